@@ -1,0 +1,197 @@
+#include "base/child.hpp"
+
+#include <rlrun/errors.hpp>
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <spawn.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstring>
+#include <filesystem>
+
+#include "base/files.hpp"
+#include "base/log.hpp"
+#include "base/text.hpp"
+
+namespace rlrun {
+namespace {
+
+std::vector<char*> null_terminated(std::vector<std::string>& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (std::string& text : strings) pointers.push_back(text.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+void unblock_signals() {
+  sigset_t none;
+  sigemptyset(&none);
+  pthread_sigmask(SIG_SETMASK, &none, nullptr);
+}
+
+}  // namespace
+
+std::set<pid_t> list_children() {
+  std::set<pid_t> children;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
+    const auto pid = parse_number<pid_t>(entry.path().filename().string());
+    siginfo_t unused{};
+    // Only a child can be waited for.
+    if (pid && waitid(P_PID, *pid, &unused, WEXITED | WNOHANG | WNOWAIT) == 0) {
+      children.insert(*pid);
+    }
+  }
+  return children;
+}
+
+std::string ExitStatus::describe() const {
+  if (signal == 0) return fmt::format("exited with status {}", code);
+  const char* name = sigabbrev_np(signal);
+  return name != nullptr ? fmt::format("died of SIG{}", name)
+                         : fmt::format("died of signal {}", signal);
+}
+
+Child Child::spawn(const Command& command) {
+  std::vector<std::string> arguments = command.arguments;
+  std::vector<std::string> variables;
+  variables.reserve(command.environment.size());
+  for (const auto& [name, value] : command.environment) {
+    variables.push_back(fmt::format("{}={}", name, value));
+  }
+
+  // Copy each source above all targets first, so that no dup2 overwrites a later one's source.
+  const int first_free =
+      std::max(3, command.descriptors.empty() ? 0 : command.descriptors.rbegin()->first + 1);
+  std::map<int, Fd> sources;
+  for (const auto& [target, source] : command.descriptors) {
+    sources[target] =
+        Fd(check(fcntl(source, F_DUPFD_CLOEXEC, first_free), "cannot copy a descriptor"));
+  }
+
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  for (const auto& [target, source] : sources) {
+    posix_spawn_file_actions_adddup2(&actions, source.get(), target);
+  }
+  posix_spawn_file_actions_addclosefrom_np(&actions, first_free);
+  if (!command.folder.empty())
+    posix_spawn_file_actions_addchdir_np(&actions, command.folder.c_str());
+
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t signals;
+  sigemptyset(&signals);
+  posix_spawnattr_setsigmask(&attributes, &signals);
+  sigaddset(&signals, SIGPIPE);
+  sigaddset(&signals, SIGXFSZ);
+  posix_spawnattr_setsigdefault(&attributes, &signals);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
+                                            (command.own_session ? POSIX_SPAWN_SETSID : 0));
+
+  pid_t pid = 0;
+  const std::string& program = command.executable.empty() ? arguments.at(0) : command.executable;
+  const int error =
+      posix_spawnp(&pid, program.c_str(), &actions, &attributes, null_terminated(arguments).data(),
+                   null_terminated(variables).data());
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) {
+    errno = error;
+    throw_errno(fmt::format("cannot run '{}'", arguments.at(0)));
+  }
+  return {pid, command.own_session};
+}
+
+Child Child::fork(const char* name, const std::function<int()>& body) {
+  std::fflush(nullptr);
+  const pid_t pid = check(::fork(), "cannot start a process");
+  if (pid != 0) return {pid, true};
+  int code = 1;
+  try {
+    setsid();
+    prctl(PR_SET_NAME, name);
+    outlive_job_signals();
+    unblock_signals();
+    code = body();
+  } catch (const std::exception& error) {
+    report(error.what());
+  }
+  _exit(code);  // The stack below belongs to the parent, and so do its destructors.
+}
+
+Child::Child(pid_t pid, bool leads_group)
+    : pid_(pid),
+      leads_group_(leads_group),
+      pidfd_(static_cast<int>(syscall(SYS_pidfd_open, pid, 0))) {
+  if (pidfd_) return;
+  const int error = errno;
+  wait_for(Duration::zero());
+  signal(SIGKILL);
+  wait();
+  errno = error;
+  throw_errno("cannot watch a child process");
+}
+
+Child::~Child() {
+  if (!pidfd_) return;
+  signal(SIGKILL);
+  wait();
+}
+
+void Child::signal(int number) const {
+  if (!status_) kill(pid_, number);
+}
+
+std::optional<ExitStatus> Child::wait_for(Duration timeout) {
+  if (!status_ && !wait_readable(pidfd_.get(), timeout)) return std::nullopt;
+  return wait();
+}
+
+ExitStatus Child::wait() {
+  if (status_) return *status_;
+  siginfo_t info{};
+  TEMP_FAILURE_RETRY(waitid(P_PID, pid_, &info, WEXITED | WNOWAIT));
+  // Until the leader is reaped, no other group can get its number.
+  if (leads_group_ && info.si_pid == pid_) kill(-pid_, SIGKILL);
+  waitpid(pid_, nullptr, 0);
+  return status_.emplace(info.si_code == CLD_EXITED ? ExitStatus{.code = info.si_status}
+                                                    : ExitStatus{.signal = info.si_status});
+}
+
+std::string output_of(std::vector<std::string> arguments) {
+  const Fd output = make_memory_file("output");
+  const std::string program = arguments.at(0);
+  const ExitStatus status = Child::spawn({.arguments = std::move(arguments),
+                                          .descriptors = {{STDOUT_FILENO, output.get()}}})
+                                .wait();
+  if (status.as_code() != 0) throw Error(program + " " + status.describe());
+  return read_file(fmt::format("/proc/self/fd/{}", output.get()));
+}
+
+std::filesystem::path own_executable() { return std::filesystem::read_symlink("/proc/self/exe"); }
+
+void end_descendants(const std::set<pid_t>& spared) {
+  for (;;) {
+    std::set<pid_t> children = list_children();
+    for (const pid_t child : spared) children.erase(child);
+    if (children.empty()) return;
+    for (const pid_t child : children) kill(child, SIGKILL);
+    for (const pid_t child : children) waitpid(child, nullptr, 0);
+  }
+}
+
+void outlive_job_signals() {
+  struct sigaction action{};
+  action.sa_handler = [](int) {};
+  action.sa_flags = SA_RESTART;
+  sigaction(SIGTERM, &action, nullptr);
+  sigaction(SIGUSR1, &action, nullptr);
+}
+
+}  // namespace rlrun

@@ -1,0 +1,84 @@
+// Child processes.
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "base/environment.hpp"
+#include "base/fd.hpp"
+
+namespace rlrun {
+
+struct ExitStatus {
+  int code = 0;
+  int signal = 0;
+
+  /// As a shell reports it.
+  [[nodiscard]] int as_code() const { return signal != 0 ? 128 + signal : code; }
+  /// "died of SIGKILL" or "exited with status 3".
+  [[nodiscard]] std::string describe() const;
+};
+
+struct Command {
+  std::vector<std::string> arguments;
+  /// What to run, if it is not the first argument looked up in PATH.
+  std::string executable{};
+  Environment environment = current_environment();
+  std::string folder{};
+  /// The child's descriptors, each with the one of ours that it copies. Others above 2 are closed.
+  std::map<int, int> descriptors{};
+  /// Leave the terminal's reach, and lead a process group that ends with the child.
+  bool own_session = false;
+};
+
+/// Kills and reaps its process on destruction.
+class Child {
+ public:
+  /// Throws, naming the program, if it cannot be started.
+  static Child spawn(const Command& command);
+  /// Runs `body` in a copy of this process, in its own session. The caller must have one thread.
+  static Child fork(const char* name, const std::function<int()>& body);
+
+  Child(Child&&) noexcept = default;
+  ~Child();
+
+  [[nodiscard]] pid_t pid() const { return pid_; }
+  /// Becomes readable when the process ends.
+  [[nodiscard]] int pidfd() const { return pidfd_.get(); }
+  void signal(int number) const;
+  std::optional<ExitStatus> wait_for(Duration timeout);
+  ExitStatus wait();
+
+ private:
+  Child(pid_t pid, bool leads_group);
+
+  pid_t pid_;
+  bool leads_group_;
+  Fd pidfd_;
+  std::optional<ExitStatus> status_;
+};
+
+std::set<pid_t> list_children();
+
+/// Kills and reaps this process's children until it has none but the `spared`. In a subreaper that
+/// ends their whole trees, since each death hands the orphans up.
+void end_descendants(const std::set<pid_t>& spared);
+
+/// Runs a command to its end, and returns its standard output. Throws unless its status is 0.
+std::string output_of(std::vector<std::string> arguments);
+
+/// This process's own executable.
+std::filesystem::path own_executable();
+
+/// Catches SIGTERM and SIGUSR1, which Slurm sends to every process of a step, and does nothing.
+/// Ignoring them instead would pass on to the programs that this process starts.
+void outlive_job_signals();
+
+}  // namespace rlrun

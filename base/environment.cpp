@@ -1,0 +1,51 @@
+#include "base/environment.hpp"
+
+#include <rlrun/errors.hpp>
+
+#include <fmt/format.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "base/fd.hpp"
+#include "base/text.hpp"
+
+namespace rlrun {
+
+Environment current_environment() {
+  Environment environment;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    const auto equals = text.find('=');
+    if (equals != std::string_view::npos) {
+      environment.emplace(text.substr(0, equals), text.substr(equals + 1));
+    }
+  }
+  return environment;
+}
+
+std::optional<std::string> variable(const Environment& environment, const std::string& name) {
+  const auto found = environment.find(name);
+  if (found == environment.end() || found->second.empty()) return std::nullopt;
+  return found->second;
+}
+
+std::optional<std::string> variable(const std::string& name) {
+  return variable(current_environment(), name);
+}
+
+std::optional<std::uint64_t> numeric_variable(const Environment& environment,
+                                              const std::string& name) {
+  const auto text = variable(environment, name);
+  if (!text) return std::nullopt;
+  const auto number = parse_number<std::uint64_t>(*text);
+  if (!number) throw Error(fmt::format("{} is '{}', which is not a whole number", name, *text));
+  return number;
+}
+
+std::string host_name() {
+  utsname system{};
+  check(uname(&system), "cannot get the host's name");
+  return system.nodename;
+}
+
+}  // namespace rlrun

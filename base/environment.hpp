@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+
+namespace rlrun {
+
+using Environment = std::map<std::string, std::string>;
+
+Environment current_environment();
+
+/// An empty variable counts as unset.
+std::optional<std::string> variable(const Environment& environment, const std::string& name);
+std::optional<std::string> variable(const std::string& name);
+
+/// Throws if the variable is set to something other than a whole number.
+std::optional<std::uint64_t> numeric_variable(const Environment& environment,
+                                              const std::string& name);
+
+std::string host_name();
+
+}  // namespace rlrun

@@ -1,0 +1,33 @@
+#include "base/failure.hpp"
+
+#include <rlrun/errors.hpp>
+
+namespace rlrun {
+
+void Failure::raise() const {
+  switch (kind) {
+    case Kind::remote:
+      throw RemoteError(text);
+    case Kind::actor_died:
+      throw ActorDied(text);
+    case Kind::restarted:
+      throw Restarted(text);
+    case Kind::unreachable:
+      throw Unreachable(text);
+    case Kind::unplaceable:
+      throw Unplaceable(text);
+    case Kind::object_lost:
+      throw ObjectLost(text);
+    case Kind::store_full:
+      throw StoreFull(text);
+    case Kind::closed:
+      throw Closed(text);
+    case Kind::timeout:
+      throw Timeout(text);
+    case Kind::error:
+      break;
+  }
+  throw Error(text);
+}
+
+}  // namespace rlrun

@@ -1,0 +1,30 @@
+// An error as a value, for the way between processes.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace rlrun {
+
+struct Failure {
+  /// One for each class of <rlrun/errors.hpp>. The numbers are on the wire: add at the end.
+  enum class Kind : std::uint8_t {
+    error,
+    remote,
+    actor_died,
+    restarted,
+    unreachable,
+    unplaceable,
+    object_lost,
+    store_full,
+    timeout,
+    closed,
+  };
+
+  Kind kind = Kind::error;
+  std::string text;
+
+  [[noreturn]] void raise() const;
+};
+
+}  // namespace rlrun

@@ -1,0 +1,66 @@
+#include "base/fd.hpp"
+
+#include <rlrun/errors.hpp>
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <poll.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <system_error>
+
+#include "base/clock.hpp"
+
+namespace rlrun {
+
+void throw_errno(std::string_view what) {
+  throw Error(fmt::format("{}: {}", what, std::generic_category().message(errno)));
+}
+
+void Fd::reset() {
+  if (fd_ >= 0) close(std::exchange(fd_, -1));
+}
+
+Pipe make_pipe() {
+  std::array<int, 2> ends{};
+  check(pipe2(ends.data(), O_CLOEXEC), "cannot make a pipe");
+  return {Fd(ends[0]), Fd(ends[1])};
+}
+
+Fd make_memory_file(const char* name, std::string_view content) {
+  Fd file(check(memfd_create(name, MFD_CLOEXEC), "cannot make a file in memory"));
+  write_all(file.get(), content, "cannot fill a file in memory");
+  return file;
+}
+
+void write_all(int fd, std::string_view bytes, std::string_view what) {
+  while (!bytes.empty()) {
+    bytes.remove_prefix(check(TEMP_FAILURE_RETRY(write(fd, bytes.data(), bytes.size())), what));
+  }
+}
+
+bool wait_readable(int fd, Duration timeout) {
+  using std::chrono::milliseconds;
+  const TimePoint deadline = deadline_after(timeout);
+  do {
+    const auto left = std::chrono::ceil<milliseconds>(
+        std::clamp<Duration>(deadline - steady_now(), Duration::zero(), std::chrono::hours(1)));
+    pollfd watched{.fd = fd, .events = POLLIN, .revents = 0};
+    if (poll(&watched, 1, static_cast<int>(left.count())) > 0) return true;
+  } while (steady_now() < deadline);
+  return false;
+}
+
+std::size_t raise_descriptor_limit() {
+  rlimit limit{};
+  check(getrlimit(RLIMIT_NOFILE, &limit), "cannot read the limit on descriptors");
+  limit.rlim_cur = limit.rlim_max;
+  check(setrlimit(RLIMIT_NOFILE, &limit), "cannot raise the limit on descriptors");
+  return limit.rlim_cur;
+}
+
+}  // namespace rlrun

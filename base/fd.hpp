@@ -1,0 +1,53 @@
+// Descriptors, and system calls that fail.
+#pragma once
+
+#include <rlrun/duration.hpp>
+
+#include <string_view>
+#include <utility>
+
+namespace rlrun {
+
+/// Throws an `Error` of `what` and the text of errno.
+[[noreturn]] void throw_errno(std::string_view what);
+
+template <class Result>
+Result check(Result result, std::string_view what) {
+  if (result < 0) throw_errno(what);
+  return result;
+}
+
+class Fd {
+ public:
+  Fd() = default;
+  explicit Fd(int fd) : fd_(fd) {}
+  Fd(Fd&& other) noexcept : fd_(std::exchange(other.fd_, -1)) {}
+  Fd& operator=(Fd&& other) noexcept {
+    std::swap(fd_, other.fd_);
+    return *this;
+  }
+  ~Fd() { reset(); }
+
+  [[nodiscard]] int get() const { return fd_; }
+  explicit operator bool() const { return fd_ >= 0; }
+  void reset();
+
+ private:
+  int fd_ = -1;
+};
+
+struct Pipe {
+  Fd read, write;
+};
+Pipe make_pipe();
+
+/// An anonymous file in memory that holds `content`.
+Fd make_memory_file(const char* name, std::string_view content = {});
+
+void write_all(int fd, std::string_view bytes, std::string_view what);
+bool wait_readable(int fd, Duration timeout);
+
+/// Lifts the soft limit on descriptors to the hard one, and returns it.
+std::size_t raise_descriptor_limit();
+
+}  // namespace rlrun

@@ -1,0 +1,62 @@
+// Errors, sorted by what the caller does next.
+#pragma once
+
+#include <stdexcept>
+
+namespace rlrun {
+
+struct Error : std::runtime_error {
+  using runtime_error::runtime_error;
+};
+
+/// The call threw. The actor lives on.
+struct RemoteError : Error {
+  using Error::Error;
+};
+
+/// The wait is over; the call goes on.
+struct Timeout : Error {
+  using Error::Error;
+};
+
+/// The actor is gone. This is final, unless it is a `Restarted`.
+struct ActorDied : Error {
+  using Error::Error;
+};
+
+/// The actor died and is coming back.
+struct Restarted : ActorDied {
+  using ActorDied::ActorDied;
+};
+
+/// The peer is not known to be dead, but no link to it can be made.
+struct Unreachable : Error {
+  using Error::Error;
+};
+
+/// An actor has waited too long for another one to work off its calls.
+struct Backlog : Error {
+  using Error::Error;
+};
+
+/// No node could ever hold the request.
+struct Unplaceable : Error {
+  using Error::Error;
+};
+
+/// The last copy of an object is gone.
+struct ObjectLost : Error {
+  using Error::Error;
+};
+
+/// The node's store has no room for an object.
+struct StoreFull : Error {
+  using Error::Error;
+};
+
+/// A send on a channel that is closed.
+struct Closed : Error {
+  using Error::Error;
+};
+
+}  // namespace rlrun

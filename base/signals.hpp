@@ -1,0 +1,33 @@
+#pragma once
+
+#include <csignal>
+#include <initializer_list>
+#include <optional>
+#include <thread>
+
+#include "base/clock.hpp"
+#include "base/fd.hpp"
+
+namespace rlrun {
+
+/// Blocks signals in this thread, for good, and hands them out as data instead. One that is being
+/// ignored, as SIGHUP is under `nohup`, stays so.
+class SignalQueue {
+ public:
+  struct Signal {
+    int number;
+    bool from_terminal;  ///< The whole foreground process group got it.
+  };
+
+  SignalQueue(std::initializer_list<int> numbers);
+  [[nodiscard]] int fd() const { return fd_.get(); }
+  std::optional<Signal> take();
+
+ private:
+  Fd fd_;
+};
+
+/// A thread that takes no signals, so that the program's own threads get them all.
+std::jthread start_quiet_thread(const char* name, Action body);
+
+}  // namespace rlrun

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <charconv>
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace rlrun {
+
+/// The number that all of `text` spells, or nothing.
+template <class Number>
+std::optional<Number> parse_number(std::string_view text) {
+  Number number{};
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc{} || end != text.end()) return std::nullopt;
+  return number;
+}
+
+/// Keeps empty pieces; an empty text has none.
+std::vector<std::string> split(std::string_view text, char separator);
+
+/// Spells out control characters other than tab and newline, so that a terminal shows them as text.
+std::string printable(std::string_view text);
+
+/// The candidate with the least edit distance to `word`.
+std::string nearest(std::string_view word, const std::vector<std::string>& candidates);
+
+/// Such as "1.5 GiB".
+std::string format_bytes(std::size_t bytes);
+
+inline std::span<const std::byte> bytes_of(std::string_view text) {
+  return std::as_bytes(std::span(text));
+}
+
+inline std::string_view text_of(std::span<const std::byte> bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+}  // namespace rlrun

@@ -1,0 +1,207 @@
+#include "base/toml/settings.hpp"
+
+#include <rlrun/errors.hpp>
+
+#include <fmt/format.h>
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <sstream>
+#include <variant>
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+
+namespace rlrun {
+namespace {
+
+constexpr int kMaxNesting = 64;
+
+/// Monostate stands for the TOML types that no setting has, such as dates.
+using Scalar = std::variant<std::monostate, bool, std::int64_t, double, std::string>;
+
+struct Entry {
+  Scalar value;
+  std::string origin;
+  std::optional<std::string> as_typed{};  ///< From the command line, where 007 may be a name.
+};
+
+Scalar scalar_of(const toml::node& node) {
+  if (const auto* value = node.as_boolean()) return value->get();
+  if (const auto* value = node.as_integer()) return value->get();
+  if (const auto* value = node.as_floating_point()) return value->get();
+  if (const auto* value = node.as_string()) return value->get();
+  return {};
+}
+
+void flatten(const toml::node& node, const std::string& key, const std::string& file, int depth,
+             std::map<std::string, Entry>& entries) {
+  const auto origin = [&] { return fmt::format("{}:{}", file, node.source().begin.line); };
+  if (depth > kMaxNesting) {
+    throw Error(fmt::format("{}: tables nest deeper than the limit of {}", origin(), kMaxNesting));
+  }
+  if (const auto* table = node.as_table()) {
+    for (const auto& [name, child] : *table) {
+      flatten(child, fmt::format("{}{}{}", key, key.empty() ? "" : ".", name.str()), file,
+              depth + 1, entries);
+    }
+  } else if (node.is_array_of_tables()) {
+    std::size_t index = 0;
+    for (const auto& child : *node.as_array()) {
+      flatten(child, fmt::format("{}[{}]", key, index++), file, depth + 1, entries);
+    }
+  } else {
+    entries[key] = {scalar_of(node), origin()};
+  }
+}
+
+/// toml++ recurses once for each dot of a key, without a limit of its own.
+void reject_long_keys(const std::string& text, const std::string& file) {
+  std::size_t number = 0;
+  for (const std::string& line : split(text, '\n')) {
+    ++number;
+    const std::string_view code = std::string_view(line).substr(0, line.find('#'));
+    if (std::ranges::count(code.substr(0, code.find('=')), '.') > kMaxNesting ||
+        std::ranges::count(line, '.') > std::ptrdiff_t{kMaxNesting} * kMaxNesting) {
+      throw Error(
+          fmt::format("{}:{}: tables nest deeper than the limit of {}", file, number, kMaxNesting));
+    }
+  }
+}
+
+}  // namespace
+
+struct Settings::State {
+  std::map<std::string, Entry> entries;
+  std::vector<std::string> known;
+  toml::table resolved;
+
+  const Entry* ask(const std::string& key) {
+    known.push_back(key);
+    const auto found = entries.find(key);
+    return found == entries.end() ? nullptr : &found->second;
+  }
+
+  template <class Value>
+  void resolve(const std::string& key, const Value& value) {
+    toml::table* table = &resolved;
+    const std::vector<std::string> names = split(key, '.');
+    for (const std::string& name : std::span(names).first(names.size() - 1)) {
+      const auto bracket = name.find('[');
+      if (bracket == std::string::npos) {
+        table = table->emplace<toml::table>(name).first->second.as_table();
+        continue;
+      }
+      auto* array = table->emplace<toml::array>(name.substr(0, bracket)).first->second.as_array();
+      const std::size_t index = std::stoul(name.substr(bracket + 1));
+      while (array->size() <= index) array->emplace_back<toml::table>();
+      table = array->at(index).as_table();
+    }
+    table->insert_or_assign(names.back(), value);
+  }
+};
+
+Settings::Settings() : state_(std::make_unique<State>()) {}
+Settings::~Settings() = default;
+
+void Settings::merge_file(const std::filesystem::path& path) {
+  const std::string text = read_file(path);
+  reject_long_keys(text, path.string());
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
+    throw Error(fmt::format("{} is saved as UTF-16; TOML must be UTF-8", path.string()));
+  }
+  try {
+    flatten(toml::parse(text), "", path.string(), 0, state_->entries);
+  } catch (const toml::parse_error& error) {
+    throw Error(
+        fmt::format("{}:{}: {}", path.string(), error.source().begin.line, error.description()));
+  }
+}
+
+void Settings::assign(const std::string& assignment) {
+  const auto equals = assignment.find('=');
+  if (equals == std::string::npos || equals == 0) {
+    throw Error(fmt::format("--set needs KEY=VALUE, not '{}'", assignment));
+  }
+  const std::string text = assignment.substr(equals + 1);
+  Entry entry{text, "--set", text};
+  try {
+    entry.value = scalar_of(toml::parse("value = " + text).at("value"));
+  } catch (const toml::parse_error&) {
+    entry.value = text;
+  }
+  state_->entries[assignment.substr(0, equals)] = entry;
+}
+
+void Settings::read(const std::string& key, bool& value) {
+  if (const Entry* entry = state_->ask(key)) {
+    if (!std::holds_alternative<bool>(entry->value)) reject(key, "must be true or false");
+    value = std::get<bool>(entry->value);
+  }
+  state_->resolve(key, value);
+}
+
+void Settings::read(const std::string& key, std::string& value) {
+  if (const Entry* entry = state_->ask(key)) {
+    if (const auto* text = std::get_if<std::string>(&entry->value)) {
+      value = *text;
+    } else if (entry->as_typed) {
+      value = *entry->as_typed;
+    } else {
+      reject(key, "must be a text in quotes");
+    }
+  }
+  state_->resolve(key, value);
+}
+
+void Settings::read(const std::string& key, std::int64_t& value, std::int64_t least,
+                    std::int64_t most) {
+  if (const Entry* entry = state_->ask(key)) {
+    const auto* number = std::get_if<std::int64_t>(&entry->value);
+    if (number == nullptr || *number < least || *number > most) {
+      reject(key, least == most ? fmt::format("must be {}", least)
+                                : fmt::format("must be a whole number from {} to {}", least, most));
+    }
+    value = *number;
+  }
+  state_->resolve(key, value);
+}
+
+void Settings::read(const std::string& key, double& value, double least, double most) {
+  if (const Entry* entry = state_->ask(key)) {
+    std::optional<double> number;
+    if (const auto* real = std::get_if<double>(&entry->value)) number = *real;
+    if (const auto* whole = std::get_if<std::int64_t>(&entry->value)) {
+      number = static_cast<double>(*whole);
+    }
+    const bool in_range = number && *number >= least && *number <= most;
+    if (!in_range) reject(key, fmt::format("must be a number from {} to {}", least, most));
+    value = *number;
+  }
+  state_->resolve(key, value);
+}
+
+void Settings::reject(const std::string& key, const std::string& problem) const {
+  const auto found = state_->entries.find(key);
+  const std::string origin = found == state_->entries.end() ? "" : found->second.origin + ": ";
+  throw Error(fmt::format("{}'{}' {}", origin, key, problem));
+}
+
+void Settings::reject_unknown_keys() const {
+  for (const auto& [key, entry] : state_->entries) {
+    if (std::ranges::find(state_->known, key) != state_->known.end()) continue;
+    const std::string shown = key.substr(0, 200);
+    throw Error(fmt::format("{}: unknown key '{}'; did you mean '{}'?", entry.origin, shown,
+                            nearest(shown, state_->known)));
+  }
+}
+
+std::string Settings::resolved() const {
+  std::ostringstream text;
+  text << toml::toml_formatter(state_->resolved, toml::format_flags::allow_unicode_strings) << '\n';
+  return text.str();
+}
+
+}  // namespace rlrun

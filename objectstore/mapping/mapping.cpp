@@ -1,0 +1,40 @@
+#include "objectstore/mapping/mapping.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/fd.hpp"
+
+namespace rlrun::objectstore {
+
+Mapping::Mapping(int fd, std::size_t size, Access access) {
+  const int protection = access == Access::read ? PROT_READ : PROT_READ | PROT_WRITE;
+  const int sharing = access == Access::copy_on_write ? MAP_PRIVATE | MAP_NORESERVE : MAP_SHARED;
+  void* start = mmap(nullptr, size, protection, sharing, fd, 0);
+  if (start == MAP_FAILED) throw_errno("cannot map shared memory");
+  bytes_ = {static_cast<std::byte*>(start), size};
+}
+
+Mapping Mapping::of_segment(const std::string& path, std::size_t size, Access access) {
+  const int mode = access == Access::write ? O_RDWR : O_RDONLY;
+  const Fd file(check(open(path.c_str(), mode | O_CLOEXEC), "cannot open an object in the store"));
+  // The lock belongs to the open file, which the mapping keeps open without a descriptor.
+  check(TEMP_FAILURE_RETRY(flock(file.get(), LOCK_SH)), "cannot lock an object in the store");
+  Mapping mapping(file.get(), size, access);
+  if (access == Access::write) mapping.populate();
+  return mapping;
+}
+
+Mapping::~Mapping() {
+  if (!bytes_.empty()) munmap(bytes_.data(), bytes_.size());
+}
+
+void Mapping::populate() const {
+  // Only a hint: Linux before 5.14 refuses it. A read fault maps shared memory writable, and takes
+  // the neighbouring pages along.
+  madvise(bytes_.data(), bytes_.size(), MADV_POPULATE_READ);
+}
+
+}  // namespace rlrun::objectstore

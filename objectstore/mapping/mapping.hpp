@@ -1,0 +1,42 @@
+// Shared memory as one process sees it.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <utility>
+
+namespace rlrun::objectstore {
+
+class Mapping {
+ public:
+  enum class Access {
+    read,
+    write,
+    copy_on_write,  ///< Writes stay in this mapping.
+  };
+
+  Mapping() = default;
+  /// Pages are mapped as they are touched.
+  Mapping(int fd, std::size_t size, Access access);
+
+  /// Maps a segment of the node's store. The store will not put another object into that segment
+  /// while this mapping, or a forked child's copy of it, exists.
+  static Mapping of_segment(const std::string& path, std::size_t size, Access access);
+
+  Mapping(Mapping&& other) noexcept : bytes_(std::exchange(other.bytes_, {})) {}
+  Mapping& operator=(Mapping&& other) noexcept {
+    std::swap(bytes_, other.bytes_);
+    return *this;
+  }
+  ~Mapping();
+
+  [[nodiscard]] std::span<std::byte> bytes() const { return bytes_; }
+  /// Maps all pages now, which is several times faster than a fault for each.
+  void populate() const;
+
+ private:
+  std::span<std::byte> bytes_;
+};
+
+}  // namespace rlrun::objectstore

@@ -1,0 +1,102 @@
+#include "objectstore/store/segment_pool.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <csignal>
+
+namespace rlrun::objectstore {
+namespace {
+
+constexpr std::size_t kMaxIdleSegments = 256;
+
+}  // namespace
+
+std::string Segment::path() const { return fmt::format("/proc/{}/fd/{}", getpid(), file_.get()); }
+
+std::span<std::byte> Segment::bytes() {
+  if (mapping_.bytes().empty()) {
+    mapping_ = Mapping(file_.get(), size_, Mapping::Access::write);
+    mapping_.populate();
+  }
+  return mapping_.bytes();
+}
+
+bool Segment::resize(std::size_t size) {
+  if (size == size_) return true;
+  mapping_ = {};
+  const auto length = static_cast<off_t>(size);
+  if (ftruncate(file_.get(), length) != 0) return false;
+  if (size > size_ && TEMP_FAILURE_RETRY(fallocate(file_.get(), 0, 0, length)) != 0) return false;
+  size_ = size;
+  return true;
+}
+
+bool Segment::is_mapped_elsewhere() const {
+  if (flock(file_.get(), LOCK_EX | LOCK_NB) != 0) return true;
+  flock(file_.get(), LOCK_UN);
+  return false;
+}
+
+SegmentPool::SegmentPool(Limits limits) : limits_(limits) {
+  // `ulimit -f` applies to a memfd too, and must be an error rather than the end of the process.
+  std::signal(SIGXFSZ, SIG_IGN);
+}
+
+SegmentPtr SegmentPool::take(std::size_t size) {
+  if (size > limits_.bytes - taken_.bytes || taken_.segments >= limits_.segments) return nullptr;
+  SegmentPtr segment = take_idle(size);
+  while (taken_.bytes + idle_bytes_ + size > limits_.bytes ||
+         taken_.segments + idle_.size() >= limits_.segments) {
+    remove_idle(idle_.begin());
+  }
+  if (!segment) {
+    Fd file(memfd_create("rlrun-object", MFD_CLOEXEC));
+    if (!file) return nullptr;
+    segment = std::make_shared<Segment>(std::move(file));
+  }
+  if (!segment->resize(size)) return nullptr;
+  taken_.bytes += size;
+  ++taken_.segments;
+  return segment;
+}
+
+SegmentPtr SegmentPool::take_idle(std::size_t size) {
+  auto best = idle_.end();
+  // Further off than a factor of two, more pages would be thrown away or made anew than kept.
+  std::size_t least = size;
+  for (auto idle = idle_.begin(); idle != idle_.end(); ++idle) {
+    const std::size_t has = idle->segment->size();
+    const std::size_t misfit = has >= size ? has - size : 2 * (size - has);
+    if (misfit > least) continue;
+    least = misfit;
+    best = idle;
+  }
+  return best == idle_.end() ? nullptr : remove_idle(best);
+}
+
+SegmentPtr SegmentPool::remove_idle(std::list<Idle>::iterator idle) {
+  SegmentPtr segment = std::move(idle->segment);
+  idle_.erase(idle);
+  idle_bytes_ -= segment->size();
+  return segment;
+}
+
+void SegmentPool::give_back(SegmentPtr segment) {
+  taken_.bytes -= segment->size();
+  --taken_.segments;
+  if (segment.use_count() > 1 || segment->is_mapped_elsewhere()) return;
+  idle_bytes_ += segment->size();
+  idle_.push_back({std::move(segment)});
+  if (idle_.size() > kMaxIdleSegments) remove_idle(idle_.begin());
+}
+
+void SegmentPool::trim() {
+  while (!idle_.empty() && idle_.front().stale) remove_idle(idle_.begin());
+  for (Idle& idle : idle_) idle.stale = true;
+}
+
+}  // namespace rlrun::objectstore

@@ -1,0 +1,73 @@
+// The memory of a node's store.
+//
+// 1. Every page of a segment is reserved before anyone sees it, so no access can be a SIGBUS.
+// 2. A segment gets a new object only when no process maps the old one and no transfer has it.
+#pragma once
+
+#include <list>
+#include <memory>
+#include <string>
+
+#include "base/fd.hpp"
+#include "objectstore/mapping/mapping.hpp"
+
+namespace rlrun::objectstore {
+
+/// One memfd, which holds one object.
+class Segment {
+ public:
+  explicit Segment(Fd file) : file_(std::move(file)) {}
+
+  [[nodiscard]] std::size_t size() const { return size_; }
+  /// Where other processes of this user open it.
+  [[nodiscard]] std::string path() const;
+  /// Maps it into this process on first use.
+  std::span<std::byte> bytes();
+
+  /// False if the system has no room.
+  [[nodiscard]] bool resize(std::size_t size);
+  [[nodiscard]] bool is_mapped_elsewhere() const;
+
+ private:
+  Fd file_;
+  std::size_t size_ = 0;
+  Mapping mapping_;
+};
+using SegmentPtr = std::shared_ptr<Segment>;
+
+/// Recycles segments: writing to pages that exist is several times faster than to fresh ones.
+class SegmentPool {
+ public:
+  struct Limits {
+    std::size_t bytes = 0;
+    std::size_t segments = 0;  ///< Each takes a descriptor.
+  };
+
+  explicit SegmentPool(Limits limits);
+
+  /// Null if there is no room. The content is whatever was there before.
+  SegmentPtr take(std::size_t size);
+  void give_back(SegmentPtr segment);
+  /// Frees the segments that have been idle since the previous call.
+  void trim();
+
+  [[nodiscard]] const Limits& limits() const { return limits_; }
+  [[nodiscard]] const Limits& taken() const { return taken_; }
+  [[nodiscard]] std::size_t idle_bytes() const { return idle_bytes_; }
+
+ private:
+  struct Idle {
+    SegmentPtr segment;
+    bool stale = false;
+  };
+
+  SegmentPtr take_idle(std::size_t size);
+  SegmentPtr remove_idle(std::list<Idle>::iterator idle);
+
+  Limits limits_;
+  Limits taken_;
+  std::list<Idle> idle_;  ///< Oldest first.
+  std::size_t idle_bytes_ = 0;
+};
+
+}  // namespace rlrun::objectstore

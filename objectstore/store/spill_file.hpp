@@ -1,0 +1,32 @@
+// Where objects go when memory is short.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <span>
+
+#include "base/fd.hpp"
+
+namespace rlrun::objectstore {
+
+/// One file without a name, so nothing is left however the process ends. It is made on first use.
+class SpillFile {
+ public:
+  explicit SpillFile(std::filesystem::path folder) : folder_(std::move(folder)) {}
+
+  /// Returns the offset. Throws, naming the folder, and is then as it was before.
+  std::size_t write(std::span<const std::byte> bytes);
+  void read(std::size_t offset, std::span<std::byte> into) const;
+  /// Gives the blocks back to the disk.
+  void erase(std::size_t offset, std::size_t size);
+
+ private:
+  std::size_t reserve(std::size_t length);
+
+  std::filesystem::path folder_;
+  Fd file_;
+  std::size_t end_ = 0;
+  std::map<std::size_t, std::size_t> gaps_;  ///< Offset and length; no two touch.
+};
+
+}  // namespace rlrun::objectstore

@@ -1,0 +1,28 @@
+// UCX's context and worker, set up as the store needs them.
+#pragma once
+
+#include <ucp/api/ucp.h>
+
+#include <memory>
+#include <string>
+
+namespace rlrun::objectstore {
+
+/// Throws an `Error` of `what` and UCX's text.
+void check_ucx(ucs_status_t status, const char* what);
+
+class UcxWorker {
+ public:
+  explicit UcxWorker(const std::string& interface);
+
+  [[nodiscard]] ucp_worker_h get() const { return worker_.get(); }
+  [[nodiscard]] std::string address() const;
+  /// Such as "rc_mlx5/mlx5_0:1 tcp/eth0". UCX takes the fastest that two nodes share.
+  [[nodiscard]] std::string devices() const;
+
+ private:
+  std::unique_ptr<ucp_context, decltype(&ucp_cleanup)> context_{nullptr, ucp_cleanup};
+  std::unique_ptr<ucp_worker, decltype(&ucp_worker_destroy)> worker_{nullptr, ucp_worker_destroy};
+};
+
+}  // namespace rlrun::objectstore
