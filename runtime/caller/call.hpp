@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/link/requester.hpp"
+#include "runtime/refs/future.hpp"
+
+namespace rlrun::caller {
+
+/// A method or a task, as both sides know it. It lasts as long as the process.
+struct Method {
+  std::uint64_t id = 0;
+  std::uint64_t signature_hash = 0;
+  std::string name;
+  std::string signature;
+};
+
+class Pool;
+
+struct Call {
+  static constexpr int kAnyIncarnation = -1;
+
+  const Method* method = nullptr;
+  refs::Value arguments{};
+  /// The refs among the arguments that stand for values. If one fails, so does the call.
+  std::vector<std::uint32_t> needed{};
+  refs::FuturePtr result{};
+  int incarnation = kAnyIncarnation;
+  int deaths = 0;        ///< Of actors that were running it.
+  Pool* pool = nullptr;  ///< Takes it back if its actor dies.
+
+  std::size_t stored = 0;  ///< Bytes in objects that were made for this call alone.
+
+  /// What it counts for against the limit on unanswered calls.
+  [[nodiscard]] std::size_t weight() const {
+    return 256 + stored + (arguments.object ? arguments.object->size : arguments.bytes.size());
+  }
+  /// Why a call whose arguments are ready cannot be sent, if it cannot.
+  [[nodiscard]] std::optional<Failure> obstacle() const;
+};
+
+/// What the caller's state machines share.
+struct Context {
+  link::Io& io;
+  link::Requester& control;
+  refs::Holds& holds;
+  IdSource& ids;
+  DriverId driver;
+  /// How long a broken link may go without the head's word on its actor. Zero is for ever.
+  Duration patience;
+};
+
+}  // namespace rlrun::caller

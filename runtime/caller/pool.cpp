@@ -1,0 +1,69 @@
+#include "runtime/caller/pool.hpp"
+
+#include <algorithm>
+
+namespace rlrun::caller {
+
+void Pool::add_member(std::shared_ptr<Route> member) {
+  member->report_to(*this);
+  members_.push_back(std::move(member));
+}
+
+void Pool::submit(Call call) {
+  call.pool = this;
+  weight_ += call.weight();
+  if (refs::is_ready(call.arguments)) return enqueue(std::move(call));
+  const auto waiting = std::make_shared<Call>(std::move(call));
+  refs::when_ready(waiting->arguments, [this, waiting] { enqueue(std::move(*waiting)); });
+}
+
+void Pool::enqueue(Call call) {
+  if (const auto obstacle = call.obstacle()) {
+    weight_ -= call.weight();
+    return call.result->fail(*obstacle);
+  }
+  ready_.push_back(std::move(call));
+  dispatch();
+}
+
+bool Pool::retries(const Call& /*call*/, const Route& member) const { return member.retries(); }
+
+void Pool::take_back(Call call) {
+  weight_ += call.weight();
+  ready_.push_front(std::move(call));
+  dispatch();
+}
+
+void Pool::dispatch() {
+  // Members take turns, so that all are used even when one could keep up.
+  for (std::size_t tried = 0; tried < members_.size() && !ready_.empty(); ++tried) {
+    Route& member = *members_[next_member_++ % members_.size()];
+    if (!member.is_free()) continue;
+    Call call = std::move(ready_.front());
+    ready_.pop_front();
+    weight_ -= call.weight();
+    member.submit(std::move(call));
+  }
+  after_dispatch();
+}
+
+void Pool::after_dispatch() {
+  const auto ended = [](const auto& member) { return member->end().has_value(); };
+  if (ready_.empty() || !std::ranges::all_of(members_, ended)) return;
+  fail_ready_calls(members_.front()->end().value_or(Failure{}));
+}
+
+void Pool::fail_ready_calls(const Failure& why) {
+  for (const Call& call : std::exchange(ready_, {})) {
+    weight_ -= call.weight();
+    call.result->fail(why);
+  }
+}
+
+std::string Pool::describe() const {
+  const auto alive = [](const auto& member) { return member->incarnation().has_value(); };
+  if (members_.empty() || std::ranges::any_of(members_, alive)) return name_;
+  return members_.front()->describe();
+}
+
+}  // namespace rlrun::caller

@@ -1,0 +1,51 @@
+// Calls that any of several actors may run.
+//
+// A call is bound to a member only when its arguments are ready and that member has none of this
+// process's calls, so nothing queues behind a member that hangs.
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "runtime/caller/call.hpp"
+#include "runtime/caller/route.hpp"
+
+namespace rlrun::caller {
+
+class Pool : public refs::Promiser {
+ public:
+  Pool(Context& context, std::string name) : context_(context), name_(std::move(name)) {}
+
+  void add_member(std::shared_ptr<Route> member);
+  void submit(Call call);
+  /// Binds what can be bound.
+  void dispatch();
+
+  /// Whether `call`, which `member` had when it died, gets another try.
+  [[nodiscard]] virtual bool retries(const Call& call, const Route& member) const;
+  void take_back(Call call);
+
+  [[nodiscard]] std::string describe() const override;
+  /// Of the calls that are not bound yet.
+  [[nodiscard]] std::size_t weight() const { return weight_; }
+
+ protected:
+  /// Runs when nothing more can be bound.
+  virtual void after_dispatch();
+  void fail_ready_calls(const Failure& why);
+
+  Context& context_;
+  std::string name_;
+  std::vector<std::shared_ptr<Route>> members_;
+  std::deque<Call> ready_;
+
+ private:
+  void enqueue(Call call);
+
+  std::size_t next_member_ = 0;
+  std::size_t weight_ = 0;
+};
+
+}  // namespace rlrun::caller

@@ -1,0 +1,89 @@
+// One process's calls to one actor.
+//
+// 1. Calls are sent in the order they were made; one that waits for an argument holds back the
+//    rest (C1).
+// 2. Only the head declares a death. A broken link by itself fails nothing until `patience` is out.
+// 3. Answers that arrived before a death are delivered before it is acted on.
+// 4. A call that was sent is sent again only if its actor has `retry` (C3).
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/caller/call.hpp"
+
+namespace rlrun::caller {
+
+class Route final : public link::Handler,
+                    public refs::Promiser,
+                    public std::enable_shared_from_this<Route> {
+ public:
+  Route(Context& context, ActorId actor, std::string name);
+
+  void submit(Call call);
+  void on_state(wire::ActorState::Reader state);
+  /// The actor is gone for good, and not by the head's word.
+  void on_end(const Failure& why);
+  /// `pool` hears when this route becomes free, or ends.
+  void report_to(Pool& pool) { pools_.push_back(&pool); }
+
+  [[nodiscard]] ActorId actor() const { return actor_; }
+  [[nodiscard]] std::string describe() const override;
+  /// The incarnation that is alive, so far as we know.
+  [[nodiscard]] std::optional<int> incarnation() const;
+  [[nodiscard]] bool is_free() const {
+    return incarnation() && weight_ == 0 && link_state_ != Link::broken;
+  }
+  [[nodiscard]] bool retries() const { return state_.retry; }
+  [[nodiscard]] bool was_alive() const { return was_alive_; }
+  [[nodiscard]] const std::optional<Failure>& end() const { return state_.end; }
+  /// Of the calls that have no answer yet.
+  [[nodiscard]] std::size_t weight() const { return weight_; }
+
+ private:
+  struct State {
+    int incarnation = 0;
+    std::optional<Address> address{};  ///< Set while it is alive.
+    std::optional<Failure> end{};
+    std::string last_death{};
+    std::string waits_for{};
+    bool died_first = false;
+    bool retry = false;
+  };
+  enum class Link { none, open, broken };
+
+  void on_message(LinkId link, wire::Reader message) override;
+  void on_closed(LinkId link, const Failure& why) override;
+
+  void learn(State state);
+  void adopt(State state);
+  void give_up(const Failure& why);
+  void pump();
+  /// Sends or fails the call and returns true, unless it has to wait.
+  bool dispatch(Call& call);
+  void send(Call call);
+  void fail(const Call& call, const Failure& why);
+  [[nodiscard]] Failure restarted() const;
+
+  Context& context_;
+  ActorId actor_;
+  std::string name_;
+  State state_;
+  std::optional<State> next_state_;  ///< A death, kept until the link has been drained.
+  bool was_alive_ = false;
+  std::vector<Pool*> pools_;
+
+  Link link_state_ = Link::none;
+  LinkId link_{};
+  std::deque<Call> queued_;
+  std::map<std::uint64_t, Call> sent_;
+  std::uint64_t last_request_ = 0;
+  std::size_t weight_ = 0;
+  bool awaits_arguments_ = false;
+};
+
+}  // namespace rlrun::caller

@@ -1,0 +1,51 @@
+#include "runtime/discovery/home.hpp"
+
+#include <rlrun/errors.hpp>
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include <boost/algorithm/string/trim.hpp>
+
+#include "base/environment.hpp"
+#include "base/fd.hpp"
+#include "base/files.hpp"
+#include "base/ids.hpp"
+
+namespace rlrun::discovery {
+namespace {
+
+std::string trimmed(const std::string& token, const std::string& source) {
+  std::string text = boost::algorithm::trim_copy(token);
+  if (text.empty()) throw Error(source + " holds no token");
+  return text;
+}
+
+}  // namespace
+
+std::filesystem::path home_folder() {
+  if (const auto folder = variable("RLRUN_HOME")) return std::filesystem::absolute(*folder);
+  if (const auto home = variable("HOME"))
+    return std::filesystem::path(*home) / ".local/state/rlrun";
+  throw Error("neither RLRUN_HOME nor HOME is set; set one to a folder for rlrun's records");
+}
+
+std::string user_token() {
+  if (const auto token = variable("RLRUN_TOKEN")) return trimmed(*token, "RLRUN_TOKEN");
+  const std::filesystem::path path = home_folder() / "token";
+  struct stat about{};
+  if (stat(path.c_str(), &about) != 0) {
+    make_folders(path.parent_path());
+    // Whoever wins a race, everyone uses what they read back.
+    create_private_file(path, fmt::format("{:016x}{:016x}{:016x}{:016x}\n", random_number(),
+                                          random_number(), random_number(), random_number()));
+    check(stat(path.c_str(), &about), "cannot read " + path.string());
+  }
+  if ((about.st_mode & (S_IRWXG | S_IRWXO)) != 0) {
+    throw Error(fmt::format(
+        "other users can get at {}; remove it, or make it private with chmod 600", path.string()));
+  }
+  return trimmed(read_file(path), path.string());
+}
+
+}  // namespace rlrun::discovery

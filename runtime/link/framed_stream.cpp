@@ -1,0 +1,68 @@
+#include "runtime/link/framed_stream.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "base/text.hpp"
+#include "runtime/wire/frame.hpp"
+
+namespace rlrun::link {
+namespace {
+
+constexpr std::size_t kFirstBufferBytes = 2048;
+constexpr std::size_t kBusyBufferBytes = std::size_t{32} << 10U;
+constexpr std::size_t kKeptBufferBytes = std::size_t{4} << 20U;
+/// Senders bound what they have in flight; this ends a link whose peer has stopped reading anyway.
+constexpr std::size_t kMaxUnsentBytes = std::size_t{1} << 30U;
+
+}  // namespace
+
+bool FramedStream::fill() {
+  // A buffer that the last read filled is too small for this link's traffic.
+  const std::size_t usual = end_ == in_.size() ? std::min(2 * in_.size(), kBusyBufferBytes) : 0;
+  if (begin_ > 0) {
+    std::memmove(in_.data(), in_.data() + begin_, end_ - begin_);
+    end_ -= std::exchange(begin_, 0);
+  }
+  if (end_ == 0 && in_.size() > kKeptBufferBytes) in_ = std::vector<std::byte>();
+  in_.resize(std::max({in_.size(), kFirstBufferBytes, usual, wanted_}));
+  const std::size_t count = stream_->read(std::span(in_).subspan(end_));
+  end_ += count;
+  return count > 0;
+}
+
+std::optional<std::span<const std::byte>> FramedStream::next(std::size_t limit) {
+  const auto rest = std::span(in_).subspan(begin_, end_ - begin_);
+  wanted_ = wire::frame_length(rest);
+  if (wanted_ > limit) throw Broken("it sent a message longer than " + format_bytes(limit));
+  if (wanted_ > rest.size()) return std::nullopt;
+  begin_ += wanted_;
+  return rest.first(std::exchange(wanted_, 0));
+}
+
+void FramedStream::write(std::span<const std::byte> frame) {
+  if (unsent() > 0) {
+    queue(frame);
+    flush();
+  } else if (const std::size_t count = stream_->write(frame); count < frame.size()) {
+    queue(frame.subspan(count));
+  }
+}
+
+void FramedStream::queue(std::span<const std::byte> frame) {
+  if (unsent() + frame.size() > kMaxUnsentBytes) {
+    throw Broken("it has left " + format_bytes(kMaxUnsentBytes) + " unread");
+  }
+  out_.insert(out_.end(), frame.begin(), frame.end());
+}
+
+void FramedStream::flush() {
+  if (unsent() == 0) return;
+  sent_ += stream_->write(std::span(out_).subspan(sent_));
+  if (sent_ < unsent()) return;
+  out_.erase(out_.begin(), out_.begin() + static_cast<std::ptrdiff_t>(std::exchange(sent_, 0)));
+  if (out_.empty() && out_.capacity() > kKeptBufferBytes) out_.shrink_to_fit();
+}
+
+}  // namespace rlrun::link

@@ -1,0 +1,30 @@
+// Names, addresses and network interfaces.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace rlrun::link {
+
+struct HostAndPort {
+  std::string host;
+  std::uint16_t port = 0;
+};
+/// HOST:PORT or [IPv6]:PORT.
+HostAndPort parse_host_and_port(const std::string& text);
+
+/// Its numeric addresses, IPv4 first. Throws if it has none.
+std::vector<std::string> resolve(const std::string& host);
+
+bool is_loopback(const std::string& address);
+
+struct Interface {
+  std::string name;
+  std::string address;
+};
+/// An entry for each address of each interface that is up, IPv4 first. Link-local addresses are
+/// left out, since they mean nothing on another host.
+std::vector<Interface> list_interfaces();
+
+}  // namespace rlrun::link

@@ -1,0 +1,86 @@
+#include "runtime/link/loop.hpp"
+
+#include "base/signals.hpp"
+
+namespace rlrun::link {
+namespace {
+
+constexpr std::chrono::milliseconds kTick{1};
+
+}  // namespace
+
+void Loop::start_io_thread() {
+  io_thread_ = start_quiet_thread("rlrun-io", [this] { run_io_thread(); });
+}
+
+void Loop::stop_io_thread() {
+  if (!io_thread_.joinable()) return;
+  {
+    const Lock held = lock();
+    io_state_ = IoThread::stopping;
+    network_.interrupt();
+    io_wake_.notify_one();
+  }
+  io_thread_.join();
+}
+
+void Loop::notify() {
+  if (reading_) network_.interrupt();
+  if (followers_ > 0) followers_wake_.notify_all();
+}
+
+void Loop::step(Lock& lock, TimePoint deadline) {
+  if (reading_) {
+    ++followers_;
+    if (deadline == kNever) {
+      followers_wake_.wait(lock);
+    } else {
+      followers_wake_.wait_until(lock, deadline);
+    }
+    --followers_;
+    return;
+  }
+  reading_ = true;
+  network_.turn(lock, deadline, Network::Waiting::spin_first);
+  reading_ = false;
+  ++steps_;
+  if (followers_ > 0) followers_wake_.notify_all();
+  if (io_state_ == IoThread::dormant) {
+    io_state_ = IoThread::watching;
+    io_wake_.notify_one();
+  }
+}
+
+void Loop::run_io_thread() {
+  Lock held = lock();
+  std::uint64_t steps_seen = steps_;
+  while (io_state_ != IoThread::stopping) {
+    if (std::exchange(steps_seen, steps_) != steps_ || (!reading_ && followers_ > 0)) {
+      io_wake_.wait_for(held, kTick);
+    } else if (reading_) {
+      // A thread has been asleep on the links for a whole tick. An idle process takes no CPU.
+      io_state_ = IoThread::dormant;
+      io_wake_.wait(held, [&] { return io_state_ != IoThread::dormant; });
+    } else {
+      reading_ = true;
+      network_.turn(held, kNever, Network::Waiting::sleep);
+      reading_ = false;
+      if (followers_ > 0) followers_wake_.notify_all();
+      // With links that are never idle, this is when other threads get the lock.
+      held.unlock();
+      held.lock();
+    }
+  }
+}
+
+wire::Kept<wire::Message> Loop::ask(Requester& service, const Requester::Build& build,
+                                    TimePoint deadline) {
+  const auto answer = std::make_shared<wire::Kept<wire::Message>>();
+  Lock held = lock();
+  service.ask(build, [answer](wire::Reader message) { *answer = wire::keep(message); });
+  wait(held, deadline, [&] { return *answer != nullptr; });
+  if (*answer && (*answer)->isFailure()) wire::read((*answer)->getFailure()).raise();
+  return *answer;
+}
+
+}  // namespace rlrun::link

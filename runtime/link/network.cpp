@@ -1,0 +1,298 @@
+#include "runtime/link/network.hpp"
+
+#include <fmt/format.h>
+
+#include <cerrno>
+
+#include "runtime/link/ring_stream.hpp"
+
+namespace rlrun::link {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t kMaxGreetingBytes = 1024;
+constexpr auto kGreetingDeadline = 10s;
+constexpr std::size_t kMaxStrangers = 512;
+constexpr std::size_t kBatchBytes = std::size_t{16} << 10U;
+/// How long busy rings can keep timers and resting links waiting.
+constexpr auto kSweepInterval = 100us;
+/// A peer on this node mostly answers before one look at the sockets would be over.
+constexpr auto kRingsOnlySpin = 3us;
+
+void relax() {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#endif
+}
+
+}  // namespace
+
+struct Network::Link {
+  LinkId id;
+  FramedStream frames;
+  Handler* handler;  ///< Null for a stranger.
+  bool greeted = false;
+  bool hot = false;
+  bool used = false;  ///< Since the last sweep.
+  std::uint64_t written_in_turn = 0;
+  std::optional<Failure> ending{};
+};
+
+Network::Network(Credentials credentials)
+    : credentials_(std::move(credentials)), tls_(credentials_.key) {}
+
+Network::~Network() = default;
+
+void Network::listen(Listeners listeners) {
+  listeners_ = std::move(listeners);
+  admit(listeners_.local, false);
+  if (listeners_.remote) admit(listeners_.remote, true);
+}
+
+void Network::admit(const Fd& listener, bool remote) {
+  for (int count = 0; count < 64; ++count) {
+    Fd socket = accept_from(listener);
+    if (!socket) break;
+    try {
+      const Link& link = add(
+          remote ? tls_.accept(std::move(socket)) : accept_ring_stream(std::move(socket)), nullptr);
+      strangers_.insert(link.id);
+    } catch (const std::exception&) {
+      continue;  // The peer sees its connection close, and it is the one that wanted something.
+    }
+    if (strangers_.size() > kMaxStrangers) close(strangers_.extract(strangers_.begin()).value());
+  }
+  const Action again = [this, &listener, remote] { admit(listener, remote); };
+  try {
+    reactor_.when_readable(listener.get(), again);
+  } catch (const std::exception&) {
+    after(100ms, again);  // Out of descriptors. The connections wait in the kernel.
+  }
+}
+
+LinkId Network::connect(const Address& address, Target target, Handler& handler) {
+  Failure why{Failure::Kind::unreachable, "it takes no links from other hosts"};
+  try {
+    const bool local = address.machine == machine_;
+    if (local || !address.host.empty()) {
+      const LinkId id = add(local ? open_ring_stream(connect_local(address.socket))
+                                  : tls_.open(connect_remote(address.host, address.port)),
+                            &handler)
+                            .id;
+      send(id, [&](wire::Builder message) { write_hello(message, credentials_, target); });
+      interrupt();
+      return id;
+    }
+  } catch (const Broken& broken) {
+    why = broken.why;
+  } catch (const std::exception& error) {
+    why.text = error.what();
+  }
+  const LinkId id{last_link_ += 2};
+  post([&handler, id, why] { handler.on_closed(id, why); });
+  return id;
+}
+
+Network::Link& Network::add(std::unique_ptr<Stream> stream, Handler* handler) {
+  const LinkId id{last_link_ += 2};
+  reactor_.add(stream->fd(), raw(id), !stream->in_memory());
+  Link& link =
+      *links_.emplace(id, new Link{id, FramedStream(std::move(stream)), handler}).first->second;
+  heat(link);
+  after(kGreetingDeadline, [this, id] {
+    const auto found = links_.find(id);
+    if (found == links_.end() || found->second->greeted) return;
+    end(*found->second, {Failure::Kind::unreachable,
+                         fmt::format("it did not answer within {} s", kGreetingDeadline.count())});
+  });
+  return link;
+}
+
+void Network::send_frame(LinkId id, std::span<const std::byte> frame) {
+  const auto found = links_.find(id);
+  if (found == links_.end() || found->second->ending) return;
+  Link& link = *found->second;
+  link.used = true;
+  // A sleeping reader is woken by the answer itself, and has no batch to wait for.
+  if (!reactor_.sleeping()) heat(link);
+  try {
+    if (link.frames.stream().in_memory() || std::exchange(link.written_in_turn, turn_) != turn_ ||
+        link.frames.unsent() + frame.size() >= kBatchBytes) {
+      link.frames.write(frame);
+    } else {
+      link.frames.queue(frame);
+      heat(link);
+      reactor_.interrupt();
+    }
+  } catch (const Broken& broken) {
+    end(link, broken.why);
+  }
+}
+
+void Network::flush() {
+  for (Link* link : hot_) {
+    try {
+      link->frames.flush();
+    } catch (const Broken& broken) {
+      end(*link, broken.why);
+    }
+  }
+}
+
+void Network::close(LinkId id) {
+  const auto found = links_.find(id);
+  if (found != links_.end())
+    end(*found->second, {Failure::Kind::unreachable, "we closed the link"});
+}
+
+void Network::end(Link& link, Failure why) {
+  if (!link.ending) link.ending = std::move(why);
+  heat(link);
+  interrupt();
+}
+
+void Network::heat(Link& link) {
+  if (std::exchange(link.hot, true)) return;
+  link.frames.stream().watch();
+  hot_.push_back(&link);
+}
+
+void Network::interrupt() {
+  interrupted_ = true;
+  reactor_.interrupt();
+}
+
+void Network::turn(Lock& lock, TimePoint deadline, Waiting waiting) {
+  ++turn_;
+  interrupted_ = false;
+  const TimePoint start = steady_now();
+  bool handled = serve_hot_links();
+  if (start >= next_sweep_) {
+    next_sweep_ = start + kSweepInterval;
+    handled |= poll(lock, start);
+    rest_links(true);
+  }
+  if (handled || start >= deadline) return;
+
+  if (waiting == Waiting::spin_first && spin_policy_.should_spin()) {
+    handled = spin(lock, start);
+    spin_policy_.record(handled);
+    if (handled) return;
+  }
+  if (!interrupted_ && rest_links(false)) poll(lock, deadline);
+}
+
+bool Network::spin(Lock& lock, TimePoint start) {
+  const bool rings =
+      std::ranges::any_of(hot_, [](Link* link) { return link->frames.stream().in_memory(); });
+  for (TimePoint now = start; now - start < SpinPolicy::kLimit; now = steady_now()) {
+    lock.unlock();
+    relax();
+    lock.lock();
+    if (interrupted_) return true;
+    if (rings && now - start < kRingsOnlySpin ? serve_hot_links() : poll(lock, now)) return true;
+  }
+  return false;
+}
+
+bool Network::poll(Lock& lock, TimePoint deadline) {
+  const bool ran = reactor_.wait(lock, deadline, edges_);
+  for (const std::uint64_t key : edges_) {
+    const auto found = links_.find(LinkId{key});
+    if (found == links_.end()) continue;
+    Link& link = *found->second;
+    heat(link);
+    try {
+      link.frames.stream().on_edge();
+    } catch (const std::exception& error) {
+      end(link, {Failure::Kind::unreachable, error.what()});
+    }
+  }
+  edges_.clear();
+  return serve_hot_links() || ran;
+}
+
+bool Network::serve_hot_links() {
+  bool handled = false;
+  for (std::size_t i = 0; i < hot_.size();) {  // Handlers may add to hot_.
+    Link& link = *hot_[i];
+    if (!link.ending) {
+      handled |= serve(link);
+      ++i;
+      continue;
+    }
+    // Bounded, since the peer may be alive and sending.
+    for (int reads = 0; reads < 1024 && link.handler != nullptr && serve(link); ++reads) {
+    }
+    hot_.erase(hot_.begin() + static_cast<std::ptrdiff_t>(i));
+    remove(link);
+    handled = true;
+  }
+  return handled;
+}
+
+bool Network::serve(Link& link) {
+  try {
+    if (link.ending) link.frames.stream().on_edge();
+    const bool read = link.frames.fill();
+    link.used |= read;
+    while (read && (link.handler != nullptr || !link.ending)) {
+      const auto frame = link.frames.next(link.greeted ? wire::kMaxFrameBytes : kMaxGreetingBytes);
+      if (!frame) break;
+      deliver(link, wire::FrameReader(*frame).root());
+    }
+    link.frames.flush();
+    return read;
+  } catch (const Broken& broken) {
+    end(link, broken.why);
+  } catch (const std::exception& error) {
+    end(link,
+        {Failure::Kind::unreachable, fmt::format("it sent a bad message ({})", error.what())});
+  }
+  return false;
+}
+
+void Network::deliver(Link& link, wire::Reader message) {
+  if (link.greeted) return link.handler->on_message(link.id, message);
+  if (link.handler != nullptr) {
+    if (message.isFailure())
+      throw Broken(wire::read(message.getFailure()).text, Failure::Kind::error);
+    link.greeted = true;
+    return;
+  }
+  auto refusal = refusal_of(message, credentials_);
+  const auto acceptor =
+      refusal ? acceptors_.end() : acceptors_.find(Target{message.getHello().getTarget()});
+  if (acceptor == acceptors_.end()) {
+    ReplyTo{link.id}.fail(*this,
+                          {.text = refusal.value_or("another process has that address now")});
+    link.frames.flush();
+    throw Broken("refused");
+  }
+  link.handler = acceptor->second;
+  link.greeted = true;
+  strangers_.erase(link.id);
+  ReplyTo{link.id}.done(*this);
+}
+
+void Network::remove(Link& link) {
+  const std::unique_ptr<Link> gone = std::move(links_.extract(link.id).mapped());
+  strangers_.erase(gone->id);
+  reactor_.remove(gone->frames.stream().fd());
+  if (gone->handler != nullptr)
+    gone->handler->on_closed(gone->id, gone->ending.value_or(Failure{}));
+}
+
+bool Network::rest_links(bool only_idle) {
+  flush();
+  std::erase_if(hot_, [&](Link* link) {
+    const bool busy = std::exchange(link->used, false) && only_idle;
+    if (busy || link->ending) return false;
+    link->hot = !link->frames.stream().rest();
+    return !link->hot;
+  });
+  return hot_.empty();
+}
+
+}  // namespace rlrun::link

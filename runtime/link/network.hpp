@@ -1,0 +1,90 @@
+// The real links of one process.
+//
+// 1. A link is "hot" while we poll it, and otherwise rests: the peer then wakes us through its
+//    socket. Every link rests before a thread sleeps.
+// 2. Handlers run only inside `turn`.
+// 3. No handler hears of an incoming link before its greeting has passed.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <set>
+#include <unordered_map>
+#include <vector>
+
+#include "runtime/link/framed_stream.hpp"
+#include "runtime/link/greeting.hpp"
+#include "runtime/link/links.hpp"
+#include "runtime/link/reactor.hpp"
+#include "runtime/link/sockets.hpp"
+#include "runtime/link/spin_policy.hpp"
+#include "runtime/link/tls_stream.hpp"
+
+namespace rlrun::link {
+
+/// Not thread-safe, `post` aside: `Loop` adds the lock and the thread.
+class Network final : public Io {
+ public:
+  explicit Network(Credentials credentials);
+  ~Network() override;
+
+  void listen(Listeners listeners);
+  /// For a process that came in by address and has now learnt which cluster it is in.
+  void set_cluster(ClusterId cluster) { credentials_.cluster = cluster; }
+
+  LinkId connect(const Address& address, Target target, Handler& handler) override;
+  void accept(Target target, Handler& handler) override { acceptors_[target] = &handler; }
+  /// Over TLS, a link's first frame of a turn leaves at once. Later ones wait, to leave in one
+  /// write, until the next turn or `flush`.
+  void send_frame(LinkId link, std::span<const std::byte> frame) override;
+  void close(LinkId link) override;
+  void flush();
+
+  [[nodiscard]] TimePoint now() const override { return steady_now(); }
+  void after(Duration delay, Action action) override { reactor_.after(delay, std::move(action)); }
+  void post(Action action) override { reactor_.post(std::move(action)); }
+  void when_readable(int fd, Action action) { reactor_.when_readable(fd, std::move(action)); }
+
+  enum class Waiting { sleep, spin_first };
+  /// Returns once it has handled something, at `deadline`, or on `interrupt`. It lets go of the
+  /// lock while it waits. One thread at a time may be in here.
+  void turn(Lock& lock, TimePoint deadline, Waiting waiting);
+  void interrupt();
+
+ private:
+  struct Link;
+
+  Link& add(std::unique_ptr<Stream> stream, Handler* handler);
+  void admit(const Fd& listener, bool remote);
+  void heat(Link& link);
+  void end(Link& link, Failure why);
+
+  bool spin(Lock& lock, TimePoint start);
+  bool poll(Lock& lock, TimePoint deadline);
+  bool serve_hot_links();
+  bool serve(Link& link);
+  void deliver(Link& link, wire::Reader message);
+  void remove(Link& link);
+  /// True if no link is hot any more.
+  bool rest_links(bool only_idle);
+
+  Credentials credentials_;
+  std::string machine_ = machine_id();
+  Tls tls_;
+  Reactor reactor_;
+  Listeners listeners_;
+  std::map<Target, Handler*> acceptors_;
+
+  std::unordered_map<LinkId, std::unique_ptr<Link>> links_;
+  std::set<LinkId> strangers_;  ///< Incoming links whose greeting has yet to pass, oldest first.
+  std::vector<Link*> hot_;
+  std::vector<std::uint64_t> edges_;
+  std::uint64_t last_link_ = 1;
+
+  std::uint64_t turn_ = 1;
+  TimePoint next_sweep_{};
+  SpinPolicy spin_policy_;
+  bool interrupted_ = false;
+};
+
+}  // namespace rlrun::link

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+
+namespace rlrun::link {
+
+/// Decides whether a wait starts by spinning. Spinning wins when the peer has a core of its own,
+/// and only delays it when cores are short: so after k misses in a row, 2^k - 1 waits go without.
+class SpinPolicy {
+ public:
+  static constexpr std::chrono::microseconds kLimit{50};
+
+  bool should_spin() {
+    if (skips_ == 0) return true;
+    --skips_;
+    return false;
+  }
+
+  void record(bool hit) {
+    misses_ = hit ? 0 : std::min(misses_ + 1, kMaxMisses);
+    skips_ = (1U << misses_) - 1;
+  }
+
+ private:
+  static constexpr unsigned kMaxMisses = 8;
+
+  unsigned misses_ = 0;
+  unsigned skips_ = 0;
+};
+
+}  // namespace rlrun::link

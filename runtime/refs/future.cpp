@@ -1,0 +1,76 @@
+#include "runtime/refs/future.hpp"
+
+#include <fmt/format.h>
+
+#include <deque>
+#include <unordered_set>
+
+namespace rlrun::refs {
+namespace {
+
+/// A future that settles later holds a value that came over a link, so nothing in it is pending.
+std::vector<Future*> pending_in(const Value& value) {
+  std::vector<Future*> pending;
+  std::vector<const Value*> unvisited{&value};
+  std::unordered_set<const Future*> seen;
+  while (!unvisited.empty()) {
+    const Value* next = unvisited.back();
+    unvisited.pop_back();
+    for (const FuturePtr& ref : next->refs) {
+      if (!ref->settled()) {
+        pending.push_back(ref.get());
+      } else if (!ref->value().refs.empty() && seen.insert(ref.get()).second) {
+        unvisited.push_back(&ref->value());
+      }
+    }
+  }
+  return pending;
+}
+
+std::atomic<std::uint64_t> failure_count = 0;
+
+}  // namespace
+
+std::uint64_t Future::failures() { return failure_count.load(std::memory_order_relaxed); }
+
+std::string Future::describe() const {
+  if (promiser_ == nullptr) return "a value";
+  return fmt::format("{} on {}", *method_, promiser_->describe());
+}
+
+void Future::resolve(Value value) {
+  value_ = std::move(value);
+  settle();
+}
+
+void Future::fail(Failure failure) {
+  failure_ = std::make_unique<const Failure>(std::move(failure));
+  failure_count.fetch_add(1, std::memory_order_relaxed);
+  settle();
+}
+
+void Future::settle() {
+  settled_.store(true, std::memory_order_release);
+  if (waiters_.empty()) return;
+  // A failure runs down a chain of dependent calls of any length: queue, do not recurse.
+  thread_local std::deque<Action> due;
+  const bool outermost = due.empty();
+  std::ranges::move(std::exchange(waiters_, {}), std::back_inserter(due));
+  for (; outermost && !due.empty(); due.pop_front()) due.front()();
+}
+
+bool is_ready(const Value& value) { return value.refs.empty() || pending_in(value).empty(); }
+
+void when_ready(const Value& value, Action action) {
+  const std::vector<Future*> pending = pending_in(value);
+  if (pending.empty()) return action();
+  const auto left =
+      std::make_shared<std::pair<std::size_t, Action>>(pending.size(), std::move(action));
+  for (Future* future : pending) {
+    future->on_settled([left] {
+      if (--left->first == 0) left->second();
+    });
+  }
+}
+
+}  // namespace rlrun::refs

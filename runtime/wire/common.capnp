@@ -1,0 +1,62 @@
+# Schemas only grow: add fields and union members with new numbers, and never change or reuse one.
+@0xd1a7c3e94b60f281;
+using Cxx = import "/capnp/c++.capnp";
+$Cxx.namespace("rlrun::wire");
+
+struct Address {
+  machine @0 :Text;  # Processes with the same text here can reach each other's `socket`.
+  socket @1 :Text;   # An abstract Unix socket.
+  host @2 :Text;     # Numeric. Empty if the process takes no links from other nodes.
+  port @3 :UInt16;
+}
+
+struct Pair {
+  key @0 :Text;
+  value @1 :Text;
+}
+
+struct Resources {
+  cpus @0 :Float64;
+  gpus @1 :Float64;
+  memory @2 :UInt64;
+  custom @3 :List(Amount);
+
+  struct Amount {
+    name @0 :Text;
+    amount @1 :Float64;
+  }
+}
+
+struct Node {
+  id @0 :UInt64;
+  hostname @1 :Text;
+  resources @2 :Resources;
+  labels @3 :List(Pair);
+}
+
+struct Request {
+  resources @0 :Resources;
+  node @1 :UInt64;
+  labels @2 :List(Pair);
+}
+
+struct Failure {
+  kind @0 :UInt8;  # rlrun::Failure::Kind
+  text @1 :Text;
+}
+
+struct Value {
+  # An encoded C++ value: `bytes`, or the stored `object` of `size` bytes if that is set.
+  bytes @0 :Data;
+  object @1 :UInt64;
+  size @2 :UInt64;
+  refs @3 :List(Ref);  # The encoding names them by index.
+
+  struct Ref {
+    id @0 :UInt64;
+    union {
+      value @1 :Value;
+      failure @2 :Failure;
+    }
+  }
+}

@@ -1,0 +1,160 @@
+# Messages about nodes, drivers, actors and supervisors.
+@0xe45b19a07c2d8f63;
+using Cxx = import "/capnp/c++.capnp";
+$Cxx.namespace("rlrun::wire");
+using Common = import "common.capnp";
+
+struct ClusterInfo {
+  id @0 :UInt64;
+  name @1 :Text;
+  head @2 :Common.Address;
+  nodeTimeout @3 :Int64;  # Nanoseconds; 0 is none.
+}
+
+struct Join {
+  node @0 :Common.Node;
+  gpuIds @1 :List(Text);
+  address @2 :Common.Address;
+  hostsHead @3 :Bool;
+  transport @4 :Text;
+  pid @5 :Int32;
+}
+
+struct DriverInfo {
+  id @0 :UInt64;
+  cluster @1 :ClusterInfo;
+  node @2 :Common.Node;
+  daemon @3 :Common.Address;
+}
+
+struct Program {
+  # How to start a driver's executable again.
+  path @0 :Text;
+  sha256 @1 :Data;
+  object @2 :UInt64;  # Its copy in the store,
+  size @3 :UInt64;
+  libraryPath @4 :Text;  # and where that copy finds its libraries.
+  arguments @5 :List(Text);
+  environment @6 :List(Common.Pair);
+  folder @7 :Text;
+}
+
+struct Spawn {
+  driver @0 :UInt64;
+  actors @1 :List(UInt64);  # By rank.
+  name @2 :Text;
+  grouped @3 :Bool;
+  type @4 :Text;
+  constructor @5 :UInt64;  # 0 for a worker that runs tasks, and ends with the link that asked.
+  arguments @6 :Common.Value;
+  request @7 :Common.Request;
+  supervisor @8 :UInt64;
+  retry @9 :Bool;
+}
+
+struct Supervise {
+  driver @0 :UInt64;
+  id @1 :UInt64;
+  strategy @2 :Strategy;
+  maxRestarts @3 :Int32;
+  within @4 :Int64;
+  backoff @5 :Int64;
+
+  enum Strategy {
+    oneForOne @0;
+    oneForAll @1;
+    restForOne @2;
+  }
+}
+
+struct ActorState {
+  id @0 :UInt64;
+  name @1 :Text;
+  type @2 :Text;
+  phase @3 :Phase;
+  incarnation @4 :Int32;  # All earlier ones are gone.
+  node @5 :Text;
+  pid @6 :Int32;
+  address @7 :Common.Address;
+  retry @8 :Bool;
+  lastDeath @9 :Text;
+  waitsFor @10 :Text;
+  diedFirst @11 :Bool;  # The last death began with this actor, not with a sibling or a node.
+
+  enum Phase {
+    pending @0;
+    starting @1;
+    alive @2;
+    stopping @3;
+    dead @4;
+  }
+}
+
+struct StartWorker {
+  actor @0 :UInt64;
+  incarnation @1 :Int32;
+  rank @2 :Int32;
+  name @3 :Text;
+  driver @4 :UInt64;
+  program @5 :Program;
+  constructor @6 :UInt64;
+  arguments @7 :Common.Value;
+  gpuIds @8 :List(Text);
+  cpus @9 :Float64;
+}
+
+struct WorkerBrief {
+  # What a new worker finds in the descriptor that RLRUN_WORKER names.
+  start @0 :StartWorker;
+  driver @1 :DriverInfo;
+  key @2 :Data;
+}
+
+struct WorkerReport {
+  actor @0 :UInt64;
+  union {
+    started @1 :Int32;  # Its process id.
+    ready @2 :Common.Address;
+    failing @3 :Text;  # From the worker to its daemon: why it is about to exit.
+    exited :group {
+      how @4 :Text;
+      lastLines @5 :Text;
+    }
+  }
+}
+
+struct Output {
+  actor @0 :UInt64;
+  driver @1 :UInt64;
+  node @2 :UInt64;
+  name @3 :Text;
+  isStderr @4 :Bool;
+  lines @5 :Data;  # Each ends in a newline.
+}
+
+struct OutputTaken {
+  actor @0 :UInt64;
+  node @1 :UInt64;
+  bytes @2 :UInt64;
+}
+
+struct Event {
+  kind @0 :Text;
+  actor @1 :Text;
+  node @2 :Text;
+  text @3 :Text;
+}
+
+struct NodeState {
+  node @0 :Common.Node;
+  alive @1 :Bool;
+  address @2 :Common.Address;
+  transport @3 :Text;
+  pid @4 :Int32;
+}
+
+struct Status {
+  cluster @0 :ClusterInfo;
+  nodes @1 :List(NodeState);
+  actors @2 :List(ActorState);
+}

@@ -1,0 +1,111 @@
+#include "runtime/wire/convert.hpp"
+
+#include <fmt/format.h>
+
+namespace rlrun {
+
+std::string Address::host_and_port() const {
+  if (host.find(':') != std::string::npos) return fmt::format("[{}]:{}", host, port);
+  return fmt::format("{}:{}", host, port);
+}
+
+namespace wire {
+
+std::vector<std::string> read(capnp::List<capnp::Text>::Reader from) {
+  std::vector<std::string> texts;
+  for (const auto entry : from) texts.push_back(read(entry));
+  return texts;
+}
+
+std::map<std::string, std::string> read(capnp::List<Pair>::Reader from) {
+  std::map<std::string, std::string> pairs;
+  for (const auto pair : from) pairs.emplace(read(pair.getKey()), read(pair.getValue()));
+  return pairs;
+}
+
+rlrun::Address read(Address::Reader from) {
+  return {read(from.getMachine()), read(from.getSocket()), read(from.getHost()), from.getPort()};
+}
+
+rlrun::Failure read(Failure::Reader from) {
+  return {static_cast<rlrun::Failure::Kind>(from.getKind()), read(from.getText())};
+}
+
+rlrun::Resources read(Resources::Reader from) {
+  rlrun::Resources resources{from.getCpus(), from.getGpus(), from.getMemory()};
+  for (const auto entry : from.getCustom())
+    resources.custom[read(entry.getName())] = entry.getAmount();
+  return resources;
+}
+
+rlrun::Node read(Node::Reader from) {
+  return {read(from.getHostname()), read(from.getResources()), read(from.getLabels()),
+          from.getId()};
+}
+
+placement::Request read(Request::Reader from) {
+  return {read(from.getResources()), NodeId{from.getNode()}, read(from.getLabels())};
+}
+
+void write(capnp::List<capnp::Text>::Builder to, const std::vector<std::string>& from) {
+  for (unsigned i = 0; i < from.size(); ++i) to.set(i, text(from[i]));
+}
+
+void write(capnp::List<Pair>::Builder to, const std::map<std::string, std::string>& from) {
+  unsigned i = 0;
+  for (const auto& [key, value] : from) {
+    to[i].setKey(text(key));
+    to[i++].setValue(text(value));
+  }
+}
+
+void write(Address::Builder to, const rlrun::Address& from) {
+  to.setMachine(text(from.machine));
+  to.setSocket(text(from.socket));
+  to.setHost(text(from.host));
+  to.setPort(from.port);
+}
+
+void write(Failure::Builder to, const rlrun::Failure& from) {
+  to.setKind(static_cast<std::uint8_t>(from.kind));
+  to.setText(text(from.text));
+}
+
+void write(Resources::Builder to, const rlrun::Resources& from) {
+  to.setCpus(from.cpus);
+  to.setGpus(from.gpus);
+  to.setMemory(from.memory);
+  auto custom = to.initCustom(from.custom.size());
+  unsigned i = 0;
+  for (const auto& [name, amount] : from.custom) {
+    custom[i].setName(text(name));
+    custom[i++].setAmount(amount);
+  }
+}
+
+void write(Node::Builder to, const rlrun::Node& from) {
+  to.setId(from.id);
+  to.setHostname(text(from.hostname));
+  write(to.initResources(), from.resources);
+  write(to.initLabels(from.labels.size()), from.labels);
+}
+
+void write(Request::Builder to, const placement::Request& from) {
+  write(to.initResources(), from.resources);
+  to.setNode(raw(from.node));
+  write(to.initLabels(from.labels.size()), from.labels);
+}
+
+std::vector<ObjectId> objects_in(Value::Reader value) {
+  std::vector<ObjectId> objects;
+  if (value.getObject() != 0) objects.push_back(ObjectId{value.getObject()});
+  for (const auto ref : value.getRefs()) {
+    if (!ref.isValue()) continue;
+    const auto inner = objects_in(ref.getValue());
+    objects.insert(objects.end(), inner.begin(), inner.end());
+  }
+  return objects;
+}
+
+}  // namespace wire
+}  // namespace rlrun

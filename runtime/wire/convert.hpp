@@ -1,0 +1,75 @@
+// Between the schemas' types and plain C++ ones.
+#pragma once
+
+#include <rlrun/resources.hpp>
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/failure.hpp"
+#include "base/ids.hpp"
+#include "placement/scheduler.hpp"
+#include "runtime/wire/frame.hpp"
+
+namespace rlrun {
+
+/// Where a process takes links; see common.capnp.
+struct Address {
+  std::string machine{};
+  std::string socket{};
+  std::string host{};
+  std::uint16_t port = 0;
+
+  /// HOST:PORT, with IPv6 in brackets.
+  [[nodiscard]] std::string host_and_port() const;
+};
+
+namespace wire {
+
+inline capnp::Text::Reader text(const std::string& from) { return {from.c_str(), from.size()}; }
+inline capnp::Data::Reader data(std::string_view from) {
+  return {reinterpret_cast<const capnp::byte*>(from.data()), from.size()};
+}
+inline std::string_view view(capnp::Data::Reader from) {
+  return {reinterpret_cast<const char*>(from.begin()), from.size()};
+}
+
+inline std::string read(capnp::Text::Reader from) { return {from.cStr(), from.size()}; }
+std::vector<std::string> read(capnp::List<capnp::Text>::Reader from);
+std::map<std::string, std::string> read(capnp::List<Pair>::Reader from);
+rlrun::Address read(Address::Reader from);
+rlrun::Failure read(Failure::Reader from);
+rlrun::Resources read(Resources::Reader from);
+rlrun::Node read(Node::Reader from);
+placement::Request read(Request::Reader from);
+
+/// Each list must have been initialised to the size of `from`.
+void write(capnp::List<capnp::Text>::Builder to, const std::vector<std::string>& from);
+void write(capnp::List<Pair>::Builder to, const std::map<std::string, std::string>& from);
+void write(Address::Builder to, const rlrun::Address& from);
+void write(Failure::Builder to, const rlrun::Failure& from);
+void write(Resources::Builder to, const rlrun::Resources& from);
+void write(Node::Builder to, const rlrun::Node& from);
+void write(Request::Builder to, const placement::Request& from);
+
+template <class Id>
+void write(capnp::List<std::uint64_t>::Builder to, const std::vector<Id>& from) {
+  for (unsigned i = 0; i < from.size(); ++i) to.set(i, raw(from[i]));
+}
+
+template <class Id>
+std::vector<Id> read_ids(capnp::List<std::uint64_t>::Reader from) {
+  std::vector<Id> ids;
+  ids.reserve(from.size());
+  for (const std::uint64_t id : from) ids.push_back(Id{id});
+  return ids;
+}
+
+/// Every stored object that `value` refers to, at any depth.
+std::vector<ObjectId> objects_in(Value::Reader value);
+
+}  // namespace wire
+}  // namespace rlrun

@@ -1,0 +1,109 @@
+# The one type of frame on every link.
+@0x9c6e52f1a83d47b5;
+using Cxx = import "/capnp/c++.capnp";
+$Cxx.namespace("rlrun::wire");
+using Channels = import "channels.capnp";
+using Common = import "common.capnp";
+using Control = import "control.capnp";
+using Objects = import "objects.capnp";
+
+const protocolVersion :UInt32 = 1;
+
+struct Hello {
+  version @0 :UInt32;
+  key @1 :Data;
+  cluster @2 :UInt64;  # 0 if the sender knows only the address.
+  target @3 :UInt64;
+}
+
+struct Call {
+  method @0 :UInt64;
+  signature @1 :UInt64;
+  arguments @2 :Common.Value;
+}
+
+struct Message {
+  request @0 :UInt64;  # Set if an answer is wanted; the answer repeats it.
+
+  union {
+    # Opening a link: hello, then done or failure.
+    hello @1 :Hello;
+
+    # Answers.
+    done @2 :Void;
+    failure @3 :Common.Failure;
+    value @4 :Common.Value;
+    otherSignature @5 :Text;
+    cluster @6 :Control.ClusterInfo;
+    driver @7 :Control.DriverInfo;
+    names @8 :List(Text);
+    status @9 :Control.Status;
+    path @10 :Text;
+    source @11 :Objects.StoreInfo;
+
+    # Caller to worker.
+    call @12 :Call;
+    resultHeld @13 :Void;  # The head has the caller on record for the objects of that answer.
+
+    # To the head's control service.
+    join @14 :Control.Join;
+    heartbeat @15 :Void;
+    workerReport @16 :Control.WorkerReport;
+    output @17 :Control.Output;
+    outputTaken @18 :Control.OutputTaken;
+    openDriver @19 :Text;  # Its machine.
+    program @20 :Control.Program;
+    closeDriver @21 :Void;
+    spawn @22 :Control.Spawn;
+    supervise @23 :Control.Supervise;
+    watch @24 :UInt64;
+    kill @25 :UInt64;
+    find @26 :Text;
+    awaitNodes @27 :UInt32;  # Answers with the nodes once the head's and this many have joined.
+    getStatus @28 :Void;
+
+    # From the head's control service.
+    actorState @29 :Control.ActorState;
+    event @30 :Control.Event;
+    startWorker @31 :Control.StartWorker;
+    driverEnded @32 :UInt64;
+    shutdown @33 :Void;
+
+    # To the head's object directory.
+    announce @34 :Objects.Announce;
+    hold @35 :List(UInt64);
+    release @36 :List(UInt64);
+    storeInfo @37 :Objects.StoreInfo;
+    locate @38 :Objects.Locate;
+    copyMade @39 :UInt64;
+    copyDropped @40 :UInt64;
+
+    # To a node's store. Each create and open pins the object until an unpin.
+    create @41 :Objects.Object;
+    seal @42 :UInt64;
+    open @43 :Objects.Object;
+    unpin @44 :UInt64;
+    free @45 :UInt64;
+    promote @46 :UInt64;
+
+    # Between stores.
+    transportAddress @47 :Data;  # Where chunks are to go. Without it they come on this link.
+    pull @48 :Objects.Pull;
+    chunk @49 :Objects.Chunk;
+    pullFailed @50 :UInt64;  # Its transfer.
+
+    # To the directory, which passes them on to stores.
+    broadcast @51 :Objects.Broadcast;
+    fetch @52 :Objects.Object;
+    getStoredBytes @53 :UInt64;  # Of this node.
+    storedBytes @54 :UInt64;
+
+    # To a node's channels. A receive is answered with a value, or with done if the channel ended.
+    openChannel @55 :Channels.ChannelSpec;
+    send @56 :Channels.ChannelUse;
+    receive @57 :Channels.ChannelUse;
+    closeChannel @58 :UInt64;
+
+    getCluster @59 :Void;  # To the head's control service.
+  }
+}
