@@ -15,3 +15,7 @@ rlrun_part(runtime/discovery USES runtime/link LIBRARIES Boost::json OWN_PCH)
 rlrun_part(runtime/refs USES runtime/link)
 rlrun_part(runtime/caller USES runtime/refs)
 rlrun_part(runtime/worker USES runtime/refs)
+rlrun_part(runtime/service USES runtime/link LIBRARIES caf::core)
+rlrun_part(runtime/head USES runtime/service)
+rlrun_part(runtime/node USES runtime/service runtime/refs objectstore/ucx)
+

@@ -1,0 +1,177 @@
+#include "runtime/head/control.hpp"
+
+#include <fmt/format.h>
+
+namespace rlrun::head {
+namespace {
+
+constexpr std::chrono::seconds kShutdownGrace{5};
+
+}  // namespace
+
+Control::Control(link::Io& io, ClusterSpec cluster, Keeper& keeper)
+    : io_(io),
+      cluster_(std::move(cluster)),
+      keeper_(keeper),
+      nodes_(io, cluster_.node_timeout,
+             [this](const auto& node, const auto& why) { on_node_lost(node, why); }),
+      drivers_(io),
+      roster_(io),
+      lifecycle_(io, nodes_, drivers_, roster_, keeper, cluster_.expected_nodes) {
+  io_.accept(link::Target::control, *this);
+}
+
+void Control::on_message(LinkId link, wire::Reader message) {
+  const link::ReplyTo asker{link, message.getRequest()};
+  switch (message.which()) {
+    case wire::Message::JOIN:
+      return join(asker, message.getJoin());
+    case wire::Message::HEARTBEAT:
+      nodes_.on_heartbeat(link);
+      return asker.done(io_);
+    case wire::Message::WORKER_REPORT:
+      if (const auto* node = nodes_.behind(link))
+        lifecycle_.on_report(node->id(), message.getWorkerReport());
+      return;
+    case wire::Message::OUTPUT:
+      return relay_output(message);
+    case wire::Message::OUTPUT_TAKEN:
+      if (const auto* node = nodes_.find(NodeId{message.getOutputTaken().getNode()})) {
+        io_.send(node->link,
+                 [&](wire::Builder copy) { copy.setOutputTaken(message.getOutputTaken()); });
+      }
+      return;
+    case wire::Message::OPEN_DRIVER:
+      return open_driver(asker, wire::read(message.getOpenDriver()));
+    case wire::Message::PROGRAM:
+      return set_program(asker, message.getProgram());
+    case wire::Message::CLOSE_DRIVER:
+      return close_driver(asker);
+    case wire::Message::SPAWN:
+      return lifecycle_.spawn(asker, message.getSpawn());
+    case wire::Message::SUPERVISE:
+      lifecycle_.supervise(message.getSupervise());
+      return asker.done(io_);
+    case wire::Message::WATCH:
+      return roster_.watch(link, ActorId{message.getWatch()});
+    case wire::Message::KILL:
+      return lifecycle_.kill(ActorId{message.getKill()}, "was killed by kill()", [this, asker] {
+        if (asker.request != 0) asker.done(io_);
+      });
+    case wire::Message::FIND:
+      return find(asker, wire::read(message.getFind()));
+    case wire::Message::AWAIT_NODES:
+      return nodes_.await(message.getAwaitNodes(), [this, asker] { send_status(asker, false); });
+    case wire::Message::GET_CLUSTER:
+      return asker.answer(io_, [&](wire::Builder answer) { write(answer.initCluster()); });
+    case wire::Message::GET_STATUS:
+      return send_status(asker, true);
+    default:
+      return asker.fail(io_, {.text = "the head does not know this request; is its rlrun older?"});
+  }
+}
+
+void Control::on_closed(LinkId link, const Failure& /*why*/) {
+  nodes_.on_closed(link);
+  for (const ActorId worker : roster_.on_closed(link))
+    lifecycle_.kill(worker, "lost its caller", [] {});
+  close_driver({link});
+}
+
+void Control::join(const link::ReplyTo& asker, wire::Join::Reader join) {
+  const Membership::Member& node = nodes_.join(asker.link, join);
+  asker.answer(io_, [&](wire::Builder message) { write(message.initCluster()); });
+  if (on_shut_down_)
+    return io_.send(asker.link, [](wire::Builder message) { message.setShutdown(); });
+  lifecycle_.on_node_joined(node.offer);
+}
+
+void Control::on_node_lost(const Membership::Member& node, const std::string& why) {
+  if (on_shut_down_) {
+    if (nodes_.living() == 0) on_shut_down_();
+    return;
+  }
+  const std::string& hostname = node.offer.node.hostname;
+  drivers_.tell_all({"node_lost", "", hostname, fmt::format("{} is lost: {}", hostname, why)});
+  keeper_.on_node_lost(node.id());
+  lifecycle_.on_node_lost(node.id(), why);
+}
+
+void Control::shut_down(Action done) {
+  on_shut_down_ = std::move(done);
+  for (const Membership::Member& node : nodes_.all()) {
+    io_.send(node.link, [](wire::Builder message) { message.setShutdown(); });
+  }
+  io_.after(nodes_.living() == 0 ? Duration{} : kShutdownGrace, on_shut_down_);
+}
+
+void Control::open_driver(const link::ReplyTo& asker, const std::string& machine) {
+  const Membership::Member* node = nodes_.on_machine(machine);
+  if (node == nullptr) {
+    return asker.fail(
+        io_, {.text = fmt::format("this host is not a node of cluster {}; a driver must run on one",
+                                  cluster_.name)});
+  }
+  drivers_.open(asker.link);
+  asker.answer(io_, [&](wire::Builder message) {
+    auto info = message.initDriver();
+    info.setId(raw(Drivers::id_of(asker.link)));
+    write(info.initCluster());
+    info.setNode(node->join->getNode());
+    info.setDaemon(node->join->getAddress());
+  });
+}
+
+void Control::set_program(const link::ReplyTo& asker, wire::Program::Reader program) {
+  Drivers::Driver* driver = drivers_.find(Drivers::id_of(asker.link));
+  if (driver != nullptr && !driver->program) {
+    driver->program = wire::keep(program);
+    keeper_.keep({ObjectId{program.getObject()}});
+  }
+  asker.done(io_);
+}
+
+void Control::close_driver(const link::ReplyTo& asker) {
+  const DriverId id = Drivers::id_of(asker.link);
+  Drivers::Driver* driver = drivers_.find(id);
+  if (driver == nullptr || std::exchange(driver->ending, true)) return;
+  lifecycle_.end_driver(id, [this, asker, id, program = driver->program] {
+    if (program) keeper_.let_go({ObjectId{program->getObject()}});
+    for (const Membership::Member& node : nodes_.all()) {
+      io_.send(node.link, [&](wire::Builder message) { message.setDriverEnded(raw(id)); });
+    }
+    drivers_.erase(id);
+    asker.done(io_);
+  });
+}
+
+void Control::relay_output(wire::Reader message) {
+  // If the driver is gone, so will its actors be, and their daemons need no credit back.
+  if (const auto* driver = drivers_.find(DriverId{message.getOutput().getDriver()})) {
+    io_.send(driver->link, [&](wire::Builder copy) { copy.setOutput(message.getOutput()); });
+  }
+}
+
+void Control::find(const link::ReplyTo& asker, const std::string& name) {
+  const Actor* actor = roster_.find(name);
+  if (actor == nullptr || actor->lessee != LinkId{}) return asker.done(io_);
+  asker.answer(io_, [&](wire::Builder message) { head::write(message.initActorState(), *actor); });
+}
+
+void Control::send_status(const link::ReplyTo& asker, bool with_actors) {
+  asker.answer(io_, [&](wire::Builder message) {
+    auto status = message.initStatus();
+    write(status.initCluster());
+    nodes_.write(status);
+    if (with_actors) roster_.write(status);
+  });
+}
+
+void Control::write(wire::ClusterInfo::Builder to) const {
+  to.setId(raw(cluster_.id));
+  to.setName(wire::text(cluster_.name));
+  wire::write(to.initHead(), cluster_.head);
+  to.setNodeTimeout(cluster_.node_timeout.count());
+}
+
+}  // namespace rlrun::head

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <vector>
+
+#include "base/ids.hpp"
+
+namespace rlrun::head {
+
+/// The object directory, as the control service sees it.
+class Keeper {
+ public:
+  virtual ~Keeper() = default;
+  /// Holds each object for the head, and gives it a copy on the head's node.
+  virtual void keep(std::vector<ObjectId> objects) = 0;
+  virtual void let_go(std::vector<ObjectId> objects) = 0;
+  virtual void on_node_lost(NodeId node) = 0;
+};
+
+}  // namespace rlrun::head

@@ -1,0 +1,90 @@
+#include "runtime/node/executables.hpp"
+
+#include <rlrun/errors.hpp>
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "base/files.hpp"
+#include "base/hash.hpp"
+#include "base/text.hpp"
+#include "objectstore/mapping/mapping.hpp"
+
+namespace rlrun::node {
+namespace {
+
+std::string path_of(const Fd& file) { return fmt::format("/proc/{}/fd/{}", getpid(), file.get()); }
+
+timespec modified_at(const Fd& file) {
+  struct stat about{};
+  fstat(file.get(), &about);
+  return about.st_mtim;
+}
+
+bool is_program(const Fd& file, wire::Program::Reader program) {
+  try {
+    return file && access(path_of(file).c_str(), X_OK) == 0 &&
+           sha256(read_file(path_of(file), program.getSize())) == wire::view(program.getSha256());
+  } catch (const Error&) {
+    return false;  // Longer, or not readable.
+  }
+}
+
+}  // namespace
+
+bool Executables::Entry::is_usable() const {
+  const timespec now = modified_at(file);
+  return file && now.tv_sec == modified.tv_sec && now.tv_nsec == modified.tv_nsec;
+}
+
+Executables::Executable Executables::Entry::executable() const { return {path_of(file), is_copy}; }
+
+void Executables::obtain(DriverId driver, wire::Program::Reader program, Waiter waiter) {
+  const auto [found, is_new] = entries_.try_emplace(driver);
+  Entry& entry = found->second;
+  if (is_new) {
+    entry.file = Fd(open(program.getPath().cStr(), O_RDONLY | O_CLOEXEC));
+    entry.modified = modified_at(entry.file);
+    if (!is_program(entry.file, program)) entry.file.reset();
+  }
+  if (entry.is_usable()) return waiter(entry.executable());
+
+  entry.waiters.push_back(std::move(waiter));
+  if (entry.waiters.size() > 1) return;
+  store_.ask(
+      [&](wire::Builder message) {
+        message.initOpen().setId(program.getObject());
+        message.getOpen().setSize(program.getSize());
+      },
+      [this, driver, object = program.getObject(), size = program.getSize()](wire::Reader answer) {
+        on_opened(driver, size, answer);
+        store_.tell([&](wire::Builder message) { message.setUnpin(object); });
+      });
+}
+
+void Executables::on_opened(DriverId driver, std::size_t size, wire::Reader answer) {
+  const auto found = entries_.find(driver);
+  if (found == entries_.end()) return;
+  Entry& entry = found->second;
+  std::variant<Executable, Failure> outcome;
+  try {
+    if (answer.isFailure()) wire::read(answer.getFailure()).raise();
+    const auto stored = objectstore::Mapping::of_segment(wire::read(answer.getPath()), size,
+                                                         objectstore::Mapping::Access::read);
+    const Fd copy = make_memory_file("rlrun-program", text_of(stored.bytes()));
+    // A file that is open for writing may not be run.
+    entry.file =
+        Fd(check(open(path_of(copy).c_str(), O_RDONLY | O_CLOEXEC), "cannot copy the program"));
+    entry.modified = modified_at(entry.file);
+    entry.is_copy = true;
+    outcome = entry.executable();
+  } catch (const Error& error) {
+    outcome = Failure{.text = error.what()};
+  }
+  for (const Waiter& waiter : std::exchange(entry.waiters, {})) waiter(outcome);
+}
+
+void Executables::forget(DriverId driver) { entries_.erase(driver); }
+
+}  // namespace rlrun::node

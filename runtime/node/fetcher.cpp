@@ -1,0 +1,172 @@
+#include "runtime/node/fetcher.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "runtime/node/chunks.hpp"
+
+namespace rlrun::node {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t kWindowBytes = 8 * kChunkBytes;
+/// It doubles with each stall, so that a slow link is not taken for a dead one again and again.
+constexpr Duration kFirstStallLimit = 1s;
+constexpr Duration kLongestStallLimit = 8s;
+/// The directory may need a moment to learn what we know about a source.
+constexpr Duration kRetryPause = 50ms;
+
+}  // namespace
+
+void Fetcher::start(ObjectId id, objectstore::SegmentPtr into) {
+  const auto fetch = std::make_shared<Fetch>(Fetch{.id = id,
+                                                   .segment = std::move(into),
+                                                   .progressed = io_.now(),
+                                                   .stall_limit = kFirstStallLimit});
+  fetches_[id] = fetch;
+  locate(fetch);
+  watch(fetch, fetch->stall_limit);
+}
+
+void Fetcher::locate(const FetchPtr& fetch) {
+  if (!fetch->segment || std::exchange(fetch->locating, true)) return;
+  directory_.ask(
+      [&](wire::Builder message) {
+        auto locate = message.initLocate();
+        locate.setObject(raw(fetch->id));
+        wire::write(locate.initAvoid(fetch->avoid.size()), fetch->avoid);
+      },
+      [this, fetch](wire::Reader answer) {
+        fetch->locating = false;
+        if (!fetch->segment) return;
+        if (answer.isFailure()) return finish(fetch->id, wire::read(answer.getFailure()));
+        use_source(fetch, answer.getSource());
+      });
+}
+
+void Fetcher::use_source(const FetchPtr& fetch, wire::StoreInfo::Reader source) {
+  if (fetch->transfer != TransferId{} && fetch->source == NodeId{source.getNode()}) return;
+  leave_source(*fetch);
+  fetch->transfer = TransferId{++last_transfer_};
+  fetch->source = NodeId{source.getNode()};
+  fetch->source_name = wire::read(source.getHostname());
+  fetch->link = link_to(source);
+  fetch->asked = fetch->filled;
+  transfers_[fetch->transfer] = fetch;
+  if (transport_ != nullptr) {
+    transport_->expect(fetch->transfer, fetch->segment,
+                       [this, transfer = fetch->transfer](std::size_t offset) {
+                         io_.post([this, transfer, offset] { on_chunk(transfer, offset); });
+                       });
+  }
+  pull(*fetch);
+}
+
+LinkId Fetcher::link_to(wire::StoreInfo::Reader source) {
+  const auto [entry, is_new] = links_.try_emplace(NodeId{source.getNode()});
+  if (!is_new) return entry->second;
+  entry->second = io_.connect(wire::read(source.getAddress()), link::Target::store, *this);
+  if (transport_ != nullptr) {
+    io_.send(entry->second, [&](wire::Builder message) {
+      message.setTransportAddress(wire::data(transport_->address()));
+    });
+  }
+  return entry->second;
+}
+
+void Fetcher::leave_source(Fetch& fetch) {
+  const TransferId transfer = std::exchange(fetch.transfer, {});
+  fetch.ahead.clear();
+  if (transfers_.erase(transfer) == 1 && transport_ != nullptr) transport_->abandon(transfer);
+}
+
+void Fetcher::on_source_failed(const FetchPtr& fetch) {
+  fetch->avoid.push_back(fetch->source);
+  leave_source(*fetch);
+  io_.after(kRetryPause, [this, fetch] { locate(fetch); });
+}
+
+void Fetcher::watch(const FetchPtr& fetch, Duration delay) {
+  io_.after(delay, [this, fetch] {
+    if (!fetch->segment) return;
+    const Duration silence = io_.now() - fetch->progressed;
+    if (silence < fetch->stall_limit) return watch(fetch, fetch->stall_limit - silence);
+    if (patience_ != Duration::zero() && silence >= patience_) {
+      // The next fetch from there starts with a new link and a new UCX endpoint.
+      io_.close(fetch->link);
+      return finish(
+          fetch->id,
+          Failure{Failure::Kind::unreachable,
+                  fmt::format("no part of an object has come from {} for {:.0f} s{}",
+                              fetch->source_name, in_seconds(silence),
+                              transport_ == nullptr
+                                  ? ""
+                                  : "; if UCX cannot connect the nodes, use --untrusted-network")});
+    }
+    if (fetch->transfer != TransferId{}) fetch->avoid.push_back(fetch->source);
+    fetch->stall_limit = std::min(2 * fetch->stall_limit, kLongestStallLimit);
+    locate(fetch);
+    watch(fetch, fetch->stall_limit);
+  });
+}
+
+void Fetcher::pull(Fetch& fetch) {
+  const std::size_t end = std::min(fetch.segment->size(), fetch.filled + kWindowBytes);
+  for (; fetch.asked < end; fetch.asked += kChunkBytes) {
+    io_.send(fetch.link, [&](wire::Builder message) {
+      auto pull = message.initPull();
+      pull.setObject(raw(fetch.id));
+      pull.setTransfer(raw(fetch.transfer));
+      pull.setOffset(fetch.asked);
+    });
+  }
+}
+
+void Fetcher::on_message(LinkId /*link*/, wire::Reader message) {
+  const TransferId transfer{message.isChunk() ? message.getChunk().getTransfer()
+                                              : message.getPullFailed()};
+  const auto found = transfers_.find(transfer);
+  if (found == transfers_.end()) return;
+  if (!message.isChunk()) return on_source_failed(FetchPtr(found->second));
+
+  const auto from = bytes_of(wire::view(message.getChunk().getBytes()));
+  const std::size_t offset = message.getChunk().getOffset();
+  const auto into = found->second->segment->bytes();
+  if (offset > into.size() || from.size() > into.size() - offset) return;
+  std::ranges::copy(from, into.subspan(offset).begin());
+  on_chunk(transfer, offset);
+}
+
+void Fetcher::on_closed(LinkId link, const Failure& /*why*/) {
+  std::erase_if(links_, [&](const auto& entry) { return entry.second == link; });
+  for (const auto& [id, fetch] : fetches_) {
+    if (fetch->transfer != TransferId{} && fetch->link == link) on_source_failed(fetch);
+  }
+}
+
+void Fetcher::on_chunk(TransferId transfer, std::size_t offset) {
+  const auto found = transfers_.find(transfer);
+  if (found == transfers_.end()) return;
+  Fetch& fetch = *found->second;
+  fetch.progressed = io_.now();
+  fetch.ahead.insert(offset);
+  while (fetch.ahead.erase(fetch.filled) == 1) {
+    fetch.filled = std::min(fetch.filled + kChunkBytes, fetch.segment->size());
+  }
+  if (fetch.filled == fetch.segment->size()) return finish(fetch.id, std::nullopt);
+  pull(fetch);
+  listener_.on_filled(fetch.id, fetch.filled);
+}
+
+void Fetcher::finish(ObjectId id, const std::optional<Failure>& failure) {
+  const auto entry = fetches_.extract(id);
+  if (!entry) return;
+  leave_source(*entry.mapped());
+  entry.mapped()->segment.reset();
+  listener_.on_fetched(id, failure);
+}
+
+}  // namespace rlrun::node

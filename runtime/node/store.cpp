@@ -1,0 +1,204 @@
+#include "runtime/node/store.hpp"
+
+#include <rlrun/errors.hpp>
+
+namespace rlrun::node {
+namespace {
+
+using namespace std::chrono_literals;
+using objectstore::Shelf;
+
+constexpr Duration kRoomWait = 2s;
+constexpr Duration kRoomPause = 20ms;
+/// Longer than a training step, so that each step's weights find the last one's pages.
+constexpr Duration kTrimInterval = 120s;
+
+const Failure& gone() {
+  static const Failure failure{Failure::Kind::object_lost,
+                               "the object was freed, or its maker died before sealing it"};
+  return failure;
+}
+
+}  // namespace
+
+Store::Store(link::Io& io, StoreSpec spec, objectstore::Transport* transport)
+    : io_(io),
+      spec_(std::move(spec)),
+      directory_(
+          io, spec_.head, link::Target::directory,
+          spec_.head.host.empty() ? "the head" : "the head at " + spec_.head.host_and_port()),
+      shelf_(spec_.shelf,
+             [this](ObjectId id) {
+               directory_.tell([&](wire::Builder message) { message.setCopyDropped(raw(id)); });
+             }),
+      supplier_(io, shelf_, transport),
+      fetcher_(io, directory_, transport, *this, spec_.fetch_patience) {
+  directory_.on_notice([this](wire::Reader message) { on_directory_message(message); });
+  io_.accept(link::Target::store, *this);
+}
+
+void Store::enrol(std::function<void(const std::optional<Failure>&)> done) {
+  directory_.ask(
+      [&](wire::Builder message) {
+        auto info = message.initStoreInfo();
+        info.setNode(raw(spec_.node));
+        info.setHostname(wire::text(spec_.shelf.hostname));
+        wire::write(info.initAddress(), spec_.address);
+        info.setHostsHead(spec_.hosts_head);
+      },
+      [done = std::move(done)](wire::Reader answer) {
+        done(answer.isFailure() ? std::optional(wire::read(answer.getFailure())) : std::nullopt);
+      });
+}
+
+void Store::on_message(LinkId link, wire::Reader message) {
+  const link::ReplyTo asker{link, message.getRequest()};
+  auto& pins = pins_[link];
+  switch (message.which()) {
+    case wire::Message::CREATE: {
+      const ObjectId id{message.getCreate().getId()};
+      return lend(asker, id, [this, id, size = message.getCreate().getSize()] {
+        return shelf_.create(id, size, Shelf::Copy::primary);
+      });
+    }
+    case wire::Message::SEAL: {
+      const ObjectId id{message.getSeal()};
+      if (!pins.contains(id)) return;
+      shelf_.seal(id);
+      supplier_.on_change(id);
+      return wake(id, std::nullopt);
+    }
+    case wire::Message::OPEN:
+      return open(asker, ObjectId{message.getOpen().getId()}, message.getOpen().getSize());
+    case wire::Message::UNPIN:
+      if (pins.extract(ObjectId{message.getUnpin()})) unpin(ObjectId{message.getUnpin()});
+      return;
+    case wire::Message::TRANSPORT_ADDRESS:
+      return supplier_.on_transport_address(link,
+                                            std::string(wire::view(message.getTransportAddress())));
+    case wire::Message::PULL:
+      return supplier_.on_pull(link, message.getPull());
+    default:
+      return asker.fail(io_, {.text = "the store does not know this request; is its rlrun older?"});
+  }
+}
+
+void Store::on_closed(LinkId link, const Failure& /*why*/) {
+  supplier_.on_closed(link);
+  const auto entry = pins_.extract(link);
+  if (!entry) return;
+  for (const ObjectId id : entry.mapped()) unpin(id);
+}
+
+void Store::on_directory_message(wire::Reader message) {
+  const auto answer = [this, request = message.getRequest()](const link::Requester::Build& build) {
+    directory_.tell([&](wire::Builder reply) {
+      reply.setRequest(request);
+      build(reply);
+    });
+  };
+  if (message.isFree()) free(ObjectId{message.getFree()});
+  if (message.isPromote()) shelf_.promote(ObjectId{message.getPromote()});
+  if (message.isGetStoredBytes())
+    answer([&](wire::Builder reply) { reply.setStoredBytes(shelf_.stored_bytes()); });
+  if (message.isFetch()) {
+    obtain(ObjectId{message.getFetch().getId()}, message.getFetch().getSize(),
+           [answer](const std::optional<Failure>& failure) {
+             answer([&](wire::Builder reply) {
+               failure ? wire::write(reply.initFailure(), *failure) : reply.setDone();
+             });
+           });
+  }
+}
+
+void Store::lend(const link::ReplyTo& asker, ObjectId id,
+                 std::function<objectstore::SegmentPtr()> pin) {
+  with_room(
+      [this, asker, id, pin = std::move(pin)] {
+        if (!pins_.contains(asker.link)) return;
+        const std::string path = pin()->path();
+        pins_[asker.link].insert(id);
+        asker.answer(io_, [&](wire::Builder message) { message.setPath(wire::text(path)); });
+      },
+      [this, asker](const Failure& why) { asker.fail(io_, why); });
+}
+
+void Store::open(const link::ReplyTo& asker, ObjectId id, std::size_t size) {
+  obtain(id, size, [this, asker, id](const std::optional<Failure>& failure) {
+    if (failure) return asker.fail(io_, *failure);
+    lend(asker, id, [this, id] {
+      if (!shelf_.has_whole(id)) throw Error(gone().text);
+      return shelf_.pin(id);
+    });
+  });
+}
+
+void Store::unpin(ObjectId id) {
+  shelf_.unpin(id);
+  if (shelf_.has(id)) return;
+  supplier_.on_change(id);
+  wake(id, gone());
+  trim_later();
+}
+
+void Store::free(ObjectId id) {
+  fetcher_.fail(id, gone());
+  shelf_.free(id);
+  trim_later();
+}
+
+void Store::obtain(ObjectId id, std::size_t size, Waiter waiter) {
+  if (shelf_.has_whole(id)) return waiter(std::nullopt);
+  auto& waiters = waiters_[id];
+  waiters.push_back(std::move(waiter));
+  if (waiters.size() > 1 || shelf_.has(id)) return;
+  with_room([this, id, size] { fetcher_.start(id, shelf_.create(id, size, Shelf::Copy::spare)); },
+            [this, id](const Failure& why) { wake(id, why); });
+}
+
+void Store::on_filled(ObjectId id, std::size_t bytes) {
+  shelf_.fill(id, bytes);
+  supplier_.on_change(id);
+}
+
+void Store::on_fetched(ObjectId id, const std::optional<Failure>& failure) {
+  if (!failure) shelf_.seal(id);
+  directory_.tell([&](wire::Builder message) {
+    failure ? message.setCopyDropped(raw(id)) : message.setCopyMade(raw(id));
+  });
+  supplier_.on_change(id);
+  wake(id, failure);
+  unpin(id);
+}
+
+void Store::wake(ObjectId id, const std::optional<Failure>& failure) {
+  const auto entry = waiters_.extract(id);
+  if (!entry) return;
+  for (const Waiter& waiter : entry.mapped()) waiter(failure);
+}
+
+void Store::with_room(Action attempt, std::function<void(const Failure&)> on_failure,
+                      TimePoint until) {
+  try {
+    attempt();
+  } catch (const StoreFull& full) {
+    until = std::min(until, io_.now() + kRoomWait);
+    if (io_.now() >= until || shelf_.stored_bytes() == 0)
+      return on_failure({Failure::Kind::store_full, full.what()});
+    io_.after(kRoomPause, [this, attempt = std::move(attempt), on_failure = std::move(on_failure),
+                           until] { with_room(attempt, on_failure, until); });
+  } catch (const Error& error) {
+    on_failure({Failure::Kind::object_lost, error.what()});
+  }
+}
+
+void Store::trim_later() {
+  if (shelf_.pool().idle_bytes() == 0 || std::exchange(trimming_, true)) return;
+  io_.after(kTrimInterval, [this] {
+    trimming_ = false;
+    shelf_.pool().trim();
+    trim_later();
+  });
+}
+
+}  // namespace rlrun::node

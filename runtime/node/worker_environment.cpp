@@ -1,0 +1,32 @@
+#include "runtime/node/worker_environment.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "runtime/wire/convert.hpp"
+
+namespace rlrun::node {
+namespace {
+
+bool describes_node(const Environment::value_type& entry) {
+  const std::string& name = entry.first;
+  return name.starts_with("SLURM") || name == "HOSTNAME" || name == "TMPDIR" ||
+         name == "XDG_RUNTIME_DIR";
+}
+
+}  // namespace
+
+Environment worker_environment(wire::StartWorker::Reader start, const Environment& daemon) {
+  Environment environment = wire::read(start.getProgram().getEnvironment());
+  std::erase_if(environment, describes_node);
+  std::ranges::copy_if(daemon, std::inserter(environment, environment.end()), describes_node);
+  environment["CUDA_VISIBLE_DEVICES"] =
+      fmt::format("{}", fmt::join(wire::read(start.getGpuIds()), ","));
+  // Left alone, each worker's numerical libraries start a thread for every core of the machine.
+  environment.emplace("OMP_NUM_THREADS",
+                      std::to_string(std::max(1, static_cast<int>(start.getCpus()))));
+  return environment;
+}
+
+}  // namespace rlrun::node

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "base/environment.hpp"
+#include "runtime/wire/frame.hpp"
+
+namespace rlrun::node {
+
+/// The driver's variables, but for those that describe a node, which come from `daemon`, and those
+/// that describe the worker's share of it.
+Environment worker_environment(wire::StartWorker::Reader start, const Environment& daemon);
+
+}  // namespace rlrun::node

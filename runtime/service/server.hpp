@@ -1,0 +1,37 @@
+// The real links and threads of a process that hosts services.
+#pragma once
+
+#include <future>
+#include <mutex>
+
+#include "runtime/link/loop.hpp"
+#include "runtime/service/host.hpp"
+
+namespace rlrun::service {
+
+class Server final : link::Links {
+ public:
+  explicit Server(link::Credentials credentials);
+
+  link::Io& add_service() { return host_.add_service(); }
+  /// Runs `action` once, in `service`, when `fd` is readable.
+  void when_readable(int fd, Clock& service, Action action);
+
+  /// Serves until `finish`, and ends the process with that status. Nothing is torn down: all that
+  /// a service owns is of a kind that the kernel takes back.
+  [[noreturn]] void run(link::Listeners listeners);
+  void finish(int status);
+
+ private:
+  LinkId connect(const Address& address, link::Target target, link::Handler& handler) override;
+  void accept(link::Target target, link::Handler& handler) override;
+  void send_frame(LinkId link, std::span<const std::byte> frame) override;
+  void close(LinkId link) override;
+
+  link::Loop loop_;
+  Host host_;
+  std::once_flag finished_;
+  std::promise<int> status_;
+};
+
+}  // namespace rlrun::service
