@@ -19,3 +19,19 @@ rlrun_part(runtime/service USES runtime/link LIBRARIES caf::core)
 rlrun_part(runtime/head USES runtime/service)
 rlrun_part(runtime/node USES runtime/service runtime/refs objectstore/ucx)
 
+rlrun_part(actors USES runtime/caller runtime/worker runtime/discovery
+  LIBRARIES Boost::headers ${CMAKE_DL_LIBS})
+set_source_files_properties(actors/own_cluster.cpp PROPERTIES
+  COMPILE_DEFINITIONS RLRUN_LIB_TO_BIN="${RLRUN_LIB_TO_BIN}")
+rlrun_library(rlrun PARTS actors HEADERS base placement actors)
+set_target_properties(rlrun_lib_rlrun PROPERTIES OUTPUT_NAME rlrun)
+target_link_libraries(rlrun_lib_rlrun INTERFACE Boost::headers)
+
+rlrun_part(launchers/local USES runtime/head runtime/node runtime/discovery)
+rlrun_part(launchers/slurm USES launchers/local)
+rlrun_part(launchers/symmetric USES launchers/slurm)
+rlrun_part(cli USES launchers/symmetric LIBRARIES CLI11::CLI11 Boost::json OWN_PCH)
+target_compile_definitions(rlrun_cli PRIVATE RLRUN_VERSION="${PROJECT_VERSION}")
+add_executable(rlrun cli/main.cpp)
+target_link_libraries(rlrun PRIVATE rlrun_cli)
+install(TARGETS rlrun)

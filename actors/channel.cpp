@@ -1,0 +1,144 @@
+#include <rlrun/channel.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "actors/access.hpp"
+#include "actors/process.hpp"
+#include "runtime/refs/travel.hpp"
+
+namespace rlrun::detail {
+namespace {
+
+struct Outcome {
+  bool answered = false;
+  std::optional<Failure> failure;
+  FuturePtr item;
+};
+
+link::Requester& service_of(Process& process, const ChannelHandle& channel) {
+  if (channel.id == 0) throw Error("this Channel is empty: it was never assigned");
+  return process.channel_services
+      .try_emplace(NodeId{channel.node}, process.loop.network(),
+                   Address{channel.machine, channel.socket, channel.host, channel.port},
+                   link::Target::channels, "the daemon of " + channel.hostname)
+      .first->second;
+}
+
+void on_answer(Process& process, link::Requester& service, const std::shared_ptr<Outcome>& outcome,
+               wire::Reader answer) {
+  if (answer.isFailure()) outcome->failure = wire::read(answer.getFailure());
+  if (answer.isValue())
+    outcome->item = std::make_shared<refs::Future>(refs::read(answer.getValue(), process.holds));
+  outcome->answered = !outcome->item || !refs::has_objects(outcome->item->value());
+  if (outcome->answered) return;
+  process.holds.when_recorded([&service, outcome, request = answer.getRequest()] {
+    service.tell([&](wire::Builder message) {
+      message.setRequest(request);
+      message.setResultHeld();
+    });
+    outcome->answered = true;
+  });
+}
+
+/// A node that falls silent closes no link, so a wait that lasts asks the head about it.
+void watch_node(Process& process, link::Requester& service, std::uint64_t node,
+                const std::weak_ptr<Outcome>& waiting) {
+  process.control.ask([](wire::Builder message) { message.setAwaitNodes(0); },
+                      [&service, node, waiting](wire::Reader answer) {
+                        if (waiting.expired()) return;
+                        bool alive = false;
+                        if (answer.isStatus()) {
+                          for (const auto state : answer.getStatus().getNodes())
+                            alive |= state.getAlive() && state.getNode().getId() == node;
+                        }
+                        if (!alive) service.close();
+                      });
+}
+
+/// The daemon keeps the time limit, if there is one.
+FuturePtr exchange(Process& process, link::Lock& lock, const ChannelHandle& channel,
+                   const char* awaited, const link::Requester::Build& build) {
+  link::Requester& service = service_of(process, channel);
+  const auto outcome = std::make_shared<Outcome>();
+  service.ask(build, [&process, &service, outcome](wire::Reader answer) {
+    on_answer(process, service, outcome, answer);
+  });
+
+  const Duration interval = process.node_timeout == Duration::zero()
+                                ? forever
+                                : process.node_timeout + std::chrono::seconds(1);
+  const auto describe = [&] { return fmt::format("{} {}", awaited, channel.name); };
+  while (
+      !process.wait(lock, deadline_after(interval), [&] { return outcome->answered; }, describe)) {
+    watch_node(process, service, channel.node, outcome);
+  }
+  if (!outcome->failure) return outcome->item;
+  const Failure& failure = *outcome->failure;
+  if (failure.kind != Failure::Kind::unreachable) failure.raise();
+  throw ObjectLost(fmt::format("{} is lost with its node, {}", channel.name, channel.hostname));
+}
+
+}  // namespace
+
+ChannelHandle open_channel(const ChannelSpec& spec) {
+  const std::string name = spec.name.empty() ? "a channel" : "channel " + spec.name;
+  if (spec.capacity == 0) throw Error(name + " needs a capacity of at least 1");
+  Process& process = Process::get();
+  link::Lock lock = process.loop.lock();
+  const Address& daemon = process.daemon;
+  ChannelHandle channel{raw(process.ids.next<ChannelId>()),
+                        name,
+                        process.self.node.id,
+                        process.self.node.hostname,
+                        daemon.machine,
+                        daemon.socket,
+                        daemon.host,
+                        daemon.port};
+  exchange(process, lock, channel, "the making of", [&](wire::Builder message) {
+    auto body = message.initOpenChannel();
+    body.setId(channel.id);
+    body.setName(wire::text(name));
+    body.setCapacity(spec.capacity);
+    body.setDriver(raw(process.driver));
+  });
+  return channel;
+}
+
+void send(const ChannelHandle& channel, Writer item, Duration limit) {
+  const TimePoint deadline = deadline_after(limit);
+  const refs::Value value = Access::value_of(std::move(item));
+  Process& process = Process::get();
+  link::Lock lock = process.loop.lock();
+  const auto describe = [&] { return "a ref in an item for " + channel.name; };
+  if (!process.wait(lock, deadline, [&] { return refs::is_ready(value); }, describe)) {
+    throw Timeout("timed out waiting for " + describe());
+  }
+  if (const auto excess = refs::exceeds_limits(value, wire::kMaxCallBytes)) excess->raise();
+  exchange(process, lock, channel, "room in", [&](wire::Builder message) {
+    auto body = message.initSend();
+    body.setChannel(channel.id);
+    body.setLimit((deadline == kNever ? forever : deadline - steady_now()).count());
+    refs::write(body.initItem(), value, process.ids);
+  });
+}
+
+FuturePtr receive(const ChannelHandle& channel, Duration limit) {
+  Process& process = Process::get();
+  link::Lock lock = process.loop.lock();
+  return exchange(process, lock, channel, "an item from", [&](wire::Builder message) {
+    auto body = message.initReceive();
+    body.setChannel(channel.id);
+    body.setLimit(limit.count());
+  });
+}
+
+void close(const ChannelHandle& channel) {
+  Process& process = Process::get();
+  link::Lock lock = process.loop.lock();
+  exchange(process, lock, channel, "the closing of",
+           [&](wire::Builder message) { message.setCloseChannel(channel.id); });
+}
+
+}  // namespace rlrun::detail

@@ -1,0 +1,85 @@
+// An object in a process of its own.
+#pragma once
+
+#include <rlrun/detail/registry.hpp>
+#include <rlrun/options.hpp>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace rlrun {
+namespace detail {
+
+struct ActorHandle {
+  std::uint64_t id = 0;
+  std::string name{};
+  int incarnation = -1;  ///< Set if it is pinned.
+};
+
+/// With a `group_size`, the actors get ranks in their names.
+std::vector<ActorHandle> spawn(const Options& options, std::optional<int> group_size,
+                               const Callable& constructor, Writer arguments);
+std::optional<ActorHandle> find(const std::string& name);
+FuturePtr call(const ActorHandle& actor, const Callable& method, Writer arguments);
+void kill(const ActorHandle& actor);
+ActorHandle pin(ActorHandle actor);
+
+}  // namespace detail
+
+/// A handle, which can be copied and passed to any process. The actor lives until it is killed or
+/// its driver ends; dropping handles does not end it.
+template <class T>
+class Actor {
+ public:
+  /// Leads to no actor; using it throws.
+  Actor() = default;
+  explicit Actor(detail::ActorHandle handle) : handle_(std::move(handle)) {}
+
+  /// Does not wait for the result. One process's calls to one actor start in order.
+  template <auto F, class... A>
+    requires Method<F, T, A...>
+  RefOf<F> call(A&&... arguments) const {  // NOLINT(modernize-use-nodiscard): may be left to run
+    return RefOf<F>(detail::call(handle_, detail::method<T, F>(),
+                                 detail::SignatureOf<F>::encode(std::forward<A>(arguments)...)));
+  }
+
+  /// Final, even under a supervisor. Returns when the process is gone.
+  void kill() const { detail::kill(handle_); }
+
+  /// Waits until the actor is alive, and returns a handle to that incarnation alone: its calls
+  /// throw `Restarted` once that is gone. Without it, an actor killed between two calls would come
+  /// back blank and go on unnoticed.
+  [[nodiscard]] Actor pinned() const { return Actor(detail::pin(handle_)); }
+
+  [[nodiscard]] const std::string& name() const { return handle_.name; }
+
+ private:
+  friend Codec<Actor>;
+
+  detail::ActorHandle handle_;
+};
+
+template <class T>
+struct Codec<Actor<T>> {
+  static void write(Writer& to, const Actor<T>& actor) { to.write(actor.handle_); }
+  static Actor<T> read(Reader& from) { return Actor<T>(from.read<detail::ActorHandle>()); }
+};
+
+/// Waits for any refs among the arguments, but not for the actor to start.
+template <class T, class... A>
+  requires detail::MadeFrom<T, A...>
+Actor<T> spawn(const Options& options, A&&... arguments) {
+  using Constructor = detail::ConstructorFor<T, A...>;
+  return Actor<T>(detail::spawn(options, std::nullopt, *Constructor::callable,
+                                Constructor::encode(std::forward<A>(arguments)...))
+                      .front());
+}
+
+template <class T>
+[[nodiscard]] std::optional<Actor<T>> find(const std::string& name) {
+  auto handle = detail::find(name);
+  return handle ? std::optional(Actor<T>(std::move(*handle))) : std::nullopt;
+}
+
+}  // namespace rlrun

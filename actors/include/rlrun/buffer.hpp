@@ -1,0 +1,65 @@
+// Bytes in shared memory, which processes of one node read without a copy.
+#pragma once
+
+#include <rlrun/ref.hpp>
+
+namespace rlrun {
+namespace detail {
+struct Draft;
+}
+
+/// Writable bytes that begin as a `Buffer`'s. A page is copied when it is first written, and no one
+/// else sees the change.
+class PrivateView {
+ public:
+  [[nodiscard]] std::span<std::byte> bytes() const { return bytes_; }
+
+ private:
+  friend class Buffer;
+
+  std::shared_ptr<const void> owner_;
+  std::span<std::byte> bytes_;
+};
+
+/// A read-only view of the store, valid for as long as it is held. Passing it on copies nothing.
+class Buffer {
+ public:
+  [[nodiscard]] std::span<const std::byte> bytes() const { return bytes_; }
+  [[nodiscard]] PrivateView private_view() const;
+
+ private:
+  friend Codec<Buffer>;
+
+  detail::FuturePtr content_;
+  std::shared_ptr<const void> view_;
+  std::span<const std::byte> bytes_;
+};
+
+template <>
+struct Codec<Buffer> {
+  static void write(Writer& to, const Buffer& buffer);
+  static Buffer read(Reader& from);
+};
+
+/// An object that is being written in place. Dropping it unsealed frees it.
+class MutableBuffer {
+ public:
+  MutableBuffer(MutableBuffer&&) noexcept;
+  MutableBuffer& operator=(MutableBuffer&&) noexcept;
+  ~MutableBuffer();
+
+  [[nodiscard]] std::span<std::byte> bytes();
+  /// The span from `bytes` is no longer valid.
+  [[nodiscard]] Ref<Buffer> seal() &&;
+
+ private:
+  friend MutableBuffer allocate(std::size_t size);
+  explicit MutableBuffer(std::size_t size);
+
+  std::unique_ptr<detail::Draft> draft_;
+};
+
+/// The bytes are not cleared. Throws `StoreFull` if this node's store cannot make room.
+[[nodiscard]] MutableBuffer allocate(std::size_t size);
+
+}  // namespace rlrun

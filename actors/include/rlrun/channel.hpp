@@ -1,0 +1,79 @@
+// A bounded queue with many senders and many receivers.
+#pragma once
+
+#include <rlrun/ref.hpp>
+
+#include <optional>
+#include <string>
+
+namespace rlrun {
+
+struct ChannelSpec {
+  std::string name{};  ///< For messages.
+  std::size_t capacity = 1;
+};
+
+namespace detail {
+
+struct ChannelHandle {
+  std::uint64_t id = 0;
+  std::string name{};
+  std::uint64_t node = 0;
+  std::string hostname{};
+  // Of that node's daemon.
+  std::string machine{}, socket{}, host{};
+  std::uint16_t port = 0;
+};
+
+ChannelHandle open_channel(const ChannelSpec& spec);
+void send(const ChannelHandle& channel, Writer item, Duration limit);
+/// Null once the channel is closed and drained.
+FuturePtr receive(const ChannelHandle& channel, Duration limit);
+void close(const ChannelHandle& channel);
+
+}  // namespace detail
+
+/// Each sender's items stay in order. A channel outlives its senders and receivers; an item that a
+/// receiver has taken dies with that receiver. It lives in the daemon of its creator's node until
+/// its driver ends. If that node is lost, its users get `ObjectLost`.
+template <class T>
+class Channel {
+ public:
+  /// Leads to no channel; using it throws.
+  Channel() = default;
+  explicit Channel(detail::ChannelHandle handle) : handle_(std::move(handle)) {}
+
+  /// Waits while the channel is full. After `Timeout` or `Closed`, the item was not sent.
+  void send(const T& item, Duration limit = forever) const {
+    Writer encoded;
+    encoded.write(item);
+    detail::send(handle_, std::move(encoded), limit);
+  }
+
+  /// Nothing once the channel is closed and drained. After `Timeout`, no item was taken.
+  std::optional<T> receive(Duration limit = forever) const {  // NOLINT(modernize-use-nodiscard)
+    const detail::FuturePtr item = detail::receive(handle_, limit);
+    if (!item) return std::nullopt;
+    return std::optional<T>(std::in_place, Ref<T>(item).get());
+  }
+
+  void close() const { detail::close(handle_); }
+
+ private:
+  friend Codec<Channel>;
+
+  detail::ChannelHandle handle_;
+};
+
+template <class T>
+struct Codec<Channel<T>> {
+  static void write(Writer& to, const Channel<T>& channel) { to.write(channel.handle_); }
+  static Channel<T> read(Reader& from) { return Channel<T>(from.read<detail::ChannelHandle>()); }
+};
+
+template <class T>
+[[nodiscard]] Channel<T> channel(const ChannelSpec& spec) {
+  return Channel<T>(detail::open_channel(spec));
+}
+
+}  // namespace rlrun

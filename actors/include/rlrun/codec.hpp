@@ -1,0 +1,193 @@
+// The types that travel without any declaration. Both ends have one byte order and one compiler's
+// sizes, since they are one program or were built alike.
+#pragma once
+
+#include <rlrun/encoding.hpp>
+#include <rlrun/errors.hpp>
+
+#include <array>
+#include <boost/pfr/core.hpp>
+#include <cstring>
+#include <filesystem>
+#include <optional>
+#include <ranges>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+#include <variant>
+
+namespace rlrun {
+namespace detail {
+
+template <class T>
+concept Scalar = std::is_arithmetic_v<T> || std::is_enum_v<T>;
+
+template <class T>
+concept Container = std::ranges::sized_range<T> &&
+                    requires(T all, T::value_type one) { all.insert(all.end(), std::move(one)); };
+
+/// Its elements can be copied as one block.
+template <class T>
+concept Block = std::ranges::contiguous_range<T> && Scalar<typename T::value_type> &&
+                requires(T all) { all.resize(0); };
+
+template <class T>
+concept TupleLike = requires { std::tuple_size<T>::value; };
+
+template <class Derived>
+struct OnlyBaseOf {
+  template <class Base>
+    requires(std::is_base_of_v<Base, Derived> && !std::is_same_v<Base, Derived>)
+  operator Base() const;  // NOLINT(google-explicit-constructor)
+};
+
+/// An aggregate's first initializer goes to its base, if it has one.
+template <class T>
+concept HasBase = requires { T{OnlyBaseOf<T>{}}; } && !std::is_empty_v<T> &&
+                  !requires { T{std::declval<OnlyBaseOf<void>>()}; };
+
+template <class T, template <std::size_t, class> class Element, std::size_t... I>
+T read_elements([[maybe_unused]] Reader& from, std::index_sequence<I...> /*indices*/) {
+  // Braces, which evaluate from left to right.
+  return T{from.read<std::remove_cv_t<typename Element<I, T>::type>>()...};
+}
+
+}  // namespace detail
+
+template <class T>
+struct Codec {
+  static_assert(
+      !std::is_pointer_v<T> && !std::is_member_pointer_v<T> &&
+          !requires { typename T::element_type; },
+      "rlrun: a pointer or a span means nothing in another process; pass the value, a Ref or a "
+      "Buffer");
+  static_assert(!std::ranges::view<T>,
+                "rlrun: a view means nothing in another process; pass a container or a Buffer");
+  static_assert(!std::is_array_v<T>,
+                "rlrun: a C array cannot travel; use std::array or std::vector");
+  static_assert(detail::Scalar<T> || detail::Container<T> || detail::TupleLike<T> ||
+                    std::is_aggregate_v<T> || std::is_pointer_v<T> || std::ranges::view<T>,
+                "rlrun: this type is not an aggregate or a standard container; specialise "
+                "rlrun::Codec for it");
+
+  static void write(Writer& to, const T& value) {
+    if constexpr (detail::Scalar<T>) {
+      to.write_bytes(std::as_bytes(std::span(&value, 1)));
+    } else if constexpr (detail::Container<T>) {
+      to.write<std::uint64_t>(std::ranges::size(value));
+      if constexpr (detail::Block<T>) {
+        to.write_bytes(std::as_bytes(std::span(value)));
+      } else {
+        for (const auto& element : value) to.write<typename T::value_type>(element);
+      }
+    } else if constexpr (detail::TupleLike<T>) {
+      std::apply([&](const auto&... elements) { (to.write(elements), ...); }, value);
+    } else if constexpr (std::is_aggregate_v<T>) {
+      static_assert(!detail::HasBase<T>,
+                    "rlrun: an aggregate with a base class cannot travel; make the base a member, "
+                    "or specialise rlrun::Codec");
+      boost::pfr::for_each_field(value, [&](const auto& field) { to.write(field); });
+    }
+  }
+
+  static T read(Reader& from) {
+    if constexpr (std::is_same_v<T, bool>) {
+      return from.read<std::uint8_t>() != 0;
+    } else if constexpr (detail::Scalar<T>) {
+      T value{};
+      std::memcpy(&value, from.read_bytes(sizeof value).data(), sizeof value);
+      return value;
+    } else if constexpr (detail::Container<T>) {
+      return read_container(from);
+    } else if constexpr (detail::TupleLike<T>) {
+      return detail::read_elements<T, std::tuple_element>(
+          from, std::make_index_sequence<std::tuple_size_v<T>>{});
+    } else if constexpr (std::is_aggregate_v<T>) {
+      return detail::read_elements<T, boost::pfr::tuple_element>(
+          from, std::make_index_sequence<boost::pfr::tuple_size_v<T>>{});
+    }
+  }
+
+ private:
+  static T read_container(Reader& from) {
+    using Element = T::value_type;
+    T all;
+    if constexpr (detail::Block<T>) {
+      all.resize(from.read_count(sizeof(Element)));
+      const auto bytes = from.read_bytes(all.size() * sizeof(Element));
+      if (!bytes.empty()) std::memcpy(all.data(), bytes.data(), bytes.size());
+    } else {
+      for (auto left = from.read<std::uint64_t>(); left > 0; --left) {
+        if constexpr (requires { all.push_back(from.read<Element>()); }) {
+          all.push_back(from.read<Element>());
+        } else {
+          all.insert(all.end(), from.read<Element>());
+        }
+      }
+    }
+    return all;
+  }
+};
+
+/// Apart from other tuples, since a long one must not become a long pack.
+template <class T, std::size_t N>
+  requires std::is_default_constructible_v<T>
+struct Codec<std::array<T, N>> {
+  static void write(Writer& to, const std::array<T, N>& all) {
+    for (const T& element : all) to.write(element);
+  }
+  static std::array<T, N> read(Reader& from) {
+    std::array<T, N> all{};
+    for (T& element : all) element = from.read<T>();
+    return all;
+  }
+};
+
+template <class T>
+struct Codec<std::optional<T>> {
+  static void write(Writer& to, const std::optional<T>& value) {
+    to.write(value.has_value());
+    if (value) to.write(*value);
+  }
+  static std::optional<T> read(Reader& from) {
+    if (!from.read<bool>()) return std::nullopt;
+    return std::optional<T>(std::in_place, from.read<T>());
+  }
+};
+
+template <class... T>
+struct Codec<std::variant<T...>> {
+  using Variant = std::variant<T...>;
+
+  static void write(Writer& to, const Variant& value) {
+    to.write(static_cast<std::uint32_t>(value.index()));
+    std::visit([&](const auto& held) { to.write(held); }, value);
+  }
+  static Variant read(Reader& from) { return read_from<0>(from, from.read<std::uint32_t>()); }
+
+ private:
+  template <std::size_t I>
+  static Variant read_from(Reader& from, std::size_t index) {
+    if constexpr (I == sizeof...(T)) {
+      throw Error("a variant has an alternative that this program does not know");
+    } else {
+      if (index != I) return read_from<I + 1>(from, index);
+      return Variant(std::in_place_index<I>, from.read<std::variant_alternative_t<I, Variant>>());
+    }
+  }
+};
+
+template <class Count, class Unit>
+struct Codec<std::chrono::duration<Count, Unit>> {
+  using Time = std::chrono::duration<Count, Unit>;
+  static void write(Writer& to, const Time& time) { to.write(time.count()); }
+  static Time read(Reader& from) { return Time(from.read<Count>()); }
+};
+
+template <>
+struct Codec<std::filesystem::path> {
+  static void write(Writer& to, const std::filesystem::path& path) { to.write(path.native()); }
+  static std::filesystem::path read(Reader& from) { return from.read<std::string>(); }
+};
+
+}  // namespace rlrun

@@ -1,0 +1,112 @@
+// What a program's workers can run. It is filled in before `main`, alike in every process.
+#pragma once
+
+#include <rlrun/detail/signature.hpp>
+
+#include <typeinfo>
+
+namespace rlrun::detail {
+
+/// A method, a task or a constructor.
+struct Callable;
+using Invoker = void (*)(Invocation&);
+
+template <auto F>
+struct Tag {};
+
+bool add_class(const std::type_info& type, const char* name);
+/// A task is a method of `void`.
+bool add_method(const std::type_info& type, const std::type_info& tag, const char* name,
+                const std::type_info& shape, Invoker invoker);
+/// The invoker leaves the new actor in `Invocation::object`.
+const Callable* add_constructor(const std::type_info& type, const std::type_info& shape,
+                                Invoker invoker);
+/// Throws if no macro lists it.
+const Callable& find_method(const std::type_info& type, const std::type_info& tag);
+
+template <class T, auto F>
+bool add_method(const char* name) {
+  return add_method(
+      typeid(T), typeid(Tag<F>), name, typeid(typename SignatureOf<F>::Shape),
+      [](Invocation& call) {
+        SignatureOf<F>::invoke(call, [&]<class... A>(A&&... arguments) -> decltype(auto) {
+          if constexpr (std::is_void_v<T>) {
+            return F(std::forward<A>(arguments)...);
+          } else {
+            return (static_cast<T*>(call.object)->*F)(std::forward<A>(arguments)...);
+          }
+        });
+      });
+}
+
+template <class T, auto F>
+const Callable& method() {
+  static const Callable& found = find_method(typeid(T), typeid(Tag<F>));
+  return found;
+}
+
+template <class T, class... P>
+struct Constructor : Signature<void, void, P...> {
+  static void construct(Invocation& call) {
+    Signature<void, void, P...>::invoke(
+        call, [&](P&&... arguments) { call.object = new T(std::move(arguments)...); });
+  }
+  /// Naming this anywhere registers it, in the workers too.
+  static inline const Callable* const callable =
+      add_constructor(typeid(T), typeid(T*(P...)), construct);
+};
+
+template <class A>
+struct Kept {
+  using AsGiven =
+      std::conditional_t<std::same_as<A, const char*> || std::same_as<A, char*>, std::string, A>;
+  using Unwrapped = AsGiven;
+};
+template <class T>
+struct Kept<Ref<T>> {
+  using AsGiven = Ref<T>;
+  using Unwrapped = T;
+};
+
+template <class T, class... A>
+concept TakesAsGiven = std::constructible_from<T, typename Kept<std::decay_t<A>>::AsGiven...>;
+
+/// Refs stand for their values only if the constructor does not take them as they are.
+template <class T, class... A>
+using ConstructorFor =
+    std::conditional_t<TakesAsGiven<T, A...>,
+                       Constructor<T, typename Kept<std::decay_t<A>>::AsGiven...>,
+                       Constructor<T, typename Kept<std::decay_t<A>>::Unwrapped...>>;
+
+template <class T, class... A>
+concept MadeFrom = TakesAsGiven<T, A...> ||
+                   std::constructible_from<T, typename Kept<std::decay_t<A>>::Unwrapped...>;
+
+}  // namespace rlrun::detail
+
+// Each rescan of the list handles one more name; there are more than 256 of them.
+#define RLRUN_DETAIL_RESCAN(...) \
+  RLRUN_DETAIL_64(RLRUN_DETAIL_64(RLRUN_DETAIL_64(RLRUN_DETAIL_64(__VA_ARGS__))))
+#define RLRUN_DETAIL_64(...) \
+  RLRUN_DETAIL_16(RLRUN_DETAIL_16(RLRUN_DETAIL_16(RLRUN_DETAIL_16(__VA_ARGS__))))
+#define RLRUN_DETAIL_16(...) \
+  RLRUN_DETAIL_4(RLRUN_DETAIL_4(RLRUN_DETAIL_4(RLRUN_DETAIL_4(__VA_ARGS__))))
+#define RLRUN_DETAIL_4(...) \
+  RLRUN_DETAIL_1(RLRUN_DETAIL_1(RLRUN_DETAIL_1(RLRUN_DETAIL_1(__VA_ARGS__))))
+#define RLRUN_DETAIL_1(...) __VA_ARGS__
+#define RLRUN_DETAIL_LATER ()
+#define RLRUN_DETAIL_MORE() RLRUN_DETAIL_METHODS
+#define RLRUN_DETAIL_METHODS(Class, name, ...)              \
+  &&::rlrun::detail::add_method<Class, &Class::name>(#name) \
+      __VA_OPT__(RLRUN_DETAIL_MORE RLRUN_DETAIL_LATER(Class, __VA_ARGS__))
+#define RLRUN_DETAIL_PASTE(a, b) a##b
+#define RLRUN_DETAIL_FLAG(n) [[maybe_unused]] static const bool RLRUN_DETAIL_PASTE(rlrun_listed_, n)
+
+/// Lists a class and those of its methods that may be called. It goes outside any function.
+#define RLRUN_ACTOR(Class, ...)                                                      \
+  RLRUN_DETAIL_FLAG(__COUNTER__) = ::rlrun::detail::add_class(typeid(Class), #Class) \
+      __VA_OPT__(RLRUN_DETAIL_RESCAN(RLRUN_DETAIL_METHODS(Class, __VA_ARGS__)))
+
+/// Lists a function that may run as a task.
+#define RLRUN_TASK(...) \
+  RLRUN_DETAIL_FLAG(__COUNTER__) = ::rlrun::detail::add_method<void, &__VA_ARGS__>(#__VA_ARGS__)

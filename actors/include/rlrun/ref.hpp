@@ -1,0 +1,104 @@
+// Values that exist, or will.
+#pragma once
+
+#include <rlrun/codec.hpp>
+#include <rlrun/duration.hpp>
+
+#include <vector>
+
+namespace rlrun {
+namespace detail {
+
+std::chrono::steady_clock::time_point deadline_in(Duration wait);
+/// Waits for the value, and throws if it failed. `future` must outlive the reader.
+Reader open(const FuturePtr& future, std::chrono::steady_clock::time_point deadline);
+void await_all(std::span<const FuturePtr> futures, std::chrono::steady_clock::time_point deadline);
+/// Marks the first `count` of them that have settled, or fewer once the time is up.
+std::vector<bool> await_some(std::span<const FuturePtr> futures, std::size_t count, Duration limit);
+bool same(const FuturePtr& one, const FuturePtr& other);
+FuturePtr put(Writer encoded);
+
+}  // namespace detail
+
+/// A copy is cheap, can be passed to any process, and keeps the value alive.
+template <class T>
+class Ref {
+ public:
+  /// Refers to nothing; using it throws.
+  Ref() = default;
+  explicit Ref(detail::FuturePtr future) : future_(std::move(future)) {}
+
+  /// Waits for the value, or throws the error that it ended in. After `Timeout` the call goes on.
+  T get(Duration limit = forever) const {  // NOLINT(modernize-use-nodiscard): also used to wait
+    [[maybe_unused]] Reader reader = detail::open(future_, detail::deadline_in(limit));
+    if constexpr (!std::is_void_v<T>) return reader.read<T>();
+  }
+
+  bool operator==(const Ref& other) const { return detail::same(future_, other.future_); }
+  [[nodiscard]] const detail::FuturePtr& future() const { return future_; }
+
+ private:
+  detail::FuturePtr future_;
+};
+
+template <class T>
+struct Codec<Ref<T>> {
+  static void write(Writer& to, const Ref<T>& ref) { to.write_ref(ref.future()); }
+  static Ref<T> read(Reader& from) { return Ref<T>(from.read_ref()); }
+};
+
+namespace detail {
+
+template <class T>
+std::vector<FuturePtr> futures_of(const std::vector<Ref<T>>& refs) {
+  std::vector<FuturePtr> futures;
+  futures.reserve(refs.size());
+  for (const Ref<T>& ref : refs) futures.push_back(ref.future());
+  return futures;
+}
+
+}  // namespace detail
+
+/// A value of more than 64 KiB goes into this node's store.
+template <class T>
+[[nodiscard]] Ref<T> put(const T& value) {
+  Writer encoded;
+  encoded.write(value);
+  return Ref<T>(detail::put(std::move(encoded)));
+}
+
+/// Throws as soon as any ref fails, so a rank that throws is not hidden behind one that waits.
+template <class T>
+  requires(!std::is_void_v<T>)
+std::vector<T> get(const std::vector<Ref<T>>& refs, Duration limit = forever) {
+  const auto deadline = detail::deadline_in(limit);
+  detail::await_all(detail::futures_of(refs), deadline);
+  std::vector<T> values;
+  values.reserve(refs.size());
+  for (const Ref<T>& ref : refs)
+    values.push_back(detail::open(ref.future(), deadline).template read<T>());
+  return values;
+}
+
+inline void get(const std::vector<Ref<void>>& refs, Duration limit = forever) {
+  detail::await_all(detail::futures_of(refs), detail::deadline_in(limit));
+}
+
+template <class T>
+struct Waited {
+  std::vector<Ref<T>> ready, pending;
+};
+
+/// Waits until `count` refs have a value or an error. `ready` gets the first `count` such, or fewer
+/// if the time runs out; `pending` gets the rest. Both keep the given order.
+template <class T>
+[[nodiscard]] Waited<T> wait(const std::vector<Ref<T>>& refs, std::size_t count,
+                             Duration limit = forever) {
+  const std::vector<bool> ready = detail::await_some(detail::futures_of(refs), count, limit);
+  Waited<T> waited;
+  for (std::size_t i = 0; i < refs.size(); ++i)
+    (ready[i] ? waited.ready : waited.pending).push_back(refs[i]);
+  return waited;
+}
+
+}  // namespace rlrun

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <string>
+
+namespace rlrun {
+namespace detail {
+class Driver;
+}
+
+/// `kind` is "start", "death", "restart" or "node_lost". For a death, `text` gives the cause.
+struct Event {
+  std::string kind, actor, node, text;
+};
+
+/// A driver's stay in a cluster. Its end is the end of every actor that the driver made.
+class Session {
+ public:
+  Session(Session&&) noexcept;
+  ~Session();
+
+  /// `listener` hears of later events, in order, on a thread of rlrun's. It is called until the
+  /// session ends, so it must own what it uses.
+  void on_event(std::function<void(const Event&)> listener) const;
+  /// From now on each actor's output is also added to a file of its own in `folder`.
+  void log_to(const std::filesystem::path& folder) const;
+
+ private:
+  friend Session init(int argc, char** argv);
+  explicit Session(std::unique_ptr<detail::Driver> driver);
+
+  std::unique_ptr<detail::Driver> driver_;
+};
+
+/// Joins the cluster that started this program, or starts a one-node cluster of its own. In a
+/// worker, which is this program started again, it serves calls and never returns: call it first.
+[[nodiscard]] Session init(int argc, char** argv);
+
+}  // namespace rlrun

@@ -1,0 +1,26 @@
+// A function call in whichever worker is free.
+#pragma once
+
+#include <rlrun/detail/registry.hpp>
+#include <rlrun/options.hpp>
+
+namespace rlrun {
+namespace detail {
+FuturePtr task(const TaskOptions& options, const Callable& function, Writer arguments);
+}
+
+template <auto F, class... A>
+  requires Takes<F, A...>
+RefOf<F> task(const TaskOptions& options, A&&... arguments) {
+  return RefOf<F>(detail::task(options, detail::method<void, F>(),
+                               detail::SignatureOf<F>::encode(std::forward<A>(arguments)...)));
+}
+
+template <auto F, class... A>
+  requires Takes<F, A...>
+RefOf<F> task(A&&... arguments) {
+  return RefOf<F>(detail::task({}, detail::method<void, F>(),
+                               detail::SignatureOf<F>::encode(std::forward<A>(arguments)...)));
+}
+
+}  // namespace rlrun

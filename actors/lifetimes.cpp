@@ -1,0 +1,119 @@
+// Making, finding and ending actors and supervisors.
+#include <rlrun/actor.hpp>
+
+#include <fmt/format.h>
+
+#include "actors/access.hpp"
+#include "actors/handles.hpp"
+#include "actors/registry.hpp"
+#include "base/text.hpp"
+#include "runtime/refs/travel.hpp"
+
+namespace rlrun {
+namespace detail {
+namespace {
+
+constexpr int kMaxGroupSize = 65536;
+constexpr std::size_t kMaxNameBytes = 200;
+
+void check_name(const std::string& name) {
+  if (name.size() > kMaxNameBytes)
+    throw Error(fmt::format("an actor's name is longer than the limit of {} bytes", kMaxNameBytes));
+  if (printable(name) != name || name.find_first_of("\t\n") != std::string::npos) {
+    throw Error(fmt::format("the actor's name '{}' has a control character", printable(name)));
+  }
+}
+
+/// The head keeps the arguments for restarts, so they must be values by now.
+refs::Value settled_arguments(Process& process, const std::string& type, Writer arguments) {
+  caller::Call call = Access::call_of(std::move(arguments));
+  link::Lock lock = process.loop.lock();
+  process.wait(
+      lock, kNever, [&] { return refs::is_ready(call.arguments); },
+      [&] { return "an argument of " + type + "'s constructor"; });
+  if (const auto obstacle = call.obstacle()) obstacle->raise();
+  if (const auto excess = refs::exceeds_limits(call.arguments, wire::kMaxControlBytes))
+    excess->raise();
+  return std::move(call.arguments);
+}
+
+}  // namespace
+
+std::vector<ActorHandle> spawn(const Options& options, std::optional<int> group_size,
+                               const Callable& constructor, Writer arguments) {
+  const std::string& type = class_name(constructor.type);
+  const int count = group_size.value_or(1);
+  if (count < 1 || count > kMaxGroupSize)
+    throw Error(fmt::format("a group has 1 to {} members, not {}", kMaxGroupSize, count));
+  check_name(options.name);
+  Process& process = Process::get();
+  process.prepare_workers();
+  const refs::Value value = settled_arguments(process, type, std::move(arguments));
+
+  std::vector<ActorHandle> actors(count);
+  const auto answer = process.ask(process.control, [&](wire::Builder message) {
+    auto spawn = message.initSpawn();
+    auto ids = spawn.initActors(count);
+    for (int rank = 0; rank < count; ++rank)
+      ids.set(rank, actors[rank].id = raw(process.ids.next<ActorId>()));
+    spawn.setDriver(raw(process.driver));
+    spawn.setName(wire::text(options.name));
+    spawn.setGrouped(group_size.has_value());
+    spawn.setType(wire::text(type));
+    spawn.setConstructor(constructor.method.id);
+    refs::write(spawn.initArguments(), value, process.ids);
+    wire::write(spawn.initRequest(), request_of(options.resources, options.on));
+    spawn.setSupervisor(options.supervisor.value_or(Supervisor{}).id);
+    spawn.setRetry(options.retry);
+  });
+  for (int rank = 0; rank < count; ++rank) actors[rank].name = wire::read(answer->getNames()[rank]);
+  return actors;
+}
+
+std::optional<ActorHandle> find(const std::string& name) {
+  Process& process = Process::get();
+  const auto answer = process.ask(
+      process.control, [&](wire::Builder message) { message.setFind(wire::text(name)); });
+  if (!answer->isActorState()) return std::nullopt;
+  return ActorHandle{answer->getActorState().getId(), name};
+}
+
+void kill(const ActorHandle& actor) {
+  Process& process = Process::get();
+  const ActorId id = id_of(actor);
+  process.ask(process.control, [&](wire::Builder message) { message.setKill(raw(id)); });
+}
+
+ActorHandle pin(ActorHandle actor) {
+  Process& process = Process::get();
+  link::Lock lock = process.loop.lock();
+  const caller::Route& route = route_to(process, actor);
+  process.wait(
+      lock, kNever, [&] { return route.incarnation() || route.end(); },
+      [&] { return route.describe(); });
+  if (const auto& end = route.end()) end->raise();
+  actor.incarnation = route.incarnation().value_or(0);
+  return actor;
+}
+
+}  // namespace detail
+
+Supervisor supervise(SupervisorSpec spec) {
+  if (spec.max_restarts < 0 || spec.within < Duration::zero() || spec.backoff < Duration::zero()) {
+    throw Error("a supervisor's max_restarts, within and backoff cannot be negative");
+  }
+  auto& process = detail::Process::get();
+  Supervisor supervisor;
+  process.ask(process.control, [&](wire::Builder message) {
+    auto body = message.initSupervise();
+    body.setDriver(raw(process.driver));
+    body.setId(supervisor.id = raw(process.ids.next<SupervisorId>()));
+    body.setStrategy(static_cast<wire::Supervise::Strategy>(spec.strategy));
+    body.setMaxRestarts(spec.max_restarts);
+    body.setWithin(spec.within.count());
+    body.setBackoff(spec.backoff.count());
+  });
+  return supervisor;
+}
+
+}  // namespace rlrun

@@ -1,0 +1,113 @@
+#include "actors/objects.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "actors/process.hpp"
+#include "base/text.hpp"
+
+namespace rlrun::detail {
+namespace {
+
+using objectstore::Mapping;
+
+/// It outlives a wait that times out, and then gives back the pin that comes too late.
+struct PinRequest {
+  std::shared_ptr<const Pin> pin;
+  std::optional<Failure> failure;
+
+  [[nodiscard]] bool answered() const { return pin || failure; }
+};
+
+std::shared_ptr<PinRequest> request_pin(Process& process, const refs::HoldPtr& object,
+                                        bool create) {
+  auto request = std::make_shared<PinRequest>();
+  process.store.ask(
+      [&](wire::Builder message) {
+        auto body = create ? message.initCreate() : message.initOpen();
+        body.setId(raw(object->id));
+        body.setSize(object->size);
+      },
+      [request, object](wire::Reader answer) {
+        if (answer.isFailure()) {
+          request->failure = wire::read(answer.getFailure());
+        } else {
+          request->pin = std::make_shared<Pin>(object, wire::read(answer.getPath()));
+        }
+      });
+  return request;
+}
+
+}  // namespace
+
+Pin::~Pin() {
+  Process& process = Process::get();
+  process.loop.network().post([&process, id = hold_->id] {
+    process.store.tell([&](wire::Builder message) { message.setUnpin(raw(id)); });
+  });
+}
+
+Draft::Draft(std::size_t size, Place place) {
+  if (size <= refs::kMaxInlineBytes && place == Place::by_size) {
+    value_.bytes.resize(size);
+    return;
+  }
+  Process& process = Process::get();
+  link::Lock lock = process.loop.lock();
+  // Announced first, so that the directory frees it whenever this process dies.
+  value_.object =
+      process.holds.announce(process.ids.next<ObjectId>(), size, NodeId{process.self.node.id});
+  const auto recorded = std::make_shared<bool>(false);
+  process.holds.when_recorded([recorded] { *recorded = true; });
+  const auto request = request_pin(process, value_.object, true);
+  process.wait(
+      lock, kNever, [&] { return *recorded && request->answered(); },
+      [&] { return fmt::format("{} in {}", format_bytes(size), process.store.peer()); });
+  lock.unlock();
+  if (request->failure) request->failure->raise();
+  pin_ = request->pin;
+  mapping_ = pin_->map(Mapping::Access::write);
+}
+
+std::span<std::byte> Draft::bytes() {
+  return pin_ ? mapping_.bytes() : std::as_writable_bytes(std::span(value_.bytes));
+}
+
+refs::Value Draft::seal() && {
+  if (pin_) {
+    mapping_ = {};
+    Process& process = Process::get();
+    const link::Lock lock = process.loop.lock();
+    process.store.tell([&](wire::Builder message) { message.setSeal(raw(value_.object->id)); });
+    pin_.reset();
+  }
+  return std::move(value_);
+}
+
+refs::Value copy_into_draft(std::span<const std::byte> bytes, Draft::Place place) {
+  Draft draft(bytes.size(), place);
+  std::ranges::copy(bytes, draft.bytes().begin());
+  return std::move(draft).seal();
+}
+
+std::shared_ptr<const View> view_of(const refs::HoldPtr& object, TimePoint deadline) {
+  Process& process = Process::get();
+  link::Lock lock = process.loop.lock();
+  if (const auto shared = object->view.lock()) return std::static_pointer_cast<const View>(shared);
+  const auto request = request_pin(process, object, false);
+  const auto describe = [&] {
+    return fmt::format("an object of {} to reach {}", format_bytes(object->size),
+                       process.self.node.hostname);
+  };
+  if (!process.wait(lock, deadline, [&] { return request->answered(); }, describe)) {
+    throw Timeout("timed out waiting for " + describe());
+  }
+  if (request->failure) request->failure->raise();
+  auto view =
+      std::make_shared<const View>(View{request->pin, request->pin->map(Mapping::Access::read)});
+  object->view = view;
+  return view;
+}
+
+}  // namespace rlrun::detail

@@ -1,0 +1,74 @@
+// This process's part in a cluster, whether it is a driver or a worker.
+#pragma once
+
+#include <rlrun/cluster.hpp>
+
+#include <functional>
+#include <map>
+#include <memory>
+
+#include "runtime/caller/caller.hpp"
+#include "runtime/discovery/head_client.hpp"
+
+namespace rlrun::detail {
+
+/// All members but the constant ones need the loop's lock.
+class Process {
+ public:
+  /// The process is never destroyed: refs may be dropped as late as in static destructors.
+  static Process& start(std::unique_ptr<discovery::HeadClient> head, wire::DriverInfo::Reader info,
+                        int rank, int incarnation);
+  static bool has_started();
+  /// Throws before `init`.
+  static Process& get();
+
+  /// Returns whether `done()` became true by the deadline. A wait that lasts says on stderr what
+  /// `describe()` returns (C5). Both run under the lock.
+  template <class Done, class Describe>
+  bool wait(link::Lock& lock, TimePoint deadline, const Done& done, const Describe& describe) {
+    if (done()) return true;
+    const TimePoint long_wait = steady_now() + kLongWait;
+    if (loop.wait(lock, std::min(deadline, long_wait), done)) return true;
+    if (deadline <= long_wait) return false;
+    note_long_wait(describe());
+    return loop.wait(lock, deadline, done);
+  }
+
+  /// Takes the lock, waits for the answer, and throws it if it is a failure.
+  wire::Kept<wire::Message> ask(link::Requester& service, const link::Requester::Build& build);
+
+  /// Runs once, without the lock, before this process first asks for a worker.
+  void before_first_worker(Action action) { prepare_workers_ = std::move(action); }
+  void prepare_workers();
+
+  const std::unique_ptr<discovery::HeadClient> head;
+  link::Loop& loop;
+  const Self self;
+  const DriverId driver;
+  const Address daemon;
+  const Duration node_timeout;
+
+  bool is_worker = false;
+  IdSource ids{random_number()};
+  link::Requester& control;
+  link::Requester directory;
+  link::Requester store;
+  std::map<NodeId, link::Requester> channel_services;
+  refs::Holds holds;
+  caller::Caller caller;
+  /// For what the head sends unasked, actors' states aside.
+  link::Requester::Listener on_notice;
+
+ private:
+  static constexpr std::chrono::seconds kLongWait{10};
+
+  Process(std::unique_ptr<discovery::HeadClient> client, wire::DriverInfo::Reader info, int rank,
+          int incarnation);
+  void note_long_wait(const std::string& what);
+
+  Action prepare_workers_;
+  std::once_flag workers_prepared_;
+  std::string last_long_wait_;
+};
+
+}  // namespace rlrun::detail

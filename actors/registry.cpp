@@ -1,0 +1,110 @@
+#include "actors/registry.hpp"
+
+#include <fmt/format.h>
+
+#include <boost/core/demangle.hpp>
+#include <map>
+#include <unordered_map>
+
+namespace rlrun::detail {
+namespace {
+
+/// FNV-1a: the same in every program, which std::hash need not be.
+std::uint64_t hash_of(std::string_view text) {
+  std::uint64_t hash = 0xcbf29ce484222325;
+  for (const unsigned char c : text) hash = (hash ^ c) * 0x100000001b3;
+  return hash;
+}
+
+std::string readable(const char* mangled) { return boost::core::demangle(mangled); }
+
+class Table {
+ public:
+  /// Things in different namespaces can have one name. They are told apart by their order, which
+  /// is the same in every process of one executable.
+  Callable& add(std::string_view key, Callable callable) {
+    callable.method.id = hash_of(key) | 1U;
+    while (by_id_.contains(callable.method.id)) callable.method.id += 2;
+    return by_id_.emplace(callable.method.id, std::move(callable)).first->second;
+  }
+
+  [[nodiscard]] const Callable* find(std::uint64_t id) const {
+    const auto found = by_id_.find(id);
+    return found == by_id_.end() ? nullptr : &found->second;
+  }
+
+ private:
+  std::unordered_map<std::uint64_t, Callable> by_id_;
+};
+
+struct Class {
+  std::string name;
+  Table methods;
+  std::map<std::type_index, const Callable*> by_tag;
+};
+
+struct Registry {
+  std::map<std::type_index, Class> classes;
+  Table constructors;
+};
+
+/// Never destroyed: the I/O thread reads methods' names until the process is gone.
+Registry& registry() {
+  static auto* const only = new Registry;
+  return *only;
+}
+
+}  // namespace
+
+bool add_class(const std::type_info& type, const char* name) {
+  registry().classes[type].name = name;
+  return true;
+}
+
+bool add_method(const std::type_info& type, const std::type_info& tag, const char* name,
+                const std::type_info& shape, Invoker invoker) {
+  Class& owner = registry().classes[type];
+  // A macro in a header runs once for each file that includes it.
+  if (owner.by_tag.contains(tag)) return true;
+  const caller::Method method{
+      .signature_hash = hash_of(shape.name()),
+      .name = owner.name.empty() ? name : fmt::format("{}::{}", owner.name, name),
+      .signature = readable(shape.name())};
+  owner.by_tag[tag] = &owner.methods.add(name, {method, type, invoker});
+  return true;
+}
+
+const Callable* add_constructor(const std::type_info& type, const std::type_info& shape,
+                                Invoker invoker) {
+  return &registry().constructors.add(shape.name(), {{}, type, invoker});
+}
+
+const std::string& class_name(std::type_index type) {
+  const auto found = registry().classes.find(type);
+  if (found != registry().classes.end()) return found->second.name;
+  throw Error(
+      fmt::format("{0} is not an actor class; add RLRUN_ACTOR({0}, its methods...) after it",
+                  readable(type.name())));
+}
+
+const Callable& find_method(const std::type_info& type, const std::type_info& tag) {
+  if (const auto owner = registry().classes.find(type); owner != registry().classes.end()) {
+    if (const auto found = owner->second.by_tag.find(tag); found != owner->second.by_tag.end())
+      return *found->second;
+  }
+  const std::string text = readable(tag.name());
+  const std::size_t start = text.find('<') + 1;
+  throw Error(fmt::format("{} is not listed in {}", text.substr(start, text.size() - start - 1),
+                          type == typeid(void)
+                              ? "an RLRUN_TASK(...)"
+                              : fmt::format("RLRUN_ACTOR({}, ...)", class_name(type))));
+}
+
+const Callable* method_by_id(std::type_index type, std::uint64_t id) {
+  const auto owner = registry().classes.find(type);
+  return owner == registry().classes.end() ? nullptr : owner->second.methods.find(id);
+}
+
+const Callable* constructor_by_id(std::uint64_t id) { return registry().constructors.find(id); }
+
+}  // namespace rlrun::detail

@@ -1,0 +1,25 @@
+// The library's side of <rlrun/detail/registry.hpp>.
+#pragma once
+
+#include <rlrun/detail/registry.hpp>
+
+#include <typeindex>
+
+#include "runtime/caller/call.hpp"
+
+namespace rlrun::detail {
+
+struct Callable {
+  caller::Method method;
+  std::type_index type;  ///< The class, or `void` for a task.
+  Invoker invoker;
+};
+
+/// As RLRUN_ACTOR spells it. Throws if it is not listed.
+const std::string& class_name(std::type_index type);
+
+/// Null if this program has none.
+const Callable* method_by_id(std::type_index type, std::uint64_t id);
+const Callable* constructor_by_id(std::uint64_t id);
+
+}  // namespace rlrun::detail

@@ -1,0 +1,83 @@
+#include <rlrun/session.hpp>
+
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "actors/console.hpp"
+#include "actors/own_cluster.hpp"
+#include "actors/program.hpp"
+#include "actors/worker.hpp"
+#include "base/log.hpp"
+#include "runtime/discovery/find.hpp"
+
+namespace rlrun {
+namespace detail {
+
+class Driver {
+ public:
+  Driver(int argc, char** argv) {
+    auto cluster = variable("RLRUN_CLUSTER");
+    if (!cluster) cluster = own_cluster_.emplace().name();
+    auto head = std::make_unique<discovery::HeadClient>(discovery::find_cluster(cluster));
+    const auto answer = head->ask(
+        [](wire::Builder message) { message.setOpenDriver(wire::text(link::machine_id())); });
+    Process& process = Process::start(std::move(head), answer->getDriver(), 0, 0);
+    process.before_first_worker(
+        [&process, program = Program(argc, argv, *cluster)] { program.publish(process); });
+    console_.emplace(process);
+    if (const auto folder = variable("RLRUN_LOG_DIR")) console_->log_to(*folder);
+  }
+
+  ~Driver() {
+    try {
+      Process::get().head->ask([](wire::Builder message) { message.setCloseDriver(); });
+    } catch (const Error&) {
+      return;  // The head is gone, and with it all that was to be ended.
+    }
+  }
+
+  [[nodiscard]] bool is_forked_copy() const { return getpid() != pid_; }
+  Console& console() { return *console_; }  // NOLINT(bugprone-unchecked-optional-access)
+
+ private:
+  pid_t pid_ = getpid();
+  std::optional<OwnCluster> own_cluster_;
+  std::optional<Console> console_;
+};
+
+}  // namespace detail
+
+Session::Session(std::unique_ptr<detail::Driver> driver) : driver_(std::move(driver)) {}
+Session::Session(Session&&) noexcept = default;
+
+Session::~Session() {
+  // A forked child shares the parent's links, and has none of its threads.
+  if (driver_ && driver_->is_forked_copy()) std::ignore = driver_.release();
+}
+
+void Session::on_event(std::function<void(const Event&)> listener) const {
+  driver_->console().on_event(std::move(listener));
+}
+
+void Session::log_to(const std::filesystem::path& folder) const {
+  driver_->console().log_to(folder);
+}
+
+Session init(int argc, char** argv) {
+  if (detail::Process::has_started()) throw Error("rlrun::init was called twice in this process");
+  if (const auto brief = numeric_variable(current_environment(), "RLRUN_WORKER")) {
+    // A program that this worker starts is not a worker.
+    unsetenv("RLRUN_WORKER");  // NOLINT(concurrency-mt-unsafe): init comes before other threads
+    try {
+      detail::run_worker(Fd(static_cast<int>(*brief)));
+    } catch (const std::exception& error) {
+      // The rest of main is the driver's, so nothing may be thrown into it.
+      report(error.what());
+      _exit(1);
+    }
+  }
+  return Session(std::make_unique<detail::Driver>(argc, argv));
+}
+
+}  // namespace rlrun

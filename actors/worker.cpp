@@ -1,0 +1,198 @@
+#include "actors/worker.hpp"
+
+#include <fmt/format.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+#include <filesystem>
+
+#include "actors/access.hpp"
+#include "actors/process.hpp"
+#include "actors/registry.hpp"
+#include "base/child.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "runtime/refs/travel.hpp"
+#include "runtime/worker/inbox.hpp"
+
+namespace rlrun::detail {
+namespace {
+
+/// Of the exception that is being handled.
+std::string exception_text() {
+  constexpr std::size_t kMaxBytes = std::size_t{64} << 10U;
+  try {
+    throw;
+  } catch (const std::exception& error) {
+    return std::string(std::string_view(error.what()).substr(0, kMaxBytes));
+  } catch (...) {
+    return "something that is not a std::exception";
+  }
+}
+
+/// Of the exception that is being handled, which rlrun threw around a call.
+Failure::Kind exception_kind() {
+  try {
+    throw;
+  } catch (const ObjectLost&) {
+    return Failure::Kind::object_lost;
+  } catch (const StoreFull&) {
+    return Failure::Kind::store_full;
+  } catch (const Unreachable&) {
+    return Failure::Kind::unreachable;
+  } catch (...) {
+    return Failure::Kind::remote;
+  }
+}
+
+class Worker {
+ public:
+  Worker(Process& process, wire::StartWorker::Reader start)
+      : process_(process),
+        actor_(ActorId{start.getActor()}),
+        title_(fmt::format("{} on {}", wire::read(start.getName()), process.self.node.hostname)),
+        daemon_(process.loop.network(), process.daemon, link::Target::workers, "the daemon"),
+        inbox_(process.loop.network(), process.holds, process.ids) {
+    // No one else would end this process, or those that it started.
+    daemon_.on_lost([](const Failure& /*why*/) { ::kill(0, SIGKILL); });
+    report([](wire::WorkerReport::Builder to) { to.setStarted(getpid()); });
+  }
+
+  void construct(wire::StartWorker::Reader start) {
+    if (start.getConstructor() == 0) return;
+    try {
+      const Callable* constructor = constructor_by_id(start.getConstructor());
+      if (constructor == nullptr)
+        throw Error("the program does not have it; was it loaded after main began?");
+      const refs::Value arguments = adopt(start.getArguments());
+      Invocation call{nullptr, Access::reader_of(arguments, kNever)};
+      constructor->invoker(call);
+      object_ = call.object;
+      type_ = constructor->type;
+    } catch (...) {
+      const std::string why = "failed in its constructor: " + exception_text();
+      std::fflush(nullptr);
+      report([&](wire::WorkerReport::Builder to) { to.setFailing(wire::text(why)); });
+      _exit(1);
+    }
+  }
+
+  [[noreturn]] void serve() {
+    link::Listeners listeners = link::open_listeners(process_.daemon.host);
+    const Address address = listeners.address;
+    link::Network& network = process_.loop.network();
+    link::Lock lock = process_.loop.lock();
+    network.accept(link::worker_target(actor_, process_.self.incarnation), inbox_);
+    network.listen(std::move(listeners));
+    lock.unlock();
+    report([&](wire::WorkerReport::Builder to) { wire::write(to.initReady(), address); });
+
+    for (lock.lock();;) {
+      process_.loop.wait(lock, kNever, [&] { return inbox_.has_call(); });
+      const worker::IncomingCall call = inbox_.take();
+      handle(lock, call);
+      // If the next call kills this process, the caller must not take this one for the cause.
+      network.flush();
+    }
+  }
+
+ private:
+  template <class Fill>
+  void report(const Fill& fill) {
+    process_.ask(daemon_, [&](wire::Builder message) {
+      auto body = message.initWorkerReport();
+      body.setActor(raw(actor_));
+      fill(body);
+    });
+  }
+
+  refs::Value adopt(wire::Value::Reader from) {
+    link::Lock lock = process_.loop.lock();
+    refs::Value value = refs::read(from, process_.holds);
+    bool recorded = false;
+    process_.holds.when_recorded([&] { recorded = true; });
+    process_.loop.wait(lock, kNever, [&] { return recorded; });
+    return value;
+  }
+
+  void handle(link::Lock& lock, const worker::IncomingCall& call) {
+    link::Network& network = process_.loop.network();
+    const Callable* method = method_by_id(type_, call.method);
+    if (method == nullptr) {
+      return call.caller.fail(network,
+                              {.text = title_ + " has no such method; is it of another class?"});
+    }
+    if (method->method.signature_hash != call.signature_hash) {
+      return call.caller.answer(network, [&](wire::Builder message) {
+        message.setOtherSignature(wire::text(method->method.signature));
+      });
+    }
+    lock.unlock();
+    auto outcome = run(*method, call.arguments);
+    lock.lock();
+    if (const auto* failure = std::get_if<Failure>(&outcome))
+      return call.caller.fail(network, *failure);
+    inbox_.answer(call.caller, std::get<refs::Value>(std::move(outcome)));
+  }
+
+  std::variant<refs::Value, Failure> run(const Callable& method, const refs::Value& arguments) {
+    std::optional<Invocation> call;
+    try {
+      call.emplace(Invocation{object_, Access::reader_of(arguments, kNever)});
+      method.invoker(*call);
+      return Access::value_of(std::move(call->result));
+    } catch (...) {
+      const auto stage = call ? call->stage : Invocation::Stage::reading;
+      if (stage == Invocation::Stage::running) {
+        return Failure{Failure::Kind::remote, fmt::format("{} in {} threw: {}", method.method.name,
+                                                          title_, exception_text())};
+      }
+      return Failure{exception_kind(),
+                     fmt::format("{} in {} could not {}: {}", method.method.name, title_,
+                                 stage == Invocation::Stage::reading ? "read its arguments"
+                                                                     : "pass on its result",
+                                 exception_text())};
+    }
+  }
+
+  Process& process_;
+  ActorId actor_;
+  std::string title_;
+  link::Requester daemon_;
+  worker::Inbox inbox_;
+  void* object_ = nullptr;
+  std::type_index type_ = typeid(void);
+};
+
+wire::Kept<wire::WorkerBrief> read_brief(const Fd& file) {
+  const std::string bytes =
+      read_file(fmt::format("/proc/self/fd/{}", file.get()), wire::kMaxFrameBytes);
+  return wire::keep(wire::FrameReader(bytes_of(bytes)).root<wire::WorkerBrief>());
+}
+
+}  // namespace
+
+void run_worker(Fd brief_file) {
+  const auto brief = read_brief(brief_file);
+  brief_file.reset();
+  const auto start = brief->getStart();
+  const auto cluster = brief->getDriver().getCluster();
+  outlive_job_signals();
+  std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
+  prctl(PR_SET_NAME, start.getName().cStr());
+
+  const discovery::Contact head{
+      wire::read(cluster.getHead()),
+      {std::string(wire::view(brief->getKey())), ClusterId{cluster.getId()}},
+      "cluster " + wire::read(cluster.getName())};
+  Process& process = Process::start(std::make_unique<discovery::HeadClient>(head),
+                                    brief->getDriver(), start.getRank(), start.getIncarnation());
+  process.is_worker = true;
+  Worker worker(process, start);
+  worker.construct(start);
+  worker.serve();
+}
+
+}  // namespace rlrun::detail

@@ -1,0 +1,160 @@
+#include "cli/launch_flags.hpp"
+
+#include <rlrun/errors.hpp>
+
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <boost/json.hpp>
+
+#include "base/text.hpp"
+#include "placement/scheduler.hpp"
+#include "runtime/discovery/record.hpp"
+#include "runtime/link/hosts.hpp"
+
+namespace rlrun::cli {
+namespace {
+
+constexpr std::size_t kLeastStoreBytes = std::size_t{1} << 20U;
+
+template <class Number>
+Number number_in(const std::string& text, Number least, Number most) {
+  const auto number = parse_number<Number>(text);
+  if (number && *number >= least && *number <= most) return *number;
+  throw Error(fmt::format("'{}' is not a {}number from {} to {}", text,
+                          std::is_integral_v<Number> ? "whole " : "", least, most));
+}
+
+Duration seconds_in(const std::string& text, double least) {
+  return std::chrono::round<Duration>(std::chrono::duration<double>(number_in(text, least, 1e6)));
+}
+
+/// Also as Slurm writes them: "h100:4", or "a100:2,h100:2".
+std::size_t count_gpus(const std::string& text) {
+  std::size_t count = 0;
+  for (const std::string& kind : split(text, ','))
+    count += number_in<std::size_t>(kind.substr(kind.rfind(':') + 1), 0, 4096);
+  return count;
+}
+
+std::map<std::string, double> read_resources(const std::string& text) {
+  Resources resources;
+  try {
+    resources.custom =
+        boost::json::value_to<std::map<std::string, double>>(boost::json::parse(text));
+  } catch (const std::exception&) {
+    throw Error(
+        fmt::format(R"('{}' is not a JSON object of numbers, such as {{"sandbox": 4}})", text));
+  }
+  if (const auto problem = placement::check_amounts(resources)) throw Error(*problem);
+  return resources.custom;
+}
+
+class Flags {
+ public:
+  Flags(CLI::App& app, std::string group) : app_(app), group_(std::move(group)) {}
+
+  /// `take` gets each value that is not empty.
+  CLI::Option* add(const std::string& name, const char* value, const char* help,
+                   std::function<void(const std::string&)> take) {
+    const auto each = [name, take = std::move(take)](const CLI::results_t& texts) {
+      try {
+        for (const std::string& text : texts) {
+          if (!text.empty()) take(text);
+        }
+      } catch (const Error& error) {
+        throw CLI::ValidationError(name, error.what());
+      }
+      return true;
+    };
+    return app_.add_option(name, each, help)->type_name(value)->group(group_)->take_last();
+  }
+
+ private:
+  CLI::App& app_;
+  std::string group_;
+};
+
+void add_offer_flags(Flags& flags, placement::Overrides& offer) {
+  flags.add("--num-cpus", "N", "CPUs to offer (default: the allocation's)",
+            [&](const auto& text) { offer.cpus = number_in(text, 0.0, 1e6); });
+  flags.add("--num-gpus", "N", "GPUs to offer (default: those in CUDA_VISIBLE_DEVICES)",
+            [&](const auto& text) { offer.gpus = count_gpus(text); });
+  flags.add("--resources", "JSON", R"(Other things to offer, such as {"sandbox": 4})",
+            [&](const auto& text) { offer.custom = read_resources(text); });
+  flags
+      .add("--label", "K=V", "A label by which actors can choose this node",
+           [&](const std::string& text) {
+             const std::size_t sign = text.find('=');
+             if (sign == 0 || sign == std::string::npos)
+               throw Error(fmt::format("'{}' is not KEY=VALUE", text));
+             offer.labels[text.substr(0, sign)] = text.substr(sign + 1);
+           })
+      ->take_all();
+}
+
+void add_node_flags(CLI::App& app, launchers::Launch& launch) {
+  const std::string group = "Node flags";
+  Flags flags(app, group);
+  add_offer_flags(flags, launch.offer);
+  flags
+      .add("--object-store-memory", "BYTES", "Such as 4G (default: 30% of the allocation's memory)",
+           [&](const auto& text) {
+             launch.store_bytes =
+                 number_in<std::size_t>(text, kLeastStoreBytes, std::size_t{1} << 50U);
+           })
+      ->transform(CLI::AsSizeValue(false).description(""));
+  flags.add("--spill-dir", "FOLDER",
+            "A local disk for what the store cannot hold (default: TMPDIR, or /tmp)",
+            [&](const auto& text) { launch.spill_folder = text; });
+  flags.add("--interface", "NAME", "The network interface for the cluster's traffic",
+            [&](const auto& text) { launch.interface = text; });
+  flags.add("--node-timeout", "SECONDS",
+            "How long a node may be silent; 0 is for ever (default: 10)", [&](const auto& text) {
+              launch.node_timeout =
+                  parse_number<double>(text) == 0.0 ? Duration::zero() : seconds_in(text, 0.5);
+            });
+  flags.add("--name", "NAME", "The cluster's name", [&](const auto& text) {
+    if (!discovery::is_cluster_name(text))
+      throw Error("a name has up to 100 letters, digits, '.', '_' and '-'");
+    launch.name = text;
+  });
+  flags.add("--log-dir", "FOLDER", "Also write each actor's output to a file there",
+            [&](const auto& text) { launch.log_folder = text; });
+  app.add_flag("--untrusted-network", launch.untrusted_network,
+               "Send objects over TLS links, and open no UCX port")
+      ->group(group);
+}
+
+}  // namespace
+
+void add_launch_flags(CLI::App& app, launchers::Launch& launch, bool& symmetric) {
+  const std::string group = "On several nodes";
+  CLI::Option* several =
+      app.add_flag("--symmetric", symmetric,
+                   "The same line on every node; PROGRAM runs once, on the head's")
+          ->group(group);
+  Flags flags(app, group);
+  flags
+      .add("--address", "HOST:PORT", "Where the head is to be (not needed under Slurm)",
+           [&](const auto& text) {
+             link::parse_host_and_port(text);
+             launch.address = text;
+           })
+      ->needs(several);
+  flags
+      .add("--min-nodes", "N", "Start PROGRAM once this many have joined (default: all)",
+           [&](const auto& text) { launch.min_nodes = number_in<std::size_t>(text, 1, 65536); })
+      ->needs(several);
+  flags
+      .add("--join-timeout", "SECONDS", "How long nodes wait for each other (default: 30)",
+           [&](const auto& text) { launch.join_timeout = seconds_in(text, 0.1); })
+      ->needs(several);
+  add_node_flags(app, launch);
+}
+
+bool is_flag_left_empty(const std::string& argument) {
+  return argument == "--num-cpus=" || argument == "--num-gpus=" || argument == "--min-nodes=";
+}
+
+}  // namespace rlrun::cli

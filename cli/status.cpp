@@ -1,0 +1,117 @@
+#include "cli/status.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <boost/json.hpp>
+
+#include "base/text.hpp"
+#include "runtime/discovery/find.hpp"
+
+namespace rlrun::cli {
+namespace {
+
+namespace json = boost::json;
+using Row = std::vector<std::string>;
+
+const char* state_of(wire::NodeState::Reader node) { return node.getAlive() ? "alive" : "lost"; }
+
+const char* state_of(wire::ActorState::Reader actor) {
+  constexpr std::array kNames{"pending", "starting", "alive", "stopping", "dead"};
+  return raw(actor.getPhase()) < kNames.size() ? kNames.at(raw(actor.getPhase())) : "unknown";
+}
+
+/// Boost would write 8.0 as 8E0.
+json::value amount(double value) {
+  const auto whole = static_cast<std::int64_t>(value);
+  return static_cast<double>(whole) == value ? json::value(whole) : json::value(value);
+}
+
+json::object json_of(wire::NodeState::Reader state) {
+  const Node node = wire::read(state.getNode());
+  json::object custom;
+  for (const auto& [name, value] : node.resources.custom) custom[name] = amount(value);
+  const json::object resources{{"cpus", amount(node.resources.cpus)},
+                               {"gpus", amount(node.resources.gpus)},
+                               {"memory", node.resources.memory},
+                               {"custom", custom}};
+  return {{"hostname", node.hostname},
+          {"state", state_of(state)},
+          {"resources", resources},
+          {"labels", json::value_from(node.labels)},
+          {"address", wire::read(state.getAddress().getHost())},
+          {"transport", wire::read(state.getTransport())},
+          {"pid", state.getPid()}};
+}
+
+json::object json_of(wire::ActorState::Reader actor) {
+  return {{"name", wire::read(actor.getName())},
+          {"class", wire::read(actor.getType())},
+          {"state", state_of(actor)},
+          {"node", wire::read(actor.getNode())},
+          {"pid", actor.getPid()},
+          {"incarnation", actor.getIncarnation()},
+          {"waits_for", wire::read(actor.getWaitsFor())},
+          {"last_death", wire::read(actor.getLastDeath())}};
+}
+
+std::string as_json(wire::Status::Reader status) {
+  json::array nodes;
+  for (const auto node : status.getNodes()) nodes.push_back(json_of(node));
+  json::array actors;
+  for (const auto actor : status.getActors()) actors.push_back(json_of(actor));
+  const Address head = wire::read(status.getCluster().getHead());
+  return json::serialize(json::object{{"name", wire::read(status.getCluster().getName())},
+                                      {"address", head.host.empty() ? "" : head.host_and_port()},
+                                      {"nodes", nodes},
+                                      {"actors", actors}}) +
+         "\n";
+}
+
+std::string as_table(const std::vector<Row>& rows) {
+  std::vector<std::size_t> widths(rows.front().size());
+  for (const Row& row : rows) {
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+  }
+  std::string text;
+  for (const Row& row : rows) {
+    std::string line;
+    for (std::size_t i = 0; i < row.size(); ++i)
+      line += fmt::format("{:{}}", row[i], widths[i] + 2);
+    text += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
+  }
+  return text;
+}
+
+std::string as_text(wire::Status::Reader status) {
+  std::vector<Row> nodes{{"NODE", "STATE", "CPUS", "GPUS", "MEMORY", "OBJECTS BY"}};
+  for (const auto state : status.getNodes()) {
+    const Node node = wire::read(state.getNode());
+    nodes.push_back({node.hostname, state_of(state), fmt::format("{:g}", node.resources.cpus),
+                     fmt::format("{:g}", node.resources.gpus), format_bytes(node.resources.memory),
+                     wire::read(state.getTransport())});
+  }
+  std::vector<Row> actors{{"ACTOR", "STATE", "NODE", "PID", "RESTARTS", "NOTE"}};
+  for (const auto actor : status.getActors()) {
+    const std::string note =
+        wire::read(actor.getWaitsFor().size() > 0 ? actor.getWaitsFor() : actor.getLastDeath());
+    actors.push_back({wire::read(actor.getName()), state_of(actor), wire::read(actor.getNode()),
+                      actor.getPid() == 0 ? "" : std::to_string(actor.getPid()),
+                      std::to_string(actor.getIncarnation()),
+                      note.substr(0, std::min(note.find('\n'), note.find("; its last lines")))});
+  }
+  return printable(fmt::format("cluster {}\n\n{}\n{}", wire::read(status.getCluster().getName()),
+                               as_table(nodes),
+                               actors.size() > 1 ? as_table(actors) : "no actors\n"));
+}
+
+}  // namespace
+
+void print_status(const std::optional<std::string>& cluster, bool json) {
+  discovery::HeadClient head(discovery::find_cluster(cluster));
+  const auto answer = head.ask([](wire::Builder message) { message.setGetStatus(); });
+  write_all(STDOUT_FILENO, json ? as_json(answer->getStatus()) : as_text(answer->getStatus()),
+            "cannot write the status");
+}
+
+}  // namespace rlrun::cli

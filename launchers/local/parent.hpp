@@ -1,0 +1,50 @@
+// The launcher as the parent of everything on its node.
+#pragma once
+
+#include <functional>
+#include <list>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "base/child.hpp"
+#include "base/signals.hpp"
+
+namespace rlrun::launchers {
+
+/// A signal asked the launcher to give up before the program had started.
+struct Interrupted : std::exception {
+  explicit Interrupted(int number) : signal(number) {}
+  int signal;
+};
+
+/// Adopts orphans, and ends every descendant on destruction (S5). A process has at most one, and
+/// must keep to one thread so that it can fork.
+class Parent {
+ public:
+  Parent();
+  ~Parent();
+
+  Child& spawn(const Command& command) { return children_.emplace_back(Child::spawn(command)); }
+  Child& fork(const char* name, const std::function<int()>& body) {
+    return children_.emplace_back(Child::fork(name, body));
+  }
+
+  /// Sleeps until a child ends, one of `fds` is readable, a signal comes or `limit` is over.
+  std::optional<SignalQueue::Signal> wait(Duration limit, const std::vector<int>& fds = {});
+  /// Sleeps likewise, and throws `Interrupted` on a signal that asks to end.
+  void pause(Duration limit);
+
+ private:
+  void reap();
+
+  /// Children of the shell that this process replaced, such as its `tee`. They are not ours to end.
+  std::set<pid_t> inherited_ = list_children();
+  SignalQueue signals_;
+  std::list<Child> children_;
+};
+
+bool asks_to_end(int signal);
+bool has_ended(Child& child);
+
+}  // namespace rlrun::launchers

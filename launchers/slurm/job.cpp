@@ -1,0 +1,33 @@
+#include "launchers/slurm/job.hpp"
+
+#include <fmt/format.h>
+
+#include "launchers/slurm/hostlist.hpp"
+
+namespace rlrun::slurm {
+namespace {
+
+/// Slurm gives ids from here on to what is no task of `srun`, such as the shell of `salloc`.
+constexpr std::uint64_t kFirstSpecialStep = 0xfffffff0;
+
+}  // namespace
+
+std::optional<Job> read_job(const Environment& environment) {
+  const auto id = variable(environment, "SLURM_JOB_ID");
+  if (!id) return std::nullopt;
+  const auto number = [&](const char* name, std::uint64_t otherwise) {
+    return numeric_variable(environment, name).value_or(otherwise);
+  };
+  Job job{*id, number("SLURM_JOB_NUM_NODES", 1)};
+  const std::uint64_t step = number("SLURM_STEP_ID", kFirstSpecialStep);
+  if (step >= kFirstSpecialStep) return job;
+  job.step = {std::to_string(step),
+              expand_hostlist(variable(environment, "SLURM_STEP_NODELIST").value_or("")),
+              number("SLURM_NODEID", 0), number("SLURM_LOCALID", 0) == 0};
+  job.launch = fmt::format("{} job {} restart {} step {}",
+                           variable(environment, "SLURM_CLUSTER_NAME").value_or("slurm"), *id,
+                           number("SLURM_RESTART_COUNT", 0), step);
+  return job;
+}
+
+}  // namespace rlrun::slurm
