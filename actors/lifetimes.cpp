@@ -20,7 +20,8 @@ void check_name(const std::string& name) {
   if (name.size() > kMaxNameBytes)
     throw Error(fmt::format("an actor's name is longer than the limit of {} bytes", kMaxNameBytes));
   if (printable(name) != name || name.find_first_of("\t\n") != std::string::npos) {
-    throw Error(fmt::format("the actor's name '{}' has a control character", printable(name)));
+    throw Error(fmt::format("the actor's name '{}' has a control character or is not UTF-8",
+                            printable(name)));
   }
 }
 

@@ -80,4 +80,14 @@ Session init(int argc, char** argv) {
   return Session(std::make_unique<detail::Driver>(argc, argv));
 }
 
+int run_main(int argc, char** argv, const std::function<void(const Session&)>& driver) {
+  try {
+    driver(init(argc, argv));
+    return 0;
+  } catch (const std::exception& error) {
+    report(error.what());
+    return 1;
+  }
+}
+
 }  // namespace rlrun

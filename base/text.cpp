@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/nowide/utf/convert.hpp>
 #include <numeric>
 #include <ranges>
 #include <utility>
@@ -37,7 +38,7 @@ std::vector<std::string> split(std::string_view text, char separator) {
 std::string printable(std::string_view text) {
   std::string shown;
   shown.reserve(text.size());
-  for (const char letter : text) {
+  for (const char letter : boost::nowide::utf::convert_string<char>(text.begin(), text.end())) {
     const auto code = static_cast<unsigned char>(letter);
     // U+0080 to U+009F are controls too: 0xc2, then this byte.
     if (code >= 0x80 && code < 0xa0 && shown.ends_with('\xc2')) {

@@ -23,6 +23,7 @@ std::optional<Number> parse_number(std::string_view text) {
 std::vector<std::string> split(std::string_view text, char separator);
 
 /// Spells out control characters other than tab and newline, so that a terminal shows them as text.
+/// Bytes that are not UTF-8 become U+FFFD.
 std::string printable(std::string_view text);
 
 /// The candidate with the least edit distance to `word`.

@@ -1,6 +1,6 @@
 # The layers of everything that needs no LibTorch. docs/architecture.md says what each is for.
 
-rlrun_part(base LIBRARIES OpenSSL::Crypto Threads::Threads)
+rlrun_part(base LIBRARIES OpenSSL::Crypto Threads::Threads Boost::headers)
 rlrun_part(base/toml USES base LIBRARIES tomlplusplus::tomlplusplus OWN_PCH)
 rlrun_part(placement USES base)
 

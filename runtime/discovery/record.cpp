@@ -69,12 +69,12 @@ std::optional<Record> read_record(const std::string& name) {
   std::error_code error;
   // Opening the folder makes NFS forget that the file was not there a moment ago.
   const std::filesystem::directory_iterator refresh(records_folder(), error);
-  if (!is_cluster_name(name)) return std::nullopt;
   const std::filesystem::path path = record_path(name);
+  if (!is_cluster_name(name) || !std::filesystem::exists(path, error)) return std::nullopt;
   try {
     return parse(read_file(path));
   } catch (const std::exception& problem) {
-    if (!std::filesystem::exists(path, error)) return std::nullopt;
+    if (!std::filesystem::exists(path, error)) return std::nullopt;  // Its cluster has just ended.
     throw Error(fmt::format("{} is not a cluster record that this rlrun can read: {}",
                             path.string(), problem.what()));
   }

@@ -183,7 +183,6 @@ SSL_CTX* Tls::context() {
   SSL_CTX_set_app_data(made, &key_);
   SSL_CTX_set_psk_use_session_callback(made, offer_key);
   SSL_CTX_set_psk_find_session_callback(made, find_key);
-  SSL_CTX_set_verify(made, SSL_VERIFY_PEER, nullptr);  // No authority is loaded: none passes.
   SSL_CTX_set_session_cache_mode(made, SSL_SESS_CACHE_OFF);
   SSL_CTX_set_num_tickets(made, 0);
   SSL_CTX_set_read_ahead(made, 1);
@@ -192,7 +191,11 @@ SSL_CTX* Tls::context() {
 }
 
 std::unique_ptr<Stream> Tls::open(Fd socket) {
-  return std::make_unique<TlsStream>(context(), std::move(socket), SSL_set_connect_state);
+  return std::make_unique<TlsStream>(context(), std::move(socket), [](SSL* ssl) {
+    SSL_set_verify(ssl, SSL_VERIFY_PEER,
+                   nullptr);  // No authority is loaded: no certificate passes.
+    SSL_set_connect_state(ssl);
+  });
 }
 
 std::unique_ptr<Stream> Tls::accept(Fd socket) {

@@ -38,4 +38,8 @@ class Session {
 /// worker, which is this program started again, it serves calls and never returns: call it first.
 [[nodiscard]] Session init(int argc, char** argv);
 
+/// For `main`: calls `init` and then `driver`, and returns 0. If either throws, it ends the
+/// session, prints the message and returns 1, where an uncaught exception would abort.
+int run_main(int argc, char** argv, const std::function<void(const Session&)>& driver);
+
 }  // namespace rlrun

@@ -1,0 +1,7 @@
+add_executable(hello hello/hello.cpp)
+target_link_libraries(hello PRIVATE rlrun::rlrun)
+
+if(RLRUN_WITH_TORCH)
+  add_executable(grpo_pipeline grpo/pipeline.cpp)
+  target_link_libraries(grpo_pipeline PRIVATE rlrun::rl)
+endif()

@@ -1,0 +1,129 @@
+#include "rl/read_config.hpp"
+
+#include <rlrun/errors.hpp>
+
+#include <fmt/format.h>
+
+#include <limits>
+
+#include "base/toml/settings.hpp"
+
+namespace rlrun::rl {
+namespace {
+
+constexpr const char* kUsage = "the arguments are CONFIG.toml... [--set KEY=VALUE]...";
+constexpr std::int64_t kMaxSteps = 1'000'000'000;
+constexpr std::int64_t kMaxBatch = 65536;
+
+void merge_arguments(Settings& settings, const std::vector<std::string>& arguments) {
+  std::vector<std::string> assignments;
+  bool has_file = false;
+  for (auto argument = arguments.begin(); argument != arguments.end(); ++argument) {
+    if (*argument == "--set") {
+      if (++argument == arguments.end()) throw Error("--set needs KEY=VALUE");
+      assignments.push_back(*argument);
+    } else if (argument->starts_with("--set=")) {
+      assignments.push_back(argument->substr(argument->find('=') + 1));
+    } else if (argument->starts_with('-')) {
+      throw Error(fmt::format("unknown flag '{}'; {}", *argument, kUsage));
+    } else {
+      settings.merge_file(*argument);
+      has_file = true;
+    }
+  }
+  if (!has_file) throw Error(fmt::format("no config file is named; {}", kUsage));
+  for (const std::string& assignment : assignments) settings.assign(assignment);
+}
+
+void read(Settings& settings, ModelConfig& model) {
+  settings.read("model.name", model.name);
+  settings.read("model.layers", model.layers, 1, 64);
+  settings.read("model.hidden_size", model.hidden_size, 2, 4096);
+  settings.read("model.heads", model.heads, 1, 128);
+  settings.read("model.kv_heads", model.kv_heads, 1, 128);
+  settings.read("model.intermediate_size", model.intermediate_size, 1, 16384);
+  settings.read("model.rope_theta", model.rope_theta, 1, 1e9);
+}
+
+void read(Settings& settings, WarmUpConfig& warm_up) {
+  settings.read("warm_up.steps", warm_up.steps, 0, kMaxSteps);
+  settings.read("warm_up.batch_size", warm_up.batch_size, 1, kMaxBatch);
+  settings.read("warm_up.lr", warm_up.lr, 0, 1);
+  settings.read("warm_up.echo_share", warm_up.echo_share, 0, 1);
+}
+
+void read(Settings& settings, SamplingConfig& sampling) {
+  settings.read("orchestrator.env[0].id", sampling.env);
+  settings.read("orchestrator.batch_size", sampling.batch_size, 1, kMaxBatch);
+  settings.read("orchestrator.rollouts_per_example", sampling.rollouts_per_example, 2, kMaxBatch);
+  settings.read("orchestrator.shuffle_rewards", sampling.shuffle_rewards);
+  settings.read("orchestrator.sampling.max_tokens", sampling.max_tokens, 1, 4096);
+  settings.read("orchestrator.sampling.temperature", sampling.temperature, 0.01, 100);
+}
+
+void read(Settings& settings, TrainerConfig& trainer) {
+  settings.read("trainer.optim.lr", trainer.lr, 0, 1);
+  settings.read("trainer.optim.betas1", trainer.beta1, 0, 0.999999);
+  settings.read("trainer.optim.betas2", trainer.beta2, 0, 0.999999);
+  settings.read("trainer.optim.max_norm", trainer.max_norm, 1e-6, 1e9);
+  settings.read("trainer.scheduler.warmup_steps", trainer.lr_warmup_steps, 0, kMaxSteps);
+  settings.read("trainer.loss.clip", trainer.clip, 0, 1);
+  settings.read("trainer.loss.kl", trainer.kl, 0, 1000);
+}
+
+void read(Settings& settings, const std::string& table, RoleConfig& role) {
+  settings.read(table + ".replicas", role.replicas, 1, 65536);
+  settings.read(table + ".cpus", role.cpus, 0, 4096);
+  settings.read(table + ".gpus", role.gpus, 0, 4096);
+  settings.read(table + ".max_restarts", role.max_restarts, 0, 1'000'000);
+}
+
+void check(const Settings& settings, const Config& config) {
+  const auto require = [&](bool holds, const char* key, const std::string& problem) {
+    if (!holds) settings.reject(key, problem);
+  };
+  const auto& [model, sampling] = std::tie(config.model, config.sampling);
+  require(!config.output_dir.empty(), "output_dir", "is empty");
+  require(model.name == ModelConfig{}.name, "model.name",
+          fmt::format("is '{}', but the only model is '{}'", model.name, ModelConfig{}.name));
+  require(
+      sampling.env == SamplingConfig{}.env, "orchestrator.env[0].id",
+      fmt::format("is '{}', but the only environment is '{}'", sampling.env, SamplingConfig{}.env));
+  require(model.hidden_size % (2 * model.heads) == 0, "model.hidden_size",
+          fmt::format("must be a multiple of twice the {} heads", model.heads));
+  require(model.heads % model.kv_heads == 0, "model.kv_heads",
+          fmt::format("must divide the {} heads", model.heads));
+  require(sampling.batch_size % sampling.rollouts_per_example == 0, "orchestrator.batch_size",
+          fmt::format("must be a multiple of the {} rollouts_per_example",
+                      sampling.rollouts_per_example));
+  require(config.roles.trainer.replicas == 1, "roles.trainer.replicas",
+          "must be 1: the trainer is not data-parallel");
+}
+
+}  // namespace
+
+ResolvedConfig read_config(const std::vector<std::string>& arguments) {
+  Settings settings;
+  merge_arguments(settings, arguments);
+
+  Config config;
+  std::string output_dir = config.output_dir;
+  settings.read("output_dir", output_dir);
+  config.output_dir = output_dir;
+  settings.read("seed", config.seed, 0, std::numeric_limits<std::int64_t>::max());
+  settings.read("max_steps", config.max_steps, 1, kMaxSteps);
+  settings.read("orchestrator.eval.interval", config.eval_interval, 1, kMaxSteps);
+  read(settings, config.model);
+  read(settings, config.warm_up);
+  read(settings, config.sampling);
+  read(settings, config.trainer);
+  read(settings, "roles.trainer", config.roles.trainer);
+  read(settings, "roles.rollout", config.roles.rollout);
+  read(settings, "roles.reward", config.roles.reward);
+  read(settings, "roles.reference", config.roles.reference);
+  settings.reject_unknown_keys();
+  check(settings, config);
+  return {config, settings.resolved()};
+}
+
+}  // namespace rlrun::rl

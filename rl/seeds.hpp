@@ -1,0 +1,29 @@
+// Each unit of work gets its randomness from what it is, and never from who does it (R4).
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <random>
+
+namespace rlrun::rl {
+
+/// The numbers are part of every run's result: add at the end.
+enum class Purpose : std::uint8_t {
+  split,
+  epoch,
+  initial_weights,
+  warm_up,
+  prompt,
+  shuffled_rewards
+};
+
+inline std::uint64_t seed_for(std::int64_t run, Purpose purpose, std::int64_t step = 0,
+                              std::int64_t position = 0) {
+  // The standard fixes this algorithm, and it takes the low 32 bits of each value.
+  std::seed_seq mixer{run, run >> 32, static_cast<std::int64_t>(purpose), step, position};
+  std::array<std::uint32_t, 2> halves{};
+  mixer.generate(halves.begin(), halves.end());
+  return (std::uint64_t{halves[0]} << 32U) | halves[1];
+}
+
+}  // namespace rlrun::rl

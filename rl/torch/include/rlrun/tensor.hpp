@@ -1,0 +1,19 @@
+// Lets a torch::Tensor travel. Link rlrun::rl and rlrun::torch.
+#pragma once
+
+#include <rlrun/encoding.hpp>
+
+#include <ATen/core/Tensor.h>
+
+namespace rlrun {
+
+/// Sending copies the elements into the store, once. What arrives is a contiguous CPU tensor
+/// without a gradient, which views the store. Writing to it copies the pages written, and changes
+/// no one else's view.
+template <>
+struct Codec<at::Tensor> {
+  static void write(Writer& to, const at::Tensor& tensor);
+  static at::Tensor read(Reader& from);
+};
+
+}  // namespace rlrun

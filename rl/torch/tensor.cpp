@@ -1,0 +1,31 @@
+#include <rlrun/buffer.hpp>
+#include <rlrun/tensor.hpp>
+
+#include <ATen/ops/from_blob.h>
+
+namespace rlrun {
+
+void Codec<at::Tensor>::write(Writer& to, const at::Tensor& tensor) {
+  to.write(tensor.defined());
+  if (!tensor.defined()) return;
+  if (tensor.layout() != at::kStrided || tensor.is_quantized() || tensor.is_nested()) {
+    throw Error(
+        "only dense tensors can travel; pass the parts of a sparse, quantized or nested one");
+  }
+  const at::Tensor plain = tensor.detach().cpu().resolve_conj().resolve_neg().contiguous();
+  to.write(plain.scalar_type());
+  to.write(plain.sizes().vec());
+  to.write_as_buffer({static_cast<const std::byte*>(plain.const_data_ptr()), plain.nbytes()});
+}
+
+at::Tensor Codec<at::Tensor>::read(Reader& from) {
+  if (!from.read<bool>()) return {};
+  const auto type = from.read<at::ScalarType>();
+  const auto sizes = from.read<std::vector<std::int64_t>>();
+  // Torch has no read-only tensors, and an object must not change (O1).
+  const PrivateView view = from.read<Buffer>().private_view();
+  return at::from_blob(
+      view.bytes().data(), sizes, [view](void* /*data*/) {}, at::TensorOptions(type));
+}
+
+}  // namespace rlrun
