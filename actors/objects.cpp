@@ -56,8 +56,7 @@ Draft::Draft(std::size_t size, Place place) {
   Process& process = Process::get();
   link::Lock lock = process.loop.lock();
   // Announced first, so that the directory frees it whenever this process dies.
-  value_.object =
-      process.holds.announce(process.ids.next<ObjectId>(), size, NodeId{process.self.node.id});
+  value_.object = process.holds.announce(process.ids.next<ObjectId>(), size);
   const auto recorded = std::make_shared<bool>(false);
   process.holds.when_recorded([recorded] { *recorded = true; });
   const auto request = request_pin(process, value_.object, true);

@@ -26,7 +26,7 @@ Process::Process(std::unique_ptr<discovery::HeadClient> client, wire::DriverInfo
                 head->description),
       store(loop.network(), daemon, link::Target::store,
             "the object store of " + self.node.hostname),
-      holds(loop.network(), directory),
+      holds(loop.network(), directory, NodeId{self.node.id}),
       // Twice the timeout, so that the head's word on a silent node comes first.
       caller({loop.network(), control, holds, ids, driver, 2 * node_timeout}) {
   loop.network().set_cluster(ClusterId{info.getCluster().getId()});

@@ -27,6 +27,8 @@ void Directory::on_message(LinkId link, wire::Reader message) {
     return on_store_message(store->second, asker, message);
   }
   switch (message.which()) {
+    case wire::Message::HOLDER_ON:
+      return add_holder(link, NodeId{message.getHolderOn()});
     case wire::Message::ANNOUNCE:
       announce(link, message.getAnnounce());
       return asker.done(io_);
@@ -72,11 +74,22 @@ void Directory::on_store_message(NodeId node, const link::ReplyTo& asker, wire::
 void Directory::on_closed(LinkId link, const Failure& /*why*/) {
   if (const auto store = store_links_.find(link); store != store_links_.end())
     drop_store(store->second);
+  if (const auto node = holders_nodes_.extract(link)) {
+    if (const auto store = stores_.find(node.mapped()); store != stores_.end())
+      store->second.holders.erase(link);
+  }
   if (!held_.contains(link)) return;
   io_.after(kGraceAfterDeath, [this, link] {
     const auto entry = held_.extract(link);
     for (const ObjectId id : entry.mapped()) drop_holder(id);
   });
+}
+
+void Directory::add_holder(LinkId holder, NodeId node) {
+  const auto store = stores_.find(node);
+  if (store == stores_.end()) return io_.close(holder);
+  store->second.holders.insert(holder);
+  holders_nodes_[holder] = node;
 }
 
 void Directory::announce(LinkId holder, wire::Announce::Reader announce) {
@@ -165,6 +178,7 @@ void Directory::drop_store(NodeId node) {
   const Store& store = entry.mapped();
   store_links_.erase(store.link);
   io_.close(store.link);
+  for (const LinkId holder : store.holders) io_.close(holder);
   for (const ObjectId id : store.objects) drop_copy(node, id);
   for (const auto& [request, listener] : store.unanswered) {
     fail(listener,

@@ -39,12 +39,14 @@ class Directory final : link::Handler, public Keeper {
     wire::Kept<wire::StoreInfo> info;
     std::unordered_set<ObjectId> objects{};
     std::map<std::uint64_t, Listener> unanswered{};
+    std::set<LinkId> holders{};  ///< The processes of its node. If that falls silent, so do they.
   };
 
   void on_message(LinkId link, wire::Reader message) override;
   void on_closed(LinkId link, const Failure& why) override;
   void on_store_message(NodeId node, const link::ReplyTo& asker, wire::Reader message);
 
+  void add_holder(LinkId holder, NodeId node);
   void announce(LinkId holder, wire::Announce::Reader announce);
   void hold(LinkId holder, ObjectId id);
   void drop_holder(ObjectId id);
@@ -62,6 +64,7 @@ class Directory final : link::Handler, public Keeper {
   std::map<LinkId, std::unordered_set<ObjectId>> held_;
   std::map<NodeId, Store> stores_;
   std::map<LinkId, NodeId> store_links_;
+  std::map<LinkId, NodeId> holders_nodes_;
   NodeId heads_node_{};
   std::uint64_t last_request_ = 0;
 };

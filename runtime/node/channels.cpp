@@ -13,10 +13,10 @@ Failure gone() {
 
 }  // namespace
 
-Channels::Channels(link::Io& io, const Address& head, std::uint64_t seed)
+Channels::Channels(link::Io& io, const Address& head, NodeId node, std::uint64_t seed)
     : io_(io),
       directory_(io, head, link::Target::directory, "the head"),
-      holds_(io, directory_),
+      holds_(io, directory_, node),
       ids_(seed) {
   io_.accept(link::Target::channels, *this);
 }

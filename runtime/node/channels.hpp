@@ -17,7 +17,7 @@ namespace rlrun::node {
 
 class Channels final : link::Handler {
  public:
-  Channels(link::Io& io, const Address& head, std::uint64_t seed);
+  Channels(link::Io& io, const Address& head, NodeId node, std::uint64_t seed);
 
   void on_driver_ended(DriverId driver);
 

@@ -55,7 +55,7 @@ class Daemon final : Lease::Listener {
                                                : objectstore::open_ucx(node_.ucx_interface)),
         join_(describe(node_, address, transport_.get())),
         store_(store_io_, store_of(node_, address), transport_.get()),
-        channels_(channels_io_, node_.head, random_number()),
+        channels_(channels_io_, node_.head, NodeId{node_.offer.node.id}, random_number()),
         processes_(server_, workers_io_, address),
         workers_(workers_io_, processes_, join_, credentials.key) {}
 

@@ -2,12 +2,12 @@
 
 namespace rlrun::refs {
 
-HoldPtr Holds::announce(ObjectId id, std::size_t size, NodeId node) {
+HoldPtr Holds::announce(ObjectId id, std::size_t size) {
   ask([&](wire::Builder message) {
     auto announce = message.initAnnounce();
     announce.initObject().setId(raw(id));
     announce.getObject().setSize(size);
-    announce.setNode(raw(node));
+    announce.setNode(raw(node_));
   });
   held_[id];
   return adopt(id, size);
@@ -36,6 +36,8 @@ void Holds::when_recorded(Action action) {
 }
 
 void Holds::ask(const link::Requester::Build& build) {
+  if (!std::exchange(introduced_, true))
+    directory_.tell([&](wire::Builder message) { message.setHolderOn(raw(node_)); });
   unanswered_.emplace_back();
   // If the head is lost, the waiters go on as well: what they do next reports it.
   directory_.ask(build, [this](wire::Reader /*answer*/) {

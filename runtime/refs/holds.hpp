@@ -25,10 +25,12 @@ using HoldPtr = std::shared_ptr<Hold>;
 
 class Holds {
  public:
-  Holds(Clock& clock, link::Requester& directory) : clock_(clock), directory_(directory) {}
+  /// `node` is this process's.
+  Holds(Clock& clock, link::Requester& directory, NodeId node)
+      : clock_(clock), directory_(directory), node_(node) {}
 
-  /// For an object that is being made on `node`.
-  HoldPtr announce(ObjectId id, std::size_t size, NodeId node);
+  /// For an object that is being made on this node.
+  HoldPtr announce(ObjectId id, std::size_t size);
   /// For an object that a message names. Follow it with `when_recorded`.
   HoldPtr adopt(ObjectId id, std::size_t size);
   /// Runs `action`, at once if it can, when the head knows of every hold made so far.
@@ -40,6 +42,8 @@ class Holds {
 
   Clock& clock_;
   link::Requester& directory_;
+  NodeId node_;
+  bool introduced_ = false;
   std::unordered_map<ObjectId, std::weak_ptr<Hold>> held_;
   std::vector<ObjectId> unsent_;
 

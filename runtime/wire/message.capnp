@@ -105,5 +105,6 @@ struct Message {
     closeChannel @58 :UInt64;
 
     getCluster @59 :Void;  # To the head's control service.
+    holderOn @60 :UInt64;  # To the directory: the sender's holds end with this node.
   }
 }
