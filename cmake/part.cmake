@@ -55,7 +55,8 @@ function(rlrun_library name)
   endforeach()
   target_link_libraries(${target} PRIVATE ${parts})
   target_link_options(${target} PRIVATE
-    LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map LINKER:-Bsymbolic-functions)
+    LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map LINKER:-Bsymbolic-functions
+    LINKER:--no-undefined)
   target_compile_features(${target} INTERFACE cxx_std_20)
   foreach(folder IN LISTS library_HEADERS)
     target_include_directories(${target} INTERFACE

@@ -5,6 +5,7 @@ target_link_libraries(rlrun_rl PUBLIC rlrun::rlrun)
 target_compile_definitions(rlrun_rl PRIVATE RLRUN_VERSION="${PROJECT_VERSION}")
 target_precompile_headers(rlrun_rl PRIVATE <rlrun/rlrun.hpp> <fmt/format.h> <random>)
 
+# LibTorch's headers hide fmt's behind those of another version, so this part cannot use fmt.
 rlrun_part(rl/torch USES rl LIBRARIES rlrun::torch OWN_PCH)
 target_precompile_headers(rlrun_rl_torch PRIVATE <ATen/core/Tensor.h>)
 

@@ -1,4 +1,52 @@
-foreach(name actors objects)
-  add_executable(api_${name} api/${name}.cpp)
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+include(GoogleTest)
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+
+# The public API by example. The tests of the launchers and of the cluster run them.
+file(GLOB api_programs CONFIGURE_DEPENDS api/*.cpp)
+foreach(source IN LISTS api_programs)
+  cmake_path(GET source STEM name)
+  add_executable(api_${name} ${source})
   target_link_libraries(api_${name} PRIVATE rlrun::rlrun)
+  list(APPEND programs api_${name})
 endforeach()
+add_executable(stand_by programs/stand_by.cpp)
+target_link_libraries(stand_by PRIVATE rlrun::rlrun)
+list(APPEND programs stand_by)
+
+file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support STATIC ${sources})
+target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(test_support PUBLIC rlrun_base GTest::gmock rapidcheck Boost::json)
+target_compile_definitions(test_support PUBLIC
+  SOURCE_DIR="${PROJECT_SOURCE_DIR}" BUILD_DIR="${PROJECT_BINARY_DIR}"
+  CMAKE_PROGRAM="${CMAKE_COMMAND}" CXX_PROGRAM="${CMAKE_CXX_COMPILER}")
+target_precompile_headers(test_support PRIVATE
+  <gmock/gmock.h> <fmt/format.h> <boost/json.hpp> <filesystem> <random> <ranges> <thread>)
+add_dependencies(test_support rlrun)
+
+# rlrun_tests(NAME FILES glob... LIBRARIES target...)
+function(rlrun_tests name)
+  cmake_parse_arguments(PARSE_ARGV 1 tests "" "" "FILES;LIBRARIES")
+  file(GLOB sources CONFIGURE_DEPENDS ${tests_FILES})
+  add_executable(${name}_tests ${sources})
+  target_link_libraries(${name}_tests PRIVATE test_support ${tests_LIBRARIES})
+  target_precompile_headers(${name}_tests REUSE_FROM test_support)
+  gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+    PROPERTIES LABELS ${name} TIMEOUT 300)
+endfunction()
+
+rlrun_tests(unit FILES base/*.cpp placement/*.cpp objectstore/*.cpp runtime/*.cpp launchers/*.cpp
+  LIBRARIES rlrun_launchers_symmetric rlrun_base_toml GTest::gtest_main)
+rlrun_tests(actor FILES actors/*.cpp driver/*.cpp LIBRARIES rlrun::rlrun)
+rlrun_tests(cli FILES cli/*.cpp LIBRARIES GTest::gtest_main)
+rlrun_tests(cluster FILES cluster/*.cpp LIBRARIES GTest::gtest_main)
+add_dependencies(cli_tests ${programs} actor_tests)
+add_dependencies(cluster_tests ${programs} actor_tests)
+
+if(RLRUN_WITH_TORCH)
+  rlrun_tests(rl FILES rl/*.cpp driver/*.cpp LIBRARIES rlrun_rl_torch rlrun::torch)
+  add_dependencies(rl_tests rlrun-train)
+endif()

@@ -3,7 +3,6 @@
 
 #include <ATen/Parallel.h>
 #include <ATen/ops/from_blob.h>
-#include <fmt/format.h>
 
 #include "rl/llama_files.hpp"
 #include "rl/torch/policy.hpp"
@@ -23,8 +22,7 @@ class Engine {
     const PrivateView view = bucket.get().private_view();
     const std::int64_t size = llama_size(config_);
     if (view.bytes().size() != size * sizeof(float)) {
-      throw Error(fmt::format("these weights have {} bytes, but the model has {} parameters",
-                              view.bytes().size(), size));
+      throw Error("these weights are for a model of another size");
     }
     loaded_ = bucket;
     return model_.emplace(config_, at::from_blob(

@@ -19,8 +19,9 @@ namespace {
 /// One for each service of a process, so that none waits for another's disk.
 constexpr int kThreads = 4;
 
-caf::behavior run_actions() {
-  return {[](const Action& action) {
+caf::behavior run_actions(caf::event_based_actor* /*self*/, const std::atomic<bool>* stopped) {
+  return {[stopped](const Action& action) {
+    if (*stopped) return;
     try {
       action();
     } catch (const std::exception& error) {
@@ -58,8 +59,8 @@ class Relay final : public link::Handler {
 
 class Service final : public link::Io {
  public:
-  Service(caf::actor_system& system, link::Links& links)
-      : system_(system), links_(links), actor_(system.spawn(run_actions)) {}
+  Service(caf::actor_system& system, link::Links& links, const std::atomic<bool>& stopped)
+      : system_(system), links_(links), actor_(system.spawn(run_actions, &stopped)) {}
 
   LinkId connect(const Address& address, link::Target target, link::Handler& handler) override {
     return links_.connect(address, target, relay_to(handler));
@@ -114,16 +115,18 @@ struct Host::State {
   }
 
   link::Links& links;
+  /// CAF fires the timers that are left when it shuts down, and their services are gone by then.
+  std::atomic<bool> stopped = false;
   Config config;
   caf::actor_system system;
   std::list<Service> services;
 };
 
 Host::Host(link::Links& links, Mode mode) : state_(std::make_unique<State>(links, mode)) {}
-Host::~Host() = default;
+Host::~Host() { state_->stopped = true; }
 
 link::Io& Host::add_service() {
-  return state_->services.emplace_back(state_->system, state_->links);
+  return state_->services.emplace_back(state_->system, state_->links, state_->stopped);
 }
 
 bool Host::run() { return state_->by_hand().run() > 0; }

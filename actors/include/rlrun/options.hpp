@@ -10,6 +10,12 @@
 #include <utility>
 
 namespace rlrun {
+namespace detail {
+
+/// With braces as a field's default instead, GCC 12 warns wrongly wherever the field is left out.
+inline Resources cpus(double count) { return {.cpus = count}; }
+
+}  // namespace detail
 
 /// Anywhere, on one node, or on any node that has all of some labels.
 class Where {
@@ -30,7 +36,7 @@ class Where {
 
 struct Options {
   std::string name{};  ///< Unique in the cluster. Members of a group get NAME/0, NAME/1 and so on.
-  Resources resources = Resources();  // With braces, GCC 12 warns wrongly in the caller.
+  Resources resources = detail::cpus(0);
   Where on{};
   std::optional<Supervisor> supervisor{};
   bool retry = false;  ///< Send unanswered calls again after a restart.
@@ -38,7 +44,7 @@ struct Options {
 
 struct TaskOptions {
   std::string name{};
-  Resources resources{.cpus = 1};
+  Resources resources = detail::cpus(1);
   Where on{};
   int retries = 3;  ///< After the death of its worker; never after an exception.
 };

@@ -1,0 +1,98 @@
+// An actor that makes, keeps and checks objects.
+#pragma once
+
+#include <unistd.h>
+
+#include <csignal>
+#include <cstring>
+#include <map>
+
+#include "driver/driver.hpp"
+
+namespace rlrun::test {
+
+/// Each eight bytes differ with their place and with `key`, so a misplaced chunk shows.
+inline std::uint64_t pattern_at(int key, std::size_t offset) {
+  return offset * 0x9e3779b97f4a7c15 + key;
+}
+
+inline Ref<Buffer> make_object(int key, std::size_t size) {
+  MutableBuffer buffer = allocate(size);
+  const auto bytes = buffer.bytes();
+  for (std::size_t offset = 0; offset < size; offset += 8) {
+    const std::uint64_t word = pattern_at(key, offset);
+    std::memcpy(&bytes[offset], &word, std::min<std::size_t>(8, size - offset));
+  }
+  return std::move(buffer).seal();
+}
+
+inline bool is_intact(int key, const Buffer& buffer) {
+  const auto bytes = buffer.bytes();
+  for (std::size_t offset = 0; offset < bytes.size(); offset += 8) {
+    const std::uint64_t word = pattern_at(key, offset);
+    if (std::memcmp(&bytes[offset], &word, std::min<std::size_t>(8, bytes.size() - offset)) != 0)
+      return false;
+  }
+  return !bytes.empty();
+}
+
+// NOLINTBEGIN(readability-convert-member-functions-to-static)
+class Holder {
+ public:
+  using Refs = std::map<int, Ref<Buffer>>;
+
+  explicit Holder(Refs refs = {}) : refs_(std::move(refs)) {}
+
+  void make(int key, std::size_t size) { refs_[key] = make_object(key, size); }
+  [[nodiscard]] Ref<Buffer> give(int key) const { return refs_.at(key); }
+  void take(int key, const Ref<Buffer>& ref) { refs_[key] = ref; }
+  void drop(int key) { refs_.erase(key); }
+  [[nodiscard]] bool has(int key) const { return refs_.contains(key); }
+  [[nodiscard]] bool check(int key) const { return is_intact(key, refs_.at(key).get()); }
+  [[nodiscard]] bool check_given(int key, const Buffer& buffer) const {
+    return is_intact(key, buffer);
+  }
+
+  void pass(int key, const Actor<Holder>& to, bool then_die) const;
+  void pass_boxed(int key, const Actor<Holder>& to) const;
+  void take_boxed(int key, const std::pair<std::string, Ref<Buffer>>& box) {
+    refs_[key] = box.second;
+  }
+  void send(int key, const Channel<Ref<Buffer>>& to) const { to.send(refs_.at(key)); }
+  void receive(int key, const Channel<Ref<Buffer>>& from) {
+    refs_[key] = from.receive().value_or(Ref<Buffer>());
+  }
+
+  void die() const { std::raise(SIGKILL); }
+
+ private:
+  Refs refs_;
+};
+// NOLINTEND(readability-convert-member-functions-to-static)
+RLRUN_ACTOR(Holder, make, give, take, drop, has, check, check_given, pass, pass_boxed, take_boxed,
+            send, receive, die);
+
+inline void Holder::pass(int key, const Actor<Holder>& to, bool then_die) const {
+  // With the link open, the next call is on its way as soon as it is made.
+  to.call<&Holder::has>(key).get();
+  const auto taken = to.call<&Holder::take>(key, refs_.at(key));
+  if (then_die) die();
+  taken.get();
+}
+
+/// Inside an object that is itself in the store.
+inline void Holder::pass_boxed(int key, const Actor<Holder>& to) const {
+  to.call<&Holder::take_boxed>(key, put(std::pair(std::string(100 * kKiB, ' '), refs_.at(key))))
+      .get();
+}
+
+/// An actor that has started. The driver's executable is in the store from then on.
+inline Actor<Holder> holder_on(const Node& node) { return spawn<Holder>({.on = node}).pinned(); }
+
+inline std::size_t bytes_in_all_stores() {
+  std::size_t sum = 0;
+  for (const Node& node : nodes()) sum += stored_bytes(node);
+  return sum;
+}
+
+}  // namespace rlrun::test

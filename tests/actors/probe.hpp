@@ -1,0 +1,63 @@
+// An actor that does what it is told, dying included.
+#pragma once
+
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+#include <fstream>
+#include <thread>
+
+#include "driver/driver.hpp"
+
+namespace rlrun::test {
+
+// NOLINTBEGIN(readability-convert-member-functions-to-static)
+class Probe {
+ public:
+  explicit Probe(std::string word = "") : word_(std::move(word)) {
+    if (word_ == "refuse") throw std::runtime_error("no such model");
+  }
+
+  void note(int number) { notes_.push_back(number); }
+  [[nodiscard]] const std::vector<int>& notes() const { return notes_; }
+  [[nodiscard]] std::string word() const { return word_; }
+  [[nodiscard]] Self whoami() const { return self(); }
+  [[nodiscard]] int pid() const { return getpid(); }
+  [[nodiscard]] std::string getenv(const std::string& name) const {
+    return variable(name).value_or("");
+  }
+
+  [[nodiscard]] int echo(int number) const { return number; }
+  [[nodiscard]] int when_released(const Channel<int>& gate) const {
+    return gate.receive().value_or(-1);
+  }
+  void hang() const { std::this_thread::sleep_for(1h); }
+  void say(const std::string& text) const { std::puts(text.c_str()); }
+
+  [[nodiscard]] int reject(const std::string& why) const { throw std::invalid_argument(why); }
+  void leave(int status) const { _exit(status); }
+  void crash(int signal, const std::string& last_words) const {
+    std::fputs(last_words.c_str(), stderr);
+    std::raise(signal);
+  }
+  /// Leaves a mark in `file` each time that it runs.
+  void crash_until(int incarnation, const std::string& file) const {
+    std::ofstream(file, std::ios::app) << 'x';
+    if (self().incarnation < incarnation) std::raise(SIGKILL);
+  }
+  void unlisted() const {}
+
+ private:
+  std::string word_;
+  std::vector<int> notes_;
+};
+// NOLINTEND(readability-convert-member-functions-to-static)
+RLRUN_ACTOR(Probe, note, notes, word, whoami, pid, getenv, echo, when_released, hang, say, reject,
+            leave, crash, crash_until);
+
+inline int incarnation_of(const Actor<Probe>& actor) {
+  return actor.call<&Probe::whoami>().get(kPatience).incarnation;
+}
+
+}  // namespace rlrun::test

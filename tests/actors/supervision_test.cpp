@@ -1,0 +1,116 @@
+#include <mutex>
+
+#include "actors/probe.hpp"
+#include "base/files.hpp"
+
+namespace rlrun::test {
+namespace {
+
+std::vector<int> incarnations_after_a_death(Restart strategy) {
+  const auto group = spawn_group<Probe>(3, {.supervisor = supervise({.strategy = strategy})});
+  get(group.call_all<&Probe::note>(0));
+  EXPECT_THROW(group[1].call<&Probe::leave>(1).get(), Restarted);
+  return {incarnation_of(group[0]), incarnation_of(group[1]), incarnation_of(group[2])};
+}
+
+TEST(Supervision, EachStrategyRestartsWhomItShould) {
+  EXPECT_THAT(incarnations_after_a_death(Restart::one_for_one), ElementsAre(0, 1, 0));
+  EXPECT_THAT(incarnations_after_a_death(Restart::one_for_all), ElementsAre(1, 1, 1));
+  EXPECT_THAT(incarnations_after_a_death(Restart::rest_for_one), ElementsAre(0, 1, 1));
+}
+
+TEST(Supervision, S1_ARestartedActorKeepsItsNameRankAndArguments) {
+  const std::string large(kMiB, 'w');
+  const auto group = spawn_group<Probe>(2, {.name = "kept", .supervisor = supervise({})}, large);
+  EXPECT_THAT(error_of<Restarted>([&] { group[1].call<&Probe::leave>(1).get(); }),
+              HasSubstr("(restart 1 of 3)"));
+  const auto found = find<Probe>("kept/1").value_or(Actor<Probe>());
+  EXPECT_EQ(found.call<&Probe::whoami>().get().rank, 1);
+  EXPECT_TRUE(found.call<&Probe::word>().get() == large);
+}
+
+TEST(Supervision, S1_AnActorMovesWhenItsNodeIsGone) {
+  if (ran_in({.nodes = 2})) return;
+  const auto probe = spawn<Probe>({.on = nodes()[1], .supervisor = supervise({}), .retry = true});
+  const int pid = probe.call<&Probe::pid>().get();
+  ::kill(daemon_pid(1), SIGKILL);
+  EXPECT_TRUE(eventually([&] { return !is_running(pid); }));
+  EXPECT_EQ(probe.call<&Probe::whoami>().get(kPatience).node.id, nodes()[0].id);
+  EXPECT_EQ(nodes().size(), 1);
+}
+
+TEST(Supervision, S2_SiblingsAreGoneBeforeACallerHearsOfADeath) {
+  const auto group =
+      spawn_group<Probe>(3, {.supervisor = supervise({.strategy = Restart::one_for_all})});
+  const std::vector<int> pids = get(group.call_all<&Probe::pid>());
+  EXPECT_THROW(group[0].call<&Probe::leave>(1).get(), Restarted);
+  EXPECT_THAT(pids, testing::Each(testing::ResultOf(is_running, false)));
+}
+
+TEST(Supervision, S3_ASilentNodeIsDeclaredLost) {
+  if (ran_in({.nodes = 2, .flags = {"--node-timeout", "2"}})) return;
+  const auto probe = spawn<Probe>({.on = nodes()[1]});
+  EXPECT_EQ(incarnation_of(probe), 0);
+  const int daemon = daemon_pid(1);
+  ::kill(daemon, SIGSTOP);
+  EXPECT_THAT(error_of<ActorDied>([&] { probe.call<&Probe::hang>().get(kPatience); }),
+              HasSubstr("silent for 2 s"));
+  ::kill(daemon, SIGCONT);
+  EXPECT_TRUE(eventually([&] { return !is_running(daemon); }));
+}
+
+TEST(Supervision, S5_ADriversActorsEndWithIt) {
+  if (ran_in({})) return;
+  if (variable("IS_SECOND_DRIVER"))
+    return spawn<Probe>({.name = "orphan"}).call<&Probe::hang>().get();
+  Running other = start_driver("Supervision.S5_ADriversActorsEndWithIt");
+  ASSERT_TRUE(eventually([] { return find<Probe>("orphan").has_value(); }));
+  const auto orphan = find<Probe>("orphan").value_or(Actor<Probe>());
+  other.signal(SIGKILL);
+  EXPECT_THAT(error_of<ActorDied>([&] { orphan.call<&Probe::hang>().get(kPatience); }),
+              HasSubstr("driver"));
+}
+
+TEST(Supervision, PastItsBudgetASupervisorEndsAllItsActors) {
+  const auto group = spawn_group<Probe>(2, {.supervisor = supervise({.max_restarts = 1})});
+  EXPECT_THROW(group[0].call<&Probe::leave>(1).get(), Restarted);
+  EXPECT_THAT(error_of<ActorDied>([&] { group[0].call<&Probe::leave>(2).get(); }),
+              HasSubstr("used all 1 restarts"));
+  EXPECT_THAT(error_of<ActorDied>([&] { group[1].call<&Probe::hang>().get(); }),
+              HasSubstr("exited with status 2"));
+}
+
+TEST(Supervision, APinnedHandleNeverReachesALaterIncarnation) {
+  const auto probe = spawn<Probe>({.supervisor = supervise({}), .retry = true});
+  const auto pinned = probe.pinned();
+  EXPECT_THROW(pinned.call<&Probe::leave>(1).get(), Restarted);
+  EXPECT_EQ(incarnation_of(probe), 1);
+  EXPECT_THROW(pinned.call<&Probe::echo>(1).get(), Restarted);
+}
+
+TEST(Supervision, KillIsFinalEvenUnderASupervisor) {
+  const auto probe = spawn<Probe>({.name = "doomed", .supervisor = supervise({}), .retry = true});
+  probe.kill();
+  EXPECT_EQ(error_of<ActorDied>([&] { probe.call<&Probe::echo>(1).get(); }),
+            "doomed was killed by kill()");
+  EXPECT_FALSE(find<Probe>("doomed").has_value());
+}
+
+TEST(Supervision, EventsAndLogsTellTheStory) {
+  const Scratch folder;
+  const auto events = channel<std::string>({.capacity = 1000});
+  session().log_to(folder.path());
+  session().on_event([events](const Event& event) {
+    if (event.actor == "told/0") events.send(event.kind + ": " + event.text);
+  });
+  const auto probe = spawn_group<Probe>(1, {.name = "told", .supervisor = supervise({})})[0];
+  EXPECT_THROW(probe.call<&Probe::crash>(SIGKILL, "farewell").get(), Restarted);
+  EXPECT_THAT(events.receive(kPatience), testing::Optional(HasSubstr("start: incarnation 0")));
+  EXPECT_THAT(events.receive(kPatience),
+              testing::Optional(AllOf(HasSubstr("death: "), HasSubstr("SIGKILL"))));
+  EXPECT_THAT(events.receive(kPatience), testing::Optional(HasSubstr("restart: incarnation 1")));
+  EXPECT_THAT(read_file(folder / "told-0.log"), HasSubstr("\nfarewell\nrlrun: told/0 on "));
+}
+
+}  // namespace
+}  // namespace rlrun::test

@@ -1,0 +1,21 @@
+#include "base/text.hpp"
+
+#include "support/basics.hpp"
+
+namespace rlrun::test {
+namespace {
+
+TEST(Text, ControlCharactersAndBrokenUtf8NeverReachATerminal) {
+  EXPECT_EQ(printable("a\x1b[2J\tb\r\n"), "a\\x1b[2J\tb\\x0d\n");
+  EXPECT_EQ(printable("\xc2\x9b größe 日本"), "\\u009b größe 日本");
+  EXPECT_EQ(printable("\x97\xa5 cut"), "\uFFFD\uFFFD cut");
+}
+
+TEST(Text, ANumberMustBeTheWholeText) {
+  EXPECT_EQ(parse_number<int>("-12"), -12);
+  for (const char* text : {"", "12 ", "1.5", "99999999999"})
+    EXPECT_EQ(parse_number<int>(text), std::nullopt) << text;
+}
+
+}  // namespace
+}  // namespace rlrun::test

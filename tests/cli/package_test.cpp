@@ -1,0 +1,84 @@
+// rlrun as users' own projects see it.
+#include "support/training.hpp"
+
+namespace rlrun::test {
+namespace {
+
+/// Installs rlrun, moves the installation, and builds an example against it.
+void build_example(const User& user, const std::string& name) {
+  ASSERT_THAT(user.run({CMAKE_PROGRAM, "--install", BUILD_DIR, "--prefix", "staged"}),
+              ExitsWith(0));
+  std::filesystem::rename(user.folder / "staged", user.folder / "my prefix");
+  ASSERT_THAT(
+      user.run({CMAKE_PROGRAM, "-G", "Ninja", "-S", SOURCE_DIR "/examples/" + name, "-B", "build",
+                "-DCMAKE_CXX_COMPILER=" CXX_PROGRAM, "-DCMAKE_CXX_FLAGS=-O2 -Wall -Wextra -Werror",
+                "-DCMAKE_PREFIX_PATH=" + user.folder / "my prefix"}),
+      ExitsWith(0));
+  ASSERT_THAT(user.run({CMAKE_PROGRAM, "--build", "build"}), ExitsWith(0));
+}
+
+TEST(Package, AProgramBuiltAgainstItFindsRlrunByItself) {
+  const User user;
+  build_example(user, "hello");
+  EXPECT_EQ(user.run({"build/hello"}).output, "42\n");
+  EXPECT_EQ(user.run({"my prefix/bin/rlrun", "--", "build/hello"}).output, "42\n");
+}
+
+TEST(Package, AUsersOwnPipelineTrainsTheSameModelAsRlrunTrain) {
+  if (!std::filesystem::exists(kRlrun + "-train")) GTEST_SKIP() << "this build has no LibTorch";
+  const User user;
+  build_example(user, "grpo");
+  const Words short_run{kReverseToml,        "--set", "max_steps=5", "--set",
+                        "warm_up.steps=100", "--set"};
+  ASSERT_THAT(user.run(Words{"build/grpo_pipeline"} + short_run + Words{"output_dir=own"}),
+              ExitsWith(0));
+  ASSERT_THAT(
+      user.run(Words{"my prefix/bin/rlrun", "train"} + short_run + Words{"output_dir=built-in"}),
+      ExitsWith(0));
+  EXPECT_TRUE(TrainingRun(user.folder / "own").weights() ==
+              TrainingRun(user.folder / "built-in").weights());
+}
+
+struct Mistake {
+  const char* name;
+  const char* code;
+  const char* message;
+};
+std::ostream& operator<<(std::ostream& out, const Mistake& mistake) { return out << mistake.name; }
+
+class CompileError : public testing::TestWithParam<Mistake> {};
+
+INSTANTIATE_TEST_SUITE_P(
+    Package, CompileError,
+    testing::Values(
+        Mistake{"Pointer", "struct S { int* p; }; auto r = rlrun::put(S{});",
+                "rlrun: a pointer or a span"},
+        Mistake{"Span", "auto r = rlrun::put(std::span<int>());", "rlrun: a pointer or a span"},
+        Mistake{"View", "auto r = rlrun::put(std::string_view());", "rlrun: a view"},
+        Mistake{"Array", "int a[2]; auto r = rlrun::put(a);", "rlrun: a C array"},
+        Mistake{"Base", "struct B { int b; }; struct D : B { int d; }; auto r = rlrun::put(D{});",
+                "rlrun: an aggregate with a base class"},
+        Mistake{"Class", "class C { int c; }; auto r = rlrun::put(C());",
+                "specialise rlrun::Codec"},
+        Mistake{"Argument", "auto r = rlrun::Actor<A>().call<&A::f>(\"text\");",
+                "constraints not satisfied"},
+        Mistake{"RefToRef",
+                "auto r = rlrun::Actor<A>().call<&A::f>(rlrun::Ref<rlrun::Ref<int>>());",
+                "constraints not satisfied"},
+        Mistake{"OtherClass", "struct Z {}; auto r = rlrun::Actor<Z>().call<&A::f>(1);",
+                "constraints not satisfied"}));
+
+TEST_P(CompileError, SaysWhatIsWrong) {
+  const User user;
+  Words command{
+      CXX_PROGRAM, "-std=c++20", "-fsyntax-only",
+      user.folder.write("wrong.cpp",
+                        std::string("#include <rlrun/rlrun.hpp>\nstruct A { void f(int); };\n") +
+                            GetParam().code)};
+  for (const std::string part : {"base", "placement", "actors"})
+    command.push_back("-I" SOURCE_DIR "/" + part + "/include");
+  EXPECT_THAT(user.run(command), ExitsWith(1, GetParam().message));
+}
+
+}  // namespace
+}  // namespace rlrun::test

@@ -1,0 +1,97 @@
+#include "cluster/bed.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <thread>
+
+#include "base/files.hpp"
+#include "base/ids.hpp"
+#include "base/text.hpp"
+
+namespace rlrun::test {
+namespace {
+
+const std::string kTestbed = SOURCE_DIR "/tests/testbed/testbed";
+
+}  // namespace
+
+void Bed::SetUp() {
+  if (geteuid() != 0) GTEST_SKIP() << "the test bed makes network namespaces, which needs root";
+  user_.environment["TESTBED_NAME"] = fmt::format("rlrun-{:08x}", random_number() >> 32U);
+  user_.environment["TESTBED_DIR"] = user_.folder / "bed";
+  user_.environment["PATH"] = BUILD_DIR "/bin:" BUILD_DIR "/tests/bin:" + user_.environment["PATH"];
+  up_ = true;
+  control({"up", "3"});
+}
+
+void Bed::TearDown() {
+  if (up_) control({"down"});
+}
+
+void Bed::control(const Words& arguments) const {
+  ASSERT_THAT(user_.run(Words{kTestbed} + arguments), ExitsWith(0));
+}
+
+Running Bed::start_on(const std::string& host, const Words& command) const {
+  return user_.start(Words{kTestbed, "run", host} + command);
+}
+
+std::string Bed::submit_file(const std::string& path) const {
+  const Outcome outcome = on("login", {"sbatch", "--parsable", path});
+  EXPECT_THAT(outcome, ExitsWith(0));
+  return split(outcome.output, '\n').at(0);
+}
+
+std::string Bed::submit(const std::string& lines, const std::string& options) const {
+  return submit_file(user_.folder.write(
+      "job.sh", fmt::format("#!/bin/bash\n#SBATCH --nodes=3 --no-kill {}\n{}\n", options, lines)));
+}
+
+std::string Bed::output_of_job(const std::string& job) const {
+  const std::string path = user_.folder / fmt::format("slurm-{}.out", job);
+  return std::filesystem::exists(path) ? read_file(path) : "";
+}
+
+bool Bed::job_says(const std::string& job, const std::string& text) const {
+  return eventually([&] { return output_of_job(job).find(text) != std::string::npos; });
+}
+
+Outcome Bed::finish(const std::string& job) const {
+  std::string line;
+  const auto has_ended = [&] {
+    std::this_thread::sleep_for(200ms);  // Asking is not cheap, and the job needs the cores.
+    line = on("login", {"scontrol", "--oneliner", "show", "job", job}).output;
+    return std::ranges::any_of(Words{"COMPLETED", "FAILED", "CANCELLED"}, [&](const auto& state) {
+      return line.find("JobState=" + state) != std::string::npos;
+    });
+  };
+  EXPECT_TRUE(eventually(has_ended, 4 * kPatience)) << line;
+  const std::string code =
+      line.substr(line.find(" ExitCode=") + std::string_view(" ExitCode=").size());
+  return {ExitStatus{std::stoi(code), std::stoi(code.substr(code.find(':') + 1))}.as_code(),
+          output_of_job(job)};
+}
+
+boost::json::value Bed::status_of(const std::string& job) const {
+  const Outcome outcome = on("login", {"rlrun", "status", "--json", "--cluster", job});
+  EXPECT_THAT(outcome, ExitsWith(0));
+  return boost::json::parse(outcome.output);
+}
+
+Words Bed::leftovers() const {
+  const std::set<std::string> expected{"munged", "sshd", "slurmd", "slurmstepd", "ps"};
+  Words found;
+  for (const char* node : {"node1", "node2", "node3"}) {
+    for (const std::string& line :
+         split(on(node, {"ps", "-e", "-o", "comm=", "-o", "args="}).output, '\n')) {
+      if (line.empty() || line.ends_with("sleep infinity") ||
+          expected.contains(line.substr(0, line.find(' '))))
+        continue;
+      found.push_back(fmt::format("{}: {}", node, line));
+    }
+  }
+  return found;
+}
+
+}  // namespace rlrun::test

@@ -1,0 +1,77 @@
+#include <rlrun/errors.hpp>
+
+#include <fmt/format.h>
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "launchers/slurm/hostlist.hpp"
+#include "launchers/slurm/job.hpp"
+#include "support/basics.hpp"
+
+namespace rlrun::test {
+namespace {
+
+std::string expand(const std::string& list) {
+  try {
+    return fmt::format("{}", fmt::join(slurm::expand_hostlist(list), ","));
+  } catch (const Error&) {
+    return "ERROR";
+  }
+}
+
+TEST(Hostlist, AgreesWithScontrol) {
+  const std::map<std::string, std::string> differences{
+      // Slurm takes text after the last bracket from 23.11 on.
+      {"x[1000-1001]c0s[0-1]b0n0", "x1000c0s0b0n0,x1000c0s1b0n0,x1001c0s0b0n0,x1001c0s1b0n0"},
+      {"node[1-2]-ib", "node1-ib,node2-ib"},
+      {"node[1-2]a", "node1a,node2a"},
+      {"node[1-2]a1", "node1a1,node2a1"},
+      {"node[1-2].example.com", "node1.example.com,node2.example.com"},
+      {"10.0.[1-2].5", "10.0.1.5,10.0.2.5"},
+      // Slurm makes nonsense of these.
+      {"node[1-3", "ERROR"},
+      {"node1-3]", "ERROR"},
+      {"node[1-]", "ERROR"},
+      {"node[1, 2]", "ERROR"}};
+  int rows = 0;
+  for (const std::string& row : split(read_file(SOURCE_DIR "/tests/testbed/hostlists.tsv"), '\n')) {
+    if (row.empty()) continue;
+    const auto cells = split(row, '\t');
+    EXPECT_EQ(expand(cells[0]),
+              differences.contains(cells[0]) ? differences.at(cells[0]) : cells[1])
+        << cells[0];
+    ++rows;
+  }
+  EXPECT_EQ(rows, 76);
+}
+
+TEST(Hostlist, AHugeOneIsRefusedBeforeItIsMade) {
+  for (const char* list :
+       {"n[0-18446744073709551615]", "a[1-60000]b[1-60000]", "a[1-60000],b[1-60000]"}) {
+    EXPECT_THAT(error_of<Error>([&] { slurm::expand_hostlist(list); }),
+                HasSubstr("limit of 65536"));
+  }
+}
+
+TEST(SlurmJob, OnlyATaskOfSrunIsInAStep) {
+  const auto step_in = [](const Environment& environment) {
+    return slurm::read_job(environment).value_or(slurm::Job{}).step.has_value();
+  };
+  EXPECT_FALSE(slurm::read_job({}).has_value());
+  EXPECT_FALSE(step_in({{"SLURM_JOB_ID", "5"}, {"SLURM_PROCID", "0"}}));
+  EXPECT_FALSE(step_in({{"SLURM_JOB_ID", "5"}, {"SLURM_STEP_ID", "4294967290"}}));
+  EXPECT_TRUE(step_in({{"SLURM_JOB_ID", "5"}, {"SLURM_STEP_ID", "0"}}));
+}
+
+TEST(SlurmJob, ARequeuedJobIsAnotherLaunch) {
+  const auto launch_of = [](const char* restarts) {
+    return slurm::read_job(
+               {{"SLURM_JOB_ID", "5"}, {"SLURM_STEP_ID", "0"}, {"SLURM_RESTART_COUNT", restarts}})
+        .value_or(slurm::Job{})
+        .launch;
+  };
+  EXPECT_NE(launch_of(""), launch_of("1"));
+}
+
+}  // namespace
+}  // namespace rlrun::test
