@@ -10,13 +10,24 @@ die() {
   exit 1
 }
 
-# build [TARGET...]: a release in build/.
+# sources PATTERN...: the project's own files. Those in tests/api are the API's contract, and stay
+# as they were written.
+sources() {
+  git -C "$root" ls-files --cached --others --exclude-standard -- "$@" ':!tests/api'
+}
+
+# build [-DSETTING=VALUE]... [TARGET]...: a release in build/. RLRUN_CMAKE_FLAGS adds settings.
 build() {
-  local jobs memory_gib
+  local jobs memory_gib settings
+  read -ra settings <<<"${RLRUN_CMAKE_FLAGS:-}"
+  while [[ ${1:-} == -D* ]]; do
+    settings+=("$1")
+    shift
+  done
   # A file that includes LibTorch takes over 1 GiB to compile.
   memory_gib=$(awk '$1 == "MemAvailable:" {print int($2 / 1048576)}' /proc/meminfo)
   jobs=$(nproc)
   ((jobs <= memory_gib / 2)) || jobs=$((memory_gib < 4 ? 1 : memory_gib / 2))
-  (cd "$root" && cmake --preset release --log-level=WARNING >/dev/null)
+  (cd "$root" && cmake --preset release --log-level=WARNING "${settings[@]}" >/dev/null)
   cmake --build "$root/build" --parallel "$jobs" --target "${@:-all}"
 }
