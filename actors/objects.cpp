@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "actors/process.hpp"
 #include "base/text.hpp"
 
@@ -86,7 +84,7 @@ refs::Value Draft::seal() && {
 
 refs::Value copy_into_draft(std::span<const std::byte> bytes, Draft::Place place) {
   Draft draft(bytes.size(), place);
-  std::ranges::copy(bytes, draft.bytes().begin());
+  copy_bytes(bytes, draft.bytes());
   return std::move(draft).seal();
 }
 

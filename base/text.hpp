@@ -2,6 +2,7 @@
 
 #include <charconv>
 #include <cstddef>
+#include <cstring>
 #include <optional>
 #include <span>
 #include <string>
@@ -34,6 +35,11 @@ std::string format_bytes(std::size_t bytes);
 
 inline std::span<const std::byte> bytes_of(std::string_view text) {
   return std::as_bytes(std::span(text));
+}
+
+/// Not std::ranges::copy, which GCC 12 makes a loop over single bytes.
+inline void copy_bytes(std::span<const std::byte> from, std::span<std::byte> into) {
+  if (!from.empty()) std::memcpy(into.data(), from.data(), from.size());
 }
 
 inline std::string_view text_of(std::span<const std::byte> bytes) {

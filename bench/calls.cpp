@@ -1,6 +1,7 @@
 // Calls and objects, measured as ray_peer.py measures Ray's. The actor is on the last node.
 #include <rlrun/rlrun.hpp>
 
+#include <cstring>
 #include <deque>
 #include <numeric>
 #include <thread>
@@ -66,20 +67,26 @@ void measure_objects(const rlrun::Actor<Probe>& probe) {
   const auto put_rate = [&] {
     return 0.25 / seconds_of([&] {
              rlrun::MutableBuffer buffer = rlrun::allocate(kLarge);
-             std::ranges::copy(source, buffer.bytes().begin());
+             std::memcpy(buffer.bytes().data(), source.data(), kLarge);
              objects.push_back(std::move(buffer).seal());
            });
   };
+  const auto get_seconds = [&] {
+    return median_of(5, [&, next = objects.begin()]() mutable {
+      return probe.call<&Probe::time_get>(*next++).get();
+    });
+  };
+  const std::vector<rlrun::Node> nodes = rlrun::nodes();
   report("put_large_fresh_gib_per_s", median_of(5, put_rate));
-  objects.clear();
-  while (rlrun::stored_bytes(rlrun::self().node) >= kLarge) std::this_thread::yield();
-  report("put_large_gib_per_s", median_of(5, put_rate));
+  if (nodes.size() > 1) report("get_large_remote_fresh_gib_per_s", 0.25 / get_seconds());
 
-  std::size_t next = 0;
-  const double seconds =
-      median_of(5, [&] { return probe.call<&Probe::time_get>(objects[next++]).get(); });
-  if (rlrun::nodes().size() == 1) return report("get_large_local_us", 1e6 * seconds);
-  report("get_large_remote_gib_per_s", 0.25 / seconds);
+  objects.clear();
+  for (const rlrun::Node& node : nodes) {
+    while (rlrun::stored_bytes(node) >= kLarge) std::this_thread::yield();
+  }
+  report("put_large_gib_per_s", median_of(5, put_rate));
+  if (nodes.size() == 1) return report("get_large_local_us", 1e6 * get_seconds());
+  report("get_large_remote_gib_per_s", 0.25 / get_seconds());
 }
 
 }  // namespace

@@ -22,7 +22,7 @@ inline double percentile(std::vector<double> samples, double share) {
   return samples.at(static_cast<std::size_t>(share * static_cast<double>(samples.size())));
 }
 
-double median_of(int repeats, const auto& measure) {
+double median_of(int repeats, auto measure) {
   std::vector<double> samples(repeats);
   std::ranges::generate(samples, measure);
   return percentile(samples, 0.5);

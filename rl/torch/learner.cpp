@@ -3,9 +3,10 @@
 #include <ATen/TensorOperators.h>
 #include <c10/core/GradMode.h>
 
-#include <algorithm>
 #include <cmath>
 #include <cstring>
+
+#include "base/text.hpp"
 
 namespace rlrun::rl {
 namespace {
@@ -41,14 +42,14 @@ std::span<std::byte> Learner::state_bytes() const {
 
 Ref<Buffer> Learner::publish() const {
   MutableBuffer buffer = allocate(weights_.nbytes());
-  std::ranges::copy(state_bytes().first(weights_.nbytes()), buffer.bytes().begin());
+  copy_bytes(state_bytes().first(weights_.nbytes()), buffer.bytes());
   return std::move(buffer).seal();
 }
 
 Ref<Buffer> Learner::save() const {
   MutableBuffer buffer = allocate(sizeof updates_ + state_.nbytes());
   std::memcpy(buffer.bytes().data(), &updates_, sizeof updates_);
-  std::ranges::copy(state_bytes(), buffer.bytes().subspan(sizeof updates_).begin());
+  copy_bytes(state_bytes(), buffer.bytes().subspan(sizeof updates_));
   return std::move(buffer).seal();
 }
 
@@ -56,7 +57,7 @@ void Learner::load(const Buffer& saved) {
   if (saved.bytes().size() != sizeof updates_ + state_.nbytes())
     throw Error("this state was saved for a model of another size");
   std::memcpy(&updates_, saved.bytes().data(), sizeof updates_);
-  std::ranges::copy(saved.bytes().subspan(sizeof updates_), state_bytes().begin());
+  copy_bytes(saved.bytes().subspan(sizeof updates_), state_bytes());
 }
 
 }  // namespace rlrun::rl

@@ -136,7 +136,7 @@ void Fetcher::on_message(LinkId /*link*/, wire::Reader message) {
   const std::size_t offset = message.getChunk().getOffset();
   const auto into = found->second->segment->bytes();
   if (offset > into.size() || from.size() > into.size() - offset) return;
-  std::ranges::copy(from, into.subspan(offset).begin());
+  copy_bytes(from, into.subspan(offset));
   on_chunk(transfer, offset);
 }
 
