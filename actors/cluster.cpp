@@ -1,20 +1,15 @@
 #include <rlrun/cluster.hpp>
 
 #include "actors/access.hpp"
+#include "actors/errand.hpp"
 #include "actors/process.hpp"
 
 namespace rlrun {
 namespace detail {
 namespace {
 
-struct Broadcaster final : refs::Promiser {
-  [[nodiscard]] std::string describe() const override { return "its nodes"; }
-
-  const std::string name = "a broadcast";
-};
-
 void collect_objects(const refs::Value& value, std::set<ObjectId>& objects) {
-  if (value.object) objects.insert(value.object->id);
+  if (value.object && value.object->size > 0) objects.insert(value.object->id);
   for (const FuturePtr& ref : value.refs) collect_objects(ref->value(), objects);
 }
 
@@ -29,9 +24,7 @@ void start_broadcast(Process& process, const FuturePtr& future, const std::vecto
         wire::write(body.initObjects(objects.size()), std::vector(objects.begin(), objects.end()));
         wire::write(body.initNodes(nodes.size()), nodes);
       },
-      [held = future, result](wire::Reader answer) {
-        answer.isFailure() ? result->fail(wire::read(answer.getFailure())) : result->resolve({});
-      });
+      [held = future, result](wire::Reader answer) { Errand::settle(*result, answer); });
 }
 
 }  // namespace
@@ -41,8 +34,8 @@ FuturePtr broadcast(const FuturePtr& future, const std::vector<Node>& nodes) {
   std::vector<NodeId> ids;
   ids.reserve(nodes.size());
   for (const Node& node : nodes) ids.push_back(NodeId{node.id});
-  static const auto* const promiser = new Broadcaster;
-  auto result = std::make_shared<refs::Future>(*promiser, promiser->name);
+  static auto* const errand = new Errand("a broadcast", "its nodes");
+  auto result = std::make_shared<refs::Future>(*errand, errand->name);
 
   Process& process = Process::get();
   const link::Lock lock = process.loop.lock();

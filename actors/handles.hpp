@@ -7,6 +7,8 @@
 
 namespace rlrun::detail {
 
+inline constexpr std::size_t kMaxGroupSize = 65536;
+
 inline ActorId id_of(const ActorHandle& actor) {
   if (actor.id == 0) throw Error("this Actor is empty: it was never assigned");
   return ActorId{actor.id};
@@ -18,7 +20,15 @@ inline caller::Route& route_to(Process& process, const ActorHandle& actor) {
 }
 
 inline placement::Request request_of(const Resources& resources, const Where& where) {
-  return {resources, NodeId{where.node()}, where.labels()};
+  return {resources,
+          {NodeId{where.node()}, where.labels()},
+          placement::Ticket{where.bundle().reservation.id},
+          where.bundle().index};
 }
+
+/// These throw an `Error` that begins with `who`.
+void check_resources(const std::string& who, const Resources& resources);
+void check_variables(const std::string& who, const Env& variables);
+void check_group_size(std::int64_t size);
 
 }  // namespace rlrun::detail

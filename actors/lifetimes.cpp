@@ -13,7 +13,7 @@ namespace rlrun {
 namespace detail {
 namespace {
 
-constexpr int kMaxGroupSize = 65536;
+constexpr int kMaxConcurrency = 4096;
 constexpr std::size_t kMaxNameBytes = 200;
 
 void check_name(const std::string& name) {
@@ -40,23 +40,30 @@ refs::Value settled_arguments(Process& process, const std::string& type, Writer 
 
 }  // namespace
 
-std::vector<ActorHandle> spawn(const Options& options, std::optional<int> group_size,
-                               const Callable& constructor, Writer arguments) {
+ActorHandle spawn(const Options& options, std::optional<int> group_size,
+                  const Callable& constructor, Writer arguments) {
   const std::string& type = class_name(constructor.type);
   const int count = group_size.value_or(1);
-  if (count < 1 || count > kMaxGroupSize)
-    throw Error(fmt::format("a group has 1 to {} members, not {}", kMaxGroupSize, count));
+  check_group_size(count);
+  check_resources(type, options.resources);
+  check_variables(type, options.env);
+  if (options.concurrency < 1 || options.concurrency > kMaxConcurrency) {
+    throw Error(fmt::format("{}: concurrency is from 1 to {}, not {}", type, kMaxConcurrency,
+                            options.concurrency));
+  }
+  if (options.collective && options.env.contains("MASTER_PORT"))
+    throw Error(type + ": rlrun chooses a collective group's MASTER_PORT");
   check_name(options.name);
   Process& process = Process::get();
   process.prepare_workers();
   const refs::Value value = settled_arguments(process, type, std::move(arguments));
 
-  std::vector<ActorHandle> actors(count);
+  std::uint64_t first = 0;
   const auto answer = process.ask(process.control, [&](wire::Builder message) {
     auto spawn = message.initSpawn();
     auto ids = spawn.initActors(count);
-    for (int rank = 0; rank < count; ++rank)
-      ids.set(rank, actors[rank].id = raw(process.ids.next<ActorId>()));
+    for (int rank = 0; rank < count; ++rank) ids.set(rank, raw(process.ids.next<ActorId>()));
+    first = ids[0];
     spawn.setDriver(raw(process.driver));
     spawn.setName(wire::text(options.name));
     spawn.setGrouped(group_size.has_value());
@@ -66,9 +73,11 @@ std::vector<ActorHandle> spawn(const Options& options, std::optional<int> group_
     wire::write(spawn.initRequest(), request_of(options.resources, options.on));
     spawn.setSupervisor(options.supervisor.value_or(Supervisor{}).id);
     spawn.setRetry(options.retry);
+    spawn.setConcurrency(options.concurrency);
+    wire::write(spawn.initEnvironment(options.env.size()), options.env);
+    spawn.setCollective(options.collective);
   });
-  for (int rank = 0; rank < count; ++rank) actors[rank].name = wire::read(answer->getNames()[rank]);
-  return actors;
+  return {first, wire::read(answer->getName())};
 }
 
 std::optional<ActorHandle> find(const std::string& name) {

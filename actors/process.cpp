@@ -14,10 +14,11 @@ std::atomic<Process*> current = nullptr;
 }  // namespace
 
 Process::Process(std::unique_ptr<discovery::HeadClient> client, wire::DriverInfo::Reader info,
-                 int rank, int incarnation)
+                 const Role& given_role)
     : head(std::move(client)),
       loop(head->loop),
-      self{rank, incarnation, wire::read(info.getNode())},
+      role(given_role),
+      self{role.rank, role.incarnation, wire::read(info.getNode())},
       driver(DriverId{info.getId()}),
       daemon(wire::read(info.getDaemon())),
       node_timeout(info.getCluster().getNodeTimeout()),
@@ -28,18 +29,19 @@ Process::Process(std::unique_ptr<discovery::HeadClient> client, wire::DriverInfo
             "the object store of " + self.node.hostname),
       holds(loop.network(), directory, NodeId{self.node.id}),
       // Twice the timeout, so that the head's word on a silent node comes first.
-      caller({loop.network(), control, holds, ids, driver, 2 * node_timeout}) {
+      caller({loop.network(), control, holds, ids, driver, 2 * node_timeout, role.depth}) {
   loop.network().set_cluster(ClusterId{info.getCluster().getId()});
   control.on_notice([this](wire::Reader message) {
     if (message.isActorState()) return caller.on_state(message.getActorState());
+    if (message.isGroupState()) return caller.on_resize(message.getGroupState());
     if (on_notice) on_notice(message);
   });
   control.on_lost([this](const Failure& why) { caller.on_head_lost(why); });
 }
 
 Process& Process::start(std::unique_ptr<discovery::HeadClient> head, wire::DriverInfo::Reader info,
-                        int rank, int incarnation) {
-  auto* process = new Process(std::move(head), info, rank, incarnation);
+                        const Role& role) {
+  auto* process = new Process(std::move(head), info, role);
   current = process;
   process->loop.start_io_thread();
   return *process;
@@ -63,6 +65,18 @@ wire::Kept<wire::Message> Process::ask(link::Requester& service,
       [&] { return "an answer from " + service.peer(); });
   if ((*answer)->isFailure()) wire::read((*answer)->getFailure()).raise();
   return *answer;
+}
+
+Process::Loan::Loan(Process& process) : process_(process) {
+  if (process_.loans_++ == 0)
+    process_.control.tell(
+        [&](wire::Builder message) { message.setLend(raw(process_.role.actor)); });
+}
+
+Process::Loan::~Loan() {
+  if (--process_.loans_ == 0)
+    process_.control.tell(
+        [&](wire::Builder message) { message.setReclaim(raw(process_.role.actor)); });
 }
 
 void Process::prepare_workers() {

@@ -12,12 +12,20 @@
 
 namespace rlrun::detail {
 
+/// All zero for a driver.
+struct Role {
+  ActorId actor{};
+  int rank = 0;
+  int incarnation = 0;
+  int depth = 0;  ///< Above zero for a worker that runs tasks.
+};
+
 /// All members but the constant ones need the loop's lock.
 class Process {
  public:
   /// The process is never destroyed: refs may be dropped as late as in static destructors.
   static Process& start(std::unique_ptr<discovery::HeadClient> head, wire::DriverInfo::Reader info,
-                        int rank, int incarnation);
+                        const Role& role);
   static bool has_started();
   /// Throws before `init`.
   static Process& get();
@@ -27,6 +35,11 @@ class Process {
   template <class Done, class Describe>
   bool wait(link::Lock& lock, TimePoint deadline, const Done& done, const Describe& describe) {
     if (done()) return true;
+    std::optional<Loan> loan;
+    if (role.depth > 0) {
+      if (loop.wait(lock, std::min(deadline, steady_now() + kWaitBeforeLending), done)) return true;
+      if (steady_now() < deadline) loan.emplace(*this);
+    }
     const TimePoint long_wait = steady_now() + kLongWait;
     if (loop.wait(lock, std::min(deadline, long_wait), done)) return true;
     if (deadline <= long_wait) return false;
@@ -43,12 +56,12 @@ class Process {
 
   const std::unique_ptr<discovery::HeadClient> head;
   link::Loop& loop;
-  const Self self;
+  const Role role;
+  Self self;  ///< Changes only between one task and the next.
   const DriverId driver;
   const Address daemon;
   const Duration node_timeout;
 
-  bool is_worker = false;
   IdSource ids{random_number()};
   link::Requester& control;
   link::Requester directory;
@@ -62,13 +75,27 @@ class Process {
  private:
   static constexpr std::chrono::seconds kLongWait{10};
 
-  Process(std::unique_ptr<discovery::HeadClient> client, wire::DriverInfo::Reader info, int rank,
-          int incarnation);
+  static constexpr std::chrono::milliseconds kWaitBeforeLending{2};
+
+  /// A task that waits lends its CPUs, never its GPUs, so that the tasks it waits for can run.
+  class Loan {
+   public:
+    explicit Loan(Process& process);
+    Loan(const Loan&) = delete;
+    ~Loan();
+
+   private:
+    Process& process_;
+  };
+
+  Process(std::unique_ptr<discovery::HeadClient> client, wire::DriverInfo::Reader info,
+          const Role& given_role);
   void note_long_wait(const std::string& what);
 
   Action prepare_workers_;
   std::once_flag workers_prepared_;
   std::string last_long_wait_;
+  int loans_ = 0;
 };
 
 }  // namespace rlrun::detail

@@ -67,6 +67,14 @@ std::vector<bool> await_some(std::span<const FuturePtr> futures, std::size_t cou
   return ready;
 }
 
+void cancel(const FuturePtr& future) {
+  Process& process = Process::get();
+  const link::Lock lock = process.loop.lock();
+  checked(future).cancel();
+  process.loop.network().flush();
+  process.loop.notify();
+}
+
 bool same(const FuturePtr& one, const FuturePtr& other) {
   return one == other || (one && other && one->id != RefId{} && one->id == other->id);
 }

@@ -22,7 +22,7 @@ class Driver {
     auto head = std::make_unique<discovery::HeadClient>(discovery::find_cluster(cluster));
     const auto answer = head->ask(
         [](wire::Builder message) { message.setOpenDriver(wire::text(link::machine_id())); });
-    Process& process = Process::start(std::move(head), answer->getDriver(), 0, 0);
+    Process& process = Process::start(std::move(head), answer->getDriver(), {});
     process.before_first_worker(
         [&process, program = Program(argc, argv, *cluster)] { program.publish(process); });
     console_.emplace(process);

@@ -13,12 +13,18 @@
 #include "actors/registry.hpp"
 #include "base/child.hpp"
 #include "base/files.hpp"
+#include "base/signals.hpp"
 #include "base/text.hpp"
 #include "runtime/refs/travel.hpp"
 #include "runtime/worker/inbox.hpp"
 
 namespace rlrun::detail {
 namespace {
+
+/// A call that took this long may have been waiting for someone who meanwhile cancelled the next.
+constexpr std::chrono::microseconds kLongCall{100};
+
+thread_local const worker::Runner* this_runner = nullptr;
 
 /// Of the exception that is being handled.
 std::string exception_text() {
@@ -79,26 +85,36 @@ class Worker {
     }
   }
 
-  [[noreturn]] void serve() {
+  [[noreturn]] void serve(int concurrency) {
+    std::generate_n(std::back_inserter(threads_), concurrency - 1,
+                    [&] { return start_quiet_thread("rlrun-call", [this] { run_calls(); }); });
     link::Listeners listeners = link::open_listeners(process_.daemon.host);
     const Address address = listeners.address;
     link::Network& network = process_.loop.network();
     link::Lock lock = process_.loop.lock();
-    network.accept(link::worker_target(actor_, process_.self.incarnation), inbox_);
+    network.accept(link::worker_target(actor_, process_.role.incarnation), inbox_);
     network.listen(std::move(listeners));
     lock.unlock();
     report([&](wire::WorkerReport::Builder to) { wire::write(to.initReady(), address); });
 
-    for (lock.lock();;) {
-      process_.loop.wait(lock, kNever, [&] { return inbox_.has_call(); });
-      const worker::IncomingCall call = inbox_.take();
-      handle(lock, call);
-      // If the next call kills this process, the caller must not take this one for the cause.
-      network.flush();
-    }
+    run_calls();
   }
 
  private:
+  [[noreturn]] void run_calls() {
+    link::Lock lock = process_.loop.lock();
+    worker::Runner& runner = inbox_.add_runner();
+    this_runner = &runner;
+    for (;;) {
+      process_.loop.wait(lock, kNever, [&] { return inbox_.has_call(); });
+      const TimePoint start = steady_now();
+      if (const auto call = inbox_.take(runner)) handle(lock, *call);
+      // If the next call kills this process, the caller must not take this one for the cause.
+      process_.loop.network().flush();
+      if (inbox_.has_call() && steady_now() - start > kLongCall)
+        process_.loop.wait(lock, start, [] { return false; });
+    }
+  }
   template <class Fill>
   void report(const Fill& fill) {
     process_.ask(daemon_, [&](wire::Builder message) {
@@ -129,6 +145,7 @@ class Worker {
         message.setOtherSignature(wire::text(method->method.signature));
       });
     }
+    if (process_.role.depth > 0) process_.self.incarnation = call.attempt;
     lock.unlock();
     auto outcome = run(*method, call.arguments);
     lock.lock();
@@ -164,6 +181,7 @@ class Worker {
   worker::Inbox inbox_;
   void* object_ = nullptr;
   std::type_index type_ = typeid(void);
+  std::vector<std::jthread> threads_;
 };
 
 wire::Kept<wire::WorkerBrief> read_brief(const Fd& file) {
@@ -187,12 +205,15 @@ void run_worker(Fd brief_file) {
       wire::read(cluster.getHead()),
       {std::string(wire::view(brief->getKey())), ClusterId{cluster.getId()}},
       "cluster " + wire::read(cluster.getName())};
-  Process& process = Process::start(std::make_unique<discovery::HeadClient>(head),
-                                    brief->getDriver(), start.getRank(), start.getIncarnation());
-  process.is_worker = true;
-  Worker worker(process, start);
-  worker.construct(start);
-  worker.serve();
+  Process& process = Process::start(
+      std::make_unique<discovery::HeadClient>(head), brief->getDriver(),
+      {ActorId{start.getActor()}, start.getRank(), start.getIncarnation(), start.getDepth()});
+  // Never destroyed: its threads would not end, even if this one fails.
+  auto* worker = new Worker(process, start);
+  worker->construct(start);
+  worker->serve(start.getConcurrency());
 }
 
 }  // namespace rlrun::detail
+
+bool rlrun::cancelled() { return detail::this_runner != nullptr && detail::this_runner->cancelled; }

@@ -102,15 +102,15 @@ Child Child::spawn(const Command& command) {
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) {
-    errno = error;
-    throw_errno(fmt::format("cannot run '{}'", arguments.at(0)));
+    throw_cannot_start(fmt::format("cannot run '{}'", arguments.at(0)), error);
   }
   return {pid, command.own_session};
 }
 
 Child Child::fork(const char* name, const std::function<int()>& body) {
   std::fflush(nullptr);
-  const pid_t pid = check(::fork(), "cannot start a process");
+  const pid_t pid = ::fork();
+  if (pid < 0) throw_cannot_start("cannot start a process", errno);
   if (pid != 0) return {pid, true};
   int code = 1;
   try {

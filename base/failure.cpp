@@ -20,6 +20,8 @@ void Failure::raise() const {
       throw ObjectLost(text);
     case Kind::store_full:
       throw StoreFull(text);
+    case Kind::cancelled:
+      throw Cancelled(text);
     case Kind::closed:
       throw Closed(text);
     case Kind::timeout:

@@ -19,6 +19,7 @@ struct Failure {
     store_full,
     timeout,
     closed,
+    cancelled,
   };
 
   Kind kind = Kind::error;

@@ -11,6 +11,9 @@ namespace rlrun {
 /// Throws an `Error` of `what` and the text of errno.
 [[noreturn]] void throw_errno(std::string_view what);
 
+/// For a process or a thread. It names the limit, if one is the cause.
+[[noreturn]] void throw_cannot_start(std::string_view what, int error);
+
 template <class Result>
 Result check(Result result, std::string_view what) {
   if (result < 0) throw_errno(what);

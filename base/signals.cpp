@@ -4,6 +4,8 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include <system_error>
+
 namespace rlrun {
 
 SignalQueue::SignalQueue(std::initializer_list<int> numbers) {
@@ -36,10 +38,14 @@ std::jthread start_quiet_thread(const char* name, Action body) {
     ~AllBlocked() { pthread_sigmask(SIG_SETMASK, &before, nullptr); }
   };
   const AllBlocked blocked;
-  return std::jthread([name, body = std::move(body)] {
-    pthread_setname_np(pthread_self(), name);
-    body();
-  });
+  try {
+    return std::jthread([name, body = std::move(body)] {
+      pthread_setname_np(pthread_self(), name);
+      body();
+    });
+  } catch (const std::system_error& error) {
+    throw_cannot_start("cannot start a thread", error.code().value());
+  }
 }
 
 }  // namespace rlrun

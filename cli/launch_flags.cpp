@@ -8,7 +8,7 @@
 #include <boost/json.hpp>
 
 #include "base/text.hpp"
-#include "placement/scheduler.hpp"
+#include "placement/stock.hpp"
 #include "runtime/discovery/record.hpp"
 #include "runtime/link/hosts.hpp"
 
@@ -78,7 +78,7 @@ class Flags {
 void add_offer_flags(Flags& flags, placement::Overrides& offer) {
   flags.add("--num-cpus", "N", "CPUs to offer (default: the allocation's)",
             [&](const auto& text) { offer.cpus = number_in(text, 0.0, 1e6); });
-  flags.add("--num-gpus", "N", "GPUs to offer (default: those in CUDA_VISIBLE_DEVICES)",
+  flags.add("--num-gpus", "N", "GPUs to offer (default: the allocation's)",
             [&](const auto& text) { offer.gpus = count_gpus(text); });
   flags.add("--resources", "JSON", R"(Other things to offer, such as {"sandbox": 4})",
             [&](const auto& text) { offer.custom = read_resources(text); });

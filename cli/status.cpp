@@ -60,11 +60,15 @@ std::string as_json(wire::Status::Reader status) {
   for (const auto node : status.getNodes()) nodes.push_back(json_of(node));
   json::array actors;
   for (const auto actor : status.getActors()) actors.push_back(json_of(actor));
+  json::array waiting;
+  for (const auto& [what, reason] : wire::read(status.getWaiting()))
+    waiting.push_back(json::object{{"name", what}, {"waits_for", reason}});
   const Address head = wire::read(status.getCluster().getHead());
   return json::serialize(json::object{{"name", wire::read(status.getCluster().getName())},
                                       {"address", head.host.empty() ? "" : head.host_and_port()},
                                       {"nodes", nodes},
-                                      {"actors", actors}}) +
+                                      {"actors", actors},
+                                      {"waiting", waiting}}) +
          "\n";
 }
 
@@ -100,9 +104,13 @@ std::string as_text(wire::Status::Reader status) {
                       std::to_string(actor.getIncarnation()),
                       note.substr(0, std::min(note.find('\n'), note.find("; its last lines")))});
   }
-  return printable(fmt::format("cluster {}\n\n{}\n{}", wire::read(status.getCluster().getName()),
+  std::vector<Row> waiting{{"WAITING", "WHY"}};
+  for (const auto& [what, reason] : wire::read(status.getWaiting()))
+    waiting.push_back({what, reason});
+  return printable(fmt::format("cluster {}\n\n{}\n{}{}", wire::read(status.getCluster().getName()),
                                as_table(nodes),
-                               actors.size() > 1 ? as_table(actors) : "no actors\n"));
+                               actors.size() > 1 ? as_table(actors) : "no actors\n",
+                               waiting.size() > 1 ? "\n" + as_table(waiting) : ""));
 }
 
 }  // namespace

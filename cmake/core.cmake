@@ -2,7 +2,7 @@
 
 rlrun_part(base LIBRARIES OpenSSL::Crypto Threads::Threads Boost::headers)
 rlrun_part(base/toml USES base LIBRARIES tomlplusplus::tomlplusplus OWN_PCH)
-rlrun_part(placement USES base)
+rlrun_part(placement USES base LIBRARIES PkgConfig::hwloc ${CMAKE_DL_LIBS})
 
 rlrun_part(objectstore/mapping USES base)
 rlrun_part(objectstore/store USES objectstore/mapping)

@@ -11,6 +11,7 @@ find_package(Boost 1.81 REQUIRED CONFIG COMPONENTS json)
 
 pkg_check_modules(capnp REQUIRED IMPORTED_TARGET capnp)
 find_program(RLRUN_CAPNP capnp REQUIRED)
+pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc)
 pkg_check_modules(ucx REQUIRED IMPORTED_TARGET ucx)
 
 # Debian's CAF has neither a CMake nor a pkg-config file.

@@ -8,18 +8,22 @@
 #include <vector>
 
 #include "base/environment.hpp"
+#include "placement/topology.hpp"
 
 namespace rlrun::placement {
 
 struct Offer {
   Node node;
-  std::vector<std::string> gpu_ids{};  ///< Opaque, and handed out in this order.
+  std::vector<Gpu> gpus{};  ///< In the order in which they are handed out.
+  std::string network_switch{};
 };
 
+/// As far as this process may use it.
 struct Machine {
   std::string hostname;
-  std::size_t cpus = 0;  ///< Those that this process may run on.
+  double cpus = 0;
   std::size_t memory = 0;
+  std::vector<Gpu> gpus{};
 };
 Machine this_machine();
 

@@ -1,75 +1,157 @@
-// Decides where a request goes. It has no clock and does no I/O.
+// Decides who gets what, and in which order. It has no clock and does no I/O.
+//
+// 1. A group gets all its bundles or none, so two groups cannot each hold a part and deadlock (P2).
+// 2. Requests are served oldest first. One that does not fit claims what it needs on the nodes that
+//    come closest, and later actors and groups may use only the rest. So none starves.
+// 3. Tasks give their workers back on request, so they may use what is claimed until it is they
+//    alone who are in the way. Then their leases are recalled.
+// 4. A task's own tasks come before other tasks, so that it gets the CPUs that it lends.
 #pragma once
 
-#include <rlrun/resources.hpp>
+#include <unordered_map>
 
-#include <cstdint>
-#include <map>
-#include <optional>
-#include <set>
-#include <string>
-#include <variant>
-#include <vector>
-
-#include "base/ids.hpp"
-#include "placement/offer.hpp"
+#include "placement/inventory.hpp"
 
 namespace rlrun::placement {
 
-struct Request {
-  Resources resources{};
-  NodeId node{};    ///< This node alone, if set.
-  Labels labels{};  ///< Only nodes that have all of these.
+enum class Tenure {
+  lasting,        ///< An actor or a group.
+  first_lease,    ///< A worker for tasks that have none.
+  further_lease,  ///< One more, which claims nothing.
 };
 
-struct Grant {
-  NodeId node{};
-  Resources resources{};
-  std::vector<std::string> gpu_ids{};
+struct Asker {
+  Ticket ticket{};
+  std::string name{};
+  std::uint64_t order = 0;  ///< Lower is older. No two requests have the same.
+  Tenure tenure = Tenure::lasting;
+  int depth = 0;  ///< How many tasks wait for this one.
 };
 
-struct Refusal {
-  bool for_good = false;  ///< Not even an empty cluster could hold the request.
-  std::string reason;
+struct Decisions {
+  std::vector<std::pair<Ticket, Grant>> granted;  ///< A group's grant is empty.
+  std::vector<std::pair<Ticket, std::string>> refused;
+  std::vector<Ticket> waiting;  ///< Those that are new, or first in line with a new reason.
+  std::vector<Ticket> recalled;
 };
 
-/// What is wrong with these amounts, if anything.
-std::optional<std::string> check_amounts(const Resources& resources);
-
-/// Puts each request on the fitting node that has the fewest grants, which spreads roles out.
 class Scheduler {
  public:
+  /// Until `expected_nodes` have come, nothing is refused for want of a node.
+  explicit Scheduler(std::size_t expected_nodes = 0) : nodes_to_come_(expected_nodes) {}
+
   void add_node(const Offer& offer);
+  /// What was granted there is forgotten.
   void remove_node(NodeId node);
 
-  [[nodiscard]] std::variant<Grant, Refusal> place(const Request& request);
-  /// Does nothing if the grant's node is gone.
-  void release(const Grant& grant);
+  /// Why it could never be granted, if so (P4).
+  [[nodiscard]] std::optional<std::string> why_hopeless(const Request& request) const;
+  [[nodiscard]] std::optional<std::string> why_hopeless(const GroupRequest& request) const;
+
+  void ask(const Asker& asker, const Request& request);
+  void ask(const Asker& asker, const GroupRequest& request);
+  /// Ends a wait or a grant. A group's bundles are freed once nothing is in them or waits for them.
+  void withdraw(Ticket ticket);
+  /// A lent lease's CPUs are free. It gets them back at once, even if they have been given away.
+  void set_lent(Ticket ticket, bool lent);
+
+  Decisions decide();
+
+  [[nodiscard]] bool knows(Ticket ticket) const {
+    return waiting_.contains(ticket) || is_granted(ticket);
+  }
+  [[nodiscard]] bool is_granted(Ticket ticket) const;
+  /// As of the last decision; empty if it does not wait.
+  [[nodiscard]] std::string reason(Ticket ticket) const;
 
  private:
-  /// Whole units, so that fractions add up exactly.
-  using Amounts = std::map<std::string, std::int64_t>;
+  /// Requests of one shape wait in one line, of which only the first is ever looked at.
+  struct Shape {
+    Amounts amounts{};
+    Filter filter{};
+    Tenure tenure = Tenure::lasting;
+    Ticket group{};
+    int bundle = Request::kAnyBundle;
+    bool is_the_group = false;
 
-  struct Slot {
-    Offer offer;
-    Amounts total, free;
-    std::vector<std::int64_t> gpu_free;
-    std::size_t grants = 0;
-    std::uint64_t arrival = 0;
-
-    /// The first resource of which there is too little, and how much there is.
-    [[nodiscard]] std::optional<Amounts::value_type> shortage(const Amounts& wanted,
-                                                              bool now) const;
+    auto operator<=>(const Shape&) const = default;
+  };
+  using Turn = std::pair<int, std::uint64_t>;
+  struct Line {
+    std::map<Turn, Ticket> tickets;
+    std::string reason;
+  };
+  using Lines = std::map<Shape, Line>;
+  struct Waiter {
+    Asker asker;
+    NodeId preferred{};
+    Lines::iterator line;
   };
 
-  static Amounts amounts_of(const Resources& resources);
-  Grant take(Slot& slot, const Resources& resources);
-  void count_grant(Slot& slot, int change);
-  [[nodiscard]] Refusal refuse(const Request& request) const;
+  struct Bundle {
+    Seat seat;
+    Stock stock;
+  };
+  struct Group {
+    std::vector<Amounts> wanted;
+    Placement strategy = Placement::pack;
+    std::vector<Bundle> bundles{};  ///< Empty while it waits.
+    std::size_t users = 1;          ///< Its owner, and whoever is in it or waits for it.
+    bool owned = true;
+    std::optional<std::string> refusal{};
+  };
+  struct Holding {
+    Seat seat;
+    Ticket group{};
+    std::size_t bundle = 0;
+    bool is_lease = false;
+    bool lent = false;
+    bool recalled = false;
+  };
 
-  std::map<NodeId, Slot> slots_;
-  std::map<std::pair<std::size_t, std::uint64_t>, NodeId> by_load_;
-  std::uint64_t arrivals_ = 0;
+  /// The state of one round of decisions.
+  struct Round {
+    Decisions decisions{};
+    Claims claims{};       ///< Bind actors and groups.
+    Claims firm_claims{};  ///< Bind tasks too.
+    std::string first_claimant{};
+    std::vector<Ticket> groups_left{};  ///< By those who were refused.
+  };
+
+  static Group group_of(const GroupRequest& request);
+  static Shape shape_of(const Request& request, Tenure tenure);
+  [[nodiscard]] std::optional<std::string> why_hopeless(const Shape& shape) const;
+  [[nodiscard]] std::optional<std::string> why_hopeless(const Group& group,
+                                                        const Filter& filter) const;
+  [[nodiscard]] std::optional<std::string> why_hopeless_in_group(const Shape& shape) const;
+  void enqueue(const Asker& asker, const Shape& shape, NodeId preferred);
+  void dequeue(Ticket ticket);
+
+  /// Each of these grants the request and returns nothing, or returns why it waits.
+  std::optional<std::string> try_on_nodes(const Shape& shape, const Waiter& waiter, Round& round);
+  std::optional<std::string> try_in_group(const Shape& shape, const Waiter& waiter, Round& round);
+  std::optional<std::string> try_group(const Shape& shape, const Waiter& waiter, Round& round);
+  /// True if the next in line may be tried.
+  bool serve(Lines::iterator line, Round& round);
+  void claim(const std::vector<Seat>& seats, const Asker& claimant, Round& round);
+  /// The leases that would have to end for `wanted` to fit there. Nothing if that would not do.
+  [[nodiscard]] std::optional<std::vector<Ticket>> leases_in_the_way(NodeId node,
+                                                                     Amounts wanted) const;
+
+  void hold(Ticket ticket, const Holding& holding);
+  void change(const Holding& holding, const Share& share, bool take, int tenants);
+  void leave_group(Ticket group);
+
+  Inventory nodes_;
+  std::size_t nodes_to_come_;
+  Lines lines_;
+  std::unordered_map<Ticket, Waiter> waiting_;
+  std::unordered_map<Ticket, Holding> holdings_;
+  std::map<NodeId, std::set<Ticket>> tenants_;
+  std::map<NodeId, std::set<Ticket>> leases_;  ///< Those outside bundles.
+  std::map<Ticket, Group> groups_;
+  std::vector<Ticket> newcomers_;
+  bool changed_ = false;  ///< In a way that could end a wait, since the last decision.
 };
 
 }  // namespace rlrun::placement

@@ -1,6 +1,7 @@
 // The files of a run.
 #pragma once
 
+#include <rlrun/resources.hpp>
 #include <rlrun/rl/data.hpp>
 #include <rlrun/session.hpp>
 

@@ -27,6 +27,12 @@ target_precompile_headers(test_support PRIVATE
   <gmock/gmock.h> <fmt/format.h> <boost/json.hpp> <filesystem> <random> <ranges> <thread>)
 add_dependencies(test_support rlrun)
 
+# Stands in for the NVIDIA driver's library, for tests that put it on LD_LIBRARY_PATH.
+add_library(fake_nvml MODULE programs/fake_nvml.cpp)
+set_target_properties(fake_nvml PROPERTIES
+  OUTPUT_NAME nvidia-ml SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/fake_nvml)
+add_dependencies(test_support fake_nvml)
+
 # rlrun_tests(NAME FILES glob... LIBRARIES target...)
 function(rlrun_tests name)
   cmake_parse_arguments(PARSE_ARGV 1 tests "" "" "FILES;LIBRARIES")
@@ -34,7 +40,9 @@ function(rlrun_tests name)
   add_executable(${name}_tests ${sources})
   target_link_libraries(${name}_tests PRIVATE test_support ${tests_LIBRARIES})
   target_precompile_headers(${name}_tests REUSE_FROM test_support)
+  # The cluster's tests run OnThreeHosts, in a Slurm job.
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+    TEST_FILTER -OnThreeHosts.*
     PROPERTIES LABELS ${name} TIMEOUT 300)
 endfunction()
 

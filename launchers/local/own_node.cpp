@@ -53,7 +53,8 @@ node::NodeSpec describe_node(const Launch& launch, const std::string& host) {
           fmt::format("cannot use --spill-dir {} on {}", node.spill_folder.string(),
                       node.offer.node.hostname));
   }
-  if (!host.empty() && !launch.untrusted_network) node.ucx_interface = interface_of(host);
+  if (!host.empty()) node.interface = interface_of(host);
+  node.uses_ucx = !host.empty() && !launch.untrusted_network;
   return node;
 }
 

@@ -30,6 +30,7 @@ struct Call {
   refs::FuturePtr result{};
   int incarnation = kAnyIncarnation;
   int deaths = 0;        ///< Of actors that were running it.
+  int attempt = 0;       ///< How often it has been sent.
   Pool* pool = nullptr;  ///< Takes it back if its actor dies.
 
   std::size_t stored = 0;  ///< Bytes in objects that were made for this call alone.
@@ -51,6 +52,8 @@ struct Context {
   DriverId driver;
   /// How long a broken link may go without the head's word on its actor. Zero is for ever.
   Duration patience;
+  /// 0, or in a worker for tasks, how deep they are nested.
+  int depth = 0;
 };
 
 }  // namespace rlrun::caller

@@ -6,9 +6,10 @@ namespace rlrun::caller {
 namespace {
 
 auto fields(const TaskPool::Shape& shape) {
-  const auto& [cpus, gpus, memory, custom] = shape.request.resources;
-  return std::tie(shape.name, shape.retries, shape.request.node, shape.request.labels, cpus, gpus,
-                  memory, custom);
+  const auto& [resources, filter, group, bundle, preferred] = shape.request;
+  const auto& [cpus, gpus, memory, custom] = resources;
+  return std::tie(shape.name, shape.retries, shape.environment, filter, group, bundle, preferred,
+                  cpus, gpus, memory, custom);
 }
 
 }  // namespace
@@ -25,14 +26,12 @@ Route& Caller::route(ActorId actor, const std::string& name) {
   return *route;
 }
 
-Pool& Caller::task_pool(const TaskPool::Shape& shape) {
-  for (const auto& [known, pool] : task_pools_) {
-    if (fields(known) == fields(shape)) return *pool;
+TaskPool& Caller::task_pool(const TaskPool::Shape& shape) {
+  for (const auto& pool : task_pools_) {
+    if (fields(pool->shape()) == fields(shape)) return *pool;
   }
-  auto pool = std::make_unique<TaskPool>(context_, shape, [this](ActorId worker, const auto& name) {
-    return open_lease(worker, name);
-  });
-  return *task_pools_.emplace_back(shape, std::move(pool)).second;
+  return *task_pools_.emplace_back(
+      std::make_unique<TaskPool>(context_, shape, static_cast<TaskPool::Owner&>(*this)));
 }
 
 std::shared_ptr<Route> Caller::open_lease(ActorId worker, const std::string& name) {
@@ -43,13 +42,55 @@ std::shared_ptr<Route> Caller::open_lease(ActorId worker, const std::string& nam
   return route(worker, name).shared_from_this();
 }
 
-Pool& Caller::group_pool(ActorId first, const std::string& name,
-                         const std::function<std::vector<Route*>()>& members) {
-  const auto [entry, is_new] = groups_.try_emplace(first, context_, name);
-  if (is_new) {
-    for (Route* member : members()) entry->second.add_member(member->shared_from_this());
+GroupView& Caller::group(ActorId group) {
+  const auto [entry, is_new] = groups_.try_emplace(group);
+  GroupView& view = entry->second;
+  if (!is_new) return view;
+  context_.control.ask([&](wire::Builder message) { message.setWatchGroup(raw(group)); },
+                       [this, &view](wire::Reader answer) {
+                         if (answer.isGroupState()) return learn(answer.getGroupState());
+                         view.failure = wire::read(answer.getFailure());
+                       });
+  return view;
+}
+
+Pool& Caller::pool_of(GroupView& group) {
+  if (group.pool) return *group.pool;
+  Pool& pool = group.pool.emplace(context_, group.name);
+  fill_pool(group);
+  return pool;
+}
+
+void Caller::fill_pool(GroupView& group) {
+  if (!group.pool) return;
+  std::vector<std::shared_ptr<Route>> routes;
+  routes.reserve(group.members.size());
+  for (const ActorId member : group.members)
+    routes.push_back(route(member, group.name_of(routes.size())).shared_from_this());
+  group.pool->set_members(std::move(routes));
+}
+
+void Caller::learn(wire::GroupState::Reader state) {
+  GroupView& view = groups_[ActorId{state.getId()}];
+  view.name = wire::read(state.getName());
+  view.members = wire::read_ids<ActorId>(state.getMembers());
+  fill_pool(view);
+}
+
+void Caller::on_resize(wire::GroupState::Reader state) {
+  learn(state);
+  const auto left = std::make_shared<std::size_t>(1);
+  const Action one_less = [this, left, group = state.getId()] {
+    if (--*left == 0)
+      context_.control.tell([&](wire::Builder message) { message.setGroupSeen(group); });
+  };
+  for (const std::uint64_t leaver : state.getLeaving()) {
+    const auto found = routes_.find(ActorId{leaver});
+    if (found == routes_.end()) continue;
+    ++*left;
+    found->second->retire(one_less);
   }
-  return entry->second;
+  one_less();
 }
 
 void Caller::on_state(wire::ActorState::Reader state) {

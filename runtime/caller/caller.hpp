@@ -6,35 +6,39 @@
 #include <optional>
 #include <unordered_map>
 
-#include "runtime/caller/pool.hpp"
+#include "runtime/caller/group_view.hpp"
 #include "runtime/caller/route.hpp"
 #include "runtime/caller/task_pool.hpp"
 
 namespace rlrun::caller {
 
-class Caller {
+class Caller final : TaskPool::Owner {
  public:
   explicit Caller(Context context) : context_(context) {}
 
   /// Each of these is made on first use.
   Route& route(ActorId actor, const std::string& name);
-  Pool& task_pool(const TaskPool::Shape& shape);
-  /// `members` is asked only the first time; a group is known by its first member.
-  Pool& group_pool(ActorId first, const std::string& name,
-                   const std::function<std::vector<Route*>()>& members);
+  TaskPool& task_pool(const TaskPool::Shape& shape) override;
+  GroupView& group(ActorId group);
+  /// The group must be known.
+  Pool& pool_of(GroupView& group);
 
   void on_state(wire::ActorState::Reader state);
+  /// A group was resized. The head hears back once the leaving members have answered all our calls.
+  void on_resize(wire::GroupState::Reader state);
   /// Fails every call, present and future.
   void on_head_lost(const Failure& why);
 
  private:
-  std::shared_ptr<Route> open_lease(ActorId worker, const std::string& name);
+  std::shared_ptr<Route> open_lease(ActorId worker, const std::string& name) override;
+  void learn(wire::GroupState::Reader state);
+  void fill_pool(GroupView& group);
 
   Context context_;
   std::unordered_map<ActorId, std::shared_ptr<Route>> routes_;
   std::vector<ActorId> leases_;
-  std::map<ActorId, Pool> groups_;
-  std::vector<std::pair<TaskPool::Shape, std::unique_ptr<TaskPool>>> task_pools_;
+  std::map<ActorId, GroupView> groups_;
+  std::vector<std::unique_ptr<TaskPool>> task_pools_;
   std::optional<Failure> head_lost_;
 };
 

@@ -9,6 +9,12 @@ void Pool::add_member(std::shared_ptr<Route> member) {
   members_.push_back(std::move(member));
 }
 
+void Pool::set_members(std::vector<std::shared_ptr<Route>> members) {
+  members_ = std::move(members);
+  for (const auto& member : members_) member->report_to(*this);
+  dispatch();
+}
+
 void Pool::submit(Call call) {
   call.pool = this;
   weight_ += call.weight();
@@ -22,6 +28,11 @@ void Pool::enqueue(Call call) {
     weight_ -= call.weight();
     return call.result->fail(*obstacle);
   }
+  if (Pool& other = pool_for(call); &other != this) {
+    weight_ -= call.weight();
+    call.result->pass_to(other);
+    return other.submit(std::move(call));
+  }
   ready_.push_back(std::move(call));
   dispatch();
 }
@@ -30,19 +41,21 @@ bool Pool::retries(const Call& /*call*/, const Route& member) const { return mem
 
 void Pool::take_back(Call call) {
   weight_ += call.weight();
+  call.result->pass_to(*this);
   ready_.push_front(std::move(call));
   dispatch();
 }
 
 void Pool::dispatch() {
   // Members take turns, so that all are used even when one could keep up.
-  for (std::size_t tried = 0; tried < members_.size() && !ready_.empty(); ++tried) {
+  for (std::size_t busy = 0; busy < members_.size() && !ready_.empty();) {
     Route& member = *members_[next_member_++ % members_.size()];
-    if (!member.is_free()) continue;
+    busy = member.is_free() ? 0 : busy + 1;
+    if (busy > 0) continue;
     Call call = std::move(ready_.front());
     ready_.pop_front();
     weight_ -= call.weight();
-    member.submit(std::move(call));
+    if (!call.result->settled()) member.submit(std::move(call));
   }
   after_dispatch();
 }

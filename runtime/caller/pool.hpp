@@ -1,7 +1,7 @@
 // Calls that any of several actors may run.
 //
-// A call is bound to a member only when its arguments are ready and that member has none of this
-// process's calls, so nothing queues behind a member that hangs.
+// A call is bound to a member only when its arguments are ready and that member has fewer of this
+// process's calls than threads, so nothing queues behind a member that hangs.
 #pragma once
 
 #include <deque>
@@ -19,6 +19,7 @@ class Pool : public refs::Promiser {
   Pool(Context& context, std::string name) : context_(context), name_(std::move(name)) {}
 
   void add_member(std::shared_ptr<Route> member);
+  void set_members(std::vector<std::shared_ptr<Route>> members);
   void submit(Call call);
   /// Binds what can be bound.
   void dispatch();
@@ -29,9 +30,11 @@ class Pool : public refs::Promiser {
 
   [[nodiscard]] std::string describe() const override;
   /// Of the calls that are not bound yet.
-  [[nodiscard]] std::size_t weight() const { return weight_; }
+  [[nodiscard]] virtual std::size_t weight() const { return weight_; }
 
  protected:
+  /// Where a call goes once its arguments are ready.
+  virtual Pool& pool_for(const Call& /*call*/) { return *this; }
   /// Runs when nothing more can be bound.
   virtual void after_dispatch();
   void fail_ready_calls(const Failure& why);

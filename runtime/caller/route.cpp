@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <ranges>
+
 #include "runtime/caller/pool.hpp"
 #include "runtime/refs/travel.hpp"
 
@@ -9,6 +11,9 @@ namespace rlrun::caller {
 namespace {
 
 constexpr int kDeathsToGiveUp = 3;
+/// A recalled worker works this long first, so that pools which take turns do not only start
+/// workers.
+constexpr std::chrono::milliseconds kLeastLease{200};
 
 }  // namespace
 
@@ -28,7 +33,29 @@ std::optional<int> Route::incarnation() const {
   return state_.incarnation;
 }
 
+bool Route::is_free() const {
+  if (!incarnation() || link_state_ == Link::broken ||
+      sent_.size() + queued_.size() >= state_.concurrency)
+    return false;
+  return !state_.recalled || last_request_ == 0 || context_.io.now() - first_call_ < kLeastLease;
+}
+
+void Route::retire(Action done) {
+  retired_ = true;
+  on_drained_ = std::move(done);
+  pump();
+}
+
+void Route::on_cancelled(std::uint64_t ticket) {
+  if (!sent_.contains(ticket)) return pump();
+  link::ReplyTo{link_, ticket}.answer(context_.io,
+                                      [](wire::Builder message) { message.setCancel(); });
+}
+
 void Route::submit(Call call) {
+  if (retired_)
+    return call.result->fail({Failure::Kind::actor_died, name_ + " left its group in a resize"});
+  call.result->pass_to(*this);
   weight_ += call.weight();
   if (queued_.empty() && dispatch(call)) return;
   queued_.push_back(std::move(call));
@@ -41,11 +68,17 @@ void Route::pump() {
     queued_.pop_front();
     if (!dispatch(call)) return queued_.push_front(std::move(call));
   }
-  if (!is_free() && !state_.end) return;
-  for (Pool* pool : pools_) pool->dispatch();
+  if (on_drained_ && sent_.empty()) std::exchange(on_drained_, nullptr)();
+  if (pool_ != nullptr && (sent_.empty() || is_free())) pool_->dispatch();
 }
 
 bool Route::dispatch(Call& call) {
+  if (call.result->settled()) {
+    // It was cancelled. If it was waiting for an argument, the next call is not.
+    weight_ -= call.weight();
+    awaits_arguments_ = false;
+    return true;
+  }
   const bool outlived =
       call.incarnation != Call::kAnyIncarnation && call.incarnation < state_.incarnation;
   if (state_.end || outlived) {
@@ -78,13 +111,16 @@ bool Route::dispatch(Call& call) {
 }
 
 void Route::send(Call call) {
+  if (last_request_ == 0) first_call_ = context_.io.now();
   context_.io.send(link_, [&](wire::Builder message) {
     message.setRequest(++last_request_);
     auto body = message.initCall();
     body.setMethod(call.method->id);
     body.setSignature(call.method->signature_hash);
+    body.setAttempt(call.attempt++);
     refs::write(body.initArguments(), call.arguments, context_.ids);
   });
+  call.result->pass_to(*this, last_request_);
   sent_.emplace_hint(sent_.end(), last_request_, std::move(call));
 }
 
@@ -126,7 +162,7 @@ void Route::on_message(LinkId link, wire::Reader message) {
   } else {
     call.result->resolve(std::move(value));
   }
-  if (weight_ == 0 && !pools_.empty()) pump();
+  if (pool_ != nullptr || on_drained_) pump();
 }
 
 void Route::on_closed(LinkId link, const Failure& why) {
@@ -154,7 +190,9 @@ void Route::on_state(wire::ActorState::Reader state) {
              .last_death = wire::read(state.getLastDeath()),
              .waits_for = wire::read(state.getWaitsFor()),
              .died_first = state.getDiedFirst(),
-             .retry = state.getRetry()};
+             .retry = state.getRetry(),
+             .concurrency = static_cast<std::size_t>(state.getConcurrency()),
+             .recalled = state.getRecalled()};
   if (state.getPhase() == wire::ActorState::Phase::ALIVE)
     next.address = wire::read(state.getAddress());
   if (state.getPhase() == wire::ActorState::Phase::DEAD) {
@@ -186,11 +224,12 @@ void Route::adopt(State state) {
 
   auto unanswered = std::exchange(sent_, {});
   link_state_ = Link::none;
-  // Calls run in order, so of ours only the oldest can have been running.
-  if (!unanswered.empty() && state_.died_first) ++unanswered.begin()->second.deaths;
+  // Calls start in order, so of ours only the oldest can have been running.
+  for (auto& [request, call] :
+       unanswered | std::views::take(state_.died_first ? state_.concurrency : 0))
+    ++call.deaths;
   std::vector<Call> others;
-  for (auto entry = unanswered.rbegin(); entry != unanswered.rend(); ++entry) {
-    Call& call = entry->second;
+  for (auto& [request, call] : unanswered | std::views::reverse) {
     if (call.pool == nullptr && state_.retry && call.deaths < kDeathsToGiveUp) {
       queued_.push_front(std::move(call));
     } else {

@@ -29,15 +29,17 @@ class Route final : public link::Handler,
   /// The actor is gone for good, and not by the head's word.
   void on_end(const Failure& why);
   /// `pool` hears when this route becomes free, or ends.
-  void report_to(Pool& pool) { pools_.push_back(&pool); }
+  void report_to(Pool& pool) { pool_ = &pool; }
+  /// Takes no more calls, and runs `done` once those that it has are answered.
+  void retire(Action done);
+  void on_cancelled(std::uint64_t ticket) override;
 
   [[nodiscard]] ActorId actor() const { return actor_; }
   [[nodiscard]] std::string describe() const override;
   /// The incarnation that is alive, so far as we know.
   [[nodiscard]] std::optional<int> incarnation() const;
-  [[nodiscard]] bool is_free() const {
-    return incarnation() && weight_ == 0 && link_state_ != Link::broken;
-  }
+  [[nodiscard]] bool is_free() const;
+  [[nodiscard]] bool is_recalled() const { return state_.recalled; }
   [[nodiscard]] bool retries() const { return state_.retry; }
   [[nodiscard]] bool was_alive() const { return was_alive_; }
   [[nodiscard]] const std::optional<Failure>& end() const { return state_.end; }
@@ -53,6 +55,8 @@ class Route final : public link::Handler,
     std::string waits_for{};
     bool died_first = false;
     bool retry = false;
+    std::size_t concurrency = 1;
+    bool recalled = false;
   };
   enum class Link { none, open, broken };
 
@@ -75,7 +79,10 @@ class Route final : public link::Handler,
   State state_;
   std::optional<State> next_state_;  ///< A death, kept until the link has been drained.
   bool was_alive_ = false;
-  std::vector<Pool*> pools_;
+  Pool* pool_ = nullptr;
+  TimePoint first_call_{};
+  bool retired_ = false;
+  Action on_drained_;
 
   Link link_state_ = Link::none;
   LinkId link_{};

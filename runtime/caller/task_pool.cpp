@@ -8,14 +8,43 @@ namespace {
 constexpr std::chrono::milliseconds kIdleLease{500};
 /// Leases that are asked for but not yet usable. Each one that arrives makes room for another.
 constexpr std::size_t kMaxComing = 4;
+/// Less than this is fetched sooner than a worker starts.
+constexpr std::size_t kWorthMovingFor = std::size_t{1} << 20U;
+
+void count_bytes(const refs::Value& value, std::map<NodeId, std::size_t>& by_node) {
+  if (value.object) by_node[value.object->home] += value.object->size;
+  for (const refs::FuturePtr& ref : value.refs) count_bytes(ref->value(), by_node);
+}
 
 }  // namespace
 
-TaskPool::TaskPool(Context& context, Shape shape, OpenRoute open_route)
-    : Pool(context, shape.name), shape_(std::move(shape)), open_route_(std::move(open_route)) {}
-
 bool TaskPool::retries(const Call& call, const Route& /*member*/) const {
   return call.deaths <= shape_.retries;
+}
+
+std::size_t TaskPool::weight() const {
+  std::size_t sum = Pool::weight();
+  for (const auto& [node, pool] : near_) sum += pool->weight();
+  return sum;
+}
+
+Pool& TaskPool::pool_for(const Call& call) {
+  const placement::Request& request = shape_.request;
+  if (request.preferred != NodeId{} || request.filter.node != NodeId{} ||
+      request.group != placement::Ticket{})
+    return *this;
+  std::map<NodeId, std::size_t> by_node;
+  count_bytes(call.arguments, by_node);
+  const auto most =
+      std::ranges::max_element(by_node, {}, [](const auto& entry) { return entry.second; });
+  if (most == by_node.end() || most->second < kWorthMovingFor) return *this;
+  TaskPool*& pool = near_[most->first];
+  if (pool == nullptr) {
+    Shape shape = shape_;
+    shape.request.preferred = most->first;
+    pool = &owner_.task_pool(shape);
+  }
+  return *pool;
 }
 
 void TaskPool::after_dispatch() {
@@ -27,21 +56,23 @@ void TaskPool::after_dispatch() {
     return member->end().has_value();
   });
   if (stillborn && members_.empty()) fail_ready_calls(*stillborn);
+  give_back(true);
 
   const auto starting =
       std::ranges::count_if(members_, [](const auto& member) { return !member->was_alive(); });
-  while (!stillborn && asking_ + starting < std::min(ready_.size(), kMaxComing)) lease();
+  while (!stillborn && asking_ + starting < std::min(ready_.size(), kMaxComing))
+    lease(members_.empty() && asking_ == 0);
 
   if (ready_.empty() && !members_.empty() && !std::exchange(timer_set_, true)) {
     context_.io.after(kIdleLease, [this, seen = changes_] {
       timer_set_ = false;
-      if (seen == changes_) return give_back_idle();
+      if (seen == changes_) return give_back(false);
       after_dispatch();
     });
   }
 }
 
-void TaskPool::lease() {
+void TaskPool::lease(bool first) {
   const auto worker = context_.ids.next<ActorId>();
   ++asking_;
   context_.control.ask(
@@ -51,18 +82,25 @@ void TaskPool::lease() {
         spawn.initActors(1).set(0, raw(worker));
         spawn.setType(wire::text(shape_.name));
         wire::write(spawn.initRequest(), shape_.request);
+        wire::write(spawn.initEnvironment(shape_.environment.size()), shape_.environment);
+        spawn.setDepth(context_.depth + 1);
+        spawn.setFirstLease(first);
       },
       [this, worker](wire::Reader answer) {
         --asking_;
         if (answer.isFailure()) return fail_ready_calls(wire::read(answer.getFailure()));
-        add_member(open_route_(worker, wire::read(answer.getNames()[0])));
+        add_member(owner_.open_lease(worker, wire::read(answer.getName())));
         dispatch();
       });
 }
 
-void TaskPool::give_back_idle() {
+void TaskPool::give_back(bool only_recalled) {
   std::erase_if(members_, [&](const auto& member) {
-    if (member->weight() > 0) return false;
+    // A recalled worker that is still starting gets its turn first, or two pools could trade one
+    // CPU for ever without running anything.
+    const bool stays =
+        only_recalled && (!member->is_recalled() || (!member->was_alive() && !ready_.empty()));
+    if (stays || member->weight() > 0) return false;
     context_.control.tell([&](wire::Builder message) { message.setKill(raw(member->actor())); });
     return true;
   });

@@ -1,34 +1,47 @@
 #pragma once
 
-#include <functional>
-
-#include "placement/scheduler.hpp"
+#include "base/environment.hpp"
+#include "placement/request.hpp"
 #include "runtime/caller/pool.hpp"
 
 namespace rlrun::caller {
 
 /// A pool whose members are workers leased from the head: it asks for more while tasks wait, and
-/// gives them back when none has for a while. The head is not on the path of each task.
+/// gives them back when none has for a while, or when the head recalls them. The head is not on the
+/// path of each task.
 class TaskPool final : public Pool {
  public:
   struct Shape {
     std::string name;
     placement::Request request;
     int retries = 0;
+    Environment environment{};
   };
-  using OpenRoute = std::function<std::shared_ptr<Route>(ActorId, const std::string& name)>;
 
-  TaskPool(Context& context, Shape shape, OpenRoute open_route);
+  class Owner {
+   public:
+    virtual ~Owner() = default;
+    virtual std::shared_ptr<Route> open_lease(ActorId worker, const std::string& name) = 0;
+    virtual TaskPool& task_pool(const Shape& shape) = 0;
+  };
 
+  TaskPool(Context& context, Shape shape, Owner& owner)
+      : Pool(context, shape.name), shape_(std::move(shape)), owner_(owner) {}
+
+  [[nodiscard]] const Shape& shape() const { return shape_; }
   [[nodiscard]] bool retries(const Call& call, const Route& member) const override;
+  [[nodiscard]] std::size_t weight() const override;
 
  private:
+  /// A task with large arguments goes to a pool whose workers prefer the node that has them.
+  Pool& pool_for(const Call& call) override;
   void after_dispatch() override;
-  void lease();
-  void give_back_idle();
+  void lease(bool first);
+  void give_back(bool only_recalled);
 
   Shape shape_;
-  OpenRoute open_route_;
+  Owner& owner_;
+  std::map<NodeId, TaskPool*> near_;
   std::size_t asking_ = 0;
   std::uint64_t changes_ = 0;
   bool timer_set_ = false;

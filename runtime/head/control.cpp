@@ -18,6 +18,11 @@ Control::Control(link::Io& io, ClusterSpec cluster, Keeper& keeper)
       drivers_(io),
       roster_(io),
       lifecycle_(io, nodes_, drivers_, roster_, keeper, cluster_.expected_nodes) {
+  keeper_.on_token_freed([this](ObjectId token) {
+    io_.post([this, token] {
+      lifecycle_.staffing().reservations().release(placement::Ticket{raw(token)});
+    });
+  });
   io_.accept(link::Target::control, *this);
 }
 
@@ -48,7 +53,7 @@ void Control::on_message(LinkId link, wire::Reader message) {
     case wire::Message::CLOSE_DRIVER:
       return close_driver(asker);
     case wire::Message::SPAWN:
-      return lifecycle_.spawn(asker, message.getSpawn());
+      return spawn(asker, message.getSpawn());
     case wire::Message::SUPERVISE:
       lifecycle_.supervise(message.getSupervise());
       return asker.done(io_);
@@ -67,12 +72,59 @@ void Control::on_message(LinkId link, wire::Reader message) {
     case wire::Message::GET_STATUS:
       return send_status(asker, true);
     default:
+      if (on_placement_message(asker, message) || on_group_message(asker, message)) return;
       return asker.fail(io_, {.text = "the head does not know this request; is its rlrun older?"});
   }
 }
 
+bool Control::on_placement_message(const link::ReplyTo& asker, wire::Reader message) {
+  Staffing& staffing = lifecycle_.staffing();
+  if (message.isReserve()) {
+    const auto spec = message.getReserve();
+    const auto refusal = staffing.reservations().reserve(
+        placement::Ticket{spec.getId()}, DriverId{spec.getDriver()}, wire::read(spec));
+    // After the decision, so that the asker's next question finds it made.
+    io_.post([this, asker, refusal] { refusal ? asker.fail(io_, *refusal) : asker.done(io_); });
+  } else if (message.isAwaitPlacement()) {
+    staffing.reservations().inquire(asker, placement::Ticket{message.getAwaitPlacement()}, true);
+  } else if (message.isGetPlacement()) {
+    staffing.reservations().inquire(asker, placement::Ticket{message.getGetPlacement()}, false);
+  } else if (message.isLend()) {
+    staffing.set_lent(ActorId{message.getLend()}, true);
+  } else if (message.isReclaim()) {
+    staffing.set_lent(ActorId{message.getReclaim()}, false);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+bool Control::on_group_message(const link::ReplyTo& asker, wire::Reader message) {
+  if (message.isWatchGroup()) {
+    teams_.watch(asker, ActorId{message.getWatchGroup()});
+  } else if (message.isFindGroup()) {
+    teams_.find(asker, wire::read(message.getFindGroup()));
+  } else if (message.isResize()) {
+    teams_.resize(asker, message.getResize());
+  } else if (message.isGroupSeen()) {
+    teams_.on_seen(asker.link, ActorId{message.getGroupSeen()});
+  } else {
+    return false;
+  }
+  return true;
+}
+
+void Control::spawn(const link::ReplyTo& asker, wire::Spawn::Reader spawn) {
+  const auto outcome = hiring_.hire(spawn, asker.link);
+  if (const auto* refusal = std::get_if<Failure>(&outcome)) return asker.fail(io_, *refusal);
+  const auto& team = std::get<std::shared_ptr<Team>>(outcome);
+  if (spawn.getGrouped()) teams_.add(team);
+  asker.answer(io_, [&](wire::Builder message) { message.setName(wire::text(team->name)); });
+}
+
 void Control::on_closed(LinkId link, const Failure& /*why*/) {
   nodes_.on_closed(link);
+  teams_.on_closed(link);
   for (const ActorId worker : roster_.on_closed(link))
     lifecycle_.kill(worker, "lost its caller", [] {});
   close_driver({link});
@@ -83,7 +135,7 @@ void Control::join(const link::ReplyTo& asker, wire::Join::Reader join) {
   asker.answer(io_, [&](wire::Builder message) { write(message.initCluster()); });
   if (on_shut_down_)
     return io_.send(asker.link, [](wire::Builder message) { message.setShutdown(); });
-  lifecycle_.on_node_joined(node.offer);
+  lifecycle_.staffing().add_node(node.offer);
 }
 
 void Control::on_node_lost(const Membership::Member& node, const std::string& why) {
@@ -135,6 +187,7 @@ void Control::close_driver(const link::ReplyTo& asker) {
   const DriverId id = Drivers::id_of(asker.link);
   Drivers::Driver* driver = drivers_.find(id);
   if (driver == nullptr || std::exchange(driver->ending, true)) return;
+  teams_.forget(id);
   lifecycle_.end_driver(id, [this, asker, id, program = driver->program] {
     if (program) keeper_.let_go({ObjectId{program->getObject()}});
     for (const Membership::Member& node : nodes_.all()) {
@@ -163,7 +216,9 @@ void Control::send_status(const link::ReplyTo& asker, bool with_actors) {
     auto status = message.initStatus();
     write(status.initCluster());
     nodes_.write(status);
-    if (with_actors) roster_.write(status);
+    if (!with_actors) return;
+    lifecycle_.staffing().write_waiting(status);
+    roster_.write(status);
   });
 }
 

@@ -1,7 +1,7 @@
 // The head's control service: takes each message to the part of the head that it is for.
 #pragma once
 
-#include "runtime/head/lifecycle.hpp"
+#include "runtime/head/teams.hpp"
 
 namespace rlrun::head {
 
@@ -24,6 +24,11 @@ class Control final : link::Handler {
   void on_message(LinkId link, wire::Reader message) override;
   void on_closed(LinkId link, const Failure& why) override;
 
+  /// False if the message is about something else.
+  bool on_placement_message(const link::ReplyTo& asker, wire::Reader message);
+  bool on_group_message(const link::ReplyTo& asker, wire::Reader message);
+
+  void spawn(const link::ReplyTo& asker, wire::Spawn::Reader spawn);
   void join(const link::ReplyTo& asker, wire::Join::Reader join);
   void on_node_lost(const Membership::Member& node, const std::string& why);
   void open_driver(const link::ReplyTo& asker, const std::string& machine);
@@ -41,6 +46,8 @@ class Control final : link::Handler {
   Drivers drivers_;
   Roster roster_;
   Lifecycle lifecycle_;
+  Hiring hiring_{drivers_, roster_, lifecycle_};
+  Teams teams_{io_, roster_, hiring_, lifecycle_};
   Action on_shut_down_;  ///< Set once the cluster is ending.
 };
 

@@ -113,6 +113,7 @@ void Directory::drop_holder(ObjectId id) {
     stores_.at(node).objects.erase(id);
     tell(node, [&](wire::Builder message) { message.setFree(raw(id)); });
   }
+  if (object->second.size == 0 && on_token_freed_) on_token_freed_(id);
   objects_.erase(object);
 }
 
@@ -123,6 +124,7 @@ void Directory::keep(std::vector<ObjectId> objects) {
       const auto object = objects_.find(id);
       if (object == objects_.end()) continue;
       ++object->second.holders;
+      if (object->second.size == 0) continue;
       // A copy there lasts as long as the cluster does.
       fetch(heads_node_, id, [this, id](wire::Reader /*answer*/) {
         tell(heads_node_, [&](wire::Builder message) { message.setPromote(raw(id)); });

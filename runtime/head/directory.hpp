@@ -26,6 +26,9 @@ class Directory final : link::Handler, public Keeper {
   void keep(std::vector<ObjectId> objects) override;
   void let_go(std::vector<ObjectId> objects) override;
   void on_node_lost(NodeId node) override;
+  void on_token_freed(std::function<void(ObjectId)> listener) override {
+    on_token_freed_ = std::move(listener);
+  }
 
  private:
   using Listener = link::Requester::Listener;
@@ -65,6 +68,7 @@ class Directory final : link::Handler, public Keeper {
   std::map<NodeId, Store> stores_;
   std::map<LinkId, NodeId> store_links_;
   std::map<LinkId, NodeId> holders_nodes_;
+  std::function<void(ObjectId)> on_token_freed_;
   NodeId heads_node_{};
   std::uint64_t last_request_ = 0;
 };

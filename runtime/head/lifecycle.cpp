@@ -33,59 +33,16 @@ Lifecycle::Lifecycle(link::Io& io, const Membership& nodes, Drivers& drivers, Ro
                   end(actor);
                 }) {}
 
-std::optional<Failure> Lifecycle::refusal_of(wire::Spawn::Reader spawn,
-                                             const std::vector<std::string>& names) {
-  const Drivers::Driver* driver = drivers_.find(DriverId{spawn.getDriver()});
-  if (driver == nullptr || driver->ending || !driver->program) {
-    return Failure{.text = fmt::format("cannot spawn {}: its driver has ended", names.at(0))};
-  }
-  if (spawn.getSupervisor() != 0 && !supervisors_.contains(SupervisorId{spawn.getSupervisor()})) {
-    return Failure{.text = fmt::format("cannot spawn {}: its supervisor is gone", names.at(0))};
-  }
-  for (const std::string& name : names) {
-    if (roster_.find(name) != nullptr)
-      return Failure{.text = fmt::format("an actor named '{}' exists already", name)};
-  }
-  const placement::Request request = wire::read(spawn.getRequest());
-  if (const auto problem = placement::check_amounts(request.resources)) {
-    return Failure{.text = fmt::format("cannot spawn {}: {}", names.at(0), *problem)};
-  }
-  if (const auto reason = staffing_.why_hopeless(request)) {
-    return Failure{Failure::Kind::unplaceable, fmt::format("{} {}", names.at(0), *reason)};
-  }
-  return std::nullopt;
+void Lifecycle::begin(Actor& actor) {
+  keeper_.keep(wire::objects_in(actor.spawn->getArguments()));
+  if (Supervisor* supervisor = supervisor_of(actor)) supervisor->policy.add(actor.id);
+  staffing_.start(actor);
 }
 
-void Lifecycle::spawn(const link::ReplyTo& asker, wire::Spawn::Reader spawn) {
-  const std::string type = wire::read(spawn.getType());
-  const std::string name =
-      spawn.getName().size() > 0 ? wire::read(spawn.getName()) : roster_.invent_name(type);
-  const auto ids = wire::read_ids<ActorId>(spawn.getActors());
-  std::vector<std::string> names;
-  names.reserve(ids.size());
-  for (std::size_t rank = 0; rank < ids.size(); ++rank) {
-    names.push_back(spawn.getGrouped() ? fmt::format("{}/{}", name, rank) : name);
-  }
-  if (const auto refusal = refusal_of(spawn, names)) return asker.fail(io_, *refusal);
-
-  const auto kept = wire::keep(spawn);
-  for (std::size_t rank = 0; rank < ids.size(); ++rank) {
-    Actor& actor = roster_.add({.id = ids[rank],
-                                .name = names[rank],
-                                .type = type,
-                                .rank = static_cast<int>(rank),
-                                .driver = DriverId{spawn.getDriver()},
-                                .supervisor = SupervisorId{spawn.getSupervisor()},
-                                .retry = spawn.getRetry(),
-                                .lessee = spawn.getConstructor() == 0 ? asker.link : LinkId{},
-                                .spawn = kept,
-                                .request = wire::read(spawn.getRequest())});
-    keeper_.keep(wire::objects_in(spawn.getArguments()));
-    if (Supervisor* supervisor = supervisor_of(actor)) supervisor->policy.add(actor.id);
-    staffing_.start(actor);
-  }
-  asker.answer(io_,
-               [&](wire::Builder message) { wire::write(message.initNames(names.size()), names); });
+std::optional<RestartPolicy::Strategy> Lifecycle::strategy_of(SupervisorId supervisor) const {
+  const auto found = supervisors_.find(supervisor);
+  return found == supervisors_.end() ? std::nullopt
+                                     : std::optional(found->second.policy.spec().strategy);
 }
 
 void Lifecycle::supervise(wire::Supervise::Reader spec) {
@@ -107,7 +64,7 @@ void Lifecycle::kill(ActorId id, const std::string& why, Action done) {
   if (!actor->doom) actor->doom = fmt::format("{} {}", actor->name, why);
   if (Supervisor* supervisor = supervisor_of(*actor)) supervisor->policy.remove(id);
   staffing_.stop(*actor);
-  if (!actor->grant) end(*actor);
+  if (!actor->has_process) end(*actor);
 }
 
 void Lifecycle::end_driver(DriverId driver, Action done) {
@@ -116,6 +73,7 @@ void Lifecycle::end_driver(DriverId driver, Action done) {
                            left = std::make_shared<std::size_t>(actors.size() + 1)] {
     if (--*left > 0) return;
     roster_.forget(driver);
+    staffing_.reservations().release_all_of(driver);
     std::erase_if(supervisors_, [&](const auto& entry) { return entry.second.driver == driver; });
     done();
   };
@@ -126,8 +84,10 @@ void Lifecycle::end_driver(DriverId driver, Action done) {
 
 void Lifecycle::on_report(NodeId node, wire::WorkerReport::Reader report) {
   Actor* actor = roster_.find(ActorId{report.getActor()});
-  if (actor == nullptr || !actor->grant || actor->grant->node != node) return;
+  if (actor == nullptr || !actor->has_process || actor->seat.node != node) return;
   if (report.isStarted()) actor->pid = report.getStarted();
+  if (report.getPort() != 0 && actor->phase == Phase::STARTING)
+    staffing_.on_port_reserved(*actor, report.getPort());
   if (report.isReady() && actor->phase == Phase::STARTING) {
     actor->phase = Phase::ALIVE;
     actor->address = wire::read(report.getReady());
@@ -140,20 +100,13 @@ void Lifecycle::on_report(NodeId node, wire::WorkerReport::Reader report) {
   if (report.isExited()) {
     on_exit(*actor, {wire::read(report.getExited().getHow()),
                      wire::read(report.getExited().getLastLines())});
-    staffing_.start_waiting();
   }
-}
-
-void Lifecycle::on_node_joined(const placement::Offer& offer) {
-  staffing_.add_node(offer);
-  staffing_.start_waiting();
 }
 
 void Lifecycle::on_node_lost(NodeId node, const std::string& why) {
   for (const ActorId id : staffing_.remove_node(node)) {
     on_exit(*roster_.find(id), {.how = "was lost with its node: " + why, .its_own = false});
   }
-  staffing_.start_waiting();
 }
 
 void Lifecycle::on_exit(Actor& actor, const Death& death) {
@@ -199,7 +152,7 @@ void Lifecycle::on_death(Actor& actor, const Death& death) {
 void Lifecycle::dismiss(Supervisor& supervisor, Actor& actor) {
   if (actor.phase == Phase::STOPPING) return;
   supervisor.leaving.push_back(actor.id);
-  if (actor.grant) supervisor.awaited.insert(actor.id);
+  if (actor.has_process) supervisor.awaited.insert(actor.id);
   staffing_.stop(actor);
 }
 
@@ -233,6 +186,7 @@ void Lifecycle::end(Actor& actor) {
   if (actor.doom) actor.last_death = *actor.doom;
   actor.phase = Phase::DEAD;
   actor.waits_for.clear();
+  staffing_.vacate(actor);
   keeper_.let_go(wire::objects_in(actor.spawn->getArguments()));
   roster_.publish(actor);
   const std::vector<Action> waiters = std::exchange(actor.on_end, {});

@@ -20,7 +20,8 @@ class Lifecycle {
   Lifecycle(link::Io& io, const Membership& nodes, Drivers& drivers, Roster& roster, Keeper& keeper,
             std::size_t expected_nodes);
 
-  void spawn(const link::ReplyTo& asker, wire::Spawn::Reader spawn);
+  /// For an actor that is new to the roster.
+  void begin(Actor& actor);
   void supervise(wire::Supervise::Reader spec);
   /// Ends the actor for good, and then runs `done`. `why` follows its name in errors.
   void kill(ActorId id, const std::string& why, Action done);
@@ -28,8 +29,11 @@ class Lifecycle {
   void end_driver(DriverId driver, Action done);
 
   void on_report(NodeId node, wire::WorkerReport::Reader report);
-  void on_node_joined(const placement::Offer& offer);
   void on_node_lost(NodeId node, const std::string& why);
+
+  /// Nothing if that supervisor is gone.
+  [[nodiscard]] std::optional<RestartPolicy::Strategy> strategy_of(SupervisorId supervisor) const;
+  Staffing& staffing() { return staffing_; }
 
  private:
   struct Supervisor {
@@ -45,8 +49,6 @@ class Lifecycle {
     bool its_own = true;
   };
 
-  std::optional<Failure> refusal_of(wire::Spawn::Reader spawn,
-                                    const std::vector<std::string>& names);
   void on_exit(Actor& actor, const Death& death);
   void on_death(Actor& actor, const Death& death);
   void dismiss(Supervisor& supervisor, Actor& actor);

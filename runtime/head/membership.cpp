@@ -6,10 +6,7 @@ namespace rlrun::head {
 
 const Membership::Member& Membership::join(LinkId link, wire::Join::Reader join) {
   Member& member = *members_.insert(join.getHostsHead() ? members_.begin() : members_.end(),
-                                    {{wire::read(join.getNode()), wire::read(join.getGpuIds())},
-                                     wire::keep(join),
-                                     link,
-                                     io_.now()});
+                                    {wire::read(join), wire::keep(join), link, io_.now()});
   by_id_[member.id()] = &member;
   by_link_[link] = &member;
   if (timeout_ > Duration::zero()) watch(member);

@@ -19,6 +19,8 @@ void write(wire::ActorState::Builder to, const Actor& actor) {
   to.setLastDeath(wire::text(actor.last_death));
   to.setWaitsFor(wire::text(actor.waits_for));
   to.setDiedFirst(actor.died_first);
+  to.setConcurrency(actor.concurrency);
+  to.setRecalled(actor.recalled);
 }
 
 Actor& Roster::add(Actor actor) {
@@ -32,6 +34,7 @@ Actor& Roster::add(Actor actor) {
 void Roster::retire(Actor& actor) {
   names_.erase(actor.name);
   actor.spawn.reset();
+  actor.team.reset();
   // A lessee that has yet to watch must still learn why its worker died.
   if (actor.lessee != LinkId{} && (actor.doom || !actor.watchers.empty())) erase(actor);
 }

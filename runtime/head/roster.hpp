@@ -8,11 +8,21 @@
 #include <unordered_map>
 #include <vector>
 
+#include "base/environment.hpp"
 #include "runtime/link/links.hpp"
 
 namespace rlrun::head {
 
 using Phase = wire::ActorState::Phase;
+
+/// The actors of one spawn: a group, or one alone.
+struct Team {
+  ActorId id{};
+  std::string name;
+  wire::Kept<wire::Spawn> spawn;
+  placement::Request request;
+  std::vector<ActorId> members{};  ///< By rank.
+};
 
 struct Actor {
   ActorId id{};
@@ -22,13 +32,20 @@ struct Actor {
   DriverId driver{};
   SupervisorId supervisor{};
   bool retry = false;
+  int concurrency = 1;
   LinkId lessee{};                  ///< Set for a worker that runs tasks for that link.
-  wire::Kept<wire::Spawn> spawn{};  ///< Until it is dead.
+  wire::Kept<wire::Spawn> spawn{};  ///< Until it is dead,
+  std::shared_ptr<Team> team{};     ///< like this.
   placement::Request request{};
+  std::uint64_t order = 0;  ///< Its place in the scheduler's line, in every incarnation.
 
   Phase phase = Phase::PENDING;
   int incarnation = 0;
-  std::optional<placement::Grant> grant{};  ///< Set for as long as a process may exist.
+  placement::Grant seat{};
+  bool is_due = false;  ///< It is to start as soon as it can.
+  bool has_process = false;
+  bool recalled = false;
+  Environment rendezvous{};  ///< For a collective rank that is about to start.
   std::string node{};
   int pid = 0;
   Address address{};

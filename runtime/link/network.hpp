@@ -36,8 +36,8 @@ class Network final : public Io {
   void accept(Target target, Handler& handler) override { acceptors_[target] = &handler; }
   /// Over TLS, a link's first frame of a turn leaves at once. Later ones wait, to leave in one
   /// write, until the next turn or `flush`.
-  void send_frame(LinkId link, std::span<const std::byte> frame) override;
-  void close(LinkId link) override;
+  void send_frame(LinkId id, std::span<const std::byte> frame) override;
+  void close(LinkId id) override;
   void flush();
 
   [[nodiscard]] TimePoint now() const override { return steady_now(); }

@@ -115,6 +115,16 @@ std::optional<Fd> listen_on(const std::string& host, std::uint16_t port) {
   throw_errno("cannot listen on " + Address{.host = host, .port = port}.host_and_port());
 }
 
+Fd reserve_port(const std::string& host) {
+  SocketAddress address = remote_address(host.find(':') == std::string::npos ? "0.0.0.0" : "::", 0);
+  Fd made = make_socket(address.storage.ss_family);
+  check(bind(made.get(), address.get(), address.size), "cannot reserve a port");
+  // Only now, or the kernel could choose a port that is reserved in this way already.
+  const int on = 1;
+  setsockopt(made.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
+  return made;
+}
+
 std::uint16_t port_of(const Fd& socket) { return name_of(socket).second; }
 
 Fd connect_local(const std::string& name) { return connect_to(local_address(name)); }

@@ -24,6 +24,9 @@ Listeners open_listeners(const std::string& host);
 
 /// `host` is numeric. Nothing if another socket has that port.
 std::optional<Fd> listen_on(const std::string& host, std::uint16_t port);
+/// Keeps a free port, on all addresses of `host`'s family, for a server that binds it with
+/// SO_REUSEADDR. Nothing listens on it meanwhile.
+Fd reserve_port(const std::string& host);
 std::uint16_t port_of(const Fd& socket);
 
 /// These two throw `Broken`. A TCP connection is still being made when it is returned.

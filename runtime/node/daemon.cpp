@@ -25,8 +25,7 @@ wire::Kept<wire::Join> describe(const NodeSpec& node, const Address& address,
                                 const objectstore::Transport* transport) {
   wire::FrameBuilder frame;
   auto join = frame.root<wire::Join>();
-  wire::write(join.initNode(), node.offer.node);
-  wire::write(join.initGpuIds(node.offer.gpu_ids.size()), node.offer.gpu_ids);
+  wire::write(join, node.offer);
   wire::write(join.initAddress(), address);
   join.setHostsHead(node.hosts_head);
   join.setTransport(wire::text(transport != nullptr ? transport->name() : "links"));
@@ -51,12 +50,11 @@ class Daemon final : Lease::Listener {
   Daemon(NodeSpec node, const link::Credentials& credentials, const Address& address)
       : node_(std::move(node)),
         server_(credentials),
-        transport_(node_.ucx_interface.empty() ? nullptr
-                                               : objectstore::open_ucx(node_.ucx_interface)),
+        transport_(node_.uses_ucx ? objectstore::open_ucx(node_.interface) : nullptr),
         join_(describe(node_, address, transport_.get())),
         store_(store_io_, store_of(node_, address), transport_.get()),
         channels_(channels_io_, node_.head, NodeId{node_.offer.node.id}, random_number()),
-        processes_(server_, workers_io_, address),
+        processes_(server_, workers_io_, {address, node_.interface, node_.offer.gpus}),
         workers_(workers_io_, processes_, join_, credentials.key) {}
 
   [[noreturn]] void run(link::Listeners listeners, int lifeline) {

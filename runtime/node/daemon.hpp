@@ -16,8 +16,8 @@ struct NodeSpec {
   Duration node_timeout{};
   std::size_t store_bytes = 0;
   std::filesystem::path spill_folder{};
-  /// The network interface for UCX. If it is empty, objects travel over links.
-  std::string ucx_interface{};
+  std::string interface = "lo";
+  bool uses_ucx = false;  ///< Otherwise objects travel over links.
 };
 
 /// Serves until the cluster ends or `lifeline` is readable (status 0), or the head is lost (1).

@@ -8,6 +8,7 @@
 #include <csignal>
 
 #include "base/text.hpp"
+#include "runtime/node/binding.hpp"
 #include "runtime/node/worker_environment.hpp"
 
 namespace rlrun::node {
@@ -22,6 +23,15 @@ Fd write_brief(wire::WorkerBrief::Reader brief) {
   message.setRoot(brief);
   const auto words = capnp::messageToFlatArray(message);
   return make_memory_file("rlrun-brief", wire::view(words.asBytes()));
+}
+
+Child spawn_near_its_gpus(const Command& command, wire::StartWorker::Reader start,
+                          std::vector<placement::Gpu> gpus) {
+  const std::vector<std::string> own = wire::read(start.getGpuIds());
+  std::erase_if(
+      gpus, [&](const placement::Gpu& gpu) { return std::ranges::find(own, gpu.id) == own.end(); });
+  const Binding binding(gpus, start.getCpus());
+  return Child::spawn(command);
 }
 
 }  // namespace
@@ -50,15 +60,24 @@ void LocalProcesses::start(wire::Kept<wire::WorkerBrief> brief, Listener& listen
 void LocalProcesses::launch(const ProcessPtr& process, wire::WorkerBrief::Reader brief,
                             const Executables::Executable& executable) {
   const auto program = brief.getStart().getProgram();
-  Command command{.arguments = wire::read(program.getArguments()),
-                  .executable = executable.path,
-                  .environment = worker_environment(brief.getStart(), current_environment()),
-                  .own_session = true};
+  Command command{
+      .arguments = wire::read(program.getArguments()),
+      .executable = executable.path,
+      .environment = worker_environment(brief.getStart(), current_environment(), site_.interface),
+      .own_session = true};
   command.environment["RLRUN_WORKER"] = std::to_string(kBriefFd);
   if (executable.is_copy)
     command.environment["LD_LIBRARY_PATH"] = wire::read(program.getLibraryPath());
   if (access(program.getFolder().cStr(), X_OK) == 0)
     command.folder = wire::read(program.getFolder());
+
+  std::uint16_t port = 0;
+  if (brief.getStart().getCollective() &&
+      !wire::read(brief.getStart().getEnvironment()).contains("MASTER_PORT")) {
+    process->port = link::reserve_port(site_.daemon.host);
+    port = link::port_of(process->port);
+    command.environment["MASTER_PORT"] = std::to_string(port);
+  }
 
   const Fd nothing(check(open("/dev/null", O_RDONLY | O_CLOEXEC), "cannot open /dev/null"));
   const Fd brief_file = write_brief(brief);
@@ -67,7 +86,8 @@ void LocalProcesses::launch(const ProcessPtr& process, wire::WorkerBrief::Reader
                          {STDOUT_FILENO, pipes[0].write.get()},
                          {STDERR_FILENO, pipes[1].write.get()},
                          {kBriefFd, brief_file.get()}};
-  const Child& child = process->child.emplace(Child::spawn(command));
+  const Child& child =
+      process->child.emplace(spawn_near_its_gpus(command, brief.getStart(), site_.gpus));
 
   for (const Stream stream : {Stream::out, Stream::err}) {
     Fd& pipe = pipes.at(raw(stream)).read;
@@ -79,7 +99,7 @@ void LocalProcesses::launch(const ProcessPtr& process, wire::WorkerBrief::Reader
     const ProcessPtr ended = weak.lock();
     if (ended && ended->child) finish(ended->actor, ended->child->wait().describe());
   });
-  process->listener.on_started(process->actor, child.pid());
+  process->listener.on_started(process->actor, child.pid(), port);
 }
 
 void LocalProcesses::watch_output(const ProcessPtr& process, Stream stream) {

@@ -15,9 +15,15 @@ namespace rlrun::node {
 
 class LocalProcesses final : public Processes {
  public:
-  /// It runs in the service `io`. `daemon` is this process's own address.
-  LocalProcesses(service::Server& server, link::Io& io, Address daemon)
-      : server_(server), io_(io), executables_(io, std::move(daemon)) {}
+  struct Site {
+    Address daemon;  ///< This process's own.
+    std::string interface;
+    std::vector<placement::Gpu> gpus;
+  };
+
+  /// It runs in the service `io`.
+  LocalProcesses(service::Server& server, link::Io& io, Site site)
+      : server_(server), io_(io), site_(std::move(site)), executables_(io, site_.daemon) {}
 
   void start(wire::Kept<wire::WorkerBrief> brief, Listener& listener) override;
   void kill(ActorId actor) override;
@@ -35,6 +41,7 @@ class LocalProcesses final : public Processes {
     std::optional<Child> child{};
     std::array<Output, 2> output{};  ///< By `Stream`.
     bool held = false;
+    Fd port{};
   };
   using ProcessPtr = std::shared_ptr<Process>;
 
@@ -47,6 +54,7 @@ class LocalProcesses final : public Processes {
 
   service::Server& server_;
   link::Io& io_;
+  Site site_;
   Executables executables_;
   std::map<ActorId, ProcessPtr> processes_;
 };

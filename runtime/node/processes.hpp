@@ -17,7 +17,8 @@ class Processes {
   class Listener {
    public:
     virtual ~Listener() = default;
-    virtual void on_started(ActorId actor, int pid) = 0;
+    /// `port` is set for the first rank of a collective group.
+    virtual void on_started(ActorId actor, int pid, std::uint16_t port) = 0;
     virtual void on_output(ActorId actor, Stream stream, std::string_view bytes) = 0;
     /// Comes once for each `start`, after all output. `how` is such as "died of SIGKILL".
     virtual void on_exit(ActorId actor, const std::string& how) = 0;

@@ -17,7 +17,8 @@ bool describes_node(const Environment::value_type& entry) {
 
 }  // namespace
 
-Environment worker_environment(wire::StartWorker::Reader start, const Environment& daemon) {
+Environment worker_environment(wire::StartWorker::Reader start, const Environment& daemon,
+                               const std::string& interface) {
   Environment environment = wire::read(start.getProgram().getEnvironment());
   std::erase_if(environment, describes_node);
   std::ranges::copy_if(daemon, std::inserter(environment, environment.end()), describes_node);
@@ -26,6 +27,11 @@ Environment worker_environment(wire::StartWorker::Reader start, const Environmen
   // Left alone, each worker's numerical libraries start a thread for every core of the machine.
   environment.emplace("OMP_NUM_THREADS",
                       std::to_string(std::max(1, static_cast<int>(start.getCpus()))));
+  // Without a mask to inherit, the daemon numbered its GPUs in this order.
+  if (!daemon.contains("CUDA_VISIBLE_DEVICES")) environment["CUDA_DEVICE_ORDER"] = "PCI_BUS_ID";
+  if (start.getCollective())
+    environment.insert({{"NCCL_SOCKET_IFNAME", interface}, {"GLOO_SOCKET_IFNAME", interface}});
+  for (const auto& [name, value] : wire::read(start.getEnvironment())) environment[name] = value;
   return environment;
 }
 

@@ -59,11 +59,12 @@ void Workers::on_message(LinkId link, wire::Reader message) {
   link::ReplyTo{link, message.getRequest()}.done(io_);
 }
 
-void Workers::on_started(ActorId actor, int pid) {
+void Workers::on_started(ActorId actor, int pid, std::uint16_t port) {
   io_.send(head_, [&](wire::Builder message) {
     auto report = message.initWorkerReport();
     report.setActor(raw(actor));
     report.setStarted(pid);
+    report.setPort(port);
   });
 }
 

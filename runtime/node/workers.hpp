@@ -34,7 +34,7 @@ class Workers final : link::Handler, Processes::Listener {
 
   void on_message(LinkId link, wire::Reader message) override;
   void on_closed(LinkId /*link*/, const Failure& /*why*/) override {}
-  void on_started(ActorId actor, int pid) override;
+  void on_started(ActorId actor, int pid, std::uint16_t port) override;
   void on_output(ActorId actor, Stream stream, std::string_view bytes) override;
   void on_exit(ActorId actor, const std::string& how) override;
 

@@ -39,11 +39,19 @@ std::string Future::describe() const {
 }
 
 void Future::resolve(Value value) {
+  if (settled()) return;
   value_ = std::move(value);
   settle();
 }
 
+void Future::cancel() {
+  if (settled()) return;
+  fail({Failure::Kind::cancelled, fmt::format("{} was cancelled", *method_)});
+  promiser_->on_cancelled(ticket_);
+}
+
 void Future::fail(Failure failure) {
+  if (settled()) return;
   failure_ = std::make_unique<const Failure>(std::move(failure));
   failure_count.fetch_add(1, std::memory_order_relaxed);
   settle();

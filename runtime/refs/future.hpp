@@ -31,6 +31,8 @@ class Promiser {
   virtual ~Promiser() = default;
   /// Such as "trainer/0 (needs 1 gpus; node2 has 0 free)".
   [[nodiscard]] virtual std::string describe() const = 0;
+  /// The future for which it was given `ticket` has been cancelled.
+  virtual void on_cancelled(std::uint64_t /*ticket*/) {}
 };
 
 /// Settles once, under the process's lock. From then on any thread may read it without that lock.
@@ -39,8 +41,7 @@ class Future {
   Future() = default;
   explicit Future(Value value) : settled_(true), value_(std::move(value)) {}
   /// `promiser` and `method` must last until it settles.
-  Future(const Promiser& promiser, const std::string& method)
-      : promiser_(&promiser), method_(&method) {}
+  Future(Promiser& promiser, const std::string& method) : promiser_(&promiser), method_(&method) {}
 
   [[nodiscard]] bool settled() const { return settled_.load(std::memory_order_acquire); }
   [[nodiscard]] const Value& value() const { return value_; }
@@ -52,8 +53,15 @@ class Future {
   /// How many futures of this process have failed: a waiter for many looks only when it changes.
   static std::uint64_t failures();
 
+  /// These three do nothing once it has settled.
   void resolve(Value value);
   void fail(Failure failure);
+  void cancel();
+  /// `promiser` is now the one to settle it.
+  void pass_to(Promiser& promiser, std::uint64_t ticket = 0) {
+    promiser_ = &promiser;
+    ticket_ = ticket;
+  }
   /// Only before it settles.
   void on_settled(Action action) { waiters_.push_back(std::move(action)); }
 
@@ -66,7 +74,8 @@ class Future {
   std::atomic<bool> settled_ = false;
   Value value_;
   std::unique_ptr<const Failure> failure_;
-  const Promiser* promiser_ = nullptr;
+  Promiser* promiser_ = nullptr;
+  std::uint64_t ticket_ = 0;
   const std::string* method_ = nullptr;
   std::vector<Action> waiters_;
 };

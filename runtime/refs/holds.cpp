@@ -10,15 +10,15 @@ HoldPtr Holds::announce(ObjectId id, std::size_t size) {
     announce.setNode(raw(node_));
   });
   held_[id];
-  return adopt(id, size);
+  return adopt(id, size, node_);
 }
 
-HoldPtr Holds::adopt(ObjectId id, std::size_t size) {
+HoldPtr Holds::adopt(ObjectId id, std::size_t size, NodeId home) {
   // An entry whose pointer has expired is still on record: its release has yet to run.
   const auto [entry, is_new] = held_.try_emplace(id);
   if (is_new) unsent_.push_back(id);
   if (HoldPtr hold = entry->second.lock()) return hold;
-  HoldPtr hold(new Hold{id, size}, [this](const Hold* last) {
+  HoldPtr hold(new Hold{id, size, home}, [this](const Hold* last) {
     clock_.post([this, id = last->id] { release(id); });
     delete last;
   });

@@ -17,6 +17,7 @@ namespace rlrun::refs {
 struct Hold {
   ObjectId id{};
   std::size_t size = 0;
+  NodeId home{};  ///< Where it was made.
   /// This process's mapping of the object, while anything uses it.
   std::weak_ptr<const void> view{};
 };
@@ -32,7 +33,7 @@ class Holds {
   /// For an object that is being made on this node.
   HoldPtr announce(ObjectId id, std::size_t size);
   /// For an object that a message names. Follow it with `when_recorded`.
-  HoldPtr adopt(ObjectId id, std::size_t size);
+  HoldPtr adopt(ObjectId id, std::size_t size, NodeId home);
   /// Runs `action`, at once if it can, when the head knows of every hold made so far.
   void when_recorded(Action action);
 

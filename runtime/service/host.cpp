@@ -7,9 +7,11 @@
 #include <caf/event_based_actor.hpp>
 #include <caf/scheduler/test_coordinator.hpp>
 #include <caf/send.hpp>
+#include <future>
 #include <list>
 
 #include "base/log.hpp"
+#include "base/signals.hpp"
 
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(rlrun::Action)
 
@@ -30,6 +32,18 @@ caf::behavior run_actions(caf::event_based_actor* /*self*/, const std::atomic<bo
       _exit(1);
     }
   }};
+}
+
+/// CAF aborts if it cannot start its threads, one of which is for its clock.
+void check_room_for_threads() {
+  std::promise<void> release;
+  const std::shared_future<void> released = release.get_future();
+  std::vector<std::jthread> threads;
+  // Destroyed before the threads are joined, which ends their wait.
+  const std::promise<void> last_to_exist = std::move(release);
+  std::generate_n(std::back_inserter(threads), kThreads + 1, [&] {
+    return start_quiet_thread("rlrun-probe", [released] { released.wait(); });
+  });
 }
 
 /// Carries a link's events from the thread that reads it into a service's mailbox.
@@ -122,7 +136,10 @@ struct Host::State {
   std::list<Service> services;
 };
 
-Host::Host(link::Links& links, Mode mode) : state_(std::make_unique<State>(links, mode)) {}
+Host::Host(link::Links& links, Mode mode) {
+  if (mode == Mode::threads) check_room_for_threads();
+  state_ = std::make_unique<State>(links, mode);
+}
 Host::~Host() { state_->stopped = true; }
 
 link::Io& Host::add_service() {

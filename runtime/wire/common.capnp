@@ -38,6 +38,9 @@ struct Request {
   resources @0 :Resources;
   node @1 :UInt64;
   labels @2 :List(Pair);
+  group @3 :UInt64;
+  bundle @4 :Int32;  # -1 is any.
+  preferred @5 :UInt64;
 }
 
 struct Failure {
@@ -51,6 +54,7 @@ struct Value {
   object @1 :UInt64;
   size @2 :UInt64;
   refs @3 :List(Ref);  # The encoding names them by index.
+  home @4 :UInt64;     # The node on which the object was made.
 
   struct Ref {
     id @0 :UInt64;

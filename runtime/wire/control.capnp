@@ -13,11 +13,12 @@ struct ClusterInfo {
 
 struct Join {
   node @0 :Common.Node;
-  gpuIds @1 :List(Text);
+  gpus @1 :List(Common.Pair);  # Each one's id and place.
   address @2 :Common.Address;
   hostsHead @3 :Bool;
   transport @4 :Text;
   pid @5 :Int32;
+  networkSwitch @6 :Text;
 }
 
 struct DriverInfo {
@@ -50,6 +51,39 @@ struct Spawn {
   request @7 :Common.Request;
   supervisor @8 :UInt64;
   retry @9 :Bool;
+  environment @10 :List(Common.Pair);
+  concurrency @11 :Int32 = 1;
+  collective @12 :Bool;
+  depth @13 :Int32;      # For tasks: 1, plus that of the task that asks.
+  firstLease @14 :Bool;  # For tasks that have no worker yet.
+}
+
+struct Reserve {
+  id @0 :UInt64;  # Also that of an empty object, with which the reservation ends.
+  driver @1 :UInt64;
+  bundles @2 :List(Common.Resources);
+  strategy @3 :Strategy;
+  labels @4 :List(Common.Pair);
+
+  enum Strategy {
+    pack @0;
+    spread @1;
+    strictPack @2;
+    strictSpread @3;
+  }
+}
+
+struct GroupState {
+  id @0 :UInt64;  # That of its first member.
+  name @1 :Text;
+  members @2 :List(UInt64);
+  leaving @3 :List(UInt64);
+}
+
+struct Resize {
+  group @0 :UInt64;
+  size @1 :UInt32;
+  seed @2 :UInt64;  # For the ids of new members.
 }
 
 struct Supervise {
@@ -80,6 +114,8 @@ struct ActorState {
   lastDeath @9 :Text;
   waitsFor @10 :Text;
   diedFirst @11 :Bool;  # The last death began with this actor, not with a sibling or a node.
+  concurrency @12 :Int32 = 1;
+  recalled @13 :Bool;  # A leased worker whose resources another needs.
 
   enum Phase {
     pending @0;
@@ -101,6 +137,10 @@ struct StartWorker {
   arguments @7 :Common.Value;
   gpuIds @8 :List(Text);
   cpus @9 :Float64;
+  environment @10 :List(Common.Pair);
+  concurrency @11 :Int32 = 1;
+  depth @12 :Int32;
+  collective @13 :Bool;  # If the environment has no MASTER_PORT, the daemon reserves one.
 }
 
 struct WorkerBrief {
@@ -121,6 +161,7 @@ struct WorkerReport {
       lastLines @5 :Text;
     }
   }
+  port @6 :UInt16;  # With `started`, if the daemon reserved one.
 }
 
 struct Output {
@@ -157,4 +198,5 @@ struct Status {
   cluster @0 :ClusterInfo;
   nodes @1 :List(NodeState);
   actors @2 :List(ActorState);
+  waiting @3 :List(Common.Pair);  # What waits for resources and is no actor, with the reason.
 }

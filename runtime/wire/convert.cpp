@@ -44,7 +44,25 @@ rlrun::Node read(Node::Reader from) {
 }
 
 placement::Request read(Request::Reader from) {
-  return {read(from.getResources()), NodeId{from.getNode()}, read(from.getLabels())};
+  return {read(from.getResources()),
+          {NodeId{from.getNode()}, read(from.getLabels())},
+          placement::Ticket{from.getGroup()},
+          from.getBundle(),
+          NodeId{from.getPreferred()}};
+}
+
+placement::GroupRequest read(Reserve::Reader from) {
+  placement::GroupRequest request{
+      {}, static_cast<Placement>(from.getStrategy()), {.labels = read(from.getLabels())}};
+  for (const auto bundle : from.getBundles()) request.bundles.push_back(read(bundle));
+  return request;
+}
+
+placement::Offer read(Join::Reader from) {
+  placement::Offer offer{read(from.getNode()), {}, read(from.getNetworkSwitch())};
+  for (const auto gpu : from.getGpus())
+    offer.gpus.push_back({read(gpu.getKey()), read(gpu.getValue())});
+  return offer;
 }
 
 void write(capnp::List<capnp::Text>::Builder to, const std::vector<std::string>& from) {
@@ -92,8 +110,21 @@ void write(Node::Builder to, const rlrun::Node& from) {
 
 void write(Request::Builder to, const placement::Request& from) {
   write(to.initResources(), from.resources);
-  to.setNode(raw(from.node));
-  write(to.initLabels(from.labels.size()), from.labels);
+  to.setNode(raw(from.filter.node));
+  write(to.initLabels(from.filter.labels.size()), from.filter.labels);
+  to.setGroup(raw(from.group));
+  to.setBundle(from.bundle);
+  to.setPreferred(raw(from.preferred));
+}
+
+void write(Join::Builder to, const placement::Offer& from) {
+  write(to.initNode(), from.node);
+  to.setNetworkSwitch(text(from.network_switch));
+  auto gpus = to.initGpus(from.gpus.size());
+  for (unsigned i = 0; i < gpus.size(); ++i) {
+    gpus[i].setKey(text(from.gpus[i].id));
+    gpus[i].setValue(text(from.gpus[i].place));
+  }
 }
 
 std::vector<ObjectId> objects_in(Value::Reader value) {

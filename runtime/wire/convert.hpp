@@ -11,7 +11,8 @@
 
 #include "base/failure.hpp"
 #include "base/ids.hpp"
-#include "placement/scheduler.hpp"
+#include "placement/offer.hpp"
+#include "placement/request.hpp"
 #include "runtime/wire/frame.hpp"
 
 namespace rlrun {
@@ -45,6 +46,8 @@ rlrun::Failure read(Failure::Reader from);
 rlrun::Resources read(Resources::Reader from);
 rlrun::Node read(Node::Reader from);
 placement::Request read(Request::Reader from);
+placement::GroupRequest read(Reserve::Reader from);
+placement::Offer read(Join::Reader from);
 
 /// Each list must have been initialised to the size of `from`.
 void write(capnp::List<capnp::Text>::Builder to, const std::vector<std::string>& from);
@@ -54,6 +57,7 @@ void write(Failure::Builder to, const rlrun::Failure& from);
 void write(Resources::Builder to, const rlrun::Resources& from);
 void write(Node::Builder to, const rlrun::Node& from);
 void write(Request::Builder to, const placement::Request& from);
+void write(Join::Builder to, const placement::Offer& from);
 
 template <class Id>
 void write(capnp::List<std::uint64_t>::Builder to, const std::vector<Id>& from) {

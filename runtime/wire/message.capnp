@@ -20,6 +20,7 @@ struct Call {
   method @0 :UInt64;
   signature @1 :UInt64;
   arguments @2 :Common.Value;
+  attempt @3 :Int32;  # How often it has been sent before.
 }
 
 struct Message {
@@ -36,7 +37,7 @@ struct Message {
     otherSignature @5 :Text;
     cluster @6 :Control.ClusterInfo;
     driver @7 :Control.DriverInfo;
-    names @8 :List(Text);
+    name @8 :Text;  # Of what was spawned, without a rank.
     status @9 :Control.Status;
     path @10 :Text;
     source @11 :Objects.StoreInfo;
@@ -106,5 +107,19 @@ struct Message {
 
     getCluster @59 :Void;  # To the head's control service.
     holderOn @60 :UInt64;  # To the directory: the sender's holds end with this node.
+
+    # To the head's control service.
+    reserve @61 :Control.Reserve;
+    awaitPlacement @62 :UInt64;
+    getPlacement @63 :UInt64;  # While the group waits, the answer is a timeout with the reason.
+    lend @64 :UInt64;          # A leased worker does without its CPUs,
+    reclaim @65 :UInt64;       # until this.
+    watchGroup @66 :UInt64;
+    findGroup @67 :Text;
+    resize @68 :Control.Resize;
+    groupSeen @69 :UInt64;  # For each groupState that answered no request.
+    groupState @70 :Control.GroupState;
+
+    cancel @71 :Void;  # Caller to worker, with the call's request number.
   }
 }

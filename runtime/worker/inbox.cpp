@@ -7,6 +7,7 @@ namespace rlrun::worker {
 void Inbox::on_message(LinkId link, wire::Reader message) {
   auto& lent = lent_[link];
   if (message.isResultHeld()) lent.erase(message.getRequest());
+  if (message.isCancel()) cancel({link, message.getRequest()});
   if (!message.isCall()) return;
 
   const auto call = message.getCall();
@@ -14,6 +15,7 @@ void Inbox::on_message(LinkId link, wire::Reader message) {
   calls_.push_back({{link, message.getRequest()},
                     call.getMethod(),
                     call.getSignature(),
+                    call.getAttempt(),
                     refs::read(call.getArguments(), holds_)});
   if (refs::has_objects(calls_.back().arguments)) {
     unrecorded_.insert(position);
@@ -21,12 +23,30 @@ void Inbox::on_message(LinkId link, wire::Reader message) {
   }
 }
 
-void Inbox::on_closed(LinkId link, const Failure& /*why*/) { lent_.erase(link); }
+void Inbox::on_closed(LinkId link, const Failure& /*why*/) {
+  lent_.erase(link);
+  last_taken_.erase(link);
+}
 
-IncomingCall Inbox::take() {
+void Inbox::cancel(const link::ReplyTo& call) {
+  if (call.request > last_taken_[call.link]) cancelled_.emplace(call.link, call.request);
+  for (Runner& runner : runners_) {
+    if (runner.call.link == call.link && runner.call.request == call.request)
+      runner.cancelled = true;
+  }
+}
+
+std::optional<IncomingCall> Inbox::take(Runner& runner) {
   IncomingCall call = std::move(calls_.front());
   calls_.pop_front();
   ++taken_;
+  if (lent_.contains(call.caller.link)) last_taken_[call.caller.link] = call.caller.request;
+  if (cancelled_.erase({call.caller.link, call.caller.request}) == 1) {
+    call.caller.fail(links_, {Failure::Kind::cancelled, "it was cancelled"});
+    return std::nullopt;
+  }
+  runner.call = call.caller;
+  runner.cancelled.store(false, std::memory_order_relaxed);
   return call;
 }
 

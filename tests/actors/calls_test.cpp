@@ -157,30 +157,53 @@ TEST(Calls, ARefMayStandForAConstructorsArgument) {
   EXPECT_EQ(spawn<Probe>({}, word).call<&Probe::word>().get(), "passed on");
 }
 
-TEST(Groups, CallAnyGoesAroundAHungMember) {
-  const auto group = spawn_group<Probe>(2, {});
-  group[0].call<&Probe::hang>();
-  for (int i = 0; i < 10; ++i) EXPECT_EQ(group.call_any<&Probe::whoami>().get(kPatience).rank, 1);
-}
-
-TEST(Groups, WithRetryADeadMembersCallGoesToAnother) {
+TEST(Calls, C1_WithConcurrencyCallsOverlap) {
   const auto gate = channel<int>({});
-  const auto group = spawn_group<Probe>(2, {.retry = true});
-  const int victim = group[0].call<&Probe::pid>().get();
-  const auto busy = group[1].call<&Probe::when_released>(gate);
-  ::kill(victim, SIGSTOP);
-  const auto answer = group.call_any<&Probe::whoami>();
-  ::kill(victim, SIGKILL);
-  gate.send(1);
-  EXPECT_EQ(answer.get(kPatience).rank, 1);
+  const auto probe = spawn<Probe>({.concurrency = 2});
+  const auto blocked = probe.call<&Probe::when_released>(gate);
+  EXPECT_EQ(probe.call<&Probe::echo>(1).get(kPatience), 1);
+  gate.send(2);
+  EXPECT_EQ(blocked.get(), 2);
+  EXPECT_THAT(error_of<Error>([] { spawn<Probe>({.concurrency = 0}); }), HasSubstr("not 0"));
 }
 
-TEST(Groups, MisuseIsExplained) {
-  const auto group = spawn_group<Probe>(2, {});
-  EXPECT_THAT(error_of<Error>([&] { group[2]; }), HasSubstr("no member 2"));
-  EXPECT_THAT(error_of<Error>([&] { group.scatter<&Probe::note>(std::vector{1}); }),
-              HasSubstr("1 items over a group of 2"));
-  EXPECT_THAT(error_of<Error>([] { spawn_group<Probe>(0, {}); }), HasSubstr("not 0"));
+TEST(Calls, ACancelledCallNeverStartsOrIsAskedToStop) {
+  const auto progress = channel<int>({});
+  const auto probe = spawn<Probe>({.on = nodes().back()});
+  const auto finished = probe.call<&Probe::echo>(7);
+  const auto running = probe.call<&Probe::until_cancelled>(progress);
+  const auto queued = probe.call<&Probe::echo>(1);
+  const auto dependent = probe.call<&Probe::note>(queued);
+  probe.call<&Probe::note>(2).cancel();
+  EXPECT_EQ(progress.receive(kPatience), 0);
+  EXPECT_EQ(finished.get(), 7);
+
+  finished.cancel();
+  queued.cancel();
+  running.cancel();
+  EXPECT_EQ(progress.receive(kPatience), 1);
+  EXPECT_EQ(finished.get(), 7);
+  EXPECT_THAT(error_of<Cancelled>([&] { running.get(); }), HasSubstr("until_cancelled"));
+  EXPECT_THAT(error_of<Cancelled>([&] { dependent.get(); }), HasSubstr("Probe::echo"));
+  EXPECT_THAT(probe.call<&Probe::notes>().get(), IsEmpty());
+}
+
+TEST(Calls, CancellingACallThatIsAlreadyAtItsActorKeepsItFromStarting) {
+  const auto gate = channel<int>({});
+  const auto probe = spawn<Probe>({}).pinned();
+  probe.call<&Probe::when_released>(gate);
+  probe.call<&Probe::note>(1).cancel();
+  gate.send(0);
+  EXPECT_THAT(probe.call<&Probe::notes>().get(), IsEmpty());
+}
+
+TEST(Calls, CancellingACallThatWaitsForAnArgumentFreesThoseBehindIt) {
+  const auto probe = spawn<Probe>({});
+  const auto stuck =
+      probe.call<&Probe::note>(spawn<Probe>({}).call<&Probe::when_released>(channel<int>({})));
+  const auto behind = probe.call<&Probe::echo>(spawn<Probe>({}).call<&Probe::echo>(3));
+  stuck.cancel();
+  EXPECT_EQ(behind.get(kPatience), 3);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include <sys/wait.h>
 
+#include <random>
 #include <set>
 
 #include "actors/holder.hpp"

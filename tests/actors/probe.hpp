@@ -8,6 +8,7 @@
 #include <fstream>
 #include <thread>
 
+#include "base/files.hpp"
 #include "driver/driver.hpp"
 
 namespace rlrun::test {
@@ -46,6 +47,12 @@ class Probe {
     std::ofstream(file, std::ios::app) << 'x';
     if (self().incarnation < incarnation) std::raise(SIGKILL);
   }
+  void until_cancelled(const Channel<int>& progress) const {
+    progress.send(0);
+    while (!cancelled()) std::this_thread::sleep_for(1ms);
+    progress.send(1);
+  }
+  [[nodiscard]] std::string read(const std::string& file) const { return read_file(file); }
   void unlisted() const {}
 
  private:
@@ -54,8 +61,14 @@ class Probe {
 };
 // NOLINTEND(readability-convert-member-functions-to-static)
 RLRUN_ACTOR(Probe, note, notes, word, whoami, pid, getenv, echo, when_released, hang, say, reject,
-            leave, crash, crash_until);
+            leave, crash, crash_until, until_cancelled, read);
 
+inline std::string variable_of(const Actor<Probe>& actor, const std::string& name) {
+  return actor.call<&Probe::getenv>(name).get(kPatience);
+}
+inline std::string gpus_of(const Actor<Probe>& actor) {
+  return variable_of(actor, "CUDA_VISIBLE_DEVICES");
+}
 inline int incarnation_of(const Actor<Probe>& actor) {
   return actor.call<&Probe::whoami>().get(kPatience).incarnation;
 }

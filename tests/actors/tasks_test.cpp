@@ -31,6 +31,57 @@ TEST(Tasks, AreTriedAgainAfterADeathButNotAfterAnException) {
               HasSubstr("bad luck"));
 }
 
+int fibonacci(int n) {
+  return n < 2 ? n : task<&fibonacci>(n - 1).get() + task<&fibonacci>(n - 2).get();
+}
+RLRUN_TASK(fibonacci);
+
+TEST(Tasks, NestedOnesCannotStarveEvenOnOneCpu) {
+  if (ran_in({.flags = {"--num-cpus", "1"}})) return;
+  std::vector<Ref<int>> results(20);
+  for (auto& result : results) result = task<&fibonacci>(4);
+  EXPECT_THAT(get(results, kPatience), testing::Each(3));
+}
+
+Self whereabouts(const std::vector<char>& /*large*/, int deaths) {
+  if (self().incarnation < deaths) std::raise(SIGKILL);
+  return self();
+}
+RLRUN_TASK(whereabouts);
+
+std::vector<char> make_large() { return std::vector<char>(4 * kMiB); }
+RLRUN_TASK(make_large);
+
+TEST(Tasks, GoToTheNodeThatHasTheirLargeArguments) {
+  if (ran_in({.nodes = 3, .flags = {"--num-cpus", "8"}})) return;
+  for (const Node& node : nodes()) {
+    EXPECT_EQ(task<&whereabouts>(task<&make_large>({.on = node}), 0).get().node.id, node.id);
+  }
+}
+
+TEST(Tasks, AnIncarnationIsAnAttempt) {
+  EXPECT_EQ(task<&whereabouts>(std::vector<char>(), 2).get().incarnation, 2);
+  EXPECT_EQ(task<&whereabouts>(std::vector<char>(), 0).get().incarnation, 0);
+}
+
+std::string slow_getenv(const std::string& name) {
+  std::this_thread::sleep_for(10ms);
+  return variable(name).value_or("");
+}
+RLRUN_TASK(slow_getenv);
+
+TEST(Tasks, AnEndlessQueueStarvesNeitherAGroupNorOtherTasks) {
+  if (ran_in({.flags = {"--num-cpus", "2"}})) return;
+  std::vector<Ref<std::string>> queue(100'000);
+  for (auto& result : queue) result = task<&slow_getenv>("MODE");
+  EXPECT_EQ(queue[20].get(), "");
+  EXPECT_EQ(task<&slow_getenv>({.env = {{"MODE", "eval"}}}, "MODE").get(kPatience), "eval");
+  reserve({.bundles = {{.cpus = 2}}}).wait(kPatience);
+  queue.push_back(task<&slow_getenv>("MODE"));
+  for (std::size_t i = 0; i + 1 < queue.size(); ++i) queue[i].cancel();
+  EXPECT_EQ(queue.back().get(kPatience), "");
+}
+
 TEST(Tasks, AnIdleWorkerGivesItsCpusBack) {
   if (ran_in({.flags = {"--num-cpus", "1"}})) return;
   EXPECT_EQ(task<&twice>(1).get(), 2);

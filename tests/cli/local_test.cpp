@@ -1,5 +1,6 @@
 // `rlrun -- PROGRAM`, and programs that start a cluster by themselves.
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <csignal>
 
@@ -180,6 +181,24 @@ TEST(Local, ARecordOfFormat1WhoseClusterHasEndedGivesUpItsName) {
           host_name()));
   EXPECT_THAT(user.run({kRlrun, "--name", "old", "--", "rlrun", "status"}),
               ExitsWith(0, "cluster old"));
+}
+
+TEST(Local, ALimitOnProcessesIsNamedWhereverItStrikes) {
+  if (geteuid() != 0) GTEST_SKIP() << "becoming a user who has no other process needs root";
+  User user;
+  for (const std::string& file :
+       Words{kRlrun, test_program("stand_by"), BUILD_DIR "/lib/librlrun.so.0"})
+    fs::copy(file, user.folder.path());
+  fs::permissions(user.folder.path(), fs::perms::all);
+  user.environment["LD_LIBRARY_PATH"] = user.folder.path();
+  const std::string stranger = std::to_string(2'000'000'000 + getpid());
+  for (const int limit : {1, 2, 4, 16, 17, 18, 19, 20}) {
+    EXPECT_THAT(
+        user.run({"prlimit", fmt::format("--nproc={}", limit), "setpriv", "--reuid", stranger,
+                  "--regid", stranger, "--clear-groups", "./rlrun", "--", "./stand_by", "0"})
+            .output,
+        HasSubstr(fmt::format("`ulimit -u` is {};", limit)));
+  }
 }
 
 TEST(Status, JsonHasTheNodesAndTheActors) {

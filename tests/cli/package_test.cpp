@@ -9,11 +9,11 @@ void build_example(const User& user, const std::string& name) {
   ASSERT_THAT(user.run({CMAKE_PROGRAM, "--install", BUILD_DIR, "--prefix", "staged"}),
               ExitsWith(0));
   std::filesystem::rename(user.folder / "staged", user.folder / "my prefix");
-  ASSERT_THAT(
-      user.run({CMAKE_PROGRAM, "-G", "Ninja", "-S", SOURCE_DIR "/examples/" + name, "-B", "build",
-                "-DCMAKE_CXX_COMPILER=" CXX_PROGRAM, "-DCMAKE_CXX_FLAGS=-O2 -Wall -Wextra -Werror",
-                "-DCMAKE_PREFIX_PATH=" + user.folder / "my prefix"}),
-      ExitsWith(0));
+  ASSERT_THAT(user.run({CMAKE_PROGRAM, "-G", "Ninja", "-S", SOURCE_DIR "/examples/" + name, "-B",
+                        "build", std::string("-DCMAKE_CXX_COMPILER=") + CXX_PROGRAM,
+                        "-DCMAKE_CXX_FLAGS=-O2 -Wall -Wextra -Werror",
+                        "-DCMAKE_PREFIX_PATH=" + user.folder / "my prefix"}),
+              ExitsWith(0));
   ASSERT_THAT(user.run({CMAKE_PROGRAM, "--build", "build"}), ExitsWith(0));
 }
 

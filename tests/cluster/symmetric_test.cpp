@@ -1,4 +1,5 @@
 #include <list>
+#include <thread>
 
 #include "cluster/bed.hpp"
 
@@ -15,6 +16,37 @@ class Slurm : public Bed {
 };
 
 TEST_F(Slurm, ActorsRunOnThreeNodes) { expect_job("exec rlrun --symmetric -- api_actors", 0); }
+
+TEST_F(Slurm, PlacementGroupsTakeTheJobsGpus) {
+  expect_job("exec rlrun --symmetric -- api_placement", 0, "", "--gpus-per-node=h100:4");
+}
+
+TEST_F(Slurm, P1_ANodeOffersItsAllocation) {
+  const std::string job =
+      submit("exec rlrun --symmetric -- stand_by", "--cpus-per-task=1 --mem=512M");
+  ASSERT_TRUE(job_says(job, "standing by")) << output_of_job(job);
+  EXPECT_EQ(status_of(job).at("nodes").at(2).at("resources"),
+            boost::json::parse(R"({"cpus":1,"gpus":0,"memory":536870912,"custom":{}})"));
+}
+
+TEST_F(Slurm, PackPrefersOneSwitchAndCollectiveRanksFindEachOther) {
+  expect_job("exec rlrun --symmetric -- actor_tests --gtest_filter='OnThreeHosts.*'", 0,
+             "[  PASSED  ] 2 tests", "--gpus-per-node=h100:4");
+}
+
+/// Slurm binds tasks to cores, and its nodes have as many as this machine really has.
+class SlurmWithAffinity : public Slurm {
+  void SetUp() override {
+    if (std::thread::hardware_concurrency() < 2) GTEST_SKIP() << "it needs two cores";
+    user_.environment["TESTBED_SLURM_CONF"] = "TaskPlugin=task/affinity\nTaskPluginParam=cores";
+    Slurm::SetUp();
+  }
+};
+
+TEST_F(SlurmWithAffinity, ActorsDoNotAllShareTheDaemonsOneCore) {
+  expect_job(R"sh(exec rlrun --symmetric -- sh -c 'test "$(nproc)" -ge 2')sh", 0, "",
+             "--cpus-per-task=8");
+}
 
 TEST_F(Slurm, ObjectsTravelByUcx) {
   expect_job("exec rlrun --symmetric -- sh -c 'rlrun status; api_objects'", 0, "ucx tcp/eth0",

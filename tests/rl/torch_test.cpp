@@ -60,7 +60,7 @@ TEST(Learner, R6_ANonFiniteGradientNeverReachesTheWeights) {
   EXPECT_TRUE(std::ranges::equal(learner.save().get().bytes(), before.bytes()));
 }
 
-at::Tensor doubled(at::Tensor tensor) { return tensor.mul_(2); }
+at::Tensor doubled(const at::Tensor& tensor) { return tensor.mul_(2); }
 RLRUN_TASK(doubled);
 
 TEST(Tensor, TravelsWithItsTypeAndShape) {

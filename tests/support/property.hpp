@@ -5,11 +5,12 @@
 
 namespace rlrun::test {
 
-/// Checks `property` on a hundred cases, which are the same in every run.
+/// Checks `property` on `count` cases, which are the same in every run.
 template <class Property>
-void check_property(Property property) {
+void check_property(Property property, int count = 100) {
   rc::detail::TestParams cases;
   cases.seed = 1;
+  cases.maxSuccess = count;
   const auto result =
       rc::detail::checkTestable(std::move(property), rc::detail::TestMetadata{}, cases);
   if (result.template is<rc::detail::SuccessResult>()) return;

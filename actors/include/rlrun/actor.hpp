@@ -17,9 +17,9 @@ struct ActorHandle {
   int incarnation = -1;  ///< Set if it is pinned.
 };
 
-/// With a `group_size`, the actors get ranks in their names.
-std::vector<ActorHandle> spawn(const Options& options, std::optional<int> group_size,
-                               const Callable& constructor, Writer arguments);
+/// With a `group_size`, it returns the group's id and name.
+ActorHandle spawn(const Options& options, std::optional<int> group_size,
+                  const Callable& constructor, Writer arguments);
 std::optional<ActorHandle> find(const std::string& name);
 FuturePtr call(const ActorHandle& actor, const Callable& method, Writer arguments);
 void kill(const ActorHandle& actor);
@@ -39,7 +39,7 @@ class Actor {
   /// Does not wait for the result. One process's calls to one actor start in order.
   template <auto F, class... A>
     requires Method<F, T, A...>
-  RefOf<F> call(A&&... arguments) const {  // NOLINT(modernize-use-nodiscard): may be left to run
+  RefOf<F> call(A&&... arguments) const {
     return RefOf<F>(detail::call(handle_, detail::method<T, F>(),
                                  detail::SignatureOf<F>::encode(std::forward<A>(arguments)...)));
   }
@@ -72,8 +72,7 @@ template <class T, class... A>
 Actor<T> spawn(const Options& options, A&&... arguments) {
   using Constructor = detail::ConstructorFor<T, A...>;
   return Actor<T>(detail::spawn(options, std::nullopt, *Constructor::callable,
-                                Constructor::encode(std::forward<A>(arguments)...))
-                      .front());
+                                Constructor::encode(std::forward<A>(arguments)...)));
 }
 
 template <class T>

@@ -51,7 +51,7 @@ class Channel {
   }
 
   /// Nothing once the channel is closed and drained. After `Timeout`, no item was taken.
-  std::optional<T> receive(Duration limit = forever) const {  // NOLINT(modernize-use-nodiscard)
+  std::optional<T> receive(Duration limit = forever) const {
     const detail::FuturePtr item = detail::receive(handle_, limit);
     if (!item) return std::nullopt;
     return std::optional<T>(std::in_place, Ref<T>(item).get());

@@ -11,7 +11,7 @@ FuturePtr broadcast(const FuturePtr& future, const std::vector<Node>& nodes);
 
 struct Self {
   int rank = 0;         ///< In its group.
-  int incarnation = 0;  ///< How often it has been restarted.
+  int incarnation = 0;  ///< How often it has been restarted; for a task, tried before.
   Node node;
 };
 const Self& self();

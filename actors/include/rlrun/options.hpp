@@ -2,6 +2,7 @@
 // has an initializer.
 #pragma once
 
+#include <rlrun/placement_group.hpp>
 #include <rlrun/resources.hpp>
 #include <rlrun/supervisor.hpp>
 
@@ -10,14 +11,10 @@
 #include <utility>
 
 namespace rlrun {
-namespace detail {
+using Env = std::map<std::string, std::string>;
 
-/// With braces as a field's default instead, GCC 12 warns wrongly wherever the field is left out.
-inline Resources cpus(double count) { return {.cpus = count}; }
-
-}  // namespace detail
-
-/// Anywhere, on one node, or on any node that has all of some labels.
+/// Anywhere, on one node, on any node that has all of some labels, or in a placement group. There
+/// a group's rank I takes bundle I, and anything else any bundle that has room.
 class Where {
  public:
   Where() = default;
@@ -26,27 +23,39 @@ class Where {
   }
   Where(Labels labels) : labels_(std::move(labels)) {}  // NOLINT(google-explicit-constructor)
 
+  Where(Bundle bundle) : bundle_(std::move(bundle)) {}  // NOLINT(google-explicit-constructor)
+  Where(const PlacementGroup& group)
+      : bundle_{group[0].reservation, -1} {}  // NOLINT(google-explicit-constructor)
+
+  [[nodiscard]] const Bundle& bundle() const { return bundle_; }
   [[nodiscard]] std::uint64_t node() const { return node_; }
   [[nodiscard]] const Labels& labels() const { return labels_; }
 
  private:
   std::uint64_t node_ = 0;
   Labels labels_;
+  Bundle bundle_;
 };
 
 struct Options {
   std::string name{};  ///< Unique in the cluster. Members of a group get NAME/0, NAME/1 and so on.
-  Resources resources = detail::cpus(0);
+  Resources resources{};
   Where on{};
   std::optional<Supervisor> supervisor{};
-  bool retry = false;  ///< Send unanswered calls again after a restart.
+  bool retry = false;   ///< Send unanswered calls again after a restart.
+  int concurrency = 1;  ///< Threads that run calls. The class does its own locking.
+  Env env{};
+  /// For a group whose ranks talk to each other. They are placed and started together, with the
+  /// variables that torch.distributed and NCCL read. Such a group cannot be resized.
+  bool collective = false;
 };
 
 struct TaskOptions {
   std::string name{};
-  Resources resources = detail::cpus(1);
+  Resources resources{.cpus = 1};
   Where on{};
   int retries = 3;  ///< After the death of its worker; never after an exception.
+  Env env{};
 };
 
 }  // namespace rlrun

@@ -15,6 +15,7 @@ Reader open(const FuturePtr& future, std::chrono::steady_clock::time_point deadl
 void await_all(std::span<const FuturePtr> futures, std::chrono::steady_clock::time_point deadline);
 /// Marks the first `count` of them that have settled, or fewer once the time is up.
 std::vector<bool> await_some(std::span<const FuturePtr> futures, std::size_t count, Duration limit);
+void cancel(const FuturePtr& future);
 bool same(const FuturePtr& one, const FuturePtr& other);
 FuturePtr put(Writer encoded);
 
@@ -29,10 +30,15 @@ class Ref {
   explicit Ref(detail::FuturePtr future) : future_(std::move(future)) {}
 
   /// Waits for the value, or throws the error that it ended in. After `Timeout` the call goes on.
-  T get(Duration limit = forever) const {  // NOLINT(modernize-use-nodiscard): also used to wait
+  T get(Duration limit = forever) const {
     [[maybe_unused]] Reader reader = detail::open(future_, detail::deadline_in(limit));
     if constexpr (!std::is_void_v<T>) return reader.read<T>();
   }
+
+  /// A queued call never starts; a running one sees `cancelled()`; one whose answer has come keeps
+  /// it. Otherwise the ref fails with `Cancelled` at once, and so do the calls that take it.
+  /// Dropping a ref cancels nothing.
+  void cancel() const { detail::cancel(future_); }
 
   bool operator==(const Ref& other) const { return detail::same(future_, other.future_); }
   [[nodiscard]] const detail::FuturePtr& future() const { return future_; }
@@ -58,6 +64,9 @@ std::vector<FuturePtr> futures_of(const std::vector<Ref<T>>& refs) {
 }
 
 }  // namespace detail
+
+/// Whether the call that this thread is running has been cancelled.
+bool cancelled();
 
 /// A value of more than 64 KiB goes into this node's store.
 template <class T>

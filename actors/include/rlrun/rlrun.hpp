@@ -10,6 +10,7 @@
 #include <rlrun/errors.hpp>
 #include <rlrun/group.hpp>
 #include <rlrun/options.hpp>
+#include <rlrun/placement_group.hpp>
 #include <rlrun/ref.hpp>
 #include <rlrun/resources.hpp>
 #include <rlrun/session.hpp>

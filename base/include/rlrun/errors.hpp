@@ -19,6 +19,11 @@ struct Timeout : Error {
   using Error::Error;
 };
 
+/// The call was cancelled, or one whose result it takes.
+struct Cancelled : Error {
+  using Error::Error;
+};
+
 /// The actor is gone. This is final, unless it is a `Restarted`.
 struct ActorDied : Error {
   using Error::Error;

@@ -1,0 +1,35 @@
+#include "actors/handles.hpp"
+
+#include <fmt/format.h>
+
+#include "placement/stock.hpp"
+
+namespace rlrun::detail {
+
+void check_resources(const std::string& who, const Resources& resources) {
+  // Most requests are for CPUs alone, and each task comes by here.
+  if (resources.cpus >= 0 && resources.cpus <= 1024 && resources.gpus == 0 &&
+      resources.memory == 0 && resources.custom.empty())
+    return;
+  if (const auto problem = placement::check_amounts(resources))
+    throw Error(fmt::format("{}: {}", who, *problem));
+}
+
+void check_variables(const std::string& who, const Env& variables) {
+  for (const auto& [name, value] : variables) {
+    if (name.empty() || name.find('=') != std::string::npos ||
+        (name + value).find('\0') != std::string::npos) {
+      throw Error(
+          fmt::format("{}: '{}' cannot be a variable: a name has no '=', and neither it nor its "
+                      "value a zero byte",
+                      who, name.c_str()));
+    }
+  }
+}
+
+void check_group_size(std::int64_t size) {
+  if (size < 1 || std::cmp_greater(size, kMaxGroupSize))
+    throw Error(fmt::format("a group has 1 to {} members, not {}", kMaxGroupSize, size));
+}
+
+}  // namespace rlrun::detail

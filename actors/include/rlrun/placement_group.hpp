@@ -1,0 +1,78 @@
+// Resources on several nodes that are reserved together.
+#pragma once
+
+#include <rlrun/codec.hpp>
+#include <rlrun/duration.hpp>
+#include <rlrun/resources.hpp>
+
+#include <vector>
+
+namespace rlrun {
+namespace detail {
+
+/// The head frees the bundles when nothing holds `token` and no actor is in them.
+struct Reservation {
+  FuturePtr token{};
+  std::uint64_t id = 0;
+};
+
+}  // namespace detail
+
+template <>
+struct Codec<detail::Reservation> {
+  static void write(Writer& to, const detail::Reservation& reservation) {
+    to.write_ref(reservation.token);
+    to.write(reservation.id);
+  }
+  static detail::Reservation read(Reader& from) {
+    return {from.read_ref(), from.read<std::uint64_t>()};
+  }
+};
+
+struct PlacementSpec {
+  std::vector<Resources> bundles{};
+  Placement strategy = Placement::pack;
+  Labels labels{};  ///< Only nodes that have all of these.
+};
+
+/// One bundle of a placement group. It is a handle to the whole group too.
+struct Bundle {
+  detail::Reservation reservation{};
+  int index = 0;
+};
+
+/// A handle, which can be passed to any process. The bundles are released when the last handle, and
+/// the last actor or task in them, is gone.
+class PlacementGroup {
+ public:
+  PlacementGroup() = default;
+  PlacementGroup(detail::Reservation reservation, std::size_t size)
+      : reservation_(std::move(reservation)), size_(size) {}
+
+  /// Until it is placed. `Timeout` says what it lacks. Actors may be spawned in it before that.
+  void wait(Duration limit = forever) const;
+  Bundle operator[](std::size_t index) const;
+  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] const detail::Reservation& reservation() const { return reservation_; }
+
+ private:
+  detail::Reservation reservation_;
+  std::size_t size_ = 0;
+};
+
+template <>
+struct Codec<PlacementGroup> {
+  static void write(Writer& to, const PlacementGroup& group) {
+    to.write(group.reservation());
+    to.write(group.size());
+  }
+  static PlacementGroup read(Reader& from) {
+    return PlacementGroup{from.read<detail::Reservation>(), from.read<std::size_t>()};
+  }
+};
+
+/// All bundles are reserved or none is. It does not wait for that, but throws `Unplaceable` if it
+/// could never be.
+[[nodiscard]] PlacementGroup reserve(const PlacementSpec& spec);
+
+}  // namespace rlrun

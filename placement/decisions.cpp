@@ -1,0 +1,238 @@
+// The scheduler's choices: whose turn it is, what they get, and what those who wait claim.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "placement/reasons.hpp"
+#include "placement/scheduler.hpp"
+
+namespace rlrun::placement {
+namespace {
+
+using View = Inventory::View;
+
+/// The first and one past the last of the bundles that a request may use.
+std::pair<std::size_t, std::size_t> range_of(int bundle, std::size_t count) {
+  if (bundle == Request::kAnyBundle) return {0, count};
+  return {bundle, bundle + 1};
+}
+
+std::string behind(const std::string& claimant) {
+  return fmt::format("waits behind {}, which asked first", claimant);
+}
+
+}  // namespace
+
+std::optional<std::string> Scheduler::why_hopeless(const Request& request) const {
+  return why_hopeless(shape_of(request, Tenure::lasting));
+}
+
+std::optional<std::string> Scheduler::why_hopeless(const GroupRequest& request) const {
+  return why_hopeless(group_of(request), request.filter);
+}
+
+std::optional<std::string> Scheduler::why_hopeless(const Shape& shape) const {
+  if (shape.is_the_group) return why_hopeless(groups_.at(shape.group), shape.filter);
+  if (shape.group != Ticket{}) return why_hopeless_in_group(shape);
+  return nodes_to_come_ > 0 ? std::nullopt
+                            : why_not(nodes_, shape.amounts, shape.filter, View::empty);
+}
+
+std::optional<std::string> Scheduler::why_hopeless(const Group& group, const Filter& filter) const {
+  if (nodes_to_come_ > 0 ||
+      pack_bundles(group.wanted, group.strategy, nodes_.candidates(filter, View::empty, {})))
+    return std::nullopt;
+  return why_not(nodes_, group.wanted, group.strategy, filter, View::empty);
+}
+
+std::optional<std::string> Scheduler::why_hopeless_in_group(const Shape& shape) const {
+  const auto found = groups_.find(shape.group);
+  if (found == groups_.end()) return "needs a placement group that is gone";
+  const Group& group = found->second;
+  if (group.refusal) return "needs a placement group that " + *group.refusal;
+  const auto [first, end] = range_of(shape.bundle, group.wanted.size());
+  if (end > group.wanted.size())
+    return fmt::format("needs bundle {} of a placement group that has {}", shape.bundle,
+                       group.wanted.size());
+  std::string reason = "needs a bundle that was lost with its node";
+  for (std::size_t index = first; index < end; ++index) {
+    if (!group.bundles.empty() && !nodes_.has(group.bundles[index].seat.node)) continue;
+    const auto lacks = [&](const auto& wanted) {
+      return amount_in(group.wanted[index], wanted.first) < wanted.second;
+    };
+    const auto lack = std::ranges::find_if(shape.amounts, lacks);
+    if (lack == shape.amounts.end()) return std::nullopt;
+    reason = why_not_in_bundle(
+        {lack->first, lack->second, amount_in(group.wanted[index], lack->first)}, View::empty);
+  }
+  return reason;
+}
+
+Decisions Scheduler::decide() {
+  Round round;
+  while (std::exchange(changed_, false)) {
+    round = {std::move(round.decisions)};
+    std::map<Turn, Lines::iterator> firsts;
+    for (auto line = lines_.begin(); line != lines_.end(); ++line)
+      firsts.emplace(line->second.tickets.begin()->first, line);
+    while (!firsts.empty()) {
+      const Lines::iterator line = firsts.extract(firsts.begin()).mapped();
+      const bool has_more = line->second.tickets.size() > 1;
+      if (serve(line, round) && has_more) firsts.emplace(line->second.tickets.begin()->first, line);
+    }
+    // Only now, since it can end a group, and with it that group's line.
+    for (const Ticket group : round.groups_left) leave_group(group);
+    changed_ |= !round.groups_left.empty();
+  }
+  std::ranges::copy(std::exchange(newcomers_, {}), std::back_inserter(round.decisions.waiting));
+  std::erase_if(round.decisions.waiting, [&](Ticket ticket) { return !waiting_.contains(ticket); });
+  return std::move(round.decisions);
+}
+
+bool Scheduler::serve(Lines::iterator line, Round& round) {
+  const Shape& shape = line->first;
+  const Ticket ticket = line->second.tickets.begin()->second;
+  const Waiter& waiter = waiting_.at(ticket);
+  const auto reason = shape.is_the_group        ? try_group(shape, waiter, round)
+                      : shape.group != Ticket{} ? try_in_group(shape, waiter, round)
+                                                : try_on_nodes(shape, waiter, round);
+  const auto refusal = reason ? why_hopeless(shape) : std::nullopt;
+  if (reason && !refusal) {
+    if (std::exchange(line->second.reason, *reason) != *reason)
+      round.decisions.waiting.push_back(ticket);
+    return false;
+  }
+  if (refusal) {
+    round.decisions.refused.emplace_back(ticket, *refusal);
+    if (shape.is_the_group) groups_.at(ticket).refusal = refusal;
+    if (!shape.is_the_group && shape.group != Ticket{}) round.groups_left.push_back(shape.group);
+  }
+  // Some who wait for its bundles may have had their turn already.
+  changed_ |= shape.is_the_group;
+  dequeue(ticket);
+  return true;
+}
+
+std::optional<std::string> Scheduler::try_on_nodes(const Shape& shape, const Waiter& waiter,
+                                                   Round& round) {
+  const bool is_lease = shape.tenure != Tenure::lasting;
+  const Claims& claims = is_lease ? round.firm_claims : round.claims;
+  std::optional<Seat> seat;
+  if (waiter.preferred != NodeId{} && shape.filter.node == NodeId{}) {
+    seat = nodes_.find_seat(shape.amounts, {waiter.preferred, shape.filter.labels}, claims);
+  }
+  if (!seat) seat = nodes_.find_seat(shape.amounts, shape.filter, claims);
+  if (seat) {
+    round.decisions.granted.push_back(
+        {waiter.asker.ticket, {seat->node, nodes_.stock(seat->node).gpu_ids(seat->share)}});
+    hold(waiter.asker.ticket, {.seat = *seat, .is_lease = is_lease});
+    return std::nullopt;
+  }
+  const auto miss = nodes_.closest_miss(shape.amounts, shape.filter, View::now, claims);
+  if (!miss) return why_not(nodes_, shape.amounts, shape.filter, View::empty).value_or("");
+  std::string reason = why_not(nodes_, shape.amounts, shape.filter, View::now)
+                           .value_or(behind(round.first_claimant));
+  if (shape.tenure != Tenure::further_lease)
+    claim({{miss->node, {shape.amounts}}}, waiter.asker, round);
+  return reason;
+}
+
+std::optional<std::string> Scheduler::try_in_group(const Shape& shape, const Waiter& waiter,
+                                                   Round& round) {
+  if (auto refusal = why_hopeless_in_group(shape)) return refusal;
+  const Group& group = groups_.at(shape.group);
+  if (group.bundles.empty()) return "its placement group " + reason(shape.group);
+  std::string why;
+  const auto [first, end] = range_of(shape.bundle, group.bundles.size());
+  for (std::size_t index = first; index < end; ++index) {
+    const auto& [seat, stock] = group.bundles[index];
+    if (!nodes_.has(seat.node)) continue;
+    if (const auto shortage = stock.shortage(shape.amounts)) {
+      why = why_not_in_bundle(*shortage, View::now);
+      continue;
+    }
+    const Share share = stock.choices(shape.amounts).front();
+    round.decisions.granted.push_back({waiter.asker.ticket, {seat.node, stock.gpu_ids(share)}});
+    hold(waiter.asker.ticket,
+         {{seat.node, share}, shape.group, index, shape.tenure != Tenure::lasting});
+    return std::nullopt;
+  }
+  return why;
+}
+
+std::optional<std::string> Scheduler::try_group(const Shape& shape, const Waiter& waiter,
+                                                Round& round) {
+  Group& group = groups_.at(shape.group);
+  const auto fit = [&](View view, const Claims& claims) {
+    return pack_bundles(group.wanted, group.strategy,
+                        nodes_.candidates(shape.filter, view, claims));
+  };
+  if (const auto seats = fit(View::now, round.claims)) {
+    for (const Seat& seat : *seats) {
+      group.bundles.push_back({seat, nodes_.stock(seat.node).part(seat.share)});
+      nodes_.take(seat);
+    }
+    round.decisions.granted.push_back({waiter.asker.ticket, {}});
+    return std::nullopt;
+  }
+  const auto plan = fit(View::empty, {});
+  std::string reason = !round.claims.empty() && fit(View::now, {})
+                           ? behind(round.first_claimant)
+                           : why_not(nodes_, group.wanted, group.strategy, shape.filter,
+                                     plan ? View::now : View::empty);
+  if (plan) claim(*plan, waiter.asker, round);
+  return reason;
+}
+
+void Scheduler::claim(const std::vector<Seat>& seats, const Asker& claimant, Round& round) {
+  Claims wanted;
+  for (const Seat& seat : seats) add_to(wanted[seat.node], seat.share.amounts);
+  std::vector<Ticket> in_the_way;
+  bool firm = true;
+  for (const auto& [node, amounts] : wanted) {
+    Amounts with_earlier = amounts;
+    for (auto& [resource, amount] : with_earlier)
+      amount += amount_in(claimed_on(round.firm_claims, node), resource);
+    const auto leases = leases_in_the_way(node, with_earlier);
+    firm &= leases.has_value();
+    if (leases) in_the_way.insert(in_the_way.end(), leases->begin(), leases->end());
+    if (claimant.tenure == Tenure::lasting) add_to(round.claims[node], amounts);
+  }
+  if (round.first_claimant.empty()) round.first_claimant = claimant.name;
+  if (!firm) return;
+  for (const auto& [node, amounts] : wanted) add_to(round.firm_claims[node], amounts);
+  for (const Ticket lease : in_the_way) {
+    if (!std::exchange(holdings_.at(lease).recalled, true))
+      round.decisions.recalled.push_back(lease);
+  }
+}
+
+std::optional<std::vector<Ticket>> Scheduler::leases_in_the_way(NodeId node, Amounts wanted) const {
+  const auto is_met = [](const auto& lack) { return lack.second <= 0; };
+  for (auto& [resource, amount] : wanted) amount -= nodes_.stock(node).free(resource);
+  std::erase_if(wanted, is_met);
+  std::vector<Ticket> leases;
+  const auto on_node = leases_.find(node);
+  if (on_node == leases_.end()) return wanted.empty() ? std::optional(leases) : std::nullopt;
+  // Those that are going anyway come first.
+  for (const bool recalled : {true, false}) {
+    for (const Ticket ticket : on_node->second) {
+      const Holding& holding = holdings_.at(ticket);
+      if (holding.recalled != recalled) continue;
+      bool helps = false;
+      for (auto& [resource, amount] : wanted) {
+        const std::int64_t held = holding.lent && resource == "cpus"
+                                      ? 0
+                                      : amount_in(holding.seat.share.amounts, resource);
+        helps |= held > 0;
+        amount -= held;
+      }
+      if (helps) leases.push_back(ticket);
+      std::erase_if(wanted, is_met);
+    }
+  }
+  return wanted.empty() ? std::optional(leases) : std::nullopt;
+}
+
+}  // namespace rlrun::placement

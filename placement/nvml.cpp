@@ -1,0 +1,49 @@
+#include "placement/nvml.hpp"
+
+#include <dlfcn.h>
+
+#include <array>
+
+namespace rlrun::placement {
+namespace {
+
+/// NVML's nvmlPciInfo_t, version 3.
+struct PciInfo {
+  std::array<char, 16> short_bus_id;
+  unsigned domain, bus, device, device_id, subsystem_id;
+  std::array<char, 32> bus_id;
+};
+
+/// Its functions return 0 for success.
+template <class... Arguments>
+bool call(void* library, const char* name, Arguments... arguments) {
+  const auto function = reinterpret_cast<int (*)(Arguments...)>(dlsym(library, name));
+  return function != nullptr && function(arguments...) == 0;
+}
+
+}  // namespace
+
+std::optional<std::vector<NvmlGpu>> ask_nvml() {
+  void* library = dlopen("libnvidia-ml.so.1", RTLD_NOW);
+  if (library == nullptr || !call(library, "nvmlInit_v2")) return std::nullopt;
+  std::vector<NvmlGpu> gpus;
+  unsigned count = 0;
+  call(library, "nvmlDeviceGetCount_v2", &count);
+  for (unsigned index = 0; index < count; ++index) {
+    // The count includes devices that this process may not open, which CUDA does not number.
+    void* device = nullptr;
+    if (!call(library, "nvmlDeviceGetHandleByIndex_v2", index, &device)) continue;
+    constexpr unsigned kTextBytes = 96;
+    std::array<char, kTextBytes> uuid{};
+    std::array<char, kTextBytes> model{};
+    PciInfo pci{};
+    call(library, "nvmlDeviceGetUUID", device, uuid.data(), kTextBytes);
+    call(library, "nvmlDeviceGetName", device, model.data(), kTextBytes);
+    call(library, "nvmlDeviceGetPciInfo_v3", device, &pci);
+    gpus.push_back({uuid.data(), model.data(), pci.bus_id.data()});
+  }
+  call(library, "nvmlShutdown");
+  return gpus;
+}
+
+}  // namespace rlrun::placement

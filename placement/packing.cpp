@@ -1,0 +1,223 @@
+#include "placement/packing.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <numeric>
+#include <span>
+#include <utility>
+
+namespace rlrun::placement {
+namespace {
+
+/// Of looks at a node after a first dead end. It keeps one search to some milliseconds.
+constexpr std::size_t kSearchBudget = 200'000;
+constexpr std::size_t kNone = SIZE_MAX;
+
+using Nodes = std::vector<const Candidate*>;
+using Seats = std::optional<std::vector<Seat>>;
+
+std::vector<std::size_t> largest_first(const std::vector<Amounts>& bundles) {
+  std::vector<std::size_t> order(bundles.size());
+  std::iota(order.begin(), order.end(), 0);
+  // Stable, so that equal bundles keep the order of their ranks.
+  std::ranges::stable_sort(order, std::greater{}, [&](std::size_t index) {
+    return std::tuple<std::int64_t, std::int64_t, const Amounts&>(
+        amount_in(bundles[index], "gpus"), amount_in(bundles[index], "cpus"), bundles[index]);
+  });
+  return order;
+}
+
+/// Depth first, over nodes and over the GPUs that a fraction could have.
+class Search {
+ public:
+  Search(const std::vector<Amounts>& bundles, const std::vector<std::size_t>& order,
+         const Nodes& nodes, bool take_turns)
+      : bundles_(bundles), order_(order), nodes_(nodes), take_turns_(take_turns) {
+    for (const Candidate* node : nodes) stocks_.push_back(node->stock);
+  }
+
+  Seats run() {
+    for (steps_.push_back(first_step()); !steps_.empty() && spent_ < kSearchBudget;) {
+      if (!advance(steps_.back())) {
+        steps_.pop_back();
+        stuck_ = true;
+      } else if (steps_.size() < order_.size()) {
+        steps_.push_back(first_step());
+      } else {
+        return seats();
+      }
+    }
+    return std::nullopt;
+  }
+
+ private:
+  struct Step {
+    std::size_t next = 0, end = 0;  ///< The nodes left to try; these wrap around.
+    std::size_t node = kNone;
+    std::vector<Share> shares{};  ///< On that node. The first is taken.
+  };
+
+  [[nodiscard]] Step first_step() const {
+    if (steps_.empty()) return {0, nodes_.size()};
+    const std::size_t previous = steps_.back().node;
+    if (take_turns_) return {previous + 1, previous + 1 + nodes_.size()};
+    // Equal bundles could swap, so a later one need not try an earlier node.
+    return {bundles_[order_[steps_.size()]] == bundles_[order_[steps_.size() - 1]] ? previous : 0,
+            nodes_.size()};
+  }
+
+  bool advance(Step& step) {
+    const Amounts& bundle = bundles_[order_[steps_.size() - 1]];
+    if (!step.shares.empty()) {
+      stocks_[step.node].give_back(step.shares.front());
+      step.shares.erase(step.shares.begin());
+    }
+    while (step.shares.empty()) {
+      if (step.next == step.end) return false;
+      spent_ += stuck_ ? 1 : 0;
+      step.node = step.next++ % nodes_.size();
+      if (!stocks_[step.node].shortage(bundle)) step.shares = stocks_[step.node].choices(bundle);
+    }
+    stocks_[step.node].take(step.shares.front());
+    return true;
+  }
+
+  /// Whole GPUs are chosen again, all of a node's together, so that they are close.
+  std::vector<Seat> seats() {
+    std::vector<Seat> seats(bundles_.size());
+    std::map<std::size_t, std::map<std::size_t, Share*>> wholes;
+    for (std::size_t depth = 0; depth < steps_.size(); ++depth) {
+      const Step& step = steps_[depth];
+      Seat& seat = seats[order_[depth]] = {nodes_[step.node]->node, step.shares.front()};
+      if (amount_in(seat.share.amounts, "gpus") >= kWhole)
+        wholes[step.node][order_[depth]] = &seat.share;
+    }
+    for (const auto& [node, shares] : wholes) {
+      std::int64_t sum = 0;
+      for (const auto& [rank, share] : shares) {
+        stocks_[node].give_back(*share);
+        sum += share->amounts.at("gpus");
+      }
+      const Share all = stocks_[node].choices({{"gpus", sum}}).front();
+      auto next = all.gpus.begin();
+      for (const auto& [rank, share] : shares)
+        std::ranges::generate(share->gpus, [&] { return *next++; });
+    }
+    return seats;
+  }
+
+  const std::vector<Amounts>& bundles_;
+  const std::vector<std::size_t>& order_;
+  const Nodes& nodes_;
+  bool take_turns_;
+  std::vector<Stock> stocks_;
+  std::vector<Step> steps_;
+  bool stuck_ = false;
+  std::size_t spent_ = 0;
+};
+
+/// A bipartite matching, by augmenting paths, so it is exact at any size.
+Seats one_on_each(const std::vector<Amounts>& bundles, const Nodes& nodes) {
+  if (bundles.size() > nodes.size()) return std::nullopt;
+  std::vector<std::size_t> tenant(nodes.size(), kNone);
+  std::vector<std::size_t> home(bundles.size(), kNone);
+  for (std::size_t newcomer = 0; newcomer < bundles.size(); ++newcomer) {
+    std::vector<std::size_t> wanted_by(nodes.size(), kNone);
+    std::size_t vacant = kNone;
+    for (std::deque movers{newcomer}; vacant == kNone; movers.pop_front()) {
+      if (movers.empty()) return std::nullopt;
+      // Vacant nodes first, since one of them nearly always does.
+      for (const bool occupied : {false, true}) {
+        for (std::size_t node = 0; node < nodes.size() && vacant == kNone; ++node) {
+          if ((tenant[node] != kNone) != occupied || wanted_by[node] != kNone ||
+              nodes[node]->stock.shortage(bundles[movers.front()]))
+            continue;
+          wanted_by[node] = movers.front();
+          if (occupied) {
+            movers.push_back(tenant[node]);
+          } else {
+            vacant = node;
+          }
+        }
+      }
+    }
+    for (std::size_t node = vacant; node != kNone;) {
+      tenant[node] = wanted_by[node];
+      node = std::exchange(home[tenant[node]], node);
+    }
+  }
+  std::vector<Seat> seats;
+  seats.reserve(bundles.size());
+  for (std::size_t index = 0; index < bundles.size(); ++index) {
+    seats.push_back(
+        {nodes[home[index]]->node, nodes[home[index]]->stock.choices(bundles[index]).front()});
+  }
+  return seats;
+}
+
+class Packer {
+ public:
+  explicit Packer(const std::vector<Amounts>& bundles)
+      : bundles_(bundles), order_(largest_first(bundles)) {
+    for (const Amounts& bundle : bundles) add_to(sum_, bundle);
+  }
+
+  [[nodiscard]] Seats on(const Nodes& nodes, bool take_turns = false) const {
+    for (const auto& [name, amount] : sum_) {
+      std::int64_t there = 0;
+      for (const Candidate* node : nodes)
+        there += std::max<std::int64_t>(node->stock.free(name), 0);
+      if (there < amount) return std::nullopt;
+    }
+    return nodes.empty() ? std::nullopt : Search(bundles_, order_, nodes, take_turns).run();
+  }
+
+  /// The one with the fewest free GPUs, which leaves the large holes for large groups.
+  [[nodiscard]] Seats on_one_node(Nodes nodes) const {
+    if (sum_.contains("gpus"))
+      std::ranges::stable_sort(nodes, {},
+                               [](const Candidate* node) { return node->stock.free("gpus"); });
+    for (const Candidate* node : nodes) {
+      if (Seats seats = on({node})) return seats;
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] Seats on_few_switches(const Nodes& nodes) const {
+    std::map<std::string, std::size_t> indices;
+    std::vector<Nodes> switches;
+    for (const Candidate* node : nodes) {
+      const auto [entry, is_new] = indices.emplace(node->network_switch, switches.size());
+      if (is_new) switches.emplace_back();
+      switches[entry->second].push_back(node);
+    }
+    Nodes all;
+    for (const Nodes& under_one : switches) {
+      if (Seats seats = on(under_one)) return seats;
+      all.insert(all.end(), under_one.begin(), under_one.end());
+    }
+    return switches.size() > 1 ? on(all) : std::nullopt;
+  }
+
+ private:
+  const std::vector<Amounts>& bundles_;
+  std::vector<std::size_t> order_;
+  Amounts sum_;
+};
+
+}  // namespace
+
+Seats pack_bundles(const std::vector<Amounts>& bundles, Placement strategy,
+                   const std::vector<Candidate>& candidates) {
+  Nodes nodes;
+  for (const Candidate& candidate : candidates) nodes.push_back(&candidate);
+  const Packer packer(bundles);
+  const bool packs = strategy == Placement::pack || strategy == Placement::strict_pack;
+  Seats seats = packs ? packer.on_one_node(nodes) : one_on_each(bundles, nodes);
+  if (seats || strategy == Placement::strict_pack || strategy == Placement::strict_spread)
+    return seats;
+  if (!packs) seats = packer.on(nodes, true);
+  return seats ? seats : packer.on_few_switches(nodes);
+}
+
+}  // namespace rlrun::placement

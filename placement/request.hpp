@@ -1,0 +1,45 @@
+// What is asked of the scheduler.
+#pragma once
+
+#include <rlrun/resources.hpp>
+
+#include <string>
+#include <vector>
+
+#include "base/ids.hpp"
+
+namespace rlrun::placement {
+
+/// Names a request, and then what it was granted.
+enum class Ticket : std::uint64_t {};
+
+/// Which nodes will do.
+struct Filter {
+  NodeId node{};    ///< This node alone, if set.
+  Labels labels{};  ///< Only nodes that have all of these.
+
+  auto operator<=>(const Filter&) const = default;
+};
+
+struct Request {
+  static constexpr int kAnyBundle = -1;
+
+  Resources resources{};
+  Filter filter{};
+  Ticket group{};  ///< If set, the resources come out of that group's bundles.
+  int bundle = kAnyBundle;
+  NodeId preferred{};  ///< Taken if it has room now.
+};
+
+struct GroupRequest {
+  std::vector<Resources> bundles{};
+  Placement strategy = Placement::pack;
+  Filter filter{};
+};
+
+struct Grant {
+  NodeId node{};
+  std::vector<std::string> gpu_ids{};
+};
+
+}  // namespace rlrun::placement

@@ -1,0 +1,29 @@
+// From a request for actors to their records.
+#pragma once
+
+#include "runtime/head/lifecycle.hpp"
+
+namespace rlrun::head {
+
+class Hiring {
+ public:
+  Hiring(Drivers& drivers, Roster& roster, Lifecycle& lifecycle)
+      : drivers_(drivers), roster_(roster), lifecycle_(lifecycle) {}
+
+  /// All of them or none. A worker for tasks is leased to `asker`.
+  std::variant<std::shared_ptr<Team>, Failure> hire(wire::Spawn::Reader spawn, LinkId asker);
+  /// Adds these as its next ranks, all or none.
+  std::optional<Failure> extend(const std::shared_ptr<Team>& team, const std::vector<ActorId>& ids,
+                                LinkId asker = {});
+
+ private:
+  std::optional<Failure> refusal_of(const Team& team, std::size_t count);
+  /// Its ranks need each other, so they are placed as one group.
+  std::optional<Failure> reserve_for_collective(Team& team, std::size_t count);
+
+  Drivers& drivers_;
+  Roster& roster_;
+  Lifecycle& lifecycle_;
+};
+
+}  // namespace rlrun::head
