@@ -11,6 +11,8 @@
 namespace rlrun::detail {
 namespace {
 
+constexpr std::chrono::seconds kWaitBeforeWatching{1};
+
 struct Outcome {
   bool answered = false;
   std::optional<Failure> failure;
@@ -46,14 +48,18 @@ void on_answer(Process& process, link::Requester& service, const std::shared_ptr
 void watch_node(Process& process, link::Requester& service, std::uint64_t node,
                 const std::weak_ptr<Outcome>& waiting) {
   process.control.ask([](wire::Builder message) { message.setAwaitNodes(0); },
-                      [&service, node, waiting](wire::Reader answer) {
+                      [&process, &service, node, waiting](wire::Reader answer) {
                         if (waiting.expired()) return;
                         bool alive = false;
                         if (answer.isStatus()) {
                           for (const auto state : answer.getStatus().getNodes())
                             alive |= state.getAlive() && state.getNode().getId() == node;
                         }
-                        if (!alive) service.close();
+                        if (!alive) return service.close();
+                        process.loop.network().after(
+                            process.node_timeout / 2, [&process, &service, node, waiting] {
+                              if (!waiting.expired()) watch_node(process, service, node, waiting);
+                            });
                       });
 }
 
@@ -66,13 +72,12 @@ FuturePtr exchange(Process& process, link::Lock& lock, const ChannelHandle& chan
     on_answer(process, service, outcome, answer);
   });
 
-  const Duration interval = process.node_timeout == Duration::zero()
-                                ? forever
-                                : process.node_timeout + std::chrono::seconds(1);
+  const auto answered = [&] { return outcome->answered; };
   const auto describe = [&] { return fmt::format("{} {}", awaited, channel.name); };
-  while (
-      !process.wait(lock, deadline_after(interval), [&] { return outcome->answered; }, describe)) {
-    watch_node(process, service, channel.node, outcome);
+  if (!process.wait(lock, deadline_after(kWaitBeforeWatching), answered, describe)) {
+    if (process.node_timeout != Duration::zero())
+      watch_node(process, service, channel.node, outcome);
+    process.wait(lock, kNever, answered, describe);
   }
   if (!outcome->failure) return outcome->item;
   const Failure& failure = *outcome->failure;

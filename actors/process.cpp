@@ -83,10 +83,23 @@ void Process::prepare_workers() {
   if (prepare_workers_) std::call_once(workers_prepared_, prepare_workers_);
 }
 
-void Process::note_long_wait(const std::string& what) {
+Process::LongWait::LongWait(Process& process, const std::string& what)
+    : process_(process), number_(++process.long_waits_) {
+  process_.control.tell([&](wire::Builder message) {
+    message.setRequest(number_);
+    message.initWaitLasts().setKey(wire::text(process_.role.name));
+    message.getWaitLasts().setValue(wire::text("waits for " + what));
+  });
   // A loop whose every step is slow says so once.
-  if (std::exchange(last_long_wait_, what) == what) return;
+  if (std::exchange(process_.last_long_wait_, what) == what) return;
   report(fmt::format("waiting for {}, {} s so far", what, kLongWait.count()));
+}
+
+Process::LongWait::~LongWait() {
+  process_.control.tell([&](wire::Builder message) {
+    message.setRequest(number_);
+    message.setWaitEnded();
+  });
 }
 
 }  // namespace rlrun::detail

@@ -12,8 +12,9 @@
 
 namespace rlrun::detail {
 
-/// All zero for a driver.
+/// A driver has only a name.
 struct Role {
+  std::string name;
   ActorId actor{};
   int rank = 0;
   int incarnation = 0;
@@ -30,8 +31,8 @@ class Process {
   /// Throws before `init`.
   static Process& get();
 
-  /// Returns whether `done()` became true by the deadline. A wait that lasts says on stderr what
-  /// `describe()` returns (C5). Both run under the lock.
+  /// Returns whether `done()` became true by the deadline. A wait that lasts says what
+  /// `describe()` returns, on stderr and in `rlrun status` (C5). Both run under the lock.
   template <class Done, class Describe>
   bool wait(link::Lock& lock, TimePoint deadline, const Done& done, const Describe& describe) {
     if (done()) return true;
@@ -43,7 +44,7 @@ class Process {
     const TimePoint long_wait = steady_now() + kLongWait;
     if (loop.wait(lock, std::min(deadline, long_wait), done)) return true;
     if (deadline <= long_wait) return false;
-    note_long_wait(describe());
+    const LongWait shown(*this, describe());
     return loop.wait(lock, deadline, done);
   }
 
@@ -88,13 +89,24 @@ class Process {
     Process& process_;
   };
 
+  class LongWait {
+   public:
+    LongWait(Process& process, const std::string& what);
+    LongWait(const LongWait&) = delete;
+    ~LongWait();
+
+   private:
+    Process& process_;
+    std::uint64_t number_;
+  };
+
   Process(std::unique_ptr<discovery::HeadClient> client, wire::DriverInfo::Reader info,
           const Role& given_role);
-  void note_long_wait(const std::string& what);
 
   Action prepare_workers_;
   std::once_flag workers_prepared_;
   std::string last_long_wait_;
+  std::uint64_t long_waits_ = 0;
   int loans_ = 0;
 };
 

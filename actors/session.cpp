@@ -22,7 +22,8 @@ class Driver {
     auto head = std::make_unique<discovery::HeadClient>(discovery::find_cluster(cluster));
     const auto answer = head->ask(
         [](wire::Builder message) { message.setOpenDriver(wire::text(link::machine_id())); });
-    Process& process = Process::start(std::move(head), answer->getDriver(), {});
+    Process& process =
+        Process::start(std::move(head), answer->getDriver(), {"driver " + std::to_string(pid_)});
     process.before_first_worker(
         [&process, program = Program(argc, argv, *cluster)] { program.publish(process); });
     console_.emplace(process);

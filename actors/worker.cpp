@@ -87,7 +87,7 @@ class Worker {
 
   [[noreturn]] void serve(int concurrency) {
     std::generate_n(std::back_inserter(threads_), concurrency - 1,
-                    [&] { return start_quiet_thread("rlrun-call", [this] { run_calls(); }); });
+                    [&] { return start_thread("rlrun-call", [this] { run_calls(); }); });
     link::Listeners listeners = link::open_listeners(process_.daemon.host);
     const Address address = listeners.address;
     link::Network& network = process_.loop.network();
@@ -205,9 +205,10 @@ void run_worker(Fd brief_file) {
       wire::read(cluster.getHead()),
       {std::string(wire::view(brief->getKey())), ClusterId{cluster.getId()}},
       "cluster " + wire::read(cluster.getName())};
-  Process& process = Process::start(
-      std::make_unique<discovery::HeadClient>(head), brief->getDriver(),
-      {ActorId{start.getActor()}, start.getRank(), start.getIncarnation(), start.getDepth()});
+  Process& process =
+      Process::start(std::make_unique<discovery::HeadClient>(head), brief->getDriver(),
+                     {wire::read(start.getName()), ActorId{start.getActor()}, start.getRank(),
+                      start.getIncarnation(), start.getDepth()});
   // Never destroyed: its threads would not end, even if this one fails.
   auto* worker = new Worker(process, start);
   worker->construct(start);

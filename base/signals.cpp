@@ -38,6 +38,10 @@ std::jthread start_quiet_thread(const char* name, Action body) {
     ~AllBlocked() { pthread_sigmask(SIG_SETMASK, &before, nullptr); }
   };
   const AllBlocked blocked;
+  return start_thread(name, std::move(body));
+}
+
+std::jthread start_thread(const char* name, Action body) {
   try {
     return std::jthread([name, body = std::move(body)] {
       pthread_setname_np(pthread_self(), name);

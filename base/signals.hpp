@@ -27,6 +27,8 @@ class SignalQueue {
   Fd fd_;
 };
 
+/// For users' code, whose child processes would inherit blocked signals.
+std::jthread start_thread(const char* name, Action body);
 /// A thread that takes no signals, so that the program's own threads get them all.
 std::jthread start_quiet_thread(const char* name, Action body);
 

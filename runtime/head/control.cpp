@@ -67,6 +67,13 @@ void Control::on_message(LinkId link, wire::Reader message) {
       return find(asker, wire::read(message.getFind()));
     case wire::Message::AWAIT_NODES:
       return nodes_.await(message.getAwaitNodes(), [this, asker] { send_status(asker, false); });
+    case wire::Message::WAIT_LASTS:
+      long_waits_[link][asker.request] = {wire::read(message.getWaitLasts().getKey()),
+                                          wire::read(message.getWaitLasts().getValue())};
+      return;
+    case wire::Message::WAIT_ENDED:
+      long_waits_[link].erase(asker.request);
+      return;
     case wire::Message::GET_CLUSTER:
       return asker.answer(io_, [&](wire::Builder answer) { write(answer.initCluster()); });
     case wire::Message::GET_STATUS:
@@ -125,6 +132,7 @@ void Control::spawn(const link::ReplyTo& asker, wire::Spawn::Reader spawn) {
 void Control::on_closed(LinkId link, const Failure& /*why*/) {
   nodes_.on_closed(link);
   teams_.on_closed(link);
+  long_waits_.erase(link);
   for (const ActorId worker : roster_.on_closed(link))
     lifecycle_.kill(worker, "lost its caller", [] {});
   close_driver({link});
@@ -140,6 +148,7 @@ void Control::join(const link::ReplyTo& asker, wire::Join::Reader join) {
 
 void Control::on_node_lost(const Membership::Member& node, const std::string& why) {
   if (on_shut_down_) {
+    lifecycle_.staffing().remove_node(node.id());  // A restart may still be due.
     if (nodes_.living() == 0) on_shut_down_();
     return;
   }
@@ -217,7 +226,11 @@ void Control::send_status(const link::ReplyTo& asker, bool with_actors) {
     write(status.initCluster());
     nodes_.write(status);
     if (!with_actors) return;
-    lifecycle_.staffing().write_waiting(status);
+    std::map<std::string, std::string> waiting = lifecycle_.staffing().refresh_waiting();
+    for (const auto& [link, waits] : long_waits_) {
+      for (const auto& [request, wait] : waits) waiting.insert(wait);
+    }
+    wire::write(status.initWaiting(waiting.size()), waiting);
     roster_.write(status);
   });
 }

@@ -46,6 +46,8 @@ class Control final : link::Handler {
   Drivers drivers_;
   Roster roster_;
   Lifecycle lifecycle_;
+  /// Who has long waited for what, by link and request number (C5).
+  std::map<LinkId, std::map<std::uint64_t, std::pair<std::string, std::string>>> long_waits_;
   Hiring hiring_{drivers_, roster_, lifecycle_};
   Teams teams_{io_, roster_, hiring_, lifecycle_};
   Action on_shut_down_;  ///< Set once the cluster is ending.

@@ -201,7 +201,7 @@ void Staffing::set_lent(ActorId worker, bool lent) {
   decide_soon();
 }
 
-void Staffing::write_waiting(wire::Status::Builder status) {
+std::map<std::string, std::string> Staffing::refresh_waiting() {
   std::map<std::string, std::string> others = reservations_.waiting();
   for (const ActorId id : waiting_) {
     Actor& actor = *roster_.find(id);
@@ -210,7 +210,7 @@ void Staffing::write_waiting(wire::Status::Builder status) {
     actor.waits_for = reason;
     if (actor.lessee != LinkId{}) others.emplace("a worker for " + actor.type, reason);
   }
-  wire::write(status.initWaiting(others.size()), others);
+  return others;
 }
 
 }  // namespace rlrun::head

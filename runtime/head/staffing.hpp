@@ -49,8 +49,8 @@ class Staffing {
   void set_lent(ActorId worker, bool lent);
 
   Reservations& reservations() { return reservations_; }
-  /// Brings each actor's reason for waiting up to date, and lists what else waits.
-  void write_waiting(wire::Status::Builder status);
+  /// Brings each actor's reason for waiting up to date, and returns what else waits, and why.
+  std::map<std::string, std::string> refresh_waiting();
 
  private:
   /// Once for all that happens before the service's next turn.

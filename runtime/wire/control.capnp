@@ -198,5 +198,5 @@ struct Status {
   cluster @0 :ClusterInfo;
   nodes @1 :List(NodeState);
   actors @2 :List(ActorState);
-  waiting @3 :List(Common.Pair);  # What waits for resources and is no actor, with the reason.
+  waiting @3 :List(Common.Pair);  # All else that waits, with the reason.
 }

@@ -121,5 +121,9 @@ struct Message {
     groupState @70 :Control.GroupState;
 
     cancel @71 :Void;  # Caller to worker, with the call's request number.
+
+    # To the head's control service, with one request number: who has long waited for what.
+    waitLasts @72 :Common.Pair;
+    waitEnded @73 :Void;
   }
 }

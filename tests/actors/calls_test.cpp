@@ -162,6 +162,9 @@ TEST(Calls, C1_WithConcurrencyCallsOverlap) {
   const auto probe = spawn<Probe>({.concurrency = 2});
   const auto blocked = probe.call<&Probe::when_released>(gate);
   EXPECT_EQ(probe.call<&Probe::echo>(1).get(kPatience), 1);
+  // On the other thread than `blocked`, whichever that is. Children would inherit its mask.
+  EXPECT_THAT(probe.call<&Probe::read>("/proc/thread-self/status").get(),
+              HasSubstr("SigBlk:\t0000000000000000"));
   gate.send(2);
   EXPECT_EQ(blocked.get(), 2);
   EXPECT_THAT(error_of<Error>([] { spawn<Probe>({.concurrency = 0}); }), HasSubstr("not 0"));

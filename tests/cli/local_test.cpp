@@ -133,7 +133,8 @@ TEST(Local, C5_AWaitThatLastsSaysWhatItIsFor) {
       user.start({kRlrun, "--num-cpus", "1", "--", test_program("stand_by"), "0", "1"});
   EXPECT_TRUE(launcher.says("waiting for Sentry::report on sentry/1 (needs 1 cpus; "));
   EXPECT_THAT(user.run({kRlrun, "status"}).output,
-              testing::ContainsRegex("sentry/1 +pending .* has 0 free"));
+              AllOf(testing::ContainsRegex("sentry/1 +pending .* has 0 free"),
+                    testing::ContainsRegex("driver [0-9]+ +waits for Sentry::report on sentry/1")));
 }
 
 TEST(Local, WorkersRunTheExecutableAsItWasWhenTheDriverStarted) {

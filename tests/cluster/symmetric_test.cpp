@@ -45,7 +45,7 @@ class SlurmWithAffinity : public Slurm {
 
 TEST_F(SlurmWithAffinity, ActorsDoNotAllShareTheDaemonsOneCore) {
   expect_job(R"sh(exec rlrun --symmetric -- sh -c 'test "$(nproc)" -ge 2')sh", 0, "",
-             "--cpus-per-task=8");
+             "--cpus-per-task=2");
 }
 
 TEST_F(Slurm, ObjectsTravelByUcx) {
