@@ -67,8 +67,9 @@ std::vector<FuturePtr> call_all(const Members& members, const Callable& method, 
 }
 
 FuturePtr call_any(const GroupHandle& group, const Callable& method, Writer arguments) {
-  if (!group.pinned.empty())
+  if (!group.pinned.empty()) {
     throw Error("call_any may go to any incarnation, so it cannot be used on a pinned group");
+  }
   caller::Call call = Access::call_of(std::move(arguments));
   Process& process = Process::get();
   link::Lock lock = process.loop.lock();
@@ -84,8 +85,9 @@ FuturePtr task(const TaskOptions& options, const Callable& function, Writer argu
   process.prepare_workers();
   caller::Call call = Access::call_of(std::move(arguments));
   // The task keeps its placement group, like any other handle.
-  if (const FuturePtr& token = options.on.bundle().reservation.token)
+  if (const FuturePtr& token = options.on.bundle().reservation.token) {
     call.arguments.refs.push_back(token);
+  }
   const caller::TaskPool::Shape shape{options.name.empty() ? "task" : options.name,
                                       request_of(options.resources, options.on), options.retries,
                                       options.env};

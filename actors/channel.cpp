@@ -31,8 +31,9 @@ link::Requester& service_of(Process& process, const ChannelHandle& channel) {
 void on_answer(Process& process, link::Requester& service, const std::shared_ptr<Outcome>& outcome,
                wire::Reader answer) {
   if (answer.isFailure()) outcome->failure = wire::read(answer.getFailure());
-  if (answer.isValue())
+  if (answer.isValue()) {
     outcome->item = std::make_shared<refs::Future>(refs::read(answer.getValue(), process.holds));
+  }
   outcome->answered = !outcome->item || !refs::has_objects(outcome->item->value());
   if (outcome->answered) return;
   process.holds.when_recorded([&service, outcome, request = answer.getRequest()] {
@@ -52,8 +53,9 @@ void watch_node(Process& process, link::Requester& service, std::uint64_t node,
                         if (waiting.expired()) return;
                         bool alive = false;
                         if (answer.isStatus()) {
-                          for (const auto state : answer.getStatus().getNodes())
+                          for (const auto state : answer.getStatus().getNodes()) {
                             alive |= state.getAlive() && state.getNode().getId() == node;
+                          }
                         }
                         if (!alive) return service.close();
                         process.loop.network().after(
@@ -75,8 +77,9 @@ FuturePtr exchange(Process& process, link::Lock& lock, const ChannelHandle& chan
   const auto answered = [&] { return outcome->answered; };
   const auto describe = [&] { return fmt::format("{} {}", awaited, channel.name); };
   if (!process.wait(lock, deadline_after(kWaitBeforeWatching), answered, describe)) {
-    if (process.node_timeout != Duration::zero())
+    if (process.node_timeout != Duration::zero()) {
       watch_node(process, service, channel.node, outcome);
+    }
     process.wait(lock, kNever, answered, describe);
   }
   if (!outcome->failure) return outcome->item;

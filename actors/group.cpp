@@ -49,8 +49,9 @@ Members members(const GroupHandle& group) {
 
 Members members(const GroupHandle& group, std::size_t items) {
   Members all = members(group);
-  if (items != all.size())
+  if (items != all.size()) {
     throw Error(fmt::format("cannot scatter {} items over a group of {}", items, all.size()));
+  }
   return all;
 }
 

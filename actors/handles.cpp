@@ -9,10 +9,12 @@ namespace rlrun::detail {
 void check_resources(const std::string& who, const Resources& resources) {
   // Most requests are for CPUs alone, and each task comes by here.
   if (resources.cpus >= 0 && resources.cpus <= 1024 && resources.gpus == 0 &&
-      resources.memory == 0 && resources.custom.empty())
+      resources.memory == 0 && resources.custom.empty()) {
     return;
-  if (const auto problem = placement::check_amounts(resources))
+  }
+  if (const auto problem = placement::check_amounts(resources)) {
     throw Error(fmt::format("{}: {}", who, *problem));
+  }
 }
 
 void check_variables(const std::string& who, const Env& variables) {
@@ -28,8 +30,9 @@ void check_variables(const std::string& who, const Env& variables) {
 }
 
 void check_group_size(std::int64_t size) {
-  if (size < 1 || std::cmp_greater(size, kMaxGroupSize))
+  if (size < 1 || std::cmp_greater(size, kMaxGroupSize)) {
     throw Error(fmt::format("a group has 1 to {} members, not {}", kMaxGroupSize, size));
+  }
 }
 
 }  // namespace rlrun::detail

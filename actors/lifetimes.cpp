@@ -17,8 +17,9 @@ constexpr int kMaxConcurrency = 4096;
 constexpr std::size_t kMaxNameBytes = 200;
 
 void check_name(const std::string& name) {
-  if (name.size() > kMaxNameBytes)
+  if (name.size() > kMaxNameBytes) {
     throw Error(fmt::format("an actor's name is longer than the limit of {} bytes", kMaxNameBytes));
+  }
   if (printable(name) != name || name.find_first_of("\t\n") != std::string::npos) {
     throw Error(fmt::format("the actor's name '{}' has a control character or is not UTF-8",
                             printable(name)));
@@ -33,8 +34,9 @@ refs::Value settled_arguments(Process& process, const std::string& type, Writer 
       lock, kNever, [&] { return refs::is_ready(call.arguments); },
       [&] { return "an argument of " + type + "'s constructor"; });
   if (const auto obstacle = call.obstacle()) obstacle->raise();
-  if (const auto excess = refs::exceeds_limits(call.arguments, wire::kMaxControlBytes))
+  if (const auto excess = refs::exceeds_limits(call.arguments, wire::kMaxControlBytes)) {
     excess->raise();
+  }
   return std::move(call.arguments);
 }
 
@@ -51,8 +53,9 @@ ActorHandle spawn(const Options& options, std::optional<int> group_size,
     throw Error(fmt::format("{}: concurrency is from 1 to {}, not {}", type, kMaxConcurrency,
                             options.concurrency));
   }
-  if (options.collective && options.env.contains("MASTER_PORT"))
+  if (options.collective && options.env.contains("MASTER_PORT")) {
     throw Error(type + ": rlrun chooses a collective group's MASTER_PORT");
+  }
   check_name(options.name);
   Process& process = Process::get();
   process.prepare_workers();

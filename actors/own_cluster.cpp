@@ -43,9 +43,10 @@ OwnCluster::OwnCluster() : launcher_(start_launcher(lifeline_, answer_)) {
   std::array<char, 256> line{};
   // It is written in one piece.
   const ssize_t count = TEMP_FAILURE_RETRY(read(answer_.read.get(), line.data(), line.size()));
-  if (count <= 0)
+  if (count <= 0) {
     throw Error(
         fmt::format("cannot start a cluster: {} {}", find_rlrun(), launcher_.wait().describe()));
+  }
   name_.assign(line.data(), count - 1);
 }
 

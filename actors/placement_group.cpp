@@ -67,13 +67,15 @@ void PlacementGroup::wait(Duration limit) const {
                         [answered](wire::Reader /*answer*/) { *answered = true; });
     process.wait(lock, deadline, [&] { return *answered; }, [&] { return *reason; });
   }
-  if (const auto still = why_it_waits(process, reservation_.id))
+  if (const auto still = why_it_waits(process, reservation_.id)) {
     throw Timeout("timed out waiting for " + *still);
+  }
 }
 
 Bundle PlacementGroup::operator[](std::size_t index) const {
-  if (index >= size_)
+  if (index >= size_) {
     throw Error(fmt::format("a placement group of {} has no bundle {}", size_, index));
+  }
   return {reservation_, static_cast<int>(index)};
 }
 

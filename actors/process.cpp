@@ -68,15 +68,17 @@ wire::Kept<wire::Message> Process::ask(link::Requester& service,
 }
 
 Process::Loan::Loan(Process& process) : process_(process) {
-  if (process_.loans_++ == 0)
+  if (process_.loans_++ == 0) {
     process_.control.tell(
         [&](wire::Builder message) { message.setLend(raw(process_.role.actor)); });
+  }
 }
 
 Process::Loan::~Loan() {
-  if (--process_.loans_ == 0)
+  if (--process_.loans_ == 0) {
     process_.control.tell(
         [&](wire::Builder message) { message.setReclaim(raw(process_.role.actor)); });
+  }
 }
 
 void Process::prepare_workers() {

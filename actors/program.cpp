@@ -27,8 +27,9 @@ std::string library_path(const Environment& environment) {
       [](dl_phdr_info* library, std::size_t /*size*/, void* out) {
         auto& all = *static_cast<std::vector<std::string>*>(out);
         std::string folder = std::filesystem::path(library->dlpi_name).parent_path();
-        if (!folder.empty() && std::ranges::find(all, folder) == all.end())
+        if (!folder.empty() && std::ranges::find(all, folder) == all.end()) {
           all.push_back(std::move(folder));
+        }
         return 0;
       },
       &folders);

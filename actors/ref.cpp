@@ -41,16 +41,18 @@ void await_all(std::span<const FuturePtr> futures, TimePoint deadline) {
 
   Process& process = Process::get();
   link::Lock lock = process.loop.lock();
-  if (!process.wait(lock, deadline, done, describe))
+  if (!process.wait(lock, deadline, done, describe)) {
     throw Timeout("timed out waiting for " + describe());
+  }
   if (failed != nullptr) raise_if_failed(*failed);
 }
 
 std::vector<bool> await_some(std::span<const FuturePtr> futures, std::size_t count,
                              Duration limit) {
   std::ranges::for_each(futures, checked);
-  if (count > futures.size())
+  if (count > futures.size()) {
     throw Error(fmt::format("cannot wait for {} of {} refs", count, futures.size()));
+  }
   const auto settled = [](const FuturePtr& future) { return future->settled(); };
 
   Process& process = Process::get();

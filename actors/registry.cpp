@@ -89,8 +89,9 @@ const std::string& class_name(std::type_index type) {
 
 const Callable& find_method(const std::type_info& type, const std::type_info& tag) {
   if (const auto owner = registry().classes.find(type); owner != registry().classes.end()) {
-    if (const auto found = owner->second.by_tag.find(tag); found != owner->second.by_tag.end())
+    if (const auto found = owner->second.by_tag.find(tag); found != owner->second.by_tag.end()) {
       return *found->second;
+    }
   }
   const std::string text = readable(tag.name());
   const std::size_t start = text.find('<') + 1;

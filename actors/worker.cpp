@@ -70,8 +70,9 @@ class Worker {
     if (start.getConstructor() == 0) return;
     try {
       const Callable* constructor = constructor_by_id(start.getConstructor());
-      if (constructor == nullptr)
+      if (constructor == nullptr) {
         throw Error("the program does not have it; was it loaded after main began?");
+      }
       const refs::Value arguments = adopt(start.getArguments());
       Invocation call{nullptr, Access::reader_of(arguments, kNever)};
       constructor->invoker(call);
@@ -111,8 +112,9 @@ class Worker {
       if (const auto call = inbox_.take(runner)) handle(lock, *call);
       // If the next call kills this process, the caller must not take this one for the cause.
       process_.loop.network().flush();
-      if (inbox_.has_call() && steady_now() - start > kLongCall)
+      if (inbox_.has_call() && steady_now() - start > kLongCall) {
         process_.loop.wait(lock, start, [] { return false; });
+      }
     }
   }
   template <class Fill>
@@ -149,8 +151,9 @@ class Worker {
     lock.unlock();
     auto outcome = run(*method, call.arguments);
     lock.lock();
-    if (const auto* failure = std::get_if<Failure>(&outcome))
+    if (const auto* failure = std::get_if<Failure>(&outcome)) {
       return call.caller.fail(network, *failure);
+    }
     inbox_.answer(call.caller, std::get<refs::Value>(std::move(outcome)));
   }
 

@@ -80,8 +80,9 @@ Child Child::spawn(const Command& command) {
     posix_spawn_file_actions_adddup2(&actions, source.get(), target);
   }
   posix_spawn_file_actions_addclosefrom_np(&actions, first_free);
-  if (!command.folder.empty())
+  if (!command.folder.empty()) {
     posix_spawn_file_actions_addchdir_np(&actions, command.folder.c_str());
+  }
 
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
@@ -102,7 +103,7 @@ Child Child::spawn(const Command& command) {
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) {
-    throw_cannot_start(fmt::format("cannot run '{}'", arguments.at(0)), error);
+    throw Error(describe_failed_start(fmt::format("cannot run '{}'", arguments.at(0)), error));
   }
   return {pid, command.own_session};
 }
@@ -110,7 +111,7 @@ Child Child::spawn(const Command& command) {
 Child Child::fork(const char* name, const std::function<int()>& body) {
   std::fflush(nullptr);
   const pid_t pid = ::fork();
-  if (pid < 0) throw_cannot_start("cannot start a process", errno);
+  if (pid < 0) throw Error(describe_failed_start("cannot start a process", errno));
   if (pid != 0) return {pid, true};
   int code = 1;
   try {

@@ -21,15 +21,14 @@ void throw_errno(std::string_view what) {
   throw Error(fmt::format("{}: {}", what, std::generic_category().message(errno)));
 }
 
-void throw_cannot_start(std::string_view what, int error) {
-  errno = error;
-  if (error != EAGAIN) throw_errno(what);
+std::string describe_failed_start(std::string_view what, int error) {
+  if (error != EAGAIN) return fmt::format("{}: {}", what, std::generic_category().message(error));
   rlimit limit{};
   getrlimit(RLIMIT_NPROC, &limit);
-  throw Error(fmt::format(
+  return fmt::format(
       "{}: a limit on processes and threads is reached (`ulimit -u` is {}; a cgroup's pids.max may "
       "be lower)",
-      what, limit.rlim_cur == RLIM_INFINITY ? "unlimited" : std::to_string(limit.rlim_cur)));
+      what, limit.rlim_cur == RLIM_INFINITY ? "unlimited" : std::to_string(limit.rlim_cur));
 }
 
 void Fd::reset() {

@@ -3,6 +3,7 @@
 
 #include <rlrun/duration.hpp>
 
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -11,8 +12,8 @@ namespace rlrun {
 /// Throws an `Error` of `what` and the text of errno.
 [[noreturn]] void throw_errno(std::string_view what);
 
-/// For a process or a thread. It names the limit, if one is the cause.
-[[noreturn]] void throw_cannot_start(std::string_view what, int error);
+/// `what`, and why a process or a thread did not start. It names the limit, if one is the cause.
+std::string describe_failed_start(std::string_view what, int error);
 
 template <class Result>
 Result check(Result result, std::string_view what) {

@@ -70,8 +70,9 @@ bool create_private_file(const std::filesystem::path& path, std::string_view con
 void make_folders(const std::filesystem::path& path) {
   std::error_code error;
   std::filesystem::create_directories(path, error);
-  if (error)
+  if (error) {
     throw Error(fmt::format("cannot make the folder {}: {}", path.string(), error.message()));
+  }
 }
 
 }  // namespace rlrun

@@ -1,5 +1,7 @@
 #include "base/signals.hpp"
 
+#include <rlrun/errors.hpp>
+
 #include <pthread.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
@@ -48,7 +50,7 @@ std::jthread start_thread(const char* name, Action body) {
       body();
     });
   } catch (const std::system_error& error) {
-    throw_cannot_start("cannot start a thread", error.code().value());
+    throw Error(describe_failed_start("cannot start a thread", error.code().value()));
   }
 }
 

@@ -29,8 +29,9 @@ void measure() {
   report("run_them_s", seconds_of([&] {
            blocker.kill();
            const std::vector<long> values = rlrun::get(results);
-           if (std::accumulate(values.begin(), values.end(), 0L) != kTasks * (kTasks - 1) / 2)
+           if (std::accumulate(values.begin(), values.end(), 0L) != kTasks * (kTasks - 1) / 2) {
              throw std::runtime_error("a result is wrong");
+           }
          }));
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);

@@ -34,8 +34,9 @@ struct HelpWithoutUsage : CLI::Formatter {
 std::string describe_stray(const CLI::App& app, const std::string& argument) {
   std::vector<std::string> known;
   if (!argument.starts_with('-')) {
-    if (app.get_parent() != nullptr)
+    if (app.get_parent() != nullptr) {
       return fmt::format("`rlrun {}` takes no argument '{}'", app.get_name(), argument);
+    }
     return fmt::format("unknown command '{0}'; to run it as a program, write `rlrun -- {0}`",
                        argument);
   }
@@ -52,8 +53,9 @@ int refuse(const std::string& problem) {
 }  // namespace
 
 int run(const std::vector<std::string>& arguments) {
-  if (!arguments.empty() && arguments.front() == "train")
+  if (!arguments.empty() && arguments.front() == "train") {
     become_trainer({arguments.begin() + 1, arguments.end()});
+  }
 
   CLI::App app(kUsage, "rlrun");
   app.formatter(std::make_shared<HelpWithoutUsage>())->allow_extras()->require_subcommand(0, 1);
@@ -88,11 +90,13 @@ int run(const std::vector<std::string>& arguments) {
   } catch (const CLI::ParseError& error) {
     return refuse(error.what());
   }
-  if (*train)
+  if (*train) {
     return refuse("node flags do not go before `train`; write `rlrun FLAGS -- rlrun train ...`");
+  }
   for (const CLI::App* command : {&app, status}) {
-    if (const auto stray = command->remaining(); !stray.empty())
+    if (const auto stray = command->remaining(); !stray.empty()) {
       return refuse(describe_stray(*command, stray.front()));
+    }
   }
 
   if (*host) return launchers::host_for(driver);
@@ -100,8 +104,9 @@ int run(const std::vector<std::string>& arguments) {
     print_status(cluster, as_json);
     return 0;
   }
-  if (launch.program.empty())
+  if (launch.program.empty()) {
     return refuse("there is no program to run; write `rlrun -- PROGRAM ARGS...`, or see --help");
+  }
   return symmetric ? launchers::run_symmetric(launch, arguments) : launchers::run_local(launch);
 }
 

@@ -32,8 +32,9 @@ Duration seconds_in(const std::string& text, double least) {
 /// Also as Slurm writes them: "h100:4", or "a100:2,h100:2".
 std::size_t count_gpus(const std::string& text) {
   std::size_t count = 0;
-  for (const std::string& kind : split(text, ','))
+  for (const std::string& kind : split(text, ',')) {
     count += number_in<std::size_t>(kind.substr(kind.rfind(':') + 1), 0, 4096);
+  }
   return count;
 }
 
@@ -86,8 +87,9 @@ void add_offer_flags(Flags& flags, placement::Overrides& offer) {
       .add("--label", "K=V", "A label by which actors can choose this node",
            [&](const std::string& text) {
              const std::size_t sign = text.find('=');
-             if (sign == 0 || sign == std::string::npos)
+             if (sign == 0 || sign == std::string::npos) {
                throw Error(fmt::format("'{}' is not KEY=VALUE", text));
+             }
              offer.labels[text.substr(0, sign)] = text.substr(sign + 1);
            })
       ->take_all();
@@ -115,8 +117,9 @@ void add_node_flags(CLI::App& app, launchers::Launch& launch) {
                   parse_number<double>(text) == 0.0 ? Duration::zero() : seconds_in(text, 0.5);
             });
   flags.add("--name", "NAME", "The cluster's name", [&](const auto& text) {
-    if (!discovery::is_cluster_name(text))
+    if (!discovery::is_cluster_name(text)) {
       throw Error("a name has up to 100 letters, digits, '.', '_' and '-'");
+    }
     launch.name = text;
   });
   flags.add("--log-dir", "FOLDER", "Also write each actor's output to a file there",

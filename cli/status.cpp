@@ -61,8 +61,9 @@ std::string as_json(wire::Status::Reader status) {
   json::array actors;
   for (const auto actor : status.getActors()) actors.push_back(json_of(actor));
   json::array waiting;
-  for (const auto& [what, reason] : wire::read(status.getWaiting()))
+  for (const auto& [what, reason] : wire::read(status.getWaiting())) {
     waiting.push_back(json::object{{"name", what}, {"waits_for", reason}});
+  }
   const Address head = wire::read(status.getCluster().getHead());
   return json::serialize(json::object{{"name", wire::read(status.getCluster().getName())},
                                       {"address", head.host.empty() ? "" : head.host_and_port()},
@@ -80,8 +81,9 @@ std::string as_table(const std::vector<Row>& rows) {
   std::string text;
   for (const Row& row : rows) {
     std::string line;
-    for (std::size_t i = 0; i < row.size(); ++i)
+    for (std::size_t i = 0; i < row.size(); ++i) {
       line += fmt::format("{:{}}", row[i], widths[i] + 2);
+    }
     text += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
   }
   return text;
@@ -105,8 +107,9 @@ std::string as_text(wire::Status::Reader status) {
                       note.substr(0, std::min(note.find('\n'), note.find("; its last lines")))});
   }
   std::vector<Row> waiting{{"WAITING", "WHY"}};
-  for (const auto& [what, reason] : wire::read(status.getWaiting()))
+  for (const auto& [what, reason] : wire::read(status.getWaiting())) {
     waiting.push_back({what, reason});
+  }
   return printable(fmt::format("cluster {}\n\n{}\n{}{}", wire::read(status.getCluster().getName()),
                                as_table(nodes),
                                actors.size() > 1 ? as_table(actors) : "no actors\n",

@@ -14,8 +14,9 @@ void become_trainer(std::vector<std::string> arguments) {
   for (std::string& argument : arguments) pointers.push_back(argument.data());
   pointers.push_back(nullptr);
   execv(program.c_str(), pointers.data());
-  if (errno == ENOENT)
+  if (errno == ENOENT) {
     throw Error("`rlrun train` needs " + program + ", which is built only with LibTorch");
+  }
   throw_errno("cannot run " + program);
 }
 

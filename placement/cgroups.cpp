@@ -29,8 +29,9 @@ void lower(std::optional<Number>& limit, Number to) {
 void apply_folder(const fs::path& folder, CgroupLimits& limits) {
   const auto apply_quota = [&](std::optional<std::size_t> quota,
                                std::optional<std::size_t> period) {
-    if (quota && period > 0U)
+    if (quota && period > 0U) {
       lower(limits.cpus, static_cast<double>(*quota) / static_cast<double>(*period));
+    }
   };
   apply_quota(number_in(folder / "cpu.max"), number_in(folder / "cpu.max", 1));
   apply_quota(number_in(folder / "cpu.cfs_quota_us"), number_in(folder / "cpu.cfs_period_us"));
@@ -53,8 +54,9 @@ bool shows(const Words& mount, const std::string& controllers) {
 CgroupLimits read_cgroup_limits(const fs::path& root) {
   std::vector<Words> mounts;
   std::ifstream mountinfo(root / "proc/self/mountinfo");
-  for (std::string line; std::getline(mountinfo, line);)
+  for (std::string line; std::getline(mountinfo, line);) {
     mounts.push_back(words_of(std::istringstream(line)));
+  }
 
   CgroupLimits limits;
   std::ifstream groups(root / "proc/self/cgroup");

@@ -41,8 +41,9 @@ std::optional<std::string> Scheduler::why_hopeless(const Shape& shape) const {
 
 std::optional<std::string> Scheduler::why_hopeless(const Group& group, const Filter& filter) const {
   if (nodes_to_come_ > 0 ||
-      pack_bundles(group.wanted, group.strategy, nodes_.candidates(filter, View::empty, {})))
+      pack_bundles(group.wanted, group.strategy, nodes_.candidates(filter, View::empty, {}))) {
     return std::nullopt;
+  }
   return why_not(nodes_, group.wanted, group.strategy, filter, View::empty);
 }
 
@@ -52,9 +53,10 @@ std::optional<std::string> Scheduler::why_hopeless_in_group(const Shape& shape) 
   const Group& group = found->second;
   if (group.refusal) return "needs a placement group that " + *group.refusal;
   const auto [first, end] = range_of(shape.bundle, group.wanted.size());
-  if (end > group.wanted.size())
+  if (end > group.wanted.size()) {
     return fmt::format("needs bundle {} of a placement group that has {}", shape.bundle,
                        group.wanted.size());
+  }
   std::string reason = "needs a bundle that was lost with its node";
   for (std::size_t index = first; index < end; ++index) {
     if (!group.bundles.empty() && !nodes_.has(group.bundles[index].seat.node)) continue;
@@ -74,8 +76,9 @@ Decisions Scheduler::decide() {
   while (std::exchange(changed_, false)) {
     round = {std::move(round.decisions)};
     std::map<Turn, Lines::iterator> firsts;
-    for (auto line = lines_.begin(); line != lines_.end(); ++line)
+    for (auto line = lines_.begin(); line != lines_.end(); ++line) {
       firsts.emplace(line->second.tickets.begin()->first, line);
+    }
     while (!firsts.empty()) {
       const Lines::iterator line = firsts.extract(firsts.begin()).mapped();
       const bool has_more = line->second.tickets.size() > 1;
@@ -99,8 +102,9 @@ bool Scheduler::serve(Lines::iterator line, Round& round) {
                                                 : try_on_nodes(shape, waiter, round);
   const auto refusal = reason ? why_hopeless(shape) : std::nullopt;
   if (reason && !refusal) {
-    if (std::exchange(line->second.reason, *reason) != *reason)
+    if (std::exchange(line->second.reason, *reason) != *reason) {
       round.decisions.waiting.push_back(ticket);
+    }
     return false;
   }
   if (refusal) {
@@ -133,8 +137,9 @@ std::optional<std::string> Scheduler::try_on_nodes(const Shape& shape, const Wai
   if (!miss) return why_not(nodes_, shape.amounts, shape.filter, View::empty).value_or("");
   std::string reason = why_not(nodes_, shape.amounts, shape.filter, View::now)
                            .value_or(behind(round.first_claimant));
-  if (shape.tenure != Tenure::further_lease)
+  if (shape.tenure != Tenure::further_lease) {
     claim({{miss->node, {shape.amounts}}}, waiter.asker, round);
+  }
   return reason;
 }
 
@@ -192,8 +197,9 @@ void Scheduler::claim(const std::vector<Seat>& seats, const Asker& claimant, Rou
   bool firm = true;
   for (const auto& [node, amounts] : wanted) {
     Amounts with_earlier = amounts;
-    for (auto& [resource, amount] : with_earlier)
+    for (auto& [resource, amount] : with_earlier) {
       amount += amount_in(claimed_on(round.firm_claims, node), resource);
+    }
     const auto leases = leases_in_the_way(node, with_earlier);
     firm &= leases.has_value();
     if (leases) in_the_way.insert(in_the_way.end(), leases->begin(), leases->end());
@@ -203,8 +209,9 @@ void Scheduler::claim(const std::vector<Seat>& seats, const Asker& claimant, Rou
   if (!firm) return;
   for (const auto& [node, amounts] : wanted) add_to(round.firm_claims[node], amounts);
   for (const Ticket lease : in_the_way) {
-    if (!std::exchange(holdings_.at(lease).recalled, true))
+    if (!std::exchange(holdings_.at(lease).recalled, true)) {
       round.decisions.recalled.push_back(lease);
+    }
   }
 }
 

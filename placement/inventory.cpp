@@ -125,8 +125,9 @@ std::vector<Candidate> Inventory::candidates(const Filter& filter, View view,
                                              const Claims& claims) const {
   std::map<std::tuple<std::int64_t, std::int64_t, Key>, const Slot*> by_room;
   for (const auto& [id, slot] : slots_) {
-    if (passes(slot.node, filter))
+    if (passes(slot.node, filter)) {
       by_room[{-slot.now.free("gpus"), -slot.now.free("cpus"), key_of(slot)}] = &slot;
+    }
   }
   std::vector<Candidate> all;
   all.reserve(by_room.size());

@@ -20,8 +20,9 @@ std::vector<std::string> gpu_ids(const Machine& machine, const Environment& envi
   const auto mask = variable(environment, "CUDA_VISIBLE_DEVICES");
   // Slurm sets the mask for a job that has GPUs, so one without it has none.
   if (!count && !environment.contains("CUDA_VISIBLE_DEVICES") &&
-      !variable(environment, "SLURM_JOB_ID"))
+      !variable(environment, "SLURM_JOB_ID")) {
     count = machine.gpus.size();
+  }
   std::vector<std::string> ids = split(mask.value_or(""), ',');
   // CUDA stops at the first entry that names no device. Slurm and people write these for "none".
   ids.erase(std::ranges::find_if(
@@ -85,8 +86,9 @@ Offer make_offer(const Machine& machine, const Environment& environment,
   const double cpus =
       allocated ? std::min(machine.cpus, static_cast<double>(*allocated)) : machine.cpus;
   Offer offer{.node = {}, .network_switch = network_switch(environment)};
-  for (const std::string& id : gpu_ids(machine, environment, overrides.gpus))
+  for (const std::string& id : gpu_ids(machine, environment, overrides.gpus)) {
     offer.gpus.push_back(describe_gpu(machine, id));
+  }
   offer.node.hostname = variable(environment, "SLURMD_NODENAME").value_or(machine.hostname);
   offer.node.resources = {.cpus = overrides.cpus.value_or(cpus),
                           .gpus = static_cast<double>(offer.gpus.size()),
@@ -94,8 +96,9 @@ Offer make_offer(const Machine& machine, const Environment& environment,
                           .custom = overrides.custom};
   offer.node.labels = overrides.labels;
   offer.node.labels.emplace("hostname", offer.node.hostname);
-  if (!offer.gpus.empty() && !offer.gpus.front().model.empty())
+  if (!offer.gpus.empty() && !offer.gpus.front().model.empty()) {
     offer.node.labels.emplace("gpu", offer.gpus.front().model);
+  }
   return offer;
 }
 

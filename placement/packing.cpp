@@ -89,8 +89,9 @@ class Search {
     for (std::size_t depth = 0; depth < steps_.size(); ++depth) {
       const Step& step = steps_[depth];
       Seat& seat = seats[order_[depth]] = {nodes_[step.node]->node, step.shares.front()};
-      if (amount_in(seat.share.amounts, "gpus") >= kWhole)
+      if (amount_in(seat.share.amounts, "gpus") >= kWhole) {
         wholes[step.node][order_[depth]] = &seat.share;
+      }
     }
     for (const auto& [node, shares] : wholes) {
       std::int64_t sum = 0;
@@ -100,8 +101,9 @@ class Search {
       }
       const Share all = stocks_[node].choices({{"gpus", sum}}).front();
       auto next = all.gpus.begin();
-      for (const auto& [rank, share] : shares)
+      for (const auto& [rank, share] : shares) {
         std::ranges::generate(share->gpus, [&] { return *next++; });
+      }
     }
     return seats;
   }
@@ -130,8 +132,9 @@ Seats one_on_each(const std::vector<Amounts>& bundles, const Nodes& nodes) {
       for (const bool occupied : {false, true}) {
         for (std::size_t node = 0; node < nodes.size() && vacant == kNone; ++node) {
           if ((tenant[node] != kNone) != occupied || wanted_by[node] != kNone ||
-              nodes[node]->stock.shortage(bundles[movers.front()]))
+              nodes[node]->stock.shortage(bundles[movers.front()])) {
             continue;
+          }
           wanted_by[node] = movers.front();
           if (occupied) {
             movers.push_back(tenant[node]);
@@ -165,8 +168,9 @@ class Packer {
   [[nodiscard]] Seats on(const Nodes& nodes, bool take_turns = false) const {
     for (const auto& [name, amount] : sum_) {
       std::int64_t there = 0;
-      for (const Candidate* node : nodes)
+      for (const Candidate* node : nodes) {
         there += std::max<std::int64_t>(node->stock.free(name), 0);
+      }
       if (there < amount) return std::nullopt;
     }
     return nodes.empty() ? std::nullopt : Search(bundles_, order_, nodes, take_turns).run();
@@ -174,9 +178,10 @@ class Packer {
 
   /// The one with the fewest free GPUs, which leaves the large holes for large groups.
   [[nodiscard]] Seats on_one_node(Nodes nodes) const {
-    if (sum_.contains("gpus"))
+    if (sum_.contains("gpus")) {
       std::ranges::stable_sort(nodes, {},
                                [](const Candidate* node) { return node->stock.free("gpus"); });
+    }
     for (const Candidate* node : nodes) {
       if (Seats seats = on({node})) return seats;
     }
@@ -214,8 +219,9 @@ Seats pack_bundles(const std::vector<Amounts>& bundles, Placement strategy,
   const Packer packer(bundles);
   const bool packs = strategy == Placement::pack || strategy == Placement::strict_pack;
   Seats seats = packs ? packer.on_one_node(nodes) : one_on_each(bundles, nodes);
-  if (seats || strategy == Placement::strict_pack || strategy == Placement::strict_spread)
+  if (seats || strategy == Placement::strict_pack || strategy == Placement::strict_spread) {
     return seats;
+  }
   if (!packs) seats = packer.on(nodes, true);
   return seats ? seats : packer.on_few_switches(nodes);
 }

@@ -46,13 +46,15 @@ std::string why_not(const Inventory& nodes, const std::vector<Amounts>& bundles,
   const std::vector<Candidate> candidates = nodes.candidates(filter, view, {});
   for (const auto& [resource, amount] : sum) {
     std::int64_t there = 0;
-    for (const Candidate& node : candidates)
+    for (const Candidate& node : candidates) {
       there += std::max<std::int64_t>(node.stock.free(resource), 0);
+    }
     if (there < amount) return lack({resource, amount, there}, "the whole cluster", view);
   }
   std::vector<std::string> needs;
-  for (const auto& [resource, amount] : sum)
+  for (const auto& [resource, amount] : sum) {
     needs.push_back(fmt::format("{} {}", show_amount(resource, amount), resource));
+  }
   const char* how = strategy == Placement::strict_spread ? "on a node each" : "whole";
   return fmt::format("needs {} bundles {}{}{}; they do not fit {}on the {} nodes", bundles.size(),
                      how, needs.empty() ? "" : ", in all ", fmt::join(needs, " and "),

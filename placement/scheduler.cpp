@@ -85,8 +85,9 @@ void Scheduler::leave_group(Ticket group) {
 void Scheduler::set_lent(Ticket ticket, bool lent) {
   const auto found = holdings_.find(ticket);
   if (found == holdings_.end() || !found->second.is_lease ||
-      std::exchange(found->second.lent, lent) == lent)
+      std::exchange(found->second.lent, lent) == lent) {
     return;
+  }
   change(found->second, {{{"cpus", amount_in(found->second.seat.share.amounts, "cpus")}}}, !lent,
          0);
   changed_ = true;

@@ -36,8 +36,9 @@ std::optional<std::string> check_amounts(const Resources& resources) {
   if (resources.gpus > 1 && resources.gpus != std::floor(resources.gpus)) {
     return fmt::format("gpus must be a whole number or a fraction below 1, not {}", resources.gpus);
   }
-  if (resources.memory > kLargestMemory)
+  if (resources.memory > kLargestMemory) {
     return "memory must be at most " + format_bytes(kLargestMemory);
+  }
   return std::nullopt;
 }
 
@@ -117,8 +118,9 @@ std::vector<std::size_t> Stock::closest_whole_gpus(std::size_t count) const {
 
 void Stock::change(const Share& share, int sign) {
   for (const auto& [name, amount] : share.amounts) free_[name] += sign * amount;
-  for (const std::size_t index : share.gpus)
+  for (const std::size_t index : share.gpus) {
     gpus_[index].free += sign * std::min(share.amounts.at("gpus"), kWhole);
+  }
 }
 
 std::vector<std::string> Stock::gpu_ids(const Share& share) const {

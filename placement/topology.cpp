@@ -37,8 +37,9 @@ void locate(Gpu& gpu, hwloc_topology_t topology, hwloc_obj_t device) {
     gpu.place.insert(0, std::to_string(above->gp_index) + "/");
   }
   hwloc_obj_t home = hwloc_get_non_io_ancestor_obj(topology, device);
-  for (int core = -1; (core = hwloc_bitmap_next(home->cpuset, core)) >= 0;)
+  for (int core = -1; (core = hwloc_bitmap_next(home->cpuset, core)) >= 0;) {
     gpu.cores.push_back(core);
+  }
   if (hwloc_bitmap_weight(home->nodeset) == 1) gpu.memory_node = hwloc_bitmap_first(home->nodeset);
 }
 

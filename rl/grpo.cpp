@@ -23,8 +23,9 @@ Experience grpo(Samples samples, std::vector<double> rewards, Logprobs reference
 
   std::vector<double> advantages;
   advantages.reserve(count);
-  for (const double reward : rewards)
+  for (const double reward : rewards) {
     advantages.push_back((reward - mean) / (deviation + kEpsilon));
+  }
   return {std::move(samples), std::move(rewards), std::move(advantages), std::move(reference)};
 }
 

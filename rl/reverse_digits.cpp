@@ -38,8 +38,9 @@ std::vector<Prompt> ReverseDigits::prompts(long step) const {
   std::vector<int> order;
   for (long position = 0; position < count; ++position) {
     const auto [epoch, index] = std::div(step * count + position, std::ssize(training_));
-    if (position == 0 || index == 0)
+    if (position == 0 || index == 0) {
       order = shuffled(training_, seed_for(config_.seed, Purpose::epoch, epoch));
+    }
     Prompt& prompt = prompts.emplace_back(prompt_for(order[index]));
     prompt.step = step;
     prompt.position = position;

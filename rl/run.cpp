@@ -69,19 +69,22 @@ class Run::State {
   void record(const Actor<Trainer>& trainer, long done) {
     const bool last = done == config.max_steps;
     if (last || done % config.eval_interval == 0) evaluate(trainer);
-    if (last)
+    if (last) {
       write_llama(folder->path() / "final", config.model,
                   trainer.call<&Trainer::weights>().get().at(0).get().bytes());
+    }
     std::optional<Buffer> saved;
-    if (!last && done % kStepsPerRecoveryPoint == 0)
+    if (!last && done % kStepsPerRecoveryPoint == 0) {
       saved = trainer.call<&Trainer::save>().get().get();
+    }
 
     step = done;
     folder->add_metrics(step, metrics);
     progress.show(step, std::exchange(metrics, {}));
     if (saved) recovery = {step, *saved, folder->metrics_length()};
-    if (last)
+    if (last) {
       Progress::say(fmt::format("The model is in {}", (config.output_dir / "final").string()));
+    }
     phase_start = steady_now();
   }
 
@@ -169,13 +172,15 @@ Batch Run::sample(const std::function<Attempt(const Prompt&)>& recipe) {
   Rewards rewards;
   rewards.reserve(attempts.size());
   for (const Attempt& attempt : attempts) rewards.push_back(attempt.rewards.get());
-  if (run.config.sampling.shuffle_rewards)
+  if (run.config.sampling.shuffle_rewards) {
     shuffle(rewards, seed_for(run.config.seed, Purpose::shuffled_rewards, run.step));
+  }
 
   Batch batch{run.step};
   for (std::size_t i = 0; i < attempts.size(); ++i) {
-    if (!std::ranges::all_of(rewards[i], [](double reward) { return std::isfinite(reward); }))
+    if (!std::ranges::all_of(rewards[i], [](double reward) { return std::isfinite(reward); })) {
       continue;
+    }
     batch.groups.push_back(
         grpo(attempts[i].samples.get(), rewards[i], attempts[i].reference.get()));
   }
@@ -187,8 +192,9 @@ Batch Run::sample(const std::function<Attempt(const Prompt&)>& recipe) {
 
 void Run::commit(const Group<Trainer>& trainers, const std::vector<Metrics>& results) {
   for (const Metrics& result : results) {
-    for (const auto& [name, value] : result)
+    for (const auto& [name, value] : result) {
       state_->metrics[name] += value / static_cast<double>(results.size());
+    }
   }
   state_->end_phase("train");
   state_->record(trainers[0], state_->step + 1);

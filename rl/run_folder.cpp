@@ -52,11 +52,13 @@ Fd RunFolder::open_file(const char* name) const {
 
 void RunFolder::move_earlier_run() const {
   if (!fs::exists(path_ / "metrics.jsonl") && !fs::exists(path_ / "final") &&
-      !fs::exists(path_ / "configs/run.toml"))
+      !fs::exists(path_ / "configs/run.toml")) {
     return;
+  }
   fs::path aside;
-  for (int number = 1; aside.empty() || fs::exists(aside); ++number)
+  for (int number = 1; aside.empty() || fs::exists(aside); ++number) {
     aside = path_ / "earlier" / std::to_string(number);
+  }
   make_folders(aside);
   for (const char* name : {"configs", "events.jsonl", "final", "logs", "metrics.jsonl"}) {
     if (fs::exists(path_ / name)) fs::rename(path_ / name, aside / name);

@@ -12,8 +12,9 @@ constexpr std::string_view kCharacters = "0123456789=";
 void append(Tokens& tokens, std::string_view text) {
   for (const char character : text) {
     const std::size_t token = kCharacters.find(character);
-    if (token == std::string_view::npos)
+    if (token == std::string_view::npos) {
       throw Error(fmt::format("the built-in model reads only digits and '=', not '{}'", text));
+    }
     tokens.push_back(static_cast<std::int32_t>(token));
   }
 }

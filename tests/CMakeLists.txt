@@ -42,13 +42,16 @@ function(rlrun_tests name)
   target_precompile_headers(${name}_tests REUSE_FROM test_support)
   # The cluster's tests run OnThreeHosts, in a Slurm job.
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-    TEST_FILTER -OnThreeHosts.*
+    TEST_FILTER -OnThreeHosts.*:Heavy.*
     PROPERTIES LABELS ${name} TIMEOUT 300)
 endfunction()
 
 rlrun_tests(unit FILES base/*.cpp placement/*.cpp objectstore/*.cpp runtime/*.cpp launchers/*.cpp
   LIBRARIES rlrun_launchers_symmetric rlrun_base_toml GTest::gtest_main)
 rlrun_tests(actor FILES actors/*.cpp driver/*.cpp LIBRARIES rlrun::rlrun)
+# These take all of the disk or of the memory's speed, which would upset other tests' time limits.
+gtest_discover_tests(actor_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+  TEST_FILTER Heavy.* PROPERTIES LABELS actor TIMEOUT 300 RUN_SERIAL ON)
 rlrun_tests(cli FILES cli/*.cpp LIBRARIES GTest::gtest_main)
 rlrun_tests(cluster FILES cluster/*.cpp LIBRARIES GTest::gtest_main)
 add_dependencies(cli_tests ${programs} actor_tests)

@@ -84,11 +84,13 @@ std::vector<std::string> HeadNode::await_nodes(std::size_t count, Duration limit
     if (const auto lost = loss()) throw Error(*lost);
   }
   lock.unlock();
-  if (!answer || !answer->isStatus())
+  if (!answer || !answer->isStatus()) {
     answer = head.ask([](wire::Builder message) { message.setGetStatus(); });
+  }
   std::vector<std::string> hostnames;
-  for (const auto node : answer->getStatus().getNodes())
+  for (const auto node : answer->getStatus().getNodes()) {
     hostnames.push_back(wire::read(node.getNode().getHostname()));
+  }
   return hostnames;
 }
 
@@ -101,8 +103,9 @@ Child& HeadNode::start_program() {
   command.environment["RLRUN_CLUSTER"] = record_.name;
   // The program may change its folder before it looks for the cluster.
   command.environment["RLRUN_HOME"] = discovery::home_folder();
-  if (!launch_.log_folder.empty())
+  if (!launch_.log_folder.empty()) {
     command.environment["RLRUN_LOG_DIR"] = std::filesystem::absolute(launch_.log_folder);
+  }
   return parent_.spawn(command);
 }
 

@@ -17,8 +17,9 @@ HeadNode::Spec alone(const Launch& launch) {
 }
 
 void await_own_node(HeadNode& node, const Launch& launch) {
-  if (node.await_nodes(1, launch.join_timeout).empty())
+  if (node.await_nodes(1, launch.join_timeout).empty()) {
     throw Error("this node's daemon did not start in time");
+  }
 }
 
 }  // namespace

@@ -19,8 +19,9 @@ std::string interface_of(const std::string& host) {
   if (link::is_loopback(host)) return "lo";
   const auto interfaces = link::list_interfaces();
   const auto found = std::ranges::find(interfaces, host, &link::Interface::address);
-  if (found == interfaces.end())
+  if (found == interfaces.end()) {
     throw Error(fmt::format("no network interface here has the address {}", host));
+  }
   return found->name;
 }
 

@@ -15,8 +15,9 @@ namespace {
 using Names = std::vector<std::string>;
 
 void check_count(std::size_t count) {
-  if (count > kMaxHosts)
+  if (count > kMaxHosts) {
     throw Error(fmt::format("it has more than the limit of {} names", kMaxHosts));
+  }
 }
 
 /// What stands between two brackets. The low bound of a range sets the width.
@@ -28,11 +29,13 @@ Names expand_ranges(std::string_view ranges) {
     const auto low = parse_number<std::uint64_t>(first);
     const auto high =
         dash == std::string::npos ? low : parse_number<std::uint64_t>(range.substr(dash + 1));
-    if (!low || !high || *low > *high)
+    if (!low || !high || *low > *high) {
       throw Error(fmt::format("'{}' is not a number or a rising range", range));
+    }
     check_count(*high - *low);
-    for (std::uint64_t step = 0; step <= *high - *low; ++step)
+    for (std::uint64_t step = 0; step <= *high - *low; ++step) {
       numbers.push_back(fmt::format("{:0{}}", *low + step, first.size()));
+    }
     check_count(numbers.size());
   }
   if (numbers.empty()) throw Error("a pair of brackets is empty");
@@ -75,9 +78,10 @@ Names expand(std::string_view list) {
     } else if (c == '*') {
       throw Error("'*' cannot be part of a host's name");
     } else if (!inside && (c == ',' || c == ' ' || c == '\t')) {
-      if (at > start)
+      if (at > start) {
         std::ranges::move(expand_pattern(list.substr(start, at - start)),
                           std::back_inserter(names));
+      }
       check_count(names.size());
       start = at + 1;
     }

@@ -44,8 +44,10 @@ int run_on_every_node(const Job& job, const std::vector<std::string>& command) {
   Child& step = parent.spawn(srun);
   while (!launchers::has_ended(step)) {
     const auto signal = parent.wait(forever);
-    if (signal && !signal_step(job, name, signal->number) && launchers::asks_to_end(signal->number))
+    if (signal && !signal_step(job, name, signal->number) &&
+        launchers::asks_to_end(signal->number)) {
       step.signal(SIGTERM);
+    }
   }
   return step.wait().as_code();
 }

@@ -65,8 +65,9 @@ int follow(const Launch& launch, const std::function<discovery::Contact()>& find
   }
   const ExitStatus status = daemon.process().wait();
   // One that exits has said why.
-  if (status.signal != 0)
+  if (status.signal != 0) {
     report(fmt::format("the daemon of {} {}", node.offer.node.hostname, status.describe()));
+  }
   return status.as_code() == 0 ? 0 : 1;
 }
 

@@ -67,8 +67,9 @@ int lead(const Launch& launch, const Plan& plan, link::Listeners listeners) {
   const auto joined = node.await_nodes(plan.needed, launch.join_timeout);
   if (joined.size() < plan.needed) throw Error(describe_absence(launch, plan, joined));
   const int status = node.run_program();
-  if (plan.needed < plan.nodes.size() && !node.loss())
+  if (plan.needed < plan.nodes.size() && !node.loss()) {
     node.await_nodes(plan.nodes.size(), kWaitForLatecomers);
+  }
   return status;
 }
 
@@ -127,10 +128,11 @@ int run_symmetric(const Launch& launch, const std::vector<std::string>& argument
   if (job && !job->step->first_on_node) return 0;
   const Plan plan = make_plan(launch, job);
   if (!launch.address.empty()) return meet_at_address(launch, plan);
-  if (!job)
+  if (!job) {
     throw Error(
         "outside a Slurm job, --symmetric needs --address HOST:PORT; for one node, leave "
         "--symmetric out");
+  }
   return meet_by_record(launch, plan, job->step->node_rank);
 }
 

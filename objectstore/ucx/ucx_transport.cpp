@@ -85,8 +85,9 @@ class UcxTransport final : public Transport {
 
     static void finish(void* request, ucs_status_t status, void* self) {
       const std::unique_ptr<Operation> operation(static_cast<Operation*>(self));
-      if (status == UCS_OK && operation->on_success)
+      if (status == UCS_OK && operation->on_success) {
         operation->on_success(operation->header.offset);
+      }
       if (request != nullptr) ucp_request_free(request);
     }
 
@@ -172,8 +173,9 @@ class UcxTransport final : public Transport {
     std::shared_ptr<Expected> expected;
     {
       const std::lock_guard lock(mutex_);
-      if (const auto found = expected_.find(header.transfer); found != expected_.end())
+      if (const auto found = expected_.find(header.transfer); found != expected_.end()) {
         expected = found->second;
+      }
     }
     if (!expected || header.offset > expected->bytes.size() ||
         size > expected->bytes.size() - header.offset) {
@@ -215,8 +217,9 @@ std::unique_ptr<Transport> open_ucx(const std::string& interface) {
 }
 
 void remove_ucx_signal_handlers() {
-  for (const int number : {SIGHUP, SIGILL, SIGSEGV, SIGBUS, SIGFPE})
+  for (const int number : {SIGHUP, SIGILL, SIGSEGV, SIGBUS, SIGFPE}) {
     ucs_debug_disable_signal(number);
+  }
 }
 
 }  // namespace rlrun::objectstore

@@ -54,8 +54,9 @@ Ref<Buffer> Learner::save() const {
 }
 
 void Learner::load(const Buffer& saved) {
-  if (saved.bytes().size() != sizeof updates_ + state_.nbytes())
+  if (saved.bytes().size() != sizeof updates_ + state_.nbytes()) {
     throw Error("this state was saved for a model of another size");
+  }
   std::memcpy(&updates_, saved.bytes().data(), sizeof updates_);
   copy_bytes(saved.bytes().subspan(sizeof updates_), state_bytes());
 }

@@ -78,8 +78,9 @@ at::Tensor Llama::attend(const at::Tensor& x, std::size_t index, const Rotation&
 
   if (cache != nullptr) {
     const auto extend = [&](std::vector<at::Tensor>& layers, const at::Tensor& fresh) {
-      if (layers.size() == index)
+      if (layers.size() == index) {
         layers.push_back(fresh.new_empty({batch, config_.kv_heads, cache->capacity, size}));
+      }
       layers[index].narrow(2, cache->length, count).copy_(fresh);
       return layers[index].narrow(2, 0, cache->length + count);
     };
@@ -98,8 +99,9 @@ at::Tensor initial_llama_weights(const ModelConfig& config, std::uint64_t seed) 
   auto* next = weights.data_ptr<float>();
   for (const Parameter& parameter : llama_parameters(config)) {
     // The norms' scales stay at one.
-    if (parameter.shape.size() == 2)
+    if (parameter.shape.size() == 2) {
       std::generate_n(next, parameter.count(), [&] { return normal(random); });
+    }
     next += parameter.count();
   }
   return weights;

@@ -16,8 +16,9 @@ at::Tensor rows_of(const std::vector<std::int64_t>& tokens, std::size_t rows) {
 }
 
 std::int32_t choose(std::span<const float> logprobs, std::mt19937_64* random) {
-  if (random == nullptr)
+  if (random == nullptr) {
     return static_cast<std::int32_t>(std::ranges::max_element(logprobs) - logprobs.begin());
+  }
   double left = std::uniform_real_distribution<double>()(*random);
   std::size_t token = 0;
   for (; token + 1 < logprobs.size(); ++token) {
@@ -76,12 +77,14 @@ at::Tensor policy_logprobs(const Llama& model, const std::vector<const Episode*>
   for (std::size_t row = 0; row < episodes.size(); ++row) {
     std::size_t column = 0;
     for (const Turn& turn : episodes[row]->turns) {
-      if (turn.from_policy && column == 0)
+      if (turn.from_policy && column == 0) {
         throw Error("an episode must begin with a prompt, not with the policy's turn");
+      }
       for (const std::int32_t token : turn.tokens) {
-        if (turn.from_policy)
+        if (turn.from_policy) {
           picks.push_back(
               static_cast<std::int64_t>(row * (width - 1) + column - 1) * kVocabularySize + token);
+        }
         tokens[row * width + column++] = token;
       }
     }

@@ -36,12 +36,14 @@ TokenScores score_tokens(const Llama& model, const Batch& batch, double temperat
     for (std::size_t i = 0; i < group.samples.episodes.size(); ++i) {
       episodes.push_back(&group.samples.episodes[i]);
       for (const Turn& turn : episodes.back()->turns) {
-        if (turn.from_policy)
+        if (turn.from_policy) {
           sampled.insert(sampled.end(), turn.logprobs.begin(), turn.logprobs.end());
+        }
       }
       reference.insert(reference.end(), group.reference.at(i).begin(), group.reference.at(i).end());
-      if (reference.size() != sampled.size())
+      if (reference.size() != sampled.size()) {
         throw Error("an episode and its reference log-probabilities differ in length");
+      }
       advantages.resize(sampled.size(), static_cast<float>(group.advantages.at(i)));
     }
   }

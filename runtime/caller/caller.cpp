@@ -65,8 +65,9 @@ void Caller::fill_pool(GroupView& group) {
   if (!group.pool) return;
   std::vector<std::shared_ptr<Route>> routes;
   routes.reserve(group.members.size());
-  for (const ActorId member : group.members)
+  for (const ActorId member : group.members) {
     routes.push_back(route(member, group.name_of(routes.size())).shared_from_this());
+  }
   group.pool->set_members(std::move(routes));
 }
 
@@ -81,8 +82,9 @@ void Caller::on_resize(wire::GroupState::Reader state) {
   learn(state);
   const auto left = std::make_shared<std::size_t>(1);
   const Action one_less = [this, left, group = state.getId()] {
-    if (--*left == 0)
+    if (--*left == 0) {
       context_.control.tell([&](wire::Builder message) { message.setGroupSeen(group); });
+    }
   };
   for (const std::uint64_t leaver : state.getLeaving()) {
     const auto found = routes_.find(ActorId{leaver});

@@ -35,8 +35,9 @@ std::optional<int> Route::incarnation() const {
 
 bool Route::is_free() const {
   if (!incarnation() || link_state_ == Link::broken ||
-      sent_.size() + queued_.size() >= state_.concurrency)
+      sent_.size() + queued_.size() >= state_.concurrency) {
     return false;
+  }
   return !state_.recalled || last_request_ == 0 || context_.io.now() - first_call_ < kLeastLease;
 }
 
@@ -53,8 +54,9 @@ void Route::on_cancelled(std::uint64_t ticket) {
 }
 
 void Route::submit(Call call) {
-  if (retired_)
+  if (retired_) {
     return call.result->fail({Failure::Kind::actor_died, name_ + " left its group in a resize"});
+  }
   call.result->pass_to(*this);
   weight_ += call.weight();
   if (queued_.empty() && dispatch(call)) return;
@@ -193,8 +195,9 @@ void Route::on_state(wire::ActorState::Reader state) {
              .retry = state.getRetry(),
              .concurrency = static_cast<std::size_t>(state.getConcurrency()),
              .recalled = state.getRecalled()};
-  if (state.getPhase() == wire::ActorState::Phase::ALIVE)
+  if (state.getPhase() == wire::ActorState::Phase::ALIVE) {
     next.address = wire::read(state.getAddress());
+  }
   if (state.getPhase() == wire::ActorState::Phase::DEAD) {
     next.end = {Failure::Kind::actor_died,
                 state.hasName() ? next.last_death : name_ + " " + next.last_death};
@@ -226,8 +229,9 @@ void Route::adopt(State state) {
   link_state_ = Link::none;
   // Calls start in order, so of ours only the oldest can have been running.
   for (auto& [request, call] :
-       unanswered | std::views::take(state_.died_first ? state_.concurrency : 0))
+       unanswered | std::views::take(state_.died_first ? state_.concurrency : 0)) {
     ++call.deaths;
+  }
   std::vector<Call> others;
   for (auto& [request, call] : unanswered | std::views::reverse) {
     if (call.pool == nullptr && state_.retry && call.deaths < kDeathsToGiveUp) {

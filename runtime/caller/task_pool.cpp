@@ -31,8 +31,9 @@ std::size_t TaskPool::weight() const {
 Pool& TaskPool::pool_for(const Call& call) {
   const placement::Request& request = shape_.request;
   if (request.preferred != NodeId{} || request.filter.node != NodeId{} ||
-      request.group != placement::Ticket{})
+      request.group != placement::Ticket{}) {
     return *this;
+  }
   std::map<NodeId, std::size_t> by_node;
   count_bytes(call.arguments, by_node);
   const auto most =
@@ -60,8 +61,9 @@ void TaskPool::after_dispatch() {
 
   const auto starting =
       std::ranges::count_if(members_, [](const auto& member) { return !member->was_alive(); });
-  while (!stillborn && asking_ + starting < std::min(ready_.size(), kMaxComing))
+  while (!stillborn && asking_ + starting < std::min(ready_.size(), kMaxComing)) {
     lease(members_.empty() && asking_ == 0);
+  }
 
   if (ready_.empty() && !members_.empty() && !std::exchange(timer_set_, true)) {
     context_.io.after(kIdleLease, [this, seen = changes_] {

@@ -81,8 +81,9 @@ void publish(const Record& record) {
         !record.job.empty() && old->job == record.job && old->launch != record.launch;
     const Health health =
         earlier_attempt && old->head.machine != record.head.machine ? Health::ended : probe(*old);
-    if (health == Health::ended || (health == Health::unknown && !old->head.host.empty()))
+    if (health == Health::ended || (health == Health::unknown && !old->head.host.empty())) {
       remove_record(*old);
+    }
   }
   if (create_record(record)) return;
   throw Error(fmt::format(

@@ -25,8 +25,9 @@ std::string trimmed(const std::string& token, const std::string& source) {
 
 std::filesystem::path home_folder() {
   if (const auto folder = variable("RLRUN_HOME")) return std::filesystem::absolute(*folder);
-  if (const auto home = variable("HOME"))
+  if (const auto home = variable("HOME")) {
     return std::filesystem::path(*home) / ".local/state/rlrun";
+  }
   throw Error("neither RLRUN_HOME nor HOME is set; set one to a folder for rlrun's records");
 }
 

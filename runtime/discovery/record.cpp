@@ -97,8 +97,9 @@ std::vector<Record> read_records() {
 void remove_record(const Record& record) {
   const auto current = read_record(record.name);
   std::error_code ignored;
-  if (current && current->id == record.id)
+  if (current && current->id == record.id) {
     std::filesystem::remove(record_path(record.name), ignored);
+  }
 }
 
 }  // namespace rlrun::discovery

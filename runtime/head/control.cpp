@@ -35,8 +35,9 @@ void Control::on_message(LinkId link, wire::Reader message) {
       nodes_.on_heartbeat(link);
       return asker.done(io_);
     case wire::Message::WORKER_REPORT:
-      if (const auto* node = nodes_.behind(link))
+      if (const auto* node = nodes_.behind(link)) {
         lifecycle_.on_report(node->id(), message.getWorkerReport());
+      }
       return;
     case wire::Message::OUTPUT:
       return relay_output(message);
@@ -133,16 +134,18 @@ void Control::on_closed(LinkId link, const Failure& /*why*/) {
   nodes_.on_closed(link);
   teams_.on_closed(link);
   long_waits_.erase(link);
-  for (const ActorId worker : roster_.on_closed(link))
+  for (const ActorId worker : roster_.on_closed(link)) {
     lifecycle_.kill(worker, "lost its caller", [] {});
+  }
   close_driver({link});
 }
 
 void Control::join(const link::ReplyTo& asker, wire::Join::Reader join) {
   const Membership::Member& node = nodes_.join(asker.link, join);
   asker.answer(io_, [&](wire::Builder message) { write(message.initCluster()); });
-  if (on_shut_down_)
+  if (on_shut_down_) {
     return io_.send(asker.link, [](wire::Builder message) { message.setShutdown(); });
+  }
   lifecycle_.staffing().add_node(node.offer);
 }
 

@@ -67,16 +67,19 @@ void Directory::on_store_message(NodeId node, const link::ReplyTo& asker, wire::
   if (message.isLocate()) return locate(node, asker, message.getLocate());
   if (message.isCopyMade()) return add_copy(node, ObjectId{message.getCopyMade()});
   if (message.isCopyDropped()) return drop_copy(node, ObjectId{message.getCopyDropped()});
-  if (const auto request = stores_.at(node).unanswered.extract(asker.request))
+  if (const auto request = stores_.at(node).unanswered.extract(asker.request)) {
     request.mapped()(message);
+  }
 }
 
 void Directory::on_closed(LinkId link, const Failure& /*why*/) {
-  if (const auto store = store_links_.find(link); store != store_links_.end())
+  if (const auto store = store_links_.find(link); store != store_links_.end()) {
     drop_store(store->second);
+  }
   if (const auto node = holders_nodes_.extract(link)) {
-    if (const auto store = stores_.find(node.mapped()); store != stores_.end())
+    if (const auto store = stores_.find(node.mapped()); store != stores_.end()) {
       store->second.holders.erase(link);
+    }
   }
   if (!held_.contains(link)) return;
   io_.after(kGraceAfterDeath, [this, link] {
@@ -157,18 +160,21 @@ void Directory::locate(NodeId reader, const link::ReplyTo& asker, wire::Locate::
 
 void Directory::add_copy(NodeId node, ObjectId id) {
   const auto object = objects_.find(id);
-  if (object == objects_.end())
+  if (object == objects_.end()) {
     return tell(node, [&](wire::Builder message) { message.setFree(raw(id)); });
+  }
   stores_.at(node).objects.insert(id);
-  if (object->second.copies.add(node))
+  if (object->second.copies.add(node)) {
     tell(node, [&](wire::Builder message) { message.setPromote(raw(id)); });
+  }
 }
 
 void Directory::drop_copy(NodeId node, ObjectId id) {
   const auto object = objects_.find(id);
   if (object == objects_.end()) return;
-  if (const auto store = stores_.find(node); store != stores_.end())
+  if (const auto store = stores_.find(node); store != stores_.end()) {
     store->second.objects.erase(id);
+  }
   if (const auto heir = object->second.copies.remove(node)) {
     tell(*heir, [&](wire::Builder message) { message.setPromote(raw(id)); });
   }
@@ -204,8 +210,9 @@ void Directory::broadcast(const link::ReplyTo& asker, wire::Broadcast::Reader br
     for (const std::uint64_t node : broadcast.getNodes()) {
       ++progress->left;
       fetch(NodeId{node}, ObjectId{id}, [progress, one_less](wire::Reader answer) {
-        if (answer.isFailure() && !progress->failure)
+        if (answer.isFailure() && !progress->failure) {
           progress->failure = wire::read(answer.getFailure());
+        }
         one_less();
       });
     }
@@ -226,8 +233,9 @@ void Directory::fetch(NodeId node, ObjectId id, Listener on_answer) {
 }
 
 void Directory::tell(NodeId node, const link::Requester::Build& build) {
-  if (const auto store = stores_.find(node); store != stores_.end())
+  if (const auto store = stores_.find(node); store != stores_.end()) {
     io_.send(store->second.link, build);
+  }
 }
 
 void Directory::ask(NodeId node, const link::Requester::Build& build, Listener on_answer) {

@@ -57,8 +57,9 @@ std::optional<Failure> Hiring::refusal_of(const Team& team, std::size_t count) {
     return Failure{.text = fmt::format("cannot spawn {}: {}", team.name, why)};
   };
   const Drivers::Driver* driver = drivers_.find(DriverId{team.spawn->getDriver()});
-  if (driver == nullptr || driver->ending || !driver->program)
+  if (driver == nullptr || driver->ending || !driver->program) {
     return cannot("its driver has ended");
+  }
   if (team.spawn->getSupervisor() != 0) {
     const auto strategy = lifecycle_.strategy_of(SupervisorId{team.spawn->getSupervisor()});
     if (!strategy) return cannot("its supervisor is gone");
@@ -70,8 +71,9 @@ std::optional<Failure> Hiring::refusal_of(const Team& team, std::size_t count) {
   }
   for (std::size_t rank = team.members.size(); rank < team.members.size() + count; ++rank) {
     const std::string name = name_of(team, rank);
-    if (roster_.find(name) != nullptr)
+    if (roster_.find(name) != nullptr) {
       return Failure{.text = fmt::format("an actor named '{}' exists already", name)};
+    }
     // Outside a placement group, all ranks ask for the same.
     if (rank > team.members.size() && team.request.group == placement::Ticket{}) continue;
     if (const auto reason = lifecycle_.staffing().why_hopeless(request_of(team, rank))) {

@@ -77,8 +77,9 @@ void Lifecycle::end_driver(DriverId driver, Action done) {
     std::erase_if(supervisors_, [&](const auto& entry) { return entry.second.driver == driver; });
     done();
   };
-  for (const ActorId id : actors)
+  for (const ActorId id : actors) {
     kill(id, "ended with its driver", [this, one_less] { io_.post(one_less); });
+  }
   one_less();
 }
 
@@ -86,8 +87,9 @@ void Lifecycle::on_report(NodeId node, wire::WorkerReport::Reader report) {
   Actor* actor = roster_.find(ActorId{report.getActor()});
   if (actor == nullptr || !actor->has_process || actor->seat.node != node) return;
   if (report.isStarted()) actor->pid = report.getStarted();
-  if (report.getPort() != 0 && actor->phase == Phase::STARTING)
+  if (report.getPort() != 0 && actor->phase == Phase::STARTING) {
     staffing_.on_port_reserved(*actor, report.getPort());
+  }
   if (report.isReady() && actor->phase == Phase::STARTING) {
     actor->phase = Phase::ALIVE;
     actor->address = wire::read(report.getReady());
@@ -140,9 +142,10 @@ void Lifecycle::on_death(Actor& actor, const Death& death) {
       child.last_death = fmt::format("{} was stopped because {}", child.name, cause);
       child.died_first = false;
     }
-    if (!decision)
+    if (!decision) {
       child.doom =
           id == actor.id ? cause : fmt::format("{} was stopped because {}", child.name, cause);
+    }
     dismiss(*supervisor, child);
   }
   if (decision) supervisor->delay = decision->delay;

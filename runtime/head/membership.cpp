@@ -25,8 +25,9 @@ void Membership::watch(Member& member) {
 }
 
 void Membership::on_heartbeat(LinkId link) {
-  if (const auto found = by_link_.find(link); found != by_link_.end())
+  if (const auto found = by_link_.find(link); found != by_link_.end()) {
     found->second->heard = io_.now();
+  }
 }
 
 void Membership::on_closed(LinkId link) {
@@ -67,8 +68,9 @@ const Membership::Member* Membership::behind(LinkId link) const {
 
 const Membership::Member* Membership::on_machine(const std::string& machine) const {
   for (const Member& member : members_) {
-    if (member.alive && wire::read(member.join->getAddress().getMachine()) == machine)
+    if (member.alive && wire::read(member.join->getAddress().getMachine()) == machine) {
       return &member;
+    }
   }
   return nullptr;
 }

@@ -8,8 +8,9 @@ std::optional<Failure> Reservations::reserve(placement::Ticket group, DriverId d
                                              const placement::GroupRequest& request,
                                              std::string name) {
   if (name.empty()) name = fmt::format("placement group {}", ++last_name_);
-  if (const auto reason = scheduler_.why_hopeless(request))
+  if (const auto reason = scheduler_.why_hopeless(request)) {
     return Failure{Failure::Kind::unplaceable, name + " " + *reason};
+  }
   scheduler_.ask({group, name, next_order()}, request);
   reservations_.emplace(group, Reservation{std::move(name), driver});
   on_change_();
@@ -34,8 +35,9 @@ void Reservations::release_all_of(DriverId driver) {
 
 void Reservations::inquire(const link::ReplyTo& asker, placement::Ticket group, bool patient) {
   const auto found = reservations_.find(group);
-  if (found == reservations_.end())
+  if (found == reservations_.end()) {
     return asker.fail(links_, {.text = "this placement group ended with its driver"});
+  }
   Reservation& reservation = found->second;
   if (reservation.refusal) return asker.fail(links_, *reservation.refusal);
   if (scheduler_.is_granted(group)) return asker.done(links_);
@@ -47,17 +49,20 @@ void Reservations::inquire(const link::ReplyTo& asker, placement::Ticket group, 
 void Reservations::settle(placement::Ticket group, const std::optional<std::string>& refusal) {
   const auto found = reservations_.find(group);
   if (found == reservations_.end()) return;
-  if (refusal)
+  if (refusal) {
     found->second.refusal = {Failure::Kind::unplaceable, found->second.name + " " + *refusal};
-  for (const link::ReplyTo& waiter : std::exchange(found->second.waiters, {}))
+  }
+  for (const link::ReplyTo& waiter : std::exchange(found->second.waiters, {})) {
     inquire(waiter, group, false);
+  }
 }
 
 std::map<std::string, std::string> Reservations::waiting() const {
   std::map<std::string, std::string> reasons;
   for (const auto& [group, reservation] : reservations_) {
-    if (std::string reason = scheduler_.reason(group); !reason.empty())
+    if (std::string reason = scheduler_.reason(group); !reason.empty()) {
       reasons.emplace(reservation.name, std::move(reason));
+    }
   }
   return reasons;
 }

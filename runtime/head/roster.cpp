@@ -42,8 +42,9 @@ void Roster::retire(Actor& actor) {
 void Roster::erase(Actor& actor) {
   actor.watchers.insert(actor.lessee);
   for (const LinkId link : actor.watchers) {
-    if (const auto found = by_link_.find(link); found != by_link_.end())
+    if (const auto found = by_link_.find(link); found != by_link_.end()) {
       found->second.erase(actor.id);
+    }
   }
   by_driver_[actor.driver].erase(actor.id);
   actors_.erase(ActorId{actor.id});

@@ -25,8 +25,9 @@ std::vector<Environment> rendezvous_of(const std::vector<Actor*>& ranks,
                          {"LOCAL_RANK", std::to_string(on_node[actor->seat.node]++)},
                          {"MASTER_ADDR", master.empty() ? "127.0.0.1" : master}});
   }
-  for (std::size_t i = 0; i < ranks.size(); ++i)
+  for (std::size_t i = 0; i < ranks.size(); ++i) {
     variables[i]["LOCAL_WORLD_SIZE"] = std::to_string(on_node[ranks[i]->seat.node]);
+  }
   return variables;
 }
 
@@ -42,10 +43,11 @@ std::vector<ActorId> Staffing::remove_node(NodeId node) {
   decide_soon();
   // Ranks that had a seat there, and were waiting for the others, must ask again.
   for (const ActorId id : std::set(waiting_)) {
-    if (Actor& actor = *roster_.find(id); actor.is_due && actor.seat.node == node)
+    if (Actor& actor = *roster_.find(id); actor.is_due && actor.seat.node == node) {
       io_.post([this, id] {
         if (Actor* same = roster_.find(id); same != nullptr && same->is_due) start(*same);
       });
+    }
   }
   const auto entry = residents_.extract(node);
   if (!entry) return {};
@@ -57,8 +59,9 @@ void Staffing::start(Actor& actor) {
   waiting_.insert(actor.id);
   if (scheduler_.knows(ticket_of(actor.id))) return start_if_seated(actor);
   // S1: a restarted actor goes to another node if its own is gone.
-  if (actor.incarnation > 0 && nodes_.find(actor.request.filter.node) == nullptr)
+  if (actor.incarnation > 0 && nodes_.find(actor.request.filter.node) == nullptr) {
     actor.request.filter.node = {};
+  }
   if (actor.order == 0) actor.order = reservations_.next_order();
   scheduler_.ask({ticket_of(actor.id), actor.name, actor.order, tenure_of(actor),
                   std::max(actor.spawn->getDepth() - 1, 0)},
@@ -180,8 +183,9 @@ void Staffing::stop(Actor& actor) {
 }
 
 void Staffing::release(Actor& actor) {
-  if (const auto node = residents_.find(actor.seat.node); node != residents_.end())
+  if (const auto node = residents_.find(actor.seat.node); node != residents_.end()) {
     node->second.erase(actor.id);
+  }
   actor.has_process = false;
   actor.pid = 0;
 }
@@ -192,8 +196,9 @@ void Staffing::vacate(Actor& actor) {
   scheduler_.withdraw(ticket_of(actor.id));
   decide_soon();
   // The other ranks may have been waiting for this one.
-  if (actor.spawn->getCollective())
+  if (actor.spawn->getCollective()) {
     io_.post([this, team = actor.team] { start_collective(*team); });
+  }
 }
 
 void Staffing::set_lent(ActorId worker, bool lent) {

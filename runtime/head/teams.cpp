@@ -56,12 +56,14 @@ void Teams::resize(const link::ReplyTo& asker, wire::Resize::Reader request) {
 
 std::optional<Failure> Teams::change_members(Entry& entry, const Resize& resize) {
   Team& team = *entry.team;
-  if (team.spawn->getCollective())
+  if (team.spawn->getCollective()) {
     return Failure{.text = fmt::format("{} is collective, so it cannot be resized", team.name)};
+  }
   // Its constructor's arguments went with its last member.
-  if (!lives(team))
+  if (!lives(team)) {
     return Failure{Failure::Kind::actor_died,
                    fmt::format("{} cannot be resized: all its members are dead", team.name)};
+  }
   if (resize.size <= team.members.size()) {
     entry.leaving.assign(team.members.begin() + static_cast<std::ptrdiff_t>(resize.size),
                          team.members.end());
@@ -76,8 +78,9 @@ std::optional<Failure> Teams::change_members(Entry& entry, const Resize& resize)
 
 void Teams::begin_resize(Entry& entry) {
   const ActorId group = entry.team->id;
-  if (const auto failure = change_members(entry, entry.resizes.front()))
+  if (const auto failure = change_members(entry, entry.resizes.front())) {
     return end_resize(group, failure);
+  }
   entry.unaware = entry.watchers;
   for (const ActorId id : entry.leaving) {
     const std::set<LinkId>& callers = roster_.find(id)->watchers;
@@ -98,16 +101,18 @@ void Teams::begin_resize(Entry& entry) {
 void Teams::on_seen(LinkId link, ActorId group) {
   const auto found = entries_.find(group);
   if (found != entries_.end() && found->second.unaware.erase(link) == 1 &&
-      found->second.unaware.empty())
+      found->second.unaware.empty()) {
     dismiss_leavers(found->second);
+  }
 }
 
 void Teams::on_closed(LinkId link) {
   const auto groups = by_link_.extract(link);
   if (!groups) return;
   for (const ActorId group : groups.mapped()) {
-    if (const auto found = entries_.find(group); found != entries_.end())
+    if (const auto found = entries_.find(group); found != entries_.end()) {
       found->second.watchers.erase(link);
+    }
     on_seen(link, group);
   }
 }
@@ -137,8 +142,9 @@ void Teams::forget(DriverId driver) {
     if (DriverId{entry.team->spawn->getDriver()} != driver) return false;
     for (const Resize& resize : entry.resizes) resize.asker.fail(links_, gone());
     if (const auto name = names_.find(entry.team->name);
-        name != names_.end() && name->second == pair.first)
+        name != names_.end() && name->second == pair.first) {
       names_.erase(name);
+    }
     return true;
   });
 }

@@ -50,8 +50,9 @@ std::vector<std::string> resolve(const std::string& host) {
   }
   const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> owner(found, freeaddrinfo);
   std::vector<std::string> addresses;
-  for (const addrinfo* entry = found; entry != nullptr; entry = entry->ai_next)
+  for (const addrinfo* entry = found; entry != nullptr; entry = entry->ai_next) {
     addresses.push_back(numeric(entry->ai_addr));
+  }
   std::ranges::stable_partition(addresses, is_ipv4);
   return addresses;
 }

@@ -142,8 +142,9 @@ void Network::flush() {
 
 void Network::close(LinkId id) {
   const auto found = links_.find(id);
-  if (found != links_.end())
+  if (found != links_.end()) {
     end(*found->second, {Failure::Kind::unreachable, "we closed the link"});
+  }
 }
 
 void Network::end(Link& link, Failure why) {
@@ -256,8 +257,9 @@ bool Network::serve(Link& link) {
 void Network::deliver(Link& link, wire::Reader message) {
   if (link.greeted) return link.handler->on_message(link.id, message);
   if (link.handler != nullptr) {
-    if (message.isFailure())
+    if (message.isFailure()) {
       throw Broken(wire::read(message.getFailure()).text, Failure::Kind::error);
+    }
     link.greeted = true;
     return;
   }
@@ -280,8 +282,9 @@ void Network::remove(Link& link) {
   const std::unique_ptr<Link> gone = std::move(links_.extract(link.id).mapped());
   strangers_.erase(gone->id);
   reactor_.remove(gone->frames.stream().fd());
-  if (gone->handler != nullptr)
+  if (gone->handler != nullptr) {
     gone->handler->on_closed(gone->id, gone->ending.value_or(Failure{}));
+  }
 }
 
 bool Network::rest_links(bool only_idle) {

@@ -124,8 +124,9 @@ class RingStream final : public Stream {
   void wake_if(std::atomic<bool>& sleeps) {
     fence();
     // A full socket has bells enough, and a dead peer shows on the reading side.
-    if (sleeps.load(std::memory_order_relaxed) && sleeps.exchange(false))
+    if (sleeps.load(std::memory_order_relaxed) && sleeps.exchange(false)) {
       send(fd(), "", 1, MSG_NOSIGNAL);
+    }
   }
 
   bool receive_lanes() {

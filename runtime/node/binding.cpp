@@ -22,8 +22,9 @@ bool prefer_memory_of(unsigned node) {
   int policy = MPOL_DEFAULT;
   // A policy that the job was started with is the user's choice.
   if (syscall(SYS_get_mempolicy, &policy, nullptr, 0, nullptr, 0) != 0 || policy != MPOL_DEFAULT ||
-      node >= nodes.size() * kBits)
+      node >= nodes.size() * kBits) {
     return false;
+  }
   nodes.at(node / kBits) = 1UL << (node % kBits);
   return syscall(SYS_set_mempolicy, MPOL_PREFERRED, nodes.data(), nodes.size() * kBits + 1) == 0;
 }

@@ -83,8 +83,9 @@ class Daemon final : Lease::Listener {
   }
 
   void on_end(const std::optional<std::string>& failure) override {
-    if (failure)
+    if (failure) {
       report(fmt::format("{} leaves the cluster: {}", node_.offer.node.hostname, *failure));
+    }
     const Action finish = [this, status = failure ? 1 : 0] { server_.finish(status); };
     workers_io_.post([this, finish] { workers_.kill_all(finish); });
     lease_io_.after(kKillGrace, finish);

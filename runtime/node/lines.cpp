@@ -28,8 +28,9 @@ std::string Lines::take(std::size_t length) {
   unfinished_.erase(0, length);
   last_ += lines;
   last_.erase(0, last_.size() - std::min(last_.size(), kLastBytes));
-  for (auto count = std::ranges::count(last_, '\n'); count > kLastLines; --count)
+  for (auto count = std::ranges::count(last_, '\n'); count > kLastLines; --count) {
     last_.erase(0, last_.find('\n') + 1);
+  }
   return lines;
 }
 

@@ -66,10 +66,12 @@ void LocalProcesses::launch(const ProcessPtr& process, wire::WorkerBrief::Reader
       .environment = worker_environment(brief.getStart(), current_environment(), site_.interface),
       .own_session = true};
   command.environment["RLRUN_WORKER"] = std::to_string(kBriefFd);
-  if (executable.is_copy)
+  if (executable.is_copy) {
     command.environment["LD_LIBRARY_PATH"] = wire::read(program.getLibraryPath());
-  if (access(program.getFolder().cStr(), X_OK) == 0)
+  }
+  if (access(program.getFolder().cStr(), X_OK) == 0) {
     command.folder = wire::read(program.getFolder());
+  }
 
   std::uint16_t port = 0;
   if (brief.getStart().getCollective() &&

@@ -99,8 +99,9 @@ void Store::on_directory_message(wire::Reader message) {
   };
   if (message.isFree()) free(ObjectId{message.getFree()});
   if (message.isPromote()) shelf_.promote(ObjectId{message.getPromote()});
-  if (message.isGetStoredBytes())
+  if (message.isGetStoredBytes()) {
     answer([&](wire::Builder reply) { reply.setStoredBytes(shelf_.stored_bytes()); });
+  }
   if (message.isFetch()) {
     obtain(ObjectId{message.getFetch().getId()}, message.getFetch().getSize(),
            [answer](const std::optional<Failure>& failure) {
@@ -183,8 +184,9 @@ void Store::with_room(Action attempt, std::function<void(const Failure&)> on_fai
     attempt();
   } catch (const StoreFull& full) {
     until = std::min(until, io_.now() + kRoomWait);
-    if (io_.now() >= until || shelf_.stored_bytes() == 0)
+    if (io_.now() >= until || shelf_.stored_bytes() == 0) {
       return on_failure({Failure::Kind::store_full, full.what()});
+    }
     io_.after(kRoomPause, [this, attempt = std::move(attempt), on_failure = std::move(on_failure),
                            until] { with_room(attempt, on_failure, until); });
   } catch (const Error& error) {

@@ -9,8 +9,9 @@
 namespace rlrun::node {
 
 void Supplier::on_transport_address(LinkId receiver, std::string address) {
-  if (transport_ != nullptr && by_transport_.insert(receiver).second)
+  if (transport_ != nullptr && by_transport_.insert(receiver).second) {
     transport_->open(receiver, std::move(address));
+  }
 }
 
 void Supplier::on_closed(LinkId receiver) {

@@ -29,8 +29,9 @@ Environment worker_environment(wire::StartWorker::Reader start, const Environmen
                       std::to_string(std::max(1, static_cast<int>(start.getCpus()))));
   // Without a mask to inherit, the daemon numbered its GPUs in this order.
   if (!daemon.contains("CUDA_VISIBLE_DEVICES")) environment["CUDA_DEVICE_ORDER"] = "PCI_BUS_ID";
-  if (start.getCollective())
+  if (start.getCollective()) {
     environment.insert({{"NCCL_SOCKET_IFNAME", interface}, {"GLOO_SOCKET_IFNAME", interface}});
+  }
   for (const auto& [name, value] : wire::read(start.getEnvironment())) environment[name] = value;
   return environment;
 }

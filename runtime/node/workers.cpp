@@ -23,8 +23,9 @@ void Workers::on_head_message(wire::Reader message) {
   if (message.isStartWorker() && !on_all_gone_) start(message.getStartWorker());
   if (message.isKill()) processes_.kill(ActorId{message.getKill()});
   if (message.isDriverEnded()) processes_.on_driver_ended(DriverId{message.getDriverEnded()});
-  if (message.isOutputTaken())
+  if (message.isOutputTaken()) {
     on_taken(ActorId{message.getOutputTaken().getActor()}, message.getOutputTaken().getBytes());
+  }
 }
 
 void Workers::start(wire::StartWorker::Reader start) {
@@ -53,8 +54,9 @@ void Workers::on_message(LinkId link, wire::Reader message) {
   const auto worker = workers_.find(ActorId{report.getActor()});
   if (worker != workers_.end()) {
     if (report.isFailing()) worker->second.own_account = wire::read(report.getFailing());
-    if (report.isReady())
+    if (report.isReady()) {
       io_.send(head_, [&](wire::Builder copy) { copy.setWorkerReport(report); });
+    }
   }
   link::ReplyTo{link, message.getRequest()}.done(io_);
 }
@@ -99,8 +101,9 @@ void Workers::on_taken(ActorId actor, std::size_t bytes) {
 void Workers::on_exit(ActorId actor, const std::string& how) {
   const auto entry = workers_.extract(actor);
   Worker& worker = entry.mapped();
-  for (const Stream stream : {Stream::out, Stream::err})
+  for (const Stream stream : {Stream::out, Stream::err}) {
     forward(actor, worker, stream, worker.output.at(raw(stream)).finish());
+  }
   if (on_all_gone_) return workers_.empty() ? on_all_gone_() : void();
   io_.send(head_, [&](wire::Builder message) {
     auto report = message.initWorkerReport();

@@ -36,8 +36,9 @@ void Holds::when_recorded(Action action) {
 }
 
 void Holds::ask(const link::Requester::Build& build) {
-  if (!std::exchange(introduced_, true))
+  if (!std::exchange(introduced_, true)) {
     directory_.tell([&](wire::Builder message) { message.setHolderOn(raw(node_)); });
+  }
   unanswered_.emplace_back();
   // If the head is lost, the waiters go on as well: what they do next reports it.
   directory_.ask(build, [this](wire::Reader /*answer*/) {

@@ -65,8 +65,9 @@ void write(wire::Value::Builder to, const Value& value, IdSource& ids) {
 
 Value read(wire::Value::Reader from, Holds& holds) {
   Value value{.bytes = std::string(wire::view(from.getBytes()))};
-  if (from.getObject() != 0)
+  if (from.getObject() != 0) {
     value.object = holds.adopt(ObjectId{from.getObject()}, from.getSize(), NodeId{from.getHome()});
+  }
   for (const auto ref : from.getRefs()) {
     const FuturePtr& future = value.refs.emplace_back(std::make_shared<Future>());
     future->id = RefId{ref.getId()};

@@ -7,11 +7,10 @@
 #include <caf/event_based_actor.hpp>
 #include <caf/scheduler/test_coordinator.hpp>
 #include <caf/send.hpp>
-#include <future>
 #include <list>
 
+#include "base/fd.hpp"
 #include "base/log.hpp"
-#include "base/signals.hpp"
 
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(rlrun::Action)
 
@@ -34,16 +33,9 @@ caf::behavior run_actions(caf::event_based_actor* /*self*/, const std::atomic<bo
   }};
 }
 
-/// CAF aborts if it cannot start its threads, one of which is for its clock.
-void check_room_for_threads() {
-  std::promise<void> release;
-  const std::shared_future<void> released = release.get_future();
-  std::vector<std::jthread> threads;
-  // Destroyed before the threads are joined, which ends their wait.
-  const std::promise<void> last_to_exist = std::move(release);
-  std::generate_n(std::back_inserter(threads), kThreads + 1, [&] {
-    return start_quiet_thread("rlrun-probe", [released] { released.wait(); });
-  });
+[[noreturn]] void exit_for_want_of_threads() {
+  report(describe_failed_start("cannot start a thread", EAGAIN));
+  _exit(1);
 }
 
 /// Carries a link's events from the thread that reads it into a service's mailbox.
@@ -137,8 +129,14 @@ struct Host::State {
 };
 
 Host::Host(link::Links& links, Mode mode) {
-  if (mode == Mode::threads) check_room_for_threads();
-  state_ = std::make_unique<State>(links, mode);
+  // CAF ends in std::terminate if one of its threads does not start.
+  const auto usual = std::set_terminate(exit_for_want_of_threads);
+  try {
+    state_ = std::make_unique<State>(links, mode);
+  } catch (const std::system_error&) {
+    exit_for_want_of_threads();
+  }
+  std::set_terminate(usual);
 }
 Host::~Host() { state_->stopped = true; }
 

@@ -33,8 +33,9 @@ rlrun::Failure read(Failure::Reader from) {
 
 rlrun::Resources read(Resources::Reader from) {
   rlrun::Resources resources{from.getCpus(), from.getGpus(), from.getMemory()};
-  for (const auto entry : from.getCustom())
+  for (const auto entry : from.getCustom()) {
     resources.custom[read(entry.getName())] = entry.getAmount();
+  }
   return resources;
 }
 
@@ -60,8 +61,9 @@ placement::GroupRequest read(Reserve::Reader from) {
 
 placement::Offer read(Join::Reader from) {
   placement::Offer offer{read(from.getNode()), {}, read(from.getNetworkSwitch())};
-  for (const auto gpu : from.getGpus())
+  for (const auto gpu : from.getGpus()) {
     offer.gpus.push_back({read(gpu.getKey()), read(gpu.getValue())});
+  }
   return offer;
 }
 

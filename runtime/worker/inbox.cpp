@@ -31,8 +31,9 @@ void Inbox::on_closed(LinkId link, const Failure& /*why*/) {
 void Inbox::cancel(const link::ReplyTo& call) {
   if (call.request > last_taken_[call.link]) cancelled_.emplace(call.link, call.request);
   for (Runner& runner : runners_) {
-    if (runner.call.link == call.link && runner.call.request == call.request)
+    if (runner.call.link == call.link && runner.call.request == call.request) {
       runner.cancelled = true;
+    }
   }
 }
 

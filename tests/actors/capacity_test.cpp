@@ -24,26 +24,30 @@ std::size_t spilled_bytes(int daemon) {
 /// Makes objects until the store refuses, and returns its words.
 std::string hoard(std::vector<Ref<Buffer>>& objects) {
   return error_of<StoreFull>([&] {
-    while (objects.size() < 1000)
+    while (objects.size() < 1000) {
       objects.push_back(make_object(static_cast<int>(objects.size()), kMiB));
+    }
   });
 }
 
 void expect_intact(const std::vector<Ref<Buffer>>& objects) {
-  for (int key = 0; key < std::ssize(objects); ++key)
+  for (int key = 0; key < std::ssize(objects); ++key) {
     ASSERT_TRUE(is_intact(key, objects[key].get())) << key;
+  }
 }
 
 TEST(Capacity, O3_TenTimesTheStoresSizeGoesThroughItIntact) {
   if (ran_in({.nodes = 2, .flags = {"--object-store-memory", "32M"}})) return;
   const auto reader = holder_on(nodes()[1]);
   std::vector<Ref<Buffer>> objects(160);
-  for (int key = 0; key < 160; ++key)
+  for (int key = 0; key < 160; ++key) {
     objects[key] = make_object(key, (key % 3 + 1) * kMiB + kMiB / 16 + key);
+  }
   EXPECT_GE(stored_bytes(nodes()[0]), 320 * kMiB);
   EXPECT_GE(spilled_bytes(daemon_pid(0)), 288 * kMiB);
-  for (int key = 0; key < 160; ++key)
+  for (int key = 0; key < 160; ++key) {
     ASSERT_TRUE(reader.call<&Holder::check_given>(key, objects[key]).get());
+  }
   expect_intact(objects);
   // The reader's copies were spare, so they were dropped and not spilled.
   EXPECT_LE(stored_bytes(nodes()[1]), 32 * kMiB);
@@ -84,8 +88,9 @@ TEST(Capacity, O3_AFullDiskIsAnErrorAndTheClusterGoesOn) {
 
 TEST(Capacity, O3_ALimitOnFileSizeIsAnErrorAndNotASignal) {
   if (ran_in(
-          {.flags = {"--object-store-memory", "16M"}, .wrapper = {"prlimit", "--fsize=8000000"}}))
+          {.flags = {"--object-store-memory", "16M"}, .wrapper = {"prlimit", "--fsize=8000000"}})) {
     return;
+  }
   EXPECT_THAT(error_of<StoreFull>([] { std::ignore = allocate(9 * kMiB); }),
               HasSubstr("ulimit -f"));
   std::vector<Ref<Buffer>> objects;
@@ -106,24 +111,27 @@ TEST(Capacity, ADriverKilledWhileSpillingLeavesNothing) {
   EXPECT_TRUE(eventually([&] { return bytes_in_all_stores() == 0 && spilled_bytes(daemon) == 0; }));
 }
 
-TEST(Capacity, AnObjectOver4GiBTravels) {
+TEST(Heavy, AnObjectOver4GiBTravels) {
   if (nodes()[0].resources.memory < 14'000 * kMiB) GTEST_SKIP() << "it needs 14 GiB of memory";
   if (ran_in({.nodes = 2, .flags = {"--object-store-memory", "4200M"}})) return;
   EXPECT_TRUE(
       holder_on(nodes()[1]).call<&Holder::check_given>(1, make_object(1, 4100 * kMiB)).get());
 }
 
-TEST(Capacity, AHundredThousandObjectsLiveUnderALowLimitOnDescriptors) {
-  if (fs::space(fs::temp_directory_path()).available < 9'000 * kMiB)
+TEST(Heavy, AHundredThousandObjectsLiveUnderALowLimitOnDescriptors) {
+  if (fs::space(fs::temp_directory_path()).available < 9'000 * kMiB) {
     GTEST_SKIP() << "it needs 9 GiB of disk";
+  }
   if (ran_in({.wrapper = {"prlimit", "--nofile=256"}})) return;
   constexpr std::size_t kSmallestStored = 64 * kKiB + 1;
   std::vector<Ref<Buffer>> objects(100'000);
-  for (int key = 0; key < std::ssize(objects); ++key)
+  for (int key = 0; key < std::ssize(objects); ++key) {
     objects[key] = make_object(key, kSmallestStored);
+  }
   EXPECT_EQ(bytes_in_all_stores(), objects.size() * kSmallestStored);
-  for (int key = 0; key < std::ssize(objects); key += 13)
+  for (int key = 0; key < std::ssize(objects); key += 13) {
     ASSERT_TRUE(is_intact(key, objects[key].get())) << key;
+  }
   objects.clear();
   EXPECT_TRUE(eventually([] { return bytes_in_all_stores() == 0; }));
 }

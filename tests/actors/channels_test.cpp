@@ -33,8 +33,9 @@ TEST(Channels, EachItemArrivesOnceAndEachSendersInOrder) {
   std::multiset<Item> all;
   for (const std::vector<Item>& items : get(consumed)) {
     std::map<int, int> last;
-    for (const auto& [sender, number] : items)
+    for (const auto& [sender, number] : items) {
       EXPECT_LE(std::exchange(last[sender], number), number);
+    }
     all.insert(items.begin(), items.end());
   }
   EXPECT_EQ(all.size(), 1500);

@@ -30,8 +30,9 @@ inline bool is_intact(int key, const Buffer& buffer) {
   const auto bytes = buffer.bytes();
   for (std::size_t offset = 0; offset < bytes.size(); offset += 8) {
     const std::uint64_t word = pattern_at(key, offset);
-    if (std::memcmp(&bytes[offset], &word, std::min<std::size_t>(8, bytes.size() - offset)) != 0)
+    if (std::memcmp(&bytes[offset], &word, std::min<std::size_t>(8, bytes.size() - offset)) != 0) {
       return false;
+    }
   }
   return !bytes.empty();
 }

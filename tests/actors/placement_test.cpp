@@ -80,8 +80,9 @@ struct Rank {
     setsockopt(listener.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
     check(bind(listener.get(), address, sizeof master), "bind");
     listen(listener.get(), 16);
-    for (int peer = 1; peer < std::stoi(environment.at("WORLD_SIZE")); ++peer)
+    for (int peer = 1; peer < std::stoi(environment.at("WORLD_SIZE")); ++peer) {
       Fd(accept(listener.get(), nullptr, nullptr)).reset();
+    }
     return true;
   }
   [[nodiscard]] std::string read(const std::string& name) const { return environment.at(name); }
@@ -132,8 +133,9 @@ TEST_F(OnThreeHosts, PackStaysUnderOneSwitch) {
       spawn<Probe>({.resources = {.gpus = 1}, .on = Labels{{"hostname", "node2"}}});
   const auto ranks =
       spawn_group<Probe>(6, {.on = reserve({.bundles = std::vector<Resources>(6, {.gpus = 1})})});
-  for (const Self& rank : get(ranks.call_all<&Probe::whoami>()))
+  for (const Self& rank : get(ranks.call_all<&Probe::whoami>())) {
     EXPECT_EQ(rank.node.hostname, rank.rank < 4 ? "node1" : "node2");
+  }
 }
 
 TEST_F(OnThreeHosts, CollectiveRanksMeet) {

@@ -59,12 +59,14 @@ TEST(Resources, P1_WithoutAMaskTheDriverSaysWhichGpusThereAre) {
 }
 
 TEST(Resources, FourGpusComeFromOneSocketWithItsCores) {
-  if (!variable("IN_SPECIAL_CLUSTER") && !can_use_cores_0_and_1())
+  if (!variable("IN_SPECIAL_CLUSTER") && !can_use_cores_0_and_1()) {
     GTEST_SKIP() << "it needs cores 0 and 1";
+  }
   const Scratch folder;
   if (ran_in({.wrapper = {"env",
-                          "HWLOC_XMLFILE=" + folder.write("node.xml", two_socket_topology(1))}}))
+                          "HWLOC_XMLFILE=" + folder.write("node.xml", two_socket_topology(1))}})) {
     return;
+  }
   EXPECT_EQ(gpus_of(spawn<Probe>({.resources = {.gpus = 1}})), "0");
   const auto trainer = spawn<Probe>({.resources = {.gpus = 4}});
   EXPECT_EQ(gpus_of(trainer), "4,5,6,7");
@@ -79,8 +81,9 @@ TEST(Resources, FourGpusComeFromOneSocketWithItsCores) {
 }
 
 TEST(Resources, AWorkersThreadsFollowItsCpusAndNotTheMachines) {
-  if (ran_in({.flags = {"--num-cpus", "256"}, .wrapper = {"env", "--unset=OMP_NUM_THREADS"}}))
+  if (ran_in({.flags = {"--num-cpus", "256"}, .wrapper = {"env", "--unset=OMP_NUM_THREADS"}})) {
     return;
+  }
   const auto group = spawn_group<Probe>(30, {.resources = {.cpus = 3}});
   EXPECT_THAT(get(group.call_all<&Probe::read>("/proc/self/status")),
               testing::Each(HasSubstr("Threads:\t2\n")));
@@ -102,8 +105,9 @@ TEST(Resources, ARestartingActorKeepsItsGpuFromThoseWhoWait) {
 TEST(Resources, ActorsAreSpreadOverTheNodes) {
   if (ran_in({.nodes = 3})) return;
   std::set<std::uint64_t> used;
-  for (const Self& member : get(spawn_group<Probe>(3, {}).call_all<&Probe::whoami>()))
+  for (const Self& member : get(spawn_group<Probe>(3, {}).call_all<&Probe::whoami>())) {
     used.insert(member.node.id);
+  }
   EXPECT_EQ(used.size(), 3);
 }
 

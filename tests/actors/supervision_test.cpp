@@ -61,8 +61,9 @@ TEST(Supervision, S3_ASilentNodeIsDeclaredLost) {
 
 TEST(Supervision, S5_ADriversActorsEndWithIt) {
   if (ran_in({})) return;
-  if (variable("IS_SECOND_DRIVER"))
+  if (variable("IS_SECOND_DRIVER")) {
     return spawn<Probe>({.name = "orphan"}).call<&Probe::hang>().get();
+  }
   Running other = start_driver("Supervision.S5_ADriversActorsEndWithIt");
   ASSERT_TRUE(eventually([] { return find<Probe>("orphan").has_value(); }));
   const auto orphan = find<Probe>("orphan").value_or(Actor<Probe>());

@@ -17,9 +17,10 @@ TEST(Files, A1_OfRacersForAPrivateFileExactlyOneWins) {
   std::atomic<int> winners = 0;
   {
     std::vector<std::jthread> racers(8);
-    for (auto& racer : racers)
+    for (auto& racer : racers) {
       racer =
           std::jthread([&] { winners += create_private_file(folder / "token", "secret") ? 1 : 0; });
+    }
   }
   EXPECT_EQ(winners, 1);
   EXPECT_EQ(fs::status(folder / "token").permissions(),

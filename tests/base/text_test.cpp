@@ -13,8 +13,9 @@ TEST(Text, ControlCharactersAndBrokenUtf8NeverReachATerminal) {
 
 TEST(Text, ANumberMustBeTheWholeText) {
   EXPECT_EQ(parse_number<int>("-12"), -12);
-  for (const char* text : {"", "12 ", "1.5", "99999999999"})
+  for (const char* text : {"", "12 ", "1.5", "99999999999"}) {
     EXPECT_EQ(parse_number<int>(text), std::nullopt) << text;
+  }
 }
 
 }  // namespace

@@ -33,8 +33,9 @@ TEST(Errors, ABadFlag) {
       {{"--min-nodes", "2"}, "requires --symmetric"},
       {{"--symmetric", "--address", "node1"}, "not HOST:PORT"},
       {{"status", "--jsn"}, "did you mean '--json'?"}};
-  for (const auto& [flags, text] : cases)
+  for (const auto& [flags, text] : cases) {
     expect_refusal(user, flags + Words{"--", "true"}, 2, text);
+  }
   expect_refusal(user, {"--symmetric", "--", "true"}, 1, "needs --address");
   expect_refusal(user, {"--spill-dir", "absent", "--", "true"}, 1, "cannot use --spill-dir absent");
 }

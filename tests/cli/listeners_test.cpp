@@ -19,8 +19,9 @@ std::set<std::string> pids_of(const boost::json::value& status, int launcher) {
             ' ')
           .at(0)};
   for (const char* list : {"nodes", "actors"}) {
-    for (const auto& entry : status.at(list).as_array())
+    for (const auto& entry : status.at(list).as_array()) {
       pids.insert(boost::json::serialize(entry.at("pid")));
+    }
   }
   return pids;
 }
@@ -32,15 +33,17 @@ Words listeners_of(const std::set<std::string>& pids, const std::string& family)
   for (const std::string& line :
        split(output_of({"ss", family, "--listening", "--numeric", "--processes"}), '\n')) {
     std::smatch parts;
-    if (std::regex_search(line, parts, listener) && pids.contains(parts[2]))
+    if (std::regex_search(line, parts, listener) && pids.contains(parts[2])) {
       addresses.push_back(parts[1]);
+    }
   }
   return addresses;
 }
 
 Fd connect_to(const std::string& address) {
-  if (address.starts_with("127.0.0.1:"))
+  if (address.starts_with("127.0.0.1:")) {
     return connect_to_port(std::stoi(address.substr(address.find(':') + 1)));
+  }
   if (!address.starts_with("@rlrun-")) throw std::runtime_error(address + " is not on loopback");
   sockaddr_un name{AF_UNIX, {}};
   address.copy(name.sun_path + 1, address.size() - 1, 1);

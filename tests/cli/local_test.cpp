@@ -22,8 +22,9 @@ std::vector<int> processes_of(const User& user) {
     const auto pid = parse_number<int>(entry.path().filename().string());
     try {
       if (pid &&
-          read_file(entry.path() / "environ").find(user.folder / "home") != std::string::npos)
+          read_file(entry.path() / "environ").find(user.folder / "home") != std::string::npos) {
         pids.push_back(*pid);
+      }
     } catch (const std::exception&) {
       continue;  // It has ended, or is another user's.
     }
@@ -188,12 +189,13 @@ TEST(Local, ALimitOnProcessesIsNamedWhereverItStrikes) {
   if (geteuid() != 0) GTEST_SKIP() << "becoming a user who has no other process needs root";
   User user;
   for (const std::string& file :
-       Words{kRlrun, test_program("stand_by"), BUILD_DIR "/lib/librlrun.so.0"})
+       Words{kRlrun, test_program("stand_by"), BUILD_DIR "/lib/librlrun.so.0"}) {
     fs::copy(file, user.folder.path());
+  }
   fs::permissions(user.folder.path(), fs::perms::all);
   user.environment["LD_LIBRARY_PATH"] = user.folder.path();
   const std::string stranger = std::to_string(2'000'000'000 + getpid());
-  for (const int limit : {1, 2, 4, 16, 17, 18, 19, 20}) {
+  for (int limit = 1; limit <= 20; ++limit) {
     EXPECT_THAT(
         user.run({"prlimit", fmt::format("--nproc={}", limit), "setpriv", "--reuid", stranger,
                   "--regid", stranger, "--clear-groups", "./rlrun", "--", "./stand_by", "0"})

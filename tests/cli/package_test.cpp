@@ -75,8 +75,9 @@ TEST_P(CompileError, SaysWhatIsWrong) {
       user.folder.write("wrong.cpp",
                         std::string("#include <rlrun/rlrun.hpp>\nstruct A { void f(int); };\n") +
                             GetParam().code)};
-  for (const std::string part : {"base", "placement", "actors"})
+  for (const std::string part : {"base", "placement", "actors"}) {
     command.push_back("-I" SOURCE_DIR "/" + part + "/include");
+  }
   EXPECT_THAT(user.run(command), ExitsWith(1, GetParam().message));
 }
 

@@ -86,8 +86,9 @@ Words Bed::leftovers() const {
     for (const std::string& line :
          split(on(node, {"ps", "-e", "-o", "comm=", "-o", "args="}).output, '\n')) {
       if (line.empty() || line.ends_with("sleep infinity") ||
-          expected.contains(line.substr(0, line.find(' '))))
+          expected.contains(line.substr(0, line.find(' ')))) {
         continue;
+      }
       found.push_back(fmt::format("{}: {}", node, line));
     }
   }

@@ -36,8 +36,9 @@ class SlurmTraining : public Bed {
 TEST_F(SlurmTraining, TheExampleLearnsWithRolesOnAllThreeNodes) {
   expect_to_learn(submit_file("examples/grpo/reverse.sbatch"));
   EXPECT_EQ(run_.events("start").size(), 5);
-  for (const char* node : {" on node1", " on node2", " on node3"})
+  for (const char* node : {" on node1", " on node2", " on node3"}) {
     EXPECT_THAT(run_.events("start"), testing::Contains(HasSubstr(node)));
+  }
   EXPECT_THAT(run_.events("death"), IsEmpty());
 }
 

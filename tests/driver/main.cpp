@@ -43,8 +43,9 @@ int daemon_pid(std::size_t index) {
 
 int main(int argc, char** argv) {
   std::optional<rlrun::test::Scratch> home;
-  if (!rlrun::variable("RLRUN_CLUSTER"))
+  if (!rlrun::variable("RLRUN_CLUSTER")) {
     setenv("RLRUN_HOME", home.emplace().path().c_str(), 1);  // NOLINT(*-mt-unsafe)
+  }
   const auto session = rlrun::init(argc, argv);
   rlrun::test::current_session = &session;
   testing::InitGoogleMock(&argc, argv);

@@ -36,8 +36,9 @@ bool brute_force(const std::vector<Room>& rooms, const std::vector<Need>& needs,
       std::vector<Room> left = rooms;
       bool fits = (left[node].cpus -= need.cpus) >= 0;
       for (std::size_t gpu = 0; gpu < left[node].gpus.size(); ++gpu) {
-        if ((chosen >> gpu & 1U) != 0)
+        if ((chosen >> gpu & 1U) != 0) {
           fits &= (left[node].gpus[gpu] -= std::min(need.gpus, 10)) >= 0;
+        }
       }
       std::vector<std::size_t> further = homes;
       further.push_back(node);
@@ -87,8 +88,9 @@ TEST(Packing, P2_FitsWhatBruteForceFitsAndEachStrategyHolds) {
             Room& room = left[homes.emplace_back(raw(seat.node))];
             RC_ASSERT((room.cpus -= need.cpus) >= 0);
             RC_ASSERT(std::ssize(seat.share.gpus) == (need.gpus + 9) / 10);
-            for (const std::size_t gpu : seat.share.gpus)
+            for (const std::size_t gpu : seat.share.gpus) {
               RC_ASSERT((room.gpus[gpu] -= std::min(need.gpus, 10)) >= 0);
+            }
           }
           // The loose strategies are strict whenever they can be.
           const Placement strict = strategy == Placement::pack || strategy == Placement::strict_pack
@@ -118,8 +120,9 @@ TEST(Packing, PackPrefersOneSwitchAndSpreadTakesTurns) {
   const auto homes = [&](Placement strategy) {
     std::vector<std::uint64_t> ids;
     for (const Seat& seat : pack_bundles(std::vector(4, amounts_of({1})), strategy, nodes)
-                                .value_or(std::vector<Seat>()))
+                                .value_or(std::vector<Seat>())) {
       ids.push_back(raw(seat.node));
+    }
     return ids;
   };
   EXPECT_THAT(homes(Placement::pack), ElementsAre(2, 2, 3, 3));

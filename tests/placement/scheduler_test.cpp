@@ -63,23 +63,27 @@ TEST(Scheduler, P2_NothingIsPromisedTwiceAndAllComesBack) {
         for (int step = 0; step < 60; ++step) {
           const int choice = *rc::gen::element(0, 1, 2, 3, 4, 5);
           const Resources wanted = resources();
-          if (choice == 0)
+          if (choice == 0) {
             live[group = cluster.ask(GroupRequest{
                      {wanted, resources()},
                      *rc::gen::element(Placement::pack, Placement::strict_spread)})] = {};
+          }
           if (choice == 1) live[cluster.ask(Request{wanted, {}, group})] = wanted;
-          if (choice == 2 || choice == 3)
+          if (choice == 2 || choice == 3) {
             live[cluster.ask(Request{wanted},
                              choice == 2 ? Tenure::lasting : Tenure::first_lease)] = wanted;
-          if (choice > 3 && !live.empty())
+          }
+          if (choice > 3 && !live.empty()) {
             cluster.end(live.extract((*rc::gen::elementOf(live)).first).key());
+          }
 
           std::map<std::pair<NodeId, std::string>, double> shares;
           for (const auto& [ticket, grant] : cluster.grants) {
             if (grant.node == NodeId{}) continue;  // A group's own.
             RC_ASSERT((shares[{grant.node, "cpus"}] += live.at(ticket).cpus / 8) <= 1);
-            for (const auto& gpu : grant.gpu_ids)
+            for (const auto& gpu : grant.gpu_ids) {
               RC_ASSERT((shares[{grant.node, gpu}] += std::min(live.at(ticket).gpus, 1.0)) <= 1);
+            }
           }
         }
         for (const auto& [ticket, wanted] : live) cluster.end(ticket);
@@ -92,8 +96,9 @@ TEST(Scheduler, FractionsOfAGpuAddUpExactly) {
   for (const int parts : {3, 7, 10, 11, 100}) {
     Cluster cluster;
     cluster.add_node(1, 1);
-    for (int i = 0; i <= parts; ++i)
+    for (int i = 0; i <= parts; ++i) {
       EXPECT_EQ(cluster.has(cluster.ask(Request{{.gpus = 1.0 / parts}})), i < parts) << parts;
+    }
   }
 }
 

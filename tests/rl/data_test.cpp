@@ -25,11 +25,13 @@ TEST(ReverseDigits, AnEpochHasEachInputOnceAndNoneThatIsHeldOut) {
   const rl::ReverseDigits task({.sampling = {.batch_size = 8000}});
   std::set<std::string> seen;
   for (long step = 0; step < 9; ++step) {
-    for (const rl::Prompt& prompt : task.prompts(step))
+    for (const rl::Prompt& prompt : task.prompts(step)) {
       EXPECT_TRUE(seen.insert(prompt.text).second);
+    }
   }
-  for (const rl::Prompt& example : task.warm_up_examples(0))
+  for (const rl::Prompt& example : task.warm_up_examples(0)) {
     EXPECT_TRUE(seen.contains(example.text));
+  }
   for (const rl::Prompt& prompt : task.held_out()) EXPECT_TRUE(seen.insert(prompt.text).second);
   EXPECT_EQ(seen.size(), 10'000);
 }

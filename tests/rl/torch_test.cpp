@@ -23,8 +23,9 @@ TEST(Llama, SamplingWithTheCacheAgreesWithOneFullPass) {
   const auto episodes =
       rl::generate(model, std::vector<std::string>(8, "1234="), {12, 0.7, &random});
   std::vector<float> sampled;
-  for (const rl::Episode& episode : episodes)
+  for (const rl::Episode& episode : episodes) {
     std::ranges::copy(episode.turns[1].logprobs, std::back_inserter(sampled));
+  }
   EXPECT_GT(sampled.size(), 16);
   EXPECT_TRUE(rl::policy_logprobs(model, rl::pointers_to(episodes), 0.7)
                   .allclose(tensor_of(sampled), 1e-3, 1e-3));

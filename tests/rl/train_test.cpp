@@ -42,8 +42,9 @@ TEST(Train, WritesItsFolderAndKeepsAnEarlierRun) {
   }
   const auto line = read_json_lines(out / "metrics.jsonl").at(1).as_object();
   for (const char* key :
-       {"step", "reward_mean", "loss", "kl", "time_sample", "time_train", "eval_accuracy"})
+       {"step", "reward_mean", "loss", "kl", "time_sample", "time_train", "eval_accuracy"}) {
     EXPECT_TRUE(line.contains(key)) << key;
+  }
 
   // The resolved settings alone repeat the run.
   std::filesystem::copy(out / "configs/run.toml", user.folder / "again.toml");

@@ -123,8 +123,9 @@ TEST_F(Head, O1_ADeadSendersObjectWaitsForItsReceiver) {
 
 TEST(Copies, ReadersThatComeTogetherFormAChain) {
   head::Copies copies(NodeId{1});
-  for (const int reader : {2, 3, 4, 5})
+  for (const int reader : {2, 3, 4, 5}) {
     EXPECT_EQ(copies.choose_source(NodeId(reader), {}), NodeId(reader - 1));
+  }
   // Never a reader that comes later in the chain, which would wait for this one.
   EXPECT_EQ(copies.choose_source(NodeId{3}, {NodeId{2}}), NodeId{1});
   copies.remove(NodeId{1});

@@ -22,13 +22,15 @@ class MemoryLinks final : public link::Links {
   }
 
   void send_frame(LinkId link, std::span<const std::byte> frame) override {
-    if (ends_.contains(link))
+    if (ends_.contains(link)) {
       ends_.at(far_end(link))->on_message(far_end(link), wire::FrameReader(frame).root());
+    }
   }
   void close(LinkId link) override {
     for (const LinkId end : {link, far_end(link)}) {
-      if (const auto entry = ends_.extract(end))
+      if (const auto entry = ends_.extract(end)) {
         entry.mapped()->on_closed(end, {Failure::Kind::unreachable, "closed"});
+      }
     }
   }
 

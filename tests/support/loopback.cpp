@@ -33,9 +33,10 @@ Fd connect_to_port(int port) {
 LoopbackCluster::LoopbackCluster(const User& user, const ClusterShape& shape,
                                  const Words& program) {
   Words command = shape.wrapper + Words{kRlrun} + shape.flags;
-  if (shape.nodes > 1)
+  if (shape.nodes > 1) {
     command = command + Words{"--symmetric", "--address", port_.address(), "--min-nodes",
                               std::to_string(shape.nodes)};
+  }
   command = command + Words{"--"} + program;
   launchers_.push_back(user.start(command));
   if (shape.nodes == 1) return;

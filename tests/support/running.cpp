@@ -78,8 +78,9 @@ std::vector<boost::json::value> read_json_lines(const std::filesystem::path& pat
   std::vector<boost::json::value> values;
   std::ifstream file(path);
   // A line without its end is still being written.
-  for (std::string line; std::getline(file, line) && !file.eof();)
+  for (std::string line; std::getline(file, line) && !file.eof();) {
     values.push_back(boost::json::parse(line));
+  }
   return values;
 }
 

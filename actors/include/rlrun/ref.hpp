@@ -84,8 +84,9 @@ std::vector<T> get(const std::vector<Ref<T>>& refs, Duration limit = forever) {
   detail::await_all(detail::futures_of(refs), deadline);
   std::vector<T> values;
   values.reserve(refs.size());
-  for (const Ref<T>& ref : refs)
+  for (const Ref<T>& ref : refs) {
     values.push_back(detail::open(ref.future(), deadline).template read<T>());
+  }
   return values;
 }
 
@@ -105,8 +106,9 @@ template <class T>
                              Duration limit = forever) {
   const std::vector<bool> ready = detail::await_some(detail::futures_of(refs), count, limit);
   Waited<T> waited;
-  for (std::size_t i = 0; i < refs.size(); ++i)
+  for (std::size_t i = 0; i < refs.size(); ++i) {
     (ready[i] ? waited.ready : waited.pending).push_back(refs[i]);
+  }
   return waited;
 }
 

@@ -81,8 +81,9 @@ class Scorer {
   std::vector<double> score(const Samples& samples) {
     std::vector<double> rewards;
     rewards.reserve(samples.episodes.size());
-    for (const Episode& episode : samples.episodes)
+    for (const Episode& episode : samples.episodes) {
       rewards.push_back(reward_.score(samples.prompt, episode));
+    }
     return rewards;
   }
 
