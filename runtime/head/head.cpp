@@ -8,7 +8,7 @@ namespace rlrun::head {
 void run_head(const ClusterSpec& cluster, link::Credentials credentials, link::Listeners listeners,
               int lifeline, const Action& on_ending) {
   raise_descriptor_limit();
-  service::Server server(std::move(credentials));
+  service::Server& server = service::Server::create(std::move(credentials));
   Directory directory(server.add_service());
   link::Io& io = server.add_service();
   Control control(io, cluster, directory);

@@ -49,7 +49,7 @@ class Daemon final : Lease::Listener {
  public:
   Daemon(NodeSpec node, const link::Credentials& credentials, const Address& address)
       : node_(std::move(node)),
-        server_(credentials),
+        server_(service::Server::create(credentials)),
         transport_(node_.uses_ucx ? objectstore::open_ucx(node_.interface) : nullptr),
         join_(describe(node_, address, transport_.get())),
         store_(store_io_, store_of(node_, address), transport_.get()),
@@ -92,7 +92,7 @@ class Daemon final : Lease::Listener {
   }
 
   NodeSpec node_;
-  service::Server server_;
+  service::Server& server_;
   link::Io& lease_io_ = server_.add_service();
   link::Io& store_io_ = server_.add_service();
   link::Io& channels_io_ = server_.add_service();

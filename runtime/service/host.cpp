@@ -11,6 +11,7 @@
 
 #include "base/fd.hpp"
 #include "base/log.hpp"
+#include "base/signals.hpp"
 
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(rlrun::Action)
 
@@ -129,13 +130,10 @@ struct Host::State {
 };
 
 Host::Host(link::Links& links, Mode mode) {
-  // CAF ends in std::terminate if one of its threads does not start.
+  // If one of its threads does not start, CAF throws, and crashes while it unwinds. On a thread
+  // with no handler, nothing is unwound.
   const auto usual = std::set_terminate(exit_for_want_of_threads);
-  try {
-    state_ = std::make_unique<State>(links, mode);
-  } catch (const std::system_error&) {
-    exit_for_want_of_threads();
-  }
+  start_thread("rlrun-service", [&] { state_ = std::make_unique<State>(links, mode); }).join();
   std::set_terminate(usual);
 }
 Host::~Host() { state_->stopped = true; }

@@ -11,7 +11,10 @@ namespace rlrun::service {
 
 class Server final : link::Links {
  public:
-  explicit Server(link::Credentials credentials);
+  /// It is never destroyed, not even by an exception: CAF's shutdown would wait for its services.
+  static Server& create(link::Credentials credentials) {
+    return *new Server(std::move(credentials));
+  }
 
   link::Io& add_service() { return host_.add_service(); }
   /// Runs `action` once, in `service`, when `fd` is readable.
@@ -23,6 +26,7 @@ class Server final : link::Links {
   void finish(int status);
 
  private:
+  explicit Server(link::Credentials credentials);
   LinkId connect(const Address& address, link::Target target, link::Handler& handler) override;
   void accept(link::Target target, link::Handler& handler) override;
   void send_frame(LinkId link, std::span<const std::byte> frame) override;
