@@ -1,6 +1,8 @@
 // From a request for actors to their records.
 #pragma once
 
+#include <variant>
+
 #include "runtime/head/lifecycle.hpp"
 
 namespace rlrun::head {

@@ -1,6 +1,7 @@
 #include "runtime/head/staffing.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 namespace rlrun::head {
 namespace {
@@ -119,8 +120,8 @@ void Staffing::start_if_seated(Actor& actor) {
 void Staffing::start_collective(const Team& team) {
   std::vector<Actor*> ranks;
   // From the last, which is the last to be ready.
-  for (auto id = team.members.rbegin(); id != team.members.rend(); ++id) {
-    Actor* actor = roster_.find(*id);
+  for (const ActorId id : team.members | std::views::reverse) {
+    Actor* actor = roster_.find(id);
     if (actor == nullptr || actor->phase == Phase::DEAD) continue;
     if (!can_start(*actor)) return;
     ranks.push_back(actor);

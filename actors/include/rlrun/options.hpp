@@ -18,14 +18,14 @@ using Env = std::map<std::string, std::string>;
 class Where {
  public:
   Where() = default;
-  Where(const Node& node) : node_(node.id) {  // NOLINT(google-explicit-constructor)
+  // NOLINTBEGIN(google-explicit-constructor)
+  Where(const Node& node) : node_(node.id) {
     if (node.id == 0) labels_ = {{"hostname", node.hostname}};
   }
-  Where(Labels labels) : labels_(std::move(labels)) {}  // NOLINT(google-explicit-constructor)
-
-  Where(Bundle bundle) : bundle_(std::move(bundle)) {}  // NOLINT(google-explicit-constructor)
-  Where(const PlacementGroup& group)
-      : bundle_{group[0].reservation, -1} {}  // NOLINT(google-explicit-constructor)
+  Where(Labels labels) : labels_(std::move(labels)) {}
+  Where(Bundle bundle) : bundle_(std::move(bundle)) {}
+  Where(const PlacementGroup& group) : bundle_{group[0].reservation, -1} {}
+  // NOLINTEND(google-explicit-constructor)
 
   [[nodiscard]] const Bundle& bundle() const { return bundle_; }
   [[nodiscard]] std::uint64_t node() const { return node_; }
