@@ -81,8 +81,8 @@ TEST(Cgroups, Version1IsFoundInsideAContainersPartOfTheTree) {
 
 TEST(Topology, FourGpusComeFromOneSocketWithThatSocketsCoresAndMemory) {
   const Scratch folder;
-  setenv("HWLOC_XMLFILE", folder.write("node.xml", two_socket_topology(4)).c_str(),
-         1);  // NOLINT(*-mt-unsafe)
+  // NOLINTNEXTLINE(*-mt-unsafe)
+  setenv("HWLOC_XMLFILE", folder.write("node.xml", two_socket_topology(4)).c_str(), 1);
   const std::vector<Gpu> gpus = find_gpus();
   unsetenv("HWLOC_XMLFILE");  // NOLINT(*-mt-unsafe)
   ASSERT_EQ(gpus.size(), 8);
