@@ -22,11 +22,11 @@ placement::Request request_of(const Team& team, std::size_t rank) {
 
 std::variant<std::shared_ptr<Team>, Failure> Hiring::hire(wire::Spawn::Reader spawn, LinkId asker) {
   const auto ids = wire::read_ids<ActorId>(spawn.getActors());
-  const auto team = std::make_shared<Team>(
-      Team{ids.at(0),
-           spawn.getName().size() > 0 ? wire::read(spawn.getName())
-                                      : roster_.invent_name(wire::read(spawn.getType())),
-           wire::keep(spawn), wire::read(spawn.getRequest())});
+  auto team = std::make_shared<Team>(Team{ids.at(0),
+                                          spawn.getName().size() > 0
+                                              ? wire::read(spawn.getName())
+                                              : roster_.invent_name(wire::read(spawn.getType())),
+                                          wire::keep(spawn), wire::read(spawn.getRequest())});
   const bool reserves =
       spawn.getCollective() && spawn.getGrouped() && team->request.group == placement::Ticket{};
   if (reserves) {
