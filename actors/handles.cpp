@@ -7,11 +7,6 @@
 namespace rlrun::detail {
 
 void check_resources(const std::string& who, const Resources& resources) {
-  // Most requests are for CPUs alone, and each task comes by here.
-  if (resources.cpus >= 0 && resources.cpus <= 1024 && resources.gpus == 0 &&
-      resources.memory == 0 && resources.custom.empty()) {
-    return;
-  }
   if (const auto problem = placement::check_amounts(resources)) {
     throw Error(fmt::format("{}: {}", who, *problem));
   }

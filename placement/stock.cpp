@@ -20,18 +20,22 @@ std::int64_t units(double amount) {
                                 std::llround(std::floor(amount * kWhole + 1e-6)));
 }
 
+std::optional<std::string> check_range(std::string_view name, double amount) {
+  if (amount >= 0 && amount <= kLargestAmount) return std::nullopt;
+  return fmt::format("{} must be from 0 to {:g}, not {}", name, kLargestAmount, amount);
+}
+
 }  // namespace
 
 std::optional<std::string> check_amounts(const Resources& resources) {
-  auto amounts = resources.custom;
   for (const char* name : {"cpus", "gpus", "memory"}) {
-    if (amounts.contains(name)) return fmt::format("a custom resource cannot be named '{}'", name);
+    if (resources.custom.contains(name))
+      return fmt::format("a custom resource cannot be named '{}'", name);
   }
-  amounts.insert({{"cpus", resources.cpus}, {"gpus", resources.gpus}});
-  for (const auto& [name, amount] : amounts) {
-    if (std::isnan(amount) || amount < 0 || amount > kLargestAmount) {
-      return fmt::format("{} must be from 0 to {:g}, not {}", name, kLargestAmount, amount);
-    }
+  if (auto problem = check_range("cpus", resources.cpus)) return problem;
+  if (auto problem = check_range("gpus", resources.gpus)) return problem;
+  for (const auto& [name, amount] : resources.custom) {
+    if (auto problem = check_range(name, amount)) return problem;
   }
   if (resources.gpus > 1 && resources.gpus != std::floor(resources.gpus)) {
     return fmt::format("gpus must be a whole number or a fraction below 1, not {}", resources.gpus);
