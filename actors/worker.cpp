@@ -55,10 +55,9 @@ Failure::Kind exception_kind() {
 
 class Worker {
  public:
-  Worker(Process& process, wire::StartWorker::Reader start)
+  explicit Worker(Process& process)
       : process_(process),
-        actor_(ActorId{start.getActor()}),
-        title_(fmt::format("{} on {}", wire::read(start.getName()), process.self.node.hostname)),
+        title_(fmt::format("{} on {}", process.role.name, process.self.node.hostname)),
         daemon_(process.loop.network(), process.daemon, link::Target::workers, "the daemon"),
         inbox_(process.loop.network(), process.holds, process.ids) {
     // No one else would end this process, or those that it started.
@@ -93,7 +92,7 @@ class Worker {
     const Address address = listeners.address;
     link::Network& network = process_.loop.network();
     link::Lock lock = process_.loop.lock();
-    network.accept(link::worker_target(actor_, process_.role.incarnation), inbox_);
+    network.accept(link::worker_target(process_.role.actor, process_.role.incarnation), inbox_);
     network.listen(std::move(listeners));
     lock.unlock();
     report([&](wire::WorkerReport::Builder to) { wire::write(to.initReady(), address); });
@@ -121,7 +120,7 @@ class Worker {
   void report(const Fill& fill) {
     process_.ask(daemon_, [&](wire::Builder message) {
       auto body = message.initWorkerReport();
-      body.setActor(raw(actor_));
+      body.setActor(raw(process_.role.actor));
       fill(body);
     });
   }
@@ -178,7 +177,6 @@ class Worker {
   }
 
   Process& process_;
-  ActorId actor_;
   std::string title_;
   link::Requester daemon_;
   worker::Inbox inbox_;
@@ -213,7 +211,7 @@ void run_worker(Fd brief_file) {
                      {wire::read(start.getName()), ActorId{start.getActor()}, start.getRank(),
                       start.getIncarnation(), start.getDepth()});
   // Never destroyed: its threads would not end, even if this one fails.
-  auto* worker = new Worker(process, start);
+  auto* worker = new Worker(process);
   worker->construct(start);
   worker->serve(start.getConcurrency());
 }
