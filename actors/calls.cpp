@@ -88,9 +88,9 @@ FuturePtr task(const TaskOptions& options, const Callable& function, Writer argu
   if (const FuturePtr& token = options.on.bundle().reservation.token) {
     call.arguments.refs.push_back(token);
   }
-  const caller::TaskPool::Shape shape{options.name.empty() ? "task" : options.name,
-                                      request_of(options.resources, options.on), options.retries,
-                                      options.env};
+  const caller::TaskPool::Shape shape{
+      options.name.empty() ? "task" : options.name, request_of(options.resources, options.on),
+      options.retries, options.env, checked_call_limit(function.method.name, options.call_limit)};
   link::Lock lock = process.loop.lock();
   return submit(process, lock, process.caller.task_pool(shape), function, std::move(call));
 }

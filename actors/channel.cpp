@@ -13,41 +13,18 @@ namespace {
 
 constexpr std::chrono::seconds kWaitBeforeWatching{1};
 
-struct Outcome {
-  bool answered = false;
-  std::optional<Failure> failure;
-  FuturePtr item;
-};
+using Answer = std::optional<refs::Outcome>;
 
-link::Requester& service_of(Process& process, const ChannelHandle& channel) {
+caller::ChannelClient& service_of(Process& process, const ChannelHandle& channel) {
   if (channel.id == 0) throw Error("this Channel is empty: it was never assigned");
-  return process.channel_services
-      .try_emplace(NodeId{channel.node}, process.loop.network(),
-                   Address{channel.machine, channel.socket, channel.host, channel.port},
-                   link::Target::channels, "the daemon of " + channel.hostname)
-      .first->second;
-}
-
-void on_answer(Process& process, link::Requester& service, const std::shared_ptr<Outcome>& outcome,
-               wire::Reader answer) {
-  if (answer.isFailure()) outcome->failure = wire::read(answer.getFailure());
-  if (answer.isValue()) {
-    outcome->item = std::make_shared<refs::Future>(refs::read(answer.getValue(), process.holds));
-  }
-  outcome->answered = !outcome->item || !refs::has_objects(outcome->item->value());
-  if (outcome->answered) return;
-  process.holds.when_recorded([&service, outcome, request = answer.getRequest()] {
-    service.tell([&](wire::Builder message) {
-      message.setRequest(request);
-      message.setResultHeld();
-    });
-    outcome->answered = true;
-  });
+  return process.channels_of(NodeId{channel.node},
+                             {channel.machine, channel.socket, channel.host, channel.port},
+                             channel.hostname);
 }
 
 /// A node that falls silent closes no link, so a wait that lasts asks the head about it.
-void watch_node(Process& process, link::Requester& service, std::uint64_t node,
-                const std::weak_ptr<Outcome>& waiting) {
+void watch_node(Process& process, caller::ChannelClient& service, std::uint64_t node,
+                const std::weak_ptr<Answer>& waiting) {
   process.control.ask([](wire::Builder message) { message.setAwaitNodes(0); },
                       [&process, &service, node, waiting](wire::Reader answer) {
                         if (waiting.expired()) return;
@@ -57,7 +34,7 @@ void watch_node(Process& process, link::Requester& service, std::uint64_t node,
                             alive |= state.getAlive() && state.getNode().getId() == node;
                           }
                         }
-                        if (!alive) return service.close();
+                        if (!alive) return service.on_node_lost();
                         process.loop.network().after(
                             process.node_timeout / 2, [&process, &service, node, waiting] {
                               if (!waiting.expired()) watch_node(process, service, node, waiting);
@@ -68,13 +45,10 @@ void watch_node(Process& process, link::Requester& service, std::uint64_t node,
 /// The daemon keeps the time limit, if there is one.
 FuturePtr exchange(Process& process, link::Lock& lock, const ChannelHandle& channel,
                    const char* awaited, const link::Requester::Build& build) {
-  link::Requester& service = service_of(process, channel);
-  const auto outcome = std::make_shared<Outcome>();
-  service.ask(build, [&process, &service, outcome](wire::Reader answer) {
-    on_answer(process, service, outcome, answer);
-  });
-
-  const auto answered = [&] { return outcome->answered; };
+  caller::ChannelClient& service = service_of(process, channel);
+  const auto outcome = std::make_shared<Answer>();
+  service.ask(build, [outcome](refs::Outcome answer) { *outcome = std::move(answer); });
+  const auto answered = [&] { return outcome->has_value(); };
   const auto describe = [&] { return fmt::format("{} {}", awaited, channel.name); };
   if (!process.wait(lock, deadline_after(kWaitBeforeWatching), answered, describe)) {
     if (process.node_timeout != Duration::zero()) {
@@ -82,9 +56,13 @@ FuturePtr exchange(Process& process, link::Lock& lock, const ChannelHandle& chan
     }
     process.wait(lock, kNever, answered, describe);
   }
-  if (!outcome->failure) return outcome->item;
-  const Failure& failure = *outcome->failure;
-  if (failure.kind != Failure::Kind::unreachable) failure.raise();
+  refs::Outcome answer = std::move(*outcome).value_or(refs::Outcome{});
+  if (auto* item = std::get_if<refs::Value>(&answer)) {
+    return std::make_shared<refs::Future>(std::move(*item));
+  }
+  const auto* failure = std::get_if<Failure>(&answer);
+  if (failure == nullptr) return nullptr;
+  if (failure->kind != Failure::Kind::unreachable) failure->raise();
   throw ObjectLost(fmt::format("{} is lost with its node, {}", channel.name, channel.hostname));
 }
 
@@ -95,7 +73,7 @@ ChannelHandle open_channel(const ChannelSpec& spec) {
   if (spec.capacity == 0) throw Error(name + " needs a capacity of at least 1");
   Process& process = Process::get();
   link::Lock lock = process.loop.lock();
-  const Address& daemon = process.daemon;
+  const Address& daemon = process.daemon();
   ChannelHandle channel{raw(process.ids.next<ChannelId>()),
                         name,
                         process.self.node.id,

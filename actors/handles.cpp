@@ -24,6 +24,11 @@ void check_variables(const std::string& who, const Env& variables) {
   }
 }
 
+Duration checked_call_limit(const std::string& who, Duration limit) {
+  if (limit <= Duration::zero()) throw Error(who + ": call_limit must be above zero");
+  return limit == forever ? Duration::zero() : limit;
+}
+
 void check_group_size(std::int64_t size) {
   if (size < 1 || std::cmp_greater(size, kMaxGroupSize)) {
     throw Error(fmt::format("a group has 1 to {} members, not {}", kMaxGroupSize, size));

@@ -29,6 +29,8 @@ inline placement::Request request_of(const Resources& resources, const Where& wh
 /// These throw an `Error` that begins with `who`.
 void check_resources(const std::string& who, const Resources& resources);
 void check_variables(const std::string& who, const Env& variables);
+/// Returns it as the wire has it, where zero is none.
+Duration checked_call_limit(const std::string& who, Duration limit);
 void check_group_size(std::int64_t size);
 
 }  // namespace rlrun::detail

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "actors/access.hpp"
+#include "actors/errand.hpp"
 #include "actors/handles.hpp"
 #include "actors/registry.hpp"
 #include "base/text.hpp"
@@ -23,6 +24,16 @@ void check_name(const std::string& name) {
   if (printable(name) != name || name.find_first_of("\t\n") != std::string::npos) {
     throw Error(fmt::format("the actor's name '{}' has a control character or is not UTF-8",
                             printable(name)));
+  }
+}
+
+void check_snapshot(const Options& options, const Callable& constructor) {
+  const std::string& type = class_name(constructor.type);
+  if (snapshot_pair(constructor.type).save == nullptr) {
+    throw Error(type + ": snapshot needs the public methods `State save()` and `restore(State)`");
+  }
+  if (options.concurrency != 1) {
+    throw Error(type + ": snapshot needs a concurrency of 1, or it could catch a call half done");
   }
 }
 
@@ -57,6 +68,8 @@ ActorHandle spawn(const Options& options, std::optional<int> group_size,
     throw Error(type + ": rlrun chooses a collective group's MASTER_PORT");
   }
   check_name(options.name);
+  if (options.snapshot) check_snapshot(options, constructor);
+  const Duration call_limit = checked_call_limit(type, options.call_limit);
   Process& process = Process::get();
   process.prepare_workers();
   const refs::Value value = settled_arguments(process, type, std::move(arguments));
@@ -79,6 +92,12 @@ ActorHandle spawn(const Options& options, std::optional<int> group_size,
     spawn.setConcurrency(options.concurrency);
     wire::write(spawn.initEnvironment(options.env.size()), options.env);
     spawn.setCollective(options.collective);
+    spawn.setSnapshot(options.snapshot);
+    spawn.setDetached(options.detached);
+    spawn.setCallLimit(call_limit.count());
+    spawn.setMaker(process.maker);
+    spawn.setMakerClient(raw(process.role.client));
+    spawn.setMakerRestarted(process.self.incarnation > 0);
   });
   return {first, wire::read(answer->getName())};
 }
@@ -95,6 +114,21 @@ void kill(const ActorHandle& actor) {
   Process& process = Process::get();
   const ActorId id = id_of(actor);
   process.ask(process.control, [&](wire::Builder message) { message.setKill(raw(id)); });
+}
+
+FuturePtr restart(const ActorHandle& actor) {
+  const ActorId id = id_of(actor);
+  static auto* const errand = new Errand("a restart", "the old incarnation's end");
+  auto result = std::make_shared<refs::Future>(*errand, errand->name);
+  Process& process = Process::get();
+  const link::Lock lock = process.loop.lock();
+  process.control.ask(
+      [&](wire::Builder message) {
+        message.initRestart().setActor(raw(id));
+        message.getRestart().setNonce(process.ids.next<std::uint64_t>());
+      },
+      [result](wire::Reader answer) { Errand::settle(*result, answer); });
+  return result;
 }
 
 ActorHandle pin(ActorHandle actor) {
@@ -125,6 +159,7 @@ Supervisor supervise(SupervisorSpec spec) {
     body.setMaxRestarts(spec.max_restarts);
     body.setWithin(spec.within.count());
     body.setBackoff(spec.backoff.count());
+    body.setParent(spec.parent.value_or(Supervisor{}).id);
   });
   return supervisor;
 }

@@ -53,14 +53,18 @@ Draft::Draft(std::size_t size, Place place) {
   }
   Process& process = Process::get();
   link::Lock lock = process.loop.lock();
-  // Announced first, so that the directory frees it whenever this process dies.
-  value_.object = process.holds.announce(process.ids.next<ObjectId>(), size);
-  const auto recorded = std::make_shared<bool>(false);
-  process.holds.when_recorded([recorded] { *recorded = true; });
-  const auto request = request_pin(process, value_.object, true);
-  process.wait(
-      lock, kNever, [&] { return *recorded && request->answered(); },
-      [&] { return fmt::format("{} in {}", format_bytes(size), process.store.peer()); });
+  std::shared_ptr<PinRequest> request;
+  for (bool again = true; again;) {
+    const NodeId home = process.node();
+    // Announced first, so that the directory frees it whenever this process dies.
+    value_.object = process.holds.announce(process.ids.next<ObjectId>(), size, home);
+    request = request_pin(process, value_.object, true);
+    process.wait(
+        lock, kNever, [&] { return request->answered(); },
+        [&] { return fmt::format("{} in {}", format_bytes(size), process.store.peer()); });
+    process.await_holds(lock);
+    again = process.await_new_store(lock, home, kNever);
+  }
   lock.unlock();
   if (request->failure) request->failure->raise();
   pin_ = request->pin;
@@ -92,13 +96,18 @@ std::shared_ptr<const View> view_of(const refs::HoldPtr& object, TimePoint deadl
   Process& process = Process::get();
   link::Lock lock = process.loop.lock();
   if (const auto shared = object->view.lock()) return std::static_pointer_cast<const View>(shared);
-  const auto request = request_pin(process, object, false);
   const auto describe = [&] {
     return fmt::format("an object of {} to reach {}", format_bytes(object->size),
                        process.self.node.hostname);
   };
-  if (!process.wait(lock, deadline, [&] { return request->answered(); }, describe)) {
-    throw Timeout("timed out waiting for " + describe());
+  std::shared_ptr<PinRequest> request;
+  for (bool again = true; again;) {
+    const NodeId node = process.node();
+    request = request_pin(process, object, false);
+    if (!process.wait(lock, deadline, [&] { return request->answered(); }, describe)) {
+      throw Timeout("timed out waiting for " + describe());
+    }
+    again = process.await_new_store(lock, node, deadline);
   }
   if (request->failure) request->failure->raise();
   auto view =

@@ -13,12 +13,9 @@ using detail::Process;
 detail::Reservation make_token(Process& process) {
   link::Lock lock = process.loop.lock();
   const auto id = process.ids.next<ObjectId>();
-  auto token = std::make_shared<refs::Future>(refs::Value{.object = process.holds.announce(id, 0)});
-  const auto recorded = std::make_shared<bool>(false);
-  process.holds.when_recorded([recorded] { *recorded = true; });
-  process.wait(
-      lock, kNever, [&] { return *recorded; },
-      [&] { return "an answer from " + process.directory.peer(); });
+  auto token = std::make_shared<refs::Future>(
+      refs::Value{.object = process.holds.announce(id, 0, process.node())});
+  process.await_holds(lock);
   return {std::move(token), raw(id)};
 }
 
@@ -46,10 +43,7 @@ PlacementGroup reserve(const PlacementSpec& spec) {
     auto body = message.initReserve();
     body.setId(reservation.id);
     body.setDriver(raw(process.driver));
-    body.setStrategy(static_cast<wire::Reserve::Strategy>(spec.strategy));
-    wire::write(body.initLabels(spec.labels.size()), spec.labels);
-    auto bundles = body.initBundles(spec.bundles.size());
-    for (unsigned i = 0; i < bundles.size(); ++i) wire::write(bundles[i], spec.bundles[i]);
+    wire::write(body, {spec.bundles, spec.strategy, {.labels = spec.labels}});
   });
   return {reservation, spec.bundles.size()};
 }

@@ -15,28 +15,18 @@ std::atomic<Process*> current = nullptr;
 
 Process::Process(std::unique_ptr<discovery::HeadClient> client, wire::DriverInfo::Reader info,
                  const Role& given_role)
-    : head(std::move(client)),
+    : Client(client->loop.network(), client->control, info,
+             {given_role.client, given_role.actor == ActorId{}, given_role.depth, random_number()}),
+      head(std::move(client)),
       loop(head->loop),
       role(given_role),
-      self{role.rank, role.incarnation, wire::read(info.getNode())},
-      driver(DriverId{info.getId()}),
-      daemon(wire::read(info.getDaemon())),
-      node_timeout(info.getCluster().getNodeTimeout()),
-      control(head->control),
-      directory(loop.network(), wire::read(info.getCluster().getHead()), link::Target::directory,
-                head->description),
-      store(loop.network(), daemon, link::Target::store,
-            "the object store of " + self.node.hostname),
-      holds(loop.network(), directory, NodeId{self.node.id}),
-      // Twice the timeout, so that the head's word on a silent node comes first.
-      caller({loop.network(), control, holds, ids, driver, 2 * node_timeout, role.depth}) {
+      self{role.rank, role.incarnation, wire::read(info.getNode())} {
   loop.network().set_cluster(ClusterId{info.getCluster().getId()});
-  control.on_notice([this](wire::Reader message) {
-    if (message.isActorState()) return caller.on_state(message.getActorState());
-    if (message.isGroupState()) return caller.on_resize(message.getGroupState());
-    if (on_notice) on_notice(message);
-  });
-  control.on_lost([this](const Failure& why) { caller.on_head_lost(why); });
+  on_restate = [this] {
+    if (role.depth > 0) tell_of_loan();
+    for (const auto& [number, what] : long_waits_) tell_of_long_wait(number);
+  };
+  on_new_daemon = [this] { self.node.id = raw(node()); };
 }
 
 Process& Process::start(std::unique_ptr<discovery::HeadClient> head, wire::DriverInfo::Reader info,
@@ -67,37 +57,57 @@ wire::Kept<wire::Message> Process::ask(link::Requester& service,
   return *answer;
 }
 
+void Process::await_holds(link::Lock& lock) {
+  bool recorded = false;
+  holds.when_recorded([&] { recorded = true; });
+  wait(
+      lock, kNever, [&] { return recorded; }, [&] { return "an answer from " + directory.peer(); });
+}
+
+bool Process::await_new_store(link::Lock& lock, NodeId old, TimePoint deadline) {
+  if (role.actor != ActorId{} || (node() == old && !store.is_lost())) return false;
+  loop.wait(lock, std::min(deadline, steady_now() + kLongWait),
+            [&] { return node() != old || control.is_lost(); });
+  return node() != old;
+}
+
 Process::Loan::Loan(Process& process) : process_(process) {
-  if (process_.loans_++ == 0) {
-    process_.control.tell(
-        [&](wire::Builder message) { message.setLend(raw(process_.role.actor)); });
-  }
+  if (process_.loans_++ == 0) process_.tell_of_loan();
 }
 
 Process::Loan::~Loan() {
-  if (--process_.loans_ == 0) {
-    process_.control.tell(
-        [&](wire::Builder message) { message.setReclaim(raw(process_.role.actor)); });
-  }
+  if (--process_.loans_ == 0) process_.tell_of_loan();
+}
+
+void Process::tell_of_loan() {
+  control.tell([&](wire::Builder message) {
+    loans_ > 0 ? message.setLend(raw(role.actor)) : message.setReclaim(raw(role.actor));
+  });
 }
 
 void Process::prepare_workers() {
   if (prepare_workers_) std::call_once(workers_prepared_, prepare_workers_);
 }
 
-Process::LongWait::LongWait(Process& process, const std::string& what)
-    : process_(process), number_(++process.long_waits_) {
-  process_.control.tell([&](wire::Builder message) {
-    message.setRequest(number_);
-    message.initWaitLasts().setKey(wire::text(process_.role.name));
-    message.getWaitLasts().setValue(wire::text("waits for " + what));
+void Process::tell_of_long_wait(std::uint64_t number) {
+  control.tell([&](wire::Builder message) {
+    message.setRequest(number);
+    message.initWaitLasts().setKey(wire::text(role.name));
+    message.getWaitLasts().setValue(wire::text("waits for " + long_waits_.at(number)));
   });
+}
+
+Process::LongWait::LongWait(Process& process, const std::string& what)
+    : process_(process), number_(++process.last_long_wait_number_) {
+  process_.long_waits_[number_] = what;
+  process_.tell_of_long_wait(number_);
   // A loop whose every step is slow says so once.
   if (std::exchange(process_.last_long_wait_, what) == what) return;
   report(fmt::format("waiting for {}, {} s so far", what, kLongWait.count()));
 }
 
 Process::LongWait::~LongWait() {
+  process_.long_waits_.erase(number_);
   process_.control.tell([&](wire::Builder message) {
     message.setRequest(number_);
     message.setWaitEnded();

@@ -7,14 +7,15 @@
 #include <map>
 #include <memory>
 
-#include "runtime/caller/caller.hpp"
+#include "runtime/caller/client.hpp"
 #include "runtime/discovery/head_client.hpp"
 
 namespace rlrun::detail {
 
-/// A driver has only a name.
+/// A driver has only the first two.
 struct Role {
   std::string name;
+  ClientId client{};
   ActorId actor{};
   int rank = 0;
   int incarnation = 0;
@@ -22,7 +23,7 @@ struct Role {
 };
 
 /// All members but the constant ones need the loop's lock.
-class Process {
+class Process : public caller::Client {
  public:
   /// The process is never destroyed: refs may be dropped as late as in static destructors.
   static Process& start(std::unique_ptr<discovery::HeadClient> head, wire::DriverInfo::Reader info,
@@ -51,6 +52,11 @@ class Process {
   /// Takes the lock, waits for the answer, and throws it if it is a failure.
   wire::Kept<wire::Message> ask(link::Requester& service, const link::Requester::Build& build);
 
+  /// Waits until the head knows of every hold made so far.
+  void await_holds(link::Lock& lock);
+  /// For a driver whose daemon has died: false unless another has taken its place in time.
+  bool await_new_store(link::Lock& lock, NodeId old, TimePoint deadline);
+
   /// Runs once, without the lock, before this process first asks for a worker.
   void before_first_worker(Action action) { prepare_workers_ = std::move(action); }
   void prepare_workers();
@@ -58,20 +64,9 @@ class Process {
   const std::unique_ptr<discovery::HeadClient> head;
   link::Loop& loop;
   const Role role;
-  Self self;  ///< Changes only between one task and the next.
-  const DriverId driver;
-  const Address daemon;
-  const Duration node_timeout;
-
-  IdSource ids{random_number()};
-  link::Requester& control;
-  link::Requester directory;
-  link::Requester store;
-  std::map<NodeId, link::Requester> channel_services;
-  refs::Holds holds;
-  caller::Caller caller;
-  /// For what the head sends unasked, actors' states aside.
-  link::Requester::Listener on_notice;
+  /// Who runs here, across restarts: the actor, or one caller's task function. 0 in a driver.
+  std::uint64_t maker = raw(role.actor);
+  Self self;  ///< Changes only between one task and the next, and with a driver's daemon.
 
  private:
   static constexpr std::chrono::seconds kLongWait{10};
@@ -103,10 +98,14 @@ class Process {
   Process(std::unique_ptr<discovery::HeadClient> client, wire::DriverInfo::Reader info,
           const Role& given_role);
 
+  void tell_of_loan();
+  void tell_of_long_wait(std::uint64_t number);
+
   Action prepare_workers_;
   std::once_flag workers_prepared_;
   std::string last_long_wait_;
-  std::uint64_t long_waits_ = 0;
+  std::uint64_t last_long_wait_number_ = 0;
+  std::map<std::uint64_t, std::string> long_waits_;
   int loans_ = 0;
 };
 

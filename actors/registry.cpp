@@ -39,6 +39,7 @@ class Table {
 
 struct Class {
   std::string name;
+  SnapshotPair snapshot;
   Table methods;
   std::map<std::type_index, const Callable*> by_tag;
 };
@@ -56,8 +57,9 @@ Registry& registry() {
 
 }  // namespace
 
-bool add_class(const std::type_info& type, const char* name) {
+bool add_class(const std::type_info& type, const char* name, Invoker save, Invoker restore) {
   registry().classes[type].name = name;
+  registry().classes[type].snapshot = {save, restore};
   return true;
 }
 
@@ -100,6 +102,8 @@ const Callable& find_method(const std::type_info& type, const std::type_info& ta
                               ? "an RLRUN_TASK(...)"
                               : fmt::format("RLRUN_ACTOR({}, ...)", class_name(type))));
 }
+
+SnapshotPair snapshot_pair(std::type_index type) { return registry().classes.at(type).snapshot; }
 
 const Callable* method_by_id(std::type_index type, std::uint64_t id) {
   const auto owner = registry().classes.find(type);

@@ -18,6 +18,13 @@ struct Callable {
 /// As RLRUN_ACTOR spells it. Throws if it is not listed.
 const std::string& class_name(std::type_index type);
 
+/// Both are null for a class that has no `save` and `restore`.
+struct SnapshotPair {
+  Invoker save = nullptr;
+  Invoker restore = nullptr;
+};
+SnapshotPair snapshot_pair(std::type_index type);
+
 /// Null if this program has none.
 const Callable* method_by_id(std::type_index type, std::uint64_t id);
 const Callable* constructor_by_id(std::uint64_t id);

@@ -20,10 +20,14 @@ class Driver {
     auto cluster = variable("RLRUN_CLUSTER");
     if (!cluster) cluster = own_cluster_.emplace().name();
     auto head = std::make_unique<discovery::HeadClient>(discovery::find_cluster(cluster));
-    const auto answer = head->ask(
-        [](wire::Builder message) { message.setOpenDriver(wire::text(link::machine_id())); });
-    Process& process =
-        Process::start(std::move(head), answer->getDriver(), {"driver " + std::to_string(pid_)});
+    const ClientId client{random_number() | 1U};
+    head->control.set_patience(discovery::HeadClient::kAnswerLimit);
+    const auto answer = head->ask([&](wire::Builder message) {
+      message.initOpenDriver().setClient(raw(client));
+      message.getOpenDriver().setMachine(wire::text(link::machine_id()));
+    });
+    Process& process = Process::start(std::move(head), answer->getDriver(),
+                                      {"driver " + std::to_string(pid_), client});
     process.before_first_worker(
         [&process, program = Program(argc, argv, *cluster)] { program.publish(process); });
     console_.emplace(process);

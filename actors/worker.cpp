@@ -1,6 +1,7 @@
 #include "actors/worker.hpp"
 
 #include <fmt/format.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -8,15 +9,15 @@
 #include <cstdio>
 #include <filesystem>
 
-#include "actors/access.hpp"
+#include "actors/instance.hpp"
 #include "actors/process.hpp"
-#include "actors/registry.hpp"
 #include "base/child.hpp"
 #include "base/files.hpp"
 #include "base/signals.hpp"
 #include "base/text.hpp"
 #include "runtime/refs/travel.hpp"
-#include "runtime/worker/inbox.hpp"
+#include "runtime/wire/worker_files.hpp"
+#include "runtime/worker/saver.hpp"
 
 namespace rlrun::detail {
 namespace {
@@ -26,77 +27,54 @@ constexpr std::chrono::microseconds kLongCall{100};
 
 thread_local const worker::Runner* this_runner = nullptr;
 
-/// Of the exception that is being handled.
-std::string exception_text() {
-  constexpr std::size_t kMaxBytes = std::size_t{64} << 10U;
-  try {
-    throw;
-  } catch (const std::exception& error) {
-    return std::string(std::string_view(error.what()).substr(0, kMaxBytes));
-  } catch (...) {
-    return "something that is not a std::exception";
-  }
-}
-
-/// Of the exception that is being handled, which rlrun threw around a call.
-Failure::Kind exception_kind() {
-  try {
-    throw;
-  } catch (const ObjectLost&) {
-    return Failure::Kind::object_lost;
-  } catch (const StoreFull&) {
-    return Failure::Kind::store_full;
-  } catch (const Unreachable&) {
-    return Failure::Kind::unreachable;
-  } catch (...) {
-    return Failure::Kind::remote;
-  }
+/// It stays mapped for as long as the process lasts.
+std::span<CallId> map_running_calls(std::size_t count) {
+  const Fd file(wire::kRunningCallsFd);
+  void* slots =
+      mmap(nullptr, count * sizeof(CallId), PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
+  if (slots == MAP_FAILED) throw_errno("cannot map the list of running calls");
+  return {static_cast<CallId*>(slots), count};
 }
 
 class Worker {
  public:
-  explicit Worker(Process& process)
+  Worker(Process& process, wire::StartWorker::Reader start)
       : process_(process),
         title_(fmt::format("{} on {}", process.role.name, process.self.node.hostname)),
-        daemon_(process.loop.network(), process.daemon, link::Target::workers, "the daemon"),
-        inbox_(process.loop.network(), process.holds, process.ids) {
-    // No one else would end this process, or those that it started.
-    daemon_.on_lost([](const Failure& /*why*/) { ::kill(0, SIGKILL); });
-    report([](wire::WorkerReport::Builder to) { to.setStarted(getpid()); });
+        daemon_(process.loop.network(), process.daemon(), link::Target::workers, "the daemon"),
+        inbox_(process.loop.network(), process.holds, process.ids,
+               {title_, worker::retention_for(start, process.node_timeout),
+                Duration{start.getCallLimit()}, map_running_calls(start.getConcurrency()),
+                [this](const std::string& how) {
+                  daemon_.tell(report([&](auto to) { to.setStuck(wire::text(how)); }));
+                }}) {
+    if (start.getSaves()) saver_.emplace(process.control, inbox_, process.ids, process.role.actor);
   }
 
   void construct(wire::StartWorker::Reader start) {
     if (start.getConstructor() == 0) return;
-    try {
-      const Callable* constructor = constructor_by_id(start.getConstructor());
-      if (constructor == nullptr) {
-        throw Error("the program does not have it; was it loaded after main began?");
-      }
-      const refs::Value arguments = adopt(start.getArguments());
-      Invocation call{nullptr, Access::reader_of(arguments, kNever)};
-      constructor->invoker(call);
-      object_ = call.object;
-      type_ = constructor->type;
-    } catch (...) {
-      const std::string why = "failed in its constructor: " + exception_text();
-      std::fflush(nullptr);
-      report([&](wire::WorkerReport::Builder to) { to.setFailing(wire::text(why)); });
-      _exit(1);
-    }
+    must("failed in its constructor", [&] {
+      instance_.construct(start.getConstructor(),
+                          adopt([&] { return refs::read(start.getArguments(), process_.holds); }));
+    });
+    if (!start.hasSnapshot() || !saver_) return;
+    must("failed to restore its snapshot", [&] {
+      instance_.restore(
+          adopt([&] { return saver_->restore(start.getSnapshot(), process_.holds); }));
+    });
   }
 
   [[noreturn]] void serve(int concurrency) {
     std::generate_n(std::back_inserter(threads_), concurrency - 1,
                     [&] { return start_thread("rlrun-call", [this] { run_calls(); }); });
-    link::Listeners listeners = link::open_listeners(process_.daemon.host);
+    link::Listeners listeners = link::open_listeners(process_.daemon().host);
     const Address address = listeners.address;
     link::Network& network = process_.loop.network();
     link::Lock lock = process_.loop.lock();
     network.accept(link::worker_target(process_.role.actor, process_.role.incarnation), inbox_);
     network.listen(std::move(listeners));
+    daemon_.tell(report([&](auto to) { wire::write(to.initReady(), address); }));
     lock.unlock();
-    report([&](wire::WorkerReport::Builder to) { wire::write(to.initReady(), address); });
-
     run_calls();
   }
 
@@ -108,86 +86,110 @@ class Worker {
     for (;;) {
       process_.loop.wait(lock, kNever, [&] { return inbox_.has_call(); });
       const TimePoint start = steady_now();
-      if (const auto call = inbox_.take(runner)) handle(lock, *call);
-      // If the next call kills this process, the caller must not take this one for the cause.
+      if (const auto call = inbox_.take(runner)) handle(lock, runner, *call);
+      // The answer must not be lost if the next call kills this process.
       process_.loop.network().flush();
       if (inbox_.has_call() && steady_now() - start > kLongCall) {
         process_.loop.wait(lock, start, [] { return false; });
       }
     }
   }
-  template <class Fill>
-  void report(const Fill& fill) {
-    process_.ask(daemon_, [&](wire::Builder message) {
+
+  link::Requester::Build report(std::function<void(wire::WorkerReport::Builder)> fill) const {
+    return [this, fill = std::move(fill)](wire::Builder message) {
       auto body = message.initWorkerReport();
       body.setActor(raw(process_.role.actor));
+      body.setIncarnation(process_.role.incarnation);
       fill(body);
-    });
+    };
   }
 
-  refs::Value adopt(wire::Value::Reader from) {
+  /// Without the lock. If `step` throws, this incarnation dies of it.
+  void must(const char* otherwise, const Action& step) {
+    try {
+      step();
+    } catch (...) {
+      const std::string why = fmt::format("{}: {}", otherwise, exception_text());
+      std::fflush(nullptr);
+      process_.ask(daemon_, report([&](auto to) { to.setFailing(wire::text(why)); }));
+      _exit(1);
+    }
+  }
+
+  refs::Value adopt(const std::function<refs::Value()>& read) {
     link::Lock lock = process_.loop.lock();
-    refs::Value value = refs::read(from, process_.holds);
-    bool recorded = false;
-    process_.holds.when_recorded([&] { recorded = true; });
-    process_.loop.wait(lock, kNever, [&] { return recorded; });
+    refs::Value value = read();
+    process_.await_holds(lock);
     return value;
   }
 
-  void handle(link::Lock& lock, const worker::IncomingCall& call) {
-    link::Network& network = process_.loop.network();
-    const Callable* method = method_by_id(type_, call.method);
-    if (method == nullptr) {
-      return call.caller.fail(network,
-                              {.text = title_ + " has no such method; is it of another class?"});
+  void handle(link::Lock& lock, worker::Runner& runner, const worker::IncomingCall& call) {
+    const auto found = instance_.find(call.method, call.signature_hash);
+    if (const auto* refusal = std::get_if<Failure>(&found)) {
+      inbox_.finish(runner);
+      return inbox_.answer(runner, *refusal);
     }
-    if (method->method.signature_hash != call.signature_hash) {
-      return call.caller.answer(network, [&](wire::Builder message) {
-        message.setOtherSignature(wire::text(method->method.signature));
-      });
+    const Callable& method = *std::get<const Callable*>(found);
+    runner.method = method.method.name;
+    if (process_.role.depth > 0) {
+      process_.self.incarnation = call.attempt;
+      process_.maker = raw(call.id.caller) + call.method;
     }
-    if (process_.role.depth > 0) process_.self.incarnation = call.attempt;
     lock.unlock();
-    auto outcome = run(*method, call.arguments);
+    refs::Outcome outcome = instance_.run(method, call.arguments);
+    if (auto* failure = std::get_if<Failure>(&outcome)) failure->text += last_lines();
+    refs::Value state;
+    if (saver_) must("failed to save its snapshot", [&] { state = save(); });
     lock.lock();
-    if (const auto* failure = std::get_if<Failure>(&outcome)) {
-      return call.caller.fail(network, *failure);
-    }
-    inbox_.answer(call.caller, std::get<refs::Value>(std::move(outcome)));
+    inbox_.finish(runner);
+    saver_ ? commit(lock, *saver_, runner, std::move(outcome), state)
+           : inbox_.answer(runner, std::move(outcome));
   }
 
-  std::variant<refs::Value, Failure> run(const Callable& method, const refs::Value& arguments) {
-    std::optional<Invocation> call;
-    try {
-      call.emplace(Invocation{object_, Access::reader_of(arguments, kNever)});
-      method.invoker(*call);
-      return Access::value_of(std::move(call->result));
-    } catch (...) {
-      const auto stage = call ? call->stage : Invocation::Stage::reading;
-      if (stage == Invocation::Stage::running) {
-        return Failure{Failure::Kind::remote, fmt::format("{} in {} threw: {}", method.method.name,
-                                                          title_, exception_text())};
-      }
-      return Failure{exception_kind(),
-                     fmt::format("{} in {} could not {}: {}", method.method.name, title_,
-                                 stage == Invocation::Stage::reading ? "read its arguments"
-                                                                     : "pass on its result",
-                                 exception_text())};
+  std::string last_lines() {
+    std::fflush(stderr);
+    const auto answer = process_.ask(daemon_, report([](auto to) { to.setRunning(); }));
+    return quote_last_lines(wire::read(answer->getLastLines()));
+  }
+
+  refs::Value save() {
+    refs::Value state = instance_.save();
+    link::Lock lock = process_.loop.lock();
+    if (const auto excess = settle(lock, state, "its snapshot")) excess->raise();
+    return state;
+  }
+
+  /// Waits for the refs in `value`, and returns why it cannot travel, if it cannot.
+  std::optional<Failure> settle(link::Lock& lock, const refs::Value& value, const char* what) {
+    process_.wait(
+        lock, kNever, [&] { return refs::is_ready(value); },
+        [&] { return fmt::format("a ref in {}", what); });
+    return refs::exceeds_limits(value, wire::kMaxControlBytes);
+  }
+
+  void commit(link::Lock& lock, worker::Saver& saver, worker::Runner& runner, refs::Outcome outcome,
+              const refs::Value& state) {
+    if (const auto* result = std::get_if<refs::Value>(&outcome)) {
+      if (const auto excess = settle(lock, *result, "a result")) outcome = *excess;
     }
+    bool committed = false;
+    saver.commit(runner, outcome, state, [&] { committed = true; });
+    process_.wait(
+        lock, kNever, [&] { return committed; },
+        [&] { return process_.control.peer() + " to store its snapshot"; });
   }
 
   Process& process_;
   std::string title_;
   link::Requester daemon_;
   worker::Inbox inbox_;
-  void* object_ = nullptr;
-  std::type_index type_ = typeid(void);
+  std::optional<worker::Saver> saver_;
+  Instance instance_{title_};
   std::vector<std::jthread> threads_;
 };
 
 wire::Kept<wire::WorkerBrief> read_brief(const Fd& file) {
-  const std::string bytes =
-      read_file(fmt::format("/proc/self/fd/{}", file.get()), wire::kMaxFrameBytes);
+  const std::string bytes = read_file(file.path(), wire::kMaxFrameBytes);
   return wire::keep(wire::FrameReader(bytes_of(bytes)).root<wire::WorkerBrief>());
 }
 
@@ -206,12 +208,13 @@ void run_worker(Fd brief_file) {
       wire::read(cluster.getHead()),
       {std::string(wire::view(brief->getKey())), ClusterId{cluster.getId()}},
       "cluster " + wire::read(cluster.getName())};
-  Process& process =
-      Process::start(std::make_unique<discovery::HeadClient>(head), brief->getDriver(),
-                     {wire::read(start.getName()), ActorId{start.getActor()}, start.getRank(),
-                      start.getIncarnation(), start.getDepth()});
+  Process& process = Process::start(
+      std::make_unique<discovery::HeadClient>(head), brief->getDriver(),
+      {wire::read(start.getName()),
+       link::worker_client(ActorId{start.getActor()}, start.getIncarnation()),
+       ActorId{start.getActor()}, start.getRank(), start.getIncarnation(), start.getDepth()});
   // Never destroyed: its threads would not end, even if this one fails.
-  auto* worker = new Worker(process);
+  auto* worker = new Worker(process, start);
   worker->construct(start);
   worker->serve(start.getConcurrency());
 }

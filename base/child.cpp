@@ -29,6 +29,15 @@ std::vector<char*> null_terminated(std::vector<std::string>& strings) {
   return pointers;
 }
 
+void close_all_but(const std::set<int>& kept) {
+  int next = STDERR_FILENO + 1;
+  for (const int fd : kept) {
+    for (; next < fd; ++next) close(next);
+    next = std::max(next, fd + 1);
+  }
+  closefrom(next);
+}
+
 void unblock_signals() {
   sigset_t none;
   sigemptyset(&none);
@@ -36,19 +45,6 @@ void unblock_signals() {
 }
 
 }  // namespace
-
-std::set<pid_t> list_children() {
-  std::set<pid_t> children;
-  for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
-    const auto pid = parse_number<pid_t>(entry.path().filename().string());
-    siginfo_t unused{};
-    // Only a child can be waited for.
-    if (pid && waitid(P_PID, *pid, &unused, WEXITED | WNOHANG | WNOWAIT) == 0) {
-      children.insert(*pid);
-    }
-  }
-  return children;
-}
 
 std::string ExitStatus::describe() const {
   if (signal == 0) return fmt::format("exited with status {}", code);
@@ -108,7 +104,7 @@ Child Child::spawn(const Command& command) {
   return {pid, command.own_session};
 }
 
-Child Child::fork(const char* name, const std::function<int()>& body) {
+Child Child::fork(const char* name, const std::set<int>& kept, const std::function<int()>& body) {
   std::fflush(nullptr);
   const pid_t pid = ::fork();
   if (pid < 0) throw Error(describe_failed_start("cannot start a process", errno));
@@ -116,6 +112,7 @@ Child Child::fork(const char* name, const std::function<int()>& body) {
   int code = 1;
   try {
     setsid();
+    close_all_but(kept);
     prctl(PR_SET_NAME, name);
     outlive_job_signals();
     unblock_signals();
@@ -172,20 +169,12 @@ std::string output_of(std::vector<std::string> arguments) {
                                           .descriptors = {{STDOUT_FILENO, output.get()}}})
                                 .wait();
   if (status.as_code() != 0) throw Error(program + " " + status.describe());
-  return read_file(fmt::format("/proc/self/fd/{}", output.get()));
+  return read_file(output.path());
 }
 
 std::filesystem::path own_executable() { return std::filesystem::read_symlink("/proc/self/exe"); }
 
-void end_descendants(const std::set<pid_t>& spared) {
-  for (;;) {
-    std::set<pid_t> children = list_children();
-    for (const pid_t child : spared) children.erase(child);
-    if (children.empty()) return;
-    for (const pid_t child : children) kill(child, SIGKILL);
-    for (const pid_t child : children) waitpid(child, nullptr, 0);
-  }
-}
+void adopt_orphans() { check(prctl(PR_SET_CHILD_SUBREAPER, 1), "cannot adopt orphans"); }
 
 void outlive_job_signals() {
   struct sigaction action{};

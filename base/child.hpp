@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "base/descendants.hpp"
 #include "base/environment.hpp"
 #include "base/fd.hpp"
 
@@ -43,8 +44,9 @@ class Child {
  public:
   /// Throws, naming the program, if it cannot be started.
   static Child spawn(const Command& command);
-  /// Runs `body` in a copy of this process, in its own session. The caller must have one thread.
-  static Child fork(const char* name, const std::function<int()>& body);
+  /// Runs `body` in a copy of this process, in its own session. Of the descriptors above 2 it has
+  /// only the `kept`. The caller must have one thread.
+  static Child fork(const char* name, const std::set<int>& kept, const std::function<int()>& body);
 
   Child(Child&&) noexcept = default;
   ~Child();
@@ -65,11 +67,8 @@ class Child {
   std::optional<ExitStatus> status_;
 };
 
-std::set<pid_t> list_children();
-
-/// Kills and reaps this process's children until it has none but the `spared`. In a subreaper that
-/// ends their whole trees, since each death hands the orphans up.
-void end_descendants(const std::set<pid_t>& spared);
+/// Makes this process a subreaper: a descendant whose parent dies becomes its child.
+void adopt_orphans();
 
 /// Runs a command to its end, and returns its standard output. Throws unless its status is 0.
 std::string output_of(std::vector<std::string> arguments);

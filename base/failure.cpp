@@ -13,6 +13,7 @@ void Failure::raise() const {
     case Kind::restarted:
       throw Restarted(text);
     case Kind::unreachable:
+    case Kind::absent:
       throw Unreachable(text);
     case Kind::unplaceable:
       throw Unplaceable(text);
@@ -26,7 +27,10 @@ void Failure::raise() const {
       throw Closed(text);
     case Kind::timeout:
       throw Timeout(text);
+    case Kind::overdue:
+      throw Overdue(text);
     case Kind::error:
+    case Kind::other_signature:
       break;
   }
   throw Error(text);

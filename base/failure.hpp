@@ -7,7 +7,7 @@
 namespace rlrun {
 
 struct Failure {
-  /// One for each class of <rlrun/errors.hpp>. The numbers are on the wire: add at the end.
+  /// One for each class of <rlrun/errors.hpp>. The numbers are on the wire, and never change.
   enum class Kind : std::uint8_t {
     error,
     remote,
@@ -20,6 +20,10 @@ struct Failure {
     timeout,
     closed,
     cancelled,
+    overdue,
+    // These two never reach users' code.
+    absent,           ///< Nothing listens at the address, so trying again is of no use.
+    other_signature,  ///< The text is the signature that the actor has.
   };
 
   Kind kind = Kind::error;

@@ -35,6 +35,8 @@ void Fd::reset() {
   if (fd_ >= 0) close(std::exchange(fd_, -1));
 }
 
+std::string Fd::path() const { return fmt::format("/proc/{}/fd/{}", getpid(), fd_); }
+
 Pipe make_pipe() {
   std::array<int, 2> ends{};
   check(pipe2(ends.data(), O_CLOEXEC), "cannot make a pipe");
@@ -45,6 +47,11 @@ Fd make_memory_file(const char* name, std::string_view content) {
   Fd file(check(memfd_create(name, MFD_CLOEXEC), "cannot make a file in memory"));
   write_all(file.get(), content, "cannot fill a file in memory");
   return file;
+}
+
+Fd make_memory_program(const char* name, std::string_view content) {
+  const Fd file = make_memory_file(name, content);
+  return Fd(check(open(file.path().c_str(), O_RDONLY | O_CLOEXEC), "cannot copy a program"));
 }
 
 void write_all(int fd, std::string_view bytes, std::string_view what) {

@@ -35,6 +35,8 @@ class Fd {
   [[nodiscard]] int get() const { return fd_; }
   explicit operator bool() const { return fd_ >= 0; }
   void reset();
+  /// Where this process, and others of its user, can open the file again.
+  [[nodiscard]] std::string path() const;
 
  private:
   int fd_ = -1;
@@ -47,6 +49,9 @@ Pipe make_pipe();
 
 /// An anonymous file in memory that holds `content`.
 Fd make_memory_file(const char* name, std::string_view content = {});
+
+/// The same, open only for reading: a file that is open for writing may not be run.
+Fd make_memory_program(const char* name, std::string_view content);
 
 void write_all(int fd, std::string_view bytes, std::string_view what);
 bool wait_readable(int fd, Duration timeout);

@@ -8,6 +8,8 @@ namespace rlrun {
 // Zero is "none" for each of these.
 enum class ActorId : std::uint64_t {};
 enum class ChannelId : std::uint64_t {};
+/// One process, or one service of a daemon, across all the links that it opens.
+enum class ClientId : std::uint64_t {};
 enum class ClusterId : std::uint64_t {};
 enum class DriverId : std::uint64_t {};
 enum class LinkId : std::uint64_t {};

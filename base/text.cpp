@@ -53,6 +53,24 @@ std::string printable(std::string_view text) {
   return shown;
 }
 
+void add_to_last_lines(std::string& last, std::string_view lines) {
+  constexpr std::size_t kMaxBytes = 2048;
+  constexpr std::ptrdiff_t kMaxLines = 5;
+  last += lines;
+  last.erase(0, last.size() - std::min(last.size(), kMaxBytes));
+  for (auto count = std::ranges::count(last, '\n'); count > kMaxLines; --count) {
+    last.erase(0, last.find('\n') + 1);
+  }
+}
+
+std::string quote_last_lines(std::string_view last) {
+  std::string quoted = last.empty() ? "" : "; its last lines:";
+  for (const std::string& line : split(last, '\n')) {
+    if (!line.empty()) quoted += "\n    " + printable(line);
+  }
+  return quoted;
+}
+
 std::string nearest(std::string_view word, const std::vector<std::string>& candidates) {
   const auto best = std::ranges::min_element(
       candidates, {}, [&](const std::string& candidate) { return edit_distance(word, candidate); });

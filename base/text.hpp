@@ -27,6 +27,11 @@ std::vector<std::string> split(std::string_view text, char separator);
 /// Bytes that are not UTF-8 become U+FFFD.
 std::string printable(std::string_view text);
 
+/// Adds whole `lines` to `last`, and keeps only as many as explain a death.
+void add_to_last_lines(std::string& last, std::string_view lines);
+/// To follow the cause in a message. Empty if there are none.
+std::string quote_last_lines(std::string_view last);
+
 /// The candidate with the least edit distance to `word`.
 std::string nearest(std::string_view word, const std::vector<std::string>& candidates);
 

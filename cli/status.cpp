@@ -67,6 +67,7 @@ std::string as_json(wire::Status::Reader status) {
   const Address head = wire::read(status.getCluster().getHead());
   return json::serialize(json::object{{"name", wire::read(status.getCluster().getName())},
                                       {"address", head.host.empty() ? "" : head.host_and_port()},
+                                      {"head_pid", status.getCluster().getHeadPid()},
                                       {"nodes", nodes},
                                       {"actors", actors},
                                       {"waiting", waiting}}) +
@@ -120,6 +121,8 @@ std::string as_text(wire::Status::Reader status) {
 
 void print_status(const std::optional<std::string>& cluster, bool json) {
   discovery::HeadClient head(discovery::find_cluster(cluster));
+  // The head may die with the question.
+  head.control.set_patience(std::chrono::seconds(1));
   const auto answer = head.ask([](wire::Builder message) { message.setGetStatus(); });
   write_all(STDOUT_FILENO, json ? as_json(answer->getStatus()) : as_text(answer->getStatus()),
             "cannot write the status");

@@ -16,8 +16,9 @@ rlrun_part(runtime/refs USES runtime/link)
 rlrun_part(runtime/caller USES runtime/refs)
 rlrun_part(runtime/worker USES runtime/refs)
 rlrun_part(runtime/service USES runtime/link LIBRARIES caf::core)
-rlrun_part(runtime/head USES runtime/service)
+rlrun_part(runtime/head USES runtime/service LIBRARIES SQLite::SQLite3)
 rlrun_part(runtime/node USES runtime/service runtime/refs objectstore/ucx)
+include(cmake/warden.cmake)
 
 rlrun_part(actors USES runtime/caller runtime/worker runtime/discovery
   LIBRARIES Boost::headers ${CMAKE_DL_LIBS})

@@ -29,17 +29,18 @@ std::optional<std::string> Scheduler::why_hopeless(const Request& request) const
 }
 
 std::optional<std::string> Scheduler::why_hopeless(const GroupRequest& request) const {
-  return why_hopeless(group_of(request), request.filter);
+  return why_hopeless(group_of(request));
 }
 
 std::optional<std::string> Scheduler::why_hopeless(const Shape& shape) const {
-  if (shape.is_the_group) return why_hopeless(groups_.at(shape.group), shape.filter);
+  if (shape.is_the_group) return why_hopeless(groups_.at(shape.group));
   if (shape.group != Ticket{}) return why_hopeless_in_group(shape);
   return nodes_to_come_ > 0 ? std::nullopt
                             : why_not(nodes_, shape.amounts, shape.filter, View::empty);
 }
 
-std::optional<std::string> Scheduler::why_hopeless(const Group& group, const Filter& filter) const {
+std::optional<std::string> Scheduler::why_hopeless(const Group& group) const {
+  const Filter& filter = group.filter;
   if (nodes_to_come_ > 0 ||
       pack_bundles(group.wanted, group.strategy, nodes_.candidates(filter, View::empty, {}))) {
     return std::nullopt;
@@ -51,15 +52,14 @@ std::optional<std::string> Scheduler::why_hopeless_in_group(const Shape& shape) 
   const auto found = groups_.find(shape.group);
   if (found == groups_.end()) return "needs a placement group that is gone";
   const Group& group = found->second;
-  if (group.refusal) return "needs a placement group that " + *group.refusal;
   const auto [first, end] = range_of(shape.bundle, group.wanted.size());
   if (end > group.wanted.size()) {
     return fmt::format("needs bundle {} of a placement group that has {}", shape.bundle,
                        group.wanted.size());
   }
-  std::string reason = "needs a bundle that was lost with its node";
+  std::string reason = "needs a placement group that " + group.refusal.value_or("");
   for (std::size_t index = first; index < end; ++index) {
-    if (!group.bundles.empty() && !nodes_.has(group.bundles[index].seat.node)) continue;
+    if (group.refusal && !group.bundles.contains(index)) continue;
     const auto lacks = [&](const auto& wanted) {
       return amount_in(group.wanted[index], wanted.first) < wanted.second;
     };
@@ -90,6 +90,7 @@ Decisions Scheduler::decide() {
   }
   std::ranges::copy(std::exchange(newcomers_, {}), std::back_inserter(round.decisions.waiting));
   std::erase_if(round.decisions.waiting, [&](Ticket ticket) { return !waiting_.contains(ticket); });
+  round.decisions.dissolved = std::exchange(dissolved_, {});
   return std::move(round.decisions);
 }
 
@@ -97,7 +98,7 @@ bool Scheduler::serve(Lines::iterator line, Round& round) {
   const Shape& shape = line->first;
   const Ticket ticket = line->second.tickets.begin()->second;
   const Waiter& waiter = waiting_.at(ticket);
-  const auto reason = shape.is_the_group        ? try_group(shape, waiter, round)
+  const auto reason = shape.is_the_group        ? try_group(groups_.at(ticket), round)
                       : shape.group != Ticket{} ? try_in_group(shape, waiter, round)
                                                 : try_on_nodes(shape, waiter, round);
   const auto refusal = reason ? why_hopeless(shape) : std::nullopt;
@@ -128,9 +129,8 @@ std::optional<std::string> Scheduler::try_on_nodes(const Shape& shape, const Wai
   }
   if (!seat) seat = nodes_.find_seat(shape.amounts, shape.filter, claims);
   if (seat) {
-    round.decisions.granted.push_back(
-        {waiter.asker.ticket, {seat->node, nodes_.stock(seat->node).gpu_ids(seat->share)}});
-    hold(waiter.asker.ticket, {.seat = *seat, .is_lease = is_lease});
+    round.decisions.granted.emplace_back(
+        waiter.asker.ticket, hold(waiter.asker.ticket, {.seat = *seat, .is_lease = is_lease}));
     return std::nullopt;
   }
   const auto miss = nodes_.closest_miss(shape.amounts, shape.filter, View::now, claims);
@@ -147,46 +147,53 @@ std::optional<std::string> Scheduler::try_in_group(const Shape& shape, const Wai
                                                    Round& round) {
   if (auto refusal = why_hopeless_in_group(shape)) return refusal;
   const Group& group = groups_.at(shape.group);
-  if (group.bundles.empty()) return "its placement group " + reason(shape.group);
-  std::string why;
-  const auto [first, end] = range_of(shape.bundle, group.bundles.size());
-  for (std::size_t index = first; index < end; ++index) {
-    const auto& [seat, stock] = group.bundles[index];
-    if (!nodes_.has(seat.node)) continue;
+  std::string why = "its placement group " + reason(shape.group);
+  const auto [first, end] = range_of(shape.bundle, group.wanted.size());
+  for (auto entry = group.bundles.lower_bound(first);
+       entry != group.bundles.end() && entry->first < end; ++entry) {
+    const auto& [seat, stock] = entry->second;
     if (const auto shortage = stock.shortage(shape.amounts)) {
       why = why_not_in_bundle(*shortage, View::now);
       continue;
     }
-    const Share share = stock.choices(shape.amounts).front();
-    round.decisions.granted.push_back({waiter.asker.ticket, {seat.node, stock.gpu_ids(share)}});
-    hold(waiter.asker.ticket,
-         {{seat.node, share}, shape.group, index, shape.tenure != Tenure::lasting});
+    const Holding holding{{seat.node, stock.choices(shape.amounts).front()},
+                          shape.group,
+                          entry->first,
+                          shape.tenure != Tenure::lasting};
+    round.decisions.granted.emplace_back(waiter.asker.ticket, hold(waiter.asker.ticket, holding));
     return std::nullopt;
   }
   return why;
 }
 
-std::optional<std::string> Scheduler::try_group(const Shape& shape, const Waiter& waiter,
-                                                Round& round) {
-  Group& group = groups_.at(shape.group);
+std::optional<std::string> Scheduler::try_group(Group& group, Round& round) {
+  std::vector<std::size_t> missing;
+  std::vector<Amounts> wanted;
+  for (std::size_t index = 0; index < group.wanted.size(); ++index) {
+    if (group.bundles.contains(index)) continue;
+    missing.push_back(index);
+    wanted.push_back(group.wanted[index]);
+  }
+  std::set<NodeId> taboo;
+  for (const auto& [index, bundle] : group.bundles) {
+    if (group.strategy == Placement::strict_spread) taboo.insert(bundle.seat.node);
+  }
   const auto fit = [&](View view, const Claims& claims) {
-    return pack_bundles(group.wanted, group.strategy,
-                        nodes_.candidates(shape.filter, view, claims));
+    std::vector<Candidate> candidates = nodes_.candidates(group.filter, view, claims);
+    std::erase_if(candidates, [&](const Candidate& one) { return taboo.contains(one.node); });
+    return pack_bundles(wanted, group.strategy, candidates);
   };
   if (const auto seats = fit(View::now, round.claims)) {
-    for (const Seat& seat : *seats) {
-      group.bundles.push_back({seat, nodes_.stock(seat.node).part(seat.share)});
-      nodes_.take(seat);
-    }
-    round.decisions.granted.push_back({waiter.asker.ticket, {}});
+    for (std::size_t i = 0; i < missing.size(); ++i) place(group, missing[i], (*seats)[i]);
+    round.decisions.granted.push_back({group.asker.ticket, {}});
     return std::nullopt;
   }
   const auto plan = fit(View::empty, {});
-  std::string reason = !round.claims.empty() && fit(View::now, {})
-                           ? behind(round.first_claimant)
-                           : why_not(nodes_, group.wanted, group.strategy, shape.filter,
-                                     plan ? View::now : View::empty);
-  if (plan) claim(*plan, waiter.asker, round);
+  std::string reason =
+      !round.claims.empty() && fit(View::now, {})
+          ? behind(round.first_claimant)
+          : why_not(nodes_, wanted, group.strategy, group.filter, plan ? View::now : View::empty);
+  if (plan) claim(*plan, group.asker, round);
   return reason;
 }
 

@@ -42,4 +42,11 @@ struct Grant {
   std::vector<std::string> gpu_ids{};
 };
 
+/// Where a grant or a bundle lies: with its request, enough to make it again.
+struct Position {
+  NodeId node{};
+  std::vector<std::size_t> gpus{};  ///< By index, in the node or in the bundle.
+  std::size_t bundle = 0;
+};
+
 }  // namespace rlrun::placement

@@ -5,18 +5,32 @@
 
 namespace rlrun::placement {
 
-void Scheduler::add_node(const Offer& offer) {
+void Scheduler::add_node(const Offer& offer, bool replaces) {
   nodes_.add(offer);
-  nodes_to_come_ -= nodes_to_come_ > 0 ? 1 : 0;
+  nodes_to_come_ -= nodes_to_come_ > 0 && !replaces ? 1 : 0;
   changed_ = true;
 }
 
-void Scheduler::remove_node(NodeId node) {
+std::vector<Ticket> Scheduler::remove_node(NodeId node) {
   nodes_.remove(node);
-  for (const Ticket ticket : std::set(tenants_[node])) withdraw(ticket);
+  std::vector<Ticket> evicted = tenants(node);
+  for (const Ticket ticket : evicted) holdings_.at(ticket).seat = {};
+  for (const Ticket ticket : groups_on_[node]) {
+    Group& group = groups_.at(ticket);
+    std::erase_if(group.bundles, [&](const auto& entry) { return entry.second.seat.node == node; });
+    if (!group.refusal && !waiting_.contains(ticket)) enqueue(group);
+  }
+  groups_on_.erase(node);
   tenants_.erase(node);
   leases_.erase(node);
   changed_ = true;
+  return evicted;
+}
+
+std::vector<Ticket> Scheduler::tenants(NodeId node) const {
+  const auto found = tenants_.find(node);
+  if (found == tenants_.end()) return {};
+  return {found->second.begin(), found->second.end()};
 }
 
 Scheduler::Shape Scheduler::shape_of(const Request& request, Tenure tenure) {
@@ -25,16 +39,60 @@ Scheduler::Shape Scheduler::shape_of(const Request& request, Tenure tenure) {
 
 void Scheduler::ask(const Asker& asker, const Request& request) {
   if (const auto group = groups_.find(request.group); group != groups_.end()) ++group->second.users;
+  if (holdings_.contains(asker.ticket)) withdraw(asker.ticket);
   enqueue(asker, shape_of(request, asker.tenure), request.preferred);
 }
 
 void Scheduler::ask(const Asker& asker, const GroupRequest& request) {
-  groups_.emplace(asker.ticket, group_of(request));
-  enqueue(asker, {.filter = request.filter, .group = asker.ticket, .is_the_group = true}, {});
+  restore(asker, request, {});
+}
+
+void Scheduler::restore(const Asker& asker, const GroupRequest& request,
+                        const std::vector<Position>& bundles) {
+  Group& group = groups_.emplace(asker.ticket, group_of(request)).first->second;
+  group.asker = asker;
+  for (std::size_t index = 0; index < bundles.size(); ++index) {
+    if (!nodes_.has(bundles[index].node)) continue;
+    place(group, index, {bundles[index].node, {group.wanted.at(index), bundles[index].gpus}});
+  }
+  if (!is_granted(asker.ticket)) enqueue(group);
+}
+
+Grant Scheduler::restore(const Asker& asker, const Request& request, const Position& position) {
+  if (const auto group = groups_.find(request.group); group != groups_.end()) ++group->second.users;
+  if (!nodes_.has(position.node)) {
+    holdings_.emplace(asker.ticket, Holding{{}, request.group});
+    return {};
+  }
+  return hold(asker.ticket, {{position.node, {amounts_of(request.resources), position.gpus}},
+                             request.group,
+                             position.bundle,
+                             asker.tenure != Tenure::lasting});
+}
+
+Position Scheduler::position(Ticket ticket) const {
+  const auto found = holdings_.find(ticket);
+  if (found == holdings_.end()) return {};
+  return {found->second.seat.node, found->second.seat.share.gpus, found->second.bundle};
+}
+
+std::vector<Position> Scheduler::bundles(Ticket group) const {
+  std::vector<Position> positions;
+  const auto found = groups_.find(group);
+  if (found == groups_.end()) return positions;
+  for (const auto& [index, bundle] : found->second.bundles) {
+    positions.resize(index);
+    positions.push_back({bundle.seat.node, bundle.seat.share.gpus});
+  }
+  return positions;
+}
+
+void Scheduler::enqueue(const Group& group) {
+  enqueue(group.asker, {.group = group.asker.ticket, .is_the_group = true}, {});
 }
 
 Scheduler::Group Scheduler::group_of(const GroupRequest& request) {
-  Group group{{}, request.strategy};
+  Group group{{}, request.strategy, request.filter};
   for (const Resources& bundle : request.bundles) group.wanted.push_back(amounts_of(bundle));
   return group;
 }
@@ -78,8 +136,12 @@ void Scheduler::leave_group(Ticket group) {
   const auto found = groups_.find(group);
   if (found == groups_.end() || --found->second.users > 0) return;
   dequeue(group);
-  for (const Bundle& bundle : found->second.bundles) nodes_.give_back(bundle.seat);
+  for (const auto& [index, bundle] : found->second.bundles) {
+    nodes_.give_back(bundle.seat);
+    groups_on_[bundle.seat.node].erase(group);
+  }
   groups_.erase(found);
+  dissolved_.push_back(group);
 }
 
 void Scheduler::set_lent(Ticket ticket, bool lent) {
@@ -93,25 +155,38 @@ void Scheduler::set_lent(Ticket ticket, bool lent) {
   changed_ = true;
 }
 
-void Scheduler::hold(Ticket ticket, const Holding& holding) {
+void Scheduler::place(Group& group, std::size_t index, const Seat& seat) {
+  group.bundles.emplace(index, Bundle{seat, nodes_.stock(seat.node).part(seat.share)});
+  nodes_.take(seat);
+  groups_on_[seat.node].insert(group.asker.ticket);
+}
+
+Grant Scheduler::hold(Ticket ticket, const Holding& holding) {
   change(holding, holding.seat.share, true, 1);
   tenants_[holding.seat.node].insert(ticket);
   if (holding.is_lease && holding.group == Ticket{}) leases_[holding.seat.node].insert(ticket);
   holdings_.emplace(ticket, holding);
+  const Stock& stock = holding.group == Ticket{}
+                           ? nodes_.stock(holding.seat.node)
+                           : groups_.at(holding.group).bundles.at(holding.bundle).stock;
+  return {holding.seat.node, stock.gpu_ids(holding.seat.share)};
 }
 
 void Scheduler::change(const Holding& holding, const Share& share, bool take, int tenants) {
+  if (holding.seat.node == NodeId{}) return;
   if (holding.group == Ticket{}) {
     const Seat seat{holding.seat.node, share};
     return take ? nodes_.take(seat, tenants) : nodes_.give_back(seat, tenants);
   }
-  Stock& stock = groups_.at(holding.group).bundles[holding.bundle].stock;
+  Stock& stock = groups_.at(holding.group).bundles.at(holding.bundle).stock;
   take ? stock.take(share) : stock.give_back(share);
 }
 
 bool Scheduler::is_granted(Ticket ticket) const {
   const auto group = groups_.find(ticket);
-  return group != groups_.end() ? !group->second.bundles.empty() : holdings_.contains(ticket);
+  if (group != groups_.end()) return group->second.bundles.size() == group->second.wanted.size();
+  const auto holding = holdings_.find(ticket);
+  return holding != holdings_.end() && holding->second.seat.node != NodeId{};
 }
 
 std::string Scheduler::reason(Ticket ticket) const {

@@ -6,6 +6,7 @@
 // 3. Tasks give their workers back on request, so they may use what is claimed until it is they
 //    alone who are in the way. Then their leases are recalled.
 // 4. A task's own tasks come before other tasks, so that it gets the CPUs that it lends.
+// 5. Bundles that are lost with a node are placed again, at the group's old place in line.
 #pragma once
 
 #include <unordered_map>
@@ -33,6 +34,7 @@ struct Decisions {
   std::vector<std::pair<Ticket, std::string>> refused;
   std::vector<Ticket> waiting;  ///< Those that are new, or first in line with a new reason.
   std::vector<Ticket> recalled;
+  std::vector<Ticket> dissolved;  ///< Groups that were withdrawn, and that nothing uses any more.
 };
 
 class Scheduler {
@@ -40,9 +42,12 @@ class Scheduler {
   /// Until `expected_nodes` have come, nothing is refused for want of a node.
   explicit Scheduler(std::size_t expected_nodes = 0) : nodes_to_come_(expected_nodes) {}
 
-  void add_node(const Offer& offer);
-  /// What was granted there is forgotten.
-  void remove_node(NodeId node);
+  /// A node that takes the place of another is none of the expected ones.
+  void add_node(const Offer& offer, bool replaces = false);
+  /// Returns what was granted there. Each of those keeps its group alive until it asks again or is
+  /// withdrawn.
+  std::vector<Ticket> remove_node(NodeId node);
+  [[nodiscard]] std::vector<Ticket> tenants(NodeId node) const;
 
   /// Why it could never be granted, if so (P4).
   [[nodiscard]] std::optional<std::string> why_hopeless(const Request& request) const;
@@ -56,6 +61,15 @@ class Scheduler {
   void set_lent(Ticket ticket, bool lent);
 
   Decisions decide();
+
+  /// Nowhere, and no bundles, while it waits.
+  [[nodiscard]] Position position(Ticket ticket) const;
+  [[nodiscard]] std::vector<Position> bundles(Ticket group) const;
+  /// These make again what an earlier scheduler granted, groups first. What lies on no node is as
+  /// if lost with one.
+  Grant restore(const Asker& asker, const Request& request, const Position& position);
+  void restore(const Asker& asker, const GroupRequest& request,
+               const std::vector<Position>& bundles);
 
   [[nodiscard]] bool knows(Ticket ticket) const {
     return waiting_.contains(ticket) || is_granted(ticket);
@@ -95,13 +109,15 @@ class Scheduler {
   struct Group {
     std::vector<Amounts> wanted;
     Placement strategy = Placement::pack;
-    std::vector<Bundle> bundles{};  ///< Empty while it waits.
-    std::size_t users = 1;          ///< Its owner, and whoever is in it or waits for it.
+    Filter filter{};
+    Asker asker{};
+    std::map<std::size_t, Bundle> bundles{};  ///< Those that are placed, by index.
+    std::size_t users = 1;                    ///< Its owner, and whoever is in it or waits for it.
     bool owned = true;
     std::optional<std::string> refusal{};
   };
   struct Holding {
-    Seat seat;
+    Seat seat;  ///< On no node, once that is lost.
     Ticket group{};
     std::size_t bundle = 0;
     bool is_lease = false;
@@ -121,16 +137,16 @@ class Scheduler {
   static Group group_of(const GroupRequest& request);
   static Shape shape_of(const Request& request, Tenure tenure);
   [[nodiscard]] std::optional<std::string> why_hopeless(const Shape& shape) const;
-  [[nodiscard]] std::optional<std::string> why_hopeless(const Group& group,
-                                                        const Filter& filter) const;
+  [[nodiscard]] std::optional<std::string> why_hopeless(const Group& group) const;
   [[nodiscard]] std::optional<std::string> why_hopeless_in_group(const Shape& shape) const;
   void enqueue(const Asker& asker, const Shape& shape, NodeId preferred);
+  void enqueue(const Group& group);
   void dequeue(Ticket ticket);
 
   /// Each of these grants the request and returns nothing, or returns why it waits.
   std::optional<std::string> try_on_nodes(const Shape& shape, const Waiter& waiter, Round& round);
   std::optional<std::string> try_in_group(const Shape& shape, const Waiter& waiter, Round& round);
-  std::optional<std::string> try_group(const Shape& shape, const Waiter& waiter, Round& round);
+  std::optional<std::string> try_group(Group& group, Round& round);
   /// True if the next in line may be tried.
   bool serve(Lines::iterator line, Round& round);
   void claim(const std::vector<Seat>& seats, const Asker& claimant, Round& round);
@@ -138,7 +154,8 @@ class Scheduler {
   [[nodiscard]] std::optional<std::vector<Ticket>> leases_in_the_way(NodeId node,
                                                                      Amounts wanted) const;
 
-  void hold(Ticket ticket, const Holding& holding);
+  void place(Group& group, std::size_t index, const Seat& seat);
+  Grant hold(Ticket ticket, const Holding& holding);
   void change(const Holding& holding, const Share& share, bool take, int tenants);
   void leave_group(Ticket group);
 
@@ -150,7 +167,9 @@ class Scheduler {
   std::map<NodeId, std::set<Ticket>> tenants_;
   std::map<NodeId, std::set<Ticket>> leases_;  ///< Those outside bundles.
   std::map<Ticket, Group> groups_;
+  std::map<NodeId, std::set<Ticket>> groups_on_;
   std::vector<Ticket> newcomers_;
+  std::vector<Ticket> dissolved_;
   bool changed_ = false;  ///< In a way that could end a wait, since the last decision.
 };
 

@@ -12,9 +12,11 @@ foreach(source IN LISTS api_programs)
   target_link_libraries(api_${name} PRIVATE rlrun::rlrun)
   list(APPEND programs api_${name})
 endforeach()
-add_executable(stand_by programs/stand_by.cpp)
-target_link_libraries(stand_by PRIVATE rlrun::rlrun)
-list(APPEND programs stand_by)
+foreach(name stand_by fatal_role ledger under_load)
+  add_executable(${name} programs/${name}.cpp)
+  target_link_libraries(${name} PRIVATE rlrun::rlrun)
+  list(APPEND programs ${name})
+endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${sources})
@@ -33,6 +35,14 @@ set_target_properties(fake_nvml PROPERTIES
   OUTPUT_NAME nvidia-ml SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/fake_nvml)
 add_dependencies(test_support fake_nvml)
 
+file(GLOB sources CONFIGURE_DEPENDS simulation/*.cpp)
+add_executable(simulate ${sources})
+target_include_directories(simulate PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(simulate PRIVATE
+  rlrun_runtime_head rlrun_runtime_node rlrun_runtime_caller rlrun_runtime_worker CLI11::CLI11)
+target_precompile_headers(simulate PRIVATE <fmt/format.h> simulation/user.hpp)
+list(APPEND programs simulate)
+
 # rlrun_tests(NAME FILES glob... LIBRARIES target...)
 function(rlrun_tests name)
   cmake_parse_arguments(PARSE_ARGV 1 tests "" "" "FILES;LIBRARIES")
@@ -49,11 +59,13 @@ endfunction()
 rlrun_tests(unit FILES base/*.cpp placement/*.cpp objectstore/*.cpp runtime/*.cpp launchers/*.cpp
   LIBRARIES rlrun_launchers_symmetric rlrun_base_toml GTest::gtest_main)
 rlrun_tests(actor FILES actors/*.cpp driver/*.cpp LIBRARIES rlrun::rlrun)
-# These take all of the disk or of the memory's speed, which would upset other tests' time limits.
-gtest_discover_tests(actor_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-  TEST_FILTER Heavy.* PROPERTIES LABELS actor TIMEOUT 300 RUN_SERIAL ON)
 rlrun_tests(cli FILES cli/*.cpp LIBRARIES GTest::gtest_main)
 rlrun_tests(cluster FILES cluster/*.cpp LIBRARIES GTest::gtest_main)
+# These take all of the cores, the disk or the memory's speed, which would upset other tests' limits.
+foreach(name actor cluster)
+  gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+    TEST_FILTER Heavy.* PROPERTIES LABELS ${name} TIMEOUT 300 RUN_SERIAL ON)
+endforeach()
 add_dependencies(cli_tests ${programs} actor_tests)
 add_dependencies(cluster_tests ${programs} actor_tests)
 

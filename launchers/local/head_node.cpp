@@ -7,7 +7,6 @@
 #include "base/log.hpp"
 #include "runtime/discovery/find.hpp"
 #include "runtime/discovery/home.hpp"
-#include "runtime/head/head.hpp"
 
 namespace rlrun::launchers {
 namespace {
@@ -17,76 +16,77 @@ using namespace std::chrono_literals;
 /// For a program whose cluster is gone: first to notice by itself, then to obey SIGTERM.
 constexpr Duration kProgramGrace = 2s;
 constexpr Duration kSignalCheckInterval = 50ms;
+constexpr Duration kAnswerLimit = 5s;
 constexpr int kCannotRun = 127;
 
-discovery::Record publish(discovery::Record record, const Address& head, node::NodeSpec& node) {
-  record.id = ClusterId{random_number() | 1U};
-  record.head = node.head = head;
-  record.hostname = host_name();
+node::NodeSpec beside_head(node::NodeSpec node, const Address& head) {
+  node.head = head;
   node.hosts_head = true;
-  // Others who find the record must find the token too.
-  discovery::user_token();
-  discovery::publish(record);
-  return record;
+  return node;
 }
 
 }  // namespace
 
 std::string invent_cluster_name() { return fmt::format("run-{:08x}", random_number() >> 32U); }
 
-HeadNode::HeadNode(Parent& parent, const Launch& launch, Spec spec)
-    : parent_(parent),
-      launch_(launch),
-      node_(describe_node(launch, spec.host)),
-      record_(publish(spec.record, spec.listeners.address, node_)),
-      credentials_(link::Credentials::from_token(discovery::user_token(), record_.id)),
-      head_(parent, "rlrun-head",
-            [&](int lifeline) {
-              head::run_head({record_.id, record_.name, record_.head, launch.node_timeout,
-                              spec.expected_nodes},
-                             credentials_, std::move(spec.listeners), lifeline,
-                             [&] { discovery::remove_record(record_); });
-            }),
-      daemon_([&] {
-        // Only the head may hold its sockets, or they would outlive it and take calls.
-        spec.listeners = {};
-        return start_daemon(parent, node_, credentials_, spec.host);
-      }()) {}
+HeadNode::Published::Published(discovery::Record record, const Address& address)
+    : Record(std::move(record)) {
+  id = ClusterId{random_number() | 1U};
+  head = address;
+  hostname = host_name();
+  // Others who find the record must find the token too.
+  discovery::user_token();
+  discovery::publish(*this);
+}
 
-HeadNode::~HeadNode() {
-  // The head goes first, so that it tells every daemon that this is no failure.
-  head_.end();
+HeadNode::Published::~Published() {
   try {
-    discovery::remove_record(record_);
+    discovery::remove_record(*this);
   } catch (const Error& error) {
     report(error.what());
   }
 }
 
-std::optional<std::string> HeadNode::loss() {
-  if (has_ended(head_.process())) return "the head " + head_.process().wait().describe();
-  if (!has_ended(daemon_.process())) return std::nullopt;
-  return fmt::format("the daemon of {} {}", node_.offer.node.hostname,
-                     daemon_.process().wait().describe());
+HeadNode::HeadNode(Parent& parent, const Launch& launch, Spec spec)
+    : parent_(parent),
+      launch_(launch),
+      node_(beside_head(describe_node(launch, spec.host), spec.listeners.address)),
+      record_(spec.record, spec.listeners.address),
+      credentials_(link::Credentials::from_token(discovery::user_token(), record_.id)),
+      head_(parent,
+            {record_.id, record_.name, record_.head, launch.node_timeout, spec.expected_nodes},
+            credentials_, std::move(spec.listeners), [this] { discovery::remove_record(record_); }),
+      daemon_(parent, node_, credentials_, spec.host) {}
+
+std::optional<std::string> HeadNode::tend() {
+  if (auto lost = head_.tend(is_up_)) return lost;
+  const auto status = daemon_.tend(is_up_);
+  return status ? std::optional(daemon_.describe(*status)) : std::nullopt;
 }
 
-std::vector<std::string> HeadNode::await_nodes(std::size_t count, Duration limit) {
+wire::Kept<wire::Message> HeadNode::ask(const link::Requester::Build& build, Duration limit) {
   discovery::HeadClient head({record_.head, credentials_, "the head"});
+  head.control.set_patience(limit);
   wire::Kept<wire::Message> answer;
   link::Lock lock = head.loop.lock();
-  head.control.ask([&](wire::Builder message) { message.setAwaitNodes(count); },
-                   [&](wire::Reader message) { answer = wire::keep(message); });
+  head.control.ask(build, [&](wire::Reader message) {
+    if (!message.isFailure()) answer = wire::keep(message);
+  });
   const TimePoint deadline = deadline_after(limit);
   while (!head.loop.wait(lock, std::min(deadline, deadline_after(kSignalCheckInterval)), [&] {
     return answer != nullptr;
   }) && steady_now() < deadline) {
     parent_.pause(Duration::zero());
-    if (const auto lost = loss()) throw Error(*lost);
+    if (const auto lost = tend()) throw Error(*lost);
   }
-  lock.unlock();
-  if (!answer || !answer->isStatus()) {
-    answer = head.ask([](wire::Builder message) { message.setGetStatus(); });
-  }
+  return answer;
+}
+
+std::vector<std::string> HeadNode::await_nodes(std::size_t count, Duration limit) {
+  auto answer = ask([&](wire::Builder message) { message.setAwaitNodes(count); }, limit);
+  if (!answer) answer = ask([](wire::Builder message) { message.setGetStatus(); }, kAnswerLimit);
+  if (!answer) throw Error("the head does not answer");
+  is_up_ = true;
   std::vector<std::string> hostnames;
   for (const auto node : answer->getStatus().getNodes()) {
     hostnames.push_back(wire::read(node.getNode().getHostname()));
@@ -109,6 +109,22 @@ Child& HeadNode::start_program() {
   return parent_.spawn(command);
 }
 
+void HeadNode::report_summary() {
+  wire::Kept<wire::Message> answer;
+  try {
+    answer = ask([](wire::Builder message) { message.setGetSummary(); }, kAnswerLimit);
+  } catch (const std::exception&) {
+    return;  // Neither a late signal nor a late death may replace the program's status.
+  }
+  if (!answer || answer->getSummary().getFirstCause().size() == 0) return;
+  const auto summary = answer->getSummary();
+  report(
+      fmt::format("the first failure was this: {}\n  In all: deaths of actors {}, lost nodes {}, "
+                  "restarts of the head {}",
+                  wire::read(summary.getFirstCause()), summary.getDeaths(), summary.getLostNodes(),
+                  summary.getHeadRestarts()));
+}
+
 int HeadNode::run_program() {
   Child* program = nullptr;
   try {
@@ -118,7 +134,7 @@ int HeadNode::run_program() {
     return kCannotRun;
   }
   while (!has_ended(*program)) {
-    if (const auto lost = loss()) {
+    if (const auto lost = tend()) {
       report(*lost + ", which ends the cluster");
       if (!program->wait_for(kProgramGrace)) program->signal(SIGTERM);
       program->wait_for(kProgramGrace);
@@ -131,6 +147,7 @@ int HeadNode::run_program() {
   if (status.signal != 0 && status.signal != SIGINT && status.signal != SIGPIPE) {
     report(fmt::format("{} {}", launch_.program.front(), status.describe()));
   }
+  report_summary();
   return status.as_code();
 }
 

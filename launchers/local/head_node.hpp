@@ -1,6 +1,7 @@
 // The node that hosts a cluster's head, and runs its program.
 #pragma once
 
+#include "launchers/local/own_head.hpp"
 #include "launchers/local/own_node.hpp"
 #include "runtime/discovery/record.hpp"
 
@@ -17,7 +18,8 @@ class HeadNode {
   };
 
   HeadNode(Parent& parent, const Launch& launch, Spec spec);
-  ~HeadNode();
+  /// The head goes first, so that it tells every daemon that this is no failure.
+  ~HeadNode() { head_.end(); }
 
   [[nodiscard]] const std::string& name() const { return record_.name; }
 
@@ -25,19 +27,30 @@ class HeadNode {
   std::vector<std::string> await_nodes(std::size_t count, Duration limit);
   /// Runs the launch's program, passes signals on to it, and returns its status as a shell would.
   int run_program();
-  /// Which of this node's services has ended, and how.
-  std::optional<std::string> loss();
+  /// Starts again the head or the daemon, if it has died. Returns why that cannot be, if it cannot.
+  std::optional<std::string> tend();
 
  private:
+  /// The cluster's record, for as long as this lasts.
+  struct Published : discovery::Record {
+    Published(discovery::Record record, const Address& address);
+    Published(const Published&) = delete;
+    ~Published();
+  };
+
+  /// Null if `limit` is over first. Throws if the cluster is lost meanwhile.
+  wire::Kept<wire::Message> ask(const link::Requester::Build& build, Duration limit);
   Child& start_program();
+  void report_summary();
 
   Parent& parent_;
   const Launch& launch_;
   node::NodeSpec node_;
-  discovery::Record record_;
+  Published record_;
   link::Credentials credentials_;
-  Tethered head_;
-  Tethered daemon_;
+  OwnHead head_;
+  OwnNode daemon_;
+  bool is_up_ = false;  ///< What dies before that is not worth starting again.
 };
 
 /// A name that no other cluster has.

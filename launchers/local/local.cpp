@@ -41,7 +41,7 @@ int host_for(pid_t driver) {
   write_all(STDOUT_FILENO, node.name() + "\n", "cannot answer the driver");
   // Signals are for the driver to act on. The cluster follows it.
   while (!wait_readable(driver_ended.get(), {}) && !wait_readable(STDIN_FILENO, {})) {
-    if (const auto lost = node.loss()) throw Error(*lost + ", which ends the cluster");
+    if (const auto lost = node.tend()) throw Error(*lost + ", which ends the cluster");
     parent.wait(forever, {driver_ended.get(), STDIN_FILENO});
   }
   return 0;

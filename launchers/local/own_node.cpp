@@ -7,12 +7,12 @@
 
 #include <algorithm>
 
+#include "base/log.hpp"
 #include "runtime/link/hosts.hpp"
 
 namespace rlrun::launchers {
 namespace {
 
-constexpr std::chrono::seconds kEndLimit{6};
 constexpr double kStoreShareOfMemory = 0.3;
 
 std::string interface_of(const std::string& host) {
@@ -25,25 +25,30 @@ std::string interface_of(const std::string& host) {
   return found->name;
 }
 
-}  // namespace
-
-Tethered::Tethered(Parent& parent, const char* name, const std::function<void(int lifeline)>& body)
-    : process_(parent.fork(name, [&] {
-        lifeline_.write.reset();
-        body(lifeline_.read.get());
-        return 0;
-      })) {}
-
-void Tethered::end() {
-  // A byte, since services forked later hold this end of the pipe too.
-  if (lifeline_.write && write(lifeline_.write.get(), "\n", 1) == 1) process_.wait_for(kEndLimit);
-  lifeline_.write.reset();
+/// Runs `daemon` in a child, and ends as that does, but only when all its descendants are gone. The
+/// launcher cannot do that itself: it would not know them from those of the program.
+int guard(int lifeline, const std::function<int()>& daemon) {
+  adopt_orphans();
+  const ExitStatus status = Child::fork("rlrun-node", {lifeline}, daemon).wait();
+  end_descendants({});
+  return status.as_code();
 }
+
+/// The reverse of `ExitStatus::as_code`, for the status that a guard passes on.
+ExitStatus of_daemon(const ExitStatus& guards) {
+  constexpr int kFirstSignalCode = 128;
+  return guards.code > kFirstSignalCode ? ExitStatus{.signal = guards.code - kFirstSignalCode}
+                                        : guards;
+}
+
+}  // namespace
 
 node::NodeSpec describe_node(const Launch& launch, const std::string& host) {
   node::NodeSpec node{
       placement::make_offer(placement::this_machine(), current_environment(), launch.offer)};
   node.node_timeout = launch.node_timeout;
+  node.join_timeout = launch.join_timeout;
+  node.launcher = random_number();
   node.store_bytes = launch.store_bytes.value_or(static_cast<std::size_t>(
       kStoreShareOfMemory * static_cast<double>(node.offer.node.resources.memory)));
   node.spill_folder = launch.spill_folder;
@@ -59,11 +64,35 @@ node::NodeSpec describe_node(const Launch& launch, const std::string& host) {
   return node;
 }
 
-Tethered start_daemon(Parent& parent, const node::NodeSpec& node,
-                      const link::Credentials& credentials, const std::string& host) {
-  return {parent, "rlrun-node", [&](int lifeline) {
-            node::run_daemon(node, credentials, link::open_listeners(host), lifeline);
-          }};
+OwnNode::OwnNode(Parent& parent, node::NodeSpec node, link::Credentials credentials,
+                 std::string host)
+    : node_(std::move(node)),
+      credentials_(std::move(credentials)),
+      host_(std::move(host)),
+      daemon_(parent, "rlrun-guard", {}, [this](int lifeline) {
+        return guard(lifeline, [&]() -> int {
+          node::run_daemon(node_, credentials_, link::open_listeners(host_), lifeline);
+        });
+      }) {}
+
+std::optional<ExitStatus> OwnNode::tend(bool may_restart) {
+  const auto guards = daemon_.status();
+  if (!guards) return std::nullopt;
+  const ExitStatus status = of_daemon(*guards);
+  const auto ended = [&](node::Ending how) { return status.as_code() == static_cast<int>(how); };
+  // If the guard itself was killed, no one can tell when the daemon's workers are gone.
+  over_ |= !may_restart || guards->signal != 0 || ended(node::Ending::orderly) ||
+           ended(node::Ending::no_cluster);
+  ++node_.attempt;
+  over_ = over_ || !daemon_.restart();
+  if (over_) return status;
+  // One that was cut off has said so.
+  if (!ended(node::Ending::cut_off)) report(describe(status) + "; starting another");
+  return std::nullopt;
+}
+
+std::string OwnNode::describe(const ExitStatus& status) const {
+  return fmt::format("the daemon of {} {}", node_.offer.node.hostname, status.describe());
 }
 
 }  // namespace rlrun::launchers

@@ -2,32 +2,34 @@
 #pragma once
 
 #include "launchers/local/launch.hpp"
-#include "launchers/local/parent.hpp"
+#include "launchers/local/tethered.hpp"
 #include "runtime/discovery/head_client.hpp"
 #include "runtime/node/daemon.hpp"
 
 namespace rlrun::launchers {
 
-/// A forked service, which ends in order when `end` is called or the launcher dies.
-class Tethered {
- public:
-  /// `body` gets a descriptor that becomes readable when it is to end.
-  Tethered(Parent& parent, const char* name, const std::function<void(int lifeline)>& body);
-  ~Tethered() { end(); }
-
-  [[nodiscard]] Child& process() const { return process_; }
-  void end();
-
- private:
-  Pipe lifeline_ = make_pipe();
-  Child& process_;
-};
-
 /// All but the head's address. `host` is this node's address, or empty if it stays to itself.
 /// It throws for flags that this node cannot meet, so call it before starting anything.
 node::NodeSpec describe_node(const Launch& launch, const std::string& host);
 
-Tethered start_daemon(Parent& parent, const node::NodeSpec& node,
-                      const link::Credentials& credentials, const std::string& host);
+/// A daemon that dies or is cut off is followed by another, once nothing of it is left.
+class OwnNode {
+ public:
+  OwnNode(Parent& parent, node::NodeSpec node, link::Credentials credentials, std::string host);
+
+  /// To be called whenever a child has ended. Returns the last daemon's status once there will be
+  /// no other. Without `may_restart`, that is the first's.
+  std::optional<ExitStatus> tend(bool may_restart);
+  /// Such as "the daemon of node2 died of SIGKILL".
+  [[nodiscard]] std::string describe(const ExitStatus& status) const;
+  void end() { daemon_.end(); }
+
+ private:
+  node::NodeSpec node_;
+  link::Credentials credentials_;
+  std::string host_;
+  Tethered daemon_;
+  bool over_ = false;
+};
 
 }  // namespace rlrun::launchers

@@ -1,7 +1,6 @@
 #include "launchers/local/parent.hpp"
 
 #include <poll.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -21,9 +20,7 @@ bool asks_to_end(int signal) { return signal != SIGUSR1 && signal != SIGUSR2; }
 
 bool has_ended(Child& child) { return child.wait_for(Duration::zero()).has_value(); }
 
-Parent::Parent() : signals_(take_over_signals()) {
-  check(prctl(PR_SET_CHILD_SUBREAPER, 1), "cannot adopt orphans");
-}
+Parent::Parent() : signals_(take_over_signals()) { adopt_orphans(); }
 
 Parent::~Parent() {
   children_.clear();

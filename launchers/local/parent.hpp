@@ -26,8 +26,11 @@ class Parent {
   ~Parent();
 
   Child& spawn(const Command& command) { return children_.emplace_back(Child::spawn(command)); }
-  Child& fork(const char* name, const std::function<int()>& body) {
-    return children_.emplace_back(Child::fork(name, body));
+  Child& fork(const char* name, const std::set<int>& kept, const std::function<int()>& body) {
+    return children_.emplace_back(Child::fork(name, kept, body));
+  }
+  void forget(const Child& ended) {
+    children_.remove_if([&](const Child& child) { return &child == &ended; });
   }
 
   /// Sleeps until a child ends, one of `fds` is readable, a signal comes or `limit` is over.

@@ -58,17 +58,16 @@ int follow(const Launch& launch, const std::function<discovery::Contact()>& find
   node.head = contact.head;
   node.node_timeout = node_timeout;
 
-  const Tethered daemon = start_daemon(parent, node, contact.credentials, host);
-  while (!has_ended(daemon.process())) {
+  OwnNode own(parent, node, contact.credentials, host);
+  for (;;) {
+    if (const auto status = own.tend(true)) {
+      // One that exits has said why.
+      if (status->signal != 0) report(own.describe(*status));
+      return status->as_code() == 0 ? 0 : 1;
+    }
     const auto signal = parent.wait(forever);
     if (signal && !in_slurm && asks_to_end(signal->number)) throw Interrupted(signal->number);
   }
-  const ExitStatus status = daemon.process().wait();
-  // One that exits has said why.
-  if (status.signal != 0) {
-    report(fmt::format("the daemon of {} {}", node.offer.node.hostname, status.describe()));
-  }
-  return status.as_code() == 0 ? 0 : 1;
 }
 
 }  // namespace rlrun::launchers

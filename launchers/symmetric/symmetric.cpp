@@ -67,7 +67,7 @@ int lead(const Launch& launch, const Plan& plan, link::Listeners listeners) {
   const auto joined = node.await_nodes(plan.needed, launch.join_timeout);
   if (joined.size() < plan.needed) throw Error(describe_absence(launch, plan, joined));
   const int status = node.run_program();
-  if (plan.needed < plan.nodes.size() && !node.loss()) {
+  if (plan.needed < plan.nodes.size() && !node.tend()) {
     node.await_nodes(plan.nodes.size(), kWaitForLatecomers);
   }
   return status;

@@ -1,7 +1,6 @@
 #include "objectstore/store/segment_pool.hpp"
 
 #include <fcntl.h>
-#include <fmt/format.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -14,8 +13,6 @@ namespace {
 constexpr std::size_t kMaxIdleSegments = 256;
 
 }  // namespace
-
-std::string Segment::path() const { return fmt::format("/proc/{}/fd/{}", getpid(), file_.get()); }
 
 std::span<std::byte> Segment::bytes() {
   if (mapping_.bytes().empty()) {

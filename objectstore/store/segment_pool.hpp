@@ -20,7 +20,7 @@ class Segment {
 
   [[nodiscard]] std::size_t size() const { return size_; }
   /// Where other processes of this user open it.
-  [[nodiscard]] std::string path() const;
+  [[nodiscard]] std::string path() const { return file_.path(); }
   /// Maps it into this process on first use.
   std::span<std::byte> bytes();
 

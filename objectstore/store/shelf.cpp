@@ -31,6 +31,14 @@ bool Shelf::has_whole(ObjectId id) const {
   return found != objects_.end() && found->second.filled == found->second.size;
 }
 
+std::map<ObjectId, std::size_t> Shelf::inventory() const {
+  std::map<ObjectId, std::size_t> sizes;
+  for (const auto& [id, object] : objects_) {
+    if (object.filled == object.size && !object.freed) sizes.emplace(id, object.size);
+  }
+  return sizes;
+}
+
 SegmentPtr Shelf::pin(ObjectId id) {
   Object& object = objects_.at(id);
   if (object.segment) {

@@ -7,6 +7,7 @@
 
 #include <functional>
 #include <list>
+#include <map>
 #include <optional>
 #include <unordered_map>
 
@@ -46,6 +47,8 @@ class Shelf {
 
   [[nodiscard]] bool has(ObjectId id) const { return objects_.contains(id); }
   [[nodiscard]] bool has_whole(ObjectId id) const;
+  /// The sizes of the objects that are whole, and not freed.
+  [[nodiscard]] std::map<ObjectId, std::size_t> inventory() const;
   /// Up to `most` bytes from `offset`, or nothing if they are not written yet. Needs no room.
   std::optional<Piece> piece(ObjectId id, std::size_t offset, std::size_t most);
 

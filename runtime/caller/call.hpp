@@ -29,9 +29,10 @@ struct Call {
   std::vector<std::uint32_t> needed{};
   refs::FuturePtr result{};
   int incarnation = kAnyIncarnation;
-  int deaths = 0;        ///< Of actors that were running it.
-  int attempt = 0;       ///< How often it has been sent.
-  Pool* pool = nullptr;  ///< Takes it back if its actor dies.
+  int deaths = 0;             ///< Of actors that were running it.
+  int attempt = 0;            ///< How many incarnations have had it and died.
+  std::uint64_t request = 0;  ///< Its number on its route, from when it is first sent.
+  Pool* pool = nullptr;       ///< Takes it back if its actor dies.
 
   std::size_t stored = 0;  ///< Bytes in objects that were made for this call alone.
 
@@ -50,6 +51,8 @@ struct Context {
   refs::Holds& holds;
   IdSource& ids;
   DriverId driver;
+  ClientId client;
+  std::string machine;
   /// How long a broken link may go without the head's word on its actor. Zero is for ever.
   Duration patience;
   /// 0, or in a worker for tasks, how deep they are nested.

@@ -5,11 +5,14 @@
 namespace rlrun::caller {
 namespace {
 
+/// A request number that no request has.
+constexpr std::uint64_t kRestated = std::numeric_limits<std::uint64_t>::max();
+
 auto fields(const TaskPool::Shape& shape) {
   const auto& [resources, filter, group, bundle, preferred] = shape.request;
   const auto& [cpus, gpus, memory, custom] = resources;
-  return std::tie(shape.name, shape.retries, shape.environment, filter, group, bundle, preferred,
-                  cpus, gpus, memory, custom);
+  return std::tie(shape.name, shape.retries, shape.environment, shape.call_limit, filter, group,
+                  bundle, preferred, cpus, gpus, memory, custom);
 }
 
 }  // namespace
@@ -80,24 +83,42 @@ void Caller::learn(wire::GroupState::Reader state) {
 
 void Caller::on_resize(wire::GroupState::Reader state) {
   learn(state);
-  const auto left = std::make_shared<std::size_t>(1);
-  const Action one_less = [this, left, group = state.getId()] {
-    if (--*left == 0) {
-      context_.control.tell([&](wire::Builder message) { message.setGroupSeen(group); });
-    }
-  };
+  const Action one_less = countdown(state.getLeaving().size() + 1, [this, group = state.getId()] {
+    context_.control.tell([&](wire::Builder message) { message.setGroupSeen(group); });
+  });
   for (const std::uint64_t leaver : state.getLeaving()) {
     const auto found = routes_.find(ActorId{leaver});
-    if (found == routes_.end()) continue;
-    ++*left;
-    found->second->retire(one_less);
+    found == routes_.end() ? one_less() : found->second->retire(one_less);
   }
   one_less();
 }
 
-void Caller::on_state(wire::ActorState::Reader state) {
-  const auto found = routes_.find(ActorId{state.getId()});
-  if (found != routes_.end()) found->second->on_state(state);
+bool Caller::on_notice(wire::Reader message) {
+  if (message.getRequest() == kRestated) {
+    if (message.isGroupState()) learn(message.getGroupState());
+  } else if (message.isGroupState()) {
+    on_resize(message.getGroupState());
+  } else if (message.isActorState()) {
+    const auto found = routes_.find(ActorId{message.getActorState().getId()});
+    // A copy, since what follows from the news may erase it.
+    if (found != routes_.end()) std::shared_ptr(found->second)->on_state(message.getActorState());
+  } else {
+    return false;
+  }
+  return true;
+}
+
+void Caller::restate() {
+  for (const auto& [actor, route] : routes_) {
+    if (route->end()) continue;
+    context_.control.tell([id = actor](wire::Builder message) { message.setWatch(raw(id)); });
+  }
+  for (const auto& [group, view] : groups_) {
+    context_.control.tell([id = group](wire::Builder message) {
+      message.setRequest(kRestated);
+      message.setWatchGroup(raw(id));
+    });
+  }
 }
 
 void Caller::on_head_lost(const Failure& why) {

@@ -14,7 +14,7 @@ namespace rlrun::caller {
 
 class Caller final : TaskPool::Owner {
  public:
-  explicit Caller(Context context) : context_(context) {}
+  explicit Caller(Context context) : context_(std::move(context)) {}
 
   /// Each of these is made on first use.
   Route& route(ActorId actor, const std::string& name);
@@ -23,14 +23,17 @@ class Caller final : TaskPool::Owner {
   /// The group must be known.
   Pool& pool_of(GroupView& group);
 
-  void on_state(wire::ActorState::Reader state);
-  /// A group was resized. The head hears back once the leaving members have answered all our calls.
-  void on_resize(wire::GroupState::Reader state);
+  /// False if what the head has sent is about something else.
+  bool on_notice(wire::Reader message);
+  /// Tells a new link to the head what we watch.
+  void restate();
   /// Fails every call, present and future.
   void on_head_lost(const Failure& why);
 
  private:
   std::shared_ptr<Route> open_lease(ActorId worker, const std::string& name) override;
+  /// The head hears back once the leaving members have answered all our calls.
+  void on_resize(wire::GroupState::Reader state);
   void learn(wire::GroupState::Reader state);
   void fill_pool(GroupView& group);
 

@@ -22,7 +22,7 @@ Route::Route(Context& context, ActorId actor, std::string name)
 
 std::string Route::describe() const {
   if (awaits_arguments_) return name_ + " (a call to it waits for an argument)";
-  if (link_state_ == Link::broken) return name_ + " (the link to it is broken)";
+  if (line_.state() == Line::State::broken) return name_ + " (the link to it is broken)";
   if (state_.address) return name_;
   return fmt::format("{} ({})", name_,
                      state_.waits_for.empty() ? "it is starting" : state_.waits_for);
@@ -33,11 +33,12 @@ std::optional<int> Route::incarnation() const {
   return state_.incarnation;
 }
 
+bool Route::takes_calls() const {
+  return incarnation() && line_.state() != Line::State::broken && !stuck_;
+}
+
 bool Route::is_free() const {
-  if (!incarnation() || link_state_ == Link::broken ||
-      sent_.size() + queued_.size() >= state_.concurrency) {
-    return false;
-  }
+  if (!takes_calls() || sent_.size() + queued_.size() >= state_.concurrency) return false;
   return !state_.recalled || last_request_ == 0 || context_.io.now() - first_call_ < kLeastLease;
 }
 
@@ -48,9 +49,7 @@ void Route::retire(Action done) {
 }
 
 void Route::on_cancelled(std::uint64_t ticket) {
-  if (!sent_.contains(ticket)) return pump();
-  link::ReplyTo{link_, ticket}.answer(context_.io,
-                                      [](wire::Builder message) { message.setCancel(); });
+  sent_.contains(ticket) ? line_.cancel(ticket) : pump();
 }
 
 void Route::submit(Call call) {
@@ -77,7 +76,7 @@ void Route::pump() {
 bool Route::dispatch(Call& call) {
   if (call.result->settled()) {
     // It was cancelled. If it was waiting for an argument, the next call is not.
-    weight_ -= call.weight();
+    fail(call, {});
     awaits_arguments_ = false;
     return true;
   }
@@ -99,91 +98,103 @@ bool Route::dispatch(Call& call) {
     fail(call, *obstacle);
     return true;
   }
-  if (!state_.address || next_state_ || link_state_ == Link::broken ||
-      call.incarnation > state_.incarnation) {
-    return false;
-  }
-  if (link_state_ == Link::none) {
-    link_ = context_.io.connect(*state_.address, link::worker_target(actor_, state_.incarnation),
-                                *this);
-    link_state_ = Link::open;
-  }
+  if (!takes_calls() || call.incarnation > state_.incarnation) return false;
   send(std::move(call));
   return true;
 }
 
 void Route::send(Call call) {
   if (last_request_ == 0) first_call_ = context_.io.now();
-  context_.io.send(link_, [&](wire::Builder message) {
-    message.setRequest(++last_request_);
-    auto body = message.initCall();
-    body.setMethod(call.method->id);
-    body.setSignature(call.method->signature_hash);
-    body.setAttempt(call.attempt++);
-    refs::write(body.initArguments(), call.arguments, context_.ids);
-  });
-  call.result->pass_to(*this, last_request_);
-  sent_.emplace_hint(sent_.end(), last_request_, std::move(call));
+  if (call.request == 0) call.request = ++last_request_;
+  call.result->pass_to(*this, call.request);
+  const Call& sent = sent_.emplace_hint(sent_.end(), call.request, std::move(call))->second;
+  if (line_.state() == Line::State::closed && state_.address) {
+    line_.open(*state_.address, link::worker_target(actor_, state_.incarnation), state_.snapshot);
+  }
+  line_.send(sent);
 }
 
 void Route::fail(const Call& call, const Failure& why) {
+  if (call.request != 0) line_.acknowledge(call.request, 0);
   weight_ -= call.weight();
   call.result->fail(why);
 }
 
-void Route::on_message(LinkId link, wire::Reader message) {
+std::vector<std::uint64_t> Route::awaited() const {
+  std::vector<std::uint64_t> requests;
+  for (const auto& [request, call] : sent_) requests.push_back(request);
+  for (const Call& call : queued_) {
+    if (call.request != 0) requests.push_back(call.request);
+  }
+  return requests;
+}
+
+void Route::on_message(wire::Reader message) {
+  if (message.isStuck()) {
+    stuck_ = message.getStuck();
+    return pump();
+  }
   const std::uint64_t request = message.getRequest();
   const auto found = sent_.find(request);
-  if (found == sent_.end()) return;
+  if (found == sent_.end()) return line_.acknowledge_now(request);
   // Read before the call is taken off: if the answer is malformed, it stays unanswered.
-  refs::Value value;
-  std::optional<Failure> failure;
   if (message.isValue()) {
-    value = refs::read(message.getValue(), context_.holds);
-  } else if (message.isOtherSignature()) {
-    const Method& method = *found->second.method;
-    failure = {.text =
-                   fmt::format("{} is {} in this program, but {} in {}", method.name,
-                               method.signature, wire::read(message.getOtherSignature()), name_)};
-  } else if (message.isFailure()) {
-    failure = wire::read(message.getFailure());
-  }
-
-  const auto answered = sent_.extract(found);
-  const Call& call = answered.mapped();
-  weight_ -= call.weight();
-  if (failure) {
-    call.result->fail(*failure);
-  } else if (refs::has_objects(value)) {
-    context_.holds.when_recorded(
-        [self = shared_from_this(), link, request, value, result = call.result] {
-          link::ReplyTo{link, request}.answer(self->context_.io,
-                                              [](wire::Builder held) { held.setResultHeld(); });
-          result->resolve(value);
-        });
+    refs::Value value = refs::read(message.getValue(), context_.holds);
+    if (refs::has_objects(value)) return record(request, std::move(value));
+    line_.acknowledge(request, value.refs.empty() ? value.bytes.size() : refs::kMaxInlineBytes);
+    take_answered(request)->resolve(std::move(value));
   } else {
-    call.result->resolve(std::move(value));
+    Failure failure = wire::read(message.getFailure());
+    if (failure.kind == Failure::Kind::other_signature) {
+      const Method& method = *found->second.method;
+      failure = {.text = fmt::format("{} is {} in this program, but {} in {}", method.name,
+                                     method.signature, failure.text, name_)};
+    }
+    line_.acknowledge(request, failure.text.size());
+    take_answered(request)->fail(failure);
   }
   if (pool_ != nullptr || on_drained_) pump();
 }
 
-void Route::on_closed(LinkId link, const Failure& why) {
-  link_state_ = Link::broken;
-  if (next_state_) return adopt(*std::exchange(next_state_, std::nullopt));
-  if (context_.patience == Duration::zero()) return;
-  context_.io.after(context_.patience, [weak = weak_from_this(), link, why] {
-    const auto self = weak.lock();
-    if (self && self->link_ == link && self->link_state_ == Link::broken) self->give_up(why);
-  });
+void Route::record(std::uint64_t request, refs::Value value) {
+  ++recording_;
+  context_.holds.when_recorded(
+      [this, self = shared_from_this(), request, value = std::move(value)] {
+        --recording_;
+        // If a hold missed, the actor has died, and the call goes the way of its other calls.
+        if (sent_.contains(request) && !refs::has_missed(value)) {
+          line_.acknowledge_now(request);
+          take_answered(request)->resolve(value);
+        }
+        next_state_ ? adopt_if_drained() : pump();
+      });
 }
 
-void Route::give_up(const Failure& why) {
+refs::FuturePtr Route::take_answered(std::uint64_t request) {
+  const auto answered = sent_.extract(request);
+  weight_ -= answered.mapped().weight();
+  return std::move(answered.mapped().result);
+}
+
+void Route::on_broken() {
+  stuck_ = false;
+  if (next_state_) adopt_if_drained();
+}
+
+void Route::on_resumed() {
+  for (const auto& [request, call] : sent_) {
+    line_.send(call);
+    if (call.result->settled()) line_.cancel(request);
+  }
+  pump();
+}
+
+void Route::on_given_up(const Failure& why) {
   const Failure unreachable{Failure::Kind::unreachable,
                             fmt::format("{} is alive, but cannot be reached: {}", name_, why.text)};
   const auto queued = std::exchange(queued_, {});
   for (const auto& [request, call] : std::exchange(sent_, {})) fail(call, unreachable);
   for (const Call& call : queued) fail(call, unreachable);
-  link_state_ = Link::none;
   pump();
 }
 
@@ -191,8 +202,9 @@ void Route::on_state(wire::ActorState::Reader state) {
   State next{.incarnation = state.getIncarnation(),
              .last_death = wire::read(state.getLastDeath()),
              .waits_for = wire::read(state.getWaitsFor()),
-             .died_first = state.getDiedFirst(),
+             .blamed = wire::read(state.getBlamed()),
              .retry = state.getRetry(),
+             .snapshot = state.getSnapshot(),
              .concurrency = static_cast<std::size_t>(state.getConcurrency()),
              .recalled = state.getRecalled()};
   if (state.getPhase() == wire::ActorState::Phase::ALIVE) {
@@ -211,30 +223,39 @@ void Route::on_end(const Failure& why) {
 
 void Route::learn(State state) {
   if (state_.end || (next_state_ && next_state_->end)) return;
-  if (link_state_ == Link::open && (state.end || state.incarnation > state_.incarnation)) {
-    next_state_ = std::move(state);
-    context_.io.close(link_);
-  } else {
-    adopt(std::move(state));
-  }
+  if (!state.end && state.incarnation == state_.incarnation) return adopt(std::move(state));
+  next_state_ = std::move(state);
+  adopt_if_drained();
+}
+
+void Route::adopt_if_drained() {
+  if (line_.state() == Line::State::open) return line_.drain();
+  line_.close();
+  if (recording_ > 0 || !next_state_) return;
+  state_ = std::move(*next_state_);
+  next_state_.reset();
+  was_alive_ |= state_.address.has_value();
+  after_death(std::exchange(sent_, {}));
+  pump();
 }
 
 void Route::adopt(State state) {
-  const bool died = state.end || state.incarnation > state_.incarnation;
   state_ = std::move(state);
   was_alive_ |= state_.address.has_value();
-  if (!died) return pump();
+  pump();
+}
 
-  auto unanswered = std::exchange(sent_, {});
-  link_state_ = Link::none;
-  // Calls start in order, so of ours only the oldest can have been running.
-  for (auto& [request, call] :
-       unanswered | std::views::take(state_.died_first ? state_.concurrency : 0)) {
-    ++call.deaths;
+void Route::after_death(std::map<std::uint64_t, Call> unanswered) {
+  for (const CallId& blamed : state_.blamed) {
+    const auto found = unanswered.find(blamed.request);
+    if (blamed.caller == context_.client && found != unanswered.end()) ++found->second.deaths;
   }
   std::vector<Call> others;
   for (auto& [request, call] : unanswered | std::views::reverse) {
-    if (call.pool == nullptr && state_.retry && call.deaths < kDeathsToGiveUp) {
+    ++call.attempt;
+    // Only this member's snapshot knows whether the call has had its effect.
+    const bool stays = call.pool == nullptr || (state_.snapshot && !state_.end);
+    if (stays && state_.retry && call.deaths < kDeathsToGiveUp) {
       queued_.push_front(std::move(call));
     } else {
       others.push_back(std::move(call));
@@ -249,12 +270,12 @@ void Route::adopt(State state) {
     }
     if (call.pool != nullptr && !hopeless && call.pool->retries(call, *this)) {
       weight_ -= call.weight();
+      call.request = 0;
       call.pool->take_back(std::move(call));
     } else {
       fail(call, why);
     }
   }
-  pump();
 }
 
 Failure Route::restarted() const { return {Failure::Kind::restarted, state_.last_death}; }

@@ -4,7 +4,8 @@
 //    rest (C1).
 // 2. Only the head declares a death. A broken link by itself fails nothing until `patience` is out.
 // 3. Answers that arrived before a death are delivered before it is acted on.
-// 4. A call that was sent is sent again only if its actor has `retry` (C3).
+// 4. A call goes to a second incarnation only if its actor has `retry` (C3). It keeps its number,
+//    by which a snapshot knows it.
 #pragma once
 
 #include <deque>
@@ -14,13 +15,11 @@
 #include <string>
 #include <vector>
 
-#include "runtime/caller/call.hpp"
+#include "runtime/caller/line.hpp"
 
 namespace rlrun::caller {
 
-class Route final : public link::Handler,
-                    public refs::Promiser,
-                    public std::enable_shared_from_this<Route> {
+class Route final : Line::Owner, public refs::Promiser, public std::enable_shared_from_this<Route> {
  public:
   Route(Context& context, ActorId actor, std::string name);
 
@@ -53,23 +52,33 @@ class Route final : public link::Handler,
     std::optional<Failure> end{};
     std::string last_death{};
     std::string waits_for{};
-    bool died_first = false;
+    std::vector<CallId> blamed{};
     bool retry = false;
+    bool snapshot = false;
     std::size_t concurrency = 1;
     bool recalled = false;
   };
-  enum class Link { none, open, broken };
 
-  void on_message(LinkId link, wire::Reader message) override;
-  void on_closed(LinkId link, const Failure& why) override;
+  void on_message(wire::Reader message) override;
+  void on_broken() override;
+  void on_resumed() override;
+  void on_given_up(const Failure& why) override;
+  [[nodiscard]] std::vector<std::uint64_t> awaited() const override;
+  std::weak_ptr<const void> lifetime() override { return weak_from_this(); }
+
+  void record(std::uint64_t request, refs::Value value);
+  /// Takes the call off, and returns its result.
+  refs::FuturePtr take_answered(std::uint64_t request);
 
   void learn(State state);
+  void adopt_if_drained();
   void adopt(State state);
-  void give_up(const Failure& why);
+  void after_death(std::map<std::uint64_t, Call> unanswered);
   void pump();
   /// Sends or fails the call and returns true, unless it has to wait.
   bool dispatch(Call& call);
   void send(Call call);
+  [[nodiscard]] bool takes_calls() const;
   void fail(const Call& call, const Failure& why);
   [[nodiscard]] Failure restarted() const;
 
@@ -84,8 +93,9 @@ class Route final : public link::Handler,
   bool retired_ = false;
   Action on_drained_;
 
-  Link link_state_ = Link::none;
-  LinkId link_{};
+  Line line_{context_, *this};
+  bool stuck_ = false;         ///< The worker runs a call that is past its limit.
+  std::size_t recording_ = 0;  ///< Answers that wait for the head to record their objects.
   std::deque<Call> queued_;
   std::map<std::uint64_t, Call> sent_;
   std::uint64_t last_request_ = 0;

@@ -19,7 +19,7 @@ void count_bytes(const refs::Value& value, std::map<NodeId, std::size_t>& by_nod
 }  // namespace
 
 bool TaskPool::retries(const Call& call, const Route& /*member*/) const {
-  return call.deaths <= shape_.retries;
+  return call.attempt <= shape_.retries;
 }
 
 std::size_t TaskPool::weight() const {
@@ -53,8 +53,10 @@ void TaskPool::after_dispatch() {
   // A worker that dies before it is alive has had no task, so no retry count would end the loop.
   std::optional<Failure> stillborn;
   std::erase_if(members_, [&](const auto& member) {
-    if (member->end() && !member->was_alive()) stillborn = member->end();
-    return member->end().has_value();
+    if (!member->end()) return false;
+    if (!member->was_alive()) stillborn = member->end();
+    dismiss(*member);
+    return true;
   });
   if (stillborn && members_.empty()) fail_ready_calls(*stillborn);
   give_back(true);
@@ -87,6 +89,7 @@ void TaskPool::lease(bool first) {
         wire::write(spawn.initEnvironment(shape_.environment.size()), shape_.environment);
         spawn.setDepth(context_.depth + 1);
         spawn.setFirstLease(first);
+        spawn.setCallLimit(shape_.call_limit.count());
       },
       [this, worker](wire::Reader answer) {
         --asking_;
@@ -103,9 +106,14 @@ void TaskPool::give_back(bool only_recalled) {
     const bool stays =
         only_recalled && (!member->is_recalled() || (!member->was_alive() && !ready_.empty()));
     if (stays || member->weight() > 0) return false;
-    context_.control.tell([&](wire::Builder message) { message.setKill(raw(member->actor())); });
+    dismiss(*member);
     return true;
   });
+}
+
+void TaskPool::dismiss(const Route& worker) {
+  context_.control.ask([&](wire::Builder message) { message.setKill(raw(worker.actor())); },
+                       [](wire::Reader /*answer*/) {});
 }
 
 }  // namespace rlrun::caller

@@ -16,6 +16,7 @@ class TaskPool final : public Pool {
     placement::Request request;
     int retries = 0;
     Environment environment{};
+    Duration call_limit{};  ///< Zero is none.
   };
 
   class Owner {
@@ -38,6 +39,8 @@ class TaskPool final : public Pool {
   void after_dispatch() override;
   void lease(bool first);
   void give_back(bool only_recalled);
+  /// Also for one that has died, whose record the head keeps until then.
+  void dismiss(const Route& worker);
 
   Shape shape_;
   Owner& owner_;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "runtime/head/output.hpp"
+
 namespace rlrun::head {
 namespace {
 
@@ -9,16 +11,9 @@ constexpr std::chrono::seconds kShutdownGrace{5};
 
 }  // namespace
 
-Control::Control(link::Io& io, ClusterSpec cluster, Keeper& keeper)
-    : io_(io),
-      cluster_(std::move(cluster)),
-      keeper_(keeper),
-      nodes_(io, cluster_.node_timeout,
-             [this](const auto& node, const auto& why) { on_node_lost(node, why); }),
-      drivers_(io),
-      roster_(io),
-      lifecycle_(io, nodes_, drivers_, roster_, keeper, cluster_.expected_nodes) {
-  keeper_.on_token_freed([this](ObjectId token) {
+Control::Control(Journal& journal, ClusterSpec cluster, Keeper& keeper)
+    : io_(journal), books_(std::move(cluster), journal, keeper, *this) {
+  keeper.on_token_freed([this](ObjectId token) {
     io_.post([this, token] {
       lifecycle_.staffing().reservations().release(placement::Ticket{raw(token)});
     });
@@ -26,73 +21,129 @@ Control::Control(link::Io& io, ClusterSpec cluster, Keeper& keeper)
   io_.accept(link::Target::control, *this);
 }
 
-void Control::on_message(LinkId link, wire::Reader message) {
-  const link::ReplyTo asker{link, message.getRequest()};
-  switch (message.which()) {
-    case wire::Message::JOIN:
-      return join(asker, message.getJoin());
-    case wire::Message::HEARTBEAT:
-      nodes_.on_heartbeat(link);
-      return asker.done(io_);
-    case wire::Message::WORKER_REPORT:
-      if (const auto* node = nodes_.behind(link)) {
-        lifecycle_.on_report(node->id(), message.getWorkerReport());
-      }
-      return;
-    case wire::Message::OUTPUT:
-      return relay_output(message);
-    case wire::Message::OUTPUT_TAKEN:
-      if (const auto* node = nodes_.find(NodeId{message.getOutputTaken().getNode()})) {
-        io_.send(node->link,
-                 [&](wire::Builder copy) { copy.setOutputTaken(message.getOutputTaken()); });
-      }
-      return;
-    case wire::Message::OPEN_DRIVER:
-      return open_driver(asker, wire::read(message.getOpenDriver()));
-    case wire::Message::PROGRAM:
-      return set_program(asker, message.getProgram());
-    case wire::Message::CLOSE_DRIVER:
-      return close_driver(asker);
-    case wire::Message::SPAWN:
-      return spawn(asker, message.getSpawn());
-    case wire::Message::SUPERVISE:
-      lifecycle_.supervise(message.getSupervise());
-      return asker.done(io_);
-    case wire::Message::WATCH:
-      return roster_.watch(link, ActorId{message.getWatch()});
-    case wire::Message::KILL:
-      return lifecycle_.kill(ActorId{message.getKill()}, "was killed by kill()", [this, asker] {
-        if (asker.request != 0) asker.done(io_);
-      });
-    case wire::Message::FIND:
-      return find(asker, wire::read(message.getFind()));
-    case wire::Message::AWAIT_NODES:
-      return nodes_.await(message.getAwaitNodes(), [this, asker] { send_status(asker, false); });
-    case wire::Message::WAIT_LASTS:
-      long_waits_[link][asker.request] = {wire::read(message.getWaitLasts().getKey()),
-                                          wire::read(message.getWaitLasts().getValue())};
-      return;
-    case wire::Message::WAIT_ENDED:
-      long_waits_[link].erase(asker.request);
-      return;
-    case wire::Message::GET_CLUSTER:
-      return asker.answer(io_, [&](wire::Builder answer) { write(answer.initCluster()); });
-    case wire::Message::GET_STATUS:
-      return send_status(asker, true);
-    default:
-      if (on_placement_message(asker, message) || on_group_message(asker, message)) return;
-      return asker.fail(io_, {.text = "the head does not know this request; is its rlrun older?"});
+void Control::restore(const Records& records) {
+  books_.incidents.restore(records);
+  if (!books_.cluster.last_head.empty()) books_.incidents.on_head_restart(books_.cluster.last_head);
+  books_.nodes.restore(records);
+  for (const Membership::Member* node : books_.nodes.all()) {
+    if (node->alive) enrol(*node);
   }
+  books_.drivers.restore(records);
+  books_.snapshots.restore(records);
+  books_.last_order = books_.supervisors.restore(records);
+  const auto [living, groups] = books_.roster.restore(records);
+  lifecycle_.restore(records, living);
+  for (const auto& group : groups) {
+    books_.roster.touch(group);
+    const Drivers::Driver* driver = books_.drivers.find(group->driver);
+    if (driver != nullptr && !driver->ending) teams_.add(group);
+  }
+  stays_.resume();
+  books_.keeper.on_restored();
+}
+
+void Control::on_message(LinkId link, wire::Reader message) {
+  if (books_.clients.sessions().is_stale(link)) return;
+  if (message.isIntroduction()) return introduce(link, message.getIntroduction());
+  const link::ReplyTo asker{link, message.getRequest()};
+  if (on_node_message(asker, message) || on_driver_message(asker, message) ||
+      on_actor_message(asker, message) || on_placement_message(asker, message) ||
+      on_group_message(asker, message) || on_inquiry(asker, message)) {
+    return;
+  }
+  asker.fail(io_, {.text = "the head does not know this request; is its rlrun older?"});
+}
+
+void Control::introduce(LinkId link, wire::Introduction::Reader introduction) {
+  if (!books_.clients.admit(link, introduction)) return;
+  const ClientId client{introduction.getClient()};
+  if (const Membership::Member* node = books_.nodes.find(NodeId{raw(client)})) {
+    stays_.list_to(client);
+    give_back_all_credit(books_, node->id());
+    lifecycle_.staffing().remind(node->id());
+  } else if (const Drivers::Driver* driver = books_.drivers.find(client)) {
+    stays_.on_present(*driver);
+    if (introduction.getAttempt() == 1) return;
+    for (const auto* any : books_.nodes.all()) give_back_all_credit(books_, any->id());
+  }
+}
+
+void Control::on_closed(LinkId link, const Failure& /*why*/) {
+  books_.nodes.on_closed(link);
+  books_.roster.on_closed(link);
+  teams_.on_closed(link);
+  long_waits_.erase(link);
+  if (const auto* driver = books_.drivers.find(books_.clients.sessions().on_closed(link))) {
+    stays_.on_absent(*driver);
+  }
+}
+
+bool Control::on_node_message(const link::ReplyTo& asker, wire::Reader message) {
+  if (message.isHeartbeat()) {
+    if (books_.nodes.on_heartbeat(asker.link)) asker.done(io_.unheld());
+  } else if (message.isJoin()) {
+    join(asker, message.getJoin());
+  } else if (message.isLeave()) {
+    books_.nodes.on_leave(asker.link, wire::read(message.getLeave()));
+  } else if (message.isWorkerReport()) {
+    lifecycle_.on_report(NodeId{raw(client_of(asker))}, message.getWorkerReport());
+    asker.done(io_);
+  } else if (message.isOutput()) {
+    relay_output(books_, message.getOutput());
+  } else {
+    return false;
+  }
+  return true;
+}
+
+bool Control::on_driver_message(const link::ReplyTo& asker, wire::Reader message) {
+  if (message.isOpenDriver()) {
+    stays_.open(asker, message.getOpenDriver());
+    return true;
+  }
+  Drivers::Driver* driver = books_.drivers.find(client_of(asker));
+  if (driver == nullptr) return false;
+  if (message.isProgram()) {
+    books_.drivers.set_program(*driver, wire::keep(message.getProgram()));
+    asker.done(io_);
+  } else if (message.isCloseDriver()) {
+    stays_.close(driver->id, [this, asker] { asker.done(io_); });
+  } else if (message.isOutputTaken()) {
+    relay_credit(books_, message.getOutputTaken());
+  } else {
+    return false;
+  }
+  return true;
+}
+
+bool Control::on_actor_message(const link::ReplyTo& asker, wire::Reader message) {
+  if (message.isCommit()) {
+    books_.snapshots.commit(client_of(asker), asker, wire::keep(message.getCommit()));
+  } else if (message.isSpawn()) {
+    spawn(asker, message.getSpawn());
+  } else if (message.isSupervise()) {
+    answer(asker, books_.supervisors.add(message.getSupervise(), books_.next_order()));
+  } else if (message.isWatch()) {
+    books_.roster.watch(asker.link, ActorId{message.getWatch()});
+  } else if (message.isKill()) {
+    lifecycle_.kill(ActorId{message.getKill()}, "was killed by kill()",
+                    [this, asker] { asker.done(io_); });
+  } else if (message.isRestart()) {
+    lifecycle_.restart(asker, message.getRestart());
+  } else if (message.isFind()) {
+    find(asker, wire::read(message.getFind()));
+  } else {
+    return false;
+  }
+  return true;
 }
 
 bool Control::on_placement_message(const link::ReplyTo& asker, wire::Reader message) {
   Staffing& staffing = lifecycle_.staffing();
   if (message.isReserve()) {
-    const auto spec = message.getReserve();
-    const auto refusal = staffing.reservations().reserve(
-        placement::Ticket{spec.getId()}, DriverId{spec.getDriver()}, wire::read(spec));
+    const auto refusal = staffing.reservations().reserve(message.getReserve(), books_.next_order());
     // After the decision, so that the asker's next question finds it made.
-    io_.post([this, asker, refusal] { refusal ? asker.fail(io_, *refusal) : asker.done(io_); });
+    io_.post([this, asker, refusal] { answer(asker, refusal); });
   } else if (message.isAwaitPlacement()) {
     staffing.reservations().inquire(asker, placement::Ticket{message.getAwaitPlacement()}, true);
   } else if (message.isGetPlacement()) {
@@ -122,127 +173,111 @@ bool Control::on_group_message(const link::ReplyTo& asker, wire::Reader message)
   return true;
 }
 
-void Control::spawn(const link::ReplyTo& asker, wire::Spawn::Reader spawn) {
-  const auto outcome = hiring_.hire(spawn, asker.link);
-  if (const auto* refusal = std::get_if<Failure>(&outcome)) return asker.fail(io_, *refusal);
-  const auto& team = std::get<std::shared_ptr<Team>>(outcome);
-  if (spawn.getGrouped()) teams_.add(team);
-  asker.answer(io_, [&](wire::Builder message) { message.setName(wire::text(team->name)); });
+bool Control::on_inquiry(const link::ReplyTo& asker, wire::Reader message) {
+  if (message.isAwaitNodes()) {
+    books_.nodes.await(message.getAwaitNodes(), [this, asker] { send_status(asker, false); });
+  } else if (message.isGetStatus()) {
+    send_status(asker, true);
+  } else if (message.isGetCluster()) {
+    asker.answer(io_, [&](wire::Builder reply) { books_.write(reply.initCluster()); });
+  } else if (message.isGetSummary()) {
+    asker.answer(io_, [&](wire::Builder reply) { books_.incidents.write(reply.initSummary()); });
+  } else if (message.isWaitLasts()) {
+    long_waits_[asker.link][asker.request] = {wire::read(message.getWaitLasts().getKey()),
+                                              wire::read(message.getWaitLasts().getValue())};
+  } else if (message.isWaitEnded()) {
+    long_waits_[asker.link].erase(asker.request);
+  } else {
+    return false;
+  }
+  return true;
 }
 
-void Control::on_closed(LinkId link, const Failure& /*why*/) {
-  nodes_.on_closed(link);
-  teams_.on_closed(link);
-  long_waits_.erase(link);
-  for (const ActorId worker : roster_.on_closed(link)) {
-    lifecycle_.kill(worker, "lost its caller", [] {});
+void Control::answer(const link::ReplyTo& asker, const std::optional<Failure>& refusal) {
+  refusal ? asker.fail(io_, *refusal) : asker.done(io_);
+}
+
+void Control::spawn(const link::ReplyTo& asker, wire::Spawn::Reader spawn) {
+  const ActorId first{spawn.getActors()[0]};
+  if (books_.roster.find(first) == nullptr) {
+    if (const auto old = hiring_.superseded_by(spawn); !old.empty()) {
+      const Action one_less = countdown(
+          old.size(), [this, asker, kept = wire::keep(spawn)] { this->spawn(asker, *kept); });
+      for (const ActorId id : old)
+        lifecycle_.kill(id, "was replaced by its restarted maker", one_less);
+      return;
+    }
+    const auto outcome = hiring_.hire(spawn, client_of(asker));
+    if (const auto* refusal = std::get_if<Failure>(&outcome)) return asker.fail(io_, *refusal);
+    if (spawn.getGrouped()) teams_.add(std::get<std::shared_ptr<Team>>(outcome));
   }
-  close_driver({link});
+  std::string name = books_.roster.find(first)->name;
+  if (spawn.getGrouped()) name.erase(name.rfind('/'));
+  asker.answer(io_, [&](wire::Builder message) { message.setName(wire::text(name)); });
 }
 
 void Control::join(const link::ReplyTo& asker, wire::Join::Reader join) {
-  const Membership::Member& node = nodes_.join(asker.link, join);
-  asker.answer(io_, [&](wire::Builder message) { write(message.initCluster()); });
-  if (on_shut_down_) {
-    return io_.send(asker.link, [](wire::Builder message) { message.setShutdown(); });
+  if (!books_.nodes.join(asker.link, join)) {
+    return books_.clients.sessions().expel(asker.link, "it counts this node as lost");
   }
-  lifecycle_.staffing().add_node(node.offer);
+  asker.answer(io_, [&](wire::Builder message) { books_.write(message.initCluster()); });
+  if (on_shut_down_) io_.send(asker.link, [](wire::Builder message) { message.setShutdown(); });
+}
+
+void Control::enrol(const Membership::Member& node) {
+  books_.clients.add(link::daemon_client(node.id()));
+  books_.keeper.on_node_joined(node.join);
+}
+
+void Control::on_node_joined(const Membership::Member& node) {
+  enrol(node);
+  lifecycle_.staffing().add_node(node);
+  stays_.on_node_joined(node);
 }
 
 void Control::on_node_lost(const Membership::Member& node, const std::string& why) {
   if (on_shut_down_) {
     lifecycle_.staffing().remove_node(node.id());  // A restart may still be due.
-    if (nodes_.living() == 0) on_shut_down_();
+    if (books_.nodes.living() == 0) on_shut_down_();
     return;
   }
   const std::string& hostname = node.offer.node.hostname;
-  drivers_.tell_all({"node_lost", "", hostname, fmt::format("{} is lost: {}", hostname, why)});
-  keeper_.on_node_lost(node.id());
-  lifecycle_.on_node_lost(node.id(), why);
+  const std::string cause = fmt::format("{} is lost: {}", hostname, why);
+  books_.incidents.on_node_lost(cause);
+  books_.drivers.tell_all({"node_lost", "", hostname, cause});
+  books_.clients.remove(link::daemon_client(node.id()));
+  io_.then([this, id = node.id()] { books_.keeper.on_node_lost(id); });
+  lifecycle_.on_node_lost(node, why);
 }
 
 void Control::shut_down(Action done) {
   on_shut_down_ = std::move(done);
-  for (const Membership::Member& node : nodes_.all()) {
-    io_.send(node.link, [](wire::Builder message) { message.setShutdown(); });
+  for (const Membership::Member* node : books_.nodes.all()) {
+    // A journal that fails must not keep the cluster alive.
+    io_.unheld().send(node->link, [](wire::Builder message) { message.setShutdown(); });
   }
-  io_.after(nodes_.living() == 0 ? Duration{} : kShutdownGrace, on_shut_down_);
-}
-
-void Control::open_driver(const link::ReplyTo& asker, const std::string& machine) {
-  const Membership::Member* node = nodes_.on_machine(machine);
-  if (node == nullptr) {
-    return asker.fail(
-        io_, {.text = fmt::format("this host is not a node of cluster {}; a driver must run on one",
-                                  cluster_.name)});
-  }
-  drivers_.open(asker.link);
-  asker.answer(io_, [&](wire::Builder message) {
-    auto info = message.initDriver();
-    info.setId(raw(Drivers::id_of(asker.link)));
-    write(info.initCluster());
-    info.setNode(node->join->getNode());
-    info.setDaemon(node->join->getAddress());
-  });
-}
-
-void Control::set_program(const link::ReplyTo& asker, wire::Program::Reader program) {
-  Drivers::Driver* driver = drivers_.find(Drivers::id_of(asker.link));
-  if (driver != nullptr && !driver->program) {
-    driver->program = wire::keep(program);
-    keeper_.keep({ObjectId{program.getObject()}});
-  }
-  asker.done(io_);
-}
-
-void Control::close_driver(const link::ReplyTo& asker) {
-  const DriverId id = Drivers::id_of(asker.link);
-  Drivers::Driver* driver = drivers_.find(id);
-  if (driver == nullptr || std::exchange(driver->ending, true)) return;
-  teams_.forget(id);
-  lifecycle_.end_driver(id, [this, asker, id, program = driver->program] {
-    if (program) keeper_.let_go({ObjectId{program->getObject()}});
-    for (const Membership::Member& node : nodes_.all()) {
-      io_.send(node.link, [&](wire::Builder message) { message.setDriverEnded(raw(id)); });
-    }
-    drivers_.erase(id);
-    asker.done(io_);
-  });
-}
-
-void Control::relay_output(wire::Reader message) {
-  // If the driver is gone, so will its actors be, and their daemons need no credit back.
-  if (const auto* driver = drivers_.find(DriverId{message.getOutput().getDriver()})) {
-    io_.send(driver->link, [&](wire::Builder copy) { copy.setOutput(message.getOutput()); });
-  }
+  io_.after(books_.nodes.living() == 0 ? Duration{} : kShutdownGrace, on_shut_down_);
 }
 
 void Control::find(const link::ReplyTo& asker, const std::string& name) {
-  const Actor* actor = roster_.find(name);
-  if (actor == nullptr || actor->lessee != LinkId{}) return asker.done(io_);
-  asker.answer(io_, [&](wire::Builder message) { head::write(message.initActorState(), *actor); });
+  const Actor* actor = books_.roster.find(name);
+  if (actor == nullptr || actor->is_leased()) return asker.done(io_);
+  asker.answer(io_, [&](wire::Builder message) { write(message.initActorState(), *actor); });
 }
 
 void Control::send_status(const link::ReplyTo& asker, bool with_actors) {
   asker.answer(io_, [&](wire::Builder message) {
     auto status = message.initStatus();
-    write(status.initCluster());
-    nodes_.write(status);
+    books_.write(status.initCluster());
+    books_.nodes.write(status);
     if (!with_actors) return;
     std::map<std::string, std::string> waiting = lifecycle_.staffing().refresh_waiting();
     for (const auto& [link, waits] : long_waits_) {
       for (const auto& [request, wait] : waits) waiting.insert(wait);
     }
     wire::write(status.initWaiting(waiting.size()), waiting);
-    roster_.write(status);
+    books_.roster.write(status);
   });
-}
-
-void Control::write(wire::ClusterInfo::Builder to) const {
-  to.setId(raw(cluster_.id));
-  to.setName(wire::text(cluster_.name));
-  wire::write(to.initHead(), cluster_.head);
-  to.setNodeTimeout(cluster_.node_timeout.count());
 }
 
 }  // namespace rlrun::head

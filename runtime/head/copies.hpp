@@ -10,8 +10,6 @@ namespace rlrun::head {
 
 class Copies {
  public:
-  explicit Copies(NodeId maker) : whole_{maker} {}
-
   /// Where `reader` should fetch from; nothing if the object is lost.
   ///
   /// A node that is fetching serves the chunks that it has, and each node is given one reader
@@ -25,6 +23,8 @@ class Copies {
   std::optional<NodeId> remove(NodeId node);
 
   [[nodiscard]] bool has(NodeId node) const;
+  /// The primary one is first.
+  [[nodiscard]] const std::vector<NodeId>& whole() const { return whole_; }
   /// Every node that has or is getting a copy.
   [[nodiscard]] std::vector<NodeId> nodes() const;
 

@@ -20,58 +20,81 @@ placement::Request request_of(const Team& team, std::size_t rank) {
 
 }  // namespace
 
-std::variant<std::shared_ptr<Team>, Failure> Hiring::hire(wire::Spawn::Reader spawn, LinkId asker) {
+std::variant<std::shared_ptr<Team>, Failure> Hiring::hire(wire::Spawn::Reader spawn,
+                                                          ClientId asker) {
   const auto ids = wire::read_ids<ActorId>(spawn.getActors());
-  auto team = std::make_shared<Team>(Team{ids.at(0),
-                                          spawn.getName().size() > 0
-                                              ? wire::read(spawn.getName())
-                                              : roster_.invent_name(wire::read(spawn.getType())),
-                                          wire::keep(spawn), wire::read(spawn.getRequest())});
+  auto team = std::make_shared<Team>(
+      Team{ids.at(0),
+           spawn.getName().size() > 0 ? wire::read(spawn.getName())
+                                      : books_.roster.invent_name(wire::read(spawn.getType())),
+           wire::keep(spawn), DriverId{spawn.getDriver()}, wire::read(spawn.getRequest())});
+  lifecycle_.staffing().follow_node(team->request.filter);
   const bool reserves =
       spawn.getCollective() && spawn.getGrouped() && team->request.group == placement::Ticket{};
   if (reserves) {
     if (auto refusal = reserve_for_collective(*team, ids.size())) return *refusal;
   }
-  const auto refusal = extend(team, ids, asker);
+  const auto refusal = refusal_of(*team, ids.size());
+  if (!refusal) {
+    if (spawn.getDetached()) {
+      team->driver = books_.drivers.open_detached(*books_.drivers.find(team->driver));
+    }
+    add_members(team, ids, spawn.getConstructor() == 0 ? asker : ClientId{});
+  }
   // From here on it lasts as long as its actors.
   if (reserves) lifecycle_.staffing().reservations().release(team->request.group);
   if (refusal) return *refusal;
   return team;
 }
 
+std::vector<ActorId> Hiring::superseded_by(wire::Spawn::Reader spawn) {
+  if (!spawn.getMakerRestarted()) return {};
+  const std::string name = wire::read(spawn.getName());
+  for (unsigned rank = 0; rank < spawn.getActors().size(); ++rank) {
+    const Actor* holder =
+        books_.roster.find(spawn.getGrouped() ? fmt::format("{}/{}", name, rank) : name);
+    if (holder != nullptr && holder->spawn().getMaker() == spawn.getMaker() &&
+        !books_.clients.lives(ClientId{holder->spawn().getMakerClient()})) {
+      return holder->team->members;
+    }
+  }
+  return {};
+}
+
 std::optional<Failure> Hiring::reserve_for_collective(Team& team, std::size_t count) {
-  const Resources& each = team.request.resources;
-  // An actor's id is odd, so this is no actor's.
-  const placement::Ticket group{raw(team.id) + 1};
-  auto refusal = lifecycle_.staffing().reservations().reserve(
-      group, DriverId{team.spawn->getDriver()},
-      {std::vector(count, each), each.gpus > 0 ? Placement::pack : Placement::spread,
-       team.request.filter},
-      team.name);
+  const Resources each = team.request.resources;
+  const std::uint64_t order = books_.next_order();
+  // An actor's id is odd, so this is no actor's; nor that of a spawn which was refused before.
+  const placement::Ticket group{raw(team.id) + 2 * order + 1};
+  const auto spec = wire::build<wire::Reserve>([&](wire::Reserve::Builder to) {
+    to.setId(raw(group));
+    wire::write(to, {std::vector(count, each), each.gpus > 0 ? Placement::pack : Placement::spread,
+                     team.request.filter});
+  });
   team.request = {.resources = each, .group = group};
-  return refusal;
+  return lifecycle_.staffing().reservations().reserve(*spec, order, team.name);
 }
 
 std::optional<Failure> Hiring::refusal_of(const Team& team, std::size_t count) {
   const auto cannot = [&](const char* why) {
     return Failure{.text = fmt::format("cannot spawn {}: {}", team.name, why)};
   };
-  const Drivers::Driver* driver = drivers_.find(DriverId{team.spawn->getDriver()});
+  const Drivers::Driver* driver = books_.drivers.find(team.driver);
   if (driver == nullptr || driver->ending || !driver->program) {
     return cannot("its driver has ended");
   }
   if (team.spawn->getSupervisor() != 0) {
-    const auto strategy = lifecycle_.strategy_of(SupervisorId{team.spawn->getSupervisor()});
+    const auto strategy = books_.supervisors.strategy_of(SupervisorId{team.spawn->getSupervisor()});
     if (!strategy) return cannot("its supervisor is gone");
     if (team.spawn->getCollective() && count > 1 &&
-        strategy != RestartPolicy::Strategy::one_for_all) {
+        strategy != wire::Supervise::Strategy::ONE_FOR_ALL) {
       return cannot(
           "collective ranks must restart together, so their supervisor must be one_for_all");
     }
   }
   for (std::size_t rank = team.members.size(); rank < team.members.size() + count; ++rank) {
     const std::string name = name_of(team, rank);
-    if (roster_.find(name) != nullptr) {
+    if (books_.roster.find(name) != nullptr) {
       return Failure{.text = fmt::format("an actor named '{}' exists already", name)};
     }
     // Outside a placement group, all ranks ask for the same.
@@ -84,28 +107,36 @@ std::optional<Failure> Hiring::refusal_of(const Team& team, std::size_t count) {
 }
 
 std::optional<Failure> Hiring::extend(const std::shared_ptr<Team>& team,
-                                      const std::vector<ActorId>& ids, LinkId asker) {
-  if (auto refusal = refusal_of(*team, ids.size())) return refusal;
+                                      const std::vector<ActorId>& ids) {
+  lifecycle_.staffing().follow_node(team->request.filter);
+  auto refusal = refusal_of(*team, ids.size());
+  if (!refusal) add_members(team, ids, {});
+  return refusal;
+}
+
+void Hiring::add_members(const std::shared_ptr<Team>& team, const std::vector<ActorId>& ids,
+                         ClientId lessee) {
   const wire::Spawn::Reader spawn = *team->spawn;
   std::vector<Actor*> hired;
   for (const ActorId id : ids) {
     const std::size_t rank = team->members.size();
     team->members.push_back(id);
-    hired.push_back(&roster_.add({.id = id,
-                                  .name = name_of(*team, rank),
-                                  .type = wire::read(spawn.getType()),
-                                  .rank = static_cast<int>(rank),
-                                  .driver = DriverId{spawn.getDriver()},
-                                  .supervisor = SupervisorId{spawn.getSupervisor()},
-                                  .retry = spawn.getRetry(),
-                                  .concurrency = spawn.getConcurrency(),
-                                  .lessee = spawn.getConstructor() == 0 ? asker : LinkId{},
-                                  .spawn = team->spawn,
-                                  .team = team,
-                                  .request = request_of(*team, rank)}));
+    hired.push_back(&books_.roster.add({.id = id,
+                                        .name = name_of(*team, rank),
+                                        .type = wire::read(spawn.getType()),
+                                        .rank = static_cast<int>(rank),
+                                        .driver = team->driver,
+                                        .retry = spawn.getRetry(),
+                                        .snapshot = spawn.getSnapshot(),
+                                        .concurrency = spawn.getConcurrency(),
+                                        .lessee = lessee,
+                                        .team = team,
+                                        .request = request_of(*team, rank),
+                                        .order = books_.next_order()}));
   }
+  team->hired += ids.size();
+  books_.roster.touch(team);
   for (Actor* actor : hired) lifecycle_.begin(*actor);
-  return std::nullopt;
 }
 
 }  // namespace rlrun::head

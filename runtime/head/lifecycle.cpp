@@ -2,199 +2,251 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "base/text.hpp"
 
 namespace rlrun::head {
 namespace {
 
-std::string quote(const std::string& last_lines) {
-  std::string quoted = last_lines.empty() ? "" : "; its last lines:";
-  for (const std::string& line : split(last_lines, '\n')) {
-    if (!line.empty()) quoted += "\n    " + printable(line);
-  }
-  return quoted;
+Supervisors::Place place_of(const Actor& actor) {
+  return {SupervisorId{actor.spawn().getSupervisor()}, actor.order};
 }
+
+bool is_supervised(const Actor& actor) { return actor.spawn().getSupervisor() != 0; }
 
 }  // namespace
 
-Lifecycle::Lifecycle(link::Io& io, const Membership& nodes, Drivers& drivers, Roster& roster,
-                     Keeper& keeper, std::size_t expected_nodes)
-    : io_(io),
-      drivers_(drivers),
-      roster_(roster),
-      keeper_(keeper),
-      staffing_(io, nodes, drivers, roster, expected_nodes,
-                [this](Actor& actor, const std::string& reason) {
-                  actor.last_death = fmt::format("{} cannot start: it {}{}{}", actor.name, reason,
-                                                 actor.last_death.empty() ? "" : ". Before that, ",
-                                                 actor.last_death);
-                  end(actor);
-                }) {}
+Lifecycle::Lifecycle(Books& books, std::function<void(DriverId)> on_detached_end)
+    : books_(books),
+      on_detached_end_(std::move(on_detached_end)),
+      staffing_(books, [this](Actor& actor, const std::string& reason) {
+        actor.last_death =
+            fmt::format("{} cannot start: it {}{}{}", actor.name, reason,
+                        actor.last_death.empty() ? "" : ". Before that, ", actor.last_death);
+        end(actor);
+      }) {}
+
+void Lifecycle::restore(const Records& records, const std::vector<Actor*>& living) {
+  staffing_.restore(records, living);
+  for (Actor* actor : living) {
+    books_.last_order = std::max({books_.last_order, actor->order, actor->round});
+    take_on(*actor);
+    if (actor->round != 0) enlist(actor->round, *actor);
+    if (actor->phase == Phase::PENDING) start_when_due(*actor);
+  }
+}
+
+void Lifecycle::take_on(Actor& actor) {
+  books_.keeper.keep(wire::objects_in(actor.spawn().getArguments()), {});
+  books_.supervisors.adopt(place_of(actor), actor.id);
+}
 
 void Lifecycle::begin(Actor& actor) {
-  keeper_.keep(wire::objects_in(actor.spawn->getArguments()));
-  if (Supervisor* supervisor = supervisor_of(actor)) supervisor->policy.add(actor.id);
+  take_on(actor);
   staffing_.start(actor);
-}
-
-std::optional<RestartPolicy::Strategy> Lifecycle::strategy_of(SupervisorId supervisor) const {
-  const auto found = supervisors_.find(supervisor);
-  return found == supervisors_.end() ? std::nullopt
-                                     : std::optional(found->second.policy.spec().strategy);
-}
-
-void Lifecycle::supervise(wire::Supervise::Reader spec) {
-  const RestartPolicy policy({static_cast<RestartPolicy::Strategy>(spec.getStrategy()),
-                              spec.getMaxRestarts(), Duration{spec.getWithin()},
-                              Duration{spec.getBackoff()}});
-  supervisors_.emplace(SupervisorId{spec.getId()}, Supervisor{DriverId{spec.getDriver()}, policy});
-}
-
-Lifecycle::Supervisor* Lifecycle::supervisor_of(const Actor& actor) {
-  const auto found = supervisors_.find(actor.supervisor);
-  return found == supervisors_.end() ? nullptr : &found->second;
 }
 
 void Lifecycle::kill(ActorId id, const std::string& why, Action done) {
   Actor* actor = roster_.find(id);
-  if (actor == nullptr || actor->phase == Phase::DEAD) return done();
-  actor->on_end.push_back(std::move(done));
+  if (actor == nullptr) return done();
+  if (actor->phase == Phase::DEAD) {
+    // Only its lessee could have asked why it died.
+    if (actor->is_leased()) roster_.erase(*actor);
+    return done();
+  }
+  actor->on_stopped.push_back(std::move(done));
   if (!actor->doom) actor->doom = fmt::format("{} {}", actor->name, why);
-  if (Supervisor* supervisor = supervisor_of(*actor)) supervisor->policy.remove(id);
   staffing_.stop(*actor);
   if (!actor->has_process) end(*actor);
 }
 
-void Lifecycle::end_driver(DriverId driver, Action done) {
-  const std::vector<ActorId> actors = roster_.made_by(driver);
-  const Action one_less = [this, driver, done = std::move(done),
-                           left = std::make_shared<std::size_t>(actors.size() + 1)] {
-    if (--*left > 0) return;
-    roster_.forget(driver);
-    staffing_.reservations().release_all_of(driver);
-    std::erase_if(supervisors_, [&](const auto& entry) { return entry.second.driver == driver; });
-    done();
-  };
-  for (const ActorId id : actors) {
-    kill(id, "ended with its driver", [this, one_less] { io_.post(one_less); });
+void Lifecycle::restart(const link::ReplyTo& asker, wire::Restart::Reader request) {
+  Actor* actor = roster_.find(ActorId{request.getActor()});
+  if (actor == nullptr || actor->phase == Phase::DEAD || actor->doom) {
+    return asker.fail(books_.journal,
+                      {Failure::Kind::actor_died,
+                       actor == nullptr ? "cannot restart an actor whose driver has ended"
+                                        : actor->doom.value_or(actor->last_death)});
   }
-  one_less();
+  const bool is_new = std::exchange(actor->last_restart, request.getNonce()) != request.getNonce();
+  roster_.touch(*actor);
+  const bool stops = is_new && actor->has_process && actor->phase != Phase::STOPPING;
+  if (!stops && actor->phase != Phase::STOPPING) return asker.done(books_.journal);
+  actor->on_stopped.emplace_back([this, asker] { asker.done(books_.journal); });
+  if (!stops) return;
+  actor->last_death = actor->name + " was restarted by restart()";
+  actor->blamed.clear();
+  begin_round(*actor, pardon(*actor));
 }
 
 void Lifecycle::on_report(NodeId node, wire::WorkerReport::Reader report) {
   Actor* actor = roster_.find(ActorId{report.getActor()});
-  if (actor == nullptr || !actor->has_process || actor->seat.node != node) return;
-  if (report.isStarted()) actor->pid = report.getStarted();
-  if (report.getPort() != 0 && actor->phase == Phase::STARTING) {
-    staffing_.on_port_reserved(*actor, report.getPort());
-  }
-  if (report.isReady() && actor->phase == Phase::STARTING) {
-    actor->phase = Phase::ALIVE;
-    actor->address = wire::read(report.getReady());
-    roster_.publish(*actor);
-    if (actor->lessee != LinkId{}) return;
-    drivers_.tell(actor->driver,
-                  {actor->incarnation == 0 ? "start" : "restart", actor->name, actor->node,
-                   fmt::format("incarnation {}, process {}", actor->incarnation, actor->pid)});
+  if (actor == nullptr || !actor->has_process || actor->seat.node != node ||
+      actor->incarnation != report.getIncarnation()) {
+    return;
   }
   if (report.isExited()) {
-    on_exit(*actor, {wire::read(report.getExited().getHow()),
-                     wire::read(report.getExited().getLastLines())});
+    const auto exit = report.getExited();
+    return on_exit(*actor, {wire::read(exit.getHow()), wire::read(exit.getLastLines()),
+                            wire::read(exit.getRunning()), exit.getOverdue()});
+  }
+  if (actor->phase != Phase::STARTING) return;
+  if (report.isReady()) return on_ready(*actor, wire::read(report.getReady()));
+  actor->pid = report.getStarted().getPid();
+  roster_.touch(*actor);
+  if (const std::uint16_t port = report.getStarted().getPort(); port != 0) {
+    staffing_.on_port_reserved(*actor, port);
   }
 }
 
-void Lifecycle::on_node_lost(NodeId node, const std::string& why) {
-  for (const ActorId id : staffing_.remove_node(node)) {
-    on_exit(*roster_.find(id), {.how = "was lost with its node: " + why, .its_own = false});
+void Lifecycle::on_ready(Actor& actor, Address address) {
+  actor.phase = Phase::ALIVE;
+  actor.address = std::move(address);
+  roster_.publish(actor);
+  if (actor.is_leased()) return;
+  books_.drivers.tell(actor.driver,
+                      {actor.incarnation == 0 ? "start" : "restart", actor.name, actor.node,
+                       fmt::format("incarnation {}, process {}", actor.incarnation, actor.pid)});
+}
+
+void Lifecycle::on_node_lost(const Membership::Member& node, const std::string& why) {
+  for (const ActorId id : staffing_.remove_node(node.id())) {
+    // An earlier one's death may have taken it along.
+    Actor* actor = roster_.find(id);
+    if (actor == nullptr || actor->phase == Phase::DEAD) continue;
+    if (!actor->has_process && actor->rendezvous.empty()) continue;
+    actor->node = node.offer.node.hostname;
+    on_exit(*actor, {.how = "was lost with its node: " + why,
+                     .last_lines = actor->last_lines,
+                     .lost_node = node.id()});
   }
+}
+
+void Lifecycle::on_client_gone(ClientId client) {
+  for (const ActorId worker : roster_.leased_to(client)) kill(worker, "lost its caller", [] {});
 }
 
 void Lifecycle::on_exit(Actor& actor, const Death& death) {
+  const ClientId client = actor.client();
   staffing_.release(actor);
-  if (actor.phase != Phase::STOPPING) return on_death(actor, death);
-  Supervisor* supervisor = supervisor_of(actor);
-  if (supervisor == nullptr || supervisor->awaited.erase(actor.id) == 0) return end(actor);
-  if (supervisor->awaited.empty()) finish_round(*supervisor);
+  if (actor.phase != Phase::STOPPING) {
+    on_death(actor, death);
+  } else if (actor.round == 0) {
+    end(actor);
+  } else {
+    rounds_.at(actor.round).awaited.erase(actor.id);
+    finish_if_fenced(actor.round);
+  }
+  on_client_gone(client);
 }
 
 void Lifecycle::on_death(Actor& actor, const Death& death) {
-  Supervisor* supervisor = supervisor_of(actor);
-  std::optional<RestartPolicy::Decision> decision;
-  std::string verdict;
-  if (supervisor != nullptr) {
-    const int budget = supervisor->policy.spec().max_restarts;
-    decision = supervisor->policy.on_death(actor.id, io_.now());
-    verdict = decision ? fmt::format(" (restart {} of {})", decision->count, budget)
-                       : fmt::format(", and its supervisor has used all {} restarts", budget);
+  Supervisors::Verdict verdict{{actor.id}};
+  if (death.overdue && !actor.is_leased()) {
+    verdict = pardon(actor);
+  } else if (is_supervised(actor)) {
+    verdict = books_.supervisors.on_death(place_of(actor), books_.journal.now(), death.lost_node);
   }
-  const std::string cause = fmt::format("{} on {} {}{}{}", actor.name, actor.node, death.how,
-                                        verdict, quote(death.last_lines));
-  actor.last_death = cause;
-  actor.died_first = death.its_own;
-  drivers_.tell(actor.driver, {"death", actor.name, actor.node, cause});
-  if (supervisor == nullptr) return end(actor);
-
-  for (const ActorId id : decision ? decision->children : supervisor->policy.children()) {
-    Actor& child = *roster_.find(id);
-    if (id != actor.id && child.phase != Phase::STOPPING) {
-      child.last_death = fmt::format("{} was stopped because {}", child.name, cause);
-      child.died_first = false;
-    }
-    if (!decision) {
-      child.doom =
-          id == actor.id ? cause : fmt::format("{} was stopped because {}", child.name, cause);
-    }
-    dismiss(*supervisor, child);
-  }
-  if (decision) supervisor->delay = decision->delay;
-  if (supervisor->awaited.empty()) finish_round(*supervisor);
+  actor.last_death = fmt::format("{} on {} {}{}{}", actor.name, actor.node, death.how, verdict.text,
+                                 quote_last_lines(death.last_lines));
+  actor.blamed = death.blamed;
+  books_.incidents.on_death(actor.last_death);
+  books_.drivers.tell(actor.driver, {"death", actor.name, actor.node, actor.last_death});
+  // A worker's record must last until its lessee has asked, which that of a doomed one does not.
+  if (actor.is_leased()) return end(actor);
+  begin_round(actor, verdict);
 }
 
-void Lifecycle::dismiss(Supervisor& supervisor, Actor& actor) {
-  if (actor.phase == Phase::STOPPING) return;
-  supervisor.leaving.push_back(actor.id);
-  if (actor.has_process) supervisor.awaited.insert(actor.id);
-  staffing_.stop(actor);
+Supervisors::Verdict Lifecycle::pardon(const Actor& actor) {
+  return {is_supervised(actor)            ? books_.supervisors.restart_freely(place_of(actor))
+          : actor.spawn().getCollective() ? actor.team->members
+                                          : std::vector{actor.id},
+          Duration::zero()};
 }
 
-void Lifecycle::finish_round(Supervisor& supervisor) {
-  for (const ActorId id : std::exchange(supervisor.leaving, {})) {
+void Lifecycle::begin_round(const Actor& first, const Supervisors::Verdict& verdict) {
+  const std::uint64_t round = books_.next_order();
+  for (const ActorId id : verdict.actors) {
+    Actor& actor = *roster_.find(id);
+    if (actor.phase == Phase::DEAD) continue;
+    const std::string cause =
+        &actor == &first ? first.last_death
+                         : fmt::format("{} was stopped because {}", actor.name, first.last_death);
+    if (&actor != &first && actor.phase != Phase::STOPPING) {
+      actor.last_death = cause;
+      actor.blamed.clear();
+    }
+    if (!verdict.restart_after && !actor.doom) actor.doom = cause;
+    actor.due = later(books_.journal.now(), verdict.restart_after.value_or(Duration{}));
+    staffing_.stop(actor);
+    if (actor.round == 0) enlist(round, actor);
+    if (actor.round == round) continue;
+    const auto other = rounds_.extract(actor.round);
+    for (const ActorId fellow : other.mapped().members) {
+      Actor* member = roster_.find(fellow);
+      if (member != nullptr && member->phase != Phase::DEAD) enlist(round, *member);
+    }
+  }
+  finish_if_fenced(round);
+}
+
+void Lifecycle::enlist(std::uint64_t round, Actor& actor) {
+  actor.round = round;
+  roster_.touch(actor);
+  rounds_[round].members.push_back(actor.id);
+  if (actor.has_process) rounds_[round].awaited.insert(actor.id);
+}
+
+void Lifecycle::finish_if_fenced(std::uint64_t round) {
+  if (!rounds_.at(round).awaited.empty()) return;
+  const auto entry = rounds_.extract(round);
+  std::vector<Action> waiters;
+  for (const ActorId id : entry.mapped().members) {
     Actor* actor = roster_.find(id);
     if (actor == nullptr || actor->phase == Phase::DEAD) continue;
+    actor->round = 0;
     if (actor->doom) {
       end(*actor);
-    } else {
-      restart(*actor, supervisor.delay);
+      continue;
     }
+    ++actor->incarnation;
+    actor->phase = Phase::PENDING;
+    actor->waits_for = "it is restarting";
+    roster_.publish(*actor);
+    start_when_due(*actor);
+    std::ranges::move(std::exchange(actor->on_stopped, {}), std::back_inserter(waiters));
   }
+  for (const Action& waiter : waiters) waiter();
 }
 
-void Lifecycle::restart(Actor& actor, Duration delay) {
-  ++actor.incarnation;
-  actor.phase = Phase::PENDING;
-  actor.waits_for = "it is restarting";
-  roster_.publish(actor);
-  io_.after(delay, [this, id = actor.id, incarnation = actor.incarnation] {
+void Lifecycle::start_when_due(const Actor& actor) {
+  const Action start = [this, id = actor.id, incarnation = actor.incarnation] {
     Actor* same = roster_.find(id);
     if (same != nullptr && same->phase == Phase::PENDING && same->incarnation == incarnation) {
       staffing_.start(*same);
     }
-  });
+  };
+  const TimePoint now = books_.journal.now();
+  actor.due > now ? books_.journal.after(actor.due - now, start) : books_.journal.post(start);
 }
 
 void Lifecycle::end(Actor& actor) {
-  if (Supervisor* supervisor = supervisor_of(actor)) supervisor->policy.remove(actor.id);
+  books_.supervisors.release(place_of(actor));
   if (actor.doom) actor.last_death = *actor.doom;
   actor.phase = Phase::DEAD;
   actor.waits_for.clear();
   staffing_.vacate(actor);
-  keeper_.let_go(wire::objects_in(actor.spawn->getArguments()));
+  books_.snapshots.erase(actor.id);
+  books_.journal.then([this, objects = wire::objects_in(actor.spawn().getArguments())] {
+    books_.keeper.let_go(objects);
+  });
   roster_.publish(actor);
-  const std::vector<Action> waiters = std::exchange(actor.on_end, {});
+
+  // Later, since those who wait may change the roster.
+  for (Action& waiter : std::exchange(actor.on_stopped, {})) books_.journal.post(std::move(waiter));
+  if (actor.spawn().getDetached())
+    books_.journal.post(std::bind_front(on_detached_end_, actor.driver));
   roster_.retire(actor);
-  for (const Action& waiter : waiters) waiter();
+  if (actor.is_leased() && actor.doom) roster_.erase(actor);
 }
 
 }  // namespace rlrun::head

@@ -1,7 +1,8 @@
 // An actor's life from spawn to its end, with supervision.
 //
 // 1. An incarnation starts only after the one before it is known to be gone (S2).
-// 2. Watchers hear of a death only when every sibling that goes with it is gone too (S2).
+// 2. The actors that stop for one cause are a round. Watchers hear of none of them until all are
+//    gone (S2). Rounds that share an actor become one.
 // 3. The head holds the objects in a constructor's arguments until the actor's end (O1).
 #pragma once
 
@@ -9,60 +10,61 @@
 #include <map>
 #include <set>
 
-#include "runtime/head/keeper.hpp"
-#include "runtime/head/restart_policy.hpp"
 #include "runtime/head/staffing.hpp"
 
 namespace rlrun::head {
 
 class Lifecycle {
  public:
-  Lifecycle(link::Io& io, const Membership& nodes, Drivers& drivers, Roster& roster, Keeper& keeper,
-            std::size_t expected_nodes);
+  /// `on_detached_end` gets the driver of each detached actor that has ended.
+  Lifecycle(Books& books, std::function<void(DriverId)> on_detached_end);
+  /// Goes on with each of `living` where the last head left it.
+  void restore(const Records& records, const std::vector<Actor*>& living);
 
   /// For an actor that is new to the roster.
   void begin(Actor& actor);
-  void supervise(wire::Supervise::Reader spec);
   /// Ends the actor for good, and then runs `done`. `why` follows its name in errors.
   void kill(ActorId id, const std::string& why, Action done);
-  /// Ends all that `driver` made, and then runs `done`.
-  void end_driver(DriverId driver, Action done);
+  void restart(const link::ReplyTo& asker, wire::Restart::Reader request);
 
   void on_report(NodeId node, wire::WorkerReport::Reader report);
-  void on_node_lost(NodeId node, const std::string& why);
+  void on_node_lost(const Membership::Member& node, const std::string& why);
+  /// Ends the workers that it had leased.
+  void on_client_gone(ClientId client);
 
-  /// Nothing if that supervisor is gone.
-  [[nodiscard]] std::optional<RestartPolicy::Strategy> strategy_of(SupervisorId supervisor) const;
   Staffing& staffing() { return staffing_; }
 
  private:
-  struct Supervisor {
-    DriverId driver;
-    RestartPolicy policy;
-    std::vector<ActorId> leaving{};  ///< Those that go with the deaths now being handled,
-    std::set<ActorId> awaited{};     ///< and those of them that still have a process.
-    Duration delay{};
+  struct Round {
+    std::vector<ActorId> members{};
+    std::set<ActorId> awaited{};  ///< Those that still have a process.
   };
   struct Death {
     std::string how;
     std::string last_lines{};
-    bool its_own = true;
+    std::vector<CallId> blamed{};
+    bool overdue = false;
+    NodeId lost_node{};
   };
 
+  void take_on(Actor& actor);
+  void on_ready(Actor& actor, Address address);
   void on_exit(Actor& actor, const Death& death);
   void on_death(Actor& actor, const Death& death);
-  void dismiss(Supervisor& supervisor, Actor& actor);
-  void finish_round(Supervisor& supervisor);
-  void restart(Actor& actor, Duration delay);
+  /// For a restart that costs nothing.
+  Supervisors::Verdict pardon(const Actor& actor);
+  /// Stops the verdict's actors, because of what happened to `first`.
+  void begin_round(const Actor& first, const Supervisors::Verdict& verdict);
+  void enlist(std::uint64_t round, Actor& actor);
+  void finish_if_fenced(std::uint64_t round);
+  void start_when_due(const Actor& actor);
   void end(Actor& actor);
-  Supervisor* supervisor_of(const Actor& actor);
 
-  link::Io& io_;
-  Drivers& drivers_;
-  Roster& roster_;
-  Keeper& keeper_;
+  Books& books_;
+  Roster& roster_ = books_.roster;
+  std::function<void(DriverId)> on_detached_end_;
   Staffing staffing_;
-  std::map<SupervisorId, Supervisor> supervisors_;
+  std::map<std::uint64_t, Round> rounds_;
 };
 
 }  // namespace rlrun::head

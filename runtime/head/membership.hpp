@@ -1,59 +1,84 @@
 // The nodes of a cluster, and whether each is alive.
+//
+// A node is lost only when nothing of it can still act (S2): its lease has run out, it has said
+// that it is empty, or its launcher has started another daemon. A closed link shows none of these.
 #pragma once
 
 #include <functional>
-#include <list>
 #include <map>
+#include <unordered_map>
 #include <vector>
 
-#include "runtime/link/links.hpp"
+#include "runtime/head/journal.hpp"
 
 namespace rlrun::head {
+
+/// How long a client without a link is waited for, if there is no node timeout.
+inline constexpr Duration kAbsenceWithoutTimeout = std::chrono::seconds(10);
 
 class Membership {
  public:
   struct Member {
     placement::Offer offer;
     wire::Kept<wire::Join> join;
+    std::uint64_t arrival = 0;
+    std::vector<NodeId> formerly{};
+    bool alive = true;
     LinkId link{};
     TimePoint heard{};
-    bool alive = true;
 
     [[nodiscard]] NodeId id() const { return NodeId{offer.node.id}; }
   };
-  using OnLoss = std::function<void(const Member&, const std::string& why)>;
 
-  /// With a `timeout` of zero, only a closed link ends a node.
-  Membership(link::Io& io, Duration timeout, OnLoss on_loss)
-      : io_(io), timeout_(timeout), on_loss_(std::move(on_loss)) {}
+  class Listener {
+   public:
+    virtual ~Listener() = default;
+    /// A new daemon's comes before the loss of the one that it replaces.
+    virtual void on_node_joined(const Member& node) = 0;
+    virtual void on_node_lost(const Member& node, const std::string& why) = 0;
+  };
 
-  const Member& join(LinkId link, wire::Join::Reader join);
-  void on_heartbeat(LinkId link);
+  /// With a `timeout` of zero, a node that has a link is never lost.
+  Membership(Journal& journal, Duration timeout, Listener& listener);
+  /// Every live node gets a full lease.
+  void restore(const Records& records);
+
+  /// Also for a node that comes back. False if that daemon is counted as lost.
+  bool join(LinkId link, wire::Join::Reader join);
+  /// False if it does not renew a lease.
+  bool on_heartbeat(LinkId link);
+  void on_leave(LinkId link, const std::string& why);
   void on_closed(LinkId link);
   /// Runs `action` once the head's node has joined, and `count` in all.
   void await(std::size_t count, Action action);
 
   /// Each of these is null unless there is such a live node.
   [[nodiscard]] const Member* find(NodeId node) const;
-  [[nodiscard]] const Member* behind(LinkId link) const;
   [[nodiscard]] const Member* on_machine(const std::string& machine) const;
+  /// That node, or the daemon that its launcher has started since.
+  [[nodiscard]] const Member* heir_of(NodeId node) const;
 
-  /// The head's node is first. The lost are included.
-  [[nodiscard]] const std::list<Member>& all() const { return members_; }
-  [[nodiscard]] std::size_t living() const { return by_link_.size(); }
+  /// One for each launcher, the head's first. The lost are included.
+  [[nodiscard]] std::vector<const Member*> all() const;
+  [[nodiscard]] std::size_t living() const { return living_; }
   void write(wire::Status::Builder status) const;
 
  private:
-  void watch(Member& member);
+  bool describe(std::uint64_t launcher, wire::Record::Builder record) const;
+  void add(Member member);
+  Member* behind(LinkId link);
+  void watch(NodeId node);
   void lose(Member& member, const std::string& why);
   void wake_waiters();
 
-  link::Io& io_;
+  Journal& journal_;
   Duration timeout_;
-  OnLoss on_loss_;
-  std::list<Member> members_;
-  std::map<NodeId, Member*> by_id_;
-  std::map<LinkId, Member*> by_link_;
+  Listener& listener_;
+  std::map<std::uint64_t, Member> by_launcher_;
+  std::unordered_map<NodeId, std::uint64_t> launchers_;  ///< Of former nodes too.
+  std::unordered_map<LinkId, NodeId> by_link_;
+  std::size_t living_ = 0;
+  bool has_heads_node_ = false;
   std::multimap<std::size_t, Action> waiters_;
 };
 

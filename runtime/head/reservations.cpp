@@ -2,53 +2,107 @@
 
 #include <fmt/format.h>
 
+#include "runtime/head/actor.hpp"
+
 namespace rlrun::head {
 
-std::optional<Failure> Reservations::reserve(placement::Ticket group, DriverId driver,
-                                             const placement::GroupRequest& request,
+Reservations::Reservations(Journal& journal, placement::Scheduler& scheduler, Action on_change)
+    : journal_(journal), scheduler_(scheduler), on_change_(std::move(on_change)) {
+  journal_.declare(Kind::RESERVATION, std::bind_front(&Reservations::describe, this));
+}
+
+bool Reservations::describe(std::uint64_t id, wire::Record::Builder record) const {
+  const auto found = reservations_.find(placement::Ticket{id});
+  if (found == reservations_.end()) return false;
+  auto to = record.initReservation();
+  to.setSpec(*found->second.spec);
+  to.setName(wire::text(found->second.name));
+  to.setOrder(found->second.order);
+  to.setReleased(found->second.released);
+  const std::vector<placement::Position> bundles = scheduler_.bundles(found->first);
+  auto seats = to.initSeats(bundles.size());
+  for (unsigned i = 0; i < seats.size(); ++i) write(seats[i], bundles[i]);
+  return true;
+}
+
+std::uint64_t Reservations::restore(const Records& records) {
+  std::uint64_t last_order = 0;
+  for (const auto& [id, record] : records.of(Kind::RESERVATION)) {
+    const auto from = record->getReservation();
+    const placement::Asker asker{placement::Ticket{id}, wire::read(from.getName()),
+                                 from.getOrder()};
+    std::vector<placement::Position> bundles;
+    for (const auto seat : from.getSeats()) bundles.push_back(read(seat));
+    scheduler_.restore(asker, wire::read(from.getSpec()), bundles);
+    reservations_.emplace(asker.ticket, Reservation{wire::keep(from.getSpec()), asker.name,
+                                                    asker.order, from.getReleased()});
+    last_order = std::max(last_order, asker.order);
+  }
+  last_name_ = reservations_.size();
+  return last_order;
+}
+
+std::vector<placement::Ticket> Reservations::resume() {
+  std::vector<placement::Ticket> owned;
+  for (const auto& [group, reservation] : reservations_) {
+    reservation.released ? scheduler_.withdraw(group) : owned.push_back(group);
+  }
+  on_change_();
+  return owned;
+}
+
+std::optional<Failure> Reservations::reserve(wire::Reserve::Reader spec, std::uint64_t order,
                                              std::string name) {
+  const placement::Ticket group{spec.getId()};
+  if (reservations_.contains(group)) return std::nullopt;
   if (name.empty()) name = fmt::format("placement group {}", ++last_name_);
+  const placement::GroupRequest request = wire::read(spec);
   if (const auto reason = scheduler_.why_hopeless(request)) {
     return Failure{Failure::Kind::unplaceable, name + " " + *reason};
   }
-  scheduler_.ask({group, name, next_order()}, request);
-  reservations_.emplace(group, Reservation{std::move(name), driver});
+  scheduler_.ask({group, name, order}, request);
+  reservations_.emplace(group, Reservation{wire::keep(spec), std::move(name), order});
+  journal_.touch(Kind::RESERVATION, group);
   on_change_();
   return std::nullopt;
 }
 
 void Reservations::release(placement::Ticket group) {
-  const auto entry = reservations_.extract(group);
-  if (!entry) return;
-  for (const link::ReplyTo& waiter : entry.mapped().waiters) inquire(waiter, group, false);
+  const auto found = reservations_.find(group);
+  if (found == reservations_.end() || std::exchange(found->second.released, true)) return;
   scheduler_.withdraw(group);
+  settle(group, std::nullopt);
   on_change_();
 }
 
 void Reservations::release_all_of(DriverId driver) {
-  std::vector<placement::Ticket> groups;
   for (const auto& [group, reservation] : reservations_) {
-    if (reservation.driver == driver) groups.push_back(group);
+    if (DriverId{reservation.spec->getDriver()} == driver) release(group);
   }
-  for (const placement::Ticket group : groups) release(group);
+}
+
+void Reservations::on_dissolved(placement::Ticket group) {
+  reservations_.erase(group);
+  journal_.touch(Kind::RESERVATION, group);
 }
 
 void Reservations::inquire(const link::ReplyTo& asker, placement::Ticket group, bool patient) {
   const auto found = reservations_.find(group);
-  if (found == reservations_.end()) {
-    return asker.fail(links_, {.text = "this placement group ended with its driver"});
+  if (found == reservations_.end() || found->second.released) {
+    return asker.fail(journal_, {.text = "this placement group ended with its driver"});
   }
   Reservation& reservation = found->second;
-  if (reservation.refusal) return asker.fail(links_, *reservation.refusal);
-  if (scheduler_.is_granted(group)) return asker.done(links_);
+  if (reservation.refusal) return asker.fail(journal_, *reservation.refusal);
+  if (scheduler_.is_granted(group)) return asker.done(journal_);
   if (patient) return reservation.waiters.push_back(asker);
-  asker.fail(links_, {Failure::Kind::timeout,
-                      fmt::format("{} ({})", reservation.name, scheduler_.reason(group))});
+  asker.fail(journal_, {Failure::Kind::timeout,
+                        fmt::format("{} ({})", reservation.name, scheduler_.reason(group))});
 }
 
 void Reservations::settle(placement::Ticket group, const std::optional<std::string>& refusal) {
   const auto found = reservations_.find(group);
   if (found == reservations_.end()) return;
+  journal_.touch(Kind::RESERVATION, group);
   if (refusal) {
     found->second.refusal = {Failure::Kind::unplaceable, found->second.name + " " + *refusal};
   }

@@ -5,19 +5,22 @@
 #include <optional>
 
 #include "placement/scheduler.hpp"
-#include "runtime/link/links.hpp"
+#include "runtime/head/journal.hpp"
 
 namespace rlrun::head {
 
 class Reservations {
  public:
   /// `on_change` runs when the scheduler has something new to decide.
-  Reservations(link::Links& links, placement::Scheduler& scheduler, Action on_change)
-      : links_(links), scheduler_(scheduler), on_change_(std::move(on_change)) {}
+  Reservations(Journal& journal, placement::Scheduler& scheduler, Action on_change);
+  /// Returns the highest order. Once the actors in them are restored, `resume` must follow.
+  std::uint64_t restore(const Records& records);
+  /// Returns the groups that are not released.
+  std::vector<placement::Ticket> resume();
 
   /// Returns why it could never be placed, if so. Without a `name` it is given one.
-  std::optional<Failure> reserve(placement::Ticket group, DriverId driver,
-                                 const placement::GroupRequest& request, std::string name = "");
+  std::optional<Failure> reserve(wire::Reserve::Reader spec, std::uint64_t order,
+                                 std::string name = "");
   /// Its bundles go back once no actor is in them.
   void release(placement::Ticket group);
   void release_all_of(DriverId driver);
@@ -27,25 +30,27 @@ class Reservations {
   void inquire(const link::ReplyTo& asker, placement::Ticket group, bool patient);
   /// The scheduler has placed it, or refused it.
   void settle(placement::Ticket group, const std::optional<std::string>& refusal);
+  void on_dissolved(placement::Ticket group);
 
   /// Names and reasons.
   [[nodiscard]] std::map<std::string, std::string> waiting() const;
-  /// One count for groups and actors, since they wait in one line.
-  std::uint64_t next_order() { return ++last_order_; }
 
  private:
   struct Reservation {
+    wire::Kept<wire::Reserve> spec;
     std::string name;
-    DriverId driver{};
+    std::uint64_t order = 0;
+    bool released = false;
     std::optional<Failure> refusal{};
     std::vector<link::ReplyTo> waiters{};
   };
 
-  link::Links& links_;
+  bool describe(std::uint64_t id, wire::Record::Builder record) const;
+
+  Journal& journal_;
   placement::Scheduler& scheduler_;
   Action on_change_;
   std::map<placement::Ticket, Reservation> reservations_;
-  std::uint64_t last_order_ = 0;
   std::uint64_t last_name_ = 0;
 };
 

@@ -6,53 +6,87 @@
 
 namespace rlrun::head {
 
-void write(wire::ActorState::Builder to, const Actor& actor) {
-  to.setId(raw(actor.id));
-  to.setName(wire::text(actor.name));
-  to.setType(wire::text(actor.type));
-  to.setPhase(actor.phase);
-  to.setIncarnation(actor.incarnation);
-  to.setNode(wire::text(actor.node));
-  to.setPid(actor.pid);
-  if (actor.phase == Phase::ALIVE) wire::write(to.initAddress(), actor.address);
-  to.setRetry(actor.retry);
-  to.setLastDeath(wire::text(actor.last_death));
-  to.setWaitsFor(wire::text(actor.waits_for));
-  to.setDiedFirst(actor.died_first);
-  to.setConcurrency(actor.concurrency);
-  to.setRecalled(actor.recalled);
+namespace {
+
+template <class Key>
+std::vector<ActorId> listed(const std::map<Key, std::set<ActorId>>& index, Key key) {
+  const auto found = index.find(key);
+  if (found == index.end()) return {};
+  return {found->second.begin(), found->second.end()};
+}
+
+template <class Key>
+void unlist(std::map<Key, std::set<ActorId>>& index, Key key, ActorId id) {
+  const auto found = index.find(key);
+  if (found != index.end() && found->second.erase(id) == 1 && found->second.empty()) {
+    index.erase(found);
+  }
+}
+
+}  // namespace
+
+Roster::Roster(Journal& journal) : journal_(journal) {
+  journal_.declare(Kind::TEAM, std::bind_front(&Roster::describe_team, this));
+}
+
+bool Roster::describe_team(std::uint64_t id, wire::Record::Builder record) {
+  if (const auto team = teams_[ActorId{id}].lock()) {
+    head::write(record.initTeam(), *team);
+    return true;
+  }
+  teams_.erase(ActorId{id});
+  return false;
+}
+
+Roster::Restored Roster::restore(const Records& records) {
+  Restored restored;
+  std::map<std::uint64_t, std::shared_ptr<Team>> teams;
+  for (const auto& [id, record] : records.of(Kind::TEAM)) {
+    const auto& team = teams[id] = std::make_shared<Team>(read(record->getTeam()));
+    teams_[team->id] = team;
+    if (team->spawn->getGrouped()) restored.groups.push_back(team);
+  }
+  for (const auto& [id, record] : records.of(Kind::ACTOR)) {
+    Actor& actor = add(read(record->getActor()));
+    if (actor.phase == Phase::DEAD) continue;
+    actor.team = teams.at(record->getActor().getTeam());
+    restored.living.push_back(&actor);
+  }
+  std::ranges::sort(restored.living, {}, &Actor::order);
+  return restored;
+}
+
+void Roster::touch(const std::shared_ptr<Team>& team) {
+  teams_[team->id] = team;
+  journal_.touch(Kind::TEAM, team->id);
 }
 
 Actor& Roster::add(Actor actor) {
-  names_[actor.name] = actor.id;
+  if (actor.phase != Phase::DEAD) names_[actor.name] = actor.id;
   by_driver_[actor.driver].insert(actor.id);
-  if (actor.lessee != LinkId{}) by_link_[actor.lessee].insert(actor.id);
+  if (actor.is_leased()) by_lessee_[actor.lessee].insert(actor.id);
   const ActorId id = actor.id;
   return actors_.emplace(id, std::move(actor)).first->second;
 }
 
 void Roster::retire(Actor& actor) {
   names_.erase(actor.name);
-  actor.spawn.reset();
+  // If this is the last that points to it, its record goes.
+  if (actor.team.use_count() == 1) touch(actor.team);
   actor.team.reset();
-  // A lessee that has yet to watch must still learn why its worker died.
-  if (actor.lessee != LinkId{} && (actor.doom || !actor.watchers.empty())) erase(actor);
+  touch(actor);
 }
 
 void Roster::erase(Actor& actor) {
-  actor.watchers.insert(actor.lessee);
-  for (const LinkId link : actor.watchers) {
-    if (const auto found = by_link_.find(link); found != by_link_.end()) {
-      found->second.erase(actor.id);
-    }
-  }
-  by_driver_[actor.driver].erase(actor.id);
+  touch(actor);
+  for (const LinkId link : actor.watchers) unlist(by_watcher_, link, actor.id);
+  unlist(by_driver_, actor.driver, actor.id);
+  unlist(by_lessee_, actor.lessee, actor.id);
   actors_.erase(ActorId{actor.id});
 }
 
 void Roster::forget(DriverId driver) {
   for (const ActorId id : made_by(driver)) erase(actors_.at(id));
-  by_driver_.erase(driver);
 }
 
 Actor* Roster::find(ActorId id) {
@@ -66,18 +100,20 @@ Actor* Roster::find(const std::string& name) {
 }
 
 std::string Roster::invent_name(const std::string& type) {
-  return fmt::format("{}#{}", type, ++invented_);
+  // An earlier head may have given some out.
+  for (;;) {
+    std::string name = fmt::format("{}#{}", type, ++invented_);
+    if (!names_.contains(name) && !names_.contains(name + "/0")) return name;
+  }
 }
 
-std::vector<ActorId> Roster::made_by(DriverId driver) const {
-  const auto found = by_driver_.find(driver);
-  if (found == by_driver_.end()) return {};
-  return {found->second.begin(), found->second.end()};
-}
+std::vector<ActorId> Roster::made_by(DriverId driver) const { return listed(by_driver_, driver); }
+
+std::vector<ActorId> Roster::leased_to(ClientId client) const { return listed(by_lessee_, client); }
 
 void Roster::watch(LinkId link, ActorId id) {
   Actor* actor = find(id);
-  links_.send(link, [&](wire::Builder message) {
+  journal_.send(link, [&](wire::Builder message) {
     auto state = message.initActorState();
     if (actor != nullptr) return head::write(state, *actor);
     state.setId(raw(id));
@@ -86,31 +122,26 @@ void Roster::watch(LinkId link, ActorId id) {
   });
   if (actor == nullptr) return;
   actor->watchers.insert(link);
-  by_link_[link].insert(id);
+  by_watcher_[link].insert(id);
 }
 
 void Roster::publish(const Actor& actor) {
+  touch(actor);
   for (const LinkId link : actor.watchers) {
-    links_.send(link, [&](wire::Builder message) { head::write(message.initActorState(), actor); });
+    journal_.send(link,
+                  [&](wire::Builder message) { head::write(message.initActorState(), actor); });
   }
 }
 
-std::vector<ActorId> Roster::on_closed(LinkId link) {
-  std::vector<ActorId> leased;
-  const auto entry = by_link_.extract(link);
-  if (!entry) return leased;
-  for (const ActorId id : entry.mapped()) {
-    Actor& actor = actors_.at(id);
-    actor.watchers.erase(link);
-    if (actor.lessee == link) leased.push_back(id);
-  }
-  return leased;
+void Roster::on_closed(LinkId link) {
+  for (const ActorId id : listed(by_watcher_, link)) actors_.at(id).watchers.erase(link);
+  by_watcher_.erase(link);
 }
 
 void Roster::write(wire::Status::Builder status) const {
   std::vector<const Actor*> shown;
   for (const auto& [id, actor] : actors_) {
-    if (actor.lessee == LinkId{}) shown.push_back(&actor);
+    if (!actor.is_leased()) shown.push_back(&actor);
   }
   std::ranges::sort(shown, {}, &Actor::name);
   auto list = status.initActors(shown.size());

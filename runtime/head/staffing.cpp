@@ -8,10 +8,12 @@ namespace {
 
 placement::Ticket ticket_of(ActorId actor) { return placement::Ticket{raw(actor)}; }
 
-placement::Tenure tenure_of(const Actor& actor) {
-  if (actor.lessee == LinkId{}) return placement::Tenure::lasting;
-  return actor.spawn->getFirstLease() ? placement::Tenure::first_lease
-                                      : placement::Tenure::further_lease;
+placement::Asker asker_of(const Actor& actor) {
+  const auto tenure = !actor.is_leased()              ? placement::Tenure::lasting
+                      : actor.spawn().getFirstLease() ? placement::Tenure::first_lease
+                                                      : placement::Tenure::further_lease;
+  return {ticket_of(actor.id), actor.name, actor.order, tenure,
+          std::max(actor.spawn().getDepth() - 1, 0)};
 }
 
 /// What torch.distributed reads, but for the port. All of `ranks` have seats.
@@ -34,44 +36,87 @@ std::vector<Environment> rendezvous_of(const std::vector<Actor*>& ranks,
 
 }  // namespace
 
-void Staffing::add_node(const placement::Offer& offer) {
-  scheduler_.add_node(offer);
+Staffing::Staffing(Books& books, OnHopeless on_hopeless)
+    : books_(books),
+      on_hopeless_(std::move(on_hopeless)),
+      scheduler_(books.cluster.expected_nodes),
+      reservations_(books.journal, scheduler_, [this] { decide_soon(); }) {
+  books_.journal.declare(Kind::ACTOR, std::bind_front(&Staffing::describe, this));
+}
+
+bool Staffing::describe(std::uint64_t id, wire::Record::Builder record) {
+  const Actor* actor = roster_.find(ActorId{id});
+  if (actor == nullptr) return false;
+  head::write(record.initActor(), *actor);
+  head::write(record.getActor().initSeat(), scheduler_.position(ticket_of(actor->id)));
+  return true;
+}
+
+void Staffing::restore(const Records& records, const std::vector<Actor*>& living) {
+  for (const Membership::Member* node : books_.nodes.all()) {
+    scheduler_.add_node(node->offer);
+    if (!node->alive) scheduler_.remove_node(node->id());
+  }
+  books_.last_order = std::max(books_.last_order, reservations_.restore(records));
+  for (Actor* actor : living) {
+    const auto seat = records.of(Kind::ACTOR).at(raw(actor->id))->getActor().getSeat();
+    actor->seat = scheduler_.restore(asker_of(*actor), actor->request, read(seat));
+    if (actor->has_process) books_.clients.add(actor->client());
+  }
+  // The handles to a group may all have gone while there was no head.
+  std::vector<ObjectId> tokens;
+  for (const placement::Ticket group : reservations_.resume())
+    tokens.push_back(ObjectId{raw(group)});
+  books_.keeper.keep(tokens, {});
+  books_.keeper.let_go(tokens);
+}
+
+void Staffing::add_node(const Membership::Member& node) {
+  scheduler_.add_node(node.offer, !node.formerly.empty());
   decide_soon();
 }
 
 std::vector<ActorId> Staffing::remove_node(NodeId node) {
-  scheduler_.remove_node(node);
-  decide_soon();
-  // Ranks that had a seat there, and were waiting for the others, must ask again.
-  for (const ActorId id : std::set(waiting_)) {
-    if (Actor& actor = *roster_.find(id); actor.is_due && actor.seat.node == node) {
-      io_.post([this, id] {
-        if (Actor* same = roster_.find(id); same != nullptr && same->is_due) start(*same);
-      });
+  std::vector<ActorId> lost;
+  for (const placement::Ticket ticket : scheduler_.remove_node(node)) {
+    Actor& actor = *roster_.find(ActorId{raw(ticket)});
+    actor.seat = {};
+    if (actor.has_process || !actor.rendezvous.empty()) {
+      lost.push_back(actor.id);
+    } else if (actor.is_due) {
+      start(actor);
     }
   }
-  const auto entry = residents_.extract(node);
-  if (!entry) return {};
-  return {entry.mapped().begin(), entry.mapped().end()};
+  decide_soon();
+  return lost;
+}
+
+void Staffing::remind(NodeId node) {
+  for (const placement::Ticket ticket : scheduler_.tenants(node)) {
+    instruct(*roster_.find(ActorId{raw(ticket)}));
+  }
+}
+
+void Staffing::follow_node(placement::Filter& filter) const {
+  if (const Membership::Member* heir = books_.nodes.heir_of(filter.node)) filter.node = heir->id();
 }
 
 void Staffing::start(Actor& actor) {
   actor.is_due = true;
   waiting_.insert(actor.id);
   if (scheduler_.knows(ticket_of(actor.id))) return start_if_seated(actor);
+  follow_node(actor.request.filter);
   // S1: a restarted actor goes to another node if its own is gone.
-  if (actor.incarnation > 0 && nodes_.find(actor.request.filter.node) == nullptr) {
+  if (actor.incarnation > 0 && books_.nodes.find(actor.request.filter.node) == nullptr) {
     actor.request.filter.node = {};
   }
-  if (actor.order == 0) actor.order = reservations_.next_order();
-  scheduler_.ask({ticket_of(actor.id), actor.name, actor.order, tenure_of(actor),
-                  std::max(actor.spawn->getDepth() - 1, 0)},
-                 actor.request);
+  roster_.touch(actor);
+  scheduler_.ask(asker_of(actor), actor.request);
   decide_soon();
 }
 
 void Staffing::decide_soon() {
-  if (!std::exchange(deciding_, true)) io_.post([this] { decide(); });
+  if (!std::exchange(deciding_, true)) books_.journal.post([this] { decide(); });
 }
 
 void Staffing::decide() {
@@ -81,7 +126,10 @@ void Staffing::decide() {
     return roster_.find(ActorId{raw(ticket)});
   };
   for (const auto& [ticket, grant] : decisions.granted) {
-    if (Actor* actor = actor_of(ticket)) actor->seat = grant;
+    Actor* actor = actor_of(ticket);
+    if (actor == nullptr) continue;
+    actor->seat = grant;
+    roster_.touch(*actor);
   }
   for (const auto& [ticket, grant] : decisions.granted) {
     Actor* actor = actor_of(ticket);
@@ -92,6 +140,7 @@ void Staffing::decide() {
     if (actor == nullptr) reservations_.settle(ticket, reason);
     if (actor != nullptr && actor->is_due) on_hopeless_(*actor, reason);
   }
+  for (const placement::Ticket group : decisions.dissolved) reservations_.on_dissolved(group);
   for (const placement::Ticket ticket : decisions.waiting) {
     Actor* actor = actor_of(ticket);
     if (actor == nullptr || !actor->is_due) continue;
@@ -112,7 +161,7 @@ bool Staffing::can_start(const Actor& actor) const {
 
 void Staffing::start_if_seated(Actor& actor) {
   if (!can_start(actor)) return;
-  if (!actor.spawn->getCollective()) return launch(actor);
+  if (!actor.spawn().getCollective()) return launch(actor);
   actor.waits_for = "it waits for the other ranks of its group";
   start_collective(*actor.team);
 }
@@ -128,67 +177,79 @@ void Staffing::start_collective(const Team& team) {
   }
   if (ranks.empty()) return;
   std::ranges::reverse(ranks);
-  const auto variables = rendezvous_of(
-      ranks, wire::read(nodes_.find(ranks.front()->seat.node)->join->getAddress().getHost()));
-  for (std::size_t i = 0; i < ranks.size(); ++i) ranks[i]->rendezvous = variables[i];
+  const Membership::Member& master = *books_.nodes.find(ranks.front()->seat.node);
+  const auto variables = rendezvous_of(ranks, wire::read(master.join->getAddress().getHost()));
+  for (std::size_t i = 0; i < ranks.size(); ++i) {
+    ranks[i]->rendezvous = variables[i];
+    roster_.touch(*ranks[i]);
+  }
   launch(*ranks.front());
 }
 
 void Staffing::on_port_reserved(const Actor& first, std::uint16_t port) {
   for (const ActorId id : first.team->members) {
     Actor* actor = roster_.find(id);
-    if (actor == nullptr || !can_start(*actor)) continue;
+    if (actor == nullptr || !can_start(*actor) || actor->rendezvous.empty()) continue;
     actor->rendezvous["MASTER_PORT"] = std::to_string(port);
     launch(*actor);
   }
 }
 
 void Staffing::launch(Actor& actor) {
-  const Membership::Member& node = *nodes_.find(actor.seat.node);
-  residents_[node.id()].insert(actor.id);
   waiting_.erase(actor.id);
   actor.is_due = false;
   actor.has_process = true;
   actor.phase = Phase::STARTING;
-  actor.node = node.offer.node.hostname;
-  if (!std::exchange(actor.waits_for, {}).empty()) roster_.publish(actor);
+  actor.node = books_.nodes.find(actor.seat.node)->offer.node.hostname;
+  actor.last_lines.clear();
+  books_.clients.add(actor.client());
+  std::exchange(actor.waits_for, {}).empty() ? roster_.touch(actor) : roster_.publish(actor);
+  instruct(actor);
+}
 
-  Environment environment = wire::read(actor.spawn->getEnvironment());
-  environment.merge(std::exchange(actor.rendezvous, {}));
-  io_.send(node.link, [&](wire::Builder message) {
-    auto start = message.initStartWorker();
-    start.setActor(raw(actor.id));
-    start.setIncarnation(actor.incarnation);
-    start.setRank(actor.rank);
-    start.setName(wire::text(actor.name));
-    start.setDriver(raw(actor.driver));
-    start.setProgram(*drivers_.find(actor.driver)->program);
-    start.setConstructor(actor.spawn->getConstructor());
-    start.setArguments(actor.spawn->getArguments());
-    wire::write(start.initGpuIds(actor.seat.gpu_ids.size()), actor.seat.gpu_ids);
-    start.setCpus(actor.request.resources.cpus);
-    wire::write(start.initEnvironment(environment.size()), environment);
-    start.setConcurrency(actor.concurrency);
-    start.setDepth(actor.spawn->getDepth());
-    start.setCollective(actor.spawn->getCollective());
+void Staffing::instruct(const Actor& actor) {
+  if (!actor.has_process || actor.phase == Phase::ALIVE) return;
+  books_.clients.send(link::daemon_client(actor.seat.node), [&](wire::Builder message) {
+    if (actor.phase == Phase::STARTING) return write(message.initStartWorker(), actor);
+    message.initStopWorker().setActor(raw(actor.id));
+    message.getStopWorker().setNumber(actor.incarnation);
   });
+}
+
+void Staffing::write(wire::StartWorker::Builder start, const Actor& actor) {
+  const wire::Spawn::Reader spawn = actor.spawn();
+  Environment environment = wire::read(spawn.getEnvironment());
+  environment.insert(actor.rendezvous.begin(), actor.rendezvous.end());
+  start.setActor(raw(actor.id));
+  start.setIncarnation(actor.incarnation);
+  start.setRank(actor.rank);
+  start.setName(wire::text(actor.name));
+  start.setDriver(raw(actor.driver));
+  start.setProgram(*books_.drivers.find(actor.driver)->program);
+  start.setConstructor(spawn.getConstructor());
+  start.setArguments(spawn.getArguments());
+  wire::write(start.initGpuIds(actor.seat.gpu_ids.size()), actor.seat.gpu_ids);
+  start.setCpus(actor.request.resources.cpus);
+  wire::write(start.initEnvironment(environment.size()), environment);
+  start.setConcurrency(actor.concurrency);
+  start.setDepth(spawn.getDepth());
+  start.setCollective(spawn.getCollective());
+  start.setSaves(actor.snapshot);
+  if (const auto snapshot = books_.snapshots.find(actor.id)) start.setSnapshot(*snapshot);
+  start.setCallLimit(spawn.getCallLimit());
 }
 
 void Staffing::stop(Actor& actor) {
   actor.is_due = false;
-  const bool asked = std::exchange(actor.phase, Phase::STOPPING) == Phase::STOPPING;
-  if (asked || !actor.has_process) return;
-  if (const Membership::Member* node = nodes_.find(actor.seat.node)) {
-    io_.send(node->link, [&](wire::Builder message) { message.setKill(raw(actor.id)); });
-  }
+  actor.rendezvous.clear();
+  roster_.touch(actor);
+  if (std::exchange(actor.phase, Phase::STOPPING) != Phase::STOPPING) instruct(actor);
 }
 
 void Staffing::release(Actor& actor) {
-  if (const auto node = residents_.find(actor.seat.node); node != residents_.end()) {
-    node->second.erase(actor.id);
-  }
-  actor.has_process = false;
+  if (std::exchange(actor.has_process, false)) books_.clients.remove(actor.client());
   actor.pid = 0;
+  roster_.touch(actor);
 }
 
 void Staffing::vacate(Actor& actor) {
@@ -196,10 +257,11 @@ void Staffing::vacate(Actor& actor) {
   waiting_.erase(actor.id);
   scheduler_.withdraw(ticket_of(actor.id));
   decide_soon();
+  if (!actor.spawn().getCollective()) return;
   // The other ranks may have been waiting for this one.
-  if (actor.spawn->getCollective()) {
-    io_.post([this, team = actor.team] { start_collective(*team); });
-  }
+  books_.journal.post([this, weak = std::weak_ptr(actor.team)] {
+    if (const auto team = weak.lock()) start_collective(*team);
+  });
 }
 
 void Staffing::set_lent(ActorId worker, bool lent) {
@@ -214,7 +276,7 @@ std::map<std::string, std::string> Staffing::refresh_waiting() {
     const std::string reason = scheduler_.reason(ticket_of(id));
     if (reason.empty()) continue;
     actor.waits_for = reason;
-    if (actor.lessee != LinkId{}) others.emplace("a worker for " + actor.type, reason);
+    if (actor.is_leased()) others.emplace("a worker for " + actor.type, reason);
   }
   return others;
 }

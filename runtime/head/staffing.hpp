@@ -2,16 +2,15 @@
 //
 // 1. An actor keeps its seat from one incarnation to the next, so no one takes it meanwhile.
 // 2. The ranks of a collective group start together, once the first has reserved their port.
+// 3. A daemon that comes back is told again of each start and stop that it has yet to report.
 #pragma once
 
 #include <functional>
 #include <map>
 #include <set>
 
-#include "runtime/head/drivers.hpp"
-#include "runtime/head/membership.hpp"
+#include "runtime/head/books.hpp"
 #include "runtime/head/reservations.hpp"
-#include "runtime/head/roster.hpp"
 
 namespace rlrun::head {
 
@@ -19,21 +18,17 @@ class Staffing {
  public:
   using OnHopeless = std::function<void(Actor&, const std::string& reason)>;
 
-  /// Until `expected_nodes` have joined, no request counts as hopeless.
-  Staffing(link::Io& io, const Membership& nodes, Drivers& drivers, Roster& roster,
-           std::size_t expected_nodes, OnHopeless on_hopeless)
-      : io_(io),
-        nodes_(nodes),
-        drivers_(drivers),
-        roster_(roster),
-        on_hopeless_(std::move(on_hopeless)),
-        scheduler_(expected_nodes),
-        reservations_(io, scheduler_, [this] { decide_soon(); }) {}
+  Staffing(Books& books, OnHopeless on_hopeless);
+  /// Gives the nodes, the groups and `living` what they had. It starts nothing.
+  void restore(const Records& records, const std::vector<Actor*>& living);
 
-  void add_node(const placement::Offer& offer);
-  /// Returns the actors that had a process there.
+  void add_node(const Membership::Member& node);
+  /// Returns the actors that had a process there, or whose fellow ranks count on one.
   std::vector<ActorId> remove_node(NodeId node);
+  void remind(NodeId node);
 
+  /// Points a filter at the daemon that has taken its node's place, if one has.
+  void follow_node(placement::Filter& filter) const;
   [[nodiscard]] std::optional<std::string> why_hopeless(const placement::Request& request) const {
     return scheduler_.why_hopeless(request);
   }
@@ -53,6 +48,7 @@ class Staffing {
   std::map<std::string, std::string> refresh_waiting();
 
  private:
+  bool describe(std::uint64_t id, wire::Record::Builder record);
   /// Once for all that happens before the service's next turn.
   void decide_soon();
   void decide();
@@ -60,16 +56,16 @@ class Staffing {
   void start_if_seated(Actor& actor);
   void start_collective(const Team& team);
   void launch(Actor& actor);
+  /// Tells its daemon what its phase calls for.
+  void instruct(const Actor& actor);
+  void write(wire::StartWorker::Builder start, const Actor& actor);
 
-  link::Io& io_;
-  const Membership& nodes_;
-  Drivers& drivers_;
-  Roster& roster_;
+  Books& books_;
+  Roster& roster_ = books_.roster;
   OnHopeless on_hopeless_;
   placement::Scheduler scheduler_;
   Reservations reservations_;
   std::set<ActorId> waiting_;
-  std::map<NodeId, std::set<ActorId>> residents_;
   bool deciding_ = false;
 };
 

@@ -7,6 +7,9 @@
 namespace rlrun::head {
 namespace {
 
+/// For the watchers of a group to come back to a restarted head.
+constexpr std::chrono::seconds kReturnGrace{1};
+
 Failure gone() {
   return {Failure::Kind::actor_died,
           "this group is gone: its driver has ended, or it belongs to another cluster"};
@@ -15,8 +18,15 @@ Failure gone() {
 }  // namespace
 
 void Teams::add(const std::shared_ptr<Team>& team) {
-  entries_.emplace(team->id, Entry{team});
-  names_[team->name] = team->id;
+  Entry& entry = entries_.emplace(team->id, Entry{team}).first->second;
+  if (lives(*team)) names_[team->name] = team->id;
+  if (team->leaving.empty()) return;
+  entry.resizes.push_back({{}, team->members.size()});
+  io_.after(kReturnGrace, [this, group = team->id] {
+    if (const auto found = entries_.find(group); found != entries_.end()) {
+      begin_resize(found->second);
+    }
+  });
 }
 
 bool Teams::lives(const Team& team) {
@@ -32,24 +42,24 @@ void Teams::write(wire::GroupState::Builder to, const Team& team) {
 
 void Teams::find(const link::ReplyTo& asker, const std::string& name) {
   const auto found = names_.find(name);
-  if (found == names_.end() || !lives(*entries_.at(found->second).team)) return asker.done(links_);
-  asker.answer(links_, [&](wire::Builder message) {
+  if (found == names_.end() || !lives(*entries_.at(found->second).team)) return asker.done(io_);
+  asker.answer(io_, [&](wire::Builder message) {
     write(message.initGroupState(), *entries_.at(found->second).team);
   });
 }
 
 void Teams::watch(const link::ReplyTo& asker, ActorId group) {
   const auto found = entries_.find(group);
-  if (found == entries_.end()) return asker.fail(links_, gone());
+  if (found == entries_.end()) return asker.fail(io_, gone());
   found->second.watchers.insert(asker.link);
   by_link_[asker.link].insert(group);
   asker.answer(
-      links_, [&](wire::Builder message) { write(message.initGroupState(), *found->second.team); });
+      io_, [&](wire::Builder message) { write(message.initGroupState(), *found->second.team); });
 }
 
 void Teams::resize(const link::ReplyTo& asker, wire::Resize::Reader request) {
   const auto found = entries_.find(ActorId{request.getGroup()});
-  if (found == entries_.end()) return asker.fail(links_, gone());
+  if (found == entries_.end()) return asker.fail(io_, gone());
   found->second.resizes.push_back({asker, request.getSize(), request.getSeed()});
   if (found->second.resizes.size() == 1) begin_resize(found->second);
 }
@@ -59,18 +69,21 @@ std::optional<Failure> Teams::change_members(Entry& entry, const Resize& resize)
   if (team.spawn->getCollective()) {
     return Failure{.text = fmt::format("{} is collective, so it cannot be resized", team.name)};
   }
+  if (!team.leaving.empty()) return std::nullopt;
   // Its constructor's arguments went with its last member.
   if (!lives(team)) {
     return Failure{Failure::Kind::actor_died,
                    fmt::format("{} cannot be resized: all its members are dead", team.name)};
   }
   if (resize.size <= team.members.size()) {
-    entry.leaving.assign(team.members.begin() + static_cast<std::ptrdiff_t>(resize.size),
-                         team.members.end());
+    team.leaving.assign(team.members.begin() + static_cast<std::ptrdiff_t>(resize.size),
+                        team.members.end());
     team.members.resize(resize.size);
+    roster_.touch(entry.team);
     return std::nullopt;
   }
-  IdSource source(resize.seed);
+  // A request that is sent again must not bring back the ids of members that have left since.
+  IdSource source(resize.seed + team.hired);
   std::vector<ActorId> ids(resize.size - team.members.size());
   std::ranges::generate(ids, [&] { return source.next<ActorId>(); });
   return hiring_.extend(entry.team, ids);
@@ -82,17 +95,17 @@ void Teams::begin_resize(Entry& entry) {
     return end_resize(group, failure);
   }
   entry.unaware = entry.watchers;
-  for (const ActorId id : entry.leaving) {
+  for (const ActorId id : entry.team->leaving) {
     const std::set<LinkId>& callers = roster_.find(id)->watchers;
     entry.unaware.insert(callers.begin(), callers.end());
   }
   for (const LinkId link : entry.unaware) {
     by_link_[link].insert(group);
     entry.watchers.insert(link);
-    links_.send(link, [&](wire::Builder message) {
+    io_.send(link, [&](wire::Builder message) {
       auto state = message.initGroupState();
       write(state, *entry.team);
-      wire::write(state.initLeaving(entry.leaving.size()), entry.leaving);
+      wire::write(state.initLeaving(entry.team->leaving.size()), entry.team->leaving);
     });
   }
   if (entry.unaware.empty()) dismiss_leavers(entry);
@@ -118,11 +131,9 @@ void Teams::on_closed(LinkId link) {
 }
 
 void Teams::dismiss_leavers(Entry& entry) {
-  const std::vector<ActorId> leaving = std::exchange(entry.leaving, {});
-  const Action one_less = [this, group = entry.team->id,
-                           left = std::make_shared<std::size_t>(leaving.size() + 1)] {
-    if (--*left == 0) end_resize(group, std::nullopt);
-  };
+  const std::vector<ActorId> leaving = entry.team->leaving;
+  const Action one_less = countdown(
+      leaving.size() + 1, [this, group = entry.team->id] { end_resize(group, std::nullopt); });
   for (const ActorId id : leaving) lifecycle_.kill(id, "left its group in a resize", one_less);
   one_less();
 }
@@ -130,8 +141,10 @@ void Teams::dismiss_leavers(Entry& entry) {
 void Teams::end_resize(ActorId group, const std::optional<Failure>& failure) {
   const auto found = entries_.find(group);
   if (found == entries_.end()) return;
+  found->second.team->leaving.clear();
+  roster_.touch(found->second.team);
   std::deque<Resize>& resizes = found->second.resizes;
-  failure ? resizes.front().asker.fail(links_, *failure) : resizes.front().asker.done(links_);
+  failure ? resizes.front().asker.fail(io_, *failure) : resizes.front().asker.done(io_);
   resizes.pop_front();
   if (!resizes.empty()) begin_resize(found->second);
 }
@@ -139,8 +152,9 @@ void Teams::end_resize(ActorId group, const std::optional<Failure>& failure) {
 void Teams::forget(DriverId driver) {
   std::erase_if(entries_, [&](const auto& pair) {
     const Entry& entry = pair.second;
-    if (DriverId{entry.team->spawn->getDriver()} != driver) return false;
-    for (const Resize& resize : entry.resizes) resize.asker.fail(links_, gone());
+    if (entry.team->driver != driver) return false;
+    roster_.touch(entry.team);
+    for (const Resize& resize : entry.resizes) resize.asker.fail(io_, gone());
     if (const auto name = names_.find(entry.team->name);
         name != names_.end() && name->second == pair.first) {
       names_.erase(name);

@@ -15,9 +15,10 @@ namespace rlrun::head {
 
 class Teams {
  public:
-  Teams(link::Links& links, Roster& roster, Hiring& hiring, Lifecycle& lifecycle)
-      : links_(links), roster_(roster), hiring_(hiring), lifecycle_(lifecycle) {}
+  Teams(Books& books, Hiring& hiring, Lifecycle& lifecycle)
+      : io_(books.journal), roster_(books.roster), hiring_(hiring), lifecycle_(lifecycle) {}
 
+  /// Also for a group from the journal, whose resize it then finishes.
   void add(const std::shared_ptr<Team>& team);
   void find(const link::ReplyTo& asker, const std::string& name);
   /// Answers with the members, and tells of each change.
@@ -38,7 +39,6 @@ class Teams {
     std::set<LinkId> watchers{};
     std::deque<Resize> resizes{};  ///< The first is under way.
     std::set<LinkId> unaware{};
-    std::vector<ActorId> leaving{};
   };
 
   [[nodiscard]] bool lives(const Team& team);
@@ -48,7 +48,7 @@ class Teams {
   void dismiss_leavers(Entry& entry);
   void end_resize(ActorId group, const std::optional<Failure>& failure);
 
-  link::Links& links_;
+  link::Io& io_;
   Roster& roster_;
   Hiring& hiring_;
   Lifecycle& lifecycle_;

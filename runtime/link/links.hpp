@@ -27,12 +27,20 @@ inline Target worker_target(ActorId actor, int incarnation) {
   return Target{raw(actor) + 2 * static_cast<std::uint64_t>(incarnation)};
 }
 
+inline ClientId worker_client(ActorId actor, int incarnation) {
+  return ClientId{raw(worker_target(actor, incarnation))};
+}
+/// A daemon's store is one client of the head, and the rest of the daemon another.
+inline ClientId daemon_client(NodeId node) { return ClientId{raw(node)}; }
+inline ClientId store_client(NodeId node) { return ClientId{~raw(node)}; }
+
 class Handler {
  public:
   virtual ~Handler() = default;
   /// `message` is valid until this returns. An exception closes the link.
   virtual void on_message(LinkId link, wire::Reader message) = 0;
-  /// The last thing heard of a link. `why` is `unreachable`, or `error` if the peer refused us.
+  /// The last thing heard of a link. `why` is `unreachable`, `absent`, or `error` if the peer
+  /// refused us.
   virtual void on_closed(LinkId link, const Failure& why) = 0;
 };
 

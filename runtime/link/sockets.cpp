@@ -12,13 +12,15 @@
 
 #include <array>
 #include <cstring>
-#include <system_error>
 
 #include "base/files.hpp"
 #include "runtime/link/stream.hpp"
 
 namespace rlrun::link {
 namespace {
+
+/// A connection breaks when the peer's kernel has taken nothing for this long.
+constexpr int kSilenceSeconds = 10;
 
 struct SocketAddress {
   sockaddr_storage storage{};
@@ -64,16 +66,24 @@ std::pair<std::string, std::uint16_t> name_of(const Fd& socket) {
 Fd make_socket(int family) {
   Fd made(
       check(socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), "cannot make a socket"));
-  const int on = 1;
-  // Accepted sockets inherit this from their listener.
-  if (family != AF_UNIX) setsockopt(made.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+  if (family == AF_UNIX) return made;
+  // Accepted sockets inherit these from their listener.
+  const auto set = [&](int level, int option, int value) {
+    setsockopt(made.get(), level, option, &value, sizeof value);
+  };
+  set(IPPROTO_TCP, TCP_NODELAY, 1);
+  // Left to itself, TCP would hide a dead path for a quarter of an hour, or for ever if idle.
+  set(SOL_SOCKET, SO_KEEPALIVE, 1);
+  set(IPPROTO_TCP, TCP_KEEPIDLE, kSilenceSeconds / 2);
+  set(IPPROTO_TCP, TCP_KEEPINTVL, 1);
+  set(IPPROTO_TCP, TCP_USER_TIMEOUT, kSilenceSeconds * 1000);
   return made;
 }
 
 Fd connect_to(SocketAddress address) {
   Fd made = make_socket(address.storage.ss_family);
   if (connect(made.get(), address.get(), address.size) != 0 && errno != EINPROGRESS) {
-    throw Broken(std::generic_category().message(errno));
+    throw Broken(errno);
   }
   return made;
 }

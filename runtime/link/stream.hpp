@@ -1,8 +1,10 @@
 #pragma once
 
+#include <cerrno>
 #include <cstddef>
 #include <exception>
 #include <span>
+#include <system_error>
 
 #include "base/failure.hpp"
 
@@ -11,6 +13,10 @@ namespace rlrun::link {
 struct Broken : std::exception {
   explicit Broken(std::string text, Failure::Kind kind = Failure::Kind::unreachable)
       : why{kind, std::move(text)} {}
+  /// After a system call has failed with `error`.
+  explicit Broken(int error)
+      : Broken(std::generic_category().message(error),
+               error == ECONNREFUSED ? Failure::Kind::absent : Failure::Kind::unreachable) {}
   [[nodiscard]] const char* what() const noexcept override { return why.text.c_str(); }
 
   Failure why;

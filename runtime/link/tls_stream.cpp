@@ -151,7 +151,7 @@ class TlsStream final : public Stream {
                       reason == SSL_R_SSLV3_ALERT_ILLEGAL_PARAMETER)) {
       throw Broken("it has a different token", Failure::Kind::error);
     }
-    if (socket_error_ != 0) throw Broken(std::generic_category().message(socket_error_));
+    if (socket_error_ != 0) throw Broken(socket_error_);
     if (secured_ || reason == 0 || reason == SSL_R_UNEXPECTED_EOF_WHILE_READING) {
       throw Broken("the connection was closed");
     }

@@ -13,75 +13,85 @@ Failure gone() {
 
 }  // namespace
 
-Channels::Channels(link::Io& io, const Address& head, NodeId node, std::uint64_t seed)
+Channels::Channels(link::Io& io, const Address& head, NodeId node, Duration node_timeout,
+                   std::uint64_t seed)
     : io_(io),
       directory_(io, head, link::Target::directory, "the head"),
-      holds_(io, directory_, node),
-      ids_(seed) {
+      holds_(io, directory_, link::daemon_client(node)),
+      ids_(seed),
+      answers_(io, ids_, refs::Answers::retention_under(node_timeout)) {
+  // The lease decides when the head is lost.
+  directory_.set_patience(forever);
   io_.accept(link::Target::channels, *this);
 }
 
 void Channels::on_message(LinkId link, wire::Reader message) {
-  const link::ReplyTo asker{link, message.getRequest()};
-  auto& lent = lent_[link];
+  const auto asker = answers_.admit(link, message);
+  if (!asker) return;
   switch (message.which()) {
     case wire::Message::OPEN_CHANNEL: {
       const auto spec = message.getOpenChannel();
       channels_.emplace(
           ChannelId{spec.getId()},
           Channel{wire::read(spec.getName()), spec.getCapacity(), DriverId{spec.getDriver()}});
-      return asker.done(io_);
+      return answers_.answer(*asker, {});
     }
-    case wire::Message::SEND: {
-      const auto send = message.getSend();
-      Waiter sender{asker, refs::read(send.getItem(), holds_)};
-      return holds_.when_recorded([this, id = ChannelId{send.getChannel()},
-                                   sender = std::move(sender), limit = Duration{send.getLimit()}] {
-        if (lent_.contains(sender.asker.link)) wait(id, &Channel::senders, sender, limit);
-      });
-    }
+    case wire::Message::SEND:
+      return send(*asker, message.getSend());
     case wire::Message::RECEIVE:
-      return wait(ChannelId{message.getReceive().getChannel()}, &Channel::receivers, {asker},
+      return wait(ChannelId{message.getReceive().getChannel()}, &Channel::receivers, {*asker},
                   Duration{message.getReceive().getLimit()});
-    case wire::Message::RESULT_HELD:
-      lent.erase(message.getRequest());
-      return;
     case wire::Message::CLOSE_CHANNEL:
-      if (Channel* channel = find(ChannelId{message.getCloseChannel()}, asker)) {
+      if (Channel* channel = find(ChannelId{message.getCloseChannel()}, *asker)) {
         channel->closed = true;
         settle(*channel);
-        asker.done(io_);
+        answers_.answer(*asker, {});
       }
       return;
     default:
-      return asker.fail(io_,
-                        {.text = "the daemon does not know this request; is its rlrun older?"});
+      return answers_.answer(
+          *asker, Failure{.text = "the daemon does not know this request; is its rlrun older?"});
   }
+}
+
+void Channels::send(CallId asker, wire::ChannelUse::Reader send) {
+  Waiter sender{asker, refs::read(send.getItem(), holds_)};
+  holds_.when_recorded([this, id = ChannelId{send.getChannel()}, sender = std::move(sender),
+                        limit = Duration{send.getLimit()}] {
+    if (answers_.sessions().link_of(sender.asker.caller) == LinkId{}) {
+      return answers_.retract(sender.asker);
+    }
+    if (!refs::has_missed(sender.item)) return wait(id, &Channel::senders, sender, limit);
+    answers_.answer(sender.asker, Failure{Failure::Kind::object_lost, "the item was freed"});
+  });
 }
 
 void Channels::on_closed(LinkId link, const Failure& /*why*/) {
-  lent_.erase(link);
-  const auto on_link = [&](const Waiter& waiter) { return waiter.asker.link == link; };
+  const ClientId away = answers_.on_closed(link);
+  const auto leaves = [&](const Waiter& waiter) {
+    if (waiter.asker.caller == away) answers_.retract(waiter.asker);
+    return waiter.asker.caller == away;
+  };
   for (auto& [id, channel] : channels_) {
-    channel.senders.remove_if(on_link);
-    channel.receivers.remove_if(on_link);
+    channel.senders.remove_if(leaves);
+    channel.receivers.remove_if(leaves);
   }
 }
 
-void Channels::on_driver_ended(DriverId driver) {
+void Channels::forget_drivers(const HasEnded& has_ended) {
   std::erase_if(channels_, [&](const auto& entry) {
     const Channel& channel = entry.second;
-    if (channel.driver != driver) return false;
-    for (const Waiter& sender : channel.senders) sender.asker.fail(io_, gone());
-    for (const Waiter& receiver : channel.receivers) receiver.asker.fail(io_, gone());
+    if (!has_ended(channel.driver)) return false;
+    for (const Waiter& sender : channel.senders) answers_.answer(sender.asker, gone());
+    for (const Waiter& receiver : channel.receivers) answers_.answer(receiver.asker, gone());
     return true;
   });
 }
 
-Channels::Channel* Channels::find(ChannelId id, const link::ReplyTo& asker) {
+Channels::Channel* Channels::find(ChannelId id, CallId asker) {
   const auto found = channels_.find(id);
   if (found != channels_.end()) return &found->second;
-  asker.fail(io_, gone());
+  answers_.answer(asker, gone());
   return nullptr;
 }
 
@@ -117,7 +127,8 @@ void Channels::time_out(ChannelId id) {
         next = std::min(next, waiter.deadline);
         return false;
       }
-      waiter.asker.fail(io_, {Failure::Kind::timeout, fmt::format("{} {}", channel.name, what)});
+      answers_.answer(waiter.asker,
+                      Failure{Failure::Kind::timeout, fmt::format("{} {}", channel.name, what)});
       return true;
     });
   };
@@ -130,29 +141,24 @@ void Channels::settle(Channel& channel) {
   auto& [name, capacity, driver, closed, items, senders, receivers, alarm] = channel;
   for (;;) {
     if (!receivers.empty() && !items.empty()) {
-      hand_over(receivers.front().asker, std::move(items.front()));
+      answers_.answer(receivers.front().asker, std::move(items.front()));
       items.pop_front();
       receivers.pop_front();
     } else if (!senders.empty() && closed) {
-      senders.front().asker.fail(io_, {Failure::Kind::closed, fmt::format("{} is closed", name)});
+      answers_.answer(senders.front().asker,
+                      Failure{Failure::Kind::closed, fmt::format("{} is closed", name)});
       senders.pop_front();
     } else if (!senders.empty() && items.size() < capacity) {
       items.push_back(std::move(senders.front().item));
-      senders.front().asker.done(io_);
+      answers_.answer(senders.front().asker, {});
       senders.pop_front();
     } else if (!receivers.empty() && closed) {
-      receivers.front().asker.done(io_);
+      answers_.answer(receivers.front().asker, {});
       receivers.pop_front();
     } else {
       return;
     }
   }
-}
-
-void Channels::hand_over(const link::ReplyTo& receiver, refs::Value item) {
-  receiver.answer(io_,
-                  [&](wire::Builder message) { refs::write(message.initValue(), item, ids_); });
-  if (refs::has_objects(item)) lent_[receiver.link].emplace(receiver.request, std::move(item));
 }
 
 }  // namespace rlrun::node

@@ -4,26 +4,28 @@
 //    out took nothing.
 // 2. The objects in an item are held from before its sender is answered until its receiver is on
 //    record for them.
+// 3. A process whose link is broken waits in no queue, so a dead one takes no item.
 #pragma once
 
 #include <deque>
 #include <list>
 #include <map>
 
-#include "runtime/link/requester.hpp"
-#include "runtime/refs/future.hpp"
+#include "runtime/node/processes.hpp"
+#include "runtime/refs/answers.hpp"
 
 namespace rlrun::node {
 
 class Channels final : link::Handler {
  public:
-  Channels(link::Io& io, const Address& head, NodeId node, std::uint64_t seed);
+  Channels(link::Io& io, const Address& head, NodeId node, Duration node_timeout,
+           std::uint64_t seed);
 
-  void on_driver_ended(DriverId driver);
+  void forget_drivers(const HasEnded& has_ended);
 
  private:
   struct Waiter {
-    link::ReplyTo asker;
+    CallId asker;
     refs::Value item{};  ///< A sender's.
     TimePoint deadline = kNever;
   };
@@ -42,22 +44,21 @@ class Channels final : link::Handler {
   void on_message(LinkId link, wire::Reader message) override;
   void on_closed(LinkId link, const Failure& why) override;
 
+  void send(CallId asker, wire::ChannelUse::Reader send);
   /// Null if there is none, and then `asker` has been told so.
-  Channel* find(ChannelId id, const link::ReplyTo& asker);
+  Channel* find(ChannelId id, CallId asker);
   void wait(ChannelId id, std::list<Waiter> Channel::* queue, Waiter waiter, Duration limit);
   void set_alarm(ChannelId id, Channel& channel, TimePoint when);
   void time_out(ChannelId id);
   /// Answers every waiter that can be answered.
   void settle(Channel& channel);
-  void hand_over(const link::ReplyTo& receiver, refs::Value item);
 
   link::Io& io_;
   link::Requester directory_;
   refs::Holds holds_;
   IdSource ids_;
   std::map<ChannelId, Channel> channels_;
-  /// For each open link, the items that it is not on record for yet.
-  std::map<LinkId, std::map<std::uint64_t, refs::Value>> lent_;
+  refs::Answers answers_;
 };
 
 }  // namespace rlrun::node

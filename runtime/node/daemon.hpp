@@ -6,6 +6,7 @@
 #include "placement/offer.hpp"
 #include "runtime/link/greeting.hpp"
 #include "runtime/link/sockets.hpp"
+#include "runtime/node/lease.hpp"
 
 namespace rlrun::node {
 
@@ -14,13 +15,17 @@ struct NodeSpec {
   Address head{};
   bool hosts_head = false;
   Duration node_timeout{};
+  Duration join_timeout{};
+  std::uint64_t launcher = 0;  ///< See `Join` in control.capnp.
+  std::uint32_t attempt = 0;
   std::size_t store_bytes = 0;
   std::filesystem::path spill_folder{};
   std::string interface = "lo";
   bool uses_ucx = false;  ///< Otherwise objects travel over links.
 };
 
-/// Serves until the cluster ends or `lifeline` is readable (status 0), or the head is lost (1).
+/// Serves until the cluster ends, `lifeline` is readable or the lease is lost. Its status is then
+/// an `Ending`.
 [[noreturn]] void run_daemon(NodeSpec node, const link::Credentials& credentials,
                              link::Listeners listeners, int lifeline);
 

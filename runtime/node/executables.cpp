@@ -3,7 +3,6 @@
 #include <rlrun/errors.hpp>
 
 #include <fcntl.h>
-#include <fmt/format.h>
 #include <unistd.h>
 
 #include "base/files.hpp"
@@ -14,8 +13,6 @@
 namespace rlrun::node {
 namespace {
 
-std::string path_of(const Fd& file) { return fmt::format("/proc/{}/fd/{}", getpid(), file.get()); }
-
 timespec modified_at(const Fd& file) {
   struct stat about{};
   fstat(file.get(), &about);
@@ -24,8 +21,8 @@ timespec modified_at(const Fd& file) {
 
 bool is_program(const Fd& file, wire::Program::Reader program) {
   try {
-    return file && access(path_of(file).c_str(), X_OK) == 0 &&
-           sha256(read_file(path_of(file), program.getSize())) == wire::view(program.getSha256());
+    return file && access(file.path().c_str(), X_OK) == 0 &&
+           sha256(read_file(file.path(), program.getSize())) == wire::view(program.getSha256());
   } catch (const Error&) {
     return false;  // Longer, or not readable.
   }
@@ -38,7 +35,7 @@ bool Executables::Entry::is_usable() const {
   return file && now.tv_sec == modified.tv_sec && now.tv_nsec == modified.tv_nsec;
 }
 
-Executables::Executable Executables::Entry::executable() const { return {path_of(file), is_copy}; }
+Executables::Executable Executables::Entry::executable() const { return {file.path(), is_copy}; }
 
 void Executables::obtain(DriverId driver, wire::Program::Reader program, Waiter waiter) {
   const auto [found, is_new] = entries_.try_emplace(driver);
@@ -72,10 +69,7 @@ void Executables::on_opened(DriverId driver, std::size_t size, wire::Reader answ
     if (answer.isFailure()) wire::read(answer.getFailure()).raise();
     const auto stored = objectstore::Mapping::of_segment(wire::read(answer.getPath()), size,
                                                          objectstore::Mapping::Access::read);
-    const Fd copy = make_memory_file("rlrun-program", text_of(stored.bytes()));
-    // A file that is open for writing may not be run.
-    entry.file =
-        Fd(check(open(path_of(copy).c_str(), O_RDONLY | O_CLOEXEC), "cannot copy the program"));
+    entry.file = make_memory_program("rlrun-program", text_of(stored.bytes()));
     entry.modified = modified_at(entry.file);
     entry.is_copy = true;
     outcome = entry.executable();
@@ -85,6 +79,8 @@ void Executables::on_opened(DriverId driver, std::size_t size, wire::Reader answ
   for (const Waiter& waiter : std::exchange(entry.waiters, {})) waiter(outcome);
 }
 
-void Executables::forget(DriverId driver) { entries_.erase(driver); }
+void Executables::forget(const HasEnded& has_ended) {
+  std::erase_if(entries_, [&](const auto& entry) { return has_ended(entry.first); });
+}
 
 }  // namespace rlrun::node

@@ -10,6 +10,7 @@
 
 #include "base/fd.hpp"
 #include "runtime/link/requester.hpp"
+#include "runtime/node/processes.hpp"
 
 namespace rlrun::node {
 
@@ -27,7 +28,7 @@ class Executables {
 
   /// Takes the file at the driver's path if it has the right hash, and else a copy from the store.
   void obtain(DriverId driver, wire::Program::Reader program, Waiter waiter);
-  void forget(DriverId driver);
+  void forget(const HasEnded& has_ended);
 
  private:
   struct Entry {

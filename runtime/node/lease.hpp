@@ -1,43 +1,60 @@
-// A node's membership of its cluster. It is a service of its own, which never touches a disk, so
-// that no load can delay a heartbeat (S3).
+// A node's membership of its cluster. It is a service of its own, with a link of its own, and never
+// touches a disk, so that no load can delay a heartbeat (S3).
+//
+// The lease runs from the sending of the last heartbeat that was answered, and ends a little before
+// the head's count, which can only have begun later. That margin is for killing the workers (S2).
 #pragma once
 
-#include <functional>
-#include <optional>
-
-#include "runtime/link/links.hpp"
+#include "runtime/link/requester.hpp"
 
 namespace rlrun::node {
 
-class Lease final : link::Handler {
+/// How a daemon ends. These are its exit statuses.
+enum class Ending {
+  orderly = 0,
+  cut_off = 4,     ///< Another daemon may be let in.
+  no_cluster = 3,  ///< It could not join, or the head has ended.
+};
+
+class Lease final {
  public:
   class Listener {
    public:
     virtual ~Listener() = default;
-    virtual void on_joined(LinkId head, wire::Kept<wire::ClusterInfo> cluster) = 0;
-    virtual void on_head_message(wire::Kept<wire::Message> message) = 0;
-    /// Comes once. Without a `failure`, the cluster has ended in order.
-    virtual void on_end(const std::optional<std::string>& failure) = 0;
+    /// Workers must be killed at `end`, and be dead by `limit`, unless this comes again before.
+    virtual void on_renewed(TimePoint end, TimePoint limit) = 0;
+    virtual void on_joined(wire::Kept<wire::ClusterInfo> cluster) = 0;
+    /// Comes once.
+    virtual void on_end(Ending ending, const std::string& why) = 0;
   };
 
-  Lease(link::Io& io, Listener& listener) : io_(io), listener_(listener) {}
+  Lease(link::Io& io, const Address& head, Listener& listener);
 
-  void join(const Address& head, wire::Join::Reader node);
-  void end(const std::optional<std::string>& failure);
+  /// Tries for as long as `patience`.
+  void join(wire::Kept<wire::Join> node, Duration patience);
+  void end(Ending ending, const std::string& why);
+  /// After the end, once no worker is left: the head need not wait for the lease to run out.
+  void leave();
 
  private:
-  void on_message(LinkId link, wire::Reader message) override;
-  void on_closed(LinkId link, const Failure& why) override;
+  void send_join();
+  void on_message(wire::Reader message);
+  void on_joined(wire::ClusterInfo::Reader cluster, TimePoint asked);
+  void renew(TimePoint asked);
+  [[nodiscard]] TimePoint end_after(TimePoint asked) const;
   void beat();
   void watch();
 
   link::Io& io_;
+  link::Requester head_;
   Listener& listener_;
-  LinkId head_{};
+  wire::Kept<wire::Join> node_;
   Duration timeout_{};
-  /// When the last answered heartbeat was sent: the head's count can only have begun later.
-  TimePoint renewed_{};
-  bool ended_ = false;
+  std::optional<TimePoint> end_;    ///< Set once it has joined.
+  std::optional<std::string> why_;  ///< Set once it has ended.
 };
+
+/// Such as "the head at 10.0.0.1:4000".
+std::string describe_head(const Address& head);
 
 }  // namespace rlrun::node

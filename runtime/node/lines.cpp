@@ -1,13 +1,11 @@
 #include "runtime/node/lines.hpp"
 
-#include <algorithm>
+#include "base/text.hpp"
 
 namespace rlrun::node {
 namespace {
 
 constexpr std::size_t kMaxLineBytes = std::size_t{64} << 10U;
-constexpr std::size_t kLastBytes = 2048;
-constexpr std::ptrdiff_t kLastLines = 5;
 
 }  // namespace
 
@@ -26,11 +24,7 @@ std::string Lines::finish() {
 std::string Lines::take(std::size_t length) {
   std::string lines = unfinished_.substr(0, length);
   unfinished_.erase(0, length);
-  last_ += lines;
-  last_.erase(0, last_.size() - std::min(last_.size(), kLastBytes));
-  for (auto count = std::ranges::count(last_, '\n'); count > kLastLines; --count) {
-    last_.erase(0, last_.find('\n') + 1);
-  }
+  add_to_last_lines(last_, lines);
   return lines;
 }
 

@@ -7,16 +7,34 @@
 
 #include <csignal>
 
+#include "base/files.hpp"
 #include "base/text.hpp"
 #include "runtime/node/binding.hpp"
 #include "runtime/node/worker_environment.hpp"
+#include "runtime/wire/worker_files.hpp"
 
 namespace rlrun::node {
 namespace {
 
-constexpr int kBriefFd = 3;
-/// A worker's own children may outlive it and go on writing.
-constexpr int kMaxReadsAfterExit = 32;
+/// What a pipe can hold.
+constexpr int kMaxReadsAtOnce = 16;
+
+std::uint64_t oom_kills() {
+  try {
+    return OomWatch::count_in(read_file("/proc/vmstat"));
+  } catch (const Error&) {
+    return 0;  // Such deaths are then told as plain SIGKILLs.
+  }
+}
+
+std::vector<CallId> read_running_calls(const Fd& file) {
+  std::vector<CallId> calls;
+  CallId call;
+  for (off_t at = 0; pread(file.get(), &call, sizeof call, at) == sizeof call; at += sizeof call) {
+    if (call.request != 0) calls.push_back(call);
+  }
+  return calls;
+}
 
 Fd write_brief(wire::WorkerBrief::Reader brief) {
   capnp::MallocMessageBuilder message;
@@ -25,16 +43,27 @@ Fd write_brief(wire::WorkerBrief::Reader brief) {
   return make_memory_file("rlrun-brief", wire::view(words.asBytes()));
 }
 
-Child spawn_near_its_gpus(const Command& command, wire::StartWorker::Reader start,
-                          std::vector<placement::Gpu> gpus) {
+std::vector<placement::Gpu> own_gpus(wire::StartWorker::Reader start,
+                                     std::vector<placement::Gpu> gpus) {
   const std::vector<std::string> own = wire::read(start.getGpuIds());
   std::erase_if(
       gpus, [&](const placement::Gpu& gpu) { return std::ranges::find(own, gpu.id) == own.end(); });
-  const Binding binding(gpus, start.getCpus());
-  return Child::spawn(command);
+  return gpus;
 }
 
 }  // namespace
+
+LocalProcesses::LocalProcesses(service::Server& server, link::Io& io, Site site)
+    : server_(server),
+      io_(io),
+      site_(std::move(site)),
+      executables_(io, site_.daemon),
+      oom_watch_(oom_kills()) {}
+
+void LocalProcesses::set_lease(TimePoint end, TimePoint limit) {
+  wardens_.set_lease(end, limit);
+  io_.post([this] { oom_watch_.sample(io_.now(), oom_kills()); });
+}
 
 void LocalProcesses::start(wire::Kept<wire::WorkerBrief> brief, Listener& listener) {
   const ActorId actor{brief->getStart().getActor()};
@@ -63,9 +92,8 @@ void LocalProcesses::launch(const ProcessPtr& process, wire::WorkerBrief::Reader
   Command command{
       .arguments = wire::read(program.getArguments()),
       .executable = executable.path,
-      .environment = worker_environment(brief.getStart(), current_environment(), site_.interface),
-      .own_session = true};
-  command.environment["RLRUN_WORKER"] = std::to_string(kBriefFd);
+      .environment = worker_environment(brief.getStart(), current_environment(), site_.interface)};
+  command.environment["RLRUN_WORKER"] = std::to_string(wire::kBriefFd);
   if (executable.is_copy) {
     command.environment["LD_LIBRARY_PATH"] = wire::read(program.getLibraryPath());
   }
@@ -83,13 +111,18 @@ void LocalProcesses::launch(const ProcessPtr& process, wire::WorkerBrief::Reader
 
   const Fd nothing(check(open("/dev/null", O_RDONLY | O_CLOEXEC), "cannot open /dev/null"));
   const Fd brief_file = write_brief(brief);
+  process->running_calls = make_memory_file(
+      "rlrun-calls", std::string(sizeof(CallId) * brief.getStart().getConcurrency(), '\0'));
   std::array pipes{make_pipe(), make_pipe()};
   command.descriptors = {{STDIN_FILENO, nothing.get()},
                          {STDOUT_FILENO, pipes[0].write.get()},
                          {STDERR_FILENO, pipes[1].write.get()},
-                         {kBriefFd, brief_file.get()}};
-  const Child& child =
-      process->child.emplace(spawn_near_its_gpus(command, brief.getStart(), site_.gpus));
+                         {wire::kBriefFd, brief_file.get()},
+                         {wire::kRunningCallsFd, process->running_calls.get()}};
+  const Tree& tree = [&]() -> const Tree& {
+    const Binding binding(own_gpus(brief.getStart(), site_.gpus), brief.getStart().getCpus());
+    return process->tree.emplace(wardens_, std::move(command));
+  }();
 
   for (const Stream stream : {Stream::out, Stream::err}) {
     Fd& pipe = pipes.at(raw(stream)).read;
@@ -97,11 +130,11 @@ void LocalProcesses::launch(const ProcessPtr& process, wire::WorkerBrief::Reader
     process->output.at(raw(stream)).pipe = std::move(pipe);
     watch_output(process, stream);
   }
-  server_.when_readable(child.pidfd(), io_, [this, weak = std::weak_ptr(process)] {
+  server_.when_readable(tree.fd(), io_, [this, weak = std::weak_ptr(process)] {
     const ProcessPtr ended = weak.lock();
-    if (ended && ended->child) finish(ended->actor, ended->child->wait().describe());
+    if (ended && ended->tree) finish(ended->actor, explain(*ended, ended->tree->wait()));
   });
-  process->listener.on_started(process->actor, child.pid(), port);
+  process->listener.on_started(process->actor, tree.worker(), port);
 }
 
 void LocalProcesses::watch_output(const ProcessPtr& process, Stream stream) {
@@ -137,19 +170,37 @@ void LocalProcesses::hold_output(ActorId actor, bool held) {
 void LocalProcesses::kill(ActorId actor) {
   const auto found = processes_.find(actor);
   if (found == processes_.end()) return;
-  if (const auto& child = found->second->child) return child->signal(SIGKILL);
+  found->second->killed = true;
+  if (auto& tree = found->second->tree) return tree->kill();
   Listener& listener = found->second->listener;
   processes_.erase(found);
-  io_.post([&listener, actor] { listener.on_exit(actor, "was stopped before it started"); });
+  io_.post([&listener, actor] { listener.on_exit(actor, "was stopped before it started", {}); });
+}
+
+void LocalProcesses::drain_output(ActorId actor) {
+  const auto found = processes_.find(actor);
+  if (found == processes_.end()) return;
+  Process& process = *found->second;
+  for (int reads = 0; reads < kMaxReadsAtOnce && !process.held && read_output(process, Stream::err);
+       ++reads) {
+  }
+}
+
+std::string LocalProcesses::explain(const Process& process, const Tree::End& end) {
+  if (end.fenced) return "was killed because its node's lease had run out";
+  if (end.status.signal == SIGKILL && !process.killed && oom_watch_.claim(oom_kills())) {
+    return "ran out of memory, and the kernel killed it";
+  }
+  return end.status.describe();
 }
 
 void LocalProcesses::finish(ActorId actor, const std::string& how) {
   const ProcessPtr process = std::move(processes_.extract(actor).mapped());
   for (const Stream stream : {Stream::out, Stream::err}) {
-    for (int reads = 0; reads < kMaxReadsAfterExit && read_output(*process, stream); ++reads) {
+    for (int reads = 0; reads < kMaxReadsAtOnce && read_output(*process, stream); ++reads) {
     }
   }
-  process->listener.on_exit(actor, how);
+  process->listener.on_exit(actor, how, read_running_calls(process->running_calls));
 }
 
 }  // namespace rlrun::node

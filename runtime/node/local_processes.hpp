@@ -6,9 +6,10 @@
 #include <memory>
 #include <optional>
 
-#include "base/child.hpp"
 #include "runtime/node/executables.hpp"
+#include "runtime/node/oom_watch.hpp"
 #include "runtime/node/processes.hpp"
+#include "runtime/node/wardens.hpp"
 #include "runtime/service/server.hpp"
 
 namespace rlrun::node {
@@ -22,13 +23,14 @@ class LocalProcesses final : public Processes {
   };
 
   /// It runs in the service `io`.
-  LocalProcesses(service::Server& server, link::Io& io, Site site)
-      : server_(server), io_(io), site_(std::move(site)), executables_(io, site_.daemon) {}
+  LocalProcesses(service::Server& server, link::Io& io, Site site);
 
   void start(wire::Kept<wire::WorkerBrief> brief, Listener& listener) override;
   void kill(ActorId actor) override;
   void hold_output(ActorId actor, bool held) override;
-  void on_driver_ended(DriverId driver) override { executables_.forget(driver); }
+  void drain_output(ActorId actor) override;
+  void forget_drivers(const HasEnded& has_ended) override { executables_.forget(has_ended); }
+  void set_lease(TimePoint end, TimePoint limit) override;
 
  private:
   struct Output {
@@ -38,7 +40,9 @@ class LocalProcesses final : public Processes {
   struct Process {
     ActorId actor;
     Listener& listener;
-    std::optional<Child> child{};
+    std::optional<Tree> tree{};
+    bool killed = false;
+    Fd running_calls{};
     std::array<Output, 2> output{};  ///< By `Stream`.
     bool held = false;
     Fd port{};
@@ -50,12 +54,15 @@ class LocalProcesses final : public Processes {
   void watch_output(const ProcessPtr& process, Stream stream);
   /// False if there was nothing.
   static bool read_output(Process& process, Stream stream);
+  std::string explain(const Process& process, const Tree::End& end);
   void finish(ActorId actor, const std::string& how);
 
   service::Server& server_;
   link::Io& io_;
   Site site_;
   Executables executables_;
+  Wardens wardens_;
+  OomWatch oom_watch_;
   std::map<ActorId, ProcessPtr> processes_;
 };
 

@@ -4,12 +4,13 @@
 #include <string>
 #include <string_view>
 
-#include "base/ids.hpp"
-#include "runtime/wire/frame.hpp"
+#include "base/clock.hpp"
+#include "runtime/wire/convert.hpp"
 
 namespace rlrun::node {
 
 enum class Stream { out, err };
+using HasEnded = std::function<bool(DriverId)>;
 
 /// None of these calls its listener before it returns.
 class Processes {
@@ -20,8 +21,10 @@ class Processes {
     /// `port` is set for the first rank of a collective group.
     virtual void on_started(ActorId actor, int pid, std::uint16_t port) = 0;
     virtual void on_output(ActorId actor, Stream stream, std::string_view bytes) = 0;
-    /// Comes once for each `start`, after all output. `how` is such as "died of SIGKILL".
-    virtual void on_exit(ActorId actor, const std::string& how) = 0;
+    /// Comes once for each `start`, after all output, when the worker's whole process tree is gone
+    /// (P3). `how` is such as "died of SIGKILL".
+    virtual void on_exit(ActorId actor, const std::string& how,
+                         const std::vector<CallId>& running) = 0;
   };
 
   virtual ~Processes() = default;
@@ -29,7 +32,12 @@ class Processes {
   virtual void kill(ActorId actor) = 0;
   /// While it is held, a worker that writes will wait.
   virtual void hold_output(ActorId actor, bool held) = 0;
-  virtual void on_driver_ended(DriverId driver) = 0;
+  /// Passes on what it has written so far, unless that is held. It does call the listener.
+  virtual void drain_output(ActorId actor) = 0;
+  virtual void forget_drivers(const HasEnded& has_ended) = 0;
+  /// Every worker is killed at `end`, and dead by `limit`, even if the daemon is stopped. Any
+  /// service may call this.
+  virtual void set_lease(TimePoint end, TimePoint limit) = 0;
 };
 
 }  // namespace rlrun::node

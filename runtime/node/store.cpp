@@ -24,31 +24,18 @@ const Failure& gone() {
 Store::Store(link::Io& io, StoreSpec spec, objectstore::Transport* transport)
     : io_(io),
       spec_(std::move(spec)),
-      directory_(
-          io, spec_.head, link::Target::directory,
-          spec_.head.host.empty() ? "the head" : "the head at " + spec_.head.host_and_port()),
+      directory_(io, spec_.head, link::Target::directory, "the head"),
       shelf_(spec_.shelf,
              [this](ObjectId id) {
                directory_.tell([&](wire::Builder message) { message.setCopyDropped(raw(id)); });
              }),
       supplier_(io, shelf_, transport),
       fetcher_(io, directory_, transport, *this, spec_.fetch_patience) {
+  // The lease decides when the head is lost.
+  directory_.set_patience(forever);
+  directory_.introduce_as(link::store_client(spec_.node));
   directory_.on_notice([this](wire::Reader message) { on_directory_message(message); });
   io_.accept(link::Target::store, *this);
-}
-
-void Store::enrol(std::function<void(const std::optional<Failure>&)> done) {
-  directory_.ask(
-      [&](wire::Builder message) {
-        auto info = message.initStoreInfo();
-        info.setNode(raw(spec_.node));
-        info.setHostname(wire::text(spec_.shelf.hostname));
-        wire::write(info.initAddress(), spec_.address);
-        info.setHostsHead(spec_.hosts_head);
-      },
-      [done = std::move(done)](wire::Reader answer) {
-        done(answer.isFailure() ? std::optional(wire::read(answer.getFailure())) : std::nullopt);
-      });
 }
 
 void Store::on_message(LinkId link, wire::Reader message) {
@@ -91,12 +78,9 @@ void Store::on_closed(LinkId link, const Failure& /*why*/) {
 }
 
 void Store::on_directory_message(wire::Reader message) {
-  const auto answer = [this, request = message.getRequest()](const link::Requester::Build& build) {
-    directory_.tell([&](wire::Builder reply) {
-      reply.setRequest(request);
-      build(reply);
-    });
-  };
+  const auto answer = [this, asker = directory_.asker_of(message)](
+                          const link::Requester::Build& build) { asker.answer(io_, build); };
+  if (message.isGetInventory()) send_inventory();
   if (message.isFree()) free(ObjectId{message.getFree()});
   if (message.isPromote()) shelf_.promote(ObjectId{message.getPromote()});
   if (message.isGetStoredBytes()) {
@@ -110,6 +94,18 @@ void Store::on_directory_message(wire::Reader message) {
              });
            });
   }
+}
+
+void Store::send_inventory() {
+  const std::map<ObjectId, std::size_t> whole = shelf_.inventory();
+  directory_.tell([&](wire::Builder message) {
+    auto list = message.initInventory(whole.size());
+    unsigned index = 0;
+    for (const auto& [id, size] : whole) {
+      list[index].setId(raw(id));
+      list[index++].setSize(size);
+    }
+  });
 }
 
 void Store::lend(const link::ReplyTo& asker, ObjectId id,

@@ -16,9 +16,7 @@ namespace rlrun::node {
 
 struct StoreSpec {
   NodeId node{};
-  Address address{};
   Address head{};
-  bool hosts_head = false;
   objectstore::ShelfSpec shelf;
   Duration fetch_patience{};
 };
@@ -28,8 +26,9 @@ class Store final : link::Handler, Fetcher::Listener {
   /// Without a `transport`, chunks go over links.
   Store(link::Io& io, StoreSpec spec, objectstore::Transport* transport);
 
-  /// Makes itself known to the directory, which must happen before the node takes work.
-  void enrol(std::function<void(const std::optional<Failure>&)> done);
+  /// Once its node has joined.
+  void enrol() { directory_.open(); }
+  [[nodiscard]] const objectstore::Shelf& shelf() const { return shelf_; }
 
  private:
   using Waiter = std::function<void(const std::optional<Failure>&)>;
@@ -37,6 +36,7 @@ class Store final : link::Handler, Fetcher::Listener {
   void on_message(LinkId link, wire::Reader message) override;
   void on_closed(LinkId link, const Failure& why) override;
   void on_directory_message(wire::Reader message);
+  void send_inventory();
   void on_filled(ObjectId id, std::size_t bytes) override;
   void on_fetched(ObjectId id, const std::optional<Failure>& failure) override;
 

@@ -2,12 +2,14 @@
 //
 // 1. A worker's exit is reported after all of its output.
 // 2. Output that its driver has yet to take is bounded: past that, the worker waits.
+// 3. The head may tell it twice to start an incarnation, which is started once.
 #pragma once
 
 #include <array>
 #include <map>
+#include <set>
 
-#include "runtime/link/links.hpp"
+#include "runtime/link/requester.hpp"
 #include "runtime/node/lines.hpp"
 #include "runtime/node/processes.hpp"
 
@@ -15,11 +17,16 @@ namespace rlrun::node {
 
 class Workers final : link::Handler, Processes::Listener {
  public:
-  /// `key` is the one that opens the cluster's links.
-  Workers(link::Io& io, Processes& processes, wire::Kept<wire::Join> node, std::string key);
+  struct Spec {
+    wire::Kept<wire::Join> node;
+    Address head;
+    std::string key;  ///< The one that opens the cluster's links.
+    std::function<void(const HasEnded&)> on_drivers_ended;
+  };
 
-  void on_joined(LinkId head, wire::Kept<wire::ClusterInfo> cluster);
-  void on_head_message(wire::Reader message);
+  Workers(link::Io& io, Processes& processes, Spec spec);
+
+  void on_joined(wire::Kept<wire::ClusterInfo> cluster);
   /// Runs `done` once every worker is gone.
   void kill_all(Action done);
 
@@ -27,28 +34,35 @@ class Workers final : link::Handler, Processes::Listener {
   struct Worker {
     std::string name;
     DriverId driver{};
+    int incarnation = 0;
     std::array<Lines, 2> output{};  ///< By `Stream`.
     std::size_t untaken = 0;
     std::string own_account{};  ///< What it said of its end beforehand.
+    bool overdue = false;
   };
 
   void on_message(LinkId link, wire::Reader message) override;
   void on_closed(LinkId /*link*/, const Failure& /*why*/) override {}
   void on_started(ActorId actor, int pid, std::uint16_t port) override;
   void on_output(ActorId actor, Stream stream, std::string_view bytes) override;
-  void on_exit(ActorId actor, const std::string& how) override;
+  void on_exit(ActorId actor, const std::string& how, const std::vector<CallId>& running) override;
 
+  void on_head_message(wire::Reader message);
   void start(wire::StartWorker::Reader start);
+  void stop(ActorId actor, int incarnation);
+  void report(
+      ActorId actor, const Worker& worker,
+      const std::function<void(wire::WorkerReport::Builder)>& fill, Action heard = [] {});
   void forward(ActorId actor, Worker& worker, Stream stream, const std::string& lines);
-  void on_taken(ActorId actor, std::size_t bytes);
+  void on_taken(ActorId actor, Worker& worker, std::size_t bytes);
 
   link::Io& io_;
   Processes& processes_;
-  wire::Kept<wire::Join> node_;
-  std::string key_;
-  LinkId head_{};
+  Spec spec_;
+  link::Requester head_;
   wire::Kept<wire::ClusterInfo> cluster_;
   std::map<ActorId, Worker> workers_;
+  std::set<ClientId> exited_;  ///< Until the head has heard of it.
   Action on_all_gone_;
 };
 

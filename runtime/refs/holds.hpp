@@ -2,10 +2,12 @@
 //
 // 1. The head has this process on record for an object from before user code sees it until after
 //    the last `Hold` of it is gone.
-// 2. A sender keeps its own hold until the receiver is on record.
+// 2. A sender keeps its own hold until the receiver is on record. If it dies first, the receiver's
+//    hold may miss, and then the message counts as never sent.
+// 3. Each new link to the head begins with all that this process holds.
 #pragma once
 
-#include <deque>
+#include <map>
 #include <memory>
 #include <unordered_map>
 #include <vector>
@@ -17,7 +19,8 @@ namespace rlrun::refs {
 struct Hold {
   ObjectId id{};
   std::size_t size = 0;
-  NodeId home{};  ///< Where it was made.
+  NodeId home{};        ///< Where it was made.
+  bool missed = false;  ///< The object had been freed when the head heard of this hold.
   /// This process's mapping of the object, while anything uses it.
   std::weak_ptr<const void> view{};
 };
@@ -26,30 +29,40 @@ using HoldPtr = std::shared_ptr<Hold>;
 
 class Holds {
  public:
-  /// `node` is this process's.
-  Holds(Clock& clock, link::Requester& directory, NodeId node)
-      : clock_(clock), directory_(directory), node_(node) {}
+  Holds(Clock& clock, link::Requester& directory, ClientId client);
 
-  /// For an object that is being made on this node.
-  HoldPtr announce(ObjectId id, std::size_t size);
+  /// For an object that is being made on `home`, this process's node.
+  HoldPtr announce(ObjectId id, std::size_t size, NodeId home);
   /// For an object that a message names. Follow it with `when_recorded`.
   HoldPtr adopt(ObjectId id, std::size_t size, NodeId home);
   /// Runs `action`, at once if it can, when the head knows of every hold made so far.
   void when_recorded(Action action);
 
  private:
-  void ask(const link::Requester::Build& build);
+  struct Entry {
+    std::weak_ptr<Hold> hold;  ///< Once it has expired, the release has yet to run.
+    std::size_t size = 0;
+    NodeId home{};
+    bool recorded = false;
+  };
+  struct Request {
+    /// Not released meanwhile, or sending the request again would hold them for good.
+    std::vector<HoldPtr> holds;
+    std::vector<Action> waiters{};
+  };
+
+  HoldPtr share(ObjectId id, Entry& entry);
+  void ask(std::vector<HoldPtr> holds, const link::Requester::Build& build);
+  void on_answer(std::uint64_t number, wire::Reader answer);
   void release(ObjectId id);
+  void describe(wire::Introduction::Builder to) const;
 
   Clock& clock_;
   link::Requester& directory_;
-  NodeId node_;
-  bool introduced_ = false;
-  std::unordered_map<ObjectId, std::weak_ptr<Hold>> held_;
-  std::vector<ObjectId> unsent_;
-
-  /// For each request that the head has yet to answer, what waits for it.
-  std::deque<std::vector<Action>> unanswered_;
+  std::unordered_map<ObjectId, Entry> held_;
+  std::vector<HoldPtr> unsent_;
+  std::map<std::uint64_t, Request> unanswered_;
+  std::uint64_t last_request_ = 0;
 };
 
 }  // namespace rlrun::refs

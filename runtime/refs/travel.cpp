@@ -80,6 +80,11 @@ Value read(wire::Value::Reader from, Holds& holds) {
   return value;
 }
 
+bool has_missed(const Value& value) {
+  return (value.object && value.object->missed) ||
+         std::ranges::any_of(value.refs, [](const auto& ref) { return has_missed(ref->value()); });
+}
+
 bool has_objects(const Value& value) {
   return value.object != nullptr ||
          std::ranges::any_of(value.refs, [](const auto& ref) { return has_objects(ref->value()); });

@@ -18,5 +18,7 @@ void write(wire::Value::Builder to, const Value& value, IdSource& ids);
 Value read(wire::Value::Reader from, Holds& holds);
 
 bool has_objects(const Value& value);
+/// After that wait: whether one of its objects was freed on the way, because its sender is gone.
+bool has_missed(const Value& value);
 
 }  // namespace rlrun::refs

@@ -21,18 +21,32 @@ namespace {
 /// One for each service of a process, so that none waits for another's disk.
 constexpr int kThreads = 4;
 
-caf::behavior run_actions(caf::event_based_actor* /*self*/, const std::atomic<bool>* stopped) {
-  return {[stopped](const Action& action) {
+using OnError = std::function<void(const std::exception&)>;
+
+caf::behavior run_actions(caf::event_based_actor* /*self*/, const std::atomic<bool>* stopped,
+                          const OnError* on_error) {
+  return {[stopped, on_error](const Action& action) {
     if (*stopped) return;
     try {
       action();
     } catch (const std::exception& error) {
-      // Its state is unknown now. The cluster copes with a dead process, not with a confused one.
-      report(std::string("a service failed: ") + error.what());
-      _exit(1);
+      (*on_error)(error);
     }
   }};
 }
+
+/// Its state is unknown now. The cluster copes with a dead process, not with a confused one.
+[[noreturn]] void exit_after(const std::exception& error) {
+  report(std::string("a service failed: ") + error.what());
+  _exit(1);
+}
+
+struct OnErrors {
+  OnError in_action = exit_after;
+  OnError in_message = [](const std::exception& error) {
+    report(std::string("closing a link after a bad message: ") + error.what());
+  };
+};
 
 [[noreturn]] void exit_for_want_of_threads() {
   report(describe_failed_start("cannot start a thread", EAGAIN));
@@ -42,14 +56,15 @@ caf::behavior run_actions(caf::event_based_actor* /*self*/, const std::atomic<bo
 /// Carries a link's events from the thread that reads it into a service's mailbox.
 class Relay final : public link::Handler {
  public:
-  Relay(link::Io& service, link::Handler& handler) : service_(service), handler_(handler) {}
+  Relay(link::Io& service, link::Handler& handler, const OnError& on_error)
+      : service_(service), handler_(handler), on_error_(on_error) {}
 
   void on_message(LinkId link, wire::Reader message) override {
     service_.post([this, link, kept = wire::keep(message)] {
       try {
         handler_.on_message(link, *kept);
       } catch (const std::exception& error) {
-        report(std::string("closing a link after a bad message: ") + error.what());
+        on_error_(error);
         service_.close(link);
       }
     });
@@ -62,12 +77,16 @@ class Relay final : public link::Handler {
  private:
   link::Io& service_;
   link::Handler& handler_;
+  const OnError& on_error_;
 };
 
 class Service final : public link::Io {
  public:
-  Service(caf::actor_system& system, link::Links& links, const std::atomic<bool>& stopped)
-      : system_(system), links_(links), actor_(system.spawn(run_actions, &stopped)) {}
+  Service(caf::actor_system& system, link::Links& links, const OnErrors& on_errors)
+      : system_(system),
+        links_(links),
+        on_errors_(on_errors),
+        actor_(system.spawn<caf::hidden>(run_actions, &stopped_, &on_errors.in_action)) {}
 
   LinkId connect(const Address& address, link::Target target, link::Handler& handler) override {
     return links_.connect(address, target, relay_to(handler));
@@ -83,18 +102,27 @@ class Service final : public link::Io {
   [[nodiscard]] TimePoint now() const override { return system_.clock().now(); }
   void after(Duration delay, Action action) override {
     system_.clock().schedule_message(
-        now() + delay, caf::actor_cast<caf::strong_actor_ptr>(actor_),
+        later(now(), delay), caf::actor_cast<caf::strong_actor_ptr>(actor_),
         caf::make_mailbox_element(nullptr, caf::make_message_id(), {}, std::move(action)));
   }
   void post(Action action) override { caf::anon_send(actor_, std::move(action)); }
 
+  void stop() { stopped_ = true; }
+  /// It must outlive the system, whose actor looks at it, but may not keep that actor for so long.
+  void retire() {
+    stop();
+    actor_ = nullptr;
+  }
+
  private:
   Relay& relay_to(link::Handler& handler) {
-    return relays_.try_emplace(&handler, *this, handler).first->second;
+    return relays_.try_emplace(&handler, *this, handler, on_errors_.in_message).first->second;
   }
 
   caf::actor_system& system_;
   link::Links& links_;
+  const OnErrors& on_errors_;
+  std::atomic<bool> stopped_ = false;
   caf::actor actor_;
   std::map<link::Handler*, Relay> relays_;
 };
@@ -113,36 +141,60 @@ struct Config : caf::actor_system_config {
 }  // namespace
 
 struct Host::State {
-  State(link::Links& all_links, Mode mode) : links(all_links), config(mode), system(config) {
+  explicit State(Mode mode) : config(mode), system(config) {
     system.await_actors_before_shutdown(false);
+    if (mode == Mode::threads) return;
+    const OnError keep = [this](const auto& /*error*/) { thrown = std::current_exception(); };
+    on_errors = {keep, keep};
+    // It would begin at the real time, and no two runs would be alike.
+    by_hand().clock().current_time = TimePoint(std::chrono::hours(1));
   }
 
   caf::scheduler::test_coordinator& by_hand() {
-    return dynamic_cast<caf::scheduler::test_coordinator&>(system.scheduler());
+    return static_cast<caf::scheduler::test_coordinator&>(system.scheduler());
   }
 
-  link::Links& links;
-  /// CAF fires the timers that are left when it shuts down, and their services are gone by then.
-  std::atomic<bool> stopped = false;
+  OnErrors on_errors;
+  std::exception_ptr thrown;
+  std::list<Service> services;
   Config config;
   caf::actor_system system;
-  std::list<Service> services;
 };
 
-Host::Host(link::Links& links, Mode mode) {
+Host::Host(Mode mode) {
   // If one of its threads does not start, CAF throws, and crashes while it unwinds. On a thread
   // with no handler, nothing is unwound.
   const auto usual = std::set_terminate(exit_for_want_of_threads);
-  start_thread("rlrun-service", [&] { state_ = std::make_unique<State>(links, mode); }).join();
+  start_thread("rlrun-service", [&] { state_ = std::make_unique<State>(mode); }).join();
   std::set_terminate(usual);
 }
-Host::~Host() { state_->stopped = true; }
 
-link::Io& Host::add_service() {
-  return state_->services.emplace_back(state_->system, state_->links, state_->stopped);
+Host::~Host() {
+  // CAF fires the timers that are left when it shuts down.
+  for (Service& service : state_->services) service.retire();
 }
 
-bool Host::run() { return state_->by_hand().run() > 0; }
+link::Io& Host::add_service(link::Links& links) {
+  return state_->services.emplace_back(state_->system, links, state_->on_errors);
+}
+
+void Host::stop(link::Io& service) { static_cast<Service&>(service).stop(); }
+
+bool Host::step(std::uint64_t pick) {
+  auto& jobs = state_->by_hand().jobs;
+  if (jobs.empty()) return false;
+  std::swap(jobs.front(), jobs[pick % jobs.size()]);
+  state_->by_hand().run_once();
+  if (state_->thrown) std::rethrow_exception(std::exchange(state_->thrown, nullptr));
+  return true;
+}
+
+TimePoint Host::now() const { return state_->by_hand().clock().now(); }
+
+TimePoint Host::next_timer() const {
+  const auto& timers = state_->by_hand().clock().schedule();
+  return timers.empty() ? kNever : timers.begin()->first;
+}
 
 void Host::advance(Duration time) { state_->by_hand().advance_time(time); }
 

@@ -5,7 +5,7 @@
 namespace rlrun::service {
 
 Server::Server(link::Credentials credentials)
-    : loop_(std::move(credentials)), host_(*this, Host::Mode::threads) {}
+    : loop_(std::move(credentials)), host_(Host::Mode::threads) {}
 
 void Server::when_readable(int fd, Clock& service, Action action) {
   const auto lock = loop_.lock();

@@ -16,7 +16,7 @@ class Server final : link::Links {
     return *new Server(std::move(credentials));
   }
 
-  link::Io& add_service() { return host_.add_service(); }
+  link::Io& add_service() { return host_.add_service(*this); }
   /// Runs `action` once, in `service`, when `fd` is readable.
   void when_readable(int fd, Clock& service, Action action);
 

@@ -48,6 +48,11 @@ struct Failure {
   text @1 :Text;
 }
 
+struct CallId {
+  caller @0 :UInt64;
+  request @1 :UInt64;
+}
+
 struct Value {
   # An encoded C++ value: `bytes`, or the stored `object` of `size` bytes if that is set.
   bytes @0 :Data;

@@ -9,6 +9,7 @@ struct ClusterInfo {
   name @1 :Text;
   head @2 :Common.Address;
   nodeTimeout @3 :Int64;  # Nanoseconds; 0 is none.
+  headPid @4 :Int32;
 }
 
 struct Join {
@@ -19,6 +20,19 @@ struct Join {
   transport @4 :Text;
   pid @5 :Int32;
   networkSwitch @6 :Text;
+  launcher @7 :UInt64;  # The same for all daemons that one launcher starts,
+  attempt @8 :UInt32;   # each after all processes of the one before it are gone.
+}
+
+struct OpenDriver {
+  client @0 :UInt64;
+  machine @1 :Text;
+}
+
+struct LiveDrivers {
+  # Every driver up to `last` that is not among `ids` has ended.
+  ids @0 :List(UInt64);
+  last @1 :UInt64;
 }
 
 struct DriverInfo {
@@ -56,6 +70,44 @@ struct Spawn {
   collective @12 :Bool;
   depth @13 :Int32;      # For tasks: 1, plus that of the task that asks.
   firstLease @14 :Bool;  # For tasks that have no worker yet.
+  snapshot @15 :Bool;
+  detached @16 :Bool;
+  callLimit @17 :Int64;  # Nanoseconds; 0 is none.
+  maker @18 :UInt64;        # The actor or the task that asks, the same in all its incarnations.
+  makerClient @19 :UInt64;
+  makerRestarted @20 :Bool;
+}
+
+struct Snapshot {
+  # An actor's state after a call, and what it needs to run no call twice.
+  actor @0 :UInt64;
+  number @1 :UInt64;  # Counts up, across incarnations.
+  state @2 :Common.Value;
+  callers @3 :List(Caller);
+
+  struct Caller {
+    client @0 :UInt64;
+    last @1 :UInt64;  # The request of its last call that is in the state.
+    answers @2 :List(Answer);  # Those that it has yet to acknowledge.
+  }
+
+  struct Answer {
+    request @0 :UInt64;
+    union {
+      value @1 :Common.Value;
+      failure @2 :Common.Failure;
+    }
+  }
+}
+
+struct Incarnation {
+  actor @0 :UInt64;
+  number @1 :Int32;
+}
+
+struct Restart {
+  actor @0 :UInt64;
+  nonce @1 :UInt64;  # Tells a request that is sent again from a new one.
 }
 
 struct Reserve {
@@ -64,6 +116,7 @@ struct Reserve {
   bundles @2 :List(Common.Resources);
   strategy @3 :Strategy;
   labels @4 :List(Common.Pair);
+  node @5 :UInt64;
 
   enum Strategy {
     pack @0;
@@ -93,6 +146,7 @@ struct Supervise {
   maxRestarts @3 :Int32;
   within @4 :Int64;
   backoff @5 :Int64;
+  parent @6 :UInt64;
 
   enum Strategy {
     oneForOne @0;
@@ -113,9 +167,10 @@ struct ActorState {
   retry @8 :Bool;
   lastDeath @9 :Text;
   waitsFor @10 :Text;
-  diedFirst @11 :Bool;  # The last death began with this actor, not with a sibling or a node.
+  blamed @11 :List(Common.CallId);  # The calls that were running, if the last death began here.
   concurrency @12 :Int32 = 1;
   recalled @13 :Bool;  # A leased worker whose resources another needs.
+  snapshot @14 :Bool;
 
   enum Phase {
     pending @0;
@@ -141,6 +196,9 @@ struct StartWorker {
   concurrency @11 :Int32 = 1;
   depth @12 :Int32;
   collective @13 :Bool;  # If the environment has no MASTER_PORT, the daemon reserves one.
+  saves @14 :Bool;
+  snapshot @15 :Snapshot;  # The last one, if there is any.
+  callLimit @16 :Int64;
 }
 
 struct WorkerBrief {
@@ -152,16 +210,25 @@ struct WorkerBrief {
 
 struct WorkerReport {
   actor @0 :UInt64;
+  incarnation @1 :Int32;
   union {
-    started @1 :Int32;  # Its process id.
-    ready @2 :Common.Address;
-    failing @3 :Text;  # From the worker to its daemon: why it is about to exit.
-    exited :group {
-      how @4 :Text;
-      lastLines @5 :Text;
+    started :group {
+      pid @2 :Int32;
+      port @3 :UInt16;  # If the daemon reserved one.
     }
+    ready @4 :Common.Address;
+    exited :group {
+      how @5 :Text;
+      lastLines @6 :Text;
+      running @7 :List(Common.CallId);
+      overdue @8 :Bool;
+    }
+
+    # From the worker to its daemon alone, which answers with its last lines.
+    running @9 :Void;   # A call has thrown.
+    failing @10 :Text;  # Why it is about to exit.
+    stuck @11 :Text;    # The call for which it is to be killed.
   }
-  port @6 :UInt16;  # With `started`, if the daemon reserved one.
 }
 
 struct Output {
@@ -174,7 +241,7 @@ struct Output {
 }
 
 struct OutputTaken {
-  actor @0 :UInt64;
+  actor @0 :UInt64;  # 0 is all output of all actors.
   node @1 :UInt64;
   bytes @2 :UInt64;
 }
@@ -184,6 +251,14 @@ struct Event {
   actor @1 :Text;
   node @2 :Text;
   text @3 :Text;
+}
+
+struct Summary {
+  # What has failed since the cluster began.
+  firstCause @0 :Text;
+  deaths @1 :UInt64;
+  lostNodes @2 :UInt64;
+  headRestarts @3 :UInt64;
 }
 
 struct NodeState {

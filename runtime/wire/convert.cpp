@@ -53,8 +53,9 @@ placement::Request read(Request::Reader from) {
 }
 
 placement::GroupRequest read(Reserve::Reader from) {
-  placement::GroupRequest request{
-      {}, static_cast<Placement>(from.getStrategy()), {.labels = read(from.getLabels())}};
+  placement::GroupRequest request{{},
+                                  static_cast<Placement>(from.getStrategy()),
+                                  {NodeId{from.getNode()}, read(from.getLabels())}};
   for (const auto bundle : from.getBundles()) request.bundles.push_back(read(bundle));
   return request;
 }
@@ -77,6 +78,27 @@ void write(capnp::List<Pair>::Builder to, const std::map<std::string, std::strin
     to[i].setKey(text(key));
     to[i++].setValue(text(value));
   }
+}
+
+std::vector<rlrun::CallId> read(capnp::List<CallId>::Reader from) {
+  std::vector<rlrun::CallId> calls;
+  for (const auto call : from) calls.push_back({ClientId{call.getCaller()}, call.getRequest()});
+  return calls;
+}
+
+void write(capnp::List<CallId>::Builder to, const std::vector<rlrun::CallId>& from) {
+  for (unsigned i = 0; i < from.size(); ++i) {
+    to[i].setCaller(raw(from[i].caller));
+    to[i].setRequest(from[i].request);
+  }
+}
+
+void write(Reserve::Builder to, const placement::GroupRequest& from) {
+  to.setStrategy(static_cast<Reserve::Strategy>(from.strategy));
+  to.setNode(raw(from.filter.node));
+  write(to.initLabels(from.filter.labels.size()), from.filter.labels);
+  auto bundles = to.initBundles(from.bundles.size());
+  for (unsigned i = 0; i < bundles.size(); ++i) write(bundles[i], from.bundles[i]);
 }
 
 void write(Address::Builder to, const rlrun::Address& from) {
@@ -138,6 +160,22 @@ std::vector<ObjectId> objects_in(Value::Reader value) {
     objects.insert(objects.end(), inner.begin(), inner.end());
   }
   return objects;
+}
+
+std::vector<ObjectId> objects_in(Snapshot::Reader snapshot) {
+  std::vector<ObjectId> objects = objects_in(snapshot.getState());
+  for (const auto caller : snapshot.getCallers()) {
+    for (const auto answer : caller.getAnswers()) {
+      if (!answer.isValue()) continue;
+      const std::vector<ObjectId> more = objects_in(answer.getValue());
+      objects.insert(objects.end(), more.begin(), more.end());
+    }
+  }
+  return objects;
+}
+
+Kept<Message> failure_message(const rlrun::Failure& failure) {
+  return build<Message>([&](Builder message) { write(message.initFailure(), failure); });
 }
 
 }  // namespace wire

@@ -28,6 +28,14 @@ struct Address {
   [[nodiscard]] std::string host_and_port() const;
 };
 
+/// One request of one client.
+struct CallId {
+  ClientId caller{};
+  std::uint64_t request = 0;
+
+  auto operator<=>(const CallId&) const = default;
+};
+
 namespace wire {
 
 inline capnp::Text::Reader text(const std::string& from) { return {from.c_str(), from.size()}; }
@@ -48,20 +56,24 @@ rlrun::Node read(Node::Reader from);
 placement::Request read(Request::Reader from);
 placement::GroupRequest read(Reserve::Reader from);
 placement::Offer read(Join::Reader from);
+std::vector<rlrun::CallId> read(capnp::List<CallId>::Reader from);
 
 /// Each list must have been initialised to the size of `from`.
 void write(capnp::List<capnp::Text>::Builder to, const std::vector<std::string>& from);
 void write(capnp::List<Pair>::Builder to, const std::map<std::string, std::string>& from);
+void write(capnp::List<CallId>::Builder to, const std::vector<rlrun::CallId>& from);
 void write(Address::Builder to, const rlrun::Address& from);
 void write(Failure::Builder to, const rlrun::Failure& from);
 void write(Resources::Builder to, const rlrun::Resources& from);
 void write(Node::Builder to, const rlrun::Node& from);
 void write(Request::Builder to, const placement::Request& from);
+void write(Reserve::Builder to, const placement::GroupRequest& from);
 void write(Join::Builder to, const placement::Offer& from);
 
-template <class Id>
-void write(capnp::List<std::uint64_t>::Builder to, const std::vector<Id>& from) {
-  for (unsigned i = 0; i < from.size(); ++i) to.set(i, raw(from[i]));
+template <class Ids>
+void write(capnp::List<std::uint64_t>::Builder to, const Ids& from) {
+  unsigned index = 0;
+  for (const auto id : from) to.set(index++, raw(id));
 }
 
 template <class Id>
@@ -74,6 +86,10 @@ std::vector<Id> read_ids(capnp::List<std::uint64_t>::Reader from) {
 
 /// Every stored object that `value` refers to, at any depth.
 std::vector<ObjectId> objects_in(Value::Reader value);
+std::vector<ObjectId> objects_in(Snapshot::Reader snapshot);
+
+/// A failure as an answer, for a request that will get no other.
+Kept<Message> failure_message(const rlrun::Failure& failure);
 
 }  // namespace wire
 }  // namespace rlrun

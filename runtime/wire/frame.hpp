@@ -68,4 +68,13 @@ std::shared_ptr<const Part> keep(Part part) {
   return {owner, owner->get()};
 }
 
+/// A message, or a part of one, that `fill` makes.
+template <class T, class Fill>
+Kept<T> build(Fill&& fill) {
+  FrameBuilder frame;
+  auto root = frame.root<T>();
+  std::forward<Fill>(fill)(root);
+  return keep(root.asReader());
+}
+
 }  // namespace rlrun::wire

@@ -20,7 +20,22 @@ struct Call {
   method @0 :UInt64;
   signature @1 :UInt64;
   arguments @2 :Common.Value;
-  attempt @3 :Int32;  # How often it has been sent before.
+  attempt @3 :Int32;  # How many workers it has been sent to before.
+  acknowledged @4 :List(UInt64);
+}
+
+struct Introduction {
+  # Begins each link of a client that comes back when its link breaks.
+  client @0 :UInt64;
+  attempt @1 :UInt64;  # Its link with the highest is the one that counts.
+
+  # To a worker, or to channels.
+  resumes @2 :Bool;          # It will send requests again, so answers are kept until acknowledged.
+  awaited @3 :List(UInt64);  # It has acknowledged all other answers.
+
+  # To the directory. It has released all other objects.
+  recorded @4 :List(Objects.Object);
+  unrecorded @5 :List(UInt64);
 }
 
 struct Message {
@@ -34,7 +49,7 @@ struct Message {
     done @2 :Void;
     failure @3 :Common.Failure;
     value @4 :Common.Value;
-    otherSignature @5 :Text;
+    missed @5 :List(UInt64);  # To a hold: these objects had been freed.
     cluster @6 :Control.ClusterInfo;
     driver @7 :Control.DriverInfo;
     name @8 :Text;  # Of what was spawned, without a rank.
@@ -44,7 +59,7 @@ struct Message {
 
     # Caller to worker.
     call @12 :Call;
-    resultHeld @13 :Void;  # The head has the caller on record for the objects of that answer.
+    acknowledged @13 :List(UInt64);  # These answers arrived, and their objects are held.
 
     # To the head's control service.
     join @14 :Control.Join;
@@ -52,7 +67,7 @@ struct Message {
     workerReport @16 :Control.WorkerReport;
     output @17 :Control.Output;
     outputTaken @18 :Control.OutputTaken;
-    openDriver @19 :Text;  # Its machine.
+    openDriver @19 :Control.OpenDriver;
     program @20 :Control.Program;
     closeDriver @21 :Void;
     spawn @22 :Control.Spawn;
@@ -67,14 +82,14 @@ struct Message {
     actorState @29 :Control.ActorState;
     event @30 :Control.Event;
     startWorker @31 :Control.StartWorker;
-    driverEnded @32 :UInt64;
+    liveDrivers @32 :Control.LiveDrivers;
     shutdown @33 :Void;
 
     # To the head's object directory.
-    announce @34 :Objects.Announce;
+    announce @34 :Objects.Object;  # A new one, whose first holder is the sender.
     hold @35 :List(UInt64);
     release @36 :List(UInt64);
-    storeInfo @37 :Objects.StoreInfo;
+    inventory @37 :List(Objects.Object);  # A store's whole objects.
     locate @38 :Objects.Locate;
     copyMade @39 :UInt64;
     copyDropped @40 :UInt64;
@@ -106,7 +121,7 @@ struct Message {
     closeChannel @58 :UInt64;
 
     getCluster @59 :Void;  # To the head's control service.
-    holderOn @60 :UInt64;  # To the directory: the sender's holds end with this node.
+    getInventory @60 :Void;  # From the directory to a store.
 
     # To the head's control service.
     reserve @61 :Control.Reserve;
@@ -125,5 +140,24 @@ struct Message {
     # To the head's control service, with one request number: who has long waited for what.
     waitLasts @72 :Common.Pair;
     waitEnded @73 :Void;
+
+    # An introduction is answered with one of the other two.
+    introduction @74 :Introduction;
+    welcome @75 :Void;
+    expelled @76 :Text;  # It is not to come back, for this reason.
+
+    # To the head's control service.
+    leave @77 :Text;  # A node's workers are all gone, for this reason.
+    restart @78 :Control.Restart;
+    commit @79 :Control.Snapshot;
+    getSummary @80 :Void;
+
+    # From the head's control service.
+    stopWorker @81 :Control.Incarnation;
+    committed @82 :List(UInt64);  # The snapshot's callers that are gone.
+    summary @83 :Control.Summary;
+
+    stuck @84 :Bool;      # Worker to caller: whether it runs a call that is past its limit.
+    lastLines @85 :Text;  # Daemon to worker.
   }
 }

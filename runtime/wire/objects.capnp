@@ -7,19 +7,13 @@ using Common = import "common.capnp";
 struct Object {
   id @0 :UInt64;
   size @1 :UInt64;
-}
-
-struct Announce {
-  # A new object, whose primary copy is on `node` and whose first holder is the sender.
-  object @0 :Object;
-  node @1 :UInt64;
+  home @2 :UInt64;  # The node on which it was made.
 }
 
 struct StoreInfo {
   node @0 :UInt64;
   hostname @1 :Text;
   address @2 :Common.Address;
-  hostsHead @3 :Bool;
 }
 
 struct Locate {

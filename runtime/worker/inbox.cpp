@@ -1,21 +1,19 @@
 #include "runtime/worker/inbox.hpp"
 
+#include <fmt/format.h>
+
 #include "runtime/refs/travel.hpp"
 
 namespace rlrun::worker {
 
 void Inbox::on_message(LinkId link, wire::Reader message) {
-  auto& lent = lent_[link];
-  if (message.isResultHeld()) lent.erase(message.getRequest());
-  if (message.isCancel()) cancel({link, message.getRequest()});
-  if (!message.isCall()) return;
-
+  const auto id = answers_.admit(link, message);
+  if (message.isCancel()) cancel({answers_.sessions().behind(link), message.getRequest()});
+  if (message.isIntroduction() && overdue_ > 0) tell_whether_stuck();
+  if (!id || !message.isCall()) return;
   const auto call = message.getCall();
   const std::uint64_t position = taken_ + calls_.size();
-  calls_.push_back({{link, message.getRequest()},
-                    call.getMethod(),
-                    call.getSignature(),
-                    call.getAttempt(),
+  calls_.push_back({*id, call.getMethod(), call.getSignature(), call.getAttempt(),
                     refs::read(call.getArguments(), holds_)});
   if (refs::has_objects(calls_.back().arguments)) {
     unrecorded_.insert(position);
@@ -23,17 +21,10 @@ void Inbox::on_message(LinkId link, wire::Reader message) {
   }
 }
 
-void Inbox::on_closed(LinkId link, const Failure& /*why*/) {
-  lent_.erase(link);
-  last_taken_.erase(link);
-}
-
-void Inbox::cancel(const link::ReplyTo& call) {
-  if (call.request > last_taken_[call.link]) cancelled_.emplace(call.link, call.request);
+void Inbox::cancel(CallId call) {
+  cancelled_.insert(call);
   for (Runner& runner : runners_) {
-    if (runner.call.link == call.link && runner.call.request == call.request) {
-      runner.cancelled = true;
-    }
+    if (runner.call == call) runner.cancelled = true;
   }
 }
 
@@ -41,29 +32,79 @@ std::optional<IncomingCall> Inbox::take(Runner& runner) {
   IncomingCall call = std::move(calls_.front());
   calls_.pop_front();
   ++taken_;
-  if (lent_.contains(call.caller.link)) last_taken_[call.caller.link] = call.caller.request;
-  if (cancelled_.erase({call.caller.link, call.caller.request}) == 1) {
-    call.caller.fail(links_, {Failure::Kind::cancelled, "it was cancelled"});
+  const bool cancelled = cancelled_.erase(call.id) == 1;
+  // What is left was cancelled too late.
+  if (calls_.empty()) cancelled_.clear();
+  if (cancelled || refs::has_missed(call.arguments)) {
+    answers_.answer(call.id, cancelled ? Failure{Failure::Kind::cancelled, "it was cancelled"}
+                                       : Failure{Failure::Kind::object_lost,
+                                                 "an argument was freed before the call arrived"});
     return std::nullopt;
   }
-  runner.call = call.caller;
+  runner.running = runner.call = call.id;
   runner.cancelled.store(false, std::memory_order_relaxed);
+  if (spec_.call_limit != Duration::zero()) {
+    runner.deadline = later(io_.now(), spec_.call_limit);
+    set_alarm(runner.deadline);
+  }
   return call;
 }
 
-void Inbox::answer(const link::ReplyTo& caller, refs::Value result) {
-  if (!refs::is_ready(result)) {
-    return refs::when_ready(result, [this, caller, result] { answer(caller, result); });
+void Inbox::finish(Runner& runner) {
+  runner.running = {};
+  runner.deadline = kNever;
+  if (runner.overdue && --overdue_ == 0) tell_whether_stuck();
+}
+
+void Inbox::answer(Runner& runner, refs::Outcome outcome) {
+  const CallId call = std::exchange(runner.call, {});
+  if (!std::exchange(runner.overdue, false)) answer_when_ready(call, std::move(outcome));
+}
+
+void Inbox::answer_when_ready(CallId call, refs::Outcome outcome) {
+  if (const auto* result = std::get_if<refs::Value>(&outcome)) {
+    if (!refs::is_ready(*result)) {
+      return refs::when_ready(*result, [this, call, outcome] { answer_when_ready(call, outcome); });
+    }
+    if (const auto excess = refs::exceeds_limits(*result, wire::kMaxCallBytes)) outcome = *excess;
   }
-  if (const auto excess = refs::exceeds_limits(result, wire::kMaxCallBytes)) {
-    return caller.fail(links_, *excess);
+  answers_.answer(call, std::move(outcome));
+}
+
+void Inbox::set_alarm(TimePoint when) {
+  if (when >= alarm_) return;
+  alarm_ = when;
+  io_.after(when - io_.now(), [this] { check_limits(); });
+}
+
+void Inbox::check_limits() {
+  const TimePoint now = io_.now();
+  if (now < alarm_) return;
+  alarm_ = kNever;
+  for (Runner& runner : runners_) {
+    if (runner.deadline > now) {
+      set_alarm(runner.deadline);
+      continue;
+    }
+    const std::string passed =
+        fmt::format("passed its call_limit of {:g} s", in_seconds(spec_.call_limit));
+    if (std::exchange(runner.overdue, true)) {
+      runner.deadline = kNever;
+      spec_.on_stuck(fmt::format("was killed: {} {} and did not stop", runner.method, passed));
+      continue;
+    }
+    if (++overdue_ == 1) tell_whether_stuck();
+    answers_.answer(runner.call,
+                    Failure{Failure::Kind::overdue,
+                            fmt::format("{} in {} {}", runner.method, spec_.title, passed)});
+    runner.cancelled = true;
+    runner.deadline = now + kTimeToObey;
+    set_alarm(runner.deadline);
   }
-  caller.answer(links_,
-                [&](wire::Builder message) { refs::write(message.initValue(), result, ids_); });
-  if (!refs::has_objects(result)) return;
-  if (const auto open = lent_.find(caller.link); open != lent_.end()) {
-    open->second.emplace(caller.request, std::move(result));
-  }
+}
+
+void Inbox::tell_whether_stuck() {
+  answers_.tell_all([&](wire::Builder message) { message.setStuck(overdue_ > 0); });
 }
 
 }  // namespace rlrun::worker

@@ -87,13 +87,23 @@ inline void Holder::pass_boxed(int key, const Actor<Holder>& to) const {
       .get();
 }
 
-/// An actor that has started. The driver's executable is in the store from then on.
-inline Actor<Holder> holder_on(const Node& node) { return spawn<Holder>({.on = node}).pinned(); }
-
 inline std::size_t bytes_in_all_stores() {
   std::size_t sum = 0;
   for (const Node& node : nodes()) sum += stored_bytes(node);
   return sum;
+}
+
+/// The first spawn puts the driver's executable into two stores.
+inline std::size_t program_bytes() { return std::filesystem::file_size("/proc/self/exe"); }
+
+/// An actor that has started. The copies of the executable are made by then.
+inline Actor<Holder> holder_on(const Node& node) {
+  auto holder = spawn<Holder>({.on = node}).pinned();
+  static const bool copied = eventually([] {
+    return bytes_in_all_stores() >= std::min<std::size_t>(nodes().size(), 2) * program_bytes();
+  });
+  EXPECT_TRUE(copied);
+  return holder;
 }
 
 }  // namespace rlrun::test

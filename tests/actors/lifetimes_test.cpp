@@ -63,11 +63,10 @@ TEST(Lifetimes, O1_WhatNobodyWantsIsFreed) {
 TEST(Lifetimes, O1_HoldsEndWithANodeThatFallsSilent) {
   if (ran_in({.nodes = 2, .flags = {"--node-timeout", "2"}})) return;
   const auto holder = holder_on(nodes()[1]);
-  const std::size_t empty = bytes_in_all_stores();
   holder.call<&Holder::take>(1, make_object(1, kMiB)).get();
   const int daemon = daemon_pid(1);
   ::kill(daemon, SIGSTOP);
-  EXPECT_TRUE(eventually([&] { return stored_bytes(self().node) == empty; }));
+  EXPECT_TRUE(eventually([&] { return stored_bytes(self().node) == program_bytes(); }));
   ::kill(daemon, SIGCONT);
 }
 

@@ -30,10 +30,10 @@ TEST(Supervision, S1_ARestartedActorKeepsItsNameRankAndArguments) {
 }
 
 TEST(Supervision, S1_AnActorMovesWhenItsNodeIsGone) {
-  if (ran_in({.nodes = 2})) return;
+  if (ran_in({.nodes = 2, .flags = {"--node-timeout", "2"}})) return;
   const auto probe = spawn<Probe>({.on = nodes()[1], .supervisor = supervise({}), .retry = true});
   const int pid = probe.call<&Probe::pid>().get();
-  ::kill(daemon_pid(1), SIGKILL);
+  kill_node(1);
   EXPECT_TRUE(eventually([&] { return !is_running(pid); }));
   EXPECT_EQ(probe.call<&Probe::whoami>().get(kPatience).node.id, nodes()[0].id);
   EXPECT_EQ(nodes().size(), 1);
@@ -50,13 +50,14 @@ TEST(Supervision, S2_SiblingsAreGoneBeforeACallerHearsOfADeath) {
 TEST(Supervision, S3_ASilentNodeIsDeclaredLost) {
   if (ran_in({.nodes = 2, .flags = {"--node-timeout", "2"}})) return;
   const auto probe = spawn<Probe>({.on = nodes()[1]});
-  EXPECT_EQ(incarnation_of(probe), 0);
+  const int pid = probe.call<&Probe::pid>().get();
   const int daemon = daemon_pid(1);
   ::kill(daemon, SIGSTOP);
   EXPECT_THAT(error_of<ActorDied>([&] { probe.call<&Probe::hang>().get(kPatience); }),
               HasSubstr("silent for 2 s"));
+  EXPECT_FALSE(is_running(pid));
   ::kill(daemon, SIGCONT);
-  EXPECT_TRUE(eventually([&] { return !is_running(daemon); }));
+  EXPECT_TRUE(eventually([&] { return !is_running(daemon) && nodes().size() == 2; }));
 }
 
 TEST(Supervision, S5_ADriversActorsEndWithIt) {
@@ -79,6 +80,75 @@ TEST(Supervision, PastItsBudgetASupervisorEndsAllItsActors) {
               HasSubstr("used all 1 restarts"));
   EXPECT_THAT(error_of<ActorDied>([&] { group[1].call<&Probe::hang>().get(); }),
               HasSubstr("exited with status 2"));
+}
+
+TEST(Supervision, ASpentSupervisorCountsAsOneDeathToItsParent) {
+  const auto root = supervise({.strategy = Restart::one_for_all, .max_restarts = 1});
+  const auto branch = supervise({.max_restarts = 1, .backoff = 0s, .parent = root});
+  const auto uncle = spawn<Probe>({.supervisor = root});
+  const auto pair = spawn_group<Probe>(2, {.supervisor = branch});
+  const auto fail = [&] {
+    return error_of<ActorDied>([&] { pair[0].call<&Probe::leave>(1).get(); });
+  };
+  const auto incarnations = [&] {
+    return std::vector{incarnation_of(uncle), incarnation_of(pair[0]), incarnation_of(pair[1])};
+  };
+  EXPECT_THAT(incarnations(), ElementsAre(0, 0, 0));
+  EXPECT_THAT(fail(), HasSubstr("(restart 1 of 1)"));
+  EXPECT_THAT(incarnations(), ElementsAre(0, 1, 0));
+  EXPECT_THAT(fail(), HasSubstr("used all 1 restarts (its parent's restart 1 of 1)"));
+  EXPECT_THAT(incarnations(), ElementsAre(1, 2, 1));
+  EXPECT_THAT(fail(), HasSubstr("(restart 1 of 1)"));
+  EXPECT_THAT(fail(), HasSubstr("and that one's parent all 1"));
+  EXPECT_THAT(error_of<ActorDied>([&] { incarnation_of(uncle); }),
+              HasSubstr("was stopped because"));
+}
+
+TEST(Supervision, RestartCostsNothingAndNeedsNoSupervisor) {
+  const auto gang = spawn_group<Probe>(
+      2, {.supervisor = supervise({.strategy = Restart::one_for_all, .max_restarts = 0})});
+  const auto lone = spawn<Probe>({});
+  for (const Actor<Probe>& actor : {gang[0], lone}) {
+    std::ignore = gang.pinned();
+    const int pid = actor.call<&Probe::pid>().get();
+    actor.restart().get(kPatience);
+    EXPECT_FALSE(is_running(pid));
+    EXPECT_EQ(incarnation_of(actor), 1);
+  }
+  EXPECT_EQ(incarnation_of(gang[1]), 1);
+  lone.kill();
+  EXPECT_THROW(lone.restart().get(kPatience), ActorDied);
+}
+
+TEST(Supervision, S5_ADetachedActorOutlivesItsDriverAndIsStillSupervised) {
+  if (ran_in({})) return;
+  if (variable("IS_SECOND_DRIVER")) {
+    std::ignore = spawn<Probe>({.name = "tied"}).pinned();
+    std::ignore = spawn<Probe>({.name = "free", .supervisor = supervise({}), .detached = true},
+                               std::string(kMiB, 'w'));
+    return;
+  }
+  EXPECT_THAT(start_driver("Supervision.S5_ADetached*").finish(), ExitsWith(0));
+  EXPECT_FALSE(find<Probe>("tied").has_value());
+  const auto probe = find<Probe>("free").value_or(Actor<Probe>());
+  EXPECT_THROW(probe.call<&Probe::leave>(1).get(), Restarted);
+  EXPECT_EQ(probe.call<&Probe::word>().get(kPatience).size(), kMiB);
+  probe.kill();
+  EXPECT_TRUE(eventually([] { return stored_bytes(nodes()[0]) == 0; }));
+}
+
+int make_helpers_and_crash_once() {
+  const auto helpers =
+      spawn_group<Probe>(2, {.name = "helper"}, std::to_string(self().incarnation));
+  if (self().incarnation == 0) std::raise(SIGKILL);
+  return std::stoi(helpers[1].call<&Probe::word>().get());
+}
+RLRUN_TASK(make_helpers_and_crash_once);
+
+TEST(Supervision, ARetriedTaskReplacesTheNamedActorsThatItHadMade) {
+  EXPECT_EQ(task<&make_helpers_and_crash_once>().get(kPatience), 1);
+  EXPECT_THAT(error_of<RemoteError>([] { task<&make_helpers_and_crash_once>().get(kPatience); }),
+              HasSubstr("exists already"));
 }
 
 TEST(Supervision, APinnedHandleNeverReachesALaterIncarnation) {

@@ -31,7 +31,7 @@ class Transfers : public testing::TestWithParam<bool> {
     const int source = daemon_pid(1);
     ::kill(source, SIGSTOP);
     const auto checked = holder_on(all[0]).call<&Holder::check_given>(1, object);
-    ASSERT_TRUE(eventually([&] { return stored_bytes(all[0]) > kSize; }));
+    ASSERT_TRUE(eventually([&] { return stored_bytes(all[0]) >= program_bytes() + kSize; }));
     if (then_killed) ::kill(source, SIGKILL);
     EXPECT_TRUE(checked.get(kPatience));
     ::kill(source, SIGKILL);
@@ -45,7 +45,7 @@ TEST_P(Transfers, O2_ReadersOnOneNodeShareOneCopy) {
   const Ref<Buffer> object = make_object(1, kSize);
   const auto readers = spawn_group<Holder>(4, {.on = nodes()[1]}).pinned();
   EXPECT_THAT(get(readers.call_all<&Holder::check_given>(1, object)), testing::Each(true));
-  EXPECT_EQ(stored_bytes(nodes()[1]), kSize);
+  EXPECT_TRUE(eventually([] { return stored_bytes(nodes()[1]) == kSize + program_bytes(); }));
 }
 
 TEST_P(Transfers, O2_ANodeThatHasACopyNeedsNoOther) {
@@ -101,8 +101,9 @@ TEST_P(Transfers, ASpareCopyBecomesPrimaryWhenThePrimaryIsLost) {
   if (ran_on(2, {"--object-store-memory", "48M"})) return;
   const Ref<Buffer> object = made_on(nodes()[1]);
   broadcast(object, nodes()).get();
+  const auto old = nodes()[1].id;
   ::kill(daemon_pid(1), SIGKILL);
-  ASSERT_TRUE(eventually([] { return nodes().size() == 1; }));
+  ASSERT_TRUE(eventually([&] { return nodes().back().id != old; }));
   stored_bytes(nodes()[0]);  // It comes to the store after the directory's word on the loss.
   const Ref<Buffer> crowd = make_object(2, 40 * kMiB);
   EXPECT_TRUE(is_intact(1, object.get()));
@@ -117,7 +118,8 @@ TEST_P(Transfers, LargeArgumentsAndResultsGoThroughTheStore) {
   numbers.front() = 7;
   const auto result = task<&reversed>({.on = nodes()[1]}, numbers);
   std::ignore = wait(std::vector{result}, 1);
-  EXPECT_TRUE(eventually([] { return stored_bytes(nodes()[1]) == 4 * kMiB + 8; }));
+  EXPECT_TRUE(
+      eventually([] { return stored_bytes(nodes()[1]) == program_bytes() + 4 * kMiB + 8; }));
   EXPECT_EQ(result.get().back(), 7);
 }
 

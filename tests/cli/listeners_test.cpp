@@ -12,12 +12,8 @@ namespace rlrun::test {
 namespace {
 
 /// The head, the daemons and the workers.
-std::set<std::string> pids_of(const boost::json::value& status, int launcher) {
-  std::set<std::string> pids{
-      split(output_of({"cat", "/proc/" + std::to_string(launcher) + "/task/" +
-                                  std::to_string(launcher) + "/children"}),
-            ' ')
-          .at(0)};
+std::set<std::string> pids_of(const boost::json::value& status) {
+  std::set<std::string> pids{boost::json::serialize(status.at("head_pid"))};
   for (const char* list : {"nodes", "actors"}) {
     for (const auto& entry : status.at(list).as_array()) {
       pids.insert(boost::json::serialize(entry.at("pid")));
@@ -28,12 +24,12 @@ std::set<std::string> pids_of(const boost::json::value& status, int launcher) {
 
 /// The addresses on which these processes listen. `family` is a flag of `ss`.
 Words listeners_of(const std::set<std::string>& pids, const std::string& family) {
-  const std::regex listener(R"((\S+:\d+|@\S+) .*pid=(\d+),)");
+  const std::regex listener(fmt::format(R"((\S+:\d+|@\S+) .*pid=({}),)", fmt::join(pids, "|")));
   Words addresses;
   for (const std::string& line :
        split(output_of({"ss", family, "--listening", "--numeric", "--processes"}), '\n')) {
     std::smatch parts;
-    if (std::regex_search(line, parts, listener) && pids.contains(parts[2])) {
+    if (std::regex_search(line, parts, listener)) {
       addresses.push_back(parts[1]);
     }
   }
@@ -59,7 +55,7 @@ TEST(Listeners, JunkBytesHarmNothing) {
   LoopbackCluster cluster(user, {.nodes = 2}, {test_program("stand_by")});
   ASSERT_TRUE(cluster.head().says("standing by"));
   const auto before = user.status();
-  const auto pids = pids_of(before, cluster.head().pid());
+  const auto pids = pids_of(before);
   const Words addresses = listeners_of(pids, "--tcp") + listeners_of(pids, "--unix");
   // Two for each of five processes, and UCX's one for each daemon.
   ASSERT_EQ(addresses.size(), 12);
@@ -87,7 +83,7 @@ TEST(Listeners, A2_AnUntrustedNetworkGetsNoUcxPort) {
                           {test_program("stand_by")});
   ASSERT_TRUE(cluster.head().says("standing by"));
   const auto status = user.status();
-  EXPECT_THAT(listeners_of(pids_of(status, cluster.head().pid()), "--tcp"),
+  EXPECT_THAT(listeners_of(pids_of(status), "--tcp"),
               AllOf(testing::SizeIs(5), testing::Each(HasSubstr("127.0.0.1:"))));
   EXPECT_EQ(status.at("nodes").at(1).at("transport"), "links");
 }

@@ -42,7 +42,8 @@ class ApiProgram : public testing::TestWithParam<std::string> {
   static Words program() { return {test_program("api_" + GetParam())}; }
   User user_;
 };
-INSTANTIATE_TEST_SUITE_P(Api, ApiProgram, testing::Values("actors", "objects"),
+INSTANTIATE_TEST_SUITE_P(Api, ApiProgram,
+                         testing::Values("actors", "objects", "supervision", "channels"),
                          [](const auto& info) { return info.param; });
 
 TEST_P(ApiProgram, RunsAlone) {
@@ -101,22 +102,16 @@ TEST(Local, TheChildrenOfTheShellThatItReplacedAreLeftAlone) {
 }
 
 TEST(Local, S5_AKilledLauncherOrLoneDriverLeavesNothing) {
-  const User user;
+  User user;
+  const Scratch temporary;
+  user.environment["TMPDIR"] = temporary.path();
   for (const Words& launcher : {Words{kRlrun, "--"}, Words{}}) {
     Running running = user.start(launcher + Words{test_program("stand_by")});
     ASSERT_TRUE(running.says("standing by"));
     running.signal(SIGKILL);
     EXPECT_TRUE(leaves_nothing(user));
+    EXPECT_TRUE(fs::is_empty(temporary.path()));
   }
-}
-
-TEST(Local, TheDeathOfItsDaemonEndsTheRunWithTheCause) {
-  const User user;
-  Running launcher = user.start(Words{kRlrun, "--"} + kIdle);
-  ASSERT_TRUE(launcher.says("started"));
-  kill(user.status().at("nodes").at(0).at("pid").to_number<int>(), SIGKILL);
-  EXPECT_THAT(launcher.finish(), ExitsWith(1, "died of SIGKILL, which ends the cluster"));
-  EXPECT_TRUE(leaves_nothing(user));
 }
 
 TEST(Local, ActorsOutputIsMarkedAndStaysText) {
@@ -228,7 +223,7 @@ TEST(Status, AStoppedHeadMakesItFailAndNotHang) {
   const User user;
   const Running launcher = user.start(Words{kRlrun, "--node-timeout", "0", "--"} + kIdle);
   ASSERT_TRUE(launcher.says("started"));
-  const int head = std::stoi(read_file(fmt::format("/proc/{0}/task/{0}/children", launcher.pid())));
+  const int head = user.status().at("head_pid").to_number<int>();
   kill(head, SIGSTOP);
   EXPECT_THAT(user.run({kRlrun, "status"}), ExitsWith(1, "did not answer within 10 s"));
   kill(head, SIGCONT);

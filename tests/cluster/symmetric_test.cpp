@@ -17,6 +17,15 @@ class Slurm : public Bed {
 
 TEST_F(Slurm, ActorsRunOnThreeNodes) { expect_job("exec rlrun --symmetric -- api_actors", 0); }
 
+TEST_F(Slurm, SupervisionAndChannelsWorkOnThreeNodes) {
+  expect_job("exec rlrun --symmetric -- sh -c 'api_supervision && api_channels'", 0);
+}
+
+TEST_F(Slurm, AFatalErrorOfARoleOnAnotherNodeFailsTheJob) {
+  expect_job("exec rlrun --symmetric -- fatal_role 3", 1,
+             "rlrun: the first failure was this: role on node");
+}
+
 TEST_F(Slurm, PlacementGroupsTakeTheJobsGpus) {
   expect_job("exec rlrun --symmetric -- api_placement", 0, "", "--gpus-per-node=h100:4");
 }

@@ -18,5 +18,10 @@ Running start_driver(const std::string& name);
 
 /// Of the daemon of the node that is at `index` in `nodes()` while none is lost.
 int daemon_pid(std::size_t index);
+/// Kills that daemon, and the guard without which its launcher starts no other.
+void kill_node(std::size_t index);
+int head_pid();
+/// Kills the head, and waits until it is gone.
+void kill_head();
 
 }  // namespace rlrun::test

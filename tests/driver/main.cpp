@@ -8,6 +8,8 @@ namespace {
 
 const Session* current_session = nullptr;
 
+boost::json::value status() { return boost::json::parse(output_of({kRlrun, "status", "--json"})); }
+
 }  // namespace
 
 const Session& session() { return *current_session; }
@@ -32,11 +34,22 @@ Running start_driver(const std::string& name) {
 }
 
 int daemon_pid(std::size_t index) {
-  return boost::json::parse(output_of({kRlrun, "status", "--json"}))
-      .at("nodes")
-      .at(index)
-      .at("pid")
-      .to_number<int>();
+  return status().at("nodes").at(index).at("pid").to_number<int>();
+}
+
+void kill_node(std::size_t index) {
+  const int daemon = daemon_pid(index);
+  // Stopped first, or it might still tell the head that it leaves.
+  ::kill(daemon, SIGSTOP);
+  ::kill(parent_of(daemon), SIGKILL);
+}
+
+int head_pid() { return status().at("head_pid").to_number<int>(); }
+
+void kill_head() {
+  const int head = head_pid();
+  ::kill(head, SIGKILL);
+  EXPECT_TRUE(eventually([&] { return !is_running(head); }));
 }
 
 }  // namespace rlrun::test

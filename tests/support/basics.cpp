@@ -52,6 +52,11 @@ std::size_t memory_figure(int pid, const std::string& name) {
   return std::stoul(status_field(pid, name)) * kKiB;
 }
 
+int parent_of(int pid) {
+  const std::string status = read_file(fmt::format("/proc/{}/status", pid));
+  return std::stoi(status.substr(status.find("PPid:") + std::string_view("PPid:").size()));
+}
+
 bool is_running(int pid) {
   const std::string state = status_field(pid, "State");
   return !state.empty() && state != "Z";

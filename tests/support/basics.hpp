@@ -59,6 +59,8 @@ class Scratch {
 
 /// From /proc/PID/status, such as "VmHWM", in bytes.
 std::size_t memory_figure(int pid, const std::string& name);
+int parent_of(int pid);
+
 /// A zombie is not.
 bool is_running(int pid);
 

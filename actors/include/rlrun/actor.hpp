@@ -23,6 +23,7 @@ ActorHandle spawn(const Options& options, std::optional<int> group_size,
 std::optional<ActorHandle> find(const std::string& name);
 FuturePtr call(const ActorHandle& actor, const Callable& method, Writer arguments);
 void kill(const ActorHandle& actor);
+FuturePtr restart(const ActorHandle& actor);
 ActorHandle pin(ActorHandle actor);
 
 }  // namespace detail
@@ -46,6 +47,10 @@ class Actor {
 
   /// Final, even under a supervisor. Returns when the process is gone.
   void kill() const { detail::kill(handle_); }
+
+  /// Kills it and starts it again, with those that its supervisor's strategy names, at no charge to
+  /// the budget. The result is ready when the old incarnation is gone.
+  Ref<void> restart() const { return Ref<void>(detail::restart(handle_)); }
 
   /// Waits until the actor is alive, and returns a handle to that incarnation alone: its calls
   /// throw `Restarted` once that is gone. Without it, an actor killed between two calls would come

@@ -42,9 +42,17 @@ struct Options {
   Resources resources{};
   Where on{};
   std::optional<Supervisor> supervisor{};
-  bool retry = false;   ///< Send unanswered calls again after a restart.
-  int concurrency = 1;  ///< Threads that run calls. The class does its own locking.
+  bool retry = false;  ///< Send unanswered calls again after a restart.
+  /// After each call, and before its answer leaves, the head stores what the class's `save()`
+  /// returns; a new incarnation gets it through `restore(state)`. It needs a concurrency of 1.
+  bool snapshot = false;
+  bool detached = false;  ///< Outlive the driver.
+  int concurrency = 1;    ///< Threads that run calls. The class does its own locking.
   Env env{};
+  /// From a call's start. Past it the call fails with `Overdue`, and `cancelled()` turns true. If
+  /// it goes on for another second, the actor is killed and restarted, at no charge to a
+  /// supervisor.
+  Duration call_limit = forever;
   /// For a group whose ranks talk to each other. They are placed and started together, with the
   /// variables that torch.distributed and NCCL read. Such a group cannot be resized.
   bool collective = false;
@@ -56,6 +64,7 @@ struct TaskOptions {
   Where on{};
   int retries = 3;  ///< After the death of its worker; never after an exception.
   Env env{};
+  Duration call_limit = forever;
 };
 
 }  // namespace rlrun

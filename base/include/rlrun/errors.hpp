@@ -19,6 +19,11 @@ struct Timeout : Error {
   using Error::Error;
 };
 
+/// The call is over: it passed its `call_limit`.
+struct Overdue : Error {
+  using Error::Error;
+};
+
 /// The call was cancelled, or one whose result it takes.
 struct Cancelled : Error {
   using Error::Error;

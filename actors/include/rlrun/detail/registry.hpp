@@ -14,7 +14,8 @@ using Invoker = void (*)(Invocation&);
 template <auto F>
 struct Tag {};
 
-bool add_class(const std::type_info& type, const char* name);
+/// `save` and `restore` are null unless the class has that pair.
+bool add_class(const std::type_info& type, const char* name, Invoker save, Invoker restore);
 /// A task is a method of `void`.
 bool add_method(const std::type_info& type, const std::type_info& tag, const char* name,
                 const std::type_info& shape, Invoker invoker);
@@ -23,6 +24,21 @@ const Callable* add_constructor(const std::type_info& type, const std::type_info
                                 Invoker invoker);
 /// Throws if no macro lists it.
 const Callable& find_method(const std::type_info& type, const std::type_info& tag);
+
+template <class T>
+bool add_class(const char* name) {
+  if constexpr (requires(T& actor) { actor.restore(actor.save()); }) {
+    using State = std::remove_cvref_t<decltype(std::declval<T&>().save())>;
+    return add_class(
+        typeid(T), name,
+        [](Invocation& call) { call.result.write<State>(static_cast<T*>(call.object)->save()); },
+        [](Invocation& call) {
+          static_cast<T*>(call.object)->restore(call.arguments.read<State>());
+        });
+  } else {
+    return add_class(typeid(T), name, nullptr, nullptr);
+  }
+}
 
 template <class T, auto F>
 bool add_method(const char* name) {
@@ -103,8 +119,8 @@ concept MadeFrom = TakesAsGiven<T, A...> ||
 #define RLRUN_DETAIL_FLAG(n) [[maybe_unused]] static const bool RLRUN_DETAIL_PASTE(rlrun_listed_, n)
 
 /// Lists a class and those of its methods that may be called. It goes outside any function.
-#define RLRUN_ACTOR(Class, ...)                                                      \
-  RLRUN_DETAIL_FLAG(__COUNTER__) = ::rlrun::detail::add_class(typeid(Class), #Class) \
+#define RLRUN_ACTOR(Class, ...)                                              \
+  RLRUN_DETAIL_FLAG(__COUNTER__) = ::rlrun::detail::add_class<Class>(#Class) \
       __VA_OPT__(RLRUN_DETAIL_RESCAN(RLRUN_DETAIL_METHODS(Class, __VA_ARGS__)))
 
 /// Lists a function that may run as a task.

@@ -1,0 +1,58 @@
+#include "launchers/local/own_head.hpp"
+
+#include <fmt/format.h>
+
+#include <cstdlib>
+
+#include "base/log.hpp"
+
+namespace rlrun::launchers {
+
+OwnHead::JournalFolder::JournalFolder() {
+  const std::filesystem::path parent = variable("TMPDIR").value_or("/tmp");
+  std::string name = parent / "rlrun-journal-XXXXXX";
+  if (mkdtemp(name.data()) == nullptr) {
+    throw_errno(fmt::format("cannot put the head's journal in {} (TMPDIR)", parent.string()));
+  }
+  path = name;
+}
+
+void OwnHead::JournalFolder::remove() const {
+  std::error_code ignored;
+  std::filesystem::remove_all(path, ignored);
+}
+
+OwnHead::OwnHead(Parent& parent, head::ClusterSpec cluster, link::Credentials credentials,
+                 link::Listeners listeners, Action on_ending)
+    : cluster_(std::move(cluster)),
+      credentials_(std::move(credentials)),
+      listeners_(std::move(listeners)),
+      head_(parent, "rlrun-head", {listeners_.local.get(), listeners_.remote.get()},
+            [this, on_ending = std::move(on_ending)](int lifeline) -> int {
+              head::run_head(cluster_, credentials_, std::move(listeners_),
+                             journal_.path / "journal.db", lifeline, [&] {
+                               // The launcher may be dead.
+                               journal_.remove();
+                               on_ending();
+                             });
+            }) {}
+
+std::optional<std::string> OwnHead::tend(bool may_restart) {
+  const auto status = head_.status();
+  if (!status) return std::nullopt;
+  cluster_.last_head = "the head " + status->describe();
+  if (may_restart && listeners_.local && head_.restart()) {
+    report(cluster_.last_head + "; starting it again");
+    return std::nullopt;
+  }
+  listeners_ = {};
+  return cluster_.last_head;
+}
+
+void OwnHead::end() {
+  // From here on they close with the head, which tells its clients not to wait for another.
+  listeners_ = {};
+  head_.end();
+}
+
+}  // namespace rlrun::launchers

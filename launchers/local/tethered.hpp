@@ -1,0 +1,38 @@
+// A forked service, which is started again when it dies.
+#pragma once
+
+#include "launchers/local/parent.hpp"
+#include "runtime/head/restart_budget.hpp"
+
+namespace rlrun::launchers {
+
+/// It ends in order when `end` is called, or when the launcher dies.
+class Tethered {
+ public:
+  /// It gets a descriptor that becomes readable when it is to end, and returns its status.
+  using Body = std::function<int(int lifeline)>;
+
+  /// Of the launcher's descriptors it has only the `kept`.
+  Tethered(Parent& parent, const char* name, std::set<int> kept, Body body);
+  Tethered(const Tethered&) = delete;
+  ~Tethered() { end(); }
+
+  /// Nothing while it runs.
+  std::optional<ExitStatus> status();
+  /// After a death. False if it has died too often for another start to be of use.
+  bool restart();
+  void end();
+
+ private:
+  void start();
+
+  Parent& parent_;
+  const char* name_;
+  std::set<int> kept_;
+  Body body_;
+  Pipe lifeline_ = make_pipe();
+  head::RestartBudget budget_;
+  Child* process_ = nullptr;
+};
+
+}  // namespace rlrun::launchers

@@ -1,0 +1,51 @@
+#include "runtime/caller/client.hpp"
+
+namespace rlrun::caller {
+
+Client::Client(link::Io& io, link::Requester& head, wire::DriverInfo::Reader info,
+               Identity identity)
+    : driver(DriverId{info.getId()}),
+      node_timeout(info.getCluster().getNodeTimeout()),
+      ids(identity.seed),
+      control(head),
+      directory(io, wire::read(info.getCluster().getHead()), link::Target::directory, head.peer()),
+      store(io, wire::read(info.getDaemon()), link::Target::store,
+            "the object store of " + wire::read(info.getNode().getHostname())),
+      holds(io, directory, identity.client),
+      context_{io, control, holds, ids, driver, identity.client,
+               wire::read(info.getDaemon().getMachine()),
+               // Twice the timeout, so that the head's word on a silent node comes first.
+               2 * node_timeout, identity.depth},
+      node_(NodeId{info.getNode().getId()}),
+      daemon_(wire::read(info.getDaemon())) {
+  // A worker that has lost the head is ended by its node's lease.
+  const Duration patience =
+      identity.is_driver && node_timeout != Duration::zero() ? context_.patience : forever;
+  control.set_patience(patience);
+  directory.set_patience(patience);
+  control.introduce_as(identity.client);
+  control.on_open([this] {
+    caller.restate();
+    if (on_restate) on_restate();
+  });
+  control.on_notice([this](wire::Reader message) {
+    if (message.isDriver()) return follow(message.getDriver());
+    if (!caller.on_notice(message) && on_notice) on_notice(message);
+  });
+  control.on_lost([this](const Failure& why) { caller.on_head_lost(why); });
+}
+
+void Client::follow(wire::DriverInfo::Reader info) {
+  const NodeId node{info.getNode().getId()};
+  if (std::exchange(node_, node) == node) return;
+  daemon_ = wire::read(info.getDaemon());
+  store.move_to(daemon_);
+  if (on_new_daemon) on_new_daemon();
+}
+
+ChannelClient& Client::channels_of(NodeId node, const Address& daemon,
+                                   const std::string& hostname) {
+  return channels_.try_emplace(node, context_, daemon, hostname).first->second;
+}
+
+}  // namespace rlrun::caller

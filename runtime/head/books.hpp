@@ -1,0 +1,54 @@
+// What the control service knows. Its parts that act share these.
+#pragma once
+
+#include "runtime/head/drivers.hpp"
+#include "runtime/head/incidents.hpp"
+#include "runtime/head/membership.hpp"
+#include "runtime/head/roster.hpp"
+#include "runtime/head/snapshots.hpp"
+#include "runtime/head/supervisors.hpp"
+
+namespace rlrun::head {
+
+struct ClusterSpec {
+  ClusterId id{};
+  std::string name;
+  Address head{};
+  Duration node_timeout{};
+  std::size_t expected_nodes = 1;  ///< Until so many have joined, no request counts as hopeless.
+  int pid = 0;
+  std::string last_head{};  ///< How the head before this one ended, if there was one.
+};
+
+struct Books {
+  Books(ClusterSpec spec, Journal& io, Keeper& directory, Membership::Listener& listener)
+      : cluster(std::move(spec)),
+        journal(io),
+        keeper(directory),
+        nodes(io, cluster.node_timeout, listener) {}
+
+  /// One count for groups, supervisors and actors, since they share lines and parents.
+  std::uint64_t next_order() { return ++last_order; }
+
+  void write(wire::ClusterInfo::Builder to) const {
+    to.setId(raw(cluster.id));
+    to.setName(wire::text(cluster.name));
+    wire::write(to.initHead(), cluster.head);
+    to.setNodeTimeout(cluster.node_timeout.count());
+    to.setHeadPid(cluster.pid);
+  }
+
+  const ClusterSpec cluster;
+  Journal& journal;
+  Keeper& keeper;
+  Membership nodes;
+  Clients clients{journal, keeper};
+  Drivers drivers{journal, clients, keeper};
+  Roster roster{journal};
+  Supervisors supervisors{journal};
+  Snapshots snapshots{journal, clients, keeper};
+  Incidents incidents{journal};
+  std::uint64_t last_order = 0;
+};
+
+}  // namespace rlrun::head

@@ -1,0 +1,32 @@
+// When to try a broken link again, and when to give up. It has no clock and does no I/O.
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "base/clock.hpp"
+
+namespace rlrun::link {
+
+class Redial {
+ public:
+  /// The pause before the next try. Nothing once the peer has not been heard for `patience`.
+  std::optional<Duration> after_break(TimePoint now, Duration patience) {
+    broken_since_ = std::min(broken_since_, now);
+    const Duration left = patience - (now - broken_since_);
+    if (left <= Duration::zero()) return std::nullopt;
+    return std::min(left, std::exchange(pause_, std::clamp(2 * pause_, kShortest, kLongest)));
+  }
+  /// The peer has been heard, or given up on.
+  void reset() { *this = {}; }
+
+ private:
+  static constexpr Duration kShortest = std::chrono::milliseconds(10);
+  static constexpr Duration kLongest = std::chrono::milliseconds(250);
+
+  TimePoint broken_since_ = kNever;
+  Duration pause_{};
+};
+
+}  // namespace rlrun::link

@@ -1,0 +1,55 @@
+// A node daemon's four services, and what passes between them.
+#pragma once
+
+#include "runtime/node/channels.hpp"
+#include "runtime/node/lease.hpp"
+#include "runtime/node/store.hpp"
+#include "runtime/node/workers.hpp"
+
+namespace rlrun::node {
+
+class Services final : Lease::Listener {
+ public:
+  struct Spec {
+    wire::Kept<wire::Join> node;
+    Address head;
+    std::string key;
+    objectstore::ShelfSpec shelf;
+    Duration node_timeout{};
+    Duration join_patience{};
+    std::uint64_t seed = 0;
+    /// Runs in the lease's service, first when the node is to end and then when it has.
+    std::function<void(Ending, const std::string& why)> on_ending;
+    std::function<void(Ending)> on_ended;
+  };
+
+  /// `processes` is to run in the service `workers_io`. Without a `transport`, objects go over
+  /// links.
+  Services(Spec spec, const std::function<link::Io&()>& add_service, link::Io& workers_io,
+           Processes& processes, objectstore::Transport* transport);
+
+  void join();
+  Clock& lease_service() { return lease_io_; }
+  /// In the lease's service.
+  void end(const std::string& why) { lease_.end(Ending::orderly, why); }
+  [[nodiscard]] const Store& store() const { return store_; }
+
+ private:
+  void on_renewed(TimePoint end, TimePoint limit) override { processes_.set_lease(end, limit); }
+  void on_joined(wire::Kept<wire::ClusterInfo> cluster) override;
+  void on_end(Ending ending, const std::string& why) override;
+
+  Spec spec_;
+  NodeId id_;
+  link::Io& lease_io_;
+  link::Io& store_io_;
+  link::Io& channels_io_;
+  link::Io& workers_io_;
+  Processes& processes_;
+  Lease lease_;
+  Store store_;
+  Channels channels_;
+  Workers workers_;
+};
+
+}  // namespace rlrun::node

@@ -1,0 +1,31 @@
+// What a daemon and the warden of one of its workers agree on.
+//
+// The warden is started as `rlrun-warden EXECUTABLE ARGUMENT0 ARGUMENTS...`, with the worker's
+// descriptors and these two. It writes one `Notice` when the worker has started or could not, and
+// one when the worker's whole process tree is gone.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+namespace rlrun::node::warden {
+
+/// A socket. When the daemon shuts it, or dies, the worker is killed.
+inline constexpr int kDaemonFd = 5;
+/// A `Lease`.
+inline constexpr int kLeaseFd = 6;
+
+/// In nanoseconds on the monotonic clock.
+struct Lease {
+  std::atomic<std::int64_t> end;    ///< The warden kills the tree.
+  std::atomic<std::int64_t> limit;  ///< The kernel kills the warden and the worker.
+};
+
+struct Notice {
+  enum class Kind : std::int32_t { started, not_started, exited, signalled, fenced };
+
+  Kind kind;
+  std::int32_t number;  ///< The process id, errno, the status or the signal.
+};
+
+}  // namespace rlrun::node::warden

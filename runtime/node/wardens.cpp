@@ -1,0 +1,86 @@
+#include "runtime/node/wardens.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/socket.h>
+
+#include <array>
+#include <csignal>
+#include <rlrun/errors.hpp>
+
+// The warden's executable is part of ours, so that `rlrun` stays one file.
+asm(".pushsection .rodata\n"
+    "rlrun_warden_begin: .incbin \"" RLRUN_WARDEN
+    "\"\n"
+    "rlrun_warden_end:\n"
+    ".popsection");
+// NOLINTNEXTLINE(modernize-avoid-c-arrays): their length is known only to the assembler
+extern "C" [[gnu::visibility("hidden")]] const char rlrun_warden_begin[], rlrun_warden_end[];
+
+namespace rlrun::node {
+
+using objectstore::Mapping;
+using Kind = warden::Notice::Kind;
+
+Wardens::Wardens()
+    : program_(make_memory_program("rlrun-warden", {rlrun_warden_begin, rlrun_warden_end})),
+      lease_file_(make_memory_file("rlrun-lease", std::string(sizeof(warden::Lease), '\0'))),
+      lease_(lease_file_.get(), sizeof(warden::Lease), Mapping::Access::write) {
+  adopt_orphans();
+}
+
+void Wardens::set_lease(TimePoint end, TimePoint limit) {
+  auto& lease = *reinterpret_cast<warden::Lease*>(lease_.bytes().data());
+  lease.limit = ticks_of(limit);
+  lease.end = ticks_of(end);
+}
+
+Tree::Tree(Wardens& wardens, Command worker) : wardens_(wardens), warden_(start(worker)) {
+  const auto notice = receive();
+  if (!notice) throw Error("its warden " + warden_.wait().describe());
+  if (notice->kind != Kind::started) {
+    throw Error(describe_failed_start(fmt::format("cannot run '{}'", worker.arguments.at(0)),
+                                      notice->number));
+  }
+  worker_ = notice->number;
+  wardens_.living_.insert(warden_.pid());
+}
+
+Child Tree::start(Command worker) {
+  std::array<int, 2> pair{};
+  check(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair.data()), "cannot make a socket");
+  socket_ = Fd(pair[0]);
+  const Fd theirs(pair[1]);
+  worker.arguments.insert(worker.arguments.begin(), {"rlrun-warden", worker.executable});
+  worker.executable = wardens_.program_.path();
+  worker.descriptors[warden::kDaemonFd] = theirs.get();
+  worker.descriptors[warden::kLeaseFd] = wardens_.lease_file_.get();
+  worker.own_session = true;
+  return Child::spawn(worker);
+}
+
+std::optional<warden::Notice> Tree::receive() {
+  warden::Notice notice{};
+  if (TEMP_FAILURE_RETRY(recv(socket_.get(), &notice, sizeof notice, 0)) <= 0) return std::nullopt;
+  return notice;
+}
+
+void Tree::kill() {
+  shutdown(socket_.get(), SHUT_WR);
+  warden_.signal(SIGCONT);
+}
+
+Tree::End Tree::wait() {
+  const ExitStatus wardens_own = warden_.wait();
+  wardens_.living_.erase(warden_.pid());
+  const auto notice = receive();
+  if (!notice) {
+    // The warden was killed, and the worker with it. The rest of the tree has come to us.
+    end_descendants(wardens_.living_);
+    return {wardens_own};
+  }
+  if (notice->kind == Kind::exited) return {{.code = notice->number}};
+  return {{.signal = notice->number}, notice->kind == Kind::fenced};
+}
+
+}  // namespace rlrun::node

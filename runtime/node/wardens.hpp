@@ -1,0 +1,56 @@
+// Workers' process trees, each under a warden (see warden/main.cpp).
+#pragma once
+
+#include "base/child.hpp"
+#include "base/clock.hpp"
+#include "objectstore/mapping/mapping.hpp"
+#include "runtime/node/warden/contract.hpp"
+
+namespace rlrun::node {
+
+/// What all wardens of a daemon share.
+class Wardens {
+ public:
+  Wardens();
+
+  /// From any thread.
+  void set_lease(TimePoint end, TimePoint limit);
+
+ private:
+  friend class Tree;
+
+  Fd program_;
+  Fd lease_file_;
+  objectstore::Mapping lease_;
+  std::set<pid_t> living_;
+};
+
+/// A worker and all its descendants.
+class Tree {
+ public:
+  struct End {
+    ExitStatus status;
+    bool fenced = false;
+  };
+
+  /// Throws if the worker cannot be started.
+  Tree(Wardens& wardens, Command worker);
+
+  [[nodiscard]] pid_t worker() const { return worker_; }
+  /// Becomes readable when `wait` will not take long.
+  [[nodiscard]] int fd() const { return warden_.pidfd(); }
+  void kill();
+  /// When it returns, no process of the tree is left.
+  End wait();
+
+ private:
+  Child start(Command worker);
+  std::optional<warden::Notice> receive();
+
+  Wardens& wardens_;
+  Fd socket_;
+  Child warden_;
+  pid_t worker_ = 0;
+};
+
+}  // namespace rlrun::node

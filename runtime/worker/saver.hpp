@@ -1,0 +1,35 @@
+// An actor's snapshots. A state machine: it does no I/O but through its links.
+//
+// A call's answer leaves only when the head has the state after it, together with that answer. So
+// a call that is sent again after a death either finds its answer, or has had no effect (C3).
+#pragma once
+
+#include "runtime/worker/inbox.hpp"
+
+namespace rlrun::worker {
+
+/// How long the answers of a caller that is away are kept. With snapshots, the head tells when.
+inline Duration retention_for(wire::StartWorker::Reader start, Duration node_timeout) {
+  return start.getSaves() ? forever : refs::Answers::retention_under(node_timeout);
+}
+
+class Saver {
+ public:
+  Saver(link::Requester& control, Inbox& inbox, IdSource& ids, ActorId actor)
+      : control_(control), inbox_(inbox), ids_(ids), actor_(actor) {}
+
+  /// Returns the state. Follow it with `Holds::when_recorded`.
+  refs::Value restore(wire::Snapshot::Reader from, refs::Holds& holds);
+  /// In the place of `Inbox::answer`. Both values must be ready, and within the limits. The next
+  /// call must wait for `done`, which never runs if this incarnation has been given up.
+  void commit(Runner& runner, const refs::Outcome& outcome, const refs::Value& state, Action done);
+
+ private:
+  link::Requester& control_;
+  Inbox& inbox_;
+  IdSource& ids_;
+  ActorId actor_;
+  std::uint64_t last_ = 0;
+};
+
+}  // namespace rlrun::worker

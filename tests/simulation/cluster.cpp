@@ -1,0 +1,71 @@
+#include "simulation/cluster.hpp"
+
+namespace rlrun::simulation {
+
+std::vector<head::Disk::Row> MemoryDisk::read() {
+  std::vector<Row> rows;
+  rows.reserve(rows_.size());
+  for (const auto& [key, bytes] : rows_) rows.push_back({key.first, key.second, bytes});
+  return rows;
+}
+
+void MemoryDisk::write(const std::vector<Row>& rows) {
+  std::ranges::copy(rows, std::back_inserter(unsafe_));
+  const Action make_safe = [this] {
+    for (Row& row : std::exchange(unsafe_, {})) {
+      rows_.erase({row.kind, row.id});
+      if (!row.bytes.empty()) rows_[{row.kind, row.id}] = std::move(row.bytes);
+    }
+  };
+  lazy_ ? world_.after(20ms, make_safe) : make_safe();
+}
+
+Cluster::Cluster(Stage& stage, std::size_t expected_nodes, Duration node_timeout, PlantedBug bug)
+    : stage_(stage),
+      spec_{ClusterId{1}, "simulated", stage.head, node_timeout, expected_nodes},
+      bug_(bug),
+      disk_(stage.world, bug == PlantedBug::acknowledging_before_the_journal) {
+  stage_.network.listen(stage_.head.socket, nullptr);
+  start_head();
+}
+
+void Cluster::add_machine(double cpus, int gpus) {
+  machines.emplace_back(stage_, MachineSpec{static_cast<int>(machines.size()), cpus, gpus,
+                                            spec_.node_timeout, bug_ != PlantedBug::no_fencing});
+}
+
+void Cluster::start_head() {
+  HeadProcess& next =
+      heads_.emplace_back(Process(stage_.world, stage_.network, 0, stage_.head.socket));
+  next.head.emplace(
+      spec_, [&]() -> link::Io& { return next.process.add_service(); }, disk_,
+      [&next] { next.process.listen(); });
+}
+
+void Cluster::kill_head() {
+  Process& process = heads_.back().process;
+  if (!process.is_alive()) return;
+  process.kill(true);
+  disk_.lose_unsafe_writes();
+  spec_.last_head = "the head was killed";
+  stage_.world.after(stage_.world.up_to(100ms), [this] { start_head(); });
+}
+
+void Cluster::require_nothing_left() {
+  require(stage_.referee.workers() == 0, "S5: {} workers are left", stage_.referee.workers());
+  for (Machine& machine : machines) {
+    require(!machine.daemon().is_alive() || machine.daemon().stored_bytes() == 0,
+            "O1: a store is left with {} bytes", machine.daemon().stored_bytes());
+  }
+  std::size_t holders = 0;
+  for (const head::Disk::Row& row : disk_.read()) {
+    const head::Kind kind{row.kind};
+    // A daemon that has had a channel stays on record.
+    if (kind == head::Kind::HOLDER && ++holders <= machines.size()) continue;
+    require(
+        kind == head::Kind::NODE || kind == head::Kind::LAST_DRIVER || kind == head::Kind::SUMMARY,
+        "S5: the journal is left with record {} of kind {}", row.id, row.kind);
+  }
+}
+
+}  // namespace rlrun::simulation

@@ -1,0 +1,33 @@
+// A driver, with the requests that the public API would make for it.
+#pragma once
+
+#include "simulation/user.hpp"
+
+namespace rlrun::simulation {
+
+class Driver : public User {
+ public:
+  using Spawned = std::function<void(const std::vector<ActorId>&)>;
+
+  /// It runs on the head's machine, whose daemon must have joined.
+  Driver(Stage& given_stage, std::string name);
+
+  [[nodiscard]] bool is_ready() const { return ready_ && process.is_alive(); }
+
+  /// Its answer is among those that the referee waits for. A refusal is no fault.
+  void ask(
+      const link::Requester::Build& build, const link::Requester::Listener& done = [](auto) {});
+  void supervise(SupervisorId id, wire::Supervise::Strategy strategy, int max_restarts,
+                 SupervisorId parent);
+  /// `done` runs unless it is refused.
+  void spawn(std::size_t count, bool is_gang, const std::function<void(wire::Spawn::Builder)>& fill,
+             const Spawned& done);
+  void close();
+
+ private:
+  void publish(const refs::FuturePtr& program);
+
+  bool ready_ = false;
+};
+
+}  // namespace rlrun::simulation

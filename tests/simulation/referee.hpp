@@ -1,0 +1,89 @@
+// Checks the guarantees. It is told of each step that bears on one, and so checks after every step.
+#pragma once
+
+#include "runtime/refs/future.hpp"
+#include "simulation/network.hpp"
+
+namespace rlrun::simulation {
+
+/// One for each call, and each item of a channel.
+using Token = std::uint32_t;
+
+class Referee {
+ public:
+  /// What the driver knows of an actor.
+  struct Traits {
+    bool retry = false;
+    std::vector<ActorId> gang{};  ///< Those that restart with it.
+  };
+  struct Seat {
+    double cpus = 0;
+    double cpus_of_machine = 0;
+    double share_of_each_gpu = 0;
+    std::vector<std::string> gpus{};
+  };
+
+  explicit Referee(const World& world) : world_(world) {}
+
+  void on_spawn(ActorId actor, Traits traits) { actors_[actor].traits = std::move(traits); }
+  /// P2, P3 and S2.
+  void on_start(const Process& worker, ActorId actor, int incarnation, const Seat& seat);
+  void on_exit(ActorId actor);
+  [[nodiscard]] std::size_t workers() const { return workers_; }
+
+  /// Without an `actor`, any may run it.
+  Token on_call(const Process& caller, ActorId actor, bool may_repeat);
+  /// C1 and C3.
+  void on_run(ActorId actor, Token token);
+  void on_answer(Token token, const Failure* failure, bool adds);
+  void on_restore(ActorId actor, const std::set<Token>& ledger);
+  /// For whatever else must be answered.
+  Token on_request(const Process& asker) { return on_call(asker, {}, false); }
+  void on_done(Token token, wire::Reader answer);
+  void on_done(Token token) { open_.erase(token); }
+  /// C2: the first call of a live process that has no answer yet.
+  [[nodiscard]] std::optional<Token> unanswered();
+
+  /// O1: user code has these refs, for as long as any copy of them lasts.
+  void on_seen(const Process& process, const refs::Value& value);
+  void on_message(wire::Reader message);
+
+  /// Set while nothing has been done that may make a call fail or an actor die.
+  bool gentle = false;
+
+ private:
+  struct Life {
+    const Process* process = nullptr;
+    Seat seat{};
+    std::uint64_t began = 0;
+    std::uint64_t ended = 0;
+    std::set<Token> ran{};
+    std::map<const Process*, Token> last_of{};
+  };
+  struct Actor {
+    Traits traits;
+    int incarnation = -1;
+    Life life;
+    std::set<Token> acknowledged;
+  };
+  struct Call {
+    const Process* caller;
+    ActorId actor;
+    bool may_repeat;
+    ActorId ran_on{};
+  };
+
+  void check_fenced(wire::ActorState::Reader state);
+
+  const World& world_;
+  std::unordered_map<ActorId, Actor> actors_;
+  std::size_t workers_ = 0;
+  std::map<int, double> cpus_;
+  std::map<std::pair<int, std::string>, double> gpus_;
+  std::vector<Call> calls_;
+  std::set<Token> open_;
+  std::set<ObjectId> freed_;
+  std::multimap<ObjectId, std::pair<const Process*, std::weak_ptr<refs::Hold>>> seen_;
+};
+
+}  // namespace rlrun::simulation

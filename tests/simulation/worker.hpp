@@ -1,0 +1,42 @@
+// A worker: the real inbox and snapshots, around an actor that keeps a ledger and an object.
+#pragma once
+
+#include "runtime/worker/saver.hpp"
+#include "simulation/user.hpp"
+
+namespace rlrun::simulation {
+
+class Worker final : link::Handler {
+ public:
+  /// `crash` kills it.
+  Worker(Stage& stage, int machine, wire::Kept<wire::WorkerBrief> brief, Action crash);
+
+  Process& process() { return user_.process; }
+  [[nodiscard]] std::vector<CallId> running() const;
+
+ private:
+  void on_message(LinkId link, wire::Reader message) override;
+  void on_closed(LinkId link, const Failure& why) override { inbox_->on_closed(link, why); }
+
+  void construct();
+  void report(const std::function<void(wire::WorkerReport::Builder)>& fill);
+  void take_call();
+  void run(const worker::IncomingCall& call);
+  void finish(refs::Value result);
+
+  User user_;
+  wire::Kept<wire::WorkerBrief> brief_;
+  ActorId actor_;
+  Action crash_;
+  link::Requester daemon_;
+  std::array<CallId, 1> running_{};
+  std::optional<worker::Inbox> inbox_;
+  std::optional<worker::Saver> saver_;
+  worker::Runner* runner_ = nullptr;
+  bool busy_ = false;
+
+  std::set<Token> ledger_;
+  std::vector<refs::FuturePtr> kept_;
+};
+
+}  // namespace rlrun::simulation

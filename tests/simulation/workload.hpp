@@ -1,0 +1,54 @@
+// What a driver does, chosen by chance.
+#pragma once
+
+#include "simulation/driver.hpp"
+#include "simulation/postman.hpp"
+
+namespace rlrun::simulation {
+
+class Workload {
+ public:
+  Workload(Stage& stage, std::string name) : driver_(stage, std::move(name)) {}
+
+  Driver& driver() { return driver_; }
+  void do_something();
+  /// Before the driver ends.
+  void drain_channel() { postman_.drain(); }
+  /// The actors that outlive it.
+  [[nodiscard]] const std::vector<ActorId>& detached() const { return detached_; }
+
+ private:
+  struct Actor {
+    ActorId id;
+    bool has_limit;
+  };
+  struct Group {
+    ActorId id;
+    bool retry;
+    bool may_resize;
+  };
+
+  void supervise();
+  void spawn();
+  void spawn_in(placement::Ticket group, std::size_t count, Resources each, refs::Value held);
+  void reserve();
+  void call();
+  void call_any();
+  void run_task();
+  void resize();
+  void disturb();
+  void keep_result(const refs::FuturePtr& result);
+  std::vector<refs::FuturePtr> some_objects();
+
+  Driver driver_;
+  World& world_ = driver_.stage.world;
+  const bool& gentle_ = driver_.stage.referee.gentle;
+  Postman postman_{driver_};
+  std::vector<std::pair<SupervisorId, wire::Supervise::Strategy>> supervisors_;
+  std::vector<Actor> actors_;
+  std::vector<Group> groups_;
+  std::vector<ActorId> detached_;
+  std::array<refs::FuturePtr, 4> objects_{};
+};
+
+}  // namespace rlrun::simulation
