@@ -19,6 +19,10 @@ void Writer::write_as_buffer(std::span<const std::byte> bytes) {
   stored_ += bytes.size();
 }
 
+void detail::Level::throw_too_deep() {
+  throw Error("containers nest deeper than the limit of " + std::to_string(kMax));
+}
+
 void Reader::throw_cut_short() {
   throw Error("a value is shorter than its type; do its codec's write and read agree?");
 }

@@ -124,6 +124,26 @@ struct Chain {
 bool is_end(const Chain& chain) { return chain.next.empty(); }
 RLRUN_TASK(is_end);
 
+struct Nest {
+  std::vector<Nest> rest;
+};
+
+TEST(Codec, ContainersThatNestPastTheLimitAreRefused) {
+  Nest chain;
+  for (int depth = 1; depth < 1024; ++depth) {
+    Nest longer;
+    longer.rest.push_back(std::move(chain));
+    chain = std::move(longer);
+  }
+  EXPECT_EQ(put(chain).get().rest.size(), 1);
+  EXPECT_THAT(error_of<Error>([&] { std::ignore = put(std::vector{chain}); }),
+              HasSubstr("limit of 1024"));
+  // Bytes that no writer made: each level says that it has one more.
+  const auto forged = put(std::vector<std::uint64_t>(100'000, 1));
+  EXPECT_THAT(error_of<Error>([&] { Ref<Nest>(forged.future()).get(); }),
+              HasSubstr("limit of 1024"));
+}
+
 TEST(Codec, RefsThatNestPastTheLimitAreRefused) {
   Chain chain;
   for (int depth = 0; depth < 64; ++depth) chain = {{put(chain)}};

@@ -78,7 +78,7 @@ struct Codec {
       if constexpr (detail::Block<T>) {
         to.write_bytes(std::as_bytes(std::span(value)));
       } else {
-        for (const auto& element : value) to.write<typename T::value_type>(element);
+        to.write_elements<typename T::value_type>(value);
       }
     } else if constexpr (detail::TupleLike<T>) {
       std::apply([&](const auto&... elements) { (to.write(elements), ...); }, value);
@@ -117,13 +117,13 @@ struct Codec {
       const auto bytes = from.read_bytes(all.size() * sizeof(Element));
       if (!bytes.empty()) std::memcpy(all.data(), bytes.data(), bytes.size());
     } else {
-      for (auto left = from.read<std::uint64_t>(); left > 0; --left) {
-        if constexpr (requires { all.push_back(from.read<Element>()); }) {
-          all.push_back(from.read<Element>());
+      from.read_elements<Element>([&](Element&& element) {
+        if constexpr (requires { all.push_back(std::move(element)); }) {
+          all.push_back(std::move(element));
         } else {
-          all.insert(all.end(), from.read<Element>());
+          all.insert(all.end(), std::move(element));
         }
-      }
+      });
     }
     return all;
   }

@@ -19,6 +19,25 @@ struct Value;
 namespace detail {
 using FuturePtr = std::shared_ptr<refs::Future>;
 struct Access;
+
+/// Counts one container while it is written or read. A type that contains itself could otherwise
+/// overflow the stack.
+class Level {
+ public:
+  static constexpr int kMax = 1024;
+
+  explicit Level(int& depth) : depth_(depth) {
+    if (depth_ == kMax) throw_too_deep();
+    ++depth_;
+  }
+  Level(const Level&) = delete;
+  ~Level() { --depth_; }
+
+ private:
+  [[noreturn]] static void throw_too_deep();
+
+  int& depth_;
+};
 }  // namespace detail
 
 /// How a `T` travels. For a type that <rlrun/codec.hpp> does not cover, specialise it:
@@ -44,6 +63,16 @@ class Writer {
 
   /// For rlrun's own codecs. The failure of a `needed` ref fails the call that it is in.
   void write_ref(detail::FuturePtr ref, bool needed = false);
+  /// Each takes at least a byte, so that no count can ask for more than the bytes could hold.
+  template <class Element>
+  void write_elements(const auto& all) {
+    const detail::Level level(depth_);
+    for (const auto& element : all) {
+      const std::size_t before = bytes_.size();
+      write<Element>(element);
+      if (bytes_.size() == before) bytes_.push_back(0);
+    }
+  }
 
  private:
   friend detail::Access;
@@ -52,6 +81,7 @@ class Writer {
   std::vector<detail::FuturePtr> refs_;
   std::vector<std::uint32_t> needed_;
   std::size_t stored_ = 0;
+  int depth_ = 0;
 };
 
 /// Reading past the end throws.
@@ -75,6 +105,16 @@ class Reader {
   detail::FuturePtr read_ref();
   /// A reader for the value behind the next ref, which must have settled.
   Reader follow_ref();
+  /// A count, and then what `write_elements` wrote.
+  template <class Element>
+  void read_elements(const auto& add) {
+    const detail::Level level(depth_);
+    for (std::size_t left = read_count(1); left > 0; --left) {
+      const std::size_t before = rest_.size();
+      add(read<Element>());
+      if (rest_.size() == before) read_bytes(1);
+    }
+  }
 
  private:
   friend detail::Access;
@@ -86,6 +126,7 @@ class Reader {
   const refs::Value* value_ = nullptr;
   std::shared_ptr<const void> view_;
   std::chrono::steady_clock::time_point deadline_;
+  int depth_ = 0;
 };
 
 }  // namespace rlrun
