@@ -1,5 +1,5 @@
 // Cap'n Proto 0.9 relies on a reversed comparison that Clang 16 and later no longer try.
-// scripts/lint includes this before every file.
+// Each use of Clang includes this before every file.
 #pragma once
 
 #include <kj/string.h>

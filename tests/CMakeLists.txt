@@ -43,6 +43,16 @@ target_link_libraries(simulate PRIVATE
 target_precompile_headers(simulate PRIVATE <fmt/format.h> simulation/user.hpp)
 list(APPEND programs simulate)
 
+add_library(decoders STATIC fuzz/frames.cpp fuzz/values.cpp)
+target_include_directories(decoders PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(decoders PRIVATE rlrun_actors Boost::headers)
+foreach(name frames value)
+  # Without libFuzzer they are only there for clang-tidy.
+  add_executable(fuzz_${name} EXCLUDE_FROM_ALL fuzz/main.cpp)
+  target_compile_definitions(fuzz_${name} PRIVATE DECODE=decode_${name} EXAMPLE=example_${name})
+  target_link_libraries(fuzz_${name} PRIVATE decoders -fsanitize=fuzzer)
+endforeach()
+
 # rlrun_tests(NAME FILES glob... LIBRARIES target...)
 function(rlrun_tests name)
   cmake_parse_arguments(PARSE_ARGV 1 tests "" "" "FILES;LIBRARIES")
@@ -57,7 +67,7 @@ function(rlrun_tests name)
 endfunction()
 
 rlrun_tests(unit FILES base/*.cpp placement/*.cpp objectstore/*.cpp runtime/*.cpp launchers/*.cpp
-  LIBRARIES rlrun_launchers_symmetric rlrun_base_toml GTest::gtest_main)
+  LIBRARIES rlrun_launchers_symmetric rlrun_base_toml decoders GTest::gtest_main)
 rlrun_tests(actor FILES actors/*.cpp driver/*.cpp LIBRARIES rlrun::rlrun)
 rlrun_tests(cli FILES cli/*.cpp LIBRARIES GTest::gtest_main)
 rlrun_tests(cluster FILES cluster/*.cpp LIBRARIES GTest::gtest_main)

@@ -39,6 +39,20 @@ TEST(Supervision, S1_AnActorMovesWhenItsNodeIsGone) {
   EXPECT_EQ(nodes().size(), 1);
 }
 
+TEST(Supervision, S1_ABundleThatIsLostWithItsNodeIsPlacedAgain) {
+  if (ran_in({.nodes = 3, .flags = {"--node-timeout", "2", "--num-gpus", "1"}})) return;
+  const auto heads_gpu = spawn<Probe>({.resources = {.gpus = 1}, .on = nodes()[0]}).pinned();
+  const auto group = reserve({.bundles = {{.gpus = 1}}});
+  const auto probe = spawn<Probe>(
+      {.resources = {.gpus = 1}, .on = group, .supervisor = supervise({}), .retry = true});
+  const auto node_of_probe = [&] { return probe.call<&Probe::whoami>().get(kPatience).node.id; };
+  const std::uint64_t first = node_of_probe();
+  kill_node(nodes()[1].id == first ? 1 : 2);
+  EXPECT_TRUE(eventually([&] { return node_of_probe() != first; }));
+  EXPECT_EQ(node_of_probe(), nodes()[1].id);
+  EXPECT_EQ(gpus_of(probe), "0");
+}
+
 TEST(Supervision, S2_SiblingsAreGoneBeforeACallerHearsOfADeath) {
   const auto group =
       spawn_group<Probe>(3, {.supervisor = supervise({.strategy = Restart::one_for_all})});

@@ -24,6 +24,7 @@ int main(int argc, char** argv) {
         !rlrun::wait(std::vector{chatter}, 1, {}).ready.empty()) {
       throw std::runtime_error("something has died");
     }
-    std::cerr << size << " bytes arrived\n";
+    // Not std::cerr, which would first wait for standard output.
+    std::clog << size << " bytes arrived\n" << std::flush;
   });
 }

@@ -3,6 +3,7 @@
 #include <rlrun/errors.hpp>
 
 #include "base/files.hpp"
+#include "runtime/head_by_hand.hpp"
 #include "support/basics.hpp"
 
 namespace rlrun::test {
@@ -38,6 +39,41 @@ TEST(JournalFile, ItsSizeFollowsWhatIsLiveAndNotWhatWasWritten) {
     EXPECT_LT(bytes_in(folder), 5 * kMiB);
   }
   EXPECT_LT(bytes_in(folder), 128 * kKiB);
+}
+
+// The file is from a run with a record of every kind. It must open in every later release.
+TEST(JournalFile, AHeadGoesOnFromAJournalOfFormat1) {
+  const Scratch folder;
+  std::filesystem::copy(SOURCE_DIR "/tests/runtime/journal-format-1.db", folder / "journal");
+  JournalFile file(folder / "journal");
+  const std::size_t records = file.read().size();
+  HeadByHand head(file);
+  const auto status = head.ask([](wire::Builder message) { message.setGetStatus(); });
+  std::vector<std::string> actors;
+  for (const auto actor : status->getStatus().getActors()) {
+    actors.push_back(fmt::format("{} {} {}", actor.getName().cStr(), actor.getIncarnation(),
+                                 raw(actor.getPhase())));
+  }
+  EXPECT_THAT(actors, ElementsAre("ledger 1 2", "rank/0 0 2", "rank/1 0 2"));
+  const auto summary = head.ask([](wire::Builder message) { message.setGetSummary(); });
+  EXPECT_THAT(wire::read(summary->getSummary().getFirstCause()), HasSubstr("exited with status 7"));
+  EXPECT_EQ(file.read().size(), records);
+}
+
+TEST(JournalFile, S3_S4_AStalledDiskHoldsBackAnswersButNoHeartbeat) {
+  const Scratch folder;
+  JournalFile file(folder / "journal");
+  HeadByHand head(file);
+  ASSERT_NE(head.ask([](wire::Builder message) { message.initJoin().initNode().setId(1); }),
+            nullptr);
+  head.stall_disk();
+  EXPECT_EQ(head.ask([](wire::Builder message) { message.initSupervise().setId(1); }), nullptr);
+  for (int beat = 0; beat < 10; ++beat) {
+    head.pass(9s);
+    EXPECT_NE(head.ask([](wire::Builder message) { message.setHeartbeat(); }), nullptr);
+  }
+  head.pass(10s);
+  EXPECT_EQ(head.ask([](wire::Builder message) { message.setHeartbeat(); }), nullptr);
 }
 
 TEST(JournalFile, ALaterFormatIsRefusedByName) {

@@ -137,7 +137,8 @@ void Network::close(LinkId link, const Failure& why) {
 void Process::send_frame(LinkId link, std::span<const std::byte> frame) {
   if (!links_.contains(link)) return;
   wire::FrameReader reader(frame);
-  if (world_.is_traced()) {
+  // A path has the real process id in it.
+  if (world_.is_traced() && !reader.root().isPath()) {
     world_.trace("{} on link {}: {}", name_, raw(link), kj::str(reader.root()).cStr());
   }
   network_.tap(reader.root());
