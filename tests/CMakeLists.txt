@@ -12,6 +12,8 @@ foreach(source IN LISTS api_programs)
   target_link_libraries(api_${name} PRIVATE rlrun::rlrun)
   list(APPEND programs api_${name})
 endforeach()
+# It reads gigabytes byte by byte, which takes minutes in a sanitized build without this.
+target_compile_options(api_objects PRIVATE -O2)
 foreach(name stand_by fatal_role ledger under_load)
   add_executable(${name} programs/${name}.cpp)
   target_link_libraries(${name} PRIVATE rlrun::rlrun)

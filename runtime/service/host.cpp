@@ -13,6 +13,10 @@
 #include "base/log.hpp"
 #include "base/signals.hpp"
 
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+#endif
+
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(rlrun::Action)
 
 namespace rlrun::service {
@@ -23,15 +27,27 @@ constexpr int kThreads = 4;
 
 using OnError = std::function<void(const std::exception&)>;
 
+// CAF's library is built without ThreadSanitizer, which must be told what a mailbox puts in order.
+#ifdef __SANITIZE_THREAD__
+void hand_over(const void* service) { __tsan_release(const_cast<void*>(service)); }
+void take_over(const void* service) { __tsan_acquire(const_cast<void*>(service)); }
+#else
+void hand_over(const void* /*service*/) {}
+void take_over(const void* /*service*/) {}
+#endif
+
 caf::behavior run_actions(caf::event_based_actor* /*self*/, const std::atomic<bool>* stopped,
                           const OnError* on_error) {
-  return {[stopped, on_error](const Action& action) {
+  return {[stopped, on_error](Action& letter) {
+    take_over(stopped);
     if (*stopped) return;
     try {
-      action();
+      // It ends within its turn, and with it whatever it owns.
+      std::exchange(letter, nullptr)();
     } catch (const std::exception& error) {
       (*on_error)(error);
     }
+    hand_over(stopped);
   }};
 }
 
@@ -101,11 +117,13 @@ class Service final : public link::Io {
 
   [[nodiscard]] TimePoint now() const override { return system_.clock().now(); }
   void after(Duration delay, Action action) override {
-    system_.clock().schedule_message(
-        later(now(), delay), caf::actor_cast<caf::strong_actor_ptr>(actor_),
-        caf::make_mailbox_element(nullptr, caf::make_message_id(), {}, std::move(action)));
+    system_.clock().schedule_message(later(now(), delay),
+                                     caf::actor_cast<caf::strong_actor_ptr>(actor_),
+                                     letter_of(std::move(action)));
   }
-  void post(Action action) override { caf::anon_send(actor_, std::move(action)); }
+  void post(Action action) override {
+    if (actor_) actor_->enqueue(letter_of(std::move(action)), nullptr);
+  }
 
   void stop() { stopped_ = true; }
   /// It must outlive the system, whose actor looks at it, but may not keep that actor for so long.
@@ -115,6 +133,12 @@ class Service final : public link::Io {
   }
 
  private:
+  caf::mailbox_element_ptr letter_of(Action action) {
+    auto letter = caf::make_mailbox_element(nullptr, caf::make_message_id(), {}, std::move(action));
+    hand_over(&stopped_);
+    return letter;
+  }
+
   Relay& relay_to(link::Handler& handler) {
     return relays_.try_emplace(&handler, *this, handler, on_errors_.in_message).first->second;
   }

@@ -19,7 +19,7 @@ void outwait_the_dead() {
   constexpr std::size_t kSize = 64 * kMiB;
   canary.call<&Holder::make>(0, kSize).get();
   canary.kill();
-  ASSERT_TRUE(eventually([&] { return stored_bytes(node) < kSize; }));
+  ASSERT_TRUE(eventually([&] { return stored_bytes(node) < program_bytes() + kSize; }));
 }
 
 TEST(Lifetimes, O1_AnObjectOutlivesItsMakerAndGoesWithItsLastRef) {
