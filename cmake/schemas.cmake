@@ -15,5 +15,6 @@ add_custom_target(rlrun_schemas DEPENDS ${schema_headers})
 
 add_dependencies(rlrun_runtime_wire rlrun_schemas)
 target_sources(rlrun_runtime_wire PRIVATE ${schema_sources})
+set_source_files_properties(${schema_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(rlrun_runtime_wire PUBLIC ${generated})
 target_link_libraries(rlrun_runtime_wire PUBLIC PkgConfig::capnp)

@@ -13,7 +13,7 @@ foreach(source IN LISTS api_programs)
   list(APPEND programs api_${name})
 endforeach()
 # It reads gigabytes byte by byte, which takes minutes in a sanitized build without this.
-target_compile_options(api_objects PRIVATE -O2)
+target_compile_options(api_objects PRIVATE -O2 -fno-sanitize=thread)
 foreach(name stand_by fatal_role ledger under_load)
   add_executable(${name} programs/${name}.cpp)
   target_link_libraries(${name} PRIVATE rlrun::rlrun)

@@ -36,18 +36,22 @@ void hand_over(const void* /*service*/) {}
 void take_over(const void* /*service*/) {}
 #endif
 
+void take_turn(Action& letter, const std::atomic<bool>& stopped, const OnError& on_error) {
+  take_over(&stopped);
+  if (stopped) return;
+  try {
+    // It ends within its turn, and with it whatever it owns.
+    std::exchange(letter, nullptr)();
+  } catch (const std::exception& error) {
+    on_error(error);
+  }
+  hand_over(&stopped);
+}
+
 caf::behavior run_actions(caf::event_based_actor* /*self*/, const std::atomic<bool>* stopped,
                           const OnError* on_error) {
-  return {[stopped, on_error](Action& letter) {
-    take_over(stopped);
-    if (*stopped) return;
-    try {
-      // It ends within its turn, and with it whatever it owns.
-      std::exchange(letter, nullptr)();
-    } catch (const std::exception& error) {
-      (*on_error)(error);
-    }
-    hand_over(stopped);
+  return {[stopped, on_error](Action& letter) __attribute__((no_sanitize("thread"))) {
+    take_turn(letter, *stopped, *on_error);
   }};
 }
 

@@ -1,4 +1,5 @@
 // What a cluster of several nodes opens to its network.
+#include <fmt/format.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 

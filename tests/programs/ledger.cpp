@@ -76,6 +76,7 @@ int main(int argc, char** argv) {
                                               .snapshot = true});
     const auto nodes = rlrun::nodes();
     std::vector<rlrun::Actor<Caller>> callers;
+    callers.reserve(4);
     for (std::size_t rank = 0; rank < 4; ++rank) {
       callers.push_back(rlrun::spawn<Caller>({.name = "caller" + std::to_string(rank),
                                               .on = nodes[rank % nodes.size()],
@@ -85,6 +86,7 @@ int main(int argc, char** argv) {
       return callers[rank].call<&Caller::add_some>(ledger);
     };
     std::vector<std::future<void>> loops;
+    loops.reserve(callers.size());
     for (std::size_t rank = 0; rank < callers.size(); ++rank) {
       loops.push_back(std::async(std::launch::async, [&, rank] {
         while (!std::filesystem::exists("stop")) {

@@ -9,6 +9,7 @@ struct Source {
   void chatter() const {
     while (!rlrun::cancelled()) std::cout << std::string(1000, 'x') << "\n";
   }
+  // NOLINTNEXTLINE(bugprone-string-constructor): it is meant to be long
   [[nodiscard]] std::string make() const { return std::string(50'000'000, 'w'); }
 };
 // NOLINTEND(readability-convert-member-functions-to-static)

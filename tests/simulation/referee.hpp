@@ -27,16 +27,16 @@ class Referee {
 
   void on_spawn(ActorId actor, Traits traits) { actors_[actor].traits = std::move(traits); }
   /// P2, P3 and S2.
-  void on_start(const Process& worker, ActorId actor, int incarnation, const Seat& seat);
+  void on_start(const Process& worker, ActorId id, int incarnation, const Seat& seat);
   void on_exit(ActorId actor);
   [[nodiscard]] std::size_t workers() const { return workers_; }
 
   /// Without an `actor`, any may run it.
   Token on_call(const Process& caller, ActorId actor, bool may_repeat);
   /// C1 and C3.
-  void on_run(ActorId actor, Token token);
+  void on_run(ActorId id, Token token);
   void on_answer(Token token, const Failure* failure, bool adds);
-  void on_restore(ActorId actor, const std::set<Token>& ledger);
+  void on_restore(ActorId id, const std::set<Token>& ledger);
   /// For whatever else must be answered.
   Token on_request(const Process& asker) { return on_call(asker, {}, false); }
   void on_done(Token token, wire::Reader answer);
