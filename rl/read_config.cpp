@@ -78,7 +78,7 @@ void read(Settings& settings, const std::string& table, RoleConfig& role) {
   settings.read(table + ".max_restarts", role.max_restarts, 0, 1'000'000);
 }
 
-void check(const Settings& settings, const Config& config) {
+void check_together(const Settings& settings, const Config& config) {
   const auto require = [&](bool holds, const char* key, const std::string& problem) {
     if (!holds) settings.reject(key, problem);
   };
@@ -122,7 +122,7 @@ ResolvedConfig read_config(const std::vector<std::string>& arguments) {
   read(settings, "roles.reward", config.roles.reward);
   read(settings, "roles.reference", config.roles.reference);
   settings.reject_unknown_keys();
-  check(settings, config);
+  check_together(settings, config);
   return {config, settings.resolved()};
 }
 

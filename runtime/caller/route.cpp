@@ -122,6 +122,7 @@ void Route::fail(const Call& call, const Failure& why) {
 
 std::vector<std::uint64_t> Route::awaited() const {
   std::vector<std::uint64_t> requests;
+  requests.reserve(sent_.size());
   for (const auto& [request, call] : sent_) requests.push_back(request);
   for (const Call& call : queued_) {
     if (call.request != 0) requests.push_back(call.request);

@@ -59,7 +59,7 @@ void Stores::ask(NodeId node, Build build, Listener on_answer) {
   }
   // Its own requests count up from 1 on this link, so ours count down.
   send(node, --last_request_, build);
-  store->unanswered.try_emplace(last_request_, std::move(build), std::move(on_answer));
+  store->unanswered[last_request_] = {std::move(build), std::move(on_answer)};
 }
 
 void Stores::send(NodeId node, std::uint64_t request, const Build& build) {

@@ -13,7 +13,7 @@ constexpr Duration kRoomPause = 20ms;
 /// Longer than a training step, so that each step's weights find the last one's pages.
 constexpr Duration kTrimInterval = 120s;
 
-const Failure& gone() {
+const Failure& freed() {
   static const Failure failure{Failure::Kind::object_lost,
                                "the object was freed, or its maker died before sealing it"};
   return failure;
@@ -124,7 +124,7 @@ void Store::open(const link::ReplyTo& asker, ObjectId id, std::size_t size) {
   obtain(id, size, [this, asker, id](const std::optional<Failure>& failure) {
     if (failure) return asker.fail(io_, *failure);
     lend(asker, id, [this, id] {
-      if (!shelf_.has_whole(id)) throw Error(gone().text);
+      if (!shelf_.has_whole(id)) throw Error(freed().text);
       return shelf_.pin(id);
     });
   });
@@ -134,12 +134,12 @@ void Store::unpin(ObjectId id) {
   shelf_.unpin(id);
   if (shelf_.has(id)) return;
   supplier_.on_change(id);
-  wake(id, gone());
+  wake(id, freed());
   trim_later();
 }
 
 void Store::free(ObjectId id) {
-  fetcher_.fail(id, gone());
+  fetcher_.fail(id, freed());
   shelf_.free(id);
   trim_later();
 }
