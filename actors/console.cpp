@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <csignal>
 #include <cstdio>
 
 #include "base/files.hpp"
@@ -17,6 +18,8 @@ Console::Console(Process& process)
     : process_(process), thread_(start_quiet_thread("rlrun-console", [this] { run(); })) {
   const link::Lock lock = process_.loop.lock();
   process_.on_notice = [this](wire::Reader message) {
+    // Not by way of the queue, which may be held up by a terminal.
+    if (message.isStop()) return static_cast<void>(kill(getpid(), SIGTERM));
     const std::lock_guard guard(mutex_);
     queue_.push_back(wire::keep(message));
     wake_.notify_one();

@@ -9,7 +9,7 @@
 namespace rlrun::detail {
 namespace {
 
-/// Of the exception that is being handled, which rlrun threw around a call.
+/// Of the exception that is being handled.
 Failure::Kind exception_kind() {
   try {
     throw;
@@ -80,8 +80,11 @@ refs::Outcome Instance::run(const Callable& method, const refs::Value& arguments
   } catch (...) {
     const auto stage = call ? call->stage : Invocation::Stage::reading;
     if (stage == Invocation::Stage::running) {
-      return Failure{Failure::Kind::remote, fmt::format("{} in {} threw: {}", method.method.name,
-                                                        title_, exception_text())};
+      // The caller can make a lost object again, whichever side noticed the loss.
+      const bool lost = exception_kind() == Failure::Kind::object_lost;
+      return Failure{
+          lost ? Failure::Kind::object_lost : Failure::Kind::remote,
+          fmt::format("{} in {} threw: {}", method.method.name, title_, exception_text())};
     }
     return Failure{exception_kind(),
                    fmt::format("{} in {} could not {}: {}", method.method.name, title_,

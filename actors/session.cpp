@@ -69,6 +69,8 @@ void Session::log_to(const std::filesystem::path& folder) const {
   driver_->console().log_to(folder);
 }
 
+bool Session::stop_requested() const { return has_had_job_signal(); }
+
 Session init(int argc, char** argv) {
   if (detail::Process::has_started()) throw Error("rlrun::init was called twice in this process");
   if (const auto brief = numeric_variable(current_environment(), "RLRUN_WORKER")) {

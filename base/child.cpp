@@ -10,9 +10,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <csignal>
 #include <cstring>
 #include <filesystem>
+#include <mutex>
 
 #include "base/files.hpp"
 #include "base/log.hpp"
@@ -176,12 +178,22 @@ std::filesystem::path own_executable() { return std::filesystem::read_symlink("/
 
 void adopt_orphans() { check(prctl(PR_SET_CHILD_SUBREAPER, 1), "cannot adopt orphans"); }
 
+namespace {
+std::atomic<bool> job_signal_came = false;
+}
+
 void outlive_job_signals() {
   struct sigaction action{};
-  action.sa_handler = [](int) {};
+  action.sa_handler = [](int) { job_signal_came = true; };
   action.sa_flags = SA_RESTART;
   sigaction(SIGTERM, &action, nullptr);
   sigaction(SIGUSR1, &action, nullptr);
+}
+
+bool has_had_job_signal() {
+  static std::once_flag caught;
+  std::call_once(caught, outlive_job_signals);
+  return job_signal_came;
 }
 
 }  // namespace rlrun

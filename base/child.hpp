@@ -79,5 +79,7 @@ std::filesystem::path own_executable();
 /// Catches SIGTERM and SIGUSR1, which Slurm sends to every process of a step, and does nothing.
 /// Ignoring them instead would pass on to the programs that this process starts.
 void outlive_job_signals();
+/// Whether one of them has come. The first call begins to catch them.
+bool has_had_job_signal();
 
 }  // namespace rlrun

@@ -28,6 +28,10 @@ inline TimePoint time_at(std::int64_t ticks) { return TimePoint(Duration(ticks))
 
 inline double in_seconds(Duration time) { return std::chrono::duration<double>(time).count(); }
 
+inline Duration from_seconds(double seconds) {
+  return std::chrono::duration_cast<Duration>(std::chrono::duration<double>(seconds));
+}
+
 using Action = std::function<void()>;
 
 /// Returns an action that runs `done` when it is run for the `count`th time.

@@ -12,31 +12,29 @@
 #include "base/ids.hpp"
 
 namespace rlrun {
-namespace {
 
-/// A file beside its target, removed on destruction.
-class Draft {
- public:
-  explicit Draft(const std::filesystem::path& target)
-      : path_(fmt::format("{}.{:x}.tmp", target.string(), random_number())),
-        what_("cannot write " + target.string()) {}
-  Draft(const Draft&) = delete;
-  ~Draft() { unlink(path_.c_str()); }
+Draft::Draft(const std::filesystem::path& target, mode_t mode)
+    : target_(target),
+      path_(fmt::format("{}.{:x}.tmp", target.string(), random_number())),
+      what_("cannot write " + target.string()),
+      file_(check(open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode), what_)) {}
 
-  const char* fill(std::string_view content, mode_t mode) {
-    const Fd file(check(open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode), what_));
-    write_all(file.get(), content, what_);
-    check(fsync(file.get()), what_);
-    return path_.c_str();
-  }
-  [[nodiscard]] const std::string& what() const { return what_; }
+Draft::~Draft() { unlink(path_.c_str()); }
 
- private:
-  std::string path_;
-  std::string what_;
-};
+void Draft::add(std::string_view content) { write_all(file_.get(), content, what_); }
 
-}  // namespace
+void Draft::replace_target() {
+  check(fsync(file_.get()), what_);
+  check(rename(path_.c_str(), target_.c_str()), what_);
+}
+
+bool Draft::create_target() {
+  check(fsync(file_.get()), what_);
+  // link() fails when the name is taken, on NFS too, and never shows a half-written file.
+  if (link(path_.c_str(), target_.c_str()) == 0) return true;
+  if (errno != EEXIST) throw_errno(what_);
+  return false;
+}
 
 std::string read_file(const std::filesystem::path& path, std::size_t limit) {
   const std::string what = "cannot read " + path.string();
@@ -56,15 +54,21 @@ std::string read_file(const std::filesystem::path& path, std::size_t limit) {
 
 void replace_file(const std::filesystem::path& path, std::string_view content) {
   Draft draft(path);
-  check(rename(draft.fill(content, 0666), path.c_str()), draft.what());
+  draft.add(content);
+  draft.replace_target();
 }
 
 bool create_private_file(const std::filesystem::path& path, std::string_view content) {
-  // link() fails when the name is taken, on NFS too, and never shows a half-written file.
-  Draft draft(path);
-  if (link(draft.fill(content, 0600), path.c_str()) == 0) return true;
-  if (errno != EEXIST) throw_errno(draft.what());
-  return false;
+  Draft draft(path, 0600);
+  draft.add(content);
+  return draft.create_target();
+}
+
+void sync_folder(const std::filesystem::path& path) {
+  const std::string what = "cannot write to " + path.string();
+  const Fd folder(check(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC), what));
+  // Some shared file systems refuse this, since they have nothing to do.
+  if (fsync(folder.get()) != 0 && errno != EINVAL) throw_errno(what);
 }
 
 void make_folders(const std::filesystem::path& path) {

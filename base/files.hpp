@@ -5,7 +5,28 @@
 #include <string>
 #include <string_view>
 
+#include "base/fd.hpp"
+
 namespace rlrun {
+
+/// A file that is written beside its target, and removed on destruction unless it became that.
+class Draft {
+ public:
+  explicit Draft(const std::filesystem::path& target, mode_t mode = 0666);
+  Draft(const Draft&) = delete;
+  ~Draft();
+
+  void add(std::string_view content);
+  void replace_target();
+  /// False if the target exists.
+  bool create_target();
+
+ private:
+  std::filesystem::path target_;
+  std::string path_;
+  std::string what_;
+  Fd file_;
+};
 
 inline constexpr std::size_t kMaxTextFileBytes = std::size_t{16} << 20U;
 
@@ -18,6 +39,9 @@ void replace_file(const std::filesystem::path& path, std::string_view content);
 /// Puts a file that only its owner can read at `path`, unless one is there. Of several processes
 /// that race, on any hosts, exactly one gets true.
 bool create_private_file(const std::filesystem::path& path, std::string_view content);
+
+/// The names in it then survive a crash of the machine.
+void sync_folder(const std::filesystem::path& path);
 
 void make_folders(const std::filesystem::path& path);
 

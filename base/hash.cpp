@@ -2,17 +2,40 @@
 
 #include <rlrun/errors.hpp>
 
+#include <fmt/format.h>
+#include <openssl/evp.h>
 #include <openssl/sha.h>
 
+#include <array>
+
 namespace rlrun {
+namespace {
+
+void require_digest(bool computed) {
+  if (!computed) throw Error("OpenSSL cannot compute SHA-256");
+}
+
+}  // namespace
 
 std::string sha256(std::string_view bytes) {
   std::string digest(SHA256_DIGEST_LENGTH, '\0');
-  if (SHA256(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(),
-             reinterpret_cast<unsigned char*>(digest.data())) == nullptr) {
-    throw Error("OpenSSL cannot compute SHA-256");
-  }
+  require_digest(SHA256(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(),
+                        reinterpret_cast<unsigned char*>(digest.data())) != nullptr);
   return digest;
+}
+
+Checksum::Checksum() : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
+  require_digest(context_ && EVP_DigestInit_ex(context_.get(), EVP_sha256(), nullptr) == 1);
+}
+
+void Checksum::add(std::string_view bytes) {
+  require_digest(EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size()) == 1);
+}
+
+std::string Checksum::finish() && {
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
+  require_digest(EVP_DigestFinal_ex(context_.get(), digest.data(), nullptr) == 1);
+  return fmt::format("{:02x}", fmt::join(digest, ""));
 }
 
 }  // namespace rlrun

@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "cli/launch_flags.hpp"
 #include "cli/status.hpp"
+#include "cli/steer.hpp"
 #include "cli/train.hpp"
 #include "launchers/local/local.hpp"
 #include "launchers/symmetric/symmetric.hpp"
@@ -22,6 +23,8 @@ constexpr const char* kUsage = R"(An actor runtime for reinforcement learning.
   rlrun [NODE FLAGS] -- PROGRAM ARGS...               a one-node cluster, while PROGRAM runs
   rlrun --symmetric [NODE FLAGS] -- PROGRAM ARGS...   a cluster of all the job's nodes
   rlrun status [--json] [--cluster NAME]
+  rlrun scale GROUP N [--cluster NAME]
+  rlrun stop [--cluster NAME]
   rlrun train CONFIG.toml... [--set KEY=VALUE]...
 )";
 
@@ -45,6 +48,14 @@ std::string describe_stray(const CLI::App& app, const std::string& argument) {
   return fmt::format("unknown flag '{}'; did you mean '{}'?", flag, nearest(flag, known));
 }
 
+CLI::App* add_cluster_command(CLI::App& app, const char* name, const char* summary,
+                              std::optional<std::string>& cluster) {
+  CLI::App* command = app.add_subcommand(name, summary)->group("Commands");
+  command->add_option("--cluster", cluster, "Default: RLRUN_CLUSTER, else your only cluster")
+      ->type_name("NAME|JOBID|HOST:PORT");
+  return command;
+}
+
 int refuse(const std::string& problem) {
   report(problem);
   return kUsageError;
@@ -61,14 +72,20 @@ int run(const std::vector<std::string>& arguments) {
   app.formatter(std::make_shared<HelpWithoutUsage>())->allow_extras()->require_subcommand(0, 1);
   app.set_version_flag("--version", "rlrun " RLRUN_VERSION);
 
-  CLI::App* status =
-      app.add_subcommand("status", "Show a running cluster's nodes and actors")->group("Commands");
   std::optional<std::string> cluster;
+  CLI::App* status =
+      add_cluster_command(app, "status", "Show a running cluster's nodes and actors", cluster);
   bool as_json = false;
-  status->add_option("--cluster", cluster, "Default: RLRUN_CLUSTER, else your only cluster")
-      ->type_name("NAME|JOBID|HOST:PORT");
   status->add_flag("--json", as_json, "For programs");
-  CLI::App* train = app.add_subcommand("train", "Train a model with GRPO")->group("Commands");
+  CLI::App* scale = add_cluster_command(app, "scale", "Grow or shrink a group of actors", cluster);
+  std::string group;
+  std::uint32_t size = 0;
+  scale->add_option("GROUP", group, "Its name, such as rollout")->required();
+  scale->add_option("N", size, "Its new size")->required()->check(CLI::Range(1, 65536));
+  CLI::App* stop = add_cluster_command(
+      app, "stop", "Ask a cluster's drivers to end; training checkpoints first", cluster);
+  CLI::App* train =
+      app.add_subcommand("train", "Train a model by reinforcement learning")->group("Commands");
   // What a lone rlrun::init starts. It is not for people.
   CLI::App* host = app.add_subcommand("host-for")->group("");
   pid_t driver = 0;
@@ -93,17 +110,17 @@ int run(const std::vector<std::string>& arguments) {
   if (*train) {
     return refuse("node flags do not go before `train`; write `rlrun FLAGS -- rlrun train ...`");
   }
-  for (const CLI::App* command : {&app, status}) {
+  for (const CLI::App* command : {&app, status, scale, stop}) {
     if (const auto stray = command->remaining(); !stray.empty()) {
       return refuse(describe_stray(*command, stray.front()));
     }
   }
 
   if (*host) return launchers::host_for(driver);
-  if (*status) {
-    print_status(cluster, as_json);
-    return 0;
-  }
+  if (*status) print_status(cluster, as_json);
+  if (*scale) scale_group(cluster, group, size);
+  if (*stop) stop_drivers(cluster);
+  if (*status || *scale || *stop) return 0;
   if (launch.program.empty()) {
     return refuse("there is no program to run; write `rlrun -- PROGRAM ARGS...`, or see --help");
   }

@@ -77,6 +77,7 @@ struct Settings::State {
   std::map<std::string, Entry> entries;
   std::vector<std::string> known;
   toml::table resolved;
+  std::map<std::string, std::string> values;
 
   const Entry* ask(const std::string& key) {
     known.push_back(key);
@@ -86,6 +87,7 @@ struct Settings::State {
 
   template <class Value>
   void resolve(const std::string& key, const Value& value) {
+    values[key] = fmt::format("{}", value);
     toml::table* table = &resolved;
     const std::vector<std::string> names = split(key, '.');
     for (const std::string& name : std::span(names).first(names.size() - 1)) {
@@ -183,6 +185,17 @@ void Settings::read(const std::string& key, double& value, double least, double 
   state_->resolve(key, value);
 }
 
+std::size_t Settings::read_choice(const std::string& key, std::size_t index,
+                                  const std::vector<std::string>& names) {
+  std::string name = names.at(index);
+  read(key, name);
+  const auto found = std::ranges::find(names, name);
+  if (found == names.end()) {
+    reject(key, fmt::format("is '{}', but must be one of: {}", name, fmt::join(names, ", ")));
+  }
+  return found - names.begin();
+}
+
 void Settings::reject(const std::string& key, const std::string& problem) const {
   const auto found = state_->entries.find(key);
   const std::string origin = found == state_->entries.end() ? "" : found->second.origin + ": ";
@@ -197,6 +210,8 @@ void Settings::reject_unknown_keys() const {
                             nearest(shown, state_->known)));
   }
 }
+
+const std::map<std::string, std::string>& Settings::values() const { return state_->values; }
 
 std::string Settings::resolved() const {
   std::ostringstream text;

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -26,6 +27,12 @@ class Settings {
   void read(const std::string& key, std::int64_t& value, std::int64_t least, std::int64_t most);
   void read(const std::string& key, double& value, double least, double most);
 
+  /// For an enum, whose values have these `names` in their order.
+  template <class Choice>
+  void read(const std::string& key, Choice& value, const std::vector<std::string>& names) {
+    value = static_cast<Choice>(read_choice(key, static_cast<std::size_t>(value), names));
+  }
+
   /// Throws "FILE:LINE: 'KEY' PROBLEM".
   [[noreturn]] void reject(const std::string& key, const std::string& problem) const;
   /// Throws for a key that no `read` asked for, and names the nearest one that was.
@@ -33,8 +40,13 @@ class Settings {
 
   /// Every key that was read, with the value that it ended up with, as TOML.
   [[nodiscard]] std::string resolved() const;
+  /// The same by key, each value as a text that is equal only if the value is.
+  [[nodiscard]] const std::map<std::string, std::string>& values() const;
 
  private:
+  std::size_t read_choice(const std::string& key, std::size_t index,
+                          const std::vector<std::string>& names);
+
   struct State;
   std::unique_ptr<State> state_;
 };

@@ -101,6 +101,15 @@ bool Control::on_driver_message(const link::ReplyTo& asker, wire::Reader message
     stays_.open(asker, message.getOpenDriver());
     return true;
   }
+  if (message.isStop()) {
+    stays_.stop_all([] {}) ? asker.done(io_)
+                           : asker.fail(io_, {.text = "no driver runs on this cluster"});
+    return true;
+  }
+  if (message.isAwaitStop()) {
+    stays_.stop_all([this, asker] { asker.done(io_); });
+    return true;
+  }
   Drivers::Driver* driver = books_.drivers.find(client_of(asker));
   if (driver == nullptr) return false;
   if (message.isProgram()) {

@@ -40,6 +40,7 @@ void DriverStays::write(wire::DriverInfo::Builder to, DriverId id,
 }
 
 void DriverStays::on_present(const Drivers::Driver& driver) {
+  if (driver.told_to_stop) tell_to_stop(driver);
   const Membership::Member* node = books_.nodes.heir_of(driver.node);
   if (node == nullptr) return;
   books_.clients.send(
@@ -81,6 +82,24 @@ void DriverStays::close(DriverId id, Action done) {
   if (driver == nullptr) return;
   if (done) driver->on_end.push_back(std::move(done));
   if (drivers_.begin_ending(*driver)) kill_actors(id);
+}
+
+bool DriverStays::stop_all(const Action& ended) {
+  std::vector<Drivers::Driver*> running;
+  for (const auto& [id, driver] : drivers_.all()) {
+    if (driver.client != ClientId{}) running.push_back(drivers_.find(id));
+  }
+  const Action one_less = countdown(running.size() + 1, ended);
+  for (Drivers::Driver* driver : running) {
+    driver->on_end.push_back(one_less);
+    if (!std::exchange(driver->told_to_stop, true)) tell_to_stop(*driver);
+  }
+  one_less();
+  return !running.empty();
+}
+
+void DriverStays::tell_to_stop(const Drivers::Driver& driver) {
+  books_.clients.send(driver.client, [](wire::Builder message) { message.setStop(); });
 }
 
 void DriverStays::kill_actors(DriverId id) {

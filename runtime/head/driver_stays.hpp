@@ -23,12 +23,15 @@ class DriverStays {
   void on_node_joined(const Membership::Member& node);
   void close(DriverId id, Action done = {});
   void close_if_abandoned(DriverId id);
+  /// Asks every driver to stop, and calls `ended` when all have. False if there is none.
+  bool stop_all(const Action& ended);
 
   /// Tells a daemon which drivers there are.
   void list_to(ClientId daemon);
 
  private:
   void write(wire::DriverInfo::Builder to, DriverId id, const Membership::Member& node) const;
+  void tell_to_stop(const Drivers::Driver& driver);
   void await_return(const Drivers::Driver& driver);
   void kill_actors(DriverId id);
   void finish(DriverId id);

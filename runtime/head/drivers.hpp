@@ -20,6 +20,7 @@ class Drivers {
     wire::Kept<wire::Program> program{};  ///< Sent before its first spawn.
     bool ending = false;
     std::vector<Action> on_end{};
+    bool told_to_stop = false;  ///< Not journalled: whoever waits for it asks again.
   };
 
   Drivers(Journal& journal, Clients& clients, Keeper& keeper);

@@ -50,9 +50,8 @@ void take_turn(Action& letter, const std::atomic<bool>& stopped, const OnError& 
 
 caf::behavior run_actions(caf::event_based_actor* /*self*/, const std::atomic<bool>* stopped,
                           const OnError* on_error) {
-  return {[stopped, on_error](Action& letter) __attribute__((no_sanitize("thread"))) {
-    take_turn(letter, *stopped, *on_error);
-  }};
+  return {[stopped, on_error](Action& letter)
+              __attribute__((no_sanitize("thread"))) { take_turn(letter, *stopped, *on_error); }};
 }
 
 /// Its state is unknown now. The cluster copes with a dead process, not with a confused one.

@@ -159,5 +159,10 @@ struct Message {
 
     stuck @84 :Bool;      # Worker to caller: whether it runs a call that is past its limit.
     lastLines @85 :Text;  # Daemon to worker.
+
+    # To the head's control service, which passes it on to every driver and answers with done, or
+    # with a failure if there is none.
+    stop @86 :Void;
+    awaitStop @87 :Void;  # The same, but the answer comes when they have ended.
   }
 }

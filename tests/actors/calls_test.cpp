@@ -31,6 +31,11 @@ TEST(Calls, C2_AnExceptionNamesTheActorTheNodeAndTheCause) {
   EXPECT_EQ(probe.call<&Probe::echo>(1).get(), 1);
 }
 
+TEST(Calls, O4_ALostObjectKeepsItsClassThroughAMethod) {
+  EXPECT_THAT(error_of<ObjectLost>([] { spawn<Probe>({}).call<&Probe::lose_an_object>().get(); }),
+              HasSubstr("its node is gone"));
+}
+
 TEST(Calls, C2_ASignalComesWithTheLastLinesOfStderr) {
   const auto probe = spawn<Probe>({.name = "crasher", .on = nodes().back()});
   EXPECT_THAT(

@@ -37,6 +37,7 @@ class Probe {
   void say(const std::string& text) const { std::puts(text.c_str()); }
 
   [[nodiscard]] int reject(const std::string& why) const { throw std::invalid_argument(why); }
+  static void lose_an_object() { throw ObjectLost("its node is gone"); }
   void leave(int status) const { _exit(status); }
   void crash(int signal, const std::string& last_words) const {
     std::fputs(last_words.c_str(), stderr);
@@ -61,7 +62,7 @@ class Probe {
 };
 // NOLINTEND(readability-convert-member-functions-to-static)
 RLRUN_ACTOR(Probe, note, notes, word, whoami, pid, getenv, echo, when_released, hang, say, reject,
-            leave, crash, crash_until, until_cancelled, read);
+            lose_an_object, leave, crash, crash_until, until_cancelled, read);
 
 inline std::string variable_of(const Actor<Probe>& actor, const std::string& name) {
   return actor.call<&Probe::getenv>(name).get(kPatience);

@@ -229,5 +229,14 @@ TEST(Status, AStoppedHeadMakesItFailAndNotHang) {
   kill(head, SIGCONT);
 }
 
+TEST(Local, StopEndsADriverThatNeverAsksAndSaysWhenThereIsNone) {
+  const User user;
+  Running driver = user.start({kRlrun, "--", test_program("stand_by")});
+  ASSERT_TRUE(driver.says("standing by"));
+  EXPECT_THAT(user.run({kRlrun, "stop"}), ExitsWith(0));
+  EXPECT_THAT(driver.finish(), ExitsWith(128 + SIGTERM));
+  EXPECT_THAT(user.run({kRlrun, "--", "rlrun", "stop"}), ExitsWith(1, "no driver runs"));
+}
+
 }  // namespace
 }  // namespace rlrun::test

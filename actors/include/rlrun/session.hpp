@@ -27,6 +27,10 @@ class Session {
   /// From now on each actor's output is also added to a file of its own in `folder`.
   void log_to(const std::filesystem::path& folder) const;
 
+  /// Whether SIGTERM, SIGUSR1 or `rlrun stop` has come. Until the first call, each of them ends the
+  /// program, as usual; from then on, ending is up to it.
+  [[nodiscard]] bool stop_requested() const;
+
  private:
   friend Session init(int argc, char** argv);
   explicit Session(std::unique_ptr<detail::Driver> driver);

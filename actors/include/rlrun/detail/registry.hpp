@@ -46,7 +46,7 @@ bool add_method(const char* name) {
       typeid(T), typeid(Tag<F>), name, typeid(typename SignatureOf<F>::Shape),
       [](Invocation& call) {
         SignatureOf<F>::invoke(call, [&]<class... A>(A&&... arguments) -> decltype(auto) {
-          if constexpr (std::is_void_v<T>) {
+          if constexpr (std::is_void_v<typename SignatureOf<F>::Owner>) {
             return F(std::forward<A>(arguments)...);
           } else {
             return (static_cast<T*>(call.object)->*F)(std::forward<A>(arguments)...);

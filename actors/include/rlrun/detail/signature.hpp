@@ -105,6 +105,8 @@ template <auto F, class... A>
 concept Takes = detail::SignatureOf<F>::template takes<A...>();
 
 template <auto F, class T, class... A>
-concept Method = std::derived_from<T, typename detail::SignatureOf<F>::Owner> && Takes<F, A...>;
+concept Method = (std::is_void_v<typename detail::SignatureOf<F>::Owner> ||  // A static one.
+                  std::derived_from<T, typename detail::SignatureOf<F>::Owner>) &&
+                 Takes<F, A...>;
 
 }  // namespace rlrun
