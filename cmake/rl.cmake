@@ -5,11 +5,13 @@ target_link_libraries(rlrun_rl PUBLIC rlrun::rlrun)
 target_compile_definitions(rlrun_rl PRIVATE RLRUN_VERSION="${PROJECT_VERSION}")
 target_precompile_headers(rlrun_rl PRIVATE <rlrun/rlrun.hpp> <fmt/format.h> <random>)
 
-# LibTorch's headers hide fmt's behind those of another version, so this part cannot use fmt.
-rlrun_part(rl/torch USES rl LIBRARIES rlrun::torch OWN_PCH)
-target_precompile_headers(rlrun_rl_torch PRIVATE <ATen/core/Tensor.h>)
+rlrun_part(rl/gpu USES base LIBRARIES ${CMAKE_DL_LIBS})
 
-rlrun_library(rl PARTS rl rl/torch HEADERS rl rl/torch)
+# LibTorch's headers hide fmt's behind those of another version, so this part cannot use fmt.
+rlrun_part(rl/torch USES rl rl/gpu LIBRARIES rlrun::torch OWN_PCH)
+target_precompile_headers(rlrun_rl_torch PRIVATE <ATen/core/Tensor.h> <rlrun/rlrun.hpp> <random>)
+
+rlrun_library(rl PARTS rl rl/gpu rl/torch HEADERS rl rl/torch)
 target_link_libraries(rlrun_lib_rl PUBLIC rlrun::rlrun)
 set_target_properties(rlrun_lib_rl PROPERTIES OUTPUT_NAME rlrun_rl INSTALL_RPATH "$ORIGIN;${torch}/lib")
 

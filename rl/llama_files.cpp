@@ -16,26 +16,10 @@ namespace json = boost::json;
 
 static_assert(std::endian::native == std::endian::little, "safetensors is little-endian");
 
-std::string safetensors_header(const ModelConfig& model) {
-  json::object table{{"__metadata__", json::object{{"format", "pt"}}}};
-  std::size_t offset = 0;
-  for (const Parameter& parameter : llama_parameters(model)) {
-    const std::size_t end = offset + parameter.count() * sizeof(float);
-    table[parameter.name] = json::object{{"dtype", "F32"},
-                                         {"shape", json::value_from(parameter.shape)},
-                                         {"data_offsets", json::array{offset, end}}};
-    offset = end;
-  }
-  std::string text = json::serialize(table);
-  text.resize((text.size() + 7) / 8 * 8, ' ');
-  const std::uint64_t length = text.size();
-  return std::string(text_of(std::as_bytes(std::span(&length, 1)))) + text;
-}
-
-std::string config_json(const ModelConfig& model) {
+std::string config_json(const ModelConfig& model, bool bf16) {
   return json::serialize(json::object{{"architectures", json::array{"LlamaForCausalLM"}},
                                       {"model_type", "llama"},
-                                      {"torch_dtype", "float32"},
+                                      {"torch_dtype", bf16 ? "bfloat16" : "float32"},
                                       {"vocab_size", kVocabularySize},
                                       {"bos_token_id", kStartToken},
                                       {"eos_token_id", kEndToken},
@@ -53,7 +37,7 @@ std::string config_json(const ModelConfig& model) {
 
 }  // namespace
 
-std::vector<Parameter> llama_parameters(const ModelConfig& model) {
+std::vector<Parameter> llama_parameters(const ModelConfig& model, Head head) {
   const std::int64_t hidden = model.hidden_size;
   const std::int64_t keys = hidden / model.heads * model.kv_heads;
   const std::int64_t inner = model.intermediate_size;
@@ -73,21 +57,37 @@ std::vector<Parameter> llama_parameters(const ModelConfig& model) {
     add("mlp.down_proj", {hidden, inner});
   }
   all.push_back({"model.norm.weight", {hidden}});
-  all.push_back({"lm_head.weight", {kVocabularySize, hidden}});
+  all.push_back({"lm_head.weight", {head == Head::policy ? kVocabularySize : 1, hidden}});
   return all;
 }
 
-std::int64_t llama_size(const ModelConfig& model) {
+std::int64_t llama_size(const ModelConfig& model, Head head) {
   std::int64_t size = 0;
-  for (const Parameter& parameter : llama_parameters(model)) size += parameter.count();
+  for (const Parameter& parameter : llama_parameters(model, head)) size += parameter.count();
   return size;
 }
 
-void write_llama(const std::filesystem::path& folder, const ModelConfig& model,
-                 std::span<const std::byte> weights) {
+std::string safetensors_header(const ModelConfig& model, bool bf16) {
+  json::object table{{"__metadata__", json::object{{"format", "pt"}}}};
+  std::size_t offset = 0;
+  for (const Parameter& parameter : llama_parameters(model)) {
+    const std::size_t end = offset + parameter.count() * (bf16 ? 2 : 4);
+    table[parameter.name] = json::object{{"dtype", bf16 ? "BF16" : "F32"},
+                                         {"shape", json::value_from(parameter.shape)},
+                                         {"data_offsets", json::array{offset, end}}};
+    offset = end;
+  }
+  std::string text = json::serialize(table);
+  text.resize((text.size() + 7) / 8 * 8, ' ');
+  const std::uint64_t length = text.size();
+  return std::string(text_of(std::as_bytes(std::span(&length, 1)))) + text;
+}
+
+FileSum write_llama(const std::filesystem::path& folder, const ModelConfig& model,
+                    const Buckets& weights, bool bf16) {
   make_folders(folder);
-  replace_file(folder / "config.json", config_json(model));
-  replace_file(folder / "model.safetensors", safetensors_header(model).append(text_of(weights)));
+  replace_file(folder / "config.json", config_json(model, bf16));
+  return write_array(folder / kModelFile, safetensors_header(model, bf16), weights);
 }
 
 }  // namespace rlrun::rl

@@ -3,9 +3,10 @@
 
 #include <rlrun/rl/config.hpp>
 
-#include <span>
 #include <string>
 #include <vector>
+
+#include "rl/array_files.hpp"
 
 namespace rlrun::rl {
 
@@ -18,12 +19,20 @@ struct Parameter {
   }
 };
 
-/// In their order in the array: the embedding, nine for each layer, the last norm and the head.
-std::vector<Parameter> llama_parameters(const ModelConfig& model);
-std::int64_t llama_size(const ModelConfig& model);
+/// A critic is a Llama whose head has one output.
+enum class Head { policy, critic };
 
-/// Writes model.safetensors and config.json.
-void write_llama(const std::filesystem::path& folder, const ModelConfig& model,
-                 std::span<const std::byte> weights);
+/// In their order in the array: the embedding, nine for each layer, the last norm and the head.
+std::vector<Parameter> llama_parameters(const ModelConfig& model, Head head = Head::policy);
+std::int64_t llama_size(const ModelConfig& model, Head head = Head::policy);
+
+inline constexpr const char* kModelFile = "model.safetensors";
+
+/// What comes before the array in that file.
+std::string safetensors_header(const ModelConfig& model, bool bf16 = false);
+
+/// Writes that file, whose sum it returns, and config.json.
+FileSum write_llama(const std::filesystem::path& folder, const ModelConfig& model,
+                    const Buckets& weights, bool bf16 = false);
 
 }  // namespace rlrun::rl

@@ -14,6 +14,7 @@ namespace {
 constexpr const char* kUsage = "the arguments are CONFIG.toml... [--set KEY=VALUE]...";
 constexpr std::int64_t kMaxSteps = 1'000'000'000;
 constexpr std::int64_t kMaxBatch = 65536;
+constexpr double kMaxSeconds = 1e7;
 
 void merge_arguments(Settings& settings, const std::vector<std::string>& arguments) {
   std::vector<std::string> assignments;
@@ -43,6 +44,7 @@ void read(Settings& settings, ModelConfig& model) {
   settings.read("model.kv_heads", model.kv_heads, 1, 128);
   settings.read("model.intermediate_size", model.intermediate_size, 1, 16384);
   settings.read("model.rope_theta", model.rope_theta, 1, 1e9);
+  settings.read("model.precision", model.precision, {"auto", "fp32", "bf16"});
 }
 
 void read(Settings& settings, WarmUpConfig& warm_up) {
@@ -59,6 +61,9 @@ void read(Settings& settings, SamplingConfig& sampling) {
   settings.read("orchestrator.shuffle_rewards", sampling.shuffle_rewards);
   settings.read("orchestrator.sampling.max_tokens", sampling.max_tokens, 1, 4096);
   settings.read("orchestrator.sampling.temperature", sampling.temperature, 0.01, 100);
+  settings.read("orchestrator.drop_uniform_groups", sampling.drop_uniform_groups);
+  settings.read("orchestrator.overlong_buffer", sampling.overlong_buffer, 0, sampling.max_tokens);
+  settings.read("orchestrator.overlong_penalty", sampling.overlong_penalty, 0, 1e6);
 }
 
 void read(Settings& settings, TrainerConfig& trainer) {
@@ -69,6 +74,18 @@ void read(Settings& settings, TrainerConfig& trainer) {
   settings.read("trainer.scheduler.warmup_steps", trainer.lr_warmup_steps, 0, kMaxSteps);
   settings.read("trainer.loss.clip", trainer.clip, 0, 1);
   settings.read("trainer.loss.kl", trainer.kl, 0, 1000);
+  settings.read("trainer.loss.type", trainer.loss, {"dapo", "grpo", "dr_grpo", "ppo"});
+  trainer.clip_high = trainer.clip;
+  settings.read("trainer.loss.clip_high", trainer.clip_high, 0, 1000);
+  settings.read("trainer.loss.correction", trainer.correction, {"token", "sequence", "none"});
+  settings.read("trainer.loss.correction_cap", trainer.correction_cap, 1, 1e6);
+  settings.read("trainer.epochs", trainer.epochs, 1, 1000);
+  settings.read("trainer.micro_batch_size", trainer.micro_batch_size, 1, kMaxBatch);
+  settings.read("trainer.optim.weight_decay", trainer.weight_decay, 0, 1);
+  settings.read("trainer.critic.gamma", trainer.critic.gamma, 0, 1);
+  settings.read("trainer.critic.lambda", trainer.critic.lambda, 0, 1);
+  settings.read("trainer.critic.clip", trainer.critic.clip, 0, 1e6);
+  settings.read("trainer.critic.weight", trainer.critic.weight, 0, 1000);
 }
 
 void read(Settings& settings, const std::string& table, RoleConfig& role) {
@@ -76,6 +93,8 @@ void read(Settings& settings, const std::string& table, RoleConfig& role) {
   settings.read(table + ".cpus", role.cpus, 0, 4096);
   settings.read(table + ".gpus", role.gpus, 0, 4096);
   settings.read(table + ".max_restarts", role.max_restarts, 0, 1'000'000);
+  settings.read(table + ".deadline", role.deadline, 0.01, kMaxSeconds);
+  settings.read(table + ".concurrency", role.concurrency, 1, table == "roles.trainer" ? 1 : 4096);
 }
 
 void check_together(const Settings& settings, const Config& config) {
@@ -96,8 +115,10 @@ void check_together(const Settings& settings, const Config& config) {
   require(sampling.batch_size % sampling.rollouts_per_example == 0, "orchestrator.batch_size",
           fmt::format("must be a multiple of the {} rollouts_per_example",
                       sampling.rollouts_per_example));
-  require(config.roles.trainer.replicas == 1, "roles.trainer.replicas",
-          "must be 1: the trainer is not data-parallel");
+  require(config.weight_broadcast.type != Carrier::nccl ||
+              (config.roles.trainer.gpus > 0 && config.roles.rollout.gpus > 0),
+          "weight_broadcast.type",
+          "is 'nccl', which needs roles.trainer.gpus and roles.rollout.gpus");
 }
 
 }  // namespace
@@ -113,6 +134,13 @@ ResolvedConfig read_config(const std::vector<std::string>& arguments) {
   settings.read("seed", config.seed, 0, std::numeric_limits<std::int64_t>::max());
   settings.read("max_steps", config.max_steps, 1, kMaxSteps);
   settings.read("orchestrator.eval.interval", config.eval_interval, 1, kMaxSteps);
+  settings.read("max_staleness", config.max_staleness, 0, 64);
+  settings.read("ckpt.interval", config.ckpt.interval, 1, kMaxSteps);
+  settings.read("ckpt.keep", config.ckpt.keep, 1, kMaxSteps);
+  settings.read("ckpt.allow_changes", config.ckpt.allow_changes);
+  settings.read("weight_broadcast.type", config.weight_broadcast.type,
+                {"store", "filesystem", "nccl"});
+  settings.read("weight_broadcast.timeout", config.weight_broadcast.timeout, 0.01, kMaxSeconds);
   read(settings, config.model);
   read(settings, config.warm_up);
   read(settings, config.sampling);
@@ -123,7 +151,7 @@ ResolvedConfig read_config(const std::vector<std::string>& arguments) {
   read(settings, "roles.reference", config.roles.reference);
   settings.reject_unknown_keys();
   check_together(settings, config);
-  return {config, settings.resolved()};
+  return {config, settings.resolved(), settings.values()};
 }
 
 }  // namespace rlrun::rl

@@ -2,6 +2,7 @@
 
 #include <rlrun/rl/config.hpp>
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -9,7 +10,8 @@ namespace rlrun::rl {
 
 struct ResolvedConfig {
   Config config;
-  std::string toml;  ///< Every key, with the value that it ended up with.
+  std::string toml;                           ///< Every key, with the value that it ended up with.
+  std::map<std::string, std::string> values;  ///< The same, by key.
 };
 
 /// `arguments` are `CONFIG.toml... [--set KEY=VALUE]...`.

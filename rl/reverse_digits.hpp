@@ -6,22 +6,12 @@
 
 namespace rlrun::rl {
 
-class ReverseDigits {
- public:
-  explicit ReverseDigits(const Config& config);
+/// 1,000 of the 10,000 inputs are held out.
+Dataset reverse_digits(std::int64_t seed);
 
-  /// Each input that is not held out comes once an epoch.
-  [[nodiscard]] std::vector<Prompt> prompts(long step) const;
-  /// 1,000 of the 10,000 inputs, which neither the warm-up nor GRPO sees.
-  [[nodiscard]] std::vector<Prompt> held_out() const;
-  /// Most of their answers only echo the input, so that the base model has the skill but seldom
-  /// uses it, like a pretrained one.
-  [[nodiscard]] std::vector<Prompt> warm_up_examples(long step) const;
-
- private:
-  Config config_;
-  std::vector<int> training_;
-  std::vector<int> held_out_;
-};
+/// One batch from `training`. Most of its answers only echo the input, so that the base model has
+/// the skill but seldom uses it, like a pretrained one.
+std::vector<Prompt> warm_up_examples(const std::vector<Prompt>& training, const Config& config,
+                                     long step);
 
 }  // namespace rlrun::rl

@@ -1,203 +1,244 @@
 #include <rlrun/cluster.hpp>
+#include <rlrun/rl/reward.hpp>
 #include <rlrun/rl/run.hpp>
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <cmath>
 #include <numeric>
 
-#include "base/clock.hpp"
-#include "rl/llama_files.hpp"
+#include "rl/collector.hpp"
+#include "rl/history.hpp"
 #include "rl/progress.hpp"
+#include "rl/publisher.hpp"
 #include "rl/reverse_digits.hpp"
-#include "rl/run_folder.hpp"
-#include "rl/seeds.hpp"
 
 namespace rlrun::rl {
 namespace {
 
-constexpr long kStepsPerRecoveryPoint = 10;
+/// Without a step between them. Deaths have their supervisor's budget, but lost objects have none.
+constexpr int kMaxLossesInARow = 10;
+constexpr std::size_t kMaxOrders = 65536;
 
-using Rewards = std::vector<std::vector<double>>;
-
-/// Over the whole batch, so that no reward says anything about its episode.
-void shuffle(Rewards& groups, std::uint64_t seed) {
-  std::vector<double> all;
-  for (const auto& group : groups) all.insert(all.end(), group.begin(), group.end());
-  std::ranges::shuffle(all, std::mt19937_64(seed));
-  auto next = all.begin();
-  for (auto& group : groups) std::ranges::generate(group, [&] { return *next++; });
-}
-
-double mean_reward(const Batch& batch) {
-  double sum = 0;
-  std::size_t count = 0;
-  for (const Experience& group : batch.groups) {
-    sum = std::accumulate(group.rewards.begin(), group.rewards.end(), sum);
-    count += group.rewards.size();
-  }
-  return sum / static_cast<double>(count);
+Dataset or_built_in(Dataset data, const Config& config) {
+  if (!data.training.empty()) return data;
+  if (!data.held_out.empty()) throw Error("the dataset has no prompt to train on");
+  return reverse_digits(config.seed);
 }
 
 }  // namespace
 
 class Run::State {
  public:
-  explicit State(const ResolvedConfig& settings)
-      : config(settings.config),
-        folder(std::make_shared<RunFolder>(settings, nodes())),
-        task(config),
-        progress(config.max_steps) {}
+  State(const Session& given, ResolvedConfig resolved, Dataset dataset)
+      : session(given),
+        settings(std::move(resolved)),
+        data(or_built_in(std::move(dataset), config)),
+        feed(std::move(data.training), config.seed) {}
 
-  /// Notes the time since the previous phase ended.
-  void end_phase(const std::string& name) {
-    const TimePoint now = steady_now();
-    metrics["time_" + name] = in_seconds(now - std::exchange(phase_start, now));
+  /// Gives the trainers new inboxes, so that nothing of an earlier attempt reaches them.
+  void load(const Group<Trainer>& trainers, const TrainerState& state) {
+    for (const auto& inbox : std::exchange(post, {})) {
+      try {
+        inbox.close();
+        while (inbox.receive()) continue;
+      } catch (const ObjectLost&) {
+        continue;  // It went with this node's daemon.
+      }
+    }
+    const std::size_t ranks = trainers.size();
+    while (ranks > 1 && post.size() < ranks) {
+      // A rank is at most one exchange ahead of another.
+      post.push_back(channel<std::pair<int, Ref<Buffer>>>({"the other trainers", 2 * ranks}));
+    }
+    get(trainers.call_all<&Trainer::load>(state, post));
   }
 
   void evaluate(const Actor<Trainer>& trainer) {
-    const std::vector<Prompt> prompts = task.held_out();
+    const std::vector<Prompt>& prompts = data.held_out;
+    if (prompts.empty()) return;
     const std::vector<Episode> answers = trainer.call<&Trainer::complete>(prompts).get();
-    metrics["eval_accuracy"] = std::inner_product(prompts.begin(), prompts.end(), answers.begin(),
-                                                  0.0, std::plus{}, ExactMatch::score) /
-                               static_cast<double>(prompts.size());
-    end_phase("eval");
+    const double right = std::inner_product(prompts.begin(), prompts.end(), answers.begin(), 0.0,
+                                            std::plus{}, ExactMatch::score);
+    record.metrics["eval_accuracy"] = right / static_cast<double>(prompts.size());
+    record.end_phase("eval");
   }
 
   /// All that can fail with a trainer comes before the line in metrics.jsonl.
-  void record(const Actor<Trainer>& trainer, long done) {
+  void complete_step(const Group<Trainer>& trainers, long done) {
     const bool last = done == config.max_steps;
-    if (last || done % config.eval_interval == 0) evaluate(trainer);
-    if (last) {
-      write_llama(folder->path() / "final", config.model,
-                  trainer.call<&Trainer::weights>().get().at(0).get().bytes());
+    if (last || done % config.eval_interval == 0) evaluate(trainers[0]);
+    const bool stopping = session.stop_requested();
+    std::optional<Manifest> manifest;
+    if (last || stopping || done % config.ckpt.interval == 0) {
+      manifest = history.prepare(done, trainers);
+      record.end_phase("checkpoint");
     }
-    std::optional<Buffer> saved;
-    if (!last && done % kStepsPerRecoveryPoint == 0) {
-      saved = trainer.call<&Trainer::save>().get().get();
-    }
-
     step = done;
-    folder->add_metrics(step, metrics);
-    progress.show(step, std::exchange(metrics, {}));
-    if (saved) recovery = {step, *saved, folder->metrics_length()};
-    if (last) {
-      Progress::say(fmt::format("The model is in {}", (config.output_dir / "final").string()));
-    }
-    phase_start = steady_now();
+    folder->add_metrics(step, record.metrics);
+    progress.show(step, std::exchange(record, {}).metrics);
+    if (manifest) history.commit(*manifest);
+    if (last || stopping) finish();
   }
 
-  /// Holding a buffer keeps a copy of it on the driver's node, whatever becomes of the trainer's.
-  struct RecoveryPoint {
-    long step = 0;
-    Buffer trainer;
-    std::size_t metrics_length = 0;
-  };
+  /// The present step has its checkpoint.
+  void finish() {
+    if (step == config.max_steps) {
+      history.write_final();
+    } else {
+      folder->announce("stop", fmt::format("stopped after step {} of {}, with a checkpoint; the "
+                                           "same command resumes the run",
+                                           step, config.max_steps));
+    }
+    finished = true;
+  }
 
-  Config config;
-  std::shared_ptr<RunFolder> folder;  ///< The session's listener shares it.
-  ReverseDigits task;
-  Progress progress;
-
-  long step = 0;
+  const Session& session;
+  ResolvedConfig settings;
+  const Config& config = settings.config;
+  Dataset data;  ///< The feed has its training prompts.
+  Feed feed;
+  /// The session's listener shares it.
+  std::shared_ptr<RunFolder> folder = std::make_shared<RunFolder>(config.output_dir);
+  History history{*folder, settings, feed};
+  Publisher publisher{config, folder->path() / "weights"};
+  Progress progress{config.max_steps};
+  detail::GangPost post;
+  StepRecord record;
+  long step = history.last_step().value_or(0);
   long lineage = 0;
-  Weights base;
-  Buffer base_copy;
-  std::optional<RecoveryPoint> recovery;
-  Metrics metrics;  ///< Of the step under way.
-  TimePoint phase_start;
+  int losses_in_a_row = 0;
+  bool finished = false;
 };
 
-Run::Run(const Session& session, int argc, char** argv)
-    : state_(std::make_unique<State>(read_config({argv + 1, argv + argc}))) {
-  session.log_to(state_->folder->path() / "logs");
-  session.on_event([folder = state_->folder](const Event& event) { folder->add_event(event); });
+Run::Run(const Session& session, int argc, char** argv, Dataset data)
+    : state_(
+          std::make_unique<State>(session, read_config({argv + 1, argv + argc}), std::move(data))) {
+  State& run = *state_;
+  run.settings.config.orders = channel<detail::Order>({"engines' orders", kMaxOrders});
+  run.folder->write_configs(run.settings, nodes());
+  session.log_to(run.folder->path() / "logs");
+  session.on_event([folder = run.folder](const Event& event) { folder->add_event(event); });
+  if (run.step == run.config.max_steps) run.finish();
 }
 
 Run::~Run() = default;
 
 const Config& Run::config() const { return state_->config; }
+
 long Run::step() const { return state_->step; }
-bool Run::finished() const { return state_->step == state_->config.max_steps; }
-const Weights& Run::base() const { return state_->base; }
+
+bool Run::finished() const { return state_->finished; }
+
+std::pair<int, Options> Run::terms_of(const std::string& role) const {
+  const Roles& all = config().roles;
+  const std::map<std::string, RoleConfig> roles{{"trainer", all.trainer},
+                                                {"rollout", all.rollout},
+                                                {"reward", all.reward},
+                                                {"reference", all.reference}};
+  if (!roles.contains(role)) {
+    throw Error(fmt::format(
+        "'{}' is not trainer, rollout, reward or reference; use spawn_group for other roles",
+        role));
+  }
+  const RoleConfig& terms = roles.at(role);
+  const bool gang = role == "trainer";
+  const Supervisor supervisor =
+      supervise({.strategy = gang ? Restart::one_for_all : Restart::one_for_one,
+                 .max_restarts = static_cast<int>(terms.max_restarts),
+                 .within = std::chrono::hours(1)});
+  // A call that is sent again must not find a blank trainer.
+  return {terms.replicas, Options{.name = role,
+                                  .resources = {.cpus = terms.cpus, .gpus = terms.gpus},
+                                  .supervisor = supervisor,
+                                  .retry = !gang,
+                                  .concurrency = static_cast<int>(terms.concurrency),
+                                  .call_limit = gang ? forever : from_seconds(terms.deadline),
+                                  .collective = gang}};
+}
 
 void Run::until_finished(const Group<Trainer>& trainers,
-                         const std::function<void(const Group<Trainer>&)>& one_step) {
+                         const std::function<void(const Group<Trainer>&)>& train) {
+  const auto count_loss = [&] {
+    if (++state_->losses_in_a_row > kMaxLossesInARow) throw;
+  };
   while (!finished()) {
     try {
       // Pinned, or a trainer killed between two calls would come back blank and train on unnoticed.
       const Group<Trainer> learners = trainers.pinned();
       restore(learners);
-      while (!finished()) one_step(learners);
+      while (!finished()) train(learners);
     } catch (const Restarted&) {
-      continue;  // The optimizer died with the trainer.
+      continue;  // The optimizer died with the trainers.
     } catch (const ObjectLost&) {
-      continue;  // So did the weights, with their node.
+      count_loss();
+    } catch (const Unreachable&) {
+      count_loss();
     }
   }
 }
 
 void Run::restore(const Group<Trainer>& trainers) {
   State& run = *state_;
-  run.metrics.clear();
-  run.phase_start = steady_now();
-  if (!run.recovery) {
-    Progress::say(
-        fmt::format("Making the base model ({} supervised steps)", run.config.warm_up.steps));
-    run.metrics["warm_up_loss"] = get(trainers.call_all<&Trainer::warm_up>()).front();
-    run.base = {0, run.lineage++, trainers[0].call<&Trainer::weights>().get()};
-    run.base_copy = run.base.buckets.at(0).get();
-    run.end_phase("warm_up");
-    return run.record(trainers[0], 0);
+  run.record = {};
+  const std::optional<Checkpoint> checkpoint = run.history.go_back();
+  const long step = checkpoint ? checkpoint->manifest.step : 0;
+  if (run.lineage++ > 0) {
+    run.folder->announce("rollback", fmt::format("going back from step {} to the checkpoint of "
+                                                 "step {}",
+                                                 run.step, step));
   }
-  get(trainers.call_all<&Trainer::load>(run.recovery->trainer));
-  run.folder->add_event(
-      {"rollback", "", "", fmt::format("from step {} to step {}", run.step, run.recovery->step)});
-  run.folder->cut_metrics(run.recovery->metrics_length);
-  run.step = run.recovery->step;
-  ++run.lineage;
+  run.step = step;
+  run.feed.restore(checkpoint ? checkpoint->manifest.data : DataPosition{});
+  // From this call on, a signal no longer ends the driver.
+  const bool stopping = run.session.stop_requested();
+  if (checkpoint && (stopping || step == run.config.max_steps)) return run.finish();
+
+  run.load(trainers, checkpoint ? checkpoint->state : TrainerState{});
+  run.record.end_phase("restore");
+  if (!checkpoint) run.complete_step(trainers, 0);
 }
 
 Weights Run::publish(const Group<Trainer>& trainers) {
-  Weights weights{state_->step, state_->lineage, trainers[0].call<&Trainer::weights>().get()};
-  state_->end_phase("publish");
+  Weights weights = state_->publisher.publish(trainers[0], state_->step, state_->lineage);
+  if (config().roles.trainer.gpus > 0) {
+    state_->record.metrics["gpu_deliveries"] = static_cast<double>(weights.delivered.size());
+  }
+  state_->record.end_phase("publish");
   return weights;
 }
 
-Batch Run::sample(const std::function<Attempt(const Prompt&)>& recipe) {
+Sampling Run::sample(long step, Recipe recipe) {
   State& run = *state_;
-  std::vector<Attempt> attempts;
-  std::ranges::transform(run.task.prompts(run.step), std::back_inserter(attempts), recipe);
-  Rewards rewards;
-  rewards.reserve(attempts.size());
-  for (const Attempt& attempt : attempts) rewards.push_back(attempt.rewards.get());
-  if (run.config.sampling.shuffle_rewards) {
-    shuffle(rewards, seed_for(run.config.seed, Purpose::shuffled_rewards, run.step));
-  }
-
-  Batch batch{run.step};
-  for (std::size_t i = 0; i < attempts.size(); ++i) {
-    if (!std::ranges::all_of(rewards[i], [](double reward) { return std::isfinite(reward); })) {
-      continue;
-    }
-    batch.groups.push_back(
-        grpo(attempts[i].samples.get(), rewards[i], attempts[i].reference.get()));
-  }
-  run.metrics["reward_mean"] = mean_reward(batch);
-  run.metrics["dropped_prompts"] = static_cast<double>(attempts.size() - batch.groups.size());
-  run.end_phase("sample");
-  return batch;
+  return Sampling(std::make_unique<Collector>(
+      Collector::Context{run.config, run.session, *run.folder, run.feed, run.record, run.lineage},
+      step, std::move(recipe)));
 }
 
 void Run::commit(const Group<Trainer>& trainers, const std::vector<Metrics>& results) {
+  State& run = *state_;
+  if (run.finished) throw Error("commit was called after the run had finished");
+  if (run.record.abandoned) {
+    if (run.history.last_step() != run.step) {
+      run.history.commit(run.history.prepare(run.step, trainers));
+    }
+    return run.finish();
+  }
+  std::map<std::string, int> counts;
   for (const Metrics& result : results) {
     for (const auto& [name, value] : result) {
-      state_->metrics[name] += value / static_cast<double>(results.size());
+      double& mean = run.record.metrics[name];
+      mean += (value - mean) / ++counts[name];
     }
   }
-  state_->end_phase("train");
-  state_->record(trainers[0], state_->step + 1);
+  if (counts.contains("skipped_updates") && run.record.metrics["skipped_updates"] > 0) {
+    run.folder->announce("skip", fmt::format("step {} skips an update, whose loss or gradient is "
+                                             "not finite",
+                                             run.step + 1));
+  }
+  run.record.end_phase("train");
+  run.feed.settle(run.step);
+  run.complete_step(trainers, run.step + 1);
+  run.losses_in_a_row = 0;
 }
 
 }  // namespace rlrun::rl

@@ -7,6 +7,7 @@
 
 #include <boost/json.hpp>
 #include <cmath>
+#include <fstream>
 
 #include "base/files.hpp"
 #include "base/log.hpp"
@@ -21,10 +22,18 @@ std::string json_text(std::string_view text) {
   return boost::json::serialize(boost::json::string(printable(text)));
 }
 
+constexpr const char* kMetricsFile = "metrics.jsonl";
+
+std::optional<long> step_of(const std::string& line) {
+  boost::json::error_code error;
+  const auto value = boost::json::parse(line, error);
+  const auto* step = value.is_object() ? value.get_object().if_contains("step") : nullptr;
+  return step != nullptr && step->is_int64() ? std::optional(step->get_int64()) : std::nullopt;
+}
+
 }  // namespace
 
-RunFolder::RunFolder(const ResolvedConfig& settings, const std::vector<Node>& nodes)
-    : path_(fs::absolute(settings.config.output_dir)) {
+RunFolder::RunFolder(const fs::path& path) : path_(fs::absolute(path)) {
   make_folders(path_);
   lock_ = open_file(".lock");
   // Some shared file systems have no locks, and that must not stop a run.
@@ -32,10 +41,11 @@ RunFolder::RunFolder(const ResolvedConfig& settings, const std::vector<Node>& no
     throw Error(fmt::format("another run is writing to {}; give this one its own output_dir",
                             path_.string()));
   }
-  move_earlier_run();
   events_ = open_file("events.jsonl");
-  metrics_ = open_file("metrics.jsonl");
+}
 
+void RunFolder::write_configs(const ResolvedConfig& settings,
+                              const std::vector<Node>& nodes) const {
   make_folders(path_ / "configs");
   replace_file(path_ / "configs/run.toml", settings.toml);
   replace_file(path_ / "configs/versions.txt", "rlrun " RLRUN_VERSION "\n");
@@ -50,22 +60,6 @@ Fd RunFolder::open_file(const char* name) const {
                   "cannot write " + file.string()));
 }
 
-void RunFolder::move_earlier_run() const {
-  if (!fs::exists(path_ / "metrics.jsonl") && !fs::exists(path_ / "final") &&
-      !fs::exists(path_ / "configs/run.toml")) {
-    return;
-  }
-  fs::path aside;
-  for (int number = 1; aside.empty() || fs::exists(aside); ++number) {
-    aside = path_ / "earlier" / std::to_string(number);
-  }
-  make_folders(aside);
-  for (const char* name : {"configs", "events.jsonl", "final", "logs", "metrics.jsonl"}) {
-    if (fs::exists(path_ / name)) fs::rename(path_ / name, aside / name);
-  }
-  report(fmt::format("an earlier run's files are now in {}", aside.string()));
-}
-
 void RunFolder::add_event(const Event& event) const {
   const std::chrono::duration<double> now = std::chrono::system_clock::now().time_since_epoch();
   write_all(events_.get(),
@@ -76,21 +70,46 @@ void RunFolder::add_event(const Event& event) const {
             "cannot write events.jsonl in " + path_.string());
 }
 
-void RunFolder::add_metrics(long step, const Metrics& metrics) {
+void RunFolder::announce(const std::string& kind, const std::string& text) const {
+  report(text);
+  add_event({kind, "", "", text});
+}
+
+void RunFolder::add_metrics(long step, const Metrics& metrics) const {
   std::string line = fmt::format(R"({{"step":{})", step);
   for (const auto& [name, value] : metrics) {
     line += fmt::format(",{}:{}", json_text(name),
                         std::isfinite(value) ? fmt::format("{:.6g}", value) : "null");
   }
   line += "}\n";
-  write_all(metrics_.get(), line, "cannot write metrics.jsonl in " + path_.string());
-  metrics_length_ += line.size();
+  write_all(open_file(kMetricsFile).get(), line, "cannot write metrics.jsonl in " + path_.string());
 }
 
-void RunFolder::cut_metrics(std::size_t length) {
-  check(ftruncate(metrics_.get(), static_cast<off_t>(length)),
-        "cannot cut metrics.jsonl in " + path_.string());
-  metrics_length_ = length;
+void RunFolder::sync_metrics() const {
+  check(fsync(open_file(kMetricsFile).get()), "cannot write metrics.jsonl in " + path_.string());
+}
+
+long RunFolder::last_step() const {
+  long last = -1;
+  std::ifstream file(path_ / kMetricsFile);
+  for (std::string line; std::getline(file, line);) last = step_of(line).value_or(last);
+  return last;
+}
+
+void RunFolder::cut_metrics(long step) const {
+  // By the steps in the lines and not by a recorded length, which an editor would have changed.
+  const Fd out = open_file(kMetricsFile);
+  const std::string what = "cannot cut metrics.jsonl in " + path_.string();
+  std::ifstream file(path_ / kMetricsFile);
+  std::size_t length = 0;
+  for (std::string line; std::getline(file, line); length += line.size() + 1) {
+    const std::optional<long> own = step_of(line);
+    if (own ? *own > step : file.eof()) {
+      check(ftruncate(out.get(), static_cast<off_t>(length)), what);
+      return;
+    }
+    if (file.eof()) return write_all(out.get(), "\n", what);
+  }
 }
 
 }  // namespace rlrun::rl

@@ -1,4 +1,4 @@
-// The files of a run.
+// A run's lock, settings, metrics and events.
 #pragma once
 
 #include <rlrun/resources.hpp>
@@ -12,26 +12,30 @@ namespace rlrun::rl {
 
 class RunFolder {
  public:
-  /// Moves an earlier run's files aside. Throws if a live run has the folder.
-  RunFolder(const ResolvedConfig& settings, const std::vector<Node>& nodes);
+  /// Throws if a live run has the folder.
+  explicit RunFolder(const std::filesystem::path& path);
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  void write_configs(const ResolvedConfig& settings, const std::vector<Node>& nodes) const;
 
   /// May be called from any thread.
   void add_event(const Event& event) const;
-  void add_metrics(long step, const Metrics& metrics);
-  [[nodiscard]] std::size_t metrics_length() const { return metrics_length_; }
-  void cut_metrics(std::size_t length);
+  /// An event that also goes to stderr.
+  void announce(const std::string& kind, const std::string& text) const;
+
+  void add_metrics(long step, const Metrics& metrics) const;
+  void sync_metrics() const;
+  /// -1 if there is no line.
+  [[nodiscard]] long last_step() const;
+  /// Removes the lines of later steps, and a last line that is torn.
+  void cut_metrics(long step) const;
 
  private:
   [[nodiscard]] Fd open_file(const char* name) const;
-  void move_earlier_run() const;
 
   std::filesystem::path path_;
   Fd lock_;
   Fd events_;
-  Fd metrics_;
-  std::size_t metrics_length_ = 0;
 };
 
 }  // namespace rlrun::rl

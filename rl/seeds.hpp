@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <random>
+#include <vector>
 
 namespace rlrun::rl {
 
@@ -14,7 +15,8 @@ enum class Purpose : std::uint8_t {
   initial_weights,
   warm_up,
   prompt,
-  shuffled_rewards
+  shuffled_rewards,
+  episode
 };
 
 inline std::uint64_t seed_for(std::int64_t run, Purpose purpose, std::int64_t step = 0,
@@ -24,6 +26,17 @@ inline std::uint64_t seed_for(std::int64_t run, Purpose purpose, std::int64_t st
   std::array<std::uint32_t, 2> halves{};
   mixer.generate(halves.begin(), halves.end());
   return (std::uint64_t{halves[0]} << 32U) | halves[1];
+}
+
+/// Not std::shuffle, whose order differs between libraries: a checkpoint's data position must mean
+/// the same to every build.
+template <class T>
+std::vector<T> shuffled(std::vector<T> items, std::uint64_t seed) {
+  std::mt19937_64 random(seed);
+  for (std::size_t left = items.size(); left > 1; --left) {
+    std::swap(items[left - 1], items[random() % left]);
+  }
+  return items;
 }
 
 }  // namespace rlrun::rl

@@ -21,6 +21,12 @@ void append(Tokens& tokens, std::string_view text) {
 
 }  // namespace
 
+Tokens encode(std::string_view text) {
+  Tokens tokens;
+  append(tokens, text);
+  return tokens;
+}
+
 Tokens encode_prompt(std::string_view text) {
   Tokens tokens{kStartToken};
   append(tokens, text);
@@ -28,8 +34,7 @@ Tokens encode_prompt(std::string_view text) {
 }
 
 Tokens encode_answer(std::string_view text) {
-  Tokens tokens;
-  append(tokens, text);
+  Tokens tokens = encode(text);
   tokens.push_back(kEndToken);
   return tokens;
 }

@@ -14,7 +14,9 @@ inline constexpr std::int32_t kStartToken = 11;
 inline constexpr std::int32_t kEndToken = 12;
 inline constexpr std::int64_t kVocabularySize = 13;
 
-/// With the start mark. These two throw for a character that has no token.
+/// These three throw for a character that has no token.
+Tokens encode(std::string_view text);
+/// With the start mark.
 Tokens encode_prompt(std::string_view text);
 /// With the end mark.
 Tokens encode_answer(std::string_view text);

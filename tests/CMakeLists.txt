@@ -83,5 +83,21 @@ add_dependencies(cluster_tests ${programs} actor_tests)
 
 if(RLRUN_WITH_TORCH)
   rlrun_tests(rl FILES rl/*.cpp driver/*.cpp LIBRARIES rlrun_rl_torch rlrun::torch)
-  add_dependencies(rl_tests rlrun-train)
+
+  add_executable(numbered programs/numbered.cpp)
+  target_link_libraries(numbered PRIVATE rlrun::rl)
+  # Stands in for rlrun's CUDA library, for tests that put it on LD_LIBRARY_PATH.
+  add_library(fake_cuda MODULE programs/fake_cuda.cpp)
+  target_link_libraries(fake_cuda PRIVATE rlrun_rl_gpu)
+  set_target_properties(fake_cuda PROPERTIES
+    OUTPUT_NAME rlrun_cuda LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/fake_cuda)
+  rlrun_tests(training FILES training/*.cpp LIBRARIES GTest::gtest_main)
+  add_dependencies(training_tests rlrun-train numbered fake_cuda cartpole)
+  add_dependencies(cluster_tests rlrun-train)
+
+  # Not for ctest: scripts/gpu-test runs it.
+  add_executable(gpu_tests gpu/gpu_test.cpp)
+  target_link_libraries(gpu_tests PRIVATE test_support rlrun_rl_torch rlrun::torch GTest::gtest_main)
+  target_precompile_headers(gpu_tests REUSE_FROM test_support)
+  add_dependencies(gpu_tests rlrun-train)
 endif()

@@ -1,13 +1,23 @@
-// What `rlrun train` does, as a program of your own with its own reward:
+// Asynchronous GRPO with an environment and a reward of your own. Any role may be killed.
 //
-//     grpo_pipeline examples/grpo/reverse.toml
+//     grpo_pipeline examples/grpo/reverse.toml --set max_staleness=1
 #include <rlrun/rl.hpp>
 
-#include <chrono>
-#include <string>
+#include <deque>
 
-using namespace std::chrono_literals;
 namespace rl = rlrun::rl;
+
+// An answer of the wrong length gets the question once more.
+struct SecondChance {
+  static void play(const rl::Prompt& prompt, rl::Dialogue& dialogue) {
+    for (int turn = 0; turn < 2; ++turn) {
+      dialogue.observe(prompt.text);
+      if (dialogue.generate().size() == 4) return;
+    }
+  }
+};
+using Player = rl::Rollout<SecondChance>;
+RLRUN_ACTOR(Player, generate);
 
 struct Reversed {
   static double score(const rl::Prompt& prompt, const rl::Episode& episode) {
@@ -18,33 +28,34 @@ struct Reversed {
 using Judge = rl::Scorer<Reversed>;
 RLRUN_ACTOR(Judge, score);
 
-using Player = rl::SingleTurnRollout;
-
 int main(int argc, char** argv) {
   return rlrun::run_main(argc, argv, [&](const rlrun::Session& session) {
     rl::Run run(session, argc, argv);
-    const rl::Config& config = run.config();
+    const auto trainers = run.hire<rl::Trainer>("trainer");
+    const auto players = run.hire<Player>("rollout");
+    const auto judges = run.hire<Judge>("reward");
+    const auto references = run.hire<rl::Reference>("reference");
 
-    const auto keeper = rlrun::supervise({.max_restarts = 20, .within = 1h});
-    const auto trainer =
-        rlrun::spawn_group<rl::Trainer>(1, {.name = "trainer", .supervisor = keeper}, config);
-    const auto players = rlrun::spawn_group<Player>(
-        2, {.name = "rollout", .supervisor = keeper, .retry = true}, config);
-    const auto judge =
-        rlrun::spawn<Judge>({.name = "reward", .supervisor = keeper, .retry = true}, config);
-    const auto reference = rlrun::spawn<rl::Reference>(
-        {.name = "reference", .supervisor = keeper, .retry = true}, config);
-
-    run.until_finished(trainer, [&](const rlrun::Group<rl::Trainer>& learner) {
-      const rl::Weights weights = run.publish(learner);
-      const rl::Batch batch = run.sample([&](const rl::Prompt& prompt) {
+    const auto sample = [&](long step, const rl::Weights& weights) {
+      return run.sample(step, [&, weights](const rl::Prompt& prompt) {
         // Each call starts when the refs among its arguments have their values.
         const auto samples = players.call_any<&Player::generate>(prompt, weights);
-        const auto rewards = judge.call<&Judge::score>(samples);
-        const auto logprobs = reference.call<&rl::Reference::logprobs>(samples, run.base());
-        return rl::Attempt{samples, rewards, logprobs};
+        return rl::Work{samples, judges.call_any<&Judge::score>(samples),
+                        references.call_any<&rl::Reference::logprobs>(samples)};
       });
-      run.commit(learner, rlrun::get(learner.call_all<&rl::Trainer::step>(batch)));
+    };
+
+    // When the trainers die, this begins again at the last checkpoint.
+    run.until_finished(trainers, [&](const rlrun::Group<rl::Trainer>& learners) {
+      std::deque<rl::Sampling> ahead;
+      for (long next = run.step(); !run.finished(); ahead.pop_front()) {
+        const rl::Weights weights = run.publish(learners);
+        while (next <= run.step() + run.config().max_staleness) {
+          ahead.push_back(sample(next++, weights));
+        }
+        const rl::Batch batch = ahead.front().collect();
+        run.commit(learners, rlrun::get(learners.call_all<&rl::Trainer::step>(batch)));
+      }
     });
   });
 }

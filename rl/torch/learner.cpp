@@ -1,64 +1,88 @@
 #include "rl/torch/learner.hpp"
 
-#include <ATen/TensorOperators.h>
-#include <c10/core/GradMode.h>
+#include <ATen/ops/from_blob.h>
+#include <ATen/ops/zeros.h>
 
 #include <cmath>
-#include <cstring>
 
-#include "base/text.hpp"
+#include "rl/llama_files.hpp"
 
 namespace rlrun::rl {
-namespace {
 
-constexpr double kEpsilon = 1e-8;
-
-}  // namespace
-
-Learner::Learner(const at::Tensor& weights) : state_(weights.new_zeros({3, weights.size(0)})) {
-  weights_ = state_[0].copy_(weights.detach()).detach().requires_grad_();
-}
-
-double Learner::descend(const at::Tensor& loss, const Update& update) {
-  loss.backward();
-  const c10::NoGradGuard no_gradients;
-  const at::Tensor gradient = std::exchange(weights_.mutable_grad(), {});
-  const auto norm = gradient.norm().item<double>();
-  if (!std::isfinite(loss.item<double>())) return NAN;
-  if (!std::isfinite(norm)) return norm;
-  if (norm > update.max_norm) gradient.mul_(update.max_norm / (norm + 1e-6));
-
-  ++updates_;
-  const at::Tensor mean = state_[1].lerp_(gradient, 1 - update.beta1);
-  const at::Tensor square = state_[2].lerp_(gradient.square(), 1 - update.beta2);
-  const at::Tensor scale = (square / (1 - std::pow(update.beta2, updates_))).sqrt() + kEpsilon;
-  weights_.addcdiv_(mean, scale, -update.lr / (1 - std::pow(update.beta1, updates_)));
-  return norm;
-}
-
-std::span<std::byte> Learner::state_bytes() const {
-  return {static_cast<std::byte*>(state_.data_ptr()), state_.nbytes()};
-}
-
-Ref<Buffer> Learner::publish() const {
-  MutableBuffer buffer = allocate(weights_.nbytes());
-  copy_bytes(state_bytes().first(weights_.nbytes()), buffer.bytes());
-  return std::move(buffer).seal();
-}
-
-Ref<Buffer> Learner::save() const {
-  MutableBuffer buffer = allocate(sizeof updates_ + state_.nbytes());
-  std::memcpy(buffer.bytes().data(), &updates_, sizeof updates_);
-  copy_bytes(state_bytes(), buffer.bytes().subspan(sizeof updates_));
-  return std::move(buffer).seal();
-}
-
-void Learner::load(const Buffer& saved) {
-  if (saved.bytes().size() != sizeof updates_ + state_.nbytes()) {
-    throw Error("this state was saved for a model of another size");
+Learner::Learner(const Config& config, const Device& device, Gang& gang, const TrainerState& state)
+    : gang_(gang),
+      policy_size_(llama_size(config.model)),
+      critic_size_(config.trainer.loss == Loss::ppo ? llama_size(config.model, Head::critic) : 0) {
+  const std::int64_t each = (policy_size_ + critic_size_ + gang.size() - 1) / gang.size();
+  const std::int64_t padded = each * gang.size();
+  if (device.gpu != nullptr) {
+    const Gpu::Shared shared =
+        device.gpu->allocate_shared(padded * device.options.dtype().itemsize());
+    shared_handle_ = shared.handle;
+    working_ =
+        at::from_blob(shared.memory.get(), {padded}, [shared](void* /*data*/) {}, device.options);
+  } else {
+    working_ = at::zeros({padded}, device.options);
   }
-  std::memcpy(&updates_, saved.bytes().data(), sizeof updates_);
-  copy_bytes(saved.bytes().subspan(sizeof updates_), state_bytes());
+  working_.requires_grad_();
+  gradient_ = at::zeros({padded}, device.fp32());
+
+  share_ = AdamW::starting_at(gang.share_of(gradient_));
+  if (state.policy.empty()) {
+    read(config.base, 0, policy_size_, share_.weights);
+    // The critic begins as the policy, but for its head, which says zero.
+    read(config.base, policy_size_,
+         std::max<std::int64_t>(critic_size_ - config.model.hidden_size, 0), share_.weights);
+  } else {
+    read(state.policy, 0, policy_size_, share_.weights);
+    read(state.critic, policy_size_, critic_size_, share_.weights);
+    read(state.mean, 0, policy_size_ + critic_size_, share_.mean);
+    read(state.square, 0, policy_size_ + critic_size_, share_.square);
+    share_.updates = state.updates;
+  }
+  spread_weights();
+}
+
+at::Tensor Learner::part_of(const at::Tensor& share, std::int64_t first, std::int64_t end) const {
+  const auto inside = [&](std::int64_t index) {
+    return std::clamp<std::int64_t>(index - gang_.rank() * share.numel(), 0, share.numel());
+  };
+  return share.slice(0, inside(first), inside(end));
+}
+
+void Learner::read(const Buckets& buckets, std::int64_t first, std::int64_t count,
+                   const at::Tensor& share) const {
+  read_buckets(buckets, at::kFloat, std::max<std::int64_t>(gang_.rank() * share.numel() - first, 0),
+               part_of(share, first, first + count));
+}
+
+TrainerState Learner::save() const {
+  const std::int64_t all = policy_size_ + critic_size_;
+  return {share_.updates, to_buckets(part_of(share_.weights, 0, policy_size_)),
+          to_buckets(part_of(share_.weights, policy_size_, all)),
+          to_buckets(part_of(share_.mean, 0, all)), to_buckets(part_of(share_.square, 0, all))};
+}
+
+void Learner::spread_weights() {
+  const at::Tensor whole = working_.detach();
+  gang_.share_of(whole).copy_(share_.weights);
+  gang_.all_gather(whole);
+}
+
+void Learner::accumulate(const at::Tensor& loss) {
+  loss_is_finite_ = loss_is_finite_ && std::isfinite(loss.item<double>());
+  loss.backward();
+  // In fp32, since bf16 would lose the small ones among many micro-batches.
+  gradient_.add_(std::exchange(working_.mutable_grad(), {}));
+}
+
+double Learner::descend(const Update& update) {
+  const at::Tensor share = gang_.reduce_scatter(gradient_);
+  const double own = std::exchange(loss_is_finite_, true) ? share.norm().item<double>() : NAN;
+  const double norm = std::sqrt(gang_.sum({own * own}).front());
+  if (share_.descend(share, norm, update)) spread_weights();
+  gradient_.zero_();
+  return norm;
 }
 
 }  // namespace rlrun::rl

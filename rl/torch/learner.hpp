@@ -1,37 +1,51 @@
-// Weights that are being trained, with AdamW's state for them.
+// The weights that a rank trains.
+//
+// The policy and any critic are one array. Every rank has all of it in the type that it computes
+// in, and one share of it in fp32 with AdamW's state.
 #pragma once
 
-#include <rlrun/buffer.hpp>
+#include <rlrun/rl/adamw.hpp>
 
-#include <ATen/core/Tensor.h>
+#include "rl/torch/gang.hpp"
 
 namespace rlrun::rl {
 
 class Learner {
  public:
-  struct Update {
-    double lr = 0;
-    double beta1 = 0.9;
-    double beta2 = 0.999;
-    double max_norm = 1;
-  };
+  /// An empty `state` stands for the config's base model.
+  Learner(const Config& config, const Device& device, Gang& gang, const TrainerState& state);
 
-  explicit Learner(const at::Tensor& weights);
+  /// Gradients of what is computed from these go to `accumulate`.
+  [[nodiscard]] at::Tensor policy() const { return working_.narrow(0, 0, policy_size_); }
+  [[nodiscard]] at::Tensor critic() const { return working_.narrow(0, policy_size_, critic_size_); }
+  /// For another process on this GPU to read the policy. Empty if there is no way.
+  [[nodiscard]] const std::string& shared_handle() const { return shared_handle_; }
 
-  [[nodiscard]] const at::Tensor& weights() const { return weights_; }
-  /// Returns the norm of the gradient before clipping. If that is not finite, nothing changes.
-  double descend(const at::Tensor& loss, const Update& update);
+  /// Adds the gradient of one micro-batch's part of the loss.
+  void accumulate(const at::Tensor& loss);
+  /// Returns the norm of the gradient over all ranks, before clipping. If that or a part of the
+  /// loss is not finite, so is the result, and no rank changes anything.
+  double descend(const Update& update);
 
-  [[nodiscard]] Ref<Buffer> publish() const;
-  [[nodiscard]] Ref<Buffer> save() const;
-  void load(const Buffer& saved);
+  [[nodiscard]] TrainerState save() const;
 
  private:
-  [[nodiscard]] std::span<std::byte> state_bytes() const;
+  /// The part of this rank's `share` that is the array's elements from `first` to `end`.
+  [[nodiscard]] at::Tensor part_of(const at::Tensor& share, std::int64_t first,
+                                   std::int64_t end) const;
+  /// Reads this rank's part of those elements from `buckets`, which begin with the first.
+  void read(const Buckets& buckets, std::int64_t first, std::int64_t count,
+            const at::Tensor& share) const;
+  void spread_weights();
 
-  at::Tensor state_;    ///< The weights, the mean of the gradients, and the mean of their squares.
-  at::Tensor weights_;  ///< The first row, as a leaf for autograd.
-  std::int64_t updates_ = 0;
+  Gang& gang_;
+  std::int64_t policy_size_;
+  std::int64_t critic_size_;
+  std::string shared_handle_;
+  at::Tensor working_;  ///< Padded to a multiple of the ranks.
+  at::Tensor gradient_;
+  bool loss_is_finite_ = true;
+  AdamW share_;
 };
 
 }  // namespace rlrun::rl

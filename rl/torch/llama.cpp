@@ -12,12 +12,11 @@
 
 #include <random>
 
-#include "rl/llama_files.hpp"
-
 namespace rlrun::rl {
 
-Llama::Llama(ModelConfig config, const at::Tensor& weights) : config_(std::move(config)) {
-  const std::vector<Parameter> parameters = llama_parameters(config_);
+Llama::Llama(ModelConfig config, const at::Tensor& weights, Head head)
+    : config_(std::move(config)) {
+  const std::vector<Parameter> parameters = llama_parameters(config_, head);
   std::vector<std::int64_t> counts;
   counts.reserve(parameters.size());
   for (const Parameter& parameter : parameters) counts.push_back(parameter.count());
@@ -38,7 +37,7 @@ Llama::Llama(ModelConfig config, const at::Tensor& weights) : config_(std::move(
 
 at::Tensor Llama::forward(const at::Tensor& tokens, KvCache* cache) const {
   const Rotation angles = rotation(cache == nullptr ? 0 : cache->length, tokens.size(1));
-  at::Tensor x = at::embedding(embedding_, tokens);
+  at::Tensor x = at::embedding(embedding_, tokens.to(embedding_.device()));
   for (std::size_t index = 0; index < layers_.size(); ++index) {
     const Layer& layer = layers_[index];
     x = x + attend(normalize(x, layer.attention_norm), index, angles, cache);
@@ -46,18 +45,20 @@ at::Tensor Llama::forward(const at::Tensor& tokens, KvCache* cache) const {
     x = x + at::linear(at::silu(at::linear(y, layer.gate)) * at::linear(y, layer.up), layer.down);
   }
   if (cache != nullptr) cache->length += tokens.size(1);
-  return at::linear(normalize(x, norm_), head_);
+  return at::linear(normalize(x, norm_), head_).to(at::kFloat);
 }
 
 at::Tensor Llama::normalize(const at::Tensor& x, const at::Tensor& scale) const {
-  return x * (x.square().mean(-1, true) + config_.norm_eps).rsqrt() * scale;
+  const at::Tensor exact = x.to(at::kFloat);
+  return (exact * (exact.square().mean(-1, true) + config_.norm_eps).rsqrt()).to(x.dtype()) * scale;
 }
 
 Llama::Rotation Llama::rotation(std::int64_t first, std::int64_t count) const {
   const std::int64_t size = config_.hidden_size / config_.heads;
   const at::Tensor speeds = at::pow(config_.rope_theta, at::arange(0, size, 2, at::kFloat) / -size);
   const at::Tensor half = at::arange(first, first + count, at::kFloat).outer(speeds);
-  return {at::cat({half.cos(), half.cos()}, -1), at::cat({-half.sin(), half.sin()}, -1)};
+  return {at::cat({half.cos(), half.cos()}, -1).to(norm_.options()),
+          at::cat({-half.sin(), half.sin()}, -1).to(norm_.options())};
 }
 
 at::Tensor Llama::attend(const at::Tensor& x, std::size_t index, const Rotation& rotation,

@@ -7,6 +7,8 @@
 
 #include <vector>
 
+#include "rl/llama_files.hpp"
+
 namespace rlrun::rl {
 
 /// The keys and values of the tokens so far.
@@ -19,10 +21,10 @@ struct KvCache {
 class Llama {
  public:
   /// `weights` is the array of `llama_parameters`. The model views it, and gradients flow to it.
-  Llama(ModelConfig config, const at::Tensor& weights);
+  Llama(ModelConfig config, const at::Tensor& weights, Head head = Head::policy);
 
-  /// Logits [batch, tokens, vocabulary] for `tokens` [batch, tokens]. With a cache, the tokens
-  /// follow those in it: either all of a prompt, or one more.
+  /// Outputs [batch, tokens, the head's], in fp32 on the weights' device, for `tokens` [batch,
+  /// tokens]. With a cache, the tokens follow those in it: either all of a prompt, or one more.
   at::Tensor forward(const at::Tensor& tokens, KvCache* cache = nullptr) const;
 
  private:

@@ -28,52 +28,61 @@ std::int32_t choose(std::span<const float> logprobs, std::mt19937_64* random) {
   return static_cast<std::int32_t>(token);
 }
 
-}  // namespace
+std::size_t length_of(const Episode& episode) {
+  std::size_t length = 0;
+  for (const Turn& turn : episode.turns) length += turn.tokens.size();
+  return length;
+}
 
-std::vector<Episode> generate(const Llama& model, const std::vector<std::string>& prompts,
-                              const Decoding& decoding) {
-  const c10::NoGradGuard no_gradients;
-  std::vector<Episode> episodes;
+void add_turns_to_equals(const Llama& model, const std::vector<Episode*>& episodes,
+                         const Decoding& decoding) {
+  KvCache cache{static_cast<std::int64_t>(length_of(*episodes.front())) + decoding.max_tokens};
   std::vector<std::int64_t> inputs;
-  for (const std::string& text : prompts) {
-    const Tokens tokens = encode_prompt(text);
-    inputs.insert(inputs.end(), tokens.begin(), tokens.end());
-    episodes.push_back({{{.text = text, .tokens = tokens}, {.from_policy = true}}, true});
+  for (Episode* episode : episodes) {
+    for (const Turn& turn : episode->turns)
+      std::ranges::copy(turn.tokens, std::back_inserter(inputs));
+    episode->turns.push_back({.from_policy = true, .version = decoding.version});
   }
-  KvCache cache{std::ssize(episodes.at(0).turns[0].tokens) + decoding.max_tokens};
-  for (std::int64_t made = 0;
-       made < decoding.max_tokens && std::ranges::any_of(episodes, &Episode::truncated); ++made) {
+  const auto goes_on = [](const Episode* episode) {
+    const Tokens& tokens = episode->turns.back().tokens;
+    return tokens.empty() || tokens.back() != kEndToken;
+  };
+
+  for (std::int64_t made = 0; made < decoding.max_tokens && std::ranges::any_of(episodes, goes_on);
+       ++made) {
     const at::Tensor logits = model.forward(rows_of(inputs, episodes.size()), &cache).select(1, -1);
-    const at::Tensor logprobs = (logits / decoding.temperature).log_softmax(-1).contiguous();
+    const std::vector<float> logprobs = floats_of((logits / decoding.temperature).log_softmax(-1));
     // Finished rows go on with padding, so that the batch, and with it the rounding, stays the
     // same.
     inputs.assign(episodes.size(), kEndToken);
     for (std::size_t row = 0; row < episodes.size(); ++row) {
-      if (!episodes[row].truncated) continue;
-      const std::span choices(logprobs.const_data_ptr<float>() + row * kVocabularySize,
-                              kVocabularySize);
-      const std::int32_t token = choose(choices, decoding.random);
-      episodes[row].turns[1].tokens.push_back(token);
-      episodes[row].turns[1].logprobs.push_back(choices[token]);
-      episodes[row].truncated = token != kEndToken;
-      inputs[row] = token;
+      if (!goes_on(episodes[row])) continue;
+      const auto choices = std::span(logprobs).subspan(row * kVocabularySize, kVocabularySize);
+      Turn& turn = episodes[row]->turns.back();
+      inputs[row] = turn.tokens.emplace_back(choose(choices, decoding.random));
+      turn.logprobs.push_back(choices[turn.tokens.back()]);
     }
   }
-  for (Episode& episode : episodes) episode.turns[1].text = decode(episode.turns[1].tokens);
-  return episodes;
+  for (Episode* episode : episodes) {
+    episode->turns.back().text = decode(episode->turns.back().tokens);
+    episode->truncated = episode->truncated || goes_on(episode);
+  }
 }
 
-at::Tensor policy_logprobs(const Llama& model, const std::vector<const Episode*>& episodes,
-                           double temperature) {
+/// A row for each token that the policy made.
+struct Choices {
+  at::Tensor outputs;  ///< The model's, just before the token.
+  at::Tensor tokens;
+};
+
+Choices choices_in(const Llama& model, const std::vector<const Episode*>& episodes) {
   std::size_t width = 0;
-  for (const Episode* episode : episodes) {
-    std::size_t length = 0;
-    for (const Turn& turn : episode->turns) length += turn.tokens.size();
-    width = std::max(width, length);
-  }
+  for (const Episode* episode : episodes) width = std::max(width, length_of(*episode));
+
   // Padding is on the right, where causal attention never looks.
   std::vector<std::int64_t> tokens(episodes.size() * width, kEndToken);
-  std::vector<std::int64_t> picks;
+  std::vector<std::int64_t> places;
+  std::vector<std::int64_t> chosen;
   for (std::size_t row = 0; row < episodes.size(); ++row) {
     std::size_t column = 0;
     for (const Turn& turn : episodes[row]->turns) {
@@ -82,27 +91,45 @@ at::Tensor policy_logprobs(const Llama& model, const std::vector<const Episode*>
       }
       for (const std::int32_t token : turn.tokens) {
         if (turn.from_policy) {
-          picks.push_back(
-              static_cast<std::int64_t>(row * (width - 1) + column - 1) * kVocabularySize + token);
+          places.push_back(static_cast<std::int64_t>(row * (width - 1) + column - 1));
+          chosen.push_back(token);
         }
         tokens[row * width + column++] = token;
       }
     }
   }
-  const at::Tensor logits = model.forward(rows_of(tokens, episodes.size()).slice(1, 0, -1));
-  return (logits / temperature)
-      .log_softmax(-1)
-      .flatten()
-      .index_select(0, at::tensor(picks, at::kLong));
+  const at::Tensor outputs = model.forward(rows_of(tokens, episodes.size()).slice(1, 0, -1));
+  const auto beside = [&](const std::vector<std::int64_t>& indices) {
+    return at::tensor(indices, at::kLong).to(outputs.device());
+  };
+  return {outputs.flatten(0, 1).index_select(0, beside(places)), beside(chosen).unsqueeze(1)};
 }
 
-std::vector<const Episode*> pointers_to(const std::vector<Episode>& episodes) {
-  std::vector<const Episode*> pointers;
-  pointers.reserve(episodes.size());
-  for (const Episode& episode : episodes) pointers.push_back(&episode);
-  return pointers;
+}  // namespace
+
+void add_turns(const Llama& model, const std::vector<Episode*>& episodes,
+               const Decoding& decoding) {
+  const c10::NoGradGuard no_gradients;
+  std::map<std::size_t, std::vector<Episode*>> by_length;
+  for (Episode* episode : episodes) by_length[length_of(*episode)].push_back(episode);
+  for (const auto& [length, equals] : by_length) add_turns_to_equals(model, equals, decoding);
+}
+
+at::Tensor policy_logprobs(const Llama& model, const std::vector<const Episode*>& episodes,
+                           double temperature) {
+  const auto [logits, tokens] = choices_in(model, episodes);
+  return (logits / temperature).log_softmax(-1).gather(1, tokens).squeeze(1);
+}
+
+at::Tensor critic_values(const Llama& critic, const std::vector<const Episode*>& episodes) {
+  return choices_in(critic, episodes).outputs.squeeze(1);
 }
 
 at::Tensor tensor_of(const std::vector<float>& values) { return at::tensor(values, at::kFloat); }
+
+std::vector<float> floats_of(const at::Tensor& tensor) {
+  const at::Tensor plain = tensor.detach().to(at::kCPU, at::kFloat).contiguous();
+  return {plain.const_data_ptr<float>(), plain.const_data_ptr<float>() + plain.numel()};
+}
 
 }  // namespace rlrun::rl

@@ -1,119 +1,111 @@
-#include <rlrun/rl/roles.hpp>
-
-#include <ATen/Parallel.h>
+#include <rlrun/cluster.hpp>
+#include <rlrun/rl/trainer.hpp>
 
 #include <cmath>
 
-#include "rl/reverse_digits.hpp"
-#include "rl/seeds.hpp"
+#include "base/clock.hpp"
 #include "rl/tokens.hpp"
-#include "rl/torch/grpo_loss.hpp"
 #include "rl/torch/learner.hpp"
+#include "rl/torch/objective.hpp"
 #include "rl/torch/policy.hpp"
+#include "rl/torch/sender.hpp"
 
 namespace rlrun::rl {
 namespace {
 
-std::unique_ptr<Learner> fresh_learner(const Config& config) {
-  return std::make_unique<Learner>(
-      initial_llama_weights(config.model, seed_for(config.seed, Purpose::initial_weights)));
-}
+constexpr std::size_t kPromptsAtOnce = 256;
 
-/// It rises over the first steps, and falls to zero over all.
-double learning_rate(const Config& config, long step) {
-  const double rise = static_cast<double>(step + 1) / static_cast<double>(std::max<std::int64_t>(
-                                                          config.trainer.lr_warmup_steps, 1));
-  return config.trainer.lr * std::min(rise, 1.0) *
-         (1 - static_cast<double>(step) / static_cast<double>(config.max_steps));
-}
-
-TokenScores score_tokens(const Llama& model, const Batch& batch, double temperature) {
-  std::vector<const Episode*> episodes;
-  std::vector<float> sampled;
-  std::vector<float> reference;
-  std::vector<float> advantages;
-  for (const Experience& group : batch.groups) {
-    for (std::size_t i = 0; i < group.samples.episodes.size(); ++i) {
-      episodes.push_back(&group.samples.episodes[i]);
-      for (const Turn& turn : episodes.back()->turns) {
-        if (turn.from_policy) {
-          sampled.insert(sampled.end(), turn.logprobs.begin(), turn.logprobs.end());
-        }
-      }
-      reference.insert(reference.end(), group.reference.at(i).begin(), group.reference.at(i).end());
-      if (reference.size() != sampled.size()) {
-        throw Error("an episode and its reference log-probabilities differ in length");
-      }
-      advantages.resize(sampled.size(), static_cast<float>(group.advantages.at(i)));
-    }
-  }
-  return {policy_logprobs(model, episodes, temperature), tensor_of(sampled), tensor_of(reference),
-          tensor_of(advantages)};
+/// The rate rises over the first steps, and falls to zero over all.
+Update update_for(const Config& config, long step) {
+  const TrainerConfig& settings = config.trainer;
+  const auto rising = static_cast<double>(std::max<std::int64_t>(settings.lr_warmup_steps, 1));
+  const double lr = settings.lr * std::min(static_cast<double>(step + 1) / rising, 1.0) *
+                    (1 - static_cast<double>(step) / static_cast<double>(config.max_steps));
+  return {lr, settings.beta1, settings.beta2, settings.weight_decay, settings.max_norm};
 }
 
 }  // namespace
 
-Trainer::Trainer(const Config& config) : config_(config) {
-  at::set_num_threads(std::max(1, static_cast<int>(config.roles.trainer.cpus)));
-  learner_ = fresh_learner(config_);
-}
+class Trainer::State {
+ public:
+  explicit State(Config settings) : config(std::move(settings)) {}
+
+  Learner& loaded() {
+    if (!learner) throw Error("this trainer is blank: Run::restore must load a pinned group first");
+    return *learner;
+  }
+
+  const Config config;
+  Device device{config.model, config.roles.trainer};
+  std::optional<Gang> gang;
+  std::optional<Learner> learner;
+  std::optional<Sender> sender;
+};
+
+Trainer::Trainer(const Config& config) : state_(std::make_unique<State>(config)) {}
 
 Trainer::~Trainer() = default;
 
-double Trainer::warm_up() {
-  const ReverseDigits task(config_);
-  learner_ = fresh_learner(config_);
-  double last_loss = NAN;
-  for (long step = 0; step < config_.warm_up.steps; ++step) {
-    std::vector<Episode> examples;
-    for (const Prompt& example : task.warm_up_examples(step)) {
-      examples.push_back({{{.tokens = encode_prompt(example.text)},
-                           {.from_policy = true, .tokens = encode_answer(example.answer)}}});
-    }
-    const at::Tensor loss =
-        policy_logprobs(Llama(config_.model, learner_->weights()), pointers_to(examples), 1)
-            .mean()
-            .neg();
-    learner_->descend(loss, {.lr = config_.warm_up.lr});
-    last_loss = loss.item<double>();
-  }
-  learner_ = std::make_unique<Learner>(learner_->weights().detach());
-  return last_loss;
+void Trainer::load(const TrainerState& state, const detail::GangPost& post) {
+  State& own = *state_;
+  own.learner.reset();
+  own.gang.emplace(post, self().rank, own.device.gpu,
+                   from_seconds(own.config.roles.trainer.deadline));
+  own.learner.emplace(own.config, own.device, *own.gang, state);
 }
 
+TrainerState Trainer::save() const { return state_->loaded().save(); }
+
 Metrics Trainer::step(const Batch& batch) {
-  if (batch.groups.empty()) return {{"skipped_updates", 1}};
-  const TrainerConfig& settings = config_.trainer;
-  const Llama model(config_.model, learner_->weights());
-  const auto [loss, kl] =
-      grpo_loss(score_tokens(model, batch, config_.sampling.temperature), settings);
-  const double lr = learning_rate(config_, batch.step);
-  const double norm =
-      learner_->descend(loss, {lr, settings.beta1, settings.beta2, settings.max_norm});
-  return {{"loss", loss.item<double>()},
-          {"kl", kl.item<double>()},
-          {"grad_norm", norm},
-          {"lr", lr},
-          {"skipped_updates", std::isfinite(norm) ? 0 : 1}};
+  const Config& config = state_->config;
+  Learner& learner = state_->loaded();
+  const Objective objective(batch, config, *state_->gang, {learner.policy(), learner.critic()});
+  if (objective.is_empty()) return {{"skipped_updates", 0}};
+
+  const Update update = update_for(config, batch.step);
+  Metrics metrics{{"lr", update.lr}, {"skipped_updates", 0}};
+  std::vector<double> sums{0, 0, 0};
+  const auto epochs = static_cast<double>(config.trainer.epochs);
+  for (std::int64_t epoch = 0; epoch < config.trainer.epochs; ++epoch) {
+    for (std::size_t index = 0; index < objective.micro_batches(); ++index) {
+      const Objective::Part part = objective.part(index, {learner.policy(), learner.critic()});
+      learner.accumulate(part.loss);
+      sums = {sums[0] + part.loss.item<double>(), sums[1] + part.kl, sums[2] + part.value_loss};
+    }
+    const double norm = learner.descend(update);
+    metrics["grad_norm"] += norm / epochs;
+    metrics["skipped_updates"] += std::isfinite(norm) ? 0 : 1;
+  }
+  sums = state_->gang->sum(sums);
+  metrics["loss"] = sums[0] / epochs;
+  if (config.trainer.kl > 0) metrics["kl"] = sums[1] / epochs;
+  if (config.trainer.loss == Loss::ppo) metrics["value_loss"] = sums[2] / epochs;
+  return metrics;
+}
+
+Weights Trainer::publish(long version, long lineage, const std::vector<detail::Order>& orders) {
+  State& own = *state_;
+  const at::Tensor policy = own.loaded().policy().detach();
+  // Always, so that an engine that starts later need not wait for the next step.
+  Weights weights{version, lineage, to_buckets(policy), {}, policy.scalar_type() == at::kBFloat16};
+  if (orders.empty() || own.device.gpu == nullptr) return weights;
+  if (!own.sender) own.sender.emplace(*own.device.gpu, own.config.weight_broadcast);
+  weights.delivered = own.sender->deliver(weights, policy, own.learner->shared_handle(), orders);
+  return weights;
 }
 
 std::vector<Episode> Trainer::complete(const std::vector<Prompt>& prompts) const {
-  const Llama model(config_.model, learner_->weights().detach());
+  const Llama model(state_->config.model, state_->loaded().policy().detach());
   std::vector<Episode> episodes;
-  std::vector<std::string> batch;
-  for (std::size_t i = 0; i < prompts.size(); ++i) {
-    batch.push_back(prompts[i].text);
-    if (i + 1 < prompts.size() && prompts[i + 1].text.size() == batch.back().size()) continue;
-    std::ranges::move(generate(model, std::exchange(batch, {}), {config_.sampling.max_tokens}),
-                      std::back_inserter(episodes));
+  episodes.reserve(prompts.size());
+  std::vector<Episode*> batch;
+  for (const Prompt& prompt : prompts) {
+    episodes.push_back({{{.text = prompt.text, .tokens = encode_prompt(prompt.text)}}});
+    batch.push_back(&episodes.back());
+    if (batch.size() < kPromptsAtOnce && episodes.size() < prompts.size()) continue;
+    add_turns(model, std::exchange(batch, {}), {state_->config.sampling.max_tokens});
   }
   return episodes;
 }
-
-std::vector<Ref<Buffer>> Trainer::weights() const { return {learner_->publish()}; }
-
-Ref<Buffer> Trainer::save() const { return learner_->save(); }
-
-void Trainer::load(const Buffer& saved) { learner_->load(saved); }
 
 }  // namespace rlrun::rl

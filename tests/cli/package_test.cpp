@@ -24,19 +24,15 @@ TEST(Package, AProgramBuiltAgainstItFindsRlrunByItself) {
   EXPECT_EQ(user.run({"my prefix/bin/rlrun", "--", "build/hello"}).output, "42\n");
 }
 
-TEST(Package, AUsersOwnPipelineTrainsTheSameModelAsRlrunTrain) {
+TEST(Package, AUsersOwnMultiTurnPipelineLearns) {
   if (!std::filesystem::exists(kRlrun + "-train")) GTEST_SKIP() << "this build has no LibTorch";
   const User user;
   build_example(user, "grpo");
-  const Words short_run{kReverseToml,        "--set", "max_steps=5", "--set",
-                        "warm_up.steps=100", "--set"};
-  ASSERT_THAT(user.run(Words{"build/grpo_pipeline"} + short_run + Words{"output_dir=own"}),
+  ASSERT_THAT(user.run(Words{"build/grpo_pipeline", kReverseToml} + set({"max_staleness=1"})),
               ExitsWith(0));
-  ASSERT_THAT(
-      user.run(Words{"my prefix/bin/rlrun", "train"} + short_run + Words{"output_dir=built-in"}),
-      ExitsWith(0));
-  EXPECT_TRUE(TrainingRun(user.folder / "own").weights() ==
-              TrainingRun(user.folder / "built-in").weights());
+  EXPECT_GE(TrainingRun(user.folder / "outputs/reverse").accuracies().back(), 0.8);
+  EXPECT_THAT(user.run({"my prefix/bin/rlrun", "train", kReverseToml, "--set", "max_staleness=1"}),
+              ExitsWith(0, "Resuming from step 80"));
 }
 
 struct Mistake {

@@ -1,5 +1,7 @@
 #include "support/training.hpp"
 
+#include <random>
+
 #include "cluster/bed.hpp"
 
 namespace rlrun::test {
@@ -13,21 +15,42 @@ class SlurmTraining : public Bed {
     Bed::SetUp();
   }
 
+  /// Waits until it is alive.
+  [[nodiscard]] boost::json::value actor(const std::string& job, const std::string& name) const {
+    boost::json::value found;
+    EXPECT_TRUE(eventually([&] {
+      const auto status = status_of(job);
+      if (const auto* live = live_actor(status, name)) found = *live;
+      return !found.is_null();
+    })) << output_of_job(job);
+    return found;
+  }
+
+  void kill_on(const std::string& host, const boost::json::value& pid) const {
+    EXPECT_THAT(on(host, {"kill", "-KILL", boost::json::serialize(pid)}), ExitsWith(0));
+  }
+
   void kill_actor(const std::string& job, const std::string& name) const {
-    const auto status = status_of(job);
-    const auto* actor = live_actor(status, name);
-    ASSERT_NE(actor, nullptr) << status;
-    EXPECT_THAT(on(std::string(actor->at("node").as_string()),
-                   {"kill", "-KILL", boost::json::serialize(actor->at("pid"))}),
-                ExitsWith(0));
+    const auto victim = actor(job, name);
+    kill_on(victim.at("node").as_string().c_str(), victim.at("pid"));
+  }
+
+  [[nodiscard]] std::string submit_example(const std::string& settings) const {
+    return submit(
+        "exec rlrun --symmetric --node-timeout 4 -- rlrun train examples/grpo/reverse.toml " +
+        settings);
   }
 
   void expect_to_learn(const std::string& job) const {
     ASSERT_THAT(finish(job), ExitsWith(0));
     EXPECT_LT(run_.accuracies().front(), 0.3);
     EXPECT_GE(run_.accuracies().back(), 0.9);
-    EXPECT_EQ(run_.steps().size(), 81);
-    EXPECT_THAT(leftovers(), IsEmpty());
+    EXPECT_EQ(run_.steps(), steps_to(80));
+  }
+
+  void expect_the_weights_of_one_node() const {
+    ASSERT_THAT(user_.run(kTrain + set({"output_dir=one"})), ExitsWith(0));
+    EXPECT_EQ(run_.weights(), TrainingRun(user_.folder / "one").weights());
   }
 
   TrainingRun run_{user_.folder / "outputs/reverse"};
@@ -40,6 +63,7 @@ TEST_F(SlurmTraining, TheExampleLearnsWithRolesOnAllThreeNodes) {
     EXPECT_THAT(run_.events("start"), testing::Contains(HasSubstr(node)));
   }
   EXPECT_THAT(run_.events("death"), IsEmpty());
+  EXPECT_THAT(leftovers(), IsEmpty());
 }
 
 TEST_F(SlurmTraining, WithRewardsShuffledItLearnsNothing) {
@@ -50,17 +74,59 @@ TEST_F(SlurmTraining, WithRewardsShuffledItLearnsNothing) {
   EXPECT_THAT(run_.accuracies(), AllOf(testing::SizeIs(9), testing::Each(testing::Lt(0.3))));
 }
 
-TEST_F(SlurmTraining, AKilledRolloutAndAKilledRewardComeBack) {
-  const std::string job = submit_file("examples/grpo/reverse.sbatch");
-  ASSERT_TRUE(run_.reaches_step(5)) << output_of_job(job);
-  kill_actor(job, "rollout/1");
-  kill_actor(job, "reward/0");
+TEST_F(SlurmTraining, R4_FiveRolloutActorsOnThreeNodesGiveTheSameWeights) {
+  expect_to_learn(submit_example("--set roles.rollout.replicas=5"));
+  expect_the_weights_of_one_node();
+}
+
+TEST_F(SlurmTraining, R4_EachRoleTheHeadAndANodeDieAndTheWeightsAreTheSame) {
+  const std::string job = submit_example("");
+  long step = 0;
+  for (const char* name : {"rollout/1", "reward/0", "reference/0", "trainer/0"}) {
+    ASSERT_TRUE(run_.reaches_step(step += 4)) << output_of_job(job);
+    kill_actor(job, name);
+  }
+  ASSERT_TRUE(run_.reaches_step(25)) << output_of_job(job);
+  kill_on("node1", status_of(job).at("head_pid"));
+  ASSERT_TRUE(run_.reaches_step(35)) << output_of_job(job);
+  // With the trainer and the weights, if they are on a node that may be lost.
+  const std::string host = actor(job, "trainer/0").at("node").as_string().c_str();
+  control({"crash", host == "node1" ? "node2" : host});
+
   expect_to_learn(job);
-  EXPECT_THAT(run_.events("death"),
-              ElementsAre(testing::MatchesRegex("rollout/1 on node.*died of SIGKILL.*"),
-                          testing::MatchesRegex("reward/0 on node.*died of SIGKILL.*")));
-  EXPECT_THAT(run_.events("restart"),
-              testing::UnorderedElementsAre(HasSubstr("rollout/1"), HasSubstr("reward/0")));
+  EXPECT_THAT(output_of_job(job), HasSubstr("lost nodes 1, restarts of the head 1"));
+  EXPECT_THAT(run_.events("rollback"), Not(IsEmpty()));
+  expect_the_weights_of_one_node();
+}
+
+TEST_F(SlurmTraining, R4_StoppedAndResumedTheWeightsAreTheSame) {
+  long last = 0;
+  for (const Words& stop : {Words{"rlrun", "stop", "--cluster"}, Words{"scancel", "--signal=USR1"},
+                            Words{"scancel", "--batch", "--signal=TERM"}}) {
+    const std::string job = submit_example("");
+    ASSERT_TRUE(run_.reaches_step(last + 3)) << output_of_job(job);
+    EXPECT_THAT(on("login", stop + Words{job}), ExitsWith(0));
+    ASSERT_THAT(finish(job), ExitsWith(0, "with a checkpoint"));
+    last = run_.steps().back();
+    EXPECT_THAT(run_.checkpoints(), testing::Contains("step_" + std::to_string(last)));
+  }
+  expect_to_learn(submit_example(""));
+  EXPECT_THAT(run_.events("death"), IsEmpty());
+  expect_the_weights_of_one_node();
+}
+
+TEST_F(SlurmTraining, R1_WithStalenessAndRandomKillsItLearns) {
+  const std::string job = submit_example("--set max_staleness=2 --set roles.trainer.replicas=2");
+  Words victims{"trainer/0", "trainer/1", "rollout/0", "rollout/1", "reward/0", "reference/0"};
+  std::mt19937 random(1);
+  std::ranges::shuffle(victims, random);
+  for (long step = 0; const std::string& name : victims) {
+    ASSERT_TRUE(run_.reaches_step(step += 3 + static_cast<long>(random() % 8)));
+    kill_actor(job, name);
+  }
+  expect_to_learn(job);
+  EXPECT_EQ(std::ranges::max(run_.figures("staleness")), 2);
+  EXPECT_EQ(run_.total("dropped_prompts"), 0);
 }
 
 }  // namespace

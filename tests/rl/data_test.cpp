@@ -1,39 +1,118 @@
-#include <rlrun/rl/data.hpp>
+// What the driver decides: the order of the prompts, and what is trained on.
+#include <rlrun/rl/advantages.hpp>
 
+#include "rl/feed.hpp"
 #include "rl/reverse_digits.hpp"
+#include "rl/verdict.hpp"
 #include "support/basics.hpp"
+#include "support/property.hpp"
 
 namespace rlrun::test {
 namespace {
 
-std::vector<double> advantages_of(const std::vector<double>& rewards) {
-  return rl::grpo({.episodes = std::vector<rl::Episode>(rewards.size())}, rewards,
-                  rl::Logprobs(rewards.size()))
-      .advantages;
-}
+using testing::DoubleEq;
+using testing::FloatEq;
 
-TEST(Grpo, AnAdvantageIsInUnitsOfTheSampleDeviation) {
+TEST(Advantages, AreInUnitsOfTheSampleDeviation) {
   const double unit = 0.5 + 1e-4;
-  EXPECT_THAT(advantages_of({1, 0, 0, 0}),
-              testing::Pointwise(testing::DoubleEq(),
-                                 {0.75 / unit, -0.25 / unit, -0.25 / unit, -0.25 / unit}));
-  EXPECT_THAT(advantages_of({1, 1}), ElementsAre(0, 0));
-  EXPECT_THAT(advantages_of({1}), ElementsAre(0));
+  EXPECT_THAT(
+      rl::group_advantages({1, 0, 0, 0}),
+      testing::Pointwise(DoubleEq(), {0.75 / unit, -0.25 / unit, -0.25 / unit, -0.25 / unit}));
+  EXPECT_THAT(rl::group_advantages({3, 1}, false), ElementsAre(1, -1));
+  EXPECT_THAT(rl::group_advantages({1, 1}), ElementsAre(0, 0));
+  EXPECT_THAT(rl::group_advantages({1}), ElementsAre(0));
 }
 
-TEST(ReverseDigits, AnEpochHasEachInputOnceAndNoneThatIsHeldOut) {
-  const rl::ReverseDigits task({.sampling = {.batch_size = 8000}});
+TEST(Advantages, AnEpisodeThatWasCutShortCountsOnItsLastValue) {
+  EXPECT_THAT(rl::gae({1, 1}, {0, 0}, 0.5, 1, 8).returns, ElementsAre(FloatEq(3.5), FloatEq(5)));
+  EXPECT_THAT(error_of<Error>([] { rl::gae({1}, {}, 1, 1); }), HasSubstr("1 rewards for 0 values"));
+}
+
+TEST(ReverseDigits, NoInputIsBothTrainedOnAndHeldOut) {
+  const rl::Dataset data = rl::reverse_digits(0);
   std::set<std::string> seen;
-  for (long step = 0; step < 9; ++step) {
-    for (const rl::Prompt& prompt : task.prompts(step)) {
-      EXPECT_TRUE(seen.insert(prompt.text).second);
-    }
-  }
-  for (const rl::Prompt& example : task.warm_up_examples(0)) {
-    EXPECT_TRUE(seen.contains(example.text));
-  }
-  for (const rl::Prompt& prompt : task.held_out()) EXPECT_TRUE(seen.insert(prompt.text).second);
+  for (const rl::Prompt& prompt : data.training) seen.insert(prompt.text);
+  for (const rl::Prompt& prompt : data.held_out) seen.insert(prompt.text);
+  EXPECT_EQ(data.held_out.size(), 1'000);
+  EXPECT_EQ(data.training.size(), 9'000);
   EXPECT_EQ(seen.size(), 10'000);
+}
+
+TEST(Feed, R3_WhateverIsUnderWayAtARollbackEachPromptComesOnceAnEpoch) {
+  check_property([](const std::vector<std::uint8_t>& moves) {
+    constexpr long kPrompts = 7;
+    std::vector<rl::Prompt> prompts(kPrompts);
+    for (long i = 0; i < kPrompts; ++i) prompts[i].text = std::to_string(i);
+    rl::Feed feed(prompts, 1);
+
+    struct Past {
+      long step = 0;
+      std::vector<rl::Prompt> used{};
+      rl::DataPosition position{};
+    } now, saved;
+    std::map<long, std::vector<rl::Prompt>> out;
+    for (const int move : moves) {
+      if (const long step = now.step + move / 8 % 3; move % 8 < 4) {
+        out[step].push_back(feed.take(step, 0));
+      } else if (move % 8 == 4) {
+        for (const rl::Prompt& prompt : std::exchange(out[step], {})) feed.give_back(prompt.index);
+      } else if (move % 8 < 7) {
+        std::ranges::copy(out[now.step], std::back_inserter(now.used));
+        feed.settle(now.step++);
+        if (move % 8 == 6) saved = {now.step, now.used, feed.position()};
+      } else {
+        now = saved;
+        out.clear();
+        feed.restore(saved.position);
+      }
+    }
+
+    feed.restore(saved.position);
+    const long epochs = saved.position.next / kPrompts + 1;
+    while (std::ssize(saved.used) < epochs * kPrompts) saved.used.push_back(feed.take(0, 0));
+    std::set<std::pair<long, std::string>> distinct;
+    for (const rl::Prompt& prompt : saved.used) {
+      RC_ASSERT(prompt.index < epochs * kPrompts);
+      RC_ASSERT(distinct.emplace(prompt.index / kPrompts, prompt.text).second);
+    }
+  });
+}
+
+rl::Experience group_with(const std::vector<double>& rewards,
+                          const std::vector<long>& versions = {}) {
+  rl::Episode episode{{{}}};
+  for (const long version : versions) episode.turns.push_back({true, version});
+  return {{{}, std::vector(rewards.size(), episode)}, rewards};
+}
+
+std::string reason_for(const rl::Experience& group, const rl::Config& config) {
+  return rl::judge(group, 5, config).value_or(rl::Drop{}).reason;
+}
+
+TEST(Verdict, R1_TheOldestOfThePolicysTurnsDecides) {
+  EXPECT_EQ(reason_for(group_with({0, 1}, {3, 5}), {.max_staleness = 2}), "");
+  EXPECT_EQ(reason_for(group_with({0, 1}, {2, 5}), {.max_staleness = 2}), "stale");
+}
+
+TEST(Verdict, R6_ARewardThatIsNotFiniteDropsItsGroup) {
+  EXPECT_EQ(reason_for(group_with({0, NAN}), {}), "not_finite");
+  EXPECT_EQ(reason_for(group_with({-INFINITY, 0}), {}), "not_finite");
+}
+
+TEST(Verdict, EqualRewardsDropAGroupOnlyOnRequest) {
+  const rl::Config dapo{.sampling = {.drop_uniform_groups = true}};
+  EXPECT_EQ(reason_for(group_with({1, 1}), {}), "");
+  EXPECT_EQ(reason_for(group_with({1, 1}), dapo), "uniform");
+  EXPECT_EQ(reason_for(group_with({1, 1, 0}), dapo), "");
+}
+
+TEST(Verdict, TheOverlongPenaltyRisesOverItsBuffer) {
+  rl::Batch batch{0, {group_with({1, 1, 1}, {0})}};
+  for (std::size_t i = 0; i < 3; ++i) {
+    batch.groups[0].samples.episodes[i].turns[1].tokens.resize(6 + 2 * i);
+  }
+  rl::give_advantages(batch, {.sampling = {.max_tokens = 10, .overlong_buffer = 4}});
+  EXPECT_THAT(batch.groups[0].rewards, ElementsAre(1, 0.5, 0));
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
-#include <rlrun/tensor.hpp>
+#include <rlrun/rl/adamw.hpp>
+#include <rlrun/rl/losses.hpp>
 
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/arange.h>
@@ -6,8 +7,7 @@
 
 #include "driver/driver.hpp"
 #include "rl/llama_files.hpp"
-#include "rl/torch/grpo_loss.hpp"
-#include "rl/torch/learner.hpp"
+#include "rl/torch/device.hpp"
 #include "rl/torch/policy.hpp"
 
 namespace rlrun::test {
@@ -15,50 +15,63 @@ namespace {
 
 using rl::tensor_of;
 
-TEST(Llama, SamplingWithTheCacheAgreesWithOneFullPass) {
+TEST(Llama, SamplingWithTheCacheAgreesWithOneFullPassOverAllTurns) {
   const rl::ModelConfig config;
   EXPECT_EQ(rl::llama_size(config), 75'712);
   const rl::Llama model(config, rl::initial_llama_weights(config, 1) * 3);
   std::mt19937_64 random(1);
-  const auto episodes =
-      rl::generate(model, std::vector<std::string>(8, "1234="), {12, 0.7, &random});
+  std::vector<rl::Episode> episodes(8);
+  for (int turn = 0; turn < 2; ++turn) {
+    for (rl::Episode& episode : episodes) episode.turns.push_back({.tokens = {11, 1, 2, 10}});
+    rl::add_turns(model, rl::pointers_to(episodes), {12, 0.7, &random});
+  }
+
   std::vector<float> sampled;
   for (const rl::Episode& episode : episodes) {
-    std::ranges::copy(episode.turns[1].logprobs, std::back_inserter(sampled));
+    for (const rl::Turn& turn : episode.turns) {
+      std::ranges::copy(turn.logprobs, std::back_inserter(sampled));
+    }
   }
-  EXPECT_GT(sampled.size(), 16);
-  EXPECT_TRUE(rl::policy_logprobs(model, rl::pointers_to(episodes), 0.7)
+  EXPECT_GT(sampled.size(), 32);
+  EXPECT_TRUE(rl::policy_logprobs(model, rl::pointers_to(std::as_const(episodes)), 0.7)
                   .allclose(tensor_of(sampled), 1e-3, 1e-3));
 }
 
-TEST(GrpoLoss, AClippedTokenHasNoGradient) {
-  const at::Tensor logprobs = tensor_of({0.5, 0.5, 0}).requires_grad_();
-  const auto [loss, kl] =
-      rl::grpo_loss({logprobs, tensor_of({0, 0, 0}), logprobs.detach(), tensor_of({1, -1, 2})}, {});
-  loss.backward();
-  const float ratio = std::exp(0.5F);
-  EXPECT_NEAR(loss.item<float>(), (-1.2 + ratio - 2) / 3, 1e-6);
-  EXPECT_TRUE(logprobs.grad().allclose(tensor_of({0, ratio, -2}) / 3));
-}
-
-TEST(GrpoLoss, R6_HugeLogRatiosLeaveTheGradientFinite) {
+TEST(Losses, R6_HugeLogRatiosLeaveTheGradientFinite) {
   const at::Tensor logprobs = tensor_of({-200, 0}).requires_grad_();
   const at::Tensor other = tensor_of({0, -200});
-  rl::grpo_loss({logprobs, other, other, tensor_of({-1, -1})}, {}).loss.backward();
+  (rl::truncated_importance(logprobs - other, 2) *
+       rl::policy_loss(logprobs, other, tensor_of({-1, -1}), 0.2, 0.2) +
+   rl::kl_estimate(logprobs, other))
+      .sum()
+      .backward();
   EXPECT_TRUE(logprobs.grad().isfinite().all().item<bool>());
 }
 
-TEST(Learner, AdamsFirstStepIsTheRateAgainstTheGradient) {
-  rl::Learner learner(tensor_of({3, -4}));
-  EXPECT_FLOAT_EQ(learner.descend(learner.weights().square().sum(), {.lr = 0.5}), 10);
-  EXPECT_TRUE(learner.weights().allclose(tensor_of({2.5, -3.5})));
+TEST(AdamW, TheFirstStepIsTheRateAgainstTheGradientAfterTheDecay) {
+  rl::AdamW adam = rl::AdamW::starting_at(tensor_of({3, -4}));
+  EXPECT_TRUE(adam.descend(tensor_of({6, -8}), 10, {.lr = 0.5, .weight_decay = 1}));
+  EXPECT_TRUE(adam.weights.allclose(tensor_of({1, -1.5})));
+  EXPECT_TRUE(adam.mean.allclose(tensor_of({0.06, -0.08}))) << "clipped to a norm of 1";
 }
 
-TEST(Learner, R6_ANonFiniteGradientNeverReachesTheWeights) {
-  rl::Learner learner(tensor_of({0, 1}));
-  const Buffer before = learner.save().get();
-  EXPECT_FALSE(std::isfinite(learner.descend(learner.weights().sqrt().sum(), {.lr = 1})));
-  EXPECT_TRUE(std::ranges::equal(learner.save().get().bytes(), before.bytes()));
+TEST(Buckets, AnArrayOfSeveralComesBackWholeAndInPart) {
+  constexpr std::int64_t kCount = rl::kBucketBytes / 4 + 5;
+  const at::Tensor array = at::arange(kCount, at::kInt);
+  const rl::Buckets buckets = rl::to_buckets(array);
+  ASSERT_EQ(buckets.size(), 2);
+  EXPECT_TRUE(rl::load_array(buckets, at::kInt, kCount, array.options()).equal(array));
+  const at::Tensor part = array.new_empty({8});
+  rl::read_buckets(buckets, at::kInt, kCount - 8, part);
+  EXPECT_TRUE(part.equal(array.slice(0, -8)));
+
+  const Scratch folder;
+  const rl::FileSum sum = rl::write_array(folder / "array.bin", "", buckets);
+  const rl::ArrayFile file = rl::read_array(folder / "array.bin");
+  EXPECT_EQ(file.sum, sum);
+  EXPECT_TRUE(rl::load_array(file.array, at::kInt, kCount, array.options()).equal(array));
+  EXPECT_THAT(error_of<Error>([&] { rl::load_array(buckets, at::kInt, 7, array.options()); }),
+              HasSubstr("another size"));
 }
 
 at::Tensor doubled(const at::Tensor& tensor) { return tensor.mul_(2); }

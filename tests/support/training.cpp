@@ -2,9 +2,37 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+#include <numeric>
+
 #include "base/files.hpp"
+#include "base/hash.hpp"
 
 namespace rlrun::test {
+
+Words set(const Words& assignments) {
+  Words words;
+  for (const std::string& each : assignments) words.insert(words.end(), {"--set", each});
+  return words;
+}
+
+std::vector<long> steps_to(long last) {
+  std::vector<long> steps(last + 1);
+  std::iota(steps.begin(), steps.end(), 0);
+  return steps;
+}
+
+int pid_of_actor(const User& user, const std::string& name) {
+  int pid = 0;
+  const bool alive = eventually([&] {
+    const auto status = user.status();
+    if (const auto* actor = live_actor(status, name)) pid = actor->at("pid").to_number<int>();
+    return pid != 0;
+  });
+  // A signal to process 0 would go to the test's own group.
+  if (!alive) throw std::runtime_error(name + " is not alive");
+  return pid;
+}
 
 std::vector<long> TrainingRun::steps() const {
   std::vector<long> steps;
@@ -18,14 +46,19 @@ bool TrainingRun::reaches_step(long step) const {
   return eventually([&] { return std::ssize(steps()) > step; }, 2 * kPatience);
 }
 
-std::vector<double> TrainingRun::accuracies() const {
-  std::vector<double> accuracies;
+std::vector<double> TrainingRun::figures(const std::string& name) const {
+  std::vector<double> figures;
   for (const auto& line : read_json_lines(folder_ / "metrics.jsonl")) {
-    if (const auto* accuracy = line.as_object().if_contains("eval_accuracy")) {
-      accuracies.push_back(accuracy->to_number<double>());
+    if (const auto* figure = line.as_object().if_contains(name)) {
+      figures.push_back(figure->is_null() ? NAN : figure->to_number<double>());
     }
   }
-  return accuracies;
+  return figures;
+}
+
+double TrainingRun::total(const std::string& name) const {
+  const std::vector<double> all = figures(name);
+  return std::accumulate(all.begin(), all.end(), 0.0);
 }
 
 std::vector<std::string> TrainingRun::events(const std::string& kind) const {
@@ -39,6 +72,26 @@ std::vector<std::string> TrainingRun::events(const std::string& kind) const {
   return events;
 }
 
-std::string TrainingRun::weights() const { return read_file(folder_ / "final/model.safetensors"); }
+std::string TrainingRun::weights() const {
+  Checksum sum;
+  sum.add(read_file(folder_ / "final/model.safetensors"));
+  return std::move(sum).finish();
+}
+
+std::set<std::string> TrainingRun::checkpoints() const {
+  std::set<std::string> names;
+  for (const auto& entry : std::filesystem::directory_iterator(folder_ / "checkpoints")) {
+    names.insert(entry.path().filename());
+  }
+  return names;
+}
+
+std::map<long, boost::json::array> TrainingRun::batches() const {
+  std::map<long, boost::json::array> batches;
+  for (const auto& line : read_json_lines(folder_ / "batches.jsonl")) {
+    batches[line.at("step").as_int64()] = line.at("groups").as_array();
+  }
+  return batches;
+}
 
 }  // namespace rlrun::test

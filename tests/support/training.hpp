@@ -1,22 +1,46 @@
 // What the tests of training read from a run's folder.
 #pragma once
 
+#include <set>
+
 #include "support/running.hpp"
 
 namespace rlrun::test {
 
 inline const std::string kReverseToml = SOURCE_DIR "/examples/grpo/reverse.toml";
+inline const Words kTrain{kRlrun, "train", kReverseToml};
+inline const Words kNumbered{test_program("numbered"), SOURCE_DIR "/tests/training/numbered.toml"};
+
+/// Each with `--set` before it.
+Words set(const Words& assignments);
+
+/// 0 to `last`.
+std::vector<long> steps_to(long last);
+
+/// Waits until the user's cluster has it alive.
+int pid_of_actor(const User& user, const std::string& name);
 
 class TrainingRun {
  public:
   explicit TrainingRun(std::filesystem::path folder) : folder_(std::move(folder)) {}
 
+  [[nodiscard]] std::filesystem::path operator/(const std::string& name) const {
+    return folder_ / name;
+  }
   [[nodiscard]] std::vector<long> steps() const;
   [[nodiscard]] bool reaches_step(long step) const;
-  [[nodiscard]] std::vector<double> accuracies() const;
+  /// From each line of metrics.jsonl that has it.
+  [[nodiscard]] std::vector<double> figures(const std::string& name) const;
+  [[nodiscard]] double total(const std::string& name) const;
+  [[nodiscard]] std::vector<double> accuracies() const { return figures("eval_accuracy"); }
   /// A line for each event of that kind: "ACTOR on NODE: TEXT".
   [[nodiscard]] std::vector<std::string> events(const std::string& kind) const;
+  /// The checksum of the final ones.
   [[nodiscard]] std::string weights() const;
+  /// The names in checkpoints/.
+  [[nodiscard]] std::set<std::string> checkpoints() const;
+  /// Of tests/programs/numbered.cpp: for each step, the groups of the last batch that it had.
+  [[nodiscard]] std::map<long, boost::json::array> batches() const;
 
  private:
   std::filesystem::path folder_;

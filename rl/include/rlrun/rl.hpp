@@ -1,8 +1,11 @@
-// The RL layer. docs/training.md is its manual.
+// The RL layer. docs/pipelines.md is its manual.
 #pragma once
 
+#include <rlrun/rl/advantages.hpp>
 #include <rlrun/rl/config.hpp>
 #include <rlrun/rl/data.hpp>
-#include <rlrun/rl/roles.hpp>
+#include <rlrun/rl/reward.hpp>
+#include <rlrun/rl/rollout.hpp>
 #include <rlrun/rl/run.hpp>
+#include <rlrun/rl/trainer.hpp>
 #include <rlrun/rlrun.hpp>

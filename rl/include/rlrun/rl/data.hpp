@@ -1,8 +1,6 @@
 // What passes between the roles of a pipeline.
 #pragma once
 
-#include <rlrun/buffer.hpp>
-
 #include <cstdint>
 #include <map>
 #include <string>
@@ -10,20 +8,21 @@
 
 namespace rlrun::rl {
 
-/// An argument of each call that needs it, so no engine ever serves without current weights (R2).
-struct Weights {
-  long version = 0;  ///< The steps that they have been trained for.
-  long lineage = 0;  ///< Grows at each rollback, after which a version names other weights.
-  std::vector<Ref<Buffer>> buckets{};
-};
-
 struct Prompt {
-  long step = 0;
-  long position = 0;
-  std::uint64_t seed =
-      0;  ///< From the run's seed, the step and the position; not from who runs it.
   std::string text{};
   std::string answer{};
+
+  // `Run` fills these in.
+  long index = 0;  ///< In the order of the data, counted on through the epochs.
+  long step = 0;
+  long position = 0;
+  /// From the run's seed, the step and the position; not from who runs it (R4).
+  std::uint64_t seed = 0;
+};
+
+struct Dataset {
+  std::vector<Prompt> training{};
+  std::vector<Prompt> held_out{};  ///< Without any, nothing is evaluated.
 };
 
 struct Turn {
@@ -36,7 +35,13 @@ struct Turn {
 
 struct Episode {
   std::vector<Turn> turns{};
-  bool truncated = false;  ///< It ran into the limit on tokens.
+  bool truncated = false;  ///< A turn ran into the limit on tokens.
+
+  [[nodiscard]] std::size_t policy_tokens() const {
+    std::size_t count = 0;
+    for (const Turn& turn : turns) count += turn.from_policy ? turn.tokens.size() : 0;
+    return count;
+  }
 };
 
 /// One prompt's group.
@@ -51,12 +56,9 @@ using Logprobs = std::vector<std::vector<float>>;
 struct Experience {
   Samples samples{};
   std::vector<double> rewards{};
-  std::vector<double> advantages{};
-  Logprobs reference{};
+  std::vector<double> advantages{};  ///< PPO makes its own from the rewards.
+  Logprobs reference{};              ///< May be empty if there is no KL penalty.
 };
-
-/// An episode's advantage is its reward less the group's mean, over the group's deviation.
-Experience grpo(Samples samples, std::vector<double> rewards, Logprobs reference);
 
 struct Batch {
   long step = 0;

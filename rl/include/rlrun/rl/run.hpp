@@ -1,54 +1,51 @@
-// The driver's side of a training run: its settings, prompts, recovery and files.
+// The driver's side of a training run: its settings, prompts, checkpoints and files.
 #pragma once
 
 #include <rlrun/group.hpp>
-#include <rlrun/rl/roles.hpp>
+#include <rlrun/rl/sampling.hpp>
+#include <rlrun/rl/trainer.hpp>
 #include <rlrun/session.hpp>
 
-#include <functional>
-#include <memory>
-
 namespace rlrun::rl {
-
-/// The work in flight for one prompt.
-struct Attempt {
-  Ref<Samples> samples;
-  Ref<std::vector<double>> rewards;
-  Ref<Logprobs> reference;
-};
 
 /// A loop over these reads like the algorithm: see examples/grpo/pipeline.cpp.
 class Run {
  public:
-  /// Reads `CONFIG.toml... [--set KEY=VALUE]...`, and prepares the output folder.
-  Run(const Session& session, int argc, char** argv);
+  /// Reads `CONFIG.toml... [--set KEY=VALUE]...`, takes the output folder, and finds its last whole
+  /// checkpoint or else makes the base model. Without `data`, the prompts are the config's.
+  Run(const Session& session, int argc, char** argv, Dataset data = {});
   ~Run();
 
   [[nodiscard]] const Config& config() const;
   /// How many steps have been committed.
   [[nodiscard]] long step() const;
-  /// All steps are done, and the final model is written.
+  /// The final model is written, or a stop was requested and is checkpointed.
   [[nodiscard]] bool finished() const;
 
-  /// Calls `one_step` with the pinned trainers until the run is finished, and `restore` as needed.
+  /// Spawns the group that `[roles.NAME]` describes, under a supervisor of its own.
+  template <class Role>
+  [[nodiscard]] Group<Role> hire(const std::string& name) const {
+    const auto [size, options] = terms_of(name);
+    return spawn_group<Role>(size, options, config());
+  }
+
+  /// Until the run is finished, calls `train` with the pinned trainers. Before the first call, and
+  /// after trainers or weights were lost, it calls `restore`.
   void until_finished(const Group<Trainer>& trainers,
-                      const std::function<void(const Group<Trainer>&)>& one_step);
-
-  /// Call it first, and again after `Restarted` or `ObjectLost`, with a pinned group. It takes the
-  /// trainers, the data and metrics.jsonl back to the last recovery point. The first time, it has
-  /// the trainers make the base model.
+                      const std::function<void(const Group<Trainer>&)>& train);
+  /// Takes pinned trainers, the data and metrics.jsonl to the last whole checkpoint (R5).
   void restore(const Group<Trainer>& trainers);
-  /// The base model's weights, once `restore` has run.
-  [[nodiscard]] const Weights& base() const;
-  Weights publish(const Group<Trainer>& trainers);
 
-  /// Starts `recipe` for each prompt of this step, waits, and gives the groups their advantages. A
-  /// group with a reward that is not finite is dropped and counted (R6).
-  Batch sample(const std::function<Attempt(const Prompt&)>& recipe);
-  /// Records the step and moves on. It evaluates when that is due, and writes the final model.
+  /// The trainers' weights, by the config's carrier.
+  Weights publish(const Group<Trainer>& trainers);
+  /// Starts `recipe` for each prompt of that step; for none past `max_steps`.
+  [[nodiscard]] Sampling sample(long step, Recipe recipe);
+  /// Records the step and moves on. It evaluates and checkpoints when those are due.
   void commit(const Group<Trainer>& trainers, const std::vector<Metrics>& results);
 
  private:
+  [[nodiscard]] std::pair<int, Options> terms_of(const std::string& role) const;
+
   class State;
   std::unique_ptr<State> state_;
 };

@@ -1,0 +1,19 @@
+// The model that a run starts from, which is also its reference. It is kept in base/.
+#pragma once
+
+#include <rlrun/rl/config.hpp>
+
+#include <optional>
+
+#include "rl/array_files.hpp"
+
+namespace rlrun::rl {
+
+/// Random weights after the config's supervised steps, on this process's CPU. In rl/torch.
+Buckets warm_up(const Config& config);
+
+/// For a resumed run, `known` is the sum in its manifest.
+ArrayFile obtain_base_model(const std::filesystem::path& folder, const Config& config,
+                            const std::optional<FileSum>& known);
+
+}  // namespace rlrun::rl

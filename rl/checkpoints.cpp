@@ -1,0 +1,123 @@
+#include "rl/checkpoints.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "rl/llama_files.hpp"
+
+namespace rlrun::rl {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kManifestFile = "manifest.json";
+constexpr std::string_view kStepPrefix = "step_";
+
+/// Beside the model's file.
+constexpr std::array<std::pair<const char*, Buckets TrainerState::*>, 3> kPlainArrays{
+    {{"critic.bin", &TrainerState::critic},
+     {"adam_mean.bin", &TrainerState::mean},
+     {"adam_square.bin", &TrainerState::square}}};
+
+}  // namespace
+
+fs::path Checkpoints::path_of(long step) const {
+  return folder_ / fmt::format("{}{}", kStepPrefix, step);
+}
+
+std::vector<long> Checkpoints::steps() const {
+  std::vector<long> steps;
+  if (!fs::exists(folder_)) return steps;
+  for (const fs::path& path : fs::directory_iterator(folder_)) {
+    const std::string name = path.filename();
+    const auto step = parse_number<long>(name.substr(std::min(name.size(), kStepPrefix.size())));
+    if (step && path == path_of(*step)) steps.push_back(*step);
+  }
+  std::ranges::sort(steps, std::greater{});
+  return steps;
+}
+
+Checkpoint Checkpoints::read(long step) const {
+  const Manifest manifest = read_manifest(path_of(step) / kManifestFile);
+  if (manifest.step != step) {
+    throw Damaged(fmt::format("{} holds step {}", path_of(step).string(), manifest.step));
+  }
+  const auto array = [&](const char* name) -> Buckets {
+    const auto listed = manifest.files.find(name);
+    if (listed == manifest.files.end()) return {};
+    const fs::path path = path_of(step) / name;
+    if (!fs::exists(path)) throw Damaged(path.string() + " is missing");
+    if (fs::file_size(path) != listed->second.bytes) {
+      throw Damaged(fmt::format("{} has {} bytes, not {}", path.string(), fs::file_size(path),
+                                listed->second.bytes));
+    }
+    ArrayFile file = read_array(path);
+    if (file.sum != listed->second) throw Damaged(path.string() + " does not match its checksum");
+    return std::move(file.array);
+  };
+  TrainerState state{manifest.updates, array(kModelFile)};
+  for (const auto& [name, member] : kPlainArrays) state.*member = array(name);
+  return {manifest, std::move(state)};
+}
+
+std::optional<Checkpoint> Checkpoints::newest(
+    const std::function<void(const Manifest&)>& vet) const {
+  std::vector<std::pair<long, std::string>> damaged;
+  for (const long step : steps()) {
+    if (!fs::exists(path_of(step) / kManifestFile)) continue;
+    try {
+      Checkpoint found = read(step);
+      vet(found.manifest);
+      for (const auto& [later, damage] : damaged) set_aside(later, damage);
+      return found;
+    } catch (const Damaged& damage) {
+      damaged.emplace_back(step, damage.what());
+    }
+  }
+  if (damaged.empty()) return std::nullopt;
+  throw Error(fmt::format(
+      "no checkpoint in {} is whole; of the newest, {}. Put it back from a copy, or start anew "
+      "with another output_dir",
+      folder_.string(), damaged.front().second));
+}
+
+void Checkpoints::set_aside(long step, const std::string& damage) const {
+  fs::path aside = path_of(step) += ".damaged";
+  while (fs::exists(aside)) aside += "+";
+  fs::rename(path_of(step), aside);
+  warn_(fmt::format("{}, so an earlier checkpoint is used; this one is now {}", damage,
+                    aside.filename().string()));
+}
+
+Manifest Checkpoints::prepare(Manifest manifest, const TrainerState& state,
+                              const ModelConfig& model) const {
+  const fs::path path = path_of(manifest.step);
+  fs::remove_all(path);
+  manifest.updates = state.updates;
+  manifest.files = {{kModelFile, write_llama(path, model, state.policy)}};
+  for (const auto& [name, member] : kPlainArrays) {
+    if (!(state.*member).empty())
+      manifest.files[name] = write_array(path / name, "", state.*member);
+  }
+  sync_folder(path);
+  return manifest;
+}
+
+void Checkpoints::commit(const Manifest& manifest, std::int64_t keep) const {
+  replace_file(path_of(manifest.step) / kManifestFile, manifest_text(manifest));
+  sync_folder(path_of(manifest.step));
+  sync_folder(folder_);
+  for (const long step : steps()) {
+    if (step > manifest.step) continue;
+    if (fs::exists(path_of(step) / kManifestFile) && keep-- > 0) continue;
+    // What cannot be removed, as on NFS while someone reads it, goes with the next checkpoint.
+    std::error_code error;
+    fs::remove(path_of(step) / kManifestFile, error);
+    if (!error) fs::remove_all(path_of(step), error);
+  }
+}
+
+}  // namespace rlrun::rl

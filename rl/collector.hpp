@@ -1,0 +1,62 @@
+// What stands behind a `Sampling`.
+//
+// Prompts go out in rounds, and those that replace dropped ones only when a round is over. So which
+// prompts a step gets never depends on the order in which answers come (R4).
+#pragma once
+
+#include <rlrun/rl/sampling.hpp>
+
+#include <deque>
+
+#include "rl/feed.hpp"
+#include "rl/run_folder.hpp"
+#include "rl/step_record.hpp"
+#include "rl/verdict.hpp"
+
+namespace rlrun::rl {
+
+class Collector {
+ public:
+  /// The parts of the run that it uses.
+  struct Context {
+    const Config& config;
+    const Session& session;
+    const RunFolder& folder;
+    Feed& feed;
+    StepRecord& record;
+    const long& lineage;
+  };
+
+  Collector(const Context& run, long step, Recipe recipe);
+  Collector(const Collector&) = delete;
+  ~Collector();
+
+  Batch collect();
+
+ private:
+  struct Job {
+    Prompt prompt;
+    Work work;
+    int tries = 1;
+  };
+
+  void start_round(std::size_t count);
+  /// False if a stop came first.
+  bool finish_round(Batch& batch);
+  void settle(Job& job, Batch& batch);
+  void drop(const Job& job, const Drop& why);
+  void record(const Batch& batch) const;
+
+  Context run_;
+  long lineage_;
+  long step_;
+  Recipe recipe_;
+  std::size_t wanted_;
+  std::deque<Job> jobs_;
+  std::vector<long> taken_;  ///< Empty again once they are collected.
+  std::map<std::string, std::size_t> dropped_;
+  std::size_t faults_ = 0;
+  std::string first_fault_;
+};
+
+}  // namespace rlrun::rl

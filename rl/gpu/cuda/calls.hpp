@@ -1,0 +1,38 @@
+// What the CUDA library's files share.
+#pragma once
+
+#include <rlrun/errors.hpp>
+
+#include <cuda_runtime_api.h>
+
+#include <cstring>
+
+#include "rl/gpu/gpu.hpp"
+
+namespace rlrun::rl::cuda {
+
+inline void check(cudaError_t result, const char* what) {
+  if (result == cudaSuccess) return;
+  // Else LibTorch would take it for the failure of its next kernel.
+  cudaGetLastError();
+  throw Error(std::string("CUDA cannot ") + what + ": " + cudaGetErrorString(result));
+}
+
+/// Handles and ids are plain structs, which travel as texts.
+template <class Plain>
+std::string packed(const Plain& plain) {
+  return {reinterpret_cast<const char*>(&plain), sizeof plain};
+}
+
+template <class Plain>
+Plain unpacked(const std::string& text) {
+  Plain plain{};
+  if (text.size() != sizeof plain) throw Error("a peer has another version of CUDA or NCCL");
+  std::memcpy(&plain, text.data(), sizeof plain);
+  return plain;
+}
+
+std::string new_nccl_id();
+std::unique_ptr<Communicator> join_nccl(const std::string& id, int rank, int size, Duration limit);
+
+}  // namespace rlrun::rl::cuda

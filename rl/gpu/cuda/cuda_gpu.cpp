@@ -1,0 +1,57 @@
+#include "rl/gpu/cuda/calls.hpp"
+
+namespace rlrun::rl::cuda {
+namespace {
+
+class CudaGpu final : public Gpu {
+ public:
+  CudaGpu() {
+    cudaDeviceProp properties{};
+    check(cudaGetDeviceProperties(&properties, 0), "use this role's GPU");
+    identity_ = packed(properties.uuid);
+  }
+
+  [[nodiscard]] std::string torch_device() const override { return "cuda:0"; }
+  [[nodiscard]] std::string identity() const override { return identity_; }
+
+  // Not from LibTorch's allocator: a handle names a whole allocation.
+  Shared allocate_shared(std::size_t bytes) override {
+    void* start = nullptr;
+    check(cudaMalloc(&start, bytes), "allocate the weights");
+    Shared shared{{static_cast<std::byte*>(start), cudaFree}, ""};
+    cudaIpcMemHandle_t handle{};
+    // Some platforms have no IPC. The engines there read the store.
+    if (cudaIpcGetMemHandle(&handle, start) == cudaSuccess) shared.handle = packed(handle);
+    cudaGetLastError();
+    return shared;
+  }
+
+  void copy_shared(const std::string& handle, DeviceBytes into) override {
+    void* start = nullptr;
+    check(cudaIpcOpenMemHandle(&start, unpacked<cudaIpcMemHandle_t>(handle),
+                               cudaIpcMemLazyEnablePeerAccess),
+          "open the trainer's weights");
+    const std::shared_ptr<void> mapped(start, cudaIpcCloseMemHandle);
+    check(cudaMemcpy(into.data(), start, into.size(), cudaMemcpyDeviceToDevice),
+          "copy the trainer's weights");
+    // A copy within the device returns before it is done.
+    synchronize();
+  }
+
+  void synchronize() override { check(cudaStreamSynchronize(cudaStreamLegacy), "finish its work"); }
+
+  std::string new_communicator_id() override { return new_nccl_id(); }
+
+  std::unique_ptr<Communicator> join(const std::string& id, int rank, int size,
+                                     Duration limit) override {
+    return join_nccl(id, rank, size, limit);
+  }
+
+ private:
+  std::string identity_;
+};
+
+}  // namespace
+}  // namespace rlrun::rl::cuda
+
+rlrun::rl::Gpu* rlrun_open_gpu() { return new rlrun::rl::cuda::CudaGpu; }

@@ -1,0 +1,36 @@
+#include "rl/gpu/gpu.hpp"
+
+#include <rlrun/errors.hpp>
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+
+#include "base/environment.hpp"
+
+namespace rlrun::rl {
+namespace {
+
+Gpu* load() {
+  // The daemon sets it in every worker.
+  const std::string given = variable("CUDA_VISIBLE_DEVICES").value_or("");
+  if (given.empty()) return nullptr;
+  void* library = dlopen("librlrun_cuda.so", RTLD_NOW);
+  void* entry = library != nullptr ? dlsym(library, "rlrun_open_gpu") : nullptr;
+  if (entry == nullptr) {
+    throw Error(fmt::format(
+        "this role has GPU {}, but rlrun's CUDA library does not load ({}); it is built only with "
+        "a "
+        "torch package that has CUDA",
+        given, dlerror()));  // NOLINT(concurrency-mt-unsafe): glibc keeps it for each thread
+  }
+  return reinterpret_cast<decltype(&rlrun_open_gpu)>(entry)();
+}
+
+}  // namespace
+
+Gpu* own_gpu() {
+  static Gpu* const gpu = load();
+  return gpu;
+}
+
+}  // namespace rlrun::rl

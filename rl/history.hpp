@@ -1,0 +1,43 @@
+// What a run has committed: where it resumes, and each checkpoint that it adds.
+#pragma once
+
+#include <rlrun/group.hpp>
+
+#include "rl/checkpoints.hpp"
+#include "rl/run_folder.hpp"
+
+namespace rlrun::rl {
+
+class History {
+ public:
+  /// Throws if the folder holds a run that these settings and prompts cannot continue. Else it
+  /// fills in the config's base model.
+  History(const RunFolder& folder, ResolvedConfig& settings, const Feed& feed);
+
+  /// Of the newest checkpoint; nothing before that of step 0.
+  [[nodiscard]] std::optional<long> last_step() const { return last_step_; }
+
+  /// The newest whole checkpoint, to which it cuts the metrics.
+  std::optional<Checkpoint> go_back();
+
+  /// Writes the trainers' state. `commit` then makes it a checkpoint, and needs no other process.
+  [[nodiscard]] Manifest prepare(long step, const Group<Trainer>& trainers) const;
+  void commit(const Manifest& manifest);
+
+  /// From the newest checkpoint.
+  void write_final() const;
+
+ private:
+  std::optional<Checkpoint> read_newest();
+
+  const RunFolder& folder_;
+  const ResolvedConfig& settings_;
+  const Feed& feed_;
+  std::string prompts_;
+  Checkpoints checkpoints_;
+  FileSum base_;
+  std::optional<long> last_step_;
+  std::optional<Checkpoint> unused_;  ///< What the constructor has read.
+};
+
+}  // namespace rlrun::rl

@@ -1,0 +1,66 @@
+#include "rl/resumption.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace rlrun::rl {
+namespace {
+
+enum class Change {
+  free,        ///< Of where and for how long the run goes on.
+  on_request,  ///< Of what it learns from here on.
+  never,       ///< Of what the checkpoint's arrays and position mean.
+};
+
+Change kind_of(const std::string& key, const std::string& was, const std::string& is) {
+  const auto among = [&](std::initializer_list<const char*> prefixes) {
+    return std::ranges::any_of(prefixes, [&](const char* each) { return key.starts_with(each); });
+  };
+  if (among({"output_dir", "max_steps", "roles.", "ckpt.", "weight_broadcast.",
+             "orchestrator.eval.", "trainer.micro_batch_size"})) {
+    return Change::free;
+  }
+  if (key == "model.precision") return Change::on_request;
+  if (among({"seed", "model.", "warm_up.", "orchestrator.env"})) return Change::never;
+  // Only PPO has a critic.
+  return key == "trainer.loss.type" && (was == "ppo" || is == "ppo") ? Change::never
+                                                                     : Change::on_request;
+}
+
+}  // namespace
+
+std::vector<std::string> check_resumable(const Manifest& checkpoint, const ResolvedConfig& settings,
+                                         const std::string& prompts) {
+  std::vector<std::string> all;
+  std::map<Change, std::vector<std::string>> by_kind;
+  for (const auto& [key, was] : checkpoint.settings) {
+    const auto is = settings.values.find(key);
+    if (is == settings.values.end() || is->second == was) continue;
+    all.push_back(fmt::format("{} from {} to {}", key, was, is->second));
+    by_kind[kind_of(key, was, is->second)].push_back(all.back());
+  }
+  if (by_kind[Change::never].empty() && prompts != checkpoint.prompts) {
+    by_kind[Change::never].emplace_back("the prompts");
+  }
+
+  const auto refuse = [&](const std::string& why, const char* remedy) {
+    throw Error(
+        fmt::format("cannot resume {} from step {}: {}. {}, or start anew with another "
+                    "output_dir",
+                    settings.config.output_dir.string(), checkpoint.step, why, remedy));
+  };
+  const auto changed = [&](Change kind) {
+    return fmt::format("you changed {}", fmt::join(by_kind[kind], ", "));
+  };
+  if (!by_kind[Change::never].empty()) refuse(changed(Change::never), "Change that back");
+  if (!by_kind[Change::on_request].empty() && !settings.config.ckpt.allow_changes) {
+    refuse(changed(Change::on_request), "Change that back, set ckpt.allow_changes = true");
+  }
+  if (settings.config.max_steps < checkpoint.step) {
+    refuse(fmt::format("max_steps is only {}", settings.config.max_steps), "Raise it");
+  }
+  return all;
+}
+
+}  // namespace rlrun::rl

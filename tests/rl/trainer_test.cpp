@@ -1,0 +1,156 @@
+// The trainer's ranks, as actors.
+#include <rlrun/rl.hpp>
+
+#include <ATen/ops/cat.h>
+
+#include "driver/driver.hpp"
+#include "rl/tokens.hpp"
+#include "rl/torch/device.hpp"
+#include "rl/torch/policy.hpp"
+
+namespace rlrun::test {
+namespace {
+
+rl::Config small_config(rl::Loss loss = rl::Loss::dapo) {
+  rl::Config config{.model = {.layers = 1, .hidden_size = 8, .heads = 2, .intermediate_size = 11},
+                    .trainer = {.lr = 1e-3, .lr_warmup_steps = 0, .max_norm = 0.1, .loss = loss}};
+  config.base = rl::to_buckets(rl::initial_llama_weights(config.model, 1).mul(4));
+  return config;
+}
+
+/// Of uneven lengths, and not a multiple of any number of ranks.
+rl::Batch batch_of_seven() {
+  rl::Experience group;
+  for (int i = 0; i < 7; ++i) {
+    const rl::Tokens answer = rl::encode_answer(std::string(i % 4, static_cast<char>('0' + i)));
+    const std::vector<float> logprobs(answer.size(), -2.5);
+    group.samples.episodes.push_back(
+        {{{.tokens = rl::encode_prompt("12=")}, {true, 0, "", answer, logprobs}}});
+    group.reference.push_back(logprobs);
+    group.rewards.push_back(i % 3);
+  }
+  group.advantages = rl::group_advantages(group.rewards);
+  return {0, {group}};
+}
+
+class Ranks {
+ public:
+  Ranks(int size, const rl::Config& config) : group(spawn_group<rl::Trainer>(size, {}, config)) {
+    rl::detail::GangPost post(size > 1 ? size : 0);
+    for (auto& inbox : post) inbox = channel<std::pair<int, Ref<Buffer>>>({.capacity = 8});
+    get(group.call_all<&rl::Trainer::load>(rl::TrainerState{}, post));
+  }
+
+  std::vector<rl::Metrics> step(const rl::Batch& batch) const {  // NOLINT(*-nodiscard)
+    return get(group.call_all<&rl::Trainer::step>(batch));
+  }
+
+  [[nodiscard]] at::Tensor saved(rl::Buckets rl::TrainerState::* array) const {
+    std::vector<at::Tensor> pieces{rl::tensor_of({})};
+    for (const rl::TrainerState& part : get(group.call_all<&rl::Trainer::save>())) {
+      for (const Ref<Buffer>& bucket : part.*array) {
+        pieces.push_back(rl::view_of(bucket.get(), at::kFloat));
+      }
+    }
+    return at::cat(pieces);
+  }
+
+  Group<rl::Trainer> group;
+};
+
+class EachLoss : public testing::TestWithParam<rl::Loss> {};
+
+TEST_P(EachLoss, SeveralRanksWithMicroBatchesAgreeWithOne) {
+  const int size = GetParam() == rl::Loss::dapo ? 2 : 3;
+  rl::Config config = small_config(GetParam());
+  config.trainer.epochs = 2;
+  const Ranks one(1, config);
+  config.trainer.micro_batch_size = 2;
+  const Ranks several(size, config);
+
+  for (int step = 0; step < 3; ++step) {
+    const rl::Metrics expected = one.step(batch_of_seven()).front();
+    EXPECT_GT(expected.at("grad_norm"), config.trainer.max_norm);
+    for (const rl::Metrics& metrics : several.step(batch_of_seven())) {
+      for (const auto& [name, value] : expected) EXPECT_NEAR(metrics.at(name), value, 1e-4) << name;
+    }
+  }
+  using State = rl::TrainerState;
+  for (const auto array : {&State::policy, &State::critic, &State::mean, &State::square}) {
+    EXPECT_TRUE(several.saved(array).allclose(one.saved(array), 1e-4, 1e-6));
+  }
+  EXPECT_FALSE(one.saved(&State::policy).allclose(rl::view_of(config.base[0].get(), at::kFloat)));
+  const State own = several.group[0].call<&rl::Trainer::save>().get();
+  EXPECT_LE(own.mean[0].get().bytes().size(), one.saved(&State::mean).nbytes() / size + 4);
+}
+
+INSTANTIATE_TEST_SUITE_P(Trainer, EachLoss,
+                         testing::Values(rl::Loss::dapo, rl::Loss::grpo, rl::Loss::ppo));
+
+TEST(Trainer, R6_WhatIsNotFiniteOnOneRankMakesAllSkipTheUpdate) {
+  const Ranks ranks(2, small_config());
+  const at::Tensor before = ranks.saved(&rl::TrainerState::policy);
+  rl::Batch nan_logprob = batch_of_seven();
+  nan_logprob.groups[0].samples.episodes[6].turns[1].logprobs[0] = NAN;
+  rl::Batch huge_advantage = batch_of_seven();
+  huge_advantage.groups[0].advantages[0] = 1e300;
+  for (const rl::Batch& batch : {nan_logprob, huge_advantage}) {
+    for (const rl::Metrics& metrics : ranks.step(batch))
+      EXPECT_EQ(metrics.at("skipped_updates"), 1);
+  }
+  EXPECT_TRUE(ranks.saved(&rl::TrainerState::policy).equal(before));
+  EXPECT_EQ(ranks.saved(&rl::TrainerState::square).sum().item<double>(), 0);
+  EXPECT_EQ(ranks.step(batch_of_seven())[1].at("skipped_updates"), 0);
+}
+
+TEST(Trainer, R6_OddBatchesLeaveTheWeightsFinite) {
+  for (const rl::Loss loss : {rl::Loss::grpo, rl::Loss::ppo}) {
+    const Ranks ranks(2, small_config(loss));
+    rl::Batch all_masked = batch_of_seven();
+    for (rl::Episode& episode : all_masked.groups[0].samples.episodes) episode.turns.pop_back();
+    rl::Batch one_token = batch_of_seven();
+    one_token.groups[0].samples.episodes.resize(1);
+    rl::Batch far_apart = batch_of_seven();
+    far_apart.groups[0].reference[0][0] = 200;
+    far_apart.groups[0].reference[1][0] = -200;
+    far_apart.groups[0].samples.episodes[2].turns[1].logprobs = {-200, 200, 0};
+    for (const rl::Batch& batch : {rl::Batch{}, all_masked, one_token, far_apart}) {
+      EXPECT_EQ(ranks.step(batch)[0].at("skipped_updates"), 0);
+    }
+    EXPECT_TRUE(ranks.saved(&rl::TrainerState::policy).isfinite().all().item<bool>());
+  }
+}
+
+TEST(Trainer, InBf16ItKeepsUpdatesThatAreTooSmallForThatType) {
+  rl::Config config = small_config();
+  config.model.precision = rl::Precision::bf16;
+  config.trainer.lr = 1e-5;
+  const Ranks ranks(2, config);
+  const at::Tensor before = ranks.saved(&rl::TrainerState::policy);
+  ranks.step(batch_of_seven());
+  const at::Tensor after = ranks.saved(&rl::TrainerState::policy);
+  EXPECT_NEAR(after.sub(before).abs().median().item<double>(), 1e-5, 1e-6);
+
+  const rl::Weights weights =
+      ranks.group[0].call<&rl::Trainer::publish>(1, 0, std::vector<rl::detail::Order>()).get();
+  ASSERT_TRUE(weights.bf16);
+  EXPECT_TRUE(rl::view_of(weights.buckets[0].get(), at::kBFloat16).equal(after.to(at::kBFloat16)));
+}
+
+TEST(Trainer, ARankThatWaitsTooLongForAnotherEndsAndSaysWhy) {
+  rl::Config config = small_config();
+  config.roles.trainer.deadline = 5;
+  const Ranks ranks(2, config);
+  EXPECT_THAT(
+      error_of<ActorDied>([&] { ranks.group[0].call<&rl::Trainer::step>(batch_of_seven()).get(); }),
+      HasSubstr("an exchange with the others failed"));
+}
+
+TEST(Trainer, ABlankOneRefusesToTrain) {
+  const auto trainer = spawn<rl::Trainer>({}, small_config());
+  EXPECT_THAT(error_of<RemoteError>([&] { trainer.call<&rl::Trainer::step>(rl::Batch{}).get(); }),
+              HasSubstr("this trainer is blank"));
+}
+
+}  // namespace
+}  // namespace rlrun::test

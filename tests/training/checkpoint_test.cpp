@@ -1,0 +1,195 @@
+// Stopping and resuming.
+#include <fmt/format.h>
+
+#include "base/files.hpp"
+#include "support/training.hpp"
+
+namespace rlrun::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+const fs::path kFormat1 = SOURCE_DIR "/tests/training/format-1";
+
+class Checkpoint : public testing::Test {
+ protected:
+  /// A run of four steps that was stopped after three, with checkpoints of steps 2 and 3.
+  void copy_stopped_run() const { fs::copy(kFormat1, run_ / "", fs::copy_options::recursive); }
+
+  void flip_last_byte(const std::string& file) const {
+    std::string bytes = read_file(run_ / file);
+    bytes.back() ^= 1;
+    replace_file(run_ / file, bytes);
+  }
+
+  void edit(const std::string& file, const std::string& from, const std::string& to) const {
+    std::string text = read_file(run_ / file);
+    replace_file(run_ / file, text.replace(text.find(from), from.size(), to));
+  }
+
+  User user_;
+  TrainingRun run_{user_.folder / "out"};
+  TrainingRun whole_{user_.folder / "whole"};
+};
+
+TEST_F(Checkpoint, R5_OneOfFormat1Resumes) {
+  copy_stopped_run();
+  ASSERT_THAT(user_.run(kNumbered), ExitsWith(0, "Resuming from step 3"));
+  EXPECT_EQ(run_.steps(), steps_to(4));
+  std::set<long> prompts;
+  for (const auto& [step, groups] : run_.batches()) {
+    for (const auto& group : groups) {
+      prompts.insert(group.at("prompt").as_int64());
+      EXPECT_EQ(group.at("version"), step);
+    }
+  }
+  EXPECT_EQ(prompts.size(), 100);
+
+  // Other CPUs round otherwise, so this is not a checksum.
+  ASSERT_THAT(user_.run(kNumbered + set({"output_dir=whole"})), ExitsWith(0));
+  for (const std::string file : {"model.safetensors", "adam_mean.bin", "adam_square.bin"}) {
+    const auto last_floats = [&](const TrainingRun& run) {
+      const std::string bytes = read_file(run / ("checkpoints/step_4/" + file));
+      std::vector<float> floats(500);
+      std::memcpy(floats.data(), bytes.data() + bytes.size() - 2000, 2000);
+      return floats;
+    };
+    EXPECT_THAT(last_floats(run_),
+                testing::Pointwise(testing::FloatNear(1e-5), last_floats(whole_)));
+  }
+}
+
+TEST_F(Checkpoint, R5_ResumingAtEachStepOfTwoEpochsGivesTheUnbrokenRun) {
+  const Words command =
+      kNumbered + set({"orchestrator.batch_size=200", "ckpt.interval=1", "ckpt.keep=9"});
+  ASSERT_THAT(user_.run(command + set({"output_dir=whole"})), ExitsWith(0));
+  const auto answers = whole_.batches()[0].at(0).at("answers");
+  EXPECT_NE(answers.at(0), answers.at(1));
+
+  for (long step = 0; step <= 4; ++step) {
+    fs::remove_all(run_ / "");
+    fs::copy(whole_ / "", run_ / "", fs::copy_options::recursive);
+    fs::remove_all(run_ / "final");
+    fs::remove(run_ / "batches.jsonl");
+    for (long later = step + 1; later <= 4; ++later) {
+      fs::remove(run_ / fmt::format("checkpoints/step_{}/manifest.json", later));
+    }
+    ASSERT_THAT(user_.run(command), ExitsWith(0, fmt::format("Resuming from step {}", step)));
+    auto expected = whole_.batches();
+    expected.erase(expected.begin(), expected.lower_bound(step));
+    EXPECT_EQ(run_.batches(), expected);
+    EXPECT_EQ(run_.steps(), steps_to(4));
+    EXPECT_EQ(run_.weights(), whole_.weights());
+  }
+}
+
+TEST_F(Checkpoint, R7_EachWayToStopLeavesOneAndLosesNothing) {
+  const Words command = kNumbered + set({"max_steps=30", "ckpt.interval=1000", "ckpt.keep=2",
+                                         "roles.trainer.replicas=2", "trainer.loss.type=ppo"});
+  ASSERT_THAT(user_.run(command + set({"output_dir=whole"})), ExitsWith(0));
+  long last = 0;
+  for (const int signal : {SIGTERM, SIGUSR1, 0}) {
+    Running running = user_.start(Words{kRlrun, "--"} + command);
+    ASSERT_TRUE(run_.reaches_step(last + 1));
+    if (signal != 0) running.signal(signal);
+    if (signal == 0) {
+      EXPECT_THAT(user_.run({kRlrun, "stop"}), ExitsWith(0));
+    }
+    ASSERT_THAT(running.finish(), ExitsWith(0, "with a checkpoint; the same command resumes"));
+    last = run_.steps().back();
+    EXPECT_THAT(run_.checkpoints(),
+                AllOf(testing::SizeIs(2), testing::Contains(fmt::format("step_{}", last))));
+    EXPECT_FALSE(fs::exists(run_ / "final"));
+  }
+  ASSERT_THAT(user_.run(command), ExitsWith(0));
+  EXPECT_EQ(run_.steps(), steps_to(30));
+  EXPECT_EQ(run_.weights(), whole_.weights());
+}
+
+TEST_F(Checkpoint, R7_AStopDoesNotWaitForRollouts) {
+  user_.environment["FAULT"] = "hang-at-3";
+  Running running = user_.start(kNumbered);
+  ASSERT_TRUE(running.says("hanging"));
+  running.signal(SIGTERM);
+  ASSERT_THAT(running.finish(), ExitsWith(0, "stopped after step 3 of 4"));
+  EXPECT_THAT(run_.checkpoints(), ElementsAre("step_0", "step_3"));
+
+  user_.environment.erase("FAULT");
+  ASSERT_THAT(user_.run(kNumbered), ExitsWith(0));
+  ASSERT_THAT(user_.run(kNumbered + set({"output_dir=whole"})), ExitsWith(0));
+  EXPECT_EQ(run_.weights(), whole_.weights());
+}
+
+TEST_F(Checkpoint, R5_ADamagedOneIsSetAsideForTheOneBefore) {
+  const std::string folder = "checkpoints/step_3/";
+  const std::map<std::string, Action> damages{
+      {"adam_mean.bin does not match its checksum",
+       [&] { flip_last_byte(folder + "adam_mean.bin"); }},
+      {"has 9 bytes, not", [&] { fs::resize_file(run_ / (folder + "model.safetensors"), 9); }},
+      {"adam_square.bin is missing", [&] { fs::remove(run_ / (folder + "adam_square.bin")); }},
+      {"not the JSON of a manifest",
+       [&] { fs::resize_file(run_ / (folder + "manifest.json"), 0); }},
+      {"its own checksum",
+       [&] { edit(folder + "manifest.json", R"("next":100)", R"("next":101)"); }}};
+  for (const auto& [text, damage] : damages) {
+    fs::remove_all(run_ / "");
+    copy_stopped_run();
+    damage();
+    EXPECT_THAT(user_.run(kNumbered), AllOf(ExitsWith(0, text), ExitsWith(0, "from step 2")));
+    EXPECT_THAT(run_.checkpoints(), ElementsAre("step_2", "step_3.damaged", "step_4"));
+    EXPECT_EQ(run_.steps(), steps_to(4));
+  }
+}
+
+TEST_F(Checkpoint, R5_WithoutAWholeOneARunNeverStartsOver) {
+  copy_stopped_run();
+  flip_last_byte("checkpoints/step_2/model.safetensors");
+  flip_last_byte("checkpoints/step_3/model.safetensors");
+  EXPECT_THAT(user_.run(kNumbered), ExitsWith(1, "is whole; of the newest"));
+  EXPECT_THAT(run_.checkpoints(), ElementsAre("step_2", "step_3"));
+  fs::remove_all(run_ / "checkpoints");
+  EXPECT_THAT(user_.run(kNumbered), ExitsWith(1, "but no checkpoint to resume it from"));
+  EXPECT_EQ(run_.steps(), steps_to(3));
+}
+
+TEST_F(Checkpoint, OneFromALaterReleaseIsRefused) {
+  copy_stopped_run();
+  edit("checkpoints/step_3/manifest.json", R"("format":1)", R"("format":2)");
+  EXPECT_THAT(user_.run(kNumbered), ExitsWith(1, "has format 2, and this rlrun reads up to 1"));
+}
+
+TEST_F(Checkpoint, WhatAnEditorOrACrashDoesToTheFolderIsHarmless) {
+  copy_stopped_run();
+  edit("checkpoints/step_3/manifest.json", "{", "\xef\xbb\xbf{\r\n  ");
+  edit("metrics.jsonl", "\n", "\r\n");
+  replace_file(run_ / "metrics.jsonl", read_file(run_ / "metrics.jsonl") + R"({"step":4,"lo)");
+  fs::remove_all(run_ / "base");
+  ASSERT_THAT(user_.run(kNumbered), ExitsWith(0, "Resuming from step 3"));
+  EXPECT_EQ(run_.steps(), steps_to(4));
+}
+
+TEST_F(Checkpoint, ChangedSettingsAreRefusedByNameAndNothingIsLost) {
+  copy_stopped_run();
+  const std::map<Words, std::string> refusals{
+      {{"seed=1", "ckpt.allow_changes=true"}, "you changed seed from 0 to 1. Change that back, or"},
+      {{"model.layers=2"}, "model.layers from 1 to 2"},
+      {{"trainer.loss.type=ppo", "ckpt.allow_changes=true"}, "from dapo to ppo"},
+      {{"trainer.optim.lr=0.5"}, "lr from 0.01 to 0.5. Change that back, set ckpt.allow_changes"},
+      {{"max_steps=2"}, "cannot resume out from step 3: max_steps is only 2"}};
+  for (const auto& [changes, text] : refusals) {
+    EXPECT_THAT(user_.run(kNumbered + set(changes)), ExitsWith(1, text));
+  }
+  EXPECT_THAT(user_.run(Words{"env", "FAULT=fewer"} + kNumbered), ExitsWith(1, "the prompts"));
+  for (const auto& entry : fs::recursive_directory_iterator(kFormat1)) {
+    if (entry.is_directory()) continue;
+    EXPECT_EQ(read_file(run_ / entry.path().lexically_relative(kFormat1)), read_file(entry));
+  }
+
+  EXPECT_THAT(user_.run(kNumbered + set({"trainer.optim.lr=0.5", "ckpt.allow_changes=true",
+                                         "max_steps=5", "roles.trainer.replicas=3"})),
+              ExitsWith(0, "roles.trainer.replicas from 1 to 3"));
+  EXPECT_EQ(run_.steps(), steps_to(5));
+}
+
+}  // namespace
+}  // namespace rlrun::test

@@ -1,0 +1,121 @@
+// Roles that die, hang, lie or change in number, on one node.
+#include <random>
+
+#include "support/training.hpp"
+
+namespace rlrun::test {
+namespace {
+
+class PipelineFaults : public testing::Test {
+ protected:
+  [[nodiscard]] Outcome run_with(const std::string& fault, const Words& settings) const {
+    return user_.run(Words{"env", "FAULT=" + fault} + kNumbered + set(settings));
+  }
+
+  /// In the history that survives.
+  [[nodiscard]] std::multiset<long> trained_prompts() const {
+    std::multiset<long> prompts;
+    for (const auto& [step, groups] : run_.batches()) {
+      for (const auto& group : groups) prompts.insert(group.at("prompt").as_int64());
+    }
+    return prompts;
+  }
+
+  void expect_the_weights_of(const Words& settings) const {
+    ASSERT_THAT(run_with("", settings + Words{"output_dir=whole"}), ExitsWith(0));
+    EXPECT_EQ(run_.weights(), TrainingRun(user_.folder / "whole").weights());
+  }
+
+  User user_;
+  TrainingRun run_{user_.folder / "out"};
+};
+
+TEST_F(PipelineFaults, R3_WithStalenessAndKillsEachPromptIsTrainedOnOnce) {
+  Running running = user_.start(
+      kNumbered + set({"orchestrator.batch_size=4", "max_steps=100", "max_staleness=2",
+                       "ckpt.interval=3", "roles.rollout.replicas=2", "roles.trainer.replicas=2"}));
+  std::mt19937 random(1);
+  long step = 0;
+  for (const char* name : {"trainer/1", "rollout/0", "reward/0", "trainer/0"}) {
+    const int pid = pid_of_actor(user_, name);
+    ASSERT_TRUE(run_.reaches_step(step += 2 + static_cast<long>(random() % 8)));
+    kill(pid, SIGKILL);
+  }
+  ASSERT_THAT(running.finish(), ExitsWith(0));
+  EXPECT_THAT(trained_prompts(), testing::ElementsAreArray(steps_to(99)));
+  EXPECT_EQ(run_.steps(), steps_to(100));
+  EXPECT_THAT(run_.events("rollback"), Not(IsEmpty()));
+  EXPECT_EQ(std::ranges::max(run_.figures("staleness")), 2);
+}
+
+TEST_F(PipelineFaults, ARolloutAndARewardThatNeverReturnAreDroppedAndReplaced) {
+  ASSERT_THAT(run_with("hang", {"roles.rollout.deadline=3", "roles.reward.deadline=3"}),
+              ExitsWith(0, "drops prompt"));
+  EXPECT_EQ(trained_prompts().size(), 100);
+  EXPECT_EQ(trained_prompts().count(13) + trained_prompts().count(31), 0);
+  EXPECT_GE(run_.total("dropped_overdue"), 2);
+  EXPECT_EQ(run_.events("drop").size(), run_.total("dropped_prompts"));
+}
+
+TEST_F(PipelineFaults, R2_AFrozenEngineCostsOnePromptAndStopsNoOther) {
+  Running running = user_.start(
+      kNumbered + set({"max_steps=12", "roles.rollout.replicas=2", "roles.rollout.deadline=3",
+                       "roles.reward.deadline=3", "roles.reference.deadline=3"}));
+  const int pid = pid_of_actor(user_, "rollout/1");
+  ASSERT_TRUE(run_.reaches_step(1));
+  kill(pid, SIGSTOP);
+  ASSERT_THAT(running.finish(), ExitsWith(0, "rlrun: waiting for"));
+  EXPECT_EQ(run_.total("dropped_overdue"), 1);
+}
+
+TEST_F(PipelineFaults, WhenEveryEngineFailsTheRunEndsWithTheirError) {
+  for (const std::string fault : {"throw", "die"}) {
+    const Outcome outcome =
+        run_with(fault, {"roles.rollout.max_restarts=2", "output_dir=" + fault});
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_THAT(outcome.output.substr(outcome.output.rfind("rlrun: ")),
+                HasSubstr("the engine broke"));
+    EXPECT_EQ(TrainingRun(user_.folder / fault).steps(), steps_to(1));
+  }
+}
+
+TEST_F(PipelineFaults, R1_WhatAnEngineMakesWithOldWeightsIsNeverTrainedOn) {
+  ASSERT_THAT(run_with("stale", {"max_staleness=1"}), ExitsWith(0, "were 2 steps old"));
+  for (const auto& [step, groups] : run_.batches()) {
+    EXPECT_EQ(groups.size(), 25);
+    for (const auto& group : groups) EXPECT_GE(group.at("version").as_int64(), step - 1);
+  }
+  EXPECT_GT(run_.total("dropped_stale"), 10);
+}
+
+TEST_F(PipelineFaults, R6_WhatIsNotFiniteIsCountedAndReported) {
+  EXPECT_THAT(run_with("nan", {}),
+              AllOf(ExitsWith(0, "a reward was nan"), ExitsWith(0, "step 2 skips an update")));
+  EXPECT_GE(run_.total("dropped_not_finite"), 1);
+  EXPECT_THAT(run_.figures("skipped_updates"), ElementsAre(0, 1, 0, 0));
+  EXPECT_TRUE(std::isfinite(run_.figures("loss").back()));
+}
+
+TEST_F(PipelineFaults, R4_LostWeightsTakeTheRunBackAndChangeNothing) {
+  ASSERT_THAT(run_with("lost", {}), ExitsWith(0, "going back from step 2"));
+  expect_the_weights_of({});
+}
+
+TEST_F(PipelineFaults, R4_GroupsThatGrowAndShrinkChangeNothing) {
+  Running running = user_.start(kNumbered + set({"max_steps=60"}));
+  ASSERT_TRUE(run_.reaches_step(1));
+  for (const auto& [rollouts, rewards] : {std::pair("3", "2"), std::pair("2", "1")}) {
+    EXPECT_THAT(user_.run({kRlrun, "scale", "rollout", rollouts}), ExitsWith(0));
+    EXPECT_THAT(user_.run({kRlrun, "scale", "reward", rewards}), ExitsWith(0));
+    pid_of_actor(user_, "rollout/" + std::to_string(std::stoi(rollouts) - 1));
+    ASSERT_TRUE(run_.reaches_step(run_.steps().back() + 2));
+  }
+  EXPECT_EQ(live_actor(user_.status(), "rollout/2"), nullptr);
+  EXPECT_THAT(user_.run({kRlrun, "scale", "trainer", "2"}), ExitsWith(1, "cannot be resized"));
+  EXPECT_THAT(user_.run({kRlrun, "scale", "rolout", "2"}), ExitsWith(1, "no group 'rolout'"));
+  ASSERT_THAT(running.finish(), ExitsWith(0));
+  expect_the_weights_of({"max_steps=60", "roles.rollout.concurrency=8"});
+}
+
+}  // namespace
+}  // namespace rlrun::test
