@@ -22,7 +22,16 @@ MODEL = {"layers": 1, "hidden_size": 8, "heads": 2, "kv_heads": 1, "intermediate
 MAX_TOKENS = 6
 TEMPERATURE = 0.8
 PROMPTS = [[11, 1, 2, 10]] * 4 + [[11, 3, 4, 10]] * 4
-ANSWERS = [[2, 1, 12], [5, 12], [1, 2, 3, 4, 5, 6], [12], [4, 3, 12], [4, 12], [9, 9, 9, 12], [0, 12]]
+ANSWERS = [
+    [2, 1, 12],
+    [5, 12],
+    [1, 2, 3, 4, 5, 6],
+    [12],
+    [4, 3, 12],
+    [4, 12],
+    [9, 9, 9, 12],
+    [0, 12],
+]
 REWARDS = [1.0, 0.0, 0.25, -0.5, 2.0, 0.0, 0.0, 0.5]
 COMMON = {"use_cpu": True, "bf16": False, "report_to": "none", "gradient_checkpointing": False}
 COMMON |= {"per_device_train_batch_size": 8, "temperature": TEMPERATURE, "save_strategy": "no"}
