@@ -19,7 +19,7 @@ Console::Console(Process& process)
   const link::Lock lock = process_.loop.lock();
   process_.on_notice = [this](wire::Reader message) {
     // Not by way of the queue, which may be held up by a terminal.
-    if (message.isStop()) return static_cast<void>(kill(getpid(), SIGTERM));
+    if (message.isStop()) return static_cast<void>(::kill(getpid(), SIGTERM));
     const std::lock_guard guard(mutex_);
     queue_.push_back(wire::keep(message));
     wake_.notify_one();

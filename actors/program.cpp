@@ -1,7 +1,7 @@
 #include "actors/program.hpp"
 
 #include <fmt/format.h>
-#include <link.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -19,21 +19,16 @@ namespace {
 /// It stays the file that this process was started from, whatever `make` does meanwhile.
 constexpr const char* kExecutable = "/proc/self/exe";
 
-/// Where this process's libraries were found, as a value for LD_LIBRARY_PATH.
-std::string library_path(const Environment& environment) {
-  std::vector<std::string> folders =
-      split(variable(environment, "LD_LIBRARY_PATH").value_or(""), ':');
-  dl_iterate_phdr(
-      [](dl_phdr_info* library, std::size_t /*size*/, void* out) {
-        auto& all = *static_cast<std::vector<std::string>*>(out);
-        std::string folder = std::filesystem::path(library->dlpi_name).parent_path();
-        if (!folder.empty() && std::ranges::find(all, folder) == all.end()) {
-          all.push_back(std::move(folder));
-        }
-        return 0;
-      },
-      &folders);
-  return fmt::format("{}", fmt::join(folders, ":"));
+void write_libraries(wire::Program::Builder program, const Paths& libraries) {
+  program.setLibraryPath(wire::text(library_path(libraries)));
+  auto list = program.initLibraries(libraries.size());
+  for (unsigned index = 0; const std::filesystem::path& path : libraries) {
+    struct stat about{};
+    stat(path.c_str(), &about);
+    list[index].setPath(wire::text(path));
+    list[index].setSize(about.st_size);
+    list[index++].setModified(about.st_mtime);
+  }
 }
 
 }  // namespace
@@ -46,18 +41,27 @@ Program::Program(int argc, char** argv, const std::string& cluster)
   folder_ = std::filesystem::current_path(removed);
 }
 
-void Program::publish(Process& process) const {
+void Program::bring_library(const std::filesystem::path& library) {
+  const std::lock_guard guard(mutex_);
+  if (is_published_) throw Error("bring_library must come before the first actor or task");
+  std::ranges::move(library_with_its_needs(library), std::back_inserter(brought_));
+}
+
+void Program::publish(Process& process) {
+  const std::lock_guard guard(mutex_);
+  is_published_ = true;
   const std::string bytes = read_file(kExecutable, std::numeric_limits<std::size_t>::max());
   const std::string hash = sha256(bytes);
   const refs::Value stored = copy_into_draft(bytes_of(bytes), Draft::Place::store);
-  const std::string libraries = library_path(environment_);
+  Paths libraries = loaded_libraries();
+  libraries.insert(libraries.end(), brought_.begin(), brought_.end());
   process.ask(process.control, [&](wire::Builder message) {
     auto program = message.initProgram();
     program.setPath(wire::text(own_executable()));
     program.setSha256(wire::data(hash));
     program.setObject(raw(stored.object->id));
     program.setSize(bytes.size());
-    program.setLibraryPath(wire::text(libraries));
+    write_libraries(program, libraries);
     wire::write(program.initArguments(arguments_.size()), arguments_);
     wire::write(program.initEnvironment(environment_.size()), environment_);
     program.setFolder(wire::text(folder_));

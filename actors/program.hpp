@@ -6,6 +6,7 @@
 
 #include "actors/process.hpp"
 #include "base/environment.hpp"
+#include "base/libraries.hpp"
 
 namespace rlrun::detail {
 
@@ -14,13 +15,18 @@ class Program {
   /// Takes the arguments, the variables and the working folder as they are now.
   Program(int argc, char** argv, const std::string& cluster);
 
+  void bring_library(const std::filesystem::path& library);
+
   /// Puts the executable into the store, and tells the head.
-  void publish(Process& process) const;
+  void publish(Process& process);
 
  private:
   std::vector<std::string> arguments_;
   Environment environment_ = current_environment();
   std::string folder_;
+  std::mutex mutex_;
+  Paths brought_;
+  bool is_published_ = false;
 };
 
 }  // namespace rlrun::detail

@@ -9,6 +9,7 @@
 #include "actors/program.hpp"
 #include "actors/worker.hpp"
 #include "base/log.hpp"
+#include "base/stop_notice.hpp"
 #include "runtime/discovery/find.hpp"
 
 namespace rlrun {
@@ -28,8 +29,8 @@ class Driver {
     });
     Process& process = Process::start(std::move(head), answer->getDriver(),
                                       {"driver " + std::to_string(pid_), client});
-    process.before_first_worker(
-        [&process, program = Program(argc, argv, *cluster)] { program.publish(process); });
+    program_ = std::make_shared<Program>(argc, argv, *cluster);
+    process.before_first_worker([&process, program = program_] { program->publish(process); });
     console_.emplace(process);
     if (const auto folder = variable("RLRUN_LOG_DIR")) console_->log_to(*folder);
   }
@@ -43,11 +44,13 @@ class Driver {
   }
 
   [[nodiscard]] bool is_forked_copy() const { return getpid() != pid_; }
+  Program& program() { return *program_; }
   Console& console() { return *console_; }  // NOLINT(bugprone-unchecked-optional-access)
 
  private:
   pid_t pid_ = getpid();
   std::optional<OwnCluster> own_cluster_;
+  std::shared_ptr<Program> program_;
   std::optional<Console> console_;
 };
 
@@ -69,7 +72,11 @@ void Session::log_to(const std::filesystem::path& folder) const {
   driver_->console().log_to(folder);
 }
 
-bool Session::stop_requested() const { return has_had_job_signal(); }
+void Session::bring_library(const std::filesystem::path& library) const {
+  driver_->program().bring_library(library);
+}
+
+bool Session::stop_requested() const { return has_had_job_signal() || StopNotice::is_posted(); }
 
 Session init(int argc, char** argv) {
   if (detail::Process::has_started()) throw Error("rlrun::init was called twice in this process");

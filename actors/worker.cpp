@@ -193,6 +193,16 @@ wire::Kept<wire::WorkerBrief> read_brief(const Fd& file) {
   return wire::keep(wire::FrameReader(bytes_of(bytes)).root<wire::WorkerBrief>());
 }
 
+/// The daemon may have lengthened it for this executable. The programs that an actor starts must
+/// not get copies of another host's libraries. The loader has read it already.
+void restore_library_path(wire::StartWorker::Reader start) {
+  constexpr const char* kName = "LD_LIBRARY_PATH";
+  Environment meant = wire::read(start.getEnvironment());
+  meant.merge(wire::read(start.getProgram().getEnvironment()));
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): there is no other thread yet
+  meant.contains(kName) ? setenv(kName, meant.at(kName).c_str(), 1) : unsetenv(kName);
+}
+
 }  // namespace
 
 void run_worker(Fd brief_file) {
@@ -200,6 +210,7 @@ void run_worker(Fd brief_file) {
   brief_file.reset();
   const auto start = brief->getStart();
   const auto cluster = brief->getDriver().getCluster();
+  restore_library_path(start);
   outlive_job_signals();
   std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
   prctl(PR_SET_NAME, start.getName().cStr());

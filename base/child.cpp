@@ -16,7 +16,6 @@
 #include <filesystem>
 #include <mutex>
 
-#include "base/files.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
 
@@ -162,16 +161,6 @@ ExitStatus Child::wait() {
   waitpid(pid_, nullptr, 0);
   return status_.emplace(info.si_code == CLD_EXITED ? ExitStatus{.code = info.si_status}
                                                     : ExitStatus{.signal = info.si_status});
-}
-
-std::string output_of(std::vector<std::string> arguments) {
-  const Fd output = make_memory_file("output");
-  const std::string program = arguments.at(0);
-  const ExitStatus status = Child::spawn({.arguments = std::move(arguments),
-                                          .descriptors = {{STDOUT_FILENO, output.get()}}})
-                                .wait();
-  if (status.as_code() != 0) throw Error(program + " " + status.describe());
-  return read_file(output.path());
 }
 
 std::filesystem::path own_executable() { return std::filesystem::read_symlink("/proc/self/exe"); }

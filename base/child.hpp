@@ -57,6 +57,8 @@ class Child {
   void signal(int number) const;
   std::optional<ExitStatus> wait_for(Duration timeout);
   ExitStatus wait();
+  /// Lets the process outlive this object.
+  void detach() { pidfd_.reset(); }
 
  private:
   Child(pid_t pid, bool leads_group);
@@ -69,9 +71,6 @@ class Child {
 
 /// Makes this process a subreaper: a descendant whose parent dies becomes its child.
 void adopt_orphans();
-
-/// Runs a command to its end, and returns its standard output. Throws unless its status is 0.
-std::string output_of(std::vector<std::string> arguments);
 
 /// This process's own executable.
 std::filesystem::path own_executable();

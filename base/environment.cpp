@@ -3,6 +3,7 @@
 #include <rlrun/errors.hpp>
 
 #include <fmt/format.h>
+#include <pwd.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -40,6 +41,14 @@ std::optional<std::uint64_t> numeric_variable(const Environment& environment,
   const auto number = parse_number<std::uint64_t>(*text);
   if (!number) throw Error(fmt::format("{} is '{}', which is not a whole number", name, *text));
   return number;
+}
+
+std::string user_name() {
+  passwd entry{};
+  passwd* found = nullptr;
+  std::array<char, 16384> texts{};
+  getpwuid_r(geteuid(), &entry, texts.data(), texts.size(), &found);
+  return found != nullptr ? found->pw_name : std::to_string(geteuid());
 }
 
 std::string host_name() {

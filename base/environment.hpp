@@ -20,5 +20,7 @@ std::optional<std::uint64_t> numeric_variable(const Environment& environment,
                                               const std::string& name);
 
 std::string host_name();
+/// The login name, or the user's number if there is none.
+std::string user_name();
 
 }  // namespace rlrun

@@ -37,6 +37,10 @@ void Fd::reset() {
 
 std::string Fd::path() const { return fmt::format("/proc/{}/fd/{}", getpid(), fd_); }
 
+Fd open_nothing() {
+  return Fd(check(open("/dev/null", O_RDONLY | O_CLOEXEC), "cannot open /dev/null"));
+}
+
 Pipe make_pipe() {
   std::array<int, 2> ends{};
   check(pipe2(ends.data(), O_CLOEXEC), "cannot make a pipe");
@@ -58,6 +62,13 @@ void write_all(int fd, std::string_view bytes, std::string_view what) {
   while (!bytes.empty()) {
     bytes.remove_prefix(check(TEMP_FAILURE_RETRY(write(fd, bytes.data(), bytes.size())), what));
   }
+}
+
+bool read_more(int fd, std::string& text) {
+  std::array<char, 65536> block;
+  const ssize_t count = TEMP_FAILURE_RETRY(read(fd, block.data(), block.size()));
+  if (count > 0) text.append(block.data(), count);
+  return count > 0;
 }
 
 bool wait_readable(int fd, Duration timeout) {

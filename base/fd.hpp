@@ -47,6 +47,9 @@ struct Pipe {
 };
 Pipe make_pipe();
 
+/// /dev/null, for a child that is to read no input.
+Fd open_nothing();
+
 /// An anonymous file in memory that holds `content`.
 Fd make_memory_file(const char* name, std::string_view content = {});
 
@@ -54,6 +57,9 @@ Fd make_memory_file(const char* name, std::string_view content = {});
 Fd make_memory_program(const char* name, std::string_view content);
 
 void write_all(int fd, std::string_view bytes, std::string_view what);
+/// Waits for some bytes, and adds them to `text`. False at the end of the input.
+bool read_more(int fd, std::string& text);
+
 bool wait_readable(int fd, Duration timeout);
 
 /// Lifts the soft limit on descriptors to the hard one, and returns it.

@@ -6,7 +6,10 @@
 #include <openssl/evp.h>
 #include <openssl/sha.h>
 
+#include <fcntl.h>
 #include <array>
+
+#include "base/fd.hpp"
 
 namespace rlrun {
 namespace {
@@ -36,6 +39,19 @@ std::string Checksum::finish() && {
   std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
   require_digest(EVP_DigestFinal_ex(context_.get(), digest.data(), nullptr) == 1);
   return fmt::format("{:02x}", fmt::join(digest, ""));
+}
+
+std::string hex_sha256(std::string_view bytes) {
+  Checksum sum;
+  sum.add(bytes);
+  return std::move(sum).finish();
+}
+
+std::string sha256_of_file(const std::filesystem::path& path) {
+  const Fd file(check(open(path.c_str(), O_RDONLY | O_CLOEXEC), "cannot read " + path.string()));
+  Checksum sum;
+  for (std::string block; read_more(file.get(), block); block.clear()) sum.add(block);
+  return std::move(sum).finish();
 }
 
 }  // namespace rlrun

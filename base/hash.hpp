@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -10,6 +11,10 @@ namespace rlrun {
 
 /// The 32 bytes of the SHA-256 digest.
 std::string sha256(std::string_view bytes);
+
+/// As `sha256sum` prints them.
+std::string hex_sha256(std::string_view bytes);
+std::string sha256_of_file(const std::filesystem::path& path);
 
 /// SHA-256 of bytes that come in pieces.
 class Checksum {

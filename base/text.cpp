@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <boost/algorithm/string.hpp>
+
 #include <algorithm>
 #include <array>
 #include <boost/nowide/utf/convert.hpp>
@@ -33,6 +35,29 @@ std::vector<std::string> split(std::string_view text, char separator) {
     pieces.emplace_back(piece.begin(), piece.end());
   }
   return pieces;
+}
+
+std::optional<std::string> take_line(std::string& text) {
+  const std::size_t end = text.find('\n');
+  if (end == std::string::npos) return std::nullopt;
+  std::string line = text.substr(0, end);
+  text.erase(0, end + 1);
+  return line;
+}
+
+std::string shell_word(std::string_view text) {
+  if (!text.empty() &&
+      boost::algorithm::all(text, boost::algorithm::is_alnum(std::locale::classic()) ||
+                                      boost::algorithm::is_any_of("-_./:,"))) {
+    return std::string(text);
+  }
+  return "'" + boost::algorithm::replace_all_copy(std::string(text), "'", R"('\'')") + "'";
+}
+
+std::string shell_line(const std::vector<std::string>& words) {
+  std::string line;
+  for (const std::string& word : words) line += (line.empty() ? "" : " ") + shell_word(word);
+  return line;
 }
 
 std::string printable(std::string_view text) {

@@ -23,6 +23,13 @@ std::optional<Number> parse_number(std::string_view text) {
 /// Keeps empty pieces; an empty text has none.
 std::vector<std::string> split(std::string_view text, char separator);
 
+/// Removes the first whole line from `text`, and returns it without its newline.
+std::optional<std::string> take_line(std::string& text);
+
+/// As one word of a POSIX shell, whatever is in it.
+std::string shell_word(std::string_view text);
+std::string shell_line(const std::vector<std::string>& words);
+
 /// Spells out control characters other than tab and newline, so that a terminal shows them as text.
 /// Bytes that are not UTF-8 become U+FFFD.
 std::string printable(std::string_view text);

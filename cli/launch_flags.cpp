@@ -111,6 +111,13 @@ void add_node_flags(CLI::App& app, launchers::Launch& launch) {
             [&](const auto& text) { launch.spill_folder = text; });
   flags.add("--interface", "NAME", "The network interface for the cluster's traffic",
             [&](const auto& text) { launch.interface = text; });
+  app.add_flag("--untrusted-network", launch.untrusted_network,
+               "Send objects over TLS links, and open no UCX port")
+      ->group(group);
+}
+
+void add_cluster_flags(CLI::App& app, launchers::Launch& launch) {
+  Flags flags(app, "Node flags");
   flags.add("--node-timeout", "SECONDS",
             "How long a node may be silent; 0 is for ever (default: 10)", [&](const auto& text) {
               launch.node_timeout =
@@ -124,36 +131,91 @@ void add_node_flags(CLI::App& app, launchers::Launch& launch) {
   });
   flags.add("--log-dir", "FOLDER", "Also write each actor's output to a file there",
             [&](const auto& text) { launch.log_folder = text; });
-  app.add_flag("--untrusted-network", launch.untrusted_network,
-               "Send objects over TLS links, and open no UCX port")
-      ->group(group);
 }
 
-}  // namespace
+constexpr const char* kSeveral = "On several nodes";
+constexpr const char* kSlurm = "In a Slurm job";
 
-void add_launch_flags(CLI::App& app, launchers::Launch& launch, bool& symmetric) {
-  const std::string group = "On several nodes";
-  CLI::Option* several =
-      app.add_flag("--symmetric", symmetric,
+void add_meeting_flags(CLI::App& app, launchers::Launch& launch) {
+  Flags(app, kSeveral)
+      .add("--join-timeout", "SECONDS", "How long nodes wait for each other (default: 30)",
+           [&](const auto& text) { launch.join_timeout = seconds_in(text, 0.1); });
+  Flags(app, kSlurm)
+      .add("--srun-option", "OPTION", "One more argument for rlrun's own srun; may be repeated",
+           [&](const auto& text) { launch.srun_options.push_back(text); })
+      ->take_all();
+}
+
+void add_launcher_flags(CLI::App& app, LaunchRequest& request) {
+  launchers::Launch& launch = request.launch;
+  CLI::Option* symmetric =
+      app.add_flag("--symmetric", request.symmetric,
                    "The same line on every node; PROGRAM runs once, on the head's")
-          ->group(group);
-  Flags flags(app, group);
-  flags
-      .add("--address", "HOST:PORT", "Where the head is to be (not needed under Slurm)",
+          ->group(kSeveral);
+  // An empty one must not leave the program on this node alone.
+  const auto add = [&](const char* name, const char* value, const char* help, auto& field) {
+    return Flags(app, kSeveral)
+        .add(name, value, help, [&](const auto& text) { field = text; })
+        ->check([](const std::string& text) { return text.empty() ? "it is empty" : ""; });
+  };
+  const std::vector ways{
+      symmetric, add("--hosts", "LIST", "By ssh, such as a,me@b[1-3]", launch.hosts),
+      add("--hostfile", "FILE", "The same, with a host on each line", launch.host_file),
+      add("--cloud", "FILE", "VMs that are made for it", launch.cloud_file)};
+  for (CLI::Option* one : ways) {
+    for (CLI::Option* other : ways) {
+      if (one != other) one->excludes(other);
+    }
+  }
+  app.add_flag("--dry-run", request.dry_run, "Print what --cloud would make")
+      ->group(kSeveral)
+      ->needs(ways.back());
+  Flags(app, kSeveral)
+      .add("--address", "HOST:PORT", "Where the head is to be (not needed under Slurm or SkyPilot)",
            [&](const auto& text) {
              link::parse_host_and_port(text);
              launch.address = text;
            })
-      ->needs(several);
-  flags
-      .add("--min-nodes", "N", "Start PROGRAM once this many have joined (default: all)",
-           [&](const auto& text) { launch.min_nodes = number_in<std::size_t>(text, 1, 65536); })
-      ->needs(several);
-  flags
-      .add("--join-timeout", "SECONDS", "How long nodes wait for each other (default: 30)",
-           [&](const auto& text) { launch.join_timeout = seconds_in(text, 0.1); })
-      ->needs(several);
+      ->needs(symmetric);
+}
+
+}  // namespace
+
+void add_join_flags(CLI::App& app, launchers::Launch& launch) {
+  add_meeting_flags(app, launch);
   add_node_flags(app, launch);
+}
+
+void add_launch_flags(CLI::App& app, LaunchRequest& request) {
+  launchers::Launch& launch = request.launch;
+  add_launcher_flags(app, request);
+  Flags(app, kSeveral)
+      .add("--min-nodes", "N", "Start PROGRAM once this many have joined (default: all)",
+           [&](const auto& text) { launch.min_nodes = number_in<std::size_t>(text, 1, 65536); });
+  add_join_flags(app, launch);
+  add_cluster_flags(app, launch);
+  Flags slurm(app, kSlurm);
+  slurm.add("--stop-before", "SECONDS",
+            "How long before the time limit drivers are told to stop (default: a tenth of it, from "
+            "20 to 600)",
+            [&](const auto& text) { launch.stop_before = seconds_in(text, 0); });
+  slurm.add(
+      "--max-requeues", "N", "How often the job may requeue itself (default: 100)",
+      [&](const auto& text) { launch.max_requeues = number_in<std::size_t>(text, 0, 65535); });
+}
+
+void add_up_flags(CLI::App& app, LaunchRequest& request) {
+  add_launch_flags(app, request);
+  const char* group = "As a Slurm job";
+  CLI::Option* job =
+      app.add_flag("--slurm", request.as_job, "Submit a job that is the cluster")->group(group);
+  job->excludes("--hosts", "--hostfile", "--cloud");
+  Flags(app, group)
+      .add("--sbatch-option", "OPTION",
+           "One argument for sbatch, such as --nodes=4; may be repeated",
+           [&](const auto& text) { request.sbatch_options.push_back(text); })
+      ->take_all()
+      ->needs(job);
 }
 
 bool is_flag_left_empty(const std::string& argument) {

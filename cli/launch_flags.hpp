@@ -1,7 +1,7 @@
-// The flags of `rlrun [--symmetric] -- PROGRAM`.
+// The flags of the commands that start nodes. Parsing fills in the request.
 #pragma once
 
-#include "launchers/local/launch.hpp"
+#include "cli/launch.hpp"
 
 namespace CLI {
 class App;
@@ -9,8 +9,12 @@ class App;
 
 namespace rlrun::cli {
 
-/// Parsing fills in `launch` and `symmetric`.
-void add_launch_flags(CLI::App& app, launchers::Launch& launch, bool& symmetric);
+/// For a new cluster.
+void add_launch_flags(CLI::App& app, LaunchRequest& request);
+/// Those, and the ones for a job of its own.
+void add_up_flags(CLI::App& app, LaunchRequest& request);
+/// For nodes that are added to a cluster.
+void add_join_flags(CLI::App& app, launchers::Launch& launch);
 
 /// Batch scripts pass Slurm's variables to some flags, and those can be unset.
 bool is_flag_left_empty(const std::string& argument);

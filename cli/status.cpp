@@ -1,24 +1,46 @@
 #include "cli/status.hpp"
 
+#include <rlrun/errors.hpp>
+
 #include <fmt/format.h>
 #include <unistd.h>
 
 #include <boost/json.hpp>
 
+#include <algorithm>
 #include "base/text.hpp"
+#include "cli/table.hpp"
+#include "launchers/cloud/reminder.hpp"
 #include "runtime/discovery/find.hpp"
 
 namespace rlrun::cli {
 namespace {
 
 namespace json = boost::json;
-using Row = std::vector<std::string>;
 
 const char* state_of(wire::NodeState::Reader node) { return node.getAlive() ? "alive" : "lost"; }
 
 const char* state_of(wire::ActorState::Reader actor) {
   constexpr std::array kNames{"pending", "starting", "alive", "stopping", "dead"};
   return raw(actor.getPhase()) < kNames.size() ? kNames.at(raw(actor.getPhase())) : "unknown";
+}
+
+/// Without those that were meant to go, and the lost ones whose hosts are back.
+std::vector<wire::NodeState::Reader> nodes_to_show(wire::Status::Reader status) {
+  const auto host_of = [](wire::NodeState::Reader node) {
+    return std::pair(wire::read(node.getNode().getHostname()),
+                     wire::read(node.getAddress().getHost()));
+  };
+  std::set<std::pair<std::string, std::string>> alive;
+  for (const auto node : status.getNodes()) {
+    if (node.getAlive()) alive.insert(host_of(node));
+  }
+  std::vector<wire::NodeState::Reader> shown;
+  for (const auto node : status.getNodes()) {
+    if (node.getAlive() || !(node.getLeft() || alive.contains(host_of(node))))
+      shown.push_back(node);
+  }
+  return shown;
 }
 
 /// Boost would write 8.0 as 8E0.
@@ -57,7 +79,7 @@ json::object json_of(wire::ActorState::Reader actor) {
 
 std::string as_json(wire::Status::Reader status) {
   json::array nodes;
-  for (const auto node : status.getNodes()) nodes.push_back(json_of(node));
+  for (const auto node : nodes_to_show(status)) nodes.push_back(json_of(node));
   json::array actors;
   for (const auto actor : status.getActors()) actors.push_back(json_of(actor));
   json::array waiting;
@@ -74,25 +96,9 @@ std::string as_json(wire::Status::Reader status) {
          "\n";
 }
 
-std::string as_table(const std::vector<Row>& rows) {
-  std::vector<std::size_t> widths(rows.front().size());
-  for (const Row& row : rows) {
-    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
-  }
-  std::string text;
-  for (const Row& row : rows) {
-    std::string line;
-    for (std::size_t i = 0; i < row.size(); ++i) {
-      line += fmt::format("{:{}}", row[i], widths[i] + 2);
-    }
-    text += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
-  }
-  return text;
-}
-
 std::string as_text(wire::Status::Reader status) {
   std::vector<Row> nodes{{"NODE", "STATE", "CPUS", "GPUS", "MEMORY", "OBJECTS BY"}};
-  for (const auto state : status.getNodes()) {
+  for (const auto state : nodes_to_show(status)) {
     const Node node = wire::read(state.getNode());
     nodes.push_back({node.hostname, state_of(state), fmt::format("{:g}", node.resources.cpus),
                      fmt::format("{:g}", node.resources.gpus), format_bytes(node.resources.memory),
@@ -119,13 +125,16 @@ std::string as_text(wire::Status::Reader status) {
 
 }  // namespace
 
-void print_status(const std::optional<std::string>& cluster, bool json) {
+void print_status(const std::optional<std::string>& cluster, bool json) try {
   discovery::HeadClient head(discovery::find_cluster(cluster));
   // The head may die with the question.
   head.control.set_patience(std::chrono::seconds(1));
   const auto answer = head.ask([](wire::Builder message) { message.setGetStatus(); });
   write_all(STDOUT_FILENO, json ? as_json(answer->getStatus()) : as_text(answer->getStatus()),
             "cannot write the status");
+} catch (const Unreachable& error) {
+  if (cloud::reminded_clusters().empty()) throw;
+  throw Unreachable(fmt::format("{}. VMs may be left: see `rlrun list`", error.what()));
 }
 
 }  // namespace rlrun::cli

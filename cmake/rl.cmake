@@ -1,14 +1,13 @@
 # The RL layer, and the executable behind `rlrun train`.
 
-rlrun_part(rl USES base/toml LIBRARIES Boost::json OWN_PCH)
+rlrun_part(rl/gpu USES base LIBRARIES ${CMAKE_DL_LIBS})
+rlrun_part(rl USES base/toml rl/gpu LIBRARIES Boost::json OWN_PCH)
 target_link_libraries(rlrun_rl PUBLIC rlrun::rlrun)
 target_compile_definitions(rlrun_rl PRIVATE RLRUN_VERSION="${PROJECT_VERSION}")
 target_precompile_headers(rlrun_rl PRIVATE <rlrun/rlrun.hpp> <fmt/format.h> <random>)
 
-rlrun_part(rl/gpu USES base LIBRARIES ${CMAKE_DL_LIBS})
-
 # LibTorch's headers hide fmt's behind those of another version, so this part cannot use fmt.
-rlrun_part(rl/torch USES rl rl/gpu LIBRARIES rlrun::torch OWN_PCH)
+rlrun_part(rl/torch USES rl LIBRARIES rlrun::torch OWN_PCH)
 target_precompile_headers(rlrun_rl_torch PRIVATE <ATen/core/Tensor.h> <rlrun/rlrun.hpp> <random>)
 
 rlrun_library(rl PARTS rl rl/gpu rl/torch HEADERS rl rl/torch)

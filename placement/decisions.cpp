@@ -18,6 +18,11 @@ std::pair<std::size_t, std::size_t> range_of(int bundle, std::size_t count) {
   return {bundle, bundle + 1};
 }
 
+/// The nodes to compare a hopeless request with.
+const Inventory& most_telling(const Inventory& nodes, const Pools& pools, const Filter& filter) {
+  return nodes.could_hold({}, filter, View::empty) ? nodes : pools.vacancies();
+}
+
 std::string behind(const std::string& claimant) {
   return fmt::format("waits behind {}, which asked first", claimant);
 }
@@ -35,17 +40,23 @@ std::optional<std::string> Scheduler::why_hopeless(const GroupRequest& request) 
 std::optional<std::string> Scheduler::why_hopeless(const Shape& shape) const {
   if (shape.is_the_group) return why_hopeless(groups_.at(shape.group));
   if (shape.group != Ticket{}) return why_hopeless_in_group(shape);
-  return nodes_to_come_ > 0 ? std::nullopt
-                            : why_not(nodes_, shape.amounts, shape.filter, View::empty);
+  if (nodes_to_come_ > 0 ||
+      pools_.vacancies().could_hold(shape.amounts, shape.filter, View::empty)) {
+    return std::nullopt;
+  }
+  return why_not(most_telling(nodes_, pools_, shape.filter), shape.amounts, shape.filter,
+                 View::empty);
 }
 
 std::optional<std::string> Scheduler::why_hopeless(const Group& group) const {
   const Filter& filter = group.filter;
-  if (nodes_to_come_ > 0 ||
-      pack_bundles(group.wanted, group.strategy, nodes_.candidates(filter, View::empty, {}))) {
-    return std::nullopt;
-  }
-  return why_not(nodes_, group.wanted, group.strategy, filter, View::empty);
+  if (nodes_to_come_ > 0) return std::nullopt;
+  std::vector<Candidate> candidates = nodes_.candidates(filter, View::empty, {});
+  std::ranges::move(pools_.vacancies().candidates(filter, View::empty, {}),
+                    std::back_inserter(candidates));
+  if (pack_bundles(group.wanted, group.strategy, candidates)) return std::nullopt;
+  return why_not(most_telling(nodes_, pools_, filter), group.wanted, group.strategy, filter,
+                 View::empty);
 }
 
 std::optional<std::string> Scheduler::why_hopeless_in_group(const Shape& shape) const {
@@ -124,7 +135,7 @@ std::optional<std::string> Scheduler::try_on_nodes(const Shape& shape, const Wai
   const bool is_lease = shape.tenure != Tenure::lasting;
   const Claims& claims = is_lease ? round.firm_claims : round.claims;
   std::optional<Seat> seat;
-  if (waiter.preferred != NodeId{} && shape.filter.node == NodeId{}) {
+  if (nodes_.takes_any(waiter.preferred) && shape.filter.node == NodeId{}) {
     seat = nodes_.find_seat(shape.amounts, {waiter.preferred, shape.filter.labels}, claims);
   }
   if (!seat) seat = nodes_.find_seat(shape.amounts, shape.filter, claims);
@@ -134,6 +145,9 @@ std::optional<std::string> Scheduler::try_on_nodes(const Shape& shape, const Wai
     return std::nullopt;
   }
   const auto miss = nodes_.closest_miss(shape.amounts, shape.filter, View::now, claims);
+  if (!miss && pools_.vacancies().could_hold(shape.amounts, shape.filter, View::empty)) {
+    return "needs a node that is yet to come";
+  }
   if (!miss) return why_not(nodes_, shape.amounts, shape.filter, View::empty).value_or("");
   std::string reason = why_not(nodes_, shape.amounts, shape.filter, View::now)
                            .value_or(behind(round.first_claimant));
@@ -166,33 +180,42 @@ std::optional<std::string> Scheduler::try_in_group(const Shape& shape, const Wai
   return why;
 }
 
-std::optional<std::string> Scheduler::try_group(Group& group, Round& round) {
-  std::vector<std::size_t> missing;
-  std::vector<Amounts> wanted;
-  for (std::size_t index = 0; index < group.wanted.size(); ++index) {
-    if (group.bundles.contains(index)) continue;
-    missing.push_back(index);
-    wanted.push_back(group.wanted[index]);
+std::vector<Amounts> Scheduler::Group::missing() const {
+  std::vector<Amounts> amounts;
+  for (std::size_t index = 0; index < wanted.size(); ++index) {
+    if (!bundles.contains(index)) amounts.push_back(wanted[index]);
   }
+  return amounts;
+}
+
+std::optional<std::vector<Seat>> Scheduler::fit_missing(const Group& group, const Inventory& nodes,
+                                                        View view, const Claims& claims) {
   std::set<NodeId> taboo;
   for (const auto& [index, bundle] : group.bundles) {
     if (group.strategy == Placement::strict_spread) taboo.insert(bundle.seat.node);
   }
+  std::vector<Candidate> candidates = nodes.candidates(group.filter, view, claims);
+  std::erase_if(candidates, [&](const Candidate& one) { return taboo.contains(one.node); });
+  return pack_bundles(group.missing(), group.strategy, candidates);
+}
+
+std::optional<std::string> Scheduler::try_group(Group& group, Round& round) {
   const auto fit = [&](View view, const Claims& claims) {
-    std::vector<Candidate> candidates = nodes_.candidates(group.filter, view, claims);
-    std::erase_if(candidates, [&](const Candidate& one) { return taboo.contains(one.node); });
-    return pack_bundles(wanted, group.strategy, candidates);
+    return fit_missing(group, nodes_, view, claims);
   };
   if (const auto seats = fit(View::now, round.claims)) {
-    for (std::size_t i = 0; i < missing.size(); ++i) place(group, missing[i], (*seats)[i]);
+    for (std::size_t index = 0; const Seat& seat : *seats) {
+      while (group.bundles.contains(index)) ++index;
+      place(group, index, seat);
+    }
     round.decisions.granted.push_back({group.asker.ticket, {}});
     return std::nullopt;
   }
   const auto plan = fit(View::empty, {});
-  std::string reason =
-      !round.claims.empty() && fit(View::now, {})
-          ? behind(round.first_claimant)
-          : why_not(nodes_, wanted, group.strategy, group.filter, plan ? View::now : View::empty);
+  std::string reason = !round.claims.empty() && fit(View::now, {})
+                           ? behind(round.first_claimant)
+                           : why_not(nodes_, group.missing(), group.strategy, group.filter,
+                                     plan ? View::now : View::empty);
   if (plan) claim(*plan, group.asker, round);
   return reason;
 }

@@ -8,11 +8,6 @@ namespace {
 /// Each one costs a little at every grant.
 constexpr std::size_t kMaxIndices = 32;
 
-bool passes(const Node& node, const Filter& filter) {
-  return (filter.node == NodeId{} || filter.node == NodeId{node.id}) &&
-         std::ranges::includes(node.labels, filter.labels);
-}
-
 }  // namespace
 
 const Amounts& claimed_on(const Claims& claims, NodeId node) {
@@ -24,13 +19,20 @@ const Amounts& claimed_on(const Claims& claims, NodeId node) {
 void Inventory::add(const Offer& offer) {
   const Stock stock(amounts_of(offer.node.resources), offer.gpus);
   list(slots_
-           .emplace(NodeId{offer.node.id},
-                    Slot{offer.node, offer.network_switch, stock, stock, ++arrivals_})
+           .emplace(NodeId{offer.node.id}, Slot{offer.node, offer.network_switch, stock, stock,
+                                                ++arrivals_, 0, offer.only_by_name})
            .first->second);
 }
 
 void Inventory::remove(NodeId node) {
   if (const auto slot = slots_.extract(node)) unlist(slot.mapped());
+}
+
+bool Inventory::passes(const Slot& slot, const Filter& filter) {
+  const bool is_meant = filter.node != NodeId{}
+                            ? filter.node == NodeId{slot.node.id}
+                            : !slot.only_by_name || filter.labels.contains("hostname");
+  return is_meant && std::ranges::includes(slot.node.labels, filter.labels);
 }
 
 bool Inventory::fits(const Slot& slot, const Shape& shape) {
@@ -61,7 +63,7 @@ std::optional<Seat> Inventory::find_seat(const Amounts& wanted, const Filter& fi
                                          const Claims& claims) {
   const auto seat_on = [&](NodeId node) -> std::optional<Seat> {
     const auto found = slots_.find(node);
-    if (found == slots_.end() || !passes(found->second.node, filter) ||
+    if (found == slots_.end() || !passes(found->second, filter) ||
         found->second.now.shortage(wanted, claimed_on(claims, node))) {
       return std::nullopt;
     }
@@ -95,8 +97,7 @@ void Inventory::give_back(const Seat& seat, int tenants) {
 bool Inventory::could_hold(const Amounts& wanted, const Filter& filter, View view) const {
   const auto could = [&](const auto& entry) {
     const Slot& slot = entry.second;
-    return passes(slot.node, filter) &&
-           !(view == View::now ? slot.now : slot.empty).shortage(wanted);
+    return passes(slot, filter) && !(view == View::now ? slot.now : slot.empty).shortage(wanted);
   };
   if (filter.node == NodeId{}) return std::ranges::any_of(slots_, could);
   return has(filter.node) && could(*slots_.find(filter.node));
@@ -107,7 +108,7 @@ std::optional<Inventory::Miss> Inventory::closest_miss(const Amounts& wanted, co
   std::optional<Miss> best;
   std::pair<double, std::uint64_t> least_lack;
   for (const auto& [id, slot] : slots_) {
-    if (!passes(slot.node, filter) || (view == View::now && slot.empty.shortage(wanted))) continue;
+    if (!passes(slot, filter) || (view == View::now && slot.empty.shortage(wanted))) continue;
     const auto shortage =
         (view == View::now ? slot.now : slot.empty).shortage(wanted, claimed_on(claims, id));
     if (!shortage) continue;
@@ -125,7 +126,7 @@ std::vector<Candidate> Inventory::candidates(const Filter& filter, View view,
                                              const Claims& claims) const {
   std::map<std::tuple<std::int64_t, std::int64_t, Key>, const Slot*> by_room;
   for (const auto& [id, slot] : slots_) {
-    if (passes(slot.node, filter)) {
+    if (passes(slot, filter)) {
       by_room[{-slot.now.free("gpus"), -slot.now.free("cpus"), key_of(slot)}] = &slot;
     }
   }

@@ -26,6 +26,9 @@ class Inventory {
   void add(const Offer& offer);
   void remove(NodeId node);
   [[nodiscard]] bool has(NodeId node) const { return slots_.contains(node); }
+  [[nodiscard]] bool takes_any(NodeId node) const {
+    return has(node) && !slots_.at(node).only_by_name;
+  }
   [[nodiscard]] const Stock& stock(NodeId node) const { return slots_.at(node).now; }
   [[nodiscard]] const std::string& hostname(NodeId node) const {
     return slots_.at(node).node.hostname;
@@ -53,11 +56,13 @@ class Inventory {
     Stock now, empty;
     std::uint64_t arrival = 0;
     int tenants = 0;
+    bool only_by_name = false;
   };
   using Key = std::tuple<int, std::uint64_t, NodeId>;
   using Shape = std::pair<Amounts, Labels>;
 
   static Key key_of(const Slot& slot) { return {slot.tenants, slot.arrival, NodeId{slot.node.id}}; }
+  static bool passes(const Slot& slot, const Filter& filter);
   static bool fits(const Slot& slot, const Shape& shape);
   const std::set<Key>& index_for(const Shape& shape);
   void list(const Slot& slot);

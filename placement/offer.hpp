@@ -16,6 +16,9 @@ struct Offer {
   Node node;
   std::vector<Gpu> gpus{};  ///< In the order in which they are handed out.
   std::string network_switch{};
+  std::string pool{};  ///< The `Pool` that it is of, if any.
+  /// It takes only requests that name it. Such is the host from which others were launched.
+  bool only_by_name = false;
 };
 
 /// As far as this process may use it.

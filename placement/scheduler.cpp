@@ -7,12 +7,14 @@ namespace rlrun::placement {
 
 void Scheduler::add_node(const Offer& offer, bool replaces) {
   nodes_.add(offer);
+  pools_.on_joined(offer);
   nodes_to_come_ -= nodes_to_come_ > 0 && !replaces ? 1 : 0;
   changed_ = true;
 }
 
 std::vector<Ticket> Scheduler::remove_node(NodeId node) {
   nodes_.remove(node);
+  pools_.on_lost(node);
   std::vector<Ticket> evicted = tenants(node);
   for (const Ticket ticket : evicted) holdings_.at(ticket).seat = {};
   for (const Ticket ticket : groups_on_[node]) {

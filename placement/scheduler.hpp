@@ -11,7 +11,7 @@
 
 #include <unordered_map>
 
-#include "placement/inventory.hpp"
+#include "placement/pools.hpp"
 
 namespace rlrun::placement {
 
@@ -40,7 +40,8 @@ struct Decisions {
 class Scheduler {
  public:
   /// Until `expected_nodes` have come, nothing is refused for want of a node.
-  explicit Scheduler(std::size_t expected_nodes = 0) : nodes_to_come_(expected_nodes) {}
+  explicit Scheduler(std::size_t expected_nodes = 0, const std::vector<Pool>& pools = {})
+      : nodes_to_come_(expected_nodes), pools_(pools) {}
 
   /// A node that takes the place of another is none of the expected ones.
   void add_node(const Offer& offer, bool replaces = false);
@@ -48,6 +49,10 @@ class Scheduler {
   /// withdrawn.
   std::vector<Ticket> remove_node(NodeId node);
   [[nodiscard]] std::vector<Ticket> tenants(NodeId node) const;
+  /// It has neither a tenant nor a bundle.
+  [[nodiscard]] bool is_idle(NodeId node) const;
+  /// How many more nodes of each pool would let all start that waits and then could.
+  [[nodiscard]] std::map<std::string, std::size_t> wanted_nodes() const;
 
   /// Why it could never be granted, if so (P4).
   [[nodiscard]] std::optional<std::string> why_hopeless(const Request& request) const;
@@ -115,6 +120,9 @@ class Scheduler {
     std::size_t users = 1;                    ///< Its owner, and whoever is in it or waits for it.
     bool owned = true;
     std::optional<std::string> refusal{};
+
+    /// Those of `wanted` that are not placed, in their order.
+    [[nodiscard]] std::vector<Amounts> missing() const;
   };
   struct Holding {
     Seat seat;  ///< On no node, once that is lost.
@@ -147,6 +155,8 @@ class Scheduler {
   std::optional<std::string> try_on_nodes(const Shape& shape, const Waiter& waiter, Round& round);
   std::optional<std::string> try_in_group(const Shape& shape, const Waiter& waiter, Round& round);
   std::optional<std::string> try_group(Group& group, Round& round);
+  static std::optional<std::vector<Seat>> fit_missing(const Group& group, const Inventory& nodes,
+                                                      Inventory::View view, const Claims& claims);
   /// True if the next in line may be tried.
   bool serve(Lines::iterator line, Round& round);
   void claim(const std::vector<Seat>& seats, const Asker& claimant, Round& round);
@@ -161,6 +171,7 @@ class Scheduler {
 
   Inventory nodes_;
   std::size_t nodes_to_come_;
+  Pools pools_;
   Lines lines_;
   std::unordered_map<Ticket, Waiter> waiting_;
   std::unordered_map<Ticket, Holding> holdings_;

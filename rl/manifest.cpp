@@ -19,11 +19,7 @@ FileSum file_sum_of(const json::value& sum) {
 }
 
 /// Of the compact form, so that an editor's line ends and indentation change nothing.
-std::string checksum_of(const json::value& content) {
-  Checksum sum;
-  sum.add(json::serialize(content));
-  return std::move(sum).finish();
-}
+std::string checksum_of(const json::value& content) { return hex_sha256(json::serialize(content)); }
 
 Manifest manifest_of(const json::value& content) {
   const json::value& data = content.at("data");

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "rl/collector.hpp"
+#include "rl/gpu/gpu.hpp"
 #include "rl/history.hpp"
 #include "rl/progress.hpp"
 #include "rl/publisher.hpp"
@@ -115,6 +116,10 @@ Run::Run(const Session& session, int argc, char** argv, Dataset data)
           std::make_unique<State>(session, read_config({argv + 1, argv + argc}), std::move(data))) {
   State& run = *state_;
   run.settings.config.orders = channel<detail::Order>({"engines' orders", kMaxOrders});
+  const Roles& roles = run.config.roles;
+  if (roles.trainer.gpus + roles.rollout.gpus + roles.reference.gpus > 0) {
+    if (const auto library = cuda_library()) session.bring_library(*library);
+  }
   run.folder->write_configs(run.settings, nodes());
   session.log_to(run.folder->path() / "logs");
   session.on_event([folder = run.folder](const Event& event) { folder->add_event(event); });

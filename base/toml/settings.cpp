@@ -20,7 +20,8 @@ namespace {
 constexpr int kMaxNesting = 64;
 
 /// Monostate stands for the TOML types that no setting has, such as dates.
-using Scalar = std::variant<std::monostate, bool, std::int64_t, double, std::string>;
+using Scalar =
+    std::variant<std::monostate, bool, std::int64_t, double, std::string, std::vector<std::string>>;
 
 struct Entry {
   Scalar value;
@@ -33,7 +34,14 @@ Scalar scalar_of(const toml::node& node) {
   if (const auto* value = node.as_integer()) return value->get();
   if (const auto* value = node.as_floating_point()) return value->get();
   if (const auto* value = node.as_string()) return value->get();
-  return {};
+  const auto* array = node.as_array();
+  if (array == nullptr) return {};
+  std::vector<std::string> texts;
+  for (const toml::node& element : *array) {
+    if (!element.is_string()) return {};
+    texts.push_back(element.as_string()->get());
+  }
+  return texts;
 }
 
 void flatten(const toml::node& node, const std::string& key, const std::string& file, int depth,
@@ -108,17 +116,17 @@ struct Settings::State {
 Settings::Settings() : state_(std::make_unique<State>()) {}
 Settings::~Settings() = default;
 
-void Settings::merge_file(const std::filesystem::path& path) {
-  const std::string text = read_file(path);
-  reject_long_keys(text, path.string());
+void Settings::merge_file(const std::filesystem::path& path) { merge_text(read_file(path), path); }
+
+void Settings::merge_text(const std::string& text, const std::string& file) {
+  reject_long_keys(text, file);
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
-    throw Error(fmt::format("{} is saved as UTF-16; TOML must be UTF-8", path.string()));
+    throw Error(fmt::format("{} is saved as UTF-16; TOML must be UTF-8", file));
   }
   try {
-    flatten(toml::parse(text), "", path.string(), 0, state_->entries);
+    flatten(toml::parse(text), "", file, 0, state_->entries);
   } catch (const toml::parse_error& error) {
-    throw Error(
-        fmt::format("{}:{}: {}", path.string(), error.source().begin.line, error.description()));
+    throw Error(fmt::format("{}:{}: {}", file, error.source().begin.line, error.description()));
   }
 }
 
@@ -135,6 +143,35 @@ void Settings::assign(const std::string& assignment) {
     entry.value = text;
   }
   state_->entries[assignment.substr(0, equals)] = entry;
+}
+
+bool Settings::has(const std::string& key) const { return state_->entries.contains(key); }
+
+std::vector<std::string> Settings::names_in(const std::string& table) const {
+  std::vector<std::string> names;
+  for (const auto& [key, entry] : state_->entries) {
+    if (!key.starts_with(table + ".")) continue;
+    const std::string name =
+        key.substr(0, key.find('.', table.size() + 1)).substr(table.size() + 1);
+    const auto plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '-' || c == '_'; };
+    if (name.empty() || !std::ranges::all_of(name, plain)) {
+      reject(key, "must have a name of letters, digits, '-' and '_'");
+    }
+    if (names.empty() || names.back() != name) names.push_back(name);
+  }
+  return names;
+}
+
+void Settings::read(const std::string& key, std::vector<std::string>& value) {
+  const Entry* entry = state_->ask(key);
+  if (entry == nullptr) return;
+  if (const auto* text = std::get_if<std::string>(&entry->value)) {
+    value = {*text};
+  } else if (const auto* texts = std::get_if<std::vector<std::string>>(&entry->value)) {
+    value = *texts;
+  } else {
+    reject(key, "must be a list of texts in quotes");
+  }
 }
 
 void Settings::read(const std::string& key, bool& value) {

@@ -19,10 +19,18 @@ class Settings {
 
   /// Later files and assignments override earlier ones, key by key.
   void merge_file(const std::filesystem::path& path);
+  /// `file` is what errors call it.
+  void merge_text(const std::string& text, const std::string& file);
   /// `assignment` is KEY=VALUE. A text needs no quotes.
   void assign(const std::string& assignment);
 
+  [[nodiscard]] bool has(const std::string& key) const;
+  /// Of the keys and tables in `table`. It rejects a name that is not letters, digits, '-' and '_'.
+  [[nodiscard]] std::vector<std::string> names_in(const std::string& table) const;
+
   void read(const std::string& key, bool& value);
+  /// A lone text stands for a list of one. `resolved` leaves lists out.
+  void read(const std::string& key, std::vector<std::string>& value);
   void read(const std::string& key, std::string& value);
   void read(const std::string& key, std::int64_t& value, std::int64_t least, std::int64_t most);
   void read(const std::string& key, double& value, double least, double most);

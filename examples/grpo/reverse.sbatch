@@ -1,3 +1,3 @@
 #!/bin/bash
-#SBATCH --nodes=3 --no-kill
+#SBATCH --nodes=3 --no-kill --open-mode=append
 exec rlrun --symmetric -- rlrun train examples/grpo/reverse.toml

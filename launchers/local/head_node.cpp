@@ -4,6 +4,9 @@
 
 #include <fmt/format.h>
 
+#include <unistd.h>
+
+#include <algorithm>
 #include "base/log.hpp"
 #include "runtime/discovery/find.hpp"
 #include "runtime/discovery/home.hpp"
@@ -13,11 +16,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// For a program whose cluster is gone: first to notice by itself, then to obey SIGTERM.
-constexpr Duration kProgramGrace = 2s;
 constexpr Duration kSignalCheckInterval = 50ms;
 constexpr Duration kAnswerLimit = 5s;
-constexpr int kCannotRun = 127;
 
 node::NodeSpec beside_head(node::NodeSpec node, const Address& head) {
   node.head = head;
@@ -27,7 +27,9 @@ node::NodeSpec beside_head(node::NodeSpec node, const Address& head) {
 
 }  // namespace
 
-std::string invent_cluster_name() { return fmt::format("run-{:08x}", random_number() >> 32U); }
+std::string cluster_name(const Launch& launch) {
+  return launch.name.empty() ? fmt::format("run-{:08x}", random_number() >> 32U) : launch.name;
+}
 
 HeadNode::Published::Published(discovery::Record record, const Address& address)
     : Record(std::move(record)) {
@@ -54,14 +56,28 @@ HeadNode::HeadNode(Parent& parent, const Launch& launch, Spec spec)
       record_(spec.record, spec.listeners.address),
       credentials_(link::Credentials::from_token(discovery::user_token(), record_.id)),
       head_(parent,
-            {record_.id, record_.name, record_.head, launch.node_timeout, spec.expected_nodes},
+            {record_.id, record_.name, record_.head, launch.node_timeout, spec.expected_nodes, 0,
+             "", spec.pools, getpid(),
+             [launcher = getpid()] {
+               if (getppid() == launcher) kill(launcher, kDownSignal);
+             }},
             credentials_, std::move(spec.listeners), [this] { discovery::remove_record(record_); }),
-      daemon_(parent, node_, credentials_, spec.host) {}
+      daemon_(parent, node_, credentials_, spec.host) {
+  if (spec.fleet)
+    fleet_.emplace(parent, discovery::Contact{record_.head, credentials_, "the head"}, spec.fleet);
+}
+
+HeadNode::~HeadNode() {
+  // The fleet must not replace the nodes that now end, and the head tells them that it is no
+  // failure.
+  if (fleet_) fleet_->let_go();
+  head_.end();
+}
 
 std::optional<std::string> HeadNode::tend() {
   if (auto lost = head_.tend(is_up_)) return lost;
-  const auto status = daemon_.tend(is_up_);
-  return status ? std::optional(daemon_.describe(*status)) : std::nullopt;
+  if (const auto status = daemon_.tend(is_up_)) return daemon_.describe(*status);
+  return fleet_ ? fleet_->tend() : std::nullopt;
 }
 
 wire::Kept<wire::Message> HeadNode::ask(const link::Requester::Build& build, Duration limit) {
@@ -82,31 +98,20 @@ wire::Kept<wire::Message> HeadNode::ask(const link::Requester::Build& build, Dur
   return answer;
 }
 
-std::vector<std::string> HeadNode::await_nodes(std::size_t count, Duration limit) {
+std::vector<HeadNode::Joined> HeadNode::await_nodes(std::size_t count, Duration limit) {
+  count += launch_.only_by_name ? 1 : 0;
   auto answer = ask([&](wire::Builder message) { message.setAwaitNodes(count); }, limit);
   if (!answer) answer = ask([](wire::Builder message) { message.setGetStatus(); }, kAnswerLimit);
   if (!answer) throw Error("the head does not answer");
   is_up_ = true;
-  std::vector<std::string> hostnames;
+  std::vector<Joined> joined;
   for (const auto node : answer->getStatus().getNodes()) {
-    hostnames.push_back(wire::read(node.getNode().getHostname()));
+    if (launch_.only_by_name && wire::read(node.getAddress().getMachine()) == record_.head.machine)
+      continue;
+    joined.push_back({wire::read(node.getNode().getHostname()),
+                      wire::read(node.getAddress().getHost()), wire::read(node.getPool())});
   }
-  return hostnames;
-}
-
-Child& HeadNode::start_program() {
-  // `rlrun -- rlrun train` must work wherever the first `rlrun` was found.
-  const std::string path = fmt::format("{}:{}", variable("PATH").value_or("/usr/bin:/bin"),
-                                       own_executable().parent_path().string());
-  setenv("PATH", path.c_str(), 1);  // NOLINT(concurrency-mt-unsafe): the launcher has one thread
-  Command command{launch_.program};
-  command.environment["RLRUN_CLUSTER"] = record_.name;
-  // The program may change its folder before it looks for the cluster.
-  command.environment["RLRUN_HOME"] = discovery::home_folder();
-  if (!launch_.log_folder.empty()) {
-    command.environment["RLRUN_LOG_DIR"] = std::filesystem::absolute(launch_.log_folder);
-  }
-  return parent_.spawn(command);
+  return joined;
 }
 
 void HeadNode::report_summary() {
@@ -123,32 +128,6 @@ void HeadNode::report_summary() {
                   "restarts of the head {}",
                   wire::read(summary.getFirstCause()), summary.getDeaths(), summary.getLostNodes(),
                   summary.getHeadRestarts()));
-}
-
-int HeadNode::run_program() {
-  Child* program = nullptr;
-  try {
-    program = &start_program();
-  } catch (const Error& error) {
-    report(error.what());
-    return kCannotRun;
-  }
-  while (!has_ended(*program)) {
-    if (const auto lost = tend()) {
-      report(*lost + ", which ends the cluster");
-      if (!program->wait_for(kProgramGrace)) program->signal(SIGTERM);
-      program->wait_for(kProgramGrace);
-      return 1;
-    }
-    const auto signal = parent_.wait(forever);
-    if (signal && !signal->from_terminal) program->signal(signal->number);
-  }
-  const ExitStatus status = program->wait();
-  if (status.signal != 0 && status.signal != SIGINT && status.signal != SIGPIPE) {
-    report(fmt::format("{} {}", launch_.program.front(), status.describe()));
-  }
-  report_summary();
-  return status.as_code();
 }
 
 }  // namespace rlrun::launchers

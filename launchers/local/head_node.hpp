@@ -1,6 +1,7 @@
-// The node that hosts a cluster's head, and runs its program.
+// The node that hosts a cluster's head.
 #pragma once
 
+#include "launchers/local/own_fleet.hpp"
 #include "launchers/local/own_head.hpp"
 #include "launchers/local/own_node.hpp"
 #include "runtime/discovery/record.hpp"
@@ -15,19 +16,25 @@ class HeadNode {
     link::Listeners listeners;
     std::string host{};  ///< Of this node's daemon and workers.
     std::size_t expected_nodes = 1;
+    std::vector<placement::Pool> pools{};
+    OwnFleet::Body fleet{};
+  };
+  struct Joined {
+    std::string hostname, address, pool;
   };
 
   HeadNode(Parent& parent, const Launch& launch, Spec spec);
-  /// The head goes first, so that it tells every daemon that this is no failure.
-  ~HeadNode() { head_.end(); }
+  ~HeadNode();
 
   [[nodiscard]] const std::string& name() const { return record_.name; }
+  [[nodiscard]] ClusterId id() const { return record_.id; }
 
-  /// Returns the hostnames of the nodes so far, once there are `count` or `limit` is over.
-  std::vector<std::string> await_nodes(std::size_t count, Duration limit);
-  /// Runs the launch's program, passes signals on to it, and returns its status as a shell would.
-  int run_program();
-  /// Starts again the head or the daemon, if it has died. Returns why that cannot be, if it cannot.
+  /// Returns the nodes so far, once there are `count` or `limit` is over. This one is not counted
+  /// if it only launches the others.
+  std::vector<Joined> await_nodes(std::size_t count, Duration limit);
+  /// Says what has failed since the cluster began, if anything has.
+  void report_summary();
+  /// Starts again any service that has died. Returns why that cannot be, if it cannot.
   std::optional<std::string> tend();
 
  private:
@@ -40,8 +47,6 @@ class HeadNode {
 
   /// Null if `limit` is over first. Throws if the cluster is lost meanwhile.
   wire::Kept<wire::Message> ask(const link::Requester::Build& build, Duration limit);
-  Child& start_program();
-  void report_summary();
 
   Parent& parent_;
   const Launch& launch_;
@@ -50,10 +55,11 @@ class HeadNode {
   link::Credentials credentials_;
   OwnHead head_;
   OwnNode daemon_;
+  std::optional<OwnFleet> fleet_;
   bool is_up_ = false;  ///< What dies before that is not worth starting again.
 };
 
-/// A name that no other cluster has.
-std::string invent_cluster_name();
+/// The one that was asked for, or else one that no other cluster has.
+std::string cluster_name(const Launch& launch);
 
 }  // namespace rlrun::launchers

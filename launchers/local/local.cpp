@@ -5,21 +5,18 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "launchers/local/head_node.hpp"
+#include "launchers/local/addresses.hpp"
+#include "launchers/local/program.hpp"
 
 namespace rlrun::launchers {
 namespace {
 
 HeadNode::Spec alone(const Launch& launch) {
-  return {{.name = launch.name.empty() ? invent_cluster_name() : launch.name,
-           .job = variable("SLURM_JOB_ID").value_or("")},
-          link::open_listeners("")};
-}
-
-void await_own_node(HeadNode& node, const Launch& launch) {
-  if (node.await_nodes(1, launch.join_timeout).empty()) {
-    throw Error("this node's daemon did not start in time");
-  }
+  const bool can_be_joined = launch.program.empty() && !launch.interface.empty();
+  const std::string host = can_be_joined ? address_of_interface(launch.interface) : "";
+  return {{.name = cluster_name(launch), .job = variable("SLURM_JOB_ID").value_or("")},
+          link::open_listeners(host),
+          host};
 }
 
 }  // namespace
@@ -27,8 +24,7 @@ void await_own_node(HeadNode& node, const Launch& launch) {
 int run_local(const Launch& launch) {
   Parent parent;
   HeadNode node(parent, launch, alone(launch));
-  await_own_node(node, launch);
-  return node.run_program();
+  return run_program(parent, node, launch, {.limit = launch.join_timeout});
 }
 
 int host_for(pid_t driver) {
@@ -37,12 +33,15 @@ int host_for(pid_t driver) {
   const Launch launch;
   Parent parent;
   HeadNode node(parent, launch, alone(launch));
-  await_own_node(node, launch);
+  if (node.await_nodes(1, launch.join_timeout).empty()) {
+    throw Error("this node's daemon did not start in time");
+  }
   write_all(STDOUT_FILENO, node.name() + "\n", "cannot answer the driver");
   // Signals are for the driver to act on. The cluster follows it.
   while (!wait_readable(driver_ended.get(), {}) && !wait_readable(STDIN_FILENO, {})) {
     if (const auto lost = node.tend()) throw Error(*lost + ", which ends the cluster");
-    parent.wait(forever, {driver_ended.get(), STDIN_FILENO});
+    const auto signal = parent.wait(forever, {driver_ended.get(), STDIN_FILENO});
+    if (signal && signal->number == kDownSignal) break;
   }
   return 0;
 }

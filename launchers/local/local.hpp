@@ -1,4 +1,5 @@
-// One-node clusters, which listen on no outside address (A1).
+// One-node clusters, which listen on no outside address (A1), unless one stays and has an
+// interface.
 #pragma once
 
 #include <sys/types.h>

@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "base/log.hpp"
+#include "launchers/local/addresses.hpp"
 #include "runtime/link/hosts.hpp"
 
 namespace rlrun::launchers {
@@ -19,10 +20,9 @@ std::string interface_of(const std::string& host) {
   if (link::is_loopback(host)) return "lo";
   const auto interfaces = link::list_interfaces();
   const auto found = std::ranges::find(interfaces, host, &link::Interface::address);
-  if (found == interfaces.end()) {
-    throw Error(fmt::format("no network interface here has the address {}", host));
-  }
-  return found->name;
+  // Else it is an address that the network translates to ours.
+  if (found != interfaces.end()) return found->name;
+  return std::ranges::find(interfaces, default_address(), &link::Interface::address)->name;
 }
 
 /// Runs `daemon` in a child, and ends as that does, but only when all its descendants are gone. The
@@ -44,15 +44,20 @@ ExitStatus of_daemon(const ExitStatus& guards) {
 }  // namespace
 
 node::NodeSpec describe_node(const Launch& launch, const std::string& host) {
+  const placement::Overrides offer =
+      launch.only_by_name ? placement::Overrides{.gpus = 0, .labels = {{"launcher", "only"}}}
+                          : launch.offer;
   node::NodeSpec node{
-      placement::make_offer(placement::this_machine(), current_environment(), launch.offer)};
+      placement::make_offer(placement::this_machine(), current_environment(), offer)};
+  node.offer.pool = launch.pool;
+  node.offer.only_by_name = launch.only_by_name;
   node.node_timeout = launch.node_timeout;
   node.join_timeout = launch.join_timeout;
   node.launcher = random_number();
   node.store_bytes = launch.store_bytes.value_or(static_cast<std::size_t>(
       kStoreShareOfMemory * static_cast<double>(node.offer.node.resources.memory)));
   node.spill_folder = launch.spill_folder;
-  if (node.spill_folder.empty()) {
+  if (node.spill_folder.empty() || launch.only_by_name) {
     node.spill_folder = variable("TMPDIR").value_or("/tmp");
   } else {
     check(access((node.spill_folder / ".").c_str(), W_OK),

@@ -22,7 +22,8 @@ class OwnNode {
   std::optional<ExitStatus> tend(bool may_restart);
   /// Such as "the daemon of node2 died of SIGKILL".
   [[nodiscard]] std::string describe(const ExitStatus& status) const;
-  void end() { daemon_.end(); }
+  /// Ends it as a node that is meant to go, and not as a lost one.
+  void depart() { daemon_.let_go("\n"); }
 
  private:
   node::NodeSpec node_;

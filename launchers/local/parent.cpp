@@ -11,7 +11,7 @@ namespace {
 SignalQueue take_over_signals() {
   // While it is ignored, the kernel throws children's statuses away.
   std::signal(SIGCHLD, SIG_DFL);
-  return {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+  return {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, kDownSignal};
 }
 
 }  // namespace

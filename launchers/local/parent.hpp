@@ -1,6 +1,7 @@
 // The launcher as the parent of everything on its node.
 #pragma once
 
+#include <csignal>
 #include <functional>
 #include <list>
 #include <optional>
@@ -46,6 +47,9 @@ class Parent {
   SignalQueue signals_;
   std::list<Child> children_;
 };
+
+/// How the head passes `rlrun down` on to its launcher.
+inline constexpr int kDownSignal = SIGPWR;
 
 bool asks_to_end(int signal);
 bool has_ended(Child& child);

@@ -5,7 +5,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Duration kEndLimit = 6s;
 constexpr head::RestartBudget::Spec kRestarts{10, 2s, 0s};
 
 }  // namespace
@@ -34,10 +33,14 @@ bool Tethered::restart() {
   return true;
 }
 
-void Tethered::end() {
-  if (!lifeline_.write) return;
+void Tethered::let_go(std::string_view word) {
+  if (lifeline_.write) write_all(lifeline_.write.get(), word, "cannot end a service");
   lifeline_.write.reset();
-  process_->wait_for(kEndLimit);
+}
+
+void Tethered::end(Duration limit) {
+  let_go();
+  if (!std::exchange(awaited_, true)) process_->wait_for(limit);
 }
 
 }  // namespace rlrun::launchers

@@ -21,7 +21,9 @@ class Tethered {
   std::optional<ExitStatus> status();
   /// After a death. False if it has died too often for another start to be of use.
   bool restart();
-  void end();
+  /// Asks it to end, and does not wait. `word` is left on the lifeline for it to read.
+  void let_go(std::string_view word = {});
+  void end(Duration limit = std::chrono::seconds(6));
 
  private:
   void start();
@@ -33,6 +35,7 @@ class Tethered {
   Pipe lifeline_ = make_pipe();
   head::RestartBudget budget_;
   Child* process_ = nullptr;
+  bool awaited_ = false;
 };
 
 }  // namespace rlrun::launchers

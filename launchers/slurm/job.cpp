@@ -18,7 +18,9 @@ std::optional<Job> read_job(const Environment& environment) {
   const auto number = [&](const char* name, std::uint64_t otherwise) {
     return numeric_variable(environment, name).value_or(otherwise);
   };
-  Job job{*id, number("SLURM_JOB_NUM_NODES", 1)};
+  Job job{*id, *id, number("SLURM_RESTART_COUNT", 0)};
+  const auto array = variable(environment, "SLURM_ARRAY_JOB_ID");
+  if (array) job.name_for_commands = fmt::format("{}_{}", *array, number("SLURM_ARRAY_TASK_ID", 0));
   const std::uint64_t step = number("SLURM_STEP_ID", kFirstSpecialStep);
   if (step >= kFirstSpecialStep) return job;
   job.step = {std::to_string(step),
@@ -26,7 +28,7 @@ std::optional<Job> read_job(const Environment& environment) {
               number("SLURM_NODEID", 0), number("SLURM_LOCALID", 0) == 0};
   job.launch = fmt::format("{} job {} restart {} step {}",
                            variable(environment, "SLURM_CLUSTER_NAME").value_or("slurm"), *id,
-                           number("SLURM_RESTART_COUNT", 0), step);
+                           job.restarts, step);
   return job;
 }
 

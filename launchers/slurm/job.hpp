@@ -19,7 +19,9 @@ struct Step {
 
 struct Job {
   std::string id;
-  std::size_t nodes = 1;
+  /// What Slurm's commands call it. The `id` of an array's last element would mean all of them.
+  std::string name_for_commands;
+  std::size_t restarts = 0;
   std::optional<Step> step{};  ///< Absent in a batch script, and in the shell of `salloc`.
   /// The same for all tasks of a step, and different for any other step or restart.
   std::string launch{};

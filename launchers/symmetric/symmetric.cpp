@@ -3,15 +3,12 @@
 #include <rlrun/errors.hpp>
 
 #include <fmt/format.h>
-
 #include <algorithm>
-
-#include "launchers/local/head_node.hpp"
-#include "launchers/slurm/srun.hpp"
-#include "launchers/symmetric/addresses.hpp"
-#include "launchers/symmetric/follower.hpp"
+#include "launchers/local/addresses.hpp"
+#include "launchers/local/follower.hpp"
+#include "launchers/slurm/requeue.hpp"
+#include "launchers/symmetric/skypilot.hpp"
 #include "runtime/discovery/find.hpp"
-#include "runtime/discovery/home.hpp"
 #include "runtime/link/hosts.hpp"
 
 namespace rlrun::launchers {
@@ -19,121 +16,163 @@ namespace {
 
 /// A node that comes after the cluster has ended would wait out its --join-timeout, and fail.
 constexpr std::chrono::seconds kWaitForLatecomers{5};
-constexpr std::size_t kMaxNamesShown = 20;
 
 /// What every node knows before it has met another.
 struct Plan {
+  Plan(const Launch& asked, const CommandLine& given, std::optional<slurm::Job> own)
+      : launch(asked), line(given), job(std::move(own)), record{cluster_name(launch)} {
+    if (!job) return;
+    if (launch.name.empty()) record.name = fmt::format("job{}.{}", job->id, job->step->id);
+    record.job = job->id;
+    record.launch = job->launch;
+    nodes = job->step->nodes;
+  }
+
+  Launch launch;
+  const CommandLine& line;
+  std::optional<slurm::Job> job;
   discovery::Record record;
-  std::vector<std::string> nodes{};  ///< Empty outside Slurm.
-  std::size_t needed = 1;
+  std::vector<std::string> nodes;  ///< Empty if they are not known.
 };
 
-Plan make_plan(const Launch& launch, const std::optional<slurm::Job>& job) {
-  Plan plan{{.name = invent_cluster_name()}};
-  if (job && job->step) {
-    plan.record = {.name = fmt::format("job{}.{}", job->id, job->step->id),
-                   .job = job->id,
-                   .launch = job->launch};
-    plan.nodes = job->step->nodes;
-  }
-  if (!launch.name.empty()) plan.record.name = launch.name;
-  plan.needed = launch.min_nodes.value_or(std::max<std::size_t>(plan.nodes.size(), 1));
-  return plan;
-}
-
-std::string describe_absence(const Launch& launch, const Plan& plan,
-                             const std::vector<std::string>& joined) {
-  std::vector<std::string> absent = plan.nodes;
-  std::erase_if(absent, [&](const std::string& node) {
-    return std::ranges::find(joined, node) != joined.end();
-  });
-  std::vector<std::string> shown = absent.empty() ? joined : absent;
-  if (shown.size() > kMaxNamesShown) {
-    shown.resize(kMaxNamesShown);
-    shown.emplace_back("and others");
-  }
-  return fmt::format("only {} of {} nodes joined within {:g} s (--join-timeout); {}: {}",
-                     joined.size(), plan.needed, in_seconds(launch.join_timeout),
-                     absent.empty() ? "present" : "absent", fmt::join(shown, ", "));
-}
-
-int lead(const Launch& launch, const Plan& plan, link::Listeners listeners) {
+int lead(const Plan& plan, link::Listeners listeners) {
+  const Launch& launch = plan.launch;
   const std::string host =
       launch.interface.empty() ? listeners.address.host : address_of_interface(launch.interface);
+  const std::size_t needed = launch.min_nodes.value_or(std::max<std::size_t>(plan.nodes.size(), 1));
+  std::optional<slurm::Timekeeper> timekeeper;
+  if (plan.job) timekeeper.emplace(*plan.job, launch);
+
   Parent parent;
-  HeadNode node(
-      parent, launch,
-      {plan.record, std::move(listeners), host, std::max(plan.needed, plan.nodes.size())});
-  const auto joined = node.await_nodes(plan.needed, launch.join_timeout);
-  if (joined.size() < plan.needed) throw Error(describe_absence(launch, plan, joined));
-  const int status = node.run_program();
-  if (plan.needed < plan.nodes.size() && !node.tend()) {
-    node.await_nodes(plan.nodes.size(), kWaitForLatecomers);
+  int status = 0;
+  {
+    HeadNode node(parent, launch,
+                  {plan.record, std::move(listeners), host, std::max(needed, plan.nodes.size())});
+    status = run_program(parent, node, launch, {needed, plan.nodes, launch.join_timeout},
+                         timekeeper ? &*timekeeper : nullptr);
+    if (needed < plan.nodes.size() && !node.tend())
+      node.await_nodes(plan.nodes.size(), kWaitForLatecomers);
   }
+  plan.line.task.leave_status(status);
+  if (timekeeper) timekeeper->conclude(parent, status);
   return status;
 }
 
-/// Whoever gets the address is the head.
-int meet_at_address(const Launch& launch, const Plan& plan) {
-  const auto [host, port] = link::parse_host_and_port(launch.address);
-  if (const auto own = own_address_among(host, plan.nodes)) {
-    if (auto socket = link::listen_on(*own, port)) {
-      link::Listeners listeners = link::open_listeners("");
-      listeners.remote = std::move(*socket);
-      listeners.address.host = *own;
-      listeners.address.port = port;
-      return lead(launch, plan, std::move(listeners));
-    }
+int follow(const Plan& plan, const Follower::FindHead& find_head) {
+  Parent parent;
+  Follower follower(parent, plan.launch, find_head);
+  if (!plan.job) return follower.serve();
+
+  const auto has_record = [&] {
+    const auto record = discovery::read_record(plan.record.name);
+    return record && record->id == follower.head().credentials.cluster;
+  };
+  const bool had_record = has_record();
+  // Slurm signals every node, and it is for the driver to act on that.
+  bool is_ending = false;
+  std::optional<int> status;
+  while (!(status = follower.tend())) {
+    const auto signal = parent.wait(forever);
+    is_ending |= signal && asks_to_end(signal->number);
   }
-  return follow(
-      launch, [&] { return discovery::find_cluster(launch.address); }, !plan.nodes.empty());
+  if (follower.has_lost_head() && !is_ending) {
+    slurm::requeue_if_head_is_gone(parent, *plan.job, plan.launch, follower.head(),
+                                   [&] { return had_record && !has_record(); });
+  }
+  return *status;
+}
+
+std::optional<link::Listeners> listen_at(const std::string& host, std::uint16_t port) {
+  auto socket = link::listen_on(host, port);
+  if (!socket) return std::nullopt;
+  link::Listeners listeners = link::open_listeners("");
+  listeners.remote = std::move(*socket);
+  listeners.address.host = host;
+  listeners.address.port = port;
+  return listeners;
+}
+
+/// Whoever gets the address is the head.
+int meet_at_address(const Plan& plan) {
+  const auto [host, port] = link::parse_host_and_port(plan.launch.address);
+  if (const auto own = own_address_among(host, plan.nodes)) {
+    if (auto listeners = listen_at(*own, port)) return lead(plan, std::move(*listeners));
+  }
+  return follow(plan, [&] { return discovery::find_cluster(plan.launch.address); });
 }
 
 /// Rank 0 is the head, and the others read its address from its record.
-int meet_by_record(const Launch& launch, const Plan& plan, std::size_t rank) {
-  if (rank == 0) {
-    const std::string host = !launch.interface.empty() ? address_of_interface(launch.interface)
-                             : plan.nodes.size() > 1   ? address_for_peers(plan.nodes)
-                                                       : "";
-    return lead(launch, plan, link::open_listeners(host));
+int meet_by_record(const Plan& plan) {
+  if (plan.job->step->node_rank == 0) {
+    const std::string& interface = plan.launch.interface;
+    return lead(plan, link::open_listeners(interface.empty() ? address_for_peers(plan.nodes)
+                                                             : address_of_interface(interface)));
   }
-  const auto find_head = [&] {
+  return follow(plan, [&] {
     const auto record = discovery::read_record(plan.record.name);
     if (record && record->launch == plan.record.launch) return discovery::contact_of(*record);
     throw Unreachable(fmt::format(
         "{} has not appeared; if the nodes do not share that folder, set RLRUN_HOME to one "
         "that they do, or use --address and RLRUN_TOKEN",
         discovery::record_path(plan.record.name).string()));
-  };
-  return follow(launch, find_head, true);
+  });
+}
+
+int meet_in_task(Plan plan, const SkyPilotTask& task) {
+  plan.nodes = task.addresses;
+  if (plan.launch.name.empty()) plan.record.name = task.cluster_name();
+  if (!plan.launch.offer.gpus) plan.launch.offer.gpus = task.gpus;
+  std::string refusal;
+  if (task.rank != 0)
+    return follow(plan, [&] { return task.find_head(plan.record.name, refusal); });
+  for (const std::uint16_t port : task.ports()) {
+    if (auto listeners = listen_at(task.addresses.front(), port))
+      return lead(plan, std::move(*listeners));
+  }
+  throw Error(fmt::format("ports {} are all taken; use --address", fmt::join(task.ports(), ", ")));
+}
+
+/// The status, if this process of a Slurm job is not the one that is to be its node's launcher.
+std::optional<int> leave_to_others(const std::optional<slurm::Job>& job, const Launch& launch,
+                                   const CommandLine& line) {
+  if (job && !job->step) return slurm::run_on_every_node(*job, launch.srun_options, line.arguments);
+  // A node gets one daemon, however many tasks Slurm starts on it.
+  return job && !job->step->first_on_node ? std::optional(0) : std::nullopt;
 }
 
 }  // namespace
 
-int run_symmetric(const Launch& launch, const std::vector<std::string>& arguments) {
+int run_symmetric(const Launch& launch, const CommandLine& line) {
+  const auto task = read_skypilot_task(current_environment());
+  if (task && launch.address.empty()) return meet_in_task({launch, line, std::nullopt}, *task);
+
   const auto job = slurm::read_job(current_environment());
-  if (job) {
-    const std::size_t nodes = job->step ? job->step->nodes.size() : job->nodes;
-    if (launch.address.empty() && launch.min_nodes > nodes) {
-      throw Error(fmt::format("--min-nodes is {}, but this job has only {}",
-                              launch.min_nodes.value_or(0), nodes));
-    }
-  }
-  if (job && !job->step) {
-    std::vector<std::string> command{own_executable()};
-    command.insert(command.end(), arguments.begin(), arguments.end());
-    return slurm::run_on_every_node(*job, command);
-  }
-  // A node gets one daemon, however many tasks Slurm starts on it.
-  if (job && !job->step->first_on_node) return 0;
-  const Plan plan = make_plan(launch, job);
-  if (!launch.address.empty()) return meet_at_address(launch, plan);
+  if (const auto status = leave_to_others(job, launch, line)) return *status;
+  const Plan plan(launch, line, job);
+  if (!launch.address.empty()) return meet_at_address(plan);
   if (!job) {
     throw Error(
-        "outside a Slurm job, --symmetric needs --address HOST:PORT; for one node, leave "
-        "--symmetric out");
+        "outside a Slurm job or a SkyPilot task, --symmetric needs --address HOST:PORT; for one "
+        "node, leave --symmetric out");
   }
-  return meet_by_record(launch, plan, job->step->node_rank);
+  return meet_by_record(plan);
+}
+
+int join_cluster(const Launch& launch, const std::optional<std::string>& cluster,
+                 const CommandLine& line) {
+  if (const auto status = leave_to_others(slurm::read_job(current_environment()), launch, line))
+    return *status;
+  Parent parent;
+  const auto find_head = [&] {
+    discovery::Contact contact = discovery::find_cluster(cluster);
+    if (contact.head.host.empty()) {
+      throw Error(contact.description +
+                  " listens on no network; start it with --symmetric, or with "
+                  "`rlrun up --interface NAME`");
+    }
+    return contact;
+  };
+  return Follower(parent, launch, find_head).serve();
 }
 
 }  // namespace rlrun::launchers

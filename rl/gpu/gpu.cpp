@@ -10,11 +10,13 @@
 namespace rlrun::rl {
 namespace {
 
+constexpr const char* kCudaLibrary = "librlrun_cuda.so";
+
 Gpu* load() {
   // The daemon sets it in every worker.
   const std::string given = variable("CUDA_VISIBLE_DEVICES").value_or("");
   if (given.empty()) return nullptr;
-  void* library = dlopen("librlrun_cuda.so", RTLD_NOW);
+  void* library = dlopen(kCudaLibrary, RTLD_NOW);
   void* entry = library != nullptr ? dlsym(library, "rlrun_open_gpu") : nullptr;
   if (entry == nullptr) {
     throw Error(fmt::format(
@@ -27,6 +29,13 @@ Gpu* load() {
 }
 
 }  // namespace
+
+std::optional<std::filesystem::path> cuda_library() {
+  Dl_info own{};
+  dladdr(reinterpret_cast<void*>(&load), &own);
+  const auto path = std::filesystem::path(own.dli_fname).replace_filename(kCudaLibrary);
+  return std::filesystem::exists(path) ? std::optional(path) : std::nullopt;
+}
 
 Gpu* own_gpu() {
   static Gpu* const gpu = load();

@@ -5,7 +5,9 @@
 #include <rlrun/duration.hpp>
 
 #include <cstddef>
+#include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -58,6 +60,9 @@ class Gpu {
 /// Null if this process was given no GPU. Throws if it was, and cannot use it. The first call must
 /// come before any of LibTorch, which looks only once for its CUDA half.
 Gpu* own_gpu();
+
+/// The library that `own_gpu` loads, if this build has one.
+std::optional<std::filesystem::path> cuda_library();
 
 }  // namespace rlrun::rl
 

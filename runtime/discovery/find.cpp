@@ -34,25 +34,31 @@ Health probe(const Record& record) {
 }
 
 Contact only_running(const std::vector<Record>& candidates, const std::string& which) {
-  std::vector<Record> running;
+  const std::vector<Record> running = running_clusters(candidates);
   std::vector<std::string> names;
-  for (const Record& record : candidates) {
-    const Health health = probe(record);
-    if (health == Health::ended) remove_record(record);
-    if (health != Health::running) continue;
-    running.push_back(record);
-    names.push_back(fmt::format("{} (on {})", record.name, record.hostname));
-  }
+  names.reserve(running.size());
+  for (const Record& each : running)
+    names.push_back(fmt::format("{} (on {})", each.name, each.hostname));
   if (running.size() == 1) return contact_of(running.front());
   if (running.empty()) {
-    throw Error(fmt::format("no running cluster{} can be reached from here; records are in {}",
-                            which, home_folder().string()));
+    throw Unreachable(
+        fmt::format("no running cluster{} can be reached from here; records are in {}", which,
+                    home_folder().string()));
   }
   throw Error(fmt::format("several clusters{} are running; choose one with --cluster: {}", which,
                           fmt::join(names, ", ")));
 }
 
 }  // namespace
+
+std::vector<Record> running_clusters(std::vector<Record> candidates) {
+  std::erase_if(candidates, [](const Record& record) {
+    const Health health = probe(record);
+    if (health == Health::ended) remove_record(record);
+    return health != Health::running;
+  });
+  return candidates;
+}
 
 Contact contact_of(const Record& record) {
   return {record.head, link::Credentials::from_token(user_token(), record.id),

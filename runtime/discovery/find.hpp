@@ -10,7 +10,11 @@
 namespace rlrun::discovery {
 
 /// `wanted` is NAME, JOBID or HOST:PORT. Without it: RLRUN_CLUSTER, else the user's only cluster.
+/// Throws `Unreachable` if there is none.
 Contact find_cluster(std::optional<std::string> wanted);
+
+/// Those that answer. It removes the records of any that it finds to have ended.
+std::vector<Record> running_clusters(std::vector<Record> candidates = read_records());
 
 Contact contact_of(const Record& record);
 

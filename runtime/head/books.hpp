@@ -1,6 +1,7 @@
 // What the control service knows. Its parts that act share these.
 #pragma once
 
+#include "placement/pools.hpp"
 #include "runtime/head/drivers.hpp"
 #include "runtime/head/incidents.hpp"
 #include "runtime/head/membership.hpp"
@@ -18,6 +19,9 @@ struct ClusterSpec {
   std::size_t expected_nodes = 1;  ///< Until so many have joined, no request counts as hopeless.
   int pid = 0;
   std::string last_head{};  ///< How the head before this one ended, if there was one.
+  std::vector<placement::Pool> pools{};
+  int launcher_pid = 0;
+  Action on_down{};  ///< Has the launcher end the cluster.
 };
 
 struct Books {
@@ -36,6 +40,7 @@ struct Books {
     wire::write(to.initHead(), cluster.head);
     to.setNodeTimeout(cluster.node_timeout.count());
     to.setHeadPid(cluster.pid);
+    to.setLauncherPid(cluster.launcher_pid);
   }
 
   const ClusterSpec cluster;

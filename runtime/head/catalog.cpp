@@ -28,8 +28,9 @@ Catalog::Object* Catalog::find(ObjectId id) {
   return found == objects_.end() ? nullptr : &found->second;
 }
 
-bool Catalog::has_copy(ObjectId id) const {
-  return has(id) && !objects_.at(id).copies.whole().empty();
+bool Catalog::has_copy(ObjectId id, NodeId except) const {
+  return has(id) && std::ranges::any_of(objects_.at(id).copies.whole(),
+                                        [&](NodeId node) { return node != except; });
 }
 
 void Catalog::add(wire::Object::Reader object) {

@@ -26,7 +26,7 @@ class Catalog {
 
   void add(wire::Object::Reader object);
   [[nodiscard]] bool has(ObjectId id) const { return objects_.contains(id); }
-  [[nodiscard]] bool has_copy(ObjectId id) const;
+  [[nodiscard]] bool has_copy(ObjectId id, NodeId except = {}) const;
 
   /// The object must be known.
   void hold(ObjectId id) { ++objects_.at(id).holders; }

@@ -85,6 +85,15 @@ bool Control::on_node_message(const link::ReplyTo& asker, wire::Reader message) 
     join(asker, message.getJoin());
   } else if (message.isLeave()) {
     books_.nodes.on_leave(asker.link, wire::read(message.getLeave()));
+  } else if (message.isDepart()) {
+    books_.nodes.on_departure(asker.link);
+  } else if (message.isGetNeeds()) {
+    elasticity_.send_needs(asker);
+  } else if (message.isDismiss()) {
+    elasticity_.dismiss(asker, NodeId{message.getDismiss()});
+  } else if (message.isDown()) {
+    asker.done(io_.unheld());
+    books_.cluster.on_down();
   } else if (message.isWorkerReport()) {
     lifecycle_.on_report(NodeId{raw(client_of(asker))}, message.getWorkerReport());
     asker.done(io_);
@@ -251,9 +260,9 @@ void Control::on_node_lost(const Membership::Member& node, const std::string& wh
     return;
   }
   const std::string& hostname = node.offer.node.hostname;
-  const std::string cause = fmt::format("{} is lost: {}", hostname, why);
-  books_.incidents.on_node_lost(cause);
-  books_.drivers.tell_all({"node_lost", "", hostname, cause});
+  const std::string cause = fmt::format("{} is {}: {}", hostname, node.left ? "gone" : "lost", why);
+  if (!node.left) books_.incidents.on_node_lost(cause);
+  books_.drivers.tell_all({node.left ? "node_left" : "node_lost", "", hostname, cause});
   books_.clients.remove(link::daemon_client(node.id()));
   io_.then([this, id = node.id()] { books_.keeper.on_node_lost(id); });
   lifecycle_.on_node_lost(node, why);

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "runtime/head/driver_stays.hpp"
+#include "runtime/head/elasticity.hpp"
 
 namespace rlrun::head {
 
@@ -47,6 +48,7 @@ class Control final : link::Handler, Membership::Listener {
   Hiring hiring_{books_, lifecycle_};
   Teams teams_{books_, hiring_, lifecycle_};
   DriverStays stays_{books_, lifecycle_, teams_};
+  Elasticity elasticity_{books_, lifecycle_.staffing().scheduler()};
   /// Who has long waited for what, by link and request number (C5).
   std::map<LinkId, std::map<std::uint64_t, std::pair<std::string, std::string>>> long_waits_;
   Action on_shut_down_;  ///< Set once the cluster is ending.

@@ -152,6 +152,15 @@ void Directory::on_node_lost(NodeId node) {
   });
 }
 
+void Directory::can_spare(NodeId node, std::function<void(bool)> answer) {
+  io_.post([this, node, answer = std::move(answer)] {
+    const Stores::Store* store = stores_.find(node);
+    answer(catalog_.is_open() && store != nullptr &&
+           std::ranges::all_of(store->objects,
+                               [&](ObjectId id) { return catalog_.has_copy(id, node); }));
+  });
+}
+
 void Directory::on_client_started(ClientId client) {
   io_.post([this, client] { holders_[client]; });
 }

@@ -24,6 +24,7 @@ class Directory final : link::Handler, public Keeper {
   void let_go(std::vector<ObjectId> objects) override;
   void on_node_joined(wire::Kept<wire::Join> node) override;
   void on_node_lost(NodeId node) override;
+  void can_spare(NodeId node, std::function<void(bool)> answer) override;
   void on_client_started(ClientId client) override;
   void on_client_gone(ClientId client) override;
   void on_restored() override;

@@ -21,6 +21,8 @@ class Keeper {
 
   virtual void on_node_joined(wire::Kept<wire::Join> node) = 0;
   virtual void on_node_lost(NodeId node) = 0;
+  /// Whether every object on that node is on another too.
+  virtual void can_spare(NodeId node, std::function<void(bool)> answer) = 0;
   /// Only such a client may hold objects.
   virtual void on_client_started(ClientId client) = 0;
   virtual void on_client_gone(ClientId client) = 0;

@@ -115,9 +115,11 @@ void Lifecycle::on_node_lost(const Membership::Member& node, const std::string& 
     if (actor == nullptr || actor->phase == Phase::DEAD) continue;
     if (!actor->has_process && actor->rendezvous.empty()) continue;
     actor->node = node.offer.node.hostname;
-    on_exit(*actor, {.how = "was lost with its node: " + why,
-                     .last_lines = actor->last_lines,
-                     .lost_node = node.id()});
+    on_exit(*actor,
+            {.how = (node.left ? "ended with its node: " : "was lost with its node: ") + why,
+             .last_lines = actor->last_lines,
+             .lost_node = node.id(),
+             .foreseen = node.left});
   }
 }
 
@@ -141,7 +143,8 @@ void Lifecycle::on_exit(Actor& actor, const Death& death) {
 
 void Lifecycle::on_death(Actor& actor, const Death& death) {
   Supervisors::Verdict verdict{{actor.id}};
-  if (death.overdue && !actor.is_leased()) {
+  const bool only_moves = death.foreseen && (is_supervised(actor) || actor.is_leased());
+  if ((death.overdue || only_moves) && !actor.is_leased()) {
     verdict = pardon(actor);
   } else if (is_supervised(actor)) {
     verdict = books_.supervisors.on_death(place_of(actor), books_.journal.now(), death.lost_node);
@@ -149,7 +152,7 @@ void Lifecycle::on_death(Actor& actor, const Death& death) {
   actor.last_death = fmt::format("{} on {} {}{}{}", actor.name, actor.node, death.how, verdict.text,
                                  quote_last_lines(death.last_lines));
   actor.blamed = death.blamed;
-  books_.incidents.on_death(actor.last_death);
+  if (!only_moves) books_.incidents.on_death(actor.last_death);
   books_.drivers.tell(actor.driver, {"death", actor.name, actor.node, actor.last_death});
   // A worker's record must last until its lessee has asked, which that of a doomed one does not.
   if (actor.is_leased()) return end(actor);

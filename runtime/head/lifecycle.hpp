@@ -45,6 +45,7 @@ class Lifecycle {
     std::vector<CallId> blamed{};
     bool overdue = false;
     NodeId lost_node{};
+    bool foreseen = false;  ///< Its node was meant to go.
   };
 
   void take_on(Actor& actor);

@@ -16,6 +16,7 @@ bool Membership::describe(std::uint64_t launcher, wire::Record::Builder record) 
   auto node = record.initNode();
   node.setJoin(*member.join);
   node.setAlive(member.alive);
+  node.setLeft(member.left);
   node.setArrival(member.arrival);
   wire::write(node.initFormerly(member.formerly.size()), member.formerly);
   return true;
@@ -25,7 +26,7 @@ void Membership::restore(const Records& records) {
   for (const auto& [launcher, record] : records.of(Kind::NODE)) {
     const auto node = record->getNode();
     add({wire::read(node.getJoin()), wire::keep(node.getJoin()), node.getArrival(),
-         wire::read_ids<NodeId>(node.getFormerly()), node.getAlive()});
+         wire::read_ids<NodeId>(node.getFormerly()), node.getAlive(), node.getLeft()});
   }
 }
 
@@ -78,6 +79,20 @@ bool Membership::on_heartbeat(LinkId link) {
 
 void Membership::on_leave(LinkId link, const std::string& why) {
   if (Member* member = behind(link)) lose(*member, why);
+}
+
+void Membership::on_departure(LinkId link) {
+  Member* member = behind(link);
+  if (member == nullptr) return;
+  member->left = true;
+  lose(*member, "it left the cluster");
+}
+
+void Membership::dismiss(NodeId node) {
+  Member& member = by_launcher_.at(launchers_.at(node));
+  journal_.send(member.link, [](wire::Builder message) { message.setShutdown(); });
+  member.left = true;
+  lose(member, "it was idle");
 }
 
 void Membership::on_closed(LinkId link) {
@@ -160,6 +175,8 @@ void Membership::write(wire::Status::Builder status) const {
     node.setAddress(member->join->getAddress());
     node.setTransport(member->join->getTransport());
     node.setPid(member->join->getPid());
+    node.setPool(member->join->getPool());
+    node.setLeft(member->left);
   }
 }
 

@@ -24,6 +24,7 @@ class Membership {
     std::uint64_t arrival = 0;
     std::vector<NodeId> formerly{};
     bool alive = true;
+    bool left = false;  ///< It was meant to go, so its loss is no failure.
     LinkId link{};
     TimePoint heard{};
 
@@ -48,6 +49,9 @@ class Membership {
   /// False if it does not renew a lease.
   bool on_heartbeat(LinkId link);
   void on_leave(LinkId link, const std::string& why);
+  void on_departure(LinkId link);
+  /// Sends away a live node on which nothing runs.
+  void dismiss(NodeId node);
   void on_closed(LinkId link);
   /// Runs `action` once the head's node has joined, and `count` in all.
   void await(std::size_t count, Action action);

@@ -39,7 +39,7 @@ std::vector<Environment> rendezvous_of(const std::vector<Actor*>& ranks,
 Staffing::Staffing(Books& books, OnHopeless on_hopeless)
     : books_(books),
       on_hopeless_(std::move(on_hopeless)),
-      scheduler_(books.cluster.expected_nodes),
+      scheduler_(books.cluster.expected_nodes, books.cluster.pools),
       reservations_(books.journal, scheduler_, [this] { decide_soon(); }) {
   books_.journal.declare(Kind::ACTOR, std::bind_front(&Staffing::describe, this));
 }
@@ -225,7 +225,10 @@ void Staffing::write(wire::StartWorker::Builder start, const Actor& actor) {
   start.setRank(actor.rank);
   start.setName(wire::text(actor.name));
   start.setDriver(raw(actor.driver));
-  start.setProgram(*books_.drivers.find(actor.driver)->program);
+  const Drivers::Driver& driver = *books_.drivers.find(actor.driver);
+  start.setProgram(*driver.program);
+  if (const auto* home = books_.nodes.heir_of(driver.node))
+    start.setOrigin(home->join->getAddress());
   start.setConstructor(spawn.getConstructor());
   start.setArguments(spawn.getArguments());
   wire::write(start.initGpuIds(actor.seat.gpu_ids.size()), actor.seat.gpu_ids);

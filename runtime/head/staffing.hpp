@@ -43,6 +43,7 @@ class Staffing {
   void vacate(Actor& actor);
   void set_lent(ActorId worker, bool lent);
 
+  [[nodiscard]] const placement::Scheduler& scheduler() const { return scheduler_; }
   Reservations& reservations() { return reservations_; }
   /// Brings each actor's reason for waiting up to date, and returns what else waits, and why.
   std::map<std::string, std::string> refresh_waiting();

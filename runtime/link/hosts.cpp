@@ -2,6 +2,7 @@
 
 #include <rlrun/errors.hpp>
 
+#include <arpa/inet.h>
 #include <fmt/format.h>
 #include <ifaddrs.h>
 #include <net/if.h>
@@ -59,6 +60,24 @@ std::vector<std::string> resolve(const std::string& host) {
 
 bool is_loopback(const std::string& address) {
   return address.starts_with("127.") || address == "::1";
+}
+
+bool is_public(const std::string& address) {
+  if (is_loopback(address)) return false;
+  if (!is_ipv4(address)) return address.find(':') != 4 || address.front() != 'f';
+  in_addr number{};
+  inet_pton(AF_INET, address.c_str(), &number);
+  const auto is_in = [own = ntohl(number.s_addr)](unsigned first, unsigned second, unsigned bits) {
+    return own >> (32 - bits) == (first << 8U | second) >> (16 - bits);
+  };
+  return !is_in(10, 0, 8) && !is_in(172, 16, 12) && !is_in(192, 168, 16) && !is_in(100, 64, 10) &&
+         !is_in(169, 254, 16);
+}
+
+bool is_own(const std::string& address) {
+  if (is_loopback(address)) return true;
+  const auto interfaces = list_interfaces();
+  return std::ranges::find(interfaces, address, &Interface::address) != interfaces.end();
 }
 
 std::vector<Interface> list_interfaces() {

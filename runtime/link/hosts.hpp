@@ -19,6 +19,12 @@ std::vector<std::string> resolve(const std::string& host);
 
 bool is_loopback(const std::string& address);
 
+/// Whether it is outside the ranges that are kept for private networks.
+bool is_public(const std::string& address);
+
+/// Whether an interface of this host has it.
+bool is_own(const std::string& address);
+
 struct Interface {
   std::string name;
   std::string address;

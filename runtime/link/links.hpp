@@ -19,7 +19,9 @@ enum class Target : std::uint64_t {
   directory = 4,
   workers = 6,
   store = 8,
-  channels = 10
+  channels = 10,
+  files = 12,
+  examiner = 14
 };
 
 /// Differs for each incarnation, so that a stale address never reaches a port's next user.

@@ -14,6 +14,7 @@
 #include <cstring>
 
 #include "base/files.hpp"
+#include "runtime/link/hosts.hpp"
 #include "runtime/link/stream.hpp"
 
 namespace rlrun::link {
@@ -51,6 +52,10 @@ SocketAddress remote_address(const std::string& host, std::uint16_t port) {
   std::memcpy(address.get(), found->ai_addr, found->ai_addrlen);
   freeaddrinfo(found);
   return address;
+}
+
+std::string any_address_like(const std::string& host) {
+  return host.find(':') == std::string::npos ? "0.0.0.0" : "::";
 }
 
 std::pair<std::string, std::uint16_t> name_of(const Fd& socket) {
@@ -114,7 +119,7 @@ Listeners open_listeners(const std::string& host) {
 }
 
 std::optional<Fd> listen_on(const std::string& host, std::uint16_t port) {
-  SocketAddress address = remote_address(host, port);
+  SocketAddress address = remote_address(is_own(host) ? host : any_address_like(host), port);
   Fd made = make_socket(address.storage.ss_family);
   const int on = 1;
   if (port != 0) setsockopt(made.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
@@ -126,7 +131,7 @@ std::optional<Fd> listen_on(const std::string& host, std::uint16_t port) {
 }
 
 Fd reserve_port(const std::string& host) {
-  SocketAddress address = remote_address(host.find(':') == std::string::npos ? "0.0.0.0" : "::", 0);
+  SocketAddress address = remote_address(any_address_like(host), 0);
   Fd made = make_socket(address.storage.ss_family);
   check(bind(made.get(), address.get(), address.size), "cannot reserve a port");
   // Only now, or the kernel could choose a port that is reserved in this way already.
@@ -136,6 +141,13 @@ Fd reserve_port(const std::string& host) {
 }
 
 std::uint16_t port_of(const Fd& socket) { return name_of(socket).second; }
+
+std::optional<Fd> take_name(const std::string& name) {
+  SocketAddress address = local_address(name);
+  Fd made = make_socket(AF_UNIX);
+  if (bind(made.get(), address.get(), address.size) != 0) return std::nullopt;
+  return made;
+}
 
 Fd connect_local(const std::string& name) { return connect_to(local_address(name)); }
 

@@ -22,12 +22,17 @@ struct Listeners {
 /// Listens under a fresh socket name and, unless `host` is empty, on a free port of `host`.
 Listeners open_listeners(const std::string& host);
 
-/// `host` is numeric. Nothing if another socket has that port.
+/// `host` is numeric. If no interface has it, it is one that the network translates, as a cloud
+/// does with a public address, and the socket listens on all. Nothing if another socket has that
+/// port.
 std::optional<Fd> listen_on(const std::string& host, std::uint16_t port);
 /// Keeps a free port, on all addresses of `host`'s family, for a server that binds it with
 /// SO_REUSEADDR. Nothing listens on it meanwhile.
 Fd reserve_port(const std::string& host);
 std::uint16_t port_of(const Fd& socket);
+
+/// Only one process of a machine can have a name at a time. Nothing if another has it.
+std::optional<Fd> take_name(const std::string& name);
 
 /// These two throw `Broken`. A TCP connection is still being made when it is returned.
 Fd connect_local(const std::string& name);

@@ -5,6 +5,8 @@
 
 #include "base/log.hpp"
 #include "objectstore/ucx/ucx_transport.hpp"
+#include "runtime/node/examiner.hpp"
+#include "runtime/node/file_server.hpp"
 #include "runtime/node/local_processes.hpp"
 #include "runtime/node/services.hpp"
 
@@ -45,8 +47,11 @@ void run_daemon(NodeSpec node, const link::Credentials& credentials, link::Liste
   objectstore::Transport* transport =
       node.uses_ucx ? objectstore::open_ucx(node.interface).release() : nullptr;
   link::Io& workers_io = server.add_service();
-  auto* processes =
-      new LocalProcesses(server, workers_io, {listeners.address, node.interface, node.offer.gpus});
+  new FileServer(server.add_service());
+  new Examiner(server.add_service(),
+               {node, listeners.address, transport != nullptr ? transport->name() : ""});
+  auto* processes = new LocalProcesses(server, workers_io, *new Libraries(server.add_service()),
+                                       {listeners.address, node.interface, node.offer.gpus});
   auto* services = new Services(
       {describe(node, listeners.address, transport), node.head, credentials.key, shelf_of(node),
        node.node_timeout, node.join_timeout, random_number(),
@@ -56,8 +61,10 @@ void run_daemon(NodeSpec node, const link::Credentials& credentials, link::Liste
        },
        [&](Ending ending) { server.finish(static_cast<int>(ending)); }},
       [&]() -> link::Io& { return server.add_service(); }, workers_io, *processes, transport);
-  server.when_readable(lifeline, services->lease_service(),
-                       [services] { services->end("its launcher has ended"); });
+  server.when_readable(lifeline, services->lease_service(), [services, lifeline] {
+    std::string word;
+    read_more(lifeline, word) ? services->depart() : services->end("its launcher has ended");
+  });
   services->join();
   server.run(std::move(listeners));
 }

@@ -25,7 +25,7 @@ struct NodeSpec {
 };
 
 /// Serves until the cluster ends, `lifeline` is readable or the lease is lost. Its status is then
-/// an `Ending`.
+/// an `Ending`. A byte on the lifeline says that the node is meant to go.
 [[noreturn]] void run_daemon(NodeSpec node, const link::Credentials& credentials,
                              link::Listeners listeners, int lifeline);
 

@@ -9,6 +9,7 @@
 #include "base/hash.hpp"
 #include "base/text.hpp"
 #include "objectstore/mapping/mapping.hpp"
+#include "runtime/node/copies.hpp"
 
 namespace rlrun::node {
 namespace {
@@ -28,6 +29,17 @@ bool is_program(const Fd& file, wire::Program::Reader program) {
   }
 }
 
+void keep_if_possible(const std::filesystem::path& path, std::string_view program) {
+  try {
+    make_room_for_copies();
+    Draft draft(path, 0700);
+    draft.add(program);
+    draft.replace_target();
+  } catch (const std::exception&) {
+    return;  // The copy in memory serves this driver.
+  }
+}
+
 }  // namespace
 
 bool Executables::Entry::is_usable() const {
@@ -37,13 +49,22 @@ bool Executables::Entry::is_usable() const {
 
 Executables::Executable Executables::Entry::executable() const { return {file.path(), is_copy}; }
 
-void Executables::obtain(DriverId driver, wire::Program::Reader program, Waiter waiter) {
+void Executables::obtain(DriverId driver, wire::Program::Reader program, bool cached,
+                         Waiter waiter) {
   const auto [found, is_new] = entries_.try_emplace(driver);
   Entry& entry = found->second;
   if (is_new) {
-    entry.file = Fd(open(program.getPath().cStr(), O_RDONLY | O_CLOEXEC));
-    entry.modified = modified_at(entry.file);
-    if (!is_program(entry.file, program)) entry.file.reset();
+    const auto take = [&](const char* path) {
+      entry.file = Fd(open(path, O_RDONLY | O_CLOEXEC));
+      entry.modified = modified_at(entry.file);
+      if (!is_program(entry.file, program)) entry.file.reset();
+    };
+    take(program.getPath().cStr());
+    if (!entry.file && cached) {
+      entry.cache = copy_with(fmt::format("{:02x}", fmt::join(program.getSha256(), "")));
+      entry.is_copy = true;
+      take(entry.cache.c_str());
+    }
   }
   if (entry.is_usable()) return waiter(entry.executable());
 
@@ -73,6 +94,7 @@ void Executables::on_opened(DriverId driver, std::size_t size, wire::Reader answ
     entry.modified = modified_at(entry.file);
     entry.is_copy = true;
     outcome = entry.executable();
+    if (!entry.cache.empty()) keep_if_possible(entry.cache, text_of(stored.bytes()));
   } catch (const Error& error) {
     outcome = Failure{.text = error.what()};
   }

@@ -27,7 +27,8 @@ class Executables {
       : store_(io, std::move(store), link::Target::store, "the object store") {}
 
   /// Takes the file at the driver's path if it has the right hash, and else a copy from the store.
-  void obtain(DriverId driver, wire::Program::Reader program, Waiter waiter);
+  /// With `cached`, that copy is kept on disk for later drivers and clusters.
+  void obtain(DriverId driver, wire::Program::Reader program, bool cached, Waiter waiter);
   void forget(const HasEnded& has_ended);
 
  private:
@@ -36,6 +37,7 @@ class Executables {
     bool is_copy = false;
     timespec modified{};  ///< A file that is written over in place keeps its descriptor.
     std::vector<Waiter> waiters;
+    std::filesystem::path cache{};
 
     [[nodiscard]] bool is_usable() const;
     [[nodiscard]] Executable executable() const;

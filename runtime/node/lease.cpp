@@ -94,8 +94,15 @@ void Lease::end(Ending ending, const std::string& why) {
   listener_.on_end(ending, why);
 }
 
+void Lease::depart() {
+  departs_ = !why_;
+  end(Ending::orderly, "it was told to leave");
+}
+
 void Lease::leave() {
-  head_.tell([&](wire::Builder message) { message.setLeave(wire::text(why_.value_or(""))); });
+  head_.tell([&](wire::Builder message) {
+    departs_ ? message.setDepart() : message.setLeave(wire::text(why_.value_or("")));
+  });
 }
 
 }  // namespace rlrun::node

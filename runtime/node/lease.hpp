@@ -33,6 +33,8 @@ class Lease final {
   /// Tries for as long as `patience`.
   void join(wire::Kept<wire::Join> node, Duration patience);
   void end(Ending ending, const std::string& why);
+  /// Ends as a node that is meant to go.
+  void depart();
   /// After the end, once no worker is left: the head need not wait for the lease to run out.
   void leave();
 
@@ -52,6 +54,7 @@ class Lease final {
   Duration timeout_{};
   std::optional<TimePoint> end_;    ///< Set once it has joined.
   std::optional<std::string> why_;  ///< Set once it has ended.
+  bool departs_ = false;
 };
 
 /// Such as "the head at 10.0.0.1:4000".

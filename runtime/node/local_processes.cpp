@@ -51,11 +51,17 @@ std::vector<placement::Gpu> own_gpus(wire::StartWorker::Reader start,
   return gpus;
 }
 
+bool is_far_from_driver(wire::WorkerBrief::Reader brief, const LocalProcesses::Site& site) {
+  return wire::read(brief.getStart().getOrigin().getMachine()) != site.daemon.machine;
+}
+
 }  // namespace
 
-LocalProcesses::LocalProcesses(service::Server& server, link::Io& io, Site site)
+LocalProcesses::LocalProcesses(service::Server& server, link::Io& io, Libraries& libraries,
+                               Site site)
     : server_(server),
       io_(io),
+      libraries_(libraries),
       site_(std::move(site)),
       executables_(io, site_.daemon),
       oom_watch_(oom_kills()) {}
@@ -69,33 +75,51 @@ void LocalProcesses::start(wire::Kept<wire::WorkerBrief> brief, Listener& listen
   const ActorId actor{brief->getStart().getActor()};
   const std::weak_ptr weak = processes_[actor] =
       std::make_shared<Process>(Process{actor, listener});
+  const auto on_libraries = [this, weak, brief](const std::variant<std::string, Failure>& copies) {
+    io_.post([this, weak, brief, copies] { obtain_executable(weak, brief, copies); });
+  };
+  is_far_from_driver(*brief, site_) ? libraries_.obtain(brief, on_libraries) : on_libraries("");
+}
+
+void LocalProcesses::forget_drivers(const HasEnded& has_ended) {
+  executables_.forget(has_ended);
+  libraries_.forget(has_ended);
+}
+
+void LocalProcesses::obtain_executable(const std::weak_ptr<Process>& weak,
+                                       const wire::Kept<wire::WorkerBrief>& brief,
+                                       const std::variant<std::string, Failure>& copies) {
   const auto on_executable =
-      [this, weak, brief](const std::variant<Executables::Executable, Failure>& outcome) {
+      [this, weak, brief, copies](const std::variant<Executables::Executable, Failure>& outcome) {
         const ProcessPtr process = weak.lock();
         if (!process) return;
         try {
           if (const auto* failure = std::get_if<Failure>(&outcome)) failure->raise();
-          launch(process, *brief, std::get<Executables::Executable>(outcome));
+          launch(process, *brief, std::get<Executables::Executable>(outcome),
+                 std::get<std::string>(copies));
         } catch (const Error& error) {
           finish(process->actor, std::string("could not start: ") + error.what());
         }
       };
-  io_.post([this, brief, on_executable] {
-    executables_.obtain(DriverId{brief->getStart().getDriver()}, brief->getStart().getProgram(),
-                        on_executable);
-  });
+  if (weak.expired()) return;
+  if (const auto* failure = std::get_if<Failure>(&copies)) return on_executable(*failure);
+  executables_.obtain(DriverId{brief->getStart().getDriver()}, brief->getStart().getProgram(),
+                      is_far_from_driver(*brief, site_), on_executable);
 }
 
 void LocalProcesses::launch(const ProcessPtr& process, wire::WorkerBrief::Reader brief,
-                            const Executables::Executable& executable) {
+                            const Executables::Executable& executable, const std::string& copies) {
   const auto program = brief.getStart().getProgram();
   Command command{
       .arguments = wire::read(program.getArguments()),
       .executable = executable.path,
       .environment = worker_environment(brief.getStart(), current_environment(), site_.interface)};
   command.environment["RLRUN_WORKER"] = std::to_string(wire::kBriefFd);
-  if (executable.is_copy) {
-    command.environment["LD_LIBRARY_PATH"] = wire::read(program.getLibraryPath());
+  if (executable.is_copy || !copies.empty()) {
+    std::vector<std::string> folders{copies, command.environment["LD_LIBRARY_PATH"],
+                                     wire::read(program.getLibraryPath())};
+    std::erase(folders, "");
+    command.environment["LD_LIBRARY_PATH"] = fmt::format("{}", fmt::join(folders, ":"));
   }
   if (access(program.getFolder().cStr(), X_OK) == 0) {
     command.folder = wire::read(program.getFolder());
@@ -109,7 +133,7 @@ void LocalProcesses::launch(const ProcessPtr& process, wire::WorkerBrief::Reader
     command.environment["MASTER_PORT"] = std::to_string(port);
   }
 
-  const Fd nothing(check(open("/dev/null", O_RDONLY | O_CLOEXEC), "cannot open /dev/null"));
+  const Fd nothing = open_nothing();
   const Fd brief_file = write_brief(brief);
   process->running_calls = make_memory_file(
       "rlrun-calls", std::string(sizeof(CallId) * brief.getStart().getConcurrency(), '\0'));

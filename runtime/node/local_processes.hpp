@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "runtime/node/executables.hpp"
+#include "runtime/node/libraries.hpp"
 #include "runtime/node/oom_watch.hpp"
 #include "runtime/node/processes.hpp"
 #include "runtime/node/wardens.hpp"
@@ -23,13 +24,13 @@ class LocalProcesses final : public Processes {
   };
 
   /// It runs in the service `io`.
-  LocalProcesses(service::Server& server, link::Io& io, Site site);
+  LocalProcesses(service::Server& server, link::Io& io, Libraries& libraries, Site site);
 
   void start(wire::Kept<wire::WorkerBrief> brief, Listener& listener) override;
   void kill(ActorId actor) override;
   void hold_output(ActorId actor, bool held) override;
   void drain_output(ActorId actor) override;
-  void forget_drivers(const HasEnded& has_ended) override { executables_.forget(has_ended); }
+  void forget_drivers(const HasEnded& has_ended) override;
   void set_lease(TimePoint end, TimePoint limit) override;
 
  private:
@@ -49,8 +50,12 @@ class LocalProcesses final : public Processes {
   };
   using ProcessPtr = std::shared_ptr<Process>;
 
+  /// `copies` is the folder of the libraries that this host lacks, if there are any.
+  void obtain_executable(const std::weak_ptr<Process>& weak,
+                         const wire::Kept<wire::WorkerBrief>& brief,
+                         const std::variant<std::string, Failure>& copies);
   void launch(const ProcessPtr& process, wire::WorkerBrief::Reader brief,
-              const Executables::Executable& executable);
+              const Executables::Executable& executable, const std::string& copies);
   void watch_output(const ProcessPtr& process, Stream stream);
   /// False if there was nothing.
   static bool read_output(Process& process, Stream stream);
@@ -59,6 +64,7 @@ class LocalProcesses final : public Processes {
 
   service::Server& server_;
   link::Io& io_;
+  Libraries& libraries_;
   Site site_;
   Executables executables_;
   Wardens wardens_;

@@ -32,6 +32,7 @@ class Services final : Lease::Listener {
   Clock& lease_service() { return lease_io_; }
   /// In the lease's service.
   void end(const std::string& why) { lease_.end(Ending::orderly, why); }
+  void depart() { lease_.depart(); }
   [[nodiscard]] const Store& store() const { return store_; }
 
  private:

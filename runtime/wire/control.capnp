@@ -3,6 +3,7 @@
 using Cxx = import "/capnp/c++.capnp";
 $Cxx.namespace("rlrun::wire");
 using Common = import "common.capnp";
+using Hosts = import "hosts.capnp";
 
 struct ClusterInfo {
   id @0 :UInt64;
@@ -10,6 +11,7 @@ struct ClusterInfo {
   head @2 :Common.Address;
   nodeTimeout @3 :Int64;  # Nanoseconds; 0 is none.
   headPid @4 :Int32;
+  launcherPid @5 :Int32;
 }
 
 struct Join {
@@ -22,6 +24,8 @@ struct Join {
   networkSwitch @6 :Text;
   launcher @7 :UInt64;  # The same for all daemons that one launcher starts,
   attempt @8 :UInt32;   # each after all processes of the one before it are gone.
+  pool @9 :Text;
+  onlyByName @10 :Bool;
 }
 
 struct OpenDriver {
@@ -52,6 +56,7 @@ struct Program {
   arguments @5 :List(Text);
   environment @6 :List(Common.Pair);
   folder @7 :Text;
+  libraries @8 :List(Hosts.File);
 }
 
 struct Spawn {
@@ -199,6 +204,7 @@ struct StartWorker {
   saves @14 :Bool;
   snapshot @15 :Snapshot;  # The last one, if there is any.
   callLimit @16 :Int64;
+  origin @17 :Common.Address;  # The daemon of the driver's node, if it has one.
 }
 
 struct WorkerBrief {
@@ -267,6 +273,9 @@ struct NodeState {
   address @2 :Common.Address;
   transport @3 :Text;
   pid @4 :Int32;
+  pool @5 :Text;
+  left @6 :Bool;  # It is not alive because it was meant to go.
+  idle @7 :Bool;  # Only in the answer to getNeeds.
 }
 
 struct Status {
@@ -274,4 +283,5 @@ struct Status {
   nodes @1 :List(NodeState);
   actors @2 :List(ActorState);
   waiting @3 :List(Common.Pair);  # All else that waits, with the reason.
+  wanted @4 :List(Common.Resources.Amount);  # More nodes, by pool. Only in the answer to getNeeds.
 }

@@ -61,7 +61,11 @@ placement::GroupRequest read(Reserve::Reader from) {
 }
 
 placement::Offer read(Join::Reader from) {
-  placement::Offer offer{read(from.getNode()), {}, read(from.getNetworkSwitch())};
+  placement::Offer offer{read(from.getNode()),
+                         {},
+                         read(from.getNetworkSwitch()),
+                         read(from.getPool()),
+                         from.getOnlyByName()};
   for (const auto gpu : from.getGpus()) {
     offer.gpus.push_back({read(gpu.getKey()), read(gpu.getValue())});
   }
@@ -144,6 +148,8 @@ void write(Request::Builder to, const placement::Request& from) {
 void write(Join::Builder to, const placement::Offer& from) {
   write(to.initNode(), from.node);
   to.setNetworkSwitch(text(from.network_switch));
+  to.setPool(text(from.pool));
+  to.setOnlyByName(from.only_by_name);
   auto gpus = to.initGpus(from.gpus.size());
   for (unsigned i = 0; i < gpus.size(); ++i) {
     gpus[i].setKey(text(from.gpus[i].id));

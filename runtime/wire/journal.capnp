@@ -27,6 +27,7 @@ struct NodeRecord {
   alive @1 :Bool;
   arrival @2 :UInt64;
   formerly @3 :List(UInt64);  # The ids of its launcher's earlier daemons.
+  left @4 :Bool;
 }
 
 struct DriverRecord {

@@ -5,6 +5,7 @@ $Cxx.namespace("rlrun::wire");
 using Channels = import "channels.capnp";
 using Common = import "common.capnp";
 using Control = import "control.capnp";
+using Hosts = import "hosts.capnp";
 using Objects = import "objects.capnp";
 
 const protocolVersion :UInt32 = 1;
@@ -164,5 +165,21 @@ struct Message {
     # with a failure if there is none.
     stop @86 :Void;
     awaitStop @87 :Void;  # The same, but the answer comes when they have ended.
+
+    # To the head's control service.
+    down @88 :Void;       # Its launcher is to end the cluster.
+    getNeeds @89 :Void;   # Answers with the nodes, and how many more are wanted.
+    dismiss @90 :UInt64;  # That node is to leave, unless something would be lost with it.
+    depart @91 :Void;     # Like leave, but of a node that was meant to go.
+
+    # To a daemon's files.
+    describeFile @92 :Text;
+    file @93 :Hosts.File;
+    readFile @94 :Hosts.FilePart;
+    fileBytes @95 :Data;  # Empty at the end.
+
+    # To a daemon's examiner, with the nodes that it is to try to reach.
+    examine @96 :List(Control.NodeState);
+    findings @97 :List(Hosts.Finding);
   }
 }

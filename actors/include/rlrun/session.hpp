@@ -10,7 +10,8 @@ namespace detail {
 class Driver;
 }
 
-/// `kind` is "start", "death", "restart" or "node_lost". For a death, `text` gives the cause.
+/// `kind` is "start", "death", "restart", "node_lost" or "node_left". For a death, `text` gives the
+/// cause.
 struct Event {
   std::string kind, actor, node, text;
 };
@@ -27,8 +28,12 @@ class Session {
   /// From now on each actor's output is also added to a file of its own in `folder`.
   void log_to(const std::filesystem::path& folder) const;
 
-  /// Whether SIGTERM, SIGUSR1 or `rlrun stop` has come. Until the first call, each of them ends the
-  /// program, as usual; from then on, ending is up to it.
+  /// For a library that only workers load: nodes that lack it, or what it needs, get a copy, which
+  /// `dlopen` finds by its file name. It must come before the first actor or task.
+  void bring_library(const std::filesystem::path& library) const;
+
+  /// Whether SIGTERM, SIGUSR1 or `rlrun stop` has come, or Slurm's time limit is near. Until the
+  /// first call, the first three end the program, as usual; from then on, ending is up to it.
   [[nodiscard]] bool stop_requested() const;
 
  private:

@@ -1,12 +1,12 @@
-#include "launchers/symmetric/follower.hpp"
+#include "launchers/local/follower.hpp"
 
 #include <rlrun/errors.hpp>
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include "base/log.hpp"
-#include "launchers/local/own_node.hpp"
-#include "launchers/symmetric/addresses.hpp"
+#include "launchers/local/addresses.hpp"
 
 namespace rlrun::launchers {
 namespace {
@@ -21,8 +21,7 @@ struct Found {
   Duration node_timeout;
 };
 
-Found await_head(Parent& parent, const Launch& launch,
-                 const std::function<discovery::Contact()>& find_head) {
+Found await_head(Parent& parent, const Launch& launch, const Follower::FindHead& find_head) {
   const TimePoint deadline = deadline_after(launch.join_timeout);
   for (Duration pause = kFirstPause;; pause = std::min(pause * 3 / 2, kLongestPause)) {
     try {
@@ -49,24 +48,34 @@ std::string own_address(const Launch& launch, const Address& head) {
 
 }  // namespace
 
-int follow(const Launch& launch, const std::function<discovery::Contact()>& find_head,
-           bool in_slurm) {
-  Parent parent;
+Follower::Follower(Parent& parent, const Launch& launch, const FindHead& find_head,
+                   std::string address)
+    : parent_(parent) {
   const auto [contact, node_timeout] = await_head(parent, launch, find_head);
-  const std::string host = own_address(launch, contact.head);
-  node::NodeSpec node = describe_node(launch, host);
-  node.head = contact.head;
+  head_ = contact;
+  if (address.empty()) address = own_address(launch, head_.head);
+  node::NodeSpec node = describe_node(launch, address);
+  node.head = head_.head;
   node.node_timeout = node_timeout;
+  node_.emplace(parent, node, head_.credentials, address);
+}
 
-  OwnNode own(parent, node, contact.credentials, host);
+std::optional<int> Follower::tend() {
+  const auto status = node_->tend(true);
+  if (!status) return std::nullopt;
+  // One that exits has said why.
+  if (status->signal != 0) report(node_->describe(*status));
+  has_lost_head_ = status->as_code() == static_cast<int>(node::Ending::no_cluster);
+  return status->as_code() == 0 ? 0 : 1;
+}
+
+int Follower::serve() {
   for (;;) {
-    if (const auto status = own.tend(true)) {
-      // One that exits has said why.
-      if (status->signal != 0) report(own.describe(*status));
-      return status->as_code() == 0 ? 0 : 1;
-    }
-    const auto signal = parent.wait(forever);
-    if (signal && !in_slurm && asks_to_end(signal->number)) throw Interrupted(signal->number);
+    if (const auto status = tend()) return *status;
+    const auto signal = parent_.wait(forever);
+    if (!signal || !asks_to_end(signal->number)) continue;
+    node_->depart();
+    return 0;
   }
 }
 

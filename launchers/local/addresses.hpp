@@ -9,6 +9,9 @@ namespace rlrun::launchers {
 
 std::string address_of_interface(const std::string& interface);
 
+/// That of the default route, or else of the first interface.
+std::string default_address();
+
 /// An address at which `peers`, which are host names, can reach this host.
 std::string address_for_peers(const std::vector<std::string>& peers);
 

@@ -1,4 +1,4 @@
-#include "launchers/symmetric/addresses.hpp"
+#include "launchers/local/addresses.hpp"
 
 #include <rlrun/errors.hpp>
 
@@ -30,6 +30,18 @@ std::string address_of_interface(const std::string& interface) {
                           interface, fmt::join(names, ", ")));
 }
 
+std::string default_address() {
+  // No network has these addresses, and nothing is sent to them.
+  for (const char* elsewhere : {"192.0.2.1", "2001:db8::1"}) {
+    const auto source = link::source_address_for(elsewhere);
+    if (source && link::is_own(*source) && !link::is_loopback(*source)) return *source;
+  }
+  for (const link::Interface& interface : link::list_interfaces()) {
+    if (!link::is_loopback(interface.address)) return interface.address;
+  }
+  throw Error(host_name() + " has no network interface that other nodes could reach");
+}
+
 std::string address_for_peers(const std::vector<std::string>& peers) {
   // Not by our own name, which Debian resolves to 127.0.1.1.
   for (const std::string& peer : peers | std::views::take(kPeersToTry)) {
@@ -42,20 +54,14 @@ std::string address_for_peers(const std::vector<std::string>& peers) {
       continue;  // Slurm's names for nodes need not be known to the resolver.
     }
   }
-  for (const link::Interface& interface : link::list_interfaces()) {
-    if (!link::is_loopback(interface.address)) return interface.address;
-  }
-  throw Error(host_name() + " has no network interface that other nodes could reach");
+  return default_address();
 }
 
 std::optional<std::string> own_address_among(const std::string& host,
                                              const std::vector<std::string>& peers) {
-  const auto interfaces = link::list_interfaces();
   const auto addresses = link::resolve(host);
   for (const std::string& address : addresses) {
-    const bool ours =
-        std::ranges::find(interfaces, address, &link::Interface::address) != interfaces.end();
-    if (ours && !link::is_loopback(address)) return address;
+    if (link::is_own(address) && !link::is_loopback(address)) return address;
   }
   if (!link::is_loopback(addresses.front())) return std::nullopt;
   const bool meant = host == addresses.front() || host == "localhost";

@@ -1,0 +1,14 @@
+// `rlrun down`
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+namespace rlrun::cli {
+
+/// Lets the drivers stop, ends the cluster, and deletes its VMs. With a `cloud_file`, it finds
+/// those even if this host knows nothing of them.
+void take_down(std::optional<std::string> cluster, const std::filesystem::path& cloud_file);
+
+}  // namespace rlrun::cli

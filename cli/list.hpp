@@ -1,0 +1,9 @@
+// `rlrun list`
+#pragma once
+
+namespace rlrun::cli {
+
+/// The user's running clusters, and those that have ended but may have left VMs.
+void print_clusters(bool json);
+
+}  // namespace rlrun::cli

@@ -1,0 +1,98 @@
+#include "launchers/cloud/cloud.hpp"
+
+#include <rlrun/errors.hpp>
+
+#include <fmt/format.h>
+#include <algorithm>
+#include "base/text.hpp"
+#include "launchers/cloud/herder.hpp"
+#include "launchers/cloud/provider.hpp"
+#include "launchers/cloud/reminder.hpp"
+#include "launchers/cloud/sweep.hpp"
+#include "launchers/local/addresses.hpp"
+#include "launchers/local/program.hpp"
+#include "runtime/link/hosts.hpp"
+
+namespace rlrun::cloud {
+namespace {
+
+using launchers::Launch;
+
+Cloud cloud_of(const Launch& launch) {
+  return parse_cloud(read_source(launch.cloud_file), launch.name);
+}
+
+std::string heads_address(const Cloud& cloud, const Launch& launch) {
+  if (!cloud.head_address.empty()) return link::resolve(cloud.head_address).front();
+  return launch.interface.empty() ? launchers::default_address()
+                                  : launchers::address_of_interface(launch.interface);
+}
+
+/// They may be a live cluster's, and this one would take them for its own.
+void refuse_if_vms_exist(const Cloud& cloud) {
+  if (read_reminder(cloud.name) || !provider_of(cloud)->list().empty()) {
+    throw Error(
+        fmt::format("a cluster named {0} is running, or has left VMs; choose another --name, "
+                    "or end it with `rlrun down {0} --cloud {1}`",
+                    cloud.name, shell_word(cloud.source.path.string())));
+  }
+}
+
+}  // namespace
+
+int run_in_cloud(Launch launch) {
+  const Cloud cloud = cloud_of(launch);
+  const std::string address = heads_address(cloud, launch);
+  launch.only_by_name = true;
+  launch.untrusted_network |= is_untrusted(cloud, address);
+  std::vector<placement::Pool> pools;
+  std::size_t least = 0;
+  for (const Pool& pool : cloud.pools) {
+    pools.push_back({pool.name, offer_of(pool, launch), pool.most});
+    least += pool.least;
+  }
+  const launchers::Quorum quorum{
+      launch.min_nodes.value_or(least), {}, cloud.timeouts.boot, "timeouts.boot"};
+  refuse_if_vms_exist(cloud);
+
+  launchers::Parent parent;
+  std::optional<launchers::HeadNode> node;
+  node.emplace(parent, launch,
+               launchers::HeadNode::Spec{{cloud.name},
+                                         link::open_listeners(address),
+                                         address,
+                                         1,
+                                         pools,
+                                         [&](const launchers::Fleet& fleet) {
+                                           herd_vms(fleet, cloud, launch, quorum.needed);
+                                         }});
+  const int status = launchers::run_program(parent, *node, launch, quorum);
+  const ClusterId id = node->id();
+  node.reset();
+  // If the fleet's process could not finish its sweep.
+  if (const auto left = read_reminder(cloud.name); left && left->cluster == id) sweep(cloud);
+  return status;
+}
+
+std::string describe_plan(const Launch& launch) {
+  const Cloud cloud = cloud_of(launch);
+  const std::string address = heads_address(cloud, launch);
+  std::string text = fmt::format(
+      "cluster {}, with its head on this host at {}\nVMs are tagged {}, and reached at their {} "
+      "addresses\n"
+      "objects travel {}\n",
+      cloud.name, address, cloud.tag(), cloud.public_addresses ? "public" : "private",
+      launch.untrusted_network || is_untrusted(cloud, address) ? "over TLS (--untrusted-network)"
+                                                               : "by UCX");
+  for (const Pool& pool : cloud.pools) {
+    text += fmt::format(
+        "\npool {}: {} {}VMs at first{}\n  create: {}\n", pool.name, pool.least,
+        pool.spot ? "spot " : "",
+        pool.most > pool.least ? fmt::format(", and up to {} while work waits", pool.most) : "",
+        provider_of(cloud)->describe_creation(pool, std::max<std::size_t>(pool.least, 1)));
+    for (const std::string& command : pool.set_up) text += fmt::format("  set up: {}\n", command);
+  }
+  return printable(text);
+}
+
+}  // namespace rlrun::cloud

@@ -1,0 +1,126 @@
+#include "launchers/slurm/requeue.hpp"
+
+#include <rlrun/errors.hpp>
+
+#include <fmt/format.h>
+#include <algorithm>
+#include "base/log.hpp"
+#include "launchers/slurm/controller.hpp"
+
+namespace rlrun::slurm {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// An administrator may change the limit.
+constexpr Duration kLookInterval = 10min;
+/// A job that Slurm has ended can no longer requeue itself.
+constexpr Duration kLastMoment = 5s;
+
+/// False if the job goes on to its end.
+bool try_to_requeue(const Job& job, const launchers::Launch& launch, const std::string& why) {
+  try {
+    if (job.restarts >= launch.max_requeues) {
+      throw Error(fmt::format("it has been {} times already (--max-requeues)", job.restarts));
+    }
+    report(fmt::format("{}; requeueing job {}", why, job.name_for_commands));
+    requeue(job);
+    return true;
+  } catch (const Error& error) {
+    report(fmt::format("{}, but job {} is not requeued: {}", why, job.name_for_commands,
+                       error.what()));
+    return false;
+  }
+}
+
+/// True as soon as Slurm begins to end the job.
+bool is_ended_within(launchers::Parent& parent, Duration limit) {
+  const TimePoint deadline = deadline_after(limit);
+  do {
+    const auto signal = parent.wait(deadline - steady_now());
+    if (signal && launchers::asks_to_end(signal->number)) return true;
+  } while (steady_now() < deadline);
+  return false;
+}
+
+bool answers(const discovery::Contact& head) {
+  try {
+    return discovery::HeadClient(head).cluster(3s) != nullptr;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+void Timekeeper::on_signal(int number) {
+  is_settled_ |= launchers::asks_to_end(number);
+  if (number != SIGUSR1) return;
+  was_signalled_ = true;
+  notice_.post();
+}
+
+void Timekeeper::read_limit() {
+  try {
+    const Standing standing = standing_of(job_);
+    end_ = standing.limit ? deadline_after(standing.left) : kNever;
+    margin_ = std::clamp<Duration>(standing.limit.value_or(0s) / 10, 20s, 10min);
+  } catch (const Error& error) {
+    if (next_look_ == TimePoint{})
+      report(std::string("cannot read the job's time limit: ") + error.what());
+  }
+  margin_ = launch_.stop_before.value_or(margin_);
+}
+
+Duration Timekeeper::tend() {
+  if (is_settled_) return forever;
+  if (steady_now() < next_look_) return next_look_ - steady_now();
+  read_limit();
+  // Slurm counts in whole seconds.
+  const auto is_due = [&](Duration before) { return end_ - before - 1s <= steady_now(); };
+  if (is_due(margin_) && !std::exchange(is_late_, true)) notice_.post();
+  if (is_due(kLastMoment) && notice_.has_listener()) {
+    is_settled_ = true;
+    try_to_requeue(job_, launch_,
+                   "the driver has not stopped in time for the job's limit (--stop-before)");
+  }
+  const Duration before = is_late_ ? kLastMoment : std::max(margin_, kLastMoment);
+  next_look_ = deadline_after(
+      is_due(before) ? kLookInterval
+                     : std::min<Duration>(end_ - before - steady_now(), kLookInterval));
+  return next_look_ - steady_now();
+}
+
+void Timekeeper::conclude(launchers::Parent& parent, int status) {
+  const bool has_stopped = was_signalled_
+                               ? status == 0 || status == ExitStatus{.signal = SIGUSR1}.as_code()
+                               : status == 0 && notice_.was_heard();
+  // To requeue a job that has just been cancelled would bring it back.
+  if (is_settled_ || !has_stopped || is_ended_within(parent, 100ms)) return;
+  if (try_to_requeue(job_, launch_,
+                     was_signalled_ ? "SIGUSR1 has come" : "the job's time is nearly up")) {
+    // The script must not go on as if the program had finished.
+    is_ended_within(parent, 30s);
+  }
+}
+
+void requeue_if_head_is_gone(launchers::Parent& parent, const Job& job,
+                             const launchers::Launch& launch, const discovery::Contact& head,
+                             const std::function<bool()>& has_ended) {
+  // A launcher that lives has ended by then. And once one node has requeued, the others need not.
+  const auto turn = static_cast<int>(std::min<std::size_t>(job.step->node_rank, 30));
+  if (is_ended_within(parent, 5s + turn * 1s) || has_ended()) return;
+  try {
+    const auto is_this_attempt = [&] {
+      const Standing standing = standing_of(job);
+      return standing.state == "RUNNING" && standing.restarts == job.restarts;
+    };
+    // The controller first: if it answers, this node is not cut off now.
+    if (!is_this_attempt() || answers(head) || !is_this_attempt()) return;
+    try_to_requeue(job, launch, "the head's node is lost");
+  } catch (const Error& error) {
+    report(std::string("cannot ask Slurm to requeue the job: ") + error.what());
+  }
+}
+
+}  // namespace rlrun::slurm

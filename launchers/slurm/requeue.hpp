@@ -1,0 +1,44 @@
+// When a job gets another attempt: before its time limit and on SIGUSR1 (R7), and when it has lost
+// its head's node (S6).
+#pragma once
+
+#include "base/stop_notice.hpp"
+#include "launchers/local/program.hpp"
+#include "launchers/slurm/job.hpp"
+
+namespace rlrun::slurm {
+
+/// On the head's node. A program whose drivers do not listen runs on until Slurm ends it: it keeps
+/// no checkpoint, and would start from nothing for ever.
+class Timekeeper final : public launchers::Overseer {
+ public:
+  Timekeeper(const Job& job, const launchers::Launch& launch) : job_(job), launch_(launch) {}
+
+  void prepare(Environment& programs) override { notice_.show_to(programs); }
+  void on_signal(int number) override;
+  Duration tend() override;
+
+  /// After the cluster has ended, with the program's status.
+  void conclude(launchers::Parent& parent, int status);
+
+ private:
+  void read_limit();
+
+  const Job& job_;
+  const launchers::Launch& launch_;
+  StopNotice notice_;
+  TimePoint next_look_{};
+  TimePoint end_ = kNever;
+  Duration margin_{};
+  bool is_late_ = false;
+  bool was_signalled_ = false;
+  bool is_settled_ = false;  ///< The job has been requeued, or told to end.
+};
+
+/// On a node that has lost the head, and that may itself have been the one that was cut off.
+/// `has_ended` says whether the cluster is known to have ended by itself.
+void requeue_if_head_is_gone(launchers::Parent& parent, const Job& job,
+                             const launchers::Launch& launch, const discovery::Contact& head,
+                             const std::function<bool()>& has_ended);
+
+}  // namespace rlrun::slurm

@@ -1,0 +1,100 @@
+#include "launchers/ssh/bootstrap.hpp"
+
+#include <sys/utsname.h>
+
+#include <fmt/format.h>
+#include "base/child.hpp"
+#include "base/hash.hpp"
+#include "base/libraries.hpp"
+#include "base/text.hpp"
+
+namespace rlrun::ssh {
+namespace {
+
+/// It stays the file that this process was started from, whatever `make` does meanwhile.
+constexpr const char* kOwnFile = "/proc/self/exe";
+
+constexpr const char* kFunctions = R"sh(
+say() { printf '\n%s%s\n' "$mark" "$1"; }
+fail() { echo "$1" >&2; exit 1; }
+holds() { [ -f "$1" ] && [ "$(sha256sum <"$1")" = "$2  -" ]; }
+
+set_up() {
+  [ ! -e "$cache/set-up-$1" ] || return 0
+  finished=$cache/set-up-$1
+  shift
+  for command; do
+    sh -c "$command" </dev/null >&2 || { say "$set_up_failed"; fail "this failed: $command"; }
+  done
+  : >"$finished"
+}
+
+# INDEX NAME PATH SHA256 BYTES. It sets $place.
+bring() {
+  place=$3
+  holds "$place" "$4" && return
+  place=$cache/copies/$4
+  if ! holds "$place" "$4"; then
+    draft=$(mktemp "$place.XXXXXX") || fail "cannot write in $cache"
+    say "$wants$1"
+    head -c "$5" >"$draft" && holds "$draft" "$4" && chmod 700 "$draft" && mv "$draft" "$place" ||
+      { rm -f "$draft"; fail "cannot copy $3 to $cache"; }
+  fi
+  touch -a "$place"
+  place=$names/$2
+  ln -s "../$4" "$place" 2>/dev/null || [ -h "$place" ] || fail "cannot write in $names"
+}
+
+[ "$(uname -sm)" = "$system" ] || fail "it is $(uname -sm), and this rlrun is for $system"
+cache=${RLRUN_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/rlrun}
+if ! mkdir -p -m 700 "$cache/copies" 2>/dev/null || [ ! -w "$cache/copies" ]; then
+  cache=${TMPDIR:-/tmp}/rlrun-$(id -u)
+  mkdir -p -m 700 "$cache" && [ -O "$cache" ] && [ ! -h "$cache" ] && mkdir -p "$cache/copies" ||
+    fail "neither the home folder nor $cache can take rlrun's files"
+fi
+names=$cache/copies/$luggage
+mkdir -p "$names" && touch -a "$names"
+)sh";
+
+}  // namespace
+
+std::filesystem::path source_of(const Luggage& luggage, std::size_t index) {
+  return index == 0 ? kOwnFile : luggage.at(index).path;
+}
+
+Luggage pack_rlrun() {
+  Luggage luggage{{"rlrun", own_executable(), {}}};
+  for (const auto& path : loaded_libraries()) luggage.push_back({path.filename(), path, {}});
+  for (std::size_t index = 0; index < luggage.size(); ++index) {
+    luggage[index].sha256 = sha256_of_file(source_of(luggage, index));
+    luggage[index].bytes = std::filesystem::file_size(source_of(luggage, index));
+  }
+  return luggage;
+}
+
+std::string bootstrap_script(const Luggage& luggage, const std::vector<std::string>& set_up,
+                             const std::string& identity) {
+  std::string bring;
+  Paths libraries;
+  for (std::size_t index = 0; const auto& [name, path, sum, bytes] : luggage) {
+    bring += shell_line({"bring", std::to_string(index), name, path, sum, std::to_string(bytes)});
+    bring += index == 0 ? "; rlrun=$place\n" : "\n";
+    if (index++ > 0) libraries.push_back(path);
+  }
+  utsname system{};
+  uname(&system);
+  std::string script = fmt::format("mark={} wants={} set_up_failed={} system={} luggage={}\n{}",
+                                   shell_word(kMark), shell_word(kWants), kSetUpFailed,
+                                   shell_word(fmt::format("{} {}", system.sysname, system.machine)),
+                                   hex_sha256(bring), kFunctions);
+  if (!set_up.empty()) {
+    script += fmt::format("set_up {} {}\n", hex_sha256(identity + shell_line(set_up)),
+                          shell_line(set_up));
+  }
+  // In braces, so that the shell has read all of it before it runs any.
+  return fmt::format(
+      "{{\n{}{}RLRUN_CACHE=$cache LD_LIBRARY_PATH=$names:{} exec \"$rlrun\" guest\n}}\n", script,
+      bring, shell_word(library_path(libraries)));
+}
+
+}  // namespace rlrun::ssh

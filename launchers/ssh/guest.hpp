@@ -1,0 +1,9 @@
+// rlrun on a host that it was brought to by ssh.
+#pragma once
+
+namespace rlrun::ssh {
+
+/// Reads its brief, and serves as a node until the cluster ends, or its input ends or falls silent.
+int run_guest();
+
+}  // namespace rlrun::ssh

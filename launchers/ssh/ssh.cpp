@@ -1,0 +1,105 @@
+#include "launchers/ssh/ssh.hpp"
+
+#include <rlrun/errors.hpp>
+
+#include <boost/algorithm/string/predicate.hpp>
+
+#include <fmt/format.h>
+#include <algorithm>
+#include "base/captured.hpp"
+#include "base/log.hpp"
+#include "base/text.hpp"
+#include "launchers/local/addresses.hpp"
+#include "launchers/local/program.hpp"
+#include "launchers/ssh/crew.hpp"
+#include "runtime/link/hosts.hpp"
+
+namespace rlrun::ssh {
+namespace {
+
+using launchers::Launch;
+
+constexpr int kTriesAtFirst = 3;
+
+/// By its name or address alone: to look each name up could take seconds.
+bool is_this_host(const Host& host) {
+  const auto is = [&](const std::string& name) { return boost::iequals(host.name, name); };
+  const std::string own = host_name();
+  return host.port == 0 && (is("localhost") || is(own) || is(own.substr(0, own.find('.'))) ||
+                            boost::istarts_with(host.name, own + ".") || link::is_own(host.name));
+}
+
+/// The name may be an alias of the user's config.
+std::string real_name_of(const Host& host) {
+  constexpr std::string_view kKey = "hostname ";
+  for (const std::string& line : split(output_of({"ssh", "-G", "--", host.name}), '\n')) {
+    if (line.starts_with(kKey)) return line.substr(kKey.size());
+  }
+  return host.name;
+}
+
+std::string heads_address(const Launch& launch, const std::vector<Host>& others) {
+  if (!launch.interface.empty()) return launchers::address_of_interface(launch.interface);
+  if (others.empty()) return "";
+  return launchers::address_for_peers({real_name_of(others.front())});
+}
+
+/// `spare` is how many of the hosts the program can start without.
+void keep_hosts(const launchers::Fleet& fleet, const Launch& launch, const std::vector<Host>& hosts,
+                std::size_t spare) {
+  Crew crew(fleet);
+  for (const Host& host : hosts) {
+    Brief brief = crew.brief_for(host.label(), launch);
+    brief.launch.pool = host.label();
+    crew.add(host.label(), {host, brief});
+  }
+  std::size_t failed = 0;
+  do {
+    for (const auto& [label, farewell, in_a_row, ever_ran] : crew.tend()) {
+      if (in_a_row != (ever_ran ? 1 : kTriesAtFirst)) continue;
+      const std::string text = fmt::format(
+          "{} {}: {}", ever_ran ? "will keep trying to get back" : "cannot start a node on", label,
+          farewell.cause);
+      if (!ever_ran && !fleet.is_restart && !launch.goes_on_short && ++failed > spare)
+        throw Error(text);
+      report(text);
+    }
+  } while (fleet.goes_on_after(crew.pause()));
+  crew.see_off();
+}
+
+}  // namespace
+
+int run_on_hosts(Launch launch) {
+  const std::vector<Host> listed =
+      launch.host_file.empty() ? parse_hosts(launch.hosts) : read_host_file(launch.host_file);
+  launchers::Quorum quorum{.limit = launch.join_timeout};
+  std::vector<Host> others;
+  std::vector<placement::Pool> pools;
+  for (const Host& host : listed) {
+    if (!is_this_host(host)) {
+      others.push_back(host);
+      pools.push_back({host.label(), launch.offer, 1, true});
+      quorum.expected.push_back(host.label());
+    }
+  }
+  launch.only_by_name = others.size() == listed.size();
+  const std::size_t count = others.size() + (launch.only_by_name ? 0 : 1);
+  quorum.needed = launch.min_nodes.value_or(count);
+
+  const std::string address = heads_address(launch, others);
+  launchers::Parent parent;
+  launchers::HeadNode node(parent, launch,
+                           {{launchers::cluster_name(launch)},
+                            link::open_listeners(address),
+                            address,
+                            others.size() + 1,
+                            pools,
+                            [&](const launchers::Fleet& fleet) {
+                              keep_hosts(fleet, launch, others,
+                                         count - std::min(count, quorum.needed));
+                            }});
+  return launchers::run_program(parent, node, launch, quorum);
+}
+
+}  // namespace rlrun::ssh

@@ -1,0 +1,29 @@
+# Messages about the host that a daemon runs on.
+@0xf2c81a6d93b5e047;
+
+using Cxx = import "/capnp/c++.capnp";
+$Cxx.namespace("rlrun::wire");
+
+struct File {
+  path @0 :Text;
+  size @1 :UInt64;
+  modified @2 :Int64;  # In seconds, since copies that keep a time may drop its fraction.
+  sha256 @3 :Text;     # In hexadecimal. Only in answers.
+}
+
+struct FilePart {
+  path @0 :Text;
+  offset @1 :UInt64;
+}
+
+struct Finding {
+  topic @0 :Text;
+  level @1 :Level;
+  text @2 :Text;
+
+  enum Level {
+    ok @0;
+    warning @1;
+    fault @2;
+  }
+}
