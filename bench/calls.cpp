@@ -33,9 +33,8 @@ RLRUN_TASK(nop_task);
 std::vector<double> durations(const auto& action, int warm_up) {
   for (int i = 0; i < warm_up; ++i) action();
   std::vector<double> samples;
-  for (double total = 0; total < kWindowSeconds; total += samples.back()) {
-    samples.push_back(seconds_of(action));
-  }
+  double total = 0;
+  while (total < kWindowSeconds) total += samples.emplace_back(seconds_of(action));
   return samples;
 }
 

@@ -22,6 +22,7 @@ RLRUN_ACTOR(Witness, pid);
 
 int head_pid() {
   const std::unique_ptr<std::FILE, decltype(&pclose)> status(
+      // NOLINTNEXTLINE(bugprone-command-processor): the command is fixed
       popen("rlrun status --json | grep -oP '\"head_pid\":\\K\\d+'", "r"), pclose);
   std::array<char, 32> line{};
   if (!status || std::fgets(line.data(), line.size(), status.get()) == nullptr) {

@@ -14,7 +14,7 @@ foreach(source IN LISTS api_programs)
 endforeach()
 # It reads gigabytes byte by byte, which takes minutes in a sanitized build without this.
 target_compile_options(api_objects PRIVATE -O2 -fno-sanitize=thread)
-foreach(name stand_by fatal_role ledger under_load)
+foreach(name stand_by roll_call fatal_role ledger under_load)
   add_executable(${name} programs/${name}.cpp)
   target_link_libraries(${name} PRIVATE rlrun::rlrun)
   list(APPEND programs ${name})
@@ -29,6 +29,10 @@ target_compile_definitions(test_support PUBLIC
   CMAKE_PROGRAM="${CMAKE_COMMAND}" CXX_PROGRAM="${CMAKE_CXX_COMPILER}")
 target_precompile_headers(test_support PRIVATE
   <gmock/gmock.h> <fmt/format.h> <boost/json.hpp> <filesystem> <random> <ranges> <thread>)
+# Optimizing the tests' own code would take longer than running it.
+target_compile_options(test_support PUBLIC -O0)
+set_source_files_properties(support/pattern.cpp PROPERTIES
+  COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 add_dependencies(test_support rlrun)
 
 # Stands in for the NVIDIA driver's library, for tests that put it on LD_LIBRARY_PATH.
@@ -43,6 +47,7 @@ target_include_directories(simulate PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(simulate PRIVATE
   rlrun_runtime_head rlrun_runtime_node rlrun_runtime_caller rlrun_runtime_worker CLI11::CLI11)
 target_precompile_headers(simulate PRIVATE <fmt/format.h> simulation/user.hpp)
+set_target_properties(simulate test_support PROPERTIES UNITY_BUILD ON)
 list(APPEND programs simulate)
 
 add_library(decoders STATIC fuzz/frames.cpp fuzz/values.cpp)
@@ -62,6 +67,7 @@ function(rlrun_tests name)
   add_executable(${name}_tests ${sources})
   target_link_libraries(${name}_tests PRIVATE test_support ${tests_LIBRARIES})
   target_precompile_headers(${name}_tests REUSE_FROM test_support)
+  set_target_properties(${name}_tests PROPERTIES UNITY_BUILD ON)
   # The cluster's tests run OnThreeHosts, in a Slurm job.
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
     TEST_FILTER -OnThreeHosts.*:Heavy.*
@@ -69,7 +75,7 @@ function(rlrun_tests name)
 endfunction()
 
 rlrun_tests(unit FILES base/*.cpp placement/*.cpp objectstore/*.cpp runtime/*.cpp launchers/*.cpp
-  LIBRARIES rlrun_launchers_symmetric rlrun_base_toml decoders GTest::gtest_main)
+  LIBRARIES rlrun_launchers_symmetric rlrun_launchers_cloud decoders GTest::gtest_main)
 rlrun_tests(actor FILES actors/*.cpp driver/*.cpp LIBRARIES rlrun::rlrun)
 rlrun_tests(cli FILES cli/*.cpp LIBRARIES GTest::gtest_main)
 rlrun_tests(cluster FILES cluster/*.cpp LIBRARIES GTest::gtest_main)

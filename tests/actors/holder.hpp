@@ -4,38 +4,20 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <cstring>
 #include <map>
 
 #include "driver/driver.hpp"
+#include "support/pattern.hpp"
 
 namespace rlrun::test {
 
-/// Each eight bytes differ with their place and with `key`, so a misplaced chunk shows.
-inline std::uint64_t pattern_at(int key, std::size_t offset) {
-  return offset * 0x9e3779b97f4a7c15 + key;
-}
-
 inline Ref<Buffer> make_object(int key, std::size_t size) {
   MutableBuffer buffer = allocate(size);
-  const auto bytes = buffer.bytes();
-  for (std::size_t offset = 0; offset < size; offset += 8) {
-    const std::uint64_t word = pattern_at(key, offset);
-    std::memcpy(&bytes[offset], &word, std::min<std::size_t>(8, size - offset));
-  }
+  write_pattern(key, buffer.bytes());
   return std::move(buffer).seal();
 }
 
-inline bool is_intact(int key, const Buffer& buffer) {
-  const auto bytes = buffer.bytes();
-  for (std::size_t offset = 0; offset < bytes.size(); offset += 8) {
-    const std::uint64_t word = pattern_at(key, offset);
-    if (std::memcmp(&bytes[offset], &word, std::min<std::size_t>(8, bytes.size() - offset)) != 0) {
-      return false;
-    }
-  }
-  return !bytes.empty();
-}
+inline bool is_intact(int key, const Buffer& buffer) { return has_pattern(key, buffer.bytes()); }
 
 // NOLINTBEGIN(readability-convert-member-functions-to-static)
 class Holder {

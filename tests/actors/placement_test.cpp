@@ -2,6 +2,7 @@
 #include <sys/socket.h>
 
 #include "actors/probe.hpp"
+#include "base/captured.hpp"
 
 namespace rlrun::test {
 namespace {

@@ -32,11 +32,17 @@ TEST(Errors, ABadFlag) {
       {{"--node-timeout", "soon"}, "--node-timeout"},
       {{"--min-nodes", "2"}, "requires --symmetric"},
       {{"--symmetric", "--address", "node1"}, "not HOST:PORT"},
+      {{"--hosts", ""}, "--hosts: it is empty"},
+      {{"--hosts", "a", "--symmetric"}, "excludes"},
+      {{"--dry-run"}, "requires --cloud"},
+      {{"--hosts", "a", "up"}, "flags go after `up`"},
+      {{"up"}, "`rlrun up` runs no program"},
       {{"status", "--jsn"}, "did you mean '--json'?"}};
   for (const auto& [flags, text] : cases) {
     expect_refusal(user, flags + Words{"--", "true"}, 2, text);
   }
   expect_refusal(user, {"--symmetric", "--", "true"}, 1, "needs --address");
+  expect_refusal(user, {"--hostfile", "absent", "--", "true"}, 1, "cannot read absent");
   expect_refusal(user, {"--spill-dir", "absent", "--", "true"}, 1, "cannot use --spill-dir absent");
 }
 

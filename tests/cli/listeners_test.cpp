@@ -6,6 +6,7 @@
 #include <random>
 #include <regex>
 
+#include "base/captured.hpp"
 #include "base/text.hpp"
 #include "support/loopback.hpp"
 

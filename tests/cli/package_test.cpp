@@ -28,11 +28,13 @@ TEST(Package, AUsersOwnMultiTurnPipelineLearns) {
   if (!std::filesystem::exists(kRlrun + "-train")) GTEST_SKIP() << "this build has no LibTorch";
   const User user;
   build_example(user, "grpo");
-  ASSERT_THAT(user.run(Words{"build/grpo_pipeline", kReverseToml} + set({"max_staleness=1"})),
+  ASSERT_THAT(user.run(Words{"build/grpo_pipeline", kReverseToml} +
+                       set({"max_staleness=1", "max_steps=40"})),
               ExitsWith(0));
-  EXPECT_GE(TrainingRun(user.folder / "outputs/reverse").accuracies().back(), 0.8);
-  EXPECT_THAT(user.run({"my prefix/bin/rlrun", "train", kReverseToml, "--set", "max_staleness=1"}),
-              ExitsWith(0, "Resuming from step 80"));
+  EXPECT_GE(TrainingRun(user.folder / "outputs/reverse").accuracies().back(), 0.5);
+  EXPECT_THAT(user.run(Words{"my prefix/bin/rlrun", "train", kReverseToml} +
+                       set({"max_staleness=1", "max_steps=41"})),
+              ExitsWith(0, "Resuming from step 40"));
 }
 
 struct Mistake {

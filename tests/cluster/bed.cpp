@@ -22,7 +22,7 @@ void Bed::SetUp() {
   user_.environment["TESTBED_DIR"] = user_.folder / "bed";
   user_.environment["PATH"] = BUILD_DIR "/bin:" BUILD_DIR "/tests/bin:" + user_.environment["PATH"];
   up_ = true;
-  control({"up", "3"});
+  control({"up", std::to_string(nodes_.size())});
 }
 
 void Bed::TearDown() {
@@ -57,11 +57,15 @@ bool Bed::job_says(const std::string& job, const std::string& text) const {
   return eventually([&] { return output_of_job(job).find(text) != std::string::npos; });
 }
 
+std::string Bed::describe_job(const std::string& job) const {
+  return on("login", {"scontrol", "--oneliner", "show", "job", job}).output;
+}
+
 Outcome Bed::finish(const std::string& job) const {
   std::string line;
   const auto has_ended = [&] {
     std::this_thread::sleep_for(200ms);  // Asking is not cheap, and the job needs the cores.
-    line = on("login", {"scontrol", "--oneliner", "show", "job", job}).output;
+    line = describe_job(job);
     return std::ranges::any_of(Words{"COMPLETED", "FAILED", "CANCELLED"}, [&](const auto& state) {
       return line.find("JobState=" + state) != std::string::npos;
     });
@@ -82,7 +86,7 @@ boost::json::value Bed::status_of(const std::string& job) const {
 Words Bed::leftovers() const {
   const std::set<std::string> expected{"munged", "sshd", "slurmd", "slurmstepd", "ps"};
   Words found;
-  for (const char* node : {"node1", "node2", "node3"}) {
+  for (const std::string& node : nodes_) {
     for (const std::string& line :
          split(on(node, {"ps", "-e", "-o", "comm=", "-o", "args="}).output, '\n')) {
       if (line.empty() || line.ends_with("sleep infinity") ||
@@ -92,7 +96,33 @@ Words Bed::leftovers() const {
       found.push_back(fmt::format("{}: {}", node, line));
     }
   }
-  return found;
+  return found + split(on("login", {"pgrep", "--list-full", "^(rlrun.*|ssh)$"}).output, '\n');
+}
+
+void Bed::expect_nothing_left() const {
+  EXPECT_TRUE(eventually([&] { return leftovers().empty(); }))
+      << testing::PrintToString(leftovers());
+}
+
+void Bed::hide_files_from(const Words& hosts) const {
+  const std::string script =
+      R"(for folder in "$@" ~root; do mkdir -p "$folder" && mount -t tmpfs tmpfs "$folder" || exit; done)";
+  for (const std::string& host : hosts) {
+    ASSERT_THAT(on(host, {"sh", "-c", script, "sh", user_.folder / "home", user_.folder / "outputs",
+                          BUILD_DIR}),
+                ExitsWith(0));
+  }
+}
+
+std::string Bed::live_nodes() const {
+  const Outcome outcome = on("login", {"rlrun", "status", "--json"});
+  if (outcome.status != 0) return outcome.output;
+  std::multiset<std::string> names;
+  const boost::json::value status = boost::json::parse(outcome.output);
+  for (const auto& node : status.at("nodes").as_array()) {
+    if (node.at("state") == "alive") names.emplace(node.at("hostname").as_string());
+  }
+  return fmt::format("{}", fmt::join(names, " "));
 }
 
 }  // namespace rlrun::test

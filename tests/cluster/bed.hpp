@@ -7,8 +7,8 @@
 
 namespace rlrun::test {
 
-/// The hosts are login and node1 to node3. The user's folder is shared by all, and `rlrun` is on
-/// the path.
+/// The hosts are login, and node1 to node3 or more. The user's folder is shared by all, and `rlrun`
+/// is on the path.
 class Bed : public testing::Test {
  protected:
   void SetUp() override;
@@ -21,20 +21,44 @@ class Bed : public testing::Test {
     return start_on(host, command).finish();
   }
 
+  /// Starts it on the login host, where `signal_launcher` can find it.
+  [[nodiscard]] Running start_launcher(const Words& command) const {
+    return start_on("login",
+                    Words{"sh", "-c", R"(echo $$ >launcher && exec "$@")", "sh"} + command);
+  }
+  void signal_launcher(const std::string& signal) const {
+    EXPECT_THAT(on("login", {"sh", "-c", "kill -" + signal + " $(cat launcher)"}), ExitsWith(0));
+  }
+  /// So that nothing of rlrun can clear up.
+  void reboot_login() const {
+    for (const char* step : {"crash", "boot"}) control({step, "login"});
+  }
+
   /// Both return the job's id. `lines` become a batch script for three nodes.
   [[nodiscard]] std::string submit_file(const std::string& path) const;
   [[nodiscard]] std::string submit(const std::string& lines, const std::string& options = "") const;
   [[nodiscard]] std::string output_of_job(const std::string& job) const;
   [[nodiscard]] bool job_says(const std::string& job, const std::string& text) const;
+  /// What `scontrol` shows.
+  [[nodiscard]] std::string describe_job(const std::string& job) const;
   /// The status is the one that Slurm recorded.
   [[nodiscard]] Outcome finish(const std::string& job) const;
 
   /// As the login host sees it.
   [[nodiscard]] boost::json::value status_of(const std::string& job) const;
-  /// The command lines of all on the nodes that is neither Slurm's nor the bed's.
+  /// The command lines of all on the nodes that is neither Slurm's nor the bed's, and of any
+  /// rlrun or ssh on the login host.
   [[nodiscard]] Words leftovers() const;
 
+  /// Takes the build, the home folder and the user's own folders from the nodes, and leaves them
+  /// empty ones.
+  void hide_files_from(const Words& hosts) const;
+  /// Such as "node1 node2", of the cluster that the login host sees.
+  [[nodiscard]] std::string live_nodes() const;
+  void expect_nothing_left() const;
+
   User user_;
+  Words nodes_{"node1", "node2", "node3"};
 
  private:
   bool up_ = false;

@@ -136,19 +136,5 @@ TEST_F(Slurm, ASignalToTheBatchShellReachesTheDriver) {
   EXPECT_THAT(finish(job), ExitsWith(9));
 }
 
-using Ssh = Bed;
-
-TEST_F(Ssh, HostsMeetAtAnAddressWithATokenAndNoSharedFiles) {
-  std::list<Running> sessions;
-  for (const char* host : {"node3", "node1", "node2"}) {
-    sessions.push_back(start_on(
-        "login",
-        {"ssh", host, "RLRUN_TOKEN=secret RLRUN_HOME=/run/scratch/home", kRlrun,
-         "--symmetric --address node1:7000 --min-nodes 3 --", test_program("api_actors")}));
-  }
-  for (Running& session : sessions) EXPECT_THAT(session.finish(), ExitsWith(0));
-  EXPECT_TRUE(eventually([&] { return leftovers().empty(); }));
-}
-
 }  // namespace
 }  // namespace rlrun::test

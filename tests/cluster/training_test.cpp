@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "base/text.hpp"
 #include "cluster/bed.hpp"
 
 namespace rlrun::test {
@@ -48,10 +49,7 @@ class SlurmTraining : public Bed {
     EXPECT_EQ(run_.steps(), steps_to(80));
   }
 
-  void expect_the_weights_of_one_node() const {
-    ASSERT_THAT(user_.run(kTrain + set({"output_dir=one"})), ExitsWith(0));
-    EXPECT_EQ(run_.weights(), TrainingRun(user_.folder / "one").weights());
-  }
+  void expect_the_weights_of_one_node() const { EXPECT_EQ(run_.weights(), unbroken_weights()); }
 
   TrainingRun run_{user_.folder / "outputs/reverse"};
 };
@@ -69,9 +67,9 @@ TEST_F(SlurmTraining, TheExampleLearnsWithRolesOnAllThreeNodes) {
 TEST_F(SlurmTraining, WithRewardsShuffledItLearnsNothing) {
   const std::string job = submit(
       "exec rlrun --symmetric -- rlrun train examples/grpo/reverse.toml --set "
-      "orchestrator.shuffle_rewards=true");
+      "orchestrator.shuffle_rewards=true --set max_steps=40");
   ASSERT_THAT(finish(job), ExitsWith(0));
-  EXPECT_THAT(run_.accuracies(), AllOf(testing::SizeIs(9), testing::Each(testing::Lt(0.3))));
+  EXPECT_THAT(run_.accuracies(), AllOf(testing::SizeIs(5), testing::Each(testing::Lt(0.3))));
 }
 
 TEST_F(SlurmTraining, R4_FiveRolloutActorsOnThreeNodesGiveTheSameWeights) {
@@ -101,8 +99,8 @@ TEST_F(SlurmTraining, R4_EachRoleTheHeadAndANodeDieAndTheWeightsAreTheSame) {
 
 TEST_F(SlurmTraining, R4_StoppedAndResumedTheWeightsAreTheSame) {
   long last = 0;
-  for (const Words& stop : {Words{"rlrun", "stop", "--cluster"}, Words{"scancel", "--signal=USR1"},
-                            Words{"scancel", "--batch", "--signal=TERM"}}) {
+  for (const Words& stop :
+       {Words{"rlrun", "stop", "--cluster"}, Words{"scancel", "--batch", "--signal=TERM"}}) {
     const std::string job = submit_example("");
     ASSERT_TRUE(run_.reaches_step(last + 3)) << output_of_job(job);
     EXPECT_THAT(on("login", stop + Words{job}), ExitsWith(0));
@@ -127,6 +125,38 @@ TEST_F(SlurmTraining, R1_WithStalenessAndRandomKillsItLearns) {
   expect_to_learn(job);
   EXPECT_EQ(std::ranges::max(run_.figures("staleness")), 2);
   EXPECT_EQ(run_.total("dropped_prompts"), 0);
+}
+
+TEST_F(SlurmTraining, R7_BeforeItsTimeLimitAndOnSigusr1ItRequeuesAndTheWeightsAreTheSame) {
+  // The first attempt has three of its sixty seconds.
+  const std::string job = submit(
+      "[ -n \"$SLURM_RESTART_COUNT\" ] && scontrol update job=$SLURM_JOB_ID TimeLimit=30\n"
+      "exec rlrun --symmetric --stop-before 57 -- rlrun train examples/grpo/reverse.toml",
+      "--time=1 --open-mode=append");
+  ASSERT_TRUE(job_says(job, "the job's time is nearly up; requeueing job")) << output_of_job(job);
+  ASSERT_TRUE(job_says(job, "Resuming from step")) << output_of_job(job);
+  ASSERT_TRUE(run_.reaches_step(run_.steps().back() + 3)) << output_of_job(job);
+  EXPECT_THAT(on("login", {"scancel", "--signal=USR1", job}), ExitsWith(0));
+  ASSERT_TRUE(job_says(job, "SIGUSR1 has come; requeueing job")) << output_of_job(job);
+  expect_to_learn(job);
+  EXPECT_EQ(run_.events("resume").size(), 2);
+  expect_the_weights_of_one_node();
+  EXPECT_THAT(leftovers(), IsEmpty());
+}
+
+TEST_F(SlurmTraining, S6_WhenItsHeadsNodeCrashesItRequeuesAndTheWeightsAreTheSame) {
+  const std::string job = submit(
+      "exec rlrun --symmetric -- rlrun train examples/grpo/reverse.toml " + shell_line(kShortRun),
+      "--open-mode=append");
+  ASSERT_TRUE(run_.reaches_step(11)) << output_of_job(job);
+  control({"crash", "node1"});
+  EXPECT_TRUE(
+      eventually([&] { return describe_job(job).find("Restarts=1") != std::string::npos; }));
+  control({"boot", "node1"});
+  ASSERT_THAT(finish(job), ExitsWith(0, "Resuming from step"));
+  EXPECT_THAT(describe_job(job), HasSubstr("Restarts=1"));
+  EXPECT_EQ(run_.steps(), steps_to(40));
+  EXPECT_EQ(run_.weights(), unbroken_weights(kShortRun));
 }
 
 }  // namespace

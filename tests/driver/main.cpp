@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "base/captured.hpp"
 #include "driver/driver.hpp"
 
 namespace rlrun::test {

@@ -4,8 +4,9 @@
 
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "launchers/slurm/controller.hpp"
 #include "launchers/slurm/hostlist.hpp"
-#include "launchers/slurm/job.hpp"
+#include "launchers/slurm/step_shape.hpp"
 #include "support/basics.hpp"
 
 namespace rlrun::test {
@@ -71,6 +72,22 @@ TEST(SlurmJob, ARequeuedJobIsAnotherLaunch) {
         .launch;
   };
   EXPECT_NE(launch_of(""), launch_of("1"));
+}
+
+TEST(SlurmJob, ReadsTimesAsSqueuePrintsThem) {
+  EXPECT_EQ(slurm::parse_duration("0:07"), 7s);
+  EXPECT_EQ(slurm::parse_duration("2-03:04:05"), 51h + 4min + 5s);
+  for (const char* text : {"UNLIMITED", "INVALID", ""})
+    EXPECT_EQ(slurm::parse_duration(text), std::nullopt);
+}
+
+TEST(SlurmJob, AStepAsksForTheGpusOfAllKindsThatItWouldNotInherit) {
+  const auto shapes = slurm::step_shapes(
+      "JobId=8 HetJobOffset=1 NumNodes=2 JOB_GRES=gpu:a100:2,gpu:h100:8,nic:1\n"
+      "JobId=7 HetJobOffset=0 NumNodes=1 JOB_GRES=gpu:4 TresPerNode=gres/gpu:4\n");
+  EXPECT_EQ(shell_line(shapes.at(0)),
+            "'--nodes=1' '--ntasks=1' '--ntasks-per-node=1' '--het-group=0'");
+  EXPECT_THAT(shapes.at(1), testing::Contains("--gpus=10"));
 }
 
 }  // namespace

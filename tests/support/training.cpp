@@ -1,6 +1,10 @@
 #include "support/training.hpp"
 
+#include <fcntl.h>
+#include <sys/file.h>
+
 #include <fmt/format.h>
+#include "base/text.hpp"
 
 #include <cmath>
 #include <numeric>
@@ -92,6 +96,23 @@ std::map<long, boost::json::array> TrainingRun::batches() const {
     batches[line.at("step").as_int64()] = line.at("groups").as_array();
   }
   return batches;
+}
+
+std::string unbroken_weights(const Words& settings) {
+  std::string inputs = shell_line(settings);
+  for (const std::string& file :
+       {kRlrun + "-train", kReverseToml, std::string(BUILD_DIR "/lib/librlrun_rl.so")}) {
+    inputs += sha256_of_file(file);
+  }
+  const std::string path = BUILD_DIR "/tests/unbroken-" + hex_sha256(inputs);
+  const Fd file(check(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666), path));
+  flock(file.get(), LOCK_EX);
+  if (read_file(path).empty()) {
+    const User user;
+    EXPECT_THAT(user.run(kTrain + settings), ExitsWith(0));
+    write_all(file.get(), TrainingRun(user.folder / "outputs/reverse").weights(), path);
+  }
+  return read_file(path);
 }
 
 }  // namespace rlrun::test

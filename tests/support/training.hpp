@@ -20,6 +20,14 @@ std::vector<long> steps_to(long last);
 /// Waits until the user's cluster has it alive.
 int pid_of_actor(const User& user, const std::string& name);
 
+/// A run of reverse.toml that is soon over.
+inline const Words kShortRun{
+    "--set", "max_steps=40", "--set", "warm_up.steps=20", "--set", "orchestrator.batch_size=32"};
+
+/// The final weights of reverse.toml with these settings, on one node. Tests of one build share
+/// them.
+std::string unbroken_weights(const Words& settings = {});
+
 class TrainingRun {
  public:
   explicit TrainingRun(std::filesystem::path folder) : folder_(std::move(folder)) {}

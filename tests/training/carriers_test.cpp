@@ -9,9 +9,9 @@ using testing::Contains;
 class Carriers : public testing::Test {
  protected:
   [[nodiscard]] Running start_on_gpus(const Words& settings) const {
-    return user_.start(Words{"env", "LD_LIBRARY_PATH=" BUILD_DIR "/tests/fake_cuda",
-                             "FAKE_GPUS=" + gpus_.path().string(), "CUDA_VISIBLE_DEVICES=a,b,c,d",
-                             kRlrun, "--"} +
+    const std::string stand_in = "LD_LIBRARY_PATH=" BUILD_DIR "/tests/fake_cuda";
+    return user_.start(Words{"env", stand_in, "FAKE_GPUS=" + gpus_.path().string(),
+                             "CUDA_VISIBLE_DEVICES=a,b,c,d", kRlrun, "--"} +
                        kNumbered + set(settings));
   }
 

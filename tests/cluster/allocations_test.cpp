@@ -1,0 +1,135 @@
+// The shapes that a Slurm job can have, and what happens to it.
+#include <fmt/format.h>
+#include <algorithm>
+#include "base/text.hpp"
+#include "cluster/bed.hpp"
+
+namespace rlrun::test {
+namespace {
+
+class Allocations : public Bed {
+ protected:
+  /// Each node's GPUs, in rising order, in a job with these options. It must end well.
+  [[nodiscard]] std::vector<long> gpus_under(const Words& options) const {
+    const std::string script = user_.folder.write(
+        "job.sh", "#!/bin/sh\nexec rlrun --symmetric -- sh -c 'rlrun status --json >status'");
+    EXPECT_THAT(on("login", Words{"sbatch", "--wait", "--output=out"} + options + Words{script}),
+                ExitsWith(0))
+        << on("login", {"cat", "out"});
+    const boost::json::value status = read_json_lines(user_.folder / "status").at(0);
+    std::vector<long> gpus;
+    for (const auto& node : status.at("nodes").as_array())
+      gpus.push_back(node.at("resources").at("gpus").as_int64());
+    std::ranges::sort(gpus);
+    return gpus;
+  }
+};
+
+TEST_F(Allocations, P1_EachNodeHasOneDaemonWithAllOfItsGpus) {
+  EXPECT_THAT(gpus_under({"-N2", "--exclusive"}), ElementsAre(4, 4));
+  EXPECT_THAT(gpus_under({"-N2", "--ntasks-per-node=2", "--gpus-per-task=2"}), ElementsAre(4, 4));
+  EXPECT_THAT(gpus_under({"-N2", "--gres=gpu:h100:2"}), ElementsAre(2, 2));
+  EXPECT_THAT(gpus_under({"-N2", "--gpus=5"}), ElementsAre(1, 4));
+  EXPECT_THAT(gpus_under({"-N3", "-n5", "-c2"}), ElementsAre(0, 0, 0));
+  EXPECT_THAT(gpus_under({"-N1", "-c2", ":", "-N2", "-c8", "--gpus-per-node=h100:4"}),
+              ElementsAre(0, 4, 4));
+}
+
+TEST_F(Allocations, InSallocArgumentsArriveUnchangedAndSrunTakesMoreOptions) {
+  EXPECT_THAT(
+      on("login", {"salloc", "-N2", "--exclusive", "rlrun", "--symmetric", "--srun-option=--label",
+                   "--", "printf", "<%s>", ":", "::", "", "a b", "--", "\n"}),
+      ExitsWith(0, "0: <:><::><><a b><-->"));
+  EXPECT_THAT(on("login", {"salloc", "-N2", "--exclusive", "rlrun", "doctor"}),
+              ExitsWith(0, "4 offered"));
+}
+
+TEST_F(Allocations, A3_AnArraysClustersShareNodesAndOneRequeuesAlone) {
+  const std::string job =
+      submit("[ -z \"$SLURM_RESTART_COUNT\" ] || exit 0\nexec rlrun --symmetric -- stand_by",
+             "--array=0-1 --output=slurm-%a.out --open-mode=append");
+  for (const char* element : {"0", "1"})
+    ASSERT_TRUE(job_says(element, "standing by")) << output_of_job(element);
+  // The last element's id is also the whole array's.
+  EXPECT_THAT(on("login", {"scancel", "--batch", "--signal=USR1", job + "_1"}), ExitsWith(0));
+  EXPECT_THAT(finish(job + "_1"), ExitsWith(0));
+  EXPECT_THAT(describe_job(job + "_1"), HasSubstr("Restarts=1"));
+  EXPECT_THAT(describe_job(job + "_0"),
+              AllOf(HasSubstr("Restarts=0"), HasSubstr("JobState=RUNNING")));
+  EXPECT_EQ(live_nodes(), "node1 node2 node3");
+}
+
+TEST_F(Allocations, AProgramThatDoesNotListenIsNeitherStoppedEarlyNorRequeued) {
+  const std::string job =
+      submit("exec rlrun --symmetric --stop-before 600 -- stand_by 3", "--time=5");
+  EXPECT_THAT(finish(job), ExitsWith(0));
+  EXPECT_THAT(describe_job(job), HasSubstr("Restarts=0"));
+}
+
+TEST_F(Allocations, AJobThatCannotRequeueSaysWhy) {
+  for (const auto& [flag, option] :
+       {std::pair("--max-requeues=0", ""), std::pair("", "--no-requeue")}) {
+    const std::string job =
+        submit(fmt::format("exec rlrun --symmetric {} -- stand_by", flag), option);
+    ASSERT_TRUE(job_says(job, "standing by"));
+    EXPECT_THAT(on("login", {"scancel", "--signal=USR1", job}), ExitsWith(0));
+    EXPECT_THAT(finish(job), ExitsWith(128 + SIGUSR1, "is not requeued"));
+  }
+}
+
+TEST_F(Allocations, S5_ACancelledJobLeavesNothingAndStaysCancelled) {
+  const std::string job = submit("exec rlrun --symmetric -- stand_by");
+  ASSERT_TRUE(job_says(job, "standing by"));
+  EXPECT_THAT(on("login", {"scancel", job}), ExitsWith(0));
+  std::ignore = finish(job);
+  expect_nothing_left();
+  EXPECT_THAT(describe_job(job), AllOf(HasSubstr("Restarts=0"), HasSubstr("JobState=CANCELLED")));
+}
+
+TEST_F(Allocations, ASecondJobsNodesJoinAndLeaveAtNoCost) {
+  const std::string slot = R"(--resources '{"slot": 1}')";
+  const std::string first = submit("exec rlrun --symmetric " + slot + " -- roll_call hold 2 0",
+                                   "--nodes=1 --nodelist=node1");
+  const auto join = [&](const std::string& node) {
+    return submit(fmt::format("exec rlrun join --cluster {} {}", first, slot),
+                  "--nodes=1 --nodelist=" + node);
+  };
+  const std::string second = join("node2");
+  ASSERT_TRUE(job_says(first, "held on node1 node2."))
+      << output_of_job(first) << output_of_job(second);
+  EXPECT_THAT(on("login", {"scancel", second}), ExitsWith(0));
+  const std::string third = join("node3");
+  ASSERT_TRUE(job_says(first, "held on node1 node3.")) << output_of_job(first);
+  EXPECT_EQ(status_of(first).at("nodes").as_array().size(), 2);
+
+  for (const char* file : {"release", "forget", "end"}) user_.folder.write(file, "");
+  const Outcome outcome = finish(first);
+  EXPECT_THAT(outcome, ExitsWith(0));
+  EXPECT_THAT(outcome.output, Not(HasSubstr("failure")));
+  EXPECT_THAT(finish(third), ExitsWith(0));
+}
+
+TEST_F(Allocations, UpSubmitsAJobAndDownEndsIt) {
+  EXPECT_THAT(on("login", {"rlrun", "up", "--slurm", "--sbatch-option=--partition=none"}),
+              ExitsWith(1, "invalid partition"));
+  Running waiting = start_launcher({"rlrun", "up", "--slurm", "--sbatch-option=--hold"});
+  ASSERT_TRUE(waiting.says("is PENDING for JobHeld"));
+  signal_launcher("INT");
+  EXPECT_THAT(waiting.finish(), ExitsWith(128 + SIGINT));
+  EXPECT_EQ(on("login", {"squeue", "--noheader"}).output, "");
+
+  ASSERT_THAT(on("login", {"rlrun", "up", "--name=lab", "--slurm", "--sbatch-option=--nodes=2"}),
+              ExitsWith(0, "\nlab\n"));
+  EXPECT_EQ(live_nodes(), "node1 node2");
+  const auto listed = boost::json::parse(on("login", {"rlrun", "list", "--json"}).output);
+  const std::string job = listed.at(0).at("job").as_string().c_str();
+  EXPECT_THAT(on("login", {"srun", "--overlap", "--mem=0", "-N1", "-n1", "--jobid=" + job, "env",
+                           "RLRUN_CLUSTER=lab", "roll_call", "compare"}),
+              ExitsWith(0, "the same on node2"));
+  EXPECT_THAT(on("login", {"rlrun", "down"}), ExitsWith(0, "cluster lab is down"));
+  EXPECT_THAT(finish(job), ExitsWith(0));
+  expect_nothing_left();
+}
+
+}  // namespace
+}  // namespace rlrun::test
