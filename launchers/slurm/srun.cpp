@@ -39,6 +39,8 @@ struct StatusFile {
 
 void pass_on(const Job& job, const std::string& name, Child& srun, int signal) {
   try {
+    // Else Slurm is ending it, and has signalled the tasks itself.
+    if (standing_of(job).state != "RUNNING") return;
     if (!signal_step(job, name, signal) && launchers::asks_to_end(signal)) srun.signal(SIGTERM);
   } catch (const Error& error) {
     report(fmt::format("cannot pass signal {} on to the job's nodes: {}", signal, error.what()));

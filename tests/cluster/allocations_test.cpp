@@ -83,6 +83,7 @@ TEST_F(Allocations, S5_ACancelledJobLeavesNothingAndStaysCancelled) {
   EXPECT_THAT(on("login", {"scancel", job}), ExitsWith(0));
   std::ignore = finish(job);
   expect_nothing_left();
+  EXPECT_THAT(output_of_job(job), Not(HasSubstr("cannot pass signal")));
   EXPECT_THAT(describe_job(job), AllOf(HasSubstr("Restarts=0"), HasSubstr("JobState=CANCELLED")));
 }
 
