@@ -115,7 +115,9 @@ class Commands {
 
   CLI::App* with_cluster(CLI::App* command,
                          const char* help = "Default: RLRUN_CLUSTER, else your only cluster") {
-    command->add_option("--cluster", cluster_, help)->type_name("NAME|JOBID|HOST:PORT");
+    // The doctor's --address is that of the cluster which it starts.
+    const char* names = command->get_name() == "doctor" ? "--cluster" : "--cluster,--address";
+    command->add_option(names, cluster_, help)->type_name("NAME|JOBID|HOST:PORT");
     return command;
   }
 

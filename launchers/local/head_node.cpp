@@ -106,8 +106,9 @@ std::vector<HeadNode::Joined> HeadNode::await_nodes(std::size_t count, Duration 
   is_up_ = true;
   std::vector<Joined> joined;
   for (const auto node : answer->getStatus().getNodes()) {
-    if (launch_.only_by_name && wire::read(node.getAddress().getMachine()) == record_.head.machine)
-      continue;
+    const bool is_this = node.getPool().size() == 0 &&
+                         wire::read(node.getAddress().getMachine()) == record_.head.machine;
+    if (is_this && launch_.only_by_name) continue;
     joined.push_back({wire::read(node.getNode().getHostname()),
                       wire::read(node.getAddress().getHost()), wire::read(node.getPool())});
   }

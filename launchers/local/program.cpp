@@ -5,13 +5,12 @@
 #include <fmt/format.h>
 #include <algorithm>
 #include "base/log.hpp"
+#include "launchers/local/undertaker.hpp"
 #include "runtime/discovery/home.hpp"
 
 namespace rlrun::launchers {
 namespace {
 
-/// For a program whose cluster goes: first to notice by itself, then to obey SIGTERM.
-constexpr std::chrono::seconds kProgramGrace{2};
 constexpr std::size_t kMaxNamesShown = 20;
 constexpr int kCannotRun = 127;
 
@@ -100,6 +99,7 @@ int run_program(Parent& parent, HeadNode& node, const Launch& launch, const Quor
     report(error.what());
     return kCannotRun;
   }
+  const Undertaker undertaker(parent, *program);
   const auto status = attend(parent, node, *program, overseer);
   if (!status) return 1;
   if (status->signal != 0 && status->signal != SIGINT && status->signal != SIGPIPE) {

@@ -69,6 +69,8 @@ TEST(Errors, AWrongToken) {
   expect_refusal(stranger, symmetric, 1,
                  "cannot join the cluster at " + port.address() + ": it has a different token");
   expect_refusal(stranger, {"status", "--cluster", port.address()}, 1, "different token");
+  expect_refusal(stranger, {"join", "--address", port.address()}, 1, "different token");
+  expect_refusal(stranger, {"doctor", "--cluster", port.address()}, 1, "different token");
   EXPECT_EQ(owner.status().at("nodes").as_array().size(), 1);
 }
 

@@ -114,6 +114,16 @@ TEST(Local, S5_AKilledLauncherOrLoneDriverLeavesNothing) {
   }
 }
 
+TEST(Local, S5_AKilledLaunchersScriptEndsWithItsChildrenThoughTheyIgnoreSigterm) {
+  const User user;
+  const Running launcher =
+      user.start({kRlrun, "--", "sh", "-c", "trap '' TERM; sleep 600 & echo $! started; wait"});
+  ASSERT_TRUE(launcher.says("started"));
+  const int child = std::stoi(launcher.output());
+  launcher.signal(SIGKILL);
+  EXPECT_TRUE(eventually([&] { return !is_running(child); }));
+}
+
 TEST(Local, ActorsOutputIsMarkedAndStaysText) {
   const User user;
   const Outcome outcome =

@@ -51,6 +51,16 @@ TEST_F(Ssh, WhatAHostLacksIsCopiedOnceAndArgumentsAndVariablesArriveUnchanged) {
   EXPECT_THAT(on("node3", {"ls", "/run/scratch/rlrun-0/copies"}), ExitsWith(0));
 }
 
+TEST_F(Ssh, ALibraryThatOnlyWorkersLoadIsBroughtAndOldCopiesGo) {
+  const std::string old =
+      "mkdir -p ~root/.cache/rlrun/copies; touch -d '31 days ago' ~root/.cache/rlrun/copies/old";
+  ASSERT_THAT(on("node1", {"sh", "-c", old}), ExitsWith(0));
+  const std::string library = BUILD_DIR "/tests/fake_nvml/libnvidia-ml.so.1";
+  EXPECT_THAT(on("login", {"rlrun", "--hosts", "node1", "--", "roll_call", "load", library}),
+              ExitsWith(0));
+  EXPECT_THAT(copies_on("node1"), Not(HasSubstr("old")));
+}
+
 TEST_F(Ssh, TheApiProgramsRunFromAHostThatIsInTheListAndFromOneThatIsNot) {
   EXPECT_THAT(on("login", {"rlrun", "--hosts", "login,node1", "--", "sh", "-c",
                            "api_actors && stand_by 0 && rlrun status --json"}),
@@ -70,6 +80,15 @@ TEST_F(Ssh, TheUsersConfigIsUsed) {
       ExitsWith(0));
   EXPECT_THAT(on("login", {"rlrun", "--hosts", "far", "--", "roll_call", "compare"}),
               ExitsWith(0, "the same on node3"));
+}
+
+TEST_F(Ssh, ThisHostMayBeReachedBySshUnderAnotherName) {
+  ASSERT_THAT(on("login", {"sh", "-ec", R"(
+      { cat /etc/ssh/sshd_config; echo SetEnv RLRUN_CACHE=/run/scratch; } >/run/config
+      /usr/sbin/sshd -f /run/config -p 2222)"}),
+              ExitsWith(0));
+  EXPECT_THAT(on("login", {"rlrun", "--hosts", "localhost:2222", "--", "stand_by", "0"}),
+              ExitsWith(0));
 }
 
 TEST_F(Ssh, AHostThatCannotBeUsedIsNamedWithTheCause) {

@@ -1,9 +1,11 @@
 // roll_call compare [ANY]...: each node's actor must have the driver's arguments and variables.
+// roll_call load LIBRARY: an actor must be able to load it by its file name.
 // roll_call hold N RESTARTS: supervises N actors of one "slot" each, and says where they are.
 //   Once there is a file `release` it ends them, and keeps an object of the first until `forget`.
 //   It ends with the file `end`.
 #include <rlrun/rlrun.hpp>
 
+#include <dlfcn.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -24,10 +26,11 @@ struct Caller {
     }
     return all;
   }
+  static bool loads(const std::string& name) { return dlopen(name.c_str(), RTLD_NOW) != nullptr; }
   static std::string host() { return rlrun::self().node.hostname; }
   static std::string bulk() { return std::string(std::size_t{1} << 20U, 'x'); }
 };
-RLRUN_ACTOR(Caller, surroundings, host, bulk);
+RLRUN_ACTOR(Caller, surroundings, loads, host, bulk);
 
 void compare() {
   for (const rlrun::Node& node : rlrun::nodes()) {
@@ -38,6 +41,13 @@ void compare() {
     std::cout << "the same on " << node.hostname << ", which sent "
               << caller.call<&Caller::bulk>().get().size() << std::endl;
   }
+}
+
+void load(const rlrun::Session& session, const std::filesystem::path& library) {
+  session.bring_library(library);
+  const auto caller = rlrun::spawn<Caller>({});
+  if (!caller.call<&Caller::loads>(library.filename().string()).get())
+    throw rlrun::Error("it does not load");
 }
 
 void until_there_is(const char* file, const std::function<void()>& meanwhile) {
@@ -71,8 +81,9 @@ void hold(int count, int max_restarts) {
 }
 
 int main(int argc, char** argv) {
-  return rlrun::run_main(argc, argv, [&](const rlrun::Session& /*session*/) {
+  return rlrun::run_main(argc, argv, [&](const rlrun::Session& session) {
     const Texts words(argv + 1, argv + argc);
+    if (words.at(0) == "load") return load(session, words.at(1));
     words.at(0) == "compare" ? compare() : hold(std::stoi(words.at(1)), std::stoi(words.at(2)));
   });
 }
