@@ -92,7 +92,7 @@ std::string describe_plan(const Launch& launch) {
         provider_of(cloud)->describe_creation(pool, std::max<std::size_t>(pool.least, 1)));
     for (const std::string& command : pool.set_up) text += fmt::format("  set up: {}\n", command);
   }
-  return printable(text);
+  return text;
 }
 
 }  // namespace rlrun::cloud

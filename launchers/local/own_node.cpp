@@ -20,8 +20,8 @@ std::string interface_of(const std::string& host) {
   if (link::is_loopback(host)) return "lo";
   const auto interfaces = link::list_interfaces();
   const auto found = std::ranges::find(interfaces, host, &link::Interface::address);
-  // Else it is an address that the network translates to ours.
   if (found != interfaces.end()) return found->name;
+  // It is an address that the network translates to ours.
   return std::ranges::find(interfaces, default_address(), &link::Interface::address)->name;
 }
 
