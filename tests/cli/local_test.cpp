@@ -190,15 +190,36 @@ TEST(Local, ARecordOfFormat1WhoseClusterHasEndedGivesUpItsName) {
               ExitsWith(0, "cluster old"));
 }
 
-TEST(Local, ALimitOnProcessesIsNamedWhereverItStrikes) {
-  if (geteuid() != 0) GTEST_SKIP() << "becoming a user who has no other process needs root";
-  User user;
+/// Puts the programs where any account can run them.
+void open_to_strangers(User& user) {
   for (const std::string& file :
        Words{kRlrun, test_program("stand_by"), BUILD_DIR "/lib/librlrun.so.0"}) {
     fs::copy(file, user.folder.path());
   }
   fs::permissions(user.folder.path(), fs::perms::all);
   user.environment["LD_LIBRARY_PATH"] = user.folder.path();
+}
+
+TEST(Local, A3_TwoAccountsRunClustersOfOneNameSideBySide) {
+  if (geteuid() != 0) GTEST_SKIP() << "becoming other users needs root";
+  User user;
+  open_to_strangers(user);
+  const auto start_as = [&](int number, const std::string& seconds) {
+    const std::string id = std::to_string(number + getpid());
+    return user.start({"setpriv", "--reuid", id, "--regid", id, "--clear-groups", "env",
+                       "RLRUN_HOME=" + id, "./rlrun", "--name=same", "--", "./stand_by", seconds});
+  };
+  Running first = start_as(1'800'000'000, "600");
+  ASSERT_TRUE(first.says("standing by")) << first.output();
+  EXPECT_THAT(start_as(1'900'000'000, "0").finish(), ExitsWith(0, "standing by"));
+  first.signal(SIGTERM);
+  EXPECT_THAT(first.finish(), ExitsWith(128 + SIGTERM));
+}
+
+TEST(Local, ALimitOnProcessesIsNamedWhereverItStrikes) {
+  if (geteuid() != 0) GTEST_SKIP() << "becoming a user who has no other process needs root";
+  User user;
+  open_to_strangers(user);
   const std::string stranger = std::to_string(2'000'000'000 + getpid());
   for (int limit = 1; limit <= 20; ++limit) {
     EXPECT_THAT(
