@@ -4,6 +4,7 @@ project(rlrun VERSION 0.1.0 LANGUAGES CXX)
 option(RLRUN_WITH_TORCH "Build the RL layer and `rlrun train`, which need LibTorch" ON)
 option(RLRUN_REQUIRE_CUDA "Fail if the library for GPUs cannot be built" OFF)
 option(RLRUN_BUILD_TESTS "Build the tests, which need GoogleTest and RapidCheck" OFF)
+option(RLRUN_UNITY "Compile several sources as one, which makes a whole build faster" ON)
 option(RLRUN_BUILD_EXAMPLES "Build the examples and the benchmark" ${PROJECT_IS_TOP_LEVEL})
 
 include(GNUInstallDirs)

@@ -7,6 +7,7 @@
 #include "actors/errand.hpp"
 #include "actors/handles.hpp"
 #include "actors/registry.hpp"
+#include "actors/spawn.hpp"
 #include "base/text.hpp"
 #include "runtime/refs/travel.hpp"
 
@@ -53,11 +54,8 @@ refs::Value settled_arguments(Process& process, const std::string& type, Writer 
 
 }  // namespace
 
-ActorHandle spawn(const Options& options, std::optional<int> group_size,
-                  const Callable& constructor, Writer arguments) {
-  const std::string& type = class_name(constructor.type);
-  const int count = group_size.value_or(1);
-  check_group_size(count);
+void check_spawn(const std::string& type, const Options& options, std::optional<int> group_size) {
+  check_group_size(group_size.value_or(1));
   check_resources(type, options.resources);
   check_variables(type, options.env);
   if (options.concurrency < 1 || options.concurrency > kMaxConcurrency) {
@@ -68,24 +66,26 @@ ActorHandle spawn(const Options& options, std::optional<int> group_size,
     throw Error(type + ": rlrun chooses a collective group's MASTER_PORT");
   }
   check_name(options.name);
-  if (options.snapshot) check_snapshot(options, constructor);
-  const Duration call_limit = checked_call_limit(type, options.call_limit);
+  checked_call_limit(type, options.call_limit);
+}
+
+std::pair<std::vector<ActorHandle>, std::string> hire(
+    const std::string& type, const Options& options, std::optional<int> group_size,
+    const std::function<void(wire::Spawn::Builder)>& fill) {
   Process& process = Process::get();
   process.prepare_workers();
-  const refs::Value value = settled_arguments(process, type, std::move(arguments));
-
-  std::uint64_t first = 0;
+  std::vector<ActorHandle> ranks(group_size.value_or(1));
   const auto answer = process.ask(process.control, [&](wire::Builder message) {
     auto spawn = message.initSpawn();
-    auto ids = spawn.initActors(count);
-    for (int rank = 0; rank < count; ++rank) ids.set(rank, raw(process.ids.next<ActorId>()));
-    first = ids[0];
+    auto ids = spawn.initActors(ranks.size());
+    for (unsigned rank = 0; rank < ids.size(); ++rank) {
+      ids.set(rank, ranks[rank].id = raw(process.ids.next<ActorId>()));
+    }
+    fill(spawn);
     spawn.setDriver(raw(process.driver));
     spawn.setName(wire::text(options.name));
     spawn.setGrouped(group_size.has_value());
     spawn.setType(wire::text(type));
-    spawn.setConstructor(constructor.method.id);
-    refs::write(spawn.initArguments(), value, process.ids);
     wire::write(spawn.initRequest(), request_of(options.resources, options.on));
     spawn.setSupervisor(options.supervisor.value_or(Supervisor{}).id);
     spawn.setRetry(options.retry);
@@ -94,12 +94,30 @@ ActorHandle spawn(const Options& options, std::optional<int> group_size,
     spawn.setCollective(options.collective);
     spawn.setSnapshot(options.snapshot);
     spawn.setDetached(options.detached);
-    spawn.setCallLimit(call_limit.count());
+    spawn.setCallLimit(checked_call_limit(type, options.call_limit).count());
     spawn.setMaker(process.maker);
     spawn.setMakerClient(raw(process.role.client));
     spawn.setMakerRestarted(process.self.incarnation > 0);
   });
-  return {first, wire::read(answer->getName())};
+  const std::string name = wire::read(answer->getName());
+  for (int rank = 0; ActorHandle & handle : ranks) {
+    handle.name = group_size ? fmt::format("{}/{}", name, rank++) : name;
+  }
+  return {std::move(ranks), name};
+}
+
+ActorHandle spawn(const Options& options, std::optional<int> group_size,
+                  const Callable& constructor, Writer arguments) {
+  const std::string& type = class_name(constructor.type);
+  check_spawn(type, options, group_size);
+  if (options.snapshot) check_snapshot(options, constructor);
+  Process& process = Process::get();
+  const refs::Value value = settled_arguments(process, type, std::move(arguments));
+  const auto [ranks, name] = hire(type, options, group_size, [&](wire::Spawn::Builder spawn) {
+    spawn.setConstructor(constructor.method.id);
+    refs::write(spawn.initArguments(), value, process.ids);
+  });
+  return {ranks.front().id, name};
 }
 
 std::optional<ActorHandle> find(const std::string& name) {

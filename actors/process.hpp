@@ -67,6 +67,7 @@ class Process : public caller::Client {
   /// Who runs here, across restarts: the actor, or one caller's task function. 0 in a driver.
   std::uint64_t maker = raw(role.actor);
   Self self;  ///< Changes only between one task and the next, and with a driver's daemon.
+  Duration longest_stop_grace{};  ///< Of the services that it has made.
 
  private:
   static constexpr std::chrono::seconds kLongWait{10};

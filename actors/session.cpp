@@ -6,7 +6,7 @@
 
 #include "actors/console.hpp"
 #include "actors/own_cluster.hpp"
-#include "actors/program.hpp"
+#include "actors/own_program.hpp"
 #include "actors/worker.hpp"
 #include "base/log.hpp"
 #include "base/stop_notice.hpp"
@@ -29,7 +29,7 @@ class Driver {
     });
     Process& process = Process::start(std::move(head), answer->getDriver(),
                                       {"driver " + std::to_string(pid_), client});
-    program_ = std::make_shared<Program>(argc, argv, *cluster);
+    program_ = std::make_shared<OwnProgram>(argc, argv, *cluster);
     process.before_first_worker([&process, program = program_] { program->publish(process); });
     console_.emplace(process);
     if (const auto folder = variable("RLRUN_LOG_DIR")) console_->log_to(*folder);
@@ -37,20 +37,22 @@ class Driver {
 
   ~Driver() {
     try {
-      Process::get().head->ask([](wire::Builder message) { message.setCloseDriver(); });
+      Process& process = Process::get();
+      process.head->ask([](wire::Builder message) { message.setCloseDriver(); },
+                        discovery::HeadClient::kAnswerLimit + process.longest_stop_grace);
     } catch (const Error&) {
       return;  // The head is gone, and with it all that was to be ended.
     }
   }
 
   [[nodiscard]] bool is_forked_copy() const { return getpid() != pid_; }
-  Program& program() { return *program_; }
+  OwnProgram& program() { return *program_; }
   Console& console() { return *console_; }  // NOLINT(bugprone-unchecked-optional-access)
 
  private:
   pid_t pid_ = getpid();
   std::optional<OwnCluster> own_cluster_;
-  std::shared_ptr<Program> program_;
+  std::shared_ptr<OwnProgram> program_;
   std::optional<Console> console_;
 };
 

@@ -11,10 +11,11 @@
 
 #include "actors/instance.hpp"
 #include "actors/process.hpp"
+#include "actors/service_host.hpp"
 #include "base/child.hpp"
-#include "base/files.hpp"
 #include "base/signals.hpp"
 #include "base/text.hpp"
+#include "runtime/discovery/brief.hpp"
 #include "runtime/refs/travel.hpp"
 #include "runtime/wire/worker_files.hpp"
 #include "runtime/worker/saver.hpp"
@@ -64,6 +65,15 @@ class Worker {
     });
   }
 
+  /// Returns once the program is ready.
+  void host(wire::Service::Reader service) {
+    must("could not start",
+         [&] { host_.emplace(service, process_.self.node.address, process_.role.incarnation); });
+    bool ready = false;
+    tend([&] { ready = host_->await_ready(); });
+    if (!ready) finish();
+  }
+
   [[noreturn]] void serve(int concurrency) {
     std::generate_n(std::back_inserter(threads_), concurrency - 1,
                     [&] { return start_thread("rlrun-call", [this] { run_calls(); }); });
@@ -73,8 +83,17 @@ class Worker {
     link::Lock lock = process_.loop.lock();
     network.accept(link::worker_target(process_.role.actor, process_.role.incarnation), inbox_);
     network.listen(std::move(listeners));
-    daemon_.tell(report([&](auto to) { wire::write(to.initReady(), address); }));
+    daemon_.tell(report([&](auto to) {
+      wire::write(to.initReady(), address);
+      if (host_) wire::write(to.initEndpoint(), host_->endpoint());
+    }));
     lock.unlock();
+    if (host_) {
+      threads_.push_back(start_thread("rlrun-service", [this] {
+        tend([&] { host_->watch(); });
+        finish();
+      }));
+    }
     run_calls();
   }
 
@@ -109,11 +128,32 @@ class Worker {
     try {
       step();
     } catch (...) {
-      const std::string why = fmt::format("{}: {}", otherwise, exception_text());
-      std::fflush(nullptr);
-      process_.ask(daemon_, report([&](auto to) { to.setFailing(wire::text(why)); }));
-      _exit(1);
+      die_of(fmt::format("{}: {}", otherwise, exception_text()));
     }
+  }
+
+  /// Likewise for a service, whose program then gets its grace.
+  void tend(const Action& step) {
+    try {
+      step();
+    } catch (const Error& error) {
+      host_->end_program();
+      die_of(error.what());
+    }
+  }
+
+  [[noreturn]] void die_of(const std::string& why) {
+    std::fflush(nullptr);
+    process_.ask(daemon_, report([&](auto to) { to.setFailing(wire::text(why)); }));
+    _exit(1);
+  }
+
+  [[noreturn]] void finish() {
+    link::Lock lock = process_.loop.lock();
+    daemon_.tell(report([](auto to) { to.setFinished(); }));
+    process_.loop.network().flush();
+    lock.unlock();
+    host_->idle();
   }
 
   refs::Value adopt(const std::function<refs::Value()>& read) {
@@ -185,13 +225,9 @@ class Worker {
   worker::Inbox inbox_;
   std::optional<worker::Saver> saver_;
   Instance instance_{title_};
+  std::optional<ServiceHost> host_;
   std::vector<std::jthread> threads_;
 };
-
-wire::Kept<wire::WorkerBrief> read_brief(const Fd& file) {
-  const std::string bytes = read_file(file.path(), wire::kMaxFrameBytes);
-  return wire::keep(wire::FrameReader(bytes_of(bytes)).root<wire::WorkerBrief>());
-}
 
 /// The daemon may have lengthened it for this executable. The programs that an actor starts must
 /// not get copies of another host's libraries. The loader has read it already.
@@ -206,27 +242,29 @@ void restore_library_path(wire::StartWorker::Reader start) {
 }  // namespace
 
 void run_worker(Fd brief_file) {
-  const auto brief = read_brief(brief_file);
-  brief_file.reset();
+  const auto brief = discovery::read_brief(brief_file.path());
   const auto start = brief->getStart();
-  const auto cluster = brief->getDriver().getCluster();
+  if (start.hasService()) {
+    // NOLINTBEGIN(concurrency-mt-unsafe): there is no other thread yet
+    setenv(discovery::kBriefVariable, brief_file.path().c_str(), 1);
+    setenv("RLRUN_CLUSTER", brief->getDriver().getCluster().getName().cStr(), 1);
+    // NOLINTEND(concurrency-mt-unsafe)
+  } else {
+    brief_file.reset();
+  }
   restore_library_path(start);
   outlive_job_signals();
   std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
   prctl(PR_SET_NAME, start.getName().cStr());
 
-  const discovery::Contact head{
-      wire::read(cluster.getHead()),
-      {std::string(wire::view(brief->getKey())), ClusterId{cluster.getId()}},
-      "cluster " + wire::read(cluster.getName())};
   Process& process = Process::start(
-      std::make_unique<discovery::HeadClient>(head), brief->getDriver(),
+      std::make_unique<discovery::HeadClient>(discovery::contact_in(*brief)), brief->getDriver(),
       {wire::read(start.getName()),
        link::worker_client(ActorId{start.getActor()}, start.getIncarnation()),
        ActorId{start.getActor()}, start.getRank(), start.getIncarnation(), start.getDepth()});
   // Never destroyed: its threads would not end, even if this one fails.
   auto* worker = new Worker(process, start);
-  worker->construct(start);
+  start.hasService() ? worker->host(start.getService()) : worker->construct(start);
   worker->serve(start.getConcurrency());
 }
 

@@ -6,7 +6,6 @@
 #include <fmt/format.h>
 #include <spawn.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -17,6 +16,7 @@
 #include <mutex>
 
 #include "base/log.hpp"
+#include "base/process_tree.hpp"
 #include "base/text.hpp"
 
 namespace rlrun {
@@ -125,9 +125,7 @@ Child Child::fork(const char* name, const std::set<int>& kept, const std::functi
 }
 
 Child::Child(pid_t pid, bool leads_group)
-    : pid_(pid),
-      leads_group_(leads_group),
-      pidfd_(static_cast<int>(syscall(SYS_pidfd_open, pid, 0))) {
+    : pid_(pid), leads_group_(leads_group), pidfd_(watch_process(pid)) {
   if (pidfd_) return;
   const int error = errno;
   wait_for(Duration::zero());

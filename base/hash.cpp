@@ -7,6 +7,7 @@
 #include <openssl/sha.h>
 
 #include <fcntl.h>
+#include <unistd.h>
 #include <array>
 
 #include "base/fd.hpp"
@@ -48,9 +49,14 @@ std::string hex_sha256(std::string_view bytes) {
 }
 
 std::string sha256_of_file(const std::filesystem::path& path) {
-  const Fd file(check(open(path.c_str(), O_RDONLY | O_CLOEXEC), "cannot read " + path.string()));
+  const std::string what = "cannot read " + path.string();
+  const Fd file(check(open(path.c_str(), O_RDONLY | O_CLOEXEC), what));
   Checksum sum;
-  for (std::string block; read_more(file.get(), block); block.clear()) sum.add(block);
+  std::array<char, 65536> block;
+  while (const ssize_t count =
+             check(TEMP_FAILURE_RETRY(read(file.get(), block.data(), block.size())), what)) {
+    sum.add({block.data(), static_cast<std::size_t>(count)});
+  }
   return std::move(sum).finish();
 }
 

@@ -11,11 +11,12 @@
 #include "base/text.hpp"
 #include "cli/doctor.hpp"
 #include "cli/down.hpp"
+#include "cli/drivers.hpp"
 #include "cli/launch_flags.hpp"
 #include "cli/list.hpp"
+#include "cli/resolve.hpp"
 #include "cli/status.hpp"
 #include "cli/steer.hpp"
-#include "cli/train.hpp"
 #include "cli/up.hpp"
 #include "launchers/local/local.hpp"
 #include "launchers/ssh/guest.hpp"
@@ -66,6 +67,7 @@ class Commands {
     add_launching_commands();
     add_steering_commands();
     add("train", "Train a model by reinforcement learning", {});
+    add("group", "Run a SkyPilot job group", {});
     add_hidden_commands();
     add_launch_flags(app_, request_);
     actions_[&app_] = [this] { return run_program(); };
@@ -89,8 +91,9 @@ class Commands {
     const CLI::App* chosen =
         app_.get_subcommands().empty() ? &app_ : app_.get_subcommands().front();
     const std::string& name = chosen->get_name();
-    if (name == "train") {
-      return refuse("node flags do not go before `train`; write `rlrun FLAGS -- rlrun train ...`");
+    if (is_driver(name)) {
+      return refuse(fmt::format(
+          "node flags do not go before `{0}`; write `rlrun FLAGS -- rlrun {0} ...`", name));
     }
     for (const CLI::App* command : {&std::as_const(app_), chosen}) {
       if (const auto stray = command->remaining(); !stray.empty()) {
@@ -154,6 +157,16 @@ class Commands {
     with_cluster(add("status", "Show a running cluster's nodes and actors",
                      then_zero([this] { print_status(cluster_, as_json_); })))
         ->add_flag("--json", as_json_, "For programs");
+    CLI::App* resolve =
+        with_cluster(add("resolve", "Wait until a service is ready, and show its HOST:PORT",
+                         then_zero([this] { print_endpoint(cluster_, inquiry_); })));
+    resolve
+        ->add_option("NAME", inquiry_.name, "Such as engine/0, or a job group's TASK-INDEX.GROUP")
+        ->required();
+    resolve->add_flag("--host", inquiry_.only_host, "Leave out the port");
+    resolve->add_option("--timeout", inquiry_.seconds, "Default: 600")
+        ->type_name("SECONDS")
+        ->check(CLI::Range(0.0, 1e7).description(""));
     CLI::App* scale =
         with_cluster(add("scale", "Grow or shrink a group of actors",
                          then_zero([this] { scale_group(cluster_, group_, size_); })));
@@ -208,6 +221,7 @@ class Commands {
   LaunchRequest request_;
   std::optional<std::string> cluster_;
   bool as_json_ = false;
+  Inquiry inquiry_;
   std::string group_;
   std::uint32_t size_ = 0;
   pid_t driver_ = 0;
@@ -216,9 +230,7 @@ class Commands {
 }  // namespace
 
 int run(const std::vector<std::string>& arguments) {
-  if (!arguments.empty() && arguments.front() == "train") {
-    become_trainer({arguments.begin() + 1, arguments.end()});
-  }
+  if (!arguments.empty() && is_driver(arguments.front())) become_driver(arguments);
   const launchers::CommandLine line(arguments);
   return Commands(line).run();
 }

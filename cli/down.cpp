@@ -4,12 +4,12 @@
 
 #include <rlrun/errors.hpp>
 
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <thread>
 #include "base/log.hpp"
+#include "base/process_tree.hpp"
 #include "launchers/cloud/reminder.hpp"
 #include "launchers/cloud/sweep.hpp"
 #include "runtime/discovery/find.hpp"
@@ -35,8 +35,7 @@ std::string end_cluster(const discovery::Contact& contact) {
   const auto cluster = head.cluster();
   // The launcher ends last, when all else is gone.
   const bool is_here = wire::read(cluster->getHead().getMachine()) == link::machine_id();
-  const Fd launcher(
-      is_here ? static_cast<int>(syscall(SYS_pidfd_open, cluster->getLauncherPid(), 0)) : -1);
+  const Fd launcher = is_here ? watch_process(cluster->getLauncherPid()) : Fd();
   try {
     head.loop.ask(
         head.control, [](wire::Builder message) { message.setAwaitStop(); },

@@ -66,6 +66,10 @@ json::object json_of(wire::NodeState::Reader state) {
           {"pid", state.getPid()}};
 }
 
+std::string endpoint_of(wire::ActorState::Reader actor) {
+  return actor.hasEndpoint() ? wire::read(actor.getEndpoint()).host_and_port() : "";
+}
+
 json::object json_of(wire::ActorState::Reader actor) {
   return {{"name", wire::read(actor.getName())},
           {"class", wire::read(actor.getType())},
@@ -73,6 +77,7 @@ json::object json_of(wire::ActorState::Reader actor) {
           {"node", wire::read(actor.getNode())},
           {"pid", actor.getPid()},
           {"incarnation", actor.getIncarnation()},
+          {"endpoint", endpoint_of(actor)},
           {"waits_for", wire::read(actor.getWaitsFor())},
           {"last_death", wire::read(actor.getLastDeath())}};
 }

@@ -1,7 +1,12 @@
 # The layers of everything that needs no LibTorch. docs/architecture.md says what each is for.
 
+# Included in another source, these two would get GCC's warning about headers with private types.
+set_source_files_properties(base/toml/settings.cpp runtime/service/host.cpp PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON)
+
 rlrun_part(base LIBRARIES OpenSSL::Crypto Threads::Threads Boost::headers)
 rlrun_part(base/toml USES base LIBRARIES tomlplusplus::tomlplusplus OWN_PCH)
+rlrun_part(base/http USES base LIBRARIES OpenSSL::SSL Boost::headers OWN_PCH)
 rlrun_part(placement USES base LIBRARIES PkgConfig::hwloc ${CMAKE_DL_LIBS})
 
 rlrun_part(objectstore/mapping USES base)
@@ -22,7 +27,7 @@ include(cmake/warden.cmake)
 set_source_files_properties(runtime/node/findings.cpp PROPERTIES
   COMPILE_DEFINITIONS RLRUN_VERSION="${PROJECT_VERSION}")
 
-rlrun_part(actors USES runtime/caller runtime/worker runtime/discovery
+rlrun_part(actors USES runtime/caller runtime/worker runtime/discovery base/http
   LIBRARIES Boost::headers ${CMAKE_DL_LIBS})
 set_source_files_properties(actors/own_cluster.cpp PROPERTIES
   COMPILE_DEFINITIONS RLRUN_LIB_TO_BIN="${RLRUN_LIB_TO_BIN}")
@@ -35,8 +40,14 @@ rlrun_part(launchers/slurm USES launchers/local)
 rlrun_part(launchers/symmetric USES launchers/slurm)
 rlrun_part(launchers/ssh USES launchers/slurm LIBRARIES Boost::json)
 rlrun_part(launchers/cloud USES launchers/ssh base/toml LIBRARIES Boost::json)
+rlrun_part(launchers/jobgroup USES base LIBRARIES yaml-cpp OWN_PCH)
+target_link_libraries(rlrun_launchers_jobgroup PUBLIC rlrun::rlrun)
+add_executable(rlrun-group launchers/jobgroup/main.cpp)
+target_link_libraries(rlrun-group PRIVATE rlrun_launchers_jobgroup)
+set_target_properties(rlrun-group PROPERTIES INSTALL_RPATH $ORIGIN/${RLRUN_BIN_TO_LIB})
+
 rlrun_part(cli USES launchers/symmetric launchers/cloud LIBRARIES CLI11::CLI11 Boost::json OWN_PCH)
 target_compile_definitions(rlrun_cli PRIVATE RLRUN_VERSION="${PROJECT_VERSION}")
 add_executable(rlrun cli/main.cpp)
 target_link_libraries(rlrun PRIVATE rlrun_cli)
-install(TARGETS rlrun)
+install(TARGETS rlrun rlrun-group)

@@ -7,6 +7,7 @@ find_package(SQLite3 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(tomlplusplus REQUIRED)
+find_package(yaml-cpp REQUIRED)
 set(Boost_USE_STATIC_LIBS OFF)
 find_package(Boost 1.81 REQUIRED CONFIG COMPONENTS json)
 

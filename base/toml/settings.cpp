@@ -95,7 +95,12 @@ struct Settings::State {
 
   template <class Value>
   void resolve(const std::string& key, const Value& value) {
-    values[key] = fmt::format("{}", value);
+    resolve(key, value, fmt::format("{}", value));
+  }
+
+  template <class Value>
+  void resolve(const std::string& key, const Value& value, const std::string& text) {
+    values[key] = text;
     toml::table* table = &resolved;
     const std::vector<std::string> names = split(key, '.');
     for (const std::string& name : std::span(names).first(names.size() - 1)) {
@@ -164,14 +169,17 @@ std::vector<std::string> Settings::names_in(const std::string& table) const {
 
 void Settings::read(const std::string& key, std::vector<std::string>& value) {
   const Entry* entry = state_->ask(key);
-  if (entry == nullptr) return;
-  if (const auto* text = std::get_if<std::string>(&entry->value)) {
+  const Scalar given = entry != nullptr ? entry->value : Scalar(value);
+  if (const auto* text = std::get_if<std::string>(&given)) {
     value = {*text};
-  } else if (const auto* texts = std::get_if<std::vector<std::string>>(&entry->value)) {
+  } else if (const auto* texts = std::get_if<std::vector<std::string>>(&given)) {
     value = *texts;
   } else {
     reject(key, "must be a list of texts in quotes");
   }
+  toml::array list;
+  list.insert(list.end(), value.begin(), value.end());
+  state_->resolve(key, list, shell_line(value));
 }
 
 void Settings::read(const std::string& key, bool& value) {

@@ -29,7 +29,7 @@ class Settings {
   [[nodiscard]] std::vector<std::string> names_in(const std::string& table) const;
 
   void read(const std::string& key, bool& value);
-  /// A lone text stands for a list of one. `resolved` leaves lists out.
+  /// A lone text stands for a list of one.
   void read(const std::string& key, std::vector<std::string>& value);
   void read(const std::string& key, std::string& value);
   void read(const std::string& key, std::int64_t& value, std::int64_t least, std::int64_t most);

@@ -2,9 +2,9 @@
 
 #include <rlrun/errors.hpp>
 
-#include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/process_tree.hpp"
 #include "launchers/local/addresses.hpp"
 #include "launchers/local/program.hpp"
 
@@ -28,8 +28,8 @@ int run_local(const Launch& launch) {
 }
 
 int host_for(pid_t driver) {
-  const Fd driver_ended(
-      static_cast<int>(check(syscall(SYS_pidfd_open, driver, 0), "cannot watch the driver")));
+  const Fd driver_ended = watch_process(driver);
+  if (!driver_ended) throw_errno("cannot watch the driver");
   const Launch launch;
   Parent parent;
   HeadNode node(parent, launch, alone(launch));

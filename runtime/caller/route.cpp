@@ -48,6 +48,11 @@ void Route::retire(Action done) {
   pump();
 }
 
+void Route::await_end(refs::FuturePtr result) {
+  awaiting_end_.push_back(std::move(result));
+  pump();
+}
+
 void Route::on_cancelled(std::uint64_t ticket) {
   sent_.contains(ticket) ? line_.cancel(ticket) : pump();
 }
@@ -68,6 +73,11 @@ void Route::pump() {
     Call call = std::move(queued_.front());
     queued_.pop_front();
     if (!dispatch(call)) return queued_.push_front(std::move(call));
+  }
+  if (state_.end) {
+    for (const refs::FuturePtr& result : std::exchange(awaiting_end_, {})) {
+      state_.finished ? result->resolve({}) : result->fail(*state_.end);
+    }
   }
   if (on_drained_ && sent_.empty()) std::exchange(on_drained_, nullptr)();
   if (pool_ != nullptr && (sent_.empty() || is_free())) pool_->dispatch();
@@ -207,7 +217,9 @@ void Route::on_state(wire::ActorState::Reader state) {
              .retry = state.getRetry(),
              .snapshot = state.getSnapshot(),
              .concurrency = static_cast<std::size_t>(state.getConcurrency()),
-             .recalled = state.getRecalled()};
+             .recalled = state.getRecalled(),
+             .endpoint = wire::read(state.getEndpoint()),
+             .finished = state.getFinished()};
   if (state.getPhase() == wire::ActorState::Phase::ALIVE) {
     next.address = wire::read(state.getAddress());
   }

@@ -31,12 +31,16 @@ class Route final : Line::Owner, public refs::Promiser, public std::enable_share
   void report_to(Pool& pool) { pool_ = &pool; }
   /// Takes no more calls, and runs `done` once those that it has are answered.
   void retire(Action done);
+  /// Settles `result` at the actor's end: with an error, unless it is a service that has finished.
+  void await_end(refs::FuturePtr result);
   void on_cancelled(std::uint64_t ticket) override;
 
   [[nodiscard]] ActorId actor() const { return actor_; }
   [[nodiscard]] std::string describe() const override;
   /// The incarnation that is alive, so far as we know.
   [[nodiscard]] std::optional<int> incarnation() const;
+  /// Of that incarnation, if it is a service's.
+  [[nodiscard]] const Address& endpoint() const { return state_.endpoint; }
   [[nodiscard]] bool is_free() const;
   [[nodiscard]] bool is_recalled() const { return state_.recalled; }
   [[nodiscard]] bool retries() const { return state_.retry; }
@@ -57,6 +61,8 @@ class Route final : Line::Owner, public refs::Promiser, public std::enable_share
     bool snapshot = false;
     std::size_t concurrency = 1;
     bool recalled = false;
+    Address endpoint{};
+    bool finished = false;
   };
 
   void on_message(wire::Reader message) override;
@@ -92,6 +98,7 @@ class Route final : Line::Owner, public refs::Promiser, public std::enable_share
   TimePoint first_call_{};
   bool retired_ = false;
   Action on_drained_;
+  std::vector<refs::FuturePtr> awaiting_end_;
 
   Line line_{context_, *this};
   bool stuck_ = false;         ///< The worker runs a call that is past its limit.

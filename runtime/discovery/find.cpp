@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "base/environment.hpp"
+#include "runtime/discovery/brief.hpp"
 #include "runtime/discovery/home.hpp"
 #include "runtime/link/hosts.hpp"
 
@@ -68,6 +69,10 @@ Contact contact_of(const Record& record) {
 Contact find_cluster(std::optional<std::string> wanted) {
   if (!wanted) wanted = variable("RLRUN_CLUSTER");
   if (!wanted) return only_running(read_records(), "");
+  if (const auto path = variable(kBriefVariable); path && access(path->c_str(), R_OK) == 0) {
+    const auto brief = read_brief(*path);
+    if (wire::read(brief->getDriver().getCluster().getName()) == *wanted) return contact_in(*brief);
+  }
   if (wanted->find(':') != std::string::npos) {
     const link::HostAndPort address = link::parse_host_and_port(*wanted);
     return {{.host = link::resolve(address.host).front(), .port = address.port},

@@ -18,6 +18,10 @@ void write(wire::ActorState::Builder to, const Actor& actor) {
   to.setConcurrency(actor.concurrency);
   to.setRecalled(actor.recalled);
   to.setSnapshot(actor.snapshot);
+  to.setIsService(actor.team && actor.spawn().hasService());
+  if (actor.phase == Phase::ALIVE && to.getIsService())
+    wire::write(to.initEndpoint(), actor.endpoint);
+  to.setFinished(actor.finished);
 }
 
 void write(wire::TeamRecord::Builder to, const Team& team) {
@@ -79,6 +83,8 @@ Actor read(wire::ActorRecord::Reader from) {
           .node = wire::read(state.getNode()),
           .pid = state.getPid(),
           .address = wire::read(state.getAddress()),
+          .endpoint = wire::read(state.getEndpoint()),
+          .finished = state.getFinished(),
           .waits_for = wire::read(state.getWaitsFor()),
           .last_death = wire::read(state.getLastDeath()),
           .blamed = wire::read(state.getBlamed()),

@@ -52,6 +52,8 @@ struct Actor {
   std::string node{};
   int pid = 0;
   Address address{};
+  Address endpoint{};     ///< These two are a service's.
+  bool finished = false;  ///< Its program has ended with status 0.
   std::string waits_for{};
   std::string last_lines{};  ///< Of its stderr, in case its daemon cannot tell them.
   std::string last_death{};

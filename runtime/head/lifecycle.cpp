@@ -89,8 +89,13 @@ void Lifecycle::on_report(NodeId node, wire::WorkerReport::Reader report) {
     return on_exit(*actor, {wire::read(exit.getHow()), wire::read(exit.getLastLines()),
                             wire::read(exit.getRunning()), exit.getOverdue()});
   }
+  if (report.isFinished() && actor->phase != Phase::STOPPING) {
+    actor->finished = true;
+    roster_.touch(*actor);
+    return end_if_finished(*actor);
+  }
   if (actor->phase != Phase::STARTING) return;
-  if (report.isReady()) return on_ready(*actor, wire::read(report.getReady()));
+  if (report.isReady()) return on_ready(*actor, report);
   actor->pid = report.getStarted().getPid();
   roster_.touch(*actor);
   if (const std::uint16_t port = report.getStarted().getPort(); port != 0) {
@@ -98,9 +103,21 @@ void Lifecycle::on_report(NodeId node, wire::WorkerReport::Reader report) {
   }
 }
 
-void Lifecycle::on_ready(Actor& actor, Address address) {
+void Lifecycle::end_if_finished(const Actor& service) {
+  const auto ranks =
+      service.spawn().getCollective() ? service.team->members : std::vector{service.id};
+  const auto goes_on = [&](ActorId id) {
+    const Actor* rank = roster_.find(id);
+    return rank != nullptr && rank->phase != Phase::DEAD && (!rank->finished || rank->round != 0);
+  };
+  if (std::ranges::any_of(ranks, goes_on)) return;
+  for (const ActorId id : ranks) kill(id, "has finished", [] {});
+}
+
+void Lifecycle::on_ready(Actor& actor, wire::WorkerReport::Reader report) {
   actor.phase = Phase::ALIVE;
-  actor.address = std::move(address);
+  actor.address = wire::read(report.getReady());
+  actor.endpoint = wire::read(report.getEndpoint());
   roster_.publish(actor);
   if (actor.is_leased()) return;
   books_.drivers.tell(actor.driver,
@@ -212,6 +229,7 @@ void Lifecycle::finish_if_fenced(std::uint64_t round) {
       continue;
     }
     ++actor->incarnation;
+    actor->finished = false;
     actor->phase = Phase::PENDING;
     actor->waits_for = "it is restarting";
     roster_.publish(*actor);
@@ -248,6 +266,15 @@ void Lifecycle::end(Actor& actor) {
   for (Action& waiter : std::exchange(actor.on_stopped, {})) books_.journal.post(std::move(waiter));
   if (actor.spawn().getDetached())
     books_.journal.post(std::bind_front(on_detached_end_, actor.driver));
+  if (actor.spawn().hasService() && actor.spawn().getCollective() && !actor.finished) {
+    // The other ranks may have been waiting for this one.
+    books_.journal.post([this, team = actor.team->members] {
+      for (const ActorId id : team) {
+        const Actor* rank = roster_.find(id);
+        if (rank != nullptr && rank->phase != Phase::DEAD) return end_if_finished(*rank);
+      }
+    });
+  }
   roster_.retire(actor);
   if (actor.is_leased() && actor.doom) roster_.erase(actor);
 }

@@ -4,6 +4,7 @@
 // 2. The actors that stop for one cause are a round. Watchers hear of none of them until all are
 //    gone (S2). Rounds that share an actor become one.
 // 3. The head holds the objects in a constructor's arguments until the actor's end (O1).
+// 4. A collective group's services end together, since one that fails restarts those that are done.
 #pragma once
 
 #include <functional>
@@ -49,7 +50,8 @@ class Lifecycle {
   };
 
   void take_on(Actor& actor);
-  void on_ready(Actor& actor, Address address);
+  void on_ready(Actor& actor, wire::WorkerReport::Reader report);
+  void end_if_finished(const Actor& service);
   void on_exit(Actor& actor, const Death& death);
   void on_death(Actor& actor, const Death& death);
   /// For a restart that costs nothing.

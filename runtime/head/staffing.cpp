@@ -240,6 +240,7 @@ void Staffing::write(wire::StartWorker::Builder start, const Actor& actor) {
   start.setSaves(actor.snapshot);
   if (const auto snapshot = books_.snapshots.find(actor.id)) start.setSnapshot(*snapshot);
   start.setCallLimit(spawn.getCallLimit());
+  if (spawn.hasService()) start.setService(spawn.getService());
 }
 
 void Staffing::stop(Actor& actor) {

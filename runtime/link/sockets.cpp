@@ -137,6 +137,7 @@ Fd reserve_port(const std::string& host) {
   // Only now, or the kernel could choose a port that is reserved in this way already.
   const int on = 1;
   setsockopt(made.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
+  setsockopt(made.get(), SOL_SOCKET, SO_REUSEPORT, &on, sizeof on);
   return made;
 }
 

@@ -27,7 +27,7 @@ Listeners open_listeners(const std::string& host);
 /// port.
 std::optional<Fd> listen_on(const std::string& host, std::uint16_t port);
 /// Keeps a free port, on all addresses of `host`'s family, for a server that binds it with
-/// SO_REUSEADDR. Nothing listens on it meanwhile.
+/// SO_REUSEADDR or SO_REUSEPORT. Nothing listens on it meanwhile.
 Fd reserve_port(const std::string& host);
 std::uint16_t port_of(const Fd& socket);
 

@@ -41,6 +41,7 @@ objectstore::ShelfSpec shelf_of(const NodeSpec& node) {
 void run_daemon(NodeSpec node, const link::Credentials& credentials, link::Listeners listeners,
                 int lifeline) {
   node.offer.node.id = random_number() | 1U;
+  node.offer.node.address = listeners.address.host.empty() ? "127.0.0.1" : listeners.address.host;
   const std::string& hostname = node.offer.node.hostname;
   // Like the server, what it runs is never destroyed.
   service::Server& server = service::Server::create(credentials);

@@ -145,7 +145,7 @@ void LocalProcesses::launch(const ProcessPtr& process, wire::WorkerBrief::Reader
                          {wire::kRunningCallsFd, process->running_calls.get()}};
   const Tree& tree = [&]() -> const Tree& {
     const Binding binding(own_gpus(brief.getStart(), site_.gpus), brief.getStart().getCpus());
-    return process->tree.emplace(wardens_, std::move(command));
+    return process->tree.emplace(wardens_, std::move(command), brief.getStart().hasService());
   }();
 
   for (const Stream stream : {Stream::out, Stream::err}) {
@@ -199,6 +199,12 @@ void LocalProcesses::kill(ActorId actor) {
   Listener& listener = found->second->listener;
   processes_.erase(found);
   io_.post([&listener, actor] { listener.on_exit(actor, "was stopped before it started", {}); });
+}
+
+void LocalProcesses::ask_to_end(ActorId actor) {
+  const auto found = processes_.find(actor);
+  found != processes_.end() && found->second->tree ? found->second->tree->ask_to_end()
+                                                   : kill(actor);
 }
 
 void LocalProcesses::drain_output(ActorId actor) {

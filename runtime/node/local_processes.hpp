@@ -28,6 +28,7 @@ class LocalProcesses final : public Processes {
 
   void start(wire::Kept<wire::WorkerBrief> brief, Listener& listener) override;
   void kill(ActorId actor) override;
+  void ask_to_end(ActorId actor) override;
   void hold_output(ActorId actor, bool held) override;
   void drain_output(ActorId actor) override;
   void forget_drivers(const HasEnded& has_ended) override;

@@ -30,6 +30,8 @@ class Processes {
   virtual ~Processes() = default;
   virtual void start(wire::Kept<wire::WorkerBrief> brief, Listener& listener) = 0;
   virtual void kill(ActorId actor) = 0;
+  /// Tells a service's worker to end its program in good order.
+  virtual void ask_to_end(ActorId actor) { kill(actor); }
   /// While it is held, a worker that writes will wait.
   virtual void hold_output(ActorId actor, bool held) = 0;
   /// Passes on what it has written so far, unless that is held. It does call the listener.

@@ -1,5 +1,7 @@
 #include "runtime/node/wardens.hpp"
 
+#include "runtime/wire/worker_files.hpp"
+
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/socket.h>
@@ -22,6 +24,16 @@ namespace rlrun::node {
 using objectstore::Mapping;
 using Kind = warden::Notice::Kind;
 
+namespace {
+
+std::string make_scratch() {
+  std::string path = variable("TMPDIR").value_or("/tmp") + "/rlrun-scratch-XXXXXX";
+  if (mkdtemp(path.data()) == nullptr) throw_errno("cannot make " + path);
+  return std::filesystem::absolute(path);
+}
+
+}  // namespace
+
 Wardens::Wardens()
     : program_(make_memory_program("rlrun-warden", {rlrun_warden_begin, rlrun_warden_end})),
       lease_file_(make_memory_file("rlrun-lease", std::string(sizeof(warden::Lease), '\0'))),
@@ -35,7 +47,8 @@ void Wardens::set_lease(TimePoint end, TimePoint limit) {
   lease.end = ticks_of(end);
 }
 
-Tree::Tree(Wardens& wardens, Command worker) : wardens_(wardens), warden_(start(worker)) {
+Tree::Tree(Wardens& wardens, Command worker, bool with_scratch)
+    : wardens_(wardens), scratch_(with_scratch ? make_scratch() : ""), warden_(start(worker)) {
   const auto notice = receive();
   if (!notice) throw Error("its warden " + warden_.wait().describe());
   if (notice->kind != Kind::started) {
@@ -51,7 +64,8 @@ Child Tree::start(Command worker) {
   check(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair.data()), "cannot make a socket");
   socket_ = Fd(pair[0]);
   const Fd theirs(pair[1]);
-  worker.arguments.insert(worker.arguments.begin(), {"rlrun-warden", worker.executable});
+  worker.arguments.insert(worker.arguments.begin(), {"rlrun-warden", scratch_, worker.executable});
+  if (!scratch_.empty()) worker.environment["RLRUN_SCRATCH"] = scratch_;
   worker.executable = wardens_.program_.path();
   worker.descriptors[warden::kDaemonFd] = theirs.get();
   worker.descriptors[warden::kLeaseFd] = wardens_.lease_file_.get();
@@ -70,6 +84,8 @@ void Tree::kill() {
   warden_.signal(SIGCONT);
 }
 
+void Tree::ask_to_end() const { warden_.signal(wire::kEndSignal); }
+
 Tree::End Tree::wait() {
   const ExitStatus wardens_own = warden_.wait();
   wardens_.living_.erase(warden_.pid());
@@ -77,6 +93,8 @@ Tree::End Tree::wait() {
   if (!notice) {
     // The warden was killed, and the worker with it. The rest of the tree has come to us.
     end_descendants(wardens_.living_);
+    std::error_code ignored;
+    std::filesystem::remove_all(scratch_, ignored);
     return {wardens_own};
   }
   if (notice->kind == Kind::exited) return {{.code = notice->number}};

@@ -33,13 +33,15 @@ class Tree {
     bool fenced = false;
   };
 
-  /// Throws if the worker cannot be started.
-  Tree(Wardens& wardens, Command worker);
+  /// Throws if the worker cannot be started. A tree `with_scratch` finds an empty folder in
+  /// RLRUN_SCRATCH, which goes with it.
+  Tree(Wardens& wardens, Command worker, bool with_scratch);
 
   [[nodiscard]] pid_t worker() const { return worker_; }
   /// Becomes readable when `wait` will not take long.
   [[nodiscard]] int fd() const { return warden_.pidfd(); }
   void kill();
+  void ask_to_end() const;
   /// When it returns, no process of the tree is left.
   End wait();
 
@@ -48,6 +50,7 @@ class Tree {
   std::optional<warden::Notice> receive();
 
   Wardens& wardens_;
+  std::string scratch_;
   Fd socket_;
   Child warden_;
   pid_t worker_ = 0;

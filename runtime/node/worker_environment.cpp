@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/child.hpp"
 #include "runtime/wire/convert.hpp"
 
 namespace rlrun::node {
@@ -31,6 +32,12 @@ Environment worker_environment(wire::StartWorker::Reader start, const Environmen
   if (!daemon.contains("CUDA_VISIBLE_DEVICES")) environment["CUDA_DEVICE_ORDER"] = "PCI_BUS_ID";
   if (start.getCollective()) {
     environment.insert({{"NCCL_SOCKET_IFNAME", interface}, {"GLOO_SOCKET_IFNAME", interface}});
+  }
+  // A host that was reached by ssh has rlrun only where it was copied to.
+  if (start.hasService()) {
+    environment["PATH"] =
+        fmt::format("{}:{}", variable(environment, "PATH").value_or("/bin:/usr/bin"),
+                    own_executable().parent_path().string());
   }
   for (const auto& [name, value] : wire::read(start.getEnvironment())) environment[name] = value;
   return environment;

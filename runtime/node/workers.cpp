@@ -57,7 +57,7 @@ void Workers::start(wire::StartWorker::Reader start) {
     return;
   }
   workers_[actor] = {wire::read(start.getName()), DriverId{start.getDriver()},
-                     start.getIncarnation()};
+                     start.getIncarnation(), Duration{start.getService().getStopGrace()}};
   processes_.start(wire::build<wire::WorkerBrief>([&](wire::WorkerBrief::Builder brief) {
                      brief.setStart(start);
                      brief.setKey(wire::data(spec_.key));
@@ -72,7 +72,14 @@ void Workers::start(wire::StartWorker::Reader start) {
 
 void Workers::stop(ActorId actor, int incarnation) {
   if (exited_.contains(link::worker_client(actor, incarnation))) return;
-  if (workers_.contains(actor)) return processes_.kill(actor);
+  if (const auto found = workers_.find(actor); found != workers_.end()) {
+    if (found->second.stop_grace == Duration::zero()) return processes_.kill(actor);
+    io_.after(found->second.stop_grace, [this, actor, incarnation] {
+      const auto same = workers_.find(actor);
+      if (same != workers_.end() && same->second.incarnation == incarnation) processes_.kill(actor);
+    });
+    return processes_.ask_to_end(actor);
+  }
   // The start was lost with a link.
   workers_[actor].incarnation = incarnation;
   on_exit(actor, "was stopped before it started", {});
@@ -103,7 +110,13 @@ void Workers::on_message(LinkId link, wire::Reader message) {
   const auto found = workers_.find(actor);
   if (found == workers_.end() || found->second.incarnation != said.getIncarnation()) return;
   Worker& worker = found->second;
-  if (said.isReady()) return report(actor, worker, [&](auto to) { to.setReady(said.getReady()); });
+  if (said.isReady()) {
+    return report(actor, worker, [&](auto to) {
+      to.setReady(said.getReady());
+      to.setEndpoint(said.getEndpoint());
+    });
+  }
+  if (said.isFinished()) return report(actor, worker, [](auto to) { to.setFinished(); });
   if (said.isStuck()) {
     worker.own_account = wire::read(said.getStuck());
     worker.overdue = true;

@@ -35,6 +35,7 @@ class Workers final : link::Handler, Processes::Listener {
     std::string name;
     DriverId driver{};
     int incarnation = 0;
+    Duration stop_grace{};
     std::array<Lines, 2> output{};  ///< By `Stream`.
     std::size_t untaken = 0;
     std::string own_account{};  ///< What it said of its end beforehand.

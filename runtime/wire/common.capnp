@@ -32,6 +32,7 @@ struct Node {
   hostname @1 :Text;
   resources @2 :Resources;
   labels @3 :List(Pair);
+  address @4 :Text;
 }
 
 struct Request {

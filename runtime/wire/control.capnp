@@ -59,6 +59,17 @@ struct Program {
   libraries @8 :List(Hosts.File);
 }
 
+struct Service {
+  # An outside program, which a worker runs in place of a class. Times are in nanoseconds.
+  command @0 :List(Text);
+  probe @1 :Text;
+  readyWithin @2 :Int64;
+  every @3 :Int64;
+  misses @4 :Int32;
+  stopGrace @5 :Int64;
+  releasePort @6 :Bool;
+}
+
 struct Spawn {
   driver @0 :UInt64;
   actors @1 :List(UInt64);  # By rank.
@@ -81,6 +92,7 @@ struct Spawn {
   maker @18 :UInt64;        # The actor or the task that asks, the same in all its incarnations.
   makerClient @19 :UInt64;
   makerRestarted @20 :Bool;
+  service @21 :Service;
 }
 
 struct Snapshot {
@@ -176,6 +188,9 @@ struct ActorState {
   concurrency @12 :Int32 = 1;
   recalled @13 :Bool;  # A leased worker whose resources another needs.
   snapshot @14 :Bool;
+  isService @15 :Bool;
+  endpoint @16 :Common.Address;  # Of a service that is alive.
+  finished @17 :Bool;            # Its program has ended with status 0.
 
   enum Phase {
     pending @0;
@@ -205,6 +220,7 @@ struct StartWorker {
   snapshot @15 :Snapshot;  # The last one, if there is any.
   callLimit @16 :Int64;
   origin @17 :Common.Address;  # The daemon of the driver's node, if it has one.
+  service @18 :Service;
 }
 
 struct WorkerBrief {
@@ -234,7 +250,10 @@ struct WorkerReport {
     running @9 :Void;   # A call has thrown.
     failing @10 :Text;  # Why it is about to exit.
     stuck @11 :Text;    # The call for which it is to be killed.
+
+    finished @12 :Void;  # A service's program has ended with status 0.
   }
+  endpoint @13 :Common.Address;  # With a service's `ready`.
 }
 
 struct Output {

@@ -40,8 +40,8 @@ rlrun::Resources read(Resources::Reader from) {
 }
 
 rlrun::Node read(Node::Reader from) {
-  return {read(from.getHostname()), read(from.getResources()), read(from.getLabels()),
-          from.getId()};
+  return {read(from.getHostname()), read(from.getResources()), read(from.getLabels()), from.getId(),
+          read(from.getAddress())};
 }
 
 placement::Request read(Request::Reader from) {
@@ -132,6 +132,7 @@ void write(Resources::Builder to, const rlrun::Resources& from) {
 void write(Node::Builder to, const rlrun::Node& from) {
   to.setId(from.id);
   to.setHostname(text(from.hostname));
+  to.setAddress(text(from.address));
   write(to.initResources(), from.resources);
   write(to.initLabels(from.labels.size()), from.labels);
 }

@@ -43,7 +43,8 @@ class ApiProgram : public testing::TestWithParam<std::string> {
   User user_;
 };
 INSTANTIATE_TEST_SUITE_P(Api, ApiProgram,
-                         testing::Values("actors", "objects", "supervision", "channels"),
+                         testing::Values("actors", "objects", "supervision", "channels",
+                                         "services"),
                          [](const auto& info) { return info.param; });
 
 TEST_P(ApiProgram, RunsAlone) {

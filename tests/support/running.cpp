@@ -6,7 +6,9 @@
 
 #include <fstream>
 
+#include "base/captured.hpp"
 #include "base/files.hpp"
+#include "base/text.hpp"
 
 namespace rlrun::test {
 
@@ -50,12 +52,24 @@ Outcome Running::finish(Duration limit) {
   return {status, output()};
 }
 
+std::string in_cache(const std::string& path) {
+  const std::string caches = variable("XDG_CACHE_HOME").value_or(*variable("HOME") + "/.cache");
+  return variable("RLRUN_CACHE").value_or(caches + "/rlrun") + "/" + path;
+}
+
+int child_of(int pid) {
+  const auto child = parse_number<int>(
+      split(output_of({"pgrep", "--oldest", "--parent", std::to_string(pid)}), '\n').at(0));
+  return child.value();
+}
+
 User::User() {
   std::erase_if(environment, [](const auto& entry) {
-    return entry.first.starts_with("RLRUN_") || entry.first.starts_with("SLURM") ||
-           entry.first == "CUDA_VISIBLE_DEVICES";
+    return (entry.first.starts_with("RLRUN_") && entry.first != "RLRUN_CACHE") ||
+           entry.first.starts_with("SLURM") || entry.first == "CUDA_VISIBLE_DEVICES";
   });
   environment["RLRUN_HOME"] = folder / "home";
+  environment["HF_HUB_OFFLINE"] = "1";
 }
 
 boost::json::value User::status() const {

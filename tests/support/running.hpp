@@ -14,6 +14,11 @@ Words operator+(Words first, const Words& second);
 inline const std::string kRlrun = BUILD_DIR "/bin/rlrun";
 inline std::string test_program(const std::string& name) { return BUILD_DIR "/tests/bin/" + name; }
 
+/// Where scripts/setup has put it.
+std::string in_cache(const std::string& path);
+/// The first that it started. Throws if it has none.
+int child_of(int pid);
+
 struct Outcome {
   int status = 0;
   std::string output;  ///< Both streams.

@@ -13,6 +13,7 @@
 #include <rlrun/placement_group.hpp>
 #include <rlrun/ref.hpp>
 #include <rlrun/resources.hpp>
+#include <rlrun/service.hpp>
 #include <rlrun/session.hpp>
 #include <rlrun/supervisor.hpp>
 #include <rlrun/task.hpp>

@@ -37,7 +37,8 @@ struct Node {
   std::string hostname;
   Resources resources;
   Labels labels;
-  std::uint64_t id = 0;  ///< Tells apart nodes of one hostname.
+  std::uint64_t id = 0;   ///< Tells apart nodes of one hostname.
+  std::string address{};  ///< Numeric; where the cluster's other nodes reach it.
 };
 
 /// How a placement group's bundles lie on the nodes.

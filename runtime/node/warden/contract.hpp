@@ -1,8 +1,9 @@
 // What a daemon and the warden of one of its workers agree on.
 //
-// The warden is started as `rlrun-warden EXECUTABLE ARGUMENT0 ARGUMENTS...`, with the worker's
-// descriptors and these two. It writes one `Notice` when the worker has started or could not, and
-// one when the worker's whole process tree is gone.
+// The warden is started as `rlrun-warden SCRATCH EXECUTABLE ARGUMENT0 ARGUMENTS...`, with the
+// worker's descriptors and these two. It writes one `Notice` when the worker has started or could
+// not, and one when the worker's whole process tree is gone, and with it the folder SCRATCH, if
+// that is not empty. It passes `wire::kEndSignal` on to the worker.
 #pragma once
 
 #include <atomic>

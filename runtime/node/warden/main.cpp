@@ -16,10 +16,12 @@
 #include <cerrno>
 #include <csignal>
 #include <ctime>
+#include <filesystem>
 #include <tuple>
 
 #include "base/descendants.hpp"
 #include "runtime/node/warden/contract.hpp"
+#include "runtime/wire/worker_files.hpp"
 
 namespace rlrun::node::warden {
 namespace {
@@ -85,8 +87,9 @@ bool watch(pid_t worker, const Lease& lease, int children, timer_t backstop) {
     std::array<pollfd, 2> watched{{{kDaemonFd, POLLIN, 0}, {children, POLLIN, 0}}};
     ppoll(watched.data(), watched.size(), &sleep, nullptr);
     if (watched[0].revents != 0) break;
-    signalfd_siginfo unused{};
-    std::ignore = read(children, &unused, sizeof unused);
+    signalfd_siginfo signal{};
+    std::ignore = read(children, &signal, sizeof signal);
+    if (signal.ssi_signo == wire::kEndSignal) kill(worker, wire::kEndSignal);
   }
   return true;
 }
@@ -97,6 +100,7 @@ Notice guard(char** command) {
   pthread_sigmask(SIG_SETMASK, &signals, nullptr);
   sigemptyset(&signals);
   sigaddset(&signals, SIGCHLD);
+  sigaddset(&signals, wire::kEndSignal);
   prctl(PR_SET_NAME, "rlrun-warden");
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   fcntl(kDaemonFd, F_SETFD, FD_CLOEXEC);
@@ -132,5 +136,8 @@ Notice guard(char** command) {
 }  // namespace rlrun::node::warden
 
 int main(int /*argc*/, char** argv) {
-  rlrun::node::warden::tell(rlrun::node::warden::guard(argv + 1));
+  const auto end = rlrun::node::warden::guard(argv + 2);
+  std::error_code ignored;
+  std::filesystem::remove_all(argv[1], ignored);
+  rlrun::node::warden::tell(end);
 }

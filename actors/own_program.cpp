@@ -1,4 +1,4 @@
-#include "actors/program.hpp"
+#include "actors/own_program.hpp"
 
 #include <fmt/format.h>
 #include <sys/stat.h>
@@ -33,7 +33,7 @@ void write_libraries(wire::Program::Builder program, const Paths& libraries) {
 
 }  // namespace
 
-Program::Program(int argc, char** argv, const std::string& cluster)
+OwnProgram::OwnProgram(int argc, char** argv, const std::string& cluster)
     : arguments_(argv, argv + argc) {
   if (arguments_.empty()) arguments_.emplace_back("rlrun-worker");
   environment_["RLRUN_CLUSTER"] = cluster;
@@ -41,13 +41,13 @@ Program::Program(int argc, char** argv, const std::string& cluster)
   folder_ = std::filesystem::current_path(removed);
 }
 
-void Program::bring_library(const std::filesystem::path& library) {
+void OwnProgram::bring_library(const std::filesystem::path& library) {
   const std::lock_guard guard(mutex_);
   if (is_published_) throw Error("bring_library must come before the first actor or task");
   std::ranges::move(library_with_its_needs(library), std::back_inserter(brought_));
 }
 
-void Program::publish(Process& process) {
+void OwnProgram::publish(Process& process) {
   const std::lock_guard guard(mutex_);
   is_published_ = true;
   const std::string bytes = read_file(kExecutable, std::numeric_limits<std::size_t>::max());

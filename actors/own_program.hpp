@@ -10,10 +10,10 @@
 
 namespace rlrun::detail {
 
-class Program {
+class OwnProgram {
  public:
   /// Takes the arguments, the variables and the working folder as they are now.
-  Program(int argc, char** argv, const std::string& cluster);
+  OwnProgram(int argc, char** argv, const std::string& cluster);
 
   void bring_library(const std::filesystem::path& library);
 

@@ -1,0 +1,55 @@
+// `rlrun group`. It uses only the public API.
+#include <rlrun/rlrun.hpp>
+
+#include <CLI/CLI.hpp>
+
+#include "base/files.hpp"
+#include "base/log.hpp"
+#include "launchers/jobgroup/run_job.hpp"
+
+namespace {
+
+/// KEY=VALUE, or KEY for its present value.
+rlrun::Environment overrides_in(const std::vector<std::string>& assignments) {
+  rlrun::Environment overrides;
+  for (const std::string& each : assignments) {
+    const std::size_t equals = each.find('=');
+    const auto value =
+        equals == std::string::npos ? rlrun::variable(each) : each.substr(equals + 1);
+    if (!value) throw rlrun::Error("--env " + each + " has no value, and is not set");
+    overrides[each.substr(0, equals)] = *value;
+  }
+  return overrides;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  std::string file;
+  std::string cluster;
+  std::string log_folder;
+  std::vector<std::string> assignments;
+  CLI::App app("Runs a SkyPilot job group. docs/services.md says what differs.", "rlrun group");
+  app.add_option("JOB.yaml", file)->required()->type_name("");
+  app.add_option("--env,--secret", assignments, "A variable for every task")
+      ->type_name("KEY[=VALUE]")
+      ->allow_extra_args(false);
+  app.add_option("--cluster", cluster, "Default: RLRUN_CLUSTER, else it starts one of this node")
+      ->type_name("NAME|JOBID|HOST:PORT");
+  app.add_option("--log-dir", log_folder, "For a file of each task's output")->type_name("FOLDER");
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& success) {
+    return app.exit(success);
+  } catch (const CLI::ParseError& error) {
+    rlrun::report(error.what());
+    return 2;
+  }
+  if (!cluster.empty()) setenv("RLRUN_CLUSTER", cluster.c_str(), 1);  // NOLINT(*-mt-unsafe)
+  return rlrun::run_main(argc, argv, [&](const rlrun::Session& session) {
+    const auto job = rlrun::jobgroup::parse_job(
+        rlrun::read_file(file), file, overrides_in(assignments), rlrun::current_environment());
+    if (!log_folder.empty()) session.log_to(log_folder);
+    rlrun::jobgroup::run_job(job);
+  });
+}

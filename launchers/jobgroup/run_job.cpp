@@ -1,0 +1,147 @@
+#include "launchers/jobgroup/run_job.hpp"
+
+#include <fmt/format.h>
+#include <rlrun/rlrun.hpp>
+
+#include <algorithm>
+#include <future>
+
+#include "base/clock.hpp"
+#include "base/ids.hpp"
+#include "base/log.hpp"
+#include "base/text.hpp"
+
+namespace rlrun::jobgroup {
+namespace {
+
+/// A task's restarts are counted over the whole job.
+constexpr std::chrono::years kWholeJob{10};
+
+std::string own_address() { return self().node.address; }
+RLRUN_TASK(own_address);
+
+/// A task's nodes are bundles, so a restart stays on each for as long as that lives.
+std::vector<PlacementGroup> reserve_nodes(const Job& job) {
+  std::vector<PlacementGroup> places;
+  for (const Task& task : job.tasks) {
+    try {
+      places.push_back(reserve({std::vector(task.nodes, task.resources), Placement::spread}));
+    } catch (const Unplaceable& error) {
+      throw Unplaceable(fmt::format("task {} cannot run here: {}", task.name, error.what()));
+    }
+  }
+  return places;
+}
+
+Environment shared_variables(const Job& job, const std::vector<PlacementGroup>& places) {
+  Environment variables{{"SKYPILOT_JOBGROUP_NAME", job.name}};
+  for (std::size_t number = 0; number < places.size(); ++number) {
+    std::vector<Ref<std::string>> addresses;
+    addresses.reserve(places[number].size());
+    while (addresses.size() < places[number].size()) {
+      addresses.push_back(
+          task<&own_address>(TaskOptions{.name = "a place for " + job.tasks[number].name,
+                                         .resources = {},
+                                         .on = places[number][addresses.size()]}));
+    }
+    for (int index = 0; const std::string& address : get(addresses)) {
+      variables[peer_variable(job.tasks[number], index++)] = address;
+    }
+  }
+  return variables;
+}
+
+/// Variables are the same for each rank and incarnation, so a script sets those that differ. It has
+/// the user's texts as its arguments.
+Program program_of(const Job& job, const Task& task) {
+  std::string script = R"(
+refresh() { found=$(rlrun resolve --host --timeout "$3" -- "$2" 2>/dev/null) && export "$1=$found"; }
+if [ "$RLRUN_INCARNATION" != 0 ]; then
+)";
+  std::vector<std::string> own_nodes;
+  for (const Task& peer : job.tasks) {
+    for (int index = 0; index < peer.nodes; ++index) {
+      // Another task may have finished, and then never resolves.
+      script += fmt::format("  refresh {} {}.{}/{} {}\n", peer_variable(peer, index), peer.name,
+                            job.name, index, &peer == &task ? 600 : 0);
+      if (&peer == &task) own_nodes.push_back("$" + peer_variable(peer, index));
+    }
+  }
+  script += fmt::format(R"(fi
+export SKYPILOT_NODE_RANK=$RANK SKYPILOT_NODE_IPS="{}"
+if [ -n "$1" ]; then cd -- "$1" || exit; fi
+if [ -n "$2" ]; then bash -c "$2" setup || exit; fi
+exec bash -c "$3" run
+)",
+                        fmt::join(own_nodes, "\n"));
+  return {{"bash", "-c", script, task.name, task.workdir, task.setup, task.run}};
+}
+
+std::vector<Service> start(const Job& job, const Task& task, const PlacementGroup& place,
+                           Environment shared) {
+  Environment variables = task.variables;
+  variables.merge(shared);
+  variables.insert(
+      {{"SKYPILOT_NUM_NODES", std::to_string(task.nodes)},
+       {"SKYPILOT_NUM_GPUS_PER_NODE", fmt::format("{:g}", std::ceil(task.resources.gpus))},
+       {"SKYPILOT_TASK_ID", fmt::format("{}_{}_{:016x}", job.name, task.name, random_number())},
+       {"PYTHONUNBUFFERED", "1"}});
+  const Supervisor supervisor = supervise(
+      {.strategy = Restart::one_for_all, .max_restarts = task.max_restarts, .within = kWholeJob});
+  return serve_group(task.nodes,
+                     {.name = fmt::format("{}.{}", task.name, job.name),
+                      .resources = task.resources,
+                      .on = place,
+                      .supervisor = supervisor,
+                      .env = variables,
+                      .collective = true},
+                     program_of(job, task));
+}
+
+void stop_after(Duration delay, const std::vector<Service>& ranks,
+                const std::vector<Ref<void>>& ends) {
+  std::ignore = wait(ends, ends.size(), delay);
+  std::vector<std::future<void>> kills;
+  kills.reserve(ranks.size());
+  for (const Service& rank : ranks)
+    kills.push_back(std::async(std::launch::async, &Service::kill, rank));
+}
+
+}  // namespace
+
+void run_job(const Job& job) {
+  if (!job.ignored_keys.empty()) {
+    report(fmt::format("these keys choose a cloud's machines, and are ignored: {}",
+                       fmt::join(job.ignored_keys, ", ")));
+  }
+  std::vector<PlacementGroup> places = reserve_nodes(job);
+  const Environment shared = shared_variables(job, places);
+  std::vector<std::vector<Service>> ranks;
+  std::vector<std::vector<Ref<void>>> ends;
+  std::vector<Ref<void>> pending;
+  std::vector<Ref<void>> primaries;
+  for (const Task& task : job.tasks) {
+    ranks.push_back(start(job, task, places[ranks.size()], shared));
+    ends.emplace_back();
+    for (const Service& rank : ranks.back()) {
+      pending.push_back(ends.back().emplace_back(rank.finished()));
+      if (task.is_primary) primaries.push_back(pending.back());
+    }
+  }
+  places.clear();
+
+  // A primary task would wait for ever for a server that is gone for good.
+  while (!primaries.empty()) {
+    const Waited<void> waited = wait(pending, 1);
+    get(waited.ready);
+    std::erase(primaries, waited.ready.front());
+    pending = waited.pending;
+  }
+  std::vector<std::future<void>> stops;
+  for (std::size_t number = 0; number < ranks.size(); ++number) {
+    stops.push_back(std::async(std::launch::async, stop_after, job.tasks[number].termination_delay,
+                               ranks[number], ends[number]));
+  }
+}
+
+}  // namespace rlrun::jobgroup

@@ -1,0 +1,35 @@
+// A value in a YAML file, whose errors name the file, the line and the key.
+#pragma once
+
+#include <yaml-cpp/yaml.h>
+
+#include <map>
+#include <string>
+#include <vector>
+
+namespace rlrun::jobgroup {
+
+struct Field {
+  std::string file{};
+  int line = 0;
+  std::string key{};
+  YAML::Node node{};  ///< Null if the key is absent, or has no value.
+
+  /// Those that are not empty.
+  static std::vector<Field> documents(const std::string& text, const std::string& file);
+
+  explicit operator bool() const { return !node.IsNull(); }
+  [[nodiscard]] std::string text() const;
+  [[nodiscard]] int whole_number(int least, int most) const;
+  /// A lone value stands for a list of one.
+  [[nodiscard]] std::vector<Field> list() const;
+  /// With those that `<<` merges in.
+  [[nodiscard]] std::map<std::string, Field> entries(int depth = 0) const;
+  [[nodiscard]] Field operator[](const std::string& name) const;
+  /// Throws for any other key, and names the nearest of these.
+  void allow_only(const std::vector<std::string>& names) const;
+
+  [[noreturn]] void reject(const std::string& problem) const;
+};
+
+}  // namespace rlrun::jobgroup

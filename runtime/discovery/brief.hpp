@@ -1,0 +1,16 @@
+// What a daemon tells a new worker. A service's program finds it through RLRUN_BRIEF, so that
+// `rlrun resolve` works on a node that has neither the token nor the cluster's record.
+#pragma once
+
+#include <filesystem>
+
+#include "runtime/discovery/head_client.hpp"
+
+namespace rlrun::discovery {
+
+inline constexpr const char* kBriefVariable = "RLRUN_BRIEF";
+
+wire::Kept<wire::WorkerBrief> read_brief(const std::filesystem::path& path);
+Contact contact_in(wire::WorkerBrief::Reader brief);
+
+}  // namespace rlrun::discovery

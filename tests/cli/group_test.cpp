@@ -1,0 +1,102 @@
+// `rlrun group` on one node.
+#include <boost/algorithm/string/replace.hpp>
+
+#include "base/files.hpp"
+#include "support/running.hpp"
+
+namespace rlrun::test {
+namespace {
+
+class JobGroup : public testing::Test {
+ protected:
+  [[nodiscard]] Outcome run(const std::string& yaml, const Words& flags = {}) const {
+    user_.folder.write("job.yaml", yaml);
+    return user_.run(
+        Words{kRlrun, "--num-cpus", "8", "--num-gpus", "4", "--", kRlrun, "group", "job.yaml"} +
+        flags);
+  }
+
+  User user_;
+  std::string header_ = "name: g\nexecution: parallel\n";
+};
+
+TEST_F(JobGroup, TasksGetSkyPilotsVariablesFromAFileAsWindowsSavesIt) {
+  make_folders(user_.folder / "my $(dir)");
+  std::string yaml = "\xef\xbb\xbf---\n" + header_ + R"sh(---
+name: big-one
+num_nodes: 2
+resources: {<<: {cpus: 2+, infra: aws}, accelerators: "H100:2", memory: 0.1+}
+envs: {WORD: "it's $(x) ${RANK}", GIVEN: }
+workdir: my $(dir)
+setup: touch ready
+run: |
+  test -e ready || exit 9
+  echo "${RANK}=$SKYPILOT_NODE_RANK/$SKYPILOT_NUM_NODES gpus=$SKYPILOT_NUM_GPUS_PER_NODE $WORD $GIVEN" \
+    $SKYPILOT_NODE_IPS $RLRUN_PEER_BIG_ONE_0 "$(rlrun resolve --host "big-one-1.$SKYPILOT_JOBGROUP_NAME")"
+---
+)sh";
+  boost::replace_all(yaml, "\n", "\r\n");
+  EXPECT_THAT(run(yaml, {"--env", "GIVEN=a=b"}),
+              AllOf(ExitsWith(0,
+                              "[big-one.g/1] 1=1/2 gpus=2 it's $(x) ${RANK} a=b 127.0.0.1 "
+                              "127.0.0.1 127.0.0.1 127.0.0.1\n"),
+                    ExitsWith(0, "are ignored: infra")));
+}
+
+TEST_F(JobGroup, TheOtherTasksAreStoppedEachAfterItsDelay) {
+  const Outcome outcome = run(header_ + R"(primary_tasks: [main]
+termination_delay: {default: 0s, patient: 1h}
+---
+name: main
+run: until [ -e begun ]; do sleep 0.05; done
+---
+name: hasty
+run: trap 'touch stopped; exit' TERM; touch begun; while :; do sleep 0.05; done
+---
+name: patient
+run: until [ -e stopped ]; do sleep 0.05; done; echo outlived it
+)");
+  EXPECT_THAT(outcome, ExitsWith(0, "[patient.g/0] outlived it"));
+}
+
+TEST_F(JobGroup, ATaskRestartsAloneUntilItsBudgetIsSpent) {
+  const Outcome outcome = run(header_ + R"(primary_tasks: main
+---
+name: main
+run: echo main $RLRUN_INCARNATION; sleep 600
+---
+name: server
+resources: {job_recovery: {max_restarts_on_errors: 2}}
+run: echo "try $RLRUN_INCARNATION" >&2; exit 5
+)");
+  EXPECT_THAT(outcome, AllOf(ExitsWith(1, "status 5, and its supervisor has used all 2 restarts"),
+                             ExitsWith(1, "try 2")));
+  EXPECT_THAT(outcome.output, Not(HasSubstr("main 1")));
+}
+
+TEST_F(JobGroup, AMistakeIsNamedWithItsLineBeforeAnythingRuns) {
+  const std::string task = "---\nname: a\nrun: touch ran\n";
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"name: a\nrun: x\n", "job.yaml is no job group"},
+      {"name: g\nexecution: serial\n" + task, "job.yaml:2: 'execution' must be parallel"},
+      {header_ + "primary_tasks: [b]\n" + task,
+       "job.yaml:3: 'primary_tasks' names 'b', which is no task"},
+      {header_ + "termination_delay: soon\n" + task, "job.yaml:3: 'termination_delay' is 'soon'"},
+      {header_ + task + "num_node: 2\n",
+       "job.yaml:6: unknown key 'num_node'; did you mean 'num_nodes'?"},
+      {header_ + task + "name: b\n", "job.yaml:6: 'name' is given twice"},
+      {header_ + task + task, "job.yaml:7: 'name' is an earlier task's too"},
+      {header_ + task + "resources:\n  memory: 4x\n", "job.yaml:7: 'resources.memory' is '4x'"},
+      {header_ + task + "envs:\n  NO_SUCH_VALUE:\n",
+       "job.yaml:7: 'envs.NO_SUCH_VALUE' has no value"},
+      {header_ + task + "file_mounts: {/a: b}\n", "'file_mounts' is not supported"},
+      {header_ + task + "envs: &a {<<: *a}\n", "merges too many maps"},
+      {header_ + task + "envs: " + std::string(5000, '['), "it nests too deeply"},
+      {header_ + task + "---\nname: b\nrun: x\nresources: {accelerators: {A100: 8}}",
+       "task b cannot run here"}};
+  for (const auto& [yaml, message] : cases) EXPECT_THAT(run(yaml), ExitsWith(1, message));
+  EXPECT_FALSE(std::filesystem::exists(user_.folder / "ran"));
+}
+
+}  // namespace
+}  // namespace rlrun::test
