@@ -5,6 +5,9 @@ if(RLRUN_WITH_TORCH)
   add_executable(grpo_pipeline grpo/pipeline.cpp)
   target_link_libraries(grpo_pipeline PRIVATE rlrun::rl)
 
+  add_executable(calculator smollm/calculator.cpp)
+  target_link_libraries(calculator PRIVATE rlrun::rl)
+
   add_executable(cartpole cartpole/ppo.cpp)
   target_link_libraries(cartpole PRIVATE rlrun::rl rlrun::torch)
 endif()

@@ -6,7 +6,7 @@
 
 #include "base/files.hpp"
 #include "base/text.hpp"
-#include "rl/llama_files.hpp"
+#include "rl/model/llama_files.hpp"
 
 namespace rlrun::rl {
 namespace {
@@ -93,11 +93,11 @@ void Checkpoints::set_aside(long step, const std::string& damage) const {
 }
 
 Manifest Checkpoints::prepare(Manifest manifest, const TrainerState& state,
-                              const ModelConfig& model) const {
+                              const Config& config) const {
   const fs::path path = path_of(manifest.step);
   fs::remove_all(path);
   manifest.updates = state.updates;
-  manifest.files = {{kModelFile, write_llama(path, model, state.policy)}};
+  manifest.files = {{kModelFile, write_llama(path, config, state.policy)}};
   for (const auto& [name, member] : kPlainArrays) {
     if (!(state.*member).empty())
       manifest.files[name] = write_array(path / name, "", state.*member);

@@ -30,7 +30,7 @@ class Checkpoints {
 
   /// Writes the files, and returns `manifest` with their sums.
   [[nodiscard]] Manifest prepare(Manifest manifest, const TrainerState& state,
-                                 const ModelConfig& model) const;
+                                 const Config& config) const;
   /// Then removes all but the newest `keep`.
   void commit(const Manifest& manifest, std::int64_t keep) const;
 

@@ -56,6 +56,9 @@ std::string Feed::fingerprint() const {
   for (const Prompt& prompt : prompts_) {
     sum.add(fmt::format("{} {} {}{}", prompt.text.size(), prompt.answer.size(), prompt.text,
                         prompt.answer));
+    for (const auto& [role, content] : prompt.messages) {
+      sum.add(fmt::format("m{} {} {}{}", role.size(), content.size(), role, content));
+    }
   }
   return std::move(sum).finish();
 }

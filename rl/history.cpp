@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "rl/base_model.hpp"
-#include "rl/llama_files.hpp"
+#include "rl/model/base_model.hpp"
+#include "rl/model/llama_files.hpp"
 #include "rl/progress.hpp"
 #include "rl/resumption.hpp"
 
@@ -27,9 +27,7 @@ History::History(const RunFolder& folder, ResolvedConfig& settings, const Feed& 
     folder.add_event({"resume", "", "", text});
     known_base = unused_->manifest.base;
   }
-  ArrayFile base = obtain_base_model(folder.path() / "base", settings.config, known_base);
-  settings.config.base = std::move(base.array);
-  base_ = base.sum;
+  base_ = obtain_base_model(folder.path() / "base", settings.config, known_base);
 }
 
 std::optional<Checkpoint> History::read_newest() {
@@ -67,7 +65,7 @@ Manifest History::prepare(long step, const Group<Trainer>& trainers) const {
                                .prompts = prompts_,
                                .base = base_,
                                .settings = settings_.values},
-                              whole, settings_.config.model);
+                              whole, settings_.config);
 }
 
 void History::commit(const Manifest& manifest) {
@@ -78,7 +76,7 @@ void History::commit(const Manifest& manifest) {
 }
 
 void History::write_final() const {
-  write_llama(folder_.path() / "final", settings_.config.model,
+  write_llama(folder_.path() / "final", settings_.config,
               read_array(checkpoints_.path_of(*last_step_) / kModelFile).array);
   Progress::say(
       fmt::format("The model is in {}", (settings_.config.output_dir / "final").string()));

@@ -6,6 +6,7 @@
 
 #include "base/files.hpp"
 #include "base/hash.hpp"
+#include "rl/model/json_file.hpp"
 
 namespace rlrun::rl {
 namespace {
@@ -58,8 +59,7 @@ Manifest read_manifest(const std::filesystem::path& path) {
   const std::string text = read_file(path);
   std::int64_t format = 0;
   try {
-    // An editor may have added a byte-order mark.
-    const json::value whole = json::parse(text.substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0));
+    const json::value whole = json::parse(without_mark(text));
     format = whole.at("format").as_int64();
     if (format <= kCheckpointFormat) {
       if (whole.at("sha256").as_string() != checksum_of(whole.at("content"))) {

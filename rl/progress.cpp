@@ -11,6 +11,7 @@ namespace rlrun::rl {
 namespace {
 
 constexpr long kBarWidth = 24;
+constexpr std::chrono::seconds kLogInterval{30};
 
 void print(const std::string& text) {
   std::fputs(text.c_str(), stdout);
@@ -23,13 +24,15 @@ void Progress::show(long step, const Metrics& metrics) {
   const bool evaluated = metrics.contains("eval_accuracy");
   if (evaluated) accuracy_ = metrics.at("eval_accuracy");
   const bool terminal = isatty(STDOUT_FILENO) == 1;
-  if (!terminal && !evaluated) return;
+  if (!terminal && !evaluated && steady_now() < last_shown_ + kLogInterval) return;
+  last_shown_ = steady_now();
   const std::string reward =
       metrics.contains("reward_mean") ? fmt::format("{:.2f}", metrics.at("reward_mean")) : "   -";
   // The cursor goes back to the line's start, so that other output overwrites the bar.
-  print(fmt::format("[{:<{}}] step {:>{}}/{}  reward {}  accuracy {:.3f}{}",
+  print(fmt::format("[{:<{}}] step {:>{}}/{}  reward {}{}{}",
                     std::string(step * kBarWidth / steps_, '#'), kBarWidth, step,
-                    std::to_string(steps_).size(), steps_, reward, accuracy_,
+                    std::to_string(steps_).size(), steps_, reward,
+                    accuracy_ ? fmt::format("  accuracy {:.3f}", *accuracy_) : "",
                     terminal && step > 0 && step < steps_ ? "\r" : "\n"));
 }
 

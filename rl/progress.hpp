@@ -2,9 +2,12 @@
 
 #include <rlrun/rl/data.hpp>
 
+#include "base/clock.hpp"
+
 namespace rlrun::rl {
 
-/// A bar on standard output. A terminal gets it at each step, and a log at each evaluation.
+/// A bar on standard output. A terminal gets it at each step, and a log at each evaluation
+/// and twice a minute.
 class Progress {
  public:
   explicit Progress(long steps) : steps_(steps) {}
@@ -14,7 +17,8 @@ class Progress {
 
  private:
   long steps_;
-  double accuracy_ = 0;
+  std::optional<double> accuracy_;
+  TimePoint last_shown_ = steady_now();
 };
 
 }  // namespace rlrun::rl

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "rl/llama_files.hpp"
+#include "rl/model/llama_files.hpp"
 
 namespace rlrun::rl {
 namespace {
@@ -19,7 +19,7 @@ Publisher::Publisher(const Config& config, std::filesystem::path folder)
     : config_(config), folder_(std::move(folder)) {}
 
 Publisher::~Publisher() {
-  if (!written_.empty()) try_to_remove(folder_);
+  if (!written_.empty() || config_.inference.backend != Backend::built_in) try_to_remove(folder_);
 }
 
 Weights Publisher::publish(const Actor<Trainer>& trainer, long version, long lineage) {
@@ -49,7 +49,7 @@ void Publisher::take_orders() {
 
 void Publisher::move_to_files(Weights& weights) {
   weights.folder = folder_ / fmt::format("step_{}.{}", weights.version, weights.lineage);
-  write_llama(weights.folder, config_.model, std::exchange(weights.buckets, {}), weights.bf16);
+  write_llama(weights.folder, config_, std::exchange(weights.buckets, {}), weights.bf16);
   if (written_.empty() || written_.back() != weights.folder) written_.push_back(weights.folder);
   // Calls that are under way may name any version that can still be trained on.
   for (; std::ssize(written_) > config_.max_staleness + 2; written_.pop_front()) {

@@ -9,7 +9,8 @@ namespace rlrun::rl {
 
 class Publisher {
  public:
-  /// The file carrier has `folder` to itself, and it is removed with this object.
+  /// The file carrier and outside engines have `folder` to themselves, and it is removed with this
+  /// object.
   Publisher(const Config& config, std::filesystem::path folder);
   Publisher(const Publisher&) = delete;
   ~Publisher();

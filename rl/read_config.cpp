@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "base/toml/settings.hpp"
+#include "rl/tasks/read_task.hpp"
 
 namespace rlrun::rl {
 namespace {
@@ -14,6 +15,7 @@ namespace {
 constexpr const char* kUsage = "the arguments are CONFIG.toml... [--set KEY=VALUE]...";
 constexpr std::int64_t kMaxSteps = 1'000'000'000;
 constexpr std::int64_t kMaxBatch = 65536;
+constexpr std::int64_t kMaxTokens = 1 << 20;
 constexpr double kMaxSeconds = 1e7;
 
 void merge_arguments(Settings& settings, const std::vector<std::string>& arguments) {
@@ -38,13 +40,23 @@ void merge_arguments(Settings& settings, const std::vector<std::string>& argumen
 
 void read(Settings& settings, ModelConfig& model) {
   settings.read("model.name", model.name);
+  settings.read("model.precision", model.precision, {"auto", "fp32", "bf16"});
+  if (!model.is_built_in()) {
+    for (const char* key : {"model.layers", "model.hidden_size", "model.heads", "model.kv_heads",
+                            "model.intermediate_size", "model.rope_theta", "warm_up.steps",
+                            "warm_up.batch_size", "warm_up.lr", "warm_up.echo_share"}) {
+      if (settings.has(key))
+        settings.reject(key,
+                        fmt::format("is only for tiny-llama, and the model is '{}'", model.name));
+    }
+    return;
+  }
   settings.read("model.layers", model.layers, 1, 64);
   settings.read("model.hidden_size", model.hidden_size, 2, 4096);
   settings.read("model.heads", model.heads, 1, 128);
   settings.read("model.kv_heads", model.kv_heads, 1, 128);
   settings.read("model.intermediate_size", model.intermediate_size, 1, 16384);
   settings.read("model.rope_theta", model.rope_theta, 1, 1e9);
-  settings.read("model.precision", model.precision, {"auto", "fp32", "bf16"});
 }
 
 void read(Settings& settings, WarmUpConfig& warm_up) {
@@ -59,11 +71,43 @@ void read(Settings& settings, SamplingConfig& sampling) {
   settings.read("orchestrator.batch_size", sampling.batch_size, 1, kMaxBatch);
   settings.read("orchestrator.rollouts_per_example", sampling.rollouts_per_example, 2, kMaxBatch);
   settings.read("orchestrator.shuffle_rewards", sampling.shuffle_rewards);
-  settings.read("orchestrator.sampling.max_tokens", sampling.max_tokens, 1, 4096);
+  settings.read("orchestrator.sampling.max_tokens", sampling.max_tokens, 1, kMaxTokens);
   settings.read("orchestrator.sampling.temperature", sampling.temperature, 0.01, 100);
+  settings.read("orchestrator.sampling.top_p", sampling.top_p, 0.01, 1);
+  settings.read("orchestrator.sampling.stop_tokens", sampling.stop_tokens);
   settings.read("orchestrator.drop_uniform_groups", sampling.drop_uniform_groups);
   settings.read("orchestrator.overlong_buffer", sampling.overlong_buffer, 0, sampling.max_tokens);
   settings.read("orchestrator.overlong_penalty", sampling.overlong_penalty, 0, 1e6);
+}
+
+void read(Settings& settings, InferenceConfig& inference) {
+  settings.read("inference.backend", inference.backend,
+                {"built-in", "vllm", "sglang", "llama-server"});
+  const bool needs_gpus =
+      inference.backend == Backend::vllm || inference.backend == Backend::sglang;
+  settings.read("inference.parallel.tp", inference.tp, 1, needs_gpus ? 1024 : 1);
+  settings.read("inference.parallel.dp", inference.dp, 1, 65536);
+  settings.read("inference.command", inference.command);
+  settings.read("inference.args", inference.args);
+  settings.read("inference.cpus", inference.cpus, 0, 4096);
+  inference.gpus = needs_gpus ? static_cast<double>(inference.tp) : 0;
+  settings.read("inference.gpus", inference.gpus, 0, 4096);
+  settings.read("inference.max_restarts", inference.max_restarts, 0, 1'000'000);
+  settings.read("inference.ready_within", inference.ready_within, 0.01, kMaxSeconds);
+}
+
+/// Those that differ for a real model, or for an outside engine.
+void choose_defaults(Config& config) {
+  if (!config.model.is_built_in()) {
+    config.sampling.max_tokens = 256;
+    config.trainer.lr = 1e-6;
+  }
+  if (config.inference.backend == Backend::built_in) {
+    if (config.inference.dp > 1) config.roles.rollout.replicas = config.inference.dp;
+    return;
+  }
+  config.weight_broadcast.type = Carrier::filesystem;
+  config.roles.rollout.concurrency = 16;
 }
 
 void read(Settings& settings, TrainerConfig& trainer) {
@@ -81,6 +125,7 @@ void read(Settings& settings, TrainerConfig& trainer) {
   settings.read("trainer.loss.correction_cap", trainer.correction_cap, 1, 1e6);
   settings.read("trainer.epochs", trainer.epochs, 1, 1000);
   settings.read("trainer.micro_batch_size", trainer.micro_batch_size, 1, kMaxBatch);
+  settings.read("trainer.micro_batch_tokens", trainer.micro_batch_tokens, 1, 1024 * kMaxTokens);
   settings.read("trainer.optim.weight_decay", trainer.weight_decay, 0, 1);
   settings.read("trainer.critic.gamma", trainer.critic.gamma, 0, 1);
   settings.read("trainer.critic.lambda", trainer.critic.lambda, 0, 1);
@@ -103,11 +148,7 @@ void check_together(const Settings& settings, const Config& config) {
   };
   const auto& [model, sampling] = std::tie(config.model, config.sampling);
   require(!config.output_dir.empty(), "output_dir", "is empty");
-  require(model.name == ModelConfig{}.name, "model.name",
-          fmt::format("is '{}', but the only model is '{}'", model.name, ModelConfig{}.name));
-  require(
-      sampling.env == SamplingConfig{}.env, "orchestrator.env[0].id",
-      fmt::format("is '{}', but the only environment is '{}'", sampling.env, SamplingConfig{}.env));
+  require(!model.name.empty(), "model.name", "is empty");
   require(model.hidden_size % (2 * model.heads) == 0, "model.hidden_size",
           fmt::format("must be a multiple of twice the {} heads", model.heads));
   require(model.heads % model.kv_heads == 0, "model.kv_heads",
@@ -115,10 +156,16 @@ void check_together(const Settings& settings, const Config& config) {
   require(sampling.batch_size % sampling.rollouts_per_example == 0, "orchestrator.batch_size",
           fmt::format("must be a multiple of the {} rollouts_per_example",
                       sampling.rollouts_per_example));
-  require(config.weight_broadcast.type != Carrier::nccl ||
-              (config.roles.trainer.gpus > 0 && config.roles.rollout.gpus > 0),
-          "weight_broadcast.type",
-          "is 'nccl', which needs roles.trainer.gpus and roles.rollout.gpus");
+  if (config.weight_broadcast.type != Carrier::nccl) return;
+  if (config.inference.backend == Backend::built_in) {
+    require(config.roles.trainer.gpus > 0 && config.roles.rollout.gpus > 0, "weight_broadcast.type",
+            "is 'nccl', which needs roles.trainer.gpus and roles.rollout.gpus");
+    return;
+  }
+  require(config.inference.backend == Backend::vllm, "weight_broadcast.type",
+          "is 'nccl', but this inference.backend takes its weights only from files");
+  require(config.roles.trainer.gpus >= 1 && config.inference.gpus >= 1, "weight_broadcast.type",
+          "is 'nccl', which needs whole GPUs in roles.trainer.gpus and inference.gpus");
 }
 
 }  // namespace
@@ -128,6 +175,9 @@ ResolvedConfig read_config(const std::vector<std::string>& arguments) {
   merge_arguments(settings, arguments);
 
   Config config;
+  read(settings, config.model);
+  read(settings, config.inference);
+  choose_defaults(config);
   std::string output_dir = config.output_dir;
   settings.read("output_dir", output_dir);
   config.output_dir = output_dir;
@@ -141,9 +191,10 @@ ResolvedConfig read_config(const std::vector<std::string>& arguments) {
   settings.read("weight_broadcast.type", config.weight_broadcast.type,
                 {"store", "filesystem", "nccl"});
   settings.read("weight_broadcast.timeout", config.weight_broadcast.timeout, 0.01, kMaxSeconds);
-  read(settings, config.model);
-  read(settings, config.warm_up);
+  settings.read("seq_len", config.seq_len, 0, 1024 * kMaxTokens);
+  if (config.model.is_built_in()) read(settings, config.warm_up);
   read(settings, config.sampling);
+  read_task(settings, config.sampling.env, config.task);
   read(settings, config.trainer);
   read(settings, "roles.trainer", config.roles.trainer);
   read(settings, "roles.rollout", config.roles.rollout);

@@ -18,7 +18,11 @@ Change kind_of(const std::string& key, const std::string& was, const std::string
     return std::ranges::any_of(prefixes, [&](const char* each) { return key.starts_with(each); });
   };
   if (among({"output_dir", "max_steps", "roles.", "ckpt.", "weight_broadcast.",
-             "orchestrator.eval.", "trainer.micro_batch_size"})) {
+             "orchestrator.eval.", "trainer.micro_batch_", "inference."})) {
+    return Change::free;
+  }
+  // The prompts' fingerprint watches what is in the files.
+  if (key.ends_with("dataset_name") || key.ends_with(".url") || key.ends_with(".command")) {
     return Change::free;
   }
   if (key == "model.precision") return Change::on_request;

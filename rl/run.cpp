@@ -4,14 +4,15 @@
 
 #include <fmt/format.h>
 
-#include <numeric>
-
 #include "rl/collector.hpp"
+#include "rl/engines/engine.hpp"
+#include "rl/evaluation.hpp"
 #include "rl/gpu/gpu.hpp"
 #include "rl/history.hpp"
 #include "rl/progress.hpp"
 #include "rl/publisher.hpp"
-#include "rl/reverse_digits.hpp"
+#include "rl/tasks/prompts.hpp"
+#include "rl/tasks/rewards.hpp"
 
 namespace rlrun::rl {
 namespace {
@@ -23,7 +24,7 @@ constexpr std::size_t kMaxOrders = 65536;
 Dataset or_built_in(Dataset data, const Config& config) {
   if (!data.training.empty()) return data;
   if (!data.held_out.empty()) throw Error("the dataset has no prompt to train on");
-  return reverse_digits(config.seed);
+  return load_prompts(config);
 }
 
 }  // namespace
@@ -54,20 +55,13 @@ class Run::State {
     get(trainers.call_all<&Trainer::load>(state, post));
   }
 
-  void evaluate(const Actor<Trainer>& trainer) {
-    const std::vector<Prompt>& prompts = data.held_out;
-    if (prompts.empty()) return;
-    const std::vector<Episode> answers = trainer.call<&Trainer::complete>(prompts).get();
-    const double right = std::inner_product(prompts.begin(), prompts.end(), answers.begin(), 0.0,
-                                            std::plus{}, ExactMatch::score);
-    record.metrics["eval_accuracy"] = right / static_cast<double>(prompts.size());
-    record.end_phase("eval");
-  }
-
   /// All that can fail with a trainer comes before the line in metrics.jsonl.
   void complete_step(const Group<Trainer>& trainers, long done) {
     const bool last = done == config.max_steps;
-    if (last || done % config.eval_interval == 0) evaluate(trainers[0]);
+    if ((last || done % config.eval_interval == 0) && !data.held_out.empty()) {
+      record.metrics["eval_accuracy"] = evaluate(data.held_out, trainers, judge, *folder);
+      record.end_phase("eval");
+    }
     const bool stopping = session.stop_requested();
     std::optional<Manifest> manifest;
     if (last || stopping || done % config.ckpt.interval == 0) {
@@ -104,6 +98,7 @@ class Run::State {
   Publisher publisher{config, folder->path() / "weights"};
   Progress progress{config.max_steps};
   detail::GangPost post;
+  Judge judge;
   StepRecord record;
   long step = history.last_step().value_or(0);
   long lineage = 0;
@@ -117,13 +112,19 @@ Run::Run(const Session& session, int argc, char** argv, Dataset data)
   State& run = *state_;
   run.settings.config.orders = channel<detail::Order>({"engines' orders", kMaxOrders});
   const Roles& roles = run.config.roles;
-  if (roles.trainer.gpus + roles.rollout.gpus + roles.reference.gpus > 0) {
+  if (roles.trainer.gpus + roles.rollout.gpus + roles.reference.gpus + roles.reward.gpus > 0) {
     if (const auto library = cuda_library()) session.bring_library(*library);
   }
   run.folder->write_configs(run.settings, nodes());
   session.log_to(run.folder->path() / "logs");
   session.on_event([folder = run.folder](const Event& event) { folder->add_event(event); });
-  if (run.step == run.config.max_steps) run.finish();
+  if (run.step == run.config.max_steps) {
+    run.finish();
+    return;
+  }
+  prepare_reward(run.settings.config);
+  if (run.config.inference.backend != Backend::built_in)
+    start_servers(run.config, run.folder->path() / "weights");
 }
 
 Run::~Run() = default;
@@ -159,6 +160,10 @@ std::pair<int, Options> Run::terms_of(const std::string& role) const {
                                   .concurrency = static_cast<int>(terms.concurrency),
                                   .call_limit = gang ? forever : from_seconds(terms.deadline),
                                   .collective = gang}};
+}
+
+void Run::evaluate_with(std::function<Ref<std::vector<double>>(const Samples&)> score) {
+  state_->judge = std::move(score);
 }
 
 void Run::until_finished(const Group<Trainer>& trainers,

@@ -11,7 +11,7 @@ namespace rl = rlrun::rl;
 struct SecondChance {
   static void play(const rl::Prompt& prompt, rl::Dialogue& dialogue) {
     for (int turn = 0; turn < 2; ++turn) {
-      dialogue.observe(prompt.text);
+      dialogue.observe(prompt);
       if (dialogue.generate().size() == 4) return;
     }
   }

@@ -25,6 +25,10 @@ class Communicator {
 
   /// From rank 0.
   virtual void broadcast(DeviceBytes bytes) = 0;
+  /// The same as one operation, for peers that take it as one tensor.
+  virtual void broadcast_at_once(DeviceBytes bytes) = 0;
+  /// Of fp32, in place.
+  virtual void all_reduce(DeviceBytes bytes) = 0;
   /// Of fp32: `share` becomes this rank's part of the sum of every rank's `whole`.
   virtual void reduce_scatter(DeviceBytes whole, DeviceBytes share) = 0;
   /// `share` may be this rank's part of `whole`.

@@ -13,16 +13,16 @@ AdamW AdamW::starting_at(const at::Tensor& weights) {
 
 bool AdamW::descend(const at::Tensor& gradient, double norm, const Update& update) {
   constexpr double kEpsilon = 1e-8;
-  // So that the temporaries stay small beside a large model.
-  constexpr std::int64_t kPiece = std::int64_t{1} << 24U;
+  // So that the temporaries stay small beside a large model, and on a CPU in its cache.
+  const std::int64_t size = std::int64_t{1} << (weights.is_cpu() ? 17U : 24U);
   if (!std::isfinite(norm)) return false;
 
   const c10::NoGradGuard no_gradients;
   ++updates;
   const double shrink = std::min(1.0, update.max_norm / (norm + 1e-6));
-  for (std::int64_t first = 0; first < weights.numel(); first += kPiece) {
+  for (std::int64_t first = 0; first < weights.numel(); first += size) {
     const auto piece = [&](const at::Tensor& all) {
-      return all.view(-1).slice(0, first, first + kPiece);
+      return all.view(-1).slice(0, first, first + size);
     };
     const at::Tensor clipped = piece(gradient).mul(shrink);
     const at::Tensor first_moment = piece(mean).lerp_(clipped, 1 - update.beta1);

@@ -4,6 +4,8 @@
 #include <ATen/ops/empty.h>
 #include <ATen/ops/from_blob.h>
 
+#include <malloc.h>
+
 #include "rl/array_files.hpp"
 
 namespace rlrun::rl {
@@ -18,6 +20,11 @@ std::int64_t per_bucket(at::ScalarType type) {
 Device::Device(const ModelConfig& model, const RoleConfig& role) {
   // From the config and not from the machine, since it changes the rounding (R4).
   at::set_num_threads(std::max(1, static_cast<int>(role.cpus)));
+  // NOLINTBEGIN(concurrency-mt-unsafe): glibc locks its arena for it
+  // Or each large tensor would get fresh pages, whose faults cost more than most operations.
+  if (gpu == nullptr) mallopt(M_MMAP_MAX, 0);
+  if (gpu == nullptr) mallopt(M_TRIM_THRESHOLD, -1);
+  // NOLINTEND(concurrency-mt-unsafe)
   const bool bf16 =
       model.precision == Precision::automatic ? gpu != nullptr : model.precision == Precision::bf16;
   options = at::TensorOptions(at::Device(gpu != nullptr ? gpu->torch_device() : "cpu"))

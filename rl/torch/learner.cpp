@@ -5,7 +5,7 @@
 
 #include <cmath>
 
-#include "rl/llama_files.hpp"
+#include "rl/model/llama_files.hpp"
 
 namespace rlrun::rl {
 
@@ -24,7 +24,6 @@ Learner::Learner(const Config& config, const Device& device, Gang& gang, const T
   } else {
     working_ = at::zeros({padded}, device.options);
   }
-  working_.requires_grad_();
   gradient_ = at::zeros({padded}, device.fp32());
 
   share_ = AdamW::starting_at(gang.share_of(gradient_));
@@ -41,6 +40,23 @@ Learner::Learner(const Config& config, const Device& device, Gang& gang, const T
     share_.updates = state.updates;
   }
   spread_weights();
+  models_.emplace(Models{make_model(config.model, Head::policy, 0)});
+  if (critic_size_ > 0) models_->critic = make_model(config.model, Head::critic, policy_size_);
+}
+
+Llama Learner::make_model(const ModelConfig& model, Head head, std::int64_t first) {
+  const auto split = [&](const at::Tensor& all) {
+    return split_parameters(model, all.narrow(0, first, llama_size(model, head)), head);
+  };
+  std::vector<at::Tensor> leaves = split(working_);
+  for (std::size_t index = 0; const at::Tensor& sum : split(gradient_)) {
+    at::Tensor& leaf = leaves[index++];
+    leaf = leaf.detach().requires_grad_();
+    // LibTorch then adds to it in place.
+    if (leaf.dtype() == sum.dtype()) leaf.mutable_grad() = sum;
+    parameters_.emplace_back(leaf, sum);
+  }
+  return {model, leaves};
 }
 
 at::Tensor Learner::part_of(const at::Tensor& share, std::int64_t first, std::int64_t end) const {
@@ -64,16 +80,18 @@ TrainerState Learner::save() const {
 }
 
 void Learner::spread_weights() {
-  const at::Tensor whole = working_.detach();
-  gang_.share_of(whole).copy_(share_.weights);
-  gang_.all_gather(whole);
+  gang_.share_of(working_).copy_(share_.weights);
+  gang_.all_gather(working_);
 }
 
 void Learner::accumulate(const at::Tensor& loss) {
   loss_is_finite_ = loss_is_finite_ && std::isfinite(loss.item<double>());
   loss.backward();
   // In fp32, since bf16 would lose the small ones among many micro-batches.
-  gradient_.add_(std::exchange(working_.mutable_grad(), {}));
+  for (const auto& [leaf, sum] : parameters_) {
+    if (leaf.grad().defined() && !leaf.grad().is_same(sum))
+      sum.add_(std::exchange(leaf.mutable_grad(), {}));
+  }
 }
 
 double Learner::descend(const Update& update) {

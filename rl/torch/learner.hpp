@@ -7,6 +7,7 @@
 #include <rlrun/rl/adamw.hpp>
 
 #include "rl/torch/gang.hpp"
+#include "rl/torch/policy.hpp"
 
 namespace rlrun::rl {
 
@@ -15,9 +16,10 @@ class Learner {
   /// An empty `state` stands for the config's base model.
   Learner(const Config& config, const Device& device, Gang& gang, const TrainerState& state);
 
-  /// Gradients of what is computed from these go to `accumulate`.
+  /// Gradients of what these compute go to `accumulate`.
+  [[nodiscard]] const Models& models() const { return *models_; }
+  /// The policy's array, without gradients.
   [[nodiscard]] at::Tensor policy() const { return working_.narrow(0, 0, policy_size_); }
-  [[nodiscard]] at::Tensor critic() const { return working_.narrow(0, policy_size_, critic_size_); }
   /// For another process on this GPU to read the policy. Empty if there is no way.
   [[nodiscard]] const std::string& shared_handle() const { return shared_handle_; }
 
@@ -37,6 +39,8 @@ class Learner {
   void read(const Buckets& buckets, std::int64_t first, std::int64_t count,
             const at::Tensor& share) const;
   void spread_weights();
+  /// Of the array's elements from `first` on.
+  Llama make_model(const ModelConfig& model, Head head, std::int64_t first);
 
   Gang& gang_;
   std::int64_t policy_size_;
@@ -44,6 +48,10 @@ class Learner {
   std::string shared_handle_;
   at::Tensor working_;  ///< Padded to a multiple of the ranks.
   at::Tensor gradient_;
+  /// Each parameter's view of `working_`, with that of `gradient_`. If the whole array took the
+  /// gradients, each micro-batch would make and copy two more of its size.
+  std::vector<std::pair<at::Tensor, at::Tensor>> parameters_;
+  std::optional<Models> models_;
   bool loss_is_finite_ = true;
   AdamW share_;
 };

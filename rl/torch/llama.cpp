@@ -7,90 +7,93 @@
 #include <ATen/ops/linear.h>
 #include <ATen/ops/ones.h>
 #include <ATen/ops/pow.h>
-#include <ATen/ops/scaled_dot_product_attention.h>
 #include <ATen/ops/silu.h>
+#include <ATen/ops/tensor.h>
 
+#include <algorithm>
 #include <random>
 
 namespace rlrun::rl {
 
-Llama::Llama(ModelConfig config, const at::Tensor& weights, Head head)
-    : config_(std::move(config)) {
-  const std::vector<Parameter> parameters = llama_parameters(config_, head);
-  std::vector<std::int64_t> counts;
-  counts.reserve(parameters.size());
-  for (const Parameter& parameter : parameters) counts.push_back(parameter.count());
-  const std::vector<at::Tensor> pieces = weights.split_with_sizes(counts);
-
-  std::size_t taken = 0;
-  const auto next = [&] {
-    const std::size_t index = taken++;
-    return pieces[index].view(parameters[index].shape);
-  };
-  embedding_ = next();
-  for (std::int64_t layer = 0; layer < config_.layers; ++layer) {
-    layers_.push_back({next(), next(), next(), next(), next(), next(), next(), next(), next()});
-  }
-  norm_ = next();
-  head_ = next();
+std::vector<at::Tensor> split_parameters(const ModelConfig& config, const at::Tensor& weights,
+                                         Head head) {
+  const std::vector<Parameter> parameters = llama_parameters(config, head);
+  Indices counts(parameters.size());
+  std::ranges::transform(parameters, counts.begin(), &Parameter::count);
+  std::vector<at::Tensor> pieces = weights.split_with_sizes(counts);
+  for (std::size_t index = 0; index < pieces.size(); ++index)
+    pieces[index] = pieces[index].view(parameters[index].shape);
+  return pieces;
 }
 
-at::Tensor Llama::forward(const at::Tensor& tokens, KvCache* cache) const {
-  const Rotation angles = rotation(cache == nullptr ? 0 : cache->length, tokens.size(1));
-  at::Tensor x = at::embedding(embedding_, tokens.to(embedding_.device()));
+Llama::Llama(ModelConfig config, const std::vector<at::Tensor>& parameters)
+    : config_(std::move(config)) {
+  auto unused = parameters.begin();
+  const auto next = [&](bool exists = true) { return exists ? *unused++ : at::Tensor(); };
+  const auto linear = [&](bool has_bias = false) { return Linear{next(), next(has_bias)}; };
+  embedding_ = next();
+  for (std::int64_t layer = 0; layer < config_.layers; ++layer) {
+    layers_.push_back({next(), linear(config_.qkv_bias), linear(config_.qkv_bias),
+                       linear(config_.qkv_bias), linear(config_.output_bias), next(config_.qk_norm),
+                       next(config_.qk_norm), next(), linear(), linear(), linear()});
+  }
+  norm_ = next();
+  head_ = {unused == parameters.end() ? embedding_ : next()};
+  const std::int64_t size = config_.head_size();
+  speeds_ = (at::pow(config_.rope_theta, at::arange(0, size, 2, at::kFloat) / size).reciprocal() /
+             at::tensor(rope_divisors(config_), at::kFloat))
+                .to(device());
+}
+
+at::Tensor Llama::Linear::operator()(const at::Tensor& x) const {
+  return at::linear(x, weight, bias);
+}
+
+at::Tensor Llama::forward(const Packing& packing, const Indices& wanted, KvCache* cache) const {
+  const at::Tensor states = run_layers(packing.tokens, packing.positions,
+                                       [&](std::size_t /*layer*/, const Projections& all) {
+                                         if (cache != nullptr) cache->fill(all);
+                                         return attend(packing, all);
+                                       });
+  return outputs_of(states.index_select(0, tensor_on(device(), wanted)));
+}
+
+at::Tensor Llama::forward(const Indices& tokens, KvCache& cache) const {
+  return outputs_of(run_layers(tensor_on(device(), tokens), cache.extend(),
+                               std::bind_front(&KvCache::attend, &cache)));
+}
+
+at::Tensor Llama::run_layers(const at::Tensor& tokens, const at::Tensor& positions,
+                             const Attend& attend) const {
+  const std::int64_t size = config_.head_size();
+  const at::Tensor angles = positions.to(at::kFloat).outer(speeds_).unsqueeze(1);
+  const at::Tensor cos = at::cat({angles.cos(), angles.cos()}, -1).to(norm_.dtype());
+  const at::Tensor sin = at::cat({-angles.sin(), angles.sin()}, -1).to(norm_.dtype());
+  const auto rotated = [&](at::Tensor heads, const at::Tensor& scale) {
+    if (scale.defined()) heads = normalize(heads, scale);
+    return (heads * cos).addcmul(heads.roll(size / 2, -1), sin);
+  };
+  at::Tensor x = at::embedding(embedding_, tokens);
   for (std::size_t index = 0; index < layers_.size(); ++index) {
     const Layer& layer = layers_[index];
-    x = x + attend(normalize(x, layer.attention_norm), index, angles, cache);
-    const at::Tensor y = normalize(x, layer.mlp_norm);
-    x = x + at::linear(at::silu(at::linear(y, layer.gate)) * at::linear(y, layer.up), layer.down);
+    at::Tensor y = normalize(x, layer.attention_norm);
+    const auto heads = [&](const Linear& project) { return project(y).unflatten(1, {-1, size}); };
+    const Projections all{rotated(heads(layer.query), layer.query_norm),
+                          rotated(heads(layer.key), layer.key_norm), heads(layer.value)};
+    x = x + layer.output(attend(index, all).flatten(1));
+    y = normalize(x, layer.mlp_norm);
+    x = x + layer.down(at::silu(layer.gate(y)) * layer.up(y));
   }
-  if (cache != nullptr) cache->length += tokens.size(1);
-  return at::linear(normalize(x, norm_), head_).to(at::kFloat);
+  return x;
+}
+
+at::Tensor Llama::outputs_of(const at::Tensor& states) const {
+  return head_(normalize(states, norm_)).to(at::kFloat);
 }
 
 at::Tensor Llama::normalize(const at::Tensor& x, const at::Tensor& scale) const {
   const at::Tensor exact = x.to(at::kFloat);
   return (exact * (exact.square().mean(-1, true) + config_.norm_eps).rsqrt()).to(x.dtype()) * scale;
-}
-
-Llama::Rotation Llama::rotation(std::int64_t first, std::int64_t count) const {
-  const std::int64_t size = config_.hidden_size / config_.heads;
-  const at::Tensor speeds = at::pow(config_.rope_theta, at::arange(0, size, 2, at::kFloat) / -size);
-  const at::Tensor half = at::arange(first, first + count, at::kFloat).outer(speeds);
-  return {at::cat({half.cos(), half.cos()}, -1).to(norm_.options()),
-          at::cat({-half.sin(), half.sin()}, -1).to(norm_.options())};
-}
-
-at::Tensor Llama::attend(const at::Tensor& x, std::size_t index, const Rotation& rotation,
-                         KvCache* cache) const {
-  const Layer& layer = layers_[index];
-  const std::int64_t size = config_.hidden_size / config_.heads;
-  const std::int64_t batch = x.size(0);
-  const std::int64_t count = x.size(1);
-  const auto project = [&](const at::Tensor& weight) {
-    return at::linear(x, weight).view({batch, count, -1, size}).transpose(1, 2);
-  };
-  const auto rotate = [&](const at::Tensor& heads) {
-    return heads * rotation.cos + heads.roll(size / 2, -1) * rotation.sin;
-  };
-  const at::Tensor queries = rotate(project(layer.query));
-  at::Tensor keys = rotate(project(layer.key));
-  at::Tensor values = project(layer.value);
-
-  if (cache != nullptr) {
-    const auto extend = [&](std::vector<at::Tensor>& layers, const at::Tensor& fresh) {
-      if (layers.size() == index) {
-        layers.push_back(fresh.new_empty({batch, config_.kv_heads, cache->capacity, size}));
-      }
-      layers[index].narrow(2, cache->length, count).copy_(fresh);
-      return layers[index].narrow(2, 0, cache->length + count);
-    };
-    keys = extend(cache->keys, keys);
-    values = extend(cache->values, values);
-  }
-  const at::Tensor mixed = at::scaled_dot_product_attention(
-      queries, keys, values, {}, 0, /*is_causal=*/count > 1, {}, /*enable_gqa=*/true);
-  return at::linear(mixed.transpose(1, 2).reshape({batch, count, -1}), layer.output);
 }
 
 at::Tensor initial_llama_weights(const ModelConfig& config, std::uint64_t seed) {

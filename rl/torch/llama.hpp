@@ -1,47 +1,55 @@
-// A Llama-style decoder, which computes what Hugging Face's LlamaForCausalLM does.
+// A Llama-style decoder, which computes what transformers' Llama, Qwen2 and Qwen3 do.
 #pragma once
 
-#include <rlrun/rl/config.hpp>
+#include <functional>
 
-#include <ATen/core/Tensor.h>
-
-#include <vector>
-
-#include "rl/llama_files.hpp"
+#include "rl/model/llama_files.hpp"
+#include "rl/torch/attention.hpp"
 
 namespace rlrun::rl {
 
-/// The keys and values of the tokens so far.
-struct KvCache {
-  std::int64_t capacity = 0;  ///< In tokens.
-  std::int64_t length = 0;
-  std::vector<at::Tensor> keys{}, values{};  ///< For each layer: [batch, kv heads, capacity, head].
-};
+/// Views of the array of `llama_parameters`, each in its shape.
+std::vector<at::Tensor> split_parameters(const ModelConfig& config, const at::Tensor& weights,
+                                         Head head = Head::policy);
 
 class Llama {
  public:
-  /// `weights` is the array of `llama_parameters`. The model views it, and gradients flow to it.
-  Llama(ModelConfig config, const at::Tensor& weights, Head head = Head::policy);
+  /// Gradients flow to what it is made of.
+  Llama(ModelConfig config, const std::vector<at::Tensor>& parameters);
+  Llama(const ModelConfig& config, const at::Tensor& weights, Head head = Head::policy)
+      : Llama(config, split_parameters(config, weights, head)) {}
 
-  /// Outputs [batch, tokens, the head's], in fp32 on the weights' device, for `tokens` [batch,
-  /// tokens]. With a cache, the tokens follow those in it: either all of a prompt, or one more.
-  at::Tensor forward(const at::Tensor& tokens, KvCache* cache = nullptr) const;
+  [[nodiscard]] const ModelConfig& config() const { return config_; }
+  [[nodiscard]] at::Device device() const { return norm_.device(); }
+
+  /// The head's outputs at the `wanted` nodes, in fp32. It fills the cache, if there is one.
+  at::Tensor forward(const Packing& packing, const Indices& wanted, KvCache* cache = nullptr) const;
+  /// The same after one more token in each of the cache's rows.
+  at::Tensor forward(const Indices& tokens, KvCache& cache) const;
 
  private:
+  struct Linear {
+    at::Tensor weight{}, bias{};
+    at::Tensor operator()(const at::Tensor& x) const;
+  };
   struct Layer {
-    at::Tensor attention_norm, query, key, value, output, mlp_norm, gate, up, down;
+    at::Tensor attention_norm;
+    Linear query, key, value, output;
+    at::Tensor query_norm, key_norm, mlp_norm;
+    Linear gate, up, down;
   };
-  struct Rotation {
-    at::Tensor cos, sin;
-  };
+  using Attend = std::function<at::Tensor(std::size_t layer, const Projections&)>;
 
+  /// [tokens, hidden], before the last norm.
+  [[nodiscard]] at::Tensor run_layers(const at::Tensor& tokens, const at::Tensor& positions,
+                                      const Attend& attend) const;
+  [[nodiscard]] at::Tensor outputs_of(const at::Tensor& states) const;
   [[nodiscard]] at::Tensor normalize(const at::Tensor& x, const at::Tensor& scale) const;
-  [[nodiscard]] Rotation rotation(std::int64_t first, std::int64_t count) const;
-  at::Tensor attend(const at::Tensor& x, std::size_t index, const Rotation& rotation,
-                    KvCache* cache) const;
 
   ModelConfig config_;
-  at::Tensor embedding_, norm_, head_;
+  at::Tensor speeds_;  ///< Of the rotations.
+  at::Tensor embedding_, norm_;
+  Linear head_;
   std::vector<Layer> layers_;
 };
 

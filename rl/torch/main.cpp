@@ -12,7 +12,7 @@ namespace rl = rlrun::rl;
 using Player = rl::Rollout<rl::SingleTurn>;
 RLRUN_ACTOR(Player, generate);
 
-using Judge = rl::Scorer<rl::ExactMatch>;
+using Judge = rl::Scorer<rl::BuiltInReward>;
 RLRUN_ACTOR(Judge, score);
 
 constexpr const char* kHelp = R"(Usage: rlrun train CONFIG.toml... [--set KEY=VALUE]...
@@ -29,6 +29,9 @@ void train(rl::Run& run) {
   const auto judges = run.hire<Judge>("reward");
   std::optional<rlrun::Group<rl::Reference>> references;
   if (config.trainer.kl > 0) references = run.hire<rl::Reference>("reference");
+
+  run.evaluate_with(
+      [=](const rl::Samples& samples) { return judges.call_any<&Judge::score>(samples); });
 
   const auto sample = [&](long step, const rl::Weights& weights) {
     return run.sample(step, [&, weights](const rl::Prompt& prompt) {

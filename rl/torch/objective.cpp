@@ -8,38 +8,57 @@
 
 #include <cmath>
 
-#include "rl/torch/policy.hpp"
+#include <c10/core/GradMode.h>
 
 namespace rlrun::rl {
 
-Objective::Objective(const Batch& batch, const Config& config, Gang& gang, const Arrays& start)
+Objective::Objective(const Batch& batch, const Config& config, Gang& gang, const Models& start)
     : config_(config) {
   std::vector<Row> rows;
   for (const Experience& group : batch.groups) {
     for (std::size_t index = 0; index < group.samples.episodes.size(); ++index, ++episodes_) {
       const std::size_t count = group.samples.episodes[index].policy_tokens();
-      if (count > 0) rows.push_back({&group, index});
+      if (count > 0 && counts({&group, index})) rows.push_back({&group, index});
       tokens_ += count;
     }
   }
   if (is_empty()) return;
 
   const std::size_t end = rows.size() * (gang.rank() + 1) / gang.size();
-  const auto size = static_cast<std::size_t>(config.trainer.micro_batch_size);
-  for (std::size_t first = rows.size() * gang.rank() / gang.size(); first < end; first += size) {
-    micro_batches_.push_back(
-        pack(std::span(rows).subspan(first, std::min(size, end - first)), start.policy.device()));
+  for (auto own = std::span(rows).first(end).subspan(rows.size() * gang.rank() / gang.size());
+       !own.empty();) {
+    micro_batches_.push_back(pack(own.first(fitting(own)), start.policy.device()));
+    own = own.subspan(micro_batches_.back().rows.size());
   }
+  const c10::NoGradGuard no_gradients;
 
   if (config.trainer.epochs > 1) {
-    const Llama policy(config.model, start.policy.detach());
     for (MicroBatch& micro : micro_batches_) {
-      micro.old = policy_logprobs(policy, micro.episodes, config.sampling.temperature);
+      micro.old = policy_logprobs(start.policy, micro.episodes, config.sampling.temperature);
     }
   }
-  if (config.trainer.loss == Loss::ppo) {
-    estimate_with_critic(Llama(config.model, start.critic.detach(), Head::critic), gang);
+  if (start.critic) estimate_with_critic(*start.critic, gang);
+}
+
+bool Objective::counts(const Row& row) const {
+  // What rounding leaves of the advantages in a group of equal rewards.
+  constexpr double kNothing = 1e-9;
+  const bool has_none = std::abs(row.group->advantages.at(row.index)) < kNothing;
+  return !has_none || config_.trainer.kl > 0 || config_.trainer.loss == Loss::ppo;
+}
+
+std::size_t Objective::fitting(std::span<const Row> rows) const {
+  std::int64_t count = 0;
+  for (std::int64_t longest = 0; const Row& row : rows) {
+    std::int64_t length = 0;
+    for (const Turn& turn : row.episode().turns) length += std::ssize(turn.tokens);
+    longest = std::max(longest, length);
+    if (count == config_.trainer.micro_batch_size ||
+        (count + 1) * longest > config_.trainer.micro_batch_tokens)
+      break;
+    ++count;
   }
+  return std::max<std::int64_t>(count, 1);
 }
 
 double Objective::weight_of_token_in(const Episode& episode) const {
@@ -120,11 +139,11 @@ at::Tensor Objective::correction(const MicroBatch& micro, const at::Tensor& old)
   return truncated_importance(log_ratio, config_.trainer.correction_cap);
 }
 
-Objective::Part Objective::part(std::size_t micro_batch, const Arrays& now) const {
+Objective::Part Objective::part(std::size_t micro_batch, const Models& now) const {
   const MicroBatch& micro = micro_batches_.at(micro_batch);
   const TrainerConfig& settings = config_.trainer;
-  const at::Tensor logprobs = policy_logprobs(Llama(config_.model, now.policy), micro.episodes,
-                                              config_.sampling.temperature);
+  const at::Tensor logprobs =
+      policy_logprobs(now.policy, micro.episodes, config_.sampling.temperature);
   const at::Tensor old = micro.old.defined() ? micro.old : logprobs.detach();
   at::Tensor terms = correction(micro, old) * policy_loss(logprobs, old, micro.advantages,
                                                           settings.clip, settings.clip_high);
@@ -134,10 +153,11 @@ Objective::Part Objective::part(std::size_t micro_batch, const Arrays& now) cons
     return term.sum().item<double>() / static_cast<double>(tokens_);
   };
   Part part;
+  part.gaps = (old - micro.sampled).abs().sum().item<double>();
+  part.tokens = static_cast<double>(old.numel());
   if (settings.kl > 0) part.kl = add(kl_estimate(logprobs, micro.reference), settings.kl);
   if (settings.loss == Loss::ppo) {
-    const at::Tensor values =
-        critic_values(Llama(config_.model, now.critic, Head::critic), micro.episodes);
+    const at::Tensor values = critic_values(*now.critic, micro.episodes);
     part.value_loss = add(value_loss(values, micro.old_values, micro.returns, settings.critic.clip),
                           settings.critic.weight);
   }

@@ -5,31 +5,29 @@
 #pragma once
 
 #include "rl/torch/gang.hpp"
-#include "rl/torch/llama.hpp"
+#include "rl/torch/policy.hpp"
 
 namespace rlrun::rl {
 
 class Objective {
  public:
-  /// The models' arrays. The critic's is empty unless the loss is PPO's.
-  struct Arrays {
-    at::Tensor policy, critic;
-  };
-
   struct Part {
     at::Tensor loss;
     double kl = 0;  ///< These two are parts of the mean over all tokens.
     double value_loss = 0;
+    /// The sum of how far each token's log-probability is from the sampler's.
+    double gaps = 0;
+    double tokens = 0;
   };
 
   /// `batch` must outlive it. All ranks make it together, with the weights that the step begins
   /// with.
-  Objective(const Batch& batch, const Config& config, Gang& gang, const Arrays& start);
+  Objective(const Batch& batch, const Config& config, Gang& gang, const Models& start);
 
   /// No rank has a token to train on.
   [[nodiscard]] bool is_empty() const { return tokens_ == 0; }
   [[nodiscard]] std::size_t micro_batches() const { return micro_batches_.size(); }
-  [[nodiscard]] Part part(std::size_t micro_batch, const Arrays& now) const;
+  [[nodiscard]] Part part(std::size_t micro_batch, const Models& now) const;
 
  private:
   struct Row {
@@ -48,6 +46,10 @@ class Objective {
     at::Tensor old_values{}, returns{};
   };
 
+  /// Whether the row adds to the loss or the gradient.
+  [[nodiscard]] bool counts(const Row& row) const;
+  /// How many of `rows` fit in a micro-batch; at least one.
+  [[nodiscard]] std::size_t fitting(std::span<const Row> rows) const;
   [[nodiscard]] MicroBatch pack(std::span<const Row> rows, at::Device device) const;
   [[nodiscard]] double weight_of_token_in(const Episode& episode) const;
   void estimate_with_critic(const Llama& critic, Gang& gang);

@@ -1,23 +1,16 @@
-// A model as a policy: it makes episodes, and says how likely given ones are.
+// A model as it judges given episodes.
 #pragma once
 
 #include <rlrun/rl/data.hpp>
-
-#include <random>
 
 #include "rl/torch/llama.hpp"
 
 namespace rlrun::rl {
 
-struct Decoding {
-  std::int64_t max_tokens = 0;
-  double temperature = 1;
-  std::mt19937_64* random = nullptr;  ///< Without it, each token is the most likely one.
-  long version = 0;                   ///< Of the weights, for the turns.
+struct Models {
+  Llama policy;
+  std::optional<Llama> critic{};  ///< For PPO.
 };
-
-/// Adds the policy's turn to each episode. Those of one length are one batch.
-void add_turns(const Llama& model, const std::vector<Episode*>& episodes, const Decoding& decoding);
 
 /// Of every token that the policy made, episode after episode, as one row. It has a gradient if the
 /// model does.

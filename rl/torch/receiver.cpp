@@ -5,49 +5,16 @@
 #include <ATen/ops/empty.h>
 
 #include "base/clock.hpp"
-#include "base/ids.hpp"
 #include "base/log.hpp"
-#include "rl/llama_files.hpp"
+#include "rl/model/llama_files.hpp"
 
 namespace rlrun::rl {
-namespace {
-
-/// An order that the trainer passed over is not answered.
-constexpr std::chrono::minutes kOrderAgainAfter{1};
-
-}  // namespace
 
 Receiver::Receiver(const Config& config, const Device& device)
     : config_(config),
       device_(device),
-      order_{random_number(), self().rank, self().incarnation, device.gpu->identity(),
-             channel<detail::Delivery>({"the trainer's next weights", 2})},
-      thread_([this] { serve(); }) {}
-
-Receiver::~Receiver() { order_.inbox.close(); }
-
-void Receiver::serve() {
-  for (std::optional<std::pair<Channel<detail::Receipt>, detail::Receipt>> owed;;) {
-    try {
-      // Before the receipt, or the trainer's next step might come without this engine.
-      config_.orders.send(order_);
-      if (const auto due = std::exchange(owed, {})) {
-        try {
-          due->first.send(due->second, from_seconds(config_.weight_broadcast.timeout));
-        } catch (const Error& error) {
-          report(std::string("cannot confirm the weights: ") + error.what());
-        }
-      }
-      const auto delivery = order_.inbox.receive(kOrderAgainAfter);
-      if (!delivery) return;
-      owed = {delivery->receipts, {order_.engine, delivery->id, receive(*delivery)}};
-    } catch (const Timeout&) {
-      continue;
-    } catch (const Error& error) {
-      return report(std::string("from now on weights come through the store: ") + error.what());
-    }
-  }
-}
+      subscription_(config, {.gpu = device.gpu->identity()},
+                    std::bind_front(&Receiver::receive, this)) {}
 
 bool Receiver::receive(const detail::Delivery& delivery) {
   try {
@@ -77,8 +44,8 @@ bool Receiver::receive(const detail::Delivery& delivery) {
 
 at::Tensor Receiver::take(const Weights& weights) {
   const std::lock_guard lock(mutex_);
-  const bool confirmed = std::ranges::count(weights.delivered, order_.engine) > 0;
-  return confirmed && staged_for_ == std::pair(weights.lineage, weights.version)
+  return subscription_.is_confirmed(weights) &&
+                 staged_for_ == std::pair(weights.lineage, weights.version)
              ? std::exchange(staged_, {})
              : at::Tensor();
 }

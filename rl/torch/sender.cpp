@@ -3,6 +3,7 @@
 #include "base/clock.hpp"
 #include "base/ids.hpp"
 #include "base/log.hpp"
+#include "rl/torch/llama.hpp"
 
 namespace rlrun::rl {
 namespace {
@@ -13,10 +14,11 @@ constexpr std::chrono::seconds kNoticeLimit{1};
 
 }  // namespace
 
-Sender::Sender(Gpu& gpu, const BroadcastConfig& config)
+Sender::Sender(Gpu& gpu, const Config& config)
     : gpu_(gpu),
-      uses_nccl_(config.type == Carrier::nccl),
-      limit_(from_seconds(config.timeout)),
+      model_(config.model),
+      uses_nccl_(config.weight_broadcast.type == Carrier::nccl),
+      limit_(from_seconds(config.weight_broadcast.timeout)),
       receipts_(channel<detail::Receipt>({"engines' receipts", kMaxReceipts})) {}
 
 std::vector<std::uint64_t> Sender::deliver(const Weights& weights, const at::Tensor& policy,
@@ -34,7 +36,9 @@ std::vector<std::uint64_t> Sender::deliver(const Weights& weights, const at::Ten
   // NCCL takes one process of each GPU.
   std::set<std::string> taken{gpu_.identity()};
   for (const detail::Order& order : orders) {
-    if (order.gpu == gpu_.identity()) {
+    if (order.server_ranks > 0) {
+      if (push(order, delivery, policy)) awaited.insert(order.engine);
+    } else if (order.gpu == gpu_.identity()) {
       if (!shared_handle.empty() && notify(order, shared)) awaited.insert(order.engine);
     } else if (uses_nccl_ && taken.insert(order.gpu).second) {
       members.push_back(order);
@@ -61,6 +65,31 @@ bool Sender::notify(const detail::Order& order, const detail::Delivery& delivery
     order.inbox.send(delivery, kNoticeLimit);
     return true;
   } catch (const Error&) {
+    return false;
+  }
+}
+
+bool Sender::push(const detail::Order& server, detail::Delivery delivery,
+                  const at::Tensor& policy) {
+  ServerLink& link = servers_[server.rank];
+  try {
+    if (link.engine != server.engine) link = {server.engine, gpu_.new_communicator_id()};
+    delivery.communicator = link.id;
+    delivery.rank = 1;
+    delivery.size = server.server_ranks + 1;
+    if (!notify(server, delivery)) throw Error("its operator is gone");
+    if (!link.communicator) {
+      link.communicator = gpu_.join(link.id, 0, delivery.size, limit_);
+      // The server's ranks do this as soon as they have joined.
+      link.communicator->all_reduce(span_of(policy.new_zeros({1}, at::kFloat)));
+    }
+    for (const at::Tensor& parameter : split_parameters(model_, policy))
+      link.communicator->broadcast_at_once(span_of(parameter));
+    return true;
+  } catch (const Error& error) {
+    link = {};
+    report("this step's weights go to inference/" + std::to_string(server.rank) +
+           " through files: " + error.what());
     return false;
   }
 }

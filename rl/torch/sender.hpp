@@ -10,7 +10,7 @@ namespace rlrun::rl {
 
 class Sender {
  public:
-  Sender(Gpu& gpu, const BroadcastConfig& config);
+  Sender(Gpu& gpu, const Config& config);
 
   /// Returns the engines that have confirmed the whole of `policy`. It waits for none for long.
   /// `shared_handle` names the memory that `policy` begins.
@@ -25,13 +25,25 @@ class Sender {
   std::set<std::uint64_t> broadcast(const std::vector<detail::Order>& members,
                                     detail::Delivery delivery, const at::Tensor& policy);
 
+  /// To a vLLM server, as its NCCL engine takes it. False if it failed.
+  bool push(const detail::Order& server, detail::Delivery delivery, const at::Tensor& policy);
+
   Gpu& gpu_;
+  const ModelConfig& model_;
   bool uses_nccl_;
   Duration limit_;
   std::unique_ptr<Communicator> communicator_;
   std::string communicator_id_;
   std::vector<std::uint64_t> members_;  ///< Of the communicator, from rank 1 on.
   Channel<detail::Receipt> receipts_;
+
+  /// Each has a communicator of its own, so that one that fails breaks no other's.
+  struct ServerLink {
+    std::uint64_t engine = 0;
+    std::string id{};
+    std::unique_ptr<Communicator> communicator{};
+  };
+  std::map<int, ServerLink> servers_;  ///< By rank.
 };
 
 }  // namespace rlrun::rl

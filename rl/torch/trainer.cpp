@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "base/clock.hpp"
-#include "rl/tokens.hpp"
+#include "rl/torch/decoding.hpp"
 #include "rl/torch/learner.hpp"
 #include "rl/torch/objective.hpp"
 #include "rl/torch/policy.hpp"
@@ -13,7 +13,9 @@
 namespace rlrun::rl {
 namespace {
 
-constexpr std::size_t kPromptsAtOnce = 256;
+constexpr std::int64_t kPromptsAtOnce = 256;
+/// Without gradients, a token takes that much less memory.
+constexpr std::int64_t kMicroBatchesAtOnce = 4;
 
 /// The rate rises over the first steps, and falls to zero over all.
 Update update_for(const Config& config, long step) {
@@ -22,6 +24,23 @@ Update update_for(const Config& config, long step) {
   const double lr = settings.lr * std::min(static_cast<double>(step + 1) / rising, 1.0) *
                     (1 - static_cast<double>(step) / static_cast<double>(config.max_steps));
   return {lr, settings.beta1, settings.beta2, settings.weight_decay, settings.max_norm};
+}
+
+std::vector<Turn> complete_greedily(const Llama& model, std::span<const Request> requests,
+                                    std::int64_t budget) {
+  std::vector<Turn> turns;
+  while (!requests.empty()) {
+    std::int64_t count = 0;
+    for (std::int64_t longest = 0; const Request& request : requests) {
+      longest = std::max(longest, std::ssize(request.context) + request.max_tokens);
+      if (count == kPromptsAtOnce || (count > 0 && (count + 1) * longest > budget)) break;
+      ++count;
+    }
+    std::ranges::move(generate(model, {requests.begin(), requests.begin() + count}, {}),
+                      std::back_inserter(turns));
+    requests = requests.subspan(count);
+  }
+  return turns;
 }
 
 }  // namespace
@@ -37,6 +56,7 @@ class Trainer::State {
 
   const Config config;
   Device device{config.model, config.roles.trainer};
+  const Tokenizer tokenizer{config.model_files};
   std::optional<Gang> gang;
   std::optional<Learner> learner;
   std::optional<Sender> sender;
@@ -59,18 +79,19 @@ TrainerState Trainer::save() const { return state_->loaded().save(); }
 Metrics Trainer::step(const Batch& batch) {
   const Config& config = state_->config;
   Learner& learner = state_->loaded();
-  const Objective objective(batch, config, *state_->gang, {learner.policy(), learner.critic()});
+  const Objective objective(batch, config, *state_->gang, learner.models());
   if (objective.is_empty()) return {{"skipped_updates", 0}};
 
   const Update update = update_for(config, batch.step);
   Metrics metrics{{"lr", update.lr}, {"skipped_updates", 0}};
-  std::vector<double> sums{0, 0, 0};
+  std::vector<double> sums(5);
   const auto epochs = static_cast<double>(config.trainer.epochs);
   for (std::int64_t epoch = 0; epoch < config.trainer.epochs; ++epoch) {
     for (std::size_t index = 0; index < objective.micro_batches(); ++index) {
-      const Objective::Part part = objective.part(index, {learner.policy(), learner.critic()});
+      const Objective::Part part = objective.part(index, learner.models());
       learner.accumulate(part.loss);
-      sums = {sums[0] + part.loss.item<double>(), sums[1] + part.kl, sums[2] + part.value_loss};
+      sums = {sums[0] + part.loss.item<double>(), sums[1] + part.kl, sums[2] + part.value_loss,
+              sums[3] + part.gaps, sums[4] + part.tokens};
     }
     const double norm = learner.descend(update);
     metrics["grad_norm"] += norm / epochs;
@@ -78,6 +99,7 @@ Metrics Trainer::step(const Batch& batch) {
   }
   sums = state_->gang->sum(sums);
   metrics["loss"] = sums[0] / epochs;
+  if (sums[4] > 0) metrics["sampler_gap"] = sums[3] / sums[4];
   if (config.trainer.kl > 0) metrics["kl"] = sums[1] / epochs;
   if (config.trainer.loss == Loss::ppo) metrics["value_loss"] = sums[2] / epochs;
   return metrics;
@@ -85,26 +107,27 @@ Metrics Trainer::step(const Batch& batch) {
 
 Weights Trainer::publish(long version, long lineage, const std::vector<detail::Order>& orders) {
   State& own = *state_;
-  const at::Tensor policy = own.loaded().policy().detach();
+  const at::Tensor policy = own.loaded().policy();
   // Always, so that an engine that starts later need not wait for the next step.
   Weights weights{version, lineage, to_buckets(policy), {}, policy.scalar_type() == at::kBFloat16};
   if (orders.empty() || own.device.gpu == nullptr) return weights;
-  if (!own.sender) own.sender.emplace(*own.device.gpu, own.config.weight_broadcast);
+  if (!own.sender) own.sender.emplace(*own.device.gpu, own.config);
   weights.delivered = own.sender->deliver(weights, policy, own.learner->shared_handle(), orders);
   return weights;
 }
 
 std::vector<Episode> Trainer::complete(const std::vector<Prompt>& prompts) const {
-  const Llama model(state_->config.model, state_->loaded().policy().detach());
+  const Config& config = state_->config;
+  const Llama model(config.model, state_->loaded().policy());
   std::vector<Episode> episodes;
   episodes.reserve(prompts.size());
-  std::vector<Episode*> batch;
-  for (const Prompt& prompt : prompts) {
-    episodes.push_back({{{.text = prompt.text, .tokens = encode_prompt(prompt.text)}}});
-    batch.push_back(&episodes.back());
-    if (batch.size() < kPromptsAtOnce && episodes.size() < prompts.size()) continue;
-    add_turns(model, std::exchange(batch, {}), {state_->config.sampling.max_tokens});
-  }
+  for (const Prompt& prompt : prompts)
+    episodes.push_back({{{.text = prompt.text, .messages = prompt.as_messages()}}});
+  add_turns(pointers_to(episodes), config, state_->tokenizer, 0,
+            [&](const std::vector<Request>& requests) {
+              return complete_greedily(model, requests,
+                                       kMicroBatchesAtOnce * config.trainer.micro_batch_tokens);
+            });
   return episodes;
 }
 

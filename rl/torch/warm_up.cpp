@@ -2,10 +2,10 @@
 
 #include <ATen/Parallel.h>
 
-#include "rl/base_model.hpp"
-#include "rl/reverse_digits.hpp"
+#include "rl/model/base_model.hpp"
+#include "rl/model/tokens.hpp"
 #include "rl/seeds.hpp"
-#include "rl/tokens.hpp"
+#include "rl/tasks/reverse_digits.hpp"
 #include "rl/torch/device.hpp"
 #include "rl/torch/policy.hpp"
 

@@ -60,6 +60,7 @@ int main(int argc, char** argv) {
   if (!rlrun::variable("RLRUN_CLUSTER")) {
     setenv("RLRUN_HOME", home.emplace().path().c_str(), 1);  // NOLINT(*-mt-unsafe)
   }
+  setenv("HF_HUB_OFFLINE", "1", 1);  // NOLINT(*-mt-unsafe)
   const auto session = rlrun::init(argc, argv);
   rlrun::test::current_session = &session;
   testing::InitGoogleMock(&argc, argv);

@@ -50,11 +50,19 @@ class FakeCommunicator final : public rl::Communicator {
     copy_bytes(bytes_of(exchange(bytes).front()), bytes);
   }
 
+  void broadcast_at_once(DeviceBytes bytes) override { broadcast(bytes); }
+
+  void all_reduce(DeviceBytes bytes) override { sum_into(bytes, bytes, 0); }
+
   void reduce_scatter(DeviceBytes whole, DeviceBytes share) override {
+    sum_into(whole, share, rank_);
+  }
+
+  void sum_into(DeviceBytes whole, DeviceBytes share, int index) {
     std::vector<float> sum(share.size() / sizeof(float));
     std::vector<float> part = sum;
     for (const std::string& each : exchange(whole)) {
-      std::memcpy(part.data(), each.data() + rank_ * share.size(), share.size());
+      std::memcpy(part.data(), each.data() + index * share.size(), share.size());
       std::ranges::transform(sum, part, sum.begin(), std::plus{});
     }
     copy_bytes(std::as_bytes(std::span(sum)), share);

@@ -2,7 +2,7 @@
 #include <rlrun/rl/advantages.hpp>
 
 #include "rl/feed.hpp"
-#include "rl/reverse_digits.hpp"
+#include "rl/tasks/reverse_digits.hpp"
 #include "rl/verdict.hpp"
 #include "support/basics.hpp"
 #include "support/property.hpp"

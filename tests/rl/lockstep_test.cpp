@@ -1,4 +1,4 @@
-#include "rl/lockstep.hpp"
+#include "rl/engines/lockstep.hpp"
 
 #include "support/basics.hpp"
 
@@ -26,8 +26,7 @@ TEST(Lockstep, R4_ABatchHasEveryEpisodeThatGoesOnHoweverSlowItsTools) {
       });
   EXPECT_THAT(batches, ElementsAre(3, 2, 1));
   const rl::Episode longest = std::ranges::max(episodes, {}, &rl::Episode::policy_tokens);
-  EXPECT_THAT(longest.turns.at(0).tokens, ElementsAre(11, 1, 10));
-  EXPECT_THAT(longest.turns.at(2).tokens, ElementsAre(1, 10));
+  EXPECT_EQ(longest.turns.size(), 6);
 }
 
 TEST(Lockstep, TheFirstErrorEndsTheWholeGroup) {

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "driver/driver.hpp"
-#include "rl/llama_files.hpp"
+#include "rl/model/llama_files.hpp"
 #include "rl/torch/device.hpp"
 #include "rl/torch/policy.hpp"
 
@@ -14,28 +14,6 @@ namespace rlrun::test {
 namespace {
 
 using rl::tensor_of;
-
-TEST(Llama, SamplingWithTheCacheAgreesWithOneFullPassOverAllTurns) {
-  const rl::ModelConfig config;
-  EXPECT_EQ(rl::llama_size(config), 75'712);
-  const rl::Llama model(config, rl::initial_llama_weights(config, 1) * 3);
-  std::mt19937_64 random(1);
-  std::vector<rl::Episode> episodes(8);
-  for (int turn = 0; turn < 2; ++turn) {
-    for (rl::Episode& episode : episodes) episode.turns.push_back({.tokens = {11, 1, 2, 10}});
-    rl::add_turns(model, rl::pointers_to(episodes), {12, 0.7, &random});
-  }
-
-  std::vector<float> sampled;
-  for (const rl::Episode& episode : episodes) {
-    for (const rl::Turn& turn : episode.turns) {
-      std::ranges::copy(turn.logprobs, std::back_inserter(sampled));
-    }
-  }
-  EXPECT_GT(sampled.size(), 32);
-  EXPECT_TRUE(rl::policy_logprobs(model, rl::pointers_to(std::as_const(episodes)), 0.7)
-                  .allclose(tensor_of(sampled), 1e-3, 1e-3));
-}
 
 TEST(Losses, R6_HugeLogRatiosLeaveTheGradientFinite) {
   const at::Tensor logprobs = tensor_of({-200, 0}).requires_grad_();

@@ -4,7 +4,7 @@
 #include <ATen/ops/cat.h>
 
 #include "driver/driver.hpp"
-#include "rl/tokens.hpp"
+#include "rl/model/tokens.hpp"
 #include "rl/torch/device.hpp"
 #include "rl/torch/policy.hpp"
 
@@ -86,6 +86,18 @@ TEST_P(EachLoss, SeveralRanksWithMicroBatchesAgreeWithOne) {
 
 INSTANTIATE_TEST_SUITE_P(Trainer, EachLoss,
                          testing::Values(rl::Loss::dapo, rl::Loss::grpo, rl::Loss::ppo));
+
+TEST(Trainer, AGroupWithoutAdvantagesIsNotComputedButStillCountsInTheMean) {
+  rl::Config config = small_config();
+  config.trainer.kl = 0;
+  config.trainer.micro_batch_tokens = 16;
+  rl::Batch batch = batch_of_seven();
+  const double alone = Ranks(1, config).step(batch)[0].at("grad_norm");
+  batch.groups.push_back(batch.groups[0]);
+  batch.groups[1].advantages = rl::group_advantages(std::vector(7, 0.1));
+  batch.groups[1].samples.episodes[0].turns[0].tokens = {1000};  // The model would refuse it.
+  EXPECT_NEAR(Ranks(1, config).step(batch)[0].at("grad_norm"), alone / 2, 1e-5);
+}
 
 TEST(Trainer, R6_WhatIsNotFiniteOnOneRankMakesAllSkipTheUpdate) {
   const Ranks ranks(2, small_config());

@@ -93,7 +93,10 @@ TEST_P(Trl, TheLossAndTheGradientOfEachWeightAgree) {
   const rl::Batch episodes = batch();
   const auto split = [&](const at::Tensor& all) {
     const std::int64_t size = rl::llama_size(settings.model);
-    return rl::Objective::Arrays{all.slice(0, 0, size), all.slice(0, size)};
+    rl::Models models{{settings.model, all.slice(0, 0, size)}};
+    if (all.numel() > size)
+      models.critic.emplace(settings.model, all.slice(0, size), rl::Head::critic);
+    return models;
   };
   rl::Gang alone({}, 0, nullptr, forever);
   const rl::Objective objective(episodes, settings, alone,

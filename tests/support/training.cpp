@@ -98,6 +98,24 @@ std::map<long, boost::json::array> TrainingRun::batches() const {
   return batches;
 }
 
+Outcome ask_transformers(const Words& arguments) {
+  return User().run(Words{in_cache("transformers/bin/python"),
+                          SOURCE_DIR "/tests/rl/transformers/references.py"} +
+                    arguments);
+}
+
+std::filesystem::path references() {
+  const std::string folder = BUILD_DIR "/tests/references-" +
+                             sha256_of_file(SOURCE_DIR "/tests/rl/transformers/references.py");
+  const Fd lock(
+      check(open((folder + ".lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666), folder));
+  flock(lock.get(), LOCK_EX);
+  if (!std::filesystem::exists(folder + "/expected.json")) {
+    EXPECT_THAT(ask_transformers({"make", folder}), ExitsWith(0));
+  }
+  return folder;
+}
+
 std::string unbroken_weights(const Words& settings) {
   std::string inputs = shell_line(settings);
   for (const std::string& file :

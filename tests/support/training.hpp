@@ -28,6 +28,12 @@ inline const Words kShortRun{
 /// them.
 std::string unbroken_weights(const Words& settings = {});
 
+inline const std::string kSmolLm = "HuggingFaceTB/SmolLM2-135M-Instruct";
+/// Runs tests/rl/transformers/references.py.
+Outcome ask_transformers(const Words& arguments);
+/// The folder of what that script makes. Tests of one build share it.
+std::filesystem::path references();
+
 class TrainingRun {
  public:
   explicit TrainingRun(std::filesystem::path folder) : folder_(std::move(folder)) {}

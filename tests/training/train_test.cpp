@@ -79,7 +79,14 @@ TEST(Train, ABadConfigGetsOneMessage) {
       {{kReverseToml, "--set", "max_step=1"}, "did you mean 'max_steps'?"},
       {{kReverseToml, "--set", "orchestrator.batch_size=100"},
        "must be a multiple of the 8 rollouts_per_example"},
-      {{kReverseToml, "--set", "model.name=Qwen/Qwen3-4B"}, "the only model is 'tiny-llama'"},
+      {{kReverseToml, "--set", "model.name=Qwen/Qwen3-4B"},
+       "'warm_up.steps' is only for tiny-llama"},
+      {{kReverseToml, "--set", "orchestrator.env[0].id=regex"},
+       "pattern' is needed for the environment 'regex'"},
+      {{kReverseToml, "--set", "orchestrator.env[0].args.url=/"},
+       "is not for the environment 'reverse-digits'"},
+      {{kReverseToml, "--set", "inference.backend=sglang", "--set", "weight_broadcast.type=nccl"},
+       "only from files"},
       {{kReverseToml, "--set", "trainer.loss.type=DPO"}, "one of: dapo, grpo, dr_grpo, ppo"},
       {{kReverseToml, "--set", "weight_broadcast.type=nccl"}, "needs roles.trainer.gpus"}};
   for (const auto& [arguments, text] : cases) {

@@ -41,12 +41,23 @@ class NcclCommunicator final : public Communicator {
   void broadcast(DeviceBytes bytes) override {
     while (!bytes.empty()) {
       const DeviceBytes bucket = bytes.first(std::min(bytes.size(), kBroadcastBucket));
-      follow_torch();
-      await(ncclBroadcast(bucket.data(), bucket.data(), bucket.size(), ncclUint8, 0, comm_.get(),
-                          stream_.get()),
-            "broadcast");
+      broadcast_at_once(bucket);
       bytes = bytes.subspan(bucket.size());
     }
+  }
+
+  void broadcast_at_once(DeviceBytes bytes) override {
+    follow_torch();
+    await(ncclBroadcast(bytes.data(), bytes.data(), bytes.size(), ncclUint8, 0, comm_.get(),
+                        stream_.get()),
+          "broadcast");
+  }
+
+  void all_reduce(DeviceBytes bytes) override {
+    follow_torch();
+    await(ncclAllReduce(bytes.data(), bytes.data(), bytes.size() / sizeof(float), ncclFloat32,
+                        ncclSum, comm_.get(), stream_.get()),
+          "sum");
   }
 
   void reduce_scatter(DeviceBytes whole, DeviceBytes share) override {

@@ -5,7 +5,9 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <string>
+#include <vector>
 
 namespace rlrun::rl {
 
@@ -15,8 +17,18 @@ enum class Precision {
   bf16
 };
 
+/// Slow rotations are slowed by `factor`. With an `original_context` that is Llama 3's rule, and
+/// else all are.
+struct RopeScaling {
+  double factor = 1;
+  double original_context = 0;
+  double low_frequency_factor = 0;
+  double high_frequency_factor = 0;
+};
+
+/// `Run` takes all but the name and the precision of a Hugging Face model from its files.
 struct ModelConfig {
-  std::string name = "tiny-llama";
+  std::string name = "tiny-llama";  ///< Or a folder, or a Hugging Face id.
   std::int64_t layers = 2;
   std::int64_t hidden_size = 64;
   std::int64_t heads = 4;
@@ -25,7 +37,25 @@ struct ModelConfig {
   double rope_theta = 100;
   double norm_eps = 1e-5;
   Precision precision = Precision::automatic;
+  std::string type = "llama";
+  std::int64_t vocabulary_size = 13;
+  std::int64_t own_head_size = 0;  ///< If it is not the hidden size over the heads.
+  bool tied_embeddings = false;
+  bool qkv_bias = false;
+  bool output_bias = false;
+  bool qk_norm = false;
+  RopeScaling rope_scaling{};
+  std::int64_t context = 8192;
+  std::vector<std::int32_t> end_tokens = std::vector<std::int32_t>(1, 12);  ///< Each ends a turn.
+
+  [[nodiscard]] bool is_built_in() const { return name == "tiny-llama"; }
+  [[nodiscard]] std::int64_t head_size() const {
+    return own_head_size > 0 ? own_head_size : hidden_size / heads;
+  }
 };
+
+/// What goes with a Hugging Face model's weights, by file name: its config and its tokenizer.
+using ModelFiles = std::map<std::string, std::string>;
 
 /// The supervised steps that make the base model.
 struct WarmUpConfig {
@@ -45,6 +75,39 @@ struct SamplingConfig {
   bool drop_uniform_groups = false;  ///< Replace those whose rewards are all equal.
   std::int64_t overlong_buffer = 0;  ///< The last tokens before `max_tokens`, which are penalised.
   double overlong_penalty = 1;
+  double top_p = 1;
+  std::vector<std::string> stop_tokens{};  ///< Beside the model's own.
+};
+
+/// The environment's `args`.
+struct TaskConfig {
+  std::string dataset_name{};  ///< A file, a folder or a Hugging Face id.
+  std::string dataset_subset{};
+  std::string dataset_split = "train";
+  std::string eval_dataset_name{};
+  std::string eval_split{};
+  std::int64_t held_out = 0;
+  std::string question_key{};
+  std::string answer_key{};
+  std::string system_prompt{};
+  std::string pattern{};
+  std::string reward_model{};
+  std::string url{};
+  std::vector<std::string> command{};  ///< Starts the server of `url`, which is then only a path.
+};
+
+enum class Backend { built_in, vllm, sglang, llama_server };
+
+struct InferenceConfig {
+  Backend backend = Backend::built_in;
+  std::int64_t tp = 1;
+  std::int64_t dp = 1;
+  std::vector<std::string> command{};  ///< In place of the server's usual one.
+  std::vector<std::string> args{};
+  double cpus = 0;
+  double gpus = 0;
+  std::int64_t max_restarts = 5;  ///< Within an hour.
+  double ready_within = 1800;     ///< Seconds.
 };
 
 /// docs/algorithms.md has the formulas.
@@ -76,6 +139,7 @@ struct TrainerConfig {
   std::int64_t micro_batch_size = 128;  ///< Episodes that a rank has in memory at once.
   double weight_decay = 0;
   CriticConfig critic{};
+  std::int64_t micro_batch_tokens = 8192;  ///< A second limit on those episodes.
 };
 
 struct RoleConfig {
@@ -120,10 +184,21 @@ struct Config {
   std::int64_t max_staleness = 0;
   CheckpointConfig ckpt{};
   BroadcastConfig weight_broadcast{};
+  std::int64_t seq_len = 0;  ///< Tokens an episode; 0 is the model's context.
+  TaskConfig task{};
+  InferenceConfig inference{};
 
   // Not settings: `Run` fills these in, and the roles get them with the rest.
   Buckets base{};  ///< The model that training starts from, in fp32.
   Channel<detail::Order> orders{};
+  ModelFiles model_files{};
+  struct RewardModel {
+    ModelConfig model{};
+    ModelFiles files{};
+    Buckets weights{};
+  } reward_model{};
+
+  [[nodiscard]] std::int64_t max_length() const { return seq_len > 0 ? seq_len : model.context; }
 };
 
 }  // namespace rlrun::rl

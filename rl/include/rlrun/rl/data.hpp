@@ -8,6 +8,11 @@
 
 namespace rlrun::rl {
 
+struct Message {
+  std::string role{};  ///< As the model's chat template knows it, such as "user" or "tool".
+  std::string content{};
+};
+
 struct Prompt {
   std::string text{};
   std::string answer{};
@@ -18,6 +23,12 @@ struct Prompt {
   long position = 0;
   /// From the run's seed, the step and the position; not from who runs it (R4).
   std::uint64_t seed = 0;
+  /// If the data gives the prompt so. `text` is then the last one's content.
+  std::vector<Message> messages{};
+
+  [[nodiscard]] std::vector<Message> as_messages() const {
+    return messages.empty() ? std::vector<Message>{{"user", text}} : messages;
+  }
 };
 
 struct Dataset {
@@ -31,6 +42,7 @@ struct Turn {
   std::string text{};
   std::vector<std::int32_t> tokens{};
   std::vector<float> logprobs{};
+  std::vector<Message> messages{};  ///< Of the world's turn. `text` is the last one's content.
 };
 
 struct Episode {

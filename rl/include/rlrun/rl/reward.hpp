@@ -5,6 +5,7 @@
 #include <rlrun/rl/data.hpp>
 
 #include <concepts>
+#include <functional>
 
 namespace rlrun::rl {
 namespace detail {
@@ -49,12 +50,22 @@ class Scorer {
   R reward_;
 };
 
-/// 1 for an episode that ends by itself with the prompt's answer, else 0.
+/// 1 for an episode that ends by itself with the prompt's answer, but for space around it; else 0.
 struct ExactMatch {
-  static double score(const Prompt& prompt, const Episode& episode) {
-    const bool answered = !episode.truncated && !episode.turns.empty();
-    return answered && episode.turns.back().text == prompt.answer ? 1 : 0;
+  static double score(const Prompt& prompt, const Episode& episode);
+};
+
+/// The one that `orchestrator.env[0].id` names.
+class BuiltInReward {
+ public:
+  explicit BuiltInReward(const Config& config);
+
+  [[nodiscard]] double score(const Prompt& prompt, const Episode& episode) const {
+    return score_(prompt, episode);
   }
+
+ private:
+  std::function<double(const Prompt&, const Episode&)> score_;
 };
 
 }  // namespace rlrun::rl

@@ -15,8 +15,10 @@ class Lockstep;
 /// One episode, as its environment sees it. Tokens are appended and never encoded again.
 class Dialogue {
  public:
-  /// The world's turn, which is not trained on. An episode begins with one.
-  void observe(const std::string& text);
+  /// The world's turn, which is not trained on. An episode begins with one. A model with a chat
+  /// template gets it as a message in that role.
+  void observe(const std::string& text, const std::string& role = "user");
+  void observe(const Prompt& prompt);
   /// The policy's turn. Throws `Cancelled` once nobody wants the episode.
   std::string generate();
 
@@ -42,7 +44,7 @@ concept Environment =
 
 struct SingleTurn {
   static void play(const Prompt& prompt, Dialogue& dialogue) {
-    dialogue.observe(prompt.text);
+    dialogue.observe(prompt);
     dialogue.generate();
   }
 };

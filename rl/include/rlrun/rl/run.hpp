@@ -29,6 +29,9 @@ class Run {
     return spawn_group<Role>(size, options, config());
   }
 
+  /// Held-out prompts are then judged by `score`, and not by `ExactMatch`.
+  void evaluate_with(std::function<Ref<std::vector<double>>(const Samples&)> score);
+
   /// Until the run is finished, calls `train` with the pinned trainers. Before the first call, and
   /// after trainers or weights were lost, it calls `restore`.
   void until_finished(const Group<Trainer>& trainers,

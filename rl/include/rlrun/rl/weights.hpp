@@ -53,6 +53,7 @@ struct Order {
   int incarnation = 0;
   std::string gpu{};
   Channel<Delivery> inbox{};
+  int server_ranks = 0;  ///< Set for a vLLM server, whose processes then take the weights.
 };
 
 }  // namespace detail

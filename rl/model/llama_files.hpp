@@ -19,20 +19,23 @@ struct Parameter {
   }
 };
 
-/// A critic is a Llama whose head has one output.
+/// A critic or a reward model is a Llama whose head has one output.
 enum class Head { policy, critic };
 
-/// In their order in the array: the embedding, nine for each layer, the last norm and the head.
+/// In their order in the array: the embedding, the layers, the last norm and any head.
 std::vector<Parameter> llama_parameters(const ModelConfig& model, Head head = Head::policy);
 std::int64_t llama_size(const ModelConfig& model, Head head = Head::policy);
+
+/// For each pair of a head's elements, by how much scaling slows its rotation.
+std::vector<float> rope_divisors(const ModelConfig& model);
 
 inline constexpr const char* kModelFile = "model.safetensors";
 
 /// What comes before the array in that file.
 std::string safetensors_header(const ModelConfig& model, bool bf16 = false);
 
-/// Writes that file, whose sum it returns, and config.json.
-FileSum write_llama(const std::filesystem::path& folder, const ModelConfig& model,
+/// Writes that file, whose sum it returns, config.json and the tokenizer's files.
+FileSum write_llama(const std::filesystem::path& folder, const Config& config,
                     const Buckets& weights, bool bf16 = false);
 
 }  // namespace rlrun::rl

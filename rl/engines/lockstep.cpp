@@ -1,15 +1,17 @@
-#include "rl/lockstep.hpp"
+#include "rl/engines/lockstep.hpp"
 
 #include <thread>
 
 #include "rl/seeds.hpp"
-#include "rl/tokens.hpp"
 
 namespace rlrun::rl {
 
-void Dialogue::observe(const std::string& text) {
-  episode_.turns.push_back(
-      {.text = text, .tokens = episode_.turns.empty() ? encode_prompt(text) : encode(text)});
+void Dialogue::observe(const std::string& text, const std::string& role) {
+  episode_.turns.push_back({.text = text, .messages = {{role, text}}});
+}
+
+void Dialogue::observe(const Prompt& prompt) {
+  episode_.turns.push_back({.text = prompt.text, .messages = prompt.as_messages()});
 }
 
 std::string Dialogue::generate() {

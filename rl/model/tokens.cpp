@@ -1,4 +1,4 @@
-#include "rl/tokens.hpp"
+#include "rl/model/tokens.hpp"
 
 #include <rlrun/errors.hpp>
 

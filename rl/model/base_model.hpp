@@ -12,8 +12,9 @@ namespace rlrun::rl {
 /// Random weights after the config's supervised steps, on this process's CPU. In rl/torch.
 Buckets warm_up(const Config& config);
 
-/// For a resumed run, `known` is the sum in its manifest.
-ArrayFile obtain_base_model(const std::filesystem::path& folder, const Config& config,
-                            const std::optional<FileSum>& known);
+/// Fills in the config's model, and returns the sum of its file. For a resumed run, `known` is the
+/// sum in its manifest.
+FileSum obtain_base_model(const std::filesystem::path& folder, Config& config,
+                          const std::optional<FileSum>& known);
 
 }  // namespace rlrun::rl

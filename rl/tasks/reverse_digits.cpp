@@ -1,4 +1,4 @@
-#include "rl/reverse_digits.hpp"
+#include "rl/tasks/reverse_digits.hpp"
 
 #include <fmt/format.h>
 

@@ -12,7 +12,6 @@ using Tokens = std::vector<std::int32_t>;
 
 inline constexpr std::int32_t kStartToken = 11;
 inline constexpr std::int32_t kEndToken = 12;
-inline constexpr std::int64_t kVocabularySize = 13;
 
 /// These three throw for a character that has no token.
 Tokens encode(std::string_view text);

@@ -1,0 +1,108 @@
+"""Runs a config's GRPO steps in rlrun and in TRL, and prints the samples a second of each.
+
+    trl_peer.py RLRUN CONFIG.toml OUTPUT_FOLDER
+
+The config is one like examples/smollm/sums.toml: a CSV file, and a pattern as the reward.
+"""
+
+import csv
+import json
+import os
+import random
+import re
+import subprocess
+import sys
+import time
+import tomllib
+from typing import Any
+
+import datasets
+import torch
+import transformers
+import trl
+
+STEPS = 6
+# The first pays for fresh memory.
+MEASURED = STEPS - 1
+
+
+def seconds_of_rlrun(rlrun: str, path: str, folder: str) -> float:
+    settings = [
+        f"output_dir={folder}/rlrun",
+        f"max_steps={STEPS}",
+        "orchestrator.env[0].args.held_out=0",
+    ]
+    flags = [word for each in settings for word in ("--set", each)]
+    subprocess.run([rlrun, "train", path, *flags], check=True, stdout=subprocess.DEVNULL)
+    with open(f"{folder}/rlrun/metrics.jsonl") as lines:
+        steps = [json.loads(line) for line in lines][-MEASURED:]
+    phases = {
+        name: sum(step[f"time_{name}"] for step in steps) for name in ("publish", "sample", "train")
+    }
+    print(
+        "rlrun, seconds a step:",
+        *(f"{name} {total / MEASURED:.1f}" for name, total in phases.items()),
+    )
+    return float(sum(phases.values()))
+
+
+def seconds_of_trl(config: dict[str, Any], folder: str) -> float:
+    sampling = config["orchestrator"]
+    task = sampling["env"][0]["args"]
+    system = {"role": "system", "content": task["system_prompt"]}
+    with open(task["dataset_name"], newline="") as file:
+        rows = [
+            {
+                "prompt": [system, {"role": "user", "content": row["question"]}],
+                "answer": row["answer"],
+            }
+            for row in csv.DictReader(file)
+        ]
+    random.Random(0).shuffle(rows)
+    ends: list[float] = []
+
+    def reward(completions: list[Any], answer: list[str], **_: Any) -> list[float]:
+        found = (re.findall(task["pattern"], each[0]["content"])[-1:] for each in completions)
+        return [float(said == [wanted]) for said, wanted in zip(found, answer, strict=True)]
+
+    class Clock(transformers.TrainerCallback):
+        def on_step_end(self, *_: Any, **__: Any) -> None:
+            ends.append(time.monotonic())
+
+    torch.set_num_threads(len(os.sched_getaffinity(0)))
+    settings = trl.GRPOConfig(
+        output_dir=f"{folder}/trl",
+        max_steps=STEPS,
+        per_device_train_batch_size=sampling["batch_size"],
+        num_generations=sampling["rollouts_per_example"],
+        max_completion_length=sampling["sampling"]["max_tokens"],
+        learning_rate=config["trainer"]["optim"]["lr"],
+        warmup_steps=config["trainer"]["scheduler"]["warmup_steps"],
+        beta=config["trainer"]["loss"]["kl"],
+        # Its defaults for these two save memory on a GPU, and would slow it here.
+        gradient_checkpointing=False,
+        bf16=False,
+        model_init_kwargs={"dtype": "float32"},
+        use_cpu=True,
+        save_strategy="no",
+        logging_strategy="no",
+        disable_tqdm=True,
+        report_to=[],
+    )
+    data = datasets.Dataset.from_list(rows)
+    trl.GRPOTrainer(config["model"]["name"], reward, settings, data, callbacks=[Clock()]).train()
+    return ends[-1] - ends[-1 - MEASURED]
+
+
+def main(rlrun: str, path: str, folder: str) -> None:
+    with open(path, "rb") as file:
+        config = tomllib.load(file)
+    samples = MEASURED * config["orchestrator"]["batch_size"]
+    ours = samples / seconds_of_rlrun(rlrun, path, folder)
+    theirs = samples / seconds_of_trl(config, folder)
+    print(
+        f"samples a second: rlrun {ours:.2f}, TRL {trl.__version__} {theirs:.2f}; {ours / theirs:.2f} times"
+    )
+
+
+main(*sys.argv[1:])

@@ -1,0 +1,34 @@
+#include "rl/engines/dialect.hpp"
+
+#include <fmt/format.h>
+
+#include "base/http/http.hpp"
+#include "rl/model/messages.hpp"
+
+namespace rlrun::rl {
+namespace {
+
+json::value ask_server(const Server& server, const std::string& path, const std::string& body) {
+  constexpr int kFirstServerError = 500;
+  try {
+    const http::Response response =
+        http::ask({server.url + path, body, server.limit, server.is_unwanted});
+    json::error_code not_json;
+    if (response.is_success()) return json::parse(response.body, not_json);
+    const std::string text = fmt::format("{}{} {}", server.url, path, response.describe());
+    if (response.status < kFirstServerError) throw Error(text);
+    throw ServerFault(text);
+  } catch (const Unreachable& error) {
+    throw ServerFault(error.what());
+  }
+}
+
+}  // namespace
+
+json::value Server::post(const std::string& path, const json::object& body) const {
+  return ask_server(*this, path, json::serialize(body));
+}
+
+json::value Server::get(const std::string& path) const { return ask_server(*this, path, ""); }
+
+}  // namespace rlrun::rl

@@ -1,0 +1,25 @@
+// What a rollout actor generates with.
+#pragma once
+
+#include "rl/engines/turns.hpp"
+
+namespace rlrun::rl {
+
+/// With these weights, or with later ones of their lineage (R2). Any thread may call it.
+using Generator = std::function<std::vector<Turn>(const std::vector<Request>&, const Weights&)>;
+
+/// The model in this process, which `config` must outlive. In rl/torch.
+Generator built_in_generator(const Config& config);
+/// Whichever of the run's servers is free.
+Generator outside_generator();
+
+/// In the driver: starts the servers of `[inference]`, and an operator for each. They keep their
+/// files in `folder`.
+void start_servers(const Config& config, const std::filesystem::path& folder);
+
+/// Whether weights of that lineage and version will do for `wanted`.
+inline bool suffices(long lineage, long version, const Weights& wanted) {
+  return lineage == wanted.lineage && version >= wanted.version;
+}
+
+}  // namespace rlrun::rl

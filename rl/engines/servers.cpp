@@ -1,0 +1,61 @@
+// A run's outside servers, as the driver starts them and as rollout actors use them.
+#include "base/clock.hpp"
+#include "rl/engines/engine.hpp"
+#include "rl/engines/operator.hpp"
+
+namespace rlrun::rl {
+namespace {
+
+RLRUN_ACTOR(Operator, generate);
+
+constexpr const char* kOperators = "operator";
+constexpr int kGroupsAtOnce = 64;
+constexpr std::chrono::milliseconds kCancelInterval{200};
+
+Supervisor supervisor_with(std::int64_t max_restarts) {
+  return supervise(
+      {.max_restarts = static_cast<int>(max_restarts), .within = std::chrono::hours(1)});
+}
+
+}  // namespace
+
+void start_servers(const Config& config, const std::filesystem::path& folder) {
+  const InferenceConfig& inference = config.inference;
+  const Supervisor supervisor = supervisor_with(inference.max_restarts);
+  std::vector<Service> servers;
+  for (int rank = 0; rank < inference.dp; ++rank) {
+    auto [command, arguments, variables] = dialect_of(config, Operator::folder_of(folder, rank))
+                                               ->prepare(folder.parent_path() / "base");
+    if (!inference.command.empty()) command = inference.command;
+    command.insert(command.end(), arguments.begin(), arguments.end());
+    command.insert(command.end(), inference.args.begin(), inference.args.end());
+    // A server that loads weights may be slow to answer.
+    const Health health{"/health", from_seconds(inference.ready_within), std::chrono::seconds(10),
+                        6};
+    servers.push_back(serve({.name = "inference/" + std::to_string(rank),
+                             .resources = {.cpus = inference.cpus, .gpus = inference.gpus},
+                             .supervisor = supervisor,
+                             .env = variables},
+                            {command, health}));
+  }
+  spawn_group<Operator>(static_cast<int>(inference.dp),
+                        {.name = kOperators,
+                         .supervisor = supervisor_with(config.roles.rollout.max_restarts),
+                         .retry = true,
+                         .concurrency = kGroupsAtOnce},
+                        config, servers, folder);
+}
+
+Generator outside_generator() {
+  const auto operators = find_group<Operator>(kOperators);
+  if (!operators) throw Error("there are no servers; a role needs the config of a Run");
+  return [operators = *operators](const std::vector<Request>& requests, const Weights& weights) {
+    const auto turns = operators.call_any<&Operator::generate>(requests, weights);
+    while (wait(std::vector{turns}, 1, kCancelInterval).ready.empty()) {
+      if (cancelled()) turns.cancel();
+    }
+    return turns.get();
+  };
+}
+
+}  // namespace rlrun::rl

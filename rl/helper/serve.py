@@ -1,0 +1,42 @@
+"""Answers requests on descriptor 3, a line of JSON each.
+
+A request is {"call": "MODULE.FUNCTION", "with": {...}}, and an answer {"value": ...} or
+{"error": TEXT}. A module is imported at its first call, so a run needs only the packages it uses.
+"""
+
+import importlib
+import json
+import signal
+import socket
+import sys
+from typing import Any
+
+from . import Refusal
+
+
+def answer(request: dict[str, Any]) -> dict[str, Any]:
+    module, function = request["call"].split(".")
+    try:
+        call = getattr(importlib.import_module(f".{module}", __package__), function)
+        return {"value": call(**request["with"])}
+    except ModuleNotFoundError as error:
+        return {
+            "error": f"{sys.executable} lacks the package '{error.name}'; run `scripts/setup "
+            "models`, or set RLRUN_PYTHON to a Python that has it"
+        }
+    except Refusal as error:
+        return {"error": str(error)}
+    except Exception as error:
+        return {"error": f"{type(error).__name__}: {error}"}
+
+
+def main() -> None:
+    # Slurm sends these to every process, and the run then still has a checkpoint to make.
+    for number in (signal.SIGTERM, signal.SIGUSR1):
+        signal.signal(number, lambda *_: None)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    link = socket.socket(fileno=3)
+    link.set_inheritable(False)
+    for line in link.makefile("r", encoding="utf-8", errors="replace", newline="\n"):
+        text = json.dumps(answer(json.loads(line)), ensure_ascii=False)
+        link.sendall(text.encode(errors="replace") + b"\n")

@@ -1,0 +1,36 @@
+// A Python process that runs rl/helper, which is built into this library.
+#pragma once
+
+#include <boost/json/value.hpp>
+#include <mutex>
+
+#include "base/child.hpp"
+
+namespace rlrun::rl {
+
+/// It starts at the first call, and again if it has died. Any thread may call.
+class Helper {
+ public:
+  struct Call {
+    std::string function;  ///< MODULE.FUNCTION
+    boost::json::object arguments;
+  };
+
+  /// Each process gets `first` before any other call.
+  explicit Helper(std::optional<Call> first = {}) : first_(std::move(first)) {}
+
+  /// Throws the function's own message.
+  boost::json::value call(const Call& call);
+
+ private:
+  void start();
+  /// Nothing if the process is gone.
+  std::optional<boost::json::value> ask(const Call& call);
+
+  std::optional<Call> first_;
+  std::mutex mutex_;
+  Fd socket_;
+  std::optional<Child> process_;
+};
+
+}  // namespace rlrun::rl

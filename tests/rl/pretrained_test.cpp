@@ -1,0 +1,141 @@
+// Hugging Face models, against transformers itself.
+#include "rl/model/pretrained.hpp"
+
+#include "base/files.hpp"
+#include "driver/driver.hpp"
+#include "rl/model/messages.hpp"
+#include "rl/tasks/rewards.hpp"
+#include "rl/torch/decoding.hpp"
+#include "rl/torch/device.hpp"
+#include "support/training.hpp"
+
+namespace rlrun::test {
+namespace {
+
+boost::json::value expected(const std::string& key) {
+  return boost::json::parse(read_file(references() / "expected.json")).at(key);
+}
+
+std::vector<rl::Message> chat(std::size_t index) {
+  std::vector<rl::Message> messages;
+  const boost::json::value all = expected("chats");
+  for (const auto& each : all.at(index).as_array()) {
+    messages.push_back(
+        {std::string(each.at("role").as_string()), std::string(each.at("content").as_string())});
+  }
+  return messages;
+}
+
+class Pretrained : public testing::TestWithParam<std::string> {
+ protected:
+  std::filesystem::path folder_ = rl::locate_model(
+      GetParam() == "smollm" ? kSmolLm : (references() / GetParam()).string(), rl::Head::policy);
+  rl::Pretrained found_ = rl::read_description(folder_, {.name = folder_}, rl::Head::policy);
+  rl::Tokenizer tokenizer_{found_.files};
+  std::vector<rl::Tokens> rows_ =
+      boost::json::value_to<std::vector<rl::Tokens>>(expected(GetParam()));
+
+  /// The second chat, played as an episode whose first turn says what the chat's assistant does.
+  [[nodiscard]] rl::Tokens played() const {
+    const std::vector<rl::Message> messages = chat(1);
+    const rl::Config config{.model = found_.model,
+                            .sampling = {.max_tokens = 20},
+                            .task = {.system_prompt = "Be brief."}};
+    rl::Episode episode{{{.messages = {messages[1]}}}};
+    rl::Tokens context;
+    const auto say_hello = [&](const std::vector<rl::Request>& requests) {
+      context = requests[0].context;
+      const auto rest = std::span(rows_[1]).subspan(context.size());
+      const rl::Tokens tokens =
+          rest.empty() ? found_.model.end_tokens : rl::Tokens(rest.begin(), rest.end());
+      return std::vector<rl::Turn>{
+          {.tokens = tokens, .logprobs = std::vector<float>(tokens.size())}};
+    };
+    rl::add_turns({&episode}, config, tokenizer_, 0, say_hello);
+    EXPECT_EQ(episode.turns.back().text, "Hello.");
+    for (const std::size_t index : {3, 4}) episode.turns.push_back({.messages = {messages[index]}});
+    rl::add_turns({&episode}, config, tokenizer_, 0, say_hello);
+    EXPECT_FALSE(episode.truncated);
+    return context;
+  }
+};
+
+TEST_P(Pretrained, TokensAndLogitsAgreeWithTransformers) {
+  EXPECT_THAT(rows_, ElementsAre(tokenizer_.opening(chat(0)), tokenizer_.opening(chat(1))));
+  EXPECT_EQ(played(), rows_[1]);
+
+  const rl::ModelConfig& shape = found_.model;
+  const rl::Llama model(
+      shape, rl::load_array(rl::read_safetensors(folder_, shape, rl::Head::policy), at::kFloat,
+                            rl::llama_size(shape), at::kFloat));
+  const at::Tensor theirs =
+      rl::view_of(rl::read_array(references() / (GetParam() + ".logits")).array.at(0).get(),
+                  at::kFloat)
+          .view({-1, shape.vocabulary_size});
+  const rl::Packing packing(rows_, at::kCPU);
+  rl::Indices all = packing.nodes[0];
+  all.insert(all.end(), packing.nodes[1].begin(), packing.nodes[1].end());
+  const auto gap = model.forward(packing, all).sub(theirs).abs().max().item<double>();
+  EXPECT_LT(gap, 1e-3);
+  std::printf("The logits are at most %g apart\n", gap);
+
+  // The last token again, by way of a cache whose rows are of uneven length.
+  const rl::Indices last{rows_[0].back(), rows_[1].back()};
+  const at::Tensor wanted = theirs.index_select(
+      0, rl::tensor_on(at::kCPU, {std::ssize(rows_[0]) - 1, theirs.size(0) - 1}));
+  for (rl::Tokens& row : rows_) row.pop_back();
+  const rl::Packing prompts(rows_, at::kCPU);
+  rl::KvCache cache(prompts, 1);
+  model.forward(prompts, {0}, &cache);
+  EXPECT_LT(model.forward(last, cache).sub(wanted).abs().max().item<double>(), 1e-3);
+}
+INSTANTIATE_TEST_SUITE_P(Models, Pretrained, testing::Values("smollm", "qwen2", "qwen3", "llama3"),
+                         [](const auto& info) { return info.param; });
+
+TEST(RewardModel, AgreesWithTransformers) {
+  rl::Config config{.sampling = {.env = "reward-model"},
+                    .task = {.reward_model = references() / "reward"}};
+  rl::prepare_reward(config);
+  const std::vector<rl::Message> messages = chat(1);
+  const rl::Episode episode{{{.messages = {messages[0], messages[1]}},
+                             {.from_policy = true, .text = messages[2].content}}};
+  EXPECT_NEAR(rl::BuiltInReward(config).score({}, episode), expected("reward").as_double(), 1e-4);
+}
+
+TEST(ModelFolder, WhatWouldBeComputedWronglyIsRefusedByName) {
+  const Scratch folder;
+  std::filesystem::copy(references() / "qwen3", folder.path());
+  const auto original = boost::json::parse(read_file(folder / "config.json")).as_object();
+  const auto load = [&] {
+    rl::read_safetensors(folder.path(),
+                         rl::read_description(folder.path(), {}, rl::Head::policy).model,
+                         rl::Head::policy);
+  };
+  const std::map<std::string, std::string> cases{
+      {R"({"model_type": "qwen3_moe", "architectures": ["Qwen3MoeForCausalLM"]})",
+       "is a 'Qwen3MoeForCausalLM'"},
+      {R"({"architectures": ["Qwen3ForSequenceClassification"]})", "runs only LlamaForCausalLM"},
+      {R"({"rope_scaling": {"type": "yarn", "factor": 4}})", "no rope scaling 'yarn'"},
+      {R"({"use_sliding_window": true})", "no 'use_sliding_window'"},
+      {R"({"quantization_config": {"bits": 4}})", "is quantized"},
+      {R"({"hidden_size": "64"})", "'hidden_size' cannot be"},
+      {R"({"intermediate_size": 95})", "gate_proj.weight in the shape [96,64]"},
+      {R"({"num_hidden_layers": 3})", "has no model.layers.2."}};
+  for (const auto& [change, message] : cases) {
+    auto config = boost::json::parse(change).as_object();
+    config.insert(original.begin(), original.end());
+    folder.write("config.json", boost::json::serialize(config));
+    EXPECT_THAT(error_of<Error>(load), HasSubstr(message));
+  }
+  folder.write("config.json", "\xef\xbb\xbf" + boost::json::serialize(original) + "\r\n");
+  load();
+  std::filesystem::resize_file(folder / "model.safetensors", 100'000);
+  EXPECT_THAT(error_of<Error>(load), HasSubstr("is cut short"));
+  folder.write("model.safetensors", "version of a pointer\n");
+  EXPECT_THAT(error_of<Error>(load), HasSubstr("git lfs pull"));
+  std::filesystem::remove(folder / "tokenizer.json");
+  EXPECT_THAT(error_of<Error>(load), HasSubstr("has no tokenizer.json"));
+}
+
+}  // namespace
+}  // namespace rlrun::test

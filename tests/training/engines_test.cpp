@@ -1,0 +1,145 @@
+// Runs with an outside engine: the real llama-server, and tests/engines/stand_in.py for the others.
+#include <thread>
+
+#include "base/files.hpp"
+#include "base/hash.hpp"
+#include "base/text.hpp"
+#include "support/training.hpp"
+
+namespace rlrun::test {
+namespace {
+
+using testing::Each;
+using testing::Lt;
+
+class Engines : public testing::Test {
+ protected:
+  /// While it is stopped the step cannot end, so the kill comes in its middle.
+  void kill_in_mid_step(int pid) const {
+    ::kill(pid, SIGSTOP);
+    std::this_thread::sleep_for(500ms);
+    EXPECT_FALSE(std::filesystem::exists(run_ / "final"));
+    ::kill(pid, SIGKILL);
+  }
+
+  [[nodiscard]] int server() const { return child_of(pid_of_actor(user_, "inference/0")); }
+
+  User user_;
+  TrainingRun run_{user_.folder / "out"};
+};
+
+class StandIn : public Engines,
+                public testing::WithParamInterface<std::pair<std::string, std::string>> {
+ protected:
+  /// For each set of weights that served, the step of the checkpoint that has them.
+  [[nodiscard]] std::vector<long> served_steps() const {
+    std::map<std::string, long> steps;
+    for (const long step : run_.steps()) {
+      const std::string file =
+          read_file(run_ / fmt::format("checkpoints/step_{}/model.safetensors", step));
+      steps[hex_sha256(file.substr(8 + *reinterpret_cast<const std::uint64_t*>(file.data())))] =
+          step;
+    }
+    std::vector<long> served;
+    for (const std::string& sum : split(read_file(user_.folder / "served"), '\n')) {
+      if (!sum.empty() && (served.empty() || served.back() != steps.at(sum)))
+        served.push_back(steps.at(sum));
+    }
+    return served;
+  }
+};
+
+TEST_P(StandIn, R2_EachStepIsServedWithItsWeightsAlsoAfterARestart) {
+  const auto& [backend, carrier] = GetParam();
+  const Scratch gpus;
+  user_.environment.insert({{"SERVED", user_.folder / "served"},
+                            {"FAKE_GPUS", gpus.path()},
+                            {"CUDA_VISIBLE_DEVICES", "a,b"}});
+  user_.environment["LD_LIBRARY_PATH"] = BUILD_DIR "/tests/fake_cuda";
+  Running running = user_.start(
+      kNumbered +
+      set({"inference.backend=" + backend, "weight_broadcast.type=" + carrier,
+           "weight_broadcast.timeout=3",
+           fmt::format(R"(inference.command=["python3", "{}/tests/engines/stand_in.py", "{}"])",
+                       SOURCE_DIR, backend),
+           "roles.trainer.gpus=1", "model.precision=fp32", "max_steps=12",
+           "orchestrator.batch_size=32", "ckpt.interval=1", "ckpt.keep=99"}));
+  ASSERT_TRUE(run_.reaches_step(2)) << running.output();
+  kill_in_mid_step(server());
+  ASSERT_THAT(running.finish(), ExitsWith(0, "inference/0 on"));
+  EXPECT_EQ(run_.total("dropped_prompts"), 0) << running.output();
+  EXPECT_EQ(served_steps(), steps_to(11));
+  EXPECT_EQ(run_.figures("gpu_deliveries").back(), carrier == "nccl" ? 1 : 0) << running.output();
+  EXPECT_FALSE(std::filesystem::exists(run_ / "weights"));
+}
+INSTANTIATE_TEST_SUITE_P(Engines, StandIn,
+                         testing::Values(std::pair("vllm", "filesystem"), std::pair("vllm", "nccl"),
+                                         std::pair("sglang", "store")),
+                         [](const auto& info) {
+                           return info.param.first + "_" + info.param.second;
+                         });
+
+TEST_F(Engines, OneThatCannotStartEndsTheRunWithItsError) {
+  EXPECT_THAT(
+      user_.run(kNumbered +
+                set({"inference.backend=vllm", "inference.gpus=0", "inference.max_restarts=1",
+                     R"(inference.command=["sh", "-c", "echo no CUDA here >&2; exit 1"])"})),
+      AllOf(ExitsWith(1, "prompts that step 1 tried have failed"), ExitsWith(1, "no CUDA here")));
+}
+
+class RealModel : public Engines {
+ protected:
+  [[nodiscard]] Words command(const std::string& model) const {
+    user_.folder.write("prompts.jsonl",
+                       R"({"prompt": "a"})"
+                       "\n"
+                       R"({"prompt": [{"role": "user", "content": "Something longer"}]})"
+                       "\n"
+                       R"({"prompt": "b"})");
+    user_.folder.write("run.toml", R"(output_dir = "out"
+seq_len = 128
+trainer = {optim.lr = 0.01, scheduler.warmup_steps = 0, loss.kl = 0}
+[orchestrator]
+batch_size = 16
+sampling = {max_tokens = 4, temperature = 0.8}
+env = [{id = "regex", args = {dataset_name = "prompts.jsonl", held_out = 1, pattern = "[a-z]"}}]
+)");
+    return Words{kRlrun, "train", "run.toml"} +
+           set({"model.name=" + (references() / model).string()});
+  }
+};
+
+TEST_F(RealModel, ResumesWithoutItsSourceAndLoadsInTransformers) {
+  std::filesystem::copy(references() / "qwen2", user_.folder / "my model");
+  const Words train = command("qwen2") + set({"model.name=my model", "trainer.loss.kl=0.1"});
+  ASSERT_THAT(user_.run(train + set({"max_steps=2"})), ExitsWith(0));
+  std::filesystem::remove_all(user_.folder / "my model");
+  ASSERT_THAT(user_.run({kRlrun, "train", "out/configs/run.toml", "--set", "max_steps=4"}),
+              ExitsWith(0, "Resuming from step 2"));
+  EXPECT_THAT(run_.figures("sampler_gap"), AllOf(testing::SizeIs(4), Each(Lt(1e-4))));
+  const Outcome loaded = ask_transformers({"drift", references() / "qwen2", run_ / "final"});
+  ASSERT_THAT(loaded, ExitsWith(0, "drift "));
+  EXPECT_GT(std::stod(loaded.output.substr(loaded.output.rfind(' '))), 0.1);
+}
+
+class LlamaServer : public RealModel, public testing::WithParamInterface<std::string> {};
+
+TEST_P(LlamaServer, R2_KilledInMidStepItComesBackWithTheCurrentWeights) {
+  const std::string program = in_cache("llama/bin/llama-server");
+  if (!std::filesystem::exists(program)) GTEST_SKIP() << "`scripts/setup llama` installs it";
+  Running running =
+      user_.start(command(GetParam()) + set({"inference.backend=llama-server",
+                                             "inference.command=" + program, "max_steps=6"}));
+  ASSERT_TRUE(run_.reaches_step(2)) << running.output();
+  kill_in_mid_step(server());
+  ASSERT_THAT(running.finish(), ExitsWith(0, "inference/0 on"));
+  EXPECT_EQ(run_.steps(), steps_to(6));
+  EXPECT_EQ(run_.total("dropped_prompts"), 0) << running.output();
+  // At this rate, weights that are one step old are more than 0.1 apart.
+  EXPECT_THAT(run_.figures("sampler_gap"), AllOf(testing::SizeIs(testing::Ge(4)), Each(Lt(0.01))));
+}
+INSTANTIATE_TEST_SUITE_P(Engines, LlamaServer, testing::Values("qwen3", "llama3"),
+                         [](const auto& info) { return info.param; });
+
+}  // namespace
+}  // namespace rlrun::test
