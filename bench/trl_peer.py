@@ -80,7 +80,7 @@ def seconds_of_trl(config: dict[str, Any], folder: str) -> float:
         warmup_steps=config["trainer"]["scheduler"]["warmup_steps"],
         beta=config["trainer"]["loss"]["kl"],
         # Its defaults for these two save memory on a GPU, and would slow it here.
-        gradient_checkpointing=False,
+        activation_checkpointing=False,
         bf16=False,
         model_init_kwargs={"dtype": "float32"},
         use_cpu=True,
@@ -101,7 +101,8 @@ def main(rlrun: str, path: str, folder: str) -> None:
     ours = samples / seconds_of_rlrun(rlrun, path, folder)
     theirs = samples / seconds_of_trl(config, folder)
     print(
-        f"samples a second: rlrun {ours:.2f}, TRL {trl.__version__} {theirs:.2f}; {ours / theirs:.2f} times"
+        f"samples a second: rlrun {ours:.2f}, TRL {trl.__version__} {theirs:.2f}; "
+        f"{ours / theirs:.2f} times"
     )
 
 

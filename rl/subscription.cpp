@@ -1,5 +1,7 @@
 #include "rl/subscription.hpp"
 
+#include <rlrun/cluster.hpp>
+
 #include <algorithm>
 
 #include "base/clock.hpp"

@@ -68,7 +68,7 @@ class Exchange {
     asio::async_connect(socket_, addresses, on_done());
     await();
     fcntl(socket_.native_handle(), F_SETFD, FD_CLOEXEC);
-    socket_.set_option(Tcp::no_delay(true), error);
+    socket_.set_option(Tcp::no_delay(true), error);  // NOLINT(*-unused-return-value)
     if (!url_.is_secure) return talk(socket_);
 
     asio::ssl::context context(asio::ssl::context::tls_client);

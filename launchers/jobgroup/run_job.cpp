@@ -20,16 +20,31 @@ constexpr std::chrono::years kWholeJob{10};
 std::string own_address() { return self().node.address; }
 RLRUN_TASK(own_address);
 
+PlacementGroup reserve_for(const std::string& what, const std::vector<Resources>& bundles) {
+  try {
+    return reserve({bundles, Placement::spread});
+  } catch (const Unplaceable& error) {
+    throw Unplaceable(fmt::format("{} cannot run here: {}", what, error.what()));
+  }
+}
+
 /// A task's nodes are bundles, so a restart stays on each for as long as that lives.
 std::vector<PlacementGroup> reserve_nodes(const Job& job) {
-  std::vector<PlacementGroup> places;
+  // The largest first, or a small task might take a corner of each node.
+  std::multimap<std::tuple<double, double, std::size_t>, std::size_t, std::greater<>> by_size;
   for (const Task& task : job.tasks) {
-    try {
-      places.push_back(reserve({std::vector(task.nodes, task.resources), Placement::spread}));
-    } catch (const Unplaceable& error) {
-      throw Unplaceable(fmt::format("task {} cannot run here: {}", task.name, error.what()));
-    }
+    by_size.emplace(std::tuple(task.resources.gpus, task.resources.cpus, task.resources.memory),
+                    by_size.size());
   }
+  std::vector<PlacementGroup> places(job.tasks.size());
+  std::vector<Resources> all;
+  for (const auto& [size, number] : by_size) {
+    const Task& task = job.tasks[number];
+    places[number] = reserve_for("task " + task.name, std::vector(task.nodes, task.resources));
+    all.insert(all.end(), task.nodes, task.resources);
+  }
+  // Only for its refusal: tasks that fit one by one, but not together, would wait for ever.
+  reserve_for("the group as a whole", all);
   return places;
 }
 
@@ -138,6 +153,7 @@ void run_job(const Job& job) {
     pending = waited.pending;
   }
   std::vector<std::future<void>> stops;
+  stops.reserve(ranks.size());
   for (std::size_t number = 0; number < ranks.size(); ++number) {
     stops.push_back(std::async(std::launch::async, stop_after, job.tasks[number].termination_delay,
                                ranks[number], ends[number]));

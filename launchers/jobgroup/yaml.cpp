@@ -25,7 +25,13 @@ std::vector<Field> Field::documents(const std::string& text, const std::string& 
   } catch (const YAML::DeepRecursion& error) {
     throw Error(fmt::format("{}:{}: it nests too deeply", file, error.mark.line + 1));
   } catch (const YAML::Exception& error) {
-    throw Error(fmt::format("{}:{}: {}", file, error.mark.line + 1, error.msg));
+    const std::vector<std::string> lines = split(text, '\n');
+    const std::string line = std::cmp_less(error.mark.line, lines.size()) && error.mark.line >= 0
+                                 ? lines[error.mark.line]
+                                 : "";
+    throw Error(fmt::format("{}:{}: this is not YAML ({}): {}", file, error.mark.line + 1,
+                            line.starts_with('\t') ? "it is indented with a tab" : error.msg,
+                            line.substr(0, 200)));
   }
   return fields;
 }

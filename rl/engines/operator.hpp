@@ -4,6 +4,8 @@
 // own. So no request reaches a server that has started anew before the weights do.
 #pragma once
 
+#include <rlrun/rlrun.hpp>
+
 #include <mutex>
 #include <shared_mutex>
 

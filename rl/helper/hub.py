@@ -4,7 +4,6 @@ import os
 import sys
 
 from huggingface_hub import hf_hub_download, snapshot_download
-
 from huggingface_hub.utils import disable_progress_bars
 
 from . import Refusal
@@ -20,5 +19,5 @@ def download(name: str, files: list[str]) -> str:
         revision = os.path.basename(folder)
         return str(snapshot_download(name, revision=revision, allow_patterns=files))
     except (OSError, ValueError) as error:
-        cause = " ".join(str(error).split())
+        cause = " ".join(f"{error} {error.__cause__ or ''}".split())
         raise Refusal(f"'{name}' is no folder, and the hub does not give it: {cause}") from error

@@ -54,7 +54,10 @@ def parse_messages(text: str) -> Any:
 def as_message(item: Any) -> dict[str, str]:
     if not isinstance(item, dict) or not isinstance(item.get("role"), str) or "content" not in item:
         raise Refusal("each of its messages needs a role and a content")
-    return {"role": item["role"], "content": as_text(item["content"], "content")}
+    role = column_name(item["role"])
+    if not re.fullmatch(r"[a-z_-]+", role):
+        raise Refusal(f"{item['role']!r} is not a role, such as 'user'")
+    return {"role": role, "content": as_text(item["content"], "content")}
 
 
 def as_prompt(

@@ -4,6 +4,7 @@ import csv
 import itertools
 import json
 import os
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -25,8 +26,10 @@ def lines_of(path: str) -> Iterator[str]:
         for number, line in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), 1):
             if len(line) > MAX_LINE:
                 raise Refusal(f"{path}:{number}: the line is longer than the limit of 16 MiB")
-            if "\0" in line or any("\udc80" <= each <= "\udcff" for each in set(line)):
+            if re.search("[\udc80-\udcff]", line):
                 raise Refusal(f"{path}:{number}: this is not UTF-8; save the file as UTF-8")
+            if "\0" in line:
+                raise Refusal(f"{path}:{number}: the line has a NUL character")
             yield line
 
 

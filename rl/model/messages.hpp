@@ -3,7 +3,9 @@
 
 #include <rlrun/rl/data.hpp>
 
+#include <algorithm>
 #include <boost/json.hpp>
+#include <functional>
 
 namespace rlrun::rl {
 
@@ -14,6 +16,13 @@ inline json::array json_of(const std::vector<Message>& messages) {
   for (const Message& message : messages)
     list.push_back({{"role", message.role}, {"content", message.content}});
   return list;
+}
+
+/// The environment may have had the last word.
+inline std::string last_said(const Episode& episode) {
+  const auto turn =
+      std::find_if(episode.turns.rbegin(), episode.turns.rend(), std::mem_fn(&Turn::from_policy));
+  return turn == episode.turns.rend() ? "" : turn->text;
 }
 
 inline std::vector<Message> messages_in(const Episode& episode) {

@@ -93,7 +93,11 @@ TEST_F(JobGroup, AMistakeIsNamedWithItsLineBeforeAnythingRuns) {
       {header_ + task + "envs: &a {<<: *a}\n", "merges too many maps"},
       {header_ + task + "envs: " + std::string(5000, '['), "it nests too deeply"},
       {header_ + task + "---\nname: b\nrun: x\nresources: {accelerators: {A100: 8}}",
-       "task b cannot run here"}};
+       "task b cannot run here"},
+      {header_ + task + "resources: {cpus: 5}\n---\nname: b\nrun: x\nresources: {cpus: 5}",
+       "the group as a whole cannot run here"},
+      {header_ + task + "envs:\n\tA: b\n",
+       "job.yaml:7: this is not YAML (it is indented with a tab)"}};
   for (const auto& [yaml, message] : cases) EXPECT_THAT(run(yaml), ExitsWith(1, message));
   EXPECT_FALSE(std::filesystem::exists(user_.folder / "ran"));
 }

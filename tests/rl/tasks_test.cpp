@@ -1,9 +1,12 @@
 // Prompts from files, and the built-in rewards.
+#include <fmt/format.h>
+
 #include "base/captured.hpp"
 #include "base/text.hpp"
 #include "driver/driver.hpp"
 #include "rl/tasks/prompts.hpp"
 #include "rl/tasks/rewards.hpp"
+#include "rl/tasks/verifier.hpp"
 
 namespace rlrun::test {
 namespace {
@@ -52,7 +55,7 @@ TEST_F(Prompts, AFileAsPeopleSaveItGivesTheCleanOnes) {
       {"g.tsv", "answer\tprompt\n4\t\"Où, \"\"2\"\"\n+ 2?\"\n0.50\tHalf?"}};
   for (const auto& [name, content] : files) EXPECT_EQ(read(name, content), clean_) << name;
   EXPECT_THAT(read("chat.csv",
-                   "prompt,answer\n\"[{'role': 'system', 'content': 'a'}\n {'role': 'user', "
+                   "prompt,answer\n\"[{'role': 'system', 'content': 'a'}\n {'role': 'User', "
                    "'content': 'b'}]\",c"),
               ElementsAre("b|c|2"));
   EXPECT_THAT(
@@ -73,6 +76,7 @@ TEST_F(Prompts, ABadRowIsReportedWithItsLine) {
        "a.jsonl:3: each of its messages needs"},
       {"a.jsonl", good + std::string(17 * kMiB, ' '),
        "a.jsonl:3: the line is longer than the limit"},
+      {"a.jsonl", R"({"prompt": [{"role": "user.", "content": "a"}]})", "'user.' is not a role"},
       {"a.jsonl", "\n", "has no prompts"},
       {"a.csv", "prompt,answer\n\"a\nb\",1\nc, d,2\n", "a.csv:4: the row has 3 cells"},
       {"a.csv", "prompt,answer\na,1\n\"b,2\nc,3\n", "a.csv:3: its quotes do not pair up"},
@@ -168,6 +172,35 @@ TEST(Rewards, AVerifierIsFoundAgainAfterItsDeath) {
   config.task = {.url = fmt::format("http://{}:{}/score", other.host, other.port)};
   EXPECT_THAT(error_of<Error>([&] { reward_for(rl::BuiltInReward(config), "", ""); }),
               HasSubstr("/score answered 501"));
+}
+
+TEST(Rewards, AVerifierOverTlsMustBeTrusted) {
+  const Scratch folder;
+  output_of({"openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=test",
+             "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", folder / "key", "-out",
+             folder / "certificate"});
+  const Endpoint server = serve({}, {{"python3", "-c", R"(
+import http.server, os, ssl, sys
+class Half(http.server.BaseHTTPRequestHandler):
+    def do_POST(self):
+        self.rfile.read(int(self.headers["Content-Length"]))
+        self.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: 3\r\n\r\n0.5")
+os.chdir(sys.argv[1])
+context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+context.load_cert_chain("certificate", "key")
+server = http.server.HTTPServer(("127.0.0.1", ${RLRUN_PORT}), Half)
+server.socket = context.wrap_socket(server.socket, server_side=True)
+server.serve_forever()
+)",
+                                      folder.path()}})
+                              .endpoint();
+  rl::Verifier verifier({.url = fmt::format("https://127.0.0.1:{}", server.port)}, 1ms);
+  EXPECT_TRUE(eventually([&] {
+    return error_of<Unreachable>([&] { verifier.score({}, {}); }).find("verify failed") !=
+           std::string::npos;
+  }));
+  setenv("SSL_CERT_FILE", (folder / "certificate").c_str(), 1);  // NOLINT(*-mt-unsafe)
+  EXPECT_EQ(verifier.score({}, {}), 0.5);
 }
 
 }  // namespace

@@ -105,8 +105,8 @@ Outcome ask_transformers(const Words& arguments) {
 }
 
 std::filesystem::path references() {
-  const std::string folder = BUILD_DIR "/tests/references-" +
-                             sha256_of_file(SOURCE_DIR "/tests/rl/transformers/references.py");
+  std::string folder = BUILD_DIR "/tests/references-" +
+                       sha256_of_file(SOURCE_DIR "/tests/rl/transformers/references.py");
   const Fd lock(
       check(open((folder + ".lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666), folder));
   flock(lock.get(), LOCK_EX);
