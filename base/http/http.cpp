@@ -99,6 +99,8 @@ class Exchange {
         posts ? beast::http::verb::post : beast::http::verb::get, url_.target, 11, request_.json);
     message.set(beast::http::field::host, url_.authority);
     if (posts) message.set(beast::http::field::content_type, "application/json");
+    if (!request_.bearer.empty())
+      message.set(beast::http::field::authorization, "Bearer " + request_.bearer);
     message.keep_alive(false);
     message.prepare_payload();
     beast::http::async_write(stream, message, on_done());

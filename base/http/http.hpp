@@ -13,6 +13,7 @@ struct Request {
   std::string json{};  ///< With it the method is POST, and else GET.
   Duration limit = forever;
   std::function<bool()> is_unwanted{};  ///< Asked ten times a second.
+  std::string bearer{};                 ///< A key, for the Authorization header.
 };
 
 struct Response {

@@ -19,6 +19,7 @@ struct ServerFault : Error {
 struct Server {
   std::string url;
   Duration limit;
+  std::string key;
   std::function<bool()> is_unwanted{};
 
   /// These throw `ServerFault`, or `Error` if the server refuses the request. What is not JSON is
@@ -39,6 +40,7 @@ class Dialect {
     std::vector<std::string> command;  ///< Unless the settings give one.
     std::vector<std::string> arguments;
     Env variables{};
+    std::string key_variable{};  ///< If it wants a key for the routes that change its weights.
   };
   /// In the driver. `base` is the folder of the base model.
   [[nodiscard]] virtual Start prepare(const std::filesystem::path& base) const = 0;

@@ -19,10 +19,6 @@ constexpr std::chrono::milliseconds kLookInterval{50};
 /// For the head to hear of a death, before the same incarnation is asked again.
 constexpr std::chrono::seconds kDeathNotice{2};
 
-Server server_at(const Endpoint& endpoint, double seconds) {
-  return {http::url_of(endpoint.host, endpoint.port), from_seconds(seconds)};
-}
-
 /// An answer of the wrong form is mostly one that the server's death has cut short.
 template <class Talk>
 auto with_faults(const Server& server, const Talk& talk) {
@@ -52,8 +48,9 @@ std::filesystem::path Operator::folder_of(const std::filesystem::path& folder, i
 }
 
 Operator::Operator(Config config, const std::vector<Service>& servers,
-                   const std::filesystem::path& folder)
+                   const std::filesystem::path& folder, std::string key)
     : config_(std::move(config)),
+      key_(std::move(key)),
       service_(std::cmp_less(self().rank, servers.size()) ? servers[self().rank] : Service()),
       folder_(folder_of(folder, self().rank)),
       dialect_(dialect_of(config_, folder_)) {
@@ -65,6 +62,10 @@ Operator::Operator(Config config, const std::vector<Service>& servers,
   subscription_.emplace(config_,
                         detail::Order{.server_ranks = static_cast<int>(config_.inference.tp)},
                         std::bind_front(&Operator::receive, this), [this] { service_.endpoint(); });
+}
+
+Server Operator::server_at(const Endpoint& endpoint, double seconds) const {
+  return {http::url_of(endpoint.host, endpoint.port), from_seconds(seconds), key_};
 }
 
 std::vector<Turn> Operator::generate(const std::vector<Request>& requests, const Weights& weights) {

@@ -18,8 +18,9 @@ std::unique_ptr<Dialect> dialect_of(const Config& config, const std::filesystem:
 
 class Operator {
  public:
-  /// `folder` is the server's own.
-  Operator(Config config, const std::vector<Service>& servers, const std::filesystem::path& folder);
+  /// `folder` has one for each server's own files.
+  Operator(Config config, const std::vector<Service>& servers, const std::filesystem::path& folder,
+           std::string key);
 
   /// If the server dies meanwhile, it waits for the next and asks again.
   std::vector<Turn> generate(const std::vector<Request>& requests, const Weights& weights);
@@ -33,6 +34,7 @@ class Operator {
     long version = 0;
   };
 
+  [[nodiscard]] Server server_at(const Endpoint& endpoint, double seconds) const;
   std::vector<Turn> try_once(const Endpoint& endpoint, const std::vector<Request>& requests,
                              const Weights& weights);
   void load(const Endpoint& endpoint, const Weights& weights);
@@ -42,6 +44,7 @@ class Operator {
   bool receive(const detail::Delivery& delivery);
 
   Config config_;
+  std::string key_;
   Service service_;
   std::filesystem::path folder_;
   std::unique_ptr<Dialect> dialect_;

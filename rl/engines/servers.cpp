@@ -1,5 +1,8 @@
 // A run's outside servers, as the driver starts them and as rollout actors use them.
+#include <fmt/format.h>
+
 #include "base/clock.hpp"
+#include "base/ids.hpp"
 #include "rl/engines/engine.hpp"
 #include "rl/engines/operator.hpp"
 
@@ -22,10 +25,13 @@ Supervisor supervisor_with(std::int64_t max_restarts) {
 void start_servers(const Config& config, const std::filesystem::path& folder) {
   const InferenceConfig& inference = config.inference;
   const Supervisor supervisor = supervisor_with(inference.max_restarts);
+  const std::string key = fmt::format("{:016x}{:016x}", random_number(), random_number());
   std::vector<Service> servers;
   for (int rank = 0; rank < inference.dp; ++rank) {
-    auto [command, arguments, variables] = dialect_of(config, Operator::folder_of(folder, rank))
-                                               ->prepare(folder.parent_path() / "base");
+    auto [command, arguments, variables, key_variable] =
+        dialect_of(config, Operator::folder_of(folder, rank))
+            ->prepare(folder.parent_path() / "base");
+    if (!key_variable.empty()) variables[key_variable] = key;
     if (!inference.command.empty()) command = inference.command;
     command.insert(command.end(), arguments.begin(), arguments.end());
     command.insert(command.end(), inference.args.begin(), inference.args.end());
@@ -43,7 +49,7 @@ void start_servers(const Config& config, const std::filesystem::path& folder) {
                          .supervisor = supervisor_with(config.roles.rollout.max_restarts),
                          .retry = true,
                          .concurrency = kGroupsAtOnce},
-                        config, servers, folder);
+                        config, servers, folder, key);
 }
 
 Generator outside_generator() {

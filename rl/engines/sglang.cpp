@@ -17,7 +17,8 @@ class Sglang final : public Dialect {
                  // Or the model's generation_config.json would change how it samples.
                  "--sampling-defaults", "openai"},
                 // Or the probe would generate a token, which a paused server does not.
-                {{"SGLANG_ENABLE_HEALTH_ENDPOINT_GENERATION", "0"}}};
+                {{"SGLANG_ENABLE_HEALTH_ENDPOINT_GENERATION", "0"}},
+                "SGLANG_ADMIN_API_KEY"};
     if (!config_.model_files.contains("tokenizer.json"))
       start.arguments.emplace_back("--skip-tokenizer-init");
     return start;

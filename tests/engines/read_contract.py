@@ -10,7 +10,7 @@ import re
 import sys
 import zipfile
 
-# Of each route: the classes that describe its body, and its answer.
+# Of each route, the classes that describe its body.
 VLLM = {
     "/health": [],
     "/v1/completions": ["CompletionRequest"],
@@ -41,6 +41,8 @@ class Source:
                 path for path in files.namelist() if re.match(rf"{name}/({folders}).*\.py$", path)
             ]
             self.texts = {path: files.read(path).decode() for path in paths}
+            levels = [path for path in files.namelist() if path.endswith("/auth_levels.json")]
+            self.levels = json.loads(files.read(levels[0])) if levels else {}
 
     def nodes(self, kind, having, path=""):
         for name, text in self.texts.items():
@@ -104,7 +106,8 @@ contract = {
                 )
             )
         ),
-        "variables": sglang.strings(r"(SGLANG_ENABLE_HEALTH\w+) =", "environ"),
+        "variables": sglang.strings(r"(SGLANG_(?:ENABLE_HEALTH|ADMIN_API)\w+) =", "environ"),
+        "locked": [path for path in SGLANG if sglang.levels[path] == "admin_force"],
         "routes": {path: sglang.route(path, classes) for path, classes in SGLANG.items()},
         "answer": sglang.strings(r'"(meta_info|finish_reason|output_\w+|type)"', "managers/"),
     },

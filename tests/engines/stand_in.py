@@ -21,7 +21,7 @@ import urllib.parse
 KIND = sys.argv[1]
 CONTRACT = json.loads(pathlib.Path(__file__).with_name("contract.json").read_text())[KIND]
 assert not {word for word in sys.argv if word.startswith("--")} - {*CONTRACT["flags"]}
-assert any(name in os.environ for name in CONTRACT["variables"])
+assert all(name in os.environ for name in CONTRACT["variables"])
 
 
 def keys_in(value):
@@ -160,6 +160,9 @@ class Handler(http.server.BaseHTTPRequestHandler):
         asked = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
         asked |= urllib.parse.parse_qs(url.query)
         try:
+            if url.path in CONTRACT.get("locked", []):
+                key = os.environ["SGLANG_ADMIN_API_KEY"]
+                assert self.headers["Authorization"] == f"Bearer {key}"
             assert not (unknown := keys_in(asked) - {*CONTRACT["routes"][url.path]}), unknown
             status, answer = 200, getattr(ENGINE, url.path[1:].replace("/", "_"))(**asked)
         except Exception as error:
