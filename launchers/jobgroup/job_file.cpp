@@ -55,6 +55,7 @@ std::string name_in(const Field& document) {
   if (!has_only(field.text(), "-_") || field.text().size() > kMaxNameLength) {
     field.reject(fmt::format("must be up to {} letters, digits, '-' and '_'", kMaxNameLength));
   }
+  if (field.text().starts_with('-')) field.reject("cannot begin with '-'");
   return field.text();
 }
 

@@ -70,7 +70,7 @@ Environment shared_variables(const Job& job, const std::vector<PlacementGroup>& 
 /// the user's texts as its arguments.
 Program program_of(const Job& job, const Task& task) {
   std::string script = R"(
-refresh() { found=$(rlrun resolve --host --timeout "$3" -- "$2" 2>/dev/null) && export "$1=$found"; }
+refresh() { found=$(rlrun resolve --host --timeout "$3" "$2" 2>/dev/null) && export "$1=$found"; }
 if [ "$RLRUN_INCARNATION" != 0 ]; then
 )";
   std::vector<std::string> own_nodes;

@@ -127,16 +127,16 @@ class LlamaServer : public RealModel, public testing::WithParamInterface<std::st
 TEST_P(LlamaServer, R2_KilledInMidStepItComesBackWithTheCurrentWeights) {
   const std::string program = in_cache("llama/bin/llama-server");
   if (!std::filesystem::exists(program)) GTEST_SKIP() << "`scripts/setup llama` installs it";
-  Running running =
-      user_.start(command(GetParam()) + set({"inference.backend=llama-server",
-                                             "inference.command=" + program, "max_steps=6"}));
+  Running running = user_.start(
+      command(GetParam()) + set({"inference.backend=llama-server", "inference.command=" + program,
+                                 "max_steps=6", "trainer.loss.kl=0.01"}));
   ASSERT_TRUE(run_.reaches_step(2)) << running.output();
   kill_in_mid_step(server());
   ASSERT_THAT(running.finish(), ExitsWith(0, "inference/0 on"));
   EXPECT_EQ(run_.steps(), steps_to(6));
   EXPECT_EQ(run_.total("dropped_prompts"), 0) << running.output();
   // At this rate, weights that are one step old are more than 0.1 apart.
-  EXPECT_THAT(run_.figures("sampler_gap"), AllOf(testing::SizeIs(testing::Ge(4)), Each(Lt(0.01))));
+  EXPECT_THAT(run_.figures("sampler_gap"), AllOf(testing::SizeIs(6), Each(Lt(0.01))));
 }
 INSTANTIATE_TEST_SUITE_P(Engines, LlamaServer, testing::Values("qwen3", "llama3"),
                          [](const auto& info) { return info.param; });
