@@ -37,18 +37,18 @@ run: |
 }
 
 TEST_F(Services, ATaskThatMovesToAnotherNodeGetsItsPresentAddresses) {
-  user_.folder.write("job.yaml", R"(name: g
+  user_.folder.write("job.yaml", R"sh(name: g
 execution: parallel
 ---
 name: t
 num_nodes: 2
 run: |
-  echo "try $RLRUN_INCARNATION on $(hostname)"[$RLRUN_INCARNATION != 0] ||
-                                     sleep 600 ["$(sed -n " $((SKYPILOT_NODE_RANK + 1)) p
-                                                " <<<" $SKYPILOT_NODE_IPS ")" = "$RLRUN_HOST"]) ");
-      Running launcher =
-      start_on("login", {"rlrun", "--hosts", "node1,node2,node3", "--node-timeout", "4", "--",
-                         "rlrun", "group", "job.yaml"});
+  echo "try $RLRUN_INCARNATION on $(hostname)"
+  [ $RLRUN_INCARNATION != 0 ] || sleep 600
+  [ "$(sed -n "$((SKYPILOT_NODE_RANK + 1))p" <<<"$SKYPILOT_NODE_IPS")" = "$RLRUN_HOST" ]
+)sh");
+  Running launcher = start_on("login", {"rlrun", "--hosts", "node1,node2,node3", "--node-timeout",
+                                        "4", "--", "rlrun", "group", "job.yaml"});
   const std::string words = "[t.g/1] try 0 on ";
   ASSERT_TRUE(launcher.says(words)) << launcher.output();
   const std::string output = launcher.output();
