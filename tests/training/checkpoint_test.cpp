@@ -45,17 +45,24 @@ TEST_F(Checkpoint, R5_OneOfFormat1Resumes) {
   }
   EXPECT_EQ(prompts.size(), 100);
 
-  // Other CPUs round otherwise, so this is not a checksum.
-  ASSERT_THAT(user_.run(kNumbered + set({"output_dir=whole"})), ExitsWith(0));
+  // A step with these settings leaves each array as it was read, whatever the engine draws.
+  std::filesystem::remove_all(user_.folder / "out");
+  copy_stopped_run();
+  ASSERT_THAT(user_.run(kNumbered +
+                        set({"ckpt.allow_changes=true", "trainer.optim.lr=0",
+                             "trainer.optim.betas1=0.999999", "trainer.optim.betas2=0.999999"})),
+              ExitsWith(0, "Resuming from step 3"));
   for (const std::string file : {"model.safetensors", "adam_mean.bin", "adam_square.bin"}) {
-    const auto last_floats = [&](const TrainingRun& run) {
-      const std::string bytes = read_file(run / ("checkpoints/step_4/" + file));
+    const auto last_floats = [&](const std::filesystem::path& folder) {
+      const std::string bytes = read_file(folder / file);
       std::vector<float> floats(500);
       std::memcpy(floats.data(), bytes.data() + bytes.size() - 2000, 2000);
       return floats;
     };
-    EXPECT_THAT(last_floats(run_),
-                testing::Pointwise(testing::FloatNear(1e-5), last_floats(whole_)));
+    const auto stored = last_floats(kFormat1 / "checkpoints/step_3");
+    EXPECT_THAT(last_floats(run_ / "checkpoints/step_4"),
+                testing::Pointwise(testing::FloatNear(std::ranges::max(stored) / 1000), stored))
+        << file;
   }
 }
 
