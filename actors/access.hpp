@@ -16,6 +16,8 @@ struct Access {
 
   /// `value` must outlive the reader.
   static Reader reader_of(const refs::Value& value, TimePoint deadline);
+  static const std::string& encoded_by(const Writer& writer) { return writer.bytes_; }
+  static std::span<const std::byte> rest_of(const Reader& reader) { return reader.rest_; }
   static TimePoint deadline_of(const Reader& reader) { return reader.deadline_; }
 };
 

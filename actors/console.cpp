@@ -1,6 +1,5 @@
 #include "actors/console.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -13,6 +12,22 @@
 #include "base/text.hpp"
 
 namespace rlrun::detail {
+
+namespace {
+
+constexpr std::size_t kMaxOwnLineBytes = std::size_t{64} << 10U;
+constexpr std::size_t kLogFileBytes = std::size_t{32} << 20U;
+constexpr int kOldLogFiles = 3;
+
+/// NAME.log becomes NAME.log.1, and so on.
+void rotate(const std::string& path) {
+  for (int age = kOldLogFiles; age > 0; --age) {
+    const std::string from = age == 1 ? path : fmt::format("{}.{}", path, age - 1);
+    std::rename(from.c_str(), fmt::format("{}.{}", path, age).c_str());
+  }
+}
+
+}  // namespace
 
 Console::Console(Process& process)
     : process_(process), thread_(start_quiet_thread("rlrun-console", [this] { run(); })) {
@@ -47,6 +62,16 @@ void Console::log_to(const std::filesystem::path& folder) {
   folder_ = std::filesystem::absolute(folder);
 }
 
+void Console::log_own(std::string_view text) {
+  const link::Lock lock = process_.loop.lock();
+  process_.control.tell([&](wire::Builder message) {
+    auto output = message.initOutput();
+    output.setName(wire::text(fmt::format("driver/{}", raw(process_.driver))));
+    if (!process_.is_remote) output.setNode(raw(process_.node()));
+    output.setLines(wire::data(std::string(text.substr(0, kMaxOwnLineBytes)) + "\n"));
+  });
+}
+
 void Console::run() {
   for (;;) {
     std::unique_lock guard(mutex_);
@@ -69,10 +94,7 @@ void Console::show(wire::Output::Reader output) {
   const std::string name = wire::read(output.getName());
   const std::string_view lines = wire::view(output.getLines());
   std::string marked;
-  for (std::string_view rest = lines; !rest.empty();) {
-    std::string_view line = rest.substr(0, rest.find('\n'));
-    rest.remove_prefix(std::min(rest.size(), line.size() + 1));
-    if (line.ends_with('\r')) line.remove_suffix(1);
+  for (const std::string_view line : split_lines(lines)) {
     marked += fmt::format("[{}] {}\n", name, printable(line));
   }
   std::FILE* stream = output.getIsStderr() ? stderr : stdout;
@@ -118,10 +140,9 @@ void Console::log(const std::string& actor, std::string_view text) {
   guard.unlock();
   try {
     // Opened each time: there can be more actors than descriptors.
-    const std::string what = "cannot write " + path.string();
-    const Fd out(
-        check(::open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666), what));
-    write_all(out.get(), text, what);
+    std::error_code absent;
+    if (const auto size = file_size(path, absent); !absent && size >= kLogFileBytes) rotate(path);
+    write_all(open_to_append(path).get(), text, "cannot write " + path.string());
   } catch (const Error& error) {
     report(std::string(error.what()) + "; actors' output now goes only to the terminal");
     guard.lock();

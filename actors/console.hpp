@@ -21,6 +21,8 @@ class Console {
 
   void on_event(std::function<void(const Event&)> listener);
   void log_to(const std::filesystem::path& folder);
+  /// To the cluster's log alone.
+  void log_own(std::string_view text);
 
  private:
   void run();

@@ -23,6 +23,7 @@ class Instance {
   /// A failure if the caller and this program disagree.
   [[nodiscard]] std::variant<const Callable*, Failure> find(std::uint64_t method,
                                                             std::uint64_t signature_hash) const;
+  [[nodiscard]] std::type_index type() const { return type_; }
   refs::Outcome run(const Callable& method, const refs::Value& arguments);
 
  private:

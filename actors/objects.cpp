@@ -1,8 +1,11 @@
 #include "actors/objects.hpp"
 
+#include <unistd.h>
+
 #include <fmt/format.h>
 
 #include "actors/process.hpp"
+#include "actors/remote_store.hpp"
 #include "base/text.hpp"
 
 namespace rlrun::detail {
@@ -12,7 +15,7 @@ using objectstore::Mapping;
 
 /// It outlives a wait that times out, and then gives back the pin that comes too late.
 struct PinRequest {
-  std::shared_ptr<const Pin> pin;
+  std::shared_ptr<Pin> pin;
   std::optional<Failure> failure;
 
   [[nodiscard]] bool answered() const { return pin || failure; }
@@ -20,6 +23,8 @@ struct PinRequest {
 
 std::shared_ptr<PinRequest> request_pin(Process& process, const refs::HoldPtr& object,
                                         bool create) {
+  // Between hosts, a link may break while both its ends live.
+  if (process.is_remote && process.store.is_lost()) process.store.move_to(process.daemon());
   auto request = std::make_shared<PinRequest>();
   process.store.ask(
       [&](wire::Builder message) {
@@ -38,6 +43,12 @@ std::shared_ptr<PinRequest> request_pin(Process& process, const refs::HoldPtr& o
 }
 
 }  // namespace
+
+void Pin::use_copy() {
+  copy_ = make_memory_file("rlrun-object");
+  check(ftruncate(copy_.get(), static_cast<off_t>(hold_->size)), "cannot make room for an object");
+  path_ = copy_.path();
+}
 
 Pin::~Pin() {
   Process& process = Process::get();
@@ -67,6 +78,7 @@ Draft::Draft(std::size_t size, Place place) {
   }
   lock.unlock();
   if (request->failure) request->failure->raise();
+  if (process.is_remote) request->pin->use_copy();
   pin_ = request->pin;
   mapping_ = pin_->map(Mapping::Access::write);
 }
@@ -77,8 +89,9 @@ std::span<std::byte> Draft::bytes() {
 
 refs::Value Draft::seal() && {
   if (pin_) {
-    mapping_ = {};
     Process& process = Process::get();
+    if (process.is_remote) upload(process, value_.object->id, mapping_.bytes());
+    mapping_ = {};
     const link::Lock lock = process.loop.lock();
     process.store.tell([&](wire::Builder message) { message.setSeal(raw(value_.object->id)); });
     pin_.reset();
@@ -110,6 +123,16 @@ std::shared_ptr<const View> view_of(const refs::HoldPtr& object, TimePoint deadl
     again = process.await_new_store(lock, node, deadline);
   }
   if (request->failure) request->failure->raise();
+  if (process.is_remote) {
+    lock.unlock();
+    request->pin->use_copy();
+    if (!download(process, object->id, request->pin->map(Mapping::Access::write).bytes(),
+                  deadline)) {
+      throw Timeout(fmt::format("timed out copying an object of {} to this host",
+                                format_bytes(object->size)));
+    }
+    lock.lock();
+  }
   auto view =
       std::make_shared<const View>(View{request->pin, request->pin->map(Mapping::Access::read)});
   object->view = view;

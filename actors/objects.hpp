@@ -6,15 +6,17 @@
 #include <span>
 #include <string>
 
+#include "base/fd.hpp"
 #include "objectstore/mapping/mapping.hpp"
 #include "runtime/refs/future.hpp"
 
 namespace rlrun::detail {
 
-/// Keeps an object in one segment of the store.
+/// Keeps an object in one segment of the store. On a host that is no node, what it maps is a copy.
 class Pin {
  public:
   Pin(refs::HoldPtr hold, std::string path) : hold_(std::move(hold)), path_(std::move(path)) {}
+
   Pin(const Pin&) = delete;
   ~Pin();
 
@@ -22,9 +24,13 @@ class Pin {
     return objectstore::Mapping::of_segment(path_, hold_->size, access);
   }
 
+  /// From now on it maps blank memory of this process.
+  void use_copy();
+
  private:
   refs::HoldPtr hold_;
   std::string path_;
+  Fd copy_;
 };
 
 /// Bytes that are being written: in the store, or in the value itself if they are few.

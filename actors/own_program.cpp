@@ -12,6 +12,7 @@
 #include "base/files.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
+#include "runtime/discovery/attachment.hpp"
 
 namespace rlrun::detail {
 namespace {
@@ -37,6 +38,7 @@ OwnProgram::OwnProgram(int argc, char** argv, const std::string& cluster)
     : arguments_(argv, argv + argc) {
   if (arguments_.empty()) arguments_.emplace_back("rlrun-worker");
   environment_["RLRUN_CLUSTER"] = cluster;
+  environment_.erase(discovery::Attachment::kVariable);
   std::error_code removed;
   folder_ = std::filesystem::current_path(removed);
 }

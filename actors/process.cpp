@@ -4,7 +4,9 @@
 
 #include <atomic>
 
+#include "base/child.hpp"
 #include "base/log.hpp"
+#include "runtime/discovery/attachment.hpp"
 
 namespace rlrun::detail {
 namespace {
@@ -16,7 +18,8 @@ std::atomic<Process*> current = nullptr;
 Process::Process(std::unique_ptr<discovery::HeadClient> client, wire::DriverInfo::Reader info,
                  const Role& given_role)
     : Client(client->loop.network(), client->control, info,
-             {given_role.client, given_role.actor == ActorId{}, given_role.depth, random_number()}),
+             {given_role.client, given_role.actor == ActorId{}, given_role.depth, random_number(),
+              link::machine_id()}),
       head(std::move(client)),
       loop(head->loop),
       role(given_role),
@@ -35,6 +38,34 @@ Process& Process::start(std::unique_ptr<discovery::HeadClient> head, wire::Drive
   current = process;
   process->loop.start_io_thread();
   return *process;
+}
+
+Process& Process::open(const discovery::Contact& cluster, Purpose purpose) {
+  auto head = std::make_unique<discovery::HeadClient>(cluster);
+  const ClientId client{random_number() | 1U};
+  const auto attachment = discovery::Attachment::of_this_process();
+  head->control.set_patience(discovery::HeadClient::kAnswerLimit);
+  const auto answer = head->ask([&](wire::Builder message) {
+    auto about = message.initOpenDriver();
+    about.setClient(raw(client));
+    about.setMachine(wire::text(link::machine_id()));
+    about.setHostname(wire::text(host_name()));
+    about.setPid(getpid());
+    about.setProgram(wire::text(own_executable().filename()));
+    about.setAttachment(attachment.id);
+    wire::write(about.initFiles(), attachment.files);
+    about.setIsVisitor(purpose == Purpose::visit);
+  });
+  return start(std::move(head), answer->getDriver(), {fmt::format("driver {}", getpid()), client});
+}
+
+void Process::close() {
+  try {
+    head->ask([](wire::Builder message) { message.setCloseDriver(); },
+              discovery::HeadClient::kAnswerLimit + longest_stop_grace);
+  } catch (const Error&) {
+    return;  // The head is gone, and with it all that was to be ended.
+  }
 }
 
 bool Process::has_started() { return current != nullptr; }

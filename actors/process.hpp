@@ -28,6 +28,11 @@ class Process : public caller::Client {
   /// The process is never destroyed: refs may be dropped as late as in static destructors.
   static Process& start(std::unique_ptr<discovery::HeadClient> head, wire::DriverInfo::Reader info,
                         const Role& role);
+  /// The same for a driver. A visitor only calls, so `rlrun stop` leaves it alone.
+  enum class Purpose { drive, visit };
+  static Process& open(const discovery::Contact& cluster, Purpose purpose);
+  /// Ends all that the driver has made.
+  void close();
   static bool has_started();
   /// Throws before `init`.
   static Process& get();
@@ -64,6 +69,8 @@ class Process : public caller::Client {
   const std::unique_ptr<discovery::HeadClient> head;
   link::Loop& loop;
   const Role role;
+  /// A driver on a host that is no node. It uses the store of the head's node.
+  const bool is_remote = daemon().machine != link::machine_id();
   /// Who runs here, across restarts: the actor, or one caller's task function. 0 in a driver.
   std::uint64_t maker = raw(role.actor);
   Self self;  ///< Changes only between one task and the next, and with a driver's daemon.

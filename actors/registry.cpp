@@ -64,7 +64,7 @@ bool add_class(const std::type_info& type, const char* name, Invoker save, Invok
 }
 
 bool add_method(const std::type_info& type, const std::type_info& tag, const char* name,
-                const std::type_info& shape, Invoker invoker) {
+                const std::type_info& shape, Invoker invoker, Form::Of form) {
   Class& owner = registry().classes[type];
   // A macro in a header runs once for each file that includes it.
   if (owner.by_tag.contains(tag)) return true;
@@ -72,7 +72,7 @@ bool add_method(const std::type_info& type, const std::type_info& tag, const cha
       .signature_hash = hash_of(shape.name()),
       .name = owner.name.empty() ? name : fmt::format("{}::{}", owner.name, name),
       .signature = readable(shape.name())};
-  owner.by_tag[tag] = &owner.methods.add(name, {method, type, invoker});
+  owner.by_tag[tag] = &owner.methods.add(name, {method, type, invoker, form});
   return true;
 }
 
@@ -104,6 +104,14 @@ const Callable& find_method(const std::type_info& type, const std::type_info& ta
 }
 
 SnapshotPair snapshot_pair(std::type_index type) { return registry().classes.at(type).snapshot; }
+
+std::vector<const Callable*> methods_of(std::type_index type) {
+  std::vector<const Callable*> methods;
+  if (const auto owner = registry().classes.find(type); owner != registry().classes.end()) {
+    for (const auto& [tag, method] : owner->second.by_tag) methods.push_back(method);
+  }
+  return methods;
+}
 
 const Callable* method_by_id(std::type_index type, std::uint64_t id) {
   const auto owner = registry().classes.find(type);

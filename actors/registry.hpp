@@ -13,6 +13,7 @@ struct Callable {
   caller::Method method;
   std::type_index type;  ///< The class, or `void` for a task.
   Invoker invoker;
+  Form::Of form = nullptr;  ///< Only a method has one.
 };
 
 /// As RLRUN_ACTOR spells it. Throws if it is not listed.
@@ -24,6 +25,9 @@ struct SnapshotPair {
   Invoker restore = nullptr;
 };
 SnapshotPair snapshot_pair(std::type_index type);
+
+/// In no order.
+std::vector<const Callable*> methods_of(std::type_index type);
 
 /// Null if this program has none.
 const Callable* method_by_id(std::type_index type, std::uint64_t id);

@@ -20,30 +20,14 @@ class Driver {
   Driver(int argc, char** argv) {
     auto cluster = variable("RLRUN_CLUSTER");
     if (!cluster) cluster = own_cluster_.emplace().name();
-    auto head = std::make_unique<discovery::HeadClient>(discovery::find_cluster(cluster));
-    const ClientId client{random_number() | 1U};
-    head->control.set_patience(discovery::HeadClient::kAnswerLimit);
-    const auto answer = head->ask([&](wire::Builder message) {
-      message.initOpenDriver().setClient(raw(client));
-      message.getOpenDriver().setMachine(wire::text(link::machine_id()));
-    });
-    Process& process = Process::start(std::move(head), answer->getDriver(),
-                                      {"driver " + std::to_string(pid_), client});
+    Process& process = Process::open(discovery::find_cluster(cluster), Process::Purpose::drive);
     program_ = std::make_shared<OwnProgram>(argc, argv, *cluster);
     process.before_first_worker([&process, program = program_] { program->publish(process); });
     console_.emplace(process);
     if (const auto folder = variable("RLRUN_LOG_DIR")) console_->log_to(*folder);
   }
 
-  ~Driver() {
-    try {
-      Process& process = Process::get();
-      process.head->ask([](wire::Builder message) { message.setCloseDriver(); },
-                        discovery::HeadClient::kAnswerLimit + process.longest_stop_grace);
-    } catch (const Error&) {
-      return;  // The head is gone, and with it all that was to be ended.
-    }
-  }
+  ~Driver() { Process::get().close(); }
 
   [[nodiscard]] bool is_forked_copy() const { return getpid() != pid_; }
   OwnProgram& program() { return *program_; }
@@ -72,6 +56,15 @@ void Session::on_event(std::function<void(const Event&)> listener) const {
 
 void Session::log_to(const std::filesystem::path& folder) const {
   driver_->console().log_to(folder);
+}
+
+void Session::log(const std::string& text) const { driver_->console().log_own(text); }
+
+void Session::show_run(const std::filesystem::path& folder) const {
+  detail::Process& process = detail::Process::get();
+  process.ask(process.control, [&](wire::Builder message) {
+    message.setRunFolder(wire::text(std::filesystem::absolute(folder)));
+  });
 }
 
 void Session::bring_library(const std::filesystem::path& library) const {

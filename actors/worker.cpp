@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <filesystem>
 
+#include "actors/inspector.hpp"
 #include "actors/instance.hpp"
 #include "actors/process.hpp"
 #include "actors/service_host.hpp"
@@ -48,7 +49,8 @@ class Worker {
                 Duration{start.getCallLimit()}, map_running_calls(start.getConcurrency()),
                 [this](const std::string& how) {
                   daemon_.tell(report([&](auto to) { to.setStuck(wire::text(how)); }));
-                }}) {
+                }}),
+        activity_(steady_now(), start.getConcurrency()) {
     if (start.getSaves()) saver_.emplace(process.control, inbox_, process.ids, process.role.actor);
   }
 
@@ -82,6 +84,7 @@ class Worker {
     link::Network& network = process_.loop.network();
     link::Lock lock = process_.loop.lock();
     network.accept(link::worker_target(process_.role.actor, process_.role.incarnation), inbox_);
+    network.accept(link::Target::inspector, inspector_);
     network.listen(std::move(listeners));
     daemon_.tell(report([&](auto to) {
       wire::write(to.initReady(), address);
@@ -102,10 +105,11 @@ class Worker {
     link::Lock lock = process_.loop.lock();
     worker::Runner& runner = inbox_.add_runner();
     this_runner = &runner;
+    const std::uint32_t thread = runners_++;
     for (;;) {
       process_.loop.wait(lock, kNever, [&] { return inbox_.has_call(); });
       const TimePoint start = steady_now();
-      if (const auto call = inbox_.take(runner)) handle(lock, runner, *call);
+      if (const auto call = inbox_.take(runner)) handle(lock, runner, *call, thread, start);
       // The answer must not be lost if the next call kills this process.
       process_.loop.network().flush();
       if (inbox_.has_call() && steady_now() - start > kLongCall) {
@@ -163,7 +167,8 @@ class Worker {
     return value;
   }
 
-  void handle(link::Lock& lock, worker::Runner& runner, const worker::IncomingCall& call) {
+  void handle(link::Lock& lock, worker::Runner& runner, const worker::IncomingCall& call,
+              std::uint32_t thread, TimePoint start) {
     const auto found = instance_.find(call.method, call.signature_hash);
     if (const auto* refusal = std::get_if<Failure>(&found)) {
       inbox_.finish(runner);
@@ -171,6 +176,7 @@ class Worker {
     }
     const Callable& method = *std::get<const Callable*>(found);
     runner.method = method.method.name;
+    activity_.begin(thread, call.id.caller, method.method.name, start);
     if (process_.role.depth > 0) {
       process_.self.incarnation = call.attempt;
       process_.maker = raw(call.id.caller) + call.method;
@@ -181,6 +187,7 @@ class Worker {
     refs::Value state;
     if (saver_) must("failed to save its snapshot", [&] { state = save(); });
     lock.lock();
+    activity_.end(thread, std::holds_alternative<Failure>(outcome), steady_now());
     inbox_.finish(runner);
     saver_ ? commit(lock, *saver_, runner, std::move(outcome), state)
            : inbox_.answer(runner, std::move(outcome));
@@ -225,6 +232,9 @@ class Worker {
   worker::Inbox inbox_;
   std::optional<worker::Saver> saver_;
   Instance instance_{title_};
+  worker::Activity activity_;
+  std::uint32_t runners_ = 0;
+  Inspector inspector_{process_.loop.network(), process_.role.client, instance_, activity_};
   std::optional<ServiceHost> host_;
   std::vector<std::jthread> threads_;
 };

@@ -43,6 +43,12 @@ std::optional<std::uint64_t> numeric_variable(const Environment& environment,
   return number;
 }
 
+std::filesystem::path cache_folder() {
+  const std::string caches =
+      variable("XDG_CACHE_HOME").value_or(variable("HOME").value_or("") + "/.cache");
+  return std::filesystem::absolute(variable("RLRUN_CACHE").value_or(caches + "/rlrun"));
+}
+
 std::string user_name() {
   passwd entry{};
   passwd* found = nullptr;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <map>
 #include <optional>
 #include <string>
@@ -18,6 +19,9 @@ std::optional<std::string> variable(const std::string& name);
 /// Throws if the variable is set to something other than a whole number.
 std::optional<std::uint64_t> numeric_variable(const Environment& environment,
                                               const std::string& name);
+
+/// RLRUN_CACHE, or ~/.cache/rlrun.
+std::filesystem::path cache_folder();
 
 std::string host_name();
 /// The login name, or the user's number if there is none.

@@ -52,6 +52,19 @@ std::string read_file(const std::filesystem::path& path, std::size_t limit) {
   return content;
 }
 
+std::string read_part(const std::filesystem::path& path, std::size_t offset, std::size_t most) {
+  const std::string what = "cannot read " + path.string();
+  const Fd file(check(open(path.c_str(), O_RDONLY | O_CLOEXEC), what));
+  std::string bytes(most, '\0');
+  bytes.resize(check(pread(file.get(), bytes.data(), most, static_cast<off_t>(offset)), what));
+  return bytes;
+}
+
+Fd open_to_append(const std::filesystem::path& path, mode_t mode) {
+  return Fd(check(open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, mode),
+                  "cannot write " + path.string()));
+}
+
 void replace_file(const std::filesystem::path& path, std::string_view content) {
   Draft draft(path);
   draft.add(content);

@@ -33,6 +33,12 @@ inline constexpr std::size_t kMaxTextFileBytes = std::size_t{16} << 20U;
 /// Throws, naming the file, if it cannot be read or is longer than `limit`.
 std::string read_file(const std::filesystem::path& path, std::size_t limit = kMaxTextFileBytes);
 
+/// Up to `most` bytes from `offset`. Throws, naming the file, if it cannot be read.
+std::string read_part(const std::filesystem::path& path, std::size_t offset, std::size_t most);
+
+/// Makes the file if there is none. Throws, naming it, if it cannot be written.
+Fd open_to_append(const std::filesystem::path& path, mode_t mode = 0666);
+
 /// Readers see the old content or all of the new.
 void replace_file(const std::filesystem::path& path, std::string_view content);
 

@@ -15,7 +15,7 @@ namespace rlrun {
 
 Fd watch_process(pid_t pid) { return Fd(static_cast<int>(syscall(SYS_pidfd_open, pid, 0))); }
 
-ProcessTree::ProcessTree(pid_t root, const std::set<pid_t>& spared) {
+std::vector<pid_t> list_tree(pid_t root) {
   std::multimap<pid_t, pid_t> children;
   for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
     const auto pid = parse_number<pid_t>(entry.path().filename().string());
@@ -25,13 +25,18 @@ ProcessTree::ProcessTree(pid_t root, const std::set<pid_t>& spared) {
     char state = 0;
     if (pid_t parent = 0; after_name >> state >> parent) children.emplace(parent, *pid);
   }
-  for (std::vector<pid_t> pending{root}; !pending.empty();) {
-    const pid_t pid = pending.back();
-    pending.pop_back();
+  std::vector<pid_t> tree{root};
+  for (std::size_t next = 0; next < tree.size(); ++next) {
+    while (const auto child = children.extract(tree[next])) tree.push_back(child.mapped());
+  }
+  return tree;
+}
+
+ProcessTree::ProcessTree(pid_t root, const std::set<pid_t>& spared) {
+  for (const pid_t pid : list_tree(root)) {
     if (Fd process = watch_process(pid); process && !spared.contains(pid)) {
       processes_.push_back(std::move(process));
     }
-    while (const auto child = children.extract(pid)) pending.push_back(child.mapped());
   }
 }
 

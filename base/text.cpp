@@ -1,6 +1,7 @@
 #include "base/text.hpp"
 
 #include <fmt/format.h>
+#include <fnmatch.h>
 
 #include <boost/algorithm/string.hpp>
 
@@ -35,6 +36,16 @@ std::vector<std::string> split(std::string_view text, char separator) {
     pieces.emplace_back(piece.begin(), piece.end());
   }
   return pieces;
+}
+
+std::vector<std::string_view> split_lines(std::string_view text) {
+  std::vector<std::string_view> lines;
+  while (!text.empty()) {
+    std::string_view& line = lines.emplace_back(text.substr(0, text.find('\n')));
+    text.remove_prefix(std::min(text.size(), line.size() + 1));
+    if (line.ends_with('\r')) line.remove_suffix(1);
+  }
+  return lines;
 }
 
 std::optional<std::string> take_line(std::string& text) {
@@ -94,6 +105,17 @@ std::string quote_last_lines(std::string_view last) {
     if (!line.empty()) quoted += "\n    " + printable(line);
   }
   return quoted;
+}
+
+std::string headline(std::string_view text) {
+  return std::string(text.substr(0, std::min(text.find('\n'), text.find("; its last lines"))));
+}
+
+bool selects(const std::string& pattern, const std::string& name) {
+  const auto is = [&](const std::string& whole) {
+    return pattern == whole || fnmatch(pattern.c_str(), whole.c_str(), 0) == 0;
+  };
+  return is(name) || is(name.substr(0, name.rfind('/')));
 }
 
 std::string nearest(std::string_view word, const std::vector<std::string>& candidates) {

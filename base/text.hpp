@@ -23,6 +23,9 @@ std::optional<Number> parse_number(std::string_view text) {
 /// Keeps empty pieces; an empty text has none.
 std::vector<std::string> split(std::string_view text, char separator);
 
+/// Views of its lines, without their LF or CRLF. The last may lack that.
+std::vector<std::string_view> split_lines(std::string_view text);
+
 /// Removes the first whole line from `text`, and returns it without its newline.
 std::optional<std::string> take_line(std::string& text);
 
@@ -38,6 +41,12 @@ std::string printable(std::string_view text);
 void add_to_last_lines(std::string& last, std::string_view lines);
 /// To follow the cause in a message. Empty if there are none.
 std::string quote_last_lines(std::string_view last);
+
+/// A death's cause without those lines, or any other text's first line.
+std::string headline(std::string_view text);
+
+/// Whether `pattern` is that name, a glob that matches it, or one of these for its group.
+bool selects(const std::string& pattern, const std::string& name);
 
 /// The candidate with the least edit distance to `word`.
 std::string nearest(std::string_view word, const std::vector<std::string>& candidates);

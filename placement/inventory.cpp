@@ -28,6 +28,20 @@ void Inventory::remove(NodeId node) {
   if (const auto slot = slots_.extract(node)) unlist(slot.mapped());
 }
 
+Resources Inventory::taken_on(NodeId node) const {
+  if (!has(node)) return {};
+  const Slot& slot = slots_.at(node);
+  const auto units = [&](const std::string& name) {
+    return slot.empty.free(name) - slot.now.free(name);
+  };
+  const auto wholes = [&](const std::string& name) {
+    return static_cast<double>(units(name)) / kWhole;
+  };
+  Resources taken{wholes("cpus"), wholes("gpus"), static_cast<std::size_t>(units("memory"))};
+  for (const auto& [name, amount] : slot.node.resources.custom) taken.custom[name] = wholes(name);
+  return taken;
+}
+
 bool Inventory::passes(const Slot& slot, const Filter& filter) {
   const bool is_meant = filter.node != NodeId{}
                             ? filter.node == NodeId{slot.node.id}

@@ -34,6 +34,8 @@ class Inventory {
     return slots_.at(node).node.hostname;
   }
 
+  [[nodiscard]] Resources taken_on(NodeId node) const;
+
   /// The fitting node with the fewest tenants, which spreads roles out. It scans no other node.
   std::optional<Seat> find_seat(const Amounts& wanted, const Filter& filter, const Claims& claims);
   /// `tenants` is the change in their number. These do nothing if the node is gone.

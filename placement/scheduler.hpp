@@ -49,6 +49,8 @@ class Scheduler {
   /// withdrawn.
   std::vector<Ticket> remove_node(NodeId node);
   [[nodiscard]] std::vector<Ticket> tenants(NodeId node) const;
+  /// By tenants and by bundles. Nothing if the node is gone.
+  [[nodiscard]] Resources taken_on(NodeId node) const { return nodes_.taken_on(node); }
   /// It has neither a tenant nor a bundle.
   [[nodiscard]] bool is_idle(NodeId node) const;
   /// How many more nodes of each pool would let all start that waits and then could.

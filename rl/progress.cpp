@@ -36,6 +36,14 @@ void Progress::show(long step, const Metrics& metrics) {
                     terminal && step > 0 && step < steps_ ? "\r" : "\n"));
 }
 
+std::string Progress::line_for(long step, const Metrics& metrics) {
+  std::string line = fmt::format("step {}", step);
+  for (const char* name : {"reward_mean", "loss", "kl", "eval_accuracy"}) {
+    if (metrics.contains(name)) line += fmt::format("  {} {:.4g}", name, metrics.at(name));
+  }
+  return line;
+}
+
 void Progress::say(const std::string& text) { print(printable(text) + "\n"); }
 
 }  // namespace rlrun::rl

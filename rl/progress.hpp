@@ -14,6 +14,8 @@ class Progress {
 
   void show(long step, const Metrics& metrics);
   static void say(const std::string& text);
+  /// For the cluster's log.
+  static std::string line_for(long step, const Metrics& metrics);
 
  private:
   long steps_;

@@ -70,6 +70,7 @@ class Run::State {
     }
     step = done;
     folder->add_metrics(step, record.metrics);
+    session.log(Progress::line_for(step, record.metrics));
     progress.show(step, std::exchange(record, {}).metrics);
     if (manifest) history.commit(*manifest);
     if (last || stopping) finish();
@@ -117,6 +118,7 @@ Run::Run(const Session& session, int argc, char** argv, Dataset data)
   }
   run.folder->write_configs(run.settings, nodes());
   session.log_to(run.folder->path() / "logs");
+  session.show_run(run.folder->path());
   session.on_event([folder = run.folder](const Event& event) { folder->add_event(event); });
   if (run.step == run.config.max_steps) {
     run.finish();

@@ -42,6 +42,7 @@ RunFolder::RunFolder(const fs::path& path) : path_(fs::absolute(path)) {
                             path_.string()));
   }
   events_ = open_file("events.jsonl");
+  step_ = std::max(last_step(), 0L);
 }
 
 void RunFolder::write_configs(const ResolvedConfig& settings,
@@ -54,18 +55,14 @@ void RunFolder::write_configs(const ResolvedConfig& settings,
   replace_file(path_ / "configs/hosts.txt", hosts);
 }
 
-Fd RunFolder::open_file(const char* name) const {
-  const fs::path file = path_ / name;
-  return Fd(check(open(file.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666),
-                  "cannot write " + file.string()));
-}
+Fd RunFolder::open_file(const char* name) const { return open_to_append(path_ / name); }
 
 void RunFolder::add_event(const Event& event) const {
   const std::chrono::duration<double> now = std::chrono::system_clock::now().time_since_epoch();
   write_all(events_.get(),
-            fmt::format(R"({{"time":{:.3f},"kind":{},"actor":{},"node":{},"text":{}}})"
+            fmt::format(R"({{"time":{:.3f},"step":{},"kind":{},"actor":{},"node":{},"text":{}}})"
                         "\n",
-                        now.count(), json_text(event.kind), json_text(event.actor),
+                        now.count(), step_.load(), json_text(event.kind), json_text(event.actor),
                         json_text(event.node), json_text(event.text)),
             "cannot write events.jsonl in " + path_.string());
 }
@@ -82,6 +79,7 @@ void RunFolder::add_metrics(long step, const Metrics& metrics) const {
                         std::isfinite(value) ? fmt::format("{:.6g}", value) : "null");
   }
   line += "}\n";
+  step_ = step;
   write_all(open_file(kMetricsFile).get(), line, "cannot write metrics.jsonl in " + path_.string());
 }
 
@@ -97,6 +95,7 @@ long RunFolder::last_step() const {
 }
 
 void RunFolder::cut_metrics(long step) const {
+  step_ = std::max(step, 0L);
   // By the steps in the lines and not by a recorded length, which an editor would have changed.
   const Fd out = open_file(kMetricsFile);
   const std::string what = "cannot cut metrics.jsonl in " + path_.string();

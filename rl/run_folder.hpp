@@ -5,6 +5,8 @@
 #include <rlrun/rl/data.hpp>
 #include <rlrun/session.hpp>
 
+#include <atomic>
+
 #include "base/fd.hpp"
 #include "rl/read_config.hpp"
 
@@ -36,6 +38,7 @@ class RunFolder {
   std::filesystem::path path_;
   Fd lock_;
   Fd events_;
+  mutable std::atomic<long> step_ = 0;  ///< The last in metrics.jsonl, which each event names.
 };
 
 }  // namespace rlrun::rl

@@ -52,6 +52,7 @@ class Shelf {
   /// Up to `most` bytes from `offset`, or nothing if they are not written yet. Needs no room.
   std::optional<Piece> piece(ObjectId id, std::size_t offset, std::size_t most);
 
+  [[nodiscard]] std::size_t count() const { return objects_.size(); }
   [[nodiscard]] std::size_t stored_bytes() const { return stored_bytes_; }
   SegmentPool& pool() { return pool_; }
 

@@ -26,10 +26,7 @@ constexpr const char* kHelperMain =
 
 std::string find_python() {
   if (const auto named = variable("RLRUN_PYTHON")) return *named;
-  const std::string caches =
-      variable("XDG_CACHE_HOME").value_or(variable("HOME").value_or("") + "/.cache");
-  const std::string set_up =
-      variable("RLRUN_CACHE").value_or(caches + "/rlrun") + "/models/bin/python";
+  const std::string set_up = cache_folder() / "models/bin/python";
   return access(set_up.c_str(), X_OK) == 0 ? set_up : "python3";
 }
 

@@ -19,13 +19,14 @@ void Codec<at::Tensor>::write(Writer& to, const at::Tensor& tensor) {
 }
 
 at::Tensor Codec<at::Tensor>::read(Reader& from) {
-  if (!from.read<bool>()) return {};
-  const auto type = from.read<at::ScalarType>();
-  const auto sizes = from.read<std::vector<std::int64_t>>();
+  const auto parts = from.read<Encoded>();
+  if (!parts) return {};
   // Torch has no read-only tensors, and an object must not change (O1).
-  const PrivateView view = from.read<Buffer>().private_view();
-  return at::from_blob(
-      view.bytes().data(), sizes, [view](void* /*data*/) {}, at::TensorOptions(type));
+  const PrivateView view = parts->data.private_view();
+  at::Tensor tensor = at::from_blob(
+      view.bytes().data(), parts->sizes, [view](void* /*data*/) {}, at::TensorOptions(parts->type));
+  if (tensor.nbytes() != view.bytes().size()) throw Error("a tensor's sizes do not fit its data");
+  return tensor;
 }
 
 }  // namespace rlrun

@@ -3,7 +3,7 @@
 namespace rlrun::caller {
 
 Client::Client(link::Io& io, link::Requester& head, wire::DriverInfo::Reader info,
-               Identity identity)
+               const Identity& identity)
     : driver(DriverId{info.getId()}),
       node_timeout(info.getCluster().getNodeTimeout()),
       ids(identity.seed),
@@ -12,10 +12,11 @@ Client::Client(link::Io& io, link::Requester& head, wire::DriverInfo::Reader inf
       store(io, wire::read(info.getDaemon()), link::Target::store,
             "the object store of " + wire::read(info.getNode().getHostname())),
       holds(io, directory, identity.client),
-      context_{io, control, holds, ids, driver, identity.client,
-               wire::read(info.getDaemon().getMachine()),
-               // Twice the timeout, so that the head's word on a silent node comes first.
-               2 * node_timeout, identity.depth},
+      context_{
+          io, control, holds, ids, driver, identity.client,
+          identity.machine.empty() ? wire::read(info.getDaemon().getMachine()) : identity.machine,
+          // Twice the timeout, so that the head's word on a silent node comes first.
+          2 * node_timeout, identity.depth},
       node_(NodeId{info.getNode().getId()}),
       daemon_(wire::read(info.getDaemon())) {
   // A worker that has lost the head is ended by its node's lease.

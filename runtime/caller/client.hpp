@@ -13,9 +13,11 @@ class Client {
     bool is_driver = false;
     int depth = 0;  ///< Above zero for a worker that runs tasks.
     std::uint64_t seed = 0;
+    std::string machine{};  ///< Empty for that of its node.
   };
 
-  Client(link::Io& io, link::Requester& head, wire::DriverInfo::Reader info, Identity identity);
+  Client(link::Io& io, link::Requester& head, wire::DriverInfo::Reader info,
+         const Identity& identity);
 
   [[nodiscard]] NodeId node() const { return node_; }
   [[nodiscard]] const Address& daemon() const { return daemon_; }

@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include <future>
+
 #include "base/environment.hpp"
 #include "runtime/discovery/brief.hpp"
 #include "runtime/discovery/home.hpp"
@@ -34,31 +36,51 @@ Health probe(const Record& record) {
   }
 }
 
+std::string list_of(const std::vector<Record>& records) {
+  std::vector<std::string> names;
+  names.reserve(records.size());
+  for (const Record& each : records)
+    names.push_back(fmt::format("{} (on {})", each.name, each.hostname));
+  return fmt::format("{}", fmt::join(names, ", "));
+}
+
 Contact only_running(const std::vector<Record>& candidates, const std::string& which) {
   const std::vector<Record> running = running_clusters(candidates);
-  std::vector<std::string> names;
-  names.reserve(running.size());
-  for (const Record& each : running)
-    names.push_back(fmt::format("{} (on {})", each.name, each.hostname));
   if (running.size() == 1) return contact_of(running.front());
-  if (running.empty()) {
-    throw Unreachable(
-        fmt::format("no running cluster{} can be reached from here; records are in {}", which,
-                    home_folder().string()));
+  if (!running.empty()) {
+    throw Error(fmt::format("several clusters{} are running; choose one with --cluster: {}", which,
+                            list_of(running)));
   }
-  throw Error(fmt::format("several clusters{} are running; choose one with --cluster: {}", which,
-                          fmt::join(names, ", ")));
+  // The records of those that are known to have ended are gone by now.
+  std::vector<Record> silent = candidates;
+  std::erase_if(silent, [](const Record& record) { return !exists(record_path(record.name)); });
+  const std::string why = silent.empty()
+                              ? ""
+                              : fmt::format(
+                                    "there is no answer from {}, which may have ended, be stopped, "
+                                    "or listen on its own host alone; ",
+                                    list_of(silent));
+  throw Unreachable(
+      fmt::format("no running cluster{} can be reached from here; {}records are in {}", which, why,
+                  home_folder().string()));
 }
 
 }  // namespace
 
-std::vector<Record> running_clusters(std::vector<Record> candidates) {
-  std::erase_if(candidates, [](const Record& record) {
-    const Health health = probe(record);
-    if (health == Health::ended) remove_record(record);
-    return health != Health::running;
-  });
-  return candidates;
+std::vector<Record> running_clusters(const std::vector<Record>& candidates) {
+  // All at once, since each silent one takes its time.
+  std::vector<std::future<Health>> probes;
+  probes.reserve(candidates.size());
+  for (const Record& record : candidates) {
+    probes.push_back(std::async(std::launch::async | std::launch::deferred, probe, record));
+  }
+  std::vector<Record> running;
+  for (std::size_t index = 0; index < candidates.size(); ++index) {
+    const Health health = probes[index].get();
+    if (health == Health::ended) remove_record(candidates[index]);
+    if (health == Health::running) running.push_back(candidates[index]);
+  }
+  return running;
 }
 
 Contact contact_of(const Record& record) {

@@ -14,7 +14,7 @@ namespace rlrun::discovery {
 Contact find_cluster(std::optional<std::string> wanted);
 
 /// Those that answer. It removes the records of any that it finds to have ended.
-std::vector<Record> running_clusters(std::vector<Record> candidates = read_records());
+std::vector<Record> running_clusters(const std::vector<Record>& candidates = read_records());
 
 Contact contact_of(const Record& record);
 

@@ -59,6 +59,7 @@ void write(wire::ActorRecord::Builder to, const Actor& actor) {
   if (actor.doom) to.setDoom(wire::text(*actor.doom));
   to.setRound(actor.round);
   to.setLastRestart(actor.last_restart);
+  to.setLaunched(ticks_of(actor.launched));
 }
 
 Actor read(wire::ActorRecord::Reader from) {
@@ -78,6 +79,7 @@ Actor read(wire::ActorRecord::Reader from) {
           .incarnation = state.getIncarnation(),
           .due = time_at(from.getDue()),
           .has_process = from.getHasProcess(),
+          .launched = time_at(from.getLaunched()),
           .recalled = state.getRecalled(),
           .rendezvous = wire::read(from.getRendezvous()),
           .node = wire::read(state.getNode()),

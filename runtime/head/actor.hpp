@@ -47,6 +47,7 @@ struct Actor {
   TimePoint due{};      ///< The end of its back-off.
   bool is_due = false;  ///< It is to start as soon as it can.
   bool has_process = false;
+  TimePoint launched{};
   bool recalled = false;
   Environment rendezvous{};  ///< For a collective rank, once its group has begun to start.
   std::string node{};

@@ -3,11 +3,13 @@
 
 #include "placement/pools.hpp"
 #include "runtime/head/drivers.hpp"
+#include "runtime/head/gpu_meter.hpp"
 #include "runtime/head/incidents.hpp"
 #include "runtime/head/membership.hpp"
 #include "runtime/head/roster.hpp"
 #include "runtime/head/snapshots.hpp"
 #include "runtime/head/supervisors.hpp"
+#include "runtime/logs/cluster_log.hpp"
 
 namespace rlrun::head {
 
@@ -22,6 +24,9 @@ struct ClusterSpec {
   std::vector<placement::Pool> pools{};
   int launcher_pid = 0;
   Action on_down{};  ///< Has the launcher end the cluster.
+  std::filesystem::path log_folder{};
+  std::string job{};  ///< Slurm's.
+  std::function<void(logs::Entry)> log = [](const logs::Entry&) {};
 };
 
 struct Books {
@@ -43,6 +48,17 @@ struct Books {
     to.setLauncherPid(cluster.launcher_pid);
   }
 
+  void log(const Drivers::Event& event) const {
+    cluster.log({event.actor.empty() ? "rlrun" : event.actor, event.node, logs::Stream::event,
+                 event.kind + ": " + event.text});
+  }
+  /// Logs it, and tells the actor's driver.
+  void announce(const Actor& actor, const char* kind, const std::string& text) {
+    const Drivers::Event event{kind, actor.name, actor.node, text};
+    log(event);
+    drivers.tell(actor.driver, event);
+  }
+
   const ClusterSpec cluster;
   Journal& journal;
   Keeper& keeper;
@@ -53,6 +69,7 @@ struct Books {
   Supervisors supervisors{journal};
   Snapshots snapshots{journal, clients, keeper};
   Incidents incidents{journal};
+  GpuMeter gpu_meter{journal};
   std::uint64_t last_order = 0;
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "runtime/head/output.hpp"
+#include "runtime/head/overview.hpp"
 
 namespace rlrun::head {
 namespace {
@@ -23,7 +24,11 @@ Control::Control(Journal& journal, ClusterSpec cluster, Keeper& keeper)
 
 void Control::restore(const Records& records) {
   books_.incidents.restore(records);
-  if (!books_.cluster.last_head.empty()) books_.incidents.on_head_restart(books_.cluster.last_head);
+  books_.gpu_meter.restore(records);
+  if (!books_.cluster.last_head.empty()) {
+    books_.incidents.on_head_restart(books_.cluster.last_head);
+    books_.log({"restart", "", "", books_.cluster.last_head});
+  }
   books_.nodes.restore(records);
   for (const Membership::Member* node : books_.nodes.all()) {
     if (node->alive) enrol(*node);
@@ -119,10 +124,17 @@ bool Control::on_driver_message(const link::ReplyTo& asker, wire::Reader message
     stays_.stop_all([this, asker] { asker.done(io_); });
     return true;
   }
+  if (message.isCloseAttachment()) {
+    stays_.close_attachment(message.getCloseAttachment(), [this, asker] { asker.done(io_); });
+    return true;
+  }
   Drivers::Driver* driver = books_.drivers.find(client_of(asker));
   if (driver == nullptr) return false;
   if (message.isProgram()) {
     books_.drivers.set_program(*driver, wire::keep(message.getProgram()));
+    asker.done(io_);
+  } else if (message.isRunFolder()) {
+    books_.drivers.set_run_folder(*driver, wire::read(message.getRunFolder()));
     asker.done(io_);
   } else if (message.isCloseDriver()) {
     stays_.close(driver->id, [this, asker] { asker.done(io_); });
@@ -262,7 +274,9 @@ void Control::on_node_lost(const Membership::Member& node, const std::string& wh
   const std::string& hostname = node.offer.node.hostname;
   const std::string cause = fmt::format("{} is {}: {}", hostname, node.left ? "gone" : "lost", why);
   if (!node.left) books_.incidents.on_node_lost(cause);
-  books_.drivers.tell_all({node.left ? "node_left" : "node_lost", "", hostname, cause});
+  const Drivers::Event event{node.left ? "node_left" : "node_lost", "", hostname, cause};
+  books_.log(event);
+  books_.drivers.tell_all(event);
   books_.clients.remove(link::daemon_client(node.id()));
   io_.then([this, id = node.id()] { books_.keeper.on_node_lost(id); });
   lifecycle_.on_node_lost(node, why);
@@ -294,7 +308,7 @@ void Control::send_status(const link::ReplyTo& asker, bool with_actors) {
       for (const auto& [request, wait] : waits) waiting.insert(wait);
     }
     wire::write(status.initWaiting(waiting.size()), waiting);
-    books_.roster.write(status);
+    write_overview(status, books_, lifecycle_.staffing());
   });
 }
 

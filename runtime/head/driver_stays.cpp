@@ -18,14 +18,16 @@ void DriverStays::resume() {
 
 void DriverStays::open(const link::ReplyTo& asker, wire::OpenDriver::Reader request) {
   const Membership::Member* node = books_.nodes.on_machine(wire::read(request.getMachine()));
+  const bool is_remote = node == nullptr;
+  if (is_remote && request.hasHostname())
+    node = books_.nodes.on_machine(books_.cluster.head.machine);
   if (node == nullptr) {
-    return asker.fail(
-        books_.journal,
-        {.text = fmt::format("this host is not a node of cluster {}; a driver must run on one",
-                             books_.cluster.name)});
+    return asker.fail(books_.journal,
+                      {.text = fmt::format("cluster {} has no node yet that could take a driver",
+                                           books_.cluster.name)});
   }
   const ClientId client{request.getClient()};
-  if (drivers_.find(client) == nullptr) await_return(drivers_.open(client, node->id()));
+  if (drivers_.find(client) == nullptr) await_return(drivers_.open(request, node->id(), is_remote));
   asker.answer(books_.journal, [&](wire::Builder message) {
     write(message.initDriver(), drivers_.find(client)->id, *node);
   });
@@ -55,7 +57,8 @@ void DriverStays::on_node_joined(const Membership::Member& node) {
 
 void DriverStays::on_absent(const Drivers::Driver& driver) {
   const Membership::Member* node = books_.nodes.heir_of(driver.node);
-  node != nullptr && node->join->getHostsHead() ? close(driver.id) : await_return(driver);
+  const bool is_beside_head = node != nullptr && node->join->getHostsHead() && !driver.is_remote;
+  is_beside_head ? close(driver.id) : await_return(driver);
 }
 
 void DriverStays::await_return(const Drivers::Driver& driver) {
@@ -84,10 +87,24 @@ void DriverStays::close(DriverId id, Action done) {
   if (drivers_.begin_ending(*driver)) kill_actors(id);
 }
 
+void DriverStays::close_attachment(std::uint64_t attachment, const Action& done) {
+  std::vector<DriverId> attached;
+  for (const auto& [id, driver] : drivers_.all()) {
+    if (driver.client != ClientId{} && driver.about->getAttachment() == attachment) {
+      attached.push_back(id);
+    }
+  }
+  const Action one_less = countdown(attached.size() + 1, done);
+  for (const DriverId id : attached) close(id, one_less);
+  one_less();
+}
+
 bool DriverStays::stop_all(const Action& ended) {
   std::vector<Drivers::Driver*> running;
   for (const auto& [id, driver] : drivers_.all()) {
-    if (driver.client != ClientId{}) running.push_back(drivers_.find(id));
+    if (driver.client != ClientId{} && !driver.about->getIsVisitor()) {
+      running.push_back(drivers_.find(id));
+    }
   }
   const Action one_less = countdown(running.size() + 1, ended);
   for (Drivers::Driver* driver : running) {

@@ -23,6 +23,8 @@ class DriverStays {
   void on_node_joined(const Membership::Member& node);
   void close(DriverId id, Action done = {});
   void close_if_abandoned(DriverId id);
+  /// Closes the drivers of one `rlrun attach`, which knows at once that they have ended.
+  void close_attachment(std::uint64_t attachment, const Action& done);
   /// Asks every driver to stop, and calls `ended` when all have. False if there is none.
   bool stop_all(const Action& ended);
 

@@ -4,6 +4,12 @@
 
 namespace rlrun::head {
 
+wire::Address::Reader Drivers::Driver::files(const Membership& nodes) const {
+  if (is_remote) return about->getFiles();
+  const Membership::Member* home = nodes.heir_of(node);
+  return home != nullptr ? home->join->getAddress() : wire::Address::Reader{};
+}
+
 Drivers::Drivers(Journal& journal, Clients& clients, Keeper& keeper)
     : journal_(journal), clients_(clients), keeper_(keeper) {
   journal_.declare(Kind::DRIVER, std::bind_front(&Drivers::describe, this));
@@ -22,6 +28,9 @@ bool Drivers::describe(std::uint64_t id, wire::Record::Builder record) {
   to.setConsole(raw(driver->console));
   if (driver->program) to.setProgram(*driver->program);
   to.setEnding(driver->ending);
+  to.setAbout(*driver->about);
+  to.setIsRemote(driver->is_remote);
+  to.setRunFolder(wire::text(driver->run_folder));
   return true;
 }
 
@@ -29,8 +38,10 @@ void Drivers::restore(const Records& records) {
   for (const auto& [id, record] : records.of(Kind::LAST_DRIVER)) last_ = record->getLastDriver();
   for (const auto& [id, record] : records.of(Kind::DRIVER)) {
     const auto from = record->getDriver();
-    Driver& driver = add({DriverId{id}, ClientId{from.getClient()}, NodeId{from.getNode()},
-                          DriverId{from.getConsole()}, nullptr, from.getEnding()});
+    Driver& driver =
+        add({DriverId{id}, ClientId{from.getClient()}, NodeId{from.getNode()},
+             DriverId{from.getConsole()}, nullptr, from.getEnding(), wire::keep(from.getAbout()),
+             from.getIsRemote(), wire::read(from.getRunFolder())});
     if (from.hasProgram()) set_program(driver, wire::keep(from.getProgram()));
   }
 }
@@ -50,13 +61,22 @@ Drivers::Driver& Drivers::add(Driver driver) {
   return drivers_[id] = std::move(driver);
 }
 
-Drivers::Driver& Drivers::open(ClientId client, NodeId node) {
+Drivers::Driver& Drivers::open(wire::OpenDriver::Reader about, NodeId node, bool is_remote) {
   const DriverId id = next_id();
-  return add({id, client, node, id});
+  return add({.id = id,
+              .client = ClientId{about.getClient()},
+              .node = node,
+              .console = id,
+              .about = wire::keep(about),
+              .is_remote = is_remote});
 }
 
 DriverId Drivers::open_detached(const Driver& maker) {
-  Driver& driver = add({.id = next_id(), .console = maker.console});
+  Driver& driver = add({.id = next_id(),
+                        .node = maker.node,
+                        .console = maker.console,
+                        .about = maker.about,
+                        .is_remote = maker.is_remote});
   set_program(driver, maker.program);
   return driver.id;
 }
@@ -65,6 +85,11 @@ void Drivers::set_program(Driver& driver, wire::Kept<wire::Program> program) {
   if (driver.program) return;
   keeper_.keep({ObjectId{program->getObject()}}, {});
   driver.program = std::move(program);
+  journal_.touch(Kind::DRIVER, driver.id);
+}
+
+void Drivers::set_run_folder(Driver& driver, std::string folder) {
+  driver.run_folder = std::move(folder);
   journal_.touch(Kind::DRIVER, driver.id);
 }
 

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "runtime/head/clients.hpp"
+#include "runtime/head/membership.hpp"
 
 namespace rlrun::head {
 
@@ -19,16 +20,23 @@ class Drivers {
     DriverId console{};                   ///< Who is shown its actors' output: mostly itself.
     wire::Kept<wire::Program> program{};  ///< Sent before its first spawn.
     bool ending = false;
+    wire::Kept<wire::OpenDriver> about{};  ///< For detached actors, their maker's.
+    bool is_remote = false;                ///< It runs on no node, and uses the store of `node`.
+    std::string run_folder{};
     std::vector<Action> on_end{};
     bool told_to_stop = false;  ///< Not journalled: whoever waits for it asks again.
+
+    /// Who serves its host's files. Empty if no one does.
+    [[nodiscard]] wire::Address::Reader files(const Membership& nodes) const;
   };
 
   Drivers(Journal& journal, Clients& clients, Keeper& keeper);
   void restore(const Records& records);
 
-  Driver& open(ClientId client, NodeId node);
+  Driver& open(wire::OpenDriver::Reader about, NodeId node, bool is_remote);
   DriverId open_detached(const Driver& maker);
   void set_program(Driver& driver, wire::Kept<wire::Program> program);
+  void set_run_folder(Driver& driver, std::string folder);
   /// False if it had begun already.
   bool begin_ending(Driver& driver);
   void erase(DriverId id);

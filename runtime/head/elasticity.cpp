@@ -9,7 +9,8 @@ bool Elasticity::is_idle(NodeId node) const {
   const Membership::Member* member = books_.nodes.find(node);
   return member != nullptr && scheduler_.is_idle(node) &&
          std::ranges::none_of(books_.drivers.all(), [&](const auto& driver) {
-           return books_.nodes.heir_of(driver.second.node) == member;
+           return driver.second.client != ClientId{} &&
+                  books_.nodes.heir_of(driver.second.node) == member;
          });
 }
 
@@ -19,11 +20,7 @@ void Elasticity::send_needs(const link::ReplyTo& asker) const {
     books_.nodes.write(status);
     for (auto node : status.getNodes()) node.setIdle(is_idle(NodeId{node.getNode().getId()}));
     const auto wanted = scheduler_.wanted_nodes();
-    auto list = status.initWanted(wanted.size());
-    for (unsigned index = 0; const auto& [pool, count] : wanted) {
-      list[index].setName(wire::text(pool));
-      list[index++].setAmount(static_cast<double>(count));
-    }
+    wire::write(status.initWanted(wanted.size()), {wanted.begin(), wanted.end()});
   });
 }
 

@@ -75,6 +75,8 @@ void Lifecycle::restart(const link::ReplyTo& asker, wire::Restart::Reader reques
   if (!stops) return;
   actor->last_death = actor->name + " was restarted by restart()";
   actor->blamed.clear();
+  books_.incidents.note(actor->name, actor->last_death);
+  books_.log({"stop", actor->name, actor->node, actor->last_death});
   begin_round(*actor, pardon(*actor));
 }
 
@@ -120,9 +122,8 @@ void Lifecycle::on_ready(Actor& actor, wire::WorkerReport::Reader report) {
   actor.endpoint = wire::read(report.getEndpoint());
   roster_.publish(actor);
   if (actor.is_leased()) return;
-  books_.drivers.tell(actor.driver,
-                      {actor.incarnation == 0 ? "start" : "restart", actor.name, actor.node,
-                       fmt::format("incarnation {}, process {}", actor.incarnation, actor.pid)});
+  books_.announce(actor, actor.incarnation == 0 ? "start" : "restart",
+                  fmt::format("incarnation {}, process {}", actor.incarnation, actor.pid));
 }
 
 void Lifecycle::on_node_lost(const Membership::Member& node, const std::string& why) {
@@ -169,8 +170,9 @@ void Lifecycle::on_death(Actor& actor, const Death& death) {
   actor.last_death = fmt::format("{} on {} {}{}{}", actor.name, actor.node, death.how, verdict.text,
                                  quote_last_lines(death.last_lines));
   actor.blamed = death.blamed;
-  if (!only_moves) books_.incidents.on_death(actor.last_death);
-  books_.drivers.tell(actor.driver, {"death", actor.name, actor.node, actor.last_death});
+  only_moves ? books_.incidents.note(actor.name, actor.last_death)
+             : books_.incidents.on_death(actor.name, actor.last_death);
+  books_.announce(actor, "death", actor.last_death);
   // A worker's record must last until its lessee has asked, which that of a doomed one does not.
   if (actor.is_leased()) return end(actor);
   begin_round(actor, verdict);

@@ -5,6 +5,11 @@
 namespace rlrun::head {
 
 void relay_output(Books& books, wire::Output::Reader output) {
+  const Membership::Member* node = books.nodes.find(NodeId{output.getNode()});
+  books.cluster.log({wire::read(output.getName()), node != nullptr ? node->offer.node.hostname : "",
+                     output.getIsStderr() ? logs::Stream::err : logs::Stream::out,
+                     std::string(wire::view(output.getLines()))});
+  if (output.getActor() == 0) return;
   Actor* actor = books.roster.find(ActorId{output.getActor()});
   if (actor != nullptr && output.getIsStderr()) {
     add_to_last_lines(actor->last_lines, wire::view(output.getLines()));

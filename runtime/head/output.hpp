@@ -1,4 +1,5 @@
-// Actors' output, on its way from a daemon to a driver, and the credit for it on its way back.
+// Actors' output, on its way from a daemon to the log and a driver, and the credit for it on its
+// way back.
 //
 // Lines that are under way when a link breaks are lost, so their credit is then given back.
 #pragma once

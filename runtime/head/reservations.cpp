@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <ranges>
+
 #include "runtime/head/actor.hpp"
 
 namespace rlrun::head {
@@ -21,7 +23,7 @@ bool Reservations::describe(std::uint64_t id, wire::Record::Builder record) cons
   to.setReleased(found->second.released);
   const std::vector<placement::Position> bundles = scheduler_.bundles(found->first);
   auto seats = to.initSeats(bundles.size());
-  for (unsigned i = 0; i < seats.size(); ++i) write(seats[i], bundles[i]);
+  for (unsigned i = 0; i < seats.size(); ++i) head::write(seats[i], bundles[i]);
   return true;
 }
 
@@ -119,6 +121,19 @@ std::map<std::string, std::string> Reservations::waiting() const {
     }
   }
   return reasons;
+}
+
+void Reservations::write(wire::Status::Builder status) const {
+  auto list = status.initReservations(reservations_.size());
+  for (unsigned index = 0; const auto& [group, reservation] : reservations_) {
+    auto to = list[index++];
+    to.setSpec(*reservation.spec);
+    to.setName(wire::text(reservation.name));
+    to.setWaitsFor(wire::text(scheduler_.reason(group)));
+    const std::vector<placement::Position> bundles = scheduler_.bundles(group);
+    wire::write(to.initNodes(bundles.size()),
+                bundles | std::views::transform(&placement::Position::node));
+  }
 }
 
 }  // namespace rlrun::head

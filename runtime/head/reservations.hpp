@@ -34,6 +34,7 @@ class Reservations {
 
   /// Names and reasons.
   [[nodiscard]] std::map<std::string, std::string> waiting() const;
+  void write(wire::Status::Builder status) const;
 
  private:
   struct Reservation {

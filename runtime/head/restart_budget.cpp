@@ -31,4 +31,9 @@ std::optional<RestartBudget::Restart> RestartBudget::spend(TimePoint now, NodeId
   return Restart{count, delay_before(count, spec_.backoff)};
 }
 
+int RestartBudget::used(TimePoint now) const {
+  return static_cast<int>(
+      std::ranges::count_if(spent_, [&](TimePoint then) { return now - then < spec_.within; }));
+}
+
 }  // namespace rlrun::head

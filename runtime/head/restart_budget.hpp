@@ -26,6 +26,8 @@ class RestartBudget {
 
   /// Nothing once the budget is spent. All deaths with one `lost_node` count as one.
   std::optional<Restart> spend(TimePoint now, NodeId lost_node = {});
+  /// How many restarts count against it.
+  [[nodiscard]] int used(TimePoint now) const;
   void refill() { *this = RestartBudget(spec_); }
   [[nodiscard]] const std::deque<TimePoint>& spent() const { return spent_; }
 

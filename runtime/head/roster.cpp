@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstring>
 
 namespace rlrun::head {
 
@@ -138,14 +139,14 @@ void Roster::on_closed(LinkId link) {
   by_watcher_.erase(link);
 }
 
-void Roster::write(wire::Status::Builder status) const {
-  std::vector<const Actor*> shown;
-  for (const auto& [id, actor] : actors_) {
-    if (!actor.is_leased()) shown.push_back(&actor);
-  }
-  std::ranges::sort(shown, {}, &Actor::name);
-  auto list = status.initActors(shown.size());
-  for (unsigned i = 0; i < shown.size(); ++i) head::write(list[i], *shown[i]);
+std::vector<const Actor*> Roster::all() const {
+  std::vector<const Actor*> actors;
+  actors.reserve(actors_.size());
+  for (const auto& [id, actor] : actors_) actors.push_back(&actor);
+  std::ranges::sort(actors, [](const Actor* one, const Actor* other) {
+    return strverscmp(one->name.c_str(), other->name.c_str()) < 0;
+  });
+  return actors;
 }
 
 }  // namespace rlrun::head

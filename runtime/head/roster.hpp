@@ -40,7 +40,8 @@ class Roster {
   void watch(LinkId link, ActorId id);
   void publish(const Actor& actor);
   void on_closed(LinkId link);
-  void write(wire::Status::Builder status) const;
+  /// By name.
+  [[nodiscard]] std::vector<const Actor*> all() const;
 
  private:
   bool describe_team(std::uint64_t id, wire::Record::Builder record);

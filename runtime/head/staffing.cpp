@@ -199,6 +199,7 @@ void Staffing::launch(Actor& actor) {
   waiting_.erase(actor.id);
   actor.is_due = false;
   actor.has_process = true;
+  actor.launched = books_.journal.now();
   actor.phase = Phase::STARTING;
   actor.node = books_.nodes.find(actor.seat.node)->offer.node.hostname;
   actor.last_lines.clear();
@@ -227,8 +228,7 @@ void Staffing::write(wire::StartWorker::Builder start, const Actor& actor) {
   start.setDriver(raw(actor.driver));
   const Drivers::Driver& driver = *books_.drivers.find(actor.driver);
   start.setProgram(*driver.program);
-  if (const auto* home = books_.nodes.heir_of(driver.node))
-    start.setOrigin(home->join->getAddress());
+  start.setOrigin(driver.files(books_.nodes));
   start.setConstructor(spawn.getConstructor());
   start.setArguments(spawn.getArguments());
   wire::write(start.initGpuIds(actor.seat.gpu_ids.size()), actor.seat.gpu_ids);
@@ -251,6 +251,7 @@ void Staffing::stop(Actor& actor) {
 }
 
 void Staffing::release(Actor& actor) {
+  books_.gpu_meter.on_process_end(actor);
   if (std::exchange(actor.has_process, false)) books_.clients.remove(actor.client());
   actor.pid = 0;
   roster_.touch(actor);

@@ -153,4 +153,13 @@ std::optional<Strategy> Supervisors::strategy_of(SupervisorId id) const {
   return found->second.spec->getStrategy();
 }
 
+void Supervisors::write(wire::Status::Builder status) const {
+  auto list = status.initSupervisors(supervisors_.size());
+  for (unsigned index = 0; const auto& [id, supervisor] : supervisors_) {
+    list[index].setSpec(*supervisor.spec);
+    list[index].setOrder(supervisor.order);
+    list[index++].setRestarts(supervisor.budget.used(journal_.now()));
+  }
+}
+
 }  // namespace rlrun::head

@@ -44,6 +44,8 @@ class Supervisors {
   /// Nothing if that supervisor is gone.
   [[nodiscard]] std::optional<wire::Supervise::Strategy> strategy_of(SupervisorId id) const;
 
+  void write(wire::Status::Builder status) const;
+
  private:
   using Child = std::variant<ActorId, SupervisorId>;
   struct Supervisor {

@@ -21,7 +21,9 @@ enum class Target : std::uint64_t {
   store = 8,
   channels = 10,
   files = 12,
-  examiner = 14
+  examiner = 14,
+  inspector = 16,  ///< Of a daemon, or of a worker.
+  logbook = 18
 };
 
 /// Differs for each incarnation, so that a stale address never reaches a port's next user.

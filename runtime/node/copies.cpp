@@ -16,11 +16,7 @@ namespace fs = std::filesystem;
 
 constexpr std::time_t kKeptSeconds = std::time_t{30} * 24 * 3600;
 
-fs::path copies_folder() {
-  const std::string caches =
-      variable("XDG_CACHE_HOME").value_or(variable("HOME").value_or("") + "/.cache");
-  return fs::absolute(variable("RLRUN_CACHE").value_or(caches + "/rlrun")) / "copies";
-}
+fs::path copies_folder() { return cache_folder() / "copies"; }
 
 }  // namespace
 

@@ -7,6 +7,7 @@
 #include "objectstore/ucx/ucx_transport.hpp"
 #include "runtime/node/examiner.hpp"
 #include "runtime/node/file_server.hpp"
+#include "runtime/node/inspector.hpp"
 #include "runtime/node/local_processes.hpp"
 #include "runtime/node/services.hpp"
 
@@ -49,7 +50,9 @@ void run_daemon(NodeSpec node, const link::Credentials& credentials, link::Liste
       node.uses_ucx ? objectstore::open_ucx(node.interface).release() : nullptr;
   link::Io& workers_io = server.add_service();
   new FileServer(server.add_service());
-  new Examiner(server.add_service(),
+  link::Io& inquiries_io = server.add_service();
+  new Inspector(inquiries_io);
+  new Examiner(inquiries_io,
                {node, listeners.address, transport != nullptr ? transport->name() : ""});
   auto* processes = new LocalProcesses(server, workers_io, *new Libraries(server.add_service()),
                                        {listeners.address, node.interface, node.offer.gpus});

@@ -1,5 +1,5 @@
-// Gives other nodes the libraries of the drivers that run here. It is a service of its own, since
-// it waits for a disk.
+// Gives other hosts the files of the drivers that run here: their libraries, and their runs'
+// metrics. It is a service of its own, since it waits for a disk.
 #pragma once
 
 #include "runtime/link/links.hpp"

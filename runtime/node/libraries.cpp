@@ -45,7 +45,8 @@ void Libraries::attempt(const Action& step) {
 void Libraries::ask(const link::Requester::Build& build,
                     void (Libraries::*on_answer)(wire::Reader)) {
   const Address origin = wire::read(start().getOrigin());
-  if (origin.socket.empty()) throw Error("the driver's node is gone");
+  if (origin.socket.empty())
+    return do_without_origin("no one serves the files of the driver's host");
   if (std::exchange(origins_socket_, origin.socket) != origin.socket || origin_.is_lost()) {
     origin_.move_to(origin);
   }
@@ -53,11 +54,23 @@ void Libraries::ask(const link::Requester::Build& build,
     // Not from inside the requester, which the next job may move.
     io_.post([this, on_answer, kept = wire::keep(answer)] {
       attempt([&] {
-        if (kept->isFailure()) wire::read(kept->getFailure()).raise();
+        if (kept->isFailure()) {
+          const Failure failure = wire::read(kept->getFailure());
+          if (failure.kind != Failure::Kind::unreachable || download_) failure.raise();
+          return do_without_origin(failure.text);
+        }
         (this->*on_answer)(*kept);
       });
     });
   });
+}
+
+void Libraries::do_without_origin(const std::string& why) {
+  Job& job = jobs_.front();
+  for (; job.next < start().getProgram().getLibraries().size(); ++job.next) {
+    if (access(library().getPath().cStr(), R_OK) != 0) throw Error(why);
+  }
+  go_on();
 }
 
 void Libraries::go_on() {

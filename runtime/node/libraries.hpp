@@ -18,7 +18,7 @@ class Libraries {
   using Waiter = std::function<void(const std::variant<std::string, Failure>&)>;
 
   explicit Libraries(link::Io& io)
-      : io_(io), origin_(io, {}, link::Target::files, "the driver's node") {}
+      : io_(io), origin_(io, {}, link::Target::files, "the driver's host") {}
 
   /// From any thread. `waiter` runs in this service.
   void obtain(wire::Kept<wire::WorkerBrief> brief, Waiter waiter);
@@ -48,6 +48,8 @@ class Libraries {
   /// An exception in `step` fails the job.
   void attempt(const Action& step);
   void ask(const link::Requester::Build& build, void (Libraries::*on_answer)(wire::Reader));
+  /// Takes this host's own versions of the remaining libraries. Throws if it lacks one.
+  void do_without_origin(const std::string& why);
   void go_on();
   void on_described(wire::Reader answer);
   void ask_for_bytes();

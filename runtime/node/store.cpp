@@ -1,5 +1,8 @@
 #include "runtime/node/store.hpp"
 
+#include "base/text.hpp"
+#include "runtime/node/chunks.hpp"
+
 #include <rlrun/errors.hpp>
 
 namespace rlrun::node {
@@ -65,9 +68,42 @@ void Store::on_message(LinkId link, wire::Reader message) {
                                             std::string(wire::view(message.getTransportAddress())));
     case wire::Message::PULL:
       return supplier_.on_pull(link, message.getPull());
+    case wire::Message::PUT_BYTES:
+      return put_bytes(asker, message.getPutBytes());
+    case wire::Message::GET_BYTES:
+      return get_bytes(asker, message.getGetBytes());
+    case wire::Message::GET_STORE_USE:
+      return asker.answer(io_, [&](wire::Builder reply) { write(reply.initStoreUse()); });
     default:
       return asker.fail(io_, {.text = "the store does not know this request; is its rlrun older?"});
   }
+}
+
+void Store::put_bytes(const link::ReplyTo& asker, wire::Chunk::Reader chunk) {
+  const ObjectId id{chunk.getTransfer()};
+  if (!pins_[asker.link].contains(id) || shelf_.has_whole(id)) return asker.fail(io_, freed());
+  const std::span<std::byte> all = shelf_.pin(id)->bytes();
+  shelf_.unpin(id);  // The asker's pin remains.
+  if (chunk.getOffset() > all.size() || chunk.getBytes().size() > all.size() - chunk.getOffset()) {
+    return asker.fail(io_, {.text = "a chunk lies outside its object"});
+  }
+  copy_bytes(bytes_of(wire::view(chunk.getBytes())), all.subspan(chunk.getOffset()));
+  asker.done(io_);
+}
+
+void Store::get_bytes(const link::ReplyTo& asker, wire::Pull::Reader pull) {
+  const ObjectId id{pull.getObject()};
+  if (!pins_[asker.link].contains(id) || !shelf_.has_whole(id)) return asker.fail(io_, freed());
+  const objectstore::Piece piece = *shelf_.piece(id, pull.getOffset(), kChunkBytes);
+  asker.answer(io_,
+               [&](wire::Builder reply) { reply.setFileBytes(wire::data(text_of(piece.bytes))); });
+}
+
+void Store::write(wire::StoreUse::Builder to) {
+  to.setObjects(shelf_.count());
+  to.setBytes(shelf_.stored_bytes());
+  to.setInMemory(shelf_.pool().taken().bytes);
+  to.setCapacity(shelf_.pool().limits().bytes);
 }
 
 void Store::on_closed(LinkId link, const Failure& /*why*/) {

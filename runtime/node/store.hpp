@@ -43,6 +43,10 @@ class Store final : link::Handler, Fetcher::Listener {
   /// Answers with the path of the segment that `pin` returns.
   void lend(const link::ReplyTo& asker, ObjectId id, std::function<objectstore::SegmentPtr()> pin);
   void open(const link::ReplyTo& asker, ObjectId id, std::size_t size);
+  /// These two are for a driver on another host, which cannot map what it has pinned.
+  void put_bytes(const link::ReplyTo& asker, wire::Chunk::Reader chunk);
+  void get_bytes(const link::ReplyTo& asker, wire::Pull::Reader pull);
+  void write(wire::StoreUse::Builder to);
   void unpin(ObjectId id);
   void free(ObjectId id);
 

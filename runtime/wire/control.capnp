@@ -31,6 +31,12 @@ struct Join {
 struct OpenDriver {
   client @0 :UInt64;
   machine @1 :Text;
+  hostname @2 :Text;  # With it, the driver need not be on a node.
+  pid @3 :Int32;
+  program @4 :Text;
+  attachment @5 :UInt64;      # The `rlrun attach` that started it,
+  files @6 :Common.Address;   # and where that serves its host's files.
+  isVisitor @7 :Bool;         # It only calls, so it is neither asked to stop nor waited for.
 }
 
 struct LiveDrivers {
@@ -191,6 +197,16 @@ struct ActorState {
   isService @15 :Bool;
   endpoint @16 :Common.Address;  # Of a service that is alive.
   finished @17 :Bool;            # Its program has ended with status 0.
+  details @18 :Details;          # Only in a status.
+
+  struct Details {
+    driver @0 :UInt64;
+    supervisor @1 :UInt64;
+    detached @2 :Bool;
+    resources @3 :Common.Resources;
+    gpuIds @4 :List(Text);
+    node @5 :UInt64;
+  }
 
   enum Phase {
     pending @0;
@@ -219,7 +235,7 @@ struct StartWorker {
   saves @14 :Bool;
   snapshot @15 :Snapshot;  # The last one, if there is any.
   callLimit @16 :Int64;
-  origin @17 :Common.Address;  # The daemon of the driver's node, if it has one.
+  origin @17 :Common.Address;  # Who serves the files of the driver's host, if anyone does.
   service @18 :Service;
 }
 
@@ -257,7 +273,7 @@ struct WorkerReport {
 }
 
 struct Output {
-  actor @0 :UInt64;
+  actor @0 :UInt64;  # 0 for a driver's own lines, which are only logged.
   driver @1 :UInt64;
   node @2 :UInt64;
   name @3 :Text;
@@ -284,6 +300,34 @@ struct Summary {
   deaths @1 :UInt64;
   lostNodes @2 :UInt64;
   headRestarts @3 :UInt64;
+  recent @4 :List(Incident);
+}
+
+struct Incident {
+  time @0 :Int64;  # On the head's monotonic clock, in nanoseconds.
+  actor @1 :Text;
+  cause @2 :Text;
+}
+
+struct DriverState {
+  id @0 :UInt64;
+  about @1 :OpenDriver;
+  isRemote @2 :Bool;
+  runFolder @3 :Text;
+  files @4 :Common.Address;
+}
+
+struct SupervisorState {
+  spec @0 :Supervise;
+  order @1 :UInt64;
+  restarts @2 :Int32;  # Those that count against its budget now.
+}
+
+struct ReservationState {
+  spec @0 :Reserve;
+  name @1 :Text;
+  nodes @2 :List(UInt64);  # By bundle. Empty while it waits.
+  waitsFor @3 :Text;
 }
 
 struct NodeState {
@@ -295,6 +339,7 @@ struct NodeState {
   pool @5 :Text;
   left @6 :Bool;  # It is not alive because it was meant to go.
   idle @7 :Bool;  # Only in the answer to getNeeds.
+  taken @8 :Common.Resources;  # Only in the answer to getStatus.
 }
 
 struct Status {
@@ -303,4 +348,12 @@ struct Status {
   actors @2 :List(ActorState);
   waiting @3 :List(Common.Pair);  # All else that waits, with the reason.
   wanted @4 :List(Common.Resources.Amount);  # More nodes, by pool. Only in the answer to getNeeds.
+  # These, `actors` and `waiting` are only in the answer to getStatus.
+  workers @5 :List(ActorState);  # For tasks.
+  drivers @6 :List(DriverState);
+  supervisors @7 :List(SupervisorState);
+  reservations @8 :List(ReservationState);
+  summary @9 :Summary;
+  gpuSeconds @10 :List(Common.Resources.Amount);  # By role.
+  now @11 :Int64;                                 # On the clock of the incidents.
 }

@@ -31,12 +31,14 @@ rlrun::Failure read(Failure::Reader from) {
   return {static_cast<rlrun::Failure::Kind>(from.getKind()), read(from.getText())};
 }
 
+std::map<std::string, double> read(capnp::List<Resources::Amount>::Reader from) {
+  std::map<std::string, double> amounts;
+  for (const auto entry : from) amounts[read(entry.getName())] = entry.getAmount();
+  return amounts;
+}
+
 rlrun::Resources read(Resources::Reader from) {
-  rlrun::Resources resources{from.getCpus(), from.getGpus(), from.getMemory()};
-  for (const auto entry : from.getCustom()) {
-    resources.custom[read(entry.getName())] = entry.getAmount();
-  }
-  return resources;
+  return {from.getCpus(), from.getGpus(), from.getMemory(), read(from.getCustom())};
 }
 
 rlrun::Node read(Node::Reader from) {
@@ -121,11 +123,13 @@ void write(Resources::Builder to, const rlrun::Resources& from) {
   to.setCpus(from.cpus);
   to.setGpus(from.gpus);
   to.setMemory(from.memory);
-  auto custom = to.initCustom(from.custom.size());
-  unsigned i = 0;
-  for (const auto& [name, amount] : from.custom) {
-    custom[i].setName(text(name));
-    custom[i++].setAmount(amount);
+  write(to.initCustom(from.custom.size()), from.custom);
+}
+
+void write(capnp::List<Resources::Amount>::Builder to, const std::map<std::string, double>& from) {
+  for (unsigned i = 0; const auto& [name, amount] : from) {
+    to[i].setName(text(name));
+    to[i++].setAmount(amount);
   }
 }
 

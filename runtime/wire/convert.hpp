@@ -49,6 +49,7 @@ inline std::string_view view(capnp::Data::Reader from) {
 inline std::string read(capnp::Text::Reader from) { return {from.cStr(), from.size()}; }
 std::vector<std::string> read(capnp::List<capnp::Text>::Reader from);
 std::map<std::string, std::string> read(capnp::List<Pair>::Reader from);
+std::map<std::string, double> read(capnp::List<Resources::Amount>::Reader from);
 rlrun::Address read(Address::Reader from);
 rlrun::Failure read(Failure::Reader from);
 rlrun::Resources read(Resources::Reader from);
@@ -61,6 +62,7 @@ std::vector<rlrun::CallId> read(capnp::List<CallId>::Reader from);
 /// Each list must have been initialised to the size of `from`.
 void write(capnp::List<capnp::Text>::Builder to, const std::vector<std::string>& from);
 void write(capnp::List<Pair>::Builder to, const std::map<std::string, std::string>& from);
+void write(capnp::List<Resources::Amount>::Builder to, const std::map<std::string, double>& from);
 void write(capnp::List<CallId>::Builder to, const std::vector<rlrun::CallId>& from);
 void write(Address::Builder to, const rlrun::Address& from);
 void write(Failure::Builder to, const rlrun::Failure& from);

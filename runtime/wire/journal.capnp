@@ -19,6 +19,7 @@ struct Record {
     snapshot @7 :Control.Snapshot;
     summary @8 :Control.Summary;
     holder @9 :Void;  # A client that a restarted directory must hear from.
+    gpuSeconds @10 :List(Common.Resources.Amount);  # By role, of the processes that have ended.
   }
 }
 
@@ -36,6 +37,9 @@ struct DriverRecord {
   console @2 :UInt64;
   program @3 :Control.Program;
   ending @4 :Bool;
+  about @5 :Control.OpenDriver;
+  isRemote @6 :Bool;
+  runFolder @7 :Text;
 }
 
 struct SupervisorRecord {
@@ -84,4 +88,5 @@ struct ActorRecord {
   doom @11 :Text;
   round @12 :UInt64;
   lastRestart @13 :UInt64;
+  launched @14 :Int64;
 }

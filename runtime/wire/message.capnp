@@ -6,6 +6,7 @@ using Channels = import "channels.capnp";
 using Common = import "common.capnp";
 using Control = import "control.capnp";
 using Hosts = import "hosts.capnp";
+using Inspect = import "inspect.capnp";
 using Objects = import "objects.capnp";
 
 const protocolVersion :UInt32 = 1;
@@ -181,5 +182,32 @@ struct Message {
     # To a daemon's examiner, with the nodes that it is to try to reach.
     examine @96 :List(Control.NodeState);
     findings @97 :List(Hosts.Finding);
+
+    # To a worker's inspector, with its client's id.
+    getMethods @98 :UInt64;
+    methods @99 :Inspect.Methods;
+    getActivity @100 :UInt64;
+    getTimeline @101 :UInt64;
+    activity @102 :Inspect.Activity;
+
+    # To a daemon's inspector.
+    getLoad @103 :Void;
+    load @104 :Inspect.Load;
+    getStacks @105 :Int32;  # Of that process and its descendants.
+    stacks @106 :Text;
+
+    # To a node's store. A driver on another host moves a pinned object's bytes by the last two.
+    getStoreUse @107 :Void;
+    storeUse @108 :Inspect.StoreUse;
+    putBytes @109 :Objects.Chunk;  # Its transfer is the object.
+    getBytes @110 :Objects.Pull;   # Answered with fileBytes.
+
+    # To the head's logbook.
+    readLog @111 :Inspect.LogQuery;
+    logPart @112 :Inspect.LogPart;
+
+    # To the head's control service.
+    closeAttachment @113 :UInt64;  # Its drivers have ended.
+    runFolder @114 :Text;          # From a driver.
   }
 }

@@ -36,9 +36,10 @@ User::User(Stage& given_stage, int machine, std::string name)
       io(process.add_service()),
       control(io, stage.head, link::Target::control, "the head") {}
 
-void User::join(wire::DriverInfo::Reader info, caller::Client::Identity identity) {
-  identity.seed = stage.world.any();
-  client.emplace(io, control, info, identity);
+void User::join(wire::DriverInfo::Reader info, const caller::Client::Identity& identity) {
+  caller::Client::Identity seeded = identity;
+  seeded.seed = stage.world.any();
+  client.emplace(io, control, info, seeded);
 }
 
 caller::Call User::prepare(ActorId actor, bool may_repeat, Method method, ActorId other,

@@ -38,7 +38,7 @@ class User {
  public:
   User(Stage& stage, int machine, std::string name);
 
-  void join(wire::DriverInfo::Reader info, caller::Client::Identity identity);
+  void join(wire::DriverInfo::Reader info, const caller::Client::Identity& identity);
 
   /// `target` is a route or a pool. Without an `actor`, any may run the call.
   template <class Target>

@@ -39,6 +39,7 @@ template <>
 struct Codec<Buffer> {
   static void write(Writer& to, const Buffer& buffer);
   static Buffer read(Reader& from);
+  static detail::Form form() { return {detail::Form::Kind::buffer}; }
 };
 
 /// An object that is being written in place. Dropping it unsealed frees it.

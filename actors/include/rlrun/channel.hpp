@@ -67,6 +67,7 @@ class Channel {
 
 template <class T>
 struct Codec<Channel<T>> {
+  using Encoded = detail::ChannelHandle;
   static void write(Writer& to, const Channel<T>& channel) { to.write(channel.handle_); }
   static Channel<T> read(Reader& from) { return Channel<T>(from.read<detail::ChannelHandle>()); }
 };

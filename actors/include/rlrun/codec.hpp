@@ -2,6 +2,7 @@
 // sizes, since they are one program or were built alike.
 #pragma once
 
+#include <rlrun/detail/form.hpp>
 #include <rlrun/encoding.hpp>
 #include <rlrun/errors.hpp>
 
@@ -50,6 +51,38 @@ template <class T, template <std::size_t, class> class Element, std::size_t... I
 T read_elements([[maybe_unused]] Reader& from, std::index_sequence<I...> /*indices*/) {
   // Braces, which evaluate from left to right.
   return T{from.read<std::remove_cv_t<typename Element<I, T>::type>>()...};
+}
+
+template <class T, std::size_t... I>
+Form tuple_form(std::index_sequence<I...> /*indices*/) {
+  return form_with<std::tuple_element_t<I, T>...>(Form::Kind::tuple);
+}
+
+/// Of the types that `Codec` itself covers.
+template <class T>
+Form plain_form() {
+  using enum Form::Kind;
+  if constexpr (std::is_enum_v<T>) {
+    return plain_form<std::underlying_type_t<T>>();
+  } else if constexpr (std::is_same_v<T, bool>) {
+    return {boolean};
+  } else if constexpr (Scalar<T>) {
+    return {std::is_floating_point_v<T> ? real
+            : std::is_signed_v<T>       ? integer
+                                        : natural,
+            {},
+            sizeof(T)};
+  } else if constexpr (Container<T>) {
+    if constexpr (std::is_same_v<typename T::value_type, char>) return {text};
+    return form_with<typename T::value_type>(
+        requires(T all, T::key_type key) { all.at(key); } ? map : list);
+  } else if constexpr (TupleLike<T>) {
+    return tuple_form<T>(std::make_index_sequence<std::tuple_size_v<T>>{});
+  } else if constexpr (std::is_aggregate_v<T>) {
+    return record_form<T>(std::make_index_sequence<boost::pfr::tuple_size_v<T>>{});
+  } else {
+    return {};
+  }
 }
 
 }  // namespace detail
@@ -108,6 +141,8 @@ struct Codec {
     }
   }
 
+  static detail::Form form() { return detail::plain_form<T>(); }
+
  private:
   static T read_container(Reader& from) {
     using Element = T::value_type;
@@ -141,6 +176,7 @@ struct Codec<std::array<T, N>> {
     for (T& element : all) element = from.read<T>();
     return all;
   }
+  static detail::Form form() { return detail::form_with<T>(detail::Form::Kind::array, N); }
 };
 
 template <class T>
@@ -153,6 +189,7 @@ struct Codec<std::optional<T>> {
     if (!from.read<bool>()) return std::nullopt;
     return std::optional<T>(std::in_place, from.read<T>());
   }
+  static detail::Form form() { return detail::form_with<T>(detail::Form::Kind::optional); }
 };
 
 template <class... T>
@@ -164,6 +201,7 @@ struct Codec<std::variant<T...>> {
     std::visit([&](const auto& held) { to.write(held); }, value);
   }
   static Variant read(Reader& from) { return read_from<0>(from, from.read<std::uint32_t>()); }
+  static detail::Form form() { return detail::form_with<T...>(detail::Form::Kind::variant); }
 
  private:
   template <std::size_t I>
@@ -180,12 +218,14 @@ struct Codec<std::variant<T...>> {
 template <class Count, class Unit>
 struct Codec<std::chrono::duration<Count, Unit>> {
   using Time = std::chrono::duration<Count, Unit>;
+  using Encoded = Count;
   static void write(Writer& to, const Time& time) { to.write(time.count()); }
   static Time read(Reader& from) { return Time(from.read<Count>()); }
 };
 
 template <>
 struct Codec<std::filesystem::path> {
+  using Encoded = std::string;
   static void write(Writer& to, const std::filesystem::path& path) { to.write(path.native()); }
   static std::filesystem::path read(Reader& from) { return from.read<std::string>(); }
 };

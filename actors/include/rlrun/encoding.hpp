@@ -43,6 +43,7 @@ class Level {
 /// How a `T` travels. For a type that <rlrun/codec.hpp> does not cover, specialise it:
 ///
 ///     template <> struct rlrun::Codec<Angle> {
+///       using Encoded = double;  // Optional: for `rlrun call`, a type with the same bytes.
 ///       static void write(Writer& to, const Angle& angle) { to.write(angle.radians()); }
 ///       static Angle read(Reader& from) { return Angle(from.read<double>()); }
 ///     };

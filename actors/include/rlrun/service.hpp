@@ -61,6 +61,7 @@ template <>
 struct Codec<Service> {
   static void write(Writer& to, const Service& service) { to.write(service.handle_); }
   static Service read(Reader& from) { return Service(from.read<detail::ActorHandle>()); }
+  static detail::Form form() { return {detail::Form::Kind::actor}; }
 };
 
 /// Does not wait for the start. The options about calls have no meaning here, and are refused.

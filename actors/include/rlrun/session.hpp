@@ -28,6 +28,12 @@ class Session {
   /// From now on each actor's output is also added to a file of its own in `folder`.
   void log_to(const std::filesystem::path& folder) const;
 
+  /// Adds a line to what `rlrun logs` shows. It is cut at 64 KiB.
+  void log(const std::string& text) const;
+
+  /// `rlrun dashboard` then draws the metrics.jsonl and the events.jsonl of that folder.
+  void show_run(const std::filesystem::path& folder) const;
+
   /// For a library that only workers load: nodes that lack it, or what it needs, get a copy, which
   /// `dlopen` finds by its file name. It must come before the first actor or task.
   void bring_library(const std::filesystem::path& library) const;

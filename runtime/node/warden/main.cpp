@@ -39,8 +39,10 @@ std::int64_t now() {
 
 void tell(Notice notice) { std::ignore = write(kDaemonFd, &notice, sizeof notice); }
 
-[[noreturn]] void become_worker(pid_t warden, char** command, int errors) {
+[[noreturn]] void become_worker(pid_t warden, char** command, int errors, pid_t daemon) {
   setsid();
+  // Under Yama, the daemon's child that reads stacks could otherwise not trace it.
+  prctl(PR_SET_PTRACER, daemon);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   sigset_t none;
   sigemptyset(&none);
@@ -56,8 +58,9 @@ pid_t start_worker(char** command) {
   std::array<int, 2> errors{};
   if (pipe2(errors.data(), O_CLOEXEC) != 0) return -1;
   const pid_t warden = getpid();
+  const pid_t daemon = getppid();
   const pid_t worker = fork();
-  if (worker == 0) become_worker(warden, command, errors[1]);
+  if (worker == 0) become_worker(warden, command, errors[1], daemon);
   if (worker < 0) return worker;
   close(errors[1]);
   if (read(errors[0], &errno, sizeof errno) <= 0) return worker;

@@ -18,7 +18,7 @@ struct Tag {};
 bool add_class(const std::type_info& type, const char* name, Invoker save, Invoker restore);
 /// A task is a method of `void`.
 bool add_method(const std::type_info& type, const std::type_info& tag, const char* name,
-                const std::type_info& shape, Invoker invoker);
+                const std::type_info& shape, Invoker invoker, Form::Of form);
 /// The invoker leaves the new actor in `Invocation::object`.
 const Callable* add_constructor(const std::type_info& type, const std::type_info& shape,
                                 Invoker invoker);
@@ -42,6 +42,8 @@ bool add_class(const char* name) {
 
 template <class T, auto F>
 bool add_method(const char* name) {
+  Form::Of form = nullptr;
+  if constexpr (!std::is_void_v<T>) form = SignatureOf<F>::form;
   return add_method(
       typeid(T), typeid(Tag<F>), name, typeid(typename SignatureOf<F>::Shape),
       [](Invocation& call) {
@@ -52,7 +54,8 @@ bool add_method(const char* name) {
             return (static_cast<T*>(call.object)->*F)(std::forward<A>(arguments)...);
           }
         });
-      });
+      },
+      form);
 }
 
 template <class T, auto F>

@@ -49,6 +49,8 @@ struct Signature {
   /// All that the two ends of a call must agree on.
   using Shape = Result(std::remove_cvref_t<P>...);
 
+  static Form form() { return form_with<Result, std::remove_cvref_t<P>...>(Form::Kind::method); }
+
   template <class... A>
   static constexpr bool takes() {
     if constexpr (sizeof...(A) == sizeof...(P)) {

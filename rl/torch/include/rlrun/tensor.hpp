@@ -12,6 +12,13 @@ namespace rlrun {
 /// no one else's view.
 template <>
 struct Codec<at::Tensor> {
+  struct Parts {
+    at::ScalarType type;
+    std::vector<std::int64_t> sizes;
+    Buffer data;
+  };
+  using Encoded = std::optional<Parts>;
+
   static void write(Writer& to, const at::Tensor& tensor);
   static at::Tensor read(Reader& from);
 };

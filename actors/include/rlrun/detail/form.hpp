@@ -1,0 +1,103 @@
+// How a type is encoded, as data. With it `rlrun call` speaks JSON to any method, and users'
+// programs need no JSON library.
+#pragma once
+
+#include <rlrun/encoding.hpp>
+
+#include <boost/pfr/core.hpp>
+#include <typeinfo>
+
+namespace rlrun::detail {
+
+struct Form {
+  /// The numbers are on the wire, and never change.
+  enum class Kind : std::uint8_t {
+    opaque,  ///< It has a codec of its own, which does not say what it writes.
+    nothing,
+    boolean,
+    integer,  ///< These three have `size` bytes.
+    natural,
+    real,
+    text,
+    list,   ///< A count, and then the elements.
+    map,    ///< A list of pairs.
+    array,  ///< `size` elements.
+    tuple,
+    record,
+    optional,
+    variant,
+    ref,
+    buffer,
+    actor,
+    group,
+    method,  ///< The result, and then the parameters.
+  };
+  /// Functions, since a type may contain itself.
+  using Of = Form (*)();
+
+  Kind kind = Kind::opaque;
+  std::vector<Of> parts{};
+  std::size_t size = 0;
+  /// Of a record: for each field, a text that ends with its name and some brackets.
+  std::vector<const char*> spellings{};
+  /// Of a record that can be made without arguments: writes the field as it then is.
+  void (*write_default)(Writer&, std::size_t field) = nullptr;
+  const std::type_info* type = nullptr;
+};
+
+template <class T>
+Form form_of() {
+  Form form;
+  if constexpr (std::is_void_v<T>) {
+    form.kind = Form::Kind::nothing;
+  } else if constexpr (requires { typename Codec<T>::Encoded; }) {
+    form = form_of<typename Codec<T>::Encoded>();
+  } else if constexpr (requires { Codec<T>::form(); }) {
+    form = Codec<T>::form();
+  }
+  form.type = &typeid(T);
+  return form;
+}
+
+template <class... Part>
+Form form_with(Form::Kind kind, std::size_t size = 0) {
+  return {kind, {&form_of<std::remove_cv_t<Part>>...}, size};
+}
+
+/// Gives fields addresses at compile time, without a constructor's running.
+template <class T>
+union Unmade {
+  constexpr Unmade() : none(0) {}
+  constexpr ~Unmade() {}
+  char none;
+  T value;
+};
+template <class T>
+inline constinit Unmade<T> unmade;
+
+template <class Field>
+struct FieldAt {
+  const Field* address;
+};
+
+/// The compiler writes the field's name into this function's.
+template <auto Field>
+const char* spelling() {
+  return __PRETTY_FUNCTION__;
+}
+
+template <class T, std::size_t... I>
+Form record_form(std::index_sequence<I...> /*fields*/) {
+  Form form = form_with<boost::pfr::tuple_element_t<I, T>...>(Form::Kind::record);
+  form.spellings = {spelling<FieldAt<boost::pfr::tuple_element_t<I, T>>{
+      std::addressof(boost::pfr::get<I>(unmade<T>.value))}>()...};
+  if constexpr (std::is_default_constructible_v<T> && sizeof...(I) > 0) {
+    form.write_default = [](Writer& to, std::size_t field) {
+      const auto record = std::make_unique<const T>();
+      ((field == I ? to.write(boost::pfr::get<I>(*record)) : void()), ...);
+    };
+  }
+  return form;
+}
+
+}  // namespace rlrun::detail

@@ -1,0 +1,36 @@
+// Writes the cluster's log, and reads it for `rlrun logs`. It is a service of its own, since it
+// waits for a disk. What that cannot keep up with is left out, and counted: no actor waits for it.
+#pragma once
+
+#include <atomic>
+
+#include "runtime/link/links.hpp"
+#include "runtime/logs/cluster_log.hpp"
+
+namespace rlrun::head {
+
+class Logbook final : link::Handler {
+ public:
+  Logbook(link::Io& io, const std::filesystem::path& folder, std::string job)
+      : io_(io), folder_(folder), writer_(folder, std::move(job)) {
+    io_.accept(link::Target::logbook, *this);
+  }
+
+  /// These two are for any thread.
+  void add(logs::Entry entry);
+  void when_written(Action action) { io_.post(std::move(action)); }
+
+ private:
+  void on_message(LinkId link, wire::Reader message) override;
+  void on_closed(LinkId /*link*/, const Failure& /*why*/) override {}
+  void write(const logs::Entry& entry);
+
+  link::Io& io_;
+  std::filesystem::path folder_;
+  logs::Writer writer_;
+  std::atomic<std::size_t> queued_bytes_ = 0;
+  std::atomic<std::size_t> dropped_bytes_ = 0;
+  bool has_failed_ = false;
+};
+
+}  // namespace rlrun::head

@@ -1,0 +1,84 @@
+# What the commands that look inside a cluster ask its processes. Times are in nanoseconds.
+@0xa7d3e5c91f48b260;
+
+using Cxx = import "/capnp/c++.capnp";
+$Cxx.namespace("rlrun::wire");
+
+struct Form {
+  # How a C++ type is encoded; see <rlrun/form.hpp>.
+  kind @0 :UInt8;
+  type @1 :Text;
+  size @2 :UInt64;
+  parts @3 :List(Part);
+
+  struct Part {
+    form @0 :UInt32;  # By index.
+    name @1 :Text;
+    hasDefault @2 :Bool;
+    byDefault @3 :Data;  # Encoded.
+  }
+}
+
+struct Methods {
+  forms @0 :List(Form);
+  methods @1 :List(Method);
+
+  struct Method {
+    name @0 :Text;  # Without its class.
+    id @1 :UInt64;
+    signatureHash @2 :UInt64;
+    form @3 :UInt32;
+  }
+}
+
+struct Activity {
+  # Of one incarnation.
+  age @0 :Int64;
+  tallies @1 :List(Tally);
+  running @2 :List(Span);
+  recent @3 :List(Span);  # Only in the answer to getTimeline.
+
+  struct Tally {
+    caller @0 :UInt64;  # 0 stands for those that have long been silent.
+    method @1 :Text;
+    calls @2 :UInt64;
+    failures @3 :UInt64;
+    time @4 :Int64;
+  }
+  struct Span {
+    caller @0 :UInt64;
+    method @1 :Text;
+    start @2 :Int64;  # Since 1970, by that host's clock.
+    length @3 :Int64;
+    thread @4 :UInt32;
+    failed @5 :Bool;
+  }
+}
+
+struct StoreUse {
+  objects @0 :UInt64;
+  bytes @1 :UInt64;  # In memory and spilled.
+  inMemory @2 :UInt64;
+  capacity @3 :UInt64;
+}
+
+struct Load {
+  # Clock ticks since the host started, of the CPUs that the daemon may use.
+  busyTicks @0 :UInt64;
+  allTicks @1 :UInt64;
+  # The host's.
+  usedMemory @2 :UInt64;
+  allMemory @3 :UInt64;
+}
+
+struct LogQuery {
+  patterns @0 :List(Text);
+  from @1 :UInt64;
+  last @2 :Int64;  # Negative for all.
+}
+
+struct LogPart {
+  lines @0 :Data;
+  next @1 :UInt64;
+  more @2 :Bool;
+}

@@ -1,0 +1,54 @@
+// The calls that a worker has run: how many from whom, and when the last ones were. It has no clock
+// and does no I/O, and its memory is bounded.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "base/clock.hpp"
+#include "runtime/wire/convert.hpp"
+
+namespace rlrun::worker {
+
+class Activity {
+ public:
+  static constexpr std::size_t kMaxSpans = 2048;
+
+  Activity(TimePoint start, std::size_t threads) : start_(start), running_(threads) {}
+
+  /// `method` must last as long as this does.
+  void begin(std::uint32_t thread, ClientId caller, const std::string& method, TimePoint now) {
+    running_[thread] = {caller, &method, now, now, thread};
+  }
+  void end(std::uint32_t thread, bool failed, TimePoint now);
+
+  /// `wall` is the same moment as `now`, since 1970.
+  void write(wire::Activity::Builder to, TimePoint now, Duration wall, bool with_recent) const;
+
+ private:
+  struct Span {
+    ClientId caller{};
+    const std::string* method = nullptr;
+    TimePoint start{}, end{};
+    std::uint32_t thread = 0;
+    bool failed = false;
+  };
+  struct Tally {
+    std::uint64_t calls = 0, failures = 0;
+    Duration time{};
+    TimePoint last{};
+  };
+
+  /// Callers come and go. Those that have long been silent are counted as one.
+  void merge_silent(TimePoint now);
+
+  TimePoint start_;
+  std::vector<Span> running_;  ///< By thread.
+  std::vector<Span> recent_;   ///< A ring.
+  std::uint64_t ended_ = 0;
+  std::map<std::pair<ClientId, const std::string*>, Tally> tallies_;
+  std::size_t tallies_after_merge_ = 0;
+};
+
+}  // namespace rlrun::worker
