@@ -5,8 +5,8 @@
 #include <list>
 
 #include <algorithm>
+#include "cli/inspect/cluster.hpp"
 #include "cli/table.hpp"
-#include "runtime/discovery/find.hpp"
 
 namespace rlrun::cli {
 namespace {
@@ -66,34 +66,29 @@ void write_peers(wire::Builder message, const Nodes& nodes, std::size_t own) {
 }  // namespace
 
 bool examine_cluster(const std::optional<std::string>& cluster) {
-  raise_descriptor_limit();
-  discovery::HeadClient head(discovery::find_cluster(cluster));
-  const auto status = head.ask([](wire::Builder message) { message.setAwaitNodes(0); });
+  Cluster patient(cluster);
+  const auto status = patient.head().ask([](wire::Builder message) { message.setAwaitNodes(0); });
   Nodes nodes;
   for (const auto node : status->getStatus().getNodes()) {
     if (node.getAlive()) nodes.push_back(node);
   }
 
-  std::vector<wire::Kept<wire::Message>> answers(nodes.size());
-  std::list<link::Requester> examiners;
-  link::Lock lock = head.loop.lock();
+  std::vector<Question> questions;
+  questions.reserve(nodes.size());
   for (std::size_t index = 0; index < nodes.size(); ++index) {
-    examiners
-        .emplace_back(head.loop.network(), wire::read(nodes[index].getAddress()),
-                      link::Target::examiner, "its daemon")
-        .ask([&](wire::Builder message) { write_peers(message, nodes, index); },
-             [&, index](wire::Reader answer) { answers[index] = wire::keep(answer); });
+    questions.push_back(
+        {wire::read(nodes[index].getAddress()), link::Target::examiner,
+         [&, index](wire::Builder message) { write_peers(message, nodes, index); }});
   }
-  head.loop.wait(lock, deadline_after(std::chrono::seconds(15)),
-                 [&] { return std::ranges::count(answers, nullptr) == 0; });
+  const auto answers = patient.ask_each(questions, std::chrono::seconds(15));
 
   Report report;
   for (std::size_t index = 0; index < nodes.size(); ++index) {
     const std::string node = wire::read(nodes[index].getNode().getHostname());
     const auto& answer = answers[index];
-    if (!answer || !answer->isFindings()) {
+    if (!answer->isFindings()) {
       report.add(node, "address", Level::FAULT,
-                 answer ? wire::read(answer->getFailure()).text : "its daemon does not answer");
+                 "its daemon: " + wire::read(answer->getFailure()).text);
       continue;
     }
     for (const auto finding : answer->getFindings()) {

@@ -7,6 +7,7 @@
 #include <boost/json.hpp>
 
 #include <algorithm>
+#include "cli/inspect/json.hpp"
 #include "cli/table.hpp"
 #include "launchers/cloud/reminder.hpp"
 #include "runtime/discovery/find.hpp"
@@ -42,7 +43,7 @@ std::vector<Listed> find_all() {
 
 }  // namespace
 
-void print_clusters(bool json) {
+void print_clusters(bool as_json) {
   boost::json::array objects;
   std::vector<Row> rows{{"CLUSTER", "STATE", "NODES", "HEAD", "JOB"}};
   std::string advice;
@@ -53,7 +54,7 @@ void print_clusters(bool json) {
     if (state == "abandoned")
       advice += fmt::format("{0} may have left VMs; `rlrun down {0}` deletes them\n", name);
   }
-  print(json               ? boost::json::serialize(objects) + "\n"
+  print(as_json            ? json_line(objects)
         : rows.size() == 1 ? "no clusters\n"
                            : as_table(rows) + advice);
 }

@@ -4,6 +4,6 @@
 namespace rlrun::cli {
 
 /// The user's running clusters, and those that have ended but may have left VMs.
-void print_clusters(bool json);
+void print_clusters(bool as_json);
 
 }  // namespace rlrun::cli

@@ -1,11 +1,10 @@
-// `rlrun status`
+// `rlrun status`.
 #pragma once
 
-#include <optional>
-#include <string>
+#include "cli/inspect/cluster.hpp"
 
 namespace rlrun::cli {
 
-void print_status(const std::optional<std::string>& cluster, bool as_json);
+void print_status(const Wanted& wanted, bool as_json);
 
 }  // namespace rlrun::cli

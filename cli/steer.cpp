@@ -5,19 +5,13 @@
 #include <fmt/format.h>
 
 #include "base/log.hpp"
-#include "runtime/discovery/find.hpp"
+#include "cli/table.hpp"
 
 namespace rlrun::cli {
-namespace {
 
-/// For a head that dies with the request, and is restarted.
-constexpr std::chrono::seconds kHeadsReturn{2};
-
-}  // namespace
-
-void stop_drivers(const std::optional<std::string>& cluster) {
-  discovery::HeadClient head(discovery::find_cluster(cluster));
-  head.control.set_patience(kHeadsReturn);
+void stop_drivers(const Wanted& wanted) {
+  Cluster cluster(wanted);
+  discovery::HeadClient& head = cluster.head();
   head.ask([](wire::Builder message) { message.setStop(); });
   report(fmt::format("asked the drivers of {} to stop; waiting until they have", head.description));
   try {
@@ -28,10 +22,9 @@ void stop_drivers(const std::optional<std::string>& cluster) {
   }
 }
 
-void scale_group(const std::optional<std::string>& cluster, const std::string& group,
-                 std::uint32_t size) {
-  discovery::HeadClient head(discovery::find_cluster(cluster));
-  head.control.set_patience(kHeadsReturn);
+void scale_group(const Wanted& wanted, const std::string& group, std::uint32_t size) {
+  Cluster cluster(wanted);
+  discovery::HeadClient& head = cluster.head();
   const auto found =
       head.ask([&](wire::Builder message) { message.setFindGroup(wire::text(group)); });
   if (!found->isGroupState()) {
@@ -46,6 +39,33 @@ void scale_group(const std::optional<std::string>& cluster, const std::string& g
         body.setSeed(seed);
       },
       forever);
+}
+
+void restart_actors(const Wanted& wanted, const std::string& pattern) {
+  Cluster cluster(wanted);
+  const auto actors = cluster.select(pattern);
+  discovery::HeadClient& head = cluster.head();
+  std::vector<wire::Kept<wire::Message>> answers;
+  link::Lock lock = head.loop.lock();
+  // All at once, or those that restart together would do so once for each of them.
+  for (const auto& actor : actors) {
+    head.control.ask(
+        [&](wire::Builder message) {
+          message.initRestart().setActor(actor->getId());
+          message.getRestart().setNonce(random_number());
+        },
+        [&](wire::Reader answer) { answers.push_back(wire::keep(answer)); });
+  }
+  head.loop.wait(lock, kNever, [&] { return answers.size() == actors.size(); });
+  lock.unlock();
+  for (const auto& answer : answers) {
+    if (answer->isFailure()) wire::read(answer->getFailure()).raise();
+  }
+  for (const auto& actor : actors) {
+    const auto now = cluster.await_alive(wire::read(actor->getName()));
+    print(fmt::format("{} is alive on {}, as incarnation {}\n", now->getName().cStr(),
+                      now->getNode().cStr(), now->getIncarnation()));
+  }
 }
 
 }  // namespace rlrun::cli

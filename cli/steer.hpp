@@ -1,17 +1,17 @@
 // Commands that change a running cluster.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string>
+#include "cli/inspect/cluster.hpp"
 
 namespace rlrun::cli {
 
 /// `rlrun stop`: returns when every driver has ended.
-void stop_drivers(const std::optional<std::string>& cluster);
+void stop_drivers(const Wanted& wanted);
 
 /// `rlrun scale`: returns when the group has that size.
-void scale_group(const std::optional<std::string>& cluster, const std::string& group,
-                 std::uint32_t size);
+void scale_group(const Wanted& wanted, const std::string& group, std::uint32_t size);
+
+/// `rlrun restart`: returns when each is alive again.
+void restart_actors(const Wanted& wanted, const std::string& pattern);
 
 }  // namespace rlrun::cli

@@ -93,8 +93,7 @@ int bring_up(const launchers::Launch& launch, const Words& flags,
 
   const std::filesystem::path path = discovery::home_folder() / "logs" / (name + ".log");
   make_folders(path.parent_path());
-  const Fd log(check(open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600),
-                     "cannot write " + path.string()));
+  const Fd log = open_to_append(path, 0600);
   off_t offset = lseek(log.get(), 0, SEEK_END);
 
   SignalQueue signals{SIGINT, SIGTERM, SIGHUP};

@@ -21,7 +21,8 @@ rlrun_part(runtime/refs USES runtime/link)
 rlrun_part(runtime/caller USES runtime/refs)
 rlrun_part(runtime/worker USES runtime/refs)
 rlrun_part(runtime/service USES runtime/link LIBRARIES caf::core)
-rlrun_part(runtime/head USES runtime/service LIBRARIES SQLite::SQLite3)
+rlrun_part(runtime/logs USES base)
+rlrun_part(runtime/head USES runtime/service runtime/logs LIBRARIES SQLite::SQLite3)
 rlrun_part(runtime/node USES runtime/service runtime/refs objectstore/ucx)
 include(cmake/warden.cmake)
 set_source_files_properties(runtime/node/findings.cpp PROPERTIES
@@ -46,8 +47,15 @@ add_executable(rlrun-group launchers/jobgroup/main.cpp)
 target_link_libraries(rlrun-group PRIVATE rlrun_launchers_jobgroup)
 set_target_properties(rlrun-group PROPERTIES INSTALL_RPATH $ORIGIN/${RLRUN_BIN_TO_LIB})
 
-rlrun_part(cli USES launchers/symmetric launchers/cloud LIBRARIES CLI11::CLI11 Boost::json OWN_PCH)
+rlrun_part(cli WITH inspect call dashboard USES launchers/symmetric launchers/cloud actors
+  LIBRARIES CLI11::CLI11 Boost::json PkgConfig::libedit PkgConfig::libdw PkgConfig::prometheus
+  OpenSSL::Crypto)
 target_compile_definitions(rlrun_cli PRIVATE RLRUN_VERSION="${PROJECT_VERSION}")
+file(GLOB assets CONFIGURE_DEPENDS cli/*.bash cli/dashboard/page/*)
+set_source_files_properties(cli/assets.cpp PROPERTIES
+  COMPILE_DEFINITIONS RLRUN_ASSETS="${PROJECT_SOURCE_DIR}/cli/" OBJECT_DEPENDS "${assets}")
+install(FILES cli/completion.bash RENAME rlrun
+  DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 add_executable(rlrun cli/main.cpp)
 target_link_libraries(rlrun PRIVATE rlrun_cli)
 install(TARGETS rlrun rlrun-group)

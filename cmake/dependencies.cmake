@@ -15,6 +15,9 @@ pkg_check_modules(capnp REQUIRED IMPORTED_TARGET capnp)
 find_program(RLRUN_CAPNP capnp REQUIRED)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc)
 pkg_check_modules(ucx REQUIRED IMPORTED_TARGET ucx)
+pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
+pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw)
+pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 
 # Debian's CAF has neither a CMake nor a pkg-config file.
 find_library(RLRUN_CAF_LIBRARY caf_core REQUIRED)

@@ -10,6 +10,7 @@
 #include "base/log.hpp"
 #include "runtime/discovery/find.hpp"
 #include "runtime/discovery/home.hpp"
+#include "runtime/discovery/log_folders.hpp"
 
 namespace rlrun::launchers {
 namespace {
@@ -39,6 +40,7 @@ HeadNode::Published::Published(discovery::Record record, const Address& address)
   // Others who find the record must find the token too.
   discovery::user_token();
   discovery::publish(*this);
+  discovery::remove_old_logs();
 }
 
 HeadNode::Published::~Published() {
@@ -60,7 +62,8 @@ HeadNode::HeadNode(Parent& parent, const Launch& launch, Spec spec)
              "", spec.pools, getpid(),
              [launcher = getpid()] {
                if (getppid() == launcher) kill(launcher, kDownSignal);
-             }},
+             },
+             discovery::log_folder_of(record_.name), record_.job},
             credentials_, std::move(spec.listeners), [this] { discovery::remove_record(record_); }),
       daemon_(parent, node_, credentials_, spec.host) {
   if (spec.fleet)

@@ -12,7 +12,6 @@ namespace rlrun::launchers {
 namespace {
 
 constexpr std::size_t kMaxNamesShown = 20;
-constexpr int kCannotRun = 127;
 
 std::string describe_absence(const Quorum& quorum, const std::vector<HeadNode::Joined>& joined) {
   std::set<std::string> known;
@@ -30,21 +29,6 @@ std::string describe_absence(const Quorum& quorum, const std::vector<HeadNode::J
   return fmt::format("only {} of {} nodes joined within {:g} s ({}); {}: {}", joined.size(),
                      quorum.needed, in_seconds(quorum.limit), quorum.limits_name, which,
                      fmt::join(shown, ", "));
-}
-
-Command command_for(const Launch& launch, const std::string& cluster) {
-  // `rlrun -- rlrun train` must work wherever the first `rlrun` was found.
-  const std::string path = fmt::format("{}:{}", variable("PATH").value_or("/usr/bin:/bin"),
-                                       own_executable().parent_path().string());
-  setenv("PATH", path.c_str(), 1);  // NOLINT(concurrency-mt-unsafe): the launcher has one thread
-  Command command{launch.program};
-  command.environment["RLRUN_CLUSTER"] = cluster;
-  // The program may change its folder before it looks for the cluster.
-  command.environment["RLRUN_HOME"] = discovery::home_folder();
-  if (!launch.log_folder.empty()) {
-    command.environment["RLRUN_LOG_DIR"] = std::filesystem::absolute(launch.log_folder);
-  }
-  return command;
 }
 
 int stay(Parent& parent, HeadNode& node) {
@@ -81,6 +65,36 @@ std::optional<ExitStatus> attend(Parent& parent, HeadNode& node, Child& program,
 
 }  // namespace
 
+Command command_for(const Launch& launch, const std::string& cluster) {
+  // `rlrun -- rlrun train` must work wherever the first `rlrun` was found.
+  const std::string path = fmt::format("{}:{}", variable("PATH").value_or("/usr/bin:/bin"),
+                                       own_executable().parent_path().string());
+  setenv("PATH", path.c_str(), 1);  // NOLINT(concurrency-mt-unsafe): the launcher has one thread
+  Command command{launch.program};
+  command.environment["RLRUN_CLUSTER"] = cluster;
+  // The program may change its folder before it looks for the cluster.
+  command.environment["RLRUN_HOME"] = discovery::home_folder();
+  if (!launch.log_folder.empty()) {
+    command.environment["RLRUN_LOG_DIR"] = std::filesystem::absolute(launch.log_folder);
+  }
+  return command;
+}
+
+Child* start_program(Parent& parent, const Command& command) {
+  try {
+    return &parent.spawn(command);
+  } catch (const Error& error) {
+    report(error.what());
+    return nullptr;
+  }
+}
+
+void report_death(const Launch& launch, const ExitStatus& status) {
+  if (status.signal != 0 && status.signal != SIGINT && status.signal != SIGPIPE) {
+    report(fmt::format("{} {}", launch.program.front(), status.describe()));
+  }
+}
+
 std::string readiness_of(const std::string& cluster) { return "cluster " + cluster + " is up"; }
 
 int run_program(Parent& parent, HeadNode& node, const Launch& launch, const Quorum& quorum,
@@ -92,19 +106,12 @@ int run_program(Parent& parent, HeadNode& node, const Launch& launch, const Quor
 
   Command command = command_for(launch, node.name());
   if (overseer != nullptr) overseer->prepare(command.environment);
-  Child* program = nullptr;
-  try {
-    program = &parent.spawn(command);
-  } catch (const Error& error) {
-    report(error.what());
-    return kCannotRun;
-  }
+  Child* program = start_program(parent, command);
+  if (program == nullptr) return kCannotRun;
   const Undertaker undertaker(parent, *program);
   const auto status = attend(parent, node, *program, overseer);
   if (!status) return 1;
-  if (status->signal != 0 && status->signal != SIGINT && status->signal != SIGPIPE) {
-    report(fmt::format("{} {}", launch.program.front(), status->describe()));
-  }
+  report_death(launch, *status);
   node.report_summary();
   if (is_short) throw Error(describe_absence(quorum, joined));
   return status->as_code();

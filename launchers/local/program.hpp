@@ -27,6 +27,13 @@ class Overseer {
 int run_program(Parent& parent, HeadNode& node, const Launch& launch, const Quorum& quorum,
                 Overseer* overseer = nullptr);
 
+/// The steps of that, which `rlrun attach` shares. A program that cannot be started is reported,
+/// and is null.
+Command command_for(const Launch& launch, const std::string& cluster);
+Child* start_program(Parent& parent, const Command& command);
+void report_death(const Launch& launch, const ExitStatus& status);
+inline constexpr int kCannotRun = 127;
+
 /// What a cluster without a program reports, once it has its nodes.
 std::string readiness_of(const std::string& cluster);
 

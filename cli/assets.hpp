@@ -1,0 +1,7 @@
+// Files that are built in, so that `rlrun` stays one file.
+#pragma once
+
+// NOLINTBEGIN(modernize-avoid-c-arrays): their lengths are known only to the assembler
+extern "C" [[gnu::visibility("hidden")]] const char rlrun_completion[], rlrun_page[],
+    rlrun_page_style[], rlrun_page_script[];
+// NOLINTEND(modernize-avoid-c-arrays)

@@ -1,0 +1,122 @@
+#include "cli/call/call.hpp"
+
+#include <rlrun/rlrun.hpp>
+
+#include <list>
+
+#include "actors/process.hpp"
+#include "actors/registry.hpp"
+#include "base/text.hpp"
+#include "cli/call/arguments.hpp"
+#include "cli/call/result.hpp"
+#include "cli/table.hpp"
+
+namespace rlrun::cli {
+namespace {
+
+/// This process's stay in the cluster, as one that only calls.
+class Visitor {
+ public:
+  explicit Visitor(const Cluster& cluster)
+      : process_(detail::Process::open(cluster.contact(), detail::Process::Purpose::visit)) {}
+  Visitor(const Visitor&) = delete;
+  ~Visitor() { process_.close(); }
+
+ private:
+  detail::Process& process_;
+};
+
+struct Callee {
+  detail::ActorHandle handle;
+  wire::Kept<wire::Methods> methods;
+  wire::Methods::Method::Reader method{};
+  Writer arguments{};
+  detail::FuturePtr result{};
+
+  [[nodiscard]] Form form() const { return {*methods, method.getForm()}; }
+
+  [[nodiscard]] std::string list_methods() const {
+    std::string text;
+    for (const auto one : methods->getMethods()) text += signature_of(*methods, one) + "\n";
+    return text;
+  }
+
+  void prepare(const std::string& name, const std::vector<std::string>& words) {
+    std::vector<std::string> names;
+    for (const auto one : methods->getMethods()) {
+      if (names.emplace_back(wire::read(one.getName())) == name) method = one;
+    }
+    if (!method.hasName()) {
+      throw Error(fmt::format("{} has no method '{}'; it has: {}", handle.name, name,
+                              fmt::join(names, ", ")));
+    }
+    try {
+      arguments = encode_arguments(form(), words);
+    } catch (const Error& error) {
+      throw Error(fmt::format("cannot call {} on {}: {}\n  {}", name, handle.name, error.what(),
+                              signature_of(*methods, method)));
+    }
+  }
+
+  void start() {
+    // A call's method must last as long as the process.
+    static auto* const called = new std::list<detail::Callable>;
+    called->push_back({{method.getId(), method.getSignatureHash(), wire::read(method.getName()),
+                        form().describe()},
+                       typeid(void),
+                       nullptr});
+    result = detail::call(handle, called->back(), std::move(arguments));
+  }
+
+  [[nodiscard]] json::value finish(TimePoint deadline) const {
+    try {
+      return decode_result(form()[0], detail::open(result, deadline));
+    } catch (const Timeout&) {
+      detail::cancel(result);
+      throw;
+    }
+  }
+};
+
+}  // namespace
+
+wire::Kept<wire::Methods> methods_of(const Cluster& cluster, wire::ActorState::Reader actor) {
+  try {
+    return wire::keep(cluster
+                          .ask({wire::read(actor.getAddress()), link::Target::inspector,
+                                [&](auto to) { to.setGetMethods(client_of(actor)); }})
+                          ->getMethods());
+  } catch (const Error& error) {
+    throw Error(
+        fmt::format("cannot ask {} for its methods: {}", actor.getName().cStr(), error.what()));
+  }
+}
+
+void call_actors(const Wanted& wanted, const std::vector<std::string>& words, Duration limit) {
+  const TimePoint deadline = deadline_after(limit);
+  Cluster cluster(wanted);
+  std::vector<Callee> callees;
+  for (const auto& chosen : cluster.select(words.at(0))) {
+    const std::string name = wire::read(chosen->getName());
+    const auto actor = cluster.await_alive(name, deadline);
+    const auto methods = methods_of(cluster, *actor);
+    if (methods->getMethods().size() == 0) {
+      throw Error(name + (actor->getIsService() ? " is a service; `rlrun resolve` gives its address"
+                                                : " has no method that RLRUN_ACTOR lists"));
+    }
+    callees.push_back({{actor->getId(), name}, methods});
+    if (words.size() == 1) return print(callees.front().list_methods());
+  }
+
+  const Visitor visitor(cluster);
+  // None is called unless the arguments fit all.
+  for (Callee& callee : callees) callee.prepare(words[1], {words.begin() + 2, words.end()});
+  for (Callee& callee : callees) callee.start();
+  if (callees.front().handle.name == words[0])
+    return print(json_line(callees.front().finish(deadline)));
+  json::object results;
+  for (const Callee& callee : callees) results[callee.handle.name] = callee.finish(deadline);
+  print(json_line(results));
+}
+
+}  // namespace rlrun::cli

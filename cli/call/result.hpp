@@ -1,0 +1,13 @@
+// From a method's encoded result to JSON.
+#pragma once
+
+#include "cli/call/forms.hpp"
+#include "cli/inspect/json.hpp"
+
+namespace rlrun::cli {
+
+/// It follows refs, but fetches no large buffer. A result with a part that has no JSON form is
+/// given as its type and its bytes.
+json::value decode_result(const Form& form, Reader from);
+
+}  // namespace rlrun::cli

@@ -1,0 +1,12 @@
+// A survey as JSON, from which the tables, the dashboard and the metrics are all made.
+// docs/interactive.md lists its keys.
+#pragma once
+
+#include "cli/inspect/json.hpp"
+#include "cli/inspect/survey.hpp"
+
+namespace rlrun::cli {
+
+json::object document_of(const Survey& survey);
+
+}  // namespace rlrun::cli

@@ -1,0 +1,22 @@
+// JSON as commands print it.
+#pragma once
+
+#include <boost/json.hpp>
+
+namespace rlrun::cli {
+
+namespace json = boost::json;
+
+/// One line that a terminal shows as text, with numbers as people write them, where Boost writes
+/// 0.5 as 5E-1. Those that are not finite become "nan", "inf" and "-inf".
+std::string json_line(const json::value& value);
+
+inline std::string text_in(const json::value& object, const char* key) {
+  return std::string(object.at(key).as_string());
+}
+
+inline double number_in(const json::value& object, const char* key) {
+  return object.at(key).to_number<double>();
+}
+
+}  // namespace rlrun::cli

@@ -1,0 +1,54 @@
+#include "cli/inspect/timeline.hpp"
+
+#include "cli/inspect/json.hpp"
+#include "cli/inspect/survey.hpp"
+
+namespace rlrun::cli {
+namespace {
+
+/// Whole ones, since a double has no room for more of a time since 1970.
+std::int64_t microseconds_of(std::int64_t nanoseconds) { return nanoseconds / 1000; }
+
+json::object event_for(wire::Activity::Span::Reader call, const Survey& survey, int process,
+                       const char* outcome) {
+  const std::int64_t start = microseconds_of(call.getStart());
+  return {{"ph", "X"},
+          {"name", wire::read(call.getMethod())},
+          {"pid", process},
+          // Perfetto takes a thread's number to be unique among all processes.
+          {"tid", process * 10000 + call.getThread()},
+          {"ts", start},
+          {"dur", microseconds_of(call.getStart() + call.getLength()) - start},
+          {"args", {{"caller", survey.name_of(call.getCaller())}, {"outcome", outcome}}}};
+}
+
+}  // namespace
+
+std::string timeline_of(Cluster& cluster) {
+  const Survey survey(cluster, Survey::Depth::timeline);
+  json::array events;
+  // Processes of different hosts may have one id, so each gets a number of its own.
+  int process = 0;
+  for (const auto list : {survey.status->getActors(), survey.status->getWorkers()}) {
+    for (const auto actor : list) {
+      const auto found = survey.activities.find(client_of(actor));
+      if (found == survey.activities.end()) continue;
+      const std::string title =
+          fmt::format("{} on {}", actor.getName().cStr(), actor.getNode().cStr());
+      events.push_back(json::object{{"ph", "M"},
+                                    {"name", "process_name"},
+                                    {"pid", ++process},
+                                    {"args", json::object{{"name", title}}}});
+      for (const auto call : found->second->getRecent()) {
+        events.push_back(
+            event_for(call, survey, process, call.getFailed() ? "failed" : "returned"));
+      }
+      for (const auto call : found->second->getRunning()) {
+        events.push_back(event_for(call, survey, process, "running"));
+      }
+    }
+  }
+  return json_line(json::object{{"traceEvents", std::move(events)}});
+}
+
+}  // namespace rlrun::cli

@@ -1,0 +1,37 @@
+// A terminal's line editor, with history and completion.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+struct editline;
+struct history;
+
+namespace rlrun::cli {
+
+/// Gives the words that the last of these may become.
+using Completer = std::function<std::vector<std::string>(const std::vector<std::string>&)>;
+
+class Prompt {
+ public:
+  Prompt(std::string text, std::filesystem::path history_file, Completer completer);
+
+  /// Empty after Ctrl-C, and nothing after Ctrl-D.
+  std::optional<std::string> read_line();
+
+ private:
+  static Prompt& behind(editline* editor);
+  unsigned char complete();
+
+  std::string text_;
+  std::filesystem::path history_file_;
+  Completer completer_;
+  std::unique_ptr<struct history, void (*)(struct history*)> history_;
+  std::unique_ptr<editline, void (*)(editline*)> editor_;
+};
+
+}  // namespace rlrun::cli
