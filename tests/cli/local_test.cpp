@@ -257,7 +257,7 @@ TEST(Status, AStoppedHeadMakesItFailAndNotHang) {
   ASSERT_TRUE(launcher.says("started"));
   const int head = user.status().at("head_pid").to_number<int>();
   kill(head, SIGSTOP);
-  EXPECT_THAT(user.run({kRlrun, "status"}), ExitsWith(1, "did not answer within 10 s"));
+  EXPECT_THAT(user.run({kRlrun, "status"}), ExitsWith(1, "did not answer within 5 s"));
   kill(head, SIGCONT);
 }
 

@@ -12,9 +12,7 @@ class Aws : public Bed {
  protected:
   void SetUp() override {
     Environment& variables = user_.environment;
-    const std::string caches = variable("XDG_CACHE_HOME").value_or(variables["HOME"] + "/.cache");
-    const std::string moto =
-        variable("RLRUN_CACHE").value_or(caches + "/rlrun") + "/cloud/bin/moto_server";
+    const std::string moto = in_cache("cloud/bin/moto_server");
     std::erase_if(variables, [](const auto& entry) { return entry.first.starts_with("AWS_"); });
     variables.insert({{"AWS_ACCESS_KEY_ID", "test"},
                       {"AWS_SECRET_ACCESS_KEY", "test"},

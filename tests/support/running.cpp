@@ -52,10 +52,7 @@ Outcome Running::finish(Duration limit) {
   return {status, output()};
 }
 
-std::string in_cache(const std::string& path) {
-  const std::string caches = variable("XDG_CACHE_HOME").value_or(*variable("HOME") + "/.cache");
-  return variable("RLRUN_CACHE").value_or(caches + "/rlrun") + "/" + path;
-}
+std::string in_cache(const std::string& path) { return cache_folder() / path; }
 
 int child_of(int pid) {
   const auto child = parse_number<int>(
