@@ -3,7 +3,15 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench/bin)
 add_executable(bench_scheduler scheduler.cpp)
 target_link_libraries(bench_scheduler PRIVATE rlrun_placement)
 
-foreach(name calls broadcast recovery tasks)
-  add_executable(bench_${name} ${name}.cpp)
-  target_link_libraries(bench_${name} PRIVATE rlrun::rlrun)
-endforeach()
+add_executable(bench_bare bare.cpp)
+target_link_libraries(bench_bare PRIVATE rlrun_base)
+
+add_executable(bench_rlrun
+  broadcast.cpp calls.cpp crowds.cpp growth.cpp lives.cpp main.cpp objects.cpp recovery.cpp soak.cpp)
+target_link_libraries(bench_rlrun PRIVATE rlrun::rlrun)
+set_target_properties(bench_rlrun PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+
+if(TARGET rlrun::rl)
+  add_executable(bench_step step.cpp)
+  target_link_libraries(bench_step PRIVATE rlrun::rl rlrun::torch)
+endif()

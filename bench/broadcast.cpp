@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "measure.hpp"
+#include "parts.hpp"
 
 namespace bench {
 namespace {
@@ -53,16 +54,14 @@ double time_without_a_receiver(int signal, double after_seconds) {
 }
 
 }  // namespace
-}  // namespace bench
 
-int main(int argc, char** argv) {
-  return rlrun::run_main(argc, argv, [](const rlrun::Session& /*session*/) {
-    using namespace bench;
-    const auto nodes = rlrun::nodes();
-    const double one = time_to_reach({nodes.at(1)});
-    report("one_transfer_s", one);
-    report("broadcast_s", time_to_reach(nodes));
-    report("broadcast_with_a_killed_receiver_s", time_without_a_receiver(SIGKILL, one / 2));
-    report("broadcast_with_a_stopped_receiver_s", time_without_a_receiver(SIGSTOP, one / 2));
-  });
+void broadcast() {
+  const auto nodes = rlrun::nodes();
+  const double one = time_to_reach({nodes.at(1)});
+  report("one_transfer_s", one);
+  report("broadcast_s", time_to_reach(nodes));
+  report("broadcast_with_a_killed_receiver_s", time_without_a_receiver(SIGKILL, one / 2));
+  report("broadcast_with_a_stopped_receiver_s", time_without_a_receiver(SIGSTOP, one / 2));
 }
+
+}  // namespace bench

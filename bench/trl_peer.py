@@ -39,10 +39,8 @@ def seconds_of_rlrun(rlrun: str, path: str, folder: str) -> float:
     phases = {
         name: sum(step[f"time_{name}"] for step in steps) for name in ("publish", "sample", "train")
     }
-    print(
-        "rlrun, seconds a step:",
-        *(f"{name} {total / MEASURED:.1f}" for name, total in phases.items()),
-    )
+    for name, total in phases.items():
+        print(f"smollm_{name}_s", total / MEASURED)
     return float(sum(phases.values()))
 
 
@@ -98,12 +96,8 @@ def main(rlrun: str, path: str, folder: str) -> None:
     with open(path, "rb") as file:
         config = tomllib.load(file)
     samples = MEASURED * config["orchestrator"]["batch_size"]
-    ours = samples / seconds_of_rlrun(rlrun, path, folder)
-    theirs = samples / seconds_of_trl(config, folder)
-    print(
-        f"samples a second: rlrun {ours:.2f}, TRL {trl.__version__} {theirs:.2f}; "
-        f"{ours / theirs:.2f} times"
-    )
+    print("smollm_samples_per_s", samples / seconds_of_rlrun(rlrun, path, folder))
+    print("smollm_samples_in_trl_per_s", samples / seconds_of_trl(config, folder))
 
 
 main(*sys.argv[1:])

@@ -16,6 +16,7 @@
 #include "cli/status.hpp"
 #include "cli/steer.hpp"
 #include "cli/table.hpp"
+#include "cli/tmux.hpp"
 
 namespace rlrun::cli {
 namespace {
@@ -25,6 +26,7 @@ constexpr const char* kActorHelp = "A name such as rollout/0, a group's name, or
 /// Where the flags of these commands are parsed to. It lasts as long as the process.
 struct Given {
   bool as_json = false;
+  bool in_tmux = false;
   std::string name;
   std::uint32_t size = 0;
   pid_t process = 0;
@@ -49,10 +51,13 @@ void add_looking_commands(Commands& all, Given& given) {
       ->add_flag("--json", given.as_json, "For programs");
 
   CLI::App* logs = all.with_cluster(
-      all.add("logs", "Show what actors have written, also after their cluster has ended",
-              [&] { print_logs(all.cluster, given.log); }));
+      all.add("logs", "Show what actors have written, also after their cluster has ended", [&] {
+        if (given.in_tmux) return open_log_panes(all.cluster, given.log.query.patterns);
+        print_logs(all.cluster, given.log);
+      }));
   logs->add_option("ACTOR", given.log.query.patterns, kActorHelp)->type_name("");
   logs->add_flag("-f,--follow", given.log.follow, "Go on as lines come");
+  logs->add_flag("--tmux", given.in_tmux, "Follow each role, or each ACTOR, in a pane of tmux");
   logs->add_flag("-t,--times", given.log.with_times, "With each line's time and node");
   logs->add_option("-n,--lines", given.log.query.last, "Only the last so many")
       ->type_name("N")

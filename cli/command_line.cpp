@@ -14,6 +14,7 @@
 #include "cli/down.hpp"
 #include "cli/drivers.hpp"
 #include "cli/launch_flags.hpp"
+#include "cli/runs.hpp"
 #include "cli/table.hpp"
 #include "cli/up.hpp"
 #include "launchers/local/attach.hpp"
@@ -69,6 +70,13 @@ class Invocation : Commands {
     add_launching_commands();
     add_cluster_commands(*this);
     add("train", "Train a model by reinforcement learning", [] {});
+    add("sft", "Fine-tune a model on examples", [] {});
+    add("generate", "Answer a file of prompts", [] {});
+    add("tune", "Search for the best settings", [] {});
+    add("submit", "Give one of these four to Slurm", [] {});
+    add("runs", "Compare the runs in some folders", [this] { print_runs(run_folders_); })
+        ->add_option("FOLDER", run_folders_, "A run's output_dir, or a folder above several")
+        ->required();
     add("group", "Run a SkyPilot job group", [] {});
     add_hidden_commands();
     add_launch_flags(app, request_);
@@ -191,6 +199,7 @@ class Invocation : Commands {
   }
 
   const launchers::CommandLine& line_;
+  std::vector<std::string> run_folders_;
   LaunchRequest request_;
   pid_t driver_ = 0;
 };

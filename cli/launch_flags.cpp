@@ -76,6 +76,13 @@ class Flags {
   std::string group_;
 };
 
+std::pair<std::string, std::string> label_in(const std::string& text) {
+  const std::size_t sign = text.find('=');
+  if (sign == 0 || sign == std::string::npos)
+    throw Error(fmt::format("'{}' is not KEY=VALUE", text));
+  return {text.substr(0, sign), text.substr(sign + 1)};
+}
+
 void add_offer_flags(Flags& flags, placement::Overrides& offer) {
   flags.add("--num-cpus", "N", "CPUs to offer (default: the allocation's)",
             [&](const auto& text) { offer.cpus = number_in(text, 0.0, 1e6); });
@@ -86,11 +93,8 @@ void add_offer_flags(Flags& flags, placement::Overrides& offer) {
   flags
       .add("--label", "K=V", "A label by which actors can choose this node",
            [&](const std::string& text) {
-             const std::size_t sign = text.find('=');
-             if (sign == 0 || sign == std::string::npos) {
-               throw Error(fmt::format("'{}' is not KEY=VALUE", text));
-             }
-             offer.labels[text.substr(0, sign)] = text.substr(sign + 1);
+             const auto [key, value] = label_in(text);
+             offer.labels[key] = value;
            })
       ->take_all();
 }
@@ -143,6 +147,17 @@ void add_meeting_flags(CLI::App& app, launchers::Launch& launch) {
   Flags(app, kSlurm)
       .add("--srun-option", "OPTION", "One more argument for rlrun's own srun; may be repeated",
            [&](const auto& text) { launch.srun_options.push_back(text); })
+      ->take_all();
+  Flags(app, kSlurm)
+      .add("--label-nodes", "K=V:N", "A label for the job's next N nodes; may be repeated",
+           [&](const std::string& text) {
+             const std::size_t colon = text.rfind(':');
+             if (colon == std::string::npos)
+               throw Error(fmt::format("'{}' is not KEY=VALUE:COUNT", text));
+             launch.labels_by_rank.insert(launch.labels_by_rank.end(),
+                                          number_in<std::size_t>(text.substr(colon + 1), 1, 65536),
+                                          label_in(text.substr(0, colon)));
+           })
       ->take_all();
 }
 

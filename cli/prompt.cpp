@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <clocale>
 
+#include <utility>
 #include "base/text.hpp"
 #include "cli/table.hpp"
 #include "cli/words.hpp"
@@ -52,6 +53,15 @@ Prompt::Prompt(std::string text, std::filesystem::path history_file, Completer c
       editor, EL_ADDFN, "complete", "Complete a word",
       +[](EditLine* own, int /*key*/) { return behind(own).complete(); });
   el_set(editor, EL_BIND, "^I", "complete", nullptr);
+  // As a key, since a signal that came between two reads would interrupt nothing.
+  el_set(editor, EL_SETTY, "-d", "-intr", nullptr);
+  el_set(
+      editor, EL_ADDFN, "abandon", "Abandon the line",
+      +[](EditLine* own, int /*key*/) -> unsigned char {
+        behind(own).is_abandoned_ = true;
+        return CC_NEWLINE;
+      });
+  el_set(editor, EL_BIND, "^C", "abandon", nullptr);
   el_set(editor, EL_BIND, "^R", "em-inc-search-prev", nullptr);
   el_source(editor, nullptr);
 }
@@ -66,8 +76,8 @@ std::optional<std::string> Prompt::read_line() {
   el_resize(editor_.get());
   int count = 0;
   const char* line = el_gets(editor_.get(), &count);
-  if (line == nullptr) {
-    const bool was_interrupted = count < 0 && errno == EINTR;
+  const bool was_interrupted = std::exchange(is_abandoned_, false) || (count < 0 && errno == EINTR);
+  if (line == nullptr || was_interrupted) {
     print("\n");
     return was_interrupted ? std::optional<std::string>("") : std::nullopt;
   }

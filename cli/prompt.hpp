@@ -30,6 +30,7 @@ class Prompt {
   std::string text_;
   std::filesystem::path history_file_;
   Completer completer_;
+  bool is_abandoned_ = false;
   std::unique_ptr<struct history, void (*)(struct history*)> history_;
   std::unique_ptr<editline, void (*)(editline*)> editor_;
 };

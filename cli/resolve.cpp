@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "base/log.hpp"
+#include "cli/inspect/cluster.hpp"
 #include "cli/table.hpp"
 #include "runtime/discovery/find.hpp"
 
@@ -40,7 +41,8 @@ std::variant<Address, std::string> look_up(discovery::HeadClient& head, const st
 }  // namespace
 
 void print_endpoint(const std::optional<std::string>& cluster, const Inquiry& inquiry) {
-  discovery::HeadClient head(discovery::find_cluster(cluster));
+  Cluster found_cluster(cluster);
+  discovery::HeadClient& head = found_cluster.head();
   head.control.set_patience(discovery::HeadClient::kAnswerLimit);
   const TimePoint deadline = deadline_after(from_seconds(inquiry.seconds));
   for (TimePoint notice = deadline_after(kLongWait);; std::this_thread::sleep_for(kAskInterval)) {

@@ -1,7 +1,7 @@
-# The RL layer, and the executable behind `rlrun train`.
+# The RL layer, and the executable behind `rlrun train`, `sft`, `generate`, `tune` and `submit`.
 
 rlrun_part(rl/gpu USES base LIBRARIES ${CMAKE_DL_LIBS})
-rlrun_part(rl WITH model tasks engines USES base/toml base/http rl/gpu
+rlrun_part(rl WITH commands config engines model search tasks tracking USES base/toml base/http rl/gpu
   LIBRARIES Boost::json OpenSSL::Crypto OWN_PCH)
 target_link_libraries(rlrun_rl PUBLIC rlrun::rlrun)
 target_compile_definitions(rlrun_rl PRIVATE RLRUN_VERSION="${PROJECT_VERSION}")
@@ -25,5 +25,6 @@ set_target_properties(rlrun_lib_rl PROPERTIES OUTPUT_NAME rlrun_rl INSTALL_RPATH
 
 add_executable(rlrun-train rl/torch/main.cpp)
 target_link_libraries(rlrun-train PRIVATE rlrun::rl)
+target_include_directories(rlrun-train PRIVATE $<TARGET_PROPERTY:rlrun_rl,INTERFACE_INCLUDE_DIRECTORIES>)
 set_target_properties(rlrun-train PROPERTIES INSTALL_RPATH $ORIGIN/${RLRUN_BIN_TO_LIB})
 install(TARGETS rlrun-train)

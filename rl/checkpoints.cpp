@@ -92,6 +92,18 @@ void Checkpoints::set_aside(long step, const std::string& damage) const {
                     aside.filename().string()));
 }
 
+std::optional<Manifest> Checkpoints::newest_manifest() const {
+  for (const long step : steps()) {
+    try {
+      if (const fs::path file = path_of(step) / kManifestFile; fs::exists(file))
+        return read_manifest(file);
+    } catch (const Damaged& damage) {
+      warn_(damage.what());
+    }
+  }
+  return std::nullopt;
+}
+
 Manifest Checkpoints::prepare(Manifest manifest, const TrainerState& state,
                               const Config& config) const {
   const fs::path path = path_of(manifest.step);

@@ -28,6 +28,9 @@ class Checkpoints {
   [[nodiscard]] std::optional<Checkpoint> newest(
       const std::function<void(const Manifest&)>& vet) const;
 
+  /// Of the newest that has one which can be read. Its arrays are not looked at.
+  [[nodiscard]] std::optional<Manifest> newest_manifest() const;
+
   /// Writes the files, and returns `manifest` with their sums.
   [[nodiscard]] Manifest prepare(Manifest manifest, const TrainerState& state,
                                  const Config& config) const;

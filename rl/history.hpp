@@ -4,6 +4,7 @@
 #include <rlrun/group.hpp>
 
 #include "rl/checkpoints.hpp"
+#include "rl/config/read_config.hpp"
 #include "rl/run_folder.hpp"
 
 namespace rlrun::rl {

@@ -21,24 +21,29 @@ void print(const std::string& text) {
 }  // namespace
 
 void Progress::show(long step, const Metrics& metrics) {
-  const bool evaluated = metrics.contains("eval_accuracy");
-  if (evaluated) accuracy_ = metrics.at("eval_accuracy");
+  const char* score = metrics.contains("eval_loss") ? "eval_loss" : "eval_accuracy";
+  const bool evaluated = metrics.contains(score);
+  if (evaluated) {
+    held_out_ =
+        fmt::format("  {} {:.3f}", metrics.contains("eval_loss") ? "held-out loss" : "accuracy",
+                    metrics.at(score));
+  }
   const bool terminal = isatty(STDOUT_FILENO) == 1;
   if (!terminal && !evaluated && steady_now() < last_shown_ + kLogInterval) return;
   last_shown_ = steady_now();
-  const std::string reward =
-      metrics.contains("reward_mean") ? fmt::format("{:.2f}", metrics.at("reward_mean")) : "   -";
+  const char* gain = is_supervised_ ? "loss" : "reward_mean";
+  const std::string latest =
+      metrics.contains(gain) ? fmt::format("{:.2f}", metrics.at(gain)) : "   -";
   // The cursor goes back to the line's start, so that other output overwrites the bar.
-  print(fmt::format("[{:<{}}] step {:>{}}/{}  reward {}{}{}",
+  print(fmt::format("[{:<{}}] step {:>{}}/{}  {} {}{}{}",
                     std::string(step * kBarWidth / steps_, '#'), kBarWidth, step,
-                    std::to_string(steps_).size(), steps_, reward,
-                    accuracy_ ? fmt::format("  accuracy {:.3f}", *accuracy_) : "",
-                    terminal && step > 0 && step < steps_ ? "\r" : "\n"));
+                    std::to_string(steps_).size(), steps_, is_supervised_ ? "loss" : "reward",
+                    latest, held_out_, terminal && step > 0 && step < steps_ ? "\r" : "\n"));
 }
 
 std::string Progress::line_for(long step, const Metrics& metrics) {
   std::string line = fmt::format("step {}", step);
-  for (const char* name : {"reward_mean", "loss", "kl", "eval_accuracy"}) {
+  for (const char* name : {"reward_mean", "loss", "kl", "eval_accuracy", "eval_loss"}) {
     if (metrics.contains(name)) line += fmt::format("  {} {:.4g}", name, metrics.at(name));
   }
   return line;

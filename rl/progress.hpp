@@ -10,7 +10,7 @@ namespace rlrun::rl {
 /// and twice a minute.
 class Progress {
  public:
-  explicit Progress(long steps) : steps_(steps) {}
+  Progress(long steps, bool is_supervised) : steps_(steps), is_supervised_(is_supervised) {}
 
   void show(long step, const Metrics& metrics);
   static void say(const std::string& text);
@@ -19,7 +19,8 @@ class Progress {
 
  private:
   long steps_;
-  std::optional<double> accuracy_;
+  bool is_supervised_;
+  std::string held_out_;  ///< The last evaluation.
   TimePoint last_shown_ = steady_now();
 };
 

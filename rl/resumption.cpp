@@ -18,7 +18,8 @@ Change kind_of(const std::string& key, const std::string& was, const std::string
     return std::ranges::any_of(prefixes, [&](const char* each) { return key.starts_with(each); });
   };
   if (among({"output_dir", "max_steps", "roles.", "ckpt.", "weight_broadcast.",
-             "orchestrator.eval.", "trainer.micro_batch_", "inference."})) {
+             "orchestrator.eval.", "eval.", "data.name", "data.eval_", "trainer.micro_batch_",
+             "inference."})) {
     return Change::free;
   }
   // The prompts' fingerprint watches what is in the files.
@@ -26,7 +27,7 @@ Change kind_of(const std::string& key, const std::string& was, const std::string
     return Change::free;
   }
   if (key == "model.precision") return Change::on_request;
-  if (among({"seed", "model.", "warm_up.", "orchestrator.env"})) return Change::never;
+  if (among({"command", "seed", "model.", "warm_up.", "orchestrator.env"})) return Change::never;
   // Only PPO has a critic.
   return key == "trainer.loss.type" && (was == "ppo" || is == "ppo") ? Change::never
                                                                      : Change::on_request;

@@ -1,8 +1,8 @@
 // Whether a run's present settings may continue from a checkpoint.
 #pragma once
 
+#include "rl/config/read_config.hpp"
 #include "rl/manifest.hpp"
-#include "rl/read_config.hpp"
 
 namespace rlrun::rl {
 

@@ -9,10 +9,15 @@
 #include "rl/evaluation.hpp"
 #include "rl/gpu/gpu.hpp"
 #include "rl/history.hpp"
+#include "rl/places.hpp"
 #include "rl/progress.hpp"
 #include "rl/publisher.hpp"
+#include "rl/search/trial.hpp"
+#include "rl/tasks/examples.hpp"
 #include "rl/tasks/prompts.hpp"
 #include "rl/tasks/rewards.hpp"
+#include "rl/tracking/provenance.hpp"
+#include "rl/tracking/usage.hpp"
 
 namespace rlrun::rl {
 namespace {
@@ -55,14 +60,33 @@ class Run::State {
     get(trainers.call_all<&Trainer::load>(state, post));
   }
 
+  Batch examples_of(const std::vector<Prompt>& prompts) {
+    if (!tokenizer) tokenizer.emplace(config.model_files);
+    Batch batch{step};
+    for (const Prompt& prompt : prompts)
+      batch.groups.push_back(as_example(prompt, config, *tokenizer));
+    return batch;
+  }
+
+  void evaluate_held_out(const Group<Trainer>& trainers) {
+    if (config.trainer.loss != Loss::supervised) {
+      record.metrics["eval_accuracy"] = evaluate(data.held_out, trainers, judge, *folder);
+      return;
+    }
+    if (held_out_examples.groups.empty()) held_out_examples = examples_of(data.held_out);
+    record.metrics["eval_loss"] = get(trainers.call_all<&Trainer::loss>(held_out_examples)).front();
+  }
+
   /// All that can fail with a trainer comes before the line in metrics.jsonl.
   void complete_step(const Group<Trainer>& trainers, long done) {
     const bool last = done == config.max_steps;
-    if ((last || done % config.eval_interval == 0) && !data.held_out.empty()) {
-      record.metrics["eval_accuracy"] = evaluate(data.held_out, trainers, judge, *folder);
+    const bool is_judged = trial && (last || trial->has_rung_at(done));
+    if ((last || is_judged || done % config.eval_interval == 0) && !data.held_out.empty()) {
+      evaluate_held_out(trainers);
       record.end_phase("eval");
     }
-    const bool stopping = session.stop_requested();
+    is_culled = is_judged && !trial->goes_on(done, last, record.metrics);
+    const bool stopping = is_culled || session.stop_requested();
     std::optional<Manifest> manifest;
     if (last || stopping || done % config.ckpt.interval == 0) {
       manifest = history.prepare(done, trainers);
@@ -72,6 +96,7 @@ class Run::State {
     folder->add_metrics(step, record.metrics);
     session.log(Progress::line_for(step, record.metrics));
     progress.show(step, std::exchange(record, {}).metrics);
+    usage.note(manifest.has_value());
     if (manifest) history.commit(*manifest);
     if (last || stopping) finish();
   }
@@ -80,6 +105,8 @@ class Run::State {
   void finish() {
     if (step == config.max_steps) {
       history.write_final();
+    } else if (is_culled) {
+      folder->announce("stop", fmt::format("the search stopped this trial after step {}", step));
     } else {
       folder->announce("stop", fmt::format("stopped after step {} of {}, with a checkpoint; the "
                                            "same command resumes the run",
@@ -95,38 +122,50 @@ class Run::State {
   Feed feed;
   /// The session's listener shares it.
   std::shared_ptr<RunFolder> folder = std::make_shared<RunFolder>(config.output_dir);
+  Usage usage{folder->path()};
   History history{*folder, settings, feed};
   Publisher publisher{config, folder->path() / "weights"};
-  Progress progress{config.max_steps};
+  Progress progress{config.max_steps, config.trainer.loss == Loss::supervised};
   detail::GangPost post;
   Judge judge;
+  std::optional<Trial> trial = Trial::of_this_process();
+  Places places{config, trial.has_value()};
+  std::optional<Tokenizer> tokenizer;
+  Batch held_out_examples;
   StepRecord record;
   long step = history.last_step().value_or(0);
   long lineage = 0;
   int losses_in_a_row = 0;
+  bool is_culled = false;
   bool finished = false;
 };
 
-Run::Run(const Session& session, int argc, char** argv, Dataset data)
-    : state_(
-          std::make_unique<State>(session, read_config({argv + 1, argv + argc}), std::move(data))) {
+Run::Run(const Session& session, int argc, char** argv, Dataset data, Method method)
+    : state_(std::make_unique<State>(
+          session,
+          read_config({argv + 1, argv + argc},
+                      method == Method::supervised ? Kind::sft : Kind::train),
+          std::move(data))) {
   State& run = *state_;
+  if (run.trial) run.settings.config.name_prefix = run.trial->name_prefix();
   run.settings.config.orders = channel<detail::Order>({"engines' orders", kMaxOrders});
   const Roles& roles = run.config.roles;
   if (roles.trainer.gpus + roles.rollout.gpus + roles.reference.gpus + roles.reward.gpus > 0) {
     if (const auto library = cuda_library()) session.bring_library(*library);
   }
-  run.folder->write_configs(run.settings, nodes());
+  write_provenance(run.folder->path(), run.settings.toml);
   session.log_to(run.folder->path() / "logs");
-  session.show_run(run.folder->path());
+  if (!run.trial) session.show_run(run.folder->path());
   session.on_event([folder = run.folder](const Event& event) { folder->add_event(event); });
   if (run.step == run.config.max_steps) {
     run.finish();
     return;
   }
   prepare_reward(run.settings.config);
-  if (run.config.inference.backend != Backend::built_in)
-    start_servers(run.config, run.folder->path() / "weights");
+  const InferenceConfig& inference = run.config.inference;
+  if (inference.backend == Backend::built_in) return;
+  start_servers(run.config, run.folder->path() / "weights", run.places.of("inference"));
+  run.usage.add_gpus(static_cast<double>(inference.dp) * inference.gpus);
 }
 
 Run::~Run() = default;
@@ -138,30 +177,9 @@ long Run::step() const { return state_->step; }
 bool Run::finished() const { return state_->finished; }
 
 std::pair<int, Options> Run::terms_of(const std::string& role) const {
-  const Roles& all = config().roles;
-  const std::map<std::string, RoleConfig> roles{{"trainer", all.trainer},
-                                                {"rollout", all.rollout},
-                                                {"reward", all.reward},
-                                                {"reference", all.reference}};
-  if (!roles.contains(role)) {
-    throw Error(fmt::format(
-        "'{}' is not trainer, rollout, reward or reference; use spawn_group for other roles",
-        role));
-  }
-  const RoleConfig& terms = roles.at(role);
-  const bool gang = role == "trainer";
-  const Supervisor supervisor =
-      supervise({.strategy = gang ? Restart::one_for_all : Restart::one_for_one,
-                 .max_restarts = static_cast<int>(terms.max_restarts),
-                 .within = std::chrono::hours(1)});
-  // A call that is sent again must not find a blank trainer.
-  return {terms.replicas, Options{.name = role,
-                                  .resources = {.cpus = terms.cpus, .gpus = terms.gpus},
-                                  .supervisor = supervisor,
-                                  .retry = !gang,
-                                  .concurrency = static_cast<int>(terms.concurrency),
-                                  .call_limit = gang ? forever : from_seconds(terms.deadline),
-                                  .collective = gang}};
+  const RoleConfig& terms = role_named(config().roles, role);
+  state_->usage.add_gpus(static_cast<double>(terms.replicas) * terms.gpus);
+  return {terms.replicas, state_->places.options_for(role)};
 }
 
 void Run::evaluate_with(std::function<Ref<std::vector<double>>(const Samples&)> score) {
@@ -202,7 +220,8 @@ void Run::restore(const Group<Trainer>& trainers) {
   run.step = step;
   run.feed.restore(checkpoint ? checkpoint->manifest.data : DataPosition{});
   // From this call on, a signal no longer ends the driver.
-  const bool stopping = run.session.stop_requested();
+  run.is_culled = run.trial && run.trial->was_stopped_at(step);
+  const bool stopping = run.session.stop_requested() || run.is_culled;
   if (checkpoint && (stopping || step == run.config.max_steps)) return run.finish();
 
   run.load(trainers, checkpoint ? checkpoint->state : TrainerState{});
@@ -224,6 +243,19 @@ Sampling Run::sample(long step, Recipe recipe) {
   return Sampling(std::make_unique<Collector>(
       Collector::Context{run.config, run.session, *run.folder, run.feed, run.record, run.lineage},
       step, std::move(recipe)));
+}
+
+Batch Run::examples() {
+  State& run = *state_;
+  std::vector<Prompt> prompts;
+  while (std::ssize(prompts) < run.config.sampling.batch_size) {
+    prompts.push_back(run.feed.take(run.step, std::ssize(prompts)));
+  }
+  Batch batch = run.examples_of(prompts);
+  run.record.metrics["truncated"] = static_cast<double>(std::ranges::count_if(
+      batch.groups, [](const Experience& group) { return group.samples.episodes[0].truncated; }));
+  run.record.end_phase("encode");
+  return batch;
 }
 
 void Run::commit(const Group<Trainer>& trainers, const std::vector<Metrics>& results) {

@@ -22,6 +22,10 @@ std::string json_text(std::string_view text) {
   return boost::json::serialize(boost::json::string(printable(text)));
 }
 
+double unix_time() {
+  return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
 constexpr const char* kMetricsFile = "metrics.jsonl";
 
 std::optional<long> step_of(const std::string& line) {
@@ -45,24 +49,13 @@ RunFolder::RunFolder(const fs::path& path) : path_(fs::absolute(path)) {
   step_ = std::max(last_step(), 0L);
 }
 
-void RunFolder::write_configs(const ResolvedConfig& settings,
-                              const std::vector<Node>& nodes) const {
-  make_folders(path_ / "configs");
-  replace_file(path_ / "configs/run.toml", settings.toml);
-  replace_file(path_ / "configs/versions.txt", "rlrun " RLRUN_VERSION "\n");
-  std::string hosts;
-  for (const Node& node : nodes) hosts += node.hostname + "\n";
-  replace_file(path_ / "configs/hosts.txt", hosts);
-}
-
 Fd RunFolder::open_file(const char* name) const { return open_to_append(path_ / name); }
 
 void RunFolder::add_event(const Event& event) const {
-  const std::chrono::duration<double> now = std::chrono::system_clock::now().time_since_epoch();
   write_all(events_.get(),
             fmt::format(R"({{"time":{:.3f},"step":{},"kind":{},"actor":{},"node":{},"text":{}}})"
                         "\n",
-                        now.count(), step_.load(), json_text(event.kind), json_text(event.actor),
+                        unix_time(), step_.load(), json_text(event.kind), json_text(event.actor),
                         json_text(event.node), json_text(event.text)),
             "cannot write events.jsonl in " + path_.string());
 }
@@ -73,7 +66,7 @@ void RunFolder::announce(const std::string& kind, const std::string& text) const
 }
 
 void RunFolder::add_metrics(long step, const Metrics& metrics) const {
-  std::string line = fmt::format(R"({{"step":{})", step);
+  std::string line = fmt::format(R"({{"step":{},"timestamp":{:.3f})", step, unix_time());
   for (const auto& [name, value] : metrics) {
     line += fmt::format(",{}:{}", json_text(name),
                         std::isfinite(value) ? fmt::format("{:.6g}", value) : "null");
@@ -81,6 +74,7 @@ void RunFolder::add_metrics(long step, const Metrics& metrics) const {
   line += "}\n";
   step_ = step;
   write_all(open_file(kMetricsFile).get(), line, "cannot write metrics.jsonl in " + path_.string());
+  if (board_) board_->add(line);
 }
 
 void RunFolder::sync_metrics() const {
@@ -96,6 +90,12 @@ long RunFolder::last_step() const {
 
 void RunFolder::cut_metrics(long step) const {
   step_ = std::max(step, 0L);
+  cut_lines(step);
+  std::ifstream lines(path_ / kMetricsFile);
+  board_.emplace(path_ / "tensorboard", lines);
+}
+
+void RunFolder::cut_lines(long step) const {
   // By the steps in the lines and not by a recorded length, which an editor would have changed.
   const Fd out = open_file(kMetricsFile);
   const std::string what = "cannot cut metrics.jsonl in " + path_.string();

@@ -1,4 +1,4 @@
-// A run's lock, settings, metrics and events.
+// A run's lock, metrics and events.
 #pragma once
 
 #include <rlrun/resources.hpp>
@@ -7,8 +7,9 @@
 
 #include <atomic>
 
+#include <optional>
 #include "base/fd.hpp"
-#include "rl/read_config.hpp"
+#include "rl/tracking/tensorboard.hpp"
 
 namespace rlrun::rl {
 
@@ -18,7 +19,6 @@ class RunFolder {
   explicit RunFolder(const std::filesystem::path& path);
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-  void write_configs(const ResolvedConfig& settings, const std::vector<Node>& nodes) const;
 
   /// May be called from any thread.
   void add_event(const Event& event) const;
@@ -29,15 +29,18 @@ class RunFolder {
   void sync_metrics() const;
   /// -1 if there is no line.
   [[nodiscard]] long last_step() const;
-  /// Removes the lines of later steps, and a last line that is torn.
+  /// Removes the lines of later steps, and a last line that is torn. From then on, TensorBoard's
+  /// files follow metrics.jsonl.
   void cut_metrics(long step) const;
 
  private:
+  void cut_lines(long step) const;
   [[nodiscard]] Fd open_file(const char* name) const;
 
   std::filesystem::path path_;
   Fd lock_;
   Fd events_;
+  mutable std::optional<EventFile> board_;
   mutable std::atomic<long> step_ = 0;  ///< The last in metrics.jsonl, which each event names.
 };
 

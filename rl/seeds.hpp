@@ -16,7 +16,8 @@ enum class Purpose : std::uint8_t {
   warm_up,
   prompt,
   shuffled_rewards,
-  episode
+  episode,
+  rows
 };
 
 inline std::uint64_t seed_for(std::int64_t run, Purpose purpose, std::int64_t step = 0,

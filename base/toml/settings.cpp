@@ -27,7 +27,45 @@ struct Entry {
   Scalar value;
   std::string origin;
   std::optional<std::string> as_typed{};  ///< From the command line, where 007 may be a name.
+  toml::array elements{};                 ///< Of a list, or else the value alone.
+  int source = 0;                         ///< Grows with each file and assignment.
+  std::string spelling{};                 ///< Of its key, if that was renamed.
 };
+
+toml::array elements_of(const toml::node& node) {
+  if (const auto* list = node.as_array()) return *list;
+  toml::array lone;
+  lone.push_back(node);
+  return lone;
+}
+
+std::string literal_of(const toml::node& node) {
+  if (const auto* real = node.as_floating_point()) {
+    // toml++ would write 0.3 with 17 digits.
+    const std::string text = fmt::format("{}", real->get());
+    return text.find_first_of(".en") == std::string::npos ? text + ".0" : text;
+  }
+  std::ostringstream text;
+  text << toml::toml_formatter(node, toml::format_flags::allow_unicode_strings);
+  return text.str();
+}
+
+void put_at(toml::table& root, const std::string& key, const toml::node& value) {
+  toml::table* table = &root;
+  const std::vector<std::string> names = split(key, '.');
+  for (const std::string& name : std::span(names).first(names.size() - 1)) {
+    const auto bracket = name.find('[');
+    if (bracket == std::string::npos) {
+      table = table->emplace<toml::table>(name).first->second.as_table();
+      continue;
+    }
+    auto* array = table->emplace<toml::array>(name.substr(0, bracket)).first->second.as_array();
+    const std::size_t index = std::stoul(name.substr(bracket + 1));
+    while (array->size() <= index) array->emplace_back<toml::table>();
+    table = array->at(index).as_table();
+  }
+  table->insert_or_assign(names.back(), value);
+}
 
 Scalar scalar_of(const toml::node& node) {
   if (const auto* value = node.as_boolean()) return value->get();
@@ -61,7 +99,7 @@ void flatten(const toml::node& node, const std::string& key, const std::string& 
       flatten(child, fmt::format("{}[{}]", key, index++), file, depth + 1, entries);
     }
   } else {
-    entries[key] = {scalar_of(node), origin()};
+    entries[key] = {scalar_of(node), origin(), {}, elements_of(node)};
   }
 }
 
@@ -84,7 +122,8 @@ void reject_long_keys(const std::string& text, const std::string& file) {
 struct Settings::State {
   std::map<std::string, Entry> entries;
   std::vector<std::string> known;
-  toml::table resolved;
+  toml::table resolved;  ///< By whole keys.
+  int sources = 0;
   std::map<std::string, std::string> values;
 
   const Entry* ask(const std::string& key) {
@@ -101,20 +140,7 @@ struct Settings::State {
   template <class Value>
   void resolve(const std::string& key, const Value& value, const std::string& text) {
     values[key] = text;
-    toml::table* table = &resolved;
-    const std::vector<std::string> names = split(key, '.');
-    for (const std::string& name : std::span(names).first(names.size() - 1)) {
-      const auto bracket = name.find('[');
-      if (bracket == std::string::npos) {
-        table = table->emplace<toml::table>(name).first->second.as_table();
-        continue;
-      }
-      auto* array = table->emplace<toml::array>(name.substr(0, bracket)).first->second.as_array();
-      const std::size_t index = std::stoul(name.substr(bracket + 1));
-      while (array->size() <= index) array->emplace_back<toml::table>();
-      table = array->at(index).as_table();
-    }
-    table->insert_or_assign(names.back(), value);
+    resolved.insert_or_assign(key, value);
   }
 };
 
@@ -129,7 +155,13 @@ void Settings::merge_text(const std::string& text, const std::string& file) {
     throw Error(fmt::format("{} is saved as UTF-16; TOML must be UTF-8", file));
   }
   try {
-    flatten(toml::parse(text), "", file, 0, state_->entries);
+    std::map<std::string, Entry> entries;
+    flatten(toml::parse(text), "", file, 0, entries);
+    ++state_->sources;
+    for (auto& [key, entry] : entries) {
+      entry.source = state_->sources;
+      state_->entries[key] = std::move(entry);
+    }
   } catch (const toml::parse_error& error) {
     throw Error(fmt::format("{}:{}: {}", file, error.source().begin.line, error.description()));
   }
@@ -141,13 +173,67 @@ void Settings::assign(const std::string& assignment) {
     throw Error(fmt::format("--set needs KEY=VALUE, not '{}'", assignment));
   }
   const std::string text = assignment.substr(equals + 1);
-  Entry entry{text, "--set", text};
+  Entry entry{text, "--set", text, toml::array(text), ++state_->sources};
   try {
-    entry.value = scalar_of(toml::parse("value = " + text).at("value"));
+    const toml::table parsed = toml::parse("value = " + text);
+    entry.value = scalar_of(parsed.at("value"));
+    entry.elements = elements_of(parsed.at("value"));
   } catch (const toml::parse_error&) {
     entry.value = text;
   }
   state_->entries[assignment.substr(0, equals)] = entry;
+}
+
+void Settings::suggest(const std::string& assignment) {
+  const std::string key = assignment.substr(0, assignment.find('='));
+  if (has(key)) return;
+  assign(assignment);
+  state_->entries[key].origin = "by default";
+}
+
+void Settings::assign_text(const std::string& key, const std::string& text) {
+  assign(key + "=" + literal_of(toml::value(text)));
+}
+
+void Settings::rename(const std::string& from, const std::string& to) {
+  for (const std::string& key : keys_at(from)) {
+    const std::string renamed = to + key.substr(from.size());
+    Entry moved = state_->entries.at(key);
+    if (moved.spelling.empty()) moved.spelling = key;
+    const auto [place, is_new] = state_->entries.try_emplace(renamed, moved);
+    Entry& other = place->second;
+    if (!is_new && other.source == moved.source && other.elements != moved.elements) {
+      reject(key, fmt::format("means the same as '{}', which has another value",
+                              other.spelling.empty() ? renamed : other.spelling));
+    }
+    if (other.source < moved.source) other = moved;
+    state_->entries.erase(key);
+  }
+}
+
+void Settings::drop(const std::string& path) {
+  for (const std::string& key : keys_at(path)) state_->entries.erase(key);
+}
+
+bool is_at(const std::string& key, const std::string& path) {
+  return key.starts_with(path) && (path.empty() || key.size() == path.size() ||
+                                   key[path.size()] == '.' || key[path.size()] == '[');
+}
+
+std::vector<std::string> Settings::keys_at(const std::string& path) const {
+  std::vector<std::string> keys;
+  for (const auto& [key, entry] : state_->entries) {
+    if (is_at(key, path)) keys.push_back(key);
+  }
+  return keys;
+}
+
+std::vector<std::string> Settings::literals_of(const std::string& key) const {
+  if (!has(key)) return {};
+  std::vector<std::string> literals;
+  for (const toml::node& each : state_->entries.at(key).elements)
+    literals.push_back(literal_of(each));
+  return literals;
 }
 
 bool Settings::has(const std::string& key) const { return state_->entries.contains(key); }
@@ -230,6 +316,15 @@ void Settings::read(const std::string& key, double& value, double least, double 
   state_->resolve(key, value);
 }
 
+std::vector<std::string> Settings::read_literals(const std::string& key) {
+  const Entry* entry = state_->ask(key);
+  if (entry == nullptr) return {};
+  std::vector<std::string> literals = literals_of(key);
+  state_->resolve(key, entry->elements, shell_line(literals));
+  if (literals.size() == 1) state_->resolved.insert_or_assign(key, entry->elements.front());
+  return literals;
+}
+
 std::size_t Settings::read_choice(const std::string& key, std::size_t index,
                                   const std::vector<std::string>& names) {
   std::string name = names.at(index);
@@ -243,14 +338,16 @@ std::size_t Settings::read_choice(const std::string& key, std::size_t index,
 
 void Settings::reject(const std::string& key, const std::string& problem) const {
   const auto found = state_->entries.find(key);
-  const std::string origin = found == state_->entries.end() ? "" : found->second.origin + ": ";
-  throw Error(fmt::format("{}'{}' {}", origin, key, problem));
+  if (found == state_->entries.end()) throw Error(fmt::format("'{}' {}", key, problem));
+  const Entry& entry = found->second;
+  throw Error(fmt::format("{}: '{}' {}", entry.origin,
+                          entry.spelling.empty() ? key : entry.spelling, problem));
 }
 
 void Settings::reject_unknown_keys() const {
   for (const auto& [key, entry] : state_->entries) {
     if (std::ranges::find(state_->known, key) != state_->known.end()) continue;
-    const std::string shown = key.substr(0, 200);
+    const std::string shown = (entry.spelling.empty() ? key : entry.spelling).substr(0, 200);
     throw Error(fmt::format("{}: unknown key '{}'; did you mean '{}'?", entry.origin, shown,
                             nearest(shown, state_->known)));
   }
@@ -258,9 +355,14 @@ void Settings::reject_unknown_keys() const {
 
 const std::map<std::string, std::string>& Settings::values() const { return state_->values; }
 
-std::string Settings::resolved() const {
+std::string Settings::resolved(const std::function<bool(const std::string&)>& wanted) const {
+  toml::table root;
+  for (const auto& [name, value] : state_->resolved) {
+    const std::string key(name.str());
+    if (!wanted || wanted(key)) put_at(root, key, value);
+  }
   std::ostringstream text;
-  text << toml::toml_formatter(state_->resolved, toml::format_flags::allow_unicode_strings) << '\n';
+  text << toml::toml_formatter(root, toml::format_flags::allow_unicode_strings) << '\n';
   return text.str();
 }
 

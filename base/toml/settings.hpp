@@ -3,12 +3,16 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
 namespace rlrun {
+
+/// Whether `key` is `path`, or lies in that table or list of tables.
+bool is_at(const std::string& key, const std::string& path);
 
 /// Keys are paths such as "model.name" or "env[0].id". Each `read` leaves `value` as it is when
 /// the key is absent, and throws when it has another type or is out of range.
@@ -24,7 +28,21 @@ class Settings {
   /// `assignment` is KEY=VALUE. A text needs no quotes.
   void assign(const std::string& assignment);
 
+  /// The same, unless the key has a value.
+  void suggest(const std::string& assignment);
+  /// Whatever `text` looks like, it stays as it is.
+  void assign_text(const std::string& key, const std::string& text);
+  /// Takes `from`, a key or a table, as another spelling of `to`. Throws if one file has both, with
+  /// different values.
+  void rename(const std::string& from, const std::string& to);
+  /// Forgets a key or a table.
+  void drop(const std::string& path);
+
+  /// That key, or all in that table and below it. The empty path is the whole file's.
+  [[nodiscard]] std::vector<std::string> keys_at(const std::string& path) const;
   [[nodiscard]] bool has(const std::string& key) const;
+  /// A list's elements, or a lone value, each as `assign` takes it. Empty if the key is absent.
+  [[nodiscard]] std::vector<std::string> literals_of(const std::string& key) const;
   /// Of the keys and tables in `table`. It rejects a name that is not letters, digits, '-' and '_'.
   [[nodiscard]] std::vector<std::string> names_in(const std::string& table) const;
 
@@ -34,6 +52,8 @@ class Settings {
   void read(const std::string& key, std::string& value);
   void read(const std::string& key, std::int64_t& value, std::int64_t least, std::int64_t most);
   void read(const std::string& key, double& value, double least, double most);
+  /// As `literals_of`, and the key counts as read.
+  std::vector<std::string> read_literals(const std::string& key);
 
   /// For an enum, whose values have these `names` in their order.
   template <class Choice>
@@ -46,8 +66,9 @@ class Settings {
   /// Throws for a key that no `read` asked for, and names the nearest one that was.
   void reject_unknown_keys() const;
 
-  /// Every key that was read, with the value that it ended up with, as TOML.
-  [[nodiscard]] std::string resolved() const;
+  /// Every key that was read and is `wanted`, with the value that it ended up with, as TOML.
+  [[nodiscard]] std::string resolved(
+      const std::function<bool(const std::string&)>& wanted = {}) const;
   /// The same by key, each value as a text that is equal only if the value is.
   [[nodiscard]] const std::map<std::string, std::string>& values() const;
 

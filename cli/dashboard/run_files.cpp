@@ -51,7 +51,7 @@ json::array read_objects(const std::filesystem::path& path, const ReadPart& read
 /// Every so many of the rows, and the last. Evaluations are rarer, so they are thinned apart.
 json::array thinned(json::array rows) {
   const auto is_evaluated = [](const json::value& row) {
-    return row.as_object().contains("eval_accuracy");
+    return row.as_object().contains("eval_accuracy") || row.as_object().contains("eval_loss");
   };
   const std::size_t every = rows.size() / kMaxPoints + 1;
   const std::size_t every_evaluation = std::ranges::count_if(rows, is_evaluated) / kMaxPoints + 1;
@@ -82,6 +82,13 @@ json::object read_run(const std::filesystem::path& folder, const ReadPart& read)
   events.erase(events.begin(), events.end() - std::min(events.size(), kMaxEvents));
   run["metrics"] = std::move(metrics);
   run["events"] = std::move(events);
+  // Only the folder of `rlrun tune` has this file, so its absence is no problem.
+  json::object unheeded{{"unread", 0}};
+  const json::array search = read_objects(folder / "search.json", read, unheeded);
+  if (!search.empty()) {
+    run["search"] = search.front();
+    run.erase("problem");
+  }
   return run;
 }
 

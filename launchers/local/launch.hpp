@@ -34,6 +34,7 @@ struct Launch {
 
   // In a Slurm job.
   std::vector<std::string> srun_options{};
+  std::vector<std::pair<std::string, std::string>> labels_by_rank{};
   std::optional<Duration> stop_before{};
   std::size_t max_requeues = 100;
 

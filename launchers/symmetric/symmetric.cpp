@@ -26,6 +26,9 @@ struct Plan {
     record.job = job->id;
     record.launch = job->launch;
     nodes = job->step->nodes;
+    if (const std::size_t rank = job->step->node_rank; rank < launch.labels_by_rank.size()) {
+      launch.offer.labels.insert(launch.labels_by_rank[rank]);
+    }
   }
 
   Launch launch;

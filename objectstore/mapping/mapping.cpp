@@ -5,15 +5,42 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <cerrno>
+#include <memory>
 #include "base/fd.hpp"
 
 namespace rlrun::objectstore {
 
+namespace {
+
+/// Addresses that begin at a huge page, or null. A huge page is only mapped as one at such a place.
+void* reserve_aligned(std::size_t size) {
+  std::size_t space = size + Mapping::kHugePage;
+  void* const first =
+      mmap(nullptr, space, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (first == MAP_FAILED) return nullptr;
+  void* aligned = first;
+  std::align(Mapping::kHugePage, size, aligned, space);
+  const auto page = static_cast<std::size_t>(getpagesize());
+  const std::size_t used = (size + page - 1) / page * page;
+  munmap(first, size + Mapping::kHugePage - space);
+  if (space > used) munmap(static_cast<std::byte*>(aligned) + used, space - used);
+  return aligned;
+}
+
+}  // namespace
+
 Mapping::Mapping(int fd, std::size_t size, Access access) {
   const int protection = access == Access::read ? PROT_READ : PROT_READ | PROT_WRITE;
   const int sharing = access == Access::copy_on_write ? MAP_PRIVATE | MAP_NORESERVE : MAP_SHARED;
-  void* start = mmap(nullptr, size, protection, sharing, fd, 0);
-  if (start == MAP_FAILED) throw_errno("cannot map shared memory");
+  void* const room = size < kHugePage ? nullptr : reserve_aligned(size);
+  void* start = mmap(room, size, protection, sharing | (room != nullptr ? MAP_FIXED : 0), fd, 0);
+  if (start == MAP_FAILED) {
+    const int cause = errno;
+    if (room != nullptr) munmap(room, size);
+    errno = cause;
+    throw_errno("cannot map shared memory");
+  }
   bytes_ = {static_cast<std::byte*>(start), size};
 }
 

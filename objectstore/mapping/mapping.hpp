@@ -16,6 +16,8 @@ class Mapping {
     copy_on_write,  ///< Writes stay in this mapping.
   };
 
+  static constexpr std::size_t kHugePage = std::size_t{2} << 20U;
+
   Mapping() = default;
   /// Pages are mapped as they are touched.
   Mapping(int fd, std::size_t size, Access access);

@@ -12,6 +12,21 @@ namespace {
 
 constexpr std::size_t kMaxIdleSegments = 256;
 
+/// Mapping a segment costs as much as filling it, unless its pages are huge. Most systems give
+/// shared memory none by themselves, but Linux 6.1 and later do when asked in this way. Where that
+/// fails, the pages are small.
+void take_huge_pages(int file, std::size_t from, std::size_t to) {
+  constexpr int kCollapse = 25;  // MADV_COLLAPSE, which Debian 12's headers lack.
+  constexpr std::size_t kHuge = Mapping::kHugePage;
+  if (to < kHuge) return;
+  const Mapping whole(file, to, Mapping::Access::write);
+  for (std::size_t at = from / kHuge * kHuge; at + kHuge <= to; at += kHuge) {
+    // A range without any page is passed over.
+    if (fallocate(file, 0, static_cast<off_t>(at), 1) != 0) return;
+    if (madvise(&whole.bytes()[at], kHuge, kCollapse) != 0) return;
+  }
+}
+
 }  // namespace
 
 std::span<std::byte> Segment::bytes() {
@@ -27,6 +42,7 @@ bool Segment::resize(std::size_t size) {
   mapping_ = {};
   const auto length = static_cast<off_t>(size);
   if (ftruncate(file_.get(), length) != 0) return false;
+  if (size > size_) take_huge_pages(file_.get(), size_, size);
   if (size > size_ && TEMP_FAILURE_RETRY(fallocate(file_.get(), 0, 0, length)) != 0) return false;
   size_ = size;
   return true;

@@ -16,11 +16,18 @@ class Engine {
   const Tokenizer tokenizer{config.model_files};
   const Generator generator = config.inference.backend == Backend::built_in
                                   ? built_in_generator(config)
-                                  : outside_generator();
+                                  : outside_generator(config);
 };
 
 std::shared_ptr<Engine> detail::make_engine(const Config& config) {
   return std::make_shared<Engine>(config);
+}
+
+std::vector<Episode> answer_all(Engine& engine, const std::vector<Prompt>& prompts,
+                                const Weights& weights, std::uint64_t seed) {
+  return answer_each(
+      prompts, engine.config, engine.tokenizer, seed,
+      [&](const std::vector<Request>& requests) { return engine.generator(requests, weights); });
 }
 
 Samples detail::play_group(Engine& engine, const Prompt& prompt, const Weights& weights,

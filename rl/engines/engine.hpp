@@ -1,6 +1,8 @@
 // What a rollout actor generates with.
 #pragma once
 
+#include <rlrun/options.hpp>
+#include <rlrun/rl/rollout.hpp>
 #include "rl/engines/turns.hpp"
 
 namespace rlrun::rl {
@@ -11,11 +13,15 @@ using Generator = std::function<std::vector<Turn>(const std::vector<Request>&, c
 /// The model in this process, which `config` must outlive. In rl/torch.
 Generator built_in_generator(const Config& config);
 /// Whichever of the run's servers is free.
-Generator outside_generator();
+Generator outside_generator(const Config& config);
 
 /// In the driver: starts the servers of `[inference]`, and an operator for each. They keep their
 /// files in `folder`.
-void start_servers(const Config& config, const std::filesystem::path& folder);
+void start_servers(const Config& config, const std::filesystem::path& folder, const Where& where);
+
+/// One turn for each prompt, as one batch.
+std::vector<Episode> answer_all(Engine& engine, const std::vector<Prompt>& prompts,
+                                const Weights& weights, std::uint64_t seed);
 
 /// Whether weights of that lineage and version will do for `wanted`.
 inline bool suffices(long lineage, long version, const Weights& wanted) {

@@ -22,7 +22,7 @@ Supervisor supervisor_with(std::int64_t max_restarts) {
 
 }  // namespace
 
-void start_servers(const Config& config, const std::filesystem::path& folder) {
+void start_servers(const Config& config, const std::filesystem::path& folder, const Where& where) {
   const InferenceConfig& inference = config.inference;
   const Supervisor supervisor = supervisor_with(inference.max_restarts);
   const std::string key = fmt::format("{:016x}{:016x}", random_number(), random_number());
@@ -38,22 +38,23 @@ void start_servers(const Config& config, const std::filesystem::path& folder) {
     // A server that loads weights may be slow to answer.
     const Health health{"/health", from_seconds(inference.ready_within), std::chrono::seconds(10),
                         6};
-    servers.push_back(serve({.name = "inference/" + std::to_string(rank),
+    servers.push_back(serve({.name = config.name_prefix + "inference/" + std::to_string(rank),
                              .resources = {.cpus = inference.cpus, .gpus = inference.gpus},
+                             .on = where,
                              .supervisor = supervisor,
                              .env = variables},
                             {command, health}));
   }
   spawn_group<Operator>(static_cast<int>(inference.dp),
-                        {.name = kOperators,
+                        {.name = config.name_prefix + kOperators,
                          .supervisor = supervisor_with(config.roles.rollout.max_restarts),
                          .retry = true,
                          .concurrency = kGroupsAtOnce},
                         config, servers, folder, key);
 }
 
-Generator outside_generator() {
-  const auto operators = find_group<Operator>(kOperators);
+Generator outside_generator(const Config& config) {
+  const auto operators = find_group<Operator>(config.name_prefix + kOperators);
   if (!operators) throw Error("there are no servers; a role needs the config of a Run");
   return [operators = *operators](const std::vector<Request>& requests, const Weights& weights) {
     const auto turns = operators.call_any<&Operator::generate>(requests, weights);

@@ -97,4 +97,17 @@ void add_turns(const std::vector<Episode*>& episodes, const Config& config,
   }
 }
 
+std::vector<Episode> answer_each(const std::vector<Prompt>& prompts, const Config& config,
+                                 const Tokenizer& tokenizer, std::uint64_t seed,
+                                 const Complete& complete) {
+  std::vector<Episode> episodes(prompts.size());
+  std::vector<Episode*> all;
+  for (const Prompt& prompt : prompts) {
+    all.push_back(&episodes[all.size()]);
+    all.back()->turns = {{.text = prompt.text, .messages = prompt.as_messages()}};
+  }
+  add_turns(all, config, tokenizer, seed, complete);
+  return episodes;
+}
+
 }  // namespace rlrun::rl

@@ -21,4 +21,9 @@ using Complete = std::function<std::vector<Turn>(const std::vector<Request>&)>;
 void add_turns(const std::vector<Episode*>& episodes, const Config& config,
                const Tokenizer& tokenizer, std::uint64_t seed, const Complete& complete);
 
+/// An episode of one exchange for each prompt.
+std::vector<Episode> answer_each(const std::vector<Prompt>& prompts, const Config& config,
+                                 const Tokenizer& tokenizer, std::uint64_t seed,
+                                 const Complete& complete);
+
 }  // namespace rlrun::rl

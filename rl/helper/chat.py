@@ -115,5 +115,14 @@ def reply(messages: Messages, last_token: int) -> list[int]:
     return tokens[1:] if tokens[:1] == [last_token] else tokens
 
 
+def answer(text: str) -> list[int]:
+    """A turn of the assistant's, with the token that ends it."""
+    before = [{"role": "user", "content": "."}, {"role": "assistant", "content": MARK}]
+    closing = chat.encode(chat.render(before, False).partition(MARK)[2], opens=False)[:1]
+    if not closing or closing[0] not in chat.tokenizer.get_added_tokens_decoder():
+        closing = end_tokens([])
+    return chat.encode(text, opens=False) + closing
+
+
 def decode(turns: list[list[int]]) -> list[str]:
     return [chat.tokenizer.decode(tokens, skip_special_tokens=True) for tokens in turns]

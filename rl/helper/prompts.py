@@ -11,7 +11,7 @@ from . import Refusal
 from .tables import column_name, rows_of
 
 PROMPT_KEYS = ["prompt", "question", "problem", "messages"]
-ANSWER_KEYS = ["answer", "solution"]
+ANSWER_KEYS = ["answer", "solution", "completion", "response"]
 MESSAGES_AS_TEXT = re.compile(r"""\[\s*\{\s*["'](role|content)["']\s*:""")
 
 
@@ -60,16 +60,26 @@ def as_message(item: Any) -> dict[str, str]:
     return {"role": role, "content": as_text(item["content"], "content")}
 
 
+def as_messages(given: Any) -> list[dict[str, str]]:
+    """None, if the cell is a plain text."""
+    if isinstance(given, str) and MESSAGES_AS_TEXT.match(given):
+        given = parse_messages(given)
+    return [as_message(item) for item in given] if isinstance(given, list) else []
+
+
 def as_prompt(
     row: Any, prompt_keys: list[str], answer_keys: list[str], needs_answer: bool
 ) -> dict[str, Any]:
     if not isinstance(row, dict):
         raise Refusal('a row must be an object, such as {"prompt": ..., "answer": ...}')
-    given = cell(row, prompt_keys)
-    if isinstance(given, str) and MESSAGES_AS_TEXT.match(given):
-        given = parse_messages(given)
-    messages = [as_message(item) for item in given] if isinstance(given, list) else []
-    answer = as_text(cell(row, answer_keys), "answer")
+    given, completion = cell(row, prompt_keys), cell(row, answer_keys)
+    messages, continued = as_messages(given), []
+    if not isinstance(completion, list) or any(isinstance(each, dict) for each in completion):
+        continued = as_messages(completion)
+    if continued and not messages:
+        messages = [{"role": "user", "content": as_text(given, "prompt")}]
+    messages += continued
+    answer = "" if continued else as_text(completion, "answer")
     if messages and messages[-1]["role"] == "assistant":
         last = messages.pop()
         answer = answer or last["content"]

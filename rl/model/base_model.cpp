@@ -7,7 +7,6 @@
 #include "rl/progress.hpp"
 
 namespace rlrun::rl {
-namespace {
 
 void describe_model(Config& config, const std::filesystem::path& source) {
   if (!config.model.is_built_in()) {
@@ -34,7 +33,15 @@ void describe_model(Config& config, const std::filesystem::path& source) {
   }
 }
 
-}  // namespace
+void load_base_model(Config& config) {
+  const bool is_made = config.model.is_built_in();
+  Progress::say(
+      is_made ? fmt::format("Making the base model ({} supervised steps)", config.warm_up.steps)
+              : "Loading " + config.model.name);
+  const std::filesystem::path source = is_made ? "" : locate_model(config.model.name, Head::policy);
+  describe_model(config, source);
+  config.base = is_made ? warm_up(config) : read_safetensors(source, config.model, Head::policy);
+}
 
 FileSum obtain_base_model(const std::filesystem::path& folder, Config& config,
                           const std::optional<FileSum>& known) {
@@ -47,13 +54,7 @@ FileSum obtain_base_model(const std::filesystem::path& folder, Config& config,
     }
   }
   const bool is_made = config.model.is_built_in();
-  Progress::say(
-      is_made ? fmt::format("Making the base model ({} supervised steps)", config.warm_up.steps)
-              : "Loading " + config.model.name);
-  const std::filesystem::path source =
-      is_made ? folder : locate_model(config.model.name, Head::policy);
-  describe_model(config, source);
-  config.base = is_made ? warm_up(config) : read_safetensors(source, config.model, Head::policy);
+  load_base_model(config);
   if (known && sum_of(safetensors_header(config.model), config.base) != known) {
     throw Error(fmt::format(
         "cannot resume: {} is missing or damaged, and {}. Put it back from a copy", path.string(),

@@ -61,6 +61,13 @@ void check_architecture(const Described& config, Head head) {
   const auto type = config.get<std::string>("model_type", "");
   const auto classes =
       config.get<std::vector<std::string>>("architectures", std::vector<std::string>());
+  for (const char* key : {"num_experts", "num_local_experts", "n_routed_experts"}) {
+    if (config.get<std::int64_t>(key, 0) > 0) {
+      config.refuse(
+          fmt::format("the model is a '{}', a mixture of experts, and rlrun runs only dense ones",
+                      classes.empty() ? type : classes.front()));
+    }
+  }
   if (!kFamilies.contains(type) ||
       (!classes.empty() && classes.front() != kFamilies.at(type) + kind)) {
     config.refuse(
@@ -129,6 +136,15 @@ void read_shape(const Described& config, ModelConfig& model) {
   read_rope(config, model);
 }
 
+fs::path locate_files(const std::string& name, const std::vector<std::string>& files) {
+  if (fs::is_directory(name)) return name;
+  if (fs::exists(name) || name.starts_with('/') || name.starts_with('.') || name.starts_with('~')) {
+    throw Error(fmt::format("the model '{}' is not a folder", name));
+  }
+  return json::value_to<std::string>(
+      Helper().call({"hub.download", {{"name", name}, {"files", json::value_from(files)}}}));
+}
+
 Described describe(const fs::path& file) { return {file, read_json_object(file)}; }
 
 }  // namespace
@@ -156,18 +172,12 @@ Pretrained read_description(const fs::path& folder, ModelConfig named, Head head
   return found;
 }
 
+fs::path locate_description(const std::string& name) { return locate_files(name, kCompanions); }
+
 fs::path locate_model(const std::string& name, Head head) {
   if (fs::is_directory(name)) return name;
-  if (fs::exists(name) || name.starts_with('/') || name.starts_with('.') || name.starts_with('~')) {
-    throw Error(fmt::format("the model '{}' is not a folder", name));
-  }
-  Helper helper;
-  const auto download = [&](const std::vector<std::string>& files) {
-    return fs::path(json::value_to<std::string>(
-        helper.call({"hub.download", {{"name", name}, {"files", json::value_from(files)}}})));
-  };
-  read_description(download(kCompanions), {}, head);
-  return download({"model*.safetensors", "model.safetensors.index.json"});
+  read_description(locate_description(name), {}, head);
+  return locate_files(name, {"model*.safetensors", "model.safetensors.index.json"});
 }
 
 }  // namespace rlrun::rl

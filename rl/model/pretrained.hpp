@@ -18,6 +18,9 @@ Pretrained read_description(const std::filesystem::path& folder, ModelConfig nam
 /// before its weights are downloaded.
 std::filesystem::path locate_model(const std::string& name, Head head);
 
+/// The same, but the weights are not downloaded.
+std::filesystem::path locate_description(const std::string& name);
+
 /// From one file or shards, as one array in fp32. In rl/torch.
 Buckets read_safetensors(const std::filesystem::path& folder, const ModelConfig& model, Head head);
 

@@ -34,6 +34,11 @@ Tokens Tokenizer::reply(const std::vector<Message>& messages, std::int32_t last_
       helper_->call({"chat.reply", {{"messages", json_of(messages)}, {"last_token", last_token}}}));
 }
 
+Tokens Tokenizer::answer(const std::string& text) const {
+  if (!helper_) return encode_answer(text);
+  return json::value_to<Tokens>(helper_->call({"chat.answer", {{"text", text}}}));
+}
+
 std::vector<std::string> Tokenizer::texts_of(const std::vector<Tokens>& turns) const {
   if (helper_) {
     return json::value_to<std::vector<std::string>>(

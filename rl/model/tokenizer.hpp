@@ -23,6 +23,8 @@ class Tokenizer {
                                bool awaits_reply = true) const;
   /// What follows a turn of the policy's that ended in `last_token`, up to its next.
   [[nodiscard]] Tokens reply(const std::vector<Message>& messages, std::int32_t last_token) const;
+  /// As a turn of the policy's, with the token that ends it.
+  [[nodiscard]] Tokens answer(const std::string& text) const;
   /// Without special tokens.
   [[nodiscard]] std::vector<std::string> texts_of(const std::vector<Tokens>& turns) const;
   /// Its own, and one for each of `stops`.

@@ -22,7 +22,8 @@ std::string result_in(const std::string& answer) {
 
 class PromptReader {
  public:
-  explicit PromptReader(const Config& config) : task_(config.task) {
+  explicit PromptReader(const Config& config)
+      : task_(config.task), imitates_(config.trainer.loss == Loss::supervised) {
     const std::string& id = config.sampling.env;
     compares_ = id == "exact-match" || id == "math-env" ||
                 (id == "regex" &&
@@ -36,7 +37,7 @@ class PromptReader {
                                             {"split", split},
                                             {"prompt_key", task_.question_key},
                                             {"answer_key", task_.answer_key},
-                                            {"needs_answer", compares_}}});
+                                            {"needs_answer", compares_ || imitates_}}});
     std::vector<Prompt> prompts;
     for (const json::value& row : rows.as_array()) {
       Prompt& prompt = prompts.emplace_back(Prompt{std::string(row.at("text").as_string()),
@@ -52,6 +53,7 @@ class PromptReader {
 
  private:
   const TaskConfig& task_;
+  bool imitates_;
   Helper helper_;
   bool compares_;  ///< The reward compares the policy's result with the answer.
 };

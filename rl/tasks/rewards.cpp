@@ -24,7 +24,9 @@ Score score_of(const Config& config) {
   if (id == "regex") return by_python("rewards.matches", {{"pattern", config.task.pattern}});
   if (id == "math-env") return by_python("rewards.is_same_maths", {});
   if (id == "http")
-    return std::bind_front(&Verifier::score, std::make_shared<Verifier>(config.task));
+    return std::bind_front(
+        &Verifier::score,
+        std::make_shared<Verifier>(config.task, Verifier::kPatience, config.name_prefix));
   return id == "reward-model" ? reward_model_of(config) : ExactMatch::score;
 }
 

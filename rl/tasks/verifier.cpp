@@ -19,13 +19,13 @@ void start_verifier(const Config& config) {
   const Supervisor supervisor =
       supervise({.max_restarts = static_cast<int>(config.roles.reward.max_restarts),
                  .within = std::chrono::hours(1)});
-  serve({.name = kVerifier, .supervisor = supervisor}, {config.task.command});
+  serve({.name = config.name_prefix + kVerifier, .supervisor = supervisor}, {config.task.command});
 }
 
 std::string Verifier::url() const {
   if (task_.command.empty()) return task_.url;
   try {
-    const Endpoint server = resolve(kVerifier, kVerifierPause);
+    const Endpoint server = resolve(name_prefix_ + kVerifier, kVerifierPause);
     return http::url_of(server.host, server.port) + task_.url;
   } catch (const Timeout& error) {
     throw Unreachable(error.what());

@@ -16,9 +16,11 @@ void start_verifier(const Config& config);
 
 class Verifier {
  public:
+  static constexpr std::chrono::minutes kPatience{1};
+
   /// `patience` is for a server that is starting, or being restarted.
-  explicit Verifier(TaskConfig task, Duration patience = std::chrono::minutes(1))
-      : task_(std::move(task)), patience_(patience) {}
+  explicit Verifier(TaskConfig task, Duration patience = kPatience, std::string name_prefix = "")
+      : task_(std::move(task)), patience_(patience), name_prefix_(std::move(name_prefix)) {}
 
   /// From any thread.
   double score(const Prompt& prompt, const Episode& episode);
@@ -29,6 +31,7 @@ class Verifier {
 
   TaskConfig task_;
   Duration patience_;
+  std::string name_prefix_;
   /// Of all calls together, or each would wait in its turn for a server that is gone.
   std::atomic<TimePoint> silent_since_ = kNever;
 };

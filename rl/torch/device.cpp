@@ -6,7 +6,9 @@
 
 #include <malloc.h>
 
+#include <torch/headeronly/version.h>
 #include "rl/array_files.hpp"
+#include "rl/tracking/provenance.hpp"
 
 namespace rlrun::rl {
 namespace {
@@ -80,5 +82,7 @@ at::Tensor load_array(const Buckets& buckets, at::ScalarType type, std::int64_t 
   read_buckets(buckets, type, 0, array);
   return array;
 }
+
+std::string libtorch_version() { return TORCH_VERSION; }
 
 }  // namespace rlrun::rl

@@ -1,9 +1,13 @@
-// `rlrun train`: a pipeline of the built-in roles. It uses only the public API.
+// The commands that need LibTorch. The pipelines of `train` and `sft` use only the public API.
 #include <rlrun/rl.hpp>
 
+#include <algorithm>
 #include <chrono>
 #include <deque>
 #include <iostream>
+#include <map>
+#include "base/log.hpp"
+#include "rl/commands/commands.hpp"
 
 namespace {
 
@@ -15,12 +19,23 @@ RLRUN_ACTOR(Player, generate);
 using Judge = rl::Scorer<rl::BuiltInReward>;
 RLRUN_ACTOR(Judge, score);
 
-constexpr const char* kHelp = R"(Usage: rlrun train CONFIG.toml... [--set KEY=VALUE]...
-
-Trains a model with GRPO or PPO. Later files override earlier ones, and --set overrides them all.
-If output_dir holds a checkpoint, the run resumes from it.
-docs/training.md lists the keys; examples/grpo/reverse.toml is a start.
-)";
+const std::map<std::string, const char*> kHelp{
+    {"train",
+     R"(Trains a model with GRPO or PPO. If output_dir holds a checkpoint, the run resumes from it.
+docs/training.md lists the keys; examples/grpo/reverse.toml is a start.)"},
+    {"sft",
+     R"(Fine-tunes a model on prompts with their completions, or on chats. It resumes as `train` does.
+docs/experiments.md lists the keys; examples/experiments/sft.toml is a start.)"},
+    {"generate",
+     R"(Answers each prompt of a file, into output_dir/generations.jsonl. The same command resumes it.
+docs/experiments.md lists the keys; examples/experiments/generate.toml is a start.)"},
+    {"tune",
+     R"(Runs the trials of the [search] table, ranks them, and writes the best settings to best.toml.
+docs/experiments.md lists the keys; examples/experiments/search.toml is a start.)"},
+    {"submit",
+     R"(Checks the settings, writes them and rl.sh under output_dir, and calls sbatch; with --dry-run, it
+does not call it. It takes the files of train, sft, generate and tune, and those of prime-rl.
+docs/submit.md lists the keys; examples/experiments/slurm.toml is a start.)"}};
 
 void train(rl::Run& run) {
   const rl::Config& config = run.config();
@@ -53,15 +68,36 @@ void train(rl::Run& run) {
   });
 }
 
+void fine_tune(rl::Run& run) {
+  run.until_finished(
+      run.hire<rl::Trainer>("trainer"), [&](const rlrun::Group<rl::Trainer>& learners) {
+        run.commit(learners, rlrun::get(learners.call_all<&rl::Trainer::step>(run.examples())));
+      });
+}
+
 }  // namespace
 
-int main(int argc, char** argv) {
-  if (argc == 2 && (std::string_view(argv[1]) == "--help" || std::string_view(argv[1]) == "-h")) {
-    std::cout << kHelp;
+int main(int argc, char** argv) try {
+  if (argc < 2 || !kHelp.contains(argv[1]))
+    throw rlrun::Error("this program is for `rlrun` to start");
+  const std::string command = argv[1];
+  const std::vector<std::string> arguments(argv + 2, argv + argc);
+  if (std::ranges::count(arguments, "--help") + std::ranges::count(arguments, "-h") > 0) {
+    std::cout << "Usage: rlrun " << command << " CONFIG.toml... [--set KEY=VALUE]...\n\n"
+              << kHelp.at(command)
+              << "\n\nLater files override earlier ones, and --set overrides them all.\n";
     return 0;
   }
+  if (command == "submit") return rl::submit(arguments), 0;
   return rlrun::run_main(argc, argv, [&](const rlrun::Session& session) {
-    rl::Run run(session, argc, argv);
-    if (!run.finished()) train(run);
+    if (command == "generate") return rl::generate_rows(session, arguments);
+    if (command == "tune") return rl::tune(session, arguments);
+    const bool is_sft = command == "sft";
+    rl::Run run(session, argc - 1, argv + 1, {},
+                is_sft ? rl::Method::supervised : rl::Method::reinforcement);
+    if (!run.finished()) (is_sft ? fine_tune : train)(run);
   });
+} catch (const std::exception& error) {
+  rlrun::report(error.what());
+  return 1;
 }

@@ -144,6 +144,7 @@ Objective::Part Objective::part(std::size_t micro_batch, const Models& now) cons
   const TrainerConfig& settings = config_.trainer;
   const at::Tensor logprobs =
       policy_logprobs(now.policy, micro.episodes, config_.sampling.temperature);
+  if (settings.loss == Loss::supervised) return {-(logprobs * micro.weights).sum()};
   const at::Tensor old = micro.old.defined() ? micro.old : logprobs.detach();
   at::Tensor terms = correction(micro, old) * policy_loss(logprobs, old, micro.advantages,
                                                           settings.clip, settings.clip_high);

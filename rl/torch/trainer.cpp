@@ -3,12 +3,14 @@
 
 #include <cmath>
 
+#include <numbers>
 #include "base/clock.hpp"
 #include "rl/torch/decoding.hpp"
 #include "rl/torch/learner.hpp"
 #include "rl/torch/objective.hpp"
 #include "rl/torch/policy.hpp"
 #include "rl/torch/sender.hpp"
+#include <c10/core/GradMode.h>
 
 namespace rlrun::rl {
 namespace {
@@ -17,12 +19,18 @@ constexpr std::int64_t kPromptsAtOnce = 256;
 /// Without gradients, a token takes that much less memory.
 constexpr std::int64_t kMicroBatchesAtOnce = 4;
 
-/// The rate rises over the first steps, and falls to zero over all.
+/// What is left of the rate when that share of the steps is done.
+double decay_of(Schedule schedule, double done) {
+  if (schedule == Schedule::cosine) return (1 + std::cos(std::numbers::pi * done)) / 2;
+  return schedule == Schedule::linear ? 1 - done : 1;
+}
+
 Update update_for(const Config& config, long step) {
   const TrainerConfig& settings = config.trainer;
   const auto rising = static_cast<double>(std::max<std::int64_t>(settings.lr_warmup_steps, 1));
   const double lr = settings.lr * std::min(static_cast<double>(step + 1) / rising, 1.0) *
-                    (1 - static_cast<double>(step) / static_cast<double>(config.max_steps));
+                    decay_of(settings.schedule,
+                             static_cast<double>(step) / static_cast<double>(config.max_steps));
   return {lr, settings.beta1, settings.beta2, settings.weight_decay, settings.max_norm};
 }
 
@@ -105,6 +113,18 @@ Metrics Trainer::step(const Batch& batch) {
   return metrics;
 }
 
+double Trainer::loss(const Batch& batch) {
+  Learner& learner = state_->loaded();
+  const c10::NoGradGuard no_gradients;
+  const Objective objective(batch, state_->config, *state_->gang, learner.models());
+  if (objective.is_empty()) return std::nan("");
+  double sum = 0;
+  for (std::size_t index = 0; index < objective.micro_batches(); ++index) {
+    sum += objective.part(index, learner.models()).loss.item<double>();
+  }
+  return state_->gang->sum(std::vector{sum}).front();
+}
+
 Weights Trainer::publish(long version, long lineage, const std::vector<detail::Order>& orders) {
   State& own = *state_;
   const at::Tensor policy = own.loaded().policy();
@@ -119,16 +139,11 @@ Weights Trainer::publish(long version, long lineage, const std::vector<detail::O
 std::vector<Episode> Trainer::complete(const std::vector<Prompt>& prompts) const {
   const Config& config = state_->config;
   const Llama model(config.model, state_->loaded().policy());
-  std::vector<Episode> episodes;
-  episodes.reserve(prompts.size());
-  for (const Prompt& prompt : prompts)
-    episodes.push_back({{{.text = prompt.text, .messages = prompt.as_messages()}}});
-  add_turns(pointers_to(episodes), config, state_->tokenizer, 0,
-            [&](const std::vector<Request>& requests) {
-              return complete_greedily(model, requests,
-                                       kMicroBatchesAtOnce * config.trainer.micro_batch_tokens);
-            });
-  return episodes;
+  return answer_each(
+      prompts, config, state_->tokenizer, 0, [&](const std::vector<Request>& requests) {
+        return complete_greedily(model, requests,
+                                 kMicroBatchesAtOnce * config.trainer.micro_batch_tokens);
+      });
 }
 
 }  // namespace rlrun::rl

@@ -22,7 +22,12 @@ class Attach : public Office {
       text += fmt::format("{}={} ", key, status.at(key).as_array().size());
     }
     const auto& node = status.at("nodes").at(0);
-    return text + serialize(node.at("taken")) + serialize(node.at("store").at("objects"));
+    // A detached actor keeps its executable in the store.
+    const auto detached =
+        std::ranges::count_if(status.at("actors").as_array(),
+                              [](const auto& actor) { return actor.at("detached").as_bool(); });
+    return text + serialize(node.at("taken")) +
+           std::to_string(node.at("store").at("objects").as_int64() - detached);
   }
 
   void expect_inventory(const std::string& expected) const {

@@ -66,7 +66,8 @@ TEST_F(Interactive, S5_ALostConnectionEndsWhatTheDriverMadeButNotWhatItDetached)
     return all.at("actors").as_array().size() == 1 &&
            all.at("placement_groups").as_array().empty() &&
            std::ranges::all_of(all.at("nodes").as_array(), [](const auto& node) {
-             return node.at("store").at("objects") == 0;
+             // The keeper's executable stays.
+             return node.at("store").at("objects").as_int64() <= 1;
            });
   })) << status;
   control({"heal", "login"});

@@ -39,7 +39,9 @@ function draw() {
   panel("nodes", () => drawNodes(cluster, recent.length > 1 ? recent[0].cluster : null));
   panel("graph", (width) => drawGraph(state, width));
   panel("reward", (width) => drawCurves(run, ["reward_mean", "eval_accuracy"], width));
-  panel("loss", (width) => drawCurves(run, ["loss", "kl", "value_loss"], width));
+  panel("loss", (width) => drawCurves(run, ["loss", "eval_loss", "kl", "value_loss"], width));
+  panel("trials", (width) => drawTrials(run?.search, width));
+  panel("ranking", () => drawRanking(run?.search));
   panel("phases", (width) => drawPhases(run, width));
   panel("waiting", () => drawWaiting(cluster));
   panel("restarts", () => drawRestarts(state));

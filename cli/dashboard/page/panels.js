@@ -12,6 +12,8 @@ function drawFigures({ cluster, run }) {
     ["step", latest("step", String)],
     ["mean reward", latest("reward_mean", short)],
     ["held-out accuracy", latest("eval_accuracy", short)],
+    ["held-out loss", latest("eval_loss", short)],
+    ["trials over", run?.search && `${run.search.results.filter((result) => !result.goes_on).length} of ${run.search.trials.length}`],
     ["a step takes", steps.length > 0 && duration(sum(steps.map(timeOf)) / steps.length)],
     ["nodes alive", cluster && alive(cluster.nodes)],
     ["actors alive", cluster && alive(cluster.actors)],

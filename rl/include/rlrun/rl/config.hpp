@@ -1,6 +1,7 @@
 // A run's settings. docs/training.md gives the key of each.
 #pragma once
 
+#include <rlrun/resources.hpp>
 #include <rlrun/rl/weights.hpp>
 
 #include <cstdint>
@@ -79,7 +80,7 @@ struct SamplingConfig {
   std::vector<std::string> stop_tokens{};  ///< Beside the model's own.
 };
 
-/// The environment's `args`.
+/// The environment's `args`; or `[data]`, where there is no environment.
 struct TaskConfig {
   std::string dataset_name{};  ///< A file, a folder or a Hugging Face id.
   std::string dataset_subset{};
@@ -108,10 +109,22 @@ struct InferenceConfig {
   double gpus = 0;
   std::int64_t max_restarts = 5;  ///< Within an hour.
   double ready_within = 1800;     ///< Seconds.
+  Labels labels{};
+};
+
+/// For `rlrun generate`.
+struct GenerateConfig {
+  std::int64_t samples = 1;      ///< Of each row.
+  std::int64_t batch_size = 16;  ///< Rows a call.
+  std::int64_t shards = 1;
+  std::int64_t shard = 0;
 };
 
 /// docs/algorithms.md has the formulas.
-enum class Loss { dapo, grpo, dr_grpo, ppo };
+enum class Loss { dapo, grpo, dr_grpo, ppo, supervised };
+
+/// Of the learning rate, after it has risen.
+enum class Schedule { linear, constant, cosine };
 
 /// Over what the trainer's probability is compared with the sampler's.
 enum class Correction { token, sequence, none };
@@ -140,6 +153,7 @@ struct TrainerConfig {
   double weight_decay = 0;
   CriticConfig critic{};
   std::int64_t micro_batch_tokens = 8192;  ///< A second limit on those episodes.
+  Schedule schedule = Schedule::linear;
 };
 
 struct RoleConfig {
@@ -149,6 +163,7 @@ struct RoleConfig {
   std::int64_t max_restarts = 10;  ///< Within an hour.
   double deadline = 1800;          ///< Seconds for a call; for a trainer, to wait for the others.
   std::int64_t concurrency = 1;
+  Labels labels{};  ///< Of the nodes that it may run on.
 };
 
 struct Roles {
@@ -187,6 +202,7 @@ struct Config {
   std::int64_t seq_len = 0;  ///< Tokens an episode; 0 is the model's context.
   TaskConfig task{};
   InferenceConfig inference{};
+  GenerateConfig generate{};
 
   // Not settings: `Run` fills these in, and the roles get them with the rest.
   Buckets base{};  ///< The model that training starts from, in fp32.
@@ -197,6 +213,7 @@ struct Config {
     ModelFiles files{};
     Buckets weights{};
   } reward_model{};
+  std::string name_prefix{};  ///< Of all actors, so that a search's trials can share a cluster.
 
   [[nodiscard]] std::int64_t max_length() const { return seq_len > 0 ? seq_len : model.context; }
 };

@@ -8,12 +8,18 @@
 
 namespace rlrun::rl {
 
+enum class Method {
+  reinforcement,
+  supervised  ///< With the keys of `rlrun sft`.
+};
+
 /// A loop over these reads like the algorithm: see examples/grpo/pipeline.cpp.
 class Run {
  public:
   /// Reads `CONFIG.toml... [--set KEY=VALUE]...`, takes the output folder, and finds its last whole
   /// checkpoint or else makes the base model. Without `data`, the prompts are the config's.
-  Run(const Session& session, int argc, char** argv, Dataset data = {});
+  Run(const Session& session, int argc, char** argv, Dataset data = {},
+      Method method = Method::reinforcement);
   ~Run();
 
   [[nodiscard]] const Config& config() const;
@@ -43,6 +49,8 @@ class Run {
   Weights publish(const Group<Trainer>& trainers);
   /// Starts `recipe` for each prompt of that step; for none past `max_steps`.
   [[nodiscard]] Sampling sample(long step, Recipe recipe);
+  /// For a supervised run: the next step's prompts, with their answers as the policy's turns.
+  [[nodiscard]] Batch examples();
   /// Records the step and moves on. It evaluates and checkpoints when those are due.
   void commit(const Group<Trainer>& trainers, const std::vector<Metrics>& results);
 

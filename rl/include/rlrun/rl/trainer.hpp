@@ -33,6 +33,8 @@ class Trainer {
   /// loss or gradient is not finite, and count it (R6).
   Metrics step(const Batch& batch);
 
+  /// The same, but it changes nothing.
+  double loss(const Batch& batch);
   /// For all ranks at once, before anything else. An empty `state` stands for the base model.
   void load(const TrainerState& state, const detail::GangPost& post);
   /// This rank's part of each array.
@@ -46,6 +48,6 @@ class Trainer {
   class State;
   std::unique_ptr<State> state_;
 };
-RLRUN_ACTOR(Trainer, step, load, save, publish, complete);
+RLRUN_ACTOR(Trainer, step, loss, load, save, publish, complete);
 
 }  // namespace rlrun::rl

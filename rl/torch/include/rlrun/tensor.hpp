@@ -1,7 +1,8 @@
 // Lets a torch::Tensor travel. Link rlrun::rl and rlrun::torch.
 #pragma once
 
-#include <rlrun/encoding.hpp>
+#include <rlrun/buffer.hpp>
+#include <rlrun/codec.hpp>
 
 #include <ATen/core/Tensor.h>
 

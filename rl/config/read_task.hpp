@@ -4,10 +4,14 @@
 #include <rlrun/rl/config.hpp>
 
 #include "base/toml/settings.hpp"
+#include "rl/config/given.hpp"
 
 namespace rlrun::rl {
 
 /// `id` is the environment's. An argument that only another one takes is refused.
 void read_task(Settings& settings, const std::string& id, TaskConfig& task);
+
+/// `[data]`, which `sft` and `generate` have in place of an environment.
+void read_data(Settings& settings, Kind kind, Config& config);
 
 }  // namespace rlrun::rl

@@ -1,4 +1,4 @@
-#include "rl/read_config.hpp"
+#include "rl/config/read_config.hpp"
 
 #include <rlrun/errors.hpp>
 
@@ -6,36 +6,27 @@
 
 #include <limits>
 
+#include "base/log.hpp"
 #include "base/toml/settings.hpp"
-#include "rl/tasks/read_task.hpp"
+#include "rl/config/job.hpp"
+#include "rl/config/read_task.hpp"
 
 namespace rlrun::rl {
 namespace {
 
-constexpr const char* kUsage = "the arguments are CONFIG.toml... [--set KEY=VALUE]...";
 constexpr std::int64_t kMaxSteps = 1'000'000'000;
 constexpr std::int64_t kMaxBatch = 65536;
 constexpr std::int64_t kMaxTokens = 1 << 20;
 constexpr double kMaxSeconds = 1e7;
 
-void merge_arguments(Settings& settings, const std::vector<std::string>& arguments) {
-  std::vector<std::string> assignments;
-  bool has_file = false;
-  for (auto argument = arguments.begin(); argument != arguments.end(); ++argument) {
-    if (*argument == "--set") {
-      if (++argument == arguments.end()) throw Error("--set needs KEY=VALUE");
-      assignments.push_back(*argument);
-    } else if (argument->starts_with("--set=")) {
-      assignments.push_back(argument->substr(argument->find('=') + 1));
-    } else if (argument->starts_with('-')) {
-      throw Error(fmt::format("unknown flag '{}'; {}", *argument, kUsage));
-    } else {
-      settings.merge_file(*argument);
-      has_file = true;
-    }
+void read_labels(Settings& settings, const std::string& key, Labels& labels) {
+  std::vector<std::string> pairs;
+  settings.read(key, pairs);
+  for (const std::string& pair : pairs) {
+    const std::size_t sign = pair.find('=');
+    if (sign == 0 || sign == std::string::npos) settings.reject(key, "must be a list of KEY=VALUE");
+    labels[pair.substr(0, sign)] = pair.substr(sign + 1);
   }
-  if (!has_file) throw Error(fmt::format("no config file is named; {}", kUsage));
-  for (const std::string& assignment : assignments) settings.assign(assignment);
 }
 
 void read(Settings& settings, ModelConfig& model) {
@@ -66,21 +57,31 @@ void read(Settings& settings, WarmUpConfig& warm_up) {
   settings.read("warm_up.echo_share", warm_up.echo_share, 0, 1);
 }
 
+void read_decoding(Settings& settings, const std::string& table, double coldest,
+                   SamplingConfig& sampling) {
+  settings.read(table + ".max_tokens", sampling.max_tokens, 1, kMaxTokens);
+  settings.read(table + ".temperature", sampling.temperature, coldest, 100);
+  settings.read(table + ".top_p", sampling.top_p, 0.01, 1);
+  settings.read(table + ".stop_tokens", sampling.stop_tokens);
+}
+
 void read(Settings& settings, SamplingConfig& sampling) {
   settings.read("orchestrator.env[0].id", sampling.env);
   settings.read("orchestrator.batch_size", sampling.batch_size, 1, kMaxBatch);
   settings.read("orchestrator.rollouts_per_example", sampling.rollouts_per_example, 2, kMaxBatch);
   settings.read("orchestrator.shuffle_rewards", sampling.shuffle_rewards);
-  settings.read("orchestrator.sampling.max_tokens", sampling.max_tokens, 1, kMaxTokens);
-  settings.read("orchestrator.sampling.temperature", sampling.temperature, 0.01, 100);
-  settings.read("orchestrator.sampling.top_p", sampling.top_p, 0.01, 1);
-  settings.read("orchestrator.sampling.stop_tokens", sampling.stop_tokens);
+  read_decoding(settings, "orchestrator.sampling", 0.01, sampling);
   settings.read("orchestrator.drop_uniform_groups", sampling.drop_uniform_groups);
   settings.read("orchestrator.overlong_buffer", sampling.overlong_buffer, 0, sampling.max_tokens);
   settings.read("orchestrator.overlong_penalty", sampling.overlong_penalty, 0, 1e6);
 }
 
 void read(Settings& settings, InferenceConfig& inference) {
+  // Only a server divides a model over GPUs, and prime-rl's files mean this one.
+  if (settings.has("inference.parallel.tp") &&
+      settings.literals_of("inference.parallel.tp") != std::vector<std::string>{"1"}) {
+    settings.suggest("inference.backend=vllm");
+  }
   settings.read("inference.backend", inference.backend,
                 {"built-in", "vllm", "sglang", "llama-server"});
   const bool needs_gpus =
@@ -94,14 +95,16 @@ void read(Settings& settings, InferenceConfig& inference) {
   settings.read("inference.gpus", inference.gpus, 0, 4096);
   settings.read("inference.max_restarts", inference.max_restarts, 0, 1'000'000);
   settings.read("inference.ready_within", inference.ready_within, 0.01, kMaxSeconds);
+  read_labels(settings, "inference.labels", inference.labels);
 }
 
 /// Those that differ for a real model, or for an outside engine.
-void choose_defaults(Config& config) {
+void choose_defaults(Config& config, Kind kind) {
   if (!config.model.is_built_in()) {
     config.sampling.max_tokens = 256;
-    config.trainer.lr = 1e-6;
+    config.trainer.lr = kind == Kind::sft ? 1e-5 : 1e-6;
   }
+  if (kind == Kind::generate) config.roles.rollout.replicas = 0;
   if (config.inference.backend == Backend::built_in) {
     if (config.inference.dp > 1) config.roles.rollout.replicas = config.inference.dp;
     return;
@@ -110,12 +113,19 @@ void choose_defaults(Config& config) {
   config.roles.rollout.concurrency = 16;
 }
 
-void read(Settings& settings, TrainerConfig& trainer) {
+void read_optimizer(Settings& settings, TrainerConfig& trainer) {
   settings.read("trainer.optim.lr", trainer.lr, 0, 1);
   settings.read("trainer.optim.betas1", trainer.beta1, 0, 0.999999);
   settings.read("trainer.optim.betas2", trainer.beta2, 0, 0.999999);
   settings.read("trainer.optim.max_norm", trainer.max_norm, 1e-6, 1e9);
+  settings.read("trainer.optim.weight_decay", trainer.weight_decay, 0, 1);
+  settings.read("trainer.scheduler.type", trainer.schedule, {"linear", "constant", "cosine"});
   settings.read("trainer.scheduler.warmup_steps", trainer.lr_warmup_steps, 0, kMaxSteps);
+  settings.read("trainer.micro_batch_size", trainer.micro_batch_size, 1, kMaxBatch);
+  settings.read("trainer.micro_batch_tokens", trainer.micro_batch_tokens, 1, 1024 * kMaxTokens);
+}
+
+void read_loss(Settings& settings, TrainerConfig& trainer) {
   settings.read("trainer.loss.clip", trainer.clip, 0, 1);
   settings.read("trainer.loss.kl", trainer.kl, 0, 1000);
   settings.read("trainer.loss.type", trainer.loss, {"dapo", "grpo", "dr_grpo", "ppo"});
@@ -124,9 +134,6 @@ void read(Settings& settings, TrainerConfig& trainer) {
   settings.read("trainer.loss.correction", trainer.correction, {"token", "sequence", "none"});
   settings.read("trainer.loss.correction_cap", trainer.correction_cap, 1, 1e6);
   settings.read("trainer.epochs", trainer.epochs, 1, 1000);
-  settings.read("trainer.micro_batch_size", trainer.micro_batch_size, 1, kMaxBatch);
-  settings.read("trainer.micro_batch_tokens", trainer.micro_batch_tokens, 1, 1024 * kMaxTokens);
-  settings.read("trainer.optim.weight_decay", trainer.weight_decay, 0, 1);
   settings.read("trainer.critic.gamma", trainer.critic.gamma, 0, 1);
   settings.read("trainer.critic.lambda", trainer.critic.lambda, 0, 1);
   settings.read("trainer.critic.clip", trainer.critic.clip, 0, 1e6);
@@ -134,12 +141,14 @@ void read(Settings& settings, TrainerConfig& trainer) {
 }
 
 void read(Settings& settings, const std::string& table, RoleConfig& role) {
-  settings.read(table + ".replicas", role.replicas, 1, 65536);
+  settings.read(table + ".replicas", role.replicas, std::min<std::int64_t>(role.replicas, 1),
+                65536);
   settings.read(table + ".cpus", role.cpus, 0, 4096);
   settings.read(table + ".gpus", role.gpus, 0, 4096);
   settings.read(table + ".max_restarts", role.max_restarts, 0, 1'000'000);
   settings.read(table + ".deadline", role.deadline, 0.01, kMaxSeconds);
   settings.read(table + ".concurrency", role.concurrency, 1, table == "roles.trainer" ? 1 : 4096);
+  read_labels(settings, table + ".labels", role.labels);
 }
 
 void check_together(const Settings& settings, const Config& config) {
@@ -168,41 +177,87 @@ void check_together(const Settings& settings, const Config& config) {
           "is 'nccl', which needs whole GPUs in roles.trainer.gpus and inference.gpus");
 }
 
+/// What `train` and `sft` share.
+void read_learning(Settings& settings, Config& config) {
+  settings.read("max_steps", config.max_steps, 1, kMaxSteps);
+  settings.read("ckpt.interval", config.ckpt.interval, 1, kMaxSteps);
+  settings.read("ckpt.keep", config.ckpt.keep, 1, kMaxSteps);
+  settings.read("ckpt.allow_changes", config.ckpt.allow_changes);
+  read_optimizer(settings, config.trainer);
+  read(settings, "roles.trainer", config.roles.trainer);
+}
+
+void read_for_train(Settings& settings, Config& config) {
+  read_learning(settings, config);
+  settings.read("orchestrator.eval.interval", config.eval_interval, 1, kMaxSteps);
+  settings.read("max_staleness", config.max_staleness, 0, 64);
+  settings.read("weight_broadcast.type", config.weight_broadcast.type,
+                {"store", "filesystem", "nccl"});
+  settings.read("weight_broadcast.timeout", config.weight_broadcast.timeout, 0.01, kMaxSeconds);
+  read(settings, config.sampling);
+  read_task(settings, config.sampling.env, config.task);
+  read_loss(settings, config.trainer);
+  read(settings, "roles.rollout", config.roles.rollout);
+  read(settings, "roles.reward", config.roles.reward);
+  read(settings, "roles.reference", config.roles.reference);
+}
+
+void read_for_sft(Settings& settings, Config& config) {
+  read_learning(settings, config);
+  config.trainer.loss = Loss::supervised;
+  config.trainer.kl = 0;
+  config.sampling.rollouts_per_example = 1;
+  settings.read("eval.interval", config.eval_interval, 1, kMaxSteps);
+  settings.read("data.batch_size", config.sampling.batch_size, 1, kMaxBatch);
+  read_data(settings, Kind::sft, config);
+}
+
+void read_for_generate(Settings& settings, Config& config) {
+  GenerateConfig& generate = config.generate;
+  read_data(settings, Kind::generate, config);
+  read_decoding(settings, "generate", 0, config.sampling);
+  settings.read("generate.samples", generate.samples, 1, 4096);
+  settings.read("generate.batch_size", generate.batch_size, 1, 4096);
+  settings.read("generate.shards", generate.shards, 1, kMaxBatch);
+  settings.read("generate.shard", generate.shard, 0, generate.shards - 1);
+  read(settings, "roles.rollout", config.roles.rollout);
+}
+
 }  // namespace
 
-ResolvedConfig read_config(const std::vector<std::string>& arguments) {
-  Settings settings;
-  merge_arguments(settings, arguments);
-
+ResolvedConfig read_config(Given& given) {
+  Settings& settings = given.settings;
   Config config;
   read(settings, config.model);
-  read(settings, config.inference);
-  choose_defaults(config);
+  if (given.kind != Kind::sft) read(settings, config.inference);
+  choose_defaults(config, given.kind);
   std::string output_dir = config.output_dir;
   settings.read("output_dir", output_dir);
   config.output_dir = output_dir;
   settings.read("seed", config.seed, 0, std::numeric_limits<std::int64_t>::max());
-  settings.read("max_steps", config.max_steps, 1, kMaxSteps);
-  settings.read("orchestrator.eval.interval", config.eval_interval, 1, kMaxSteps);
-  settings.read("max_staleness", config.max_staleness, 0, 64);
-  settings.read("ckpt.interval", config.ckpt.interval, 1, kMaxSteps);
-  settings.read("ckpt.keep", config.ckpt.keep, 1, kMaxSteps);
-  settings.read("ckpt.allow_changes", config.ckpt.allow_changes);
-  settings.read("weight_broadcast.type", config.weight_broadcast.type,
-                {"store", "filesystem", "nccl"});
-  settings.read("weight_broadcast.timeout", config.weight_broadcast.timeout, 0.01, kMaxSeconds);
   settings.read("seq_len", config.seq_len, 0, 1024 * kMaxTokens);
   if (config.model.is_built_in()) read(settings, config.warm_up);
-  read(settings, config.sampling);
-  read_task(settings, config.sampling.env, config.task);
-  read(settings, config.trainer);
-  read(settings, "roles.trainer", config.roles.trainer);
-  read(settings, "roles.rollout", config.roles.rollout);
-  read(settings, "roles.reward", config.roles.reward);
-  read(settings, "roles.reference", config.roles.reference);
+  if (given.kind == Kind::train) read_for_train(settings, config);
+  if (given.kind == Kind::sft) read_for_sft(settings, config);
+  if (given.kind == Kind::generate) read_for_generate(settings, config);
+  read_job(settings, given.kind);
   settings.reject_unknown_keys();
   check_together(settings, config);
-  return {config, settings.resolved(), settings.values()};
+
+  auto values = settings.values();
+  std::erase_if(values, [](const auto& entry) {
+    return is_of_job(entry.first) || is_at(entry.first, "search") || is_at(entry.first, "wandb");
+  });
+  return {config, settings.resolved([&](const std::string& key) { return values.contains(key); }),
+          values};
+}
+
+ResolvedConfig read_config(const std::vector<std::string>& arguments, Kind kind) {
+  Given given(arguments, kind);
+  given.settings.drop("search");
+  ResolvedConfig resolved = read_config(given);
+  for (const std::string& note : given.notes) report(note);
+  return resolved;
 }
 
 }  // namespace rlrun::rl

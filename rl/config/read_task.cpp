@@ -1,4 +1,4 @@
-#include "rl/tasks/read_task.hpp"
+#include "rl/config/read_task.hpp"
 
 #include <fmt/format.h>
 
@@ -67,6 +67,26 @@ void read_task(Settings& settings, const std::string& id, TaskConfig& task) {
   need("url", task.url, "http");
   take("command", task.command, id == "http");
   if (id == "http") check_verifier(settings, task);
+}
+
+void read_data(Settings& settings, Kind kind, Config& config) {
+  TaskConfig& task = config.task;
+  settings.read("data.name", task.dataset_name);
+  settings.read("data.subset", task.dataset_subset);
+  settings.read("data.split", task.dataset_split);
+  settings.read("data.prompt_key", task.question_key);
+  settings.read("data.completion_key", task.answer_key);
+  settings.read("data.system_prompt", task.system_prompt);
+  if (kind == Kind::sft) {
+    settings.read("data.eval_name", task.eval_dataset_name);
+    settings.read("data.eval_split", task.eval_split);
+    settings.read("data.held_out", task.held_out, 0, 1'000'000'000);
+  }
+  if (!task.dataset_name.empty()) {
+    config.sampling.env = "none";
+  } else if (kind == Kind::generate || !config.model.is_built_in()) {
+    settings.reject("data.name", "is needed: a file, a folder or a Hugging Face id");
+  }
 }
 
 }  // namespace rlrun::rl

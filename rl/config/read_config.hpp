@@ -5,6 +5,7 @@
 #include <map>
 #include <string>
 #include <vector>
+#include "rl/config/given.hpp"
 
 namespace rlrun::rl {
 
@@ -14,7 +15,10 @@ struct ResolvedConfig {
   std::map<std::string, std::string> values;  ///< The same, by key.
 };
 
-/// `arguments` are `CONFIG.toml... [--set KEY=VALUE]...`.
-ResolvedConfig read_config(const std::vector<std::string>& arguments);
+/// A job's keys are checked. A search's must have been read or dropped. Neither are in the result.
+ResolvedConfig read_config(Given& given);
+
+/// The same from a command line. It shows the notes.
+ResolvedConfig read_config(const std::vector<std::string>& arguments, Kind kind);
 
 }  // namespace rlrun::rl

@@ -1,0 +1,25 @@
+// What `bench_rlrun PART` runs. ray_peer.py and monarch_peer.py do the same work, part for part.
+#pragma once
+
+#include <chrono>
+
+namespace bench {
+
+void calls();
+void objects();
+/// `start` is from before `init`.
+void lives(std::chrono::steady_clock::time_point start);
+/// For footprint.py: says "ready", and keeps one actor until its input ends.
+void idle();
+void crowds();
+/// These two have their actor on the last of several nodes.
+void calls_across();
+void objects_across();
+
+void growth();
+void all_nodes();
+void soak();
+void broadcast();
+void recovery();
+
+}  // namespace bench

@@ -1,0 +1,66 @@
+// The actor that most cases call.
+#pragma once
+
+#include <rlrun/rlrun.hpp>
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <deque>
+#include <vector>
+
+#include <cstring>
+#include "measure.hpp"
+
+namespace bench {
+
+/// Calls a second, with up to 1,000 in flight, topped up 100 at a time.
+double pipelined_rate(const auto& submit) {
+  constexpr int kInFlight = 1000;
+  constexpr int kTopUp = 100;
+  std::deque<rlrun::Ref<void>> pending(kInFlight);
+  std::ranges::generate(pending, submit);
+  const double rate = rate_of(
+      [&] {
+        rlrun::get(std::vector(pending.begin(), pending.begin() + kTopUp));
+        pending.erase(pending.begin(), pending.begin() + kTopUp);
+        std::generate_n(std::back_inserter(pending), kTopUp, submit);
+      },
+      10);
+  rlrun::get(std::vector(pending.begin(), pending.end()));
+  return kTopUp * rate;
+}
+
+struct Probe {
+  void nop() { ++calls; }
+  long next(long number) { return ++calls, number + 1; }
+  [[nodiscard]] int pid() const { return own; }
+  [[nodiscard]] int daemon_pid() const { return daemon; }
+  /// Reads a byte of each page.
+  void read(const rlrun::Buffer& buffer) {
+    const auto bytes = buffer.bytes();
+    for (std::size_t at = 0; at < bytes.size(); at += 4096)
+      calls += static_cast<std::size_t>(bytes[at]);
+  }
+  double time_get(const rlrun::Ref<rlrun::Buffer>& object) {
+    return seconds_of([&] { calls += object.get().bytes().size(); });
+  }
+  std::size_t calls = 0;
+  int own = getpid();
+  int daemon = getppid();
+};
+RLRUN_ACTOR(Probe, nop, next, pid, daemon_pid, read, time_get);
+
+inline rlrun::Ref<rlrun::Buffer> put_bytes(std::span<const std::byte> source) {
+  rlrun::MutableBuffer buffer = rlrun::allocate(source.size());
+  std::memcpy(buffer.bytes().data(), source.data(), source.size());
+  return std::move(buffer).seal();
+}
+
+/// From a SIGKILL to the next answer.
+double seconds_to_restart(const rlrun::Actor<Probe>& victim);
+
+/// From `rlrun status`.
+int head_pid();
+
+}  // namespace bench

@@ -1,0 +1,82 @@
+#include "rl/commands/deployment.hpp"
+
+#include <fmt/format.h>
+#include <rlrun/errors.hpp>
+#include "rl/commands/batch_script.hpp"
+
+namespace rlrun::rl {
+namespace {
+
+void suggest_labels(Settings& settings) {
+  for (const char* role : {"roles.trainer", "roles.reference"})
+    settings.suggest(fmt::format("{}.labels={}", role, kTrainLabel));
+  for (const char* role : {"roles.rollout", "inference"})
+    settings.suggest(fmt::format("{}.labels={}", role, kInferLabel));
+}
+
+void suggest_engines(Settings& settings, std::int64_t gpus) {
+  settings.suggest("inference.backend=vllm");
+  std::string backend;
+  std::int64_t each = 1;
+  settings.read("inference.backend", backend);
+  settings.read("inference.parallel.tp", each, 1, 1024);
+  settings.suggest(fmt::format("inference.parallel.dp={}", std::max<std::int64_t>(gpus / each, 1)));
+  if (backend == "built-in") settings.suggest("roles.rollout.gpus=1");
+}
+
+}  // namespace
+
+void suggest_roles(Given& given, const Job& job, bool has_kinds) {
+  Settings& settings = given.settings;
+  if (has_kinds) suggest_labels(settings);
+  ModelConfig model;
+  settings.read("model.name", model.name);
+  // The built-in model is too small to gain from a GPU.
+  if (model.is_built_in() || job.gpus_per_node == 0) {
+    if (given.kind != Kind::generate)
+      settings.suggest(fmt::format("roles.trainer.replicas={}", job.train_nodes));
+    return;
+  }
+  if (given.kind == Kind::generate) return;
+  std::int64_t trainers = job.train_nodes * job.gpus_per_node;
+  if (given.kind == Kind::train) {
+    const std::int64_t shared = has_kinds ? 0 : std::max<std::int64_t>(trainers / 2, 1);
+    suggest_engines(settings, has_kinds ? job.infer_nodes * job.gpus_per_node : shared);
+    trainers = std::max<std::int64_t>(trainers - shared, 1);
+    // A reference model would run on CPUs, and hold up every step.
+    if (!settings.has("roles.reference.gpus")) settings.suggest("trainer.loss.kl=0");
+  }
+  settings.suggest("roles.trainer.gpus=1");
+  settings.suggest(fmt::format("roles.trainer.replicas={}", trainers));
+}
+
+void check_room(const Config& config, Kind kind, const Job& job, bool has_kinds) {
+  const auto total = [](const RoleConfig& role) {
+    return static_cast<double>(role.replicas) * role.gpus;
+  };
+  const Roles& roles = config.roles;
+  const double to_train =
+      kind == Kind::generate
+          ? 0
+          : total(roles.trainer) + (config.trainer.kl > 0 ? total(roles.reference) : 0);
+  const double servers = config.inference.backend == Backend::built_in
+                             ? 0
+                             : static_cast<double>(config.inference.dp) * config.inference.gpus;
+  const double to_infer = total(roles.rollout) + servers;
+  const auto require = [&](const char* who, double need, std::int64_t nodes) {
+    if (need <= static_cast<double>(nodes * job.gpus_per_node)) return;
+    throw Error(fmt::format("{} need {} GPUs, but have {} nodes of {} (gpus_per_node)", who, need,
+                            nodes, job.gpus_per_node));
+  };
+  if (has_kinds) {
+    require("the trainers", to_train, job.train_nodes);
+    require("the engines", to_infer, job.infer_nodes);
+  }
+  require("the roles", to_train + to_infer + total(roles.reward), job.nodes());
+  if (servers > 0 && config.inference.gpus > static_cast<double>(job.gpus_per_node)) {
+    throw Error(fmt::format("a server of {} GPUs does not fit on a node of {}",
+                            config.inference.gpus, job.gpus_per_node));
+  }
+}
+
+}  // namespace rlrun::rl

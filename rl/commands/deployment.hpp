@@ -1,0 +1,16 @@
+// How a job's nodes and GPUs are divided among a run's roles.
+#pragma once
+
+#include <rlrun/rl/config.hpp>
+#include "rl/config/job.hpp"
+
+namespace rlrun::rl {
+
+/// Gives the keys about roles that the user has left out. If `has_kinds`, trainers and engines each
+/// get their kind of node.
+void suggest_roles(Given& given, const Job& job, bool has_kinds);
+
+/// Throws if the roles need more GPUs than their nodes have.
+void check_room(const Config& config, Kind kind, const Job& job, bool has_kinds);
+
+}  // namespace rlrun::rl

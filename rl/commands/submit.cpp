@@ -1,0 +1,152 @@
+#include <fmt/format.h>
+#include <algorithm>
+#include <rlrun/errors.hpp>
+#include "base/captured.hpp"
+#include "base/files.hpp"
+#include "base/log.hpp"
+#include "base/text.hpp"
+#include "rl/checkpoints.hpp"
+#include "rl/commands/batch_script.hpp"
+#include "rl/commands/commands.hpp"
+#include "rl/commands/deployment.hpp"
+#include "rl/feed.hpp"
+#include "rl/model/base_model.hpp"
+#include "rl/model/pretrained.hpp"
+#include "rl/progress.hpp"
+#include "rl/resumption.hpp"
+#include "rl/search/plan.hpp"
+#include "rl/tasks/prompts.hpp"
+
+namespace rlrun::rl {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// What the run itself would refuse, but for the weights, which are not downloaded here.
+void check_inputs(const ResolvedConfig& settings) {
+  Config config = settings.config;
+  describe_model(config, config.model.is_built_in() ? "" : locate_description(config.model.name));
+  if (const std::string& judge = config.task.reward_model; !judge.empty()) {
+    read_description(locate_description(judge), {}, Head::critic);
+  }
+  const Feed feed(load_prompts(config).training, config.seed);
+  const Checkpoints checkpoints(config.output_dir / "checkpoints", report);
+  if (const auto manifest = checkpoints.newest_manifest())
+    check_resumable(*manifest, settings, feed.fingerprint());
+}
+
+/// A job reads its files only when it starts.
+void check_not_queued(const fs::path& record, const Job& job) {
+  const auto waits = [](const std::string& option) { return option.starts_with("--dependency"); };
+  if (!exists(record) || std::ranges::any_of(job.sbatch_options, waits)) return;
+  const std::string id = headline(read_file(record));
+  const auto queued = split(output_of({"squeue", "--me", "--noheader", "--format=%F"}), '\n');
+  if (std::ranges::count(queued, id) == 0) return;
+  throw Error(fmt::format(
+      "job {0} is still in the queue, with the same output_dir. Cancel it, follow it with "
+      "slurm.dependency = \"afterany:{0}\", or use another output_dir",
+      id));
+}
+
+/// By file name. A search gets only the keys that were given, since others follow from the
+/// searched.
+std::map<std::string, std::string> config_files(const Given& given, bool is_search) {
+  const auto file_of = [](const std::string& key) -> std::string {
+    if (is_at(key, "search")) return "search.toml";
+    if (is_at(key, "orchestrator") || is_at(key, "roles.reward")) return "orchestrator.toml";
+    for (const char* table : {"inference", "weight_broadcast", "roles.rollout", "generate"}) {
+      if (is_at(key, table)) return "inference.toml";
+    }
+    return "trainer.toml";
+  };
+  const Settings& settings = given.settings;
+  const auto is_kept = [&](const std::string& key) {
+    if (is_of_job(key) || is_at(key, "wandb") || key == "generate.shard") return false;
+    return !is_search || settings.has(key);
+  };
+  std::map<std::string, std::string> files;
+  for (const auto& [key, value] : settings.values()) {
+    if (is_kept(key)) files[file_of(key)];
+  }
+  if (given.kind == Kind::train) files.insert({{"orchestrator.toml", ""}, {"inference.toml", ""}});
+  for (auto& file : files) {
+    file.second = settings.resolved(
+        [&](const std::string& key) { return is_kept(key) && file_of(key) == file.first; });
+  }
+  return files;
+}
+
+fs::path absolute_output_dir(Settings& settings) {
+  std::string given = Config{}.output_dir;
+  settings.read("output_dir", given);
+  if (given.empty()) settings.reject("output_dir", "is empty");
+  const std::string path = fs::weakly_canonical(fs::absolute(given));
+  // Slurm drops a backslash from the name of a log.
+  if (std::ranges::any_of(path,
+                          [](unsigned char c) { return c == '\\' || std::iscntrl(c) != 0; })) {
+    settings.reject(
+        "output_dir",
+        "has a newline, another control character or a backslash, which #SBATCH cannot take");
+  }
+  settings.assign_text("output_dir", path);
+  return path;
+}
+
+void queue(const Submission& submission, const fs::path& script, const fs::path& record) {
+  const std::string printed = output_of({"sbatch", "--parsable", script});
+  const std::string id = printed.substr(0, printed.find_first_of(";\n"));
+  replace_file(record, id + "\n");
+  const std::string cluster = submission.array_size > 1 ? "JOBID" : id;
+  Progress::say(fmt::format("Submitted job {0}. To follow it:\n  squeue --jobs {0}", id));
+  if (submission.job.template_path.empty())
+    Progress::say("  tail -F " + shell_word(submission.log_for(id).string()));
+  Progress::say(
+      fmt::format("Once it runs:\n  rlrun logs --cluster {0} --tmux\n  rlrun status --cluster "
+                  "{0}\n  rlrun dashboard --cluster {0}",
+                  cluster));
+}
+
+}  // namespace
+
+void submit(const std::vector<std::string>& arguments) {
+  std::vector<std::string> words = arguments;
+  std::ranges::replace(words, std::string("--dry-run"), std::string("--set=slurm.dry_run=true"));
+  Given given(words, std::nullopt);
+  Submission submission{read_job(given.settings, given.kind)};
+  const Job& job = submission.job;
+  const bool is_search = !given.settings.keys_at("search").empty();
+  if (!fs::is_directory(job.project_dir))
+    given.settings.reject("slurm.project_dir", "is not a folder");
+  submission.project_dir = fs::canonical(job.project_dir);
+  const fs::path own_template = job.template_path.empty() ? "" : fs::absolute(job.template_path);
+  std::optional<Plan> plan;
+  if (is_search) plan.emplace(given, words);
+
+  // From here on, paths mean what they will mean to the job.
+  fs::current_path(submission.project_dir);
+  submission.output_dir = absolute_output_dir(given.settings);
+  submission.has_kinds_of_nodes = !is_search && job.train_nodes > 0 && job.infer_nodes > 0;
+  if (!is_search) suggest_roles(given, job, submission.has_kinds_of_nodes);
+  const ResolvedConfig settings = read_config(given);
+  check_room(settings.config, given.kind, job, submission.has_kinds_of_nodes);
+  check_inputs(settings);
+  for (const std::string& note : given.notes) report(note);
+
+  const fs::path folder = submission.output_dir / "configs";
+  const auto files = config_files(given, is_search);
+  submission.array_size = settings.config.generate.shards;
+  submission.command = {is_search ? "tune" : name_of(given.kind)};
+  for (const auto& [name, text] : files) submission.command.push_back(folder / name);
+  const std::string text =
+      own_template.empty() ? batch_script(submission) : batch_script(submission, own_template);
+  check_not_queued(folder / "job.txt", job);
+
+  make_folders(folder);
+  for (const auto& [name, content] : files) replace_file(folder / name, content);
+  const fs::path script = submission.output_dir / "rl.sh";
+  replace_file(script, text);
+  if (!job.dry_run) return queue(submission, script, folder / "job.txt");
+  Progress::say("Nothing was submitted. To do so:\n  sbatch " + shell_word(script.string()));
+}
+
+}  // namespace rlrun::rl

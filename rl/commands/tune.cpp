@@ -1,0 +1,208 @@
+#include <fmt/format.h>
+#include <algorithm>
+#include <cmath>
+#include <deque>
+#include <rlrun/rlrun.hpp>
+#include <thread>
+#include "base/child.hpp"
+#include "base/files.hpp"
+#include "base/log.hpp"
+#include "base/text.hpp"
+#include "rl/commands/commands.hpp"
+#include "rl/places.hpp"
+#include "rl/progress.hpp"
+#include "rl/resumption.hpp"
+#include "rl/run_folder.hpp"
+#include "rl/search/ledger_file.hpp"
+#include "rl/search/plan.hpp"
+#include "rl/search/trial.hpp"
+#include "rl/tasks/prompts.hpp"
+#include "rl/tracking/provenance.hpp"
+
+namespace rlrun::rl {
+namespace {
+
+/// How many trials like this one the cluster has room for.
+std::size_t room_for(const Config& config) {
+  Resources need;
+  for (const Resources& bundle : bundles_for(config))
+    need = {need.cpus + bundle.cpus, need.gpus + bundle.gpus};
+  Resources all;
+  for (const Node& node : nodes())
+    all = {all.cpus + node.resources.cpus, all.gpus + node.resources.gpus};
+  const double room =
+      std::min(all.cpus / need.cpus, need.gpus > 0 ? all.gpus / need.gpus : all.cpus);
+  return static_cast<std::size_t>(std::max(room, 1.0));
+}
+
+/// With what an earlier attempt has found.
+Ledger resumed(Ledger ledger, const std::filesystem::path& file) {
+  if (!exists(file)) return ledger;
+  const Ledger was = read_ledger(file);
+  const auto rule = [](const Ledger& each) {
+    return std::tie(each.metric, each.maximize, each.rungs, each.divisor);
+  };
+  if (rule(was) != rule(ledger) ||
+      std::ranges::mismatch(was.trials, ledger.trials).in1 != was.trials.end()) {
+    throw Error(
+        fmt::format("{} is of a search with other ranges, rungs or another metric. Change "
+                    "them back, or start anew with another output_dir",
+                    file.string()));
+  }
+  ledger.results = was.results;
+  return ledger;
+}
+
+std::string outcome_of(const Result& result, const std::string& metric) {
+  if (!result.value) return "failed";
+  return fmt::format("{} {:.4g} at step {}{}", metric, *result.value, result.step,
+                     result.is_last ? "" : ", stopped");
+}
+
+class Tuner {
+ public:
+  Tuner(const Session& session, const Plan& plan) : session_(session), plan_(plan) {
+    const std::filesystem::path file = folder_.path() / "search.json";
+    ledger_ = resumed(plan.blank_ledger(), file);
+    for (long trial = 0; trial < std::ssize(ledger_.trials); ++trial) {
+      if (!ledger_.is_over(trial)) waiting_.push_back(trial);
+    }
+    check_unchanged();
+    write_ledger(file, ledger_);
+    write_provenance(folder_.path(), plan.base.toml);
+    session.log_to(folder_.path() / "logs");
+    session.show_run(folder_.path());
+    referee_ = spawn<Referee>({.name = Referee::kName,
+                               .on = self().node,
+                               .supervisor = supervise({.max_restarts = 10}),
+                               .retry = true},
+                              file);
+  }
+
+  /// False if it was asked to stop.
+  bool run() {
+    const std::size_t most =
+        plan_.search.concurrency > 0 ? plan_.search.concurrency : room_for(plan_.base.config);
+    while (!session_.stop_requested()) {
+      for (; running_.size() < most && !waiting_.empty(); waiting_.pop_front())
+        start(waiting_.front());
+      if (running_.empty()) return true;
+      std::vector<Ref<void>> ends;
+      for (const auto& [trial, each] : running_) ends.push_back(each.end);
+      for (const Ref<void>& end : wait(ends, 1, std::chrono::milliseconds(200)).ready) {
+        const auto ended =
+            std::ranges::find(running_, end, [](const auto& each) { return each.second.end; });
+        conclude(ended->first, end);
+        running_.erase(ended);
+      }
+    }
+    // Each gets SIGTERM, and time for its checkpoint.
+    std::vector<std::jthread> killers;
+    for (const auto& [trial, each] : running_)
+      killers.emplace_back([service = each.service] { service.kill(); });
+    return false;
+  }
+
+  void show_ranking() const {
+    const std::vector<Result> ranking = ledger_.ranking();
+    for (std::size_t place = 0; place < ranking.size(); ++place) {
+      const Result& result = ranking[place];
+      Progress::say(fmt::format("{:>3}. trial {:<4} {:<42} {}", place + 1, result.trial,
+                                outcome_of(result, ledger_.metric),
+                                describe(ledger_.trials[result.trial])));
+    }
+    if (!ranking.front().value) {
+      throw Error(fmt::format("every trial has failed; see {}",
+                              (folder_.path() / "events.jsonl").string()));
+    }
+    const std::filesystem::path& output = plan_.base.config.output_dir;
+    replace_file(output / "best.toml",
+                 plan_.settings_of(ledger_.trials[ranking.front().trial], output / "best").toml);
+    Progress::say(fmt::format(
+        "The best settings are in {}, and that trial is in {}", (output / "best.toml").string(),
+        (output / "trials" / std::to_string(ranking.front().trial)).string()));
+  }
+
+ private:
+  struct Started {
+    Service service;
+    Ref<void> end;
+  };
+
+  [[nodiscard]] std::filesystem::path folder_of(long trial) const {
+    return folder_.path() / "trials" / std::to_string(trial);
+  }
+
+  /// Trials that had other settings than the later ones could not be ranked with them.
+  void check_unchanged() const {
+    if (ledger_.results.empty()) return;
+    const long trial = ledger_.results.front().trial;
+    const std::filesystem::path file = folder_of(trial) / "trial.toml";
+    if (!exists(file)) return;
+    Given earlier({file}, plan_.kind);
+    Manifest was;
+    was.settings = read_config(earlier).values;
+    check_resumable(was, plan_.settings_of(ledger_.trials[trial], folder_.path()), "");
+  }
+
+  void start(long trial) {
+    make_folders(folder_of(trial));
+    const std::filesystem::path settings = folder_of(trial) / "trial.toml";
+    replace_file(settings, plan_.settings_of(ledger_.trials[trial], folder_of(trial)).toml);
+    std::vector<std::string> command = plan_.search.command;
+    if (command.empty()) command = {own_executable(), name_of(plan_.kind)};
+    command.push_back(settings);
+    const Supervisor supervisor =
+        supervise({.max_restarts = static_cast<int>(plan_.search.max_restarts),
+                   .within = std::chrono::hours(24)});
+    // Only this node need have output_dir.
+    const Service service = serve({.name = fmt::format("trial{}", trial),
+                                   .on = self().node,
+                                   .supervisor = supervisor,
+                                   .env = {{Trial::kVariable, std::to_string(trial)}}},
+                                  {.command = command, .stop_grace = std::chrono::minutes(5)});
+    running_[trial] = {service, service.finished()};
+    folder_.announce(
+        "trial", fmt::format("trial {} starts, with {}", trial, describe(ledger_.trials[trial])));
+  }
+
+  void conclude(long trial, const Ref<void>& end) {
+    try {
+      end.get();
+    } catch (const Error& error) {
+      folder_.announce("failure", fmt::format("trial {} has failed: {}", trial, error.what()));
+    }
+    if (session_.stop_requested()) return;
+    // This changes nothing for a trial that has given its last result.
+    referee_.call<&Referee::add_crash>(trial).get();
+    ledger_ = referee_.call<&Referee::ledger>().get();
+    folder_.announce("trial", fmt::format("trial {}: {}", trial,
+                                          outcome_of(*ledger_.latest_of(trial), ledger_.metric)));
+  }
+
+  const Session& session_;
+  const Plan& plan_;
+  RunFolder folder_{plan_.base.config.output_dir};
+  Ledger ledger_;
+  Actor<Referee> referee_;
+  std::deque<long> waiting_;
+  std::map<long, Started> running_;
+};
+
+}  // namespace
+
+void tune(const Session& session, const std::vector<std::string>& arguments) {
+  Given given(arguments, std::nullopt);
+  const Plan plan(given, arguments);
+  for (const std::string& note : given.notes) report(note);
+  if (plan.search.command.empty() && plan.search.metric.starts_with("eval_") &&
+      load_prompts(plan.base.config).held_out.empty()) {
+    given.settings.reject("search.metric",
+                          fmt::format("is '{}', which needs held-out prompts", plan.search.metric));
+  }
+  Tuner tuner(session, plan);
+  if (tuner.run()) return tuner.show_ranking();
+  report("the search has stopped; the same command resumes it");
+}
+
+}  // namespace rlrun::rl

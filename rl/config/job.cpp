@@ -1,0 +1,67 @@
+#include "rl/config/job.hpp"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include <cctype>
+
+namespace rlrun::rl {
+namespace {
+
+constexpr std::int64_t kMaxNodes = 65536;
+
+/// A directive ends with its line, and what came after it would be run.
+void require_one_line(const Settings& settings, const std::string& key, const std::string& value) {
+  if (std::ranges::any_of(value, [](unsigned char c) { return std::iscntrl(c) != 0; })) {
+    settings.reject(key, "has a newline or another control character, which #SBATCH cannot take");
+  }
+}
+
+void read_sbatch_options(Settings& settings, std::vector<std::string>& options) {
+  settings.read("slurm.options", options);
+  for (const std::string& option : options) {
+    require_one_line(settings, "slurm.options", option);
+    if (!option.starts_with("--") ||
+        option.substr(0, option.find('=')).find(' ') != std::string::npos) {
+      settings.reject("slurm.options", "must be a list such as [\"--mem=0\", \"--contiguous\"]");
+    }
+  }
+  for (const std::string name :
+       {"partition", "account", "qos", "time", "constraint", "nodelist", "exclude", "dependency"}) {
+    std::string value;
+    settings.read("slurm." + name, value);
+    require_one_line(settings, "slurm." + name, value);
+    if (!value.empty()) options.push_back(fmt::format("--{}={}", name, value));
+  }
+}
+
+}  // namespace
+
+Job read_job(Settings& settings, Kind kind) {
+  Job job;
+  settings.read("slurm.job_name", job.name);
+  require_one_line(settings, "slurm.job_name", job.name);
+  if (job.name.empty()) settings.reject("slurm.job_name", "is empty");
+  settings.read("slurm.project_dir", job.project_dir);
+  settings.read("slurm.template_path", job.template_path);
+  settings.read("slurm.pre_run_command", job.pre_run_command);
+  settings.read("slurm.container_image", job.container_image);
+  settings.read("slurm.container_mounts", job.container_mounts);
+  settings.read("slurm.node_flags", job.node_flags);
+  settings.read("slurm.dry_run", job.dry_run);
+  read_sbatch_options(settings, job.sbatch_options);
+
+  const bool infers = kind == Kind::generate;
+  if (infers) std::swap(job.train_nodes, job.infer_nodes);
+  settings.rename("deployment.num_nodes",
+                  infers ? "deployment.num_infer_nodes" : "deployment.num_train_nodes");
+  settings.read("deployment.num_train_nodes", job.train_nodes, infers ? 0 : 1,
+                infers ? 0 : kMaxNodes);
+  settings.read("deployment.num_infer_nodes", job.infer_nodes, infers ? 1 : 0,
+                kind == Kind::sft ? 0 : kMaxNodes);
+  settings.read("deployment.gpus_per_node", job.gpus_per_node, 0, 4096);
+  return job;
+}
+
+bool is_of_job(const std::string& key) { return is_at(key, "slurm") || is_at(key, "deployment"); }
+
+}  // namespace rlrun::rl

@@ -1,0 +1,33 @@
+// `[slurm]` and `[deployment]`: what `rlrun submit` asks Slurm for.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+#include "rl/config/given.hpp"
+
+namespace rlrun::rl {
+
+struct Job {
+  std::string name = "rlrun";
+  std::string project_dir = ".";
+  std::string template_path{};
+  std::string pre_run_command{};
+  std::string container_image{};
+  std::vector<std::string> container_mounts{};
+  std::vector<std::string> sbatch_options{};  ///< Each as `--NAME=VALUE` or `--NAME`.
+  std::vector<std::string> node_flags{};
+  std::int64_t train_nodes = 1;
+  std::int64_t infer_nodes = 0;
+  std::int64_t gpus_per_node = 8;
+  bool dry_run = false;
+
+  [[nodiscard]] std::int64_t nodes() const { return train_nodes + infer_nodes; }
+};
+
+Job read_job(Settings& settings, Kind kind);
+
+/// Whether that key is a job's, and so no part of the run.
+bool is_of_job(const std::string& key);
+
+}  // namespace rlrun::rl

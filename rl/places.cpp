@@ -1,0 +1,77 @@
+#include "rl/places.hpp"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <rlrun/errors.hpp>
+#include "base/clock.hpp"
+
+namespace rlrun::rl {
+namespace {
+
+constexpr std::array kRoleNames{"trainer", "rollout", "reward", "reference"};
+
+std::size_t index_of(const std::string& role) {
+  return std::ranges::find(kRoleNames, role) - kRoleNames.begin();
+}
+
+}  // namespace
+
+const RoleConfig& role_named(const Roles& roles, const std::string& name) {
+  if (index_of(name) == kRoleNames.size()) {
+    throw Error(fmt::format(
+        "'{}' is not trainer, rollout, reward or reference; use spawn_group for other roles",
+        name));
+  }
+  return *std::array{&roles.trainer, &roles.rollout, &roles.reward, &roles.reference}.at(
+      index_of(name));
+}
+
+std::vector<Resources> bundles_for(const Config& config) {
+  std::vector<Resources> bundles;
+  double cpus = 0;
+  const auto add = [&](std::int64_t count, const auto& each) {
+    bundles.push_back(
+        {static_cast<double>(count) * each.cpus, static_cast<double>(count) * each.gpus});
+    // More than one GPU can only be had whole.
+    if (double& gpus = bundles.back().gpus; gpus > 1) gpus = std::ceil(gpus);
+    cpus += bundles.back().cpus;
+  };
+  for (const char* name : kRoleNames) {
+    const RoleConfig& role = role_named(config.roles, name);
+    add(role.replicas, role);
+  }
+  add(config.inference.backend == Backend::built_in ? 0 : config.inference.dp, config.inference);
+  if (cpus == 0) bundles.front().cpus = 1;
+  return bundles;
+}
+
+Places::Places(const Config& config, bool reserved) : config_(config) {
+  if (reserved) group_ = reserve({bundles_for(config)});
+}
+
+Where Places::of(const std::string& role) const {
+  if (group_.size() > 0) return group_[index_of(role)];
+  return role == "inference" ? config_.inference.labels : role_named(config_.roles, role).labels;
+}
+
+Options Places::options_for(const std::string& role) const {
+  const RoleConfig& terms = role_named(config_.roles, role);
+  const bool gang = role == "trainer";
+  const Supervisor supervisor =
+      supervise({.strategy = gang ? Restart::one_for_all : Restart::one_for_one,
+                 .max_restarts = static_cast<int>(terms.max_restarts),
+                 .within = std::chrono::hours(1)});
+  // A call that is sent again must not find a blank trainer.
+  return {.name = config_.name_prefix + role,
+          .resources = {.cpus = terms.cpus, .gpus = terms.gpus},
+          .on = of(role),
+          .supervisor = supervisor,
+          .retry = !gang,
+          .concurrency = static_cast<int>(terms.concurrency),
+          .call_limit = gang ? forever : from_seconds(terms.deadline),
+          .collective = gang};
+}
+
+}  // namespace rlrun::rl

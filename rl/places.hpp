@@ -1,0 +1,33 @@
+// Where a run's roles go, and on what terms.
+#pragma once
+
+#include <rlrun/options.hpp>
+#include <rlrun/rl/config.hpp>
+#include <string>
+#include <vector>
+
+namespace rlrun::rl {
+
+/// Throws for a name that is none of the four.
+const RoleConfig& role_named(const Roles& roles, const std::string& name);
+
+/// What each role needs in all, and last the servers. That is at least one CPU.
+std::vector<Resources> bundles_for(const Config& config);
+
+class Places {
+ public:
+  /// If `reserved`, all roles get their resources at once, in one placement group. Runs that share
+  /// a cluster could otherwise each hold a part of what the others wait for.
+  Places(const Config& config, bool reserved);
+
+  /// For a role, or for "inference".
+  [[nodiscard]] Where of(const std::string& role) const;
+  /// With a new supervisor.
+  [[nodiscard]] Options options_for(const std::string& role) const;
+
+ private:
+  const Config& config_;
+  PlacementGroup group_;
+};
+
+}  // namespace rlrun::rl

@@ -1,0 +1,33 @@
+// A search, with the settings of each of its trials.
+#pragma once
+
+#include <string>
+#include <vector>
+#include "rl/config/read_config.hpp"
+#include "rl/search/space.hpp"
+
+namespace rlrun::rl {
+
+class Plan {
+ public:
+  /// `given` is from `arguments`, and is read whole. Throws unless every trial's settings are
+  /// right.
+  Plan(Given& given, std::vector<std::string> arguments);
+
+  [[nodiscard]] ResolvedConfig settings_of(const Choice& trial,
+                                           const std::filesystem::path& output_dir) const;
+  /// Before any trial has run.
+  [[nodiscard]] Ledger blank_ledger() const;
+
+  Kind kind;
+  Search search;
+  ResolvedConfig base;
+
+ private:
+  std::vector<std::string> arguments_;
+};
+
+/// Such as "seed=1 trainer.optim.lr=0.001".
+std::string describe(const Choice& trial);
+
+}  // namespace rlrun::rl

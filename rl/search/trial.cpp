@@ -1,0 +1,47 @@
+#include "rl/search/trial.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <algorithm>
+#include "base/environment.hpp"
+
+namespace rlrun::rl {
+
+Trial::Trial(long number, const Actor<Referee>& referee)
+    : number_(number), referee_(referee), at_start_(referee.call<&Referee::ledger>().get()) {}
+
+std::optional<Trial> Trial::of_this_process() {
+  const auto number = numeric_variable(current_environment(), kVariable);
+  if (!number) return std::nullopt;
+  const auto referee = find<Referee>(Referee::kName);
+  if (!referee)
+    throw Error(fmt::format("{} is set, but no search runs on this cluster", kVariable));
+  return Trial(static_cast<long>(*number), *referee);
+}
+
+std::string Trial::name_prefix() const {
+  // The actors of its last incarnation may not be gone yet.
+  const std::string restarts = variable("RLRUN_INCARNATION").value_or("0");
+  return fmt::format("trial{}{}.", number_, restarts == "0" ? "" : "r" + restarts);
+}
+
+bool Trial::has_rung_at(long step) const {
+  return std::ranges::binary_search(at_start_.rungs, step);
+}
+
+bool Trial::was_stopped_at(long step) const {
+  return at_start_.is_over(number_) && at_start_.latest_of(number_)->step == step;
+}
+
+bool Trial::goes_on(long step, bool is_last, const Metrics& metrics) const {
+  if (!metrics.contains(at_start_.metric)) {
+    std::vector<std::string> names;
+    for (const auto& [name, value] : metrics) names.push_back(name);
+    throw Error(fmt::format("search.metric is '{}', but step {} has only {}", at_start_.metric,
+                            step, fmt::join(names, ", ")));
+  }
+  return referee_.call<&Referee::add>(Result{number_, step, metrics.at(at_start_.metric), is_last})
+      .get();
+}
+
+}  // namespace rlrun::rl
