@@ -34,7 +34,7 @@ set_source_files_properties(actors/own_cluster.cpp PROPERTIES
   COMPILE_DEFINITIONS RLRUN_LIB_TO_BIN="${RLRUN_LIB_TO_BIN}")
 rlrun_library(rlrun PARTS actors HEADERS base placement actors)
 set_target_properties(rlrun_lib_rlrun PROPERTIES OUTPUT_NAME rlrun)
-target_link_libraries(rlrun_lib_rlrun INTERFACE Boost::headers)
+target_link_libraries(rlrun_lib_rlrun INTERFACE $<BUILD_INTERFACE:Boost::headers>)
 
 rlrun_part(launchers/local USES runtime/head runtime/node runtime/discovery)
 rlrun_part(launchers/slurm USES launchers/local)

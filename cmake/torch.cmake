@@ -12,11 +12,25 @@ if(NOT EXISTS "${torch}/lib/libtorch_cpu.so")
                       "or build the core alone with `cmake --preset core`.")
 endif()
 
-# Exported as rlrun::torch, for programs that pass tensors.
+# For programs that pass tensors. rlrunConfig.cmake makes the same for an installation.
 add_library(rlrun_libtorch INTERFACE)
 add_library(rlrun::torch ALIAS rlrun_libtorch)
-set_target_properties(rlrun_libtorch PROPERTIES EXPORT_NAME torch)
 target_include_directories(rlrun_libtorch SYSTEM INTERFACE
   ${torch}/include ${torch}/include/torch/csrc/api/include)
 target_link_libraries(rlrun_libtorch INTERFACE ${torch}/lib/libtorch_cpu.so ${torch}/lib/libc10.so)
-install(TARGETS rlrun_libtorch EXPORT rlrun)
+
+file(CONFIGURE OUTPUT rlrunTorchFolder.cmake CONTENT "set(rlrun_torch [==[${torch}]==])\n" @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/rlrunTorchFolder.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/rlrun)
+
+# Where that folder is not, rlrun-find-torch finds another of its version.
+set(finder ${PROJECT_SOURCE_DIR}/scripts/find-torch)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${finder})
+execute_process(COMMAND ${CMAKE_COMMAND} -E env RLRUN_TORCH_DIR=${torch} ${finder} --version
+  OUTPUT_VARIABLE torch_version OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+file(READ ${finder} script)
+string(REPLACE "\nbuilt_with=\n" "\nbuilt_with=${torch_version}\n" script "${script}")
+set(finder ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/rlrun-find-torch)
+file(WRITE ${finder} "${script}")
+file(CHMOD ${finder} PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE
+  WORLD_READ WORLD_EXECUTE)
+install(PROGRAMS ${finder} TYPE BIN)

@@ -36,7 +36,9 @@ def render(path: str, texts: dict[str, str], others: dict[str, Any], lines: dict
     except jinja2.TemplateSyntaxError as error:
         raise Refusal(f"{error.filename}:{error.lineno}: {error.message}") from error
     except jinja2.TemplateNotFound as error:
-        raise Refusal(f"cannot read the template {error.name} in {os.path.dirname(path)}") from error
+        raise Refusal(
+            f"cannot read the template {error.name} in {os.path.dirname(path)}"
+        ) from error
     except (jinja2.TemplateError, UnicodeError) as error:
         raise Refusal(f"{path}: {error}") from error
     for name, text in sorted(texts.items(), key=lambda each: -len(each[1])):

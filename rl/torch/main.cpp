@@ -22,7 +22,7 @@ RLRUN_ACTOR(Judge, score);
 const std::map<std::string, const char*> kHelp{
     {"train",
      R"(Trains a model with GRPO or PPO. If output_dir holds a checkpoint, the run resumes from it.
-docs/training.md lists the keys; examples/grpo/reverse.toml is a start.)"},
+docs/configuration.md lists the keys; examples/grpo/reverse.toml is a start.)"},
     {"sft",
      R"(Fine-tunes a model on prompts with their completions, or on chats. It resumes as `train` does.
 docs/experiments.md lists the keys; examples/experiments/sft.toml is a start.)"},

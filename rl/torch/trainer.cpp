@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include <c10/core/GradMode.h>
 #include <numbers>
 #include "base/clock.hpp"
 #include "rl/torch/decoding.hpp"
@@ -10,7 +11,6 @@
 #include "rl/torch/objective.hpp"
 #include "rl/torch/policy.hpp"
 #include "rl/torch/sender.hpp"
-#include <c10/core/GradMode.h>
 
 namespace rlrun::rl {
 namespace {
@@ -106,10 +106,12 @@ Metrics Trainer::step(const Batch& batch) {
     metrics["skipped_updates"] += std::isfinite(norm) ? 0 : 1;
   }
   sums = state_->gang->sum(sums);
-  metrics["loss"] = sums[0] / epochs;
-  if (sums[4] > 0) metrics["sampler_gap"] = sums[3] / sums[4];
-  if (config.trainer.kl > 0) metrics["kl"] = sums[1] / epochs;
-  if (config.trainer.loss == Loss::ppo) metrics["value_loss"] = sums[2] / epochs;
+  const auto [loss, kl, value_loss, gaps, tokens] =
+      std::tie(sums[0], sums[1], sums[2], sums[3], sums[4]);
+  metrics["loss"] = loss / epochs;
+  if (tokens > 0) metrics["sampler_gap"] = gaps / tokens;
+  if (config.trainer.kl > 0) metrics["kl"] = kl / epochs;
+  if (config.trainer.loss == Loss::ppo) metrics["value_loss"] = value_loss / epochs;
   return metrics;
 }
 

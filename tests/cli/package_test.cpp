@@ -1,32 +1,74 @@
 // rlrun as users' own projects see it.
+#include "support/manual.hpp"
 #include "support/training.hpp"
 
 namespace rlrun::test {
 namespace {
 
-/// Installs rlrun, moves the installation, and builds an example against it.
-void build_example(const User& user, const std::string& name) {
+void install_and_move(const User& user) {
   ASSERT_THAT(user.run({CMAKE_PROGRAM, "--install", BUILD_DIR, "--prefix", "staged"}),
               ExitsWith(0));
   std::filesystem::rename(user.folder / "staged", user.folder / "my prefix");
-  ASSERT_THAT(user.run({CMAKE_PROGRAM, "-G", "Ninja", "-S", SOURCE_DIR "/examples/" + name, "-B",
-                        "build", std::string("-DCMAKE_CXX_COMPILER=") + CXX_PROGRAM,
-                        "-DCMAKE_CXX_FLAGS=-O2 -Wall -Wextra -Werror",
-                        "-DCMAKE_PREFIX_PATH=" + user.folder / "my prefix"}),
+}
+
+/// As in a package, which is used on other machines.
+void forget_torch(const User& user) {
+  ASSERT_THAT(user.run({"patchelf", "--set-rpath", "$ORIGIN", "my prefix/lib/librlrun_rl.so"}),
               ExitsWith(0));
+  ASSERT_TRUE(
+      std::filesystem::remove(user.folder / "my prefix/lib/cmake/rlrun/rlrunTorchFolder.cmake"));
+}
+
+void build_example(const User& user, const std::string& name) {
+  ASSERT_THAT(
+      user.run({CMAKE_PROGRAM, "-G", "Ninja", "-S", "my prefix/share/rlrun/examples/" + name, "-B",
+                "build", std::string("-DCMAKE_CXX_COMPILER=") + CXX_PROGRAM,
+                "-DCMAKE_CXX_FLAGS=-O2 -Wall -Wextra -Werror",
+                "-DCMAKE_PREFIX_PATH=" + user.folder / "my prefix"}),
+      ExitsWith(0));
   ASSERT_THAT(user.run({CMAKE_PROGRAM, "--build", "build"}), ExitsWith(0));
 }
 
 TEST(Package, AProgramBuiltAgainstItFindsRlrunByItself) {
   const User user;
+  install_and_move(user);
   build_example(user, "hello");
   EXPECT_EQ(user.run({"build/hello"}).output, "42\n");
   EXPECT_EQ(user.run({"my prefix/bin/rlrun", "--", "build/hello"}).output, "42\n");
 }
 
+TEST(Package, TheReadmesProgramBuildsWithPkgConfigAndRuns) {
+  User user;
+  install_and_move(user);
+  std::ignore = user.folder.write("main.cpp", blocks_of(SOURCE_DIR "/README.md", "cpp").at(0));
+  user.environment["PKG_CONFIG_PATH"] = user.folder / "my prefix/lib/pkgconfig";
+  // As make would, the shell reads the backslash before a space.
+  ASSERT_THAT(
+      user.run({"sh", "-c", "eval " CXX_PROGRAM " main.cpp $(pkg-config --cflags --libs rlrun)"}),
+      ExitsWith(0));
+  EXPECT_THAT(user.run({"./a.out"}), ExitsWith(0));
+}
+
+TEST(Package, WithoutItsVersionOfLibTorchItSaysHowToGetIt) {
+  if (!std::filesystem::exists(kRlrun + "-train")) GTEST_SKIP() << "this build has no LibTorch";
+  User user;
+  install_and_move(user);
+  forget_torch(user);
+  const std::filesystem::path other = user.folder / "other";
+  for (const char* folder : {"lib", "include/torch/headeronly"}) create_directories(other / folder);
+  std::ignore = user.folder.write("other/lib/libtorch_cpu.so", "");
+  std::ignore = user.folder.write("other/include/torch/headeronly/version.h",
+                                  "#define TORCH_VERSION_MAJOR 9\n#define TORCH_VERSION_MINOR 0\n");
+  user.environment["RLRUN_TORCH_DIR"] = other;
+  EXPECT_THAT(user.run({"my prefix/bin/rlrun", "train", kReverseToml}),
+              ExitsWith(1, "install torch==2."));
+}
+
 TEST(Package, AUsersOwnMultiTurnPipelineLearns) {
   if (!std::filesystem::exists(kRlrun + "-train")) GTEST_SKIP() << "this build has no LibTorch";
   const User user;
+  install_and_move(user);
+  forget_torch(user);
   build_example(user, "grpo");
   ASSERT_THAT(user.run(Words{"build/grpo_pipeline", kReverseToml} +
                        set({"max_staleness=1", "max_steps=40"})),
