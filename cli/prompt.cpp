@@ -74,6 +74,8 @@ Prompt& Prompt::behind(EditLine* editor) {
 
 std::optional<std::string> Prompt::read_line() {
   el_resize(editor_.get());
+  // libedit would show the prompt first, and a Ctrl-C or Ctrl-D typed in between would be lost.
+  el_set(editor_.get(), EL_PREP_TERM, 1);
   int count = 0;
   const char* line = el_gets(editor_.get(), &count);
   const bool was_interrupted = std::exchange(is_abandoned_, false) || (count < 0 && errno == EINTR);

@@ -2,7 +2,7 @@
 //
 //   desk stay [NAME]    supervises desk (or NAME), clerk/0 and clerk/1, and stays
 //   desk leave NAME     leaves that actor detached
-//   desk hold NAME      the same, then makes one of everything, and stays
+//   desk hold NAME      the same, then makes one of everything, and goes on calling
 //   desk visit          makes one of everything, and ends
 //   desk ask NAME       calls that actor and a new one, with large objects too
 #include <rlrun/rlrun.hpp>
@@ -104,14 +104,19 @@ void supervise_desks(const std::string& name) {
   desk.call<&Desk::forward>(clerks[0], 0).get();
 }
 
-void make_everything(const std::function<void()>& then) {
+void make_everything(bool holds) {
   const auto group = rlrun::reserve({.bundles = {{.cpus = 0.01}}});
   const auto own = rlrun::spawn<Desk>({.on = group, .supervisor = rlrun::supervise({})});
   const auto made = own.call<&Desk::fill>(100'000);
   const auto kept = sevens(100'000);
   made.get();
   rlrun::task<count_sevens>({.resources = {}}, kept).get();
-  then();
+  if (!holds) return;
+  std::cout << "ready\n" << std::flush;
+  for (int calls = 0; calls < 6000; ++calls) {
+    own.call<&Desk::edition>().get();
+    std::this_thread::sleep_for(100ms);
+  }
 }
 
 void ask(const std::string& name) {
@@ -130,8 +135,7 @@ int main(int argc, char** argv) {
     const std::string mode = argv[1];
     const std::string name = argc > 2 ? argv[2] : "desk";
     if (mode == "leave" || mode == "hold") rlrun::spawn<Desk>({.name = name, .detached = true});
-    if (mode == "hold") make_everything(stay);
-    if (mode == "visit") make_everything([] {});
+    if (mode == "hold" || mode == "visit") make_everything(mode == "hold");
     if (mode == "ask") ask(name);
     if (mode == "stay") {
       supervise_desks(name);
