@@ -60,8 +60,11 @@ void Instance::restore(const refs::Value& state) {
 }
 
 std::variant<const Callable*, Failure> Instance::find(std::uint64_t method,
-                                                      std::uint64_t signature_hash) const {
-  const Callable* found = method_by_id(type_, method);
+                                                      std::uint64_t signature_hash) {
+  if (last_found_ == nullptr || last_found_->method.id != method) {
+    last_found_ = method_by_id(type_, method);
+  }
+  const Callable* found = last_found_;
   if (found == nullptr) {
     return Failure{.text = title_ + " has no such method; is it of another class?"};
   }

@@ -21,13 +21,13 @@ class Instance {
   void restore(const refs::Value& state);
 
   /// A failure if the caller and this program disagree.
-  [[nodiscard]] std::variant<const Callable*, Failure> find(std::uint64_t method,
-                                                            std::uint64_t signature_hash) const;
+  std::variant<const Callable*, Failure> find(std::uint64_t method, std::uint64_t signature_hash);
   [[nodiscard]] std::type_index type() const { return type_; }
   refs::Outcome run(const Callable& method, const refs::Value& arguments);
 
  private:
   std::string title_;
+  const Callable* last_found_ = nullptr;
   void* object_ = nullptr;
   std::type_index type_ = typeid(void);
 };

@@ -109,10 +109,11 @@ class Worker {
     for (;;) {
       process_.loop.wait(lock, kNever, [&] { return inbox_.has_call(); });
       const TimePoint start = steady_now();
-      if (const auto call = inbox_.take(runner)) handle(lock, runner, *call, thread, start);
+      const auto call = inbox_.take(runner);
+      const TimePoint end = call ? handle(lock, runner, *call, thread, start) : start;
       // The answer must not be lost if the next call kills this process.
       process_.loop.network().flush();
-      if (inbox_.has_call() && steady_now() - start > kLongCall) {
+      if (inbox_.has_call() && end - start > kLongCall) {
         process_.loop.wait(lock, start, [] { return false; });
       }
     }
@@ -167,12 +168,14 @@ class Worker {
     return value;
   }
 
-  void handle(link::Lock& lock, worker::Runner& runner, const worker::IncomingCall& call,
-              std::uint32_t thread, TimePoint start) {
+  /// Returns when it was answered, if that took any time to speak of.
+  TimePoint handle(link::Lock& lock, worker::Runner& runner, const worker::IncomingCall& call,
+                   std::uint32_t thread, TimePoint start) {
     const auto found = instance_.find(call.method, call.signature_hash);
     if (const auto* refusal = std::get_if<Failure>(&found)) {
       inbox_.finish(runner);
-      return inbox_.answer(runner, *refusal);
+      inbox_.answer(runner, *refusal);
+      return start;
     }
     const Callable& method = *std::get<const Callable*>(found);
     runner.method = method.method.name;
@@ -187,10 +190,12 @@ class Worker {
     refs::Value state;
     if (saver_) must("failed to save its snapshot", [&] { state = save(); });
     lock.lock();
-    activity_.end(thread, std::holds_alternative<Failure>(outcome), steady_now());
+    const TimePoint end = steady_now();
+    activity_.end(thread, std::holds_alternative<Failure>(outcome), end);
     inbox_.finish(runner);
     saver_ ? commit(lock, *saver_, runner, std::move(outcome), state)
            : inbox_.answer(runner, std::move(outcome));
+    return saver_ ? steady_now() : end;
   }
 
   std::string last_lines() {

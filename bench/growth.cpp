@@ -48,10 +48,11 @@ void queue_and_run_tasks(int count) {
 
 void put_and_free_objects(int count) {
   const std::vector<std::byte> source(std::size_t{65} * 1024);
+  const std::size_t before = rlrun::stored_bytes(rlrun::self().node);
   std::vector<rlrun::Ref<rlrun::Buffer>> held(count);
   std::ranges::generate(held, [&] { return put_bytes(source); });
   held.clear();
-  while (rlrun::stored_bytes(rlrun::self().node) >= source.size()) std::this_thread::yield();
+  while (rlrun::stored_bytes(rlrun::self().node) > before) std::this_thread::yield();
 }
 
 void measure_growth(const std::string& unit, int fewer, void (*work)(int)) {

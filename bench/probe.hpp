@@ -43,7 +43,10 @@ struct Probe {
       calls += static_cast<std::size_t>(bytes[at]);
   }
   double time_get(const rlrun::Ref<rlrun::Buffer>& object) {
-    return seconds_of([&] { calls += object.get().bytes().size(); });
+    rlrun::Buffer buffer;
+    const double seconds = seconds_of([&] { buffer = object.get(); });
+    calls += buffer.bytes().size();
+    return seconds;
   }
   std::size_t calls = 0;
   int own = getpid();

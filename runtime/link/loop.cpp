@@ -6,6 +6,9 @@ namespace rlrun::link {
 namespace {
 
 constexpr std::chrono::milliseconds kTick{1};
+/// Each look takes a core from a busy thread. At every tick, that would slow one call in a hundred.
+constexpr std::chrono::milliseconds kBusyTick{4};
+constexpr std::uint64_t kBusySteps = 100;
 
 }  // namespace
 
@@ -55,8 +58,9 @@ void Loop::run_io_thread() {
   Lock held = lock();
   std::uint64_t steps_seen = steps_;
   while (io_state_ != IoThread::stopping) {
-    if (std::exchange(steps_seen, steps_) != steps_ || (!reading_ && followers_ > 0)) {
-      io_wake_.wait_for(held, kTick);
+    const std::uint64_t steps = steps_ - std::exchange(steps_seen, steps_);
+    if (steps > 0 || (!reading_ && followers_ > 0)) {
+      io_wake_.wait_for(held, steps < kBusySteps ? kTick : kBusyTick);
     } else if (reading_) {
       // A thread has been asleep on the links for a whole tick. An idle process takes no CPU.
       io_state_ = IoThread::dormant;
