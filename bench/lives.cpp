@@ -18,7 +18,7 @@ void lives(std::chrono::steady_clock::time_point start) {
   const auto victim =
       rlrun::spawn<Probe>({.supervisor = rlrun::supervise({.backoff = {}}), .retry = true});
   report("actor_restart_ms", 1e3 * median_of(3, [&] { return seconds_to_restart(victim); }));
-  report("placement_groups_per_s", rate_of([] { rlrun::reserve({{{.cpus = 1}}}).wait(); }, 5));
+  report("placement_groups_per_s", rate_of([] { rlrun::reserve({{{.cpus = 0.001}}}).wait(); }, 5));
 }
 
 double seconds_to_restart(const rlrun::Actor<Probe>& victim) {

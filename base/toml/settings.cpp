@@ -50,6 +50,18 @@ std::string literal_of(const toml::node& node) {
   return text.str();
 }
 
+std::string with_short_reals(const std::string& document) {
+  std::string shorter;
+  for (const std::string& line : split(document, '\n')) {
+    const std::size_t value = line.rfind(' ') + 1;
+    const auto real = line.find('.', value) != std::string::npos
+                          ? parse_number<double>(line.substr(value))
+                          : std::nullopt;
+    shorter += (real ? line.substr(0, value) + literal_of(toml::value(*real)) : line) + "\n";
+  }
+  return shorter;
+}
+
 void put_at(toml::table& root, const std::string& key, const toml::node& value) {
   toml::table* table = &root;
   const std::vector<std::string> names = split(key, '.');
@@ -362,8 +374,8 @@ std::string Settings::resolved(const std::function<bool(const std::string&)>& wa
     if (!wanted || wanted(key)) put_at(root, key, value);
   }
   std::ostringstream text;
-  text << toml::toml_formatter(root, toml::format_flags::allow_unicode_strings) << '\n';
-  return text.str();
+  text << toml::toml_formatter(root, toml::format_flags::allow_unicode_strings);
+  return with_short_reals(text.str());
 }
 
 }  // namespace rlrun

@@ -40,6 +40,16 @@ TEST(Settings, EachProblemNamesTheFileAndTheLine) {
   EXPECT_THAT(problem_with("\n[orchestrator\n"), HasSubstr("run.toml:2: "));
 }
 
+TEST(Settings, RealsAreWrittenWithTheirFewestDigits) {
+  Settings settings;
+  for (auto [key, value] : {std::pair("a", 0.3), std::pair("b", 1e-6), std::pair("c", 2.0)}) {
+    settings.read(key, value, 0, 9);
+  }
+  std::string text = "is 0.30";
+  settings.read("d", text);
+  EXPECT_EQ(settings.resolved(), "a = 0.3\nb = 1e-06\nc = 2.0\nd = \"is 0.30\"\n");
+}
+
 TEST(Settings, DeepNestingIsRefusedWithoutACrash) {
   std::string key;
   for (int i = 0; i < 100'000; ++i) key += "a.";

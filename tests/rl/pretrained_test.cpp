@@ -4,6 +4,7 @@
 #include "base/files.hpp"
 #include "driver/driver.hpp"
 #include "rl/model/messages.hpp"
+#include "rl/tasks/examples.hpp"
 #include "rl/tasks/rewards.hpp"
 #include "rl/torch/decoding.hpp"
 #include "rl/torch/device.hpp"
@@ -35,6 +36,23 @@ class Pretrained : public testing::TestWithParam<std::string> {
   std::vector<rl::Tokens> rows_ =
       boost::json::value_to<std::vector<rl::Tokens>>(expected(GetParam()));
 
+  /// The second chat with one more answer, as SFT takes it.
+  void check_example() const {
+    const rl::Episode example =
+        rl::as_example({.answer = "Bye.", .messages = chat(1)}, {.model = found_.model}, tokenizer_)
+            .samples.episodes.at(0);
+    ASSERT_EQ(example.turns.size(), 4);
+    rl::Tokens context;
+    for (const rl::Turn& turn : std::span(example.turns).first(3)) {
+      context.insert(context.end(), turn.tokens.begin(), turn.tokens.end());
+    }
+    EXPECT_EQ(context, rows_[1]);
+    EXPECT_THAT(found_.model.end_tokens, testing::Contains(example.turns[3].tokens.back()));
+    for (std::size_t turn = 0; turn < 4; ++turn) {
+      EXPECT_EQ(example.turns[turn].from_policy, turn % 2 == 1);
+    }
+  }
+
   /// The second chat, played as an episode whose first turn says what the chat's assistant does.
   [[nodiscard]] rl::Tokens played() const {
     const std::vector<rl::Message> messages = chat(1);
@@ -63,6 +81,7 @@ class Pretrained : public testing::TestWithParam<std::string> {
 TEST_P(Pretrained, TokensAndLogitsAgreeWithTransformers) {
   EXPECT_THAT(rows_, ElementsAre(tokenizer_.opening(chat(0)), tokenizer_.opening(chat(1))));
   EXPECT_EQ(played(), rows_[1]);
+  check_example();
 
   const rl::ModelConfig& shape = found_.model;
   const rl::Llama model(

@@ -41,7 +41,10 @@ function plot(width, points, marks, label, draw) {
       svg("path", { class: "fill", d: `M${x(step) - 5} 0h10l-5 8z` }))));
 }
 
-const describeEvent = ({ kind, actor, node, text }) => text || `${kind} of ${actor || node}`;
+const describeEvent = ({ kind, actor, node, text }) => {
+  const who = actor || node;
+  return who && !text?.includes(who) ? `${kind} of ${who}${text ? `: ${text}` : ""}` : text || kind;
+};
 
 const marksOf = (run) =>
   grouped(run.events.filter((event) => MARKED_EVENTS.includes(event.kind) && Number.isFinite(event.step)), (event) => event.step);

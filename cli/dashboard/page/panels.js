@@ -43,7 +43,8 @@ function drawNode(node, earlier) {
 
 function drawNodes(cluster, earlier) {
   const before = new Map(earlier?.nodes.map((node) => [`${node.hostname} ${node.pid}`, node]));
-  const nodes = [...(cluster?.nodes ?? [])].sort((a, b) => (a.state === "alive") - (b.state === "alive"));
+  const nodes = [...(cluster?.nodes ?? [])].sort((a, b) =>
+    (a.state === "alive") - (b.state === "alive") || a.hostname.localeCompare(b.hostname, "en", { numeric: true }));
   const drawn = nodes.slice(0, MOST_NODES).map((node) => drawNode(node, before.get(`${node.hostname} ${node.pid}`)));
   return nodes.length > MOST_NODES ? [...drawn, html("p", "faint", `and ${nodes.length - MOST_NODES} more`)] : drawn;
 }
