@@ -10,6 +10,7 @@ struct Caller {
   /// To each target in turn.
   double call_rate(const rlrun::Group<Probe>& targets) {
     std::vector<rlrun::Actor<Probe>> each;
+    each.reserve(targets.size());
     for (std::size_t rank = 0; rank < targets.size(); ++rank) each.push_back(targets[rank]);
     return pipelined_rate([&] { return each[++turn % each.size()].call<&Probe::nop>(); });
   }

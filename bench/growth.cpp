@@ -66,7 +66,8 @@ void measure_growth(const std::string& unit, int fewer, void (*work)(int)) {
 
 void growth() {
   measure_growth("actor", 100, start_call_and_kill_actors);
-  measure_growth("queued_call", 30'000, queue_and_run_calls);
+  // Past some 260,000 unanswered calls the caller waits, and would never open the gate.
+  measure_growth("queued_call", 20'000, queue_and_run_calls);
   measure_growth("queued_task", 100'000, queue_and_run_tasks);
   measure_growth("live_object", 1000, put_and_free_objects);
 }

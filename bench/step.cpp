@@ -109,6 +109,7 @@ double step_in_this_process(const rl::Config& config) {
       rl::Batch batch{step, std::vector<rl::Experience>(prompts)};
       std::atomic<long> next = 0;
       std::vector<std::future<void>> threads;
+      threads.reserve(samplers.size());
       for (Sampler& sampler : samplers) {
         threads.push_back(std::async(std::launch::async, [&] {
           for (long at = next++; at < prompts; at = next++) {

@@ -3,6 +3,8 @@
 
 #include <rlrun/detail/form.hpp>
 
+#include <set>
+
 #include "runtime/wire/convert.hpp"
 
 namespace rlrun::cli {

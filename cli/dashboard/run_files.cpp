@@ -23,7 +23,8 @@ json::array read_objects(const std::filesystem::path& path, const ReadPart& read
   std::string text;
   try {
     for (std::string part; !(part = read(path, text.size())).empty();) {
-      if ((text += part).size() > kMaxRunFileBytes) {
+      text += part;
+      if (text.size() > kMaxRunFileBytes) {
         throw Error(
             fmt::format("{} is longer than {}", path.string(), format_bytes(kMaxRunFileBytes)));
       }

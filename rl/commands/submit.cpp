@@ -80,7 +80,7 @@ fs::path absolute_output_dir(Settings& settings) {
   std::string given = Config{}.output_dir;
   settings.read("output_dir", given);
   if (given.empty()) settings.reject("output_dir", "is empty");
-  const std::string path = fs::weakly_canonical(fs::absolute(given));
+  std::string path = fs::weakly_canonical(fs::absolute(given));
   // Slurm drops a backslash from the name of a log.
   if (std::ranges::any_of(path,
                           [](unsigned char c) { return c == '\\' || std::iscntrl(c) != 0; })) {

@@ -20,7 +20,8 @@ void Logbook::add(logs::Entry entry) {
   queued_bytes_ += weight_of(entry);
   io_.post([this, entry = std::move(entry)] {
     write(entry);
-    if ((queued_bytes_ -= weight_of(entry)) > kMaxQueuedBytes / 2 || dropped_bytes_ == 0) return;
+    queued_bytes_ -= weight_of(entry);
+    if (queued_bytes_ > kMaxQueuedBytes / 2 || dropped_bytes_ == 0) return;
     write({"rlrun", "", logs::Stream::event,
            format_bytes(dropped_bytes_.exchange(0)) + " came faster than they could be logged"});
   });

@@ -1,6 +1,8 @@
 // The manual says only what holds.
 #include "support/manual.hpp"
 
+#include <fmt/format.h>
+
 #include <boost/algorithm/string.hpp>
 #include "base/files.hpp"
 #include "base/text.hpp"

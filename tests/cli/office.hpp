@@ -1,6 +1,8 @@
 // A one-node cluster in which tests/programs/desk.cpp stays.
 #pragma once
 
+#include <fmt/format.h>
+
 #include "support/running.hpp"
 
 namespace rlrun::test {

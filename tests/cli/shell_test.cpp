@@ -93,8 +93,8 @@ TEST_F(ShellCommand, AScriptEndsAtItsFirstFailure) {
 TEST_F(ShellCommand, BashCompletesCommandsFlagsActorsAndMethods) {
   const Running odd = start({"attach", "--", desk_, "hold", "k$(touch run)"});
   ASSERT_TRUE(odd.says("ready")) << odd.output();
-  Terminal bash(user_, {"env", "PS1=bash> ", "HISTFILE=", "PATH=" BUILD_DIR "/bin:/usr/bin", "bash",
-                        "--norc"});
+  const std::string path = "PATH=" BUILD_DIR "/bin:/usr/bin";
+  Terminal bash(user_, {"env", "PS1=bash> ", "HISTFILE=", path, "bash", "--norc"});
   bash.expect("", {"bash> "});
   bash.expect("source <(rlrun completion); echo $((6 * 7))\r", {"42", "bash> "});
   bash.expect("rlrun cal\t--cl\to\tk\tad\t7\r", {"--cluster office", "add 7", "7\r\n", "bash> "});

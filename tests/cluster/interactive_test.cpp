@@ -55,7 +55,7 @@ TEST_F(Interactive, ADriverWhoseFilesNoNodeHasFindsTheClusterByJobNameOrAddress)
 }
 
 TEST_F(Interactive, S5_ALostConnectionEndsWhatTheDriverMadeButNotWhatItDetached) {
-  const std::string job = hold_nodes();
+  std::ignore = hold_nodes();
   const Running driver = start_on("login", {"rlrun", "attach", "--", "desk", "hold", "keeper"});
   ASSERT_TRUE(driver.says("ready")) << driver.output();
   control({"cut", "login"});
