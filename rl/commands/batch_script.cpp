@@ -2,8 +2,11 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <boost/algorithm/string/replace.hpp>
 #include <boost/json.hpp>
+
+#include <iomanip>
+#include <sstream>
+
 #include "base/child.hpp"
 #include "base/environment.hpp"
 #include "base/text.hpp"
@@ -17,15 +20,16 @@ std::string directive(const std::string& option) {
   const std::size_t sign = option.find('=');
   if (sign == std::string::npos || shell_word(option.substr(sign + 1)) == option.substr(sign + 1))
     return "#SBATCH " + option;
-  std::string value = boost::replace_all_copy(option.substr(sign + 1), "\\", "\\\\");
-  boost::replace_all(value, "\"", "\\\"");
-  return fmt::format("#SBATCH {}=\"{}\"", option.substr(0, sign), value);
+  std::ostringstream line;
+  line << "#SBATCH " << option.substr(0, sign + 1) << std::quoted(option.substr(sign + 1));
+  return line.str();
 }
 
 std::string directives_of(const Submission& submission) {
   const Job& job = submission.job;
   const bool is_array = submission.array_size > 1;
-  const std::string folder = boost::replace_all_copy(submission.output_dir.string(), "%", "%%");
+  const std::string folder =
+      fmt::to_string(fmt::join(split(submission.output_dir.string(), '%'), "%%"));
   std::vector<std::string> options{
       "--job-name=" + job.name,
       fmt::format("--nodes={}", job.nodes()),

@@ -88,6 +88,7 @@ class Tuner {
         start(waiting_.front());
       if (running_.empty()) return true;
       std::vector<Ref<void>> ends;
+      ends.reserve(running_.size());
       for (const auto& [trial, each] : running_) ends.push_back(each.end);
       for (const Ref<void>& end : wait(ends, 1, std::chrono::milliseconds(200)).ready) {
         const auto ended =
@@ -98,6 +99,7 @@ class Tuner {
     }
     // Each gets SIGTERM, and time for its checkpoint.
     std::vector<std::jthread> killers;
+    killers.reserve(running_.size());
     for (const auto& [trial, each] : running_)
       killers.emplace_back([service = each.service] { service.kill(); });
     return false;

@@ -76,8 +76,9 @@ TEST(FolderDashboard, ItDrawsCurvesWithRestartsAndCountsWhatItCannotRead) {
   make_folders(user.folder / "logs");
   user.folder.write("logs/a-0.log", "a line\n");
   const std::string page = Dashboard(user, {"."}).page();
-  for (const char* text : {"from its folder", "<b>0.75</b>", "<polyline", "Step 1\n&lt;i id=x&gt;",
-                           "train 75%", "a line", "not JSON objects: 1"}) {
+  for (const char* text :
+       {"from its folder", "<b>0.75</b>", "<polyline", "Step 1\nrestart of a/0: &lt;i id=x&gt;",
+        "train 75%", "a line", "not JSON objects: 1"}) {
     EXPECT_THAT(page, HasSubstr(text));
   }
   EXPECT_THAT(page, AllOf(Not(HasSubstr("NaN")), Not(HasSubstr("<i id"))));

@@ -71,7 +71,8 @@ TEST_F(Prompts, ABadRowIsReportedWithItsLine) {
   const std::vector<std::tuple<std::string, std::string, std::string>> cases{
       {"a.jsonl", good + R"({"prompt": "a")", "a.jsonl:3: this is not JSON"},
       {"a.jsonl", good + R"({"prompt": "a", "label": 1})",
-       "a.jsonl:3: the row has nothing under answer or solution; it has prompt, label"},
+       "a.jsonl:3: the row has nothing under answer or solution or completion or "
+       "response; it has prompt, label"},
       {"a.jsonl", good + R"({"prompt": [{"role": "user"}], "answer": 1})",
        "a.jsonl:3: each of its messages needs"},
       {"a.jsonl", good + std::string(17 * kMiB, ' '),

@@ -62,9 +62,9 @@ void Cluster::require_nothing_left() {
     const head::Kind kind{row.kind};
     // A daemon that has had a channel stays on record.
     if (kind == head::Kind::HOLDER && ++holders <= machines.size()) continue;
-    require(
-        kind == head::Kind::NODE || kind == head::Kind::LAST_DRIVER || kind == head::Kind::SUMMARY,
-        "S5: the journal is left with record {} of kind {}", row.id, row.kind);
+    require(kind == head::Kind::NODE || kind == head::Kind::LAST_DRIVER ||
+                kind == head::Kind::SUMMARY || kind == head::Kind::GPU_SECONDS,
+            "S5: the journal is left with record {} of kind {}", row.id, row.kind);
   }
 }
 
