@@ -9,6 +9,7 @@
 
 #include "measure.hpp"
 #include "parts.hpp"
+#include "processes.hpp"
 
 namespace bench {
 namespace {
@@ -21,7 +22,7 @@ struct Saboteur {
     kill(daemon, signal);
   }
 
-  pid_t daemon = getppid();
+  pid_t daemon = daemon_pid();
 };
 RLRUN_ACTOR(Saboteur, signal_daemon);
 

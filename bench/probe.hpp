@@ -6,10 +6,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstring>
 #include <deque>
 #include <vector>
 
-#include <cstring>
 #include "measure.hpp"
 
 namespace bench {
@@ -35,7 +35,6 @@ struct Probe {
   void nop() { ++calls; }
   long next(long number) { return ++calls, number + 1; }
   [[nodiscard]] int pid() const { return own; }
-  [[nodiscard]] int daemon_pid() const { return daemon; }
   /// Reads a byte of each page.
   void read(const rlrun::Buffer& buffer) {
     const auto bytes = buffer.bytes();
@@ -50,9 +49,8 @@ struct Probe {
   }
   std::size_t calls = 0;
   int own = getpid();
-  int daemon = getppid();
 };
-RLRUN_ACTOR(Probe, nop, next, pid, daemon_pid, read, time_get);
+RLRUN_ACTOR(Probe, nop, next, pid, read, time_get);
 
 inline rlrun::Ref<rlrun::Buffer> put_bytes(std::span<const std::byte> source) {
   rlrun::MutableBuffer buffer = rlrun::allocate(source.size());
@@ -60,10 +58,7 @@ inline rlrun::Ref<rlrun::Buffer> put_bytes(std::span<const std::byte> source) {
   return std::move(buffer).seal();
 }
 
-/// From a SIGKILL to the next answer.
+/// From a SIGKILL to the next answer. The victim must be on this node.
 double seconds_to_restart(const rlrun::Actor<Probe>& victim);
-
-/// From `rlrun status`.
-int head_pid();
 
 }  // namespace bench

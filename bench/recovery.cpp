@@ -7,6 +7,7 @@
 
 #include "parts.hpp"
 #include "probe.hpp"
+#include "processes.hpp"
 
 namespace bench {
 namespace {
@@ -43,8 +44,10 @@ void recovery() {
   const std::jthread stream([&](const std::stop_token& stop) {
     while (!stop.stop_requested()) steady.call<&Probe::pid>().get();
   });
-  const auto victim = rlrun::spawn<Probe>(
-      {.supervisor = rlrun::supervise({.max_restarts = kKills, .backoff = {}}), .retry = true});
+  const auto victim =
+      rlrun::spawn<Probe>({.on = rlrun::self().node,
+                           .supervisor = rlrun::supervise({.max_restarts = kKills, .backoff = {}}),
+                           .retry = true});
   report_ms("actor_killed_to_answer", [&] { return seconds_to_restart(victim); });
   report_ms("head_killed_to_new_actors_answer", [] {
     const int head = head_pid();
