@@ -26,6 +26,9 @@ add_library(rlrun_cuda MODULE rl/gpu/cuda/cuda_gpu.cpp rl/gpu/cuda/nccl_communic
 target_include_directories(rlrun_cuda PRIVATE ${PROJECT_BINARY_DIR}/views/rlrun_rl_gpu base/include)
 target_include_directories(rlrun_cuda SYSTEM PRIVATE
   ${RLRUN_CUDA_INCLUDE} ${RLRUN_NCCL_INCLUDE} ${RLRUN_CUDA_CRT_INCLUDE})
+# nccl.h includes the headers of the small float types, and uses nothing of them. They need CCCL,
+# which torch does not bring, so their guards are set.
+target_compile_definitions(rlrun_cuda PRIVATE __CUDA_FP16_H__ __CUDA_BF16_H__ __CUDA_FP8_H__)
 # Nothing here calls libtorch_cuda. Loading it is what gives LibTorch its CUDA kernels.
 target_link_libraries(rlrun_cuda PRIVATE ${RLRUN_CUDART} ${RLRUN_NCCL}
   -Wl,--push-state,--no-as-needed ${torch}/lib/libtorch_cuda.so -Wl,--pop-state)
