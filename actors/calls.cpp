@@ -49,7 +49,7 @@ FuturePtr call_one(const ActorHandle& actor, const Callable& method, caller::Cal
   Process& process = Process::get();
   call.incarnation = actor.incarnation;
   link::Lock lock = process.loop.lock();
-  return submit(process, lock, route_to(process, actor), method, std::move(call));
+  return submit(process, lock, *route_to(process, actor), method, std::move(call));
 }
 
 }  // namespace

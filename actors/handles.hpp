@@ -15,8 +15,9 @@ inline ActorId id_of(const ActorHandle& actor) {
 }
 
 /// Needs the lock.
-inline caller::Route& route_to(Process& process, const ActorHandle& actor) {
-  return process.caller.route(id_of(actor), actor.name);
+/// Shared, since the caller drops an ended route while a thread that waits has let go of the lock.
+inline std::shared_ptr<caller::Route> route_to(Process& process, const ActorHandle& actor) {
+  return process.caller.route(id_of(actor), actor.name).shared_from_this();
 }
 
 inline placement::Request request_of(const Resources& resources, const Where& where) {

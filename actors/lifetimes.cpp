@@ -152,12 +152,12 @@ FuturePtr restart(const ActorHandle& actor) {
 ActorHandle pin(ActorHandle actor) {
   Process& process = Process::get();
   link::Lock lock = process.loop.lock();
-  const caller::Route& route = route_to(process, actor);
+  const auto route = route_to(process, actor);
   process.wait(
-      lock, kNever, [&] { return route.incarnation() || route.end(); },
-      [&] { return route.describe(); });
-  if (const auto& end = route.end()) end->raise();
-  actor.incarnation = route.incarnation().value_or(0);
+      lock, kNever, [&] { return route->incarnation() || route->end(); },
+      [&] { return route->describe(); });
+  if (const auto& end = route->end()) end->raise();
+  actor.incarnation = route->incarnation().value_or(0);
   return actor;
 }
 

@@ -85,14 +85,14 @@ struct Search : std::enable_shared_from_this<Search> {
 Endpoint await_endpoint(const ActorHandle& service, TimePoint deadline) {
   Process& process = Process::get();
   link::Lock lock = process.loop.lock();
-  const caller::Route& route = route_to(process, service);
+  const auto route = route_to(process, service);
   if (!process.wait(
-          lock, deadline, [&] { return route.incarnation() || route.end(); },
-          [&] { return route.describe(); })) {
-    throw Timeout("timed out waiting for " + route.describe());
+          lock, deadline, [&] { return route->incarnation() || route->end(); },
+          [&] { return route->describe(); })) {
+    throw Timeout("timed out waiting for " + route->describe());
   }
-  if (const auto& end = route.end()) end->raise();
-  return {route.endpoint().host, route.endpoint().port, route.incarnation().value_or(0)};
+  if (const auto& end = route->end()) end->raise();
+  return {route->endpoint().host, route->endpoint().port, route->incarnation().value_or(0)};
 }
 
 }  // namespace
@@ -106,9 +106,9 @@ Ref<void> Service::finished() const {
   static const auto* const label = new std::string("the end");
   auto& process = detail::Process::get();
   const link::Lock lock = process.loop.lock();
-  caller::Route& route = detail::route_to(process, handle_);
-  const auto result = std::make_shared<refs::Future>(route, *label);
-  route.await_end(result);
+  const auto route = detail::route_to(process, handle_);
+  const auto result = std::make_shared<refs::Future>(*route, *label);
+  route->await_end(result);
   return Ref<void>(result);
 }
 

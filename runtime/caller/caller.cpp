@@ -7,6 +7,7 @@ namespace {
 
 /// A request number that no request has.
 constexpr std::uint64_t kRestated = std::numeric_limits<std::uint64_t>::max();
+constexpr std::size_t kRoutesPerSweep = 32;
 
 auto fields(const TaskPool::Shape& shape) {
   const auto& [resources, filter, group, bundle, preferred] = shape.request;
@@ -38,10 +39,6 @@ TaskPool& Caller::task_pool(const TaskPool::Shape& shape) {
 }
 
 std::shared_ptr<Route> Caller::open_lease(ActorId worker, const std::string& name) {
-  // No handle leads to a leased worker, so its route can go once it has ended.
-  std::erase_if(leases_,
-                [&](ActorId old) { return routes_.at(old)->end() && routes_.erase(old) == 1; });
-  leases_.push_back(worker);
   return route(worker, name).shared_from_this();
 }
 
@@ -100,12 +97,20 @@ bool Caller::on_notice(wire::Reader message) {
     on_resize(message.getGroupState());
   } else if (message.isActorState()) {
     const auto found = routes_.find(ActorId{message.getActorState().getId()});
-    // A copy, since what follows from the news may erase it.
-    if (found != routes_.end()) std::shared_ptr(found->second)->on_state(message.getActorState());
+    if (found != routes_.end()) found->second->on_state(message.getActorState());
+    drop_ended_routes();
   } else {
     return false;
   }
   return true;
+}
+
+void Caller::drop_ended_routes() {
+  if (routes_.size() < next_sweep_) return;
+  std::erase_if(routes_, [](const auto& entry) {
+    return entry.second->end() && entry.second.use_count() == 1;
+  });
+  next_sweep_ = 2 * routes_.size() + kRoutesPerSweep;
 }
 
 void Caller::restate() {

@@ -36,10 +36,12 @@ class Caller final : TaskPool::Owner {
   void on_resize(wire::GroupState::Reader state);
   void learn(wire::GroupState::Reader state);
   void fill_pool(GroupView& group);
+  /// A later use of such an actor asks the head again. No route's own code may be running.
+  void drop_ended_routes();
 
   Context context_;
   std::unordered_map<ActorId, std::shared_ptr<Route>> routes_;
-  std::vector<ActorId> leases_;
+  std::size_t next_sweep_ = 0;
   std::map<ActorId, GroupView> groups_;
   std::vector<std::unique_ptr<TaskPool>> task_pools_;
   std::optional<Failure> head_lost_;

@@ -54,7 +54,13 @@ void Lifecycle::kill(ActorId id, const std::string& why, Action done) {
     return done();
   }
   actor->on_stopped.push_back(std::move(done));
-  if (!actor->doom) actor->doom = fmt::format("{} {}", actor->name, why);
+  if (!actor->doom) {
+    actor->doom = fmt::format("{} {}", actor->name, why);
+    // Others are still asked about: by a lessee, through their group, or for a service's success.
+    if (!actor->is_leased() && !actor->spawn().getGrouped() && !actor->finished) {
+      actor->on_stopped.emplace_back([this, id] { roster_.expire(id); });
+    }
+  }
   staffing_.stop(*actor);
   if (!actor->has_process) end(*actor);
 }

@@ -9,6 +9,8 @@ namespace rlrun::head {
 
 namespace {
 
+constexpr std::size_t kExpiredRecords = 100;
+
 template <class Key>
 std::vector<ActorId> listed(const std::map<Key, std::set<ActorId>>& index, Key key) {
   const auto found = index.find(key);
@@ -78,6 +80,13 @@ void Roster::retire(Actor& actor) {
   touch(actor);
 }
 
+void Roster::expire(ActorId id) {
+  expired_.push_back(id);
+  if (expired_.size() <= kExpiredRecords) return;
+  if (Actor* oldest = find(expired_.front())) erase(*oldest);
+  expired_.pop_front();
+}
+
 void Roster::erase(Actor& actor) {
   touch(actor);
   for (const LinkId link : actor.watchers) unlist(by_watcher_, link, actor.id);
@@ -119,7 +128,8 @@ void Roster::watch(LinkId link, ActorId id) {
     if (actor != nullptr) return head::write(state, *actor);
     state.setId(raw(id));
     state.setPhase(Phase::DEAD);
-    state.setLastDeath("is gone: its driver has ended, or it belongs to another cluster");
+    state.setLastDeath(
+        "is gone: it was killed, its driver has ended, or it belongs to another cluster");
   });
   if (actor == nullptr) return;
   actor->watchers.insert(link);

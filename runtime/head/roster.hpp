@@ -1,6 +1,7 @@
 // The head's actors: by id, by name, by driver and by who watches or leases each.
 #pragma once
 
+#include <deque>
 #include <map>
 #include <unordered_map>
 
@@ -26,6 +27,9 @@ class Roster {
   Actor& add(Actor actor);
   /// Frees a dead actor's name. Its record stays for those who ask later.
   void retire(Actor& actor);
+  /// Keeps a dead actor's record only until more have expired. For an end that has no cause to
+  /// tell.
+  void expire(ActorId id);
   void erase(Actor& actor);
   void forget(DriverId driver);
 
@@ -53,6 +57,7 @@ class Roster {
   std::map<DriverId, std::set<ActorId>> by_driver_;
   std::map<ClientId, std::set<ActorId>> by_lessee_;
   std::map<LinkId, std::set<ActorId>> by_watcher_;
+  std::deque<ActorId> expired_;
   std::uint64_t invented_ = 0;
 };
 

@@ -181,6 +181,24 @@ TEST(Supervision, KillIsFinalEvenUnderASupervisor) {
   EXPECT_FALSE(find<Probe>("doomed").has_value());
 }
 
+TEST(Supervision, KilledActorsAreForgottenInTimeButACauseOfDeathIsKept) {
+  const auto crashed = spawn<Probe>({.name = "crashed"});
+  EXPECT_THROW(crashed.call<&Probe::leave>(7).get(), ActorDied);
+  std::vector<Actor<Probe>> killed;
+  while (killed.size() < 150) {
+    const auto& probe = killed.emplace_back(spawn<Probe>({}));
+    probe.call<&Probe::echo>(1).get();
+    probe.kill();
+  }
+  const auto error_from = [](const Actor<Probe>& probe) {
+    return error_of<ActorDied>([&] { probe.call<&Probe::echo>(1).get(); });
+  };
+  // Only a new route asks the head, so this shows that both have let go.
+  EXPECT_THAT(error_from(killed.front()), HasSubstr("is gone: it was killed"));
+  EXPECT_THAT(error_from(killed.back()), HasSubstr("was killed by kill()"));
+  EXPECT_THAT(error_from(crashed), HasSubstr("status 7"));
+}
+
 TEST(Supervision, EventsAndLogsTellTheStory) {
   const Scratch folder;
   const auto events = channel<std::string>({.capacity = 1000});
