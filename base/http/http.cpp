@@ -9,6 +9,8 @@
 #include <boost/asio/ssl.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http.hpp>
+#include <memory>
+#include <mutex>
 
 #include "base/clock.hpp"
 #include "base/text.hpp"
@@ -56,6 +58,35 @@ Url parse(const std::string& text) {
   return url;
 }
 
+/// The trusted certificates. Reading them takes far longer than a handshake, so requests share
+/// them.
+class Trust {
+ public:
+  /// Never destroyed: a thread may still ask while the process exits.
+  static Trust& shared() {
+    static auto* const only = new Trust;
+    return *only;
+  }
+
+  std::shared_ptr<asio::ssl::context> context() {
+    const std::lock_guard guard(mutex_);
+    if (context_) return context_;
+    auto made = std::make_shared<asio::ssl::context>(asio::ssl::context::tls_client);
+    made->set_default_verify_paths();
+    made->set_verify_mode(asio::ssl::verify_peer);
+    return context_ = std::move(made);
+  }
+
+  void forget() {
+    const std::lock_guard guard(mutex_);
+    context_.reset();
+  }
+
+ private:
+  std::mutex mutex_;
+  std::shared_ptr<asio::ssl::context> context_;
+};
+
 /// Each step is started, and then waited for in slices.
 class Exchange {
  public:
@@ -71,14 +102,15 @@ class Exchange {
     socket_.set_option(Tcp::no_delay(true), error);  // NOLINT(*-unused-return-value)
     if (!url_.is_secure) return talk(socket_);
 
-    asio::ssl::context context(asio::ssl::context::tls_client);
-    context.set_default_verify_paths();
-    context.set_verify_mode(asio::ssl::verify_peer);
-    asio::ssl::stream<Tcp::socket&> stream(socket_, context);
+    const auto context = Trust::shared().context();
+    asio::ssl::stream<Tcp::socket&> stream(socket_, *context);
     SSL_set1_host(stream.native_handle(), url_.host.c_str());
     SSL_set_tlsext_host_name(stream.native_handle(), url_.host.c_str());
-    stream.async_handshake(asio::ssl::stream_base::client,
-                           [this](auto result) { outcome_ = result; });
+    stream.async_handshake(asio::ssl::stream_base::client, [this](auto result) {
+      // The next try then finds a certificate that has been installed meanwhile.
+      if (result) Trust::shared().forget();
+      outcome_ = result;
+    });
     await();
     return talk(stream);
   }
