@@ -53,7 +53,7 @@ struct Context {
   DriverId driver;
   ClientId client;
   std::string machine;
-  /// How long a broken link may go without the head's word on its actor. Zero is for ever.
+  /// How long a broken link may go without the head's word on its actor. It may be `forever`.
   Duration patience;
   /// 0, or in a worker for tasks, how deep they are nested.
   int depth = 0;

@@ -9,9 +9,7 @@ ChannelClient::ChannelClient(const Context& context, Address daemon, const std::
       address_(std::move(daemon)),
       resumes_(address_.machine != context.machine),
       daemon_(context.io, address_, link::Target::channels, "the daemon of " + hostname) {
-  if (resumes_) {
-    daemon_.set_patience(context.patience == Duration::zero() ? forever : context.patience);
-  }
+  if (resumes_) daemon_.set_patience(context.patience);
   daemon_.introduce_as(context.client, [this](wire::Introduction::Builder introduction) {
     introduction.setResumes(resumes_);
     wire::write(introduction.initAwaited(awaited_.size()), awaited_);

@@ -16,12 +16,11 @@ Client::Client(link::Io& io, link::Requester& head, wire::DriverInfo::Reader inf
           io, control, holds, ids, driver, identity.client,
           identity.machine.empty() ? wire::read(info.getDaemon().getMachine()) : identity.machine,
           // Twice the timeout, so that the head's word on a silent node comes first.
-          2 * node_timeout, identity.depth},
+          node_timeout == Duration::zero() ? forever : 2 * node_timeout, identity.depth},
       node_(NodeId{info.getNode().getId()}),
       daemon_(wire::read(info.getDaemon())) {
   // A worker that has lost the head is ended by its node's lease.
-  const Duration patience =
-      identity.is_driver && node_timeout != Duration::zero() ? context_.patience : forever;
+  const Duration patience = identity.is_driver ? context_.patience : forever;
   control.set_patience(patience);
   directory.set_patience(patience);
   control.introduce_as(identity.client);

@@ -82,7 +82,7 @@ void Line::on_message(LinkId /*link*/, wire::Reader message) {
 
 void Line::on_closed(LinkId link, const Failure& why) {
   state_ = State::broken;
-  const Duration patience = context_.patience == Duration::zero() ? forever : context_.patience;
+  const Duration patience = context_.patience;
   const bool may_resume = resumes_ && why.kind == Failure::Kind::unreachable;
   const auto pause = may_resume ? redial_.after_break(context_.io.now(), patience) : patience;
   if (pause != forever) {
