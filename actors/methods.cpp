@@ -3,6 +3,7 @@
 #include <boost/core/demangle.hpp>
 
 #include "actors/access.hpp"
+#include "runtime/worker/activity.hpp"
 
 namespace rlrun::detail {
 namespace {
@@ -73,7 +74,7 @@ void describe_methods(wire::Methods::Builder to, std::type_index type) {
   for (unsigned index = 0; const Callable* callable : methods) {
     const caller::Method& method = callable->method;
     auto entry = list[index++];
-    entry.setName(wire::text(method.name.substr(method.name.rfind(':') + 1)));
+    entry.setName(wire::text(worker::without_class(method.name)));
     entry.setId(method.id);
     entry.setSignatureHash(method.signature_hash);
     entry.setForm(forms.add(callable->form));

@@ -6,11 +6,11 @@ namespace {
 constexpr std::size_t kFewTallies = 64;
 constexpr std::chrono::seconds kSilence{60};
 
+}  // namespace
+
 std::string without_class(const std::string& method) {
   return method.substr(method.rfind(':') + 1);
 }
-
-}  // namespace
 
 void Activity::end(std::uint32_t thread, bool failed, TimePoint now) {
   Span span = std::exchange(running_[thread], {});

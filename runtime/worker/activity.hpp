@@ -11,6 +11,9 @@
 
 namespace rlrun::worker {
 
+/// A method's name as those who inspect a worker get it: "add" for "Counter::add".
+std::string without_class(const std::string& method);
+
 class Activity {
  public:
   static constexpr std::size_t kMaxSpans = 2048;
