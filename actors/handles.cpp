@@ -6,6 +6,18 @@
 
 namespace rlrun::detail {
 
+std::shared_ptr<caller::Route> await_alive(Process& process, link::Lock& lock,
+                                           const ActorHandle& actor, TimePoint deadline) {
+  auto route = route_to(process, actor);
+  const auto is_known = [&] { return route->incarnation() || route->end(); };
+  const auto describe = [&] { return route->describe(); };
+  if (!process.wait(lock, deadline, is_known, describe)) {
+    throw Timeout("timed out waiting for " + describe());
+  }
+  if (const auto& end = route->end()) end->raise();
+  return route;
+}
+
 void check_resources(const std::string& who, const Resources& resources) {
   if (const auto problem = placement::check_amounts(resources)) {
     throw Error(fmt::format("{}: {}", who, *problem));

@@ -20,6 +20,10 @@ inline std::shared_ptr<caller::Route> route_to(Process& process, const ActorHand
   return process.caller.route(id_of(actor), actor.name).shared_from_this();
 }
 
+/// Its route, once the actor is alive. Throws if it has ended, or the deadline passes.
+std::shared_ptr<caller::Route> await_alive(Process& process, link::Lock& lock,
+                                           const ActorHandle& actor, TimePoint deadline);
+
 inline placement::Request request_of(const Resources& resources, const Where& where) {
   return {resources,
           {NodeId{where.node()}, where.labels()},

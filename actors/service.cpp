@@ -85,13 +85,7 @@ struct Search : std::enable_shared_from_this<Search> {
 Endpoint await_endpoint(const ActorHandle& service, TimePoint deadline) {
   Process& process = Process::get();
   link::Lock lock = process.loop.lock();
-  const auto route = route_to(process, service);
-  if (!process.wait(
-          lock, deadline, [&] { return route->incarnation() || route->end(); },
-          [&] { return route->describe(); })) {
-    throw Timeout("timed out waiting for " + route->describe());
-  }
-  if (const auto& end = route->end()) end->raise();
+  const auto route = await_alive(process, lock, service, deadline);
   return {route->endpoint().host, route->endpoint().port, route->incarnation().value_or(0)};
 }
 
