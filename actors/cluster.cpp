@@ -21,7 +21,7 @@ void start_broadcast(Process& process, const FuturePtr& future, const std::vecto
   process.directory.ask(
       [&](wire::Builder message) {
         auto body = message.initBroadcast();
-        wire::write(body.initObjects(objects.size()), std::vector(objects.begin(), objects.end()));
+        wire::write(body.initObjects(objects.size()), objects);
         wire::write(body.initNodes(nodes.size()), nodes);
       },
       [held = future, result](wire::Reader answer) { Errand::settle(*result, answer); });

@@ -128,7 +128,6 @@ Child::Child(pid_t pid, bool leads_group)
     : pid_(pid), leads_group_(leads_group), pidfd_(watch_process(pid)) {
   if (pidfd_) return;
   const int error = errno;
-  wait_for(Duration::zero());
   signal(SIGKILL);
   wait();
   errno = error;

@@ -72,13 +72,8 @@ bool is_ready(const Value& value) { return value.refs.empty() || pending_in(valu
 void when_ready(const Value& value, Action action) {
   const std::vector<Future*> pending = pending_in(value);
   if (pending.empty()) return action();
-  const auto left =
-      std::make_shared<std::pair<std::size_t, Action>>(pending.size(), std::move(action));
-  for (Future* future : pending) {
-    future->on_settled([left] {
-      if (--left->first == 0) left->second();
-    });
-  }
+  const Action one_less = countdown(pending.size(), std::move(action));
+  for (Future* future : pending) future->on_settled(one_less);
 }
 
 }  // namespace rlrun::refs
