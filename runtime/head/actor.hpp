@@ -24,6 +24,10 @@ struct Team {
   std::vector<ActorId> members{};  ///< By rank.
   std::vector<ActorId> leaving{};  ///< Those that a resize has yet to end.
   std::uint64_t hired = 0;
+
+  // For collective ranks, and not journalled.
+  std::size_t straggler = 0;  ///< The rank that was last found to keep the others from ending.
+  bool review_is_due = false;
 };
 
 struct Actor {

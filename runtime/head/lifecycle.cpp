@@ -32,6 +32,8 @@ void Lifecycle::restore(const Records& records, const std::vector<Actor*>& livin
     take_on(*actor);
     if (actor->round != 0) enlist(actor->round, *actor);
     if (actor->phase == Phase::PENDING) start_when_due(*actor);
+    // The last head may have died between a rank's end and the review.
+    if (actor->finished && actor->spawn().getCollective()) review_soon(actor->team);
   }
 }
 
@@ -97,11 +99,7 @@ void Lifecycle::on_report(NodeId node, wire::WorkerReport::Reader report) {
     return on_exit(*actor, {wire::read(exit.getHow()), wire::read(exit.getLastLines()),
                             wire::read(exit.getRunning()), exit.getOverdue()});
   }
-  if (report.isFinished() && actor->phase != Phase::STOPPING) {
-    actor->finished = true;
-    roster_.touch(*actor);
-    return end_if_finished(*actor);
-  }
+  if (report.isFinished() && actor->phase != Phase::STOPPING) return on_finished(*actor);
   if (actor->phase != Phase::STARTING) return;
   if (report.isReady()) return on_ready(*actor, report);
   actor->pid = report.getStarted().getPid();
@@ -111,15 +109,33 @@ void Lifecycle::on_report(NodeId node, wire::WorkerReport::Reader report) {
   }
 }
 
-void Lifecycle::end_if_finished(const Actor& service) {
-  const auto ranks =
-      service.spawn().getCollective() ? service.team->members : std::vector{service.id};
-  const auto goes_on = [&](ActorId id) {
-    const Actor* rank = roster_.find(id);
-    return rank != nullptr && rank->phase != Phase::DEAD && (!rank->finished || rank->round != 0);
-  };
-  if (std::ranges::any_of(ranks, goes_on)) return;
-  for (const ActorId id : ranks) kill(id, "has finished", [] {});
+void Lifecycle::on_finished(Actor& service) {
+  service.finished = true;
+  roster_.touch(service);
+  if (service.spawn().getCollective()) return end_if_finished(*service.team);
+  kill(service.id, "has finished", [] {});
+}
+
+void Lifecycle::review_soon(const std::shared_ptr<Team>& team) {
+  if (std::exchange(team->review_is_due, true)) return;
+  books_.journal.post([this, weak = std::weak_ptr(team)] {
+    const auto same = weak.lock();
+    if (!same) return;
+    same->review_is_due = false;
+    staffing_.start_collective(*same);
+    if (same->spawn->hasService()) end_if_finished(*same);
+  });
+}
+
+void Lifecycle::end_if_finished(Team& team) {
+  // From where the last search stopped, so that all searches together pass each rank about once.
+  for (std::size_t left = team.members.size(); left > 0; --left) {
+    const Actor* rank = roster_.find(team.members[team.straggler]);
+    const bool lives = rank != nullptr && rank->phase != Phase::DEAD;
+    if (lives && (!rank->finished || rank->phase == Phase::STOPPING)) return;
+    team.straggler = (team.straggler + 1) % team.members.size();
+  }
+  for (const ActorId id : std::vector(team.members)) kill(id, "has finished", [] {});
 }
 
 void Lifecycle::on_ready(Actor& actor, wire::WorkerReport::Reader report) {
@@ -274,15 +290,7 @@ void Lifecycle::end(Actor& actor) {
   for (Action& waiter : std::exchange(actor.on_stopped, {})) books_.journal.post(std::move(waiter));
   if (actor.spawn().getDetached())
     books_.journal.post(std::bind_front(on_detached_end_, actor.driver));
-  if (actor.spawn().hasService() && actor.spawn().getCollective() && !actor.finished) {
-    // The other ranks may have been waiting for this one.
-    books_.journal.post([this, team = actor.team->members] {
-      for (const ActorId id : team) {
-        const Actor* rank = roster_.find(id);
-        if (rank != nullptr && rank->phase != Phase::DEAD) return end_if_finished(*rank);
-      }
-    });
-  }
+  if (actor.spawn().getCollective()) review_soon(actor.team);
   roster_.retire(actor);
   if (actor.is_leased() && actor.doom) roster_.erase(actor);
 }

@@ -51,7 +51,11 @@ class Lifecycle {
 
   void take_on(Actor& actor);
   void on_ready(Actor& actor, wire::WorkerReport::Reader report);
-  void end_if_finished(const Actor& service);
+  void on_finished(Actor& service);
+  /// Starts or ends a collective group's ranks, if they were waiting for one that has ended. Once
+  /// for all that end before the service's next turn.
+  void review_soon(const std::shared_ptr<Team>& team);
+  void end_if_finished(Team& team);
   void on_exit(Actor& actor, const Death& death);
   void on_death(Actor& actor, const Death& death);
   /// For a restart that costs nothing.

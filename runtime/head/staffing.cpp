@@ -262,11 +262,6 @@ void Staffing::vacate(Actor& actor) {
   waiting_.erase(actor.id);
   scheduler_.withdraw(ticket_of(actor.id));
   decide_soon();
-  if (!actor.spawn().getCollective()) return;
-  // The other ranks may have been waiting for this one.
-  books_.journal.post([this, weak = std::weak_ptr(actor.team)] {
-    if (const auto team = weak.lock()) start_collective(*team);
-  });
 }
 
 void Staffing::set_lent(ActorId worker, bool lent) {

@@ -34,6 +34,8 @@ class Staffing {
   }
   /// Starts a pending actor when it has a seat.
   void start(Actor& actor);
+  /// Starts the first rank, if all that live are due and have seats.
+  void start_collective(const Team& team);
   void on_port_reserved(const Actor& first, std::uint16_t port);
   /// Asks for the end of the actor's process, if it has one.
   void stop(Actor& actor);
@@ -55,7 +57,6 @@ class Staffing {
   void decide();
   [[nodiscard]] bool can_start(const Actor& actor) const;
   void start_if_seated(Actor& actor);
-  void start_collective(const Team& team);
   void launch(Actor& actor);
   /// Tells its daemon what its phase calls for.
   void instruct(const Actor& actor);

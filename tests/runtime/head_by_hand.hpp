@@ -1,4 +1,4 @@
-// The real head, stepped by hand, with one link to its control service.
+// The real head, stepped by hand, with links to its control service.
 #pragma once
 
 #include "runtime/head/head.hpp"
@@ -15,8 +15,9 @@ class HeadByHand final : link::Links {
             disk, [] {}) {}
 
   /// The last thing that it sent in reply. Null if it sent nothing.
-  wire::Kept<wire::Message> ask(const std::function<void(wire::Builder)>& build) {
-    control_->on_message(LinkId{1}, *wire::build<wire::Message>(build));
+  wire::Kept<wire::Message> ask(const std::function<void(wire::Builder)>& build,
+                                LinkId link = LinkId{1}) {
+    control_->on_message(link, *wire::build<wire::Message>(build));
     pass({});
     return std::exchange(answer_, nullptr);
   }
