@@ -26,7 +26,7 @@ std::vector<Environment> rendezvous_of(const std::vector<Actor*>& ranks,
     variables.push_back({{"RANK", std::to_string(actor->rank)},
                          {"WORLD_SIZE", std::to_string(actor->team->members.size())},
                          {"LOCAL_RANK", std::to_string(on_node[actor->seat.node]++)},
-                         {"MASTER_ADDR", master.empty() ? "127.0.0.1" : master}});
+                         {"MASTER_ADDR", master}});
   }
   for (std::size_t i = 0; i < ranks.size(); ++i) {
     variables[i]["LOCAL_WORLD_SIZE"] = std::to_string(on_node[ranks[i]->seat.node]);
@@ -178,7 +178,7 @@ void Staffing::start_collective(const Team& team) {
   if (ranks.empty()) return;
   std::ranges::reverse(ranks);
   const Membership::Member& master = *books_.nodes.find(ranks.front()->seat.node);
-  const auto variables = rendezvous_of(ranks, wire::read(master.join->getAddress().getHost()));
+  const auto variables = rendezvous_of(ranks, master.offer.node.address);
   for (std::size_t i = 0; i < ranks.size(); ++i) {
     ranks[i]->rendezvous = variables[i];
     roster_.touch(*ranks[i]);
