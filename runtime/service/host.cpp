@@ -8,6 +8,7 @@
 #include <caf/scheduler/test_coordinator.hpp>
 #include <caf/send.hpp>
 #include <list>
+#include <stdexcept>
 
 #include "base/fd.hpp"
 #include "base/log.hpp"
@@ -22,8 +23,8 @@ CAF_ALLOW_UNSAFE_MESSAGE_TYPE(rlrun::Action)
 namespace rlrun::service {
 namespace {
 
-/// One for each service of a process, so that none waits for another's disk.
-constexpr int kThreads = 4;
+/// One for each service, so that none waits for another's disk. A daemon has the most.
+constexpr int kThreads = 7;
 
 using OnError = std::function<void(const std::exception&)>;
 
@@ -168,9 +169,9 @@ struct Config : caf::actor_system_config {
 }  // namespace
 
 struct Host::State {
-  explicit State(Mode mode) : config(mode), system(config) {
+  explicit State(Mode mode) : has_threads(mode == Mode::threads), config(mode), system(config) {
     system.await_actors_before_shutdown(false);
-    if (mode == Mode::threads) return;
+    if (has_threads) return;
     const OnError keep = [this](const auto& /*error*/) { thrown = std::current_exception(); };
     on_errors = {keep, keep};
     // It would begin at the real time, and no two runs would be alike.
@@ -181,6 +182,7 @@ struct Host::State {
     return static_cast<caf::scheduler::test_coordinator&>(system.scheduler());
   }
 
+  bool has_threads;
   OnErrors on_errors;
   std::exception_ptr thrown;
   std::list<Service> services;
@@ -202,6 +204,9 @@ Host::~Host() {
 }
 
 link::Io& Host::add_service(link::Links& links) {
+  if (state_->has_threads && std::ssize(state_->services) == kThreads) {
+    throw std::logic_error("a service would have no thread; raise kThreads");
+  }
   return state_->services.emplace_back(state_->system, links, state_->on_errors);
 }
 

@@ -1,0 +1,37 @@
+#include "runtime/service/host.hpp"
+
+#include <atomic>
+#include <future>
+
+#include "support/basics.hpp"
+
+namespace rlrun::test {
+namespace {
+
+class NoLinks final : public link::Links {
+  LinkId connect(const Address& /*address*/, link::Target /*target*/,
+                 link::Handler& /*handler*/) override {
+    return {};
+  }
+  void accept(link::Target /*target*/, link::Handler& /*handler*/) override {}
+  void send_frame(LinkId /*link*/, std::span<const std::byte> /*frame*/) override {}
+  void close(LinkId /*link*/) override {}
+};
+
+TEST(ServiceHost, S3_AServiceRunsWhileAllOthersOfADaemonAreBlocked) {
+  constexpr int kServicesOfADaemon = 7;
+  NoLinks links;
+  std::atomic<int> running = 0;
+  std::promise<void> release;
+  service::Host host(service::Host::Mode::threads);
+  const Action block = [&running, released = release.get_future().share()] {
+    ++running;
+    released.wait();
+  };
+  for (int added = 0; added < kServicesOfADaemon; ++added) host.add_service(links).post(block);
+  EXPECT_TRUE(eventually([&] { return running == kServicesOfADaemon; }));
+  release.set_value();
+}
+
+}  // namespace
+}  // namespace rlrun::test
