@@ -62,8 +62,7 @@ void DriverStays::on_absent(const Drivers::Driver& driver) {
 }
 
 void DriverStays::await_return(const Drivers::Driver& driver) {
-  const Duration timeout = books_.cluster.node_timeout;
-  books_.journal.after(timeout > Duration::zero() ? timeout : kAbsenceWithoutTimeout,
+  books_.journal.after(books_.nodes.absence_limit(),
                        [this, id = driver.id, client = driver.client,
                         last = books_.clients.sessions().attempt_of(driver.client)] {
                          if (books_.clients.sessions().attempt_of(client) == last) close(id);

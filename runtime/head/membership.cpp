@@ -5,6 +5,11 @@
 #include <algorithm>
 
 namespace rlrun::head {
+namespace {
+
+constexpr Duration kAbsenceWithoutTimeout = std::chrono::seconds(10);
+
+}  // namespace
 
 Membership::Membership(Journal& journal, Duration timeout, Listener& listener)
     : journal_(journal), timeout_(timeout), listener_(listener) {
@@ -105,11 +110,15 @@ void Membership::on_closed(LinkId link) {
   watch(member->id());
 }
 
+Duration Membership::absence_limit() const {
+  return timeout_ > Duration::zero() ? timeout_ : kAbsenceWithoutTimeout;
+}
+
 void Membership::watch(NodeId node) {
   if (find(node) == nullptr) return;
   Member& member = by_launcher_.at(launchers_.at(node));
   if (timeout_ == Duration::zero() && member.link != LinkId{}) return;
-  const Duration limit = timeout_ > Duration::zero() ? timeout_ : kAbsenceWithoutTimeout;
+  const Duration limit = absence_limit();
   const Duration left = limit - (journal_.now() - member.heard);
   if (left > Duration::zero()) return journal_.after(left, [this, node] { watch(node); });
   lose(member, fmt::format("it was silent for {:g} s", in_seconds(limit)));

@@ -13,9 +13,6 @@
 
 namespace rlrun::head {
 
-/// How long a client without a link is waited for, if there is no node timeout.
-inline constexpr Duration kAbsenceWithoutTimeout = std::chrono::seconds(10);
-
 class Membership {
  public:
   struct Member {
@@ -65,6 +62,8 @@ class Membership {
   /// One for each launcher, the head's first. The lost are included.
   [[nodiscard]] std::vector<const Member*> all() const;
   [[nodiscard]] std::size_t living() const { return living_; }
+  /// How long a node or a driver that has no link is waited for.
+  [[nodiscard]] Duration absence_limit() const;
   void write(wire::Status::Builder status) const;
 
  private:
