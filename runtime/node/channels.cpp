@@ -99,8 +99,7 @@ void Channels::wait(ChannelId id, std::list<Waiter> Channel::* queue, Waiter wai
                     Duration limit) {
   Channel* channel = find(id, waiter.asker);
   if (channel == nullptr) return;
-  const TimePoint now = io_.now();
-  if (limit < kNever - now) waiter.deadline = now + limit;
+  waiter.deadline = later(io_.now(), limit);
   (channel->*queue).push_back(std::move(waiter));
   settle(*channel);
   // The newest waiter is the last to be answered.

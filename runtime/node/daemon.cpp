@@ -19,16 +19,15 @@ constexpr std::size_t kMaxSegments = 32768;
 
 wire::Kept<wire::Join> describe(const NodeSpec& node, const Address& address,
                                 const objectstore::Transport* transport) {
-  wire::FrameBuilder frame;
-  auto join = frame.root<wire::Join>();
-  wire::write(join, node.offer);
-  wire::write(join.initAddress(), address);
-  join.setHostsHead(node.hosts_head);
-  join.setTransport(wire::text(transport != nullptr ? transport->name() : "links"));
-  join.setPid(getpid());
-  join.setLauncher(node.launcher);
-  join.setAttempt(node.attempt);
-  return wire::keep(join.asReader());
+  return wire::build<wire::Join>([&](wire::Join::Builder join) {
+    wire::write(join, node.offer);
+    wire::write(join.initAddress(), address);
+    join.setHostsHead(node.hosts_head);
+    join.setTransport(wire::text(transport != nullptr ? transport->name() : "links"));
+    join.setPid(getpid());
+    join.setLauncher(node.launcher);
+    join.setAttempt(node.attempt);
+  });
 }
 
 objectstore::ShelfSpec shelf_of(const NodeSpec& node) {

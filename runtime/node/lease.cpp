@@ -9,11 +9,11 @@ constexpr int kBeatsPerTimeout = 5;
 /// The margin, as a part of the timeout.
 constexpr int kMarginsPerTimeout = 10;
 
-}  // namespace
-
 std::string describe_head(const Address& head) {
   return head.host.empty() ? "the head" : "the head at " + head.host_and_port();
 }
+
+}  // namespace
 
 Lease::Lease(link::Io& io, const Address& head, Listener& listener)
     : io_(io), head_(io, head, link::Target::control, describe_head(head)), listener_(listener) {

@@ -57,7 +57,4 @@ class Lease final {
   bool departs_ = false;
 };
 
-/// Such as "the head at 10.0.0.1:4000".
-std::string describe_head(const Address& head);
-
 }  // namespace rlrun::node
