@@ -1,6 +1,9 @@
 // Stopping and resuming.
 #include <fmt/format.h>
 
+#include <cmath>
+#include <cstring>
+
 #include "base/files.hpp"
 #include "support/training.hpp"
 
@@ -10,6 +13,27 @@ namespace {
 namespace fs = std::filesystem;
 
 const fs::path kFormat1 = SOURCE_DIR "/tests/training/format-1";
+
+/// A checkpoint's arrays, read without the code that wrote them.
+struct StoredArrays {
+  explicit StoredArrays(const fs::path& folder)
+      : mean(floats_in(read_file(folder / "adam_mean.bin"))),
+        square(floats_in(read_file(folder / "adam_square.bin"))) {
+    const std::string model = read_file(folder / "model.safetensors");
+    const std::size_t start = model.size() - mean.size() * sizeof(float);
+    header = model.substr(0, start);
+    weights = floats_in(model.substr(start));
+  }
+
+  static std::vector<float> floats_in(const std::string& bytes) {
+    std::vector<float> floats(bytes.size() / sizeof(float));
+    std::memcpy(floats.data(), bytes.data(), floats.size() * sizeof(float));
+    return floats;
+  }
+
+  std::vector<float> mean, square, weights;
+  std::string header;
+};
 
 class Checkpoint : public testing::Test {
  protected:
@@ -45,25 +69,25 @@ TEST_F(Checkpoint, R5_OneOfFormat1Resumes) {
   }
   EXPECT_EQ(prompts.size(), 100);
 
-  // A step with these settings leaves each array as it was read, whatever the engine draws.
-  std::filesystem::remove_all(user_.folder / "out");
-  copy_stopped_run();
-  ASSERT_THAT(user_.run(kNumbered +
-                        set({"ckpt.allow_changes=true", "trainer.optim.lr=0",
-                             "trainer.optim.betas1=0.999999", "trainer.optim.betas2=0.999999"})),
-              ExitsWith(0, "Resuming from step 3"));
-  for (const std::string file : {"model.safetensors", "adam_mean.bin", "adam_square.bin"}) {
-    const auto last_floats = [&](const std::filesystem::path& folder) {
-      const std::string bytes = read_file(folder / file);
-      std::vector<float> floats(500);
-      std::memcpy(floats.data(), bytes.data() + bytes.size() - 2000, 2000);
-      return floats;
-    };
-    const auto stored = last_floats(kFormat1 / "checkpoints/step_3");
-    EXPECT_THAT(last_floats(run_ / "checkpoints/step_4"),
-                testing::Pointwise(testing::FloatNear(std::ranges::max(stored) / 1000), stored))
-        << file;
+  // Whatever the engine drew, step 4 is AdamW's fourth update of the stored arrays.
+  constexpr double kBeta1 = 0.9;
+  constexpr double kBeta2 = 0.99;
+  constexpr double kRate = 0.01 * 0.4 * 0.25;  // After the warm-up's and the decay's shares.
+  const StoredArrays before(kFormat1 / "checkpoints/step_3");
+  const StoredArrays after(run_ / "checkpoints/step_4");
+  ASSERT_EQ(after.header, before.header);
+  double squares = 0;
+  for (std::size_t i = 0; i < before.weights.size(); ++i) {
+    const double gradient = (after.mean[i] - kBeta1 * before.mean[i]) / (1 - kBeta1);
+    squares += gradient * gradient;
+    const double square = kBeta2 * before.square[i] + (1 - kBeta2) * gradient * gradient;
+    ASSERT_NEAR(after.square[i], square, square * 1e-4) << i;
+    const double slope = after.mean[i] / (1 - std::pow(kBeta1, 4)) /
+                         (std::sqrt(square / (1 - std::pow(kBeta2, 4))) + 1e-8);
+    ASSERT_NEAR(after.weights[i], before.weights[i] - kRate * slope, kRate * 1e-3) << i;
   }
+  EXPECT_GT(squares, 0);
+  EXPECT_NEAR(std::sqrt(squares), std::min(run_.figures("grad_norm").back(), 1.0), 1e-4);
 }
 
 TEST_F(Checkpoint, R5_ResumingAtEachStepOfTwoEpochsGivesTheUnbrokenRun) {
