@@ -150,6 +150,9 @@ class Generation {
 
   void start_engines() {
     spread_engines(config_);
+    const RoleConfig& role = config_.roles.rollout;
+    if (const auto library = role.gpus > 0 ? cuda_library() : std::nullopt)
+      session_.bring_library(*library);
     load_base_model(config_);
     weights_ = {.lineage = 1, .buckets = config_.base};
     const Places places(config_, false);
@@ -160,9 +163,6 @@ class Generation {
       start_servers(config_, folder_->path() / "weights", places.of("inference"));
       usage_.add_gpus(static_cast<double>(inference.dp) * inference.gpus);
     }
-    const RoleConfig& role = config_.roles.rollout;
-    if (const auto library = role.gpus > 0 ? cuda_library() : std::nullopt)
-      session_.bring_library(*library);
     engines_ = spawn_group<Answerer>(static_cast<int>(role.replicas), places.options_for("rollout"),
                                      config_);
     usage_.add_gpus(static_cast<double>(role.replicas) * role.gpus);

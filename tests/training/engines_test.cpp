@@ -87,6 +87,19 @@ TEST_F(Engines, OneThatCannotStartEndsTheRunWithItsError) {
       AllOf(ExitsWith(1, "prompts that step 1 tried have failed"), ExitsWith(1, "no CUDA here")));
 }
 
+TEST_F(Engines, OneAnswersRowsAlsoForRolloutActorsThatHaveGpus) {
+  user_.environment.insert({{"SERVED", user_.folder / "served"}, {"CUDA_VISIBLE_DEVICES", "a,b"}});
+  user_.folder.write("digits.csv", "prompt\n12=\n34=\n");
+  user_.folder.write("run.toml", R"(output_dir = "out"
+warm_up.steps = 0
+data.name = "digits.csv"
+roles.rollout.gpus = 1
+inference.backend = "vllm"
+inference.command = ["python3", ")" SOURCE_DIR R"(/tests/engines/stand_in.py", "vllm"])");
+  ASSERT_THAT(user_.run({kRlrun, "generate", "run.toml"}), ExitsWith(0));
+  EXPECT_EQ(read_json_lines(run_ / "generations.jsonl").size(), 2);
+}
+
 class RealModel : public Engines {
  protected:
   [[nodiscard]] Words command(const std::string& model) const {
