@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::array kRoleNames{"trainer", "rollout", "reward", "reference"};
 
+/// Any other name comes after the roles, as the servers' bundle does.
 std::size_t index_of(const std::string& role) {
   return std::ranges::find(kRoleNames, role) - kRoleNames.begin();
 }
@@ -47,6 +48,12 @@ std::vector<Resources> bundles_for(const Config& config) {
   return bundles;
 }
 
+Supervisor hourly_supervisor(std::int64_t max_restarts, Restart strategy) {
+  return supervise({.strategy = strategy,
+                    .max_restarts = static_cast<int>(max_restarts),
+                    .within = std::chrono::hours(1)});
+}
+
 Places::Places(const Config& config, bool reserved) : config_(config) {
   if (reserved) group_ = reserve({bundles_for(config)});
 }
@@ -60,9 +67,7 @@ Options Places::options_for(const std::string& role) const {
   const RoleConfig& terms = role_named(config_.roles, role);
   const bool gang = role == "trainer";
   const Supervisor supervisor =
-      supervise({.strategy = gang ? Restart::one_for_all : Restart::one_for_one,
-                 .max_restarts = static_cast<int>(terms.max_restarts),
-                 .within = std::chrono::hours(1)});
+      hourly_supervisor(terms.max_restarts, gang ? Restart::one_for_all : Restart::one_for_one);
   // A call that is sent again must not find a blank trainer.
   return {.name = config_.name_prefix + role,
           .resources = {.cpus = terms.cpus, .gpus = terms.gpus},

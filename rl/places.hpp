@@ -14,6 +14,9 @@ const RoleConfig& role_named(const Roles& roles, const std::string& name);
 /// What each role needs in all, and last the servers. That is at least one CPU.
 std::vector<Resources> bundles_for(const Config& config);
 
+/// Each `max_restarts` of a run's settings is a budget for one hour.
+Supervisor hourly_supervisor(std::int64_t max_restarts, Restart strategy = Restart::one_for_one);
+
 class Places {
  public:
   /// If `reserved`, all roles get their resources at once, in one placement group. Runs that share

@@ -5,6 +5,7 @@
 #include "base/ids.hpp"
 #include "rl/engines/engine.hpp"
 #include "rl/engines/operator.hpp"
+#include "rl/places.hpp"
 
 namespace rlrun::rl {
 namespace {
@@ -15,16 +16,11 @@ constexpr const char* kOperators = "operator";
 constexpr int kGroupsAtOnce = 64;
 constexpr std::chrono::milliseconds kCancelInterval{200};
 
-Supervisor supervisor_with(std::int64_t max_restarts) {
-  return supervise(
-      {.max_restarts = static_cast<int>(max_restarts), .within = std::chrono::hours(1)});
-}
-
 }  // namespace
 
 void start_servers(const Config& config, const std::filesystem::path& folder, const Where& where) {
   const InferenceConfig& inference = config.inference;
-  const Supervisor supervisor = supervisor_with(inference.max_restarts);
+  const Supervisor supervisor = hourly_supervisor(inference.max_restarts);
   const std::string key = fmt::format("{:016x}{:016x}", random_number(), random_number());
   std::vector<Service> servers;
   for (int rank = 0; rank < inference.dp; ++rank) {
@@ -47,7 +43,7 @@ void start_servers(const Config& config, const std::filesystem::path& folder, co
   }
   spawn_group<Operator>(static_cast<int>(inference.dp),
                         {.name = config.name_prefix + kOperators,
-                         .supervisor = supervisor_with(config.roles.rollout.max_restarts),
+                         .supervisor = hourly_supervisor(config.roles.rollout.max_restarts),
                          .retry = true,
                          .concurrency = kGroupsAtOnce},
                         config, servers, folder, key);

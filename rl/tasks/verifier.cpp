@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "rl/model/messages.hpp"
+#include "rl/places.hpp"
 
 namespace rlrun::rl {
 namespace {
@@ -16,9 +17,7 @@ constexpr std::chrono::milliseconds kVerifierPause{200};
 }  // namespace
 
 void start_verifier(const Config& config) {
-  const Supervisor supervisor =
-      supervise({.max_restarts = static_cast<int>(config.roles.reward.max_restarts),
-                 .within = std::chrono::hours(1)});
+  const Supervisor supervisor = hourly_supervisor(config.roles.reward.max_restarts);
   serve({.name = config.name_prefix + kVerifier, .supervisor = supervisor}, {config.task.command});
 }
 
