@@ -2,16 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <boost/json.hpp>
-
 #include "base/files.hpp"
 #include "base/hash.hpp"
-#include "rl/model/json_file.hpp"
+#include "rl/json.hpp"
 
 namespace rlrun::rl {
 namespace {
-
-namespace json = boost::json;
 
 json::object json_of(const FileSum& sum) { return {{"bytes", sum.bytes}, {"sha256", sum.sha256}}; }
 

@@ -4,7 +4,7 @@
 #include <unistd.h>
 #include <fstream>
 #include "base/failure.hpp"
-#include "rl/model/json_file.hpp"
+#include "rl/json.hpp"
 #include "rl/model/messages.hpp"
 
 namespace rlrun::rl {

@@ -7,9 +7,9 @@
 #include "base/clock.hpp"
 #include "base/files.hpp"
 #include "rl/engines/dialect.hpp"
+#include "rl/json.hpp"
 #include "rl/model/helper.hpp"
 #include "rl/model/llama_files.hpp"
-#include "rl/model/messages.hpp"
 
 namespace rlrun::rl {
 namespace {

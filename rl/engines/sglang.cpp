@@ -1,6 +1,6 @@
 // SGLang 1.0. tests/engines/contract.json lists what its source accepts.
 #include "rl/engines/dialect.hpp"
-#include "rl/model/messages.hpp"
+#include "rl/json.hpp"
 
 namespace rlrun::rl {
 namespace {

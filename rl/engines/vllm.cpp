@@ -2,8 +2,8 @@
 #include <openssl/evp.h>
 
 #include "rl/engines/dialect.hpp"
+#include "rl/json.hpp"
 #include "rl/model/llama_files.hpp"
-#include "rl/model/messages.hpp"
 
 namespace rlrun::rl {
 namespace {

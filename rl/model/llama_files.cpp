@@ -3,18 +3,16 @@
 #include <fmt/format.h>
 
 #include <bit>
-#include <boost/json.hpp>
 #include <cmath>
 #include <numbers>
 
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "rl/json.hpp"
 #include "rl/model/tokens.hpp"
 
 namespace rlrun::rl {
 namespace {
-
-namespace json = boost::json;
 
 static_assert(std::endian::native == std::endian::little, "safetensors is little-endian");
 

@@ -4,12 +4,11 @@
 #include <rlrun/rl/data.hpp>
 
 #include <algorithm>
-#include <boost/json.hpp>
 #include <functional>
 
-namespace rlrun::rl {
+#include "rl/json.hpp"
 
-namespace json = boost::json;
+namespace rlrun::rl {
 
 inline json::array json_of(const std::vector<Message>& messages) {
   json::array list;

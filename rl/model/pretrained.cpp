@@ -3,9 +3,8 @@
 #include <fmt/format.h>
 
 #include "base/files.hpp"
+#include "rl/json.hpp"
 #include "rl/model/helper.hpp"
-#include "rl/model/json_file.hpp"
-#include "rl/model/messages.hpp"
 
 namespace rlrun::rl {
 namespace {

@@ -1,12 +1,10 @@
 #include "rl/search/ledger_file.hpp"
 
 #include <fmt/format.h>
-#include "rl/model/json_file.hpp"
+#include "rl/json.hpp"
 
 namespace rlrun::rl {
 namespace {
-
-namespace json = boost::json;
 
 constexpr int kLedgerFormat = 1;
 

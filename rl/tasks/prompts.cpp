@@ -4,8 +4,8 @@
 
 #include <boost/algorithm/string/trim.hpp>
 
+#include "rl/json.hpp"
 #include "rl/model/helper.hpp"
-#include "rl/model/messages.hpp"
 #include "rl/seeds.hpp"
 #include "rl/tasks/reverse_digits.hpp"
 

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "rl/model/json_file.hpp"
+#include "rl/json.hpp"
 #include "rl/model/pretrained.hpp"
 #include "rl/torch/device.hpp"
 

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <utility>
 #include "base/log.hpp"
-#include "rl/model/json_file.hpp"
+#include "rl/json.hpp"
 
 namespace rlrun::rl {
 namespace {

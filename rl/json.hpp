@@ -1,4 +1,4 @@
-// JSON files that a user may have edited.
+// Boost.JSON under its short name, and files that a user may have edited.
 #pragma once
 
 #include <rlrun/errors.hpp>
@@ -9,15 +9,17 @@
 
 namespace rlrun::rl {
 
+namespace json = boost::json;
+
 /// An editor may have added a byte-order mark.
 inline std::string without_mark(std::string text) {
   if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
   return text;
 }
 
-inline boost::json::object read_json_object(const std::filesystem::path& path) {
-  boost::json::error_code error;
-  boost::json::value value = boost::json::parse(without_mark(read_file(path)), error);
+inline json::object read_json_object(const std::filesystem::path& path) {
+  json::error_code error;
+  json::value value = json::parse(without_mark(read_file(path)), error);
   if (!value.is_object())
     throw Error(path.string() + " is not a JSON object in UTF-8" +
                 (error ? ": " + error.message() : ""));
