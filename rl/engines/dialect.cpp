@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/http/http.hpp"
-#include "rl/model/messages.hpp"
+#include "rl/json.hpp"
 
 namespace rlrun::rl {
 namespace {
@@ -30,5 +30,12 @@ json::value Server::post(const std::string& path, const json::object& body) cons
 }
 
 json::value Server::get(const std::string& path) const { return ask_server(*this, path, ""); }
+
+std::unique_ptr<Dialect> dialect_of(const Config& config, const std::filesystem::path& folder) {
+  const Backend backend = config.inference.backend;
+  return (backend == Backend::vllm     ? vllm_dialect
+          : backend == Backend::sglang ? sglang_dialect
+                                       : llama_dialect)(config, folder);
+}
 
 }  // namespace rlrun::rl

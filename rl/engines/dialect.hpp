@@ -64,6 +64,9 @@ class Dialect {
   std::filesystem::path folder_;
 };
 
+/// That of `inference.backend`. `config` must outlive it.
+std::unique_ptr<Dialect> dialect_of(const Config& config, const std::filesystem::path& folder);
+
 std::unique_ptr<Dialect> vllm_dialect(const Config& config, const std::filesystem::path& folder);
 std::unique_ptr<Dialect> sglang_dialect(const Config& config, const std::filesystem::path& folder);
 std::unique_ptr<Dialect> llama_dialect(const Config& config, const std::filesystem::path& folder);

@@ -36,13 +36,6 @@ auto with_faults(const Server& server, const Talk& talk) {
 
 }  // namespace
 
-std::unique_ptr<Dialect> dialect_of(const Config& config, const std::filesystem::path& folder) {
-  const Backend backend = config.inference.backend;
-  return (backend == Backend::vllm     ? vllm_dialect
-          : backend == Backend::sglang ? sglang_dialect
-                                       : llama_dialect)(config, folder);
-}
-
 std::filesystem::path Operator::folder_of(const std::filesystem::path& folder, int rank) {
   return folder / fmt::format("server_{}", rank);
 }

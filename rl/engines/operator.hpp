@@ -14,8 +14,6 @@
 
 namespace rlrun::rl {
 
-std::unique_ptr<Dialect> dialect_of(const Config& config, const std::filesystem::path& folder);
-
 class Operator {
  public:
   /// `folder` has one for each server's own files.
