@@ -219,8 +219,8 @@ void Run::restore(const Group<Trainer>& trainers) {
   }
   run.step = step;
   run.feed.restore(checkpoint ? checkpoint->manifest.data : DataPosition{});
-  // From this call on, a signal no longer ends the driver.
   run.is_culled = run.trial && run.trial->was_stopped_at(step);
+  // From this call on, a signal no longer ends the driver.
   const bool stopping = run.session.stop_requested() || run.is_culled;
   if (checkpoint && (stopping || step == run.config.max_steps)) return run.finish();
 

@@ -16,7 +16,7 @@ Generator built_in_generator(const Config& config);
 Generator outside_generator(const Config& config);
 
 /// In the driver: starts the servers of `[inference]`, and an operator for each. They keep their
-/// files in `folder`.
+/// files in `folder`, and start from the model in the base/ beside it.
 void start_servers(const Config& config, const std::filesystem::path& folder, const Where& where);
 
 /// One turn for each prompt, as one batch.

@@ -21,8 +21,7 @@ Gpu* load() {
   if (entry == nullptr) {
     throw Error(fmt::format(
         "this role has GPU {}, but rlrun's CUDA library does not load ({}); it is built only with "
-        "a "
-        "torch package that has CUDA",
+        "a torch package that has CUDA",
         given, dlerror()));  // NOLINT(concurrency-mt-unsafe): glibc keeps it for each thread
   }
   return reinterpret_cast<decltype(&rlrun_open_gpu)>(entry)();

@@ -61,7 +61,7 @@ def as_message(item: Any) -> dict[str, str]:
 
 
 def as_messages(given: Any) -> list[dict[str, str]]:
-    """None, if the cell is a plain text."""
+    """Empty, if the cell is a plain text."""
     if isinstance(given, str) and MESSAGES_AS_TEXT.match(given):
         given = parse_messages(given)
     return [as_message(item) for item in given] if isinstance(given, list) else []

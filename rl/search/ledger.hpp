@@ -14,8 +14,8 @@ using Choice = std::map<std::string, std::string>;
 struct Result {
   long trial = 0;
   long step = 0;
-  std::optional<double>
-      value{};           ///< Nothing is the worst: a crash, or a figure that is not finite.
+  /// Nothing is the worst: a crash, or a figure that is not finite.
+  std::optional<double> value{};
   bool is_last = false;  ///< The trial has done all its steps.
   bool goes_on = false;
 };

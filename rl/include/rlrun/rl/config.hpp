@@ -1,4 +1,4 @@
-// A run's settings. docs/training.md gives the key of each.
+// A run's settings. docs/configuration.md gives the key of each.
 #pragma once
 
 #include <rlrun/resources.hpp>
