@@ -71,6 +71,8 @@ class Shell {
     }
   }
 
+  static bool is_exit(const std::string& word) { return word == "exit" || word == "quit"; }
+
   static std::vector<std::string> all_commands() {
     std::vector<std::string> all(kCommands.begin(), kCommands.end());
     all.insert(all.end(), {"help", "exit"});
@@ -116,10 +118,15 @@ class Shell {
 
   int run_words(std::vector<std::string> words, int input) {
     if (words.empty()) return 0;
-    is_over_ = words[0] == "exit" || words[0] == "quit";
-    if (words == std::vector<std::string>{"help"}) print_help();
-    if (is_over_ || words == std::vector<std::string>{"help"}) return 0;
-    if (words[0] == "help") words = {words[1], "--help"};
+    is_over_ = is_exit(words[0]);
+    if (is_over_) return 0;
+    if (words[0] == "help") {
+      if (words.size() == 1 || words[1] == "help" || is_exit(words[1])) {
+        print_help();
+        return 0;
+      }
+      words = {words[1], "--help"};
+    }
     if (std::ranges::count(kCommands, words[0]) == 0) {
       throw Error(fmt::format("unknown command '{}'; did you mean '{}'?", words[0].substr(0, 100),
                               nearest(words[0].substr(0, 100), all_commands())));

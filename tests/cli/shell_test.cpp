@@ -90,6 +90,11 @@ TEST_F(ShellCommand, AScriptEndsAtItsFirstFailure) {
   EXPECT_THAT(run_script("call desk add 0\nexit\ncall desk fail\n"), ExitsWith(0, "1\n"));
 }
 
+TEST_F(ShellCommand, ItHasHelpForItsOwnWordsToo) {
+  EXPECT_THAT(run_script("help status\n"), ExitsWith(0, "--json"));
+  EXPECT_THAT(run_script("help help\nhelp exit\n"), ExitsWith(0, "`exit` or Ctrl-D leaves"));
+}
+
 TEST_F(ShellCommand, BashCompletesCommandsFlagsActorsAndMethods) {
   const Running odd = start({"attach", "--", desk_, "hold", "k$(touch run)"});
   ASSERT_TRUE(odd.says("ready")) << odd.output();
