@@ -16,7 +16,8 @@ HeadNode::Spec alone(const Launch& launch) {
   const std::string host = can_be_joined ? address_of_interface(launch.interface) : "";
   return {{.name = cluster_name(launch), .job = variable("SLURM_JOB_ID").value_or("")},
           link::open_listeners(host),
-          host};
+          host,
+          launch.min_nodes.value_or(1)};
 }
 
 }  // namespace
@@ -24,7 +25,8 @@ HeadNode::Spec alone(const Launch& launch) {
 int run_local(const Launch& launch) {
   Parent parent;
   HeadNode node(parent, launch, alone(launch));
-  return run_program(parent, node, launch, {.limit = launch.join_timeout});
+  return run_program(parent, node, launch,
+                     {.needed = launch.min_nodes.value_or(1), .limit = launch.join_timeout});
 }
 
 int host_for(pid_t driver) {

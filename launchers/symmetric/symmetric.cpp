@@ -17,18 +17,26 @@ namespace {
 /// A node that comes after the cluster has ended would wait out its --join-timeout, and fail.
 constexpr std::chrono::seconds kWaitForLatecomers{5};
 
+/// With the label that --label-nodes has for this node, if it has one.
+Launch labelled(Launch launch, const std::optional<slurm::Job>& job) {
+  if (job && job->step->node_rank < launch.labels_by_rank.size()) {
+    launch.offer.labels.insert(launch.labels_by_rank[job->step->node_rank]);
+  }
+  return launch;
+}
+
 /// What every node knows before it has met another.
 struct Plan {
   Plan(const Launch& asked, const CommandLine& given, std::optional<slurm::Job> own)
-      : launch(asked), line(given), job(std::move(own)), record{cluster_name(launch)} {
+      : launch(labelled(asked, own)),
+        line(given),
+        job(std::move(own)),
+        record{cluster_name(launch)} {
     if (!job) return;
     if (launch.name.empty()) record.name = fmt::format("job{}.{}", job->id, job->step->id);
     record.job = job->id;
     record.launch = job->launch;
     nodes = job->step->nodes;
-    if (const std::size_t rank = job->step->node_rank; rank < launch.labels_by_rank.size()) {
-      launch.offer.labels.insert(launch.labels_by_rank[rank]);
-    }
   }
 
   Launch launch;
@@ -163,8 +171,8 @@ int run_symmetric(const Launch& launch, const CommandLine& line) {
 
 int join_cluster(const Launch& launch, const std::optional<std::string>& cluster,
                  const CommandLine& line) {
-  if (const auto status = leave_to_others(slurm::read_job(current_environment()), launch, line))
-    return *status;
+  const auto job = slurm::read_job(current_environment());
+  if (const auto status = leave_to_others(job, launch, line)) return *status;
   Parent parent;
   const auto find_head = [&] {
     discovery::Contact contact = discovery::find_cluster(cluster);
@@ -175,7 +183,7 @@ int join_cluster(const Launch& launch, const std::optional<std::string>& cluster
     }
     return contact;
   };
-  return Follower(parent, launch, find_head).serve();
+  return Follower(parent, labelled(launch, job), find_head).serve();
 }
 
 }  // namespace rlrun::launchers

@@ -64,6 +64,21 @@ TEST_F(Up, A1_OnlyAClusterWithAnInterfaceCanBeJoined) {
   EXPECT_TRUE(has_nodes(1));
 }
 
+TEST_F(Up, AClusterThatCanBeJoinedWaitsForItsMinNodes) {
+  EXPECT_THAT(rlrun({"up", "--name=a", "--interface=lo", "--min-nodes=2", "--join-timeout=2"}),
+              ExitsWith(1, "of 2 nodes joined within 2 s"));
+}
+
+TEST_F(Up, ANodeThatJoinsFromASlurmJobGetsTheLabelOfItsRank) {
+  ASSERT_THAT(rlrun({"up", "--name=a", "--interface=lo"}), ExitsWith(0));
+  const Running node =
+      user_.start({"env", "SLURM_JOB_ID=5", "SLURM_STEP_ID=0", "SLURM_NODEID=2", kRlrun, "join",
+                   "--cluster=a", "--label-nodes=role=train:2", "--label-nodes=role=infer:1"});
+  ASSERT_TRUE(eventually([&] { return user_.status().at("nodes").as_array().size() == 2; }))
+      << node.output();
+  EXPECT_THAT(serialize(user_.status().at("nodes")), HasSubstr(R"("role":"infer")"));
+}
+
 TEST_F(Up, TheDoctorWarnsOfLimitsAndOfGpusThatAreNotThere) {
   const Outcome outcome = user_.run(
       {"prlimit", "--nofile=512", "env", "CUDA_VISIBLE_DEVICES=GPU-absent", kRlrun, "doctor"});
