@@ -10,7 +10,7 @@
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "base/toml/settings.hpp"
-#include "cli/dashboard/run_files.hpp"
+#include "cli/inspect/json_lines.hpp"
 #include "cli/table.hpp"
 
 namespace rlrun::cli {
@@ -48,13 +48,13 @@ void add_figures(const boost::json::object& figures, Cells& cells) {
 Cells results_of(const fs::path& folder) {
   Cells cells{{"run", folder.lexically_normal()},
               {"state", exists(folder / "final") ? "finished" : "unfinished"}};
-  const boost::json::object run = read_run(folder);
-  for (const auto& row : run.at("metrics").as_array()) add_figures(row.as_object(), cells);
-  cells["restarts"] =
-      std::to_string(std::ranges::count_if(run.at("events").as_array(), [](const auto& event) {
-        const auto* kind = event.as_object().if_contains("kind");
-        return kind != nullptr && *kind == "restart";
-      }));
+  const json::array metrics = read_json_lines(folder / "metrics.jsonl").objects;
+  for (const auto& row : metrics) add_figures(row.as_object(), cells);
+  const json::array events = read_json_lines(folder / "events.jsonl").objects;
+  cells["restarts"] = std::to_string(std::ranges::count_if(events, [](const auto& event) {
+    const auto* kind = event.as_object().if_contains("kind");
+    return kind != nullptr && *kind == "restart";
+  }));
   if (exists(folder / "usage.json")) {
     boost::json::error_code damage;
     const auto usage = boost::json::parse(read_file(folder / "usage.json"), damage);

@@ -1,8 +1,5 @@
 #include "cli/dashboard/run_files.hpp"
 
-#include <fmt/format.h>
-#include <rlrun/errors.hpp>
-
 #include <ranges>
 #include <set>
 
@@ -12,42 +9,10 @@
 namespace rlrun::cli {
 namespace {
 
-constexpr std::size_t kMaxRunFileBytes = std::size_t{256} << 20U;
 constexpr std::size_t kMaxPoints = 1000;
 constexpr std::size_t kMaxEvents = 2000;
 constexpr std::size_t kLogTailBytes = std::size_t{32} << 10U;
 constexpr std::size_t kMaxLogFiles = 200;
-
-json::array read_objects(const std::filesystem::path& path, const ReadPart& read,
-                         json::object& run) {
-  std::string text;
-  try {
-    for (std::string part; !(part = read(path, text.size())).empty();) {
-      text += part;
-      if (text.size() > kMaxRunFileBytes) {
-        throw Error(
-            fmt::format("{} is longer than {}", path.string(), format_bytes(kMaxRunFileBytes)));
-      }
-    }
-  } catch (const Error& error) {
-    run.emplace("problem", error.what());
-    return {};
-  }
-  if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
-  json::array objects;
-  for (const std::string_view line : split_lines(text)) {
-    json::error_code error;
-    json::value value = json::parse(line, error);
-    // A last line without its end is still being written.
-    const bool is_expected = line.end() == text.data() + text.size() ||
-                             line.find_first_not_of(" \t") == std::string_view::npos;
-    if (value.is_object())
-      objects.push_back(std::move(value));
-    else if (!is_expected)
-      ++run["unread"].as_int64();
-  }
-  return objects;
-}
 
 /// Every so many of the rows, and the last. Evaluations are rarer, so they are thinned apart.
 json::array thinned(json::array rows) {
@@ -77,26 +42,22 @@ std::string actor_of(const std::filesystem::path& log) {
 }  // namespace
 
 json::object read_run(const std::filesystem::path& folder, const ReadPart& read) {
-  json::object run{{"folder", folder.string()}, {"unread", 0}};
-  json::array metrics = thinned(read_objects(folder / "metrics.jsonl", read, run));
-  json::array events = read_objects(folder / "events.jsonl", read, run);
-  events.erase(events.begin(), events.end() - std::min(events.size(), kMaxEvents));
-  run["metrics"] = std::move(metrics);
-  run["events"] = std::move(events);
-  // Only the folder of `rlrun tune` has this file, so its absence is no problem.
-  json::object unheeded{{"unread", 0}};
-  const json::array search = read_objects(folder / "search.json", read, unheeded);
+  JsonLines metrics = read_json_lines(folder / "metrics.jsonl", read);
+  JsonLines events = read_json_lines(folder / "events.jsonl", read);
+  json::array& kept = events.objects;
+  kept.erase(kept.begin(), kept.end() - std::min(kept.size(), kMaxEvents));
+  json::object run{{"folder", folder.string()}, {"unread", metrics.unread + events.unread}};
+  run["metrics"] = thinned(std::move(metrics.objects));
+  run["events"] = std::move(kept);
+  // Only the folder of `rlrun tune` has this file, and it need not have the other two.
+  const json::array search = read_json_lines(folder / "search.json", read).objects;
+  const std::string& problem = metrics.problem.empty() ? events.problem : metrics.problem;
   if (!search.empty()) {
     run["search"] = search.front();
-    run.erase("problem");
+  } else if (!problem.empty()) {
+    run["problem"] = problem;
   }
   return run;
-}
-
-json::object read_run(const std::filesystem::path& folder) {
-  return read_run(folder, [](const std::filesystem::path& path, std::size_t offset) {
-    return read_part(path, offset, std::size_t{2} << 20U);
-  });
 }
 
 json::array read_run_logs(const std::filesystem::path& folder, const std::string& pattern) {

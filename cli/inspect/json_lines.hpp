@@ -1,0 +1,25 @@
+// A file with a JSON object on each line, such as a run's metrics.jsonl.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+
+#include "cli/inspect/json.hpp"
+
+namespace rlrun::cli {
+
+struct JsonLines {
+  json::array objects{};
+  std::size_t unread = 0;  ///< Lines that are something else.
+  std::string problem{};   ///< Why the file cannot be read, if it cannot.
+};
+
+/// Gives up to a few MiB of a file, from an offset.
+using ReadPart = std::function<std::string(const std::filesystem::path&, std::size_t offset)>;
+
+std::string read_on_this_host(const std::filesystem::path& path, std::size_t offset);
+
+JsonLines read_json_lines(const std::filesystem::path& path,
+                          const ReadPart& read = read_on_this_host);
+
+}  // namespace rlrun::cli
