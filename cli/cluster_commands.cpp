@@ -10,12 +10,12 @@
 #include "cli/inspect/unwinder.hpp"
 #include "cli/list.hpp"
 #include "cli/logs.hpp"
+#include "cli/print.hpp"
 #include "cli/resolve.hpp"
 #include "cli/shell.hpp"
 #include "cli/stack.hpp"
 #include "cli/status.hpp"
 #include "cli/steer.hpp"
-#include "cli/table.hpp"
 #include "cli/tmux.hpp"
 
 namespace rlrun::cli {
@@ -45,17 +45,17 @@ void add_timeout(CLI::App* command, auto& seconds, const char* help) {
 
 void add_looking_commands(Commands& all, Given& given) {
   all.add("list", "Show your clusters", [&] { print_clusters(given.as_json); })
-      ->add_flag("--json", given.as_json, "For programs");
+      ->add_flag("--json", given.as_json, "As one line of JSON");
   all.with_cluster(all.add("status", "Show a cluster's nodes, actors, restarts and waits",
                            [&] { print_status(all.cluster, given.as_json); }))
-      ->add_flag("--json", given.as_json, "For programs");
+      ->add_flag("--json", given.as_json, "As one line of JSON");
 
   CLI::App* logs = all.with_cluster(
       all.add("logs", "Show what actors have written, also after their cluster has ended", [&] {
         if (given.in_tmux) return open_log_panes(all.cluster, given.log.query.patterns);
         print_logs(all.cluster, given.log);
       }));
-  logs->add_option("ACTOR", given.log.query.patterns, kActorHelp)->type_name("");
+  logs->add_option("ACTOR", given.log.query.patterns, kActorHelp);
   logs->add_flag("-f,--follow", given.log.follow, "Go on as lines come");
   logs->add_flag("--tmux", given.in_tmux, "Follow each role, or each ACTOR, in a pane of tmux");
   logs->add_flag("-t,--times", given.log.with_times, "With each line's time and node");
@@ -77,7 +77,7 @@ void add_looking_commands(Commands& all, Given& given) {
                              replace_file(given.file, timeline_of(cluster));
                              report("open " + given.file + " in https://ui.perfetto.dev");
                            }))
-      ->add_option("FILE", given.file, "Default: timeline.json");
+      ->add_option("FILE", given.file, "Where to write. Default: timeline.json");
 
   CLI::App* dashboard =
       all.with_cluster(all.add("dashboard", "Serve a web page of a cluster, or of a run's folder",
@@ -85,7 +85,9 @@ void add_looking_commands(Commands& all, Given& given) {
   dashboard
       ->add_option("FOLDER", given.dashboard.folder, "A run's output_dir, in place of a cluster")
       ->excludes("--cluster");
-  dashboard->add_option("--port", given.dashboard.port, "On loopback. Default: a free one")
+  dashboard
+      ->add_option("--port", given.dashboard.port,
+                   "The page's port on loopback. Default: a free one")
       ->type_name("N");
 
   CLI::App* resolve =
@@ -93,10 +95,10 @@ void add_looking_commands(Commands& all, Given& given) {
                                [&] { print_endpoint(all.cluster, given.inquiry); }));
   resolve
       ->add_option("NAME", given.inquiry.name,
-                   "Such as engine/0, or a job group's TASK-INDEX.GROUP")
+                   "A service such as engine/0, or a job group's TASK-INDEX.GROUP")
       ->required();
   resolve->add_flag("--host", given.inquiry.only_host, "Leave out the port");
-  add_timeout(resolve, given.inquiry.seconds, "Default: 600");
+  add_timeout(resolve, given.inquiry.seconds, "Give up after so long. Default: 600");
 }
 
 void add_changing_commands(Commands& all, Given& given) {

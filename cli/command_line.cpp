@@ -14,8 +14,8 @@
 #include "cli/down.hpp"
 #include "cli/drivers.hpp"
 #include "cli/launch_flags.hpp"
+#include "cli/print.hpp"
 #include "cli/runs.hpp"
-#include "cli/table.hpp"
 #include "cli/up.hpp"
 #include "launchers/local/attach.hpp"
 #include "launchers/local/local.hpp"
@@ -35,9 +35,14 @@ constexpr const char* kUsage = R"(An actor runtime for reinforcement learning.
   rlrun COMMAND [--help]
 )";
 
-struct HelpWithoutUsage : CLI::Formatter {
+struct HelpFormat : CLI::Formatter {
+  /// `kUsage` stands for that of `rlrun` itself.
   std::string make_usage(const CLI::App* app, std::string name) const override {
     return app->get_parent() == nullptr ? "" : Formatter::make_usage(app, std::move(name));
+  }
+  /// An argument would get such as "UINT:INT in [1 - 65536] REQUIRED".
+  std::string make_option_opts(const CLI::Option* option) const override {
+    return option->nonpositional() ? Formatter::make_option_opts(option) : "";
   }
 };
 
@@ -65,19 +70,15 @@ class Invocation : Commands {
  public:
   explicit Invocation(const launchers::CommandLine& line)
       : Commands{CLI::App{kUsage, "rlrun"}}, line_(line) {
-    app.formatter(std::make_shared<HelpWithoutUsage>())->allow_extras()->require_subcommand(0, 1);
+    app.formatter(std::make_shared<HelpFormat>())->allow_extras()->require_subcommand(0, 1);
     app.set_version_flag("--version", "rlrun " RLRUN_VERSION);
     add_launching_commands();
     add_cluster_commands(*this);
-    add("train", "Train a model by reinforcement learning", [] {});
-    add("sft", "Fine-tune a model on examples", [] {});
-    add("generate", "Answer a file of prompts", [] {});
-    add("tune", "Search for the best settings", [] {});
-    add("submit", "Give one of these four to Slurm", [] {});
+    // Only for the help and for completion: they parse their own arguments.
+    for (const auto& [name, summary] : kDriverCommands) add(name, summary, [] {});
     add("runs", "Compare the runs in some folders", [this] { print_runs(run_folders_); })
         ->add_option("FOLDER", run_folders_, "A run's output_dir, or a folder above several")
         ->required();
-    add("group", "Run a SkyPilot job group", [] {});
     add_hidden_commands();
     add_launch_flags(app, request_);
     actions[&app] = [this] { return run_program(); };
@@ -137,7 +138,8 @@ class Invocation : Commands {
         ->type_name("NAME");
     CLI::App* down = with_cluster(add("down", "End a cluster, and delete its VMs",
                                       [this] { take_down(cluster, request_.launch.cloud_file); }));
-    down->add_option("NAME,--name", cluster, "The same as --cluster")->type_name("");
+    down->add_option("NAME", cluster, "The same as --cluster");
+    down->add_option("--name", cluster, "The same as --cluster")->type_name("NAME");
     down->add_option("--cloud", request_.launch.cloud_file, "Find its VMs by this file alone")
         ->type_name("FILE");
     add_launch_flags(

@@ -24,8 +24,9 @@ struct Commands {
     return command;
   }
 
-  CLI::App* with_cluster(CLI::App* command,
-                         const char* help = "Default: RLRUN_CLUSTER, else your only cluster") {
+  CLI::App* with_cluster(
+      CLI::App* command,
+      const char* help = "Which cluster. Default: RLRUN_CLUSTER, else your only one") {
     // The doctor's --address is that of the cluster which it starts.
     const char* names = command->get_name() == "doctor" ? "--cluster" : "--cluster,--address";
     command->add_option(names, cluster, help)->type_name("NAME|JOBID|HOST:PORT");

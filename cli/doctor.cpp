@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include "cli/inspect/cluster.hpp"
+#include "cli/print.hpp"
 #include "cli/table.hpp"
 
 namespace rlrun::cli {

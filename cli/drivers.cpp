@@ -4,7 +4,8 @@
 
 #include <unistd.h>
 
-#include <set>
+#include <algorithm>
+
 #include "base/captured.hpp"
 
 namespace rlrun::cli {
@@ -28,8 +29,7 @@ void show_way_to_torch(const std::filesystem::path& program) {
 }  // namespace
 
 bool is_driver(const std::string& command) {
-  return std::set<std::string>{"train", "sft", "generate", "tune", "submit", "group"}.contains(
-      command);
+  return std::ranges::any_of(kDriverCommands, [&](const auto& one) { return command == one.name; });
 }
 
 void become_driver(std::vector<std::string> arguments) {

@@ -1,10 +1,23 @@
 // Commands that are drivers, such as `rlrun train`.
 #pragma once
 
+#include <array>
 #include <string>
 #include <vector>
 
 namespace rlrun::cli {
+
+struct DriverCommand {
+  const char* name;
+  const char* summary;
+};
+inline constexpr std::array kDriverCommands{
+    DriverCommand{"train", "Train a model by reinforcement learning"},
+    DriverCommand{"sft", "Fine-tune a model on examples"},
+    DriverCommand{"generate", "Answer a file of prompts"},
+    DriverCommand{"tune", "Search for the best settings"},
+    DriverCommand{"submit", "Give one of these four to Slurm"},
+    DriverCommand{"group", "Run a SkyPilot job group"}};
 
 bool is_driver(const std::string& command);
 

@@ -1,6 +1,6 @@
 #include "cli/launch.hpp"
 
-#include "cli/table.hpp"
+#include "cli/print.hpp"
 #include "launchers/cloud/cloud.hpp"
 #include "launchers/local/local.hpp"
 #include "launchers/ssh/ssh.hpp"

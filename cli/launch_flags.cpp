@@ -91,7 +91,7 @@ void add_offer_flags(Flags& flags, placement::Overrides& offer) {
   flags.add("--resources", "JSON", R"(Other things to offer, such as {"sandbox": 4})",
             [&](const auto& text) { offer.custom = read_resources(text); });
   flags
-      .add("--label", "K=V", "A label by which actors can choose this node",
+      .add("--label", "K=V", "A label by which actors can choose this node; may be repeated",
            [&](const std::string& text) {
              const auto [key, value] = label_in(text);
              offer.labels[key] = value;
@@ -104,7 +104,8 @@ void add_node_flags(CLI::App& app, launchers::Launch& launch) {
   Flags flags(app, group);
   add_offer_flags(flags, launch.offer);
   flags
-      .add("--object-store-memory", "BYTES", "Such as 4G (default: 30% of the allocation's memory)",
+      .add("--object-store-memory", "BYTES",
+           "The store's size, such as 4G (default: 30% of the allocation's memory)",
            [&](const auto& text) {
              launch.store_bytes =
                  number_in<std::size_t>(text, kLeastStoreBytes, std::size_t{1} << 50U);
@@ -174,9 +175,9 @@ void add_launcher_flags(CLI::App& app, LaunchRequest& request) {
         ->check([](const std::string& text) { return text.empty() ? "it is empty" : ""; });
   };
   const std::vector ways{
-      symmetric, add("--hosts", "LIST", "By ssh, such as a,me@b[1-3]", launch.hosts),
+      symmetric, add("--hosts", "LIST", "Hosts to reach by ssh, such as a,me@b[1-3]", launch.hosts),
       add("--hostfile", "FILE", "The same, with a host on each line", launch.host_file),
-      add("--cloud", "FILE", "VMs that are made for it", launch.cloud_file)};
+      add("--cloud", "FILE", "Create the VMs that this TOML file describes", launch.cloud_file)};
   for (CLI::Option* one : ways) {
     for (CLI::Option* other : ways) {
       if (one != other) one->excludes(other);

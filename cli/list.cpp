@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include "cli/inspect/json.hpp"
+#include "cli/print.hpp"
 #include "cli/table.hpp"
 #include "launchers/cloud/reminder.hpp"
 #include "runtime/discovery/find.hpp"

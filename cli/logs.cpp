@@ -4,7 +4,7 @@
 
 #include "base/environment.hpp"
 #include "base/log.hpp"
-#include "cli/table.hpp"
+#include "cli/print.hpp"
 #include "runtime/discovery/log_folders.hpp"
 
 namespace rlrun::cli {

@@ -8,7 +8,7 @@
 
 #include <utility>
 #include "base/text.hpp"
-#include "cli/table.hpp"
+#include "cli/print.hpp"
 #include "cli/words.hpp"
 
 namespace rlrun::cli {

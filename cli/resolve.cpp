@@ -1,19 +1,17 @@
 #include "cli/resolve.hpp"
 
 #include <fmt/format.h>
+#include <rlrun/errors.hpp>
 
-#include <thread>
-
-#include "base/log.hpp"
 #include "cli/inspect/cluster.hpp"
-#include "cli/table.hpp"
+#include "cli/inspect/vigil.hpp"
+#include "cli/print.hpp"
 #include "runtime/discovery/find.hpp"
 
 namespace rlrun::cli {
 namespace {
 
 constexpr std::chrono::milliseconds kAskInterval{50};
-constexpr std::chrono::seconds kLongWait{10};
 
 /// SkyPilot's TASK-INDEX.GROUP is the member INDEX of the group TASK.GROUP.
 std::string as_member(const std::string& name) {
@@ -44,18 +42,12 @@ void print_endpoint(const std::optional<std::string>& cluster, const Inquiry& in
   Cluster found_cluster(cluster);
   discovery::HeadClient& head = found_cluster.head();
   head.control.set_patience(discovery::HeadClient::kAnswerLimit);
-  const TimePoint deadline = deadline_after(from_seconds(inquiry.seconds));
-  for (TimePoint notice = deadline_after(kLongWait);; std::this_thread::sleep_for(kAskInterval)) {
+  for (Vigil vigil(deadline_after(from_seconds(inquiry.seconds)), kAskInterval);;) {
     const auto found = look_up(head, inquiry.name);
     if (const auto* address = std::get_if<Address>(&found)) {
       return print((inquiry.only_host ? address->host : address->host_and_port()) + "\n");
     }
-    const std::string what =
-        fmt::format("waiting for '{}': {}", inquiry.name, std::get<std::string>(found));
-    if (steady_now() >= deadline) throw Timeout("timed out " + what);
-    if (steady_now() < notice) continue;
-    report(what);
-    notice = kNever;
+    vigil.pause("'" + inquiry.name + "'", std::get<std::string>(found));
   }
 }
 

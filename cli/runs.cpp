@@ -11,6 +11,7 @@
 #include "base/text.hpp"
 #include "base/toml/settings.hpp"
 #include "cli/inspect/json_lines.hpp"
+#include "cli/print.hpp"
 #include "cli/table.hpp"
 
 namespace rlrun::cli {

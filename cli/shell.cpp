@@ -10,6 +10,7 @@
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "cli/completion.hpp"
+#include "cli/print.hpp"
 #include "cli/prompt.hpp"
 #include "cli/table.hpp"
 #include "cli/words.hpp"

@@ -1,6 +1,8 @@
 #include "cli/stack.hpp"
 
-#include "cli/table.hpp"
+#include <rlrun/errors.hpp>
+
+#include "cli/print.hpp"
 
 namespace rlrun::cli {
 namespace {

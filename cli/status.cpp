@@ -4,7 +4,7 @@
 
 #include "cli/inspect/document.hpp"
 #include "cli/inspect/tables.hpp"
-#include "cli/table.hpp"
+#include "cli/print.hpp"
 #include "launchers/cloud/reminder.hpp"
 
 namespace rlrun::cli {

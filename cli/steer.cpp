@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 
 #include "base/log.hpp"
-#include "cli/table.hpp"
+#include "cli/print.hpp"
 
 namespace rlrun::cli {
 

@@ -1,11 +1,8 @@
 #include "cli/table.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include "base/fd.hpp"
-#include "base/text.hpp"
 
 namespace rlrun::cli {
 
@@ -23,10 +20,6 @@ std::string as_table(const std::vector<Row>& rows) {
     text += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
   }
   return text;
-}
-
-void print(const std::string& text) {
-  write_all(STDOUT_FILENO, printable(text), "cannot write the output");
 }
 
 }  // namespace rlrun::cli

@@ -11,7 +11,7 @@
 #include "base/files.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
-#include "cli/table.hpp"
+#include "cli/print.hpp"
 #include "launchers/cloud/cloud_file.hpp"
 #include "launchers/local/program.hpp"
 #include "launchers/slurm/controller.hpp"

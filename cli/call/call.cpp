@@ -9,7 +9,7 @@
 #include "base/text.hpp"
 #include "cli/call/arguments.hpp"
 #include "cli/call/result.hpp"
-#include "cli/table.hpp"
+#include "cli/print.hpp"
 
 namespace rlrun::cli {
 namespace {

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <rlrun/rlrun.hpp>
 
+#include <boost/algorithm/hex.hpp>
+
 #include "actors/access.hpp"
 #include "base/text.hpp"
 
@@ -15,9 +17,7 @@ struct NoJsonForm : std::exception {};
 json::value decode(const Form& form, Reader& from);
 
 std::string hex_of(std::span<const std::byte> bytes) {
-  std::string hex;
-  for (const std::byte byte : bytes) hex += fmt::format("{:02x}", std::to_integer<unsigned>(byte));
-  return hex;
+  return boost::algorithm::hex_lower(std::string(text_of(bytes)));
 }
 
 template <class... Number>

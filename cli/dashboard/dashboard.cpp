@@ -12,7 +12,7 @@
 #include "cli/assets.hpp"
 #include "cli/dashboard/metrics.hpp"
 #include "cli/dashboard/subject.hpp"
-#include "cli/table.hpp"
+#include "cli/print.hpp"
 
 namespace rlrun::cli {
 namespace {

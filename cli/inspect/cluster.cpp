@@ -5,8 +5,8 @@
 #include <list>
 
 #include "base/environment.hpp"
-#include "base/log.hpp"
 #include "base/text.hpp"
+#include "cli/inspect/vigil.hpp"
 #include "runtime/discovery/find.hpp"
 
 namespace rlrun::cli {
@@ -67,21 +67,15 @@ std::vector<wire::Kept<wire::ActorState>> Cluster::select(const std::string& pat
 }
 
 wire::Kept<wire::ActorState> Cluster::await_alive(const std::string& actor, TimePoint deadline) {
-  for (TimePoint notice = deadline_after(std::chrono::seconds(10));;
-       std::this_thread::sleep_for(std::chrono::milliseconds(20))) {
+  for (Vigil vigil(deadline, std::chrono::milliseconds(20));;) {
     const auto answer =
         head_.ask([&](wire::Builder message) { message.setFind(wire::text(actor)); }, kAnswerLimit);
     // It has ended, and this throws the cause.
     const auto state =
         answer->isActorState() ? wire::keep(answer->getActorState()) : select(actor)[0];
     if (state->getPhase() == wire::ActorState::Phase::ALIVE) return state;
-    const std::string what = fmt::format(
-        "waiting for {}: {}", actor,
-        state->getWaitsFor().size() > 0 ? state->getWaitsFor().cStr() : "it is starting");
-    if (steady_now() >= deadline) throw Timeout("timed out " + what);
-    if (steady_now() < notice) continue;
-    report(what);
-    notice = kNever;
+    vigil.pause(actor,
+                state->getWaitsFor().size() > 0 ? state->getWaitsFor().cStr() : "it is starting");
   }
 }
 

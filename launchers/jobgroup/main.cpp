@@ -30,13 +30,17 @@ int main(int argc, char** argv) {
   std::string log_folder;
   std::vector<std::string> assignments;
   CLI::App app("Runs a SkyPilot job group. docs/services.md says what differs.", "rlrun group");
-  app.add_option("JOB.yaml", file)->required()->type_name("");
+  app.add_option("JOB.yaml", file, "The group, and a document for each task")
+      ->required()
+      ->type_name("");
   app.add_option("--env,--secret", assignments, "A variable for every task")
       ->type_name("KEY[=VALUE]")
       ->allow_extra_args(false);
-  app.add_option("--cluster", cluster, "Default: RLRUN_CLUSTER, else it starts one of this node")
+  app.add_option("--cluster", cluster,
+                 "A running one. Default: RLRUN_CLUSTER, else it starts one of this node")
       ->type_name("NAME|JOBID|HOST:PORT");
-  app.add_option("--log-dir", log_folder, "For a file of each task's output")->type_name("FOLDER");
+  app.add_option("--log-dir", log_folder, "Also write each task's output to a file there")
+      ->type_name("FOLDER");
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& success) {

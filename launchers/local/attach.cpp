@@ -1,5 +1,7 @@
 #include "launchers/local/attach.hpp"
 
+#include <rlrun/errors.hpp>
+
 #include "launchers/local/addresses.hpp"
 #include "launchers/local/program.hpp"
 #include "launchers/local/undertaker.hpp"

@@ -1,0 +1,23 @@
+// A wait that asks again and again, and says after 10 s what it is for.
+#pragma once
+
+#include <string>
+
+#include "base/clock.hpp"
+
+namespace rlrun::cli {
+
+class Vigil {
+ public:
+  Vigil(TimePoint deadline, Duration interval) : deadline_(deadline), interval_(interval) {}
+
+  /// Sleeps until the next try. Throws `Timeout` once the deadline has passed.
+  void pause(const std::string& awaited, const std::string& why);
+
+ private:
+  TimePoint deadline_;
+  Duration interval_;
+  TimePoint notice_ = deadline_after(std::chrono::seconds(10));
+};
+
+}  // namespace rlrun::cli
