@@ -14,7 +14,6 @@
 #include <cstring>
 #include <stdexcept>
 
-#include "base/failure.hpp"
 #include "base/fd.hpp"
 #include "measure.hpp"
 

@@ -1,4 +1,4 @@
-// What `bench_rlrun PART` runs. ray_peer.py and monarch_peer.py do the same work, part for part.
+// What `bench_rlrun PART` runs. ray_peer.py and monarch_peer.py do the work of the first group too.
 #pragma once
 
 #include <chrono>
