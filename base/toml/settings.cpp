@@ -185,6 +185,7 @@ void Settings::assign(const std::string& assignment) {
     throw Error(fmt::format("--set needs KEY=VALUE, not '{}'", assignment));
   }
   const std::string text = assignment.substr(equals + 1);
+  reject_long_keys("value = " + text, "--set");
   Entry entry{text, "--set", text, toml::array(text), ++state_->sources};
   try {
     const toml::table parsed = toml::parse("value = " + text);

@@ -55,6 +55,8 @@ TEST(Settings, DeepNestingIsRefusedWithoutACrash) {
   for (int i = 0; i < 100'000; ++i) key += "a.";
   EXPECT_THAT(problem_with(key + "a = 1"), HasSubstr("limit of 64"));
   EXPECT_THAT(problem_with("a = " + std::string(100'000, '[')), HasSubstr("run.toml:1: "));
+  EXPECT_THAT(error_of<Error>([&] { Settings().assign("a={" + key + "a=1}"); }),
+              HasSubstr("limit of 64"));
 }
 
 TEST(Settings, AssignmentsOverrideAndTextNeedsNoQuotes) {
