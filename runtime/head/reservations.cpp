@@ -4,9 +4,15 @@
 
 #include <ranges>
 
+#include "base/text.hpp"
 #include "runtime/head/actor.hpp"
 
 namespace rlrun::head {
+namespace {
+
+constexpr std::string_view kNameStem = "placement group ";
+
+}  // namespace
 
 Reservations::Reservations(Journal& journal, placement::Scheduler& scheduler, Action on_change)
     : journal_(journal), scheduler_(scheduler), on_change_(std::move(on_change)) {
@@ -39,8 +45,11 @@ std::uint64_t Reservations::restore(const Records& records) {
     reservations_.emplace(asker.ticket, Reservation{wire::keep(from.getSpec()), asker.name,
                                                     asker.order, from.getReleased()});
     last_order = std::max(last_order, asker.order);
+    if (asker.name.starts_with(kNameStem)) {
+      const auto number = parse_number<std::uint64_t>(asker.name.substr(kNameStem.size()));
+      last_name_ = std::max(last_name_, number.value_or(0));
+    }
   }
-  last_name_ = reservations_.size();
   return last_order;
 }
 
@@ -57,7 +66,7 @@ std::optional<Failure> Reservations::reserve(wire::Reserve::Reader spec, std::ui
                                              std::string name) {
   const placement::Ticket group{spec.getId()};
   if (reservations_.contains(group)) return std::nullopt;
-  if (name.empty()) name = fmt::format("placement group {}", ++last_name_);
+  if (name.empty()) name = fmt::format("{}{}", kNameStem, ++last_name_);
   const placement::GroupRequest request = wire::read(spec);
   if (const auto reason = scheduler_.why_hopeless(request)) {
     return Failure{Failure::Kind::unplaceable, name + " " + *reason};

@@ -1,5 +1,6 @@
 #include "actors/holder.hpp"
 #include "actors/probe.hpp"
+#include "base/captured.hpp"
 
 namespace rlrun::test {
 namespace {
@@ -47,6 +48,18 @@ TEST(HeadRestart, S4_NamesBudgetsAndSeatsAreKept) {
       error_of<ActorDied>([] { find<Probe>("seated").value().call<&Probe::leave>(1).get(); }),
       HasSubstr("used all 1 restarts"));
   EXPECT_EQ(waiting.get(kPatience), gpu);
+}
+
+TEST(HeadRestart, ANewPlacementGroupDoesNotGetTheNameOfAnOldOne) {
+  if (ran_in({})) return;
+  const auto tables = [] { return output_of({kRlrun, "status"}); };
+  std::optional first = reserve({.bundles = {{.cpus = 0.01}}});
+  const auto second = reserve({.bundles = {{.cpus = 0.01}}});
+  first.reset();
+  ASSERT_TRUE(eventually([&] { return tables().find("placement group 1") == std::string::npos; }));
+  kill_head();
+  const auto third = reserve({.bundles = {{.cpus = 0.01}}});
+  EXPECT_THAT(tables(), AllOf(HasSubstr("placement group 2"), HasSubstr("placement group 3")));
 }
 
 TEST(HeadRestart, O1_HeldObjectsStayAndTheOthersGo) {
