@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "launchers/local/tethered.hpp"
-#include "runtime/head/head.hpp"
+#include "runtime/head/run_head.hpp"
 
 namespace rlrun::launchers {
 

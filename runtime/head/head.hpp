@@ -1,11 +1,7 @@
-// The head: its services, and its process.
+// The head's services, on whatever links and disk they are given.
 #pragma once
 
-#include <filesystem>
-
 #include "runtime/head/books.hpp"
-#include "runtime/link/greeting.hpp"
-#include "runtime/link/sockets.hpp"
 
 namespace rlrun::head {
 
@@ -24,10 +20,5 @@ class Head {
   struct Services;
   std::unique_ptr<Services> services_;
 };
-
-/// Serves until `lifeline` is readable; then runs `on_ending`, ends the cluster, and exits.
-[[noreturn]] void run_head(ClusterSpec cluster, link::Credentials credentials,
-                           link::Listeners listeners, const std::filesystem::path& journal,
-                           int lifeline, const Action& on_ending);
 
 }  // namespace rlrun::head

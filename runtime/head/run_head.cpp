@@ -1,0 +1,41 @@
+#include "runtime/head/run_head.hpp"
+
+#include <unistd.h>
+
+#include "runtime/head/head.hpp"
+#include "runtime/head/journal_file.hpp"
+#include "runtime/head/logbook.hpp"
+#include "runtime/service/server.hpp"
+
+namespace rlrun::head {
+namespace {
+
+constexpr std::chrono::seconds kLogbookGrace{2};
+
+}  // namespace
+
+void run_head(ClusterSpec cluster, link::Credentials credentials, link::Listeners listeners,
+              const std::filesystem::path& journal, int lifeline, const Action& on_ending) {
+  raise_descriptor_limit();
+  cluster.pid = getpid();
+  JournalFile disk(journal);
+  service::Server& server = service::Server::create(std::move(credentials));
+  std::promise<void> ready;
+  // Never destroyed, like everything that a server runs.
+  auto* logbook = new Logbook(server.add_service(), cluster.log_folder, cluster.job);
+  cluster.log = std::bind_front(&Logbook::add, logbook);
+  auto* head = new Head(
+      cluster, [&]() -> link::Io& { return server.add_service(); }, disk,
+      [&] { ready.set_value(); });
+  ready.get_future().wait();
+  server.when_readable(lifeline, head->control_service(), [&] {
+    on_ending();
+    head->shut_down([&] {
+      logbook->when_written([&] { server.finish(0); });
+      head->control_service().after(kLogbookGrace, [&] { server.finish(0); });
+    });
+  });
+  server.run(std::move(listeners));
+}
+
+}  // namespace rlrun::head

@@ -1,0 +1,17 @@
+// The head's process.
+#pragma once
+
+#include <filesystem>
+
+#include "runtime/head/books.hpp"
+#include "runtime/link/greeting.hpp"
+#include "runtime/link/sockets.hpp"
+
+namespace rlrun::head {
+
+/// Serves until `lifeline` is readable; then runs `on_ending`, ends the cluster, and exits.
+[[noreturn]] void run_head(ClusterSpec cluster, link::Credentials credentials,
+                           link::Listeners listeners, const std::filesystem::path& journal,
+                           int lifeline, const Action& on_ending);
+
+}  // namespace rlrun::head
