@@ -24,7 +24,8 @@ void describe_model(Config& config, const std::filesystem::path& source) {
   });
   if (ends.empty()) {
     throw Error(
-        fmt::format("{} has no token that ends a turn; set orchestrator.sampling.stop_tokens",
+        fmt::format("{} has no token that ends a turn; set orchestrator.sampling.stop_tokens, "
+                    "or generate.stop_tokens for `rlrun generate`",
                     config.model.name));
   }
   if (config.seq_len > config.model.context) {

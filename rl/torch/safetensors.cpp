@@ -36,6 +36,10 @@ class Shard {
         {"F32", at::kFloat}, {"BF16", at::kBFloat16}, {"F16", at::kHalf}};
     const auto* entry = table_.if_contains(parameter.name);
     if (entry == nullptr) refuse("has no " + parameter.name);
+    for (const char* key : {"dtype", "shape", "data_offsets"}) {
+      if (!entry->is_object() || !entry->get_object().contains(key))
+        refuse("has " + parameter.name + " without its " + key);
+    }
     const std::string type(entry->at("dtype").as_string());
     if (!types.contains(type))
       refuse("has " + parameter.name + " as " + type + ", and not as F32, BF16 or F16");

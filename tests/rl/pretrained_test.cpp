@@ -150,6 +150,10 @@ TEST(ModelFolder, WhatWouldBeComputedWronglyIsRefusedByName) {
   load();
   std::filesystem::resize_file(folder / "model.safetensors", 100'000);
   EXPECT_THAT(error_of<Error>(load), HasSubstr("is cut short"));
+  std::string unnamed = read_file(folder / "model.safetensors");
+  unnamed.replace(unnamed.find("dtype"), 1, "x");
+  folder.write("model.safetensors", unnamed);
+  EXPECT_THAT(error_of<Error>(load), HasSubstr("without its dtype"));
   folder.write("model.safetensors", "version of a pointer\n");
   EXPECT_THAT(error_of<Error>(load), HasSubstr("git lfs pull"));
   std::filesystem::remove(folder / "tokenizer.json");
