@@ -32,8 +32,11 @@ void Crew::remove(const std::string& key) {
 
 void Crew::start(Member& member) {
   member.cause = make_memory_file("cause");
+  const pid_t launcher = getpid();
   member.process = &fleet_.parent.fork("rlrun-visit", {member.cause.get()}, [&] {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    // It may have died before the signal was asked for.
+    if (getppid() != launcher) return 1;
     const Farewell farewell = pay_visit(member.visit, luggage_);
     write_all(member.cause.get(), farewell.cause, "cannot give the cause");
     return static_cast<int>(farewell.parting);
