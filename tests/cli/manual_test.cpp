@@ -77,5 +77,23 @@ TEST(Manual, ItHasEveryCommandAndFlagOfTheHelp) {
   }
 }
 
+TEST(Manual, TheTestsThatItNamesExist) {
+  std::string tests;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(SOURCE_DIR "/tests")) {
+    if (entry.path().string().ends_with("_test.cpp")) tests += read_file(entry.path());
+  }
+  std::erase_if(tests, boost::is_space());
+  const Words names = texts_after(read_file(SOURCE_DIR "/tests/known_faults.md"), " `", "`");
+  ASSERT_THAT(names, testing::Contains("Hostlist.AgreesWithScontrol"));
+  for (const std::string& name : names) {
+    if (name.find('.') == std::string::npos) continue;
+    EXPECT_TRUE(boost::contains(tests, "(" + boost::replace_first_copy(name, ".", ","))) << name;
+  }
+  for (const std::string& label :
+       texts_after(read_file(SOURCE_DIR "/docs/guarantees.md"), "\n| ", " ")) {
+    EXPECT_TRUE(label == "|" || boost::contains(tests, "," + label + "_")) << label;
+  }
+}
+
 }  // namespace
 }  // namespace rlrun::test

@@ -36,6 +36,14 @@ run: |
   EXPECT_THAT(leftovers(), IsEmpty());
 }
 
+TEST_F(Services, AProxyInTheEnvironmentIsNotUsed) {
+  // Nothing listens there, so a link or a probe that went by it would fail.
+  EXPECT_THAT(finish(submit("export {http,https,all}_proxy=http://127.0.0.1:9 "
+                            "{HTTP,HTTPS,ALL}_PROXY=http://127.0.0.1:9 no_proxy= NO_PROXY=\n"
+                            "exec rlrun --symmetric -- api_services")),
+              ExitsWith(0));
+}
+
 TEST_F(Services, ATaskThatMovesToAnotherNodeGetsItsPresentAddresses) {
   user_.folder.write("job.yaml", R"sh(name: g
 execution: parallel

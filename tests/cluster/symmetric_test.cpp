@@ -34,8 +34,10 @@ TEST_F(Slurm, P1_ANodeOffersItsAllocation) {
   const std::string job =
       submit("exec rlrun --symmetric -- stand_by", "--cpus-per-task=1 --mem=512M");
   ASSERT_TRUE(job_says(job, "standing by")) << output_of_job(job);
-  EXPECT_EQ(status_of(job).at("nodes").at(2).at("resources"),
+  const boost::json::value node = status_of(job).at("nodes").at(2);
+  EXPECT_EQ(node.at("resources"),
             boost::json::parse(R"({"cpus":1,"gpus":0,"memory":536870912,"custom":{}})"));
+  EXPECT_EQ(node.at("store").at("capacity"), 161'061'273) << "30% of the memory";
 }
 
 TEST_F(Slurm, PackPrefersOneSwitchAndCollectiveRanksFindEachOther) {
