@@ -85,7 +85,8 @@ int main(int argc, char** argv) try {
   if (std::ranges::count(arguments, "--help") + std::ranges::count(arguments, "-h") > 0) {
     std::cout << "Usage: rlrun " << command << " CONFIG.toml... [--set KEY=VALUE]...\n\n"
               << kHelp.at(command)
-              << "\n\nLater files override earlier ones, and --set overrides them all.\n";
+              << "\n\nLater files override earlier ones, and --set overrides them all.\n"
+                 "--TABLE.KEY VALUE is short for --set TABLE.KEY=VALUE.\n";
     return 0;
   }
   if (command == "submit") return rl::submit(arguments), 0;
