@@ -9,6 +9,7 @@
 #include "actors/own_program.hpp"
 #include "actors/worker.hpp"
 #include "base/log.hpp"
+#include "base/signals.hpp"
 #include "base/stop_notice.hpp"
 #include "runtime/discovery/find.hpp"
 

@@ -9,14 +9,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <atomic>
 #include <csignal>
 #include <cstring>
 #include <filesystem>
-#include <mutex>
 
 #include "base/log.hpp"
 #include "base/process_tree.hpp"
+#include "base/signals.hpp"
 #include "base/text.hpp"
 
 namespace rlrun {
@@ -163,23 +162,5 @@ ExitStatus Child::wait() {
 std::filesystem::path own_executable() { return std::filesystem::read_symlink("/proc/self/exe"); }
 
 void adopt_orphans() { check(prctl(PR_SET_CHILD_SUBREAPER, 1), "cannot adopt orphans"); }
-
-namespace {
-std::atomic<bool> job_signal_came = false;
-}
-
-void outlive_job_signals() {
-  struct sigaction action{};
-  action.sa_handler = [](int) { job_signal_came = true; };
-  action.sa_flags = SA_RESTART;
-  sigaction(SIGTERM, &action, nullptr);
-  sigaction(SIGUSR1, &action, nullptr);
-}
-
-bool has_had_job_signal() {
-  static std::once_flag caught;
-  std::call_once(caught, outlive_job_signals);
-  return job_signal_came;
-}
 
 }  // namespace rlrun

@@ -33,7 +33,7 @@ struct Command {
   std::string executable{};
   Environment environment = current_environment();
   std::string folder{};
-  /// The child's descriptors, each with the one of ours that it copies. Others above 2 are closed.
+  /// The child's descriptors, each with the one of ours that it copies. Higher ones are closed.
   std::map<int, int> descriptors{};
   /// Leave the terminal's reach, and lead a process group that ends with the child.
   bool own_session = false;
@@ -74,11 +74,5 @@ void adopt_orphans();
 
 /// This process's own executable.
 std::filesystem::path own_executable();
-
-/// Catches SIGTERM and SIGUSR1, which Slurm sends to every process of a step, and does nothing.
-/// Ignoring them instead would pass on to the programs that this process starts.
-void outlive_job_signals();
-/// Whether one of them has come. The first call begins to catch them.
-bool has_had_job_signal();
 
 }  // namespace rlrun

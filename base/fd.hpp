@@ -47,6 +47,9 @@ struct Pipe {
 };
 Pipe make_pipe();
 
+/// Connected Unix sockets, of a `type` such as SOCK_STREAM.
+std::pair<Fd, Fd> make_socket_pair(int type);
+
 /// /dev/null, for a child that is to read no input.
 Fd open_nothing();
 

@@ -6,6 +6,8 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include <atomic>
+#include <mutex>
 #include <system_error>
 
 namespace rlrun {
@@ -26,6 +28,24 @@ std::optional<SignalQueue::Signal> SignalQueue::take() {
   signalfd_siginfo info{};
   if (read(fd_.get(), &info, sizeof info) != sizeof info) return std::nullopt;
   return Signal{static_cast<int>(info.ssi_signo), info.ssi_code == SI_KERNEL};
+}
+
+namespace {
+std::atomic<bool> job_signal_came = false;
+}
+
+void outlive_job_signals() {
+  struct sigaction action{};
+  action.sa_handler = [](int) { job_signal_came = true; };
+  action.sa_flags = SA_RESTART;
+  sigaction(SIGTERM, &action, nullptr);
+  sigaction(SIGUSR1, &action, nullptr);
+}
+
+bool has_had_job_signal() {
+  static std::once_flag caught;
+  std::call_once(caught, outlive_job_signals);
+  return job_signal_came;
 }
 
 std::jthread start_quiet_thread(const char* name, Action body) {

@@ -107,6 +107,11 @@ std::string quote_last_lines(std::string_view last) {
   return quoted;
 }
 
+std::string without_mark(std::string text) {
+  if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
+  return text;
+}
+
 std::string headline(std::string_view text) {
   return std::string(text.substr(0, std::min(text.find('\n'), text.find("; its last lines"))));
 }

@@ -20,6 +20,9 @@ std::optional<Number> parse_number(std::string_view text) {
   return number;
 }
 
+/// Without the byte-order mark that an editor may have added.
+std::string without_mark(std::string text);
+
 /// Keeps empty pieces; an empty text has none.
 std::vector<std::string> split(std::string_view text, char separator);
 

@@ -45,10 +45,9 @@ class Shell {
     const Fd nothing = open_nothing();
     std::string input;
     for (std::size_t number = 1; !is_over_; ++number) {
-      std::optional<std::string> line = next_line(input);
+      const std::optional<std::string> line = next_line(input);
       if (!line) break;
-      if (line->starts_with("\xef\xbb\xbf")) line->erase(0, 3);
-      if (const int status = run(*line, nothing.get()); status != 0) {
+      if (const int status = run(without_mark(*line), nothing.get()); status != 0) {
         report(fmt::format("the script ends at line {}, which failed", number));
         return status;
       }

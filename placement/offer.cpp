@@ -3,11 +3,11 @@
 #include <rlrun/errors.hpp>
 
 #include <fmt/format.h>
-#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
 
+#include "base/affinity.hpp"
 #include "base/fd.hpp"
 #include "base/text.hpp"
 #include "placement/cgroups.hpp"
@@ -69,10 +69,7 @@ std::size_t memory(const Machine& machine, const Environment& environment) {
 }  // namespace
 
 Machine this_machine() {
-  std::vector<cpu_set_t> mask(16);  // One set covers only 1,024 CPUs.
-  const std::size_t bytes = mask.size() * sizeof(cpu_set_t);
-  check(sched_getaffinity(0, bytes, mask.data()), "cannot read this process's CPUs");
-  const auto cores = static_cast<double>(CPU_COUNT_S(bytes, mask.data()));
+  const auto cores = static_cast<double>(cpus_of(0).size());
   const auto physical = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
   const CgroupLimits limits = read_cgroup_limits("/");
   // Never less than one CPU, or no task could run.

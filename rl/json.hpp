@@ -6,16 +6,11 @@
 #include <boost/json.hpp>
 
 #include "base/files.hpp"
+#include "base/text.hpp"
 
 namespace rlrun::rl {
 
 namespace json = boost::json;
-
-/// An editor may have added a byte-order mark.
-inline std::string without_mark(std::string text) {
-  if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
-  return text;
-}
 
 inline json::object read_json_object(const std::filesystem::path& path) {
   json::error_code error;

@@ -32,11 +32,10 @@ std::string read_on_this_host(const std::filesystem::path& path, std::size_t off
 JsonLines read_json_lines(const std::filesystem::path& path, const ReadPart& read) {
   std::string text;
   try {
-    text = read_whole(path, read);
+    text = without_mark(read_whole(path, read));
   } catch (const Error& error) {
     return {.problem = error.what()};
   }
-  if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
   JsonLines lines;
   for (const std::string_view line : split_lines(text)) {
     json::error_code error;

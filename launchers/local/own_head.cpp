@@ -4,18 +4,12 @@
 
 #include <cstdlib>
 
+#include "base/files.hpp"
 #include "base/log.hpp"
 
 namespace rlrun::launchers {
 
-OwnHead::JournalFolder::JournalFolder() {
-  const std::filesystem::path parent = variable("TMPDIR").value_or("/tmp");
-  std::string name = parent / "rlrun-journal-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) {
-    throw_errno(fmt::format("cannot put the head's journal in {} (TMPDIR)", parent.string()));
-  }
-  path = name;
-}
+OwnHead::JournalFolder::JournalFolder() : path(make_temporary_folder("journal")) {}
 
 void OwnHead::JournalFolder::remove() const {
   std::error_code ignored;

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 
+#include "base/files.hpp"
 #include "base/log.hpp"
 #include "launchers/local/addresses.hpp"
 #include "runtime/link/hosts.hpp"
@@ -58,7 +59,7 @@ node::NodeSpec describe_node(const Launch& launch, const std::string& host) {
       kStoreShareOfMemory * static_cast<double>(node.offer.node.resources.memory)));
   node.spill_folder = launch.spill_folder;
   if (node.spill_folder.empty() || launch.only_by_name) {
-    node.spill_folder = variable("TMPDIR").value_or("/tmp");
+    node.spill_folder = temporary_root();
   } else {
     check(access((node.spill_folder / ".").c_str(), W_OK),
           fmt::format("cannot use --spill-dir {} on {}", node.spill_folder.string(),

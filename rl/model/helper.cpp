@@ -35,10 +35,8 @@ std::string find_python() {
 void Helper::start() {
   static const Fd archive =
       make_memory_file("rlrun-helper", {rlrun_helper_begin, rlrun_helper_end});
-  std::array<int, 2> pair{};
-  check(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair.data()), "cannot make a socket");
-  socket_ = Fd(pair[0]);
-  const Fd theirs(pair[1]);
+  Fd theirs;
+  std::tie(socket_, theirs) = make_socket_pair(SOCK_STREAM);
   const Fd nothing = open_nothing();
   try {
     process_.emplace(Child::spawn(

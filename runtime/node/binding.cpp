@@ -8,12 +8,10 @@
 #include <array>
 #include <climits>
 
+#include "base/affinity.hpp"
+
 namespace rlrun::node {
 namespace {
-
-/// One set covers only 1,024 cores.
-constexpr std::size_t kSets = 16;
-constexpr std::size_t kBytes = kSets * sizeof(cpu_set_t);
 
 /// A preference, not a limit: a full node must not be the end of the worker.
 bool prefer_memory_of(unsigned node) {
@@ -31,16 +29,17 @@ bool prefer_memory_of(unsigned node) {
 
 }  // namespace
 
-Binding::Binding(const std::vector<placement::Gpu>& gpus, double cpus) : before_(kSets) {
-  if (gpus.empty() || sched_getaffinity(0, kBytes, before_.data()) != 0) return;
-  std::vector<cpu_set_t> near(kSets);
+Binding::Binding(const std::vector<placement::Gpu>& gpus, double cpus) {
+  if (gpus.empty()) return;
+  before_ = cpus_of(0);
+  std::set<unsigned> near;
   for (const placement::Gpu& gpu : gpus) {
     for (const unsigned core : gpu.cores) {
-      if (CPU_ISSET_S(core, kBytes, before_.data())) CPU_SET_S(core, kBytes, near.data());
+      if (before_.contains(core)) near.insert(core);
     }
   }
-  if (CPU_COUNT_S(kBytes, near.data()) < std::max(cpus, 1.0)) return;
-  cores_bound_ = sched_setaffinity(0, kBytes, near.data()) == 0;
+  if (static_cast<double>(near.size()) < std::max(cpus, 1.0)) return;
+  cores_bound_ = keep_to_cpus(near);
   const auto node = gpus.front().memory_node;
   const bool share_one =
       std::ranges::all_of(gpus, [&](const auto& gpu) { return gpu.memory_node == node; });
@@ -48,7 +47,7 @@ Binding::Binding(const std::vector<placement::Gpu>& gpus, double cpus) : before_
 }
 
 Binding::~Binding() {
-  if (cores_bound_) sched_setaffinity(0, kBytes, before_.data());
+  if (cores_bound_) keep_to_cpus(before_);
   if (memory_bound_) syscall(SYS_set_mempolicy, MPOL_DEFAULT, nullptr, 0);
 }
 

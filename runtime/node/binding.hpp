@@ -1,8 +1,7 @@
 // Puts a worker on the cores and the memory next to its GPUs.
 #pragma once
 
-#include <sched.h>
-
+#include <set>
 #include <vector>
 
 #include "placement/topology.hpp"
@@ -18,7 +17,7 @@ class Binding {
   ~Binding();
 
  private:
-  std::vector<cpu_set_t> before_;
+  std::set<unsigned> before_;
   bool cores_bound_ = false;
   bool memory_bound_ = false;
 };

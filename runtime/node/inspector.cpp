@@ -1,10 +1,9 @@
 #include "runtime/node/inspector.hpp"
 
-#include <sched.h>
-
 #include <numeric>
 #include <sstream>
 
+#include "base/affinity.hpp"
 #include "base/captured.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
@@ -15,14 +14,14 @@ namespace {
 constexpr std::chrono::seconds kStacksLimit{30};
 
 void write_ticks(wire::Load::Builder to) {
-  cpu_set_t own;
-  check(sched_getaffinity(getpid(), sizeof own, &own), "cannot read the daemon's CPUs");
+  const std::set<unsigned> own = cpus_of(getpid());
   for (const std::string& line : split(read_file("/proc/stat"), '\n')) {
     std::istringstream fields(line);
     std::string name;
     fields >> name;
-    const auto cpu = name.starts_with("cpu") ? parse_number<int>(name.substr(3)) : std::nullopt;
-    if (!cpu || !CPU_ISSET(*cpu, &own)) continue;
+    const auto cpu =
+        name.starts_with("cpu") ? parse_number<unsigned>(name.substr(3)) : std::nullopt;
+    if (!cpu || !own.contains(*cpu)) continue;
     // User, nice, system, idle, waiting for I/O, two kinds of interrupts, and stolen.
     std::array<std::uint64_t, 8> ticks{};
     for (std::uint64_t& count : ticks) fields >> count;

@@ -1,5 +1,6 @@
 #include "runtime/node/wardens.hpp"
 
+#include "base/files.hpp"
 #include "runtime/wire/worker_files.hpp"
 
 #include <fcntl.h>
@@ -24,16 +25,6 @@ namespace rlrun::node {
 using objectstore::Mapping;
 using Kind = warden::Notice::Kind;
 
-namespace {
-
-std::string make_scratch() {
-  std::string path = variable("TMPDIR").value_or("/tmp") + "/rlrun-scratch-XXXXXX";
-  if (mkdtemp(path.data()) == nullptr) throw_errno("cannot make " + path);
-  return std::filesystem::absolute(path);
-}
-
-}  // namespace
-
 Wardens::Wardens()
     : program_(make_memory_program("rlrun-warden", {rlrun_warden_begin, rlrun_warden_end})),
       lease_file_(make_memory_file("rlrun-lease", std::string(sizeof(warden::Lease), '\0'))),
@@ -48,7 +39,9 @@ void Wardens::set_lease(TimePoint end, TimePoint limit) {
 }
 
 Tree::Tree(Wardens& wardens, Command worker, bool with_scratch)
-    : wardens_(wardens), scratch_(with_scratch ? make_scratch() : ""), warden_(start(worker)) {
+    : wardens_(wardens),
+      scratch_(with_scratch ? make_temporary_folder("scratch") : ""),
+      warden_(start(worker)) {
   const auto notice = receive();
   if (!notice) throw Error("its warden " + warden_.wait().describe());
   if (notice->kind != Kind::started) {
@@ -60,17 +53,21 @@ Tree::Tree(Wardens& wardens, Command worker, bool with_scratch)
 }
 
 Child Tree::start(Command worker) {
-  std::array<int, 2> pair{};
-  check(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair.data()), "cannot make a socket");
-  socket_ = Fd(pair[0]);
-  const Fd theirs(pair[1]);
+  Fd theirs;
+  std::tie(socket_, theirs) = make_socket_pair(SOCK_SEQPACKET);
   worker.arguments.insert(worker.arguments.begin(), {"rlrun-warden", scratch_, worker.executable});
   if (!scratch_.empty()) worker.environment["RLRUN_SCRATCH"] = scratch_;
   worker.executable = wardens_.program_.path();
   worker.descriptors[warden::kDaemonFd] = theirs.get();
   worker.descriptors[warden::kLeaseFd] = wardens_.lease_file_.get();
   worker.own_session = true;
-  return Child::spawn(worker);
+  try {
+    return Child::spawn(worker);
+  } catch (const Error&) {
+    // Otherwise the warden removes it.
+    rmdir(scratch_.c_str());
+    throw;
+  }
 }
 
 std::optional<warden::Notice> Tree::receive() {

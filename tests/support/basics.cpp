@@ -31,11 +31,7 @@ bool eventually(const std::function<bool()>& holds, Duration limit) {
   return true;
 }
 
-Scratch::Scratch() {
-  std::string name = std::filesystem::temp_directory_path() / "rlrun-test-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) throw_errno("cannot make " + name);
-  path_ = name;
-}
+Scratch::Scratch() : path_(make_temporary_folder("test")) {}
 
 Scratch::~Scratch() {
   std::error_code ignored;
