@@ -85,7 +85,8 @@ TEST_F(Ssh, TheUsersConfigIsUsed) {
 TEST_F(Ssh, ThisHostMayBeReachedBySshUnderAnotherName) {
   ASSERT_THAT(on("login", {"sh", "-ec", R"(
       { cat /etc/ssh/sshd_config; echo SetEnv RLRUN_CACHE=/run/scratch; } >/run/config
-      /usr/sbin/sshd -f /run/config -p 2222)"}),
+      /usr/sbin/sshd -f /run/config -p 2222 -o PidFile=/run/listening
+      until [ -s /run/listening ]; do sleep 0.1; done)"}),
               ExitsWith(0));
   EXPECT_THAT(on("login", {"rlrun", "--hosts", "localhost:2222", "--", "stand_by", "0"}),
               ExitsWith(0));
