@@ -1,6 +1,8 @@
 // Hugging Face models, against transformers itself.
 #include "rl/model/pretrained.hpp"
 
+#include <boost/algorithm/string/replace.hpp>
+
 #include "base/files.hpp"
 #include "driver/driver.hpp"
 #include "rl/model/messages.hpp"
@@ -150,9 +152,8 @@ TEST(ModelFolder, WhatWouldBeComputedWronglyIsRefusedByName) {
   load();
   std::filesystem::resize_file(folder / "model.safetensors", 100'000);
   EXPECT_THAT(error_of<Error>(load), HasSubstr("is cut short"));
-  std::string unnamed = read_file(folder / "model.safetensors");
-  unnamed.replace(unnamed.find("dtype"), 1, "x");
-  folder.write("model.safetensors", unnamed);
+  folder.write("model.safetensors",
+               boost::replace_all_copy(read_file(folder / "model.safetensors"), "dtype", "xtype"));
   EXPECT_THAT(error_of<Error>(load), HasSubstr("without its dtype"));
   folder.write("model.safetensors", "version of a pointer\n");
   EXPECT_THAT(error_of<Error>(load), HasSubstr("git lfs pull"));
