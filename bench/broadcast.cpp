@@ -39,13 +39,15 @@ double time_to_reach(const std::vector<rlrun::Node>& nodes) {
   });
 }
 
-/// Until all the others have it. The victim is early in the chain, so most depend on it.
+/// Until all the others have it.
 double time_without_a_receiver(int signal, double after_seconds) {
   std::vector<rlrun::Node> nodes = rlrun::nodes();
   const auto saboteur = rlrun::spawn<Saboteur>({.on = nodes[2]}).pinned();
   const auto weights = make_weights();
+  // Nodes form the chain in the order in which they ask. With a head start, all depend on this one.
+  rlrun::broadcast(weights, {nodes[2]});
+  std::this_thread::sleep_for(std::chrono::milliseconds(300));
   const double seconds = seconds_of([&] {
-    rlrun::broadcast(weights, nodes);
     saboteur.call<&Saboteur::signal_daemon>(signal, after_seconds);
     nodes.erase(nodes.begin() + 2);
     rlrun::broadcast(weights, nodes).get();
