@@ -8,7 +8,6 @@
 
 #include <array>
 
-#include "base/environment.hpp"
 #include "base/fd.hpp"
 #include "base/ids.hpp"
 
@@ -83,16 +82,6 @@ void sync_folder(const std::filesystem::path& path) {
   const Fd folder(check(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC), what));
   // Some shared file systems refuse this, since they have nothing to do.
   if (fsync(folder.get()) != 0 && errno != EINVAL) throw_errno(what);
-}
-
-std::filesystem::path temporary_root() { return variable("TMPDIR").value_or("/tmp"); }
-
-std::filesystem::path make_temporary_folder(std::string_view purpose) {
-  std::string path = absolute(temporary_root()) / fmt::format("rlrun-{}-XXXXXX", purpose);
-  const std::string what =
-      fmt::format("cannot make a {} folder in {} (TMPDIR)", purpose, temporary_root().string());
-  if (mkdtemp(path.data()) == nullptr) throw_errno(what);
-  return path;
 }
 
 void make_folders(const std::filesystem::path& path) {

@@ -51,9 +51,4 @@ void sync_folder(const std::filesystem::path& path);
 
 void make_folders(const std::filesystem::path& path);
 
-/// TMPDIR, or else /tmp.
-std::filesystem::path temporary_root();
-/// A new, private folder there, with `purpose` in its name. The caller removes it.
-std::filesystem::path make_temporary_folder(std::string_view purpose);
-
 }  // namespace rlrun

@@ -1,20 +1,8 @@
 #include "launchers/local/own_head.hpp"
 
-#include <fmt/format.h>
-
-#include <cstdlib>
-
-#include "base/files.hpp"
 #include "base/log.hpp"
 
 namespace rlrun::launchers {
-
-OwnHead::JournalFolder::JournalFolder() : path(make_temporary_folder("journal")) {}
-
-void OwnHead::JournalFolder::remove() const {
-  std::error_code ignored;
-  std::filesystem::remove_all(path, ignored);
-}
 
 OwnHead::OwnHead(Parent& parent, head::ClusterSpec cluster, link::Credentials credentials,
                  link::Listeners listeners, Action on_ending)
@@ -24,7 +12,7 @@ OwnHead::OwnHead(Parent& parent, head::ClusterSpec cluster, link::Credentials cr
       head_(parent, "rlrun-head", {listeners_.local.get(), listeners_.remote.get()},
             [this, on_ending = std::move(on_ending)](int lifeline) -> int {
               head::run_head(cluster_, credentials_, std::move(listeners_),
-                             journal_.path / "journal.db", lifeline, [&] {
+                             journal_.path() / "journal.db", lifeline, [&] {
                                // The launcher may be dead.
                                journal_.remove();
                                on_ending();

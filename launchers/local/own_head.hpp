@@ -3,6 +3,7 @@
 
 #include <filesystem>
 
+#include "base/temporary_folder.hpp"
 #include "launchers/local/tethered.hpp"
 #include "runtime/head/run_head.hpp"
 
@@ -22,20 +23,10 @@ class OwnHead {
   void end();
 
  private:
-  /// Only its user can enter it. It goes with its owner.
-  struct JournalFolder {
-    JournalFolder();
-    JournalFolder(const JournalFolder&) = delete;
-    ~JournalFolder() { remove(); }
-    void remove() const;
-
-    std::filesystem::path path;
-  };
-
   head::ClusterSpec cluster_;
   link::Credentials credentials_;
   link::Listeners listeners_;
-  JournalFolder journal_;
+  TemporaryFolder journal_{"journal"};
   Tethered head_;
 };
 

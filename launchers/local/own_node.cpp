@@ -9,6 +9,7 @@
 
 #include "base/files.hpp"
 #include "base/log.hpp"
+#include "base/temporary_folder.hpp"
 #include "launchers/local/addresses.hpp"
 #include "runtime/link/hosts.hpp"
 

@@ -1,7 +1,6 @@
 #include "runtime/node/wardens.hpp"
 
-#include "base/files.hpp"
-#include "runtime/wire/worker_files.hpp"
+#include <rlrun/errors.hpp>
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -9,7 +8,8 @@
 
 #include <array>
 #include <csignal>
-#include <rlrun/errors.hpp>
+
+#include "runtime/wire/worker_files.hpp"
 
 // The warden's executable is part of ours, so that `rlrun` stays one file.
 asm(".pushsection .rodata\n"
@@ -40,7 +40,7 @@ void Wardens::set_lease(TimePoint end, TimePoint limit) {
 
 Tree::Tree(Wardens& wardens, Command worker, bool with_scratch)
     : wardens_(wardens),
-      scratch_(with_scratch ? make_temporary_folder("scratch") : ""),
+      scratch_(with_scratch ? std::make_unique<TemporaryFolder>("scratch") : nullptr),
       warden_(start(worker)) {
   const auto notice = receive();
   if (!notice) throw Error("its warden " + warden_.wait().describe());
@@ -55,19 +55,14 @@ Tree::Tree(Wardens& wardens, Command worker, bool with_scratch)
 Child Tree::start(Command worker) {
   Fd theirs;
   std::tie(socket_, theirs) = make_socket_pair(SOCK_SEQPACKET);
-  worker.arguments.insert(worker.arguments.begin(), {"rlrun-warden", scratch_, worker.executable});
-  if (!scratch_.empty()) worker.environment["RLRUN_SCRATCH"] = scratch_;
+  const std::string scratch = scratch_ ? scratch_->path() : "";
+  worker.arguments.insert(worker.arguments.begin(), {"rlrun-warden", scratch, worker.executable});
+  if (scratch_) worker.environment["RLRUN_SCRATCH"] = scratch;
   worker.executable = wardens_.program_.path();
   worker.descriptors[warden::kDaemonFd] = theirs.get();
   worker.descriptors[warden::kLeaseFd] = wardens_.lease_file_.get();
   worker.own_session = true;
-  try {
-    return Child::spawn(worker);
-  } catch (const Error&) {
-    // Otherwise the warden removes it.
-    rmdir(scratch_.c_str());
-    throw;
-  }
+  return Child::spawn(worker);
 }
 
 std::optional<warden::Notice> Tree::receive() {
@@ -90,8 +85,7 @@ Tree::End Tree::wait() {
   if (!notice) {
     // The warden was killed, and the worker with it. The rest of the tree has come to us.
     end_descendants(wardens_.living_);
-    std::error_code ignored;
-    std::filesystem::remove_all(scratch_, ignored);
+    scratch_.reset();
     return {wardens_own};
   }
   if (notice->kind == Kind::exited) return {{.code = notice->number}};

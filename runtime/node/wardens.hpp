@@ -3,6 +3,7 @@
 
 #include "base/child.hpp"
 #include "base/clock.hpp"
+#include "base/temporary_folder.hpp"
 #include "objectstore/mapping/mapping.hpp"
 #include "runtime/node/warden/contract.hpp"
 
@@ -50,7 +51,8 @@ class Tree {
   std::optional<warden::Notice> receive();
 
   Wardens& wardens_;
-  std::string scratch_;
+  /// The warden removes it too, in case the daemon is dead.
+  std::unique_ptr<TemporaryFolder> scratch_;
   Fd socket_;
   Child warden_;
   pid_t worker_ = 0;

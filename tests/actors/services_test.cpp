@@ -32,6 +32,18 @@ TEST(Services, OnlyItsOwnVariablesAreFilledInAndItsScratchGoesWithIt) {
   EXPECT_FALSE(std::filesystem::exists(lines.at(0)));
 }
 
+TEST(Services, OneThatCannotStartLeavesNoScratch) {
+  const Scratch folder;
+  if (ran_in({.wrapper = {"env", "TMPDIR=" + folder.path().string()}})) return;
+  // The kernel takes no variable of that length, so not even its warden starts.
+  EXPECT_THAT(error_of<ActorDied>([] {
+                serve({.env = {{"LONG", std::string(200 * kKiB, 'x')}}}, {{"true"}}).endpoint();
+              }),
+              HasSubstr("too long"));
+  EXPECT_THAT(output_of({"ls", temporary_root()}),
+              AllOf(HasSubstr("rlrun-journal"), Not(HasSubstr("rlrun-scratch"))));
+}
+
 TEST(Services, TheWholeTreeGetsSigtermAndThenSigkill) {
   const Scratch folder;
   // The first is an orphan in a session of its own, and takes its time. The second does not listen.

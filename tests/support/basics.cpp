@@ -2,11 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <cstdlib>
 #include <fstream>
 #include <thread>
 
-#include "base/fd.hpp"
 #include "base/files.hpp"
 
 namespace rlrun::test {
@@ -31,27 +29,17 @@ bool eventually(const std::function<bool()>& holds, Duration limit) {
   return true;
 }
 
-Scratch::Scratch() : path_(make_temporary_folder("test")) {}
-
-Scratch::~Scratch() {
-  std::error_code ignored;
-  std::filesystem::remove_all(path_, ignored);
-}
-
 std::string Scratch::write(const std::string& name, std::string_view content) const {
-  make_folders((path_ / name).parent_path());
-  replace_file(path_ / name, content);
-  return path_ / name;
+  make_folders((path() / name).parent_path());
+  replace_file(path() / name, content);
+  return path() / name;
 }
 
 std::size_t memory_figure(int pid, const std::string& name) {
   return std::stoul(status_field(pid, name)) * kKiB;
 }
 
-int parent_of(int pid) {
-  const std::string status = read_file(fmt::format("/proc/{}/status", pid));
-  return std::stoi(status.substr(status.find("PPid:") + std::string_view("PPid:").size()));
-}
+int parent_of(int pid) { return std::stoi(status_field(pid, "PPid")); }
 
 bool is_running(int pid) {
   const std::string state = status_field(pid, "State");

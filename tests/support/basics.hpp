@@ -9,6 +9,7 @@
 #include <string>
 
 #include "base/clock.hpp"
+#include "base/temporary_folder.hpp"
 
 namespace rlrun::test {
 
@@ -40,21 +41,14 @@ std::string error_of(const auto& action) {
   return "";
 }
 
-/// A new folder, which is removed with this object.
-class Scratch {
+class Scratch : public TemporaryFolder {
  public:
-  Scratch();
-  Scratch(const Scratch&) = delete;
-  ~Scratch();
+  Scratch() : TemporaryFolder("test") {}
 
-  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-  [[nodiscard]] std::string operator/(const std::string& name) const { return path_ / name; }
+  [[nodiscard]] std::string operator/(const std::string& name) const { return path() / name; }
   /// Returns the file's path.
   std::string write(const std::string& name,
                     std::string_view content) const;  // NOLINT(*-nodiscard)
-
- private:
-  std::filesystem::path path_;
 };
 
 /// From /proc/PID/status, such as "VmHWM", in bytes.
