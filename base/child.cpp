@@ -75,6 +75,9 @@ Child Child::spawn(const Command& command) {
   for (const auto& [target, source] : sources) {
     posix_spawn_file_actions_adddup2(&actions, source.get(), target);
   }
+  for (int fd = STDERR_FILENO + 1; fd < first_free; ++fd) {
+    if (!sources.contains(fd)) posix_spawn_file_actions_addclose(&actions, fd);
+  }
   posix_spawn_file_actions_addclosefrom_np(&actions, first_free);
   if (!command.folder.empty()) {
     posix_spawn_file_actions_addchdir_np(&actions, command.folder.c_str());

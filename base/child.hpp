@@ -33,7 +33,7 @@ struct Command {
   std::string executable{};
   Environment environment = current_environment();
   std::string folder{};
-  /// The child's descriptors, each with the one of ours that it copies. Higher ones are closed.
+  /// The child's descriptors, each with the one of ours that it copies. It has no other above 2.
   std::map<int, int> descriptors{};
   /// Leave the terminal's reach, and lead a process group that ends with the child.
   bool own_session = false;
