@@ -1,10 +1,13 @@
 #include "rl/places.hpp"
 
+#include <rlrun/errors.hpp>
+
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <rlrun/errors.hpp>
+
 #include "base/clock.hpp"
 
 namespace rlrun::rl {
@@ -15,6 +18,11 @@ constexpr std::array kRoleNames{"trainer", "rollout", "reward", "reference"};
 /// Any other name comes after the roles, as the servers' bundle does.
 std::size_t index_of(const std::string& role) {
   return std::ranges::find(kRoleNames, role) - kRoleNames.begin();
+}
+
+/// Without a KL term nobody needs a reference, so none is reserved.
+bool is_needed(const Config& config, const std::string& role) {
+  return role != "reference" || config.trainer.kl > 0;
 }
 
 }  // namespace
@@ -41,7 +49,7 @@ std::vector<Resources> bundles_for(const Config& config) {
   };
   for (const char* name : kRoleNames) {
     const RoleConfig& role = role_named(config.roles, name);
-    add(role.replicas, role);
+    add(is_needed(config, name) ? role.replicas : 0, role);
   }
   add(config.inference.backend == Backend::built_in ? 0 : config.inference.dp, config.inference);
   if (cpus == 0) bundles.front().cpus = 1;
@@ -59,7 +67,7 @@ Places::Places(const Config& config, bool reserved) : config_(config) {
 }
 
 Where Places::of(const std::string& role) const {
-  if (group_.size() > 0) return group_[index_of(role)];
+  if (group_.size() > 0 && is_needed(config_, role)) return group_[index_of(role)];
   return role == "inference" ? config_.inference.labels : role_named(config_.roles, role).labels;
 }
 

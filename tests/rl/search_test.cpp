@@ -1,5 +1,6 @@
 #include <random>
 
+#include "rl/places.hpp"
 #include "rl/search/ledger_file.hpp"
 #include "rl/search/space.hpp"
 #include "support/basics.hpp"
@@ -15,6 +16,16 @@ Search search_in(const std::string& text) {
   Search search = read_search(settings, "eval_accuracy");
   settings.reject_unknown_keys();
   return search;
+}
+
+TEST(Trial, ReservesAReferenceOnlyWithAKlTerm) {
+  Config config;
+  config.roles.reference.gpus = 1;
+  const auto with_a_gpu = testing::Contains(testing::Field(&Resources::gpus, 1));
+  config.trainer.kl = 0.1;
+  EXPECT_THAT(bundles_for(config), with_a_gpu);
+  config.trainer.kl = 0;
+  EXPECT_THAT(bundles_for(config), Not(with_a_gpu));
 }
 
 TEST(Asha, RungsAreTheLengthOverPowersOfTheDivisor) {
