@@ -53,11 +53,7 @@ class Dialect {
  protected:
   /// As servers' flags name it.
   [[nodiscard]] std::string dtype() const {
-    const Precision precision = config_.model.precision;
-    return (precision == Precision::automatic ? config_.inference.gpus > 0
-                                              : precision == Precision::bf16)
-               ? "bfloat16"
-               : "float32";
+    return config_.model.computes_in_bf16(config_.inference.gpus > 0) ? "bfloat16" : "float32";
   }
 
   const Config& config_;

@@ -4,6 +4,8 @@
 
 #include <random>
 
+#include "rl/model/messages.hpp"
+
 namespace rlrun::rl {
 namespace {
 
@@ -23,9 +25,7 @@ class Encoder {
       fresh.insert(fresh.end(), turn.messages.begin(), turn.messages.end());
     }
     if (fresh.empty()) return context;
-    const std::string& system = config_.task.system_prompt;
-    if (context.empty() && !system.empty() && fresh.front().role != "system") {
-      fresh.insert(fresh.begin(), {"system", system});
+    if (context.empty() && add_system_prompt(fresh, config_.task.system_prompt)) {
       auto& first = episode.turns.front().messages;
       first.insert(first.begin(), fresh.front());
     }

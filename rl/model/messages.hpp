@@ -17,6 +17,13 @@ inline json::array json_of(const std::vector<Message>& messages) {
   return list;
 }
 
+/// Puts it first, unless it is empty or `messages` has its own. Returns whether it did.
+inline bool add_system_prompt(std::vector<Message>& messages, const std::string& prompt) {
+  if (prompt.empty() || messages.front().role == "system") return false;
+  messages.insert(messages.begin(), {"system", prompt});
+  return true;
+}
+
 /// The environment may have had the last word.
 inline std::string last_said(const Episode& episode) {
   const auto turn =

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "rl/model/messages.hpp"
+
 namespace rlrun::rl {
 namespace {
 
@@ -21,9 +23,7 @@ void cut_to(Episode& episode, std::size_t room) {
 Experience as_example(const Prompt& prompt, const Config& config, const Tokenizer& tokenizer) {
   std::vector<Message> messages = prompt.as_messages();
   messages.push_back({"assistant", prompt.answer});
-  if (!config.task.system_prompt.empty() && messages.front().role != "system") {
-    messages.insert(messages.begin(), {"system", config.task.system_prompt});
-  }
+  add_system_prompt(messages, config.task.system_prompt);
   Episode episode;
   std::vector<Turn>& turns = episode.turns;
   std::vector<Message> said;

@@ -3,10 +3,9 @@
 #include <ATen/Parallel.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/from_blob.h>
-
 #include <malloc.h>
-
 #include <torch/headeronly/version.h>
+
 #include "rl/array_files.hpp"
 #include "rl/tracking/provenance.hpp"
 
@@ -27,10 +26,8 @@ Device::Device(const ModelConfig& model, const RoleConfig& role) {
   if (gpu == nullptr) mallopt(M_MMAP_MAX, 0);
   if (gpu == nullptr) mallopt(M_TRIM_THRESHOLD, -1);
   // NOLINTEND(concurrency-mt-unsafe)
-  const bool bf16 =
-      model.precision == Precision::automatic ? gpu != nullptr : model.precision == Precision::bf16;
   options = at::TensorOptions(at::Device(gpu != nullptr ? gpu->torch_device() : "cpu"))
-                .dtype(type_for(bf16));
+                .dtype(type_for(model.computes_in_bf16(gpu != nullptr)));
 }
 
 at::Tensor view_of(const Buffer& buffer, at::ScalarType type) {

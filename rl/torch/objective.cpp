@@ -5,10 +5,9 @@
 
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/tensor.h>
+#include <c10/core/GradMode.h>
 
 #include <cmath>
-
-#include <c10/core/GradMode.h>
 
 namespace rlrun::rl {
 
@@ -48,17 +47,13 @@ bool Objective::counts(const Row& row) const {
 }
 
 std::size_t Objective::fitting(std::span<const Row> rows) const {
-  std::int64_t count = 0;
-  for (std::int64_t longest = 0; const Row& row : rows) {
-    std::int64_t length = 0;
-    for (const Turn& turn : row.episode().turns) length += std::ssize(turn.tokens);
-    longest = std::max(longest, length);
-    if (count == config_.trainer.micro_batch_size ||
-        (count + 1) * longest > config_.trainer.micro_batch_tokens)
-      break;
-    ++count;
-  }
-  return std::max<std::int64_t>(count, 1);
+  return rows_that_fit(rows, config_.trainer.micro_batch_size, config_.trainer.micro_batch_tokens,
+                       [](const Row& row) {
+                         std::int64_t length = 0;
+                         for (const Turn& turn : row.episode().turns)
+                           length += std::ssize(turn.tokens);
+                         return length;
+                       });
 }
 
 double Objective::weight_of_token_in(const Episode& episode) const {

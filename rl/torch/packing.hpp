@@ -6,6 +6,8 @@
 
 #include <ATen/core/Tensor.h>
 
+#include <span>
+
 #include "rl/model/tokens.hpp"
 
 namespace rlrun::rl {
@@ -13,6 +15,20 @@ namespace rlrun::rl {
 using Indices = std::vector<std::int64_t>;
 
 at::Tensor tensor_on(at::Device device, const Indices& indices);
+
+/// How many of the first rows hold at most `budget` tokens when padded to the longest of them: at
+/// least one, and at most `most`.
+template <class Row>
+std::size_t rows_that_fit(std::span<const Row> rows, std::int64_t most, std::int64_t budget,
+                          const auto& length_of) {
+  std::int64_t count = 0;
+  for (std::int64_t longest = 0; const Row& row : rows) {
+    longest = std::max<std::int64_t>(longest, length_of(row));
+    if (count == most || (count + 1) * longest > budget) break;
+    ++count;
+  }
+  return std::max<std::int64_t>(count, 1);
+}
 
 struct Packing {
   /// No row is empty.

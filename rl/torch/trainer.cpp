@@ -1,10 +1,11 @@
 #include <rlrun/cluster.hpp>
 #include <rlrun/rl/trainer.hpp>
 
-#include <cmath>
-
 #include <c10/core/GradMode.h>
+
+#include <cmath>
 #include <numbers>
+
 #include "base/clock.hpp"
 #include "rl/torch/decoding.hpp"
 #include "rl/torch/learner.hpp"
@@ -38,15 +39,12 @@ std::vector<Turn> complete_greedily(const Llama& model, std::span<const Request>
                                     std::int64_t budget) {
   std::vector<Turn> turns;
   while (!requests.empty()) {
-    std::int64_t count = 0;
-    for (std::int64_t longest = 0; const Request& request : requests) {
-      longest = std::max(longest, std::ssize(request.context) + request.max_tokens);
-      if (count == kPromptsAtOnce || (count > 0 && (count + 1) * longest > budget)) break;
-      ++count;
-    }
-    std::ranges::move(generate(model, {requests.begin(), requests.begin() + count}, {}),
-                      std::back_inserter(turns));
-    requests = requests.subspan(count);
+    const auto some =
+        requests.first(rows_that_fit(requests, kPromptsAtOnce, budget, [](const Request& request) {
+          return std::ssize(request.context) + request.max_tokens;
+        }));
+    std::ranges::move(generate(model, {some.begin(), some.end()}, {}), std::back_inserter(turns));
+    requests = requests.subspan(some.size());
   }
   return turns;
 }

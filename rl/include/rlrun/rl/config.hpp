@@ -50,6 +50,9 @@ struct ModelConfig {
   std::vector<std::int32_t> end_tokens = std::vector<std::int32_t>(1, 12);  ///< Each ends a turn.
 
   [[nodiscard]] bool is_built_in() const { return name == "tiny-llama"; }
+  [[nodiscard]] bool computes_in_bf16(bool on_gpu) const {
+    return precision == Precision::automatic ? on_gpu : precision == Precision::bf16;
+  }
   [[nodiscard]] std::int64_t head_size() const {
     return own_head_size > 0 ? own_head_size : hidden_size / heads;
   }
