@@ -6,6 +6,7 @@
 #include <deque>
 #include <iostream>
 #include <map>
+
 #include "base/log.hpp"
 #include "rl/commands/commands.hpp"
 
@@ -83,7 +84,8 @@ int main(int argc, char** argv) try {
   const std::string command = argv[1];
   const std::vector<std::string> arguments(argv + 2, argv + argc);
   if (std::ranges::count(arguments, "--help") + std::ranges::count(arguments, "-h") > 0) {
-    std::cout << "Usage: rlrun " << command << " CONFIG.toml... [--set KEY=VALUE]...\n\n"
+    std::cout << "Usage: rlrun " << command << " CONFIG.toml... [--set KEY=VALUE]..."
+              << (command == "submit" ? " [--dry-run]" : "") << "\n\n"
               << kHelp.at(command)
               << "\n\nLater files override earlier ones, and --set overrides them all.\n"
                  "--TABLE.KEY VALUE is short for --set TABLE.KEY=VALUE.\n";
