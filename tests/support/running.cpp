@@ -67,6 +67,10 @@ User::User() {
   });
   environment["RLRUN_HOME"] = folder / "home";
   environment["HF_HUB_OFFLINE"] = "1";
+  // Tests share the cores, so a thread that spins at a barrier keeps out the one that it waits for.
+  environment["OMP_WAIT_POLICY"] = "passive";
+  // Or each `import torch` would compile it anew.
+  environment.erase("PYTHONDONTWRITEBYTECODE");
 }
 
 boost::json::value User::status() const {
