@@ -1,7 +1,8 @@
 // Symmetric mode without Slurm, on networks that make an address hard to guess.
+#include <fmt/format.h>
+
 #include <list>
 
-#include <fmt/format.h>
 #include "cluster/bed.hpp"
 
 namespace rlrun::test {
@@ -42,7 +43,7 @@ TEST_F(Addresses, HostsMeetAtAnAddressWithATokenAndNoSharedFiles) {
          "--symmetric --address node1:7000 --min-nodes 3 --", test_program("api_actors")}));
   }
   for (Running& session : sessions) EXPECT_THAT(session.finish(), ExitsWith(0));
-  EXPECT_TRUE(eventually([&] { return leftovers().empty(); }));
+  expect_nothing_left();
 }
 
 TEST_F(Addresses, AHostsOwnNameMayResolveToLoopback) {

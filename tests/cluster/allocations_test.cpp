@@ -1,6 +1,8 @@
 // The shapes that a Slurm job can have, and what happens to it.
 #include <fmt/format.h>
+
 #include <algorithm>
+
 #include "base/text.hpp"
 #include "cluster/bed.hpp"
 

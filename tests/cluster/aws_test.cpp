@@ -1,6 +1,7 @@
 // `--cloud`, with the real aws command against moto. The instances' addresses are those of node1
 // to node3, and moto runs on node4.
 #include <fmt/format.h>
+
 #include "base/text.hpp"
 #include "cluster/bed.hpp"
 #include "support/training.hpp"

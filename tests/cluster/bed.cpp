@@ -29,6 +29,12 @@ void Bed::TearDown() {
   if (up_) control({"down"});
 }
 
+void Bed::set_up_for_training() {
+  if (!std::filesystem::exists(kRlrun + "-train")) GTEST_SKIP() << "this build has no LibTorch";
+  std::filesystem::create_directory_symlink(SOURCE_DIR "/examples", user_.folder / "examples");
+  Bed::SetUp();
+}
+
 void Bed::control(const Words& arguments) const {
   ASSERT_THAT(user_.run(Words{kTestbed} + arguments), ExitsWith(0));
 }
@@ -81,6 +87,24 @@ boost::json::value Bed::status_of(const std::string& job) const {
   const Outcome outcome = on("login", {"rlrun", "status", "--json", "--cluster", job});
   EXPECT_THAT(outcome, ExitsWith(0));
   return boost::json::parse(outcome.output);
+}
+
+boost::json::value Bed::actor(const std::string& name) const {
+  Outcome status;
+  boost::json::value found;
+  EXPECT_TRUE(eventually([&] {
+    status = on("login", {"rlrun", "status", "--json"});
+    if (status.status != 0) return false;
+    const boost::json::value all = boost::json::parse(status.output);
+    if (const auto* live = live_actor(all, name)) found = *live;
+    return !found.is_null();
+  })) << status;
+  return found;
+}
+
+bool Bed::signal(const std::string& name, const std::string& host,
+                 const boost::json::value& pid) const {
+  return on(host, {"kill", "-s", name, boost::json::serialize(pid)}).status == 0;
 }
 
 Words Bed::leftovers() const {

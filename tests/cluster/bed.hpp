@@ -14,6 +14,9 @@ class Bed : public testing::Test {
   void SetUp() override;
   void TearDown() override;
 
+  /// In place of `SetUp`, for tests that train. The user's folder then has examples/.
+  void set_up_for_training();
+
   /// Runs a command of the bed's own, such as {"crash", "node2"}.
   void control(const Words& arguments) const;
   [[nodiscard]] Running start_on(const std::string& host, const Words& command) const;
@@ -46,6 +49,11 @@ class Bed : public testing::Test {
 
   /// As the login host sees it.
   [[nodiscard]] boost::json::value status_of(const std::string& job) const;
+  /// Its entry in the status of the only cluster, once it is alive.
+  [[nodiscard]] boost::json::value actor(const std::string& name) const;
+  /// False if `host` has no such process.
+  [[nodiscard]] bool signal(const std::string& name, const std::string& host,
+                            const boost::json::value& pid) const;
   /// The command lines of all on the nodes that is neither Slurm's nor the bed's, and of any
   /// rlrun or ssh on the login host.
   [[nodiscard]] Words leftovers() const;

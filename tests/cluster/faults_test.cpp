@@ -25,25 +25,11 @@ class Faults : public Bed {
   [[nodiscard]] json::value status() const {
     return json::parse(on("node1", {"rlrun", "status", "--json"}).output);
   }
-  /// Waits until it is alive.
-  [[nodiscard]] json::value actor(const std::string& name) const {
-    json::value found;
-    EXPECT_TRUE(eventually([&] {
-      const json::value now = status();
-      if (const auto* live = live_actor(now, name)) found = *live;
-      return !found.is_null();
-    }));
-    return found;
-  }
   [[nodiscard]] bool all_nodes_are_alive() const {
     return std::ranges::all_of(status().at("nodes").as_array(),
                                [](const auto& node) { return node.at("state") == "alive"; });
   }
   static std::string text(const json::value& value) { return value.as_string().c_str(); }
-  [[nodiscard]] bool signal(const std::string& name, const std::string& host,
-                            const json::value& pid) const {
-    return on(host, {"kill", "-s", name, json::serialize(pid)}).status == 0;
-  }
 
   /// Cuts off the ledger's node until the ledger is back elsewhere. Returns how long that took.
   Duration move_ledger_by_a_cut() {

@@ -22,11 +22,7 @@ class Interactive : public Bed {
 
 class InteractiveTraining : public Interactive {
  protected:
-  void SetUp() override {
-    if (!std::filesystem::exists(kRlrun + "-train")) GTEST_SKIP() << "this build has no LibTorch";
-    std::filesystem::create_directory_symlink(SOURCE_DIR "/examples", user_.folder / "examples");
-    Bed::SetUp();
-  }
+  void SetUp() override { set_up_for_training(); }
 
   TrainingRun run_{user_.folder / "outputs/reverse"};
 };

@@ -8,10 +8,7 @@ namespace {
 
 class Submit : public Bed {
  protected:
-  void SetUp() override {
-    if (!std::filesystem::exists(kRlrun + "-train")) GTEST_SKIP() << "this build has no LibTorch";
-    Bed::SetUp();
-  }
+  void SetUp() override { set_up_for_training(); }
 
   /// Returns the job's id.
   [[nodiscard]] std::string submit_config(const Words& arguments) const {

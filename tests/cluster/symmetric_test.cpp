@@ -103,7 +103,7 @@ TEST_F(Slurm, UnderSrunItTakesRaysFlags) {
 
   EXPECT_THAT(on("login", {"scancel", job}), ExitsWith(0));
   std::ignore = finish(job);
-  EXPECT_TRUE(eventually([&] { return leftovers().empty(); }));
+  expect_nothing_left();
 }
 
 TEST_F(Slurm, ANodeGetsOneDaemonHoweverManyTasksItHas) {

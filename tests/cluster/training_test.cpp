@@ -10,30 +10,11 @@ namespace {
 
 class SlurmTraining : public Bed {
  protected:
-  void SetUp() override {
-    if (!std::filesystem::exists(kRlrun + "-train")) GTEST_SKIP() << "this build has no LibTorch";
-    std::filesystem::create_directory_symlink(SOURCE_DIR "/examples", user_.folder / "examples");
-    Bed::SetUp();
-  }
+  void SetUp() override { set_up_for_training(); }
 
-  /// Waits until it is alive.
-  [[nodiscard]] boost::json::value actor(const std::string& job, const std::string& name) const {
-    boost::json::value found;
-    EXPECT_TRUE(eventually([&] {
-      const auto status = status_of(job);
-      if (const auto* live = live_actor(status, name)) found = *live;
-      return !found.is_null();
-    })) << output_of_job(job);
-    return found;
-  }
-
-  void kill_on(const std::string& host, const boost::json::value& pid) const {
-    EXPECT_THAT(on(host, {"kill", "-KILL", boost::json::serialize(pid)}), ExitsWith(0));
-  }
-
-  void kill_actor(const std::string& job, const std::string& name) const {
-    const auto victim = actor(job, name);
-    kill_on(victim.at("node").as_string().c_str(), victim.at("pid"));
+  void kill_actor(const std::string& name) const {
+    const auto victim = actor(name);
+    EXPECT_TRUE(signal("KILL", victim.at("node").as_string().c_str(), victim.at("pid")));
   }
 
   [[nodiscard]] std::string submit_example(const std::string& settings) const {
@@ -82,13 +63,13 @@ TEST_F(SlurmTraining, R4_EachRoleTheHeadAndANodeDieAndTheWeightsAreTheSame) {
   long step = 0;
   for (const char* name : {"rollout/1", "reward/0", "reference/0", "trainer/0"}) {
     ASSERT_TRUE(run_.reaches_step(step += 4)) << output_of_job(job);
-    kill_actor(job, name);
+    kill_actor(name);
   }
   ASSERT_TRUE(run_.reaches_step(25)) << output_of_job(job);
-  kill_on("node1", status_of(job).at("head_pid"));
+  EXPECT_TRUE(signal("KILL", "node1", status_of(job).at("head_pid")));
   ASSERT_TRUE(run_.reaches_step(35)) << output_of_job(job);
   // With the trainer and the weights, if they are on a node that may be lost.
-  const std::string host = actor(job, "trainer/0").at("node").as_string().c_str();
+  const std::string host = actor("trainer/0").at("node").as_string().c_str();
   control({"crash", host == "node1" ? "node2" : host});
 
   expect_to_learn(job);
@@ -120,7 +101,7 @@ TEST_F(SlurmTraining, R1_WithStalenessAndRandomKillsItLearns) {
   std::ranges::shuffle(victims, random);
   for (long step = 0; const std::string& name : victims) {
     ASSERT_TRUE(run_.reaches_step(step += 3 + static_cast<long>(random() % 8)));
-    kill_actor(job, name);
+    kill_actor(name);
   }
   expect_to_learn(job);
   EXPECT_EQ(std::ranges::max(run_.figures("staleness")), 2);
