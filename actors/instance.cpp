@@ -1,8 +1,8 @@
 #include "actors/instance.hpp"
 
-#include <fmt/format.h>
-
 #include <rlrun/errors.hpp>
+
+#include <fmt/format.h>
 
 #include "actors/access.hpp"
 

@@ -1,8 +1,7 @@
 #include "actors/objects.hpp"
 
-#include <unistd.h>
-
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include "actors/process.hpp"
 #include "actors/remote_store.hpp"

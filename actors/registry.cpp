@@ -1,8 +1,8 @@
 #include "actors/registry.hpp"
 
+#include <boost/core/demangle.hpp>
 #include <fmt/format.h>
 
-#include <boost/core/demangle.hpp>
 #include <map>
 #include <unordered_map>
 

@@ -1,6 +1,7 @@
 // Services, as those who use them see them.
-#include <fmt/format.h>
 #include <rlrun/service.hpp>
+
+#include <fmt/format.h>
 
 #include "actors/handles.hpp"
 #include "actors/spawn.hpp"

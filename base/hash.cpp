@@ -2,12 +2,12 @@
 
 #include <rlrun/errors.hpp>
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <openssl/evp.h>
 #include <openssl/sha.h>
-
-#include <fcntl.h>
 #include <unistd.h>
+
 #include <array>
 
 #include "base/fd.hpp"

@@ -1,13 +1,12 @@
 #include "base/text.hpp"
 
+#include <boost/algorithm/string.hpp>
+#include <boost/nowide/utf/convert.hpp>
 #include <fmt/format.h>
 #include <fnmatch.h>
 
-#include <boost/algorithm/string.hpp>
-
 #include <algorithm>
 #include <array>
-#include <boost/nowide/utf/convert.hpp>
 #include <numeric>
 #include <ranges>
 #include <utility>

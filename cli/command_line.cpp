@@ -1,10 +1,10 @@
 #include "cli/command_line.hpp"
 
+#include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
-#include <CLI/CLI.hpp>
-
 #include <algorithm>
+
 #include "base/child.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"

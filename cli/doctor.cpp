@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <list>
 
-#include <algorithm>
 #include "cli/inspect/cluster.hpp"
 #include "cli/print.hpp"
 #include "cli/table.hpp"

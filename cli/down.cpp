@@ -1,13 +1,13 @@
 #include "cli/down.hpp"
 
-#include <fmt/format.h>
-
 #include <rlrun/errors.hpp>
 
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <thread>
+
 #include "base/log.hpp"
 #include "base/process_tree.hpp"
 #include "launchers/cloud/reminder.hpp"

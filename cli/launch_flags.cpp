@@ -2,10 +2,9 @@
 
 #include <rlrun/errors.hpp>
 
-#include <fmt/format.h>
-
 #include <CLI/CLI.hpp>
 #include <boost/json.hpp>
+#include <fmt/format.h>
 
 #include "base/text.hpp"
 #include "placement/stock.hpp"

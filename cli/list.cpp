@@ -1,12 +1,12 @@
 #include "cli/list.hpp"
 
-#include <fmt/format.h>
-
 #include <rlrun/errors.hpp>
 
 #include <boost/json.hpp>
+#include <fmt/format.h>
 
 #include <algorithm>
+
 #include "cli/inspect/json.hpp"
 #include "cli/print.hpp"
 #include "cli/table.hpp"

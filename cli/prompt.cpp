@@ -5,8 +5,8 @@
 
 #include <algorithm>
 #include <clocale>
-
 #include <utility>
+
 #include "base/text.hpp"
 #include "cli/print.hpp"
 #include "cli/words.hpp"

@@ -1,7 +1,8 @@
 #include "cli/resolve.hpp"
 
-#include <fmt/format.h>
 #include <rlrun/errors.hpp>
+
+#include <fmt/format.h>
 
 #include "cli/inspect/cluster.hpp"
 #include "cli/inspect/vigil.hpp"

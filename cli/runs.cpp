@@ -1,11 +1,14 @@
 #include "cli/runs.hpp"
 
+#include <rlrun/errors.hpp>
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cstring>
-#include <rlrun/errors.hpp>
 #include <set>
+
 #include "base/files.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"

@@ -3,6 +3,7 @@
 #include <rlrun/errors.hpp>
 
 #include <CLI/App.hpp>
+
 #include <csignal>
 
 #include "base/child.hpp"

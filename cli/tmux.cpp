@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 #include <unistd.h>
+
 #include <algorithm>
+
 #include "base/captured.hpp"
 #include "base/ids.hpp"
 #include "base/log.hpp"

@@ -3,6 +3,7 @@
 
 #include <string>
 #include <vector>
+
 #include "cli/inspect/cluster.hpp"
 
 namespace rlrun::cli {

@@ -1,11 +1,9 @@
 #include "cli/up.hpp"
 
-#include <fmt/format.h>
-
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <boost/algorithm/string/replace.hpp>
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
 
 #include "base/captured.hpp"
 #include "base/files.hpp"

@@ -1,5 +1,6 @@
 // Which nodes the pools would have to add, for what waits to start.
 #include <algorithm>
+
 #include "placement/scheduler.hpp"
 
 namespace rlrun::placement {

@@ -1,7 +1,8 @@
 #include "rl/evaluation.hpp"
 
-#include <fmt/format.h>
 #include <rlrun/rl/reward.hpp>
+
+#include <fmt/format.h>
 
 namespace rlrun::rl {
 

@@ -3,6 +3,7 @@
 
 #include <rlrun/options.hpp>
 #include <rlrun/rl/config.hpp>
+
 #include <string>
 #include <vector>
 

@@ -1,11 +1,11 @@
 #include "rl/run_folder.hpp"
 
+#include <boost/json.hpp>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/file.h>
 #include <unistd.h>
 
-#include <boost/json.hpp>
 #include <cmath>
 #include <fstream>
 

@@ -6,8 +6,8 @@
 #include <rlrun/session.hpp>
 
 #include <atomic>
-
 #include <optional>
+
 #include "base/fd.hpp"
 #include "rl/tracking/tensorboard.hpp"
 

@@ -1,7 +1,5 @@
 #include "base/http/http.hpp"
 
-#include <fcntl.h>
-#include <fmt/format.h>
 #include <rlrun/errors.hpp>
 
 #include <boost/asio/connect.hpp>
@@ -9,6 +7,9 @@
 #include <boost/asio/ssl.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http.hpp>
+#include <fcntl.h>
+#include <fmt/format.h>
+
 #include <memory>
 #include <mutex>
 

@@ -1,10 +1,10 @@
 #include "base/http/server.hpp"
 
-#include <unistd.h>
-
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/beast/core.hpp>
 #include <boost/beast/http.hpp>
+#include <unistd.h>
+
 #include <thread>
 
 namespace rlrun::http {

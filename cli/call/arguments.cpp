@@ -1,7 +1,8 @@
 #include "cli/call/arguments.hpp"
 
-#include <fmt/format.h>
 #include <rlrun/rlrun.hpp>
+
+#include <fmt/format.h>
 
 #include <cmath>
 

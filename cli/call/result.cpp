@@ -1,9 +1,9 @@
 #include "cli/call/result.hpp"
 
-#include <fmt/format.h>
 #include <rlrun/rlrun.hpp>
 
 #include <boost/algorithm/hex.hpp>
+#include <fmt/format.h>
 
 #include "actors/access.hpp"
 #include "base/text.hpp"

@@ -1,9 +1,9 @@
 #include "cli/dashboard/dashboard.hpp"
 
-#include <openssl/crypto.h>
 #include <rlrun/errors.hpp>
 
 #include <boost/algorithm/string/replace.hpp>
+#include <openssl/crypto.h>
 
 #include "base/environment.hpp"
 #include "base/hash.hpp"

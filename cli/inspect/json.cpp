@@ -1,8 +1,8 @@
 #include "cli/inspect/json.hpp"
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
 
-#include <boost/algorithm/string/replace.hpp>
 #include <cmath>
 
 #include "base/text.hpp"

@@ -1,7 +1,8 @@
 #include "cli/inspect/json_lines.hpp"
 
-#include <fmt/format.h>
 #include <rlrun/errors.hpp>
+
+#include <fmt/format.h>
 
 #include "base/files.hpp"
 #include "base/text.hpp"

@@ -1,13 +1,14 @@
 #include "cli/inspect/unwinder.hpp"
 
+#include <rlrun/errors.hpp>
+
+#include <boost/core/demangle.hpp>
 #include <elfutils/libdwfl.h>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
-#include <rlrun/errors.hpp>
 
-#include <boost/core/demangle.hpp>
 #include <fstream>
 
 #include "base/clock.hpp"

@@ -1,7 +1,8 @@
 #include "cli/inspect/vigil.hpp"
 
-#include <fmt/format.h>
 #include <rlrun/errors.hpp>
+
+#include <fmt/format.h>
 
 #include <thread>
 

@@ -2,9 +2,10 @@
 #include <rlrun/errors.hpp>
 
 #include <boost/json.hpp>
-
 #include <fmt/format.h>
+
 #include <algorithm>
+
 #include "base/captured.hpp"
 #include "base/text.hpp"
 #include "launchers/cloud/provider.hpp"

@@ -3,7 +3,9 @@
 #include <rlrun/errors.hpp>
 
 #include <fmt/format.h>
+
 #include <algorithm>
+
 #include "base/text.hpp"
 #include "launchers/cloud/herder.hpp"
 #include "launchers/cloud/provider.hpp"

@@ -3,9 +3,10 @@
 #include <rlrun/errors.hpp>
 
 #include <boost/json.hpp>
-
 #include <fmt/format.h>
+
 #include <algorithm>
+
 #include "base/files.hpp"
 #include "base/toml/settings.hpp"
 #include "runtime/discovery/record.hpp"

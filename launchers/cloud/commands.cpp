@@ -1,10 +1,11 @@
 // Any cloud, through three shell commands of the user's. Values reach them only as variables.
 #include <rlrun/errors.hpp>
 
+#include <fmt/format.h>
+
 #include <list>
 #include <sstream>
 
-#include <fmt/format.h>
 #include "base/captured.hpp"
 #include "base/text.hpp"
 #include "launchers/cloud/provider.hpp"

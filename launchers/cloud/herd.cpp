@@ -1,5 +1,7 @@
 #include "launchers/cloud/herd.hpp"
+
 #include <fmt/format.h>
+
 #include <algorithm>
 
 namespace rlrun::cloud {

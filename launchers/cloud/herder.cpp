@@ -3,9 +3,10 @@
 #include <rlrun/errors.hpp>
 
 #include <boost/algorithm/string/replace.hpp>
-
 #include <fmt/format.h>
+
 #include <algorithm>
+
 #include "base/log.hpp"
 #include "launchers/cloud/herd.hpp"
 #include "launchers/cloud/reminder.hpp"

@@ -3,7 +3,9 @@
 #include <rlrun/errors.hpp>
 
 #include <fmt/format.h>
+
 #include <thread>
+
 #include "base/log.hpp"
 #include "launchers/cloud/provider.hpp"
 #include "launchers/cloud/reminder.hpp"

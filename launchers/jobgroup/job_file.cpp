@@ -1,10 +1,11 @@
 #include "launchers/jobgroup/job_file.hpp"
 
-#include <fmt/format.h>
 #include <rlrun/errors.hpp>
 
-#include <algorithm>
 #include <boost/algorithm/string.hpp>
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <cmath>
 #include <set>
 

@@ -1,7 +1,8 @@
 #include "launchers/jobgroup/run_job.hpp"
 
-#include <fmt/format.h>
 #include <rlrun/rlrun.hpp>
+
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <future>

@@ -1,8 +1,9 @@
 #include "launchers/jobgroup/yaml.hpp"
 
+#include <rlrun/errors.hpp>
+
 #include <fmt/format.h>
 #include <yaml-cpp/depthguard.h>
-#include <rlrun/errors.hpp>
 
 #include <algorithm>
 

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+
 #include "base/log.hpp"
 #include "launchers/local/addresses.hpp"
 

@@ -3,10 +3,10 @@
 #include <rlrun/errors.hpp>
 
 #include <fmt/format.h>
-
 #include <unistd.h>
 
 #include <algorithm>
+
 #include "base/log.hpp"
 #include "runtime/discovery/find.hpp"
 #include "runtime/discovery/home.hpp"

@@ -3,7 +3,9 @@
 #include <rlrun/errors.hpp>
 
 #include <fmt/format.h>
+
 #include <algorithm>
+
 #include "base/log.hpp"
 #include "launchers/local/undertaker.hpp"
 #include "runtime/discovery/home.hpp"

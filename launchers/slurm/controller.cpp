@@ -1,9 +1,10 @@
 #include "launchers/slurm/controller.hpp"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <sstream>
 
-#include <fmt/format.h>
-#include <algorithm>
 #include "base/captured.hpp"
 #include "base/text.hpp"
 

@@ -3,6 +3,7 @@
 #include <rlrun/errors.hpp>
 
 #include <fmt/format.h>
+
 #include "base/files.hpp"
 #include "base/ids.hpp"
 #include "base/log.hpp"

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+
 #include "base/text.hpp"
 
 namespace rlrun::slurm {

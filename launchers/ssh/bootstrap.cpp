@@ -1,8 +1,8 @@
 #include "launchers/ssh/bootstrap.hpp"
 
+#include <fmt/format.h>
 #include <sys/utsname.h>
 
-#include <fmt/format.h>
 #include "base/child.hpp"
 #include "base/hash.hpp"
 #include "base/libraries.hpp"

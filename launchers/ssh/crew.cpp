@@ -1,9 +1,10 @@
 #include "launchers/ssh/crew.hpp"
 
+#include <fmt/format.h>
 #include <sys/prctl.h>
 
-#include <fmt/format.h>
 #include <algorithm>
+
 #include "base/files.hpp"
 #include "base/hash.hpp"
 #include "runtime/discovery/home.hpp"

@@ -2,9 +2,9 @@
 
 #include <rlrun/errors.hpp>
 
+#include <fmt/format.h>
 #include <unistd.h>
 
-#include <fmt/format.h>
 #include "base/text.hpp"
 #include "launchers/local/follower.hpp"
 #include "launchers/ssh/bootstrap.hpp"

@@ -3,12 +3,12 @@
 #include <rlrun/errors.hpp>
 
 #include <arpa/inet.h>
-
 #include <boost/algorithm/string.hpp>
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <sstream>
 
-#include <fmt/format.h>
-#include <algorithm>
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "launchers/slurm/hostlist.hpp"

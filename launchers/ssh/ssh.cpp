@@ -3,9 +3,10 @@
 #include <rlrun/errors.hpp>
 
 #include <boost/algorithm/string/predicate.hpp>
-
 #include <fmt/format.h>
+
 #include <algorithm>
+
 #include "base/captured.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"

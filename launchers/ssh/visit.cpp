@@ -3,11 +3,12 @@
 #include <rlrun/errors.hpp>
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <unistd.h>
 
-#include <fmt/format.h>
 #include <algorithm>
+
 #include "base/child.hpp"
 #include "base/clock.hpp"
 #include "base/files.hpp"

@@ -2,9 +2,10 @@
 
 #include <rlrun/errors.hpp>
 
+#include <fmt/format.h>
+
 #include <sstream>
 
-#include <fmt/format.h>
 #include "base/hash.hpp"
 #include "runtime/discovery/find.hpp"
 #include "runtime/link/hosts.hpp"

@@ -3,7 +3,9 @@
 #include <rlrun/errors.hpp>
 
 #include <fmt/format.h>
+
 #include <algorithm>
+
 #include "launchers/local/addresses.hpp"
 #include "launchers/local/follower.hpp"
 #include "launchers/slurm/requeue.hpp"

@@ -7,6 +7,7 @@
 
 #include <cerrno>
 #include <memory>
+
 #include "base/fd.hpp"
 
 namespace rlrun::objectstore {

@@ -1,8 +1,8 @@
 #include "rl/commands/batch_script.hpp"
 
+#include <boost/json.hpp>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <boost/json.hpp>
 
 #include <iomanip>
 #include <sstream>

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <string>
 #include <vector>
+
 #include "rl/config/job.hpp"
 
 namespace rlrun::rl {

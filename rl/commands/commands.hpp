@@ -2,6 +2,7 @@
 #pragma once
 
 #include <rlrun/session.hpp>
+
 #include <string>
 #include <vector>
 

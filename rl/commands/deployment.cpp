@@ -1,7 +1,9 @@
 #include "rl/commands/deployment.hpp"
 
-#include <fmt/format.h>
 #include <rlrun/errors.hpp>
+
+#include <fmt/format.h>
+
 #include "rl/commands/batch_script.hpp"
 
 namespace rlrun::rl {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <rlrun/rl/config.hpp>
+
 #include "rl/config/job.hpp"
 
 namespace rlrun::rl {

@@ -1,7 +1,10 @@
+#include <rlrun/rlrun.hpp>
+
 #include <fmt/format.h>
+
 #include <cmath>
 #include <deque>
-#include <rlrun/rlrun.hpp>
+
 #include "base/environment.hpp"
 #include "base/files.hpp"
 #include "base/log.hpp"

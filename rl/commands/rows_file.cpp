@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 #include <unistd.h>
+
 #include <fstream>
+
 #include "base/failure.hpp"
 #include "rl/json.hpp"
 #include "rl/model/messages.hpp"

@@ -1,9 +1,11 @@
 // generations.jsonl, which is its own record of how far `rlrun generate` has got.
 #pragma once
 
-#include <filesystem>
 #include <rlrun/rl/data.hpp>
+
+#include <filesystem>
 #include <span>
+
 #include "base/fd.hpp"
 #include "rl/config/read_config.hpp"
 

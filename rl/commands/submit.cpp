@@ -1,6 +1,9 @@
-#include <fmt/format.h>
-#include <algorithm>
 #include <rlrun/errors.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
 #include "base/captured.hpp"
 #include "base/files.hpp"
 #include "base/log.hpp"

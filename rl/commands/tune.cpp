@@ -1,9 +1,12 @@
+#include <rlrun/rlrun.hpp>
+
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <deque>
-#include <rlrun/rlrun.hpp>
 #include <thread>
+
 #include "base/child.hpp"
 #include "base/files.hpp"
 #include "base/log.hpp"

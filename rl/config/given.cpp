@@ -1,8 +1,11 @@
 #include "rl/config/given.hpp"
 
-#include <fmt/format.h>
-#include <algorithm>
 #include <rlrun/errors.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
 #include "rl/config/prime_rl.hpp"
 
 namespace rlrun::rl {

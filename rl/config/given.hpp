@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+
 #include "base/toml/settings.hpp"
 
 namespace rlrun::rl {

@@ -1,6 +1,7 @@
 #include "rl/config/job.hpp"
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <cctype>
 

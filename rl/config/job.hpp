@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <vector>
+
 #include "rl/config/given.hpp"
 
 namespace rlrun::rl {

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+
 #include <utility>
+
 #include "base/text.hpp"
 
 namespace rlrun::rl {

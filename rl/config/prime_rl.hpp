@@ -3,6 +3,7 @@
 
 #include <string>
 #include <vector>
+
 #include "rl/config/given.hpp"
 
 namespace rlrun::rl {

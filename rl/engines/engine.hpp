@@ -3,6 +3,7 @@
 
 #include <rlrun/options.hpp>
 #include <rlrun/rl/rollout.hpp>
+
 #include "rl/engines/turns.hpp"
 
 namespace rlrun::rl {

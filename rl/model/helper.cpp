@@ -1,12 +1,12 @@
 #include "rl/model/helper.hpp"
 
-#include <fmt/format.h>
-#include <sys/socket.h>
-#include <unistd.h>
 #include <rlrun/errors.hpp>
 
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
+#include <fmt/format.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
 asm(".pushsection .rodata\n"
     "rlrun_helper_begin: .incbin \"" RLRUN_HELPER_ZIP

@@ -1,6 +1,7 @@
 #include "rl/search/ledger_file.hpp"
 
 #include <fmt/format.h>
+
 #include "rl/json.hpp"
 
 namespace rlrun::rl {

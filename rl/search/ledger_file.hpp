@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+
 #include "rl/search/ledger.hpp"
 
 namespace rlrun::rl {

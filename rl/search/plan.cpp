@@ -1,7 +1,8 @@
 #include "rl/search/plan.hpp"
 
-#include <fmt/format.h>
 #include <rlrun/errors.hpp>
+
+#include <fmt/format.h>
 
 namespace rlrun::rl {
 

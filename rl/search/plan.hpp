@@ -3,6 +3,7 @@
 
 #include <string>
 #include <vector>
+
 #include "rl/config/read_config.hpp"
 #include "rl/search/space.hpp"
 

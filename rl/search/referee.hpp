@@ -1,8 +1,10 @@
 // The actor that keeps a search's ledger.
 #pragma once
 
-#include <filesystem>
 #include <rlrun/rlrun.hpp>
+
+#include <filesystem>
+
 #include "rl/search/ledger.hpp"
 
 namespace rlrun::rl {

@@ -1,13 +1,16 @@
 #include "rl/search/space.hpp"
 
+#include <rlrun/errors.hpp>
+
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
 #include <map>
 #include <random>
-#include <rlrun/errors.hpp>
 #include <set>
+
 #include "base/text.hpp"
 #include "rl/config/job.hpp"
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <vector>
+
 #include "base/toml/settings.hpp"
 #include "rl/search/ledger.hpp"
 

@@ -1,9 +1,11 @@
 // A run as one trial of `rlrun tune`.
 #pragma once
 
-#include <optional>
 #include <rlrun/rl/data.hpp>
+
+#include <optional>
 #include <string>
+
 #include "rl/search/referee.hpp"
 
 namespace rlrun::rl {

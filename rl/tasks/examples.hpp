@@ -3,6 +3,7 @@
 
 #include <rlrun/rl/config.hpp>
 #include <rlrun/rl/data.hpp>
+
 #include "rl/model/tokenizer.hpp"
 
 namespace rlrun::rl {

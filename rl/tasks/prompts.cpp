@@ -1,8 +1,7 @@
 #include "rl/tasks/prompts.hpp"
 
-#include <fmt/format.h>
-
 #include <boost/algorithm/string/trim.hpp>
+#include <fmt/format.h>
 
 #include "rl/json.hpp"
 #include "rl/model/helper.hpp"

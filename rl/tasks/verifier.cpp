@@ -1,7 +1,8 @@
 #include "rl/tasks/verifier.hpp"
 
-#include <fmt/format.h>
 #include <rlrun/rlrun.hpp>
+
+#include <fmt/format.h>
 
 #include <thread>
 

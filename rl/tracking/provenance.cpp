@@ -2,6 +2,7 @@
 
 #include <rlrun/cluster.hpp>
 #include <rlrun/errors.hpp>
+
 #include "base/captured.hpp"
 #include "base/files.hpp"
 

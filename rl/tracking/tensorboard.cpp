@@ -1,12 +1,14 @@
 #include "rl/tracking/tensorboard.hpp"
 
-#include <fmt/format.h>
-#include <bit>
 #include <boost/crc.hpp>
 #include <boost/json.hpp>
+#include <fmt/format.h>
+
+#include <bit>
 #include <chrono>
 #include <cmath>
 #include <istream>
+
 #include "base/files.hpp"
 
 namespace rlrun::rl {

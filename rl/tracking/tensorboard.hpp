@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <iosfwd>
 #include <string>
+
 #include "base/fd.hpp"
 
 namespace rlrun::rl {

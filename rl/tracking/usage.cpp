@@ -1,7 +1,9 @@
 #include "rl/tracking/usage.hpp"
 
 #include <fmt/format.h>
+
 #include <utility>
+
 #include "base/log.hpp"
 #include "rl/json.hpp"
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+
 #include "base/clock.hpp"
 
 namespace rlrun::rl {

@@ -2,10 +2,9 @@
 
 #include <rlrun/errors.hpp>
 
+#include <boost/algorithm/string/trim.hpp>
 #include <fmt/format.h>
 #include <sys/stat.h>
-
-#include <boost/algorithm/string/trim.hpp>
 
 #include "base/environment.hpp"
 #include "base/fd.hpp"

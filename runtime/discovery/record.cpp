@@ -2,10 +2,10 @@
 
 #include <rlrun/errors.hpp>
 
+#include <boost/json.hpp>
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <boost/json.hpp>
 
 #include "base/files.hpp"
 #include "runtime/discovery/home.hpp"

@@ -1,6 +1,7 @@
 #include "runtime/head/elasticity.hpp"
 
 #include <algorithm>
+
 #include "placement/scheduler.hpp"
 
 namespace rlrun::head {

@@ -1,5 +1,6 @@
 #include "runtime/link/ring_stream.hpp"
 
+#include <boost/lockfree/spsc_queue.hpp>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -8,7 +9,6 @@
 
 #include <array>
 #include <atomic>
-#include <boost/lockfree/spsc_queue.hpp>
 #include <cstring>
 
 #include "objectstore/mapping/mapping.hpp"

@@ -1,7 +1,8 @@
 #include "runtime/logs/cluster_log.hpp"
 
-#include <fmt/chrono.h>
 #include <rlrun/errors.hpp>
+
+#include <fmt/chrono.h>
 
 #include <algorithm>
 #include <deque>

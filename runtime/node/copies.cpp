@@ -1,10 +1,10 @@
 #include "runtime/node/copies.hpp"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <fmt/format.h>
 #include "base/environment.hpp"
 #include "base/files.hpp"
 #include "base/hash.hpp"

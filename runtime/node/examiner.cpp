@@ -1,4 +1,5 @@
 #include "runtime/node/examiner.hpp"
+
 #include <fmt/format.h>
 
 namespace rlrun::node {

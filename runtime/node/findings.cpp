@@ -3,11 +3,11 @@
 #include <rlrun/errors.hpp>
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include <fmt/format.h>
 #include "base/text.hpp"
 
 namespace rlrun::node {

@@ -1,9 +1,9 @@
 #include "runtime/node/store.hpp"
 
+#include <rlrun/errors.hpp>
+
 #include "base/text.hpp"
 #include "runtime/node/chunks.hpp"
-
-#include <rlrun/errors.hpp>
 
 namespace rlrun::node {
 namespace {

@@ -1,12 +1,12 @@
 #include "runtime/service/host.hpp"
 
-#include <unistd.h>
-
 #include <caf/actor_system.hpp>
 #include <caf/actor_system_config.hpp>
 #include <caf/event_based_actor.hpp>
 #include <caf/scheduler/test_coordinator.hpp>
 #include <caf/send.hpp>
+#include <unistd.h>
+
 #include <list>
 #include <stdexcept>
 

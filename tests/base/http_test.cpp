@@ -1,7 +1,8 @@
 #include "base/http/http.hpp"
 
-#include <fmt/format.h>
 #include <rlrun/errors.hpp>
+
+#include <fmt/format.h>
 
 #include <cstdlib>
 

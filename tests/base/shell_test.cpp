@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <random>
+
 #include "base/captured.hpp"
 #include "base/text.hpp"
 #include "support/basics.hpp"

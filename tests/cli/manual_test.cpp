@@ -1,9 +1,9 @@
 // The manual says only what holds.
 #include "support/manual.hpp"
 
+#include <boost/algorithm/string.hpp>
 #include <fmt/format.h>
 
-#include <boost/algorithm/string.hpp>
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "support/running.hpp"

@@ -1,5 +1,6 @@
-#include <list>
 #include <rlrun/rlrun.hpp>
+
+#include <list>
 #include <set>
 
 #include "actors/access.hpp"

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+
 #include "placement/scheduler.hpp"
 #include "support/basics.hpp"
 

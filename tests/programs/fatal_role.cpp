@@ -1,9 +1,10 @@
 // fatal_role CRASHES: a role on the last node makes a named group, and then crashes so many times,
 // each in its own way. Its supervisor allows two restarts.
+#include <rlrun/rlrun.hpp>
+
 #include <unistd.h>
 
 #include <iostream>
-#include <rlrun/rlrun.hpp>
 
 struct Helper {};
 RLRUN_ACTOR(Helper);

@@ -1,11 +1,12 @@
 // Four callers add to a snapshotted ledger, on a node labelled role=worker, until the file `stop`
 // appears. Then it checks that each add that was answered counts exactly once, and exits with 0.
+#include <rlrun/rlrun.hpp>
+
 #include <filesystem>
 #include <fstream>
 #include <future>
 #include <iostream>
 #include <random>
-#include <rlrun/rlrun.hpp>
 
 using namespace std::chrono_literals;
 

@@ -1,8 +1,9 @@
 // Brings 50 MB from the last node, while an actor there writes without end. Exits with 0 if that
 // actor and all nodes are still the same afterwards.
+#include <rlrun/rlrun.hpp>
+
 #include <algorithm>
 #include <iostream>
-#include <rlrun/rlrun.hpp>
 
 // NOLINTBEGIN(readability-convert-member-functions-to-static)
 struct Source {

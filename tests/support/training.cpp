@@ -1,16 +1,15 @@
 #include "support/training.hpp"
 
 #include <fcntl.h>
-#include <sys/file.h>
-
 #include <fmt/format.h>
-#include "base/text.hpp"
+#include <sys/file.h>
 
 #include <cmath>
 #include <numeric>
 
 #include "base/files.hpp"
 #include "base/hash.hpp"
+#include "base/text.hpp"
 
 namespace rlrun::test {
 

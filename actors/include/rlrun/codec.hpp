@@ -6,8 +6,9 @@
 #include <rlrun/encoding.hpp>
 #include <rlrun/errors.hpp>
 
-#include <array>
 #include <boost/pfr/core.hpp>
+
+#include <array>
 #include <cstring>
 #include <filesystem>
 #include <optional>

@@ -5,6 +5,7 @@
 #include <rlrun/encoding.hpp>
 
 #include <boost/pfr/core.hpp>
+
 #include <typeinfo>
 
 namespace rlrun::detail {
