@@ -7,16 +7,21 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <tuple>
 
 #include "base/text.hpp"
 
 namespace rlrun::objectstore {
 namespace {
 
-/// Only whole blocks can be given back.
-std::size_t in_blocks(std::size_t size) {
-  constexpr std::size_t kBlock = 4096;
-  return (size + kBlock - 1) / kBlock * kBlock;
+constexpr std::size_t kBlock = 4096;
+/// The disk gets its room back in these. Each time can take milliseconds, whatever the size, and
+/// the store answers nobody meanwhile.
+constexpr std::size_t kPiece = std::size_t{4} << 20U;
+
+std::size_t round_down(std::size_t size, std::size_t unit) { return size / unit * unit; }
+std::size_t round_up(std::size_t size, std::size_t unit) {
+  return round_down(size + unit - 1, unit);
 }
 
 }  // namespace
@@ -28,7 +33,7 @@ std::size_t SpillFile::write(std::span<const std::byte> bytes) {
     file_ = Fd(check(mkostemp(name.data(), O_CLOEXEC), what));
     unlink(name.c_str());
   }
-  const std::size_t offset = reserve(in_blocks(bytes.size()));
+  const std::size_t offset = reserve(round_up(bytes.size(), kBlock));
   try {
     check(lseek(file_.get(), static_cast<off_t>(offset), SEEK_SET), what);
     write_all(file_.get(), text_of(bytes), what);
@@ -61,24 +66,29 @@ void SpillFile::read(std::size_t offset, std::span<std::byte> into) const {
 }
 
 void SpillFile::erase(std::size_t offset, std::size_t size) {
-  std::size_t length = in_blocks(size);
-  // Where the file system cannot punch holes, the gap is still used again.
-  fallocate(file_.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(offset),
-            static_cast<off_t>(length));
-  if (const auto next = gaps_.extract(offset + length)) length += next.mapped();
-  if (auto before = gaps_.lower_bound(offset); before != gaps_.begin()) {
+  std::size_t first = offset;
+  std::size_t end = offset + round_up(size, kBlock);
+  if (const auto next = gaps_.extract(end)) end += next.mapped();
+  if (auto before = gaps_.lower_bound(first); before != gaps_.begin()) {
     --before;
-    if (before->first + before->second == offset) {
-      offset = before->first;
-      length += before->second;
+    if (before->first + before->second == first) {
+      first = before->first;
       gaps_.erase(before);
     }
   }
-  if (offset + length == end_ && ftruncate(file_.get(), static_cast<off_t>(offset)) == 0) {
-    end_ = offset;
-  } else {
-    gaps_.emplace(offset, length);
+  // Where the file system can neither cut nor punch holes, the room is still used again.
+  if (end == end_) {
+    end_ = first;
+    const std::size_t kept = round_up(first, kPiece);
+    if (kept < end) std::ignore = ftruncate(file_.get(), static_cast<off_t>(kept));
+    return;
   }
+  gaps_.emplace(first, end - first);
+  const std::size_t from = std::max(round_up(first, kPiece), round_down(offset, kPiece));
+  const std::size_t to = std::min(round_down(end, kPiece), round_up(offset + size, kPiece));
+  if (from >= to) return;
+  fallocate(file_.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(from),
+            static_cast<off_t>(to - from));
 }
 
 }  // namespace rlrun::objectstore

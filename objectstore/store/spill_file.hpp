@@ -14,10 +14,10 @@ class SpillFile {
  public:
   explicit SpillFile(std::filesystem::path folder) : folder_(std::move(folder)) {}
 
-  /// Returns the offset. Throws, naming the folder, and is then as it was before.
+  /// Returns the offset. Throws, naming the folder, and then holds what it did before.
   std::size_t write(std::span<const std::byte> bytes);
   void read(std::size_t offset, std::span<std::byte> into) const;
-  /// Gives the blocks back to the disk.
+  /// Its room is used again. The disk gets back each 4 MiB that have become wholly free.
   void erase(std::size_t offset, std::size_t size);
 
  private:
