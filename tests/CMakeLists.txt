@@ -110,7 +110,7 @@ if(RLRUN_WITH_TORCH)
   add_dependencies(cluster_tests rlrun-train open_notebook ask_policy)
 
   # Not for ctest: scripts/gpu-test runs it.
-  add_executable(gpu_tests gpu/gpu_test.cpp)
+  add_executable(gpu_tests gpu/gpu_test.cpp gpu/model_test.cpp)
   target_link_libraries(gpu_tests PRIVATE test_support rlrun_rl_torch rlrun::torch GTest::gtest_main)
   target_precompile_headers(gpu_tests REUSE_FROM test_support)
   add_dependencies(gpu_tests rlrun-train)
