@@ -1,5 +1,6 @@
 #include "rl/torch/device.hpp"
 
+#include <ATen/Context.h>
 #include <ATen/Parallel.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/from_blob.h>
@@ -26,6 +27,9 @@ Device::Device(const ModelConfig& model, const RoleConfig& role) {
   if (gpu == nullptr) mallopt(M_MMAP_MAX, 0);
   if (gpu == nullptr) mallopt(M_TRIM_THRESHOLD, -1);
   // NOLINTEND(concurrency-mt-unsafe)
+  // LibTorch prefers cuDNN's attention on an H100. It builds a plan for each shape and keeps them
+  // all, and in decoding each token has a new shape.
+  at::globalContext().setSDPUseCuDNN(false);
   options = at::TensorOptions(at::Device(gpu != nullptr ? gpu->torch_device() : "cpu"))
                 .dtype(type_for(model.computes_in_bf16(gpu != nullptr)));
 }
