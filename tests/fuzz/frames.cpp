@@ -4,6 +4,7 @@
 #include "runtime/link/greeting.hpp"
 #include "runtime/refs/answers.hpp"
 #include "runtime/refs/travel.hpp"
+#include "support/nowhere.hpp"
 
 namespace rlrun::test {
 namespace {
@@ -30,20 +31,6 @@ class Trickle final : public link::Stream {
 
  private:
   std::string_view rest_;
-};
-
-class Nowhere final : public link::Io {
- public:
-  LinkId connect(const Address& /*address*/, link::Target /*target*/,
-                 link::Handler& /*handler*/) override {
-    return {};
-  }
-  void accept(link::Target /*target*/, link::Handler& /*handler*/) override {}
-  void send_frame(LinkId /*link*/, std::span<const std::byte> /*frame*/) override {}
-  void close(LinkId /*link*/) override {}
-  [[nodiscard]] TimePoint now() const override { return {}; }
-  void after(Duration /*delay*/, Action /*action*/) override {}
-  void post(Action /*action*/) override {}
 };
 
 struct Receiver {

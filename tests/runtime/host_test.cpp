@@ -4,23 +4,14 @@
 #include <future>
 
 #include "support/basics.hpp"
+#include "support/nowhere.hpp"
 
 namespace rlrun::test {
 namespace {
 
-class NoLinks final : public link::Links {
-  LinkId connect(const Address& /*address*/, link::Target /*target*/,
-                 link::Handler& /*handler*/) override {
-    return {};
-  }
-  void accept(link::Target /*target*/, link::Handler& /*handler*/) override {}
-  void send_frame(LinkId /*link*/, std::span<const std::byte> /*frame*/) override {}
-  void close(LinkId /*link*/) override {}
-};
-
 TEST(ServiceHost, S3_AServiceRunsWhileAllOthersOfADaemonAreBlocked) {
   constexpr int kServicesOfADaemon = 7;
-  NoLinks links;
+  Nowhere links;
   std::atomic<int> running = 0;
   std::promise<void> release;
   service::Host host(service::Host::Mode::threads);
