@@ -34,9 +34,12 @@ std::optional<SignalQueue::Signal> Parent::wait(Duration limit, const std::vecto
   poll(watched.data(), watched.size(),
        static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(bounded).count()));
   const auto signal = signals_.take();
-  if (!signal || signal->number != SIGCHLD) return signal;
-  reap();
-  return std::nullopt;
+  if (signal && signal->number == SIGCHLD) {
+    reap();
+    return std::nullopt;
+  }
+  if (signal && listener_) listener_(signal->number);
+  return signal;
 }
 
 void Parent::pause(Duration limit) {

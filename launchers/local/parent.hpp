@@ -38,6 +38,8 @@ class Parent {
   std::optional<SignalQueue::Signal> wait(Duration limit, const std::vector<int>& fds = {});
   /// Sleeps likewise, and throws `Interrupted` on a signal that asks to end.
   void pause(Duration limit);
+  /// From now on it hears of each signal, whoever waits and whatever they make of it.
+  void tell_of_signals(std::function<void(int)> listener) { listener_ = std::move(listener); }
 
  private:
   void reap();
@@ -46,6 +48,7 @@ class Parent {
   std::set<pid_t> inherited_ = list_children();
   SignalQueue signals_;
   std::list<Child> children_;
+  std::function<void(int)> listener_;
 };
 
 /// How the head passes `rlrun down` on to its launcher.

@@ -54,7 +54,6 @@ std::optional<ExitStatus> attend(Parent& parent, HeadNode& node, Child& program,
     }
     const auto signal = parent.wait(overseer != nullptr ? overseer->tend() : forever);
     if (!signal) continue;
-    if (overseer != nullptr) overseer->on_signal(signal->number);
     if (signal->number == kDownSignal) {
       program.signal(SIGTERM);
       if (!program.wait_for(kProgramGrace)) program.signal(SIGKILL);
@@ -107,7 +106,10 @@ int run_program(Parent& parent, HeadNode& node, const Launch& launch, const Quor
   if (launch.program.empty()) return stay(parent, node);
 
   Command command = command_for(launch, node.name());
-  if (overseer != nullptr) overseer->prepare(command.environment);
+  if (overseer != nullptr) {
+    overseer->prepare(command.environment);
+    parent.tell_of_signals([overseer](int number) { overseer->on_signal(number); });
+  }
   Child* program = start_program(parent, command);
   if (program == nullptr) return kCannotRun;
   const Undertaker undertaker(parent, *program);

@@ -13,11 +13,12 @@ struct Quorum {
   const char* limits_name = "--join-timeout";
 };
 
-/// Has a say in how long the program runs.
+/// Has a say in how long the program runs. It must outlive the parent.
 class Overseer {
  public:
   virtual ~Overseer() = default;
   virtual void prepare(Environment& programs) = 0;
+  /// From the program's start on, and also after its end.
   virtual void on_signal(int number) = 0;
   /// Returns how long it can do without another call.
   virtual Duration tend() = 0;

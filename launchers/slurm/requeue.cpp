@@ -18,6 +18,8 @@ using namespace std::chrono_literals;
 constexpr Duration kLookInterval = 10min;
 /// A job that Slurm has ended can no longer requeue itself.
 constexpr Duration kLastMoment = 5s;
+/// Slurm signals a step's processes one after another, so the program may be ahead of its launcher.
+constexpr Duration kSignalLag = 2s;
 
 /// False if the job goes on to its end.
 bool try_to_requeue(const Job& job, const launchers::Launch& launch, const std::string& why) {
@@ -94,9 +96,10 @@ Duration Timekeeper::tend() {
 }
 
 void Timekeeper::conclude(launchers::Parent& parent, int status) {
-  const bool has_stopped = was_signalled_
-                               ? status == 0 || status == ExitStatus{.signal = SIGUSR1}.as_code()
-                               : status == 0 && notice_.was_heard();
+  const bool died_of_it = status == ExitStatus{.signal = SIGUSR1}.as_code();
+  if (!was_signalled_ && is_ended_within(parent, died_of_it ? kSignalLag : 0s)) return;
+  const bool has_stopped =
+      was_signalled_ ? status == 0 || died_of_it : status == 0 && notice_.was_heard();
   // To requeue a job that has just been cancelled would bring it back.
   if (is_settled_ || !has_stopped || is_ended_within(parent, 100ms)) return;
   if (try_to_requeue(job_, launch_,

@@ -49,9 +49,9 @@ TEST_F(Allocations, InSallocArgumentsArriveUnchangedAndSrunTakesMoreOptions) {
 TEST_F(Allocations, A3_AnArraysClustersShareNodesAndOneRequeuesAlone) {
   const std::string job =
       submit("[ -z \"$SLURM_RESTART_COUNT\" ] || exit 0\nexec rlrun --symmetric -- stand_by",
-             "--array=0-1 --output=slurm-%a.out --open-mode=append");
-  for (const char* element : {"0", "1"})
-    ASSERT_TRUE(job_says(element, "standing by")) << output_of_job(element);
+             "--array=0-1 --output=slurm-%A_%a.out --open-mode=append");
+  for (const char* element : {"_0", "_1"})
+    ASSERT_TRUE(job_says(job + element, "standing by")) << output_of_job(job + element);
   // The last element's id is also the whole array's.
   EXPECT_THAT(on("login", {"scancel", "--batch", "--signal=USR1", job + "_1"}), ExitsWith(0));
   EXPECT_THAT(finish(job + "_1"), ExitsWith(0));
@@ -59,6 +59,15 @@ TEST_F(Allocations, A3_AnArraysClustersShareNodesAndOneRequeuesAlone) {
   EXPECT_THAT(describe_job(job + "_0"),
               AllOf(HasSubstr("Restarts=0"), HasSubstr("JobState=RUNNING")));
   EXPECT_EQ(live_nodes(), "node1 node2 node3");
+}
+
+// Slurm signals a step's processes one after another.
+TEST_F(Allocations, R7_AJobRequeuesThoughItsProgramDiedOfTheSignalBeforeTheLauncherHadIt) {
+  const std::string job = submit(R"([ -z "$SLURM_RESTART_COUNT" ] || exit 0
+exec rlrun --symmetric -- sh -c '(while kill -0 $$; do :; done; kill -USR1 $PPID) & kill -USR1 $$')",
+                                 "--open-mode=append");
+  EXPECT_THAT(finish(job), ExitsWith(0, "SIGUSR1 has come; requeueing"));
+  EXPECT_THAT(describe_job(job), HasSubstr("Restarts=1"));
 }
 
 TEST_F(Allocations, AProgramThatDoesNotListenIsNeitherStoppedEarlyNorRequeued) {
