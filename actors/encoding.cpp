@@ -27,6 +27,11 @@ void Reader::throw_cut_short() {
   throw Error("a value is shorter than its type; do its codec's write and read agree?");
 }
 
+void Reader::throw_left_over() const {
+  throw Error("a value is " + std::to_string(rest_.size()) +
+              " bytes longer than its type; do its codec's write and read agree?");
+}
+
 std::size_t Reader::read_count(std::size_t each) {
   const auto count = read<std::uint64_t>();
   if (each > 0 && count > rest_.size() / each) throw_cut_short();

@@ -40,7 +40,9 @@ std::string exception_text() {
 void Instance::construct(std::uint64_t constructor, const refs::Value& arguments) {
   const Callable* found = constructor_by_id(constructor);
   if (found == nullptr)
-    throw Error("the program does not have it; was it loaded after main began?");
+    throw Error(
+        "the program has none with these types; was it loaded after main began, or has a library "
+        "been rebuilt?");
   Invocation call{nullptr, Access::reader_of(arguments, kNever)};
   found->invoker(call);
   object_ = call.object;
@@ -69,7 +71,7 @@ std::variant<const Callable*, Failure> Instance::find(std::uint64_t method,
     return Failure{.text = title_ + " has no such method; is it of another class?"};
   }
   if (found->method.signature_hash != signature_hash) {
-    return Failure{Failure::Kind::other_signature, found->method.signature};
+    return Failure{Failure::Kind::other_signature, found->method.describe_types()};
   }
   return found;
 }

@@ -3,6 +3,7 @@
 #include <boost/core/demangle.hpp>
 
 #include "actors/access.hpp"
+#include "actors/schema.hpp"
 #include "runtime/worker/activity.hpp"
 
 namespace rlrun::detail {
@@ -33,7 +34,7 @@ class Forms {
     for (unsigned index = 0; index < parts.size(); ++index) {
       parts[index].setForm(indices_.at(form.parts[index]));
       if (form.kind != Form::Kind::record) continue;
-      parts[index].setName(wire::text(name_in(form.spellings[index])));
+      parts[index].setName(wire::text(field_name(form, index)));
       if (form.write_default != nullptr) write_default(parts[index], form, index);
     }
   }
@@ -53,11 +54,6 @@ class Forms {
     if (form.kind == Form::Kind::opaque || form.kind >= Form::Kind::ref) return false;
     return !seen.insert(of).second ||
            std::ranges::all_of(form.parts, [&](Form::Of part) { return is_data(part, seen); });
-  }
-
-  static std::string name_in(std::string_view spelling) {
-    spelling = spelling.substr(0, spelling.find_last_not_of(")}]") + 1);
-    return std::string(spelling.substr(spelling.find_last_of(":.") + 1));
   }
 
   std::deque<Form> forms_;

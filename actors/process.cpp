@@ -1,6 +1,7 @@
 #include "actors/process.hpp"
 
 #include <fmt/format.h>
+#include <pthread.h>
 
 #include <atomic>
 
@@ -36,6 +37,9 @@ Process& Process::start(std::unique_ptr<discovery::HeadClient> head, wire::Drive
                         const Role& role) {
   auto* process = new Process(std::move(head), info, role);
   current = process;
+  pthread_atfork([] { get().loop.before_fork(); }, [] { get().loop.after_fork(false); },
+                 [] { get().loop.after_fork(true); });
+  discount_pauses(process->node_timeout);
   process->loop.start_io_thread();
   return *process;
 }

@@ -3,8 +3,12 @@
 #include <boost/core/demangle.hpp>
 #include <fmt/format.h>
 
+#include <deque>
 #include <map>
+#include <mutex>
 #include <unordered_map>
+
+#include "actors/schema.hpp"
 
 namespace rlrun::detail {
 namespace {
@@ -18,41 +22,66 @@ std::uint64_t hash_of(std::string_view text) {
 
 std::string readable(const char* mangled) { return boost::core::demangle(mangled); }
 
+/// Things in different namespaces can have one name. They are told apart by their order, which is
+/// the same in every process of one executable.
 class Table {
  public:
-  /// Things in different namespaces can have one name. They are told apart by their order, which
-  /// is the same in every process of one executable.
-  Callable& add(std::string_view key, Callable callable) {
+  void add(std::string_view key, Callable& callable) {
     callable.method.id = hash_of(key) | 1U;
-    while (by_id_.contains(callable.method.id)) callable.method.id += 2;
-    return by_id_.emplace(callable.method.id, std::move(callable)).first->second;
+    while (!by_id_.emplace(callable.method.id, &callable).second) callable.method.id += 2;
   }
 
-  [[nodiscard]] const Callable* find(std::uint64_t id) const {
+  [[nodiscard]] Callable* find(std::uint64_t id) const {
     const auto found = by_id_.find(id);
-    return found == by_id_.end() ? nullptr : &found->second;
+    return found == by_id_.end() ? nullptr : found->second;
   }
 
  private:
-  std::unordered_map<std::uint64_t, Callable> by_id_;
+  std::unordered_map<std::uint64_t, Callable*> by_id_;
 };
 
 struct Class {
   std::string name;
   SnapshotPair snapshot;
   Table methods;
-  std::map<std::type_index, const Callable*> by_tag;
+  std::map<std::type_index, Callable> by_tag;
 };
 
 struct Registry {
   std::map<std::type_index, Class> classes;
-  Table constructors;
+  std::deque<Callable> constructors;
+  Table constructor_ids;
+  /// Schemas are made on first use, which may be on any thread. Each worker would otherwise make
+  /// all of its program's before `main`.
+  std::mutex first_use;
 };
 
 /// Never destroyed: the I/O thread reads methods' names until the process is gone.
 Registry& registry() {
   static auto* const only = new Registry;
   return *only;
+}
+
+const Callable& with_schema(Callable& callable) {
+  const std::lock_guard lock(registry().first_use);
+  caller::Method& method = callable.method;
+  if (method.schema.empty()) {
+    method.schema = schema_of(callable.form);
+    method.signature_hash = hash_of(method.schema);
+  }
+  return callable;
+}
+
+/// Not before `main`, since a class may be listed after its constructors.
+const Table& constructor_ids() {
+  Registry& all = registry();
+  const std::lock_guard lock(all.first_use);
+  for (Callable& constructor : all.constructors) {
+    const auto owner = all.classes.find(constructor.type);
+    if (constructor.method.id != 0 || owner == all.classes.end()) continue;
+    all.constructor_ids.add(owner->second.name + "\n" + schema_of(constructor.form), constructor);
+  }
+  return all.constructor_ids;
 }
 
 }  // namespace
@@ -69,16 +98,15 @@ bool add_method(const std::type_info& type, const std::type_info& tag, const cha
   // A macro in a header runs once for each file that includes it.
   if (owner.by_tag.contains(tag)) return true;
   const caller::Method method{
-      .signature_hash = hash_of(shape.name()),
       .name = owner.name.empty() ? name : fmt::format("{}::{}", owner.name, name),
       .signature = readable(shape.name())};
-  owner.by_tag[tag] = &owner.methods.add(name, {method, type, invoker, form});
+  owner.methods.add(name,
+                    owner.by_tag.emplace(tag, Callable{method, type, invoker, form}).first->second);
   return true;
 }
 
-const Callable* add_constructor(const std::type_info& type, const std::type_info& shape,
-                                Invoker invoker) {
-  return &registry().constructors.add(shape.name(), {{}, type, invoker});
+const Callable* add_constructor(const std::type_info& type, Invoker invoker, Form::Of form) {
+  return &registry().constructors.emplace_back(Callable{{}, type, invoker, form});
 }
 
 const std::string& class_name(std::type_index type) {
@@ -92,7 +120,7 @@ const std::string& class_name(std::type_index type) {
 const Callable& find_method(const std::type_info& type, const std::type_info& tag) {
   if (const auto owner = registry().classes.find(type); owner != registry().classes.end()) {
     if (const auto found = owner->second.by_tag.find(tag); found != owner->second.by_tag.end()) {
-      return *found->second;
+      return with_schema(found->second);
     }
   }
   const std::string text = readable(tag.name());
@@ -108,16 +136,22 @@ SnapshotPair snapshot_pair(std::type_index type) { return registry().classes.at(
 std::vector<const Callable*> methods_of(std::type_index type) {
   std::vector<const Callable*> methods;
   if (const auto owner = registry().classes.find(type); owner != registry().classes.end()) {
-    for (const auto& [tag, method] : owner->second.by_tag) methods.push_back(method);
+    for (auto& [tag, method] : owner->second.by_tag) methods.push_back(&with_schema(method));
   }
   return methods;
 }
 
 const Callable* method_by_id(std::type_index type, std::uint64_t id) {
   const auto owner = registry().classes.find(type);
-  return owner == registry().classes.end() ? nullptr : owner->second.methods.find(id);
+  Callable* found = owner == registry().classes.end() ? nullptr : owner->second.methods.find(id);
+  return found == nullptr ? nullptr : &with_schema(*found);
 }
 
-const Callable* constructor_by_id(std::uint64_t id) { return registry().constructors.find(id); }
+const Callable* constructor_by_id(std::uint64_t id) { return constructor_ids().find(id); }
+
+std::uint64_t id_of_constructor(const Callable& constructor) {
+  constructor_ids();
+  return constructor.method.id;
+}
 
 }  // namespace rlrun::detail

@@ -13,7 +13,7 @@ struct Callable {
   caller::Method method;
   std::type_index type;  ///< The class, or `void` for a task.
   Invoker invoker;
-  Form::Of form = nullptr;  ///< Only a method has one.
+  Form::Of form = nullptr;
 };
 
 /// As RLRUN_ACTOR spells it. Throws if it is not listed.
@@ -32,5 +32,7 @@ std::vector<const Callable*> methods_of(std::type_index type);
 /// Null if this program has none.
 const Callable* method_by_id(std::type_index type, std::uint64_t id);
 const Callable* constructor_by_id(std::uint64_t id);
+/// It follows from the name of its class and the schema of its arguments.
+std::uint64_t id_of_constructor(const Callable& constructor);
 
 }  // namespace rlrun::detail

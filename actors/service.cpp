@@ -30,6 +30,8 @@ void check_service(const Options& options, const Program& program) {
   require(std::ranges::none_of(program.command, has_nul), "its command has a NUL character");
   require(health.http.empty() || health.http.starts_with('/'),
           "health.http must be a path, such as /health");
+  require(std::ranges::all_of(health.key, [](char c) { return c > ' ' && c < '\x7f'; }),
+          "health.key must be printable ASCII without spaces");
   http::check_url("http://HOST" + health.http);
   require(health.ready_within > Duration::zero() && health.every > Duration::zero() &&
               health.misses > 0,
@@ -56,6 +58,8 @@ std::vector<Service> start_services(const Options& options, std::optional<int> g
         service.setMisses(program.health.misses);
         service.setStopGrace(program.stop_grace.count());
         service.setReleasePort(program.release_port);
+        service.setPermanent(program.permanent);
+        service.setProbeKey(wire::text(program.health.key));
         Duration& longest = Process::get().longest_stop_grace;
         longest = std::max(longest, program.stop_grace);
       });

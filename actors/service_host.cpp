@@ -79,10 +79,10 @@ std::optional<std::string> ServiceHost::probe(Duration limit) const {
   const std::string url =
       http::url_of(endpoint_.host, endpoint_.port) + wire::read(service_->getProbe());
   try {
-    const http::Response response =
-        http::ask({url, "", limit, [this] {
-                     return wait_readable(end_request, {}) || wait_readable(program_.pidfd(), {});
-                   }});
+    const http::Response response = http::ask(
+        {url, "", limit,
+         [this] { return wait_readable(end_request, {}) || wait_readable(program_.pidfd(), {}); },
+         wire::read(service_->getProbeKey())});
     if (response.is_success()) return std::nullopt;
     return fmt::format("{} {}", url, response.describe());
   } catch (const Error& error) {
@@ -98,6 +98,7 @@ bool ServiceHost::runs_after(Duration pause) {
   if (wait_readable(end_request, {})) idle();
   const auto status = program_.wait_for({});
   if (status && status->as_code() != 0) end_like(*status);
+  if (status && service_->getPermanent()) throw Error(status->describe());
   return !status;
 }
 

@@ -18,7 +18,8 @@ class ServiceHost {
 
   /// False if the program has ended with status 0 first. Throws if it is not ready in time.
   bool await_ready();
-  /// Returns when the program has ended with status 0. Throws if it misses its probes.
+  /// Returns when the program has ended with status 0. Throws if it misses its probes. Both throw
+  /// for the end of a permanent program.
   void watch();
   /// SIGTERM to the tree. Returns when it is gone, or the grace is over.
   void end_program() const;

@@ -11,10 +11,20 @@
 #include "base/log.hpp"
 #include "base/signals.hpp"
 #include "base/stop_notice.hpp"
+#include "runtime/discovery/brief.hpp"
 #include "runtime/discovery/find.hpp"
 
 namespace rlrun {
 namespace detail {
+
+namespace {
+
+std::atomic<bool> has_heard_notice = false;
+
+/// Whether PROGRAM started this driver. The status of a service is for its supervisor instead.
+bool is_part_of_program() { return !variable(discovery::kBriefVariable); }
+
+}  // namespace
 
 class Driver {
  public:
@@ -30,12 +40,10 @@ class Driver {
 
   ~Driver() { Process::get().close(); }
 
-  [[nodiscard]] bool is_forked_copy() const { return getpid() != pid_; }
   OwnProgram& program() { return *program_; }
   Console& console() { return *console_; }  // NOLINT(bugprone-unchecked-optional-access)
 
  private:
-  pid_t pid_ = getpid();
   std::optional<OwnCluster> own_cluster_;
   std::shared_ptr<OwnProgram> program_;
   std::optional<Console> console_;
@@ -47,8 +55,8 @@ Session::Session(std::unique_ptr<detail::Driver> driver) : driver_(std::move(dri
 Session::Session(Session&&) noexcept = default;
 
 Session::~Session() {
-  // A forked child shares the parent's links, and has none of its threads.
-  if (driver_ && driver_->is_forked_copy()) std::ignore = driver_.release();
+  // A forked child has none of the driver's threads, and must not end its actors.
+  if (driver_ && detail::Process::get().loop.is_forked_copy()) std::ignore = driver_.release();
 }
 
 void Session::on_event(std::function<void(const Event&)> listener) const {
@@ -72,7 +80,17 @@ void Session::bring_library(const std::filesystem::path& library) const {
   driver_->program().bring_library(library);
 }
 
-bool Session::stop_requested() const { return has_had_job_signal() || StopNotice::is_posted(); }
+bool Session::stop_requested() const {
+  const StopNotice& notice = StopNotice::inherited();
+  notice.raise(StopNotice::Flag::listening);
+  const int signal = job_signal();
+  // Slurm may signal this process before its launcher.
+  if (signal == SIGUSR1 || notice.has(StopNotice::Flag::posted)) {
+    notice.raise(StopNotice::Flag::heard);
+    detail::has_heard_notice = notice.has(StopNotice::Flag::heard);
+  }
+  return signal != 0 || detail::has_heard_notice;
+}
 
 Session init(int argc, char** argv) {
   if (detail::Process::has_started()) throw Error("rlrun::init was called twice in this process");
@@ -87,13 +105,19 @@ Session init(int argc, char** argv) {
       _exit(1);
     }
   }
+  if (detail::is_part_of_program() && StopNotice::inherited().has(StopNotice::Flag::stopped)) {
+    report("an earlier command has stopped for a requeue, so this one runs in the next attempt");
+    std::exit(kStoppedForRequeue);  // NOLINT(concurrency-mt-unsafe): there is no other thread yet
+  }
   return Session(std::make_unique<detail::Driver>(argc, argv));
 }
 
 int run_main(int argc, char** argv, const std::function<void(const Session&)>& driver) {
   try {
     driver(init(argc, argv));
-    return 0;
+    if (!detail::has_heard_notice || !detail::is_part_of_program()) return 0;
+    StopNotice::inherited().raise(StopNotice::Flag::stopped);
+    return kStoppedForRequeue;
   } catch (const std::exception& error) {
     report(error.what());
     return 1;

@@ -110,7 +110,7 @@ ActorHandle spawn(const Options& options, std::optional<int> group_size,
   Process& process = Process::get();
   const refs::Value value = settled_arguments(process, type, std::move(arguments));
   const auto [ranks, name] = hire(type, options, group_size, [&](wire::Spawn::Builder spawn) {
-    spawn.setConstructor(constructor.method.id);
+    spawn.setConstructor(id_of_constructor(constructor));
     refs::write(spawn.initArguments(), value, process.ids);
   });
   return {ranks.front().id, name};

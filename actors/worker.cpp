@@ -14,6 +14,7 @@
 #include "actors/process.hpp"
 #include "actors/service_host.hpp"
 #include "base/child.hpp"
+#include "base/log.hpp"
 #include "base/signals.hpp"
 #include "base/text.hpp"
 #include "runtime/discovery/brief.hpp"
@@ -36,6 +37,14 @@ std::span<CallId> map_running_calls(std::size_t count) {
       mmap(nullptr, count * sizeof(CallId), PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
   if (slots == MAP_FAILED) throw_errno("cannot map the list of running calls");
   return {static_cast<CallId*>(slots), count};
+}
+
+/// For a child that a method has forked, and that has left the method too. The answer is the
+/// parent's to give (C6).
+[[noreturn]] void end_forked_copy(const refs::Outcome& outcome) {
+  const auto* failure = std::get_if<Failure>(&outcome);
+  if (failure != nullptr) report("a forked child ends: " + failure->text);
+  _exit(failure != nullptr ? 1 : 0);
 }
 
 class Worker {
@@ -186,6 +195,7 @@ class Worker {
     }
     lock.unlock();
     refs::Outcome outcome = instance_.run(method, call.arguments);
+    if (process_.loop.is_forked_copy()) end_forked_copy(outcome);
     if (auto* failure = std::get_if<Failure>(&outcome)) failure->text += last_lines();
     refs::Value state;
     if (saver_) must("failed to save its snapshot", [&] { state = save(); });

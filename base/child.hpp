@@ -45,7 +45,7 @@ class Child {
   /// Throws, naming the program, if it cannot be started.
   static Child spawn(const Command& command);
   /// Runs `body` in a copy of this process, in its own session. Of the descriptors above 2 it has
-  /// only the `kept`. The caller must have one thread.
+  /// only the `kept`. The caller must have no other thread that takes locks.
   static Child fork(const char* name, const std::set<int>& kept, const std::function<int()>& body);
 
   Child(Child&&) noexcept = default;

@@ -3,6 +3,8 @@
 
 #include <rlrun/duration.hpp>
 
+#include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <functional>
 #include <memory>
@@ -12,7 +14,29 @@ namespace rlrun {
 using TimePoint = std::chrono::steady_clock::time_point;
 inline constexpr TimePoint kNever = TimePoint::max();
 
-inline TimePoint steady_now() { return std::chrono::steady_clock::now(); }
+/// The host's monotonic clock, which goes on while a process is stopped. Only leases need it.
+inline TimePoint monotonic_now() { return std::chrono::steady_clock::now(); }
+
+namespace detail {
+/// Kept by the thread of `discount_pauses`.
+struct Pauses {
+  std::atomic<Duration> total{};
+  std::atomic<TimePoint> horizon{kNever};  ///< Time stands still here until that thread has run.
+};
+inline constinit Pauses pauses;
+}  // namespace detail
+
+/// The clock of all deadlines. After `discount_pauses`, it leaves out the time for which this
+/// process was stopped (S7).
+inline TimePoint steady_now() {
+  const TimePoint horizon = detail::pauses.horizon.load(std::memory_order_acquire);
+  return std::min(monotonic_now() - detail::pauses.total.load(std::memory_order_relaxed), horizon);
+}
+
+/// Starts a thread that ticks, and that takes any longer gap between two ticks for a pause. Of each
+/// pause, at most half a second counts, or a fifth of `node_timeout` if that is less and not zero.
+/// A second call does nothing. A forked child has the monotonic clock until it calls this.
+void discount_pauses(Duration node_timeout = {});
 
 inline TimePoint later(TimePoint from, Duration wait) {
   return wait >= kNever - from ? kNever : from + wait;
@@ -22,7 +46,7 @@ inline TimePoint deadline_after(Duration wait) {
   return wait == forever ? kNever : later(steady_now(), wait);
 }
 
-/// A moment as a number, which means the same to every process of one host.
+/// A moment as a number. Those of `monotonic_now` mean the same to every process of one host.
 inline std::int64_t ticks_of(TimePoint time) { return Duration(time.time_since_epoch()).count(); }
 inline TimePoint time_at(std::int64_t ticks) { return TimePoint(Duration(ticks)); }
 
@@ -45,7 +69,9 @@ inline Action countdown(std::size_t count, Action done) {
 class Clock {
  public:
   virtual ~Clock() = default;
+  /// These two are as `steady_now` and `monotonic_now`. Delays are on the first.
   [[nodiscard]] virtual TimePoint now() const = 0;
+  [[nodiscard]] virtual TimePoint monotonic() const { return now(); }
   virtual void after(Duration delay, Action action) = 0;
   /// Runs `action` soon. This alone may be called from any thread.
   virtual void post(Action action) = 0;

@@ -24,6 +24,13 @@ Environment current_environment() {
   return environment;
 }
 
+void replace_environment(const Environment& environment) {
+  // NOLINTBEGIN(concurrency-mt-unsafe)
+  clearenv();
+  for (const auto& [name, value] : environment) setenv(name.c_str(), value.c_str(), 1);
+  // NOLINTEND(concurrency-mt-unsafe)
+}
+
 std::optional<std::string> variable(const Environment& environment, const std::string& name) {
   const auto found = environment.find(name);
   if (found == environment.end() || found->second.empty()) return std::nullopt;

@@ -11,6 +11,8 @@ namespace rlrun {
 using Environment = std::map<std::string, std::string>;
 
 Environment current_environment();
+/// There must be no other thread.
+void replace_environment(const Environment& environment);
 
 /// An empty variable counts as unset.
 std::optional<std::string> variable(const Environment& environment, const std::string& name);

@@ -23,7 +23,7 @@ struct Failure {
     overdue,
     // These two never reach users' code.
     absent,           ///< Nothing listens at the address, so trying again is of no use.
-    other_signature,  ///< The text is the signature that the actor has.
+    other_signature,  ///< The text describes the types that the actor has.
   };
 
   Kind kind = Kind::error;

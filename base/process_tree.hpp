@@ -8,14 +8,12 @@
 #include <vector>
 
 #include "base/fd.hpp"
+#include "base/process_status.hpp"
 
 namespace rlrun {
 
 /// Becomes readable when the process ends. Empty if there is none, with the reason in errno.
 Fd watch_process(pid_t pid);
-
-/// The ids of a process and of its descendants, each before its children.
-std::vector<pid_t> list_tree(pid_t root);
 
 /// A process and its descendants as they are now, but for the `spared`.
 class ProcessTree {

@@ -31,21 +31,24 @@ std::optional<SignalQueue::Signal> SignalQueue::take() {
 }
 
 namespace {
-std::atomic<bool> job_signal_came = false;
+std::atomic<int> last_job_signal = 0;
 }
 
 void outlive_job_signals() {
   struct sigaction action{};
-  action.sa_handler = [](int) { job_signal_came = true; };
+  action.sa_handler = [](int number) {
+    // SIGTERM ends the job, whatever else comes.
+    if (last_job_signal != SIGTERM) last_job_signal = number;
+  };
   action.sa_flags = SA_RESTART;
   sigaction(SIGTERM, &action, nullptr);
   sigaction(SIGUSR1, &action, nullptr);
 }
 
-bool has_had_job_signal() {
+int job_signal() {
   static std::once_flag caught;
   std::call_once(caught, outlive_job_signals);
-  return job_signal_came;
+  return last_job_signal;
 }
 
 std::jthread start_quiet_thread(const char* name, Action body) {

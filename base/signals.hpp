@@ -30,8 +30,8 @@ class SignalQueue {
 /// Catches SIGTERM and SIGUSR1, which Slurm sends to every process of a step, and does nothing.
 /// Ignoring them instead would pass on to the programs that this process starts.
 void outlive_job_signals();
-/// Whether one of them has come. The first call begins to catch them.
-bool has_had_job_signal();
+/// The one that has come, or 0. The first call begins to catch them.
+int job_signal();
 
 /// For users' code, whose child processes would inherit blocked signals.
 std::jthread start_thread(const char* name, Action body);

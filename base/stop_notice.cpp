@@ -11,27 +11,13 @@ namespace {
 
 constexpr const char* kNoticeVariable = "RLRUN_STOP_NOTICE";
 
-/// Each is one byte of the file.
-enum class Flag { posted, listening, heard };
-
-void raise_flag(const Fd& flags, Flag flag) {
-  std::ignore = pwrite(flags.get(), "\1", 1, static_cast<off_t>(flag));
-}
-
-bool is_raised(const Fd& flags, Flag flag) {
-  char byte = 0;
-  return pread(flags.get(), &byte, 1, static_cast<off_t>(flag)) == 1 && byte == 1;
-}
-
-Fd listen_to_launcher() {
+Fd open_launchers_flags() {
   const std::string path = variable(kNoticeVariable).value_or("");
   // The variable may have outlived its launcher, or been carried to another host.
   std::error_code absent;
   if (!std::filesystem::read_symlink(path, absent).string().starts_with("/memfd:rlrun-stop"))
     return {};
-  Fd flags(open(path.c_str(), O_RDWR | O_CLOEXEC));
-  raise_flag(flags, Flag::listening);
-  return flags;
+  return Fd(open(path.c_str(), O_RDWR | O_CLOEXEC));
 }
 
 }  // namespace
@@ -40,15 +26,18 @@ void StopNotice::show_to(Environment& environment) const {
   environment[kNoticeVariable] = flags_.path();
 }
 
-void StopNotice::post() const { raise_flag(flags_, Flag::posted); }
-bool StopNotice::has_listener() const { return is_raised(flags_, Flag::listening); }
-bool StopNotice::was_heard() const { return is_raised(flags_, Flag::heard); }
+const StopNotice& StopNotice::inherited() {
+  static const StopNotice notice(open_launchers_flags());
+  return notice;
+}
 
-bool StopNotice::is_posted() {
-  static const Fd flags = listen_to_launcher();
-  if (!flags || !is_raised(flags, Flag::posted)) return false;
-  raise_flag(flags, Flag::heard);
-  return true;
+void StopNotice::raise(Flag flag) const {
+  std::ignore = pwrite(flags_.get(), "\1", 1, static_cast<off_t>(flag));
+}
+
+bool StopNotice::has(Flag flag) const {
+  char byte = 0;
+  return pread(flags_.get(), &byte, 1, static_cast<off_t>(flag)) == 1 && byte == 1;
 }
 
 }  // namespace rlrun

@@ -115,9 +115,14 @@ void add_node_flags(CLI::App& app, launchers::Launch& launch) {
             [&](const auto& text) { launch.spill_folder = text; });
   flags.add("--interface", "NAME", "The network interface for the cluster's traffic",
             [&](const auto& text) { launch.interface = text; });
+  CLI::Option* trusted =
+      app.add_flag("--trusted-network", launch.trusted_network,
+                   "Also send objects by UCX's TCP, which lets anyone on the network take over")
+          ->group(group);
   app.add_flag("--untrusted-network", launch.untrusted_network,
-               "Send objects over TLS links, and open no UCX port")
-      ->group(group);
+               "Send objects only over TLS, even where there is RDMA")
+      ->group(group)
+      ->excludes(trusted);
 }
 
 void add_cluster_flags(CLI::App& app, launchers::Launch& launch) {

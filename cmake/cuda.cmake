@@ -22,6 +22,10 @@ if(NOT (EXISTS ${torch}/lib/libtorch_cuda.so AND RLRUN_CUDA_INCLUDE AND RLRUN_NC
   return()
 endif()
 
+string(REGEX MATCH "[0-9]+$" cuda_major ${RLRUN_CUDART})
+set_property(SOURCE runtime/node/findings.cpp APPEND PROPERTY
+  COMPILE_DEFINITIONS RLRUN_TORCH_CUDA=${cuda_major})
+
 add_library(rlrun_cuda MODULE rl/gpu/cuda/cuda_gpu.cpp rl/gpu/cuda/nccl_communicator.cpp)
 target_include_directories(rlrun_cuda PRIVATE ${PROJECT_BINARY_DIR}/views/rlrun_rl_gpu base/include)
 target_include_directories(rlrun_cuda SYSTEM PRIVATE

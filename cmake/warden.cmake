@@ -1,6 +1,7 @@
 # The parent of each worker. It is built into the node daemon, which runs it from memory.
 
-add_executable(rlrun_warden runtime/node/warden/main.cpp base/descendants.cpp)
+add_executable(rlrun_warden runtime/node/warden/main.cpp runtime/node/warden/freezer.cpp
+  base/descendants.cpp base/process_status.cpp)
 target_include_directories(rlrun_warden PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_options(rlrun_warden PRIVATE -fno-sanitize=all)
 target_link_options(rlrun_warden PRIVATE -fno-sanitize=all -s LINKER:--gc-sections)

@@ -27,6 +27,8 @@ std::optional<std::vector<NvmlGpu>> ask_nvml() {
   void* library = dlopen("libnvidia-ml.so.1", RTLD_NOW);
   if (library == nullptr || !call(library, "nvmlInit_v2")) return std::nullopt;
   std::vector<NvmlGpu> gpus;
+  int cuda_version = 0;
+  call(library, "nvmlSystemGetCudaDriverVersion_v2", &cuda_version);
   unsigned count = 0;
   call(library, "nvmlDeviceGetCount_v2", &count);
   for (unsigned index = 0; index < count; ++index) {
@@ -40,7 +42,11 @@ std::optional<std::vector<NvmlGpu>> ask_nvml() {
     call(library, "nvmlDeviceGetUUID", device, uuid.data(), kTextBytes);
     call(library, "nvmlDeviceGetName", device, model.data(), kTextBytes);
     call(library, "nvmlDeviceGetPciInfo_v3", device, &pci);
-    gpus.push_back({uuid.data(), model.data(), pci.bus_id.data()});
+    int major = 0;
+    int minor = 0;
+    call(library, "nvmlDeviceGetCudaComputeCapability", device, &major, &minor);
+    gpus.push_back(
+        {uuid.data(), model.data(), pci.bus_id.data(), 10 * major + minor, cuda_version});
   }
   call(library, "nvmlShutdown");
   return gpus;

@@ -20,6 +20,9 @@ class Pools {
 
   void on_joined(const Offer& offer);
   void on_lost(NodeId node);
+  /// Between these, a lost node counts as one that could still come.
+  void expect(const Offer& lost) { vacancies_.add(lost); }
+  void stop_expecting(NodeId lost) { vacancies_.remove(lost); }
 
   /// An imagined node for each that could still come.
   [[nodiscard]] const Inventory& vacancies() const { return vacancies_; }

@@ -29,6 +29,29 @@ std::vector<Ticket> Scheduler::remove_node(NodeId node) {
   return evicted;
 }
 
+void Scheduler::stop_expecting(NodeId lost) {
+  pools_.stop_expecting(lost);
+  changed_ = true;
+}
+
+void Scheduler::hand_over(NodeId former, NodeId heir) {
+  stop_expecting(former);
+  for (auto& [ticket, group] : groups_) {
+    if (group.filter.node == former) group.filter.node = heir;
+  }
+  std::vector<Waiter> moving;
+  for (const auto& [shape, line] : lines_) {
+    if (shape.filter.node != former) continue;
+    for (const auto& [turn, ticket] : line.tickets) moving.push_back(waiting_.at(ticket));
+  }
+  for (const Waiter& waiter : moving) {
+    Shape shape = waiter.line->first;
+    shape.filter.node = heir;
+    dequeue(waiter.asker.ticket);
+    enqueue(waiter.asker, shape, waiter.preferred);
+  }
+}
+
 std::vector<Ticket> Scheduler::tenants(NodeId node) const {
   const auto found = tenants_.find(node);
   if (found == tenants_.end()) return {};

@@ -48,6 +48,11 @@ class Scheduler {
   /// Returns what was granted there. Each of those keeps its group alive until it asks again or is
   /// withdrawn.
   std::vector<Ticket> remove_node(NodeId node);
+  /// Between these, what only that lost node could hold waits, and is not refused.
+  void expect(const Offer& lost) { pools_.expect(lost); }
+  void stop_expecting(NodeId lost);
+  /// What waits for a node by its id now waits for the one that has taken its place.
+  void hand_over(NodeId former, NodeId heir);
   [[nodiscard]] std::vector<Ticket> tenants(NodeId node) const;
   /// By tenants and by bundles. Nothing if the node is gone.
   [[nodiscard]] Resources taken_on(NodeId node) const { return nodes_.taken_on(node); }

@@ -85,7 +85,8 @@ std::string describe_plan(const Launch& launch) {
       "objects travel {}\n",
       cloud.name, address, cloud.tag(), cloud.public_addresses ? "public" : "private",
       launch.untrusted_network || is_untrusted(cloud, address) ? "over TLS (--untrusted-network)"
-                                                               : "by UCX");
+      : launch.trusted_network                                 ? "by UCX (--trusted-network)"
+                               : "over TLS, or by UCX where there is RDMA");
   for (const Pool& pool : cloud.pools) {
     text += fmt::format(
         "\npool {}: {} {}VMs at first{}\n  create: {}\n", pool.name, pool.least,

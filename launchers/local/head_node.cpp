@@ -20,8 +20,9 @@ using namespace std::chrono_literals;
 constexpr Duration kSignalCheckInterval = 50ms;
 constexpr Duration kAnswerLimit = 5s;
 
-node::NodeSpec beside_head(node::NodeSpec node, const Address& head) {
+node::NodeSpec beside_head(node::NodeSpec node, const Address& head, const HeadPulse& pulse) {
   node.head = head;
+  node.vouch_for_head = [&pulse] { return pulse.vouch(); };
   node.hosts_head = true;
   return node;
 }
@@ -54,7 +55,7 @@ HeadNode::Published::~Published() {
 HeadNode::HeadNode(Parent& parent, const Launch& launch, Spec spec)
     : parent_(parent),
       launch_(launch),
-      node_(beside_head(describe_node(launch, spec.host), spec.listeners.address)),
+      node_(beside_head(describe_node(launch, spec.host), spec.listeners.address, pulse_)),
       record_(spec.record, spec.listeners.address),
       credentials_(link::Credentials::from_token(discovery::user_token(), record_.id)),
       head_(parent,
@@ -63,8 +64,9 @@ HeadNode::HeadNode(Parent& parent, const Launch& launch, Spec spec)
              [launcher = getpid()] {
                if (getppid() == launcher) kill(launcher, kDownSignal);
              },
-             discovery::log_folder_of(record_.name), record_.job},
-            credentials_, std::move(spec.listeners), [this] { discovery::remove_record(record_); }),
+             discovery::log_folder_of(record_.name), record_.job, launch.join_timeout},
+            credentials_, std::move(spec.listeners), pulse_,
+            [this] { discovery::remove_record(record_); }),
       daemon_(parent, node_, credentials_, spec.host) {
   if (spec.fleet)
     fleet_.emplace(parent, discovery::Contact{record_.head, credentials_, "the head"}, spec.fleet);

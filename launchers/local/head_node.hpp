@@ -50,6 +50,7 @@ class HeadNode {
 
   Parent& parent_;
   const Launch& launch_;
+  HeadPulse pulse_;
   node::NodeSpec node_;
   Published record_;
   link::Credentials credentials_;

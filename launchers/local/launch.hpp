@@ -20,7 +20,8 @@ struct Launch {
   std::filesystem::path log_folder{};
   std::string interface{};
   std::string name{};
-  bool untrusted_network = false;
+  bool trusted_network = false;
+  bool untrusted_network = false;  ///< It wins, for a cloud's node that has a public address.
   Duration node_timeout = std::chrono::seconds(10);
 
   // For a launch on several nodes.

@@ -1,16 +1,20 @@
 #include "launchers/local/own_head.hpp"
 
+#include <unistd.h>
+
 #include "base/log.hpp"
 
 namespace rlrun::launchers {
 
 OwnHead::OwnHead(Parent& parent, head::ClusterSpec cluster, link::Credentials credentials,
-                 link::Listeners listeners, Action on_ending)
+                 link::Listeners listeners, const HeadPulse& pulse, Action on_ending)
     : cluster_(std::move(cluster)),
       credentials_(std::move(credentials)),
       listeners_(std::move(listeners)),
       head_(parent, "rlrun-head", {listeners_.local.get(), listeners_.remote.get()},
-            [this, on_ending = std::move(on_ending)](int lifeline) -> int {
+            [this, &pulse, on_ending = std::move(on_ending)](int lifeline) -> int {
+              pulse.set_head(getpid());
+              cluster_.last_vouched = [&pulse] { return pulse.last_vouched(); };
               head::run_head(cluster_, credentials_, std::move(listeners_),
                              journal_.path() / "journal.db", lifeline, [&] {
                                // The launcher may be dead.

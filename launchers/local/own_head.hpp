@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "base/temporary_folder.hpp"
+#include "launchers/local/head_pulse.hpp"
 #include "launchers/local/tethered.hpp"
 #include "runtime/head/run_head.hpp"
 
@@ -15,7 +16,7 @@ class OwnHead {
  public:
   /// `on_ending` runs in the head's process.
   OwnHead(Parent& parent, head::ClusterSpec cluster, link::Credentials credentials,
-          link::Listeners listeners, Action on_ending);
+          link::Listeners listeners, const HeadPulse& pulse, Action on_ending);
 
   /// To be called whenever a child has ended. Returns how the last head ended once there will be no
   /// other. Without `may_restart`, that is the first.

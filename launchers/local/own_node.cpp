@@ -67,7 +67,9 @@ node::NodeSpec describe_node(const Launch& launch, const std::string& host) {
                       node.offer.node.hostname));
   }
   if (!host.empty()) node.interface = interface_of(host);
-  node.uses_ucx = !host.empty() && !launch.untrusted_network;
+  if (!host.empty() && !launch.untrusted_network) {
+    node.ucx = launch.trusted_network ? node::UcxUse::rdma_or_tcp : node::UcxUse::rdma;
+  }
   return node;
 }
 

@@ -20,7 +20,10 @@ bool asks_to_end(int signal) { return signal != SIGUSR1 && signal != SIGUSR2; }
 
 bool has_ended(Child& child) { return child.wait_for(Duration::zero()).has_value(); }
 
-Parent::Parent() : signals_(take_over_signals()) { adopt_orphans(); }
+Parent::Parent() : signals_(take_over_signals()) {
+  adopt_orphans();
+  discount_pauses();
+}
 
 Parent::~Parent() {
   children_.clear();

@@ -20,7 +20,7 @@ struct Interrupted : std::exception {
 };
 
 /// Adopts orphans, and ends every descendant on destruction (S5). A process has at most one, and
-/// must keep to one thread so that it can fork.
+/// must start no thread, so that it can fork.
 class Parent {
  public:
   Parent();

@@ -1,8 +1,11 @@
 #include "launchers/slurm/controller.hpp"
 
+#include <rlrun/errors.hpp>
+
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 #include <sstream>
 
 #include "base/captured.hpp"
@@ -18,6 +21,19 @@ std::string ask_controller(const std::vector<std::string>& arguments) {
     return entry.first.starts_with("SQUEUE_") || entry.first.starts_with("SCANCEL_");
   });
   return Captured(arguments.front(), command).finish(std::chrono::seconds(30));
+}
+
+/// The first of each key counts, since users' own text comes last, but for a job's name.
+Fields fields_of(std::string line) {
+  if (const std::size_t name = line.find(" JobName="); name != std::string::npos) {
+    line.erase(name, line.find(" UserId=", name) - name);
+  }
+  Fields fields;
+  for (const std::string& word : split(line.substr(0, line.find('\n')), ' ')) {
+    const std::size_t sign = word.find('=');
+    if (sign != std::string::npos) fields.emplace(word.substr(0, sign), word.substr(sign + 1));
+  }
+  return fields;
 }
 
 }  // namespace
@@ -47,9 +63,31 @@ Standing standing_of(const Job& job) {
   return standing;
 }
 
-std::string details_of(const Job& job) {
-  return ask_controller(
-      {"scontrol", "--details", "--oneliner", "show", "job", job.name_for_commands});
+std::vector<Fields> read_components(const std::string& details) {
+  std::map<std::size_t, Fields> by_offset;
+  for (const std::string& line : split(details, '\n')) {
+    Fields fields = fields_of(line);
+    if (!fields.contains("NumNodes")) continue;
+    const std::string offset = fields.contains("HetJobOffset") ? fields["HetJobOffset"] : "";
+    by_offset.emplace(parse_number<std::size_t>(offset).value_or(0), std::move(fields));
+  }
+  if (by_offset.empty()) throw Error("scontrol does not say how many nodes the job has");
+  const auto components = std::views::values(by_offset);
+  return {components.begin(), components.end()};
+}
+
+std::vector<Fields> components_of(const Job& job) {
+  return read_components(ask_controller(
+      {"scontrol", "--details", "--oneliner", "show", "job", job.name_for_commands}));
+}
+
+bool is_preempted_for_requeue(const Job& job) {
+  Fields fields = components_of(job).front();
+  const std::string& time = fields["PreemptTime"];
+  if (fields["JobState"] != "RUNNING" || time.empty() || time == "None") return false;
+  Fields partition = fields_of(
+      ask_controller({"scontrol", "--oneliner", "show", "partition", fields["Partition"]}));
+  return partition["PreemptMode"].find("REQUEUE") != std::string::npos;
 }
 
 void requeue(const Job& job) { ask_controller({"scontrol", "requeue", job.name_for_commands}); }

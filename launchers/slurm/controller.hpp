@@ -17,8 +17,16 @@ struct Standing {
 
 Standing standing_of(const Job& job);
 
-/// All that `scontrol` shows of it, on a line for each component.
-std::string details_of(const Job& job);
+/// The words KEY=VALUE of one line of `scontrol show`.
+using Fields = std::map<std::string, std::string>;
+
+/// The fields of each component of a job, in their order, from what `scontrol show job` prints.
+std::vector<Fields> read_components(const std::string& details);
+/// A job has one, unless it is heterogeneous.
+std::vector<Fields> components_of(const Job& job);
+
+/// Whether the job is in the grace time of a preemption, at whose end Slurm would requeue it.
+bool is_preempted_for_requeue(const Job& job);
 
 /// [[DAYS-]HOURS:]MINUTES:SECONDS. Nothing for such as UNLIMITED.
 std::optional<Duration> parse_duration(const std::string& text);

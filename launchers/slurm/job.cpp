@@ -2,12 +2,14 @@
 
 #include <fmt/format.h>
 
+#include "base/text.hpp"
 #include "launchers/slurm/hostlist.hpp"
 
 namespace rlrun::slurm {
 namespace {
 
 /// Slurm gives ids from here on to what is no task of `srun`, such as the shell of `salloc`.
+/// From 26.05 on it writes them as negative numbers, and gives a batch script one too.
 constexpr std::uint64_t kFirstSpecialStep = 0xfffffff0;
 
 }  // namespace
@@ -19,9 +21,13 @@ std::optional<Job> read_job(const Environment& environment) {
     return numeric_variable(environment, name).value_or(otherwise);
   };
   Job job{*id, *id, number("SLURM_RESTART_COUNT", 0)};
-  const auto array = variable(environment, "SLURM_ARRAY_JOB_ID");
-  if (array) job.name_for_commands = fmt::format("{}_{}", *array, number("SLURM_ARRAY_TASK_ID", 0));
-  const std::uint64_t step = number("SLURM_STEP_ID", kFirstSpecialStep);
+  // An array's variables with another id than the job's may have been inherited.
+  if (variable(environment, "SLURM_ARRAY_JOB_ID") == id) {
+    job.name_for_commands = fmt::format("{}_{}", *id, number("SLURM_ARRAY_TASK_ID", 0));
+  }
+  const std::uint64_t step =
+      parse_number<std::uint64_t>(variable(environment, "SLURM_STEP_ID").value_or(""))
+          .value_or(kFirstSpecialStep);
   if (step >= kFirstSpecialStep) return job;
   job.step = {std::to_string(step),
               expand_hostlist(variable(environment, "SLURM_STEP_NODELIST").value_or("")),

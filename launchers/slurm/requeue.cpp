@@ -6,13 +6,17 @@
 
 #include <algorithm>
 
+#include "base/files.hpp"
 #include "base/log.hpp"
+#include "base/text.hpp"
 #include "launchers/slurm/controller.hpp"
+#include "runtime/discovery/home.hpp"
 
 namespace rlrun::slurm {
 namespace {
 
 using namespace std::chrono_literals;
+using Flag = StopNotice::Flag;
 
 /// An administrator may change the limit.
 constexpr Duration kLookInterval = 10min;
@@ -37,6 +41,23 @@ bool try_to_requeue(const Job& job, const launchers::Launch& launch, const std::
   }
 }
 
+/// Records whether this attempt has made no progress. True if the one before it made none either.
+bool is_second_stall(const Job& job, bool is_stalled) {
+  const std::filesystem::path file = discovery::home_folder() / "steps" / ("stalled-" + job.id);
+  std::error_code absent;
+  try {
+    const bool is_second = is_stalled && exists(file, absent) &&
+                           parse_number<std::size_t>(read_file(file)) == job.restarts - 1;
+    remove(file, absent);
+    if (!is_stalled || is_second) return is_second;
+    make_folders(file.parent_path());
+    replace_file(file, std::to_string(job.restarts));
+  } catch (const Error& error) {
+    report(error.what());
+  }
+  return false;
+}
+
 /// True as soon as Slurm begins to end the job.
 bool is_ended_within(launchers::Parent& parent, Duration limit) {
   const TimePoint deadline = deadline_after(limit);
@@ -58,10 +79,10 @@ bool answers(const discovery::Contact& head) {
 }  // namespace
 
 void Timekeeper::on_signal(int number) {
-  is_settled_ |= launchers::asks_to_end(number);
+  is_ending_ |= launchers::asks_to_end(number);
   if (number != SIGUSR1) return;
   was_signalled_ = true;
-  notice_.post();
+  notice_.raise(Flag::posted);
 }
 
 void Timekeeper::read_limit() {
@@ -77,16 +98,15 @@ void Timekeeper::read_limit() {
 }
 
 Duration Timekeeper::tend() {
-  if (is_settled_) return forever;
+  if (is_ending_ || has_tried_) return forever;
   if (steady_now() < next_look_) return next_look_ - steady_now();
   read_limit();
   // Slurm counts in whole seconds.
   const auto is_due = [&](Duration before) { return end_ - before - 1s <= steady_now(); };
-  if (is_due(margin_) && !std::exchange(is_late_, true)) notice_.post();
-  if (is_due(kLastMoment) && notice_.has_listener()) {
-    is_settled_ = true;
-    try_to_requeue(job_, launch_,
-                   "the driver has not stopped in time for the job's limit (--stop-before)");
+  if (is_due(margin_) && !std::exchange(is_late_, true)) notice_.raise(Flag::posted);
+  if (is_due(kLastMoment) && notice_.has(Flag::listening)) {
+    requeue_unless_stalled(
+        "the driver has not stopped in time for the job's limit (--stop-before)");
   }
   const Duration before = is_late_ ? kLastMoment : std::max(margin_, kLastMoment);
   next_look_ = deadline_after(
@@ -95,18 +115,47 @@ Duration Timekeeper::tend() {
   return next_look_ - steady_now();
 }
 
-void Timekeeper::conclude(launchers::Parent& parent, int status) {
-  const bool died_of_it = status == ExitStatus{.signal = SIGUSR1}.as_code();
-  if (!was_signalled_ && is_ended_within(parent, died_of_it ? kSignalLag : 0s)) return;
-  const bool has_stopped =
-      was_signalled_ ? status == 0 || died_of_it : status == 0 && notice_.was_heard();
-  // To requeue a job that has just been cancelled would bring it back.
-  if (is_settled_ || !has_stopped || is_ended_within(parent, 100ms)) return;
-  if (try_to_requeue(job_, launch_,
-                     was_signalled_ ? "SIGUSR1 has come" : "the job's time is nearly up")) {
-    // The script must not go on as if the program had finished.
-    is_ended_within(parent, 30s);
+bool Timekeeper::requeue_unless_stalled(const std::string& why) {
+  has_tried_ = true;
+  const bool is_stalled = notice_.has(Flag::tracks_progress) && !notice_.has(Flag::progressed);
+  // To be preempted is no fault of the job's.
+  if (!is_second_stall(job_, is_stalled && !is_ending_)) return try_to_requeue(job_, launch_, why);
+  report(fmt::format(
+      "{}, but job {} is not requeued: two attempts in a row have made no progress. It needs a "
+      "longer time limit, or a longer --stop-before",
+      why, job_.name_for_commands));
+  return false;
+}
+
+std::optional<std::string> Timekeeper::reason_to_requeue(launchers::Parent& parent, int status) {
+  const auto died_of = [&](int signal) { return status == ExitStatus{.signal = signal}.as_code(); };
+  if (!was_signalled_ && !is_ending_) {
+    is_ended_within(parent, died_of(SIGUSR1) || died_of(SIGTERM) ? kSignalLag : 0s);
   }
+  const bool has_stopped =
+      notice_.has(Flag::stopped) ||
+      (was_signalled_ ? status == 0 || died_of(SIGUSR1) : status == 0 && notice_.has(Flag::heard));
+  // To requeue a job that has just been cancelled would bring it back.
+  if (has_stopped && !is_ending_) is_ended_within(parent, 100ms);
+  if (!is_ending_) {
+    if (!has_stopped) return std::nullopt;
+    return is_late_ && !was_signalled_ ? "the job's time is nearly up" : "SIGUSR1 has come";
+  }
+  try {
+    // Before 24.05, a job that exits in its grace time counts as complete.
+    if (is_preempted_for_requeue(job_)) return "the job is preempted";
+  } catch (const Error& error) {
+    report(std::string("cannot ask Slurm whether the job is preempted: ") + error.what());
+  }
+  return std::nullopt;
+}
+
+void Timekeeper::conclude(launchers::Parent& parent, int status) {
+  if (has_tried_) return;
+  const auto why = reason_to_requeue(parent, status);
+  if (!why) is_second_stall(job_, false);
+  // The script must not go on as if the program had finished.
+  if (why && requeue_unless_stalled(*why)) is_ended_within(parent, 30s);
 }
 
 void requeue_if_head_is_gone(launchers::Parent& parent, const Job& job,

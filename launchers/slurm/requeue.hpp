@@ -1,5 +1,5 @@
-// When a job gets another attempt: before its time limit and on SIGUSR1 (R7), and when it has lost
-// its head's node (S6).
+// When a job gets another attempt: before its time limit, on SIGUSR1 and when it is preempted (R7),
+// and when it has lost its head's node (S6).
 #pragma once
 
 #include "base/stop_notice.hpp"
@@ -23,6 +23,10 @@ class Timekeeper final : public launchers::Overseer {
 
  private:
   void read_limit();
+  /// Why the job needs another attempt now that its program has ended, if it does.
+  std::optional<std::string> reason_to_requeue(launchers::Parent& parent, int status);
+  /// As `try_to_requeue`, unless this attempt and the one before it have both been in vain.
+  bool requeue_unless_stalled(const std::string& why);
 
   const Job& job_;
   const launchers::Launch& launch_;
@@ -32,7 +36,8 @@ class Timekeeper final : public launchers::Overseer {
   Duration margin_{};
   bool is_late_ = false;
   bool was_signalled_ = false;
-  bool is_settled_ = false;  ///< The job has been requeued, or told to end.
+  bool is_ending_ = false;  ///< The job has been told to end.
+  bool has_tried_ = false;  ///< To requeue it.
 };
 
 /// On a node that has lost the head, and that may itself have been the one that was cut off.

@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "launchers/local/parent.hpp"
 #include "launchers/slurm/controller.hpp"
+#include "launchers/slurm/own_job.hpp"
 #include "launchers/slurm/step_shape.hpp"
 #include "runtime/discovery/home.hpp"
 
@@ -17,6 +18,9 @@ namespace rlrun::slurm {
 namespace {
 
 constexpr std::string_view kTaskFlag = "--from-srun=";
+/// Each sets one variable of the task, or unsets it if the value is empty. The components of a step
+/// have their own arguments, but share an environment.
+constexpr std::string_view kVariableFlag = "--job-variable=";
 
 /// srun would take a lone colon for the start of another program, so each of these gets one more.
 bool is_colons(const std::string& argument) {
@@ -61,17 +65,20 @@ int run_on_every_node(const Job& job, const std::vector<std::string>& srun_optio
   common.insert(common.end(), srun_options.begin(), srun_options.end());
   common.insert(common.end(),
                 {own_executable(), fmt::format("{}{}", kTaskFlag, status.path.string())});
-  for (const std::string& each : arguments) common.push_back(is_colons(each) ? each + ":" : each);
-
-  Command srun{{"srun"}};
-  std::erase_if(srun.environment, [](const auto& entry) {
-    return entry.first.starts_with("SLURM_GPUS_PER_TASK") ||
-           entry.first.starts_with("SLURM_TRES_PER_TASK");
-  });
-  for (const auto& shape : step_shapes(details_of(job))) {
-    if (srun.arguments.size() > 1) srun.arguments.emplace_back(":");
-    srun.arguments.insert(srun.arguments.end(), shape.begin(), shape.end());
-    srun.arguments.insert(srun.arguments.end(), common.begin(), common.end());
+  const std::vector<Fields> components = components_of(job);
+  Command srun{.arguments = {"srun"},
+               .environment = hide_variables(current_environment(), components.front())};
+  // Or srun would try to fit all components of the step into the job's first.
+  if (components.size() > 1) srun.environment["SLURM_HET_SIZE"] = std::to_string(components.size());
+  std::vector<std::string>& words = srun.arguments;
+  for (const Fields& component : components) {
+    if (words.size() > 1) words.emplace_back(":");
+    std::ranges::copy(step_shape(component), std::back_inserter(words));
+    std::ranges::copy(common, std::back_inserter(words));
+    for (const auto& [key, value] : true_variables(component)) {
+      words.push_back(fmt::format("{}{}={}", kVariableFlag, key, value));
+    }
+    for (const std::string& each : arguments) words.push_back(is_colons(each) ? each + ":" : each);
   }
 
   launchers::Parent parent;
@@ -86,9 +93,21 @@ Task::Task(std::vector<std::string>& arguments) {
   if (arguments.empty() || !arguments.front().starts_with(kTaskFlag)) return;
   status_file_ = arguments.front().substr(kTaskFlag.size());
   arguments.erase(arguments.begin());
+  Environment environment = restore_variables(current_environment());
+  for (; !arguments.empty() && arguments.front().starts_with(kVariableFlag);
+       arguments.erase(arguments.begin())) {
+    const std::vector<std::string> parts = split(arguments.front(), '=');
+    environment[parts.at(1)] = parts.at(2);
+    if (parts.at(2).empty()) environment.erase(parts.at(1));
+  }
+  replace_environment(environment);
   for (std::string& argument : arguments) {
     if (is_colons(argument)) argument.pop_back();
   }
+}
+
+std::optional<Job> Task::job() const {
+  return status_file_.empty() ? find_own_job() : read_job(current_environment());
 }
 
 void Task::leave_status(int status) const {

@@ -15,8 +15,12 @@ int run_on_every_node(const Job& job, const std::vector<std::string>& srun_optio
 /// What such a task has been started with.
 class Task {
  public:
-  /// Takes out of `arguments` what `run_on_every_node` has added, if it has.
+  /// Takes out of `arguments` what `run_on_every_node` has added, if it has, and then gives this
+  /// process the job's variables. There must be no other thread.
   explicit Task(std::vector<std::string>& arguments);
+
+  /// The job of this process, whoever started it. Nothing outside one.
+  [[nodiscard]] std::optional<Job> job() const;
 
   /// For the head. srun's own status is that of its worst task, or an error if it has lost a node.
   void leave_status(int status) const;

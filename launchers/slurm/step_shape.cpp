@@ -1,10 +1,10 @@
 #include "launchers/slurm/step_shape.hpp"
 
-#include <rlrun/errors.hpp>
-
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 
 #include "base/text.hpp"
 
@@ -12,16 +12,8 @@ namespace rlrun::slurm {
 namespace {
 
 using Options = std::vector<std::string>;
-using Fields = std::map<std::string, std::string>;
 
-Fields fields_of(const std::string& line) {
-  Fields fields;
-  for (const std::string& word : split(line, ' ')) {
-    const std::size_t sign = word.find('=');
-    if (sign != std::string::npos) fields.emplace(word.substr(0, sign), word.substr(sign + 1));
-  }
-  return fields;
-}
+constexpr std::string_view kHiddenPrefix = "RLRUN_HIDDEN_";
 
 /// In such as "gpu:a100:2,gpu:h100:8,nic:1".
 std::size_t gpus_in(const std::string& resources) {
@@ -33,34 +25,73 @@ std::size_t gpus_in(const std::string& resources) {
   return count;
 }
 
-Options shape_of(Fields fields) {
-  const std::string& nodes = fields["NumNodes"];
-  Options options{"--nodes=" + nodes, "--ntasks=" + nodes, "--ntasks-per-node=1"};
-  // A step gets none of the GPUs that come with --exclusive, and of those by the task only its own.
-  const bool inherits = std::ranges::any_of(
-      Options{"TresPerJob", "TresPerNode", "TresPerSocket"},
-      [&](const auto& key) { return fields[key].find("gpu") != std::string::npos; });
-  const std::size_t gpus = gpus_in(fields["JOB_GRES"]);
-  if (gpus > 0 && !inherits) options.push_back(fmt::format("--gpus={}", gpus));
-  if (fields.contains("HetJobOffset")) options.push_back("--het-group=" + fields["HetJobOffset"]);
-  return options;
+/// Of such as "7.50G". Empty for no amount, and for 0, which means all.
+std::string mebibytes_in(const std::string& amount) {
+  if (amount.empty()) return "";
+  const std::size_t unit = std::string_view("MGTP").find(amount.back());
+  const auto number = parse_number<double>(amount.substr(0, amount.size() - 1));
+  if (unit == std::string::npos || number.value_or(0) == 0) return "";
+  return fmt::format("{:.0f}", *number * std::pow(1024, unit));
+}
+
+bool starts_with_any(const std::string& name, std::initializer_list<std::string_view> prefixes) {
+  return std::ranges::any_of(prefixes, [&](auto prefix) { return name.starts_with(prefix); });
+}
+
+bool could_be_option(const std::string& name) {
+  // These say which job is meant and how to reach it, or belong to a site's plug-ins.
+  return name != "SLURM_JOB_ID" && starts_with_any(name, {"SLURM_", "SRUN_"}) &&
+         !starts_with_any(name, {"SLURM_CONF", "SLURM_CLUSTER_NAME", "SLURM_WORKING_CLUSTER",
+                                 "SLURM_JWT", "SLURM_SACK_", "SLURM_SPANK", "SLURM_NETWORK"});
 }
 
 }  // namespace
 
-std::vector<Options> step_shapes(const std::string& details) {
-  std::map<std::size_t, Options> by_offset;
-  for (const std::string& line : split(details, '\n')) {
-    const Fields fields = fields_of(line);
-    if (!fields.contains("NumNodes")) continue;
-    const std::string offset = fields.contains("HetJobOffset") ? fields.at("HetJobOffset") : "";
-    by_offset[parse_number<std::size_t>(offset).value_or(0)] = shape_of(fields);
+Options step_shape(Fields component) {
+  const std::string& nodes = component["NumNodes"];
+  Options options{"--nodes=" + nodes, "--ntasks=" + nodes, "--ntasks-per-node=1"};
+  // A step gets none of the GPUs that come with --exclusive, and of those by the task only its own.
+  const bool inherits = std::ranges::any_of(
+      Options{"TresPerJob", "TresPerNode", "TresPerSocket"},
+      [&](const auto& key) { return component[key].find("gpu") != std::string::npos; });
+  const std::size_t gpus = gpus_in(component["JOB_GRES"]);
+  if (gpus > 0 && !inherits) options.push_back(fmt::format("--gpus={}", gpus));
+  if (component.contains("HetJobOffset")) {
+    options.push_back("--het-group=" + component["HetJobOffset"]);
   }
-  if (by_offset.empty()) throw Error("scontrol does not say how many nodes the job has");
-  std::vector<Options> shapes;
-  shapes.reserve(by_offset.size());
-  for (const auto& [offset, shape] : by_offset) shapes.push_back(shape);
-  return shapes;
+  return options;
+}
+
+Environment true_variables(Fields component) {
+  return {{"SLURM_MEM_PER_NODE", mebibytes_in(component["MinMemoryNode"])},
+          {"SLURM_MEM_PER_CPU", mebibytes_in(component["MinMemoryCPU"])},
+          {"SLURM_RESTART_COUNT", component["Restarts"] == "0" ? "" : component["Restarts"]}};
+}
+
+Environment hide_variables(const Environment& job, Fields component) {
+  Environment srun;
+  for (const auto& [name, value] : job) {
+    const bool is_inherited =
+        starts_with_any(name, {"SLURM_STEP", "SLURM_CPU_BIND", kHiddenPrefix}) ||
+        (name.starts_with("SLURM_ARRAY_") && !component.contains("ArrayJobId"));
+    if (is_inherited) continue;
+    srun[could_be_option(name) ? fmt::format("{}{}", kHiddenPrefix, name) : name] = value;
+  }
+  // On a node without GPUs, Slurm leaves the mask that it set for the submitting job.
+  const bool has_mask_of_slurm = job.contains("SLURM_JOB_GPUS") || job.contains("SLURM_STEP_GPUS");
+  if (has_mask_of_slurm) srun.erase("CUDA_VISIBLE_DEVICES");
+  // Or a site's default could let one actor that runs out of memory end the whole step.
+  srun.insert_or_assign("SLURM_OOM_KILL_STEP", std::string("0"));
+  return srun;
+}
+
+Environment restore_variables(Environment task) {
+  for (const auto& [name, value] : Environment(task)) {
+    if (!name.starts_with(kHiddenPrefix)) continue;
+    task.erase(name);
+    task.emplace(name.substr(kHiddenPrefix.size()), value);
+  }
+  return task;
 }
 
 }  // namespace rlrun::slurm

@@ -13,8 +13,8 @@ void for_each_field(auto& brief, const auto& visit) {
   const auto all = [&](auto&... fields) { (visit(fields), ...); };
   all(brief.token, brief.identity, brief.own_address, launch.address, launch.offer.cpus,
       launch.offer.gpus, launch.offer.custom, launch.offer.labels, launch.store_bytes,
-      launch.spill_folder, launch.interface, launch.untrusted_network, launch.node_timeout,
-      launch.join_timeout, launch.pool);
+      launch.spill_folder, launch.interface, launch.trusted_network, launch.untrusted_network,
+      launch.node_timeout, launch.join_timeout, launch.pool);
 }
 
 json::value pack(const auto& field) { return json::value_from(field); }

@@ -159,7 +159,7 @@ int run_symmetric(const Launch& launch, const CommandLine& line) {
   const auto task = read_skypilot_task(current_environment());
   if (task && launch.address.empty()) return meet_in_task({launch, line, std::nullopt}, *task);
 
-  const auto job = slurm::read_job(current_environment());
+  const auto job = line.task.job();
   if (const auto status = leave_to_others(job, launch, line)) return *status;
   const Plan plan(launch, line, job);
   if (!launch.address.empty()) return meet_at_address(plan);
@@ -173,7 +173,7 @@ int run_symmetric(const Launch& launch, const CommandLine& line) {
 
 int join_cluster(const Launch& launch, const std::optional<std::string>& cluster,
                  const CommandLine& line) {
-  const auto job = slurm::read_job(current_environment());
+  const auto job = line.task.job();
   if (const auto status = leave_to_others(job, launch, line)) return *status;
   Parent parent;
   const auto find_head = [&] {

@@ -3,6 +3,7 @@
 #include <rlrun/errors.hpp>
 
 #include <fcntl.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -15,6 +16,7 @@ namespace rlrun::objectstore {
 namespace {
 
 constexpr std::size_t kBlock = 4096;
+constexpr std::size_t kMostSpared = std::size_t{256} << 20U;
 /// The disk gets its room back in these. Each time can take milliseconds, whatever the size, and
 /// the store answers nobody meanwhile.
 constexpr std::size_t kPiece = std::size_t{4} << 20U;
@@ -32,6 +34,14 @@ std::size_t SpillFile::write(std::span<const std::byte> bytes) {
     std::string name = folder_ / "rlrun-spill-XXXXXX";
     file_ = Fd(check(mkostemp(name.data(), O_CLOEXEC), what));
     unlink(name.c_str());
+  }
+  struct statvfs disk{};
+  if (fstatvfs(file_.get(), &disk) == 0 && disk.f_blocks > 0) {
+    const std::size_t spared = std::min(disk.f_blocks * disk.f_frsize / 20, kMostSpared);
+    if (disk.f_bavail * disk.f_frsize < bytes.size() + spared) {
+      errno = ENOSPC;
+      throw_errno(what);
+    }
   }
   const std::size_t offset = reserve(round_up(bytes.size(), kBlock));
   try {

@@ -14,7 +14,8 @@ class SpillFile {
  public:
   explicit SpillFile(std::filesystem::path folder) : folder_(std::move(folder)) {}
 
-  /// Returns the offset. Throws, naming the folder, and then holds what it did before.
+  /// Returns the offset. Throws, naming the folder, and then holds what it did before. It leaves
+  /// a twentieth of the disk, up to 256 MiB, to the logs and to other programs.
   std::size_t write(std::span<const std::byte> bytes);
   void read(std::size_t offset, std::span<std::byte> into) const;
   /// Its room is used again. The disk gets back each 4 MiB that have become wholly free.

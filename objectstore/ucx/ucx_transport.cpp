@@ -25,7 +25,7 @@ struct Header {
 /// Only its thread touches UCX; the public functions hand work to it.
 class UcxTransport final : public Transport {
  public:
-  explicit UcxTransport(const std::string& interface)
+  explicit UcxTransport(const std::optional<std::string>& interface)
       : worker_(interface), name_("ucx " + worker_.devices()), address_(worker_.address()) {
     ucp_am_handler_param_t handler{};
     handler.field_mask = UCP_AM_HANDLER_PARAM_FIELD_ID | UCP_AM_HANDLER_PARAM_FIELD_FLAGS |
@@ -212,13 +212,16 @@ class UcxTransport final : public Transport {
 
 }  // namespace
 
-std::unique_ptr<Transport> open_ucx(const std::string& interface) {
+std::unique_ptr<Transport> open_ucx(const std::optional<std::string>& interface) {
   return std::make_unique<UcxTransport>(interface);
 }
 
 void remove_ucx_signal_handlers() {
   for (const int number : {SIGHUP, SIGILL, SIGSEGV, SIGBUS, SIGFPE}) {
-    ucs_debug_disable_signal(number);
+    // Newer versions handle fewer of these, and warn about the others.
+    struct sigaction now{};
+    sigaction(number, nullptr, &now);
+    if (now.sa_handler != SIG_DFL && now.sa_handler != SIG_IGN) ucs_debug_disable_signal(number);
   }
 }
 

@@ -10,22 +10,27 @@
 #include <vector>
 
 #include "base/environment.hpp"
+#include "base/rdma.hpp"
 #include "base/text.hpp"
 
 namespace rlrun::objectstore {
 namespace {
 
 /// `interface`, and each RDMA port as UCX names it.
-std::string network_devices(const std::string& interface) {
-  std::string devices = interface;
-  std::error_code absent;
-  for (const auto& card : std::filesystem::directory_iterator("/sys/class/infiniband", absent)) {
-    for (const auto& port : std::filesystem::directory_iterator(card.path() / "ports", absent)) {
-      devices +=
-          fmt::format(",{}:{}", card.path().filename().string(), port.path().filename().string());
-    }
-  }
-  return devices;
+std::string network_devices(const std::optional<std::string>& interface) {
+  std::vector<std::string> devices;
+  if (interface) devices.push_back(*interface);
+  for (const RdmaPort& port : active_rdma_ports()) devices.push_back(port.name);
+  return fmt::format("{}", fmt::join(devices, ","));
+}
+
+/// From 1.17 on, a transport's settings need its name before theirs.
+std::string tcp_setting(const std::string& name) {
+  unsigned major = 0;
+  unsigned minor = 0;
+  unsigned release = 0;
+  ucp_get_version(&major, &minor, &release);
+  return std::pair(major, minor) < std::pair(1U, 17U) ? name : "TCP_" + name;
 }
 
 }  // namespace
@@ -34,34 +39,44 @@ void check_ucx(ucs_status_t status, const char* what) {
   if (status != UCS_OK) throw Error(fmt::format("{}: {}", what, ucs_status_string(status)));
 }
 
-UcxWorker::UcxWorker(const std::string& interface) {
+void UcxWorker::make_context(const std::string& devices, const char* transports, bool is_forced) {
   ucp_config_t* read = nullptr;
   check_ucx(ucp_config_read(nullptr, nullptr, &read), "cannot read UCX's settings");
   const std::unique_ptr<ucp_config_t, decltype(&ucp_config_release)> config(read,
                                                                             ucp_config_release);
-  const auto set = [&](const char* name, const std::string& value) {
-    check_ucx(ucp_config_modify(config.get(), name, value.c_str()), "cannot configure UCX");
+  const auto set = [&](const std::string& name, const std::string& value) {
+    check_ucx(ucp_config_modify(config.get(), name.c_str(), value.c_str()), "cannot configure UCX");
   };
-  if (!variable("UCX_NET_DEVICES")) set("NET_DEVICES", network_devices(interface));
-  // Never shared memory: a killed sender blocks the receiver's queue for good.
-  if (!variable("UCX_TLS")) set("TLS", "^sm");
+  if (!variable("UCX_NET_DEVICES")) set("NET_DEVICES", devices);
+  if (is_forced || !variable("UCX_TLS")) set("TLS", transports);
   // Peers with different sizes abort, so these are not the user's to choose.
-  set("TX_SEG_SIZE", "256k");
-  set("RX_SEG_SIZE", "256k");
+  for (const char* name : {"TX_SEG_SIZE", "RX_SEG_SIZE"}) {
+    if (!std::string_view(transports).ends_with("tcp")) set(tcp_setting(name), "256k");
+  }
 
   ucp_params_t features{};
   features.field_mask = UCP_PARAM_FIELD_FEATURES;
   features.features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP;
   ucp_context_h context = nullptr;
-  check_ucx(ucp_init(&features, config.get(), &context),
-            "cannot start UCX (--untrusted-network does without it)");
+  check_ucx(ucp_init(&features, config.get(), &context), "cannot start UCX");
   context_.reset(context);
+}
+
+UcxWorker::UcxWorker(const std::optional<std::string>& interface) {
+  // Never shared memory: a killed sender blocks the receiver's queue for good.
+  const char* transports = interface ? "^sm" : "^sm,tcp";
+  make_context(network_devices(interface), transports, false);
+  // A2: the TCP transport lets anyone write this process's memory. Only a worker opens its port.
+  if (!interface && devices().find("tcp/") != std::string::npos) {
+    make_context(network_devices(interface), transports, true);
+  }
+  if (devices().empty()) throw Error("cannot start UCX: it can use none of this node's devices");
 
   ucp_worker_params_t threading{};
   threading.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE;
   threading.thread_mode = UCS_THREAD_MODE_SERIALIZED;
   ucp_worker_h worker = nullptr;
-  check_ucx(ucp_worker_create(context, &threading, &worker), "cannot start UCX's worker");
+  check_ucx(ucp_worker_create(context_.get(), &threading, &worker), "cannot start UCX's worker");
   worker_.reset(worker);
 }
 

@@ -4,6 +4,7 @@
 #include <ucp/api/ucp.h>
 
 #include <memory>
+#include <optional>
 #include <string>
 
 namespace rlrun::objectstore {
@@ -13,7 +14,8 @@ void check_ucx(ucs_status_t status, const char* what);
 
 class UcxWorker {
  public:
-  explicit UcxWorker(const std::string& interface);
+  /// Without an `interface` for its TCP transport, it has only RDMA, whatever UCX's variables say.
+  explicit UcxWorker(const std::optional<std::string>& interface);
 
   [[nodiscard]] ucp_worker_h get() const { return worker_.get(); }
   [[nodiscard]] std::string address() const;
@@ -21,6 +23,9 @@ class UcxWorker {
   [[nodiscard]] std::string devices() const;
 
  private:
+  /// With `is_forced`, UCX_TLS does not count.
+  void make_context(const std::string& devices, const char* transports, bool is_forced);
+
   std::unique_ptr<ucp_context, decltype(&ucp_cleanup)> context_{nullptr, ucp_cleanup};
   std::unique_ptr<ucp_worker, decltype(&ucp_worker_destroy)> worker_{nullptr, ucp_worker_destroy};
 };

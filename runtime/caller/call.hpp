@@ -13,9 +13,15 @@ namespace rlrun::caller {
 /// A method or a task, as both sides know it. It lasts as long as the process.
 struct Method {
   std::uint64_t id = 0;
-  std::uint64_t signature_hash = 0;
+  std::uint64_t signature_hash = 0;  ///< Of the `schema`.
   std::string name;
-  std::string signature;
+  std::string signature;  ///< As C++ writes it.
+  std::string schema{};   ///< A line for each part of its result and of its arguments.
+
+  /// What a worker answers to a call with another hash.
+  [[nodiscard]] std::string describe_types() const { return signature + "\n" + schema; }
+  /// Says where this differs from what `actor` has answered (C6).
+  [[nodiscard]] std::string contrast_with(const std::string& types, const std::string& actor) const;
 };
 
 class Pool;

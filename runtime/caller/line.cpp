@@ -8,6 +8,7 @@ namespace {
 /// Until there are this many, acknowledgements wait for a call to travel with.
 constexpr std::size_t kMaxAcknowledged = 32;
 constexpr std::size_t kMaxAcknowledgedBytes = std::size_t{64} << 10U;
+constexpr std::chrono::seconds kTimeToCatchUp{1};
 
 }  // namespace
 
@@ -90,11 +91,32 @@ void Line::on_closed(LinkId link, const Failure& why) {
                       [this, lifetime = owner_.lifetime(), link, why, again = may_resume && pause] {
                         const auto alive = lifetime.lock();
                         if (!alive || link_ != link) return;
-                        again ? connect() : close();
-                        again ? owner_.on_resumed() : owner_.on_given_up(why);
+                        if (!again) return give_up(link, why);
+                        connect();
+                        owner_.on_resumed();
                       });
   }
   owner_.on_broken();
+}
+
+void Line::give_up(LinkId link, const Failure& why) {
+  const auto if_still_broken = [this, lifetime = owner_.lifetime(), link](const Action& action) {
+    const auto alive = lifetime.lock();
+    if (alive && link_ == link) action();
+  };
+  context_.control.ask([](wire::Builder message) { message.setGetCluster(); },
+                       [=, this](wire::Reader /*answer*/) {
+                         // A head that has just been resumed may answer this before it has caught
+                         // up.
+                         if_still_broken([&] {
+                           context_.io.after(kTimeToCatchUp, [=, this] {
+                             if_still_broken([&] {
+                               close();
+                               owner_.on_given_up(why);
+                             });
+                           });
+                         });
+                       });
 }
 
 }  // namespace rlrun::caller

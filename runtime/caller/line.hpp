@@ -47,6 +47,8 @@ class Line final : link::Handler {
   void on_message(LinkId link, wire::Reader message) override;
   void on_closed(LinkId link, const Failure& why) override;
   void connect();
+  /// Unless the head turns out to have been stopped, so that it could not give its word (S7).
+  void give_up(LinkId link, const Failure& why);
   void write_acknowledged(capnp::List<std::uint64_t>::Builder to);
 
   Context& context_;

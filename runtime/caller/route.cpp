@@ -157,9 +157,7 @@ void Route::on_message(wire::Reader message) {
   } else {
     Failure failure = wire::read(message.getFailure());
     if (failure.kind == Failure::Kind::other_signature) {
-      const Method& method = *found->second.method;
-      failure = {.text = fmt::format("{} is {} in this program, but {} in {}", method.name,
-                                     method.signature, failure.text, name_)};
+      failure = {.text = found->second.method->contrast_with(failure.text, name_)};
     }
     line_.acknowledge(request, failure.text.size());
     take_answered(request)->fail(failure);
@@ -214,6 +212,7 @@ void Route::on_state(wire::ActorState::Reader state) {
              .last_death = wire::read(state.getLastDeath()),
              .waits_for = wire::read(state.getWaitsFor()),
              .blamed = wire::read(state.getBlamed()),
+             .blamed_are_overdue = state.getBlamedAreOverdue(),
              .retry = state.getRetry(),
              .snapshot = state.getSnapshot(),
              .concurrency = static_cast<std::size_t>(state.getConcurrency()),
@@ -259,9 +258,12 @@ void Route::adopt(State state) {
 }
 
 void Route::after_death(std::map<std::uint64_t, Call> unanswered) {
+  std::vector<Call> overdue;
   for (const CallId& blamed : state_.blamed) {
     const auto found = unanswered.find(blamed.request);
-    if (blamed.caller == context_.client && found != unanswered.end()) ++found->second.deaths;
+    if (blamed.caller != context_.client || found == unanswered.end()) continue;
+    ++found->second.deaths;
+    if (state_.blamed_are_overdue) overdue.push_back(std::move(unanswered.extract(found).mapped()));
   }
   std::vector<Call> others;
   for (auto& [request, call] : unanswered | std::views::reverse) {
@@ -273,6 +275,10 @@ void Route::after_death(std::map<std::uint64_t, Call> unanswered) {
     } else {
       others.push_back(std::move(call));
     }
+  }
+  for (const Call& call : overdue) {
+    fail(call, {Failure::Kind::overdue,
+                fmt::format("{} is overdue: {}", call.method->name, state_.last_death)});
   }
   for (Call& call : others) {
     Failure why = state_.end.value_or(restarted());

@@ -57,6 +57,7 @@ class Route final : Line::Owner, public refs::Promiser, public std::enable_share
     std::string last_death{};
     std::string waits_for{};
     std::vector<CallId> blamed{};
+    bool blamed_are_overdue = false;
     bool retry = false;
     bool snapshot = false;
     std::size_t concurrency = 1;

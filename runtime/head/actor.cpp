@@ -15,6 +15,7 @@ void write(wire::ActorState::Builder to, const Actor& actor) {
   to.setLastDeath(wire::text(actor.last_death));
   to.setWaitsFor(wire::text(actor.waits_for));
   wire::write(to.initBlamed(actor.blamed.size()), actor.blamed);
+  to.setBlamedAreOverdue(actor.blamed_are_overdue);
   to.setConcurrency(actor.concurrency);
   to.setRecalled(actor.recalled);
   to.setSnapshot(actor.snapshot);
@@ -90,6 +91,7 @@ Actor read(wire::ActorRecord::Reader from) {
           .waits_for = wire::read(state.getWaitsFor()),
           .last_death = wire::read(state.getLastDeath()),
           .blamed = wire::read(state.getBlamed()),
+          .blamed_are_overdue = state.getBlamedAreOverdue(),
           .round = from.getRound(),
           .last_restart = from.getLastRestart(),
           .doom = from.hasDoom() ? std::optional(wire::read(from.getDoom())) : std::nullopt};

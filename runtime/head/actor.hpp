@@ -63,6 +63,7 @@ struct Actor {
   std::string last_lines{};  ///< Of its stderr, in case its daemon cannot tell them.
   std::string last_death{};
   std::vector<CallId> blamed{};
+  bool blamed_are_overdue = false;
 
   std::uint64_t round = 0;            ///< Set while it waits for those that stop with it.
   std::uint64_t last_restart = 0;     ///< The nonce of that request.

@@ -25,7 +25,9 @@ struct ClusterSpec {
   int launcher_pid = 0;
   Action on_down{};  ///< Has the launcher end the cluster.
   std::filesystem::path log_folder{};
-  std::string job{};  ///< Slurm's.
+  std::string job{};        ///< Slurm's.
+  Duration join_timeout{};  ///< How long what needs a lost node waits for it.
+  Membership::LastVouched last_vouched = [] { return TimePoint{}; };
   std::function<void(logs::Entry)> log = [](const logs::Entry&) {};
 };
 
@@ -34,7 +36,7 @@ struct Books {
       : cluster(std::move(spec)),
         journal(io),
         keeper(directory),
-        nodes(io, cluster.node_timeout, listener) {}
+        nodes(io, cluster.node_timeout, cluster.last_vouched, listener) {}
 
   /// One count for groups, supervisors and actors, since they share lines and parents.
   std::uint64_t next_order() { return ++last_order; }
@@ -46,6 +48,7 @@ struct Books {
     to.setNodeTimeout(cluster.node_timeout.count());
     to.setHeadPid(cluster.pid);
     to.setLauncherPid(cluster.launcher_pid);
+    wire::write(to.initDeputy(), deputy);
   }
 
   void log(const Drivers::Event& event) const {
@@ -71,6 +74,7 @@ struct Books {
   Incidents incidents{journal};
   GpuMeter gpu_meter{journal};
   std::uint64_t last_order = 0;
+  Address deputy;  ///< The daemon of the head's node.
 };
 
 }  // namespace rlrun::head

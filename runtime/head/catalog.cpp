@@ -53,6 +53,7 @@ void Catalog::release(ObjectId id) {
 void Catalog::free(ObjectId id) {
   const auto entry = objects_.extract(id);
   exposed_.erase(id);
+  backups_.remove(id);
   for (const NodeId node : entry.mapped().copies.nodes()) {
     stores_.find(node)->objects.erase(id);
     stores_.tell(node, [&](wire::Builder message) { message.setFree(raw(id)); });
@@ -70,26 +71,33 @@ void Catalog::keep(ObjectId id) {
 void Catalog::let_go(ObjectId id) {
   Object* object = find(id);
   if (object == nullptr || object->kept == 0) return;
-  --object->kept;
+  if (--object->kept == 0) backups_.remove(id);
   release(id);
 }
 
 void Catalog::secure(ObjectId id, const Action& done) {
   exposed_.erase(id);
   const Object* object = find(id);
-  if (object == nullptr || object->kept == 0 || !has_copy(id)) return done();
+  if (object == nullptr || object->kept == 0) return done();
+  if (!has_copy(id) && !backups_.has(id)) return done();
   const std::vector<NodeId>& whole = object->copies.whole();
   if (whole.size() > 1) {
     promote(whole[1], id);
+    backups_.remove(id);
     return done();
   }
-  const NodeId target = stores_.other_than(whole[0], raw(id));
+  const NodeId only = whole.empty() ? NodeId{} : whole[0];
+  const NodeId target = stores_.other_than(only, raw(id));
   fetch(target, id, [=, this](wire::Reader answer) {
     if (!answer.isFailure()) {
       add_copy(target, id);
     } else if (target == NodeId{} || stores_.find(target) != nullptr) {
-      if (has(id)) exposed_.insert(id);
-      return done();
+      const Object* same = find(id);
+      if (same == nullptr) return done();
+      exposed_.insert(id);
+      const Stores::Store* store = stores_.find(only);
+      if (store == nullptr || same->kept == 0 || !same->copies.has(only)) return done();
+      return backups_.add(*store->info, id, same->size, done);
     }
     secure(id, done);
   });
@@ -105,10 +113,12 @@ void Catalog::locate(NodeId reader, const link::ReplyTo& asker, wire::Locate::Re
   const auto source = object == nullptr ? std::nullopt
                                         : object->copies.choose_source(
                                               reader, wire::read_ids<NodeId>(locate.getAvoid()));
-  if (!source) return asker.fail(links_, lost(id));
+  if (!source && !backups_.has(id)) return asker.fail(links_, lost(id));
   stores_.find(reader)->objects.insert(id);
-  asker.answer(links_,
-               [&](wire::Builder message) { message.setSource(*stores_.find(*source)->info); });
+  asker.answer(links_, [&](wire::Builder message) {
+    source ? message.setSource(*stores_.find(*source)->info)
+           : backups_.describe(message.initSource());
+  });
 }
 
 void Catalog::add_copy(NodeId node, ObjectId id) {

@@ -2,12 +2,13 @@
 //
 // 1. An object is freed, on every node, when it has no holder (O1), but not before `open`.
 // 2. While an object has a copy, one copy is primary, and its store will not drop it.
-// 3. An object that the head keeps has two such copies, if there are two nodes.
+// 3. An object that the head keeps has two such copies, or else one and the head's backup.
 #pragma once
 
 #include <set>
 #include <unordered_map>
 
+#include "runtime/head/backups.hpp"
 #include "runtime/head/copies.hpp"
 #include "runtime/head/stores.hpp"
 
@@ -15,7 +16,8 @@ namespace rlrun::head {
 
 class Catalog {
  public:
-  Catalog(link::Links& links, Stores& stores) : links_(links), stores_(stores) {}
+  Catalog(link::Io& io, Stores& stores, const Address& head)
+      : links_(io), stores_(stores), backups_(io, head) {}
 
   void on_token_freed(std::function<void(ObjectId)> listener) {
     on_token_freed_ = std::move(listener);
@@ -62,6 +64,7 @@ class Catalog {
 
   link::Links& links_;
   Stores& stores_;
+  Backups backups_;
   std::unordered_map<ObjectId, Object> objects_;
   std::set<ObjectId> exposed_;  ///< Kept, and perhaps without a second copy.
   std::function<void(ObjectId)> on_token_freed_;

@@ -257,17 +257,22 @@ void Control::join(const link::ReplyTo& asker, wire::Join::Reader join) {
 void Control::enrol(const Membership::Member& node) {
   books_.clients.add(link::daemon_client(node.id()));
   books_.keeper.on_node_joined(node.join);
+  if (node.join->getHostsHead()) books_.deputy = wire::read(node.join->getAddress());
 }
 
 void Control::on_node_joined(const Membership::Member& node) {
   enrol(node);
   lifecycle_.staffing().add_node(node);
   stays_.on_node_joined(node);
+  if (!node.join->getHostsHead()) return;
+  for (const Membership::Member* other : books_.nodes.all()) {
+    io_.send(other->link, [&](wire::Builder message) { books_.write(message.initCluster()); });
+  }
 }
 
 void Control::on_node_lost(const Membership::Member& node, const std::string& why) {
   if (on_shut_down_) {
-    lifecycle_.staffing().remove_node(node.id());  // A restart may still be due.
+    lifecycle_.staffing().remove_node(node);  // A restart may still be due.
     if (books_.nodes.living() == 0) on_shut_down_();
     return;
   }

@@ -11,7 +11,8 @@ NodeId node_of_store(ClientId client) { return NodeId{~raw(client)}; }
 
 }  // namespace
 
-Directory::Directory(Journal& journal, const Records& records) : io_(journal) {
+Directory::Directory(Journal& journal, const Records& records, const Address& head)
+    : io_(journal), catalog_(journal, stores_, head) {
   for (const auto& [id, record] : records.of(Kind::HOLDER)) on_record_.insert(ClientId{id});
   io_.declare(Kind::HOLDER, [this](std::uint64_t id, wire::Record::Builder record) {
     record.setHolder();

@@ -18,7 +18,7 @@ class Directory final : link::Handler, public Keeper {
  public:
   static constexpr std::chrono::seconds kGraceAfterDeath{2};
 
-  Directory(Journal& journal, const Records& records);
+  Directory(Journal& journal, const Records& records, const Address& head);
 
   void keep(std::vector<ObjectId> objects, Action secured) override;
   void let_go(std::vector<ObjectId> objects) override;
@@ -59,7 +59,7 @@ class Directory final : link::Handler, public Keeper {
   Journal& io_;
   link::Sessions sessions_{io_};
   Stores stores_{io_, sessions_};
-  Catalog catalog_{io_, stores_};
+  Catalog catalog_;
   std::unordered_map<ClientId, Held> holders_;  ///< Has every live client.
   std::unordered_set<ClientId> on_record_;
 

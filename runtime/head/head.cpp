@@ -11,7 +11,7 @@ struct Head::Services {
       : writer(add_service()),
         directory_io(add_service(), writer, disk),
         control_io(add_service(), writer, disk),
-        directory(directory_io, records),
+        directory(directory_io, records, cluster.head),
         control(control_io, cluster, directory) {}
 
   Clock& writer;

@@ -59,6 +59,7 @@ class Journal final : public link::Io {
   void close(LinkId link) override;
 
   [[nodiscard]] TimePoint now() const override { return service_.now(); }
+  [[nodiscard]] TimePoint monotonic() const override { return service_.monotonic(); }
   void after(Duration delay, Action action) override { service_.after(delay, std::move(action)); }
   void post(Action action) override { service_.post(std::move(action)); }
 

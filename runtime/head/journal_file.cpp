@@ -8,11 +8,13 @@
 namespace rlrun::head {
 namespace {
 
-/// Compaction: freed pages leave the file at once, and the log is folded in at 1,000 pages.
+/// Compaction: freed pages leave the file at once, and the log is folded in at 500 pages.
 constexpr const char* kSettings =
     "PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = OFF; PRAGMA auto_vacuum = FULL;"
-    "PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 1000;"
+    "PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 500;"
     "PRAGMA journal_size_limit = 4194304;";
+/// Both files grow and shrink in steps of this, so a disk that others fill stops no usual journal.
+constexpr int kRoomBytes = 4 << 20;
 constexpr const char* kTable =
     "CREATE TABLE records (kind INTEGER, id INTEGER, record BLOB NOT NULL, PRIMARY KEY (kind, id))";
 
@@ -39,6 +41,19 @@ JournalFile::JournalFile(std::filesystem::path path)
   }
   replace_ = prepare("REPLACE INTO records VALUES (?, ?, ?)");
   erase_ = prepare("DELETE FROM records WHERE kind = ? AND id = ?");
+  reserve_room();
+}
+
+void JournalFile::reserve_room() {
+  for (const int which : {SQLITE_FCNTL_FILE_POINTER, SQLITE_FCNTL_JOURNAL_POINTER}) {
+    sqlite3_file* file = nullptr;
+    checked(sqlite3_file_control(database_.get(), "main", which, static_cast<void*>(&file)));
+    int step = kRoomBytes;
+    sqlite3_int64 size = kRoomBytes;
+    // A disk that has less room may still have enough.
+    file->pMethods->xFileControl(file, SQLITE_FCNTL_CHUNK_SIZE, &step);
+    file->pMethods->xFileControl(file, SQLITE_FCNTL_SIZE_HINT, &size);
+  }
 }
 
 std::vector<Disk::Row> JournalFile::read() {

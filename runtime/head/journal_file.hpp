@@ -29,6 +29,7 @@ class JournalFile final : public Disk {
  private:
   using Statement = std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>;
 
+  void reserve_room();
   int checked(int result);
   void execute(const std::string& sql);
   Statement prepare(const char* sql);

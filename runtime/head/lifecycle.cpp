@@ -149,7 +149,7 @@ void Lifecycle::on_ready(Actor& actor, wire::WorkerReport::Reader report) {
 }
 
 void Lifecycle::on_node_lost(const Membership::Member& node, const std::string& why) {
-  for (const ActorId id : staffing_.remove_node(node.id())) {
+  for (const ActorId id : staffing_.remove_node(node)) {
     // An earlier one's death may have taken it along.
     Actor* actor = roster_.find(id);
     if (actor == nullptr || actor->phase == Phase::DEAD) continue;
@@ -192,6 +192,7 @@ void Lifecycle::on_death(Actor& actor, const Death& death) {
   actor.last_death = fmt::format("{} on {} {}{}{}", actor.name, actor.node, death.how, verdict.text,
                                  quote_last_lines(death.last_lines));
   actor.blamed = death.blamed;
+  actor.blamed_are_overdue = death.overdue;
   only_moves ? books_.incidents.note(actor.name, actor.last_death)
              : books_.incidents.on_death(actor.name, actor.last_death);
   books_.announce(actor, "death", actor.last_death);

@@ -11,8 +11,12 @@ constexpr Duration kAbsenceWithoutTimeout = std::chrono::seconds(10);
 
 }  // namespace
 
-Membership::Membership(Journal& journal, Duration timeout, Listener& listener)
-    : journal_(journal), timeout_(timeout), listener_(listener) {
+Membership::Membership(Journal& journal, Duration timeout, LastVouched last_vouched,
+                       Listener& listener)
+    : journal_(journal),
+      timeout_(timeout),
+      last_vouched_(std::move(last_vouched)),
+      listener_(listener) {
   journal_.declare(Kind::NODE, std::bind_front(&Membership::describe, this));
 }
 
@@ -119,7 +123,10 @@ void Membership::watch(NodeId node) {
   Member& member = by_launcher_.at(launchers_.at(node));
   if (timeout_ == Duration::zero() && member.link != LinkId{}) return;
   const Duration limit = absence_limit();
-  const Duration left = limit - (journal_.now() - member.heard);
+  // The clocks are read first. If the deputy answers after that, it is too late for this node.
+  const TimePoint now = journal_.now();
+  const TimePoint monotonic = journal_.monotonic();
+  const Duration left = limit - std::min(now - member.heard, monotonic - last_vouched_());
   if (left > Duration::zero()) return journal_.after(left, [this, node] { watch(node); });
   lose(member, fmt::format("it was silent for {:g} s", in_seconds(limit)));
 }

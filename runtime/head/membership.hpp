@@ -36,8 +36,11 @@ class Membership {
     virtual void on_node_lost(const Member& node, const std::string& why) = 0;
   };
 
+  /// When the deputy last extended a lease for a stopped head, on the monotonic clock.
+  using LastVouched = std::function<TimePoint()>;
+
   /// With a `timeout` of zero, a node that has a link is never lost.
-  Membership(Journal& journal, Duration timeout, Listener& listener);
+  Membership(Journal& journal, Duration timeout, LastVouched last_vouched, Listener& listener);
   /// Every live node gets a full lease.
   void restore(const Records& records);
 
@@ -76,6 +79,7 @@ class Membership {
 
   Journal& journal_;
   Duration timeout_;
+  LastVouched last_vouched_;
   Listener& listener_;
   std::map<std::uint64_t, Member> by_launcher_;
   std::unordered_map<NodeId, std::uint64_t> launchers_;  ///< Of former nodes too.

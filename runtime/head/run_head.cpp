@@ -17,6 +17,7 @@ constexpr std::chrono::seconds kLogbookGrace{2};
 void run_head(ClusterSpec cluster, link::Credentials credentials, link::Listeners listeners,
               const std::filesystem::path& journal, int lifeline, const Action& on_ending) {
   raise_descriptor_limit();
+  discount_pauses(cluster.node_timeout);
   cluster.pid = getpid();
   JournalFile disk(journal);
   service::Server& server = service::Server::create(std::move(credentials));

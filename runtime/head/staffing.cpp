@@ -55,7 +55,9 @@ bool Staffing::describe(std::uint64_t id, wire::Record::Builder record) {
 void Staffing::restore(const Records& records, const std::vector<Actor*>& living) {
   for (const Membership::Member* node : books_.nodes.all()) {
     scheduler_.add_node(node->offer);
-    if (!node->alive) scheduler_.remove_node(node->id());
+    if (node->alive) continue;
+    scheduler_.remove_node(node->id());
+    await_return(*node);
   }
   books_.last_order = std::max(books_.last_order, reservations_.restore(records));
   for (Actor* actor : living) {
@@ -73,12 +75,23 @@ void Staffing::restore(const Records& records, const std::vector<Actor*>& living
 
 void Staffing::add_node(const Membership::Member& node) {
   scheduler_.add_node(node.offer, !node.formerly.empty());
+  if (!node.formerly.empty()) scheduler_.hand_over(node.formerly.back(), node.id());
   decide_soon();
 }
 
-std::vector<ActorId> Staffing::remove_node(NodeId node) {
+void Staffing::await_return(const Membership::Member& node) {
+  if (node.left || books_.nodes.heir_of(node.id()) != nullptr) return;
+  scheduler_.expect(node.offer);
+  books_.journal.after(books_.cluster.join_timeout, [this, id = node.id()] {
+    scheduler_.stop_expecting(id);
+    decide_soon();
+  });
+}
+
+std::vector<ActorId> Staffing::remove_node(const Membership::Member& node) {
   std::vector<ActorId> lost;
-  for (const placement::Ticket ticket : scheduler_.remove_node(node)) {
+  await_return(node);
+  for (const placement::Ticket ticket : scheduler_.remove_node(node.id())) {
     Actor& actor = *roster_.find(ActorId{raw(ticket)});
     actor.seat = {};
     if (actor.has_process || !actor.rendezvous.empty()) {

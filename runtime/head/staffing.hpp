@@ -24,7 +24,7 @@ class Staffing {
 
   void add_node(const Membership::Member& node);
   /// Returns the actors that had a process there, or whose fellow ranks count on one.
-  std::vector<ActorId> remove_node(NodeId node);
+  std::vector<ActorId> remove_node(const Membership::Member& node);
   void remind(NodeId node);
 
   /// Points a filter at the daemon that has taken its node's place, if one has.
@@ -52,6 +52,8 @@ class Staffing {
 
  private:
   bool describe(std::uint64_t id, wire::Record::Builder record);
+  /// What needs a lost node waits for its launcher to bring it back (S7).
+  void await_return(const Membership::Member& node);
   /// Once for all that happens before the service's next turn.
   void decide_soon();
   void decide();

@@ -23,7 +23,8 @@ enum class Target : std::uint64_t {
   files = 12,
   examiner = 14,
   inspector = 16,  ///< Of a daemon, or of a worker.
-  logbook = 18
+  logbook = 18,
+  lease = 20
 };
 
 /// Differs for each incarnation, so that a stale address never reaches a port's next user.
@@ -43,6 +44,9 @@ class Handler {
   virtual ~Handler() = default;
   /// `message` is valid until this returns. An exception closes the link.
   virtual void on_message(LinkId link, wire::Reader message) = 0;
+  /// A service's messages are copied into its mailbox. Before that, they come here, on the thread
+  /// that reads the link. True if that is all the handler needs of this one.
+  virtual bool intercept(wire::Reader /*message*/) { return false; }
   /// The last thing heard of a link. `why` is `unreachable`, `absent`, or `error` if the peer
   /// refused us.
   virtual void on_closed(LinkId link, const Failure& why) = 0;
@@ -57,6 +61,13 @@ class Links {
   virtual void accept(Target target, Handler& handler) = 0;
   /// Does nothing on a link that has closed.
   virtual void send_frame(LinkId link, std::span<const std::byte> frame) = 0;
+  /// One frame in two parts, which a real link does not copy together first.
+  virtual void send_parts(LinkId link, std::span<const std::byte> first,
+                          std::span<const std::byte> second) {
+    std::vector frame(first.begin(), first.end());
+    frame.insert(frame.end(), second.begin(), second.end());
+    send_frame(link, frame);
+  }
   /// Messages that have already arrived are still delivered; then comes `on_closed`.
   virtual void close(LinkId link) = 0;
 

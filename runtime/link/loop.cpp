@@ -1,5 +1,7 @@
 #include "runtime/link/loop.hpp"
 
+#include <rlrun/errors.hpp>
+
 #include "base/signals.hpp"
 
 namespace rlrun::link {
@@ -27,6 +29,20 @@ void Loop::stop_io_thread() {
   io_thread_.join();
 }
 
+void Loop::after_fork(bool in_child) {
+  if (in_child) {
+    is_forked_copy_ = true;
+    network_.abandon();
+  }
+  mutex_.unlock();
+}
+
+void Loop::refuse_forked_copy() {
+  throw Error(
+      "a forked child cannot use rlrun, since the links are its parent's; use an actor or a task "
+      "instead, or exec a program");
+}
+
 void Loop::notify() {
   if (reading_) network_.interrupt();
   if (followers_ > 0) followers_wake_.notify_all();
@@ -38,7 +54,7 @@ void Loop::step(Lock& lock, TimePoint deadline) {
     if (deadline == kNever) {
       followers_wake_.wait(lock);
     } else {
-      followers_wake_.wait_until(lock, deadline);
+      followers_wake_.wait_for(lock, deadline - steady_now());
     }
     --followers_;
     return;

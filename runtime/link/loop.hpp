@@ -24,7 +24,17 @@ class Loop {
   void start_io_thread();
   void stop_io_thread();
 
-  [[nodiscard]] Lock lock() { return Lock(mutex_); }
+  /// Throws in a forked child, which thereby cannot use any protocol (C6).
+  [[nodiscard]] Lock lock() {
+    if (is_forked_copy_) refuse_forked_copy();
+    return Lock(mutex_);
+  }
+
+  /// For `pthread_atfork`. The child closes its copies of the links, and never destroys this.
+  void before_fork() { mutex_.lock(); }
+  void after_fork(bool in_child);
+  [[nodiscard]] bool is_forked_copy() const { return is_forked_copy_; }
+
   Network& network() { return network_; }
 
   /// Returns whether `done()`, which runs under the lock, became true by the deadline.
@@ -48,9 +58,11 @@ class Loop {
  private:
   void step(Lock& lock, TimePoint deadline);
   void run_io_thread();
+  [[noreturn]] static void refuse_forked_copy();
 
   std::mutex mutex_;
   Network network_;
+  bool is_forked_copy_ = false;
   bool reading_ = false;
   std::uint64_t steps_ = 0;  ///< How often a waiting thread has read the links.
 

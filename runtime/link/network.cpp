@@ -1,6 +1,7 @@
 #include "runtime/link/network.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <cerrno>
 
@@ -12,6 +13,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::size_t kMaxGreetingBytes = 1024;
+/// For incoming links alone. A peer that takes our connection and says nothing may be stopped (S7).
 constexpr auto kGreetingDeadline = 10s;
 constexpr std::size_t kMaxStrangers = 512;
 constexpr std::size_t kBatchBytes = std::size_t{16} << 10U;
@@ -58,6 +60,9 @@ void Network::admit(const Fd& listener, bool remote) {
       const Link& link = add(
           remote ? tls_.accept(std::move(socket)) : accept_ring_stream(std::move(socket)), nullptr);
       strangers_.insert(link.id);
+      after(kGreetingDeadline, [this, id = link.id] {
+        if (strangers_.contains(id)) close(id);
+      });
     } catch (const std::exception&) {
       continue;  // The peer sees its connection close, and it is the one that wanted something.
     }
@@ -100,12 +105,6 @@ Network::Link& Network::add(std::unique_ptr<Stream> stream, Handler* handler) {
   Link& link =
       *links_.emplace(id, new Link{id, FramedStream(std::move(stream)), handler}).first->second;
   heat(link);
-  after(kGreetingDeadline, [this, id] {
-    const auto found = links_.find(id);
-    if (found == links_.end() || found->second->greeted) return;
-    end(*found->second, {Failure::Kind::unreachable,
-                         fmt::format("it did not answer within {} s", kGreetingDeadline.count())});
-  });
   return link;
 }
 
@@ -128,6 +127,28 @@ void Network::send_frame(LinkId id, std::span<const std::byte> frame) {
   } catch (const Broken& broken) {
     end(link, broken.why);
   }
+}
+
+void Network::send_parts(LinkId id, std::span<const std::byte> first,
+                         std::span<const std::byte> second) {
+  const auto found = links_.find(id);
+  if (found == links_.end() || found->second->ending) return;
+  Link& link = *found->second;
+  try {
+    link.frames.write(first);
+    link.frames.write(second);
+  } catch (const Broken& broken) {
+    end(link, broken.why);
+  }
+}
+
+void Network::abandon() {
+  // A child of that child may have other descriptors under these numbers.
+  if (std::exchange(is_abandoned_, true)) return;
+  for (const auto& [id, link] : links_) ::close(link->frames.stream().fd());
+  listeners_.local.reset();
+  listeners_.remote.reset();
+  reactor_.abandon();
 }
 
 void Network::flush() {

@@ -37,10 +37,15 @@ class Network final : public Io {
   /// Over TLS, a link's first frame of a turn leaves at once. Later ones wait, to leave in one
   /// write, until the next turn or `flush`.
   void send_frame(LinkId id, std::span<const std::byte> frame) override;
+  void send_parts(LinkId id, std::span<const std::byte> first,
+                  std::span<const std::byte> second) override;
   void close(LinkId id) override;
   void flush();
+  /// In a forked child: closes its descriptors, and changes nothing that the parent shares.
+  void abandon();
 
   [[nodiscard]] TimePoint now() const override { return steady_now(); }
+  [[nodiscard]] TimePoint monotonic() const override { return monotonic_now(); }
   void after(Duration delay, Action action) override { reactor_.after(delay, std::move(action)); }
   void post(Action action) override { reactor_.post(std::move(action)); }
   void when_readable(int fd, Action action) { reactor_.when_readable(fd, std::move(action)); }
@@ -85,6 +90,7 @@ class Network final : public Io {
   TimePoint next_sweep_{};
   SpinPolicy spin_policy_;
   bool interrupted_ = false;
+  bool is_abandoned_ = false;
 };
 
 }  // namespace rlrun::link

@@ -49,7 +49,13 @@ void Reactor::after(Duration delay, Action action) {
   if (timer == timers_.begin()) interrupt();
 }
 
+void Reactor::abandon() {
+  epoll_.reset();
+  bell_.reset();
+}
+
 void Reactor::post(Action action) {
+  if (!bell_) return;
   const std::lock_guard guard(posted_mutex_);
   posted_.push_back(std::move(action));
   if (posted_.size() == 1) ring();

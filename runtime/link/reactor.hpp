@@ -34,6 +34,8 @@ class Reactor {
   [[nodiscard]] bool sleeping() const { return sleeping_; }
   /// Ends the sleep in progress, if there is one.
   void interrupt();
+  /// In a forked child. From then on `post` does nothing, and nothing else may be called.
+  void abandon();
 
  private:
   void ring();

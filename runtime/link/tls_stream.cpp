@@ -14,6 +14,8 @@ namespace rlrun::link {
 namespace {
 
 constexpr std::string_view kIdentity = "rlrun";
+/// Only a link that carries objects ever touches most of these pages.
+constexpr std::size_t kReadAheadBytes = std::size_t{128} << 10U;
 constexpr std::array<unsigned char, 2> kAes128GcmSha256{0x13, 0x01};
 
 SSL_SESSION* session_with_key(SSL* ssl) {
@@ -78,12 +80,13 @@ class TlsStream final : public Stream {
 
   std::size_t write(std::span<const std::byte> bytes) override {
     std::size_t total = 0;
-    std::size_t count = 0;
-    while (
-        secured_ && total < bytes.size() &&
-        succeeded(SSL_write_ex(ssl_.get(), bytes.data() + total, bytes.size() - total, &count))) {
-      total += count;
+    for (std::size_t count = 0; secured_ && total < bytes.size(); total += count) {
+      // Each write makes one record. The kernel then sends them in large segments.
+      more_follows_ = bytes.size() - total > SSL3_RT_MAX_PLAIN_LENGTH;
+      if (!succeeded(SSL_write_ex(ssl_.get(), bytes.data() + total, bytes.size() - total, &count)))
+        break;
     }
+    more_follows_ = false;
     return total;
   }
 
@@ -117,7 +120,8 @@ class TlsStream final : public Stream {
   static int write_socket(BIO* bio, const char* bytes, int size) {
     auto* self = static_cast<TlsStream*>(BIO_get_data(bio));
     BIO_clear_retry_flags(bio);
-    const ssize_t count = send(self->fd(), bytes, size, MSG_NOSIGNAL);
+    const ssize_t count =
+        send(self->fd(), bytes, size, MSG_NOSIGNAL | (self->more_follows_ ? MSG_MORE : 0));
     if (count >= 0) return static_cast<int>(count);
     if (errno == EAGAIN) {
       BIO_set_retry_write(bio);
@@ -164,6 +168,7 @@ class TlsStream final : public Stream {
   bool secured_ = false;
   bool failed_ = false;
   bool drained_ = false;
+  bool more_follows_ = false;
 };
 
 }  // namespace
@@ -186,6 +191,7 @@ SSL_CTX* Tls::context() {
   SSL_CTX_set_session_cache_mode(made, SSL_SESS_CACHE_OFF);
   SSL_CTX_set_num_tickets(made, 0);
   SSL_CTX_set_read_ahead(made, 1);
+  SSL_CTX_set_default_read_buffer_len(made, kReadAheadBytes);
   SSL_CTX_set_mode(made, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER);
   return context_ = made;
 }

@@ -1,9 +1,12 @@
 #include "runtime/node/daemon.hpp"
 
+#include <rlrun/errors.hpp>
+
 #include <fmt/format.h>
 #include <unistd.h>
 
 #include "base/log.hpp"
+#include "base/rdma.hpp"
 #include "objectstore/ucx/ucx_transport.hpp"
 #include "runtime/node/examiner.hpp"
 #include "runtime/node/file_server.hpp"
@@ -30,6 +33,22 @@ wire::Kept<wire::Join> describe(const NodeSpec& node, const Address& address,
   });
 }
 
+/// Null if objects are to go over the links.
+objectstore::Transport* open_transport(const NodeSpec& node) {
+  if (node.ucx == UcxUse::none || (node.ucx == UcxUse::rdma && active_rdma_ports().empty())) {
+    return nullptr;
+  }
+  try {
+    return objectstore::open_ucx(node.ucx == UcxUse::rdma ? std::nullopt
+                                                          : std::optional(node.interface))
+        .release();
+  } catch (const Error& error) {
+    report(
+        fmt::format("{} {}, so the TLS links take over", node.offer.node.hostname, error.what()));
+    return nullptr;
+  }
+}
+
 objectstore::ShelfSpec shelf_of(const NodeSpec& node) {
   // The other half of the descriptors is for links and workers.
   const std::size_t segments = std::min(raise_descriptor_limit() / 2, kMaxSegments);
@@ -40,13 +59,13 @@ objectstore::ShelfSpec shelf_of(const NodeSpec& node) {
 
 void run_daemon(NodeSpec node, const link::Credentials& credentials, link::Listeners listeners,
                 int lifeline) {
+  discount_pauses(node.node_timeout);
   node.offer.node.id = random_number() | 1U;
   node.offer.node.address = listeners.address.host.empty() ? "127.0.0.1" : listeners.address.host;
   const std::string& hostname = node.offer.node.hostname;
   // Like the server, what it runs is never destroyed.
   service::Server& server = service::Server::create(credentials);
-  objectstore::Transport* transport =
-      node.uses_ucx ? objectstore::open_ucx(node.interface).release() : nullptr;
+  objectstore::Transport* transport = open_transport(node);
   link::Io& workers_io = server.add_service();
   new FileServer(server.add_service());
   link::Io& inquiries_io = server.add_service();
@@ -62,7 +81,7 @@ void run_daemon(NodeSpec node, const link::Credentials& credentials, link::Liste
          if (ending != Ending::orderly)
            report(fmt::format("{} leaves the cluster: {}", hostname, why));
        },
-       [&](Ending ending) { server.finish(static_cast<int>(ending)); }},
+       [&](Ending ending) { server.finish(static_cast<int>(ending)); }, node.vouch_for_head},
       [&]() -> link::Io& { return server.add_service(); }, workers_io, *processes, transport);
   server.when_readable(lifeline, services->lease_service(), [services, lifeline] {
     std::string word;

@@ -10,6 +10,9 @@
 
 namespace rlrun::node {
 
+/// Which of UCX's transports may carry objects. Without any, they go over the links (A2).
+enum class UcxUse { none, rdma, rdma_or_tcp };
+
 struct NodeSpec {
   placement::Offer offer;
   Address head{};
@@ -21,7 +24,8 @@ struct NodeSpec {
   std::size_t store_bytes = 0;
   std::filesystem::path spill_folder{};
   std::string interface = "lo";
-  bool uses_ucx = false;  ///< Otherwise objects travel over links.
+  UcxUse ucx = UcxUse::none;
+  std::function<bool()> vouch_for_head{};  ///< On the head's node: see `Lease`.
 };
 
 /// Serves until the cluster ends, `lifeline` is readable or the lease is lost. Its status is then

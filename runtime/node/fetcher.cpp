@@ -4,15 +4,19 @@
 
 #include <algorithm>
 
+#include "base/log.hpp"
 #include "base/text.hpp"
-#include "runtime/node/chunks.hpp"
+#include "runtime/link/chunks.hpp"
 
 namespace rlrun::node {
 namespace {
 
 using namespace std::chrono_literals;
 
+using link::kChunkBytes;
+
 constexpr std::size_t kWindowBytes = 8 * kChunkBytes;
+constexpr int kFaultsToShunTransport = 2;
 /// It doubles with each stall, so that a slow link is not taken for a dead one again and again.
 constexpr Duration kFirstStallLimit = 1s;
 constexpr Duration kLongestStallLimit = 8s;
@@ -56,10 +60,18 @@ void Fetcher::use_source(const FetchPtr& fetch, wire::StoreInfo::Reader source) 
   fetch->link = link_to(source);
   fetch->asked = fetch->filled;
   transfers_[fetch->transfer] = fetch;
-  if (transport_ != nullptr) {
+  {
+    const std::span<std::byte> bytes = fetch->segment->bytes();
+    const std::lock_guard lock(destinations_mutex_);
+    destinations_[fetch->transfer] = bytes;
+  }
+  fetch->suspects_transport = false;
+  fetch->by_transport = transport_ != nullptr && !fetch->shuns_transport &&
+                        transport_faults_[fetch->source] < kFaultsToShunTransport;
+  if (fetch->by_transport) {
     transport_->expect(fetch->transfer, fetch->segment,
                        [this, transfer = fetch->transfer](std::size_t offset) {
-                         io_.post([this, transfer, offset] { on_chunk(transfer, offset); });
+                         io_.post([this, transfer, offset] { on_chunk(transfer, offset, true); });
                        });
   }
   pull(*fetch);
@@ -81,6 +93,8 @@ void Fetcher::leave_source(Fetch& fetch) {
   const TransferId transfer = std::exchange(fetch.transfer, {});
   fetch.ahead.clear();
   if (transfers_.erase(transfer) == 1 && transport_ != nullptr) transport_->abandon(transfer);
+  const std::lock_guard lock(destinations_mutex_);
+  destinations_.erase(transfer);
 }
 
 void Fetcher::on_source_failed(const FetchPtr& fetch) {
@@ -90,21 +104,25 @@ void Fetcher::on_source_failed(const FetchPtr& fetch) {
 }
 
 void Fetcher::watch(const FetchPtr& fetch, Duration delay) {
-  io_.after(delay, [this, fetch] {
+  io_.after(delay, [this, fetch, delay] {
     if (!fetch->segment) return;
+    // The head may be stopped, which is no source's fault (S7).
+    if (fetch->locating) fetch->progressed = std::min(fetch->progressed + delay, io_.now());
     const Duration silence = io_.now() - fetch->progressed;
     if (silence < fetch->stall_limit) return watch(fetch, fetch->stall_limit - silence);
     if (patience_ != Duration::zero() && silence >= patience_) {
       // The next fetch from there starts with a new link and a new UCX endpoint.
       io_.close(fetch->link);
-      return finish(
-          fetch->id,
-          Failure{Failure::Kind::unreachable,
-                  fmt::format("no part of an object has come from {} for {:.0f} s{}",
-                              fetch->source_name, in_seconds(silence),
-                              transport_ == nullptr
-                                  ? ""
-                                  : "; if UCX cannot connect the nodes, use --untrusted-network")});
+      return finish(fetch->id,
+                    Failure{Failure::Kind::unreachable,
+                            fmt::format("no part of an object has come from {} for {:.0f} s",
+                                        fetch->source_name, in_seconds(silence))});
+    }
+    if (fetch->transfer != TransferId{} && std::exchange(fetch->by_transport, false)) {
+      fetch->shuns_transport = fetch->suspects_transport = true;
+      fetch->asked = fetch->filled;
+      pull(*fetch);
+      return watch(fetch, fetch->stall_limit);
     }
     if (fetch->transfer != TransferId{}) fetch->avoid.push_back(fetch->source);
     fetch->stall_limit = std::min(2 * fetch->stall_limit, kLongestStallLimit);
@@ -121,23 +139,39 @@ void Fetcher::pull(Fetch& fetch) {
       pull.setObject(raw(fetch.id));
       pull.setTransfer(raw(fetch.transfer));
       pull.setOffset(fetch.asked);
+      pull.setOnLink(!fetch.by_transport);
     });
   }
 }
 
-void Fetcher::on_message(LinkId /*link*/, wire::Reader message) {
-  const TransferId transfer{message.isChunk() ? message.getChunk().getTransfer()
-                                              : message.getPullFailed()};
-  const auto found = transfers_.find(transfer);
-  if (found == transfers_.end()) return;
-  if (!message.isChunk()) return on_source_failed(FetchPtr(found->second));
-
-  const auto from = bytes_of(wire::view(message.getChunk().getBytes()));
+bool Fetcher::intercept(wire::Reader message) {
+  if (!message.isChunk()) return false;
+  const TransferId transfer{message.getChunk().getTransfer()};
   const std::size_t offset = message.getChunk().getOffset();
-  const auto into = found->second->segment->bytes();
-  if (offset > into.size() || from.size() > into.size() - offset) return;
+  const auto from = bytes_of(wire::view(message.getChunk().getBytes()));
+  const std::lock_guard lock(destinations_mutex_);
+  const auto found = destinations_.find(transfer);
+  if (found == destinations_.end()) return true;
+  const std::span<std::byte> into = found->second;
+  if (offset > into.size() || from.size() > into.size() - offset) return true;
   copy_bytes(from, into.subspan(offset));
-  on_chunk(transfer, offset);
+  io_.post([this, transfer, offset] { on_chunk(transfer, offset, false); });
+  return true;
+}
+
+void Fetcher::on_message(LinkId /*link*/, wire::Reader message) {
+  const auto found = transfers_.find(TransferId{message.getPullFailed()});
+  if (found != transfers_.end()) on_source_failed(FetchPtr(found->second));
+}
+
+void Fetcher::judge_transport(Fetch& fetch, bool has_delivered) {
+  const bool was_suspected = std::exchange(fetch.suspects_transport, false);
+  if (has_delivered) transport_faults_.erase(fetch.source);
+  if (has_delivered || !was_suspected) return;
+  ++transport_faults_[fetch.source];
+  if (std::exchange(has_reported_fault_, true)) return;
+  report(fmt::format("a fetch from {} by UCX has stalled, so the TLS links take over",
+                     fetch.source_name));
 }
 
 void Fetcher::on_closed(LinkId link, const Failure& /*why*/) {
@@ -147,12 +181,13 @@ void Fetcher::on_closed(LinkId link, const Failure& /*why*/) {
   }
 }
 
-void Fetcher::on_chunk(TransferId transfer, std::size_t offset) {
+void Fetcher::on_chunk(TransferId transfer, std::size_t offset, bool by_transport) {
   const auto found = transfers_.find(transfer);
   if (found == transfers_.end()) return;
   Fetch& fetch = *found->second;
   fetch.progressed = io_.now();
-  fetch.ahead.insert(offset);
+  judge_transport(fetch, by_transport);
+  if (offset >= fetch.filled) fetch.ahead.insert(offset);
   while (fetch.ahead.erase(fetch.filled) == 1) {
     fetch.filled = std::min(fetch.filled + kChunkBytes, fetch.segment->size());
   }

@@ -2,10 +2,13 @@
 //
 // 1. It asks for each chunk, a few ahead, so neither side buffers more than that.
 // 2. When its source stalls or fails it asks the directory for another, and goes on where it was.
+// 3. When the transport stalls, the fetch goes on over the link. A source for which that has helped
+//    twice in a row is from then on asked over the link alone.
 #pragma once
 
 #include <functional>
 #include <map>
+#include <mutex>
 #include <optional>
 #include <set>
 #include <vector>
@@ -49,17 +52,22 @@ class Fetcher final : link::Handler {
     bool locating = false;
     std::vector<NodeId> avoid{};  ///< Once for each time that it let us down.
     Duration stall_limit{};
+    bool shuns_transport = false;
 
     // Of the source in use.
     TransferId transfer{};
     NodeId source{};
     std::string source_name{};
     LinkId link{};
+    bool by_transport = false;
+    bool suspects_transport = false;  ///< It has stalled, and the link has yet to do better.
     std::size_t asked = 0;
     std::set<std::size_t> ahead{};  ///< Chunks that came before their turn.
   };
   using FetchPtr = std::shared_ptr<Fetch>;
 
+  /// Copies a chunk from the link straight into its segment.
+  bool intercept(wire::Reader message) override;
   void on_message(LinkId link, wire::Reader message) override;
   void on_closed(LinkId link, const Failure& why) override;
 
@@ -71,7 +79,8 @@ class Fetcher final : link::Handler {
   void watch(const FetchPtr& fetch, Duration delay);
 
   void pull(Fetch& fetch);
-  void on_chunk(TransferId transfer, std::size_t offset);
+  void on_chunk(TransferId transfer, std::size_t offset, bool by_transport);
+  void judge_transport(Fetch& fetch, bool has_delivered);
   void finish(ObjectId id, const std::optional<Failure>& failure);
 
   link::Io& io_;
@@ -83,6 +92,12 @@ class Fetcher final : link::Handler {
   std::map<TransferId, FetchPtr> transfers_;
   std::map<NodeId, LinkId> links_;
   std::uint64_t last_transfer_ = 0;
+  std::map<NodeId, int> transport_faults_;  ///< In a row, by source.
+  bool has_reported_fault_ = false;
+
+  /// Where each transfer's chunks go. The thread that reads the links shares it.
+  std::map<TransferId, std::span<std::byte>> destinations_;
+  std::mutex destinations_mutex_;
 };
 
 }  // namespace rlrun::node

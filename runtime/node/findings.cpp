@@ -2,6 +2,7 @@
 
 #include <rlrun/errors.hpp>
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/resource.h>
@@ -9,11 +10,19 @@
 #include <unistd.h>
 
 #include "base/text.hpp"
+#include "runtime/node/gpu_findings.hpp"
 
 namespace rlrun::node {
 namespace {
 
 using Level = wire::Finding::Level;
+
+/// The major version of CUDA that LibTorch was built for, or 0.
+#ifdef RLRUN_TORCH_CUDA
+constexpr int kTorchCuda = RLRUN_TORCH_CUDA;
+#else
+constexpr int kTorchCuda = 0;
+#endif
 
 Finding with_doubts(const char* topic, std::string facts, const std::vector<std::string>& doubts) {
   for (const std::string& doubt : doubts) facts += "; " + doubt;
@@ -106,18 +115,31 @@ std::vector<Finding> examine_host(const Patient& patient) {
   utsname system{};
   uname(&system);
   const std::string& host = patient.address.host;
-  return {{"version", Level::OK, "rlrun " RLRUN_VERSION},
-          {"system", Level::OK, fmt::format("Linux {} on {}", system.release, system.machine)},
-          {"token", Level::OK, "the same as here"},
-          {"address", Level::OK,
-           host.empty() ? "none, as it has one node"
-                        : fmt::format("{} on {}", host, patient.node.interface)},
-          {"objects by", Level::OK,
-           patient.transport.empty() ? "links, without UCX" : patient.transport},
-          examine_limits(patient),
-          examine_memory(patient.node),
-          examine_spilling(patient.node),
-          examine_gpus(patient.node.offer.gpus)};
+  std::vector<Finding> all{
+      {"version", Level::OK, "rlrun " RLRUN_VERSION},
+      {"system", Level::OK, fmt::format("Linux {} on {}", system.release, system.machine)},
+      {"token", Level::OK, "the same as here"},
+      {"address", Level::OK,
+       host.empty() ? "none, as it has one node"
+                    : fmt::format("{} on {}", host, patient.node.interface)},
+      {"objects by", Level::OK,
+       patient.transport.empty() ? "links, without UCX" : patient.transport},
+      examine_limits(patient),
+      examine_memory(patient.node),
+      examine_spilling(patient.node),
+      examine_gpus(patient.node.offer.gpus)};
+  if (patient.node.offer.gpus.empty()) return all;
+  const auto gpus = placement::ask_nvml();
+  if (kTorchCuda > 0 && gpus && !gpus->empty()) {
+    all.push_back(
+        examine_cuda(std::ranges::min(*gpus, {}, &placement::NvmlGpu::capability), kTorchCuda));
+  }
+  if (const std::vector<RdmaPort> ports = active_rdma_ports(); !ports.empty()) {
+    all.push_back(examine_nccl({ports, dlopen("libibverbs.so.1", RTLD_LAZY) != nullptr,
+                                access("/dev/infiniband", F_OK) == 0},
+                               current_environment()));
+  }
+  return all;
 }
 
 }  // namespace rlrun::node

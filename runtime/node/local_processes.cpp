@@ -8,6 +8,7 @@
 #include <csignal>
 
 #include "base/files.hpp"
+#include "base/process_status.hpp"
 #include "base/text.hpp"
 #include "runtime/node/binding.hpp"
 #include "runtime/node/worker_environment.hpp"
@@ -66,8 +67,17 @@ LocalProcesses::LocalProcesses(service::Server& server, link::Io& io, Libraries&
       executables_(io, site_.daemon),
       oom_watch_(oom_kills()) {}
 
-void LocalProcesses::set_lease(TimePoint end, TimePoint limit) {
-  wardens_.set_lease(end, limit);
+std::optional<Observation> LocalProcesses::observe(ActorId actor) const {
+  const auto found = processes_.find(actor);
+  if (found == processes_.end() || !wardens_.has_lease()) return std::nullopt;
+  const Process& process = *found->second;
+  const auto status = process.tree ? status_of_process(process.tree->worker()) : std::nullopt;
+  if (!status) return std::nullopt;
+  return Observation{status->is_stopped(), read_running_calls(process.running_calls)};
+}
+
+void LocalProcesses::set_lease(const LeaseTerm& term) {
+  wardens_.set_lease(term);
   io_.post([this] { oom_watch_.sample(io_.now(), oom_kills()); });
 }
 

@@ -32,7 +32,8 @@ class LocalProcesses final : public Processes {
   void hold_output(ActorId actor, bool held) override;
   void drain_output(ActorId actor) override;
   void forget_drivers(const HasEnded& has_ended) override;
-  void set_lease(TimePoint end, TimePoint limit) override;
+  [[nodiscard]] std::optional<Observation> observe(ActorId actor) const override;
+  void set_lease(const LeaseTerm& term) override;
 
  private:
   struct Output {

@@ -5,7 +5,8 @@
 #include <string_view>
 
 #include "base/clock.hpp"
-#include "runtime/wire/convert.hpp"
+#include "runtime/node/lease.hpp"
+#include "runtime/node/limit_watch.hpp"
 
 namespace rlrun::node {
 
@@ -37,9 +38,11 @@ class Processes {
   /// Passes on what it has written so far, unless that is held. It does call the listener.
   virtual void drain_output(ActorId actor) = 0;
   virtual void forget_drivers(const HasEnded& has_ended) = 0;
-  /// Every worker is killed at `end`, and dead by `limit`, even if the daemon is stopped. Any
-  /// service may call this.
-  virtual void set_lease(TimePoint end, TimePoint limit) = 0;
+  /// Nothing before it has started, and while the lease has ended.
+  [[nodiscard]] virtual std::optional<Observation> observe(ActorId actor) const = 0;
+  /// At its end every worker is killed, even if the daemon is stopped. If the whole node has been
+  /// stopped, they are frozen instead, until the next term. Any service may call this.
+  virtual void set_lease(const LeaseTerm& term) = 0;
 };
 
 }  // namespace rlrun::node

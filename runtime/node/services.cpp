@@ -19,7 +19,7 @@ Services::Services(Spec spec, const std::function<link::Io&()>& add_service, lin
       channels_io_(add_service()),
       workers_io_(workers_io),
       processes_(processes),
-      lease_(lease_io_, spec_.head, *this),
+      lease_(lease_io_, spec_.head, *this, spec_.vouch_for_head),
       store_(store_io_, {id_, spec_.head, spec_.shelf, kTimeoutsPerFetch * spec_.node_timeout},
              transport),
       channels_(channels_io_, spec_.head, id_, spec_.node_timeout, spec_.seed),

@@ -21,6 +21,7 @@ class Services final : Lease::Listener {
     /// Runs in the lease's service, first when the node is to end and then when it has.
     std::function<void(Ending, const std::string& why)> on_ending;
     std::function<void(Ending)> on_ended;
+    std::function<bool()> vouch_for_head{};  ///< See `Lease`.
   };
 
   /// `processes` is to run in the service `workers_io`. Without a `transport`, objects go over
@@ -36,7 +37,7 @@ class Services final : Lease::Listener {
   [[nodiscard]] const Store& store() const { return store_; }
 
  private:
-  void on_renewed(TimePoint end, TimePoint limit) override { processes_.set_lease(end, limit); }
+  void on_renewed(const LeaseTerm& term) override { processes_.set_lease(term); }
   void on_joined(wire::Kept<wire::ClusterInfo> cluster) override;
   void on_end(Ending ending, const std::string& why) override;
 

@@ -3,7 +3,7 @@
 #include <rlrun/errors.hpp>
 
 #include "base/text.hpp"
-#include "runtime/node/chunks.hpp"
+#include "runtime/link/chunks.hpp"
 
 namespace rlrun::node {
 namespace {
@@ -94,7 +94,7 @@ void Store::put_bytes(const link::ReplyTo& asker, wire::Chunk::Reader chunk) {
 void Store::get_bytes(const link::ReplyTo& asker, wire::Pull::Reader pull) {
   const ObjectId id{pull.getObject()};
   if (!pins_[asker.link].contains(id) || !shelf_.has_whole(id)) return asker.fail(io_, freed());
-  const objectstore::Piece piece = *shelf_.piece(id, pull.getOffset(), kChunkBytes);
+  const objectstore::Piece piece = *shelf_.piece(id, pull.getOffset(), link::kChunkBytes);
   asker.answer(io_,
                [&](wire::Builder reply) { reply.setFileBytes(wire::data(text_of(piece.bytes))); });
 }

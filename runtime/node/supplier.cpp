@@ -3,8 +3,7 @@
 #include <rlrun/errors.hpp>
 
 #include "base/log.hpp"
-#include "base/text.hpp"
-#include "runtime/node/chunks.hpp"
+#include "runtime/link/chunks.hpp"
 
 namespace rlrun::node {
 
@@ -19,7 +18,8 @@ void Supplier::on_closed(LinkId receiver) {
 }
 
 void Supplier::on_pull(LinkId receiver, wire::Pull::Reader pull) {
-  serve(ObjectId{pull.getObject()}, {receiver, TransferId{pull.getTransfer()}, pull.getOffset()});
+  serve(ObjectId{pull.getObject()},
+        {receiver, TransferId{pull.getTransfer()}, pull.getOffset(), pull.getOnLink()});
 }
 
 void Supplier::on_change(ObjectId id) {
@@ -31,7 +31,7 @@ void Supplier::on_change(ObjectId id) {
 void Supplier::serve(ObjectId id, const Pull& pull) {
   try {
     if (shelf_.has(id)) {
-      auto piece = shelf_.piece(id, pull.offset, kChunkBytes);
+      auto piece = shelf_.piece(id, pull.offset, link::kChunkBytes);
       return piece ? send(pull, std::move(*piece)) : early_[id].push_back(pull);
     }
   } catch (const Error& error) {
@@ -42,15 +42,10 @@ void Supplier::serve(ObjectId id, const Pull& pull) {
 }
 
 void Supplier::send(const Pull& pull, objectstore::Piece piece) {
-  if (by_transport_.contains(pull.receiver)) {
+  if (!pull.on_link && by_transport_.contains(pull.receiver)) {
     return transport_->send(pull.receiver, pull.transfer, pull.offset, std::move(piece));
   }
-  links_.send(pull.receiver, [&](wire::Builder message) {
-    auto chunk = message.initChunk();
-    chunk.setTransfer(raw(pull.transfer));
-    chunk.setOffset(pull.offset);
-    chunk.setBytes(wire::data(text_of(piece.bytes)));
-  });
+  link::send_chunk(links_, pull.receiver, pull.transfer, pull.offset, piece.bytes);
 }
 
 }  // namespace rlrun::node

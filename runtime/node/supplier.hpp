@@ -27,6 +27,7 @@ class Supplier {
     LinkId receiver{};
     TransferId transfer{};
     std::size_t offset = 0;
+    bool on_link = false;
   };
 
   void serve(ObjectId id, const Pull& pull);

@@ -30,13 +30,16 @@ Wardens::Wardens()
       lease_file_(make_memory_file("rlrun-lease", std::string(sizeof(warden::Lease), '\0'))),
       lease_(lease_file_.get(), sizeof(warden::Lease), Mapping::Access::write) {
   adopt_orphans();
+  shared().guard = getppid();
 }
 
-void Wardens::set_lease(TimePoint end, TimePoint limit) {
-  auto& lease = *reinterpret_cast<warden::Lease*>(lease_.bytes().data());
-  lease.limit = ticks_of(limit);
-  lease.end = ticks_of(end);
+void Wardens::set_lease(const LeaseTerm& term) {
+  shared().limit = ticks_of(term.limit);
+  shared().end = ticks_of(term.end);
+  shared().start = ticks_of(term.start);
 }
+
+bool Wardens::has_lease() const { return ticks_of(monotonic_now()) < shared().end; }
 
 Tree::Tree(Wardens& wardens, Command worker, bool with_scratch)
     : wardens_(wardens),

@@ -5,6 +5,7 @@
 #include "base/clock.hpp"
 #include "base/temporary_folder.hpp"
 #include "objectstore/mapping/mapping.hpp"
+#include "runtime/node/lease.hpp"
 #include "runtime/node/warden/contract.hpp"
 
 namespace rlrun::node {
@@ -14,11 +15,15 @@ class Wardens {
  public:
   Wardens();
 
-  /// From any thread.
-  void set_lease(TimePoint end, TimePoint limit);
+  /// These two may be called from any thread.
+  void set_lease(const LeaseTerm& term);
+  [[nodiscard]] bool has_lease() const;
 
  private:
   friend class Tree;
+  [[nodiscard]] warden::Lease& shared() const {
+    return *reinterpret_cast<warden::Lease*>(lease_.bytes().data());
+  }
 
   Fd program_;
   Fd lease_file_;

@@ -30,9 +30,8 @@ Environment worker_environment(wire::StartWorker::Reader start, const Environmen
                       std::to_string(std::max(1, static_cast<int>(start.getCpus()))));
   // Without a mask to inherit, the daemon numbered its GPUs in this order.
   if (!daemon.contains("CUDA_VISIBLE_DEVICES")) environment["CUDA_DEVICE_ORDER"] = "PCI_BUS_ID";
-  if (start.getCollective()) {
-    environment.insert({{"NCCL_SOCKET_IFNAME", interface}, {"GLOO_SOCKET_IFNAME", interface}});
-  }
+  // A2: these two have no key, and would choose an interface by themselves.
+  environment.insert({{"NCCL_SOCKET_IFNAME", interface}, {"GLOO_SOCKET_IFNAME", interface}});
   // A host that was reached by ssh has rlrun only where it was copied to.
   if (start.hasService()) {
     environment["PATH"] =

@@ -1,5 +1,7 @@
 #include "runtime/node/workers.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 namespace rlrun::node {
@@ -68,6 +70,25 @@ void Workers::start(wire::StartWorker::Reader start) {
                      driver.setDaemon(spec_.node->getAddress());
                    }),
                    *this);
+  if (start.getCallLimit() > 0) {
+    watch_limit(actor, start.getIncarnation(), LimitWatch(Duration{start.getCallLimit()}));
+  }
+}
+
+void Workers::watch_limit(ActorId actor, int incarnation, LimitWatch watch) {
+  const auto found = workers_.find(actor);
+  if (found == workers_.end() || found->second.incarnation != incarnation) return;
+  Worker& worker = found->second;
+  if (worker.overdue) return;
+  const Observation seen = processes_.observe(actor).value_or(Observation{});
+  worker.overdue = watch.observe(seen, io_.now());
+  if (!worker.overdue) {
+    return io_.after(watch.interval(), [=, this] { watch_limit(actor, incarnation, watch); });
+  }
+  worker.own_account =
+      fmt::format("was killed: it {} for longer than its call_limit of {:g} s",
+                  seen.is_stopped ? "was stopped" : "hung", in_seconds(watch.limit()));
+  processes_.kill(actor);
 }
 
 void Workers::stop(ActorId actor, int incarnation) {
@@ -119,7 +140,7 @@ void Workers::on_message(LinkId link, wire::Reader message) {
   if (said.isFinished()) return report(actor, worker, [](auto to) { to.setFinished(); });
   if (said.isStuck()) {
     worker.own_account = wire::read(said.getStuck());
-    worker.overdue = true;
+    worker.overdue.emplace();
     return processes_.kill(actor);
   }
   if (said.isFailing()) worker.own_account = wire::read(said.getFailing());
@@ -178,8 +199,9 @@ void Workers::on_exit(ActorId actor, const std::string& how, const std::vector<C
         exited.setHow(wire::text(worker.own_account.empty() ? how : worker.own_account));
         exited.setLastLines(wire::text(worker.output.at(raw(Stream::err)).last()));
         // Other calls that were running are not to blame for one that was overdue.
-        if (!worker.overdue) wire::write(exited.initRunning(running.size()), running);
-        exited.setOverdue(worker.overdue);
+        const std::vector<CallId> blamed = worker.overdue.value_or(running);
+        wire::write(exited.initRunning(blamed.size()), blamed);
+        exited.setOverdue(worker.overdue.has_value());
       },
       [this, client] { exited_.erase(client); });
 }

@@ -39,7 +39,8 @@ class Workers final : link::Handler, Processes::Listener {
     std::array<Lines, 2> output{};  ///< By `Stream`.
     std::size_t untaken = 0;
     std::string own_account{};  ///< What it said of its end beforehand.
-    bool overdue = false;
+    /// Set if it is killed for its call limit: the calls that have yet to be told so.
+    std::optional<std::vector<CallId>> overdue{};
   };
 
   void on_message(LinkId link, wire::Reader message) override;
@@ -51,6 +52,7 @@ class Workers final : link::Handler, Processes::Listener {
   void on_head_message(wire::Reader message);
   void start(wire::StartWorker::Reader start);
   void stop(ActorId actor, int incarnation);
+  void watch_limit(ActorId actor, int incarnation, LimitWatch watch);
   void report(
       ActorId actor, const Worker& worker,
       const std::function<void(wire::WorkerReport::Builder)>& fill, Action heard = [] {});

@@ -37,22 +37,30 @@ void hand_over(const void* /*service*/) {}
 void take_over(const void* /*service*/) {}
 #endif
 
-void take_turn(Action& letter, const std::atomic<bool>& stopped, const OnError& on_error) {
-  take_over(&stopped);
-  if (stopped) return;
+/// What a service shares with its CAF actor.
+struct Turns {
+  const OnError& on_error;
+  std::atomic<bool> stopped = false;
+  /// Only in a simulation: the letters that wait for the end of a pause.
+  std::optional<std::vector<Action>> held{};
+};
+
+void take_turn(Action& letter, Turns& turns) {
+  take_over(&turns);
+  if (turns.stopped) return;
+  if (turns.held) return turns.held->push_back(std::move(letter));
   try {
     // It ends within its turn, and with it whatever it owns.
     std::exchange(letter, nullptr)();
   } catch (const std::exception& error) {
-    on_error(error);
+    turns.on_error(error);
   }
-  hand_over(&stopped);
+  hand_over(&turns);
 }
 
-caf::behavior run_actions(caf::event_based_actor* /*self*/, const std::atomic<bool>* stopped,
-                          const OnError* on_error) {
-  return {[stopped, on_error](Action& letter)
-              __attribute__((no_sanitize("thread"))) { take_turn(letter, *stopped, *on_error); }};
+caf::behavior run_actions(caf::event_based_actor* /*self*/, Turns* turns) {
+  return {[turns](Action& letter)
+              __attribute__((no_sanitize("thread"))) { take_turn(letter, *turns); }};
 }
 
 /// Its state is unknown now. The cluster copes with a dead process, not with a confused one.
@@ -80,6 +88,7 @@ class Relay final : public link::Handler {
       : service_(service), handler_(handler), on_error_(on_error) {}
 
   void on_message(LinkId link, wire::Reader message) override {
+    if (handler_.intercept(message)) return;
     service_.post([this, link, kept = wire::keep(message)] {
       try {
         handler_.on_message(link, *kept);
@@ -102,11 +111,12 @@ class Relay final : public link::Handler {
 
 class Service final : public link::Io {
  public:
-  Service(caf::actor_system& system, link::Links& links, const OnErrors& on_errors)
+  Service(caf::actor_system& system, bool is_real, link::Links& links, const OnErrors& on_errors)
       : system_(system),
+        is_real_(is_real),
         links_(links),
         on_errors_(on_errors),
-        actor_(system.spawn<caf::hidden>(run_actions, &stopped_, &on_errors.in_action)) {}
+        actor_(system.spawn<caf::hidden>(run_actions, &turns_)) {}
 
   LinkId connect(const Address& address, link::Target target, link::Handler& handler) override {
     return links_.connect(address, target, relay_to(handler));
@@ -117,19 +127,43 @@ class Service final : public link::Io {
   void send_frame(LinkId link, std::span<const std::byte> frame) override {
     links_.send_frame(link, frame);
   }
+  void send_parts(LinkId link, std::span<const std::byte> first,
+                  std::span<const std::byte> second) override {
+    links_.send_parts(link, first, second);
+  }
   void close(LinkId link) override { links_.close(link); }
 
-  [[nodiscard]] TimePoint now() const override { return system_.clock().now(); }
+  [[nodiscard]] TimePoint now() const override {
+    return is_real_ ? steady_now() : monotonic() - paused_;
+  }
+  [[nodiscard]] TimePoint monotonic() const override { return system_.clock().now(); }
   void after(Duration delay, Action action) override {
-    system_.clock().schedule_message(later(now(), delay),
+    // CAF's timers are on the monotonic clock, so after a pause they come early.
+    Action when_due = [this, due = later(now(), delay), action = std::move(action)]() mutable {
+      const Duration left = due - now();
+      left > Duration::zero() ? after(left, std::move(action)) : action();
+    };
+    system_.clock().schedule_message(later(monotonic(), delay),
                                      caf::actor_cast<caf::strong_actor_ptr>(actor_),
-                                     letter_of(std::move(action)));
+                                     letter_of(std::move(when_due)));
   }
   void post(Action action) override {
     if (actor_) actor_->enqueue(letter_of(std::move(action)), nullptr);
   }
 
-  void stop() { stopped_ = true; }
+  void stop() { turns_.stopped = true; }
+
+  void pause() {
+    turns_.held.emplace();
+    paused_at_ = monotonic();
+  }
+
+  void resume() {
+    paused_ += monotonic() - paused_at_;
+    // At once, or later letters would overtake these.
+    std::vector<Action> letters = std::exchange(turns_.held, {}).value_or(std::vector<Action>{});
+    for (Action& letter : letters) take_turn(letter, turns_);
+  }
   /// It must outlive the system, whose actor looks at it, but may not keep that actor for so long.
   void retire() {
     stop();
@@ -139,7 +173,7 @@ class Service final : public link::Io {
  private:
   caf::mailbox_element_ptr letter_of(Action action) {
     auto letter = caf::make_mailbox_element(nullptr, caf::make_message_id(), {}, std::move(action));
-    hand_over(&stopped_);
+    hand_over(&turns_);
     return letter;
   }
 
@@ -148,9 +182,12 @@ class Service final : public link::Io {
   }
 
   caf::actor_system& system_;
+  bool is_real_;
   link::Links& links_;
   const OnErrors& on_errors_;
-  std::atomic<bool> stopped_ = false;
+  Turns turns_{on_errors_.in_action};
+  Duration paused_{};  ///< These two are for a simulation.
+  TimePoint paused_at_{};
   caf::actor actor_;
   std::map<link::Handler*, Relay> relays_;
 };
@@ -207,10 +244,15 @@ link::Io& Host::add_service(link::Links& links) {
   if (state_->has_threads && std::ssize(state_->services) == kThreads) {
     throw std::logic_error("a service would have no thread; raise kThreads");
   }
-  return state_->services.emplace_back(state_->system, links, state_->on_errors);
+  return state_->services.emplace_back(state_->system, state_->has_threads, links,
+                                       state_->on_errors);
 }
 
 void Host::stop(link::Io& service) { static_cast<Service&>(service).stop(); }
+
+void Host::pause(link::Io& service) { static_cast<Service&>(service).pause(); }
+
+void Host::resume(link::Io& service) { static_cast<Service&>(service).resume(); }
 
 bool Host::step(std::uint64_t pick) {
   auto& jobs = state_->by_hand().jobs;

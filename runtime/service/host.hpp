@@ -29,6 +29,9 @@ class Host {
 
   /// Nothing of that service runs again, as if its process had been killed.
   static void stop(link::Io& service);
+  /// Between these, that service and its clock stand still, as if its process had been stopped.
+  static void pause(link::Io& service);
+  static void resume(link::Io& service);
   /// Gives a turn to one of the services that have something to do, chosen by `pick`. False if none
   /// has. What the service throws comes out here.
   bool step(std::uint64_t pick = 0);

@@ -44,6 +44,12 @@ void Server::send_frame(LinkId link, std::span<const std::byte> frame) {
   loop_.network().send_frame(link, frame);
 }
 
+void Server::send_parts(LinkId link, std::span<const std::byte> first,
+                        std::span<const std::byte> second) {
+  const auto lock = loop_.lock();
+  loop_.network().send_parts(link, first, second);
+}
+
 void Server::close(LinkId link) {
   const auto lock = loop_.lock();
   loop_.network().close(link);

@@ -30,6 +30,8 @@ class Server final : link::Links {
   LinkId connect(const Address& address, link::Target target, link::Handler& handler) override;
   void accept(link::Target target, link::Handler& handler) override;
   void send_frame(LinkId link, std::span<const std::byte> frame) override;
+  void send_parts(LinkId link, std::span<const std::byte> first,
+                  std::span<const std::byte> second) override;
   void close(LinkId link) override;
 
   link::Loop loop_;

@@ -12,6 +12,7 @@ struct ClusterInfo {
   nodeTimeout @3 :Int64;  # Nanoseconds; 0 is none.
   headPid @4 :Int32;
   launcherPid @5 :Int32;
+  deputy @6 :Common.Address;  # The daemon that answers heartbeats while the head is stopped.
 }
 
 struct Join {
@@ -74,6 +75,8 @@ struct Service {
   misses @4 :Int32;
   stopGrace @5 :Int64;
   releasePort @6 :Bool;
+  permanent @7 :Bool;
+  probeKey @8 :Text;
 }
 
 struct Spawn {
@@ -198,6 +201,7 @@ struct ActorState {
   endpoint @16 :Common.Address;  # Of a service that is alive.
   finished @17 :Bool;            # Its program has ended with status 0.
   details @18 :Details;          # Only in a status.
+  blamedAreOverdue @19 :Bool;    # It was killed because they had passed their limit.
 
   struct Details {
     driver @0 :UInt64;

@@ -34,6 +34,11 @@ class FrameBuilder {
   /// Valid for as long as the builder.
   std::span<const std::byte> finish();
 
+  /// For a small message with one large field. `bytes`, which are whole and aligned words, become a
+  /// segment of their own without a copy. The frame is then `finish_before(bytes)`, and `bytes`.
+  capnp::Orphan<capnp::Data> refer_to(std::span<const std::byte> bytes);
+  std::span<const std::byte> finish_before(std::span<const std::byte> bytes);
+
  private:
   std::array<capnp::word, 64> scratch_{};  ///< The segment table, then the first segment.
   capnp::MallocMessageBuilder builder_;

@@ -31,6 +31,7 @@ struct Pull {
   object @0 :UInt64;
   transfer @1 :UInt64;
   offset @2 :UInt64;
+  onLink @3 :Bool;  # Even if the receiver has given a transport address.
 }
 
 struct Chunk {

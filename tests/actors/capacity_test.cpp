@@ -86,6 +86,28 @@ TEST(Capacity, O3_AFullDiskIsAnErrorAndTheClusterGoesOn) {
   EXPECT_TRUE(holder.call<&Holder::check>(1).get());
 }
 
+TEST(Capacity, O3_SpillingLeavesTheJournalRoomOnTheSameDisk) {
+  if (geteuid() != 0) GTEST_SKIP() << "a private file system needs root";
+  if (ran_in({.flags = {"--object-store-memory", "32M"},
+              .wrapper = {"unshare", "--mount", "env", "TMPDIR=/dev/shm", "sh", "-c",
+                          R"(mount -t tmpfs -o size=32m tmpfs /dev/shm && exec "$@")", "sh"}})) {
+    return;
+  }
+  const int head = head_pid();
+  std::vector<Ref<std::string>> kept;
+  EXPECT_THAT(error_of<StoreFull>([&] {
+                while (kept.size() < 1000) kept.push_back(put(std::string(200'000, 'x')));
+              }),
+              HasSubstr("No space left on device"));
+  // Each of these is a record in the journal.
+  for (int count = 0; count < 1000; ++count) {
+    const auto queue = channel<std::string>({});
+    queue.send(std::string(4 * kKiB, 'x'));
+    ASSERT_TRUE(queue.receive(kPatience).has_value());
+  }
+  EXPECT_EQ(head_pid(), head);
+}
+
 TEST(Capacity, O3_ALimitOnFileSizeIsAnErrorAndNotASignal) {
   if (ran_in(
           {.flags = {"--object-store-memory", "16M"}, .wrapper = {"prlimit", "--fsize=8000000"}})) {

@@ -118,6 +118,11 @@ TEST(Codec, ACodecThatReadsMoreThanItWroteIsCaught) {
   EXPECT_THAT(error_of<Error>([] { put(Greedy{}).get(); }), HasSubstr("write and read agree"));
 }
 
+TEST(Codec, C6_BytesThatAreLeftOverAreAnError) {
+  const auto pair = put(std::pair(1.5, 2.5));
+  EXPECT_THAT(error_of<Error>([&] { Ref<double>(pair.future()).get(); }), HasSubstr("8 bytes"));
+}
+
 struct Chain {
   std::vector<Ref<Chain>> next;
 };

@@ -86,7 +86,7 @@ TEST(Resources, AWorkersThreadsFollowItsCpusAndNotTheMachines) {
   }
   const auto group = spawn_group<Probe>(30, {.resources = {.cpus = 3}});
   EXPECT_THAT(get(group.call_all<&Probe::read>("/proc/self/status")),
-              testing::Each(HasSubstr("Threads:\t2\n")));
+              testing::Each(HasSubstr("Threads:\t3\n")));
   EXPECT_EQ(variable_of(group[0], "OMP_NUM_THREADS"), "3");
   EXPECT_EQ(variable_of(spawn<Probe>({.env = {{"OMP_NUM_THREADS", "a b=$c"}}}), "OMP_NUM_THREADS"),
             "a b=$c");

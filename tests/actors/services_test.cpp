@@ -32,6 +32,16 @@ TEST(Services, OnlyItsOwnVariablesAreFilledInAndItsScratchGoesWithIt) {
   EXPECT_FALSE(std::filesystem::exists(lines.at(0)));
 }
 
+TEST(Services, APermanentOneIsRestartedAfterStatusZero) {
+  const Scratch folder;
+  Program program = script(R"(echo >>"$1")", {folder / "starts"});
+  program.permanent = true;
+  const Service service = serve({.supervisor = supervise({.max_restarts = 2})}, program);
+  EXPECT_TRUE(eventually([&] {
+    return std::filesystem::exists(folder / "starts") && read_file(folder / "starts") == "\n\n\n";
+  }));
+}
+
 TEST(Services, OneThatCannotStartLeavesNoScratch) {
   const Scratch folder;
   if (ran_in({.wrapper = {"env", "TMPDIR=" + folder.path().string()}})) return;

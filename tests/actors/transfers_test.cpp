@@ -9,7 +9,7 @@ constexpr std::size_t kSize = 24 * kMiB + 13;
 class Transfers : public testing::TestWithParam<bool> {
  protected:
   static bool ran_on(int nodes, Words flags = {}) {
-    if (GetParam()) flags.emplace_back("--untrusted-network");
+    if (!GetParam()) flags.emplace_back("--trusted-network");
     return ran_in({nodes, flags});
   }
 

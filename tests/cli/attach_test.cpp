@@ -45,6 +45,21 @@ TEST_F(Attach, ARebuiltDriverRunsItsNewCodeAndADetachedActorKeepsItsOwn) {
   EXPECT_THAT(attach({path, "ask", "desk"}), ExitsWith(0, "old 1, new 2"));
 }
 
+TEST_F(Attach, C6_AStructWithItsFieldsInAnotherOrderIsRefused) {
+  EXPECT_THAT(attach({desk_, "rates", "desk"}), ExitsWith(0));
+  EXPECT_THAT(attach({test_program("desk_rebuilt"), "rates", "desk"}),
+              ExitsWith(1, "argument 1.clip (float64) here, and argument 1.lr (float64) there"));
+}
+
+TEST_F(Attach, C6_AForkedChildDoesNotKeepItsDeadParentsActorsAlive) {
+  const std::string name(user_.status().at("name").as_string());
+  const Running driver = user_.start({"env", "RLRUN_CLUSTER=" + name, desk_, "orphan"});
+  ASSERT_TRUE(eventually([&] { return !is_running(driver.pid()); })) << driver.output();
+  EXPECT_TRUE(eventually([&] { return live_actor(user_.status(), "orphan") == nullptr; }));
+  user_.folder.write("end", "");
+  EXPECT_TRUE(eventually([&] { return fs::exists(user_.folder / "ended"); }));
+}
+
 TEST_F(Attach, S5_AnInterruptedOrKilledDriverTakesAlongAllButWhatItDetached) {
   for (const int signal : {SIGINT, SIGHUP, SIGKILL}) {
     const std::string name = fmt::format("keeper{}", signal);

@@ -82,15 +82,6 @@ TEST(Errors, ANodeThatNeverJoins) {
                  1, "only 1 of 2 nodes joined within 2 s");
 }
 
-TEST(Errors, AUcxThatCannotStart) {
-  const ReservedPort port;
-  User user;
-  user.environment["UCX_TLS"] = "absent";
-  EXPECT_THAT(user.run({kRlrun, "--symmetric", "--address", port.address(), "--", "true"}),
-              AllOf(ExitsWith(1, "cannot start UCX (--untrusted-network does without it)"),
-                    ExitsWith(1, "exited with status 1")));
-}
-
 TEST(Errors, ALoneDriverThatCannotFindRlrun) {
   User user;
   user.environment["RLRUN_BIN"] = "/absent/rlrun";

@@ -59,8 +59,8 @@ TEST(Listeners, JunkBytesHarmNothing) {
   const auto before = user.status();
   const auto pids = pids_of(before);
   const Words addresses = listeners_of(pids, "--tcp") + listeners_of(pids, "--unix");
-  // Two for each of five processes, and UCX's one for each daemon.
-  ASSERT_EQ(addresses.size(), 12);
+  // Two for each of five processes.
+  ASSERT_EQ(addresses.size(), 10);
 
   std::mt19937 random(1);
   std::vector<Fd> silent;
@@ -79,15 +79,17 @@ TEST(Listeners, JunkBytesHarmNothing) {
               ExitsWith(0));
 }
 
-TEST(Listeners, A2_AnUntrustedNetworkGetsNoUcxPort) {
-  const User user;
-  LoopbackCluster cluster(user, {.nodes = 2, .flags = {"--untrusted-network"}},
-                          {test_program("stand_by")});
-  ASSERT_TRUE(cluster.head().says("standing by"));
-  const auto status = user.status();
-  EXPECT_THAT(listeners_of(pids_of(status), "--tcp"),
-              AllOf(testing::SizeIs(5), testing::Each(HasSubstr("127.0.0.1:"))));
-  EXPECT_EQ(status.at("nodes").at(1).at("transport"), "links");
+TEST(Listeners, A2_OnlyATrustedNetworkGetsAUcxPort) {
+  for (const auto& [flags, ports] :
+       {std::pair(Words{}, 5), {{"--untrusted-network"}, 5}, {{"--trusted-network"}, 7}}) {
+    const User user;
+    LoopbackCluster cluster(user, {.nodes = 2, .flags = flags}, {test_program("stand_by")});
+    ASSERT_TRUE(cluster.head().says("standing by"));
+    const auto status = user.status();
+    EXPECT_THAT(listeners_of(pids_of(status), "--tcp"),
+                AllOf(testing::SizeIs(ports), testing::Each(HasSubstr("127.0.0.1:"))));
+    EXPECT_EQ(status.at("nodes").at(1).at("transport") == "links", ports == 5);
+  }
 }
 
 }  // namespace

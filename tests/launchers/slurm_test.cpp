@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "launchers/slurm/controller.hpp"
 #include "launchers/slurm/hostlist.hpp"
+#include "launchers/slurm/own_job.hpp"
 #include "launchers/slurm/step_shape.hpp"
 #include "support/basics.hpp"
 
@@ -82,12 +83,33 @@ TEST(SlurmJob, ReadsTimesAsSqueuePrintsThem) {
 }
 
 TEST(SlurmJob, AStepAsksForTheGpusOfAllKindsThatItWouldNotInherit) {
-  const auto shapes = slurm::step_shapes(
+  const auto components = slurm::read_components(
       "JobId=8 HetJobOffset=1 NumNodes=2 JOB_GRES=gpu:a100:2,gpu:h100:8,nic:1\n"
       "JobId=7 HetJobOffset=0 NumNodes=1 JOB_GRES=gpu:4 TresPerNode=gres/gpu:4\n");
-  EXPECT_EQ(shell_line(shapes.at(0)),
+  EXPECT_EQ(shell_line(slurm::step_shape(components.at(0))),
             "'--nodes=1' '--ntasks=1' '--ntasks-per-node=1' '--het-group=0'");
-  EXPECT_THAT(shapes.at(1), testing::Contains("--gpus=10"));
+  EXPECT_THAT(slurm::step_shape(components.at(1)), testing::Contains("--gpus=10"));
+}
+
+TEST(SlurmJob, TheStepOfTheSubmitterIsNotTheJobsOwn) {
+  const Environment task{{"SLURM_JOB_ID", "12"}, {"SLURM_STEP_ID", "0"}};
+  EXPECT_FALSE(slurm::is_step_inherited(task, {"slurmstepd: [12.0 stepmgr]", ""}));
+  EXPECT_TRUE(slurm::is_step_inherited(task, {"slurmstepd: [12.batch]", ""}));
+  EXPECT_TRUE(slurm::is_step_inherited(task, {"slurmstepd: [11.0]", ""}));
+  EXPECT_TRUE(slurm::is_step_inherited(task, {"", "0::/job_12/step_batch/user/task_0"}));
+  EXPECT_FALSE(slurm::is_step_inherited(task, {"", "0::/job_12/step_0/user/task_0"}));
+}
+
+TEST(SlurmJob, SrunTakesNoVariableAsAnOptionAndItsTasksGetThemBack) {
+  const Environment srun = slurm::hide_variables(
+      {{"SLURM_JOB_ID", "5"}, {"SLURM_CPUS_PER_TASK", "1"}, {"SLURM_NTASKS", "9"}}, {});
+  EXPECT_EQ(variable(srun, "SLURM_JOB_ID"), "5");
+  EXPECT_FALSE(srun.contains("SLURM_CPUS_PER_TASK"));
+  Environment task = srun;
+  task.emplace("SLURM_NTASKS", "2");
+  task = slurm::restore_variables(task);
+  EXPECT_EQ(variable(task, "SLURM_CPUS_PER_TASK"), "1");
+  EXPECT_EQ(variable(task, "SLURM_NTASKS"), "2");
 }
 
 }  // namespace

@@ -2,12 +2,18 @@
 //
 //   desk stay [NAME]    supervises desk (or NAME), clerk/0 and clerk/1, and stays
 //   desk leave NAME     leaves that actor detached
+//   desk rates NAME     sends it a struct whose fields differ between the editions
+//   desk orphan         dies with an actor, beside a forked child that stays until a file `end`
 //   desk hold NAME      the same, then makes one of everything, and goes on calling
 //   desk visit          makes one of everything, and ends
 //   desk ask NAME       calls that actor and a new one, with large objects too
 #include <rlrun/rlrun.hpp>
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <csignal>
+#include <fstream>
 #include <iostream>
 #include <thread>
 
@@ -27,6 +33,15 @@ struct Order {
   std::variant<int, std::string> note{};
   std::chrono::milliseconds wait{};
   std::vector<Order> parts{};
+};
+
+/// The second edition has the same fields in the other order.
+struct Rates {
+#if EDITION == 1
+  double lr = 0, clip = 0;
+#else
+  double clip = 0, lr = 0;
+#endif
 };
 
 class Sealed {
@@ -74,10 +89,12 @@ struct Desk {
   [[nodiscard]] Sealed seal() const { return Sealed(42); }
   [[nodiscard]] int unseal(const Sealed& sealed) const { return sealed.content(); }
 
+  [[nodiscard]] double lr_of(const Rates& rates) const { return rates.lr; }
+
   int total = 0;
 };
 // NOLINTEND(*-convert-member-functions-to-static)
-RLRUN_ACTOR(Desk, edition, add, echo, say, hang, fail, count, fill, forward, seal, unseal);
+RLRUN_ACTOR(Desk, edition, add, echo, say, hang, fail, count, fill, forward, seal, unseal, lr_of);
 
 int Desk::forward(const rlrun::Actor<Desk>& to, int amount) const {  // NOLINT(*-to-static)
   return to.call<&Desk::add>(amount).get();
@@ -119,6 +136,16 @@ void make_everything(bool holds) {
   }
 }
 
+void die_beside_a_forked_child() {
+  rlrun::spawn<Desk>({.name = "orphan"}).call<&Desk::edition>().get();
+  if (fork() != 0) std::raise(SIGKILL);
+  for (int tenths = 0; tenths < 900 && access("end", F_OK) != 0; ++tenths) {
+    std::this_thread::sleep_for(100ms);
+  }
+  std::ofstream("ended");
+  _exit(0);
+}
+
 void ask(const std::string& name) {
   const auto old = rlrun::find<Desk>(name);
   if (!old) throw rlrun::Error("there is no " + name);
@@ -137,6 +164,8 @@ int main(int argc, char** argv) {
     if (mode == "leave" || mode == "hold") rlrun::spawn<Desk>({.name = name, .detached = true});
     if (mode == "hold" || mode == "visit") make_everything(mode == "hold");
     if (mode == "ask") ask(name);
+    if (mode == "rates") rlrun::find<Desk>(name)->call<&Desk::lr_of>(Rates{}).get();
+    if (mode == "orphan") die_beside_a_forked_child();
     if (mode == "stay") {
       supervise_desks(name);
       stay();

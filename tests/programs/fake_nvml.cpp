@@ -1,11 +1,19 @@
 // The few functions of NVML that rlrun calls. Of three GPUs, the first may not be opened.
 #include <cstdio>
+#include <cstdlib>
+#include <string>
 
 // NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
 
 int nvmlInit_v2() { return 0; }
 int nvmlShutdown() { return 0; }
+
+int nvmlSystemGetCudaDriverVersion_v2(int* version) {
+  const char* given = std::getenv("FAKE_CUDA_VERSION");  // NOLINT(concurrency-mt-unsafe)
+  *version = given != nullptr ? std::stoi(given) : 13000;
+  return 0;
+}
 
 int nvmlDeviceGetCount_v2(unsigned* count) {
   *count = 3;

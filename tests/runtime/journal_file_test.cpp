@@ -36,9 +36,10 @@ TEST(JournalFile, ItsSizeFollowsWhatIsLiveAndNotWhatWasWritten) {
     for (std::uint64_t id = 1; id <= 2000; ++id) {
       file.write({{1, id, std::string(50 * kKiB, 'x')}, {1, id - 1}});
     }
-    EXPECT_LT(bytes_in(folder), 5 * kMiB);
+    // Each of its two files reserves 4 MiB.
+    EXPECT_LE(bytes_in(folder), 8 * kMiB);
   }
-  EXPECT_LT(bytes_in(folder), 128 * kKiB);
+  EXPECT_LE(bytes_in(folder), 4 * kMiB);
 }
 
 // The file is from a run with a record of every kind. It must open in every later release.

@@ -25,6 +25,14 @@ Cluster::Cluster(Stage& stage, std::size_t expected_nodes, Duration node_timeout
       spec_{ClusterId{1}, "simulated", stage.head, node_timeout, expected_nodes},
       bug_(bug),
       disk_(stage.world, bug == PlantedBug::acknowledging_before_the_journal) {
+  spec_.join_timeout = 30s;
+  spec_.last_vouched = [this] { return vouched_; };
+  stage_.vouch_for_head = [this] {
+    const Process& head = heads_.back().process;
+    if (!head.is_alive() || !head.is_paused()) return false;
+    vouched_ = stage_.world.now();
+    return true;
+  };
   stage_.network.listen(stage_.head.socket, nullptr);
   start_head();
 }
@@ -34,7 +42,23 @@ void Cluster::add_machine(double cpus, int gpus) {
                                             spec_.node_timeout, bug_ != PlantedBug::no_fencing});
 }
 
+void Cluster::pause_head(Duration time) {
+  Process& process = heads_.back().process;
+  process.pause();
+  stage_.world.after(time, [&process] { process.resume(); });
+}
+
+void Cluster::pause_machine(int number, Duration time) {
+  const TimePoint end = stage_.world.now() + time;
+  if (number == 0) launcher_resumes_ = std::max(launcher_resumes_, end);
+  machines[number].daemon().note_pause(end);
+  stage_.world.after(time, stage_.network.pause(number));
+}
+
 void Cluster::start_head() {
+  if (const Duration left = launcher_resumes_ - stage_.world.now(); left > Duration::zero()) {
+    return stage_.world.after(left, [this] { start_head(); });
+  }
   HeadProcess& next =
       heads_.emplace_back(Process(stage_.world, stage_.network, 0, stage_.head.socket));
   next.head.emplace(

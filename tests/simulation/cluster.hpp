@@ -31,6 +31,9 @@ class Cluster {
   void add_machine(double cpus, int gpus);
   /// Its launcher starts another.
   void kill_head();
+  void pause_head(Duration time);
+  /// Stops all of a machine's processes.
+  void pause_machine(int number, Duration time);
   /// S5, once every driver has ended.
   void require_nothing_left();
 
@@ -49,6 +52,8 @@ class Cluster {
   PlantedBug bug_;
   MemoryDisk disk_;
   std::list<HeadProcess> heads_;
+  TimePoint vouched_{};
+  TimePoint launcher_resumes_{};
 };
 
 }  // namespace rlrun::simulation

@@ -23,7 +23,8 @@ Daemon::Daemon(Stage& stage, MachineSpec spec, std::uint32_t attempt,
                              require(!stage_.referee.gentle, "S3: {} ends: {}", process_.name(),
                                      why);
                            },
-                           [this](Ending ending) { die(ending); }},
+                           [this](Ending ending) { die(ending); },
+                           spec.number == 0 ? stage.vouch_for_head : nullptr},
       [this]() -> link::Io& { return process_.add_service(); }, workers_io_, *this, nullptr);
   process_.listen();
   services_->join();
@@ -57,9 +58,8 @@ void Daemon::start(wire::Kept<wire::WorkerBrief> brief, Listener& listener) {
   listener_ = &listener;
   const auto start = brief->getStart();
   const ActorId actor{start.getActor()};
-  if (stage_.world.now() >= lease_end_ && spec_.fences) {
-    return workers_io_.post([this, actor] { listener_->on_exit(actor, "was fenced", {}); });
-  }
+  // A warden freezes such a worker before it has done anything.
+  if (stage_.world.now() >= lease_end_ && spec_.fences) return void(unborn_[actor] = brief);
   Worker& worker = all_workers_.emplace_back(
       stage_, spec_.number, brief, [this, actor] { end_worker(actor, workers_.at(actor)); });
   auto variables = wire::read(start.getEnvironment());
@@ -72,6 +72,9 @@ void Daemon::start(wire::Kept<wire::WorkerBrief> brief, Listener& listener) {
 }
 
 void Daemon::kill(ActorId actor) {
+  if (unborn_.erase(actor) > 0) {
+    return workers_io_.post([this, actor] { listener_->on_exit(actor, "was killed", {}); });
+  }
   const auto found = workers_.find(actor);
   if (found == workers_.end() || (!spec_.fences && stage_.world.now() >= lease_end_)) return;
   World& world = stage_.world;
@@ -85,12 +88,31 @@ void Daemon::crash_any_worker() {
   end_worker(actor, worker);
 }
 
+void Daemon::pause_any_worker(Duration time) {
+  if (workers_.empty()) return;
+  Worker* worker = std::next(workers_.begin(), stage_.world.below(workers_.size()))->second;
+  worker->process().pause();
+  stage_.world.after(time, [worker] { worker->process().resume(); });
+}
+
+std::optional<node::Observation> Daemon::observe(ActorId actor) const {
+  const auto found = workers_.find(actor);
+  if (found == workers_.end() || stage_.world.now() >= lease_end_) return std::nullopt;
+  return node::Observation{found->second->process().is_paused(), found->second->running()};
+}
+
+void Daemon::freeze(ActorId actor) {
+  if (!frozen_.insert(actor).second) return;
+  workers_.at(actor)->process().pause();
+  stage_.referee.on_freeze(actor);
+}
+
 void Daemon::end_worker(ActorId actor, const Worker* which) {
   const auto found = workers_.find(actor);
   if (found == workers_.end() || found->second != which) return;
   found->second->process().kill();
   workers_.erase(found);
-  stage_.referee.on_exit(actor);
+  if (frozen_.erase(actor) == 0) stage_.referee.on_exit(actor);
   workers_io_.post([this, actor, which] { listener_->on_exit(actor, "died", which->running()); });
 }
 
@@ -98,12 +120,26 @@ void Daemon::end_all_workers() {
   while (!workers_.empty()) end_worker(workers_.begin()->first, workers_.begin()->second);
 }
 
-void Daemon::set_lease(TimePoint end, TimePoint limit) {
-  lease_end_ = end;
-  if (!spec_.fences) return;
+void Daemon::set_lease(const node::LeaseTerm& term) {
+  World& world = stage_.world;
+  lease_end_ = term.end;
+  if (!spec_.fences || term.end <= world.now()) return;
+  // Outside the lease's turn, since a worker that thaws takes its own turns at once.
+  world.after({}, [this] {
+    for (const ActorId actor : std::set(frozen_)) {
+      if (stage_.world.now() >= lease_end_ || frozen_.erase(actor) == 0) continue;
+      stage_.referee.on_thaw(workers_.at(actor)->process(), actor);
+      workers_.at(actor)->process().resume();
+    }
+  });
+  workers_io_.post([this] {
+    for (const auto& [actor, brief] : std::exchange(unborn_, {})) start(brief, *listener_);
+  });
   // As late as a warden may be.
-  stage_.world.after(limit - stage_.world.now(), [this, end] {
-    if (lease_end_ == end) end_all_workers();
+  world.after(term.limit - world.now(), [this, term] {
+    if (lease_end_ != term.end) return;
+    if (resumed_ < term.start) return end_all_workers();
+    for (const auto& [actor, worker] : workers_) freeze(actor);
   });
 }
 

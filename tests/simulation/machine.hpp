@@ -25,6 +25,9 @@ class Daemon final : public node::Processes {
   /// With all its workers.
   void die(node::Ending ending);
   void crash_any_worker();
+  void pause_any_worker(Duration time);
+  /// Tells the wardens that their machine is stopped until then.
+  void note_pause(TimePoint end) { resumed_ = std::max(resumed_, end); }
   [[nodiscard]] bool is_alive() const { return process_.is_alive(); }
   [[nodiscard]] std::size_t stored_bytes() const {
     return services_->store().shelf().stored_bytes();
@@ -36,11 +39,13 @@ class Daemon final : public node::Processes {
   void hold_output(ActorId /*actor*/, bool /*held*/) override {}
   void drain_output(ActorId /*actor*/) override {}
   void forget_drivers(const node::HasEnded& /*has_ended*/) override {}
-  void set_lease(TimePoint end, TimePoint limit) override;
+  [[nodiscard]] std::optional<node::Observation> observe(ActorId actor) const override;
+  void set_lease(const node::LeaseTerm& term) override;
 
   [[nodiscard]] wire::Kept<wire::Join> describe(std::uint32_t attempt) const;
   void end_worker(ActorId actor, const Worker* which);
   void end_all_workers();
+  void freeze(ActorId actor);
 
   Stage& stage_;
   MachineSpec spec_;
@@ -50,6 +55,9 @@ class Daemon final : public node::Processes {
   std::optional<node::Services> services_;
   Listener* listener_ = nullptr;
   TimePoint lease_end_{};
+  TimePoint resumed_{};
+  std::set<ActorId> frozen_;
+  std::map<ActorId, wire::Kept<wire::WorkerBrief>> unborn_;
   std::list<Worker> all_workers_;
   std::map<ActorId, Worker*> workers_;
 };

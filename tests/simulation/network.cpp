@@ -149,6 +149,32 @@ void Process::close(LinkId link) {
   if (links_.contains(link)) network_.close(link, kClosed);
 }
 
+Action Network::pause(int machine) {
+  std::erase_if(processes_, [](const Process* process) { return !process->is_alive(); });
+  std::vector<Process*> paused;
+  for (Process* process : processes_) {
+    if (process->machine() == machine) paused.emplace_back(process)->pause();
+  }
+  return [paused] { std::ranges::for_each(paused, &Process::resume); };
+}
+
+link::Io& Process::add_service() {
+  if (services_.empty()) network_.processes_.push_back(this);
+  return *services_.emplace_back(&world_.host.add_service(*this));
+}
+
+void Process::pause() {
+  if (pauses_++ > 0) return;
+  world_.trace("{} is stopped", name_);
+  for (link::Io* service : services_) service::Host::pause(*service);
+}
+
+void Process::resume() {
+  if (--pauses_ > 0) return;
+  world_.trace("{} goes on", name_);
+  for (link::Io* service : services_) service::Host::resume(*service);
+}
+
 void Process::kill(bool socket_stays) {
   if (!std::exchange(alive_, false)) return;
   world_.trace("{} ends", name_);

@@ -22,6 +22,8 @@ class Network {
   /// Parts `machine` from `other`, or from all if that is negative.
   void cut(int machine, int other, Duration time);
   void break_any_link();
+  /// Pauses each live process of that machine, and returns what resumes them.
+  [[nodiscard]] Action pause(int machine);
 
   /// Sees each message as it is sent.
   std::function<void(wire::Reader)> tap = [](wire::Reader /*message*/) {};
@@ -62,6 +64,7 @@ class Network {
   std::set<LinkId> stalled_;
   std::map<std::string, Process*> sockets_;
   std::multiset<std::pair<int, int>> cuts_;
+  std::list<Process*> processes_;  ///< All that have had a service.
 };
 
 class Process final : link::Links {
@@ -69,12 +72,17 @@ class Process final : link::Links {
   Process(World& world, Network& network, int machine, std::string name)
       : world_(world), network_(network), machine_(machine), name_(std::move(name)) {}
 
-  link::Io& add_service() { return *services_.emplace_back(&world_.host.add_service(*this)); }
+  link::Io& add_service();
   void listen() { network_.listen(name_, this); }
   /// With `socket_stays`, another process is to take over its address.
   void kill(bool socket_stays = false);
 
+  /// As SIGSTOP and SIGCONT. It goes on when each pause has had its `resume`.
+  void pause();
+  void resume();
+
   [[nodiscard]] bool is_alive() const { return alive_; }
+  [[nodiscard]] bool is_paused() const { return pauses_ > 0; }
   [[nodiscard]] int machine() const { return machine_; }
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] Address address() const { return address_of(machine_, name_); }
@@ -99,6 +107,7 @@ class Process final : link::Links {
   int machine_;
   std::string name_;
   bool alive_ = true;
+  int pauses_ = 0;
   std::vector<link::Io*> services_;
   std::map<link::Target, link::Handler*> acceptors_;
   std::set<LinkId> links_;

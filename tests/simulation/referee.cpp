@@ -11,6 +11,23 @@ void Referee::on_start(const Process& worker, ActorId id, int incarnation, const
           worker.name());
   actor.incarnation = incarnation;
   actor.life = {&worker, seat, world_.steps()};
+  take_seat(worker, seat);
+}
+
+void Referee::on_freeze(ActorId actor) {
+  Life& life = actors_.at(actor).life;
+  frozen_.insert(life.frozen = life.process);
+  on_exit(actor);
+}
+
+void Referee::on_thaw(const Process& worker, ActorId id) {
+  Life& life = actors_.at(id).life;
+  require(life.frozen == &worker, "S2: {} goes on after its death has been told", worker.name());
+  frozen_.erase(life.process = std::exchange(life.frozen, nullptr));
+  take_seat(worker, life.seat);
+}
+
+void Referee::take_seat(const Process& worker, const Seat& seat) {
   ++workers_;
   require((cpus_[worker.machine()] += seat.cpus) <= seat.cpus_of_machine,
           "P2: {} gets CPUs that others have", worker.name());
@@ -92,17 +109,18 @@ void Referee::on_message(wire::Reader message) {
   freed_.insert(id);
   for (auto [holder, end] = seen_.equal_range(id); holder != end; ++holder) {
     const auto& [process, hold] = holder->second;
-    require(!process->is_alive() || hold.expired(), "O1: object {} is freed while {} has it",
-            raw(id), process->name());
+    require(!process->is_alive() || frozen_.contains(process) || hold.expired(),
+            "O1: object {} is freed while {} has it", raw(id), process->name());
   }
 }
 
 void Referee::check_fenced(wire::ActorState::Reader state) {
-  const Actor& actor = actors_[ActorId{state.getId()}];
+  Actor& actor = actors_[ActorId{state.getId()}];
   const bool replaced = state.getIncarnation() > actor.incarnation;
   if (!replaced && state.getPhase() != wire::ActorState::Phase::DEAD) return;
   require(actor.life.process == nullptr, "S2: the death of {} is told while it acts",
           state.getName().cStr());
+  actor.life.frozen = nullptr;
   if (!replaced || actor.incarnation < 0) return;
   for (const ActorId sibling : actor.traits.gang) {
     const Life& life = actors_[sibling].life;

@@ -29,6 +29,9 @@ class Referee {
   /// P2, P3 and S2.
   void on_start(const Process& worker, ActorId id, int incarnation, const Seat& seat);
   void on_exit(ActorId actor);
+  /// A frozen worker does not act, and may be replaced. It must then never thaw (S2).
+  void on_freeze(ActorId actor);
+  void on_thaw(const Process& worker, ActorId id);
   [[nodiscard]] std::size_t workers() const { return workers_; }
 
   /// Without an `actor`, any may run it.
@@ -57,6 +60,7 @@ class Referee {
     Seat seat{};
     std::uint64_t began = 0;
     std::uint64_t ended = 0;
+    const Process* frozen = nullptr;  ///< In place of `process`, until its death is told.
     std::set<Token> ran{};
     std::map<const Process*, Token> last_of{};
   };
@@ -73,6 +77,7 @@ class Referee {
     ActorId ran_on{};
   };
 
+  void take_seat(const Process& worker, const Seat& seat);
   void check_fenced(wire::ActorState::Reader state);
 
   const World& world_;
@@ -82,6 +87,7 @@ class Referee {
   std::map<std::pair<int, std::string>, double> gpus_;
   std::vector<Call> calls_;
   std::set<Token> open_;
+  std::set<const Process*> frozen_;
   std::set<ObjectId> freed_;
   std::multimap<ObjectId, std::pair<const Process*, std::weak_ptr<refs::Hold>>> seen_;
 };

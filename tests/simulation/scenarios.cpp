@@ -34,6 +34,7 @@ class Scenario {
       await(stage_, workloads_.emplace_back(stage_, fmt::format("driver{}", count)).driver());
     }
     work();
+    world_.run(next_suspension_ - world_.now());
     // Whatever waits for room gets it.
     for (int spare = 0; spare < 2; ++spare) cluster_.add_machine(200, 200);
     settle(stage_, "after the faults have ended");
@@ -59,6 +60,7 @@ class Scenario {
   void strike() {
     const int number = static_cast<int>(world_.below(nodes_));
     Machine& machine = cluster_.machines[number];
+    if (world_.one_in(5)) return pause(number);
     const std::size_t fault = world_.below(gentle_ ? 5 : 12);
     world_.trace("fault {} on machine {}", fault, number);
     if (fault < 2) return cluster_.kill_head();
@@ -71,6 +73,25 @@ class Scenario {
     if (fault < 11) return machine.daemon().die(node::Ending::cut_off);
     if (number != 0) return machine.crash();
     if (workloads_.size() > 1) workloads_.back().driver().process.kill();
+  }
+
+  /// S7: no call may notice a pause of the head, or of all processes.
+  void pause(int number) {
+    const Duration time = world_.up_to(3 * timeout_);
+    const std::size_t whose = world_.below(gentle_ ? 2 : 4);
+    world_.trace("pause {} on machine {} for {:g} s", whose, number, in_seconds(time));
+    if (whose == 2) return cluster_.pause_machine(number, time);
+    if (whose == 3) return cluster_.machines[number].daemon().pause_any_worker(time);
+    // These do not overlap, since the SIGCONT that ends one would end the other.
+    if (world_.now() < next_suspension_) return;
+    next_suspension_ = world_.now() + time + timeout_;
+    if (whose == 0) return cluster_.pause_head(time);
+    // Slurm reaches the nodes one after another.
+    for (int each = 0; std::cmp_less(each, nodes_); ++each) {
+      world_.after(world_.up_to(timeout_ / 10), [this, each, time] {
+        cluster_.pause_machine(each, time + world_.up_to(timeout_ / 10));
+      });
+    }
   }
 
   void end() {
@@ -104,6 +125,7 @@ class Scenario {
   Cluster cluster_;
   std::deque<Workload> workloads_;
   std::optional<Driver> janitor_;
+  TimePoint next_suspension_{};
 };
 
 }  // namespace

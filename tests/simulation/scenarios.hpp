@@ -12,7 +12,8 @@ struct Settings {
 };
 
 /// A few nodes, with work and faults that the seed picks. One seed in four has only faults that no
-/// call may notice: restarts of the head, broken links and short cuts.
+/// call may notice: restarts of the head, broken links, short cuts, and pauses of the head or of
+/// all.
 std::uint64_t run_seed(const Settings& settings);
 
 /// Twenty actors a node. All are called; then the head and a hundredth of the nodes die, and all

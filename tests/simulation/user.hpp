@@ -16,6 +16,7 @@ struct Stage {
   Network network{world};
   Referee referee{world};
   const Address head = Process::address_of(0, "head");
+  std::function<bool()> vouch_for_head;
 };
 
 enum class Method : std::uint8_t {

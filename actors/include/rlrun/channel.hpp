@@ -67,9 +67,13 @@ class Channel {
 
 template <class T>
 struct Codec<Channel<T>> {
-  using Encoded = detail::ChannelHandle;
   static void write(Writer& to, const Channel<T>& channel) { to.write(channel.handle_); }
   static Channel<T> read(Reader& from) { return Channel<T>(from.read<detail::ChannelHandle>()); }
+  static detail::Form form() {
+    detail::Form form = detail::form_of<detail::ChannelHandle>();
+    form.item = &detail::form_of<T>;
+    return form;
+  }
 };
 
 template <class T>

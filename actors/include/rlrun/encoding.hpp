@@ -102,6 +102,17 @@ class Reader {
   /// A count of things of which each takes at least `each` of the bytes that are left.
   std::size_t read_count(std::size_t each);
 
+  /// All that is left, which must be exactly one `T`.
+  template <class T>
+  T read_all() {
+    T value = read<T>();
+    expect_end();
+    return value;
+  }
+  void expect_end() const {
+    if (!rest_.empty()) throw_left_over();
+  }
+
   /// For rlrun's own codecs.
   detail::FuturePtr read_ref();
   /// A reader for the value behind the next ref, which must have settled.
@@ -122,6 +133,7 @@ class Reader {
 
   Reader() = default;
   [[noreturn]] static void throw_cut_short();
+  [[noreturn]] void throw_left_over() const;
 
   std::span<const std::byte> rest_;
   const refs::Value* value_ = nullptr;

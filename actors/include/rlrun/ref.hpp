@@ -32,7 +32,7 @@ class Ref {
   /// Waits for the value, or throws the error that it ended in. After `Timeout` the call goes on.
   T get(Duration limit = forever) const {
     [[maybe_unused]] Reader reader = detail::open(future_, detail::deadline_in(limit));
-    if constexpr (!std::is_void_v<T>) return reader.read<T>();
+    if constexpr (!std::is_void_v<T>) return reader.read_all<T>();
   }
 
   /// A queued call never starts; a running one sees `cancelled()`; one whose answer has come keeps
@@ -86,7 +86,7 @@ std::vector<T> get(const std::vector<Ref<T>>& refs, Duration limit = forever) {
   std::vector<T> values;
   values.reserve(refs.size());
   for (const Ref<T>& ref : refs) {
-    values.push_back(detail::open(ref.future(), deadline).template read<T>());
+    values.push_back(detail::open(ref.future(), deadline).template read_all<T>());
   }
   return values;
 }

@@ -15,6 +15,7 @@ struct Health {
   Duration ready_within = std::chrono::minutes(10);
   Duration every = std::chrono::seconds(5);  ///< Between probes once it is ready, and for each.
   int misses = 3;                            ///< So many failed probes in a row are then a death.
+  std::string key{};                         ///< Each probe sends it as a bearer token.
 };
 
 struct Program {
@@ -26,6 +27,8 @@ struct Program {
   /// For a server that binds with neither SO_REUSEADDR nor SO_REUSEPORT. The port is then let go
   /// just before the start, and another program may take it first.
   bool release_port = false;
+  /// For a server that is never finished. Status 0 is then a death too.
+  bool permanent = false;
 };
 
 struct Endpoint {

@@ -54,7 +54,8 @@ class Session {
 [[nodiscard]] Session init(int argc, char** argv);
 
 /// For `main`: calls `init` and then `driver`, and returns 0. If either throws, it ends the
-/// session, prints the message and returns 1, where an uncaught exception would abort.
+/// session, prints the message and returns 1, where an uncaught exception would abort. It returns
+/// 75 if `stop_requested()` has told the driver to stop for a requeue of its Slurm job.
 int run_main(int argc, char** argv, const std::function<void(const Session&)>& driver);
 
 }  // namespace rlrun

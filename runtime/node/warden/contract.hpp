@@ -18,8 +18,10 @@ inline constexpr int kLeaseFd = 6;
 
 /// In nanoseconds on the monotonic clock.
 struct Lease {
-  std::atomic<std::int64_t> end;    ///< The warden kills the tree.
-  std::atomic<std::int64_t> limit;  ///< The kernel kills the warden and the worker.
+  std::atomic<std::int64_t> start;
+  std::atomic<std::int64_t> end;    ///< The warden kills or freezes the tree.
+  std::atomic<std::int64_t> limit;  ///< The kernel wakes a warden that is stopped.
+  std::int32_t guard;               ///< The daemon's parent, which is stopped only with its job.
 };
 
 struct Notice {

@@ -1,5 +1,5 @@
-// How a type is encoded, as data. With it `rlrun call` speaks JSON to any method, and users'
-// programs need no JSON library.
+// How a type is encoded, as data. With it two programs know whether their types agree (C6), and
+// `rlrun call` speaks JSON to any method, while users' programs need no JSON library.
 #pragma once
 
 #include <rlrun/encoding.hpp>
@@ -44,6 +44,9 @@ struct Form {
   /// Of a record that can be made without arguments: writes the field as it then is.
   void (*write_default)(Writer&, std::size_t field) = nullptr;
   const std::type_info* type = nullptr;
+  /// Its parts do not say what it means, as with a duration's unit, so its type's name counts too.
+  bool is_nominal = false;
+  Of item = nullptr;  ///< Of a channel.
 };
 
 template <class T>
@@ -53,10 +56,13 @@ Form form_of() {
     form.kind = Form::Kind::nothing;
   } else if constexpr (requires { typename Codec<T>::Encoded; }) {
     form = form_of<typename Codec<T>::Encoded>();
+    form.is_nominal = true;
   } else if constexpr (requires { Codec<T>::form(); }) {
     form = Codec<T>::form();
   }
   form.type = &typeid(T);
+  form.is_nominal |= std::is_enum_v<T> || form.kind == Form::Kind::opaque ||
+                     form.kind == Form::Kind::actor || form.kind == Form::Kind::group;
   return form;
 }
 

@@ -20,8 +20,7 @@ bool add_class(const std::type_info& type, const char* name, Invoker save, Invok
 bool add_method(const std::type_info& type, const std::type_info& tag, const char* name,
                 const std::type_info& shape, Invoker invoker, Form::Of form);
 /// The invoker leaves the new actor in `Invocation::object`.
-const Callable* add_constructor(const std::type_info& type, const std::type_info& shape,
-                                Invoker invoker);
+const Callable* add_constructor(const std::type_info& type, Invoker invoker, Form::Of form);
 /// Throws if no macro lists it.
 const Callable& find_method(const std::type_info& type, const std::type_info& tag);
 
@@ -33,7 +32,7 @@ bool add_class(const char* name) {
         typeid(T), name,
         [](Invocation& call) { call.result.write<State>(static_cast<T*>(call.object)->save()); },
         [](Invocation& call) {
-          static_cast<T*>(call.object)->restore(call.arguments.read<State>());
+          static_cast<T*>(call.object)->restore(call.arguments.read_all<State>());
         });
   } else {
     return add_class(typeid(T), name, nullptr, nullptr);
@@ -42,8 +41,6 @@ bool add_class(const char* name) {
 
 template <class T, auto F>
 bool add_method(const char* name) {
-  Form::Of form = nullptr;
-  if constexpr (!std::is_void_v<T>) form = SignatureOf<F>::form;
   return add_method(
       typeid(T), typeid(Tag<F>), name, typeid(typename SignatureOf<F>::Shape),
       [](Invocation& call) {
@@ -55,7 +52,7 @@ bool add_method(const char* name) {
           }
         });
       },
-      form);
+      SignatureOf<F>::form);
 }
 
 template <class T, auto F>
@@ -72,7 +69,7 @@ struct Constructor : Signature<void, void, P...> {
   }
   /// Naming this anywhere registers it, in the workers too.
   static inline const Callable* const callable =
-      add_constructor(typeid(T), typeid(T*(P...)), construct);
+      add_constructor(typeid(T), construct, Signature<void, void, P...>::form);
 };
 
 template <class A>

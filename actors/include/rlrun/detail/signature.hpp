@@ -29,7 +29,7 @@ void write_argument(Writer& to, Given&& given) {
 
 template <class Value>
 Value read_argument(Reader& from) {
-  return from.read<bool>() ? from.follow_ref().read<Value>() : from.read<Value>();
+  return from.read<bool>() ? from.follow_ref().read_all<Value>() : from.read<Value>();
 }
 
 /// A call in a worker. `stage` tells an error of rlrun's from one that the user's code threw.
@@ -46,7 +46,7 @@ template <class R, class C, class... P>
 struct Signature {
   using Result = std::remove_cvref_t<R>;
   using Owner = C;
-  /// All that the two ends of a call must agree on.
+  /// For messages. The two ends of a call must agree on the `form`.
   using Shape = Result(std::remove_cvref_t<P>...);
 
   static Form form() { return form_with<Result, std::remove_cvref_t<P>...>(Form::Kind::method); }
@@ -71,6 +71,7 @@ struct Signature {
   static void invoke(Invocation& call, const Function& function) {
     std::tuple<std::remove_cvref_t<P>...> arguments{
         read_argument<std::remove_cvref_t<P>>(call.arguments)...};
+    call.arguments.expect_end();
     const auto run = [&](auto&... each) -> R { return function(static_cast<P&&>(each)...); };
     call.stage = Invocation::Stage::running;
     if constexpr (std::is_void_v<R>) {

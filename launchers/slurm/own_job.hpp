@@ -1,0 +1,23 @@
+// Which job and step this process really belongs to.
+//
+// A job inherits the variables of the step, the array or the job that submitted it, and Slurm
+// overwrites only some of them.
+#pragma once
+
+#include "launchers/slurm/job.hpp"
+
+namespace rlrun::slurm {
+
+/// What the operating system shows of the step that contains a process.
+struct StepEvidence {
+  std::string stepd;    ///< The title of the nearest slurmstepd above it, if one is visible.
+  std::string cgroups;  ///< The text of /proc/PID/cgroup.
+};
+
+/// Whether the step that these variables describe is not the one that contains the process.
+bool is_step_inherited(const Environment& environment, const StepEvidence& evidence);
+
+/// The job of this process, or nothing outside one. It corrects an inherited SLURM_RESTART_COUNT.
+std::optional<Job> find_own_job();
+
+}  // namespace rlrun::slurm

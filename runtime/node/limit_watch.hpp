@@ -1,0 +1,61 @@
+// Decides from outside when a worker has passed its call limit (S3). It has no clock and does no
+// I/O.
+//
+// A worker keeps its own limit, and asks to be killed when a call does not stop. One that is
+// stopped or deadlocked cannot do that.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "base/clock.hpp"
+#include "runtime/wire/convert.hpp"
+
+namespace rlrun::node {
+
+/// What a daemon can see of a worker without its help.
+struct Observation {
+  bool is_stopped = false;
+  std::vector<CallId> running{};
+};
+
+class LimitWatch {
+ public:
+  /// Longer than a worker gives a call to obey, so that a worker that can act does so first.
+  static constexpr Duration kGrace = std::chrono::seconds(2);
+
+  explicit LimitWatch(Duration limit) : limit_(limit) {}
+
+  [[nodiscard]] Duration limit() const { return limit_; }
+  /// How often to observe.
+  [[nodiscard]] Duration interval() const {
+    return std::clamp<Duration>(limit_ / 4, std::chrono::milliseconds(250),
+                                std::chrono::seconds(5));
+  }
+
+  /// If the worker is to be killed, returns the calls that are overdue. There may be none, since a
+  /// stopped worker does not take the calls that wait for it.
+  std::optional<std::vector<CallId>> observe(const Observation& seen, TimePoint now) {
+    const auto is_over = [&](TimePoint since) {
+      return now >= later(later(since, limit_), kGrace);
+    };
+    stopped_since_ = seen.is_stopped ? std::min(stopped_since_, now) : kNever;
+    std::map<CallId, TimePoint> running;
+    std::vector<CallId> overdue;
+    for (const CallId& call : seen.running) {
+      running[call] = running_since_.try_emplace(call, now).first->second;
+      if (is_over(running[call])) overdue.push_back(call);
+    }
+    running_since_ = std::move(running);
+    if (overdue.empty() && !is_over(stopped_since_)) return std::nullopt;
+    return overdue;
+  }
+
+ private:
+  Duration limit_;
+  TimePoint stopped_since_ = kNever;
+  std::map<CallId, TimePoint> running_since_;
+};
+
+}  // namespace rlrun::node
