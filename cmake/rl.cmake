@@ -15,6 +15,10 @@ add_custom_command(OUTPUT ${helper_zip} DEPENDS ${helper} WORKING_DIRECTORY ${PR
 set_source_files_properties(rl/model/helper.cpp PROPERTIES
   COMPILE_DEFINITIONS RLRUN_HELPER_ZIP="${helper_zip}" OBJECT_DEPENDS ${helper_zip})
 
+set(guard ${PROJECT_SOURCE_DIR}/rl/engines/rlrun_guard.py)
+set_source_files_properties(rl/engines/vllm.cpp PROPERTIES
+  COMPILE_DEFINITIONS RLRUN_VLLM_GUARD="${guard}" OBJECT_DEPENDS ${guard})
+
 # LibTorch's headers hide fmt's behind those of another version, so this part cannot use fmt.
 rlrun_part(rl/torch USES rl LIBRARIES rlrun::torch Boost::json OWN_PCH)
 target_precompile_headers(rlrun_rl_torch PRIVATE <ATen/core/Tensor.h> <rlrun/rlrun.hpp> <random>)

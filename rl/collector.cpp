@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <condition_variable>
 #include <numeric>
-#include <thread>
+
+#include "rl/waiting.hpp"
 
 namespace rlrun::rl {
 namespace {
@@ -14,7 +14,6 @@ constexpr int kMaxRounds = 10;
 constexpr int kMaxTries = 3;
 /// So many faults without one success show that a role is broken, and not some prompts.
 constexpr std::size_t kHopelessFaults = 16;
-constexpr std::chrono::milliseconds kStopCheckInterval{100};
 
 void cancel(const Work& work) {
   work.samples.cancel();
@@ -22,24 +21,16 @@ void cancel(const Work& work) {
   if (work.reference) work.reference->cancel();
 }
 
-/// The roles keep their own deadlines. This is for one that cannot, such as a frozen process.
+/// The roles keep their own deadlines. This is for one that has yet to start, or has no node.
 Duration patience(const Roles& roles) {
   constexpr std::chrono::seconds kRestart{10};
   const double later = std::max(roles.reward.deadline, roles.reference.deadline);
   return from_seconds(roles.rollout.deadline + later) + kRestart;
 }
 
-/// A stop cancels the work. Short waits in a loop would never say what they wait for (C5).
+/// A stop cancels the work.
 Experience await(const Work& work, Duration limit, const Session& session) {
-  const std::jthread watcher([&](const std::stop_token& done) {
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
-    std::condition_variable_any wake;
-    while (!done.stop_requested() && !session.stop_requested()) {
-      wake.wait_for(lock, done, kStopCheckInterval, [] { return false; });
-    }
-    if (!done.stop_requested()) cancel(work);
-  });
+  const StopWatcher watcher(session, [&] { cancel(work); });
   Experience group{.rewards = work.rewards.get(limit)};
   if (work.reference) group.reference = work.reference->get(limit);
   group.samples = work.samples.get(limit);

@@ -4,10 +4,13 @@
 
 #include <fmt/format.h>
 
+#include "rl/waiting.hpp"
+
 namespace rlrun::rl {
 
 double evaluate(const std::vector<Prompt>& prompts, const Group<Trainer>& trainers,
-                const Judge& judge, const RunFolder& folder) {
+                const Judge& judge, const RunFolder& folder, Duration limit,
+                const Session* session) {
   std::vector<std::vector<Prompt>> shares(trainers.size());
   for (std::size_t index = 0; index < prompts.size(); ++index) {
     shares[index * shares.size() / prompts.size()].push_back(prompts[index]);
@@ -20,11 +23,21 @@ double evaluate(const std::vector<Prompt>& prompts, const Group<Trainer>& traine
                              : put(std::vector{ExactMatch::score(prompt, answer)}));
     }
   }
+  constexpr std::chrono::seconds kStopGrace{10};
+  std::optional<StopWatcher> watcher;
+  if (session != nullptr) {
+    watcher.emplace(
+        *session, [&] { std::ranges::for_each(scores, &Ref<std::vector<double>>::cancel); },
+        kStopGrace);
+  }
   double sum = 0;
   std::vector<std::string> faults;
   for (const auto& score : scores) {
     try {
-      sum += score.get().at(0);
+      sum += score.get(limit).at(0);
+    } catch (const Timeout& error) {
+      score.cancel();
+      faults.emplace_back(error.what());
     } catch (const RemoteError& error) {
       faults.emplace_back(error.what());
     } catch (const Overdue& error) {

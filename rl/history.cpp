@@ -2,12 +2,18 @@
 
 #include <fmt/format.h>
 
+#include "base/stop_notice.hpp"
 #include "rl/model/base_model.hpp"
 #include "rl/model/llama_files.hpp"
 #include "rl/progress.hpp"
 #include "rl/resumption.hpp"
 
 namespace rlrun::rl {
+namespace {
+
+constexpr const char* kPreviousFinal = "previous_final";
+
+}  // namespace
 
 History::History(const RunFolder& folder, ResolvedConfig& settings, const Feed& feed)
     : folder_(folder),
@@ -28,6 +34,13 @@ History::History(const RunFolder& folder, ResolvedConfig& settings, const Feed& 
     known_base = unused_->manifest.base;
   }
   base_ = obtain_base_model(folder.path() / "base", settings.config, known_base);
+  if (last_step_ == settings.config.max_steps) return;
+  StopNotice::inherited().raise(StopNotice::Flag::tracks_progress);
+  // If this run stops early, what follows it must not take a shorter run's model for its result.
+  if (exists(folder.path() / "final")) {
+    remove_all(folder.path() / kPreviousFinal);
+    rename(folder.path() / "final", folder.path() / kPreviousFinal);
+  }
 }
 
 std::optional<Checkpoint> History::read_newest() {
@@ -51,9 +64,9 @@ std::optional<Checkpoint> History::go_back() {
   return found;
 }
 
-Manifest History::prepare(long step, const Group<Trainer>& trainers) const {
+Manifest History::prepare(long step, const std::vector<TrainerState>& parts) const {
   TrainerState whole;
-  for (const TrainerState& part : get(trainers.call_all<&Trainer::save>())) {
+  for (const TrainerState& part : parts) {
     whole.updates = part.updates;
     for (const auto array : {&TrainerState::policy, &TrainerState::critic, &TrainerState::mean,
                              &TrainerState::square}) {
@@ -72,12 +85,14 @@ void History::commit(const Manifest& manifest) {
   folder_.sync_metrics();
   checkpoints_.commit(manifest, settings_.config.ckpt.keep);
   last_step_ = manifest.step;
+  StopNotice::inherited().raise(StopNotice::Flag::progressed);
   folder_.add_event({"checkpoint", "", "", fmt::format("step {}", manifest.step)});
 }
 
 void History::write_final() const {
   write_llama(folder_.path() / "final", settings_.config,
               read_array(checkpoints_.path_of(*last_step_) / kModelFile).array);
+  remove_all(folder_.path() / kPreviousFinal);
   Progress::say(
       fmt::format("The model is in {}", (settings_.config.output_dir / "final").string()));
 }

@@ -22,10 +22,10 @@ class History {
   std::optional<Checkpoint> go_back();
 
   /// Writes the trainers' state. `commit` then makes it a checkpoint, and needs no other process.
-  [[nodiscard]] Manifest prepare(long step, const Group<Trainer>& trainers) const;
+  [[nodiscard]] Manifest prepare(long step, const std::vector<TrainerState>& parts) const;
   void commit(const Manifest& manifest);
 
-  /// From the newest checkpoint.
+  /// From the newest checkpoint. Only a run that has finished has a final/.
   void write_final() const;
 
  private:

@@ -66,6 +66,15 @@ Places::Places(const Config& config, bool reserved) : config_(config) {
   if (reserved) group_ = reserve({bundles_for(config)});
 }
 
+bool Places::is_ready_within(Duration limit) const {
+  try {
+    if (group_.size() > 0) group_.wait(limit);
+    return true;
+  } catch (const Timeout&) {
+    return false;
+  }
+}
+
 Where Places::of(const std::string& role) const {
   if (group_.size() > 0 && is_needed(config_, role)) return group_[index_of(role)];
   return role == "inference" ? config_.inference.labels : role_named(config_.roles, role).labels;
@@ -83,7 +92,7 @@ Options Places::options_for(const std::string& role) const {
           .supervisor = supervisor,
           .retry = !gang,
           .concurrency = static_cast<int>(terms.concurrency),
-          .call_limit = gang ? forever : from_seconds(terms.deadline),
+          .call_limit = from_seconds(terms.deadline),
           .collective = gang};
 }
 

@@ -24,6 +24,8 @@ class Places {
   /// a cluster could otherwise each hold a part of what the others wait for.
   Places(const Config& config, bool reserved);
 
+  /// False while the run queues for its reservation.
+  [[nodiscard]] bool is_ready_within(Duration limit) const;
   /// For a role, or for "inference".
   [[nodiscard]] Where of(const std::string& role) const;
   /// With a new supervisor.

@@ -18,12 +18,18 @@
 #include "rl/tasks/rewards.hpp"
 #include "rl/tracking/provenance.hpp"
 #include "rl/tracking/usage.hpp"
+#include "rl/waiting.hpp"
 
 namespace rlrun::rl {
 namespace {
 
-/// Without a step between them. Deaths have their supervisor's budget, but lost objects have none.
-constexpr int kMaxLossesInARow = 10;
+/// Without a step beyond the furthest one so far. A supervisor's budget refills each hour, and
+/// lost objects and overdue calls have none.
+constexpr int kMaxRollbacksInVain = 10;
+/// For a role's restart, on top of its deadline.
+constexpr std::chrono::seconds kRestartTime{10};
+/// A trainer may have to wait for a node, and to load LibTorch, however short its calls are.
+constexpr std::chrono::minutes kLeastStartTime{10};
 constexpr std::size_t kMaxOrders = 65536;
 
 Dataset or_built_in(Dataset data, const Config& config) {
@@ -68,9 +74,77 @@ class Run::State {
     return batch;
   }
 
-  void evaluate_held_out(const Group<Trainer>& trainers) {
+  /// False if a stop is requested first, while there is a checkpoint to stop at.
+  bool await_trainers(const Group<Trainer>& trainers) {
+    while (!places.is_ready_within(std::chrono::milliseconds(200))) {
+      if (history.last_step() && session.stop_requested()) return false;
+    }
+    const std::vector<Ref<void>> started = trainers.call_all<&Trainer::ping>();
+    std::optional<StopWatcher> watcher;
+    if (history.last_step()) {
+      watcher.emplace(session, [&] { std::ranges::for_each(started, &Ref<void>::cancel); });
+    }
+    try {
+      get(started,
+          std::max<Duration>(from_seconds(config.roles.trainer.deadline), kLeastStartTime));
+      return true;
+    } catch (const Cancelled&) {
+      return false;
+    } catch (const Timeout& error) {
+      throw Error(fmt::format("the trainers have not started within roles.trainer.deadline: {}",
+                              error.what()));
+    }
+  }
+
+  /// Takes the data and metrics.jsonl to the last whole checkpoint, and returns that.
+  std::optional<Checkpoint> go_back() {
+    record = {};
+    std::optional<Checkpoint> checkpoint = history.go_back();
+    const long earlier = checkpoint ? checkpoint->manifest.step : 0;
+    if (lineage++ > 0) {
+      folder->announce("rollback",
+                       fmt::format("going back from step {} to the checkpoint of step {}",
+                                   step.load(), earlier));
+    }
+    step = saved_step = earlier;
+    feed.restore(checkpoint ? checkpoint->manifest.data : DataPosition{});
+    is_culled = trial && trial->was_stopped_at(earlier);
+    return checkpoint;
+  }
+
+  /// `commit_checkpoint` follows it.
+  Manifest prepare_checkpoint(long done, const Group<Trainer>& trainers) {
+    const std::vector<TrainerState> parts = get(trainers.call_all<&Trainer::save>());
+    stop_deadline->set_writing(true);
+    return history.prepare(done, parts);
+  }
+
+  void commit_checkpoint(const Manifest& manifest) {
+    history.commit(manifest);
+    saved_step = manifest.step;
+    stop_deadline->set_writing(false);
+  }
+
+  /// On the thread of the stop's deadline.
+  [[nodiscard]] int give_up_stopping() const {
+    folder->announce("stop", fmt::format("stopped in step {}, which does not end in time; the same "
+                                         "command resumes the run from step {}",
+                                         step + 1, saved_step.load()));
+    return step == saved_step ? 0 : 1;
+  }
+
+  /// If it `may_be_stopped`, a request to stop leaves the step without the figure.
+  void evaluate_held_out(const Group<Trainer>& trainers, bool may_be_stopped) {
     if (config.trainer.loss != Loss::supervised) {
-      record.metrics["eval_accuracy"] = evaluate(data.held_out, trainers, judge, *folder);
+      try {
+        const double accuracy = evaluate(data.held_out, trainers, judge, *folder,
+                                         from_seconds(config.roles.reward.deadline) + kRestartTime,
+                                         may_be_stopped ? &session : nullptr);
+        record.metrics["eval_accuracy"] = accuracy;
+      } catch (const Cancelled&) {
+        if (!session.stop_requested()) throw;
+        folder->announce("drop", "the stop leaves this step without its evaluation");
+      }
       return;
     }
     if (held_out_examples.groups.empty()) held_out_examples = examples_of(data.held_out);
@@ -82,14 +156,14 @@ class Run::State {
     const bool last = done == config.max_steps;
     const bool is_judged = trial && (last || trial->has_rung_at(done));
     if ((last || is_judged || done % config.eval_interval == 0) && !data.held_out.empty()) {
-      evaluate_held_out(trainers);
+      evaluate_held_out(trainers, !last && !is_judged);
       record.end_phase("eval");
     }
     is_culled = is_judged && !trial->goes_on(done, last, record.metrics);
-    const bool stopping = is_culled || session.stop_requested();
+    const bool stopping = is_culled || (!last && session.stop_requested());
     std::optional<Manifest> manifest;
     if (last || stopping || done % config.ckpt.interval == 0) {
-      manifest = history.prepare(done, trainers);
+      manifest = prepare_checkpoint(done, trainers);
       record.end_phase("checkpoint");
     }
     step = done;
@@ -97,20 +171,25 @@ class Run::State {
     session.log(Progress::line_for(step, record.metrics));
     progress.show(step, std::exchange(record, {}).metrics);
     usage.note(manifest.has_value());
-    if (manifest) history.commit(*manifest);
+    if (manifest) commit_checkpoint(*manifest);
+    stop_deadline->note_lap();
+    if (done > furthest_step) rollbacks_in_vain = 0;
+    furthest_step = std::max(furthest_step, done);
     if (last || stopping) finish();
   }
 
   /// The present step has its checkpoint.
   void finish() {
+    stop_deadline.reset();
     if (step == config.max_steps) {
       history.write_final();
     } else if (is_culled) {
-      folder->announce("stop", fmt::format("the search stopped this trial after step {}", step));
+      folder->announce("stop",
+                       fmt::format("the search stopped this trial after step {}", step.load()));
     } else {
       folder->announce("stop", fmt::format("stopped after step {} of {}, with a checkpoint; the "
                                            "same command resumes the run",
-                                           step, config.max_steps));
+                                           step.load(), config.max_steps));
     }
     finished = true;
   }
@@ -133,11 +212,15 @@ class Run::State {
   std::optional<Tokenizer> tokenizer;
   Batch held_out_examples;
   StepRecord record;
-  long step = history.last_step().value_or(0);
+  /// The thread of the stop's deadline reads these two.
+  std::atomic<long> step = history.last_step().value_or(0);
+  std::atomic<long> saved_step = step.load();
+  long furthest_step = step;
   long lineage = 0;
-  int losses_in_a_row = 0;
+  int rollbacks_in_vain = 0;
   bool is_culled = false;
   bool finished = false;
+  std::optional<StopDeadline> stop_deadline;  ///< From the first restore on.
 };
 
 Run::Run(const Session& session, int argc, char** argv, Dataset data, Method method)
@@ -188,41 +271,44 @@ void Run::evaluate_with(std::function<Ref<std::vector<double>>(const Samples&)> 
 
 void Run::until_finished(const Group<Trainer>& trainers,
                          const std::function<void(const Group<Trainer>&)>& train) {
-  const auto count_loss = [&] {
-    if (++state_->losses_in_a_row > kMaxLossesInARow) throw;
+  State& run = *state_;
+  const auto count_rollback = [&](const Error& cause) {
+    if (++run.rollbacks_in_vain <= kMaxRollbacksInVain) return;
+    throw Error(
+        fmt::format("the run has gone back {} times without getting past step {}; the last "
+                    "cause: {}",
+                    kMaxRollbacksInVain, run.furthest_step, cause.what()));
   };
   while (!finished()) {
     try {
+      if (!run.await_trainers(trainers)) {
+        run.go_back();
+        return run.finish();
+      }
       // Pinned, or a trainer killed between two calls would come back blank and train on unnoticed.
       const Group<Trainer> learners = trainers.pinned();
       restore(learners);
       while (!finished()) train(learners);
-    } catch (const Restarted&) {
-      continue;  // The optimizer died with the trainers.
-    } catch (const ObjectLost&) {
-      count_loss();
-    } catch (const Unreachable&) {
-      count_loss();
+    } catch (const Restarted& error) {
+      count_rollback(error);  // The optimizer died with the trainers.
+    } catch (const Overdue& error) {
+      count_rollback(error);
+    } catch (const ObjectLost& error) {
+      count_rollback(error);
+    } catch (const Unreachable& error) {
+      count_rollback(error);
     }
   }
 }
 
 void Run::restore(const Group<Trainer>& trainers) {
   State& run = *state_;
-  run.record = {};
-  const std::optional<Checkpoint> checkpoint = run.history.go_back();
-  const long step = checkpoint ? checkpoint->manifest.step : 0;
-  if (run.lineage++ > 0) {
-    run.folder->announce("rollback", fmt::format("going back from step {} to the checkpoint of "
-                                                 "step {}",
-                                                 run.step, step));
-  }
-  run.step = step;
-  run.feed.restore(checkpoint ? checkpoint->manifest.data : DataPosition{});
-  run.is_culled = run.trial && run.trial->was_stopped_at(step);
+  const std::optional<Checkpoint> checkpoint = run.go_back();
   // From this call on, a signal no longer ends the driver.
   const bool stopping = run.session.stop_requested() || run.is_culled;
-  if (checkpoint && (stopping || step == run.config.max_steps)) return run.finish();
+  if (checkpoint && (stopping || run.step == run.config.max_steps)) return run.finish();
+  if (!run.stop_deadline) run.stop_deadline.emplace([&run] { return run.give_up_stopping(); });
+  run.stop_deadline->set_writing(false);
 
   run.load(trainers, checkpoint ? checkpoint->state : TrainerState{});
   run.record.end_phase("restore");
@@ -261,9 +347,10 @@ Batch Run::examples() {
 void Run::commit(const Group<Trainer>& trainers, const std::vector<Metrics>& results) {
   State& run = *state_;
   if (run.finished) throw Error("commit was called after the run had finished");
+  if (!run.stop_deadline) throw Error("commit was called before restore");
   if (run.record.abandoned) {
     if (run.history.last_step() != run.step) {
-      run.history.commit(run.history.prepare(run.step, trainers));
+      run.commit_checkpoint(run.prepare_checkpoint(run.step, trainers));
     }
     return run.finish();
   }
@@ -282,7 +369,6 @@ void Run::commit(const Group<Trainer>& trainers, const std::vector<Metrics>& res
   run.record.end_phase("train");
   run.feed.settle(run.step);
   run.complete_step(trainers, run.step + 1);
-  run.losses_in_a_row = 0;
 }
 
 }  // namespace rlrun::rl

@@ -3,7 +3,6 @@
 #include <boost/json.hpp>
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include <cmath>
@@ -39,12 +38,7 @@ std::optional<long> step_of(const std::string& line) {
 
 RunFolder::RunFolder(const fs::path& path) : path_(fs::absolute(path)) {
   make_folders(path_);
-  lock_ = open_file(".lock");
-  // Some shared file systems have no locks, and that must not stop a run.
-  if (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    throw Error(fmt::format("another run is writing to {}; give this one its own output_dir",
-                            path_.string()));
-  }
+  lock_.emplace(path_);
   events_ = open_file("events.jsonl");
   step_ = std::max(last_step(), 0L);
 }

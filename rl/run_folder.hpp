@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "base/fd.hpp"
+#include "rl/folder_lock.hpp"
 #include "rl/tracking/tensorboard.hpp"
 
 namespace rlrun::rl {
@@ -38,7 +39,7 @@ class RunFolder {
   [[nodiscard]] Fd open_file(const char* name) const;
 
   std::filesystem::path path_;
-  Fd lock_;
+  std::optional<FolderLock> lock_;
   Fd events_;
   mutable std::optional<EventFile> board_;
   mutable std::atomic<long> step_ = 0;  ///< The last in metrics.jsonl, which each event names.

@@ -18,7 +18,7 @@ constexpr std::chrono::minutes kOrderAgainAfter{1};
 
 Subscription::Subscription(const Config& config, detail::Order order,
                            std::function<bool(const detail::Delivery&)> receive,
-                           std::function<void()> await_ready)
+                           std::function<void(detail::Order&)> prepare)
     : config_(config),
       order_{random_number(),
              self().rank,
@@ -27,7 +27,7 @@ Subscription::Subscription(const Config& config, detail::Order order,
              channel<detail::Delivery>({"the trainer's next weights", 2}),
              order.server_ranks},
       receive_(std::move(receive)),
-      await_ready_(std::move(await_ready)),
+      prepare_(std::move(prepare)),
       thread_([this] { renew(); }) {}
 
 Subscription::~Subscription() { order_.inbox.close(); }
@@ -39,7 +39,7 @@ bool Subscription::is_confirmed(const Weights& weights) const {
 void Subscription::renew() {
   for (std::optional<std::pair<Channel<detail::Receipt>, detail::Receipt>> owed;;) {
     try {
-      await_ready_();
+      prepare_(order_);
       // Before the receipt, or the trainer's next step might come without this engine.
       config_.orders.send(order_);
       if (const auto due = std::exchange(owed, {})) {

@@ -12,11 +12,11 @@ namespace rlrun::rl {
 class Subscription {
  public:
   /// `order` says only where the weights are to go. `receive` returns whether all of them arrived.
-  /// `await_ready` comes before each order.
+  /// `prepare` comes before each order, and may wait.
   Subscription(
       const Config& config, detail::Order order,
       std::function<bool(const detail::Delivery&)> receive,
-      std::function<void()> await_ready = [] {});
+      std::function<void(detail::Order&)> prepare = [](detail::Order&) {});
   Subscription(const Subscription&) = delete;
   ~Subscription();
 
@@ -29,7 +29,7 @@ class Subscription {
   const Config& config_;
   detail::Order order_;
   std::function<bool(const detail::Delivery&)> receive_;
-  std::function<void()> await_ready_;
+  std::function<void(detail::Order&)> prepare_;
   std::jthread thread_;
 };
 

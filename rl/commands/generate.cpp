@@ -8,6 +8,7 @@
 #include "base/environment.hpp"
 #include "base/files.hpp"
 #include "base/log.hpp"
+#include "base/stop_notice.hpp"
 #include "rl/commands/commands.hpp"
 #include "rl/commands/rows_file.hpp"
 #include "rl/engines/engine.hpp"
@@ -22,6 +23,7 @@
 #include "rl/tasks/prompts.hpp"
 #include "rl/tracking/provenance.hpp"
 #include "rl/tracking/usage.hpp"
+#include "rl/waiting.hpp"
 
 namespace rlrun::rl {
 namespace {
@@ -128,6 +130,7 @@ class Generation {
   bool run() {
     const long end = first_row_of(config_.generate.shard + 1);
     if (rows_.next() >= end) return true;
+    StopNotice::inherited().raise(StopNotice::Flag::tracks_progress);
     start_engines();
     const long size = config_.generate.batch_size;
     const RoleConfig& role = config_.roles.rollout;
@@ -187,14 +190,19 @@ class Generation {
     const long first = rows_.next() / size * size;
     std::vector<Episode> answers;
     try {
-      answers = batch.get();
+      const StopWatcher watcher(session_, [&] { batch.cancel(); });
+      // An engine keeps its own deadline. This is for those that never start.
+      const double start = std::max(config_.inference.ready_within, config_.roles.rollout.deadline);
+      answers = batch.get(from_seconds(start + config_.roles.rollout.deadline));
     } catch (const Error& error) {
+      if (session_.stop_requested()) return;
       throw Error(fmt::format("the batch from row {} on has failed: {}", first, error.what()));
     }
     while ((rows_.next() - first) * samples < std::ssize(answers)) {
       rows_.add(prompts_[rows_.next()],
                 std::span(answers).subspan((rows_.next() - first) * samples, samples));
     }
+    StopNotice::inherited().raise(StopNotice::Flag::progressed);
     usage_.note(false);
     if (steady_now() < next_news_) return;
     next_news_ = deadline_after(std::chrono::seconds(30));

@@ -10,6 +10,9 @@ namespace rlrun::rl {
 /// The name under which a server has the model.
 inline constexpr const char* kServedName = "policy";
 
+/// Each server finds the run's key in this variable. Other users could read a command line.
+inline constexpr const char* kKeyVariable = "RLRUN_SERVER_KEY";
+
 /// The server may be dying, and may have lost its weights.
 struct ServerFault : Error {
   using Error::Error;
@@ -39,8 +42,10 @@ class Dialect {
   struct Start {
     std::vector<std::string> command;  ///< Unless the settings give one.
     std::vector<std::string> arguments;
+    /// Shell commands that run on the server's node before it. They must hand it the key (A2).
+    std::string prologue;
     Env variables{};
-    std::string key_variable{};  ///< If it wants a key for the routes that change its weights.
+    std::string health_path = "/health";
   };
   /// In the driver. `base` is the folder of the base model.
   [[nodiscard]] virtual Start prepare(const std::filesystem::path& base) const = 0;
@@ -56,6 +61,10 @@ class Dialect {
     return config_.model.computes_in_bf16(config_.inference.gpus > 0) ? "bfloat16" : "float32";
   }
 
+  /// The part of each GPU's memory that the server may take. The rest of its share is for CUDA's
+  /// context and for transfers of weights.
+  [[nodiscard]] std::string memory_fraction() const;
+
   const Config& config_;
   std::filesystem::path folder_;
 };
@@ -66,6 +75,9 @@ std::unique_ptr<Dialect> dialect_of(const Config& config, const std::filesystem:
 std::unique_ptr<Dialect> vllm_dialect(const Config& config, const std::filesystem::path& folder);
 std::unique_ptr<Dialect> sglang_dialect(const Config& config, const std::filesystem::path& folder);
 std::unique_ptr<Dialect> llama_dialect(const Config& config, const std::filesystem::path& folder);
+
+/// As `ncclGetVersion` gives it in a vLLM server.
+int nccl_version_of(const Server& server);
 
 /// Has a vLLM server take the weights that the trainer broadcasts. Requests under way go on with
 /// them afterwards.

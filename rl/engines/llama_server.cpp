@@ -33,9 +33,12 @@ json::object gguf_shape_of(const ModelConfig& model) {
           {"end_tokens", json::value_from(model.end_tokens)}};
 }
 
+/// At their usual paths, /health and /models would answer without the key.
+std::string route(const std::string& path) { return "/rlrun" + path; }
+
 /// "unloaded", "loading" or "loaded".
 std::string status_at(const Server& server) {
-  const json::value models = server.get("/models");
+  const json::value models = server.get(route("/models"));
   for (const json::value& model : models.at("data").as_array()) {
     if (model.at("id") == kServedName)
       return std::string(model.at("status").at("value").as_string());
@@ -83,13 +86,16 @@ class LlamaServer final : public Dialect {
              "--ctx-size",
              std::to_string(slots * config_.max_length()),
              "--threads",
-             std::to_string(std::max(1, static_cast<int>(config_.inference.cpus)))}};
+             std::to_string(std::max(1, static_cast<int>(config_.inference.cpus)))},
+            R"(export LLAMA_API_KEY="$RLRUN_SERVER_KEY")",
+            {{"LLAMA_ARG_API_PREFIX", route("")}},
+            route("/health")};
   }
 
   [[nodiscard]] Turn generate(const Server& server, const Request& request) const override {
     json::value answer;
     try {
-      answer = server.post("/completion",
+      answer = server.post(route("/completion"),
                            {{"model", kServedName},
                             {"prompt", json::value_from(request.context)},
                             {"n_predict", request.max_tokens},
@@ -121,10 +127,10 @@ class LlamaServer final : public Dialect {
                    {"path", file().string()},
                    {"shape", gguf_shape_of(config_.model)}}});
     if (wait_while(server, "loading") == "loaded") {
-      server.post("/models/unload", {{"model", kServedName}});
+      server.post(route("/models/unload"), {{"model", kServedName}});
       wait_while(server, "loaded");
     }
-    server.post("/models/load", {{"model", kServedName}});
+    server.post(route("/models/load"), {{"model", kServedName}});
     if (wait_while(server, "loading") != "loaded") {
       throw ServerFault(
           fmt::format("{} cannot load {}; its log says why", server.url, file().string()));

@@ -34,6 +34,25 @@ auto with_faults(const Server& server, const Talk& talk) {
   }
 }
 
+/// A server whose engine has died stops listening, but exits only when its open requests are
+/// closed, and it never answers those for weights. So these are given up then.
+Server while_it_listens(Server server) {
+  constexpr std::chrono::seconds kProbeInterval{1};
+  server.is_unwanted = [url = server.url, next = deadline_after(kProbeInterval),
+                        kProbeInterval]() mutable {
+    if (steady_now() < next) return false;
+    next = deadline_after(kProbeInterval);
+    try {
+      http::ask({.url = url + "/", .limit = kLookInterval});
+    } catch (const Unreachable&) {
+      return true;
+    } catch (const Timeout&) {  // NOLINT(bugprone-empty-catch): it listens, and is busy
+    }
+    return false;
+  };
+  return server;
+}
+
 }  // namespace
 
 std::filesystem::path Operator::folder_of(const std::filesystem::path& folder, int rank) {
@@ -52,9 +71,60 @@ Operator::Operator(Config config, const std::vector<Service>& servers,
   if (config_.weight_broadcast.type != Carrier::nccl) return;
   // The last operator may have left it waiting in a broadcast.
   if (self().incarnation > 0) service_.restart().get();
-  subscription_.emplace(config_,
-                        detail::Order{.server_ranks = static_cast<int>(config_.inference.tp)},
-                        std::bind_front(&Operator::receive, this), [this] { service_.endpoint(); });
+  subscription_.emplace(
+      config_, detail::Order{.server_ranks = static_cast<int>(config_.inference.tp)},
+      std::bind_front(&Operator::receive, this), std::bind_front(&Operator::prepare_order, this));
+}
+
+void Operator::prepare_order(detail::Order& order) const {
+  for (;; std::this_thread::sleep_for(kDeathNotice)) {
+    const Server server = server_at(service_.endpoint(), config_.weight_broadcast.timeout);
+    try {
+      order.nccl_version = with_faults(server, [&] { return nccl_version_of(server); });
+      return;
+    } catch (const ServerFault& fault) {
+      report(std::string("cannot ask the server for its NCCL: ") + fault.what());
+    }
+  }
+}
+
+Endpoint Operator::await_server() const {
+  constexpr std::chrono::milliseconds kCancelCheckInterval{250};
+  while (!cancelled()) {
+    try {
+      return service_.endpoint(kCancelCheckInterval);
+    } catch (const Timeout&) {
+      continue;
+    }
+  }
+  throw Cancelled(service_.name() + " is not ready, and nobody waits for these turns any more");
+}
+
+bool Operator::has_died(const Endpoint& endpoint) const {
+  try {
+    for (const TimePoint deadline = deadline_after(kDeathNotice); steady_now() < deadline;
+         std::this_thread::sleep_for(kLookInterval)) {
+      if (service_.endpoint(kLookInterval).incarnation != endpoint.incarnation) return true;
+    }
+    return false;
+  } catch (const Timeout&) {
+    return true;
+  }
+}
+
+void Operator::update(const Endpoint& endpoint, const Action& talk) {
+  loaded_.reset();
+  ++loads_;
+  try {
+    talk();
+  } catch (const std::exception& error) {
+    if (!has_died(endpoint)) {
+      report(fmt::format("{} is restarted, since an update of its weights has failed: {}",
+                         service_.name(), error.what()));
+      service_.restart().get();
+    }
+    throw ServerFault(error.what());
+  }
 }
 
 Server Operator::server_at(const Endpoint& endpoint, double seconds) const {
@@ -63,16 +133,13 @@ Server Operator::server_at(const Endpoint& endpoint, double seconds) const {
 
 std::vector<Turn> Operator::generate(const std::vector<Request>& requests, const Weights& weights) {
   for (int asks = 1;; ++asks) {
-    const Endpoint endpoint = service_.endpoint();
+    const Endpoint endpoint = await_server();
     try {
       return try_once(endpoint, requests, weights);
     } catch (const ServerFault& fault) {
       if (asks == kMaxAsks) throw Error(fmt::format("{}: {}", service_.name(), fault.what()));
     }
-    for (const TimePoint deadline = deadline_after(kDeathNotice);
-         steady_now() < deadline && service_.endpoint().incarnation == endpoint.incarnation;) {
-      std::this_thread::sleep_for(kLookInterval);
-    }
+    std::ignore = has_died(endpoint);
   }
 }
 
@@ -104,13 +171,10 @@ std::vector<Turn> Operator::try_once(const Endpoint& endpoint, const std::vector
 
 void Operator::load(const Endpoint& endpoint, const Weights& weights) {
   const std::unique_lock none_under_way(under_way_);
-  // A load that fails leaves the server with a mixture.
-  loaded_.reset();
-  ++loads_;
   std::filesystem::path model = weights.folder;
   if (model.empty()) write_llama(model = folder_ / "model", config_, weights.buckets, weights.bf16);
-  const Server server = server_at(endpoint, config_.inference.ready_within);
-  with_faults(server, [&] { dialect_->load(server, model); });
+  const Server server = while_it_listens(server_at(endpoint, config_.inference.ready_within));
+  update(endpoint, [&] { with_faults(server, [&] { dialect_->load(server, model); }); });
   loaded_ = {endpoint.incarnation, weights.lineage, weights.version};
 }
 
@@ -154,14 +218,10 @@ bool Operator::receive(const detail::Delivery& delivery) {
     const bool has_joined = communicator_.first == delivery.communicator;
     if (!gate || (has_joined && communicator_.second != endpoint.incarnation)) return false;
     communicator_ = {delivery.communicator, endpoint.incarnation};
-    loaded_.reset();
-    ++loads_;
-    try {
-      receive_by_nccl(server_at(endpoint, limit), config_.model, delivery, has_joined);
-    } catch (const Timeout&) {
-      service_.restart().get();
-      throw;
-    }
+    update(endpoint, [&] {
+      receive_by_nccl(while_it_listens(server_at(endpoint, limit)), config_.model, delivery,
+                      has_joined);
+    });
     loaded_ = {endpoint.incarnation, delivery.lineage, delivery.version};
     return true;
   } catch (const std::exception& error) {

@@ -9,6 +9,7 @@
 #include <mutex>
 #include <shared_mutex>
 
+#include "base/clock.hpp"
 #include "rl/engines/dialect.hpp"
 #include "rl/subscription.hpp"
 
@@ -33,6 +34,15 @@ class Operator {
   };
 
   [[nodiscard]] Server server_at(const Endpoint& endpoint, double seconds) const;
+  /// Waits until the server is ready. Throws `Cancelled` if the call is.
+  [[nodiscard]] Endpoint await_server() const;
+  /// Gives the head a moment to hear of that incarnation's death. False if it lives on.
+  [[nodiscard]] bool has_died(const Endpoint& endpoint) const;
+  /// An update that fails may leave the server paused, or with a mixture of weights. So this then
+  /// has it restarted, and throws `ServerFault`.
+  void update(const Endpoint& endpoint, const Action& talk);
+  /// Says in the order which NCCL the server has.
+  void prepare_order(detail::Order& order) const;
   std::vector<Turn> try_once(const Endpoint& endpoint, const std::vector<Request>& requests,
                              const Weights& weights);
   void load(const Endpoint& endpoint, const Weights& weights);

@@ -24,29 +24,35 @@ void start_servers(const Config& config, const std::filesystem::path& folder, co
   const std::string key = fmt::format("{:016x}{:016x}", random_number(), random_number());
   std::vector<Service> servers;
   for (int rank = 0; rank < inference.dp; ++rank) {
-    auto [command, arguments, variables, key_variable] =
+    auto [command, arguments, prologue, variables, health_path] =
         dialect_of(config, Operator::folder_of(folder, rank))
             ->prepare(folder.parent_path() / "base");
-    if (!key_variable.empty()) variables[key_variable] = key;
+    variables[kKeyVariable] = key;
     if (!inference.command.empty()) command = inference.command;
+    // The mask keeps other users from the Unix sockets between the server's processes.
+    command.insert(command.begin(),
+                   {"sh", "-c", fmt::format("set -e\numask 077\n{}\nexec \"$@\"", prologue), "sh"});
     command.insert(command.end(), arguments.begin(), arguments.end());
     command.insert(command.end(), inference.args.begin(), inference.args.end());
     // A server that loads weights may be slow to answer.
-    const Health health{"/health", from_seconds(inference.ready_within), std::chrono::seconds(10),
-                        6};
+    const Health health{health_path, from_seconds(inference.ready_within), std::chrono::seconds(10),
+                        6, key};
     servers.push_back(serve({.name = config.name_prefix + "inference/" + std::to_string(rank),
                              .resources = {.cpus = inference.cpus, .gpus = inference.gpus},
                              .on = where,
                              .supervisor = supervisor,
                              .env = variables},
-                            {command, health}));
+                            // vLLM exits with 0 when its engine's process dies.
+                            {.command = command, .health = health, .permanent = true}));
   }
-  spawn_group<Operator>(static_cast<int>(inference.dp),
-                        {.name = config.name_prefix + kOperators,
-                         .supervisor = hourly_supervisor(config.roles.rollout.max_restarts),
-                         .retry = true,
-                         .concurrency = kGroupsAtOnce},
-                        config, servers, folder, key);
+  spawn_group<Operator>(
+      static_cast<int>(inference.dp),
+      {.name = config.name_prefix + kOperators,
+       .supervisor = hourly_supervisor(config.roles.rollout.max_restarts),
+       .retry = true,
+       .concurrency = kGroupsAtOnce,
+       .call_limit = from_seconds(config.roles.rollout.deadline + inference.ready_within)},
+      config, servers, folder, key);
 }
 
 Generator outside_generator(const Config& config) {

@@ -5,6 +5,14 @@
 namespace rlrun::rl {
 namespace {
 
+/// It refuses a prompt that comes closer than this to its context's length.
+constexpr std::int64_t kContextMargin = 6;
+
+/// Its key for generating can be given only as a flag, or in a file of flags.
+constexpr const char* kSglangPrologue = R"sh(
+export SGLANG_ADMIN_API_KEY="$RLRUN_SERVER_KEY"
+echo "api-key: '$RLRUN_SERVER_KEY'" >"$RLRUN_SCRATCH/key.yaml")sh";
+
 class Sglang final : public Dialect {
  public:
   using Dialect::Dialect;
@@ -13,12 +21,21 @@ class Sglang final : public Dialect {
     Start start{{"sglang", "serve"},
                 {"--model-path", base, "--host", "${RLRUN_HOST}", "--port", "${RLRUN_PORT}",
                  "--tp-size", std::to_string(config_.inference.tp), "--dtype", dtype(),
-                 "--context-length", std::to_string(config_.max_length()),
+                 "--context-length", std::to_string(config_.max_length() + kContextMargin),
+                 "--config", "${RLRUN_SCRATCH}/key.yaml",
                  // Or the model's generation_config.json would change how it samples.
                  "--sampling-defaults", "openai"},
+                kSglangPrologue,
                 // Or the probe would generate a token, which a paused server does not.
-                {{"SGLANG_ENABLE_HEALTH_ENDPOINT_GENERATION", "0"}},
-                "SGLANG_ADMIN_API_KEY"};
+                {{"SGLANG_ENABLE_HEALTH_ENDPOINT_GENERATION", "0"},
+                 // No request reaches into the margin.
+                 {"SGLANG_ALLOW_OVERWRITE_LONGER_CONTEXT_LEN", "1"},
+                 // A server has one node, so its processes meet on loopback.
+                 {"SGLANG_HOST_IP", "127.0.0.1"},
+                 {"GLOO_SOCKET_IFNAME", "lo"}}};
+    if (const double gpus = config_.inference.gpus; gpus > 0 && gpus < 1) {
+      start.arguments.insert(start.arguments.end(), {"--mem-fraction-static", memory_fraction()});
+    }
     if (!config_.model_files.contains("tokenizer.json"))
       start.arguments.emplace_back("--skip-tokenizer-init");
     return start;

@@ -1,9 +1,19 @@
-// vLLM 0.35. tests/engines/contract.json lists what its source accepts.
+// vLLM 0.35 and 0.36.
 #include <openssl/evp.h>
 
+#include "base/libraries.hpp"
 #include "rl/engines/dialect.hpp"
+#include "rl/gpu/gpu.hpp"
 #include "rl/json.hpp"
 #include "rl/model/llama_files.hpp"
+
+asm(".pushsection .rodata\n"
+    "rlrun_vllm_guard: .incbin \"" RLRUN_VLLM_GUARD
+    "\"\n"
+    ".byte 0\n"
+    ".popsection");
+// NOLINTNEXTLINE(modernize-avoid-c-arrays): its length is known only to the assembler
+extern "C" [[gnu::visibility("hidden")]] const char rlrun_vllm_guard[];
 
 namespace rlrun::rl {
 namespace {
@@ -17,6 +27,20 @@ void while_paused(const Server& server, const std::function<void()>& update) {
   }
   server.post("/resume");
 }
+
+/// The one that the trainers load. Empty if this build has none.
+std::string nccl_library() {
+  const auto cuda = cuda_library();
+  for (const auto& library : cuda ? library_with_its_needs(*cuda) : Paths{}) {
+    if (library.filename().string().starts_with("libnccl.so")) return library;
+  }
+  return "";
+}
+
+constexpr const char* kPrologue = R"sh(
+printf %s "$RLRUN_GUARD" >"$RLRUN_SCRATCH/rlrun_guard.py"
+export PYTHONPATH="$RLRUN_SCRATCH${PYTHONPATH:+:$PYTHONPATH}"
+[ ! -e "${RLRUN_NCCL:-}" ] || export VLLM_NCCL_SO_PATH="${VLLM_NCCL_SO_PATH:-$RLRUN_NCCL}")sh";
 
 std::string base64_of(const std::string& bytes) {
   std::string text((bytes.size() + 2) / 3 * 4 + 1, '\0');
@@ -34,15 +58,25 @@ class Vllm final : public Dialect {
     Start start{{"vllm", "serve"},
                 {base, "--host", "${RLRUN_HOST}", "--port", "${RLRUN_PORT}", "--served-model-name",
                  kServedName, "--tensor-parallel-size", std::to_string(config_.inference.tp),
-                 "--dtype", dtype(), "--max-model-len", std::to_string(config_.max_length()),
-                 "--logprobs-mode", "processed_logprobs",
+                 "--dtype", own_dtype(), "--middleware", "rlrun_guard.Guard", "--max-model-len",
+                 std::to_string(config_.max_length()), "--logprobs-mode", "processed_logprobs",
                  // Or the model's generation_config.json would change how it samples.
-                 "--generation-config", "vllm"},
-                // The routes for weights exist only in this mode.
-                {{"VLLM_SERVER_DEV_MODE", "1"}}};
+                 "--generation-config", "vllm", "--disable-uvicorn-access-log"},
+                kPrologue,
+                {{"RLRUN_GUARD", rlrun_vllm_guard},
+                 // The routes for weights exist only in this mode.
+                 {"VLLM_SERVER_DEV_MODE", "1"},
+                 // A server has one node, so its processes meet on loopback.
+                 {"VLLM_HOST_IP", "127.0.0.1"},
+                 {"GLOO_SOCKET_IFNAME", "lo"}}};
+    if (config_.inference.gpus > 0) {
+      start.arguments.insert(start.arguments.end(),
+                             {"--gpu-memory-utilization", memory_fraction()});
+    }
     if (config_.weight_broadcast.type == Carrier::nccl) {
       start.arguments.insert(start.arguments.end(),
                              {"--weight-transfer-config", R"({"backend":"nccl"})"});
+      start.variables["RLRUN_NCCL"] = nccl_library();
     }
     if (!config_.model_files.contains("tokenizer.json"))
       start.arguments.emplace_back("--skip-tokenizer-init");
@@ -75,12 +109,24 @@ class Vllm final : public Dialect {
                                       {"kwargs", json::object{{"weights_path", model.string()}}}});
     });
   }
+
+ private:
+  /// With "auto" it takes bf16 where the GPU has that, and else fp16.
+  [[nodiscard]] std::string own_dtype() const {
+    const bool chooses =
+        config_.model.precision == Precision::automatic && config_.inference.gpus > 0;
+    return chooses ? "auto" : dtype();
+  }
 };
 
 }  // namespace
 
 std::unique_ptr<Dialect> vllm_dialect(const Config& config, const std::filesystem::path& folder) {
   return std::make_unique<Vllm>(config, folder);
+}
+
+int nccl_version_of(const Server& server) {
+  return json::value_to<int>(server.get("/rlrun/nccl_version").at("version"));
 }
 
 void receive_by_nccl(const Server& server, const ModelConfig& model,

@@ -45,6 +45,11 @@ class Gpu {
   /// Equal in two processes only if they share this GPU.
   [[nodiscard]] virtual std::string identity() const = 0;
 
+  /// From Ampere on.
+  [[nodiscard]] virtual bool has_bf16() const = 0;
+  /// As `ncclGetVersion` gives it. All ranks of a communicator must have the same.
+  [[nodiscard]] virtual int nccl_version() const = 0;
+
   struct Shared {
     std::shared_ptr<std::byte> memory;
     std::string handle;  ///< With which another process on this GPU can read it.

@@ -60,6 +60,11 @@ std::optional<boost::json::value> Helper::ask(const Call& call) {
   }
   std::string line;
   while (!line.ends_with('\n')) {
+    if (!wait_readable(socket_.get(), call.limit)) {
+      process_.reset();
+      throw Error(fmt::format("{} did not answer within {:g} s in {}", find_python(),
+                              in_seconds(call.limit), call.function));
+    }
     if (!read_more(socket_.get(), line)) return std::nullopt;
   }
   boost::json::value answer = boost::json::parse(line);

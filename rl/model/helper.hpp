@@ -6,15 +6,20 @@
 #include <mutex>
 
 #include "base/child.hpp"
+#include "base/clock.hpp"
 
 namespace rlrun::rl {
 
 /// It starts at the first call, and again if it has died. Any thread may call.
+/// For a call that may download a model or a dataset.
+inline constexpr Duration kDownloadLimit = std::chrono::hours(24);
+
 class Helper {
  public:
   struct Call {
     std::string function;  ///< MODULE.FUNCTION
     boost::json::object arguments;
+    Duration limit = std::chrono::minutes(30);  ///< For a helper that hangs.
   };
 
   /// Each process gets `first` before any other call.

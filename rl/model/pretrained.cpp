@@ -140,8 +140,8 @@ fs::path locate_files(const std::string& name, const std::vector<std::string>& f
   if (fs::exists(name) || name.starts_with('/') || name.starts_with('.') || name.starts_with('~')) {
     throw Error(fmt::format("the model '{}' is not a folder", name));
   }
-  return json::value_to<std::string>(
-      Helper().call({"hub.download", {{"name", name}, {"files", json::value_from(files)}}}));
+  return json::value_to<std::string>(Helper().call(
+      {"hub.download", {{"name", name}, {"files", json::value_from(files)}}, kDownloadLimit}));
 }
 
 Described describe(const fs::path& file) { return {file, read_json_object(file)}; }

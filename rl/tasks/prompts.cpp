@@ -36,7 +36,8 @@ class PromptReader {
                                             {"split", split},
                                             {"prompt_key", task_.question_key},
                                             {"answer_key", task_.answer_key},
-                                            {"needs_answer", compares_ || imitates_}}});
+                                            {"needs_answer", compares_ || imitates_}},
+                                           kDownloadLimit});
     std::vector<Prompt> prompts;
     for (const json::value& row : rows.as_array()) {
       Prompt& prompt = prompts.emplace_back(Prompt{std::string(row.at("text").as_string()),

@@ -14,9 +14,16 @@ at::Tensor laid_out(const at::Tensor& heads, const at::Tensor& table) {
 }  // namespace
 
 at::Tensor attend(const Packing& packing, const Projections& all) {
+  // On a GPU only FlashAttention takes grouped queries, and it takes no fp32. With the heads
+  // repeated, the memory-efficient kernel runs in place of one that is quadratic in memory.
+  const bool repeats = all.queries.is_cuda() && all.queries.scalar_type() == at::kFloat;
+  const auto shared = [&](const at::Tensor& heads) {
+    return laid_out(
+        repeats ? heads.repeat_interleave(all.queries.size(1) / heads.size(1), 1) : heads,
+        packing.padded);
+  };
   const at::Tensor mixed = at::scaled_dot_product_attention(
-      laid_out(all.queries, packing.padded), laid_out(all.keys, packing.padded),
-      laid_out(all.values, packing.padded), {}, 0,
+      laid_out(all.queries, packing.padded), shared(all.keys), shared(all.values), {}, 0,
       /*is_causal=*/true, {}, /*enable_gqa=*/true);
   return mixed.transpose(1, 2).flatten(0, 1).index_select(0, packing.places);
 }

@@ -31,7 +31,7 @@ Device::Device(const ModelConfig& model, const RoleConfig& role) {
   // all, and in decoding each token has a new shape.
   at::globalContext().setSDPUseCuDNN(false);
   options = at::TensorOptions(at::Device(gpu != nullptr ? gpu->torch_device() : "cpu"))
-                .dtype(type_for(model.computes_in_bf16(gpu != nullptr)));
+                .dtype(type_for(model.computes_in_bf16(gpu != nullptr && gpu->has_bf16())));
 }
 
 at::Tensor view_of(const Buffer& buffer, at::ScalarType type) {

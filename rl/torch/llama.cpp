@@ -13,6 +13,8 @@
 #include <algorithm>
 #include <random>
 
+#include "rl/torch/recompute.hpp"
+
 namespace rlrun::rl {
 
 std::vector<at::Tensor> split_parameters(const ModelConfig& config, const at::Tensor& weights,
@@ -50,12 +52,18 @@ at::Tensor Llama::Linear::operator()(const at::Tensor& x) const {
 }
 
 at::Tensor Llama::forward(const Packing& packing, const Indices& wanted, KvCache* cache) const {
-  const at::Tensor states = run_layers(packing.tokens, packing.positions,
-                                       [&](std::size_t /*layer*/, const Projections& all) {
-                                         if (cache != nullptr) cache->fill(all);
-                                         return attend(packing, all);
-                                       });
-  return outputs_of(states.index_select(0, tensor_on(device(), wanted)));
+  return outputs_of(states_at(packing, wanted, cache));
+}
+
+at::Tensor Llama::states_at(const Packing& packing, const Indices& wanted, KvCache* cache) const {
+  // The backward pass may run it again, when the caller's packing is gone.
+  const Attend with_tree = [tree = std::make_shared<const Packing>(packing), cache](
+                               std::size_t /*layer*/, const Projections& all) {
+    if (cache != nullptr) cache->fill(all);
+    return attend(*tree, all);
+  };
+  return run_layers(packing.tokens, packing.positions, with_tree)
+      .index_select(0, tensor_on(device(), wanted));
 }
 
 at::Tensor Llama::forward(const Indices& tokens, KvCache& cache) const {
@@ -65,26 +73,46 @@ at::Tensor Llama::forward(const Indices& tokens, KvCache& cache) const {
 
 at::Tensor Llama::run_layers(const at::Tensor& tokens, const at::Tensor& positions,
                              const Attend& attend) const {
-  const std::int64_t size = config_.head_size();
   const at::Tensor angles = positions.to(at::kFloat).outer(speeds_).unsqueeze(1);
-  const at::Tensor cos = at::cat({angles.cos(), angles.cos()}, -1).to(norm_.dtype());
-  const at::Tensor sin = at::cat({-angles.sin(), angles.sin()}, -1).to(norm_.dtype());
-  const auto rotated = [&](at::Tensor heads, const at::Tensor& scale) {
-    if (scale.defined()) heads = normalize(heads, scale);
-    return (heads * cos).addcmul(heads.roll(size / 2, -1), sin);
-  };
+  const Rotation rotation{at::cat({angles.cos(), angles.cos()}, -1).to(norm_.dtype()),
+                          at::cat({-angles.sin(), angles.sin()}, -1).to(norm_.dtype())};
   at::Tensor x = at::embedding(embedding_, tokens);
+  const bool recomputes =
+      x.requires_grad() && activation_bytes(tokens.numel()) > limits.activation_bytes;
+  const auto copy = recomputes ? std::make_shared<const Llama>(*this) : nullptr;
   for (std::size_t index = 0; index < layers_.size(); ++index) {
-    const Layer& layer = layers_[index];
-    at::Tensor y = normalize(x, layer.attention_norm);
-    const auto heads = [&](const Linear& project) { return project(y).unflatten(1, {-1, size}); };
-    const Projections all{rotated(heads(layer.query), layer.query_norm),
-                          rotated(heads(layer.key), layer.key_norm), heads(layer.value)};
-    x = x + layer.output(attend(index, all).flatten(1));
-    y = normalize(x, layer.mlp_norm);
-    x = x + layer.down(at::silu(layer.gate(y)) * layer.up(y));
+    x = recomputes ? recomputed(
+                         [=](const at::Tensor& input) {
+                           return copy->run_layer(index, input, rotation, attend);
+                         },
+                         x)
+                   : run_layer(index, x, rotation, attend);
   }
   return x;
+}
+
+at::Tensor Llama::run_layer(std::size_t index, const at::Tensor& input, const Rotation& rotation,
+                            const Attend& attend) const {
+  const Layer& layer = layers_[index];
+  const std::int64_t size = config_.head_size();
+  const auto rotated = [&](at::Tensor heads, const at::Tensor& scale) {
+    if (scale.defined()) heads = normalize(heads, scale);
+    return (heads * rotation.first).addcmul(heads.roll(size / 2, -1), rotation.second);
+  };
+  at::Tensor y = normalize(input, layer.attention_norm);
+  const auto heads = [&](const Linear& project) { return project(y).unflatten(1, {-1, size}); };
+  const Projections all{rotated(heads(layer.query), layer.query_norm),
+                        rotated(heads(layer.key), layer.key_norm), heads(layer.value)};
+  const at::Tensor x = input + layer.output(attend(index, all).flatten(1));
+  y = normalize(x, layer.mlp_norm);
+  return x + layer.down(at::silu(layer.gate(y)) * layer.up(y));
+}
+
+std::int64_t Llama::activation_bytes(std::int64_t tokens) const {
+  const std::int64_t elements = 4 * config_.intermediate_size +
+                                8 * (config_.heads * config_.head_size() + config_.hidden_size);
+  // The two norms keep fp32 copies besides.
+  return tokens * config_.layers * (elements * norm_.element_size() + 16 * config_.hidden_size);
 }
 
 at::Tensor Llama::outputs_of(const at::Tensor& states) const {

@@ -12,6 +12,13 @@ namespace rlrun::rl {
 std::vector<at::Tensor> split_parameters(const ModelConfig& config, const at::Tensor& weights,
                                          Head head = Head::policy);
 
+/// How much a pass may keep in memory. Beyond these, it computes things again for the gradients.
+struct MemoryLimits {
+  std::int64_t activation_bytes = std::int64_t{8} << 30U;
+  std::int64_t logits = std::int64_t{1} << 28U;
+};
+
+/// A copy shares the parameters.
 class Llama {
  public:
   /// Gradients flow to what it is made of.
@@ -26,6 +33,13 @@ class Llama {
   at::Tensor forward(const Packing& packing, const Indices& wanted, KvCache* cache = nullptr) const;
   /// The same after one more token in each of the cache's rows.
   at::Tensor forward(const Indices& tokens, KvCache& cache) const;
+
+  /// The two halves of the first `forward`: up to the last norm, and from there on.
+  [[nodiscard]] at::Tensor states_at(const Packing& packing, const Indices& wanted,
+                                     KvCache* cache = nullptr) const;
+  [[nodiscard]] at::Tensor outputs_of(const at::Tensor& states) const;
+
+  MemoryLimits limits;
 
  private:
   struct Linear {
@@ -43,7 +57,12 @@ class Llama {
   /// [tokens, hidden], before the last norm.
   [[nodiscard]] at::Tensor run_layers(const at::Tensor& tokens, const at::Tensor& positions,
                                       const Attend& attend) const;
-  [[nodiscard]] at::Tensor outputs_of(const at::Tensor& states) const;
+  /// The cosines and the signed sines of each token's angles.
+  using Rotation = std::pair<at::Tensor, at::Tensor>;
+  [[nodiscard]] at::Tensor run_layer(std::size_t index, const at::Tensor& input,
+                                     const Rotation& rotation, const Attend& attend) const;
+  /// About what autograd would keep of all layers, for so many tokens.
+  [[nodiscard]] std::int64_t activation_bytes(std::int64_t tokens) const;
   [[nodiscard]] at::Tensor normalize(const at::Tensor& x, const at::Tensor& scale) const;
 
   ModelConfig config_;

@@ -1,16 +1,20 @@
 #include "rl/torch/policy.hpp"
 
 #include <ATen/TensorOperators.h>
+#include <ATen/ops/arange.h>
+#include <ATen/ops/cat.h>
 #include <ATen/ops/tensor.h>
 #include <c10/core/GradMode.h>
 
 #include <unordered_map>
 
+#include "rl/torch/recompute.hpp"
+
 namespace rlrun::rl {
 namespace {
 
 struct Choices {
-  at::Tensor outputs;  ///< The model's, at each node after which the policy chose.
+  at::Tensor states;  ///< The model's, at each node after which the policy chose.
   /// These two have an element for each token that the policy made.
   at::Tensor rows, tokens;
 };
@@ -49,7 +53,7 @@ Choices choices_in(const Llama& model, const std::vector<const Episode*>& episod
       rows.push_back(entry->second);
     }
   }
-  return {model.forward(packing, wanted), tensor_on(model.device(), rows),
+  return {model.states_at(packing, wanted), tensor_on(model.device(), rows),
           tensor_on(model.device(), chosen)};
 }
 
@@ -57,14 +61,33 @@ Choices choices_in(const Llama& model, const std::vector<const Episode*>& episod
 
 at::Tensor policy_logprobs(const Llama& model, const std::vector<const Episode*>& episodes,
                            double temperature) {
-  const auto [logits, rows, tokens] = choices_in(model, episodes);
-  const at::Tensor all = (temperature == 1 ? logits : logits / temperature).log_softmax(-1);
-  return all.flatten().gather(0, rows * all.size(1) + tokens);
+  const auto logprobs_of = [temperature](const Llama& head, const Choices& some) {
+    const at::Tensor logits = head.outputs_of(some.states);
+    const at::Tensor all = (temperature == 1 ? logits : logits / temperature).log_softmax(-1);
+    return all.flatten().gather(0, some.rows * all.size(1) + some.tokens);
+  };
+  const Choices choices = choices_in(model, episodes);
+  const std::int64_t most =
+      std::max<std::int64_t>(model.limits.logits / model.config().vocabulary_size, 1);
+  if (choices.states.size(0) <= most) return logprobs_of(model, choices);
+
+  // In pieces, so that only one piece's logits exist at a time.
+  const auto copy = std::make_shared<const Llama>(model);
+  const std::vector<at::Tensor> tokens = choices.tokens.split(most);
+  std::vector<at::Tensor> pieces;
+  for (const at::Tensor& states : choices.states.index_select(0, choices.rows).split(most)) {
+    pieces.push_back(recomputed(
+        [=, own = tokens[pieces.size()]](const at::Tensor& input) {
+          return logprobs_of(*copy, {input, at::arange(own.numel(), own.options()), own});
+        },
+        states));
+  }
+  return at::cat(pieces);
 }
 
 at::Tensor critic_values(const Llama& critic, const std::vector<const Episode*>& episodes) {
   const Choices choices = choices_in(critic, episodes);
-  return choices.outputs.squeeze(1).gather(0, choices.rows);
+  return critic.outputs_of(choices.states).squeeze(1).gather(0, choices.rows);
 }
 
 at::Tensor tensor_of(const std::vector<float>& values) { return at::tensor(values, at::kFloat); }

@@ -17,9 +17,10 @@ Receiver::Receiver(const Config& config, const Device& device)
                     std::bind_front(&Receiver::receive, this)) {}
 
 bool Receiver::receive(const detail::Delivery& delivery) {
+  // It outlives the communicator's abort, until which a late sender may write into it.
+  at::Tensor array;
   try {
-    at::Tensor array =
-        at::empty({llama_size(config_.model)}, device_.options.dtype(type_for(delivery.bf16)));
+    array = at::empty({llama_size(config_.model)}, device_.options.dtype(type_for(delivery.bf16)));
     if (!delivery.shared_memory.empty()) {
       device_.gpu->copy_shared(delivery.shared_memory, span_of(array));
     } else {

@@ -37,7 +37,7 @@ std::vector<std::uint64_t> Sender::deliver(const Weights& weights, const at::Ten
   std::set<std::string> taken{gpu_.identity()};
   for (const detail::Order& order : orders) {
     if (order.server_ranks > 0) {
-      if (push(order, delivery, policy)) awaited.insert(order.engine);
+      if (can_push_to(order) && push(order, delivery, policy)) awaited.insert(order.engine);
     } else if (order.gpu == gpu_.identity()) {
       if (!shared_handle.empty() && notify(order, shared)) awaited.insert(order.engine);
     } else if (uses_nccl_ && taken.insert(order.gpu).second) {
@@ -67,6 +67,16 @@ bool Sender::notify(const detail::Order& order, const detail::Delivery& delivery
   } catch (const Error&) {
     return false;
   }
+}
+
+bool Sender::can_push_to(const detail::Order& server) {
+  if (server.nccl_version == gpu_.nccl_version()) return true;
+  if (std::exchange(has_reported_version_, true)) return false;
+  report("weights go to inference/" + std::to_string(server.rank) + " through files: it has NCCL " +
+         std::to_string(server.nccl_version) + ", and the trainer has " +
+         std::to_string(gpu_.nccl_version()) +
+         "; set VLLM_NCCL_SO_PATH to a copy of the trainer's libnccl.so.2 on its node");
+  return false;
 }
 
 bool Sender::push(const detail::Order& server, detail::Delivery delivery,

@@ -28,7 +28,11 @@ class Sender {
   /// To a vLLM server, as its NCCL engine takes it. False if it failed.
   bool push(const detail::Order& server, detail::Delivery delivery, const at::Tensor& policy);
 
+  /// False, and it says so once, if the server has another NCCL than this process.
+  bool can_push_to(const detail::Order& server);
+
   Gpu& gpu_;
+  bool has_reported_version_ = false;
   const ModelConfig& model_;
   bool uses_nccl_;
   Duration limit_;

@@ -102,6 +102,11 @@ class FakeGpu final : public rl::Gpu {
  public:
   [[nodiscard]] std::string torch_device() const override { return "cpu"; }
   [[nodiscard]] std::string identity() const override { return own_id(); }
+  [[nodiscard]] bool has_bf16() const override { return !variable("FAKE_GPUS_ARE_OLD"); }
+  /// By default that of the NCCL which `scripts/setup torch` brings.
+  [[nodiscard]] int nccl_version() const override {
+    return std::stoi(variable("FAKE_NCCL_VERSION").value_or("22809"));
+  }
 
   Shared allocate_shared(std::size_t bytes) override {
     const auto file = std::make_shared<Fd>(make_memory_file("gpu", std::string(bytes, '\0')));

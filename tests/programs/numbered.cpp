@@ -44,7 +44,8 @@ class Player {
   explicit Player(const rl::Config& config) : rollout_(config) {}
 
   rl::Samples generate(const rl::Prompt& prompt, const rl::Weights& weights) {
-    if (has_fault("lost") && prompt.step == 2 && weights.lineage == 1) {
+    if (prompt.step == 2 &&
+        (has_fault("always-lost") || (has_fault("lost") && weights.lineage == 1))) {
       throw rlrun::ObjectLost("the weights went with their node");
     }
     rl::Samples samples = rollout_.generate(prompt, weights);

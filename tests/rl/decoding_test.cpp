@@ -18,6 +18,21 @@ class Decoding : public testing::Test {
   rl::Llama model_{config_.model, rl::initial_llama_weights(config_.model, 1).mul(3)};
 };
 
+TEST_F(Decoding, LayersAndLogitsThatAreComputedAgainGiveTheSameGradient) {
+  std::vector<rl::Episode> episodes(6, {{{.messages = {{"user", "1234="}}}}});
+  add_turns(episodes, {1});
+  const auto gradient_under = [&](const rl::MemoryLimits& limits) {
+    const at::Tensor weights = rl::initial_llama_weights(config_.model, 1).requires_grad_();
+    rl::Llama model(config_.model, weights);
+    model.limits = limits;
+    rl::policy_logprobs(model, rl::pointers_to(std::as_const(episodes)), 1).sum().backward();
+    return weights.grad();
+  };
+  const at::Tensor expected = gradient_under({});
+  ASSERT_GT(expected.norm().item<float>(), 1);
+  EXPECT_TRUE(gradient_under({.activation_bytes = 0, .logits = 50}).allclose(expected, 1e-3, 1e-4));
+}
+
 TEST_F(Decoding, UnevenRowsThatLeaveEarlyAgreeWithOnePassOverEachAlone) {
   EXPECT_EQ(rl::llama_size(config_.model), 75'712);
   std::vector<rl::Episode> episodes(12);

@@ -92,10 +92,11 @@ TEST_F(Carriers, R2_ReceiversThatDieOrFreezeStopNoOtherAndTheirReplacementsJoin)
   ASSERT_TRUE(delivers_to(3));
 
   gpus_.write("broadcast-d", std::to_string(SIGSTOP));
-  ASSERT_TRUE(delivers_to(2));
+  ASSERT_TRUE(running.says("stopped for longer than its call_limit"));
+  ASSERT_TRUE(delivers_to(3));
   kill(pid_of_actor(user_, "trainer/0"), SIGKILL);
   ASSERT_TRUE(running.says("going back"));
-  ASSERT_TRUE(delivers_to(2));
+  ASSERT_TRUE(delivers_to(3));
 
   running.signal(SIGTERM);
   ASSERT_THAT(running.finish(), ExitsWith(0));

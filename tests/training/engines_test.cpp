@@ -1,4 +1,5 @@
-// Runs with an outside engine: the real llama-server, and tests/engines/stand_in.py for the others.
+// Runs with an outside engine: the real llama-server, and tests/engines/stand_in.py for SGLang.
+// The real vLLM's are in tests/cluster.
 #include <thread>
 
 #include "base/files.hpp"
@@ -28,9 +29,10 @@ class Engines : public testing::Test {
   TrainingRun run_{user_.folder / "out"};
 };
 
-class StandIn : public Engines,
-                public testing::WithParamInterface<std::pair<std::string, std::string>> {
+class StandIn : public Engines {
  protected:
+  StandIn() { user_.environment["SERVED"] = user_.folder / "served"; }
+
   /// For each set of weights that served, the step of the checkpoint that has them.
   [[nodiscard]] std::vector<long> served_steps() const {
     std::map<std::string, long> steps;
@@ -49,35 +51,22 @@ class StandIn : public Engines,
   }
 };
 
-TEST_P(StandIn, R2_EachStepIsServedWithItsWeightsAlsoAfterARestart) {
-  const auto& [backend, carrier] = GetParam();
-  const Scratch gpus;
-  user_.environment.insert({{"SERVED", user_.folder / "served"},
-                            {"FAKE_GPUS", gpus.path()},
-                            {"CUDA_VISIBLE_DEVICES", "a,b"}});
-  user_.environment["LD_LIBRARY_PATH"] = BUILD_DIR "/tests/fake_cuda";
-  Running running = user_.start(
-      kNumbered +
-      set({"inference.backend=" + backend, "weight_broadcast.type=" + carrier,
-           "weight_broadcast.timeout=3",
-           fmt::format(R"(inference.command=["python3", "{}/tests/engines/stand_in.py", "{}"])",
-                       SOURCE_DIR, backend),
-           "roles.trainer.gpus=1", "model.precision=fp32", "max_steps=12",
-           "orchestrator.batch_size=32", "ckpt.interval=1", "ckpt.keep=99"}));
+const Words kStandIn =
+    set({"inference.backend=sglang",
+         R"(inference.command=["python3", ")" SOURCE_DIR R"(/tests/engines/stand_in.py"])"});
+
+TEST_F(StandIn, R2_EachStepIsServedWithItsWeightsAlsoAfterARestart) {
+  Running running =
+      user_.start(kNumbered + kStandIn +
+                  set({"inference.gpus=0", "max_steps=12", "orchestrator.batch_size=32",
+                       "ckpt.interval=1", "ckpt.keep=99"}));
   ASSERT_TRUE(run_.reaches_step(2)) << running.output();
   kill_in_mid_step(server());
   ASSERT_THAT(running.finish(), ExitsWith(0, "inference/0 on"));
   EXPECT_EQ(run_.total("dropped_prompts"), 0) << running.output();
   EXPECT_EQ(served_steps(), steps_to(11));
-  EXPECT_EQ(run_.figures("gpu_deliveries").back(), carrier == "nccl" ? 1 : 0) << running.output();
   EXPECT_FALSE(std::filesystem::exists(run_ / "weights"));
 }
-INSTANTIATE_TEST_SUITE_P(Engines, StandIn,
-                         testing::Values(std::pair("vllm", "filesystem"), std::pair("vllm", "nccl"),
-                                         std::pair("sglang", "store")),
-                         [](const auto& info) {
-                           return info.param.first + "_" + info.param.second;
-                         });
 
 TEST_F(Engines, OneThatCannotStartEndsTheRunWithItsError) {
   EXPECT_THAT(
@@ -87,16 +76,14 @@ TEST_F(Engines, OneThatCannotStartEndsTheRunWithItsError) {
       AllOf(ExitsWith(1, "prompts that step 1 tried have failed"), ExitsWith(1, "no CUDA here")));
 }
 
-TEST_F(Engines, OneAnswersRowsAlsoForRolloutActorsThatHaveGpus) {
-  user_.environment.insert({{"SERVED", user_.folder / "served"}, {"CUDA_VISIBLE_DEVICES", "a,b"}});
+TEST_F(StandIn, ItAnswersRowsAlsoForRolloutActorsThatHaveGpus) {
+  user_.environment["CUDA_VISIBLE_DEVICES"] = "a,b";
   user_.folder.write("digits.csv", "prompt\n12=\n34=\n");
   user_.folder.write("run.toml", R"(output_dir = "out"
 warm_up.steps = 0
 data.name = "digits.csv"
-roles.rollout.gpus = 1
-inference.backend = "vllm"
-inference.command = ["python3", ")" SOURCE_DIR R"(/tests/engines/stand_in.py", "vllm"])");
-  ASSERT_THAT(user_.run({kRlrun, "generate", "run.toml"}), ExitsWith(0));
+roles.rollout.gpus = 1)");
+  ASSERT_THAT(user_.run(Words{kRlrun, "generate", "run.toml"} + kStandIn), ExitsWith(0));
   EXPECT_EQ(read_json_lines(run_ / "generations.jsonl").size(), 2);
 }
 

@@ -64,8 +64,41 @@ TEST_F(PipelineFaults, R2_AFrozenEngineCostsOnePromptAndStopsNoOther) {
   const int pid = pid_of_actor(user_, "rollout/1");
   ASSERT_TRUE(run_.reaches_step(1));
   kill(pid, SIGSTOP);
-  ASSERT_THAT(running.finish(), ExitsWith(0, "rlrun: waiting for"));
+  ASSERT_THAT(running.finish(), ExitsWith(0, "stopped for longer than its call_limit of 3 s"));
   EXPECT_EQ(run_.total("dropped_overdue"), 1);
+}
+
+TEST_F(PipelineFaults, S3_AStoppedTrainerIsReplacedAtItsDeadline) {
+  const Words settings{"max_steps=20", "roles.trainer.deadline=4"};
+  Running running = user_.start(kNumbered + set(settings));
+  const int pid = pid_of_actor(user_, "trainer/0");
+  ASSERT_TRUE(run_.reaches_step(1));
+  kill(pid, SIGSTOP);
+  ASSERT_THAT(running.finish(), ExitsWith(0, "going back"));
+  expect_the_weights_of(settings);
+}
+
+TEST_F(PipelineFaults, S7_AStopIsHeardWhileATrainerHangs) {
+  Running running = user_.start(kNumbered + set({"max_steps=100000", "ckpt.interval=1"}));
+  const int pid = pid_of_actor(user_, "trainer/0");
+  ASSERT_TRUE(run_.reaches_step(1));
+  kill(pid, SIGSTOP);
+  running.signal(SIGTERM);
+  EXPECT_THAT(running.finish().output, HasSubstr("the same command resumes the run"));
+}
+
+TEST_F(PipelineFaults, RollbacksThatMakeNoProgressEndTheRun) {
+  EXPECT_THAT(run_with("always-lost", {}),
+              ExitsWith(1, "gone back 10 times without getting past step 2"));
+}
+
+TEST_F(PipelineFaults, R4_TheOnlyNodesDaemonMayDie) {
+  Running running = user_.start(kNumbered + set({"max_steps=30"}));
+  const int daemon = user_.status().at("nodes").at(0).at("pid").to_number<int>();
+  ASSERT_TRUE(run_.reaches_step(2));
+  kill(daemon, SIGKILL);
+  ASSERT_THAT(running.finish(), ExitsWith(0, "going back"));
+  expect_the_weights_of({"max_steps=30"});
 }
 
 TEST_F(PipelineFaults, WhenEveryEngineFailsTheRunEndsWithTheirError) {

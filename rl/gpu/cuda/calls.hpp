@@ -32,6 +32,7 @@ Plain unpacked(const std::string& text) {
   return plain;
 }
 
+int version_of_nccl();
 std::string new_nccl_id();
 std::unique_ptr<Communicator> join_nccl(const std::string& id, int rank, int size, Duration limit);
 

@@ -9,10 +9,13 @@ class CudaGpu final : public Gpu {
     cudaDeviceProp properties{};
     check(cudaGetDeviceProperties(&properties, 0), "use this role's GPU");
     identity_ = packed(properties.uuid);
+    has_bf16_ = properties.major >= 8;
   }
 
   [[nodiscard]] std::string torch_device() const override { return "cuda:0"; }
   [[nodiscard]] std::string identity() const override { return identity_; }
+  [[nodiscard]] bool has_bf16() const override { return has_bf16_; }
+  [[nodiscard]] int nccl_version() const override { return version_of_nccl(); }
 
   // Not from LibTorch's allocator: a handle names a whole allocation.
   Shared allocate_shared(std::size_t bytes) override {
@@ -49,6 +52,7 @@ class CudaGpu final : public Gpu {
 
  private:
   std::string identity_;
+  bool has_bf16_ = false;
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <thread>
+#include <utility>
 
 #include "rl/gpu/cuda/calls.hpp"
 
@@ -94,8 +95,12 @@ class NcclCommunicator final : public Communicator {
 
   void await(ncclResult_t begun, const char* what) {
     check_nccl(begun, what);
-    for (const auto start = std::chrono::steady_clock::now(); !is_done(what);) {
-      if (std::chrono::steady_clock::now() - start > limit_) {
+    Duration waited{};
+    for (auto last = std::chrono::steady_clock::now(); !is_done(what);) {
+      // A longer gap is a pause of this process, which is no peer's fault (S7).
+      const auto now = std::chrono::steady_clock::now();
+      waited += std::min<Duration>(now - std::exchange(last, now), std::chrono::milliseconds(500));
+      if (waited > limit_) {
         throw Timeout(std::string("NCCL cannot ") + what + ": a peer did not take part in time");
       }
       std::this_thread::sleep_for(kPollInterval);
@@ -109,6 +114,12 @@ class NcclCommunicator final : public Communicator {
 };
 
 }  // namespace
+
+int version_of_nccl() {
+  int version = 0;
+  check_nccl(ncclGetVersion(&version), "tell its version");
+  return version;
+}
 
 std::string new_nccl_id() {
   ncclUniqueId id{};

@@ -13,7 +13,7 @@
 namespace rlrun::rl {
 
 enum class Precision {
-  automatic,  ///< bf16 on a GPU, and fp32 on a CPU.
+  automatic,  ///< bf16 on a GPU that has it, and else fp32.
   fp32,
   bf16
 };
@@ -164,7 +164,7 @@ struct RoleConfig {
   double cpus = 0;
   double gpus = 0;
   std::int64_t max_restarts = 10;  ///< Within an hour.
-  double deadline = 1800;          ///< Seconds for a call; for a trainer, to wait for the others.
+  double deadline = 1800;          ///< Seconds for a call.
   std::int64_t concurrency = 1;
   Labels labels{};  ///< Of the nodes that it may run on.
 };

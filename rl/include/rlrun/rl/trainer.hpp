@@ -35,6 +35,8 @@ class Trainer {
 
   /// The same, but it changes nothing.
   double loss(const Batch& batch);
+  /// Returns once this rank has started.
+  void ping() const {}
   /// For all ranks at once, before anything else. An empty `state` stands for the base model.
   void load(const TrainerState& state, const detail::GangPost& post);
   /// This rank's part of each array.
@@ -48,6 +50,6 @@ class Trainer {
   class State;
   std::unique_ptr<State> state_;
 };
-RLRUN_ACTOR(Trainer, step, loss, load, save, publish, complete);
+RLRUN_ACTOR(Trainer, step, loss, ping, load, save, publish, complete);
 
 }  // namespace rlrun::rl

@@ -54,6 +54,7 @@ struct Order {
   std::string gpu{};
   Channel<Delivery> inbox{};
   int server_ranks = 0;  ///< Set for a vLLM server, whose processes then take the weights.
+  int nccl_version = 0;  ///< That server's.
 };
 
 }  // namespace detail
