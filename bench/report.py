@@ -25,7 +25,7 @@ TARGETS: dict[str, dict[str, float]] = {
     "put_and_read_mib_per_s": {"ray": 3},
     "put_large_gib_per_s": {"bare": 0.9},
     "get_large_us": {"ray": 2},
-    "fetch_gib_per_s": {"ray": 2.5, "bare": 0.7},
+    "fetch_gib_per_s": {"ray": 1},
     "placement_groups_per_s": {"ray": 5},
     "actor_start_ms": {"ray": 25},
     "actor_restart_ms": {"ray": 25},

@@ -16,6 +16,12 @@ sources() {
   git -C "$root" ls-files --cached --others --exclude-standard -- "$@" ':!tests/api'
 }
 
+# system_libraries_of PROGRAM...: those of Debian's that another host may lack. Its own C and C++
+# libraries must be used, since users' programs are built against them.
+system_libraries_of() {
+  ldd "$@" | awk '$3 ~ /^\/(usr\/)?lib/ {print $3}' | grep -vE '/lib(c|m|stdc\+\+|gcc_s)\.so' | sort -u
+}
+
 # build [-DSETTING=VALUE]... [TARGET]...: a release in build/. RLRUN_CMAKE_FLAGS adds settings.
 build() {
   local jobs memory_gib settings

@@ -76,9 +76,9 @@ function(rlrun_tests name)
   target_link_libraries(${name}_tests PRIVATE test_support ${tests_LIBRARIES})
   target_precompile_headers(${name}_tests REUSE_FROM test_support)
   set_target_properties(${name}_tests PROPERTIES UNITY_BUILD ON)
-  # The cluster's tests run OnThreeHosts, in a Slurm job.
+  # The cluster's tests run OnThreeHosts, in a Slurm job, and scripts/stress runs Stress.
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-    TEST_FILTER -OnThreeHosts.*:Heavy.*
+    TEST_FILTER -OnThreeHosts.*:Heavy.*:Slow.*:Stress.*
     PROPERTIES LABELS ${name} TIMEOUT 300)
 endfunction()
 
@@ -92,6 +92,8 @@ foreach(name actor cluster)
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
     TEST_FILTER Heavy.* PROPERTIES LABELS ${name} TIMEOUT 300 RUN_SERIAL ON)
 endforeach()
+gtest_discover_tests(cluster_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+  TEST_FILTER Slow.* PROPERTIES LABELS cluster TIMEOUT 900 COST 900)
 add_dependencies(cli_tests ${programs} actor_tests)
 add_dependencies(cluster_tests ${programs} actor_tests)
 
@@ -107,7 +109,7 @@ if(RLRUN_WITH_TORCH)
     OUTPUT_NAME rlrun_cuda LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/fake_cuda)
   rlrun_tests(training FILES training/*.cpp LIBRARIES GTest::gtest_main)
   add_dependencies(training_tests rlrun-train numbered fake_cuda cartpole)
-  add_dependencies(cluster_tests rlrun-train open_notebook ask_policy)
+  add_dependencies(cluster_tests rlrun-train open_notebook ask_policy fake_cuda)
 
   # Not for ctest: scripts/gpu-test runs it.
   add_executable(gpu_tests gpu/gpu_test.cpp gpu/model_test.cpp)

@@ -71,13 +71,24 @@ TEST_F(Addresses, WithAnInterfaceNamedAllTrafficUsesIt) {
       "ip address add 10.78.0.$N/24 dev fast0; ip link set fast0 up; ip route add default via "
       "10.77.0.100");
   for (const std::string& node : nodes_) control({"cut", node});
-  EXPECT_THAT(meet("--address 10.78.0.1:7000 --min-nodes 3 --interface fast0"),
+  EXPECT_THAT(meet("--address 10.78.0.1:7000 --min-nodes 3 --interface fast0 --trusted-network"),
               AllOf(ExitsWith(0, "10.78.0.3 on fast0"), ExitsWith(0, "ucx tcp/fast0")));
+}
+
+TEST_F(Addresses, WhenUcxPicksANetworkThatCarriesNothingTheLinksTakeOver) {
+  // As with separate rails: each node has a port in this subnet, and none reaches another.
+  on_each_node(
+      "ip link add rail0 up type veth peer name stub0; ip link set stub0 up; "
+      "ip address add 10.79.0.$N/24 dev rail0; for peer in 1 2 3; do [ $peer = $N ] || "
+      "ip neighbour add 10.79.0.$peer lladdr 02:00:00:00:01:0$peer dev rail0; done");
+  user_.environment["UCX_NET_DEVICES"] = "rail0";
+  EXPECT_THAT(meet("--address node1:7000 --min-nodes 3 --trusted-network"),
+              AllOf(ExitsWith(0, "the same on node3"), ExitsWith(0, "so the TLS links take over")));
 }
 
 TEST_F(Addresses, NodesMayHaveOnlyIpv6) {
   on_each_node("ip -4 address flush dev eth0; ip address add fd77::$N/64 dev eth0 nodad");
-  EXPECT_THAT(meet("--address '[fd77::1]:7000' --min-nodes 3"),
+  EXPECT_THAT(meet("--address '[fd77::1]:7000' --min-nodes 3 --trusted-network"),
               AllOf(ExitsWith(0, "fd77::3 on eth0"), ExitsWith(0, "ucx tcp/eth0")));
 }
 

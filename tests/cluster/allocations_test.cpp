@@ -1,4 +1,4 @@
-// The shapes that a Slurm job can have, and what happens to it.
+// What happens to a Slurm job.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -9,33 +9,7 @@
 namespace rlrun::test {
 namespace {
 
-class Allocations : public Bed {
- protected:
-  /// Each node's GPUs, in rising order, in a job with these options. It must end well.
-  [[nodiscard]] std::vector<long> gpus_under(const Words& options) const {
-    const std::string script = user_.folder.write(
-        "job.sh", "#!/bin/sh\nexec rlrun --symmetric -- sh -c 'rlrun status --json >status'");
-    EXPECT_THAT(on("login", Words{"sbatch", "--wait", "--output=out"} + options + Words{script}),
-                ExitsWith(0))
-        << on("login", {"cat", "out"});
-    const boost::json::value status = read_json_lines(user_.folder / "status").at(0);
-    std::vector<long> gpus;
-    for (const auto& node : status.at("nodes").as_array())
-      gpus.push_back(node.at("resources").at("gpus").as_int64());
-    std::ranges::sort(gpus);
-    return gpus;
-  }
-};
-
-TEST_F(Allocations, P1_EachNodeHasOneDaemonWithAllOfItsGpus) {
-  EXPECT_THAT(gpus_under({"-N2", "--exclusive"}), ElementsAre(4, 4));
-  EXPECT_THAT(gpus_under({"-N2", "--ntasks-per-node=2", "--gpus-per-task=2"}), ElementsAre(4, 4));
-  EXPECT_THAT(gpus_under({"-N2", "--gres=gpu:h100:2"}), ElementsAre(2, 2));
-  EXPECT_THAT(gpus_under({"-N2", "--gpus=5"}), ElementsAre(1, 4));
-  EXPECT_THAT(gpus_under({"-N3", "-n5", "-c2"}), ElementsAre(0, 0, 0));
-  EXPECT_THAT(gpus_under({"-N1", "-c2", ":", "-N2", "-c8", "--gpus-per-node=h100:4"}),
-              ElementsAre(0, 4, 4));
-}
+using Allocations = Bed;
 
 TEST_F(Allocations, InSallocArgumentsArriveUnchangedAndSrunTakesMoreOptions) {
   EXPECT_THAT(

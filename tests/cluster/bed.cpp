@@ -89,6 +89,23 @@ boost::json::value Bed::status_of(const std::string& job) const {
   return boost::json::parse(outcome.output);
 }
 
+std::vector<long> Bed::offers_under(const Words& sbatch, const std::string& resource) const {
+  const std::string script = user_.folder.write("job.sh", R"(#!/bin/sh
+exec rlrun --symmetric -- sh -c 'echo $SLURM_CPUS_ON_NODE >cpus; rlrun status --json >status')");
+  std::filesystem::remove(user_.folder / "status");
+  const Outcome submitted = on("login", sbatch + Words{"--parsable", script});
+  EXPECT_THAT(submitted, ExitsWith(0));
+  EXPECT_THAT(finish(std::string(split_lines(submitted.output).back())), ExitsWith(0))
+      << shell_line(sbatch);
+  const boost::json::value status = read_json_lines(user_.folder / "status").at(0);
+  std::vector<long> amounts;
+  for (const auto& node : status.at("nodes").as_array()) {
+    amounts.push_back(node.at("resources").at(resource).as_int64());
+  }
+  std::ranges::sort(amounts);
+  return amounts;
+}
+
 boost::json::value Bed::actor(const std::string& name) const {
   Outcome status;
   boost::json::value found;

@@ -17,6 +17,9 @@ class Bed : public testing::Test {
   /// In place of `SetUp`, for tests that train. The user's folder then has examples/.
   void set_up_for_training();
 
+  /// Before the set-up: the hosts run the newest Slurm that Debian has, and not Debian 12's.
+  void use_newest_slurm() { user_.environment["TESTBED_SLURM"] = in_cache("slurm"); }
+
   /// Runs a command of the bed's own, such as {"crash", "node2"}.
   void control(const Words& arguments) const;
   [[nodiscard]] Running start_on(const std::string& host, const Words& command) const;
@@ -49,6 +52,10 @@ class Bed : public testing::Test {
 
   /// As the login host sees it.
   [[nodiscard]] boost::json::value status_of(const std::string& job) const;
+  /// How much of a resource each node offers, in rising order, in a job that `sbatch` submits with
+  /// its options. The job must end well. The file `cpus` then has PROGRAM's SLURM_CPUS_ON_NODE.
+  [[nodiscard]] std::vector<long> offers_under(const Words& sbatch,
+                                               const std::string& resource) const;
   /// Its entry in the status of the only cluster, once it is alive.
   [[nodiscard]] boost::json::value actor(const std::string& name) const;
   /// False if `host` has no such process.

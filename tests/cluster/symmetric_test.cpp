@@ -60,13 +60,12 @@ TEST_F(SlurmWithAffinity, ActorsDoNotAllShareTheDaemonsOneCore) {
 }
 
 TEST_F(Slurm, ObjectsTravelByUcx) {
-  expect_job("exec rlrun --symmetric -- sh -c 'rlrun status; api_objects'", 0, "ucx tcp/eth0",
-             "--mem=4G");
+  expect_job("exec rlrun --symmetric --trusted-network -- sh -c 'rlrun status; api_objects'", 0,
+             "ucx tcp/eth0", "--mem=4G");
 }
 
 TEST_F(Slurm, ObjectsTravelOverLinks) {
-  expect_job("exec rlrun --symmetric --untrusted-network -- sh -c 'rlrun status; api_objects'", 0,
-             "links", "--mem=4G");
+  expect_job("exec rlrun --symmetric -- sh -c 'rlrun status; api_objects'", 0, "links", "--mem=4G");
 }
 
 TEST_F(Slurm, CallsCodecsAndChannelsWorkBetweenHosts) {

@@ -45,6 +45,17 @@ TEST_F(SlurmTraining, TheExampleLearnsWithRolesOnAllThreeNodes) {
   EXPECT_THAT(leftovers(), IsEmpty());
 }
 
+class NewestSlurmTraining : public SlurmTraining {
+ protected:
+  NewestSlurmTraining() { use_newest_slurm(); }
+};
+
+TEST_F(NewestSlurmTraining, TheExampleLearns) {
+  expect_to_learn(submit_file("examples/grpo/reverse.sbatch"));
+  EXPECT_THAT(run_.events("start"), testing::Contains(HasSubstr(" on node3")));
+  EXPECT_THAT(leftovers(), IsEmpty());
+}
+
 TEST_F(SlurmTraining, WithRewardsShuffledItLearnsNothing) {
   const std::string job = submit(
       "exec rlrun --symmetric -- rlrun train examples/grpo/reverse.toml --set "

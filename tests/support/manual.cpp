@@ -6,7 +6,8 @@
 namespace rlrun::test {
 
 std::vector<std::filesystem::path> manual_pages() {
-  std::vector<std::filesystem::path> pages{SOURCE_DIR "/README.md", SOURCE_DIR "/CONTRIBUTING.md"};
+  std::vector<std::filesystem::path> pages{SOURCE_DIR "/README.md", SOURCE_DIR "/CONTRIBUTING.md",
+                                           SOURCE_DIR "/CHANGELOG.md"};
   for (const char* folder : {SOURCE_DIR "/docs", SOURCE_DIR "/examples"}) {
     for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
       if (entry.path().extension() == ".md") pages.push_back(entry.path());

@@ -4,6 +4,7 @@
 #include <boost/json.hpp>
 
 #include "base/child.hpp"
+#include "base/environment.hpp"
 #include "support/basics.hpp"
 
 namespace rlrun::test {
@@ -11,7 +12,8 @@ namespace rlrun::test {
 using Words = std::vector<std::string>;
 Words operator+(Words first, const Words& second);
 
-inline const std::string kRlrun = BUILD_DIR "/bin/rlrun";
+/// TEST_PACK is the folder that `scripts/gpu-test --pack` has written, when the tests run from it.
+inline const std::string kRlrun = variable("TEST_PACK").value_or(BUILD_DIR) + "/bin/rlrun";
 inline std::string test_program(const std::string& name) { return BUILD_DIR "/tests/bin/" + name; }
 
 /// Where scripts/setup has put it.

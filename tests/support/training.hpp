@@ -7,7 +7,8 @@
 
 namespace rlrun::test {
 
-inline const std::string kReverseToml = SOURCE_DIR "/examples/grpo/reverse.toml";
+inline const std::string kReverseToml =
+    variable("TEST_PACK").value_or(SOURCE_DIR) + "/examples/grpo/reverse.toml";
 inline const Words kTrain{kRlrun, "train", kReverseToml};
 inline const Words kNumbered{test_program("numbered"), SOURCE_DIR "/tests/training/numbered.toml"};
 

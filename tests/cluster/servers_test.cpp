@@ -1,0 +1,136 @@
+// Real inference servers, on hosts that have no route out. vLLM runs on CPUs, by the plug-in in
+// tests/engines/no_kernels.
+#include "base/text.hpp"
+#include "cluster/bed.hpp"
+#include "support/training.hpp"
+
+namespace rlrun::test {
+namespace {
+
+using testing::Each;
+using testing::Lt;
+using testing::StartsWith;
+
+const Words kVllm{"inference.backend=vllm", "inference.gpus=0",
+                  "inference.command=" SOURCE_DIR "/tests/engines/vllm_on_cpu"};
+
+class Servers : public Bed {
+ protected:
+  void SetUp() override {
+    nodes_.pop_back();
+    set_up_for_training();
+  }
+
+  /// A server takes a minute to start on a busy machine.
+  [[nodiscard]] static bool in_time(const std::function<bool()>& holds) {
+    return eventually(holds, 5 * kPatience);
+  }
+  [[nodiscard]] bool makes_two_steps() const {
+    const std::size_t seen = run_.figures("sampler_gap").size();
+    return in_time([&] { return run_.figures("sampler_gap").size() >= seen + 2; });
+  }
+
+  /// The verdicts of probe_listeners.py on both nodes, while a job trains with these settings.
+  [[nodiscard]] Words listeners_with(const Words& settings) const {
+    const std::string job =
+        submit("exec rlrun --symmetric -- " +
+                   shell_line(kTrain + kShortRun + set(settings + Words{"max_steps=100000"})),
+               "--nodes=2");
+    EXPECT_TRUE(makes_two_steps()) << output_of_job(job);
+    Words lines;
+    for (const std::string& node : nodes_) {
+      const Outcome probed = on(node, {"python3", SOURCE_DIR "/tests/cluster/probe_listeners.py"});
+      EXPECT_THAT(probed, ExitsWith(0, "refuses rlrun-node"));
+      lines = lines + split(probed.output, '\n');
+    }
+    std::erase(lines, "");
+    return lines;
+  }
+
+  /// Kills vLLM's engine process, and then makes an update fail halfway.
+  void train_through_faults(const Words& settings, bool to_the_end) {
+    user_.environment["FAIL_UPDATE"] = user_.folder / "fail";
+    user_.environment["ENGINE_PID"] = user_.folder / "engine";
+    Running running = start_launcher(Words{kRlrun, "--"} + kTrain + set(kVllm) + settings);
+    ASSERT_TRUE(makes_two_steps()) << running.output();
+    ASSERT_THAT(on("login", {"sh", "-c", "kill -KILL $(cat engine)"}), ExitsWith(0));
+    ASSERT_TRUE(running.says("inference/0 on login")) << running.output();
+    ASSERT_TRUE(makes_two_steps()) << running.output();
+    user_.folder.write("fail", "");
+    ASSERT_TRUE(running.says("since an update of its weights has failed")) << running.output();
+    ASSERT_TRUE(makes_two_steps()) << running.output();
+    if (!to_the_end) signal_launcher("TERM");
+    ASSERT_THAT(running.finish(30 * kPatience), ExitsWith(0));
+    EXPECT_EQ(run_.total("dropped_prompts"), 0) << running.output();
+    EXPECT_THAT(run_.figures("sampler_gap"), Each(Lt(1e-4)));
+  }
+
+  TrainingRun run_{user_.folder / "outputs/reverse"};
+};
+
+TEST_F(Servers, A2_WithTheBuiltInEngineEverySocketRefusesAClientWithoutTheKey) {
+  EXPECT_THAT(listeners_with({"roles.trainer.replicas=2"}), Each(StartsWith("refuses")));
+}
+
+TEST_F(Servers, A2_WithLlamaServerEverySocketRefusesAClientWithoutTheKey) {
+  EXPECT_THAT(listeners_with({"inference.backend=llama-server",
+                              "inference.command=" + in_cache("llama/bin/llama-server")}),
+              AllOf(Each(StartsWith("refuses")),
+                    testing::Contains(HasSubstr(" llama-server ")).Times(testing::Ge(1))));
+}
+
+TEST_F(Servers, A2_WithVllmOnlyGlooTakesNoKeyAndItIsOnLoopback) {
+  EXPECT_THAT(
+      listeners_with(kVllm),
+      AllOf(Each(testing::AnyOf(StartsWith("refuses"), StartsWith("loopback VLLM::Worker"))),
+            testing::Contains(StartsWith("refuses vllm 10.77."))));
+}
+
+using Slow = Servers;
+
+TEST_F(Slow, R2_VllmComesBackWithTheCurrentWeightsAfterAKillAndAFailedUpdate) {
+  train_through_faults(kShortRun + set({"max_steps=100000"}), false);
+}
+
+using Stress = Servers;
+
+TEST_F(Stress, WithVllmTheExampleLearnsThroughAKillAndAFailedUpdate) {
+  train_through_faults({}, true);
+  EXPECT_LT(run_.accuracies().front(), 0.3);
+  EXPECT_GE(run_.accuracies().back(), 0.9);
+  fmt::print("accuracy {:.3f}, largest sampler_gap {:.1e}\n", run_.accuracies().back(),
+             std::ranges::max(run_.figures("sampler_gap")));
+}
+
+/// The GPUs and NCCL are tests/programs/fake_cuda.cpp. vLLM's routes and its loader are real.
+class VllmByNccl : public Servers {
+ protected:
+  [[nodiscard]] Outcome train_with(const Words& variables) const {
+    return start_on("login",
+                    Words{"env", "FAKE_GPUS=" + gpus_.path().string(), "CUDA_VISIBLE_DEVICES=a,b",
+                          "LD_LIBRARY_PATH=" BUILD_DIR "/tests/fake_cuda"} +
+                        variables + kTrain + kShortRun +
+                        set(kVllm + Words{"max_steps=5", "weight_broadcast.type=nccl",
+                                          "inference.gpus=1", "roles.trainer.gpus=1",
+                                          "model.precision=fp32"}))
+        .finish(5 * kPatience);
+  }
+
+  Scratch gpus_;
+};
+
+TEST_F(VllmByNccl, ItTakesTheTrainersBroadcasts) {
+  const Outcome outcome = train_with({});
+  ASSERT_THAT(outcome, ExitsWith(0));
+  EXPECT_EQ(run_.figures("gpu_deliveries").back(), 1) << outcome;
+  EXPECT_THAT(run_.figures("sampler_gap"), Each(Lt(1e-4)));
+}
+
+TEST_F(VllmByNccl, WithAnotherVersionOfNcclItGetsFiles) {
+  ASSERT_THAT(train_with({"FAKE_NCCL_VERSION=20000"}), ExitsWith(0, "the trainer has 20000"));
+  EXPECT_EQ(run_.total("gpu_deliveries"), 0);
+  EXPECT_THAT(run_.figures("sampler_gap"), Each(Lt(1e-4)));
+}
+
+}  // namespace
+}  // namespace rlrun::test
