@@ -35,7 +35,7 @@ class Stream {
 
   /// Throws `Broken` at the end of the stream, after everything before it has been read.
   virtual std::size_t read(std::span<std::byte> into) = 0;
-  /// Throws `Broken`.
+  /// Throws `Broken`. The next write must begin with the bytes that this one did not take.
   virtual std::size_t write(std::span<const std::byte> bytes) = 0;
 
   /// We are polling, so the peer need not wake us.

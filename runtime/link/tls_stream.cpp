@@ -9,6 +9,7 @@
 #include <array>
 #include <string_view>
 #include <system_error>
+#include <utility>
 
 namespace rlrun::link {
 namespace {
@@ -16,6 +17,7 @@ namespace {
 constexpr std::string_view kIdentity = "rlrun";
 /// Only a link that carries objects ever touches most of these pages.
 constexpr std::size_t kReadAheadBytes = std::size_t{128} << 10U;
+constexpr std::size_t kBatchedBytes = std::size_t{256} << 10U;
 constexpr std::array<unsigned char, 2> kAes128GcmSha256{0x13, 0x01};
 
 SSL_SESSION* session_with_key(SSL* ssl) {
@@ -80,17 +82,61 @@ class TlsStream final : public Stream {
 
   std::size_t write(std::span<const std::byte> bytes) override {
     std::size_t total = 0;
-    for (std::size_t count = 0; secured_ && total < bytes.size(); total += count) {
-      // Each write makes one record. The kernel then sends them in large segments.
-      more_follows_ = bytes.size() - total > SSL3_RT_MAX_PLAIN_LENGTH;
-      if (!succeeded(SSL_write_ex(ssl_.get(), bytes.data() + total, bytes.size() - total, &count)))
-        break;
+    while (secured_ && send_batch()) {
+      // These count as written only now, so the caller has come back with them.
+      total += std::exchange(batch_.plain_bytes, 0);
+      const auto rest = bytes.subspan(total);
+      if (rest.size() <= SSL3_RT_MAX_PLAIN_LENGTH) return total + encrypt(rest);
+      batch_.is_open = true;
+      batch_.plain_bytes = encrypt(rest.first(std::min(rest.size(), kBatchedBytes)));
+      batch_.is_open = false;
     }
-    more_follows_ = false;
     return total;
   }
 
  private:
+  /// Records that go out in one system call. One call for each would wake the peer, and the
+  /// kernel's pacing timer, for every 16 KiB.
+  struct Batch {
+    std::string records{};
+    std::size_t sent = 0;
+    std::size_t plain_bytes = 0;
+    bool is_open = false;
+  };
+
+  /// Returns how many bytes OpenSSL has passed on.
+  std::size_t encrypt(std::span<const std::byte> bytes) {
+    std::size_t total = 0;
+    for (std::size_t count = 0; total < bytes.size(); total += count) {
+      if (!succeeded(SSL_write_ex(ssl_.get(), bytes.data() + total, bytes.size() - total, &count)))
+        break;
+    }
+    return total;
+  }
+
+  /// False if some of it must wait for the socket.
+  bool send_batch() {
+    while (batch_.sent < batch_.records.size()) {
+      const std::size_t count = send_some(std::string_view(batch_.records).substr(batch_.sent));
+      if (count == 0) return false;
+      batch_.sent += count;
+    }
+    batch_.records.clear();
+    batch_.sent = 0;
+    return true;
+  }
+
+  /// 0 if the socket is full.
+  std::size_t send_some(std::string_view bytes) {
+    const ssize_t count = send(fd(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
+    if (count >= 0) return count;
+    if (errno == EAGAIN) return 0;
+    // The reading side reports this, once it has handed over what the peer sent before it died.
+    if (socket_error_ == 0) socket_error_ = errno;
+    shutdown(fd(), SHUT_RD);
+    return bytes.size();
+  }
+
   /// OpenSSL's own socket BIO would raise SIGPIPE in the user's process.
   static BIO_METHOD* socket_method() {
     static BIO_METHOD* const method = [] {
@@ -120,17 +166,14 @@ class TlsStream final : public Stream {
   static int write_socket(BIO* bio, const char* bytes, int size) {
     auto* self = static_cast<TlsStream*>(BIO_get_data(bio));
     BIO_clear_retry_flags(bio);
-    const ssize_t count =
-        send(self->fd(), bytes, size, MSG_NOSIGNAL | (self->more_follows_ ? MSG_MORE : 0));
-    if (count >= 0) return static_cast<int>(count);
-    if (errno == EAGAIN) {
-      BIO_set_retry_write(bio);
-      return -1;
+    if (self->batch_.is_open || !self->batch_.records.empty()) {
+      self->batch_.records.append(bytes, size);
+      return size;
     }
-    // The reading side reports this, once it has handed over what the peer sent before it died.
-    if (self->socket_error_ == 0) self->socket_error_ = errno;
-    shutdown(self->fd(), SHUT_RD);
-    return size;
+    const std::size_t count = self->send_some({bytes, static_cast<std::size_t>(size)});
+    if (count > 0) return static_cast<int>(count);
+    BIO_set_retry_write(bio);
+    return -1;
   }
 
   bool shake_hands() {
@@ -168,7 +211,7 @@ class TlsStream final : public Stream {
   bool secured_ = false;
   bool failed_ = false;
   bool drained_ = false;
-  bool more_follows_ = false;
+  Batch batch_;
 };
 
 }  // namespace
