@@ -121,6 +121,9 @@ TEST(Local, S5_AKilledLaunchersScriptEndsWithItsChildrenThoughTheyIgnoreSigterm)
       user.start({kRlrun, "--", "sh", "-c", "trap '' TERM; sleep 600 & echo $! started; wait"});
   ASSERT_TRUE(launcher.says("started"));
   const int child = std::stoi(launcher.output());
+  // The launcher forks it just after the program.
+  const Words find_watch{"pgrep", "--parent", std::to_string(launcher.pid()), "rlrun-watch"};
+  ASSERT_TRUE(eventually([&] { return user.run(find_watch).status == 0; }));
   launcher.signal(SIGKILL);
   EXPECT_TRUE(eventually([&] { return !is_running(child); }));
 }

@@ -1,5 +1,6 @@
 // Real inference servers, on hosts that have no route out. vLLM runs on CPUs, by the plug-in in
 // tests/engines/no_kernels.
+#include "base/files.hpp"
 #include "base/text.hpp"
 #include "cluster/bed.hpp"
 #include "support/training.hpp"
@@ -53,12 +54,13 @@ class Servers : public Bed {
     user_.environment["ENGINE_PID"] = user_.folder / "engine";
     Running running = start_launcher(Words{kRlrun, "--"} + kTrain + set(kVllm) + settings);
     ASSERT_TRUE(makes_two_steps()) << running.output();
-    ASSERT_THAT(on("login", {"sh", "-c", "kill -KILL $(cat engine)"}), ExitsWith(0));
-    ASSERT_TRUE(running.says("inference/0 on login")) << running.output();
-    ASSERT_TRUE(makes_two_steps()) << running.output();
-    user_.folder.write("fail", "");
-    ASSERT_TRUE(running.says("since an update of its weights has failed")) << running.output();
-    ASSERT_TRUE(makes_two_steps()) << running.output();
+    for (const char* fault : {"kill -KILL $(cat engine)", "touch fail"}) {
+      const std::string engine = read_file(user_.folder / "engine");
+      ASSERT_THAT(on("login", {"sh", "-c", fault}), ExitsWith(0));
+      ASSERT_TRUE(in_time([&] { return read_file(user_.folder / "engine") != engine; })) << fault;
+      ASSERT_TRUE(makes_two_steps()) << running.output();
+    }
+    EXPECT_THAT(running.output(), HasSubstr("the test has broken this update"));
     if (!to_the_end) signal_launcher("TERM");
     ASSERT_THAT(running.finish(30 * kPatience), ExitsWith(0));
     EXPECT_EQ(run_.total("dropped_prompts"), 0) << running.output();
@@ -89,7 +91,9 @@ TEST_F(Servers, A2_WithVllmOnlyGlooTakesNoKeyAndItIsOnLoopback) {
 using Slow = Servers;
 
 TEST_F(Slow, R2_VllmComesBackWithTheCurrentWeightsAfterAKillAndAFailedUpdate) {
-  train_through_faults(kShortRun + set({"max_steps=100000"}), false);
+  train_through_faults(kShortRun + set({"max_steps=100000", "orchestrator.sampling.temperature=0.7",
+                                        "orchestrator.sampling.top_p=0.8"}),
+                       false);
 }
 
 using Stress = Servers;

@@ -122,7 +122,8 @@ class FakeGpu final : public rl::Gpu {
   void synchronize() override {}
 
   std::string new_communicator_id() override {
-    const std::string id = "communicator-" + std::to_string(random_number());
+    std::string id = "communicator-" + std::to_string(random_number());
+    id.resize(128, '-');  // As NCCL's, which vLLM checks.
     make_folders(meeting_place() / id);
     return id;
   }

@@ -5,6 +5,8 @@ import os
 import pathlib
 import time
 
+import torch
+
 
 class FileCommunicator:
     """Rank 1 of the communicator in tests/programs/fake_cuda.cpp."""
@@ -14,6 +16,7 @@ class FileCommunicator:
         name = info.nccl_unique_id_bytes.rstrip(b"\0").decode()
         self.folder = pathlib.Path(os.environ["FAKE_GPUS"], name)
         self.rounds = 0
+        torch.accelerator.current_stream = torch.accelerator.empty_cache = lambda: None
         self.exchange(b"server")
         # vLLM's own communicator begins with a sum of one float.
         assert self.exchange(bytes(4)) == bytes(4)

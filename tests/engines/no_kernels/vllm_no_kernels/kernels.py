@@ -97,7 +97,7 @@ def cpu_attention_with_kv_cache(
 ):
     assert not softcap and s_aux is None
     starts, block = query_start_loc.tolist(), key_cache.shape[2]
-    for i, (a, b) in enumerate(zip(starts, starts[1:])):
+    for i, (a, b) in enumerate(zip(starts, starts[1:], strict=False)):
         n = int(seq_lens[i])
         blocks = block_table[i, : -(-n // block)].long()
         k, v = (
