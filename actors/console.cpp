@@ -95,7 +95,7 @@ void Console::show(wire::Output::Reader output) {
   const std::string_view lines = wire::view(output.getLines());
   std::string marked;
   for (const std::string_view line : split_lines(lines)) {
-    marked += fmt::format("[{}] {}\n", name, printable(line));
+    marked += fmt::format("[{}] {}\n", name, printable(without_secrets(line)));
   }
   std::FILE* stream = output.getIsStderr() ? stderr : stdout;
   std::fputs(marked.c_str(), stream);
@@ -142,7 +142,7 @@ void Console::log(const std::string& actor, std::string_view text) {
     // Opened each time: there can be more actors than descriptors.
     std::error_code absent;
     if (const auto size = file_size(path, absent); !absent && size >= kLogFileBytes) rotate(path);
-    write_all(open_to_append(path).get(), text, "cannot write " + path.string());
+    write_all(open_to_append(path).get(), without_secrets(text), "cannot write " + path.string());
   } catch (const Error& error) {
     report(std::string(error.what()) + "; actors' output now goes only to the terminal");
     guard.lock();

@@ -112,6 +112,8 @@ Session init(int argc, char** argv) {
   return Session(std::make_unique<detail::Driver>(argc, argv));
 }
 
+void redact(const std::string& secret) { add_secret(secret); }
+
 int run_main(int argc, char** argv, const std::function<void(const Session&)>& driver) {
   try {
     driver(init(argc, argv));

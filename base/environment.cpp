@@ -50,6 +50,14 @@ std::optional<std::uint64_t> numeric_variable(const Environment& environment,
   return number;
 }
 
+std::filesystem::path home_folder() {
+  if (const auto folder = variable("RLRUN_HOME")) return std::filesystem::absolute(*folder);
+  if (const auto home = variable("HOME")) {
+    return std::filesystem::path(*home) / ".local/state/rlrun";
+  }
+  throw Error("neither RLRUN_HOME nor HOME is set; set one to a folder for rlrun's records");
+}
+
 std::filesystem::path cache_folder() {
   const std::string caches =
       variable("XDG_CACHE_HOME").value_or(variable("HOME").value_or("") + "/.cache");

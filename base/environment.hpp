@@ -22,6 +22,8 @@ std::optional<std::string> variable(const std::string& name);
 std::optional<std::uint64_t> numeric_variable(const Environment& environment,
                                               const std::string& name);
 
+/// RLRUN_HOME, or ~/.local/state/rlrun. It holds the token and the records of clusters.
+std::filesystem::path home_folder();
 /// RLRUN_CACHE, or ~/.cache/rlrun.
 std::filesystem::path cache_folder();
 

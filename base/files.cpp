@@ -4,8 +4,10 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <fnmatch.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 
 #include "base/fd.hpp"
@@ -82,6 +84,26 @@ void sync_folder(const std::filesystem::path& path) {
   const Fd folder(check(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC), what));
   // Some shared file systems refuse this, since they have nothing to do.
   if (fsync(folder.get()) != 0 && errno != EINVAL) throw_errno(what);
+}
+
+std::vector<std::filesystem::path> files_matching(const std::filesystem::path& folder,
+                                                  const std::string& pattern) {
+  std::vector<std::filesystem::path> found;
+  std::error_code unreadable;
+  for (const std::filesystem::path& path :
+       std::filesystem::directory_iterator(folder, unreadable)) {
+    if (fnmatch(pattern.c_str(), path.filename().c_str(), FNM_EXTMATCH) == 0) found.push_back(path);
+  }
+  std::ranges::sort(found);
+  return found;
+}
+
+void remove_files(const std::filesystem::path& folder, const std::vector<std::string>& names) {
+  for (const std::string& name : names) {
+    for (const auto& file : files_matching(folder, name + "?(.+([0-9a-f]).tmp)"))
+      unlink(file.c_str());
+  }
+  rmdir(folder.c_str());
 }
 
 void make_folders(const std::filesystem::path& path) {

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/fd.hpp"
 
@@ -50,5 +51,14 @@ bool create_private_file(const std::filesystem::path& path, std::string_view con
 void sync_folder(const std::filesystem::path& path);
 
 void make_folders(const std::filesystem::path& path);
+
+/// What `folder` has under names that match an extended glob, such as "step_+([0-9])", in the order
+/// of the names. Empty if it cannot be read.
+std::vector<std::filesystem::path> files_matching(const std::filesystem::path& folder,
+                                                  const std::string& pattern);
+
+/// Removes those files in their order, each with its drafts, and then the folder if it is empty.
+/// What cannot be removed stays.
+void remove_files(const std::filesystem::path& folder, const std::vector<std::string>& names);
 
 }  // namespace rlrun

@@ -7,6 +7,7 @@
 #include <csignal>
 
 #include "base/child.hpp"
+#include "base/environment.hpp"
 #include "base/files.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
@@ -15,7 +16,6 @@
 #include "cli/prompt.hpp"
 #include "cli/table.hpp"
 #include "cli/words.hpp"
-#include "runtime/discovery/home.hpp"
 
 namespace rlrun::cli {
 namespace {
@@ -32,8 +32,8 @@ class Shell {
     struct sigaction action{};
     action.sa_handler = [](int) {};
     sigaction(SIGINT, &action, nullptr);
-    make_folders(discovery::home_folder());
-    Prompt prompt(prompt_text, discovery::home_folder() / "history",
+    make_folders(home_folder());
+    Prompt prompt(prompt_text, home_folder() / "history",
                   std::bind_front(&Shell::choices_after, this));
     while (!is_over_) {
       const auto line = prompt.read_line();

@@ -6,9 +6,9 @@
 #include <algorithm>
 
 #include "base/captured.hpp"
+#include "base/environment.hpp"
 #include "base/ids.hpp"
 #include "base/log.hpp"
-#include "runtime/discovery/home.hpp"
 #include "runtime/wire/convert.hpp"
 
 namespace rlrun::cli {
@@ -49,8 +49,8 @@ void open_log_panes(const Wanted& wanted, std::vector<std::string> patterns) {
     if (is_first) words = {"new-session", "-d", "-s", session, "-x", "200", "-y", "50"};
     // A tmux server that already runs has variables of its own. Several words need no shell.
     words.insert(words.end(),
-                 {"env", "RLRUN_HOME=" + discovery::home_folder().string(), own_executable(),
-                  "logs", "--follow", "--lines=1000", "--cluster=" + cluster.spelling(), pattern});
+                 {"env", "RLRUN_HOME=" + home_folder().string(), own_executable(), "logs",
+                  "--follow", "--lines=1000", "--cluster=" + cluster.spelling(), pattern});
     tell_tmux(words);
     if (is_first) tell_tmux({"set-option", "-w", "-t", window, "remain-on-exit", "on"});
     tell_tmux({"select-layout", "-t", window, patterns.size() > 3 ? "tiled" : "even-horizontal"});

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/captured.hpp"
+#include "base/environment.hpp"
 #include "base/files.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
@@ -13,7 +14,6 @@
 #include "launchers/cloud/cloud_file.hpp"
 #include "launchers/local/program.hpp"
 #include "launchers/slurm/controller.hpp"
-#include "runtime/discovery/home.hpp"
 
 namespace rlrun::cli {
 namespace {
@@ -89,7 +89,7 @@ int bring_up(const launchers::Launch& launch, const Words& flags,
   command.insert(command.end(), flags.begin(), flags.end());
   command.push_back("--name=" + name);
 
-  const std::filesystem::path path = discovery::home_folder() / "logs" / (name + ".log");
+  const std::filesystem::path path = home_folder() / "logs" / (name + ".log");
   make_folders(path.parent_path());
   const Fd log = open_to_append(path, 0600);
   off_t offset = lseek(log.get(), 0, SEEK_END);

@@ -126,7 +126,7 @@ class Exchange {
   OnDone on_done() { return {&outcome_}; }
 
   template <class Stream>
-  Response talk(Stream& stream) {
+  Response talk(Stream& stream) try {
     const bool posts = !request_.json.empty();
     beast::http::request<beast::http::string_body> message(
         posts ? beast::http::verb::post : beast::http::verb::get, url_.target, 11, request_.json);
@@ -145,6 +145,8 @@ class Exchange {
     beast::http::async_read(stream, buffer, parser, on_done());
     await();
     return {static_cast<int>(parser.get().result_int()), std::move(parser.get().body())};
+  } catch (const Unreachable& error) {
+    throw Disconnected(error.what());
   }
 
   void await() {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <rlrun/duration.hpp>
+#include <rlrun/errors.hpp>
 
 #include <functional>
 #include <string>
@@ -23,6 +24,11 @@ struct Response {
   [[nodiscard]] bool is_success() const { return status / 100 == 2; }
   /// Such as "answered 404: no such model".
   [[nodiscard]] std::string describe() const;
+};
+
+/// The server took the connection, and closed it without a whole answer.
+struct Disconnected : Unreachable {
+  using Unreachable::Unreachable;
 };
 
 /// On a connection of its own, through no proxy. Throws `Unreachable` if that cannot be made or

@@ -30,6 +30,7 @@ struct Entry {
   toml::array elements{};                 ///< Of a list, or else the value alone.
   int source = 0;                         ///< Grows with each file and assignment.
   std::string spelling{};                 ///< Of its key, if that was renamed.
+  bool is_list = false;
 };
 
 toml::array elements_of(const toml::node& node) {
@@ -69,9 +70,12 @@ void put_at(toml::table& root, const std::string& key, const toml::node& value) 
     const auto bracket = name.find('[');
     if (bracket == std::string::npos) {
       table = table->emplace<toml::table>(name).first->second.as_table();
+      if (table == nullptr)
+        throw Error(fmt::format("'{}' is in '{}', which is no table", key, name));
       continue;
     }
     auto* array = table->emplace<toml::array>(name.substr(0, bracket)).first->second.as_array();
+    if (array == nullptr) throw Error(fmt::format("'{}' is in '{}', which is no list", key, name));
     const std::size_t index = std::stoul(name.substr(bracket + 1));
     while (array->size() <= index) array->emplace_back<toml::table>();
     table = array->at(index).as_table();
@@ -111,7 +115,7 @@ void flatten(const toml::node& node, const std::string& key, const std::string& 
       flatten(child, fmt::format("{}[{}]", key, index++), file, depth + 1, entries);
     }
   } else {
-    entries[key] = {scalar_of(node), origin(), {}, elements_of(node)};
+    entries[key] = {scalar_of(node), origin(), {}, elements_of(node), 0, "", node.is_array()};
   }
 }
 
@@ -191,6 +195,7 @@ void Settings::assign(const std::string& assignment) {
     const toml::table parsed = toml::parse("value = " + text);
     entry.value = scalar_of(parsed.at("value"));
     entry.elements = elements_of(parsed.at("value"));
+    entry.is_list = parsed.at("value").is_array();
   } catch (const toml::parse_error&) {
     entry.value = text;
   }
@@ -276,9 +281,36 @@ void Settings::read(const std::string& key, std::vector<std::string>& value) {
   } else {
     reject(key, "must be a list of texts in quotes");
   }
+  restate(key, value);
+}
+
+void Settings::restate(const std::string& key, const std::string& value) {
+  state_->resolve(key, value);
+}
+
+void Settings::restate(const std::string& key, const std::vector<std::string>& value) {
   toml::array list;
   list.insert(list.end(), value.begin(), value.end());
   state_->resolve(key, list, shell_line(value));
+}
+
+std::string Settings::read_json(const std::string& table) {
+  toml::table object;
+  for (const std::string& key : keys_at(table)) {
+    if (!key.starts_with(table + ".")) reject(key, "must be a table");
+    const Entry& entry = *state_->ask(key);
+    const toml::node& value = entry.is_list ? entry.elements : entry.elements.front();
+    state_->resolve(key, value, literal_of(value));
+    put_at(object, key.substr(table.size() + 1), value);
+  }
+  state_->known.push_back(table);
+  std::ostringstream text;
+  text << toml::json_formatter(object, toml::format_flags::quote_dates_and_times |
+                                           toml::format_flags::allow_unicode_strings);
+  std::string json = text.str();
+  std::erase(json, '\n');
+  // The table as a whole, so that a key that is added changes a value too.
+  return state_->values[table] = json;
 }
 
 void Settings::read(const std::string& key, bool& value) {

@@ -55,6 +55,12 @@ class Settings {
   /// As `literals_of`, and the key counts as read.
   std::vector<std::string> read_literals(const std::string& key);
 
+  /// All that is in `table`, whatever its keys and types, as a JSON object.
+  std::string read_json(const std::string& table);
+  /// Changes what `resolved` and `values` say of a key that has been read.
+  void restate(const std::string& key, const std::string& value);
+  void restate(const std::string& key, const std::vector<std::string>& value);
+
   /// For an enum, whose values have these `names` in their order.
   template <class Choice>
   void read(const std::string& key, Choice& value, const std::vector<std::string>& names) {

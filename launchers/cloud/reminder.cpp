@@ -7,8 +7,8 @@
 
 #include <algorithm>
 
+#include "base/environment.hpp"
 #include "base/files.hpp"
-#include "runtime/discovery/home.hpp"
 #include "runtime/discovery/record.hpp"
 
 namespace rlrun::cloud {
@@ -16,7 +16,7 @@ namespace {
 
 constexpr int kReminderFormat = 1;
 
-std::filesystem::path clouds_folder() { return discovery::home_folder() / "clouds"; }
+std::filesystem::path clouds_folder() { return home_folder() / "clouds"; }
 std::filesystem::path reminder_path(const std::string& name) {
   return clouds_folder() / (name + ".json");
 }

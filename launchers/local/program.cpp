@@ -6,9 +6,9 @@
 
 #include <algorithm>
 
+#include "base/environment.hpp"
 #include "base/log.hpp"
 #include "launchers/local/undertaker.hpp"
-#include "runtime/discovery/home.hpp"
 
 namespace rlrun::launchers {
 namespace {
@@ -74,7 +74,7 @@ Command command_for(const Launch& launch, const std::string& cluster) {
   Command command{launch.program};
   command.environment["RLRUN_CLUSTER"] = cluster;
   // The program may change its folder before it looks for the cluster.
-  command.environment["RLRUN_HOME"] = discovery::home_folder();
+  command.environment["RLRUN_HOME"] = home_folder();
   if (!launch.log_folder.empty()) {
     command.environment["RLRUN_LOG_DIR"] = std::filesystem::absolute(launch.log_folder);
   }

@@ -6,11 +6,11 @@
 
 #include <algorithm>
 
+#include "base/environment.hpp"
 #include "base/files.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "launchers/slurm/controller.hpp"
-#include "runtime/discovery/home.hpp"
 
 namespace rlrun::slurm {
 namespace {
@@ -43,7 +43,7 @@ bool try_to_requeue(const Job& job, const launchers::Launch& launch, const std::
 
 /// Records whether this attempt has made no progress. True if the one before it made none either.
 bool is_second_stall(const Job& job, bool is_stalled) {
-  const std::filesystem::path file = discovery::home_folder() / "steps" / ("stalled-" + job.id);
+  const std::filesystem::path file = home_folder() / "steps" / ("stalled-" + job.id);
   std::error_code absent;
   try {
     const bool is_second = is_stalled && exists(file, absent) &&

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "base/environment.hpp"
 #include "base/files.hpp"
 #include "base/ids.hpp"
 #include "base/log.hpp"
@@ -12,7 +13,6 @@
 #include "launchers/slurm/controller.hpp"
 #include "launchers/slurm/own_job.hpp"
 #include "launchers/slurm/step_shape.hpp"
-#include "runtime/discovery/home.hpp"
 
 namespace rlrun::slurm {
 namespace {
@@ -29,7 +29,7 @@ bool is_colons(const std::string& argument) {
 
 /// It goes with its owner.
 struct StatusFile {
-  explicit StatusFile(const std::string& step) : path(discovery::home_folder() / "steps" / step) {
+  explicit StatusFile(const std::string& step) : path(home_folder() / "steps" / step) {
     make_folders(path.parent_path());
     create_private_file(path, "");
   }

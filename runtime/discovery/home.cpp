@@ -22,14 +22,6 @@ std::string trimmed(const std::string& token, const std::string& source) {
 
 }  // namespace
 
-std::filesystem::path home_folder() {
-  if (const auto folder = variable("RLRUN_HOME")) return std::filesystem::absolute(*folder);
-  if (const auto home = variable("HOME")) {
-    return std::filesystem::path(*home) / ".local/state/rlrun";
-  }
-  throw Error("neither RLRUN_HOME nor HOME is set; set one to a folder for rlrun's records");
-}
-
 std::string user_token() {
   if (const auto token = variable("RLRUN_TOKEN")) return trimmed(*token, "RLRUN_TOKEN");
   const std::filesystem::path path = home_folder() / "token";

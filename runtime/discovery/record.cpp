@@ -7,8 +7,8 @@
 
 #include <algorithm>
 
+#include "base/environment.hpp"
 #include "base/files.hpp"
-#include "runtime/discovery/home.hpp"
 
 namespace rlrun::discovery {
 namespace {

@@ -53,6 +53,10 @@ class Session {
 /// worker, which is this program started again, it serves calls and never returns: call it first.
 [[nodiscard]] Session init(int argc, char** argv);
 
+/// From now on, this process prints and logs "[redacted]" in place of `secret`, in rlrun's messages
+/// and in its actors' output.
+void redact(const std::string& secret);
+
 /// For `main`: calls `init` and then `driver`, and returns 0. If either throws, it ends the
 /// session, prints the message and returns 1, where an uncaught exception would abort. It returns
 /// 75 if `stop_requested()` has told the driver to stop for a requeue of its Slurm job.
