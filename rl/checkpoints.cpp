@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/files.hpp"
 #include "base/text.hpp"
@@ -22,7 +23,23 @@ constexpr std::array<std::pair<const char*, Buckets TrainerState::*>, 3> kPlainA
      {"adam_mean.bin", &TrainerState::mean},
      {"adam_square.bin", &TrainerState::square}}};
 
+/// AdamW's come last, since they mark the folder as a checkpoint's.
+std::vector<std::string> files_of_checkpoint(const Config& config) {
+  std::vector<std::string> names = files_of_llama(config);
+  names.insert(names.begin(), kManifestFile);
+  for (const auto& [name, member] : kPlainArrays) names.emplace_back(name);
+  return names;
+}
+
 }  // namespace
+
+bool Checkpoints::is_own(const fs::path& path) const {
+  if (!files_matching(path, "adam_@(mean|square).bin*").empty()) return true;
+  // Release 0.1 wrote the model first.
+  const fs::path own = path / "config.json";
+  const fs::path base = folder_.parent_path() / "base/config.json";
+  return exists(own) && exists(base) && read_file(own) == read_file(base);
+}
 
 fs::path Checkpoints::path_of(long step) const {
   return folder_ / fmt::format("{}{}", kStepPrefix, step);
@@ -34,7 +51,7 @@ std::vector<long> Checkpoints::steps() const {
   for (const fs::path& path : fs::directory_iterator(folder_)) {
     const std::string name = path.filename();
     const auto step = parse_number<long>(name.substr(std::min(name.size(), kStepPrefix.size())));
-    if (step && path == path_of(*step)) steps.push_back(*step);
+    if (step && path == path_of(*step) && is_own(path)) steps.push_back(*step);
   }
   std::ranges::sort(steps, std::greater{});
   return steps;
@@ -107,28 +124,38 @@ std::optional<Manifest> Checkpoints::newest_manifest() const {
 Manifest Checkpoints::prepare(Manifest manifest, const TrainerState& state,
                               const Config& config) const {
   const fs::path path = path_of(manifest.step);
-  fs::remove_all(path);
+  const std::vector<std::string> names = files_of_checkpoint(config);
+  if (is_own(path)) remove_files(path, names);
+  for (const std::string& name : names) {
+    if (!exists(path / name)) continue;
+    throw Error(
+        fmt::format("{} is in the way of this run's checkpoint. Move it, and run the same "
+                    "command again",
+                    (path / name).string()));
+  }
+  make_folders(path);
   manifest.updates = state.updates;
-  manifest.files = {{kModelFile, write_llama(path, config, state.policy)}};
-  for (const auto& [name, member] : kPlainArrays) {
+  manifest.files.clear();
+  for (const auto& [name, member] : std::views::reverse(kPlainArrays)) {
     if (!(state.*member).empty())
       manifest.files[name] = write_array(path / name, "", state.*member);
   }
+  manifest.files[kModelFile] = write_llama(path, config, state.policy);
   sync_folder(path);
   return manifest;
 }
 
-void Checkpoints::commit(const Manifest& manifest, std::int64_t keep) const {
+void Checkpoints::commit(const Manifest& manifest, const Config& config) const {
   replace_file(path_of(manifest.step) / kManifestFile, manifest_text(manifest));
   sync_folder(path_of(manifest.step));
   sync_folder(folder_);
-  for (const long step : steps()) {
+  for (std::int64_t keep = config.ckpt.keep; const long step : steps()) {
     if (step > manifest.step) continue;
     if (fs::exists(path_of(step) / kManifestFile) && keep-- > 0) continue;
     // What cannot be removed, as on NFS while someone reads it, goes with the next checkpoint.
     std::error_code error;
     fs::remove(path_of(step) / kManifestFile, error);
-    if (!error) fs::remove_all(path_of(step), error);
+    if (!error) remove_files(path_of(step), files_of_checkpoint(config));
   }
 }
 

@@ -34,12 +34,14 @@ class Checkpoints {
   /// Writes the files, and returns `manifest` with their sums.
   [[nodiscard]] Manifest prepare(Manifest manifest, const TrainerState& state,
                                  const Config& config) const;
-  /// Then removes all but the newest `keep`.
-  void commit(const Manifest& manifest, std::int64_t keep) const;
+  /// Then removes all but the newest `ckpt.keep`. Files that others have put in them stay (R8).
+  void commit(const Manifest& manifest, const Config& config) const;
 
   [[nodiscard]] std::filesystem::path path_of(long step) const;
 
  private:
+  /// Whether a run has written to that step's folder.
+  [[nodiscard]] bool is_own(const std::filesystem::path& path) const;
   /// With or without a manifest; the newest first.
   [[nodiscard]] std::vector<long> steps() const;
   [[nodiscard]] Checkpoint read(long step) const;

@@ -2,8 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <numeric>
+#include <cmath>
 
+#include "rl/tasks/verifier.hpp"
 #include "rl/waiting.hpp"
 
 namespace rlrun::rl {
@@ -108,6 +109,7 @@ void Collector::settle(Job& job, Batch& batch) {
   };
   try {
     Experience group = await(job.work, patience(run_.config.roles), run_.session);
+    count(group);
     if (const auto why = judge(group, step_, run_.config)) return drop(job, *why);
     batch.groups.push_back(std::move(group));
   } catch (const ObjectLost&) {
@@ -119,9 +121,21 @@ void Collector::settle(Job& job, Batch& batch) {
   } catch (const Overdue& error) {
     drop(job, {"overdue", error.what()});
   } catch (const RemoteError& error) {
-    drop(job, {"failed", error.what()});
+    drop(job, {"failed", with_verifiers_exception(error.what(), run_.config)});
   } catch (const Restarted& error) {
     drop(job, {"failed", error.what()});
+  }
+}
+
+void Collector::count(const Experience& group) {
+  for (const Episode& episode : group.samples.episodes) {
+    ++scored_.episodes;
+    scored_.truncated += episode.truncated ? 1 : 0;
+  }
+  for (const double reward : group.rewards) {
+    if (!std::isfinite(reward)) continue;
+    scored_.rewards += reward;
+    ++scored_.finite_rewards;
   }
 }
 
@@ -137,18 +151,14 @@ void Collector::drop(const Job& job, const Drop& why) {
 }
 
 void Collector::record(const Batch& batch) const {
-  double rewards = 0;
-  std::size_t episodes = 0;
   long oldest = 0;
-  for (const Experience& group : batch.groups) {
-    rewards = std::accumulate(group.rewards.begin(), group.rewards.end(), rewards);
-    episodes += group.rewards.size();
-    oldest = std::max(oldest, staleness(group, step_));
-  }
+  for (const Experience& group : batch.groups) oldest = std::max(oldest, staleness(group, step_));
   Metrics& metrics = run_.record.metrics;
-  metrics["reward_mean"] = rewards / static_cast<double>(episodes);
+  metrics["reward_mean"] = scored_.rewards / scored_.finite_rewards;
+  metrics["truncated_share"] = scored_.truncated / scored_.episodes;
   metrics["staleness"] = static_cast<double>(oldest);
   metrics["dropped_prompts"] = static_cast<double>(taken_.size() - batch.groups.size());
+  metrics["dropped_share"] = metrics["dropped_prompts"] / static_cast<double>(taken_.size());
   for (const auto& [reason, count] : dropped_) {
     metrics["dropped_" + reason] = static_cast<double>(count);
   }

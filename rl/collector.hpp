@@ -44,6 +44,7 @@ class Collector {
   /// False if a stop came first.
   bool finish_round(Batch& batch);
   void settle(Job& job, Batch& batch);
+  void count(const Experience& group);
   void drop(const Job& job, const Drop& why);
   void record(const Batch& batch) const;
 
@@ -55,6 +56,10 @@ class Collector {
   std::deque<Job> jobs_;
   std::vector<long> taken_;  ///< Empty again once they are collected.
   std::map<std::string, std::size_t> dropped_;
+  /// Of all episodes that were scored, also in groups that were then dropped.
+  struct Tally {
+    double episodes = 0, truncated = 0, rewards = 0, finite_rewards = 0;
+  } scored_;
   std::size_t faults_ = 0;
   std::string first_fault_;
 };

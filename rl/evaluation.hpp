@@ -11,11 +11,16 @@ namespace rlrun::rl {
 
 using Judge = std::function<Ref<std::vector<double>>(const Samples&)>;
 
-/// The mean reward, by `ExactMatch` if there is no `judge`. An answer that cannot be judged is left
-/// out, and `folder` is told. A judge has `limit` for each. With a `session`, a request to stop
-/// makes it throw `Cancelled`.
-double evaluate(const std::vector<Prompt>& prompts, const Group<Trainer>& trainers,
-                const Judge& judge, const RunFolder& folder, Duration limit,
-                const Session* session);
+struct Evaluation {
+  const Config& config;
+  const RunFolder& folder;  ///< It is told of the prompts that fail.
+  const Judge& judge;       ///< Without one, it is `ExactMatch`.
+  const Session* session;   ///< With one, a request to stop makes `run` throw `Cancelled`.
+
+  /// The figures for metrics.jsonl. A prompt that cannot be answered or judged counts as 0, or as
+  /// the lowest reward of the others if that is less (R9).
+  [[nodiscard]] Metrics run(const std::vector<Prompt>& prompts,
+                            const Group<Trainer>& trainers) const;
+};
 
 }  // namespace rlrun::rl

@@ -1,10 +1,8 @@
 #include "rl/feed.hpp"
 
-#include <fmt/format.h>
-
 #include <numeric>
+#include <utility>
 
-#include "base/hash.hpp"
 #include "rl/seeds.hpp"
 
 namespace rlrun::rl {
@@ -22,7 +20,7 @@ Prompt Feed::take(long step, long position) {
   return prompt;
 }
 
-const Prompt& Feed::at(long index) {
+Prompt Feed::at(long index) {
   const auto [epoch, place] = std::div(index, std::ssize(prompts_));
   if (std::exchange(epoch_, epoch) != epoch) {
     order_.resize(prompts_.size());
@@ -49,18 +47,6 @@ DataPosition Feed::position() const {
 void Feed::restore(DataPosition position) {
   waiting_ = std::move(position);
   out_.clear();
-}
-
-std::string Feed::fingerprint() const {
-  Checksum sum;
-  for (const Prompt& prompt : prompts_) {
-    sum.add(fmt::format("{} {} {}{}", prompt.text.size(), prompt.answer.size(), prompt.text,
-                        prompt.answer));
-    for (const auto& [role, content] : prompt.messages) {
-      sum.add(fmt::format("m{} {} {}{}", role.size(), content.size(), role, content));
-    }
-  }
-  return std::move(sum).finish();
 }
 
 }  // namespace rlrun::rl

@@ -8,6 +8,8 @@
 
 #include <set>
 
+#include "rl/tasks/prompt_table.hpp"
+
 namespace rlrun::rl {
 
 struct DataPosition {
@@ -17,8 +19,7 @@ struct DataPosition {
 
 class Feed {
  public:
-  Feed(std::vector<Prompt> prompts, std::int64_t seed)
-      : prompts_(std::move(prompts)), seed_(seed) {}
+  Feed(PromptTable prompts, std::int64_t seed) : prompts_(std::move(prompts)), seed_(seed) {}
 
   /// The earliest prompt that is neither out nor settled.
   Prompt take(long step, long position);
@@ -28,13 +29,11 @@ class Feed {
 
   [[nodiscard]] DataPosition position() const;
   void restore(DataPosition position);
-  /// Tells other prompts from these.
-  [[nodiscard]] std::string fingerprint() const;
 
  private:
-  const Prompt& at(long index);
+  Prompt at(long index);
 
-  std::vector<Prompt> prompts_;
+  PromptTable prompts_;
   std::int64_t seed_;
   DataPosition waiting_;
   std::map<long, long> out_;  ///< Each index with its step.

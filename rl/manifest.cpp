@@ -30,6 +30,9 @@ Manifest manifest_of(const json::value& content) {
     manifest.files[file.key()] = file_sum_of(file.value());
   }
   manifest.settings = json::value_to<decltype(manifest.settings)>(content.at("settings"));
+  if (const auto* inputs = content.as_object().if_contains("inputs")) {
+    manifest.inputs = json::value_to<Inputs>(*inputs);
+  }
   return manifest;
 }
 
@@ -41,10 +44,13 @@ std::string manifest_text(const Manifest& manifest) {
   const json::object data{{"next", manifest.data.next},
                           {"unsettled", json::value_from(manifest.data.unsettled)},
                           {"sha256", manifest.prompts}};
-  const json::object content{
-      {"step", manifest.step}, {"updates", manifest.updates},
-      {"data", data},          {"base", json_of(manifest.base)},
-      {"files", files},        {"settings", json::value_from(manifest.settings)}};
+  const json::object content{{"step", manifest.step},
+                             {"updates", manifest.updates},
+                             {"data", data},
+                             {"base", json_of(manifest.base)},
+                             {"files", files},
+                             {"settings", json::value_from(manifest.settings)},
+                             {"inputs", json::value_from(manifest.inputs)}};
   return json::serialize(json::object{{"format", kCheckpointFormat},
                                       {"sha256", checksum_of(content)},
                                       {"content", content}}) +

@@ -3,6 +3,7 @@
 
 #include "rl/array_files.hpp"
 #include "rl/feed.hpp"
+#include "rl/inputs.hpp"
 
 namespace rlrun::rl {
 
@@ -12,10 +13,11 @@ struct Manifest {
   long step = 0;
   std::int64_t updates = 0;
   DataPosition data{};
-  std::string prompts{};  ///< The feed's fingerprint.
+  std::string prompts{};  ///< Their fingerprint.
   FileSum base{};
   std::map<std::string, FileSum> files{};
   std::map<std::string, std::string> settings{};
+  Inputs inputs{};  ///< The others. Release 0.1 wrote none.
 };
 
 /// The checkpoint cannot be used, though an earlier one may be.

@@ -3,8 +3,11 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <array>
+#include <cmath>
 #include <cstdio>
 
+#include "base/log.hpp"
 #include "base/text.hpp"
 
 namespace rlrun::rl {
@@ -20,7 +23,28 @@ void print(const std::string& text) {
 
 }  // namespace
 
+std::string Progress::large_shares(long step, const Metrics& metrics) {
+  constexpr double kLarge = 0.1;
+  const char* cut = is_supervised_ ? "rows are truncated at seq_len"
+                                   : "episodes are truncated at max_tokens or seq_len";
+  const std::array<std::array<std::string, 3>, 3> shares{
+      {{"truncated_share", "truncated", cut},
+       {"eval_truncated_share", "", fmt::format("held-out {}", cut)},
+       {"dropped_share", "dropped", "prompts are dropped"}}};
+  std::string text;
+  for (const auto& [name, label, meaning] : shares) {
+    const double percent = metrics.contains(name) ? 100 * metrics.at(name) : 0;
+    if (!std::isfinite(percent) || percent < 100 * kLarge) continue;
+    if (!label.empty()) text += fmt::format("  {} {:.0f}%", label, percent);
+    if (!explained_.insert(name).second) continue;
+    report(fmt::format("in step {}, {:.0f}% of the {}; see {} in metrics.jsonl", step, percent,
+                       meaning, name));
+  }
+  return text;
+}
+
 void Progress::show(long step, const Metrics& metrics) {
+  const std::string shares = large_shares(step, metrics);
   const char* score = metrics.contains("eval_loss") ? "eval_loss" : "eval_accuracy";
   const bool evaluated = metrics.contains(score);
   if (evaluated) {
@@ -35,10 +59,11 @@ void Progress::show(long step, const Metrics& metrics) {
   const std::string latest =
       metrics.contains(gain) ? fmt::format("{:.2f}", metrics.at(gain)) : "   -";
   // The cursor goes back to the line's start, so that other output overwrites the bar.
-  print(fmt::format("[{:<{}}] step {:>{}}/{}  {} {}{}{}",
+  print(fmt::format("[{:<{}}] step {:>{}}/{}  {} {}{}{}{}{}",
                     std::string(step * kBarWidth / steps_, '#'), kBarWidth, step,
                     std::to_string(steps_).size(), steps_, is_supervised_ ? "loss" : "reward",
-                    latest, held_out_, terminal && step > 0 && step < steps_ ? "\r" : "\n"));
+                    latest, held_out_, shares, terminal ? "\x1b[K" : "",
+                    terminal && step > 0 && step < steps_ ? "\r" : "\n"));
 }
 
 std::string Progress::line_for(long step, const Metrics& metrics) {

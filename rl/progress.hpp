@@ -2,6 +2,8 @@
 
 #include <rlrun/rl/data.hpp>
 
+#include <set>
+
 #include "base/clock.hpp"
 
 namespace rlrun::rl {
@@ -18,9 +20,13 @@ class Progress {
   static std::string line_for(long step, const Metrics& metrics);
 
  private:
+  /// For the bar. The first time that one is large, it also says what that means.
+  std::string large_shares(long step, const Metrics& metrics);
+
   long steps_;
   bool is_supervised_;
-  std::string held_out_;  ///< The last evaluation.
+  std::string held_out_;             ///< The last evaluation.
+  std::set<std::string> explained_;  ///< The shares that have been large.
   TimePoint last_shown_ = steady_now();
 };
 

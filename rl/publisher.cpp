@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/files.hpp"
 #include "rl/model/llama_files.hpp"
 
 namespace rlrun::rl {
@@ -19,7 +20,10 @@ Publisher::Publisher(const Config& config, std::filesystem::path folder)
     : config_(config), folder_(std::move(folder)) {}
 
 Publisher::~Publisher() {
-  if (!written_.empty() || config_.inference.backend != Backend::built_in) try_to_remove(folder_);
+  // With those of attempts that were killed.
+  const auto own = files_matching(folder_, "@(step_+([0-9]).|server_)+([0-9])");
+  std::ranges::for_each(own, try_to_remove);
+  if (!own.empty()) remove_files(folder_, {});
 }
 
 Weights Publisher::publish(const Actor<Trainer>& trainer, long version, long lineage) {

@@ -9,8 +9,7 @@ namespace rlrun::rl {
 
 class Publisher {
  public:
-  /// The file carrier and outside engines have `folder` to themselves, and it is removed with this
-  /// object.
+  /// What the file carrier and outside engines write to `folder` is removed with this object.
   Publisher(const Config& config, std::filesystem::path folder);
   Publisher(const Publisher&) = delete;
   ~Publisher();

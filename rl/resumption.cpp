@@ -36,17 +36,26 @@ Change kind_of(const std::string& key, const std::string& was, const std::string
 }  // namespace
 
 std::vector<std::string> check_resumable(const Manifest& checkpoint, const ResolvedConfig& settings,
-                                         const std::string& prompts) {
+                                         const PromptSets& prompts, const Inputs& inputs) {
   std::vector<std::string> all;
   std::map<Change, std::vector<std::string>> by_kind;
   for (const auto& [key, was] : checkpoint.settings) {
     const auto is = settings.values.find(key);
     if (is == settings.values.end() || is->second == was) continue;
-    all.push_back(fmt::format("{} from {} to {}", key, was, is->second));
+    // Release 0.1 stored these with their secrets.
+    const bool may_have_secret =
+        key.ends_with(".url") || key.ends_with(".command") || key.ends_with(".args");
+    all.push_back(may_have_secret ? key : fmt::format("{} from {} to {}", key, was, is->second));
     by_kind[kind_of(key, was, is->second)].push_back(all.back());
   }
-  if (by_kind[Change::never].empty() && prompts != checkpoint.prompts) {
-    by_kind[Change::never].emplace_back("the prompts");
+  if (std::vector<std::string>& refused = by_kind[Change::never]; refused.empty()) {
+    if (!prompts.are_known_as(checkpoint.prompts, checkpoint.inputs.empty())) {
+      refused.emplace_back("the prompts");
+    }
+    for (const std::string& name : changed_inputs(checkpoint.inputs, inputs)) {
+      all.push_back(name);
+      by_kind[name == kHeldOutInput ? Change::on_request : Change::never].push_back(name);
+    }
   }
 
   const auto refuse = [&](const std::string& why, const char* remedy) {

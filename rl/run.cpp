@@ -26,16 +26,13 @@ namespace {
 /// Without a step beyond the furthest one so far. A supervisor's budget refills each hour, and
 /// lost objects and overdue calls have none.
 constexpr int kMaxRollbacksInVain = 10;
-/// For a role's restart, on top of its deadline.
-constexpr std::chrono::seconds kRestartTime{10};
 /// A trainer may have to wait for a node, and to load LibTorch, however short its calls are.
 constexpr std::chrono::minutes kLeastStartTime{10};
 constexpr std::size_t kMaxOrders = 65536;
 
-Dataset or_built_in(Dataset data, const Config& config) {
-  if (!data.training.empty()) return data;
-  if (!data.held_out.empty()) throw Error("the dataset has no prompt to train on");
-  return load_prompts(config);
+PromptSets prompts_for(Dataset data, const Config& config) {
+  const bool is_given = !data.training.empty() || !data.held_out.empty();
+  return is_given ? prompts_of(std::move(data), config) : load_prompts(config);
 }
 
 }  // namespace
@@ -45,8 +42,7 @@ class Run::State {
   State(const Session& given, ResolvedConfig resolved, Dataset dataset)
       : session(given),
         settings(std::move(resolved)),
-        data(or_built_in(std::move(dataset), config)),
-        feed(std::move(data.training), config.seed) {}
+        data(prompts_for(std::move(dataset), config)) {}
 
   /// Gives the trainers new inboxes, so that nothing of an earlier attempt reaches them.
   void load(const Group<Trainer>& trainers, const TrainerState& state) {
@@ -64,14 +60,6 @@ class Run::State {
       post.push_back(channel<std::pair<int, Ref<Buffer>>>({"the other trainers", 2 * ranks}));
     }
     get(trainers.call_all<&Trainer::load>(state, post));
-  }
-
-  Batch examples_of(const std::vector<Prompt>& prompts) {
-    if (!tokenizer) tokenizer.emplace(config.model_files);
-    Batch batch{step};
-    for (const Prompt& prompt : prompts)
-      batch.groups.push_back(as_example(prompt, config, *tokenizer));
-    return batch;
   }
 
   /// False if a stop is requested first, while there is a checkpoint to stop at.
@@ -116,7 +104,7 @@ class Run::State {
   Manifest prepare_checkpoint(long done, const Group<Trainer>& trainers) {
     const std::vector<TrainerState> parts = get(trainers.call_all<&Trainer::save>());
     stop_deadline->set_writing(true);
-    return history.prepare(done, parts);
+    return history.prepare(done, feed.position(), parts);
   }
 
   void commit_checkpoint(const Manifest& manifest) {
@@ -135,19 +123,21 @@ class Run::State {
 
   /// If it `may_be_stopped`, a request to stop leaves the step without the figure.
   void evaluate_held_out(const Group<Trainer>& trainers, bool may_be_stopped) {
+    if (data.overlap > 0) record.metrics["eval_overlap"] = static_cast<double>(data.overlap);
     if (config.trainer.loss != Loss::supervised) {
       try {
-        const double accuracy = evaluate(data.held_out, trainers, judge, *folder,
-                                         from_seconds(config.roles.reward.deadline) + kRestartTime,
-                                         may_be_stopped ? &session : nullptr);
-        record.metrics["eval_accuracy"] = accuracy;
+        const Evaluation evaluation{config, *folder, judge, may_be_stopped ? &session : nullptr};
+        record.metrics.merge(evaluation.run(data.held_out, trainers));
       } catch (const Cancelled&) {
         if (!session.stop_requested()) throw;
         folder->announce("drop", "the stop leaves this step without its evaluation");
       }
       return;
     }
-    if (held_out_examples.groups.empty()) held_out_examples = examples_of(data.held_out);
+    if (held_out_examples.groups.empty()) {
+      held_out_examples = examples.batch_of(data.held_out, held_out_figures, "eval_");
+    }
+    record.metrics.insert(held_out_figures.begin(), held_out_figures.end());
     record.metrics["eval_loss"] = get(trainers.call_all<&Trainer::loss>(held_out_examples)).front();
   }
 
@@ -197,20 +187,22 @@ class Run::State {
   const Session& session;
   ResolvedConfig settings;
   const Config& config = settings.config;
-  Dataset data;  ///< The feed has its training prompts.
-  Feed feed;
+  PromptSets data;
+  Feed feed{data.training, config.seed};
   /// The session's listener shares it.
-  std::shared_ptr<RunFolder> folder = std::make_shared<RunFolder>(config.output_dir);
+  std::shared_ptr<RunFolder> folder = std::make_shared<RunFolder>(
+      config.output_dir, Claim{settings.values.at("command"), config.model.date});
   Usage usage{folder->path()};
-  History history{*folder, settings, feed};
+  History history{*folder, settings, data};
   Publisher publisher{config, folder->path() / "weights"};
   Progress progress{config.max_steps, config.trainer.loss == Loss::supervised};
   detail::GangPost post;
   Judge judge;
   std::optional<Trial> trial = Trial::of_this_process();
   Places places{config, trial.has_value()};
-  std::optional<Tokenizer> tokenizer;
+  Examples examples{config};
   Batch held_out_examples;
+  Metrics held_out_figures;
   StepRecord record;
   /// The thread of the stop's deadline reads these two.
   std::atomic<long> step = history.last_step().value_or(0);
@@ -243,6 +235,10 @@ Run::Run(const Session& session, int argc, char** argv, Dataset data, Method met
   if (run.step == run.config.max_steps) {
     run.finish();
     return;
+  }
+  for (const std::string& note : run.data.notes) run.folder->announce("data", note);
+  if (method == Method::supervised && run.step == 0) {
+    run.examples.require_something_to_learn(run.data.training);
   }
   prepare_reward(run.settings.config);
   const InferenceConfig& inference = run.config.inference;
@@ -337,9 +333,8 @@ Batch Run::examples() {
   while (std::ssize(prompts) < run.config.sampling.batch_size) {
     prompts.push_back(run.feed.take(run.step, std::ssize(prompts)));
   }
-  Batch batch = run.examples_of(prompts);
-  run.record.metrics["truncated"] = static_cast<double>(std::ranges::count_if(
-      batch.groups, [](const Experience& group) { return group.samples.episodes[0].truncated; }));
+  Batch batch = run.examples.batch_of(prompts, run.record.metrics, "");
+  batch.step = run.step;
   run.record.end_phase("encode");
   return batch;
 }

@@ -18,7 +18,7 @@ namespace {
 namespace fs = std::filesystem;
 
 std::string json_text(std::string_view text) {
-  return boost::json::serialize(boost::json::string(printable(text)));
+  return boost::json::serialize(boost::json::string(printable(without_secrets(text))));
 }
 
 double unix_time() {
@@ -36,9 +36,11 @@ std::optional<long> step_of(const std::string& line) {
 
 }  // namespace
 
-RunFolder::RunFolder(const fs::path& path) : path_(fs::absolute(path)) {
+RunFolder::RunFolder(const fs::path& path, const Claim& claim) : path_(fs::absolute(path)) {
+  check_folder(path, claim);
   make_folders(path_);
   lock_.emplace(path_);
+  claim_folder(path, claim);
   events_ = open_file("events.jsonl");
   step_ = std::max(last_step(), 0L);
 }

@@ -10,14 +10,15 @@
 
 #include "base/fd.hpp"
 #include "rl/folder_lock.hpp"
+#include "rl/ownership.hpp"
 #include "rl/tracking/tensorboard.hpp"
 
 namespace rlrun::rl {
 
 class RunFolder {
  public:
-  /// Throws if a live run has the folder.
-  explicit RunFolder(const std::filesystem::path& path);
+  /// Throws, before it changes anything, if the folder is another run's.
+  RunFolder(const std::filesystem::path& path, const Claim& claim);
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 

@@ -102,7 +102,7 @@ class Learner {
        rl::value_loss(value_of(weights, states), old_values, returns, 0.2))
           .mean()
           .backward();
-      adam_.descend(weights.grad(), weights.grad().norm().item<double>(), {.lr = 0.01});
+      adam_.descend(weights.grad(), rl::norm_of(weights.grad()), {.lr = 0.01});
     }
   }
 

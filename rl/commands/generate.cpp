@@ -12,7 +12,6 @@
 #include "rl/commands/commands.hpp"
 #include "rl/commands/rows_file.hpp"
 #include "rl/engines/engine.hpp"
-#include "rl/feed.hpp"
 #include "rl/gpu/gpu.hpp"
 #include "rl/model/base_model.hpp"
 #include "rl/model/llama_files.hpp"
@@ -28,6 +27,8 @@
 namespace rlrun::rl {
 namespace {
 
+constexpr std::int64_t kMaxShards = 65536;
+
 class Answerer {
  public:
   explicit Answerer(const Config& config) : engine_(detail::make_engine(config)) {}
@@ -42,26 +43,23 @@ class Answerer {
 };
 RLRUN_ACTOR(Answerer, answer);
 
-/// Each element of a Slurm array takes one shard.
+/// With `generate.shards`, each element of a Slurm array takes one. An array alone means nothing,
+/// since its elements may be for seeds or for models.
 void suggest_shard(Settings& settings) {
-  const auto number = [](const char* name) {
-    return numeric_variable(current_environment(), name);
-  };
-  const auto element = number("SLURM_ARRAY_TASK_ID");
-  if (!element) {
-    if (settings.has("generate.shards") &&
-        settings.literals_of("generate.shards") != std::vector<std::string>{"1"} &&
-        !settings.has("generate.shard")) {
-      settings.reject("generate.shards",
-                      "needs a Slurm array, as `rlrun submit` makes it, or generate.shard");
-    }
-    return;
+  std::int64_t shards = 1;
+  settings.read("generate.shards", shards, 1, kMaxShards);
+  if (shards == 1 || settings.has("generate.shard")) return;
+  const auto element = numeric_variable(current_environment(), "SLURM_ARRAY_TASK_ID");
+  const auto last = numeric_variable(current_environment(), "SLURM_ARRAY_TASK_MAX");
+  // Or an array from 1 would leave out the first shard, and all but one element would end well.
+  if (!element || std::cmp_greater_equal(last.value_or(*element), shards)) {
+    settings.reject(
+        "generate.shards",
+        fmt::format(
+            "needs a Slurm array from 0 to {}, as `rlrun submit` makes it, or generate.shard",
+            shards - 1));
   }
-  // A second array may be for some elements only, so with `shards` their numbers count as they are.
-  const std::uint64_t first =
-      settings.has("generate.shards") ? 0 : number("SLURM_ARRAY_TASK_MIN").value_or(0);
-  settings.suggest(fmt::format("generate.shards={}", number("SLURM_ARRAY_TASK_COUNT").value_or(1)));
-  settings.suggest(fmt::format("generate.shard={}", *element - first));
+  settings.suggest(fmt::format("generate.shard={}", *element));
 }
 
 /// An engine for each GPU, or else one with the CPUs of each node.
@@ -96,23 +94,16 @@ std::filesystem::path folder_of_shard(const Config& config, std::int64_t shard) 
                                      : config.output_dir / "shards" / std::to_string(shard);
 }
 
-/// Whichever shard ends last finds them all done. Two that do so write the same.
-bool merge_shards(const Config& config) {
-  const std::int64_t shards = config.generate.shards;
-  replace_file(folder_of_shard(config, config.generate.shard) / "done", "");
-  for (std::int64_t shard = 0; shard < shards; ++shard) {
-    if (!exists(folder_of_shard(config, shard) / "done")) return false;
+/// Throws, before it changes anything, unless all rows in output_dir are from the same recipe.
+std::shared_ptr<RunFolder> take_folder(const Config& config, const RowsRecipe& recipe) {
+  const Claim claim{"generate", config.model.date};
+  check_folder(config.output_dir, claim);
+  for (const auto& shard : files_matching(config.output_dir / "shards", "+([0-9])")) {
+    if (recipe.check(shard)) break;  // The merge looks at all the others.
   }
-  Draft merged(config.output_dir / RowsFile::kName);
-  for (std::int64_t shard = 0; shard < shards; ++shard) {
-    const std::filesystem::path rows = folder_of_shard(config, shard) / RowsFile::kName;
-    std::size_t offset = 0;
-    for (std::string part; !(part = read_part(rows, offset, kMaxTextFileBytes)).empty();
-         offset += part.size())
-      merged.add(part);
-  }
-  merged.replace_target();
-  return true;
+  if (exists(config.output_dir / RowsRecipe::kName)) recipe.check(config.output_dir);
+  if (config.generate.shards > 1) claim_folder(config.output_dir, claim);
+  return std::make_shared<RunFolder>(folder_of_shard(config, config.generate.shard), claim);
 }
 
 /// One shard. A batch's rows and seed follow from its number alone, so the answers do not depend on
@@ -144,7 +135,22 @@ class Generation {
     }
     rows_.sync();
     usage_.note(true);
+    if (truncated_ > 0) {
+      report(fmt::format("{} of {} completions are truncated at max_tokens or seq_len", truncated_,
+                         completions_));
+    }
     return rows_.next() == end;
+  }
+
+  /// Whichever shard ends last finds them all done. Two that do so write the same.
+  [[nodiscard]] bool merge_shards() const {
+    replace_file(folder_->path() / "done", "");
+    std::vector<std::filesystem::path> folders;
+    for (std::int64_t shard = 0; shard < config_.generate.shards; ++shard) {
+      if (!exists(folders.emplace_back(folder_of_shard(config_, shard)) / "done")) return false;
+    }
+    RowsFile::merge(folders, std::ssize(prompts_), recipe_, config_.output_dir);
+    return true;
   }
 
  private:
@@ -198,6 +204,8 @@ class Generation {
       if (session_.stop_requested()) return;
       throw Error(fmt::format("the batch from row {} on has failed: {}", first, error.what()));
     }
+    completions_ += std::ssize(answers);
+    truncated_ += std::ranges::count_if(answers, &Episode::truncated);
     while ((rows_.next() - first) * samples < std::ssize(answers)) {
       rows_.add(prompts_[rows_.next()],
                 std::span(answers).subspan((rows_.next() - first) * samples, samples));
@@ -212,32 +220,37 @@ class Generation {
   const Session& session_;
   ResolvedConfig settings_;
   Config& config_ = settings_.config;
-  std::vector<Prompt> prompts_ = load_prompts(config_).training;
-  std::shared_ptr<RunFolder> folder_ =
-      std::make_shared<RunFolder>(folder_of_shard(config_, config_.generate.shard));
-  RowsFile rows_{folder_->path(), first_row_of(config_.generate.shard), settings_,
-                 Feed(prompts_, 0).fingerprint()};
+  PromptSets sets_ = load_prompts(config_);
+  const PromptTable& prompts_ = sets_.training;
+  RowsRecipe recipe_{settings_, sets_};
+  std::shared_ptr<RunFolder> folder_ = take_folder(config_, recipe_);
+  RowsFile rows_{folder_->path(), first_row_of(config_.generate.shard), recipe_};
   Usage usage_{folder_->path()};
   Weights weights_;
   Group<Answerer> engines_;
   TimePoint next_news_{};
+  long completions_ = 0;  ///< These two are of this start.
+  long truncated_ = 0;
 };
 
 }  // namespace
 
-void generate_rows(const Session& session, const std::vector<std::string>& arguments) {
+bool generate_rows(const Session& session, const std::vector<std::string>& arguments) {
   Given given(arguments, Kind::generate);
   suggest_shard(given.settings);
   const ResolvedConfig settings = read_config(given);
   for (const std::string& note : given.notes) report(note);
   const Config& config = settings.config;
-  if (!Generation(session, settings).run()) return report("stopped; the same command resumes");
-  if (config.generate.shards > 1 && !merge_shards(config)) {
-    return Progress::say(
-        fmt::format("Shard {} is done; the last to end joins them", config.generate.shard));
+  Generation generation(session, settings);
+  if (!generation.run()) {
+    report("stopped; the same command resumes");
+    return false;
   }
   Progress::say(
-      fmt::format("The answers are in {}", (config.output_dir / RowsFile::kName).string()));
+      config.generate.shards > 1 && !generation.merge_shards()
+          ? fmt::format("Shard {} is done; the last to end joins them", config.generate.shard)
+          : fmt::format("The answers are in {}", (config.output_dir / RowsFile::kName).string()));
+  return true;
 }
 
 }  // namespace rlrun::rl

@@ -12,59 +12,56 @@
 namespace rlrun::rl {
 namespace {
 
-constexpr int kRowsFormat = 1;
-
-boost::json::object recipe_of(const ResolvedConfig& settings, const std::string& prompts) {
-  boost::json::object recipe{{"format", kRowsFormat}, {"the prompts", prompts}};
-  for (const auto& [key, value] : settings.values) {
-    const bool is_free =
-        key == "output_dir" || key == "data.name" || is_at(key, "roles") || is_at(key, "inference");
-    if (!is_free) recipe[key] = value;
+/// Passes on each whole line, which must be the row `next`, and counts that up. Returns the length
+/// of the file without a last line that is torn.
+std::size_t read_rows(const std::filesystem::path& path, long& next,
+                      const std::function<void(const std::string&)>& take) {
+  std::ifstream file(path);
+  std::size_t length = 0;
+  long number = 1;
+  for (std::string line; std::getline(file, line) && !file.eof();
+       length += line.size() + 1, ++number) {
+    if (line.find_first_not_of(" \t\r") == std::string::npos) continue;
+    json::error_code error;
+    const json::value row = json::parse(without_mark(line), error);
+    const json::value* index = row.is_object() ? row.get_object().if_contains("row") : nullptr;
+    if (index == nullptr || *index != next) {
+      throw Error(fmt::format(
+          "{}:{}: this should be row {}; remove the lines from there on, and they are made again",
+          path.string(), number, next));
+    }
+    take(without_mark(line));
+    ++next;
   }
-  return recipe;
-}
-
-void check_recipe(const std::filesystem::path& path, const boost::json::object& now) {
-  for (const auto& [key, was] : read_json_object(path)) {
-    if (!now.contains(key) || now.at(key) == was) continue;
-    throw Error(fmt::format(
-        "cannot resume {}: you changed {}. Change that back, or start anew with another output_dir",
-        path.parent_path().string(), std::string_view(key)));
-  }
+  return length;
 }
 
 }  // namespace
 
-RowsFile::RowsFile(const std::filesystem::path& folder, long first, const ResolvedConfig& settings,
-                   const std::string& prompts)
+RowsFile::RowsFile(const std::filesystem::path& folder, long first, const RowsRecipe& recipe)
     : path_(folder / kName), next_(first), file_(open_to_append(path_)) {
-  const boost::json::object recipe = recipe_of(settings, prompts);
-  if (file_size(path_) > 0) check_recipe(folder / "generate.json", recipe);
-  replace_file(folder / "generate.json", boost::json::serialize(recipe) + "\n");
-  keep_whole_rows();
+  recipe.check(folder);
+  recipe.write(folder);
+  const std::size_t whole = read_rows(path_, next_, [](const std::string& /*line*/) {});
+  if (whole < file_size(path_)) {
+    check(ftruncate(file_.get(), static_cast<off_t>(whole)), "cannot cut " + path_.string());
+  }
 }
 
-void RowsFile::keep_whole_rows() {
-  std::ifstream file(path_);
-  std::size_t length = 0;
-  long number = 1;
-  for (std::string line; std::getline(file, line); length += line.size() + 1, ++number) {
-    if (file.eof()) {
-      check(ftruncate(file_.get(), static_cast<off_t>(length)), "cannot cut " + path_.string());
-      return;
-    }
-    if (line.find_first_not_of(" \t\r") == std::string::npos) continue;
-    boost::json::error_code error;
-    const boost::json::value row = boost::json::parse(without_mark(line), error);
-    const boost::json::value* index =
-        row.is_object() ? row.get_object().if_contains("row") : nullptr;
-    if (index == nullptr || *index != next_) {
-      throw Error(fmt::format(
-          "{}:{}: this should be row {}; remove the lines from there on, and they are made again",
-          path_.string(), number, next_));
-    }
-    ++next_;
+void RowsFile::merge(const std::vector<std::filesystem::path>& shards, long count,
+                     const RowsRecipe& recipe, const std::filesystem::path& folder) {
+  Draft merged(folder / kName);
+  long next = 0;
+  for (const std::filesystem::path& shard : shards) {
+    recipe.check(shard);
+    read_rows(shard / kName, next, [&](const std::string& line) { merged.add(line + "\n"); });
   }
+  if (next != count) {
+    throw Error(
+        fmt::format("the shards have only {} of {} rows; run the last one again", next, count));
+  }
+  recipe.write(folder);
+  merged.replace_target();
 }
 
 void RowsFile::add(const Prompt& prompt, std::span<const Episode> answers) {

@@ -12,12 +12,13 @@
 #include "rl/commands/batch_script.hpp"
 #include "rl/commands/commands.hpp"
 #include "rl/commands/deployment.hpp"
-#include "rl/feed.hpp"
 #include "rl/model/base_model.hpp"
 #include "rl/model/pretrained.hpp"
+#include "rl/ownership.hpp"
 #include "rl/progress.hpp"
 #include "rl/resumption.hpp"
 #include "rl/search/plan.hpp"
+#include "rl/tasks/examples.hpp"
 #include "rl/tasks/prompts.hpp"
 
 namespace rlrun::rl {
@@ -26,16 +27,20 @@ namespace {
 namespace fs = std::filesystem;
 
 /// What the run itself would refuse, but for the weights, which are not downloaded here.
-void check_inputs(const ResolvedConfig& settings) {
+void check_inputs(const ResolvedConfig& settings, bool is_search) {
   Config config = settings.config;
   describe_model(config, config.model.is_built_in() ? "" : locate_description(config.model.name));
   if (const std::string& judge = config.task.reward_model; !judge.empty()) {
     read_description(locate_description(judge), {}, Head::critic);
   }
-  const Feed feed(load_prompts(config).training, config.seed);
+  const PromptSets prompts = load_prompts(config);
+  std::ranges::for_each(prompts.notes, report);
+  if (config.trainer.loss == Loss::supervised && !is_search) {
+    Examples(config).require_something_to_learn(prompts.training);
+  }
   const Checkpoints checkpoints(config.output_dir / "checkpoints", report);
   if (const auto manifest = checkpoints.newest_manifest())
-    check_resumable(*manifest, settings, feed.fingerprint());
+    check_resumable(*manifest, settings, prompts, inputs_of_run(config, prompts, false));
 }
 
 /// A job reads its files only when it starts.
@@ -132,18 +137,21 @@ void submit(const std::vector<std::string>& arguments) {
   if (!is_search) suggest_roles(given, job, submission.has_kinds_of_nodes);
   const ResolvedConfig settings = read_config(given);
   check_room(settings.config, given.kind, job, submission.has_kinds_of_nodes);
-  check_inputs(settings);
+  const Claim claim{is_search ? "tune" : name_of(given.kind), settings.config.model.date, true};
+  check_folder(submission.output_dir, claim);
+  check_inputs(settings, is_search);
   for (const std::string& note : given.notes) report(note);
 
   const fs::path folder = submission.output_dir / "configs";
   const auto files = config_files(given, is_search);
   submission.array_size = settings.config.generate.shards;
-  submission.command = {is_search ? "tune" : name_of(given.kind)};
+  submission.command = {claim.command};
   for (const auto& [name, text] : files) submission.command.push_back(folder / name);
   const std::string text =
       own_template.empty() ? batch_script(submission) : batch_script(submission, own_template);
   check_not_queued(folder / "job.txt", job);
 
+  claim_folder(submission.output_dir, claim);
   make_folders(folder);
   for (const auto& [name, content] : files) replace_file(folder / name, content);
   const fs::path script = submission.output_dir / "rl.sh";

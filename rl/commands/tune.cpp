@@ -18,6 +18,7 @@
 #include "rl/run_folder.hpp"
 #include "rl/search/ledger_file.hpp"
 #include "rl/search/plan.hpp"
+#include "rl/search/search_inputs.hpp"
 #include "rl/search/trial.hpp"
 #include "rl/tasks/prompts.hpp"
 #include "rl/tracking/provenance.hpp"
@@ -71,6 +72,7 @@ class Tuner {
       if (!ledger_.is_over(trial)) waiting_.push_back(trial);
     }
     check_unchanged();
+    inputs_.check(plan.base.config, {}, has_begun());
     write_ledger(file, ledger_);
     write_provenance(folder_.path(), plan.base.toml);
     session.log_to(folder_.path() / "logs");
@@ -138,6 +140,11 @@ class Tuner {
     return folder_.path() / "trials" / std::to_string(trial);
   }
 
+  [[nodiscard]] bool has_begun() const {
+    return std::ranges::any_of(files_matching(folder_.path() / "trials", "*"),
+                               [](const auto& trial) { return exists(trial / "checkpoints"); });
+  }
+
   /// Trials that had other settings than the later ones could not be ranked with them.
   void check_unchanged() const {
     if (ledger_.results.empty()) return;
@@ -145,15 +152,18 @@ class Tuner {
     const std::filesystem::path file = folder_of(trial) / "trial.toml";
     if (!exists(file)) return;
     Given earlier({file}, plan_.kind);
+    plan_.share_date(earlier.settings);
     Manifest was;
     was.settings = read_config(earlier).values;
-    check_resumable(was, plan_.settings_of(ledger_.trials[trial], folder_.path()), "");
+    check_resumable(was, plan_.settings_of(ledger_.trials[trial], folder_.path()), {}, {});
   }
 
   void start(long trial) {
+    const ResolvedConfig own = plan_.settings_of(ledger_.trials[trial], folder_of(trial));
+    inputs_.check(own.config, ledger_.trials[trial], true);
     make_folders(folder_of(trial));
     const std::filesystem::path settings = folder_of(trial) / "trial.toml";
-    replace_file(settings, plan_.settings_of(ledger_.trials[trial], folder_of(trial)).toml);
+    replace_file(settings, own.toml);
     std::vector<std::string> command = plan_.search.command;
     if (command.empty()) command = {own_executable(), name_of(plan_.kind)};
     command.push_back(settings);
@@ -187,7 +197,8 @@ class Tuner {
 
   const Session& session_;
   const Plan& plan_;
-  RunFolder folder_{plan_.base.config.output_dir};
+  RunFolder folder_{plan_.base.config.output_dir, {"tune", plan_.base.config.model.date}};
+  SearchInputs inputs_{folder_.path() / "inputs.json"};
   Ledger ledger_;
   Actor<Referee> referee_;
   std::deque<long> waiting_;

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cctype>
 
+#include "rl/config/secrets.hpp"
+
 namespace rlrun::rl {
 namespace {
 
@@ -45,6 +47,7 @@ Job read_job(Settings& settings, Kind kind) {
   settings.read("slurm.project_dir", job.project_dir);
   settings.read("slurm.template_path", job.template_path);
   settings.read("slurm.pre_run_command", job.pre_run_command);
+  job.pre_run_command = without_literal_secrets(job.pre_run_command);
   settings.read("slurm.container_image", job.container_image);
   settings.read("slurm.container_mounts", job.container_mounts);
   settings.read("slurm.node_flags", job.node_flags);

@@ -5,8 +5,6 @@
 
 #include <utility>
 
-#include "base/text.hpp"
-
 namespace rlrun::rl {
 namespace {
 
@@ -128,13 +126,10 @@ std::vector<std::string> accept_prime_rl(Settings& settings, Kind kind) {
     notes.push_back(fmt::format("these keys only tune prime-rl's own programs, and are ignored: {}",
                                 fmt::join(ignored, ", ")));
   }
-  std::string project;
-  if (settings.has("wandb.project")) settings.read("wandb.project", project);
   if (!take_keys(settings, {"wandb", "trainer.wandb", "orchestrator.wandb"}).empty()) {
-    notes.push_back(fmt::format(
-        "[wandb] is set, but rlrun sends nothing there. It writes TensorBoard files, which you can "
-        "upload with: wandb sync{} OUTPUT_DIR/tensorboard",
-        project.empty() ? "" : " --project " + shell_word(project)));
+    notes.emplace_back(
+        "[wandb] is set, but rlrun sends nothing there. It writes metrics.jsonl and TensorBoard's "
+        "files to output_dir");
   }
   return notes;
 }

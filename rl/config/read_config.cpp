@@ -10,6 +10,8 @@
 #include "base/toml/settings.hpp"
 #include "rl/config/job.hpp"
 #include "rl/config/read_task.hpp"
+#include "rl/config/secrets.hpp"
+#include "rl/ownership.hpp"
 
 namespace rlrun::rl {
 namespace {
@@ -50,6 +52,20 @@ void read(Settings& settings, ModelConfig& model) {
   settings.read("model.rope_theta", model.rope_theta, 1, 1e9);
 }
 
+void read_template_settings(Settings& settings, Config& config) {
+  constexpr const char* kTable = "model.chat_template_kwargs";
+  for (const std::string& key : settings.keys_at(kTable)) {
+    // A template would take each of these texts for true.
+    for (const std::string text : {R"("False")", R"("false")", R"("True")"}) {
+      if (settings.literals_of(key) == std::vector{text})
+        settings.reject(key, "is a text; write true or false, in small letters and without quotes");
+    }
+  }
+  config.model.chat_template_kwargs = settings.read_json(kTable);
+  config.model.date = start_date_of(config.output_dir);
+  settings.read("model.date", config.model.date);
+}
+
 void read(Settings& settings, WarmUpConfig& warm_up) {
   settings.read("warm_up.steps", warm_up.steps, 0, kMaxSteps);
   settings.read("warm_up.batch_size", warm_up.batch_size, 1, kMaxBatch);
@@ -88,8 +104,8 @@ void read(Settings& settings, InferenceConfig& inference) {
       inference.backend == Backend::vllm || inference.backend == Backend::sglang;
   settings.read("inference.parallel.tp", inference.tp, 1, needs_gpus ? 1024 : 1);
   settings.read("inference.parallel.dp", inference.dp, 1, 65536);
-  settings.read("inference.command", inference.command);
-  settings.read("inference.args", inference.args);
+  read_with_secrets(settings, "inference.command", inference.command);
+  read_with_secrets(settings, "inference.args", inference.args);
   settings.read("inference.cpus", inference.cpus, 0, 4096);
   inference.gpus = needs_gpus ? static_cast<double>(inference.tp) : 0;
   settings.read("inference.gpus", inference.gpus, 0, 4096);
@@ -236,7 +252,11 @@ ResolvedConfig read_config(Given& given) {
   config.output_dir = output_dir;
   settings.read("seed", config.seed, 0, std::numeric_limits<std::int64_t>::max());
   settings.read("seq_len", config.seq_len, 0, 1024 * kMaxTokens);
-  if (config.model.is_built_in()) read(settings, config.warm_up);
+  if (config.model.is_built_in()) {
+    read(settings, config.warm_up);
+  } else {
+    read_template_settings(settings, config);
+  }
   if (given.kind == Kind::train) read_for_train(settings, config);
   if (given.kind == Kind::sft) read_for_sft(settings, config);
   if (given.kind == Kind::generate) read_for_generate(settings, config);

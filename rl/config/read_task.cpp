@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/http/http.hpp"
+#include "rl/config/secrets.hpp"
 
 namespace rlrun::rl {
 namespace {
@@ -66,7 +67,10 @@ void read_task(Settings& settings, const std::string& id, TaskConfig& task) {
   need("model", task.reward_model, "reward-model");
   need("url", task.url, "http");
   take("command", task.command, id == "http");
-  if (id == "http") check_verifier(settings, task);
+  if (id != "http") return;
+  read_url_with_secrets(settings, key_of("url"), task.url);
+  read_with_secrets(settings, key_of("command"), task.command);
+  check_verifier(settings, task);
 }
 
 void read_data(Settings& settings, Kind kind, Config& config) {

@@ -13,7 +13,7 @@ class Engine {
   explicit Engine(Config settings) : config(std::move(settings)) {}
 
   const Config config;
-  const Tokenizer tokenizer{config.model_files};
+  const Tokenizer tokenizer{config};
   const Generator generator = config.inference.backend == Backend::built_in
                                   ? built_in_generator(config)
                                   : outside_generator(config);

@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "rl/model/messages.hpp"
 #include "rl/seeds.hpp"
 
 namespace rlrun::rl {
@@ -10,9 +11,7 @@ void Dialogue::observe(const std::string& text, const std::string& role) {
   episode_.turns.push_back({.text = text, .messages = {{role, text}}});
 }
 
-void Dialogue::observe(const Prompt& prompt) {
-  episode_.turns.push_back({.text = prompt.text, .messages = prompt.as_messages()});
-}
+void Dialogue::observe(const Prompt& prompt) { episode_.turns.push_back(turn_of(prompt)); }
 
 std::string Dialogue::generate() {
   if (episode_.turns.empty()) throw Error("an episode must begin with `observe`, not `generate`");

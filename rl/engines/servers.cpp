@@ -3,6 +3,7 @@
 
 #include "base/clock.hpp"
 #include "base/ids.hpp"
+#include "rl/config/secrets.hpp"
 #include "rl/engines/engine.hpp"
 #include "rl/engines/operator.hpp"
 #include "rl/places.hpp"
@@ -22,6 +23,7 @@ void start_servers(const Config& config, const std::filesystem::path& folder, co
   const InferenceConfig& inference = config.inference;
   const Supervisor supervisor = hourly_supervisor(inference.max_restarts);
   const std::string key = fmt::format("{:016x}{:016x}", random_number(), random_number());
+  keep_out_of_logs(key);  // SGLang prints its flags.
   std::vector<Service> servers;
   for (int rank = 0; rank < inference.dp; ++rank) {
     auto [command, arguments, prologue, variables, health_path] =

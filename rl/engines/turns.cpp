@@ -19,7 +19,9 @@ class Encoder {
   Tokens context_of(Episode& episode) {
     Tokens context;
     std::vector<Message> fresh;
+    std::string arguments;
     for (const Turn& turn : episode.turns) {
+      if (!turn.template_arguments.empty()) arguments = turn.template_arguments;
       context.insert(context.end(), turn.tokens.begin(), turn.tokens.end());
       if (turn.from_policy) fresh.clear();
       fresh.insert(fresh.end(), turn.messages.begin(), turn.messages.end());
@@ -30,19 +32,23 @@ class Encoder {
       first.insert(first.begin(), fresh.front());
     }
     const Tokens& tokens = episode.turns.back().tokens =
-        encode_once(fresh, context.empty() ? -1 : context.back());
+        encode_once(fresh, context.empty() ? -1 : context.back(), arguments);
     context.insert(context.end(), tokens.begin(), tokens.end());
     return context;
   }
 
  private:
-  const Tokens& encode_once(const std::vector<Message>& messages, std::int32_t last_token) {
-    std::vector<std::string> key{std::to_string(last_token)};
-    for (const Message& message : messages) key.insert(key.end(), {message.role, message.content});
+  const Tokens& encode_once(const std::vector<Message>& messages, std::int32_t last_token,
+                            const std::string& arguments) {
+    std::vector<std::string> key{std::to_string(last_token), arguments};
+    for (const auto& [role, content, fields] : messages)
+      key.insert(key.end(), {role, content, fields});
     const auto [entry, is_new] = known_.try_emplace(std::move(key));
-    if (is_new)
-      entry->second =
-          last_token < 0 ? tokenizer_.opening(messages) : tokenizer_.reply(messages, last_token);
+    if (is_new) {
+      entry->second = last_token < 0
+                          ? tokenizer_.opening(messages, /*awaits_reply=*/true, arguments)
+                          : tokenizer_.reply(messages, last_token, arguments);
+    }
     return entry->second;
   }
 
@@ -104,7 +110,7 @@ std::vector<Episode> answer_each(const std::vector<Prompt>& prompts, const Confi
   std::vector<Episode*> all;
   for (const Prompt& prompt : prompts) {
     all.push_back(&episodes[all.size()]);
-    all.back()->turns = {{.text = prompt.text, .messages = prompt.as_messages()}};
+    all.back()->turns = {turn_of(prompt)};
   }
   add_turns(all, config, tokenizer, seed, complete);
   return episodes;

@@ -1,11 +1,13 @@
-"""Rows of JSON Lines, CSV, Parquet and Hugging Face datasets, each with its place for errors."""
+"""The rows of a JSON Lines, CSV or Parquet file, each with its place for errors."""
 
 import csv
+import dataclasses
+import gzip
 import itertools
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from . import Refusal
@@ -15,6 +17,27 @@ Rows = Iterator[tuple[str, Any]]
 MAX_LINE = 16 << 20
 # A title or a spreadsheet's `sep=` line may stand above the header.
 MAX_TITLE_LINES = 20
+BATCH_ROWS = 1024
+
+
+@dataclasses.dataclass
+class Reading:
+    prompt_keys: list[str]  # A CSV file's header is the first line with one of these.
+    as_of_0_1: bool = False  # See prompts_of_0_1.py.
+
+
+class Spelt(float):
+    """A JSON number that remembers its text, so that an answer of 0.50 stays as it was written."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+
+class ArrowRow(dict[str, Any]):
+    """A row in which each object has all the keys of its column, with None for those it lacked."""
+
+
+JSON = json.JSONDecoder(parse_float=Spelt)
 
 
 def column_name(text: str) -> str:
@@ -22,11 +45,12 @@ def column_name(text: str) -> str:
 
 
 def lines_of(path: str) -> Iterator[str]:
-    with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
+    open_file: Any = gzip.open if path.lower().endswith(".gz") else open
+    with open_file(path, "rt", encoding="utf-8-sig", errors="surrogateescape") as file:
         for number, line in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), 1):
             if len(line) > MAX_LINE:
                 raise Refusal(f"{path}:{number}: the line is longer than the limit of 16 MiB")
-            if re.search("[\udc80-\udcff]", line):
+            if not line.isascii() and re.search("[\udc80-\udcff]", line):
                 raise Refusal(f"{path}:{number}: this is not UTF-8; save the file as UTF-8")
             if "\0" in line:
                 raise Refusal(f"{path}:{number}: the line has a NUL character")
@@ -35,8 +59,7 @@ def lines_of(path: str) -> Iterator[str]:
 
 def parse_json(text: str, path: str, line: int) -> Any:
     try:
-        # An answer of 0.50 stays as it was written.
-        return json.loads(text, parse_float=str)
+        return JSON.decode(text)
     except json.JSONDecodeError as error:
         where = f"{path}:{line + error.lineno - 1}"
         raise Refusal(f"{where}: this is not JSON: {error.msg}, column {error.colno}") from error
@@ -44,7 +67,7 @@ def parse_json(text: str, path: str, line: int) -> Any:
         raise Refusal(f"{path}:{line}: it nests too deeply") from error
 
 
-def json_rows(path: str) -> Rows:
+def json_rows(path: str, _: Reading) -> Rows:
     lines = enumerate(lines_of(path), 1)
     for number, line in lines:
         if line.lstrip().startswith("["):
@@ -54,27 +77,33 @@ def json_rows(path: str) -> Rows:
             yield f"{path}:{number}", parse_json(line.rstrip(), path, number)
 
 
-def find_header(path: str, wanted: list[str]) -> tuple[int, str]:
-    """Its line's index, and the delimiter that splits it best."""
+def find_header(path: str, wanted: list[str]) -> tuple[int, str, bool]:
+    """Its line's index, the delimiter that splits it best, and whether its cells are padded."""
     for index, line in enumerate(itertools.islice(lines_of(path), MAX_TITLE_LINES)):
         splits = {mark: next(csv.reader([line], delimiter=mark), []) for mark in ",;\t|"}
         fitting = [mark for mark, cells in splits.items() if {*map(column_name, cells)} & {*wanted}]
         if fitting:
-            return index, max(fitting, key=lambda mark: len(splits[mark]))
+            best = max(fitting, key=lambda mark: len(splits[mark]))
+            return index, best, any(cell != cell.strip() for cell in splits[best])
     raise Refusal(f"{path} has no header with a column {' or '.join(wanted)}")
 
 
-def csv_rows(path: str, wanted: list[str]) -> Rows:
+def csv_rows(path: str, reading: Reading) -> Rows:
+    """Space around a cell is a part of its text, unless the header is padded too."""
     csv.field_size_limit(MAX_LINE)
-    skipped, delimiter = find_header(path, wanted)
+    skipped, delimiter, is_padded = find_header(path, reading.prompt_keys)
     reader = csv.reader(
-        itertools.islice(lines_of(path), skipped, None), delimiter=delimiter, strict=True
+        itertools.islice(lines_of(path), skipped, None),
+        delimiter=delimiter,
+        strict=True,
+        skipinitialspace=is_padded and not reading.as_of_0_1,
     )
     where = f"{path}:{skipped + 1}"
     try:
-        header = [column_name(cell) for cell in next(reader)]
-        while header[-1] == "":
-            header.pop()
+        names = [cell.strip() for cell in next(reader)]
+        while names[-1] == "":
+            names.pop()
+        header = [*map(column_name, names)]
         if twice := [name for name in header if name and header.count(name) > 1]:
             raise Refusal(f"{where}: the column '{twice[0]}' comes twice")
         while True:
@@ -88,53 +117,53 @@ def csv_rows(path: str, wanted: list[str]) -> Rows:
                     f"text with {delimiter!r} in it needs double quotes"
                 )
             if any(cells) and [*map(column_name, cells[: len(header)])] != header:
-                yield where, dict(itertools.zip_longest(header, cells[: len(header)]))
+                texts = cells if is_padded or reading.as_of_0_1 else record
+                row = dict(itertools.zip_longest(names, texts[: len(names)]))
+                row.pop("", None)  # pandas writes its index so.
+                yield where, row
     except csv.Error as error:
         raise Refusal(f"{where}: its quotes do not pair up: {error}") from error
 
 
-def parquet_rows(path: str) -> Rows:
+def arrow_rows(batches: Iterable[Any], name: str, reading: Reading) -> Rows:
+    import pyarrow
+
+    number = 0
+    for batch in batches:
+        for index, field in enumerate(batch.schema):
+            # Or a 0.1 in 32 bits would become 0.10000000149011612.
+            if field.type == pyarrow.float32() and not reading.as_of_0_1:
+                shortest = batch[index].cast(pyarrow.string()).cast(pyarrow.float64())
+                batch = batch.set_column(index, field.name, shortest)
+        for row in batch.to_pylist():
+            number += 1
+            yield f"{name}: row {number}", ArrowRow(row)
+
+
+def parquet_rows(path: str, reading: Reading) -> Rows:
     import pyarrow.parquet
 
     try:
-        batches = pyarrow.parquet.ParquetFile(path).iter_batches()
-        for number, row in enumerate((row for batch in batches for row in batch.to_pylist()), 1):
-            yield f"{path}: row {number}", row
+        batches = pyarrow.parquet.ParquetFile(path, pre_buffer=False).iter_batches(BATCH_ROWS)
+        yield from arrow_rows(batches, path, reading)
     except pyarrow.ArrowException as error:
         raise Refusal(f"cannot read {path} as Parquet: {error}") from error
 
 
-def dataset_rows(name: str, subset: str, split: str) -> Rows:
-    import datasets
+def reader_of(path: str) -> Callable[[str, Reading], Rows] | None:
+    ending = os.path.splitext(path.lower().removesuffix(".gz"))[1]
+    if ending in (".jsonl", ".ndjson", ".json"):
+        return json_rows
+    if ending in (".csv", ".tsv"):
+        return csv_rows
+    return parquet_rows if ending in (".parquet", ".pq") else None
 
-    datasets.disable_progress_bars()
+
+def file_rows(path: str, reading: Reading) -> Rows:
+    read = reader_of(path)
+    if read is None:
+        raise Refusal(f"the name of {path} must end in .jsonl, .json, .csv, .tsv or .parquet")
     try:
-        if os.path.exists(os.path.join(name, "dataset_dict.json")):
-            rows = datasets.load_from_disk(name)[split]
-        elif os.path.exists(os.path.join(name, "state.json")):
-            rows = datasets.load_from_disk(name)
-        else:
-            rows = datasets.load_dataset(name, subset or None, split=split)
-    except Exception as error:
-        cause = error.__cause__ or error
-        raise Refusal(f"cannot load the split '{split}' of the dataset {name}: {cause}") from error
-    for number, row in enumerate(rows, 1):
-        yield f"{name}, {split}: row {number}", row
-
-
-def rows_of(name: str, subset: str, split: str, wanted: list[str]) -> Rows:
-    """A CSV file's header is the first line with one of the `wanted` columns."""
-    ending = "" if os.path.isdir(name) else os.path.splitext(name)[1].lower()
-    try:
-        if ending in (".jsonl", ".ndjson", ".json"):
-            yield from json_rows(name)
-        elif ending in (".csv", ".tsv"):
-            yield from csv_rows(name, wanted)
-        elif ending in (".parquet", ".pq"):
-            yield from parquet_rows(name)
-        elif os.path.isfile(name):
-            raise Refusal(f"the name of {name} must end in .jsonl, .json, .csv, .tsv or .parquet")
-        else:
-            yield from dataset_rows(name, subset, split)
-    except OSError as error:
-        raise Refusal(f"cannot read {name}: {error.strerror or error}") from error
+        yield from read(path, reading)
+    except (OSError, EOFError) as error:
+        raise Refusal(f"cannot read {path}: {getattr(error, 'strerror', '') or error}") from error

@@ -2,11 +2,43 @@
 
 #include <fmt/format.h>
 
+#include "rl/json.hpp"
 #include "rl/model/pretrained.hpp"
 #include "rl/model/tokenizer.hpp"
 #include "rl/progress.hpp"
 
 namespace rlrun::rl {
+
+namespace {
+
+/// Lists them in generation_config.json, so that other programs end a turn where this run does. A
+/// base model's template often closes a turn with a token that its files do not name.
+void list_end_tokens(ModelFiles& files, const Tokens& ends) {
+  const bool has_file = files.contains("generation_config.json");
+  json::object listed =
+      json::parse(files.at(has_file ? "generation_config.json" : "config.json")).as_object();
+  const json::value& given = listed["eos_token_id"];
+  const auto is_listed = [&](std::int32_t token) {
+    return given.is_array() ? std::ranges::count(given.get_array(), token) > 0 : given == token;
+  };
+  if (std::ranges::all_of(ends, is_listed)) return;
+  if (!has_file) {
+    listed = {{"bos_token_id", json::value(listed["bos_token_id"])},
+              {"pad_token_id", json::value(listed["pad_token_id"])}};
+  }
+  listed["eos_token_id"] = json::value_from(ends);
+  files["generation_config.json"] = json::serialize(listed) + "\n";
+}
+
+/// As transformers does, when the files have both tensors and they differ.
+void untie_embeddings(Config& config) {
+  config.model.tied_embeddings = false;
+  json::object settings = json::parse(config.model_files.at("config.json")).as_object();
+  settings["tie_word_embeddings"] = false;
+  config.model_files["config.json"] = json::serialize(settings);
+}
+
+}  // namespace
 
 void describe_model(Config& config, const std::filesystem::path& source) {
   if (!config.model.is_built_in()) {
@@ -14,14 +46,19 @@ void describe_model(Config& config, const std::filesystem::path& source) {
     config.model = std::move(found.model);
     config.model_files = std::move(found.files);
   }
-  Tokens all = Tokenizer(config.model_files).end_tokens(config.sampling.stop_tokens);
+  const Tokenizer::Description tokenizer = Tokenizer(config).describe();
+  config.model.opens_thought = tokenizer.opens_thought;
   Tokens& ends = config.model.end_tokens;
-  all.insert(all.begin(), ends.begin(), ends.end());
-  ends.clear();
-  std::ranges::copy_if(all, std::back_inserter(ends), [&](std::int32_t token) {
-    return token >= 0 && token < config.model.vocabulary_size &&
-           std::ranges::find(ends, token) == ends.end();
-  });
+  const auto add = [&](const Tokens& tokens) {
+    std::ranges::copy_if(tokens, std::back_inserter(ends), [&](std::int32_t token) {
+      return token >= 0 && token < config.model.vocabulary_size &&
+             std::ranges::find(ends, token) == ends.end();
+    });
+  };
+  add(std::exchange(ends, {}));
+  add(tokenizer.ends);
+  if (!config.model.is_built_in()) list_end_tokens(config.model_files, ends);
+  add(tokenizer.stops);
   if (ends.empty()) {
     throw Error(
         fmt::format("{} has no token that ends a turn; set orchestrator.sampling.stop_tokens, "
@@ -41,6 +78,7 @@ void load_base_model(Config& config) {
               : "Loading " + config.model.name);
   const std::filesystem::path source = is_made ? "" : locate_model(config.model.name, Head::policy);
   describe_model(config, source);
+  if (config.model.tied_embeddings && has_own_head(source, config.model)) untie_embeddings(config);
   config.base = is_made ? warm_up(config) : read_safetensors(source, config.model, Head::policy);
 }
 

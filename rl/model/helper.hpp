@@ -10,10 +10,10 @@
 
 namespace rlrun::rl {
 
-/// It starts at the first call, and again if it has died. Any thread may call.
 /// For a call that may download a model or a dataset.
 inline constexpr Duration kDownloadLimit = std::chrono::hours(24);
 
+/// It starts at the first call, and again if it has died. Any thread may call.
 class Helper {
  public:
   struct Call {

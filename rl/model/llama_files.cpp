@@ -119,6 +119,14 @@ std::string safetensors_header(const ModelConfig& model, bool bf16) {
   return std::string(text_of(std::as_bytes(std::span(&length, 1)))) + text;
 }
 
+std::vector<std::string> files_of_llama(const Config& config) {
+  std::vector<std::string> names{kModelFile, "config.json"};
+  for (const auto& [name, content] : config.model_files) {
+    if (name != "config.json") names.push_back(name);
+  }
+  return names;
+}
+
 FileSum write_llama(const std::filesystem::path& folder, const Config& config,
                     const Buckets& weights, bool bf16) {
   make_folders(folder);

@@ -38,4 +38,7 @@ std::string safetensors_header(const ModelConfig& model, bool bf16 = false);
 FileSum write_llama(const std::filesystem::path& folder, const Config& config,
                     const Buckets& weights, bool bf16 = false);
 
+/// The names of those files.
+std::vector<std::string> files_of_llama(const Config& config);
+
 }  // namespace rlrun::rl

@@ -12,9 +12,22 @@ namespace rlrun::rl {
 
 inline json::array json_of(const std::vector<Message>& messages) {
   json::array list;
-  for (const Message& message : messages)
-    list.push_back({{"role", message.role}, {"content", message.content}});
+  for (const Message& message : messages) {
+    json::object whole{{"role", message.role}, {"content", message.content}};
+    if (!message.fields.empty()) {
+      const json::value fields = json::parse(message.fields);
+      for (const auto& [name, value] : fields.as_object()) whole[name] = value;
+    }
+    list.push_back(std::move(whole));
+  }
   return list;
+}
+
+/// The world's turn with which an episode on that prompt begins.
+inline Turn turn_of(const Prompt& prompt) {
+  return {.text = prompt.text,
+          .messages = prompt.as_messages(),
+          .template_arguments = prompt.template_arguments};
 }
 
 /// Puts it first, unless it is empty or `messages` has its own. Returns whether it did.

@@ -12,15 +12,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kMaxCompanionBytes = std::size_t{256} << 20U;
-const std::vector<std::string> kCompanions{"config.json",
-                                           "generation_config.json",
-                                           "tokenizer.json",
-                                           "tokenizer_config.json",
-                                           "special_tokens_map.json",
-                                           "chat_template.jinja",
-                                           "added_tokens.json",
-                                           "vocab.json",
-                                           "merges.txt"};
 const std::map<std::string, std::string> kFamilies{
     {"llama", "Llama"}, {"qwen2", "Qwen2"}, {"qwen3", "Qwen3"}};
 

@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "rl/ownership.hpp"
+
 namespace rlrun::rl {
 
 Plan::Plan(Given& given, std::vector<std::string> arguments)
@@ -36,7 +38,16 @@ ResolvedConfig Plan::settings_of(const Choice& trial,
   Given given(arguments, kind);
   given.settings.assign_text("output_dir", output_dir);
   given.settings.drop("search");
+  share_date(given.settings);
   return read_config(given);
+}
+
+void Plan::share_date(Settings& settings) const {
+  ModelConfig model;
+  settings.read("model.name", model.name);
+  if (model.is_built_in()) return;
+  const std::string& own = base.config.model.date;
+  settings.suggest("model.date=" + (own.empty() ? start_date_of(base.config.output_dir) : own));
 }
 
 Ledger Plan::blank_ledger() const {

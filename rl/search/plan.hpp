@@ -17,6 +17,8 @@ class Plan {
 
   [[nodiscard]] ResolvedConfig settings_of(const Choice& trial,
                                            const std::filesystem::path& output_dir) const;
+  /// Gives a trial's settings the search's `model.date`, whenever that trial starts.
+  void share_date(Settings& settings) const;
   /// Before any trial has run.
   [[nodiscard]] Ledger blank_ledger() const;
 

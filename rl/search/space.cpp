@@ -13,6 +13,7 @@
 
 #include "base/text.hpp"
 #include "rl/config/job.hpp"
+#include "rl/config/secrets.hpp"
 
 namespace rlrun::rl {
 namespace {
@@ -124,7 +125,7 @@ Search read_search(Settings& settings, const std::string& usual_metric) {
   settings.read("search.goal", search.maximize, {"min", "max"});
   settings.read("search.concurrency", search.concurrency, 0, kMaxTrials);
   settings.read("search.max_restarts", search.max_restarts, 0, 1000);
-  settings.read("search.command", search.command);
+  read_with_secrets(settings, "search.command", search.command);
   if (search.method == SearchMethod::asha) {
     settings.read("search.divisor", search.divisor, 2, 1000);
     settings.read("search.rungs", search.rungs, 1, 64);

@@ -1,11 +1,16 @@
 #include "rl/tasks/prompts.hpp"
 
 #include <boost/algorithm/string/trim.hpp>
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <unistd.h>
+
+#include <numeric>
 
 #include "rl/json.hpp"
 #include "rl/model/helper.hpp"
 #include "rl/seeds.hpp"
+#include "rl/tasks/held_out.hpp"
 #include "rl/tasks/reverse_digits.hpp"
 
 namespace rlrun::rl {
@@ -19,80 +24,145 @@ std::string result_in(const std::string& answer) {
   return is_last_line ? boost::trim_copy(answer.substr(mark + 4)) : answer;
 }
 
-class PromptReader {
- public:
-  explicit PromptReader(const Config& config)
-      : task_(config.task), imitates_(config.trainer.loss == Loss::supervised) {
-    const std::string& id = config.sampling.env;
-    compares_ = id == "exact-match" || id == "math-env" ||
-                (id == "regex" &&
-                 helper_.call({"rewards.has_group", {{"pattern", task_.pattern}}}).as_bool());
-  }
+/// It has no name, so it cannot be left behind.
+Fd make_temporary_file() {
+  std::string path = std::filesystem::path(variable("TMPDIR").value_or("/tmp")) / "rlrun-XXXXXX";
+  Fd file(check(mkostemp(path.data(), O_CLOEXEC), "cannot write " + path));
+  unlink(path.c_str());
+  return file;
+}
 
-  std::vector<Prompt> read(const std::string& name, const std::string& split) {
-    const json::value rows = helper_.call({"prompts.read",
-                                           {{"name", name},
-                                            {"subset", task_.dataset_subset},
-                                            {"split", split},
-                                            {"prompt_key", task_.question_key},
-                                            {"answer_key", task_.answer_key},
-                                            {"needs_answer", compares_ || imitates_}},
-                                           kDownloadLimit});
-    std::vector<Prompt> prompts;
-    for (const json::value& row : rows.as_array()) {
-      Prompt& prompt = prompts.emplace_back(Prompt{std::string(row.at("text").as_string()),
-                                                   std::string(row.at("answer").as_string())});
-      if (compares_) prompt.answer = result_in(prompt.answer);
-      for (const json::value& message : row.at("messages").as_array()) {
-        prompt.messages.push_back({std::string(message.at("role").as_string()),
-                                   std::string(message.at("content").as_string())});
-      }
-    }
-    return prompts;
-  }
+Overlap overlap_for(const Config& config) { return {config.trainer.loss == Loss::supervised}; }
 
- private:
-  const TaskConfig& task_;
-  bool imitates_;
-  Helper helper_;
-  bool compares_;  ///< The reward compares the policy's result with the answer.
-};
+/// `module` is that of the helper.
+PromptTable read_table(const Config& config, const std::string& name, const std::string& split,
+                       const std::string& module = "prompts") {
+  const TaskConfig& task = config.task;
+  const std::string& id = config.sampling.env;
+  Helper helper;
+  const bool compares =
+      id == "exact-match" || id == "math-env" ||
+      (id == "regex" && helper.call({"rewards.has_group", {{"pattern", task.pattern}}}).as_bool());
+  const char* use = config.trainer.loss == Loss::supervised ? "imitate"
+                    : compares                              ? "compare"
+                                                            : "pass";
+  Fd file = make_temporary_file();
+  helper.call({module + ".read",
+               {{"name", name},
+                {"subset", task.dataset_subset},
+                {"split", split},
+                {"prompt_key", task.question_key},
+                {"answer_key", task.answer_key},
+                {"use", use},
+                {"into", file.path()}},
+               kDownloadLimit});
+  PromptTable table(std::move(file), [compares](Prompt& prompt) {
+    if (compares) prompt.answer = result_in(prompt.answer);
+  });
+  if (table.size() == 0) throw Error(name + " has no prompts");
+  return table;
+}
+
+/// The first `count` rows of the order that the run's seed gives.
+PromptTable in_seeded_order(const PromptTable& table, const Config& config, std::size_t count) {
+  std::vector<std::size_t> rows(table.size());
+  std::iota(rows.begin(), rows.end(), 0);
+  rows = shuffled(std::move(rows), seed_for(config.seed, Purpose::split));
+  rows.resize(std::min(count, rows.size()));
+  return table.select(std::move(rows));
+}
+
+bool names_evaluation_set(const TaskConfig& task) {
+  return !task.eval_dataset_name.empty() || !task.eval_split.empty();
+}
+
+std::string fingerprint_of_0_1(const Config& config) {
+  const TaskConfig& task = config.task;
+  const PromptTable all =
+      read_table(config, task.dataset_name, task.dataset_split, "prompts_of_0_1");
+  if (task.held_out == 0 || names_evaluation_set(task)) return all.fingerprint();
+  return in_seeded_order(all, config, all.size() - task.held_out).fingerprint();
+}
+
+void count_overlap(PromptSets& sets, const Config& config) {
+  sets.overlap = overlap_for(config).count(sets.held_out, sets.training);
+  if (sets.overlap == 0) return;
+  sets.notes.push_back(fmt::format("{} of the {} prompts that are evaluated are also trained on",
+                                   sets.overlap, sets.held_out.size()));
+}
+
+void read_evaluation_set(PromptSets& sets, const Config& config) {
+  const TaskConfig& task = config.task;
+  if (task.eval_dataset_name.empty() && std::filesystem::is_regular_file(task.dataset_name)) {
+    throw Error(
+        fmt::format("{} is one file, which has no eval_split; set eval_dataset_name or held_out",
+                    task.dataset_name));
+  }
+  const std::string& name =
+      task.eval_dataset_name.empty() ? task.dataset_name : task.eval_dataset_name;
+  const PromptTable all =
+      read_table(config, name, task.eval_split.empty() ? "test" : task.eval_split);
+  if (task.held_out > std::ssize(all)) {
+    sets.notes.push_back(fmt::format("held_out is {}, but {} has only {} prompts to evaluate",
+                                     task.held_out, name, all.size()));
+  }
+  sets.held_out =
+      in_seeded_order(all, config, task.held_out > 0 ? task.held_out : all.size()).to_vector();
+  count_overlap(sets, config);
+}
+
+void hold_out(PromptSets& sets, const Config& config) {
+  const std::size_t rows = sets.training.size();
+  sets.training = in_seeded_order(sets.training, config, rows);
+  sets.held_out = overlap_for(config).hold_out(sets.training, config.task.held_out);
+  const std::size_t repeats = rows - sets.training.size() - sets.held_out.size();
+  if (sets.training.size() == 0) {
+    throw Error(
+        fmt::format("held_out is {}, which leaves none of the {} {}prompts of {} to train on",
+                    config.task.held_out, sets.held_out.size(), repeats > 0 ? "different " : "",
+                    config.task.dataset_name));
+  }
+  if (repeats == 0) return;
+  sets.notes.push_back(
+      fmt::format("{} more rows have a held-out prompt, and are not trained on", repeats));
+}
 
 }  // namespace
 
-Dataset load_prompts(const Config& config) {
+bool PromptSets::are_known_as(const std::string& stored, bool is_of_0_1) const {
+  try {
+    return stored == fingerprint ||
+           (is_of_0_1 && fingerprint_of_0_1 && stored == fingerprint_of_0_1());
+  } catch (const Error&) {
+    return false;  // That release could not have read them.
+  }
+}
+
+PromptSets prompts_of(Dataset data, const Config& config) {
+  if (data.training.empty()) throw Error("the dataset has no prompt to train on");
+  PromptSets sets{PromptTable(std::move(data.training)), std::move(data.held_out)};
+  sets.fingerprint = sets.training.fingerprint();
+  count_overlap(sets, config);
+  return sets;
+}
+
+PromptSets load_prompts(const Config& config) {
   const TaskConfig& task = config.task;
-  if (config.sampling.env == SamplingConfig{}.env) return reverse_digits(config.seed);
+  if (config.sampling.env == SamplingConfig{}.env)
+    return prompts_of(reverse_digits(config.seed), config);
   if (task.dataset_name.empty()) {
     throw Error(fmt::format("the environment '{}' needs orchestrator.env[0].args.dataset_name",
                             config.sampling.env));
   }
-  PromptReader reader(config);
-  Dataset data{reader.read(task.dataset_name, task.dataset_split)};
-  const std::uint64_t seed = seed_for(config.seed, Purpose::split);
-  if (!task.eval_dataset_name.empty() || !task.eval_split.empty()) {
-    if (task.eval_dataset_name.empty() && std::filesystem::is_regular_file(task.dataset_name)) {
-      throw Error(
-          fmt::format("{} is one file, which has no eval_split; set eval_dataset_name or held_out",
-                      task.dataset_name));
-    }
-    data.held_out = shuffled(
-        reader.read(task.eval_dataset_name.empty() ? task.dataset_name : task.eval_dataset_name,
-                    task.eval_split.empty() ? "test" : task.eval_split),
-        seed);
-    if (task.held_out > 0 && task.held_out < std::ssize(data.held_out))
-      data.held_out.resize(task.held_out);
+  PromptSets sets{read_table(config, task.dataset_name, task.dataset_split)};
+  sets.fingerprint = sets.training.fingerprint();
+  sets.fingerprint_of_0_1 = [config] { return fingerprint_of_0_1(config); };
+  if (names_evaluation_set(task)) {
+    read_evaluation_set(sets, config);
   } else if (task.held_out > 0) {
-    if (task.held_out >= std::ssize(data.training)) {
-      throw Error(
-          fmt::format("held_out is {}, which leaves none of the {} prompts of {} to train on",
-                      task.held_out, data.training.size(), task.dataset_name));
-    }
-    data.training = shuffled(std::move(data.training), seed);
-    data.held_out.assign(data.training.end() - task.held_out, data.training.end());
-    data.training.resize(data.training.size() - data.held_out.size());
+    hold_out(sets, config);
   }
-  return data;
+  return sets;
 }
 
 }  // namespace rlrun::rl

@@ -22,7 +22,8 @@ Score by_python(const char* function, const json::object& fixed) {
 Score score_of(const Config& config) {
   const std::string& id = config.sampling.env;
   if (id == "regex") return by_python("rewards.matches", {{"pattern", config.task.pattern}});
-  if (id == "math-env") return by_python("rewards.is_same_maths", {});
+  if (id == "math-env")
+    return by_python("maths.is_right", {{"opens_thought", config.model.opens_thought}});
   if (id == "http")
     return std::bind_front(
         &Verifier::score,
@@ -33,9 +34,16 @@ Score score_of(const Config& config) {
 }  // namespace
 
 double ExactMatch::score(const Prompt& prompt, const Episode& episode) {
-  const bool answered = !episode.truncated && !episode.turns.empty();
-  return answered && boost::trim_copy(last_said(episode)) == boost::trim_copy(prompt.answer) ? 1
-                                                                                             : 0;
+  constexpr std::string_view kThoughtEnd = "</think>";
+  if (episode.truncated || episode.turns.empty()) return 0;
+  const std::string said = last_said(episode);
+  const auto is_right_from = [&](std::size_t start) {
+    return boost::trim_copy(said.substr(start)) == boost::trim_copy(prompt.answer);
+  };
+  const std::size_t end = said.rfind(kThoughtEnd);
+  return is_right_from(0) || (end != std::string::npos && is_right_from(end + kThoughtEnd.size()))
+             ? 1
+             : 0;
 }
 
 BuiltInReward::BuiltInReward(const Config& config) : score_(score_of(config)) {}
@@ -45,7 +53,9 @@ void prepare_reward(Config& config) {
   if (!task.reward_model.empty()) {
     const std::filesystem::path folder = locate_model(task.reward_model, Head::critic);
     auto [model, files] = read_description(
-        folder, {.name = task.reward_model, .precision = config.model.precision}, Head::critic);
+        folder,
+        {.name = task.reward_model, .precision = config.model.precision, .date = config.model.date},
+        Head::critic);
     config.reward_model = {model, std::move(files), read_safetensors(folder, model, Head::critic)};
   }
   if (!task.command.empty()) start_verifier(config);

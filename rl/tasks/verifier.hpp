@@ -14,6 +14,10 @@ namespace rlrun::rl {
 /// In the driver, for a task that has a `command`.
 void start_verifier(const Config& config);
 
+/// In the driver, which has the verifier's log. If `fault` is that verifier's, it adds the last
+/// exception there.
+std::string with_verifiers_exception(const std::string& fault, const Config& config);
+
 class Verifier {
  public:
   static constexpr std::chrono::minutes kPatience{1};

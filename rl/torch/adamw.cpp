@@ -6,6 +6,23 @@
 
 namespace rlrun::rl {
 
+namespace {
+
+/// So that temporaries stay small beside a large model, and on a CPU in its cache.
+std::int64_t piece_size(const at::Tensor& array) {
+  return std::int64_t{1} << (array.is_cpu() ? 17U : 24U);
+}
+
+}  // namespace
+
+double norm_of(const at::Tensor& gradient) {
+  at::Tensor squares = gradient.new_zeros({}, at::kDouble);
+  for (const at::Tensor& piece : gradient.detach().reshape(-1).split(piece_size(gradient))) {
+    squares.add_(piece.norm().to(at::kDouble).square());
+  }
+  return std::sqrt(squares.item<double>());
+}
+
 AdamW AdamW::starting_at(const at::Tensor& weights) {
   const at::Tensor own = weights.detach().clone();
   return {own, own.new_zeros(own.sizes()), own.new_zeros(own.sizes())};
@@ -13,8 +30,7 @@ AdamW AdamW::starting_at(const at::Tensor& weights) {
 
 bool AdamW::descend(const at::Tensor& gradient, double norm, const Update& update) {
   constexpr double kEpsilon = 1e-8;
-  // So that the temporaries stay small beside a large model, and on a CPU in its cache.
-  const std::int64_t size = std::int64_t{1} << (weights.is_cpu() ? 17U : 24U);
+  const std::int64_t size = piece_size(weights);
   if (!std::isfinite(norm)) return false;
 
   const c10::NoGradGuard no_gradients;

@@ -25,7 +25,9 @@ Draws draw(const at::Tensor& logits, const Decoding& decoding, const std::vector
   }
   at::Tensor odds = (logits / decoding.temperature).softmax(-1);
   at::Tensor order;
+  at::Tensor whole;  // The mass before the cut.
   if (decoding.top_p < 1) {
+    whole = odds.sum(-1, true, at::kDouble);
     std::tie(odds, order) = odds.sort(/*stable=*/std::optional(true), -1, /*descending=*/true);
     odds = odds.masked_fill(odds.cumsum(-1) - odds >= decoding.top_p, 0);
   }
@@ -35,8 +37,9 @@ Draws draw(const at::Tensor& logits, const Decoding& decoding, const std::vector
   const at::Tensor aims = at::tensor(chances, at::kDouble).to(sums.device()).unsqueeze(1) * total;
   const at::Tensor places =
       at::searchsorted(sums, aims, false, /*right=*/true).clamp_max(sums.size(1) - 1);
+  // Over the whole vocabulary, as the trainer computes it.
   return {order.defined() ? order.gather(1, places) : places,
-          (odds.gather(1, places) / total).log()};
+          (odds.gather(1, places) / (whole.defined() ? whole : total)).log()};
 }
 
 /// The last rows fill the gaps, so that few are moved.

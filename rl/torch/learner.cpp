@@ -96,7 +96,7 @@ void Learner::accumulate(const at::Tensor& loss) {
 
 double Learner::descend(const Update& update) {
   const at::Tensor share = gang_.reduce_scatter(gradient_);
-  const double own = std::exchange(loss_is_finite_, true) ? share.norm().item<double>() : NAN;
+  const double own = std::exchange(loss_is_finite_, true) ? norm_of(share) : NAN;
   const double norm = std::sqrt(gang_.sum({own * own}).front());
   if (share_.descend(share, norm, update)) spread_weights();
   gradient_.zero_();

@@ -1,6 +1,8 @@
 // The commands that need LibTorch. The pipelines of `train` and `sft` use only the public API.
 #include <rlrun/rl.hpp>
 
+#include <sysexits.h>
+
 #include <algorithm>
 #include <chrono>
 #include <deque>
@@ -92,14 +94,19 @@ int main(int argc, char** argv) try {
     return 0;
   }
   if (command == "submit") return rl::submit(arguments), 0;
-  return rlrun::run_main(argc, argv, [&](const rlrun::Session& session) {
-    if (command == "generate") return rl::generate_rows(session, arguments);
+  bool has_all_rows = true;
+  const int status = rlrun::run_main(argc, argv, [&](const rlrun::Session& session) {
+    if (command == "generate") {
+      has_all_rows = rl::generate_rows(session, arguments);
+      return;
+    }
     if (command == "tune") return rl::tune(session, arguments);
     const bool is_sft = command == "sft";
     rl::Run run(session, argc - 1, argv + 1, {},
                 is_sft ? rl::Method::supervised : rl::Method::reinforcement);
     if (!run.finished()) (is_sft ? fine_tune : train)(run);
   });
+  return has_all_rows ? status : EX_TEMPFAIL;
 } catch (const std::exception& error) {
   rlrun::report(error.what());
   return 1;

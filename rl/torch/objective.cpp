@@ -11,6 +11,17 @@
 
 namespace rlrun::rl {
 
+namespace {
+
+/// vLLM and llama-server give a tempered log-probability only over the tokens that `top_p` keeps.
+/// The other engines give it over the whole vocabulary.
+double top_p_of_sampled(const Config& config) {
+  const Backend backend = config.inference.backend;
+  return backend == Backend::vllm || backend == Backend::llama_server ? config.sampling.top_p : 1;
+}
+
+}  // namespace
+
 Objective::Objective(const Batch& batch, const Config& config, Gang& gang, const Models& start)
     : config_(config) {
   std::vector<Row> rows;
@@ -33,7 +44,8 @@ Objective::Objective(const Batch& batch, const Config& config, Gang& gang, const
 
   if (config.trainer.epochs > 1) {
     for (MicroBatch& micro : micro_batches_) {
-      micro.old = policy_logprobs(start.policy, micro.episodes, config.sampling.temperature);
+      micro.old = logprobs_and_masses(start.policy, micro.episodes, config.sampling.temperature,
+                                      top_p_of_sampled(config));
     }
   }
   if (start.critic) estimate_with_critic(*start.critic, gang);
@@ -48,12 +60,7 @@ bool Objective::counts(const Row& row) const {
 
 std::size_t Objective::fitting(std::span<const Row> rows) const {
   return rows_that_fit(rows, config_.trainer.micro_batch_size, config_.trainer.micro_batch_tokens,
-                       [](const Row& row) {
-                         std::int64_t length = 0;
-                         for (const Turn& turn : row.episode().turns)
-                           length += std::ssize(turn.tokens);
-                         return length;
-                       });
+                       [](const Row& row) { return length_of(row.episode()); });
 }
 
 double Objective::weight_of_token_in(const Episode& episode) const {
@@ -123,11 +130,10 @@ void Objective::estimate_with_critic(const Llama& critic, Gang& gang) {
   }
 }
 
-at::Tensor Objective::correction(const MicroBatch& micro, const at::Tensor& old) const {
-  if (config_.trainer.correction == Correction::none) return old.new_ones({1});
-  at::Tensor log_ratio = old - micro.sampled;
+at::Tensor Objective::correction(const MicroBatch& micro, at::Tensor log_ratio) const {
+  if (config_.trainer.correction == Correction::none) return log_ratio.new_ones({1});
   if (config_.trainer.correction == Correction::sequence) {
-    log_ratio = old.new_zeros({std::ssize(micro.rows)})
+    log_ratio = log_ratio.new_zeros({std::ssize(micro.rows)})
                     .index_add(0, micro.row_of, log_ratio)
                     .index_select(0, micro.row_of);
   }
@@ -137,19 +143,23 @@ at::Tensor Objective::correction(const MicroBatch& micro, const at::Tensor& old)
 Objective::Part Objective::part(std::size_t micro_batch, const Models& now) const {
   const MicroBatch& micro = micro_batches_.at(micro_batch);
   const TrainerConfig& settings = config_.trainer;
-  const at::Tensor logprobs =
-      policy_logprobs(now.policy, micro.episodes, config_.sampling.temperature);
+  const at::Tensor fresh =
+      logprobs_and_masses(now.policy, micro.episodes, config_.sampling.temperature,
+                          micro.old.defined() ? 1 : top_p_of_sampled(config_));
+  const at::Tensor logprobs = fresh.select(1, 0);
   if (settings.loss == Loss::supervised) return {-(logprobs * micro.weights).sum()};
-  const at::Tensor old = micro.old.defined() ? micro.old : logprobs.detach();
-  at::Tensor terms = correction(micro, old) * policy_loss(logprobs, old, micro.advantages,
-                                                          settings.clip, settings.clip_high);
+  const at::Tensor at_start = micro.old.defined() ? micro.old : fresh.detach();
+  const at::Tensor old = at_start.select(1, 0);
+  const at::Tensor log_ratio = old - at_start.select(1, 1) - micro.sampled;
+  at::Tensor terms = correction(micro, log_ratio) * policy_loss(logprobs, old, micro.advantages,
+                                                                settings.clip, settings.clip_high);
 
   const auto add = [&](const at::Tensor& term, double factor) {
     terms = terms + factor * term;
     return term.sum().item<double>() / static_cast<double>(tokens_);
   };
   Part part;
-  part.gaps = (old - micro.sampled).abs().sum().item<double>();
+  part.gaps = log_ratio.abs().sum().item<double>();
   part.tokens = static_cast<double>(old.numel());
   if (settings.kl > 0) part.kl = add(kl_estimate(logprobs, micro.reference), settings.kl);
   if (settings.loss == Loss::ppo) {

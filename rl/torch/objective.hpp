@@ -42,7 +42,7 @@ class Objective {
     std::vector<Row> rows{};
     std::vector<const Episode*> episodes{};
     at::Tensor row_of{}, weights{}, sampled{}, reference{}, advantages{};
-    at::Tensor old{};  ///< Undefined if there is only one update.
+    at::Tensor old{};  ///< From `logprobs_and_masses`. Undefined if there is only one update.
     at::Tensor old_values{}, returns{};
   };
 
@@ -53,7 +53,7 @@ class Objective {
   [[nodiscard]] MicroBatch pack(std::span<const Row> rows, at::Device device) const;
   [[nodiscard]] double weight_of_token_in(const Episode& episode) const;
   void estimate_with_critic(const Llama& critic, Gang& gang);
-  [[nodiscard]] at::Tensor correction(const MicroBatch& micro, const at::Tensor& old) const;
+  [[nodiscard]] at::Tensor correction(const MicroBatch& micro, at::Tensor log_ratio) const;
 
   const Config& config_;
   std::size_t episodes_ = 0;  ///< These two are of all ranks.

@@ -3,6 +3,7 @@
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/arange.h>
 #include <ATen/ops/cat.h>
+#include <ATen/ops/stack.h>
 #include <ATen/ops/tensor.h>
 #include <c10/core/GradMode.h>
 
@@ -57,14 +58,40 @@ Choices choices_in(const Llama& model, const std::vector<const Episode*>& episod
           tensor_on(model.device(), chosen)};
 }
 
+/// For each row of log-probabilities, the log of the mass that `top_p` keeps.
+at::Tensor log_mass_of_nucleus(const at::Tensor& logprobs, double top_p) {
+  const std::int64_t size = logprobs.size(1);
+  std::vector<at::Tensor> masses;
+  for (const at::Tensor& rows : logprobs.split(std::max<std::int64_t>((1 << 24) / size, 1))) {
+    // A nucleus is mostly small, and sorting a whole vocabulary is slow.
+    for (std::int64_t count = std::min<std::int64_t>(size, 1024);; count = size) {
+      const at::Tensor odds = std::get<0>(rows.topk(count)).exp();
+      const at::Tensor sums = odds.cumsum(-1);
+      if (count < size && sums.select(1, -1).min().item<double>() < top_p) continue;
+      masses.push_back(odds.masked_fill(sums - odds >= top_p, 0).sum(-1).log());
+      break;
+    }
+  }
+  return at::cat(masses);
+}
+
 }  // namespace
 
 at::Tensor policy_logprobs(const Llama& model, const std::vector<const Episode*>& episodes,
                            double temperature) {
-  const auto logprobs_of = [temperature](const Llama& head, const Choices& some) {
+  return logprobs_and_masses(model, episodes, temperature, 1).select(1, 0);
+}
+
+at::Tensor logprobs_and_masses(const Llama& model, const std::vector<const Episode*>& episodes,
+                               double temperature, double top_p) {
+  const auto logprobs_of = [temperature, top_p](const Llama& head, const Choices& some) {
     const at::Tensor logits = head.outputs_of(some.states);
     const at::Tensor all = (temperature == 1 ? logits : logits / temperature).log_softmax(-1);
-    return all.flatten().gather(0, some.rows * all.size(1) + some.tokens);
+    const at::Tensor chosen = all.flatten().gather(0, some.rows * all.size(1) + some.tokens);
+    const at::Tensor masses = top_p < 1
+                                  ? log_mass_of_nucleus(all.detach(), top_p).gather(0, some.rows)
+                                  : chosen.new_zeros(chosen.sizes());
+    return at::stack({chosen, masses}, 1);
   };
   const Choices choices = choices_in(model, episodes);
   const std::int64_t most =

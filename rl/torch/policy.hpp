@@ -16,8 +16,18 @@ struct Models {
 /// model does.
 at::Tensor policy_logprobs(const Llama& model, const std::vector<const Episode*>& episodes,
                            double temperature);
+/// The same in a first column. The second has the log of the mass that `top_p` keeps of the
+/// distribution from which that token came, and no gradient.
+at::Tensor logprobs_and_masses(const Llama& model, const std::vector<const Episode*>& episodes,
+                               double temperature, double top_p);
 /// Likewise, of the state before each of those tokens.
 at::Tensor critic_values(const Llama& critic, const std::vector<const Episode*>& episodes);
+
+inline std::int64_t length_of(const Episode& episode) {
+  std::int64_t length = 0;
+  for (const Turn& turn : episode.turns) length += std::ssize(turn.tokens);
+  return length;
+}
 
 template <class Episodes>
 auto pointers_to(Episodes& episodes) {

@@ -16,8 +16,8 @@ Score reward_model_of(const Config& config) {
       shape, load_array(weights, at::kFloat, llama_size(shape, Head::critic), device.options),
       Head::critic);
   const json::value padding = json::parse(files.at("config.json")).as_object()["pad_token_id"];
-  return [model, padding, tokenizer = Tokenizer(files)](const Prompt& /*prompt*/,
-                                                        const Episode& episode) {
+  return [model, padding, tokenizer = Tokenizer(files, shape)](const Prompt& /*prompt*/,
+                                                               const Episode& episode) {
     const c10::InferenceMode no_gradients;
     Tokens tokens = tokenizer.opening(messages_in(episode), /*awaits_reply=*/false);
     // transformers reads the score at the last token that is not padding, even if a template wrote

@@ -30,6 +30,8 @@ class Shard {
     start_ = sizeof length + length;
   }
 
+  [[nodiscard]] bool has(const std::string& name) const { return table_.contains(name); }
+
   /// Flat, in the file's type.
   [[nodiscard]] at::Tensor read(const Parameter& parameter) const {
     const std::map<std::string, at::ScalarType> types{
@@ -84,6 +86,11 @@ class Shards {
     names_ = read_json_object(index_)["weight_map"];
   }
 
+  bool has(const std::string& name) {
+    if (names_) return names_->is_object() && names_->get_object().contains(name);
+    return open_.try_emplace(kModelFile, folder_ / kModelFile).first->second.has(name);
+  }
+
   at::Tensor read(const Parameter& parameter) {
     std::string file = kModelFile;
     if (names_) {
@@ -103,11 +110,25 @@ class Shards {
   std::map<std::string, Shard> open_;
 };
 
+constexpr const char* kHeadName = "lm_head.weight";
+
 }  // namespace
+
+bool has_own_head(const std::filesystem::path& folder, const ModelConfig& model) {
+  Shards shards(folder);
+  const Parameter embedding = llama_parameters(model).front();
+  if (!shards.has(kHeadName) || !shards.has(embedding.name)) return false;
+  const at::Tensor head = shards.read({kHeadName, embedding.shape});
+  return !shards.read(embedding).to(head.dtype()).equal(head);
+}
 
 Buckets read_safetensors(const std::filesystem::path& folder, const ModelConfig& model, Head head) {
   Shards shards(folder);
-  const std::vector<Parameter> parameters = llama_parameters(model, head);
+  std::vector<Parameter> parameters = llama_parameters(model, head);
+  // Of two tied tensors, a file may keep either.
+  if (model.tied_embeddings && !shards.has(parameters.front().name) && shards.has(kHeadName)) {
+    parameters.front().name = kHeadName;
+  }
   auto next = parameters.begin();
   at::Tensor unused = at::empty({0});
   Buckets buckets;

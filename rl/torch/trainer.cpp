@@ -20,18 +20,23 @@ constexpr std::int64_t kPromptsAtOnce = 256;
 /// Without gradients, a token takes that much less memory.
 constexpr std::int64_t kMicroBatchesAtOnce = 4;
 
-/// What is left of the rate when that share of the steps is done.
+/// What is left of the rate when that share of the steps after the warm-up is done.
 double decay_of(Schedule schedule, double done) {
   if (schedule == Schedule::cosine) return (1 + std::cos(std::numbers::pi * done)) / 2;
   return schedule == Schedule::linear ? 1 - done : 1;
 }
 
+/// With transformers' schedules, whose warm-up begins at a rate of 0.
 Update update_for(const Config& config, long step) {
   const TrainerConfig& settings = config.trainer;
-  const auto rising = static_cast<double>(std::max<std::int64_t>(settings.lr_warmup_steps, 1));
-  const double lr = settings.lr * std::min(static_cast<double>(step + 1) / rising, 1.0) *
-                    decay_of(settings.schedule,
-                             static_cast<double>(step) / static_cast<double>(config.max_steps));
+  const std::int64_t warm_up = settings.lr_warmup_steps;
+  const auto share = [](std::int64_t part, std::int64_t whole) {
+    return static_cast<double>(part) / static_cast<double>(std::max<std::int64_t>(whole, 1));
+  };
+  const double lr =
+      settings.lr * (step < warm_up ? share(step, warm_up)
+                                    : decay_of(settings.schedule,
+                                               share(step - warm_up, config.max_steps - warm_up)));
   return {lr, settings.beta1, settings.beta2, settings.weight_decay, settings.max_norm};
 }
 
@@ -62,7 +67,7 @@ class Trainer::State {
 
   const Config config;
   Device device{config.model, config.roles.trainer};
-  const Tokenizer tokenizer{config.model_files};
+  const Tokenizer tokenizer{config};
   std::optional<Gang> gang;
   std::optional<Learner> learner;
   std::optional<Sender> sender;

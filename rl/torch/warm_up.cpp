@@ -29,7 +29,7 @@ Buckets warm_up(const Config& config) {
         .mean()
         .neg()
         .backward();
-    adam.descend(weights.grad(), weights.grad().norm().item<double>(), {.lr = config.warm_up.lr});
+    adam.descend(weights.grad(), norm_of(weights.grad()), {.lr = config.warm_up.lr});
   }
   at::set_num_threads(threads);
   return to_buckets(adam.weights);

@@ -43,7 +43,7 @@ TEST(Feed, R3_WhateverIsUnderWayAtARollbackEachPromptComesOnceAnEpoch) {
     constexpr long kPrompts = 7;
     std::vector<rl::Prompt> prompts(kPrompts);
     for (long i = 0; i < kPrompts; ++i) prompts[i].text = std::to_string(i);
-    rl::Feed feed(prompts, 1);
+    rl::Feed feed(rl::PromptTable(prompts), 1);
 
     struct Past {
       long step = 0;

@@ -10,7 +10,7 @@ namespace {
 class Decoding : public testing::Test {
  protected:
   void add_turns(std::vector<rl::Episode>& episodes, const rl::Decoding& how) const {
-    rl::add_turns(rl::pointers_to(episodes), config_, rl::Tokenizer({}), 1,
+    rl::add_turns(rl::pointers_to(episodes), config_, rl::Tokenizer(config_), 1,
                   [&](const auto& requests) { return rl::generate(model_, requests, how); });
   }
 
@@ -31,6 +31,16 @@ TEST_F(Decoding, LayersAndLogitsThatAreComputedAgainGiveTheSameGradient) {
   const at::Tensor expected = gradient_under({});
   ASSERT_GT(expected.norm().item<float>(), 1);
   EXPECT_TRUE(gradient_under({.activation_bytes = 0, .logits = 50}).allclose(expected, 1e-3, 1e-4));
+}
+
+TEST_F(Decoding, WithTopPItsLogProbabilitiesAreStillTheTrainers) {
+  std::vector<rl::Episode> episodes(8, {{{.messages = {{"user", "1234="}}}}});
+  add_turns(episodes, {0.7, 0.6});
+  for (const rl::Episode& episode : episodes) {
+    const at::Tensor both = rl::logprobs_and_masses(model_, {&episode}, 0.7, 0.6);
+    EXPECT_TRUE(both.select(1, 0).allclose(rl::tensor_of(episode.turns[1].logprobs), 1e-3, 1e-3));
+    EXPECT_GE(both.select(1, 1).exp().min().item<double>(), 0.6);
+  }
 }
 
 TEST_F(Decoding, UnevenRowsThatLeaveEarlyAgreeWithOnePassOverEachAlone) {

@@ -5,8 +5,8 @@
 
 #include "base/files.hpp"
 #include "driver/driver.hpp"
+#include "rl/model/base_model.hpp"
 #include "rl/model/messages.hpp"
-#include "rl/tasks/examples.hpp"
 #include "rl/tasks/rewards.hpp"
 #include "rl/torch/decoding.hpp"
 #include "rl/torch/device.hpp"
@@ -31,19 +31,22 @@ std::vector<rl::Message> chat(std::size_t index) {
 
 class Pretrained : public testing::TestWithParam<std::string> {
  protected:
-  std::filesystem::path folder_ = rl::locate_model(
-      GetParam() == "smollm" ? kSmolLm : (references() / GetParam()).string(), rl::Head::policy);
-  rl::Pretrained found_ = rl::read_description(folder_, {.name = folder_}, rl::Head::policy);
-  rl::Tokenizer tokenizer_{found_.files};
+  rl::Config found_ = [] {
+    rl::Config config{
+        .model = {GetParam() == "smollm" ? kSmolLm : (references() / GetParam()).string()}};
+    rl::load_base_model(config);
+    return config;
+  }();
+  rl::Tokenizer tokenizer_{found_};
   std::vector<rl::Tokens> rows_ =
       boost::json::value_to<std::vector<rl::Tokens>>(expected(GetParam()));
 
   /// The second chat with one more answer, as SFT takes it.
   void check_example() const {
-    const rl::Episode example =
-        rl::as_example({.answer = "Bye.", .messages = chat(1)}, {.model = found_.model}, tokenizer_)
-            .samples.episodes.at(0);
-    ASSERT_EQ(example.turns.size(), 4);
+    std::vector<rl::Message> messages = chat(1);
+    messages.push_back({"assistant", "Bye."});
+    const rl::Episode example = tokenizer_.example(messages).episode;
+    ASSERT_EQ(example.turns.size(), 5);
     rl::Tokens context;
     for (const rl::Turn& turn : std::span(example.turns).first(3)) {
       context.insert(context.end(), turn.tokens.begin(), turn.tokens.end());
@@ -86,9 +89,8 @@ TEST_P(Pretrained, TokensAndLogitsAgreeWithTransformers) {
   check_example();
 
   const rl::ModelConfig& shape = found_.model;
-  const rl::Llama model(
-      shape, rl::load_array(rl::read_safetensors(folder_, shape, rl::Head::policy), at::kFloat,
-                            rl::llama_size(shape), at::kFloat));
+  const rl::Llama model(shape,
+                        rl::load_array(found_.base, at::kFloat, rl::llama_size(shape), at::kFloat));
   const at::Tensor theirs =
       rl::view_of(rl::read_array(references() / (GetParam() + ".logits")).array.at(0).get(),
                   at::kFloat)
@@ -110,7 +112,9 @@ TEST_P(Pretrained, TokensAndLogitsAgreeWithTransformers) {
   model.forward(prompts, {0}, &cache);
   EXPECT_LT(model.forward(last, cache).sub(wanted).abs().max().item<double>(), 1e-3);
 }
-INSTANTIATE_TEST_SUITE_P(Models, Pretrained, testing::Values("smollm", "qwen2", "qwen3", "llama3"),
+INSTANTIATE_TEST_SUITE_P(Models, Pretrained,
+                         testing::Values("smollm", "qwen2", "qwen3", "llama3", "own_head",
+                                         "only_head"),
                          [](const auto& info) { return info.param; });
 
 TEST(RewardModel, AgreesWithTransformers) {

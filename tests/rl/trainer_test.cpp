@@ -1,12 +1,15 @@
 // The trainer's ranks, as actors.
 #include <rlrun/rl.hpp>
+#include <rlrun/rl/adamw.hpp>
 
 #include <ATen/ops/cat.h>
 
+#include "base/files.hpp"
 #include "driver/driver.hpp"
 #include "rl/model/tokens.hpp"
 #include "rl/torch/device.hpp"
 #include "rl/torch/policy.hpp"
+#include "support/training.hpp"
 
 namespace rlrun::test {
 namespace {
@@ -156,6 +159,50 @@ TEST(Trainer, ARankThatWaitsTooLongForAnotherEndsAndSaysWhy) {
   EXPECT_THAT(
       error_of<ActorDied>([&] { ranks.group[0].call<&rl::Trainer::step>(batch_of_seven()).get(); }),
       HasSubstr("an exchange with the others failed"));
+}
+
+TEST(Trainer, TheLearningRateFollowsTransformersSchedules) {
+  const boost::json::value rates =
+      boost::json::parse(read_file(references() / "expected.json")).at("rates");
+  rl::Config config = small_config();
+  config.max_steps = 8;
+  config.trainer.lr_warmup_steps = 3;
+  for (const auto schedule : {rl::Schedule::linear, rl::Schedule::constant, rl::Schedule::cosine}) {
+    config.trainer.schedule = schedule;
+    const Ranks ranks(1, config);
+    for (rl::Batch batch = batch_of_seven(); batch.step < 8; ++batch.step) {
+      EXPECT_NEAR(ranks.step(batch)[0].at("lr"),
+                  rates.at(static_cast<int>(schedule)).at(batch.step).to_number<double>(), 1e-15);
+    }
+  }
+}
+
+TEST(Trainer, TheNormOfALargeGradientIsRight) {
+  const at::Tensor gradient = rl::tensor_of({0.1F}).expand({100'000'000}).contiguous();
+  EXPECT_NEAR(rl::norm_of(gradient), 1000, 0.1);
+}
+
+TEST(Reference, ItsMemoryFollowsTheMicroBatchAndItsResultDoesNot) {
+  rl::Config config = small_config();
+  config.model.vocabulary_size = 100'000;
+  config.base = rl::to_buckets(rl::initial_llama_weights(config.model, 1));
+  rl::Samples samples;
+  for (int episode = 0; episode < 16; ++episode) {
+    samples.episodes.push_back({{{.tokens = {episode}}, {true, 0, "", rl::Tokens(99, episode)}}});
+  }
+  samples.episodes[3].turns.pop_back();
+  const auto logprobs_with = [&](std::int64_t tokens) {
+    config.trainer.micro_batch_tokens = tokens;
+    return rl::Reference(config).logprobs(samples);
+  };
+  const std::size_t before = memory_figure(getpid(), "VmHWM");
+  const rl::Logprobs in_parts = logprobs_with(100);
+  // All logits at once would take 570 MiB, and as much again for their softmax.
+  EXPECT_LT(memory_figure(getpid(), "VmHWM") - before, 400 * kMiB);
+  const rl::Logprobs whole = logprobs_with(1600);
+  for (std::size_t row = 0; row < whole.size(); ++row) {
+    EXPECT_THAT(in_parts.at(row), testing::Pointwise(testing::FloatNear(1e-4), whole[row]));
+  }
 }
 
 TEST(Trainer, ABlankOneRefusesToTrain) {

@@ -72,7 +72,7 @@ TEST_F(Checkpoint, R5_OneOfFormat1Resumes) {
   // Whatever the engine drew, step 4 is AdamW's fourth update of the stored arrays.
   constexpr double kBeta1 = 0.9;
   constexpr double kBeta2 = 0.99;
-  constexpr double kRate = 0.01 * 0.4 * 0.25;  // After the warm-up's and the decay's shares.
+  constexpr double kRate = 0.01 * 0.3;  // In the warm-up.
   const StoredArrays before(kFormat1 / "checkpoints/step_3");
   const StoredArrays after(run_ / "checkpoints/step_4");
   ASSERT_EQ(after.header, before.header);

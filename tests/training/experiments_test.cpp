@@ -130,13 +130,30 @@ TEST_F(Experiment, ShardsInAnyOrderGiveTheSameRows) {
   ASSERT_THAT(user_.run(generate("whole")), ExitsWith(0));
   EXPECT_THAT(user_.run(generate("parts", {"generate.shards=2"})),
               ExitsWith(1, "needs a Slurm array"));
-  user_.environment.insert({{"SLURM_ARRAY_TASK_MIN", "1"}, {"SLURM_ARRAY_TASK_COUNT", "2"}});
+  user_.environment.insert({{"SLURM_ARRAY_TASK_MAX", "1"}, {"SLURM_ARRAY_TASK_COUNT", "2"}});
   for (const auto& [element, said] :
-       {std::pair("2", "Shard 1 is done"), std::pair("1", "The answers are in")}) {
+       {std::pair("1", "Shard 1 is done"), std::pair("0", "The answers are in")}) {
     user_.environment["SLURM_ARRAY_TASK_ID"] = element;
-    EXPECT_THAT(user_.run(generate("parts")), ExitsWith(0, said));
+    EXPECT_THAT(user_.run(generate("parts", {"generate.shards=2"})), ExitsWith(0, said));
   }
   EXPECT_EQ(rows_in("parts"), rows_in("whole"));
+  EXPECT_THAT(user_.run(generate("parts", {"generate.shards=3", "generate.shard=2"})),
+              ExitsWith(1, "you changed generate.shards"));
+
+  std::filesystem::resize_file(user_.folder / "parts/shards/1/generations.jsonl", 400);
+  EXPECT_THAT(user_.run(generate("parts", {"generate.shards=2"})), ExitsWith(1, "of 30 rows"));
+  EXPECT_EQ(rows_in("parts"), rows_in("whole"));
+  // An array that is for something else.
+  ASSERT_THAT(user_.run(generate("element")), ExitsWith(0));
+  EXPECT_EQ(rows_in("element"), rows_in("whole"));
+}
+
+TEST_F(Experiment, AGenerationThatIsStoppedDoesNotEndAsASuccess) {
+  std::ignore = write_digits(100'000);
+  Running running = user_.start(generate("out"));
+  ASSERT_TRUE(running.says("row 7 of"));
+  running.signal(SIGTERM);
+  EXPECT_THAT(running.finish(), ExitsWith(75, "the same command resumes"));
 }
 
 TEST_F(Experiment, AKilledSearchGoesOnAndItsBestSettingsRun) {

@@ -58,7 +58,7 @@ TEST_F(DryRun, BothSpellingsGiveTheSameJobAndOneWarning) {
   ASSERT_THAT(
       outcome,
       ExitsWith(0, "ignored: nodes_per_fsdp_group, trainer.model.impl, trainer.model.ac.freq\n"));
-  EXPECT_THAT(outcome.output, HasSubstr("wandb sync --project 'my project'"));
+  EXPECT_THAT(outcome.output, HasSubstr("[wandb] is set, but rlrun sends nothing"));
   const std::string earlier = all_written();
   EXPECT_THAT(earlier, AllOf(HasSubstr("#SBATCH --nodes=3\n"), HasSubstr("#SBATCH --gres=gpu:4\n"),
                              HasSubstr("rollouts_per_example = 16")));

@@ -8,6 +8,7 @@ import json
 import pathlib
 import sys
 
+import safetensors.torch
 import tokenizers
 import torch
 import transformers
@@ -94,6 +95,16 @@ def padded_logits(model, tokenizer):
     return rows, logits[mask.bool()]
 
 
+def rates():
+    """Of eight steps with three of warm-up, in the order of rl::Schedule."""
+    found = []
+    for name in "linear", "constant_with_warmup", "cosine":
+        optimizer = torch.optim.SGD([torch.zeros(1, requires_grad=True)], lr=1e-3)
+        schedule = transformers.get_scheduler(name, optimizer, 3, 8)
+        found.append([1e-3 * schedule.lr_lambdas[0](step) for step in range(8)])
+    return found
+
+
 def make(folder):
     folder = pathlib.Path(folder)
     torch.manual_seed(0)
@@ -112,11 +123,21 @@ def make(folder):
         attention_bias=True,
         rope_parameters=LLAMA3_ROPE,
     )
+    # Their configs say that the embeddings are tied, and their files have a head.
+    for name in "own_head", "only_head":
+        save_random(folder / name, transformers.LlamaForCausalLM, torch.float32)
+        config = json.loads((folder / name / "config.json").read_text())
+        (folder / name / "config.json").write_text(
+            json.dumps(config | {"tie_word_embeddings": True})
+        )
+    weights = safetensors.torch.load_file(folder / "only_head/model.safetensors")
+    del weights["model.embed_tokens.weight"]
+    safetensors.torch.save_file(weights, folder / "only_head/model.safetensors", {"format": "pt"})
     classifier = transformers.Qwen3ForSequenceClassification
     save_random(folder / "reward", classifier, torch.float32, head_dim=16, num_labels=1)
 
-    expected = {"chats": CHATS}
-    for name in "qwen2", "qwen3", "llama3", "smollm":
+    expected = {"chats": CHATS, "rates": rates()}
+    for name in "qwen2", "qwen3", "llama3", "own_head", "only_head", "smollm":
         expected[name], logits = padded_logits(*load(SMOLLM if name == "smollm" else folder / name))
         logits.numpy().tofile(folder / f"{name}.logits")
     model, tokenizer = load(folder / "reward", classifier)

@@ -27,7 +27,7 @@ struct RopeScaling {
   double high_frequency_factor = 0;
 };
 
-/// `Run` takes all but the name and the precision of a Hugging Face model from its files.
+/// For a Hugging Face model, `Run` takes all that is no setting from its files.
 struct ModelConfig {
   std::string name = "tiny-llama";  ///< Or a folder, or a Hugging Face id.
   std::int64_t layers = 2;
@@ -48,6 +48,9 @@ struct ModelConfig {
   RopeScaling rope_scaling{};
   std::int64_t context = 8192;
   std::vector<std::int32_t> end_tokens = std::vector<std::int32_t>(1, 12);  ///< Each ends a turn.
+  std::string chat_template_kwargs{};  ///< A JSON object, or empty.
+  std::string date{};                  ///< What the chat template takes for today.
+  bool opens_thought = false;          ///< The template's prompt ends in such as `<think>`.
 
   [[nodiscard]] bool is_built_in() const { return name == "tiny-llama"; }
   [[nodiscard]] bool computes_in_bf16(bool on_gpu) const {
@@ -126,7 +129,7 @@ struct GenerateConfig {
 /// docs/algorithms.md has the formulas.
 enum class Loss { dapo, grpo, dr_grpo, ppo, supervised };
 
-/// Of the learning rate, after it has risen.
+/// The learning-rate schedule after warm-up.
 enum class Schedule { linear, constant, cosine };
 
 /// Over what the trainer's probability is compared with the sampler's.

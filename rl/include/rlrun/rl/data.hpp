@@ -11,6 +11,7 @@ namespace rlrun::rl {
 struct Message {
   std::string role{};  ///< As the model's chat template knows it, such as "user" or "tool".
   std::string content{};
+  std::string fields{};  ///< Any others, such as `tool_calls`, as a JSON object.
 };
 
 struct Prompt {
@@ -25,6 +26,11 @@ struct Prompt {
   std::uint64_t seed = 0;
   /// If the data gives the prompt so. `text` is then the last one's content.
   std::vector<Message> messages{};
+  /// For SFT, the rest of the chat, if that is more than a plain turn with the `answer`.
+  std::vector<Message> completion{};
+  /// These two are JSON objects, or empty.
+  std::string template_arguments{};  ///< For the chat template, such as `tools`.
+  std::string columns{};             ///< The rest of the row.
 
   [[nodiscard]] std::vector<Message> as_messages() const {
     return messages.empty() ? std::vector<Message>{{"user", text}} : messages;
@@ -43,6 +49,8 @@ struct Turn {
   std::vector<std::int32_t> tokens{};
   std::vector<float> logprobs{};
   std::vector<Message> messages{};  ///< Of the world's turn. `text` is the last one's content.
+  std::string
+      template_arguments{};  ///< Those of its prompt. They hold for the rest of the episode.
 };
 
 struct Episode {

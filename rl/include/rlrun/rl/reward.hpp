@@ -50,7 +50,8 @@ class Scorer {
   R reward_;
 };
 
-/// 1 for an episode that ends by itself with the prompt's answer, but for space around it; else 0.
+/// 1 for an episode that ends by itself with the prompt's answer, but for space around it and
+/// thinking before it; else 0.
 struct ExactMatch {
   static double score(const Prompt& prompt, const Episode& episode);
 };

@@ -10,8 +10,11 @@ struct Update {
   double beta1 = 0.9;
   double beta2 = 0.999;
   double weight_decay = 0;
-  double max_norm = 1;  ///< A longer gradient is scaled down to it.
+  double max_norm = 1;  ///< For gradient clipping.
 };
+
+/// The Euclidean norm, right at any size. On a CPU, `Tensor::norm` is 2% too low at 10^8 elements.
+double norm_of(const at::Tensor& gradient);
 
 /// An aggregate, so it can travel and be a snapshot.
 struct AdamW {

@@ -1,0 +1,124 @@
+"""The reward `math-env`: whether the result that a reply marks has the answer's value."""
+
+import decimal
+import math
+import re
+from typing import Any
+
+THOUGHT_TAGS = "think|thinking|thought|reasoning|seed:think"
+THOUGHT_START = re.compile(rf"<(?:{THOUGHT_TAGS})>|\[THINK\]|<\|begin_of_thought\|>")
+THOUGHT_END = re.compile(rf"</(?:{THOUGHT_TAGS})>|\[/THINK\]|<\|end_of_thought\|>")
+TAGGED = re.compile(r"<answer>(.*?)</answer>", re.DOTALL)
+LABEL = re.compile(r"(?:####|\banswer\**(?: is\b\**:?| ?:))[\s*]*", re.IGNORECASE)
+# Such as "18 eggs". "2 million" and "3 or more" are not 2 and 3.
+WITH_UNIT = re.compile(r"(\S*[\d%$}])\**((?: +[^\W\d]{2,}){1,3})")
+NO_UNIT = re.compile(r"\b(or|not|pi|squared|cubed|dozen|hundred|thousand|\w+illion)\b", re.I)
+
+DECIMAL = r"(?<![\w.])(\d+(?:\.\d+)?)"
+TIMES_TEN = re.compile(
+    DECIMAL + r"\s*(?:\\times|\\cdot|[*×x])\s*10\s*\^\s*(?:\{\s*([-+]?\d{1,3})\s*\}|([-+]?\d+))"
+)
+WITH_E = re.compile(DECIMAL + r"[eE]([-+]?\d{1,3})(?![\w.])()")
+MAX_EXPONENT = 999
+MAX_RESULT_LENGTH = 2000
+
+
+def after_thinking(text: str, is_opened: bool) -> str:
+    """Empty if the thinking never ends. `is_opened` says that the prompt has begun it."""
+    *thoughts, rest = THOUGHT_END.split(text)
+    return "" if THOUGHT_START.search(rest) or (is_opened and not thoughts) else rest
+
+
+def last_box(text: str) -> str | None:
+    _, found, rest = text.rpartition("\\boxed")
+    if not found or not (rest := rest.lstrip()).startswith("{"):
+        return None
+    depth = 0
+    for brace in re.finditer(r"\\.|[{}]", rest):
+        depth += {"{": 1, "}": -1}.get(brace[0], 0)
+        if depth == 0:
+            return rest[1 : brace.start()]
+    return None
+
+
+def has_words(text: str) -> bool:
+    return re.search(r"[^\W\d]{2}|\n", re.sub(r"\\[a-z]+", "", text)) is not None
+
+
+def bare(result: str) -> str:
+    """Without a full stop, emphasis or delimiters around it."""
+    result = result.strip().removesuffix(".").strip("* ").removesuffix(".")
+    for opening, closing in ("$$", "$$"), ("$", "$"), ("\\(", "\\)"), ("\\[", "\\]"):
+        if result.startswith(opening) and result.endswith(closing):
+            result = result[len(opening) : -len(closing)]
+    return result.strip()
+
+
+def marked_result(text: str) -> str:
+    """Only a marked result counts, or a reply that lists many numbers could win."""
+    if "\\boxed" in text:
+        return bare(last_box(text) or "")
+    if tagged := TAGGED.findall(text):
+        text = tagged[-1]
+    *before, rest = LABEL.split(text)
+    if before:
+        text = rest.partition("\n")[0]
+    elif not tagged and has_words(text.strip()):
+        return ""
+    result = bare(text)
+    measured = WITH_UNIT.fullmatch(result)
+    return bare(measured[1]) if measured and not NO_UNIT.search(measured[2]) else result
+
+
+def written_out(number: re.Match[str]) -> str:
+    """In binary, 4.5 times 10^33 would not be 45 times 10^32."""
+    exponent = int(number[2] or number[3])
+    if abs(exponent) > MAX_EXPONENT:
+        return number[0]
+    return format(decimal.Decimal(f"{number[1]}e{exponent}"), "f")
+
+
+def leading_zeros(expressions: list[Any]) -> int:
+    """After the point, of the smallest number in them."""
+    import sympy
+
+    zeros = 0
+    for expression in expressions:
+        if isinstance(expression, sympy.MatrixBase):
+            expression = sympy.Tuple(*expression)
+        parts = sympy.preorder_traversal(expression) if isinstance(expression, sympy.Basic) else []
+        for part in parts:
+            if isinstance(part, sympy.Expr) and part.is_number:
+                size = abs(part.evalf(5))
+                if isinstance(size, sympy.Float) and 0 < size < 1:
+                    zeros = max(zeros, -math.floor(sympy.log(size, 10)) - 1)
+    return min(zeros, MAX_EXPONENT)
+
+
+def have_same_value(wanted: str, said: str) -> bool:
+    import math_verify
+    from math_verify.errors import TimeoutException
+    from math_verify.utils import timeout
+
+    latex = [math_verify.LatexExtractionConfig()]
+    gold, target = (math_verify.parse(f"\\boxed{{{each}}}", latex) for each in (wanted, said))
+    try:
+        zeros = timeout(5)(leading_zeros)(gold + target)
+    except (TimeoutException, ArithmeticError, TypeError, ValueError):
+        return False
+    # By itself it rounds to six places, so that all small numbers would be equal.
+    return bool(math_verify.verify(gold, target, 6 + zeros, 15 + zeros))
+
+
+def is_right(text: str, answer: str, opens_thought: bool) -> bool:
+    said, wanted = (
+        marked_result(after_thinking(text, opens_thought)),
+        bare(last_box(answer) or answer),
+    )
+    if not said or len(said) > max(MAX_RESULT_LENGTH, len(wanted)):
+        return False
+    plain = tuple(TIMES_TEN.sub(written_out, each) for each in (wanted, said))
+    # 2e-1 may also have Euler's number.
+    scientific = tuple(WITH_E.sub(written_out, each) for each in plain)
+    readings = dict.fromkeys([scientific, plain])
+    return any(pair[0] == pair[1] or have_same_value(*pair) for pair in readings)

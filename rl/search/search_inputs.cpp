@@ -1,0 +1,56 @@
+#include "rl/search/search_inputs.hpp"
+
+#include <fmt/format.h>
+
+#include "rl/json.hpp"
+#include "rl/search/plan.hpp"
+
+namespace rlrun::rl {
+namespace {
+
+/// Empty if they cannot be read.
+Inputs inputs_of_trial(const Config& config) try {
+  const PromptSets prompts = load_prompts(config);
+  Inputs inputs = inputs_of_model(config.model.name, true);
+  Config rest = config;
+  rest.model = {};  // Or its files would be read twice.
+  inputs.merge(inputs_of_run(rest, prompts, true));
+  inputs["the prompts"] = prompts.fingerprint;
+  return inputs;
+} catch (const Error&) {
+  return {};
+}
+
+}  // namespace
+
+SearchInputs::SearchInputs(std::filesystem::path file) : file_(std::move(file)) {
+  if (!exists(file_)) return;
+  for (const auto& [name, sum] : read_json_object(file_)) {
+    if (sum.is_string()) known_[name] = sum.get_string();
+  }
+}
+
+void SearchInputs::check(const Config& config, const Choice& trial, bool is_binding) {
+  // A search may range over what the inputs depend on.
+  Choice own = trial;
+  std::erase_if(own, [](const auto& entry) {
+    const std::string& key = entry.first;
+    return key != "seed" && key != "model.name" && !is_at(key, "orchestrator.env") &&
+           (!is_at(key, "data") || key == "data.batch_size");
+  });
+  Inputs inputs;
+  for (const auto& [name, sum] : inputs_of_trial(config)) {
+    inputs[own.empty() ? name : fmt::format("{} with {}", name, describe(own))] = sum;
+  }
+  if (!is_binding) known_.clear();
+  if (const auto changes = changed_inputs(known_, inputs); !changes.empty()) {
+    throw Error(
+        fmt::format("cannot go on with the search in {}: you changed {}. Change that back, or "
+                    "start anew with another output_dir",
+                    file_.parent_path().string(), fmt::join(changes, ", ")));
+  }
+  known_.merge(inputs);
+  replace_file(file_, json::serialize(json::value_from(known_)) + "\n");
+}
+
+}  // namespace rlrun::rl
