@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <csignal>
 #include <mutex>
 #include <system_error>
 
@@ -32,11 +33,18 @@ std::optional<SignalQueue::Signal> SignalQueue::take() {
 
 namespace {
 std::atomic<int> last_job_signal = 0;
-}
+std::atomic<pid_t> outliving_process = 0;
+}  // namespace
 
 void outlive_job_signals() {
+  outliving_process = getpid();
   struct sigaction action{};
   action.sa_handler = [](int number) {
+    // A child that the user's code has forked inherits this, and has not asked for it.
+    if (getpid() != outliving_process) {
+      std::signal(number, SIG_DFL);
+      std::raise(number);
+    }
     // SIGTERM ends the job, whatever else comes.
     if (last_job_signal != SIGTERM) last_job_signal = number;
   };

@@ -3,6 +3,7 @@
 #include <rlrun/errors.hpp>
 
 #include <fmt/format.h>
+#include <fnmatch.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -56,6 +57,11 @@ bool try_lock(const Fd& file) {
 }
 
 }  // namespace
+
+bool FolderLock::is_lock(const std::string& content) {
+  return content.empty() ||
+         fnmatch("*([![:space:]]):+([0-9]) +([0-9])\n", content.c_str(), FNM_EXTMATCH) == 0;
+}
 
 FolderLock::FolderLock(const std::filesystem::path& folder)
     : file_(open_to_append(folder / ".lock")) {

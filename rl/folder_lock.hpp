@@ -16,6 +16,9 @@ class FolderLock {
   /// Throws if another run has the folder.
   explicit FolderLock(const std::filesystem::path& folder);
 
+  /// Whether a file with that content could be one.
+  static bool is_lock(const std::string& content);
+
  private:
   Fd file_;
   std::jthread watcher_;

@@ -5,6 +5,7 @@
 
 #include <set>
 
+#include "rl/folder_lock.hpp"
 #include "rl/json.hpp"
 #include "rl/model/pretrained.hpp"
 
@@ -67,8 +68,9 @@ std::optional<fs::path> first_clash(const fs::path& folder, const Claim& claim) 
     const auto found = files_matching(folder / subfolder, pattern);
     if (!found.empty()) return found.front();
   }
-  // An empty one is left by a start that got no further.
-  if (!claim.is_submission && !head_of(folder / ".lock").empty()) return folder / ".lock";
+  // The lock is taken before the claim is recorded.
+  if (!claim.is_submission && !FolderLock::is_lock(head_of(folder / ".lock")))
+    return folder / ".lock";
   return std::nullopt;
 }
 

@@ -120,6 +120,21 @@ std::vector<HeadNode::Joined> HeadNode::await_nodes(std::size_t count, Duration 
   return joined;
 }
 
+void HeadNode::stop_drivers() {
+  constexpr std::chrono::seconds kGrace{60};
+  for (const TimePoint deadline = deadline_after(kGrace); steady_now() < deadline;) {
+    try {
+      ask([](wire::Builder message) { message.setAwaitStop(); }, deadline - steady_now());
+      return;
+    } catch (const Interrupted& interrupted) {
+      // Slurm sends that to each process in turn.
+      if (interrupted.signal != SIGTERM) return;
+    } catch (const Error&) {
+      return;  // The drivers have lost their cluster already.
+    }
+  }
+}
+
 void HeadNode::report_summary() {
   wire::Kept<wire::Message> answer;
   try {

@@ -32,6 +32,8 @@ class HeadNode {
   /// Returns the nodes so far, once there are `count` or `limit` is over. This one is not counted
   /// if it only launches the others.
   std::vector<Joined> await_nodes(std::size_t count, Duration limit);
+  /// Asks the drivers to stop, and gives them the time for a checkpoint.
+  void stop_drivers();
   /// Says what has failed since the cluster began, if anything has.
   void report_summary();
   /// Starts again any service that has died. Returns why that cannot be, if it cannot.

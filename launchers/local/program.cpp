@@ -57,11 +57,14 @@ std::optional<ExitStatus> attend(Parent& parent, HeadNode& node, Child& program,
     if (signal->number == kDownSignal) {
       program.signal(SIGTERM);
       if (!program.wait_for(kProgramGrace)) program.signal(SIGKILL);
-    } else if (!signal->from_terminal) {
-      program.signal(signal->number);
+      return program.wait();
     }
+    if (!signal->from_terminal) program.signal(signal->number);
   }
-  return program.wait();
+  const ExitStatus status = program.wait();
+  // A script dies of these at once, and may not have passed them on to the driver that it runs.
+  if (status.signal == SIGTERM || status.signal == SIGUSR1) node.stop_drivers();
+  return status;
 }
 
 }  // namespace

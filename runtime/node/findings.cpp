@@ -102,7 +102,7 @@ Finding examine_gpus(const std::vector<placement::Gpu>& gpus) {
     gpu.uuid.empty() ? unknown.push_back(gpu.id) : known.push_back(gpu.model);
   }
   if (!unknown.empty()) {
-    doubts.push_back(fmt::format("NVIDIA's driver does not list {}", fmt::join(unknown, ", ")));
+    doubts.push_back(fmt::format("NVIDIA's driver does not list GPU {}", fmt::join(unknown, ", ")));
   }
   return with_doubts(
       "GPUs", fmt::format("{} offered{}", gpus.size(), known.empty() ? "" : ": " + known.front()),

@@ -35,6 +35,13 @@ TEST(Forks, C6_AChildThatLeavesAMethodEndsAndAnswersNothing) {
   }
 }
 
+TEST(Forks, AChildDiesOfSigtermThoughItsParentListensForIt) {
+  ASSERT_FALSE(session().stop_requested());
+  const pid_t child = fork();
+  if (child == 0) _exit(raise(SIGTERM));
+  EXPECT_EQ(status_of(child), -1);
+}
+
 TEST(Forks, C6_AChildThatCallsGetsAnErrorAndItsParentGoesOn) {
   const auto probe = spawn<Probe>({});
   ASSERT_EQ(probe.call<&Probe::echo>(0).get(kPatience), 0);

@@ -83,7 +83,7 @@ TEST_F(Up, TheDoctorWarnsOfLimitsAndOfGpusThatAreNotThere) {
   const Outcome outcome = user_.run(
       {"prlimit", "--nofile=512", "env", "CUDA_VISIBLE_DEVICES=GPU-absent", kRlrun, "doctor"});
   EXPECT_THAT(outcome, AllOf(ExitsWith(0, "raise `ulimit -Hn`"),
-                             ExitsWith(0, "driver does not list GPU-absent")));
+                             ExitsWith(0, "driver does not list GPU GPU-absent")));
 }
 
 TEST_F(Up, ADryRunPrintsThePlanAndRunsNothing) {

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "base/files.hpp"
+#include "base/text.hpp"
 #include "support/training.hpp"
 
 namespace rlrun::test {
@@ -135,6 +136,16 @@ TEST_F(Checkpoint, R7_EachWayToStopLeavesOneAndLosesNothing) {
   ASSERT_THAT(user_.run(command), ExitsWith(0));
   EXPECT_EQ(run_.steps(), steps_to(30));
   EXPECT_EQ(run_.weights(), whole_.weights());
+}
+
+TEST_F(Checkpoint, R7_ADriverLeavesOneThoughTheSignalEndsItsScriptAtOnce) {
+  const std::string script = shell_line(kNumbered + set({"max_steps=9999", "ckpt.interval=9999"}));
+  Running running = user_.start({kRlrun, "--", "sh", "-c", script + " && echo next"});
+  ASSERT_TRUE(run_.reaches_step(2));
+  running.signal(SIGTERM);
+  ASSERT_THAT(running.finish(), ExitsWith(128 + SIGTERM, "with a checkpoint"));
+  EXPECT_THAT(run_.checkpoints(),
+              ElementsAre("step_0", fmt::format("step_{}", run_.steps().back())));
 }
 
 TEST_F(Checkpoint, R7_AStopDoesNotWaitForRollouts) {
