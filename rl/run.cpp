@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "base/log.hpp"
 #include "rl/collector.hpp"
 #include "rl/engines/engine.hpp"
 #include "rl/evaluation.hpp"
@@ -237,6 +238,12 @@ Run::Run(const Session& session, int argc, char** argv, Dataset data, Method met
     return;
   }
   for (const std::string& note : run.data.notes) run.folder->announce("data", note);
+  if (const auto steps = run.config.trainer.lr_warmup_steps; steps >= run.config.max_steps) {
+    report(fmt::format(
+        "the learning rate rises from 0 for {} steps, so it never reaches trainer.optim.lr; "
+        "lower trainer.scheduler.warmup_steps",
+        steps));
+  }
   if (method == Method::supervised && run.step == 0) {
     run.examples.require_something_to_learn(run.data.training);
   }

@@ -52,8 +52,10 @@ Url parse(const std::string& text) {
              : url.is_secure            ? "443"
                                         : "80";
   std::erase_if(url.host, [](char c) { return c == '[' || c == ']'; });
-  if (url.host.empty() || url.host.find('@') != std::string::npos ||
-      !parse_number<std::uint16_t>(url.port)) {
+  if (url.authority.find('@') != std::string::npos) {
+    refuse("has a user name or a password, which rlrun does not send; put a key in its query");
+  }
+  if (url.host.empty() || !parse_number<std::uint16_t>(url.port)) {
     refuse("must have HOST or HOST:PORT after the //");
   }
   return url;

@@ -9,13 +9,14 @@ import re
 from typing import Any
 
 from . import Refusal
-from .tables import JSON, Spelt, column_name
+from .tables import JSON, ExactObject, Spelt, column_name
 
 # The role, the text of the content, and all else as a JSON object.
 Message = tuple[str, str, str]
 
 MESSAGES_AS_TEXT = re.compile(r"""\[\s*\{\s*["'](role|content)["']\s*:""")
 ROLE = re.compile(r"[a-z_-]+")
+BODY_KEYS = {"content", "tool_calls", "function_call"}
 USUAL_ROLES = {"system", "user", "assistant", "tool"}
 
 
@@ -74,6 +75,8 @@ def parse_cell(text: str, what: str) -> Any:
 
 
 def without_nulls(value: Any) -> Any:
+    if isinstance(value, ExactObject):
+        return value
     if isinstance(value, dict):
         return {key: without_nulls(item) for key, item in value.items() if item is not None}
     return [without_nulls(item) for item in value] if isinstance(value, list) else value
@@ -93,7 +96,7 @@ def is_list_of_parts(content: Any) -> bool:
 
 
 def as_message(item: Any, is_from_arrow: bool) -> Message:
-    is_whole = isinstance(item, dict) and ("content" in item or "tool_calls" in item)
+    is_whole = isinstance(item, dict) and not BODY_KEYS.isdisjoint(item)
     if not is_whole or not isinstance(item.get("role"), str):
         raise Refusal("each of its messages needs a role and a content")
     role, content = item["role"], item.get("content")
@@ -107,6 +110,8 @@ def as_message(item: Any, is_from_arrow: bool) -> Message:
         fields = without_nulls(fields)
     if isinstance(fields.get("tool_calls"), str):
         fields["tool_calls"] = parse_cell(fields["tool_calls"] or "[]", "tool_calls")
+    if call := fields.pop("function_call", None):  # OpenAI's earlier form
+        fields["tool_calls"] = fields.get("tool_calls") or [{"type": "function", "function": call}]
     # Some templates take any message that has this key for a call.
     if not fields.get("tool_calls"):
         fields.pop("tool_calls", None)

@@ -144,6 +144,9 @@ class Example:
         last_question = len(roles) - roles[::-1].index("user") if "user" in roles else 0
         if not self.template.writes_calls(self.messages, self.arguments):
             return "tool calls"
+        for role in sorted({*roles} - {"user", "assistant"}):
+            if self.first_text_of(roles.index(role)) == len(self.text):
+                return f"messages of the role '{role}'"
         for index, message in enumerate(self.messages):
             thought = reasoning_of(message) or text_of(message).rpartition("</think>")[0]
             thought = str(thought).removeprefix("<think>").strip()

@@ -10,6 +10,11 @@ THOUGHT_START = re.compile(rf"<(?:{THOUGHT_TAGS})>|\[THINK\]|<\|begin_of_thought
 THOUGHT_END = re.compile(rf"</(?:{THOUGHT_TAGS})>|\[/THINK\]|<\|end_of_thought\|>")
 TAGGED = re.compile(r"<answer>(.*?)</answer>", re.DOTALL)
 LABEL = re.compile(r"(?:####|\banswer\**(?: is\b\**:?| ?:))[\s*]*", re.IGNORECASE)
+# Display maths, or else up to the end of the sentence or the line.
+STATEMENT = re.compile(r"\$\$[^$]+\$\$|\\\[[\s\S]+?\\\]|.*?\.(?= +[A-Z])|.+")
+THIN_SPACE = re.compile(r"(?<=\d)\\[, ](?=\d{3}\b)")
+SCALED = re.compile(r"\s*\\(?:text|mathrm)\{\s*(thousand|million|billion)\b[^}]*\}")
+SCALES = {"thousand": 3, "million": 6, "billion": 9}
 # Such as "18 eggs". "2 million" and "3 or more" are not 2 and 3.
 WITH_UNIT = re.compile(r"(\S*[\d%$}])\**((?: +[^\W\d]{2,}){1,3})")
 NO_UNIT = re.compile(r"\b(or|not|pi|squared|cubed|dozen|hundred|thousand|\w+illion)\b", re.I)
@@ -30,7 +35,7 @@ def after_thinking(text: str, is_opened: bool) -> str:
 
 
 def last_box(text: str) -> str | None:
-    _, found, rest = text.rpartition("\\boxed")
+    _, found, rest = text.replace("\\boxed{}", "").rpartition("\\boxed")
     if not found or not (rest := rest.lstrip()).startswith("{"):
         return None
     depth = 0
@@ -47,7 +52,7 @@ def has_words(text: str) -> bool:
 
 def bare(result: str) -> str:
     """Without a full stop, emphasis or delimiters around it."""
-    result = result.strip().removesuffix(".").strip("* ").removesuffix(".")
+    result = THIN_SPACE.sub("", result).strip().removesuffix(".").strip("* ").removesuffix(".")
     for opening, closing in ("$$", "$$"), ("$", "$"), ("\\(", "\\)"), ("\\[", "\\]"):
         if result.startswith(opening) and result.endswith(closing):
             result = result[len(opening) : -len(closing)]
@@ -56,13 +61,15 @@ def bare(result: str) -> str:
 
 def marked_result(text: str) -> str:
     """Only a marked result counts, or a reply that lists many numbers could win."""
-    if "\\boxed" in text:
+    if "\\boxed" in text.replace("\\boxed{}", ""):
         return bare(last_box(text) or "")
     if tagged := TAGGED.findall(text):
         text = tagged[-1]
-    *before, rest = LABEL.split(text)
-    if before:
-        text = rest.partition("\n")[0]
+    if labels := list(LABEL.finditer(text)):
+        rest = text[labels[-1].end() :]
+        text = statement[0] if (statement := STATEMENT.match(rest)) else ""
+        if labels[-1][0].startswith("#") and text.endswith("."):
+            text = rest.partition("\n")[0]  # It may be a numbered heading.
     elif not tagged and has_words(text.strip()):
         return ""
     result = bare(text)
@@ -117,7 +124,10 @@ def is_right(text: str, answer: str, opens_thought: bool) -> bool:
     )
     if not said or len(said) > max(MAX_RESULT_LENGTH, len(wanted)):
         return False
-    plain = tuple(TIMES_TEN.sub(written_out, each) for each in (wanted, said))
+    scaled = (
+        SCALED.sub(lambda word: f"*10^{{{SCALES[word[1]]}}}", each) for each in (wanted, said)
+    )
+    plain = tuple(TIMES_TEN.sub(written_out, each) for each in scaled)
     # 2e-1 may also have Euler's number.
     scientific = tuple(WITH_E.sub(written_out, each) for each in plain)
     readings = dict.fromkeys([scientific, plain])

@@ -40,7 +40,7 @@ def messages_of(given: Any) -> list[Message]:
 def read(
     name: str, subset: str, split: str, prompt_key: str, answer_key: str, use: str, into: str
 ) -> None:
-    prompt_keys = [column_name(prompt_key)] if prompt_key else PROMPT_KEYS
+    prompt_keys = [column_name(prompt_key)] if prompt_key else list(PROMPT_KEYS)
     answer_keys = [column_name(answer_key)] if answer_key else ANSWER_KEYS
 
     def record_of(row: dict[str, Any]) -> Record:

@@ -7,7 +7,7 @@ import itertools
 import json
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from . import Refusal
@@ -22,7 +22,7 @@ BATCH_ROWS = 1024
 
 @dataclasses.dataclass
 class Reading:
-    prompt_keys: list[str]  # A CSV file's header is the first line with one of these.
+    prompt_keys: Sequence[str]  # A CSV file's header is the first line with one of these.
     as_of_0_1: bool = False  # See prompts_of_0_1.py.
 
 
@@ -37,7 +37,12 @@ class ArrowRow(dict[str, Any]):
     """A row in which each object has all the keys of its column, with None for those it lacked."""
 
 
+class ExactObject(dict[str, Any]):
+    """In such a row, an object from a field of Arrow's JSON type. Its nulls are its own."""
+
+
 JSON = json.JSONDecoder(parse_float=Spelt)
+JSON_IN_ARROW = json.JSONDecoder(parse_float=Spelt, object_pairs_hook=ExactObject)
 
 
 def column_name(text: str) -> str:
@@ -77,7 +82,7 @@ def json_rows(path: str, _: Reading) -> Rows:
             yield f"{path}:{number}", parse_json(line.rstrip(), path, number)
 
 
-def find_header(path: str, wanted: list[str]) -> tuple[int, str, bool]:
+def find_header(path: str, wanted: Sequence[str]) -> tuple[int, str, bool]:
     """Its line's index, the delimiter that splits it best, and whether its cells are padded."""
     for index, line in enumerate(itertools.islice(lines_of(path), MAX_TITLE_LINES)):
         splits = {mark: next(csv.reader([line], delimiter=mark), []) for mark in ",;\t|"}
@@ -125,7 +130,28 @@ def csv_rows(path: str, reading: Reading) -> Rows:
         raise Refusal(f"{where}: its quotes do not pair up: {error}") from error
 
 
-def arrow_rows(batches: Iterable[Any], name: str, reading: Reading) -> Rows:
+def decoder_for(kind: Any) -> Callable[[Any], Any] | None:
+    """Parses the JSON-typed fields in a value of that Arrow type. Nothing if it has none."""
+    if getattr(kind, "extension_name", "") == "arrow.json":
+        return lambda text: text and JSON_IN_ARROW.decode(text)
+    if hasattr(kind, "value_field"):
+        item = decoder_for(kind.value_type)
+        return (lambda items: items and [*map(item, items)]) if item else None
+    inner = decoders_for(kind.field(index) for index in range(kind.num_fields))
+    return (lambda value: value and decoded(value, inner)) if inner else None
+
+
+def decoders_for(fields: Iterable[Any]) -> dict[str, Callable[[Any], Any]]:
+    return {field.name: decode for field in fields if (decode := decoder_for(field.type))}
+
+
+def decoded(value: dict[str, Any], decoders: dict[str, Callable[[Any], Any]]) -> dict[str, Any]:
+    return value | {name: decode(value[name]) for name, decode in decoders.items()}
+
+
+def arrow_rows(
+    batches: Iterable[Any], name: str, reading: Reading, parses_json: bool = True
+) -> Rows:
     import pyarrow
 
     number = 0
@@ -135,9 +161,11 @@ def arrow_rows(batches: Iterable[Any], name: str, reading: Reading) -> Rows:
             if field.type == pyarrow.float32() and not reading.as_of_0_1:
                 shortest = batch[index].cast(pyarrow.string()).cast(pyarrow.float64())
                 batch = batch.set_column(index, field.name, shortest)
+        # `datasets` gives that type to objects whose keys differ between rows.
+        decoders = decoders_for(batch.schema) if parses_json else {}
         for row in batch.to_pylist():
             number += 1
-            yield f"{name}: row {number}", ArrowRow(row)
+            yield f"{name}: row {number}", ArrowRow(decoded(row, decoders) if decoders else row)
 
 
 def parquet_rows(path: str, reading: Reading) -> Rows:
@@ -145,7 +173,7 @@ def parquet_rows(path: str, reading: Reading) -> Rows:
 
     try:
         batches = pyarrow.parquet.ParquetFile(path, pre_buffer=False).iter_batches(BATCH_ROWS)
-        yield from arrow_rows(batches, path, reading)
+        yield from arrow_rows(batches, path, reading, not reading.as_of_0_1)
     except pyarrow.ArrowException as error:
         raise Refusal(f"cannot read {path} as Parquet: {error}") from error
 

@@ -21,6 +21,8 @@ Arguments = dict[str, Any]
 MARK = "rlrun0turn0mark"
 USER = {"role": "user", "content": "."}
 MARKED_TURN = {"role": "assistant", "content": MARK}
+# For a template that would leave these out.
+OTHER_ROLES = {"developer": "system", "human": "user", "function": "tool", "ipython": "tool"}
 REASONING_FIELDS = ("reasoning_content", "thinking", "reasoning")
 
 
@@ -132,15 +134,20 @@ class Template:
 
     def understands_uncached(self, role: str, kind: str) -> bool:
         """Whether it writes a content of that kind. Many write nothing, or Python's repr."""
-        content = {"key": MARK} if kind == "object" else [{"type": kind, kind: MARK}]
+        content = {"plain": MARK, "object": {"key": MARK}}.get(kind, [{"type": kind, kind: MARK}])
         message = {"role": role, "content": content}
         before = {"assistant": [USER], "tool": [USER, {"role": "assistant", "content": "."}]}
-        text = self.try_render([*before.get(role, []), message, *[USER] * (role == "system")])
+        usual = OTHER_ROLES.get(role, role)
+        text = self.try_render([*before.get(usual, []), message, *[USER] * (usual == "system")])
+        if kind == "plain":
+            return MARK in text
         if kind == "object":
             return json.dumps(content) in text
         return MARK in text and f"{MARK}'" not in text and f'{MARK}"' not in text
 
     def adapt_message(self, role: str, content: str, fields: str) -> dict[str, Any]:
+        if role in OTHER_ROLES and not self.understands(role, "plain"):
+            role = OTHER_ROLES[role]
         message: dict[str, Any] = {"role": role, "content": content} | json.loads(fields or "{}")
         given = message["content"]
         if given is None:

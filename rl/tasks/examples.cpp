@@ -50,7 +50,7 @@ Batch Examples::batch_of(const std::vector<Prompt>& prompts, Metrics& figures,
     incomplete += left_out.empty() ? 0 : 1;
     if (!left_out.empty() && reported_.insert(left_out).second) {
       report(
-          fmt::format("the model's chat template leaves out the {} of some rows, which is "
+          fmt::format("the model's chat template leaves out the {} of some rows, and that is "
                       "therefore not learnt; left_out_share in metrics.jsonl counts them",
                       left_out));
     }

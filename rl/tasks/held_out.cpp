@@ -1,6 +1,5 @@
 #include "rl/tasks/held_out.hpp"
 
-#include <boost/algorithm/string/trim.hpp>
 #include <boost/container_hash/hash.hpp>
 
 #include <algorithm>
@@ -13,10 +12,16 @@ namespace {
 std::vector<std::size_t> prompts_in(const Prompt& prompt, bool with_beginnings) {
   std::vector<std::size_t> keys;
   std::size_t key = 0;
-  for (const Message& message : prompt.as_messages()) {
-    if (message.role == "system") continue;
+  const auto add = [&](std::string_view text) {
+    constexpr const char* kSpace = " \t\r\n";
+    text = text.substr(0, text.find_last_not_of(kSpace) + 1);
+    text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
+    boost::hash_combine(key, std::hash<std::string_view>()(text));
+  };
+  if (prompt.messages.empty()) add(prompt.text);
+  for (const Message& message : prompt.messages) {
     if (message.role == "assistant" && with_beginnings) keys.push_back(key);
-    boost::hash_combine(key, std::hash<std::string>()(boost::trim_copy(message.content)));
+    if (message.role != "system") add(message.content);
   }
   keys.push_back(key);
   return keys;

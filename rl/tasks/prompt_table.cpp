@@ -4,28 +4,36 @@
 #include <unistd.h>
 
 #include "base/hash.hpp"
-#include "rl/json.hpp"
 
 namespace rlrun::rl {
 namespace {
 
-std::vector<Message> messages_of_record(const json::value& list) {
-  std::vector<Message> messages;
-  for (const json::value& each : list.as_array()) {
-    messages.push_back({json::value_to<std::string>(each.at(0)),
-                        json::value_to<std::string>(each.at(1)),
-                        json::value_to<std::string>(each.at(2))});
+constexpr char kRecordEnd = '\xfe';
+constexpr char kFieldEnd = '\xff';
+
+Prompt parse_record(std::string_view rest) {
+  bool has_more = true;
+  const auto next = [&] {
+    std::string field(rest.substr(0, rest.find(kFieldEnd)));
+    has_more = field.size() < rest.size();
+    rest.remove_prefix(field.size() + (has_more ? 1 : 0));
+    return field;
+  };
+  Prompt prompt{.text = next(), .answer = next(), .template_arguments = next(), .columns = next()};
+  for (const std::size_t count = std::stoul(next()); has_more;) {
+    auto& list = prompt.messages.size() < count ? prompt.messages : prompt.completion;
+    list.push_back({next(), next(), next()});
   }
-  return messages;
+  if (!prompt.messages.empty()) prompt.text = prompt.messages.back().content;
+  return prompt;
 }
 
 class RecordFile {
  public:
   explicit RecordFile(Fd file) : file_(std::move(file)) {
-    std::size_t offset = 0;
-    for (std::string block; read_more(file_.get(), block);
-         offset += std::exchange(block, {}).size()) {
-      for (std::size_t at = 0; (at = block.find('\n', at)) != std::string::npos;) {
+    std::string block(std::size_t{1} << 20U, '\0');
+    for (std::size_t offset = 0; fill(block, offset); offset += block.size()) {
+      for (std::size_t at = 0; (at = block.find(kRecordEnd, at)) != std::string::npos;) {
         starts_.push_back(offset + ++at);
       }
     }
@@ -34,25 +42,21 @@ class RecordFile {
   [[nodiscard]] std::size_t size() const { return starts_.size() - 1; }
 
   [[nodiscard]] Prompt read(std::size_t row) const {
-    std::string line(starts_.at(row + 1) - starts_[row], '\0');
-    check(pread(file_.get(), line.data(), line.size(), static_cast<off_t>(starts_[row])),
-          "cannot read the copy of the prompts in TMPDIR");
-    json::monotonic_resource memory(2 * line.size() + 1024);
-    const json::value record = json::parse(line, &memory);
-    const auto text = [&](std::size_t field) {
-      return json::value_to<std::string>(record.at(field));
-    };
-    return {.text = text(0),
-            .answer = text(1),
-            .messages = messages_of_record(record.at(2)),
-            .completion = messages_of_record(record.at(3)),
-            .template_arguments = text(4),
-            .columns = text(5)};
+    std::string record(starts_.at(row + 1) - starts_[row] - 1, '\0');
+    fill(record, starts_[row]);
+    return parse_record(record);
   }
 
  private:
+  /// Shortens `bytes` at the file's end. False if none are left.
+  bool fill(std::string& bytes, std::size_t offset) const {  // NOLINT(*-nodiscard)
+    bytes.resize(check(pread(file_.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset)),
+                       "cannot read the copy of the prompts in TMPDIR"));
+    return !bytes.empty();
+  }
+
   Fd file_;
-  std::vector<std::size_t> starts_{0};  ///< Of each line, and of the end.
+  std::vector<std::size_t> starts_{0};  ///< Of each record, and of the end.
 };
 
 }  // namespace
@@ -91,7 +95,9 @@ std::string PromptTable::fingerprint() const {
   // Stored runs have this sum, so a field that is empty must add nothing to it.
   Checksum sum;
   const auto add_pair = [&](const char* mark, const std::string& first, const std::string& second) {
-    sum.add(fmt::format("{}{} {} {}{}", mark, first.size(), second.size(), first, second));
+    sum.add(fmt::format("{}{} {} ", mark, first.size(), second.size()));
+    sum.add(first);
+    sum.add(second);
   };
   const auto add_messages = [&](const char* mark, const std::vector<Message>& messages) {
     for (const auto& [role, content, fields] : messages) {

@@ -14,8 +14,11 @@ namespace rlrun::rl {
 class PromptTable {
  public:
   explicit PromptTable(std::vector<Prompt> prompts = {});
-  /// `file` has a line for each row, as rl/helper/prompts.py writes it. Only their offsets are kept
-  /// in memory. `adjust` sees each row that is read.
+  /// Only the offsets of the records in `file` are kept in memory. `adjust` sees each that is read.
+  ///
+  /// A record ends in the byte 0xFE, and has 0xFF between its fields; UTF-8 has neither. These are
+  /// the text unless there are messages, the answer, the template's arguments, the columns, the
+  /// number of messages, and three for each of those and of the completion's.
   PromptTable(Fd file, std::function<void(Prompt&)> adjust);
 
   [[nodiscard]] std::size_t size() const { return size_; }

@@ -131,6 +131,19 @@ TEST_F(Template, ArgumentsThatAreJsonAlreadyAreNotEncodedTwice) {
       R"(b</s>[f{"x": 0.1}</s>])");
 }
 
+TEST_F(Template, OpenAisEarlierCallsAndOtherNamesOfRolesAreNotLost) {
+  const std::string source =
+      "{% for m in messages if m.role in ['system', 'user', 'assistant'] %}{{ m.content }}"
+      "{% for c in m.tool_calls %}{{ c.function.name }}{% endfor %}</s>{% endfor %}";
+  EXPECT_EQ(
+      example(
+          source,
+          R"({"messages": [{"role": "developer", "content": "a"}, {"role": "human", "content": "b"}, )"
+          R"({"role": "assistant", "function_call": {"name": "f"}}, {"role": "function", "content": "c"}]})"),
+      "a</s>b</s>[f</s>]");
+  EXPECT_EQ(figures_.at("left_out_share"), 1);
+}
+
 TEST_F(Template, ALastTurnThatItLeavesOpenIsClosedAndWhatItLeavesOutIsCounted) {
   EXPECT_EQ(
       example(

@@ -97,7 +97,7 @@ TEST_F(Decoding, TopPDrawsFromTheLikeliestTokensInTheirProportions) {
   EXPECT_EQ(std::ranges::count_if(odds, [&](float each) { return each >= least; }), shares.size());
   for (const auto& [token, share] : shares) {
     EXPECT_NEAR(share, odds[token] / kept, 0.03);
-    EXPECT_NEAR(told[token], odds[token] / kept, 1e-4);
+    EXPECT_NEAR(told[token], odds[token], 1e-4);
   }
 }
 

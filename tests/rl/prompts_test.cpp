@@ -12,6 +12,13 @@ namespace {
 
 class Prompts : public testing::Test {
  protected:
+  Prompts() {
+    // NOLINTBEGIN(*-mt-unsafe)
+    setenv("HF_DATASETS_CACHE", (folder_ / "cache").c_str(), 1);
+    unsetenv("PYTHONDONTWRITEBYTECODE");  // Or each `import datasets` would compile it anew.
+    // NOLINTEND(*-mt-unsafe)
+  }
+
   [[nodiscard]] static rl::Dataset load(const rl::TaskConfig& task) {
     const rl::PromptSets sets =
         rl::load_prompts({.sampling = {.env = "exact-match"}, .task = task});
@@ -72,8 +79,8 @@ TEST_F(Prompts, ABadRowIsReportedWithItsLine) {
   const std::vector<std::tuple<std::string, std::string, std::string>> cases{
       {"a.jsonl", good + R"({"prompt": "a")", "a.jsonl:3: this is not JSON"},
       {"a.jsonl", good + R"({"prompt": "a", "label": 1})",
-       "a.jsonl:3: the row has nothing under answer or solution or completion or "
-       "response or reward_model.ground_truth; it has prompt, label"},
+       "a.jsonl:3: the row has nothing under reward_model.ground_truth or answer or solution or "
+       "completion or response; it has prompt, label"},
       {"a.jsonl", good + R"({"prompt": [{"role": "user", "content": [{"type": "image"}]}]})",
        "a.jsonl:3: a message has a part of type 'image'"},
       {"a.jsonl", good + R"({"prompt": [{"role": "user"}], "answer": 1})",
@@ -104,7 +111,6 @@ for split, count in ("train", 5), ("test", 2):
     pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), f"set/data/{split}-00000-of-00001.parquet")
 )",
              folder_.path()});
-  setenv("HF_DATASETS_CACHE", (folder_ / "cache").c_str(), 1);  // NOLINT(*-mt-unsafe)
   const std::string key = "reward_model.ground_truth";
   const rl::Dataset set = load({.dataset_name = folder_ / "set", .eval_split = "test"});
   EXPECT_EQ(lines_of(set.training).at(4), "train 4|4|1");
@@ -119,7 +125,6 @@ for split, count in ("train", 5), ("test", 2):
 }
 
 TEST_F(Prompts, R9_RandomTablesGiveTheSameRowsInEachFormatAndUnderEachName) {
-  setenv("HF_DATASETS_CACHE", (folder_ / "cache").c_str(), 1);  // NOLINT(*-mt-unsafe)
   output_of(
       {in_cache("models/bin/python"), SOURCE_DIR "/tests/rl/random_tables.py", folder_.path()});
   const boost::json::value tables = boost::json::parse(read_file(folder_ / "expected.json"));
@@ -143,13 +148,33 @@ TEST_F(Prompts, R9_RandomTablesGiveTheSameRowsInEachFormatAndUnderEachName) {
 
 TEST_F(Prompts, OtherColumnsKeepTheirTypes) {
   const std::string others =
-      R"("reward_model": {"ground_truth": [1, "a"]}, "big": 123456789012345678901, "x": 0.5, "y": null})";
+      R"("reward_model": {"ground_truth": [1, "a"]}, "big": 123456789012345678901, "solution": 0.5, "y": null})";
   const std::string file = folder_.write("a.jsonl", R"({"prompt": 0, )" + others);
   const rl::Prompt prompt =
       rl::load_prompts({.sampling = {.env = "http"}, .task = {file}}).training[0];
   EXPECT_EQ(prompt.text, "0");
   EXPECT_EQ(prompt.answer, R"([1, "a"])");
   EXPECT_EQ(prompt.columns, "{" + others);
+}
+
+TEST_F(Prompts, ChatsAndColumnsThatDatasetsHasSavedWithJsonTypesAreTheOriginals) {
+  const std::string file = folder_.write(
+      "a.jsonl",
+      R"({"prompt": [{"role": "user", "content": "a"}], "tools": [{"b": null}], "more": {"c": 1}})"
+      "\n"
+      R"({"prompt": [{"role": "user", "content": "d", "name": "e"}], "tools": [{"f": 2}], "more": {"g": "h"}})");
+  output_of({in_cache("models/bin/python"), "-c", R"(
+import datasets, sys
+table = datasets.load_dataset("json", data_files=sys.argv[1], split="train")
+assert "json" in str(table.data.schema)
+table.to_parquet(sys.argv[1] + ".parquet")
+table.save_to_disk(sys.argv[1] + ".saved"))",
+             file});
+  const auto sum_of = [](const std::string& name) {
+    return rl::load_prompts({.sampling = {.env = "http"}, .task = {name}}).fingerprint;
+  };
+  EXPECT_EQ(sum_of(file + ".parquet"), sum_of(file));
+  EXPECT_EQ(sum_of(file + ".saved"), sum_of(file));
 }
 
 TEST_F(Prompts, NoHeldOutPromptIsTrainedOnAndAnEvaluationSetsOverlapIsCounted) {

@@ -53,9 +53,10 @@ def save(rows, stem):
 
 os.chdir(sys.argv[1])
 rng = random.Random(0)
-# In the second and the third, a whole column looks like numbers or like dates.
 tables = [random_rows(rng, PIECES, 6), random_rows(rng, ["007", "1.50", "1e5"], 1)]
-tables.append(random_rows(rng, ["2024-01-01", "1999-12-31"], 1))
+# In the second, two whole columns look like numbers, and one like dates.
+for row in tables[1]:
+    row["Note"] = rng.choice(["2024-01-01", "1999-12-31"])
 expected = [{"rows": rows, "sources": save(rows, f"t{n}")} for n, rows in enumerate(tables)]
 with open("expected.json", "w") as file:
     json.dump(expected, file)

@@ -59,7 +59,7 @@ TEST_F(StandIn, R2_EachStepIsServedWithItsWeightsAlsoAfterARestart) {
   Running running =
       user_.start(kNumbered + kStandIn +
                   set({"inference.gpus=0", "max_steps=12", "orchestrator.batch_size=32",
-                       "ckpt.interval=1", "ckpt.keep=99"}));
+                       "ckpt.interval=1", "ckpt.keep=99", "trainer.scheduler.warmup_steps=0"}));
   ASSERT_TRUE(run_.reaches_step(2)) << running.output();
   kill_in_mid_step(server());
   ASSERT_THAT(running.finish(), ExitsWith(0, "inference/0 on"));
