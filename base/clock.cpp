@@ -5,7 +5,7 @@
 #include <mutex>
 #include <thread>
 
-#include "base/signals.hpp"
+#include "base/process/signals.hpp"
 
 namespace rlrun {
 namespace {

@@ -10,7 +10,7 @@
 
 #include <array>
 
-#include "base/fd.hpp"
+#include "base/os/fd.hpp"
 
 namespace rlrun {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <sys/random.h>
 
-#include "base/fd.hpp"
+#include "base/os/fd.hpp"
 
 namespace rlrun {
 

@@ -14,7 +14,7 @@
 #include <cstring>
 #include <stdexcept>
 
-#include "base/fd.hpp"
+#include "base/os/fd.hpp"
 #include "measure.hpp"
 
 namespace bench {

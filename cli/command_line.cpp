@@ -5,21 +5,21 @@
 
 #include <algorithm>
 
-#include "base/child.hpp"
 #include "base/log.hpp"
+#include "base/process/child.hpp"
 #include "base/text.hpp"
-#include "cli/commands.hpp"
-#include "cli/completion.hpp"
-#include "cli/doctor.hpp"
-#include "cli/down.hpp"
-#include "cli/drivers.hpp"
-#include "cli/launch_flags.hpp"
-#include "cli/print.hpp"
-#include "cli/runs.hpp"
-#include "cli/up.hpp"
+#include "cli/commands/commands.hpp"
+#include "cli/commands/doctor.hpp"
+#include "cli/commands/down.hpp"
+#include "cli/commands/drivers.hpp"
+#include "cli/commands/launch_flags.hpp"
+#include "cli/commands/runs.hpp"
+#include "cli/commands/up.hpp"
+#include "cli/output/print.hpp"
+#include "cli/shell/completion.hpp"
 #include "launchers/local/attach.hpp"
 #include "launchers/local/local.hpp"
-#include "launchers/ssh/guest.hpp"
+#include "launchers/ssh/remote_agent.hpp"
 
 namespace rlrun::cli {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "base/log.hpp"
 #include "cli/command_line.hpp"
-#include "launchers/local/parent.hpp"
+#include "launchers/common/subreaper.hpp"
 #include "objectstore/ucx/ucx_transport.hpp"
 
 int main(int argc, char** argv) {

@@ -4,7 +4,7 @@
 set_source_files_properties(base/toml/settings.cpp runtime/service/host.cpp PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON)
 
-rlrun_part(base LIBRARIES OpenSSL::Crypto Threads::Threads Boost::headers)
+rlrun_part(base WITH os process LIBRARIES OpenSSL::Crypto Threads::Threads Boost::headers)
 rlrun_part(base/toml USES base LIBRARIES tomlplusplus::tomlplusplus OWN_PCH)
 rlrun_part(base/http USES base LIBRARIES OpenSSL::SSL Boost::headers OWN_PCH)
 rlrun_part(placement USES base LIBRARIES PkgConfig::hwloc ${CMAKE_DL_LIBS})
@@ -22,24 +22,41 @@ rlrun_part(runtime/caller USES runtime/refs)
 rlrun_part(runtime/worker USES runtime/refs)
 rlrun_part(runtime/service USES runtime/link LIBRARIES caf::core)
 rlrun_part(runtime/logs USES base)
-rlrun_part(runtime/head USES runtime/service runtime/logs LIBRARIES SQLite::SQLite3)
-rlrun_part(runtime/node USES runtime/service runtime/refs objectstore/ucx)
-include(cmake/warden.cmake)
-set_source_files_properties(runtime/node/findings.cpp PROPERTIES
+
+rlrun_part(runtime/head/journal USES runtime/link LIBRARIES SQLite::SQLite3)
+rlrun_part(runtime/head/objects USES runtime/head/journal)
+rlrun_part(runtime/head/tables USES runtime/head/objects runtime/logs)
+rlrun_part(runtime/head/control USES runtime/head/tables)
+rlrun_part(runtime/head USES runtime/head/control runtime/service)
+
+rlrun_part(runtime/node/common USES runtime/link)
+rlrun_part(runtime/node/objects USES runtime/link objectstore/store)
+rlrun_part(runtime/node/programs USES runtime/node/common)
+rlrun_part(runtime/node/workers USES runtime/node/programs runtime/service)
+rlrun_part(runtime/node/diagnostics USES runtime/node/common LIBRARIES ${CMAKE_DL_LIBS})
+rlrun_part(runtime/node USES runtime/node/objects runtime/node/workers runtime/node/diagnostics
+  runtime/refs objectstore/ucx)
+include(cmake/shim.cmake)
+set_source_files_properties(runtime/node/diagnostics/host_checks.cpp PROPERTIES
   COMPILE_DEFINITIONS RLRUN_VERSION="${PROJECT_VERSION}")
 
-rlrun_part(actors USES runtime/caller runtime/worker runtime/discovery base/http
-  LIBRARIES Boost::headers ${CMAKE_DL_LIBS})
-set_source_files_properties(actors/own_cluster.cpp PROPERTIES
+rlrun_part(actors/core USES runtime/caller runtime/discovery LIBRARIES Boost::headers)
+target_include_directories(rlrun_actors_core PUBLIC actors/include)
+rlrun_part(actors/api USES actors/core base/http)
+rlrun_part(actors/worker USES actors/api runtime/worker)
+rlrun_part(actors/driver USES actors/worker LIBRARIES ${CMAKE_DL_LIBS})
+set_source_files_properties(actors/driver/local_cluster.cpp PROPERTIES
   COMPILE_DEFINITIONS RLRUN_LIB_TO_BIN="${RLRUN_LIB_TO_BIN}")
-rlrun_library(rlrun PARTS actors HEADERS base placement actors)
+rlrun_library(rlrun PARTS actors/core actors/api actors/worker actors/driver
+  HEADERS base placement actors)
 set_target_properties(rlrun_lib_rlrun PROPERTIES OUTPUT_NAME rlrun)
 target_link_libraries(rlrun_lib_rlrun INTERFACE $<BUILD_INTERFACE:Boost::headers>)
 
-rlrun_part(launchers/local USES runtime/head runtime/node runtime/discovery)
-rlrun_part(launchers/slurm USES launchers/local)
+rlrun_part(launchers/common USES runtime/head runtime/node runtime/discovery)
+rlrun_part(launchers/local USES launchers/common)
+rlrun_part(launchers/slurm USES launchers/common)
 rlrun_part(launchers/symmetric USES launchers/slurm)
-rlrun_part(launchers/ssh USES launchers/slurm LIBRARIES Boost::json)
+rlrun_part(launchers/ssh USES launchers/common LIBRARIES Boost::json)
 rlrun_part(launchers/cloud USES launchers/ssh base/toml LIBRARIES Boost::json)
 rlrun_part(launchers/jobgroup USES base LIBRARIES yaml-cpp OWN_PCH)
 target_link_libraries(rlrun_launchers_jobgroup PUBLIC rlrun::rlrun)
@@ -47,12 +64,20 @@ add_executable(rlrun-group launchers/jobgroup/main.cpp)
 target_link_libraries(rlrun-group PRIVATE rlrun_launchers_jobgroup)
 set_target_properties(rlrun-group PROPERTIES INSTALL_RPATH $ORIGIN/${RLRUN_BIN_TO_LIB})
 
-rlrun_part(cli WITH inspect call dashboard USES launchers/symmetric launchers/cloud actors
-  LIBRARIES CLI11::CLI11 Boost::json PkgConfig::libedit PkgConfig::libdw PkgConfig::prometheus
-  OpenSSL::Crypto)
-target_compile_definitions(rlrun_cli PRIVATE RLRUN_VERSION="${PROJECT_VERSION}")
+rlrun_part(cli/output USES base)
+rlrun_part(cli/inspect USES cli/output runtime/discovery runtime/logs
+  LIBRARIES Boost::json PkgConfig::libdw)
+rlrun_part(cli/call USES cli/inspect actors/driver LIBRARIES Boost::json)
+rlrun_part(cli/dashboard USES cli/inspect base/http
+  LIBRARIES Boost::json PkgConfig::prometheus OpenSSL::Crypto)
+rlrun_part(cli/shell USES cli/call LIBRARIES CLI11::CLI11 PkgConfig::libedit)
+rlrun_part(cli/commands USES cli/dashboard cli/shell launchers/local launchers/symmetric
+  launchers/cloud LIBRARIES CLI11::CLI11 Boost::json)
+rlrun_part(cli USES cli/commands LIBRARIES CLI11::CLI11)
+set_source_files_properties(cli/command_line.cpp cli/commands/doctor.cpp PROPERTIES
+  COMPILE_DEFINITIONS RLRUN_VERSION="${PROJECT_VERSION}")
 file(GLOB assets CONFIGURE_DEPENDS cli/*.bash cli/dashboard/page/*)
-set_source_files_properties(cli/assets.cpp PROPERTIES
+set_source_files_properties(cli/output/assets.cpp PROPERTIES
   COMPILE_DEFINITIONS RLRUN_ASSETS="${PROJECT_SOURCE_DIR}/cli/" OBJECT_DEPENDS "${assets}")
 install(FILES cli/completion.bash RENAME rlrun
   DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)

@@ -23,7 +23,7 @@ if(NOT (EXISTS ${torch}/lib/libtorch_cuda.so AND RLRUN_CUDA_INCLUDE AND RLRUN_NC
 endif()
 
 string(REGEX MATCH "[0-9]+$" cuda_major ${RLRUN_CUDART})
-set_property(SOURCE runtime/node/findings.cpp APPEND PROPERTY
+set_property(SOURCE runtime/node/diagnostics/host_checks.cpp APPEND PROPERTY
   COMPILE_DEFINITIONS RLRUN_TORCH_CUDA=${cuda_major})
 
 add_library(rlrun_cuda MODULE rl/gpu/cuda/cuda_gpu.cpp rl/gpu/cuda/nccl_communicator.cpp)

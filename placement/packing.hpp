@@ -1,7 +1,7 @@
 // Fitting a group's bundles onto nodes, all or none.
 #pragma once
 
-#include "placement/stock.hpp"
+#include "placement/resource_pool.hpp"
 
 namespace rlrun::placement {
 

@@ -1,7 +1,7 @@
 // The nodes that a launcher can bring, or bring back. What one of them could hold waits (P4).
 #pragma once
 
-#include "placement/inventory.hpp"
+#include "placement/cluster_resources.hpp"
 
 namespace rlrun::placement {
 

@@ -1,7 +1,7 @@
 // Why a request does not fit, in words that follow its name.
 #pragma once
 
-#include "placement/inventory.hpp"
+#include "placement/cluster_resources.hpp"
 
 namespace rlrun::placement {
 

@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <memory>
 
-#include "base/environment.hpp"
+#include "base/os/environment.hpp"
 #include "placement/nvml.hpp"
 
 namespace rlrun::placement {

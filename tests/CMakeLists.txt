@@ -60,7 +60,7 @@ list(APPEND programs simulate)
 
 add_library(decoders STATIC fuzz/frames.cpp fuzz/values.cpp)
 target_include_directories(decoders PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(decoders PRIVATE rlrun_actors Boost::headers)
+target_link_libraries(decoders PRIVATE rlrun_actors_driver Boost::headers)
 foreach(name frames value)
   # Without libFuzzer they are only there for clang-tidy.
   add_executable(fuzz_${name} EXCLUDE_FROM_ALL fuzz/main.cpp)

@@ -5,7 +5,7 @@
 #include <map>
 #include <string>
 
-#include "base/fd.hpp"
+#include "base/os/fd.hpp"
 
 namespace rlrun::http {
 

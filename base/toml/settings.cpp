@@ -11,7 +11,7 @@
 #include <sstream>
 #include <variant>
 
-#include "base/files.hpp"
+#include "base/os/files.hpp"
 #include "base/text.hpp"
 
 namespace rlrun {

@@ -1,7 +1,7 @@
 // From the words of a command line to a method's encoded arguments.
 #pragma once
 
-#include "cli/call/forms.hpp"
+#include "cli/call/type_schemas.hpp"
 
 namespace rlrun::cli {
 

@@ -4,12 +4,12 @@
 
 #include <list>
 
-#include "actors/process.hpp"
-#include "actors/registry.hpp"
+#include "actors/core/process.hpp"
+#include "actors/core/registry.hpp"
 #include "base/text.hpp"
 #include "cli/call/arguments.hpp"
 #include "cli/call/result.hpp"
-#include "cli/print.hpp"
+#include "cli/output/print.hpp"
 
 namespace rlrun::cli {
 namespace {

@@ -5,7 +5,7 @@
 #include <boost/algorithm/hex.hpp>
 #include <fmt/format.h>
 
-#include "actors/access.hpp"
+#include "actors/core/access.hpp"
 #include "base/text.hpp"
 
 namespace rlrun::cli {

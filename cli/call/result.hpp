@@ -1,7 +1,7 @@
 // From a method's encoded result to JSON.
 #pragma once
 
-#include "cli/call/forms.hpp"
+#include "cli/call/type_schemas.hpp"
 #include "cli/inspect/json.hpp"
 
 namespace rlrun::cli {

@@ -5,14 +5,14 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <openssl/crypto.h>
 
-#include "base/environment.hpp"
 #include "base/hash.hpp"
 #include "base/http/server.hpp"
+#include "base/os/environment.hpp"
 #include "base/text.hpp"
-#include "cli/assets.hpp"
+#include "cli/dashboard/data_source.hpp"
 #include "cli/dashboard/metrics.hpp"
-#include "cli/dashboard/subject.hpp"
-#include "cli/print.hpp"
+#include "cli/output/assets.hpp"
+#include "cli/output/print.hpp"
 
 namespace rlrun::cli {
 namespace {

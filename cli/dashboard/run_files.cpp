@@ -3,7 +3,7 @@
 #include <ranges>
 #include <set>
 
-#include "base/files.hpp"
+#include "base/os/files.hpp"
 #include "base/text.hpp"
 
 namespace rlrun::cli {

@@ -4,9 +4,9 @@
 
 #include <list>
 
-#include "base/environment.hpp"
+#include "base/os/environment.hpp"
 #include "base/text.hpp"
-#include "cli/inspect/vigil.hpp"
+#include "cli/inspect/poller.hpp"
 #include "runtime/discovery/find.hpp"
 
 namespace rlrun::cli {

@@ -2,8 +2,8 @@
 // docs/interactive.md lists its keys.
 #pragma once
 
+#include "cli/inspect/cluster_snapshot.hpp"
 #include "cli/inspect/json.hpp"
-#include "cli/inspect/survey.hpp"
 
 namespace rlrun::cli {
 

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "base/text.hpp"
-#include "cli/table.hpp"
+#include "cli/output/table.hpp"
 
 namespace rlrun::cli {
 namespace {

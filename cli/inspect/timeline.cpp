@@ -1,7 +1,7 @@
 #include "cli/inspect/timeline.hpp"
 
+#include "cli/inspect/cluster_snapshot.hpp"
 #include "cli/inspect/json.hpp"
-#include "cli/inspect/survey.hpp"
 
 namespace rlrun::cli {
 namespace {

@@ -12,7 +12,7 @@
 #include <fstream>
 
 #include "base/clock.hpp"
-#include "base/process_tree.hpp"
+#include "base/process/process_tree.hpp"
 #include "base/text.hpp"
 
 namespace rlrun::cli {

@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "base/captured.hpp"
+#include "base/process/captured.hpp"
 #include "base/text.hpp"
 #include "launchers/cloud/provider.hpp"
 

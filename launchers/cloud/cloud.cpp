@@ -7,12 +7,12 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "launchers/cloud/herder.hpp"
+#include "launchers/cloud/autoscaler.hpp"
+#include "launchers/cloud/cloud_state.hpp"
 #include "launchers/cloud/provider.hpp"
-#include "launchers/cloud/reminder.hpp"
-#include "launchers/cloud/sweep.hpp"
-#include "launchers/local/addresses.hpp"
-#include "launchers/local/program.hpp"
+#include "launchers/cloud/teardown.hpp"
+#include "launchers/common/addresses.hpp"
+#include "launchers/common/program.hpp"
 #include "runtime/link/hosts.hpp"
 
 namespace rlrun::cloud {

@@ -1,7 +1,7 @@
 // A cluster of VMs. This host has the head and runs the program, so they must be able to reach it.
 #pragma once
 
-#include "launchers/local/launch.hpp"
+#include "launchers/common/launch.hpp"
 
 namespace rlrun::cloud {
 

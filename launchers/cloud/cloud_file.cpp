@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-#include "base/files.hpp"
+#include "base/os/files.hpp"
 #include "base/toml/settings.hpp"
 #include "runtime/discovery/record.hpp"
 

@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "base/clock.hpp"
-#include "placement/offer.hpp"
+#include "placement/node_resources.hpp"
 
 namespace rlrun::cloud {
 

@@ -6,7 +6,7 @@
 #include <list>
 #include <sstream>
 
-#include "base/captured.hpp"
+#include "base/process/captured.hpp"
 #include "base/text.hpp"
 #include "launchers/cloud/provider.hpp"
 

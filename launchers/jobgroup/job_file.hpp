@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "base/environment.hpp"
+#include "base/os/environment.hpp"
 
 namespace rlrun::jobgroup {
 

@@ -3,8 +3,8 @@
 
 #include <CLI/CLI.hpp>
 
-#include "base/files.hpp"
 #include "base/log.hpp"
+#include "base/os/files.hpp"
 #include "launchers/jobgroup/run_job.hpp"
 
 namespace {

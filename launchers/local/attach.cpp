@@ -2,11 +2,11 @@
 
 #include <rlrun/errors.hpp>
 
-#include "launchers/local/addresses.hpp"
-#include "launchers/local/program.hpp"
-#include "launchers/local/undertaker.hpp"
+#include "launchers/common/addresses.hpp"
+#include "launchers/common/program.hpp"
+#include "launchers/common/program_watchdog.hpp"
 #include "runtime/discovery/attachment.hpp"
-#include "runtime/node/file_server.hpp"
+#include "runtime/node/programs/file_server.hpp"
 
 namespace rlrun::launchers {
 namespace {

@@ -1,7 +1,7 @@
 // `rlrun attach`: one more program on a running cluster, from any host.
 #pragma once
 
-#include "launchers/local/launch.hpp"
+#include "launchers/common/launch.hpp"
 #include "runtime/discovery/head_client.hpp"
 
 namespace rlrun::launchers {

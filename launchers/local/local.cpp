@@ -4,9 +4,9 @@
 
 #include <unistd.h>
 
-#include "base/process_tree.hpp"
-#include "launchers/local/addresses.hpp"
-#include "launchers/local/program.hpp"
+#include "base/process/process_tree.hpp"
+#include "launchers/common/addresses.hpp"
+#include "launchers/common/program.hpp"
 
 namespace rlrun::launchers {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include "launchers/local/launch.hpp"
+#include "launchers/common/launch.hpp"
 
 namespace rlrun::launchers {
 

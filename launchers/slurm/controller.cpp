@@ -8,7 +8,7 @@
 #include <ranges>
 #include <sstream>
 
-#include "base/captured.hpp"
+#include "base/process/captured.hpp"
 #include "base/text.hpp"
 
 namespace rlrun::slurm {

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
-#include "launchers/slurm/hostlist.hpp"
+#include "launchers/common/hostlist.hpp"
 
 namespace rlrun::slurm {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "base/environment.hpp"
+#include "base/os/environment.hpp"
 
 namespace rlrun::slurm {
 

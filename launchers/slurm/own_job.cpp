@@ -6,8 +6,8 @@
 
 #include <algorithm>
 
-#include "base/files.hpp"
-#include "base/process_status.hpp"
+#include "base/os/files.hpp"
+#include "base/process/process_status.hpp"
 #include "base/text.hpp"
 #include "launchers/slurm/controller.hpp"
 

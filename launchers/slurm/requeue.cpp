@@ -6,9 +6,9 @@
 
 #include <algorithm>
 
-#include "base/environment.hpp"
-#include "base/files.hpp"
 #include "base/log.hpp"
+#include "base/os/environment.hpp"
+#include "base/os/files.hpp"
 #include "base/text.hpp"
 #include "launchers/slurm/controller.hpp"
 

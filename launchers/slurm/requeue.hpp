@@ -2,8 +2,8 @@
 // and when it has lost its head's node (S6).
 #pragma once
 
-#include "base/stop_notice.hpp"
-#include "launchers/local/program.hpp"
+#include "base/process/stop_notice.hpp"
+#include "launchers/common/program.hpp"
 #include "launchers/slurm/job.hpp"
 
 namespace rlrun::slurm {

@@ -4,12 +4,12 @@
 
 #include <fmt/format.h>
 
-#include "base/environment.hpp"
-#include "base/files.hpp"
 #include "base/ids.hpp"
 #include "base/log.hpp"
+#include "base/os/environment.hpp"
+#include "base/os/files.hpp"
 #include "base/text.hpp"
-#include "launchers/local/parent.hpp"
+#include "launchers/common/subreaper.hpp"
 #include "launchers/slurm/controller.hpp"
 #include "launchers/slurm/own_job.hpp"
 #include "launchers/slurm/step_shape.hpp"

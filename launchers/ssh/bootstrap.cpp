@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 #include <sys/utsname.h>
 
-#include "base/child.hpp"
 #include "base/hash.hpp"
-#include "base/libraries.hpp"
+#include "base/os/libraries.hpp"
+#include "base/process/child.hpp"
 #include "base/text.hpp"
 
 namespace rlrun::ssh {

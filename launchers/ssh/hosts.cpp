@@ -9,9 +9,9 @@
 #include <algorithm>
 #include <sstream>
 
-#include "base/files.hpp"
+#include "base/os/files.hpp"
 #include "base/text.hpp"
-#include "launchers/slurm/hostlist.hpp"
+#include "launchers/common/hostlist.hpp"
 
 namespace rlrun::ssh {
 namespace {

@@ -7,12 +7,12 @@
 
 #include <algorithm>
 
-#include "base/captured.hpp"
 #include "base/log.hpp"
+#include "base/process/captured.hpp"
 #include "base/text.hpp"
-#include "launchers/local/addresses.hpp"
-#include "launchers/local/program.hpp"
-#include "launchers/ssh/crew.hpp"
+#include "launchers/common/addresses.hpp"
+#include "launchers/common/program.hpp"
+#include "launchers/ssh/remote_nodes.hpp"
 #include "runtime/link/hosts.hpp"
 
 namespace rlrun::ssh {

@@ -2,7 +2,7 @@
 // in the list.
 #pragma once
 
-#include "launchers/local/launch.hpp"
+#include "launchers/common/launch.hpp"
 
 namespace rlrun::ssh {
 

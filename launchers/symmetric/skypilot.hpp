@@ -1,7 +1,7 @@
 // What SkyPilot's variables say about where this process is.
 #pragma once
 
-#include "base/environment.hpp"
+#include "base/os/environment.hpp"
 #include "runtime/discovery/head_client.hpp"
 
 namespace rlrun::launchers {

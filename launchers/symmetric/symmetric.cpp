@@ -6,8 +6,8 @@
 
 #include <algorithm>
 
-#include "launchers/local/addresses.hpp"
-#include "launchers/local/follower.hpp"
+#include "launchers/common/addresses.hpp"
+#include "launchers/common/worker_node.hpp"
 #include "launchers/slurm/requeue.hpp"
 #include "launchers/symmetric/skypilot.hpp"
 #include "runtime/discovery/find.hpp"

@@ -1,7 +1,7 @@
 // The same command line on every node.
 #pragma once
 
-#include "launchers/local/launch.hpp"
+#include "launchers/common/launch.hpp"
 #include "launchers/slurm/srun.hpp"
 
 namespace rlrun::launchers {

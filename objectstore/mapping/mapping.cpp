@@ -8,7 +8,7 @@
 #include <cerrno>
 #include <memory>
 
-#include "base/fd.hpp"
+#include "base/os/fd.hpp"
 
 namespace rlrun::objectstore {
 

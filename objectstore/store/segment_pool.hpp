@@ -8,7 +8,7 @@
 #include <memory>
 #include <string>
 
-#include "base/fd.hpp"
+#include "base/os/fd.hpp"
 #include "objectstore/mapping/mapping.hpp"
 
 namespace rlrun::objectstore {

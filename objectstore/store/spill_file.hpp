@@ -5,7 +5,7 @@
 #include <map>
 #include <span>
 
-#include "base/fd.hpp"
+#include "base/os/fd.hpp"
 
 namespace rlrun::objectstore {
 

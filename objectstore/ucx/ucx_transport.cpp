@@ -9,7 +9,7 @@
 #include <mutex>
 #include <vector>
 
-#include "base/signals.hpp"
+#include "base/process/signals.hpp"
 #include "objectstore/ucx/ucx_worker.hpp"
 
 namespace rlrun::objectstore {

@@ -9,8 +9,8 @@
 #include <filesystem>
 #include <vector>
 
-#include "base/environment.hpp"
-#include "base/rdma.hpp"
+#include "base/os/environment.hpp"
+#include "base/os/rdma.hpp"
 #include "base/text.hpp"
 
 namespace rlrun::objectstore {

@@ -7,10 +7,10 @@
 #include <iomanip>
 #include <sstream>
 
-#include "base/child.hpp"
-#include "base/environment.hpp"
+#include "base/os/environment.hpp"
+#include "base/process/child.hpp"
 #include "base/text.hpp"
-#include "rl/model/helper.hpp"
+#include "rl/python/python_process.hpp"
 
 namespace rlrun::rl {
 namespace {

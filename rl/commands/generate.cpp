@@ -5,24 +5,24 @@
 #include <cmath>
 #include <deque>
 
-#include "base/environment.hpp"
-#include "base/files.hpp"
 #include "base/log.hpp"
-#include "base/stop_notice.hpp"
+#include "base/os/environment.hpp"
+#include "base/os/files.hpp"
+#include "base/process/stop_notice.hpp"
 #include "rl/commands/commands.hpp"
 #include "rl/commands/rows_file.hpp"
-#include "rl/engines/engine.hpp"
+#include "rl/common/progress.hpp"
+#include "rl/common/seeds.hpp"
+#include "rl/common/waiting.hpp"
+#include "rl/config/role_placement.hpp"
+#include "rl/data/prompts.hpp"
 #include "rl/gpu/gpu.hpp"
 #include "rl/model/base_model.hpp"
 #include "rl/model/llama_files.hpp"
-#include "rl/places.hpp"
-#include "rl/progress.hpp"
-#include "rl/run_folder.hpp"
-#include "rl/seeds.hpp"
-#include "rl/tasks/prompts.hpp"
+#include "rl/rollout/engine.hpp"
 #include "rl/tracking/provenance.hpp"
+#include "rl/tracking/run_folder.hpp"
 #include "rl/tracking/usage.hpp"
-#include "rl/waiting.hpp"
 
 namespace rlrun::rl {
 namespace {

@@ -6,8 +6,8 @@
 #include <fstream>
 
 #include "base/failure.hpp"
-#include "rl/json.hpp"
-#include "rl/model/messages.hpp"
+#include "rl/common/json.hpp"
+#include "rl/common/messages.hpp"
 
 namespace rlrun::rl {
 namespace {

@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <span>
 
-#include "base/fd.hpp"
+#include "base/os/fd.hpp"
 #include "rl/commands/rows_recipe.hpp"
 
 namespace rlrun::rl {

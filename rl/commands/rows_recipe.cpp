@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "rl/commands/rows_file.hpp"
-#include "rl/json.hpp"
+#include "rl/common/json.hpp"
 
 namespace rlrun::rl {
 namespace {

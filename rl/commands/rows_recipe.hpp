@@ -1,8 +1,8 @@
 // generate.json: all that the rows of a generation depend on.
 #pragma once
 
+#include "rl/checkpoint/inputs.hpp"
 #include "rl/config/read_config.hpp"
-#include "rl/inputs.hpp"
 
 namespace rlrun::rl {
 

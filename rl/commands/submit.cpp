@@ -4,22 +4,22 @@
 
 #include <algorithm>
 
-#include "base/captured.hpp"
-#include "base/files.hpp"
 #include "base/log.hpp"
+#include "base/os/files.hpp"
+#include "base/process/captured.hpp"
 #include "base/text.hpp"
-#include "rl/checkpoints.hpp"
+#include "rl/checkpoint/checkpoints.hpp"
+#include "rl/checkpoint/resumption.hpp"
 #include "rl/commands/batch_script.hpp"
 #include "rl/commands/commands.hpp"
 #include "rl/commands/deployment.hpp"
+#include "rl/common/progress.hpp"
+#include "rl/data/examples.hpp"
+#include "rl/data/prompts.hpp"
 #include "rl/model/base_model.hpp"
 #include "rl/model/pretrained.hpp"
-#include "rl/ownership.hpp"
-#include "rl/progress.hpp"
-#include "rl/resumption.hpp"
 #include "rl/search/plan.hpp"
-#include "rl/tasks/examples.hpp"
-#include "rl/tasks/prompts.hpp"
+#include "rl/tracking/ownership.hpp"
 
 namespace rlrun::rl {
 namespace {

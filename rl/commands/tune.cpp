@@ -7,21 +7,21 @@
 #include <deque>
 #include <thread>
 
-#include "base/child.hpp"
-#include "base/files.hpp"
 #include "base/log.hpp"
+#include "base/os/files.hpp"
+#include "base/process/child.hpp"
 #include "base/text.hpp"
+#include "rl/checkpoint/resumption.hpp"
 #include "rl/commands/commands.hpp"
-#include "rl/places.hpp"
-#include "rl/progress.hpp"
-#include "rl/resumption.hpp"
-#include "rl/run_folder.hpp"
-#include "rl/search/ledger_file.hpp"
+#include "rl/common/progress.hpp"
+#include "rl/config/role_placement.hpp"
+#include "rl/data/prompts.hpp"
 #include "rl/search/plan.hpp"
 #include "rl/search/search_inputs.hpp"
+#include "rl/search/search_state_file.hpp"
 #include "rl/search/trial.hpp"
-#include "rl/tasks/prompts.hpp"
 #include "rl/tracking/provenance.hpp"
+#include "rl/tracking/run_folder.hpp"
 
 namespace rlrun::rl {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "rl/config/given.hpp"
+#include "rl/config/raw_config.hpp"
 
 namespace rlrun::rl {
 

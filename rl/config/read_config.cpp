@@ -11,7 +11,7 @@
 #include "rl/config/job.hpp"
 #include "rl/config/read_task.hpp"
 #include "rl/config/secrets.hpp"
-#include "rl/ownership.hpp"
+#include "rl/tracking/ownership.hpp"
 
 namespace rlrun::rl {
 namespace {

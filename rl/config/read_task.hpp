@@ -4,7 +4,7 @@
 #include <rlrun/rl/config.hpp>
 
 #include "base/toml/settings.hpp"
-#include "rl/config/given.hpp"
+#include "rl/config/raw_config.hpp"
 
 namespace rlrun::rl {
 

@@ -8,11 +8,11 @@
 
 #include <regex>
 
-#include "base/environment.hpp"
-#include "base/files.hpp"
 #include "base/hash.hpp"
 #include "base/ids.hpp"
 #include "base/log.hpp"
+#include "base/os/environment.hpp"
+#include "base/os/files.hpp"
 #include "base/text.hpp"
 
 namespace rlrun::rl {

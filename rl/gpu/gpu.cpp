@@ -5,7 +5,7 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
-#include "base/environment.hpp"
+#include "base/os/environment.hpp"
 
 namespace rlrun::rl {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "rl/json.hpp"
+#include "rl/common/json.hpp"
+#include "rl/common/progress.hpp"
 #include "rl/model/pretrained.hpp"
 #include "rl/model/tokenizer.hpp"
-#include "rl/progress.hpp"
 
 namespace rlrun::rl {
 

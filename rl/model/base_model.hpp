@@ -5,7 +5,7 @@
 
 #include <optional>
 
-#include "rl/array_files.hpp"
+#include "rl/model/array_files.hpp"
 
 namespace rlrun::rl {
 

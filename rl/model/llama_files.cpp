@@ -6,9 +6,9 @@
 #include <cmath>
 #include <numbers>
 
-#include "base/files.hpp"
+#include "base/os/files.hpp"
 #include "base/text.hpp"
-#include "rl/json.hpp"
+#include "rl/common/json.hpp"
 #include "rl/model/tokens.hpp"
 
 namespace rlrun::rl {

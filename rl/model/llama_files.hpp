@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "rl/array_files.hpp"
+#include "rl/model/array_files.hpp"
 
 namespace rlrun::rl {
 

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "base/files.hpp"
-#include "rl/json.hpp"
-#include "rl/model/helper.hpp"
+#include "base/os/files.hpp"
+#include "rl/common/json.hpp"
+#include "rl/python/python_process.hpp"
 
 namespace rlrun::rl {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "rl/json.hpp"
-#include "rl/model/helper.hpp"
+#include "rl/common/json.hpp"
+#include "rl/python/python_process.hpp"
 
 namespace rlrun::rl {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "rl/ownership.hpp"
+#include "rl/tracking/ownership.hpp"
 
 namespace rlrun::rl {
 

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "rl/json.hpp"
+#include "rl/common/json.hpp"
 #include "rl/search/plan.hpp"
 
 namespace rlrun::rl {

@@ -2,8 +2,8 @@
 // had different ones could not be ranked together (R8).
 #pragma once
 
-#include "rl/inputs.hpp"
-#include "rl/search/ledger.hpp"
+#include "rl/checkpoint/inputs.hpp"
+#include "rl/search/search_state.hpp"
 
 namespace rlrun::rl {
 

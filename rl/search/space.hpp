@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/toml/settings.hpp"
-#include "rl/search/ledger.hpp"
+#include "rl/search/search_state.hpp"
 
 namespace rlrun::rl {
 

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "base/environment.hpp"
+#include "base/os/environment.hpp"
 
 namespace rlrun::rl {
 

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "rl/search/referee.hpp"
+#include "rl/search/trial_scheduler.hpp"
 
 namespace rlrun::rl {
 

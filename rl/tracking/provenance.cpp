@@ -3,8 +3,8 @@
 #include <rlrun/cluster.hpp>
 #include <rlrun/errors.hpp>
 
-#include "base/captured.hpp"
-#include "base/files.hpp"
+#include "base/os/files.hpp"
+#include "base/process/captured.hpp"
 
 namespace rlrun::rl {
 namespace {

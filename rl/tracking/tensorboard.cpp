@@ -9,7 +9,7 @@
 #include <cmath>
 #include <istream>
 
-#include "base/files.hpp"
+#include "base/os/files.hpp"
 
 namespace rlrun::rl {
 namespace {

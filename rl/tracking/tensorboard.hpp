@@ -5,7 +5,7 @@
 #include <iosfwd>
 #include <string>
 
-#include "base/fd.hpp"
+#include "base/os/fd.hpp"
 
 namespace rlrun::rl {
 

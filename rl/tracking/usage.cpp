@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "base/log.hpp"
-#include "rl/json.hpp"
+#include "rl/common/json.hpp"
 
 namespace rlrun::rl {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "runtime/refs/travel.hpp"
+#include "runtime/refs/value_wire.hpp"
 
 namespace rlrun::caller {
 

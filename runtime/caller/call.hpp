@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/link/requester.hpp"
+#include "runtime/link/rpc_client.hpp"
 #include "runtime/refs/future.hpp"
 
 namespace rlrun::caller {

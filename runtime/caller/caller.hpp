@@ -6,8 +6,8 @@
 #include <optional>
 #include <unordered_map>
 
+#include "runtime/caller/actor_submitter.hpp"
 #include "runtime/caller/group_view.hpp"
-#include "runtime/caller/route.hpp"
 #include "runtime/caller/task_pool.hpp"
 
 namespace rlrun::caller {

@@ -1,6 +1,6 @@
 #include "runtime/caller/channel_client.hpp"
 
-#include "runtime/refs/travel.hpp"
+#include "runtime/refs/value_wire.hpp"
 
 namespace rlrun::caller {
 

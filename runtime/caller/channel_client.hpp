@@ -4,7 +4,7 @@
 #include <set>
 
 #include "runtime/caller/call.hpp"
-#include "runtime/refs/answers.hpp"
+#include "runtime/refs/reply_cache.hpp"
 
 namespace rlrun::caller {
 

@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "runtime/caller/actor_submitter.hpp"
 #include "runtime/caller/call.hpp"
-#include "runtime/caller/route.hpp"
 
 namespace rlrun::caller {
 

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "base/environment.hpp"
+#include "base/os/environment.hpp"
 #include "runtime/wire/convert.hpp"
 
 namespace rlrun::discovery {

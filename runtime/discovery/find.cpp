@@ -6,9 +6,9 @@
 
 #include <future>
 
-#include "base/environment.hpp"
-#include "runtime/discovery/brief.hpp"
+#include "base/os/environment.hpp"
 #include "runtime/discovery/home.hpp"
+#include "runtime/discovery/worker_spec.hpp"
 #include "runtime/link/hosts.hpp"
 
 namespace rlrun::discovery {

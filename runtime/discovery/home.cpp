@@ -6,10 +6,10 @@
 #include <fmt/format.h>
 #include <sys/stat.h>
 
-#include "base/environment.hpp"
-#include "base/fd.hpp"
-#include "base/files.hpp"
 #include "base/ids.hpp"
+#include "base/os/environment.hpp"
+#include "base/os/fd.hpp"
+#include "base/os/files.hpp"
 
 namespace rlrun::discovery {
 namespace {

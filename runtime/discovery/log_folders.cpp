@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "base/environment.hpp"
-#include "base/files.hpp"
+#include "base/os/environment.hpp"
+#include "base/os/files.hpp"
 #include "runtime/discovery/record.hpp"
 
 namespace rlrun::discovery {

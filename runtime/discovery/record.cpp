@@ -7,8 +7,8 @@
 
 #include <algorithm>
 
-#include "base/environment.hpp"
-#include "base/files.hpp"
+#include "base/os/environment.hpp"
+#include "base/os/files.hpp"
 
 namespace rlrun::discovery {
 namespace {

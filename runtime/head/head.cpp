@@ -1,7 +1,7 @@
 #include "runtime/head/head.hpp"
 
-#include "runtime/head/control.hpp"
-#include "runtime/head/directory.hpp"
+#include "runtime/head/control/control.hpp"
+#include "runtime/head/objects/directory.hpp"
 
 namespace rlrun::head {
 

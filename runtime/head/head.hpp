@@ -1,7 +1,7 @@
 // The head's services, on whatever links and disk they are given.
 #pragma once
 
-#include "runtime/head/books.hpp"
+#include "runtime/head/tables/cluster_state.hpp"
 
 namespace rlrun::head {
 

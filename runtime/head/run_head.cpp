@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "runtime/head/head.hpp"
-#include "runtime/head/journal_file.hpp"
-#include "runtime/head/logbook.hpp"
+#include "runtime/head/journal/sqlite_storage.hpp"
+#include "runtime/head/log_service.hpp"
 #include "runtime/service/server.hpp"
 
 namespace rlrun::head {

@@ -3,8 +3,8 @@
 
 #include <filesystem>
 
-#include "runtime/head/books.hpp"
-#include "runtime/link/greeting.hpp"
+#include "runtime/head/tables/cluster_state.hpp"
+#include "runtime/link/handshake.hpp"
 #include "runtime/link/sockets.hpp"
 
 namespace rlrun::head {

@@ -12,7 +12,7 @@
 #include <array>
 #include <memory>
 
-#include "base/fd.hpp"
+#include "base/os/fd.hpp"
 #include "base/text.hpp"
 
 namespace rlrun::link {

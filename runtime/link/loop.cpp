@@ -2,7 +2,7 @@
 
 #include <rlrun/errors.hpp>
 
-#include "base/signals.hpp"
+#include "base/process/signals.hpp"
 
 namespace rlrun::link {
 namespace {

@@ -11,7 +11,7 @@
 #include <thread>
 
 #include "runtime/link/network.hpp"
-#include "runtime/link/requester.hpp"
+#include "runtime/link/rpc_client.hpp"
 
 namespace rlrun::link {
 

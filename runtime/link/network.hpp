@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "runtime/link/framed_stream.hpp"
-#include "runtime/link/greeting.hpp"
+#include "runtime/link/handshake.hpp"
 #include "runtime/link/links.hpp"
 #include "runtime/link/reactor.hpp"
 #include "runtime/link/sockets.hpp"

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "base/fd.hpp"
+#include "base/os/fd.hpp"
 #include "runtime/link/stream.hpp"
 
 namespace rlrun::link {

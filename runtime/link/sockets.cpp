@@ -13,7 +13,7 @@
 #include <array>
 #include <cstring>
 
-#include "base/files.hpp"
+#include "base/os/files.hpp"
 #include "runtime/link/hosts.hpp"
 #include "runtime/link/stream.hpp"
 

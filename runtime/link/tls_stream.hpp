@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "base/fd.hpp"
+#include "base/os/fd.hpp"
 #include "runtime/link/stream.hpp"
 
 struct ssl_ctx_st;

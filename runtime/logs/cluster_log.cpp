@@ -9,8 +9,8 @@
 #include <map>
 #include <ranges>
 
-#include "base/files.hpp"
 #include "base/ids.hpp"
+#include "base/os/files.hpp"
 #include "base/text.hpp"
 
 namespace rlrun::logs {

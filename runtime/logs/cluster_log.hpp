@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "base/fd.hpp"
+#include "base/os/fd.hpp"
 
 namespace rlrun::logs {
 

@@ -11,8 +11,8 @@
 #include <list>
 #include <map>
 
-#include "runtime/node/processes.hpp"
-#include "runtime/refs/answers.hpp"
+#include "runtime/node/workers/processes.hpp"
+#include "runtime/refs/reply_cache.hpp"
 
 namespace rlrun::node {
 

@@ -6,13 +6,13 @@
 #include <unistd.h>
 
 #include "base/log.hpp"
-#include "base/rdma.hpp"
+#include "base/os/rdma.hpp"
 #include "objectstore/ucx/ucx_transport.hpp"
-#include "runtime/node/examiner.hpp"
-#include "runtime/node/file_server.hpp"
-#include "runtime/node/inspector.hpp"
-#include "runtime/node/local_processes.hpp"
+#include "runtime/node/diagnostics/doctor_service.hpp"
+#include "runtime/node/diagnostics/inspector.hpp"
+#include "runtime/node/programs/file_server.hpp"
 #include "runtime/node/services.hpp"
+#include "runtime/node/workers/local_processes.hpp"
 
 namespace rlrun::node {
 namespace {

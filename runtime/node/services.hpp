@@ -2,9 +2,9 @@
 #pragma once
 
 #include "runtime/node/channels.hpp"
-#include "runtime/node/lease.hpp"
-#include "runtime/node/store.hpp"
-#include "runtime/node/workers.hpp"
+#include "runtime/node/common/lease.hpp"
+#include "runtime/node/objects/store.hpp"
+#include "runtime/node/workers/workers.hpp"
 
 namespace rlrun::node {
 

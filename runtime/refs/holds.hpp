@@ -12,7 +12,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "runtime/link/requester.hpp"
+#include "runtime/link/rpc_client.hpp"
 
 namespace rlrun::refs {
 

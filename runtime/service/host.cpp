@@ -10,9 +10,9 @@
 #include <list>
 #include <stdexcept>
 
-#include "base/fd.hpp"
 #include "base/log.hpp"
-#include "base/signals.hpp"
+#include "base/os/fd.hpp"
+#include "base/process/signals.hpp"
 
 #ifdef __SANITIZE_THREAD__
 #include <sanitizer/tsan_interface.h>

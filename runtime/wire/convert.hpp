@@ -11,7 +11,7 @@
 
 #include "base/failure.hpp"
 #include "base/ids.hpp"
-#include "placement/offer.hpp"
+#include "placement/node_resources.hpp"
 #include "placement/request.hpp"
 #include "runtime/wire/frame.hpp"
 

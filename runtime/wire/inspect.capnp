@@ -5,7 +5,7 @@ using Cxx = import "/capnp/c++.capnp";
 $Cxx.namespace("rlrun::wire");
 
 struct Form {
-  # How a C++ type is encoded; see <rlrun/detail/form.hpp>.
+  # How a C++ type is encoded; see <rlrun/detail/type_schema.hpp>.
   kind @0 :UInt8;
   type @1 :Text;
   size @2 :UInt64;

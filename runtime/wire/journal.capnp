@@ -1,5 +1,5 @@
 # The records of the head's journal. A change that an older record cannot be read under needs a new
-# format version, and a migration in runtime/head/journal_file.cpp.
+# format version, and a migration in runtime/head/journal/sqlite_storage.cpp.
 @0xc3f6b1e08a72d954;
 using Cxx = import "/capnp/c++.capnp";
 $Cxx.namespace("rlrun::wire");

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "runtime/refs/travel.hpp"
+#include "runtime/refs/value_wire.hpp"
 
 namespace rlrun::worker {
 

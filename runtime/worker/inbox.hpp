@@ -13,7 +13,7 @@
 #include <set>
 #include <span>
 
-#include "runtime/refs/answers.hpp"
+#include "runtime/refs/reply_cache.hpp"
 
 namespace rlrun::worker {
 

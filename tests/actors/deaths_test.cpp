@@ -1,6 +1,6 @@
 // What is said of a death, and what ends with it.
 #include "actors/probe.hpp"
-#include "base/captured.hpp"
+#include "base/process/captured.hpp"
 
 namespace rlrun::test {
 namespace {

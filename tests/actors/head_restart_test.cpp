@@ -1,6 +1,6 @@
 #include "actors/holder.hpp"
 #include "actors/probe.hpp"
-#include "base/captured.hpp"
+#include "base/process/captured.hpp"
 
 namespace rlrun::test {
 namespace {

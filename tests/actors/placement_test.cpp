@@ -2,7 +2,7 @@
 #include <sys/socket.h>
 
 #include "actors/probe.hpp"
-#include "base/captured.hpp"
+#include "base/process/captured.hpp"
 
 namespace rlrun::test {
 namespace {

@@ -8,7 +8,7 @@
 #include <fstream>
 #include <thread>
 
-#include "base/files.hpp"
+#include "base/os/files.hpp"
 #include "driver/driver.hpp"
 
 namespace rlrun::test {

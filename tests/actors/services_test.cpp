@@ -1,6 +1,6 @@
 // Outside programs under supervision. tests/api/services.cpp has the main cases.
 #include "actors/probe.hpp"
-#include "base/captured.hpp"
+#include "base/process/captured.hpp"
 #include "base/text.hpp"
 
 namespace rlrun::test {

@@ -1,7 +1,7 @@
 #include <mutex>
 
 #include "actors/probe.hpp"
-#include "base/files.hpp"
+#include "base/os/files.hpp"
 
 namespace rlrun::test {
 namespace {

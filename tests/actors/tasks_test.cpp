@@ -1,5 +1,5 @@
 #include "actors/probe.hpp"
-#include "base/files.hpp"
+#include "base/os/files.hpp"
 
 namespace rlrun::test {
 namespace {

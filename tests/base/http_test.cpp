@@ -6,7 +6,7 @@
 
 #include <cstdlib>
 
-#include "base/captured.hpp"
+#include "base/process/captured.hpp"
 #include "runtime/link/sockets.hpp"
 #include "support/basics.hpp"
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <random>
 
-#include "base/captured.hpp"
+#include "base/process/captured.hpp"
 #include "base/text.hpp"
 #include "support/basics.hpp"
 

@@ -1,7 +1,7 @@
 // What each command says when it has no cluster to work on.
 #include <list>
 
-#include "base/files.hpp"
+#include "base/os/files.hpp"
 #include "cli/office.hpp"
 
 namespace rlrun::test {

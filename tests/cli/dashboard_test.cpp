@@ -1,6 +1,6 @@
 #include "support/dashboard.hpp"
 
-#include "base/files.hpp"
+#include "base/os/files.hpp"
 #include "cli/office.hpp"
 
 namespace rlrun::test {

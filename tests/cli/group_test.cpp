@@ -1,7 +1,7 @@
 // `rlrun group` on one node.
 #include <boost/algorithm/string/replace.hpp>
 
-#include "base/files.hpp"
+#include "base/os/files.hpp"
 #include "support/running.hpp"
 
 namespace rlrun::test {

@@ -1,5 +1,5 @@
 // status, logs, stack, restart and timeline.
-#include "base/files.hpp"
+#include "base/os/files.hpp"
 #include "cli/office.hpp"
 
 namespace rlrun::test {

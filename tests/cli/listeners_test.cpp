@@ -6,7 +6,7 @@
 #include <random>
 #include <regex>
 
-#include "base/captured.hpp"
+#include "base/process/captured.hpp"
 #include "base/text.hpp"
 #include "support/loopback.hpp"
 

@@ -4,7 +4,7 @@
 
 #include <csignal>
 
-#include "base/files.hpp"
+#include "base/os/files.hpp"
 #include "base/text.hpp"
 #include "support/loopback.hpp"
 

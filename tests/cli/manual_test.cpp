@@ -4,7 +4,7 @@
 #include <boost/algorithm/string.hpp>
 #include <fmt/format.h>
 
-#include "base/files.hpp"
+#include "base/os/files.hpp"
 #include "base/text.hpp"
 #include "support/running.hpp"
 

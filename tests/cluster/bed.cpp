@@ -5,8 +5,8 @@
 
 #include <thread>
 
-#include "base/files.hpp"
 #include "base/ids.hpp"
+#include "base/os/files.hpp"
 #include "base/text.hpp"
 
 namespace rlrun::test {

@@ -1,7 +1,7 @@
 // Faults on separate hosts. The launchers meet at an address, so that Slurm has no say.
 #include <list>
 
-#include "base/files.hpp"
+#include "base/os/files.hpp"
 #include "cluster/bed.hpp"
 
 namespace rlrun::test {

@@ -1,5 +1,5 @@
 // From the login host, which is no node.
-#include "base/files.hpp"
+#include "base/os/files.hpp"
 #include "base/text.hpp"
 #include "cluster/bed.hpp"
 #include "support/training.hpp"

@@ -1,5 +1,5 @@
 // The shapes that a job can have and the places that it is submitted from, under each Slurm.
-#include "base/files.hpp"
+#include "base/os/files.hpp"
 #include "cluster/bed.hpp"
 
 namespace rlrun::test {

@@ -1,6 +1,6 @@
 // Real inference servers, on hosts that have no route out. vLLM runs on CPUs, by the plug-in in
 // tests/engines/no_kernels.
-#include "base/files.hpp"
+#include "base/os/files.hpp"
 #include "base/text.hpp"
 #include "cluster/bed.hpp"
 #include "support/training.hpp"

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "base/captured.hpp"
+#include "base/process/captured.hpp"
 #include "driver/driver.hpp"
 
 namespace rlrun::test {

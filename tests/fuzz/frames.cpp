@@ -1,9 +1,9 @@
 #include "base/text.hpp"
 #include "fuzz/decoders.hpp"
 #include "runtime/link/framed_stream.hpp"
-#include "runtime/link/greeting.hpp"
-#include "runtime/refs/answers.hpp"
-#include "runtime/refs/travel.hpp"
+#include "runtime/link/handshake.hpp"
+#include "runtime/refs/reply_cache.hpp"
+#include "runtime/refs/value_wire.hpp"
 #include "support/nowhere.hpp"
 
 namespace rlrun::test {

@@ -3,7 +3,7 @@
 #include <list>
 #include <set>
 
-#include "actors/access.hpp"
+#include "actors/core/access.hpp"
 #include "fuzz/decoders.hpp"
 
 namespace rlrun::test {

@@ -1,7 +1,7 @@
 // LibTorch has other kernels on a GPU, for attention above all. They must agree with the CPU's.
-#include "rl/torch/decoding.hpp"
-#include "rl/torch/device.hpp"
-#include "rl/torch/policy.hpp"
+#include "rl/torch/engine/decoding.hpp"
+#include "rl/torch/model/device.hpp"
+#include "rl/torch/model/policy.hpp"
 #include "support/basics.hpp"
 
 namespace rlrun::test {

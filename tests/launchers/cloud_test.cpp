@@ -1,6 +1,6 @@
 #include <rlrun/errors.hpp>
 
-#include "launchers/cloud/herd.hpp"
+#include "launchers/cloud/scaling_policy.hpp"
 #include "runtime/link/hosts.hpp"
 #include "support/basics.hpp"
 

@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "base/files.hpp"
+#include "base/os/files.hpp"
 #include "base/text.hpp"
+#include "launchers/common/hostlist.hpp"
 #include "launchers/slurm/controller.hpp"
-#include "launchers/slurm/hostlist.hpp"
 #include "launchers/slurm/own_job.hpp"
 #include "launchers/slurm/step_shape.hpp"
 #include "support/basics.hpp"

@@ -1,7 +1,6 @@
-#include "objectstore/store/shelf.hpp"
-
 #include <rlrun/errors.hpp>
 
+#include "objectstore/store/local_object_store.hpp"
 #include "support/basics.hpp"
 #include "support/property.hpp"
 

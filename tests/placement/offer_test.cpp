@@ -1,11 +1,10 @@
-#include "placement/offer.hpp"
-
 #include <rlrun/errors.hpp>
 
 #include <cstdlib>
 
 #include "placement/cgroups.hpp"
-#include "placement/stock.hpp"
+#include "placement/node_resources.hpp"
+#include "placement/resource_pool.hpp"
 #include "support/basics.hpp"
 #include "support/topology.hpp"
 

@@ -14,9 +14,9 @@
 #include <set>
 
 #include "base/clock.hpp"
-#include "base/environment.hpp"
-#include "base/files.hpp"
 #include "base/ids.hpp"
+#include "base/os/environment.hpp"
+#include "base/os/files.hpp"
 #include "base/text.hpp"
 #include "rl/gpu/gpu.hpp"
 

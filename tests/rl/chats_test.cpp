@@ -3,13 +3,13 @@
 
 #include <fmt/format.h>
 
-#include "base/captured.hpp"
-#include "base/files.hpp"
+#include "base/os/files.hpp"
+#include "base/process/captured.hpp"
 #include "driver/driver.hpp"
-#include "rl/json.hpp"
+#include "rl/common/json.hpp"
+#include "rl/data/examples.hpp"
+#include "rl/data/prompts.hpp"
 #include "rl/model/base_model.hpp"
-#include "rl/tasks/examples.hpp"
-#include "rl/tasks/prompts.hpp"
 #include "support/training.hpp"
 
 namespace rlrun::test {

@@ -1,9 +1,9 @@
 // What the driver decides: the order of the prompts, and what is trained on.
 #include <rlrun/rl/advantages.hpp>
 
-#include "rl/feed.hpp"
-#include "rl/tasks/reverse_digits.hpp"
-#include "rl/verdict.hpp"
+#include "rl/algorithms/group_filter.hpp"
+#include "rl/data/prompt_loader.hpp"
+#include "rl/data/reverse_digits.hpp"
 #include "support/basics.hpp"
 #include "support/property.hpp"
 

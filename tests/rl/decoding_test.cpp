@@ -1,7 +1,7 @@
 // The built-in engine.
-#include "rl/torch/decoding.hpp"
+#include "rl/torch/engine/decoding.hpp"
 
-#include "rl/torch/policy.hpp"
+#include "rl/torch/model/policy.hpp"
 #include "support/basics.hpp"
 
 namespace rlrun::test {

@@ -1,5 +1,4 @@
-#include "rl/engines/lockstep.hpp"
-
+#include "rl/rollout/group_batcher.hpp"
 #include "support/basics.hpp"
 
 namespace rlrun::test {

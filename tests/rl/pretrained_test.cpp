@@ -3,13 +3,13 @@
 
 #include <boost/algorithm/string/replace.hpp>
 
-#include "base/files.hpp"
+#include "base/os/files.hpp"
 #include "driver/driver.hpp"
+#include "rl/common/messages.hpp"
 #include "rl/model/base_model.hpp"
-#include "rl/model/messages.hpp"
-#include "rl/tasks/rewards.hpp"
-#include "rl/torch/decoding.hpp"
-#include "rl/torch/device.hpp"
+#include "rl/rewards/rewards.hpp"
+#include "rl/torch/engine/decoding.hpp"
+#include "rl/torch/model/device.hpp"
 #include "support/training.hpp"
 
 namespace rlrun::test {

@@ -1,10 +1,10 @@
 // Prompts from files.
-#include "rl/tasks/prompts.hpp"
+#include "rl/data/prompts.hpp"
 
 #include <fmt/format.h>
 
-#include "base/captured.hpp"
-#include "base/files.hpp"
+#include "base/os/files.hpp"
+#include "base/process/captured.hpp"
 #include "support/running.hpp"
 
 namespace rlrun::test {

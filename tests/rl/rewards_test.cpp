@@ -1,12 +1,12 @@
 // The built-in rewards.
-#include "rl/tasks/rewards.hpp"
+#include "rl/rewards/rewards.hpp"
 
 #include <fmt/format.h>
 
-#include "base/captured.hpp"
+#include "base/process/captured.hpp"
 #include "base/text.hpp"
 #include "driver/driver.hpp"
-#include "rl/tasks/verifier.hpp"
+#include "rl/rewards/verifier.hpp"
 
 namespace rlrun::test {
 namespace {

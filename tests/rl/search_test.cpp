@@ -1,7 +1,7 @@
 #include <random>
 
-#include "rl/places.hpp"
-#include "rl/search/ledger_file.hpp"
+#include "rl/config/role_placement.hpp"
+#include "rl/search/search_state_file.hpp"
 #include "rl/search/space.hpp"
 #include "support/basics.hpp"
 

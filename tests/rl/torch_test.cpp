@@ -7,8 +7,8 @@
 
 #include "driver/driver.hpp"
 #include "rl/model/llama_files.hpp"
-#include "rl/torch/device.hpp"
-#include "rl/torch/policy.hpp"
+#include "rl/torch/model/device.hpp"
+#include "rl/torch/model/policy.hpp"
 
 namespace rlrun::test {
 namespace {

@@ -4,11 +4,11 @@
 
 #include <ATen/ops/cat.h>
 
-#include "base/files.hpp"
+#include "base/os/files.hpp"
 #include "driver/driver.hpp"
 #include "rl/model/tokens.hpp"
-#include "rl/torch/device.hpp"
-#include "rl/torch/policy.hpp"
+#include "rl/torch/model/device.hpp"
+#include "rl/torch/model/policy.hpp"
 #include "support/training.hpp"
 
 namespace rlrun::test {

@@ -3,10 +3,10 @@
 
 #include <boost/json.hpp>
 
-#include "base/files.hpp"
-#include "rl/torch/objective.hpp"
-#include "rl/torch/policy.hpp"
-#include "rl/verdict.hpp"
+#include "base/os/files.hpp"
+#include "rl/algorithms/group_filter.hpp"
+#include "rl/torch/model/policy.hpp"
+#include "rl/torch/trainer/objective.hpp"
 #include "support/basics.hpp"
 
 namespace rlrun::test {

@@ -1,6 +1,6 @@
 #include "runtime/logs/cluster_log.hpp"
 
-#include "base/files.hpp"
+#include "base/os/files.hpp"
 #include "support/basics.hpp"
 
 namespace rlrun::test {

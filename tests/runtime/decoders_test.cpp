@@ -1,7 +1,7 @@
 // The decoders on what libFuzzer has found, which is kept in tests/fuzz/found.
 #include "fuzz/decoders.hpp"
 
-#include "base/files.hpp"
+#include "base/os/files.hpp"
 #include "support/basics.hpp"
 
 namespace rlrun::test {

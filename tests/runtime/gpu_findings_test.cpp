@@ -1,5 +1,4 @@
-#include "runtime/node/gpu_findings.hpp"
-
+#include "runtime/node/diagnostics/gpu_checks.hpp"
 #include "support/basics.hpp"
 
 namespace rlrun::test {

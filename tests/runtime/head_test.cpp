@@ -1,6 +1,6 @@
 // The parts of the head that decide without I/O. tests/simulation runs the whole of it.
-#include "runtime/head/copies.hpp"
-#include "runtime/head/restart_budget.hpp"
+#include "runtime/head/objects/object_locations.hpp"
+#include "runtime/head/tables/restart_budget.hpp"
 #include "support/basics.hpp"
 
 namespace rlrun::test {

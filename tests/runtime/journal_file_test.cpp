@@ -1,8 +1,7 @@
-#include "runtime/head/journal_file.hpp"
-
 #include <rlrun/errors.hpp>
 
-#include "base/files.hpp"
+#include "base/os/files.hpp"
+#include "runtime/head/journal/sqlite_storage.hpp"
 #include "runtime/head_by_hand.hpp"
 #include "support/basics.hpp"
 

@@ -1,5 +1,4 @@
-#include "runtime/node/lines.hpp"
-
+#include "runtime/node/workers/line_buffer.hpp"
 #include "support/basics.hpp"
 
 namespace rlrun::test {

@@ -1,6 +1,6 @@
-#include "runtime/node/oom_watch.hpp"
+#include "runtime/node/workers/oom_watch.hpp"
 
-#include "base/files.hpp"
+#include "base/os/files.hpp"
 #include "support/basics.hpp"
 
 namespace rlrun::test {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/caller/client.hpp"
-#include "simulation/referee.hpp"
+#include "simulation/invariant_checker.hpp"
 
 namespace rlrun::simulation {
 

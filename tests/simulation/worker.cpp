@@ -1,7 +1,7 @@
 #include "simulation/worker.hpp"
 
 #include "base/text.hpp"
-#include "runtime/refs/travel.hpp"
+#include "runtime/refs/value_wire.hpp"
 
 namespace rlrun::simulation {
 

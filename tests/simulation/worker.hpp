@@ -1,7 +1,7 @@
 // A worker: the real inbox and snapshots, around an actor that keeps a ledger and an object.
 #pragma once
 
-#include "runtime/worker/saver.hpp"
+#include "runtime/worker/snapshot_writer.hpp"
 #include "simulation/user.hpp"
 
 namespace rlrun::simulation {

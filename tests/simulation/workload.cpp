@@ -1,6 +1,6 @@
 #include "simulation/workload.hpp"
 
-#include "runtime/refs/travel.hpp"
+#include "runtime/refs/value_wire.hpp"
 
 namespace rlrun::simulation {
 

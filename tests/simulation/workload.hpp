@@ -1,8 +1,8 @@
 // What a driver does, chosen by chance.
 #pragma once
 
+#include "simulation/channel_workload.hpp"
 #include "simulation/driver.hpp"
-#include "simulation/postman.hpp"
 
 namespace rlrun::simulation {
 

@@ -5,7 +5,7 @@
 #include <fstream>
 #include <thread>
 
-#include "base/files.hpp"
+#include "base/os/files.hpp"
 
 namespace rlrun::test {
 namespace {

@@ -9,7 +9,7 @@
 #include <string>
 
 #include "base/clock.hpp"
-#include "base/temporary_folder.hpp"
+#include "base/os/temporary_folder.hpp"
 
 namespace rlrun::test {
 

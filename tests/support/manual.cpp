@@ -1,6 +1,6 @@
 #include "support/manual.hpp"
 
-#include "base/files.hpp"
+#include "base/os/files.hpp"
 #include "base/text.hpp"
 
 namespace rlrun::test {

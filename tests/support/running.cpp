@@ -6,8 +6,8 @@
 
 #include <fstream>
 
-#include "base/captured.hpp"
-#include "base/files.hpp"
+#include "base/os/files.hpp"
+#include "base/process/captured.hpp"
 #include "base/text.hpp"
 
 namespace rlrun::test {

@@ -3,8 +3,8 @@
 
 #include <boost/json.hpp>
 
-#include "base/child.hpp"
-#include "base/environment.hpp"
+#include "base/os/environment.hpp"
+#include "base/process/child.hpp"
 #include "support/basics.hpp"
 
 namespace rlrun::test {

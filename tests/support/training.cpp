@@ -7,8 +7,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "base/files.hpp"
 #include "base/hash.hpp"
+#include "base/os/files.hpp"
 #include "base/text.hpp"
 
 namespace rlrun::test {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "base/files.hpp"
+#include "base/os/files.hpp"
 #include "base/text.hpp"
 #include "support/training.hpp"
 

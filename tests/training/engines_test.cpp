@@ -2,8 +2,8 @@
 // The real vLLM's are in tests/cluster.
 #include <thread>
 
-#include "base/files.hpp"
 #include "base/hash.hpp"
+#include "base/os/files.hpp"
 #include "base/text.hpp"
 #include "support/training.hpp"
 

@@ -1,7 +1,7 @@
 // `rlrun sft`, `generate`, `tune` and `runs`, and what a run records.
 #include <csignal>
 
-#include "base/files.hpp"
+#include "base/os/files.hpp"
 #include "base/text.hpp"
 #include "support/dashboard.hpp"
 #include "support/training.hpp"

@@ -1,7 +1,7 @@
 // R9: a figure covers all that it seems to, or says how much it leaves out.
 #include <fmt/format.h>
 
-#include "base/files.hpp"
+#include "base/os/files.hpp"
 #include "support/training.hpp"
 
 namespace rlrun::test {

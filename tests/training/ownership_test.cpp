@@ -1,8 +1,8 @@
 // R8: what a run may change, and which inputs it goes on with.
 #include <fmt/format.h>
 
-#include "base/files.hpp"
 #include "base/hash.hpp"
+#include "base/os/files.hpp"
 #include "support/training.hpp"
 
 namespace rlrun::test {

@@ -1,5 +1,5 @@
 // `rlrun submit`, up to the queue. tests/cluster/submit_test.cpp goes on from there.
-#include "base/files.hpp"
+#include "base/os/files.hpp"
 #include "support/training.hpp"
 
 namespace rlrun::test {

@@ -2,7 +2,7 @@
 // sizes, since they are one program or were built alike.
 #pragma once
 
-#include <rlrun/detail/form.hpp>
+#include <rlrun/detail/type_schema.hpp>
 #include <rlrun/encoding.hpp>
 #include <rlrun/errors.hpp>
 

@@ -1,0 +1,98 @@
+// Calls to actors, to groups and as tasks.
+#include <rlrun/group.hpp>
+#include <rlrun/task.hpp>
+
+#include <fmt/format.h>
+
+#include "actors/api/group.hpp"
+#include "actors/core/access.hpp"
+#include "actors/core/handles.hpp"
+#include "actors/core/registry.hpp"
+
+namespace rlrun::detail {
+namespace {
+
+template <class Target>
+constexpr std::size_t kMaxUnansweredBytes = std::size_t{64} << 20U;
+/// Tasks wait for no one actor, and a program may queue a million or two before it lets any run.
+template <>
+constexpr std::size_t kMaxUnansweredBytes<caller::TaskPool> = std::size_t{512} << 20U;
+constexpr std::chrono::seconds kBacklogLimit{60};
+
+/// C4. `target` is a route or a pool.
+template <class Target>
+void wait_for_room(Process& process, link::Lock& lock, const Target& target) {
+  const auto has_room = [&] { return target.weight() < kMaxUnansweredBytes<Target>; };
+  const auto describe = [&] { return target.describe() + " to work off its calls"; };
+  while (!has_room()) {
+    // Two actors may be waiting here for each other. No one calls a driver.
+    const TimePoint deadline =
+        process.role.actor != ActorId{} ? deadline_after(kBacklogLimit) : kNever;
+    const std::size_t before = target.weight();
+    if (!process.wait(lock, deadline, has_room, describe) && target.weight() >= before) {
+      throw Backlog(fmt::format("waited {} s for {}", kBacklogLimit.count(), describe()));
+    }
+  }
+}
+
+template <class Target>
+FuturePtr submit(Process& process, link::Lock& lock, Target& target, const Callable& method,
+                 caller::Call call) {
+  wait_for_room(process, lock, target);
+  call.method = &method.method;
+  FuturePtr result = call.result = std::make_shared<refs::Future>(target, method.method.name);
+  target.submit(std::move(call));
+  return result;
+}
+
+FuturePtr call_one(const ActorHandle& actor, const Callable& method, caller::Call call) {
+  Process& process = Process::get();
+  call.incarnation = actor.incarnation;
+  link::Lock lock = process.loop.lock();
+  return submit(process, lock, *route_to(process, actor), method, std::move(call));
+}
+
+}  // namespace
+
+FuturePtr call(const ActorHandle& actor, const Callable& method, Writer arguments) {
+  return call_one(actor, method, Access::call_of(std::move(arguments)));
+}
+
+std::vector<FuturePtr> call_all(const Members& members, const Callable& method, Writer arguments) {
+  const caller::Call call = Access::call_of(std::move(arguments));
+  std::vector<FuturePtr> results;
+  results.reserve(members.size());
+  for (const ActorHandle& member : members) results.push_back(call_one(member, method, call));
+  return results;
+}
+
+FuturePtr call_any(const GroupHandle& group, const Callable& method, Writer arguments) {
+  if (!group.pinned.empty()) {
+    throw Error("call_any may go to any incarnation, so it cannot be used on a pinned group");
+  }
+  caller::Call call = Access::call_of(std::move(arguments));
+  Process& process = Process::get();
+  link::Lock lock = process.loop.lock();
+  caller::Pool& pool = process.caller.pool_of(view_of(process, lock, group));
+  return submit(process, lock, pool, method, std::move(call));
+}
+
+FuturePtr task(const TaskOptions& options, const Callable& function, Writer arguments) {
+  check_resources(function.method.name, options.resources);
+  check_variables(function.method.name, options.env);
+  if (options.retries < 0) throw Error(function.method.name + ": retries is negative");
+  Process& process = Process::get();
+  process.prepare_workers();
+  caller::Call call = Access::call_of(std::move(arguments));
+  // The task keeps its placement group, like any other handle.
+  if (const FuturePtr& token = options.on.bundle().reservation.token) {
+    call.arguments.refs.push_back(token);
+  }
+  const caller::TaskPool::Shape shape{
+      options.name.empty() ? "task" : options.name, request_of(options.resources, options.on),
+      options.retries, options.env, checked_call_limit(function.method.name, options.call_limit)};
+  link::Lock lock = process.loop.lock();
+  return submit(process, lock, process.caller.task_pool(shape), function, std::move(call));
+}
+
+}  // namespace rlrun::detail

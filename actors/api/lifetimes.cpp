@@ -1,0 +1,67 @@
+// Finding, pinning, restarting and ending actors, and making their supervisors.
+#include <rlrun/actor.hpp>
+
+#include "actors/core/handles.hpp"
+#include "actors/core/head_request.hpp"
+
+namespace rlrun {
+namespace detail {
+
+std::optional<ActorHandle> find(const std::string& name) {
+  Process& process = Process::get();
+  const auto answer = process.ask(
+      process.control, [&](wire::Builder message) { message.setFind(wire::text(name)); });
+  if (!answer->isActorState()) return std::nullopt;
+  return ActorHandle{answer->getActorState().getId(), name};
+}
+
+void kill(const ActorHandle& actor) {
+  Process& process = Process::get();
+  const ActorId id = id_of(actor);
+  process.ask(process.control, [&](wire::Builder message) { message.setKill(raw(id)); });
+}
+
+FuturePtr restart(const ActorHandle& actor) {
+  const ActorId id = id_of(actor);
+  static auto* const errand = new Errand("a restart", "the old incarnation's end");
+  auto result = std::make_shared<refs::Future>(*errand, errand->name);
+  Process& process = Process::get();
+  const link::Lock lock = process.loop.lock();
+  process.control.ask(
+      [&](wire::Builder message) {
+        message.initRestart().setActor(raw(id));
+        message.getRestart().setNonce(process.ids.next<std::uint64_t>());
+      },
+      [result](wire::Reader answer) { Errand::settle(*result, answer); });
+  return result;
+}
+
+ActorHandle pin(ActorHandle actor) {
+  Process& process = Process::get();
+  link::Lock lock = process.loop.lock();
+  actor.incarnation = await_alive(process, lock, actor, kNever)->incarnation().value_or(0);
+  return actor;
+}
+
+}  // namespace detail
+
+Supervisor supervise(SupervisorSpec spec) {
+  if (spec.max_restarts < 0 || spec.within < Duration::zero() || spec.backoff < Duration::zero()) {
+    throw Error("a supervisor's max_restarts, within and backoff cannot be negative");
+  }
+  auto& process = detail::Process::get();
+  Supervisor supervisor;
+  process.ask(process.control, [&](wire::Builder message) {
+    auto body = message.initSupervise();
+    body.setDriver(raw(process.driver));
+    body.setId(supervisor.id = raw(process.ids.next<SupervisorId>()));
+    body.setStrategy(static_cast<wire::Supervise::Strategy>(spec.strategy));
+    body.setMaxRestarts(spec.max_restarts);
+    body.setWithin(spec.within.count());
+    body.setBackoff(spec.backoff.count());
+    body.setParent(spec.parent.value_or(Supervisor{}).id);
+  });
+  return supervisor;
+}
+
+}  // namespace rlrun

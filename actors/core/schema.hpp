@@ -1,0 +1,16 @@
+// A signature's types as text, which is the same in every program whose types agree (C6).
+#pragma once
+
+#include <rlrun/detail/type_schema.hpp>
+
+#include <string>
+
+namespace rlrun::detail {
+
+/// A line for each part of the result and of the arguments, with its path and its kind, such as
+/// "argument 1.lr (float64)". It has no name of a record, and of no container.
+std::string schema_of(Form::Of method);
+
+std::string field_name(const Form& record, std::size_t field);
+
+}  // namespace rlrun::detail

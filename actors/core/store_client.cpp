@@ -1,0 +1,141 @@
+#include "actors/core/store_client.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "actors/core/process.hpp"
+#include "actors/core/remote_store.hpp"
+#include "base/text.hpp"
+
+namespace rlrun::detail {
+namespace {
+
+using objectstore::Mapping;
+
+/// It outlives a wait that times out, and then gives back the pin that comes too late.
+struct PinRequest {
+  std::shared_ptr<Pin> pin;
+  std::optional<Failure> failure;
+
+  [[nodiscard]] bool answered() const { return pin || failure; }
+};
+
+std::shared_ptr<PinRequest> request_pin(Process& process, const refs::HoldPtr& object,
+                                        bool create) {
+  // Between hosts, a link may break while both its ends live.
+  if (process.is_remote && process.store.is_lost()) process.store.move_to(process.daemon());
+  auto request = std::make_shared<PinRequest>();
+  process.store.ask(
+      [&](wire::Builder message) {
+        auto body = create ? message.initCreate() : message.initOpen();
+        body.setId(raw(object->id));
+        body.setSize(object->size);
+      },
+      [request, object](wire::Reader answer) {
+        if (answer.isFailure()) {
+          request->failure = wire::read(answer.getFailure());
+        } else {
+          request->pin = std::make_shared<Pin>(object, wire::read(answer.getPath()));
+        }
+      });
+  return request;
+}
+
+}  // namespace
+
+void Pin::use_copy() {
+  copy_ = make_memory_file("rlrun-object");
+  check(ftruncate(copy_.get(), static_cast<off_t>(hold_->size)), "cannot make room for an object");
+  path_ = copy_.path();
+}
+
+Pin::~Pin() {
+  Process& process = Process::get();
+  process.loop.network().post([&process, id = hold_->id] {
+    process.store.tell([&](wire::Builder message) { message.setUnpin(raw(id)); });
+  });
+}
+
+Draft::Draft(std::size_t size, Place place) {
+  if (size <= refs::kMaxInlineBytes && place == Place::by_size) {
+    value_.bytes.resize(size);
+    return;
+  }
+  Process& process = Process::get();
+  link::Lock lock = process.loop.lock();
+  std::shared_ptr<PinRequest> request;
+  for (bool again = true; again;) {
+    const NodeId home = process.node();
+    // Announced first, so that the directory frees it whenever this process dies.
+    value_.object = process.holds.announce(process.ids.next<ObjectId>(), size, home);
+    request = request_pin(process, value_.object, true);
+    process.wait(
+        lock, kNever, [&] { return request->answered(); },
+        [&] { return fmt::format("{} in {}", format_bytes(size), process.store.peer()); });
+    process.await_holds(lock);
+    again = process.await_new_store(lock, home, kNever);
+  }
+  lock.unlock();
+  if (request->failure) request->failure->raise();
+  if (process.is_remote) request->pin->use_copy();
+  pin_ = request->pin;
+  mapping_ = pin_->map(Mapping::Access::write);
+}
+
+std::span<std::byte> Draft::bytes() {
+  return pin_ ? mapping_.bytes() : std::as_writable_bytes(std::span(value_.bytes));
+}
+
+refs::Value Draft::seal() && {
+  if (pin_) {
+    Process& process = Process::get();
+    if (process.is_remote) upload(process, value_.object->id, mapping_.bytes());
+    mapping_ = {};
+    const link::Lock lock = process.loop.lock();
+    process.store.tell([&](wire::Builder message) { message.setSeal(raw(value_.object->id)); });
+    pin_.reset();
+  }
+  return std::move(value_);
+}
+
+refs::Value copy_into_draft(std::span<const std::byte> bytes, Draft::Place place) {
+  Draft draft(bytes.size(), place);
+  copy_bytes(bytes, draft.bytes());
+  return std::move(draft).seal();
+}
+
+std::shared_ptr<const View> view_of(const refs::HoldPtr& object, TimePoint deadline) {
+  Process& process = Process::get();
+  link::Lock lock = process.loop.lock();
+  if (const auto shared = object->view.lock()) return std::static_pointer_cast<const View>(shared);
+  const auto describe = [&] {
+    return fmt::format("an object of {} to reach {}", format_bytes(object->size),
+                       process.self.node.hostname);
+  };
+  std::shared_ptr<PinRequest> request;
+  for (bool again = true; again;) {
+    const NodeId node = process.node();
+    request = request_pin(process, object, false);
+    if (!process.wait(lock, deadline, [&] { return request->answered(); }, describe)) {
+      throw Timeout("timed out waiting for " + describe());
+    }
+    again = process.await_new_store(lock, node, deadline);
+  }
+  if (request->failure) request->failure->raise();
+  if (process.is_remote) {
+    lock.unlock();
+    request->pin->use_copy();
+    if (!download(process, object->id, request->pin->map(Mapping::Access::write).bytes(),
+                  deadline)) {
+      throw Timeout(fmt::format("timed out copying an object of {} to this host",
+                                format_bytes(object->size)));
+    }
+    lock.lock();
+  }
+  auto view =
+      std::make_shared<const View>(View{request->pin, request->pin->map(Mapping::Access::read)});
+  object->view = view;
+  return view;
+}
+
+}  // namespace rlrun::detail

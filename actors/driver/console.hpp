@@ -1,0 +1,43 @@
+// Shows a driver's actors' output and events. It has its own thread, so that a slow terminal or
+// disk holds up only the actors that write.
+#pragma once
+
+#include <rlrun/session.hpp>
+
+#include <condition_variable>
+#include <deque>
+#include <thread>
+#include <vector>
+
+#include "actors/core/process.hpp"
+
+namespace rlrun::detail {
+
+class Console {
+ public:
+  explicit Console(Process& process);
+  /// Shows what has arrived.
+  ~Console();
+
+  void on_event(std::function<void(const Event&)> listener);
+  void log_to(const std::filesystem::path& folder);
+  /// To the cluster's log alone.
+  void log_own(std::string_view text);
+
+ private:
+  void run();
+  void show(wire::Output::Reader output);
+  void show(const Event& event);
+  void log(const std::string& actor, std::string_view text);
+
+  Process& process_;
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  std::deque<wire::Kept<wire::Message>> queue_;
+  bool ending_ = false;
+  std::vector<std::function<void(const Event&)>> listeners_;
+  std::filesystem::path folder_;
+  std::jthread thread_;
+};
+
+}  // namespace rlrun::detail

@@ -1,0 +1,58 @@
+#include "actors/driver/local_cluster.hpp"
+
+#include <rlrun/errors.hpp>
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <array>
+#include <filesystem>
+
+namespace rlrun::detail {
+namespace {
+
+constexpr std::chrono::seconds kEndLimit{10};
+
+std::string find_rlrun() {
+  if (const auto named = variable("RLRUN_BIN")) return *named;
+  Dl_info library{};
+  if (dladdr(reinterpret_cast<void*>(&find_rlrun), &library) != 0) {
+    const auto beside =
+        std::filesystem::path(library.dli_fname).parent_path() / RLRUN_LIB_TO_BIN / "rlrun";
+    if (access(beside.c_str(), X_OK) == 0) return beside;
+  }
+  return "rlrun";
+}
+
+Child start_launcher(const Pipe& lifeline, const Pipe& answer) {
+  try {
+    return Child::spawn(
+        {.arguments = {find_rlrun(), "host-for", std::to_string(getpid())},
+         .descriptors = {{STDIN_FILENO, lifeline.read.get()}, {STDOUT_FILENO, answer.write.get()}},
+         .own_session = true});
+  } catch (const Error& error) {
+    throw Error(fmt::format("{}; put rlrun on the PATH, or name it in RLRUN_BIN", error.what()));
+  }
+}
+
+}  // namespace
+
+OwnCluster::OwnCluster() : launcher_(start_launcher(lifeline_, answer_)) {
+  answer_.write.reset();
+  std::array<char, 256> line{};
+  // It is written in one piece.
+  const ssize_t count = TEMP_FAILURE_RETRY(read(answer_.read.get(), line.data(), line.size()));
+  if (count <= 0) {
+    throw Error(
+        fmt::format("cannot start a cluster: {} {}", find_rlrun(), launcher_.wait().describe()));
+  }
+  name_.assign(line.data(), count - 1);
+}
+
+OwnCluster::~OwnCluster() {
+  // A byte, since a forked child may keep the pipe open.
+  if (write(lifeline_.write.get(), "\n", 1) == 1) launcher_.wait_for(kEndLimit);
+}
+
+}  // namespace rlrun::detail

@@ -1,0 +1,26 @@
+// The one-node cluster of a program that no launcher started.
+#pragma once
+
+#include <string>
+
+#include "base/process/child.hpp"
+
+namespace rlrun::detail {
+
+/// Runs `rlrun`, since the head and the daemon are not linked into users' programs. The cluster
+/// ends with this object or with this process, whichever is first.
+class OwnCluster {
+ public:
+  OwnCluster();
+  ~OwnCluster();
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+
+ private:
+  Pipe lifeline_ = make_pipe();
+  Pipe answer_ = make_pipe();
+  Child launcher_;
+  std::string name_;
+};
+
+}  // namespace rlrun::detail

@@ -1,0 +1,129 @@
+#include <rlrun/session.hpp>
+
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "actors/driver/console.hpp"
+#include "actors/driver/local_cluster.hpp"
+#include "actors/driver/worker_image.hpp"
+#include "actors/worker/worker.hpp"
+#include "base/log.hpp"
+#include "base/process/signals.hpp"
+#include "base/process/stop_notice.hpp"
+#include "runtime/discovery/find.hpp"
+#include "runtime/discovery/worker_spec.hpp"
+
+namespace rlrun {
+namespace detail {
+
+namespace {
+
+std::atomic<bool> has_heard_notice = false;
+
+/// Whether PROGRAM started this driver. The status of a service is for its supervisor instead.
+bool is_part_of_program() { return !variable(discovery::kBriefVariable); }
+
+}  // namespace
+
+class Driver {
+ public:
+  Driver(int argc, char** argv) {
+    auto cluster = variable("RLRUN_CLUSTER");
+    if (!cluster) cluster = own_cluster_.emplace().name();
+    Process& process = Process::open(discovery::find_cluster(cluster), Process::Purpose::drive);
+    program_ = std::make_shared<OwnProgram>(argc, argv, *cluster);
+    process.before_first_worker([&process, program = program_] { program->publish(process); });
+    console_.emplace(process);
+    if (const auto folder = variable("RLRUN_LOG_DIR")) console_->log_to(*folder);
+  }
+
+  ~Driver() { Process::get().close(); }
+
+  OwnProgram& program() { return *program_; }
+  Console& console() { return *console_; }  // NOLINT(bugprone-unchecked-optional-access)
+
+ private:
+  std::optional<OwnCluster> own_cluster_;
+  std::shared_ptr<OwnProgram> program_;
+  std::optional<Console> console_;
+};
+
+}  // namespace detail
+
+Session::Session(std::unique_ptr<detail::Driver> driver) : driver_(std::move(driver)) {}
+Session::Session(Session&&) noexcept = default;
+
+Session::~Session() {
+  // A forked child has none of the driver's threads, and must not end its actors.
+  if (driver_ && detail::Process::get().loop.is_forked_copy()) std::ignore = driver_.release();
+}
+
+void Session::on_event(std::function<void(const Event&)> listener) const {
+  driver_->console().on_event(std::move(listener));
+}
+
+void Session::log_to(const std::filesystem::path& folder) const {
+  driver_->console().log_to(folder);
+}
+
+void Session::log(const std::string& text) const { driver_->console().log_own(text); }
+
+void Session::show_run(const std::filesystem::path& folder) const {
+  detail::Process& process = detail::Process::get();
+  process.ask(process.control, [&](wire::Builder message) {
+    message.setRunFolder(wire::text(std::filesystem::absolute(folder)));
+  });
+}
+
+void Session::bring_library(const std::filesystem::path& library) const {
+  driver_->program().bring_library(library);
+}
+
+bool Session::stop_requested() const {
+  const StopNotice& notice = StopNotice::inherited();
+  notice.raise(StopNotice::Flag::listening);
+  const int signal = job_signal();
+  // Slurm may signal this process before its launcher.
+  if (signal == SIGUSR1 || notice.has(StopNotice::Flag::posted)) {
+    notice.raise(StopNotice::Flag::heard);
+    detail::has_heard_notice = notice.has(StopNotice::Flag::heard);
+  }
+  return signal != 0 || detail::has_heard_notice;
+}
+
+Session init(int argc, char** argv) {
+  if (detail::Process::has_started()) throw Error("rlrun::init was called twice in this process");
+  if (const auto brief = numeric_variable(current_environment(), "RLRUN_WORKER")) {
+    // A program that this worker starts is not a worker.
+    unsetenv("RLRUN_WORKER");  // NOLINT(concurrency-mt-unsafe): init comes before other threads
+    try {
+      detail::run_worker(Fd(static_cast<int>(*brief)));
+    } catch (const std::exception& error) {
+      // The rest of main is the driver's, so nothing may be thrown into it.
+      report(error.what());
+      _exit(1);
+    }
+  }
+  if (detail::is_part_of_program() && StopNotice::inherited().has(StopNotice::Flag::stopped)) {
+    report("an earlier command has stopped for a requeue, so this one runs in the next attempt");
+    std::exit(kStoppedForRequeue);  // NOLINT(concurrency-mt-unsafe): there is no other thread yet
+  }
+  return Session(std::make_unique<detail::Driver>(argc, argv));
+}
+
+void redact(const std::string& secret) { add_secret(secret); }
+
+int run_main(int argc, char** argv, const std::function<void(const Session&)>& driver) {
+  try {
+    driver(init(argc, argv));
+    if (!detail::has_heard_notice || !detail::is_part_of_program()) return 0;
+    StopNotice::inherited().raise(StopNotice::Flag::stopped);
+    return kStoppedForRequeue;
+  } catch (const std::exception& error) {
+    report(error.what());
+    return 1;
+  }
+}
+
+}  // namespace rlrun

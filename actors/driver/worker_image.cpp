@@ -1,0 +1,73 @@
+#include "actors/driver/worker_image.hpp"
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <limits>
+
+#include "actors/core/store_client.hpp"
+#include "base/hash.hpp"
+#include "base/os/files.hpp"
+#include "base/process/child.hpp"
+#include "base/text.hpp"
+#include "runtime/discovery/attachment.hpp"
+
+namespace rlrun::detail {
+namespace {
+
+/// It stays the file that this process was started from, whatever `make` does meanwhile.
+constexpr const char* kExecutable = "/proc/self/exe";
+
+void write_libraries(wire::Program::Builder program, const Paths& libraries) {
+  program.setLibraryPath(wire::text(library_path(libraries)));
+  auto list = program.initLibraries(libraries.size());
+  for (unsigned index = 0; const std::filesystem::path& path : libraries) {
+    struct stat about{};
+    stat(path.c_str(), &about);
+    list[index].setPath(wire::text(path));
+    list[index].setSize(about.st_size);
+    list[index++].setModified(about.st_mtime);
+  }
+}
+
+}  // namespace
+
+OwnProgram::OwnProgram(int argc, char** argv, const std::string& cluster)
+    : arguments_(argv, argv + argc) {
+  if (arguments_.empty()) arguments_.emplace_back("rlrun-worker");
+  environment_["RLRUN_CLUSTER"] = cluster;
+  environment_.erase(discovery::Attachment::kVariable);
+  std::error_code removed;
+  folder_ = std::filesystem::current_path(removed);
+}
+
+void OwnProgram::bring_library(const std::filesystem::path& library) {
+  const std::lock_guard guard(mutex_);
+  if (is_published_) throw Error("bring_library must come before the first actor or task");
+  std::ranges::move(library_with_its_needs(library), std::back_inserter(brought_));
+}
+
+void OwnProgram::publish(Process& process) {
+  const std::lock_guard guard(mutex_);
+  is_published_ = true;
+  const std::string bytes = read_file(kExecutable, std::numeric_limits<std::size_t>::max());
+  const std::string hash = sha256(bytes);
+  const refs::Value stored = copy_into_draft(bytes_of(bytes), Draft::Place::store);
+  Paths libraries = loaded_libraries();
+  libraries.insert(libraries.end(), brought_.begin(), brought_.end());
+  process.ask(process.control, [&](wire::Builder message) {
+    auto program = message.initProgram();
+    program.setPath(wire::text(own_executable()));
+    program.setSha256(wire::data(hash));
+    program.setObject(raw(stored.object->id));
+    program.setSize(bytes.size());
+    write_libraries(program, libraries);
+    wire::write(program.initArguments(arguments_.size()), arguments_);
+    wire::write(program.initEnvironment(environment_.size()), environment_);
+    program.setFolder(wire::text(folder_));
+  });
+}
+
+}  // namespace rlrun::detail

@@ -1,0 +1,26 @@
+// Tells the commands that look inside a cluster what a worker can do and has done. The I/O thread
+// answers while the worker's own are busy.
+#pragma once
+
+#include "actors/worker/instance.hpp"
+#include "runtime/link/links.hpp"
+#include "runtime/worker/activity.hpp"
+
+namespace rlrun::detail {
+
+class Inspector final : public link::Handler {
+ public:
+  Inspector(link::Io& io, ClientId self, const Instance& instance, const worker::Activity& activity)
+      : io_(io), self_(self), instance_(instance), activity_(activity) {}
+
+ private:
+  void on_message(LinkId link, wire::Reader message) override;
+  void on_closed(LinkId /*link*/, const Failure& /*why*/) override {}
+
+  link::Io& io_;
+  ClientId self_;
+  const Instance& instance_;
+  const worker::Activity& activity_;
+};
+
+}  // namespace rlrun::detail

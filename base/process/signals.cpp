@@ -1,0 +1,88 @@
+#include "base/process/signals.hpp"
+
+#include <rlrun/errors.hpp>
+
+#include <pthread.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <mutex>
+#include <system_error>
+
+namespace rlrun {
+
+SignalQueue::SignalQueue(std::initializer_list<int> numbers) {
+  sigset_t set;
+  sigemptyset(&set);
+  for (const int number : numbers) {
+    struct sigaction action{};
+    sigaction(number, nullptr, &action);
+    if (action.sa_handler != SIG_IGN) sigaddset(&set, number);
+  }
+  pthread_sigmask(SIG_BLOCK, &set, nullptr);
+  fd_ = Fd(check(signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK), "cannot watch signals"));
+}
+
+std::optional<SignalQueue::Signal> SignalQueue::take() {
+  signalfd_siginfo info{};
+  if (read(fd_.get(), &info, sizeof info) != sizeof info) return std::nullopt;
+  return Signal{static_cast<int>(info.ssi_signo), info.ssi_code == SI_KERNEL};
+}
+
+namespace {
+std::atomic<int> last_job_signal = 0;
+std::atomic<pid_t> outliving_process = 0;
+}  // namespace
+
+void outlive_job_signals() {
+  outliving_process = getpid();
+  struct sigaction action{};
+  action.sa_handler = [](int number) {
+    // A child that the user's code has forked inherits this, and has not asked for it.
+    if (getpid() != outliving_process) {
+      std::signal(number, SIG_DFL);
+      std::raise(number);
+    }
+    // SIGTERM ends the job, whatever else comes.
+    if (last_job_signal != SIGTERM) last_job_signal = number;
+  };
+  action.sa_flags = SA_RESTART;
+  sigaction(SIGTERM, &action, nullptr);
+  sigaction(SIGUSR1, &action, nullptr);
+}
+
+int job_signal() {
+  static std::once_flag caught;
+  std::call_once(caught, outlive_job_signals);
+  return last_job_signal;
+}
+
+std::jthread start_quiet_thread(const char* name, Action body) {
+  // A new thread inherits its maker's mask.
+  struct AllBlocked {
+    sigset_t before{};
+    AllBlocked() {
+      sigset_t all;
+      sigfillset(&all);
+      pthread_sigmask(SIG_SETMASK, &all, &before);
+    }
+    ~AllBlocked() { pthread_sigmask(SIG_SETMASK, &before, nullptr); }
+  };
+  const AllBlocked blocked;
+  return start_thread(name, std::move(body));
+}
+
+std::jthread start_thread(const char* name, Action body) {
+  try {
+    return std::jthread([name, body = std::move(body)] {
+      pthread_setname_np(pthread_self(), name);
+      body();
+    });
+  } catch (const std::system_error& error) {
+    throw Error(describe_failed_start("cannot start a thread", error.code().value()));
+  }
+}
+
+}  // namespace rlrun

@@ -1,0 +1,96 @@
+#include "cli/commands/down.hpp"
+
+#include <rlrun/errors.hpp>
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "base/log.hpp"
+#include "base/process/process_tree.hpp"
+#include "launchers/cloud/cloud_state.hpp"
+#include "launchers/cloud/teardown.hpp"
+#include "runtime/discovery/find.hpp"
+
+namespace rlrun::cli {
+namespace {
+
+/// For a checkpoint.
+constexpr std::chrono::seconds kDriversGrace{60};
+constexpr std::chrono::seconds kHeadsGrace{30};
+
+bool still_answers(const discovery::Contact& contact) {
+  try {
+    return discovery::HeadClient(contact).cluster() != nullptr;
+  } catch (const Unreachable&) {
+    return false;
+  }
+}
+
+/// Returns its name.
+std::string end_cluster(const discovery::Contact& contact) {
+  discovery::HeadClient head(contact);
+  const auto cluster = head.cluster();
+  // The launcher ends last, when all else is gone.
+  const bool is_here = wire::read(cluster->getHead().getMachine()) == link::machine_id();
+  const Fd launcher = is_here ? watch_process(cluster->getLauncherPid()) : Fd();
+  try {
+    head.loop.ask(
+        head.control, [](wire::Builder message) { message.setAwaitStop(); },
+        deadline_after(kDriversGrace));
+    head.ask([](wire::Builder message) { message.setDown(); });
+  } catch (const Unreachable&) {
+    if (still_answers(contact)) throw;  // Else it has ended with its driver, as most do.
+  }
+  for (const TimePoint deadline = deadline_after(kHeadsGrace); still_answers(contact);) {
+    if (steady_now() > deadline)
+      throw Error(contact.description + " has been told to end, but still runs");
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  }
+  if (launcher) wait_readable(launcher.get(), forever);
+  return wire::read(cluster->getName());
+}
+
+/// An abandoned cluster counts too, so that a bare `down` never takes the wrong one.
+std::optional<std::string> only_cloud() {
+  const std::vector<std::string> clouds = cloud::reminded_clusters();
+  if (clouds.empty()) return std::nullopt;
+  std::set<std::string> names(clouds.begin(), clouds.end());
+  for (const auto& record : discovery::running_clusters()) names.insert(record.name);
+  if (names.size() == 1) return clouds.front();
+  throw Error(fmt::format("there are several clusters; name one: {}", fmt::join(names, ", ")));
+}
+
+}  // namespace
+
+void take_down(std::optional<std::string> cluster, const std::filesystem::path& cloud_file) {
+  std::optional<cloud::Cloud> cloud;
+  if (!cloud_file.empty()) {
+    cloud = cloud::parse_cloud(cloud::read_source(cloud_file), cluster.value_or(""));
+    cluster = cloud->name;
+  }
+  if (!cluster) cluster = variable("RLRUN_CLUSTER");
+  if (!cluster) cluster = only_cloud();
+  const auto is_reminded = [&] {
+    return std::ranges::count(cloud::reminded_clusters(), cluster) > 0;
+  };
+  const bool was_reminded = is_reminded();
+
+  try {
+    cluster = end_cluster(discovery::find_cluster(cluster));
+  } catch (const Unreachable&) {
+    // The VMs must go all the same.
+    if (!cloud && !was_reminded) throw;
+  }
+  // A launcher that has swept has removed the reminder.
+  if (cloud && (is_reminded() || !was_reminded)) {
+    cloud::sweep(*cloud);
+  } else if (const auto reminder = cloud::read_reminder(*cluster)) {
+    cloud::sweep(cloud::parse_cloud(reminder->source, *cluster));
+  }
+  report(fmt::format("cluster {} is down", *cluster));
+}
+
+}  // namespace rlrun::cli

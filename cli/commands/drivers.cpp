@@ -1,0 +1,56 @@
+#include "cli/commands/drivers.hpp"
+
+#include <rlrun/errors.hpp>
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/process/captured.hpp"
+
+namespace rlrun::cli {
+namespace {
+
+/// A package does not know where LibTorch is, and an installation may have outlasted its own.
+void show_way_to_torch(const std::filesystem::path& program) {
+  constexpr const char* kName = "LD_LIBRARY_PATH";
+  Command listing{{program}};
+  listing.environment["LD_TRACE_LOADED_OBJECTS"] = "1";
+  const std::string libraries = Captured(program, listing).finish();
+  if (libraries.find("libtorch_cpu.so => not found") == std::string::npos) return;
+  const std::string finder = program.parent_path() / "rlrun-find-torch";
+  const std::string found =
+      Captured("the search for LibTorch", {{finder, "--library-path"}}).finish();
+  const auto given = variable(kName);
+  const std::string path = (given ? *given + ":" : "") + found.substr(0, found.size() - 1);
+  setenv(kName, path.c_str(), 1);  // NOLINT(concurrency-mt-unsafe): there is no other thread
+}
+
+}  // namespace
+
+bool is_driver(const std::string& command) {
+  return std::ranges::any_of(kDriverCommands, [&](const auto& one) { return command == one.name; });
+}
+
+void become_driver(std::vector<std::string> arguments) {
+  const std::string command = arguments.front();
+  const bool needs_torch = command != "group";
+  const std::string program =
+      own_executable().parent_path() / (needs_torch ? "rlrun-train" : "rlrun-group");
+  if (!needs_torch) {
+    arguments.erase(arguments.begin());
+  } else if (std::filesystem::exists(program)) {
+    show_way_to_torch(program);
+  } else {
+    throw Error("`rlrun " + command + "` needs " + program + ", which is built only with LibTorch");
+  }
+  arguments.insert(arguments.begin(), program);
+  std::vector<char*> pointers;
+  pointers.reserve(arguments.size() + 1);
+  for (std::string& argument : arguments) pointers.push_back(argument.data());
+  pointers.push_back(nullptr);
+  execv(program.c_str(), pointers.data());
+  throw_errno("cannot run " + program);
+}
+
+}  // namespace rlrun::cli

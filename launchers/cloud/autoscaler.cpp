@@ -1,0 +1,226 @@
+#include "launchers/cloud/autoscaler.hpp"
+
+#include <rlrun/errors.hpp>
+
+#include <boost/algorithm/string/replace.hpp>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/log.hpp"
+#include "launchers/cloud/cloud_state.hpp"
+#include "launchers/cloud/scaling_policy.hpp"
+#include "launchers/cloud/teardown.hpp"
+#include "launchers/ssh/remote_nodes.hpp"
+#include "runtime/link/hosts.hpp"
+
+namespace rlrun::cloud {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration kTurn = 500ms;
+constexpr Duration kAfterFailure = 30s;
+/// A VM that boots refuses ssh at first. So many refusals are worth a word.
+constexpr int kSuspiciousTries = 15;
+
+class Herder {
+ public:
+  Herder(const launchers::Fleet& fleet, const Cloud& cloud, const launchers::Launch& launch,
+         std::size_t needed)
+      : fleet_(fleet), cloud_(cloud), launch_(launch), needed_(fleet.is_restart ? 0 : needed) {
+    head_.control.set_patience(forever);
+  }
+
+  void run() {
+    // The launcher has just seen an empty list.
+    if (!fleet_.is_restart) next_list_ = kNever;
+    do {
+      try {
+        take_turn();
+      } catch (const std::exception& error) {
+        if (!fleet_.goes_on_after(0s)) break;
+        if (needed_ > 0) throw;
+        if (std::exchange(last_problem_, error.what()) != error.what()) report(error.what());
+      }
+    } while (fleet_.goes_on_after(kTurn));
+    crew_.see_off();
+  }
+
+  [[nodiscard]] Doubts doubts() const {
+    return {herd_.unseen(), steady_now() < later(last_doubt_, cloud_.timeouts.list_lag)};
+  }
+
+ private:
+  void take_turn() {
+    for (const auto& mishap : crew_.tend()) on_mishap(mishap);
+    if (steady_now() >= next_list_) list();
+    // After a restart, only the list can say what there is.
+    if (!has_listed_ && fleet_.is_restart) return;
+
+    const Needs needs = ask_needs();
+    if (needs.serving.size() >= needed_) needed_ = 0;
+    const Moves moves = herd_.decide(needs, steady_now());
+    for (const std::string& id : moves.gone) {
+      report(fmt::format("the cloud no longer has VM {}", id));
+      crew_.remove(id);
+    }
+    for (const auto& [id, node] : moves.dismiss) dismiss(id, node);
+    // First, so that a replacement fits the account's quota.
+    remove(moves.remove);
+    for (const auto& [pool, count] : moves.create) create(cloud_.pool(pool), count);
+    for (const Vm& vm : herd_.reachable()) {
+      if (!crew_.has(vm.id)) crew_.add(vm.id, visit_to(vm));
+    }
+  }
+
+  void on_mishap(const ssh::Crew::Mishap& mishap) {
+    const auto& [id, farewell, in_a_row, ever_ran] = mishap;
+    const std::string text = fmt::format("VM {}: {}", id, farewell.cause);
+    if (farewell.parting == ssh::Parting::set_up_failed) {
+      if (needed_ > 0) throw Error(text);
+      herd_.condemn(id, farewell.cause);
+      for (const Pool& pool : cloud_.pools)
+        next_creation_[pool.name] = deadline_after(kAfterFailure);
+    } else if (in_a_row == (ever_ran ? 1 : kSuspiciousTries)) {
+      report(text);
+      next_list_ = {};  // It may have been pre-empted.
+    }
+  }
+
+  void list() {
+    const Duration interval = cloud_.timeouts.list_interval;
+    next_list_ = deadline_after(interval);
+    herd_.on_listed(provider_->list(), steady_now());
+    has_listed_ = true;
+    next_list_ =
+        deadline_after(herd_.awaits_addresses() ? std::min<Duration>(interval, 2s) : interval);
+  }
+
+  Needs ask_needs() {
+    const auto answer = head_.ask([](wire::Builder message) { message.setGetNeeds(); });
+    Needs needs;
+    for (const auto state : answer->getStatus().getNodes()) {
+      const Node node = wire::read(state.getNode());
+      if (!state.getAlive() || !node.labels.contains("vm")) continue;
+      needs.serving[node.labels.at("vm")] = {node.id, state.getIdle()};
+    }
+    for (const auto pool : answer->getStatus().getWanted()) {
+      needs.wanted[wire::read(pool.getName())] = static_cast<std::size_t>(pool.getAmount());
+    }
+    return needs;
+  }
+
+  [[nodiscard]] ssh::Visit visit_to(const Vm& vm) const {
+    const Pool& pool = cloud_.pool(vm.pool);
+    const std::string address = link::resolve(vm.address).front();
+    ssh::Visit visit{{address, cloud_.ssh.user, static_cast<std::uint16_t>(cloud_.ssh.port)},
+                     crew_.brief_for(vm.id, launch_),
+                     {},
+                     pool.set_up};
+    launchers::Launch& there = visit.brief.launch;
+    there.pool = pool.name;
+    there.offer = offer_of(pool, launch_);
+    there.offer.labels["vm"] = vm.id;
+    there.untrusted_network |= is_untrusted(cloud_, address);
+    if (cloud_.public_addresses) visit.brief.own_address = address;
+
+    // Nobody can know a new VM's key. Addresses are used again, so it goes by the VM's identity.
+    visit.ssh_options = {
+        "-oStrictHostKeyChecking=accept-new", "-oHostKeyAlias=" + visit.brief.identity,
+        fmt::format("-oUserKnownHostsFile=\"{}\"",
+                    boost::replace_all_copy(host_keys_file(cloud_.name).string(), "%", "%%"))};
+    if (const std::string& key = cloud_.ssh.key; !key.empty()) {
+      const auto path =
+          key.starts_with('~') ? key : (cloud_.source.path.parent_path() / key).string();
+      visit.ssh_options.insert(visit.ssh_options.end(), {"-i", path});
+    }
+    return visit;
+  }
+
+  void create(const Pool& pool, std::size_t count) {
+    if (steady_now() < next_creation_[pool.name] || !fleet_.goes_on_after(0s)) return;
+    report(fmt::format("creating {} VM{} of pool {}", count, count == 1 ? "" : "s", pool.name));
+    next_list_ = {};
+    try {
+      const std::vector<std::string> ids = provider_->create(pool, count);
+      herd_.on_created(pool.name, ids, steady_now());
+      if (ids.size() < count) next_creation_[pool.name] = deadline_after(kAfterFailure);
+    } catch (const std::exception&) {
+      last_doubt_ = steady_now();
+      // By then the list shows any that were made all the same.
+      next_creation_[pool.name] = deadline_after(std::max(kAfterFailure, cloud_.timeouts.list_lag));
+      throw;
+    }
+  }
+
+  void dismiss(const std::string& id, std::uint64_t node) {
+    try {
+      head_.ask([&](wire::Builder message) { message.setDismiss(node); });
+      herd_.condemn(id, "it is idle");
+    } catch (const Error&) {
+      return;  // It has work again, or the only copy of an object.
+    }
+  }
+
+  void remove(const std::map<std::string, std::string>& reasons) {
+    if (reasons.empty() || steady_now() < next_removal_) return;
+    std::vector<std::string> ids;
+    for (const auto& [id, why] : reasons) {
+      report(fmt::format("deleting VM {}: {}", id, why));
+      crew_.remove(id);
+      ids.push_back(id);
+    }
+    next_removal_ = deadline_after(kAfterFailure);
+    provider_->remove(ids);
+    next_removal_ = {};
+    for (const std::string& id : ids) herd_.on_removed(id);
+  }
+
+  const launchers::Fleet& fleet_;
+  const Cloud& cloud_;
+  const launchers::Launch& launch_;
+  std::size_t needed_;  ///< Until it has had so many nodes, any failure ends the cluster.
+  std::unique_ptr<Provider> provider_ = provider_of(cloud_);
+  discovery::HeadClient head_{fleet_.head};
+  Herd herd_{cloud_};
+  ssh::Crew crew_{fleet_};
+  bool has_listed_ = false;
+  std::string last_problem_;
+  TimePoint next_list_{}, next_removal_{};
+  std::map<std::string, TimePoint> next_creation_;  ///< By pool.
+  /// When a VM may last have been made without our learning its id.
+  TimePoint last_doubt_ =
+      fleet_.is_restart ? steady_now() : steady_now() - cloud_.timeouts.list_lag;
+};
+
+}  // namespace
+
+placement::Overrides offer_of(const Pool& pool, const launchers::Launch& launch) {
+  placement::Overrides offer = pool.offer;
+  if (!offer.cpus) offer.cpus = launch.offer.cpus;
+  if (!offer.gpus) offer.gpus = launch.offer.gpus;
+  offer.custom.insert(launch.offer.custom.begin(), launch.offer.custom.end());
+  offer.labels.insert(launch.offer.labels.begin(), launch.offer.labels.end());
+  return offer;
+}
+
+bool is_untrusted(const Cloud& cloud, const std::string& address) {
+  return cloud.untrusted_network.value_or(cloud.public_addresses || link::is_public(address));
+}
+
+void herd_vms(const launchers::Fleet& fleet, const Cloud& cloud, const launchers::Launch& launch,
+              std::size_t needed) {
+  Herder herder(fleet, cloud, launch, needed);
+  write_reminder(cloud, fleet.head.credentials.cluster);
+  try {
+    herder.run();
+  } catch (const std::exception& error) {
+    report(error.what());
+    sweep(cloud, herder.doubts());
+    throw Error(fmt::format("cluster {} could not get its nodes, and has no VM left", cloud.name));
+  }
+  sweep(cloud, herder.doubts());
+}
+
+}  // namespace rlrun::cloud

@@ -1,0 +1,47 @@
+#include "launchers/cloud/teardown.hpp"
+
+#include <rlrun/errors.hpp>
+
+#include <fmt/format.h>
+
+#include <thread>
+
+#include "base/log.hpp"
+#include "launchers/cloud/cloud_state.hpp"
+#include "launchers/cloud/provider.hpp"
+
+namespace rlrun::cloud {
+
+void sweep(const Cloud& cloud, Doubts doubts) {
+  // Another sweep may take a VM from under this one.
+  constexpr int kMaxFailures = 3;
+  const auto provider = provider_of(cloud);
+  const TimePoint caught_up = deadline_after(cloud.timeouts.list_lag);
+  if (doubts.others) {
+    report(fmt::format("looking for VMs tagged {} for {:g} s (timeouts.list_lag)", cloud.tag(),
+                       in_seconds(cloud.timeouts.list_lag)));
+  }
+  std::set<std::string> deleted;
+  for (int failures = 0;; std::this_thread::sleep_for(std::chrono::seconds(1))) {
+    const bool is_last = steady_now() >= caught_up;
+    try {
+      std::vector<std::string> ids;
+      for (const Vm& vm : provider->list()) {
+        doubts.unseen.erase(vm.id);
+        if (!deleted.contains(vm.id)) ids.push_back(vm.id);
+      }
+      if (!ids.empty()) {
+        provider->remove(ids);
+        report(fmt::format("deleted {}", fmt::join(ids, ", ")));
+        deleted.insert(ids.begin(), ids.end());
+      }
+      if (is_last || (!doubts.others && doubts.unseen.empty())) return remove_reminder(cloud.name);
+    } catch (const std::exception& error) {
+      if (++failures < kMaxFailures) continue;
+      throw Error(fmt::format("VMs tagged {} may still be running; `rlrun down {}` tries again. {}",
+                              cloud.tag(), cloud.name, error.what()));
+    }
+  }
+}
+
+}  // namespace rlrun::cloud

@@ -1,0 +1,44 @@
+#include "launchers/common/head_process.hpp"
+
+#include <unistd.h>
+
+#include "base/log.hpp"
+
+namespace rlrun::launchers {
+
+OwnHead::OwnHead(Parent& parent, head::ClusterSpec cluster, link::Credentials credentials,
+                 link::Listeners listeners, const HeadPulse& pulse, Action on_ending)
+    : cluster_(std::move(cluster)),
+      credentials_(std::move(credentials)),
+      listeners_(std::move(listeners)),
+      head_(parent, "rlrun-head", {listeners_.local.get(), listeners_.remote.get()},
+            [this, &pulse, on_ending = std::move(on_ending)](int lifeline) -> int {
+              pulse.set_head(getpid());
+              cluster_.last_vouched = [&pulse] { return pulse.last_vouched(); };
+              head::run_head(cluster_, credentials_, std::move(listeners_),
+                             journal_.path() / "journal.db", lifeline, [&] {
+                               // The launcher may be dead.
+                               journal_.remove();
+                               on_ending();
+                             });
+            }) {}
+
+std::optional<std::string> OwnHead::tend(bool may_restart) {
+  const auto status = head_.status();
+  if (!status) return std::nullopt;
+  cluster_.last_head = "the head " + status->describe();
+  if (may_restart && listeners_.local && head_.restart()) {
+    report(cluster_.last_head + "; starting it again");
+    return std::nullopt;
+  }
+  listeners_ = {};
+  return cluster_.last_head;
+}
+
+void OwnHead::end() {
+  // From here on they close with the head, which tells its clients not to wait for another.
+  listeners_ = {};
+  head_.end();
+}
+
+}  // namespace rlrun::launchers

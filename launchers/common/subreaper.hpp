@@ -1,0 +1,60 @@
+// The launcher as the parent of everything on its node.
+#pragma once
+
+#include <csignal>
+#include <functional>
+#include <list>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "base/process/child.hpp"
+#include "base/process/signals.hpp"
+
+namespace rlrun::launchers {
+
+/// A signal asked the launcher to give up before the program had started.
+struct Interrupted : std::exception {
+  explicit Interrupted(int number) : signal(number) {}
+  int signal;
+};
+
+/// Adopts orphans, and ends every descendant on destruction (S5). A process has at most one, and
+/// must start no thread, so that it can fork.
+class Parent {
+ public:
+  Parent();
+  ~Parent();
+
+  Child& spawn(const Command& command) { return children_.emplace_back(Child::spawn(command)); }
+  Child& fork(const char* name, const std::set<int>& kept, const std::function<int()>& body) {
+    return children_.emplace_back(Child::fork(name, kept, body));
+  }
+  void forget(const Child& ended) {
+    children_.remove_if([&](const Child& child) { return &child == &ended; });
+  }
+
+  /// Sleeps until a child ends, one of `fds` is readable, a signal comes or `limit` is over.
+  std::optional<SignalQueue::Signal> wait(Duration limit, const std::vector<int>& fds = {});
+  /// Sleeps likewise, and throws `Interrupted` on a signal that asks to end.
+  void pause(Duration limit);
+  /// From now on it hears of each signal, whoever waits and whatever they make of it.
+  void tell_of_signals(std::function<void(int)> listener) { listener_ = std::move(listener); }
+
+ private:
+  void reap();
+
+  /// Children of the shell that this process replaced, such as its `tee`. They are not ours to end.
+  std::set<pid_t> inherited_ = list_children();
+  SignalQueue signals_;
+  std::list<Child> children_;
+  std::function<void(int)> listener_;
+};
+
+/// How the head passes `rlrun down` on to its launcher.
+inline constexpr int kDownSignal = SIGPWR;
+
+bool asks_to_end(int signal);
+bool has_ended(Child& child);
+
+}  // namespace rlrun::launchers

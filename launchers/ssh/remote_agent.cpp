@@ -1,0 +1,85 @@
+#include "launchers/ssh/remote_agent.hpp"
+
+#include <rlrun/errors.hpp>
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "base/text.hpp"
+#include "launchers/common/worker_node.hpp"
+#include "launchers/ssh/bootstrap.hpp"
+#include "launchers/ssh/remote_node_spec.hpp"
+#include "runtime/link/hosts.hpp"
+
+namespace rlrun::ssh {
+namespace {
+
+void say(std::string_view word) {
+  write_all(STDOUT_FILENO, fmt::format("\n{}{}\n", kMark, word), "cannot answer the launcher");
+}
+
+/// The launcher's end of the connection.
+class Tether {
+ public:
+  Brief read_brief() {
+    std::optional<std::string> line;
+    while (!(line = take_line(input_))) hear();
+    Brief brief = parse_brief(*line);
+    patience_ = brief.patience();
+    return brief;
+  }
+
+  /// Throws once the launcher is gone.
+  void check() {
+    if (wait_readable(STDIN_FILENO, Duration::zero())) hear();
+    input_.clear();
+    if (steady_now() > later(heard_, patience_)) throw Error("the launcher has fallen silent");
+  }
+
+ private:
+  void hear() {
+    if (!read_more(STDIN_FILENO, input_)) throw Error("the launcher has ended");
+    heard_ = steady_now();
+  }
+
+  std::string input_;
+  TimePoint heard_ = steady_now();
+  Duration patience_ = forever;
+};
+
+}  // namespace
+
+int run_guest() {
+  // The connection may go before the daemon has ended, which must not be cut short by that.
+  std::signal(SIGPIPE, SIG_IGN);
+  say(kStarted);
+  Tether tether;
+  const Brief brief = tether.read_brief();
+
+  // The guest of a broken connection may not know of that yet, and still have this host's GPUs.
+  std::optional<Fd> turn;
+  while (!(turn = link::take_name("rlrun-guest-" + brief.identity))) {
+    wait_readable(STDIN_FILENO, std::chrono::milliseconds(200));
+    tether.check();
+  }
+
+  launchers::Parent parent;
+  const auto find_head = [&]() -> discovery::Contact {
+    tether.check();
+    const auto [host, port] = link::parse_host_and_port(brief.launch.address);
+    return {{.host = host, .port = port},
+            link::Credentials::from_token(brief.token),
+            "the head at " + brief.launch.address};
+  };
+  launchers::Follower follower(parent, brief.launch, find_head, brief.own_address);
+  say(kRunning);
+  for (;;) {
+    if (const auto status = follower.tend()) return *status;
+    const auto signal = parent.wait(kBeatInterval, {STDIN_FILENO});
+    if (signal && launchers::asks_to_end(signal->number))
+      throw launchers::Interrupted(signal->number);
+    tether.check();
+  }
+}
+
+}  // namespace rlrun::ssh

@@ -1,0 +1,81 @@
+// The cluster's nodes, with what is free on each.
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "placement/node_resources.hpp"
+#include "placement/packing.hpp"
+#include "placement/request.hpp"
+
+namespace rlrun::placement {
+
+/// What is set aside on each node for requests that are still waiting.
+using Claims = std::map<NodeId, Amounts>;
+
+class Inventory {
+ public:
+  /// Whether to look at what is free, or at the nodes as if nothing ran on them.
+  enum class View { now, empty };
+
+  struct Miss {
+    NodeId node{};
+    Shortage shortage;
+  };
+
+  void add(const Offer& offer);
+  void remove(NodeId node);
+  [[nodiscard]] bool has(NodeId node) const { return slots_.contains(node); }
+  [[nodiscard]] bool takes_any(NodeId node) const {
+    return has(node) && !slots_.at(node).only_by_name;
+  }
+  [[nodiscard]] const Stock& stock(NodeId node) const { return slots_.at(node).now; }
+  [[nodiscard]] const std::string& hostname(NodeId node) const {
+    return slots_.at(node).node.hostname;
+  }
+
+  [[nodiscard]] Resources taken_on(NodeId node) const;
+
+  /// The fitting node with the fewest tenants, which spreads roles out. It scans no other node.
+  std::optional<Seat> find_seat(const Amounts& wanted, const Filter& filter, const Claims& claims);
+  /// `tenants` is the change in their number. These do nothing if the node is gone.
+  void take(const Seat& seat, int tenants = 1);
+  void give_back(const Seat& seat, int tenants = 1);
+
+  [[nodiscard]] bool could_hold(const Amounts& wanted, const Filter& filter, View view) const;
+  /// The node that comes closest, of those that lack something. Under `now`, only nodes that could
+  /// hold it once others have left count.
+  [[nodiscard]] std::optional<Miss> closest_miss(const Amounts& wanted, const Filter& filter,
+                                                 View view, const Claims& claims) const;
+  /// Those with most free first.
+  [[nodiscard]] std::vector<Candidate> candidates(const Filter& filter, View view,
+                                                  const Claims& claims) const;
+
+ private:
+  struct Slot {
+    Node node;
+    std::string network_switch;
+    Stock now, empty;
+    std::uint64_t arrival = 0;
+    int tenants = 0;
+    bool only_by_name = false;
+  };
+  using Key = std::tuple<int, std::uint64_t, NodeId>;
+  using Shape = std::pair<Amounts, Labels>;
+
+  static Key key_of(const Slot& slot) { return {slot.tenants, slot.arrival, NodeId{slot.node.id}}; }
+  static bool passes(const Slot& slot, const Filter& filter);
+  static bool fits(const Slot& slot, const Shape& shape);
+  const std::set<Key>& index_for(const Shape& shape);
+  void list(const Slot& slot);
+  void unlist(const Slot& slot);
+
+  std::map<NodeId, Slot> slots_;
+  /// For each recent shape of request, the nodes that have room for it.
+  std::map<Shape, std::set<Key>> indices_;
+  std::uint64_t arrivals_ = 0;
+};
+
+const Amounts& claimed_on(const Claims& claims, NodeId node);
+
+}  // namespace rlrun::placement

@@ -1,0 +1,146 @@
+#include "placement/resource_pool.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/text.hpp"
+
+namespace rlrun::placement {
+namespace {
+
+constexpr double kLargestAmount = 1e8;
+/// So that the sum over the largest group or cluster does not overflow.
+constexpr std::size_t kLargestMemory = std::size_t{1} << 46U;
+
+/// Rounds down, so that N parts of 1/N always fit in a whole; but something never becomes nothing.
+std::int64_t units(double amount) {
+  return std::max<std::int64_t>(amount > 0 ? 1 : 0,
+                                std::llround(std::floor(amount * kWhole + 1e-6)));
+}
+
+std::optional<std::string> check_range(std::string_view name, double amount) {
+  if (amount >= 0 && amount <= kLargestAmount) return std::nullopt;
+  return fmt::format("{} must be from 0 to {:g}, not {}", name, kLargestAmount, amount);
+}
+
+}  // namespace
+
+std::optional<std::string> check_amounts(const Resources& resources) {
+  for (const char* name : {"cpus", "gpus", "memory"}) {
+    if (resources.custom.contains(name))
+      return fmt::format("a custom resource cannot be named '{}'", name);
+  }
+  if (auto problem = check_range("cpus", resources.cpus)) return problem;
+  if (auto problem = check_range("gpus", resources.gpus)) return problem;
+  for (const auto& [name, amount] : resources.custom) {
+    if (auto problem = check_range(name, amount)) return problem;
+  }
+  if (resources.gpus > 1 && resources.gpus != std::floor(resources.gpus)) {
+    return fmt::format("gpus must be a whole number or a fraction below 1, not {}", resources.gpus);
+  }
+  if (resources.memory > kLargestMemory) {
+    return "memory must be at most " + format_bytes(kLargestMemory);
+  }
+  return std::nullopt;
+}
+
+Amounts amounts_of(const Resources& resources) {
+  Amounts amounts{{"cpus", units(resources.cpus)},
+                  {"gpus", units(resources.gpus)},
+                  {"memory", std::min(resources.memory, kLargestMemory)}};
+  for (const auto& [name, amount] : resources.custom) amounts[name] = units(amount);
+  std::erase_if(amounts, [](const auto& amount) { return amount.second == 0; });
+  return amounts;
+}
+
+std::int64_t amount_in(const Amounts& amounts, const std::string& resource) {
+  const auto found = amounts.find(resource);
+  return found == amounts.end() ? 0 : found->second;
+}
+
+void add_to(Amounts& sum, const Amounts& more) {
+  for (const auto& [name, amount] : more) sum[name] += amount;
+}
+
+std::string show_amount(const std::string& resource, std::int64_t amount) {
+  if (resource == "memory") return format_bytes(amount);
+  return fmt::format("{:.6g}", static_cast<double>(amount) / kWhole);
+}
+
+Stock::Stock(Amounts amounts, const std::vector<Gpu>& gpus) : free_(std::move(amounts)) {
+  for (const Gpu& gpu : gpus) gpus_.push_back({gpu.id, gpu.place, kWhole});
+}
+
+std::optional<Shortage> Stock::shortage(const Amounts& wanted, const Amounts& set_aside) const {
+  for (const auto& [name, amount] : wanted) {
+    std::int64_t there = std::max<std::int64_t>(free(name) - amount_in(set_aside, name), 0);
+    // The free parts of different GPUs do not add up.
+    if (there > 0 && name == "gpus") {
+      there = std::min(there, amount < kWhole
+                                  ? std::ranges::max_element(gpus_, {}, &Device::free)->free
+                                  : std::ranges::count(gpus_, kWhole, &Device::free) * kWhole);
+    }
+    if (there < amount) return Shortage{name, amount, there};
+  }
+  return std::nullopt;
+}
+
+std::vector<Share> Stock::choices(const Amounts& wanted) const {
+  const std::int64_t gpus = amount_in(wanted, "gpus");
+  if (gpus == 0) return {{wanted}};
+  if (gpus >= kWhole) return {{wanted, closest_whole_gpus(gpus / kWhole)}};
+  std::map<std::int64_t, std::size_t> by_fullness;
+  for (std::size_t index = 0; index < gpus_.size(); ++index) {
+    if (gpus_[index].free >= gpus) by_fullness.emplace(gpus_[index].free, index);
+  }
+  std::vector<Share> shares;
+  shares.reserve(by_fullness.size());
+  for (const auto& [room, index] : by_fullness) shares.push_back({wanted, {index}});
+  return shares;
+}
+
+std::vector<std::size_t> Stock::closest_whole_gpus(std::size_t count) const {
+  std::map<std::string_view, std::vector<std::size_t>> under;
+  for (std::size_t index = 0; index < gpus_.size(); ++index) {
+    if (gpus_[index].free != kWhole) continue;
+    const std::string_view place = gpus_[index].place;
+    for (std::size_t end = 0; end <= place.size(); ++end) {
+      if (end == 0 || place[end - 1] == '/') under[place.substr(0, end)].push_back(index);
+    }
+  }
+  // The lowest ancestor that has enough; of equals, the one that leaves fewest beside them.
+  auto best =
+      std::ranges::min_element(under, {}, [&](const auto& entry) {
+        return std::tuple(entry.second.size() < count, -std::ranges::count(entry.first, '/'),
+                          entry.second.size(), entry.second.front());
+      })->second;
+  best.resize(count);
+  return best;
+}
+
+void Stock::change(const Share& share, int sign) {
+  for (const auto& [name, amount] : share.amounts) free_[name] += sign * amount;
+  for (const std::size_t index : share.gpus) {
+    gpus_[index].free += sign * std::min(share.amounts.at("gpus"), kWhole);
+  }
+}
+
+std::vector<std::string> Stock::gpu_ids(const Share& share) const {
+  std::vector<std::string> ids;
+  ids.reserve(share.gpus.size());
+  for (const std::size_t index : share.gpus) ids.push_back(gpus_[index].id);
+  return ids;
+}
+
+Stock Stock::part(const Share& share) const {
+  Stock stock(share.amounts, {});
+  for (const std::size_t index : share.gpus) {
+    stock.gpus_.push_back(
+        {gpus_[index].id, gpus_[index].place, std::min(share.amounts.at("gpus"), kWhole)});
+  }
+  return stock;
+}
+
+}  // namespace rlrun::placement

@@ -1,0 +1,136 @@
+#include "rl/checkpoint/checkpoint_manager.hpp"
+
+#include <fmt/format.h>
+
+#include "base/hash.hpp"
+#include "base/os/files.hpp"
+#include "base/process/stop_notice.hpp"
+#include "rl/checkpoint/resumption.hpp"
+#include "rl/common/progress.hpp"
+#include "rl/model/base_model.hpp"
+#include "rl/model/pretrained.hpp"
+
+namespace rlrun::rl {
+namespace {
+
+constexpr const char* kPreviousFinal = "previous_final";
+
+}  // namespace
+
+History::History(const RunFolder& folder, ResolvedConfig& settings, const PromptSets& prompts)
+    : folder_(folder),
+      settings_(settings),
+      prompts_(prompts),
+      inputs_(inputs_of_run(settings.config, prompts, true)),
+      checkpoints_(folder.path() / "checkpoints",
+                   [&folder](const std::string& text) { folder.announce("damage", text); }) {
+  unused_ = read_newest();
+  obtain_base(settings.config);
+  if (unused_) {
+    const Manifest& manifest = unused_->manifest;
+    const auto changes = check_resumable(manifest, settings, prompts, inputs_);
+    const std::string text =
+        fmt::format("from step {}{}{}", manifest.step, changes.empty() ? "" : ", with ",
+                    fmt::join(changes, ", "));
+    Progress::say("Resuming " + text);
+    folder.add_event({"resume", "", "", text});
+    // The model's folder may be away for now.
+    inputs_.insert(manifest.inputs.begin(), manifest.inputs.end());
+    if (manifest.step == settings.config.max_steps) return;
+    set_final_aside(manifest);
+  }
+  StopNotice::inherited().raise(StopNotice::Flag::tracks_progress);
+}
+
+void History::obtain_base(Config& config) {
+  const std::filesystem::path base = folder_.path() / "base";
+  const auto check_files = [&] {
+    const Inputs files = companions_in(base, "base/");
+    if (unused_)
+      check_resumable(unused_->manifest, settings_, {.fingerprint = unused_->manifest.prompts},
+                      files);
+    return files;
+  };
+  if (exists(base / kModelFile)) check_files();
+  // What an earlier start has left may be of a model with other files.
+  if (!unused_) remove_files(base, kCompanions);
+  base_ = obtain_base_model(base, config,
+                            unused_ ? std::optional(unused_->manifest.base) : std::nullopt);
+  inputs_.merge(check_files());
+}
+
+/// If this run stops early, what follows it must not take a shorter run's model for its result.
+void History::set_final_aside(const Manifest& resumed) const {
+  const std::filesystem::path final = folder_.path() / "final";
+  if (!exists(final / kModelFile)) return;
+  std::filesystem::path aside = folder_.path() / kPreviousFinal;
+  // Only what is known to be this run's may go to where it will be removed (R8).
+  if (sha256_of_file(final / kModelFile) != resumed.files.at(kModelFile).sha256) {
+    while (exists(aside += "+")) continue;
+    folder_.announce("resume", fmt::format("final/ is not from the last checkpoint; it is now {}",
+                                           aside.filename().string()));
+  }
+  make_folders(aside);
+  for (const std::string& name : files_of_llama(settings_.config)) {
+    if (exists(final / name)) rename(final / name, aside / name);
+  }
+  remove_files(final, {});
+}
+
+std::optional<Checkpoint> History::read_newest() {
+  std::optional<Checkpoint> found = checkpoints_.newest(
+      [&](const Manifest& manifest) { check_resumable(manifest, settings_, prompts_, inputs_); });
+  if (found) {
+    last_step_ = found->manifest.step;
+  } else if (last_step_ || folder_.last_step() > 0 ||
+             std::filesystem::exists(folder_.path() / "final" / kModelFile)) {
+    throw Error(fmt::format(
+        "{} holds a run, but no checkpoint to resume it from. Put checkpoints/ back, or start anew "
+        "with another output_dir",
+        folder_.path().string()));
+  }
+  return found;
+}
+
+std::optional<Checkpoint> History::go_back() {
+  std::optional<Checkpoint> found = unused_ ? std::exchange(unused_, {}) : read_newest();
+  folder_.cut_metrics(last_step_.value_or(-1));
+  return found;
+}
+
+Manifest History::prepare(long step, DataPosition position,
+                          const std::vector<TrainerState>& parts) const {
+  TrainerState whole;
+  for (const TrainerState& part : parts) {
+    whole.updates = part.updates;
+    for (const auto array : {&TrainerState::policy, &TrainerState::critic, &TrainerState::mean,
+                             &TrainerState::square}) {
+      std::ranges::copy(part.*array, std::back_inserter(whole.*array));
+    }
+  }
+  return checkpoints_.prepare({.step = step,
+                               .data = std::move(position),
+                               .prompts = prompts_.fingerprint,
+                               .base = base_,
+                               .settings = settings_.values,
+                               .inputs = inputs_},
+                              whole, settings_.config);
+}
+
+void History::commit(const Manifest& manifest) {
+  folder_.sync_metrics();
+  checkpoints_.commit(manifest, settings_.config);
+  last_step_ = manifest.step;
+  StopNotice::inherited().raise(StopNotice::Flag::progressed);
+  folder_.add_event({"checkpoint", "", "", fmt::format("step {}", manifest.step)});
+}
+
+void History::write_final() const {
+  write_llama(folder_.path() / "final", settings_.config,
+              read_array(checkpoints_.path_of(*last_step_) / kModelFile).array);
+  remove_files(folder_.path() / kPreviousFinal, files_of_llama(settings_.config));
+  Progress::say(
+      fmt::format("The model is in {}", (settings_.config.output_dir / "final").string()));
+}
+
+}  // namespace rlrun::rl

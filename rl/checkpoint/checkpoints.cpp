@@ -1,0 +1,162 @@
+#include "rl/checkpoint/checkpoints.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "base/os/files.hpp"
+#include "base/text.hpp"
+#include "rl/model/llama_files.hpp"
+
+namespace rlrun::rl {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kManifestFile = "manifest.json";
+constexpr std::string_view kStepPrefix = "step_";
+
+/// Beside the model's file.
+constexpr std::array<std::pair<const char*, Buckets TrainerState::*>, 3> kPlainArrays{
+    {{"critic.bin", &TrainerState::critic},
+     {"adam_mean.bin", &TrainerState::mean},
+     {"adam_square.bin", &TrainerState::square}}};
+
+/// AdamW's come last, since they mark the folder as a checkpoint's.
+std::vector<std::string> files_of_checkpoint(const Config& config) {
+  std::vector<std::string> names = files_of_llama(config);
+  names.insert(names.begin(), kManifestFile);
+  for (const auto& [name, member] : kPlainArrays) names.emplace_back(name);
+  return names;
+}
+
+}  // namespace
+
+bool Checkpoints::is_own(const fs::path& path) const {
+  if (!files_matching(path, "adam_@(mean|square).bin*").empty()) return true;
+  // Release 0.1 wrote the model first.
+  const fs::path own = path / "config.json";
+  const fs::path base = folder_.parent_path() / "base/config.json";
+  return exists(own) && exists(base) && read_file(own) == read_file(base);
+}
+
+fs::path Checkpoints::path_of(long step) const {
+  return folder_ / fmt::format("{}{}", kStepPrefix, step);
+}
+
+std::vector<long> Checkpoints::steps() const {
+  std::vector<long> steps;
+  if (!fs::exists(folder_)) return steps;
+  for (const fs::path& path : fs::directory_iterator(folder_)) {
+    const std::string name = path.filename();
+    const auto step = parse_number<long>(name.substr(std::min(name.size(), kStepPrefix.size())));
+    if (step && path == path_of(*step) && is_own(path)) steps.push_back(*step);
+  }
+  std::ranges::sort(steps, std::greater{});
+  return steps;
+}
+
+Checkpoint Checkpoints::read(long step) const {
+  const Manifest manifest = read_manifest(path_of(step) / kManifestFile);
+  if (manifest.step != step) {
+    throw Damaged(fmt::format("{} holds step {}", path_of(step).string(), manifest.step));
+  }
+  const auto array = [&](const char* name) -> Buckets {
+    const auto listed = manifest.files.find(name);
+    if (listed == manifest.files.end()) return {};
+    const fs::path path = path_of(step) / name;
+    if (!fs::exists(path)) throw Damaged(path.string() + " is missing");
+    if (fs::file_size(path) != listed->second.bytes) {
+      throw Damaged(fmt::format("{} has {} bytes, not {}", path.string(), fs::file_size(path),
+                                listed->second.bytes));
+    }
+    ArrayFile file = read_array(path);
+    if (file.sum != listed->second) throw Damaged(path.string() + " does not match its checksum");
+    return std::move(file.array);
+  };
+  TrainerState state{manifest.updates, array(kModelFile)};
+  for (const auto& [name, member] : kPlainArrays) state.*member = array(name);
+  return {manifest, std::move(state)};
+}
+
+std::optional<Checkpoint> Checkpoints::newest(
+    const std::function<void(const Manifest&)>& vet) const {
+  std::vector<std::pair<long, std::string>> damaged;
+  for (const long step : steps()) {
+    if (!fs::exists(path_of(step) / kManifestFile)) continue;
+    try {
+      Checkpoint found = read(step);
+      vet(found.manifest);
+      for (const auto& [later, damage] : damaged) set_aside(later, damage);
+      return found;
+    } catch (const Damaged& damage) {
+      damaged.emplace_back(step, damage.what());
+    }
+  }
+  if (damaged.empty()) return std::nullopt;
+  throw Error(fmt::format(
+      "no checkpoint in {} is whole; of the newest, {}. Put it back from a copy, or start anew "
+      "with another output_dir",
+      folder_.string(), damaged.front().second));
+}
+
+void Checkpoints::set_aside(long step, const std::string& damage) const {
+  fs::path aside = path_of(step) += ".damaged";
+  while (fs::exists(aside)) aside += "+";
+  fs::rename(path_of(step), aside);
+  warn_(fmt::format("{}, so an earlier checkpoint is used; this one is now {}", damage,
+                    aside.filename().string()));
+}
+
+std::optional<Manifest> Checkpoints::newest_manifest() const {
+  for (const long step : steps()) {
+    try {
+      if (const fs::path file = path_of(step) / kManifestFile; fs::exists(file))
+        return read_manifest(file);
+    } catch (const Damaged& damage) {
+      warn_(damage.what());
+    }
+  }
+  return std::nullopt;
+}
+
+Manifest Checkpoints::prepare(Manifest manifest, const TrainerState& state,
+                              const Config& config) const {
+  const fs::path path = path_of(manifest.step);
+  const std::vector<std::string> names = files_of_checkpoint(config);
+  if (is_own(path)) remove_files(path, names);
+  for (const std::string& name : names) {
+    if (!exists(path / name)) continue;
+    throw Error(
+        fmt::format("{} is in the way of this run's checkpoint. Move it, and run the same "
+                    "command again",
+                    (path / name).string()));
+  }
+  make_folders(path);
+  manifest.updates = state.updates;
+  manifest.files.clear();
+  for (const auto& [name, member] : std::views::reverse(kPlainArrays)) {
+    if (!(state.*member).empty())
+      manifest.files[name] = write_array(path / name, "", state.*member);
+  }
+  manifest.files[kModelFile] = write_llama(path, config, state.policy);
+  sync_folder(path);
+  return manifest;
+}
+
+void Checkpoints::commit(const Manifest& manifest, const Config& config) const {
+  replace_file(path_of(manifest.step) / kManifestFile, manifest_text(manifest));
+  sync_folder(path_of(manifest.step));
+  sync_folder(folder_);
+  for (std::int64_t keep = config.ckpt.keep; const long step : steps()) {
+    if (step > manifest.step) continue;
+    if (fs::exists(path_of(step) / kManifestFile) && keep-- > 0) continue;
+    // What cannot be removed, as on NFS while someone reads it, goes with the next checkpoint.
+    std::error_code error;
+    fs::remove(path_of(step) / kManifestFile, error);
+    if (!error) remove_files(path_of(step), files_of_checkpoint(config));
+  }
+}
+
+}  // namespace rlrun::rl

@@ -1,0 +1,56 @@
+// Conversations as lists of messages, and as JSON.
+#pragma once
+
+#include <rlrun/rl/data.hpp>
+
+#include <algorithm>
+#include <functional>
+
+#include "rl/common/json.hpp"
+
+namespace rlrun::rl {
+
+inline json::array json_of(const std::vector<Message>& messages) {
+  json::array list;
+  for (const Message& message : messages) {
+    json::object whole{{"role", message.role}, {"content", message.content}};
+    if (!message.fields.empty()) {
+      const json::value fields = json::parse(message.fields);
+      for (const auto& [name, value] : fields.as_object()) whole[name] = value;
+    }
+    list.push_back(std::move(whole));
+  }
+  return list;
+}
+
+/// The world's turn with which an episode on that prompt begins.
+inline Turn turn_of(const Prompt& prompt) {
+  return {.text = prompt.text,
+          .messages = prompt.as_messages(),
+          .template_arguments = prompt.template_arguments};
+}
+
+/// Puts it first, unless it is empty or `messages` has its own. Returns whether it did.
+inline bool add_system_prompt(std::vector<Message>& messages, const std::string& prompt) {
+  if (prompt.empty() || messages.front().role == "system") return false;
+  messages.insert(messages.begin(), {"system", prompt});
+  return true;
+}
+
+/// The environment may have had the last word.
+inline std::string last_said(const Episode& episode) {
+  const auto turn =
+      std::find_if(episode.turns.rbegin(), episode.turns.rend(), std::mem_fn(&Turn::from_policy));
+  return turn == episode.turns.rend() ? "" : turn->text;
+}
+
+inline std::vector<Message> messages_in(const Episode& episode) {
+  std::vector<Message> all;
+  for (const Turn& turn : episode.turns) {
+    all.insert(all.end(), turn.messages.begin(), turn.messages.end());
+    if (turn.messages.empty()) all.push_back({turn.from_policy ? "assistant" : "user", turn.text});
+  }
+  return all;
+}
+
+}  // namespace rlrun::rl

@@ -1,0 +1,64 @@
+#include "rl/common/waiting.hpp"
+
+#include <unistd.h>
+
+#include "base/process/signals.hpp"
+#include "base/process/stop_notice.hpp"
+
+namespace rlrun::rl {
+namespace {
+
+constexpr std::chrono::seconds kLeastStopGrace{20};
+
+}  // namespace
+
+bool poll_until(const std::stop_token& done, const std::function<bool()>& holds,
+                Duration interval) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any wake;
+  while (!done.stop_requested() && !holds()) {
+    wake.wait_for(lock, done, interval, [] { return false; });
+  }
+  return !done.stop_requested();
+}
+
+StopWatcher::StopWatcher(const Session& session, Action on_stop, Duration grace)
+    : thread_([&session, on_stop = std::move(on_stop), grace](const std::stop_token& done) {
+        if (!poll_until(done, [&] { return session.stop_requested(); })) return;
+        const TimePoint end = deadline_after(grace);
+        if (poll_until(done, [&] { return steady_now() >= end; })) on_stop();
+      }) {}
+
+StopDeadline::StopDeadline(std::function<int()> give_up)
+    : give_up_(std::move(give_up)), thread_([this](const std::stop_token& done) { watch(done); }) {}
+
+void StopDeadline::note_lap() {
+  const std::lock_guard lock(mutex_);
+  longest_lap_ = std::max(longest_lap_, steady_now() - lap_start_);
+  lap_start_ = steady_now();
+}
+
+void StopDeadline::set_writing(bool is_writing) {
+  const std::lock_guard lock(mutex_);
+  is_writing_ = is_writing;
+}
+
+void StopDeadline::watch(const std::stop_token& done) {
+  const StopNotice& notice = StopNotice::inherited();
+  // Not by `stop_requested`, after which even a run that finishes would count as stopped early.
+  const auto is_for_requeue = [&] { return notice.has(StopNotice::Flag::posted); };
+  if (!poll_until(done, [&] { return job_signal() != 0 || is_for_requeue(); })) return;
+  TimePoint since = steady_now();
+  const auto is_over = [&] {
+    const std::lock_guard lock(mutex_);
+    if (is_writing_) since = steady_now();
+    return steady_now() - since > std::max<Duration>(3 * longest_lap_, kLeastStopGrace);
+  };
+  if (!poll_until(done, is_over)) return;
+  const int status = give_up_();
+  if (is_for_requeue()) notice.raise(StopNotice::Flag::stopped);
+  _exit(is_for_requeue() ? kStoppedForRequeue : status);
+}
+
+}  // namespace rlrun::rl

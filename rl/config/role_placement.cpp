@@ -1,0 +1,99 @@
+#include "rl/config/role_placement.hpp"
+
+#include <rlrun/errors.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "base/clock.hpp"
+
+namespace rlrun::rl {
+namespace {
+
+constexpr std::array kRoleNames{"trainer", "rollout", "reward", "reference"};
+
+/// Any other name comes after the roles, as the servers' bundle does.
+std::size_t index_of(const std::string& role) {
+  return std::ranges::find(kRoleNames, role) - kRoleNames.begin();
+}
+
+/// Without a KL term nobody needs a reference, so none is reserved.
+bool is_needed(const Config& config, const std::string& role) {
+  return role != "reference" || config.trainer.kl > 0;
+}
+
+}  // namespace
+
+const RoleConfig& role_named(const Roles& roles, const std::string& name) {
+  if (index_of(name) == kRoleNames.size()) {
+    throw Error(fmt::format(
+        "'{}' is not trainer, rollout, reward or reference; use spawn_group for other roles",
+        name));
+  }
+  return *std::array{&roles.trainer, &roles.rollout, &roles.reward, &roles.reference}.at(
+      index_of(name));
+}
+
+std::vector<Resources> bundles_for(const Config& config) {
+  std::vector<Resources> bundles;
+  double cpus = 0;
+  const auto add = [&](std::int64_t count, const auto& each) {
+    bundles.push_back(
+        {static_cast<double>(count) * each.cpus, static_cast<double>(count) * each.gpus});
+    // More than one GPU can only be had whole.
+    if (double& gpus = bundles.back().gpus; gpus > 1) gpus = std::ceil(gpus);
+    cpus += bundles.back().cpus;
+  };
+  for (const char* name : kRoleNames) {
+    const RoleConfig& role = role_named(config.roles, name);
+    add(is_needed(config, name) ? role.replicas : 0, role);
+  }
+  add(config.inference.backend == Backend::built_in ? 0 : config.inference.dp, config.inference);
+  if (cpus == 0) bundles.front().cpus = 1;
+  return bundles;
+}
+
+Supervisor hourly_supervisor(std::int64_t max_restarts, Restart strategy) {
+  return supervise({.strategy = strategy,
+                    .max_restarts = static_cast<int>(max_restarts),
+                    .within = std::chrono::hours(1)});
+}
+
+Places::Places(const Config& config, bool reserved) : config_(config) {
+  if (reserved) group_ = reserve({bundles_for(config)});
+}
+
+bool Places::is_ready_within(Duration limit) const {
+  try {
+    if (group_.size() > 0) group_.wait(limit);
+    return true;
+  } catch (const Timeout&) {
+    return false;
+  }
+}
+
+Where Places::of(const std::string& role) const {
+  if (group_.size() > 0 && is_needed(config_, role)) return group_[index_of(role)];
+  return role == "inference" ? config_.inference.labels : role_named(config_.roles, role).labels;
+}
+
+Options Places::options_for(const std::string& role) const {
+  const RoleConfig& terms = role_named(config_.roles, role);
+  const bool gang = role == "trainer";
+  const Supervisor supervisor =
+      hourly_supervisor(terms.max_restarts, gang ? Restart::one_for_all : Restart::one_for_one);
+  // A call that is sent again must not find a blank trainer.
+  return {.name = config_.name_prefix + role,
+          .resources = {.cpus = terms.cpus, .gpus = terms.gpus},
+          .on = of(role),
+          .supervisor = supervisor,
+          .retry = !gang,
+          .concurrency = static_cast<int>(terms.concurrency),
+          .call_limit = from_seconds(terms.deadline),
+          .collective = gang};
+}
+
+}  // namespace rlrun::rl

@@ -1,0 +1,168 @@
+#include "rl/data/prompts.hpp"
+
+#include <boost/algorithm/string/trim.hpp>
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <numeric>
+
+#include "rl/common/json.hpp"
+#include "rl/common/seeds.hpp"
+#include "rl/data/held_out.hpp"
+#include "rl/data/reverse_digits.hpp"
+#include "rl/python/python_process.hpp"
+
+namespace rlrun::rl {
+namespace {
+
+/// GSM8K's answers are worked solutions that end in "#### 42".
+std::string result_in(const std::string& answer) {
+  const std::size_t mark = answer.rfind("#### ");
+  const bool is_last_line = mark != std::string::npos &&
+                            boost::trim_copy(answer.substr(mark)).find('\n') == std::string::npos;
+  return is_last_line ? boost::trim_copy(answer.substr(mark + 4)) : answer;
+}
+
+/// It has no name, so it cannot be left behind.
+Fd make_temporary_file() {
+  std::string path = std::filesystem::path(variable("TMPDIR").value_or("/tmp")) / "rlrun-XXXXXX";
+  Fd file(check(mkostemp(path.data(), O_CLOEXEC), "cannot write " + path));
+  unlink(path.c_str());
+  return file;
+}
+
+Overlap overlap_for(const Config& config) { return {config.trainer.loss == Loss::supervised}; }
+
+/// `module` is that of the helper.
+PromptTable read_table(const Config& config, const std::string& name, const std::string& split,
+                       const std::string& module = "prompts") {
+  const TaskConfig& task = config.task;
+  const std::string& id = config.sampling.env;
+  Helper helper;
+  const bool compares =
+      id == "exact-match" || id == "math-env" ||
+      (id == "regex" && helper.call({"rewards.has_group", {{"pattern", task.pattern}}}).as_bool());
+  const char* use = config.trainer.loss == Loss::supervised ? "imitate"
+                    : compares                              ? "compare"
+                                                            : "pass";
+  Fd file = make_temporary_file();
+  helper.call({module + ".read",
+               {{"name", name},
+                {"subset", task.dataset_subset},
+                {"split", split},
+                {"prompt_key", task.question_key},
+                {"answer_key", task.answer_key},
+                {"use", use},
+                {"into", file.path()}},
+               kDownloadLimit});
+  PromptTable table(std::move(file), [compares](Prompt& prompt) {
+    if (compares) prompt.answer = result_in(prompt.answer);
+  });
+  if (table.size() == 0) throw Error(name + " has no prompts");
+  return table;
+}
+
+/// The first `count` rows of the order that the run's seed gives.
+PromptTable in_seeded_order(const PromptTable& table, const Config& config, std::size_t count) {
+  std::vector<std::size_t> rows(table.size());
+  std::iota(rows.begin(), rows.end(), 0);
+  rows = shuffled(std::move(rows), seed_for(config.seed, Purpose::split));
+  rows.resize(std::min(count, rows.size()));
+  return table.select(std::move(rows));
+}
+
+bool names_evaluation_set(const TaskConfig& task) {
+  return !task.eval_dataset_name.empty() || !task.eval_split.empty();
+}
+
+std::string fingerprint_of_0_1(const Config& config) {
+  const TaskConfig& task = config.task;
+  const PromptTable all =
+      read_table(config, task.dataset_name, task.dataset_split, "prompts_of_0_1");
+  if (task.held_out == 0 || names_evaluation_set(task)) return all.fingerprint();
+  return in_seeded_order(all, config, all.size() - task.held_out).fingerprint();
+}
+
+void count_overlap(PromptSets& sets, const Config& config) {
+  sets.overlap = overlap_for(config).count(sets.held_out, sets.training);
+  if (sets.overlap == 0) return;
+  sets.notes.push_back(fmt::format("{} of the {} prompts that are evaluated are also trained on",
+                                   sets.overlap, sets.held_out.size()));
+}
+
+void read_evaluation_set(PromptSets& sets, const Config& config) {
+  const TaskConfig& task = config.task;
+  if (task.eval_dataset_name.empty() && std::filesystem::is_regular_file(task.dataset_name)) {
+    throw Error(
+        fmt::format("{} is one file, which has no eval_split; set eval_dataset_name or held_out",
+                    task.dataset_name));
+  }
+  const std::string& name =
+      task.eval_dataset_name.empty() ? task.dataset_name : task.eval_dataset_name;
+  const PromptTable all =
+      read_table(config, name, task.eval_split.empty() ? "test" : task.eval_split);
+  if (task.held_out > std::ssize(all)) {
+    sets.notes.push_back(fmt::format("held_out is {}, but {} has only {} prompts to evaluate",
+                                     task.held_out, name, all.size()));
+  }
+  sets.held_out =
+      in_seeded_order(all, config, task.held_out > 0 ? task.held_out : all.size()).to_vector();
+  count_overlap(sets, config);
+}
+
+void hold_out(PromptSets& sets, const Config& config) {
+  const std::size_t rows = sets.training.size();
+  sets.training = in_seeded_order(sets.training, config, rows);
+  sets.held_out = overlap_for(config).hold_out(sets.training, config.task.held_out);
+  const std::size_t repeats = rows - sets.training.size() - sets.held_out.size();
+  if (sets.training.size() == 0) {
+    throw Error(
+        fmt::format("held_out is {}, which leaves none of the {} {}prompts of {} to train on",
+                    config.task.held_out, sets.held_out.size(), repeats > 0 ? "different " : "",
+                    config.task.dataset_name));
+  }
+  if (repeats == 0) return;
+  sets.notes.push_back(
+      fmt::format("{} more rows have a held-out prompt, and are not trained on", repeats));
+}
+
+}  // namespace
+
+bool PromptSets::are_known_as(const std::string& stored, bool is_of_0_1) const {
+  try {
+    return stored == fingerprint ||
+           (is_of_0_1 && fingerprint_of_0_1 && stored == fingerprint_of_0_1());
+  } catch (const Error&) {
+    return false;  // That release could not have read them.
+  }
+}
+
+PromptSets prompts_of(Dataset data, const Config& config) {
+  if (data.training.empty()) throw Error("the dataset has no prompt to train on");
+  PromptSets sets{PromptTable(std::move(data.training)), std::move(data.held_out)};
+  sets.fingerprint = sets.training.fingerprint();
+  count_overlap(sets, config);
+  return sets;
+}
+
+PromptSets load_prompts(const Config& config) {
+  const TaskConfig& task = config.task;
+  if (config.sampling.env == SamplingConfig{}.env)
+    return prompts_of(reverse_digits(config.seed), config);
+  if (task.dataset_name.empty()) {
+    throw Error(fmt::format("the environment '{}' needs orchestrator.env[0].args.dataset_name",
+                            config.sampling.env));
+  }
+  PromptSets sets{read_table(config, task.dataset_name, task.dataset_split)};
+  sets.fingerprint = sets.training.fingerprint();
+  sets.fingerprint_of_0_1 = [config] { return fingerprint_of_0_1(config); };
+  if (names_evaluation_set(task)) {
+    read_evaluation_set(sets, config);
+  } else if (task.held_out > 0) {
+    hold_out(sets, config);
+  }
+  return sets;
+}
+
+}  // namespace rlrun::rl

@@ -1,0 +1,233 @@
+#include "rl/inference/proxy.hpp"
+
+#include <fmt/format.h>
+
+#include <atomic>
+#include <future>
+
+#include "base/clock.hpp"
+#include "base/http/http.hpp"
+#include "base/log.hpp"
+#include "rl/model/llama_files.hpp"
+#include "rl/rollout/engine.hpp"
+
+namespace rlrun::rl {
+namespace {
+
+constexpr int kMaxAsks = 3;
+constexpr std::chrono::milliseconds kLookInterval{50};
+/// For the head to hear of a death, before the same incarnation is asked again.
+constexpr std::chrono::seconds kDeathNotice{2};
+
+/// An answer of the wrong form is mostly one that the server's death has cut short.
+template <class Talk>
+auto with_faults(const Server& server, const Talk& talk) {
+  try {
+    return talk();
+  } catch (const Error&) {
+    throw;
+  } catch (const std::exception& error) {
+    throw ServerFault(
+        fmt::format("{} gave an answer that rlrun cannot read ({}); see docs/engines.md for the "
+                    "versions that it knows",
+                    server.url, error.what()));
+  }
+}
+
+/// A server whose engine has died stops listening, but exits only when its open requests are
+/// closed, and it never answers those for weights. So these are given up then.
+Server while_it_listens(Server server) {
+  constexpr std::chrono::seconds kProbeInterval{1};
+  server.is_unwanted = [url = server.url, next = deadline_after(kProbeInterval),
+                        kProbeInterval]() mutable {
+    if (steady_now() < next) return false;
+    next = deadline_after(kProbeInterval);
+    try {
+      http::ask({.url = url + "/", .limit = kLookInterval});
+    } catch (const Unreachable&) {
+      return true;
+    } catch (const Timeout&) {  // NOLINT(bugprone-empty-catch): it listens, and is busy
+    }
+    return false;
+  };
+  return server;
+}
+
+}  // namespace
+
+std::filesystem::path Operator::folder_of(const std::filesystem::path& folder, int rank) {
+  return folder / fmt::format("server_{}", rank);
+}
+
+Operator::Operator(Config config, const std::vector<Service>& servers,
+                   const std::filesystem::path& folder, std::string key)
+    : config_(std::move(config)),
+      key_(std::move(key)),
+      service_(std::cmp_less(self().rank, servers.size()) ? servers[self().rank] : Service()),
+      folder_(folder_of(folder, self().rank)),
+      dialect_(dialect_of(config_, folder_)) {
+  if (service_.name().empty())
+    throw Error("there is one operator for each server; set inference.parallel.dp for more");
+  if (config_.weight_broadcast.type != Carrier::nccl) return;
+  // The last operator may have left it waiting in a broadcast.
+  if (self().incarnation > 0) service_.restart().get();
+  subscription_.emplace(
+      config_, detail::Order{.server_ranks = static_cast<int>(config_.inference.tp)},
+      std::bind_front(&Operator::receive, this), std::bind_front(&Operator::prepare_order, this));
+}
+
+void Operator::prepare_order(detail::Order& order) const {
+  for (;; std::this_thread::sleep_for(kDeathNotice)) {
+    const Server server = server_at(service_.endpoint(), config_.weight_broadcast.timeout);
+    try {
+      order.nccl_version = with_faults(server, [&] { return nccl_version_of(server); });
+      return;
+    } catch (const ServerFault& fault) {
+      report(std::string("cannot ask the server for its NCCL: ") + fault.what());
+    }
+  }
+}
+
+Endpoint Operator::await_server() const {
+  constexpr std::chrono::milliseconds kCancelCheckInterval{250};
+  while (!cancelled()) {
+    try {
+      return service_.endpoint(kCancelCheckInterval);
+    } catch (const Timeout&) {
+      continue;
+    }
+  }
+  throw Cancelled(service_.name() + " is not ready, and nobody waits for these turns any more");
+}
+
+bool Operator::has_died(const Endpoint& endpoint) const {
+  try {
+    for (const TimePoint deadline = deadline_after(kDeathNotice); steady_now() < deadline;
+         std::this_thread::sleep_for(kLookInterval)) {
+      if (service_.endpoint(kLookInterval).incarnation != endpoint.incarnation) return true;
+    }
+    return false;
+  } catch (const Timeout&) {
+    return true;
+  }
+}
+
+void Operator::update(const Endpoint& endpoint, const Action& talk) {
+  loaded_.reset();
+  ++loads_;
+  try {
+    talk();
+  } catch (const std::exception& error) {
+    if (!has_died(endpoint)) {
+      report(fmt::format("{} is restarted, since an update of its weights has failed: {}",
+                         service_.name(), error.what()));
+      service_.restart().get();
+    }
+    throw ServerFault(error.what());
+  }
+}
+
+Server Operator::server_at(const Endpoint& endpoint, double seconds) const {
+  return {http::url_of(endpoint.host, endpoint.port), from_seconds(seconds), key_};
+}
+
+std::vector<Turn> Operator::generate(const std::vector<Request>& requests, const Weights& weights) {
+  for (int asks = 1;; ++asks) {
+    const Endpoint endpoint = await_server();
+    try {
+      return try_once(endpoint, requests, weights);
+    } catch (const ServerFault& fault) {
+      if (asks == kMaxAsks) throw Error(fmt::format("{}: {}", service_.name(), fault.what()));
+    }
+    std::ignore = has_died(endpoint);
+  }
+}
+
+std::vector<Turn> Operator::try_once(const Endpoint& endpoint, const std::vector<Request>& requests,
+                                     const Weights& weights) {
+  std::unique_lock gate(gate_);
+  if (cancelled()) throw Cancelled("nobody waits for these turns any more");
+  if (loaded_ && loaded_->incarnation > endpoint.incarnation)
+    throw ServerFault("it has been restarted");
+  if (!loaded_ || loaded_->incarnation != endpoint.incarnation ||
+      !suffices(loaded_->lineage, loaded_->version, weights)) {
+    load(endpoint, weights);
+  }
+  const auto [loaded, loads] = std::pair(*loaded_, loads_);
+  std::shared_lock counted(under_way_);
+  gate.unlock();
+  try {
+    std::vector<Turn> turns =
+        ask_all(server_at(endpoint, config_.roles.rollout.deadline), requests);
+    for (Turn& turn : turns) turn.version = loaded.version;
+    return turns;
+  } catch (const ServerFault&) {
+    counted.unlock();
+    gate.lock();
+    if (loads_ == loads) loaded_.reset();
+    throw;
+  }
+}
+
+void Operator::load(const Endpoint& endpoint, const Weights& weights) {
+  const std::unique_lock none_under_way(under_way_);
+  std::filesystem::path model = weights.folder;
+  if (model.empty()) write_llama(model = folder_ / "model", config_, weights.buckets, weights.bf16);
+  const Server server = while_it_listens(server_at(endpoint, config_.inference.ready_within));
+  update(endpoint, [&] { with_faults(server, [&] { dialect_->load(server, model); }); });
+  loaded_ = {endpoint.incarnation, weights.lineage, weights.version};
+}
+
+std::vector<Turn> Operator::ask_all(Server server, const std::vector<Request>& requests) const {
+  std::atomic<bool> is_unwanted = false;
+  server.is_unwanted = [&] { return is_unwanted.load(); };
+  std::vector<std::future<Turn>> pending;
+  pending.reserve(requests.size());
+  for (const Request& request : requests) {
+    pending.push_back(std::async(std::launch::async, [&] {
+      return with_faults(server, [&] { return dialect_->generate(server, request); });
+    }));
+  }
+  try {
+    std::vector<Turn> turns;
+    for (std::future<Turn>& each : pending) {
+      while (each.wait_for(kLookInterval) != std::future_status::ready) is_unwanted = cancelled();
+      const Turn& turn = turns.emplace_back(each.get());
+      const auto is_token = [&](std::int32_t token) {
+        return token >= 0 && token < config_.model.vocabulary_size;
+      };
+      if (turn.tokens.empty() || turn.tokens.size() != turn.logprobs.size() ||
+          !std::ranges::all_of(turn.tokens, is_token)) {
+        throw Error(fmt::format("{} gave {} log-probabilities for the tokens [{}]", service_.name(),
+                                turn.logprobs.size(), fmt::join(turn.tokens, ", ")));
+      }
+    }
+    return turns;
+  } catch (...) {
+    is_unwanted = true;
+    throw;
+  }
+}
+
+bool Operator::receive(const detail::Delivery& delivery) {
+  const double limit = config_.weight_broadcast.timeout;
+  try {
+    // Once the trainer has given up, the server would wait for it for ever.
+    const std::unique_lock gate(gate_, from_seconds(limit / 4));
+    const Endpoint endpoint = service_.endpoint(from_seconds(limit / 4));
+    const bool has_joined = communicator_.first == delivery.communicator;
+    if (!gate || (has_joined && communicator_.second != endpoint.incarnation)) return false;
+    communicator_ = {delivery.communicator, endpoint.incarnation};
+    update(endpoint, [&] {
+      receive_by_nccl(while_it_listens(server_at(endpoint, limit)), config_.model, delivery,
+                      has_joined);
+    });
+    loaded_ = {endpoint.incarnation, delivery.lineage, delivery.version};
+    return true;
+  } catch (const std::exception& error) {
+    report(std::string("this step's weights come through files: ") + error.what());
+    return false;
+  }
+}
+
+}  // namespace rlrun::rl

@@ -1,0 +1,72 @@
+// A run's outside servers, as the driver starts them and as rollout actors use them.
+#include <fmt/format.h>
+
+#include "base/clock.hpp"
+#include "base/ids.hpp"
+#include "rl/config/role_placement.hpp"
+#include "rl/config/secrets.hpp"
+#include "rl/inference/proxy.hpp"
+#include "rl/rollout/engine.hpp"
+
+namespace rlrun::rl {
+namespace {
+
+RLRUN_ACTOR(Operator, generate);
+
+constexpr const char* kOperators = "operator";
+constexpr int kGroupsAtOnce = 64;
+constexpr std::chrono::milliseconds kCancelInterval{200};
+
+}  // namespace
+
+void start_servers(const Config& config, const std::filesystem::path& folder, const Where& where) {
+  const InferenceConfig& inference = config.inference;
+  const Supervisor supervisor = hourly_supervisor(inference.max_restarts);
+  const std::string key = fmt::format("{:016x}{:016x}", random_number(), random_number());
+  keep_out_of_logs(key);  // SGLang prints its flags.
+  std::vector<Service> servers;
+  for (int rank = 0; rank < inference.dp; ++rank) {
+    auto [command, arguments, prologue, variables, health_path] =
+        dialect_of(config, Operator::folder_of(folder, rank))
+            ->prepare(folder.parent_path() / "base");
+    variables[kKeyVariable] = key;
+    if (!inference.command.empty()) command = inference.command;
+    // The mask keeps other users from the Unix sockets between the server's processes.
+    command.insert(command.begin(),
+                   {"sh", "-c", fmt::format("set -e\numask 077\n{}\nexec \"$@\"", prologue), "sh"});
+    command.insert(command.end(), arguments.begin(), arguments.end());
+    command.insert(command.end(), inference.args.begin(), inference.args.end());
+    // A server that loads weights may be slow to answer.
+    const Health health{health_path, from_seconds(inference.ready_within), std::chrono::seconds(10),
+                        6, key};
+    servers.push_back(serve({.name = config.name_prefix + "inference/" + std::to_string(rank),
+                             .resources = {.cpus = inference.cpus, .gpus = inference.gpus},
+                             .on = where,
+                             .supervisor = supervisor,
+                             .env = variables},
+                            // vLLM exits with 0 when its engine's process dies.
+                            {.command = command, .health = health, .permanent = true}));
+  }
+  spawn_group<Operator>(
+      static_cast<int>(inference.dp),
+      {.name = config.name_prefix + kOperators,
+       .supervisor = hourly_supervisor(config.roles.rollout.max_restarts),
+       .retry = true,
+       .concurrency = kGroupsAtOnce,
+       .call_limit = from_seconds(config.roles.rollout.deadline + inference.ready_within)},
+      config, servers, folder, key);
+}
+
+Generator outside_generator(const Config& config) {
+  const auto operators = find_group<Operator>(config.name_prefix + kOperators);
+  if (!operators) throw Error("there are no servers; a role needs the config of a Run");
+  return [operators = *operators](const std::vector<Request>& requests, const Weights& weights) {
+    const auto turns = operators.call_any<&Operator::generate>(requests, weights);
+    while (wait(std::vector{turns}, 1, kCancelInterval).ready.empty()) {
+      if (cancelled()) turns.cancel();
+    }
+    return turns.get();
+  };
+}
+
+}  // namespace rlrun::rl

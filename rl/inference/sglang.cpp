@@ -1,0 +1,79 @@
+// SGLang 1.0. tests/engines/contract.json lists what its source accepts.
+#include "rl/common/json.hpp"
+#include "rl/inference/backend.hpp"
+
+namespace rlrun::rl {
+namespace {
+
+/// It refuses a prompt that comes closer than this to its context's length.
+constexpr std::int64_t kContextMargin = 6;
+
+/// Its key for generating can be given only as a flag, or in a file of flags.
+constexpr const char* kSglangPrologue = R"sh(
+export SGLANG_ADMIN_API_KEY="$RLRUN_SERVER_KEY"
+echo "api-key: '$RLRUN_SERVER_KEY'" >"$RLRUN_SCRATCH/key.yaml")sh";
+
+class Sglang final : public Dialect {
+ public:
+  using Dialect::Dialect;
+
+  [[nodiscard]] Start prepare(const std::filesystem::path& base) const override {
+    Start start{{"sglang", "serve"},
+                {"--model-path", base, "--host", "${RLRUN_HOST}", "--port", "${RLRUN_PORT}",
+                 "--tp-size", std::to_string(config_.inference.tp), "--dtype", dtype(),
+                 "--context-length", std::to_string(config_.max_length() + kContextMargin),
+                 "--config", "${RLRUN_SCRATCH}/key.yaml",
+                 // Or the model's generation_config.json would change how it samples.
+                 "--sampling-defaults", "openai"},
+                kSglangPrologue,
+                // Or the probe would generate a token, which a paused server does not.
+                {{"SGLANG_ENABLE_HEALTH_ENDPOINT_GENERATION", "0"},
+                 // No request reaches into the margin.
+                 {"SGLANG_ALLOW_OVERWRITE_LONGER_CONTEXT_LEN", "1"},
+                 // A server has one node, so its processes meet on loopback.
+                 {"SGLANG_HOST_IP", "127.0.0.1"},
+                 {"GLOO_SOCKET_IFNAME", "lo"}}};
+    if (const double gpus = config_.inference.gpus; gpus > 0 && gpus < 1) {
+      start.arguments.insert(start.arguments.end(), {"--mem-fraction-static", memory_fraction()});
+    }
+    if (!config_.model_files.contains("tokenizer.json"))
+      start.arguments.emplace_back("--skip-tokenizer-init");
+    return start;
+  }
+
+  [[nodiscard]] Turn generate(const Server& server, const Request& request) const override {
+    const json::value answer = server.post(
+        "/generate", {{"input_ids", json::value_from(request.context)},
+                      {"return_logprob", true},
+                      {"sampling_params",
+                       json::object{{"max_new_tokens", request.max_tokens},
+                                    {"temperature", config_.sampling.temperature},
+                                    {"top_p", config_.sampling.top_p},
+                                    {"stop_token_ids", json::value_from(config_.model.end_tokens)},
+                                    {"no_stop_trim", true}}}});
+    const json::value& about = answer.at("meta_info");
+    if (about.at("finish_reason").at("type") == "abort")
+      throw ServerFault(server.url + " gave the request up");
+    Turn turn;
+    for (const json::value& entry : about.at("output_token_logprobs").as_array()) {
+      turn.logprobs.push_back(json::value_to<float>(entry.at(0)));
+      turn.tokens.push_back(json::value_to<std::int32_t>(entry.at(1)));
+    }
+    return turn;
+  }
+
+  void load(const Server& server, const std::filesystem::path& model) override {
+    server.post("/pause_generation", {{"mode", "abort"}});
+    server.post("/update_weights_from_disk",
+                {{"model_path", model.string()}, {"flush_cache", true}});
+    server.post("/continue_generation");
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Dialect> sglang_dialect(const Config& config, const std::filesystem::path& folder) {
+  return std::make_unique<Sglang>(config, folder);
+}
+
+}  // namespace rlrun::rl

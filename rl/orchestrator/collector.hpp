@@ -1,0 +1,67 @@
+// What stands behind a `Sampling`.
+//
+// Prompts go out in rounds, and those that replace dropped ones only when a round is over. So which
+// prompts a step gets never depends on the order in which answers come (R4).
+#pragma once
+
+#include <rlrun/rl/sampling.hpp>
+
+#include <deque>
+
+#include "rl/algorithms/group_filter.hpp"
+#include "rl/data/prompt_loader.hpp"
+#include "rl/tracking/run_folder.hpp"
+#include "rl/tracking/step_record.hpp"
+
+namespace rlrun::rl {
+
+class Collector {
+ public:
+  /// The parts of the run that it uses.
+  struct Context {
+    const Config& config;
+    const Session& session;
+    const RunFolder& folder;
+    Feed& feed;
+    StepRecord& record;
+    const long& lineage;
+  };
+
+  Collector(const Context& run, long step, Recipe recipe);
+  Collector(const Collector&) = delete;
+  ~Collector();
+
+  Batch collect();
+
+ private:
+  struct Job {
+    Prompt prompt;
+    Work work;
+    int tries = 1;
+  };
+
+  void start_round(std::size_t count);
+  /// False if a stop came first.
+  bool finish_round(Batch& batch);
+  void settle(Job& job, Batch& batch);
+  void count(const Experience& group);
+  void drop(const Job& job, const Drop& why);
+  void record(const Batch& batch) const;
+
+  Context run_;
+  long lineage_;
+  long step_;
+  Recipe recipe_;
+  std::size_t wanted_;
+  std::deque<Job> jobs_;
+  std::vector<long> taken_;  ///< Empty again once they are collected.
+  std::map<std::string, std::size_t> dropped_;
+  /// Of all episodes that were scored, also in groups that were then dropped.
+  struct Tally {
+    double episodes = 0, truncated = 0, rewards = 0, finite_rewards = 0;
+  } scored_;
+  std::size_t faults_ = 0;
+  std::string first_fault_;
+};
+
+}  // namespace rlrun::rl

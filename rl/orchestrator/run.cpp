@@ -1,0 +1,376 @@
+#include <rlrun/cluster.hpp>
+#include <rlrun/rl/reward.hpp>
+#include <rlrun/rl/run.hpp>
+
+#include <fmt/format.h>
+
+#include "base/log.hpp"
+#include "rl/checkpoint/checkpoint_manager.hpp"
+#include "rl/common/progress.hpp"
+#include "rl/common/waiting.hpp"
+#include "rl/config/role_placement.hpp"
+#include "rl/data/examples.hpp"
+#include "rl/data/prompts.hpp"
+#include "rl/gpu/gpu.hpp"
+#include "rl/orchestrator/collector.hpp"
+#include "rl/orchestrator/evaluation.hpp"
+#include "rl/rewards/rewards.hpp"
+#include "rl/rollout/engine.hpp"
+#include "rl/search/trial.hpp"
+#include "rl/tracking/provenance.hpp"
+#include "rl/tracking/usage.hpp"
+#include "rl/weight_sync/publisher.hpp"
+
+namespace rlrun::rl {
+namespace {
+
+/// Without a step beyond the furthest one so far. A supervisor's budget refills each hour, and
+/// lost objects and overdue calls have none.
+constexpr int kMaxRollbacksInVain = 10;
+/// A trainer may have to wait for a node, and to load LibTorch, however short its calls are.
+constexpr std::chrono::minutes kLeastStartTime{10};
+constexpr std::size_t kMaxOrders = 65536;
+
+PromptSets prompts_for(Dataset data, const Config& config) {
+  const bool is_given = !data.training.empty() || !data.held_out.empty();
+  return is_given ? prompts_of(std::move(data), config) : load_prompts(config);
+}
+
+}  // namespace
+
+class Run::State {
+ public:
+  State(const Session& given, ResolvedConfig resolved, Dataset dataset)
+      : session(given),
+        settings(std::move(resolved)),
+        data(prompts_for(std::move(dataset), config)) {}
+
+  /// Gives the trainers new inboxes, so that nothing of an earlier attempt reaches them.
+  void load(const Group<Trainer>& trainers, const TrainerState& state) {
+    for (const auto& inbox : std::exchange(post, {})) {
+      try {
+        inbox.close();
+        while (inbox.receive()) continue;
+      } catch (const ObjectLost&) {
+        continue;  // It went with this node's daemon.
+      }
+    }
+    const std::size_t ranks = trainers.size();
+    while (ranks > 1 && post.size() < ranks) {
+      // A rank is at most one exchange ahead of another.
+      post.push_back(channel<std::pair<int, Ref<Buffer>>>({"the other trainers", 2 * ranks}));
+    }
+    get(trainers.call_all<&Trainer::load>(state, post));
+  }
+
+  /// False if a stop is requested first, while there is a checkpoint to stop at.
+  bool await_trainers(const Group<Trainer>& trainers) {
+    while (!places.is_ready_within(std::chrono::milliseconds(200))) {
+      if (history.last_step() && session.stop_requested()) return false;
+    }
+    const std::vector<Ref<void>> started = trainers.call_all<&Trainer::ping>();
+    std::optional<StopWatcher> watcher;
+    if (history.last_step()) {
+      watcher.emplace(session, [&] { std::ranges::for_each(started, &Ref<void>::cancel); });
+    }
+    try {
+      get(started,
+          std::max<Duration>(from_seconds(config.roles.trainer.deadline), kLeastStartTime));
+      return true;
+    } catch (const Cancelled&) {
+      return false;
+    } catch (const Timeout& error) {
+      throw Error(fmt::format("the trainers have not started within roles.trainer.deadline: {}",
+                              error.what()));
+    }
+  }
+
+  /// Takes the data and metrics.jsonl to the last whole checkpoint, and returns that.
+  std::optional<Checkpoint> go_back() {
+    record = {};
+    std::optional<Checkpoint> checkpoint = history.go_back();
+    const long earlier = checkpoint ? checkpoint->manifest.step : 0;
+    if (lineage++ > 0) {
+      folder->announce("rollback",
+                       fmt::format("going back from step {} to the checkpoint of step {}",
+                                   step.load(), earlier));
+    }
+    step = saved_step = earlier;
+    feed.restore(checkpoint ? checkpoint->manifest.data : DataPosition{});
+    is_culled = trial && trial->was_stopped_at(earlier);
+    return checkpoint;
+  }
+
+  /// `commit_checkpoint` follows it.
+  Manifest prepare_checkpoint(long done, const Group<Trainer>& trainers) {
+    const std::vector<TrainerState> parts = get(trainers.call_all<&Trainer::save>());
+    stop_deadline->set_writing(true);
+    return history.prepare(done, feed.position(), parts);
+  }
+
+  void commit_checkpoint(const Manifest& manifest) {
+    history.commit(manifest);
+    saved_step = manifest.step;
+    stop_deadline->set_writing(false);
+  }
+
+  /// On the thread of the stop's deadline.
+  [[nodiscard]] int give_up_stopping() const {
+    folder->announce("stop", fmt::format("stopped in step {}, which does not end in time; the same "
+                                         "command resumes the run from step {}",
+                                         step + 1, saved_step.load()));
+    return step == saved_step ? 0 : 1;
+  }
+
+  /// If it `may_be_stopped`, a request to stop leaves the step without the figure.
+  void evaluate_held_out(const Group<Trainer>& trainers, bool may_be_stopped) {
+    if (data.overlap > 0) record.metrics["eval_overlap"] = static_cast<double>(data.overlap);
+    if (config.trainer.loss != Loss::supervised) {
+      try {
+        const Evaluation evaluation{config, *folder, judge, may_be_stopped ? &session : nullptr};
+        record.metrics.merge(evaluation.run(data.held_out, trainers));
+      } catch (const Cancelled&) {
+        if (!session.stop_requested()) throw;
+        folder->announce("drop", "the stop leaves this step without its evaluation");
+      }
+      return;
+    }
+    if (held_out_examples.groups.empty()) {
+      held_out_examples = examples.batch_of(data.held_out, held_out_figures, "eval_");
+    }
+    record.metrics.insert(held_out_figures.begin(), held_out_figures.end());
+    record.metrics["eval_loss"] = get(trainers.call_all<&Trainer::loss>(held_out_examples)).front();
+  }
+
+  /// All that can fail with a trainer comes before the line in metrics.jsonl.
+  void complete_step(const Group<Trainer>& trainers, long done) {
+    const bool last = done == config.max_steps;
+    const bool is_judged = trial && (last || trial->has_rung_at(done));
+    if ((last || is_judged || done % config.eval_interval == 0) && !data.held_out.empty()) {
+      evaluate_held_out(trainers, !last && !is_judged);
+      record.end_phase("eval");
+    }
+    is_culled = is_judged && !trial->goes_on(done, last, record.metrics);
+    const bool stopping = is_culled || (!last && session.stop_requested());
+    std::optional<Manifest> manifest;
+    if (last || stopping || done % config.ckpt.interval == 0) {
+      manifest = prepare_checkpoint(done, trainers);
+      record.end_phase("checkpoint");
+    }
+    step = done;
+    folder->add_metrics(step, record.metrics);
+    session.log(Progress::line_for(step, record.metrics));
+    progress.show(step, std::exchange(record, {}).metrics);
+    usage.note(manifest.has_value());
+    if (manifest) commit_checkpoint(*manifest);
+    stop_deadline->note_lap();
+    if (done > furthest_step) rollbacks_in_vain = 0;
+    furthest_step = std::max(furthest_step, done);
+    if (last || stopping) finish();
+  }
+
+  /// The present step has its checkpoint.
+  void finish() {
+    stop_deadline.reset();
+    if (step == config.max_steps) {
+      history.write_final();
+    } else if (is_culled) {
+      folder->announce("stop",
+                       fmt::format("the search stopped this trial after step {}", step.load()));
+    } else {
+      folder->announce("stop", fmt::format("stopped after step {} of {}, with a checkpoint; the "
+                                           "same command resumes the run",
+                                           step.load(), config.max_steps));
+    }
+    finished = true;
+  }
+
+  const Session& session;
+  ResolvedConfig settings;
+  const Config& config = settings.config;
+  PromptSets data;
+  Feed feed{data.training, config.seed};
+  /// The session's listener shares it.
+  std::shared_ptr<RunFolder> folder = std::make_shared<RunFolder>(
+      config.output_dir, Claim{settings.values.at("command"), config.model.date});
+  Usage usage{folder->path()};
+  History history{*folder, settings, data};
+  Publisher publisher{config, folder->path() / "weights"};
+  Progress progress{config.max_steps, config.trainer.loss == Loss::supervised};
+  detail::GangPost post;
+  Judge judge;
+  std::optional<Trial> trial = Trial::of_this_process();
+  Places places{config, trial.has_value()};
+  Examples examples{config};
+  Batch held_out_examples;
+  Metrics held_out_figures;
+  StepRecord record;
+  /// The thread of the stop's deadline reads these two.
+  std::atomic<long> step = history.last_step().value_or(0);
+  std::atomic<long> saved_step = step.load();
+  long furthest_step = step;
+  long lineage = 0;
+  int rollbacks_in_vain = 0;
+  bool is_culled = false;
+  bool finished = false;
+  std::optional<StopDeadline> stop_deadline;  ///< From the first restore on.
+};
+
+Run::Run(const Session& session, int argc, char** argv, Dataset data, Method method)
+    : state_(std::make_unique<State>(
+          session,
+          read_config({argv + 1, argv + argc},
+                      method == Method::supervised ? Kind::sft : Kind::train),
+          std::move(data))) {
+  State& run = *state_;
+  if (run.trial) run.settings.config.name_prefix = run.trial->name_prefix();
+  run.settings.config.orders = channel<detail::Order>({"engines' orders", kMaxOrders});
+  const Roles& roles = run.config.roles;
+  if (roles.trainer.gpus + roles.rollout.gpus + roles.reference.gpus + roles.reward.gpus > 0) {
+    if (const auto library = cuda_library()) session.bring_library(*library);
+  }
+  write_provenance(run.folder->path(), run.settings.toml);
+  session.log_to(run.folder->path() / "logs");
+  if (!run.trial) session.show_run(run.folder->path());
+  session.on_event([folder = run.folder](const Event& event) { folder->add_event(event); });
+  if (run.step == run.config.max_steps) {
+    run.finish();
+    return;
+  }
+  for (const std::string& note : run.data.notes) run.folder->announce("data", note);
+  if (const auto steps = run.config.trainer.lr_warmup_steps; steps >= run.config.max_steps) {
+    report(fmt::format(
+        "the learning rate rises from 0 for {} steps, so it never reaches trainer.optim.lr; "
+        "lower trainer.scheduler.warmup_steps",
+        steps));
+  }
+  if (method == Method::supervised && run.step == 0) {
+    run.examples.require_something_to_learn(run.data.training);
+  }
+  prepare_reward(run.settings.config);
+  const InferenceConfig& inference = run.config.inference;
+  if (inference.backend == Backend::built_in) return;
+  start_servers(run.config, run.folder->path() / "weights", run.places.of("inference"));
+  run.usage.add_gpus(static_cast<double>(inference.dp) * inference.gpus);
+}
+
+Run::~Run() = default;
+
+const Config& Run::config() const { return state_->config; }
+
+long Run::step() const { return state_->step; }
+
+bool Run::finished() const { return state_->finished; }
+
+std::pair<int, Options> Run::terms_of(const std::string& role) const {
+  const RoleConfig& terms = role_named(config().roles, role);
+  state_->usage.add_gpus(static_cast<double>(terms.replicas) * terms.gpus);
+  return {terms.replicas, state_->places.options_for(role)};
+}
+
+void Run::evaluate_with(std::function<Ref<std::vector<double>>(const Samples&)> score) {
+  state_->judge = std::move(score);
+}
+
+void Run::until_finished(const Group<Trainer>& trainers,
+                         const std::function<void(const Group<Trainer>&)>& train) {
+  State& run = *state_;
+  const auto count_rollback = [&](const Error& cause) {
+    if (++run.rollbacks_in_vain <= kMaxRollbacksInVain) return;
+    throw Error(
+        fmt::format("the run has gone back {} times without getting past step {}; the last "
+                    "cause: {}",
+                    kMaxRollbacksInVain, run.furthest_step, cause.what()));
+  };
+  while (!finished()) {
+    try {
+      if (!run.await_trainers(trainers)) {
+        run.go_back();
+        return run.finish();
+      }
+      // Pinned, or a trainer killed between two calls would come back blank and train on unnoticed.
+      const Group<Trainer> learners = trainers.pinned();
+      restore(learners);
+      while (!finished()) train(learners);
+    } catch (const Restarted& error) {
+      count_rollback(error);  // The optimizer died with the trainers.
+    } catch (const Overdue& error) {
+      count_rollback(error);
+    } catch (const ObjectLost& error) {
+      count_rollback(error);
+    } catch (const Unreachable& error) {
+      count_rollback(error);
+    }
+  }
+}
+
+void Run::restore(const Group<Trainer>& trainers) {
+  State& run = *state_;
+  const std::optional<Checkpoint> checkpoint = run.go_back();
+  // From this call on, a signal no longer ends the driver.
+  const bool stopping = run.session.stop_requested() || run.is_culled;
+  if (checkpoint && (stopping || run.step == run.config.max_steps)) return run.finish();
+  if (!run.stop_deadline) run.stop_deadline.emplace([&run] { return run.give_up_stopping(); });
+  run.stop_deadline->set_writing(false);
+
+  run.load(trainers, checkpoint ? checkpoint->state : TrainerState{});
+  run.record.end_phase("restore");
+  if (!checkpoint) run.complete_step(trainers, 0);
+}
+
+Weights Run::publish(const Group<Trainer>& trainers) {
+  Weights weights = state_->publisher.publish(trainers[0], state_->step, state_->lineage);
+  if (config().roles.trainer.gpus > 0) {
+    state_->record.metrics["gpu_deliveries"] = static_cast<double>(weights.delivered.size());
+  }
+  state_->record.end_phase("publish");
+  return weights;
+}
+
+Sampling Run::sample(long step, Recipe recipe) {
+  State& run = *state_;
+  return Sampling(std::make_unique<Collector>(
+      Collector::Context{run.config, run.session, *run.folder, run.feed, run.record, run.lineage},
+      step, std::move(recipe)));
+}
+
+Batch Run::examples() {
+  State& run = *state_;
+  std::vector<Prompt> prompts;
+  while (std::ssize(prompts) < run.config.sampling.batch_size) {
+    prompts.push_back(run.feed.take(run.step, std::ssize(prompts)));
+  }
+  Batch batch = run.examples.batch_of(prompts, run.record.metrics, "");
+  batch.step = run.step;
+  run.record.end_phase("encode");
+  return batch;
+}
+
+void Run::commit(const Group<Trainer>& trainers, const std::vector<Metrics>& results) {
+  State& run = *state_;
+  if (run.finished) throw Error("commit was called after the run had finished");
+  if (!run.stop_deadline) throw Error("commit was called before restore");
+  if (run.record.abandoned) {
+    if (run.history.last_step() != run.step) {
+      run.commit_checkpoint(run.prepare_checkpoint(run.step, trainers));
+    }
+    return run.finish();
+  }
+  std::map<std::string, int> counts;
+  for (const Metrics& result : results) {
+    for (const auto& [name, value] : result) {
+      double& mean = run.record.metrics[name];
+      mean += (value - mean) / ++counts[name];
+    }
+  }
+  if (counts.contains("skipped_updates") && run.record.metrics["skipped_updates"] > 0) {
+    run.folder->announce("skip", fmt::format("step {} skips an update, whose loss or gradient is "
+                                             "not finite",
+                                             run.step + 1));
+  }
+  run.record.end_phase("train");
+  run.feed.settle(run.step);
+  run.complete_step(trainers, run.step + 1);
+}
+
+}  // namespace rlrun::rl

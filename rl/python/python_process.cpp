@@ -1,0 +1,94 @@
+#include "rl/python/python_process.hpp"
+
+#include <rlrun/errors.hpp>
+
+#include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
+#include <fmt/format.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+asm(".pushsection .rodata\n"
+    "rlrun_helper_begin: .incbin \"" RLRUN_HELPER_ZIP
+    "\"\n"
+    "rlrun_helper_end:\n"
+    ".popsection");
+// NOLINTNEXTLINE(modernize-avoid-c-arrays): their length is known only to the assembler
+extern "C" [[gnu::visibility("hidden")]] const char rlrun_helper_begin[], rlrun_helper_end[];
+
+namespace rlrun::rl {
+namespace {
+
+constexpr int kHelperSocket = 3;
+/// The archive takes the place of the working folder, where a user's `datasets/` may lie.
+constexpr const char* kHelperMain =
+    "import sys; sys.path[0] = sys.argv[1]; from helper.serve import main; main()";
+
+std::string find_python() {
+  if (const auto named = variable("RLRUN_PYTHON")) return *named;
+  const std::string set_up = cache_folder() / "models/bin/python";
+  return access(set_up.c_str(), X_OK) == 0 ? set_up : "python3";
+}
+
+}  // namespace
+
+void Helper::start() {
+  static const Fd archive =
+      make_memory_file("rlrun-helper", {rlrun_helper_begin, rlrun_helper_end});
+  Fd theirs;
+  std::tie(socket_, theirs) = make_socket_pair(SOCK_STREAM);
+  const Fd nothing = open_nothing();
+  try {
+    process_.emplace(Child::spawn(
+        {.arguments = {find_python(), "-c", kHelperMain, archive.path()},
+         .descriptors = {{STDIN_FILENO, nothing.get()}, {kHelperSocket, theirs.get()}}}));
+  } catch (const Error& error) {
+    throw Error(
+        fmt::format("{}; this run needs Python, which RLRUN_PYTHON can name", error.what()));
+  }
+}
+
+std::optional<boost::json::value> Helper::ask(const Call& call) {
+  const std::string request = boost::json::serialize(boost::json::object{
+                                  {"call", call.function}, {"with", call.arguments}}) +
+                              "\n";
+  for (std::string_view left = request; !left.empty();) {
+    const ssize_t count =
+        TEMP_FAILURE_RETRY(send(socket_.get(), left.data(), left.size(), MSG_NOSIGNAL));
+    if (count < 0) return std::nullopt;
+    left.remove_prefix(count);
+  }
+  std::string line;
+  while (!line.ends_with('\n')) {
+    if (!wait_readable(socket_.get(), call.limit)) {
+      process_.reset();
+      throw Error(fmt::format("{} did not answer within {:g} s in {}", find_python(),
+                              in_seconds(call.limit), call.function));
+    }
+    if (!read_more(socket_.get(), line)) return std::nullopt;
+  }
+  boost::json::value answer = boost::json::parse(line);
+  if (const auto* error = answer.as_object().if_contains("error"))
+    throw Error(std::string(error->as_string()));
+  return std::move(answer.at("value"));
+}
+
+boost::json::value Helper::call(const Call& call) {
+  const std::lock_guard lock(mutex_);
+  for (bool is_fresh = !process_;; is_fresh = true) {
+    try {
+      if (is_fresh) start();
+      if (is_fresh && first_) ask(*first_);
+    } catch (const Error&) {
+      process_.reset();
+      throw;
+    }
+    if (auto value = ask(call)) return std::move(*value);
+    const ExitStatus status = process_->wait();
+    process_.reset();
+    if (is_fresh)
+      throw Error(fmt::format("{} {} in {}", find_python(), status.describe(), call.function));
+  }
+}
+
+}  // namespace rlrun::rl

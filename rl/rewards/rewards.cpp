@@ -1,0 +1,64 @@
+#include "rl/rewards/rewards.hpp"
+
+#include <boost/algorithm/string/trim.hpp>
+
+#include "rl/common/messages.hpp"
+#include "rl/model/pretrained.hpp"
+#include "rl/python/python_process.hpp"
+#include "rl/rewards/verifier.hpp"
+
+namespace rlrun::rl {
+namespace {
+
+Score by_python(const char* function, const json::object& fixed) {
+  return [helper = std::make_shared<Helper>(), function, fixed](const Prompt& prompt,
+                                                                const Episode& episode) {
+    Helper::Call call{function, fixed};
+    call.arguments.insert({{"text", last_said(episode)}, {"answer", prompt.answer}});
+    return helper->call(call).as_bool() ? 1.0 : 0.0;
+  };
+}
+
+Score score_of(const Config& config) {
+  const std::string& id = config.sampling.env;
+  if (id == "regex") return by_python("rewards.matches", {{"pattern", config.task.pattern}});
+  if (id == "math-env")
+    return by_python("maths.is_right", {{"opens_thought", config.model.opens_thought}});
+  if (id == "http")
+    return std::bind_front(
+        &Verifier::score,
+        std::make_shared<Verifier>(config.task, Verifier::kPatience, config.name_prefix));
+  return id == "reward-model" ? reward_model_of(config) : ExactMatch::score;
+}
+
+}  // namespace
+
+double ExactMatch::score(const Prompt& prompt, const Episode& episode) {
+  constexpr std::string_view kThoughtEnd = "</think>";
+  if (episode.truncated || episode.turns.empty()) return 0;
+  const std::string said = last_said(episode);
+  const auto is_right_from = [&](std::size_t start) {
+    return boost::trim_copy(said.substr(start)) == boost::trim_copy(prompt.answer);
+  };
+  const std::size_t end = said.rfind(kThoughtEnd);
+  return is_right_from(0) || (end != std::string::npos && is_right_from(end + kThoughtEnd.size()))
+             ? 1
+             : 0;
+}
+
+BuiltInReward::BuiltInReward(const Config& config) : score_(score_of(config)) {}
+
+void prepare_reward(Config& config) {
+  const TaskConfig& task = config.task;
+  if (!task.reward_model.empty()) {
+    const std::filesystem::path folder = locate_model(task.reward_model, Head::critic);
+    auto [model, files] = read_description(
+        folder,
+        {.name = task.reward_model, .precision = config.model.precision, .date = config.model.date},
+        Head::critic);
+    config.reward_model = {model, std::move(files), read_safetensors(folder, model, Head::critic)};
+  }
+  if (!task.command.empty()) start_verifier(config);
+}
+
+}  // namespace rlrun::rl

@@ -1,0 +1,119 @@
+#include "rl/rollout/turns.hpp"
+
+#include <fmt/format.h>
+
+#include <random>
+
+#include "rl/common/messages.hpp"
+
+namespace rlrun::rl {
+namespace {
+
+/// The episodes of a group mostly have the same to encode.
+class Encoder {
+ public:
+  Encoder(const Config& config, const Tokenizer& tokenizer)
+      : config_(config), tokenizer_(tokenizer) {}
+
+  /// The world's turns in a row are one passage of the template, so the last gets all their tokens.
+  Tokens context_of(Episode& episode) {
+    Tokens context;
+    std::vector<Message> fresh;
+    std::string arguments;
+    for (const Turn& turn : episode.turns) {
+      if (!turn.template_arguments.empty()) arguments = turn.template_arguments;
+      context.insert(context.end(), turn.tokens.begin(), turn.tokens.end());
+      if (turn.from_policy) fresh.clear();
+      fresh.insert(fresh.end(), turn.messages.begin(), turn.messages.end());
+    }
+    if (fresh.empty()) return context;
+    if (context.empty() && add_system_prompt(fresh, config_.task.system_prompt)) {
+      auto& first = episode.turns.front().messages;
+      first.insert(first.begin(), fresh.front());
+    }
+    const Tokens& tokens = episode.turns.back().tokens =
+        encode_once(fresh, context.empty() ? -1 : context.back(), arguments);
+    context.insert(context.end(), tokens.begin(), tokens.end());
+    return context;
+  }
+
+ private:
+  const Tokens& encode_once(const std::vector<Message>& messages, std::int32_t last_token,
+                            const std::string& arguments) {
+    std::vector<std::string> key{std::to_string(last_token), arguments};
+    for (const auto& [role, content, fields] : messages)
+      key.insert(key.end(), {role, content, fields});
+    const auto [entry, is_new] = known_.try_emplace(std::move(key));
+    if (is_new) {
+      entry->second = last_token < 0
+                          ? tokenizer_.opening(messages, /*awaits_reply=*/true, arguments)
+                          : tokenizer_.reply(messages, last_token, arguments);
+    }
+    return entry->second;
+  }
+
+  const Config& config_;
+  const Tokenizer& tokenizer_;
+  std::map<std::vector<std::string>, Tokens> known_;
+};
+
+/// An outside engine may not know all of them. False if there is none.
+bool cut_after_end_token(Turn& turn, const Tokens& ends) {
+  const auto end = std::ranges::find_first_of(turn.tokens, ends);
+  if (end == turn.tokens.end()) return false;
+  turn.tokens.erase(end + 1, turn.tokens.end());
+  turn.logprobs.resize(turn.tokens.size());
+  return true;
+}
+
+}  // namespace
+
+void add_turns(const std::vector<Episode*>& episodes, const Config& config,
+               const Tokenizer& tokenizer, std::uint64_t seed, const Complete& complete) {
+  Encoder encoder(config, tokenizer);
+  std::mt19937_64 seeds(seed);
+  std::vector<Request> requests;
+  std::vector<Episode*> asking;
+  for (Episode* episode : episodes) {
+    Tokens context = encoder.context_of(*episode);
+    if (context.empty()) throw Error("the prompt has no token");
+    const std::int64_t room =
+        std::min(config.sampling.max_tokens, config.max_length() - std::ssize(context));
+    if (room > 0) {
+      requests.push_back({std::move(context), room, seeds()});
+      asking.push_back(episode);
+    } else {
+      episode->turns.push_back({.from_policy = true});
+      episode->truncated = true;
+    }
+  }
+  if (requests.empty()) return;
+  std::vector<Turn> turns = complete(requests);
+  std::vector<Tokens> said;
+  for (std::size_t index = 0; index < asking.size(); ++index) {
+    if (!cut_after_end_token(turns.at(index), config.model.end_tokens))
+      asking[index]->truncated = true;
+    said.push_back(turns[index].tokens);
+  }
+  for (std::size_t index = 0; std::string & text : tokenizer.texts_of(said)) {
+    turns[index].from_policy = true;
+    turns[index].text = std::move(text);
+    asking[index]->turns.push_back(std::move(turns[index]));
+    ++index;
+  }
+}
+
+std::vector<Episode> answer_each(const std::vector<Prompt>& prompts, const Config& config,
+                                 const Tokenizer& tokenizer, std::uint64_t seed,
+                                 const Complete& complete) {
+  std::vector<Episode> episodes(prompts.size());
+  std::vector<Episode*> all;
+  for (const Prompt& prompt : prompts) {
+    all.push_back(&episodes[all.size()]);
+    all.back()->turns = {turn_of(prompt)};
+  }
+  add_turns(all, config, tokenizer, seed, complete);
+  return episodes;
+}
+
+}  // namespace rlrun::rl

@@ -1,0 +1,142 @@
+#include "rl/torch/model/llama.hpp"
+
+#include <ATen/TensorOperators.h>
+#include <ATen/ops/arange.h>
+#include <ATen/ops/cat.h>
+#include <ATen/ops/embedding.h>
+#include <ATen/ops/linear.h>
+#include <ATen/ops/ones.h>
+#include <ATen/ops/pow.h>
+#include <ATen/ops/silu.h>
+#include <ATen/ops/tensor.h>
+
+#include <algorithm>
+#include <random>
+
+#include "rl/torch/model/recompute.hpp"
+
+namespace rlrun::rl {
+
+std::vector<at::Tensor> split_parameters(const ModelConfig& config, const at::Tensor& weights,
+                                         Head head) {
+  const std::vector<Parameter> parameters = llama_parameters(config, head);
+  Indices counts(parameters.size());
+  std::ranges::transform(parameters, counts.begin(), &Parameter::count);
+  std::vector<at::Tensor> pieces = weights.split_with_sizes(counts);
+  for (std::size_t index = 0; index < pieces.size(); ++index)
+    pieces[index] = pieces[index].view(parameters[index].shape);
+  return pieces;
+}
+
+Llama::Llama(ModelConfig config, const std::vector<at::Tensor>& parameters)
+    : config_(std::move(config)) {
+  auto unused = parameters.begin();
+  const auto next = [&](bool exists = true) { return exists ? *unused++ : at::Tensor(); };
+  const auto linear = [&](bool has_bias = false) { return Linear{next(), next(has_bias)}; };
+  embedding_ = next();
+  for (std::int64_t layer = 0; layer < config_.layers; ++layer) {
+    layers_.push_back({next(), linear(config_.qkv_bias), linear(config_.qkv_bias),
+                       linear(config_.qkv_bias), linear(config_.output_bias), next(config_.qk_norm),
+                       next(config_.qk_norm), next(), linear(), linear(), linear()});
+  }
+  norm_ = next();
+  head_ = {unused == parameters.end() ? embedding_ : next()};
+  const std::int64_t size = config_.head_size();
+  speeds_ = (at::pow(config_.rope_theta, at::arange(0, size, 2, at::kFloat) / size).reciprocal() /
+             at::tensor(rope_divisors(config_), at::kFloat))
+                .to(device());
+}
+
+at::Tensor Llama::Linear::operator()(const at::Tensor& x) const {
+  return at::linear(x, weight, bias);
+}
+
+at::Tensor Llama::forward(const Packing& packing, const Indices& wanted, KvCache* cache) const {
+  return outputs_of(states_at(packing, wanted, cache));
+}
+
+at::Tensor Llama::states_at(const Packing& packing, const Indices& wanted, KvCache* cache) const {
+  // The backward pass may run it again, when the caller's packing is gone.
+  const Attend with_tree = [tree = std::make_shared<const Packing>(packing), cache](
+                               std::size_t /*layer*/, const Projections& all) {
+    if (cache != nullptr) cache->fill(all);
+    return attend(*tree, all);
+  };
+  return run_layers(packing.tokens, packing.positions, with_tree)
+      .index_select(0, tensor_on(device(), wanted));
+}
+
+at::Tensor Llama::forward(const Indices& tokens, KvCache& cache) const {
+  return outputs_of(run_layers(tensor_on(device(), tokens), cache.extend(),
+                               std::bind_front(&KvCache::attend, &cache)));
+}
+
+at::Tensor Llama::run_layers(const at::Tensor& tokens, const at::Tensor& positions,
+                             const Attend& attend) const {
+  const at::Tensor angles = positions.to(at::kFloat).outer(speeds_).unsqueeze(1);
+  const Rotation rotation{at::cat({angles.cos(), angles.cos()}, -1).to(norm_.dtype()),
+                          at::cat({-angles.sin(), angles.sin()}, -1).to(norm_.dtype())};
+  at::Tensor x = at::embedding(embedding_, tokens);
+  const bool recomputes =
+      x.requires_grad() && activation_bytes(tokens.numel()) > limits.activation_bytes;
+  const auto copy = recomputes ? std::make_shared<const Llama>(*this) : nullptr;
+  for (std::size_t index = 0; index < layers_.size(); ++index) {
+    x = recomputes ? recomputed(
+                         [=](const at::Tensor& input) {
+                           return copy->run_layer(index, input, rotation, attend);
+                         },
+                         x)
+                   : run_layer(index, x, rotation, attend);
+  }
+  return x;
+}
+
+at::Tensor Llama::run_layer(std::size_t index, const at::Tensor& input, const Rotation& rotation,
+                            const Attend& attend) const {
+  const Layer& layer = layers_[index];
+  const std::int64_t size = config_.head_size();
+  const auto rotated = [&](at::Tensor heads, const at::Tensor& scale) {
+    if (scale.defined()) heads = normalize(heads, scale);
+    return (heads * rotation.first).addcmul(heads.roll(size / 2, -1), rotation.second);
+  };
+  at::Tensor y = normalize(input, layer.attention_norm);
+  const auto heads = [&](const Linear& project) { return project(y).unflatten(1, {-1, size}); };
+  const Projections all{rotated(heads(layer.query), layer.query_norm),
+                        rotated(heads(layer.key), layer.key_norm), heads(layer.value)};
+  const at::Tensor x = input + layer.output(attend(index, all).flatten(1));
+  y = normalize(x, layer.mlp_norm);
+  return x + layer.down(at::silu(layer.gate(y)) * layer.up(y));
+}
+
+std::int64_t Llama::activation_bytes(std::int64_t tokens) const {
+  const std::int64_t elements = 4 * config_.intermediate_size +
+                                8 * (config_.heads * config_.head_size() + config_.hidden_size);
+  // The two norms keep fp32 copies besides.
+  return tokens * config_.layers * (elements * norm_.element_size() + 16 * config_.hidden_size);
+}
+
+at::Tensor Llama::outputs_of(const at::Tensor& states) const {
+  return head_(normalize(states, norm_)).to(at::kFloat);
+}
+
+at::Tensor Llama::normalize(const at::Tensor& x, const at::Tensor& scale) const {
+  const at::Tensor exact = x.to(at::kFloat);
+  return (exact * (exact.square().mean(-1, true) + config_.norm_eps).rsqrt()).to(x.dtype()) * scale;
+}
+
+at::Tensor initial_llama_weights(const ModelConfig& config, std::uint64_t seed) {
+  at::Tensor weights = at::ones({llama_size(config)}, at::kFloat);
+  std::mt19937_64 random(seed);
+  std::normal_distribution<float> normal(0, 0.05F);
+  auto* next = weights.data_ptr<float>();
+  for (const Parameter& parameter : llama_parameters(config)) {
+    // The norms' scales stay at one.
+    if (parameter.shape.size() == 2) {
+      std::generate_n(next, parameter.count(), [&] { return normal(random); });
+    }
+    next += parameter.count();
+  }
+  return weights;
+}
+
+}  // namespace rlrun::rl

@@ -1,0 +1,152 @@
+// Reads the weights of a Hugging Face model, whatever their order, type and number of files.
+#include <ATen/ops/empty.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "rl/common/json.hpp"
+#include "rl/model/pretrained.hpp"
+#include "rl/torch/model/device.hpp"
+
+namespace rlrun::rl {
+namespace {
+
+/// The format's own limit.
+constexpr std::uint64_t kMaxHeaderBytes = 100'000'000;
+
+class Shard {
+ public:
+  explicit Shard(std::filesystem::path path)
+      : path_(std::move(path)),
+        file_(check(open(path_.c_str(), O_RDONLY | O_CLOEXEC), "cannot read " + path_.string())) {
+    std::uint64_t length = 0;
+    fill(0, std::as_writable_bytes(std::span(&length, 1)));
+    std::string header(length <= kMaxHeaderBytes ? length : 0, '\0');
+    fill(sizeof length, std::as_writable_bytes(std::span(header)));
+    boost::json::error_code error;
+    boost::json::value table = boost::json::parse(header, error);
+    if (!table.is_object())
+      refuse("is not a safetensors file; if it came by git, run `git lfs pull`");
+    table_ = std::move(table.get_object());
+    start_ = sizeof length + length;
+  }
+
+  [[nodiscard]] bool has(const std::string& name) const { return table_.contains(name); }
+
+  /// Flat, in the file's type.
+  [[nodiscard]] at::Tensor read(const Parameter& parameter) const {
+    const std::map<std::string, at::ScalarType> types{
+        {"F32", at::kFloat}, {"BF16", at::kBFloat16}, {"F16", at::kHalf}};
+    const auto* entry = table_.if_contains(parameter.name);
+    if (entry == nullptr) refuse("has no " + parameter.name);
+    for (const char* key : {"dtype", "shape", "data_offsets"}) {
+      if (!entry->is_object() || !entry->get_object().contains(key))
+        refuse("has " + parameter.name + " without its " + key);
+    }
+    const std::string type(entry->at("dtype").as_string());
+    if (!types.contains(type))
+      refuse("has " + parameter.name + " as " + type + ", and not as F32, BF16 or F16");
+    if (const auto wanted = boost::json::value_from(parameter.shape);
+        entry->at("shape") != wanted) {
+      refuse("has " + parameter.name + " in the shape " + serialize(entry->at("shape")) +
+             ", where rlrun expects " + serialize(wanted));
+    }
+    at::Tensor tensor = at::empty({parameter.count()}, types.at(type));
+    fill(start_ + entry->at("data_offsets").at(0).to_number<std::uint64_t>(), span_of(tensor));
+    return tensor;
+  }
+
+ private:
+  void fill(std::uint64_t offset, std::span<std::byte> into) const {
+    while (!into.empty()) {
+      const auto count = check(TEMP_FAILURE_RETRY(pread(file_.get(), into.data(), into.size(),
+                                                        static_cast<off_t>(offset))),
+                               "cannot read " + path_.string());
+      if (count == 0) refuse("is cut short");
+      into = into.subspan(count);
+      offset += count;
+    }
+  }
+
+  [[noreturn]] void refuse(const std::string& problem) const {
+    throw Error(path_.string() + " " + problem);
+  }
+
+  std::filesystem::path path_;
+  Fd file_;
+  boost::json::object table_;
+  std::uint64_t start_ = 0;
+};
+
+class Shards {
+ public:
+  explicit Shards(std::filesystem::path folder) : folder_(std::move(folder)) {
+    if (std::filesystem::exists(folder_ / kModelFile)) return;
+    if (!std::filesystem::exists(index_))
+      throw Error(folder_.string() + " has no " + kModelFile + ", and no index of shards");
+    names_ = read_json_object(index_)["weight_map"];
+  }
+
+  bool has(const std::string& name) {
+    if (names_) return names_->is_object() && names_->get_object().contains(name);
+    return open_.try_emplace(kModelFile, folder_ / kModelFile).first->second.has(name);
+  }
+
+  at::Tensor read(const Parameter& parameter) {
+    std::string file = kModelFile;
+    if (names_) {
+      const auto* name =
+          names_->is_object() ? names_->get_object().if_contains(parameter.name) : nullptr;
+      if (name == nullptr || !name->is_string())
+        throw Error(index_.string() + " has no " + parameter.name);
+      file = name->get_string();
+    }
+    return open_.try_emplace(file, folder_ / file).first->second.read(parameter);
+  }
+
+ private:
+  std::filesystem::path folder_;
+  std::filesystem::path index_ = folder_ / "model.safetensors.index.json";
+  std::optional<boost::json::value> names_;
+  std::map<std::string, Shard> open_;
+};
+
+constexpr const char* kHeadName = "lm_head.weight";
+
+}  // namespace
+
+bool has_own_head(const std::filesystem::path& folder, const ModelConfig& model) {
+  Shards shards(folder);
+  const Parameter embedding = llama_parameters(model).front();
+  if (!shards.has(kHeadName) || !shards.has(embedding.name)) return false;
+  const at::Tensor head = shards.read({kHeadName, embedding.shape});
+  return !shards.read(embedding).to(head.dtype()).equal(head);
+}
+
+Buckets read_safetensors(const std::filesystem::path& folder, const ModelConfig& model, Head head) {
+  Shards shards(folder);
+  std::vector<Parameter> parameters = llama_parameters(model, head);
+  // Of two tied tensors, a file may keep either.
+  if (model.tied_embeddings && !shards.has(parameters.front().name) && shards.has(kHeadName)) {
+    parameters.front().name = kHeadName;
+  }
+  auto next = parameters.begin();
+  at::Tensor unused = at::empty({0});
+  Buckets buckets;
+  // A bucket at a time, so that the driver never has the whole model in its own memory.
+  for (std::int64_t left = llama_size(model, head); left > 0;) {
+    const at::Tensor bucket =
+        at::empty({std::min<std::int64_t>(left, kBucketBytes / sizeof(float))}, at::kFloat);
+    for (at::Tensor room = bucket; room.numel() > 0;) {
+      if (unused.numel() == 0) unused = shards.read(*next++);
+      const std::int64_t count = std::min(room.numel(), unused.numel());
+      room.narrow(0, 0, count).copy_(unused.narrow(0, 0, count));
+      room = room.slice(0, count);
+      unused = unused.slice(0, count);
+    }
+    buckets.push_back(to_buffer(bucket));
+    left -= bucket.numel();
+  }
+  return buckets;
+}
+
+}  // namespace rlrun::rl

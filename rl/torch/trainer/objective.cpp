@@ -1,0 +1,174 @@
+#include "rl/torch/trainer/objective.hpp"
+
+#include <rlrun/rl/advantages.hpp>
+#include <rlrun/rl/losses.hpp>
+
+#include <ATen/TensorOperators.h>
+#include <ATen/ops/tensor.h>
+#include <c10/core/GradMode.h>
+
+#include <cmath>
+
+namespace rlrun::rl {
+
+namespace {
+
+/// vLLM and llama-server give a tempered log-probability only over the tokens that `top_p` keeps.
+/// The other engines give it over the whole vocabulary.
+double top_p_of_sampled(const Config& config) {
+  const Backend backend = config.inference.backend;
+  return backend == Backend::vllm || backend == Backend::llama_server ? config.sampling.top_p : 1;
+}
+
+}  // namespace
+
+Objective::Objective(const Batch& batch, const Config& config, Gang& gang, const Models& start)
+    : config_(config) {
+  std::vector<Row> rows;
+  for (const Experience& group : batch.groups) {
+    for (std::size_t index = 0; index < group.samples.episodes.size(); ++index, ++episodes_) {
+      const std::size_t count = group.samples.episodes[index].policy_tokens();
+      if (count > 0 && counts({&group, index})) rows.push_back({&group, index});
+      tokens_ += count;
+    }
+  }
+  if (is_empty()) return;
+
+  const std::size_t end = rows.size() * (gang.rank() + 1) / gang.size();
+  for (auto own = std::span(rows).first(end).subspan(rows.size() * gang.rank() / gang.size());
+       !own.empty();) {
+    micro_batches_.push_back(pack(own.first(fitting(own)), start.policy.device()));
+    own = own.subspan(micro_batches_.back().rows.size());
+  }
+  const c10::NoGradGuard no_gradients;
+
+  if (config.trainer.epochs > 1) {
+    for (MicroBatch& micro : micro_batches_) {
+      micro.old = logprobs_and_masses(start.policy, micro.episodes, config.sampling.temperature,
+                                      top_p_of_sampled(config));
+    }
+  }
+  if (start.critic) estimate_with_critic(*start.critic, gang);
+}
+
+bool Objective::counts(const Row& row) const {
+  // What rounding leaves of the advantages in a group of equal rewards.
+  constexpr double kNothing = 1e-9;
+  const bool has_none = std::abs(row.group->advantages.at(row.index)) < kNothing;
+  return !has_none || config_.trainer.kl > 0 || config_.trainer.loss == Loss::ppo;
+}
+
+std::size_t Objective::fitting(std::span<const Row> rows) const {
+  return rows_that_fit(rows, config_.trainer.micro_batch_size, config_.trainer.micro_batch_tokens,
+                       [](const Row& row) { return length_of(row.episode()); });
+}
+
+double Objective::weight_of_token_in(const Episode& episode) const {
+  std::size_t divisor = tokens_;
+  if (config_.trainer.loss == Loss::grpo) divisor = episodes_ * episode.policy_tokens();
+  if (config_.trainer.loss == Loss::dr_grpo) divisor = episodes_ * config_.sampling.max_tokens;
+  return 1 / static_cast<double>(divisor);
+}
+
+Objective::MicroBatch Objective::pack(std::span<const Row> rows, at::Device device) const {
+  MicroBatch micro{{rows.begin(), rows.end()}};
+  std::vector<std::int64_t> row_of;
+  std::vector<float> weights, sampled, reference, advantages;
+  for (const Row& row : rows) {
+    const std::size_t end = row_of.size() + row.episode().policy_tokens();
+    row_of.resize(end, std::ssize(micro.episodes));
+    micro.episodes.push_back(&row.episode());
+    weights.resize(end, static_cast<float>(weight_of_token_in(row.episode())));
+    advantages.resize(end, static_cast<float>(row.group->advantages.at(row.index)));
+    for (const Turn& turn : row.episode().turns) {
+      if (turn.from_policy) std::ranges::copy(turn.logprobs, std::back_inserter(sampled));
+    }
+    if (sampled.size() != end)
+      throw Error("a turn's tokens and log-probabilities differ in number");
+    if (config_.trainer.kl == 0) continue;
+    if (row.index < row.group->reference.size()) {
+      std::ranges::copy(row.group->reference[row.index], std::back_inserter(reference));
+    }
+    if (reference.size() != end) {
+      throw Error("trainer.loss.kl is above 0, so each token needs a reference log-probability");
+    }
+  }
+  micro.row_of = at::tensor(row_of, at::kLong).to(device);
+  micro.weights = tensor_of(weights).to(device);
+  micro.sampled = tensor_of(sampled).to(device);
+  micro.reference = tensor_of(reference).to(device);
+  micro.advantages = tensor_of(advantages).to(device);
+  return micro;
+}
+
+void Objective::estimate_with_critic(const Llama& critic, Gang& gang) {
+  std::vector<double> sums{0, 0};
+  for (MicroBatch& micro : micro_batches_) {
+    micro.old_values = critic_values(critic, micro.episodes);
+    const std::vector<float> all = floats_of(micro.old_values);
+    Estimates joined;
+    for (const Row& row : micro.rows) {
+      std::vector<float> rewards(row.episode().policy_tokens());
+      rewards.back() = static_cast<float>(row.group->rewards.at(row.index));
+      const auto first = all.begin() + std::ssize(joined.returns);
+      const Estimates own = gae(rewards, {first, first + std::ssize(rewards)},
+                                config_.trainer.critic.gamma, config_.trainer.critic.lambda);
+      std::ranges::copy(own.advantages, std::back_inserter(joined.advantages));
+      std::ranges::copy(own.returns, std::back_inserter(joined.returns));
+    }
+    for (const double each : joined.advantages) sums = {sums[0] + each, sums[1] + each * each};
+    micro.advantages = tensor_of(joined.advantages).to(micro.weights.device());
+    micro.returns = tensor_of(joined.returns).to(micro.weights.device());
+  }
+
+  sums = gang.sum(sums);
+  const auto count = static_cast<double>(tokens_);
+  const double mean = sums[0] / count;
+  const double variance = std::max(0.0, sums[1] - count * mean * mean) / std::max(count - 1, 1.0);
+  for (MicroBatch& micro : micro_batches_) {
+    micro.advantages = (micro.advantages - mean) / std::sqrt(variance + 1e-8);
+  }
+}
+
+at::Tensor Objective::correction(const MicroBatch& micro, at::Tensor log_ratio) const {
+  if (config_.trainer.correction == Correction::none) return log_ratio.new_ones({1});
+  if (config_.trainer.correction == Correction::sequence) {
+    log_ratio = log_ratio.new_zeros({std::ssize(micro.rows)})
+                    .index_add(0, micro.row_of, log_ratio)
+                    .index_select(0, micro.row_of);
+  }
+  return truncated_importance(log_ratio, config_.trainer.correction_cap);
+}
+
+Objective::Part Objective::part(std::size_t micro_batch, const Models& now) const {
+  const MicroBatch& micro = micro_batches_.at(micro_batch);
+  const TrainerConfig& settings = config_.trainer;
+  const at::Tensor fresh =
+      logprobs_and_masses(now.policy, micro.episodes, config_.sampling.temperature,
+                          micro.old.defined() ? 1 : top_p_of_sampled(config_));
+  const at::Tensor logprobs = fresh.select(1, 0);
+  if (settings.loss == Loss::supervised) return {-(logprobs * micro.weights).sum()};
+  const at::Tensor at_start = micro.old.defined() ? micro.old : fresh.detach();
+  const at::Tensor old = at_start.select(1, 0);
+  const at::Tensor log_ratio = old - at_start.select(1, 1) - micro.sampled;
+  at::Tensor terms = correction(micro, log_ratio) * policy_loss(logprobs, old, micro.advantages,
+                                                                settings.clip, settings.clip_high);
+
+  const auto add = [&](const at::Tensor& term, double factor) {
+    terms = terms + factor * term;
+    return term.sum().item<double>() / static_cast<double>(tokens_);
+  };
+  Part part;
+  part.gaps = log_ratio.abs().sum().item<double>();
+  part.tokens = static_cast<double>(old.numel());
+  if (settings.kl > 0) part.kl = add(kl_estimate(logprobs, micro.reference), settings.kl);
+  if (settings.loss == Loss::ppo) {
+    const at::Tensor values = critic_values(*now.critic, micro.episodes);
+    part.value_loss = add(value_loss(values, micro.old_values, micro.returns, settings.critic.clip),
+                          settings.critic.weight);
+  }
+  part.loss = (terms * micro.weights).sum();
+  return part;
+}
+
+}  // namespace rlrun::rl

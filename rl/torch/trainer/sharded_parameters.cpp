@@ -1,0 +1,106 @@
+#include "rl/torch/trainer/sharded_parameters.hpp"
+
+#include <ATen/ops/from_blob.h>
+#include <ATen/ops/zeros.h>
+
+#include <cmath>
+
+#include "rl/model/llama_files.hpp"
+
+namespace rlrun::rl {
+
+Learner::Learner(const Config& config, const Device& device, Gang& gang, const TrainerState& state)
+    : gang_(gang),
+      policy_size_(llama_size(config.model)),
+      critic_size_(config.trainer.loss == Loss::ppo ? llama_size(config.model, Head::critic) : 0) {
+  const std::int64_t each = (policy_size_ + critic_size_ + gang.size() - 1) / gang.size();
+  const std::int64_t padded = each * gang.size();
+  if (device.gpu != nullptr) {
+    const Gpu::Shared shared =
+        device.gpu->allocate_shared(padded * device.options.dtype().itemsize());
+    shared_handle_ = shared.handle;
+    working_ =
+        at::from_blob(shared.memory.get(), {padded}, [shared](void* /*data*/) {}, device.options);
+  } else {
+    working_ = at::zeros({padded}, device.options);
+  }
+  gradient_ = at::zeros({padded}, device.fp32());
+
+  share_ = AdamW::starting_at(gang.share_of(gradient_));
+  if (state.policy.empty()) {
+    read(config.base, 0, policy_size_, share_.weights);
+    // The critic begins as the policy, but for its head, which says zero.
+    read(config.base, policy_size_,
+         std::max<std::int64_t>(critic_size_ - config.model.hidden_size, 0), share_.weights);
+  } else {
+    read(state.policy, 0, policy_size_, share_.weights);
+    read(state.critic, policy_size_, critic_size_, share_.weights);
+    read(state.mean, 0, policy_size_ + critic_size_, share_.mean);
+    read(state.square, 0, policy_size_ + critic_size_, share_.square);
+    share_.updates = state.updates;
+  }
+  spread_weights();
+  models_.emplace(Models{make_model(config.model, Head::policy, 0)});
+  if (critic_size_ > 0) models_->critic = make_model(config.model, Head::critic, policy_size_);
+}
+
+Llama Learner::make_model(const ModelConfig& model, Head head, std::int64_t first) {
+  const auto split = [&](const at::Tensor& all) {
+    return split_parameters(model, all.narrow(0, first, llama_size(model, head)), head);
+  };
+  std::vector<at::Tensor> leaves = split(working_);
+  for (std::size_t index = 0; const at::Tensor& sum : split(gradient_)) {
+    at::Tensor& leaf = leaves[index++];
+    leaf = leaf.detach().requires_grad_();
+    // LibTorch then adds to it in place.
+    if (leaf.dtype() == sum.dtype()) leaf.mutable_grad() = sum;
+    parameters_.emplace_back(leaf, sum);
+  }
+  return {model, leaves};
+}
+
+at::Tensor Learner::part_of(const at::Tensor& share, std::int64_t first, std::int64_t end) const {
+  const auto inside = [&](std::int64_t index) {
+    return std::clamp<std::int64_t>(index - gang_.rank() * share.numel(), 0, share.numel());
+  };
+  return share.slice(0, inside(first), inside(end));
+}
+
+void Learner::read(const Buckets& buckets, std::int64_t first, std::int64_t count,
+                   const at::Tensor& share) const {
+  read_buckets(buckets, at::kFloat, std::max<std::int64_t>(gang_.rank() * share.numel() - first, 0),
+               part_of(share, first, first + count));
+}
+
+TrainerState Learner::save() const {
+  const std::int64_t all = policy_size_ + critic_size_;
+  return {share_.updates, to_buckets(part_of(share_.weights, 0, policy_size_)),
+          to_buckets(part_of(share_.weights, policy_size_, all)),
+          to_buckets(part_of(share_.mean, 0, all)), to_buckets(part_of(share_.square, 0, all))};
+}
+
+void Learner::spread_weights() {
+  gang_.share_of(working_).copy_(share_.weights);
+  gang_.all_gather(working_);
+}
+
+void Learner::accumulate(const at::Tensor& loss) {
+  loss_is_finite_ = loss_is_finite_ && std::isfinite(loss.item<double>());
+  loss.backward();
+  // In fp32, since bf16 would lose the small ones among many micro-batches.
+  for (const auto& [leaf, sum] : parameters_) {
+    if (leaf.grad().defined() && !leaf.grad().is_same(sum))
+      sum.add_(std::exchange(leaf.mutable_grad(), {}));
+  }
+}
+
+double Learner::descend(const Update& update) {
+  const at::Tensor share = gang_.reduce_scatter(gradient_);
+  const double own = std::exchange(loss_is_finite_, true) ? norm_of(share) : NAN;
+  const double norm = std::sqrt(gang_.sum({own * own}).front());
+  if (share_.descend(share, norm, update)) spread_weights();
+  gradient_.zero_();
+  return norm;
+}
+
+}  // namespace rlrun::rl

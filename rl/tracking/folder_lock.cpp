@@ -1,0 +1,95 @@
+#include "rl/tracking/folder_lock.hpp"
+
+#include <rlrun/errors.hpp>
+
+#include <fmt/format.h>
+#include <fnmatch.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <fstream>
+
+#include "base/log.hpp"
+#include "base/os/environment.hpp"
+#include "base/os/files.hpp"
+#include "rl/common/waiting.hpp"
+
+namespace rlrun::rl {
+namespace {
+
+/// An earlier attempt that lives has seen by then that its lock is taken.
+constexpr std::chrono::seconds kHandOverLimit{5};
+
+/// The content of the lock's file, which is empty outside a job.
+struct Attempt {
+  std::string job;
+  std::uint64_t restarts = 0;
+
+  static Attempt own() {
+    const auto id = variable("SLURM_JOB_ID");
+    if (!id) return {};
+    return {fmt::format("{}:{}", variable("SLURM_CLUSTER_NAME").value_or(""), *id),
+            numeric_variable(current_environment(), "SLURM_RESTART_COUNT").value_or(0)};
+  }
+
+  /// Opening the file anew makes NFS show what another node has written.
+  static Attempt in(const std::filesystem::path& path) {
+    Attempt attempt;
+    std::ifstream(path) >> attempt.job >> attempt.restarts;
+    return attempt;
+  }
+
+  [[nodiscard]] bool follows(const Attempt& other) const {
+    return !job.empty() && job == other.job && restarts > other.restarts;
+  }
+
+  void write_to(const Fd& file, const std::filesystem::path& path) const {
+    const std::string what = "cannot write " + path.string();
+    check(ftruncate(file.get(), 0), what);
+    if (!job.empty()) write_all(file.get(), fmt::format("{} {}\n", job, restarts), what);
+    fsync(file.get());
+  }
+};
+
+/// Some shared file systems have no locks, and that must not stop a run.
+bool try_lock(const Fd& file) {
+  return flock(file.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+}
+
+}  // namespace
+
+bool FolderLock::is_lock(const std::string& content) {
+  return content.empty() ||
+         fnmatch("*([![:space:]]):+([0-9]) +([0-9])\n", content.c_str(), FNM_EXTMATCH) == 0;
+}
+
+FolderLock::FolderLock(const std::filesystem::path& folder)
+    : file_(open_to_append(folder / ".lock")) {
+  const std::filesystem::path path = folder / ".lock";
+  const Attempt own = Attempt::own();
+  const auto refuse = [&] {
+    throw Error(fmt::format("another run is writing to {}; give this one its own output_dir",
+                            folder.string()));
+  };
+  if (!try_lock(file_)) {
+    if (!own.follows(Attempt::in(path))) refuse();
+    own.write_to(file_, path);
+    const TimePoint deadline = deadline_after(kHandOverLimit);
+    poll_until({}, [&] { return try_lock(file_) || steady_now() >= deadline; });
+    if (!try_lock(file_)) {
+      remove(path);
+      file_ = open_to_append(path);
+      if (!try_lock(file_)) refuse();
+    }
+  }
+  own.write_to(file_, path);
+  if (own.job.empty()) return;
+  watcher_ = std::jthread([=](const std::stop_token& done) {
+    if (!poll_until(done, [&] { return Attempt::in(path).follows(own); }, std::chrono::seconds(1)))
+      return;
+    report(fmt::format("a later attempt of this job has taken {} over", folder.string()));
+    _exit(1);
+  });
+}
+
+}  // namespace rlrun::rl

@@ -1,0 +1,49 @@
+// A run's lock, metrics and events.
+#pragma once
+
+#include <rlrun/resources.hpp>
+#include <rlrun/rl/data.hpp>
+#include <rlrun/session.hpp>
+
+#include <atomic>
+#include <optional>
+
+#include "base/os/fd.hpp"
+#include "rl/tracking/folder_lock.hpp"
+#include "rl/tracking/ownership.hpp"
+#include "rl/tracking/tensorboard.hpp"
+
+namespace rlrun::rl {
+
+class RunFolder {
+ public:
+  /// Throws, before it changes anything, if the folder is another run's.
+  RunFolder(const std::filesystem::path& path, const Claim& claim);
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+  /// May be called from any thread.
+  void add_event(const Event& event) const;
+  /// An event that also goes to stderr.
+  void announce(const std::string& kind, const std::string& text) const;
+
+  void add_metrics(long step, const Metrics& metrics) const;
+  void sync_metrics() const;
+  /// -1 if there is no line.
+  [[nodiscard]] long last_step() const;
+  /// Removes the lines of later steps, and a last line that is torn. From then on, TensorBoard's
+  /// files follow metrics.jsonl.
+  void cut_metrics(long step) const;
+
+ private:
+  void cut_lines(long step) const;
+  [[nodiscard]] Fd open_file(const char* name) const;
+
+  std::filesystem::path path_;
+  std::optional<FolderLock> lock_;
+  Fd events_;
+  mutable std::optional<EventFile> board_;
+  mutable std::atomic<long> step_ = 0;  ///< The last in metrics.jsonl, which each event names.
+};
+
+}  // namespace rlrun::rl

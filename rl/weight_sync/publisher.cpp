@@ -1,0 +1,64 @@
+#include "rl/weight_sync/publisher.hpp"
+
+#include <fmt/format.h>
+
+#include "base/os/files.hpp"
+#include "rl/model/llama_files.hpp"
+
+namespace rlrun::rl {
+namespace {
+
+/// An engine on NFS may still have one of its files open.
+void try_to_remove(const std::filesystem::path& folder) {
+  std::error_code ignored;
+  std::filesystem::remove_all(folder, ignored);
+}
+
+}  // namespace
+
+Publisher::Publisher(const Config& config, std::filesystem::path folder)
+    : config_(config), folder_(std::move(folder)) {}
+
+Publisher::~Publisher() {
+  // With those of attempts that were killed.
+  const auto own = files_matching(folder_, "@(step_+([0-9]).|server_)+([0-9])");
+  std::ranges::for_each(own, try_to_remove);
+  if (!own.empty()) remove_files(folder_, {});
+}
+
+Weights Publisher::publish(const Actor<Trainer>& trainer, long version, long lineage) {
+  if (config_.roles.trainer.gpus > 0) take_orders();
+  Weights weights = trainer.call<&Trainer::publish>(version, lineage, orders_).get();
+  orders_.clear();
+  if (config_.weight_broadcast.type == Carrier::filesystem) move_to_files(weights);
+  return weights;
+}
+
+void Publisher::take_orders() {
+  try {
+    while (const auto order = config_.orders.receive(Duration::zero())) {
+      // The trainer would wait in vain for an engine that has been replaced.
+      std::erase_if(orders_, [&](const detail::Order& old) {
+        return old.engine == order->engine ||
+               (old.rank == order->rank && old.incarnation < order->incarnation);
+      });
+      orders_.push_back(*order);
+    }
+  } catch (const Timeout&) {
+    return;
+  } catch (const ObjectLost&) {
+    return;  // The channel went with this node's daemon; the store serves every engine.
+  }
+}
+
+void Publisher::move_to_files(Weights& weights) {
+  weights.folder = folder_ / fmt::format("step_{}.{}", weights.version, weights.lineage);
+  write_llama(weights.folder, config_, std::exchange(weights.buckets, {}), weights.bf16);
+  if (written_.empty() || written_.back() != weights.folder) written_.push_back(weights.folder);
+  // Calls that are under way may name any version that can still be trained on.
+  for (; std::ssize(written_) > config_.max_staleness + 2; written_.pop_front()) {
+    try_to_remove(written_.front());
+  }
+}
+
+}  // namespace rlrun::rl

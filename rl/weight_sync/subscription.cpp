@@ -1,0 +1,63 @@
+#include "rl/weight_sync/subscription.hpp"
+
+#include <rlrun/cluster.hpp>
+
+#include <algorithm>
+
+#include "base/clock.hpp"
+#include "base/ids.hpp"
+#include "base/log.hpp"
+
+namespace rlrun::rl {
+namespace {
+
+/// An order that the trainer passed over is not answered.
+constexpr std::chrono::minutes kOrderAgainAfter{1};
+
+}  // namespace
+
+Subscription::Subscription(const Config& config, detail::Order order,
+                           std::function<bool(const detail::Delivery&)> receive,
+                           std::function<void(detail::Order&)> prepare)
+    : config_(config),
+      order_{random_number(),
+             self().rank,
+             self().incarnation,
+             std::move(order.gpu),
+             channel<detail::Delivery>({"the trainer's next weights", 2}),
+             order.server_ranks},
+      receive_(std::move(receive)),
+      prepare_(std::move(prepare)),
+      thread_([this] { renew(); }) {}
+
+Subscription::~Subscription() { order_.inbox.close(); }
+
+bool Subscription::is_confirmed(const Weights& weights) const {
+  return std::ranges::count(weights.delivered, order_.engine) > 0;
+}
+
+void Subscription::renew() {
+  for (std::optional<std::pair<Channel<detail::Receipt>, detail::Receipt>> owed;;) {
+    try {
+      prepare_(order_);
+      // Before the receipt, or the trainer's next step might come without this engine.
+      config_.orders.send(order_);
+      if (const auto due = std::exchange(owed, {})) {
+        try {
+          due->first.send(due->second, from_seconds(config_.weight_broadcast.timeout));
+        } catch (const Error& error) {
+          report(std::string("cannot confirm the weights: ") + error.what());
+        }
+      }
+      const auto delivery = order_.inbox.receive(kOrderAgainAfter);
+      if (!delivery) return;
+      owed = {delivery->receipts, {order_.engine, delivery->id, receive_(*delivery)}};
+    } catch (const Timeout&) {
+      continue;
+    } catch (const Error& error) {
+      return report(std::string("from now on weights come through the store: ") + error.what());
+    }
+  }
+}
+
+}  // namespace rlrun::rl

@@ -1,0 +1,302 @@
+#include "runtime/caller/actor_submitter.hpp"
+
+#include <fmt/format.h>
+
+#include <ranges>
+
+#include "runtime/caller/pool.hpp"
+#include "runtime/refs/value_wire.hpp"
+
+namespace rlrun::caller {
+namespace {
+
+constexpr int kDeathsToGiveUp = 3;
+/// A recalled worker works this long first, so that pools which take turns do not only start
+/// workers.
+constexpr std::chrono::milliseconds kLeastLease{200};
+
+}  // namespace
+
+Route::Route(Context& context, ActorId actor, std::string name)
+    : context_(context), actor_(actor), name_(std::move(name)) {}
+
+std::string Route::describe() const {
+  if (awaits_arguments_) return name_ + " (a call to it waits for an argument)";
+  if (line_.state() == Line::State::broken) return name_ + " (the link to it is broken)";
+  if (state_.address) return name_;
+  return fmt::format("{} ({})", name_,
+                     state_.waits_for.empty() ? "it is starting" : state_.waits_for);
+}
+
+std::optional<int> Route::incarnation() const {
+  if (!state_.address || next_state_) return std::nullopt;
+  return state_.incarnation;
+}
+
+bool Route::takes_calls() const {
+  return incarnation() && line_.state() != Line::State::broken && !stuck_;
+}
+
+bool Route::is_free() const {
+  if (!takes_calls() || sent_.size() + queued_.size() >= state_.concurrency) return false;
+  return !state_.recalled || last_request_ == 0 || context_.io.now() - first_call_ < kLeastLease;
+}
+
+void Route::retire(Action done) {
+  retired_ = true;
+  on_drained_ = std::move(done);
+  pump();
+}
+
+void Route::await_end(refs::FuturePtr result) {
+  awaiting_end_.push_back(std::move(result));
+  pump();
+}
+
+void Route::on_cancelled(std::uint64_t ticket) {
+  sent_.contains(ticket) ? line_.cancel(ticket) : pump();
+}
+
+void Route::submit(Call call) {
+  if (retired_) {
+    return call.result->fail({Failure::Kind::actor_died, name_ + " left its group in a resize"});
+  }
+  call.result->pass_to(*this);
+  weight_ += call.weight();
+  if (queued_.empty() && dispatch(call)) return;
+  queued_.push_back(std::move(call));
+}
+
+void Route::pump() {
+  // Off the queue first: failing a call can make a pool submit another one here.
+  while (!queued_.empty()) {
+    Call call = std::move(queued_.front());
+    queued_.pop_front();
+    if (!dispatch(call)) return queued_.push_front(std::move(call));
+  }
+  if (state_.end) {
+    for (const refs::FuturePtr& result : std::exchange(awaiting_end_, {})) {
+      state_.finished ? result->resolve({}) : result->fail(*state_.end);
+    }
+  }
+  if (on_drained_ && sent_.empty()) std::exchange(on_drained_, nullptr)();
+  if (pool_ != nullptr && (sent_.empty() || is_free())) pool_->dispatch();
+}
+
+bool Route::dispatch(Call& call) {
+  if (call.result->settled()) {
+    // It was cancelled. If it was waiting for an argument, the next call is not.
+    fail(call, {});
+    awaits_arguments_ = false;
+    return true;
+  }
+  const bool outlived =
+      call.incarnation != Call::kAnyIncarnation && call.incarnation < state_.incarnation;
+  if (state_.end || outlived) {
+    fail(call, state_.end.value_or(restarted()));
+    return true;
+  }
+  if (!refs::is_ready(call.arguments)) {
+    if (std::exchange(awaits_arguments_, true)) return false;
+    refs::when_ready(call.arguments, [self = shared_from_this()] {
+      self->awaits_arguments_ = false;
+      self->pump();
+    });
+    return false;
+  }
+  if (const auto obstacle = call.obstacle()) {
+    fail(call, *obstacle);
+    return true;
+  }
+  if (!takes_calls() || call.incarnation > state_.incarnation) return false;
+  send(std::move(call));
+  return true;
+}
+
+void Route::send(Call call) {
+  if (last_request_ == 0) first_call_ = context_.io.now();
+  if (call.request == 0) call.request = ++last_request_;
+  call.result->pass_to(*this, call.request);
+  const Call& sent = sent_.emplace_hint(sent_.end(), call.request, std::move(call))->second;
+  if (line_.state() == Line::State::closed && state_.address) {
+    line_.open(*state_.address, link::worker_target(actor_, state_.incarnation), state_.snapshot);
+  }
+  line_.send(sent);
+}
+
+void Route::fail(const Call& call, const Failure& why) {
+  if (call.request != 0) line_.acknowledge(call.request, 0);
+  weight_ -= call.weight();
+  call.result->fail(why);
+}
+
+std::vector<std::uint64_t> Route::awaited() const {
+  std::vector<std::uint64_t> requests;
+  requests.reserve(sent_.size());
+  for (const auto& [request, call] : sent_) requests.push_back(request);
+  for (const Call& call : queued_) {
+    if (call.request != 0) requests.push_back(call.request);
+  }
+  return requests;
+}
+
+void Route::on_message(wire::Reader message) {
+  if (message.isStuck()) {
+    stuck_ = message.getStuck();
+    return pump();
+  }
+  const std::uint64_t request = message.getRequest();
+  const auto found = sent_.find(request);
+  if (found == sent_.end()) return line_.acknowledge_now(request);
+  // Read before the call is taken off: if the answer is malformed, it stays unanswered.
+  if (message.isValue()) {
+    refs::Value value = refs::read(message.getValue(), context_.holds);
+    if (refs::has_objects(value)) return record(request, std::move(value));
+    line_.acknowledge(request, value.refs.empty() ? value.bytes.size() : refs::kMaxInlineBytes);
+    take_answered(request)->resolve(std::move(value));
+  } else {
+    Failure failure = wire::read(message.getFailure());
+    if (failure.kind == Failure::Kind::other_signature) {
+      failure = {.text = found->second.method->contrast_with(failure.text, name_)};
+    }
+    line_.acknowledge(request, failure.text.size());
+    take_answered(request)->fail(failure);
+  }
+  if (pool_ != nullptr || on_drained_) pump();
+}
+
+void Route::record(std::uint64_t request, refs::Value value) {
+  ++recording_;
+  context_.holds.when_recorded(
+      [this, self = shared_from_this(), request, value = std::move(value)] {
+        --recording_;
+        // If a hold missed, the actor has died, and the call goes the way of its other calls.
+        if (sent_.contains(request) && !refs::has_missed(value)) {
+          line_.acknowledge_now(request);
+          take_answered(request)->resolve(value);
+        }
+        next_state_ ? adopt_if_drained() : pump();
+      });
+}
+
+refs::FuturePtr Route::take_answered(std::uint64_t request) {
+  const auto answered = sent_.extract(request);
+  weight_ -= answered.mapped().weight();
+  return std::move(answered.mapped().result);
+}
+
+void Route::on_broken() {
+  stuck_ = false;
+  if (next_state_) adopt_if_drained();
+}
+
+void Route::on_resumed() {
+  for (const auto& [request, call] : sent_) {
+    line_.send(call);
+    if (call.result->settled()) line_.cancel(request);
+  }
+  pump();
+}
+
+void Route::on_given_up(const Failure& why) {
+  const Failure unreachable{Failure::Kind::unreachable,
+                            fmt::format("{} is alive, but cannot be reached: {}", name_, why.text)};
+  const auto queued = std::exchange(queued_, {});
+  for (const auto& [request, call] : std::exchange(sent_, {})) fail(call, unreachable);
+  for (const Call& call : queued) fail(call, unreachable);
+  pump();
+}
+
+void Route::on_state(wire::ActorState::Reader state) {
+  State next{.incarnation = state.getIncarnation(),
+             .last_death = wire::read(state.getLastDeath()),
+             .waits_for = wire::read(state.getWaitsFor()),
+             .blamed = wire::read(state.getBlamed()),
+             .blamed_are_overdue = state.getBlamedAreOverdue(),
+             .retry = state.getRetry(),
+             .snapshot = state.getSnapshot(),
+             .concurrency = static_cast<std::size_t>(state.getConcurrency()),
+             .recalled = state.getRecalled(),
+             .endpoint = wire::read(state.getEndpoint()),
+             .finished = state.getFinished()};
+  if (state.getPhase() == wire::ActorState::Phase::ALIVE) {
+    next.address = wire::read(state.getAddress());
+  }
+  if (state.getPhase() == wire::ActorState::Phase::DEAD) {
+    next.end = {Failure::Kind::actor_died,
+                state.hasName() ? next.last_death : name_ + " " + next.last_death};
+  }
+  learn(std::move(next));
+}
+
+void Route::on_end(const Failure& why) {
+  learn({.incarnation = state_.incarnation, .end = why, .last_death = why.text});
+}
+
+void Route::learn(State state) {
+  if (state_.end || (next_state_ && next_state_->end)) return;
+  if (!state.end && state.incarnation == state_.incarnation) return adopt(std::move(state));
+  next_state_ = std::move(state);
+  adopt_if_drained();
+}
+
+void Route::adopt_if_drained() {
+  if (line_.state() == Line::State::open) return line_.drain();
+  line_.close();
+  if (recording_ > 0 || !next_state_) return;
+  state_ = std::move(*next_state_);
+  next_state_.reset();
+  was_alive_ |= state_.address.has_value();
+  after_death(std::exchange(sent_, {}));
+  pump();
+}
+
+void Route::adopt(State state) {
+  state_ = std::move(state);
+  was_alive_ |= state_.address.has_value();
+  pump();
+}
+
+void Route::after_death(std::map<std::uint64_t, Call> unanswered) {
+  std::vector<Call> overdue;
+  for (const CallId& blamed : state_.blamed) {
+    const auto found = unanswered.find(blamed.request);
+    if (blamed.caller != context_.client || found == unanswered.end()) continue;
+    ++found->second.deaths;
+    if (state_.blamed_are_overdue) overdue.push_back(std::move(unanswered.extract(found).mapped()));
+  }
+  std::vector<Call> others;
+  for (auto& [request, call] : unanswered | std::views::reverse) {
+    ++call.attempt;
+    // Only this member's snapshot knows whether the call has had its effect.
+    const bool stays = call.pool == nullptr || (state_.snapshot && !state_.end);
+    if (stays && state_.retry && call.deaths < kDeathsToGiveUp) {
+      queued_.push_front(std::move(call));
+    } else {
+      others.push_back(std::move(call));
+    }
+  }
+  for (const Call& call : overdue) {
+    fail(call, {Failure::Kind::overdue,
+                fmt::format("{} is overdue: {}", call.method->name, state_.last_death)});
+  }
+  for (Call& call : others) {
+    Failure why = state_.end.value_or(restarted());
+    const bool hopeless = state_.retry && call.deaths >= kDeathsToGiveUp;
+    if (hopeless) {
+      why.text = fmt::format("{} was running at {} deaths and is not sent again; the last: {}",
+                             call.method->name, call.deaths, state_.last_death);
+    }
+    if (call.pool != nullptr && !hopeless && call.pool->retries(call, *this)) {
+      weight_ -= call.weight();
+      call.request = 0;
+      call.pool->take_back(std::move(call));
+    } else {
+      fail(call, why);
+    }
+  }
+}
+
+Failure Route::restarted() const { return {Failure::Kind::restarted, state_.last_death}; }
+
+}  // namespace rlrun::caller

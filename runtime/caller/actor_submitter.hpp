@@ -1,0 +1,114 @@
+// One process's calls to one actor.
+//
+// 1. Calls are sent in the order they were made; one that waits for an argument holds back the
+//    rest (C1).
+// 2. Only the head declares a death. A broken link by itself fails nothing until `patience` is out.
+// 3. Answers that arrived before a death are delivered before it is acted on.
+// 4. A call goes to a second incarnation only if its actor has `retry` (C3). It keeps its number,
+//    by which a snapshot knows it.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/caller/actor_connection.hpp"
+
+namespace rlrun::caller {
+
+class Route final : Line::Owner, public refs::Promiser, public std::enable_shared_from_this<Route> {
+ public:
+  Route(Context& context, ActorId actor, std::string name);
+
+  void submit(Call call);
+  void on_state(wire::ActorState::Reader state);
+  /// The actor is gone for good, and not by the head's word.
+  void on_end(const Failure& why);
+  /// `pool` hears when this route becomes free, or ends.
+  void report_to(Pool& pool) { pool_ = &pool; }
+  /// Takes no more calls, and runs `done` once those that it has are answered.
+  void retire(Action done);
+  /// Settles `result` at the actor's end: with an error, unless it is a service that has finished.
+  void await_end(refs::FuturePtr result);
+  void on_cancelled(std::uint64_t ticket) override;
+
+  [[nodiscard]] ActorId actor() const { return actor_; }
+  [[nodiscard]] std::string describe() const override;
+  /// The incarnation that is alive, so far as we know.
+  [[nodiscard]] std::optional<int> incarnation() const;
+  /// Of that incarnation, if it is a service's.
+  [[nodiscard]] const Address& endpoint() const { return state_.endpoint; }
+  [[nodiscard]] bool is_free() const;
+  [[nodiscard]] bool is_recalled() const { return state_.recalled; }
+  [[nodiscard]] bool retries() const { return state_.retry; }
+  [[nodiscard]] bool was_alive() const { return was_alive_; }
+  [[nodiscard]] const std::optional<Failure>& end() const { return state_.end; }
+  /// Of the calls that have no answer yet.
+  [[nodiscard]] std::size_t weight() const { return weight_; }
+
+ private:
+  struct State {
+    int incarnation = 0;
+    std::optional<Address> address{};  ///< Set while it is alive.
+    std::optional<Failure> end{};
+    std::string last_death{};
+    std::string waits_for{};
+    std::vector<CallId> blamed{};
+    bool blamed_are_overdue = false;
+    bool retry = false;
+    bool snapshot = false;
+    std::size_t concurrency = 1;
+    bool recalled = false;
+    Address endpoint{};
+    bool finished = false;
+  };
+
+  void on_message(wire::Reader message) override;
+  void on_broken() override;
+  void on_resumed() override;
+  void on_given_up(const Failure& why) override;
+  [[nodiscard]] std::vector<std::uint64_t> awaited() const override;
+  std::weak_ptr<const void> lifetime() override { return weak_from_this(); }
+
+  void record(std::uint64_t request, refs::Value value);
+  /// Takes the call off, and returns its result.
+  refs::FuturePtr take_answered(std::uint64_t request);
+
+  void learn(State state);
+  void adopt_if_drained();
+  void adopt(State state);
+  void after_death(std::map<std::uint64_t, Call> unanswered);
+  void pump();
+  /// Sends or fails the call and returns true, unless it has to wait.
+  bool dispatch(Call& call);
+  void send(Call call);
+  [[nodiscard]] bool takes_calls() const;
+  void fail(const Call& call, const Failure& why);
+  [[nodiscard]] Failure restarted() const;
+
+  Context& context_;
+  ActorId actor_;
+  std::string name_;
+  State state_;
+  std::optional<State> next_state_;  ///< A death, kept until the link has been drained.
+  bool was_alive_ = false;
+  Pool* pool_ = nullptr;
+  TimePoint first_call_{};
+  bool retired_ = false;
+  Action on_drained_;
+  std::vector<refs::FuturePtr> awaiting_end_;
+
+  Line line_{context_, *this};
+  bool stuck_ = false;         ///< The worker runs a call that is past its limit.
+  std::size_t recording_ = 0;  ///< Answers that wait for the head to record their objects.
+  std::deque<Call> queued_;
+  std::map<std::uint64_t, Call> sent_;
+  std::uint64_t last_request_ = 0;
+  std::size_t weight_ = 0;
+  bool awaits_arguments_ = false;
+};
+
+}  // namespace rlrun::caller

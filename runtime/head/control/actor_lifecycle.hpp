@@ -1,0 +1,77 @@
+// An actor's life from spawn to its end, with supervision.
+//
+// 1. An incarnation starts only after the one before it is known to be gone (S2).
+// 2. The actors that stop for one cause are a round. Watchers hear of none of them until all are
+//    gone (S2). Rounds that share an actor become one.
+// 3. The head holds the objects in a constructor's arguments until the actor's end (O1).
+// 4. A collective group's services end together, since one that fails restarts those that are done.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <set>
+
+#include "runtime/head/control/actor_scheduler.hpp"
+
+namespace rlrun::head {
+
+class Lifecycle {
+ public:
+  /// `on_detached_end` gets the driver of each detached actor that has ended.
+  Lifecycle(Books& books, std::function<void(DriverId)> on_detached_end);
+  /// Goes on with each of `living` where the last head left it.
+  void restore(const Records& records, const std::vector<Actor*>& living);
+
+  /// For an actor that is new to the roster.
+  void begin(Actor& actor);
+  /// Ends the actor for good, and then runs `done`. `why` follows its name in errors.
+  void kill(ActorId id, const std::string& why, Action done);
+  void restart(const link::ReplyTo& asker, wire::Restart::Reader request);
+
+  void on_report(NodeId node, wire::WorkerReport::Reader report);
+  void on_node_lost(const Membership::Member& node, const std::string& why);
+  /// Ends the workers that it had leased.
+  void on_client_gone(ClientId client);
+
+  Staffing& staffing() { return staffing_; }
+
+ private:
+  struct Round {
+    std::vector<ActorId> members{};
+    std::set<ActorId> awaited{};  ///< Those that still have a process.
+  };
+  struct Death {
+    std::string how;
+    std::string last_lines{};
+    std::vector<CallId> blamed{};
+    bool overdue = false;
+    NodeId lost_node{};
+    bool foreseen = false;  ///< Its node was meant to go.
+  };
+
+  void take_on(Actor& actor);
+  void on_ready(Actor& actor, wire::WorkerReport::Reader report);
+  void on_finished(Actor& service);
+  /// Starts or ends a collective group's ranks, if they were waiting for one that has ended. Once
+  /// for all that end before the service's next turn.
+  void review_soon(const std::shared_ptr<Team>& team);
+  void end_if_finished(Team& team);
+  void on_exit(Actor& actor, const Death& death);
+  void on_death(Actor& actor, const Death& death);
+  /// For a restart that costs nothing.
+  Supervisors::Verdict pardon(const Actor& actor);
+  /// Stops the verdict's actors, because of what happened to `first`.
+  void begin_round(const Actor& first, const Supervisors::Verdict& verdict);
+  void enlist(std::uint64_t round, Actor& actor);
+  void finish_if_fenced(std::uint64_t round);
+  void start_when_due(const Actor& actor);
+  void end(Actor& actor);
+
+  Books& books_;
+  Roster& roster_ = books_.roster;
+  std::function<void(DriverId)> on_detached_end_;
+  Staffing staffing_;
+  std::map<std::uint64_t, Round> rounds_;
+};
+
+}  // namespace rlrun::head

@@ -1,0 +1,148 @@
+#include "runtime/head/control/placement_group_manager.hpp"
+
+#include <fmt/format.h>
+
+#include <ranges>
+
+#include "base/text.hpp"
+#include "runtime/head/tables/actor_record.hpp"
+
+namespace rlrun::head {
+namespace {
+
+constexpr std::string_view kNameStem = "placement group ";
+
+}  // namespace
+
+Reservations::Reservations(Journal& journal, placement::Scheduler& scheduler, Action on_change)
+    : journal_(journal), scheduler_(scheduler), on_change_(std::move(on_change)) {
+  journal_.declare(Kind::RESERVATION, std::bind_front(&Reservations::describe, this));
+}
+
+bool Reservations::describe(std::uint64_t id, wire::Record::Builder record) const {
+  const auto found = reservations_.find(placement::Ticket{id});
+  if (found == reservations_.end()) return false;
+  auto to = record.initReservation();
+  to.setSpec(*found->second.spec);
+  to.setName(wire::text(found->second.name));
+  to.setOrder(found->second.order);
+  to.setReleased(found->second.released);
+  const std::vector<placement::Position> bundles = scheduler_.bundles(found->first);
+  auto seats = to.initSeats(bundles.size());
+  for (unsigned i = 0; i < seats.size(); ++i) head::write(seats[i], bundles[i]);
+  return true;
+}
+
+std::uint64_t Reservations::restore(const Records& records) {
+  std::uint64_t last_order = 0;
+  for (const auto& [id, record] : records.of(Kind::RESERVATION)) {
+    const auto from = record->getReservation();
+    const placement::Asker asker{placement::Ticket{id}, wire::read(from.getName()),
+                                 from.getOrder()};
+    std::vector<placement::Position> bundles;
+    for (const auto seat : from.getSeats()) bundles.push_back(read(seat));
+    scheduler_.restore(asker, wire::read(from.getSpec()), bundles);
+    reservations_.emplace(asker.ticket, Reservation{wire::keep(from.getSpec()), asker.name,
+                                                    asker.order, from.getReleased()});
+    last_order = std::max(last_order, asker.order);
+    if (asker.name.starts_with(kNameStem)) {
+      const auto number = parse_number<std::uint64_t>(asker.name.substr(kNameStem.size()));
+      last_name_ = std::max(last_name_, number.value_or(0));
+    }
+  }
+  return last_order;
+}
+
+std::vector<placement::Ticket> Reservations::resume() {
+  std::vector<placement::Ticket> owned;
+  for (const auto& [group, reservation] : reservations_) {
+    reservation.released ? scheduler_.withdraw(group) : owned.push_back(group);
+  }
+  on_change_();
+  return owned;
+}
+
+std::optional<Failure> Reservations::reserve(wire::Reserve::Reader spec, std::uint64_t order,
+                                             std::string name) {
+  const placement::Ticket group{spec.getId()};
+  if (reservations_.contains(group)) return std::nullopt;
+  if (name.empty()) name = fmt::format("{}{}", kNameStem, ++last_name_);
+  const placement::GroupRequest request = wire::read(spec);
+  if (const auto reason = scheduler_.why_hopeless(request)) {
+    return Failure{Failure::Kind::unplaceable, name + " " + *reason};
+  }
+  scheduler_.ask({group, name, order}, request);
+  reservations_.emplace(group, Reservation{wire::keep(spec), std::move(name), order});
+  journal_.touch(Kind::RESERVATION, group);
+  on_change_();
+  return std::nullopt;
+}
+
+void Reservations::release(placement::Ticket group) {
+  const auto found = reservations_.find(group);
+  if (found == reservations_.end() || std::exchange(found->second.released, true)) return;
+  scheduler_.withdraw(group);
+  settle(group, std::nullopt);
+  on_change_();
+}
+
+void Reservations::release_all_of(DriverId driver) {
+  for (const auto& [group, reservation] : reservations_) {
+    if (DriverId{reservation.spec->getDriver()} == driver) release(group);
+  }
+}
+
+void Reservations::on_dissolved(placement::Ticket group) {
+  reservations_.erase(group);
+  journal_.touch(Kind::RESERVATION, group);
+}
+
+void Reservations::inquire(const link::ReplyTo& asker, placement::Ticket group, bool patient) {
+  const auto found = reservations_.find(group);
+  if (found == reservations_.end() || found->second.released) {
+    return asker.fail(journal_, {.text = "this placement group ended with its driver"});
+  }
+  Reservation& reservation = found->second;
+  if (reservation.refusal) return asker.fail(journal_, *reservation.refusal);
+  if (scheduler_.is_granted(group)) return asker.done(journal_);
+  if (patient) return reservation.waiters.push_back(asker);
+  asker.fail(journal_, {Failure::Kind::timeout,
+                        fmt::format("{} ({})", reservation.name, scheduler_.reason(group))});
+}
+
+void Reservations::settle(placement::Ticket group, const std::optional<std::string>& refusal) {
+  const auto found = reservations_.find(group);
+  if (found == reservations_.end()) return;
+  journal_.touch(Kind::RESERVATION, group);
+  if (refusal) {
+    found->second.refusal = {Failure::Kind::unplaceable, found->second.name + " " + *refusal};
+  }
+  for (const link::ReplyTo& waiter : std::exchange(found->second.waiters, {})) {
+    inquire(waiter, group, false);
+  }
+}
+
+std::map<std::string, std::string> Reservations::waiting() const {
+  std::map<std::string, std::string> reasons;
+  for (const auto& [group, reservation] : reservations_) {
+    if (std::string reason = scheduler_.reason(group); !reason.empty()) {
+      reasons.emplace(reservation.name, std::move(reason));
+    }
+  }
+  return reasons;
+}
+
+void Reservations::write(wire::Status::Builder status) const {
+  auto list = status.initReservations(reservations_.size());
+  for (unsigned index = 0; const auto& [group, reservation] : reservations_) {
+    auto to = list[index++];
+    to.setSpec(*reservation.spec);
+    to.setName(wire::text(reservation.name));
+    to.setWaitsFor(wire::text(scheduler_.reason(group)));
+    const std::vector<placement::Position> bundles = scheduler_.bundles(group);
+    wire::write(to.initNodes(bundles.size()),
+                bundles | std::views::transform(&placement::Position::node));
+  }
+}
+
+}  // namespace rlrun::head

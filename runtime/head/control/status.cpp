@@ -1,0 +1,61 @@
+#include "runtime/head/control/status.hpp"
+
+namespace rlrun::head {
+namespace {
+
+void write_actors(capnp::List<wire::ActorState>::Builder list,
+                  const std::vector<const Actor*>& actors) {
+  for (unsigned index = 0; const Actor* actor : actors) {
+    write(list[index], *actor);
+    auto details = list[index++].initDetails();
+    details.setDriver(raw(actor->driver));
+    wire::write(details.initResources(), actor->request.resources);
+    if (!actor->team) continue;
+    details.setSupervisor(actor->spawn().getSupervisor());
+    details.setDetached(actor->spawn().getDetached());
+    details.setNode(raw(actor->seat.node));
+    wire::write(details.initGpuIds(actor->seat.gpu_ids.size()), actor->seat.gpu_ids);
+  }
+}
+
+void write_drivers(wire::Status::Builder status, const Books& books) {
+  std::vector<const Drivers::Driver*> running;
+  for (const auto& [id, driver] : books.drivers.all()) {
+    if (driver.client != ClientId{}) running.push_back(&driver);
+  }
+  auto list = status.initDrivers(running.size());
+  for (unsigned index = 0; const Drivers::Driver* driver : running) {
+    auto to = list[index++];
+    to.setId(raw(driver->id));
+    to.setAbout(*driver->about);
+    to.setIsRemote(driver->is_remote);
+    to.setRunFolder(wire::text(driver->run_folder));
+    to.setFiles(driver->files(books.nodes));
+  }
+}
+
+}  // namespace
+
+void write_overview(wire::Status::Builder status, const Books& books, Staffing& staffing) {
+  for (auto node : status.getNodes()) {
+    wire::write(node.initTaken(), staffing.scheduler().taken_on(NodeId{node.getNode().getId()}));
+  }
+  const std::vector<const Actor*> all = books.roster.all();
+  std::vector<const Actor*> actors;
+  std::vector<const Actor*> workers;
+  for (const Actor* actor : all) {
+    if (!actor->is_leased()) actors.push_back(actor);
+    if (actor->is_leased() && actor->has_process) workers.push_back(actor);
+  }
+  write_actors(status.initActors(actors.size()), actors);
+  write_actors(status.initWorkers(workers.size()), workers);
+  write_drivers(status, books);
+  books.supervisors.write(status);
+  staffing.reservations().write(status);
+  books.incidents.write(status.initSummary());
+  const GpuMeter::Seconds seconds = books.gpu_meter.read(all);
+  wire::write(status.initGpuSeconds(seconds.size()), seconds);
+  status.setNow(ticks_of(books.journal.now()));
+}
+
+}  // namespace rlrun::head

@@ -1,0 +1,11 @@
+// All that `rlrun status` learns from the head.
+#pragma once
+
+#include "runtime/head/control/actor_scheduler.hpp"
+
+namespace rlrun::head {
+
+/// For a status that has its nodes already.
+void write_overview(wire::Status::Builder status, const Books& books, Staffing& staffing);
+
+}  // namespace rlrun::head

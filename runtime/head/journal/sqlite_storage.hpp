@@ -1,0 +1,44 @@
+// The journal as an SQLite database.
+//
+// 1. It has one row for each thing that exists, so its size follows the cluster's state and not its
+//    history.
+// 2. It must outlive the head's process, not its node (S6), so it never waits for a sync.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "runtime/head/journal/storage.hpp"
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+namespace rlrun::head {
+
+/// Its functions throw an `Error` that names the file.
+class JournalFile final : public Disk {
+ public:
+  static constexpr int kFormat = 1;
+
+  /// Makes the file if there is none.
+  explicit JournalFile(std::filesystem::path path);
+
+  std::vector<Row> read() override;
+  void write(const std::vector<Row>& rows) override;
+
+ private:
+  using Statement = std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>;
+
+  void reserve_room();
+  int checked(int result);
+  void execute(const std::string& sql);
+  Statement prepare(const char* sql);
+  void run(const Statement& statement);
+
+  std::filesystem::path path_;
+  std::unique_ptr<sqlite3, int (*)(sqlite3*)> database_;
+  Statement replace_{nullptr, nullptr};
+  Statement erase_{nullptr, nullptr};
+};
+
+}  // namespace rlrun::head

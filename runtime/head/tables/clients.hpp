@@ -1,0 +1,49 @@
+// The drivers, workers and daemons that are alive, and their links to the control service.
+//
+// A link's end is not its client's. One that is gone is never let in again (S2).
+#pragma once
+
+#include <unordered_set>
+
+#include "runtime/head/journal/journal.hpp"
+#include "runtime/head/objects/directory_api.hpp"
+#include "runtime/link/sessions.hpp"
+
+namespace rlrun::head {
+
+class Clients {
+ public:
+  Clients(Journal& journal, Keeper& keeper) : journal_(journal), keeper_(keeper) {}
+
+  void add(ClientId client) {
+    living_.insert(client);
+    keeper_.on_client_started(client);
+  }
+  void remove(ClientId client) {
+    if (living_.erase(client) == 0) return;
+    sessions_.expel(client, kGoneClient);
+    journal_.then([this, client] { keeper_.on_client_gone(client); });
+  }
+  [[nodiscard]] bool lives(ClientId client) const { return living_.contains(client); }
+
+  bool admit(LinkId link, wire::Introduction::Reader introduction) {
+    if (lives(ClientId{introduction.getClient()})) return sessions_.admit(link, introduction);
+    sessions_.expel(link, kGoneClient);
+    return false;
+  }
+  link::Sessions& sessions() { return sessions_; }
+
+  /// Sends nothing while the client is away: what it must know, it is told when it is back.
+  template <class Build>
+  void send(ClientId client, Build&& build) {
+    journal_.send(sessions_.link_of(client), std::forward<Build>(build));
+  }
+
+ private:
+  Journal& journal_;
+  Keeper& keeper_;
+  link::Sessions sessions_{journal_};
+  std::unordered_set<ClientId> living_;
+};
+
+}  // namespace rlrun::head

@@ -1,0 +1,80 @@
+// What the control service knows. Its parts that act share these.
+#pragma once
+
+#include "placement/pools.hpp"
+#include "runtime/head/tables/actor_table.hpp"
+#include "runtime/head/tables/drivers.hpp"
+#include "runtime/head/tables/gpu_meter.hpp"
+#include "runtime/head/tables/incidents.hpp"
+#include "runtime/head/tables/membership.hpp"
+#include "runtime/head/tables/snapshots.hpp"
+#include "runtime/head/tables/supervisors.hpp"
+#include "runtime/logs/cluster_log.hpp"
+
+namespace rlrun::head {
+
+struct ClusterSpec {
+  ClusterId id{};
+  std::string name;
+  Address head{};
+  Duration node_timeout{};
+  std::size_t expected_nodes = 1;  ///< Until so many have joined, no request counts as hopeless.
+  int pid = 0;
+  std::string last_head{};  ///< How the head before this one ended, if there was one.
+  std::vector<placement::Pool> pools{};
+  int launcher_pid = 0;
+  Action on_down{};  ///< Has the launcher end the cluster.
+  std::filesystem::path log_folder{};
+  std::string job{};        ///< Slurm's.
+  Duration join_timeout{};  ///< How long what needs a lost node waits for it.
+  Membership::LastVouched last_vouched = [] { return TimePoint{}; };
+  std::function<void(logs::Entry)> log = [](const logs::Entry&) {};
+};
+
+struct Books {
+  Books(ClusterSpec spec, Journal& io, Keeper& directory, Membership::Listener& listener)
+      : cluster(std::move(spec)),
+        journal(io),
+        keeper(directory),
+        nodes(io, cluster.node_timeout, cluster.last_vouched, listener) {}
+
+  /// One count for groups, supervisors and actors, since they share lines and parents.
+  std::uint64_t next_order() { return ++last_order; }
+
+  void write(wire::ClusterInfo::Builder to) const {
+    to.setId(raw(cluster.id));
+    to.setName(wire::text(cluster.name));
+    wire::write(to.initHead(), cluster.head);
+    to.setNodeTimeout(cluster.node_timeout.count());
+    to.setHeadPid(cluster.pid);
+    to.setLauncherPid(cluster.launcher_pid);
+    wire::write(to.initDeputy(), deputy);
+  }
+
+  void log(const Drivers::Event& event) const {
+    cluster.log({event.actor.empty() ? "rlrun" : event.actor, event.node, logs::Stream::event,
+                 event.kind + ": " + event.text});
+  }
+  /// Logs it, and tells the actor's driver.
+  void announce(const Actor& actor, const char* kind, const std::string& text) {
+    const Drivers::Event event{kind, actor.name, actor.node, text};
+    log(event);
+    drivers.tell(actor.driver, event);
+  }
+
+  const ClusterSpec cluster;
+  Journal& journal;
+  Keeper& keeper;
+  Membership nodes;
+  Clients clients{journal, keeper};
+  Drivers drivers{journal, clients, keeper};
+  Roster roster{journal};
+  Supervisors supervisors{journal};
+  Snapshots snapshots{journal, clients, keeper};
+  Incidents incidents{journal};
+  GpuMeter gpu_meter{journal};
+  std::uint64_t last_order = 0;
+  Address deputy;  ///< The daemon of the head's node.
+};
+
+}  // namespace rlrun::head

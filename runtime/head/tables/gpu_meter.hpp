@@ -1,0 +1,50 @@
+// How long each role's processes have had their GPUs.
+#pragma once
+
+#include "runtime/head/journal/journal.hpp"
+#include "runtime/head/tables/actor_record.hpp"
+
+namespace rlrun::head {
+
+class GpuMeter {
+ public:
+  using Seconds = std::map<std::string, double>;
+
+  explicit GpuMeter(Journal& journal) : journal_(journal) {
+    journal_.declare(Kind::GPU_SECONDS, [this](std::uint64_t /*id*/, wire::Record::Builder record) {
+      wire::write(record.initGpuSeconds(ended_.size()), ended_);
+      return true;
+    });
+  }
+
+  void restore(const Records& records) {
+    for (const auto& [id, record] : records.of(Kind::GPU_SECONDS)) {
+      ended_ = wire::read(record->getGpuSeconds());
+    }
+  }
+
+  void on_process_end(const Actor& actor) {
+    if (add(ended_, actor)) journal_.touch(Kind::GPU_SECONDS, 0);
+  }
+
+  [[nodiscard]] Seconds read(const std::vector<const Actor*>& actors) const {
+    Seconds all = ended_;
+    for (const Actor* actor : actors) add(all, *actor);
+    return all;
+  }
+
+ private:
+  /// False if it has no process with a GPU. Actors that were given no name count for their class.
+  bool add(Seconds& sums, const Actor& actor) const {
+    const double gpus = actor.request.resources.gpus;
+    if (!actor.has_process || gpus == 0) return false;
+    sums[actor.spawn().getName().size() > 0 ? actor.team->name : actor.type] +=
+        gpus * in_seconds(journal_.now() - actor.launched);
+    return true;
+  }
+
+  Journal& journal_;
+  Seconds ended_;
+};
+
+}  // namespace rlrun::head

@@ -1,0 +1,111 @@
+#include "runtime/link/rpc_client.hpp"
+
+#include <fmt/format.h>
+
+namespace rlrun::link {
+
+Requester::Requester(Io& io, Address address, Target target, std::string peer)
+    : io_(io), address_(std::move(address)), target_(target), peer_(std::move(peer)) {}
+
+void Requester::introduce_as(ClientId client, Describe describe) {
+  client_ = client;
+  describe_ = std::move(describe);
+  if (link_ != LinkId{}) introduce();
+}
+
+void Requester::open() {
+  if (!std::exchange(opened_, true) && !lost_) connect();
+}
+
+void Requester::connect() {
+  ++attempts_;
+  link_ = io_.connect(address_, target_, *this);
+  if (client_ != ClientId{}) introduce();
+  if (restate_) restate_();
+  for (const auto& [number, request] : unanswered_) io_.send_frame(link_, request.frame);
+}
+
+void Requester::introduce() {
+  io_.send(link_, [&](wire::Builder message) {
+    auto introduction = message.initIntroduction();
+    introduction.setClient(raw(client_));
+    introduction.setAttempt(attempts_);
+    if (describe_) describe_(introduction);
+  });
+}
+
+void Requester::tell(const Build& build) {
+  open();
+  io_.send(link_, build);
+}
+
+std::uint64_t Requester::ask(const Build& build, Listener on_answer) {
+  const std::uint64_t number = ++last_request_;
+  if (lost_) {
+    io_.post([answer = wire::failure_message(*lost_), on_answer = std::move(on_answer)] {
+      on_answer(*answer);
+    });
+    return number;
+  }
+  open();
+  wire::FrameBuilder builder;
+  wire::Builder message = builder.root();
+  message.setRequest(number);
+  build(message);
+  const auto frame = builder.finish();
+  io_.send_frame(link_, frame);
+  const auto kept = patience_ > Duration::zero() ? frame : frame.first(0);
+  unanswered_.emplace(number, Request{{kept.begin(), kept.end()}, std::move(on_answer)});
+  return number;
+}
+
+void Requester::close() { lose({Failure::Kind::unreachable, "we closed the link"}); }
+
+void Requester::move_to(Address address) {
+  close();
+  address_ = std::move(address);
+  opened_ = false;
+  lost_.reset();
+  redial_.reset();
+}
+
+void Requester::on_message(LinkId link, wire::Reader message) {
+  if (link != link_) return;
+  if (message.isExpelled()) {
+    return lose({Failure::Kind::unreachable, wire::read(message.getExpelled())});
+  }
+  heard_ = true;
+  redial_.reset();
+  if (const auto request = unanswered_.extract(message.getRequest())) {
+    request.mapped().on_answer(message);
+  } else if (on_notice_ && !message.isWelcome()) {
+    on_notice_(message);
+  }
+}
+
+void Requester::on_closed(LinkId link, const Failure& why) {
+  if (link != link_) return;
+  link_ = {};
+  const auto pause = redial_.after_break(io_.now(), patience_);
+  if (!pause || why.kind != Failure::Kind::unreachable) return lose(why);
+  io_.after(*pause, [this, last = attempts_] {
+    if (!lost_ && opened_ && attempts_ == last) connect();
+  });
+}
+
+void Requester::lose(const Failure& why) {
+  if (lost_) return;
+  io_.close(std::exchange(link_, {}));
+  const bool refused = !heard_ && why.kind == Failure::Kind::error;
+  lost_ = Failure{refused ? Failure::Kind::error : Failure::Kind::unreachable,
+                  fmt::format("{} {}: {}",
+                              heard_    ? "lost"
+                              : refused ? "cannot join"
+                                        : "cannot reach",
+                              peer_, why.text)};
+  const auto answer = wire::failure_message(*lost_);
+  for (const auto& [number, request] : std::exchange(unanswered_, {})) request.on_answer(*answer);
+  if (on_lost_) on_lost_({why.kind, lost_->text});
+}
+
+}  // namespace rlrun::link

@@ -1,0 +1,89 @@
+// One service, as its client sees it.
+//
+// 1. Every request gets exactly one answer: once the service is lost, that is a `failure`.
+// 2. With patience, a broken link is opened again and unanswered requests are sent again, in their
+//    order. The service must bear that. What was only told may be lost, so the client restates it.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "runtime/link/links.hpp"
+#include "runtime/link/reconnect_policy.hpp"
+
+namespace rlrun::link {
+
+class Requester final : public Handler {
+ public:
+  using Build = std::function<void(wire::Builder)>;
+  using Listener = std::function<void(wire::Reader)>;
+  using Describe = std::function<void(wire::Introduction::Builder)>;
+
+  /// `peer` names the service in errors.
+  Requester(Io& io, Address address, Target target, std::string peer);
+
+  /// How long to go on trying when the link breaks. A refusal is final all the same.
+  void set_patience(Duration patience) { patience_ = patience; }
+  /// From now on each link, the open one too, has an introduction that `describe` completes.
+  void introduce_as(ClientId client, Describe describe = {});
+  /// `restate` runs on each new link, before any request is sent on it.
+  void on_open(Action restate) { restate_ = std::move(restate); }
+
+  /// The link also opens on first use.
+  void open();
+  void tell(const Build& build);
+  /// Returns the request's number.
+  std::uint64_t ask(const Build& build, Listener on_answer);
+  /// For good.
+  void close();
+  /// Starts anew with a service that has taken the place of this one.
+  void move_to(Address address);
+
+  [[nodiscard]] const std::string& peer() const { return peer_; }
+  [[nodiscard]] bool is_lost() const { return lost_.has_value(); }
+  /// Where the answer goes to a request that has just come from the service.
+  [[nodiscard]] ReplyTo asker_of(wire::Reader request) const {
+    return {link_, request.getRequest()};
+  }
+
+  /// For messages that answer no request.
+  void on_notice(Listener listener) { on_notice_ = std::move(listener); }
+  /// The kind is `absent` if the service is known to have ended.
+  void on_lost(std::function<void(const Failure&)> listener) { on_lost_ = std::move(listener); }
+
+ private:
+  struct Request {
+    std::vector<std::byte> frame;  ///< Empty if it will not be sent again.
+    Listener on_answer;
+  };
+
+  void on_message(LinkId link, wire::Reader message) override;
+  void on_closed(LinkId link, const Failure& why) override;
+  void connect();
+  void introduce();
+  void lose(const Failure& why);
+
+  Io& io_;
+  Address address_;
+  Target target_;
+  std::string peer_;
+  Duration patience_{};
+  ClientId client_{};
+  Describe describe_;
+  Action restate_;
+
+  LinkId link_{};  ///< None before the first try and between two.
+  bool opened_ = false;
+  std::uint64_t attempts_ = 0;
+  Redial redial_;
+  bool heard_ = false;
+  std::optional<Failure> lost_;
+  std::uint64_t last_request_ = 0;
+  std::map<std::uint64_t, Request> unanswered_;
+  Listener on_notice_;
+  std::function<void(const Failure&)> on_lost_;
+};
+
+}  // namespace rlrun::link

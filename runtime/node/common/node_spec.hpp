@@ -1,0 +1,31 @@
+// The settings with which a launcher starts a node daemon.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+
+#include "base/clock.hpp"
+#include "placement/node_resources.hpp"
+#include "runtime/wire/convert.hpp"
+
+namespace rlrun::node {
+
+/// Which of UCX's transports may carry objects. Without any, they go over the links (A2).
+enum class UcxUse { none, rdma, rdma_or_tcp };
+
+struct NodeSpec {
+  placement::Offer offer;
+  Address head{};
+  bool hosts_head = false;
+  Duration node_timeout{};
+  Duration join_timeout{};
+  std::uint64_t launcher = 0;  ///< See `Join` in control.capnp.
+  std::uint32_t attempt = 0;
+  std::size_t store_bytes = 0;
+  std::filesystem::path spill_folder{};
+  std::string interface = "lo";
+  UcxUse ucx = UcxUse::none;
+  std::function<bool()> vouch_for_head{};  ///< On the head's node: see `Lease`.
+};
+
+}  // namespace rlrun::node

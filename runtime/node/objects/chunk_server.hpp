@@ -1,0 +1,43 @@
+// Sends chunks to the stores that ask for them, also of objects that are still arriving here.
+#pragma once
+
+#include <map>
+#include <set>
+#include <vector>
+
+#include "objectstore/store/local_object_store.hpp"
+#include "runtime/link/links.hpp"
+
+namespace rlrun::node {
+
+class Supplier {
+ public:
+  /// Without a `transport`, chunks go on the links.
+  Supplier(link::Links& links, objectstore::Shelf& shelf, objectstore::Transport* transport)
+      : links_(links), shelf_(shelf), transport_(transport) {}
+
+  void on_transport_address(LinkId receiver, std::string address);
+  void on_pull(LinkId receiver, wire::Pull::Reader pull);
+  void on_closed(LinkId receiver);
+  /// More of the object is here, or it is gone.
+  void on_change(ObjectId id);
+
+ private:
+  struct Pull {
+    LinkId receiver{};
+    TransferId transfer{};
+    std::size_t offset = 0;
+    bool on_link = false;
+  };
+
+  void serve(ObjectId id, const Pull& pull);
+  void send(const Pull& pull, objectstore::Piece piece);
+
+  link::Links& links_;
+  objectstore::Shelf& shelf_;
+  objectstore::Transport* transport_;
+  std::set<LinkId> by_transport_;
+  std::map<ObjectId, std::vector<Pull>> early_;
+};
+
+}  // namespace rlrun::node

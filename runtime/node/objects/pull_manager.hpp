@@ -1,0 +1,103 @@
+// Brings objects from other nodes.
+//
+// 1. It asks for each chunk, a few ahead, so neither side buffers more than that.
+// 2. When its source stalls or fails it asks the directory for another, and goes on where it was.
+// 3. When the transport stalls, the fetch goes on over the link. A source for which that has helped
+//    twice in a row is from then on asked over the link alone.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "objectstore/store/transport.hpp"
+#include "runtime/link/rpc_client.hpp"
+
+namespace rlrun::node {
+
+class Fetcher final : link::Handler {
+ public:
+  class Listener {
+   public:
+    virtual ~Listener() = default;
+    virtual void on_filled(ObjectId id, std::size_t bytes) = 0;
+    /// The last thing heard of a fetch. The fetcher has let go of the segment.
+    virtual void on_fetched(ObjectId id, const std::optional<Failure>& failure) = 0;
+  };
+
+  /// Without a `transport`, chunks come on the links. A fetch fails when nothing has arrived for
+  /// `patience`; zero is never.
+  Fetcher(link::Io& io, link::Requester& directory, objectstore::Transport* transport,
+          Listener& listener, Duration patience)
+      : io_(io),
+        directory_(directory),
+        transport_(transport),
+        listener_(listener),
+        patience_(patience) {}
+
+  void start(ObjectId id, objectstore::SegmentPtr into);
+  /// Does nothing unless the object is being fetched.
+  void fail(ObjectId id, const Failure& why) { finish(id, why); }
+
+ private:
+  struct Fetch {
+    ObjectId id{};
+    objectstore::SegmentPtr segment;
+    std::size_t filled = 0;
+    TimePoint progressed{};
+
+    bool locating = false;
+    std::vector<NodeId> avoid{};  ///< Once for each time that it let us down.
+    Duration stall_limit{};
+    bool shuns_transport = false;
+
+    // Of the source in use.
+    TransferId transfer{};
+    NodeId source{};
+    std::string source_name{};
+    LinkId link{};
+    bool by_transport = false;
+    bool suspects_transport = false;  ///< It has stalled, and the link has yet to do better.
+    std::size_t asked = 0;
+    std::set<std::size_t> ahead{};  ///< Chunks that came before their turn.
+  };
+  using FetchPtr = std::shared_ptr<Fetch>;
+
+  /// Copies a chunk from the link straight into its segment.
+  bool intercept(wire::Reader message) override;
+  void on_message(LinkId link, wire::Reader message) override;
+  void on_closed(LinkId link, const Failure& why) override;
+
+  void locate(const FetchPtr& fetch);
+  void use_source(const FetchPtr& fetch, wire::StoreInfo::Reader source);
+  LinkId link_to(wire::StoreInfo::Reader source);
+  void leave_source(Fetch& fetch);
+  void on_source_failed(const FetchPtr& fetch);
+  void watch(const FetchPtr& fetch, Duration delay);
+
+  void pull(Fetch& fetch);
+  void on_chunk(TransferId transfer, std::size_t offset, bool by_transport);
+  void judge_transport(Fetch& fetch, bool has_delivered);
+  void finish(ObjectId id, const std::optional<Failure>& failure);
+
+  link::Io& io_;
+  link::Requester& directory_;
+  objectstore::Transport* transport_;
+  Listener& listener_;
+  Duration patience_;
+  std::map<ObjectId, FetchPtr> fetches_;
+  std::map<TransferId, FetchPtr> transfers_;
+  std::map<NodeId, LinkId> links_;
+  std::uint64_t last_transfer_ = 0;
+  std::map<NodeId, int> transport_faults_;  ///< In a row, by source.
+  bool has_reported_fault_ = false;
+
+  /// Where each transfer's chunks go. The thread that reads the links shares it.
+  std::map<TransferId, std::span<std::byte>> destinations_;
+  std::mutex destinations_mutex_;
+};
+
+}  // namespace rlrun::node

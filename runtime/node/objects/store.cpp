@@ -1,0 +1,238 @@
+#include "runtime/node/objects/store.hpp"
+
+#include <rlrun/errors.hpp>
+
+#include "base/text.hpp"
+#include "runtime/link/chunks.hpp"
+
+namespace rlrun::node {
+namespace {
+
+using namespace std::chrono_literals;
+using objectstore::Shelf;
+
+constexpr Duration kRoomWait = 2s;
+constexpr Duration kRoomPause = 20ms;
+/// Longer than a training step, so that each step's weights find the last one's pages.
+constexpr Duration kTrimInterval = 120s;
+
+const Failure& freed() {
+  static const Failure failure{Failure::Kind::object_lost,
+                               "the object was freed, or its maker died before sealing it"};
+  return failure;
+}
+
+}  // namespace
+
+Store::Store(link::Io& io, StoreSpec spec, objectstore::Transport* transport)
+    : io_(io),
+      spec_(std::move(spec)),
+      directory_(io, spec_.head, link::Target::directory, "the head"),
+      shelf_(spec_.shelf,
+             [this](ObjectId id) {
+               directory_.tell([&](wire::Builder message) { message.setCopyDropped(raw(id)); });
+             }),
+      supplier_(io, shelf_, transport),
+      fetcher_(io, directory_, transport, *this, spec_.fetch_patience) {
+  // The lease decides when the head is lost.
+  directory_.set_patience(forever);
+  directory_.introduce_as(link::store_client(spec_.node));
+  directory_.on_notice([this](wire::Reader message) { on_directory_message(message); });
+  io_.accept(link::Target::store, *this);
+}
+
+void Store::on_message(LinkId link, wire::Reader message) {
+  const link::ReplyTo asker{link, message.getRequest()};
+  auto& pins = pins_[link];
+  switch (message.which()) {
+    case wire::Message::CREATE: {
+      const ObjectId id{message.getCreate().getId()};
+      return lend(asker, id, [this, id, size = message.getCreate().getSize()] {
+        return shelf_.create(id, size, Shelf::Copy::primary);
+      });
+    }
+    case wire::Message::SEAL: {
+      const ObjectId id{message.getSeal()};
+      if (!pins.contains(id)) return;
+      shelf_.seal(id);
+      supplier_.on_change(id);
+      return wake(id, std::nullopt);
+    }
+    case wire::Message::OPEN:
+      return open(asker, ObjectId{message.getOpen().getId()}, message.getOpen().getSize());
+    case wire::Message::UNPIN:
+      if (pins.extract(ObjectId{message.getUnpin()})) unpin(ObjectId{message.getUnpin()});
+      return;
+    case wire::Message::TRANSPORT_ADDRESS:
+      return supplier_.on_transport_address(link,
+                                            std::string(wire::view(message.getTransportAddress())));
+    case wire::Message::PULL:
+      return supplier_.on_pull(link, message.getPull());
+    case wire::Message::PUT_BYTES:
+      return put_bytes(asker, message.getPutBytes());
+    case wire::Message::GET_BYTES:
+      return get_bytes(asker, message.getGetBytes());
+    case wire::Message::GET_STORE_USE:
+      return asker.answer(io_, [&](wire::Builder reply) { write(reply.initStoreUse()); });
+    default:
+      return asker.fail(io_, {.text = "the store does not know this request; is its rlrun older?"});
+  }
+}
+
+void Store::put_bytes(const link::ReplyTo& asker, wire::Chunk::Reader chunk) {
+  const ObjectId id{chunk.getTransfer()};
+  if (!pins_[asker.link].contains(id) || shelf_.has_whole(id)) return asker.fail(io_, freed());
+  const std::span<std::byte> all = shelf_.pin(id)->bytes();
+  shelf_.unpin(id);  // The asker's pin remains.
+  if (chunk.getOffset() > all.size() || chunk.getBytes().size() > all.size() - chunk.getOffset()) {
+    return asker.fail(io_, {.text = "a chunk lies outside its object"});
+  }
+  copy_bytes(bytes_of(wire::view(chunk.getBytes())), all.subspan(chunk.getOffset()));
+  asker.done(io_);
+}
+
+void Store::get_bytes(const link::ReplyTo& asker, wire::Pull::Reader pull) {
+  const ObjectId id{pull.getObject()};
+  if (!pins_[asker.link].contains(id) || !shelf_.has_whole(id)) return asker.fail(io_, freed());
+  const objectstore::Piece piece = *shelf_.piece(id, pull.getOffset(), link::kChunkBytes);
+  asker.answer(io_,
+               [&](wire::Builder reply) { reply.setFileBytes(wire::data(text_of(piece.bytes))); });
+}
+
+void Store::write(wire::StoreUse::Builder to) {
+  to.setObjects(shelf_.count());
+  to.setBytes(shelf_.stored_bytes());
+  to.setInMemory(shelf_.pool().taken().bytes);
+  to.setCapacity(shelf_.pool().limits().bytes);
+}
+
+void Store::on_closed(LinkId link, const Failure& /*why*/) {
+  supplier_.on_closed(link);
+  const auto entry = pins_.extract(link);
+  if (!entry) return;
+  for (const ObjectId id : entry.mapped()) unpin(id);
+}
+
+void Store::on_directory_message(wire::Reader message) {
+  const auto answer = [this, asker = directory_.asker_of(message)](
+                          const link::Requester::Build& build) { asker.answer(io_, build); };
+  if (message.isGetInventory()) send_inventory();
+  if (message.isFree()) free(ObjectId{message.getFree()});
+  if (message.isPromote()) shelf_.promote(ObjectId{message.getPromote()});
+  if (message.isGetStoredBytes()) {
+    answer([&](wire::Builder reply) { reply.setStoredBytes(shelf_.stored_bytes()); });
+  }
+  if (message.isFetch()) {
+    obtain(ObjectId{message.getFetch().getId()}, message.getFetch().getSize(),
+           [answer](const std::optional<Failure>& failure) {
+             answer([&](wire::Builder reply) {
+               failure ? wire::write(reply.initFailure(), *failure) : reply.setDone();
+             });
+           });
+  }
+}
+
+void Store::send_inventory() {
+  const std::map<ObjectId, std::size_t> whole = shelf_.inventory();
+  directory_.tell([&](wire::Builder message) {
+    auto list = message.initInventory(whole.size());
+    unsigned index = 0;
+    for (const auto& [id, size] : whole) {
+      list[index].setId(raw(id));
+      list[index++].setSize(size);
+    }
+  });
+}
+
+void Store::lend(const link::ReplyTo& asker, ObjectId id,
+                 std::function<objectstore::SegmentPtr()> pin) {
+  with_room(
+      [this, asker, id, pin = std::move(pin)] {
+        if (!pins_.contains(asker.link)) return;
+        const std::string path = pin()->path();
+        pins_[asker.link].insert(id);
+        asker.answer(io_, [&](wire::Builder message) { message.setPath(wire::text(path)); });
+      },
+      [this, asker](const Failure& why) { asker.fail(io_, why); });
+}
+
+void Store::open(const link::ReplyTo& asker, ObjectId id, std::size_t size) {
+  obtain(id, size, [this, asker, id](const std::optional<Failure>& failure) {
+    if (failure) return asker.fail(io_, *failure);
+    lend(asker, id, [this, id] {
+      if (!shelf_.has_whole(id)) throw Error(freed().text);
+      return shelf_.pin(id);
+    });
+  });
+}
+
+void Store::unpin(ObjectId id) {
+  shelf_.unpin(id);
+  if (shelf_.has(id)) return;
+  supplier_.on_change(id);
+  wake(id, freed());
+  trim_later();
+}
+
+void Store::free(ObjectId id) {
+  fetcher_.fail(id, freed());
+  shelf_.free(id);
+  trim_later();
+}
+
+void Store::obtain(ObjectId id, std::size_t size, Waiter waiter) {
+  if (shelf_.has_whole(id)) return waiter(std::nullopt);
+  auto& waiters = waiters_[id];
+  waiters.push_back(std::move(waiter));
+  if (waiters.size() > 1 || shelf_.has(id)) return;
+  with_room([this, id, size] { fetcher_.start(id, shelf_.create(id, size, Shelf::Copy::spare)); },
+            [this, id](const Failure& why) { wake(id, why); });
+}
+
+void Store::on_filled(ObjectId id, std::size_t bytes) {
+  shelf_.fill(id, bytes);
+  supplier_.on_change(id);
+}
+
+void Store::on_fetched(ObjectId id, const std::optional<Failure>& failure) {
+  if (!failure) shelf_.seal(id);
+  directory_.tell([&](wire::Builder message) {
+    failure ? message.setCopyDropped(raw(id)) : message.setCopyMade(raw(id));
+  });
+  supplier_.on_change(id);
+  wake(id, failure);
+  unpin(id);
+}
+
+void Store::wake(ObjectId id, const std::optional<Failure>& failure) {
+  const auto entry = waiters_.extract(id);
+  if (!entry) return;
+  for (const Waiter& waiter : entry.mapped()) waiter(failure);
+}
+
+void Store::with_room(Action attempt, std::function<void(const Failure&)> on_failure,
+                      TimePoint until) {
+  try {
+    attempt();
+  } catch (const StoreFull& full) {
+    until = std::min(until, io_.now() + kRoomWait);
+    if (io_.now() >= until || shelf_.stored_bytes() == 0) {
+      return on_failure({Failure::Kind::store_full, full.what()});
+    }
+    io_.after(kRoomPause, [this, attempt = std::move(attempt), on_failure = std::move(on_failure),
+                           until] { with_room(attempt, on_failure, until); });
+  } catch (const Error& error) {
+    on_failure({Failure::Kind::object_lost, error.what()});
+  }
+}
+
+void Store::trim_later() {
+  if (shelf_.pool().idle_bytes() == 0 || std::exchange(trimming_, true)) return;
+  io_.after(kTrimInterval, [this] {
+    trimming_ = false;
+    shelf_.pool().trim();
+    trim_later();
+  });
+}
+
+}  // namespace rlrun::node

@@ -1,0 +1,22 @@
+// Gives other hosts the files of the drivers that run here: their libraries, and their runs'
+// metrics. It is a service of its own, since it waits for a disk.
+#pragma once
+
+#include "runtime/link/links.hpp"
+#include "runtime/node/programs/file_cache.hpp"
+
+namespace rlrun::node {
+
+class FileServer final : link::Handler {
+ public:
+  explicit FileServer(link::Io& io) : io_(io) { io_.accept(link::Target::files, *this); }
+
+ private:
+  void on_message(LinkId link, wire::Reader message) override;
+  void on_closed(LinkId /*link*/, const Failure& /*why*/) override {}
+
+  link::Io& io_;
+  FileSums sums_;
+};
+
+}  // namespace rlrun::node

@@ -1,0 +1,68 @@
+// The shared libraries of each driver that runs on another node. Those that this host lacks, or has
+// in another version, are copied from there. It is a service of its own, since it waits for a disk.
+#pragma once
+
+#include <deque>
+
+#include "base/hash.hpp"
+#include "base/os/files.hpp"
+#include "runtime/link/rpc_client.hpp"
+#include "runtime/node/common/live_drivers.hpp"
+#include "runtime/node/programs/file_cache.hpp"
+
+namespace rlrun::node {
+
+class Libraries {
+ public:
+  /// It gets a folder with the copies, which is empty if none was needed.
+  using Waiter = std::function<void(const std::variant<std::string, Failure>&)>;
+
+  explicit Libraries(link::Io& io)
+      : io_(io), origin_(io, {}, link::Target::files, "the driver's host") {}
+
+  /// From any thread. `waiter` runs in this service.
+  void obtain(wire::Kept<wire::WorkerBrief> brief, Waiter waiter);
+  void forget(HasEnded has_ended);
+
+ private:
+  /// Only the first is worked on, so that no file is copied twice.
+  struct Job {
+    wire::Kept<wire::WorkerBrief> brief;
+    Waiter waiter;
+    unsigned next = 0;
+    std::map<std::string, std::string> lacking{};  ///< The sum of each, by name.
+  };
+  struct Download {
+    explicit Download(const std::string& sum) : expected(sum), draft(copy_with(sum), 0700) {}
+    std::string expected;
+    Draft draft;
+    Checksum checksum;
+    std::size_t bytes = 0;
+  };
+
+  [[nodiscard]] wire::StartWorker::Reader start() const { return jobs_.front().brief->getStart(); }
+  [[nodiscard]] wire::File::Reader library() const {
+    return start().getProgram().getLibraries()[jobs_.front().next];
+  }
+
+  /// An exception in `step` fails the job.
+  void attempt(const Action& step);
+  void ask(const link::Requester::Build& build, void (Libraries::*on_answer)(wire::Reader));
+  /// Takes this host's own versions of the remaining libraries. Throws if it lacks one.
+  void do_without_origin(const std::string& why);
+  void go_on();
+  void on_described(wire::Reader answer);
+  void ask_for_bytes();
+  void on_bytes(wire::Reader answer);
+  void finish(const std::variant<std::string, Failure>& outcome);
+
+  link::Io& io_;
+  link::Requester origin_;
+  std::string origins_socket_;
+  FileSums sums_;
+  std::deque<Job> jobs_;
+  std::optional<Download> download_;
+  std::map<DriverId, std::string> folders_;
+};
+
+}  // namespace rlrun::node

@@ -1,0 +1,246 @@
+#include "runtime/node/workers/local_processes.hpp"
+
+#include <rlrun/errors.hpp>
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "base/os/files.hpp"
+#include "base/process/process_status.hpp"
+#include "base/text.hpp"
+#include "runtime/node/workers/numa_binding.hpp"
+#include "runtime/node/workers/worker_environment.hpp"
+#include "runtime/wire/worker_files.hpp"
+
+namespace rlrun::node {
+namespace {
+
+/// What a pipe can hold.
+constexpr int kMaxReadsAtOnce = 16;
+
+std::uint64_t oom_kills() {
+  try {
+    return OomWatch::count_in(read_file("/proc/vmstat"));
+  } catch (const Error&) {
+    return 0;  // Such deaths are then told as plain SIGKILLs.
+  }
+}
+
+std::vector<CallId> read_running_calls(const Fd& file) {
+  std::vector<CallId> calls;
+  CallId call;
+  for (off_t at = 0; pread(file.get(), &call, sizeof call, at) == sizeof call; at += sizeof call) {
+    if (call.request != 0) calls.push_back(call);
+  }
+  return calls;
+}
+
+Fd write_brief(wire::WorkerBrief::Reader brief) {
+  capnp::MallocMessageBuilder message;
+  message.setRoot(brief);
+  const auto words = capnp::messageToFlatArray(message);
+  return make_memory_file("rlrun-brief", wire::view(words.asBytes()));
+}
+
+std::vector<placement::Gpu> own_gpus(wire::StartWorker::Reader start,
+                                     std::vector<placement::Gpu> gpus) {
+  const std::vector<std::string> own = wire::read(start.getGpuIds());
+  std::erase_if(
+      gpus, [&](const placement::Gpu& gpu) { return std::ranges::find(own, gpu.id) == own.end(); });
+  return gpus;
+}
+
+bool is_far_from_driver(wire::WorkerBrief::Reader brief, const LocalProcesses::Site& site) {
+  return wire::read(brief.getStart().getOrigin().getMachine()) != site.daemon.machine;
+}
+
+}  // namespace
+
+LocalProcesses::LocalProcesses(service::Server& server, link::Io& io, Libraries& libraries,
+                               Site site)
+    : server_(server),
+      io_(io),
+      libraries_(libraries),
+      site_(std::move(site)),
+      executables_(io, site_.daemon),
+      oom_watch_(oom_kills()) {}
+
+std::optional<Observation> LocalProcesses::observe(ActorId actor) const {
+  const auto found = processes_.find(actor);
+  if (found == processes_.end() || !wardens_.has_lease()) return std::nullopt;
+  const Process& process = *found->second;
+  const auto status = process.tree ? status_of_process(process.tree->worker()) : std::nullopt;
+  if (!status) return std::nullopt;
+  return Observation{status->is_stopped(), read_running_calls(process.running_calls)};
+}
+
+void LocalProcesses::set_lease(const LeaseTerm& term) {
+  wardens_.set_lease(term);
+  io_.post([this] { oom_watch_.sample(io_.now(), oom_kills()); });
+}
+
+void LocalProcesses::start(wire::Kept<wire::WorkerBrief> brief, Listener& listener) {
+  const ActorId actor{brief->getStart().getActor()};
+  const std::weak_ptr weak = processes_[actor] =
+      std::make_shared<Process>(Process{actor, listener});
+  const auto on_libraries = [this, weak, brief](const std::variant<std::string, Failure>& copies) {
+    io_.post([this, weak, brief, copies] { obtain_executable(weak, brief, copies); });
+  };
+  is_far_from_driver(*brief, site_) ? libraries_.obtain(brief, on_libraries) : on_libraries("");
+}
+
+void LocalProcesses::forget_drivers(const HasEnded& has_ended) {
+  executables_.forget(has_ended);
+  libraries_.forget(has_ended);
+}
+
+void LocalProcesses::obtain_executable(const std::weak_ptr<Process>& weak,
+                                       const wire::Kept<wire::WorkerBrief>& brief,
+                                       const std::variant<std::string, Failure>& copies) {
+  const auto on_executable =
+      [this, weak, brief, copies](const std::variant<Executables::Executable, Failure>& outcome) {
+        const ProcessPtr process = weak.lock();
+        if (!process) return;
+        try {
+          if (const auto* failure = std::get_if<Failure>(&outcome)) failure->raise();
+          launch(process, *brief, std::get<Executables::Executable>(outcome),
+                 std::get<std::string>(copies));
+        } catch (const Error& error) {
+          finish(process->actor, std::string("could not start: ") + error.what());
+        }
+      };
+  if (weak.expired()) return;
+  if (const auto* failure = std::get_if<Failure>(&copies)) return on_executable(*failure);
+  executables_.obtain(DriverId{brief->getStart().getDriver()}, brief->getStart().getProgram(),
+                      is_far_from_driver(*brief, site_), on_executable);
+}
+
+void LocalProcesses::launch(const ProcessPtr& process, wire::WorkerBrief::Reader brief,
+                            const Executables::Executable& executable, const std::string& copies) {
+  const auto program = brief.getStart().getProgram();
+  Command command{
+      .arguments = wire::read(program.getArguments()),
+      .executable = executable.path,
+      .environment = worker_environment(brief.getStart(), current_environment(), site_.interface)};
+  command.environment["RLRUN_WORKER"] = std::to_string(wire::kBriefFd);
+  if (executable.is_copy || !copies.empty()) {
+    std::vector<std::string> folders{copies, command.environment["LD_LIBRARY_PATH"],
+                                     wire::read(program.getLibraryPath())};
+    std::erase(folders, "");
+    command.environment["LD_LIBRARY_PATH"] = fmt::format("{}", fmt::join(folders, ":"));
+  }
+  if (access(program.getFolder().cStr(), X_OK) == 0) {
+    command.folder = wire::read(program.getFolder());
+  }
+
+  std::uint16_t port = 0;
+  if (brief.getStart().getCollective() &&
+      !wire::read(brief.getStart().getEnvironment()).contains("MASTER_PORT")) {
+    process->port = link::reserve_port(site_.daemon.host);
+    port = link::port_of(process->port);
+    command.environment["MASTER_PORT"] = std::to_string(port);
+  }
+
+  const Fd nothing = open_nothing();
+  const Fd brief_file = write_brief(brief);
+  process->running_calls = make_memory_file(
+      "rlrun-calls", std::string(sizeof(CallId) * brief.getStart().getConcurrency(), '\0'));
+  std::array pipes{make_pipe(), make_pipe()};
+  command.descriptors = {{STDIN_FILENO, nothing.get()},
+                         {STDOUT_FILENO, pipes[0].write.get()},
+                         {STDERR_FILENO, pipes[1].write.get()},
+                         {wire::kBriefFd, brief_file.get()},
+                         {wire::kRunningCallsFd, process->running_calls.get()}};
+  const Tree& tree = [&]() -> const Tree& {
+    const Binding binding(own_gpus(brief.getStart(), site_.gpus), brief.getStart().getCpus());
+    return process->tree.emplace(wardens_, std::move(command), brief.getStart().hasService());
+  }();
+
+  for (const Stream stream : {Stream::out, Stream::err}) {
+    Fd& pipe = pipes.at(raw(stream)).read;
+    fcntl(pipe.get(), F_SETFL, O_NONBLOCK);
+    process->output.at(raw(stream)).pipe = std::move(pipe);
+    watch_output(process, stream);
+  }
+  server_.when_readable(tree.fd(), io_, [this, weak = std::weak_ptr(process)] {
+    const ProcessPtr ended = weak.lock();
+    if (ended && ended->tree) finish(ended->actor, explain(*ended, ended->tree->wait()));
+  });
+  process->listener.on_started(process->actor, tree.worker(), port);
+}
+
+void LocalProcesses::watch_output(const ProcessPtr& process, Stream stream) {
+  Output& output = process->output.at(raw(stream));
+  if (!output.pipe || process->held || std::exchange(output.watched, true)) return;
+  server_.when_readable(output.pipe.get(), io_, [this, weak = std::weak_ptr(process), stream] {
+    const ProcessPtr writer = weak.lock();
+    if (!writer) return;
+    writer->output.at(raw(stream)).watched = false;
+    read_output(*writer, stream);
+    watch_output(writer, stream);
+  });
+}
+
+bool LocalProcesses::read_output(Process& process, Stream stream) {
+  Fd& pipe = process.output.at(raw(stream)).pipe;
+  std::array<char, std::size_t{64} << 10U> buffer;
+  const ssize_t count = read(pipe.get(), buffer.data(), buffer.size());
+  if (count == 0) pipe.reset();
+  if (count <= 0) return false;
+  process.listener.on_output(process.actor, stream,
+                             {buffer.data(), static_cast<std::size_t>(count)});
+  return true;
+}
+
+void LocalProcesses::hold_output(ActorId actor, bool held) {
+  const auto found = processes_.find(actor);
+  if (found == processes_.end()) return;
+  found->second->held = held;
+  for (const Stream stream : {Stream::out, Stream::err}) watch_output(found->second, stream);
+}
+
+void LocalProcesses::kill(ActorId actor) {
+  const auto found = processes_.find(actor);
+  if (found == processes_.end()) return;
+  found->second->killed = true;
+  if (auto& tree = found->second->tree) return tree->kill();
+  Listener& listener = found->second->listener;
+  processes_.erase(found);
+  io_.post([&listener, actor] { listener.on_exit(actor, "was stopped before it started", {}); });
+}
+
+void LocalProcesses::ask_to_end(ActorId actor) {
+  const auto found = processes_.find(actor);
+  found != processes_.end() && found->second->tree ? found->second->tree->ask_to_end()
+                                                   : kill(actor);
+}
+
+void LocalProcesses::drain_output(ActorId actor) {
+  const auto found = processes_.find(actor);
+  if (found == processes_.end()) return;
+  Process& process = *found->second;
+  for (int reads = 0; reads < kMaxReadsAtOnce && !process.held && read_output(process, Stream::err);
+       ++reads) {
+  }
+}
+
+std::string LocalProcesses::explain(const Process& process, const Tree::End& end) {
+  if (end.fenced) return "was killed because its node's lease had run out";
+  if (end.status.signal == SIGKILL && !process.killed && oom_watch_.claim(oom_kills())) {
+    return "ran out of memory, and the kernel killed it";
+  }
+  return end.status.describe();
+}
+
+void LocalProcesses::finish(ActorId actor, const std::string& how) {
+  const ProcessPtr process = std::move(processes_.extract(actor).mapped());
+  for (const Stream stream : {Stream::out, Stream::err}) {
+    for (int reads = 0; reads < kMaxReadsAtOnce && read_output(*process, stream); ++reads) {
+    }
+  }
+  process->listener.on_exit(actor, how, read_running_calls(process->running_calls));
+}
+
+}  // namespace rlrun::node

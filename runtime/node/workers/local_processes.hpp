@@ -1,0 +1,77 @@
+// Workers as real processes.
+#pragma once
+
+#include <array>
+#include <map>
+#include <memory>
+#include <optional>
+
+#include "runtime/node/programs/executables.hpp"
+#include "runtime/node/programs/libraries.hpp"
+#include "runtime/node/workers/oom_watch.hpp"
+#include "runtime/node/workers/processes.hpp"
+#include "runtime/node/workers/shims.hpp"
+#include "runtime/service/server.hpp"
+
+namespace rlrun::node {
+
+class LocalProcesses final : public Processes {
+ public:
+  struct Site {
+    Address daemon;  ///< This process's own.
+    std::string interface;
+    std::vector<placement::Gpu> gpus;
+  };
+
+  /// It runs in the service `io`.
+  LocalProcesses(service::Server& server, link::Io& io, Libraries& libraries, Site site);
+
+  void start(wire::Kept<wire::WorkerBrief> brief, Listener& listener) override;
+  void kill(ActorId actor) override;
+  void ask_to_end(ActorId actor) override;
+  void hold_output(ActorId actor, bool held) override;
+  void drain_output(ActorId actor) override;
+  void forget_drivers(const HasEnded& has_ended) override;
+  [[nodiscard]] std::optional<Observation> observe(ActorId actor) const override;
+  void set_lease(const LeaseTerm& term) override;
+
+ private:
+  struct Output {
+    Fd pipe;
+    bool watched = false;
+  };
+  struct Process {
+    ActorId actor;
+    Listener& listener;
+    std::optional<Tree> tree{};
+    bool killed = false;
+    Fd running_calls{};
+    std::array<Output, 2> output{};  ///< By `Stream`.
+    bool held = false;
+    Fd port{};
+  };
+  using ProcessPtr = std::shared_ptr<Process>;
+
+  /// `copies` is the folder of the libraries that this host lacks, if there are any.
+  void obtain_executable(const std::weak_ptr<Process>& weak,
+                         const wire::Kept<wire::WorkerBrief>& brief,
+                         const std::variant<std::string, Failure>& copies);
+  void launch(const ProcessPtr& process, wire::WorkerBrief::Reader brief,
+              const Executables::Executable& executable, const std::string& copies);
+  void watch_output(const ProcessPtr& process, Stream stream);
+  /// False if there was nothing.
+  static bool read_output(Process& process, Stream stream);
+  std::string explain(const Process& process, const Tree::End& end);
+  void finish(ActorId actor, const std::string& how);
+
+  service::Server& server_;
+  link::Io& io_;
+  Libraries& libraries_;
+  Site site_;
+  Executables executables_;
+  Wardens wardens_;
+  OomWatch oom_watch_;
+  std::map<ActorId, ProcessPtr> processes_;
+};
+
+}  // namespace rlrun::node

@@ -1,0 +1,45 @@
+#include "runtime/node/workers/worker_environment.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/process/child.hpp"
+#include "runtime/wire/convert.hpp"
+
+namespace rlrun::node {
+namespace {
+
+bool describes_node(const Environment::value_type& entry) {
+  const std::string& name = entry.first;
+  return name.starts_with("SLURM") || name == "HOSTNAME" || name == "TMPDIR" ||
+         name == "XDG_RUNTIME_DIR";
+}
+
+}  // namespace
+
+Environment worker_environment(wire::StartWorker::Reader start, const Environment& daemon,
+                               const std::string& interface) {
+  Environment environment = wire::read(start.getProgram().getEnvironment());
+  std::erase_if(environment, describes_node);
+  std::ranges::copy_if(daemon, std::inserter(environment, environment.end()), describes_node);
+  environment["CUDA_VISIBLE_DEVICES"] =
+      fmt::format("{}", fmt::join(wire::read(start.getGpuIds()), ","));
+  // Left alone, each worker's numerical libraries start a thread for every core of the machine.
+  environment.emplace("OMP_NUM_THREADS",
+                      std::to_string(std::max(1, static_cast<int>(start.getCpus()))));
+  // Without a mask to inherit, the daemon numbered its GPUs in this order.
+  if (!daemon.contains("CUDA_VISIBLE_DEVICES")) environment["CUDA_DEVICE_ORDER"] = "PCI_BUS_ID";
+  // A2: these two have no key, and would choose an interface by themselves.
+  environment.insert({{"NCCL_SOCKET_IFNAME", interface}, {"GLOO_SOCKET_IFNAME", interface}});
+  // A host that was reached by ssh has rlrun only where it was copied to.
+  if (start.hasService()) {
+    environment["PATH"] =
+        fmt::format("{}:{}", variable(environment, "PATH").value_or("/bin:/usr/bin"),
+                    own_executable().parent_path().string());
+  }
+  for (const auto& [name, value] : wire::read(start.getEnvironment())) environment[name] = value;
+  return environment;
+}
+
+}  // namespace rlrun::node

@@ -1,0 +1,72 @@
+// A node's worker service: starts workers for the head, and tells it what becomes of them.
+//
+// 1. A worker's exit is reported after all of its output.
+// 2. Output that its driver has yet to take is bounded: past that, the worker waits.
+// 3. The head may tell it twice to start an incarnation, which is started once.
+#pragma once
+
+#include <array>
+#include <map>
+#include <set>
+
+#include "runtime/link/rpc_client.hpp"
+#include "runtime/node/workers/line_buffer.hpp"
+#include "runtime/node/workers/processes.hpp"
+
+namespace rlrun::node {
+
+class Workers final : link::Handler, Processes::Listener {
+ public:
+  struct Spec {
+    wire::Kept<wire::Join> node;
+    Address head;
+    std::string key;  ///< The one that opens the cluster's links.
+    std::function<void(const HasEnded&)> on_drivers_ended;
+  };
+
+  Workers(link::Io& io, Processes& processes, Spec spec);
+
+  void on_joined(wire::Kept<wire::ClusterInfo> cluster);
+  /// Runs `done` once every worker is gone.
+  void kill_all(Action done);
+
+ private:
+  struct Worker {
+    std::string name;
+    DriverId driver{};
+    int incarnation = 0;
+    Duration stop_grace{};
+    std::array<Lines, 2> output{};  ///< By `Stream`.
+    std::size_t untaken = 0;
+    std::string own_account{};  ///< What it said of its end beforehand.
+    /// Set if it is killed for its call limit: the calls that have yet to be told so.
+    std::optional<std::vector<CallId>> overdue{};
+  };
+
+  void on_message(LinkId link, wire::Reader message) override;
+  void on_closed(LinkId /*link*/, const Failure& /*why*/) override {}
+  void on_started(ActorId actor, int pid, std::uint16_t port) override;
+  void on_output(ActorId actor, Stream stream, std::string_view bytes) override;
+  void on_exit(ActorId actor, const std::string& how, const std::vector<CallId>& running) override;
+
+  void on_head_message(wire::Reader message);
+  void start(wire::StartWorker::Reader start);
+  void stop(ActorId actor, int incarnation);
+  void watch_limit(ActorId actor, int incarnation, LimitWatch watch);
+  void report(
+      ActorId actor, const Worker& worker,
+      const std::function<void(wire::WorkerReport::Builder)>& fill, Action heard = [] {});
+  void forward(ActorId actor, Worker& worker, Stream stream, const std::string& lines);
+  void on_taken(ActorId actor, Worker& worker, std::size_t bytes);
+
+  link::Io& io_;
+  Processes& processes_;
+  Spec spec_;
+  link::Requester head_;
+  wire::Kept<wire::ClusterInfo> cluster_;
+  std::map<ActorId, Worker> workers_;
+  std::set<ClientId> exited_;  ///< Until the head has heard of it.
+  Action on_all_gone_;
+};
+
+}  // namespace rlrun::node

@@ -1,0 +1,37 @@
+#include "runtime/worker/snapshot_writer.hpp"
+
+#include "runtime/refs/value_wire.hpp"
+
+namespace rlrun::worker {
+
+refs::Value Saver::restore(wire::Snapshot::Reader from, refs::Holds& holds) {
+  last_ = from.getNumber();
+  inbox_.answers().restore(from, holds);
+  return refs::read(from.getState(), holds);
+}
+
+void Saver::commit(Runner& runner, const refs::Outcome& outcome, const refs::Value& state,
+                   Action done) {
+  // An acknowledgement may come meanwhile, and the head is not on record for these yet.
+  std::vector<refs::Outcome> held = inbox_.answers().with_objects();
+  held.emplace_back(state);
+  control_.ask(
+      [&](wire::Builder message) {
+        auto snapshot = message.initCommit();
+        snapshot.setActor(raw(actor_));
+        snapshot.setNumber(++last_);
+        refs::write(snapshot.initState(), state, ids_);
+        inbox_.answers().save(snapshot, runner.call, outcome);
+      },
+      [this, &runner, outcome, held = std::move(held),
+       done = std::move(done)](wire::Reader answer) {
+        if (!answer.isCommitted()) return;
+        inbox_.answer(runner, outcome);
+        for (const std::uint64_t gone : answer.getCommitted()) {
+          inbox_.answers().forget(ClientId{gone});
+        }
+        done();
+      });
+}
+
+}  // namespace rlrun::worker
