@@ -19,7 +19,7 @@ inline long status_of(int pid, const std::string& field) {
   return number;
 }
 
-/// For a worker, whose parent is its warden.
+/// For a worker, whose parent is its shim.
 inline int daemon_pid() { return static_cast<int>(status_of(getppid(), "PPid")); }
 
 /// From `rlrun status`.

@@ -15,7 +15,8 @@ constexpr std::uint64_t kActors = 40'000;
 Scheduler make_cluster() {
   Scheduler scheduler;
   for (std::uint64_t id = 1; id <= kNodes; ++id) {
-    Offer offer = make_offer({"node" + std::to_string(id), 96, 1'000'000 * kMiB}, {}, {.gpus = 8});
+    NodeResources offer =
+        make_offer({"node" + std::to_string(id), 96, 1'000'000 * kMiB}, {}, {.gpus = 8});
     offer.node.id = id;
     offer.network_switch = std::to_string(id / 32);
     scheduler.add_node(offer);
@@ -36,7 +37,7 @@ double one_at_a_time() {
   const double seconds = seconds_of([&] {
     for (std::uint64_t id = 1; id <= kActors; ++id) {
       const Request request{kinds[id % kinds.size()]};
-      if (!scheduler.why_hopeless(request)) scheduler.ask({Ticket{id}, "actor", id}, request);
+      if (!scheduler.why_infeasible(request)) scheduler.ask({RequestId{id}, "actor", id}, request);
       placed += scheduler.decide().granted.size();
     }
   });
@@ -48,7 +49,7 @@ double one_group(Placement strategy) {
   const GroupRequest request{std::vector<Resources>(kActors, {4, 0.25}), strategy};
   Scheduler scheduler = make_cluster();
   return seconds_of([&] {
-    if (!scheduler.why_hopeless(request)) scheduler.ask({Ticket{1}, "group", 1}, request);
+    if (!scheduler.why_infeasible(request)) scheduler.ask({RequestId{1}, "group", 1}, request);
     expect_all_placed(scheduler.decide().granted.size(), 1);
   });
 }

@@ -155,7 +155,7 @@ class Invocation : Commands {
     add("host-for", "", [this] { return launchers::host_for(driver_); })
         ->add_option("pid", driver_)
         ->required();
-    add("guest", "", ssh::run_guest);
+    add("guest", "", ssh::run_remote_agent);
   }
 
   int run_program() {

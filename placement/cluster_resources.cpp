@@ -16,19 +16,19 @@ const Amounts& claimed_on(const Claims& claims, NodeId node) {
   return found == claims.end() ? nothing : found->second;
 }
 
-void Inventory::add(const Offer& offer) {
-  const Stock stock(amounts_of(offer.node.resources), offer.gpus);
+void ClusterResources::add(const NodeResources& offer) {
+  const ResourcePool resource_pool(amounts_of(offer.node.resources), offer.gpus);
   list(slots_
-           .emplace(NodeId{offer.node.id}, Slot{offer.node, offer.network_switch, stock, stock,
-                                                ++arrivals_, 0, offer.only_by_name})
+           .emplace(NodeId{offer.node.id}, Slot{offer.node, offer.network_switch, resource_pool,
+                                                resource_pool, ++arrivals_, 0, offer.only_by_name})
            .first->second);
 }
 
-void Inventory::remove(NodeId node) {
+void ClusterResources::remove(NodeId node) {
   if (const auto slot = slots_.extract(node)) unlist(slot.mapped());
 }
 
-Resources Inventory::taken_on(NodeId node) const {
+Resources ClusterResources::taken_on(NodeId node) const {
   if (!has(node)) return {};
   const Slot& slot = slots_.at(node);
   const auto units = [&](const std::string& name) {
@@ -42,28 +42,28 @@ Resources Inventory::taken_on(NodeId node) const {
   return taken;
 }
 
-bool Inventory::passes(const Slot& slot, const Filter& filter) {
+bool ClusterResources::passes(const Slot& slot, const Filter& filter) {
   const bool is_meant = filter.node != NodeId{}
                             ? filter.node == NodeId{slot.node.id}
                             : !slot.only_by_name || filter.labels.contains("hostname");
   return is_meant && std::ranges::includes(slot.node.labels, filter.labels);
 }
 
-bool Inventory::fits(const Slot& slot, const Shape& shape) {
+bool ClusterResources::fits(const Slot& slot, const Shape& shape) {
   return std::ranges::includes(slot.node.labels, shape.second) && !slot.now.shortage(shape.first);
 }
 
-void Inventory::list(const Slot& slot) {
+void ClusterResources::list(const Slot& slot) {
   for (auto& [shape, index] : indices_) {
     if (fits(slot, shape)) index.insert(key_of(slot));
   }
 }
 
-void Inventory::unlist(const Slot& slot) {
+void ClusterResources::unlist(const Slot& slot) {
   for (auto& [shape, index] : indices_) index.erase(key_of(slot));
 }
 
-const std::set<Inventory::Key>& Inventory::index_for(const Shape& shape) {
+const std::set<ClusterResources::Key>& ClusterResources::index_for(const Shape& shape) {
   if (const auto found = indices_.find(shape); found != indices_.end()) return found->second;
   if (indices_.size() >= kMaxIndices) indices_.clear();
   std::set<Key>& index = indices_[shape];
@@ -73,42 +73,43 @@ const std::set<Inventory::Key>& Inventory::index_for(const Shape& shape) {
   return index;
 }
 
-std::optional<Seat> Inventory::find_seat(const Amounts& wanted, const Filter& filter,
-                                         const Claims& claims) {
-  const auto seat_on = [&](NodeId node) -> std::optional<Seat> {
+std::optional<Assignment> ClusterResources::find_assignment(const Amounts& wanted,
+                                                            const Filter& filter,
+                                                            const Claims& claims) {
+  const auto place_on = [&](NodeId node) -> std::optional<Assignment> {
     const auto found = slots_.find(node);
     if (found == slots_.end() || !passes(found->second, filter) ||
         found->second.now.shortage(wanted, claimed_on(claims, node))) {
       return std::nullopt;
     }
-    return Seat{node, found->second.now.choices(wanted).front()};
+    return Assignment{node, found->second.now.choices(wanted).front()};
   };
-  if (filter.node != NodeId{}) return seat_on(filter.node);
+  if (filter.node != NodeId{}) return place_on(filter.node);
   for (const Key& key : index_for({wanted, filter.labels})) {
-    if (auto seat = seat_on(std::get<NodeId>(key))) return seat;
+    if (auto assignment = place_on(std::get<NodeId>(key))) return assignment;
   }
   return std::nullopt;
 }
 
-void Inventory::take(const Seat& seat, int tenants) {
-  const auto found = slots_.find(seat.node);
+void ClusterResources::take(const Assignment& assignment, int tenants) {
+  const auto found = slots_.find(assignment.node);
   if (found == slots_.end()) return;
   unlist(found->second);
-  found->second.now.take(seat.share);
+  found->second.now.take(assignment.allocation);
   found->second.tenants += tenants;
   list(found->second);
 }
 
-void Inventory::give_back(const Seat& seat, int tenants) {
-  const auto found = slots_.find(seat.node);
+void ClusterResources::give_back(const Assignment& assignment, int tenants) {
+  const auto found = slots_.find(assignment.node);
   if (found == slots_.end()) return;
   unlist(found->second);
-  found->second.now.give_back(seat.share);
+  found->second.now.give_back(assignment.allocation);
   found->second.tenants -= tenants;
   list(found->second);
 }
 
-bool Inventory::could_hold(const Amounts& wanted, const Filter& filter, View view) const {
+bool ClusterResources::could_hold(const Amounts& wanted, const Filter& filter, View view) const {
   const auto could = [&](const auto& entry) {
     const Slot& slot = entry.second;
     return passes(slot, filter) && !(view == View::now ? slot.now : slot.empty).shortage(wanted);
@@ -117,8 +118,10 @@ bool Inventory::could_hold(const Amounts& wanted, const Filter& filter, View vie
   return has(filter.node) && could(*slots_.find(filter.node));
 }
 
-std::optional<Inventory::Miss> Inventory::closest_miss(const Amounts& wanted, const Filter& filter,
-                                                       View view, const Claims& claims) const {
+std::optional<ClusterResources::Miss> ClusterResources::closest_miss(const Amounts& wanted,
+                                                                     const Filter& filter,
+                                                                     View view,
+                                                                     const Claims& claims) const {
   std::optional<Miss> best;
   std::pair<double, std::uint64_t> least_lack;
   for (const auto& [id, slot] : slots_) {
@@ -136,8 +139,8 @@ std::optional<Inventory::Miss> Inventory::closest_miss(const Amounts& wanted, co
   return best;
 }
 
-std::vector<Candidate> Inventory::candidates(const Filter& filter, View view,
-                                             const Claims& claims) const {
+std::vector<Candidate> ClusterResources::candidates(const Filter& filter, View view,
+                                                    const Claims& claims) const {
   std::map<std::tuple<std::int64_t, std::int64_t, Key>, const Slot*> by_room;
   for (const auto& [id, slot] : slots_) {
     if (passes(slot, filter)) {
@@ -149,7 +152,7 @@ std::vector<Candidate> Inventory::candidates(const Filter& filter, View view,
   for (const auto& [room, slot] : by_room) {
     all.push_back(
         {NodeId{slot->node.id}, slot->network_switch, view == View::now ? slot->now : slot->empty});
-    all.back().stock.take({claimed_on(claims, all.back().node)});
+    all.back().resource_pool.take({claimed_on(claims, all.back().node)});
   }
   return all;
 }

@@ -13,7 +13,7 @@ namespace rlrun::placement {
 /// What is set aside on each node for requests that are still waiting.
 using Claims = std::map<NodeId, Amounts>;
 
-class Inventory {
+class ClusterResources {
  public:
   /// Whether to look at what is free, or at the nodes as if nothing ran on them.
   enum class View { now, empty };
@@ -23,13 +23,13 @@ class Inventory {
     Shortage shortage;
   };
 
-  void add(const Offer& offer);
+  void add(const NodeResources& offer);
   void remove(NodeId node);
   [[nodiscard]] bool has(NodeId node) const { return slots_.contains(node); }
   [[nodiscard]] bool takes_any(NodeId node) const {
     return has(node) && !slots_.at(node).only_by_name;
   }
-  [[nodiscard]] const Stock& stock(NodeId node) const { return slots_.at(node).now; }
+  [[nodiscard]] const ResourcePool& resource_pool(NodeId node) const { return slots_.at(node).now; }
   [[nodiscard]] const std::string& hostname(NodeId node) const {
     return slots_.at(node).node.hostname;
   }
@@ -37,10 +37,11 @@ class Inventory {
   [[nodiscard]] Resources taken_on(NodeId node) const;
 
   /// The fitting node with the fewest tenants, which spreads roles out. It scans no other node.
-  std::optional<Seat> find_seat(const Amounts& wanted, const Filter& filter, const Claims& claims);
+  std::optional<Assignment> find_assignment(const Amounts& wanted, const Filter& filter,
+                                            const Claims& claims);
   /// `tenants` is the change in their number. These do nothing if the node is gone.
-  void take(const Seat& seat, int tenants = 1);
-  void give_back(const Seat& seat, int tenants = 1);
+  void take(const Assignment& assignment, int tenants = 1);
+  void give_back(const Assignment& assignment, int tenants = 1);
 
   [[nodiscard]] bool could_hold(const Amounts& wanted, const Filter& filter, View view) const;
   /// The node that comes closest, of those that lack something. Under `now`, only nodes that could
@@ -55,7 +56,7 @@ class Inventory {
   struct Slot {
     Node node;
     std::string network_switch;
-    Stock now, empty;
+    ResourcePool now, empty;
     std::uint64_t arrival = 0;
     int tenants = 0;
     bool only_by_name = false;

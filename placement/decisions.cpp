@@ -10,7 +10,7 @@
 namespace rlrun::placement {
 namespace {
 
-using View = Inventory::View;
+using View = ClusterResources::View;
 
 /// The first and one past the last of the bundles that a request may use.
 std::pair<std::size_t, std::size_t> range_of(int bundle, std::size_t count) {
@@ -18,8 +18,9 @@ std::pair<std::size_t, std::size_t> range_of(int bundle, std::size_t count) {
   return {bundle, bundle + 1};
 }
 
-/// The nodes to compare a hopeless request with.
-const Inventory& most_telling(const Inventory& nodes, const Pools& pools, const Filter& filter) {
+/// The nodes to compare an infeasible request with.
+const ClusterResources& most_telling(const ClusterResources& nodes, const Pools& pools,
+                                     const Filter& filter) {
   return nodes.could_hold({}, filter, View::empty) ? nodes : pools.vacancies();
 }
 
@@ -29,17 +30,17 @@ std::string behind(const std::string& claimant) {
 
 }  // namespace
 
-std::optional<std::string> Scheduler::why_hopeless(const Request& request) const {
-  return why_hopeless(shape_of(request, Tenure::lasting));
+std::optional<std::string> Scheduler::why_infeasible(const Request& request) const {
+  return why_infeasible(shape_of(request, RequestKind::lasting));
 }
 
-std::optional<std::string> Scheduler::why_hopeless(const GroupRequest& request) const {
-  return why_hopeless(group_of(request));
+std::optional<std::string> Scheduler::why_infeasible(const GroupRequest& request) const {
+  return why_infeasible(group_of(request));
 }
 
-std::optional<std::string> Scheduler::why_hopeless(const Shape& shape) const {
-  if (shape.is_the_group) return why_hopeless(groups_.at(shape.group));
-  if (shape.group != Ticket{}) return why_hopeless_in_group(shape);
+std::optional<std::string> Scheduler::why_infeasible(const Shape& shape) const {
+  if (shape.is_the_group) return why_infeasible(groups_.at(shape.group));
+  if (shape.group != RequestId{}) return why_infeasible_in_group(shape);
   if (nodes_to_come_ > 0 ||
       pools_.vacancies().could_hold(shape.amounts, shape.filter, View::empty)) {
     return std::nullopt;
@@ -48,7 +49,7 @@ std::optional<std::string> Scheduler::why_hopeless(const Shape& shape) const {
                  View::empty);
 }
 
-std::optional<std::string> Scheduler::why_hopeless(const Group& group) const {
+std::optional<std::string> Scheduler::why_infeasible(const Group& group) const {
   const Filter& filter = group.filter;
   if (nodes_to_come_ > 0) return std::nullopt;
   std::vector<Candidate> candidates = nodes_.candidates(filter, View::empty, {});
@@ -59,7 +60,7 @@ std::optional<std::string> Scheduler::why_hopeless(const Group& group) const {
                  View::empty);
 }
 
-std::optional<std::string> Scheduler::why_hopeless_in_group(const Shape& shape) const {
+std::optional<std::string> Scheduler::why_infeasible_in_group(const Shape& shape) const {
   const auto found = groups_.find(shape.group);
   if (found == groups_.end()) return "needs a placement group that is gone";
   const Group& group = found->second;
@@ -88,60 +89,64 @@ Decisions Scheduler::decide() {
     round = {std::move(round.decisions)};
     std::map<Turn, Lines::iterator> firsts;
     for (auto line = lines_.begin(); line != lines_.end(); ++line) {
-      firsts.emplace(line->second.tickets.begin()->first, line);
+      firsts.emplace(line->second.request_ids.begin()->first, line);
     }
     while (!firsts.empty()) {
       const Lines::iterator line = firsts.extract(firsts.begin()).mapped();
-      const bool has_more = line->second.tickets.size() > 1;
-      if (serve(line, round) && has_more) firsts.emplace(line->second.tickets.begin()->first, line);
+      const bool has_more = line->second.request_ids.size() > 1;
+      if (serve(line, round) && has_more)
+        firsts.emplace(line->second.request_ids.begin()->first, line);
     }
     // Only now, since it can end a group, and with it that group's line.
-    for (const Ticket group : round.groups_left) leave_group(group);
+    for (const RequestId group : round.groups_left) leave_group(group);
     changed_ |= !round.groups_left.empty();
   }
   std::ranges::copy(std::exchange(newcomers_, {}), std::back_inserter(round.decisions.waiting));
-  std::erase_if(round.decisions.waiting, [&](Ticket ticket) { return !waiting_.contains(ticket); });
+  std::erase_if(round.decisions.waiting,
+                [&](RequestId request_id) { return !waiting_.contains(request_id); });
   round.decisions.dissolved = std::exchange(dissolved_, {});
   return std::move(round.decisions);
 }
 
 bool Scheduler::serve(Lines::iterator line, Round& round) {
   const Shape& shape = line->first;
-  const Ticket ticket = line->second.tickets.begin()->second;
-  const Waiter& waiter = waiting_.at(ticket);
-  const auto reason = shape.is_the_group        ? try_group(groups_.at(ticket), round)
-                      : shape.group != Ticket{} ? try_in_group(shape, waiter, round)
-                                                : try_on_nodes(shape, waiter, round);
-  const auto refusal = reason ? why_hopeless(shape) : std::nullopt;
+  const RequestId request_id = line->second.request_ids.begin()->second;
+  const Waiter& waiter = waiting_.at(request_id);
+  const auto reason = shape.is_the_group           ? try_group(groups_.at(request_id), round)
+                      : shape.group != RequestId{} ? try_in_group(shape, waiter, round)
+                                                   : try_on_nodes(shape, waiter, round);
+  const auto refusal = reason ? why_infeasible(shape) : std::nullopt;
   if (reason && !refusal) {
     if (std::exchange(line->second.reason, *reason) != *reason) {
-      round.decisions.waiting.push_back(ticket);
+      round.decisions.waiting.push_back(request_id);
     }
     return false;
   }
   if (refusal) {
-    round.decisions.refused.emplace_back(ticket, *refusal);
-    if (shape.is_the_group) groups_.at(ticket).refusal = refusal;
-    if (!shape.is_the_group && shape.group != Ticket{}) round.groups_left.push_back(shape.group);
+    round.decisions.refused.emplace_back(request_id, *refusal);
+    if (shape.is_the_group) groups_.at(request_id).refusal = refusal;
+    if (!shape.is_the_group && shape.group != RequestId{}) round.groups_left.push_back(shape.group);
   }
   // Some who wait for its bundles may have had their turn already.
   changed_ |= shape.is_the_group;
-  dequeue(ticket);
+  dequeue(request_id);
   return true;
 }
 
 std::optional<std::string> Scheduler::try_on_nodes(const Shape& shape, const Waiter& waiter,
                                                    Round& round) {
-  const bool is_lease = shape.tenure != Tenure::lasting;
+  const bool is_lease = shape.request_kind != RequestKind::lasting;
   const Claims& claims = is_lease ? round.firm_claims : round.claims;
-  std::optional<Seat> seat;
+  std::optional<Assignment> assignment;
   if (nodes_.takes_any(waiter.preferred) && shape.filter.node == NodeId{}) {
-    seat = nodes_.find_seat(shape.amounts, {waiter.preferred, shape.filter.labels}, claims);
+    assignment =
+        nodes_.find_assignment(shape.amounts, {waiter.preferred, shape.filter.labels}, claims);
   }
-  if (!seat) seat = nodes_.find_seat(shape.amounts, shape.filter, claims);
-  if (seat) {
+  if (!assignment) assignment = nodes_.find_assignment(shape.amounts, shape.filter, claims);
+  if (assignment) {
     round.decisions.granted.emplace_back(
-        waiter.asker.ticket, hold(waiter.asker.ticket, {.seat = *seat, .is_lease = is_lease}));
+        waiter.info.request_id,
+        hold(waiter.info.request_id, {.assignment = *assignment, .is_lease = is_lease}));
     return std::nullopt;
   }
   const auto miss = nodes_.closest_miss(shape.amounts, shape.filter, View::now, claims);
@@ -151,30 +156,31 @@ std::optional<std::string> Scheduler::try_on_nodes(const Shape& shape, const Wai
   if (!miss) return why_not(nodes_, shape.amounts, shape.filter, View::empty).value_or("");
   std::string reason = why_not(nodes_, shape.amounts, shape.filter, View::now)
                            .value_or(behind(round.first_claimant));
-  if (shape.tenure != Tenure::further_lease) {
-    claim({{miss->node, {shape.amounts}}}, waiter.asker, round);
+  if (shape.request_kind != RequestKind::further_lease) {
+    claim({{miss->node, {shape.amounts}}}, waiter.info, round);
   }
   return reason;
 }
 
 std::optional<std::string> Scheduler::try_in_group(const Shape& shape, const Waiter& waiter,
                                                    Round& round) {
-  if (auto refusal = why_hopeless_in_group(shape)) return refusal;
+  if (auto refusal = why_infeasible_in_group(shape)) return refusal;
   const Group& group = groups_.at(shape.group);
   std::string why = "its placement group " + reason(shape.group);
   const auto [first, end] = range_of(shape.bundle, group.wanted.size());
   for (auto entry = group.bundles.lower_bound(first);
        entry != group.bundles.end() && entry->first < end; ++entry) {
-    const auto& [seat, stock] = entry->second;
-    if (const auto shortage = stock.shortage(shape.amounts)) {
+    const auto& [assignment, resource_pool] = entry->second;
+    if (const auto shortage = resource_pool.shortage(shape.amounts)) {
       why = why_not_in_bundle(*shortage, View::now);
       continue;
     }
-    const Holding holding{{seat.node, stock.choices(shape.amounts).front()},
+    const Holding holding{{assignment.node, resource_pool.choices(shape.amounts).front()},
                           shape.group,
                           entry->first,
-                          shape.tenure != Tenure::lasting};
-    round.decisions.granted.emplace_back(waiter.asker.ticket, hold(waiter.asker.ticket, holding));
+                          shape.request_kind != RequestKind::lasting};
+    round.decisions.granted.emplace_back(waiter.info.request_id,
+                                         hold(waiter.info.request_id, holding));
     return std::nullopt;
   }
   return why;
@@ -188,11 +194,12 @@ std::vector<Amounts> Scheduler::Group::missing() const {
   return amounts;
 }
 
-std::optional<std::vector<Seat>> Scheduler::fit_missing(const Group& group, const Inventory& nodes,
-                                                        View view, const Claims& claims) {
+std::optional<std::vector<Assignment>> Scheduler::fit_missing(const Group& group,
+                                                              const ClusterResources& nodes,
+                                                              View view, const Claims& claims) {
   std::set<NodeId> taboo;
   for (const auto& [index, bundle] : group.bundles) {
-    if (group.strategy == Placement::strict_spread) taboo.insert(bundle.seat.node);
+    if (group.strategy == Placement::strict_spread) taboo.insert(bundle.assignment.node);
   }
   std::vector<Candidate> candidates = nodes.candidates(group.filter, view, claims);
   std::erase_if(candidates, [&](const Candidate& one) { return taboo.contains(one.node); });
@@ -203,12 +210,12 @@ std::optional<std::string> Scheduler::try_group(Group& group, Round& round) {
   const auto fit = [&](View view, const Claims& claims) {
     return fit_missing(group, nodes_, view, claims);
   };
-  if (const auto seats = fit(View::now, round.claims)) {
-    for (std::size_t index = 0; const Seat& seat : *seats) {
+  if (const auto assignments = fit(View::now, round.claims)) {
+    for (std::size_t index = 0; const Assignment& assignment : *assignments) {
       while (group.bundles.contains(index)) ++index;
-      place(group, index, seat);
+      place(group, index, assignment);
     }
-    round.decisions.granted.push_back({group.asker.ticket, {}});
+    round.decisions.granted.push_back({group.info.request_id, {}});
     return std::nullopt;
   }
   const auto plan = fit(View::empty, {});
@@ -216,14 +223,16 @@ std::optional<std::string> Scheduler::try_group(Group& group, Round& round) {
                            ? behind(round.first_claimant)
                            : why_not(nodes_, group.missing(), group.strategy, group.filter,
                                      plan ? View::now : View::empty);
-  if (plan) claim(*plan, group.asker, round);
+  if (plan) claim(*plan, group.info, round);
   return reason;
 }
 
-void Scheduler::claim(const std::vector<Seat>& seats, const Asker& claimant, Round& round) {
+void Scheduler::claim(const std::vector<Assignment>& assignments, const RequestInfo& claimant,
+                      Round& round) {
   Claims wanted;
-  for (const Seat& seat : seats) add_to(wanted[seat.node], seat.share.amounts);
-  std::vector<Ticket> in_the_way;
+  for (const Assignment& assignment : assignments)
+    add_to(wanted[assignment.node], assignment.allocation.amounts);
+  std::vector<RequestId> in_the_way;
   bool firm = true;
   for (const auto& [node, amounts] : wanted) {
     Amounts with_earlier = amounts;
@@ -233,39 +242,40 @@ void Scheduler::claim(const std::vector<Seat>& seats, const Asker& claimant, Rou
     const auto leases = leases_in_the_way(node, with_earlier);
     firm &= leases.has_value();
     if (leases) in_the_way.insert(in_the_way.end(), leases->begin(), leases->end());
-    if (claimant.tenure == Tenure::lasting) add_to(round.claims[node], amounts);
+    if (claimant.request_kind == RequestKind::lasting) add_to(round.claims[node], amounts);
   }
   if (round.first_claimant.empty()) round.first_claimant = claimant.name;
   if (!firm) return;
   for (const auto& [node, amounts] : wanted) add_to(round.firm_claims[node], amounts);
-  for (const Ticket lease : in_the_way) {
+  for (const RequestId lease : in_the_way) {
     if (!std::exchange(holdings_.at(lease).recalled, true)) {
       round.decisions.recalled.push_back(lease);
     }
   }
 }
 
-std::optional<std::vector<Ticket>> Scheduler::leases_in_the_way(NodeId node, Amounts wanted) const {
+std::optional<std::vector<RequestId>> Scheduler::leases_in_the_way(NodeId node,
+                                                                   Amounts wanted) const {
   const auto is_met = [](const auto& lack) { return lack.second <= 0; };
-  for (auto& [resource, amount] : wanted) amount -= nodes_.stock(node).free(resource);
+  for (auto& [resource, amount] : wanted) amount -= nodes_.resource_pool(node).free(resource);
   std::erase_if(wanted, is_met);
-  std::vector<Ticket> leases;
+  std::vector<RequestId> leases;
   const auto on_node = leases_.find(node);
   if (on_node == leases_.end()) return wanted.empty() ? std::optional(leases) : std::nullopt;
   // Those that are going anyway come first.
   for (const bool recalled : {true, false}) {
-    for (const Ticket ticket : on_node->second) {
-      const Holding& holding = holdings_.at(ticket);
+    for (const RequestId request_id : on_node->second) {
+      const Holding& holding = holdings_.at(request_id);
       if (holding.recalled != recalled) continue;
       bool helps = false;
       for (auto& [resource, amount] : wanted) {
         const std::int64_t held = holding.lent && resource == "cpus"
                                       ? 0
-                                      : amount_in(holding.seat.share.amounts, resource);
+                                      : amount_in(holding.assignment.allocation.amounts, resource);
         helps |= held > 0;
         amount -= held;
       }
-      if (helps) leases.push_back(ticket);
+      if (helps) leases.push_back(request_id);
       std::erase_if(wanted, is_met);
     }
   }

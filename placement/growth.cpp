@@ -10,16 +10,17 @@ using Wishes = std::map<std::string, std::size_t>;
 
 /// The cluster as it would be.
 struct Trial {
-  Inventory nodes;
-  std::vector<Offer> vacant;
+  ClusterResources nodes;
+  std::vector<NodeResources> vacant;
   Wishes added{};
 
   /// Adds the first vacant node that could hold one of the `bundles`. False if there is none.
-  bool grow(const Inventory& vacancies, const std::vector<Amounts>& bundles, const Filter& filter) {
-    const auto found = std::ranges::find_if(vacant, [&](const Offer& offer) {
+  bool grow(const ClusterResources& vacancies, const std::vector<Amounts>& bundles,
+            const Filter& filter) {
+    const auto found = std::ranges::find_if(vacant, [&](const NodeResources& offer) {
       return std::ranges::any_of(bundles, [&](const Amounts& wanted) {
         return vacancies.could_hold(wanted, {NodeId{offer.node.id}, filter.labels},
-                                    Inventory::View::empty);
+                                    ClusterResources::View::empty);
       });
     });
     if (filter.node != NodeId{} || found == vacant.end()) return false;
@@ -35,29 +36,29 @@ struct Trial {
 Wishes Scheduler::wanted_nodes() const {
   if (lines_.empty()) return {};
   Trial trial{nodes_, pools_.offers()};
-  const auto seat_one = [&](const Shape& shape) {
-    std::optional<Seat> seat;
-    while (!(seat = trial.nodes.find_seat(shape.amounts, shape.filter, {}))) {
+  const auto place_one = [&](const Shape& shape) {
+    std::optional<Assignment> assignment;
+    while (!(assignment = trial.nodes.find_assignment(shape.amounts, shape.filter, {}))) {
       if (!trial.grow(pools_.vacancies(), {shape.amounts}, shape.filter)) return false;
     }
-    trial.nodes.take(*seat);
+    trial.nodes.take(*assignment);
     return true;
   };
-  const auto seat_group = [&](const Group& group) {
+  const auto place_group = [&](const Group& group) {
     // Nodes that would hold only a part of it would stand idle.
     Trial with_it = trial;
-    std::optional<std::vector<Seat>> seats;
-    while (!(seats = fit_missing(group, with_it.nodes, Inventory::View::now, {}))) {
+    std::optional<std::vector<Assignment>> assignments;
+    while (!(assignments = fit_missing(group, with_it.nodes, ClusterResources::View::now, {}))) {
       if (!with_it.grow(pools_.vacancies(), group.missing(), group.filter)) return;
     }
-    for (const Seat& seat : *seats) with_it.nodes.take(seat);
+    for (const Assignment& assignment : *assignments) with_it.nodes.take(assignment);
     trial = std::move(with_it);
   };
 
   for (const auto& [shape, line] : lines_) {
-    if (shape.is_the_group) seat_group(groups_.at(shape.group));
-    if (shape.group != Ticket{}) continue;
-    for (std::size_t left = line.tickets.size(); left > 0 && seat_one(shape);) --left;
+    if (shape.is_the_group) place_group(groups_.at(shape.group));
+    if (shape.group != RequestId{}) continue;
+    for (std::size_t left = line.request_ids.size(); left > 0 && place_one(shape);) --left;
   }
   return trial.added;
 }

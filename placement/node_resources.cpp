@@ -77,12 +77,12 @@ Machine this_machine() {
           std::min(limits.memory.value_or(physical), physical), find_gpus()};
 }
 
-Offer make_offer(const Machine& machine, const Environment& environment,
-                 const Overrides& overrides) {
+NodeResources make_offer(const Machine& machine, const Environment& environment,
+                         const Overrides& overrides) {
   const auto allocated = numeric_variable(environment, "SLURM_CPUS_ON_NODE");
   const double cpus =
       allocated ? std::min(machine.cpus, static_cast<double>(*allocated)) : machine.cpus;
-  Offer offer{.node = {}, .network_switch = network_switch(environment)};
+  NodeResources offer{.node = {}, .network_switch = network_switch(environment)};
   for (const std::string& id : gpu_ids(machine, environment, overrides.gpus)) {
     offer.gpus.push_back(describe_gpu(machine, id));
   }

@@ -12,7 +12,7 @@
 
 namespace rlrun::placement {
 
-struct Offer {
+struct NodeResources {
   Node node;
   std::vector<Gpu> gpus{};  ///< In the order in which they are handed out.
   std::string network_switch{};
@@ -39,7 +39,7 @@ struct Overrides {
 };
 
 /// The machine, narrowed to the allocation that `environment` describes.
-Offer make_offer(const Machine& machine, const Environment& environment,
-                 const Overrides& overrides);
+NodeResources make_offer(const Machine& machine, const Environment& environment,
+                         const Overrides& overrides);
 
 }  // namespace rlrun::placement

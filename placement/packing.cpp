@@ -14,7 +14,7 @@ constexpr std::size_t kSearchBudget = 200'000;
 constexpr std::size_t kNone = SIZE_MAX;
 
 using Nodes = std::vector<const Candidate*>;
-using Seats = std::optional<std::vector<Seat>>;
+using Assignments = std::optional<std::vector<Assignment>>;
 
 std::vector<std::size_t> largest_first(const std::vector<Amounts>& bundles) {
   std::vector<std::size_t> order(bundles.size());
@@ -33,10 +33,10 @@ class Search {
   Search(const std::vector<Amounts>& bundles, const std::vector<std::size_t>& order,
          const Nodes& nodes, bool take_turns)
       : bundles_(bundles), order_(order), nodes_(nodes), take_turns_(take_turns) {
-    for (const Candidate* node : nodes) stocks_.push_back(node->stock);
+    for (const Candidate* node : nodes) stocks_.push_back(node->resource_pool);
   }
 
-  Seats run() {
+  Assignments run() {
     for (steps_.push_back(first_step()); !steps_.empty() && spent_ < kSearchBudget;) {
       if (!advance(steps_.back())) {
         steps_.pop_back();
@@ -44,7 +44,7 @@ class Search {
       } else if (steps_.size() < order_.size()) {
         steps_.push_back(first_step());
       } else {
-        return seats();
+        return assignments();
       }
     }
     return std::nullopt;
@@ -54,7 +54,7 @@ class Search {
   struct Step {
     std::size_t next = 0, end = 0;  ///< The nodes left to try; these wrap around.
     std::size_t node = kNone;
-    std::vector<Share> shares{};  ///< On that node. The first is taken.
+    std::vector<Allocation> allocations{};  ///< On that node. The first is taken.
   };
 
   [[nodiscard]] Step first_step() const {
@@ -68,58 +68,60 @@ class Search {
 
   bool advance(Step& step) {
     const Amounts& bundle = bundles_[order_[steps_.size() - 1]];
-    if (!step.shares.empty()) {
-      stocks_[step.node].give_back(step.shares.front());
-      step.shares.erase(step.shares.begin());
+    if (!step.allocations.empty()) {
+      stocks_[step.node].give_back(step.allocations.front());
+      step.allocations.erase(step.allocations.begin());
     }
-    while (step.shares.empty()) {
+    while (step.allocations.empty()) {
       if (step.next == step.end) return false;
       spent_ += stuck_ ? 1 : 0;
       step.node = step.next++ % nodes_.size();
-      if (!stocks_[step.node].shortage(bundle)) step.shares = stocks_[step.node].choices(bundle);
+      if (!stocks_[step.node].shortage(bundle))
+        step.allocations = stocks_[step.node].choices(bundle);
     }
-    stocks_[step.node].take(step.shares.front());
+    stocks_[step.node].take(step.allocations.front());
     return true;
   }
 
   /// Whole GPUs are chosen again, all of a node's together, so that they are close.
-  std::vector<Seat> seats() {
-    std::vector<Seat> seats(bundles_.size());
-    std::map<std::size_t, std::map<std::size_t, Share*>> wholes;
+  std::vector<Assignment> assignments() {
+    std::vector<Assignment> assignments(bundles_.size());
+    std::map<std::size_t, std::map<std::size_t, Allocation*>> wholes;
     for (std::size_t depth = 0; depth < steps_.size(); ++depth) {
       const Step& step = steps_[depth];
-      Seat& seat = seats[order_[depth]] = {nodes_[step.node]->node, step.shares.front()};
-      if (amount_in(seat.share.amounts, "gpus") >= kWhole) {
-        wholes[step.node][order_[depth]] = &seat.share;
+      Assignment& assignment =
+          assignments[order_[depth]] = {nodes_[step.node]->node, step.allocations.front()};
+      if (amount_in(assignment.allocation.amounts, "gpus") >= kWhole) {
+        wholes[step.node][order_[depth]] = &assignment.allocation;
       }
     }
-    for (const auto& [node, shares] : wholes) {
+    for (const auto& [node, allocations] : wholes) {
       std::int64_t sum = 0;
-      for (const auto& [rank, share] : shares) {
-        stocks_[node].give_back(*share);
-        sum += share->amounts.at("gpus");
+      for (const auto& [rank, allocation] : allocations) {
+        stocks_[node].give_back(*allocation);
+        sum += allocation->amounts.at("gpus");
       }
-      const Share all = stocks_[node].choices({{"gpus", sum}}).front();
+      const Allocation all = stocks_[node].choices({{"gpus", sum}}).front();
       auto next = all.gpus.begin();
-      for (const auto& [rank, share] : shares) {
-        std::ranges::generate(share->gpus, [&] { return *next++; });
+      for (const auto& [rank, allocation] : allocations) {
+        std::ranges::generate(allocation->gpus, [&] { return *next++; });
       }
     }
-    return seats;
+    return assignments;
   }
 
   const std::vector<Amounts>& bundles_;
   const std::vector<std::size_t>& order_;
   const Nodes& nodes_;
   bool take_turns_;
-  std::vector<Stock> stocks_;
+  std::vector<ResourcePool> stocks_;
   std::vector<Step> steps_;
   bool stuck_ = false;
   std::size_t spent_ = 0;
 };
 
 /// A bipartite matching, by augmenting paths, so it is exact at any size.
-Seats one_on_each(const std::vector<Amounts>& bundles, const Nodes& nodes) {
+Assignments one_on_each(const std::vector<Amounts>& bundles, const Nodes& nodes) {
   if (bundles.size() > nodes.size()) return std::nullopt;
   std::vector<std::size_t> tenant(nodes.size(), kNone);
   std::vector<std::size_t> home(bundles.size(), kNone);
@@ -132,7 +134,7 @@ Seats one_on_each(const std::vector<Amounts>& bundles, const Nodes& nodes) {
       for (const bool occupied : {false, true}) {
         for (std::size_t node = 0; node < nodes.size() && vacant == kNone; ++node) {
           if ((tenant[node] != kNone) != occupied || wanted_by[node] != kNone ||
-              nodes[node]->stock.shortage(bundles[movers.front()])) {
+              nodes[node]->resource_pool.shortage(bundles[movers.front()])) {
             continue;
           }
           wanted_by[node] = movers.front();
@@ -149,13 +151,13 @@ Seats one_on_each(const std::vector<Amounts>& bundles, const Nodes& nodes) {
       node = std::exchange(home[tenant[node]], node);
     }
   }
-  std::vector<Seat> seats;
-  seats.reserve(bundles.size());
+  std::vector<Assignment> assignments;
+  assignments.reserve(bundles.size());
   for (std::size_t index = 0; index < bundles.size(); ++index) {
-    seats.push_back(
-        {nodes[home[index]]->node, nodes[home[index]]->stock.choices(bundles[index]).front()});
+    assignments.push_back({nodes[home[index]]->node,
+                           nodes[home[index]]->resource_pool.choices(bundles[index]).front()});
   }
-  return seats;
+  return assignments;
 }
 
 class Packer {
@@ -165,11 +167,11 @@ class Packer {
     for (const Amounts& bundle : bundles) add_to(sum_, bundle);
   }
 
-  [[nodiscard]] Seats on(const Nodes& nodes, bool take_turns = false) const {
+  [[nodiscard]] Assignments on(const Nodes& nodes, bool take_turns = false) const {
     for (const auto& [name, amount] : sum_) {
       std::int64_t there = 0;
       for (const Candidate* node : nodes) {
-        there += std::max<std::int64_t>(node->stock.free(name), 0);
+        there += std::max<std::int64_t>(node->resource_pool.free(name), 0);
       }
       if (there < amount) return std::nullopt;
     }
@@ -177,18 +179,18 @@ class Packer {
   }
 
   /// The one with the fewest free GPUs, which leaves the large holes for large groups.
-  [[nodiscard]] Seats on_one_node(Nodes nodes) const {
+  [[nodiscard]] Assignments on_one_node(Nodes nodes) const {
     if (sum_.contains("gpus")) {
-      std::ranges::stable_sort(nodes, {},
-                               [](const Candidate* node) { return node->stock.free("gpus"); });
+      std::ranges::stable_sort(
+          nodes, {}, [](const Candidate* node) { return node->resource_pool.free("gpus"); });
     }
     for (const Candidate* node : nodes) {
-      if (Seats seats = on({node})) return seats;
+      if (Assignments assignments = on({node})) return assignments;
     }
     return std::nullopt;
   }
 
-  [[nodiscard]] Seats on_few_switches(const Nodes& nodes) const {
+  [[nodiscard]] Assignments on_few_switches(const Nodes& nodes) const {
     std::map<std::string, std::size_t> indices;
     std::vector<Nodes> switches;
     for (const Candidate* node : nodes) {
@@ -198,7 +200,7 @@ class Packer {
     }
     Nodes all;
     for (const Nodes& under_one : switches) {
-      if (Seats seats = on(under_one)) return seats;
+      if (Assignments assignments = on(under_one)) return assignments;
       all.insert(all.end(), under_one.begin(), under_one.end());
     }
     return switches.size() > 1 ? on(all) : std::nullopt;
@@ -212,18 +214,18 @@ class Packer {
 
 }  // namespace
 
-Seats pack_bundles(const std::vector<Amounts>& bundles, Placement strategy,
-                   const std::vector<Candidate>& candidates) {
+Assignments pack_bundles(const std::vector<Amounts>& bundles, Placement strategy,
+                         const std::vector<Candidate>& candidates) {
   Nodes nodes;
   for (const Candidate& candidate : candidates) nodes.push_back(&candidate);
   const Packer packer(bundles);
   const bool packs = strategy == Placement::pack || strategy == Placement::strict_pack;
-  Seats seats = packs ? packer.on_one_node(nodes) : one_on_each(bundles, nodes);
-  if (seats || strategy == Placement::strict_pack || strategy == Placement::strict_spread) {
-    return seats;
+  Assignments assignments = packs ? packer.on_one_node(nodes) : one_on_each(bundles, nodes);
+  if (assignments || strategy == Placement::strict_pack || strategy == Placement::strict_spread) {
+    return assignments;
   }
-  if (!packs) seats = packer.on(nodes, true);
-  return seats ? seats : packer.on_few_switches(nodes);
+  if (!packs) assignments = packer.on(nodes, true);
+  return assignments ? assignments : packer.on_few_switches(nodes);
 }
 
 }  // namespace rlrun::placement

@@ -8,14 +8,15 @@ namespace rlrun::placement {
 struct Candidate {
   NodeId node{};
   std::string network_switch;
-  Stock stock;
+  ResourcePool resource_pool;
 };
 
-/// A seat for each bundle. Earlier candidates are preferred, so pass the roomiest first. The search
-/// is exhaustive for a small group, and gives up on a large one after a bounded number of dead
-/// ends. Equal bundles that share a node are neighbours under `pack`, and get its GPUs in order.
-std::optional<std::vector<Seat>> pack_bundles(const std::vector<Amounts>& bundles,
-                                              Placement strategy,
-                                              const std::vector<Candidate>& candidates);
+/// An assignment for each bundle. Earlier candidates are preferred, so pass the roomiest first. The
+/// search is exhaustive for a small group, and gives up on a large one after a bounded number of
+/// dead ends. Equal bundles that share a node are neighbours under `pack`, and get its GPUs in
+/// order.
+std::optional<std::vector<Assignment>> pack_bundles(const std::vector<Amounts>& bundles,
+                                                    Placement strategy,
+                                                    const std::vector<Candidate>& candidates);
 
 }  // namespace rlrun::placement

@@ -3,10 +3,11 @@
 namespace rlrun::placement {
 namespace {
 
-Offer unseen_node(const Pool& pool) {
+NodeResources unseen_node(const Pool& pool) {
   Overrides known = pool.known;
   known.gpus = known.gpus.value_or(64);
-  Offer offer = make_offer({"a node of " + pool.name, 1e6, std::size_t{1} << 50U}, {}, known);
+  NodeResources offer =
+      make_offer({"a node of " + pool.name, 1e6, std::size_t{1} << 50U}, {}, known);
   offer.node.labels.erase("hostname");
   offer.pool = pool.name;
   return offer;
@@ -20,7 +21,7 @@ Pools::Pools(const std::vector<Pool>& pools) {
   }
 }
 
-void Pools::on_joined(const Offer& offer) {
+void Pools::on_joined(const NodeResources& offer) {
   const auto found = entries_.find(offer.pool);
   if (found == entries_.end()) return;
   Entry& entry = found->second;
@@ -50,8 +51,8 @@ void Pools::recount(Entry& entry) {
   }
 }
 
-std::vector<Offer> Pools::offers() const {
-  std::vector<Offer> all;
+std::vector<NodeResources> Pools::offers() const {
+  std::vector<NodeResources> all;
   for (const auto& [name, entry] : entries_) {
     for (const NodeId id : entry.vacant) all.emplace_back(entry.model).node.id = raw(id);
   }

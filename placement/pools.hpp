@@ -18,21 +18,21 @@ class Pools {
  public:
   explicit Pools(const std::vector<Pool>& pools);
 
-  void on_joined(const Offer& offer);
+  void on_joined(const NodeResources& offer);
   void on_lost(NodeId node);
   /// Between these, a lost node counts as one that could still come.
-  void expect(const Offer& lost) { vacancies_.add(lost); }
+  void expect(const NodeResources& lost) { vacancies_.add(lost); }
   void stop_expecting(NodeId lost) { vacancies_.remove(lost); }
 
   /// An imagined node for each that could still come.
-  [[nodiscard]] const Inventory& vacancies() const { return vacancies_; }
+  [[nodiscard]] const ClusterResources& vacancies() const { return vacancies_; }
   /// The same, by the pools' names.
-  [[nodiscard]] std::vector<Offer> offers() const;
+  [[nodiscard]] std::vector<NodeResources> offers() const;
 
  private:
   struct Entry {
     Pool pool;
-    Offer model;
+    NodeResources model;
     std::size_t present = 0;
     std::vector<NodeId> vacant{};
   };
@@ -41,7 +41,7 @@ class Pools {
 
   std::map<std::string, Entry> entries_;
   std::map<NodeId, std::string> members_;
-  Inventory vacancies_;
+  ClusterResources vacancies_;
   std::uint64_t last_id_ = 0;
 };
 

@@ -7,7 +7,7 @@
 namespace rlrun::placement {
 namespace {
 
-using View = Inventory::View;
+using View = ClusterResources::View;
 
 std::string lack(const Shortage& shortage, const std::string& holder, View view) {
   const auto& [resource, wanted, there] = shortage;
@@ -24,7 +24,7 @@ std::string no_such_node(const Filter& filter) {
 
 }  // namespace
 
-std::optional<std::string> why_not(const Inventory& nodes, const Amounts& wanted,
+std::optional<std::string> why_not(const ClusterResources& nodes, const Amounts& wanted,
                                    const Filter& filter, View view) {
   if (nodes.could_hold(wanted, filter, view)) return std::nullopt;
   const auto miss = nodes.closest_miss(wanted, filter, view, {});
@@ -34,8 +34,8 @@ std::optional<std::string> why_not(const Inventory& nodes, const Amounts& wanted
               view);
 }
 
-std::string why_not(const Inventory& nodes, const std::vector<Amounts>& bundles, Placement strategy,
-                    const Filter& filter, View view) {
+std::string why_not(const ClusterResources& nodes, const std::vector<Amounts>& bundles,
+                    Placement strategy, const Filter& filter, View view) {
   Amounts sum;
   for (const Amounts& bundle : bundles) add_to(sum, bundle);
   std::set<Amounts> shapes(bundles.begin(), bundles.end());
@@ -47,7 +47,7 @@ std::string why_not(const Inventory& nodes, const std::vector<Amounts>& bundles,
   for (const auto& [resource, amount] : sum) {
     std::int64_t there = 0;
     for (const Candidate& node : candidates) {
-      there += std::max<std::int64_t>(node.stock.free(resource), 0);
+      there += std::max<std::int64_t>(node.resource_pool.free(resource), 0);
     }
     if (there < amount) return lack({resource, amount, there}, "the whole cluster", view);
   }

@@ -11,7 +11,7 @@
 namespace rlrun::placement {
 
 /// Names a request, and then what it was granted.
-enum class Ticket : std::uint64_t {};
+enum class RequestId : std::uint64_t {};
 
 /// Which nodes will do.
 struct Filter {
@@ -26,7 +26,7 @@ struct Request {
 
   Resources resources{};
   Filter filter{};
-  Ticket group{};  ///< If set, the resources come out of that group's bundles.
+  RequestId group{};  ///< If set, the resources come out of that group's bundles.
   int bundle = kAnyBundle;
   NodeId preferred{};  ///< Taken if it has room now.
 };

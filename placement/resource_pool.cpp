@@ -69,11 +69,13 @@ std::string show_amount(const std::string& resource, std::int64_t amount) {
   return fmt::format("{:.6g}", static_cast<double>(amount) / kWhole);
 }
 
-Stock::Stock(Amounts amounts, const std::vector<Gpu>& gpus) : free_(std::move(amounts)) {
+ResourcePool::ResourcePool(Amounts amounts, const std::vector<Gpu>& gpus)
+    : free_(std::move(amounts)) {
   for (const Gpu& gpu : gpus) gpus_.push_back({gpu.id, gpu.place, kWhole});
 }
 
-std::optional<Shortage> Stock::shortage(const Amounts& wanted, const Amounts& set_aside) const {
+std::optional<Shortage> ResourcePool::shortage(const Amounts& wanted,
+                                               const Amounts& set_aside) const {
   for (const auto& [name, amount] : wanted) {
     std::int64_t there = std::max<std::int64_t>(free(name) - amount_in(set_aside, name), 0);
     // The free parts of different GPUs do not add up.
@@ -87,7 +89,7 @@ std::optional<Shortage> Stock::shortage(const Amounts& wanted, const Amounts& se
   return std::nullopt;
 }
 
-std::vector<Share> Stock::choices(const Amounts& wanted) const {
+std::vector<Allocation> ResourcePool::choices(const Amounts& wanted) const {
   const std::int64_t gpus = amount_in(wanted, "gpus");
   if (gpus == 0) return {{wanted}};
   if (gpus >= kWhole) return {{wanted, closest_whole_gpus(gpus / kWhole)}};
@@ -95,13 +97,13 @@ std::vector<Share> Stock::choices(const Amounts& wanted) const {
   for (std::size_t index = 0; index < gpus_.size(); ++index) {
     if (gpus_[index].free >= gpus) by_fullness.emplace(gpus_[index].free, index);
   }
-  std::vector<Share> shares;
-  shares.reserve(by_fullness.size());
-  for (const auto& [room, index] : by_fullness) shares.push_back({wanted, {index}});
-  return shares;
+  std::vector<Allocation> allocations;
+  allocations.reserve(by_fullness.size());
+  for (const auto& [room, index] : by_fullness) allocations.push_back({wanted, {index}});
+  return allocations;
 }
 
-std::vector<std::size_t> Stock::closest_whole_gpus(std::size_t count) const {
+std::vector<std::size_t> ResourcePool::closest_whole_gpus(std::size_t count) const {
   std::map<std::string_view, std::vector<std::size_t>> under;
   for (std::size_t index = 0; index < gpus_.size(); ++index) {
     if (gpus_[index].free != kWhole) continue;
@@ -120,27 +122,27 @@ std::vector<std::size_t> Stock::closest_whole_gpus(std::size_t count) const {
   return best;
 }
 
-void Stock::change(const Share& share, int sign) {
-  for (const auto& [name, amount] : share.amounts) free_[name] += sign * amount;
-  for (const std::size_t index : share.gpus) {
-    gpus_[index].free += sign * std::min(share.amounts.at("gpus"), kWhole);
+void ResourcePool::change(const Allocation& allocation, int sign) {
+  for (const auto& [name, amount] : allocation.amounts) free_[name] += sign * amount;
+  for (const std::size_t index : allocation.gpus) {
+    gpus_[index].free += sign * std::min(allocation.amounts.at("gpus"), kWhole);
   }
 }
 
-std::vector<std::string> Stock::gpu_ids(const Share& share) const {
+std::vector<std::string> ResourcePool::gpu_ids(const Allocation& allocation) const {
   std::vector<std::string> ids;
-  ids.reserve(share.gpus.size());
-  for (const std::size_t index : share.gpus) ids.push_back(gpus_[index].id);
+  ids.reserve(allocation.gpus.size());
+  for (const std::size_t index : allocation.gpus) ids.push_back(gpus_[index].id);
   return ids;
 }
 
-Stock Stock::part(const Share& share) const {
-  Stock stock(share.amounts, {});
-  for (const std::size_t index : share.gpus) {
-    stock.gpus_.push_back(
-        {gpus_[index].id, gpus_[index].place, std::min(share.amounts.at("gpus"), kWhole)});
+ResourcePool ResourcePool::part(const Allocation& allocation) const {
+  ResourcePool resource_pool(allocation.amounts, {});
+  for (const std::size_t index : allocation.gpus) {
+    resource_pool.gpus_.push_back(
+        {gpus_[index].id, gpus_[index].place, std::min(allocation.amounts.at("gpus"), kWhole)});
   }
-  return stock;
+  return resource_pool;
 }
 
 }  // namespace rlrun::placement

@@ -34,20 +34,20 @@ struct Shortage {
   std::int64_t there = 0;
 };
 
-/// A part of a stock.
-struct Share {
+/// A part of a resource pool.
+struct Allocation {
   Amounts amounts{};
   std::vector<std::size_t> gpus{};  ///< By index.
 };
 
-struct Seat {
+struct Assignment {
   NodeId node{};
-  Share share{};
+  Allocation allocation{};
 };
 
-class Stock {
+class ResourcePool {
  public:
-  Stock(Amounts amounts, const std::vector<Gpu>& gpus);
+  ResourcePool(Amounts amounts, const std::vector<Gpu>& gpus);
 
   /// The first resource of which there is too little, once `set_aside` is taken off.
   [[nodiscard]] std::optional<Shortage> shortage(const Amounts& wanted,
@@ -58,13 +58,13 @@ class Stock {
 
   /// The shares that `wanted`, which must fit, could have, best first. Whole GPUs are as close to
   /// each other as there are; a fraction goes to the fullest GPU, or to one of each other fullness.
-  [[nodiscard]] std::vector<Share> choices(const Amounts& wanted) const;
-  void take(const Share& share) { change(share, -1); }
-  void give_back(const Share& share) { change(share, 1); }
+  [[nodiscard]] std::vector<Allocation> choices(const Amounts& wanted) const;
+  void take(const Allocation& allocation) { change(allocation, -1); }
+  void give_back(const Allocation& allocation) { change(allocation, 1); }
 
-  [[nodiscard]] std::vector<std::string> gpu_ids(const Share& share) const;
-  /// A stock of just that share, all of it free.
-  [[nodiscard]] Stock part(const Share& share) const;
+  [[nodiscard]] std::vector<std::string> gpu_ids(const Allocation& allocation) const;
+  /// A resource pool of just that allocation, all of it free.
+  [[nodiscard]] ResourcePool part(const Allocation& allocation) const;
 
  private:
   struct Device {
@@ -72,7 +72,7 @@ class Stock {
     std::int64_t free = 0;
   };
 
-  void change(const Share& share, int sign);
+  void change(const Allocation& allocation, int sign);
   [[nodiscard]] std::vector<std::size_t> closest_whole_gpus(std::size_t count) const;
 
   Amounts free_;

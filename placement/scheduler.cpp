@@ -1,26 +1,27 @@
-// The scheduler's books: who waits, and who holds what. decisions.cpp has its choices.
+// The scheduler's state: who waits, and who holds what. decisions.cpp has its choices.
 #include "placement/scheduler.hpp"
 
 #include <utility>
 
 namespace rlrun::placement {
 
-void Scheduler::add_node(const Offer& offer, bool replaces) {
+void Scheduler::add_node(const NodeResources& offer, bool replaces) {
   nodes_.add(offer);
   pools_.on_joined(offer);
   nodes_to_come_ -= nodes_to_come_ > 0 && !replaces ? 1 : 0;
   changed_ = true;
 }
 
-std::vector<Ticket> Scheduler::remove_node(NodeId node) {
+std::vector<RequestId> Scheduler::remove_node(NodeId node) {
   nodes_.remove(node);
   pools_.on_lost(node);
-  std::vector<Ticket> evicted = tenants(node);
-  for (const Ticket ticket : evicted) holdings_.at(ticket).seat = {};
-  for (const Ticket ticket : groups_on_[node]) {
-    Group& group = groups_.at(ticket);
-    std::erase_if(group.bundles, [&](const auto& entry) { return entry.second.seat.node == node; });
-    if (!group.refusal && !waiting_.contains(ticket)) enqueue(group);
+  std::vector<RequestId> evicted = tenants(node);
+  for (const RequestId request_id : evicted) holdings_.at(request_id).assignment = {};
+  for (const RequestId request_id : groups_on_[node]) {
+    Group& group = groups_.at(request_id);
+    std::erase_if(group.bundles,
+                  [&](const auto& entry) { return entry.second.assignment.node == node; });
+    if (!group.refusal && !waiting_.contains(request_id)) enqueue(group);
   }
   groups_on_.erase(node);
   tenants_.erase(node);
@@ -36,84 +37,88 @@ void Scheduler::stop_expecting(NodeId lost) {
 
 void Scheduler::hand_over(NodeId former, NodeId heir) {
   stop_expecting(former);
-  for (auto& [ticket, group] : groups_) {
+  for (auto& [request_id, group] : groups_) {
     if (group.filter.node == former) group.filter.node = heir;
   }
   std::vector<Waiter> moving;
   for (const auto& [shape, line] : lines_) {
     if (shape.filter.node != former) continue;
-    for (const auto& [turn, ticket] : line.tickets) moving.push_back(waiting_.at(ticket));
+    for (const auto& [turn, request_id] : line.request_ids)
+      moving.push_back(waiting_.at(request_id));
   }
   for (const Waiter& waiter : moving) {
     Shape shape = waiter.line->first;
     shape.filter.node = heir;
-    dequeue(waiter.asker.ticket);
-    enqueue(waiter.asker, shape, waiter.preferred);
+    dequeue(waiter.info.request_id);
+    enqueue(waiter.info, shape, waiter.preferred);
   }
 }
 
-std::vector<Ticket> Scheduler::tenants(NodeId node) const {
+std::vector<RequestId> Scheduler::tenants(NodeId node) const {
   const auto found = tenants_.find(node);
   if (found == tenants_.end()) return {};
   return {found->second.begin(), found->second.end()};
 }
 
-Scheduler::Shape Scheduler::shape_of(const Request& request, Tenure tenure) {
-  return {amounts_of(request.resources), request.filter, tenure, request.group, request.bundle};
+Scheduler::Shape Scheduler::shape_of(const Request& request, RequestKind request_kind) {
+  return {amounts_of(request.resources), request.filter, request_kind, request.group,
+          request.bundle};
 }
 
-void Scheduler::ask(const Asker& asker, const Request& request) {
+void Scheduler::ask(const RequestInfo& info, const Request& request) {
   if (const auto group = groups_.find(request.group); group != groups_.end()) ++group->second.users;
-  if (holdings_.contains(asker.ticket)) withdraw(asker.ticket);
-  enqueue(asker, shape_of(request, asker.tenure), request.preferred);
+  if (holdings_.contains(info.request_id)) withdraw(info.request_id);
+  enqueue(info, shape_of(request, info.request_kind), request.preferred);
 }
 
-void Scheduler::ask(const Asker& asker, const GroupRequest& request) {
-  restore(asker, request, {});
+void Scheduler::ask(const RequestInfo& info, const GroupRequest& request) {
+  restore(info, request, {});
 }
 
-void Scheduler::restore(const Asker& asker, const GroupRequest& request,
+void Scheduler::restore(const RequestInfo& info, const GroupRequest& request,
                         const std::vector<Position>& bundles) {
-  Group& group = groups_.emplace(asker.ticket, group_of(request)).first->second;
-  group.asker = asker;
+  Group& group = groups_.emplace(info.request_id, group_of(request)).first->second;
+  group.info = info;
   for (std::size_t index = 0; index < bundles.size(); ++index) {
     if (!nodes_.has(bundles[index].node)) continue;
     place(group, index, {bundles[index].node, {group.wanted.at(index), bundles[index].gpus}});
   }
-  if (!is_granted(asker.ticket)) enqueue(group);
+  if (!is_granted(info.request_id)) enqueue(group);
 }
 
-Grant Scheduler::restore(const Asker& asker, const Request& request, const Position& position) {
+Grant Scheduler::restore(const RequestInfo& info, const Request& request,
+                         const Position& position) {
   if (const auto group = groups_.find(request.group); group != groups_.end()) ++group->second.users;
   if (!nodes_.has(position.node)) {
-    holdings_.emplace(asker.ticket, Holding{{}, request.group});
+    holdings_.emplace(info.request_id, Holding{{}, request.group});
     return {};
   }
-  return hold(asker.ticket, {{position.node, {amounts_of(request.resources), position.gpus}},
-                             request.group,
-                             position.bundle,
-                             asker.tenure != Tenure::lasting});
+  return hold(info.request_id, {{position.node, {amounts_of(request.resources), position.gpus}},
+                                request.group,
+                                position.bundle,
+                                info.request_kind != RequestKind::lasting});
 }
 
-Position Scheduler::position(Ticket ticket) const {
-  const auto found = holdings_.find(ticket);
+Position Scheduler::position(RequestId request_id) const {
+  const auto found = holdings_.find(request_id);
   if (found == holdings_.end()) return {};
-  return {found->second.seat.node, found->second.seat.share.gpus, found->second.bundle};
+  return {found->second.assignment.node, found->second.assignment.allocation.gpus,
+          found->second.bundle};
 }
 
-std::vector<Position> Scheduler::bundles(Ticket group) const {
+std::vector<Position> Scheduler::bundles(RequestId group) const {
   std::vector<Position> positions;
   const auto found = groups_.find(group);
   if (found == groups_.end()) return positions;
   for (const auto& [index, bundle] : found->second.bundles) {
     positions.resize(index);
-    positions.push_back({bundle.seat.node, bundle.seat.share.gpus});
+    positions.push_back({bundle.assignment.node, bundle.assignment.allocation.gpus});
   }
   return positions;
 }
 
 void Scheduler::enqueue(const Group& group) {
-  enqueue(group.asker, {.group = group.asker.ticket, .is_the_group = true}, {});
+  enqueue(group.info, {.group = group.info.request_id, .is_the_group = true}, {});
 }
 
 Scheduler::Group Scheduler::group_of(const GroupRequest& request) {
@@ -122,100 +127,104 @@ Scheduler::Group Scheduler::group_of(const GroupRequest& request) {
   return group;
 }
 
-void Scheduler::enqueue(const Asker& asker, const Shape& shape, NodeId preferred) {
+void Scheduler::enqueue(const RequestInfo& info, const Shape& shape, NodeId preferred) {
   const auto line = lines_.try_emplace(shape).first;
   const auto place =
-      line->second.tickets.emplace(Turn{-asker.depth, asker.order}, asker.ticket).first;
-  changed_ |= place == line->second.tickets.begin();
-  waiting_.emplace(asker.ticket, Waiter{asker, preferred, line});
-  newcomers_.push_back(asker.ticket);
+      line->second.request_ids.emplace(Turn{-info.depth, info.order}, info.request_id).first;
+  changed_ |= place == line->second.request_ids.begin();
+  waiting_.emplace(info.request_id, Waiter{info, preferred, line});
+  newcomers_.push_back(info.request_id);
 }
 
-void Scheduler::dequeue(Ticket ticket) {
-  const auto entry = waiting_.extract(ticket);
+void Scheduler::dequeue(RequestId request_id) {
+  const auto entry = waiting_.extract(request_id);
   if (!entry) return;
-  const auto& [asker, preferred, line] = entry.mapped();
-  line->second.tickets.erase({-asker.depth, asker.order});
-  if (line->second.tickets.empty()) lines_.erase(line);
+  const auto& [info, preferred, line] = entry.mapped();
+  line->second.request_ids.erase({-info.depth, info.order});
+  if (line->second.request_ids.empty()) lines_.erase(line);
 }
 
-void Scheduler::withdraw(Ticket ticket) {
+void Scheduler::withdraw(RequestId request_id) {
   changed_ = true;
-  if (const auto group = groups_.find(ticket); group != groups_.end()) {
-    if (std::exchange(group->second.owned, false)) leave_group(ticket);
-  } else if (const auto waiter = waiting_.find(ticket); waiter != waiting_.end()) {
-    const Ticket its_group = waiter->second.line->first.group;
-    dequeue(ticket);
+  if (const auto group = groups_.find(request_id); group != groups_.end()) {
+    if (std::exchange(group->second.owned, false)) leave_group(request_id);
+  } else if (const auto waiter = waiting_.find(request_id); waiter != waiting_.end()) {
+    const RequestId its_group = waiter->second.line->first.group;
+    dequeue(request_id);
     leave_group(its_group);
-  } else if (holdings_.contains(ticket)) {
-    set_lent(ticket, false);
-    const Holding holding = std::move(holdings_.extract(ticket).mapped());
-    change(holding, holding.seat.share, false, 1);
-    tenants_[holding.seat.node].erase(ticket);
-    leases_[holding.seat.node].erase(ticket);
+  } else if (holdings_.contains(request_id)) {
+    set_lent(request_id, false);
+    const Holding holding = std::move(holdings_.extract(request_id).mapped());
+    change(holding, holding.assignment.allocation, false, 1);
+    tenants_[holding.assignment.node].erase(request_id);
+    leases_[holding.assignment.node].erase(request_id);
     leave_group(holding.group);
   }
 }
 
-void Scheduler::leave_group(Ticket group) {
+void Scheduler::leave_group(RequestId group) {
   const auto found = groups_.find(group);
   if (found == groups_.end() || --found->second.users > 0) return;
   dequeue(group);
   for (const auto& [index, bundle] : found->second.bundles) {
-    nodes_.give_back(bundle.seat);
-    groups_on_[bundle.seat.node].erase(group);
+    nodes_.give_back(bundle.assignment);
+    groups_on_[bundle.assignment.node].erase(group);
   }
   groups_.erase(found);
   dissolved_.push_back(group);
 }
 
-void Scheduler::set_lent(Ticket ticket, bool lent) {
-  const auto found = holdings_.find(ticket);
+void Scheduler::set_lent(RequestId request_id, bool lent) {
+  const auto found = holdings_.find(request_id);
   if (found == holdings_.end() || !found->second.is_lease ||
       std::exchange(found->second.lent, lent) == lent) {
     return;
   }
-  change(found->second, {{{"cpus", amount_in(found->second.seat.share.amounts, "cpus")}}}, !lent,
-         0);
+  change(found->second,
+         {{{"cpus", amount_in(found->second.assignment.allocation.amounts, "cpus")}}}, !lent, 0);
   changed_ = true;
 }
 
-void Scheduler::place(Group& group, std::size_t index, const Seat& seat) {
-  group.bundles.emplace(index, Bundle{seat, nodes_.stock(seat.node).part(seat.share)});
-  nodes_.take(seat);
-  groups_on_[seat.node].insert(group.asker.ticket);
+void Scheduler::place(Group& group, std::size_t index, const Assignment& assignment) {
+  group.bundles.emplace(
+      index, Bundle{assignment, nodes_.resource_pool(assignment.node).part(assignment.allocation)});
+  nodes_.take(assignment);
+  groups_on_[assignment.node].insert(group.info.request_id);
 }
 
-Grant Scheduler::hold(Ticket ticket, const Holding& holding) {
-  change(holding, holding.seat.share, true, 1);
-  tenants_[holding.seat.node].insert(ticket);
-  if (holding.is_lease && holding.group == Ticket{}) leases_[holding.seat.node].insert(ticket);
-  holdings_.emplace(ticket, holding);
-  const Stock& stock = holding.group == Ticket{}
-                           ? nodes_.stock(holding.seat.node)
-                           : groups_.at(holding.group).bundles.at(holding.bundle).stock;
-  return {holding.seat.node, stock.gpu_ids(holding.seat.share)};
+Grant Scheduler::hold(RequestId request_id, const Holding& holding) {
+  change(holding, holding.assignment.allocation, true, 1);
+  tenants_[holding.assignment.node].insert(request_id);
+  if (holding.is_lease && holding.group == RequestId{})
+    leases_[holding.assignment.node].insert(request_id);
+  holdings_.emplace(request_id, holding);
+  const ResourcePool& resource_pool =
+      holding.group == RequestId{}
+          ? nodes_.resource_pool(holding.assignment.node)
+          : groups_.at(holding.group).bundles.at(holding.bundle).resource_pool;
+  return {holding.assignment.node, resource_pool.gpu_ids(holding.assignment.allocation)};
 }
 
-void Scheduler::change(const Holding& holding, const Share& share, bool take, int tenants) {
-  if (holding.seat.node == NodeId{}) return;
-  if (holding.group == Ticket{}) {
-    const Seat seat{holding.seat.node, share};
-    return take ? nodes_.take(seat, tenants) : nodes_.give_back(seat, tenants);
+void Scheduler::change(const Holding& holding, const Allocation& allocation, bool take,
+                       int tenants) {
+  if (holding.assignment.node == NodeId{}) return;
+  if (holding.group == RequestId{}) {
+    const Assignment assignment{holding.assignment.node, allocation};
+    return take ? nodes_.take(assignment, tenants) : nodes_.give_back(assignment, tenants);
   }
-  Stock& stock = groups_.at(holding.group).bundles.at(holding.bundle).stock;
-  take ? stock.take(share) : stock.give_back(share);
+  ResourcePool& resource_pool = groups_.at(holding.group).bundles.at(holding.bundle).resource_pool;
+  take ? resource_pool.take(allocation) : resource_pool.give_back(allocation);
 }
 
-bool Scheduler::is_granted(Ticket ticket) const {
-  const auto group = groups_.find(ticket);
+bool Scheduler::is_granted(RequestId request_id) const {
+  const auto group = groups_.find(request_id);
   if (group != groups_.end()) return group->second.bundles.size() == group->second.wanted.size();
-  const auto holding = holdings_.find(ticket);
-  return holding != holdings_.end() && holding->second.seat.node != NodeId{};
+  const auto holding = holdings_.find(request_id);
+  return holding != holdings_.end() && holding->second.assignment.node != NodeId{};
 }
 
-std::string Scheduler::reason(Ticket ticket) const {
-  const auto found = waiting_.find(ticket);
+std::string Scheduler::reason(RequestId request_id) const {
+  const auto found = waiting_.find(request_id);
   return found == waiting_.end() ? "" : found->second.line->second.reason;
 }
 

@@ -15,26 +15,27 @@
 
 namespace rlrun::placement {
 
-enum class Tenure {
+enum class RequestKind {
   lasting,        ///< An actor or a group.
   first_lease,    ///< A worker for tasks that have none.
   further_lease,  ///< One more, which claims nothing.
 };
 
-struct Asker {
-  Ticket ticket{};
+struct RequestInfo {
+  RequestId request_id{};
   std::string name{};
   std::uint64_t order = 0;  ///< Lower is older. No two requests have the same.
-  Tenure tenure = Tenure::lasting;
+  RequestKind request_kind = RequestKind::lasting;
   int depth = 0;  ///< How many tasks wait for this one.
 };
 
 struct Decisions {
-  std::vector<std::pair<Ticket, Grant>> granted;  ///< A group's grant is empty.
-  std::vector<std::pair<Ticket, std::string>> refused;
-  std::vector<Ticket> waiting;  ///< Those that are new, or first in line with a new reason.
-  std::vector<Ticket> recalled;
-  std::vector<Ticket> dissolved;  ///< Groups that were withdrawn, and that nothing uses any more.
+  std::vector<std::pair<RequestId, Grant>> granted;  ///< A group's grant is empty.
+  std::vector<std::pair<RequestId, std::string>> refused;
+  std::vector<RequestId> waiting;  ///< Those that are new, or first in line with a new reason.
+  std::vector<RequestId> recalled;
+  std::vector<RequestId>
+      dissolved;  ///< Groups that were withdrawn, and that nothing uses any more.
 };
 
 class Scheduler {
@@ -44,16 +45,16 @@ class Scheduler {
       : nodes_to_come_(expected_nodes), pools_(pools) {}
 
   /// A node that takes the place of another is none of the expected ones.
-  void add_node(const Offer& offer, bool replaces = false);
+  void add_node(const NodeResources& offer, bool replaces = false);
   /// Returns what was granted there. Each of those keeps its group alive until it asks again or is
   /// withdrawn.
-  std::vector<Ticket> remove_node(NodeId node);
+  std::vector<RequestId> remove_node(NodeId node);
   /// Between these, what only that lost node could hold waits, and is not refused.
-  void expect(const Offer& lost) { pools_.expect(lost); }
+  void expect(const NodeResources& lost) { pools_.expect(lost); }
   void stop_expecting(NodeId lost);
   /// What waits for a node by its id now waits for the one that has taken its place.
   void hand_over(NodeId former, NodeId heir);
-  [[nodiscard]] std::vector<Ticket> tenants(NodeId node) const;
+  [[nodiscard]] std::vector<RequestId> tenants(NodeId node) const;
   /// By tenants and by bundles. Nothing if the node is gone.
   [[nodiscard]] Resources taken_on(NodeId node) const { return nodes_.taken_on(node); }
   /// It has neither a tenant nor a bundle.
@@ -62,41 +63,41 @@ class Scheduler {
   [[nodiscard]] std::map<std::string, std::size_t> wanted_nodes() const;
 
   /// Why it could never be granted, if so (P4).
-  [[nodiscard]] std::optional<std::string> why_hopeless(const Request& request) const;
-  [[nodiscard]] std::optional<std::string> why_hopeless(const GroupRequest& request) const;
+  [[nodiscard]] std::optional<std::string> why_infeasible(const Request& request) const;
+  [[nodiscard]] std::optional<std::string> why_infeasible(const GroupRequest& request) const;
 
-  void ask(const Asker& asker, const Request& request);
-  void ask(const Asker& asker, const GroupRequest& request);
+  void ask(const RequestInfo& info, const Request& request);
+  void ask(const RequestInfo& info, const GroupRequest& request);
   /// Ends a wait or a grant. A group's bundles are freed once nothing is in them or waits for them.
-  void withdraw(Ticket ticket);
+  void withdraw(RequestId request_id);
   /// A lent lease's CPUs are free. It gets them back at once, even if they have been given away.
-  void set_lent(Ticket ticket, bool lent);
+  void set_lent(RequestId request_id, bool lent);
 
   Decisions decide();
 
   /// Nowhere, and no bundles, while it waits.
-  [[nodiscard]] Position position(Ticket ticket) const;
-  [[nodiscard]] std::vector<Position> bundles(Ticket group) const;
+  [[nodiscard]] Position position(RequestId request_id) const;
+  [[nodiscard]] std::vector<Position> bundles(RequestId group) const;
   /// These make again what an earlier scheduler granted, groups first. What lies on no node is as
   /// if lost with one.
-  Grant restore(const Asker& asker, const Request& request, const Position& position);
-  void restore(const Asker& asker, const GroupRequest& request,
+  Grant restore(const RequestInfo& info, const Request& request, const Position& position);
+  void restore(const RequestInfo& info, const GroupRequest& request,
                const std::vector<Position>& bundles);
 
-  [[nodiscard]] bool knows(Ticket ticket) const {
-    return waiting_.contains(ticket) || is_granted(ticket);
+  [[nodiscard]] bool knows(RequestId request_id) const {
+    return waiting_.contains(request_id) || is_granted(request_id);
   }
-  [[nodiscard]] bool is_granted(Ticket ticket) const;
+  [[nodiscard]] bool is_granted(RequestId request_id) const;
   /// As of the last decision; empty if it does not wait.
-  [[nodiscard]] std::string reason(Ticket ticket) const;
+  [[nodiscard]] std::string reason(RequestId request_id) const;
 
  private:
   /// Requests of one shape wait in one line, of which only the first is ever looked at.
   struct Shape {
     Amounts amounts{};
     Filter filter{};
-    Tenure tenure = Tenure::lasting;
-    Ticket group{};
+    RequestKind request_kind = RequestKind::lasting;
+    RequestId group{};
     int bundle = Request::kAnyBundle;
     bool is_the_group = false;
 
@@ -104,25 +105,25 @@ class Scheduler {
   };
   using Turn = std::pair<int, std::uint64_t>;
   struct Line {
-    std::map<Turn, Ticket> tickets;
+    std::map<Turn, RequestId> request_ids;
     std::string reason;
   };
   using Lines = std::map<Shape, Line>;
   struct Waiter {
-    Asker asker;
+    RequestInfo info;
     NodeId preferred{};
     Lines::iterator line;
   };
 
   struct Bundle {
-    Seat seat;
-    Stock stock;
+    Assignment assignment;
+    ResourcePool resource_pool;
   };
   struct Group {
     std::vector<Amounts> wanted;
     Placement strategy = Placement::pack;
     Filter filter{};
-    Asker asker{};
+    RequestInfo info{};
     std::map<std::size_t, Bundle> bundles{};  ///< Those that are placed, by index.
     std::size_t users = 1;                    ///< Its owner, and whoever is in it or waits for it.
     bool owned = true;
@@ -132,8 +133,8 @@ class Scheduler {
     [[nodiscard]] std::vector<Amounts> missing() const;
   };
   struct Holding {
-    Seat seat;  ///< On no node, once that is lost.
-    Ticket group{};
+    Assignment assignment;  ///< On no node, once that is lost.
+    RequestId group{};
     std::size_t bundle = 0;
     bool is_lease = false;
     bool lent = false;
@@ -146,48 +147,50 @@ class Scheduler {
     Claims claims{};       ///< Bind actors and groups.
     Claims firm_claims{};  ///< Bind tasks too.
     std::string first_claimant{};
-    std::vector<Ticket> groups_left{};  ///< By those who were refused.
+    std::vector<RequestId> groups_left{};  ///< By those who were refused.
   };
 
   static Group group_of(const GroupRequest& request);
-  static Shape shape_of(const Request& request, Tenure tenure);
-  [[nodiscard]] std::optional<std::string> why_hopeless(const Shape& shape) const;
-  [[nodiscard]] std::optional<std::string> why_hopeless(const Group& group) const;
-  [[nodiscard]] std::optional<std::string> why_hopeless_in_group(const Shape& shape) const;
-  void enqueue(const Asker& asker, const Shape& shape, NodeId preferred);
+  static Shape shape_of(const Request& request, RequestKind request_kind);
+  [[nodiscard]] std::optional<std::string> why_infeasible(const Shape& shape) const;
+  [[nodiscard]] std::optional<std::string> why_infeasible(const Group& group) const;
+  [[nodiscard]] std::optional<std::string> why_infeasible_in_group(const Shape& shape) const;
+  void enqueue(const RequestInfo& info, const Shape& shape, NodeId preferred);
   void enqueue(const Group& group);
-  void dequeue(Ticket ticket);
+  void dequeue(RequestId request_id);
 
   /// Each of these grants the request and returns nothing, or returns why it waits.
   std::optional<std::string> try_on_nodes(const Shape& shape, const Waiter& waiter, Round& round);
   std::optional<std::string> try_in_group(const Shape& shape, const Waiter& waiter, Round& round);
   std::optional<std::string> try_group(Group& group, Round& round);
-  static std::optional<std::vector<Seat>> fit_missing(const Group& group, const Inventory& nodes,
-                                                      Inventory::View view, const Claims& claims);
+  static std::optional<std::vector<Assignment>> fit_missing(const Group& group,
+                                                            const ClusterResources& nodes,
+                                                            ClusterResources::View view,
+                                                            const Claims& claims);
   /// True if the next in line may be tried.
   bool serve(Lines::iterator line, Round& round);
-  void claim(const std::vector<Seat>& seats, const Asker& claimant, Round& round);
+  void claim(const std::vector<Assignment>& assignments, const RequestInfo& claimant, Round& round);
   /// The leases that would have to end for `wanted` to fit there. Nothing if that would not do.
-  [[nodiscard]] std::optional<std::vector<Ticket>> leases_in_the_way(NodeId node,
-                                                                     Amounts wanted) const;
+  [[nodiscard]] std::optional<std::vector<RequestId>> leases_in_the_way(NodeId node,
+                                                                        Amounts wanted) const;
 
-  void place(Group& group, std::size_t index, const Seat& seat);
-  Grant hold(Ticket ticket, const Holding& holding);
-  void change(const Holding& holding, const Share& share, bool take, int tenants);
-  void leave_group(Ticket group);
+  void place(Group& group, std::size_t index, const Assignment& assignment);
+  Grant hold(RequestId request_id, const Holding& holding);
+  void change(const Holding& holding, const Allocation& allocation, bool take, int tenants);
+  void leave_group(RequestId group);
 
-  Inventory nodes_;
+  ClusterResources nodes_;
   std::size_t nodes_to_come_;
   Pools pools_;
   Lines lines_;
-  std::unordered_map<Ticket, Waiter> waiting_;
-  std::unordered_map<Ticket, Holding> holdings_;
-  std::map<NodeId, std::set<Ticket>> tenants_;
-  std::map<NodeId, std::set<Ticket>> leases_;  ///< Those outside bundles.
-  std::map<Ticket, Group> groups_;
-  std::map<NodeId, std::set<Ticket>> groups_on_;
-  std::vector<Ticket> newcomers_;
-  std::vector<Ticket> dissolved_;
+  std::unordered_map<RequestId, Waiter> waiting_;
+  std::unordered_map<RequestId, Holding> holdings_;
+  std::map<NodeId, std::set<RequestId>> tenants_;
+  std::map<NodeId, std::set<RequestId>> leases_;  ///< Those outside bundles.
+  std::map<RequestId, Group> groups_;
+  std::map<NodeId, std::set<RequestId>> groups_on_;
+  std::vector<RequestId> newcomers_;
+  std::vector<RequestId> dissolved_;
   bool changed_ = false;  ///< In a way that could end a wait, since the last decision.
 };
 

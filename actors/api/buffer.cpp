@@ -40,7 +40,8 @@ PrivateView Buffer::private_view() const {
   return result;
 }
 
-MutableBuffer::MutableBuffer(std::size_t size) : draft_(std::make_unique<detail::Draft>(size)) {}
+MutableBuffer::MutableBuffer(std::size_t size)
+    : draft_(std::make_unique<detail::UnsealedObject>(size)) {}
 MutableBuffer::MutableBuffer(MutableBuffer&&) noexcept = default;
 MutableBuffer& MutableBuffer::operator=(MutableBuffer&&) noexcept = default;
 MutableBuffer::~MutableBuffer() = default;

@@ -19,7 +19,7 @@ template <>
 constexpr std::size_t kMaxUnansweredBytes<caller::TaskPool> = std::size_t{512} << 20U;
 constexpr std::chrono::seconds kBacklogLimit{60};
 
-/// C4. `target` is a route or a pool.
+/// C4. `target` is a submitter or a pool.
 template <class Target>
 void wait_for_room(Process& process, link::Lock& lock, const Target& target) {
   const auto has_room = [&] { return target.weight() < kMaxUnansweredBytes<Target>; };
@@ -49,7 +49,7 @@ FuturePtr call_one(const ActorHandle& actor, const Callable& method, caller::Cal
   Process& process = Process::get();
   call.incarnation = actor.incarnation;
   link::Lock lock = process.loop.lock();
-  return submit(process, lock, *route_to(process, actor), method, std::move(call));
+  return submit(process, lock, *submitter_for(process, actor), method, std::move(call));
 }
 
 }  // namespace

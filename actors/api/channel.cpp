@@ -44,7 +44,7 @@ void watch_node(Process& process, caller::ChannelClient& service, std::uint64_t 
 
 /// The daemon keeps the time limit, if there is one.
 FuturePtr exchange(Process& process, link::Lock& lock, const ChannelHandle& channel,
-                   const char* awaited, const link::Requester::Build& build) {
+                   const char* awaited, const link::RpcClient::Build& build) {
   caller::ChannelClient& service = service_of(process, channel);
   const auto outcome = std::make_shared<Answer>();
   service.ask(build, [outcome](refs::Outcome answer) { *outcome = std::move(answer); });

@@ -24,7 +24,7 @@ void start_broadcast(Process& process, const FuturePtr& future, const std::vecto
         wire::write(body.initObjects(objects.size()), objects);
         wire::write(body.initNodes(nodes.size()), nodes);
       },
-      [held = future, result](wire::Reader answer) { Errand::settle(*result, answer); });
+      [held = future, result](wire::Reader answer) { HeadRequest::settle(*result, answer); });
 }
 
 }  // namespace
@@ -34,8 +34,8 @@ FuturePtr broadcast(const FuturePtr& future, const std::vector<Node>& nodes) {
   std::vector<NodeId> ids;
   ids.reserve(nodes.size());
   for (const Node& node : nodes) ids.push_back(NodeId{node.id});
-  static auto* const errand = new Errand("a broadcast", "its nodes");
-  auto result = std::make_shared<refs::Future>(*errand, errand->name);
+  static auto* const head_request = new HeadRequest("a broadcast", "its nodes");
+  auto result = std::make_shared<refs::Future>(*head_request, head_request->name);
 
   Process& process = Process::get();
   const link::Lock lock = process.loop.lock();

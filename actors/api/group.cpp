@@ -77,8 +77,9 @@ std::size_t size(const GroupHandle& group) {
 FuturePtr resize(const GroupHandle& group, std::size_t size) {
   check_group_size(static_cast<std::int64_t>(size));
   const ActorId id = id_of(group);
-  static auto* const errand = new Errand("a resize", "the calls that its leaving members have");
-  auto result = std::make_shared<refs::Future>(*errand, errand->name);
+  static auto* const head_request =
+      new HeadRequest("a resize", "the calls that its leaving members have");
+  auto result = std::make_shared<refs::Future>(*head_request, head_request->name);
   Process& process = Process::get();
   const link::Lock lock = process.loop.lock();
   process.control.ask(
@@ -88,7 +89,7 @@ FuturePtr resize(const GroupHandle& group, std::size_t size) {
         body.setSize(size);
         body.setSeed(raw(process.ids.next<ActorId>()));
       },
-      [result](wire::Reader answer) { Errand::settle(*result, answer); });
+      [result](wire::Reader answer) { HeadRequest::settle(*result, answer); });
   return result;
 }
 

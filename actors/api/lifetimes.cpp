@@ -23,8 +23,8 @@ void kill(const ActorHandle& actor) {
 
 FuturePtr restart(const ActorHandle& actor) {
   const ActorId id = id_of(actor);
-  static auto* const errand = new Errand("a restart", "the old incarnation's end");
-  auto result = std::make_shared<refs::Future>(*errand, errand->name);
+  static auto* const head_request = new HeadRequest("a restart", "the old incarnation's end");
+  auto result = std::make_shared<refs::Future>(*head_request, head_request->name);
   Process& process = Process::get();
   const link::Lock lock = process.loop.lock();
   process.control.ask(
@@ -32,7 +32,7 @@ FuturePtr restart(const ActorHandle& actor) {
         message.initRestart().setActor(raw(id));
         message.getRestart().setNonce(process.ids.next<std::uint64_t>());
       },
-      [result](wire::Reader answer) { Errand::settle(*result, answer); });
+      [result](wire::Reader answer) { HeadRequest::settle(*result, answer); });
   return result;
 }
 

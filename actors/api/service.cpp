@@ -90,8 +90,9 @@ struct Search : std::enable_shared_from_this<Search> {
 Endpoint await_endpoint(const ActorHandle& service, TimePoint deadline) {
   Process& process = Process::get();
   link::Lock lock = process.loop.lock();
-  const auto route = await_alive(process, lock, service, deadline);
-  return {route->endpoint().host, route->endpoint().port, route->incarnation().value_or(0)};
+  const auto submitter = await_alive(process, lock, service, deadline);
+  return {submitter->endpoint().host, submitter->endpoint().port,
+          submitter->incarnation().value_or(0)};
 }
 
 }  // namespace
@@ -105,9 +106,9 @@ Ref<void> Service::finished() const {
   static const auto* const label = new std::string("the end");
   auto& process = detail::Process::get();
   const link::Lock lock = process.loop.lock();
-  const auto route = detail::route_to(process, handle_);
-  const auto result = std::make_shared<refs::Future>(*route, *label);
-  route->await_end(result);
+  const auto submitter = detail::submitter_for(process, handle_);
+  const auto result = std::make_shared<refs::Future>(*submitter, *label);
+  submitter->await_end(result);
   return Ref<void>(result);
 }
 

@@ -6,16 +6,16 @@
 
 namespace rlrun::detail {
 
-std::shared_ptr<caller::Route> await_alive(Process& process, link::Lock& lock,
-                                           const ActorHandle& actor, TimePoint deadline) {
-  auto route = route_to(process, actor);
-  const auto is_known = [&] { return route->incarnation() || route->end(); };
-  const auto describe = [&] { return route->describe(); };
+std::shared_ptr<caller::ActorSubmitter> await_alive(Process& process, link::Lock& lock,
+                                                    const ActorHandle& actor, TimePoint deadline) {
+  auto submitter = submitter_for(process, actor);
+  const auto is_known = [&] { return submitter->incarnation() || submitter->end(); };
+  const auto describe = [&] { return submitter->describe(); };
   if (!process.wait(lock, deadline, is_known, describe)) {
     throw Timeout("timed out waiting for " + describe());
   }
-  if (const auto& end = route->end()) end->raise();
-  return route;
+  if (const auto& end = submitter->end()) end->raise();
+  return submitter;
 }
 
 void check_resources(const std::string& who, const Resources& resources) {

@@ -15,19 +15,21 @@ inline ActorId id_of(const ActorHandle& actor) {
 }
 
 /// Needs the lock.
-/// Shared, since the caller drops an ended route while a thread that waits has let go of the lock.
-inline std::shared_ptr<caller::Route> route_to(Process& process, const ActorHandle& actor) {
-  return process.caller.route(id_of(actor), actor.name).shared_from_this();
+/// Shared, since the caller drops an ended submitter while a thread that waits has let go of the
+/// lock.
+inline std::shared_ptr<caller::ActorSubmitter> submitter_for(Process& process,
+                                                             const ActorHandle& actor) {
+  return process.caller.submitter(id_of(actor), actor.name).shared_from_this();
 }
 
-/// Its route, once the actor is alive. Throws if it has ended, or the deadline passes.
-std::shared_ptr<caller::Route> await_alive(Process& process, link::Lock& lock,
-                                           const ActorHandle& actor, TimePoint deadline);
+/// Its submitter, once the actor is alive. Throws if it has ended, or the deadline passes.
+std::shared_ptr<caller::ActorSubmitter> await_alive(Process& process, link::Lock& lock,
+                                                    const ActorHandle& actor, TimePoint deadline);
 
 inline placement::Request request_of(const Resources& resources, const Where& where) {
   return {resources,
           {NodeId{where.node()}, where.labels()},
-          placement::Ticket{where.bundle().reservation.id},
+          placement::RequestId{where.bundle().reservation.id},
           where.bundle().index};
 }
 

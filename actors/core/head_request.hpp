@@ -6,9 +6,9 @@
 namespace rlrun::detail {
 
 /// What stands behind a `Ref<void>` that one of the head's answers settles.
-class Errand final : public refs::Promiser {
+class HeadRequest final : public refs::Promise {
  public:
-  Errand(std::string what, std::string awaited)
+  HeadRequest(std::string what, std::string awaited)
       : name(std::move(what)), awaited_(std::move(awaited)) {}
 
   [[nodiscard]] std::string describe() const override { return awaited_; }

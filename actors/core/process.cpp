@@ -58,7 +58,7 @@ Process& Process::open(const discovery::Contact& cluster, Purpose purpose) {
     about.setProgram(wire::text(own_executable().filename()));
     about.setAttachment(attachment.id);
     wire::write(about.initFiles(), attachment.files);
-    about.setIsVisitor(purpose == Purpose::visit);
+    about.setIsClientOnly(purpose == Purpose::visit);
   });
   return start(std::move(head), answer->getDriver(), {fmt::format("driver {}", getpid()), client});
 }
@@ -80,8 +80,8 @@ Process& Process::get() {
   return *process;
 }
 
-wire::Kept<wire::Message> Process::ask(link::Requester& service,
-                                       const link::Requester::Build& build) {
+wire::Kept<wire::Message> Process::ask(link::RpcClient& service,
+                                       const link::RpcClient::Build& build) {
   const auto answer = std::make_shared<wire::Kept<wire::Message>>();
   link::Lock lock = loop.lock();
   service.ask(build, [answer](wire::Reader message) { *answer = wire::keep(message); });

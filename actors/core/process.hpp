@@ -28,7 +28,7 @@ class Process : public caller::Client {
   /// The process is never destroyed: refs may be dropped as late as in static destructors.
   static Process& start(std::unique_ptr<discovery::HeadClient> head, wire::DriverInfo::Reader info,
                         const Role& role);
-  /// The same for a driver. A visitor only calls, so `rlrun stop` leaves it alone.
+  /// The same for a driver. A client-only driver only calls, so `rlrun stop` leaves it alone.
   enum class Purpose { drive, visit };
   static Process& open(const discovery::Contact& cluster, Purpose purpose);
   /// Ends all that the driver has made.
@@ -55,7 +55,7 @@ class Process : public caller::Client {
   }
 
   /// Takes the lock, waits for the answer, and throws it if it is a failure.
-  wire::Kept<wire::Message> ask(link::Requester& service, const link::Requester::Build& build);
+  wire::Kept<wire::Message> ask(link::RpcClient& service, const link::RpcClient::Build& build);
 
   /// Waits until the head knows of every hold made so far.
   void await_holds(link::Lock& lock);

@@ -66,7 +66,7 @@ const Callable& with_schema(Callable& callable) {
   const std::lock_guard lock(registry().first_use);
   caller::Method& method = callable.method;
   if (method.schema.empty()) {
-    method.schema = schema_of(callable.form);
+    method.schema = schema_of(callable.type_schema);
     method.signature_hash = hash_of(method.schema);
   }
   return callable;
@@ -79,7 +79,8 @@ const Table& constructor_ids() {
   for (Callable& constructor : all.constructors) {
     const auto owner = all.classes.find(constructor.type);
     if (constructor.method.id != 0 || owner == all.classes.end()) continue;
-    all.constructor_ids.add(owner->second.name + "\n" + schema_of(constructor.form), constructor);
+    all.constructor_ids.add(owner->second.name + "\n" + schema_of(constructor.type_schema),
+                            constructor);
   }
   return all.constructor_ids;
 }
@@ -93,20 +94,21 @@ bool add_class(const std::type_info& type, const char* name, Invoker save, Invok
 }
 
 bool add_method(const std::type_info& type, const std::type_info& tag, const char* name,
-                const std::type_info& shape, Invoker invoker, Form::Of form) {
+                const std::type_info& shape, Invoker invoker, TypeSchema::Of type_schema) {
   Class& owner = registry().classes[type];
   // A macro in a header runs once for each file that includes it.
   if (owner.by_tag.contains(tag)) return true;
   const caller::Method method{
       .name = owner.name.empty() ? name : fmt::format("{}::{}", owner.name, name),
       .signature = readable(shape.name())};
-  owner.methods.add(name,
-                    owner.by_tag.emplace(tag, Callable{method, type, invoker, form}).first->second);
+  owner.methods.add(
+      name, owner.by_tag.emplace(tag, Callable{method, type, invoker, type_schema}).first->second);
   return true;
 }
 
-const Callable* add_constructor(const std::type_info& type, Invoker invoker, Form::Of form) {
-  return &registry().constructors.emplace_back(Callable{{}, type, invoker, form});
+const Callable* add_constructor(const std::type_info& type, Invoker invoker,
+                                TypeSchema::Of type_schema) {
+  return &registry().constructors.emplace_back(Callable{{}, type, invoker, type_schema});
 }
 
 const std::string& class_name(std::type_index type) {

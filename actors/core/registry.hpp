@@ -13,7 +13,7 @@ struct Callable {
   caller::Method method;
   std::type_index type;  ///< The class, or `void` for a task.
   Invoker invoker;
-  Form::Of form = nullptr;
+  TypeSchema::Of type_schema = nullptr;
 };
 
 /// As RLRUN_ACTOR spells it. Throws if it is not listed.

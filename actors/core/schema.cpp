@@ -9,36 +9,38 @@
 namespace rlrun::detail {
 namespace {
 
-std::string kind_of(const Form& form) {
+std::string kind_of(const TypeSchema& type_schema) {
   constexpr std::array kNames{"opaque", "void",   "bool",  "int",   "uint",   "float",    "string",
                               "list",   "map",    "array", "tuple", "record", "optional", "variant",
                               "ref",    "buffer", "actor", "group", "method"};
-  using enum Form::Kind;
-  std::string kind = kNames.at(static_cast<std::size_t>(form.kind));
-  if (form.kind == integer || form.kind == natural || form.kind == real) {
-    kind += std::to_string(8 * form.size);
+  using enum TypeSchema::Kind;
+  std::string kind = kNames.at(static_cast<std::size_t>(type_schema.kind));
+  if (type_schema.kind == integer || type_schema.kind == natural || type_schema.kind == real) {
+    kind += std::to_string(8 * type_schema.size);
   }
-  if (form.kind == array) kind += fmt::format(" of {}", form.size);
-  return form.is_nominal ? boost::core::demangle(form.type->name()) + " as " + kind : kind;
+  if (type_schema.kind == array) kind += fmt::format(" of {}", type_schema.size);
+  return type_schema.is_nominal ? boost::core::demangle(type_schema.type->name()) + " as " + kind
+                                : kind;
 }
 
 class SchemaWriter {
  public:
-  void add(Form::Of of, const std::string& path) {
-    const Form form = of();
+  void add(TypeSchema::Of of, const std::string& path) {
+    const TypeSchema type_schema = of();
     // A type may contain itself. By type, since each library has its own copy of `of`.
-    const auto [outer, is_new] = enclosing_.try_emplace(*form.type, path);
+    const auto [outer, is_new] = enclosing_.try_emplace(*type_schema.type, path);
     if (!is_new) {
       text += fmt::format("{} (as {})\n", path, outer->second);
       return;
     }
-    text += fmt::format("{} ({})\n", path, kind_of(form));
-    for (std::size_t part = 0; part < form.parts.size(); ++part) {
-      add(form.parts[part], form.kind == Form::Kind::record ? path + "." + field_name(form, part)
-                            : form.parts.size() == 1        ? path + "[]"
-                                                            : fmt::format("{}[{}]", path, part));
+    text += fmt::format("{} ({})\n", path, kind_of(type_schema));
+    for (std::size_t part = 0; part < type_schema.parts.size(); ++part) {
+      add(type_schema.parts[part],
+          type_schema.kind == TypeSchema::Kind::record ? path + "." + field_name(type_schema, part)
+          : type_schema.parts.size() == 1              ? path + "[]"
+                                                       : fmt::format("{}[{}]", path, part));
     }
-    if (form.item != nullptr) add(form.item, path + "[]");
+    if (type_schema.item != nullptr) add(type_schema.item, path + "[]");
     enclosing_.erase(outer);
   }
 
@@ -50,9 +52,9 @@ class SchemaWriter {
 
 }  // namespace
 
-std::string schema_of(Form::Of method) {
+std::string schema_of(TypeSchema::Of method) {
   SchemaWriter writer;
-  const std::vector<Form::Of> parts = method().parts;
+  const std::vector<TypeSchema::Of> parts = method().parts;
   for (std::size_t index = 1; index < parts.size(); ++index) {
     writer.add(parts[index], fmt::format("argument {}", index));
   }
@@ -60,7 +62,7 @@ std::string schema_of(Form::Of method) {
   return std::move(writer.text);
 }
 
-std::string field_name(const Form& record, std::size_t field) {
+std::string field_name(const TypeSchema& record, std::size_t field) {
   std::string_view spelling = record.spellings[field];
   spelling = spelling.substr(0, spelling.find_last_not_of(")}]") + 1);
   return std::string(spelling.substr(spelling.find_last_of(":.") + 1));

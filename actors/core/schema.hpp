@@ -9,8 +9,8 @@ namespace rlrun::detail {
 
 /// A line for each part of the result and of the arguments, with its path and its kind, such as
 /// "argument 1.lr (float64)". It has no name of a record, and of no container.
-std::string schema_of(Form::Of method);
+std::string schema_of(TypeSchema::Of method);
 
-std::string field_name(const Form& record, std::size_t field);
+std::string field_name(const TypeSchema& record, std::size_t field);
 
 }  // namespace rlrun::detail

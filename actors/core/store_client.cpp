@@ -56,7 +56,7 @@ Pin::~Pin() {
   });
 }
 
-Draft::Draft(std::size_t size, Place place) {
+UnsealedObject::UnsealedObject(std::size_t size, Place place) {
   if (size <= refs::kMaxInlineBytes && place == Place::by_size) {
     value_.bytes.resize(size);
     return;
@@ -82,11 +82,11 @@ Draft::Draft(std::size_t size, Place place) {
   mapping_ = pin_->map(Mapping::Access::write);
 }
 
-std::span<std::byte> Draft::bytes() {
+std::span<std::byte> UnsealedObject::bytes() {
   return pin_ ? mapping_.bytes() : std::as_writable_bytes(std::span(value_.bytes));
 }
 
-refs::Value Draft::seal() && {
+refs::Value UnsealedObject::seal() && {
   if (pin_) {
     Process& process = Process::get();
     if (process.is_remote) upload(process, value_.object->id, mapping_.bytes());
@@ -98,8 +98,8 @@ refs::Value Draft::seal() && {
   return std::move(value_);
 }
 
-refs::Value copy_into_draft(std::span<const std::byte> bytes, Draft::Place place) {
-  Draft draft(bytes.size(), place);
+refs::Value copy_into_draft(std::span<const std::byte> bytes, UnsealedObject::Place place) {
+  UnsealedObject draft(bytes.size(), place);
   copy_bytes(bytes, draft.bytes());
   return std::move(draft).seal();
 }

@@ -34,10 +34,10 @@ class Pin {
 };
 
 /// Bytes that are being written: in the store, or in the value itself if they are few.
-struct Draft {
+struct UnsealedObject {
   enum class Place { by_size, store };
 
-  explicit Draft(std::size_t size, Place place = Place::by_size);
+  explicit UnsealedObject(std::size_t size, Place place = Place::by_size);
   [[nodiscard]] std::span<std::byte> bytes();
   refs::Value seal() &&;
 
@@ -48,7 +48,7 @@ struct Draft {
 };
 
 refs::Value copy_into_draft(std::span<const std::byte> bytes,
-                            Draft::Place place = Draft::Place::by_size);
+                            UnsealedObject::Place place = UnsealedObject::Place::by_size);
 
 struct View {
   std::shared_ptr<const Pin> pin;

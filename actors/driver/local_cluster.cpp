@@ -38,7 +38,7 @@ Child start_launcher(const Pipe& lifeline, const Pipe& answer) {
 
 }  // namespace
 
-OwnCluster::OwnCluster() : launcher_(start_launcher(lifeline_, answer_)) {
+LocalCluster::LocalCluster() : launcher_(start_launcher(lifeline_, answer_)) {
   answer_.write.reset();
   std::array<char, 256> line{};
   // It is written in one piece.
@@ -50,7 +50,7 @@ OwnCluster::OwnCluster() : launcher_(start_launcher(lifeline_, answer_)) {
   name_.assign(line.data(), count - 1);
 }
 
-OwnCluster::~OwnCluster() {
+LocalCluster::~LocalCluster() {
   // A byte, since a forked child may keep the pipe open.
   if (write(lifeline_.write.get(), "\n", 1) == 1) launcher_.wait_for(kEndLimit);
 }

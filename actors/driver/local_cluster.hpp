@@ -9,10 +9,10 @@ namespace rlrun::detail {
 
 /// Runs `rlrun`, since the head and the daemon are not linked into users' programs. The cluster
 /// ends with this object or with this process, whichever is first.
-class OwnCluster {
+class LocalCluster {
  public:
-  OwnCluster();
-  ~OwnCluster();
+  LocalCluster();
+  ~LocalCluster();
 
   [[nodiscard]] const std::string& name() const { return name_; }
 

@@ -22,7 +22,7 @@ namespace {
 std::atomic<bool> has_heard_notice = false;
 
 /// Whether PROGRAM started this driver. The status of a service is for its supervisor instead.
-bool is_part_of_program() { return !variable(discovery::kBriefVariable); }
+bool is_part_of_program() { return !variable(discovery::kSpecVariable); }
 
 }  // namespace
 
@@ -32,7 +32,7 @@ class Driver {
     auto cluster = variable("RLRUN_CLUSTER");
     if (!cluster) cluster = own_cluster_.emplace().name();
     Process& process = Process::open(discovery::find_cluster(cluster), Process::Purpose::drive);
-    program_ = std::make_shared<OwnProgram>(argc, argv, *cluster);
+    program_ = std::make_shared<WorkerImage>(argc, argv, *cluster);
     process.before_first_worker([&process, program = program_] { program->publish(process); });
     console_.emplace(process);
     if (const auto folder = variable("RLRUN_LOG_DIR")) console_->log_to(*folder);
@@ -40,12 +40,12 @@ class Driver {
 
   ~Driver() { Process::get().close(); }
 
-  OwnProgram& program() { return *program_; }
+  WorkerImage& program() { return *program_; }
   Console& console() { return *console_; }  // NOLINT(bugprone-unchecked-optional-access)
 
  private:
-  std::optional<OwnCluster> own_cluster_;
-  std::shared_ptr<OwnProgram> program_;
+  std::optional<LocalCluster> own_cluster_;
+  std::shared_ptr<WorkerImage> program_;
   std::optional<Console> console_;
 };
 
@@ -94,11 +94,11 @@ bool Session::stop_requested() const {
 
 Session init(int argc, char** argv) {
   if (detail::Process::has_started()) throw Error("rlrun::init was called twice in this process");
-  if (const auto brief = numeric_variable(current_environment(), "RLRUN_WORKER")) {
+  if (const auto spec = numeric_variable(current_environment(), "RLRUN_WORKER")) {
     // A program that this worker starts is not a worker.
     unsetenv("RLRUN_WORKER");  // NOLINT(concurrency-mt-unsafe): init comes before other threads
     try {
-      detail::run_worker(Fd(static_cast<int>(*brief)));
+      detail::run_worker(Fd(static_cast<int>(*spec)));
     } catch (const std::exception& error) {
       // The rest of main is the driver's, so nothing may be thrown into it.
       report(error.what());

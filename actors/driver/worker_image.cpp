@@ -34,7 +34,7 @@ void write_libraries(wire::Program::Builder program, const Paths& libraries) {
 
 }  // namespace
 
-OwnProgram::OwnProgram(int argc, char** argv, const std::string& cluster)
+WorkerImage::WorkerImage(int argc, char** argv, const std::string& cluster)
     : arguments_(argv, argv + argc) {
   if (arguments_.empty()) arguments_.emplace_back("rlrun-worker");
   environment_["RLRUN_CLUSTER"] = cluster;
@@ -43,18 +43,18 @@ OwnProgram::OwnProgram(int argc, char** argv, const std::string& cluster)
   folder_ = std::filesystem::current_path(removed);
 }
 
-void OwnProgram::bring_library(const std::filesystem::path& library) {
+void WorkerImage::bring_library(const std::filesystem::path& library) {
   const std::lock_guard guard(mutex_);
   if (is_published_) throw Error("bring_library must come before the first actor or task");
   std::ranges::move(library_with_its_needs(library), std::back_inserter(brought_));
 }
 
-void OwnProgram::publish(Process& process) {
+void WorkerImage::publish(Process& process) {
   const std::lock_guard guard(mutex_);
   is_published_ = true;
   const std::string bytes = read_file(kExecutable, std::numeric_limits<std::size_t>::max());
   const std::string hash = sha256(bytes);
-  const refs::Value stored = copy_into_draft(bytes_of(bytes), Draft::Place::store);
+  const refs::Value stored = copy_into_draft(bytes_of(bytes), UnsealedObject::Place::store);
   Paths libraries = loaded_libraries();
   libraries.insert(libraries.end(), brought_.begin(), brought_.end());
   process.ask(process.control, [&](wire::Builder message) {

@@ -10,10 +10,10 @@
 
 namespace rlrun::detail {
 
-class OwnProgram {
+class WorkerImage {
  public:
   /// Takes the arguments, the variables and the working folder as they are now.
-  OwnProgram(int argc, char** argv, const std::string& cluster);
+  WorkerImage(int argc, char** argv, const std::string& cluster);
 
   void bring_library(const std::filesystem::path& library);
 

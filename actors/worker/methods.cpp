@@ -10,38 +10,41 @@ namespace rlrun::detail {
 namespace {
 
 /// Every form that some methods lead to, each once.
-class Forms {
+class TypeSchemas {
  public:
-  std::uint32_t add(Form::Of of) {
-    const auto [entry, is_new] = indices_.try_emplace(of, forms_.size());
+  std::uint32_t add(TypeSchema::Of of) {
+    const auto [entry, is_new] = indices_.try_emplace(of, type_schemas_.size());
     if (is_new) {
-      for (const Form::Of part : forms_.emplace_back(of()).parts) add(part);
+      for (const TypeSchema::Of part : type_schemas_.emplace_back(of()).parts) add(part);
     }
     return entry->second;
   }
 
   void write(wire::Methods::Builder to) const {
-    auto list = to.initForms(forms_.size());
-    for (unsigned index = 0; const Form& form : forms_) write(list[index++], form);
+    auto list = to.initTypeSchemas(type_schemas_.size());
+    for (unsigned index = 0; const TypeSchema& type_schema : type_schemas_)
+      write(list[index++], type_schema);
   }
 
  private:
-  void write(wire::Form::Builder to, const Form& form) const {
-    to.setKind(raw(form.kind));
-    if (form.type != nullptr) to.setType(wire::text(boost::core::demangle(form.type->name())));
-    to.setSize(form.size);
-    auto parts = to.initParts(form.parts.size());
+  void write(wire::TypeSchema::Builder to, const TypeSchema& type_schema) const {
+    to.setKind(raw(type_schema.kind));
+    if (type_schema.type != nullptr)
+      to.setType(wire::text(boost::core::demangle(type_schema.type->name())));
+    to.setSize(type_schema.size);
+    auto parts = to.initParts(type_schema.parts.size());
     for (unsigned index = 0; index < parts.size(); ++index) {
-      parts[index].setForm(indices_.at(form.parts[index]));
-      if (form.kind != Form::Kind::record) continue;
-      parts[index].setName(wire::text(field_name(form, index)));
-      if (form.write_default != nullptr) write_default(parts[index], form, index);
+      parts[index].setTypeSchema(indices_.at(type_schema.parts[index]));
+      if (type_schema.kind != TypeSchema::Kind::record) continue;
+      parts[index].setName(wire::text(field_name(type_schema, index)));
+      if (type_schema.write_default != nullptr) write_default(parts[index], type_schema, index);
     }
   }
 
   /// Not for a field whose default would need the store, or is a handle that leads nowhere.
-  void write_default(wire::Form::Part::Builder to, const Form& record, unsigned field) const {
-    std::set<Form::Of> seen;
+  void write_default(wire::TypeSchema::Part::Builder to, const TypeSchema& record,
+                     unsigned field) const {
+    std::set<TypeSchema::Of> seen;
     if (!is_data(record.parts[field], seen)) return;
     Writer encoded;
     record.write_default(encoded, field);
@@ -49,15 +52,17 @@ class Forms {
     to.setByDefault(wire::data(Access::encoded_by(encoded)));
   }
 
-  bool is_data(Form::Of of, std::set<Form::Of>& seen) const {
-    const Form& form = forms_[indices_.at(of)];
-    if (form.kind == Form::Kind::opaque || form.kind >= Form::Kind::ref) return false;
+  bool is_data(TypeSchema::Of of, std::set<TypeSchema::Of>& seen) const {
+    const TypeSchema& type_schema = type_schemas_[indices_.at(of)];
+    if (type_schema.kind == TypeSchema::Kind::opaque || type_schema.kind >= TypeSchema::Kind::ref)
+      return false;
     return !seen.insert(of).second ||
-           std::ranges::all_of(form.parts, [&](Form::Of part) { return is_data(part, seen); });
+           std::ranges::all_of(type_schema.parts,
+                               [&](TypeSchema::Of part) { return is_data(part, seen); });
   }
 
-  std::deque<Form> forms_;
-  std::map<Form::Of, std::uint32_t> indices_;
+  std::deque<TypeSchema> type_schemas_;
+  std::map<TypeSchema::Of, std::uint32_t> indices_;
 };
 
 }  // namespace
@@ -65,7 +70,7 @@ class Forms {
 void describe_methods(wire::Methods::Builder to, std::type_index type) {
   std::vector<const Callable*> methods = methods_of(type);
   std::ranges::sort(methods, {}, [](const Callable* one) { return one->method.name; });
-  Forms forms;
+  TypeSchemas type_schemas;
   auto list = to.initMethods(methods.size());
   for (unsigned index = 0; const Callable* callable : methods) {
     const caller::Method& method = callable->method;
@@ -73,9 +78,9 @@ void describe_methods(wire::Methods::Builder to, std::type_index type) {
     entry.setName(wire::text(worker::without_class(method.name)));
     entry.setId(method.id);
     entry.setSignatureHash(method.signature_hash);
-    entry.setForm(forms.add(callable->form));
+    entry.setTypeSchema(type_schemas.add(callable->type_schema));
   }
-  forms.write(to);
+  type_schemas.write(to);
 }
 
 }  // namespace rlrun::detail

@@ -133,7 +133,7 @@ void ServiceHost::watch() {
 }
 
 void ServiceHost::end_program() const {
-  // From the warden, which has adopted the orphans.
+  // From the shim, which has adopted the orphans.
   const ProcessTree tree(getppid(), {getppid(), getpid()});
   tree.signal(SIGTERM);
   tree.signal(SIGCONT);

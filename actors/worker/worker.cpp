@@ -60,7 +60,8 @@ class Worker {
                   daemon_.tell(report([&](auto to) { to.setStuck(wire::text(how)); }));
                 }}),
         activity_(steady_now(), start.getConcurrency()) {
-    if (start.getSaves()) saver_.emplace(process.control, inbox_, process.ids, process.role.actor);
+    if (start.getSaves())
+      snapshot_writer_.emplace(process.control, inbox_, process.ids, process.role.actor);
   }
 
   void construct(wire::StartWorker::Reader start) {
@@ -69,10 +70,10 @@ class Worker {
       instance_.construct(start.getConstructor(),
                           adopt([&] { return refs::read(start.getArguments(), process_.holds); }));
     });
-    if (!start.hasSnapshot() || !saver_) return;
+    if (!start.hasSnapshot() || !snapshot_writer_) return;
     must("failed to restore its snapshot", [&] {
       instance_.restore(
-          adopt([&] { return saver_->restore(start.getSnapshot(), process_.holds); }));
+          adopt([&] { return snapshot_writer_->restore(start.getSnapshot(), process_.holds); }));
     });
   }
 
@@ -128,7 +129,7 @@ class Worker {
     }
   }
 
-  link::Requester::Build report(std::function<void(wire::WorkerReport::Builder)> fill) const {
+  link::RpcClient::Build report(std::function<void(wire::WorkerReport::Builder)> fill) const {
     return [this, fill = std::move(fill)](wire::Builder message) {
       auto body = message.initWorkerReport();
       body.setActor(raw(process_.role.actor));
@@ -198,14 +199,14 @@ class Worker {
     if (process_.loop.is_forked_copy()) end_forked_copy(outcome);
     if (auto* failure = std::get_if<Failure>(&outcome)) failure->text += last_lines();
     refs::Value state;
-    if (saver_) must("failed to save its snapshot", [&] { state = save(); });
+    if (snapshot_writer_) must("failed to save its snapshot", [&] { state = save(); });
     lock.lock();
     const TimePoint end = steady_now();
     activity_.end(thread, std::holds_alternative<Failure>(outcome), end);
     inbox_.finish(runner);
-    saver_ ? commit(lock, *saver_, runner, std::move(outcome), state)
-           : inbox_.answer(runner, std::move(outcome));
-    return saver_ ? steady_now() : end;
+    snapshot_writer_ ? commit(lock, *snapshot_writer_, runner, std::move(outcome), state)
+                     : inbox_.answer(runner, std::move(outcome));
+    return snapshot_writer_ ? steady_now() : end;
   }
 
   std::string last_lines() {
@@ -229,13 +230,13 @@ class Worker {
     return refs::exceeds_limits(value, wire::kMaxControlBytes);
   }
 
-  void commit(link::Lock& lock, worker::Saver& saver, worker::Runner& runner, refs::Outcome outcome,
-              const refs::Value& state) {
+  void commit(link::Lock& lock, worker::SnapshotWriter& snapshot_writer, worker::Runner& runner,
+              refs::Outcome outcome, const refs::Value& state) {
     if (const auto* result = std::get_if<refs::Value>(&outcome)) {
       if (const auto excess = settle(lock, *result, "a result")) outcome = *excess;
     }
     bool committed = false;
-    saver.commit(runner, outcome, state, [&] { committed = true; });
+    snapshot_writer.commit(runner, outcome, state, [&] { committed = true; });
     process_.wait(
         lock, kNever, [&] { return committed; },
         [&] { return process_.control.peer() + " to store its snapshot"; });
@@ -243,9 +244,9 @@ class Worker {
 
   Process& process_;
   std::string title_;
-  link::Requester daemon_;
+  link::RpcClient daemon_;
   worker::Inbox inbox_;
-  std::optional<worker::Saver> saver_;
+  std::optional<worker::SnapshotWriter> snapshot_writer_;
   Instance instance_{title_};
   worker::Activity activity_;
   std::uint32_t runners_ = 0;
@@ -266,16 +267,16 @@ void restore_library_path(wire::StartWorker::Reader start) {
 
 }  // namespace
 
-void run_worker(Fd brief_file) {
-  const auto brief = discovery::read_brief(brief_file.path());
-  const auto start = brief->getStart();
+void run_worker(Fd spec_file) {
+  const auto spec = discovery::read_spec(spec_file.path());
+  const auto start = spec->getStart();
   if (start.hasService()) {
     // NOLINTBEGIN(concurrency-mt-unsafe): there is no other thread yet
-    setenv(discovery::kBriefVariable, brief_file.path().c_str(), 1);
-    setenv("RLRUN_CLUSTER", brief->getDriver().getCluster().getName().cStr(), 1);
+    setenv(discovery::kSpecVariable, spec_file.path().c_str(), 1);
+    setenv("RLRUN_CLUSTER", spec->getDriver().getCluster().getName().cStr(), 1);
     // NOLINTEND(concurrency-mt-unsafe)
   } else {
-    brief_file.reset();
+    spec_file.reset();
   }
   restore_library_path(start);
   outlive_job_signals();
@@ -283,7 +284,7 @@ void run_worker(Fd brief_file) {
   prctl(PR_SET_NAME, start.getName().cStr());
 
   Process& process = Process::start(
-      std::make_unique<discovery::HeadClient>(discovery::contact_in(*brief)), brief->getDriver(),
+      std::make_unique<discovery::HeadClient>(discovery::contact_in(*spec)), spec->getDriver(),
       {wire::read(start.getName()),
        link::worker_client(ActorId{start.getActor()}, start.getIncarnation()),
        ActorId{start.getActor()}, start.getRank(), start.getIncarnation(), start.getDepth()});

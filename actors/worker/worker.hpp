@@ -5,7 +5,7 @@
 namespace rlrun::detail {
 
 /// The life of a worker process: it makes its actor, if it has one, and serves calls until it is
-/// killed. `brief` is the file that the daemon passed.
-[[noreturn]] void run_worker(Fd brief);
+/// killed. `spec` is the file that the daemon passed.
+[[noreturn]] void run_worker(Fd spec);
 
 }  // namespace rlrun::detail

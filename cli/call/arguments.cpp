@@ -14,60 +14,60 @@ namespace {
 
 constexpr std::size_t kQuotedValueBytes = 60;
 
-/// One JSON value, with its form and its place among the arguments.
+/// One JSON value, with its type schema and its place among the arguments.
 class Argument {
  public:
-  Argument(Form form, const json::value& value, std::string place)
-      : form_(form), value_(value), place_(std::move(place)) {}
+  Argument(TypeSchema type_schema, const json::value& value, std::string place)
+      : type_schema_(type_schema), value_(value), place_(std::move(place)) {}
 
   void write(Writer& to) const {
-    switch (form_.kind()) {
-      case FormKind::nothing:
+    switch (type_schema_.kind()) {
+      case SchemaKind::nothing:
         return require(value_.is_null());
-      case FormKind::boolean:
+      case SchemaKind::boolean:
         require(value_.is_bool());
         return to.write(value_.get_bool());
-      case FormKind::integer:
+      case SchemaKind::integer:
         return write_number<std::int8_t, std::int16_t, std::int32_t, std::int64_t>(to);
-      case FormKind::natural:
+      case SchemaKind::natural:
         return write_number<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>(to);
-      case FormKind::real:
+      case SchemaKind::real:
         return write_number<float, double, long double>(to);
-      case FormKind::text:
+      case SchemaKind::text:
         return to.write(text());
-      case FormKind::buffer:
+      case SchemaKind::buffer:
         return to.write_as_buffer(bytes_of(text()));
-      case FormKind::actor:
+      case SchemaKind::actor:
         return to.write(existing(detail::find(text())));
-      case FormKind::group:
+      case SchemaKind::group:
         return to.write(existing(detail::find_group(text())));
-      case FormKind::map:
-        if (form_.has_text_keys()) return write_object(to);
+      case SchemaKind::map:
+        if (type_schema_.has_text_keys()) return write_object(to);
         [[fallthrough]];
-      case FormKind::list:
-      case FormKind::array:
-      case FormKind::tuple:
+      case SchemaKind::list:
+      case SchemaKind::array:
+      case SchemaKind::tuple:
         return write_elements(to);
-      case FormKind::record:
+      case SchemaKind::record:
         return write_record(to);
-      case FormKind::optional:
+      case SchemaKind::optional:
         to.write(!value_.is_null());
         return value_.is_null() ? void() : as(0).write(to);
-      case FormKind::variant:
+      case SchemaKind::variant:
         return write_variant(to);
-      case FormKind::ref: {
+      case SchemaKind::ref: {
         Writer content;
         as(0).write(content);
         return to.write_ref(detail::put(std::move(content)));
       }
       default:
         throw Error(fmt::format("{} is a {}, whose codec has no `Encoded` to give it a JSON form",
-                                place_, form_.type()));
+                                place_, type_schema_.type()));
     }
   }
 
  private:
-  [[nodiscard]] Argument as(std::size_t part) const { return {form_[part], value_, place_}; }
+  [[nodiscard]] Argument as(std::size_t part) const { return {type_schema_[part], value_, place_}; }
 
   [[noreturn]] void refuse(const std::string& why) const {
     std::string shown = json_line(value_);
@@ -77,7 +77,7 @@ class Argument {
   }
 
   void require(bool fits) const {
-    if (!fits) refuse("which is no " + form_.describe());
+    if (!fits) refuse("which is no " + type_schema_.describe());
   }
 
   [[nodiscard]] std::string text() const {
@@ -105,18 +105,19 @@ class Argument {
 
   template <class... Number>
   void write_number(Writer& to) const {
-    ((sizeof(Number) == form_.size() ? to.write(number<Number>()) : void()), ...);
+    ((sizeof(Number) == type_schema_.size() ? to.write(number<Number>()) : void()), ...);
   }
 
   void write_elements(Writer& to) const {
     require(value_.is_array());
     const json::array& all = value_.get_array();
-    const bool is_tuple = form_.kind() == FormKind::tuple;
-    const bool is_counted = !is_tuple && form_.kind() != FormKind::array;
-    require(is_counted || all.size() == (is_tuple ? form_.parts().size() : form_.size()));
+    const bool is_tuple = type_schema_.kind() == SchemaKind::tuple;
+    const bool is_counted = !is_tuple && type_schema_.kind() != SchemaKind::array;
+    require(is_counted ||
+            all.size() == (is_tuple ? type_schema_.parts().size() : type_schema_.size()));
     if (is_counted) to.write<std::uint64_t>(all.size());
     for (std::size_t index = 0; index < all.size(); ++index) {
-      const Form element = form_[is_tuple ? index : 0];
+      const TypeSchema element = type_schema_[is_tuple ? index : 0];
       Argument(element, all[index], fmt::format("{}[{}]", place_, index)).write(to);
       if (is_counted && element.is_empty()) to.write(false);
     }
@@ -128,14 +129,14 @@ class Argument {
     for (const auto& entry : value_.get_object()) {
       const std::string key = entry.key();
       to.write(key);
-      Argument(form_[0][1], entry.value(), place_ + "." + key).write(to);
+      Argument(type_schema_[0][1], entry.value(), place_ + "." + key).write(to);
     }
   }
 
   void write_record(Writer& to) const {
     require(value_.is_object());
     std::vector<std::string> names;
-    for (const auto part : form_.parts()) names.push_back(wire::read(part.getName()));
+    for (const auto part : type_schema_.parts()) names.push_back(wire::read(part.getName()));
     for (const auto& entry : value_.get_object()) {
       const std::string key = entry.key();
       if (std::ranges::count(names, key) > 0) continue;
@@ -143,9 +144,9 @@ class Argument {
                               nearest(key, names)));
     }
     for (std::size_t index = 0; index < names.size(); ++index) {
-      const auto part = form_.parts()[index];
+      const auto part = type_schema_.parts()[index];
       if (const json::value* field = value_.get_object().if_contains(names[index])) {
-        Argument(form_[index], *field, place_ + "." + names[index]).write(to);
+        Argument(type_schema_[index], *field, place_ + "." + names[index]).write(to);
       } else if (part.getHasDefault()) {
         to.write_bytes(bytes_of(wire::view(part.getByDefault())));
       } else {
@@ -156,7 +157,7 @@ class Argument {
 
   /// As the first alternative that it fits.
   void write_variant(Writer& to) const {
-    for (std::uint32_t index = 0; index < form_.parts().size(); ++index) {
+    for (std::uint32_t index = 0; index < type_schema_.parts().size(); ++index) {
       Writer longer = to;
       try {
         longer.write(index);
@@ -170,21 +171,23 @@ class Argument {
     require(false);
   }
 
-  Form form_;
+  TypeSchema type_schema_;
   const json::value& value_;
   std::string place_;
 };
 
-bool is_text(const Form& form) {
-  return form.kind() == FormKind::text || form.kind() == FormKind::buffer ||
-         form.kind() == FormKind::actor || form.kind() == FormKind::group ||
-         (form.kind() == FormKind::ref && is_text(form[0]));
+bool is_text(const TypeSchema& type_schema) {
+  return type_schema.kind() == SchemaKind::text || type_schema.kind() == SchemaKind::buffer ||
+         type_schema.kind() == SchemaKind::actor || type_schema.kind() == SchemaKind::group ||
+         (type_schema.kind() == SchemaKind::ref && is_text(type_schema[0]));
 }
 
-json::value parse_word(const std::string& word, const Form& form, const std::string& place) {
+json::value parse_word(const std::string& word, const TypeSchema& type_schema,
+                       const std::string& place) {
   json::error_code error;
   json::value value = json::parse(word, error, {}, {.max_depth = wire::kMaxNesting});
-  if (is_text(form) ? error || !value.is_string() : error && word.find_first_of("[{\"") != 0) {
+  if (is_text(type_schema) ? error || !value.is_string()
+                           : error && word.find_first_of("[{\"") != 0) {
     return json::string(word);
   }
   if (error) throw Error(fmt::format("{} is not JSON: {}", place, error.message()));
@@ -193,7 +196,7 @@ json::value parse_word(const std::string& word, const Form& form, const std::str
 
 }  // namespace
 
-Writer encode_arguments(const Form& method, const std::vector<std::string>& words) {
+Writer encode_arguments(const TypeSchema& method, const std::vector<std::string>& words) {
   const std::size_t count = method.parts().size() - 1;
   if (words.size() != count) {
     throw Error(

@@ -7,6 +7,6 @@ namespace rlrun::cli {
 
 /// Each word is JSON, but for a string, which needs no quotes. Throws, naming the argument and the
 /// place in it, if one does not fit. The process must have joined its cluster.
-Writer encode_arguments(const Form& method, const std::vector<std::string>& words);
+Writer encode_arguments(const TypeSchema& method, const std::vector<std::string>& words);
 
 }  // namespace rlrun::cli

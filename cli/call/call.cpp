@@ -33,7 +33,7 @@ struct Callee {
   Writer arguments{};
   detail::FuturePtr result{};
 
-  [[nodiscard]] Form form() const { return {*methods, method.getForm()}; }
+  [[nodiscard]] TypeSchema type_schema() const { return {*methods, method.getTypeSchema()}; }
 
   [[nodiscard]] std::string list_methods() const {
     std::string text;
@@ -51,7 +51,7 @@ struct Callee {
                               fmt::join(names, ", ")));
     }
     try {
-      arguments = encode_arguments(form(), words);
+      arguments = encode_arguments(type_schema(), words);
     } catch (const Error& error) {
       throw Error(fmt::format("cannot call {} on {}: {}\n  {}", name, handle.name, error.what(),
                               signature_of(*methods, method)));
@@ -62,7 +62,7 @@ struct Callee {
     // A call's method must last as long as the process.
     static auto* const called = new std::list<detail::Callable>;
     called->push_back({{method.getId(), method.getSignatureHash(), wire::read(method.getName()),
-                        form().describe()},
+                        type_schema().describe()},
                        typeid(void),
                        nullptr});
     result = detail::call(handle, called->back(), std::move(arguments));
@@ -70,7 +70,7 @@ struct Callee {
 
   [[nodiscard]] json::value finish(TimePoint deadline) const {
     try {
-      return decode_result(form()[0], detail::open(result, deadline));
+      return decode_result(type_schema()[0], detail::open(result, deadline));
     } catch (const Timeout&) {
       detail::cancel(result);
       throw;

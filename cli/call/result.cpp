@@ -14,14 +14,14 @@ namespace {
 /// Nothing after such a part can be read, since its length is not known.
 struct NoJsonForm : std::exception {};
 
-json::value decode(const Form& form, Reader& from);
+json::value decode(const TypeSchema& type_schema, Reader& from);
 
 std::string hex_of(std::span<const std::byte> bytes) {
   return boost::algorithm::hex_lower(std::string(text_of(bytes)));
 }
 
 template <class... Number>
-json::value read_number(const Form& form, Reader& from) {
+json::value read_number(const TypeSchema& type_schema, Reader& from) {
   json::value value;
   const auto read = [&]<class One>(One) {
     const One number = from.read<One>();
@@ -32,28 +32,28 @@ json::value read_number(const Form& form, Reader& from) {
       value = parse_number<double>(fmt::format("{}", number)).value_or(number);
     }
   };
-  ((sizeof(Number) == form.size() ? read(Number{}) : void()), ...);
+  ((sizeof(Number) == type_schema.size() ? read(Number{}) : void()), ...);
   return value;
 }
 
-json::value read_elements(const Form& form, Reader& from) {
-  const bool is_tuple = form.kind() == FormKind::tuple;
-  const bool is_counted = !is_tuple && form.kind() != FormKind::array;
+json::value read_elements(const TypeSchema& type_schema, Reader& from) {
+  const bool is_tuple = type_schema.kind() == SchemaKind::tuple;
+  const bool is_counted = !is_tuple && type_schema.kind() != SchemaKind::array;
   const std::size_t count = is_counted ? from.read_count(1)
-                            : is_tuple ? form.parts().size()
-                                       : form.size();
+                            : is_tuple ? type_schema.parts().size()
+                                       : type_schema.size();
   json::array all;
   for (std::size_t index = 0; index < count; ++index) {
-    all.push_back(decode(form[is_tuple ? index : 0], from));
-    if (is_counted && form[0].is_empty()) from.read_bytes(1);
+    all.push_back(decode(type_schema[is_tuple ? index : 0], from));
+    if (is_counted && type_schema[0].is_empty()) from.read_bytes(1);
   }
-  if (form.kind() != FormKind::map || !form.has_text_keys()) return all;
+  if (type_schema.kind() != SchemaKind::map || !type_schema.has_text_keys()) return all;
   json::object object;
   for (json::value& pair : all) object[pair.at(0).as_string()] = std::move(pair.at(1));
   return object;
 }
 
-json::value read_ref(const Form& content, Reader& from) {
+json::value read_ref(const TypeSchema& content, Reader& from) {
   const detail::FuturePtr ref = from.read_ref();
   if (const Failure* failure = ref->failure()) return json::object{{"error", failure->text}};
   return decode_result(content, detail::Access::reader_of(ref->value(), kNever));
@@ -74,43 +74,44 @@ json::value read_members(Reader& from) {
   return names;
 }
 
-json::value decode(const Form& form, Reader& from) {
-  switch (form.kind()) {
-    case FormKind::nothing:
+json::value decode(const TypeSchema& type_schema, Reader& from) {
+  switch (type_schema.kind()) {
+    case SchemaKind::nothing:
       return nullptr;
-    case FormKind::boolean:
+    case SchemaKind::boolean:
       return from.read<bool>();
-    case FormKind::integer:
-      return read_number<std::int8_t, std::int16_t, std::int32_t, std::int64_t>(form, from);
-    case FormKind::natural:
-      return read_number<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>(form, from);
-    case FormKind::real:
-      return read_number<float, double, long double>(form, from);
-    case FormKind::text:
+    case SchemaKind::integer:
+      return read_number<std::int8_t, std::int16_t, std::int32_t, std::int64_t>(type_schema, from);
+    case SchemaKind::natural:
+      return read_number<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>(type_schema,
+                                                                                    from);
+    case SchemaKind::real:
+      return read_number<float, double, long double>(type_schema, from);
+    case SchemaKind::text:
       return json::string(from.read<std::string>());
-    case FormKind::list:
-    case FormKind::map:
-    case FormKind::array:
-    case FormKind::tuple:
-      return read_elements(form, from);
-    case FormKind::record: {
+    case SchemaKind::list:
+    case SchemaKind::map:
+    case SchemaKind::array:
+    case SchemaKind::tuple:
+      return read_elements(type_schema, from);
+    case SchemaKind::record: {
       json::object fields;
-      for (std::size_t index = 0; const auto part : form.parts()) {
-        fields[part.getName().cStr()] = decode(form[index++], from);
+      for (std::size_t index = 0; const auto part : type_schema.parts()) {
+        fields[part.getName().cStr()] = decode(type_schema[index++], from);
       }
       return fields;
     }
-    case FormKind::optional:
-      return from.read<bool>() ? decode(form[0], from) : nullptr;
-    case FormKind::variant:
-      return decode(form[from.read<std::uint32_t>()], from);
-    case FormKind::ref:
-      return read_ref(form[0], from);
-    case FormKind::buffer:
+    case SchemaKind::optional:
+      return from.read<bool>() ? decode(type_schema[0], from) : nullptr;
+    case SchemaKind::variant:
+      return decode(type_schema[from.read<std::uint32_t>()], from);
+    case SchemaKind::ref:
+      return read_ref(type_schema[0], from);
+    case SchemaKind::buffer:
       return read_buffer(from);
-    case FormKind::actor:
+    case SchemaKind::actor:
       return json::string(from.read<detail::ActorHandle>().name);
-    case FormKind::group:
+    case SchemaKind::group:
       return read_members(from);
     default:
       throw NoJsonForm();
@@ -119,12 +120,12 @@ json::value decode(const Form& form, Reader& from) {
 
 }  // namespace
 
-json::value decode_result(const Form& form, Reader from) {
+json::value decode_result(const TypeSchema& type_schema, Reader from) {
   const std::span<const std::byte> all = detail::Access::rest_of(from);
   try {
-    return decode(form, from);
+    return decode(type_schema, from);
   } catch (const NoJsonForm&) {
-    return json::object{{"type", form.type()}, {"hex", hex_of(all)}};
+    return json::object{{"type", type_schema.type()}, {"hex", hex_of(all)}};
   }
 }
 

@@ -8,6 +8,6 @@ namespace rlrun::cli {
 
 /// It follows refs, but fetches no large buffer. A result with a part that has no JSON form is
 /// given as its type and its bytes.
-json::value decode_result(const Form& form, Reader from);
+json::value decode_result(const TypeSchema& type_schema, Reader from);
 
 }  // namespace rlrun::cli

@@ -4,21 +4,21 @@
 
 namespace rlrun::cli {
 
-bool Form::is_empty() const {
-  if (kind() == FormKind::array) return size() == 0 || (*this)[0].is_empty();
-  if (kind() != FormKind::tuple && kind() != FormKind::record) return false;
+bool TypeSchema::is_empty() const {
+  if (kind() == SchemaKind::array) return size() == 0 || (*this)[0].is_empty();
+  if (kind() != SchemaKind::tuple && kind() != SchemaKind::record) return false;
   for (std::size_t part = 0; part < parts().size(); ++part) {
     if (!(*this)[part].is_empty()) return false;
   }
   return true;
 }
 
-std::string Form::describe() const {
+std::string TypeSchema::describe() const {
   std::set<std::string> open_records;
   return describe(open_records);
 }
 
-std::string Form::describe(std::set<std::string>& open_records) const {
+std::string TypeSchema::describe(std::set<std::string>& open_records) const {
   const auto list = [&](const char* separator, std::size_t first = 0) {
     std::vector<std::string> all;
     for (std::size_t part = first; part < parts().size(); ++part) {
@@ -28,38 +28,38 @@ std::string Form::describe(std::set<std::string>& open_records) const {
     return fmt::format("{}", fmt::join(all, separator));
   };
   switch (kind()) {
-    case FormKind::nothing:
+    case SchemaKind::nothing:
       return "null";
-    case FormKind::text:
+    case SchemaKind::text:
       return "string";
-    case FormKind::buffer:
+    case SchemaKind::buffer:
       return "bytes";
-    case FormKind::actor:
+    case SchemaKind::actor:
       return "actor's name";
-    case FormKind::group:
+    case SchemaKind::group:
       return "group's name";
-    case FormKind::ref:
+    case SchemaKind::ref:
       return list("");
-    case FormKind::optional:
+    case SchemaKind::optional:
       return list("") + " or null";
-    case FormKind::variant:
+    case SchemaKind::variant:
       return list(" or ");
-    case FormKind::tuple:
+    case SchemaKind::tuple:
       return "[" + list(", ") + "]";
-    case FormKind::array:
+    case SchemaKind::array:
       return fmt::format("[{} x {}]", size(), list(""));
-    case FormKind::map:
+    case SchemaKind::map:
       if (has_text_keys()) return "{string: " + (*this)[0][1].describe(open_records) + ", ...}";
       [[fallthrough]];
-    case FormKind::list:
+    case SchemaKind::list:
       return "[" + list("") + ", ...]";
-    case FormKind::record: {
+    case SchemaKind::record: {
       if (!open_records.insert(type()).second) return type();
       const std::string fields = list(", ");
       open_records.erase(type());
       return "{" + fields + "}";
     }
-    case FormKind::method:
+    case SchemaKind::method:
       return "(" + list(", ", 1) + ") -> " + (*this)[0].describe(open_records);
     default:
       return type();
@@ -67,7 +67,7 @@ std::string Form::describe(std::set<std::string>& open_records) const {
 }
 
 std::string signature_of(wire::Methods::Reader all, wire::Methods::Method::Reader method) {
-  return wire::read(method.getName()) + Form(all, method.getForm()).describe();
+  return wire::read(method.getName()) + TypeSchema(all, method.getTypeSchema()).describe();
 }
 
 }  // namespace rlrun::cli

@@ -9,23 +9,26 @@
 
 namespace rlrun::cli {
 
-using FormKind = detail::Form::Kind;
+using SchemaKind = detail::TypeSchema::Kind;
 
 /// A view of one form, which can lead to its parts.
-class Form {
+class TypeSchema {
  public:
-  Form(wire::Methods::Reader all, unsigned index) : all_(all), own_(all.getForms()[index]) {}
+  TypeSchema(wire::Methods::Reader all, unsigned index)
+      : all_(all), own_(all.getTypeSchemas()[index]) {}
 
-  [[nodiscard]] FormKind kind() const { return FormKind{own_.getKind()}; }
+  [[nodiscard]] SchemaKind kind() const { return SchemaKind{own_.getKind()}; }
   [[nodiscard]] std::string type() const { return wire::read(own_.getType()); }
   [[nodiscard]] std::size_t size() const { return own_.getSize(); }
-  [[nodiscard]] capnp::List<wire::Form::Part>::Reader parts() const { return own_.getParts(); }
-  Form operator[](std::size_t part) const { return {all_, parts()[part].getForm()}; }
+  [[nodiscard]] capnp::List<wire::TypeSchema::Part>::Reader parts() const {
+    return own_.getParts();
+  }
+  TypeSchema operator[](std::size_t part) const { return {all_, parts()[part].getTypeSchema()}; }
 
   /// Whether its values take no bytes. In a list, each then takes one.
   [[nodiscard]] bool is_empty() const;
   /// Of a map: whether it is an object in JSON, and not a list of pairs.
-  [[nodiscard]] bool has_text_keys() const { return (*this)[0][0].kind() == FormKind::text; }
+  [[nodiscard]] bool has_text_keys() const { return (*this)[0][0].kind() == SchemaKind::text; }
   /// The JSON that stands for it, such as `[{text: string, step: int}]`.
   [[nodiscard]] std::string describe() const;
 
@@ -33,7 +36,7 @@ class Form {
   std::string describe(std::set<std::string>& open_records) const;
 
   wire::Methods::Reader all_;
-  wire::Form::Reader own_;
+  wire::TypeSchema::Reader own_;
 };
 
 /// Such as `add(int) -> int`.

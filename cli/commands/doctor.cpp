@@ -78,7 +78,7 @@ bool examine_cluster(const std::optional<std::string>& cluster) {
   questions.reserve(nodes.size());
   for (std::size_t index = 0; index < nodes.size(); ++index) {
     questions.push_back(
-        {wire::read(nodes[index].getAddress()), link::Target::examiner,
+        {wire::read(nodes[index].getAddress()), link::Target::doctor_service,
          [&, index](wire::Builder message) { write_peers(message, nodes, index); }});
   }
   const auto answers = patient.ask_each(questions, std::chrono::seconds(15));

@@ -84,11 +84,11 @@ void take_down(std::optional<std::string> cluster, const std::filesystem::path& 
     // The VMs must go all the same.
     if (!cloud && !was_reminded) throw;
   }
-  // A launcher that has swept has removed the reminder.
+  // A launcher that has torn its VMs down has removed the cloud state.
   if (cloud && (is_reminded() || !was_reminded)) {
-    cloud::sweep(*cloud);
-  } else if (const auto reminder = cloud::read_reminder(*cluster)) {
-    cloud::sweep(cloud::parse_cloud(reminder->source, *cluster));
+    cloud::teardown(*cloud);
+  } else if (const auto cloud_state = cloud::read_cloud_state(*cluster)) {
+    cloud::teardown(cloud::parse_cloud(cloud_state->source, *cluster));
   }
   report(fmt::format("cluster {} is down", *cluster));
 }

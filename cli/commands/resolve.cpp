@@ -43,12 +43,12 @@ void print_endpoint(const std::optional<std::string>& cluster, const Inquiry& in
   Cluster found_cluster(cluster);
   discovery::HeadClient& head = found_cluster.head();
   head.control.set_patience(discovery::HeadClient::kAnswerLimit);
-  for (Vigil vigil(deadline_after(from_seconds(inquiry.seconds)), kAskInterval);;) {
+  for (Poller poller(deadline_after(from_seconds(inquiry.seconds)), kAskInterval);;) {
     const auto found = look_up(head, inquiry.name);
     if (const auto* address = std::get_if<Address>(&found)) {
       return print((inquiry.only_host ? address->host : address->host_and_port()) + "\n");
     }
-    vigil.pause("'" + inquiry.name + "'", std::get<std::string>(found));
+    poller.pause("'" + inquiry.name + "'", std::get<std::string>(found));
   }
 }
 

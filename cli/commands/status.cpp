@@ -11,7 +11,7 @@ namespace rlrun::cli {
 
 void print_status(const Wanted& wanted, bool as_json) try {
   Cluster cluster(wanted);
-  const json::value status = document_of(Survey(cluster, Survey::Depth::stores));
+  const json::value status = document_of(ClusterSnapshot(cluster, ClusterSnapshot::Depth::stores));
   print(as_json ? json_line(status) : tables_of(status));
 } catch (const Unreachable& error) {
   if (cloud::reminded_clusters().empty()) throw;

@@ -61,22 +61,22 @@ http::Reply page() {
   return {"text/html; charset=utf-8", html, 200, {{"Content-Security-Policy", policy}}};
 }
 
-json::object log_for(Subject& subject, const std::string& body) {
+json::object log_for(DataSource& data_source, const std::string& body) {
   const json::object asked = body.empty() ? json::object() : json::parse(body).as_object();
   const json::value* from = asked.if_contains("from");
-  return subject.log(asked.contains("actor") ? std::string(asked.at("actor").as_string()) : "",
-                     from != nullptr && from->is_number()
-                         ? std::optional(from->to_number<std::uint64_t>())
-                         : std::nullopt);
+  return data_source.log(asked.contains("actor") ? std::string(asked.at("actor").as_string()) : "",
+                         from != nullptr && from->is_number()
+                             ? std::optional(from->to_number<std::uint64_t>())
+                             : std::nullopt);
 }
 
-http::Reply route(Subject& subject, const http::Incoming& request) {
+http::Reply route(DataSource& data_source, const http::Incoming& request) {
   if (request.path == "/") return page();
-  if (request.path == "/state") return {kJsonType, json_line(subject.state())};
-  if (request.path == "/logs") return {kJsonType, json_line(log_for(subject, request.body))};
-  if (request.path == "/timeline") return {kJsonType, subject.timeline()};
+  if (request.path == "/state") return {kJsonType, json_line(data_source.state())};
+  if (request.path == "/logs") return {kJsonType, json_line(log_for(data_source, request.body))};
+  if (request.path == "/timeline") return {kJsonType, data_source.timeline()};
   if (request.path == "/metrics") {
-    return {"text/plain; version=0.0.4; charset=utf-8", metrics_of(subject.state())};
+    return {"text/plain; version=0.0.4; charset=utf-8", metrics_of(data_source.state())};
   }
   return {kTextType, "there is /, /state, /logs, /timeline and /metrics\n", 404};
 }
@@ -85,9 +85,9 @@ http::Reply route(Subject& subject, const http::Incoming& request) {
 
 void serve_dashboard(const Wanted& wanted, const DashboardRequest& request) {
   const std::string token = page_token();
-  const auto subject = request.folder.empty()
-                           ? std::make_unique<Subject>(wanted)
-                           : std::make_unique<Subject>(std::filesystem::path(request.folder));
+  const auto data_source =
+      request.folder.empty() ? std::make_unique<DataSource>(wanted)
+                             : std::make_unique<DataSource>(std::filesystem::path(request.folder));
   const auto listener = link::listen_on("127.0.0.1", request.port);
   if (!listener) throw Error(fmt::format("port {} is taken; choose another --port", request.port));
   print(
@@ -105,7 +105,7 @@ void serve_dashboard(const Wanted& wanted, const DashboardRequest& request) {
                          401,
                          {{"WWW-Authenticate", "Bearer"}}};
     }
-    http::Reply reply = route(*subject, incoming);
+    http::Reply reply = route(*data_source, incoming);
     reply.headers.insert({{"Cache-Control", "no-store"},
                           {"Referrer-Policy", "no-referrer"},
                           {"X-Content-Type-Options", "nosniff"}});

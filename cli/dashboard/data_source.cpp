@@ -21,12 +21,12 @@ bool holds_run(const std::filesystem::path& folder) {
 
 }  // namespace
 
-Subject::Subject(const Wanted& cluster) : cluster_(std::in_place, cluster) {
+DataSource::DataSource(const Wanted& cluster) : cluster_(std::in_place, cluster) {
   title_ = cluster_->name();
   wanted_ = cluster_->spelling();
 }
 
-Subject::Subject(const std::filesystem::path& folder)
+DataSource::DataSource(const std::filesystem::path& folder)
     : folder_(weakly_canonical(absolute(folder))) {
   if (!holds_run(folder_)) {
     throw Error(
@@ -36,18 +36,18 @@ Subject::Subject(const std::filesystem::path& folder)
   title_ = folder_.filename();
 }
 
-Cluster& Subject::cluster() {
+Cluster& DataSource::cluster() {
   if (!wanted_) throw Error("this needs a running cluster");
   return cluster_ ? *cluster_ : cluster_.emplace(wanted_);
 }
 
-json::object Subject::state() {
+json::object DataSource::state() {
   json::object state{{"title", title_}, {"cluster", nullptr}};
   if (wanted_) {
     try {
-      const Survey survey(cluster(), Survey::Depth::activity);
-      state["cluster"] = document_of(survey);
-      refresh_run(*survey.status);
+      const ClusterSnapshot snapshot(cluster(), ClusterSnapshot::Depth::activity);
+      state["cluster"] = document_of(snapshot);
+      refresh_run(*snapshot.status);
     } catch (const Error& error) {
       state["problem"] = error.what();
       cluster_.reset();
@@ -59,7 +59,7 @@ json::object Subject::state() {
 }
 
 /// Through the driver's host, since no other need have the folder.
-void Subject::refresh_run(wire::Status::Reader status) {
+void DataSource::refresh_run(wire::Status::Reader status) {
   const TimePoint start = steady_now();
   if (start < run_due_) return;
   for (const auto driver : status.getDrivers()) {
@@ -81,7 +81,7 @@ void Subject::refresh_run(wire::Status::Reader status) {
   }
 }
 
-json::object Subject::log(const std::string& pattern, std::optional<std::uint64_t> from) {
+json::object DataSource::log(const std::string& pattern, std::optional<std::uint64_t> from) {
   if (!wanted_) return {{"lines", read_run_logs(folder_, pattern)}, {"next", nullptr}};
   logs::Query query{.from = from.value_or(0), .last = kLastLogLines};
   if (!pattern.empty()) query.patterns = {pattern};
@@ -95,6 +95,6 @@ json::object Subject::log(const std::string& pattern, std::optional<std::uint64_
   return {{"lines", std::move(lines)}, {"next", part.next}};
 }
 
-std::string Subject::timeline() { return timeline_of(cluster()); }
+std::string DataSource::timeline() { return timeline_of(cluster()); }
 
 }  // namespace rlrun::cli

@@ -8,11 +8,11 @@
 
 namespace rlrun::cli {
 
-class Subject {
+class DataSource {
  public:
   /// These throw if there is no such cluster, or no run in that folder.
-  explicit Subject(const Wanted& cluster);
-  explicit Subject(const std::filesystem::path& folder);
+  explicit DataSource(const Wanted& cluster);
+  explicit DataSource(const std::filesystem::path& folder);
 
   /// `title`, `cluster` and `run`. Once the cluster is silent, that is null and `problem` says why.
   /// It is looked for again each time, since a job may be requeued.

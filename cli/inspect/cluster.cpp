@@ -67,15 +67,15 @@ std::vector<wire::Kept<wire::ActorState>> Cluster::select(const std::string& pat
 }
 
 wire::Kept<wire::ActorState> Cluster::await_alive(const std::string& actor, TimePoint deadline) {
-  for (Vigil vigil(deadline, std::chrono::milliseconds(20));;) {
+  for (Poller poller(deadline, std::chrono::milliseconds(20));;) {
     const auto answer =
         head_.ask([&](wire::Builder message) { message.setFind(wire::text(actor)); }, kAnswerLimit);
     // It has ended, and this throws the cause.
     const auto state =
         answer->isActorState() ? wire::keep(answer->getActorState()) : select(actor)[0];
     if (state->getPhase() == wire::ActorState::Phase::ALIVE) return state;
-    vigil.pause(actor,
-                state->getWaitsFor().size() > 0 ? state->getWaitsFor().cStr() : "it is starting");
+    poller.pause(actor,
+                 state->getWaitsFor().size() > 0 ? state->getWaitsFor().cStr() : "it is starting");
   }
 }
 
@@ -88,7 +88,7 @@ std::vector<wire::Kept<wire::Message>> Cluster::ask_each(const std::vector<Quest
   std::size_t awaited = questions.size();
   // A loop of their own, with which all these links end.
   link::Loop loop(contact_.credentials);
-  std::list<link::Requester> peers;
+  std::list<link::RpcClient> peers;
   link::Lock lock = loop.lock();
   for (std::size_t index = 0; index < questions.size(); ++index) {
     const auto& [address, target, build] = questions[index];

@@ -13,7 +13,7 @@ using Wanted = std::optional<std::string>;
 struct Question {
   Address address;
   link::Target target;
-  link::Requester::Build build;
+  link::RpcClient::Build build;
 };
 
 class Cluster {

@@ -11,14 +11,15 @@ Duration limit_for(std::size_t questions) {
 }  // namespace
 
 std::string name_of(wire::DriverState::Reader driver) {
-  return driver.getAbout().getIsVisitor() ? "rlrun call" : fmt::format("driver/{}", driver.getId());
+  return driver.getAbout().getIsClientOnly() ? "rlrun call"
+                                             : fmt::format("driver/{}", driver.getId());
 }
 
-Survey::Survey(Cluster& cluster, Depth depth) : status(cluster.status()) {
+ClusterSnapshot::ClusterSnapshot(Cluster& cluster, Depth depth) : status(cluster.status()) {
   std::vector<Question> questions;
   std::vector<std::uint64_t> ids;
   const auto ask = [&](std::uint64_t id, wire::Address::Reader address, link::Target target,
-                       link::Requester::Build build) {
+                       link::RpcClient::Build build) {
     ids.push_back(id);
     questions.push_back({wire::read(address), target, std::move(build)});
   };
@@ -53,7 +54,7 @@ Survey::Survey(Cluster& cluster, Depth depth) : status(cluster.status()) {
   }
 }
 
-std::string Survey::name_of(std::uint64_t client) const {
+std::string ClusterSnapshot::name_of(std::uint64_t client) const {
   const auto found = names_.find(client);
   return found != names_.end() ? found->second : "";
 }

@@ -5,7 +5,7 @@
 
 namespace rlrun::cli {
 
-struct Survey {
+struct ClusterSnapshot {
   enum class Depth {
     stores,
     activity,  ///< With each node's load, and each worker's calls.
@@ -14,7 +14,7 @@ struct Survey {
   /// Of the workers, only this many are asked.
   static constexpr std::size_t kMaxWorkers = 1000;
 
-  Survey(Cluster& cluster, Depth depth);
+  ClusterSnapshot(Cluster& cluster, Depth depth);
 
   /// Of an actor, a worker for tasks or a driver, by its client's id.
   [[nodiscard]] std::string name_of(std::uint64_t client) const;

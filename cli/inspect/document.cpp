@@ -22,7 +22,8 @@ json::object json_of(wire::Resources::Reader from) {
 
 class Document {
  public:
-  explicit Document(const Survey& survey) : survey_(survey), status_(*survey.status) {
+  explicit Document(const ClusterSnapshot& snapshot)
+      : snapshot_(snapshot), status_(*snapshot.status) {
     for (const auto node : status_.getNodes()) {
       hostnames_[node.getNode().getId()] = wire::read(node.getNode().getHostname());
     }
@@ -90,7 +91,7 @@ class Document {
   [[nodiscard]] std::vector<wire::DriverState::Reader> drivers_to_show() const {
     std::vector<wire::DriverState::Reader> shown;
     for (const auto driver : status_.getDrivers()) {
-      if (!driver.getAbout().getIsVisitor()) shown.push_back(driver);
+      if (!driver.getAbout().getIsClientOnly()) shown.push_back(driver);
     }
     return shown;
   }
@@ -106,15 +107,15 @@ class Document {
                        {"address", wire::read(state.getAddress().getHost())},
                        {"transport", wire::read(state.getTransport())},
                        {"pid", state.getPid()}};
-    if (survey_.stores.contains(node.id)) {
-      const auto store = *survey_.stores.at(node.id);
+    if (snapshot_.stores.contains(node.id)) {
+      const auto store = *snapshot_.stores.at(node.id);
       entry["store"] = {{"objects", store.getObjects()},
                         {"bytes", store.getBytes()},
                         {"in_memory", store.getInMemory()},
                         {"capacity", store.getCapacity()}};
     }
-    if (survey_.loads.contains(node.id)) {
-      const auto load = *survey_.loads.at(node.id);
+    if (snapshot_.loads.contains(node.id)) {
+      const auto load = *snapshot_.loads.at(node.id);
       entry["load"] = {{"busy_ticks", load.getBusyTicks()},
                        {"all_ticks", load.getAllTicks()},
                        {"used_memory", load.getUsedMemory()},
@@ -162,8 +163,8 @@ class Document {
         {"detached", details.getDetached()},
         {"resources", json_of(details.getResources())},
         {"gpu_ids", json::value_from(wire::read(details.getGpuIds()))}};
-    if (const auto found = survey_.activities.find(client_of(actor));
-        found != survey_.activities.end()) {
+    if (const auto found = snapshot_.activities.find(client_of(actor));
+        found != snapshot_.activities.end()) {
       entry["age"] = seconds_of(found->second->getAge());
       entry["calls"] = each(found->second->getTallies());
       entry["running"] = each(found->second->getRunning());
@@ -172,7 +173,7 @@ class Document {
   }
 
   [[nodiscard]] json::object entry_for(wire::Activity::Tally::Reader tally) const {
-    return {{"caller", survey_.name_of(tally.getCaller())},
+    return {{"caller", snapshot_.name_of(tally.getCaller())},
             {"method", wire::read(tally.getMethod())},
             {"count", tally.getCalls()},
             {"failures", tally.getFailures()},
@@ -180,7 +181,7 @@ class Document {
   }
 
   [[nodiscard]] json::object entry_for(wire::Activity::Span::Reader call) const {
-    return {{"caller", survey_.name_of(call.getCaller())},
+    return {{"caller", snapshot_.name_of(call.getCaller())},
             {"method", wire::read(call.getMethod())},
             {"seconds", seconds_of(call.getLength())}};
   }
@@ -207,7 +208,7 @@ class Document {
             {"cause", wire::read(incident.getCause())}};
   }
 
-  const Survey& survey_;
+  const ClusterSnapshot& snapshot_;
   wire::Status::Reader status_;
   /// What the document calls each, by its id.
   std::map<std::uint64_t, json::value> hostnames_, supervisors_, drivers_;
@@ -215,6 +216,6 @@ class Document {
 
 }  // namespace
 
-json::object document_of(const Survey& survey) { return Document(survey).whole(); }
+json::object document_of(const ClusterSnapshot& snapshot) { return Document(snapshot).whole(); }
 
 }  // namespace rlrun::cli

@@ -1,4 +1,4 @@
-// A survey as JSON, from which the tables, the dashboard and the metrics are all made.
+// A cluster snapshot as JSON, from which the tables, the dashboard and the metrics are all made.
 // docs/interactive.md lists its keys.
 #pragma once
 
@@ -7,6 +7,6 @@
 
 namespace rlrun::cli {
 
-json::object document_of(const Survey& survey);
+json::object document_of(const ClusterSnapshot& snapshot);
 
 }  // namespace rlrun::cli

@@ -3,7 +3,7 @@
 namespace rlrun::cli {
 
 logs::Part read_log(const Cluster& cluster, const logs::Query& query) {
-  const Question question{cluster.contact().head, link::Target::logbook,
+  const Question question{cluster.contact().head, link::Target::log_service,
                           [&](wire::Builder message) {
                             auto to = message.initReadLog();
                             wire::write(to.initPatterns(query.patterns.size()), query.patterns);

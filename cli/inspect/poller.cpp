@@ -10,7 +10,7 @@
 
 namespace rlrun::cli {
 
-void Vigil::pause(const std::string& awaited, const std::string& why) {
+void Poller::pause(const std::string& awaited, const std::string& why) {
   const std::string what = fmt::format("waiting for {}: {}", awaited, why);
   if (steady_now() >= deadline_) throw Timeout("timed out " + what);
   if (steady_now() >= notice_) {

@@ -7,9 +7,9 @@
 
 namespace rlrun::cli {
 
-class Vigil {
+class Poller {
  public:
-  Vigil(TimePoint deadline, Duration interval) : deadline_(deadline), interval_(interval) {}
+  Poller(TimePoint deadline, Duration interval) : deadline_(deadline), interval_(interval) {}
 
   /// Sleeps until the next try. Throws `Timeout` once the deadline has passed.
   void pause(const std::string& awaited, const std::string& why);

@@ -9,8 +9,8 @@ namespace {
 /// Whole ones, since a double has no room for more of a time since 1970.
 std::int64_t microseconds_of(std::int64_t nanoseconds) { return nanoseconds / 1000; }
 
-json::object event_for(wire::Activity::Span::Reader call, const Survey& survey, int process,
-                       const char* outcome) {
+json::object event_for(wire::Activity::Span::Reader call, const ClusterSnapshot& snapshot,
+                       int process, const char* outcome) {
   const std::int64_t start = microseconds_of(call.getStart());
   return {{"ph", "X"},
           {"name", wire::read(call.getMethod())},
@@ -19,20 +19,20 @@ json::object event_for(wire::Activity::Span::Reader call, const Survey& survey, 
           {"tid", process * 10000 + call.getThread()},
           {"ts", start},
           {"dur", microseconds_of(call.getStart() + call.getLength()) - start},
-          {"args", {{"caller", survey.name_of(call.getCaller())}, {"outcome", outcome}}}};
+          {"args", {{"caller", snapshot.name_of(call.getCaller())}, {"outcome", outcome}}}};
 }
 
 }  // namespace
 
 std::string timeline_of(Cluster& cluster) {
-  const Survey survey(cluster, Survey::Depth::timeline);
+  const ClusterSnapshot snapshot(cluster, ClusterSnapshot::Depth::timeline);
   json::array events;
   // Processes of different hosts may have one id, so each gets a number of its own.
   int process = 0;
-  for (const auto list : {survey.status->getActors(), survey.status->getWorkers()}) {
+  for (const auto list : {snapshot.status->getActors(), snapshot.status->getWorkers()}) {
     for (const auto actor : list) {
-      const auto found = survey.activities.find(client_of(actor));
-      if (found == survey.activities.end()) continue;
+      const auto found = snapshot.activities.find(client_of(actor));
+      if (found == snapshot.activities.end()) continue;
       const std::string title =
           fmt::format("{} on {}", actor.getName().cStr(), actor.getNode().cStr());
       events.push_back(json::object{{"ph", "M"},
@@ -41,10 +41,10 @@ std::string timeline_of(Cluster& cluster) {
                                     {"args", json::object{{"name", title}}}});
       for (const auto call : found->second->getRecent()) {
         events.push_back(
-            event_for(call, survey, process, call.getFailed() ? "failed" : "returned"));
+            event_for(call, snapshot, process, call.getFailed() ? "failed" : "returned"));
       }
       for (const auto call : found->second->getRunning()) {
-        events.push_back(event_for(call, survey, process, "running"));
+        events.push_back(event_for(call, snapshot, process, "running"));
       }
     }
   }

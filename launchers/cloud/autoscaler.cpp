@@ -24,10 +24,10 @@ constexpr Duration kAfterFailure = 30s;
 /// A VM that boots refuses ssh at first. So many refusals are worth a word.
 constexpr int kSuspiciousTries = 15;
 
-class Herder {
+class Autoscaler {
  public:
-  Herder(const launchers::Fleet& fleet, const Cloud& cloud, const launchers::Launch& launch,
-         std::size_t needed)
+  Autoscaler(const launchers::Fleet& fleet, const Cloud& cloud, const launchers::Launch& launch,
+             std::size_t needed)
       : fleet_(fleet), cloud_(cloud), launch_(launch), needed_(fleet.is_restart ? 0 : needed) {
     head_.control.set_patience(forever);
   }
@@ -44,42 +44,42 @@ class Herder {
         if (std::exchange(last_problem_, error.what()) != error.what()) report(error.what());
       }
     } while (fleet_.goes_on_after(kTurn));
-    crew_.see_off();
+    remote_nodes_.see_off();
   }
 
-  [[nodiscard]] Doubts doubts() const {
-    return {herd_.unseen(), steady_now() < later(last_doubt_, cloud_.timeouts.list_lag)};
+  [[nodiscard]] UnconfirmedVms unconfirmed() const {
+    return {scaling_policy_.unseen(), steady_now() < later(last_doubt_, cloud_.timeouts.list_lag)};
   }
 
  private:
   void take_turn() {
-    for (const auto& mishap : crew_.tend()) on_mishap(mishap);
+    for (const auto& session_failure : remote_nodes_.tend()) on_session_failure(session_failure);
     if (steady_now() >= next_list_) list();
     // After a restart, only the list can say what there is.
     if (!has_listed_ && fleet_.is_restart) return;
 
     const Needs needs = ask_needs();
     if (needs.serving.size() >= needed_) needed_ = 0;
-    const Moves moves = herd_.decide(needs, steady_now());
+    const Moves moves = scaling_policy_.decide(needs, steady_now());
     for (const std::string& id : moves.gone) {
       report(fmt::format("the cloud no longer has VM {}", id));
-      crew_.remove(id);
+      remote_nodes_.remove(id);
     }
     for (const auto& [id, node] : moves.dismiss) dismiss(id, node);
     // First, so that a replacement fits the account's quota.
     remove(moves.remove);
     for (const auto& [pool, count] : moves.create) create(cloud_.pool(pool), count);
-    for (const Vm& vm : herd_.reachable()) {
-      if (!crew_.has(vm.id)) crew_.add(vm.id, visit_to(vm));
+    for (const Vm& vm : scaling_policy_.reachable()) {
+      if (!remote_nodes_.has(vm.id)) remote_nodes_.add(vm.id, session_for(vm));
     }
   }
 
-  void on_mishap(const ssh::Crew::Mishap& mishap) {
-    const auto& [id, farewell, in_a_row, ever_ran] = mishap;
-    const std::string text = fmt::format("VM {}: {}", id, farewell.cause);
-    if (farewell.parting == ssh::Parting::set_up_failed) {
+  void on_session_failure(const ssh::RemoteNodes::SessionFailure& session_failure) {
+    const auto& [id, session_result, in_a_row, ever_ran] = session_failure;
+    const std::string text = fmt::format("VM {}: {}", id, session_result.cause);
+    if (session_result.session_exit == ssh::SessionExit::set_up_failed) {
       if (needed_ > 0) throw Error(text);
-      herd_.condemn(id, farewell.cause);
+      scaling_policy_.condemn(id, session_result.cause);
       for (const Pool& pool : cloud_.pools)
         next_creation_[pool.name] = deadline_after(kAfterFailure);
     } else if (in_a_row == (ever_ran ? 1 : kSuspiciousTries)) {
@@ -91,10 +91,10 @@ class Herder {
   void list() {
     const Duration interval = cloud_.timeouts.list_interval;
     next_list_ = deadline_after(interval);
-    herd_.on_listed(provider_->list(), steady_now());
+    scaling_policy_.on_listed(provider_->list(), steady_now());
     has_listed_ = true;
-    next_list_ =
-        deadline_after(herd_.awaits_addresses() ? std::min<Duration>(interval, 2s) : interval);
+    next_list_ = deadline_after(
+        scaling_policy_.awaits_addresses() ? std::min<Duration>(interval, 2s) : interval);
   }
 
   Needs ask_needs() {
@@ -111,31 +111,31 @@ class Herder {
     return needs;
   }
 
-  [[nodiscard]] ssh::Visit visit_to(const Vm& vm) const {
+  [[nodiscard]] ssh::SshSession session_for(const Vm& vm) const {
     const Pool& pool = cloud_.pool(vm.pool);
     const std::string address = link::resolve(vm.address).front();
-    ssh::Visit visit{{address, cloud_.ssh.user, static_cast<std::uint16_t>(cloud_.ssh.port)},
-                     crew_.brief_for(vm.id, launch_),
-                     {},
-                     pool.set_up};
-    launchers::Launch& there = visit.brief.launch;
+    ssh::SshSession session{{address, cloud_.ssh.user, static_cast<std::uint16_t>(cloud_.ssh.port)},
+                            remote_nodes_.spec_for(vm.id, launch_),
+                            {},
+                            pool.set_up};
+    launchers::Launch& there = session.spec.launch;
     there.pool = pool.name;
     there.offer = offer_of(pool, launch_);
     there.offer.labels["vm"] = vm.id;
     there.untrusted_network |= is_untrusted(cloud_, address);
-    if (cloud_.public_addresses) visit.brief.own_address = address;
+    if (cloud_.public_addresses) session.spec.own_address = address;
 
     // Nobody can know a new VM's key. Addresses are used again, so it goes by the VM's identity.
-    visit.ssh_options = {
-        "-oStrictHostKeyChecking=accept-new", "-oHostKeyAlias=" + visit.brief.identity,
+    session.ssh_options = {
+        "-oStrictHostKeyChecking=accept-new", "-oHostKeyAlias=" + session.spec.identity,
         fmt::format("-oUserKnownHostsFile=\"{}\"",
                     boost::replace_all_copy(host_keys_file(cloud_.name).string(), "%", "%%"))};
     if (const std::string& key = cloud_.ssh.key; !key.empty()) {
       const auto path =
           key.starts_with('~') ? key : (cloud_.source.path.parent_path() / key).string();
-      visit.ssh_options.insert(visit.ssh_options.end(), {"-i", path});
+      session.ssh_options.insert(session.ssh_options.end(), {"-i", path});
     }
-    return visit;
+    return session;
   }
 
   void create(const Pool& pool, std::size_t count) {
@@ -144,7 +144,7 @@ class Herder {
     next_list_ = {};
     try {
       const std::vector<std::string> ids = provider_->create(pool, count);
-      herd_.on_created(pool.name, ids, steady_now());
+      scaling_policy_.on_created(pool.name, ids, steady_now());
       if (ids.size() < count) next_creation_[pool.name] = deadline_after(kAfterFailure);
     } catch (const std::exception&) {
       last_doubt_ = steady_now();
@@ -157,7 +157,7 @@ class Herder {
   void dismiss(const std::string& id, std::uint64_t node) {
     try {
       head_.ask([&](wire::Builder message) { message.setDismiss(node); });
-      herd_.condemn(id, "it is idle");
+      scaling_policy_.condemn(id, "it is idle");
     } catch (const Error&) {
       return;  // It has work again, or the only copy of an object.
     }
@@ -168,13 +168,13 @@ class Herder {
     std::vector<std::string> ids;
     for (const auto& [id, why] : reasons) {
       report(fmt::format("deleting VM {}: {}", id, why));
-      crew_.remove(id);
+      remote_nodes_.remove(id);
       ids.push_back(id);
     }
     next_removal_ = deadline_after(kAfterFailure);
     provider_->remove(ids);
     next_removal_ = {};
-    for (const std::string& id : ids) herd_.on_removed(id);
+    for (const std::string& id : ids) scaling_policy_.on_removed(id);
   }
 
   const launchers::Fleet& fleet_;
@@ -183,8 +183,8 @@ class Herder {
   std::size_t needed_;  ///< Until it has had so many nodes, any failure ends the cluster.
   std::unique_ptr<Provider> provider_ = provider_of(cloud_);
   discovery::HeadClient head_{fleet_.head};
-  Herd herd_{cloud_};
-  ssh::Crew crew_{fleet_};
+  ScalingPolicy scaling_policy_{cloud_};
+  ssh::RemoteNodes remote_nodes_{fleet_};
   bool has_listed_ = false;
   std::string last_problem_;
   TimePoint next_list_{}, next_removal_{};
@@ -209,18 +209,18 @@ bool is_untrusted(const Cloud& cloud, const std::string& address) {
   return cloud.untrusted_network.value_or(cloud.public_addresses || link::is_public(address));
 }
 
-void herd_vms(const launchers::Fleet& fleet, const Cloud& cloud, const launchers::Launch& launch,
-              std::size_t needed) {
-  Herder herder(fleet, cloud, launch, needed);
-  write_reminder(cloud, fleet.head.credentials.cluster);
+void autoscale_vms(const launchers::Fleet& fleet, const Cloud& cloud,
+                   const launchers::Launch& launch, std::size_t needed) {
+  Autoscaler autoscaler(fleet, cloud, launch, needed);
+  write_cloud_state(cloud, fleet.head.credentials.cluster);
   try {
-    herder.run();
+    autoscaler.run();
   } catch (const std::exception& error) {
     report(error.what());
-    sweep(cloud, herder.doubts());
+    teardown(cloud, autoscaler.unconfirmed());
     throw Error(fmt::format("cluster {} could not get its nodes, and has no VM left", cloud.name));
   }
-  sweep(cloud, herder.doubts());
+  teardown(cloud, autoscaler.unconfirmed());
 }
 
 }  // namespace rlrun::cloud

@@ -1,4 +1,4 @@
-// Keeps a cloud's VMs as the herd decides, and makes a node of each.
+// Keeps a cloud's VMs as the scaling policy decides, and makes a node of each.
 #pragma once
 
 #include "launchers/cloud/cloud_file.hpp"
@@ -8,8 +8,8 @@
 namespace rlrun::cloud {
 
 /// Until the cluster ends, or cannot get its first `needed` nodes. Either way it deletes all VMs.
-void herd_vms(const launchers::Fleet& fleet, const Cloud& cloud, const launchers::Launch& launch,
-              std::size_t needed);
+void autoscale_vms(const launchers::Fleet& fleet, const Cloud& cloud,
+                   const launchers::Launch& launch, std::size_t needed);
 
 /// With what the pool says in place of the flags.
 placement::Overrides offer_of(const Pool& pool, const launchers::Launch& launch);

@@ -32,7 +32,7 @@ std::string heads_address(const Cloud& cloud, const Launch& launch) {
 
 /// They may be a live cluster's, and this one would take them for its own.
 void refuse_if_vms_exist(const Cloud& cloud) {
-  if (read_reminder(cloud.name) || !provider_of(cloud)->list().empty()) {
+  if (read_cloud_state(cloud.name) || !provider_of(cloud)->list().empty()) {
     throw Error(
         fmt::format("a cluster named {0} is running, or has left VMs; choose another --name, "
                     "or end it with `rlrun down {0} --cloud {1}`",
@@ -57,7 +57,7 @@ int run_in_cloud(Launch launch) {
       launch.min_nodes.value_or(least), {}, cloud.timeouts.boot, "timeouts.boot"};
   refuse_if_vms_exist(cloud);
 
-  launchers::Parent parent;
+  launchers::Subreaper parent;
   std::optional<launchers::HeadNode> node;
   node.emplace(parent, launch,
                launchers::HeadNode::Spec{{cloud.name},
@@ -66,13 +66,13 @@ int run_in_cloud(Launch launch) {
                                          1,
                                          pools,
                                          [&](const launchers::Fleet& fleet) {
-                                           herd_vms(fleet, cloud, launch, quorum.needed);
+                                           autoscale_vms(fleet, cloud, launch, quorum.needed);
                                          }});
   const int status = launchers::run_program(parent, *node, launch, quorum);
   const ClusterId id = node->id();
   node.reset();
   // If the fleet's process could not finish its sweep.
-  if (const auto left = read_reminder(cloud.name); left && left->cluster == id) sweep(cloud);
+  if (const auto left = read_cloud_state(cloud.name); left && left->cluster == id) teardown(cloud);
   return status;
 }
 

@@ -7,15 +7,15 @@
 
 namespace rlrun::cloud {
 
-struct Reminder {
+struct CloudState {
   Source source;
   ClusterId cluster{};
 };
 
-void write_reminder(const Cloud& cloud, ClusterId cluster);
-std::optional<Reminder> read_reminder(const std::string& name);
+void write_cloud_state(const Cloud& cloud, ClusterId cluster);
+std::optional<CloudState> read_cloud_state(const std::string& name);
 /// The host keys go with it.
-void remove_reminder(const std::string& name);
+void remove_cloud_state(const std::string& name);
 std::vector<std::string> reminded_clusters();
 
 /// For ssh, since the VMs' keys are of no use in the user's own file.

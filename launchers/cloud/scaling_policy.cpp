@@ -6,7 +6,8 @@
 
 namespace rlrun::cloud {
 
-void Herd::on_created(const std::string& pool, const std::vector<std::string>& ids, TimePoint now) {
+void ScalingPolicy::on_created(const std::string& pool, const std::vector<std::string>& ids,
+                               TimePoint now) {
   for (const std::string& id : ids) {
     members_.insert_or_assign(id, Member{{id, pool}, now});
     unseen_.insert(id);
@@ -14,7 +15,7 @@ void Herd::on_created(const std::string& pool, const std::vector<std::string>& i
   }
 }
 
-void Herd::on_listed(const std::vector<Vm>& vms, TimePoint now) {
+void ScalingPolicy::on_listed(const std::vector<Vm>& vms, TimePoint now) {
   std::set<std::string> listed;
   for (const Vm& vm : vms) {
     listed.insert(vm.id);
@@ -29,13 +30,13 @@ void Herd::on_listed(const std::vector<Vm>& vms, TimePoint now) {
   }
 }
 
-void Herd::on_removed(const std::string& id) {
+void ScalingPolicy::on_removed(const std::string& id) {
   members_.erase(id);
   unseen_.erase(id);
   removed_.insert(id);
 }
 
-void Herd::judge(Member& member, const Needs& needs, TimePoint now) const {
+void ScalingPolicy::judge(Member& member, const Needs& needs, TimePoint now) const {
   const Timeouts& timeouts = cloud_.timeouts;
   if (const auto serving = needs.serving.find(member.vm.id); serving != needs.serving.end()) {
     if (!serving->second.is_idle || !member.has_served) member.last_busy = now;
@@ -54,7 +55,8 @@ void Herd::judge(Member& member, const Needs& needs, TimePoint now) const {
   }
 }
 
-void Herd::size_pool(const Pool& pool, const Needs& needs, TimePoint now, Moves& moves) const {
+void ScalingPolicy::size_pool(const Pool& pool, const Needs& needs, TimePoint now,
+                              Moves& moves) const {
   std::size_t existing = 0, serving = 0;
   std::vector<std::string> idle;
   for (const auto& [id, member] : members_) {
@@ -73,7 +75,7 @@ void Herd::size_pool(const Pool& pool, const Needs& needs, TimePoint now, Moves&
   }
 }
 
-Moves Herd::decide(const Needs& needs, TimePoint now) {
+Moves ScalingPolicy::decide(const Needs& needs, TimePoint now) {
   Moves moves;
   std::erase_if(members_, [&](const auto& entry) {
     // One that serves exists, whatever the list says.
@@ -89,7 +91,7 @@ Moves Herd::decide(const Needs& needs, TimePoint now) {
   return moves;
 }
 
-std::vector<Vm> Herd::reachable() const {
+std::vector<Vm> ScalingPolicy::reachable() const {
   std::vector<Vm> vms;
   for (const auto& [id, member] : members_) {
     if (!member.vm.address.empty() && !member.verdict) vms.push_back(member.vm);
@@ -97,7 +99,7 @@ std::vector<Vm> Herd::reachable() const {
   return vms;
 }
 
-bool Herd::awaits_addresses() const {
+bool ScalingPolicy::awaits_addresses() const {
   return std::ranges::any_of(members_,
                              [](const auto& entry) { return entry.second.vm.address.empty(); });
 }

@@ -28,9 +28,9 @@ struct Moves {
   std::map<std::string, std::uint64_t> dismiss{};  ///< Idle VMs, and their nodes.
 };
 
-class Herd {
+class ScalingPolicy {
  public:
-  explicit Herd(const Cloud& cloud) : cloud_(cloud) {}
+  explicit ScalingPolicy(const Cloud& cloud) : cloud_(cloud) {}
 
   void on_created(const std::string& pool, const std::vector<std::string>& ids, TimePoint now);
   void on_listed(const std::vector<Vm>& vms, TimePoint now);

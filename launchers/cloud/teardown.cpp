@@ -12,12 +12,12 @@
 
 namespace rlrun::cloud {
 
-void sweep(const Cloud& cloud, Doubts doubts) {
+void teardown(const Cloud& cloud, UnconfirmedVms unconfirmed) {
   // Another sweep may take a VM from under this one.
   constexpr int kMaxFailures = 3;
   const auto provider = provider_of(cloud);
   const TimePoint caught_up = deadline_after(cloud.timeouts.list_lag);
-  if (doubts.others) {
+  if (unconfirmed.others) {
     report(fmt::format("looking for VMs tagged {} for {:g} s (timeouts.list_lag)", cloud.tag(),
                        in_seconds(cloud.timeouts.list_lag)));
   }
@@ -27,7 +27,7 @@ void sweep(const Cloud& cloud, Doubts doubts) {
     try {
       std::vector<std::string> ids;
       for (const Vm& vm : provider->list()) {
-        doubts.unseen.erase(vm.id);
+        unconfirmed.unseen.erase(vm.id);
         if (!deleted.contains(vm.id)) ids.push_back(vm.id);
       }
       if (!ids.empty()) {
@@ -35,7 +35,8 @@ void sweep(const Cloud& cloud, Doubts doubts) {
         report(fmt::format("deleted {}", fmt::join(ids, ", ")));
         deleted.insert(ids.begin(), ids.end());
       }
-      if (is_last || (!doubts.others && doubts.unseen.empty())) return remove_reminder(cloud.name);
+      if (is_last || (!unconfirmed.others && unconfirmed.unseen.empty()))
+        return remove_cloud_state(cloud.name);
     } catch (const std::exception& error) {
       if (++failures < kMaxFailures) continue;
       throw Error(fmt::format("VMs tagged {} may still be running; `rlrun down {}` tries again. {}",

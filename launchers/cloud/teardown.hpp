@@ -8,13 +8,13 @@
 namespace rlrun::cloud {
 
 /// Which VMs the cloud's list may still lack.
-struct Doubts {
+struct UnconfirmedVms {
   std::set<std::string> unseen{};
   bool others = true;  ///< Some whose ids were never learnt.
 };
 
-/// It goes on until the doubts are settled, or the list has had its time to catch up. Then it
-/// removes the reminder. If it throws, the reminder stays.
-void sweep(const Cloud& cloud, Doubts doubts = {});
+/// It goes on until every unconfirmed VM is accounted for, or the list has had its time to catch
+/// up. Then it removes the cloud state. If it throws, the cloud state stays.
+void teardown(const Cloud& cloud, UnconfirmedVms unconfirmed = {});
 
 }  // namespace rlrun::cloud

@@ -73,8 +73,8 @@ node::NodeSpec describe_node(const Launch& launch, const std::string& host) {
   return node;
 }
 
-OwnNode::OwnNode(Parent& parent, node::NodeSpec node, link::Credentials credentials,
-                 std::string host)
+DaemonProcess::DaemonProcess(Subreaper& parent, node::NodeSpec node, link::Credentials credentials,
+                             std::string host)
     : node_(std::move(node)),
       credentials_(std::move(credentials)),
       host_(std::move(host)),
@@ -84,7 +84,7 @@ OwnNode::OwnNode(Parent& parent, node::NodeSpec node, link::Credentials credenti
         });
       }) {}
 
-std::optional<ExitStatus> OwnNode::tend(bool may_restart) {
+std::optional<ExitStatus> DaemonProcess::tend(bool may_restart) {
   const auto guards = daemon_.status();
   if (!guards) return std::nullopt;
   const ExitStatus status = of_daemon(*guards);
@@ -100,7 +100,7 @@ std::optional<ExitStatus> OwnNode::tend(bool may_restart) {
   return std::nullopt;
 }
 
-std::string OwnNode::describe(const ExitStatus& status) const {
+std::string DaemonProcess::describe(const ExitStatus& status) const {
   return fmt::format("the daemon of {} {}", node_.offer.node.hostname, status.describe());
 }
 

@@ -13,9 +13,10 @@ namespace rlrun::launchers {
 node::NodeSpec describe_node(const Launch& launch, const std::string& host);
 
 /// A daemon that dies or is cut off is followed by another, once nothing of it is left.
-class OwnNode {
+class DaemonProcess {
  public:
-  OwnNode(Parent& parent, node::NodeSpec node, link::Credentials credentials, std::string host);
+  DaemonProcess(Subreaper& parent, node::NodeSpec node, link::Credentials credentials,
+                std::string host);
 
   /// To be called whenever a child has ended. Returns the last daemon's status once there will be
   /// no other. Without `may_restart`, that is the first's.
@@ -29,7 +30,7 @@ class OwnNode {
   node::NodeSpec node_;
   link::Credentials credentials_;
   std::string host_;
-  Tethered daemon_;
+  SupervisedProcess daemon_;
   bool over_ = false;
 };
 

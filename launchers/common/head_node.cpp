@@ -52,7 +52,7 @@ HeadNode::Published::~Published() {
   }
 }
 
-HeadNode::HeadNode(Parent& parent, const Launch& launch, Spec spec)
+HeadNode::HeadNode(Subreaper& parent, const Launch& launch, Spec spec)
     : parent_(parent),
       launch_(launch),
       node_(beside_head(describe_node(launch, spec.host), spec.listeners.address, pulse_)),
@@ -85,7 +85,7 @@ std::optional<std::string> HeadNode::tend() {
   return fleet_ ? fleet_->tend() : std::nullopt;
 }
 
-wire::Kept<wire::Message> HeadNode::ask(const link::Requester::Build& build, Duration limit) {
+wire::Kept<wire::Message> HeadNode::ask(const link::RpcClient::Build& build, Duration limit) {
   discovery::HeadClient head({record_.head, credentials_, "the head"});
   head.control.set_patience(limit);
   wire::Kept<wire::Message> answer;

@@ -17,13 +17,13 @@ class HeadNode {
     std::string host{};  ///< Of this node's daemon and workers.
     std::size_t expected_nodes = 1;
     std::vector<placement::Pool> pools{};
-    OwnFleet::Body fleet{};
+    ProvisionerProcess::Body fleet{};
   };
   struct Joined {
     std::string hostname, address, pool;
   };
 
-  HeadNode(Parent& parent, const Launch& launch, Spec spec);
+  HeadNode(Subreaper& parent, const Launch& launch, Spec spec);
   ~HeadNode();
 
   [[nodiscard]] const std::string& name() const { return record_.name; }
@@ -48,17 +48,17 @@ class HeadNode {
   };
 
   /// Null if `limit` is over first. Throws if the cluster is lost meanwhile.
-  wire::Kept<wire::Message> ask(const link::Requester::Build& build, Duration limit);
+  wire::Kept<wire::Message> ask(const link::RpcClient::Build& build, Duration limit);
 
-  Parent& parent_;
+  Subreaper& parent_;
   const Launch& launch_;
   HeadPulse pulse_;
   node::NodeSpec node_;
   Published record_;
   link::Credentials credentials_;
-  OwnHead head_;
-  OwnNode daemon_;
-  std::optional<OwnFleet> fleet_;
+  HeadProcess head_;
+  DaemonProcess daemon_;
+  std::optional<ProvisionerProcess> fleet_;
   bool is_up_ = false;  ///< What dies before that is not worth starting again.
 };
 

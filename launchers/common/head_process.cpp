@@ -6,8 +6,9 @@
 
 namespace rlrun::launchers {
 
-OwnHead::OwnHead(Parent& parent, head::ClusterSpec cluster, link::Credentials credentials,
-                 link::Listeners listeners, const HeadPulse& pulse, Action on_ending)
+HeadProcess::HeadProcess(Subreaper& parent, head::ClusterSpec cluster,
+                         link::Credentials credentials, link::Listeners listeners,
+                         const HeadPulse& pulse, Action on_ending)
     : cluster_(std::move(cluster)),
       credentials_(std::move(credentials)),
       listeners_(std::move(listeners)),
@@ -23,7 +24,7 @@ OwnHead::OwnHead(Parent& parent, head::ClusterSpec cluster, link::Credentials cr
                              });
             }) {}
 
-std::optional<std::string> OwnHead::tend(bool may_restart) {
+std::optional<std::string> HeadProcess::tend(bool may_restart) {
   const auto status = head_.status();
   if (!status) return std::nullopt;
   cluster_.last_head = "the head " + status->describe();
@@ -35,7 +36,7 @@ std::optional<std::string> OwnHead::tend(bool may_restart) {
   return cluster_.last_head;
 }
 
-void OwnHead::end() {
+void HeadProcess::end() {
   // From here on they close with the head, which tells its clients not to wait for another.
   listeners_ = {};
   head_.end();

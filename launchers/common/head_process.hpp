@@ -12,11 +12,11 @@ namespace rlrun::launchers {
 
 /// A head that dies is followed by another, at the same address and with the same journal (S4). The
 /// launcher keeps the sockets, so whoever comes meanwhile waits.
-class OwnHead {
+class HeadProcess {
  public:
   /// `on_ending` runs in the head's process.
-  OwnHead(Parent& parent, head::ClusterSpec cluster, link::Credentials credentials,
-          link::Listeners listeners, const HeadPulse& pulse, Action on_ending);
+  HeadProcess(Subreaper& parent, head::ClusterSpec cluster, link::Credentials credentials,
+              link::Listeners listeners, const HeadPulse& pulse, Action on_ending);
 
   /// To be called whenever a child has ended. Returns how the last head ended once there will be no
   /// other. Without `may_restart`, that is the first.
@@ -28,7 +28,7 @@ class OwnHead {
   link::Credentials credentials_;
   link::Listeners listeners_;
   TemporaryFolder journal_{"journal"};
-  Tethered head_;
+  SupervisedProcess head_;
 };
 
 }  // namespace rlrun::launchers

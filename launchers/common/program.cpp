@@ -33,7 +33,7 @@ std::string describe_absence(const Quorum& quorum, const std::vector<HeadNode::J
                      fmt::join(shown, ", "));
 }
 
-int stay(Parent& parent, HeadNode& node) {
+int stay(Subreaper& parent, HeadNode& node) {
   report(readiness_of(node.name()));
   for (;;) {
     if (const auto lost = node.tend()) throw Error(*lost + ", which ends the cluster");
@@ -43,8 +43,8 @@ int stay(Parent& parent, HeadNode& node) {
 }
 
 /// Nothing if the cluster was lost first.
-std::optional<ExitStatus> attend(Parent& parent, HeadNode& node, Child& program,
-                                 Overseer* overseer) {
+std::optional<ExitStatus> attend(Subreaper& parent, HeadNode& node, Child& program,
+                                 ProgramHooks* hooks) {
   while (!has_ended(program)) {
     if (const auto lost = node.tend()) {
       report(*lost + ", which ends the cluster");
@@ -52,7 +52,7 @@ std::optional<ExitStatus> attend(Parent& parent, HeadNode& node, Child& program,
       program.wait_for(kProgramGrace);
       return std::nullopt;
     }
-    const auto signal = parent.wait(overseer != nullptr ? overseer->tend() : forever);
+    const auto signal = parent.wait(hooks != nullptr ? hooks->tend() : forever);
     if (!signal) continue;
     if (signal->number == kDownSignal) {
       program.signal(SIGTERM);
@@ -84,7 +84,7 @@ Command command_for(const Launch& launch, const std::string& cluster) {
   return command;
 }
 
-Child* start_program(Parent& parent, const Command& command) {
+Child* start_program(Subreaper& parent, const Command& command) {
   try {
     return &parent.spawn(command);
   } catch (const Error& error) {
@@ -101,22 +101,22 @@ void report_death(const Launch& launch, const ExitStatus& status) {
 
 std::string readiness_of(const std::string& cluster) { return "cluster " + cluster + " is up"; }
 
-int run_program(Parent& parent, HeadNode& node, const Launch& launch, const Quorum& quorum,
-                Overseer* overseer) {
+int run_program(Subreaper& parent, HeadNode& node, const Launch& launch, const Quorum& quorum,
+                ProgramHooks* hooks) {
   const auto joined = node.await_nodes(quorum.needed, quorum.limit);
   const bool is_short = joined.size() < quorum.needed;
   if (is_short && !launch.goes_on_short) throw Error(describe_absence(quorum, joined));
   if (launch.program.empty()) return stay(parent, node);
 
   Command command = command_for(launch, node.name());
-  if (overseer != nullptr) {
-    overseer->prepare(command.environment);
-    parent.tell_of_signals([overseer](int number) { overseer->on_signal(number); });
+  if (hooks != nullptr) {
+    hooks->prepare(command.environment);
+    parent.tell_of_signals([hooks](int number) { hooks->on_signal(number); });
   }
   Child* program = start_program(parent, command);
   if (program == nullptr) return kCannotRun;
-  const Undertaker undertaker(parent, *program);
-  const auto status = attend(parent, node, *program, overseer);
+  const ProgramWatchdog watchdog(parent, *program);
+  const auto status = attend(parent, node, *program, hooks);
   if (!status) return 1;
   report_death(launch, *status);
   node.report_summary();

@@ -14,9 +14,9 @@ struct Quorum {
 };
 
 /// Has a say in how long the program runs. It must outlive the parent.
-class Overseer {
+class ProgramHooks {
  public:
-  virtual ~Overseer() = default;
+  virtual ~ProgramHooks() = default;
   virtual void prepare(Environment& programs) = 0;
   /// From the program's start on, and also after its end.
   virtual void on_signal(int number) = 0;
@@ -25,13 +25,13 @@ class Overseer {
 };
 
 /// Passes signals on to the program, and returns its status as a shell would.
-int run_program(Parent& parent, HeadNode& node, const Launch& launch, const Quorum& quorum,
-                Overseer* overseer = nullptr);
+int run_program(Subreaper& parent, HeadNode& node, const Launch& launch, const Quorum& quorum,
+                ProgramHooks* hooks = nullptr);
 
 /// The steps of that, which `rlrun attach` shares. A program that cannot be started is reported,
 /// and is null.
 Command command_for(const Launch& launch, const std::string& cluster);
-Child* start_program(Parent& parent, const Command& command);
+Child* start_program(Subreaper& parent, const Command& command);
 void report_death(const Launch& launch, const ExitStatus& status);
 inline constexpr int kCannotRun = 127;
 

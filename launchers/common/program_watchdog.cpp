@@ -17,7 +17,7 @@ void end_tree(pid_t root) {
 
 }  // namespace
 
-Undertaker::Undertaker(Parent& parent, const Child& program)
+ProgramWatchdog::ProgramWatchdog(Subreaper& parent, const Child& program)
     : process_(parent, "rlrun-watch", {program.pidfd()}, [&program](int lifeline) {
         std::string word;
         const bool was_killed = !read_more(lifeline, word);

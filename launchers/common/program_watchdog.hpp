@@ -8,13 +8,13 @@ namespace rlrun::launchers {
 /// For a program whose cluster goes: first to notice by itself, then to obey SIGTERM.
 inline constexpr std::chrono::seconds kProgramGrace{2};
 
-class Undertaker {
+class ProgramWatchdog {
  public:
-  Undertaker(Parent& parent, const Child& program);
-  ~Undertaker() { process_.let_go("\n"); }
+  ProgramWatchdog(Subreaper& parent, const Child& program);
+  ~ProgramWatchdog() { process_.let_go("\n"); }
 
  private:
-  Tethered process_;
+  SupervisedProcess process_;
 };
 
 }  // namespace rlrun::launchers

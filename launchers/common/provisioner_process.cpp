@@ -10,13 +10,13 @@ bool Fleet::goes_on_after(Duration limit) const {
   return !wait_readable(lifeline, Duration::zero());
 }
 
-OwnFleet::OwnFleet(Parent& parent, discovery::Contact head, Body body)
+ProvisionerProcess::ProvisionerProcess(Subreaper& parent, discovery::Contact head, Body body)
     : process_(parent, "rlrun-fleet", {cause_.get()},
                [this, head = std::move(head), body = std::move(body)](int lifeline) {
                  // The terminal may go with the launcher.
                  std::signal(SIGPIPE, SIG_IGN);
                  try {
-                   Parent own;
+                   Subreaper own;
                    body({own, head, lifeline, is_restart_});
                    return 0;
                  } catch (const std::exception& error) {
@@ -27,9 +27,9 @@ OwnFleet::OwnFleet(Parent& parent, discovery::Contact head, Body body)
                  }
                }) {}
 
-OwnFleet::~OwnFleet() { process_.end(forever); }
+ProvisionerProcess::~ProvisionerProcess() { process_.end(forever); }
 
-std::optional<std::string> OwnFleet::tend() {
+std::optional<std::string> ProvisionerProcess::tend() {
   const auto status = process_.status();
   if (!status) return std::nullopt;
   if (std::string cause = read_file(cause_.path()); !cause.empty()) return cause;

@@ -8,7 +8,7 @@ namespace rlrun::launchers {
 
 /// What that process is given.
 struct Fleet {
-  Parent& parent;
+  Subreaper& parent;
   discovery::Contact head;
   int lifeline;
   bool is_restart;  ///< The one before it was killed.
@@ -19,13 +19,13 @@ struct Fleet {
 
 /// It is a process of its own, so that it can wait for slow commands, and can clear up after a
 /// launcher that was killed.
-class OwnFleet {
+class ProvisionerProcess {
  public:
   /// An exception ends the cluster.
   using Body = std::function<void(const Fleet&)>;
 
-  OwnFleet(Parent& parent, discovery::Contact head, Body body);
-  ~OwnFleet();
+  ProvisionerProcess(Subreaper& parent, discovery::Contact head, Body body);
+  ~ProvisionerProcess();
 
   /// Returns why the cluster must end, if it must.
   std::optional<std::string> tend();
@@ -34,7 +34,7 @@ class OwnFleet {
  private:
   Fd cause_ = make_memory_file("cause");
   bool is_restart_ = false;
-  Tethered process_;
+  SupervisedProcess process_;
 };
 
 }  // namespace rlrun::launchers

@@ -20,17 +20,17 @@ bool asks_to_end(int signal) { return signal != SIGUSR1 && signal != SIGUSR2; }
 
 bool has_ended(Child& child) { return child.wait_for(Duration::zero()).has_value(); }
 
-Parent::Parent() : signals_(take_over_signals()) {
+Subreaper::Subreaper() : signals_(take_over_signals()) {
   adopt_orphans();
   discount_pauses();
 }
 
-Parent::~Parent() {
+Subreaper::~Subreaper() {
   children_.clear();
   end_descendants(inherited_);
 }
 
-std::optional<SignalQueue::Signal> Parent::wait(Duration limit, const std::vector<int>& fds) {
+std::optional<SignalQueue::Signal> Subreaper::wait(Duration limit, const std::vector<int>& fds) {
   std::vector<pollfd> watched{{signals_.fd(), POLLIN, 0}};
   for (const int fd : fds) watched.push_back({fd, POLLIN, 0});
   const Duration bounded = std::clamp<Duration>(limit, Duration::zero(), std::chrono::hours(1));
@@ -45,12 +45,12 @@ std::optional<SignalQueue::Signal> Parent::wait(Duration limit, const std::vecto
   return signal;
 }
 
-void Parent::pause(Duration limit) {
+void Subreaper::pause(Duration limit) {
   const auto signal = wait(limit);
   if (signal && asks_to_end(signal->number)) throw Interrupted(signal->number);
 }
 
-void Parent::reap() {
+void Subreaper::reap() {
   for (;;) {
     siginfo_t ended{};
     if (waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT) != 0 || ended.si_pid == 0) return;

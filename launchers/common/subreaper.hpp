@@ -21,10 +21,10 @@ struct Interrupted : std::exception {
 
 /// Adopts orphans, and ends every descendant on destruction (S5). A process has at most one, and
 /// must start no thread, so that it can fork.
-class Parent {
+class Subreaper {
  public:
-  Parent();
-  ~Parent();
+  Subreaper();
+  ~Subreaper();
 
   Child& spawn(const Command& command) { return children_.emplace_back(Child::spawn(command)); }
   Child& fork(const char* name, const std::set<int>& kept, const std::function<int()>& body) {

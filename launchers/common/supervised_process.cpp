@@ -9,7 +9,8 @@ constexpr head::RestartBudget::Spec kRestarts{10, 2s, 0s};
 
 }  // namespace
 
-Tethered::Tethered(Parent& parent, const char* name, std::set<int> kept, Body body)
+SupervisedProcess::SupervisedProcess(Subreaper& parent, const char* name, std::set<int> kept,
+                                     Body body)
     : parent_(parent),
       name_(name),
       kept_(std::move(kept)),
@@ -19,13 +20,15 @@ Tethered::Tethered(Parent& parent, const char* name, std::set<int> kept, Body bo
   start();
 }
 
-void Tethered::start() {
+void SupervisedProcess::start() {
   process_ = &parent_.fork(name_, kept_, [&] { return body_(lifeline_.read.get()); });
 }
 
-std::optional<ExitStatus> Tethered::status() { return process_->wait_for(Duration::zero()); }
+std::optional<ExitStatus> SupervisedProcess::status() {
+  return process_->wait_for(Duration::zero());
+}
 
-bool Tethered::restart() {
+bool SupervisedProcess::restart() {
   if (!budget_.spend(steady_now(), {})) return false;
   const Child& dead = *process_;
   start();
@@ -33,12 +36,12 @@ bool Tethered::restart() {
   return true;
 }
 
-void Tethered::let_go(std::string_view word) {
+void SupervisedProcess::let_go(std::string_view word) {
   if (lifeline_.write) write_all(lifeline_.write.get(), word, "cannot end a service");
   lifeline_.write.reset();
 }
 
-void Tethered::end(Duration limit) {
+void SupervisedProcess::end(Duration limit) {
   let_go();
   if (!std::exchange(awaited_, true)) process_->wait_for(limit);
 }

@@ -7,15 +7,15 @@
 namespace rlrun::launchers {
 
 /// It ends in order when `end` is called, or when the launcher dies.
-class Tethered {
+class SupervisedProcess {
  public:
   /// It gets a descriptor that becomes readable when it is to end, and returns its status.
   using Body = std::function<int(int lifeline)>;
 
   /// Of the launcher's descriptors it has only the `kept`.
-  Tethered(Parent& parent, const char* name, std::set<int> kept, Body body);
-  Tethered(const Tethered&) = delete;
-  ~Tethered() { end(); }
+  SupervisedProcess(Subreaper& parent, const char* name, std::set<int> kept, Body body);
+  SupervisedProcess(const SupervisedProcess&) = delete;
+  ~SupervisedProcess() { end(); }
 
   /// Nothing while it runs.
   std::optional<ExitStatus> status();
@@ -28,7 +28,7 @@ class Tethered {
  private:
   void start();
 
-  Parent& parent_;
+  Subreaper& parent_;
   const char* name_;
   std::set<int> kept_;
   Body body_;

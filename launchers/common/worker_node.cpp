@@ -22,7 +22,7 @@ struct Found {
   Duration node_timeout;
 };
 
-Found await_head(Parent& parent, const Launch& launch, const Follower::FindHead& find_head) {
+Found await_head(Subreaper& parent, const Launch& launch, const WorkerNode::FindHead& find_head) {
   const TimePoint deadline = deadline_after(launch.join_timeout);
   for (Duration pause = kFirstPause;; pause = std::min(pause * 3 / 2, kLongestPause)) {
     try {
@@ -49,8 +49,8 @@ std::string own_address(const Launch& launch, const Address& head) {
 
 }  // namespace
 
-Follower::Follower(Parent& parent, const Launch& launch, const FindHead& find_head,
-                   std::string address)
+WorkerNode::WorkerNode(Subreaper& parent, const Launch& launch, const FindHead& find_head,
+                       std::string address)
     : parent_(parent) {
   const auto [contact, node_timeout] = await_head(parent, launch, find_head);
   head_ = contact;
@@ -61,7 +61,7 @@ Follower::Follower(Parent& parent, const Launch& launch, const FindHead& find_he
   node_.emplace(parent, node, head_.credentials, address);
 }
 
-std::optional<int> Follower::tend() {
+std::optional<int> WorkerNode::tend() {
   const auto status = node_->tend(true);
   if (!status) return std::nullopt;
   // One that exits has said why.
@@ -70,7 +70,7 @@ std::optional<int> Follower::tend() {
   return status->as_code() == 0 ? 0 : 1;
 }
 
-int Follower::serve() {
+int WorkerNode::serve() {
   for (;;) {
     if (const auto status = tend()) return *status;
     const auto signal = parent_.wait(forever);

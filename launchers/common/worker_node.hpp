@@ -5,14 +5,14 @@
 
 namespace rlrun::launchers {
 
-class Follower {
+class WorkerNode {
  public:
   /// It throws `Unreachable` while it is too early.
   using FindHead = std::function<discovery::Contact()>;
 
   /// Waits for the head, and starts the daemon. `address` is this node's, if that is settled.
-  Follower(Parent& parent, const Launch& launch, const FindHead& find_head,
-           std::string address = "");
+  WorkerNode(Subreaper& parent, const Launch& launch, const FindHead& find_head,
+             std::string address = "");
 
   /// To be called whenever a child has ended. Returns the launcher's status once this node is out
   /// of the cluster for good: 0 if the cluster has ended in order.
@@ -26,9 +26,9 @@ class Follower {
   [[nodiscard]] bool has_lost_head() const { return has_lost_head_; }
 
  private:
-  Parent& parent_;
+  Subreaper& parent_;
   discovery::Contact head_;
-  std::optional<OwnNode> node_;
+  std::optional<DaemonProcess> node_;
   bool has_lost_head_ = false;
 };
 

@@ -17,7 +17,7 @@ constexpr std::chrono::minutes kStartGrace{2};
 /// Lets the nodes copy this host's libraries, as a node's daemon does.
 class FileService {
  public:
-  FileService(Parent& parent, const link::Credentials& credentials, const std::string& host)
+  FileService(Subreaper& parent, const link::Credentials& credentials, const std::string& host)
       : listeners_(link::open_listeners(host)),
         process_(parent, "rlrun-files", {listeners_.local.get(), listeners_.remote.get()},
                  [&](int lifeline) {
@@ -35,7 +35,7 @@ class FileService {
 
  private:
   link::Listeners listeners_;
-  Tethered process_;
+  SupervisedProcess process_;
 };
 
 /// Nothing on a node, whose daemon serves its files.
@@ -62,7 +62,7 @@ bool has_unstarted_detached_actor(discovery::HeadClient& head) {
 }
 
 /// A driver that was killed has said nothing, and the head would wait for it to come back.
-void take_leave(Parent& parent, const discovery::Contact& contact,
+void take_leave(Subreaper& parent, const discovery::Contact& contact,
                 const discovery::Attachment& attachment) {
   try {
     discovery::HeadClient head(contact);
@@ -81,7 +81,7 @@ void take_leave(Parent& parent, const discovery::Contact& contact,
 
 int run_attached(const Launch& launch, const discovery::Contact& head, const std::string& cluster) {
   const auto host = address_for_files(launch, head);
-  Parent parent;
+  Subreaper parent;
   discovery::Attachment attachment{random_number() | 1U};
   std::optional<FileService> files;
   if (host) attachment.files = files.emplace(parent, head.credentials, *host).address();
@@ -90,7 +90,7 @@ int run_attached(const Launch& launch, const discovery::Contact& head, const std
   attachment.show_to(command.environment);
   Child* program = start_program(parent, command);
   if (program == nullptr) return kCannotRun;
-  const Undertaker undertaker(parent, *program);
+  const ProgramWatchdog watchdog(parent, *program);
   while (!has_ended(*program)) {
     const auto signal = parent.wait(forever);
     if (signal && !signal->from_terminal) program->signal(signal->number);

@@ -23,7 +23,7 @@ HeadNode::Spec alone(const Launch& launch) {
 }  // namespace
 
 int run_local(const Launch& launch) {
-  Parent parent;
+  Subreaper parent;
   HeadNode node(parent, launch, alone(launch));
   return run_program(parent, node, launch,
                      {.needed = launch.min_nodes.value_or(1), .limit = launch.join_timeout});
@@ -33,7 +33,7 @@ int host_for(pid_t driver) {
   const Fd driver_ended = watch_process(driver);
   if (!driver_ended) throw_errno("cannot watch the driver");
   const Launch launch;
-  Parent parent;
+  Subreaper parent;
   HeadNode node(parent, launch, alone(launch));
   if (node.await_nodes(1, launch.join_timeout).empty()) {
     throw Error("this node's daemon did not start in time");

@@ -59,7 +59,7 @@ bool is_second_stall(const Job& job, bool is_stalled) {
 }
 
 /// True as soon as Slurm begins to end the job.
-bool is_ended_within(launchers::Parent& parent, Duration limit) {
+bool is_ended_within(launchers::Subreaper& parent, Duration limit) {
   const TimePoint deadline = deadline_after(limit);
   do {
     const auto signal = parent.wait(deadline - steady_now());
@@ -78,14 +78,14 @@ bool answers(const discovery::Contact& head) {
 
 }  // namespace
 
-void Timekeeper::on_signal(int number) {
+void TimeLimitMonitor::on_signal(int number) {
   is_ending_ |= launchers::asks_to_end(number);
   if (number != SIGUSR1) return;
   was_signalled_ = true;
   notice_.raise(Flag::posted);
 }
 
-void Timekeeper::read_limit() {
+void TimeLimitMonitor::read_limit() {
   try {
     const Standing standing = standing_of(job_);
     end_ = standing.limit ? deadline_after(standing.left) : kNever;
@@ -97,7 +97,7 @@ void Timekeeper::read_limit() {
   margin_ = launch_.stop_before.value_or(margin_);
 }
 
-Duration Timekeeper::tend() {
+Duration TimeLimitMonitor::tend() {
   if (is_ending_ || has_tried_) return forever;
   if (steady_now() < next_look_) return next_look_ - steady_now();
   read_limit();
@@ -115,7 +115,7 @@ Duration Timekeeper::tend() {
   return next_look_ - steady_now();
 }
 
-bool Timekeeper::requeue_unless_stalled(const std::string& why) {
+bool TimeLimitMonitor::requeue_unless_stalled(const std::string& why) {
   has_tried_ = true;
   const bool is_stalled = notice_.has(Flag::tracks_progress) && !notice_.has(Flag::progressed);
   // To be preempted is no fault of the job's.
@@ -127,7 +127,8 @@ bool Timekeeper::requeue_unless_stalled(const std::string& why) {
   return false;
 }
 
-std::optional<std::string> Timekeeper::reason_to_requeue(launchers::Parent& parent, int status) {
+std::optional<std::string> TimeLimitMonitor::reason_to_requeue(launchers::Subreaper& parent,
+                                                               int status) {
   const auto died_of = [&](int signal) { return status == ExitStatus{.signal = signal}.as_code(); };
   if (!was_signalled_ && !is_ending_) {
     is_ended_within(parent, died_of(SIGUSR1) || died_of(SIGTERM) ? kSignalLag : 0s);
@@ -150,7 +151,7 @@ std::optional<std::string> Timekeeper::reason_to_requeue(launchers::Parent& pare
   return std::nullopt;
 }
 
-void Timekeeper::conclude(launchers::Parent& parent, int status) {
+void TimeLimitMonitor::conclude(launchers::Subreaper& parent, int status) {
   if (has_tried_) return;
   const auto why = reason_to_requeue(parent, status);
   if (!why) is_second_stall(job_, false);
@@ -158,7 +159,7 @@ void Timekeeper::conclude(launchers::Parent& parent, int status) {
   if (why && requeue_unless_stalled(*why)) is_ended_within(parent, 30s);
 }
 
-void requeue_if_head_is_gone(launchers::Parent& parent, const Job& job,
+void requeue_if_head_is_gone(launchers::Subreaper& parent, const Job& job,
                              const launchers::Launch& launch, const discovery::Contact& head,
                              const std::function<bool()>& has_ended) {
   // A launcher that lives has ended by then. And once one node has requeued, the others need not.

@@ -10,21 +10,21 @@ namespace rlrun::slurm {
 
 /// On the head's node. A program whose drivers do not listen runs on until Slurm ends it: it keeps
 /// no checkpoint, and would start from nothing for ever.
-class Timekeeper final : public launchers::Overseer {
+class TimeLimitMonitor final : public launchers::ProgramHooks {
  public:
-  Timekeeper(const Job& job, const launchers::Launch& launch) : job_(job), launch_(launch) {}
+  TimeLimitMonitor(const Job& job, const launchers::Launch& launch) : job_(job), launch_(launch) {}
 
   void prepare(Environment& programs) override { notice_.show_to(programs); }
   void on_signal(int number) override;
   Duration tend() override;
 
   /// After the cluster has ended, with the program's status.
-  void conclude(launchers::Parent& parent, int status);
+  void conclude(launchers::Subreaper& parent, int status);
 
  private:
   void read_limit();
   /// Why the job needs another attempt now that its program has ended, if it does.
-  std::optional<std::string> reason_to_requeue(launchers::Parent& parent, int status);
+  std::optional<std::string> reason_to_requeue(launchers::Subreaper& parent, int status);
   /// As `try_to_requeue`, unless this attempt and the one before it have both been in vain.
   bool requeue_unless_stalled(const std::string& why);
 
@@ -42,7 +42,7 @@ class Timekeeper final : public launchers::Overseer {
 
 /// On a node that has lost the head, and that may itself have been the one that was cut off.
 /// `has_ended` says whether the cluster is known to have ended by itself.
-void requeue_if_head_is_gone(launchers::Parent& parent, const Job& job,
+void requeue_if_head_is_gone(launchers::Subreaper& parent, const Job& job,
                              const launchers::Launch& launch, const discovery::Contact& head,
                              const std::function<bool()>& has_ended);
 

@@ -81,7 +81,7 @@ int run_on_every_node(const Job& job, const std::vector<std::string>& srun_optio
     for (const std::string& each : arguments) words.push_back(is_colons(each) ? each + ":" : each);
   }
 
-  launchers::Parent parent;
+  launchers::Subreaper parent;
   Child& step = parent.spawn(srun);
   while (!launchers::has_ended(step)) {
     if (const auto signal = parent.wait(forever)) pass_on(job, name, step, signal->number);

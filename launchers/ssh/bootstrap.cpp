@@ -58,25 +58,25 @@ mkdir -p "$names" && touch -a "$names"
 
 }  // namespace
 
-std::filesystem::path source_of(const Luggage& luggage, std::size_t index) {
-  return index == 0 ? kOwnFile : luggage.at(index).path;
+std::filesystem::path source_of(const Payload& payload, std::size_t index) {
+  return index == 0 ? kOwnFile : payload.at(index).path;
 }
 
-Luggage pack_rlrun() {
-  Luggage luggage{{"rlrun", own_executable(), {}}};
-  for (const auto& path : loaded_libraries()) luggage.push_back({path.filename(), path, {}});
-  for (std::size_t index = 0; index < luggage.size(); ++index) {
-    luggage[index].sha256 = sha256_of_file(source_of(luggage, index));
-    luggage[index].bytes = std::filesystem::file_size(source_of(luggage, index));
+Payload pack_rlrun() {
+  Payload payload{{"rlrun", own_executable(), {}}};
+  for (const auto& path : loaded_libraries()) payload.push_back({path.filename(), path, {}});
+  for (std::size_t index = 0; index < payload.size(); ++index) {
+    payload[index].sha256 = sha256_of_file(source_of(payload, index));
+    payload[index].bytes = std::filesystem::file_size(source_of(payload, index));
   }
-  return luggage;
+  return payload;
 }
 
-std::string bootstrap_script(const Luggage& luggage, const std::vector<std::string>& set_up,
+std::string bootstrap_script(const Payload& payload, const std::vector<std::string>& set_up,
                              const std::string& identity) {
   std::string bring;
   Paths libraries;
-  for (std::size_t index = 0; const auto& [name, path, sum, bytes] : luggage) {
+  for (std::size_t index = 0; const auto& [name, path, sum, bytes] : payload) {
     bring += shell_line({"bring", std::to_string(index), name, path, sum, std::to_string(bytes)});
     bring += index == 0 ? "; rlrun=$place\n" : "\n";
     if (index++ > 0) libraries.push_back(path);

@@ -11,7 +11,7 @@
 namespace rlrun::ssh {
 
 inline constexpr std::string_view kMark = "rlrun-says: ";
-/// The words after it. `kWants` is followed by an index into the luggage.
+/// The words after it. `kWants` is followed by an index into the payload.
 inline constexpr std::string_view kWants = "wants ", kSetUpFailed = "set-up-failed",
                                   kStarted = "started", kRunning = "running";
 
@@ -21,16 +21,16 @@ struct Item {
   std::string sha256;
   std::size_t bytes = 0;
 };
-using Luggage = std::vector<Item>;
+using Payload = std::vector<Item>;
 
 /// This executable, and then its libraries.
-Luggage pack_rlrun();
+Payload pack_rlrun();
 
 /// `set_up` is run once on the host for each `identity`.
-std::string bootstrap_script(const Luggage& luggage, const std::vector<std::string>& set_up,
+std::string bootstrap_script(const Payload& payload, const std::vector<std::string>& set_up,
                              const std::string& identity);
 
 /// What the bytes of that item are read from.
-std::filesystem::path source_of(const Luggage& luggage, std::size_t index);
+std::filesystem::path source_of(const Payload& payload, std::size_t index);
 
 }  // namespace rlrun::ssh

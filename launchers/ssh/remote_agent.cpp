@@ -21,12 +21,12 @@ void say(std::string_view word) {
 /// The launcher's end of the connection.
 class Tether {
  public:
-  Brief read_brief() {
+  RemoteNodeSpec read_spec() {
     std::optional<std::string> line;
     while (!(line = take_line(input_))) hear();
-    Brief brief = parse_brief(*line);
-    patience_ = brief.patience();
-    return brief;
+    RemoteNodeSpec spec = parse_spec(*line);
+    patience_ = spec.patience();
+    return spec;
   }
 
   /// Throws once the launcher is gone.
@@ -49,32 +49,33 @@ class Tether {
 
 }  // namespace
 
-int run_guest() {
+int run_remote_agent() {
   // The connection may go before the daemon has ended, which must not be cut short by that.
   std::signal(SIGPIPE, SIG_IGN);
   say(kStarted);
   Tether tether;
-  const Brief brief = tether.read_brief();
+  const RemoteNodeSpec spec = tether.read_spec();
 
-  // The guest of a broken connection may not know of that yet, and still have this host's GPUs.
+  // The remote agent of a broken connection may not know of that yet, and still have this host's
+  // GPUs.
   std::optional<Fd> turn;
-  while (!(turn = link::take_name("rlrun-guest-" + brief.identity))) {
+  while (!(turn = link::take_name("rlrun-guest-" + spec.identity))) {
     wait_readable(STDIN_FILENO, std::chrono::milliseconds(200));
     tether.check();
   }
 
-  launchers::Parent parent;
+  launchers::Subreaper parent;
   const auto find_head = [&]() -> discovery::Contact {
     tether.check();
-    const auto [host, port] = link::parse_host_and_port(brief.launch.address);
+    const auto [host, port] = link::parse_host_and_port(spec.launch.address);
     return {{.host = host, .port = port},
-            link::Credentials::from_token(brief.token),
-            "the head at " + brief.launch.address};
+            link::Credentials::from_token(spec.token),
+            "the head at " + spec.launch.address};
   };
-  launchers::Follower follower(parent, brief.launch, find_head, brief.own_address);
+  launchers::WorkerNode worker_node(parent, spec.launch, find_head, spec.own_address);
   say(kRunning);
   for (;;) {
-    if (const auto status = follower.tend()) return *status;
+    if (const auto status = worker_node.tend()) return *status;
     const auto signal = parent.wait(kBeatInterval, {STDIN_FILENO});
     if (signal && launchers::asks_to_end(signal->number))
       throw launchers::Interrupted(signal->number);

@@ -3,7 +3,8 @@
 
 namespace rlrun::ssh {
 
-/// Reads its brief, and serves as a node until the cluster ends, or its input ends or falls silent.
-int run_guest();
+/// Reads its node spec, and serves as a node until the cluster ends, or its input ends or falls
+/// silent.
+int run_remote_agent();
 
 }  // namespace rlrun::ssh

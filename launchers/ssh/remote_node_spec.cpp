@@ -7,11 +7,11 @@ namespace {
 
 namespace json = boost::json;
 
-/// Calls `visit` with each field that travels.
-void for_each_field(auto& brief, const auto& visit) {
-  auto& launch = brief.launch;
-  const auto all = [&](auto&... fields) { (visit(fields), ...); };
-  all(brief.token, brief.identity, brief.own_address, launch.address, launch.offer.cpus,
+/// Calls `session` with each field that travels.
+void for_each_field(auto& spec, const auto& session) {
+  auto& launch = spec.launch;
+  const auto all = [&](auto&... fields) { (session(fields), ...); };
+  all(spec.token, spec.identity, spec.own_address, launch.address, launch.offer.cpus,
       launch.offer.gpus, launch.offer.custom, launch.offer.labels, launch.store_bytes,
       launch.spill_folder, launch.interface, launch.trusted_network, launch.untrusted_network,
       launch.node_timeout, launch.join_timeout, launch.pool);
@@ -32,23 +32,23 @@ void unpack(const json::value& from, Duration& field) { field = Duration(from.as
 
 }  // namespace
 
-Duration Brief::patience() const {
+Duration RemoteNodeSpec::patience() const {
   return launch.node_timeout == Duration::zero() ? forever
                                                  : launch.node_timeout + 2 * kBeatInterval;
 }
 
-std::string line_of(const Brief& brief) {
+std::string line_of(const RemoteNodeSpec& spec) {
   json::array fields;
-  for_each_field(brief, [&](const auto& field) { fields.push_back(pack(field)); });
+  for_each_field(spec, [&](const auto& field) { fields.push_back(pack(field)); });
   return json::serialize(fields) + "\n";
 }
 
-Brief parse_brief(const std::string& line) {
+RemoteNodeSpec parse_spec(const std::string& line) {
   const json::value fields = json::parse(line);
-  Brief brief;
+  RemoteNodeSpec spec;
   std::size_t index = 0;
-  for_each_field(brief, [&](auto& field) { unpack(fields.at(index++), field); });
-  return brief;
+  for_each_field(spec, [&](auto& field) { unpack(fields.at(index++), field); });
+  return spec;
 }
 
 }  // namespace rlrun::ssh

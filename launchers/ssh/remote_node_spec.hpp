@@ -5,7 +5,7 @@
 
 namespace rlrun::ssh {
 
-struct Brief {
+struct RemoteNodeSpec {
   launchers::Launch launch;  ///< Only its node flags travel. Its `address` is the head's.
   std::string token;
   std::string identity;  ///< The same for each try at one host, and for no other host or cluster.
@@ -18,7 +18,7 @@ struct Brief {
 inline constexpr std::chrono::seconds kBeatInterval{5};
 
 /// One line. Both ends are the same build, so it has no version.
-std::string line_of(const Brief& brief);
-Brief parse_brief(const std::string& line);
+std::string line_of(const RemoteNodeSpec& spec);
+RemoteNodeSpec parse_spec(const std::string& line);
 
 }  // namespace rlrun::ssh

@@ -20,36 +20,36 @@ constexpr Duration kBurstInterval = 300ms;
 
 }  // namespace
 
-Brief Crew::brief_for(const std::string& key, launchers::Launch launch) const {
+RemoteNodeSpec RemoteNodes::spec_for(const std::string& key, launchers::Launch launch) const {
   launch.address = fleet_.head.head.host_and_port();
   const std::string identity = fmt::format("{} {}", raw(fleet_.head.credentials.cluster), key);
   return {std::move(launch), discovery::user_token(), hex_sha256(identity)};
 }
 
-void Crew::remove(const std::string& key) {
+void RemoteNodes::remove(const std::string& key) {
   const auto entry = members_.extract(key);
   if (entry && entry.mapped().process != nullptr) fleet_.parent.forget(*entry.mapped().process);
 }
 
-void Crew::start(Member& member) {
+void RemoteNodes::start(Member& member) {
   member.cause = make_memory_file("cause");
   const pid_t launcher = getpid();
   member.process = &fleet_.parent.fork("rlrun-visit", {member.cause.get()}, [&] {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     // It may have died before the signal was asked for.
     if (getppid() != launcher) return 1;
-    const Farewell farewell = pay_visit(member.visit, luggage_);
-    write_all(member.cause.get(), farewell.cause, "cannot give the cause");
-    return static_cast<int>(farewell.parting);
+    const SessionResult session_result = run_session(member.session, payload_);
+    write_all(member.cause.get(), session_result.cause, "cannot give the cause");
+    return static_cast<int>(session_result.session_exit);
   });
 }
 
-std::vector<Crew::Mishap> Crew::tend() {
+std::vector<RemoteNodes::SessionFailure> RemoteNodes::tend() {
   if (steady_now() >= next_burst_) {
     recent_starts_ = 0;
     next_burst_ = deadline_after(kBurstInterval);
   }
-  std::vector<Mishap> mishaps;
+  std::vector<SessionFailure> mishaps;
   for (auto& [key, member] : members_) {
     if (member.process == nullptr) {
       if (member.due <= steady_now() && recent_starts_++ < kStartsInABurst) start(member);
@@ -58,23 +58,23 @@ std::vector<Crew::Mishap> Crew::tend() {
     if (!launchers::has_ended(*member.process)) continue;
     const ExitStatus status = member.process->wait();
     fleet_.parent.forget(*std::exchange(member.process, nullptr));
-    const Farewell farewell =
+    const SessionResult session_result =
         status.signal != 0
-            ? Farewell{Parting::lost, "its visit " + status.describe()}
-            : Farewell{static_cast<Parting>(status.code), read_file(member.cause.path())};
-    member.ever_ran |= farewell.parting == Parting::lost;
-    member.in_a_row = farewell.parting == Parting::lost ? 1 : member.in_a_row + 1;
+            ? SessionResult{SessionExit::lost, "its visit " + status.describe()}
+            : SessionResult{static_cast<SessionExit>(status.code), read_file(member.cause.path())};
+    member.ever_ran |= session_result.session_exit == SessionExit::lost;
+    member.in_a_row = session_result.session_exit == SessionExit::lost ? 1 : member.in_a_row + 1;
     member.due = deadline_after(std::min<Duration>(member.in_a_row * 500ms, 10s));
-    if (farewell.parting == Parting::orderly) {
+    if (session_result.session_exit == SessionExit::orderly) {
       member.due = kNever;
     } else {
-      mishaps.push_back({key, farewell, member.in_a_row, member.ever_ran});
+      mishaps.push_back({key, session_result, member.in_a_row, member.ever_ran});
     }
   }
   return mishaps;
 }
 
-Duration Crew::pause() const {
+Duration RemoteNodes::pause() const {
   TimePoint next = kNever;
   for (const auto& [key, member] : members_) {
     if (member.process == nullptr) next = std::min(next, std::max(member.due, next_burst_));
@@ -82,7 +82,7 @@ Duration Crew::pause() const {
   return next == kNever ? forever : next - steady_now();
 }
 
-void Crew::see_off() {
+void RemoteNodes::see_off() {
   const TimePoint deadline = deadline_after(3s);
   while (!members_.empty()) {
     const auto& [key, member] = *members_.begin();

@@ -1,4 +1,4 @@
-// The hosts that are to be nodes. Each has a process that visits it, again and again.
+// The hosts that are to be nodes. Each has a process that opens one ssh session after another.
 #pragma once
 
 #include "launchers/common/provisioner_process.hpp"
@@ -6,27 +6,29 @@
 
 namespace rlrun::ssh {
 
-class Crew {
+class RemoteNodes {
  public:
-  struct Mishap {
+  struct SessionFailure {
     std::string key;
-    Farewell farewell;
+    SessionResult session_result;
     int in_a_row = 1;  ///< Since its node last ran.
     bool ever_ran = false;
   };
 
-  explicit Crew(const launchers::Fleet& fleet) : fleet_(fleet) {}
+  explicit RemoteNodes(const launchers::Fleet& fleet) : fleet_(fleet) {}
 
   /// With all but the host's own particulars.
-  [[nodiscard]] Brief brief_for(const std::string& key, launchers::Launch launch) const;
+  [[nodiscard]] RemoteNodeSpec spec_for(const std::string& key, launchers::Launch launch) const;
 
-  void add(const std::string& key, Visit visit) { members_.emplace(key, Member{std::move(visit)}); }
+  void add(const std::string& key, SshSession session) {
+    members_.emplace(key, Member{std::move(session)});
+  }
   [[nodiscard]] bool has(const std::string& key) const { return members_.contains(key); }
   /// Breaks the connection, which ends the node.
   void remove(const std::string& key);
 
-  /// Starts the visits that are due, and returns those that have ended badly.
-  std::vector<Mishap> tend();
+  /// Starts the sessions that are due, and returns those that have ended badly.
+  std::vector<SessionFailure> tend();
   /// How long `tend` can wait, unless a child ends.
   [[nodiscard]] Duration pause() const;
 
@@ -35,7 +37,7 @@ class Crew {
 
  private:
   struct Member {
-    Visit visit;
+    SshSession session;
     Child* process = nullptr;
     Fd cause{};
     TimePoint due{};
@@ -46,7 +48,7 @@ class Crew {
   void start(Member& member);
 
   const launchers::Fleet& fleet_;
-  Luggage luggage_ = pack_rlrun();
+  Payload payload_ = pack_rlrun();
   std::map<std::string, Member> members_;
   std::size_t recent_starts_ = 0;
   TimePoint next_burst_{};

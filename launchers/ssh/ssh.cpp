@@ -48,25 +48,25 @@ std::string heads_address(const Launch& launch, const std::vector<Host>& others)
 /// `spare` is how many of the hosts the program can start without.
 void keep_hosts(const launchers::Fleet& fleet, const Launch& launch, const std::vector<Host>& hosts,
                 std::size_t spare) {
-  Crew crew(fleet);
+  RemoteNodes remote_nodes(fleet);
   for (const Host& host : hosts) {
-    Brief brief = crew.brief_for(host.label(), launch);
-    brief.launch.pool = host.label();
-    crew.add(host.label(), {host, brief});
+    RemoteNodeSpec spec = remote_nodes.spec_for(host.label(), launch);
+    spec.launch.pool = host.label();
+    remote_nodes.add(host.label(), {host, spec});
   }
   std::size_t failed = 0;
   do {
-    for (const auto& [label, farewell, in_a_row, ever_ran] : crew.tend()) {
+    for (const auto& [label, session_result, in_a_row, ever_ran] : remote_nodes.tend()) {
       if (in_a_row != (ever_ran ? 1 : kTriesAtFirst)) continue;
       const std::string text = fmt::format(
           "{} {}: {}", ever_ran ? "will keep trying to get back" : "cannot start a node on", label,
-          farewell.cause);
+          session_result.cause);
       if (!ever_ran && !fleet.is_restart && !launch.goes_on_short && ++failed > spare)
         throw Error(text);
       report(text);
     }
-  } while (fleet.goes_on_after(crew.pause()));
-  crew.see_off();
+  } while (fleet.goes_on_after(remote_nodes.pause()));
+  remote_nodes.see_off();
 }
 
 }  // namespace
@@ -89,7 +89,7 @@ int run_on_hosts(Launch launch) {
   quorum.needed = launch.min_nodes.value_or(count);
 
   const std::string address = heads_address(launch, others);
-  launchers::Parent parent;
+  launchers::Subreaper parent;
   launchers::HeadNode node(parent, launch,
                            {{launchers::cluster_name(launch)},
                             link::open_listeners(address),

@@ -17,7 +17,7 @@
 namespace rlrun::ssh {
 namespace {
 
-std::vector<std::string> ssh_command(const Visit& visit) {
+std::vector<std::string> ssh_command(const SshSession& session) {
   // Many hosts at once cannot ask for passwords. The rest keeps a config that was written for a
   // person's sessions from running something else, or from making us the master of theirs.
   std::vector<std::string> words{"ssh",
@@ -28,43 +28,43 @@ std::vector<std::string> ssh_command(const Visit& visit) {
                                  "-oClearAllForwardings=yes",
                                  "-oControlMaster=no",
                                  "-oConnectTimeout=10"};
-  if (const Duration patience = visit.brief.patience(); patience != forever) {
+  if (const Duration patience = session.spec.patience(); patience != forever) {
     words.push_back(fmt::format("-oServerAliveInterval={}", kBeatInterval.count()));
     words.push_back(fmt::format("-oServerAliveCountMax={}", patience / kBeatInterval));
   }
-  words.insert(words.end(), visit.ssh_options.begin(), visit.ssh_options.end());
-  if (!visit.host.user.empty()) words.insert(words.end(), {"-l", visit.host.user});
-  if (visit.host.port != 0) words.insert(words.end(), {"-p", std::to_string(visit.host.port)});
+  words.insert(words.end(), session.ssh_options.begin(), session.ssh_options.end());
+  if (!session.host.user.empty()) words.insert(words.end(), {"-l", session.host.user});
+  if (session.host.port != 0) words.insert(words.end(), {"-p", std::to_string(session.host.port)});
   // Any login shell understands that much.
-  words.insert(words.end(), {"--", visit.host.name, "exec sh"});
+  words.insert(words.end(), {"--", session.host.name, "exec sh"});
   return words;
 }
 
 class Conversation {
  public:
-  Conversation(const Visit& visit, const Luggage& luggage)
-      : visit_(visit),
-        luggage_(luggage),
-        ssh_(Child::spawn({.arguments = ssh_command(visit),
+  Conversation(const SshSession& session, const Payload& payload)
+      : visit_(session),
+        payload_(payload),
+        ssh_(Child::spawn({.arguments = ssh_command(session),
                            .descriptors = {{STDIN_FILENO, input_.read.get()},
                                            {STDOUT_FILENO, output_.write.get()},
                                            {STDERR_FILENO, errors_.write.get()}}})),
-        unsent_(bootstrap_script(luggage, visit.set_up, visit.brief.identity)) {
+        unsent_(bootstrap_script(payload, session.set_up, session.spec.identity)) {
     input_.read.reset();
     output_.write.reset();
     errors_.write.reset();
     fcntl(input_.write.get(), F_SETFL, O_NONBLOCK);
   }
 
-  Farewell run() {
+  SessionResult run() {
     while (exchange()) continue;
     const ExitStatus status = ssh_.wait();
-    if (parting_ == Parting::lost && status.as_code() == 0) return {Parting::orderly};
+    if (session_exit_ == SessionExit::lost && status.as_code() == 0) return {SessionExit::orderly};
     if (!unread_errors_.empty()) on_error_line(unread_errors_);
-    const char* what = parting_ == Parting::set_up_failed ? "its set-up"
-                       : status.code == kSshsOwnFailure   ? "ssh"
-                                                          : "rlrun there";
-    return {parting_,
+    const char* what = session_exit_ == SessionExit::set_up_failed ? "its set-up"
+                       : status.code == kSshsOwnFailure            ? "ssh"
+                                                                   : "rlrun there";
+    return {session_exit_,
             fmt::format("{} {}{}", what, status.describe(), quote_last_lines(last_lines_))};
   }
 
@@ -109,15 +109,15 @@ class Conversation {
     const std::string word = line.substr(kMark.size());
     if (word.starts_with(kWants)) {
       const std::size_t index = std::stoul(word.substr(kWants.size()));
-      const std::size_t bytes = luggage_.at(index).bytes;
+      const std::size_t bytes = payload_.at(index).bytes;
       // If it has changed, the host must still get as many bytes as it waits for.
-      unsent_ = read_file(source_of(luggage_, index), bytes);
+      unsent_ = read_file(source_of(payload_, index), bytes);
       unsent_.resize(bytes);
     } else if (word == kStarted) {
-      unsent_ = line_of(visit_.brief);
+      unsent_ = line_of(visit_.spec);
       is_briefed_ = true;
     } else {
-      parting_ = word == kRunning ? Parting::lost : Parting::set_up_failed;
+      session_exit_ = word == kRunning ? SessionExit::lost : SessionExit::set_up_failed;
       if (word == kRunning) last_lines_.clear();
     }
   }
@@ -126,24 +126,24 @@ class Conversation {
     add_to_last_lines(last_lines_, line.substr(0, line.find('\r')) + "\n");
   }
 
-  const Visit& visit_;
-  const Luggage& luggage_;
+  const SshSession& visit_;
+  const Payload& payload_;
   Pipe input_ = make_pipe(), output_ = make_pipe(), errors_ = make_pipe();
   Child ssh_;
   std::string unsent_, unread_output_, unread_errors_, last_lines_;
   std::size_t sent_ = 0;
   bool is_briefed_ = false;
   TimePoint next_beat_{};
-  Parting parting_ = Parting::never_ran;  ///< If it were to end now, and badly.
+  SessionExit session_exit_ = SessionExit::never_ran;  ///< If it were to end now, and badly.
 };
 
 }  // namespace
 
-Farewell pay_visit(const Visit& visit, const Luggage& luggage) {
+SessionResult run_session(const SshSession& session, const Payload& payload) {
   try {
-    return Conversation(visit, luggage).run();
+    return Conversation(session, payload).run();
   } catch (const std::exception& error) {
-    return {Parting::never_ran, error.what()};
+    return {SessionExit::never_ran, error.what()};
   }
 }
 

@@ -7,27 +7,27 @@
 
 namespace rlrun::ssh {
 
-struct Visit {
+struct SshSession {
   Host host;
-  Brief brief;
+  RemoteNodeSpec spec;
   std::vector<std::string> ssh_options{};
   std::vector<std::string> set_up{};
 };
 
-/// These are the exit statuses of a process that pays a visit.
-enum class Parting {
+/// These are the exit statuses of a process that runs an ssh session.
+enum class SessionExit {
   orderly = 0,  ///< The cluster has ended, or has sent the node away.
   never_ran = 1,
   set_up_failed = 2,
   lost = 3,
 };
 
-struct Farewell {
-  Parting parting = Parting::never_ran;
+struct SessionResult {
+  SessionExit session_exit = SessionExit::never_ran;
   std::string cause{};
 };
 
 /// It blocks for all that time.
-Farewell pay_visit(const Visit& visit, const Luggage& luggage);
+SessionResult run_session(const SshSession& session, const Payload& payload);
 
 }  // namespace rlrun::ssh

@@ -53,43 +53,43 @@ int lead(const Plan& plan, link::Listeners listeners) {
   const std::string host =
       launch.interface.empty() ? listeners.address.host : address_of_interface(launch.interface);
   const std::size_t needed = launch.min_nodes.value_or(std::max<std::size_t>(plan.nodes.size(), 1));
-  std::optional<slurm::Timekeeper> timekeeper;
-  if (plan.job) timekeeper.emplace(*plan.job, launch);
+  std::optional<slurm::TimeLimitMonitor> time_limit_monitor;
+  if (plan.job) time_limit_monitor.emplace(*plan.job, launch);
 
-  Parent parent;
+  Subreaper parent;
   int status = 0;
   {
     HeadNode node(parent, launch,
                   {plan.record, std::move(listeners), host, std::max(needed, plan.nodes.size())});
     status = run_program(parent, node, launch, {needed, plan.nodes, launch.join_timeout},
-                         timekeeper ? &*timekeeper : nullptr);
+                         time_limit_monitor ? &*time_limit_monitor : nullptr);
     if (needed < plan.nodes.size() && !node.tend())
       node.await_nodes(plan.nodes.size(), kWaitForLatecomers);
   }
   plan.line.task.leave_status(status);
-  if (timekeeper) timekeeper->conclude(parent, status);
+  if (time_limit_monitor) time_limit_monitor->conclude(parent, status);
   return status;
 }
 
-int follow(const Plan& plan, const Follower::FindHead& find_head) {
-  Parent parent;
-  Follower follower(parent, plan.launch, find_head);
-  if (!plan.job) return follower.serve();
+int follow(const Plan& plan, const WorkerNode::FindHead& find_head) {
+  Subreaper parent;
+  WorkerNode worker_node(parent, plan.launch, find_head);
+  if (!plan.job) return worker_node.serve();
 
   const auto has_record = [&] {
     const auto record = discovery::read_record(plan.record.name);
-    return record && record->id == follower.head().credentials.cluster;
+    return record && record->id == worker_node.head().credentials.cluster;
   };
   const bool had_record = has_record();
   // Slurm signals every node, and it is for the driver to act on that.
   bool is_ending = false;
   std::optional<int> status;
-  while (!(status = follower.tend())) {
+  while (!(status = worker_node.tend())) {
     const auto signal = parent.wait(forever);
     is_ending |= signal && asks_to_end(signal->number);
   }
-  if (follower.has_lost_head() && !is_ending) {
-    slurm::requeue_if_head_is_gone(parent, *plan.job, plan.launch, follower.head(),
+  if (worker_node.has_lost_head() && !is_ending) {
+    slurm::requeue_if_head_is_gone(parent, *plan.job, plan.launch, worker_node.head(),
                                    [&] { return had_record && !has_record(); });
   }
   return *status;
@@ -175,7 +175,7 @@ int join_cluster(const Launch& launch, const std::optional<std::string>& cluster
                  const CommandLine& line) {
   const auto job = line.task.job();
   if (const auto status = leave_to_others(job, launch, line)) return *status;
-  Parent parent;
+  Subreaper parent;
   const auto find_head = [&] {
     discovery::Contact contact = discovery::find_cluster(cluster);
     if (contact.head.host.empty()) {
@@ -185,7 +185,7 @@ int join_cluster(const Launch& launch, const std::optional<std::string>& cluster
     }
     return contact;
   };
-  return Follower(parent, labelled(launch, job), find_head).serve();
+  return WorkerNode(parent, labelled(launch, job), find_head).serve();
 }
 
 }  // namespace rlrun::launchers

@@ -10,13 +10,14 @@
 
 namespace rlrun::objectstore {
 
-Shelf::Shelf(const ShelfSpec& spec, std::function<void(ObjectId)> on_dropped)
+LocalObjectStore::LocalObjectStore(const LocalStoreSpec& spec,
+                                   std::function<void(ObjectId)> on_dropped)
     : hostname_(spec.hostname),
       pool_(spec.limits),
       disk_(spec.spill_folder),
       on_dropped_(std::move(on_dropped)) {}
 
-SegmentPtr Shelf::create(ObjectId id, std::size_t size, Copy copy) {
+SegmentPtr LocalObjectStore::create(ObjectId id, std::size_t size, Copy copy) {
   if (size == 0 || has(id)) throw Error("an object is empty, or was made twice");
   SegmentPtr segment = make_room(size);
   objects_.emplace(id, Object{size, copy, segment});
@@ -24,14 +25,14 @@ SegmentPtr Shelf::create(ObjectId id, std::size_t size, Copy copy) {
   return segment;
 }
 
-void Shelf::fill(ObjectId id, std::size_t bytes) { objects_.at(id).filled = bytes; }
+void LocalObjectStore::fill(ObjectId id, std::size_t bytes) { objects_.at(id).filled = bytes; }
 
-bool Shelf::has_whole(ObjectId id) const {
+bool LocalObjectStore::has_whole(ObjectId id) const {
   const auto found = objects_.find(id);
   return found != objects_.end() && found->second.filled == found->second.size;
 }
 
-std::map<ObjectId, std::size_t> Shelf::inventory() const {
+std::map<ObjectId, std::size_t> LocalObjectStore::inventory() const {
   std::map<ObjectId, std::size_t> sizes;
   for (const auto& [id, object] : objects_) {
     if (object.filled == object.size && !object.freed) sizes.emplace(id, object.size);
@@ -39,7 +40,7 @@ std::map<ObjectId, std::size_t> Shelf::inventory() const {
   return sizes;
 }
 
-SegmentPtr Shelf::pin(ObjectId id) {
+SegmentPtr LocalObjectStore::pin(ObjectId id) {
   Object& object = objects_.at(id);
   if (object.segment) {
     if (object.pins == 0) dequeue(object);
@@ -57,14 +58,14 @@ SegmentPtr Shelf::pin(ObjectId id) {
   return object.segment;
 }
 
-void Shelf::unpin(ObjectId id) {
+void LocalObjectStore::unpin(ObjectId id) {
   Object& object = objects_.at(id);
   if (--object.pins > 0) return;
   if (object.freed || object.filled < object.size) return erase(id);
   enqueue(id, object);
 }
 
-void Shelf::promote(ObjectId id) {
+void LocalObjectStore::promote(ObjectId id) {
   const auto found = objects_.find(id);
   if (found == objects_.end() || found->second.copy == Copy::primary) return;
   Object& object = found->second;
@@ -73,7 +74,7 @@ void Shelf::promote(ObjectId id) {
   if (object.pins == 0) enqueue(id, object);
 }
 
-void Shelf::free(ObjectId id) {
+void LocalObjectStore::free(ObjectId id) {
   const auto found = objects_.find(id);
   if (found == objects_.end()) return;
   Object& object = found->second;
@@ -83,7 +84,7 @@ void Shelf::free(ObjectId id) {
   erase(id);
 }
 
-std::optional<Piece> Shelf::piece(ObjectId id, std::size_t offset, std::size_t most) {
+std::optional<Piece> LocalObjectStore::piece(ObjectId id, std::size_t offset, std::size_t most) {
   const Object& object = objects_.at(id);
   if (offset >= object.size) throw Error("a chunk lies outside its object");
   const std::size_t length = std::min(most, object.size - offset);
@@ -94,23 +95,23 @@ std::optional<Piece> Shelf::piece(ObjectId id, std::size_t offset, std::size_t m
   return Piece{*copy, copy};
 }
 
-Shelf::Queue& Shelf::queue_of(const Object& object) {
+LocalObjectStore::Queue& LocalObjectStore::queue_of(const Object& object) {
   if (object.copy == Copy::spare) return spares_;
   return object.spilled ? on_disk_too_ : primaries_;
 }
 
-void Shelf::enqueue(ObjectId id, Object& object) {
+void LocalObjectStore::enqueue(ObjectId id, Object& object) {
   Queue& queue = queue_of(object);
   object.place = queue.insert(queue.end(), id);
   evictable_bytes_ += object.size;
 }
 
-void Shelf::dequeue(const Object& object) {
+void LocalObjectStore::dequeue(const Object& object) {
   queue_of(object).erase(object.place);
   evictable_bytes_ -= object.size;
 }
 
-void Shelf::erase(ObjectId id) {
+void LocalObjectStore::erase(ObjectId id) {
   const auto entry = objects_.extract(id);
   Object& object = entry.mapped();
   stored_bytes_ -= object.size;
@@ -118,7 +119,7 @@ void Shelf::erase(ObjectId id) {
   if (object.spilled) disk_.erase(*object.spilled, object.size);
 }
 
-SegmentPtr Shelf::make_room(std::size_t size) {
+SegmentPtr LocalObjectStore::make_room(std::size_t size) {
   const std::size_t capacity = pool_.limits().bytes;
   if (size > capacity) {
     refuse(size,
@@ -146,7 +147,7 @@ SegmentPtr Shelf::make_room(std::size_t size) {
                      pool_.taken().segments));
 }
 
-void Shelf::evict() {
+void LocalObjectStore::evict() {
   const ObjectId id = !spares_.empty()        ? spares_.front()
                       : !on_disk_too_.empty() ? on_disk_too_.front()
                                               : primaries_.front();
@@ -162,7 +163,7 @@ void Shelf::evict() {
   pool_.give_back(std::move(object.segment));
 }
 
-void Shelf::refuse(std::size_t size, const std::string& why) const {
+void LocalObjectStore::refuse(std::size_t size, const std::string& why) const {
   throw StoreFull(fmt::format("the object store of {} has no room for {}: {}", hostname_,
                               format_bytes(size), why));
 }

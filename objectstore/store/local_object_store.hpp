@@ -18,18 +18,18 @@
 
 namespace rlrun::objectstore {
 
-struct ShelfSpec {
+struct LocalStoreSpec {
   std::string hostname;
   SegmentPool::Limits limits;
   std::filesystem::path spill_folder;
 };
 
-class Shelf {
+class LocalObjectStore {
  public:
   enum class Copy { primary, spare };
 
   /// `on_dropped` hears of each spare copy that made room.
-  Shelf(const ShelfSpec& spec, std::function<void(ObjectId)> on_dropped);
+  LocalObjectStore(const LocalStoreSpec& spec, std::function<void(ObjectId)> on_dropped);
 
   /// The new object is empty, and pinned once.
   SegmentPtr create(ObjectId id, std::size_t size, Copy copy);

@@ -17,7 +17,8 @@ constexpr const char* kPreviousFinal = "previous_final";
 
 }  // namespace
 
-History::History(const RunFolder& folder, ResolvedConfig& settings, const PromptSets& prompts)
+CheckpointManager::CheckpointManager(const RunFolder& folder, ResolvedConfig& settings,
+                                     const PromptSets& prompts)
     : folder_(folder),
       settings_(settings),
       prompts_(prompts),
@@ -42,7 +43,7 @@ History::History(const RunFolder& folder, ResolvedConfig& settings, const Prompt
   StopNotice::inherited().raise(StopNotice::Flag::tracks_progress);
 }
 
-void History::obtain_base(Config& config) {
+void CheckpointManager::obtain_base(Config& config) {
   const std::filesystem::path base = folder_.path() / "base";
   const auto check_files = [&] {
     const Inputs files = companions_in(base, "base/");
@@ -60,7 +61,7 @@ void History::obtain_base(Config& config) {
 }
 
 /// If this run stops early, what follows it must not take a shorter run's model for its result.
-void History::set_final_aside(const Manifest& resumed) const {
+void CheckpointManager::set_final_aside(const Manifest& resumed) const {
   const std::filesystem::path final = folder_.path() / "final";
   if (!exists(final / kModelFile)) return;
   std::filesystem::path aside = folder_.path() / kPreviousFinal;
@@ -77,7 +78,7 @@ void History::set_final_aside(const Manifest& resumed) const {
   remove_files(final, {});
 }
 
-std::optional<Checkpoint> History::read_newest() {
+std::optional<Checkpoint> CheckpointManager::read_newest() {
   std::optional<Checkpoint> found = checkpoints_.newest(
       [&](const Manifest& manifest) { check_resumable(manifest, settings_, prompts_, inputs_); });
   if (found) {
@@ -92,14 +93,14 @@ std::optional<Checkpoint> History::read_newest() {
   return found;
 }
 
-std::optional<Checkpoint> History::go_back() {
+std::optional<Checkpoint> CheckpointManager::go_back() {
   std::optional<Checkpoint> found = unused_ ? std::exchange(unused_, {}) : read_newest();
   folder_.cut_metrics(last_step_.value_or(-1));
   return found;
 }
 
-Manifest History::prepare(long step, DataPosition position,
-                          const std::vector<TrainerState>& parts) const {
+Manifest CheckpointManager::prepare(long step, DataPosition position,
+                                    const std::vector<TrainerState>& parts) const {
   TrainerState whole;
   for (const TrainerState& part : parts) {
     whole.updates = part.updates;
@@ -117,7 +118,7 @@ Manifest History::prepare(long step, DataPosition position,
                               whole, settings_.config);
 }
 
-void History::commit(const Manifest& manifest) {
+void CheckpointManager::commit(const Manifest& manifest) {
   folder_.sync_metrics();
   checkpoints_.commit(manifest, settings_.config);
   last_step_ = manifest.step;
@@ -125,7 +126,7 @@ void History::commit(const Manifest& manifest) {
   folder_.add_event({"checkpoint", "", "", fmt::format("step {}", manifest.step)});
 }
 
-void History::write_final() const {
+void CheckpointManager::write_final() const {
   write_llama(folder_.path() / "final", settings_.config,
               read_array(checkpoints_.path_of(*last_step_) / kModelFile).array);
   remove_files(folder_.path() / kPreviousFinal, files_of_llama(settings_.config));

@@ -9,11 +9,11 @@
 
 namespace rlrun::rl {
 
-class History {
+class CheckpointManager {
  public:
   /// Throws if the folder holds a run that these settings and inputs cannot continue. Else it
   /// fills in the config's base model.
-  History(const RunFolder& folder, ResolvedConfig& settings, const PromptSets& prompts);
+  CheckpointManager(const RunFolder& folder, ResolvedConfig& settings, const PromptSets& prompts);
 
   /// Of the newest checkpoint; nothing before that of step 0.
   [[nodiscard]] std::optional<long> last_step() const { return last_step_; }

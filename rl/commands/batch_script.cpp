@@ -102,7 +102,7 @@ std::string batch_script(const Submission& submission, const std::filesystem::pa
       {"directives", directives_of(submission)},
       {"command", fmt::format("cd {} && {}", shell_word(submission.project_dir.string()),
                               launch_line_of(submission))}};
-  return boost::json::value_to<std::string>(Helper().call(
+  return boost::json::value_to<std::string>(PythonProcess().call(
       {"batch_script.render",
        {{"path", file.string()}, {"texts", texts}, {"others", others}, {"lines", lines}}}));
 }

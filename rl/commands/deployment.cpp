@@ -28,7 +28,7 @@ void suggest_engines(Settings& settings, std::int64_t gpus) {
 
 }  // namespace
 
-void suggest_roles(Given& given, const Job& job, bool has_kinds) {
+void suggest_roles(RawConfig& given, const Job& job, bool has_kinds) {
   Settings& settings = given.settings;
   if (has_kinds) suggest_labels(settings);
   ModelConfig model;

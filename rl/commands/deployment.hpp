@@ -9,7 +9,7 @@ namespace rlrun::rl {
 
 /// Gives the keys about roles that the user has left out. If `has_kinds`, trainers and engines each
 /// get their kind of node.
-void suggest_roles(Given& given, const Job& job, bool has_kinds);
+void suggest_roles(RawConfig& given, const Job& job, bool has_kinds);
 
 /// Throws if the roles need more GPUs than their nodes have.
 void check_room(const Config& config, Kind kind, const Job& job, bool has_kinds);

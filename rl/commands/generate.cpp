@@ -167,7 +167,7 @@ class Generation {
       session_.bring_library(*library);
     load_base_model(config_);
     weights_ = {.lineage = 1, .buckets = config_.base};
-    const Places places(config_, false);
+    const RolePlacement places(config_, false);
     const InferenceConfig& inference = config_.inference;
     if (inference.backend != Backend::built_in) {
       weights_ = {.lineage = 1, .folder = folder_->path() / "base"};
@@ -236,7 +236,7 @@ class Generation {
 }  // namespace
 
 bool generate_rows(const Session& session, const std::vector<std::string>& arguments) {
-  Given given(arguments, Kind::generate);
+  RawConfig given(arguments, Kind::generate);
   suggest_shard(given.settings);
   const ResolvedConfig settings = read_config(given);
   for (const std::string& note : given.notes) report(note);

@@ -58,7 +58,7 @@ void check_not_queued(const fs::path& record, const Job& job) {
 
 /// By file name. A search gets only the keys that were given, since others follow from the
 /// searched.
-std::map<std::string, std::string> config_files(const Given& given, bool is_search) {
+std::map<std::string, std::string> config_files(const RawConfig& given, bool is_search) {
   const auto file_of = [](const std::string& key) -> std::string {
     if (is_at(key, "search")) return "search.toml";
     if (is_at(key, "orchestrator") || is_at(key, "roles.reward")) return "orchestrator.toml";
@@ -119,7 +119,7 @@ void queue(const Submission& submission, const fs::path& script, const fs::path&
 void submit(const std::vector<std::string>& arguments) {
   std::vector<std::string> words = arguments;
   std::ranges::replace(words, std::string("--dry-run"), std::string("--set=slurm.dry_run=true"));
-  Given given(words, std::nullopt);
+  RawConfig given(words, std::nullopt);
   Submission submission{read_job(given.settings, given.kind)};
   const Job& job = submission.job;
   const bool is_search = !given.settings.keys_at("search").empty();

@@ -40,21 +40,21 @@ std::size_t room_for(const Config& config) {
 }
 
 /// With what an earlier attempt has found.
-Ledger resumed(Ledger ledger, const std::filesystem::path& file) {
-  if (!exists(file)) return ledger;
-  const Ledger was = read_ledger(file);
-  const auto rule = [](const Ledger& each) {
+SearchState resumed(SearchState search_state, const std::filesystem::path& file) {
+  if (!exists(file)) return search_state;
+  const SearchState was = read_search_state(file);
+  const auto rule = [](const SearchState& each) {
     return std::tie(each.metric, each.maximize, each.rungs, each.divisor);
   };
-  if (rule(was) != rule(ledger) ||
-      std::ranges::mismatch(was.trials, ledger.trials).in1 != was.trials.end()) {
+  if (rule(was) != rule(search_state) ||
+      std::ranges::mismatch(was.trials, search_state.trials).in1 != was.trials.end()) {
     throw Error(
         fmt::format("{} is of a search with other ranges, rungs or another metric. Change "
                     "them back, or start anew with another output_dir",
                     file.string()));
   }
-  ledger.results = was.results;
-  return ledger;
+  search_state.results = was.results;
+  return search_state;
 }
 
 std::string outcome_of(const Result& result, const std::string& metric) {
@@ -67,21 +67,21 @@ class Tuner {
  public:
   Tuner(const Session& session, const Plan& plan) : session_(session), plan_(plan) {
     const std::filesystem::path file = folder_.path() / "search.json";
-    ledger_ = resumed(plan.blank_ledger(), file);
-    for (long trial = 0; trial < std::ssize(ledger_.trials); ++trial) {
-      if (!ledger_.is_over(trial)) waiting_.push_back(trial);
+    search_state_ = resumed(plan.blank_search_state(), file);
+    for (long trial = 0; trial < std::ssize(search_state_.trials); ++trial) {
+      if (!search_state_.is_over(trial)) waiting_.push_back(trial);
     }
     check_unchanged();
     inputs_.check(plan.base.config, {}, has_begun());
-    write_ledger(file, ledger_);
+    write_search_state(file, search_state_);
     write_provenance(folder_.path(), plan.base.toml);
     session.log_to(folder_.path() / "logs");
     session.show_run(folder_.path());
-    referee_ = spawn<Referee>({.name = Referee::kName,
-                               .on = self().node,
-                               .supervisor = supervise({.max_restarts = 10}),
-                               .retry = true},
-                              file);
+    scheduler_ = spawn<TrialScheduler>({.name = TrialScheduler::kName,
+                                        .on = self().node,
+                                        .supervisor = supervise({.max_restarts = 10}),
+                                        .retry = true},
+                                       file);
   }
 
   /// False if it was asked to stop.
@@ -111,20 +111,21 @@ class Tuner {
   }
 
   void show_ranking() const {
-    const std::vector<Result> ranking = ledger_.ranking();
+    const std::vector<Result> ranking = search_state_.ranking();
     for (std::size_t place = 0; place < ranking.size(); ++place) {
       const Result& result = ranking[place];
       Progress::say(fmt::format("{:>3}. trial {:<4} {:<42} {}", place + 1, result.trial,
-                                outcome_of(result, ledger_.metric),
-                                describe(ledger_.trials[result.trial])));
+                                outcome_of(result, search_state_.metric),
+                                describe(search_state_.trials[result.trial])));
     }
     if (!ranking.front().value) {
       throw Error(fmt::format("every trial has failed; see {}",
                               (folder_.path() / "events.jsonl").string()));
     }
     const std::filesystem::path& output = plan_.base.config.output_dir;
-    replace_file(output / "best.toml",
-                 plan_.settings_of(ledger_.trials[ranking.front().trial], output / "best").toml);
+    replace_file(
+        output / "best.toml",
+        plan_.settings_of(search_state_.trials[ranking.front().trial], output / "best").toml);
     Progress::say(fmt::format(
         "The best settings are in {}, and that trial is in {}", (output / "best.toml").string(),
         (output / "trials" / std::to_string(ranking.front().trial)).string()));
@@ -147,20 +148,20 @@ class Tuner {
 
   /// Trials that had other settings than the later ones could not be ranked with them.
   void check_unchanged() const {
-    if (ledger_.results.empty()) return;
-    const long trial = ledger_.results.front().trial;
+    if (search_state_.results.empty()) return;
+    const long trial = search_state_.results.front().trial;
     const std::filesystem::path file = folder_of(trial) / "trial.toml";
     if (!exists(file)) return;
-    Given earlier({file}, plan_.kind);
+    RawConfig earlier({file}, plan_.kind);
     plan_.share_date(earlier.settings);
     Manifest was;
     was.settings = read_config(earlier).values;
-    check_resumable(was, plan_.settings_of(ledger_.trials[trial], folder_.path()), {}, {});
+    check_resumable(was, plan_.settings_of(search_state_.trials[trial], folder_.path()), {}, {});
   }
 
   void start(long trial) {
-    const ResolvedConfig own = plan_.settings_of(ledger_.trials[trial], folder_of(trial));
-    inputs_.check(own.config, ledger_.trials[trial], true);
+    const ResolvedConfig own = plan_.settings_of(search_state_.trials[trial], folder_of(trial));
+    inputs_.check(own.config, search_state_.trials[trial], true);
     make_folders(folder_of(trial));
     const std::filesystem::path settings = folder_of(trial) / "trial.toml";
     replace_file(settings, own.toml);
@@ -177,8 +178,8 @@ class Tuner {
                                    .env = {{Trial::kVariable, std::to_string(trial)}}},
                                   {.command = command, .stop_grace = std::chrono::minutes(5)});
     running_[trial] = {service, service.finished()};
-    folder_.announce(
-        "trial", fmt::format("trial {} starts, with {}", trial, describe(ledger_.trials[trial])));
+    folder_.announce("trial", fmt::format("trial {} starts, with {}", trial,
+                                          describe(search_state_.trials[trial])));
   }
 
   void conclude(long trial, const Ref<void>& end) {
@@ -189,18 +190,19 @@ class Tuner {
     }
     if (session_.stop_requested()) return;
     // This changes nothing for a trial that has given its last result.
-    referee_.call<&Referee::add_crash>(trial).get();
-    ledger_ = referee_.call<&Referee::ledger>().get();
-    folder_.announce("trial", fmt::format("trial {}: {}", trial,
-                                          outcome_of(*ledger_.latest_of(trial), ledger_.metric)));
+    scheduler_.call<&TrialScheduler::add_crash>(trial).get();
+    search_state_ = scheduler_.call<&TrialScheduler::search_state>().get();
+    folder_.announce(
+        "trial", fmt::format("trial {}: {}", trial,
+                             outcome_of(*search_state_.latest_of(trial), search_state_.metric)));
   }
 
   const Session& session_;
   const Plan& plan_;
   RunFolder folder_{plan_.base.config.output_dir, {"tune", plan_.base.config.model.date}};
   SearchInputs inputs_{folder_.path() / "inputs.json"};
-  Ledger ledger_;
-  Actor<Referee> referee_;
+  SearchState search_state_;
+  Actor<TrialScheduler> scheduler_;
   std::deque<long> waiting_;
   std::map<long, Started> running_;
 };
@@ -208,7 +210,7 @@ class Tuner {
 }  // namespace
 
 void tune(const Session& session, const std::vector<std::string>& arguments) {
-  Given given(arguments, std::nullopt);
+  RawConfig given(arguments, std::nullopt);
   const Plan plan(given, arguments);
   for (const std::string& note : given.notes) report(note);
   if (plan.search.command.empty() && plan.search.metric.starts_with("eval_") &&

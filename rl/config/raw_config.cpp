@@ -50,7 +50,7 @@ Kind kind_by_tables(const Settings& settings) {
 
 std::string name_of(Kind kind) { return kKinds.at(static_cast<std::size_t>(kind)); }
 
-Given::Given(const std::vector<std::string>& arguments, std::optional<Kind> wanted) {
+RawConfig::RawConfig(const std::vector<std::string>& arguments, std::optional<Kind> wanted) {
   merge_arguments(settings, arguments);
   settings.suggest("command=" + name_of(wanted.value_or(kind_by_tables(settings))));
   settings.read("command", kind, kKinds);

@@ -14,10 +14,10 @@ enum class Kind { train, sft, generate };
 
 std::string name_of(Kind kind);
 
-struct Given {
+struct RawConfig {
   /// `arguments` are `[@] CONFIG.toml... [--set KEY=VALUE]...`. Without `wanted`, the kind is that
   /// of the key `command`, or else follows from the tables that there are.
-  Given(const std::vector<std::string>& arguments, std::optional<Kind> wanted);
+  RawConfig(const std::vector<std::string>& arguments, std::optional<Kind> wanted);
 
   Settings settings;  ///< In rlrun's spelling.
   Kind kind = Kind::train;

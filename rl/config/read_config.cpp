@@ -241,7 +241,7 @@ void read_for_generate(Settings& settings, Config& config) {
 
 }  // namespace
 
-ResolvedConfig read_config(Given& given) {
+ResolvedConfig read_config(RawConfig& given) {
   Settings& settings = given.settings;
   Config config;
   read(settings, config.model);
@@ -273,7 +273,7 @@ ResolvedConfig read_config(Given& given) {
 }
 
 ResolvedConfig read_config(const std::vector<std::string>& arguments, Kind kind) {
-  Given given(arguments, kind);
+  RawConfig given(arguments, kind);
   given.settings.drop("search");
   ResolvedConfig resolved = read_config(given);
   for (const std::string& note : given.notes) report(note);

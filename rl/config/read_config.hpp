@@ -17,7 +17,7 @@ struct ResolvedConfig {
 };
 
 /// A job's keys are checked. A search's must have been read or dropped. Neither are in the result.
-ResolvedConfig read_config(Given& given);
+ResolvedConfig read_config(RawConfig& given);
 
 /// The same from a command line. It shows the notes.
 ResolvedConfig read_config(const std::vector<std::string>& arguments, Kind kind);

@@ -62,11 +62,11 @@ Supervisor hourly_supervisor(std::int64_t max_restarts, Restart strategy) {
                     .within = std::chrono::hours(1)});
 }
 
-Places::Places(const Config& config, bool reserved) : config_(config) {
+RolePlacement::RolePlacement(const Config& config, bool reserved) : config_(config) {
   if (reserved) group_ = reserve({bundles_for(config)});
 }
 
-bool Places::is_ready_within(Duration limit) const {
+bool RolePlacement::is_ready_within(Duration limit) const {
   try {
     if (group_.size() > 0) group_.wait(limit);
     return true;
@@ -75,25 +75,25 @@ bool Places::is_ready_within(Duration limit) const {
   }
 }
 
-Where Places::of(const std::string& role) const {
+Where RolePlacement::of(const std::string& role) const {
   if (group_.size() > 0 && is_needed(config_, role)) return group_[index_of(role)];
   return role == "inference" ? config_.inference.labels : role_named(config_.roles, role).labels;
 }
 
-Options Places::options_for(const std::string& role) const {
+Options RolePlacement::options_for(const std::string& role) const {
   const RoleConfig& terms = role_named(config_.roles, role);
-  const bool gang = role == "trainer";
-  const Supervisor supervisor =
-      hourly_supervisor(terms.max_restarts, gang ? Restart::one_for_all : Restart::one_for_one);
+  const bool process_group = role == "trainer";
+  const Supervisor supervisor = hourly_supervisor(
+      terms.max_restarts, process_group ? Restart::one_for_all : Restart::one_for_one);
   // A call that is sent again must not find a blank trainer.
   return {.name = config_.name_prefix + role,
           .resources = {.cpus = terms.cpus, .gpus = terms.gpus},
           .on = of(role),
           .supervisor = supervisor,
-          .retry = !gang,
+          .retry = !process_group,
           .concurrency = static_cast<int>(terms.concurrency),
           .call_limit = from_seconds(terms.deadline),
-          .collective = gang};
+          .collective = process_group};
 }
 
 }  // namespace rlrun::rl

@@ -18,11 +18,11 @@ std::vector<Resources> bundles_for(const Config& config);
 /// Each `max_restarts` of a run's settings is a budget for one hour.
 Supervisor hourly_supervisor(std::int64_t max_restarts, Restart strategy = Restart::one_for_one);
 
-class Places {
+class RolePlacement {
  public:
   /// If `reserved`, all roles get their resources at once, in one placement group. Runs that share
   /// a cluster could otherwise each hold a part of what the others wait for.
-  Places(const Config& config, bool reserved);
+  RolePlacement(const Config& config, bool reserved);
 
   /// False while the run queues for its reservation.
   [[nodiscard]] bool is_ready_within(Duration limit) const;

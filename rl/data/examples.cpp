@@ -65,11 +65,11 @@ Batch Examples::batch_of(const std::vector<Prompt>& prompts, Metrics& figures,
 }
 
 void Examples::require_something_to_learn(const PromptTable& prompts) const {
-  Feed feed(prompts, config_.seed);
+  PromptLoader loader(prompts, config_.seed);
   const long rows = std::min(std::ssize(prompts), config_.max_steps * config_.sampling.batch_size);
   bool is_cut = false;
   for (long row = 0; row < rows; ++row) {
-    const Episode episode = example_of(feed.take(0, 0)).episode;
+    const Episode episode = example_of(loader.take(0, 0)).episode;
     if (episode.policy_tokens() > 0) return;
     is_cut |= episode.truncated;
   }

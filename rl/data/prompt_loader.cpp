@@ -7,7 +7,7 @@
 
 namespace rlrun::rl {
 
-Prompt Feed::take(long step, long position) {
+Prompt PromptLoader::take(long step, long position) {
   std::set<long>& returned = waiting_.unsettled;
   const long index =
       returned.empty() ? waiting_.next++ : returned.extract(returned.begin()).value();
@@ -20,7 +20,7 @@ Prompt Feed::take(long step, long position) {
   return prompt;
 }
 
-Prompt Feed::at(long index) {
+Prompt PromptLoader::at(long index) {
   const auto [epoch, place] = std::div(index, std::ssize(prompts_));
   if (std::exchange(epoch_, epoch) != epoch) {
     order_.resize(prompts_.size());
@@ -30,21 +30,21 @@ Prompt Feed::at(long index) {
   return prompts_[order_[place]];
 }
 
-void Feed::give_back(long index) {
+void PromptLoader::give_back(long index) {
   if (out_.erase(index) > 0) waiting_.unsettled.insert(index);
 }
 
-void Feed::settle(long step) {
+void PromptLoader::settle(long step) {
   std::erase_if(out_, [&](const auto& entry) { return entry.second == step; });
 }
 
-DataPosition Feed::position() const {
+DataPosition PromptLoader::position() const {
   DataPosition position = waiting_;
   for (const auto& [index, step] : out_) position.unsettled.insert(index);
   return position;
 }
 
-void Feed::restore(DataPosition position) {
+void PromptLoader::restore(DataPosition position) {
   waiting_ = std::move(position);
   out_.clear();
 }

@@ -17,9 +17,10 @@ struct DataPosition {
   std::set<long> unsettled{};  ///< Earlier ones that no committed step has used.
 };
 
-class Feed {
+class PromptLoader {
  public:
-  Feed(PromptTable prompts, std::int64_t seed) : prompts_(std::move(prompts)), seed_(seed) {}
+  PromptLoader(PromptTable prompts, std::int64_t seed)
+      : prompts_(std::move(prompts)), seed_(seed) {}
 
   /// The earliest prompt that is neither out nor settled.
   Prompt take(long step, long position);

@@ -39,7 +39,7 @@ PromptTable read_table(const Config& config, const std::string& name, const std:
                        const std::string& module = "prompts") {
   const TaskConfig& task = config.task;
   const std::string& id = config.sampling.env;
-  Helper helper;
+  PythonProcess helper;
   const bool compares =
       id == "exact-match" || id == "math-env" ||
       (id == "regex" && helper.call({"rewards.has_group", {{"pattern", task.pattern}}}).as_bool());

@@ -31,17 +31,18 @@ json::value Server::post(const std::string& path, const json::object& body) cons
 
 json::value Server::get(const std::string& path) const { return ask_server(*this, path, ""); }
 
-std::string Dialect::memory_fraction() const {
+std::string InferenceBackend::memory_fraction() const {
   constexpr double kUsable = 0.85;
   const double share = config_.inference.gpus / static_cast<double>(config_.inference.tp);
   return fmt::format("{:.4g}", kUsable * std::min(share, 1.0));
 }
 
-std::unique_ptr<Dialect> dialect_of(const Config& config, const std::filesystem::path& folder) {
+std::unique_ptr<InferenceBackend> backend_of(const Config& config,
+                                             const std::filesystem::path& folder) {
   const Backend backend = config.inference.backend;
-  return (backend == Backend::vllm     ? vllm_dialect
-          : backend == Backend::sglang ? sglang_dialect
-                                       : llama_dialect)(config, folder);
+  return (backend == Backend::vllm     ? vllm_backend
+          : backend == Backend::sglang ? sglang_backend
+                                       : llama_backend)(config, folder);
 }
 
 }  // namespace rlrun::rl

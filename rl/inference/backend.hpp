@@ -32,12 +32,12 @@ struct Server {
   [[nodiscard]] boost::json::value get(const std::string& path) const;
 };
 
-class Dialect {
+class InferenceBackend {
  public:
   /// `folder` is for this server's own files.
-  Dialect(const Config& config, std::filesystem::path folder)
+  InferenceBackend(const Config& config, std::filesystem::path folder)
       : config_(config), folder_(std::move(folder)) {}
-  virtual ~Dialect() = default;
+  virtual ~InferenceBackend() = default;
 
   struct Start {
     std::vector<std::string> command;  ///< Unless the settings give one.
@@ -70,11 +70,15 @@ class Dialect {
 };
 
 /// That of `inference.backend`. `config` must outlive it.
-std::unique_ptr<Dialect> dialect_of(const Config& config, const std::filesystem::path& folder);
+std::unique_ptr<InferenceBackend> backend_of(const Config& config,
+                                             const std::filesystem::path& folder);
 
-std::unique_ptr<Dialect> vllm_dialect(const Config& config, const std::filesystem::path& folder);
-std::unique_ptr<Dialect> sglang_dialect(const Config& config, const std::filesystem::path& folder);
-std::unique_ptr<Dialect> llama_dialect(const Config& config, const std::filesystem::path& folder);
+std::unique_ptr<InferenceBackend> vllm_backend(const Config& config,
+                                               const std::filesystem::path& folder);
+std::unique_ptr<InferenceBackend> sglang_backend(const Config& config,
+                                                 const std::filesystem::path& folder);
+std::unique_ptr<InferenceBackend> llama_backend(const Config& config,
+                                                const std::filesystem::path& folder);
 
 /// As `ncclGetVersion` gives it in a vLLM server.
 int nccl_version_of(const Server& server);

@@ -55,9 +55,9 @@ std::string wait_while(const Server& server, const std::string& status) {
   throw Timeout(fmt::format("the model of {} stays {}", server.url, status));
 }
 
-class LlamaServer final : public Dialect {
+class LlamaServer final : public InferenceBackend {
  public:
-  using Dialect::Dialect;
+  using InferenceBackend::InferenceBackend;
 
   [[nodiscard]] Start prepare(const std::filesystem::path& /*base*/) const override {
     // The router lists its models when it starts, and reads them only later.
@@ -142,12 +142,13 @@ class LlamaServer final : public Dialect {
     return folder_ / fmt::format("{}.gguf", kServedName);
   }
 
-  Helper helper_;
+  PythonProcess helper_;
 };
 
 }  // namespace
 
-std::unique_ptr<Dialect> llama_dialect(const Config& config, const std::filesystem::path& folder) {
+std::unique_ptr<InferenceBackend> llama_backend(const Config& config,
+                                                const std::filesystem::path& folder) {
   return std::make_unique<LlamaServer>(config, folder);
 }
 

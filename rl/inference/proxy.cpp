@@ -55,28 +55,29 @@ Server while_it_listens(Server server) {
 
 }  // namespace
 
-std::filesystem::path Operator::folder_of(const std::filesystem::path& folder, int rank) {
+std::filesystem::path InferenceProxy::folder_of(const std::filesystem::path& folder, int rank) {
   return folder / fmt::format("server_{}", rank);
 }
 
-Operator::Operator(Config config, const std::vector<Service>& servers,
-                   const std::filesystem::path& folder, std::string key)
+InferenceProxy::InferenceProxy(Config config, const std::vector<Service>& servers,
+                               const std::filesystem::path& folder, std::string key)
     : config_(std::move(config)),
       key_(std::move(key)),
       service_(std::cmp_less(self().rank, servers.size()) ? servers[self().rank] : Service()),
       folder_(folder_of(folder, self().rank)),
-      dialect_(dialect_of(config_, folder_)) {
+      backend_(backend_of(config_, folder_)) {
   if (service_.name().empty())
     throw Error("there is one operator for each server; set inference.parallel.dp for more");
   if (config_.weight_broadcast.type != Carrier::nccl) return;
-  // The last operator may have left it waiting in a broadcast.
+  // The last proxy may have left it waiting in a broadcast.
   if (self().incarnation > 0) service_.restart().get();
-  subscription_.emplace(
-      config_, detail::Order{.server_ranks = static_cast<int>(config_.inference.tp)},
-      std::bind_front(&Operator::receive, this), std::bind_front(&Operator::prepare_order, this));
+  subscription_.emplace(config_,
+                        detail::Order{.server_ranks = static_cast<int>(config_.inference.tp)},
+                        std::bind_front(&InferenceProxy::receive, this),
+                        std::bind_front(&InferenceProxy::prepare_order, this));
 }
 
-void Operator::prepare_order(detail::Order& order) const {
+void InferenceProxy::prepare_order(detail::Order& order) const {
   for (;; std::this_thread::sleep_for(kDeathNotice)) {
     const Server server = server_at(service_.endpoint(), config_.weight_broadcast.timeout);
     try {
@@ -88,7 +89,7 @@ void Operator::prepare_order(detail::Order& order) const {
   }
 }
 
-Endpoint Operator::await_server() const {
+Endpoint InferenceProxy::await_server() const {
   constexpr std::chrono::milliseconds kCancelCheckInterval{250};
   while (!cancelled()) {
     try {
@@ -100,7 +101,7 @@ Endpoint Operator::await_server() const {
   throw Cancelled(service_.name() + " is not ready, and nobody waits for these turns any more");
 }
 
-bool Operator::has_died(const Endpoint& endpoint) const {
+bool InferenceProxy::has_died(const Endpoint& endpoint) const {
   try {
     for (const TimePoint deadline = deadline_after(kDeathNotice); steady_now() < deadline;
          std::this_thread::sleep_for(kLookInterval)) {
@@ -112,7 +113,7 @@ bool Operator::has_died(const Endpoint& endpoint) const {
   }
 }
 
-void Operator::update(const Endpoint& endpoint, const Action& talk) {
+void InferenceProxy::update(const Endpoint& endpoint, const Action& talk) {
   loaded_.reset();
   ++loads_;
   try {
@@ -127,11 +128,12 @@ void Operator::update(const Endpoint& endpoint, const Action& talk) {
   }
 }
 
-Server Operator::server_at(const Endpoint& endpoint, double seconds) const {
+Server InferenceProxy::server_at(const Endpoint& endpoint, double seconds) const {
   return {http::url_of(endpoint.host, endpoint.port), from_seconds(seconds), key_};
 }
 
-std::vector<Turn> Operator::generate(const std::vector<Request>& requests, const Weights& weights) {
+std::vector<Turn> InferenceProxy::generate(const std::vector<Request>& requests,
+                                           const Weights& weights) {
   for (int asks = 1;; ++asks) {
     const Endpoint endpoint = await_server();
     try {
@@ -143,8 +145,9 @@ std::vector<Turn> Operator::generate(const std::vector<Request>& requests, const
   }
 }
 
-std::vector<Turn> Operator::try_once(const Endpoint& endpoint, const std::vector<Request>& requests,
-                                     const Weights& weights) {
+std::vector<Turn> InferenceProxy::try_once(const Endpoint& endpoint,
+                                           const std::vector<Request>& requests,
+                                           const Weights& weights) {
   std::unique_lock gate(gate_);
   if (cancelled()) throw Cancelled("nobody waits for these turns any more");
   if (loaded_ && loaded_->incarnation > endpoint.incarnation)
@@ -169,23 +172,24 @@ std::vector<Turn> Operator::try_once(const Endpoint& endpoint, const std::vector
   }
 }
 
-void Operator::load(const Endpoint& endpoint, const Weights& weights) {
+void InferenceProxy::load(const Endpoint& endpoint, const Weights& weights) {
   const std::unique_lock none_under_way(under_way_);
   std::filesystem::path model = weights.folder;
   if (model.empty()) write_llama(model = folder_ / "model", config_, weights.buckets, weights.bf16);
   const Server server = while_it_listens(server_at(endpoint, config_.inference.ready_within));
-  update(endpoint, [&] { with_faults(server, [&] { dialect_->load(server, model); }); });
+  update(endpoint, [&] { with_faults(server, [&] { backend_->load(server, model); }); });
   loaded_ = {endpoint.incarnation, weights.lineage, weights.version};
 }
 
-std::vector<Turn> Operator::ask_all(Server server, const std::vector<Request>& requests) const {
+std::vector<Turn> InferenceProxy::ask_all(Server server,
+                                          const std::vector<Request>& requests) const {
   std::atomic<bool> is_unwanted = false;
   server.is_unwanted = [&] { return is_unwanted.load(); };
   std::vector<std::future<Turn>> pending;
   pending.reserve(requests.size());
   for (const Request& request : requests) {
     pending.push_back(std::async(std::launch::async, [&] {
-      return with_faults(server, [&] { return dialect_->generate(server, request); });
+      return with_faults(server, [&] { return backend_->generate(server, request); });
     }));
   }
   try {
@@ -209,7 +213,7 @@ std::vector<Turn> Operator::ask_all(Server server, const std::vector<Request>& r
   }
 }
 
-bool Operator::receive(const detail::Delivery& delivery) {
+bool InferenceProxy::receive(const detail::Delivery& delivery) {
   const double limit = config_.weight_broadcast.timeout;
   try {
     // Once the trainer has given up, the server would wait for it for ever.

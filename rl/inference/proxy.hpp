@@ -15,11 +15,11 @@
 
 namespace rlrun::rl {
 
-class Operator {
+class InferenceProxy {
  public:
   /// `folder` has one for each server's own files.
-  Operator(Config config, const std::vector<Service>& servers, const std::filesystem::path& folder,
-           std::string key);
+  InferenceProxy(Config config, const std::vector<Service>& servers,
+                 const std::filesystem::path& folder, std::string key);
 
   /// If the server dies meanwhile, it waits for the next and asks again.
   std::vector<Turn> generate(const std::vector<Request>& requests, const Weights& weights);
@@ -55,7 +55,7 @@ class Operator {
   std::string key_;
   Service service_;
   std::filesystem::path folder_;
-  std::unique_ptr<Dialect> dialect_;
+  std::unique_ptr<InferenceBackend> backend_;
 
   /// Held from the look at `loaded_` until the request counts as under way.
   std::timed_mutex gate_;

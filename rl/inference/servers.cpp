@@ -11,7 +11,7 @@
 namespace rlrun::rl {
 namespace {
 
-RLRUN_ACTOR(Operator, generate);
+RLRUN_ACTOR(InferenceProxy, generate);
 
 constexpr const char* kOperators = "operator";
 constexpr int kGroupsAtOnce = 64;
@@ -27,7 +27,7 @@ void start_servers(const Config& config, const std::filesystem::path& folder, co
   std::vector<Service> servers;
   for (int rank = 0; rank < inference.dp; ++rank) {
     auto [command, arguments, prologue, variables, health_path] =
-        dialect_of(config, Operator::folder_of(folder, rank))
+        backend_of(config, InferenceProxy::folder_of(folder, rank))
             ->prepare(folder.parent_path() / "base");
     variables[kKeyVariable] = key;
     if (!inference.command.empty()) command = inference.command;
@@ -47,7 +47,7 @@ void start_servers(const Config& config, const std::filesystem::path& folder, co
                             // vLLM exits with 0 when its engine's process dies.
                             {.command = command, .health = health, .permanent = true}));
   }
-  spawn_group<Operator>(
+  spawn_group<InferenceProxy>(
       static_cast<int>(inference.dp),
       {.name = config.name_prefix + kOperators,
        .supervisor = hourly_supervisor(config.roles.rollout.max_restarts),
@@ -58,10 +58,10 @@ void start_servers(const Config& config, const std::filesystem::path& folder, co
 }
 
 Generator outside_generator(const Config& config) {
-  const auto operators = find_group<Operator>(config.name_prefix + kOperators);
+  const auto operators = find_group<InferenceProxy>(config.name_prefix + kOperators);
   if (!operators) throw Error("there are no servers; a role needs the config of a Run");
   return [operators = *operators](const std::vector<Request>& requests, const Weights& weights) {
-    const auto turns = operators.call_any<&Operator::generate>(requests, weights);
+    const auto turns = operators.call_any<&InferenceProxy::generate>(requests, weights);
     while (wait(std::vector{turns}, 1, kCancelInterval).ready.empty()) {
       if (cancelled()) turns.cancel();
     }

@@ -13,9 +13,9 @@ constexpr const char* kSglangPrologue = R"sh(
 export SGLANG_ADMIN_API_KEY="$RLRUN_SERVER_KEY"
 echo "api-key: '$RLRUN_SERVER_KEY'" >"$RLRUN_SCRATCH/key.yaml")sh";
 
-class Sglang final : public Dialect {
+class Sglang final : public InferenceBackend {
  public:
-  using Dialect::Dialect;
+  using InferenceBackend::InferenceBackend;
 
   [[nodiscard]] Start prepare(const std::filesystem::path& base) const override {
     Start start{{"sglang", "serve"},
@@ -72,7 +72,8 @@ class Sglang final : public Dialect {
 
 }  // namespace
 
-std::unique_ptr<Dialect> sglang_dialect(const Config& config, const std::filesystem::path& folder) {
+std::unique_ptr<InferenceBackend> sglang_backend(const Config& config,
+                                                 const std::filesystem::path& folder) {
   return std::make_unique<Sglang>(config, folder);
 }
 

@@ -50,9 +50,9 @@ std::string base64_of(const std::string& bytes) {
   return text;
 }
 
-class Vllm final : public Dialect {
+class Vllm final : public InferenceBackend {
  public:
-  using Dialect::Dialect;
+  using InferenceBackend::InferenceBackend;
 
   [[nodiscard]] Start prepare(const std::filesystem::path& base) const override {
     Start start{{"vllm", "serve"},
@@ -121,7 +121,8 @@ class Vllm final : public Dialect {
 
 }  // namespace
 
-std::unique_ptr<Dialect> vllm_dialect(const Config& config, const std::filesystem::path& folder) {
+std::unique_ptr<InferenceBackend> vllm_backend(const Config& config,
+                                               const std::filesystem::path& folder) {
   return std::make_unique<Vllm>(config, folder);
 }
 

@@ -131,7 +131,7 @@ fs::path locate_files(const std::string& name, const std::vector<std::string>& f
   if (fs::exists(name) || name.starts_with('/') || name.starts_with('.') || name.starts_with('~')) {
     throw Error(fmt::format("the model '{}' is not a folder", name));
   }
-  return json::value_to<std::string>(Helper().call(
+  return json::value_to<std::string>(PythonProcess().call(
       {"hub.download", {{"name", name}, {"files", json::value_from(files)}}, kDownloadLimit}));
 }
 

@@ -44,12 +44,12 @@ Tokenizer::Tokenizer(const ModelFiles& files, const ModelConfig& model,
                      std::vector<std::string> stop_tokens)
     : stop_tokens_(std::move(stop_tokens)) {
   if (!files.contains("tokenizer.json")) return;
-  helper_ =
-      std::make_shared<Helper>(Helper::Call{"chat.load",
-                                            {{"files", json::value_from(files)},
-                                             {"arguments", model.chat_template_kwargs},
-                                             {"date", model.date},
-                                             {"stop_tokens", json::value_from(stop_tokens_)}}});
+  helper_ = std::make_shared<PythonProcess>(
+      PythonProcess::Call{"chat.load",
+                          {{"files", json::value_from(files)},
+                           {"arguments", model.chat_template_kwargs},
+                           {"date", model.date},
+                           {"stop_tokens", json::value_from(stop_tokens_)}}});
 }
 
 Tokenizer::Description Tokenizer::describe() const {

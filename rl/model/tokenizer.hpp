@@ -10,7 +10,7 @@
 
 namespace rlrun::rl {
 
-class Helper;
+class PythonProcess;
 
 /// Any thread may use it. Each `arguments` is a row's JSON object for the chat template, or empty.
 class Tokenizer {
@@ -47,7 +47,7 @@ class Tokenizer {
 
  private:
   std::vector<std::string> stop_tokens_;
-  std::shared_ptr<Helper> helper_;
+  std::shared_ptr<PythonProcess> helper_;
 };
 
 }  // namespace rlrun::rl

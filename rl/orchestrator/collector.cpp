@@ -54,12 +54,12 @@ Collector::Collector(const Context& run, long step, Recipe recipe)
 Collector::~Collector() {
   for (const Job& job : jobs_) cancel(job.work);
   if (run_.lineage != lineage_) return;
-  for (const long index : taken_) run_.feed.give_back(index);
+  for (const long index : taken_) run_.loader.give_back(index);
 }
 
 void Collector::start_round(std::size_t count) {
   for (; count > 0; --count) {
-    const Prompt prompt = run_.feed.take(step_, std::ssize(taken_));
+    const Prompt prompt = run_.loader.take(step_, std::ssize(taken_));
     taken_.push_back(prompt.index);
     jobs_.push_back({prompt, recipe_(prompt)});
   }

@@ -22,7 +22,7 @@ class Collector {
     const Config& config;
     const Session& session;
     const RunFolder& folder;
-    Feed& feed;
+    PromptLoader& loader;
     StepRecord& record;
     const long& lineage;
   };

@@ -66,11 +66,11 @@ class Run::State {
   /// False if a stop is requested first, while there is a checkpoint to stop at.
   bool await_trainers(const Group<Trainer>& trainers) {
     while (!places.is_ready_within(std::chrono::milliseconds(200))) {
-      if (history.last_step() && session.stop_requested()) return false;
+      if (checkpoint_manager.last_step() && session.stop_requested()) return false;
     }
     const std::vector<Ref<void>> started = trainers.call_all<&Trainer::ping>();
     std::optional<StopWatcher> watcher;
-    if (history.last_step()) {
+    if (checkpoint_manager.last_step()) {
       watcher.emplace(session, [&] { std::ranges::for_each(started, &Ref<void>::cancel); });
     }
     try {
@@ -88,7 +88,7 @@ class Run::State {
   /// Takes the data and metrics.jsonl to the last whole checkpoint, and returns that.
   std::optional<Checkpoint> go_back() {
     record = {};
-    std::optional<Checkpoint> checkpoint = history.go_back();
+    std::optional<Checkpoint> checkpoint = checkpoint_manager.go_back();
     const long earlier = checkpoint ? checkpoint->manifest.step : 0;
     if (lineage++ > 0) {
       folder->announce("rollback",
@@ -96,7 +96,7 @@ class Run::State {
                                    step.load(), earlier));
     }
     step = saved_step = earlier;
-    feed.restore(checkpoint ? checkpoint->manifest.data : DataPosition{});
+    loader.restore(checkpoint ? checkpoint->manifest.data : DataPosition{});
     is_culled = trial && trial->was_stopped_at(earlier);
     return checkpoint;
   }
@@ -105,11 +105,11 @@ class Run::State {
   Manifest prepare_checkpoint(long done, const Group<Trainer>& trainers) {
     const std::vector<TrainerState> parts = get(trainers.call_all<&Trainer::save>());
     stop_deadline->set_writing(true);
-    return history.prepare(done, feed.position(), parts);
+    return checkpoint_manager.prepare(done, loader.position(), parts);
   }
 
   void commit_checkpoint(const Manifest& manifest) {
-    history.commit(manifest);
+    checkpoint_manager.commit(manifest);
     saved_step = manifest.step;
     stop_deadline->set_writing(false);
   }
@@ -173,7 +173,7 @@ class Run::State {
   void finish() {
     stop_deadline.reset();
     if (step == config.max_steps) {
-      history.write_final();
+      checkpoint_manager.write_final();
     } else if (is_culled) {
       folder->announce("stop",
                        fmt::format("the search stopped this trial after step {}", step.load()));
@@ -189,24 +189,24 @@ class Run::State {
   ResolvedConfig settings;
   const Config& config = settings.config;
   PromptSets data;
-  Feed feed{data.training, config.seed};
+  PromptLoader loader{data.training, config.seed};
   /// The session's listener shares it.
   std::shared_ptr<RunFolder> folder = std::make_shared<RunFolder>(
       config.output_dir, Claim{settings.values.at("command"), config.model.date});
   Usage usage{folder->path()};
-  History history{*folder, settings, data};
+  CheckpointManager checkpoint_manager{*folder, settings, data};
   Publisher publisher{config, folder->path() / "weights"};
   Progress progress{config.max_steps, config.trainer.loss == Loss::supervised};
-  detail::GangPost post;
+  detail::ProcessGroupPost post;
   Judge judge;
   std::optional<Trial> trial = Trial::of_this_process();
-  Places places{config, trial.has_value()};
+  RolePlacement places{config, trial.has_value()};
   Examples examples{config};
   Batch held_out_examples;
   Metrics held_out_figures;
   StepRecord record;
   /// The thread of the stop's deadline reads these two.
-  std::atomic<long> step = history.last_step().value_or(0);
+  std::atomic<long> step = checkpoint_manager.last_step().value_or(0);
   std::atomic<long> saved_step = step.load();
   long furthest_step = step;
   long lineage = 0;
@@ -330,7 +330,7 @@ Weights Run::publish(const Group<Trainer>& trainers) {
 Sampling Run::sample(long step, Recipe recipe) {
   State& run = *state_;
   return Sampling(std::make_unique<Collector>(
-      Collector::Context{run.config, run.session, *run.folder, run.feed, run.record, run.lineage},
+      Collector::Context{run.config, run.session, *run.folder, run.loader, run.record, run.lineage},
       step, std::move(recipe)));
 }
 
@@ -338,7 +338,7 @@ Batch Run::examples() {
   State& run = *state_;
   std::vector<Prompt> prompts;
   while (std::ssize(prompts) < run.config.sampling.batch_size) {
-    prompts.push_back(run.feed.take(run.step, std::ssize(prompts)));
+    prompts.push_back(run.loader.take(run.step, std::ssize(prompts)));
   }
   Batch batch = run.examples.batch_of(prompts, run.record.metrics, "");
   batch.step = run.step;
@@ -351,7 +351,7 @@ void Run::commit(const Group<Trainer>& trainers, const std::vector<Metrics>& res
   if (run.finished) throw Error("commit was called after the run had finished");
   if (!run.stop_deadline) throw Error("commit was called before restore");
   if (run.record.abandoned) {
-    if (run.history.last_step() != run.step) {
+    if (run.checkpoint_manager.last_step() != run.step) {
       run.commit_checkpoint(run.prepare_checkpoint(run.step, trainers));
     }
     return run.finish();
@@ -369,7 +369,7 @@ void Run::commit(const Group<Trainer>& trainers, const std::vector<Metrics>& res
                                              run.step + 1));
   }
   run.record.end_phase("train");
-  run.feed.settle(run.step);
+  run.loader.settle(run.step);
   run.complete_step(trainers, run.step + 1);
 }
 

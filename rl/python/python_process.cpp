@@ -32,7 +32,7 @@ std::string find_python() {
 
 }  // namespace
 
-void Helper::start() {
+void PythonProcess::start() {
   static const Fd archive =
       make_memory_file("rlrun-helper", {rlrun_helper_begin, rlrun_helper_end});
   Fd theirs;
@@ -48,7 +48,7 @@ void Helper::start() {
   }
 }
 
-std::optional<boost::json::value> Helper::ask(const Call& call) {
+std::optional<boost::json::value> PythonProcess::ask(const Call& call) {
   const std::string request = boost::json::serialize(boost::json::object{
                                   {"call", call.function}, {"with", call.arguments}}) +
                               "\n";
@@ -73,7 +73,7 @@ std::optional<boost::json::value> Helper::ask(const Call& call) {
   return std::move(answer.at("value"));
 }
 
-boost::json::value Helper::call(const Call& call) {
+boost::json::value PythonProcess::call(const Call& call) {
   const std::lock_guard lock(mutex_);
   for (bool is_fresh = !process_;; is_fresh = true) {
     try {

@@ -14,7 +14,7 @@ namespace rlrun::rl {
 inline constexpr Duration kDownloadLimit = std::chrono::hours(24);
 
 /// It starts at the first call, and again if it has died. Any thread may call.
-class Helper {
+class PythonProcess {
  public:
   struct Call {
     std::string function;  ///< MODULE.FUNCTION
@@ -23,7 +23,7 @@ class Helper {
   };
 
   /// Each process gets `first` before any other call.
-  explicit Helper(std::optional<Call> first = {}) : first_(std::move(first)) {}
+  explicit PythonProcess(std::optional<Call> first = {}) : first_(std::move(first)) {}
 
   /// Throws the function's own message.
   boost::json::value call(const Call& call);

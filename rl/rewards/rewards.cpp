@@ -11,9 +11,9 @@ namespace rlrun::rl {
 namespace {
 
 Score by_python(const char* function, const json::object& fixed) {
-  return [helper = std::make_shared<Helper>(), function, fixed](const Prompt& prompt,
-                                                                const Episode& episode) {
-    Helper::Call call{function, fixed};
+  return [helper = std::make_shared<PythonProcess>(), function, fixed](const Prompt& prompt,
+                                                                       const Episode& episode) {
+    PythonProcess::Call call{function, fixed};
     call.arguments.insert({{"text", last_said(episode)}, {"answer", prompt.answer}});
     return helper->call(call).as_bool() ? 1.0 : 0.0;
   };

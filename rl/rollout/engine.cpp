@@ -47,7 +47,8 @@ Samples detail::play_group(Engine& engine, const Prompt& prompt, const Weights& 
       episode->turns.back().version = weights.version;
     }
   };
-  return {prompt, Lockstep(config.sampling.rollouts_per_example, prompt.seed).run(play, generate)};
+  return {prompt,
+          GroupBatcher(config.sampling.rollouts_per_example, prompt.seed).run(play, generate)};
 }
 
 }  // namespace rlrun::rl

@@ -16,7 +16,7 @@ Generator built_in_generator(const Config& config);
 /// Whichever of the run's servers is free.
 Generator outside_generator(const Config& config);
 
-/// In the driver: starts the servers of `[inference]`, and an operator for each. They keep their
+/// In the driver: starts the servers of `[inference]`, and a proxy for each. They keep their
 /// files in `folder`, and start from the model in the base/ beside it.
 void start_servers(const Config& config, const std::filesystem::path& folder, const Where& where);
 

@@ -19,15 +19,15 @@ std::string Dialogue::generate() {
   return episode_.turns.back().text;
 }
 
-Lockstep::Lockstep(std::size_t size, std::uint64_t seed) : waiting_(size), playing_(size) {
+GroupBatcher::GroupBatcher(std::size_t size, std::uint64_t seed) : waiting_(size), playing_(size) {
   for (std::size_t index = 0; index < size; ++index) {
     dialogues_.push_back({*this, seed_for(static_cast<std::int64_t>(seed), Purpose::episode, 0,
                                           static_cast<std::int64_t>(index))});
   }
 }
 
-std::vector<Episode> Lockstep::run(const std::function<void(Dialogue&)>& play,
-                                   const Generate& generate) && {
+std::vector<Episode> GroupBatcher::run(const std::function<void(Dialogue&)>& play,
+                                       const Generate& generate) && {
   std::vector<std::jthread> threads;
   try {
     for (Dialogue& dialogue : dialogues_) threads.emplace_back([&] { play_one(dialogue, play); });
@@ -44,7 +44,7 @@ std::vector<Episode> Lockstep::run(const std::function<void(Dialogue&)>& play,
   return episodes;
 }
 
-void Lockstep::play_one(Dialogue& dialogue, const std::function<void(Dialogue&)>& play) {
+void GroupBatcher::play_one(Dialogue& dialogue, const std::function<void(Dialogue&)>& play) {
   try {
     play(dialogue);
   } catch (...) {
@@ -54,7 +54,7 @@ void Lockstep::play_one(Dialogue& dialogue, const std::function<void(Dialogue&)>
   if (--playing_ == 0) all_wait_.notify_one();
 }
 
-void Lockstep::await_turn(const Dialogue& dialogue) {
+void GroupBatcher::await_turn(const Dialogue& dialogue) {
   const std::size_t index = &dialogue - dialogues_.data();
   std::unique_lock lock(mutex_);
   waiting_[index] = true;
@@ -63,7 +63,7 @@ void Lockstep::await_turn(const Dialogue& dialogue) {
   if (error_) throw Cancelled("this episode's group has failed");
 }
 
-void Lockstep::serve(const Generate& generate) {
+void GroupBatcher::serve(const Generate& generate) {
   for (std::unique_lock lock(mutex_);; served_.notify_all()) {
     all_wait_.wait(lock, [&] { return error_ || playing_ == 0; });
     std::vector<Episode*> batch;
@@ -78,7 +78,7 @@ void Lockstep::serve(const Generate& generate) {
   }
 }
 
-void Lockstep::fail(std::exception_ptr error) {
+void GroupBatcher::fail(std::exception_ptr error) {
   const std::lock_guard lock(mutex_);
   if (!error_) error_ = std::move(error);
   all_wait_.notify_one();

@@ -11,12 +11,12 @@
 
 namespace rlrun::rl {
 
-class Lockstep {
+class GroupBatcher {
  public:
   /// Adds the policy's turn to each episode.
   using Generate = std::function<void(const std::vector<Episode*>&)>;
 
-  Lockstep(std::size_t size, std::uint64_t seed);
+  GroupBatcher(std::size_t size, std::uint64_t seed);
 
   /// Throws what the first episode to fail, or `generate`, threw.
   std::vector<Episode> run(const std::function<void(Dialogue&)>& play, const Generate& generate) &&;

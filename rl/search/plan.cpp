@@ -8,7 +8,7 @@
 
 namespace rlrun::rl {
 
-Plan::Plan(Given& given, std::vector<std::string> arguments)
+Plan::Plan(RawConfig& given, std::vector<std::string> arguments)
     : kind(given.kind),
       search(read_search(given.settings, kind == Kind::sft ? "eval_loss" : "eval_accuracy")),
       base(read_config(given)),
@@ -35,7 +35,7 @@ ResolvedConfig Plan::settings_of(const Choice& trial,
   std::vector<std::string> arguments = arguments_;
   for (const auto& [key, value] : trial)
     arguments.push_back(fmt::format("--set={}={}", key, value));
-  Given given(arguments, kind);
+  RawConfig given(arguments, kind);
   given.settings.assign_text("output_dir", output_dir);
   given.settings.drop("search");
   share_date(given.settings);
@@ -50,7 +50,7 @@ void Plan::share_date(Settings& settings) const {
   settings.suggest("model.date=" + (own.empty() ? start_date_of(base.config.output_dir) : own));
 }
 
-Ledger Plan::blank_ledger() const {
+SearchState Plan::blank_search_state() const {
   const long rungs = search.method == SearchMethod::asha ? search.rungs : 1;
   return {search.metric, search.maximize, rungs_for(base.config.max_steps, search.divisor, rungs),
           search.divisor, search.trials};

@@ -13,14 +13,14 @@ class Plan {
  public:
   /// `given` is from `arguments`, and is read whole. Throws unless every trial's settings are
   /// right.
-  Plan(Given& given, std::vector<std::string> arguments);
+  Plan(RawConfig& given, std::vector<std::string> arguments);
 
   [[nodiscard]] ResolvedConfig settings_of(const Choice& trial,
                                            const std::filesystem::path& output_dir) const;
   /// Gives a trial's settings the search's `model.date`, whenever that trial starts.
   void share_date(Settings& settings) const;
   /// Before any trial has run.
-  [[nodiscard]] Ledger blank_ledger() const;
+  [[nodiscard]] SearchState blank_search_state() const;
 
   Kind kind;
   Search search;

@@ -25,7 +25,7 @@ std::vector<long> rungs_for(long steps, long divisor, long count) {
   return rungs;
 }
 
-bool Ledger::add(Result result) {
+bool SearchState::add(Result result) {
   if (result.value && !std::isfinite(*result.value)) result.value.reset();
   long count = 1;
   long rank = 0;
@@ -40,7 +40,7 @@ bool Ledger::add(Result result) {
   return result.goes_on;
 }
 
-void Ledger::add_crash(long trial) {
+void SearchState::add_crash(long trial) {
   if (is_over(trial)) return;
   const Result* latest = latest_of(trial);
   const long reached = latest != nullptr ? latest->step : 0;
@@ -48,18 +48,18 @@ void Ledger::add_crash(long trial) {
   add({trial, next != rungs.end() ? *next : reached + 1});
 }
 
-const Result* Ledger::latest_of(long trial) const {
+const Result* SearchState::latest_of(long trial) const {
   const auto found = std::find_if(results.rbegin(), results.rend(),
                                   [&](const Result& each) { return each.trial == trial; });
   return found != results.rend() ? &*found : nullptr;
 }
 
-bool Ledger::is_over(long trial) const {
+bool SearchState::is_over(long trial) const {
   const Result* latest = latest_of(trial);
   return latest != nullptr && !latest->goes_on;
 }
 
-std::vector<Result> Ledger::ranking() const {
+std::vector<Result> SearchState::ranking() const {
   std::vector<Result> ranked;
   for (long trial = 0; trial < std::ssize(trials); ++trial) {
     if (const Result* latest = latest_of(trial)) ranked.push_back(*latest);

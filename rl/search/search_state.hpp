@@ -23,7 +23,7 @@ struct Result {
 /// ASHA's, without the last, where trials end anyway. Short runs have fewer than `count`.
 std::vector<long> rungs_for(long steps, long divisor, long count);
 
-struct Ledger {
+struct SearchState {
   /// Whether the trial goes on: it must be among the best 1/`divisor` of its rung so far, where the
   /// earlier of two equal results is the better. A result that comes again gets the same answer.
   bool add(Result result);

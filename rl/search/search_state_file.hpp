@@ -7,8 +7,8 @@
 
 namespace rlrun::rl {
 
-void write_ledger(const std::filesystem::path& path, const Ledger& ledger);
+void write_search_state(const std::filesystem::path& path, const SearchState& search_state);
 /// Throws, naming the file, if it is damaged or of a later release.
-Ledger read_ledger(const std::filesystem::path& path);
+SearchState read_search_state(const std::filesystem::path& path);
 
 }  // namespace rlrun::rl

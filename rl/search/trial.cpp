@@ -9,16 +9,18 @@
 
 namespace rlrun::rl {
 
-Trial::Trial(long number, const Actor<Referee>& referee)
-    : number_(number), referee_(referee), at_start_(referee.call<&Referee::ledger>().get()) {}
+Trial::Trial(long number, const Actor<TrialScheduler>& scheduler)
+    : number_(number),
+      scheduler_(scheduler),
+      at_start_(scheduler.call<&TrialScheduler::search_state>().get()) {}
 
 std::optional<Trial> Trial::of_this_process() {
   const auto number = numeric_variable(current_environment(), kVariable);
   if (!number) return std::nullopt;
-  const auto referee = find<Referee>(Referee::kName);
-  if (!referee)
+  const auto scheduler = find<TrialScheduler>(TrialScheduler::kName);
+  if (!scheduler)
     throw Error(fmt::format("{} is set, but no search runs on this cluster", kVariable));
-  return Trial(static_cast<long>(*number), *referee);
+  return Trial(static_cast<long>(*number), *scheduler);
 }
 
 std::string Trial::name_prefix() const {
@@ -42,7 +44,8 @@ bool Trial::goes_on(long step, bool is_last, const Metrics& metrics) const {
     throw Error(fmt::format("search.metric is '{}', but step {} has only {}", at_start_.metric,
                             step, fmt::join(names, ", ")));
   }
-  return referee_.call<&Referee::add>(Result{number_, step, metrics.at(at_start_.metric), is_last})
+  return scheduler_
+      .call<&TrialScheduler::add>(Result{number_, step, metrics.at(at_start_.metric), is_last})
       .get();
 }
 

@@ -25,11 +25,11 @@ class Trial {
   [[nodiscard]] bool goes_on(long step, bool is_last, const Metrics& metrics) const;
 
  private:
-  Trial(long number, const Actor<Referee>& referee);
+  Trial(long number, const Actor<TrialScheduler>& scheduler);
 
   long number_;
-  Actor<Referee> referee_;
-  Ledger at_start_;
+  Actor<TrialScheduler> scheduler_;
+  SearchState at_start_;
 };
 
 }  // namespace rlrun::rl

@@ -4,18 +4,18 @@
 
 namespace rlrun::rl {
 
-Referee::Referee(std::filesystem::path file)
-    : file_(std::move(file)), ledger_(read_ledger(file_)) {}
+TrialScheduler::TrialScheduler(std::filesystem::path file)
+    : file_(std::move(file)), search_state_(read_search_state(file_)) {}
 
-bool Referee::add(const Result& result) {
-  const bool goes_on = ledger_.add(result);
-  write_ledger(file_, ledger_);
+bool TrialScheduler::add(const Result& result) {
+  const bool goes_on = search_state_.add(result);
+  write_search_state(file_, search_state_);
   return goes_on;
 }
 
-void Referee::add_crash(long trial) {
-  ledger_.add_crash(trial);
-  write_ledger(file_, ledger_);
+void TrialScheduler::add_crash(long trial) {
+  search_state_.add_crash(trial);
+  write_search_state(file_, search_state_);
 }
 
 }  // namespace rlrun::rl

@@ -1,4 +1,4 @@
-// The actor that keeps a search's ledger.
+// The actor that keeps a search's state.
 #pragma once
 
 #include <rlrun/rlrun.hpp>
@@ -10,20 +10,20 @@
 namespace rlrun::rl {
 
 /// It writes the file before it answers, so a decision that a trial has heard is never made anew.
-class Referee {
+class TrialScheduler {
  public:
   static constexpr const char* kName = "referee";
 
-  explicit Referee(std::filesystem::path file);
+  explicit TrialScheduler(std::filesystem::path file);
 
-  [[nodiscard]] Ledger ledger() const { return ledger_; }
+  [[nodiscard]] SearchState search_state() const { return search_state_; }
   bool add(const Result& result);
   void add_crash(long trial);
 
  private:
   std::filesystem::path file_;
-  Ledger ledger_;
+  SearchState search_state_;
 };
-RLRUN_ACTOR(Referee, ledger, add, add_crash);
+RLRUN_ACTOR(TrialScheduler, search_state, add, add_crash);
 
 }  // namespace rlrun::rl

@@ -12,14 +12,14 @@ constexpr std::chrono::seconds kTimeToCatchUp{1};
 
 }  // namespace
 
-void Line::open(const Address& address, link::Target target, bool snapshot) {
+void ActorConnection::open(const Address& address, link::Target target, bool snapshot) {
   address_ = address;
   target_ = target;
   resumes_ = snapshot || address.machine != context_.machine;
   connect();
 }
 
-void Line::connect() {
+void ActorConnection::connect() {
   link_ = context_.io.connect(address_, target_, *this);
   state_ = State::open;
   acknowledged_.clear();
@@ -33,13 +33,13 @@ void Line::connect() {
   });
 }
 
-void Line::close() {
+void ActorConnection::close() {
   state_ = State::closed;
   link_ = {};
-  redial_.reset();
+  reconnect_policy_.reset();
 }
 
-void Line::send(const Call& call) {
+void ActorConnection::send(const Call& call) {
   link::ReplyTo{link_, call.request}.answer(context_.io, [&](wire::Builder message) {
     auto body = message.initCall();
     body.setMethod(call.method->id);
@@ -50,12 +50,12 @@ void Line::send(const Call& call) {
   });
 }
 
-void Line::cancel(std::uint64_t request) {
+void ActorConnection::cancel(std::uint64_t request) {
   link::ReplyTo{link_, request}.answer(context_.io,
                                        [](wire::Builder message) { message.setCancel(); });
 }
 
-void Line::acknowledge(std::uint64_t request, std::size_t bytes) {
+void ActorConnection::acknowledge(std::uint64_t request, std::size_t bytes) {
   if (!resumes_) return;
   acknowledged_bytes_ += bytes;
   if (acknowledged_.size() >= kMaxAcknowledged || acknowledged_bytes_ >= kMaxAcknowledgedBytes) {
@@ -64,28 +64,29 @@ void Line::acknowledge(std::uint64_t request, std::size_t bytes) {
   acknowledged_.push_back(request);
 }
 
-void Line::acknowledge_now(std::uint64_t request) {
+void ActorConnection::acknowledge_now(std::uint64_t request) {
   acknowledged_.push_back(request);
   context_.io.send(link_, [&](wire::Builder message) {
     write_acknowledged(message.initAcknowledged(acknowledged_.size()));
   });
 }
 
-void Line::write_acknowledged(capnp::List<std::uint64_t>::Builder to) {
+void ActorConnection::write_acknowledged(capnp::List<std::uint64_t>::Builder to) {
   wire::write(to, acknowledged_);
   acknowledged_.clear();
   acknowledged_bytes_ = 0;
 }
 
-void Line::on_message(LinkId /*link*/, wire::Reader message) {
-  message.isWelcome() ? redial_.reset() : owner_.on_message(message);
+void ActorConnection::on_message(LinkId /*link*/, wire::Reader message) {
+  message.isWelcome() ? reconnect_policy_.reset() : owner_.on_message(message);
 }
 
-void Line::on_closed(LinkId link, const Failure& why) {
+void ActorConnection::on_closed(LinkId link, const Failure& why) {
   state_ = State::broken;
   const Duration patience = context_.patience;
   const bool may_resume = resumes_ && why.kind == Failure::Kind::unreachable;
-  const auto pause = may_resume ? redial_.after_break(context_.io.now(), patience) : patience;
+  const auto pause =
+      may_resume ? reconnect_policy_.after_break(context_.io.now(), patience) : patience;
   if (pause != forever) {
     context_.io.after(pause.value_or(Duration{}),
                       [this, lifetime = owner_.lifetime(), link, why, again = may_resume && pause] {
@@ -99,7 +100,7 @@ void Line::on_closed(LinkId link, const Failure& why) {
   owner_.on_broken();
 }
 
-void Line::give_up(LinkId link, const Failure& why) {
+void ActorConnection::give_up(LinkId link, const Failure& why) {
   const auto if_still_broken = [this, lifetime = owner_.lifetime(), link](const Action& action) {
     const auto alive = lifetime.lock();
     if (alive && link_ == link) action();

@@ -9,7 +9,7 @@
 
 namespace rlrun::caller {
 
-class Line final : link::Handler {
+class ActorConnection final : link::Handler {
  public:
   class Owner {
    public:
@@ -28,7 +28,7 @@ class Line final : link::Handler {
   };
   enum class State { closed, open, broken };
 
-  Line(Context& context, Owner& owner) : context_(context), owner_(owner) {}
+  ActorConnection(Context& context, Owner& owner) : context_(context), owner_(owner) {}
 
   void open(const Address& address, link::Target target, bool snapshot);
   /// What has arrived is still delivered; then comes `on_broken`.
@@ -59,7 +59,7 @@ class Line final : link::Handler {
   bool resumes_ = false;
   LinkId link_{};
   std::uint64_t attempts_ = 0;
-  link::Redial redial_;
+  link::ReconnectPolicy reconnect_policy_;
   std::vector<std::uint64_t> acknowledged_;
   std::size_t acknowledged_bytes_ = 0;
 };

@@ -17,47 +17,48 @@ constexpr std::chrono::milliseconds kLeastLease{200};
 
 }  // namespace
 
-Route::Route(Context& context, ActorId actor, std::string name)
+ActorSubmitter::ActorSubmitter(Context& context, ActorId actor, std::string name)
     : context_(context), actor_(actor), name_(std::move(name)) {}
 
-std::string Route::describe() const {
+std::string ActorSubmitter::describe() const {
   if (awaits_arguments_) return name_ + " (a call to it waits for an argument)";
-  if (line_.state() == Line::State::broken) return name_ + " (the link to it is broken)";
+  if (connection_.state() == ActorConnection::State::broken)
+    return name_ + " (the link to it is broken)";
   if (state_.address) return name_;
   return fmt::format("{} ({})", name_,
                      state_.waits_for.empty() ? "it is starting" : state_.waits_for);
 }
 
-std::optional<int> Route::incarnation() const {
+std::optional<int> ActorSubmitter::incarnation() const {
   if (!state_.address || next_state_) return std::nullopt;
   return state_.incarnation;
 }
 
-bool Route::takes_calls() const {
-  return incarnation() && line_.state() != Line::State::broken && !stuck_;
+bool ActorSubmitter::takes_calls() const {
+  return incarnation() && connection_.state() != ActorConnection::State::broken && !stuck_;
 }
 
-bool Route::is_free() const {
+bool ActorSubmitter::is_free() const {
   if (!takes_calls() || sent_.size() + queued_.size() >= state_.concurrency) return false;
   return !state_.recalled || last_request_ == 0 || context_.io.now() - first_call_ < kLeastLease;
 }
 
-void Route::retire(Action done) {
+void ActorSubmitter::retire(Action done) {
   retired_ = true;
   on_drained_ = std::move(done);
   pump();
 }
 
-void Route::await_end(refs::FuturePtr result) {
+void ActorSubmitter::await_end(refs::FuturePtr result) {
   awaiting_end_.push_back(std::move(result));
   pump();
 }
 
-void Route::on_cancelled(std::uint64_t ticket) {
-  sent_.contains(ticket) ? line_.cancel(ticket) : pump();
+void ActorSubmitter::on_cancelled(std::uint64_t request_id) {
+  sent_.contains(request_id) ? connection_.cancel(request_id) : pump();
 }
 
-void Route::submit(Call call) {
+void ActorSubmitter::submit(Call call) {
   if (retired_) {
     return call.result->fail({Failure::Kind::actor_died, name_ + " left its group in a resize"});
   }
@@ -67,7 +68,7 @@ void Route::submit(Call call) {
   queued_.push_back(std::move(call));
 }
 
-void Route::pump() {
+void ActorSubmitter::pump() {
   // Off the queue first: failing a call can make a pool submit another one here.
   while (!queued_.empty()) {
     Call call = std::move(queued_.front());
@@ -83,7 +84,7 @@ void Route::pump() {
   if (pool_ != nullptr && (sent_.empty() || is_free())) pool_->dispatch();
 }
 
-bool Route::dispatch(Call& call) {
+bool ActorSubmitter::dispatch(Call& call) {
   if (call.result->settled()) {
     // It was cancelled. If it was waiting for an argument, the next call is not.
     fail(call, {});
@@ -113,24 +114,25 @@ bool Route::dispatch(Call& call) {
   return true;
 }
 
-void Route::send(Call call) {
+void ActorSubmitter::send(Call call) {
   if (last_request_ == 0) first_call_ = context_.io.now();
   if (call.request == 0) call.request = ++last_request_;
   call.result->pass_to(*this, call.request);
   const Call& sent = sent_.emplace_hint(sent_.end(), call.request, std::move(call))->second;
-  if (line_.state() == Line::State::closed && state_.address) {
-    line_.open(*state_.address, link::worker_target(actor_, state_.incarnation), state_.snapshot);
+  if (connection_.state() == ActorConnection::State::closed && state_.address) {
+    connection_.open(*state_.address, link::worker_target(actor_, state_.incarnation),
+                     state_.snapshot);
   }
-  line_.send(sent);
+  connection_.send(sent);
 }
 
-void Route::fail(const Call& call, const Failure& why) {
-  if (call.request != 0) line_.acknowledge(call.request, 0);
+void ActorSubmitter::fail(const Call& call, const Failure& why) {
+  if (call.request != 0) connection_.acknowledge(call.request, 0);
   weight_ -= call.weight();
   call.result->fail(why);
 }
 
-std::vector<std::uint64_t> Route::awaited() const {
+std::vector<std::uint64_t> ActorSubmitter::awaited() const {
   std::vector<std::uint64_t> requests;
   requests.reserve(sent_.size());
   for (const auto& [request, call] : sent_) requests.push_back(request);
@@ -140,65 +142,66 @@ std::vector<std::uint64_t> Route::awaited() const {
   return requests;
 }
 
-void Route::on_message(wire::Reader message) {
+void ActorSubmitter::on_message(wire::Reader message) {
   if (message.isStuck()) {
     stuck_ = message.getStuck();
     return pump();
   }
   const std::uint64_t request = message.getRequest();
   const auto found = sent_.find(request);
-  if (found == sent_.end()) return line_.acknowledge_now(request);
+  if (found == sent_.end()) return connection_.acknowledge_now(request);
   // Read before the call is taken off: if the answer is malformed, it stays unanswered.
   if (message.isValue()) {
     refs::Value value = refs::read(message.getValue(), context_.holds);
     if (refs::has_objects(value)) return record(request, std::move(value));
-    line_.acknowledge(request, value.refs.empty() ? value.bytes.size() : refs::kMaxInlineBytes);
+    connection_.acknowledge(request,
+                            value.refs.empty() ? value.bytes.size() : refs::kMaxInlineBytes);
     take_answered(request)->resolve(std::move(value));
   } else {
     Failure failure = wire::read(message.getFailure());
     if (failure.kind == Failure::Kind::other_signature) {
       failure = {.text = found->second.method->contrast_with(failure.text, name_)};
     }
-    line_.acknowledge(request, failure.text.size());
+    connection_.acknowledge(request, failure.text.size());
     take_answered(request)->fail(failure);
   }
   if (pool_ != nullptr || on_drained_) pump();
 }
 
-void Route::record(std::uint64_t request, refs::Value value) {
+void ActorSubmitter::record(std::uint64_t request, refs::Value value) {
   ++recording_;
   context_.holds.when_recorded(
       [this, self = shared_from_this(), request, value = std::move(value)] {
         --recording_;
         // If a hold missed, the actor has died, and the call goes the way of its other calls.
         if (sent_.contains(request) && !refs::has_missed(value)) {
-          line_.acknowledge_now(request);
+          connection_.acknowledge_now(request);
           take_answered(request)->resolve(value);
         }
         next_state_ ? adopt_if_drained() : pump();
       });
 }
 
-refs::FuturePtr Route::take_answered(std::uint64_t request) {
+refs::FuturePtr ActorSubmitter::take_answered(std::uint64_t request) {
   const auto answered = sent_.extract(request);
   weight_ -= answered.mapped().weight();
   return std::move(answered.mapped().result);
 }
 
-void Route::on_broken() {
+void ActorSubmitter::on_broken() {
   stuck_ = false;
   if (next_state_) adopt_if_drained();
 }
 
-void Route::on_resumed() {
+void ActorSubmitter::on_resumed() {
   for (const auto& [request, call] : sent_) {
-    line_.send(call);
-    if (call.result->settled()) line_.cancel(request);
+    connection_.send(call);
+    if (call.result->settled()) connection_.cancel(request);
   }
   pump();
 }
 
-void Route::on_given_up(const Failure& why) {
+void ActorSubmitter::on_given_up(const Failure& why) {
   const Failure unreachable{Failure::Kind::unreachable,
                             fmt::format("{} is alive, but cannot be reached: {}", name_, why.text)};
   const auto queued = std::exchange(queued_, {});
@@ -207,7 +210,7 @@ void Route::on_given_up(const Failure& why) {
   pump();
 }
 
-void Route::on_state(wire::ActorState::Reader state) {
+void ActorSubmitter::on_state(wire::ActorState::Reader state) {
   State next{.incarnation = state.getIncarnation(),
              .last_death = wire::read(state.getLastDeath()),
              .waits_for = wire::read(state.getWaitsFor()),
@@ -229,20 +232,20 @@ void Route::on_state(wire::ActorState::Reader state) {
   learn(std::move(next));
 }
 
-void Route::on_end(const Failure& why) {
+void ActorSubmitter::on_end(const Failure& why) {
   learn({.incarnation = state_.incarnation, .end = why, .last_death = why.text});
 }
 
-void Route::learn(State state) {
+void ActorSubmitter::learn(State state) {
   if (state_.end || (next_state_ && next_state_->end)) return;
   if (!state.end && state.incarnation == state_.incarnation) return adopt(std::move(state));
   next_state_ = std::move(state);
   adopt_if_drained();
 }
 
-void Route::adopt_if_drained() {
-  if (line_.state() == Line::State::open) return line_.drain();
-  line_.close();
+void ActorSubmitter::adopt_if_drained() {
+  if (connection_.state() == ActorConnection::State::open) return connection_.drain();
+  connection_.close();
   if (recording_ > 0 || !next_state_) return;
   state_ = std::move(*next_state_);
   next_state_.reset();
@@ -251,13 +254,13 @@ void Route::adopt_if_drained() {
   pump();
 }
 
-void Route::adopt(State state) {
+void ActorSubmitter::adopt(State state) {
   state_ = std::move(state);
   was_alive_ |= state_.address.has_value();
   pump();
 }
 
-void Route::after_death(std::map<std::uint64_t, Call> unanswered) {
+void ActorSubmitter::after_death(std::map<std::uint64_t, Call> unanswered) {
   std::vector<Call> overdue;
   for (const CallId& blamed : state_.blamed) {
     const auto found = unanswered.find(blamed.request);
@@ -282,12 +285,12 @@ void Route::after_death(std::map<std::uint64_t, Call> unanswered) {
   }
   for (Call& call : others) {
     Failure why = state_.end.value_or(restarted());
-    const bool hopeless = state_.retry && call.deaths >= kDeathsToGiveUp;
-    if (hopeless) {
+    const bool infeasible = state_.retry && call.deaths >= kDeathsToGiveUp;
+    if (infeasible) {
       why.text = fmt::format("{} was running at {} deaths and is not sent again; the last: {}",
                              call.method->name, call.deaths, state_.last_death);
     }
-    if (call.pool != nullptr && !hopeless && call.pool->retries(call, *this)) {
+    if (call.pool != nullptr && !infeasible && call.pool->retries(call, *this)) {
       weight_ -= call.weight();
       call.request = 0;
       call.pool->take_back(std::move(call));
@@ -297,6 +300,6 @@ void Route::after_death(std::map<std::uint64_t, Call> unanswered) {
   }
 }
 
-Failure Route::restarted() const { return {Failure::Kind::restarted, state_.last_death}; }
+Failure ActorSubmitter::restarted() const { return {Failure::Kind::restarted, state_.last_death}; }
 
 }  // namespace rlrun::caller

@@ -19,21 +19,23 @@
 
 namespace rlrun::caller {
 
-class Route final : Line::Owner, public refs::Promiser, public std::enable_shared_from_this<Route> {
+class ActorSubmitter final : ActorConnection::Owner,
+                             public refs::Promise,
+                             public std::enable_shared_from_this<ActorSubmitter> {
  public:
-  Route(Context& context, ActorId actor, std::string name);
+  ActorSubmitter(Context& context, ActorId actor, std::string name);
 
   void submit(Call call);
   void on_state(wire::ActorState::Reader state);
   /// The actor is gone for good, and not by the head's word.
   void on_end(const Failure& why);
-  /// `pool` hears when this route becomes free, or ends.
+  /// `pool` hears when this submitter becomes free, or ends.
   void report_to(Pool& pool) { pool_ = &pool; }
   /// Takes no more calls, and runs `done` once those that it has are answered.
   void retire(Action done);
   /// Settles `result` at the actor's end: with an error, unless it is a service that has finished.
   void await_end(refs::FuturePtr result);
-  void on_cancelled(std::uint64_t ticket) override;
+  void on_cancelled(std::uint64_t request_id) override;
 
   [[nodiscard]] ActorId actor() const { return actor_; }
   [[nodiscard]] std::string describe() const override;
@@ -101,7 +103,7 @@ class Route final : Line::Owner, public refs::Promiser, public std::enable_share
   Action on_drained_;
   std::vector<refs::FuturePtr> awaiting_end_;
 
-  Line line_{context_, *this};
+  ActorConnection connection_{context_, *this};
   bool stuck_ = false;         ///< The worker runs a call that is past its limit.
   std::size_t recording_ = 0;  ///< Answers that wait for the head to record their objects.
   std::deque<Call> queued_;

@@ -37,7 +37,7 @@ struct Call {
   int incarnation = kAnyIncarnation;
   int deaths = 0;             ///< Of actors that were running it.
   int attempt = 0;            ///< How many incarnations have had it and died.
-  std::uint64_t request = 0;  ///< Its number on its route, from when it is first sent.
+  std::uint64_t request = 0;  ///< Its number on its submitter, from when it is first sent.
   Pool* pool = nullptr;       ///< Takes it back if its actor dies.
 
   std::size_t stored = 0;  ///< Bytes in objects that were made for this call alone.
@@ -53,7 +53,7 @@ struct Call {
 /// What the caller's state machines share.
 struct Context {
   link::Io& io;
-  link::Requester& control;
+  link::RpcClient& control;
   refs::Holds& holds;
   IdSource& ids;
   DriverId driver;

@@ -7,7 +7,7 @@ namespace {
 
 /// A request number that no request has.
 constexpr std::uint64_t kRestated = std::numeric_limits<std::uint64_t>::max();
-constexpr std::size_t kRoutesPerSweep = 32;
+constexpr std::size_t kSubmittersPerSweep = 32;
 
 auto fields(const TaskPool::Shape& shape) {
   const auto& [resources, filter, group, bundle, preferred] = shape.request;
@@ -18,16 +18,16 @@ auto fields(const TaskPool::Shape& shape) {
 
 }  // namespace
 
-Route& Caller::route(ActorId actor, const std::string& name) {
-  std::shared_ptr<Route>& route = routes_[actor];
-  if (route) return *route;
-  route = std::make_shared<Route>(context_, actor, name);
+ActorSubmitter& Caller::submitter(ActorId actor, const std::string& name) {
+  std::shared_ptr<ActorSubmitter>& submitter = submitters_[actor];
+  if (submitter) return *submitter;
+  submitter = std::make_shared<ActorSubmitter>(context_, actor, name);
   if (head_lost_) {
-    route->on_end(*head_lost_);
+    submitter->on_end(*head_lost_);
   } else {
     context_.control.tell([&](wire::Builder message) { message.setWatch(raw(actor)); });
   }
-  return *route;
+  return *submitter;
 }
 
 TaskPool& Caller::task_pool(const TaskPool::Shape& shape) {
@@ -38,8 +38,8 @@ TaskPool& Caller::task_pool(const TaskPool::Shape& shape) {
       std::make_unique<TaskPool>(context_, shape, static_cast<TaskPool::Owner&>(*this)));
 }
 
-std::shared_ptr<Route> Caller::open_lease(ActorId worker, const std::string& name) {
-  return route(worker, name).shared_from_this();
+std::shared_ptr<ActorSubmitter> Caller::open_lease(ActorId worker, const std::string& name) {
+  return submitter(worker, name).shared_from_this();
 }
 
 GroupView& Caller::group(ActorId group) {
@@ -63,10 +63,10 @@ Pool& Caller::pool_of(GroupView& group) {
 
 void Caller::fill_pool(GroupView& group) {
   if (!group.pool) return;
-  std::vector<std::shared_ptr<Route>> routes;
+  std::vector<std::shared_ptr<ActorSubmitter>> routes;
   routes.reserve(group.members.size());
   for (const ActorId member : group.members) {
-    routes.push_back(route(member, group.name_of(routes.size())).shared_from_this());
+    routes.push_back(submitter(member, group.name_of(routes.size())).shared_from_this());
   }
   group.pool->set_members(std::move(routes));
 }
@@ -84,8 +84,8 @@ void Caller::on_resize(wire::GroupState::Reader state) {
     context_.control.tell([&](wire::Builder message) { message.setGroupSeen(group); });
   });
   for (const std::uint64_t leaver : state.getLeaving()) {
-    const auto found = routes_.find(ActorId{leaver});
-    found == routes_.end() ? one_less() : found->second->retire(one_less);
+    const auto found = submitters_.find(ActorId{leaver});
+    found == submitters_.end() ? one_less() : found->second->retire(one_less);
   }
   one_less();
 }
@@ -96,8 +96,8 @@ bool Caller::on_notice(wire::Reader message) {
   } else if (message.isGroupState()) {
     on_resize(message.getGroupState());
   } else if (message.isActorState()) {
-    const auto found = routes_.find(ActorId{message.getActorState().getId()});
-    if (found != routes_.end()) found->second->on_state(message.getActorState());
+    const auto found = submitters_.find(ActorId{message.getActorState().getId()});
+    if (found != submitters_.end()) found->second->on_state(message.getActorState());
     drop_ended_routes();
   } else {
     return false;
@@ -106,16 +106,16 @@ bool Caller::on_notice(wire::Reader message) {
 }
 
 void Caller::drop_ended_routes() {
-  if (routes_.size() < next_sweep_) return;
-  std::erase_if(routes_, [](const auto& entry) {
+  if (submitters_.size() < next_sweep_) return;
+  std::erase_if(submitters_, [](const auto& entry) {
     return entry.second->end() && entry.second.use_count() == 1;
   });
-  next_sweep_ = 2 * routes_.size() + kRoutesPerSweep;
+  next_sweep_ = 2 * submitters_.size() + kSubmittersPerSweep;
 }
 
 void Caller::restate() {
-  for (const auto& [actor, route] : routes_) {
-    if (route->end()) continue;
+  for (const auto& [actor, submitter] : submitters_) {
+    if (submitter->end()) continue;
     context_.control.tell([id = actor](wire::Builder message) { message.setWatch(raw(id)); });
   }
   for (const auto& [group, view] : groups_) {
@@ -128,7 +128,7 @@ void Caller::restate() {
 
 void Caller::on_head_lost(const Failure& why) {
   head_lost_ = why;
-  for (const auto& [actor, route] : routes_) route->on_end(why);
+  for (const auto& [actor, submitter] : submitters_) submitter->on_end(why);
 }
 
 }  // namespace rlrun::caller

@@ -17,7 +17,7 @@ class Caller final : TaskPool::Owner {
   explicit Caller(Context context) : context_(std::move(context)) {}
 
   /// Each of these is made on first use.
-  Route& route(ActorId actor, const std::string& name);
+  ActorSubmitter& submitter(ActorId actor, const std::string& name);
   TaskPool& task_pool(const TaskPool::Shape& shape) override;
   GroupView& group(ActorId group);
   /// The group must be known.
@@ -31,16 +31,16 @@ class Caller final : TaskPool::Owner {
   void on_head_lost(const Failure& why);
 
  private:
-  std::shared_ptr<Route> open_lease(ActorId worker, const std::string& name) override;
+  std::shared_ptr<ActorSubmitter> open_lease(ActorId worker, const std::string& name) override;
   /// The head hears back once the leaving members have answered all our calls.
   void on_resize(wire::GroupState::Reader state);
   void learn(wire::GroupState::Reader state);
   void fill_pool(GroupView& group);
-  /// A later use of such an actor asks the head again. No route's own code may be running.
+  /// A later use of such an actor asks the head again. No submitter's own code may be running.
   void drop_ended_routes();
 
   Context context_;
-  std::unordered_map<ActorId, std::shared_ptr<Route>> routes_;
+  std::unordered_map<ActorId, std::shared_ptr<ActorSubmitter>> submitters_;
   std::size_t next_sweep_ = 0;
   std::map<ActorId, GroupView> groups_;
   std::vector<std::unique_ptr<TaskPool>> task_pools_;

@@ -18,7 +18,7 @@ ChannelClient::ChannelClient(const Context& context, Address daemon, const std::
   daemon_.on_notice([this](wire::Reader answer) { acknowledge(answer.getRequest()); });
 }
 
-void ChannelClient::ask(const link::Requester::Build& build,
+void ChannelClient::ask(const link::RpcClient::Build& build,
                         std::function<void(refs::Outcome)> done) {
   if (daemon_.is_lost()) daemon_.move_to(address_);
   const auto request = std::make_shared<std::uint64_t>();

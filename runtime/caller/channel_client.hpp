@@ -13,7 +13,7 @@ class ChannelClient {
   ChannelClient(const Context& context, Address daemon, const std::string& hostname);
 
   /// `done` runs once this process is on record for the objects in the answer.
-  void ask(const link::Requester::Build& build, std::function<void(refs::Outcome)> done);
+  void ask(const link::RpcClient::Build& build, std::function<void(refs::Outcome)> done);
   /// Fails what has been asked so far.
   void on_node_lost() { daemon_.close(); }
 
@@ -23,7 +23,7 @@ class ChannelClient {
   refs::Holds& holds_;
   Address address_;
   bool resumes_;
-  link::Requester daemon_;
+  link::RpcClient daemon_;
   std::set<std::uint64_t> awaited_;
 };
 

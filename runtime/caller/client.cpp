@@ -2,7 +2,7 @@
 
 namespace rlrun::caller {
 
-Client::Client(link::Io& io, link::Requester& head, wire::DriverInfo::Reader info,
+Client::Client(link::Io& io, link::RpcClient& head, wire::DriverInfo::Reader info,
                const Identity& identity)
     : driver(DriverId{info.getId()}),
       node_timeout(info.getCluster().getNodeTimeout()),

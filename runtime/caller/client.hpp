@@ -16,7 +16,7 @@ class Client {
     std::string machine{};  ///< Empty for that of its node.
   };
 
-  Client(link::Io& io, link::Requester& head, wire::DriverInfo::Reader info,
+  Client(link::Io& io, link::RpcClient& head, wire::DriverInfo::Reader info,
          const Identity& identity);
 
   [[nodiscard]] NodeId node() const { return node_; }
@@ -26,9 +26,9 @@ class Client {
   const DriverId driver;
   const Duration node_timeout;
   IdSource ids;
-  link::Requester& control;
-  link::Requester directory;
-  link::Requester store;
+  link::RpcClient& control;
+  link::RpcClient directory;
+  link::RpcClient store;
   refs::Holds holds;
 
  private:
@@ -37,7 +37,7 @@ class Client {
  public:
   Caller caller{context_};
   /// For what the head sends unasked, actors' states aside.
-  link::Requester::Listener on_notice;
+  link::RpcClient::Listener on_notice;
   /// Tells a new link to the head what else it must know.
   Action on_restate;
   /// A driver outlives its node's daemon, and goes on with the next.

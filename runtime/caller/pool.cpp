@@ -4,12 +4,12 @@
 
 namespace rlrun::caller {
 
-void Pool::add_member(std::shared_ptr<Route> member) {
+void Pool::add_member(std::shared_ptr<ActorSubmitter> member) {
   member->report_to(*this);
   members_.push_back(std::move(member));
 }
 
-void Pool::set_members(std::vector<std::shared_ptr<Route>> members) {
+void Pool::set_members(std::vector<std::shared_ptr<ActorSubmitter>> members) {
   members_ = std::move(members);
   for (const auto& member : members_) member->report_to(*this);
   dispatch();
@@ -37,7 +37,9 @@ void Pool::enqueue(Call call) {
   dispatch();
 }
 
-bool Pool::retries(const Call& /*call*/, const Route& member) const { return member.retries(); }
+bool Pool::retries(const Call& /*call*/, const ActorSubmitter& member) const {
+  return member.retries();
+}
 
 void Pool::take_back(Call call) {
   weight_ += call.weight();
@@ -49,7 +51,7 @@ void Pool::take_back(Call call) {
 void Pool::dispatch() {
   // Members take turns, so that all are used even when one could keep up.
   for (std::size_t busy = 0; busy < members_.size() && !ready_.empty();) {
-    Route& member = *members_[next_member_++ % members_.size()];
+    ActorSubmitter& member = *members_[next_member_++ % members_.size()];
     busy = member.is_free() ? 0 : busy + 1;
     if (busy > 0) continue;
     Call call = std::move(ready_.front());

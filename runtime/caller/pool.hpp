@@ -14,18 +14,18 @@
 
 namespace rlrun::caller {
 
-class Pool : public refs::Promiser {
+class Pool : public refs::Promise {
  public:
   Pool(Context& context, std::string name) : context_(context), name_(std::move(name)) {}
 
-  void add_member(std::shared_ptr<Route> member);
-  void set_members(std::vector<std::shared_ptr<Route>> members);
+  void add_member(std::shared_ptr<ActorSubmitter> member);
+  void set_members(std::vector<std::shared_ptr<ActorSubmitter>> members);
   void submit(Call call);
   /// Binds what can be bound.
   void dispatch();
 
   /// Whether `call`, which `member` had when it died, gets another try.
-  [[nodiscard]] virtual bool retries(const Call& call, const Route& member) const;
+  [[nodiscard]] virtual bool retries(const Call& call, const ActorSubmitter& member) const;
   void take_back(Call call);
 
   [[nodiscard]] std::string describe() const override;
@@ -41,7 +41,7 @@ class Pool : public refs::Promiser {
 
   Context& context_;
   std::string name_;
-  std::vector<std::shared_ptr<Route>> members_;
+  std::vector<std::shared_ptr<ActorSubmitter>> members_;
   std::deque<Call> ready_;
 
  private:

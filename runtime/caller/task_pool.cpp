@@ -18,7 +18,7 @@ void count_bytes(const refs::Value& value, std::map<NodeId, std::size_t>& by_nod
 
 }  // namespace
 
-bool TaskPool::retries(const Call& call, const Route& /*member*/) const {
+bool TaskPool::retries(const Call& call, const ActorSubmitter& /*member*/) const {
   return call.attempt <= shape_.retries;
 }
 
@@ -31,7 +31,7 @@ std::size_t TaskPool::weight() const {
 Pool& TaskPool::pool_for(const Call& call) {
   const placement::Request& request = shape_.request;
   if (request.preferred != NodeId{} || request.filter.node != NodeId{} ||
-      request.group != placement::Ticket{}) {
+      request.group != placement::RequestId{}) {
     return *this;
   }
   std::map<NodeId, std::size_t> by_node;
@@ -111,7 +111,7 @@ void TaskPool::give_back(bool only_recalled) {
   });
 }
 
-void TaskPool::dismiss(const Route& worker) {
+void TaskPool::dismiss(const ActorSubmitter& worker) {
   context_.control.ask([&](wire::Builder message) { message.setKill(raw(worker.actor())); },
                        [](wire::Reader /*answer*/) {});
 }

@@ -22,7 +22,7 @@ class TaskPool final : public Pool {
   class Owner {
    public:
     virtual ~Owner() = default;
-    virtual std::shared_ptr<Route> open_lease(ActorId worker, const std::string& name) = 0;
+    virtual std::shared_ptr<ActorSubmitter> open_lease(ActorId worker, const std::string& name) = 0;
     virtual TaskPool& task_pool(const Shape& shape) = 0;
   };
 
@@ -30,7 +30,7 @@ class TaskPool final : public Pool {
       : Pool(context, shape.name), shape_(std::move(shape)), owner_(owner) {}
 
   [[nodiscard]] const Shape& shape() const { return shape_; }
-  [[nodiscard]] bool retries(const Call& call, const Route& member) const override;
+  [[nodiscard]] bool retries(const Call& call, const ActorSubmitter& member) const override;
   [[nodiscard]] std::size_t weight() const override;
 
  private:
@@ -40,7 +40,7 @@ class TaskPool final : public Pool {
   void lease(bool first);
   void give_back(bool only_recalled);
   /// Also for one that has died, whose record the head keeps until then.
-  void dismiss(const Route& worker);
+  void dismiss(const ActorSubmitter& worker);
 
   Shape shape_;
   Owner& owner_;

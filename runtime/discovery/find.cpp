@@ -91,9 +91,9 @@ Contact contact_of(const Record& record) {
 Contact find_cluster(std::optional<std::string> wanted) {
   if (!wanted) wanted = variable("RLRUN_CLUSTER");
   if (!wanted) return only_running(read_records(), "");
-  if (const auto path = variable(kBriefVariable); path && access(path->c_str(), R_OK) == 0) {
-    const auto brief = read_brief(*path);
-    if (wire::read(brief->getDriver().getCluster().getName()) == *wanted) return contact_in(*brief);
+  if (const auto path = variable(kSpecVariable); path && access(path->c_str(), R_OK) == 0) {
+    const auto spec = read_spec(*path);
+    if (wire::read(spec->getDriver().getCluster().getName()) == *wanted) return contact_in(*spec);
   }
   if (wanted->find(':') != std::string::npos) {
     const link::HostAndPort address = link::parse_host_and_port(*wanted);

@@ -6,7 +6,7 @@
 
 namespace rlrun::discovery {
 
-wire::Kept<wire::Message> HeadClient::ask(const link::Requester::Build& build, Duration limit) {
+wire::Kept<wire::Message> HeadClient::ask(const link::RpcClient::Build& build, Duration limit) {
   if (auto answer = loop.ask(control, build, deadline_after(limit))) return answer;
   throw Unreachable(
       fmt::format("{} did not answer within {:.0f} s", description, in_seconds(limit)));

@@ -20,12 +20,12 @@ struct HeadClient {
         control(loop.network(), contact.head, link::Target::control, description) {}
 
   /// For a request that the head answers at once. Throws `Unreachable` if it does not.
-  wire::Kept<wire::Message> ask(const link::Requester::Build& build, Duration limit = kAnswerLimit);
+  wire::Kept<wire::Message> ask(const link::RpcClient::Build& build, Duration limit = kAnswerLimit);
   wire::Kept<wire::ClusterInfo> cluster(Duration limit = kAnswerLimit);
 
   std::string description;
   link::Loop loop;
-  link::Requester control;
+  link::RpcClient control;
 };
 
 }  // namespace rlrun::discovery

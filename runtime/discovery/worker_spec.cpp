@@ -5,15 +5,15 @@
 
 namespace rlrun::discovery {
 
-wire::Kept<wire::WorkerBrief> read_brief(const std::filesystem::path& path) {
+wire::Kept<wire::WorkerSpec> read_spec(const std::filesystem::path& path) {
   const std::string bytes = read_file(path, wire::kMaxFrameBytes);
-  return wire::keep(wire::FrameReader(bytes_of(bytes)).root<wire::WorkerBrief>());
+  return wire::keep(wire::FrameReader(bytes_of(bytes)).root<wire::WorkerSpec>());
 }
 
-Contact contact_in(wire::WorkerBrief::Reader brief) {
-  const auto cluster = brief.getDriver().getCluster();
+Contact contact_in(wire::WorkerSpec::Reader spec) {
+  const auto cluster = spec.getDriver().getCluster();
   return {wire::read(cluster.getHead()),
-          {std::string(wire::view(brief.getKey())), ClusterId{cluster.getId()}},
+          {std::string(wire::view(spec.getKey())), ClusterId{cluster.getId()}},
           "cluster " + wire::read(cluster.getName())};
 }
 

@@ -8,9 +8,9 @@
 
 namespace rlrun::discovery {
 
-inline constexpr const char* kBriefVariable = "RLRUN_BRIEF";
+inline constexpr const char* kSpecVariable = "RLRUN_BRIEF";
 
-wire::Kept<wire::WorkerBrief> read_brief(const std::filesystem::path& path);
-Contact contact_in(wire::WorkerBrief::Reader brief);
+wire::Kept<wire::WorkerSpec> read_spec(const std::filesystem::path& path);
+Contact contact_in(wire::WorkerSpec::Reader spec);
 
 }  // namespace rlrun::discovery

@@ -6,8 +6,8 @@
 namespace rlrun::head {
 
 struct Head::Services {
-  Services(const ClusterSpec& cluster, const std::function<link::Io&()>& add_service, Disk& disk,
-           const Records& records)
+  Services(const ClusterSpec& cluster, const std::function<link::Io&()>& add_service,
+           JournalStorage& disk, const Records& records)
       : writer(add_service()),
         directory_io(add_service(), writer, disk),
         control_io(add_service(), writer, disk),
@@ -21,8 +21,8 @@ struct Head::Services {
   Control control;
 };
 
-Head::Head(const ClusterSpec& cluster, const std::function<link::Io&()>& add_service, Disk& disk,
-           Action on_ready) {
+Head::Head(const ClusterSpec& cluster, const std::function<link::Io&()>& add_service,
+           JournalStorage& disk, Action on_ready) {
   const auto records = std::make_shared<Records>(disk.read());
   services_ = std::make_unique<Services>(cluster, add_service, disk, *records);
   control_service().post([this, records, on_ready = std::move(on_ready)] {

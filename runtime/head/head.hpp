@@ -8,8 +8,8 @@ namespace rlrun::head {
 class Head {
  public:
   /// It goes on from what `disk` has. Links may open once `on_ready` has run, in a service.
-  Head(const ClusterSpec& cluster, const std::function<link::Io&()>& add_service, Disk& disk,
-       Action on_ready);
+  Head(const ClusterSpec& cluster, const std::function<link::Io&()>& add_service,
+       JournalStorage& disk, Action on_ready);
   ~Head();
 
   Clock& control_service();

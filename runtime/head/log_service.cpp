@@ -12,7 +12,7 @@ std::size_t weight_of(const logs::Entry& entry) { return entry.text.size() + 256
 
 }  // namespace
 
-void Logbook::add(logs::Entry entry) {
+void LogService::add(logs::Entry entry) {
   if (queued_bytes_ > kMaxQueuedBytes) {
     dropped_bytes_ += entry.text.size();
     return;
@@ -27,7 +27,7 @@ void Logbook::add(logs::Entry entry) {
   });
 }
 
-void Logbook::write(const logs::Entry& entry) {
+void LogService::write(const logs::Entry& entry) {
   try {
     writer_.add(entry);
   } catch (const std::exception& error) {
@@ -36,7 +36,7 @@ void Logbook::write(const logs::Entry& entry) {
   }
 }
 
-void Logbook::on_message(LinkId link, wire::Reader message) {
+void LogService::on_message(LinkId link, wire::Reader message) {
   const link::ReplyTo asker{link, message.getRequest()};
   const auto asked = message.getReadLog();
   logs::Query query{wire::read(asked.getPatterns()), asked.getFrom()};

@@ -9,11 +9,11 @@
 
 namespace rlrun::head {
 
-class Logbook final : link::Handler {
+class LogService final : link::Handler {
  public:
-  Logbook(link::Io& io, const std::filesystem::path& folder, std::string job)
+  LogService(link::Io& io, const std::filesystem::path& folder, std::string job)
       : io_(io), folder_(folder), writer_(folder, std::move(job)) {
-    io_.accept(link::Target::logbook, *this);
+    io_.accept(link::Target::log_service, *this);
   }
 
   /// These two are for any thread.

@@ -10,7 +10,7 @@
 namespace rlrun::head {
 namespace {
 
-constexpr std::chrono::seconds kLogbookGrace{2};
+constexpr std::chrono::seconds kLogServiceGrace{2};
 
 }  // namespace
 
@@ -19,12 +19,12 @@ void run_head(ClusterSpec cluster, link::Credentials credentials, link::Listener
   raise_descriptor_limit();
   discount_pauses(cluster.node_timeout);
   cluster.pid = getpid();
-  JournalFile disk(journal);
+  SqliteStorage disk(journal);
   service::Server& server = service::Server::create(std::move(credentials));
   std::promise<void> ready;
   // Never destroyed, like everything that a server runs.
-  auto* logbook = new Logbook(server.add_service(), cluster.log_folder, cluster.job);
-  cluster.log = std::bind_front(&Logbook::add, logbook);
+  auto* log_service = new LogService(server.add_service(), cluster.log_folder, cluster.job);
+  cluster.log = std::bind_front(&LogService::add, log_service);
   auto* head = new Head(
       cluster, [&]() -> link::Io& { return server.add_service(); }, disk,
       [&] { ready.set_value(); });
@@ -32,8 +32,8 @@ void run_head(ClusterSpec cluster, link::Credentials credentials, link::Listener
   server.when_readable(lifeline, head->control_service(), [&] {
     on_ending();
     head->shut_down([&] {
-      logbook->when_written([&] { server.finish(0); });
-      head->control_service().after(kLogbookGrace, [&] { server.finish(0); });
+      log_service->when_written([&] { server.finish(0); });
+      head->control_service().after(kLogServiceGrace, [&] { server.finish(0); });
     });
   });
   server.run(std::move(listeners));

@@ -21,9 +21,9 @@ enum class Target : std::uint64_t {
   store = 8,
   channels = 10,
   files = 12,
-  examiner = 14,
+  doctor_service = 14,
   inspector = 16,  ///< Of a daemon, or of a worker.
-  logbook = 18,
+  log_service = 18,
   lease = 20
 };
 

@@ -93,7 +93,7 @@ void Loop::run_io_thread() {
   }
 }
 
-wire::Kept<wire::Message> Loop::ask(Requester& service, const Requester::Build& build,
+wire::Kept<wire::Message> Loop::ask(RpcClient& service, const RpcClient::Build& build,
                                     TimePoint deadline) {
   const auto answer = std::make_shared<wire::Kept<wire::Message>>();
   Lock held = lock();

@@ -52,7 +52,7 @@ class Loop {
   void notify();
 
   /// Waits for the answer, and throws it if it is a failure. Nothing if the deadline passes.
-  wire::Kept<wire::Message> ask(Requester& service, const Requester::Build& build,
+  wire::Kept<wire::Message> ask(RpcClient& service, const RpcClient::Build& build,
                                 TimePoint deadline = kNever);
 
  private:

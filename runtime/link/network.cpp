@@ -12,9 +12,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::size_t kMaxGreetingBytes = 1024;
+constexpr std::size_t kMaxHandshakeBytes = 1024;
 /// For incoming links alone. A peer that takes our connection and says nothing may be stopped (S7).
-constexpr auto kGreetingDeadline = 10s;
+constexpr auto kHandshakeDeadline = 10s;
 constexpr std::size_t kMaxStrangers = 512;
 constexpr std::size_t kBatchBytes = std::size_t{16} << 10U;
 /// How long busy rings can keep timers and resting links waiting.
@@ -60,7 +60,7 @@ void Network::admit(const Fd& listener, bool remote) {
       const Link& link = add(
           remote ? tls_.accept(std::move(socket)) : accept_ring_stream(std::move(socket)), nullptr);
       strangers_.insert(link.id);
-      after(kGreetingDeadline, [this, id = link.id] {
+      after(kHandshakeDeadline, [this, id = link.id] {
         if (strangers_.contains(id)) close(id);
       });
     } catch (const std::exception&) {
@@ -260,7 +260,7 @@ bool Network::serve(Link& link) {
     const bool read = link.frames.fill();
     link.used |= read;
     while (read && (link.handler != nullptr || !link.ending)) {
-      const auto frame = link.frames.next(link.greeted ? wire::kMaxFrameBytes : kMaxGreetingBytes);
+      const auto frame = link.frames.next(link.greeted ? wire::kMaxFrameBytes : kMaxHandshakeBytes);
       if (!frame) break;
       deliver(link, wire::FrameReader(*frame).root());
     }

@@ -3,7 +3,7 @@
 // 1. A link is "hot" while we poll it, and otherwise rests: the peer then wakes us through its
 //    socket. Every link rests before a thread sleeps.
 // 2. Handlers run only inside `turn`.
-// 3. No handler hears of an incoming link before its greeting has passed.
+// 3. No handler hears of an incoming link before its handshake has passed.
 #pragma once
 
 #include <map>
@@ -81,7 +81,7 @@ class Network final : public Io {
   std::map<Target, Handler*> acceptors_;
 
   std::unordered_map<LinkId, std::unique_ptr<Link>> links_;
-  std::set<LinkId> strangers_;  ///< Incoming links whose greeting has yet to pass, oldest first.
+  std::set<LinkId> strangers_;  ///< Incoming links whose handshake has yet to pass, oldest first.
   std::vector<Link*> hot_;
   std::vector<std::uint64_t> edges_;
   std::uint64_t last_link_ = 1;

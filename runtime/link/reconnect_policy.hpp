@@ -9,7 +9,7 @@
 
 namespace rlrun::link {
 
-class Redial {
+class ReconnectPolicy {
  public:
   /// The pause before the next try. Nothing once the peer has not been heard for `patience`.
   std::optional<Duration> after_break(TimePoint now, Duration patience) {

@@ -4,20 +4,20 @@
 
 namespace rlrun::link {
 
-Requester::Requester(Io& io, Address address, Target target, std::string peer)
+RpcClient::RpcClient(Io& io, Address address, Target target, std::string peer)
     : io_(io), address_(std::move(address)), target_(target), peer_(std::move(peer)) {}
 
-void Requester::introduce_as(ClientId client, Describe describe) {
+void RpcClient::introduce_as(ClientId client, Describe describe) {
   client_ = client;
   describe_ = std::move(describe);
   if (link_ != LinkId{}) introduce();
 }
 
-void Requester::open() {
+void RpcClient::open() {
   if (!std::exchange(opened_, true) && !lost_) connect();
 }
 
-void Requester::connect() {
+void RpcClient::connect() {
   ++attempts_;
   link_ = io_.connect(address_, target_, *this);
   if (client_ != ClientId{}) introduce();
@@ -25,7 +25,7 @@ void Requester::connect() {
   for (const auto& [number, request] : unanswered_) io_.send_frame(link_, request.frame);
 }
 
-void Requester::introduce() {
+void RpcClient::introduce() {
   io_.send(link_, [&](wire::Builder message) {
     auto introduction = message.initIntroduction();
     introduction.setClient(raw(client_));
@@ -34,12 +34,12 @@ void Requester::introduce() {
   });
 }
 
-void Requester::tell(const Build& build) {
+void RpcClient::tell(const Build& build) {
   open();
   io_.send(link_, build);
 }
 
-std::uint64_t Requester::ask(const Build& build, Listener on_answer) {
+std::uint64_t RpcClient::ask(const Build& build, Listener on_answer) {
   const std::uint64_t number = ++last_request_;
   if (lost_) {
     io_.post([answer = wire::failure_message(*lost_), on_answer = std::move(on_answer)] {
@@ -59,23 +59,23 @@ std::uint64_t Requester::ask(const Build& build, Listener on_answer) {
   return number;
 }
 
-void Requester::close() { lose({Failure::Kind::unreachable, "we closed the link"}); }
+void RpcClient::close() { lose({Failure::Kind::unreachable, "we closed the link"}); }
 
-void Requester::move_to(Address address) {
+void RpcClient::move_to(Address address) {
   close();
   address_ = std::move(address);
   opened_ = false;
   lost_.reset();
-  redial_.reset();
+  reconnect_policy_.reset();
 }
 
-void Requester::on_message(LinkId link, wire::Reader message) {
+void RpcClient::on_message(LinkId link, wire::Reader message) {
   if (link != link_) return;
   if (message.isExpelled()) {
     return lose({Failure::Kind::unreachable, wire::read(message.getExpelled())});
   }
   heard_ = true;
-  redial_.reset();
+  reconnect_policy_.reset();
   if (const auto request = unanswered_.extract(message.getRequest())) {
     request.mapped().on_answer(message);
   } else if (on_notice_ && !message.isWelcome()) {
@@ -83,17 +83,17 @@ void Requester::on_message(LinkId link, wire::Reader message) {
   }
 }
 
-void Requester::on_closed(LinkId link, const Failure& why) {
+void RpcClient::on_closed(LinkId link, const Failure& why) {
   if (link != link_) return;
   link_ = {};
-  const auto pause = redial_.after_break(io_.now(), patience_);
+  const auto pause = reconnect_policy_.after_break(io_.now(), patience_);
   if (!pause || why.kind != Failure::Kind::unreachable) return lose(why);
   io_.after(*pause, [this, last = attempts_] {
     if (!lost_ && opened_ && attempts_ == last) connect();
   });
 }
 
-void Requester::lose(const Failure& why) {
+void RpcClient::lose(const Failure& why) {
   if (lost_) return;
   io_.close(std::exchange(link_, {}));
   const bool refused = !heard_ && why.kind == Failure::Kind::error;

@@ -15,14 +15,14 @@
 
 namespace rlrun::link {
 
-class Requester final : public Handler {
+class RpcClient final : public Handler {
  public:
   using Build = std::function<void(wire::Builder)>;
   using Listener = std::function<void(wire::Reader)>;
   using Describe = std::function<void(wire::Introduction::Builder)>;
 
   /// `peer` names the service in errors.
-  Requester(Io& io, Address address, Target target, std::string peer);
+  RpcClient(Io& io, Address address, Target target, std::string peer);
 
   /// How long to go on trying when the link breaks. A refusal is final all the same.
   void set_patience(Duration patience) { patience_ = patience; }
@@ -44,7 +44,7 @@ class Requester final : public Handler {
   [[nodiscard]] const std::string& peer() const { return peer_; }
   [[nodiscard]] bool is_lost() const { return lost_.has_value(); }
   /// Where the answer goes to a request that has just come from the service.
-  [[nodiscard]] ReplyTo asker_of(wire::Reader request) const {
+  [[nodiscard]] ReplyTo request_info_of(wire::Reader request) const {
     return {link_, request.getRequest()};
   }
 
@@ -77,7 +77,7 @@ class Requester final : public Handler {
   LinkId link_{};  ///< None before the first try and between two.
   bool opened_ = false;
   std::uint64_t attempts_ = 0;
-  Redial redial_;
+  ReconnectPolicy reconnect_policy_;
   bool heard_ = false;
   std::optional<Failure> lost_;
   std::uint64_t last_request_ = 0;

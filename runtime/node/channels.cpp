@@ -19,7 +19,7 @@ Channels::Channels(link::Io& io, const Address& head, NodeId node, Duration node
       directory_(io, head, link::Target::directory, "the head"),
       holds_(io, directory_, link::daemon_client(node)),
       ids_(seed),
-      answers_(io, ids_, refs::Answers::retention_under(node_timeout)) {
+      answers_(io, ids_, refs::ReplyCache::retention_under(node_timeout)) {
   // The lease decides when the head is lost.
   directory_.set_patience(forever);
   io_.accept(link::Target::channels, *this);

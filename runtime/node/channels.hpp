@@ -54,11 +54,11 @@ class Channels final : link::Handler {
   void settle(Channel& channel);
 
   link::Io& io_;
-  link::Requester directory_;
+  link::RpcClient directory_;
   refs::Holds holds_;
   IdSource ids_;
   std::map<ChannelId, Channel> channels_;
-  refs::Answers answers_;
+  refs::ReplyCache answers_;
 };
 
 }  // namespace rlrun::node

@@ -49,7 +49,7 @@ objectstore::Transport* open_transport(const NodeSpec& node) {
   }
 }
 
-objectstore::ShelfSpec shelf_of(const NodeSpec& node) {
+objectstore::LocalStoreSpec local_store_of(const NodeSpec& node) {
   // The other half of the descriptors is for links and workers.
   const std::size_t segments = std::min(raise_descriptor_limit() / 2, kMaxSegments);
   return {node.offer.node.hostname, {node.store_bytes, segments}, node.spill_folder};
@@ -70,13 +70,13 @@ void run_daemon(NodeSpec node, const link::Credentials& credentials, link::Liste
   new FileServer(server.add_service());
   link::Io& inquiries_io = server.add_service();
   new Inspector(inquiries_io);
-  new Examiner(inquiries_io,
-               {node, listeners.address, transport != nullptr ? transport->name() : ""});
+  new DoctorService(inquiries_io,
+                    {node, listeners.address, transport != nullptr ? transport->name() : ""});
   auto* processes = new LocalProcesses(server, workers_io, *new Libraries(server.add_service()),
                                        {listeners.address, node.interface, node.offer.gpus});
   auto* services = new Services(
-      {describe(node, listeners.address, transport), node.head, credentials.key, shelf_of(node),
-       node.node_timeout, node.join_timeout, random_number(),
+      {describe(node, listeners.address, transport), node.head, credentials.key,
+       local_store_of(node), node.node_timeout, node.join_timeout, random_number(),
        [&](Ending ending, const std::string& why) {
          if (ending != Ending::orderly)
            report(fmt::format("{} leaves the cluster: {}", hostname, why));

@@ -14,7 +14,7 @@ class Services final : Lease::Listener {
     wire::Kept<wire::Join> node;
     Address head;
     std::string key;
-    objectstore::ShelfSpec shelf;
+    objectstore::LocalStoreSpec local_store;
     Duration node_timeout{};
     Duration join_patience{};
     std::uint64_t seed = 0;

@@ -34,8 +34,8 @@ std::atomic<std::uint64_t> failure_count = 0;
 std::uint64_t Future::failures() { return failure_count.load(std::memory_order_relaxed); }
 
 std::string Future::describe() const {
-  if (promiser_ == nullptr) return "a value";
-  return fmt::format("{} on {}", *method_, promiser_->describe());
+  if (promise_ == nullptr) return "a value";
+  return fmt::format("{} on {}", *method_, promise_->describe());
 }
 
 void Future::resolve(Value value) {
@@ -47,7 +47,7 @@ void Future::resolve(Value value) {
 void Future::cancel() {
   if (settled()) return;
   fail({Failure::Kind::cancelled, fmt::format("{} was cancelled", *method_)});
-  promiser_->on_cancelled(ticket_);
+  promise_->on_cancelled(request_id_);
 }
 
 void Future::fail(Failure failure) {

@@ -26,12 +26,12 @@ struct Value {
 };
 
 /// Whatever is to settle a future.
-class Promiser {
+class Promise {
  public:
-  virtual ~Promiser() = default;
+  virtual ~Promise() = default;
   /// Such as "trainer/0 (needs 1 gpus; node2 has 0 free)".
   [[nodiscard]] virtual std::string describe() const = 0;
-  /// The future for which it was given `ticket` has been cancelled.
+  /// The future for which it was given `request_id` has been cancelled.
   virtual void on_cancelled(std::uint64_t /*ticket*/) {}
 };
 
@@ -40,8 +40,8 @@ class Future {
  public:
   Future() = default;
   explicit Future(Value value) : settled_(true), value_(std::move(value)) {}
-  /// `promiser` and `method` must last until it settles.
-  Future(Promiser& promiser, const std::string& method) : promiser_(&promiser), method_(&method) {}
+  /// `promise` and `method` must last until it settles.
+  Future(Promise& promise, const std::string& method) : promise_(&promise), method_(&method) {}
 
   [[nodiscard]] bool settled() const { return settled_.load(std::memory_order_acquire); }
   [[nodiscard]] const Value& value() const { return value_; }
@@ -57,10 +57,10 @@ class Future {
   void resolve(Value value);
   void fail(Failure failure);
   void cancel();
-  /// `promiser` is now the one to settle it.
-  void pass_to(Promiser& promiser, std::uint64_t ticket = 0) {
-    promiser_ = &promiser;
-    ticket_ = ticket;
+  /// `promise` is now the one to settle it.
+  void pass_to(Promise& promise, std::uint64_t request_id = 0) {
+    promise_ = &promise;
+    request_id_ = request_id;
   }
   /// Only before it settles.
   void on_settled(Action action) { waiters_.push_back(std::move(action)); }
@@ -74,8 +74,8 @@ class Future {
   std::atomic<bool> settled_ = false;
   Value value_;
   std::unique_ptr<const Failure> failure_;
-  Promiser* promiser_ = nullptr;
-  std::uint64_t ticket_ = 0;
+  Promise* promise_ = nullptr;
+  std::uint64_t request_id_ = 0;
   const std::string* method_ = nullptr;
   std::vector<Action> waiters_;
 };

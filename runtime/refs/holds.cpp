@@ -14,7 +14,7 @@ void write(wire::Object::Builder to, ObjectId id, std::size_t size, NodeId home)
 
 }  // namespace
 
-Holds::Holds(Clock& clock, link::Requester& directory, ClientId client)
+Holds::Holds(Clock& clock, link::RpcClient& directory, ClientId client)
     : clock_(clock), directory_(directory) {
   directory_.introduce_as(client, std::bind_front(&Holds::describe, this));
 }
@@ -53,7 +53,7 @@ void Holds::when_recorded(Action action) {
   unanswered_.rbegin()->second.waiters.push_back(std::move(action));
 }
 
-void Holds::ask(std::vector<HoldPtr> holds, const link::Requester::Build& build) {
+void Holds::ask(std::vector<HoldPtr> holds, const link::RpcClient::Build& build) {
   unanswered_.emplace(++last_request_, Request{std::move(holds)});
   directory_.ask(build, std::bind_front(&Holds::on_answer, this, last_request_));
 }

@@ -29,7 +29,7 @@ using HoldPtr = std::shared_ptr<Hold>;
 
 class Holds {
  public:
-  Holds(Clock& clock, link::Requester& directory, ClientId client);
+  Holds(Clock& clock, link::RpcClient& directory, ClientId client);
 
   /// For an object that is being made on `home`, this process's node.
   HoldPtr announce(ObjectId id, std::size_t size, NodeId home);
@@ -52,13 +52,13 @@ class Holds {
   };
 
   HoldPtr share(ObjectId id, Entry& entry);
-  void ask(std::vector<HoldPtr> holds, const link::Requester::Build& build);
+  void ask(std::vector<HoldPtr> holds, const link::RpcClient::Build& build);
   void on_answer(std::uint64_t number, wire::Reader answer);
   void release(ObjectId id);
   void describe(wire::Introduction::Builder to) const;
 
   Clock& clock_;
-  link::Requester& directory_;
+  link::RpcClient& directory_;
   std::unordered_map<ObjectId, Entry> held_;
   std::vector<HoldPtr> unsent_;
   std::map<std::uint64_t, Request> unanswered_;

@@ -19,13 +19,13 @@ bool holds_objects(const Outcome& outcome) {
 
 }  // namespace
 
-Duration Answers::retention_under(Duration node_timeout) {
+Duration ReplyCache::retention_under(Duration node_timeout) {
   using namespace std::chrono_literals;
   // The caller may take as long as TCP does to notice that the link is broken.
   return node_timeout == Duration::zero() ? 1h : 2 * node_timeout + 15s;
 }
 
-std::optional<CallId> Answers::admit(LinkId link, wire::Reader message) {
+std::optional<CallId> ReplyCache::admit(LinkId link, wire::Reader message) {
   if (message.isIntroduction()) {
     introduce(link, message.getIntroduction());
     return std::nullopt;
@@ -53,7 +53,7 @@ std::optional<CallId> Answers::admit(LinkId link, wire::Reader message) {
   return std::nullopt;
 }
 
-void Answers::introduce(LinkId link, wire::Introduction::Reader introduction) {
+void ReplyCache::introduce(LinkId link, wire::Introduction::Reader introduction) {
   if (!sessions_.admit(link, introduction)) return;
   Caller& caller = callers_[ClientId{introduction.getClient()}];
   caller.resumes = introduction.getResumes();
@@ -64,7 +64,7 @@ void Answers::introduce(LinkId link, wire::Introduction::Reader introduction) {
                 [&](std::uint64_t request) { return !awaited.contains(request); });
 }
 
-void Answers::answer(CallId call, Outcome outcome) {
+void ReplyCache::answer(CallId call, Outcome outcome) {
   const auto found = callers_.find(call.caller);
   if (found == callers_.end()) return;
   Caller& caller = found->second;
@@ -76,7 +76,7 @@ void Answers::answer(CallId call, Outcome outcome) {
   }
 }
 
-void Answers::send(CallId call, const Outcome& outcome) {
+void ReplyCache::send(CallId call, const Outcome& outcome) {
   link::ReplyTo{sessions_.link_of(call.caller), call.request}.answer(
       io_, [&](wire::Builder message) {
         message.setDone();
@@ -84,13 +84,13 @@ void Answers::send(CallId call, const Outcome& outcome) {
       });
 }
 
-void Answers::retract(CallId call) {
+void ReplyCache::retract(CallId call) {
   const auto found = callers_.find(call.caller);
   if (found == callers_.end() || call.request <= found->second.dropped) return;
   found->second.retracted.insert(call.request);
 }
 
-ClientId Answers::on_closed(LinkId link) {
+ClientId ReplyCache::on_closed(LinkId link) {
   const ClientId client = sessions_.on_closed(link);
   if (client == ClientId{}) return client;
   if (!callers_.at(client).resumes) {
@@ -107,16 +107,16 @@ ClientId Answers::on_closed(LinkId link) {
   return client;
 }
 
-void Answers::forget(ClientId caller) {
+void ReplyCache::forget(ClientId caller) {
   sessions_.forget(caller);
   callers_.erase(caller);
 }
 
-void Answers::tell_all(const link::Requester::Build& build) {
+void ReplyCache::tell_all(const link::RpcClient::Build& build) {
   for (const auto& [client, caller] : callers_) io_.send(sessions_.link_of(client), build);
 }
 
-void Answers::save(wire::Snapshot::Builder to, CallId call, const Outcome& outcome) const {
+void ReplyCache::save(wire::Snapshot::Builder to, CallId call, const Outcome& outcome) const {
   auto callers = to.initCallers(callers_.size());
   unsigned row = 0;
   for (const auto& [client, caller] : callers_) {
@@ -134,7 +134,7 @@ void Answers::save(wire::Snapshot::Builder to, CallId call, const Outcome& outco
   }
 }
 
-std::vector<Outcome> Answers::with_objects() const {
+std::vector<Outcome> ReplyCache::with_objects() const {
   std::vector<Outcome> found;
   for (const auto& [client, caller] : callers_) {
     for (const auto& [request, kept] : caller.kept) {
@@ -144,7 +144,7 @@ std::vector<Outcome> Answers::with_objects() const {
   return found;
 }
 
-void Answers::restore(wire::Snapshot::Reader from, Holds& holds) {
+void ReplyCache::restore(wire::Snapshot::Reader from, Holds& holds) {
   for (const auto entry : from.getCallers()) {
     Caller& caller =
         callers_[ClientId{entry.getClient()}] = {true, entry.getLast(), entry.getLast()};

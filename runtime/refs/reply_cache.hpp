@@ -17,12 +17,12 @@ namespace rlrun::refs {
 
 using Outcome = std::variant<std::monostate, Value, Failure>;
 
-class Answers {
+class ReplyCache {
  public:
   /// Longer than any caller goes on trying, in a cluster with this timeout.
   static Duration retention_under(Duration node_timeout);
 
-  Answers(link::Io& io, IdSource& ids, Duration retention)
+  ReplyCache(link::Io& io, IdSource& ids, Duration retention)
       : io_(io), ids_(ids), retention_(retention) {}
 
   /// Takes every message. Returns the request in it, if it has one that is new.
@@ -36,7 +36,7 @@ class Answers {
   void forget(ClientId caller);
 
   [[nodiscard]] const link::Sessions& sessions() const { return sessions_; }
-  void tell_all(const link::Requester::Build& build);
+  void tell_all(const link::RpcClient::Build& build);
 
   /// As they would be after `answer(call, outcome)`.
   void save(wire::Snapshot::Builder to, CallId call, const Outcome& outcome) const;

@@ -37,7 +37,7 @@ struct OpenDriver {
   program @4 :Text;
   attachment @5 :UInt64;      # The `rlrun attach` that started it,
   files @6 :Common.Address;   # and where that serves its host's files.
-  isVisitor @7 :Bool;         # It only calls, so it is neither asked to stop nor waited for.
+  isClientOnly @7 :Bool;         # It only calls, so it is neither asked to stop nor waited for.
 }
 
 struct LiveDrivers {
@@ -243,7 +243,7 @@ struct StartWorker {
   service @18 :Service;
 }
 
-struct WorkerBrief {
+struct WorkerSpec {
   # What a new worker finds in the descriptor that RLRUN_WORKER names.
   start @0 :StartWorker;
   driver @1 :DriverInfo;

@@ -49,7 +49,7 @@ rlrun::Node read(Node::Reader from) {
 placement::Request read(Request::Reader from) {
   return {read(from.getResources()),
           {NodeId{from.getNode()}, read(from.getLabels())},
-          placement::Ticket{from.getGroup()},
+          placement::RequestId{from.getGroup()},
           from.getBundle(),
           NodeId{from.getPreferred()}};
 }
@@ -62,12 +62,12 @@ placement::GroupRequest read(Reserve::Reader from) {
   return request;
 }
 
-placement::Offer read(Join::Reader from) {
-  placement::Offer offer{read(from.getNode()),
-                         {},
-                         read(from.getNetworkSwitch()),
-                         read(from.getPool()),
-                         from.getOnlyByName()};
+placement::NodeResources read(Join::Reader from) {
+  placement::NodeResources offer{read(from.getNode()),
+                                 {},
+                                 read(from.getNetworkSwitch()),
+                                 read(from.getPool()),
+                                 from.getOnlyByName()};
   for (const auto gpu : from.getGpus()) {
     offer.gpus.push_back({read(gpu.getKey()), read(gpu.getValue())});
   }
@@ -150,7 +150,7 @@ void write(Request::Builder to, const placement::Request& from) {
   to.setPreferred(raw(from.preferred));
 }
 
-void write(Join::Builder to, const placement::Offer& from) {
+void write(Join::Builder to, const placement::NodeResources& from) {
   write(to.initNode(), from.node);
   to.setNetworkSwitch(text(from.network_switch));
   to.setPool(text(from.pool));

@@ -56,7 +56,7 @@ rlrun::Resources read(Resources::Reader from);
 rlrun::Node read(Node::Reader from);
 placement::Request read(Request::Reader from);
 placement::GroupRequest read(Reserve::Reader from);
-placement::Offer read(Join::Reader from);
+placement::NodeResources read(Join::Reader from);
 std::vector<rlrun::CallId> read(capnp::List<CallId>::Reader from);
 
 /// Each list must have been initialised to the size of `from`.
@@ -70,7 +70,7 @@ void write(Resources::Builder to, const rlrun::Resources& from);
 void write(Node::Builder to, const rlrun::Node& from);
 void write(Request::Builder to, const placement::Request& from);
 void write(Reserve::Builder to, const placement::GroupRequest& from);
-void write(Join::Builder to, const placement::Offer& from);
+void write(Join::Builder to, const placement::NodeResources& from);
 
 template <class Ids>
 void write(capnp::List<std::uint64_t>::Builder to, const Ids& from) {

@@ -4,7 +4,7 @@
 using Cxx = import "/capnp/c++.capnp";
 $Cxx.namespace("rlrun::wire");
 
-struct Form {
+struct TypeSchema {
   # How a C++ type is encoded; see <rlrun/detail/type_schema.hpp>.
   kind @0 :UInt8;
   type @1 :Text;
@@ -12,7 +12,7 @@ struct Form {
   parts @3 :List(Part);
 
   struct Part {
-    form @0 :UInt32;  # By index.
+    typeSchema @0 :UInt32;  # By index.
     name @1 :Text;
     hasDefault @2 :Bool;
     byDefault @3 :Data;  # Encoded.
@@ -20,14 +20,14 @@ struct Form {
 }
 
 struct Methods {
-  forms @0 :List(Form);
+  typeSchemas @0 :List(TypeSchema);
   methods @1 :List(Method);
 
   struct Method {
     name @0 :Text;  # Without its class.
     id @1 :UInt64;
     signatureHash @2 :UInt64;
-    form @3 :UInt32;
+    typeSchema @3 :UInt32;
   }
 }
 

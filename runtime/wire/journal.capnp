@@ -14,7 +14,7 @@ struct Record {
     lastDriver @2 :UInt64;
     supervisor @3 :SupervisorRecord;
     reservation @4 :ReservationRecord;
-    team @5 :TeamRecord;
+    actorGroup @5 :GroupRecord;
     actor @6 :ActorRecord;
     snapshot @7 :Control.Snapshot;
     summary @8 :Control.Summary;
@@ -49,7 +49,7 @@ struct SupervisorRecord {
   orphaned @3 :Bool;
 }
 
-struct Seat {
+struct Assignment {
   node @0 :UInt64;
   gpus @1 :List(UInt32);  # By index, in the node or in the bundle.
   bundle @2 :UInt32;
@@ -60,10 +60,10 @@ struct ReservationRecord {
   name @1 :Text;
   order @2 :UInt64;
   released @3 :Bool;
-  seats @4 :List(Seat);  # Empty until it has been placed.
+  assignments @4 :List(Assignment);  # Empty until it has been placed.
 }
 
-struct TeamRecord {
+struct GroupRecord {
   spawn @0 :Control.Spawn;
   name @1 :Text;
   driver @2 :UInt64;
@@ -75,17 +75,17 @@ struct TeamRecord {
 
 struct ActorRecord {
   state @0 :Control.ActorState;
-  team @1 :UInt64;
+  actorGroup @1 :UInt64;
   rank @2 :Int32;
   driver @3 :UInt64;
   lessee @4 :UInt64;
   request @5 :Common.Request;
   order @6 :UInt64;
-  seat @7 :Seat;
+  assignment @7 :Assignment;
   hasProcess @8 :Bool;
   due @9 :Int64;
   rendezvous @10 :List(Common.Pair);
-  doom @11 :Text;
+  killReason @11 :Text;
   round @12 :UInt64;
   lastRestart @13 :UInt64;
   launched @14 :Int64;

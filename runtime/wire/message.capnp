@@ -179,7 +179,7 @@ struct Message {
     readFile @94 :Hosts.FilePart;
     fileBytes @95 :Data;  # Empty at the end.
 
-    # To a daemon's examiner, with the nodes that it is to try to reach.
+    # To a daemon's doctor service, with the nodes that it is to try to reach.
     examine @96 :List(Control.NodeState);
     findings @97 :List(Hosts.Finding);
 
@@ -202,7 +202,7 @@ struct Message {
     putBytes @109 :Objects.Chunk;  # Its transfer is the object.
     getBytes @110 :Objects.Pull;   # Answered with fileBytes.
 
-    # To the head's logbook.
+    # To the head's log service.
     readLog @111 :Inspect.LogQuery;
     logPart @112 :Inspect.LogPart;
 

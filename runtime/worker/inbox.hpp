@@ -64,7 +64,7 @@ class Inbox final : public link::Handler {
   void finish(Runner& runner);
   /// After `finish`. Does nothing for a call that was overdue.
   void answer(Runner& runner, refs::Outcome outcome);
-  refs::Answers& answers() { return answers_; }
+  refs::ReplyCache& answers() { return answers_; }
 
   void on_message(LinkId link, wire::Reader message) override;
   void on_closed(LinkId link, const Failure& /*why*/) override { answers_.on_closed(link); }
@@ -79,7 +79,7 @@ class Inbox final : public link::Handler {
   link::Io& io_;
   refs::Holds& holds_;
   Spec spec_;
-  refs::Answers answers_;
+  refs::ReplyCache answers_;
   std::deque<IncomingCall> calls_;
   std::deque<Runner> runners_;
   std::set<CallId> cancelled_;  ///< Of the calls not yet taken.

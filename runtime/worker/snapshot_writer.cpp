@@ -4,14 +4,14 @@
 
 namespace rlrun::worker {
 
-refs::Value Saver::restore(wire::Snapshot::Reader from, refs::Holds& holds) {
+refs::Value SnapshotWriter::restore(wire::Snapshot::Reader from, refs::Holds& holds) {
   last_ = from.getNumber();
   inbox_.answers().restore(from, holds);
   return refs::read(from.getState(), holds);
 }
 
-void Saver::commit(Runner& runner, const refs::Outcome& outcome, const refs::Value& state,
-                   Action done) {
+void SnapshotWriter::commit(Runner& runner, const refs::Outcome& outcome, const refs::Value& state,
+                            Action done) {
   // An acknowledgement may come meanwhile, and the head is not on record for these yet.
   std::vector<refs::Outcome> held = inbox_.answers().with_objects();
   held.emplace_back(state);

@@ -10,12 +10,12 @@ namespace rlrun::worker {
 
 /// How long the answers of a caller that is away are kept. With snapshots, the head tells when.
 inline Duration retention_for(wire::StartWorker::Reader start, Duration node_timeout) {
-  return start.getSaves() ? forever : refs::Answers::retention_under(node_timeout);
+  return start.getSaves() ? forever : refs::ReplyCache::retention_under(node_timeout);
 }
 
-class Saver {
+class SnapshotWriter {
  public:
-  Saver(link::Requester& control, Inbox& inbox, IdSource& ids, ActorId actor)
+  SnapshotWriter(link::RpcClient& control, Inbox& inbox, IdSource& ids, ActorId actor)
       : control_(control), inbox_(inbox), ids_(ids), actor_(actor) {}
 
   /// Returns the state. Follow it with `Holds::when_recorded`.
@@ -25,7 +25,7 @@ class Saver {
   void commit(Runner& runner, const refs::Outcome& outcome, const refs::Value& state, Action done);
 
  private:
-  link::Requester& control_;
+  link::RpcClient& control_;
   Inbox& inbox_;
   IdSource& ids_;
   ActorId actor_;

@@ -45,7 +45,7 @@ TEST(Services, APermanentOneIsRestartedAfterStatusZero) {
 TEST(Services, OneThatCannotStartLeavesNoScratch) {
   const Scratch folder;
   if (ran_in({.wrapper = {"env", "TMPDIR=" + folder.path().string()}})) return;
-  // The kernel takes no variable of that length, so not even its warden starts.
+  // The kernel takes no variable of that length, so not even its shim starts.
   EXPECT_THAT(error_of<ActorDied>([] {
                 serve({.env = {{"LONG", std::string(200 * kKiB, 'x')}}}, {{"true"}}).endpoint();
               }),

@@ -193,7 +193,7 @@ TEST(Supervision, KilledActorsAreForgottenInTimeButACauseOfDeathIsKept) {
   const auto error_from = [](const Actor<Probe>& probe) {
     return error_of<ActorDied>([&] { probe.call<&Probe::echo>(1).get(); });
   };
-  // Only a new route asks the head, so this shows that both have let go.
+  // Only a new submitter asks the head, so this shows that both have let go.
   EXPECT_THAT(error_from(killed.front()), HasSubstr("is gone: it was killed"));
   EXPECT_THAT(error_from(killed.back()), HasSubstr("was killed by kill()"));
   EXPECT_THAT(error_from(crashed), HasSubstr("status 7"));

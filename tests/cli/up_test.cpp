@@ -100,7 +100,7 @@ TEST_F(Up, ADryRunPrintsThePlanAndRunsNothing) {
   EXPECT_FALSE(std::filesystem::exists(user_.folder / "ran"));
 }
 
-TEST_F(Up, AReminderOfFormat1LetsDownDeleteTheVms) {
+TEST_F(Up, ACloudStateOfFormat1LetsDownDeleteTheVms) {
   user_.folder.write(
       "home/clouds/old.json",
       R"({"format":1,"id":"00000000000000ab","path":")" + user_.folder / "gone.toml" +

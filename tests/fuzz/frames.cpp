@@ -57,9 +57,9 @@ struct Receiver {
 
   Nowhere io;
   IdSource ids{1};
-  link::Requester directory{io, {}, link::Target::directory, ""};
+  link::RpcClient directory{io, {}, link::Target::directory, ""};
   refs::Holds holds{io, directory, ClientId{1}};
-  refs::Answers answers{io, ids, forever};
+  refs::ReplyCache answers{io, ids, forever};
 };
 
 }  // namespace
@@ -82,7 +82,7 @@ std::size_t decode_frames(std::string_view bytes) {
 
 std::string example_frames() {
   std::string frames;
-  const auto add = [&](const link::Requester::Build& build) {
+  const auto add = [&](const link::RpcClient::Build& build) {
     wire::FrameBuilder frame;
     build(frame.root());
     frames += text_of(frame.finish());

@@ -46,45 +46,46 @@ TEST(CloudFile, A2_KnowsWhichAddressesArePublic) {
 class Herds : public testing::Test {
  protected:
   const cloud::Cloud cloud_ = cloud_with("pools.p = {min = 1, max = 3}");
-  cloud::Herd herd_{cloud_};
+  cloud::ScalingPolicy scaling_policy_{cloud_};
   const TimePoint start_ = steady_now();
 };
 
 TEST_F(Herds, ANewVmThatTheListLacksIsGoneOnlyAfterTheLag) {
-  EXPECT_THAT(herd_.decide({}, start_).create, ElementsAre(Pair("p", 1)));
-  herd_.on_created("p", {"a"}, start_);
-  herd_.on_listed({}, start_ + 29s);
-  EXPECT_THAT(herd_.decide({}, start_ + 29s).create, IsEmpty());
-  herd_.on_listed({}, start_ + 31s);
-  EXPECT_THAT(herd_.decide({}, start_ + 31s).create, ElementsAre(Pair("p", 1)));
+  EXPECT_THAT(scaling_policy_.decide({}, start_).create, ElementsAre(Pair("p", 1)));
+  scaling_policy_.on_created("p", {"a"}, start_);
+  scaling_policy_.on_listed({}, start_ + 29s);
+  EXPECT_THAT(scaling_policy_.decide({}, start_ + 29s).create, IsEmpty());
+  scaling_policy_.on_listed({}, start_ + 31s);
+  EXPECT_THAT(scaling_policy_.decide({}, start_ + 31s).create, ElementsAre(Pair("p", 1)));
 }
 
 TEST_F(Herds, VmsThatBootCountTowardsWhatIsWantedUpToTheMaximum) {
-  herd_.on_listed({{"a", "p"}, {"b", "p"}}, start_);
-  EXPECT_THAT(herd_.decide({{{"a", {}}}, {{"p", 1}}}, start_).create, IsEmpty());
-  EXPECT_THAT(herd_.decide({{{"a", {}}}, {{"p", 9}}}, start_).create, ElementsAre(Pair("p", 1)));
+  scaling_policy_.on_listed({{"a", "p"}, {"b", "p"}}, start_);
+  EXPECT_THAT(scaling_policy_.decide({{{"a", {}}}, {{"p", 1}}}, start_).create, IsEmpty());
+  EXPECT_THAT(scaling_policy_.decide({{{"a", {}}}, {{"p", 9}}}, start_).create,
+              ElementsAre(Pair("p", 1)));
 }
 
 TEST_F(Herds, IdleVmsGoAfterTheirTimeDownToTheMinimum) {
-  herd_.on_listed({{"a", "p"}, {"b", "p"}}, start_);
+  scaling_policy_.on_listed({{"a", "p"}, {"b", "p"}}, start_);
   const cloud::Needs idle{{{"a", {1, true}}, {"b", {3, true}}}};
-  EXPECT_THAT(herd_.decide(idle, start_ + 9min).dismiss, IsEmpty());
-  EXPECT_THAT(herd_.decide(idle, start_ + 13min).dismiss, IsEmpty());
-  EXPECT_THAT(herd_.decide(idle, start_ + 14min).dismiss, ElementsAre(Pair("a", 1)));
+  EXPECT_THAT(scaling_policy_.decide(idle, start_ + 9min).dismiss, IsEmpty());
+  EXPECT_THAT(scaling_policy_.decide(idle, start_ + 13min).dismiss, IsEmpty());
+  EXPECT_THAT(scaling_policy_.decide(idle, start_ + 14min).dismiss, ElementsAre(Pair("a", 1)));
 }
 
 TEST_F(Herds, StoppedStrayAndSilentVmsAreDeletedAndALaggingListDoesNotBringThemBack) {
   const std::vector<cloud::Vm> vms{
       {"silent", "p"}, {"stopped", "p", "", true}, {"stray", "q", "10.0.0.1"}};
-  herd_.on_listed(vms, start_);
-  EXPECT_EQ(herd_.decide({}, start_).remove.size(), 2);
-  EXPECT_THAT(herd_.reachable(), IsEmpty());
-  const cloud::Moves moves = herd_.decide({}, start_ + 11min);
+  scaling_policy_.on_listed(vms, start_);
+  EXPECT_EQ(scaling_policy_.decide({}, start_).remove.size(), 2);
+  EXPECT_THAT(scaling_policy_.reachable(), IsEmpty());
+  const cloud::Moves moves = scaling_policy_.decide({}, start_ + 11min);
   EXPECT_THAT(moves.remove.at("silent"), HasSubstr("timeouts.boot"));
   EXPECT_THAT(moves.create, ElementsAre(Pair("p", 1)));
-  for (const cloud::Vm& vm : vms) herd_.on_removed(vm.id);
-  herd_.on_listed(vms, start_ + 11min);
-  EXPECT_THAT(herd_.decide({}, start_ + 11min).remove, IsEmpty());
+  for (const cloud::Vm& vm : vms) scaling_policy_.on_removed(vm.id);
+  scaling_policy_.on_listed(vms, start_ + 11min);
+  EXPECT_THAT(scaling_policy_.decide({}, start_ + 11min).remove, IsEmpty());
 }
 
 }  // namespace

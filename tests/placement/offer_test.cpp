@@ -19,14 +19,14 @@ const Machine kMachine{"host",
                        {{.id = "0", .uuid = "GPU-aa"},
                         {.id = "1", .place = "far/", .uuid = "GPU-bb", .model = "H100"}}};
 
-TEST(Offer, P1_ANodeOffersItsAllocationAndNotItsMachine) {
-  const Offer offer = make_offer(kMachine,
-                                 {{"SLURM_CPUS_ON_NODE", "4"},
-                                  {"SLURM_MEM_PER_CPU", "100"},
-                                  {"CUDA_VISIBLE_DEVICES", "GPU-b,MIG-7"},
-                                  {"SLURM_TOPOLOGY_ADDR", "spine.leaf2.node3.site"},
-                                  {"SLURM_TOPOLOGY_ADDR_PATTERN", "switch.switch.node"}},
-                                 {});
+TEST(NodeResources, P1_ANodeOffersItsAllocationAndNotItsMachine) {
+  const NodeResources offer = make_offer(kMachine,
+                                         {{"SLURM_CPUS_ON_NODE", "4"},
+                                          {"SLURM_MEM_PER_CPU", "100"},
+                                          {"CUDA_VISIBLE_DEVICES", "GPU-b,MIG-7"},
+                                          {"SLURM_TOPOLOGY_ADDR", "spine.leaf2.node3.site"},
+                                          {"SLURM_TOPOLOGY_ADDR_PATTERN", "switch.switch.node"}},
+                                         {});
   EXPECT_EQ(offer.node.resources.cpus, 4);
   EXPECT_EQ(offer.node.resources.memory, 400 * kMiB);
   EXPECT_EQ(offer.node.labels.at("gpu"), "H100");
@@ -36,7 +36,7 @@ TEST(Offer, P1_ANodeOffersItsAllocationAndNotItsMachine) {
                                       testing::Field(&Gpu::id, "MIG-7")));
 }
 
-TEST(Offer, P1_TheMachinesGpusAreOfferedOnlyWhereNothingNarrowsThem) {
+TEST(NodeResources, P1_TheMachinesGpusAreOfferedOnlyWhereNothingNarrowsThem) {
   EXPECT_EQ(make_offer(kMachine, {}, {}).node.resources.gpus, 2);
   EXPECT_EQ(make_offer(kMachine, {{"CUDA_VISIBLE_DEVICES", ""}}, {}).node.resources.gpus, 0);
   EXPECT_EQ(make_offer(kMachine, {{"SLURM_JOB_ID", "5"}}, {}).node.resources.gpus, 0);
@@ -86,11 +86,11 @@ TEST(Topology, FourGpusComeFromOneSocketWithThatSocketsCoresAndMemory) {
   unsetenv("HWLOC_XMLFILE");  // NOLINT(*-mt-unsafe)
   ASSERT_EQ(gpus.size(), 8);
 
-  Stock stock(amounts_of({.gpus = 8}), gpus);
-  stock.take(stock.choices(amounts_of({.gpus = 0.5})).front());
-  const Share share = stock.choices(amounts_of({.gpus = 4})).front();
-  EXPECT_THAT(stock.gpu_ids(share), ElementsAre("4", "5", "6", "7"));
-  for (const std::size_t index : share.gpus) {
+  ResourcePool resource_pool(amounts_of({.gpus = 8}), gpus);
+  resource_pool.take(resource_pool.choices(amounts_of({.gpus = 0.5})).front());
+  const Allocation allocation = resource_pool.choices(amounts_of({.gpus = 4})).front();
+  EXPECT_THAT(resource_pool.gpu_ids(allocation), ElementsAre("4", "5", "6", "7"));
+  for (const std::size_t index : allocation.gpus) {
     EXPECT_THAT(gpus[index].cores, ElementsAre(4, 5, 6, 7));
     EXPECT_EQ(gpus[index].memory_node, 1);
   }

@@ -52,8 +52,9 @@ Candidate candidate(std::uint64_t id, int cpus, std::size_t gpus,
                     const std::string& network_switch = "") {
   std::vector<Gpu> devices(gpus);
   for (std::size_t i = 0; i < gpus; ++i) devices[i].id = std::to_string(i);
-  return {NodeId{id}, network_switch,
-          Stock(amounts_of({static_cast<double>(cpus), static_cast<double>(gpus)}), devices)};
+  return {
+      NodeId{id}, network_switch,
+      ResourcePool(amounts_of({static_cast<double>(cpus), static_cast<double>(gpus)}), devices)};
 }
 
 int between(int least, int most) {
@@ -78,17 +79,17 @@ TEST(Packing, P2_FitsWhatBruteForceFitsAndEachStrategyHolds) {
         }
         for (const Placement strategy : {Placement::pack, Placement::spread, Placement::strict_pack,
                                          Placement::strict_spread}) {
-          const auto seats = pack_bundles(bundles, strategy, nodes);
-          RC_ASSERT(seats.has_value() == brute_force(rooms, needs, strategy));
-          if (!seats) continue;
+          const auto assignments = pack_bundles(bundles, strategy, nodes);
+          RC_ASSERT(assignments.has_value() == brute_force(rooms, needs, strategy));
+          if (!assignments) continue;
           std::vector<Room> left = rooms;
           std::vector<std::size_t> homes;
-          for (const Seat& seat : *seats) {
+          for (const Assignment& assignment : *assignments) {
             const Need need = needs[homes.size()];
-            Room& room = left[homes.emplace_back(raw(seat.node))];
+            Room& room = left[homes.emplace_back(raw(assignment.node))];
             RC_ASSERT((room.cpus -= need.cpus) >= 0);
-            RC_ASSERT(std::ssize(seat.share.gpus) == (need.gpus + 9) / 10);
-            for (const std::size_t gpu : seat.share.gpus) {
+            RC_ASSERT(std::ssize(assignment.allocation.gpus) == (need.gpus + 9) / 10);
+            for (const std::size_t gpu : assignment.allocation.gpus) {
               RC_ASSERT((room.gpus[gpu] -= std::min(need.gpus, 10)) >= 0);
             }
           }
@@ -104,12 +105,12 @@ TEST(Packing, P2_FitsWhatBruteForceFitsAndEachStrategyHolds) {
 
 TEST(Packing, EqualBundlesAreContiguousOnEachNodeInDeviceOrder) {
   const std::vector nodes{candidate(1, 64, 16), candidate(2, 64, 16)};
-  const auto seats = pack_bundles(std::vector(32, amounts_of({1, 1})), Placement::pack, nodes)
-                         .value_or(std::vector<Seat>());
-  ASSERT_EQ(seats.size(), 32);
+  const auto assignments = pack_bundles(std::vector(32, amounts_of({1, 1})), Placement::pack, nodes)
+                               .value_or(std::vector<Assignment>());
+  ASSERT_EQ(assignments.size(), 32);
   for (std::size_t rank = 0; rank < 32; ++rank) {
-    EXPECT_EQ(seats[rank].node, nodes[rank / 16].node);
-    EXPECT_THAT(nodes[rank / 16].stock.gpu_ids(seats[rank].share),
+    EXPECT_EQ(assignments[rank].node, nodes[rank / 16].node);
+    EXPECT_THAT(nodes[rank / 16].resource_pool.gpu_ids(assignments[rank].allocation),
                 ElementsAre(std::to_string(rank % 16)));
   }
 }
@@ -119,9 +120,10 @@ TEST(Packing, PackPrefersOneSwitchAndSpreadTakesTurns) {
                           candidate(3, 2, 0, "b")};
   const auto homes = [&](Placement strategy) {
     std::vector<std::uint64_t> ids;
-    for (const Seat& seat : pack_bundles(std::vector(4, amounts_of({1})), strategy, nodes)
-                                .value_or(std::vector<Seat>())) {
-      ids.push_back(raw(seat.node));
+    for (const Assignment& assignment :
+         pack_bundles(std::vector(4, amounts_of({1})), strategy, nodes)
+             .value_or(std::vector<Assignment>())) {
+      ids.push_back(raw(assignment.node));
     }
     return ids;
   };

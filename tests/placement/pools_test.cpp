@@ -11,12 +11,12 @@ class Pools : public testing::Test {
   void ask(const Resources& resources, const Labels& labels = {}) {
     scheduler_.ask(next_asker(), placement::Request{resources, {.labels = labels}});
   }
-  placement::Asker next_asker() {
+  placement::RequestInfo next_asker() {
     ++asked_;
-    return {placement::Ticket{asked_}, "one", asked_};
+    return {placement::RequestId{asked_}, "one", asked_};
   }
   void join(std::uint64_t id, const std::string& pool, double cpus) {
-    placement::Offer offer = placement::make_offer({"host", cpus, kMiB}, {}, {});
+    placement::NodeResources offer = placement::make_offer({"host", cpus, kMiB}, {}, {});
     offer.node.id = id;
     offer.pool = pool;
     offer.only_by_name = pool.empty();
@@ -37,10 +37,10 @@ class Pools : public testing::Test {
 TEST_F(Pools, OneNodeIsWantedUntilItShowsWhatThePoolsNodesHave) {
   for (int count = 0; count < 5; ++count) ask({.cpus = 2});
   EXPECT_EQ(wanted(), "1 cpu;");
-  EXPECT_EQ(scheduler_.why_hopeless(placement::Request{{.cpus = 5}}), std::nullopt);
+  EXPECT_EQ(scheduler_.why_infeasible(placement::Request{{.cpus = 5}}), std::nullopt);
   join(1, "cpu", 4);
   EXPECT_EQ(wanted(), "2 cpu;");
-  EXPECT_THAT(scheduler_.why_hopeless(placement::Request{{.cpus = 5}}),
+  EXPECT_THAT(scheduler_.why_infeasible(placement::Request{{.cpus = 5}}),
               testing::Optional(HasSubstr("has 4")));
   EXPECT_FALSE(scheduler_.is_idle(NodeId{1}));
 }
@@ -49,7 +49,7 @@ TEST_F(Pools, P4_AGroupGetsAllTheNodesThatItNeedsOrIsRefused) {
   const auto gang = [](std::size_t size) {
     return placement::GroupRequest{std::vector(size, Resources{.gpus = 1})};
   };
-  EXPECT_NE(scheduler_.why_hopeless(gang(9)), std::nullopt);
+  EXPECT_NE(scheduler_.why_infeasible(gang(9)), std::nullopt);
   scheduler_.ask(next_asker(), gang(5));
   EXPECT_EQ(wanted(), "2 gpu;");
 }

@@ -38,12 +38,12 @@ TEST(ReverseDigits, NoInputIsBothTrainedOnAndHeldOut) {
   EXPECT_EQ(seen.size(), 10'000);
 }
 
-TEST(Feed, R3_WhateverIsUnderWayAtARollbackEachPromptComesOnceAnEpoch) {
+TEST(PromptLoader, R3_WhateverIsUnderWayAtARollbackEachPromptComesOnceAnEpoch) {
   check_property([](const std::vector<std::uint8_t>& moves) {
     constexpr long kPrompts = 7;
     std::vector<rl::Prompt> prompts(kPrompts);
     for (long i = 0; i < kPrompts; ++i) prompts[i].text = std::to_string(i);
-    rl::Feed feed(rl::PromptTable(prompts), 1);
+    rl::PromptLoader loader(rl::PromptTable(prompts), 1);
 
     struct Past {
       long step = 0;
@@ -53,23 +53,24 @@ TEST(Feed, R3_WhateverIsUnderWayAtARollbackEachPromptComesOnceAnEpoch) {
     std::map<long, std::vector<rl::Prompt>> out;
     for (const int move : moves) {
       if (const long step = now.step + move / 8 % 3; move % 8 < 4) {
-        out[step].push_back(feed.take(step, 0));
+        out[step].push_back(loader.take(step, 0));
       } else if (move % 8 == 4) {
-        for (const rl::Prompt& prompt : std::exchange(out[step], {})) feed.give_back(prompt.index);
+        for (const rl::Prompt& prompt : std::exchange(out[step], {}))
+          loader.give_back(prompt.index);
       } else if (move % 8 < 7) {
         std::ranges::copy(out[now.step], std::back_inserter(now.used));
-        feed.settle(now.step++);
-        if (move % 8 == 6) saved = {now.step, now.used, feed.position()};
+        loader.settle(now.step++);
+        if (move % 8 == 6) saved = {now.step, now.used, loader.position()};
       } else {
         now = saved;
         out.clear();
-        feed.restore(saved.position);
+        loader.restore(saved.position);
       }
     }
 
-    feed.restore(saved.position);
+    loader.restore(saved.position);
     const long epochs = saved.position.next / kPrompts + 1;
-    while (std::ssize(saved.used) < epochs * kPrompts) saved.used.push_back(feed.take(0, 0));
+    while (std::ssize(saved.used) < epochs * kPrompts) saved.used.push_back(loader.take(0, 0));
     std::set<std::pair<long, std::string>> distinct;
     for (const rl::Prompt& prompt : saved.used) {
       RC_ASSERT(prompt.index < epochs * kPrompts);

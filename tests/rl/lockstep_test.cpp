@@ -8,10 +8,10 @@ void say_seven(const std::vector<rl::Episode*>& episodes) {
   for (rl::Episode* episode : episodes) episode->turns.push_back({true, 0, "7", {7}});
 }
 
-TEST(Lockstep, R4_ABatchHasEveryEpisodeThatGoesOnHoweverSlowItsTools) {
+TEST(GroupBatcher, R4_ABatchHasEveryEpisodeThatGoesOnHoweverSlowItsTools) {
   std::atomic<int> begun = 0;
   std::vector<std::size_t> batches;
-  const auto episodes = rl::Lockstep(4, 1).run(
+  const auto episodes = rl::GroupBatcher(4, 1).run(
       [&](rl::Dialogue& dialogue) {
         for (int turns = begun++; turns > 0; --turns) {
           std::this_thread::sleep_for(dialogue.seed() % 5 * 1ms);
@@ -28,19 +28,22 @@ TEST(Lockstep, R4_ABatchHasEveryEpisodeThatGoesOnHoweverSlowItsTools) {
   EXPECT_EQ(longest.turns.size(), 6);
 }
 
-TEST(Lockstep, TheFirstErrorEndsTheWholeGroup) {
+TEST(GroupBatcher, TheFirstErrorEndsTheWholeGroup) {
   std::atomic<int> begun = 0;
   const auto play = [&](rl::Dialogue& dialogue) {
     if (++begun == 3) throw Error("the tool broke");
     for (dialogue.observe("1=");;) dialogue.generate();
   };
-  EXPECT_EQ(error_of<Error>([&] { rl::Lockstep(4, 1).run(play, say_seven); }), "the tool broke");
+  EXPECT_EQ(error_of<Error>([&] { rl::GroupBatcher(4, 1).run(play, say_seven); }),
+            "the tool broke");
   EXPECT_EQ(error_of<Error>([&] {
-              rl::Lockstep(4, 1).run(play, [](const auto&) { throw Error("the engine broke"); });
+              rl::GroupBatcher(4, 1).run(play,
+                                         [](const auto&) { throw Error("the engine broke"); });
             }),
             "the engine broke");
-  EXPECT_THAT(error_of<Error>([] { rl::Lockstep(1, 1).run(&rl::Dialogue::generate, say_seven); }),
-              HasSubstr("must begin with `observe`"));
+  EXPECT_THAT(
+      error_of<Error>([] { rl::GroupBatcher(1, 1).run(&rl::Dialogue::generate, say_seven); }),
+      HasSubstr("must begin with `observe`"));
 }
 
 }  // namespace

@@ -39,7 +39,7 @@ TEST(Asha, RungsAreTheLengthOverPowersOfTheDivisor) {
 TEST(Asha, ATrialGoesOnIfItsRankIsBelowItsRungsShare) {
   std::mt19937 random(1);
   for (const bool maximize : {true, false}) {
-    Ledger ledger{"m", maximize, {1, 4}, 4};
+    SearchState search_state{"m", maximize, {1, 4}, 4};
     std::map<long, std::vector<double>> seen;
     for (long trial = 0; trial < 200; ++trial) {
       for (const long step : {1, 4}) {
@@ -50,8 +50,8 @@ TEST(Asha, ATrialGoesOnIfItsRankIsBelowItsRungsShare) {
         if (maximize) std::ranges::reverse(rung);
         const long rank = std::ranges::find(rung, value) - rung.begin();
         const bool goes_on = rank < std::max(1L, std::ssize(rung) / 4);
-        ASSERT_EQ(ledger.add({trial, step, value}), goes_on);
-        EXPECT_EQ(ledger.add({trial, step, 1 - value}), goes_on) << "a decision stands";
+        ASSERT_EQ(search_state.add({trial, step, value}), goes_on);
+        EXPECT_EQ(search_state.add({trial, step, 1 - value}), goes_on) << "a decision stands";
         if (!goes_on) break;
       }
     }
@@ -59,32 +59,33 @@ TEST(Asha, ATrialGoesOnIfItsRankIsBelowItsRungsShare) {
 }
 
 TEST(Asha, ACrashIsTheWorstAndCountsAtTheNextRung) {
-  Ledger ledger{"m", true, {2, 8}, 2, std::vector<Choice>(5)};
-  EXPECT_TRUE(ledger.add({0, 2, 0.9}));
-  ledger.add_crash(1);
-  EXPECT_FALSE(ledger.add({2, 2, std::nan("")}));
-  EXPECT_TRUE(ledger.add({3, 2, 0.1})) << "it is the second of four";
-  ledger.add_crash(0);
-  EXPECT_EQ(ledger.latest_of(0)->step, 8);
-  EXPECT_FALSE(ledger.add({3, 32, 0.2, true}));
-  ledger.add_crash(3);
-  EXPECT_FALSE(ledger.add({4, 2, 0.05}));
-  const auto ranking = ledger.ranking();
+  SearchState search_state{"m", true, {2, 8}, 2, std::vector<Choice>(5)};
+  EXPECT_TRUE(search_state.add({0, 2, 0.9}));
+  search_state.add_crash(1);
+  EXPECT_FALSE(search_state.add({2, 2, std::nan("")}));
+  EXPECT_TRUE(search_state.add({3, 2, 0.1})) << "it is the second of four";
+  search_state.add_crash(0);
+  EXPECT_EQ(search_state.latest_of(0)->step, 8);
+  EXPECT_FALSE(search_state.add({3, 32, 0.2, true}));
+  search_state.add_crash(3);
+  EXPECT_FALSE(search_state.add({4, 2, 0.05}));
+  const auto ranking = search_state.ranking();
   EXPECT_EQ(ranking.at(0).trial, 3);
   EXPECT_EQ(ranking.at(1).trial, 4);
 }
 
-TEST(Search, ALedgerOfFormat1IsReadAndALaterOneIsRefused) {
+TEST(Search, ASearchStateOfFormat1IsReadAndALaterOneIsRefused) {
   const Scratch folder;
   const std::string rest =
       R"(,"metric":"m","goal":"min","rungs":[5],"divisor":4,"trials":[{"seed":"1"}],)"
       R"("results":[{"trial":0,"step":5,"value":null,"is_last":false,"goes_on":false}]})";
-  const Ledger ledger = read_ledger(folder.write("1.json", R"({"format":1)" + rest));
-  EXPECT_FALSE(ledger.maximize);
-  EXPECT_TRUE(ledger.is_over(0));
-  EXPECT_EQ(ledger.trials.at(0).at("seed"), "1");
+  const SearchState search_state =
+      read_search_state(folder.write("1.json", R"({"format":1)" + rest));
+  EXPECT_FALSE(search_state.maximize);
+  EXPECT_TRUE(search_state.is_over(0));
+  EXPECT_EQ(search_state.trials.at(0).at("seed"), "1");
   EXPECT_THAT(
-      error_of<Error>([&] { read_ledger(folder.write("2.json", R"({"format":2)" + rest)); }),
+      error_of<Error>([&] { read_search_state(folder.write("2.json", R"({"format":2)" + rest)); }),
       HasSubstr("later release"));
 }
 

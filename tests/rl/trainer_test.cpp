@@ -39,7 +39,7 @@ rl::Batch batch_of_seven() {
 class Ranks {
  public:
   Ranks(int size, const rl::Config& config) : group(spawn_group<rl::Trainer>(size, {}, config)) {
-    rl::detail::GangPost post(size > 1 ? size : 0);
+    rl::detail::ProcessGroupPost post(size > 1 ? size : 0);
     for (auto& inbox : post) inbox = channel<std::pair<int, Ref<Buffer>>>({.capacity = 8});
     get(group.call_all<&rl::Trainer::load>(rl::TrainerState{}, post));
   }

@@ -98,7 +98,7 @@ TEST_P(Trl, TheLossAndTheGradientOfEachWeightAgree) {
       models.critic.emplace(settings.model, all.slice(0, size), rl::Head::critic);
     return models;
   };
-  rl::Gang alone({}, 0, nullptr, forever);
+  rl::ProcessGroup alone({}, 0, nullptr, forever);
   const rl::Objective objective(episodes, settings, alone,
                                 split(rl::tensor_of(given<std::vector<float>>("start"))));
 

@@ -8,7 +8,7 @@ namespace rlrun::test {
 
 class HeadByHand final : link::Links {
  public:
-  explicit HeadByHand(head::Disk& disk)
+  explicit HeadByHand(head::JournalStorage& disk)
       : head_(
             {.name = "test", .node_timeout = std::chrono::seconds(10)},
             [this]() -> link::Io& { return *services_.emplace_back(&host_.add_service(*this)); },

@@ -8,7 +8,7 @@
 namespace rlrun::test {
 namespace {
 
-using head::JournalFile;
+using head::SqliteStorage;
 
 std::size_t bytes_in(const Scratch& folder) {
   std::size_t sum = 0;
@@ -17,21 +17,21 @@ std::size_t bytes_in(const Scratch& folder) {
   return sum;
 }
 
-TEST(JournalFile, RowsAreReplacedAndErased) {
+TEST(SqliteStorage, RowsAreReplacedAndErased) {
   const Scratch folder;
   {
-    JournalFile file(folder / "journal");
+    SqliteStorage file(folder / "journal");
     file.write({{1, ~std::uint64_t{0}, "old"}, {2, 5, "gone"}});
     file.write({{1, ~std::uint64_t{0}, std::string("n\0w", 3)}, {2, 5}});
   }
-  EXPECT_THAT(JournalFile(folder / "journal").read(),
+  EXPECT_THAT(SqliteStorage(folder / "journal").read(),
               ElementsAre(testing::FieldsAre(1, ~std::uint64_t{0}, std::string("n\0w", 3))));
 }
 
-TEST(JournalFile, ItsSizeFollowsWhatIsLiveAndNotWhatWasWritten) {
+TEST(SqliteStorage, ItsSizeFollowsWhatIsLiveAndNotWhatWasWritten) {
   const Scratch folder;
   {
-    JournalFile file(folder / "journal");
+    SqliteStorage file(folder / "journal");
     for (std::uint64_t id = 1; id <= 2000; ++id) {
       file.write({{1, id, std::string(50 * kKiB, 'x')}, {1, id - 1}});
     }
@@ -42,10 +42,10 @@ TEST(JournalFile, ItsSizeFollowsWhatIsLiveAndNotWhatWasWritten) {
 }
 
 // The file is from a run with a record of every kind. It must open in every later release.
-TEST(JournalFile, AHeadGoesOnFromAJournalOfFormat1) {
+TEST(SqliteStorage, AHeadGoesOnFromAJournalOfFormat1) {
   const Scratch folder;
   std::filesystem::copy(SOURCE_DIR "/tests/runtime/journal-format-1.db", folder / "journal");
-  JournalFile file(folder / "journal");
+  SqliteStorage file(folder / "journal");
   const std::size_t records = file.read().size();
   HeadByHand head(file);
   const auto status = head.ask([](wire::Builder message) { message.setGetStatus(); });
@@ -60,9 +60,9 @@ TEST(JournalFile, AHeadGoesOnFromAJournalOfFormat1) {
   EXPECT_EQ(file.read().size(), records);
 }
 
-TEST(JournalFile, S3_S4_AStalledDiskHoldsBackAnswersButNoHeartbeat) {
+TEST(SqliteStorage, S3_S4_AStalledDiskHoldsBackAnswersButNoHeartbeat) {
   const Scratch folder;
-  JournalFile file(folder / "journal");
+  SqliteStorage file(folder / "journal");
   HeadByHand head(file);
   ASSERT_NE(head.ask([](wire::Builder message) { message.initJoin().initNode().setId(1); }),
             nullptr);
@@ -76,13 +76,13 @@ TEST(JournalFile, S3_S4_AStalledDiskHoldsBackAnswersButNoHeartbeat) {
   EXPECT_EQ(head.ask([](wire::Builder message) { message.setHeartbeat(); }), nullptr);
 }
 
-TEST(JournalFile, ALaterFormatIsRefusedByName) {
+TEST(SqliteStorage, ALaterFormatIsRefusedByName) {
   const Scratch folder;
-  std::ignore = JournalFile(folder / "journal");
+  std::ignore = SqliteStorage(folder / "journal");
   std::string bytes = read_file(folder / "journal");
   bytes.at(63) = 2;  // The last byte of `user_version` in SQLite's header.
   folder.write("journal", bytes);
-  EXPECT_THAT(error_of<Error>([&] { JournalFile(folder / "journal"); }),
+  EXPECT_THAT(error_of<Error>([&] { SqliteStorage(folder / "journal"); }),
               HasSubstr("has format 2, and this rlrun reads up to 1"));
 }
 

@@ -6,7 +6,7 @@
 namespace rlrun::test {
 namespace {
 
-class Ranks : public testing::Test, head::Disk {
+class Ranks : public testing::Test, head::JournalStorage {
  protected:
   void start(unsigned count) {
     constexpr std::uint64_t kNode = 1, kDriver = 3;
@@ -70,7 +70,7 @@ class Ranks : public testing::Test, head::Disk {
     });
   }
 
-  head::Disk& disk() { return *this; }
+  head::JournalStorage& disk() { return *this; }
   std::vector<Row> read() override { return file_.read(); }
   void write(const std::vector<Row>& rows) override {
     if (writes_left_ == 0) return;
@@ -79,7 +79,7 @@ class Ranks : public testing::Test, head::Disk {
   }
 
   Scratch folder_;
-  head::JournalFile file_{folder_ / "journal"};
+  head::SqliteStorage file_{folder_ / "journal"};
   std::optional<int> writes_left_;
   std::optional<HeadByHand> head_{std::in_place, disk()};
 };

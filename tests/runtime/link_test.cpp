@@ -46,7 +46,7 @@ class Links : public testing::TestWithParam<bool> {
   [[nodiscard]] std::string echo(const Credentials& credentials,
                                  Target target = Target::control) const {
     Loop loop(credentials);
-    Requester server(loop.network(), address(), target, "the server");
+    RpcClient server(loop.network(), address(), target, "the server");
     return wire::read(
         loop.ask(server, [](wire::Builder message) { message.setFind("hello"); })->getPath());
   }
@@ -58,7 +58,7 @@ INSTANTIATE_TEST_SUITE_P(Over, Links, testing::Bool(),
 
 TEST_P(Links, MessagesOfAnySizeArriveWholeAndInOrder) {
   Loop loop(Credentials::from_token("right"));
-  Requester server(loop.network(), address(), Target::control, "the server");
+  RpcClient server(loop.network(), address(), Target::control, "the server");
   std::mt19937 random(1);
   std::vector<std::string> sent;
   std::vector<std::string> received;
@@ -90,12 +90,12 @@ TEST_P(Links, AStaleAddressReachesNobody) {
 
 TEST_P(Links, AClosedLinkFailsWhatWasUnanswered) {
   Loop loop(Credentials::from_token("right"));
-  Requester server(loop.network(), address(), Target::control, "the server");
+  RpcClient server(loop.network(), address(), Target::control, "the server");
   EXPECT_THROW(loop.ask(server, [](wire::Builder message) { message.setShutdown(); }), Unreachable);
   EXPECT_THROW(loop.ask(server, [](wire::Builder message) { message.setFind(""); }), Unreachable);
 }
 
-TEST(Greeting, AnotherVersionIsRefusedWithBothNamed) {
+TEST(Handshake, AnotherVersionIsRefusedWithBothNamed) {
   wire::FrameBuilder frame;
   wire::Builder message = frame.root();
   const auto credentials = Credentials::from_token("right");

@@ -4,7 +4,7 @@
 
 namespace rlrun::simulation {
 
-void Postman::do_something(std::vector<refs::FuturePtr> objects) {
+void ChannelWorkload::do_something(std::vector<refs::FuturePtr> objects) {
   if (!std::exchange(opening_, true)) {
     return driver_.ask([](wire::Builder message) { message.setAwaitNodes(0); },
                        [this](wire::Reader answer) {
@@ -16,7 +16,7 @@ void Postman::do_something(std::vector<refs::FuturePtr> objects) {
   world_.one_in(2) ? send(std::move(objects)) : receive(world_.up_to(1s), [](bool /*got_one*/) {});
 }
 
-void Postman::open(wire::NodeState::Reader node) {
+void ChannelWorkload::open(wire::NodeState::Reader node) {
   service_ = &driver_.client->channels_of(NodeId{node.getNode().getId()},
                                           wire::read(node.getAddress()), "a node");
   channel_ = world_.any();
@@ -30,20 +30,20 @@ void Postman::open(wire::NodeState::Reader node) {
       [](const refs::Outcome& /*outcome*/) {});
 }
 
-void Postman::exchange(const link::Requester::Build& build,
-                       const std::function<void(const refs::Outcome&)>& done) {
-  Referee& referee = driver_.stage.referee;
-  service_->ask(build, [this, &referee, done,
-                        token = referee.on_request(driver_.process)](const refs::Outcome& outcome) {
-    referee.on_done(token);
+void ChannelWorkload::exchange(const link::RpcClient::Build& build,
+                               const std::function<void(const refs::Outcome&)>& done) {
+  InvariantChecker& checker = driver_.stage.checker;
+  service_->ask(build, [this, &checker, done,
+                        token = checker.on_request(driver_.process)](const refs::Outcome& outcome) {
+    checker.on_done(token);
     const auto* failure = std::get_if<Failure>(&outcome);
     if (failure == nullptr || failure->kind == Failure::Kind::timeout) return done(outcome);
-    require(!referee.gentle, "S4: a channel failed: {}", failure->text);
+    require(!checker.gentle, "S4: a channel failed: {}", failure->text);
     in_doubt_ = true;
   });
 }
 
-void Postman::send(std::vector<refs::FuturePtr> objects) {
+void ChannelWorkload::send(std::vector<refs::FuturePtr> objects) {
   const Token token = ++last_;
   const refs::Value item{std::to_string(token), nullptr, std::move(objects)};
   exchange(
@@ -58,7 +58,7 @@ void Postman::send(std::vector<refs::FuturePtr> objects) {
       });
 }
 
-void Postman::receive(Duration limit, const std::function<void(bool)>& done) {
+void ChannelWorkload::receive(Duration limit, const std::function<void(bool)>& done) {
   exchange(
       [&](wire::Builder message) {
         message.initReceive().setChannel(channel_);
@@ -67,7 +67,7 @@ void Postman::receive(Duration limit, const std::function<void(bool)>& done) {
       [this, done](const refs::Outcome& outcome) {
         const auto* item = std::get_if<refs::Value>(&outcome);
         if (item != nullptr) {
-          driver_.stage.referee.on_seen(driver_.process, *item);
+          driver_.stage.checker.on_seen(driver_.process, *item);
           require(received_.insert(std::stoul(item->bytes)).second, "item {} arrives twice",
                   item->bytes);
         }
@@ -75,7 +75,7 @@ void Postman::receive(Duration limit, const std::function<void(bool)>& done) {
       });
 }
 
-void Postman::drain() {
+void ChannelWorkload::drain() {
   if (service_ == nullptr || !driver_.is_ready()) return;
   receive({}, [this](bool got_one) {
     if (got_one) return drain();

@@ -5,9 +5,9 @@
 
 namespace rlrun::simulation {
 
-class Postman {
+class ChannelWorkload {
  public:
-  explicit Postman(Driver& driver) : driver_(driver) {}
+  explicit ChannelWorkload(Driver& driver) : driver_(driver) {}
 
   void do_something(std::vector<refs::FuturePtr> objects);
   /// Once nothing else is under way.
@@ -15,7 +15,7 @@ class Postman {
 
  private:
   void open(wire::NodeState::Reader node);
-  void exchange(const link::Requester::Build& build,
+  void exchange(const link::RpcClient::Build& build,
                 const std::function<void(const refs::Outcome&)>& done);
   void send(std::vector<refs::FuturePtr> objects);
   void receive(Duration limit, const std::function<void(bool got_one)>& done);

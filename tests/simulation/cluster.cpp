@@ -2,7 +2,7 @@
 
 namespace rlrun::simulation {
 
-std::vector<head::Disk::Row> MemoryDisk::read() {
+std::vector<head::JournalStorage::Row> MemoryDisk::read() {
   std::vector<Row> rows;
   rows.reserve(rows_.size());
   for (const auto& [key, bytes] : rows_) rows.push_back({key.first, key.second, bytes});
@@ -76,13 +76,13 @@ void Cluster::kill_head() {
 }
 
 void Cluster::require_nothing_left() {
-  require(stage_.referee.workers() == 0, "S5: {} workers are left", stage_.referee.workers());
+  require(stage_.checker.workers() == 0, "S5: {} workers are left", stage_.checker.workers());
   for (Machine& machine : machines) {
     require(!machine.daemon().is_alive() || machine.daemon().stored_bytes() == 0,
             "O1: a store is left with {} bytes", machine.daemon().stored_bytes());
   }
   std::size_t holders = 0;
-  for (const head::Disk::Row& row : disk_.read()) {
+  for (const head::JournalStorage::Row& row : disk_.read()) {
     const head::Kind kind{row.kind};
     // A daemon that has had a channel stays on record.
     if (kind == head::Kind::HOLDER && ++holders <= machines.size()) continue;

@@ -8,7 +8,7 @@ namespace rlrun::simulation {
 
 enum class PlantedBug { none, no_fencing, acknowledging_before_the_journal };
 
-class MemoryDisk final : public head::Disk {
+class MemoryDisk final : public head::JournalStorage {
  public:
   /// If it is `lazy`, a write returns before it is safe.
   MemoryDisk(World& world, bool lazy) : world_(world), lazy_(lazy) {}

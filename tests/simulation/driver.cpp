@@ -25,10 +25,10 @@ void Driver::publish(const refs::FuturePtr& program) {
       [this, program](wire::Reader /*answer*/) { ready_ = true; });
 }
 
-void Driver::ask(const link::Requester::Build& build, const link::Requester::Listener& done) {
-  control.ask(build, [this, done, token = stage.referee.on_request(process)](wire::Reader answer) {
+void Driver::ask(const link::RpcClient::Build& build, const link::RpcClient::Listener& done) {
+  control.ask(build, [this, done, token = stage.checker.on_request(process)](wire::Reader answer) {
     require(!control.is_lost() || !ready_, "S4: {} has lost the head", process.name());
-    stage.referee.on_done(token);
+    stage.checker.on_done(token);
     done(answer);
   });
 }
@@ -62,7 +62,7 @@ void Driver::spawn(std::size_t count, bool is_gang,
         wire::write(spawn.initRequest(), placement::Request{});
         fill(spawn);
         for (const ActorId id : ids) {
-          stage.referee.on_spawn(id, {spawn.getRetry(), is_gang ? ids : std::vector<ActorId>{}});
+          stage.checker.on_spawn(id, {spawn.getRetry(), is_gang ? ids : std::vector<ActorId>{}});
         }
       },
       [ids, done](wire::Reader answer) {

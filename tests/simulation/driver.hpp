@@ -14,9 +14,9 @@ class Driver : public User {
 
   [[nodiscard]] bool is_ready() const { return ready_ && process.is_alive(); }
 
-  /// Its answer is among those that the referee waits for. A refusal is no fault.
+  /// Its answer is among those that the invariant checker waits for. A refusal is no fault.
   void ask(
-      const link::Requester::Build& build, const link::Requester::Listener& done = [](auto) {});
+      const link::RpcClient::Build& build, const link::RpcClient::Listener& done = [](auto) {});
   void supervise(SupervisorId id, wire::Supervise::Strategy strategy, int max_restarts,
                  SupervisorId parent);
   /// `done` runs unless it is refused.

@@ -2,7 +2,8 @@
 
 namespace rlrun::simulation {
 
-void Referee::on_start(const Process& worker, ActorId id, int incarnation, const Seat& seat) {
+void InvariantChecker::on_start(const Process& worker, ActorId id, int incarnation,
+                                const Assignment& assignment) {
   Actor& actor = actors_[id];
   require(actor.life.process == nullptr, "S2: {} starts while another incarnation acts",
           worker.name());
@@ -10,49 +11,49 @@ void Referee::on_start(const Process& worker, ActorId id, int incarnation, const
   require(!gentle || incarnation == 0, "S3: {} replaces one that nothing had harmed",
           worker.name());
   actor.incarnation = incarnation;
-  actor.life = {&worker, seat, world_.steps()};
-  take_seat(worker, seat);
+  actor.life = {&worker, assignment, world_.steps()};
+  take_assignment(worker, assignment);
 }
 
-void Referee::on_freeze(ActorId actor) {
+void InvariantChecker::on_freeze(ActorId actor) {
   Life& life = actors_.at(actor).life;
   frozen_.insert(life.frozen = life.process);
   on_exit(actor);
 }
 
-void Referee::on_thaw(const Process& worker, ActorId id) {
+void InvariantChecker::on_thaw(const Process& worker, ActorId id) {
   Life& life = actors_.at(id).life;
   require(life.frozen == &worker, "S2: {} goes on after its death has been told", worker.name());
   frozen_.erase(life.process = std::exchange(life.frozen, nullptr));
-  take_seat(worker, life.seat);
+  take_assignment(worker, life.assignment);
 }
 
-void Referee::take_seat(const Process& worker, const Seat& seat) {
+void InvariantChecker::take_assignment(const Process& worker, const Assignment& assignment) {
   ++workers_;
-  require((cpus_[worker.machine()] += seat.cpus) <= seat.cpus_of_machine,
+  require((cpus_[worker.machine()] += assignment.cpus) <= assignment.cpus_of_machine,
           "P2: {} gets CPUs that others have", worker.name());
-  for (const std::string& gpu : seat.gpus) {
-    require((gpus_[{worker.machine(), gpu}] += seat.share_of_each_gpu) <= 1,
+  for (const std::string& gpu : assignment.gpus) {
+    require((gpus_[{worker.machine(), gpu}] += assignment.share_of_each_gpu) <= 1,
             "P3: {} gets GPU {}, which another has", worker.name(), gpu);
   }
 }
 
-void Referee::on_exit(ActorId actor) {
+void InvariantChecker::on_exit(ActorId actor) {
   Life& life = actors_.at(actor).life;
   const int machine = std::exchange(life.process, nullptr)->machine();
   life.ended = world_.steps();
   --workers_;
-  cpus_[machine] -= life.seat.cpus;
-  for (const std::string& gpu : life.seat.gpus)
-    gpus_[{machine, gpu}] -= life.seat.share_of_each_gpu;
+  cpus_[machine] -= life.assignment.cpus;
+  for (const std::string& gpu : life.assignment.gpus)
+    gpus_[{machine, gpu}] -= life.assignment.share_of_each_gpu;
 }
 
-Token Referee::on_call(const Process& caller, ActorId actor, bool may_repeat) {
+Token InvariantChecker::on_call(const Process& caller, ActorId actor, bool may_repeat) {
   calls_.push_back({&caller, actor, may_repeat || actors_[actor].traits.retry});
   return *open_.insert(open_.end(), calls_.size() - 1);
 }
 
-void Referee::on_run(ActorId id, Token token) {
+void InvariantChecker::on_run(ActorId id, Token token) {
   Call& call = calls_.at(token);
   Actor& actor = actors_.at(id);
   require(call.ran_on == ActorId{} || call.may_repeat, "C3: call {} runs twice", token);
@@ -63,7 +64,7 @@ void Referee::on_run(ActorId id, Token token) {
           "C1: call {} starts after a later one", token);
 }
 
-void Referee::on_answer(Token token, const Failure* failure, bool adds) {
+void InvariantChecker::on_answer(Token token, const Failure* failure, bool adds) {
   open_.erase(token);
   if (failure != nullptr) {
     return require(!gentle, "S4: call {} failed: {}", token, failure->text);
@@ -73,28 +74,28 @@ void Referee::on_answer(Token token, const Failure* failure, bool adds) {
   if (adds) actors_.at(actor).acknowledged.insert(token);
 }
 
-void Referee::on_done(Token token, wire::Reader answer) {
+void InvariantChecker::on_done(Token token, wire::Reader answer) {
   on_done(token);
   if (gentle && answer.isFailure()) {
     require(false, "S4: request {} failed: {}", token, answer.getFailure().getText().cStr());
   }
 }
 
-void Referee::on_restore(ActorId id, const std::set<Token>& ledger) {
+void InvariantChecker::on_restore(ActorId id, const std::set<Token>& ledger) {
   const Actor& actor = actors_.at(id);
   for (const Token token : actor.acknowledged) {
     require(ledger.contains(token), "C3: call {} was answered, and its effect is lost", token);
   }
 }
 
-std::optional<Token> Referee::unanswered() {
+std::optional<Token> InvariantChecker::unanswered() {
   for (; !open_.empty(); open_.erase(open_.begin())) {
     if (calls_[*open_.begin()].caller->is_alive()) return *open_.begin();
   }
   return std::nullopt;
 }
 
-void Referee::on_seen(const Process& process, const refs::Value& value) {
+void InvariantChecker::on_seen(const Process& process, const refs::Value& value) {
   for (const refs::FuturePtr& ref : value.refs) on_seen(process, ref->value());
   if (!value.object) return;
   require(!freed_.contains(value.object->id), "O1: {} is given object {}, which has been freed",
@@ -102,7 +103,7 @@ void Referee::on_seen(const Process& process, const refs::Value& value) {
   seen_.emplace(value.object->id, std::pair(&process, value.object));
 }
 
-void Referee::on_message(wire::Reader message) {
+void InvariantChecker::on_message(wire::Reader message) {
   if (message.isActorState()) check_fenced(message.getActorState());
   if (!message.isFree()) return;
   const ObjectId id{message.getFree()};
@@ -114,7 +115,7 @@ void Referee::on_message(wire::Reader message) {
   }
 }
 
-void Referee::check_fenced(wire::ActorState::Reader state) {
+void InvariantChecker::check_fenced(wire::ActorState::Reader state) {
   Actor& actor = actors_[ActorId{state.getId()}];
   const bool replaced = state.getIncarnation() > actor.incarnation;
   if (!replaced && state.getPhase() != wire::ActorState::Phase::DEAD) return;

@@ -9,25 +9,25 @@ namespace rlrun::simulation {
 /// One for each call, and each item of a channel.
 using Token = std::uint32_t;
 
-class Referee {
+class InvariantChecker {
  public:
   /// What the driver knows of an actor.
   struct Traits {
     bool retry = false;
     std::vector<ActorId> gang{};  ///< Those that restart with it.
   };
-  struct Seat {
+  struct Assignment {
     double cpus = 0;
     double cpus_of_machine = 0;
     double share_of_each_gpu = 0;
     std::vector<std::string> gpus{};
   };
 
-  explicit Referee(const World& world) : world_(world) {}
+  explicit InvariantChecker(const World& world) : world_(world) {}
 
   void on_spawn(ActorId actor, Traits traits) { actors_[actor].traits = std::move(traits); }
   /// P2, P3 and S2.
-  void on_start(const Process& worker, ActorId id, int incarnation, const Seat& seat);
+  void on_start(const Process& worker, ActorId id, int incarnation, const Assignment& assignment);
   void on_exit(ActorId actor);
   /// A frozen worker does not act, and may be replaced. It must then never thaw (S2).
   void on_freeze(ActorId actor);
@@ -57,7 +57,7 @@ class Referee {
  private:
   struct Life {
     const Process* process = nullptr;
-    Seat seat{};
+    Assignment assignment{};
     std::uint64_t began = 0;
     std::uint64_t ended = 0;
     const Process* frozen = nullptr;  ///< In place of `process`, until its death is told.
@@ -77,7 +77,7 @@ class Referee {
     ActorId ran_on{};
   };
 
-  void take_seat(const Process& worker, const Seat& seat);
+  void take_assignment(const Process& worker, const Assignment& assignment);
   void check_fenced(wire::ActorState::Reader state);
 
   const World& world_;

@@ -20,7 +20,7 @@ Daemon::Daemon(Stage& stage, MachineSpec spec, std::uint32_t attempt,
                            30s,
                            stage.world.any(),
                            [this](Ending /*ending*/, const std::string& why) {
-                             require(!stage_.referee.gentle, "S3: {} ends: {}", process_.name(),
+                             require(!stage_.checker.gentle, "S3: {} ends: {}", process_.name(),
                                      why);
                            },
                            [this](Ending ending) { die(ending); },
@@ -31,10 +31,10 @@ Daemon::Daemon(Stage& stage, MachineSpec spec, std::uint32_t attempt,
 }
 
 wire::Kept<wire::Join> Daemon::describe(std::uint32_t attempt) const {
-  placement::Offer offer{{fmt::format("node{}", spec_.number),
-                          {spec_.cpus, static_cast<double>(spec_.gpus)},
-                          {},
-                          stage_.world.any() | 1U}};
+  placement::NodeResources offer{{fmt::format("node{}", spec_.number),
+                                  {spec_.cpus, static_cast<double>(spec_.gpus)},
+                                  {},
+                                  stage_.world.any() | 1U}};
   for (int gpu = 0; gpu < spec_.gpus; ++gpu) offer.gpus.push_back({std::to_string(gpu)});
   return wire::build<wire::Join>([&](wire::Join::Builder join) {
     wire::write(join, offer);
@@ -54,16 +54,16 @@ void Daemon::die(Ending ending) {
   });
 }
 
-void Daemon::start(wire::Kept<wire::WorkerBrief> brief, Listener& listener) {
+void Daemon::start(wire::Kept<wire::WorkerSpec> worker_spec, Listener& listener) {
   listener_ = &listener;
-  const auto start = brief->getStart();
+  const auto start = worker_spec->getStart();
   const ActorId actor{start.getActor()};
-  // A warden freezes such a worker before it has done anything.
-  if (stage_.world.now() >= lease_end_ && spec_.fences) return void(unborn_[actor] = brief);
+  // A shim freezes such a worker before it has done anything.
+  if (stage_.world.now() >= lease_end_ && spec_.fences) return void(unborn_[actor] = worker_spec);
   Worker& worker = all_workers_.emplace_back(
-      stage_, spec_.number, brief, [this, actor] { end_worker(actor, workers_.at(actor)); });
+      stage_, spec_.number, worker_spec, [this, actor] { end_worker(actor, workers_.at(actor)); });
   auto variables = wire::read(start.getEnvironment());
-  stage_.referee.on_start(worker.process(), actor, start.getIncarnation(),
+  stage_.checker.on_start(worker.process(), actor, start.getIncarnation(),
                           {start.getCpus(), spec_.cpus, variables.contains("HALF_A_GPU") ? 0.5 : 1,
                            wire::read(start.getGpuIds())});
   workers_[actor] = &worker;
@@ -104,7 +104,7 @@ std::optional<node::Observation> Daemon::observe(ActorId actor) const {
 void Daemon::freeze(ActorId actor) {
   if (!frozen_.insert(actor).second) return;
   workers_.at(actor)->process().pause();
-  stage_.referee.on_freeze(actor);
+  stage_.checker.on_freeze(actor);
 }
 
 void Daemon::end_worker(ActorId actor, const Worker* which) {
@@ -112,7 +112,7 @@ void Daemon::end_worker(ActorId actor, const Worker* which) {
   if (found == workers_.end() || found->second != which) return;
   found->second->process().kill();
   workers_.erase(found);
-  if (frozen_.erase(actor) == 0) stage_.referee.on_exit(actor);
+  if (frozen_.erase(actor) == 0) stage_.checker.on_exit(actor);
   workers_io_.post([this, actor, which] { listener_->on_exit(actor, "died", which->running()); });
 }
 
@@ -128,14 +128,15 @@ void Daemon::set_lease(const node::LeaseTerm& term) {
   world.after({}, [this] {
     for (const ActorId actor : std::set(frozen_)) {
       if (stage_.world.now() >= lease_end_ || frozen_.erase(actor) == 0) continue;
-      stage_.referee.on_thaw(workers_.at(actor)->process(), actor);
+      stage_.checker.on_thaw(workers_.at(actor)->process(), actor);
       workers_.at(actor)->process().resume();
     }
   });
   workers_io_.post([this] {
-    for (const auto& [actor, brief] : std::exchange(unborn_, {})) start(brief, *listener_);
+    for (const auto& [actor, worker_spec] : std::exchange(unborn_, {}))
+      start(worker_spec, *listener_);
   });
-  // As late as a warden may be.
+  // As late as a shim may be.
   world.after(term.limit - world.now(), [this, term] {
     if (lease_end_ != term.end) return;
     if (resumed_ < term.start) return end_all_workers();

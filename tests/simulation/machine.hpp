@@ -26,15 +26,15 @@ class Daemon final : public node::Processes {
   void die(node::Ending ending);
   void crash_any_worker();
   void pause_any_worker(Duration time);
-  /// Tells the wardens that their machine is stopped until then.
+  /// Tells the shims that their machine is stopped until then.
   void note_pause(TimePoint end) { resumed_ = std::max(resumed_, end); }
   [[nodiscard]] bool is_alive() const { return process_.is_alive(); }
   [[nodiscard]] std::size_t stored_bytes() const {
-    return services_->store().shelf().stored_bytes();
+    return services_->store().local_store().stored_bytes();
   }
 
  private:
-  void start(wire::Kept<wire::WorkerBrief> brief, Listener& listener) override;
+  void start(wire::Kept<wire::WorkerSpec> worker_spec, Listener& listener) override;
   void kill(ActorId actor) override;
   void hold_output(ActorId /*actor*/, bool /*held*/) override {}
   void drain_output(ActorId /*actor*/) override {}
@@ -57,7 +57,7 @@ class Daemon final : public node::Processes {
   TimePoint lease_end_{};
   TimePoint resumed_{};
   std::set<ActorId> frozen_;
-  std::map<ActorId, wire::Kept<wire::WorkerBrief>> unborn_;
+  std::map<ActorId, wire::Kept<wire::WorkerSpec>> unborn_;
   std::list<Worker> all_workers_;
   std::map<ActorId, Worker*> workers_;
 };

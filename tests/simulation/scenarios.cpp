@@ -9,8 +9,8 @@ namespace {
 constexpr Duration kTimeToSettle = 300s;
 
 void settle(Stage& stage, const char* when) {
-  stage.world.run(kTimeToSettle, [&] { return !stage.referee.unanswered(); });
-  const auto token = stage.referee.unanswered();
+  stage.world.run(kTimeToSettle, [&] { return !stage.checker.unanswered(); });
+  const auto token = stage.checker.unanswered();
   require(!token, "C2: request {} has no answer {}", token.value_or(0), when);
 }
 
@@ -22,7 +22,7 @@ class Scenario {
  public:
   explicit Scenario(const Settings& settings)
       : stage_(settings.seed, settings.traced),
-        gentle_(stage_.referee.gentle = world_.one_in(4)),
+        gentle_(stage_.checker.gentle = world_.one_in(4)),
         timeout_(gentle_ || world_.one_in(2) ? 10s : 2s),
         nodes_(1 + world_.below(4)),
         cluster_(stage_, nodes_, timeout_, settings.bug) {}
@@ -95,7 +95,7 @@ class Scenario {
   }
 
   void end() {
-    stage_.referee.gentle = false;  // Actors that end with their driver may have calls to others.
+    stage_.checker.gentle = false;  // Actors that end with their driver may have calls to others.
     if (world_.one_in(3)) world_.after_steps(world_.below(80), [this] { cluster_.kill_head(); });
     for (Workload& workload : workloads_) {
       if (workload.driver().is_ready()) workload.driver().close();
@@ -160,14 +160,14 @@ std::uint64_t run_large(const Settings& settings, std::size_t nodes) {
     std::vector<refs::FuturePtr> results;
     results.reserve(actors.size());
     for (const ActorId actor : actors)
-      results.push_back(driver.call(driver.route(actor), actor, false, Method::add));
+      results.push_back(driver.call(driver.submitter(actor), actor, false, Method::add));
     settle(stage, "from an actor");
     for (const refs::FuturePtr& result : results) {
       if (const Failure* failure = result->failure())
         require(false, "a call failed: {}", failure->text);
     }
-    require(stage.referee.workers() == kActorsPerNode * nodes, "{} actors are alive",
-            stage.referee.workers());
+    require(stage.checker.workers() == kActorsPerNode * nodes, "{} actors are alive",
+            stage.checker.workers());
   };
   call_all();
   cluster.kill_head();

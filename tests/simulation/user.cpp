@@ -18,7 +18,7 @@ const caller::Method& describe(Method method) {
   return methods.at(raw(method));
 }
 
-struct Nobody final : refs::Promiser {
+struct Nobody final : refs::Promise {
   [[nodiscard]] std::string describe() const override { return "nobody"; }
 };
 
@@ -45,14 +45,14 @@ void User::join(wire::DriverInfo::Reader info, const caller::Client::Identity& i
 caller::Call User::prepare(ActorId actor, bool may_repeat, Method method, ActorId other,
                            std::vector<refs::FuturePtr> refs) {
   static Nobody nobody;
-  const Token token = stage.referee.on_call(process, actor, may_repeat);
+  const Token token = stage.checker.on_call(process, actor, may_repeat);
   stage.world.trace("{} makes call {}, to {} of {}", process.name(), token, describe(method).name,
                     raw(actor));
   const auto result = std::make_shared<refs::Future>(nobody, describe(method).name);
   result->on_settled([this, token, method, weak = std::weak_ptr(result)] {
     const refs::FuturePtr settled = weak.lock();
-    stage.referee.on_answer(token, settled->failure(), method == Method::add);
-    stage.referee.on_seen(process, settled->value());
+    stage.checker.on_answer(token, settled->failure(), method == Method::add);
+    stage.checker.on_seen(process, settled->value());
   });
   return {.method = &describe(method),
           .arguments = {fmt::format("{} {}", token, raw(other)), nullptr, std::move(refs)},
@@ -74,7 +74,7 @@ void User::put(const std::function<void(refs::FuturePtr)>& done) {
           if (client->node() != home) return done(nullptr);
           client->store.tell([&](wire::Builder message) { message.setSeal(raw(hold->id)); });
           client->store.tell([&](wire::Builder message) { message.setUnpin(raw(hold->id)); });
-          stage.referee.on_seen(process, {.object = hold});
+          stage.checker.on_seen(process, {.object = hold});
           done(std::make_shared<refs::Future>(refs::Value{.object = hold}));
         });
       });
@@ -83,14 +83,14 @@ void User::put(const std::function<void(refs::FuturePtr)>& done) {
 void User::get(const refs::Value& value) {
   for (const refs::FuturePtr& ref : value.refs) get(ref->value());
   if (!value.object) return;
-  const Token token = stage.referee.on_request(process);
+  const Token token = stage.checker.on_request(process);
   client->store.ask(
       [&](wire::Builder message) {
         message.initOpen().setId(raw(value.object->id));
         message.getOpen().setSize(value.object->size);
       },
       [this, token, hold = value.object](wire::Reader answer) {
-        stage.referee.on_done(token, answer);
+        stage.checker.on_done(token, answer);
         if (answer.isFailure()) return;
         client->store.tell([&](wire::Builder message) { message.setUnpin(raw(hold->id)); });
       });

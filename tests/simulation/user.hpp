@@ -9,12 +9,12 @@ namespace rlrun::simulation {
 /// What all parts of one simulation share.
 struct Stage {
   Stage(std::uint64_t seed, bool traced) : world(seed, traced) {
-    network.tap = [this](wire::Reader message) { referee.on_message(message); };
+    network.tap = [this](wire::Reader message) { checker.on_message(message); };
   }
 
   World world;
   Network network{world};
-  Referee referee{world};
+  InvariantChecker checker{world};
   const Address head = Process::address_of(0, "head");
   std::function<bool()> vouch_for_head;
 };
@@ -41,7 +41,7 @@ class User {
 
   void join(wire::DriverInfo::Reader info, const caller::Client::Identity& identity);
 
-  /// `target` is a route or a pool. Without an `actor`, any may run the call.
+  /// `target` is a submitter or a pool. Without an `actor`, any may run the call.
   template <class Target>
   refs::FuturePtr call(Target& target, ActorId actor, bool may_repeat, Method method,
                        ActorId other = {}, std::vector<refs::FuturePtr> refs = {}) {
@@ -51,7 +51,9 @@ class User {
     target.submit(std::move(call));
     return result;
   }
-  caller::Route& route(ActorId actor) { return client->caller.route(actor, "an actor"); }
+  caller::ActorSubmitter& submitter(ActorId actor) {
+    return client->caller.submitter(actor, "an actor");
+  }
 
   /// `done` gets null if the store is gone.
   void put(const std::function<void(refs::FuturePtr)>& done);
@@ -61,7 +63,7 @@ class User {
   Stage& stage;
   Process process;
   link::Io& io;
-  link::Requester control;
+  link::RpcClient control;
   std::optional<caller::Client> client;
 
  private:

@@ -5,17 +5,18 @@
 
 namespace rlrun::simulation {
 
-Worker::Worker(Stage& stage, int machine, wire::Kept<wire::WorkerBrief> brief, Action crash)
+Worker::Worker(Stage& stage, int machine, wire::Kept<wire::WorkerSpec> worker_spec, Action crash)
     : user_(stage, machine,
-            fmt::format("{}@{}:{}", brief->getStart().getName().cStr(),
-                        brief->getStart().getIncarnation(), brief->getStart().getActor())),
-      brief_(std::move(brief)),
-      actor_(ActorId{brief_->getStart().getActor()}),
+            fmt::format("{}@{}:{}", worker_spec->getStart().getName().cStr(),
+                        worker_spec->getStart().getIncarnation(),
+                        worker_spec->getStart().getActor())),
+      spec_(std::move(worker_spec)),
+      actor_(ActorId{spec_->getStart().getActor()}),
       crash_(std::move(crash)),
-      daemon_(user_.io, wire::read(brief_->getDriver().getDaemon()), link::Target::workers,
+      daemon_(user_.io, wire::read(spec_->getDriver().getDaemon()), link::Target::workers,
               "the daemon") {
-  const auto start = brief_->getStart();
-  user_.join(brief_->getDriver(), {link::worker_client(actor_, start.getIncarnation())});
+  const auto start = spec_->getStart();
+  user_.join(spec_->getDriver(), {link::worker_client(actor_, start.getIncarnation())});
   caller::Client& client = *user_.client;
   inbox_.emplace(
       user_.io, client.holds, client.ids,
@@ -24,7 +25,7 @@ Worker::Worker(Stage& stage, int machine, wire::Kept<wire::WorkerBrief> brief, A
                             report([&](auto to) { to.setStuck(wire::text(how)); });
                           }});
   runner_ = &inbox_->add_runner();
-  if (start.getSaves()) saver_.emplace(client.control, *inbox_, client.ids, actor_);
+  if (start.getSaves()) snapshot_writer_.emplace(client.control, *inbox_, client.ids, actor_);
   user_.io.after(stage.world.up_to(10ms), [this] { construct(); });
 }
 
@@ -33,18 +34,18 @@ std::vector<CallId> Worker::running() const {
 }
 
 void Worker::construct() {
-  const auto start = brief_->getStart();
+  const auto start = spec_->getStart();
   refs::Holds& holds = user_.client->holds;
   const refs::Value arguments = refs::read(start.getArguments(), holds);
   const refs::Value state =
-      start.hasSnapshot() ? saver_->restore(start.getSnapshot(), holds) : arguments;
+      start.hasSnapshot() ? snapshot_writer_->restore(start.getSnapshot(), holds) : arguments;
   holds.when_recorded([this, start, arguments, state] {
-    Referee& referee = user_.stage.referee;
-    referee.on_seen(user_.process, arguments);
-    referee.on_seen(user_.process, state);
+    InvariantChecker& checker = user_.stage.checker;
+    checker.on_seen(user_.process, arguments);
+    checker.on_seen(user_.process, state);
     for (const std::string& token : split(state.bytes, ' ')) ledger_.insert(std::stoul(token));
     kept_ = state.refs;
-    if (saver_) referee.on_restore(actor_, ledger_);
+    if (snapshot_writer_) checker.on_restore(actor_, ledger_);
     user_.io.accept(link::worker_target(actor_, start.getIncarnation()), *this);
     user_.process.listen();
     report([&](auto to) { wire::write(to.initReady(), user_.process.address()); });
@@ -54,7 +55,7 @@ void Worker::construct() {
 void Worker::report(const std::function<void(wire::WorkerReport::Builder)>& fill) {
   daemon_.tell([&](wire::Builder message) {
     message.initWorkerReport().setActor(raw(actor_));
-    message.getWorkerReport().setIncarnation(brief_->getStart().getIncarnation());
+    message.getWorkerReport().setIncarnation(spec_->getStart().getIncarnation());
     fill(message.getWorkerReport());
   });
 }
@@ -71,8 +72,8 @@ void Worker::take_call() {
     if (!call) continue;
     busy_ = true;
     World& world = user_.stage.world;
-    user_.stage.referee.on_run(actor_, Arguments::of(call->arguments).token);
-    user_.stage.referee.on_seen(user_.process, call->arguments);
+    user_.stage.checker.on_run(actor_, Arguments::of(call->arguments).token);
+    user_.stage.checker.on_seen(user_.process, call->arguments);
     user_.io.after(world.one_in(2) ? 0ms : world.up_to(5ms), [this, call] { run(*call); });
   }
 }
@@ -90,8 +91,8 @@ void Worker::run(const worker::IncomingCall& call) {
       return user_.put(
           [this](const refs::FuturePtr& made) { finish(made ? made->value() : refs::Value{}); });
     case Method::relay: {
-      const refs::FuturePtr relayed = user_.call(user_.route(other), other, false, Method::add);
-      return finish(saver_ ? refs::Value{} : refs::Value{.refs = {relayed}});
+      const refs::FuturePtr relayed = user_.call(user_.submitter(other), other, false, Method::add);
+      return finish(snapshot_writer_ ? refs::Value{} : refs::Value{.refs = {relayed}});
     }
     case Method::hang:
       // Some obey, late.
@@ -108,9 +109,9 @@ void Worker::finish(refs::Value result) {
     take_call();
   };
   inbox_->finish(*runner_);
-  if (saver_) {
-    return saver_->commit(*runner_, result,
-                          {fmt::format("{}", fmt::join(ledger_, " ")), nullptr, kept_}, next);
+  if (snapshot_writer_) {
+    return snapshot_writer_->commit(
+        *runner_, result, {fmt::format("{}", fmt::join(ledger_, " ")), nullptr, kept_}, next);
   }
   inbox_->answer(*runner_, std::move(result));
   next();

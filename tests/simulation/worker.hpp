@@ -9,7 +9,7 @@ namespace rlrun::simulation {
 class Worker final : link::Handler {
  public:
   /// `crash` kills it.
-  Worker(Stage& stage, int machine, wire::Kept<wire::WorkerBrief> brief, Action crash);
+  Worker(Stage& stage, int machine, wire::Kept<wire::WorkerSpec> worker_spec, Action crash);
 
   Process& process() { return user_.process; }
   [[nodiscard]] std::vector<CallId> running() const;
@@ -25,13 +25,13 @@ class Worker final : link::Handler {
   void finish(refs::Value result);
 
   User user_;
-  wire::Kept<wire::WorkerBrief> brief_;
+  wire::Kept<wire::WorkerSpec> spec_;
   ActorId actor_;
   Action crash_;
-  link::Requester daemon_;
+  link::RpcClient daemon_;
   std::array<CallId, 1> running_{};
   std::optional<worker::Inbox> inbox_;
-  std::optional<worker::Saver> saver_;
+  std::optional<worker::SnapshotWriter> snapshot_writer_;
   worker::Runner* runner_ = nullptr;
   bool busy_ = false;
 

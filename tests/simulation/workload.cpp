@@ -36,7 +36,7 @@ void Workload::do_something() {
     case 13:
     case 14:
     case 15:
-      return postman_.do_something(some_objects());
+      return channel_workload_.do_something(some_objects());
     default:
       for (std::size_t calls = 1 + world_.below(4); calls > 0; --calls) call();
   }
@@ -71,7 +71,7 @@ void Workload::spawn() {
            {static_cast<double>(world_.below(2)), world_.pick(kGpus)}, {});
 }
 
-void Workload::spawn_in(placement::Ticket group, std::size_t count, Resources each,
+void Workload::spawn_in(placement::RequestId group, std::size_t count, Resources each,
                         refs::Value held) {
   const auto [supervisor, strategy] = world_.pick(supervisors_);
   const bool supervised = !world_.one_in(8);
@@ -123,7 +123,7 @@ void Workload::reserve() {
         },
         [=, this](wire::Reader answer) {
           if (answer.isFailure()) return;
-          spawn_in(placement::Ticket{raw(token.object->id)}, 2, {1, 1}, token);
+          spawn_in(placement::RequestId{raw(token.object->id)}, 2, {1, 1}, token);
         });
   });
 }
@@ -132,7 +132,7 @@ void Workload::call() {
   const ActorId actor = world_.pick(actors_).id;
   const auto method = world_.one_in(2) ? Method::add : static_cast<Method>(world_.below(4));
   const refs::FuturePtr result =
-      driver_.call(driver_.route(actor), actor, false, method, world_.pick(actors_).id,
+      driver_.call(driver_.submitter(actor), actor, false, method, world_.pick(actors_).id,
                    method == Method::keep ? some_objects() : std::vector<refs::FuturePtr>{});
   keep_result(result);
   if (!gentle_ && world_.one_in(20)) {
@@ -170,7 +170,7 @@ void Workload::resize() {
 void Workload::disturb() {
   const Actor actor = world_.pick(actors_);
   if (actor.has_limit || world_.one_in(3)) {
-    driver_.call(driver_.route(actor.id), actor.id, false,
+    driver_.call(driver_.submitter(actor.id), actor.id, false,
                  actor.has_limit ? Method::hang : Method::poison);
     return;
   }

@@ -13,7 +13,7 @@ class Workload {
   Driver& driver() { return driver_; }
   void do_something();
   /// Before the driver ends.
-  void drain_channel() { postman_.drain(); }
+  void drain_channel() { channel_workload_.drain(); }
   /// The actors that outlive it.
   [[nodiscard]] const std::vector<ActorId>& detached() const { return detached_; }
 
@@ -30,7 +30,7 @@ class Workload {
 
   void supervise();
   void spawn();
-  void spawn_in(placement::Ticket group, std::size_t count, Resources each, refs::Value held);
+  void spawn_in(placement::RequestId group, std::size_t count, Resources each, refs::Value held);
   void reserve();
   void call();
   void call_any();
@@ -42,8 +42,8 @@ class Workload {
 
   Driver driver_;
   World& world_ = driver_.stage.world;
-  const bool& gentle_ = driver_.stage.referee.gentle;
-  Postman postman_{driver_};
+  const bool& gentle_ = driver_.stage.checker.gentle;
+  ChannelWorkload channel_workload_{driver_};
   std::vector<std::pair<SupervisorId, wire::Supervise::Strategy>> supervisors_;
   std::vector<Actor> actors_;
   std::vector<Group> groups_;

@@ -69,7 +69,7 @@ template <class T>
 struct Codec<Actor<T>> {
   static void write(Writer& to, const Actor<T>& actor) { to.write(actor.handle_); }
   static Actor<T> read(Reader& from) { return Actor<T>(from.read<detail::ActorHandle>()); }
-  static detail::Form form() { return {detail::Form::Kind::actor}; }
+  static detail::TypeSchema type_schema() { return {detail::TypeSchema::Kind::actor}; }
 };
 
 /// Waits for any refs among the arguments, but not for the actor to start.

@@ -5,7 +5,7 @@
 
 namespace rlrun {
 namespace detail {
-struct Draft;
+struct UnsealedObject;
 }
 
 /// Writable bytes that begin as a `Buffer`'s. A page is copied when it is first written, and no one
@@ -39,7 +39,7 @@ template <>
 struct Codec<Buffer> {
   static void write(Writer& to, const Buffer& buffer);
   static Buffer read(Reader& from);
-  static detail::Form form() { return {detail::Form::Kind::buffer}; }
+  static detail::TypeSchema type_schema() { return {detail::TypeSchema::Kind::buffer}; }
 };
 
 /// An object that is being written in place. Dropping it unsealed frees it.
@@ -57,7 +57,7 @@ class MutableBuffer {
   friend MutableBuffer allocate(std::size_t size);
   explicit MutableBuffer(std::size_t size);
 
-  std::unique_ptr<detail::Draft> draft_;
+  std::unique_ptr<detail::UnsealedObject> draft_;
 };
 
 /// The bytes are not cleared. Throws `StoreFull` if this node's store cannot make room.

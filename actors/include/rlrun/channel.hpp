@@ -69,10 +69,10 @@ template <class T>
 struct Codec<Channel<T>> {
   static void write(Writer& to, const Channel<T>& channel) { to.write(channel.handle_); }
   static Channel<T> read(Reader& from) { return Channel<T>(from.read<detail::ChannelHandle>()); }
-  static detail::Form form() {
-    detail::Form form = detail::form_of<detail::ChannelHandle>();
-    form.item = &detail::form_of<T>;
-    return form;
+  static detail::TypeSchema type_schema() {
+    detail::TypeSchema type_schema = detail::type_schema_of<detail::ChannelHandle>();
+    type_schema.item = &detail::type_schema_of<T>;
+    return type_schema;
   }
 };
 

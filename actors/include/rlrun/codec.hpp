@@ -55,16 +55,16 @@ T read_elements([[maybe_unused]] Reader& from, std::index_sequence<I...> /*indic
 }
 
 template <class T, std::size_t... I>
-Form tuple_form(std::index_sequence<I...> /*indices*/) {
-  return form_with<std::tuple_element_t<I, T>...>(Form::Kind::tuple);
+TypeSchema tuple_schema(std::index_sequence<I...> /*indices*/) {
+  return schema_with<std::tuple_element_t<I, T>...>(TypeSchema::Kind::tuple);
 }
 
 /// Of the types that `Codec` itself covers.
 template <class T>
-Form plain_form() {
-  using enum Form::Kind;
+TypeSchema plain_schema() {
+  using enum TypeSchema::Kind;
   if constexpr (std::is_enum_v<T>) {
-    return plain_form<std::underlying_type_t<T>>();
+    return plain_schema<std::underlying_type_t<T>>();
   } else if constexpr (std::is_same_v<T, bool>) {
     return {boolean};
   } else if constexpr (Scalar<T>) {
@@ -75,12 +75,12 @@ Form plain_form() {
             sizeof(T)};
   } else if constexpr (Container<T>) {
     if constexpr (std::is_same_v<typename T::value_type, char>) return {text};
-    return form_with<typename T::value_type>(
+    return schema_with<typename T::value_type>(
         requires(T all, T::key_type key) { all.at(key); } ? map : list);
   } else if constexpr (TupleLike<T>) {
-    return tuple_form<T>(std::make_index_sequence<std::tuple_size_v<T>>{});
+    return tuple_schema<T>(std::make_index_sequence<std::tuple_size_v<T>>{});
   } else if constexpr (std::is_aggregate_v<T>) {
-    return record_form<T>(std::make_index_sequence<boost::pfr::tuple_size_v<T>>{});
+    return record_schema<T>(std::make_index_sequence<boost::pfr::tuple_size_v<T>>{});
   } else {
     return {};
   }
@@ -142,7 +142,7 @@ struct Codec {
     }
   }
 
-  static detail::Form form() { return detail::plain_form<T>(); }
+  static detail::TypeSchema type_schema() { return detail::plain_schema<T>(); }
 
  private:
   static T read_container(Reader& from) {
@@ -177,7 +177,9 @@ struct Codec<std::array<T, N>> {
     for (T& element : all) element = from.read<T>();
     return all;
   }
-  static detail::Form form() { return detail::form_with<T>(detail::Form::Kind::array, N); }
+  static detail::TypeSchema type_schema() {
+    return detail::schema_with<T>(detail::TypeSchema::Kind::array, N);
+  }
 };
 
 template <class T>
@@ -190,7 +192,9 @@ struct Codec<std::optional<T>> {
     if (!from.read<bool>()) return std::nullopt;
     return std::optional<T>(std::in_place, from.read<T>());
   }
-  static detail::Form form() { return detail::form_with<T>(detail::Form::Kind::optional); }
+  static detail::TypeSchema type_schema() {
+    return detail::schema_with<T>(detail::TypeSchema::Kind::optional);
+  }
 };
 
 template <class... T>
@@ -202,7 +206,9 @@ struct Codec<std::variant<T...>> {
     std::visit([&](const auto& held) { to.write(held); }, value);
   }
   static Variant read(Reader& from) { return read_from<0>(from, from.read<std::uint32_t>()); }
-  static detail::Form form() { return detail::form_with<T...>(detail::Form::Kind::variant); }
+  static detail::TypeSchema type_schema() {
+    return detail::schema_with<T...>(detail::TypeSchema::Kind::variant);
+  }
 
  private:
   template <std::size_t I>

@@ -91,7 +91,7 @@ template <class T>
 struct Codec<Group<T>> {
   static void write(Writer& to, const Group<T>& group) { to.write(group.handle_); }
   static Group<T> read(Reader& from) { return Group<T>(from.read<detail::GroupHandle>()); }
-  static detail::Form form() { return {detail::Form::Kind::group}; }
+  static detail::TypeSchema type_schema() { return {detail::TypeSchema::Kind::group}; }
 };
 
 /// Each member gets the options and the arguments, and finds its rank in `self()`.

@@ -51,7 +51,9 @@ template <class T>
 struct Codec<Ref<T>> {
   static void write(Writer& to, const Ref<T>& ref) { to.write_ref(ref.future()); }
   static Ref<T> read(Reader& from) { return Ref<T>(from.read_ref()); }
-  static detail::Form form() { return detail::form_with<T>(detail::Form::Kind::ref); }
+  static detail::TypeSchema type_schema() {
+    return detail::schema_with<T>(detail::TypeSchema::Kind::ref);
+  }
 };
 
 namespace detail {

@@ -64,7 +64,7 @@ template <>
 struct Codec<Service> {
   static void write(Writer& to, const Service& service) { to.write(service.handle_); }
   static Service read(Reader& from) { return Service(from.read<detail::ActorHandle>()); }
-  static detail::Form form() { return {detail::Form::Kind::actor}; }
+  static detail::TypeSchema type_schema() { return {detail::TypeSchema::Kind::actor}; }
 };
 
 /// Does not wait for the start. The options about calls have no meaning here, and are refused.

@@ -9,9 +9,9 @@
 namespace rlrun::rl {
 namespace {
 
-class OwnModel {
+class BuiltInEngine {
  public:
-  explicit OwnModel(const Config& config) : config_(config) {
+  explicit BuiltInEngine(const Config& config) : config_(config) {
     if (device_.gpu != nullptr && config.roles.trainer.gpus > 0) receiver_.emplace(config, device_);
   }
 
@@ -59,7 +59,7 @@ class OwnModel {
 }  // namespace
 
 Generator built_in_generator(const Config& config) {
-  return std::bind_front(&OwnModel::complete, std::make_shared<OwnModel>(config));
+  return std::bind_front(&BuiltInEngine::complete, std::make_shared<BuiltInEngine>(config));
 }
 
 }  // namespace rlrun::rl

@@ -22,7 +22,8 @@ double top_p_of_sampled(const Config& config) {
 
 }  // namespace
 
-Objective::Objective(const Batch& batch, const Config& config, Gang& gang, const Models& start)
+Objective::Objective(const Batch& batch, const Config& config, ProcessGroup& process_group,
+                     const Models& start)
     : config_(config) {
   std::vector<Row> rows;
   for (const Experience& group : batch.groups) {
@@ -34,8 +35,9 @@ Objective::Objective(const Batch& batch, const Config& config, Gang& gang, const
   }
   if (is_empty()) return;
 
-  const std::size_t end = rows.size() * (gang.rank() + 1) / gang.size();
-  for (auto own = std::span(rows).first(end).subspan(rows.size() * gang.rank() / gang.size());
+  const std::size_t end = rows.size() * (process_group.rank() + 1) / process_group.size();
+  for (auto own = std::span(rows).first(end).subspan(rows.size() * process_group.rank() /
+                                                     process_group.size());
        !own.empty();) {
     micro_batches_.push_back(pack(own.first(fitting(own)), start.policy.device()));
     own = own.subspan(micro_batches_.back().rows.size());
@@ -48,7 +50,7 @@ Objective::Objective(const Batch& batch, const Config& config, Gang& gang, const
                                       top_p_of_sampled(config));
     }
   }
-  if (start.critic) estimate_with_critic(*start.critic, gang);
+  if (start.critic) estimate_with_critic(*start.critic, process_group);
 }
 
 bool Objective::counts(const Row& row) const {
@@ -101,7 +103,7 @@ Objective::MicroBatch Objective::pack(std::span<const Row> rows, at::Device devi
   return micro;
 }
 
-void Objective::estimate_with_critic(const Llama& critic, Gang& gang) {
+void Objective::estimate_with_critic(const Llama& critic, ProcessGroup& process_group) {
   std::vector<double> sums{0, 0};
   for (MicroBatch& micro : micro_batches_) {
     micro.old_values = critic_values(critic, micro.episodes);
@@ -121,7 +123,7 @@ void Objective::estimate_with_critic(const Llama& critic, Gang& gang) {
     micro.returns = tensor_of(joined.returns).to(micro.weights.device());
   }
 
-  sums = gang.sum(sums);
+  sums = process_group.sum(sums);
   const auto count = static_cast<double>(tokens_);
   const double mean = sums[0] / count;
   const double variance = std::max(0.0, sums[1] - count * mean * mean) / std::max(count - 1, 1.0);

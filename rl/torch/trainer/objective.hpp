@@ -22,7 +22,8 @@ class Objective {
 
   /// `batch` must outlive it. All ranks make it together, with the weights that the step begins
   /// with.
-  Objective(const Batch& batch, const Config& config, Gang& gang, const Models& start);
+  Objective(const Batch& batch, const Config& config, ProcessGroup& process_group,
+            const Models& start);
 
   /// No rank has a token to train on.
   [[nodiscard]] bool is_empty() const { return tokens_ == 0; }
@@ -52,7 +53,7 @@ class Objective {
   [[nodiscard]] std::size_t fitting(std::span<const Row> rows) const;
   [[nodiscard]] MicroBatch pack(std::span<const Row> rows, at::Device device) const;
   [[nodiscard]] double weight_of_token_in(const Episode& episode) const;
-  void estimate_with_critic(const Llama& critic, Gang& gang);
+  void estimate_with_critic(const Llama& critic, ProcessGroup& process_group);
   [[nodiscard]] at::Tensor correction(const MicroBatch& micro, at::Tensor log_ratio) const;
 
   const Config& config_;

@@ -9,7 +9,7 @@
 
 namespace rlrun::rl {
 
-Gang::Gang(detail::GangPost post, int rank, Gpu* gpu, Duration limit)
+ProcessGroup::ProcessGroup(detail::ProcessGroupPost post, int rank, Gpu* gpu, Duration limit)
     : post_(std::move(post)),
       rank_(post_.empty() ? 0 : rank),
       limit_(limit),
@@ -17,14 +17,14 @@ Gang::Gang(detail::GangPost post, int rank, Gpu* gpu, Duration limit)
   if (size() > 1 && gpu != nullptr) or_die([&] { form_communicator(*gpu); });
 }
 
-void Gang::form_communicator(Gpu& gpu) {
+void ProcessGroup::form_communicator(Gpu& gpu) {
   const std::vector<std::string> gpus = gather_texts(gpu.identity());
   if (std::set(gpus.begin(), gpus.end()).size() < gpus.size()) return;
   const std::string id = gather_texts(rank_ == 0 ? gpu.new_communicator_id() : "none").front();
   communicator_ = gpu.join(id, rank_, static_cast<int>(size()), limit_);
 }
 
-void Gang::or_die(const std::function<void()>& collective) const {
+void ProcessGroup::or_die(const std::function<void()>& collective) const {
   try {
     if (size() > 1) collective();
   } catch (const Closed&) {
@@ -36,8 +36,8 @@ void Gang::or_die(const std::function<void()>& collective) const {
   }
 }
 
-void Gang::exchange(const std::function<Ref<Buffer>(int)>& parcel_for,
-                    const std::function<void(int, const Buffer&)>& take) {
+void ProcessGroup::exchange(const std::function<Ref<Buffer>(int)>& parcel_for,
+                            const std::function<void(int, const Buffer&)>& take) {
   for (int other = 0; other < size(); ++other) {
     if (other != rank_) post_[other].send({rank_, parcel_for(other)}, limit_);
   }
@@ -53,7 +53,7 @@ void Gang::exchange(const std::function<Ref<Buffer>(int)>& parcel_for,
   }
 }
 
-std::vector<std::string> Gang::gather_texts(std::string_view own) {
+std::vector<std::string> ProcessGroup::gather_texts(std::string_view own) {
   MutableBuffer draft = allocate(own.size());
   copy_bytes(bytes_of(own), draft.bytes());
   const Ref<Buffer> parcel = std::move(draft).seal();
@@ -63,7 +63,7 @@ std::vector<std::string> Gang::gather_texts(std::string_view own) {
   return all;
 }
 
-std::vector<double> Gang::sum(const std::vector<double>& figures) {
+std::vector<double> ProcessGroup::sum(const std::vector<double>& figures) {
   std::vector<double> sums = figures;
   or_die([&] {
     std::vector<double> theirs(figures.size());
@@ -76,7 +76,7 @@ std::vector<double> Gang::sum(const std::vector<double>& figures) {
   return sums;
 }
 
-at::Tensor Gang::reduce_scatter(const at::Tensor& whole) {
+at::Tensor ProcessGroup::reduce_scatter(const at::Tensor& whole) {
   at::Tensor share = share_of(whole);
   or_die([&] {
     if (communicator_) return communicator_->reduce_scatter(span_of(whole), span_of(share));
@@ -88,7 +88,7 @@ at::Tensor Gang::reduce_scatter(const at::Tensor& whole) {
   return share;
 }
 
-void Gang::all_gather(const at::Tensor& whole) {
+void ProcessGroup::all_gather(const at::Tensor& whole) {
   or_die([&] {
     if (communicator_) return communicator_->all_gather(span_of(share_of(whole)), span_of(whole));
     const Ref<Buffer> parcel = to_buffer(share_of(whole));

@@ -15,10 +15,10 @@ namespace rlrun::rl {
 /// All ranks make the same calls. One that fails or passes the limit ends this process, since it
 /// leaves the ranks' arrays unlike; the supervisor then restarts them all. Once the driver has
 /// closed the inboxes, a call throws `Closed` instead.
-class Gang {
+class ProcessGroup {
  public:
   /// Of one rank, if `post` is empty.
-  Gang(detail::GangPost post, int rank, Gpu* gpu, Duration limit);
+  ProcessGroup(detail::ProcessGroupPost post, int rank, Gpu* gpu, Duration limit);
 
   [[nodiscard]] std::int64_t rank() const { return rank_; }
   [[nodiscard]] std::int64_t size() const { return std::max<std::int64_t>(1, std::ssize(post_)); }
@@ -42,7 +42,7 @@ class Gang {
                 const std::function<void(int, const Buffer&)>& take);
   std::vector<std::string> gather_texts(std::string_view own);
 
-  detail::GangPost post_;
+  detail::ProcessGroupPost post_;
   int rank_;
   Duration limit_;
   std::vector<std::deque<Ref<Buffer>>> arrived_;  ///< From each rank.

@@ -9,12 +9,14 @@
 
 namespace rlrun::rl {
 
-Learner::Learner(const Config& config, const Device& device, Gang& gang, const TrainerState& state)
-    : gang_(gang),
+ShardedParameters::ShardedParameters(const Config& config, const Device& device,
+                                     ProcessGroup& process_group, const TrainerState& state)
+    : process_group_(process_group),
       policy_size_(llama_size(config.model)),
       critic_size_(config.trainer.loss == Loss::ppo ? llama_size(config.model, Head::critic) : 0) {
-  const std::int64_t each = (policy_size_ + critic_size_ + gang.size() - 1) / gang.size();
-  const std::int64_t padded = each * gang.size();
+  const std::int64_t each =
+      (policy_size_ + critic_size_ + process_group.size() - 1) / process_group.size();
+  const std::int64_t padded = each * process_group.size();
   if (device.gpu != nullptr) {
     const Gpu::Shared shared =
         device.gpu->allocate_shared(padded * device.options.dtype().itemsize());
@@ -26,7 +28,7 @@ Learner::Learner(const Config& config, const Device& device, Gang& gang, const T
   }
   gradient_ = at::zeros({padded}, device.fp32());
 
-  share_ = AdamW::starting_at(gang.share_of(gradient_));
+  share_ = AdamW::starting_at(process_group.share_of(gradient_));
   if (state.policy.empty()) {
     read(config.base, 0, policy_size_, share_.weights);
     // The critic begins as the policy, but for its head, which says zero.
@@ -44,7 +46,7 @@ Learner::Learner(const Config& config, const Device& device, Gang& gang, const T
   if (critic_size_ > 0) models_->critic = make_model(config.model, Head::critic, policy_size_);
 }
 
-Llama Learner::make_model(const ModelConfig& model, Head head, std::int64_t first) {
+Llama ShardedParameters::make_model(const ModelConfig& model, Head head, std::int64_t first) {
   const auto split = [&](const at::Tensor& all) {
     return split_parameters(model, all.narrow(0, first, llama_size(model, head)), head);
   };
@@ -59,32 +61,35 @@ Llama Learner::make_model(const ModelConfig& model, Head head, std::int64_t firs
   return {model, leaves};
 }
 
-at::Tensor Learner::part_of(const at::Tensor& share, std::int64_t first, std::int64_t end) const {
+at::Tensor ShardedParameters::part_of(const at::Tensor& share, std::int64_t first,
+                                      std::int64_t end) const {
   const auto inside = [&](std::int64_t index) {
-    return std::clamp<std::int64_t>(index - gang_.rank() * share.numel(), 0, share.numel());
+    return std::clamp<std::int64_t>(index - process_group_.rank() * share.numel(), 0,
+                                    share.numel());
   };
   return share.slice(0, inside(first), inside(end));
 }
 
-void Learner::read(const Buckets& buckets, std::int64_t first, std::int64_t count,
-                   const at::Tensor& share) const {
-  read_buckets(buckets, at::kFloat, std::max<std::int64_t>(gang_.rank() * share.numel() - first, 0),
+void ShardedParameters::read(const Buckets& buckets, std::int64_t first, std::int64_t count,
+                             const at::Tensor& share) const {
+  read_buckets(buckets, at::kFloat,
+               std::max<std::int64_t>(process_group_.rank() * share.numel() - first, 0),
                part_of(share, first, first + count));
 }
 
-TrainerState Learner::save() const {
+TrainerState ShardedParameters::save() const {
   const std::int64_t all = policy_size_ + critic_size_;
   return {share_.updates, to_buckets(part_of(share_.weights, 0, policy_size_)),
           to_buckets(part_of(share_.weights, policy_size_, all)),
           to_buckets(part_of(share_.mean, 0, all)), to_buckets(part_of(share_.square, 0, all))};
 }
 
-void Learner::spread_weights() {
-  gang_.share_of(working_).copy_(share_.weights);
-  gang_.all_gather(working_);
+void ShardedParameters::spread_weights() {
+  process_group_.share_of(working_).copy_(share_.weights);
+  process_group_.all_gather(working_);
 }
 
-void Learner::accumulate(const at::Tensor& loss) {
+void ShardedParameters::accumulate(const at::Tensor& loss) {
   loss_is_finite_ = loss_is_finite_ && std::isfinite(loss.item<double>());
   loss.backward();
   // In fp32, since bf16 would lose the small ones among many micro-batches.
@@ -94,10 +99,10 @@ void Learner::accumulate(const at::Tensor& loss) {
   }
 }
 
-double Learner::descend(const Update& update) {
-  const at::Tensor share = gang_.reduce_scatter(gradient_);
+double ShardedParameters::descend(const Update& update) {
+  const at::Tensor share = process_group_.reduce_scatter(gradient_);
   const double own = std::exchange(loss_is_finite_, true) ? norm_of(share) : NAN;
-  const double norm = std::sqrt(gang_.sum({own * own}).front());
+  const double norm = std::sqrt(process_group_.sum({own * own}).front());
   if (share_.descend(share, norm, update)) spread_weights();
   gradient_.zero_();
   return norm;

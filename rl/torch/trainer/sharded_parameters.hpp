@@ -11,10 +11,11 @@
 
 namespace rlrun::rl {
 
-class Learner {
+class ShardedParameters {
  public:
   /// An empty `state` stands for the config's base model.
-  Learner(const Config& config, const Device& device, Gang& gang, const TrainerState& state);
+  ShardedParameters(const Config& config, const Device& device, ProcessGroup& process_group,
+                    const TrainerState& state);
 
   /// Gradients of what these compute go to `accumulate`.
   [[nodiscard]] const Models& models() const { return *models_; }
@@ -42,7 +43,7 @@ class Learner {
   /// Of the array's elements from `first` on.
   Llama make_model(const ModelConfig& model, Head head, std::int64_t first);
 
-  Gang& gang_;
+  ProcessGroup& process_group_;
   std::int64_t policy_size_;
   std::int64_t critic_size_;
   std::string shared_handle_;

@@ -60,7 +60,7 @@ class Trainer::State {
  public:
   explicit State(Config settings) : config(std::move(settings)) {}
 
-  Learner& loaded() {
+  ShardedParameters& loaded() {
     if (!learner) throw Error("this trainer is blank: Run::restore must load a pinned group first");
     return *learner;
   }
@@ -68,8 +68,8 @@ class Trainer::State {
   const Config config;
   Device device{config.model, config.roles.trainer};
   const Tokenizer tokenizer{config};
-  std::optional<Gang> gang;
-  std::optional<Learner> learner;
+  std::optional<ProcessGroup> process_group;
+  std::optional<ShardedParameters> learner;
   std::optional<Sender> sender;
 };
 
@@ -77,20 +77,20 @@ Trainer::Trainer(const Config& config) : state_(std::make_unique<State>(config))
 
 Trainer::~Trainer() = default;
 
-void Trainer::load(const TrainerState& state, const detail::GangPost& post) {
+void Trainer::load(const TrainerState& state, const detail::ProcessGroupPost& post) {
   State& own = *state_;
   own.learner.reset();
-  own.gang.emplace(post, self().rank, own.device.gpu,
-                   from_seconds(own.config.roles.trainer.deadline));
-  own.learner.emplace(own.config, own.device, *own.gang, state);
+  own.process_group.emplace(post, self().rank, own.device.gpu,
+                            from_seconds(own.config.roles.trainer.deadline));
+  own.learner.emplace(own.config, own.device, *own.process_group, state);
 }
 
 TrainerState Trainer::save() const { return state_->loaded().save(); }
 
 Metrics Trainer::step(const Batch& batch) {
   const Config& config = state_->config;
-  Learner& learner = state_->loaded();
-  const Objective objective(batch, config, *state_->gang, learner.models());
+  ShardedParameters& learner = state_->loaded();
+  const Objective objective(batch, config, *state_->process_group, learner.models());
   if (objective.is_empty()) return {{"skipped_updates", 0}};
 
   const Update update = update_for(config, batch.step);
@@ -108,7 +108,7 @@ Metrics Trainer::step(const Batch& batch) {
     metrics["grad_norm"] += norm / epochs;
     metrics["skipped_updates"] += std::isfinite(norm) ? 0 : 1;
   }
-  sums = state_->gang->sum(sums);
+  sums = state_->process_group->sum(sums);
   const auto [loss, kl, value_loss, gaps, tokens] =
       std::tie(sums[0], sums[1], sums[2], sums[3], sums[4]);
   metrics["loss"] = loss / epochs;
@@ -119,15 +119,15 @@ Metrics Trainer::step(const Batch& batch) {
 }
 
 double Trainer::loss(const Batch& batch) {
-  Learner& learner = state_->loaded();
+  ShardedParameters& learner = state_->loaded();
   const c10::NoGradGuard no_gradients;
-  const Objective objective(batch, state_->config, *state_->gang, learner.models());
+  const Objective objective(batch, state_->config, *state_->process_group, learner.models());
   if (objective.is_empty()) return std::nan("");
   double sum = 0;
   for (std::size_t index = 0; index < objective.micro_batches(); ++index) {
     sum += objective.part(index, learner.models()).loss.item<double>();
   }
-  return state_->gang->sum(std::vector{sum}).front();
+  return state_->process_group->sum(std::vector{sum}).front();
 }
 
 Weights Trainer::publish(long version, long lineage, const std::vector<detail::Order>& orders) {

@@ -7,26 +7,29 @@
 
 namespace rlrun::head {
 
-class Hiring {
+class ActorFactory {
  public:
-  Hiring(Books& books, Lifecycle& lifecycle) : books_(books), lifecycle_(lifecycle) {}
+  ActorFactory(ClusterState& cluster_state, ActorLifecycle& lifecycle)
+      : cluster_state_(cluster_state), lifecycle_(lifecycle) {}
 
   /// All of them or none. A worker for tasks is leased to `asker`.
-  std::variant<std::shared_ptr<Team>, Failure> hire(wire::Spawn::Reader spawn, ClientId asker);
+  std::variant<std::shared_ptr<ActorGroup>, Failure> hire(wire::Spawn::Reader spawn,
+                                                          ClientId asker);
   /// Adds these as its next ranks, all or none.
-  std::optional<Failure> extend(const std::shared_ptr<Team>& team, const std::vector<ActorId>& ids);
+  std::optional<Failure> extend(const std::shared_ptr<ActorGroup>& actor_group,
+                                const std::vector<ActorId>& ids);
   /// The actors that have the spawn's name because its maker, before a restart, made them too.
   std::vector<ActorId> superseded_by(wire::Spawn::Reader spawn);
 
  private:
-  std::optional<Failure> refusal_of(const Team& team, std::size_t count);
+  std::optional<Failure> refusal_of(const ActorGroup& actor_group, std::size_t count);
   /// Its ranks need each other, so they are placed as one group.
-  std::optional<Failure> reserve_for_collective(Team& team, std::size_t count);
-  void add_members(const std::shared_ptr<Team>& team, const std::vector<ActorId>& ids,
+  std::optional<Failure> reserve_for_collective(ActorGroup& actor_group, std::size_t count);
+  void add_members(const std::shared_ptr<ActorGroup>& actor_group, const std::vector<ActorId>& ids,
                    ClientId lessee);
 
-  Books& books_;
-  Lifecycle& lifecycle_;
+  ClusterState& cluster_state_;
+  ActorLifecycle& lifecycle_;
 };
 
 }  // namespace rlrun::head

@@ -15,82 +15,83 @@ bool is_supervised(const Actor& actor) { return actor.spawn().getSupervisor() !=
 
 }  // namespace
 
-Lifecycle::Lifecycle(Books& books, std::function<void(DriverId)> on_detached_end)
-    : books_(books),
+ActorLifecycle::ActorLifecycle(ClusterState& cluster_state,
+                               std::function<void(DriverId)> on_detached_end)
+    : cluster_state_(cluster_state),
       on_detached_end_(std::move(on_detached_end)),
-      staffing_(books, [this](Actor& actor, const std::string& reason) {
+      actor_scheduler_(cluster_state, [this](Actor& actor, const std::string& reason) {
         actor.last_death =
             fmt::format("{} cannot start: it {}{}{}", actor.name, reason,
                         actor.last_death.empty() ? "" : ". Before that, ", actor.last_death);
         end(actor);
       }) {}
 
-void Lifecycle::restore(const Records& records, const std::vector<Actor*>& living) {
-  staffing_.restore(records, living);
+void ActorLifecycle::restore(const Records& records, const std::vector<Actor*>& living) {
+  actor_scheduler_.restore(records, living);
   for (Actor* actor : living) {
-    books_.last_order = std::max({books_.last_order, actor->order, actor->round});
+    cluster_state_.last_order = std::max({cluster_state_.last_order, actor->order, actor->round});
     take_on(*actor);
     if (actor->round != 0) enlist(actor->round, *actor);
     if (actor->phase == Phase::PENDING) start_when_due(*actor);
     // The last head may have died between a rank's end and the review.
-    if (actor->finished && actor->spawn().getCollective()) review_soon(actor->team);
+    if (actor->finished && actor->spawn().getCollective()) review_soon(actor->actor_group);
   }
 }
 
-void Lifecycle::take_on(Actor& actor) {
-  books_.keeper.keep(wire::objects_in(actor.spawn().getArguments()), {});
-  books_.supervisors.adopt(place_of(actor), actor.id);
+void ActorLifecycle::take_on(Actor& actor) {
+  cluster_state_.directory_api.keep(wire::objects_in(actor.spawn().getArguments()), {});
+  cluster_state_.supervisors.adopt(place_of(actor), actor.id);
 }
 
-void Lifecycle::begin(Actor& actor) {
+void ActorLifecycle::begin(Actor& actor) {
   take_on(actor);
-  staffing_.start(actor);
+  actor_scheduler_.start(actor);
 }
 
-void Lifecycle::kill(ActorId id, const std::string& why, Action done) {
-  Actor* actor = roster_.find(id);
+void ActorLifecycle::kill(ActorId id, const std::string& why, Action done) {
+  Actor* actor = actor_table_.find(id);
   if (actor == nullptr) return done();
   if (actor->phase == Phase::DEAD) {
     // Only its lessee could have asked why it died.
-    if (actor->is_leased()) roster_.erase(*actor);
+    if (actor->is_leased()) actor_table_.erase(*actor);
     return done();
   }
   actor->on_stopped.push_back(std::move(done));
-  if (!actor->doom) {
-    actor->doom = fmt::format("{} {}", actor->name, why);
+  if (!actor->kill_reason) {
+    actor->kill_reason = fmt::format("{} {}", actor->name, why);
     // Others are still asked about: by a lessee, through their group, or for a service's success.
     if (!actor->is_leased() && !actor->spawn().getGrouped() && !actor->finished) {
-      actor->on_stopped.emplace_back([this, id] { roster_.expire(id); });
+      actor->on_stopped.emplace_back([this, id] { actor_table_.expire(id); });
     }
   }
-  staffing_.stop(*actor);
+  actor_scheduler_.stop(*actor);
   if (!actor->has_process) end(*actor);
 }
 
-void Lifecycle::restart(const link::ReplyTo& asker, wire::Restart::Reader request) {
-  Actor* actor = roster_.find(ActorId{request.getActor()});
-  if (actor == nullptr || actor->phase == Phase::DEAD || actor->doom) {
-    return asker.fail(books_.journal,
+void ActorLifecycle::restart(const link::ReplyTo& asker, wire::Restart::Reader request) {
+  Actor* actor = actor_table_.find(ActorId{request.getActor()});
+  if (actor == nullptr || actor->phase == Phase::DEAD || actor->kill_reason) {
+    return asker.fail(cluster_state_.journal,
                       {Failure::Kind::actor_died,
                        actor == nullptr ? "cannot restart an actor whose driver has ended"
-                                        : actor->doom.value_or(actor->last_death)});
+                                        : actor->kill_reason.value_or(actor->last_death)});
   }
   const bool is_new = std::exchange(actor->last_restart, request.getNonce()) != request.getNonce();
-  roster_.touch(*actor);
+  actor_table_.touch(*actor);
   const bool stops = is_new && actor->has_process && actor->phase != Phase::STOPPING;
-  if (!stops && actor->phase != Phase::STOPPING) return asker.done(books_.journal);
-  actor->on_stopped.emplace_back([this, asker] { asker.done(books_.journal); });
+  if (!stops && actor->phase != Phase::STOPPING) return asker.done(cluster_state_.journal);
+  actor->on_stopped.emplace_back([this, asker] { asker.done(cluster_state_.journal); });
   if (!stops) return;
   actor->last_death = actor->name + " was restarted by restart()";
   actor->blamed.clear();
-  books_.incidents.note(actor->name, actor->last_death);
-  books_.log({"stop", actor->name, actor->node, actor->last_death});
-  begin_round(*actor, pardon(*actor));
+  cluster_state_.incidents.note(actor->name, actor->last_death);
+  cluster_state_.log({"stop", actor->name, actor->node, actor->last_death});
+  begin_round(*actor, restart_uncounted(*actor));
 }
 
-void Lifecycle::on_report(NodeId node, wire::WorkerReport::Reader report) {
-  Actor* actor = roster_.find(ActorId{report.getActor()});
-  if (actor == nullptr || !actor->has_process || actor->seat.node != node ||
+void ActorLifecycle::on_report(NodeId node, wire::WorkerReport::Reader report) {
+  Actor* actor = actor_table_.find(ActorId{report.getActor()});
+  if (actor == nullptr || !actor->has_process || actor->assignment.node != node ||
       actor->incarnation != report.getIncarnation()) {
     return;
   }
@@ -103,55 +104,55 @@ void Lifecycle::on_report(NodeId node, wire::WorkerReport::Reader report) {
   if (actor->phase != Phase::STARTING) return;
   if (report.isReady()) return on_ready(*actor, report);
   actor->pid = report.getStarted().getPid();
-  roster_.touch(*actor);
+  actor_table_.touch(*actor);
   if (const std::uint16_t port = report.getStarted().getPort(); port != 0) {
-    staffing_.on_port_reserved(*actor, port);
+    actor_scheduler_.on_port_reserved(*actor, port);
   }
 }
 
-void Lifecycle::on_finished(Actor& service) {
+void ActorLifecycle::on_finished(Actor& service) {
   service.finished = true;
-  roster_.touch(service);
-  if (service.spawn().getCollective()) return end_if_finished(*service.team);
+  actor_table_.touch(service);
+  if (service.spawn().getCollective()) return end_if_finished(*service.actor_group);
   kill(service.id, "has finished", [] {});
 }
 
-void Lifecycle::review_soon(const std::shared_ptr<Team>& team) {
-  if (std::exchange(team->review_is_due, true)) return;
-  books_.journal.post([this, weak = std::weak_ptr(team)] {
+void ActorLifecycle::review_soon(const std::shared_ptr<ActorGroup>& actor_group) {
+  if (std::exchange(actor_group->review_is_due, true)) return;
+  cluster_state_.journal.post([this, weak = std::weak_ptr(actor_group)] {
     const auto same = weak.lock();
     if (!same) return;
     same->review_is_due = false;
-    staffing_.start_collective(*same);
+    actor_scheduler_.start_collective(*same);
     if (same->spawn->hasService()) end_if_finished(*same);
   });
 }
 
-void Lifecycle::end_if_finished(Team& team) {
+void ActorLifecycle::end_if_finished(ActorGroup& actor_group) {
   // From where the last search stopped, so that all searches together pass each rank about once.
-  for (std::size_t left = team.members.size(); left > 0; --left) {
-    const Actor* rank = roster_.find(team.members[team.straggler]);
+  for (std::size_t left = actor_group.members.size(); left > 0; --left) {
+    const Actor* rank = actor_table_.find(actor_group.members[actor_group.straggler]);
     const bool lives = rank != nullptr && rank->phase != Phase::DEAD;
     if (lives && (!rank->finished || rank->phase == Phase::STOPPING)) return;
-    team.straggler = (team.straggler + 1) % team.members.size();
+    actor_group.straggler = (actor_group.straggler + 1) % actor_group.members.size();
   }
-  for (const ActorId id : std::vector(team.members)) kill(id, "has finished", [] {});
+  for (const ActorId id : std::vector(actor_group.members)) kill(id, "has finished", [] {});
 }
 
-void Lifecycle::on_ready(Actor& actor, wire::WorkerReport::Reader report) {
+void ActorLifecycle::on_ready(Actor& actor, wire::WorkerReport::Reader report) {
   actor.phase = Phase::ALIVE;
   actor.address = wire::read(report.getReady());
   actor.endpoint = wire::read(report.getEndpoint());
-  roster_.publish(actor);
+  actor_table_.publish(actor);
   if (actor.is_leased()) return;
-  books_.announce(actor, actor.incarnation == 0 ? "start" : "restart",
-                  fmt::format("incarnation {}, process {}", actor.incarnation, actor.pid));
+  cluster_state_.announce(actor, actor.incarnation == 0 ? "start" : "restart",
+                          fmt::format("incarnation {}, process {}", actor.incarnation, actor.pid));
 }
 
-void Lifecycle::on_node_lost(const Membership::Member& node, const std::string& why) {
-  for (const ActorId id : staffing_.remove_node(node)) {
+void ActorLifecycle::on_node_lost(const Membership::Member& node, const std::string& why) {
+  for (const ActorId id : actor_scheduler_.remove_node(node)) {
     // An earlier one's death may have taken it along.
-    Actor* actor = roster_.find(id);
+    Actor* actor = actor_table_.find(id);
     if (actor == nullptr || actor->phase == Phase::DEAD) continue;
     if (!actor->has_process && actor->rendezvous.empty()) continue;
     actor->node = node.offer.node.hostname;
@@ -163,13 +164,14 @@ void Lifecycle::on_node_lost(const Membership::Member& node, const std::string& 
   }
 }
 
-void Lifecycle::on_client_gone(ClientId client) {
-  for (const ActorId worker : roster_.leased_to(client)) kill(worker, "lost its caller", [] {});
+void ActorLifecycle::on_client_gone(ClientId client) {
+  for (const ActorId worker : actor_table_.leased_to(client))
+    kill(worker, "lost its caller", [] {});
 }
 
-void Lifecycle::on_exit(Actor& actor, const Death& death) {
+void ActorLifecycle::on_exit(Actor& actor, const Death& death) {
   const ClientId client = actor.client();
-  staffing_.release(actor);
+  actor_scheduler_.release(actor);
   if (actor.phase != Phase::STOPPING) {
     on_death(actor, death);
   } else if (actor.round == 0) {
@@ -181,37 +183,39 @@ void Lifecycle::on_exit(Actor& actor, const Death& death) {
   on_client_gone(client);
 }
 
-void Lifecycle::on_death(Actor& actor, const Death& death) {
-  Supervisors::Verdict verdict{{actor.id}};
+void ActorLifecycle::on_death(Actor& actor, const Death& death) {
+  Supervisors::RestartDecision decision{{actor.id}};
   const bool only_moves = death.foreseen && (is_supervised(actor) || actor.is_leased());
   if ((death.overdue || only_moves) && !actor.is_leased()) {
-    verdict = pardon(actor);
+    decision = restart_uncounted(actor);
   } else if (is_supervised(actor)) {
-    verdict = books_.supervisors.on_death(place_of(actor), books_.journal.now(), death.lost_node);
+    decision = cluster_state_.supervisors.on_death(place_of(actor), cluster_state_.journal.now(),
+                                                   death.lost_node);
   }
-  actor.last_death = fmt::format("{} on {} {}{}{}", actor.name, actor.node, death.how, verdict.text,
-                                 quote_last_lines(death.last_lines));
+  actor.last_death = fmt::format("{} on {} {}{}{}", actor.name, actor.node, death.how,
+                                 decision.text, quote_last_lines(death.last_lines));
   actor.blamed = death.blamed;
   actor.blamed_are_overdue = death.overdue;
-  only_moves ? books_.incidents.note(actor.name, actor.last_death)
-             : books_.incidents.on_death(actor.name, actor.last_death);
-  books_.announce(actor, "death", actor.last_death);
-  // A worker's record must last until its lessee has asked, which that of a doomed one does not.
+  only_moves ? cluster_state_.incidents.note(actor.name, actor.last_death)
+             : cluster_state_.incidents.on_death(actor.name, actor.last_death);
+  cluster_state_.announce(actor, "death", actor.last_death);
+  // A worker's record must last until its lessee has asked, which that of one that is being killed
+  // does not.
   if (actor.is_leased()) return end(actor);
-  begin_round(actor, verdict);
+  begin_round(actor, decision);
 }
 
-Supervisors::Verdict Lifecycle::pardon(const Actor& actor) {
-  return {is_supervised(actor)            ? books_.supervisors.restart_freely(place_of(actor))
-          : actor.spawn().getCollective() ? actor.team->members
+Supervisors::RestartDecision ActorLifecycle::restart_uncounted(const Actor& actor) {
+  return {is_supervised(actor) ? cluster_state_.supervisors.restart_freely(place_of(actor))
+          : actor.spawn().getCollective() ? actor.actor_group->members
                                           : std::vector{actor.id},
           Duration::zero()};
 }
 
-void Lifecycle::begin_round(const Actor& first, const Supervisors::Verdict& verdict) {
-  const std::uint64_t round = books_.next_order();
-  for (const ActorId id : verdict.actors) {
-    Actor& actor = *roster_.find(id);
+void ActorLifecycle::begin_round(const Actor& first, const Supervisors::RestartDecision& decision) {
+  const std::uint64_t round = cluster_state_.next_order();
+  for (const ActorId id : decision.actors) {
+    Actor& actor = *actor_table_.find(id);
     if (actor.phase == Phase::DEAD) continue;
     const std::string cause =
         &actor == &first ? first.last_death
@@ -220,36 +224,36 @@ void Lifecycle::begin_round(const Actor& first, const Supervisors::Verdict& verd
       actor.last_death = cause;
       actor.blamed.clear();
     }
-    if (!verdict.restart_after && !actor.doom) actor.doom = cause;
-    actor.due = later(books_.journal.now(), verdict.restart_after.value_or(Duration{}));
-    staffing_.stop(actor);
+    if (!decision.restart_after && !actor.kill_reason) actor.kill_reason = cause;
+    actor.due = later(cluster_state_.journal.now(), decision.restart_after.value_or(Duration{}));
+    actor_scheduler_.stop(actor);
     if (actor.round == 0) enlist(round, actor);
     if (actor.round == round) continue;
     const auto other = rounds_.extract(actor.round);
     for (const ActorId fellow : other.mapped().members) {
-      Actor* member = roster_.find(fellow);
+      Actor* member = actor_table_.find(fellow);
       if (member != nullptr && member->phase != Phase::DEAD) enlist(round, *member);
     }
   }
   finish_if_fenced(round);
 }
 
-void Lifecycle::enlist(std::uint64_t round, Actor& actor) {
+void ActorLifecycle::enlist(std::uint64_t round, Actor& actor) {
   actor.round = round;
-  roster_.touch(actor);
+  actor_table_.touch(actor);
   rounds_[round].members.push_back(actor.id);
   if (actor.has_process) rounds_[round].awaited.insert(actor.id);
 }
 
-void Lifecycle::finish_if_fenced(std::uint64_t round) {
+void ActorLifecycle::finish_if_fenced(std::uint64_t round) {
   if (!rounds_.at(round).awaited.empty()) return;
   const auto entry = rounds_.extract(round);
   std::vector<Action> waiters;
   for (const ActorId id : entry.mapped().members) {
-    Actor* actor = roster_.find(id);
+    Actor* actor = actor_table_.find(id);
     if (actor == nullptr || actor->phase == Phase::DEAD) continue;
     actor->round = 0;
-    if (actor->doom) {
+    if (actor->kill_reason) {
       end(*actor);
       continue;
     }
@@ -257,43 +261,45 @@ void Lifecycle::finish_if_fenced(std::uint64_t round) {
     actor->finished = false;
     actor->phase = Phase::PENDING;
     actor->waits_for = "it is restarting";
-    roster_.publish(*actor);
+    actor_table_.publish(*actor);
     start_when_due(*actor);
     std::ranges::move(std::exchange(actor->on_stopped, {}), std::back_inserter(waiters));
   }
   for (const Action& waiter : waiters) waiter();
 }
 
-void Lifecycle::start_when_due(const Actor& actor) {
+void ActorLifecycle::start_when_due(const Actor& actor) {
   const Action start = [this, id = actor.id, incarnation = actor.incarnation] {
-    Actor* same = roster_.find(id);
+    Actor* same = actor_table_.find(id);
     if (same != nullptr && same->phase == Phase::PENDING && same->incarnation == incarnation) {
-      staffing_.start(*same);
+      actor_scheduler_.start(*same);
     }
   };
-  const TimePoint now = books_.journal.now();
-  actor.due > now ? books_.journal.after(actor.due - now, start) : books_.journal.post(start);
+  const TimePoint now = cluster_state_.journal.now();
+  actor.due > now ? cluster_state_.journal.after(actor.due - now, start)
+                  : cluster_state_.journal.post(start);
 }
 
-void Lifecycle::end(Actor& actor) {
-  books_.supervisors.release(place_of(actor));
-  if (actor.doom) actor.last_death = *actor.doom;
+void ActorLifecycle::end(Actor& actor) {
+  cluster_state_.supervisors.release(place_of(actor));
+  if (actor.kill_reason) actor.last_death = *actor.kill_reason;
   actor.phase = Phase::DEAD;
   actor.waits_for.clear();
-  staffing_.vacate(actor);
-  books_.snapshots.erase(actor.id);
-  books_.journal.then([this, objects = wire::objects_in(actor.spawn().getArguments())] {
-    books_.keeper.let_go(objects);
+  actor_scheduler_.vacate(actor);
+  cluster_state_.snapshots.erase(actor.id);
+  cluster_state_.journal.then([this, objects = wire::objects_in(actor.spawn().getArguments())] {
+    cluster_state_.directory_api.let_go(objects);
   });
-  roster_.publish(actor);
+  actor_table_.publish(actor);
 
-  // Later, since those who wait may change the roster.
-  for (Action& waiter : std::exchange(actor.on_stopped, {})) books_.journal.post(std::move(waiter));
+  // Later, since those who wait may change the actor table.
+  for (Action& waiter : std::exchange(actor.on_stopped, {}))
+    cluster_state_.journal.post(std::move(waiter));
   if (actor.spawn().getDetached())
-    books_.journal.post(std::bind_front(on_detached_end_, actor.driver));
-  if (actor.spawn().getCollective()) review_soon(actor.team);
-  roster_.retire(actor);
-  if (actor.is_leased() && actor.doom) roster_.erase(actor);
+    cluster_state_.journal.post(std::bind_front(on_detached_end_, actor.driver));
+  if (actor.spawn().getCollective()) review_soon(actor.actor_group);
+  actor_table_.retire(actor);
+  if (actor.is_leased() && actor.kill_reason) actor_table_.erase(actor);
 }
 
 }  // namespace rlrun::head

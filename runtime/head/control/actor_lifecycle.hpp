@@ -15,14 +15,14 @@
 
 namespace rlrun::head {
 
-class Lifecycle {
+class ActorLifecycle {
  public:
   /// `on_detached_end` gets the driver of each detached actor that has ended.
-  Lifecycle(Books& books, std::function<void(DriverId)> on_detached_end);
+  ActorLifecycle(ClusterState& cluster_state, std::function<void(DriverId)> on_detached_end);
   /// Goes on with each of `living` where the last head left it.
   void restore(const Records& records, const std::vector<Actor*>& living);
 
-  /// For an actor that is new to the roster.
+  /// For an actor that is new to the actor table.
   void begin(Actor& actor);
   /// Ends the actor for good, and then runs `done`. `why` follows its name in errors.
   void kill(ActorId id, const std::string& why, Action done);
@@ -33,10 +33,10 @@ class Lifecycle {
   /// Ends the workers that it had leased.
   void on_client_gone(ClientId client);
 
-  Staffing& staffing() { return staffing_; }
+  ActorScheduler& actor_scheduler() { return actor_scheduler_; }
 
  private:
-  struct Round {
+  struct RestartSet {
     std::vector<ActorId> members{};
     std::set<ActorId> awaited{};  ///< Those that still have a process.
   };
@@ -54,24 +54,24 @@ class Lifecycle {
   void on_finished(Actor& service);
   /// Starts or ends a collective group's ranks, if they were waiting for one that has ended. Once
   /// for all that end before the service's next turn.
-  void review_soon(const std::shared_ptr<Team>& team);
-  void end_if_finished(Team& team);
+  void review_soon(const std::shared_ptr<ActorGroup>& actor_group);
+  void end_if_finished(ActorGroup& actor_group);
   void on_exit(Actor& actor, const Death& death);
   void on_death(Actor& actor, const Death& death);
   /// For a restart that costs nothing.
-  Supervisors::Verdict pardon(const Actor& actor);
-  /// Stops the verdict's actors, because of what happened to `first`.
-  void begin_round(const Actor& first, const Supervisors::Verdict& verdict);
+  Supervisors::RestartDecision restart_uncounted(const Actor& actor);
+  /// Stops the actors that the decision names, because of what happened to `first`.
+  void begin_round(const Actor& first, const Supervisors::RestartDecision& decision);
   void enlist(std::uint64_t round, Actor& actor);
   void finish_if_fenced(std::uint64_t round);
   void start_when_due(const Actor& actor);
   void end(Actor& actor);
 
-  Books& books_;
-  Roster& roster_ = books_.roster;
+  ClusterState& cluster_state_;
+  ActorTable& actor_table_ = cluster_state_.actor_table;
   std::function<void(DriverId)> on_detached_end_;
-  Staffing staffing_;
-  std::map<std::uint64_t, Round> rounds_;
+  ActorScheduler actor_scheduler_;
+  std::map<std::uint64_t, RestartSet> rounds_;
 };
 
 }  // namespace rlrun::head

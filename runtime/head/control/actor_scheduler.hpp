@@ -1,6 +1,7 @@
-// Gives actors processes: has the scheduler seat each one, and its node's daemon start and stop it.
+// Gives actors processes: has the scheduler place each one, and its node's daemon start and stop
+// it.
 //
-// 1. An actor keeps its seat from one incarnation to the next, so no one takes it meanwhile.
+// 1. An actor keeps its assignment from one incarnation to the next, so no one takes it meanwhile.
 // 2. The ranks of a collective group start together, once the first has reserved their port.
 // 3. A daemon that comes back is told again of each start and stop that it has yet to report.
 #pragma once
@@ -14,11 +15,11 @@
 
 namespace rlrun::head {
 
-class Staffing {
+class ActorScheduler {
  public:
-  using OnHopeless = std::function<void(Actor&, const std::string& reason)>;
+  using OnInfeasible = std::function<void(Actor&, const std::string& reason)>;
 
-  Staffing(Books& books, OnHopeless on_hopeless);
+  ActorScheduler(ClusterState& cluster_state, OnInfeasible on_infeasible);
   /// Gives the nodes, the groups and `living` what they had. It starts nothing.
   void restore(const Records& records, const std::vector<Actor*>& living);
 
@@ -29,13 +30,13 @@ class Staffing {
 
   /// Points a filter at the daemon that has taken its node's place, if one has.
   void follow_node(placement::Filter& filter) const;
-  [[nodiscard]] std::optional<std::string> why_hopeless(const placement::Request& request) const {
-    return scheduler_.why_hopeless(request);
+  [[nodiscard]] std::optional<std::string> why_infeasible(const placement::Request& request) const {
+    return scheduler_.why_infeasible(request);
   }
-  /// Starts a pending actor when it has a seat.
+  /// Starts a pending actor when it has an assignment.
   void start(Actor& actor);
-  /// Starts the first rank, if all that live are due and have seats.
-  void start_collective(const Team& team);
+  /// Starts the first rank, if all that live are due and have assignments.
+  void start_collective(const ActorGroup& actor_group);
   void on_port_reserved(const Actor& first, std::uint16_t port);
   /// Asks for the end of the actor's process, if it has one.
   void stop(Actor& actor);
@@ -46,7 +47,7 @@ class Staffing {
   void set_lent(ActorId worker, bool lent);
 
   [[nodiscard]] const placement::Scheduler& scheduler() const { return scheduler_; }
-  Reservations& reservations() { return reservations_; }
+  PlacementGroupManager& reservations() { return placement_groups_; }
   /// Brings each actor's reason for waiting up to date, and returns what else waits, and why.
   std::map<std::string, std::string> refresh_waiting();
 
@@ -58,17 +59,17 @@ class Staffing {
   void decide_soon();
   void decide();
   [[nodiscard]] bool can_start(const Actor& actor) const;
-  void start_if_seated(Actor& actor);
+  void start_if_placed(Actor& actor);
   void launch(Actor& actor);
   /// Tells its daemon what its phase calls for.
   void instruct(const Actor& actor);
   void write(wire::StartWorker::Builder start, const Actor& actor);
 
-  Books& books_;
-  Roster& roster_ = books_.roster;
-  OnHopeless on_hopeless_;
+  ClusterState& cluster_state_;
+  ActorTable& actor_table_ = cluster_state_.actor_table;
+  OnInfeasible on_infeasible_;
   placement::Scheduler scheduler_;
-  Reservations reservations_;
+  PlacementGroupManager placement_groups_;
   std::set<ActorId> waiting_;
   bool deciding_ = false;
 };

@@ -9,10 +9,10 @@ class Scheduler;
 
 namespace rlrun::head {
 
-class Elasticity {
+class Autoscaling {
  public:
-  Elasticity(Books& books, const placement::Scheduler& scheduler)
-      : books_(books), scheduler_(scheduler) {}
+  Autoscaling(ClusterState& cluster_state, const placement::Scheduler& scheduler)
+      : cluster_state_(cluster_state), scheduler_(scheduler) {}
 
   void send_needs(const link::ReplyTo& asker) const;
 
@@ -22,7 +22,7 @@ class Elasticity {
  private:
   [[nodiscard]] bool is_idle(NodeId node) const;
 
-  Books& books_;
+  ClusterState& cluster_state_;
   const placement::Scheduler& scheduler_;
 };
 

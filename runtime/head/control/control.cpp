@@ -12,43 +12,43 @@ constexpr std::chrono::seconds kShutdownGrace{5};
 
 }  // namespace
 
-Control::Control(Journal& journal, ClusterSpec cluster, Keeper& keeper)
-    : io_(journal), books_(std::move(cluster), journal, keeper, *this) {
-  keeper.on_token_freed([this](ObjectId token) {
+Control::Control(Journal& journal, ClusterSpec cluster, DirectoryApi& directory_api)
+    : io_(journal), cluster_state_(std::move(cluster), journal, directory_api, *this) {
+  directory_api.on_token_freed([this](ObjectId token) {
     io_.post([this, token] {
-      lifecycle_.staffing().reservations().release(placement::Ticket{raw(token)});
+      lifecycle_.actor_scheduler().reservations().release(placement::RequestId{raw(token)});
     });
   });
   io_.accept(link::Target::control, *this);
 }
 
 void Control::restore(const Records& records) {
-  books_.incidents.restore(records);
-  books_.gpu_meter.restore(records);
-  if (!books_.cluster.last_head.empty()) {
-    books_.incidents.on_head_restart(books_.cluster.last_head);
-    books_.log({"restart", "", "", books_.cluster.last_head});
+  cluster_state_.incidents.restore(records);
+  cluster_state_.gpu_meter.restore(records);
+  if (!cluster_state_.cluster.last_head.empty()) {
+    cluster_state_.incidents.on_head_restart(cluster_state_.cluster.last_head);
+    cluster_state_.log({"restart", "", "", cluster_state_.cluster.last_head});
   }
-  books_.nodes.restore(records);
-  for (const Membership::Member* node : books_.nodes.all()) {
+  cluster_state_.nodes.restore(records);
+  for (const Membership::Member* node : cluster_state_.nodes.all()) {
     if (node->alive) enrol(*node);
   }
-  books_.drivers.restore(records);
-  books_.snapshots.restore(records);
-  books_.last_order = books_.supervisors.restore(records);
-  const auto [living, groups] = books_.roster.restore(records);
+  cluster_state_.drivers.restore(records);
+  cluster_state_.snapshots.restore(records);
+  cluster_state_.last_order = cluster_state_.supervisors.restore(records);
+  const auto [living, groups] = cluster_state_.actor_table.restore(records);
   lifecycle_.restore(records, living);
   for (const auto& group : groups) {
-    books_.roster.touch(group);
-    const Drivers::Driver* driver = books_.drivers.find(group->driver);
-    if (driver != nullptr && !driver->ending) teams_.add(group);
+    cluster_state_.actor_table.touch(group);
+    const Drivers::Driver* driver = cluster_state_.drivers.find(group->driver);
+    if (driver != nullptr && !driver->ending) group_manager_.add(group);
   }
-  stays_.resume();
-  books_.keeper.on_restored();
+  driver_manager_.resume();
+  cluster_state_.directory_api.on_restored();
 }
 
 void Control::on_message(LinkId link, wire::Reader message) {
-  if (books_.clients.sessions().is_stale(link)) return;
+  if (cluster_state_.clients.sessions().is_stale(link)) return;
   if (message.isIntroduction()) return introduce(link, message.getIntroduction());
   const link::ReplyTo asker{link, message.getRequest()};
   if (on_node_message(asker, message) || on_driver_message(asker, message) ||
@@ -60,50 +60,52 @@ void Control::on_message(LinkId link, wire::Reader message) {
 }
 
 void Control::introduce(LinkId link, wire::Introduction::Reader introduction) {
-  if (!books_.clients.admit(link, introduction)) return;
+  if (!cluster_state_.clients.admit(link, introduction)) return;
   const ClientId client{introduction.getClient()};
-  if (const Membership::Member* node = books_.nodes.find(NodeId{raw(client)})) {
-    stays_.list_to(client);
-    give_back_all_credit(books_, node->id());
-    lifecycle_.staffing().remind(node->id());
-  } else if (const Drivers::Driver* driver = books_.drivers.find(client)) {
-    stays_.on_present(*driver);
+  if (const Membership::Member* node = cluster_state_.nodes.find(NodeId{raw(client)})) {
+    driver_manager_.list_to(client);
+    give_back_all_credit(cluster_state_, node->id());
+    lifecycle_.actor_scheduler().remind(node->id());
+  } else if (const Drivers::Driver* driver = cluster_state_.drivers.find(client)) {
+    driver_manager_.on_present(*driver);
     if (introduction.getAttempt() == 1) return;
-    for (const auto* any : books_.nodes.all()) give_back_all_credit(books_, any->id());
+    for (const auto* any : cluster_state_.nodes.all())
+      give_back_all_credit(cluster_state_, any->id());
   }
 }
 
 void Control::on_closed(LinkId link, const Failure& /*why*/) {
-  books_.nodes.on_closed(link);
-  books_.roster.on_closed(link);
-  teams_.on_closed(link);
+  cluster_state_.nodes.on_closed(link);
+  cluster_state_.actor_table.on_closed(link);
+  group_manager_.on_closed(link);
   long_waits_.erase(link);
-  if (const auto* driver = books_.drivers.find(books_.clients.sessions().on_closed(link))) {
-    stays_.on_absent(*driver);
+  if (const auto* driver =
+          cluster_state_.drivers.find(cluster_state_.clients.sessions().on_closed(link))) {
+    driver_manager_.on_absent(*driver);
   }
 }
 
 bool Control::on_node_message(const link::ReplyTo& asker, wire::Reader message) {
   if (message.isHeartbeat()) {
-    if (books_.nodes.on_heartbeat(asker.link)) asker.done(io_.unheld());
+    if (cluster_state_.nodes.on_heartbeat(asker.link)) asker.done(io_.unheld());
   } else if (message.isJoin()) {
     join(asker, message.getJoin());
   } else if (message.isLeave()) {
-    books_.nodes.on_leave(asker.link, wire::read(message.getLeave()));
+    cluster_state_.nodes.on_leave(asker.link, wire::read(message.getLeave()));
   } else if (message.isDepart()) {
-    books_.nodes.on_departure(asker.link);
+    cluster_state_.nodes.on_departure(asker.link);
   } else if (message.isGetNeeds()) {
-    elasticity_.send_needs(asker);
+    autoscaling_.send_needs(asker);
   } else if (message.isDismiss()) {
-    elasticity_.dismiss(asker, NodeId{message.getDismiss()});
+    autoscaling_.dismiss(asker, NodeId{message.getDismiss()});
   } else if (message.isDown()) {
     asker.done(io_.unheld());
-    books_.cluster.on_down();
+    cluster_state_.cluster.on_down();
   } else if (message.isWorkerReport()) {
     lifecycle_.on_report(NodeId{raw(client_of(asker))}, message.getWorkerReport());
     asker.done(io_);
   } else if (message.isOutput()) {
-    relay_output(books_, message.getOutput());
+    relay_output(cluster_state_, message.getOutput());
   } else {
     return false;
   }
@@ -112,34 +114,35 @@ bool Control::on_node_message(const link::ReplyTo& asker, wire::Reader message) 
 
 bool Control::on_driver_message(const link::ReplyTo& asker, wire::Reader message) {
   if (message.isOpenDriver()) {
-    stays_.open(asker, message.getOpenDriver());
+    driver_manager_.open(asker, message.getOpenDriver());
     return true;
   }
   if (message.isStop()) {
-    stays_.stop_all([] {}) ? asker.done(io_)
-                           : asker.fail(io_, {.text = "no driver runs on this cluster"});
+    driver_manager_.stop_all([] {}) ? asker.done(io_)
+                                    : asker.fail(io_, {.text = "no driver runs on this cluster"});
     return true;
   }
   if (message.isAwaitStop()) {
-    stays_.stop_all([this, asker] { asker.done(io_); });
+    driver_manager_.stop_all([this, asker] { asker.done(io_); });
     return true;
   }
   if (message.isCloseAttachment()) {
-    stays_.close_attachment(message.getCloseAttachment(), [this, asker] { asker.done(io_); });
+    driver_manager_.close_attachment(message.getCloseAttachment(),
+                                     [this, asker] { asker.done(io_); });
     return true;
   }
-  Drivers::Driver* driver = books_.drivers.find(client_of(asker));
+  Drivers::Driver* driver = cluster_state_.drivers.find(client_of(asker));
   if (driver == nullptr) return false;
   if (message.isProgram()) {
-    books_.drivers.set_program(*driver, wire::keep(message.getProgram()));
+    cluster_state_.drivers.set_program(*driver, wire::keep(message.getProgram()));
     asker.done(io_);
   } else if (message.isRunFolder()) {
-    books_.drivers.set_run_folder(*driver, wire::read(message.getRunFolder()));
+    cluster_state_.drivers.set_run_folder(*driver, wire::read(message.getRunFolder()));
     asker.done(io_);
   } else if (message.isCloseDriver()) {
-    stays_.close(driver->id, [this, asker] { asker.done(io_); });
+    driver_manager_.close(driver->id, [this, asker] { asker.done(io_); });
   } else if (message.isOutputTaken()) {
-    relay_credit(books_, message.getOutputTaken());
+    relay_credit(cluster_state_, message.getOutputTaken());
   } else {
     return false;
   }
@@ -148,13 +151,14 @@ bool Control::on_driver_message(const link::ReplyTo& asker, wire::Reader message
 
 bool Control::on_actor_message(const link::ReplyTo& asker, wire::Reader message) {
   if (message.isCommit()) {
-    books_.snapshots.commit(client_of(asker), asker, wire::keep(message.getCommit()));
+    cluster_state_.snapshots.commit(client_of(asker), asker, wire::keep(message.getCommit()));
   } else if (message.isSpawn()) {
     spawn(asker, message.getSpawn());
   } else if (message.isSupervise()) {
-    answer(asker, books_.supervisors.add(message.getSupervise(), books_.next_order()));
+    answer(asker,
+           cluster_state_.supervisors.add(message.getSupervise(), cluster_state_.next_order()));
   } else if (message.isWatch()) {
-    books_.roster.watch(asker.link, ActorId{message.getWatch()});
+    cluster_state_.actor_table.watch(asker.link, ActorId{message.getWatch()});
   } else if (message.isKill()) {
     lifecycle_.kill(ActorId{message.getKill()}, "was killed by kill()",
                     [this, asker] { asker.done(io_); });
@@ -169,19 +173,22 @@ bool Control::on_actor_message(const link::ReplyTo& asker, wire::Reader message)
 }
 
 bool Control::on_placement_message(const link::ReplyTo& asker, wire::Reader message) {
-  Staffing& staffing = lifecycle_.staffing();
+  ActorScheduler& actor_scheduler = lifecycle_.actor_scheduler();
   if (message.isReserve()) {
-    const auto refusal = staffing.reservations().reserve(message.getReserve(), books_.next_order());
+    const auto refusal =
+        actor_scheduler.reservations().reserve(message.getReserve(), cluster_state_.next_order());
     // After the decision, so that the asker's next question finds it made.
     io_.post([this, asker, refusal] { answer(asker, refusal); });
   } else if (message.isAwaitPlacement()) {
-    staffing.reservations().inquire(asker, placement::Ticket{message.getAwaitPlacement()}, true);
+    actor_scheduler.reservations().inquire(asker, placement::RequestId{message.getAwaitPlacement()},
+                                           true);
   } else if (message.isGetPlacement()) {
-    staffing.reservations().inquire(asker, placement::Ticket{message.getGetPlacement()}, false);
+    actor_scheduler.reservations().inquire(asker, placement::RequestId{message.getGetPlacement()},
+                                           false);
   } else if (message.isLend()) {
-    staffing.set_lent(ActorId{message.getLend()}, true);
+    actor_scheduler.set_lent(ActorId{message.getLend()}, true);
   } else if (message.isReclaim()) {
-    staffing.set_lent(ActorId{message.getReclaim()}, false);
+    actor_scheduler.set_lent(ActorId{message.getReclaim()}, false);
   } else {
     return false;
   }
@@ -190,13 +197,13 @@ bool Control::on_placement_message(const link::ReplyTo& asker, wire::Reader mess
 
 bool Control::on_group_message(const link::ReplyTo& asker, wire::Reader message) {
   if (message.isWatchGroup()) {
-    teams_.watch(asker, ActorId{message.getWatchGroup()});
+    group_manager_.watch(asker, ActorId{message.getWatchGroup()});
   } else if (message.isFindGroup()) {
-    teams_.find(asker, wire::read(message.getFindGroup()));
+    group_manager_.find(asker, wire::read(message.getFindGroup()));
   } else if (message.isResize()) {
-    teams_.resize(asker, message.getResize());
+    group_manager_.resize(asker, message.getResize());
   } else if (message.isGroupSeen()) {
-    teams_.on_seen(asker.link, ActorId{message.getGroupSeen()});
+    group_manager_.on_seen(asker.link, ActorId{message.getGroupSeen()});
   } else {
     return false;
   }
@@ -205,13 +212,15 @@ bool Control::on_group_message(const link::ReplyTo& asker, wire::Reader message)
 
 bool Control::on_inquiry(const link::ReplyTo& asker, wire::Reader message) {
   if (message.isAwaitNodes()) {
-    books_.nodes.await(message.getAwaitNodes(), [this, asker] { send_status(asker, false); });
+    cluster_state_.nodes.await(message.getAwaitNodes(),
+                               [this, asker] { send_status(asker, false); });
   } else if (message.isGetStatus()) {
     send_status(asker, true);
   } else if (message.isGetCluster()) {
-    asker.answer(io_, [&](wire::Builder reply) { books_.write(reply.initCluster()); });
+    asker.answer(io_, [&](wire::Builder reply) { cluster_state_.write(reply.initCluster()); });
   } else if (message.isGetSummary()) {
-    asker.answer(io_, [&](wire::Builder reply) { books_.incidents.write(reply.initSummary()); });
+    asker.answer(io_,
+                 [&](wire::Builder reply) { cluster_state_.incidents.write(reply.initSummary()); });
   } else if (message.isWaitLasts()) {
     long_waits_[asker.link][asker.request] = {wire::read(message.getWaitLasts().getKey()),
                                               wire::read(message.getWaitLasts().getValue())};
@@ -229,75 +238,76 @@ void Control::answer(const link::ReplyTo& asker, const std::optional<Failure>& r
 
 void Control::spawn(const link::ReplyTo& asker, wire::Spawn::Reader spawn) {
   const ActorId first{spawn.getActors()[0]};
-  if (books_.roster.find(first) == nullptr) {
-    if (const auto old = hiring_.superseded_by(spawn); !old.empty()) {
+  if (cluster_state_.actor_table.find(first) == nullptr) {
+    if (const auto old = actor_factory_.superseded_by(spawn); !old.empty()) {
       const Action one_less = countdown(
           old.size(), [this, asker, kept = wire::keep(spawn)] { this->spawn(asker, *kept); });
       for (const ActorId id : old)
         lifecycle_.kill(id, "was replaced by its restarted maker", one_less);
       return;
     }
-    const auto outcome = hiring_.hire(spawn, client_of(asker));
+    const auto outcome = actor_factory_.hire(spawn, client_of(asker));
     if (const auto* refusal = std::get_if<Failure>(&outcome)) return asker.fail(io_, *refusal);
-    if (spawn.getGrouped()) teams_.add(std::get<std::shared_ptr<Team>>(outcome));
+    if (spawn.getGrouped()) group_manager_.add(std::get<std::shared_ptr<ActorGroup>>(outcome));
   }
-  std::string name = books_.roster.find(first)->name;
+  std::string name = cluster_state_.actor_table.find(first)->name;
   if (spawn.getGrouped()) name.erase(name.rfind('/'));
   asker.answer(io_, [&](wire::Builder message) { message.setName(wire::text(name)); });
 }
 
 void Control::join(const link::ReplyTo& asker, wire::Join::Reader join) {
-  if (!books_.nodes.join(asker.link, join)) {
-    return books_.clients.sessions().expel(asker.link, "it counts this node as lost");
+  if (!cluster_state_.nodes.join(asker.link, join)) {
+    return cluster_state_.clients.sessions().expel(asker.link, "it counts this node as lost");
   }
-  asker.answer(io_, [&](wire::Builder message) { books_.write(message.initCluster()); });
+  asker.answer(io_, [&](wire::Builder message) { cluster_state_.write(message.initCluster()); });
   if (on_shut_down_) io_.send(asker.link, [](wire::Builder message) { message.setShutdown(); });
 }
 
 void Control::enrol(const Membership::Member& node) {
-  books_.clients.add(link::daemon_client(node.id()));
-  books_.keeper.on_node_joined(node.join);
-  if (node.join->getHostsHead()) books_.deputy = wire::read(node.join->getAddress());
+  cluster_state_.clients.add(link::daemon_client(node.id()));
+  cluster_state_.directory_api.on_node_joined(node.join);
+  if (node.join->getHostsHead()) cluster_state_.deputy = wire::read(node.join->getAddress());
 }
 
 void Control::on_node_joined(const Membership::Member& node) {
   enrol(node);
-  lifecycle_.staffing().add_node(node);
-  stays_.on_node_joined(node);
+  lifecycle_.actor_scheduler().add_node(node);
+  driver_manager_.on_node_joined(node);
   if (!node.join->getHostsHead()) return;
-  for (const Membership::Member* other : books_.nodes.all()) {
-    io_.send(other->link, [&](wire::Builder message) { books_.write(message.initCluster()); });
+  for (const Membership::Member* other : cluster_state_.nodes.all()) {
+    io_.send(other->link,
+             [&](wire::Builder message) { cluster_state_.write(message.initCluster()); });
   }
 }
 
 void Control::on_node_lost(const Membership::Member& node, const std::string& why) {
   if (on_shut_down_) {
-    lifecycle_.staffing().remove_node(node);  // A restart may still be due.
-    if (books_.nodes.living() == 0) on_shut_down_();
+    lifecycle_.actor_scheduler().remove_node(node);  // A restart may still be due.
+    if (cluster_state_.nodes.living() == 0) on_shut_down_();
     return;
   }
   const std::string& hostname = node.offer.node.hostname;
   const std::string cause = fmt::format("{} is {}: {}", hostname, node.left ? "gone" : "lost", why);
-  if (!node.left) books_.incidents.on_node_lost(cause);
+  if (!node.left) cluster_state_.incidents.on_node_lost(cause);
   const Drivers::Event event{node.left ? "node_left" : "node_lost", "", hostname, cause};
-  books_.log(event);
-  books_.drivers.tell_all(event);
-  books_.clients.remove(link::daemon_client(node.id()));
-  io_.then([this, id = node.id()] { books_.keeper.on_node_lost(id); });
+  cluster_state_.log(event);
+  cluster_state_.drivers.tell_all(event);
+  cluster_state_.clients.remove(link::daemon_client(node.id()));
+  io_.then([this, id = node.id()] { cluster_state_.directory_api.on_node_lost(id); });
   lifecycle_.on_node_lost(node, why);
 }
 
 void Control::shut_down(Action done) {
   on_shut_down_ = std::move(done);
-  for (const Membership::Member* node : books_.nodes.all()) {
+  for (const Membership::Member* node : cluster_state_.nodes.all()) {
     // A journal that fails must not keep the cluster alive.
     io_.unheld().send(node->link, [](wire::Builder message) { message.setShutdown(); });
   }
-  io_.after(books_.nodes.living() == 0 ? Duration{} : kShutdownGrace, on_shut_down_);
+  io_.after(cluster_state_.nodes.living() == 0 ? Duration{} : kShutdownGrace, on_shut_down_);
 }
 
 void Control::find(const link::ReplyTo& asker, const std::string& name) {
-  const Actor* actor = books_.roster.find(name);
+  const Actor* actor = cluster_state_.actor_table.find(name);
   if (actor == nullptr || actor->is_leased()) return asker.done(io_);
   asker.answer(io_, [&](wire::Builder message) { write(message.initActorState(), *actor); });
 }
@@ -305,15 +315,15 @@ void Control::find(const link::ReplyTo& asker, const std::string& name) {
 void Control::send_status(const link::ReplyTo& asker, bool with_actors) {
   asker.answer(io_, [&](wire::Builder message) {
     auto status = message.initStatus();
-    books_.write(status.initCluster());
-    books_.nodes.write(status);
+    cluster_state_.write(status.initCluster());
+    cluster_state_.nodes.write(status);
     if (!with_actors) return;
-    std::map<std::string, std::string> waiting = lifecycle_.staffing().refresh_waiting();
+    std::map<std::string, std::string> waiting = lifecycle_.actor_scheduler().refresh_waiting();
     for (const auto& [link, waits] : long_waits_) {
       for (const auto& [request, wait] : waits) waiting.insert(wait);
     }
     wire::write(status.initWaiting(waiting.size()), waiting);
-    write_overview(status, books_, lifecycle_.staffing());
+    write_status(status, cluster_state_, lifecycle_.actor_scheduler());
   });
 }
 

@@ -10,7 +10,7 @@ namespace rlrun::head {
 
 class Control final : link::Handler, Membership::Listener {
  public:
-  Control(Journal& journal, ClusterSpec cluster, Keeper& keeper);
+  Control(Journal& journal, ClusterSpec cluster, DirectoryApi& directory_api);
 
   /// Must come before any link opens.
   void restore(const Records& records);
@@ -39,16 +39,17 @@ class Control final : link::Handler, Membership::Listener {
   void send_status(const link::ReplyTo& asker, bool with_actors);
   void answer(const link::ReplyTo& asker, const std::optional<Failure>& refusal);
   ClientId client_of(const link::ReplyTo& asker) {
-    return books_.clients.sessions().behind(asker.link);
+    return cluster_state_.clients.sessions().behind(asker.link);
   }
 
   Journal& io_;
-  Books books_;
-  Lifecycle lifecycle_{books_, [this](DriverId owner) { stays_.close_if_abandoned(owner); }};
-  Hiring hiring_{books_, lifecycle_};
-  Teams teams_{books_, hiring_, lifecycle_};
-  DriverStays stays_{books_, lifecycle_, teams_};
-  Elasticity elasticity_{books_, lifecycle_.staffing().scheduler()};
+  ClusterState cluster_state_;
+  ActorLifecycle lifecycle_{cluster_state_,
+                            [this](DriverId owner) { driver_manager_.close_if_abandoned(owner); }};
+  ActorFactory actor_factory_{cluster_state_, lifecycle_};
+  GroupManager group_manager_{cluster_state_, actor_factory_, lifecycle_};
+  DriverManager driver_manager_{cluster_state_, lifecycle_, group_manager_};
+  Autoscaling autoscaling_{cluster_state_, lifecycle_.actor_scheduler().scheduler()};
   /// Who has long waited for what, by link and request number (C5).
   std::map<LinkId, std::map<std::uint64_t, std::pair<std::string, std::string>>> long_waits_;
   Action on_shut_down_;  ///< Set once the cluster is ending.

@@ -9,10 +9,10 @@
 
 namespace rlrun::head {
 
-class DriverStays {
+class DriverManager {
  public:
-  DriverStays(Books& books, Lifecycle& lifecycle, Teams& teams)
-      : books_(books), lifecycle_(lifecycle), teams_(teams) {}
+  DriverManager(ClusterState& cluster_state, ActorLifecycle& lifecycle, GroupManager& group_manager)
+      : cluster_state_(cluster_state), lifecycle_(lifecycle), group_manager_(group_manager) {}
   /// After all else has been restored.
   void resume();
 
@@ -38,10 +38,10 @@ class DriverStays {
   void kill_actors(DriverId id);
   void finish(DriverId id);
 
-  Books& books_;
-  Drivers& drivers_ = books_.drivers;
-  Lifecycle& lifecycle_;
-  Teams& teams_;
+  ClusterState& cluster_state_;
+  Drivers& drivers_ = cluster_state_.drivers;
+  ActorLifecycle& lifecycle_;
+  GroupManager& group_manager_;
 };
 
 }  // namespace rlrun::head

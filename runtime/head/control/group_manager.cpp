@@ -17,86 +17,90 @@ Failure gone() {
 
 }  // namespace
 
-void Teams::add(const std::shared_ptr<Team>& team) {
-  Entry& entry = entries_.emplace(team->id, Entry{team}).first->second;
-  if (lives(*team)) names_[team->name] = team->id;
-  if (team->leaving.empty()) return;
-  entry.resizes.push_back({{}, team->members.size()});
-  io_.after(kReturnGrace, [this, group = team->id] {
+void GroupManager::add(const std::shared_ptr<ActorGroup>& actor_group) {
+  Entry& entry = entries_.emplace(actor_group->id, Entry{actor_group}).first->second;
+  if (lives(*actor_group)) names_[actor_group->name] = actor_group->id;
+  if (actor_group->leaving.empty()) return;
+  entry.resizes.push_back({{}, actor_group->members.size()});
+  io_.after(kReturnGrace, [this, group = actor_group->id] {
     if (const auto found = entries_.find(group); found != entries_.end()) {
       begin_resize(found->second);
     }
   });
 }
 
-bool Teams::lives(const Team& team) {
-  return std::ranges::any_of(team.members,
-                             [&](ActorId id) { return roster_.find(id)->phase != Phase::DEAD; });
+bool GroupManager::lives(const ActorGroup& actor_group) {
+  return std::ranges::any_of(
+      actor_group.members, [&](ActorId id) { return actor_table_.find(id)->phase != Phase::DEAD; });
 }
 
-void Teams::write(wire::GroupState::Builder to, const Team& team) {
-  to.setId(raw(team.id));
-  to.setName(wire::text(team.name));
-  wire::write(to.initMembers(team.members.size()), team.members);
+void GroupManager::write(wire::GroupState::Builder to, const ActorGroup& actor_group) {
+  to.setId(raw(actor_group.id));
+  to.setName(wire::text(actor_group.name));
+  wire::write(to.initMembers(actor_group.members.size()), actor_group.members);
 }
 
-void Teams::find(const link::ReplyTo& asker, const std::string& name) {
+void GroupManager::find(const link::ReplyTo& asker, const std::string& name) {
   const auto found = names_.find(name);
-  if (found == names_.end() || !lives(*entries_.at(found->second).team)) return asker.done(io_);
+  if (found == names_.end() || !lives(*entries_.at(found->second).actor_group))
+    return asker.done(io_);
   asker.answer(io_, [&](wire::Builder message) {
-    write(message.initGroupState(), *entries_.at(found->second).team);
+    write(message.initGroupState(), *entries_.at(found->second).actor_group);
   });
 }
 
-void Teams::watch(const link::ReplyTo& asker, ActorId group) {
+void GroupManager::watch(const link::ReplyTo& asker, ActorId group) {
   const auto found = entries_.find(group);
   if (found == entries_.end()) return asker.fail(io_, gone());
   found->second.watchers.insert(asker.link);
   by_link_[asker.link].insert(group);
-  asker.answer(
-      io_, [&](wire::Builder message) { write(message.initGroupState(), *found->second.team); });
+  asker.answer(io_, [&](wire::Builder message) {
+    write(message.initGroupState(), *found->second.actor_group);
+  });
 }
 
-void Teams::resize(const link::ReplyTo& asker, wire::Resize::Reader request) {
+void GroupManager::resize(const link::ReplyTo& asker, wire::Resize::Reader request) {
   const auto found = entries_.find(ActorId{request.getGroup()});
   if (found == entries_.end()) return asker.fail(io_, gone());
   found->second.resizes.push_back({asker, request.getSize(), request.getSeed()});
   if (found->second.resizes.size() == 1) begin_resize(found->second);
 }
 
-std::optional<Failure> Teams::change_members(Entry& entry, const Resize& resize) {
-  Team& team = *entry.team;
-  if (team.spawn->getCollective()) {
-    return Failure{.text = fmt::format("{} is collective, so it cannot be resized", team.name)};
+std::optional<Failure> GroupManager::change_members(Entry& entry, const Resize& resize) {
+  ActorGroup& actor_group = *entry.actor_group;
+  if (actor_group.spawn->getCollective()) {
+    return Failure{.text =
+                       fmt::format("{} is collective, so it cannot be resized", actor_group.name)};
   }
-  if (!team.leaving.empty()) return std::nullopt;
+  if (!actor_group.leaving.empty()) return std::nullopt;
   // Its constructor's arguments went with its last member.
-  if (!lives(team)) {
+  if (!lives(actor_group)) {
     return Failure{Failure::Kind::actor_died,
-                   fmt::format("{} cannot be resized: all its members are dead", team.name)};
+                   fmt::format("{} cannot be resized: all its members are dead", actor_group.name)};
   }
-  if (resize.size <= team.members.size()) {
-    team.leaving.assign(team.members.begin() + static_cast<std::ptrdiff_t>(resize.size),
-                        team.members.end());
-    team.members.resize(resize.size);
-    roster_.touch(entry.team);
+  if (resize.size <= actor_group.members.size()) {
+    actor_group.leaving.assign(
+        actor_group.members.begin() + static_cast<std::ptrdiff_t>(resize.size),
+        actor_group.members.end());
+    actor_group.members.resize(resize.size);
+    actor_table_.touch(entry.actor_group);
     return std::nullopt;
   }
   // A request that is sent again must not bring back the ids of members that have left since.
-  IdSource source(resize.seed + team.hired);
-  std::vector<ActorId> ids(resize.size - team.members.size());
+  IdSource source(resize.seed + actor_group.hired);
+  std::vector<ActorId> ids(resize.size - actor_group.members.size());
   std::ranges::generate(ids, [&] { return source.next<ActorId>(); });
-  return hiring_.extend(entry.team, ids);
+  return actor_factory_.extend(entry.actor_group, ids);
 }
 
-void Teams::begin_resize(Entry& entry) {
-  const ActorId group = entry.team->id;
+void GroupManager::begin_resize(Entry& entry) {
+  const ActorId group = entry.actor_group->id;
   if (const auto failure = change_members(entry, entry.resizes.front())) {
     return end_resize(group, failure);
   }
   entry.unaware = entry.watchers;
-  for (const ActorId id : entry.team->leaving) {
-    const std::set<LinkId>& callers = roster_.find(id)->watchers;
+  for (const ActorId id : entry.actor_group->leaving) {
+    const std::set<LinkId>& callers = actor_table_.find(id)->watchers;
     entry.unaware.insert(callers.begin(), callers.end());
   }
   for (const LinkId link : entry.unaware) {
@@ -104,14 +108,14 @@ void Teams::begin_resize(Entry& entry) {
     entry.watchers.insert(link);
     io_.send(link, [&](wire::Builder message) {
       auto state = message.initGroupState();
-      write(state, *entry.team);
-      wire::write(state.initLeaving(entry.team->leaving.size()), entry.team->leaving);
+      write(state, *entry.actor_group);
+      wire::write(state.initLeaving(entry.actor_group->leaving.size()), entry.actor_group->leaving);
     });
   }
   if (entry.unaware.empty()) dismiss_leavers(entry);
 }
 
-void Teams::on_seen(LinkId link, ActorId group) {
+void GroupManager::on_seen(LinkId link, ActorId group) {
   const auto found = entries_.find(group);
   if (found != entries_.end() && found->second.unaware.erase(link) == 1 &&
       found->second.unaware.empty()) {
@@ -119,7 +123,7 @@ void Teams::on_seen(LinkId link, ActorId group) {
   }
 }
 
-void Teams::on_closed(LinkId link) {
+void GroupManager::on_closed(LinkId link) {
   const auto groups = by_link_.extract(link);
   if (!groups) return;
   for (const ActorId group : groups.mapped()) {
@@ -130,32 +134,33 @@ void Teams::on_closed(LinkId link) {
   }
 }
 
-void Teams::dismiss_leavers(Entry& entry) {
-  const std::vector<ActorId> leaving = entry.team->leaving;
-  const Action one_less = countdown(
-      leaving.size() + 1, [this, group = entry.team->id] { end_resize(group, std::nullopt); });
+void GroupManager::dismiss_leavers(Entry& entry) {
+  const std::vector<ActorId> leaving = entry.actor_group->leaving;
+  const Action one_less = countdown(leaving.size() + 1, [this, group = entry.actor_group->id] {
+    end_resize(group, std::nullopt);
+  });
   for (const ActorId id : leaving) lifecycle_.kill(id, "left its group in a resize", one_less);
   one_less();
 }
 
-void Teams::end_resize(ActorId group, const std::optional<Failure>& failure) {
+void GroupManager::end_resize(ActorId group, const std::optional<Failure>& failure) {
   const auto found = entries_.find(group);
   if (found == entries_.end()) return;
-  found->second.team->leaving.clear();
-  roster_.touch(found->second.team);
+  found->second.actor_group->leaving.clear();
+  actor_table_.touch(found->second.actor_group);
   std::deque<Resize>& resizes = found->second.resizes;
   failure ? resizes.front().asker.fail(io_, *failure) : resizes.front().asker.done(io_);
   resizes.pop_front();
   if (!resizes.empty()) begin_resize(found->second);
 }
 
-void Teams::forget(DriverId driver) {
+void GroupManager::forget(DriverId driver) {
   std::erase_if(entries_, [&](const auto& pair) {
     const Entry& entry = pair.second;
-    if (entry.team->driver != driver) return false;
-    roster_.touch(entry.team);
+    if (entry.actor_group->driver != driver) return false;
+    actor_table_.touch(entry.actor_group);
     for (const Resize& resize : entry.resizes) resize.asker.fail(io_, gone());
-    if (const auto name = names_.find(entry.team->name);
+    if (const auto name = names_.find(entry.actor_group->name);
         name != names_.end() && name->second == pair.first) {
       names_.erase(name);
     }

@@ -13,13 +13,16 @@
 
 namespace rlrun::head {
 
-class Teams {
+class GroupManager {
  public:
-  Teams(Books& books, Hiring& hiring, Lifecycle& lifecycle)
-      : io_(books.journal), roster_(books.roster), hiring_(hiring), lifecycle_(lifecycle) {}
+  GroupManager(ClusterState& cluster_state, ActorFactory& actor_factory, ActorLifecycle& lifecycle)
+      : io_(cluster_state.journal),
+        actor_table_(cluster_state.actor_table),
+        actor_factory_(actor_factory),
+        lifecycle_(lifecycle) {}
 
   /// Also for a group from the journal, whose resize it then finishes.
-  void add(const std::shared_ptr<Team>& team);
+  void add(const std::shared_ptr<ActorGroup>& actor_group);
   void find(const link::ReplyTo& asker, const std::string& name);
   /// Answers with the members, and tells of each change.
   void watch(const link::ReplyTo& asker, ActorId group);
@@ -35,23 +38,23 @@ class Teams {
     std::uint64_t seed = 0;
   };
   struct Entry {
-    std::shared_ptr<Team> team;
+    std::shared_ptr<ActorGroup> actor_group;
     std::set<LinkId> watchers{};
     std::deque<Resize> resizes{};  ///< The first is under way.
     std::set<LinkId> unaware{};
   };
 
-  [[nodiscard]] bool lives(const Team& team);
-  void write(wire::GroupState::Builder to, const Team& team);
+  [[nodiscard]] bool lives(const ActorGroup& actor_group);
+  void write(wire::GroupState::Builder to, const ActorGroup& actor_group);
   void begin_resize(Entry& entry);
   std::optional<Failure> change_members(Entry& entry, const Resize& resize);
   void dismiss_leavers(Entry& entry);
   void end_resize(ActorId group, const std::optional<Failure>& failure);
 
   link::Io& io_;
-  Roster& roster_;
-  Hiring& hiring_;
-  Lifecycle& lifecycle_;
+  ActorTable& actor_table_;
+  ActorFactory& actor_factory_;
+  ActorLifecycle& lifecycle_;
   std::map<ActorId, Entry> entries_;
   std::map<std::string, ActorId> names_;
   std::map<LinkId, std::set<ActorId>> by_link_;

@@ -8,8 +8,8 @@
 
 namespace rlrun::head {
 
-void relay_output(Books& books, wire::Output::Reader output);
-void relay_credit(Books& books, wire::OutputTaken::Reader taken);
-void give_back_all_credit(Books& books, NodeId node);
+void relay_output(ClusterState& cluster_state, wire::Output::Reader output);
+void relay_credit(ClusterState& cluster_state, wire::OutputTaken::Reader taken);
+void give_back_all_credit(ClusterState& cluster_state, NodeId node);
 
 }  // namespace rlrun::head

@@ -14,36 +14,37 @@ constexpr std::string_view kNameStem = "placement group ";
 
 }  // namespace
 
-Reservations::Reservations(Journal& journal, placement::Scheduler& scheduler, Action on_change)
+PlacementGroupManager::PlacementGroupManager(Journal& journal, placement::Scheduler& scheduler,
+                                             Action on_change)
     : journal_(journal), scheduler_(scheduler), on_change_(std::move(on_change)) {
-  journal_.declare(Kind::RESERVATION, std::bind_front(&Reservations::describe, this));
+  journal_.declare(Kind::RESERVATION, std::bind_front(&PlacementGroupManager::describe, this));
 }
 
-bool Reservations::describe(std::uint64_t id, wire::Record::Builder record) const {
-  const auto found = reservations_.find(placement::Ticket{id});
-  if (found == reservations_.end()) return false;
+bool PlacementGroupManager::describe(std::uint64_t id, wire::Record::Builder record) const {
+  const auto found = placement_groups_.find(placement::RequestId{id});
+  if (found == placement_groups_.end()) return false;
   auto to = record.initReservation();
   to.setSpec(*found->second.spec);
   to.setName(wire::text(found->second.name));
   to.setOrder(found->second.order);
   to.setReleased(found->second.released);
   const std::vector<placement::Position> bundles = scheduler_.bundles(found->first);
-  auto seats = to.initSeats(bundles.size());
-  for (unsigned i = 0; i < seats.size(); ++i) head::write(seats[i], bundles[i]);
+  auto assignments = to.initAssignments(bundles.size());
+  for (unsigned i = 0; i < assignments.size(); ++i) head::write(assignments[i], bundles[i]);
   return true;
 }
 
-std::uint64_t Reservations::restore(const Records& records) {
+std::uint64_t PlacementGroupManager::restore(const Records& records) {
   std::uint64_t last_order = 0;
   for (const auto& [id, record] : records.of(Kind::RESERVATION)) {
     const auto from = record->getReservation();
-    const placement::Asker asker{placement::Ticket{id}, wire::read(from.getName()),
-                                 from.getOrder()};
+    const placement::RequestInfo asker{placement::RequestId{id}, wire::read(from.getName()),
+                                       from.getOrder()};
     std::vector<placement::Position> bundles;
-    for (const auto seat : from.getSeats()) bundles.push_back(read(seat));
+    for (const auto assignment : from.getAssignments()) bundles.push_back(read(assignment));
     scheduler_.restore(asker, wire::read(from.getSpec()), bundles);
-    reservations_.emplace(asker.ticket, Reservation{wire::keep(from.getSpec()), asker.name,
-                                                    asker.order, from.getReleased()});
+    placement_groups_.emplace(asker.request_id, Reservation{wire::keep(from.getSpec()), asker.name,
+                                                            asker.order, from.getReleased()});
     last_order = std::max(last_order, asker.order);
     if (asker.name.starts_with(kNameStem)) {
       const auto number = parse_number<std::uint64_t>(asker.name.substr(kNameStem.size()));
@@ -53,53 +54,54 @@ std::uint64_t Reservations::restore(const Records& records) {
   return last_order;
 }
 
-std::vector<placement::Ticket> Reservations::resume() {
-  std::vector<placement::Ticket> owned;
-  for (const auto& [group, reservation] : reservations_) {
+std::vector<placement::RequestId> PlacementGroupManager::resume() {
+  std::vector<placement::RequestId> owned;
+  for (const auto& [group, reservation] : placement_groups_) {
     reservation.released ? scheduler_.withdraw(group) : owned.push_back(group);
   }
   on_change_();
   return owned;
 }
 
-std::optional<Failure> Reservations::reserve(wire::Reserve::Reader spec, std::uint64_t order,
-                                             std::string name) {
-  const placement::Ticket group{spec.getId()};
-  if (reservations_.contains(group)) return std::nullopt;
+std::optional<Failure> PlacementGroupManager::reserve(wire::Reserve::Reader spec,
+                                                      std::uint64_t order, std::string name) {
+  const placement::RequestId group{spec.getId()};
+  if (placement_groups_.contains(group)) return std::nullopt;
   if (name.empty()) name = fmt::format("{}{}", kNameStem, ++last_name_);
   const placement::GroupRequest request = wire::read(spec);
-  if (const auto reason = scheduler_.why_hopeless(request)) {
+  if (const auto reason = scheduler_.why_infeasible(request)) {
     return Failure{Failure::Kind::unplaceable, name + " " + *reason};
   }
   scheduler_.ask({group, name, order}, request);
-  reservations_.emplace(group, Reservation{wire::keep(spec), std::move(name), order});
+  placement_groups_.emplace(group, Reservation{wire::keep(spec), std::move(name), order});
   journal_.touch(Kind::RESERVATION, group);
   on_change_();
   return std::nullopt;
 }
 
-void Reservations::release(placement::Ticket group) {
-  const auto found = reservations_.find(group);
-  if (found == reservations_.end() || std::exchange(found->second.released, true)) return;
+void PlacementGroupManager::release(placement::RequestId group) {
+  const auto found = placement_groups_.find(group);
+  if (found == placement_groups_.end() || std::exchange(found->second.released, true)) return;
   scheduler_.withdraw(group);
   settle(group, std::nullopt);
   on_change_();
 }
 
-void Reservations::release_all_of(DriverId driver) {
-  for (const auto& [group, reservation] : reservations_) {
+void PlacementGroupManager::release_all_of(DriverId driver) {
+  for (const auto& [group, reservation] : placement_groups_) {
     if (DriverId{reservation.spec->getDriver()} == driver) release(group);
   }
 }
 
-void Reservations::on_dissolved(placement::Ticket group) {
-  reservations_.erase(group);
+void PlacementGroupManager::on_dissolved(placement::RequestId group) {
+  placement_groups_.erase(group);
   journal_.touch(Kind::RESERVATION, group);
 }
 
-void Reservations::inquire(const link::ReplyTo& asker, placement::Ticket group, bool patient) {
-  const auto found = reservations_.find(group);
-  if (found == reservations_.end() || found->second.released) {
+void PlacementGroupManager::inquire(const link::ReplyTo& asker, placement::RequestId group,
+                                    bool patient) {
+  const auto found = placement_groups_.find(group);
+  if (found == placement_groups_.end() || found->second.released) {
     return asker.fail(journal_, {.text = "this placement group ended with its driver"});
   }
   Reservation& reservation = found->second;
@@ -110,9 +112,10 @@ void Reservations::inquire(const link::ReplyTo& asker, placement::Ticket group, 
                         fmt::format("{} ({})", reservation.name, scheduler_.reason(group))});
 }
 
-void Reservations::settle(placement::Ticket group, const std::optional<std::string>& refusal) {
-  const auto found = reservations_.find(group);
-  if (found == reservations_.end()) return;
+void PlacementGroupManager::settle(placement::RequestId group,
+                                   const std::optional<std::string>& refusal) {
+  const auto found = placement_groups_.find(group);
+  if (found == placement_groups_.end()) return;
   journal_.touch(Kind::RESERVATION, group);
   if (refusal) {
     found->second.refusal = {Failure::Kind::unplaceable, found->second.name + " " + *refusal};
@@ -122,9 +125,9 @@ void Reservations::settle(placement::Ticket group, const std::optional<std::stri
   }
 }
 
-std::map<std::string, std::string> Reservations::waiting() const {
+std::map<std::string, std::string> PlacementGroupManager::waiting() const {
   std::map<std::string, std::string> reasons;
-  for (const auto& [group, reservation] : reservations_) {
+  for (const auto& [group, reservation] : placement_groups_) {
     if (std::string reason = scheduler_.reason(group); !reason.empty()) {
       reasons.emplace(reservation.name, std::move(reason));
     }
@@ -132,9 +135,9 @@ std::map<std::string, std::string> Reservations::waiting() const {
   return reasons;
 }
 
-void Reservations::write(wire::Status::Builder status) const {
-  auto list = status.initReservations(reservations_.size());
-  for (unsigned index = 0; const auto& [group, reservation] : reservations_) {
+void PlacementGroupManager::write(wire::Status::Builder status) const {
+  auto list = status.initReservations(placement_groups_.size());
+  for (unsigned index = 0; const auto& [group, reservation] : placement_groups_) {
     auto to = list[index++];
     to.setSpec(*reservation.spec);
     to.setName(wire::text(reservation.name));

@@ -10,17 +10,17 @@ void write_actors(capnp::List<wire::ActorState>::Builder list,
     auto details = list[index++].initDetails();
     details.setDriver(raw(actor->driver));
     wire::write(details.initResources(), actor->request.resources);
-    if (!actor->team) continue;
+    if (!actor->actor_group) continue;
     details.setSupervisor(actor->spawn().getSupervisor());
     details.setDetached(actor->spawn().getDetached());
-    details.setNode(raw(actor->seat.node));
-    wire::write(details.initGpuIds(actor->seat.gpu_ids.size()), actor->seat.gpu_ids);
+    details.setNode(raw(actor->assignment.node));
+    wire::write(details.initGpuIds(actor->assignment.gpu_ids.size()), actor->assignment.gpu_ids);
   }
 }
 
-void write_drivers(wire::Status::Builder status, const Books& books) {
+void write_drivers(wire::Status::Builder status, const ClusterState& cluster_state) {
   std::vector<const Drivers::Driver*> running;
-  for (const auto& [id, driver] : books.drivers.all()) {
+  for (const auto& [id, driver] : cluster_state.drivers.all()) {
     if (driver.client != ClientId{}) running.push_back(&driver);
   }
   auto list = status.initDrivers(running.size());
@@ -30,17 +30,19 @@ void write_drivers(wire::Status::Builder status, const Books& books) {
     to.setAbout(*driver->about);
     to.setIsRemote(driver->is_remote);
     to.setRunFolder(wire::text(driver->run_folder));
-    to.setFiles(driver->files(books.nodes));
+    to.setFiles(driver->files(cluster_state.nodes));
   }
 }
 
 }  // namespace
 
-void write_overview(wire::Status::Builder status, const Books& books, Staffing& staffing) {
+void write_status(wire::Status::Builder status, const ClusterState& cluster_state,
+                  ActorScheduler& actor_scheduler) {
   for (auto node : status.getNodes()) {
-    wire::write(node.initTaken(), staffing.scheduler().taken_on(NodeId{node.getNode().getId()}));
+    wire::write(node.initTaken(),
+                actor_scheduler.scheduler().taken_on(NodeId{node.getNode().getId()}));
   }
-  const std::vector<const Actor*> all = books.roster.all();
+  const std::vector<const Actor*> all = cluster_state.actor_table.all();
   std::vector<const Actor*> actors;
   std::vector<const Actor*> workers;
   for (const Actor* actor : all) {
@@ -49,13 +51,13 @@ void write_overview(wire::Status::Builder status, const Books& books, Staffing& 
   }
   write_actors(status.initActors(actors.size()), actors);
   write_actors(status.initWorkers(workers.size()), workers);
-  write_drivers(status, books);
-  books.supervisors.write(status);
-  staffing.reservations().write(status);
-  books.incidents.write(status.initSummary());
-  const GpuMeter::Seconds seconds = books.gpu_meter.read(all);
+  write_drivers(status, cluster_state);
+  cluster_state.supervisors.write(status);
+  actor_scheduler.reservations().write(status);
+  cluster_state.incidents.write(status.initSummary());
+  const GpuMeter::Seconds seconds = cluster_state.gpu_meter.read(all);
   wire::write(status.initGpuSeconds(seconds.size()), seconds);
-  status.setNow(ticks_of(books.journal.now()));
+  status.setNow(ticks_of(cluster_state.journal.now()));
 }
 
 }  // namespace rlrun::head

@@ -6,6 +6,7 @@
 namespace rlrun::head {
 
 /// For a status that has its nodes already.
-void write_overview(wire::Status::Builder status, const Books& books, Staffing& staffing);
+void write_status(wire::Status::Builder status, const ClusterState& cluster_state,
+                  ActorScheduler& actor_scheduler);
 
 }  // namespace rlrun::head

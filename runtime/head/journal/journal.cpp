@@ -4,8 +4,8 @@
 
 namespace rlrun::head {
 
-Records::Records(const std::vector<Disk::Row>& rows) {
-  for (const Disk::Row& row : rows) {
+Records::Records(const std::vector<JournalStorage::Row>& rows) {
+  for (const JournalStorage::Row& row : rows) {
     records_[Kind{row.kind}][row.id] =
         wire::keep(wire::FrameReader(bytes_of(row.bytes)).root<wire::Record>());
   }
@@ -39,9 +39,10 @@ void Journal::flush_soon() {
 
 void Journal::flush() {
   if (touched_.empty()) return release(std::exchange(held_, {}));
-  std::vector<Disk::Row> rows;
+  std::vector<JournalStorage::Row> rows;
   for (const auto& [kind, id] : std::exchange(touched_, {})) {
-    Disk::Row& row = rows.emplace_back(Disk::Row{static_cast<std::uint16_t>(kind), id});
+    JournalStorage::Row& row =
+        rows.emplace_back(JournalStorage::Row{static_cast<std::uint16_t>(kind), id});
     wire::FrameBuilder frame;
     if (describers_.at(kind)(id, frame.root<wire::Record>())) row.bytes = text_of(frame.finish());
   }

@@ -21,7 +21,7 @@ using Kind = wire::Record::Which;
 /// What an earlier head left, if there was one.
 class Records {
  public:
-  explicit Records(const std::vector<Disk::Row>& rows);
+  explicit Records(const std::vector<JournalStorage::Row>& rows);
   /// By id.
   [[nodiscard]] const std::map<std::uint64_t, wire::Kept<wire::Record>>& of(Kind kind) const;
 
@@ -35,7 +35,7 @@ class Journal final : public link::Io {
   using Describe = std::function<bool(std::uint64_t id, wire::Record::Builder record)>;
 
   /// `disk` is used only in `writer`.
-  Journal(link::Io& service, Clock& writer, Disk& disk)
+  Journal(link::Io& service, Clock& writer, JournalStorage& disk)
       : service_(service), writer_(writer), disk_(disk) {}
 
   void declare(Kind kind, Describe describe) { describers_[kind] = std::move(describe); }
@@ -70,7 +70,7 @@ class Journal final : public link::Io {
 
   link::Io& service_;
   Clock& writer_;
-  Disk& disk_;
+  JournalStorage& disk_;
   std::map<Kind, Describe> describers_;
   std::set<std::pair<Kind, std::uint64_t>> touched_;
   std::vector<Action> held_;

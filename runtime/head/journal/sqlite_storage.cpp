@@ -20,7 +20,7 @@ constexpr const char* kTable =
 
 }  // namespace
 
-JournalFile::JournalFile(std::filesystem::path path)
+SqliteStorage::SqliteStorage(std::filesystem::path path)
     : path_(std::move(path)), database_(nullptr, sqlite3_close_v2) {
   sqlite3* opened = nullptr;
   const int result = sqlite3_open(path_.c_str(), &opened);
@@ -44,7 +44,7 @@ JournalFile::JournalFile(std::filesystem::path path)
   reserve_room();
 }
 
-void JournalFile::reserve_room() {
+void SqliteStorage::reserve_room() {
   for (const int which : {SQLITE_FCNTL_FILE_POINTER, SQLITE_FCNTL_JOURNAL_POINTER}) {
     sqlite3_file* file = nullptr;
     checked(sqlite3_file_control(database_.get(), "main", which, static_cast<void*>(&file)));
@@ -56,7 +56,7 @@ void JournalFile::reserve_room() {
   }
 }
 
-std::vector<Disk::Row> JournalFile::read() {
+std::vector<JournalStorage::Row> SqliteStorage::read() {
   std::vector<Row> rows;
   const Statement query = prepare("SELECT kind, id, record FROM records");
   while (checked(sqlite3_step(query.get())) == SQLITE_ROW) {
@@ -68,7 +68,7 @@ std::vector<Disk::Row> JournalFile::read() {
   return rows;
 }
 
-void JournalFile::write(const std::vector<Row>& rows) {
+void SqliteStorage::write(const std::vector<Row>& rows) {
   execute("BEGIN");
   for (const Row& row : rows) {
     const Statement& statement = row.bytes.empty() ? erase_ : replace_;
@@ -83,23 +83,23 @@ void JournalFile::write(const std::vector<Row>& rows) {
   execute("COMMIT");
 }
 
-int JournalFile::checked(int result) {
+int SqliteStorage::checked(int result) {
   if (result == SQLITE_OK || result == SQLITE_ROW || result == SQLITE_DONE) return result;
   throw Error(fmt::format("cannot use the journal {}: {}; TMPDIR chooses its disk", path_.string(),
                           sqlite3_errmsg(database_.get())));
 }
 
-void JournalFile::execute(const std::string& sql) {
+void SqliteStorage::execute(const std::string& sql) {
   checked(sqlite3_exec(database_.get(), sql.c_str(), nullptr, nullptr, nullptr));
 }
 
-JournalFile::Statement JournalFile::prepare(const char* sql) {
+SqliteStorage::Statement SqliteStorage::prepare(const char* sql) {
   sqlite3_stmt* statement = nullptr;
   checked(sqlite3_prepare_v2(database_.get(), sql, -1, &statement, nullptr));
   return {statement, sqlite3_finalize};
 }
 
-void JournalFile::run(const Statement& statement) {
+void SqliteStorage::run(const Statement& statement) {
   checked(sqlite3_step(statement.get()));
   sqlite3_reset(statement.get());
 }

@@ -16,12 +16,12 @@ struct sqlite3_stmt;
 namespace rlrun::head {
 
 /// Its functions throw an `Error` that names the file.
-class JournalFile final : public Disk {
+class SqliteStorage final : public JournalStorage {
  public:
   static constexpr int kFormat = 1;
 
   /// Makes the file if there is none.
-  explicit JournalFile(std::filesystem::path path);
+  explicit SqliteStorage(std::filesystem::path path);
 
   std::vector<Row> read() override;
   void write(const std::vector<Row>& rows) override;

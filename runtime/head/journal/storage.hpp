@@ -8,7 +8,7 @@
 
 namespace rlrun::head {
 
-class Disk {
+class JournalStorage {
  public:
   struct Row {
     std::uint16_t kind = 0;
@@ -16,7 +16,7 @@ class Disk {
     std::string bytes{};
   };
 
-  virtual ~Disk() = default;
+  virtual ~JournalStorage() = default;
   virtual std::vector<Row> read() = 0;
   /// All or none, even if the process dies. Each row takes the place of the one with its kind and
   /// id, and one without bytes only erases that.

@@ -31,7 +31,7 @@ class Backups final : link::Handler {
   link::Io& io_;
   Address head_;
   NodeId node_{};  ///< Of `store_`.
-  link::Requester store_;
+  link::RpcClient store_;
   std::map<ObjectId, objectstore::Mapping> mappings_;  ///< One is empty while it is being opened.
 };
 

@@ -12,7 +12,7 @@ NodeId node_of_store(ClientId client) { return NodeId{~raw(client)}; }
 }  // namespace
 
 Directory::Directory(Journal& journal, const Records& records, const Address& head)
-    : io_(journal), catalog_(journal, stores_, head) {
+    : io_(journal), object_table_(journal, stores_, head) {
   for (const auto& [id, record] : records.of(Kind::HOLDER)) on_record_.insert(ClientId{id});
   io_.declare(Kind::HOLDER, [this](std::uint64_t id, wire::Record::Builder record) {
     record.setHolder();
@@ -26,7 +26,7 @@ void Directory::on_message(LinkId link, wire::Reader message) {
   if (message.isIntroduction()) return introduce(link, message.getIntroduction());
   const ClientId client = sessions_.behind(link);
   if (client == ClientId{}) return io_.close(link);
-  if (!catalog_.is_open() && !can_answer(message)) {
+  if (!object_table_.is_open() && !can_answer(message)) {
     const auto kept = wire::keep(message);
     return postponed_.push_back({[this, kept] { return can_answer(*kept); },
                                  [this, link, kept] { on_message(link, *kept); }});
@@ -55,20 +55,20 @@ void Directory::introduce(LinkId link, wire::Introduction::Reader introduction) 
 void Directory::restate(Held& held, wire::Introduction::Reader introduction) {
   Held released = held;
   for (const auto object : introduction.getRecorded()) {
-    if (!catalog_.is_open()) catalog_.add(object);
+    if (!object_table_.is_open()) object_table_.add(object);
     hold(held, ObjectId{object.getId()});
     released.erase(ObjectId{object.getId()});
   }
   for (const std::uint64_t id : introduction.getUnrecorded()) released.erase(ObjectId{id});
   for (const ObjectId id : released) {
     held.erase(id);
-    catalog_.release(id);
+    object_table_.release(id);
   }
 }
 
 bool Directory::hold(Held& held, ObjectId id) {
-  if (!catalog_.has(id)) return false;
-  if (held.insert(id).second) catalog_.hold(id);
+  if (!object_table_.has(id)) return false;
+  if (held.insert(id).second) object_table_.hold(id);
   return true;
 }
 
@@ -77,7 +77,7 @@ void Directory::on_holder_message(ClientId holder, const link::ReplyTo& asker,
   Held& held = holders_.at(holder);
   switch (message.which()) {
     case wire::Message::ANNOUNCE:
-      catalog_.add(message.getAnnounce());
+      object_table_.add(message.getAnnounce());
       hold(held, ObjectId{message.getAnnounce().getId()});
       return asker.done(io_);
     case wire::Message::HOLD: {
@@ -88,11 +88,11 @@ void Directory::on_holder_message(ClientId holder, const link::ReplyTo& asker,
     }
     case wire::Message::RELEASE:
       for (const std::uint64_t id : message.getRelease()) {
-        if (held.erase(ObjectId{id}) == 1) catalog_.release(ObjectId{id});
+        if (held.erase(ObjectId{id}) == 1) object_table_.release(ObjectId{id});
       }
       return;
     case wire::Message::BROADCAST:
-      return catalog_.broadcast(asker, message.getBroadcast());
+      return object_table_.broadcast(asker, message.getBroadcast());
     case wire::Message::GET_STORED_BYTES:
       return stores_.ask(
           NodeId{message.getGetStoredBytes()},
@@ -108,34 +108,35 @@ void Directory::on_holder_message(ClientId holder, const link::ReplyTo& asker,
 }
 
 void Directory::on_store_message(NodeId node, const link::ReplyTo& asker, wire::Reader message) {
-  if (message.isLocate()) return catalog_.locate(node, asker, message.getLocate());
-  if (message.isCopyMade()) return catalog_.add_copy(node, ObjectId{message.getCopyMade()});
-  if (message.isCopyDropped()) return catalog_.drop_copy(node, ObjectId{message.getCopyDropped()});
+  if (message.isLocate()) return object_table_.locate(node, asker, message.getLocate());
+  if (message.isCopyMade()) return object_table_.add_copy(node, ObjectId{message.getCopyMade()});
+  if (message.isCopyDropped())
+    return object_table_.drop_copy(node, ObjectId{message.getCopyDropped()});
   if (!message.isInventory()) return stores_.on_answer(node, message);
-  catalog_.reconcile(node, message.getInventory());
-  catalog_.secure_all();
+  object_table_.reconcile(node, message.getInventory());
+  object_table_.secure_all();
   awaited_stores_.erase(node);
-  take_stock();
+  update_resources();
 }
 
 void Directory::keep(std::vector<ObjectId> objects, Action secured) {
   if (objects.empty()) return;
   io_.post([this, objects = std::move(objects), secured = std::move(secured)] {
-    for (const ObjectId id : objects) catalog_.keep(id);
+    for (const ObjectId id : objects) object_table_.keep(id);
     if (!secured) return;
     const Action one_less = countdown(objects.size(), secured);
     for (const ObjectId id : objects) {
-      postponed_.push_back({[this, id] { return catalog_.has_copy(id); },
-                            [this, id, one_less] { catalog_.secure(id, one_less); }});
+      postponed_.push_back({[this, id] { return object_table_.has_copy(id); },
+                            [this, id, one_less] { object_table_.secure(id, one_less); }});
     }
-    take_stock();
+    update_resources();
   });
 }
 
 void Directory::let_go(std::vector<ObjectId> objects) {
   if (objects.empty()) return;
   io_.post([this, objects = std::move(objects)] {
-    for (const ObjectId id : objects) catalog_.let_go(id);
+    for (const ObjectId id : objects) object_table_.let_go(id);
   });
 }
 
@@ -145,20 +146,20 @@ void Directory::on_node_joined(wire::Kept<wire::Join> node) {
 
 void Directory::on_node_lost(NodeId node) {
   io_.post([this, node] {
-    stores_.remove(node, [&](const Stores::Store& store) {
-      for (const ObjectId id : store.objects) catalog_.drop_copy(node, id);
+    stores_.remove(node, [&](const StoreClients::Store& store) {
+      for (const ObjectId id : store.objects) object_table_.drop_copy(node, id);
     });
     awaited_stores_.erase(node);
-    take_stock();
+    update_resources();
   });
 }
 
 void Directory::can_spare(NodeId node, std::function<void(bool)> answer) {
   io_.post([this, node, answer = std::move(answer)] {
-    const Stores::Store* store = stores_.find(node);
-    answer(catalog_.is_open() && store != nullptr &&
+    const StoreClients::Store* store = stores_.find(node);
+    answer(object_table_.is_open() && store != nullptr &&
            std::ranges::all_of(store->objects,
-                               [&](ObjectId id) { return catalog_.has_copy(id, node); }));
+                               [&](ObjectId id) { return object_table_.has_copy(id, node); }));
   });
 }
 
@@ -173,7 +174,7 @@ void Directory::on_client_gone(ClientId client) {
     if (on_record_.erase(client) == 0) return;
     io_.touch(Kind::HOLDER, client);
     io_.after(kGraceAfterDeath, [this, client, held] {
-      for (const ObjectId id : held) catalog_.release(id);
+      for (const ObjectId id : held) object_table_.release(id);
       stop_awaiting(client);
     });
   });
@@ -187,7 +188,7 @@ void Directory::on_restored() {
     });
     awaited_holders_ = {on_record_.begin(), on_record_.end()};
     for (const auto& [node, store] : stores_.all()) awaited_stores_.insert(node);
-    take_stock();
+    update_resources();
   });
 }
 
@@ -195,35 +196,36 @@ bool Directory::can_answer(wire::Reader message) const {
   const auto all = [](capnp::List<std::uint64_t>::Reader ids, const auto& holds) {
     return std::ranges::all_of(wire::read_ids<ObjectId>(ids), holds);
   };
-  if (message.isHold()) return all(message.getHold(), [&](auto id) { return catalog_.has(id); });
-  if (message.isLocate()) return catalog_.has_copy(ObjectId{message.getLocate().getObject()});
-  return !message.isBroadcast() ||
-         all(message.getBroadcast().getObjects(), [&](auto id) { return catalog_.has_copy(id); });
+  if (message.isHold())
+    return all(message.getHold(), [&](auto id) { return object_table_.has(id); });
+  if (message.isLocate()) return object_table_.has_copy(ObjectId{message.getLocate().getObject()});
+  return !message.isBroadcast() || all(message.getBroadcast().getObjects(),
+                                       [&](auto id) { return object_table_.has_copy(id); });
 }
 
 void Directory::stop_awaiting(ClientId holder) {
   if (awaited_holders_.erase(holder) == 1 && awaited_holders_.empty()) {
     for (const auto& [node, store] : stores_.all()) ask_for_inventory(node);
   }
-  take_stock();
+  update_resources();
 }
 
 void Directory::ask_for_inventory(NodeId node) {
   stores_.tell(node, [](wire::Builder message) { message.setGetInventory(); });
 }
 
-void Directory::take_stock() {
-  if (!catalog_.is_open() && awaited_holders_.empty() && awaited_stores_.empty()) {
+void Directory::update_resources() {
+  if (!object_table_.is_open() && awaited_holders_.empty() && awaited_stores_.empty()) {
     // Holds first, or what they name might be freed.
     run_postponed();
-    catalog_.open();
+    object_table_.open();
   }
   run_postponed();
 }
 
 void Directory::run_postponed() {
   for (Postponed& one : std::exchange(postponed_, {})) {
-    catalog_.is_open() || one.is_ready() ? one.action() : postponed_.push_back(std::move(one));
+    object_table_.is_open() || one.is_ready() ? one.action() : postponed_.push_back(std::move(one));
   }
 }
 

@@ -2,7 +2,8 @@
 //
 // 1. A client's holds end when the control service says that it is gone, and a little later, for
 //    the refs that it sent before. A hold that comes later still is told that it has missed.
-// 2. Holds are not in the journal; only who has any is. A restarted directory takes stock: it hears
+// 2. Holds are not in the journal; only who has any is. A restarted directory rebuilds its table:
+// it hears
 //    from each of those, then from each store. Until then it frees nothing, and calls nothing lost.
 #pragma once
 
@@ -14,7 +15,7 @@
 
 namespace rlrun::head {
 
-class Directory final : link::Handler, public Keeper {
+class Directory final : link::Handler, public DirectoryApi {
  public:
   static constexpr std::chrono::seconds kGraceAfterDeath{2};
 
@@ -29,7 +30,7 @@ class Directory final : link::Handler, public Keeper {
   void on_client_gone(ClientId client) override;
   void on_restored() override;
   void on_token_freed(std::function<void(ObjectId)> listener) override {
-    catalog_.on_token_freed(std::move(listener));
+    object_table_.on_token_freed(std::move(listener));
   }
 
  private:
@@ -53,13 +54,13 @@ class Directory final : link::Handler, public Keeper {
   [[nodiscard]] bool can_answer(wire::Reader message) const;
   void stop_awaiting(ClientId holder);
   void ask_for_inventory(NodeId node);
-  void take_stock();
+  void update_resources();
   void run_postponed();
 
   Journal& io_;
   link::Sessions sessions_{io_};
-  Stores stores_{io_, sessions_};
-  Catalog catalog_;
+  StoreClients stores_{io_, sessions_};
+  ObjectTable object_table_;
   std::unordered_map<ClientId, Held> holders_;  ///< Has every live client.
   std::unordered_set<ClientId> on_record_;
 

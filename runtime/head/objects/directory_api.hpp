@@ -13,9 +13,9 @@ inline constexpr const char* kGoneClient = "the head counts this process as ende
 
 /// The object directory, as the control service sees it. It is another service: calls take effect
 /// in their order, and what it is given to run, it runs on its own thread.
-class Keeper {
+class DirectoryApi {
  public:
-  virtual ~Keeper() = default;
+  virtual ~DirectoryApi() = default;
   /// Holds each object for the head, and gives it a second copy. `secured` runs once that is done,
   /// or cannot be.
   virtual void keep(std::vector<ObjectId> objects, Action secured) = 0;

@@ -6,7 +6,8 @@
 
 namespace rlrun::head {
 
-std::optional<NodeId> Copies::choose_source(NodeId reader, const std::vector<NodeId>& avoid) {
+std::optional<NodeId> ObjectLocations::choose_source(NodeId reader,
+                                                     const std::vector<NodeId>& avoid) {
   std::vector<NodeId> candidates = whole_;
   std::erase(candidates, reader);
   if (candidates.empty()) return std::nullopt;
@@ -28,13 +29,13 @@ std::optional<NodeId> Copies::choose_source(NodeId reader, const std::vector<Nod
   return source;
 }
 
-bool Copies::add(NodeId node) {
+bool ObjectLocations::add(NodeId node) {
   std::erase_if(fetches_, [&](const Fetch& fetch) { return fetch.reader == node; });
   if (!has(node)) whole_.push_back(node);
   return whole_.front() == node;
 }
 
-std::optional<NodeId> Copies::remove(NodeId node) {
+std::optional<NodeId> ObjectLocations::remove(NodeId node) {
   std::erase_if(fetches_, [&](const Fetch& fetch) { return fetch.reader == node; });
   const bool was_primary = !whole_.empty() && whole_.front() == node;
   std::erase(whole_, node);
@@ -42,9 +43,11 @@ std::optional<NodeId> Copies::remove(NodeId node) {
   return whole_.front();
 }
 
-bool Copies::has(NodeId node) const { return std::ranges::find(whole_, node) != whole_.end(); }
+bool ObjectLocations::has(NodeId node) const {
+  return std::ranges::find(whole_, node) != whole_.end();
+}
 
-std::vector<NodeId> Copies::nodes() const {
+std::vector<NodeId> ObjectLocations::nodes() const {
   std::vector<NodeId> nodes = whole_;
   for (const Fetch& fetch : fetches_) nodes.push_back(fetch.reader);
   return nodes;

@@ -8,7 +8,7 @@
 
 namespace rlrun::head {
 
-class Copies {
+class ObjectLocations {
  public:
   /// Where `reader` should fetch from; nothing if the object is lost.
   ///

@@ -12,7 +12,7 @@ Failure lost(ObjectId id) {
 
 }  // namespace
 
-void Catalog::open() {
+void ObjectTable::open() {
   is_open_ = true;
   std::vector<ObjectId> unheld;
   for (const auto& [id, object] : objects_) {
@@ -23,34 +23,34 @@ void Catalog::open() {
   secure_all();
 }
 
-Catalog::Object* Catalog::find(ObjectId id) {
+ObjectTable::Object* ObjectTable::find(ObjectId id) {
   const auto found = objects_.find(id);
   return found == objects_.end() ? nullptr : &found->second;
 }
 
-bool Catalog::has_copy(ObjectId id, NodeId except) const {
+bool ObjectTable::has_copy(ObjectId id, NodeId except) const {
   return has(id) && std::ranges::any_of(objects_.at(id).copies.whole(),
                                         [&](NodeId node) { return node != except; });
 }
 
-void Catalog::add(wire::Object::Reader object) {
+void ObjectTable::add(wire::Object::Reader object) {
   const ObjectId id{object.getId()};
   Object& entry = objects_[id];
   if (entry.home != NodeId{}) return;
   entry.size = object.getSize();
   entry.home = NodeId{object.getHome()};
   // The copy that was made first stays for as long as its node does.
-  if (Stores::Store* store = stores_.find(entry.home); store != nullptr && entry.size > 0) {
+  if (StoreClients::Store* store = stores_.find(entry.home); store != nullptr && entry.size > 0) {
     store->objects.insert(id);
     entry.copies.add(entry.home);
   }
 }
 
-void Catalog::release(ObjectId id) {
+void ObjectTable::release(ObjectId id) {
   if (--objects_.at(id).holders == 0 && is_open_) free(id);
 }
 
-void Catalog::free(ObjectId id) {
+void ObjectTable::free(ObjectId id) {
   const auto entry = objects_.extract(id);
   exposed_.erase(id);
   backups_.remove(id);
@@ -61,21 +61,21 @@ void Catalog::free(ObjectId id) {
   if (entry.mapped().size == 0) on_token_freed_(id);
 }
 
-void Catalog::keep(ObjectId id) {
+void ObjectTable::keep(ObjectId id) {
   if (is_open_ && !has(id)) return;
   Object& object = objects_[id];
   ++object.holders;
   if (++object.kept == 1) secure(id);
 }
 
-void Catalog::let_go(ObjectId id) {
+void ObjectTable::let_go(ObjectId id) {
   Object* object = find(id);
   if (object == nullptr || object->kept == 0) return;
   if (--object->kept == 0) backups_.remove(id);
   release(id);
 }
 
-void Catalog::secure(ObjectId id, const Action& done) {
+void ObjectTable::secure(ObjectId id, const Action& done) {
   exposed_.erase(id);
   const Object* object = find(id);
   if (object == nullptr || object->kept == 0) return done();
@@ -95,7 +95,7 @@ void Catalog::secure(ObjectId id, const Action& done) {
       const Object* same = find(id);
       if (same == nullptr) return done();
       exposed_.insert(id);
-      const Stores::Store* store = stores_.find(only);
+      const StoreClients::Store* store = stores_.find(only);
       if (store == nullptr || same->kept == 0 || !same->copies.has(only)) return done();
       return backups_.add(*store->info, id, same->size, done);
     }
@@ -103,11 +103,11 @@ void Catalog::secure(ObjectId id, const Action& done) {
   });
 }
 
-void Catalog::secure_all() {
+void ObjectTable::secure_all() {
   for (const ObjectId id : std::set(exposed_)) secure(id);
 }
 
-void Catalog::locate(NodeId reader, const link::ReplyTo& asker, wire::Locate::Reader locate) {
+void ObjectTable::locate(NodeId reader, const link::ReplyTo& asker, wire::Locate::Reader locate) {
   const ObjectId id{locate.getObject()};
   Object* object = find(id);
   const auto source = object == nullptr ? std::nullopt
@@ -121,7 +121,7 @@ void Catalog::locate(NodeId reader, const link::ReplyTo& asker, wire::Locate::Re
   });
 }
 
-void Catalog::add_copy(NodeId node, ObjectId id) {
+void ObjectTable::add_copy(NodeId node, ObjectId id) {
   Object* object = find(id);
   if (object == nullptr) {
     // Before `open`, the store's inventory is yet to come.
@@ -132,16 +132,16 @@ void Catalog::add_copy(NodeId node, ObjectId id) {
   if (object->copies.add(node) && node != object->home) promote(node, id);
 }
 
-void Catalog::drop_copy(NodeId node, ObjectId id) {
+void ObjectTable::drop_copy(NodeId node, ObjectId id) {
   Object* object = find(id);
   if (object == nullptr) return;
-  if (Stores::Store* store = stores_.find(node)) store->objects.erase(id);
+  if (StoreClients::Store* store = stores_.find(node)) store->objects.erase(id);
   const bool was_whole = object->copies.has(node);
   if (const auto heir = object->copies.remove(node)) promote(*heir, id);
   if (was_whole) secure(id);
 }
 
-void Catalog::reconcile(NodeId node, capnp::List<wire::Object>::Reader inventory) {
+void ObjectTable::reconcile(NodeId node, capnp::List<wire::Object>::Reader inventory) {
   std::unordered_set<ObjectId> missing = stores_.find(node)->objects;
   for (const auto listed : inventory) {
     const ObjectId id{listed.getId()};
@@ -156,11 +156,11 @@ void Catalog::reconcile(NodeId node, capnp::List<wire::Object>::Reader inventory
   }
 }
 
-void Catalog::promote(NodeId node, ObjectId id) {
+void ObjectTable::promote(NodeId node, ObjectId id) {
   stores_.tell(node, [&](wire::Builder message) { message.setPromote(raw(id)); });
 }
 
-void Catalog::broadcast(const link::ReplyTo& asker, wire::Broadcast::Reader broadcast) {
+void ObjectTable::broadcast(const link::ReplyTo& asker, wire::Broadcast::Reader broadcast) {
   // The answer waits for every node, so that even a failure means that all the others have it.
   const auto failure = std::make_shared<std::optional<Failure>>();
   const Action one_less = countdown(
@@ -177,7 +177,7 @@ void Catalog::broadcast(const link::ReplyTo& asker, wire::Broadcast::Reader broa
   one_less();
 }
 
-void Catalog::fetch(NodeId node, ObjectId id, Stores::Listener on_answer) {
+void ObjectTable::fetch(NodeId node, ObjectId id, StoreClients::Listener on_answer) {
   const Object* object = find(id);
   if (object == nullptr) return on_answer(*wire::failure_message(lost(id)));
   stores_.ask(

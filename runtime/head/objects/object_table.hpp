@@ -14,9 +14,9 @@
 
 namespace rlrun::head {
 
-class Catalog {
+class ObjectTable {
  public:
-  Catalog(link::Io& io, Stores& stores, const Address& head)
+  ObjectTable(link::Io& io, StoreClients& stores, const Address& head)
       : links_(io), stores_(stores), backups_(io, head) {}
 
   void on_token_freed(std::function<void(ObjectId)> listener) {
@@ -52,7 +52,7 @@ class Catalog {
   struct Object {
     std::size_t size = 0;
     NodeId home{};
-    Copies copies{};
+    ObjectLocations copies{};
     std::size_t holders = 0;
     std::size_t kept = 0;  ///< How many of those are the head.
   };
@@ -60,10 +60,10 @@ class Catalog {
   Object* find(ObjectId id);
   void free(ObjectId id);
   void promote(NodeId node, ObjectId id);
-  void fetch(NodeId node, ObjectId id, Stores::Listener on_answer);
+  void fetch(NodeId node, ObjectId id, StoreClients::Listener on_answer);
 
   link::Links& links_;
-  Stores& stores_;
+  StoreClients& stores_;
   Backups backups_;
   std::unordered_map<ObjectId, Object> objects_;
   std::set<ObjectId> exposed_;  ///< Kept, and perhaps without a second copy.

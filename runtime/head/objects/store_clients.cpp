@@ -2,7 +2,7 @@
 
 namespace rlrun::head {
 
-void Stores::add(wire::Join::Reader node) {
+void StoreClients::add(wire::Join::Reader node) {
   const NodeId id{node.getNode().getId()};
   if (node.getHostsHead()) heads_node_ = id;
   stores_[id].info = wire::build<wire::StoreInfo>([&](wire::StoreInfo::Builder info) {
@@ -12,7 +12,7 @@ void Stores::add(wire::Join::Reader node) {
   });
 }
 
-void Stores::remove(NodeId node, const std::function<void(const Store&)>& on_gone) {
+void StoreClients::remove(NodeId node, const std::function<void(const Store&)>& on_gone) {
   const auto entry = stores_.extract(node);
   if (!entry) return;
   const Store& store = entry.mapped();
@@ -23,24 +23,24 @@ void Stores::remove(NodeId node, const std::function<void(const Store&)>& on_gon
   for (const auto& [number, request] : store.unanswered) request.second(*answer);
 }
 
-void Stores::on_present(NodeId node) {
+void StoreClients::on_present(NodeId node) {
   for (const auto& [number, request] : stores_.at(node).unanswered) {
     send(node, number, request.first);
   }
 }
 
-void Stores::on_answer(NodeId node, wire::Reader answer) {
+void StoreClients::on_answer(NodeId node, wire::Reader answer) {
   if (const auto request = stores_.at(node).unanswered.extract(answer.getRequest())) {
     request.mapped().second(answer);
   }
 }
 
-Stores::Store* Stores::find(NodeId node) {
+StoreClients::Store* StoreClients::find(NodeId node) {
   const auto found = stores_.find(node);
   return found == stores_.end() ? nullptr : &found->second;
 }
 
-NodeId Stores::other_than(NodeId node, std::uint64_t choice) const {
+NodeId StoreClients::other_than(NodeId node, std::uint64_t choice) const {
   if (node != heads_node_ && stores_.contains(heads_node_)) return heads_node_;
   if (stores_.size() < 2) return {};
   for (auto store = stores_.lower_bound(NodeId{choice});; ++store) {
@@ -49,9 +49,9 @@ NodeId Stores::other_than(NodeId node, std::uint64_t choice) const {
   }
 }
 
-void Stores::tell(NodeId node, const Build& build) { send(node, 0, build); }
+void StoreClients::tell(NodeId node, const Build& build) { send(node, 0, build); }
 
-void Stores::ask(NodeId node, Build build, Listener on_answer) {
+void StoreClients::ask(NodeId node, Build build, Listener on_answer) {
   Store* store = find(node);
   if (store == nullptr) {
     return on_answer(*wire::failure_message(
@@ -62,7 +62,7 @@ void Stores::ask(NodeId node, Build build, Listener on_answer) {
   store->unanswered[last_request_] = {std::move(build), std::move(on_answer)};
 }
 
-void Stores::send(NodeId node, std::uint64_t request, const Build& build) {
+void StoreClients::send(NodeId node, std::uint64_t request, const Build& build) {
   link::ReplyTo{sessions_.link_of(link::store_client(node)), request}.answer(links_, build);
 }
 

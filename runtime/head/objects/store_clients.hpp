@@ -11,17 +11,17 @@
 
 namespace rlrun::head {
 
-class Stores {
+class StoreClients {
  public:
-  using Build = link::Requester::Build;
-  using Listener = link::Requester::Listener;
+  using Build = link::RpcClient::Build;
+  using Listener = link::RpcClient::Listener;
   struct Store {
     wire::Kept<wire::StoreInfo> info;
     std::unordered_set<ObjectId> objects{};  ///< Those that it has or is getting.
     std::map<std::uint64_t, std::pair<Build, Listener>> unanswered{};
   };
 
-  Stores(link::Links& links, link::Sessions& sessions) : links_(links), sessions_(sessions) {}
+  StoreClients(link::Links& links, link::Sessions& sessions) : links_(links), sessions_(sessions) {}
 
   void add(wire::Join::Reader node);
   /// `on_gone` runs before what it was asked is failed.

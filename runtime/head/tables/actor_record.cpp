@@ -19,23 +19,23 @@ void write(wire::ActorState::Builder to, const Actor& actor) {
   to.setConcurrency(actor.concurrency);
   to.setRecalled(actor.recalled);
   to.setSnapshot(actor.snapshot);
-  to.setIsService(actor.team && actor.spawn().hasService());
+  to.setIsService(actor.actor_group && actor.spawn().hasService());
   if (actor.phase == Phase::ALIVE && to.getIsService())
     wire::write(to.initEndpoint(), actor.endpoint);
   to.setFinished(actor.finished);
 }
 
-void write(wire::TeamRecord::Builder to, const Team& team) {
-  to.setSpawn(*team.spawn);
-  to.setName(wire::text(team.name));
-  to.setDriver(raw(team.driver));
-  wire::write(to.initRequest(), team.request);
-  wire::write(to.initMembers(team.members.size()), team.members);
-  wire::write(to.initLeaving(team.leaving.size()), team.leaving);
-  to.setHired(team.hired);
+void write(wire::GroupRecord::Builder to, const ActorGroup& actor_group) {
+  to.setSpawn(*actor_group.spawn);
+  to.setName(wire::text(actor_group.name));
+  to.setDriver(raw(actor_group.driver));
+  wire::write(to.initRequest(), actor_group.request);
+  wire::write(to.initMembers(actor_group.members.size()), actor_group.members);
+  wire::write(to.initLeaving(actor_group.leaving.size()), actor_group.leaving);
+  to.setHired(actor_group.hired);
 }
 
-Team read(wire::TeamRecord::Reader from) {
+ActorGroup read(wire::GroupRecord::Reader from) {
   return {ActorId{from.getSpawn().getActors()[0]},
           wire::read(from.getName()),
           wire::keep(from.getSpawn()),
@@ -48,7 +48,7 @@ Team read(wire::TeamRecord::Reader from) {
 
 void write(wire::ActorRecord::Builder to, const Actor& actor) {
   write(to.initState(), actor);
-  if (actor.team) to.setTeam(raw(actor.team->id));
+  if (actor.actor_group) to.setActorGroup(raw(actor.actor_group->id));
   to.setRank(actor.rank);
   to.setDriver(raw(actor.driver));
   to.setLessee(raw(actor.lessee));
@@ -57,7 +57,7 @@ void write(wire::ActorRecord::Builder to, const Actor& actor) {
   to.setHasProcess(actor.has_process);
   to.setDue(ticks_of(actor.due));
   wire::write(to.initRendezvous(actor.rendezvous.size()), actor.rendezvous);
-  if (actor.doom) to.setDoom(wire::text(*actor.doom));
+  if (actor.kill_reason) to.setKillReason(wire::text(*actor.kill_reason));
   to.setRound(actor.round);
   to.setLastRestart(actor.last_restart);
   to.setLaunched(ticks_of(actor.launched));
@@ -94,17 +94,18 @@ Actor read(wire::ActorRecord::Reader from) {
           .blamed_are_overdue = state.getBlamedAreOverdue(),
           .round = from.getRound(),
           .last_restart = from.getLastRestart(),
-          .doom = from.hasDoom() ? std::optional(wire::read(from.getDoom())) : std::nullopt};
+          .kill_reason = from.hasKillReason() ? std::optional(wire::read(from.getKillReason()))
+                                              : std::nullopt};
 }
 
-void write(wire::Seat::Builder to, const placement::Position& position) {
+void write(wire::Assignment::Builder to, const placement::Position& position) {
   to.setNode(raw(position.node));
   to.setBundle(position.bundle);
   auto gpus = to.initGpus(position.gpus.size());
   for (unsigned i = 0; i < gpus.size(); ++i) gpus.set(i, position.gpus[i]);
 }
 
-placement::Position read(wire::Seat::Reader from) {
+placement::Position read(wire::Assignment::Reader from) {
   placement::Position position{NodeId{from.getNode()}, {}, from.getBundle()};
   for (const std::uint32_t gpu : from.getGpus()) position.gpus.push_back(gpu);
   return position;

@@ -15,7 +15,7 @@ namespace rlrun::head {
 using Phase = wire::ActorState::Phase;
 
 /// The actors of one spawn: a group, or one alone.
-struct Team {
+struct ActorGroup {
   ActorId id{};
   std::string name;
   wire::Kept<wire::Spawn> spawn;
@@ -39,15 +39,15 @@ struct Actor {
   bool retry = false;
   bool snapshot = false;
   int concurrency = 1;
-  ClientId lessee{};             ///< Set for a worker that runs tasks for that client.
-  std::shared_ptr<Team> team{};  ///< Until it is dead.
+  ClientId lessee{};                          ///< Set for a worker that runs tasks for that client.
+  std::shared_ptr<ActorGroup> actor_group{};  ///< Until it is dead.
   placement::Request request{};
   /// Its place in the scheduler's line and among its siblings, in every incarnation.
   std::uint64_t order = 0;
 
   Phase phase = Phase::PENDING;
   int incarnation = 0;
-  placement::Grant seat{};
+  placement::Grant assignment{};
   TimePoint due{};      ///< The end of its back-off.
   bool is_due = false;  ///< It is to start as soon as it can.
   bool has_process = false;
@@ -65,25 +65,25 @@ struct Actor {
   std::vector<CallId> blamed{};
   bool blamed_are_overdue = false;
 
-  std::uint64_t round = 0;            ///< Set while it waits for those that stop with it.
-  std::uint64_t last_restart = 0;     ///< The nonce of that request.
-  std::optional<std::string> doom{};  ///< Why it is to end for good, once that is decided.
-  std::vector<Action> on_stopped{};   ///< For the end of this incarnation.
+  std::uint64_t round = 0;                   ///< Set while it waits for those that stop with it.
+  std::uint64_t last_restart = 0;            ///< The nonce of that request.
+  std::optional<std::string> kill_reason{};  ///< Why it is to end for good, once that is decided.
+  std::vector<Action> on_stopped{};          ///< For the end of this incarnation.
   std::set<LinkId> watchers{};
 
-  [[nodiscard]] wire::Spawn::Reader spawn() const { return *team->spawn; }
+  [[nodiscard]] wire::Spawn::Reader spawn() const { return *actor_group->spawn; }
   [[nodiscard]] ClientId client() const { return link::worker_client(id, incarnation); }
   [[nodiscard]] bool is_leased() const { return lessee != ClientId{}; }
 };
 
 void write(wire::ActorState::Builder to, const Actor& actor);
-void write(wire::TeamRecord::Builder to, const Team& team);
-Team read(wire::TeamRecord::Reader from);
-/// These two leave out the seat, and reading the team too.
+void write(wire::GroupRecord::Builder to, const ActorGroup& actor_group);
+ActorGroup read(wire::GroupRecord::Reader from);
+/// These two leave out the assignment, and reading the group too.
 void write(wire::ActorRecord::Builder to, const Actor& actor);
 Actor read(wire::ActorRecord::Reader from);
 
-void write(wire::Seat::Builder to, const placement::Position& position);
-placement::Position read(wire::Seat::Reader from);
+void write(wire::Assignment::Builder to, const placement::Position& position);
+placement::Position read(wire::Assignment::Reader from);
 
 }  // namespace rlrun::head

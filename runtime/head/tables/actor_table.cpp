@@ -28,43 +28,44 @@ void unlist(std::map<Key, std::set<ActorId>>& index, Key key, ActorId id) {
 
 }  // namespace
 
-Roster::Roster(Journal& journal) : journal_(journal) {
-  journal_.declare(Kind::TEAM, std::bind_front(&Roster::describe_team, this));
+ActorTable::ActorTable(Journal& journal) : journal_(journal) {
+  journal_.declare(Kind::GROUP, std::bind_front(&ActorTable::describe_actor_group, this));
 }
 
-bool Roster::describe_team(std::uint64_t id, wire::Record::Builder record) {
-  if (const auto team = teams_[ActorId{id}].lock()) {
-    head::write(record.initTeam(), *team);
+bool ActorTable::describe_actor_group(std::uint64_t id, wire::Record::Builder record) {
+  if (const auto actor_group = group_manager_[ActorId{id}].lock()) {
+    head::write(record.initActorGroup(), *actor_group);
     return true;
   }
-  teams_.erase(ActorId{id});
+  group_manager_.erase(ActorId{id});
   return false;
 }
 
-Roster::Restored Roster::restore(const Records& records) {
+ActorTable::Restored ActorTable::restore(const Records& records) {
   Restored restored;
-  std::map<std::uint64_t, std::shared_ptr<Team>> teams;
-  for (const auto& [id, record] : records.of(Kind::TEAM)) {
-    const auto& team = teams[id] = std::make_shared<Team>(read(record->getTeam()));
-    teams_[team->id] = team;
-    if (team->spawn->getGrouped()) restored.groups.push_back(team);
+  std::map<std::uint64_t, std::shared_ptr<ActorGroup>> group_manager;
+  for (const auto& [id, record] : records.of(Kind::GROUP)) {
+    const auto& actor_group = group_manager[id] =
+        std::make_shared<ActorGroup>(read(record->getActorGroup()));
+    group_manager_[actor_group->id] = actor_group;
+    if (actor_group->spawn->getGrouped()) restored.groups.push_back(actor_group);
   }
   for (const auto& [id, record] : records.of(Kind::ACTOR)) {
     Actor& actor = add(read(record->getActor()));
     if (actor.phase == Phase::DEAD) continue;
-    actor.team = teams.at(record->getActor().getTeam());
+    actor.actor_group = group_manager.at(record->getActor().getActorGroup());
     restored.living.push_back(&actor);
   }
   std::ranges::sort(restored.living, {}, &Actor::order);
   return restored;
 }
 
-void Roster::touch(const std::shared_ptr<Team>& team) {
-  teams_[team->id] = team;
-  journal_.touch(Kind::TEAM, team->id);
+void ActorTable::touch(const std::shared_ptr<ActorGroup>& actor_group) {
+  group_manager_[actor_group->id] = actor_group;
+  journal_.touch(Kind::GROUP, actor_group->id);
 }
 
-Actor& Roster::add(Actor actor) {
+Actor& ActorTable::add(Actor actor) {
   if (actor.phase != Phase::DEAD) names_[actor.name] = actor.id;
   by_driver_[actor.driver].insert(actor.id);
   if (actor.is_leased()) by_lessee_[actor.lessee].insert(actor.id);
@@ -72,22 +73,22 @@ Actor& Roster::add(Actor actor) {
   return actors_.emplace(id, std::move(actor)).first->second;
 }
 
-void Roster::retire(Actor& actor) {
+void ActorTable::retire(Actor& actor) {
   names_.erase(actor.name);
   // If this is the last that points to it, its record goes.
-  if (actor.team.use_count() == 1) touch(actor.team);
-  actor.team.reset();
+  if (actor.actor_group.use_count() == 1) touch(actor.actor_group);
+  actor.actor_group.reset();
   touch(actor);
 }
 
-void Roster::expire(ActorId id) {
+void ActorTable::expire(ActorId id) {
   expired_.push_back(id);
   if (expired_.size() <= kExpiredRecords) return;
   if (Actor* oldest = find(expired_.front())) erase(*oldest);
   expired_.pop_front();
 }
 
-void Roster::erase(Actor& actor) {
+void ActorTable::erase(Actor& actor) {
   touch(actor);
   for (const LinkId link : actor.watchers) unlist(by_watcher_, link, actor.id);
   unlist(by_driver_, actor.driver, actor.id);
@@ -95,21 +96,21 @@ void Roster::erase(Actor& actor) {
   actors_.erase(ActorId{actor.id});
 }
 
-void Roster::forget(DriverId driver) {
+void ActorTable::forget(DriverId driver) {
   for (const ActorId id : made_by(driver)) erase(actors_.at(id));
 }
 
-Actor* Roster::find(ActorId id) {
+Actor* ActorTable::find(ActorId id) {
   const auto found = actors_.find(id);
   return found == actors_.end() ? nullptr : &found->second;
 }
 
-Actor* Roster::find(const std::string& name) {
+Actor* ActorTable::find(const std::string& name) {
   const auto found = names_.find(name);
   return found == names_.end() ? nullptr : find(found->second);
 }
 
-std::string Roster::invent_name(const std::string& type) {
+std::string ActorTable::invent_name(const std::string& type) {
   // An earlier head may have given some out.
   for (;;) {
     std::string name = fmt::format("{}#{}", type, ++invented_);
@@ -117,11 +118,15 @@ std::string Roster::invent_name(const std::string& type) {
   }
 }
 
-std::vector<ActorId> Roster::made_by(DriverId driver) const { return listed(by_driver_, driver); }
+std::vector<ActorId> ActorTable::made_by(DriverId driver) const {
+  return listed(by_driver_, driver);
+}
 
-std::vector<ActorId> Roster::leased_to(ClientId client) const { return listed(by_lessee_, client); }
+std::vector<ActorId> ActorTable::leased_to(ClientId client) const {
+  return listed(by_lessee_, client);
+}
 
-void Roster::watch(LinkId link, ActorId id) {
+void ActorTable::watch(LinkId link, ActorId id) {
   Actor* actor = find(id);
   journal_.send(link, [&](wire::Builder message) {
     auto state = message.initActorState();
@@ -136,7 +141,7 @@ void Roster::watch(LinkId link, ActorId id) {
   by_watcher_[link].insert(id);
 }
 
-void Roster::publish(const Actor& actor) {
+void ActorTable::publish(const Actor& actor) {
   touch(actor);
   for (const LinkId link : actor.watchers) {
     journal_.send(link,
@@ -144,12 +149,12 @@ void Roster::publish(const Actor& actor) {
   }
 }
 
-void Roster::on_closed(LinkId link) {
+void ActorTable::on_closed(LinkId link) {
   for (const ActorId id : listed(by_watcher_, link)) actors_.at(id).watchers.erase(link);
   by_watcher_.erase(link);
 }
 
-std::vector<const Actor*> Roster::all() const {
+std::vector<const Actor*> ActorTable::all() const {
   std::vector<const Actor*> actors;
   actors.reserve(actors_.size());
   for (const auto& [id, actor] : actors_) actors.push_back(&actor);

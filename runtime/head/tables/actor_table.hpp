@@ -10,19 +10,19 @@
 
 namespace rlrun::head {
 
-class Roster {
+class ActorTable {
  public:
-  explicit Roster(Journal& journal);
+  explicit ActorTable(Journal& journal);
   struct Restored {
     std::vector<Actor*> living;  ///< In their order.
-    std::vector<std::shared_ptr<Team>> groups;
+    std::vector<std::shared_ptr<ActorGroup>> groups;
   };
   Restored restore(const Records& records);
 
   /// Each change that must outlive the head needs one of these two, or a `publish`.
   void touch(const Actor& actor) { journal_.touch(Kind::ACTOR, actor.id); }
-  /// A team's record lasts for as long as anything points to the team.
-  void touch(const std::shared_ptr<Team>& team);
+  /// A group's record lasts for as long as anything points to the group.
+  void touch(const std::shared_ptr<ActorGroup>& actor_group);
 
   Actor& add(Actor actor);
   /// Frees a dead actor's name. Its record stays for those who ask later.
@@ -48,11 +48,11 @@ class Roster {
   [[nodiscard]] std::vector<const Actor*> all() const;
 
  private:
-  bool describe_team(std::uint64_t id, wire::Record::Builder record);
+  bool describe_actor_group(std::uint64_t id, wire::Record::Builder record);
 
   Journal& journal_;
   std::unordered_map<ActorId, Actor> actors_;
-  std::unordered_map<ActorId, std::weak_ptr<Team>> teams_;
+  std::unordered_map<ActorId, std::weak_ptr<ActorGroup>> group_manager_;
   std::map<std::string, ActorId> names_;
   std::map<DriverId, std::set<ActorId>> by_driver_;
   std::map<ClientId, std::set<ActorId>> by_lessee_;

@@ -13,16 +13,17 @@ namespace rlrun::head {
 
 class Clients {
  public:
-  Clients(Journal& journal, Keeper& keeper) : journal_(journal), keeper_(keeper) {}
+  Clients(Journal& journal, DirectoryApi& directory_api)
+      : journal_(journal), directory_api_(directory_api) {}
 
   void add(ClientId client) {
     living_.insert(client);
-    keeper_.on_client_started(client);
+    directory_api_.on_client_started(client);
   }
   void remove(ClientId client) {
     if (living_.erase(client) == 0) return;
     sessions_.expel(client, kGoneClient);
-    journal_.then([this, client] { keeper_.on_client_gone(client); });
+    journal_.then([this, client] { directory_api_.on_client_gone(client); });
   }
   [[nodiscard]] bool lives(ClientId client) const { return living_.contains(client); }
 
@@ -41,7 +42,7 @@ class Clients {
 
  private:
   Journal& journal_;
-  Keeper& keeper_;
+  DirectoryApi& directory_api_;
   link::Sessions sessions_{journal_};
   std::unordered_set<ClientId> living_;
 };

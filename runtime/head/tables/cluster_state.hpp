@@ -18,7 +18,7 @@ struct ClusterSpec {
   std::string name;
   Address head{};
   Duration node_timeout{};
-  std::size_t expected_nodes = 1;  ///< Until so many have joined, no request counts as hopeless.
+  std::size_t expected_nodes = 1;  ///< Until so many have joined, no request counts as infeasible.
   int pid = 0;
   std::string last_head{};  ///< How the head before this one ended, if there was one.
   std::vector<placement::Pool> pools{};
@@ -31,11 +31,12 @@ struct ClusterSpec {
   std::function<void(logs::Entry)> log = [](const logs::Entry&) {};
 };
 
-struct Books {
-  Books(ClusterSpec spec, Journal& io, Keeper& directory, Membership::Listener& listener)
+struct ClusterState {
+  ClusterState(ClusterSpec spec, Journal& io, DirectoryApi& directory,
+               Membership::Listener& listener)
       : cluster(std::move(spec)),
         journal(io),
-        keeper(directory),
+        directory_api(directory),
         nodes(io, cluster.node_timeout, cluster.last_vouched, listener) {}
 
   /// One count for groups, supervisors and actors, since they share lines and parents.
@@ -64,13 +65,13 @@ struct Books {
 
   const ClusterSpec cluster;
   Journal& journal;
-  Keeper& keeper;
+  DirectoryApi& directory_api;
   Membership nodes;
-  Clients clients{journal, keeper};
-  Drivers drivers{journal, clients, keeper};
-  Roster roster{journal};
+  Clients clients{journal, directory_api};
+  Drivers drivers{journal, clients, directory_api};
+  ActorTable actor_table{journal};
   Supervisors supervisors{journal};
-  Snapshots snapshots{journal, clients, keeper};
+  Snapshots snapshots{journal, clients, directory_api};
   Incidents incidents{journal};
   GpuMeter gpu_meter{journal};
   std::uint64_t last_order = 0;

@@ -10,8 +10,8 @@ wire::Address::Reader Drivers::Driver::files(const Membership& nodes) const {
   return home != nullptr ? home->join->getAddress() : wire::Address::Reader{};
 }
 
-Drivers::Drivers(Journal& journal, Clients& clients, Keeper& keeper)
-    : journal_(journal), clients_(clients), keeper_(keeper) {
+Drivers::Drivers(Journal& journal, Clients& clients, DirectoryApi& directory_api)
+    : journal_(journal), clients_(clients), directory_api_(directory_api) {
   journal_.declare(Kind::DRIVER, std::bind_front(&Drivers::describe, this));
   journal_.declare(Kind::LAST_DRIVER, [this](std::uint64_t /*id*/, wire::Record::Builder record) {
     record.setLastDriver(last_);
@@ -83,7 +83,7 @@ DriverId Drivers::open_detached(const Driver& maker) {
 
 void Drivers::set_program(Driver& driver, wire::Kept<wire::Program> program) {
   if (driver.program) return;
-  keeper_.keep({ObjectId{program->getObject()}}, {});
+  directory_api_.keep({ObjectId{program->getObject()}}, {});
   driver.program = std::move(program);
   journal_.touch(Kind::DRIVER, driver.id);
 }
@@ -105,7 +105,8 @@ void Drivers::erase(DriverId id) {
   for (const Action& waiter : driver.on_end) waiter();
   clients_.remove(driver.client);
   if (!driver.program) return;
-  journal_.then([this, copy = ObjectId{driver.program->getObject()}] { keeper_.let_go({copy}); });
+  journal_.then(
+      [this, copy = ObjectId{driver.program->getObject()}] { directory_api_.let_go({copy}); });
 }
 
 Drivers::Driver* Drivers::find(DriverId driver) {

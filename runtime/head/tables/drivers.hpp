@@ -30,7 +30,7 @@ class Drivers {
     [[nodiscard]] wire::Address::Reader files(const Membership& nodes) const;
   };
 
-  Drivers(Journal& journal, Clients& clients, Keeper& keeper);
+  Drivers(Journal& journal, Clients& clients, DirectoryApi& directory_api);
   void restore(const Records& records);
 
   Driver& open(wire::OpenDriver::Reader about, NodeId node, bool is_remote);
@@ -62,7 +62,7 @@ class Drivers {
 
   Journal& journal_;
   Clients& clients_;
-  Keeper& keeper_;
+  DirectoryApi& directory_api_;
   std::map<DriverId, Driver> drivers_;
   std::map<ClientId, DriverId> by_client_;
   std::uint64_t last_ = 0;

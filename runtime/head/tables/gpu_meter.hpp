@@ -38,7 +38,7 @@ class GpuMeter {
   bool add(Seconds& sums, const Actor& actor) const {
     const double gpus = actor.request.resources.gpus;
     if (!actor.has_process || gpus == 0) return false;
-    sums[actor.spawn().getName().size() > 0 ? actor.team->name : actor.type] +=
+    sums[actor.spawn().getName().size() > 0 ? actor.actor_group->name : actor.type] +=
         gpus * in_seconds(journal_.now() - actor.launched);
     return true;
   }

@@ -16,7 +16,7 @@ namespace rlrun::head {
 class Membership {
  public:
   struct Member {
-    placement::Offer offer;
+    placement::NodeResources offer;
     wire::Kept<wire::Join> join;
     std::uint64_t arrival = 0;
     std::vector<NodeId> formerly{};

@@ -2,8 +2,8 @@
 
 namespace rlrun::head {
 
-Snapshots::Snapshots(Journal& journal, Clients& clients, Keeper& keeper)
-    : journal_(journal), clients_(clients), keeper_(keeper) {
+Snapshots::Snapshots(Journal& journal, Clients& clients, DirectoryApi& directory_api)
+    : journal_(journal), clients_(clients), directory_api_(directory_api) {
   journal_.declare(Kind::SNAPSHOT, [this](std::uint64_t id, wire::Record::Builder record) {
     const auto snapshot = find(ActorId{id});
     if (snapshot) record.setSnapshot(*snapshot);
@@ -14,7 +14,7 @@ Snapshots::Snapshots(Journal& journal, Clients& clients, Keeper& keeper)
 void Snapshots::restore(const Records& records) {
   for (const auto& [id, record] : records.of(Kind::SNAPSHOT)) {
     snapshots_[ActorId{id}] = wire::keep(record->getSnapshot());
-    keeper_.keep(wire::objects_in(record->getSnapshot()), {});
+    directory_api_.keep(wire::objects_in(record->getSnapshot()), {});
   }
 }
 
@@ -22,8 +22,8 @@ void Snapshots::commit(ClientId worker, const link::ReplyTo& asker,
                        wire::Kept<wire::Snapshot> snapshot) {
   std::vector<ObjectId> objects = wire::objects_in(*snapshot);
   if (objects.empty()) return accept(worker, asker, std::move(snapshot));
-  keeper_.keep(std::move(objects),
-               [=, this] { journal_.post([=, this] { accept(worker, asker, snapshot); }); });
+  directory_api_.keep(std::move(objects),
+                      [=, this] { journal_.post([=, this] { accept(worker, asker, snapshot); }); });
 }
 
 void Snapshots::accept(ClientId worker, const link::ReplyTo& asker,
@@ -53,7 +53,7 @@ void Snapshots::erase(ActorId actor) {
 }
 
 void Snapshots::let_go(const wire::Kept<wire::Snapshot>& snapshot) {
-  journal_.then([this, snapshot] { keeper_.let_go(wire::objects_in(*snapshot)); });
+  journal_.then([this, snapshot] { directory_api_.let_go(wire::objects_in(*snapshot)); });
 }
 
 wire::Kept<wire::Snapshot> Snapshots::find(ActorId actor) const {

@@ -11,7 +11,7 @@ namespace rlrun::head {
 
 class Snapshots {
  public:
-  Snapshots(Journal& journal, Clients& clients, Keeper& keeper);
+  Snapshots(Journal& journal, Clients& clients, DirectoryApi& directory_api);
   void restore(const Records& records);
 
   /// `worker` sent it, and is answered unless it is gone.
@@ -26,7 +26,7 @@ class Snapshots {
 
   Journal& journal_;
   Clients& clients_;
-  Keeper& keeper_;
+  DirectoryApi& directory_api_;
   std::unordered_map<ActorId, wire::Kept<wire::Snapshot>> snapshots_;
 };
 

@@ -103,27 +103,27 @@ void Supervisors::release(Place place) {
   end_if_idle(place.supervisor);
 }
 
-Supervisors::Verdict Supervisors::on_death(Place place, TimePoint now, NodeId lost_node) {
-  Verdict verdict;
+Supervisors::RestartDecision Supervisors::on_death(Place place, TimePoint now, NodeId lost_node) {
+  RestartDecision decision;
   for (;;) {
     Supervisor& supervisor = supervisors_.at(place.supervisor);
     const int most = supervisor.spec->getMaxRestarts();
     if (const auto restart = supervisor.budget.spend(now, lost_node)) {
       journal_.touch(Kind::SUPERVISOR, place.supervisor);
-      verdict.text +=
-          fmt::format(" ({}restart {} of {})", verdict.text.empty() ? "" : "its parent's ",
+      decision.text +=
+          fmt::format(" ({}restart {} of {})", decision.text.empty() ? "" : "its parent's ",
                       restart->count, most);
-      verdict.actors = restart_freely(place);
-      verdict.restart_after = restart->delay;
-      return verdict;
+      decision.actors = restart_freely(place);
+      decision.restart_after = restart->delay;
+      return decision;
     }
-    verdict.text += verdict.text.empty()
-                        ? fmt::format(", and its supervisor has used all {} restarts", most)
-                        : fmt::format(", and that one's parent all {}", most);
+    decision.text += decision.text.empty()
+                         ? fmt::format(", and its supervisor has used all {} restarts", most)
+                         : fmt::format(", and that one's parent all {}", most);
     place = supervisor.place();
     if (place.supervisor != SupervisorId{}) continue;
-    for (const auto& [order, child] : supervisor.children) collect(child, verdict.actors);
-    return verdict;
+    for (const auto& [order, child] : supervisor.children) collect(child, decision.actors);
+    return decision;
   }
 }
 

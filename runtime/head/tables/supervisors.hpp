@@ -20,7 +20,7 @@ class Supervisors {
     SupervisorId supervisor{};
     std::uint64_t order = 0;
   };
-  struct Verdict {
+  struct RestartDecision {
     std::vector<ActorId> actors;
     std::optional<Duration> restart_after{};  ///< Without it, they end.
     std::string text{};                       ///< To follow the cause.
@@ -37,7 +37,7 @@ class Supervisors {
   void adopt(Place place, ActorId actor);
   void release(Place place);
 
-  Verdict on_death(Place place, TimePoint now, NodeId lost_node);
+  RestartDecision on_death(Place place, TimePoint now, NodeId lost_node);
   /// The actor, and those that the strategy restarts with it. It costs nothing.
   std::vector<ActorId> restart_freely(Place place);
 

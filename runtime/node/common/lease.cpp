@@ -96,7 +96,7 @@ void Lease::renew(TimePoint asked) {
   listener_.on_renewed({start_, end, later(end, timeout_ / kMarginsPerTimeout / 2)});
 }
 
-void Lease::send_heartbeat(link::Requester& to) {
+void Lease::send_heartbeat(link::RpcClient& to) {
   to.tell([&](wire::Builder message) {
     message.setRequest(ticks_of(io_.monotonic()));
     message.setHeartbeat();

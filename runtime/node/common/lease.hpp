@@ -60,7 +60,7 @@ class Lease final : link::Handler {
   void on_message(LinkId link, wire::Reader message) override;
   void on_closed(LinkId /*link*/, const Failure& /*why*/) override {}
   void on_head_message(wire::Reader message);
-  void send_heartbeat(link::Requester& to);
+  void send_heartbeat(link::RpcClient& to);
   void on_joined(wire::ClusterInfo::Reader cluster, TimePoint asked);
   void renew(TimePoint asked);
   [[nodiscard]] TimePoint end_after(TimePoint asked) const;
@@ -68,8 +68,8 @@ class Lease final : link::Handler {
   void watch();
 
   link::Io& io_;
-  link::Requester head_;
-  link::Requester deputy_;
+  link::RpcClient head_;
+  link::RpcClient deputy_;
   Address deputy_address_;
   std::function<bool()> vouch_for_head_;
   Listener& listener_;

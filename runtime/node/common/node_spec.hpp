@@ -14,7 +14,7 @@ namespace rlrun::node {
 enum class UcxUse { none, rdma, rdma_or_tcp };
 
 struct NodeSpec {
-  placement::Offer offer;
+  placement::NodeResources offer;
   Address head{};
   bool hosts_head = false;
   Duration node_timeout{};

@@ -9,16 +9,17 @@ constexpr std::chrono::seconds kProbeLimit{5};
 
 }  // namespace
 
-void Examiner::on_message(LinkId link, wire::Reader message) {
+void DoctorService::on_message(LinkId link, wire::Reader message) {
   const link::ReplyTo asker{link, message.getRequest()};
   if (message.isHeartbeat()) return asker.done(io_);
   if (!message.isExamine()) return settle(link, "");
 
   const auto peers = message.getExamine();
-  const auto visit = std::make_shared<Visit>(Visit{asker, examine_host(patient_), peers.size()});
+  const auto visit =
+      std::make_shared<Checkup>(Checkup{asker, examine_host(node_info_), peers.size()});
   for (const auto peer : peers) {
     const Address address = wire::read(peer.getAddress());
-    const LinkId probe = io_.connect(address, link::Target::examiner, *this);
+    const LinkId probe = io_.connect(address, link::Target::doctor_service, *this);
     probes_[probe] = {visit, fmt::format("{} at {}", peer.getNode().getHostname().cStr(),
                                          address.host_and_port())};
     io_.send(probe, [](wire::Builder ping) { ping.setHeartbeat(); });
@@ -28,11 +29,11 @@ void Examiner::on_message(LinkId link, wire::Reader message) {
   answer_if_complete(*visit);
 }
 
-void Examiner::settle(LinkId probe, const std::string& problem) {
+void DoctorService::settle(LinkId probe, const std::string& problem) {
   const auto entry = probes_.extract(probe);
   if (!entry) return;
   io_.close(probe);
-  Visit& visit = *entry.mapped().visit;
+  Checkup& visit = *entry.mapped().visit;
   --visit.awaited;
   if (problem.empty()) {
     ++visit.reached;
@@ -43,7 +44,7 @@ void Examiner::settle(LinkId probe, const std::string& problem) {
   answer_if_complete(visit);
 }
 
-void Examiner::answer_if_complete(Visit& visit) {
+void DoctorService::answer_if_complete(Checkup& visit) {
   if (visit.awaited > 0) return;
   if (visit.reached > 0) {
     visit.findings.push_back(

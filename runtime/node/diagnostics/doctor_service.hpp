@@ -6,21 +6,21 @@
 
 namespace rlrun::node {
 
-class Examiner final : link::Handler {
+class DoctorService final : link::Handler {
  public:
-  Examiner(link::Io& io, Patient patient) : io_(io), patient_(std::move(patient)) {
-    io_.accept(link::Target::examiner, *this);
+  DoctorService(link::Io& io, NodeInfo node_info) : io_(io), node_info_(std::move(node_info)) {
+    io_.accept(link::Target::doctor_service, *this);
   }
 
  private:
-  struct Visit {
+  struct Checkup {
     link::ReplyTo asker;
     std::vector<Finding> findings;
     std::size_t awaited = 0;
     std::size_t reached = 0;
   };
   struct Probe {
-    std::shared_ptr<Visit> visit;
+    std::shared_ptr<Checkup> visit;
     std::string peer;
   };
 
@@ -29,10 +29,10 @@ class Examiner final : link::Handler {
 
   /// `problem` is empty if the peer has answered.
   void settle(LinkId probe, const std::string& problem);
-  void answer_if_complete(Visit& visit);
+  void answer_if_complete(Checkup& visit);
 
   link::Io& io_;
-  Patient patient_;
+  NodeInfo node_info_;
   std::map<LinkId, Probe> probes_;
 };
 

@@ -35,7 +35,7 @@ rlim_t limit_on(int resource) {
   return limit.rlim_cur;
 }
 
-Finding examine_limits(const Patient& patient) {
+Finding examine_limits(const NodeInfo& node_info) {
   constexpr rlim_t kEnough = 4096;
   const auto show = [](int resource) {
     return limit_on(resource) == RLIM_INFINITY ? "any number of"
@@ -48,7 +48,7 @@ Finding examine_limits(const Patient& patient) {
     doubts.emplace_back("few actors can start: raise `ulimit -u`");
   if (limit_on(RLIMIT_AS) != RLIM_INFINITY)
     doubts.emplace_back("`ulimit -v` may stop CUDA and the store");
-  if (limit_on(RLIMIT_FSIZE) < patient.node.store_bytes)
+  if (limit_on(RLIMIT_FSIZE) < node_info.node.store_bytes)
     doubts.emplace_back("`ulimit -f` limits the size of an object");
   if (limit_on(RLIMIT_MEMLOCK) != RLIM_INFINITY && access("/dev/infiniband", F_OK) == 0) {
     doubts.emplace_back("RDMA needs `ulimit -l unlimited`");
@@ -111,24 +111,24 @@ Finding examine_gpus(const std::vector<placement::Gpu>& gpus) {
 
 }  // namespace
 
-std::vector<Finding> examine_host(const Patient& patient) {
+std::vector<Finding> examine_host(const NodeInfo& node_info) {
   utsname system{};
   uname(&system);
-  const std::string& host = patient.address.host;
+  const std::string& host = node_info.address.host;
   std::vector<Finding> all{
       {"version", Level::OK, "rlrun " RLRUN_VERSION},
       {"system", Level::OK, fmt::format("Linux {} on {}", system.release, system.machine)},
       {"token", Level::OK, "the same as here"},
       {"address", Level::OK,
        host.empty() ? "none, as it has one node"
-                    : fmt::format("{} on {}", host, patient.node.interface)},
+                    : fmt::format("{} on {}", host, node_info.node.interface)},
       {"objects by", Level::OK,
-       patient.transport.empty() ? "links, without UCX" : patient.transport},
-      examine_limits(patient),
-      examine_memory(patient.node),
-      examine_spilling(patient.node),
-      examine_gpus(patient.node.offer.gpus)};
-  if (patient.node.offer.gpus.empty()) return all;
+       node_info.transport.empty() ? "links, without UCX" : node_info.transport},
+      examine_limits(node_info),
+      examine_memory(node_info.node),
+      examine_spilling(node_info.node),
+      examine_gpus(node_info.node.offer.gpus)};
+  if (node_info.node.offer.gpus.empty()) return all;
   const auto gpus = placement::ask_nvml();
   if (kTorchCuda > 0 && gpus && !gpus->empty()) {
     all.push_back(

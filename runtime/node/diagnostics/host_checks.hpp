@@ -11,13 +11,13 @@ struct Finding {
   std::string text;
 };
 
-struct Patient {
+struct NodeInfo {
   NodeSpec node;
   Address address;
   std::string transport;  ///< Empty without UCX.
 };
 
 /// All that needs no other node. It is of this process, whose limits its workers inherit.
-std::vector<Finding> examine_host(const Patient& patient);
+std::vector<Finding> examine_host(const NodeInfo& node_info);
 
 }  // namespace rlrun::node

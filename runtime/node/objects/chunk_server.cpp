@@ -7,31 +7,31 @@
 
 namespace rlrun::node {
 
-void Supplier::on_transport_address(LinkId receiver, std::string address) {
+void ChunkServer::on_transport_address(LinkId receiver, std::string address) {
   if (transport_ != nullptr && by_transport_.insert(receiver).second) {
     transport_->open(receiver, std::move(address));
   }
 }
 
-void Supplier::on_closed(LinkId receiver) {
+void ChunkServer::on_closed(LinkId receiver) {
   if (by_transport_.erase(receiver) == 1) transport_->close(receiver);
 }
 
-void Supplier::on_pull(LinkId receiver, wire::Pull::Reader pull) {
+void ChunkServer::on_pull(LinkId receiver, wire::Pull::Reader pull) {
   serve(ObjectId{pull.getObject()},
         {receiver, TransferId{pull.getTransfer()}, pull.getOffset(), pull.getOnLink()});
 }
 
-void Supplier::on_change(ObjectId id) {
+void ChunkServer::on_change(ObjectId id) {
   const auto entry = early_.extract(id);
   if (!entry) return;
   for (const Pull& pull : entry.mapped()) serve(id, pull);
 }
 
-void Supplier::serve(ObjectId id, const Pull& pull) {
+void ChunkServer::serve(ObjectId id, const Pull& pull) {
   try {
-    if (shelf_.has(id)) {
-      auto piece = shelf_.piece(id, pull.offset, link::kChunkBytes);
+    if (local_store_.has(id)) {
+      auto piece = local_store_.piece(id, pull.offset, link::kChunkBytes);
       return piece ? send(pull, std::move(*piece)) : early_[id].push_back(pull);
     }
   } catch (const Error& error) {
@@ -41,7 +41,7 @@ void Supplier::serve(ObjectId id, const Pull& pull) {
               [&](wire::Builder message) { message.setPullFailed(raw(pull.transfer)); });
 }
 
-void Supplier::send(const Pull& pull, objectstore::Piece piece) {
+void ChunkServer::send(const Pull& pull, objectstore::Piece piece) {
   if (!pull.on_link && by_transport_.contains(pull.receiver)) {
     return transport_->send(pull.receiver, pull.transfer, pull.offset, std::move(piece));
   }

@@ -10,11 +10,12 @@
 
 namespace rlrun::node {
 
-class Supplier {
+class ChunkServer {
  public:
   /// Without a `transport`, chunks go on the links.
-  Supplier(link::Links& links, objectstore::Shelf& shelf, objectstore::Transport* transport)
-      : links_(links), shelf_(shelf), transport_(transport) {}
+  ChunkServer(link::Links& links, objectstore::LocalObjectStore& local_store,
+              objectstore::Transport* transport)
+      : links_(links), local_store_(local_store), transport_(transport) {}
 
   void on_transport_address(LinkId receiver, std::string address);
   void on_pull(LinkId receiver, wire::Pull::Reader pull);
@@ -34,7 +35,7 @@ class Supplier {
   void send(const Pull& pull, objectstore::Piece piece);
 
   link::Links& links_;
-  objectstore::Shelf& shelf_;
+  objectstore::LocalObjectStore& local_store_;
   objectstore::Transport* transport_;
   std::set<LinkId> by_transport_;
   std::map<ObjectId, std::vector<Pull>> early_;

@@ -25,7 +25,7 @@ constexpr Duration kRetryPause = 50ms;
 
 }  // namespace
 
-void Fetcher::start(ObjectId id, objectstore::SegmentPtr into) {
+void PullManager::start(ObjectId id, objectstore::SegmentPtr into) {
   const auto fetch = std::make_shared<Fetch>(Fetch{.id = id,
                                                    .segment = std::move(into),
                                                    .progressed = io_.now(),
@@ -35,7 +35,7 @@ void Fetcher::start(ObjectId id, objectstore::SegmentPtr into) {
   watch(fetch, fetch->stall_limit);
 }
 
-void Fetcher::locate(const FetchPtr& fetch) {
+void PullManager::locate(const FetchPtr& fetch) {
   if (!fetch->segment || std::exchange(fetch->locating, true)) return;
   directory_.ask(
       [&](wire::Builder message) {
@@ -51,7 +51,7 @@ void Fetcher::locate(const FetchPtr& fetch) {
       });
 }
 
-void Fetcher::use_source(const FetchPtr& fetch, wire::StoreInfo::Reader source) {
+void PullManager::use_source(const FetchPtr& fetch, wire::StoreInfo::Reader source) {
   if (fetch->transfer != TransferId{} && fetch->source == NodeId{source.getNode()}) return;
   leave_source(*fetch);
   fetch->transfer = TransferId{++last_transfer_};
@@ -77,7 +77,7 @@ void Fetcher::use_source(const FetchPtr& fetch, wire::StoreInfo::Reader source) 
   pull(*fetch);
 }
 
-LinkId Fetcher::link_to(wire::StoreInfo::Reader source) {
+LinkId PullManager::link_to(wire::StoreInfo::Reader source) {
   const auto [entry, is_new] = links_.try_emplace(NodeId{source.getNode()});
   if (!is_new) return entry->second;
   entry->second = io_.connect(wire::read(source.getAddress()), link::Target::store, *this);
@@ -89,7 +89,7 @@ LinkId Fetcher::link_to(wire::StoreInfo::Reader source) {
   return entry->second;
 }
 
-void Fetcher::leave_source(Fetch& fetch) {
+void PullManager::leave_source(Fetch& fetch) {
   const TransferId transfer = std::exchange(fetch.transfer, {});
   fetch.ahead.clear();
   if (transfers_.erase(transfer) == 1 && transport_ != nullptr) transport_->abandon(transfer);
@@ -97,13 +97,13 @@ void Fetcher::leave_source(Fetch& fetch) {
   destinations_.erase(transfer);
 }
 
-void Fetcher::on_source_failed(const FetchPtr& fetch) {
+void PullManager::on_source_failed(const FetchPtr& fetch) {
   fetch->avoid.push_back(fetch->source);
   leave_source(*fetch);
   io_.after(kRetryPause, [this, fetch] { locate(fetch); });
 }
 
-void Fetcher::watch(const FetchPtr& fetch, Duration delay) {
+void PullManager::watch(const FetchPtr& fetch, Duration delay) {
   io_.after(delay, [this, fetch, delay] {
     if (!fetch->segment) return;
     // The head may be stopped, which is no source's fault (S7).
@@ -131,7 +131,7 @@ void Fetcher::watch(const FetchPtr& fetch, Duration delay) {
   });
 }
 
-void Fetcher::pull(Fetch& fetch) {
+void PullManager::pull(Fetch& fetch) {
   const std::size_t end = std::min(fetch.segment->size(), fetch.filled + kWindowBytes);
   for (; fetch.asked < end; fetch.asked += kChunkBytes) {
     io_.send(fetch.link, [&](wire::Builder message) {
@@ -144,7 +144,7 @@ void Fetcher::pull(Fetch& fetch) {
   }
 }
 
-bool Fetcher::intercept(wire::Reader message) {
+bool PullManager::intercept(wire::Reader message) {
   if (!message.isChunk()) return false;
   const TransferId transfer{message.getChunk().getTransfer()};
   const std::size_t offset = message.getChunk().getOffset();
@@ -159,12 +159,12 @@ bool Fetcher::intercept(wire::Reader message) {
   return true;
 }
 
-void Fetcher::on_message(LinkId /*link*/, wire::Reader message) {
+void PullManager::on_message(LinkId /*link*/, wire::Reader message) {
   const auto found = transfers_.find(TransferId{message.getPullFailed()});
   if (found != transfers_.end()) on_source_failed(FetchPtr(found->second));
 }
 
-void Fetcher::judge_transport(Fetch& fetch, bool has_delivered) {
+void PullManager::judge_transport(Fetch& fetch, bool has_delivered) {
   const bool was_suspected = std::exchange(fetch.suspects_transport, false);
   if (has_delivered) transport_faults_.erase(fetch.source);
   if (has_delivered || !was_suspected) return;
@@ -174,14 +174,14 @@ void Fetcher::judge_transport(Fetch& fetch, bool has_delivered) {
                      fetch.source_name));
 }
 
-void Fetcher::on_closed(LinkId link, const Failure& /*why*/) {
+void PullManager::on_closed(LinkId link, const Failure& /*why*/) {
   std::erase_if(links_, [&](const auto& entry) { return entry.second == link; });
   for (const auto& [id, fetch] : fetches_) {
     if (fetch->transfer != TransferId{} && fetch->link == link) on_source_failed(fetch);
   }
 }
 
-void Fetcher::on_chunk(TransferId transfer, std::size_t offset, bool by_transport) {
+void PullManager::on_chunk(TransferId transfer, std::size_t offset, bool by_transport) {
   const auto found = transfers_.find(transfer);
   if (found == transfers_.end()) return;
   Fetch& fetch = *found->second;
@@ -196,7 +196,7 @@ void Fetcher::on_chunk(TransferId transfer, std::size_t offset, bool by_transpor
   listener_.on_filled(fetch.id, fetch.filled);
 }
 
-void Fetcher::finish(ObjectId id, const std::optional<Failure>& failure) {
+void PullManager::finish(ObjectId id, const std::optional<Failure>& failure) {
   const auto entry = fetches_.extract(id);
   if (!entry) return;
   leave_source(*entry.mapped());

@@ -18,20 +18,20 @@
 
 namespace rlrun::node {
 
-class Fetcher final : link::Handler {
+class PullManager final : link::Handler {
  public:
   class Listener {
    public:
     virtual ~Listener() = default;
     virtual void on_filled(ObjectId id, std::size_t bytes) = 0;
-    /// The last thing heard of a fetch. The fetcher has let go of the segment.
+    /// The last thing heard of a fetch. The pull manager has let go of the segment.
     virtual void on_fetched(ObjectId id, const std::optional<Failure>& failure) = 0;
   };
 
   /// Without a `transport`, chunks come on the links. A fetch fails when nothing has arrived for
   /// `patience`; zero is never.
-  Fetcher(link::Io& io, link::Requester& directory, objectstore::Transport* transport,
-          Listener& listener, Duration patience)
+  PullManager(link::Io& io, link::RpcClient& directory, objectstore::Transport* transport,
+              Listener& listener, Duration patience)
       : io_(io),
         directory_(directory),
         transport_(transport),
@@ -84,7 +84,7 @@ class Fetcher final : link::Handler {
   void finish(ObjectId id, const std::optional<Failure>& failure);
 
   link::Io& io_;
-  link::Requester& directory_;
+  link::RpcClient& directory_;
   objectstore::Transport* transport_;
   Listener& listener_;
   Duration patience_;

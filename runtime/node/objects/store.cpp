@@ -9,7 +9,7 @@ namespace rlrun::node {
 namespace {
 
 using namespace std::chrono_literals;
-using objectstore::Shelf;
+using objectstore::LocalObjectStore;
 
 constexpr Duration kRoomWait = 2s;
 constexpr Duration kRoomPause = 20ms;
@@ -28,12 +28,13 @@ Store::Store(link::Io& io, StoreSpec spec, objectstore::Transport* transport)
     : io_(io),
       spec_(std::move(spec)),
       directory_(io, spec_.head, link::Target::directory, "the head"),
-      shelf_(spec_.shelf,
-             [this](ObjectId id) {
-               directory_.tell([&](wire::Builder message) { message.setCopyDropped(raw(id)); });
-             }),
-      supplier_(io, shelf_, transport),
-      fetcher_(io, directory_, transport, *this, spec_.fetch_patience) {
+      local_store_(
+          spec_.local_store,
+          [this](ObjectId id) {
+            directory_.tell([&](wire::Builder message) { message.setCopyDropped(raw(id)); });
+          }),
+      chunk_server_(io, local_store_, transport),
+      pull_manager_(io, directory_, transport, *this, spec_.fetch_patience) {
   // The lease decides when the head is lost.
   directory_.set_patience(forever);
   directory_.introduce_as(link::store_client(spec_.node));
@@ -48,14 +49,14 @@ void Store::on_message(LinkId link, wire::Reader message) {
     case wire::Message::CREATE: {
       const ObjectId id{message.getCreate().getId()};
       return lend(asker, id, [this, id, size = message.getCreate().getSize()] {
-        return shelf_.create(id, size, Shelf::Copy::primary);
+        return local_store_.create(id, size, LocalObjectStore::Copy::primary);
       });
     }
     case wire::Message::SEAL: {
       const ObjectId id{message.getSeal()};
       if (!pins.contains(id)) return;
-      shelf_.seal(id);
-      supplier_.on_change(id);
+      local_store_.seal(id);
+      chunk_server_.on_change(id);
       return wake(id, std::nullopt);
     }
     case wire::Message::OPEN:
@@ -64,10 +65,10 @@ void Store::on_message(LinkId link, wire::Reader message) {
       if (pins.extract(ObjectId{message.getUnpin()})) unpin(ObjectId{message.getUnpin()});
       return;
     case wire::Message::TRANSPORT_ADDRESS:
-      return supplier_.on_transport_address(link,
-                                            std::string(wire::view(message.getTransportAddress())));
+      return chunk_server_.on_transport_address(
+          link, std::string(wire::view(message.getTransportAddress())));
     case wire::Message::PULL:
-      return supplier_.on_pull(link, message.getPull());
+      return chunk_server_.on_pull(link, message.getPull());
     case wire::Message::PUT_BYTES:
       return put_bytes(asker, message.getPutBytes());
     case wire::Message::GET_BYTES:
@@ -81,9 +82,10 @@ void Store::on_message(LinkId link, wire::Reader message) {
 
 void Store::put_bytes(const link::ReplyTo& asker, wire::Chunk::Reader chunk) {
   const ObjectId id{chunk.getTransfer()};
-  if (!pins_[asker.link].contains(id) || shelf_.has_whole(id)) return asker.fail(io_, freed());
-  const std::span<std::byte> all = shelf_.pin(id)->bytes();
-  shelf_.unpin(id);  // The asker's pin remains.
+  if (!pins_[asker.link].contains(id) || local_store_.has_whole(id))
+    return asker.fail(io_, freed());
+  const std::span<std::byte> all = local_store_.pin(id)->bytes();
+  local_store_.unpin(id);  // The asker's pin remains.
   if (chunk.getOffset() > all.size() || chunk.getBytes().size() > all.size() - chunk.getOffset()) {
     return asker.fail(io_, {.text = "a chunk lies outside its object"});
   }
@@ -93,34 +95,35 @@ void Store::put_bytes(const link::ReplyTo& asker, wire::Chunk::Reader chunk) {
 
 void Store::get_bytes(const link::ReplyTo& asker, wire::Pull::Reader pull) {
   const ObjectId id{pull.getObject()};
-  if (!pins_[asker.link].contains(id) || !shelf_.has_whole(id)) return asker.fail(io_, freed());
-  const objectstore::Piece piece = *shelf_.piece(id, pull.getOffset(), link::kChunkBytes);
+  if (!pins_[asker.link].contains(id) || !local_store_.has_whole(id))
+    return asker.fail(io_, freed());
+  const objectstore::Piece piece = *local_store_.piece(id, pull.getOffset(), link::kChunkBytes);
   asker.answer(io_,
                [&](wire::Builder reply) { reply.setFileBytes(wire::data(text_of(piece.bytes))); });
 }
 
 void Store::write(wire::StoreUse::Builder to) {
-  to.setObjects(shelf_.count());
-  to.setBytes(shelf_.stored_bytes());
-  to.setInMemory(shelf_.pool().taken().bytes);
-  to.setCapacity(shelf_.pool().limits().bytes);
+  to.setObjects(local_store_.count());
+  to.setBytes(local_store_.stored_bytes());
+  to.setInMemory(local_store_.pool().taken().bytes);
+  to.setCapacity(local_store_.pool().limits().bytes);
 }
 
 void Store::on_closed(LinkId link, const Failure& /*why*/) {
-  supplier_.on_closed(link);
+  chunk_server_.on_closed(link);
   const auto entry = pins_.extract(link);
   if (!entry) return;
   for (const ObjectId id : entry.mapped()) unpin(id);
 }
 
 void Store::on_directory_message(wire::Reader message) {
-  const auto answer = [this, asker = directory_.asker_of(message)](
-                          const link::Requester::Build& build) { asker.answer(io_, build); };
+  const auto answer = [this, asker = directory_.request_info_of(message)](
+                          const link::RpcClient::Build& build) { asker.answer(io_, build); };
   if (message.isGetInventory()) send_inventory();
   if (message.isFree()) free(ObjectId{message.getFree()});
-  if (message.isPromote()) shelf_.promote(ObjectId{message.getPromote()});
+  if (message.isPromote()) local_store_.promote(ObjectId{message.getPromote()});
   if (message.isGetStoredBytes()) {
-    answer([&](wire::Builder reply) { reply.setStoredBytes(shelf_.stored_bytes()); });
+    answer([&](wire::Builder reply) { reply.setStoredBytes(local_store_.stored_bytes()); });
   }
   if (message.isFetch()) {
     obtain(ObjectId{message.getFetch().getId()}, message.getFetch().getSize(),
@@ -133,7 +136,7 @@ void Store::on_directory_message(wire::Reader message) {
 }
 
 void Store::send_inventory() {
-  const std::map<ObjectId, std::size_t> whole = shelf_.inventory();
+  const std::map<ObjectId, std::size_t> whole = local_store_.inventory();
   directory_.tell([&](wire::Builder message) {
     auto list = message.initInventory(whole.size());
     unsigned index = 0;
@@ -160,46 +163,49 @@ void Store::open(const link::ReplyTo& asker, ObjectId id, std::size_t size) {
   obtain(id, size, [this, asker, id](const std::optional<Failure>& failure) {
     if (failure) return asker.fail(io_, *failure);
     lend(asker, id, [this, id] {
-      if (!shelf_.has_whole(id)) throw Error(freed().text);
-      return shelf_.pin(id);
+      if (!local_store_.has_whole(id)) throw Error(freed().text);
+      return local_store_.pin(id);
     });
   });
 }
 
 void Store::unpin(ObjectId id) {
-  shelf_.unpin(id);
-  if (shelf_.has(id)) return;
-  supplier_.on_change(id);
+  local_store_.unpin(id);
+  if (local_store_.has(id)) return;
+  chunk_server_.on_change(id);
   wake(id, freed());
   trim_later();
 }
 
 void Store::free(ObjectId id) {
-  fetcher_.fail(id, freed());
-  shelf_.free(id);
+  pull_manager_.fail(id, freed());
+  local_store_.free(id);
   trim_later();
 }
 
 void Store::obtain(ObjectId id, std::size_t size, Waiter waiter) {
-  if (shelf_.has_whole(id)) return waiter(std::nullopt);
+  if (local_store_.has_whole(id)) return waiter(std::nullopt);
   auto& waiters = waiters_[id];
   waiters.push_back(std::move(waiter));
-  if (waiters.size() > 1 || shelf_.has(id)) return;
-  with_room([this, id, size] { fetcher_.start(id, shelf_.create(id, size, Shelf::Copy::spare)); },
-            [this, id](const Failure& why) { wake(id, why); });
+  if (waiters.size() > 1 || local_store_.has(id)) return;
+  with_room(
+      [this, id, size] {
+        pull_manager_.start(id, local_store_.create(id, size, LocalObjectStore::Copy::spare));
+      },
+      [this, id](const Failure& why) { wake(id, why); });
 }
 
 void Store::on_filled(ObjectId id, std::size_t bytes) {
-  shelf_.fill(id, bytes);
-  supplier_.on_change(id);
+  local_store_.fill(id, bytes);
+  chunk_server_.on_change(id);
 }
 
 void Store::on_fetched(ObjectId id, const std::optional<Failure>& failure) {
-  if (!failure) shelf_.seal(id);
+  if (!failure) local_store_.seal(id);
   directory_.tell([&](wire::Builder message) {
     failure ? message.setCopyDropped(raw(id)) : message.setCopyMade(raw(id));
   });
-  supplier_.on_change(id);
+  chunk_server_.on_change(id);
   wake(id, failure);
   unpin(id);
 }
@@ -216,7 +222,7 @@ void Store::with_room(Action attempt, std::function<void(const Failure&)> on_fai
     attempt();
   } catch (const StoreFull& full) {
     until = std::min(until, io_.now() + kRoomWait);
-    if (io_.now() >= until || shelf_.stored_bytes() == 0) {
+    if (io_.now() >= until || local_store_.stored_bytes() == 0) {
       return on_failure({Failure::Kind::store_full, full.what()});
     }
     io_.after(kRoomPause, [this, attempt = std::move(attempt), on_failure = std::move(on_failure),
@@ -227,10 +233,10 @@ void Store::with_room(Action attempt, std::function<void(const Failure&)> on_fai
 }
 
 void Store::trim_later() {
-  if (shelf_.pool().idle_bytes() == 0 || std::exchange(trimming_, true)) return;
+  if (local_store_.pool().idle_bytes() == 0 || std::exchange(trimming_, true)) return;
   io_.after(kTrimInterval, [this] {
     trimming_ = false;
-    shelf_.pool().trim();
+    local_store_.pool().trim();
     trim_later();
   });
 }

@@ -17,18 +17,18 @@ namespace rlrun::node {
 struct StoreSpec {
   NodeId node{};
   Address head{};
-  objectstore::ShelfSpec shelf;
+  objectstore::LocalStoreSpec local_store;
   Duration fetch_patience{};
 };
 
-class Store final : link::Handler, Fetcher::Listener {
+class Store final : link::Handler, PullManager::Listener {
  public:
   /// Without a `transport`, chunks go over links.
   Store(link::Io& io, StoreSpec spec, objectstore::Transport* transport);
 
   /// Once its node has joined.
   void enrol() { directory_.open(); }
-  [[nodiscard]] const objectstore::Shelf& shelf() const { return shelf_; }
+  [[nodiscard]] const objectstore::LocalObjectStore& local_store() const { return local_store_; }
 
  private:
   using Waiter = std::function<void(const std::optional<Failure>&)>;
@@ -60,10 +60,10 @@ class Store final : link::Handler, Fetcher::Listener {
 
   link::Io& io_;
   StoreSpec spec_;
-  link::Requester directory_;
-  objectstore::Shelf shelf_;
-  Supplier supplier_;
-  Fetcher fetcher_;
+  link::RpcClient directory_;
+  objectstore::LocalObjectStore local_store_;
+  ChunkServer chunk_server_;
+  PullManager pull_manager_;
   std::map<LinkId, std::multiset<ObjectId>> pins_;  ///< Has every open link.
   std::map<ObjectId, std::vector<Waiter>> waiters_;
   bool trimming_ = false;

@@ -45,7 +45,7 @@ class Executables {
 
   void on_opened(DriverId driver, std::size_t size, wire::Reader answer);
 
-  link::Requester store_;
+  link::RpcClient store_;
   std::map<DriverId, Entry> entries_;
 };
 

@@ -17,8 +17,8 @@ bool looks_the_same(wire::File::Reader library) {
 
 }  // namespace
 
-void Libraries::obtain(wire::Kept<wire::WorkerBrief> brief, Waiter waiter) {
-  io_.post([this, job = Job{std::move(brief), std::move(waiter)}] {
+void Libraries::obtain(wire::Kept<wire::WorkerSpec> spec, Waiter waiter) {
+  io_.post([this, job = Job{std::move(spec), std::move(waiter)}] {
     jobs_.push_back(job);
     if (jobs_.size() == 1) attempt([this] { go_on(); });
   });
@@ -42,7 +42,7 @@ void Libraries::attempt(const Action& step) {
   }
 }
 
-void Libraries::ask(const link::Requester::Build& build,
+void Libraries::ask(const link::RpcClient::Build& build,
                     void (Libraries::*on_answer)(wire::Reader)) {
   const Address origin = wire::read(start().getOrigin());
   if (origin.socket.empty())
@@ -51,7 +51,7 @@ void Libraries::ask(const link::Requester::Build& build,
     origin_.move_to(origin);
   }
   origin_.ask(build, [this, on_answer](wire::Reader answer) {
-    // Not from inside the requester, which the next job may move.
+    // Not from inside the RPC client, which the next job may move.
     io_.post([this, on_answer, kept = wire::keep(answer)] {
       attempt([&] {
         if (kept->isFailure()) {

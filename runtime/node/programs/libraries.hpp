@@ -21,13 +21,13 @@ class Libraries {
       : io_(io), origin_(io, {}, link::Target::files, "the driver's host") {}
 
   /// From any thread. `waiter` runs in this service.
-  void obtain(wire::Kept<wire::WorkerBrief> brief, Waiter waiter);
+  void obtain(wire::Kept<wire::WorkerSpec> spec, Waiter waiter);
   void forget(HasEnded has_ended);
 
  private:
   /// Only the first is worked on, so that no file is copied twice.
   struct Job {
-    wire::Kept<wire::WorkerBrief> brief;
+    wire::Kept<wire::WorkerSpec> spec;
     Waiter waiter;
     unsigned next = 0;
     std::map<std::string, std::string> lacking{};  ///< The sum of each, by name.
@@ -40,14 +40,14 @@ class Libraries {
     std::size_t bytes = 0;
   };
 
-  [[nodiscard]] wire::StartWorker::Reader start() const { return jobs_.front().brief->getStart(); }
+  [[nodiscard]] wire::StartWorker::Reader start() const { return jobs_.front().spec->getStart(); }
   [[nodiscard]] wire::File::Reader library() const {
     return start().getProgram().getLibraries()[jobs_.front().next];
   }
 
   /// An exception in `step` fails the job.
   void attempt(const Action& step);
-  void ask(const link::Requester::Build& build, void (Libraries::*on_answer)(wire::Reader));
+  void ask(const link::RpcClient::Build& build, void (Libraries::*on_answer)(wire::Reader));
   /// Takes this host's own versions of the remaining libraries. Throws if it lacks one.
   void do_without_origin(const std::string& why);
   void go_on();
@@ -57,7 +57,7 @@ class Libraries {
   void finish(const std::variant<std::string, Failure>& outcome);
 
   link::Io& io_;
-  link::Requester origin_;
+  link::RpcClient origin_;
   std::string origins_socket_;
   FileSums sums_;
   std::deque<Job> jobs_;

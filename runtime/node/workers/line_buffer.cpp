@@ -9,19 +9,19 @@ constexpr std::size_t kMaxLineBytes = std::size_t{64} << 10U;
 
 }  // namespace
 
-std::string Lines::add(std::string_view bytes) {
+std::string LineBuffer::add(std::string_view bytes) {
   unfinished_ += bytes;
   std::string lines = take(unfinished_.rfind('\n') + 1);
   if (unfinished_.size() >= kMaxLineBytes) lines += finish();
   return lines;
 }
 
-std::string Lines::finish() {
+std::string LineBuffer::finish() {
   if (!unfinished_.empty()) unfinished_ += '\n';
   return take(unfinished_.size());
 }
 
-std::string Lines::take(std::size_t length) {
+std::string LineBuffer::take(std::size_t length) {
   std::string lines = unfinished_.substr(0, length);
   unfinished_.erase(0, length);
   add_to_last_lines(last_, lines);

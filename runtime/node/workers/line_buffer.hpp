@@ -6,7 +6,7 @@
 
 namespace rlrun::node {
 
-class Lines {
+class LineBuffer {
  public:
   /// Returns the lines that `bytes` completes. One that grows too long is broken.
   std::string add(std::string_view bytes);

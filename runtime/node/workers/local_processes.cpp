@@ -37,9 +37,9 @@ std::vector<CallId> read_running_calls(const Fd& file) {
   return calls;
 }
 
-Fd write_brief(wire::WorkerBrief::Reader brief) {
+Fd write_spec(wire::WorkerSpec::Reader spec) {
   capnp::MallocMessageBuilder message;
-  message.setRoot(brief);
+  message.setRoot(spec);
   const auto words = capnp::messageToFlatArray(message);
   return make_memory_file("rlrun-brief", wire::view(words.asBytes()));
 }
@@ -52,8 +52,8 @@ std::vector<placement::Gpu> own_gpus(wire::StartWorker::Reader start,
   return gpus;
 }
 
-bool is_far_from_driver(wire::WorkerBrief::Reader brief, const LocalProcesses::Site& site) {
-  return wire::read(brief.getStart().getOrigin().getMachine()) != site.daemon.machine;
+bool is_far_from_driver(wire::WorkerSpec::Reader spec, const LocalProcesses::Site& site) {
+  return wire::read(spec.getStart().getOrigin().getMachine()) != site.daemon.machine;
 }
 
 }  // namespace
@@ -69,7 +69,7 @@ LocalProcesses::LocalProcesses(service::Server& server, link::Io& io, Libraries&
 
 std::optional<Observation> LocalProcesses::observe(ActorId actor) const {
   const auto found = processes_.find(actor);
-  if (found == processes_.end() || !wardens_.has_lease()) return std::nullopt;
+  if (found == processes_.end() || !shims_.has_lease()) return std::nullopt;
   const Process& process = *found->second;
   const auto status = process.tree ? status_of_process(process.tree->worker()) : std::nullopt;
   if (!status) return std::nullopt;
@@ -77,18 +77,18 @@ std::optional<Observation> LocalProcesses::observe(ActorId actor) const {
 }
 
 void LocalProcesses::set_lease(const LeaseTerm& term) {
-  wardens_.set_lease(term);
+  shims_.set_lease(term);
   io_.post([this] { oom_watch_.sample(io_.now(), oom_kills()); });
 }
 
-void LocalProcesses::start(wire::Kept<wire::WorkerBrief> brief, Listener& listener) {
-  const ActorId actor{brief->getStart().getActor()};
+void LocalProcesses::start(wire::Kept<wire::WorkerSpec> spec, Listener& listener) {
+  const ActorId actor{spec->getStart().getActor()};
   const std::weak_ptr weak = processes_[actor] =
       std::make_shared<Process>(Process{actor, listener});
-  const auto on_libraries = [this, weak, brief](const std::variant<std::string, Failure>& copies) {
-    io_.post([this, weak, brief, copies] { obtain_executable(weak, brief, copies); });
+  const auto on_libraries = [this, weak, spec](const std::variant<std::string, Failure>& copies) {
+    io_.post([this, weak, spec, copies] { obtain_executable(weak, spec, copies); });
   };
-  is_far_from_driver(*brief, site_) ? libraries_.obtain(brief, on_libraries) : on_libraries("");
+  is_far_from_driver(*spec, site_) ? libraries_.obtain(spec, on_libraries) : on_libraries("");
 }
 
 void LocalProcesses::forget_drivers(const HasEnded& has_ended) {
@@ -97,15 +97,15 @@ void LocalProcesses::forget_drivers(const HasEnded& has_ended) {
 }
 
 void LocalProcesses::obtain_executable(const std::weak_ptr<Process>& weak,
-                                       const wire::Kept<wire::WorkerBrief>& brief,
+                                       const wire::Kept<wire::WorkerSpec>& spec,
                                        const std::variant<std::string, Failure>& copies) {
   const auto on_executable =
-      [this, weak, brief, copies](const std::variant<Executables::Executable, Failure>& outcome) {
+      [this, weak, spec, copies](const std::variant<Executables::Executable, Failure>& outcome) {
         const ProcessPtr process = weak.lock();
         if (!process) return;
         try {
           if (const auto* failure = std::get_if<Failure>(&outcome)) failure->raise();
-          launch(process, *brief, std::get<Executables::Executable>(outcome),
+          launch(process, *spec, std::get<Executables::Executable>(outcome),
                  std::get<std::string>(copies));
         } catch (const Error& error) {
           finish(process->actor, std::string("could not start: ") + error.what());
@@ -113,18 +113,18 @@ void LocalProcesses::obtain_executable(const std::weak_ptr<Process>& weak,
       };
   if (weak.expired()) return;
   if (const auto* failure = std::get_if<Failure>(&copies)) return on_executable(*failure);
-  executables_.obtain(DriverId{brief->getStart().getDriver()}, brief->getStart().getProgram(),
-                      is_far_from_driver(*brief, site_), on_executable);
+  executables_.obtain(DriverId{spec->getStart().getDriver()}, spec->getStart().getProgram(),
+                      is_far_from_driver(*spec, site_), on_executable);
 }
 
-void LocalProcesses::launch(const ProcessPtr& process, wire::WorkerBrief::Reader brief,
+void LocalProcesses::launch(const ProcessPtr& process, wire::WorkerSpec::Reader spec,
                             const Executables::Executable& executable, const std::string& copies) {
-  const auto program = brief.getStart().getProgram();
+  const auto program = spec.getStart().getProgram();
   Command command{
       .arguments = wire::read(program.getArguments()),
       .executable = executable.path,
-      .environment = worker_environment(brief.getStart(), current_environment(), site_.interface)};
-  command.environment["RLRUN_WORKER"] = std::to_string(wire::kBriefFd);
+      .environment = worker_environment(spec.getStart(), current_environment(), site_.interface)};
+  command.environment["RLRUN_WORKER"] = std::to_string(wire::kSpecFd);
   if (executable.is_copy || !copies.empty()) {
     std::vector<std::string> folders{copies, command.environment["LD_LIBRARY_PATH"],
                                      wire::read(program.getLibraryPath())};
@@ -136,26 +136,26 @@ void LocalProcesses::launch(const ProcessPtr& process, wire::WorkerBrief::Reader
   }
 
   std::uint16_t port = 0;
-  if (brief.getStart().getCollective() &&
-      !wire::read(brief.getStart().getEnvironment()).contains("MASTER_PORT")) {
+  if (spec.getStart().getCollective() &&
+      !wire::read(spec.getStart().getEnvironment()).contains("MASTER_PORT")) {
     process->port = link::reserve_port(site_.daemon.host);
     port = link::port_of(process->port);
     command.environment["MASTER_PORT"] = std::to_string(port);
   }
 
   const Fd nothing = open_nothing();
-  const Fd brief_file = write_brief(brief);
+  const Fd spec_file = write_spec(spec);
   process->running_calls = make_memory_file(
-      "rlrun-calls", std::string(sizeof(CallId) * brief.getStart().getConcurrency(), '\0'));
+      "rlrun-calls", std::string(sizeof(CallId) * spec.getStart().getConcurrency(), '\0'));
   std::array pipes{make_pipe(), make_pipe()};
   command.descriptors = {{STDIN_FILENO, nothing.get()},
                          {STDOUT_FILENO, pipes[0].write.get()},
                          {STDERR_FILENO, pipes[1].write.get()},
-                         {wire::kBriefFd, brief_file.get()},
+                         {wire::kSpecFd, spec_file.get()},
                          {wire::kRunningCallsFd, process->running_calls.get()}};
   const Tree& tree = [&]() -> const Tree& {
-    const Binding binding(own_gpus(brief.getStart(), site_.gpus), brief.getStart().getCpus());
-    return process->tree.emplace(wardens_, std::move(command), brief.getStart().hasService());
+    const NumaBinding binding(own_gpus(spec.getStart(), site_.gpus), spec.getStart().getCpus());
+    return process->tree.emplace(shims_, std::move(command), spec.getStart().hasService());
   }();
 
   for (const Stream stream : {Stream::out, Stream::err}) {

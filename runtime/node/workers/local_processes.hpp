@@ -26,7 +26,7 @@ class LocalProcesses final : public Processes {
   /// It runs in the service `io`.
   LocalProcesses(service::Server& server, link::Io& io, Libraries& libraries, Site site);
 
-  void start(wire::Kept<wire::WorkerBrief> brief, Listener& listener) override;
+  void start(wire::Kept<wire::WorkerSpec> spec, Listener& listener) override;
   void kill(ActorId actor) override;
   void ask_to_end(ActorId actor) override;
   void hold_output(ActorId actor, bool held) override;
@@ -54,9 +54,9 @@ class LocalProcesses final : public Processes {
 
   /// `copies` is the folder of the libraries that this host lacks, if there are any.
   void obtain_executable(const std::weak_ptr<Process>& weak,
-                         const wire::Kept<wire::WorkerBrief>& brief,
+                         const wire::Kept<wire::WorkerSpec>& spec,
                          const std::variant<std::string, Failure>& copies);
-  void launch(const ProcessPtr& process, wire::WorkerBrief::Reader brief,
+  void launch(const ProcessPtr& process, wire::WorkerSpec::Reader spec,
               const Executables::Executable& executable, const std::string& copies);
   void watch_output(const ProcessPtr& process, Stream stream);
   /// False if there was nothing.
@@ -69,7 +69,7 @@ class LocalProcesses final : public Processes {
   Libraries& libraries_;
   Site site_;
   Executables executables_;
-  Wardens wardens_;
+  Shims shims_;
   OomWatch oom_watch_;
   std::map<ActorId, ProcessPtr> processes_;
 };

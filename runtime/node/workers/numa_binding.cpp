@@ -29,7 +29,7 @@ bool prefer_memory_of(unsigned node) {
 
 }  // namespace
 
-Binding::Binding(const std::vector<placement::Gpu>& gpus, double cpus) {
+NumaBinding::NumaBinding(const std::vector<placement::Gpu>& gpus, double cpus) {
   if (gpus.empty()) return;
   before_ = cpus_of(0);
   std::set<unsigned> near;
@@ -46,7 +46,7 @@ Binding::Binding(const std::vector<placement::Gpu>& gpus, double cpus) {
   memory_bound_ = node && share_one && prefer_memory_of(*node);
 }
 
-Binding::~Binding() {
+NumaBinding::~NumaBinding() {
   if (cores_bound_) keep_to_cpus(before_);
   if (memory_bound_) syscall(SYS_set_mempolicy, MPOL_DEFAULT, nullptr, 0);
 }

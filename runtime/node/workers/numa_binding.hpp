@@ -10,11 +10,11 @@ namespace rlrun::node {
 
 /// Binds this thread for as long as it lasts, so that a process which it starts inherits that. It
 /// keeps within the cores that the thread had, and does nothing if fewer than `cpus` would be left.
-class Binding {
+class NumaBinding {
  public:
-  Binding(const std::vector<placement::Gpu>& gpus, double cpus);
-  Binding(const Binding&) = delete;
-  ~Binding();
+  NumaBinding(const std::vector<placement::Gpu>& gpus, double cpus);
+  NumaBinding(const NumaBinding&) = delete;
+  ~NumaBinding();
 
  private:
   std::set<unsigned> before_;

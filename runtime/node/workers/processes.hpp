@@ -29,7 +29,7 @@ class Processes {
   };
 
   virtual ~Processes() = default;
-  virtual void start(wire::Kept<wire::WorkerBrief> brief, Listener& listener) = 0;
+  virtual void start(wire::Kept<wire::WorkerSpec> spec, Listener& listener) = 0;
   virtual void kill(ActorId actor) = 0;
   /// Tells a service's worker to end its program in good order.
   virtual void ask_to_end(ActorId actor) { kill(actor); }

@@ -1,4 +1,4 @@
-// Workers' process trees, each under a warden (see warden/main.cpp).
+// Workers' process trees, each under a shim (see shim/main.cpp).
 #pragma once
 
 #include "base/clock.hpp"
@@ -10,10 +10,10 @@
 
 namespace rlrun::node {
 
-/// What all wardens of a daemon share.
-class Wardens {
+/// What all shims of a daemon share.
+class Shims {
  public:
-  Wardens();
+  Shims();
 
   /// These two may be called from any thread.
   void set_lease(const LeaseTerm& term);
@@ -21,8 +21,8 @@ class Wardens {
 
  private:
   friend class Tree;
-  [[nodiscard]] warden::Lease& shared() const {
-    return *reinterpret_cast<warden::Lease*>(lease_.bytes().data());
+  [[nodiscard]] shim::Lease& shared() const {
+    return *reinterpret_cast<shim::Lease*>(lease_.bytes().data());
   }
 
   Fd program_;
@@ -41,11 +41,11 @@ class Tree {
 
   /// Throws if the worker cannot be started. A tree `with_scratch` finds an empty folder in
   /// RLRUN_SCRATCH, which goes with it.
-  Tree(Wardens& wardens, Command worker, bool with_scratch);
+  Tree(Shims& shims, Command worker, bool with_scratch);
 
   [[nodiscard]] pid_t worker() const { return worker_; }
   /// Becomes readable when `wait` will not take long.
-  [[nodiscard]] int fd() const { return warden_.pidfd(); }
+  [[nodiscard]] int fd() const { return shim_.pidfd(); }
   void kill();
   void ask_to_end() const;
   /// When it returns, no process of the tree is left.
@@ -53,13 +53,13 @@ class Tree {
 
  private:
   Child start(Command worker);
-  std::optional<warden::Notice> receive();
+  std::optional<shim::Notice> receive();
 
-  Wardens& wardens_;
-  /// The warden removes it too, in case the daemon is dead.
+  Shims& shims_;
+  /// The shim removes it too, in case the daemon is dead.
   std::unique_ptr<TemporaryFolder> scratch_;
   Fd socket_;
-  Child warden_;
+  Child shim_;
   pid_t worker_ = 0;
 };
 

@@ -60,10 +60,10 @@ void Workers::start(wire::StartWorker::Reader start) {
   }
   workers_[actor] = {wire::read(start.getName()), DriverId{start.getDriver()},
                      start.getIncarnation(), Duration{start.getService().getStopGrace()}};
-  processes_.start(wire::build<wire::WorkerBrief>([&](wire::WorkerBrief::Builder brief) {
-                     brief.setStart(start);
-                     brief.setKey(wire::data(spec_.key));
-                     auto driver = brief.initDriver();
+  processes_.start(wire::build<wire::WorkerSpec>([&](wire::WorkerSpec::Builder worker_spec) {
+                     worker_spec.setStart(start);
+                     worker_spec.setKey(wire::data(spec_.key));
+                     auto driver = worker_spec.initDriver();
                      driver.setId(start.getDriver());
                      driver.setCluster(*cluster_);
                      driver.setNode(spec_.node->getNode());

@@ -36,7 +36,7 @@ class Workers final : link::Handler, Processes::Listener {
     DriverId driver{};
     int incarnation = 0;
     Duration stop_grace{};
-    std::array<Lines, 2> output{};  ///< By `Stream`.
+    std::array<LineBuffer, 2> output{};  ///< By `Stream`.
     std::size_t untaken = 0;
     std::string own_account{};  ///< What it said of its end beforehand.
     /// Set if it is killed for its call limit: the calls that have yet to be told so.
@@ -62,7 +62,7 @@ class Workers final : link::Handler, Processes::Listener {
   link::Io& io_;
   Processes& processes_;
   Spec spec_;
-  link::Requester head_;
+  link::RpcClient head_;
   wire::Kept<wire::ClusterInfo> cluster_;
   std::map<ActorId, Worker> workers_;
   std::set<ClientId> exited_;  ///< Until the head has heard of it.

@@ -18,9 +18,10 @@ struct Tag {};
 bool add_class(const std::type_info& type, const char* name, Invoker save, Invoker restore);
 /// A task is a method of `void`.
 bool add_method(const std::type_info& type, const std::type_info& tag, const char* name,
-                const std::type_info& shape, Invoker invoker, Form::Of form);
+                const std::type_info& shape, Invoker invoker, TypeSchema::Of type_schema);
 /// The invoker leaves the new actor in `Invocation::object`.
-const Callable* add_constructor(const std::type_info& type, Invoker invoker, Form::Of form);
+const Callable* add_constructor(const std::type_info& type, Invoker invoker,
+                                TypeSchema::Of type_schema);
 /// Throws if no macro lists it.
 const Callable& find_method(const std::type_info& type, const std::type_info& tag);
 
@@ -52,7 +53,7 @@ bool add_method(const char* name) {
           }
         });
       },
-      SignatureOf<F>::form);
+      SignatureOf<F>::type_schema);
 }
 
 template <class T, auto F>
@@ -69,7 +70,7 @@ struct Constructor : Signature<void, void, P...> {
   }
   /// Naming this anywhere registers it, in the workers too.
   static inline const Callable* const callable =
-      add_constructor(typeid(T), construct, Signature<void, void, P...>::form);
+      add_constructor(typeid(T), construct, Signature<void, void, P...>::type_schema);
 };
 
 template <class A>

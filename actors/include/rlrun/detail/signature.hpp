@@ -46,10 +46,12 @@ template <class R, class C, class... P>
 struct Signature {
   using Result = std::remove_cvref_t<R>;
   using Owner = C;
-  /// For messages. The two ends of a call must agree on the `form`.
+  /// For messages. The two ends of a call must agree on the `type_schema`.
   using Shape = Result(std::remove_cvref_t<P>...);
 
-  static Form form() { return form_with<Result, std::remove_cvref_t<P>...>(Form::Kind::method); }
+  static TypeSchema type_schema() {
+    return schema_with<Result, std::remove_cvref_t<P>...>(TypeSchema::Kind::method);
+  }
 
   template <class... A>
   static constexpr bool takes() {

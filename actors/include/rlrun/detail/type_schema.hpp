@@ -10,7 +10,7 @@
 
 namespace rlrun::detail {
 
-struct Form {
+struct TypeSchema {
   /// The numbers are on the wire, and never change.
   enum class Kind : std::uint8_t {
     opaque,  ///< It has a codec of its own, which does not say what it writes.
@@ -34,7 +34,7 @@ struct Form {
     method,  ///< The result, and then the parameters.
   };
   /// Functions, since a type may contain itself.
-  using Of = Form (*)();
+  using Of = TypeSchema (*)();
 
   Kind kind = Kind::opaque;
   std::vector<Of> parts{};
@@ -50,25 +50,26 @@ struct Form {
 };
 
 template <class T>
-Form form_of() {
-  Form form;
+TypeSchema type_schema_of() {
+  TypeSchema type_schema;
   if constexpr (std::is_void_v<T>) {
-    form.kind = Form::Kind::nothing;
+    type_schema.kind = TypeSchema::Kind::nothing;
   } else if constexpr (requires { typename Codec<T>::Encoded; }) {
-    form = form_of<typename Codec<T>::Encoded>();
-    form.is_nominal = true;
-  } else if constexpr (requires { Codec<T>::form(); }) {
-    form = Codec<T>::form();
+    type_schema = type_schema_of<typename Codec<T>::Encoded>();
+    type_schema.is_nominal = true;
+  } else if constexpr (requires { Codec<T>::type_schema(); }) {
+    type_schema = Codec<T>::type_schema();
   }
-  form.type = &typeid(T);
-  form.is_nominal |= std::is_enum_v<T> || form.kind == Form::Kind::opaque ||
-                     form.kind == Form::Kind::actor || form.kind == Form::Kind::group;
-  return form;
+  type_schema.type = &typeid(T);
+  type_schema.is_nominal |= std::is_enum_v<T> || type_schema.kind == TypeSchema::Kind::opaque ||
+                            type_schema.kind == TypeSchema::Kind::actor ||
+                            type_schema.kind == TypeSchema::Kind::group;
+  return type_schema;
 }
 
 template <class... Part>
-Form form_with(Form::Kind kind, std::size_t size = 0) {
-  return {kind, {&form_of<std::remove_cv_t<Part>>...}, size};
+TypeSchema schema_with(TypeSchema::Kind kind, std::size_t size = 0) {
+  return {kind, {&type_schema_of<std::remove_cv_t<Part>>...}, size};
 }
 
 /// Gives fields addresses at compile time, without a constructor's running.
@@ -94,17 +95,18 @@ const char* spelling() {
 }
 
 template <class T, std::size_t... I>
-Form record_form(std::index_sequence<I...> /*fields*/) {
-  Form form = form_with<boost::pfr::tuple_element_t<I, T>...>(Form::Kind::record);
-  form.spellings = {spelling<FieldAt<boost::pfr::tuple_element_t<I, T>>{
+TypeSchema record_schema(std::index_sequence<I...> /*fields*/) {
+  TypeSchema type_schema =
+      schema_with<boost::pfr::tuple_element_t<I, T>...>(TypeSchema::Kind::record);
+  type_schema.spellings = {spelling<FieldAt<boost::pfr::tuple_element_t<I, T>>{
       std::addressof(boost::pfr::get<I>(unmade<T>.value))}>()...};
   if constexpr (std::is_default_constructible_v<T> && sizeof...(I) > 0) {
-    form.write_default = [](Writer& to, std::size_t field) {
+    type_schema.write_default = [](Writer& to, std::size_t field) {
       const auto record = std::make_unique<const T>();
       ((field == I ? to.write(boost::pfr::get<I>(*record)) : void()), ...);
     };
   }
-  return form;
+  return type_schema;
 }
 
 }  // namespace rlrun::detail

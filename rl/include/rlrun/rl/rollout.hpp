@@ -10,7 +10,7 @@
 namespace rlrun::rl {
 
 class Engine;
-class Lockstep;
+class GroupBatcher;
 
 /// One episode, as its environment sees it. Tokens are appended and never encoded again.
 class Dialogue {
@@ -27,10 +27,10 @@ class Dialogue {
   [[nodiscard]] std::uint64_t seed() const { return seed_; }
 
  private:
-  friend Lockstep;
-  Dialogue(Lockstep& group, std::uint64_t seed) : group_(&group), seed_(seed) {}
+  friend GroupBatcher;
+  Dialogue(GroupBatcher& group, std::uint64_t seed) : group_(&group), seed_(seed) {}
 
-  Lockstep* group_;
+  GroupBatcher* group_;
   std::uint64_t seed_;
   Episode episode_;
 };

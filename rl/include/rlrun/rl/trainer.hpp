@@ -20,7 +20,7 @@ struct TrainerState {
 
 namespace detail {
 /// An inbox for each rank, with the sender's rank on each item.
-using GangPost = std::vector<Channel<std::pair<int, Ref<Buffer>>>>;
+using ProcessGroupPost = std::vector<Channel<std::pair<int, Ref<Buffer>>>>;
 }  // namespace detail
 
 /// One of K data-parallel ranks. A pipeline calls `step`, and `Run` calls the rest.
@@ -38,7 +38,7 @@ class Trainer {
   /// Returns once this rank has started.
   void ping() const {}
   /// For all ranks at once, before anything else. An empty `state` stands for the base model.
-  void load(const TrainerState& state, const detail::GangPost& post);
+  void load(const TrainerState& state, const detail::ProcessGroupPost& post);
   /// This rank's part of each array.
   [[nodiscard]] TrainerState save() const;
   /// Puts the policy in the store, and on the GPUs of the engines that have ordered it.

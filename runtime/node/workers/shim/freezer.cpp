@@ -9,7 +9,7 @@
 
 #include "base/process/process_status.hpp"
 
-namespace rlrun::node::warden {
+namespace rlrun::node::shim {
 
 void Freezer::freeze() {
   is_frozen_ = true;
@@ -60,4 +60,4 @@ void Freezer::kill() {
   }
 }
 
-}  // namespace rlrun::node::warden
+}  // namespace rlrun::node::shim

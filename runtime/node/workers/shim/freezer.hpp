@@ -1,4 +1,4 @@
-// Keeps a warden's descendants from running, whoever sends them SIGCONT.
+// Keeps a shim's descendants from running, whoever sends them SIGCONT.
 #pragma once
 
 #include <sys/types.h>
@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-namespace rlrun::node::warden {
+namespace rlrun::node::shim {
 
 /// It attaches to each thread as a debugger does. Where that is forbidden, it uses SIGSTOP, and a
 /// process that is continued then runs until the next `freeze`.
@@ -30,4 +30,4 @@ class Freezer {
   std::set<pid_t> stopped_;
 };
 
-}  // namespace rlrun::node::warden
+}  // namespace rlrun::node::shim

@@ -27,7 +27,7 @@
 #include "runtime/node/workers/shim/freezer.hpp"
 #include "runtime/wire/worker_files.hpp"
 
-namespace rlrun::node::warden {
+namespace rlrun::node::shim {
 namespace {
 
 constexpr std::int64_t kSecond = 1'000'000'000;
@@ -46,7 +46,7 @@ std::int64_t now() {
 
 void tell(Notice notice) { std::ignore = write(kDaemonFd, &notice, sizeof notice); }
 
-[[noreturn]] void become_worker(pid_t warden, char** command, int errors, pid_t daemon) {
+[[noreturn]] void become_worker(pid_t shim, char** command, int errors, pid_t daemon) {
   setsid();
   // Under Yama, the daemon's child that reads stacks could otherwise not trace it.
   prctl(PR_SET_PTRACER, daemon);
@@ -54,8 +54,8 @@ void tell(Notice notice) { std::ignore = write(kDaemonFd, &notice, sizeof notice
   sigset_t none;
   sigemptyset(&none);
   pthread_sigmask(SIG_SETMASK, &none, nullptr);
-  // The warden may have died before the signal was asked for.
-  if (getppid() == warden) execv(command[0], command + 1);
+  // The shim may have died before the signal was asked for.
+  if (getppid() == shim) execv(command[0], command + 1);
   std::ignore = write(errors, &errno, sizeof errno);
   _exit(1);
 }
@@ -64,10 +64,10 @@ void tell(Notice notice) { std::ignore = write(kDaemonFd, &notice, sizeof notice
 pid_t start_worker(char** command) {
   std::array<int, 2> errors{};
   if (pipe2(errors.data(), O_CLOEXEC) != 0) return -1;
-  const pid_t warden = getpid();
+  const pid_t shim = getpid();
   const pid_t daemon = getppid();
   const pid_t worker = fork();
-  if (worker == 0) become_worker(warden, command, errors[1], daemon);
+  if (worker == 0) become_worker(shim, command, errors[1], daemon);
   if (worker < 0) return worker;
   close(errors[1]);
   if (read(errors[0], &errno, sizeof errno) <= 0) return worker;
@@ -92,11 +92,11 @@ bool has_ended(pid_t worker) {
   }
 }
 
-/// The descriptors and the timer that a warden waits with.
+/// The descriptors and the timer that a shim waits with.
 struct Alarms {
   int signals;
   int timer;         ///< Absolute, since a relative sleep would go on after a pause.
-  timer_t backstop;  ///< Sends SIGCONT, so that a warden that is stopped can act at the limit.
+  timer_t backstop;  ///< Sends SIGCONT, so that a shim that is stopped can act at the limit.
 };
 
 class Watch {
@@ -118,7 +118,7 @@ class Watch {
       } else if (!freezer_.is_frozen() || had_signal) {
         freezer_.freeze();
       }
-      // It wakes early, so that even a starved warden moves the backstop in time.
+      // It wakes early, so that even a starved shim moves the backstop in time.
       const std::int64_t due =
           now() +
           (left > 0 ? std::max(left / 2, std::min(left, kShortestSleep)) : kSleepWhileFrozen);
@@ -145,7 +145,7 @@ class Watch {
     return watched[0].revents == 0;
   }
 
-  /// Notes whether this warden has just been resumed. False if no signal has come.
+  /// Notes whether this shim has just been resumed. False if no signal has come.
   bool take_signals(std::int64_t due) {
     bool any = false;
     signalfd_siginfo signal{};
@@ -179,7 +179,7 @@ Notice guard(char** command) {
   sigaddset(&signals, SIGCHLD);
   sigaddset(&signals, SIGCONT);
   sigaddset(&signals, wire::kEndSignal);
-  prctl(PR_SET_NAME, "rlrun-warden");
+  prctl(PR_SET_NAME, "rlrun-shim");
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   fcntl(kDaemonFd, F_SETFD, FD_CLOEXEC);
 
@@ -211,11 +211,11 @@ Notice guard(char** command) {
 }
 
 }  // namespace
-}  // namespace rlrun::node::warden
+}  // namespace rlrun::node::shim
 
 int main(int /*argc*/, char** argv) {
-  const auto end = rlrun::node::warden::guard(argv + 2);
+  const auto end = rlrun::node::shim::guard(argv + 2);
   std::error_code ignored;
   std::filesystem::remove_all(argv[1], ignored);
-  rlrun::node::warden::tell(end);
+  rlrun::node::shim::tell(end);
 }
