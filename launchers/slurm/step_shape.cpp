@@ -68,7 +68,7 @@ Environment true_variables(Fields component) {
           {"SLURM_RESTART_COUNT", component["Restarts"] == "0" ? "" : component["Restarts"]}};
 }
 
-Environment hide_variables(const Environment& job, Fields component) {
+Environment hide_variables(const Environment& job, const Fields& component) {
   Environment srun;
   for (const auto& [name, value] : job) {
     const bool is_inherited =

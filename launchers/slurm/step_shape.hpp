@@ -20,7 +20,7 @@ Environment true_variables(Fields component);
 
 /// The environment for srun, which would take most of Slurm's variables as options. They travel
 /// under other names instead, for `restore_variables`.
-Environment hide_variables(const Environment& job, Fields component);
+Environment hide_variables(const Environment& job, const Fields& component);
 
 /// In a task of that srun: brings back each hidden variable that Slurm has not set for the step.
 Environment restore_variables(Environment task);

@@ -20,7 +20,8 @@ Prompt parse_record(std::string_view rest) {
     return field;
   };
   Prompt prompt{.text = next(), .answer = next(), .template_arguments = next(), .columns = next()};
-  for (const std::size_t count = std::stoul(next()); has_more;) {
+  const std::size_t count = std::stoul(next());
+  while (has_more) {
     auto& list = prompt.messages.size() < count ? prompt.messages : prompt.completion;
     list.push_back({next(), next(), next()});
   }

@@ -1,6 +1,8 @@
 // How each kind of outside server is started and spoken to.
 #pragma once
 
+#include <rlrun/options.hpp>
+
 #include <boost/json/value.hpp>
 
 #include "rl/rollout/turns.hpp"

@@ -142,7 +142,7 @@ void die_beside_a_forked_child() {
   for (int tenths = 0; tenths < 900 && access("end", F_OK) != 0; ++tenths) {
     std::this_thread::sleep_for(100ms);
   }
-  std::ofstream("ended");
+  const std::ofstream marker("ended");
   _exit(0);
 }
 

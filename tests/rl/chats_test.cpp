@@ -114,7 +114,7 @@ TEST_F(Template, AChatIsLearntAsItsRowMeansIt) {
       {R"({"prompt": "b", "messages": [{"role": "user", "content": "b"},
            {"role": "assistant", "content": "c", "tool_calls": null}]})",
        "u:b</s>a:[c</s>]"}};
-  for (auto [row, wanted] : rows) {
+  for (const auto& [row, wanted] : rows) {
     std::string line = row;
     std::erase(line, '\n');
     EXPECT_EQ(example(kPlainTemplate, line), wanted);
