@@ -57,6 +57,9 @@ rlrun_part(launchers/local USES launchers/common)
 rlrun_part(launchers/slurm USES launchers/common)
 rlrun_part(launchers/symmetric USES launchers/slurm)
 rlrun_part(launchers/ssh USES launchers/common LIBRARIES Boost::json)
+# Boost.JSON 1.81 cannot convert maps in a unit that has included Boost.Range before it.
+set_source_files_properties(launchers/ssh/remote_node_spec.cpp PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON)
 rlrun_part(launchers/cloud USES launchers/ssh base/toml LIBRARIES Boost::json)
 rlrun_part(launchers/jobgroup USES base LIBRARIES yaml-cpp OWN_PCH)
 target_link_libraries(rlrun_launchers_jobgroup PUBLIC rlrun::rlrun)

@@ -232,7 +232,7 @@ SSL_CTX* Tls::context() {
   SSL_CTX_set_psk_use_session_callback(made, offer_key);
   SSL_CTX_set_psk_find_session_callback(made, find_key);
   SSL_CTX_set_session_cache_mode(made, SSL_SESS_CACHE_OFF);
-  SSL_CTX_set_num_request_ids(made, 0);
+  SSL_CTX_set_num_tickets(made, 0);
   SSL_CTX_set_read_ahead(made, 1);
   SSL_CTX_set_default_read_buffer_len(made, kReadAheadBytes);
   SSL_CTX_set_mode(made, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER);

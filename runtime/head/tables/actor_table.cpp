@@ -29,7 +29,7 @@ void unlist(std::map<Key, std::set<ActorId>>& index, Key key, ActorId id) {
 }  // namespace
 
 ActorTable::ActorTable(Journal& journal) : journal_(journal) {
-  journal_.declare(Kind::GROUP, std::bind_front(&ActorTable::describe_actor_group, this));
+  journal_.declare(Kind::ACTOR_GROUP, std::bind_front(&ActorTable::describe_actor_group, this));
 }
 
 bool ActorTable::describe_actor_group(std::uint64_t id, wire::Record::Builder record) {
@@ -44,7 +44,7 @@ bool ActorTable::describe_actor_group(std::uint64_t id, wire::Record::Builder re
 ActorTable::Restored ActorTable::restore(const Records& records) {
   Restored restored;
   std::map<std::uint64_t, std::shared_ptr<ActorGroup>> group_manager;
-  for (const auto& [id, record] : records.of(Kind::GROUP)) {
+  for (const auto& [id, record] : records.of(Kind::ACTOR_GROUP)) {
     const auto& actor_group = group_manager[id] =
         std::make_shared<ActorGroup>(read(record->getActorGroup()));
     group_manager_[actor_group->id] = actor_group;
@@ -62,7 +62,7 @@ ActorTable::Restored ActorTable::restore(const Records& records) {
 
 void ActorTable::touch(const std::shared_ptr<ActorGroup>& actor_group) {
   group_manager_[actor_group->id] = actor_group;
-  journal_.touch(Kind::GROUP, actor_group->id);
+  journal_.touch(Kind::ACTOR_GROUP, actor_group->id);
 }
 
 Actor& ActorTable::add(Actor actor) {

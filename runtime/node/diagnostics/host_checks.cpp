@@ -9,6 +9,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "base/os/fd.hpp"
 #include "base/text.hpp"
 #include "runtime/node/diagnostics/gpu_checks.hpp"
 
