@@ -13,6 +13,6 @@ struct ChannelSpec {
 
 struct ChannelUse {
   channel @0 :UInt64;
-  limit @1 :Int64;  # Nanoseconds to wait; the largest is for ever.
+  limit @1 :Int64;  # The timeout in nanoseconds. The maximum value means no timeout.
   item @2 :Common.Value;
 }

@@ -4,9 +4,9 @@ using Cxx = import "/capnp/c++.capnp";
 $Cxx.namespace("rlrun::wire");
 
 struct Address {
-  machine @0 :Text;  # Processes with the same text here can reach each other's `socket`.
-  socket @1 :Text;   # An abstract Unix socket.
-  host @2 :Text;     # Numeric. Empty if the process takes no links from other nodes.
+  machine @0 :Text;  # A machine id. Processes with the same one can reach each other's `socket`.
+  socket @1 :Text;   # The name of an abstract Unix socket.
+  host @2 :Text;     # An IP address. Empty if the process accepts no links from other nodes.
   port @3 :UInt16;
 }
 
@@ -40,7 +40,7 @@ struct Request {
   node @1 :UInt64;
   labels @2 :List(Pair);
   group @3 :UInt64;
-  bundle @4 :Int32;  # -1 is any.
+  bundle @4 :Int32;  # The index of a bundle in the placement group, or -1 for any.
   preferred @5 :UInt64;
 }
 
@@ -59,7 +59,7 @@ struct Value {
   bytes @0 :Data;
   object @1 :UInt64;
   size @2 :UInt64;
-  refs @3 :List(Ref);  # The encoding names them by index.
+  refs @3 :List(Ref);  # The refs inside the value. The encoding refers to them by index.
   home @4 :UInt64;     # The node on which the object was made.
 
   struct Ref {

@@ -9,7 +9,7 @@ struct ClusterInfo {
   id @0 :UInt64;
   name @1 :Text;
   head @2 :Common.Address;
-  nodeTimeout @3 :Int64;  # Nanoseconds; 0 is none.
+  nodeTimeout @3 :Int64;  # In nanoseconds; 0 means no timeout.
   headPid @4 :Int32;
   launcherPid @5 :Int32;
   deputy @6 :Common.Address;  # The daemon that answers heartbeats while the head is stopped.
@@ -17,14 +17,14 @@ struct ClusterInfo {
 
 struct Join {
   node @0 :Common.Node;
-  gpus @1 :List(Common.Pair);  # Each one's id and place.
+  gpus @1 :List(Common.Pair);  # Each GPU's id, and its place in the machine's topology.
   address @2 :Common.Address;
   hostsHead @3 :Bool;
   transport @4 :Text;
   pid @5 :Int32;
   networkSwitch @6 :Text;
-  launcher @7 :UInt64;  # The same for all daemons that one launcher starts,
-  attempt @8 :UInt32;   # each after all processes of the one before it are gone.
+  launcher @7 :UInt64;  # The launcher's id, the same for all daemons that it starts.
+  attempt @8 :UInt32;   # Counts those daemons. Each starts after its predecessor's processes end.
   pool @9 :Text;
   onlyByName @10 :Bool;
 }
@@ -32,12 +32,12 @@ struct Join {
 struct OpenDriver {
   client @0 :UInt64;
   machine @1 :Text;
-  hostname @2 :Text;  # With it, the driver need not be on a node.
+  hostname @2 :Text;  # If set, the driver's host need not be a node of the cluster.
   pid @3 :Int32;
   program @4 :Text;
-  attachment @5 :UInt64;      # The `rlrun attach` that started it,
-  files @6 :Common.Address;   # and where that serves its host's files.
-  isClientOnly @7 :Bool;         # It only calls, so it is neither asked to stop nor waited for.
+  attachment @5 :UInt64;      # The id of the `rlrun attach` that started the driver.
+  files @6 :Common.Address;   # Where that `rlrun attach` serves its host's files.
+  isClientOnly @7 :Bool;      # The driver only makes calls: it is not asked to stop or waited for.
 }
 
 struct LiveDrivers {
@@ -57,9 +57,9 @@ struct Program {
   # How to start a driver's executable again.
   path @0 :Text;
   sha256 @1 :Data;
-  object @2 :UInt64;  # Its copy in the store,
+  object @2 :UInt64;  # The id of the executable's copy in the object store.
   size @3 :UInt64;
-  libraryPath @4 :Text;  # and where that copy finds its libraries.
+  libraryPath @4 :Text;  # The folders in which that copy finds its shared libraries.
   arguments @5 :List(Text);
   environment @6 :List(Common.Pair);
   folder @7 :Text;
@@ -67,7 +67,7 @@ struct Program {
 }
 
 struct Service {
-  # An outside program, which a worker runs in place of a class. Times are in nanoseconds.
+  # An external program that a worker runs instead of an actor class. Times are in nanoseconds.
   command @0 :List(Text);
   probe @1 :Text;
   readyWithin @2 :Int64;
@@ -81,11 +81,11 @@ struct Service {
 
 struct Spawn {
   driver @0 :UInt64;
-  actors @1 :List(UInt64);  # By rank.
+  actors @1 :List(UInt64);  # The actors' ids, by rank.
   name @2 :Text;
   grouped @3 :Bool;
   type @4 :Text;
-  constructor @5 :UInt64;  # 0 for a worker that runs tasks, and ends with the link that asked.
+  constructor @5 :UInt64;  # 0 for a task worker, which ends with the client that leased it.
   arguments @6 :Common.Value;
   request @7 :Common.Request;
   supervisor @8 :UInt64;
@@ -93,28 +93,28 @@ struct Spawn {
   environment @10 :List(Common.Pair);
   concurrency @11 :Int32 = 1;
   collective @12 :Bool;
-  depth @13 :Int32;      # For tasks: 1, plus that of the task that asks.
-  firstLease @14 :Bool;  # For tasks that have no worker yet.
+  depth @13 :Int32;      # For a task worker: the nesting depth, 1 more than the requester's.
+  firstLease @14 :Bool;  # For a task worker: whether its pool has no other worker yet.
   snapshot @15 :Bool;
   detached @16 :Bool;
-  callLimit @17 :Int64;  # Nanoseconds; 0 is none.
-  maker @18 :UInt64;        # The actor or the task that asks, the same in all its incarnations.
+  callLimit @17 :Int64;  # In nanoseconds; 0 means no limit.
+  maker @18 :UInt64;        # The actor or task that spawns. The same in all its incarnations.
   makerClient @19 :UInt64;
   makerRestarted @20 :Bool;
   service @21 :Service;
 }
 
 struct Snapshot {
-  # An actor's state after a call, and what it needs to run no call twice.
+  # An actor's state after a call, with the cached answers that keep calls from running twice.
   actor @0 :UInt64;
-  number @1 :UInt64;  # Counts up, across incarnations.
+  number @1 :UInt64;  # A sequence number that keeps rising across incarnations.
   state @2 :Common.Value;
   callers @3 :List(Caller);
 
   struct Caller {
     client @0 :UInt64;
-    last @1 :UInt64;  # The request of its last call that is in the state.
-    answers @2 :List(Answer);  # Those that it has yet to acknowledge.
+    last @1 :UInt64;  # The request number of the caller's last call that the state includes.
+    answers @2 :List(Answer);  # The answers that the caller has not acknowledged yet.
   }
 
   struct Answer {
@@ -133,11 +133,11 @@ struct Incarnation {
 
 struct Restart {
   actor @0 :UInt64;
-  nonce @1 :UInt64;  # Tells a request that is sent again from a new one.
+  nonce @1 :UInt64;  # Distinguishes a resent request from a new one.
 }
 
 struct Reserve {
-  id @0 :UInt64;  # Also that of an empty object, with which the reservation ends.
+  id @0 :UInt64;  # Also the id of an empty object. The reservation ends when that is freed.
   driver @1 :UInt64;
   bundles @2 :List(Common.Resources);
   strategy @3 :Strategy;
@@ -153,7 +153,7 @@ struct Reserve {
 }
 
 struct GroupState {
-  id @0 :UInt64;  # That of its first member.
+  id @0 :UInt64;  # The group's id, which is the id of its first member.
   name @1 :Text;
   members @2 :List(UInt64);
   leaving @3 :List(UInt64);
@@ -162,7 +162,7 @@ struct GroupState {
 struct Resize {
   group @0 :UInt64;
   size @1 :UInt32;
-  seed @2 :UInt64;  # For the ids of new members.
+  seed @2 :UInt64;  # The seed from which the new members' ids are generated.
 }
 
 struct Supervise {
@@ -186,22 +186,22 @@ struct ActorState {
   name @1 :Text;
   type @2 :Text;
   phase @3 :Phase;
-  incarnation @4 :Int32;  # All earlier ones are gone.
+  incarnation @4 :Int32;  # The current incarnation. All earlier ones have ended.
   node @5 :Text;
   pid @6 :Int32;
   address @7 :Common.Address;
   retry @8 :Bool;
   lastDeath @9 :Text;
   waitsFor @10 :Text;
-  blamed @11 :List(Common.CallId);  # The calls that were running, if the last death began here.
+  blamed @11 :List(Common.CallId);  # The calls running at the last death, if this actor caused it.
   concurrency @12 :Int32 = 1;
-  recalled @13 :Bool;  # A leased worker whose resources another needs.
+  recalled @13 :Bool;  # Whether the head wants this leased worker's resources back.
   snapshot @14 :Bool;
   isService @15 :Bool;
-  endpoint @16 :Common.Address;  # Of a service that is alive.
-  finished @17 :Bool;            # Its program has ended with status 0.
-  details @18 :Details;          # Only in a status.
-  blamedAreOverdue @19 :Bool;    # It was killed because they had passed their limit.
+  endpoint @16 :Common.Address;  # The address of a service, while it is alive.
+  finished @17 :Bool;            # Whether a service's program has exited with status 0.
+  details @18 :Details;          # Set only inside a Status.
+  blamedAreOverdue @19 :Bool;    # Whether it was killed because the `blamed` calls were overdue.
 
   struct Details {
     driver @0 :UInt64;
@@ -237,9 +237,9 @@ struct StartWorker {
   depth @12 :Int32;
   collective @13 :Bool;  # If the environment has no MASTER_PORT, the daemon reserves one.
   saves @14 :Bool;
-  snapshot @15 :Snapshot;  # The last one, if there is any.
+  snapshot @15 :Snapshot;  # The actor's latest snapshot, if it has one.
   callLimit @16 :Int64;
-  origin @17 :Common.Address;  # Who serves the files of the driver's host, if anyone does.
+  origin @17 :Common.Address;  # The file server on the driver's host, if there is one.
   service @18 :Service;
 }
 
@@ -256,7 +256,7 @@ struct WorkerReport {
   union {
     started :group {
       pid @2 :Int32;
-      port @3 :UInt16;  # If the daemon reserved one.
+      port @3 :UInt16;  # The MASTER_PORT, if the daemon reserved one.
     }
     ready @4 :Common.Address;
     exited :group {
@@ -266,14 +266,14 @@ struct WorkerReport {
       overdue @8 :Bool;
     }
 
-    # From the worker to its daemon alone, which answers with its last lines.
-    running @9 :Void;   # A call has thrown.
-    failing @10 :Text;  # Why it is about to exit.
-    stuck @11 :Text;    # The call for which it is to be killed.
+    # From the worker to its daemon only, which answers the first two with its last stderr lines.
+    running @9 :Void;   # A call has thrown, and the worker keeps running.
+    failing @10 :Text;  # Why the worker is about to exit.
+    stuck @11 :Text;    # Asks to be killed. The text names the overdue call.
 
     finished @12 :Void;  # A service's program has ended with status 0.
   }
-  endpoint @13 :Common.Address;  # With a service's `ready`.
+  endpoint @13 :Common.Address;  # The address of a service, sent with its `ready`.
 }
 
 struct Output {
@@ -286,7 +286,7 @@ struct Output {
 }
 
 struct OutputTaken {
-  actor @0 :UInt64;  # 0 is all output of all actors.
+  actor @0 :UInt64;  # 0 acknowledges all the output of all actors.
   node @1 :UInt64;
   bytes @2 :UInt64;
 }
@@ -324,13 +324,13 @@ struct DriverState {
 struct SupervisorState {
   spec @0 :Supervise;
   order @1 :UInt64;
-  restarts @2 :Int32;  # Those that count against its budget now.
+  restarts @2 :Int32;  # The number of restarts that currently count against the restart budget.
 }
 
 struct ReservationState {
   spec @0 :Reserve;
   name @1 :Text;
-  nodes @2 :List(UInt64);  # By bundle. Empty while it waits.
+  nodes @2 :List(UInt64);  # Each bundle's node. Empty until the placement group is placed.
   waitsFor @3 :Text;
 }
 
@@ -341,7 +341,7 @@ struct NodeState {
   transport @3 :Text;
   pid @4 :Int32;
   pool @5 :Text;
-  left @6 :Bool;  # It is not alive because it was meant to go.
+  left @6 :Bool;  # Whether the node left on purpose, as opposed to being lost.
   idle @7 :Bool;  # Only in the answer to getNeeds.
   taken @8 :Common.Resources;  # Only in the answer to getStatus.
 }
@@ -350,14 +350,14 @@ struct Status {
   cluster @0 :ClusterInfo;
   nodes @1 :List(NodeState);
   actors @2 :List(ActorState);
-  waiting @3 :List(Common.Pair);  # All else that waits, with the reason.
-  wanted @4 :List(Common.Resources.Amount);  # More nodes, by pool. Only in the answer to getNeeds.
-  # These, `actors` and `waiting` are only in the answer to getStatus.
-  workers @5 :List(ActorState);  # For tasks.
+  waiting @3 :List(Common.Pair);  # Everything else that is waiting, each with the reason.
+  wanted @4 :List(Common.Resources.Amount);  # Extra nodes wanted, by pool. Only for getNeeds.
+  # The fields below, `actors` and `waiting` are set only in the answer to getStatus.
+  workers @5 :List(ActorState);  # The task workers.
   drivers @6 :List(DriverState);
   supervisors @7 :List(SupervisorState);
   reservations @8 :List(ReservationState);
   summary @9 :Summary;
   gpuSeconds @10 :List(Common.Resources.Amount);  # By role.
-  now @11 :Int64;                                 # On the clock of the incidents.
+  now @11 :Int64;                                 # The current time on Incident.time's clock.
 }

@@ -1,4 +1,4 @@
-// Between the schemas' types and plain C++ ones.
+// Conversions between the Cap'n Proto types and plain C++ ones.
 #pragma once
 
 #include <rlrun/resources.hpp>
@@ -17,18 +17,18 @@
 
 namespace rlrun {
 
-/// Where a process takes links; see common.capnp.
+/// The address at which a process accepts links; see common.capnp.
 struct Address {
   std::string machine{};
   std::string socket{};
   std::string host{};
   std::uint16_t port = 0;
 
-  /// HOST:PORT, with IPv6 in brackets.
+  /// Returns HOST:PORT, with an IPv6 address in brackets.
   [[nodiscard]] std::string host_and_port() const;
 };
 
-/// One request of one client.
+/// The id of a call: its caller and that caller's request number.
 struct CallId {
   ClientId caller{};
   std::uint64_t request = 0;
@@ -59,7 +59,7 @@ placement::GroupRequest read(Reserve::Reader from);
 placement::NodeResources read(Join::Reader from);
 std::vector<rlrun::CallId> read(capnp::List<CallId>::Reader from);
 
-/// Each list must have been initialised to the size of `from`.
+/// In the overloads for lists, `to` must have been initialised to the size of `from`.
 void write(capnp::List<capnp::Text>::Builder to, const std::vector<std::string>& from);
 void write(capnp::List<Pair>::Builder to, const std::map<std::string, std::string>& from);
 void write(capnp::List<Resources::Amount>::Builder to, const std::map<std::string, double>& from);
@@ -86,11 +86,11 @@ std::vector<Id> read_ids(capnp::List<std::uint64_t>::Reader from) {
   return ids;
 }
 
-/// Every stored object that `value` refers to, at any depth.
+/// Returns every stored object that `value` refers to, at any depth.
 std::vector<ObjectId> objects_in(Value::Reader value);
 std::vector<ObjectId> objects_in(Snapshot::Reader snapshot);
 
-/// A failure as an answer, for a request that will get no other.
+/// Builds a `failure` message, to stand in as the answer to a request that will get none.
 Kept<Message> failure_message(const rlrun::Failure& failure);
 
 }  // namespace wire

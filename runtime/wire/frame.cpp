@@ -50,7 +50,7 @@ std::size_t frame_length(std::span<const std::byte> prefix) {
 
 FrameReader::FrameReader(std::span<const std::byte> frame)
     // The traversal limit lets a handler read each part several times, and bounds pointer cycles.
-    // A level of refs is three levels of Cap'n Proto at most.
+    // Each level of nested refs takes at most three levels of Cap'n Proto nesting.
     : reader_(words_of(frame), {.traversalLimitInWords = 1024 + frame.size() * 2,
                                 .nestingLimit = 3 * kMaxNesting + 8}) {}
 

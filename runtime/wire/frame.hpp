@@ -1,4 +1,4 @@
-// Messages as bytes, in Cap'n Proto's standard stream framing.
+// Serializes and parses messages, in Cap'n Proto's standard stream framing.
 #pragma once
 
 #include <capnp/message.h>
@@ -14,7 +14,7 @@
 namespace rlrun::wire {
 
 inline constexpr std::size_t kMaxControlBytes = std::size_t{16} << 20U;
-/// A call or a result, with all the small values that its refs stand for.
+/// The size limit of a call or a result, including the inline values of all its refs.
 inline constexpr std::size_t kMaxCallBytes = std::size_t{256} << 20U;
 inline constexpr std::size_t kMaxFrameBytes = kMaxCallBytes + kMaxControlBytes;
 inline constexpr int kMaxNesting = 64;
@@ -31,11 +31,12 @@ class FrameBuilder {
   typename Root::Builder root() {
     return builder_.initRoot<Root>();
   }
-  /// Valid for as long as the builder.
+  /// Returns the serialized frame, which is valid for as long as the builder.
   std::span<const std::byte> finish();
 
-  /// For a small message with one large field. `bytes`, which are whole and aligned words, become a
-  /// segment of their own without a copy. The frame is then `finish_before(bytes)`, and `bytes`.
+  /// Zero-copy path for a small message with one large field: makes `bytes`, which must be whole
+  /// and aligned words, a segment of their own. The frame is then the result of
+  /// `finish_before(bytes)` followed by `bytes`.
   capnp::Orphan<capnp::Data> refer_to(std::span<const std::byte> bytes);
   std::span<const std::byte> finish_before(std::span<const std::byte> bytes);
 
@@ -45,8 +46,8 @@ class FrameBuilder {
   kj::Array<capnp::word> flattened_;
 };
 
-/// A lower bound on the length of the frame that starts with `prefix`. It is exact once `prefix`
-/// is that long. Like all frames, `prefix` must be aligned to eight bytes.
+/// Returns a lower bound on the length of the frame that starts with `prefix`. It is exact once
+/// `prefix` is that long. Like all frames, `prefix` must be aligned to eight bytes.
 std::size_t frame_length(std::span<const std::byte> prefix);
 
 /// Reads a frame in place. A malformed one throws kj::Exception, here or from any getter.
@@ -63,7 +64,7 @@ class FrameReader {
   capnp::FlatArrayMessageReader reader_;
 };
 
-/// A checked copy of a message or of a part of one, which outlives its frame.
+/// A validated, owning copy of a message or of a part of one, which outlives its frame.
 template <class T>
 using Kept = std::shared_ptr<const typename T::Reader>;
 
@@ -73,7 +74,7 @@ std::shared_ptr<const Part> keep(Part part) {
   return {owner, owner->get()};
 }
 
-/// A message, or a part of one, that `fill` makes.
+/// Returns a new message, or part of one, filled in by `fill`.
 template <class T, class Fill>
 Kept<T> build(Fill&& fill) {
   FrameBuilder frame;

@@ -7,8 +7,8 @@ $Cxx.namespace("rlrun::wire");
 struct File {
   path @0 :Text;
   size @1 :UInt64;
-  modified @2 :Int64;  # In seconds, since copies that keep a time may drop its fraction.
-  sha256 @3 :Text;     # In hexadecimal. Only in answers.
+  modified @2 :Int64;  # The mtime in whole seconds, since a copy may drop the fraction.
+  sha256 @3 :Text;     # In hexadecimal. Set only in answers.
 }
 
 struct FilePart {

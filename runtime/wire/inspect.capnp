@@ -1,4 +1,4 @@
-# What the commands that look inside a cluster ask its processes. Times are in nanoseconds.
+# Messages with which the CLI inspects a cluster's processes. Times are in nanoseconds.
 @0xa7d3e5c91f48b260;
 
 using Cxx = import "/capnp/c++.capnp";
@@ -12,10 +12,10 @@ struct TypeSchema {
   parts @3 :List(Part);
 
   struct Part {
-    typeSchema @0 :UInt32;  # By index.
+    typeSchema @0 :UInt32;  # An index into Methods.typeSchemas.
     name @1 :Text;
     hasDefault @2 :Bool;
-    byDefault @3 :Data;  # Encoded.
+    byDefault @3 :Data;  # The encoded default value.
   }
 }
 
@@ -24,7 +24,7 @@ struct Methods {
   methods @1 :List(Method);
 
   struct Method {
-    name @0 :Text;  # Without its class.
+    name @0 :Text;  # The method's name without its class.
     id @1 :UInt64;
     signatureHash @2 :UInt64;
     typeSchema @3 :UInt32;
@@ -32,14 +32,14 @@ struct Methods {
 }
 
 struct Activity {
-  # Of one incarnation.
+  # The call statistics of one incarnation of an actor.
   age @0 :Int64;
   tallies @1 :List(Tally);
   running @2 :List(Span);
   recent @3 :List(Span);  # Only in the answer to getTimeline.
 
   struct Tally {
-    caller @0 :UInt64;  # 0 stands for those that have long been silent.
+    caller @0 :UInt64;  # 0 stands for all callers that have long been idle.
     method @1 :Text;
     calls @2 :UInt64;
     failures @3 :UInt64;
@@ -48,7 +48,7 @@ struct Activity {
   struct Span {
     caller @0 :UInt64;
     method @1 :Text;
-    start @2 :Int64;  # Since 1970, by that host's clock.
+    start @2 :Int64;  # Since the Unix epoch, on the worker's host's clock.
     length @3 :Int64;
     thread @4 :UInt32;
     failed @5 :Bool;
@@ -57,16 +57,16 @@ struct Activity {
 
 struct StoreUse {
   objects @0 :UInt64;
-  bytes @1 :UInt64;  # In memory and spilled.
+  bytes @1 :UInt64;  # The total of in-memory and spilled bytes.
   inMemory @2 :UInt64;
   capacity @3 :UInt64;
 }
 
 struct Load {
-  # Clock ticks since the host started, of the CPUs that the daemon may use.
+  # CPU time in clock ticks since boot, summed over the CPUs that the daemon may use.
   busyTicks @0 :UInt64;
   allTicks @1 :UInt64;
-  # The host's.
+  # The memory of the whole host.
   usedMemory @2 :UInt64;
   allMemory @3 :UInt64;
 }
@@ -74,7 +74,7 @@ struct Load {
 struct LogQuery {
   patterns @0 :List(Text);
   from @1 :UInt64;
-  last @2 :Int64;  # Negative for all.
+  last @2 :Int64;  # How many lines to return from the end. Negative means all.
 }
 
 struct LogPart {

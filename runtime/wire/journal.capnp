@@ -1,5 +1,5 @@
-# The records of the head's journal. A change that an older record cannot be read under needs a new
-# format version, and a migration in runtime/head/journal/sqlite_storage.cpp.
+# The records of the head's journal. A change that makes older records unreadable needs a new format
+# version, and a migration in runtime/head/journal/sqlite_storage.cpp.
 @0xc3f6b1e08a72d954;
 using Cxx = import "/capnp/c++.capnp";
 $Cxx.namespace("rlrun::wire");
@@ -7,7 +7,7 @@ using Common = import "common.capnp";
 using Control = import "control.capnp";
 
 struct Record {
-  # A record is known by its member of this union and by an id.
+  # A record's key is its member of this union plus an id.
   union {
     node @0 :NodeRecord;
     driver @1 :DriverRecord;
@@ -19,7 +19,7 @@ struct Record {
     snapshot @7 :Control.Snapshot;
     summary @8 :Control.Summary;
     holder @9 :Void;  # A client that a restarted directory must hear from.
-    gpuSeconds @10 :List(Common.Resources.Amount);  # By role, of the processes that have ended.
+    gpuSeconds @10 :List(Common.Resources.Amount);  # The GPU time of ended processes, by role.
   }
 }
 
@@ -51,7 +51,7 @@ struct SupervisorRecord {
 
 struct Assignment {
   node @0 :UInt64;
-  gpus @1 :List(UInt32);  # By index, in the node or in the bundle.
+  gpus @1 :List(UInt32);  # GPU indices, within the node or within the bundle.
   bundle @2 :UInt32;
 }
 
@@ -60,7 +60,7 @@ struct ReservationRecord {
   name @1 :Text;
   order @2 :UInt64;
   released @3 :Bool;
-  assignments @4 :List(Assignment);  # Empty until it has been placed.
+  assignments @4 :List(Assignment);  # Empty until the placement group has been placed.
 }
 
 struct GroupRecord {

@@ -1,4 +1,4 @@
-# The one type of frame on every link.
+# Message, the root type of every frame on every link.
 @0x9c6e52f1a83d47b5;
 using Cxx = import "/capnp/c++.capnp";
 $Cxx.namespace("rlrun::wire");
@@ -22,20 +22,20 @@ struct Call {
   method @0 :UInt64;
   signature @1 :UInt64;
   arguments @2 :Common.Value;
-  attempt @3 :Int32;  # How many workers it has been sent to before.
+  attempt @3 :Int32;  # How many workers the call has been sent to before.
   acknowledged @4 :List(UInt64);
 }
 
 struct Introduction {
-  # Begins each link of a client that comes back when its link breaks.
+  # Identifies a client that reconnects when its link breaks. It begins each of that client's links.
   client @0 :UInt64;
-  attempt @1 :UInt64;  # Its link with the highest is the one that counts.
+  attempt @1 :UInt64;  # Counts the client's links. Only the one with the highest is current.
 
   # To a worker, or to channels.
-  resumes @2 :Bool;          # It will send requests again, so answers are kept until acknowledged.
-  awaited @3 :List(UInt64);  # It has acknowledged all other answers.
+  resumes @2 :Bool;          # The client resends requests, so keep answers until acknowledged.
+  awaited @3 :List(UInt64);  # The requests whose answers it still needs. The rest are acknowledged.
 
-  # To the directory. It has released all other objects.
+  # To the directory: the objects that the client holds. It has released all others.
   recorded @4 :List(Objects.Object);
   unrecorded @5 :List(UInt64);
 }
@@ -51,10 +51,10 @@ struct Message {
     done @2 :Void;
     failure @3 :Common.Failure;
     value @4 :Common.Value;
-    missed @5 :List(UInt64);  # To a hold: these objects had been freed.
+    missed @5 :List(UInt64);  # Answers `hold`: these objects had already been freed.
     cluster @6 :Control.ClusterInfo;
     driver @7 :Control.DriverInfo;
-    name @8 :Text;  # Of what was spawned, without a rank.
+    name @8 :Text;  # The name of the spawned actor or group, without a rank.
     status @9 :Control.Status;
     path @10 :Text;
     source @11 :Objects.StoreInfo;
@@ -77,7 +77,7 @@ struct Message {
     watch @24 :UInt64;
     kill @25 :UInt64;
     find @26 :Text;
-    awaitNodes @27 :UInt32;  # Answers with the nodes once the head's and this many have joined.
+    awaitNodes @27 :UInt32;  # Lists the nodes once this many have joined, and the head's node has.
     getStatus @28 :Void;
 
     # From the head's control service.
@@ -88,10 +88,10 @@ struct Message {
     shutdown @33 :Void;
 
     # To the head's object directory.
-    announce @34 :Objects.Object;  # A new one, whose first holder is the sender.
+    announce @34 :Objects.Object;  # Registers a new object, whose first holder is the sender.
     hold @35 :List(UInt64);
     release @36 :List(UInt64);
-    inventory @37 :List(Objects.Object);  # A store's whole objects.
+    inventory @37 :List(Objects.Object);  # The complete objects that a store has.
     locate @38 :Objects.Locate;
     copyMade @39 :UInt64;
     copyDropped @40 :UInt64;
@@ -105,15 +105,15 @@ struct Message {
     promote @46 :UInt64;
 
     # Between stores.
-    transportAddress @47 :Data;  # Where chunks are to go. Without it they come on this link.
+    transportAddress @47 :Data;  # The UCX address for chunks. Without it they use this link.
     pull @48 :Objects.Pull;
     chunk @49 :Objects.Chunk;
-    pullFailed @50 :UInt64;  # Its transfer.
+    pullFailed @50 :UInt64;  # The id of the transfer that failed.
 
     # To the directory, which passes them on to stores.
     broadcast @51 :Objects.Broadcast;
     fetch @52 :Objects.Object;
-    getStoredBytes @53 :UInt64;  # Of this node.
+    getStoredBytes @53 :UInt64;  # The id of the node to ask.
     storedBytes @54 :UInt64;
 
     # To a node's channels. A receive is answered with a value, or with done if the channel ended.
@@ -129,24 +129,25 @@ struct Message {
     reserve @61 :Control.Reserve;
     awaitPlacement @62 :UInt64;
     getPlacement @63 :UInt64;  # While the group waits, the answer is a timeout with the reason.
-    lend @64 :UInt64;          # A leased worker does without its CPUs,
-    reclaim @65 :UInt64;       # until this.
+    lend @64 :UInt64;          # This leased worker gives up its CPUs for now.
+    reclaim @65 :UInt64;       # This leased worker takes back the CPUs that it lent.
     watchGroup @66 :UInt64;
     findGroup @67 :Text;
     resize @68 :Control.Resize;
-    groupSeen @69 :UInt64;  # For each groupState that answered no request.
+    groupSeen @69 :UInt64;  # Acknowledges each groupState that was not the answer to a request.
     groupState @70 :Control.GroupState;
 
     cancel @71 :Void;  # Caller to worker, with the call's request number.
 
-    # To the head's control service, with one request number: who has long waited for what.
+    # To the head's control service: a long wait begins (who waits, and for what) and ends. Both
+    # messages carry the same request number.
     waitLasts @72 :Common.Pair;
     waitEnded @73 :Void;
 
-    # An introduction is answered with one of the other two.
+    # An introduction is answered with `welcome` or `expelled`.
     introduction @74 :Introduction;
     welcome @75 :Void;
-    expelled @76 :Text;  # It is not to come back, for this reason.
+    expelled @76 :Text;  # The reason why the client must not reconnect.
 
     # To the head's control service.
     leave @77 :Text;  # A node's workers are all gone, for this reason.
@@ -156,34 +157,34 @@ struct Message {
 
     # From the head's control service.
     stopWorker @81 :Control.Incarnation;
-    committed @82 :List(UInt64);  # The snapshot's callers that are gone.
+    committed @82 :List(UInt64);  # Answers `commit`: the snapshot's callers that have ended.
     summary @83 :Control.Summary;
 
-    stuck @84 :Bool;      # Worker to caller: whether it runs a call that is past its limit.
+    stuck @84 :Bool;      # Worker to caller: whether the worker is running an overdue call.
     lastLines @85 :Text;  # Daemon to worker.
 
     # To the head's control service, which passes it on to every driver and answers with done, or
     # with a failure if there is none.
     stop @86 :Void;
-    awaitStop @87 :Void;  # The same, but the answer comes when they have ended.
+    awaitStop @87 :Void;  # Like `stop`, but answered only when the drivers have ended.
 
     # To the head's control service.
-    down @88 :Void;       # Its launcher is to end the cluster.
+    down @88 :Void;       # Asks the head's launcher to shut down the cluster.
     getNeeds @89 :Void;   # Answers with the nodes, and how many more are wanted.
-    dismiss @90 :UInt64;  # That node is to leave, unless something would be lost with it.
-    depart @91 :Void;     # Like leave, but of a node that was meant to go.
+    dismiss @90 :UInt64;  # Removes this node, unless something would be lost with it.
+    depart @91 :Void;     # Like `leave`, but for a node whose removal was planned.
 
-    # To a daemon's files.
+    # To a daemon's file server.
     describeFile @92 :Text;
     file @93 :Hosts.File;
     readFile @94 :Hosts.FilePart;
-    fileBytes @95 :Data;  # Empty at the end.
+    fileBytes @95 :Data;  # Empty at the end of the file.
 
     # To a daemon's doctor service, with the nodes that it is to try to reach.
     examine @96 :List(Control.NodeState);
     findings @97 :List(Hosts.Finding);
 
-    # To a worker's inspector, with its client's id.
+    # To a worker's inspector. Each request carries that worker's client id.
     getMethods @98 :UInt64;
     methods @99 :Inspect.Methods;
     getActivity @100 :UInt64;
@@ -193,13 +194,14 @@ struct Message {
     # To a daemon's inspector.
     getLoad @103 :Void;
     load @104 :Inspect.Load;
-    getStacks @105 :Int32;  # Of that process and its descendants.
+    getStacks @105 :Int32;  # Asks for the stack traces of this pid and its descendants.
     stacks @106 :Text;
 
-    # To a node's store. A driver on another host moves a pinned object's bytes by the last two.
+    # To a node's store. A driver on another host writes and reads a pinned object's bytes with
+    # `putBytes` and `getBytes`.
     getStoreUse @107 :Void;
     storeUse @108 :Inspect.StoreUse;
-    putBytes @109 :Objects.Chunk;  # Its transfer is the object.
+    putBytes @109 :Objects.Chunk;  # The chunk's `transfer` field holds the object's id.
     getBytes @110 :Objects.Pull;   # Answered with fileBytes.
 
     # To the head's log service.
@@ -207,7 +209,7 @@ struct Message {
     logPart @112 :Inspect.LogPart;
 
     # To the head's control service.
-    closeAttachment @113 :UInt64;  # Its drivers have ended.
-    runFolder @114 :Text;          # From a driver.
+    closeAttachment @113 :UInt64;  # The drivers of this `rlrun attach` have ended.
+    runFolder @114 :Text;          # A driver reports its run folder.
   }
 }

@@ -7,7 +7,7 @@ using Common = import "common.capnp";
 struct Object {
   id @0 :UInt64;
   size @1 :UInt64;
-  home @2 :UInt64;  # The node on which it was made.
+  home @2 :UInt64;  # The node on which the object was created.
 }
 
 struct StoreInfo {
@@ -18,7 +18,7 @@ struct StoreInfo {
 
 struct Locate {
   object @0 :UInt64;
-  avoid @1 :List(UInt64);  # Nodes to name only if no other has a copy.
+  avoid @1 :List(UInt64);  # Nodes to offer as the source only if no other has a copy.
 }
 
 struct Broadcast {
@@ -31,7 +31,7 @@ struct Pull {
   object @0 :UInt64;
   transfer @1 :UInt64;
   offset @2 :UInt64;
-  onLink @3 :Bool;  # Even if the receiver has given a transport address.
+  onLink @3 :Bool;  # Send the chunk on the link, even if the receiver gave a transport address.
 }
 
 struct Chunk {

@@ -5,13 +5,14 @@
 
 namespace rlrun::wire {
 
-/// A `WorkerSpec`.
+/// The file that holds the worker's `WorkerSpec`.
 inline constexpr int kSpecFd = 3;
-/// A `CallId` for each thread that runs calls: the one that it is running, or zeros. The daemon
-/// reads them after a death, so that a call costs no message for it.
+/// Shared memory with a `CallId` for each thread that runs calls: its current call, or zeros. The
+/// daemon reads it after the worker dies, so tracking the running calls costs no messages.
 inline constexpr int kRunningCallsFd = 4;
 
-/// Tells a service's worker to end its program. One that has started none yet dies of it.
+/// The signal that tells a service's worker to stop its program. It kills a worker that has not
+/// started the program yet.
 inline constexpr int kEndSignal = SIGUSR2;
 
 }  // namespace rlrun::wire
