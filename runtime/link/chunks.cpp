@@ -10,7 +10,7 @@ void send_chunk(Links& links, LinkId link, TransferId transfer, std::size_t offs
   auto chunk = frame.root().initChunk();
   chunk.setTransfer(raw(transfer));
   chunk.setOffset(offset);
-  // A segment of a message is made of whole words, which an object's last chunk need not be.
+  // A Cap'n Proto segment consists of whole words, so an odd-sized last chunk must be copied.
   if (bytes.size() % sizeof(capnp::word) != 0) {
     chunk.setBytes(wire::data(text_of(bytes)));
     return links.send_frame(link, frame.finish());

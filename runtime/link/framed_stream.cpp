@@ -13,7 +13,7 @@ namespace {
 constexpr std::size_t kFirstBufferBytes = 2048;
 constexpr std::size_t kBusyBufferBytes = std::size_t{32} << 10U;
 constexpr std::size_t kKeptBufferBytes = std::size_t{4} << 20U;
-/// Senders bound what they have in flight; this ends a link whose peer has stopped reading anyway.
+/// Senders limit their bytes in flight. This backstop breaks a link whose peer has stopped reading.
 constexpr std::size_t kMaxUnsentBytes = std::size_t{1} << 30U;
 
 }  // namespace

@@ -9,21 +9,23 @@
 
 namespace rlrun::link {
 
-/// Whole frames over a stream, with a buffer each way. Its functions throw `Broken`.
+/// Message framing on top of a `Stream`, with a buffer for each direction. Its functions throw
+/// `Broken`.
 class FramedStream {
  public:
   explicit FramedStream(std::unique_ptr<Stream> stream) : stream_(std::move(stream)) {}
 
   [[nodiscard]] Stream& stream() const { return *stream_; }
 
-  /// Reads what fits in the buffer. False if nothing came.
+  /// Reads as much as fits in the buffer. Returns false if nothing was read.
   bool fill();
-  /// The next frame that is whole, valid until `fill`. One longer than `limit` breaks the stream.
+  /// Returns the next complete frame, if any; it is valid until `fill`. Throws `Broken` if the
+  /// frame is longer than `limit`.
   std::optional<std::span<const std::byte>> next(std::size_t limit);
 
-  /// Writes what the stream takes now, and keeps the rest.
+  /// Writes as much as the stream accepts now, and buffers the rest.
   void write(std::span<const std::byte> frame);
-  /// Keeps the frame for `flush`.
+  /// Buffers the frame until `flush`.
   void queue(std::span<const std::byte> frame);
   void flush();
   [[nodiscard]] std::size_t unsent() const { return out_.size() - sent_; }

@@ -1,4 +1,4 @@
-// The first message on a link, and who is let in.
+// The handshake: the first message on a link, and the check that authenticates it.
 #pragma once
 
 #include <optional>
@@ -8,17 +8,20 @@
 
 namespace rlrun::link {
 
+/// What a process presents in a handshake, and expects from its peers.
 struct Credentials {
-  std::string key;      ///< Derived from the token.
+  std::string key;      ///< The pre-shared key, derived from the cluster's token.
   ClusterId cluster{};  ///< Unset if only the head's address is known.
 
   static Credentials from_token(const std::string& token, ClusterId cluster = {});
 };
 
-/// The key goes only to a peer that is the same user, or that has shown in TLS that it has it.
+/// Writes the `hello` message. It contains the key, which reaches only a peer that runs as the same
+/// user or has proved in the TLS handshake that it has the key.
 void write_hello(wire::Builder message, const Credentials& credentials, Target target);
 
-/// Why the sender of `message` is not let in, in words for that sender.
+/// Returns why the sender of `message` is refused, worded for that sender, or nothing if it is
+/// accepted.
 std::optional<std::string> refusal_of(wire::Reader message, const Credentials& credentials);
 
 }  // namespace rlrun::link

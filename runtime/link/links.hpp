@@ -1,5 +1,5 @@
-// What a protocol sees of the outside world: links and a clock. The real ones are in network.hpp;
-// a simulation passes its own.
+// The interfaces through which protocols do all their I/O: links and a clock. `Network` in
+// network.hpp is the real implementation; the simulation passes its own.
 #pragma once
 
 #include <span>
@@ -13,7 +13,8 @@
 
 namespace rlrun::link {
 
-/// Who in a process a link leads to. Services are even, and workers odd, like their actors' ids.
+/// The service or worker, within a process, that a link connects to. Services have even numbers,
+/// and workers odd ones, like their actors' ids.
 enum class Target : std::uint64_t {
   control = 2,
   directory = 4,
@@ -22,12 +23,13 @@ enum class Target : std::uint64_t {
   channels = 10,
   files = 12,
   doctor_service = 14,
-  inspector = 16,  ///< Of a daemon, or of a worker.
+  inspector = 16,  ///< Both daemons and workers have one.
   log_service = 18,
   lease = 20
 };
 
-/// Differs for each incarnation, so that a stale address never reaches a port's next user.
+/// Returns the target of an actor's worker. It differs for each incarnation, so a stale address
+/// never reaches the next process to use the same port.
 inline Target worker_target(ActorId actor, int incarnation) {
   return Target{raw(actor) + 2 * static_cast<std::uint64_t>(incarnation)};
 }
@@ -39,36 +41,38 @@ inline ClientId worker_client(ActorId actor, int incarnation) {
 inline ClientId daemon_client(NodeId node) { return ClientId{raw(node)}; }
 inline ClientId store_client(NodeId node) { return ClientId{~raw(node)}; }
 
+/// The receiver of a link's events: its messages, and its closing.
 class Handler {
  public:
   virtual ~Handler() = default;
-  /// `message` is valid until this returns. An exception closes the link.
+  /// Handles a message, which is valid until this returns. An exception closes the link.
   virtual void on_message(LinkId link, wire::Reader message) = 0;
-  /// A service's messages are copied into its mailbox. Before that, they come here, on the thread
-  /// that reads the link. True if that is all the handler needs of this one.
+  /// Sees each message for a service on the thread that reads the link, before it is copied into
+  /// the service's mailbox. Returns true to consume the message, which then skips `on_message`.
   virtual bool intercept(wire::Reader /*message*/) { return false; }
-  /// The last thing heard of a link. `why` is `unreachable`, `absent`, or `error` if the peer
-  /// refused us.
+  /// Handles the closing of a link, which is its last event. The kind of `why` is `unreachable`,
+  /// `absent`, or `error` if the peer refused us.
   virtual void on_closed(LinkId link, const Failure& why) = 0;
 };
 
-/// None of these waits, fails, or calls a handler before it returns.
+/// The interface for opening, accepting and sending on links. None of its functions blocks, fails,
+/// or calls a handler before it returns.
 class Links {
  public:
   virtual ~Links() = default;
-  /// The link takes messages at once.
+  /// Opens a link. Messages may be sent on it immediately, before it is established.
   virtual LinkId connect(const Address& address, Target target, Handler& handler) = 0;
   virtual void accept(Target target, Handler& handler) = 0;
-  /// Does nothing on a link that has closed.
+  /// Sends one frame. Does nothing if the link has closed.
   virtual void send_frame(LinkId link, std::span<const std::byte> frame) = 0;
-  /// One frame in two parts, which a real link does not copy together first.
+  /// Sends one frame given in two parts. A real link does so without concatenating them first.
   virtual void send_parts(LinkId link, std::span<const std::byte> first,
                           std::span<const std::byte> second) {
     std::vector frame(first.begin(), first.end());
     frame.insert(frame.end(), second.begin(), second.end());
     send_frame(link, frame);
   }
-  /// Messages that have already arrived are still delivered; then comes `on_closed`.
+  /// Closes the link. Messages that have already arrived are still delivered, then `on_closed`.
   virtual void close(LinkId link) = 0;
 
   /// Sends the message that `build` fills in.
@@ -80,9 +84,10 @@ class Links {
   }
 };
 
+/// Everything that a protocol needs from the outside world: links and a clock.
 class Io : public Links, public Clock {};
 
-/// Where the answer to one request goes.
+/// The return address of a request: its link and its request number.
 struct ReplyTo {
   LinkId link{};
   std::uint64_t request = 0;

@@ -8,7 +8,8 @@ namespace rlrun::link {
 namespace {
 
 constexpr std::chrono::milliseconds kTick{1};
-/// Each look takes a core from a busy thread. At every tick, that would slow one call in a hundred.
+/// The I/O thread's tick under load. Each wake-up takes a core from a busy thread, which at `kTick`
+/// would slow one call in a hundred.
 constexpr std::chrono::milliseconds kBusyTick{4};
 constexpr std::uint64_t kBusySteps = 100;
 
@@ -78,7 +79,8 @@ void Loop::run_io_thread() {
     if (steps > 0 || (!reading_ && followers_ > 0)) {
       io_wake_.wait_for(held, steps < kBusySteps ? kTick : kBusyTick);
     } else if (reading_) {
-      // A thread has been asleep on the links for a whole tick. An idle process takes no CPU.
+      // Another thread has been blocked on the links for a whole tick. Stop ticking, so that an
+      // idle process uses no CPU.
       io_state_ = IoThread::dormant;
       io_wake_.wait(held, [&] { return io_state_ != IoThread::dormant; });
     } else {
@@ -86,7 +88,7 @@ void Loop::run_io_thread() {
       network_.turn(held, kNever, Network::Waiting::sleep);
       reading_ = false;
       if (followers_ > 0) followers_wake_.notify_all();
-      // With links that are never idle, this is when other threads get the lock.
+      // If the links are never idle, this is other threads' only chance to take the lock.
       held.unlock();
       held.lock();
     }

@@ -1,4 +1,4 @@
-// Who reads a process's links.
+// The event loop of a process: it decides which thread reads the links.
 //
 // 1. One lock guards the network and every protocol on it.
 // 2. A thread that waits reads the links itself, so no other thread is woken on a call's path.
@@ -17,27 +17,30 @@ namespace rlrun::link {
 
 class Loop {
  public:
-  /// Without an I/O thread, things happen only inside `wait`, and the process may still fork.
+  /// Starts no I/O thread. Until one is started, events are handled only inside `wait`, and the
+  /// process may still fork.
   explicit Loop(Credentials credentials) : network_(std::move(credentials)) {}
   ~Loop() { stop_io_thread(); }
 
   void start_io_thread();
   void stop_io_thread();
 
-  /// Throws in a forked child, which thereby cannot use any protocol (C6).
+  /// Takes the loop's lock. Throws in a forked child, which therefore cannot use any protocol (C6).
   [[nodiscard]] Lock lock() {
     if (is_forked_copy_) refuse_forked_copy();
     return Lock(mutex_);
   }
 
-  /// For `pthread_atfork`. The child closes its copies of the links, and never destroys this.
+  /// The `pthread_atfork` handlers. The child closes its copies of the links, and never destroys
+  /// the loop.
   void before_fork() { mutex_.lock(); }
   void after_fork(bool in_child);
   [[nodiscard]] bool is_forked_copy() const { return is_forked_copy_; }
 
   Network& network() { return network_; }
 
-  /// Returns whether `done()`, which runs under the lock, became true by the deadline.
+  /// Handles events until `done()`, which runs under the lock, is true or the deadline passes.
+  /// Returns whether it became true.
   template <class Done>
   bool wait(Lock& lock, TimePoint deadline, const Done& done) {
     while (!done()) {
@@ -48,10 +51,12 @@ class Loop {
     return true;
   }
 
-  /// Makes waiting threads look again. Changes made by a handler or a timer need no such call.
+  /// Makes waiting threads check their conditions again. Not needed for changes made by a handler
+  /// or a timer.
   void notify();
 
-  /// Waits for the answer, and throws it if it is a failure. Nothing if the deadline passes.
+  /// Sends a request and returns its answer, or null if the deadline passes. Throws if the answer
+  /// is a failure.
   wire::Kept<wire::Message> ask(RpcClient& service, const RpcClient::Build& build,
                                 TimePoint deadline = kNever);
 
@@ -66,7 +71,7 @@ class Loop {
   bool reading_ = false;
   std::uint64_t steps_ = 0;  ///< How often a waiting thread has read the links.
 
-  int followers_ = 0;  ///< Threads that wait while another one reads.
+  int followers_ = 0;  ///< The number of threads that wait while another one reads.
   std::condition_variable followers_wake_;
 
   enum class IoThread { watching, dormant, stopping };

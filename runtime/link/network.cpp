@@ -13,13 +13,15 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::size_t kMaxHandshakeBytes = 1024;
-/// For incoming links alone. A peer that takes our connection and says nothing may be stopped (S7).
+/// Applies only to incoming links: a peer that accepts our connection and stays silent may merely
+/// be paused (S7).
 constexpr auto kHandshakeDeadline = 10s;
 constexpr std::size_t kMaxStrangers = 512;
 constexpr std::size_t kBatchBytes = std::size_t{16} << 10U;
-/// How long busy rings can keep timers and resting links waiting.
+/// The longest that busy rings can starve timers and resting links.
 constexpr auto kSweepInterval = 100us;
-/// A peer on this node mostly answers before one look at the sockets would be over.
+/// How long a spin polls only the rings. A peer on this node usually answers in less time than one
+/// epoll call takes.
 constexpr auto kRingsOnlySpin = 3us;
 
 void relax() {
@@ -33,10 +35,10 @@ void relax() {
 struct Network::Link {
   LinkId id;
   FramedStream frames;
-  Handler* handler;  ///< Null for a stranger.
+  Handler* handler;  ///< Null for an incoming link until its handshake has passed.
   bool greeted = false;
   bool hot = false;
-  bool used = false;  ///< Since the last sweep.
+  bool used = false;  ///< Whether it has had traffic since the last sweep.
   std::uint64_t written_in_turn = 0;
   std::optional<Failure> ending{};
 };
@@ -64,7 +66,7 @@ void Network::admit(const Fd& listener, bool remote) {
         if (strangers_.contains(id)) close(id);
       });
     } catch (const std::exception&) {
-      continue;  // The peer sees its connection close, and it is the one that wanted something.
+      continue;  // Nothing to report here: the peer sees its connection close.
     }
     if (strangers_.size() > kMaxStrangers) close(strangers_.extract(strangers_.begin()).value());
   }
@@ -113,7 +115,7 @@ void Network::send_frame(LinkId id, std::span<const std::byte> frame) {
   if (found == links_.end() || found->second->ending) return;
   Link& link = *found->second;
   link.used = true;
-  // A sleeping reader is woken by the answer itself, and has no batch to wait for.
+  // A sleeping reader need not poll this link: the answer will wake it, and no batch is pending.
   if (!reactor_.sleeping()) heat(link);
   try {
     if (link.frames.stream().in_memory() || std::exchange(link.written_in_turn, turn_) != turn_ ||
@@ -143,7 +145,7 @@ void Network::send_parts(LinkId id, std::span<const std::byte> first,
 }
 
 void Network::abandon() {
-  // A child of that child may have other descriptors under these numbers.
+  // Close only once: in a grandchild, these numbers may belong to other descriptors.
   if (std::exchange(is_abandoned_, true)) return;
   for (const auto& [id, link] : links_) ::close(link->frames.stream().fd());
   listeners_.local.reset();
@@ -244,7 +246,7 @@ bool Network::serve_hot_links() {
       ++i;
       continue;
     }
-    // Bounded, since the peer may be alive and sending.
+    // Deliver what has already arrived. The loop is bounded, since the peer may still be sending.
     for (int reads = 0; reads < 1024 && link.handler != nullptr && serve(link); ++reads) {
     }
     hot_.erase(hot_.begin() + static_cast<std::ptrdiff_t>(i));

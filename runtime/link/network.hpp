@@ -22,26 +22,28 @@
 
 namespace rlrun::link {
 
-/// Not thread-safe, `post` aside: `Loop` adds the lock and the thread.
+/// The real `Io`: shared-memory rings within a node and TLS between nodes, on one epoll reactor.
+/// Only `post` is thread-safe; `Loop` adds the lock and the thread.
 class Network final : public Io {
  public:
   explicit Network(Credentials credentials);
   ~Network() override;
 
   void listen(Listeners listeners);
-  /// For a process that came in by address and has now learnt which cluster it is in.
+  /// Sets the cluster id, in a process that connected by address and has only now learnt the id.
   void set_cluster(ClusterId cluster) { credentials_.cluster = cluster; }
 
   LinkId connect(const Address& address, Target target, Handler& handler) override;
   void accept(Target target, Handler& handler) override { acceptors_[target] = &handler; }
-  /// Over TLS, a link's first frame of a turn leaves at once. Later ones wait, to leave in one
-  /// write, until the next turn or `flush`.
+  /// Sends a frame. Over TLS, a link's first frame in a turn is written immediately. Later ones are
+  /// batched into one write at the next turn or `flush`.
   void send_frame(LinkId id, std::span<const std::byte> frame) override;
   void send_parts(LinkId id, std::span<const std::byte> first,
                   std::span<const std::byte> second) override;
   void close(LinkId id) override;
   void flush();
-  /// In a forked child: closes its descriptors, and changes nothing that the parent shares.
+  /// Closes a forked child's copies of the descriptors, without changing anything that it shares
+  /// with the parent.
   void abandon();
 
   [[nodiscard]] TimePoint now() const override { return steady_now(); }
@@ -51,8 +53,8 @@ class Network final : public Io {
   void when_readable(int fd, Action action) { reactor_.when_readable(fd, std::move(action)); }
 
   enum class Waiting { sleep, spin_first };
-  /// Returns once it has handled something, at `deadline`, or on `interrupt`. It lets go of the
-  /// lock while it waits. One thread at a time may be in here.
+  /// Runs one iteration of the event loop. Returns once it has handled something, at `deadline`, or
+  /// on `interrupt`. It releases the lock while it waits. Only one thread at a time may call it.
   void turn(Lock& lock, TimePoint deadline, Waiting waiting);
   void interrupt();
 
@@ -70,7 +72,7 @@ class Network final : public Io {
   bool serve(Link& link);
   void deliver(Link& link, wire::Reader message);
   void remove(Link& link);
-  /// True if no link is hot any more.
+  /// Stops polling the hot links, or only the idle ones. Returns true if no link is hot any more.
   bool rest_links(bool only_idle);
 
   Credentials credentials_;

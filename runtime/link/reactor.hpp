@@ -1,4 +1,4 @@
-// Sleeping until a descriptor, a timer or another thread has something.
+// The epoll reactor under a process's links.
 #pragma once
 
 #include <atomic>
@@ -14,12 +14,13 @@ namespace rlrun::link {
 
 using Lock = std::unique_lock<std::mutex>;
 
-/// Any thread may `wait`, one at a time. All functions but `post` need the owner's lock.
+/// An epoll reactor: it sleeps until a descriptor is ready, a timer is due or another thread posts
+/// an action. Any thread may `wait`, one at a time. All functions but `post` need the owner's lock.
 class Reactor {
  public:
   Reactor();
 
-  /// `wait` reports edges on `fd` under `key`, which must be odd.
+  /// Watches `fd`, edge-triggered. `wait` reports its events under `key`, which must be odd.
   void add(int fd, std::uint64_t key, bool writes_too);
   void remove(int fd);
 
@@ -28,13 +29,14 @@ class Reactor {
   void after(Duration delay, Action action);
   void post(Action action);
 
-  /// Sleeps without the lock until `deadline` at most, runs the actions that are due, and adds the
-  /// keys that had an edge to `keys`. True if an action ran.
+  /// Sleeps without the lock until `deadline` at most, runs the actions that are due, and appends
+  /// to `keys` the keys that had an event. Returns true if an action ran.
   bool wait(Lock& lock, TimePoint deadline, std::vector<std::uint64_t>& keys);
   [[nodiscard]] bool sleeping() const { return sleeping_; }
   /// Ends the sleep in progress, if there is one.
   void interrupt();
-  /// In a forked child. From then on `post` does nothing, and nothing else may be called.
+  /// Closes the reactor's descriptors in a forked child. From then on `post` does nothing, and
+  /// nothing else may be called.
   void abandon();
 
  private:
@@ -42,7 +44,7 @@ class Reactor {
   bool run_timers();
 
   Fd epoll_;
-  Fd bell_;
+  Fd bell_;  ///< The eventfd that wakes `wait`.
   bool sleeping_ = false;
   std::multimap<TimePoint, Action> timers_;
   std::map<std::uint64_t, std::pair<Fd, Action>> watches_;

@@ -1,4 +1,5 @@
-// When to try a broken link again, and when to give up. It has no clock and does no I/O.
+// Decides when to reconnect a broken link, with exponential backoff, and when to give up. It has no
+// clock and does no I/O.
 #pragma once
 
 #include <algorithm>
@@ -11,14 +12,15 @@ namespace rlrun::link {
 
 class ReconnectPolicy {
  public:
-  /// The pause before the next try. Nothing once the peer has not been heard for `patience`.
+  /// Returns the delay before the next attempt, or nothing once the link has been broken for
+  /// `patience`.
   std::optional<Duration> after_break(TimePoint now, Duration patience) {
     broken_since_ = std::min(broken_since_, now);
     const Duration left = patience - (now - broken_since_);
     if (left <= Duration::zero()) return std::nullopt;
     return std::min(left, std::exchange(pause_, std::clamp(2 * pause_, kShortest, kLongest)));
   }
-  /// The peer has been heard, or given up on.
+  /// Resets the backoff. Call it when the peer has responded, or has been given up on.
   void reset() { *this = {}; }
 
  private:

@@ -20,9 +20,9 @@ using objectstore::Mapping;
 
 constexpr std::size_t kRingBytes = std::size_t{256} << 10U;
 
-/// One direction. A side that is about to sleep sets its flag and then looks at the ring once
-/// more; the other side moves bytes and then looks at the flag. With a fence between the two steps
-/// on both sides, at least one of them sees the other.
+/// One direction of the stream. A side that is about to sleep sets its flag and then checks the
+/// ring once more; the other side moves bytes and then checks the flag. With a fence between the
+/// two steps on both sides, at least one of them sees the other, so no wake-up is lost.
 struct Lane {
   boost::lockfree::spsc_queue<char, boost::lockfree::capacity<kRingBytes - 1>> ring;
   alignas(64) std::atomic<bool> reader_sleeps{false};
@@ -123,7 +123,7 @@ class RingStream final : public Stream {
 
   void wake_if(std::atomic<bool>& sleeps) {
     fence();
-    // A full socket has bells enough, and a dead peer shows on the reading side.
+    // Errors are ignored: a full socket already holds wake-ups, and `read` detects a dead peer.
     if (sleeps.load(std::memory_order_relaxed) && sleeps.exchange(false)) {
       send(fd(), "", 1, MSG_NOSIGNAL);
     }

@@ -1,4 +1,4 @@
-// The stream between two processes of one node.
+// The shared-memory stream between two processes on one node.
 #pragma once
 
 #include <memory>
@@ -8,8 +8,9 @@
 
 namespace rlrun::link {
 
-/// Bytes go through two rings in a memfd. The Unix socket carries that memfd, wakes a sleeping
-/// peer, and tells by its end that the peer is gone. Both throw unless the peer is the same user.
+/// These make the connecting and the accepting end of a stream. Bytes go through two ring buffers
+/// in a memfd. The Unix socket passes that memfd, wakes a sleeping peer, and signals the peer's
+/// exit by EOF. Both functions throw unless the peer runs as the same user.
 std::unique_ptr<Stream> open_ring_stream(Fd socket);
 std::unique_ptr<Stream> accept_ring_stream(Fd socket);
 

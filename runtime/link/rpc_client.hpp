@@ -1,4 +1,4 @@
-// One service, as its client sees it.
+// The RPC client of one service: it matches answers to requests, and reconnects.
 //
 // 1. Every request gets exactly one answer: once the service is lost, that is a `failure`.
 // 2. With patience, a broken link is opened again and unanswered requests are sent again, in their
@@ -24,38 +24,40 @@ class RpcClient final : public Handler {
   /// `peer` names the service in errors.
   RpcClient(Io& io, Address address, Target target, std::string peer);
 
-  /// How long to go on trying when the link breaks. A refusal is final all the same.
+  /// Sets how long to keep reconnecting after the link breaks. A refusal is always final.
   void set_patience(Duration patience) { patience_ = patience; }
-  /// From now on each link, the open one too, has an introduction that `describe` completes.
+  /// Sends an `Introduction`, completed by `describe`, on the open link and on each later one.
   void introduce_as(ClientId client, Describe describe = {});
   /// `restate` runs on each new link, before any request is sent on it.
   void on_open(Action restate) { restate_ = std::move(restate); }
 
-  /// The link also opens on first use.
+  /// Opens the link now. Otherwise it opens on first use.
   void open();
+  /// Sends a one-way message, which is not resent after a reconnect.
   void tell(const Build& build);
-  /// Returns the request's number.
+  /// Sends a request and returns its number. `on_answer` runs exactly once.
   std::uint64_t ask(const Build& build, Listener on_answer);
-  /// For good.
+  /// Closes the link without reconnecting, and fails the unanswered requests.
   void close();
-  /// Starts anew with a service that has taken the place of this one.
+  /// Closes the link, and starts afresh with the replacement service at `address`.
   void move_to(Address address);
 
   [[nodiscard]] const std::string& peer() const { return peer_; }
   [[nodiscard]] bool is_lost() const { return lost_.has_value(); }
-  /// Where the answer goes to a request that has just come from the service.
+  /// Returns the return address of a request that has just come from the service.
   [[nodiscard]] ReplyTo request_info_of(wire::Reader request) const {
     return {link_, request.getRequest()};
   }
 
-  /// For messages that answer no request.
+  /// Sets the listener for messages that are not the answer to a pending request.
   void on_notice(Listener listener) { on_notice_ = std::move(listener); }
-  /// The kind is `absent` if the service is known to have ended.
+  /// Sets the listener for the loss of the service. The failure's kind is `absent` if the service
+  /// is known to have ended.
   void on_lost(std::function<void(const Failure&)> listener) { on_lost_ = std::move(listener); }
 
  private:
   struct Request {
-    std::vector<std::byte> frame;  ///< Empty if it will not be sent again.
+    std::vector<std::byte> frame;  ///< The request to resend. Empty if it is never resent.
     Listener on_answer;
   };
 
@@ -74,7 +76,7 @@ class RpcClient final : public Handler {
   Describe describe_;
   Action restate_;
 
-  LinkId link_{};  ///< None before the first try and between two.
+  LinkId link_{};  ///< Unset before the first attempt to connect, and between attempts.
   bool opened_ = false;
   std::uint64_t attempts_ = 0;
   ReconnectPolicy reconnect_policy_;

@@ -1,6 +1,7 @@
-// Which link each client of a service has now.
+// A service's table of its clients and the current link of each.
 //
-// A client that has come back may still be heard on its old link. Nothing from there counts.
+// After a client reconnects, messages may still arrive on its old link. That link is "stale", and
+// its messages are to be ignored.
 #pragma once
 
 #include <string>
@@ -14,22 +15,23 @@ class Sessions {
  public:
   explicit Sessions(Links& links) : links_(links) {}
 
-  /// Welcomes the client, and closes its old link. False if it has a newer one.
+  /// Makes `link` the client's current link, sends `welcome`, and closes its old link. If the
+  /// client already has a newer link, closes `link` instead and returns false.
   bool admit(LinkId link, wire::Introduction::Reader introduction);
-  /// Tells whoever is behind `link` not to come back.
+  /// Tells the peer on `link` not to reconnect, and closes the link.
   void expel(LinkId link, const std::string& why);
-  /// The same for a client, which is then forgotten.
+  /// Expels the client on its current link, if it has one, and forgets the client.
   void expel(ClientId client, const std::string& why);
   void forget(ClientId client);
-  /// Returns the client that is left without a link, if any is.
+  /// Removes a closed link. Returns the client whose current link it was, or a null id.
   ClientId on_closed(LinkId link);
 
-  /// None for a link that is stale, or has had no introduction.
+  /// Returns the client on `link`, or a null id if the link is stale or has had no introduction.
   [[nodiscard]] ClientId behind(LinkId link) const;
   [[nodiscard]] bool is_stale(LinkId link) const;
-  /// None while it is away.
+  /// Returns the client's current link, or a null id while it is disconnected.
   [[nodiscard]] LinkId link_of(ClientId client) const;
-  /// Changes whenever the client comes back.
+  /// Returns the client's connection attempt number, which changes whenever it reconnects.
   [[nodiscard]] std::uint64_t attempt_of(ClientId client) const;
 
  private:
@@ -42,7 +44,7 @@ class Sessions {
 
   Links& links_;
   std::unordered_map<ClientId, Session> sessions_;
-  std::unordered_map<LinkId, ClientId> clients_;  ///< A stale link has none.
+  std::unordered_map<LinkId, ClientId> clients_;  ///< A stale link maps to a null id.
 };
 
 }  // namespace rlrun::link

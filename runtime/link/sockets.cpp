@@ -20,7 +20,7 @@
 namespace rlrun::link {
 namespace {
 
-/// A connection breaks when the peer's kernel has taken nothing for this long.
+/// A connection breaks when the peer's kernel has acknowledged nothing for this long.
 constexpr int kSilenceSeconds = 10;
 
 struct SocketAddress {
@@ -134,7 +134,7 @@ Fd reserve_port(const std::string& host) {
   SocketAddress address = remote_address(any_address_like(host), 0);
   Fd made = make_socket(address.storage.ss_family);
   check(bind(made.get(), address.get(), address.size), "cannot reserve a port");
-  // Only now, or the kernel could choose a port that is reserved in this way already.
+  // Set these only after bind, or the kernel could pick a port that is already reserved this way.
   const int on = 1;
   setsockopt(made.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
   setsockopt(made.get(), SOL_SOCKET, SO_REUSEPORT, &on, sizeof on);

@@ -6,7 +6,8 @@
 namespace rlrun::link {
 
 /// Decides whether a wait starts by spinning. Spinning wins when the peer has a core of its own,
-/// and only delays it when cores are short: so after k misses in a row, 2^k - 1 waits go without.
+/// but only delays the peer when cores are scarce. So after k misses in a row, the next 2^k - 1
+/// waits do not spin.
 class SpinPolicy {
  public:
   static constexpr std::chrono::microseconds kLimit{50};

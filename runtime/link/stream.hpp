@@ -10,10 +10,11 @@
 
 namespace rlrun::link {
 
+/// The exception thrown when a stream has ended, or could not be opened.
 struct Broken : std::exception {
   explicit Broken(std::string text, Failure::Kind kind = Failure::Kind::unreachable)
       : why{kind, std::move(text)} {}
-  /// After a system call has failed with `error`.
+  /// Describes a failed system call; `error` is its errno.
   explicit Broken(int error)
       : Broken(std::generic_category().message(error),
                error == ECONNREFUSED ? Failure::Kind::absent : Failure::Kind::unreachable) {}
@@ -22,25 +23,28 @@ struct Broken : std::exception {
   Failure why;
 };
 
-/// A two-way stream of bytes that never blocks. A read or write that moves less than it was given
-/// is followed by an edge on `fd` when there is more to do, provided that `rest` was called.
+/// A non-blocking, two-way byte stream. After a short read or write, an edge-triggered epoll event
+/// on `fd` signals when there is more to do, provided that `rest` was called.
 class Stream {
  public:
   virtual ~Stream() = default;
 
   [[nodiscard]] virtual int fd() const = 0;
-  /// True if bytes move without system calls: polling is cheap, and batching gains nothing.
+  /// Returns true if bytes move without system calls: polling is cheap, and batching gains nothing.
   [[nodiscard]] virtual bool in_memory() const = 0;
+  /// Tells the stream that epoll has reported an event on `fd`.
   virtual void on_edge() = 0;
 
-  /// Throws `Broken` at the end of the stream, after everything before it has been read.
+  /// Returns the number of bytes read. Throws `Broken` at the end of the stream, after everything
+  /// before it has been read.
   virtual std::size_t read(std::span<std::byte> into) = 0;
-  /// Throws `Broken`. The next write must begin with the bytes that this one did not take.
+  /// Returns the number of bytes written, or throws `Broken`. The next write must begin with the
+  /// bytes that this one did not take.
   virtual std::size_t write(std::span<const std::byte> bytes) = 0;
 
-  /// We are polling, so the peer need not wake us.
+  /// Tells the peer that we are polling, so it need not wake us.
   virtual void watch() {}
-  /// Asks to be woken through `fd`. False if there is something to read already.
+  /// Asks to be woken through `fd`. Returns false if there is already something to read.
   virtual bool rest() = 0;
 };
 

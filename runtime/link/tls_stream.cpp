@@ -15,7 +15,7 @@ namespace rlrun::link {
 namespace {
 
 constexpr std::string_view kIdentity = "rlrun";
-/// Only a link that carries objects ever touches most of these pages.
+/// Buffer sizes. Only a link that carries objects ever touches most of the buffers' pages.
 constexpr std::size_t kReadAheadBytes = std::size_t{128} << 10U;
 constexpr std::size_t kBatchedBytes = std::size_t{256} << 10U;
 constexpr std::array<unsigned char, 2> kAes128GcmSha256{0x13, 0x01};
@@ -83,7 +83,7 @@ class TlsStream final : public Stream {
   std::size_t write(std::span<const std::byte> bytes) override {
     std::size_t total = 0;
     while (secured_ && send_batch()) {
-      // These count as written only now, so the caller has come back with them.
+      // A batch counts as written only once it is fully sent, so `bytes` still begins with it.
       total += std::exchange(batch_.plain_bytes, 0);
       const auto rest = bytes.subspan(total);
       if (rest.size() <= SSL3_RT_MAX_PLAIN_LENGTH) return total + encrypt(rest);
@@ -95,7 +95,7 @@ class TlsStream final : public Stream {
   }
 
  private:
-  /// Records that go out in one system call. One call for each would wake the peer, and the
+  /// TLS records that go out in one system call. One call per record would wake the peer, and the
   /// kernel's pacing timer, for every 16 KiB.
   struct Batch {
     std::string records{};
@@ -104,7 +104,7 @@ class TlsStream final : public Stream {
     bool is_open = false;
   };
 
-  /// Returns how many bytes OpenSSL has passed on.
+  /// Encrypts `bytes` to the socket or the open batch. Returns how many OpenSSL has accepted.
   std::size_t encrypt(std::span<const std::byte> bytes) {
     std::size_t total = 0;
     for (std::size_t count = 0; total < bytes.size(); total += count) {
@@ -114,7 +114,7 @@ class TlsStream final : public Stream {
     return total;
   }
 
-  /// False if some of it must wait for the socket.
+  /// Sends the batch. Returns false if part of it must wait for the socket.
   bool send_batch() {
     while (batch_.sent < batch_.records.size()) {
       const std::size_t count = send_some(std::string_view(batch_.records).substr(batch_.sent));
@@ -126,18 +126,18 @@ class TlsStream final : public Stream {
     return true;
   }
 
-  /// 0 if the socket is full.
+  /// Returns the number of bytes sent, which is 0 if the socket is full.
   std::size_t send_some(std::string_view bytes) {
     const ssize_t count = send(fd(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
     if (count >= 0) return count;
     if (errno == EAGAIN) return 0;
-    // The reading side reports this, once it has handed over what the peer sent before it died.
+    // `read` reports the error, after it has delivered what the peer sent before it died.
     if (socket_error_ == 0) socket_error_ = errno;
     shutdown(fd(), SHUT_RD);
     return bytes.size();
   }
 
-  /// OpenSSL's own socket BIO would raise SIGPIPE in the user's process.
+  /// Returns a custom socket BIO, because OpenSSL's own would raise SIGPIPE in the user's process.
   static BIO_METHOD* socket_method() {
     static BIO_METHOD* const method = [] {
       BIO_METHOD* made = BIO_meth_new(BIO_get_new_index() | BIO_TYPE_SOURCE_SINK, "rlrun");
@@ -180,12 +180,13 @@ class TlsStream final : public Stream {
     if (secured_) return true;
     ERR_clear_error();
     if (!succeeded(SSL_do_handshake(ssl_.get()))) return false;
-    // Without this, a server that has a certificate but no key would do.
+    // Without this check, a server with a certificate but no pre-shared key would be accepted.
     if (SSL_session_reused(ssl_.get()) != 1) throw Broken("it has no token", Failure::Kind::error);
     return secured_ = true;
   }
 
-  /// False if the operation must wait for the socket.
+  /// Checks an OpenSSL result. Returns false if the operation must wait for the socket, and throws
+  /// `Broken` if it has failed.
   bool succeeded(int result) {
     if (result == 1) return true;
     if (SSL_want_read(ssl_.get()) || SSL_want_write(ssl_.get())) {
@@ -242,7 +243,7 @@ SSL_CTX* Tls::context() {
 std::unique_ptr<Stream> Tls::open(Fd socket) {
   return std::make_unique<TlsStream>(context(), std::move(socket), [](SSL* ssl) {
     SSL_set_verify(ssl, SSL_VERIFY_PEER,
-                   nullptr);  // No authority is loaded: no certificate passes.
+                   nullptr);  // No CA is loaded, so no certificate passes.
     SSL_set_connect_state(ssl);
   });
 }

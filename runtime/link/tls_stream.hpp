@@ -1,4 +1,4 @@
-// The stream between nodes.
+// The TLS stream between nodes.
 #pragma once
 
 #include <memory>
@@ -11,14 +11,15 @@ struct ssl_ctx_st;
 
 namespace rlrun::link {
 
-/// TLS 1.3 in which both sides prove that they have one pre-shared key. There are no certificates.
+/// A factory of TLS 1.3 streams, in which both sides prove that they have the same pre-shared key.
+/// There are no certificates.
 class Tls {
  public:
   explicit Tls(std::string key);
   Tls(const Tls&) = delete;
   ~Tls();
 
-  /// `socket` may still be connecting.
+  /// Returns the client end of a stream. `socket` may still be connecting.
   std::unique_ptr<Stream> open(Fd socket);
   std::unique_ptr<Stream> accept(Fd socket);
 
@@ -26,7 +27,7 @@ class Tls {
   ssl_ctx_st* context();
 
   std::string key_;
-  ssl_ctx_st* context_ = nullptr;  ///< Made on first use: it takes milliseconds.
+  ssl_ctx_st* context_ = nullptr;  ///< Created on first use, since that takes milliseconds.
 };
 
 }  // namespace rlrun::link
