@@ -8,7 +8,8 @@
 namespace rlrun::refs {
 namespace {
 
-/// A future that settles later holds a value that came over a link, so nothing in it is pending.
+/// Returns the pending futures in `value`, at any depth. One pass is enough: a future that settles
+/// later gets a value that came over a link, and nothing in such a value is pending.
 std::vector<Future*> pending_in(const Value& value) {
   std::vector<Future*> pending;
   std::vector<const Value*> unvisited{&value};
@@ -60,7 +61,8 @@ void Future::fail(Failure failure) {
 void Future::settle() {
   settled_.store(true, std::memory_order_release);
   if (waiters_.empty()) return;
-  // A failure runs down a chain of dependent calls of any length: queue, do not recurse.
+  // A failure can cascade down an arbitrarily long chain of dependent calls, so the waiters are
+  // queued to avoid recursion.
   thread_local std::deque<Action> due;
   const bool outermost = due.empty();
   std::ranges::move(std::exchange(waiters_, {}), std::back_inserter(due));

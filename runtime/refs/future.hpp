@@ -1,4 +1,4 @@
-// What a ref points to.
+// Futures, the shared state behind refs, and the values that they resolve to.
 #pragma once
 
 #include <atomic>
@@ -15,57 +15,59 @@ namespace rlrun::refs {
 class Future;
 using FuturePtr = std::shared_ptr<Future>;
 
-/// Larger values go through the store.
+/// The largest value that is sent inline in a message. Larger ones go through the object store.
 inline constexpr std::size_t kMaxInlineBytes = std::size_t{64} << 10U;
 
 /// An encoded C++ value.
 struct Value {
   std::string bytes{};
-  HoldPtr object{};               ///< Where the bytes are instead, if they are many.
-  std::vector<FuturePtr> refs{};  ///< The bytes name these by index.
+  HoldPtr object{};               ///< The stored object that replaces `bytes` for a large value.
+  std::vector<FuturePtr> refs{};  ///< The refs inside the value, which the bytes refer to by index.
 };
 
-/// Whatever is to settle a future.
+/// The producer that is responsible for settling a future, such as an `ActorSubmitter` or a `Pool`.
 class Promise {
  public:
   virtual ~Promise() = default;
-  /// Such as "trainer/0 (needs 1 gpus; node2 has 0 free)".
+  /// Describes the producer, such as "trainer/0 (needs 1 gpus; node2 has 0 free)".
   [[nodiscard]] virtual std::string describe() const = 0;
-  /// The future for which it was given `request_id` has been cancelled.
+  /// Called when the future that was passed to this promise with `request_id` is cancelled.
   virtual void on_cancelled(std::uint64_t /*ticket*/) {}
 };
 
-/// Settles once, under the process's lock. From then on any thread may read it without that lock.
+/// The eventual value or failure behind a ref. It settles once, under the process's lock. From then
+/// on any thread may read it without that lock.
 class Future {
  public:
   Future() = default;
   explicit Future(Value value) : settled_(true), value_(std::move(value)) {}
-  /// `promise` and `method` must last until it settles.
+  /// Makes a pending future. `promise` and `method` must stay alive until it settles.
   Future(Promise& promise, const std::string& method) : promise_(&promise), method_(&method) {}
 
   [[nodiscard]] bool settled() const { return settled_.load(std::memory_order_acquire); }
   [[nodiscard]] const Value& value() const { return value_; }
-  /// Null unless it has failed.
+  /// Returns the failure, or null unless the future has failed.
   [[nodiscard]] const Failure* failure() const { return failure_.get(); }
-  /// What a future that has not settled waits for.
+  /// Describes what a pending future is waiting for.
   [[nodiscard]] std::string describe() const;
 
-  /// How many futures of this process have failed: a waiter for many looks only when it changes.
+  /// Returns how many futures of this process have failed. A thread that waits for many futures
+  /// scans them for a failure only when this changes.
   static std::uint64_t failures();
 
-  /// These three do nothing once it has settled.
+  /// These three settle the future, and do nothing if it has already settled.
   void resolve(Value value);
   void fail(Failure failure);
   void cancel();
-  /// `promise` is now the one to settle it.
+  /// Makes `promise` responsible for settling the future.
   void pass_to(Promise& promise, std::uint64_t request_id = 0) {
     promise_ = &promise;
     request_id_ = request_id;
   }
-  /// Only before it settles.
+  /// Runs `action` when the future settles. Call this only while it is pending.
   void on_settled(Action action) { waiters_.push_back(std::move(action)); }
 
-  /// Set when the ref first travels, so that it equals its copies in other processes.
+  /// The ref's id, assigned when it is first sent, so that it equals its copies in other processes.
   std::atomic<RefId> id{};
 
  private:
@@ -80,9 +82,9 @@ class Future {
   std::vector<Action> waiters_;
 };
 
-/// Whether every ref inside `value` has settled, which it must before the value can travel.
+/// Returns whether every ref inside `value` has settled. Only such a "ready" value can be sent.
 bool is_ready(const Value& value);
-/// Runs `action` when that is so, at once if it is now.
+/// Runs `action` once `value` is ready, or immediately if it already is.
 void when_ready(const Value& value, Action action);
 
 }  // namespace rlrun::refs

@@ -1,4 +1,4 @@
-// Which stored objects this process keeps alive.
+// Distributed reference counting: the stored objects that this process keeps alive.
 //
 // 1. The head has this process on record for an object from before user code sees it until after
 //    the last `Hold` of it is gone.
@@ -16,37 +16,41 @@
 
 namespace rlrun::refs {
 
+/// This process's reference to a stored object, which keeps the object from being freed.
 struct Hold {
   ObjectId id{};
   std::size_t size = 0;
-  NodeId home{};        ///< Where it was made.
-  bool missed = false;  ///< The object had been freed when the head heard of this hold.
+  NodeId home{};        ///< The node on which the object was created.
+  bool missed = false;  ///< Whether the object was already freed when the head heard of this hold.
   /// This process's mapping of the object, while anything uses it.
   std::weak_ptr<const void> view{};
 };
-/// May be dropped on any thread.
+/// A shared hold. It may be dropped on any thread.
 using HoldPtr = std::shared_ptr<Hold>;
 
+/// The table of this process's holds, which it registers with the head's object directory.
 class Holds {
  public:
   Holds(Clock& clock, link::RpcClient& directory, ClientId client);
 
-  /// For an object that is being made on `home`, this process's node.
+  /// Registers and holds a new object that is being created on `home`, this process's node.
   HoldPtr announce(ObjectId id, std::size_t size, NodeId home);
-  /// For an object that a message names. Follow it with `when_recorded`.
+  /// Holds an object that a received message refers to. Follow it with `when_recorded`, which sends
+  /// the hold to the head.
   HoldPtr adopt(ObjectId id, std::size_t size, NodeId home);
-  /// Runs `action`, at once if it can, when the head knows of every hold made so far.
+  /// Runs `action` once the head has recorded every hold made so far, immediately if it already
+  /// has.
   void when_recorded(Action action);
 
  private:
   struct Entry {
-    std::weak_ptr<Hold> hold;  ///< Once it has expired, the release has yet to run.
+    std::weak_ptr<Hold> hold;  ///< If it has expired, `release` is still to run.
     std::size_t size = 0;
     NodeId home{};
     bool recorded = false;
   };
   struct Request {
-    /// Not released meanwhile, or sending the request again would hold them for good.
+    /// Kept alive until the answer: resending the request after a release would leak the objects.
     std::vector<HoldPtr> holds;
     std::vector<Action> waiters{};
   };

@@ -5,7 +5,7 @@
 namespace rlrun::refs {
 namespace {
 
-/// Into a message, or into a snapshot's answer.
+/// Writes `outcome` into a message, or into a snapshot's answer.
 template <class Builder>
 void write_outcome(Builder to, const Outcome& outcome, IdSource& ids) {
   if (const auto* value = std::get_if<Value>(&outcome)) write(to.initValue(), *value, ids);
@@ -21,7 +21,7 @@ bool holds_objects(const Outcome& outcome) {
 
 Duration ReplyCache::retention_under(Duration node_timeout) {
   using namespace std::chrono_literals;
-  // The caller may take as long as TCP does to notice that the link is broken.
+  // The extra 15 s cover the time that the caller's TCP may take to notice a broken link.
   return node_timeout == Duration::zero() ? 1h : 2 * node_timeout + 15s;
 }
 

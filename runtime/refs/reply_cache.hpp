@@ -1,4 +1,5 @@
-// The answering side of requests that must run at most once, whatever their links do (C3).
+// The reply cache: the server side of requests that must run at most once, even if their links
+// break and they are resent (C3).
 //
 // 1. A caller numbers its requests upward. One that comes again is not admitted again: it gets the
 //    answer that was kept, or waits for the one to come.
@@ -15,36 +16,42 @@
 
 namespace rlrun::refs {
 
+/// The result of a request: a plain `done`, a value or a failure.
 using Outcome = std::variant<std::monostate, Value, Failure>;
 
 class ReplyCache {
  public:
-  /// Longer than any caller goes on trying, in a cluster with this timeout.
+  /// Returns how long to keep a disconnected caller's answers: longer than any caller keeps
+  /// reconnecting, in a cluster with this node timeout.
   static Duration retention_under(Duration node_timeout);
 
   ReplyCache(link::Io& io, IdSource& ids, Duration retention)
       : io_(io), ids_(ids), retention_(retention) {}
 
-  /// Takes every message. Returns the request in it, if it has one that is new.
+  /// Must be given every incoming message. Returns the id of the request in it, if that is a new
+  /// request which is to be run.
   std::optional<CallId> admit(LinkId link, wire::Reader message);
-  /// A value must be ready.
+  /// Sends the answer to `call`, and caches it if needed. A value must be ready (see `is_ready`).
   void answer(CallId call, Outcome outcome);
-  /// The request has had no effect, and is to count as new if it comes again.
+  /// Withdraws an admitted request that has had no effect, so it counts as new if it is resent.
   void retract(CallId call);
-  /// Returns the caller that is away now, if any is.
+  /// Handles a closed link. Returns the caller that is now disconnected, or a null id.
   ClientId on_closed(LinkId link);
   void forget(ClientId caller);
 
   [[nodiscard]] const link::Sessions& sessions() const { return sessions_; }
   void tell_all(const link::RpcClient::Build& build);
 
-  /// As they would be after `answer(call, outcome)`.
+  /// Writes the cache into a snapshot, as it would be after `answer(call, outcome)`.
   void save(wire::Snapshot::Builder to, CallId call, const Outcome& outcome) const;
+  /// Returns the cached answers that hold stored objects.
   [[nodiscard]] std::vector<Outcome> with_objects() const;
-  /// Follow it with `Holds::when_recorded`.
+  /// Loads the cache from a snapshot. Follow it with `Holds::when_recorded`.
   void restore(wire::Snapshot::Reader from, Holds& holds);
 
  private:
+  /// The state for one caller. `admitted`, `answered` and `dropped` are high-water marks of its
+  /// request numbers.
   struct Caller {
     bool resumes = false;
     std::uint64_t admitted = 0;

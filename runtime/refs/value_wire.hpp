@@ -1,4 +1,4 @@
-// Values on their way between processes.
+// Converts values to and from their wire form, in which they travel between processes.
 #pragma once
 
 #include <optional>
@@ -8,17 +8,20 @@
 
 namespace rlrun::refs {
 
-/// Why a ready value cannot go into a message of `limit` bytes, if it cannot.
+/// Returns a failure if a ready value is too large for a message of `limit` bytes, or its refs nest
+/// too deep.
 std::optional<Failure> exceeds_limits(const Value& value, std::size_t limit);
 
-/// `value` must be ready.
+/// Writes `value`, which must be ready. Refs that have no id yet get one from `ids`.
 void write(wire::Value::Builder to, const Value& value, IdSource& ids);
 
-/// If the result `has_objects`, user code may see it only after `Holds::when_recorded`.
+/// Reads a value, and takes holds on its stored objects. If the result `has_objects`, user code may
+/// see it only after `Holds::when_recorded`.
 Value read(wire::Value::Reader from, Holds& holds);
 
 bool has_objects(const Value& value);
-/// After that wait: whether one of its objects was freed on the way, because its sender is gone.
+/// Returns whether one of the value's objects was freed in transit, because its sender has died.
+/// Meaningful only after `Holds::when_recorded`.
 bool has_missed(const Value& value);
 
 }  // namespace rlrun::refs
