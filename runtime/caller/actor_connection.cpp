@@ -5,7 +5,7 @@
 namespace rlrun::caller {
 namespace {
 
-/// Until there are this many, acknowledgements wait for a call to travel with.
+/// Below these limits, acknowledgements wait to piggyback on the next call.
 constexpr std::size_t kMaxAcknowledged = 32;
 constexpr std::size_t kMaxAcknowledgedBytes = std::size_t{64} << 10U;
 constexpr std::chrono::seconds kTimeToCatchUp{1};
@@ -107,8 +107,7 @@ void ActorConnection::give_up(LinkId link, const Failure& why) {
   };
   context_.control.ask([](wire::Builder message) { message.setGetCluster(); },
                        [=, this](wire::Reader /*answer*/) {
-                         // A head that has just been resumed may answer this before it has caught
-                         // up.
+                         // A head that was just resumed may answer before it catches up.
                          if_still_broken([&] {
                            context_.io.after(kTimeToCatchUp, [=, this] {
                              if_still_broken([&] {

@@ -1,8 +1,8 @@
-// The link to one incarnation of an actor, across breaks.
+// The connection to one incarnation of an actor, which may outlast several broken links.
 //
 // 1. A link to another node, or to an actor with snapshots, resumes: it is opened again when it
 //    breaks, and the worker keeps each answer until we acknowledge it.
-// 2. Any other link breaks only with its process, so it waits for the head's word.
+// 2. Any other link breaks only with its process, so it waits for the head to report the death.
 #pragma once
 
 #include "runtime/caller/call.hpp"
@@ -11,19 +11,20 @@ namespace rlrun::caller {
 
 class ActorConnection final : link::Handler {
  public:
+  /// The receiver of the connection's events.
   class Owner {
    public:
     virtual ~Owner() = default;
     virtual void on_message(wire::Reader message) = 0;
-    /// Nothing more will come of the link that was open.
+    /// Called when the open link has closed, after its last message.
     virtual void on_broken() = 0;
-    /// A new link is open, and all unanswered calls are to be sent on it.
+    /// Called after a reconnect. The owner must resend all unanswered calls.
     virtual void on_resumed() = 0;
-    /// Our patience is out. The line is closed.
+    /// Called when the link has stayed broken for `Context::patience`. The connection is closed.
     virtual void on_given_up(const Failure& why) = 0;
-    /// The calls whose answers we still need.
+    /// Returns the request numbers of the calls whose answers the owner still needs.
     [[nodiscard]] virtual std::vector<std::uint64_t> awaited() const = 0;
-    /// For timers, which may outlive it.
+    /// Returns a weak pointer to the owner, for timers that may outlive it.
     virtual std::weak_ptr<const void> lifetime() = 0;
   };
   enum class State { closed, open, broken };
@@ -31,15 +32,16 @@ class ActorConnection final : link::Handler {
   ActorConnection(Context& context, Owner& owner) : context_(context), owner_(owner) {}
 
   void open(const Address& address, link::Target target, bool snapshot);
-  /// What has arrived is still delivered; then comes `on_broken`.
+  /// Closes the link. Messages that have already arrived are still delivered, then `on_broken`.
   void drain() { context_.io.close(link_); }
-  /// Only while it is not open.
+  /// Resets the connection to `closed`, which stops any reconnecting. It must not be open.
   void close();
   [[nodiscard]] State state() const { return state_; }
 
   void send(const Call& call);
   void cancel(std::uint64_t request);
-  /// We have no more use for that answer, which weighs `bytes`.
+  /// Tells the worker that it may drop its cached answer, of size `bytes`, to `request`. These
+  /// acknowledgements are batched.
   void acknowledge(std::uint64_t request, std::size_t bytes);
   void acknowledge_now(std::uint64_t request);
 
@@ -47,7 +49,8 @@ class ActorConnection final : link::Handler {
   void on_message(LinkId link, wire::Reader message) override;
   void on_closed(LinkId link, const Failure& why) override;
   void connect();
-  /// Unless the head turns out to have been stopped, so that it could not give its word (S7).
+  /// Gives up on the link, but only after a round trip to the head: a paused head could not have
+  /// reported the actor's death (S7).
   void give_up(LinkId link, const Failure& why);
   void write_acknowledged(capnp::List<std::uint64_t>::Builder to);
 

@@ -11,8 +11,8 @@ namespace rlrun::caller {
 namespace {
 
 constexpr int kDeathsToGiveUp = 3;
-/// A recalled worker works this long first, so that pools which take turns do not only start
-/// workers.
+/// How long a recalled worker still takes calls, counted from its first. Without it, pools that
+/// take turns would spend all their time starting workers.
 constexpr std::chrono::milliseconds kLeastLease{200};
 
 }  // namespace
@@ -69,7 +69,7 @@ void ActorSubmitter::submit(Call call) {
 }
 
 void ActorSubmitter::pump() {
-  // Off the queue first: failing a call can make a pool submit another one here.
+  // Pop the call before dispatching it: failing a call can make a pool submit another one here.
   while (!queued_.empty()) {
     Call call = std::move(queued_.front());
     queued_.pop_front();
@@ -86,7 +86,7 @@ void ActorSubmitter::pump() {
 
 bool ActorSubmitter::dispatch(Call& call) {
   if (call.result->settled()) {
-    // It was cancelled. If it was waiting for an argument, the next call is not.
+    // The call was cancelled. Any wait for its arguments must not hold back the next call.
     fail(call, {});
     awaits_arguments_ = false;
     return true;
@@ -150,7 +150,7 @@ void ActorSubmitter::on_message(wire::Reader message) {
   const std::uint64_t request = message.getRequest();
   const auto found = sent_.find(request);
   if (found == sent_.end()) return connection_.acknowledge_now(request);
-  // Read before the call is taken off: if the answer is malformed, it stays unanswered.
+  // Parse the answer before removing the call, so that a malformed one leaves it unanswered.
   if (message.isValue()) {
     refs::Value value = refs::read(message.getValue(), context_.holds);
     if (refs::has_objects(value)) return record(request, std::move(value));
@@ -173,7 +173,7 @@ void ActorSubmitter::record(std::uint64_t request, refs::Value value) {
   context_.holds.when_recorded(
       [this, self = shared_from_this(), request, value = std::move(value)] {
         --recording_;
-        // If a hold missed, the actor has died, and the call goes the way of its other calls.
+        // If a hold missed, the actor has died: the call fails or is retried with its other calls.
         if (sent_.contains(request) && !refs::has_missed(value)) {
           connection_.acknowledge_now(request);
           take_answered(request)->resolve(value);
@@ -271,7 +271,8 @@ void ActorSubmitter::after_death(std::map<std::uint64_t, Call> unanswered) {
   std::vector<Call> others;
   for (auto& [request, call] : unanswered | std::views::reverse) {
     ++call.attempt;
-    // Only this member's snapshot knows whether the call has had its effect.
+    // A pool's call stays with a member that has snapshots: only its snapshot knows whether the
+    // call took effect.
     const bool stays = call.pool == nullptr || (state_.snapshot && !state_.end);
     if (stays && state_.retry && call.deaths < kDeathsToGiveUp) {
       queued_.push_front(std::move(call));

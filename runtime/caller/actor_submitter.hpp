@@ -1,4 +1,5 @@
-// One process's calls to one actor.
+// Submits one process's calls to one actor: it queues, sends and retries them, and settles their
+// futures.
 //
 // 1. Calls are sent in the order they were made; one that waits for an argument holds back the
 //    rest (C1).
@@ -27,34 +28,35 @@ class ActorSubmitter final : ActorConnection::Owner,
 
   void submit(Call call);
   void on_state(wire::ActorState::Reader state);
-  /// The actor is gone for good, and not by the head's word.
+  /// Treats the actor as permanently dead without a report from the head, as when the head is lost.
   void on_end(const Failure& why);
-  /// `pool` hears when this submitter becomes free, or ends.
+  /// Makes the submitter notify `pool` when it becomes free, or its actor ends.
   void report_to(Pool& pool) { pool_ = &pool; }
-  /// Takes no more calls, and runs `done` once those that it has are answered.
+  /// Rejects new calls, and runs `done` once the outstanding ones are answered.
   void retire(Action done);
-  /// Settles `result` at the actor's end: with an error, unless it is a service that has finished.
+  /// Settles `result` when the actor ends: with an error, unless it is a service that has finished.
   void await_end(refs::FuturePtr result);
   void on_cancelled(std::uint64_t request_id) override;
 
   [[nodiscard]] ActorId actor() const { return actor_; }
   [[nodiscard]] std::string describe() const override;
-  /// The incarnation that is alive, so far as we know.
+  /// Returns the incarnation that is alive, so far as this process knows.
   [[nodiscard]] std::optional<int> incarnation() const;
-  /// Of that incarnation, if it is a service's.
+  /// Returns the address of the live incarnation, if the actor is a service.
   [[nodiscard]] const Address& endpoint() const { return state_.endpoint; }
   [[nodiscard]] bool is_free() const;
   [[nodiscard]] bool is_recalled() const { return state_.recalled; }
   [[nodiscard]] bool retries() const { return state_.retry; }
   [[nodiscard]] bool was_alive() const { return was_alive_; }
   [[nodiscard]] const std::optional<Failure>& end() const { return state_.end; }
-  /// Of the calls that have no answer yet.
+  /// Returns the total `Call::weight` of the unanswered calls.
   [[nodiscard]] std::size_t weight() const { return weight_; }
 
  private:
+  /// The actor's state, as the head last reported it.
   struct State {
     int incarnation = 0;
-    std::optional<Address> address{};  ///< Set while it is alive.
+    std::optional<Address> address{};  ///< Set while the actor is alive.
     std::optional<Failure> end{};
     std::string last_death{};
     std::string waits_for{};
@@ -76,7 +78,7 @@ class ActorSubmitter final : ActorConnection::Owner,
   std::weak_ptr<const void> lifetime() override { return weak_from_this(); }
 
   void record(std::uint64_t request, refs::Value value);
-  /// Takes the call off, and returns its result.
+  /// Removes the call from `sent_`, and returns its future.
   refs::FuturePtr take_answered(std::uint64_t request);
 
   void learn(State state);
@@ -95,7 +97,8 @@ class ActorSubmitter final : ActorConnection::Owner,
   ActorId actor_;
   std::string name_;
   State state_;
-  std::optional<State> next_state_;  ///< A death, kept until the link has been drained.
+  /// The state after a death, deferred until the link is drained.
+  std::optional<State> next_state_;
   bool was_alive_ = false;
   Pool* pool_ = nullptr;
   TimePoint first_call_{};
@@ -104,8 +107,8 @@ class ActorSubmitter final : ActorConnection::Owner,
   std::vector<refs::FuturePtr> awaiting_end_;
 
   ActorConnection connection_{context_, *this};
-  bool stuck_ = false;         ///< The worker runs a call that is past its limit.
-  std::size_t recording_ = 0;  ///< Answers that wait for the head to record their objects.
+  bool stuck_ = false;         ///< Whether the worker is running a call that is past its limit.
+  std::size_t recording_ = 0;  ///< How many answers wait for the head to record their holds.
   std::deque<Call> queued_;
   std::map<std::uint64_t, Call> sent_;
   std::uint64_t last_request_ = 0;

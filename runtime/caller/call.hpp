@@ -10,47 +10,52 @@
 
 namespace rlrun::caller {
 
-/// A method or a task, as both sides know it. It lasts as long as the process.
+/// The description of a method or a task, which caller and worker share. It lasts as long as the
+/// process.
 struct Method {
   std::uint64_t id = 0;
-  std::uint64_t signature_hash = 0;  ///< Of the `schema`.
+  std::uint64_t signature_hash = 0;  ///< The hash of `schema`.
   std::string name;
-  std::string signature;  ///< As C++ writes it.
-  std::string schema{};   ///< A line for each part of its result and of its arguments.
+  std::string signature;  ///< The signature in C++ syntax.
+  std::string schema{};   ///< One line for each part of the result and argument types.
 
-  /// What a worker answers to a call with another hash.
+  /// Returns the signature and schema, which a worker sends back to a call whose hash differs.
   [[nodiscard]] std::string describe_types() const { return signature + "\n" + schema; }
-  /// Says where this differs from what `actor` has answered (C6).
+  /// Returns an error text that says where this method's types differ from `types`, which is
+  /// `actor`'s `describe_types` (C6).
   [[nodiscard]] std::string contrast_with(const std::string& types, const std::string& actor) const;
 };
 
 class Pool;
 
+/// One call of a method or a task, from its submission until it is answered.
 struct Call {
   static constexpr int kAnyIncarnation = -1;
 
   const Method* method = nullptr;
   refs::Value arguments{};
-  /// The refs among the arguments that stand for values. If one fails, so does the call.
+  /// The indices of the refs in `arguments` that are passed in place of values. If one fails, so
+  /// does the call.
   std::vector<std::uint32_t> needed{};
   refs::FuturePtr result{};
   int incarnation = kAnyIncarnation;
-  int deaths = 0;             ///< Of actors that were running it.
-  int attempt = 0;            ///< How many incarnations have had it and died.
-  std::uint64_t request = 0;  ///< Its number on its submitter, from when it is first sent.
-  Pool* pool = nullptr;       ///< Takes it back if its actor dies.
+  int deaths = 0;             ///< How many actors have died while running this call.
+  int attempt = 0;            ///< How many incarnations have died after it was sent to them.
+  std::uint64_t request = 0;  ///< Its request number in its submitter; 0 until it is first sent.
+  Pool* pool = nullptr;       ///< The pool, if any, that takes the call back if its actor dies.
 
-  std::size_t stored = 0;  ///< Bytes in objects that were made for this call alone.
+  std::size_t stored = 0;  ///< The bytes in stored objects that were made for this call alone.
 
-  /// What it counts for against the limit on unanswered calls.
+  /// Returns the call's size in bytes, as counted against the limit on unanswered calls.
   [[nodiscard]] std::size_t weight() const {
     return 256 + stored + (arguments.object ? arguments.object->size : arguments.bytes.size());
   }
-  /// Why a call whose arguments are ready cannot be sent, if it cannot.
+  /// Returns why a call whose arguments are ready cannot be sent: a needed ref has failed, or the
+  /// arguments exceed the limits. Returns nothing if it can be sent.
   [[nodiscard]] std::optional<Failure> obstacle() const;
 };
 
-/// What the caller's state machines share.
+/// The dependencies and settings that the caller's state machines share.
 struct Context {
   link::Io& io;
   link::RpcClient& control;
@@ -59,9 +64,10 @@ struct Context {
   DriverId driver;
   ClientId client;
   std::string machine;
-  /// How long a broken link may go without the head's word on its actor. It may be `forever`.
+  /// How long a link may stay broken, with no report from the head on its actor, before its calls
+  /// fail. It may be `forever`.
   Duration patience;
-  /// 0, or in a worker for tasks, how deep they are nested.
+  /// The nesting depth of the tasks in a task worker, and 0 in any other process.
   int depth = 0;
 };
 

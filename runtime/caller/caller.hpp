@@ -1,4 +1,5 @@
-// All that one process calls. A state machine: it does no I/O but through its context.
+// The calling side of one process: it owns the actor submitters, task pools and group views. A
+// state machine: it does no I/O but through its context.
 #pragma once
 
 #include <map>
@@ -16,27 +17,28 @@ class Caller final : TaskPool::Owner {
  public:
   explicit Caller(Context context) : context_(std::move(context)) {}
 
-  /// Each of these is made on first use.
+  /// These three return an existing object, or create it on first use.
   ActorSubmitter& submitter(ActorId actor, const std::string& name);
   TaskPool& task_pool(const TaskPool::Shape& shape) override;
   GroupView& group(ActorId group);
-  /// The group must be known.
+  /// Returns the pool of the group's members. `group.is_known()` must be true.
   Pool& pool_of(GroupView& group);
 
-  /// False if what the head has sent is about something else.
+  /// Handles an actor or group update from the head. Returns false for any other message.
   bool on_notice(wire::Reader message);
-  /// Tells a new link to the head what we watch.
+  /// Subscribes again to the watched actors and groups, after a reconnect to the head.
   void restate();
   /// Fails every call, present and future.
   void on_head_lost(const Failure& why);
 
  private:
   std::shared_ptr<ActorSubmitter> open_lease(ActorId worker, const std::string& name) override;
-  /// The head hears back once the leaving members have answered all our calls.
+  /// Applies a resize, and acknowledges it once the leaving members have answered all our calls.
   void on_resize(wire::GroupState::Reader state);
   void learn(wire::GroupState::Reader state);
   void fill_pool(GroupView& group);
-  /// A later use of such an actor asks the head again. No submitter's own code may be running.
+  /// Drops the unused submitters of ended actors; a later use of such an actor asks the head again.
+  /// It must not be called from within a submitter.
   void drop_ended_routes();
 
   Context context_;

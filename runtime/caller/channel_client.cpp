@@ -14,7 +14,7 @@ ChannelClient::ChannelClient(const Context& context, Address daemon, const std::
     introduction.setResumes(resumes_);
     wire::write(introduction.initAwaited(awaited_.size()), awaited_);
   });
-  // An answer that no one waits for any more.
+  // A notice here is an answer that no one waits for any more, so let the daemon drop it.
   daemon_.on_notice([this](wire::Reader answer) { acknowledge(answer.getRequest()); });
 }
 

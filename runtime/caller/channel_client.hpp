@@ -1,4 +1,4 @@
-// One node's channels, as a process reaches them. Each request takes effect at most once.
+// A process's client for the channels on one node. Each request takes effect at most once.
 #pragma once
 
 #include <set>
@@ -12,9 +12,10 @@ class ChannelClient {
  public:
   ChannelClient(const Context& context, Address daemon, const std::string& hostname);
 
-  /// `done` runs once this process is on record for the objects in the answer.
+  /// Sends a request. `done` gets the answer once the head has recorded this process's holds on the
+  /// objects in it.
   void ask(const link::RpcClient::Build& build, std::function<void(refs::Outcome)> done);
-  /// Fails what has been asked so far.
+  /// Fails all pending requests.
   void on_node_lost() { daemon_.close(); }
 
  private:

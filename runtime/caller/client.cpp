@@ -15,11 +15,11 @@ Client::Client(link::Io& io, link::RpcClient& head, wire::DriverInfo::Reader inf
       context_{
           io, control, holds, ids, driver, identity.client,
           identity.machine.empty() ? wire::read(info.getDaemon().getMachine()) : identity.machine,
-          // Twice the timeout, so that the head's word on a silent node comes first.
+          // Twice the timeout, so that the head reports a silent node as lost before we give up.
           node_timeout == Duration::zero() ? forever : 2 * node_timeout, identity.depth},
       node_(NodeId{info.getNode().getId()}),
       daemon_(wire::read(info.getDaemon())) {
-  // A worker that has lost the head is ended by its node's lease.
+  // A worker never gives up on the head: it is ended when its node's lease expires.
   const Duration patience = identity.is_driver ? context_.patience : forever;
   control.set_patience(patience);
   directory.set_patience(patience);

@@ -1,4 +1,5 @@
-// The protocols of one driver or worker, joined up. It does no I/O but through its links.
+// The runtime client of one driver or worker: its RPC clients for the head and the store, its holds
+// and its `Caller`, wired together. It does no I/O but through its links.
 #pragma once
 
 #include "runtime/caller/caller.hpp"
@@ -8,12 +9,13 @@ namespace rlrun::caller {
 
 class Client {
  public:
+  /// The settings that identify this process in the cluster.
   struct Identity {
     ClientId client{};
     bool is_driver = false;
-    int depth = 0;  ///< Above zero for a worker that runs tasks.
+    int depth = 0;  ///< The task nesting depth: above zero only in a task worker.
     std::uint64_t seed = 0;
-    std::string machine{};  ///< Empty for that of its node.
+    std::string machine{};  ///< The process's machine id. If empty, its node's is used.
   };
 
   Client(link::Io& io, link::RpcClient& head, wire::DriverInfo::Reader info,
@@ -36,11 +38,11 @@ class Client {
 
  public:
   Caller caller{context_};
-  /// For what the head sends unasked, actors' states aside.
+  /// Receives the head's unsolicited messages, except actor, group and driver updates.
   link::RpcClient::Listener on_notice;
-  /// Tells a new link to the head what else it must know.
+  /// Runs on each new link to the head, to resend any other state that the head must know.
   Action on_restate;
-  /// A driver outlives its node's daemon, and goes on with the next.
+  /// Runs when a driver switches to a new daemon, which has replaced the one on its node.
   Action on_new_daemon;
 
  private:

@@ -1,4 +1,4 @@
-// A group's members, as one process knows them.
+// One process's cached view of an actor group's members.
 #pragma once
 
 #include <optional>
@@ -11,8 +11,8 @@ namespace rlrun::caller {
 struct GroupView {
   std::string name;
   std::vector<ActorId> members{};    ///< Empty until the head has answered.
-  std::optional<Failure> failure{};  ///< If its answer was that there is no such group.
-  std::optional<Pool> pool{};        ///< Made by the first call that any member may run.
+  std::optional<Failure> failure{};  ///< Set if the head answered that there is no such group.
+  std::optional<Pool> pool{};        ///< Created by the first call that any member may run.
 
   [[nodiscard]] bool is_known() const { return !members.empty() || failure; }
   [[nodiscard]] std::string name_of(std::size_t rank) const {

@@ -1,4 +1,4 @@
-// Calls that any of several actors may run.
+// A load balancer for calls that any of several actors may run.
 //
 // A call is bound to a member only when its arguments are ready and that member has fewer of this
 // process's calls than threads, so nothing queues behind a member that hangs.
@@ -21,21 +21,21 @@ class Pool : public refs::Promise {
   void add_member(std::shared_ptr<ActorSubmitter> member);
   void set_members(std::vector<std::shared_ptr<ActorSubmitter>> members);
   void submit(Call call);
-  /// Binds what can be bound.
+  /// Binds ready calls to free members, round-robin.
   void dispatch();
 
-  /// Whether `call`, which `member` had when it died, gets another try.
+  /// Returns whether to retry `call`, which was unanswered when `member` died.
   [[nodiscard]] virtual bool retries(const Call& call, const ActorSubmitter& member) const;
   void take_back(Call call);
 
   [[nodiscard]] std::string describe() const override;
-  /// Of the calls that are not bound yet.
+  /// Returns the total `Call::weight` of the calls that are not bound to a member yet.
   [[nodiscard]] virtual std::size_t weight() const { return weight_; }
 
  protected:
-  /// Where a call goes once its arguments are ready.
+  /// Returns the pool that is to run a call whose arguments are ready.
   virtual Pool& pool_for(const Call& /*call*/) { return *this; }
-  /// Runs when nothing more can be bound.
+  /// Runs at the end of `dispatch`, when no more calls can be bound.
   virtual void after_dispatch();
   void fail_ready_calls(const Failure& why);
 

@@ -6,9 +6,10 @@ namespace rlrun::caller {
 namespace {
 
 constexpr std::chrono::milliseconds kIdleLease{500};
-/// Leases that are asked for but not yet usable. Each one that arrives makes room for another.
+/// The limit on leases that are requested but not yet usable. Each one that arrives makes room for
+/// another.
 constexpr std::size_t kMaxComing = 4;
-/// Less than this is fetched sooner than a worker starts.
+/// The argument size from which locality matters. Fetching less is faster than starting a worker.
 constexpr std::size_t kWorthMovingFor = std::size_t{1} << 20U;
 
 void count_bytes(const refs::Value& value, std::map<NodeId, std::size_t>& by_node) {

@@ -11,14 +11,16 @@ namespace rlrun::caller {
 /// path of each task.
 class TaskPool final : public Pool {
  public:
+  /// The name and options of a task. Tasks with the same shape share a pool.
   struct Shape {
     std::string name;
     placement::Request request;
     int retries = 0;
     Environment environment{};
-    Duration call_limit{};  ///< Zero is none.
+    Duration call_limit{};  ///< Zero means no limit.
   };
 
+  /// The owner of the pool, which provides submitters for its workers, and pools of other shapes.
   class Owner {
    public:
     virtual ~Owner() = default;
@@ -34,12 +36,13 @@ class TaskPool final : public Pool {
   [[nodiscard]] std::size_t weight() const override;
 
  private:
-  /// A task with large arguments goes to a pool whose workers prefer the node that has them.
+  /// Routes a task with large arguments to a pool whose workers prefer the node that has them.
   Pool& pool_for(const Call& call) override;
   void after_dispatch() override;
   void lease(bool first);
   void give_back(bool only_recalled);
-  /// Also for one that has died, whose record the head keeps until then.
+  /// Asks the head to kill `worker`. This is needed for a dead worker too, because the head keeps
+  /// its record until then.
   void dismiss(const ActorSubmitter& worker);
 
   Shape shape_;
