@@ -1,5 +1,5 @@
-// The calls that a worker has run: how many from whom, and when the last ones were. It has no clock
-// and does no I/O, and its memory is bounded.
+// A worker's call statistics: totals by caller and method, and a timeline of the latest calls. It
+// has no clock and does no I/O, and its memory is bounded.
 #pragma once
 
 #include <map>
@@ -11,7 +11,7 @@
 
 namespace rlrun::worker {
 
-/// A method's name as those who inspect a worker get it: "add" for "Counter::add".
+/// Returns a method's name without its class, as inspection shows it: "add" for "Counter::add".
 std::string without_class(const std::string& method);
 
 class Activity {
@@ -20,13 +20,13 @@ class Activity {
 
   Activity(TimePoint start, std::size_t threads) : start_(start), running_(threads) {}
 
-  /// `method` must last as long as this does.
+  /// Records the start of a call. `method` must outlive this object.
   void begin(std::uint32_t thread, ClientId caller, const std::string& method, TimePoint now) {
     running_[thread] = {caller, &method, now, now, thread};
   }
   void end(std::uint32_t thread, bool failed, TimePoint now);
 
-  /// `wall` is the same moment as `now`, since 1970.
+  /// Writes the statistics. `wall` is the same moment as `now`, as time since the Unix epoch.
   void write(wire::Activity::Builder to, TimePoint now, Duration wall, bool with_recent) const;
 
  private:
@@ -43,12 +43,13 @@ class Activity {
     TimePoint last{};
   };
 
-  /// Callers come and go. Those that have long been silent are counted as one.
+  /// Merges the tallies of long-idle callers under a null id, to bound memory as callers come and
+  /// go.
   void merge_silent(TimePoint now);
 
   TimePoint start_;
-  std::vector<Span> running_;  ///< By thread.
-  std::vector<Span> recent_;   ///< A ring.
+  std::vector<Span> running_;  ///< The running call of each thread.
+  std::vector<Span> recent_;   ///< A ring buffer of the latest finished calls.
   std::uint64_t ended_ = 0;
   std::map<std::pair<ClientId, const std::string*>, Tally> tallies_;
   std::size_t tallies_after_merge_ = 0;

@@ -33,7 +33,7 @@ std::optional<IncomingCall> Inbox::take(Runner& runner) {
   calls_.pop_front();
   ++taken_;
   const bool cancelled = cancelled_.erase(call.id) == 1;
-  // What is left was cancelled too late.
+  // Any remaining cancellations came too late: their calls had already been taken.
   if (calls_.empty()) cancelled_.clear();
   if (cancelled || refs::has_missed(call.arguments)) {
     answers_.answer(call.id, cancelled ? Failure{Failure::Kind::cancelled, "it was cancelled"}

@@ -1,4 +1,4 @@
-// The calls that a worker has been sent. A state machine: it does no I/O but through its links.
+// A worker's queue of incoming calls. A state machine: it does no I/O but through its links.
 //
 // 1. Calls come out in the order they arrived, each once the head knows that this process holds
 //    the objects in its arguments.
@@ -17,6 +17,7 @@
 
 namespace rlrun::worker {
 
+/// A call as the worker has received it.
 struct IncomingCall {
   CallId id;
   std::uint64_t method = 0;
@@ -25,28 +26,32 @@ struct IncomingCall {
   refs::Value arguments;
 };
 
-/// One thread that runs calls.
+/// The state of one thread that runs calls.
 struct Runner {
   explicit Runner(CallId& slot) : running(slot) {}
 
-  CallId& running;  ///< Where the daemon will look, if this process dies.
-  CallId call;      ///< Stays set until the call is answered.
+  CallId& running;  ///< A shared-memory slot that the daemon reads if this process dies.
+  CallId call;      ///< The current call. Unlike `running`, it stays set until it is answered.
   std::string_view method;
   TimePoint deadline = kNever;
   bool overdue = false;
-  std::atomic<bool> cancelled = false;  ///< It is read without the lock.
+  std::atomic<bool> cancelled = false;  ///< The call's code reads this without the lock.
 };
 
+/// The link handler that queues a worker's calls for its runners, enforces cancellation and the
+/// call limit, and sends the answers.
 class Inbox final : public link::Handler {
  public:
+  /// How long an overdue call has to stop before the process is killed.
   static constexpr std::chrono::seconds kTimeToObey{1};
 
   struct Spec {
-    std::string title;  ///< Such as "judge on node2".
+    std::string title;  ///< The worker's name in errors, such as "judge on node2".
     Duration retention{};
-    Duration call_limit{};      ///< Zero is none.
+    Duration call_limit{};      ///< Zero means no limit.
     std::span<CallId> running;  ///< A slot for each runner.
-    /// This process is to be killed, and this is how it died.
+    /// Called to have this process killed, with the cause of death, if an overdue call does not
+    /// stop.
     std::function<void(const std::string&)> on_stuck;
   };
 
@@ -56,13 +61,15 @@ class Inbox final : public link::Handler {
   [[nodiscard]] bool has_call() const {
     return !calls_.empty() && (unrecorded_.empty() || *unrecorded_.begin() > taken_);
   }
-  /// It lasts as long as the inbox.
+  /// Adds a runner, which lasts as long as the inbox.
   Runner& add_runner() { return runners_.emplace_back(spec_.running[runners_.size()]); }
-  /// Nothing if that call is not to run; it has then been answered.
+  /// Takes the next call for `runner`; `has_call` must be true. Returns nothing if that call was
+  /// cancelled or has lost an argument, in which case it has been answered.
   std::optional<IncomingCall> take(Runner& runner);
-  /// The call's own code has returned.
+  /// Records that the user's code for the runner's call has returned.
   void finish(Runner& runner);
-  /// After `finish`. Does nothing for a call that was overdue.
+  /// Answers the runner's call, after `finish`. Does nothing for an overdue call, which has been
+  /// answered already.
   void answer(Runner& runner, refs::Outcome outcome);
   refs::ReplyCache& answers() { return answers_; }
 
@@ -82,10 +89,12 @@ class Inbox final : public link::Handler {
   refs::ReplyCache answers_;
   std::deque<IncomingCall> calls_;
   std::deque<Runner> runners_;
-  std::set<CallId> cancelled_;  ///< Of the calls not yet taken.
+  std::set<CallId> cancelled_;  ///< Cancellations, which apply to calls that are not yet taken.
   std::uint64_t taken_ = 0;
-  std::set<std::uint64_t> unrecorded_;  ///< By position among all calls ever received.
-  TimePoint alarm_ = kNever;            ///< A timer for each call would pile up.
+  /// The calls whose holds the head has yet to record, by position among all calls ever received.
+  std::set<std::uint64_t> unrecorded_;
+  /// When the call limits are next checked. One timer per call would pile up.
+  TimePoint alarm_ = kNever;
   int overdue_ = 0;
 };
 
