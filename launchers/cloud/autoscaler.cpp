@@ -21,7 +21,7 @@ using namespace std::chrono_literals;
 
 constexpr Duration kTurn = 500ms;
 constexpr Duration kAfterFailure = 30s;
-/// A VM that boots refuses ssh at first. So many refusals are worth a word.
+/// A booting VM refuses ssh at first, so failures are reported only after this many in a row.
 constexpr int kSuspiciousTries = 15;
 
 class Autoscaler {
@@ -33,7 +33,7 @@ class Autoscaler {
   }
 
   void run() {
-    // The launcher has just seen an empty list.
+    // No need to list yet: the launcher has just checked that there are no VMs.
     if (!fleet_.is_restart) next_list_ = kNever;
     do {
       try {
@@ -55,7 +55,7 @@ class Autoscaler {
   void take_turn() {
     for (const auto& session_failure : remote_nodes_.tend()) on_session_failure(session_failure);
     if (steady_now() >= next_list_) list();
-    // After a restart, only the list can say what there is.
+    // After a restart, only the cloud's list can tell which VMs exist.
     if (!has_listed_ && fleet_.is_restart) return;
 
     const Needs needs = ask_needs();
@@ -66,7 +66,7 @@ class Autoscaler {
       remote_nodes_.remove(id);
     }
     for (const auto& [id, node] : moves.dismiss) dismiss(id, node);
-    // First, so that a replacement fits the account's quota.
+    // Delete before creating, so that a replacement fits the account's quota.
     remove(moves.remove);
     for (const auto& [pool, count] : moves.create) create(cloud_.pool(pool), count);
     for (const Vm& vm : scaling_policy_.reachable()) {
@@ -84,7 +84,7 @@ class Autoscaler {
         next_creation_[pool.name] = deadline_after(kAfterFailure);
     } else if (in_a_row == (ever_ran ? 1 : kSuspiciousTries)) {
       report(text);
-      next_list_ = {};  // It may have been pre-empted.
+      next_list_ = {};  // List at once: the VM may have been preempted.
     }
   }
 
@@ -125,7 +125,8 @@ class Autoscaler {
     there.untrusted_network |= is_untrusted(cloud_, address);
     if (cloud_.public_addresses) session.spec.own_address = address;
 
-    // Nobody can know a new VM's key. Addresses are used again, so it goes by the VM's identity.
+    // A new VM's host key cannot be known in advance. Clouds reuse addresses, so the key is stored
+    // under the VM's identity.
     session.ssh_options = {
         "-oStrictHostKeyChecking=accept-new", "-oHostKeyAlias=" + session.spec.identity,
         fmt::format("-oUserKnownHostsFile=\"{}\"",
@@ -148,7 +149,7 @@ class Autoscaler {
       if (ids.size() < count) next_creation_[pool.name] = deadline_after(kAfterFailure);
     } catch (const std::exception&) {
       last_doubt_ = steady_now();
-      // By then the list shows any that were made all the same.
+      // By then the list shows any VMs that were created despite the error.
       next_creation_[pool.name] = deadline_after(std::max(kAfterFailure, cloud_.timeouts.list_lag));
       throw;
     }
@@ -159,7 +160,7 @@ class Autoscaler {
       head_.ask([&](wire::Builder message) { message.setDismiss(node); });
       scaling_policy_.condemn(id, "it is idle");
     } catch (const Error&) {
-      return;  // It has work again, or the only copy of an object.
+      return;  // The node has work again, or holds the only copy of an object.
     }
   }
 
@@ -180,7 +181,7 @@ class Autoscaler {
   const launchers::Fleet& fleet_;
   const Cloud& cloud_;
   const launchers::Launch& launch_;
-  std::size_t needed_;  ///< Until it has had so many nodes, any failure ends the cluster.
+  std::size_t needed_;  ///< Until the cluster has had this many nodes, any failure ends it.
   std::unique_ptr<Provider> provider_ = provider_of(cloud_);
   discovery::HeadClient head_{fleet_.head};
   ScalingPolicy scaling_policy_{cloud_};
@@ -188,7 +189,8 @@ class Autoscaler {
   bool has_listed_ = false;
   std::string last_problem_;
   TimePoint next_list_{}, next_removal_{};
-  std::map<std::string, TimePoint> next_creation_;  ///< By pool.
+  /// For each pool, the earliest time to create more VMs.
+  std::map<std::string, TimePoint> next_creation_;
   /// When a VM may last have been made without our learning its id.
   TimePoint last_doubt_ =
       fleet_.is_restart ? steady_now() : steady_now() - cloud_.timeouts.list_lag;

@@ -1,4 +1,4 @@
-// Keeps a cloud's VMs as the scaling policy decides, and makes a node of each.
+// The autoscaler: creates and deletes VMs as `ScalingPolicy` decides, and starts a node on each.
 #pragma once
 
 #include "launchers/cloud/cloud_file.hpp"
@@ -7,14 +7,15 @@
 
 namespace rlrun::cloud {
 
-/// Until the cluster ends, or cannot get its first `needed` nodes. Either way it deletes all VMs.
+/// Runs the autoscaler until the cluster ends, or throws if it cannot get its first `needed` nodes.
+/// Either way it deletes all VMs.
 void autoscale_vms(const launchers::Fleet& fleet, const Cloud& cloud,
                    const launchers::Launch& launch, std::size_t needed);
 
-/// With what the pool says in place of the flags.
+/// Returns the resources and labels of a pool's nodes. The pool's settings override the flags.
 placement::Overrides offer_of(const Pool& pool, const launchers::Launch& launch);
 
-/// Whether a node with this address is to do without UCX.
+/// Returns whether a node with this address is on an untrusted network, and so must not use UCX.
 bool is_untrusted(const Cloud& cloud, const std::string& address);
 
 }  // namespace rlrun::cloud

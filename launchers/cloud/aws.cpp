@@ -1,4 +1,4 @@
-// EC2, through the user's `aws` command and its credentials.
+// The EC2 provider, which uses the user's `aws` command and its credentials.
 #include <rlrun/errors.hpp>
 
 #include <boost/json.hpp>
@@ -70,7 +70,7 @@ class Aws final : public Provider {
         pool.request.empty() ? json::object() : json::parse(pool.request).as_object();
     request["ImageId"] = pool.image;
     request["InstanceType"] = pool.type;
-    request["MinCount"] = 1;  // Some are better than none; the rest is asked for again.
+    request["MinCount"] = 1;  // Accept fewer VMs; the rest are requested again later.
     request["MaxCount"] = count;
     if (!pool.network.empty()) request["SubnetId"] = pool.network;
     if (!pool.key_name.empty()) request["KeyName"] = pool.key_name;
@@ -83,7 +83,7 @@ class Aws final : public Provider {
     return request;
   }
 
-  /// Beside any tags that the user's request has, which EC2 wants in one list.
+  /// Adds `tags` to any instance tags in the user's request, since EC2 wants them in one list.
   static void tag(json::object& request, std::map<std::string, std::string> tags) {
     json::array& all =
         request.emplace("TagSpecifications", json::array()).first->value().as_array();
@@ -122,7 +122,7 @@ class Aws final : public Provider {
 
   json::value run(const char* action, const json::object& request) {
     Command command{words_for(action, request)};
-    // The profile is the one that the cluster began with, and nobody is there to answer a prompt.
+    // Use only the profile that the cluster started with. Nobody is there to answer a prompt.
     command.environment.erase("AWS_PROFILE");
     command.environment["AWS_CLI_AUTO_PROMPT"] = "off";
     const std::string name = fmt::format("aws ec2 {}", action);

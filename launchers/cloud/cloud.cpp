@@ -30,7 +30,8 @@ std::string heads_address(const Cloud& cloud, const Launch& launch) {
                                   : launchers::address_of_interface(launch.interface);
 }
 
-/// They may be a live cluster's, and this one would take them for its own.
+/// Throws if VMs with this cluster's tag may exist. They may belong to a running cluster, and this
+/// one would adopt them.
 void refuse_if_vms_exist(const Cloud& cloud) {
   if (read_cloud_state(cloud.name) || !provider_of(cloud)->list().empty()) {
     throw Error(
@@ -71,7 +72,7 @@ int run_in_cloud(Launch launch) {
   const int status = launchers::run_program(parent, *node, launch, quorum);
   const ClusterId id = node->id();
   node.reset();
-  // If the fleet's process could not finish its sweep.
+  // Tear down here if the provisioner could not finish doing so.
   if (const auto left = read_cloud_state(cloud.name); left && left->cluster == id) teardown(cloud);
   return status;
 }

@@ -1,4 +1,5 @@
-// A cluster of VMs. This host has the head and runs the program, so they must be able to reach it.
+// Launches a cluster of cloud VMs. This host runs the head and the program, so the VMs must be able
+// to reach it.
 #pragma once
 
 #include "launchers/common/launch.hpp"
@@ -7,7 +8,7 @@ namespace rlrun::cloud {
 
 int run_in_cloud(launchers::Launch launch);
 
-/// What that would do. It asks the cloud nothing.
+/// Returns a description of what `run_in_cloud` would do, without contacting the cloud.
 std::string describe_plan(const launchers::Launch& launch);
 
 }  // namespace rlrun::cloud

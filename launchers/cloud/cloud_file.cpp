@@ -96,7 +96,8 @@ void check_complete(const Cloud& cloud, const std::string& file) {
     require(cloud.commands.list, "commands.list");
     return require(cloud.commands.remove, "commands.delete");
   }
-  // Not from the environment, or `down` might look in another one and find nothing.
+  // The region must be in the file. If it came from the environment, `rlrun down` might look in
+  // another region and find nothing.
   require(cloud.aws.region, "aws.region");
   for (const Pool& pool : cloud.pools) {
     require(pool.image, "pools." + pool.name + ".image");
@@ -142,7 +143,8 @@ Cloud parse_cloud(const Source& source, const std::string& name) {
   for (const std::string& pool : settings.names_in("pools")) {
     cloud.pools.push_back(read_pool(settings, pool, cloud.provider == Cloud::Provider::aws));
   }
-  // So that a mistyped table is told the right name, even if it was the only pool.
+  // Register a pool's keys, so that a mistyped table gets a "did you mean" even if it was the only
+  // pool.
   if (cloud.pools.empty()) read_pool(settings, "NAME", true);
   settings.reject_unknown_keys();
   check_complete(cloud, file);

@@ -8,6 +8,7 @@
 
 namespace rlrun::cloud {
 
+/// A pool of identical VMs: one [pools.NAME] table.
 struct Pool {
   std::string name;
   std::size_t least = 1;
@@ -22,9 +23,10 @@ struct Pool {
   // For AWS.
   std::vector<std::string> security_groups{};
   std::string key_name{};
-  std::string request{};  ///< A JSON object, with more of RunInstances' fields.
+  std::string request{};  ///< A JSON object with extra fields for RunInstances.
 };
 
+/// The [timeouts] table.
 struct Timeouts {
   Duration boot = std::chrono::minutes(10);
   Duration lost = std::chrono::minutes(2);
@@ -33,13 +35,14 @@ struct Timeouts {
   Duration list_interval = std::chrono::seconds(15);
 };
 
-/// All that it takes to read it again, from anywhere.
+/// Everything needed to parse the cloud file again, from any folder or shell.
 struct Source {
-  std::filesystem::path path;  ///< Absolute.
+  std::filesystem::path path;  ///< The file's absolute path.
   std::string text;
-  std::string aws_profile{};  ///< AWS_PROFILE, as it was.
+  std::string aws_profile{};  ///< The value of AWS_PROFILE when the file was read.
 };
 
+/// A parsed cloud file.
 struct Cloud {
   enum class Provider { aws, commands };
 
@@ -62,14 +65,15 @@ struct Cloud {
   } commands{};
   std::vector<Pool> pools{};
 
-  /// What marks this cluster's VMs, and not those of a colleague's with the same name.
+  /// Returns the tag on this cluster's VMs. It includes the user's name, since a colleague's
+  /// cluster may have the same name.
   [[nodiscard]] std::string tag() const { return name + "-" + user_name(); }
   [[nodiscard]] const Pool& pool(const std::string& called) const;
 };
 
 Source read_source(const std::filesystem::path& path);
 
-/// `name` takes the place of the file's, unless it is empty.
+/// Parses and validates a cloud file. A non-empty `name` overrides the cluster name in the file.
 Cloud parse_cloud(const Source& source, const std::string& name);
 
 }  // namespace rlrun::cloud

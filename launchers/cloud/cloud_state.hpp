@@ -1,5 +1,5 @@
-// RLRUN_HOME/clouds/NAME.json: that a cluster may have VMs, and how to ask its cloud for them. It
-// is written before the first is created, and removed after the last is deleted.
+// The state file RLRUN_HOME/clouds/NAME.json, which records that a cluster may have VMs and how to
+// list them. It is written before the first VM is created, and removed after the last is deleted.
 #pragma once
 
 #include "base/ids.hpp"
@@ -14,11 +14,12 @@ struct CloudState {
 
 void write_cloud_state(const Cloud& cloud, ClusterId cluster);
 std::optional<CloudState> read_cloud_state(const std::string& name);
-/// The host keys go with it.
+/// Removes the state file and the cluster's host keys.
 void remove_cloud_state(const std::string& name);
+/// Returns the sorted names of the clusters that have a state file.
 std::vector<std::string> reminded_clusters();
 
-/// For ssh, since the VMs' keys are of no use in the user's own file.
+/// Returns the cluster's own known_hosts file, which keeps the VMs' keys out of the user's.
 std::filesystem::path host_keys_file(const std::string& name);
 
 }  // namespace rlrun::cloud

@@ -1,4 +1,5 @@
-// Any cloud, through three shell commands of the user's. Values reach them only as variables.
+// The provider for any cloud: it runs three shell commands that the user supplies. Values reach
+// them only as environment variables.
 #include <rlrun/errors.hpp>
 
 #include <fmt/format.h>
@@ -44,7 +45,7 @@ class Commands final : public Provider {
     std::vector<Vm> vms;
     for (const auto& row :
          rows_of(run("commands.list", cloud_.commands.list, {Environment{}}).front())) {
-      // A line that was skipped might be a VM that is never deleted.
+      // Fail instead of skipping the line, which might be a VM that would never be deleted.
       if (row.size() < 2 || row.size() > 3) {
         throw Error(fmt::format("commands.list must print lines of ID POOL [ADDRESS], not '{}'",
                                 fmt::join(row, " ")));
@@ -78,7 +79,8 @@ class Commands final : public Provider {
             {"RLRUN_SPOT", pool.spot ? "1" : ""}};
   }
 
-  /// Once for each set of variables, side by side. A failure is thrown when all have ended.
+  /// Runs `script` once for each set of variables, in parallel, and returns the outputs. The first
+  /// failure is thrown after all runs have ended.
   std::vector<std::string> run(const char* name, const std::string& script,
                                const std::vector<Environment>& each) {
     constexpr std::size_t kMostAtOnce = 16;

@@ -1,4 +1,4 @@
-// The three things that rlrun asks of a cloud. Each waits, and throws if it fails.
+// What rlrun needs from a cloud.
 #pragma once
 
 #include <memory>
@@ -10,27 +10,29 @@ namespace rlrun::cloud {
 struct Vm {
   std::string id;
   std::string pool;
-  std::string address{};  ///< Empty while it has none.
+  std::string address{};  ///< Empty until the VM has an address.
   bool is_stopped = false;
 };
 
+/// The interface to a cloud: it creates, lists and deletes VMs. Each call blocks, and throws if it
+/// fails.
 class Provider {
  public:
   virtual ~Provider() = default;
 
-  /// Returns their ids. They have the cluster's tag from their first moment. After a failure, some
-  /// may exist all the same.
+  /// Creates up to `count` VMs and returns their ids. They have the cluster's tag from the moment
+  /// they exist. Some may exist even if it throws.
   virtual std::vector<std::string> create(const Pool& pool, std::size_t count) = 0;
-  /// Those with the cluster's tag. It may lag.
+  /// Returns the VMs with the cluster's tag. The list may lag behind creations and deletions.
   virtual std::vector<Vm> list() = 0;
   virtual void remove(const std::vector<std::string>& ids) = 0;
 
-  /// What `create` would run.
+  /// Returns the command that `create` would run.
   [[nodiscard]] virtual std::string describe_creation(const Pool& pool,
                                                       std::size_t count) const = 0;
 };
 
-/// They keep a reference to `cloud`.
+/// Both providers keep a reference to `cloud`.
 std::unique_ptr<Provider> make_aws(const Cloud& cloud);
 std::unique_ptr<Provider> make_commands(const Cloud& cloud);
 

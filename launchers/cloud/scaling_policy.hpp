@@ -11,59 +11,63 @@
 
 namespace rlrun::cloud {
 
-/// What the head says.
+/// The cluster's current nodes and demand, as the head reports them.
 struct Needs {
   struct Serving {
     std::uint64_t node = 0;
     bool is_idle = false;
   };
-  std::map<std::string, Serving> serving{};     ///< By VM.
-  std::map<std::string, std::size_t> wanted{};  ///< More nodes, by pool.
+  std::map<std::string, Serving> serving{};     ///< The live node of each VM, by VM id.
+  std::map<std::string, std::size_t> wanted{};  ///< The number of additional nodes, by pool.
 };
 
+/// The actions that `ScalingPolicy::decide` asks for.
 struct Moves {
-  std::map<std::string, std::size_t> create{};     ///< By pool.
-  std::map<std::string, std::string> remove{};     ///< Each VM, and why.
-  std::vector<std::string> gone{};                 ///< Those that the cloud no longer has.
-  std::map<std::string, std::uint64_t> dismiss{};  ///< Idle VMs, and their nodes.
+  std::map<std::string, std::size_t> create{};     ///< The number of VMs to create, by pool.
+  std::map<std::string, std::string> remove{};     ///< The VMs to delete, each with the reason.
+  std::vector<std::string> gone{};                 ///< The VMs that the cloud no longer has.
+  std::map<std::string, std::uint64_t> dismiss{};  ///< Idle VMs to scale down, with their node ids.
 };
 
+/// Tracks a cluster's VMs, and decides how to scale each pool.
 class ScalingPolicy {
  public:
   explicit ScalingPolicy(const Cloud& cloud) : cloud_(cloud) {}
 
   void on_created(const std::string& pool, const std::vector<std::string>& ids, TimePoint now);
   void on_listed(const std::vector<Vm>& vms, TimePoint now);
-  /// It is to be deleted, for this reason.
+  /// Marks a VM for deletion, for the reason `why`.
   void condemn(const std::string& id, const std::string& why) { members_.at(id).verdict = why; }
   void on_removed(const std::string& id);
 
   Moves decide(const Needs& needs, TimePoint now);
 
-  /// Those that can be visited.
+  /// Returns the VMs to connect to: those that have an address and are not marked for deletion.
   [[nodiscard]] std::vector<Vm> reachable() const;
-  /// Whether some have no address yet, so that the list should be read often.
+  /// Returns whether any VM has no address yet, in which case the list should be polled often.
   [[nodiscard]] bool awaits_addresses() const;
-  /// Those that were made, and that no list has had.
+  /// Returns the VMs that were created but have not yet appeared in any list.
   [[nodiscard]] const std::set<std::string>& unseen() const { return unseen_; }
 
  private:
   struct Member {
     Vm vm;
-    TimePoint last_good;  ///< When it was made, or last served.
+    TimePoint last_good;  ///< When the VM was created, or last had a live node.
     TimePoint last_busy{};
     bool has_served = false;
     bool is_missing = false;
+    /// Why the VM is to be deleted, if it is.
     std::optional<std::string> verdict{};
   };
 
+  /// Updates the VM's times, and marks it for deletion if it is stopped, lost, late or in no pool.
   void judge(Member& member, const Needs& needs, TimePoint now) const;
   void size_pool(const Pool& pool, const Needs& needs, TimePoint now, Moves& moves) const;
 
   const Cloud& cloud_;
   std::map<std::string, Member> members_;
   std::set<std::string> unseen_;
-  std::set<std::string> removed_;  ///< Until a list lacks it.
+  std::set<std::string> removed_;  ///< Deleted VMs, each kept until a list lacks it.
 };
 
 }  // namespace rlrun::cloud

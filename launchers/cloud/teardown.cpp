@@ -13,7 +13,7 @@
 namespace rlrun::cloud {
 
 void teardown(const Cloud& cloud, UnconfirmedVms unconfirmed) {
-  // Another sweep may take a VM from under this one.
+  // Retry: a concurrent teardown may delete a VM between our list and our delete.
   constexpr int kMaxFailures = 3;
   const auto provider = provider_of(cloud);
   const TimePoint caught_up = deadline_after(cloud.timeouts.list_lag);

@@ -7,14 +7,14 @@
 
 namespace rlrun::cloud {
 
-/// Which VMs the cloud's list may still lack.
+/// The VMs that may exist although the cloud's list does not show them yet.
 struct UnconfirmedVms {
   std::set<std::string> unseen{};
-  bool others = true;  ///< Some whose ids were never learnt.
+  bool others = true;  ///< Whether there may also be VMs whose ids are unknown.
 };
 
-/// It goes on until every unconfirmed VM is accounted for, or the list has had its time to catch
-/// up. Then it removes the cloud state. If it throws, the cloud state stays.
+/// Deletes the cluster's VMs until every unconfirmed VM is accounted for or `timeouts.list_lag` has
+/// passed. Then it removes the state file. If it throws, the state file stays.
 void teardown(const Cloud& cloud, UnconfirmedVms unconfirmed = {});
 
 }  // namespace rlrun::cloud

@@ -15,7 +15,7 @@
 namespace rlrun::launchers {
 namespace {
 
-/// One of the first two is another host, and a name server that is down costs seconds for each.
+/// Two are enough: one of them is another host. Each lookup costs seconds if DNS is down.
 constexpr std::size_t kPeersToTry = 2;
 
 }  // namespace
@@ -31,7 +31,7 @@ std::string address_of_interface(const std::string& interface) {
 }
 
 std::string default_address() {
-  // No network has these addresses, and nothing is sent to them.
+  // These addresses are reserved for documentation. Only the route is looked up; nothing is sent.
   for (const char* elsewhere : {"192.0.2.1", "2001:db8::1"}) {
     const auto source = link::source_address_for(elsewhere);
     if (source && link::is_own(*source) && !link::is_loopback(*source)) return *source;
@@ -43,7 +43,7 @@ std::string default_address() {
 }
 
 std::string address_for_peers(const std::vector<std::string>& peers) {
-  // Not by our own name, which Debian resolves to 127.0.1.1.
+  // Look up the route to a peer instead of our own name, which Debian resolves to 127.0.1.1.
   for (const std::string& peer : peers | std::views::take(kPeersToTry)) {
     try {
       for (const std::string& address : link::resolve(peer)) {
@@ -51,7 +51,7 @@ std::string address_for_peers(const std::vector<std::string>& peers) {
         if (source && !link::is_loopback(*source) && *source != address) return *source;
       }
     } catch (const Error&) {
-      continue;  // Slurm's names for nodes need not be known to the resolver.
+      continue;  // Slurm's node names need not be in DNS.
     }
   }
   return default_address();

@@ -1,4 +1,5 @@
-// Which of this host's addresses the cluster uses. It is chosen once, and passed on.
+// Chooses which of this host's IP addresses the cluster uses. The choice is made once and passed
+// on.
 #pragma once
 
 #include <optional>
@@ -9,13 +10,13 @@ namespace rlrun::launchers {
 
 std::string address_of_interface(const std::string& interface);
 
-/// That of the default route, or else of the first interface.
+/// Returns the address of the default route, or else of the first non-loopback interface.
 std::string default_address();
 
-/// An address at which `peers`, which are host names, can reach this host.
+/// Returns an address at which `peers`, which are host names, can reach this host.
 std::string address_for_peers(const std::vector<std::string>& peers);
 
-/// The address to listen on, if `host` means this host.
+/// Returns the address to listen on if `host` refers to this host, and nothing otherwise.
 std::optional<std::string> own_address_among(const std::string& host,
                                              const std::vector<std::string>& peers);
 

@@ -23,12 +23,12 @@ std::string interface_of(const std::string& host) {
   const auto interfaces = link::list_interfaces();
   const auto found = std::ranges::find(interfaces, host, &link::Interface::address);
   if (found != interfaces.end()) return found->name;
-  // It is an address that the network translates to ours.
+  // `host` is a NAT address, which no local interface has.
   return std::ranges::find(interfaces, default_address(), &link::Interface::address)->name;
 }
 
-/// Runs `daemon` in a child, and ends as that does, but only when all its descendants are gone. The
-/// launcher cannot do that itself: it would not know them from those of the program.
+/// The node reaper: runs `daemon` in a child, and returns its status once all its descendants are
+/// gone. The launcher cannot do this itself: it could not tell them from the program's descendants.
 int guard(int lifeline, const std::function<int()>& daemon) {
   adopt_orphans();
   const ExitStatus status = Child::fork("rlrun-node", {lifeline}, daemon).wait();
@@ -36,7 +36,7 @@ int guard(int lifeline, const std::function<int()>& daemon) {
   return status.as_code();
 }
 
-/// The reverse of `ExitStatus::as_code`, for the status that a guard passes on.
+/// Recovers the daemon's status from the node reaper's, by inverting `ExitStatus::as_code`.
 ExitStatus of_daemon(const ExitStatus& guards) {
   constexpr int kFirstSignalCode = 128;
   return guards.code > kFirstSignalCode ? ExitStatus{.signal = guards.code - kFirstSignalCode}
@@ -89,13 +89,13 @@ std::optional<ExitStatus> DaemonProcess::tend(bool may_restart) {
   if (!guards) return std::nullopt;
   const ExitStatus status = of_daemon(*guards);
   const auto ended = [&](node::Ending how) { return status.as_code() == static_cast<int>(how); };
-  // If the guard itself was killed, no one can tell when the daemon's workers are gone.
+  // If the node reaper itself was killed, nothing can tell when the daemon's workers are gone.
   over_ |= !may_restart || guards->signal != 0 || ended(node::Ending::orderly) ||
            ended(node::Ending::no_cluster);
   ++node_.attempt;
   over_ = over_ || !daemon_.restart();
   if (over_) return status;
-  // One that was cut off has said so.
+  // A daemon that was cut off has already reported that.
   if (!ended(node::Ending::cut_off)) report(describe(status) + "; starting another");
   return std::nullopt;
 }

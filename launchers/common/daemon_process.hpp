@@ -1,4 +1,4 @@
-// This host as a node: the launcher's handle on its daemon.
+// The launcher's handle on the daemon that makes this host a node.
 #pragma once
 
 #include "launchers/common/launch.hpp"
@@ -8,22 +8,24 @@
 
 namespace rlrun::launchers {
 
-/// All but the head's address. `host` is this node's address, or empty if it stays to itself.
-/// It throws for flags that this node cannot meet, so call it before starting anything.
+/// Returns this node's spec, complete except for the head's address. `host` is this node's address,
+/// or empty if it listens on no network. Throws if this node cannot satisfy the flags, so call it
+/// before starting anything.
 node::NodeSpec describe_node(const Launch& launch, const std::string& host);
 
-/// A daemon that dies or is cut off is followed by another, once nothing of it is left.
+/// Runs the node daemon. A daemon that dies or is cut off from the head is restarted, once all its
+/// descendants are gone.
 class DaemonProcess {
  public:
   DaemonProcess(Subreaper& parent, node::NodeSpec node, link::Credentials credentials,
                 std::string host);
 
-  /// To be called whenever a child has ended. Returns the last daemon's status once there will be
-  /// no other. Without `may_restart`, that is the first's.
+  /// Restarts the daemon if it has died and `may_restart` is set. Call it whenever a child has
+  /// ended. Returns the last daemon's exit status once there will be no more restarts.
   std::optional<ExitStatus> tend(bool may_restart);
-  /// Such as "the daemon of node2 died of SIGKILL".
+  /// Returns a message such as "the daemon of node2 died of SIGKILL".
   [[nodiscard]] std::string describe(const ExitStatus& status) const;
-  /// Ends it as a node that is meant to go, and not as a lost one.
+  /// Asks the daemon to leave the cluster gracefully, so that the node does not count as lost.
   void depart() { daemon_.let_go("\n"); }
 
  private:

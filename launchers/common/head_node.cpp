@@ -38,7 +38,7 @@ HeadNode::Published::Published(discovery::Record record, const Address& address)
   id = ClusterId{random_number() | 1U};
   head = address;
   hostname = host_name();
-  // Others who find the record must find the token too.
+  // Create the token first: whoever finds the record must find the token too.
   discovery::user_token();
   discovery::publish(*this);
   discovery::remove_old_logs();
@@ -73,8 +73,8 @@ HeadNode::HeadNode(Subreaper& parent, const Launch& launch, Spec spec)
 }
 
 HeadNode::~HeadNode() {
-  // The fleet must not replace the nodes that now end, and the head tells them that it is no
-  // failure.
+  // Stop the provisioner first, so that it does not replace the nodes that now end. The head tells
+  // them that the shutdown is not a failure.
   if (fleet_) fleet_->let_go();
   head_.end();
 }
@@ -127,7 +127,7 @@ void HeadNode::stop_drivers() {
       ask([](wire::Builder message) { message.setAwaitStop(); }, deadline - steady_now());
       return;
     } catch (const Interrupted& interrupted) {
-      // Slurm sends that to each process in turn.
+      // Keep waiting after SIGTERM: Slurm sends it to each process in turn.
       if (interrupted.signal != SIGTERM) return;
     } catch (const Error&) {
       return;  // The drivers have lost their cluster already.

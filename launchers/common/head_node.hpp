@@ -8,17 +8,20 @@
 
 namespace rlrun::launchers {
 
-/// Its destruction ends the cluster.
+/// Owns the processes of the head node: the head, the node daemon and the provisioner, if any.
+/// Destroying it ends the cluster.
 class HeadNode {
  public:
   struct Spec {
-    discovery::Record record;  ///< Its id, address and hostname are filled in here.
+    discovery::Record record;  ///< `HeadNode` fills in its id, address and hostname.
     link::Listeners listeners;
-    std::string host{};  ///< Of this node's daemon and workers.
+    std::string host{};  ///< The address of this node's daemon and workers.
     std::size_t expected_nodes = 1;
     std::vector<placement::Pool> pools{};
+    /// The provisioner's main function. If it is empty, no provisioner is started.
     ProvisionerProcess::Body fleet{};
   };
+  /// A node that has joined the cluster.
   struct Joined {
     std::string hostname, address, pool;
   };
@@ -29,25 +32,27 @@ class HeadNode {
   [[nodiscard]] const std::string& name() const { return record_.name; }
   [[nodiscard]] ClusterId id() const { return record_.id; }
 
-  /// Returns the nodes so far, once there are `count` or `limit` is over. This one is not counted
-  /// if it only launches the others.
+  /// Waits until `count` nodes have joined or `limit` has passed, and returns those that have. This
+  /// node is not counted if it only launches the others.
   std::vector<Joined> await_nodes(std::size_t count, Duration limit);
-  /// Asks the drivers to stop, and gives them the time for a checkpoint.
+  /// Asks the drivers to stop, and gives them time to write a checkpoint.
   void stop_drivers();
-  /// Says what has failed since the cluster began, if anything has.
+  /// Prints a summary of the failures since the cluster started, if there were any.
   void report_summary();
-  /// Starts again any service that has died. Returns why that cannot be, if it cannot.
+  /// Restarts the head, the daemon or the provisioner if it has died. Returns the cause if one
+  /// cannot be restarted.
   std::optional<std::string> tend();
 
  private:
-  /// The cluster's record, for as long as this lasts.
+  /// The cluster's discovery record, published for the lifetime of this object.
   struct Published : discovery::Record {
     Published(discovery::Record record, const Address& address);
     Published(const Published&) = delete;
     ~Published();
   };
 
-  /// Null if `limit` is over first. Throws if the cluster is lost meanwhile.
+  /// Sends the head a request and returns its answer, or null on failure or after `limit`. Throws
+  /// if the cluster is lost meanwhile.
   wire::Kept<wire::Message> ask(const link::RpcClient::Build& build, Duration limit);
 
   Subreaper& parent_;
@@ -59,10 +64,11 @@ class HeadNode {
   HeadProcess head_;
   DaemonProcess daemon_;
   std::optional<ProvisionerProcess> fleet_;
-  bool is_up_ = false;  ///< What dies before that is not worth starting again.
+  /// Set by `await_nodes`. A head or daemon that dies earlier is not worth restarting.
+  bool is_up_ = false;
 };
 
-/// The one that was asked for, or else one that no other cluster has.
+/// Returns the cluster name that the user gave, or else a random one.
 std::string cluster_name(const Launch& launch);
 
 }  // namespace rlrun::launchers

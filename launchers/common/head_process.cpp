@@ -18,7 +18,7 @@ HeadProcess::HeadProcess(Subreaper& parent, head::ClusterSpec cluster,
               cluster_.last_vouched = [&pulse] { return pulse.last_vouched(); };
               head::run_head(cluster_, credentials_, std::move(listeners_),
                              journal_.path() / "journal.db", lifeline, [&] {
-                               // The launcher may be dead.
+                               // Clean up here: the launcher may be dead.
                                journal_.remove();
                                on_ending();
                              });
@@ -37,7 +37,8 @@ std::optional<std::string> HeadProcess::tend(bool may_restart) {
 }
 
 void HeadProcess::end() {
-  // From here on they close with the head, which tells its clients not to wait for another.
+  // Close our copies of the sockets so that they close with the head, which tells its clients not
+  // to wait for a restart.
   listeners_ = {};
   head_.end();
 }

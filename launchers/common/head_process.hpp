@@ -10,16 +10,16 @@
 
 namespace rlrun::launchers {
 
-/// A head that dies is followed by another, at the same address and with the same journal (S4). The
-/// launcher keeps the sockets, so whoever comes meanwhile waits.
+/// Runs the head, and restarts it at the same address and with the same journal if it dies (S4).
+/// The launcher keeps the listening sockets open, so clients that connect meanwhile wait.
 class HeadProcess {
  public:
   /// `on_ending` runs in the head's process.
   HeadProcess(Subreaper& parent, head::ClusterSpec cluster, link::Credentials credentials,
               link::Listeners listeners, const HeadPulse& pulse, Action on_ending);
 
-  /// To be called whenever a child has ended. Returns how the last head ended once there will be no
-  /// other. Without `may_restart`, that is the first.
+  /// Restarts the head if it has died and `may_restart` is set. Call it whenever a child has ended.
+  /// Returns how the last head ended once there will be no more restarts.
   std::optional<std::string> tend(bool may_restart);
   void end();
 

@@ -1,4 +1,5 @@
-// What the head shares with its deputy, which answers heartbeats while it is stopped (S7).
+// State that the head shares with its node's daemon, which answers heartbeats for it while the head
+// is stopped, as by SIGSTOP (S7).
 #pragma once
 
 #include <atomic>
@@ -10,19 +11,20 @@
 
 namespace rlrun::launchers {
 
-/// It is memory that the launcher's forked children share, so it outlasts any head and any daemon.
+/// The head's pid, and when the daemon last answered for it. Both are in memory that the launcher's
+/// forked children share, so they survive a restart of the head or the daemon.
 class HeadPulse {
  public:
   void set_head(pid_t head) const { shared().head = head; }
 
-  /// In the deputy. False unless the head is stopped.
+  /// Returns whether the head is stopped, and if so records the time. The daemon calls it.
   [[nodiscard]] bool vouch() const {
     if (!status_of_process(shared().head).value_or(ProcessStatus{}).is_stopped()) return false;
     shared().vouched = ticks_of(monotonic_now());
     return true;
   }
 
-  /// In the head: when the deputy last answered for it, on the monotonic clock.
+  /// Returns when the daemon last answered for the head, on the monotonic clock. The head calls it.
   [[nodiscard]] TimePoint last_vouched() const { return time_at(shared().vouched); }
 
  private:

@@ -20,7 +20,7 @@ void check_count(std::size_t count) {
   }
 }
 
-/// What stands between two brackets. The low bound of a range sets the width.
+/// Expands the text between two brackets, such as "01-03,7". A range's lower bound sets the width.
 Names expand_ranges(std::string_view ranges) {
   Names numbers;
   for (const std::string& range : split(ranges, ',')) {
@@ -42,8 +42,8 @@ Names expand_ranges(std::string_view ranges) {
   return numbers;
 }
 
-/// One name with any number of brackets. Slurm varies the last fastest, then the first, the second
-/// and so on.
+/// Expands one name with any number of bracket pairs. Slurm varies the last pair fastest, then the
+/// first, the second and so on.
 Names expand_pattern(std::string_view pattern) {
   Names heads{""};
   for (std::size_t open = 0; (open = pattern.find('[')) != std::string_view::npos;) {

@@ -1,4 +1,4 @@
-// What the command line says about a launch.
+// The settings of a launch, from the command line.
 #pragma once
 
 #include <rlrun/duration.hpp>
@@ -13,7 +13,7 @@
 namespace rlrun::launchers {
 
 struct Launch {
-  std::vector<std::string> program{};  ///< Without one, the cluster stays until it is told to end.
+  std::vector<std::string> program{};  ///< If empty, the cluster stays up until told to end.
   placement::Overrides offer{};
   std::optional<std::size_t> store_bytes{};
   std::filesystem::path spill_folder{};
@@ -21,14 +21,16 @@ struct Launch {
   std::string interface{};
   std::string name{};
   bool trusted_network = false;
-  bool untrusted_network = false;  ///< It wins, for a cloud's node that has a public address.
+  /// Overrides `trusted_network`. It is set for a cloud node that has a public address.
+  bool untrusted_network = false;
   Duration node_timeout = std::chrono::seconds(10);
 
   // For a launch on several nodes.
   std::string address{};
   std::optional<std::size_t> min_nodes{};
   Duration join_timeout = std::chrono::seconds(30);
-  bool goes_on_short = false;  ///< Too few nodes fail the launch only after its program has run.
+  /// If too few nodes join, run the program anyway and fail the launch afterwards.
+  bool goes_on_short = false;
   std::string hosts{};
   std::filesystem::path host_file{};
   std::filesystem::path cloud_file{};
@@ -39,8 +41,9 @@ struct Launch {
   std::optional<Duration> stop_before{};
   std::size_t max_requeues = 100;
 
-  // What a launcher has settled for this node.
+  // Set by a launcher for this node, and not by flags.
   std::string pool{};
+  /// Whether this node only launches the others, and takes only requests that name it.
   bool only_by_name = false;
 };
 

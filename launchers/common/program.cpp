@@ -42,7 +42,8 @@ int stay(Subreaper& parent, HeadNode& node) {
   }
 }
 
-/// Nothing if the cluster was lost first.
+/// Waits for the program and forwards signals to it. Returns its status, or nothing if the cluster
+/// was lost first.
 std::optional<ExitStatus> attend(Subreaper& parent, HeadNode& node, Child& program,
                                  ProgramHooks* hooks) {
   while (!has_ended(program)) {
@@ -62,7 +63,7 @@ std::optional<ExitStatus> attend(Subreaper& parent, HeadNode& node, Child& progr
     if (!signal->from_terminal) program.signal(signal->number);
   }
   const ExitStatus status = program.wait();
-  // A script dies of these at once, and may not have passed them on to the driver that it runs.
+  // A wrapper script dies of these signals at once, and may not have forwarded them to its driver.
   if (status.signal == SIGTERM || status.signal == SIGUSR1) node.stop_drivers();
   return status;
 }
@@ -76,7 +77,7 @@ Command command_for(const Launch& launch, const std::string& cluster) {
   setenv("PATH", path.c_str(), 1);  // NOLINT(concurrency-mt-unsafe): the launcher has one thread
   Command command{launch.program};
   command.environment["RLRUN_CLUSTER"] = cluster;
-  // The program may change its folder before it looks for the cluster.
+  // The program may change its working directory before it looks for the cluster.
   command.environment["RLRUN_HOME"] = home_folder();
   if (!launch.log_folder.empty()) {
     command.environment["RLRUN_LOG_DIR"] = std::filesystem::absolute(launch.log_folder);

@@ -1,41 +1,46 @@
-// A cluster's life on the head's node: the wait for the other nodes, and then the program.
+// The launcher's main loop on the head node: waits for the other nodes, then runs the program.
 #pragma once
 
 #include "launchers/common/head_node.hpp"
 
 namespace rlrun::launchers {
 
+/// How many nodes must join before the program starts, and how long to wait for them.
 struct Quorum {
   std::size_t needed = 1;
-  /// Each by its hostname, address or pool. Empty if they are not known beforehand.
+  /// The expected nodes, each by hostname, address or pool. Empty if they are not known in advance.
   std::vector<std::string> expected{};
   Duration limit{};
+  /// The setting that `limit` comes from, for error messages.
   const char* limits_name = "--join-timeout";
 };
 
-/// Has a say in how long the program runs. It must outlive the parent.
+/// Callbacks through which a launcher can stop the program early, as at Slurm's time limit. The
+/// object must outlive the `Subreaper`.
 class ProgramHooks {
  public:
   virtual ~ProgramHooks() = default;
+  /// Adds to the program's environment before it starts.
   virtual void prepare(Environment& programs) = 0;
-  /// From the program's start on, and also after its end.
+  /// Is called for each signal to the launcher from the program's start on, even after its end.
   virtual void on_signal(int number) = 0;
-  /// Returns how long it can do without another call.
+  /// Does periodic work. Returns the longest time that may pass before the next call.
   virtual Duration tend() = 0;
 };
 
-/// Passes signals on to the program, and returns its status as a shell would.
+/// Waits for the quorum, runs the program and forwards signals to it. Returns its exit status as a
+/// shell would. Without a program, keeps the cluster up until a signal ends it.
 int run_program(Subreaper& parent, HeadNode& node, const Launch& launch, const Quorum& quorum,
                 ProgramHooks* hooks = nullptr);
 
-/// The steps of that, which `rlrun attach` shares. A program that cannot be started is reported,
-/// and is null.
+/// The steps of `run_program` that `rlrun attach` also uses. If the program cannot be started,
+/// `start_program` reports the error and returns null.
 Command command_for(const Launch& launch, const std::string& cluster);
 Child* start_program(Subreaper& parent, const Command& command);
 void report_death(const Launch& launch, const ExitStatus& status);
 inline constexpr int kCannotRun = 127;
 
-/// What a cluster without a program reports, once it has its nodes.
+/// Returns the message that a cluster without a program prints once its nodes have joined.
 std::string readiness_of(const std::string& cluster);
 
 }  // namespace rlrun::launchers

@@ -1,11 +1,12 @@
-// Ends the program if its launcher is killed, which cannot do that itself (S5).
+// A process that ends the program if the launcher is killed and so cannot do that itself (S5).
 #pragma once
 
 #include "launchers/common/supervised_process.hpp"
 
 namespace rlrun::launchers {
 
-/// For a program whose cluster goes: first to notice by itself, then to obey SIGTERM.
+/// The grace period of a program whose cluster is gone. It gets one to exit by itself, and another
+/// after SIGTERM.
 inline constexpr std::chrono::seconds kProgramGrace{2};
 
 class ProgramWatchdog {

@@ -13,7 +13,7 @@ bool Fleet::goes_on_after(Duration limit) const {
 ProvisionerProcess::ProvisionerProcess(Subreaper& parent, discovery::Contact head, Body body)
     : process_(parent, "rlrun-fleet", {cause_.get()},
                [this, head = std::move(head), body = std::move(body)](int lifeline) {
-                 // The terminal may go with the launcher.
+                 // The terminal may close when the launcher dies.
                  std::signal(SIGPIPE, SIG_IGN);
                  try {
                    Subreaper own;

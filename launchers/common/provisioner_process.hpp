@@ -1,4 +1,5 @@
-// The launcher's handle on the process that brings the cluster's other nodes.
+// The launcher's handle on the provisioner: the process that starts the cluster's other nodes, over
+// ssh or in a cloud.
 #pragma once
 
 #include "launchers/common/supervised_process.hpp"
@@ -6,28 +7,29 @@
 
 namespace rlrun::launchers {
 
-/// What that process is given.
+/// The context that the provisioner's main function receives.
 struct Fleet {
   Subreaper& parent;
   discovery::Contact head;
+  /// A descriptor that becomes readable when the provisioner must end.
   int lifeline;
-  bool is_restart;  ///< The one before it was killed.
+  bool is_restart;  ///< Whether this provisioner replaces one that was killed.
 
-  /// Sleeps until a child ends or `limit` is over. False once the cluster is ending.
+  /// Sleeps until a child ends or `limit` has passed. Returns false once the cluster is ending.
   [[nodiscard]] bool goes_on_after(Duration limit) const;
 };
 
-/// It is a process of its own, so that it can wait for slow commands, and can clear up after a
-/// launcher that was killed.
+/// Runs the provisioner, and restarts it if it is killed. It is a separate process so that it can
+/// block on slow commands, and can clean up after a launcher that was killed.
 class ProvisionerProcess {
  public:
-  /// An exception ends the cluster.
+  /// The provisioner's main function. If it throws, the cluster ends.
   using Body = std::function<void(const Fleet&)>;
 
   ProvisionerProcess(Subreaper& parent, discovery::Contact head, Body body);
   ~ProvisionerProcess();
 
-  /// Returns why the cluster must end, if it must.
+  /// Restarts the provisioner if it was killed. Returns why the cluster must end, if it must.
   std::optional<std::string> tend();
   void let_go() { process_.let_go(); }
 

@@ -9,7 +9,7 @@ namespace rlrun::launchers {
 namespace {
 
 SignalQueue take_over_signals() {
-  // While it is ignored, the kernel throws children's statuses away.
+  // If SIGCHLD is ignored, the kernel discards children's exit statuses.
   std::signal(SIGCHLD, SIG_DFL);
   return {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, kDownSignal};
 }

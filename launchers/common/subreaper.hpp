@@ -13,14 +13,14 @@
 
 namespace rlrun::launchers {
 
-/// A signal asked the launcher to give up before the program had started.
+/// Thrown when a signal asks the launcher to end while it waits, as for nodes to join.
 struct Interrupted : std::exception {
   explicit Interrupted(int number) : signal(number) {}
   int signal;
 };
 
-/// Adopts orphans, and ends every descendant on destruction (S5). A process has at most one, and
-/// must start no thread, so that it can fork.
+/// Makes this process a child subreaper: it adopts orphans, and ends every descendant on
+/// destruction (S5). A process has at most one, and must start no thread, so that it can fork.
 class Subreaper {
  public:
   Subreaper();
@@ -34,11 +34,13 @@ class Subreaper {
     children_.remove_if([&](const Child& child) { return &child == &ended; });
   }
 
-  /// Sleeps until a child ends, one of `fds` is readable, a signal comes or `limit` is over.
+  /// Sleeps until a child ends, one of `fds` is readable, a signal arrives or `limit` has passed.
+  /// Returns the signal, unless it is SIGCHLD.
   std::optional<SignalQueue::Signal> wait(Duration limit, const std::vector<int>& fds = {});
-  /// Sleeps likewise, and throws `Interrupted` on a signal that asks to end.
+  /// Sleeps like `wait`, and throws `Interrupted` on a signal that asks the process to end.
   void pause(Duration limit);
-  /// From now on it hears of each signal, whoever waits and whatever they make of it.
+  /// Sets a listener for every signal that `wait` or `pause` receives, whatever their caller does
+  /// with it.
   void tell_of_signals(std::function<void(int)> listener) { listener_ = std::move(listener); }
 
  private:
@@ -51,7 +53,7 @@ class Subreaper {
   std::function<void(int)> listener_;
 };
 
-/// How the head passes `rlrun down` on to its launcher.
+/// The signal with which the head forwards `rlrun down` to its launcher.
 inline constexpr int kDownSignal = SIGPWR;
 
 bool asks_to_end(int signal);

@@ -1,4 +1,4 @@
-// A forked service, which is started again when it dies.
+// A forked helper process of the launcher, which its owner restarts when it dies.
 #pragma once
 
 #include "launchers/common/subreaper.hpp"
@@ -6,22 +6,24 @@
 
 namespace rlrun::launchers {
 
-/// It ends in order when `end` is called, or when the launcher dies.
+/// A child process with a restart budget. It shuts down cleanly when `end` is called or the
+/// launcher dies, either of which closes its lifeline pipe.
 class SupervisedProcess {
  public:
-  /// It gets a descriptor that becomes readable when it is to end, and returns its status.
+  /// The child's main function, which returns the exit status. `lifeline` becomes readable when the
+  /// child must end.
   using Body = std::function<int(int lifeline)>;
 
-  /// Of the launcher's descriptors it has only the `kept`.
+  /// Forks the child. Of the launcher's descriptors, it inherits only those in `kept`.
   SupervisedProcess(Subreaper& parent, const char* name, std::set<int> kept, Body body);
   SupervisedProcess(const SupervisedProcess&) = delete;
   ~SupervisedProcess() { end(); }
 
-  /// Nothing while it runs.
+  /// Returns the exit status, or nothing while the child runs.
   std::optional<ExitStatus> status();
-  /// After a death. False if it has died too often for another start to be of use.
+  /// Starts a new child after a death. Returns false if the restart budget is spent.
   bool restart();
-  /// Asks it to end, and does not wait. `word` is left on the lifeline for it to read.
+  /// Asks the child to end, without waiting. `word` is written to the lifeline for it to read.
   void let_go(std::string_view word = {});
   void end(Duration limit = std::chrono::seconds(6));
 

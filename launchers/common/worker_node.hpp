@@ -1,4 +1,4 @@
-// A node other than the head's.
+// The launcher's side of a node other than the head node: it finds the head and runs the daemon.
 #pragma once
 
 #include "launchers/common/daemon_process.hpp"
@@ -7,22 +7,23 @@ namespace rlrun::launchers {
 
 class WorkerNode {
  public:
-  /// It throws `Unreachable` while it is too early.
+  /// Returns the head's contact. Throws `Unreachable` while the head is not up yet.
   using FindHead = std::function<discovery::Contact()>;
 
-  /// Waits for the head, and starts the daemon. `address` is this node's, if that is settled.
+  /// Waits for the head, and starts the daemon. `address` is this node's, or empty to choose one.
   WorkerNode(Subreaper& parent, const Launch& launch, const FindHead& find_head,
              std::string address = "");
 
-  /// To be called whenever a child has ended. Returns the launcher's status once this node is out
-  /// of the cluster for good: 0 if the cluster has ended in order.
+  /// Restarts the daemon if it has died. Call it whenever a child has ended. Returns the launcher's
+  /// exit status once this node has left the cluster for good: 0 if the cluster shut down cleanly.
   std::optional<int> tend();
 
-  /// Tends until then, or until a signal asks to end: then the node departs, and the result is 0.
+  /// Calls `tend` until it returns a status, and returns that. On a signal that asks to end, the
+  /// node leaves gracefully and the result is 0.
   int serve();
 
   [[nodiscard]] const discovery::Contact& head() const { return head_; }
-  /// Whether it is out because the head answers no more.
+  /// Returns whether the node left because the head no longer answers.
   [[nodiscard]] bool has_lost_head() const { return has_lost_head_; }
 
  private:

@@ -60,7 +60,8 @@ std::string name_in(const Field& document) {
   return field.text();
 }
 
-/// `H100`, `H100:8` or `{H100: 8}`. Of several to choose from, the first counts.
+/// Returns the GPU count in `H100`, `H100:8` or `{H100: 8}`. Of several alternatives, the first
+/// counts.
 double gpus_in(const Field& accelerators) {
   if (accelerators.list().empty()) return 0;
   const Field first = accelerators.list().front();

@@ -1,4 +1,4 @@
-// A SkyPilot job group's YAML file. docs/services.md says what differs.
+// Parses a SkyPilot job group's YAML file. docs/services.md lists the differences from SkyPilot.
 #pragma once
 
 #include <rlrun/duration.hpp>
@@ -11,29 +11,33 @@
 
 namespace rlrun::jobgroup {
 
+/// One task of a job group: a shell command that runs on one or more nodes.
 struct Task {
   std::string name{};
   int nodes = 1;
-  Resources resources{};  ///< On each node.
+  Resources resources{};  ///< The resources on each node.
   Environment variables{};
   std::string workdir{}, setup{}, run{};
   int max_restarts = 3;
   bool is_primary = true;
-  Duration termination_delay{};  ///< For another: from the end of the last primary task.
+  /// How long a non-primary task may run on after the last primary task has ended.
+  Duration termination_delay{};
 };
 
+/// A job group: tasks that start together.
 struct Job {
   std::string name{};
   std::vector<Task> tasks{};
-  std::vector<std::string> ignored_keys{};  ///< They choose a cloud's machines.
+  std::vector<std::string> ignored_keys{};  ///< Keys in the file that only choose cloud machines.
 };
 
-/// Errors name `file` and the line. `overrides` go into every task's variables, and `environment`
-/// fills those that the file leaves without a value.
+/// Parses a job group. Errors name `file` and the line. `overrides` go into every task's variables,
+/// and `environment` fills those that the file leaves without a value.
 Job parse_job(const std::string& text, const std::string& file, const Environment& overrides,
               const Environment& environment);
 
-/// Where a task's node is named in every task's variables, such as RLRUN_PEER_DATA_SERVER_0.
+/// Returns the name of the variable, such as RLRUN_PEER_DATA_SERVER_0, that gives every task the
+/// address of this task's node `index`.
 std::string peer_variable(const Task& task, int index);
 
 }  // namespace rlrun::jobgroup

@@ -1,4 +1,4 @@
-// `rlrun group`. It uses only the public API.
+// The driver behind `rlrun group`. It uses only the public API.
 #include <rlrun/rlrun.hpp>
 
 #include <CLI/CLI.hpp>
@@ -9,7 +9,7 @@
 
 namespace {
 
-/// KEY=VALUE, or KEY for its present value.
+/// Parses --env arguments: KEY=VALUE, or KEY alone for its value in this environment.
 rlrun::Environment overrides_in(const std::vector<std::string>& assignments) {
   rlrun::Environment overrides;
   for (const std::string& each : assignments) {

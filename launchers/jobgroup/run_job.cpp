@@ -29,9 +29,10 @@ PlacementGroup reserve_for(const std::string& what, const std::vector<Resources>
   }
 }
 
-/// A task's nodes are bundles, so a restart stays on each for as long as that lives.
+/// Reserves a placement group for each task, with a bundle for each of its nodes. A restarted rank
+/// thus stays on its node for as long as that node lives.
 std::vector<PlacementGroup> reserve_nodes(const Job& job) {
-  // The largest first, or a small task might take a corner of each node.
+  // Reserve the largest task first, or a small one might fragment every node.
   std::multimap<std::tuple<double, double, std::size_t>, std::size_t, std::greater<>> by_size;
   for (const Task& task : job.tasks) {
     by_size.emplace(std::tuple(task.resources.gpus, task.resources.cpus, task.resources.memory),
@@ -44,7 +45,8 @@ std::vector<PlacementGroup> reserve_nodes(const Job& job) {
     places[number] = reserve_for("task " + task.name, std::vector(task.nodes, task.resources));
     all.insert(all.end(), task.nodes, task.resources);
   }
-  // Only for its refusal: tasks that fit one by one, but not together, would wait for ever.
+  // This reservation is only a feasibility check: tasks that fit one by one, but not together,
+  // would wait for ever.
   reserve_for("the group as a whole", all);
   return places;
 }
@@ -67,8 +69,9 @@ Environment shared_variables(const Job& job, const std::vector<PlacementGroup>& 
   return variables;
 }
 
-/// Variables are the same for each rank and incarnation, so a script sets those that differ. It has
-/// the user's texts as its arguments.
+/// Returns the wrapper script that runs a task. A service's environment is the same for each rank
+/// and incarnation, so the script sets the variables that differ. The user's workdir, setup and run
+/// are passed as its arguments.
 Program program_of(const Job& job, const Task& task) {
   std::string script = R"(
 refresh() { found=$(rlrun resolve --host --timeout "$3" "$2" 2>/dev/null) && export "$1=$found"; }
@@ -77,7 +80,8 @@ if [ "$RLRUN_INCARNATION" != 0 ]; then
   std::vector<std::string> own_nodes;
   for (const Task& peer : job.tasks) {
     for (int index = 0; index < peer.nodes; ++index) {
-      // Another task may have finished, and then never resolves.
+      // Wait only for this task's own ranks: another task may have finished, and then never
+      // resolves.
       script += fmt::format("  refresh {} {}.{}/{} {}\n", peer_variable(peer, index), peer.name,
                             job.name, index, &peer == &task ? 600 : 0);
       if (&peer == &task) own_nodes.push_back("$" + peer_variable(peer, index));
@@ -146,7 +150,7 @@ void run_job(const Job& job) {
   }
   places.clear();
 
-  // A primary task would wait for ever for a server that is gone for good.
+  // Watch every task: a primary would wait for ever for a server that has failed permanently.
   while (!primaries.empty()) {
     const Waited<void> waited = wait(pending, 1);
     get(waited.ready);

@@ -15,18 +15,18 @@ struct Field {
   std::string key{};
   YAML::Node node{};  ///< Null if the key is absent, or has no value.
 
-  /// Those that are not empty.
+  /// Parses `text`, and returns its non-empty documents.
   static std::vector<Field> documents(const std::string& text, const std::string& file);
 
   explicit operator bool() const { return !node.IsNull(); }
   [[nodiscard]] std::string text() const;
   [[nodiscard]] int whole_number(int least, int most) const;
-  /// A lone value stands for a list of one.
+  /// Returns a sequence's items. A single value counts as a list of one.
   [[nodiscard]] std::vector<Field> list() const;
-  /// With those that `<<` merges in.
+  /// Returns a map's entries, including those that the merge key `<<` brings in.
   [[nodiscard]] std::map<std::string, Field> entries(int depth = 0) const;
   [[nodiscard]] Field operator[](const std::string& name) const;
-  /// Throws for any other key, and names the nearest of these.
+  /// Throws if the map has a key that is not in `names`, and suggests the nearest one.
   void allow_only(const std::vector<std::string>& names) const;
 
   [[noreturn]] void reject(const std::string& problem) const;

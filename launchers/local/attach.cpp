@@ -11,7 +11,7 @@
 namespace rlrun::launchers {
 namespace {
 
-/// For nodes to copy the libraries of a detached actor.
+/// How long to wait for nodes to copy the libraries of a detached actor that is still starting.
 constexpr std::chrono::minutes kStartGrace{2};
 
 /// Lets the nodes copy this host's libraries, as a node's daemon does.
@@ -38,7 +38,8 @@ class FileService {
   SupervisedProcess process_;
 };
 
-/// Nothing on a node, whose daemon serves its files.
+/// Returns the address on which to serve this host's libraries, or nothing if the host is a node,
+/// whose daemon serves them.
 std::optional<std::string> address_for_files(const Launch& launch, const discovery::Contact& head) {
   const auto answer = discovery::HeadClient(head).ask([](auto to) { to.setAwaitNodes(0); });
   for (const auto node : answer->getStatus().getNodes()) {
@@ -61,7 +62,8 @@ bool has_unstarted_detached_actor(discovery::HeadClient& head) {
   return false;
 }
 
-/// A driver that was killed has said nothing, and the head would wait for it to come back.
+/// Tells the head that the program has ended, since it would wait for a killed driver to reconnect.
+/// Then waits for detached actors that still need this host's libraries.
 void take_leave(Subreaper& parent, const discovery::Contact& contact,
                 const discovery::Attachment& attachment) {
   try {
@@ -73,7 +75,7 @@ void take_leave(Subreaper& parent, const discovery::Contact& contact,
       parent.pause(std::chrono::milliseconds(20));
     }
   } catch (const Unreachable&) {
-    return;  // The cluster has ended, or will miss the drivers by itself.
+    return;  // The cluster has ended, or will notice by itself that the drivers are gone.
   }
 }
 

@@ -1,4 +1,4 @@
-// `rlrun attach`: one more program on a running cluster, from any host.
+// `rlrun attach`: runs another program on a running cluster, from any host.
 #pragma once
 
 #include "launchers/common/launch.hpp"
@@ -6,8 +6,9 @@
 
 namespace rlrun::launchers {
 
-/// `cluster` is how the program's drivers are to find `head`. Passes signals on to the program, and
-/// returns its status as a shell would, once all that its drivers made and did not detach is gone.
+/// Runs the program and forwards signals to it. Its drivers get `cluster` as RLRUN_CLUSTER, to find
+/// `head`. Returns its exit status as a shell would, once everything that its drivers created and
+/// did not detach is gone.
 int run_attached(const Launch& launch, const discovery::Contact& head, const std::string& cluster);
 
 }  // namespace rlrun::launchers

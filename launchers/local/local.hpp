@@ -1,5 +1,5 @@
-// One-node clusters, which listen on no outside address (A1), unless one stays and has an
-// interface.
+// Single-node clusters. They listen on no external address (A1), unless the cluster has no program
+// (`rlrun up`) and is given --interface.
 #pragma once
 
 #include <sys/types.h>
@@ -8,11 +8,11 @@
 
 namespace rlrun::launchers {
 
-/// Lasts as long as the launch's program, and returns its status.
+/// Runs a cluster for as long as the launch's program runs, and returns the program's exit status.
 int run_local(const Launch& launch);
 
-/// For a driver that was started by itself. Prints the cluster's name, and lasts until that
-/// process ends or standard input is readable.
+/// Runs a cluster for a driver that was started without a launcher. Prints the cluster's name, and
+/// returns when that process ends or standard input is readable.
 int host_for(pid_t driver);
 
 }  // namespace rlrun::launchers

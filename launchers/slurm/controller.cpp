@@ -16,14 +16,15 @@ namespace {
 
 std::string ask_controller(const std::vector<std::string>& arguments) {
   Command command{arguments};
-  // With these, people hide jobs from their own view, or make scancel ask first.
+  // A user's settings in these variables could hide jobs from squeue, or make scancel prompt.
   std::erase_if(command.environment, [](const auto& entry) {
     return entry.first.starts_with("SQUEUE_") || entry.first.starts_with("SCANCEL_");
   });
   return Captured(arguments.front(), command).finish(std::chrono::seconds(30));
 }
 
-/// The first of each key counts, since users' own text comes last, but for a job's name.
+/// Parses one line of `scontrol show`. The first occurrence of a key wins, since user-supplied text
+/// comes last. The exception is the job's name, which is cut out first.
 Fields fields_of(std::string line) {
   if (const std::size_t name = line.find(" JobName="); name != std::string::npos) {
     line.erase(name, line.find(" UserId=", name) - name);

@@ -1,5 +1,5 @@
-// What Slurm's controller knows of a job, and can do to it. Each of these throws if it cannot be
-// asked.
+// Queries and commands for Slurm's controller, through squeue, scontrol and scancel. Each throws if
+// its command fails.
 #pragma once
 
 #include "base/clock.hpp"
@@ -7,34 +7,36 @@
 
 namespace rlrun::slurm {
 
+/// A job's state and remaining time, as squeue reports them.
 struct Standing {
   std::string state;  ///< Such as RUNNING. Empty if the job has ended.
   std::size_t restarts = 0;
   std::optional<Duration> limit{};
   Duration left{};
-  std::string reason{};  ///< Why it waits, if it does.
+  std::string reason{};  ///< Why the job is pending, if it is.
 };
 
 Standing standing_of(const Job& job);
 
-/// The words KEY=VALUE of one line of `scontrol show`.
+/// The KEY=VALUE pairs of one line of `scontrol show`.
 using Fields = std::map<std::string, std::string>;
 
-/// The fields of each component of a job, in their order, from what `scontrol show job` prints.
+/// Parses the output of `scontrol show job` into the fields of each component, in their order.
 std::vector<Fields> read_components(const std::string& details);
-/// A job has one, unless it is heterogeneous.
+/// Returns the fields of each of the job's components. Only a heterogeneous job has several.
 std::vector<Fields> components_of(const Job& job);
 
-/// Whether the job is in the grace time of a preemption, at whose end Slurm would requeue it.
+/// Returns whether the job is in the grace time of a preemption, after which Slurm would requeue
+/// it.
 bool is_preempted_for_requeue(const Job& job);
 
-/// [[DAYS-]HOURS:]MINUTES:SECONDS. Nothing for such as UNLIMITED.
+/// Parses [[DAYS-]HOURS:]MINUTES:SECONDS. Returns nothing for other text, such as UNLIMITED.
 std::optional<Duration> parse_duration(const std::string& text);
 
 void requeue(const Job& job);
 
-/// Not by way of srun, which answers SIGTERM by killing its tasks outright. False if the job has no
-/// step of that name.
+/// Signals the step called `name` with scancel, because srun answers SIGTERM by killing its tasks
+/// outright. Returns false if the job has no such step.
 bool signal_step(const Job& job, const std::string& name, int signal);
 
 }  // namespace rlrun::slurm

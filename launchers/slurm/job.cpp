@@ -8,8 +8,9 @@
 namespace rlrun::slurm {
 namespace {
 
-/// Slurm gives ids from here on to what is no task of `srun`, such as the shell of `salloc`.
-/// From 26.05 on it writes them as negative numbers, and gives a batch script one too.
+/// Step ids from here on are for processes that are not tasks of `srun`, such as the shell of
+/// `salloc`. From 26.05 on, Slurm writes them as negative numbers, and gives a batch script one
+/// too.
 constexpr std::uint64_t kFirstSpecialStep = 0xfffffff0;
 
 }  // namespace
@@ -21,7 +22,7 @@ std::optional<Job> read_job(const Environment& environment) {
     return numeric_variable(environment, name).value_or(otherwise);
   };
   Job job{*id, *id, number("SLURM_RESTART_COUNT", 0)};
-  // An array's variables with another id than the job's may have been inherited.
+  // Trust the array variables only if their job id is ours: otherwise they may be inherited.
   if (variable(environment, "SLURM_ARRAY_JOB_ID") == id) {
     job.name_for_commands = fmt::format("{}_{}", *id, number("SLURM_ARRAY_TASK_ID", 0));
   }

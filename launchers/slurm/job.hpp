@@ -1,4 +1,4 @@
-// What Slurm's variables say about where this process is.
+// The job and step that this process runs in, as Slurm's environment variables describe them.
 #pragma once
 
 #include <optional>
@@ -9,25 +9,27 @@
 
 namespace rlrun::slurm {
 
-/// This process as a task of `srun`.
+/// The job step in which this process is a task of `srun`.
 struct Step {
   std::string id;
-  std::vector<std::string> nodes;  ///< The first is not always the one of rank 0.
+  std::vector<std::string> nodes;  ///< The step's nodes. The first is not always rank 0.
   std::size_t node_rank = 0;
   bool first_on_node = true;
 };
 
+/// A Slurm job, as one of its processes sees it.
 struct Job {
   std::string id;
-  /// What Slurm's commands call it. The `id` of an array's last element would mean all of them.
+  /// The job id to pass to Slurm's commands. For an array's last element, the plain `id` would mean
+  /// the whole array.
   std::string name_for_commands;
   std::size_t restarts = 0;
   std::optional<Step> step{};  ///< Absent in a batch script, and in the shell of `salloc`.
-  /// The same for all tasks of a step, and different for any other step or restart.
+  /// A key that is the same for all tasks of a step, and different for any other step or restart.
   std::string launch{};
 };
 
-/// Nothing outside a job.
+/// Returns the job that `environment` describes, or nothing outside a job.
 std::optional<Job> read_job(const Environment& environment);
 
 }  // namespace rlrun::slurm

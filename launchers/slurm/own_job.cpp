@@ -25,7 +25,8 @@ std::string nearest_stepd() {
   return "";
 }
 
-/// The tasks of a heterogeneous step all have the id of the job's first component.
+/// Returns whether `id` is this job or another of its components. The tasks of a heterogeneous step
+/// all have the id of the job's first component.
 bool is_same_job(const Environment& environment, const std::string& id) {
   const auto is_component = [&](const std::string& which) {
     return std::ranges::any_of(environment, [&](const auto& entry) {
@@ -39,9 +40,9 @@ bool is_same_job(const Environment& environment, const std::string& id) {
 }  // namespace
 
 bool is_step_inherited(const Environment& environment, const StepEvidence& evidence) {
-  // A site may hide root's processes.
+  // Fall back on the cgroup, since a site may hide root's processes.
   if (evidence.stepd.empty()) return evidence.cgroups.find("/step_batch") != std::string::npos;
-  // Such as "slurmstepd: [12.batch]" or "slurmstepd: [12.0 stepmgr]".
+  // The title looks like "slurmstepd: [12.batch]" or "slurmstepd: [12.0 stepmgr]".
   const std::string name = evidence.stepd.substr(kStepdTitle.size());
   const std::vector<std::string> parts = split(name.substr(0, name.find_first_of("] +")), '.');
   if (parts.size() != 2 || !parse_number<std::uint64_t>(parts[0])) return false;
@@ -56,12 +57,12 @@ std::optional<Job> find_own_job() {
     environment.erase("SLURM_STEP_ID");
   } else if (job->restarts > 0 && job->step->first_on_node) {
     try {
-      // Slurm sets it only from the first restart on.
+      // Slurm sets SLURM_RESTART_COUNT only from the first restart on, so ours may be inherited.
       const std::string count = std::to_string(standing_of(*job).restarts);
       environment["SLURM_RESTART_COUNT"] = count;
       setenv("SLURM_RESTART_COUNT", count.c_str(), 1);  // NOLINT(concurrency-mt-unsafe): no threads
     } catch (const Error&) {
-      return job;  // A container may have no way to the controller.
+      return job;  // A container may be unable to reach the controller.
     }
   }
   return read_job(environment);

@@ -10,14 +10,15 @@ namespace rlrun::slurm {
 
 /// What the operating system shows of the step that contains a process.
 struct StepEvidence {
-  std::string stepd;    ///< The title of the nearest slurmstepd above it, if one is visible.
+  std::string stepd;    ///< The process title of the nearest slurmstepd ancestor, if visible.
   std::string cgroups;  ///< The text of /proc/PID/cgroup.
 };
 
-/// Whether the step that these variables describe is not the one that contains the process.
+/// Returns whether the step variables in `environment` are inherited, and so describe another step
+/// than the one that contains the process.
 bool is_step_inherited(const Environment& environment, const StepEvidence& evidence);
 
-/// The job of this process, or nothing outside one. It corrects an inherited SLURM_RESTART_COUNT.
+/// Returns this process's job, or nothing outside one. Corrects an inherited SLURM_RESTART_COUNT.
 std::optional<Job> find_own_job();
 
 }  // namespace rlrun::slurm

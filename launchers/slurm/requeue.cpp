@@ -18,14 +18,16 @@ namespace {
 using namespace std::chrono_literals;
 using Flag = StopNotice::Flag;
 
-/// An administrator may change the limit.
+/// How often to read the time limit again, since an administrator may change it.
 constexpr Duration kLookInterval = 10min;
-/// A job that Slurm has ended can no longer requeue itself.
+/// How long before the limit to requeue at the latest: a job that Slurm has ended can no longer
+/// requeue itself.
 constexpr Duration kLastMoment = 5s;
-/// Slurm signals a step's processes one after another, so the program may be ahead of its launcher.
+/// How long to wait for the launcher's own signal. Slurm signals a step's processes one after
+/// another, so the program may get it first.
 constexpr Duration kSignalLag = 2s;
 
-/// False if the job goes on to its end.
+/// Requeues the job. If it cannot, reports why and returns false.
 bool try_to_requeue(const Job& job, const launchers::Launch& launch, const std::string& why) {
   try {
     if (job.restarts >= launch.max_requeues) {
@@ -41,7 +43,8 @@ bool try_to_requeue(const Job& job, const launchers::Launch& launch, const std::
   }
 }
 
-/// Records whether this attempt has made no progress. True if the one before it made none either.
+/// Records whether this attempt has stalled (made no progress). Returns true if both it and the one
+/// before it have.
 bool is_second_stall(const Job& job, bool is_stalled) {
   const std::filesystem::path file = home_folder() / "steps" / ("stalled-" + job.id);
   std::error_code absent;
@@ -58,7 +61,7 @@ bool is_second_stall(const Job& job, bool is_stalled) {
   return false;
 }
 
-/// True as soon as Slurm begins to end the job.
+/// Waits up to `limit`, and returns true as soon as Slurm begins to end the job.
 bool is_ended_within(launchers::Subreaper& parent, Duration limit) {
   const TimePoint deadline = deadline_after(limit);
   do {
@@ -118,7 +121,7 @@ Duration TimeLimitMonitor::tend() {
 bool TimeLimitMonitor::requeue_unless_stalled(const std::string& why) {
   has_tried_ = true;
   const bool is_stalled = notice_.has(Flag::tracks_progress) && !notice_.has(Flag::progressed);
-  // To be preempted is no fault of the job's.
+  // A preempted attempt does not count as a stall.
   if (!is_second_stall(job_, is_stalled && !is_ending_)) return try_to_requeue(job_, launch_, why);
   report(fmt::format(
       "{}, but job {} is not requeued: two attempts in a row have made no progress. It needs a "
@@ -136,7 +139,7 @@ std::optional<std::string> TimeLimitMonitor::reason_to_requeue(launchers::Subrea
   const bool has_stopped =
       notice_.has(Flag::stopped) ||
       (was_signalled_ ? status == 0 || died_of(SIGUSR1) : status == 0 && notice_.has(Flag::heard));
-  // To requeue a job that has just been cancelled would bring it back.
+  // Wait briefly for a cancellation's signal: a requeue would revive a cancelled job.
   if (has_stopped && !is_ending_) is_ended_within(parent, 100ms);
   if (!is_ending_) {
     if (!has_stopped) return std::nullopt;
@@ -155,14 +158,16 @@ void TimeLimitMonitor::conclude(launchers::Subreaper& parent, int status) {
   if (has_tried_) return;
   const auto why = reason_to_requeue(parent, status);
   if (!why) is_second_stall(job_, false);
-  // The script must not go on as if the program had finished.
+  // Wait for Slurm to end the job, so that the script does not go on as if the program had
+  // finished.
   if (why && requeue_unless_stalled(*why)) is_ended_within(parent, 30s);
 }
 
 void requeue_if_head_is_gone(launchers::Subreaper& parent, const Job& job,
                              const launchers::Launch& launch, const discovery::Contact& head,
                              const std::function<bool()>& has_ended) {
-  // A launcher that lives has ended by then. And once one node has requeued, the others need not.
+  // If the head's launcher is alive, it has ended within 5 s. The wait is staggered by rank, since
+  // only one node needs to requeue.
   const auto turn = static_cast<int>(std::min<std::size_t>(job.step->node_rank, 30));
   if (is_ended_within(parent, 5s + turn * 1s) || has_ended()) return;
   try {
@@ -170,7 +175,7 @@ void requeue_if_head_is_gone(launchers::Subreaper& parent, const Job& job,
       const Standing standing = standing_of(job);
       return standing.state == "RUNNING" && standing.restarts == job.restarts;
     };
-    // The controller first: if it answers, this node is not cut off now.
+    // Ask the controller first: if it answers, this node is not the one that is cut off.
     if (!is_this_attempt() || answers(head) || !is_this_attempt()) return;
     try_to_requeue(job, launch, "the head's node is lost");
   } catch (const Error& error) {

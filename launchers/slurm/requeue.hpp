@@ -1,5 +1,5 @@
-// When a job gets another attempt: before its time limit, on SIGUSR1 and when it is preempted (R7),
-// and when it has lost its head's node (S6).
+// Requeues a Slurm job: before its time limit, on SIGUSR1 and when it is preempted (R7), and when
+// it has lost its head node (S6).
 #pragma once
 
 #include "base/process/stop_notice.hpp"
@@ -8,8 +8,9 @@
 
 namespace rlrun::slurm {
 
-/// On the head's node. A program whose drivers do not listen runs on until Slurm ends it: it keeps
-/// no checkpoint, and would start from nothing for ever.
+/// Asks the drivers to stop before the job's time limit or on SIGUSR1, and then requeues the job.
+/// It runs on the head node. A program whose drivers never check the stop notice runs on until
+/// Slurm ends it: it keeps no checkpoint, so every requeue would start it from scratch.
 class TimeLimitMonitor final : public launchers::ProgramHooks {
  public:
   TimeLimitMonitor(const Job& job, const launchers::Launch& launch) : job_(job), launch_(launch) {}
@@ -18,14 +19,16 @@ class TimeLimitMonitor final : public launchers::ProgramHooks {
   void on_signal(int number) override;
   Duration tend() override;
 
-  /// After the cluster has ended, with the program's status.
+  /// Requeues the job if it needs another attempt. Call it after the cluster has ended, with the
+  /// program's exit status.
   void conclude(launchers::Subreaper& parent, int status);
 
  private:
   void read_limit();
-  /// Why the job needs another attempt now that its program has ended, if it does.
+  /// Returns why the job needs a requeue now that its program has ended, or nothing if it does not.
   std::optional<std::string> reason_to_requeue(launchers::Subreaper& parent, int status);
-  /// As `try_to_requeue`, unless this attempt and the one before it have both been in vain.
+  /// Requeues the job, unless neither this attempt nor the one before it has made progress. Returns
+  /// whether it did.
   bool requeue_unless_stalled(const std::string& why);
 
   const Job& job_;
@@ -37,11 +40,12 @@ class TimeLimitMonitor final : public launchers::ProgramHooks {
   bool is_late_ = false;
   bool was_signalled_ = false;
   bool is_ending_ = false;  ///< The job has been told to end.
-  bool has_tried_ = false;  ///< To requeue it.
+  bool has_tried_ = false;  ///< A requeue has been attempted.
 };
 
-/// On a node that has lost the head, and that may itself have been the one that was cut off.
-/// `has_ended` says whether the cluster is known to have ended by itself.
+/// Requeues the job if the head node is really gone. It is for a node that has lost the head, and
+/// that may itself be the one that was cut off. `has_ended` returns whether the cluster is known to
+/// have ended by itself.
 void requeue_if_head_is_gone(launchers::Subreaper& parent, const Job& job,
                              const launchers::Launch& launch, const discovery::Contact& head,
                              const std::function<bool()>& has_ended);

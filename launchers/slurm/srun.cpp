@@ -18,16 +18,17 @@ namespace rlrun::slurm {
 namespace {
 
 constexpr std::string_view kTaskFlag = "--from-srun=";
-/// Each sets one variable of the task, or unsets it if the value is empty. The components of a step
-/// have their own arguments, but share an environment.
+/// A flag that sets one environment variable of the task, or unsets it if the value is empty. It is
+/// a flag because the components of a step have their own arguments, but share an environment.
 constexpr std::string_view kVariableFlag = "--job-variable=";
 
-/// srun would take a lone colon for the start of another program, so each of these gets one more.
+/// Returns whether `argument` is only colons. Such arguments are escaped with one more, since srun
+/// would take a lone colon for the start of another program.
 bool is_colons(const std::string& argument) {
   return !argument.empty() && argument.find_first_not_of(':') == std::string::npos;
 }
 
-/// It goes with its owner.
+/// The file in which the head node leaves its exit status. The destructor removes it.
 struct StatusFile {
   explicit StatusFile(const std::string& step) : path(home_folder() / "steps" / step) {
     make_folders(path.parent_path());
@@ -44,7 +45,7 @@ struct StatusFile {
 
 void pass_on(const Job& job, const std::string& name, Child& srun, int signal) {
   try {
-    // Else Slurm is ending it, and has signalled the tasks itself.
+    // If the job is not running, Slurm is ending it and has signalled the tasks itself.
     if (standing_of(job).state != "RUNNING") return;
     if (!signal_step(job, name, signal) && launchers::asks_to_end(signal)) srun.signal(SIGTERM);
   } catch (const Error& error) {
@@ -68,7 +69,7 @@ int run_on_every_node(const Job& job, const std::vector<std::string>& srun_optio
   const std::vector<Fields> components = components_of(job);
   Command srun{.arguments = {"srun"},
                .environment = hide_variables(current_environment(), components.front())};
-  // Or srun would try to fit all components of the step into the job's first.
+  // Without this, srun would try to fit all components of the step into the job's first.
   if (components.size() > 1) srun.environment["SLURM_HET_SIZE"] = std::to_string(components.size());
   std::vector<std::string>& words = srun.arguments;
   for (const Fields& component : components) {

@@ -1,4 +1,4 @@
-// From a batch script, or the shell of `salloc`, to one rlrun on each node of the job.
+// Starts one rlrun on each node of a job, from a batch script or the shell of `salloc`.
 #pragma once
 
 #include <filesystem>
@@ -7,22 +7,23 @@
 
 namespace rlrun::slurm {
 
-/// Runs rlrun with these `arguments` as a step that outlasts the loss of a node. Passes signals on
-/// to the step, and returns the status that its head left, or else srun's.
+/// Runs rlrun with these `arguments` as a step that survives the loss of a node. Forwards signals
+/// to the step, and returns the exit status that its head node recorded, or else srun's.
 int run_on_every_node(const Job& job, const std::vector<std::string>& srun_options,
                       const std::vector<std::string>& arguments);
 
-/// What such a task has been started with.
+/// This process as a task of the step that `run_on_every_node` starts, if it is one.
 class Task {
  public:
-  /// Takes out of `arguments` what `run_on_every_node` has added, if it has, and then gives this
-  /// process the job's variables. There must be no other thread.
+  /// If `run_on_every_node` started this process, removes what it added to `arguments`, and
+  /// restores the job's environment variables. There must be no other thread.
   explicit Task(std::vector<std::string>& arguments);
 
-  /// The job of this process, whoever started it. Nothing outside one.
+  /// Returns this process's job, whoever started the process, or nothing outside a job.
   [[nodiscard]] std::optional<Job> job() const;
 
-  /// For the head. srun's own status is that of its worst task, or an error if it has lost a node.
+  /// Records the head node's exit status for `run_on_every_node`. srun's own status is that of its
+  /// worst task, or an error if it has lost a node.
   void leave_status(int status) const;
 
  private:

@@ -15,7 +15,7 @@ using Options = std::vector<std::string>;
 
 constexpr std::string_view kHiddenPrefix = "RLRUN_HIDDEN_";
 
-/// In such as "gpu:a100:2,gpu:h100:8,nic:1".
+/// Counts the GPUs in a GRES list such as "gpu:a100:2,gpu:h100:8,nic:1".
 std::size_t gpus_in(const std::string& resources) {
   std::size_t count = 0;
   for (const std::string& each : split(resources, ',')) {
@@ -25,7 +25,7 @@ std::size_t gpus_in(const std::string& resources) {
   return count;
 }
 
-/// Of such as "7.50G". Empty for no amount, and for 0, which means all.
+/// Converts an amount such as "7.50G" to MiB. Returns "" for no amount, and for 0, which means all.
 std::string mebibytes_in(const std::string& amount) {
   if (amount.empty()) return "";
   const std::size_t unit = std::string_view("MGTP").find(amount.back());
@@ -39,7 +39,8 @@ bool starts_with_any(const std::string& name, std::initializer_list<std::string_
 }
 
 bool could_be_option(const std::string& name) {
-  // These say which job is meant and how to reach it, or belong to a site's plug-ins.
+  // srun needs these exceptions: they identify the job and the controller, or belong to a site's
+  // plug-ins.
   return name != "SLURM_JOB_ID" && starts_with_any(name, {"SLURM_", "SRUN_"}) &&
          !starts_with_any(name, {"SLURM_CONF", "SLURM_CLUSTER_NAME", "SLURM_WORKING_CLUSTER",
                                  "SLURM_JWT", "SLURM_SACK_", "SLURM_SPANK", "SLURM_NETWORK"});
@@ -50,7 +51,8 @@ bool could_be_option(const std::string& name) {
 Options step_shape(Fields component) {
   const std::string& nodes = component["NumNodes"];
   Options options{"--nodes=" + nodes, "--ntasks=" + nodes, "--ntasks-per-node=1"};
-  // A step gets none of the GPUs that come with --exclusive, and of those by the task only its own.
+  // A step inherits none of the GPUs that come with --exclusive, and with --gpus-per-task only
+  // those of its own tasks.
   const bool inherits = std::ranges::any_of(
       Options{"TresPerJob", "TresPerNode", "TresPerSocket"},
       [&](const auto& key) { return component[key].find("gpu") != std::string::npos; });
@@ -77,10 +79,10 @@ Environment hide_variables(const Environment& job, const Fields& component) {
     if (is_inherited) continue;
     srun[could_be_option(name) ? fmt::format("{}{}", kHiddenPrefix, name) : name] = value;
   }
-  // On a node without GPUs, Slurm leaves the mask that it set for the submitting job.
+  // On a node without GPUs, Slurm would leave the CUDA_VISIBLE_DEVICES of the submitting job.
   const bool has_mask_of_slurm = job.contains("SLURM_JOB_GPUS") || job.contains("SLURM_STEP_GPUS");
   if (has_mask_of_slurm) srun.erase("CUDA_VISIBLE_DEVICES");
-  // Or a site's default could let one actor that runs out of memory end the whole step.
+  // Without this, a site's default could let one actor that runs out of memory end the whole step.
   srun.insert_or_assign("SLURM_OOM_KILL_STEP", std::string("0"));
   return srun;
 }

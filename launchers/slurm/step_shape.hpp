@@ -1,7 +1,8 @@
-// How to ask srun for one task on each node, which has all that the job has there.
+// The options and environment with which srun starts one task on each node, with all of the job's
+// resources there.
 //
-// All of it comes from the controller. The job's variables may have been inherited, and know
-// neither of lost nodes nor of other nodes' GPUs.
+// The values come from the controller. The job's environment variables may be inherited, and
+// reflect neither lost nodes nor other nodes' GPUs.
 #pragma once
 
 #include <string>
@@ -11,18 +12,19 @@
 
 namespace rlrun::slurm {
 
-/// srun's options for one component of the job.
+/// Returns srun's options for one component of the job.
 std::vector<std::string> step_shape(Fields component);
 
-/// Slurm's variables for the memory and the restarts of that component. Those that it should not
-/// have are empty.
+/// Returns the correct values of Slurm's memory and restart-count variables for that component. An
+/// empty value means that the variable must be unset.
 Environment true_variables(Fields component);
 
-/// The environment for srun, which would take most of Slurm's variables as options. They travel
-/// under other names instead, for `restore_variables`.
+/// Returns the environment for srun. It would take most of Slurm's variables as options, so they
+/// get a prefix, which `restore_variables` removes.
 Environment hide_variables(const Environment& job, const Fields& component);
 
-/// In a task of that srun: brings back each hidden variable that Slurm has not set for the step.
+/// Returns a task's environment with each hidden variable restored, unless Slurm has set it for the
+/// step.
 Environment restore_variables(Environment task);
 
 }  // namespace rlrun::slurm

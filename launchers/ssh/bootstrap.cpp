@@ -11,7 +11,7 @@
 namespace rlrun::ssh {
 namespace {
 
-/// It stays the file that this process was started from, whatever `make` does meanwhile.
+/// This path stays the file that this process was started from, even if a rebuild replaces it.
 constexpr const char* kOwnFile = "/proc/self/exe";
 
 constexpr const char* kFunctions = R"sh(

@@ -1,7 +1,7 @@
-// The shell script that starts rlrun on a host that may have none of it.
+// The shell script that starts rlrun on a host where it may not be installed.
 //
-// It talks on standard output, in lines that begin with `kMark`, and reads only what it has asked
-// for: a shell, and `head`, may read ahead.
+// The script sends messages on standard output, in lines that begin with `kMark`. The launcher
+// sends only what the script has asked for, because a shell and head(1) may read ahead.
 #pragma once
 
 #include <filesystem>
@@ -11,10 +11,11 @@
 namespace rlrun::ssh {
 
 inline constexpr std::string_view kMark = "rlrun-says: ";
-/// The words after it. `kWants` is followed by an index into the payload.
+/// The messages that follow `kMark`. `kWants` is followed by an index into the payload.
 inline constexpr std::string_view kWants = "wants ", kSetUpFailed = "set-up-failed",
                                   kStarted = "started", kRunning = "running";
 
+/// A file that the remote host needs in order to run rlrun.
 struct Item {
   std::string name;
   std::filesystem::path path;
@@ -23,14 +24,14 @@ struct Item {
 };
 using Payload = std::vector<Item>;
 
-/// This executable, and then its libraries.
+/// Returns the payload: this executable first, then its shared libraries.
 Payload pack_rlrun();
 
-/// `set_up` is run once on the host for each `identity`.
+/// Returns the script. It runs the `set_up` commands on the host once for each `identity`.
 std::string bootstrap_script(const Payload& payload, const std::vector<std::string>& set_up,
                              const std::string& identity);
 
-/// What the bytes of that item are read from.
+/// Returns the path from which to read the payload's item at `index`.
 std::filesystem::path source_of(const Payload& payload, std::size_t index);
 
 }  // namespace rlrun::ssh

@@ -16,7 +16,7 @@
 namespace rlrun::ssh {
 namespace {
 
-/// With repeats: PBS writes a line for each core.
+/// The limit on entries including duplicates: PBS writes a line for each core.
 constexpr std::size_t kMaxMentions = std::size_t{1} << 20U;
 constexpr std::size_t kMaxWordLength = 65536;
 constexpr std::size_t kMaxNameLength = 253;
@@ -26,16 +26,18 @@ bool is_ipv6(const std::string& text) {
   return inet_pton(AF_INET6, text.c_str(), &address) == 1;
 }
 
-/// Such a word cannot be taken for an option, by ssh or by the commands in its config.
+/// Returns whether `word` has only letters, digits and `marks`, and cannot be mistaken for an
+/// option by ssh or by the commands in its config.
 bool is_plain(const std::string& word, const char* marks) {
   using namespace boost::algorithm;
   return !word.empty() && word.size() <= kMaxNameLength && word.front() != '-' &&
          all(word, is_alnum(std::locale::classic()) || is_any_of(marks));
 }
 
+/// Collects hosts from list entries, without duplicates.
 class Roll {
  public:
-  /// One or more entries, with commas between them.
+  /// Adds one or more comma-separated entries.
   void add_word(const std::string& word) {
     if (word.size() > kMaxWordLength) throw Error("a word is longer than the limit of 64 KiB");
     std::string entry;
@@ -90,7 +92,7 @@ class Roll {
   std::size_t mentions_ = 0;
 };
 
-/// Slots are CPUs to MPI and GPUs to DeepSpeed, so they are checked and left unused.
+/// Validates a `slots=N` setting. Its value is unused: it means CPUs to MPI and GPUs to DeepSpeed.
 void check_setting(const std::string& setting) {
   const std::size_t sign = setting.find('=');
   const std::string key = boost::algorithm::to_lower_copy(setting.substr(0, sign));
@@ -103,7 +105,7 @@ void check_setting(const std::string& setting) {
   }
 }
 
-/// Without its comment, and without blanks beside a comma or an equals sign.
+/// Returns the line without its comment, and without blanks around commas and equals signs.
 std::string tidy(std::string_view line) {
   std::istringstream words(boost::algorithm::replace_all_copy(
       std::string(line.substr(0, line.find('#'))), "\u00a0", " "));

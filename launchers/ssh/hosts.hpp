@@ -1,4 +1,4 @@
-// Lists of hosts, as people write them.
+// Parses --hosts and host files.
 #pragma once
 
 #include <cstdint>
@@ -8,17 +8,17 @@
 
 namespace rlrun::ssh {
 
-/// What is left empty is for the user's ssh config to say.
+/// An ssh destination. An empty user or a port of 0 is left to the user's ssh config.
 struct Host {
   std::string name;
   std::string user{};
   std::uint16_t port = 0;
 
-  /// [USER@]NAME[:PORT]
+  /// Returns [USER@]NAME[:PORT].
   [[nodiscard]] std::string label() const;
 };
 
-/// Both give each host once, in the order of its first mention, and throw if there is none.
+/// Both functions return each host once, in order of first mention, and throw if there is none.
 std::vector<Host> parse_hosts(const std::string& list);
 std::vector<Host> read_host_file(const std::filesystem::path& path);
 

@@ -18,7 +18,7 @@ void say(std::string_view word) {
   write_all(STDOUT_FILENO, fmt::format("\n{}{}\n", kMark, word), "cannot answer the launcher");
 }
 
-/// The launcher's end of the connection.
+/// The connection to the launcher, which sends the node spec and then heartbeats on standard input.
 class Tether {
  public:
   RemoteNodeSpec read_spec() {
@@ -50,14 +50,14 @@ class Tether {
 }  // namespace
 
 int run_remote_agent() {
-  // The connection may go before the daemon has ended, which must not be cut short by that.
+  // The connection may close before the daemon has ended, and that must not cut its shutdown short.
   std::signal(SIGPIPE, SIG_IGN);
   say(kStarted);
   Tether tether;
   const RemoteNodeSpec spec = tether.read_spec();
 
-  // The remote agent of a broken connection may not know of that yet, and still have this host's
-  // GPUs.
+  // Wait for an earlier agent to exit: it may not have noticed yet that its connection broke, and
+  // may still hold this host's GPUs.
   std::optional<Fd> turn;
   while (!(turn = link::take_name("rlrun-guest-" + spec.identity))) {
     wait_readable(STDIN_FILENO, std::chrono::milliseconds(200));

@@ -7,7 +7,7 @@ namespace {
 
 namespace json = boost::json;
 
-/// Calls `session` with each field that travels.
+/// Calls the given function with each field that is serialized.
 void for_each_field(auto& spec, const auto& session) {
   auto& launch = spec.launch;
   const auto all = [&](auto&... fields) { (session(fields), ...); };

@@ -1,4 +1,5 @@
-// What the rlrun on another host is told. It goes by standard input, which others cannot read (A1).
+// The settings that the launcher sends to a remote agent. They go over standard input, which other
+// users cannot read (A1).
 #pragma once
 
 #include "launchers/common/launch.hpp"
@@ -6,18 +7,19 @@
 namespace rlrun::ssh {
 
 struct RemoteNodeSpec {
-  launchers::Launch launch;  ///< Only its node flags travel. Its `address` is the head's.
+  launchers::Launch launch;  ///< Only the node flags and `address`, the head's, are sent.
   std::string token;
-  std::string identity;  ///< The same for each try at one host, and for no other host or cluster.
+  /// An id that is the same for every attempt at one host, and unique to that host and cluster.
+  std::string identity;
   std::string own_address{};
 
-  /// For how long either end puts up with silence from the other.
+  /// Returns how long either end tolerates silence from the other.
   [[nodiscard]] Duration patience() const;
 };
 
 inline constexpr std::chrono::seconds kBeatInterval{5};
 
-/// One line. Both ends are the same build, so it has no version.
+/// Serializes `spec` as one line. Both ends are the same build, so the format has no version.
 std::string line_of(const RemoteNodeSpec& spec);
 RemoteNodeSpec parse_spec(const std::string& line);
 

@@ -36,7 +36,7 @@ void RemoteNodes::start(Member& member) {
   const pid_t launcher = getpid();
   member.process = &fleet_.parent.fork("rlrun-visit", {member.cause.get()}, [&] {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    // It may have died before the signal was asked for.
+    // The parent may have died before the `prctl` call.
     if (getppid() != launcher) return 1;
     const SessionResult session_result = run_session(member.session, payload_);
     write_all(member.cause.get(), session_result.cause, "cannot give the cause");

@@ -1,4 +1,5 @@
-// The hosts that are to be nodes. Each has a process that opens one ssh session after another.
+// Keeps a node running on each remote host, with one ssh session per host. Each session runs in a
+// child process, and is retried with backoff if it fails.
 #pragma once
 
 #include "launchers/common/provisioner_process.hpp"
@@ -11,31 +12,33 @@ class RemoteNodes {
   struct SessionFailure {
     std::string key;
     SessionResult session_result;
-    int in_a_row = 1;  ///< Since its node last ran.
+    int in_a_row = 1;  ///< The consecutive failures since the host's node last ran.
     bool ever_ran = false;
   };
 
   explicit RemoteNodes(const launchers::Fleet& fleet) : fleet_(fleet) {}
 
-  /// With all but the host's own particulars.
+  /// Returns the spec for the host `key`, without its host-specific settings such as the pool.
   [[nodiscard]] RemoteNodeSpec spec_for(const std::string& key, launchers::Launch launch) const;
 
   void add(const std::string& key, SshSession session) {
     members_.emplace(key, Member{std::move(session)});
   }
   [[nodiscard]] bool has(const std::string& key) const { return members_.contains(key); }
-  /// Breaks the connection, which ends the node.
+  /// Closes the host's ssh connection, which ends its node.
   void remove(const std::string& key);
 
-  /// Starts the sessions that are due, and returns those that have ended badly.
+  /// Starts the sessions that are due, and returns those that have failed since the last call.
   std::vector<SessionFailure> tend();
-  /// How long `tend` can wait, unless a child ends.
+  /// Returns how long the next `tend` can wait, unless a child ends.
   [[nodiscard]] Duration pause() const;
 
-  /// Once the head has told the nodes to end: waits a little until they have.
+  /// Waits briefly for the nodes to end, then closes all sessions. Call it after the head has told
+  /// the nodes to end.
   void see_off();
 
  private:
+  /// One host, with its current session's process and its retry state.
   struct Member {
     SshSession session;
     Child* process = nullptr;

@@ -22,7 +22,7 @@ using launchers::Launch;
 
 constexpr int kTriesAtFirst = 3;
 
-/// By its name or address alone: to look each name up could take seconds.
+/// Compares only names and addresses, since a DNS lookup of each host could take seconds.
 bool is_this_host(const Host& host) {
   const auto is = [&](const std::string& name) { return boost::iequals(host.name, name); };
   const std::string own = host_name();
@@ -30,7 +30,7 @@ bool is_this_host(const Host& host) {
                             boost::istarts_with(host.name, own + ".") || link::is_own(host.name));
 }
 
-/// The name may be an alias of the user's config.
+/// Returns the real host name, since `host.name` may be an alias in the user's ssh config.
 std::string real_name_of(const Host& host) {
   constexpr std::string_view kKey = "hostname ";
   for (const std::string& line : split(output_of({"ssh", "-G", "--", host.name}), '\n')) {
@@ -45,7 +45,8 @@ std::string heads_address(const Launch& launch, const std::vector<Host>& others)
   return launchers::address_for_peers({real_name_of(others.front())});
 }
 
-/// `spare` is how many of the hosts the program can start without.
+/// The provisioner's main function: keeps a node on each host. `spare` is how many of the hosts the
+/// program can start without.
 void keep_hosts(const launchers::Fleet& fleet, const Launch& launch, const std::vector<Host>& hosts,
                 std::size_t spare) {
   RemoteNodes remote_nodes(fleet);

@@ -1,5 +1,5 @@
-// A cluster of a list of hosts. This host has the head and runs the program, whether or not it is
-// in the list.
+// Launches a cluster on a list of hosts, over ssh. This host runs the head and the program, whether
+// or not it is in the list.
 #pragma once
 
 #include "launchers/common/launch.hpp"

@@ -18,8 +18,9 @@ namespace rlrun::ssh {
 namespace {
 
 std::vector<std::string> ssh_command(const SshSession& session) {
-  // Many hosts at once cannot ask for passwords. The rest keeps a config that was written for a
-  // person's sessions from running something else, or from making us the master of theirs.
+  // BatchMode, because many hosts cannot prompt for passwords at once. The other options keep a
+  // config written for interactive use from running another command, or from making this connection
+  // the ControlMaster of the user's own.
   std::vector<std::string> words{"ssh",
                                  "-T",
                                  "-x",
@@ -35,11 +36,13 @@ std::vector<std::string> ssh_command(const SshSession& session) {
   words.insert(words.end(), session.ssh_options.begin(), session.ssh_options.end());
   if (!session.host.user.empty()) words.insert(words.end(), {"-l", session.host.user});
   if (session.host.port != 0) words.insert(words.end(), {"-p", std::to_string(session.host.port)});
-  // Any login shell understands that much.
+  // Every login shell understands `exec sh`.
   words.insert(words.end(), {"--", session.host.name, "exec sh"});
   return words;
 }
 
+/// Drives one ssh process: sends the bootstrap script, the files that it asks for, the node spec
+/// and then heartbeats.
 class Conversation {
  public:
   Conversation(const SshSession& session, const Payload& payload)
@@ -71,7 +74,7 @@ class Conversation {
  private:
   static constexpr int kSshsOwnFailure = 255;
 
-  /// False once ssh has ended, and all that it wrote has been read.
+  /// Does one round of I/O. Returns false once ssh has ended and all its output has been read.
   bool exchange() {
     if (is_briefed_ && unsent_.empty() && steady_now() >= next_beat_) {
       unsent_.push_back('\n');
@@ -103,14 +106,14 @@ class Conversation {
     sent_ = 0;
   }
 
-  /// Others come from the user's start-up files.
+  /// Handles a line of the remote output. Lines without `kMark` come from shell startup files.
   void on_line(const std::string& line) {
     if (!line.starts_with(kMark)) return;
     const std::string word = line.substr(kMark.size());
     if (word.starts_with(kWants)) {
       const std::size_t index = std::stoul(word.substr(kWants.size()));
       const std::size_t bytes = payload_.at(index).bytes;
-      // If it has changed, the host must still get as many bytes as it waits for.
+      // Even if the file has changed, the host must get as many bytes as it expects.
       unsent_ = read_file(source_of(payload_, index), bytes);
       unsent_.resize(bytes);
     } else if (word == kStarted) {
@@ -134,7 +137,7 @@ class Conversation {
   std::size_t sent_ = 0;
   bool is_briefed_ = false;
   TimePoint next_beat_{};
-  SessionExit session_exit_ = SessionExit::never_ran;  ///< If it were to end now, and badly.
+  SessionExit session_exit_ = SessionExit::never_ran;  ///< The result if ssh were to fail now.
 };
 
 }  // namespace

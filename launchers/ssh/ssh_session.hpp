@@ -1,4 +1,4 @@
-// One connection to one host, from the start of ssh to the end of the node there.
+// One ssh connection to one host, from the start of ssh to the end of the node there.
 #pragma once
 
 #include "launchers/ssh/bootstrap.hpp"
@@ -7,6 +7,7 @@
 
 namespace rlrun::ssh {
 
+/// The settings of one ssh session: where to connect, and what to run there.
 struct SshSession {
   Host host;
   RemoteNodeSpec spec;
@@ -14,9 +15,9 @@ struct SshSession {
   std::vector<std::string> set_up{};
 };
 
-/// These are the exit statuses of a process that runs an ssh session.
+/// How an ssh session ended. The values are the exit statuses of the process that runs it.
 enum class SessionExit {
-  orderly = 0,  ///< The cluster has ended, or has sent the node away.
+  orderly = 0,  ///< The cluster has ended, or has dismissed the node.
   never_ran = 1,
   set_up_failed = 2,
   lost = 3,
@@ -27,7 +28,7 @@ struct SessionResult {
   std::string cause{};
 };
 
-/// It blocks for all that time.
+/// Connects, bootstraps rlrun on the host, and blocks until the session ends.
 SessionResult run_session(const SshSession& session, const Payload& payload);
 
 }  // namespace rlrun::ssh

@@ -15,8 +15,8 @@ namespace rlrun::launchers {
 std::string SkyPilotTask::cluster_name() const { return "sky-" + hex_sha256(id).substr(0, 8); }
 
 std::vector<std::uint16_t> SkyPilotTask::ports() const {
-  // Above the ports of SkyPilot's own Ray, and below Kubernetes' and those that the kernel hands
-  // out.
+  // The range is above the ports of SkyPilot's own Ray, and below Kubernetes' NodePorts and the
+  // kernel's ephemeral ports.
   constexpr unsigned kFirst = 20000, kCount = 10000;
   std::vector<std::uint16_t> all;
   for (const char salt : {'a', 'b', 'c', 'd'}) {
@@ -36,7 +36,7 @@ discovery::Contact SkyPilotTask::find_head(const std::string& cluster, std::stri
     } catch (const Unreachable& error) {
       if (problem.empty()) problem = error.what();
     } catch (const Error& error) {
-      // It may also be a stranger that has this port.
+      // Try the other ports too: an unrelated server may have this one.
       refusal = fmt::format("{}; give all of the task's nodes one RLRUN_TOKEN, as a secret",
                             error.what());
     }

@@ -16,10 +16,11 @@
 namespace rlrun::launchers {
 namespace {
 
-/// A node that comes after the cluster has ended would wait out its --join-timeout, and fail.
+/// How long the cluster stays up for late nodes after the program ends. A node that arrives after
+/// the cluster has ended would wait out its --join-timeout, and fail.
 constexpr std::chrono::seconds kWaitForLatecomers{5};
 
-/// With the label that --label-nodes has for this node, if it has one.
+/// Returns `launch` with the label that --label-nodes gives this node, if any.
 Launch labelled(Launch launch, const std::optional<slurm::Job>& job) {
   if (job && job->step->node_rank < launch.labels_by_rank.size()) {
     launch.offer.labels.insert(launch.labels_by_rank[job->step->node_rank]);
@@ -27,7 +28,7 @@ Launch labelled(Launch launch, const std::optional<slurm::Job>& job) {
   return launch;
 }
 
-/// What every node knows before it has met another.
+/// What each node knows about the launch before it contacts any other.
 struct Plan {
   Plan(const Launch& asked, const CommandLine& given, std::optional<slurm::Job> own)
       : launch(labelled(asked, own)),
@@ -45,7 +46,7 @@ struct Plan {
   const CommandLine& line;
   std::optional<slurm::Job> job;
   discovery::Record record;
-  std::vector<std::string> nodes;  ///< Empty if they are not known.
+  std::vector<std::string> nodes;  ///< The expected nodes, or empty if they are unknown.
 };
 
 int lead(const Plan& plan, link::Listeners listeners) {
@@ -81,7 +82,7 @@ int follow(const Plan& plan, const WorkerNode::FindHead& find_head) {
     return record && record->id == worker_node.head().credentials.cluster;
   };
   const bool had_record = has_record();
-  // Slurm signals every node, and it is for the driver to act on that.
+  // Do not exit on a signal: Slurm signals every node, and the driver decides how to react.
   bool is_ending = false;
   std::optional<int> status;
   while (!(status = worker_node.tend())) {
@@ -105,7 +106,7 @@ std::optional<link::Listeners> listen_at(const std::string& host, std::uint16_t 
   return listeners;
 }
 
-/// Whoever gets the address is the head.
+/// Rendezvous at --address: the process that binds it becomes the head.
 int meet_at_address(const Plan& plan) {
   const auto [host, port] = link::parse_host_and_port(plan.launch.address);
   if (const auto own = own_address_among(host, plan.nodes)) {
@@ -114,7 +115,8 @@ int meet_at_address(const Plan& plan) {
   return follow(plan, [&] { return discovery::find_cluster(plan.launch.address); });
 }
 
-/// Rank 0 is the head, and the others read its address from its record.
+/// Rendezvous through a shared folder: rank 0 is the head, and the others read its address from the
+/// cluster's record.
 int meet_by_record(const Plan& plan) {
   if (plan.job->step->node_rank == 0) {
     const std::string& interface = plan.launch.interface;
@@ -145,7 +147,8 @@ int meet_in_task(Plan plan, const SkyPilotTask& task) {
   throw Error(fmt::format("ports {} are all taken; use --address", fmt::join(task.ports(), ", ")));
 }
 
-/// The status, if this process of a Slurm job is not the one that is to be its node's launcher.
+/// Returns an exit status if this process of a Slurm job is not its node's launcher: either it is
+/// outside a step and has run srun, or it is not the first task on its node.
 std::optional<int> leave_to_others(const std::optional<slurm::Job>& job, const Launch& launch,
                                    const CommandLine& line) {
   if (job && !job->step) return slurm::run_on_every_node(*job, launch.srun_options, line.arguments);

@@ -1,4 +1,4 @@
-// The same command line on every node.
+// Symmetric launch: every node runs the same command line.
 #pragma once
 
 #include "launchers/common/launch.hpp"
@@ -6,15 +6,17 @@
 
 namespace rlrun::launchers {
 
+/// rlrun's arguments, with the internal ones that `slurm::run_on_every_node` adds parsed out.
 struct CommandLine {
   explicit CommandLine(std::vector<std::string> given)
       : arguments(std::move(given)), task(arguments) {}
 
-  std::vector<std::string> arguments;  ///< After `rlrun`, for `srun` to repeat.
+  std::vector<std::string> arguments;  ///< The words after `rlrun`, for `srun` to repeat.
   slurm::Task task;
 };
 
-/// One node becomes the head, and runs the program.
+/// Runs this node's part of a symmetric launch, and returns the exit status. One node becomes the
+/// head and runs the program; the others join it.
 int run_symmetric(const Launch& launch, const CommandLine& line);
 
 /// Adds this host, or each node of this Slurm job, to a running cluster, until either ends.
