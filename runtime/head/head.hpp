@@ -1,4 +1,5 @@
-// The head's services, on whatever links and disk they are given.
+// The head's services: the control service, the object directory and the journal's writer. The
+// links and the journal storage are passed in, so a simulation can supply its own.
 #pragma once
 
 #include "runtime/head/tables/cluster_state.hpp"
@@ -7,13 +8,14 @@ namespace rlrun::head {
 
 class Head {
  public:
-  /// It goes on from what `disk` has. Links may open once `on_ready` has run, in a service.
+  /// Restores the state that is journaled in `disk`. Links may open only after `on_ready` has run,
+  /// which happens in the control service.
   Head(const ClusterSpec& cluster, const std::function<link::Io&()>& add_service,
        JournalStorage& disk, Action on_ready);
   ~Head();
 
   Clock& control_service();
-  /// In the control service.
+  /// Shuts the cluster down and then runs `done`. Call it in the control service.
   void shut_down(Action done);
 
  private:

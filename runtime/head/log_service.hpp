@@ -1,5 +1,6 @@
-// Writes the cluster's log, and reads it for `rlrun logs`. It is a service of its own, since it
-// waits for a disk. What that cannot keep up with is left out, and counted: no actor waits for it.
+// The service that writes the cluster's log and reads it for `rlrun logs`. It is a separate service
+// because it blocks on disk I/O. Output that the disk cannot keep up with is dropped and its bytes
+// are counted, so no actor waits for the log.
 #pragma once
 
 #include <atomic>
@@ -16,8 +17,9 @@ class LogService final : link::Handler {
     io_.accept(link::Target::log_service, *this);
   }
 
-  /// These two are for any thread.
+  /// Queues `entry` for writing. Thread-safe.
   void add(logs::Entry entry);
+  /// Runs `action` once the entries queued so far are written. Thread-safe.
   void when_written(Action action) { io_.post(std::move(action)); }
 
  private:

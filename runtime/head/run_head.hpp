@@ -1,4 +1,4 @@
-// The head's process.
+// The entry point of the head's process.
 #pragma once
 
 #include <filesystem>

@@ -10,7 +10,7 @@ std::string name_of(const ActorGroup& actor_group, std::size_t rank) {
                                          : actor_group.name;
 }
 
-/// In a placement group, a group's ranks take a bundle each.
+/// Returns a rank's placement request. In a placement group, rank i defaults to bundle i.
 placement::Request request_of(const ActorGroup& actor_group, std::size_t rank) {
   placement::Request request = actor_group.request;
   const bool by_rank = actor_group.spawn->getGrouped() && request.group != placement::RequestId{} &&
@@ -44,7 +44,7 @@ std::variant<std::shared_ptr<ActorGroup>, Failure> ActorFactory::hire(wire::Spaw
     }
     add_members(actor_group, ids, spawn.getConstructor() == 0 ? asker : ClientId{});
   }
-  // From here on it lasts as long as its actors.
+  // Release the placement group now, so that it lasts only as long as its actors.
   if (reserves) lifecycle_.actor_scheduler().reservations().release(actor_group->request.group);
   if (refusal) return *refusal;
   return actor_group;
@@ -68,7 +68,8 @@ std::optional<Failure> ActorFactory::reserve_for_collective(ActorGroup& actor_gr
                                                             std::size_t count) {
   const Resources each = actor_group.request.resources;
   const std::uint64_t order = cluster_state_.next_order();
-  // An actor's id is odd, so this is no actor's; nor that of a spawn which was refused before.
+  // Actor ids are odd and this id is even. `order` keeps it distinct from the id that an earlier,
+  // refused spawn used.
   const placement::RequestId group{raw(actor_group.id) + 2 * order + 1};
   const auto spec = wire::build<wire::Reserve>([&](wire::Reserve::Builder to) {
     to.setId(raw(group));
@@ -103,7 +104,7 @@ std::optional<Failure> ActorFactory::refusal_of(const ActorGroup& actor_group, s
     if (cluster_state_.actor_table.find(name) != nullptr) {
       return Failure{.text = fmt::format("an actor named '{}' exists already", name)};
     }
-    // Outside a placement group, all ranks ask for the same.
+    // Outside a placement group all ranks make the same request, so one check is enough.
     if (rank > actor_group.members.size() && actor_group.request.group == placement::RequestId{})
       continue;
     if (const auto reason =

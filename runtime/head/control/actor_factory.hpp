@@ -1,4 +1,4 @@
-// From a request for actors to their records.
+// The factory that validates spawn requests and creates their actors' records.
 #pragma once
 
 #include <variant>
@@ -12,18 +12,19 @@ class ActorFactory {
   ActorFactory(ClusterState& cluster_state, ActorLifecycle& lifecycle)
       : cluster_state_(cluster_state), lifecycle_(lifecycle) {}
 
-  /// All of them or none. A worker for tasks is leased to `asker`.
+  /// Creates all actors of `spawn`, or none and returns why. A task worker is leased to `asker`.
   std::variant<std::shared_ptr<ActorGroup>, Failure> hire(wire::Spawn::Reader spawn,
                                                           ClientId asker);
-  /// Adds these as its next ranks, all or none.
+  /// Adds `ids` as the group's next ranks, or adds none and returns why.
   std::optional<Failure> extend(const std::shared_ptr<ActorGroup>& actor_group,
                                 const std::vector<ActorId>& ids);
-  /// The actors that have the spawn's name because its maker, before a restart, made them too.
+  /// Returns the actors that occupy the spawn's name because an earlier incarnation of the same
+  /// creator spawned them.
   std::vector<ActorId> superseded_by(wire::Spawn::Reader spawn);
 
  private:
   std::optional<Failure> refusal_of(const ActorGroup& actor_group, std::size_t count);
-  /// Its ranks need each other, so they are placed as one group.
+  /// Reserves a placement group for a collective group, whose ranks must be gang-scheduled.
   std::optional<Failure> reserve_for_collective(ActorGroup& actor_group, std::size_t count);
   void add_members(const std::shared_ptr<ActorGroup>& actor_group, const std::vector<ActorId>& ids,
                    ClientId lessee);

@@ -33,7 +33,7 @@ void ActorLifecycle::restore(const Records& records, const std::vector<Actor*>& 
     take_on(*actor);
     if (actor->round != 0) enlist(actor->round, *actor);
     if (actor->phase == Phase::PENDING) start_when_due(*actor);
-    // The last head may have died between a rank's end and the review.
+    // The previous head may have died between a rank's end and the check that follows it.
     if (actor->finished && actor->spawn().getCollective()) review_soon(actor->actor_group);
   }
 }
@@ -52,14 +52,15 @@ void ActorLifecycle::kill(ActorId id, const std::string& why, Action done) {
   Actor* actor = actor_table_.find(id);
   if (actor == nullptr) return done();
   if (actor->phase == Phase::DEAD) {
-    // Only its lessee could have asked why it died.
+    // Only the lessee could ask why the worker died, so the record is no longer needed.
     if (actor->is_leased()) actor_table_.erase(*actor);
     return done();
   }
   actor->on_stopped.push_back(std::move(done));
   if (!actor->kill_reason) {
     actor->kill_reason = fmt::format("{} {}", actor->name, why);
-    // Others are still asked about: by a lessee, through their group, or for a service's success.
+    // Other records must stay: a lessee, a group handle or a wait for a service's success may still
+    // query them.
     if (!actor->is_leased() && !actor->spawn().getGrouped() && !actor->finished) {
       actor->on_stopped.emplace_back([this, id] { actor_table_.expire(id); });
     }
@@ -129,7 +130,7 @@ void ActorLifecycle::review_soon(const std::shared_ptr<ActorGroup>& actor_group)
 }
 
 void ActorLifecycle::end_if_finished(ActorGroup& actor_group) {
-  // From where the last search stopped, so that all searches together pass each rank about once.
+  // Resume where the last scan stopped, so that all scans together visit each rank about once.
   for (std::size_t left = actor_group.members.size(); left > 0; --left) {
     const Actor* rank = actor_table_.find(actor_group.members[actor_group.straggler]);
     const bool lives = rank != nullptr && rank->phase != Phase::DEAD;
@@ -151,7 +152,7 @@ void ActorLifecycle::on_ready(Actor& actor, wire::WorkerReport::Reader report) {
 
 void ActorLifecycle::on_node_lost(const Membership::Member& node, const std::string& why) {
   for (const ActorId id : actor_scheduler_.remove_node(node)) {
-    // An earlier one's death may have taken it along.
+    // Handling an earlier death in this loop may already have ended this actor.
     Actor* actor = actor_table_.find(id);
     if (actor == nullptr || actor->phase == Phase::DEAD) continue;
     if (!actor->has_process && actor->rendezvous.empty()) continue;
@@ -199,8 +200,8 @@ void ActorLifecycle::on_death(Actor& actor, const Death& death) {
   only_moves ? cluster_state_.incidents.note(actor.name, actor.last_death)
              : cluster_state_.incidents.on_death(actor.name, actor.last_death);
   cluster_state_.announce(actor, "death", actor.last_death);
-  // A worker's record must last until its lessee has asked, which that of one that is being killed
-  // does not.
+  // A task worker's record must last until its lessee has asked for the cause. A round would set
+  // `kill_reason`, and `end` would then erase the record.
   if (actor.is_leased()) return end(actor);
   begin_round(actor, decision);
 }
@@ -292,7 +293,7 @@ void ActorLifecycle::end(Actor& actor) {
   });
   actor_table_.publish(actor);
 
-  // Later, since those who wait may change the actor table.
+  // Post the callbacks instead of running them, since they may change the actor table.
   for (Action& waiter : std::exchange(actor.on_stopped, {}))
     cluster_state_.journal.post(std::move(waiter));
   if (actor.spawn().getDetached())

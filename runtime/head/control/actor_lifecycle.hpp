@@ -1,4 +1,5 @@
-// An actor's life from spawn to its end, with supervision.
+// The state machine that takes each actor from spawn to death, and applies its supervisor's
+// decisions.
 //
 // 1. An incarnation starts only after the one before it is known to be gone (S2).
 // 2. The actors that stop for one cause are a round. Watchers hear of none of them until all are
@@ -17,52 +18,56 @@ namespace rlrun::head {
 
 class ActorLifecycle {
  public:
-  /// `on_detached_end` gets the driver of each detached actor that has ended.
+  /// `on_detached_end` is called with the driver of each detached actor that has ended.
   ActorLifecycle(ClusterState& cluster_state, std::function<void(DriverId)> on_detached_end);
-  /// Goes on with each of `living` where the last head left it.
+  /// Resumes each actor in `living` from the state in which the previous head left it.
   void restore(const Records& records, const std::vector<Actor*>& living);
 
-  /// For an actor that is new to the actor table.
+  /// Starts an actor that has just been added to the actor table.
   void begin(Actor& actor);
-  /// Ends the actor for good, and then runs `done`. `why` follows its name in errors.
+  /// Ends the actor permanently, and then runs `done`. `why` follows its name in error messages.
   void kill(ActorId id, const std::string& why, Action done);
   void restart(const link::ReplyTo& asker, wire::Restart::Reader request);
 
   void on_report(NodeId node, wire::WorkerReport::Reader report);
   void on_node_lost(const Membership::Member& node, const std::string& why);
-  /// Ends the workers that it had leased.
+  /// Kills the task workers that `client` had leased.
   void on_client_gone(ClientId client);
 
   ActorScheduler& actor_scheduler() { return actor_scheduler_; }
 
  private:
+  /// A round: the actors that stop for one cause, and restart or end once all have stopped.
   struct RestartSet {
     std::vector<ActorId> members{};
-    std::set<ActorId> awaited{};  ///< Those that still have a process.
+    std::set<ActorId> awaited{};  ///< The members that still have a process.
   };
+  /// How an actor's process ended.
   struct Death {
     std::string how;
     std::string last_lines{};
     std::vector<CallId> blamed{};
     bool overdue = false;
     NodeId lost_node{};
-    bool foreseen = false;  ///< Its node was meant to go.
+    bool foreseen = false;  ///< Whether its node left the cluster on purpose.
   };
 
+  /// Holds the objects in the actor's constructor arguments, and registers it with its supervisor.
   void take_on(Actor& actor);
   void on_ready(Actor& actor, wire::WorkerReport::Reader report);
   void on_finished(Actor& service);
-  /// Starts or ends a collective group's ranks, if they were waiting for one that has ended. Once
-  /// for all that end before the service's next turn.
+  /// Schedules a check that starts or ends a collective group's ranks, in case they were waiting
+  /// for a rank that has ended. Calls before the control service's next turn share one check.
   void review_soon(const std::shared_ptr<ActorGroup>& actor_group);
   void end_if_finished(ActorGroup& actor_group);
   void on_exit(Actor& actor, const Death& death);
   void on_death(Actor& actor, const Death& death);
-  /// For a restart that costs nothing.
+  /// Returns the decision for an immediate restart that is not charged to a restart budget.
   Supervisors::RestartDecision restart_uncounted(const Actor& actor);
-  /// Stops the actors that the decision names, because of what happened to `first`.
+  /// Stops the actors that `decision` names, with the death or restart of `first` as the cause.
   void begin_round(const Actor& first, const Supervisors::RestartDecision& decision);
   void enlist(std::uint64_t round, Actor& actor);
+  /// Restarts or ends the round's members once none of them has a process.
   void finish_if_fenced(std::uint64_t round);
   void start_when_due(const Actor& actor);
   void end(Actor& actor);

@@ -16,7 +16,8 @@ placement::RequestInfo request_info_of(const Actor& actor) {
           std::max(actor.spawn().getDepth() - 1, 0)};
 }
 
-/// What torch.distributed reads, but for the port. All of `ranks` have assignments.
+/// Returns each rank's torch.distributed environment variables, except MASTER_PORT. All of `ranks`
+/// must have assignments.
 std::vector<Environment> rendezvous_of(const std::vector<Actor*>& ranks,
                                        const std::string& master) {
   std::map<NodeId, std::size_t> on_node;
@@ -67,7 +68,8 @@ void ActorScheduler::restore(const Records& records, const std::vector<Actor*>& 
         scheduler_.restore(request_info_of(*actor), actor->request, read(assignment));
     if (actor->has_process) cluster_state_.clients.add(actor->client());
   }
-  // The handles to a group may all have gone while there was no head.
+  // All handles to a placement group may have been dropped while the head was down. Holding and
+  // releasing its token makes the directory free it in that case.
   std::vector<ObjectId> tokens;
   for (const placement::RequestId group : placement_groups_.resume())
     tokens.push_back(ObjectId{raw(group)});
@@ -185,7 +187,7 @@ void ActorScheduler::start_if_placed(Actor& actor) {
 
 void ActorScheduler::start_collective(const ActorGroup& actor_group) {
   std::vector<Actor*> ranks;
-  // From the last, which is the last to be ready.
+  // Check the highest rank first: it is ready last, so the loop ends early.
   for (const ActorId id : actor_group.members | std::views::reverse) {
     Actor* actor = actor_table_.find(id);
     if (actor == nullptr || actor->phase == Phase::DEAD) continue;

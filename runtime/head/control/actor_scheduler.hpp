@@ -1,5 +1,5 @@
-// Gives actors processes: has the scheduler place each one, and its node's daemon start and stop
-// it.
+// The actor scheduler: it has `placement::Scheduler` place each actor, and tells that node's daemon
+// to start and stop the actor's process.
 //
 // 1. An actor keeps its assignment from one incarnation to the next, so no one takes it meanwhile.
 // 2. The ranks of a collective group start together, once the first has reserved their port.
@@ -20,48 +20,55 @@ class ActorScheduler {
   using OnInfeasible = std::function<void(Actor&, const std::string& reason)>;
 
   ActorScheduler(ClusterState& cluster_state, OnInfeasible on_infeasible);
-  /// Gives the nodes, the groups and `living` what they had. It starts nothing.
+  /// Restores the scheduler's nodes, the placement groups and the assignments of `living`. It
+  /// starts no process.
   void restore(const Records& records, const std::vector<Actor*>& living);
 
   void add_node(const Membership::Member& node);
-  /// Returns the actors that had a process there, or whose fellow ranks count on one.
+  /// Removes a lost node. Returns the actors that had a process there, and the collective ranks
+  /// assigned there whose group has begun to start.
   std::vector<ActorId> remove_node(const Membership::Member& node);
+  /// Resends the pending start and stop commands to a daemon that has reconnected.
   void remind(NodeId node);
 
-  /// Points a filter at the daemon that has taken its node's place, if one has.
+  /// Redirects a node filter to the daemon that has replaced that node, if there is one.
   void follow_node(placement::Filter& filter) const;
   [[nodiscard]] std::optional<std::string> why_infeasible(const placement::Request& request) const {
     return scheduler_.why_infeasible(request);
   }
-  /// Starts a pending actor when it has an assignment.
+  /// Requests placement for a pending actor if it has none, and starts it once it is placed.
   void start(Actor& actor);
-  /// Starts the first rank, if all that live are due and have assignments.
+  /// Starts a collective group's first rank, if all its live ranks are due and placed.
   void start_collective(const ActorGroup& actor_group);
+  /// Starts the other ranks, with the `port` that the first rank reserved as their MASTER_PORT.
   void on_port_reserved(const Actor& first, std::uint16_t port);
-  /// Asks for the end of the actor's process, if it has one.
+  /// Tells the daemon to stop the actor's process, if it has one.
   void stop(Actor& actor);
-  /// Its process is gone.
+  /// Records that the actor's process is gone. The actor keeps its assignment.
   void release(Actor& actor);
-  /// It will have no other.
+  /// Frees the assignment, or cancels the request, of an actor that will not restart.
   void vacate(Actor& actor);
+  /// Frees a leased worker's CPUs for other work (`lent`), or takes them back.
   void set_lent(ActorId worker, bool lent);
 
   [[nodiscard]] const placement::Scheduler& scheduler() const { return scheduler_; }
   PlacementGroupManager& reservations() { return placement_groups_; }
-  /// Brings each actor's reason for waiting up to date, and returns what else waits, and why.
+  /// Updates each waiting actor's `waits_for`. Returns the waiting placement groups and task
+  /// workers, as a map from name to reason.
   std::map<std::string, std::string> refresh_waiting();
 
  private:
   bool describe(std::uint64_t id, wire::Record::Builder record);
-  /// What needs a lost node waits for its launcher to bring it back (S7).
+  /// Makes requests that need a lost node wait, for up to the join timeout, for its launcher to
+  /// bring it back (S7).
   void await_return(const Membership::Member& node);
-  /// Once for all that happens before the service's next turn.
+  /// Schedules a scheduling pass. Calls before the control service's next turn share one pass.
   void decide_soon();
   void decide();
   [[nodiscard]] bool can_start(const Actor& actor) const;
   void start_if_placed(Actor& actor);
   void launch(Actor& actor);
-  /// Tells its daemon what its phase calls for.
+  /// Sends the actor's daemon the start or stop command that its phase calls for.
   void instruct(const Actor& actor);
   void write(wire::StartWorker::Builder start, const Actor& actor);
 

@@ -1,4 +1,4 @@
-// What the head does for a launcher that can add and remove nodes.
+// The head's side of autoscaling, for a launcher that can add and remove nodes.
 #pragma once
 
 #include "runtime/head/tables/cluster_state.hpp"
@@ -14,9 +14,11 @@ class Autoscaling {
   Autoscaling(ClusterState& cluster_state, const placement::Scheduler& scheduler)
       : cluster_state_(cluster_state), scheduler_(scheduler) {}
 
+  /// Answers with the nodes, which of them are idle, and how many more each pool needs.
   void send_needs(const link::ReplyTo& asker) const;
 
-  /// The head decides, since only it can know that nothing is placed there at the same moment.
+  /// Removes `node` if it is idle and has no object's only copy; otherwise fails the request. The
+  /// head decides, since only it knows that nothing is being placed there at that moment.
   void dismiss(const link::ReplyTo& asker, NodeId node);
 
  private:

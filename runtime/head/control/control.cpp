@@ -177,7 +177,7 @@ bool Control::on_placement_message(const link::ReplyTo& asker, wire::Reader mess
   if (message.isReserve()) {
     const auto refusal =
         actor_scheduler.reservations().reserve(message.getReserve(), cluster_state_.next_order());
-    // After the decision, so that the asker's next question finds it made.
+    // Answer after the scheduling pass, so that the client's next query sees its result.
     io_.post([this, asker, refusal] { answer(asker, refusal); });
   } else if (message.isAwaitPlacement()) {
     actor_scheduler.reservations().inquire(asker, placement::RequestId{message.getAwaitPlacement()},
@@ -282,7 +282,8 @@ void Control::on_node_joined(const Membership::Member& node) {
 
 void Control::on_node_lost(const Membership::Member& node, const std::string& why) {
   if (on_shut_down_) {
-    lifecycle_.actor_scheduler().remove_node(node);  // A restart may still be due.
+    // A pending restart must not be placed on this node.
+    lifecycle_.actor_scheduler().remove_node(node);
     if (cluster_state_.nodes.living() == 0) on_shut_down_();
     return;
   }
@@ -300,7 +301,7 @@ void Control::on_node_lost(const Membership::Member& node, const std::string& wh
 void Control::shut_down(Action done) {
   on_shut_down_ = std::move(done);
   for (const Membership::Member* node : cluster_state_.nodes.all()) {
-    // A journal that fails must not keep the cluster alive.
+    // Bypass the journal: if it fails, that must not keep the cluster alive.
     io_.unheld().send(node->link, [](wire::Builder message) { message.setShutdown(); });
   }
   io_.after(cluster_state_.nodes.living() == 0 ? Duration{} : kShutdownGrace, on_shut_down_);

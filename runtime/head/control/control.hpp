@@ -1,6 +1,6 @@
-// The head's control service: takes each message to the part of the head that it is for.
+// The head's control service, which dispatches each message to the component that handles it.
 //
-// A client whose link broke sends its unanswered requests again, so each must bear that.
+// A client that reconnects resends its unanswered requests, so every request must be idempotent.
 #pragma once
 
 #include "runtime/head/control/autoscaling.hpp"
@@ -12,9 +12,9 @@ class Control final : link::Handler, Membership::Listener {
  public:
   Control(Journal& journal, ClusterSpec cluster, DirectoryApi& directory_api);
 
-  /// Must come before any link opens.
+  /// Restores the state from the journal. It must be called before any link opens.
   void restore(const Records& records);
-  /// Tells every daemon to end, and runs `done` once they have, or have had their time.
+  /// Tells every daemon to shut down, and runs `done` once all have or a grace period has passed.
   void shut_down(Action done);
 
  private:
@@ -23,7 +23,7 @@ class Control final : link::Handler, Membership::Listener {
   void on_node_joined(const Membership::Member& node) override;
   void on_node_lost(const Membership::Member& node, const std::string& why) override;
 
-  /// Each is false if the message is about something else.
+  /// Each of these handlers returns false if the message is not one of its kind.
   bool on_node_message(const link::ReplyTo& asker, wire::Reader message);
   bool on_driver_message(const link::ReplyTo& asker, wire::Reader message);
   bool on_actor_message(const link::ReplyTo& asker, wire::Reader message);
@@ -50,9 +50,10 @@ class Control final : link::Handler, Membership::Listener {
   GroupManager group_manager_{cluster_state_, actor_factory_, lifecycle_};
   DriverManager driver_manager_{cluster_state_, lifecycle_, group_manager_};
   Autoscaling autoscaling_{cluster_state_, lifecycle_.actor_scheduler().scheduler()};
-  /// Who has long waited for what, by link and request number (C5).
+  /// The long waits that clients have reported, as (who waits, for what), by link and request
+  /// number (C5).
   std::map<LinkId, std::map<std::uint64_t, std::pair<std::string, std::string>>> long_waits_;
-  Action on_shut_down_;  ///< Set once the cluster is ending.
+  Action on_shut_down_;  ///< The callback of `shut_down`, set once the cluster is shutting down.
 };
 
 }  // namespace rlrun::head

@@ -1,4 +1,5 @@
-// A driver's stay in the cluster, from its opening to the end of all that it made (S5).
+// The manager of each driver's lifetime, from its connection until everything that it created has
+// ended (S5).
 //
 // 1. A link on the head's node breaks only when its process ends. Any other driver, and every
 //    driver after the head's restart, has the node timeout to come back.
@@ -13,22 +14,28 @@ class DriverManager {
  public:
   DriverManager(ClusterState& cluster_state, ActorLifecycle& lifecycle, GroupManager& group_manager)
       : cluster_state_(cluster_state), lifecycle_(lifecycle), group_manager_(group_manager) {}
-  /// After all else has been restored.
+  /// Resumes handling the journaled drivers. Call it after all other state has been restored.
   void resume();
 
   void open(const link::ReplyTo& asker, wire::OpenDriver::Reader request);
+  /// Sends a connected driver its node's current daemon, and any pending stop request.
   void on_present(const Drivers::Driver& driver);
+  /// Handles a driver's broken link: closes the driver, or waits for it to reconnect.
   void on_absent(const Drivers::Driver& driver);
-  /// Tells the drivers on that node of their new daemon.
+  /// Tells the drivers on `node` about their new daemon.
   void on_node_joined(const Membership::Member& node);
+  /// Kills the driver's actors, removes the driver and runs `done`. Does nothing, and does not run
+  /// `done`, if the driver is already gone.
   void close(DriverId id, Action done = {});
+  /// Closes the placeholder driver of detached actors once they and their creator have all ended.
   void close_if_abandoned(DriverId id);
-  /// Closes the drivers of one `rlrun attach`, which knows at once that they have ended.
+  /// Closes the drivers started by one `rlrun attach`, which sees them exit without a timeout.
   void close_attachment(std::uint64_t attachment, const Action& done);
-  /// Asks every driver to stop, and calls `ended` when all have. False if there is none.
+  /// Asks every driver that is not client-only to stop, and calls `ended` when all have. Returns
+  /// false if there is none.
   bool stop_all(const Action& ended);
 
-  /// Tells a daemon which drivers there are.
+  /// Sends a daemon the list of live drivers.
   void list_to(ClientId daemon);
 
  private:

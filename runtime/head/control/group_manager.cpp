@@ -7,7 +7,7 @@
 namespace rlrun::head {
 namespace {
 
-/// For the watchers of a group to come back to a restarted head.
+/// The time that a group's watchers get to reconnect to a restarted head.
 constexpr std::chrono::seconds kReturnGrace{1};
 
 Failure gone() {
@@ -73,7 +73,7 @@ std::optional<Failure> GroupManager::change_members(Entry& entry, const Resize& 
                        fmt::format("{} is collective, so it cannot be resized", actor_group.name)};
   }
   if (!actor_group.leaving.empty()) return std::nullopt;
-  // Its constructor's arguments went with its last member.
+  // The constructor's arguments were released when the last member died.
   if (!lives(actor_group)) {
     return Failure{Failure::Kind::actor_died,
                    fmt::format("{} cannot be resized: all its members are dead", actor_group.name)};
@@ -86,7 +86,7 @@ std::optional<Failure> GroupManager::change_members(Entry& entry, const Resize& 
     actor_table_.touch(entry.actor_group);
     return std::nullopt;
   }
-  // A request that is sent again must not bring back the ids of members that have left since.
+  // Vary the seed, so that a resent request does not reuse the ids of members that have since left.
   IdSource source(resize.seed + actor_group.hired);
   std::vector<ActorId> ids(resize.size - actor_group.members.size());
   std::ranges::generate(ids, [&] { return source.next<ActorId>(); });

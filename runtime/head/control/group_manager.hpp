@@ -1,4 +1,4 @@
-// Groups of actors, as their members come and go.
+// The manager of actor groups: it finds them by name, resizes them and notifies their watchers.
 //
 // 1. A group is resized once at a time.
 // 2. A resize is over only when every process that knows the group has seen it, and has its answers
@@ -21,26 +21,30 @@ class GroupManager {
         actor_factory_(actor_factory),
         lifecycle_(lifecycle) {}
 
-  /// Also for a group from the journal, whose resize it then finishes.
+  /// Registers a new or restored group. For a restored one, it finishes an interrupted resize.
   void add(const std::shared_ptr<ActorGroup>& actor_group);
   void find(const link::ReplyTo& asker, const std::string& name);
-  /// Answers with the members, and tells of each change.
+  /// Answers with the group's members, and subscribes the link to their changes.
   void watch(const link::ReplyTo& asker, ActorId group);
   void resize(const link::ReplyTo& asker, wire::Resize::Reader request);
+  /// Records that `link` has acknowledged the group's current resize.
   void on_seen(LinkId link, ActorId group);
   void on_closed(LinkId link);
   void forget(DriverId driver);
 
  private:
+  /// A queued resize request.
   struct Resize {
     link::ReplyTo asker;
     std::size_t size = 0;
     std::uint64_t seed = 0;
   };
+  /// A group with its watchers and its resize requests.
   struct Entry {
     std::shared_ptr<ActorGroup> actor_group;
     std::set<LinkId> watchers{};
-    std::deque<Resize> resizes{};  ///< The first is under way.
+    std::deque<Resize> resizes{};  ///< The queued resizes; the first is in progress.
+    /// The links that have yet to acknowledge the current resize.
     std::set<LinkId> unaware{};
   };
 

@@ -1,7 +1,7 @@
-// Actors' output, on its way from a daemon to the log and a driver, and the credit for it on its
-// way back.
+// Relays actors' output from daemons to the log and to drivers, and relays flow-control credit back
+// to the daemons.
 //
-// Lines that are under way when a link breaks are lost, so their credit is then given back.
+// Lines in flight when a link breaks are lost, so all credit is returned after a reconnect.
 #pragma once
 
 #include "runtime/head/tables/cluster_state.hpp"

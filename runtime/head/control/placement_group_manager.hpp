@@ -1,4 +1,4 @@
-// The head's placement groups, and who waits for each.
+// The manager of the head's placement groups and of the clients that wait for their placement.
 #pragma once
 
 #include <map>
@@ -11,32 +11,35 @@ namespace rlrun::head {
 
 class PlacementGroupManager {
  public:
-  /// `on_change` runs when the scheduler has something new to decide.
+  /// `on_change` is called when the scheduler needs another scheduling pass.
   PlacementGroupManager(Journal& journal, placement::Scheduler& scheduler, Action on_change);
-  /// Returns the highest order. Once the actors in them are restored, `resume` must follow.
+  /// Restores the groups and returns their highest `order`. Call `resume` once the actors in them
+  /// have been restored.
   std::uint64_t restore(const Records& records);
-  /// Returns the groups that are not released.
+  /// Withdraws the released groups from the scheduler, and returns the others.
   std::vector<placement::RequestId> resume();
 
-  /// Returns why it could never be placed, if so. Without a `name` it is given one.
+  /// Requests a placement group, or returns a failure if it is infeasible. An empty `name` is
+  /// replaced by a generated one.
   std::optional<Failure> reserve(wire::Reserve::Reader spec, std::uint64_t order,
                                  std::string name = "");
-  /// Its bundles go back once no actor is in them.
+  /// Releases the group. Its bundles are freed once no actor is in them.
   void release(placement::RequestId group);
   void release_all_of(DriverId driver);
 
-  /// Answers `done` if it is placed. While it is not, the answer is a timeout with the reason,
-  /// unless `patient`: then it comes later.
+  /// Answers `done` if the group is placed. While it is pending, the answer is a timeout with the
+  /// reason, or, if `patient`, is deferred until the group is placed or refused.
   void inquire(const link::ReplyTo& asker, placement::RequestId group, bool patient);
-  /// The scheduler has placed it, or refused it.
+  /// Records that the scheduler has placed or refused the group, and answers its waiters.
   void settle(placement::RequestId group, const std::optional<std::string>& refusal);
   void on_dissolved(placement::RequestId group);
 
-  /// Names and reasons.
+  /// Returns the pending groups, as a map from name to the reason for waiting.
   [[nodiscard]] std::map<std::string, std::string> waiting() const;
   void write(wire::Status::Builder status) const;
 
  private:
+  /// The record of one placement group.
   struct Reservation {
     wire::Kept<wire::Reserve> spec;
     std::string name;

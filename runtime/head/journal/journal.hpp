@@ -1,4 +1,5 @@
-// The world as a service of the head sees it: nothing leaves before the journal has it (S4).
+// The head's write-ahead journal: no message leaves a service of the head before the state changes
+// behind it are on disk (S4).
 //
 // 1. The service marks what it changes. Between its turns those records are written, all or none,
 //    so the disk always has a state that the service has been in.
@@ -18,35 +19,39 @@ namespace rlrun::head {
 
 using Kind = wire::Record::Which;
 
-/// What an earlier head left, if there was one.
+/// The journal records that the previous head process left; empty on a first start.
 class Records {
  public:
   explicit Records(const std::vector<JournalStorage::Row>& rows);
-  /// By id.
+  /// Returns the records of one kind, by id.
   [[nodiscard]] const std::map<std::uint64_t, wire::Kept<wire::Record>>& of(Kind kind) const;
 
  private:
   std::map<Kind, std::map<std::uint64_t, wire::Kept<wire::Record>>> records_;
 };
 
+/// A wrapper of one service's `link::Io` that holds outgoing messages until the journal is flushed.
 class Journal final : public link::Io {
  public:
-  /// Fills in the record of that id, or returns false if the thing is gone.
+  /// A callback that fills in the record for `id`, or returns false to have the record deleted.
   using Describe = std::function<bool(std::uint64_t id, wire::Record::Builder record)>;
 
-  /// `disk` is used only in `writer`.
+  /// `disk` is accessed only from the `writer` service.
   Journal(link::Io& service, Clock& writer, JournalStorage& disk)
       : service_(service), writer_(writer), disk_(disk) {}
 
+  /// Registers the callback that serializes the records of `kind`.
   void declare(Kind kind, Describe describe) { describers_[kind] = std::move(describe); }
+  /// Marks a record as dirty, so that the next flush writes it.
   template <class Id>
   void touch(Kind kind, Id id) {
     touched_.emplace(kind, raw(id));
     flush_soon();
   }
-  /// Holds `action` as if it were a message.
+  /// Runs `action` once all changes so far are on disk, in order with the held messages.
   void then(Action action);
-  /// For what tells nothing of the state, and must not wait for a disk.
+  /// Returns links that bypass the journal, for messages that reveal no state and must not wait for
+  /// the disk.
   link::Links& unheld() { return service_; }
 
   LinkId connect(const Address& address, link::Target target, link::Handler& handler) override {
@@ -74,7 +79,7 @@ class Journal final : public link::Io {
   std::map<Kind, Describe> describers_;
   std::set<std::pair<Kind, std::uint64_t>> touched_;
   std::vector<Action> held_;
-  bool flushing_ = false;  ///< From the asking for a flush until its actions have been released.
+  bool flushing_ = false;  ///< True from when a flush is scheduled until its held actions have run.
 };
 
 }  // namespace rlrun::head

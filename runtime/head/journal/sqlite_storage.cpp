@@ -8,12 +8,13 @@
 namespace rlrun::head {
 namespace {
 
-/// Compaction: freed pages leave the file at once, and the log is folded in at 500 pages.
+/// Compaction: freed pages leave the file at once, and the WAL is checkpointed at 500 pages.
 constexpr const char* kSettings =
     "PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = OFF; PRAGMA auto_vacuum = FULL;"
     "PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 500;"
     "PRAGMA journal_size_limit = 4194304;";
-/// Both files grow and shrink in steps of this, so a disk that others fill stops no usual journal.
+/// The database and its WAL are preallocated in chunks of this size, so a journal of the usual size
+/// keeps working when other programs fill the disk.
 constexpr int kRoomBytes = 4 << 20;
 constexpr const char* kTable =
     "CREATE TABLE records (kind INTEGER, id INTEGER, record BLOB NOT NULL, PRIMARY KEY (kind, id))";
@@ -50,7 +51,7 @@ void SqliteStorage::reserve_room() {
     checked(sqlite3_file_control(database_.get(), "main", which, static_cast<void*>(&file)));
     int step = kRoomBytes;
     sqlite3_int64 size = kRoomBytes;
-    // A disk that has less room may still have enough.
+    // Errors are ignored: a disk too full to preallocate may still have room for the journal.
     file->pMethods->xFileControl(file, SQLITE_FCNTL_CHUNK_SIZE, &step);
     file->pMethods->xFileControl(file, SQLITE_FCNTL_SIZE_HINT, &size);
   }

@@ -15,12 +15,13 @@ struct sqlite3_stmt;
 
 namespace rlrun::head {
 
-/// Its functions throw an `Error` that names the file.
+/// A `JournalStorage` in an SQLite file. On failure its functions throw an `Error` that names the
+/// file.
 class SqliteStorage final : public JournalStorage {
  public:
   static constexpr int kFormat = 1;
 
-  /// Makes the file if there is none.
+  /// Opens the database, and creates it if it does not exist.
   explicit SqliteStorage(std::filesystem::path path);
 
   std::vector<Row> read() override;

@@ -1,5 +1,5 @@
-// Where the journal's records lie. The real one is in journal_file.hpp; a simulation passes its
-// own.
+// The interface to the journal's backing store. The real one is `SqliteStorage`; a simulation
+// passes its own.
 #pragma once
 
 #include <cstdint>
@@ -18,8 +18,8 @@ class JournalStorage {
 
   virtual ~JournalStorage() = default;
   virtual std::vector<Row> read() = 0;
-  /// All or none, even if the process dies. Each row takes the place of the one with its kind and
-  /// id, and one without bytes only erases that.
+  /// Writes `rows` atomically, even if the process dies. Each row replaces the one with the same
+  /// kind and id; a row with empty `bytes` deletes it.
   virtual void write(const std::vector<Row>& rows) = 0;
 };
 

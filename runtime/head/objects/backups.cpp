@@ -7,7 +7,7 @@
 namespace rlrun::head {
 namespace {
 
-/// The ids of real nodes are odd.
+/// The node id under which the head serves backups. Real nodes have odd ids.
 constexpr NodeId kHeadAsSource{2};
 
 }  // namespace

@@ -1,8 +1,9 @@
-// The head's own copies of the objects that it keeps, while no second node can have one.
+// The head's backup copies of the objects that it holds, used while no second node can store a
+// replica.
 //
-// Constructors' arguments and snapshots must outlive the daemon of a cluster's only node. The head
-// maps their segments, which costs no memory while the store has them too, and then serves them as
-// a store does.
+// Constructor arguments and snapshots must outlive the daemon of a single-node cluster. The head
+// maps their segments, which costs no extra memory while the store has them too, and serves their
+// chunks as a store does.
 #pragma once
 
 #include <map>
@@ -16,12 +17,12 @@ class Backups final : link::Handler {
  public:
   Backups(link::Io& io, Address head);
 
-  /// Maps the object from `store`, if that is on this machine. `done` runs also if it cannot.
+  /// Maps the object from `store`, if that is on this machine. `done` runs even if this fails.
   void add(wire::StoreInfo::Reader store, ObjectId id, std::size_t size, Action done);
   void remove(ObjectId id) { mappings_.erase(id); }
   [[nodiscard]] bool has(ObjectId id) const;
 
-  /// As the source of a fetch.
+  /// Describes the head as a store that nodes can fetch from.
   void describe(wire::StoreInfo::Builder to) const;
 
  private:
@@ -30,9 +31,10 @@ class Backups final : link::Handler {
 
   link::Io& io_;
   Address head_;
-  NodeId node_{};  ///< Of `store_`.
+  NodeId node_{};  ///< The node that `store_` is connected to.
   link::RpcClient store_;
-  std::map<ObjectId, objectstore::Mapping> mappings_;  ///< One is empty while it is being opened.
+  /// The mapped objects. A mapping is empty while its object is being opened.
+  std::map<ObjectId, objectstore::Mapping> mappings_;
 };
 
 }  // namespace rlrun::head

@@ -216,7 +216,7 @@ void Directory::ask_for_inventory(NodeId node) {
 
 void Directory::update_resources() {
   if (!object_table_.is_open() && awaited_holders_.empty() && awaited_stores_.empty()) {
-    // Holds first, or what they name might be freed.
+    // Apply the postponed holds first, or `open` might free their objects.
     run_postponed();
     object_table_.open();
   }

@@ -1,10 +1,11 @@
-// The head's object directory: who holds which object.
+// The head's object directory: the service that tracks which clients hold each object, and which
+// nodes store it.
 //
 // 1. A client's holds end when the control service says that it is gone, and a little later, for
 //    the refs that it sent before. A hold that comes later still is told that it has missed.
 // 2. Holds are not in the journal; only who has any is. A restarted directory rebuilds its table:
-// it hears
-//    from each of those, then from each store. Until then it frees nothing, and calls nothing lost.
+//    it hears from each of those, then from each store. Until then it frees nothing, and calls
+//    nothing lost.
 #pragma once
 
 #include <list>
@@ -35,6 +36,7 @@ class Directory final : link::Handler, public DirectoryApi {
 
  private:
   using Held = std::unordered_set<ObjectId>;
+  /// An action deferred until `is_ready` returns true or the object table has been rebuilt.
   struct Postponed {
     std::function<bool()> is_ready;
     Action action;
@@ -46,14 +48,17 @@ class Directory final : link::Handler, public DirectoryApi {
   void on_holder_message(ClientId holder, const link::ReplyTo& asker, wire::Reader message);
   void on_store_message(NodeId node, const link::ReplyTo& asker, wire::Reader message);
 
+  /// Replaces a reconnecting client's holds with those that its introduction lists.
   void restate(Held& held, wire::Introduction::Reader introduction);
-  /// False if the object is not known.
+  /// Adds a hold on the object. Returns false if the object is unknown.
   bool hold(Held& held, ObjectId id);
 
-  /// False if the answer could change as more clients are heard.
+  /// Returns false if the answer could still change as more clients and stores report in.
   [[nodiscard]] bool can_answer(wire::Reader message) const;
   void stop_awaiting(ClientId holder);
   void ask_for_inventory(NodeId node);
+  /// Opens the object table once every holder and store has reported, and runs the postponed
+  /// actions that are ready.
   void update_resources();
   void run_postponed();
 
@@ -61,7 +66,9 @@ class Directory final : link::Handler, public DirectoryApi {
   link::Sessions sessions_{io_};
   StoreClients stores_{io_, sessions_};
   ObjectTable object_table_;
-  std::unordered_map<ClientId, Held> holders_;  ///< Has every live client.
+  /// The objects that each client holds. Every live client has an entry.
+  std::unordered_map<ClientId, Held> holders_;
+  /// The journaled clients, which a restarted directory must hear from.
   std::unordered_set<ClientId> on_record_;
 
   std::set<ClientId> awaited_holders_;

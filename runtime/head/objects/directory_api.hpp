@@ -11,28 +11,29 @@ namespace rlrun::head {
 
 inline constexpr const char* kGoneClient = "the head counts this process as ended";
 
-/// The object directory, as the control service sees it. It is another service: calls take effect
-/// in their order, and what it is given to run, it runs on its own thread.
+/// The control service's interface to the object directory. The directory is a separate service:
+/// calls take effect asynchronously and in order, and callbacks run on the directory's thread.
 class DirectoryApi {
  public:
   virtual ~DirectoryApi() = default;
-  /// Holds each object for the head, and gives it a second copy. `secured` runs once that is done,
-  /// or cannot be.
+  /// Holds each object on behalf of the head, and replicates it. `secured` runs once replication
+  /// has finished or failed.
   virtual void keep(std::vector<ObjectId> objects, Action secured) = 0;
+  /// Releases the holds that `keep` took.
   virtual void let_go(std::vector<ObjectId> objects) = 0;
 
   virtual void on_node_joined(wire::Kept<wire::Join> node) = 0;
   virtual void on_node_lost(NodeId node) = 0;
-  /// Whether every object on that node is on another too.
+  /// Calls `answer` with whether every object on `node` also has a copy on another node.
   virtual void can_spare(NodeId node, std::function<void(bool)> answer) = 0;
-  /// Only such a client may hold objects.
+  /// Registers a live client. Only registered clients may hold objects.
   virtual void on_client_started(ClientId client) = 0;
   virtual void on_client_gone(ClientId client) = 0;
-  /// It has been told of every node, client and object that the journal had.
+  /// Signals that the directory has been told of every node, client and object in the journal.
   virtual void on_restored() = 0;
 
-  /// `listener` hears when an object without content is freed. Such an object counts the handles to
-  /// something else.
+  /// Sets the callback for when a token is freed. A token is an empty object that reference-counts
+  /// the handles to something else, such as a placement group.
   virtual void on_token_freed(std::function<void(ObjectId)> listener) = 0;
 };
 

@@ -1,4 +1,4 @@
-// Which nodes have one object, and who fetches it from whom. It does no I/O.
+// The locations of one object's copies, and the fetches of it in progress. It does no I/O.
 #pragma once
 
 #include <optional>
@@ -10,22 +10,22 @@ namespace rlrun::head {
 
 class ObjectLocations {
  public:
-  /// Where `reader` should fetch from; nothing if the object is lost.
+  /// Chooses the node that `reader` should fetch from. Returns nothing if the object is lost.
   ///
-  /// A node that is fetching serves the chunks that it has, and each node is given one reader
-  /// before any is given a second. Readers that come together thus form a chain, and all are done
-  /// in about the time of one transfer. A node only ever reads from one that began before it.
+  /// A node that is still fetching serves the chunks that it has, and each node gets one reader
+  /// before any gets a second. Concurrent readers thus form a pipelined chain, and all finish in
+  /// about the time of one transfer. A node only reads from one that began before it.
   std::optional<NodeId> choose_source(NodeId reader, const std::vector<NodeId>& avoid);
 
-  /// True if this copy is the primary one.
+  /// Records a complete copy on `node`. Returns true if it is the primary copy.
   bool add(NodeId node);
-  /// Returns the node whose copy becomes the primary one, if this was it.
+  /// Forgets `node`'s copy or fetch. If that was the primary copy, returns the new primary, if any.
   std::optional<NodeId> remove(NodeId node);
 
   [[nodiscard]] bool has(NodeId node) const;
-  /// The primary one is first.
+  /// Returns the nodes that have a complete copy, the primary first.
   [[nodiscard]] const std::vector<NodeId>& whole() const { return whole_; }
-  /// Every node that has or is getting a copy.
+  /// Returns every node that has a copy or is fetching one.
   [[nodiscard]] std::vector<NodeId> nodes() const;
 
  private:
@@ -33,7 +33,7 @@ class ObjectLocations {
     NodeId reader, source;
   };
 
-  std::vector<NodeId> whole_;  ///< The first is the primary.
+  std::vector<NodeId> whole_;  ///< The nodes with a complete copy, the primary first.
   std::vector<Fetch> fetches_;
 };
 

@@ -39,7 +39,7 @@ void ObjectTable::add(wire::Object::Reader object) {
   if (entry.home != NodeId{}) return;
   entry.size = object.getSize();
   entry.home = NodeId{object.getHome()};
-  // The copy that was made first stays for as long as its node does.
+  // The original copy is the primary, so it stays for as long as its node does.
   if (StoreClients::Store* store = stores_.find(entry.home); store != nullptr && entry.size > 0) {
     store->objects.insert(id);
     entry.copies.add(entry.home);
@@ -124,7 +124,7 @@ void ObjectTable::locate(NodeId reader, const link::ReplyTo& asker, wire::Locate
 void ObjectTable::add_copy(NodeId node, ObjectId id) {
   Object* object = find(id);
   if (object == nullptr) {
-    // Before `open`, the store's inventory is yet to come.
+    // Before `open`, the object may only be unknown because the store's inventory is yet to come.
     if (is_open_) stores_.tell(node, [&](wire::Builder message) { message.setFree(raw(id)); });
     return;
   }
@@ -151,7 +151,7 @@ void ObjectTable::reconcile(NodeId node, capnp::List<wire::Object>::Reader inven
     if (is_open_) secure(id);
   }
   for (const ObjectId id : missing) {
-    // One that is being made there is not whole yet.
+    // An object that is still being written on its home node is not in the inventory yet.
     if (objects_.at(id).home != node) drop_copy(node, id);
   }
 }
@@ -161,7 +161,7 @@ void ObjectTable::promote(NodeId node, ObjectId id) {
 }
 
 void ObjectTable::broadcast(const link::ReplyTo& asker, wire::Broadcast::Reader broadcast) {
-  // The answer waits for every node, so that even a failure means that all the others have it.
+  // Answer only after all fetches, so that even on failure every other node has the objects.
   const auto failure = std::make_shared<std::optional<Failure>>();
   const Action one_less = countdown(
       std::size_t{broadcast.getObjects().size()} * broadcast.getNodes().size() + 1,

@@ -1,4 +1,4 @@
-// The stored objects: how many hold each, and where its copies are.
+// The directory's table of stored objects: the reference count and the locations of each.
 //
 // 1. An object is freed, on every node, when it has no holder (O1), but not before `open`.
 // 2. While an object has a copy, one copy is primary, and its store will not drop it.
@@ -22,7 +22,7 @@ class ObjectTable {
   void on_token_freed(std::function<void(ObjectId)> listener) {
     on_token_freed_ = std::move(listener);
   }
-  /// Every holder and every copy is known now.
+  /// Ends recovery and starts freeing objects. Call it once every holder and copy is known.
   void open();
   [[nodiscard]] bool is_open() const { return is_open_; }
 
@@ -30,31 +30,34 @@ class ObjectTable {
   [[nodiscard]] bool has(ObjectId id) const { return objects_.contains(id); }
   [[nodiscard]] bool has_copy(ObjectId id, NodeId except = {}) const;
 
-  /// The object must be known.
+  /// Increments the object's reference count. The object must be in the table.
   void hold(ObjectId id) { ++objects_.at(id).holders; }
   void release(ObjectId id);
-  /// For the head's own holds. Before `open`, the object need not be known.
+  /// Adds a hold of the head's own, which `let_go` releases. Before `open`, the object need not be
+  /// in the table.
   void keep(ObjectId id);
   void let_go(ObjectId id);
-  /// Runs `done` when a kept object has its second copy, or cannot get one for now.
+  /// Replicates a kept object. `done` runs when it has a second copy, or cannot get one for now.
   void secure(ObjectId id, const Action& done = [] {});
-  /// Tries again for those that could not.
+  /// Retries replication for the kept objects that may lack a second copy.
   void secure_all();
 
   void locate(NodeId reader, const link::ReplyTo& asker, wire::Locate::Reader locate);
   void broadcast(const link::ReplyTo& asker, wire::Broadcast::Reader broadcast);
   void add_copy(NodeId node, ObjectId id);
   void drop_copy(NodeId node, ObjectId id);
-  /// Makes up for all that the store and the directory have missed of each other.
+  /// Reconciles the table with a store's inventory, to make up for messages lost in either
+  /// direction.
   void reconcile(NodeId node, capnp::List<wire::Object>::Reader inventory);
 
  private:
+  /// The table's entry for one object.
   struct Object {
     std::size_t size = 0;
     NodeId home{};
     ObjectLocations copies{};
     std::size_t holders = 0;
-    std::size_t kept = 0;  ///< How many of those are the head.
+    std::size_t kept = 0;  ///< How many of `holders` are the head's own holds.
   };
 
   Object* find(ObjectId id);
@@ -66,7 +69,7 @@ class ObjectTable {
   StoreClients& stores_;
   Backups backups_;
   std::unordered_map<ObjectId, Object> objects_;
-  std::set<ObjectId> exposed_;  ///< Kept, and perhaps without a second copy.
+  std::set<ObjectId> exposed_;  ///< The kept objects that may lack a second copy.
   std::function<void(ObjectId)> on_token_freed_;
   bool is_open_ = false;
 };

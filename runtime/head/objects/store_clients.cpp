@@ -57,7 +57,7 @@ void StoreClients::ask(NodeId node, Build build, Listener on_answer) {
     return on_answer(*wire::failure_message(
         {Failure::Kind::unreachable, "one of these nodes is no longer in the cluster"}));
   }
-  // Its own requests count up from 1 on this link, so ours count down.
+  // The store's own request numbers count up from 1 on this link, so ours count down.
   send(node, --last_request_, build);
   store->unanswered[last_request_] = {std::move(build), std::move(on_answer)};
 }

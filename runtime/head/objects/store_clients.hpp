@@ -1,6 +1,7 @@
-// The nodes' stores, as the directory reaches them.
+// The directory's RPC clients for the nodes' object stores.
 //
-// A store that is away misses what it is told, and is asked again when it is back.
+// A disconnected store misses one-way messages (`tell`), but its unanswered requests (`ask`) are
+// resent when it reconnects.
 #pragma once
 
 #include <map>
@@ -15,28 +16,31 @@ class StoreClients {
  public:
   using Build = link::RpcClient::Build;
   using Listener = link::RpcClient::Listener;
+  /// The directory's record of one node's store.
   struct Store {
     wire::Kept<wire::StoreInfo> info;
-    std::unordered_set<ObjectId> objects{};  ///< Those that it has or is getting.
+    std::unordered_set<ObjectId> objects{};  ///< The objects that it has or is fetching.
     std::map<std::uint64_t, std::pair<Build, Listener>> unanswered{};
   };
 
   StoreClients(link::Links& links, link::Sessions& sessions) : links_(links), sessions_(sessions) {}
 
   void add(wire::Join::Reader node);
-  /// `on_gone` runs before what it was asked is failed.
+  /// Removes a lost node's store. `on_gone` runs before its unanswered requests are failed.
   void remove(NodeId node, const std::function<void(const Store&)>& on_gone);
+  /// Resends the unanswered requests to a store that has reconnected.
   void on_present(NodeId node);
   void on_answer(NodeId node, wire::Reader answer);
 
-  /// Null if it is lost.
+  /// Returns null if the node is lost.
   Store* find(NodeId node);
   [[nodiscard]] const std::map<NodeId, Store>& all() const { return stores_; }
-  /// The head's if that will do, since it cannot be cut off. None if there is no other.
+  /// Returns a node other than `node` for a replica, or a zero id if there is none. It prefers the
+  /// head's node, which cannot be partitioned from the head; otherwise `choice` selects one.
   [[nodiscard]] NodeId other_than(NodeId node, std::uint64_t choice) const;
 
   void tell(NodeId node, const Build& build);
-  /// `build` must own what it uses.
+  /// Sends a request. `build` is kept for resending, so it must own what it captures.
   void ask(NodeId node, Build build, Listener on_answer);
 
  private:

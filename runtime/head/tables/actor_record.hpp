@@ -1,4 +1,4 @@
-// What the head knows of an actor, and how that is written down.
+// The head's records of actors and actor groups, and their serialization.
 #pragma once
 
 #include <optional>
@@ -14,22 +14,25 @@ namespace rlrun::head {
 
 using Phase = wire::ActorState::Phase;
 
-/// The actors of one spawn: a group, or one alone.
+/// The actors created by one spawn request: a group, or a single actor.
 struct ActorGroup {
   ActorId id{};
   std::string name;
   wire::Kept<wire::Spawn> spawn;
   DriverId driver{};
   placement::Request request;
-  std::vector<ActorId> members{};  ///< By rank.
-  std::vector<ActorId> leaving{};  ///< Those that a resize has yet to end.
+  std::vector<ActorId> members{};  ///< The members, indexed by rank.
+  std::vector<ActorId> leaving{};  ///< The former members that a resize has yet to kill.
+  /// How many members were ever created, including those that have left.
   std::uint64_t hired = 0;
 
-  // For collective ranks, and not journalled.
-  std::size_t straggler = 0;  ///< The rank that was last found to keep the others from ending.
+  // These fields are only for collective groups, and are not journaled.
+  /// The rank last found unfinished, which keeps the others from ending.
+  std::size_t straggler = 0;
   bool review_is_due = false;
 };
 
+/// The head's record of one actor, service or task worker, across all its incarnations.
 struct Actor {
   ActorId id{};
   std::string name;
@@ -39,36 +42,43 @@ struct Actor {
   bool retry = false;
   bool snapshot = false;
   int concurrency = 1;
-  ClientId lessee{};                          ///< Set for a worker that runs tasks for that client.
-  std::shared_ptr<ActorGroup> actor_group{};  ///< Until it is dead.
+  ClientId lessee{};  ///< For a task worker, the client that leases it; otherwise unset.
+  std::shared_ptr<ActorGroup> actor_group{};  ///< The actor's group; null once the actor is dead.
   placement::Request request{};
-  /// Its place in the scheduler's line and among its siblings, in every incarnation.
+  /// The actor's position in the scheduler's queue and among its supervisor's children. It is the
+  /// same in every incarnation.
   std::uint64_t order = 0;
 
   Phase phase = Phase::PENDING;
   int incarnation = 0;
   placement::Grant assignment{};
-  TimePoint due{};      ///< The end of its back-off.
-  bool is_due = false;  ///< It is to start as soon as it can.
+  TimePoint due{};      ///< When the restart back-off ends.
+  bool is_due = false;  ///< Whether the actor should start as soon as it can.
   bool has_process = false;
   TimePoint launched{};
+  /// Whether the scheduler wants this leased worker's resources back.
   bool recalled = false;
-  Environment rendezvous{};  ///< For a collective rank, once its group has begun to start.
+  /// A collective rank's torch.distributed variables, set once its group begins to start.
+  Environment rendezvous{};
   std::string node{};
   int pid = 0;
   Address address{};
-  Address endpoint{};     ///< These two are a service's.
-  bool finished = false;  ///< Its program has ended with status 0.
+  Address endpoint{};     ///< The address that a service's program listens on.
+  bool finished = false;  ///< Whether a service's program has exited with status 0.
   std::string waits_for{};
-  std::string last_lines{};  ///< Of its stderr, in case its daemon cannot tell them.
+  /// The tail of the actor's stderr, in case its daemon cannot report it.
+  std::string last_lines{};
   std::string last_death{};
+  /// The calls that were running at the last death, if that death began with this actor.
   std::vector<CallId> blamed{};
   bool blamed_are_overdue = false;
 
-  std::uint64_t round = 0;                   ///< Set while it waits for those that stop with it.
-  std::uint64_t last_restart = 0;            ///< The nonce of that request.
-  std::optional<std::string> kill_reason{};  ///< Why it is to end for good, once that is decided.
-  std::vector<Action> on_stopped{};          ///< For the end of this incarnation.
+  /// The id of the actor's `RestartSet` while it waits for the other members to stop, or 0.
+  std::uint64_t round = 0;
+  std::uint64_t last_restart = 0;  ///< The nonce of the last restart request, to detect a resend.
+  /// Why the actor is being ended permanently, once that is decided.
+  std::optional<std::string> kill_reason{};
+  std::vector<Action> on_stopped{};  ///< Callbacks to run when this incarnation has ended.
   std::set<LinkId> watchers{};
 
   [[nodiscard]] wire::Spawn::Reader spawn() const { return *actor_group->spawn; }
@@ -79,7 +89,8 @@ struct Actor {
 void write(wire::ActorState::Builder to, const Actor& actor);
 void write(wire::GroupRecord::Builder to, const ActorGroup& actor_group);
 ActorGroup read(wire::GroupRecord::Reader from);
-/// These two leave out the assignment, and reading the group too.
+/// Converts an actor to and from its journal record. Both leave out the assignment, and `read` also
+/// leaves `actor_group` unset.
 void write(wire::ActorRecord::Builder to, const Actor& actor);
 Actor read(wire::ActorRecord::Reader from);
 

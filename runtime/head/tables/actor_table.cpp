@@ -75,7 +75,7 @@ Actor& ActorTable::add(Actor actor) {
 
 void ActorTable::retire(Actor& actor) {
   names_.erase(actor.name);
-  // If this is the last that points to it, its record goes.
+  // If this is the last reference to the group, the next flush must delete the group's record.
   if (actor.actor_group.use_count() == 1) touch(actor.actor_group);
   actor.actor_group.reset();
   touch(actor);
@@ -111,7 +111,7 @@ Actor* ActorTable::find(const std::string& name) {
 }
 
 std::string ActorTable::invent_name(const std::string& type) {
-  // An earlier head may have given some out.
+  // The counter is not journaled, so an earlier head may have used some of these names.
   for (;;) {
     std::string name = fmt::format("{}#{}", type, ++invented_);
     if (!names_.contains(name) && !names_.contains(name + "/0")) return name;

@@ -1,4 +1,4 @@
-// The head's actors: by id, by name, by driver and by who watches or leases each.
+// The head's table of actors, indexed by id, name, driver, lessee and watcher.
 #pragma once
 
 #include <deque>
@@ -13,38 +13,44 @@ namespace rlrun::head {
 class ActorTable {
  public:
   explicit ActorTable(Journal& journal);
+  /// The live actors and the groups that were read from the journal.
   struct Restored {
-    std::vector<Actor*> living;  ///< In their order.
+    std::vector<Actor*> living;  ///< Sorted by `Actor::order`.
     std::vector<std::shared_ptr<ActorGroup>> groups;
   };
   Restored restore(const Records& records);
 
-  /// Each change that must outlive the head needs one of these two, or a `publish`.
+  /// Marks the actor's journal record as dirty. Every change that must survive a head restart needs
+  /// a `touch` or a `publish`.
   void touch(const Actor& actor) { journal_.touch(Kind::ACTOR, actor.id); }
-  /// A group's record lasts for as long as anything points to the group.
+  /// Marks the group's journal record as dirty. The record is kept while a `shared_ptr` to the
+  /// group exists.
   void touch(const std::shared_ptr<ActorGroup>& actor_group);
 
   Actor& add(Actor actor);
-  /// Frees a dead actor's name. Its record stays for those who ask later.
+  /// Frees a dead actor's name. Its record stays for later queries.
   void retire(Actor& actor);
-  /// Keeps a dead actor's record only until more have expired. For an end that has no cause to
-  /// tell.
+  /// Queues a dead actor's record for eviction: only the most recently expired records are kept.
+  /// Use it when the death has no cause worth reporting.
   void expire(ActorId id);
   void erase(Actor& actor);
+  /// Erases all actors of `driver`.
   void forget(DriverId driver);
 
-  /// Null if there is none.
+  /// Returns null if there is no such actor.
   Actor* find(ActorId id);
   Actor* find(const std::string& name);
-  /// A name for an actor that was given none.
+  /// Returns an unused name, such as "Type#3", for an unnamed actor.
   std::string invent_name(const std::string& type);
   [[nodiscard]] std::vector<ActorId> made_by(DriverId driver) const;
   [[nodiscard]] std::vector<ActorId> leased_to(ClientId client) const;
 
+  /// Sends the actor's state on `link`, and subscribes the link to its changes.
   void watch(LinkId link, ActorId id);
+  /// Journals the actor's state and sends it to its watchers.
   void publish(const Actor& actor);
   void on_closed(LinkId link);
-  /// By name.
+  /// Returns all actors, sorted by name.
   [[nodiscard]] std::vector<const Actor*> all() const;
 
  private:

@@ -1,6 +1,6 @@
-// The drivers, workers and daemons that are alive, and their links to the control service.
+// The table of live clients (drivers, workers and daemons) and their links to the control service.
 //
-// A link's end is not its client's. One that is gone is never let in again (S2).
+// A client outlives its link and may reconnect. Once removed, it is never admitted again (S2).
 #pragma once
 
 #include <unordered_set>
@@ -27,6 +27,8 @@ class Clients {
   }
   [[nodiscard]] bool lives(ClientId client) const { return living_.contains(client); }
 
+  /// Binds `link` to the client that introduces itself. Returns false if that client is gone or
+  /// already has a newer link.
   bool admit(LinkId link, wire::Introduction::Reader introduction) {
     if (lives(ClientId{introduction.getClient()})) return sessions_.admit(link, introduction);
     sessions_.expel(link, kGoneClient);
@@ -34,7 +36,8 @@ class Clients {
   }
   link::Sessions& sessions() { return sessions_; }
 
-  /// Sends nothing while the client is away: what it must know, it is told when it is back.
+  /// Sends a message, or drops it if the client is disconnected. A client is told what it needs to
+  /// know when it reconnects.
   template <class Build>
   void send(ClientId client, Build&& build) {
     journal_.send(sessions_.link_of(client), std::forward<Build>(build));

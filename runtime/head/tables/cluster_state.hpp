@@ -1,4 +1,4 @@
-// What the control service knows. Its parts that act share these.
+// The cluster's settings and the control service's state.
 #pragma once
 
 #include "placement/pools.hpp"
@@ -13,24 +13,27 @@
 
 namespace rlrun::head {
 
+/// The settings and callbacks with which a launcher starts the head.
 struct ClusterSpec {
   ClusterId id{};
   std::string name;
   Address head{};
   Duration node_timeout{};
-  std::size_t expected_nodes = 1;  ///< Until so many have joined, no request counts as infeasible.
+  /// The number of nodes that must join before any request counts as infeasible.
+  std::size_t expected_nodes = 1;
   int pid = 0;
-  std::string last_head{};  ///< How the head before this one ended, if there was one.
+  std::string last_head{};  ///< How the previous head process ended; empty if there was none.
   std::vector<placement::Pool> pools{};
   int launcher_pid = 0;
-  Action on_down{};  ///< Has the launcher end the cluster.
+  Action on_down{};  ///< Asks the launcher to shut the cluster down.
   std::filesystem::path log_folder{};
-  std::string job{};        ///< Slurm's.
-  Duration join_timeout{};  ///< How long what needs a lost node waits for it.
+  std::string job{};        ///< The Slurm job id, if any.
+  Duration join_timeout{};  ///< How long a request that needs a lost node waits for it to rejoin.
   Membership::LastVouched last_vouched = [] { return TimePoint{}; };
   std::function<void(logs::Entry)> log = [](const logs::Entry&) {};
 };
 
+/// The tables that all components of the control service share.
 struct ClusterState {
   ClusterState(ClusterSpec spec, Journal& io, DirectoryApi& directory,
                Membership::Listener& listener)
@@ -39,7 +42,8 @@ struct ClusterState {
         directory_api(directory),
         nodes(io, cluster.node_timeout, cluster.last_vouched, listener) {}
 
-  /// One count for groups, supervisors and actors, since they share lines and parents.
+  /// Returns the next sequence number. Groups, supervisors and actors share one counter because
+  /// they share the scheduler's queue and supervisors' lists of children.
   std::uint64_t next_order() { return ++last_order; }
 
   void write(wire::ClusterInfo::Builder to) const {
@@ -56,7 +60,7 @@ struct ClusterState {
     cluster.log({event.actor.empty() ? "rlrun" : event.actor, event.node, logs::Stream::event,
                  event.kind + ": " + event.text});
   }
-  /// Logs it, and tells the actor's driver.
+  /// Logs an event about `actor` and sends it to the actor's driver.
   void announce(const Actor& actor, const char* kind, const std::string& text) {
     const Drivers::Event event{kind, actor.name, actor.node, text};
     log(event);
@@ -75,7 +79,8 @@ struct ClusterState {
   Incidents incidents{journal};
   GpuMeter gpu_meter{journal};
   std::uint64_t last_order = 0;
-  Address deputy;  ///< The daemon of the head's node.
+  /// The daemon on the head's node, which answers heartbeats while the head is stopped.
+  Address deputy;
 };
 
 }  // namespace rlrun::head

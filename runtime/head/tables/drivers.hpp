@@ -1,6 +1,6 @@
-// The programs that use a cluster, and what the head tells them.
+// The table of drivers, the user programs connected to the cluster. It also sends them events.
 //
-// Detached actors belong to a driver of their own, which has a program but no process.
+// Detached actors belong to a placeholder driver, which has a program but no process.
 #pragma once
 
 #include <map>
@@ -13,20 +13,29 @@ namespace rlrun::head {
 
 class Drivers {
  public:
+  /// The head's record of one driver.
   struct Driver {
     DriverId id{};
     ClientId client{};
     NodeId node{};
-    DriverId console{};                   ///< Who is shown its actors' output: mostly itself.
-    wire::Kept<wire::Program> program{};  ///< Sent before its first spawn.
+    /// The driver that displays the output of this one's actors: itself, or for detached actors
+    /// their creator.
+    DriverId console{};
+    /// How to run the driver's executable. The driver sends it before its first spawn.
+    wire::Kept<wire::Program> program{};
     bool ending = false;
-    wire::Kept<wire::OpenDriver> about{};  ///< For detached actors, their maker's.
-    bool is_remote = false;                ///< It runs on no node, and uses the store of `node`.
+    /// The request that opened the driver; for detached actors, their creator's.
+    wire::Kept<wire::OpenDriver> about{};
+    /// Whether the driver runs outside the cluster's nodes. It then uses the store of `node`.
+    bool is_remote = false;
     std::string run_folder{};
     std::vector<Action> on_end{};
-    bool told_to_stop = false;  ///< Not journalled: whoever waits for it asks again.
+    /// Whether a stop was requested. It is not journaled, since a waiting client repeats its
+    /// request.
+    bool told_to_stop = false;
 
-    /// Who serves its host's files. Empty if no one does.
+    /// Returns the address of the file server for the driver's host, or an empty one if it has
+    /// none.
     [[nodiscard]] wire::Address::Reader files(const Membership& nodes) const;
   };
 
@@ -34,21 +43,24 @@ class Drivers {
   void restore(const Records& records);
 
   Driver& open(wire::OpenDriver::Reader about, NodeId node, bool is_remote);
+  /// Creates the placeholder driver that owns the detached actors of one spawn by `maker`.
   DriverId open_detached(const Driver& maker);
   void set_program(Driver& driver, wire::Kept<wire::Program> program);
   void set_run_folder(Driver& driver, std::string folder);
-  /// False if it had begun already.
+  /// Marks the driver as ending. Returns false if it already was.
   bool begin_ending(Driver& driver);
   void erase(DriverId id);
 
-  /// Null if it is gone.
+  /// Returns null if the driver is gone.
   Driver* find(DriverId driver);
   Driver* find(ClientId client);
   [[nodiscard]] const std::map<DriverId, Driver>& all() const { return drivers_; }
   void write(wire::LiveDrivers::Builder to) const;
 
-  /// None if that driver is gone.
+  /// Returns the client that displays the output of `driver`'s actors, or a zero id if either is
+  /// gone.
   ClientId console_of(DriverId driver);
+  /// A cluster event to report to drivers, such as an actor's death or a node's loss.
   struct Event {
     std::string kind, actor, node, text;
   };

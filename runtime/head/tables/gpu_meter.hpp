@@ -1,4 +1,4 @@
-// How long each role's processes have had their GPUs.
+// A meter of the GPU-seconds that each role's processes have been allocated.
 #pragma once
 
 #include "runtime/head/journal/journal.hpp"
@@ -27,6 +27,7 @@ class GpuMeter {
     if (add(ended_, actor)) journal_.touch(Kind::GPU_SECONDS, 0);
   }
 
+  /// Returns the GPU-seconds by role, for ended processes plus the running ones among `actors`.
   [[nodiscard]] Seconds read(const std::vector<const Actor*>& actors) const {
     Seconds all = ended_;
     for (const Actor* actor : actors) add(all, *actor);
@@ -34,7 +35,8 @@ class GpuMeter {
   }
 
  private:
-  /// False if it has no process with a GPU. Actors that were given no name count for their class.
+  /// Adds the GPU-seconds of the actor's current process to `sums`. Returns false if it has no
+  /// process or no GPU. Unnamed actors are counted under their class name.
   bool add(Seconds& sums, const Actor& actor) const {
     const double gpus = actor.request.resources.gpus;
     if (!actor.has_process || gpus == 0) return false;

@@ -1,4 +1,4 @@
-// What has failed or been restarted since the cluster began, for its status and its summary.
+// The history of failures and restarts since the cluster started, for its status and its summary.
 #pragma once
 
 #include <deque>
@@ -31,7 +31,7 @@ class Incidents {
     }
   }
 
-  /// For a restart that is no failure.
+  /// Adds a recent incident without counting a failure, as for a deliberate restart.
   void note(const std::string& actor, const std::string& cause) {
     if (recent_.size() == kMaxRecent) recent_.pop_front();
     recent_.push_back({journal_.now(), actor, headline(cause).substr(0, kMaxCauseBytes)});

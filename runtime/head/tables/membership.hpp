@@ -1,7 +1,8 @@
-// The nodes of a cluster, and whether each is alive.
+// The cluster's node table and failure detector.
 //
-// A node is lost only when nothing of it can still act (S2): its lease has run out, it has said
-// that it is empty, or its launcher has started another daemon. A closed link shows none of these.
+// A node is declared lost only when none of its processes can still act (S2): its lease has
+// expired, it has reported that its workers are gone, or its launcher has started another daemon. A
+// closed link proves none of these.
 #pragma once
 
 #include <functional>
@@ -15,57 +16,63 @@ namespace rlrun::head {
 
 class Membership {
  public:
+  /// The head's record of one node, as represented by its launcher's latest daemon.
   struct Member {
     placement::NodeResources offer;
     wire::Kept<wire::Join> join;
     std::uint64_t arrival = 0;
+    /// The ids of the launcher's earlier daemons.
     std::vector<NodeId> formerly{};
     bool alive = true;
-    bool left = false;  ///< It was meant to go, so its loss is no failure.
+    bool left = false;  ///< Whether the node left on purpose, so that its loss is not a failure.
     LinkId link{};
     TimePoint heard{};
 
     [[nodiscard]] NodeId id() const { return NodeId{offer.node.id}; }
   };
 
+  /// The receiver of membership changes.
   class Listener {
    public:
     virtual ~Listener() = default;
-    /// A new daemon's comes before the loss of the one that it replaces.
+    /// For a replacement daemon, this is called before `on_node_lost` for the one that it replaces.
     virtual void on_node_joined(const Member& node) = 0;
     virtual void on_node_lost(const Member& node, const std::string& why) = 0;
   };
 
-  /// When the deputy last extended a lease for a stopped head, on the monotonic clock.
+  /// Returns when the deputy (the daemon on the head's node) last extended a lease on behalf of the
+  /// stopped head, on the monotonic clock.
   using LastVouched = std::function<TimePoint()>;
 
-  /// With a `timeout` of zero, a node that has a link is never lost.
+  /// With a `timeout` of zero, a connected node never times out.
   Membership(Journal& journal, Duration timeout, LastVouched last_vouched, Listener& listener);
-  /// Every live node gets a full lease.
+  /// Restores the nodes from the journal, and gives every live one a full lease.
   void restore(const Records& records);
 
-  /// Also for a node that comes back. False if that daemon is counted as lost.
+  /// Admits a new or reconnecting daemon. Returns false if that daemon counts as lost.
   bool join(LinkId link, wire::Join::Reader join);
-  /// False if it does not renew a lease.
+  /// Renews the lease of the node on `link`. Returns false if there is no such live node.
   bool on_heartbeat(LinkId link);
+  /// Declares a node lost after it has reported that all its workers are gone.
   void on_leave(LinkId link, const std::string& why);
+  /// Like `on_leave`, but for a node that leaves on purpose.
   void on_departure(LinkId link);
-  /// Sends away a live node on which nothing runs.
+  /// Shuts down and removes a live node, which must be idle.
   void dismiss(NodeId node);
   void on_closed(LinkId link);
-  /// Runs `action` once the head's node has joined, and `count` in all.
+  /// Runs `action` once `count` nodes have joined, the head's node among them.
   void await(std::size_t count, Action action);
 
-  /// Each of these is null unless there is such a live node.
+  /// Returns null unless there is such a live node, as do the next two functions.
   [[nodiscard]] const Member* find(NodeId node) const;
   [[nodiscard]] const Member* on_machine(const std::string& machine) const;
-  /// That node, or the daemon that its launcher has started since.
+  /// Returns `node`, or the daemon that its launcher has started in its place.
   [[nodiscard]] const Member* heir_of(NodeId node) const;
 
-  /// One for each launcher, the head's first. The lost are included.
+  /// Returns one member per launcher, including lost ones, with the head's node first.
   [[nodiscard]] std::vector<const Member*> all() const;
   [[nodiscard]] std::size_t living() const { return living_; }
-  /// How long a node or a driver that has no link is waited for.
+  /// Returns how long the head waits for a disconnected node or driver.
   [[nodiscard]] Duration absence_limit() const;
   void write(wire::Status::Builder status) const;
 
@@ -82,7 +89,8 @@ class Membership {
   LastVouched last_vouched_;
   Listener& listener_;
   std::map<std::uint64_t, Member> by_launcher_;
-  std::unordered_map<NodeId, std::uint64_t> launchers_;  ///< Of former nodes too.
+  /// The launcher of each node id, including the ids of replaced daemons.
+  std::unordered_map<NodeId, std::uint64_t> launchers_;
   std::unordered_map<LinkId, NodeId> by_link_;
   std::size_t living_ = 0;
   bool has_heads_node_ = false;

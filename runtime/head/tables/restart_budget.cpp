@@ -5,7 +5,7 @@
 namespace rlrun::head {
 namespace {
 
-/// Doubling stops here, unless the first back-off is longer already.
+/// The cap on the exponential back-off, unless the initial back-off is already longer.
 constexpr Duration kLongestDoubling = std::chrono::seconds(10);
 constexpr Duration kLongestBackoff = std::chrono::hours(24 * 365);
 

@@ -1,4 +1,4 @@
-// How often, and how soon, a supervisor restarts. It has no clock and does no I/O.
+// A supervisor's restart limit and exponential back-off. It has no clock and does no I/O.
 #pragma once
 
 #include <deque>
@@ -11,22 +11,25 @@ namespace rlrun::head {
 
 class RestartBudget {
  public:
+  /// A limit of `max_restarts` in any sliding window of length `within`, and the initial back-off.
   struct Spec {
     int max_restarts = 0;
     Duration within{};
     Duration backoff{};
   };
+  /// A restart that the budget allows.
   struct Restart {
-    int count = 0;  ///< Of those within the window, this one included.
+    int count = 0;  ///< The number of restarts within the window, including this one.
     Duration delay{};
   };
 
   explicit RestartBudget(Spec spec, std::deque<TimePoint> spent = {})
       : spec_(spec), spent_(std::move(spent)) {}
 
-  /// Nothing once the budget is spent. All deaths with one `lost_node` count as one.
+  /// Charges one restart, or returns nothing if the budget is exhausted. Consecutive deaths with
+  /// the same `lost_node` count as one.
   std::optional<Restart> spend(TimePoint now, NodeId lost_node = {});
-  /// How many restarts count against it.
+  /// Returns the number of restarts within the current window.
   [[nodiscard]] int used(TimePoint now) const;
   void refill() { *this = RestartBudget(spec_); }
   [[nodiscard]] const std::deque<TimePoint>& spent() const { return spent_; }

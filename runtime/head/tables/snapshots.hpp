@@ -1,6 +1,7 @@
-// The last snapshot of each actor that makes them (C3).
+// The table of each actor's latest snapshot (C3).
 //
-// A snapshot counts only if its incarnation is still the actor's once its objects have two copies.
+// A snapshot is committed only if the incarnation that sent it is still alive once the snapshot's
+// objects have been replicated.
 #pragma once
 
 #include <unordered_map>
@@ -14,10 +15,11 @@ class Snapshots {
   Snapshots(Journal& journal, Clients& clients, DirectoryApi& directory_api);
   void restore(const Records& records);
 
-  /// `worker` sent it, and is answered unless it is gone.
+  /// Replicates the snapshot's objects, commits it and answers `asker`. If `worker`, the sender, is
+  /// gone by then, the snapshot is dropped without an answer.
   void commit(ClientId worker, const link::ReplyTo& asker, wire::Kept<wire::Snapshot> snapshot);
   void erase(ActorId actor);
-  /// Null if there is none.
+  /// Returns the actor's latest snapshot, or null if it has none.
   [[nodiscard]] wire::Kept<wire::Snapshot> find(ActorId actor) const;
 
  private:

@@ -1,4 +1,4 @@
-// The supervision trees, and what each decides about a death.
+// The supervision trees, which decide what restarts after an actor's death.
 //
 // 1. A supervisor's children are actors and supervisors, in the order of their making.
 // 2. One that is past its budget counts as a dead child of its parent. To restart it is to restart
@@ -20,28 +20,34 @@ class Supervisors {
     SupervisorId supervisor{};
     std::uint64_t order = 0;
   };
+  /// The actors to stop after a death, and whether to restart them.
   struct RestartDecision {
     std::vector<ActorId> actors;
-    std::optional<Duration> restart_after{};  ///< Without it, they end.
-    std::string text{};                       ///< To follow the cause.
+    /// The back-off. If unset, the actors end permanently.
+    std::optional<Duration> restart_after{};
+    std::string text{};  ///< The text to append to the cause of death.
   };
 
   explicit Supervisors(Journal& journal);
-  /// Returns the highest order. Actors are adopted again by whoever restores them.
+  /// Restores the supervisors and returns their highest `order`. The caller must `adopt` the actors
+  /// again.
   std::uint64_t restore(const Records& records);
 
+  /// Adds a supervisor. Returns a failure if its parent is gone or it would nest too deeply.
   std::optional<Failure> add(wire::Supervise::Reader spec, std::uint64_t order);
-  /// Each of the driver's supervisors ends with its last child.
+  /// Marks the driver's supervisors as orphaned: each is removed once it has no children.
   void orphan_all_of(DriverId driver);
-  /// These two do nothing for an actor that has no supervisor.
+  /// Adds an actor to its supervisor; `release` removes it. Both do nothing for an unsupervised
+  /// actor.
   void adopt(Place place, ActorId actor);
   void release(Place place);
 
+  /// Charges the death to the supervisor's budget, escalating to its parent if that is exhausted.
   RestartDecision on_death(Place place, TimePoint now, NodeId lost_node);
-  /// The actor, and those that the strategy restarts with it. It costs nothing.
+  /// Returns the actor and those that the strategy restarts with it, without charging the budget.
   std::vector<ActorId> restart_freely(Place place);
 
-  /// Nothing if that supervisor is gone.
+  /// Returns the supervisor's restart strategy, or nothing if it is gone.
   [[nodiscard]] std::optional<wire::Supervise::Strategy> strategy_of(SupervisorId id) const;
 
   void write(wire::Status::Builder status) const;
@@ -60,7 +66,8 @@ class Supervisors {
 
   bool describe(std::uint64_t id, wire::Record::Builder record) const;
   void end_if_idle(SupervisorId id);
-  /// Adds the actors under `child`, and refills the budgets on the way to them.
+  /// Appends the actors under `child` to `actors`, and refills the budget of each supervisor in
+  /// that subtree.
   void collect(const Child& child, std::vector<ActorId>& actors);
 
   Journal& journal_;
