@@ -20,7 +20,7 @@ Channels::Channels(link::Io& io, const Address& head, NodeId node, Duration node
       holds_(io, directory_, link::daemon_client(node)),
       ids_(seed),
       answers_(io, ids_, refs::ReplyCache::retention_under(node_timeout)) {
-  // The lease decides when the head is lost.
+  // Never time out here: the lease decides when the head is lost.
   directory_.set_patience(forever);
   io_.accept(link::Target::channels, *this);
 }
@@ -102,7 +102,7 @@ void Channels::wait(ChannelId id, std::list<Waiter> Channel::* queue, Waiter wai
   waiter.deadline = later(io_.now(), limit);
   (channel->*queue).push_back(std::move(waiter));
   settle(*channel);
-  // The newest waiter is the last to be answered.
+  // Waiters are answered in order, so if any is left, the new one is, at the back.
   if (!(channel->*queue).empty()) set_alarm(id, *channel, (channel->*queue).back().deadline);
 }
 

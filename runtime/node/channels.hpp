@@ -1,4 +1,4 @@
-// A node's channel service: the bounded queues that processes of this node have made.
+// A node's channel service, which hosts the bounded queues that this node's processes have created.
 //
 // 1. Time limits are kept here, so a send that timed out was not sent, and a receive that timed
 //    out took nothing.
@@ -24,12 +24,14 @@ class Channels final : link::Handler {
   void forget_drivers(const HasEnded& has_ended);
 
  private:
+  /// A blocked send or receive.
   struct Waiter {
     CallId asker;
-    refs::Value item{};  ///< A sender's.
+    refs::Value item{};  ///< The item to send; empty for a receive.
     TimePoint deadline = kNever;
   };
 
+  /// One bounded queue, with its blocked senders and receivers.
   struct Channel {
     std::string name;
     std::size_t capacity = 0;
@@ -38,14 +40,16 @@ class Channels final : link::Handler {
     std::deque<refs::Value> items{};
     std::list<Waiter> senders{};
     std::list<Waiter> receivers{};
-    TimePoint alarm = kNever;  ///< A timer for each waiter would pile up under long limits.
+    /// When the next timeout check is due. Waiters share it, since a timer for each would pile up
+    /// under long timeouts.
+    TimePoint alarm = kNever;
   };
 
   void on_message(LinkId link, wire::Reader message) override;
   void on_closed(LinkId link, const Failure& why) override;
 
   void send(CallId asker, wire::ChannelUse::Reader send);
-  /// Null if there is none, and then `asker` has been told so.
+  /// Returns the channel. If there is none, fails `asker`'s request and returns null.
   Channel* find(ChannelId id, CallId asker);
   void wait(ChannelId id, std::list<Waiter> Channel::* queue, Waiter waiter, Duration limit);
   void set_alarm(ChannelId id, Channel& channel, TimePoint when);

@@ -17,7 +17,8 @@
 namespace rlrun::node {
 namespace {
 
-/// Far below the kernel's 65,530 mappings a process.
+/// The limit on store segments, far below the kernel's 65,530 mappings per process
+/// (vm.max_map_count).
 constexpr std::size_t kMaxSegments = 32768;
 
 wire::Kept<wire::Join> describe(const NodeSpec& node, const Address& address,
@@ -33,7 +34,7 @@ wire::Kept<wire::Join> describe(const NodeSpec& node, const Address& address,
   });
 }
 
-/// Null if objects are to go over the links.
+/// Opens the UCX transport. Returns null if objects are to go over the links instead.
 objectstore::Transport* open_transport(const NodeSpec& node) {
   if (node.ucx == UcxUse::none || (node.ucx == UcxUse::rdma && active_rdma_ports().empty())) {
     return nullptr;
@@ -63,7 +64,7 @@ void run_daemon(NodeSpec node, const link::Credentials& credentials, link::Liste
   node.offer.node.id = random_number() | 1U;
   node.offer.node.address = listeners.address.host.empty() ? "127.0.0.1" : listeners.address.host;
   const std::string& hostname = node.offer.node.hostname;
-  // Like the server, what it runs is never destroyed.
+  // The server and the services that it runs are deliberately never destroyed.
   service::Server& server = service::Server::create(credentials);
   objectstore::Transport* transport = open_transport(node);
   link::Io& workers_io = server.add_service();

@@ -1,4 +1,4 @@
-// A node daemon's process.
+// The entry point of a node daemon's process.
 #pragma once
 
 #include "runtime/link/handshake.hpp"
@@ -8,8 +8,8 @@
 
 namespace rlrun::node {
 
-/// Serves until the cluster ends, `lifeline` is readable or the lease is lost. Its status is then
-/// an `Ending`. A byte on the lifeline says that the node is meant to go.
+/// Serves until the cluster ends, `lifeline` is readable or the lease is lost, and then exits with
+/// an `Ending` as its status. A byte on `lifeline`, rather than EOF, marks a planned departure.
 [[noreturn]] void run_daemon(NodeSpec node, const link::Credentials& credentials,
                              link::Listeners listeners, int lifeline);
 

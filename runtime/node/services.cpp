@@ -3,9 +3,11 @@
 namespace rlrun::node {
 namespace {
 
-/// A worker in the middle of a system call may not die at once, and must not keep the daemon.
+/// How long to wait for killed workers. One that is in a system call may not die at once, and must
+/// not keep the daemon from exiting.
 constexpr std::chrono::seconds kKillGrace{3};
-/// By then the head has declared a silent source dead, and another has had its turn.
+/// A stalled fetch fails after this many node timeouts. By then the head has declared a silent
+/// source dead, and another source has been tried.
 constexpr int kTimeoutsPerFetch = 3;
 
 }  // namespace

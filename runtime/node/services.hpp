@@ -1,4 +1,4 @@
-// A node daemon's four services, and what passes between them.
+// A node daemon's four services (lease, store, channels and workers), wired to each other.
 #pragma once
 
 #include "runtime/node/channels.hpp"
@@ -10,6 +10,7 @@ namespace rlrun::node {
 
 class Services final : Lease::Listener {
  public:
+  /// The settings and callbacks of the services.
   struct Spec {
     wire::Kept<wire::Join> node;
     Address head;
@@ -18,20 +19,21 @@ class Services final : Lease::Listener {
     Duration node_timeout{};
     Duration join_patience{};
     std::uint64_t seed = 0;
-    /// Runs in the lease's service, first when the node is to end and then when it has.
+    /// Called in the lease service when the node begins to shut down; `on_ended` is called there
+    /// when it has finished.
     std::function<void(Ending, const std::string& why)> on_ending;
     std::function<void(Ending)> on_ended;
     std::function<bool()> vouch_for_head{};  ///< See `Lease`.
   };
 
-  /// `processes` is to run in the service `workers_io`. Without a `transport`, objects go over
+  /// `processes` must run in the service `workers_io`. Without a `transport`, objects go over
   /// links.
   Services(Spec spec, const std::function<link::Io&()>& add_service, link::Io& workers_io,
            Processes& processes, objectstore::Transport* transport);
 
   void join();
   Clock& lease_service() { return lease_io_; }
-  /// In the lease's service.
+  /// Shuts the node down. Call this and `depart` in the lease service.
   void end(const std::string& why) { lease_.end(Ending::orderly, why); }
   void depart() { lease_.depart(); }
   [[nodiscard]] const Store& store() const { return store_; }

@@ -6,10 +6,10 @@ namespace rlrun::node {
 namespace {
 
 constexpr int kBeatsPerTimeout = 5;
-/// The margin, as a part of the timeout.
+/// The safety margin for killing workers is the node timeout divided by this.
 constexpr int kMarginsPerTimeout = 10;
 
-/// An answer repeats its request's number, which is the time of its sending.
+/// Returns when the request behind `answer` was sent: the send time is used as the request number.
 TimePoint time_asked(wire::Reader answer) {
   return time_at(static_cast<std::int64_t>(answer.getRequest()));
 }
@@ -87,7 +87,7 @@ TimePoint Lease::end_after(TimePoint asked) const {
 }
 
 void Lease::renew(TimePoint asked) {
-  // Workers may have been killed by now.
+  // An expired lease cannot be renewed, since its workers may already have been killed.
   if (end_ && io_.now() >= end_) return watch();
   start_ = std::max(start_, asked);
   const TimePoint end = end_after(start_);

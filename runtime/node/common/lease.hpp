@@ -1,8 +1,8 @@
-// A node's membership of its cluster. It is a service of its own, with a link of its own, and never
-// touches a disk, so that no load can delay a heartbeat (S3).
+// A node's lease on its cluster membership, renewed by heartbeats to the head. It is a separate
+// service with its own link and no disk I/O, so that no load can delay a heartbeat (S3).
 //
-// The lease runs from the sending of the last heartbeat that was answered, and ends a little before
-// the head's count, which can only have begun later. That margin is for killing the workers (S2).
+// The lease starts when the last answered heartbeat was sent. It ends a little before the head's
+// timeout, which can only have started later. That margin is for killing the workers (S2).
 //
 // S7: a pause is no failure.
 // 1. Workers may act only within the lease, which is on the monotonic clock. The node itself gives
@@ -19,44 +19,46 @@ namespace rlrun::node {
 /// How a daemon ends. These are its exit statuses.
 enum class Ending {
   orderly = 0,
-  cut_off = 4,     ///< Another daemon may be let in.
-  no_cluster = 3,  ///< It could not join, or the head has ended.
+  cut_off = 4,     ///< The node lost contact with the head; a new daemon may rejoin.
+  no_cluster = 3,  ///< The daemon could not join, or the head has ended.
 };
 
-/// On the monotonic clock.
+/// The times of one lease period, on the monotonic clock.
 struct LeaseTerm {
   TimePoint start;
-  TimePoint end;    ///< Workers must be killed or frozen then,
-  TimePoint limit;  ///< and that must have taken effect by now.
+  TimePoint end;    ///< When the workers must be killed or frozen.
+  TimePoint limit;  ///< When that must have taken effect.
 };
 
 class Lease final : link::Handler {
  public:
+  /// The receiver of the lease's events.
   class Listener {
    public:
     virtual ~Listener() = default;
     virtual void on_renewed(const LeaseTerm& term) = 0;
     virtual void on_joined(wire::Kept<wire::ClusterInfo> cluster) = 0;
-    /// Comes once.
+    /// Called once, when the node must shut down.
     virtual void on_end(Ending ending, const std::string& why) = 0;
   };
 
-  /// The deputy has `vouch_for_head`. It returns whether the head is stopped, and if so has made
-  /// sure that the head will count no node's silence from before now.
+  /// `vouch_for_head` is set only on the deputy. It returns whether the head is stopped, and if so
+  /// ensures that the head will not count the time before now toward any node's timeout.
   Lease(link::Io& io, const Address& head, Listener& listener,
         std::function<bool()> vouch_for_head);
 
-  /// Tries for as long as `patience`.
+  /// Joins the cluster, retrying for up to `patience`.
   void join(wire::Kept<wire::Join> node, Duration patience);
   void end(Ending ending, const std::string& why);
-  /// Ends as a node that is meant to go.
+  /// Ends the lease as a planned departure, which the head does not count as a failure.
   void depart();
-  /// After the end, once no worker is left: the head need not wait for the lease to run out.
+  /// Tells the head that it need not wait for the lease to expire. Call it after the lease has
+  /// ended and every worker is gone.
   void leave();
 
  private:
   void send_join();
-  /// As the deputy.
+  /// Answers another node's heartbeat as the deputy, if the head is stopped.
   void on_message(LinkId link, wire::Reader message) override;
   void on_closed(LinkId /*link*/, const Failure& /*why*/) override {}
   void on_head_message(wire::Reader message);
@@ -75,10 +77,11 @@ class Lease final : link::Handler {
   Listener& listener_;
   wire::Kept<wire::Join> node_;
   Duration timeout_{};
-  TimePoint start_{};               ///< Of the lease, on the monotonic clock.
-  bool head_has_answered_ = true;   ///< Since the last heartbeat.
-  std::optional<TimePoint> end_;    ///< On the node's own clock. Set once it has joined.
-  std::optional<std::string> why_;  ///< Set once it has ended.
+  TimePoint start_{};              ///< The lease's start, on the monotonic clock.
+  bool head_has_answered_ = true;  ///< Whether the head has answered since the last heartbeat.
+  /// The lease's end, on the node's own clock, which leaves out pauses. Set once it has joined.
+  std::optional<TimePoint> end_;
+  std::optional<std::string> why_;  ///< Why the lease ended; unset until it has.
   bool departs_ = false;
 };
 

@@ -1,4 +1,4 @@
-// Answers `rlrun doctor`: examines this host, and tries to reach other nodes from it.
+// The service behind `rlrun doctor`, which checks this host and its connectivity to other nodes.
 #pragma once
 
 #include "runtime/link/links.hpp"
@@ -13,12 +13,14 @@ class DoctorService final : link::Handler {
   }
 
  private:
+  /// One request in progress, with its findings so far.
   struct Checkup {
     link::ReplyTo asker;
     std::vector<Finding> findings;
     std::size_t awaited = 0;
     std::size_t reached = 0;
   };
+  /// A pending connectivity test of one peer.
   struct Probe {
     std::shared_ptr<Checkup> visit;
     std::string peer;
@@ -27,7 +29,7 @@ class DoctorService final : link::Handler {
   void on_message(LinkId link, wire::Reader message) override;
   void on_closed(LinkId link, const Failure& why) override { settle(link, why.text); }
 
-  /// `problem` is empty if the peer has answered.
+  /// Records the result of a probe. `problem` is empty if the peer has answered.
   void settle(LinkId probe, const std::string& problem);
   void answer_if_complete(Checkup& visit);
 

@@ -9,7 +9,8 @@
 namespace rlrun::node {
 namespace {
 
-/// NCCL_IB_HCA lists NAME[:PORT]. A leading ^ excludes them, and with = they are no prefixes.
+/// Returns whether `list`, the value of NCCL_IB_HCA, selects `port`. Its entries are NAME[:PORT]. A
+/// leading ^ excludes them, and a leading = matches names exactly instead of as prefixes.
 bool is_selected(const RdmaPort& port, std::string list) {
   const bool excludes = list.starts_with('^');
   list.erase(0, excludes ? 1 : 0);

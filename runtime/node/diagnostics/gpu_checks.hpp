@@ -1,4 +1,4 @@
-// What `rlrun doctor` finds about CUDA and NCCL. It does no I/O.
+// The CUDA and NCCL checks of `rlrun doctor`. They do no I/O.
 #pragma once
 
 #include "base/os/environment.hpp"
@@ -8,16 +8,17 @@
 
 namespace rlrun::node {
 
-/// Whether a torch that was built for that major version of CUDA runs on `gpu`.
+/// Checks whether a torch built for the CUDA major version `torch_cuda` runs on `gpu`.
 Finding examine_cuda(const placement::NvmlGpu& gpu, int torch_cuda);
 
+/// A host's active RDMA ports, and whether this process can use them.
 struct Fabric {
   std::vector<RdmaPort> ports;
-  bool has_verbs = false;    ///< libibverbs loads.
-  bool has_devices = false;  ///< This process sees /dev/infiniband.
+  bool has_verbs = false;    ///< Whether libibverbs loads.
+  bool has_devices = false;  ///< Whether this process sees /dev/infiniband.
 };
 
-/// Whether NCCL will use the RDMA ports, of which there is at least one, under these variables.
+/// Checks whether NCCL will use RDMA under `environment`. `fabric` must have at least one port.
 Finding examine_nccl(const Fabric& fabric, const Environment& environment);
 
 }  // namespace rlrun::node

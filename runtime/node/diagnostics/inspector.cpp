@@ -22,7 +22,7 @@ void write_ticks(wire::Load::Builder to) {
     const auto cpu =
         name.starts_with("cpu") ? parse_number<unsigned>(name.substr(3)) : std::nullopt;
     if (!cpu || !own.contains(*cpu)) continue;
-    // User, nice, system, idle, waiting for I/O, two kinds of interrupts, and stolen.
+    // The columns are user, nice, system, idle, iowait, irq, softirq and steal.
     std::array<std::uint64_t, 8> ticks{};
     for (std::uint64_t& count : ticks) fields >> count;
     const std::uint64_t all = std::reduce(ticks.begin(), ticks.end());
@@ -40,10 +40,11 @@ void write_memory(wire::Load::Builder to) {
   to.setUsedMemory(to.getAllMemory() - bytes("MemAvailable:"));
 }
 
-/// In a process of its own, since a broken stack may crash or stall its reader.
+/// Returns the stack traces of `root` and its descendants. A subprocess unwinds them, since a
+/// corrupt stack may crash or hang the unwinder.
 std::string stacks_of(pid_t root) {
   Command command{{"rlrun", "stacks-of", std::to_string(root)}, "/proc/self/exe"};
-  // With it, libdw would ask other hosts for symbols.
+  // With this variable set, libdw would ask other hosts for symbols.
   command.environment.erase("DEBUGINFOD_URLS");
   return Captured("the reader of stacks", command).finish(kStacksLimit);
 }

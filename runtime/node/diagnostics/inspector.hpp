@@ -1,4 +1,5 @@
-// Tells `rlrun dashboard` how busy this host is, and `rlrun stack` where a worker's threads are.
+// The service that reports this host's CPU and memory load to `rlrun dashboard`, and a worker's
+// stack traces to `rlrun stack`.
 #pragma once
 
 #include "runtime/link/links.hpp"

@@ -1,4 +1,5 @@
-// Sends chunks to the stores that ask for them, also of objects that are still arriving here.
+// The sending side of object transfers. It serves chunks to other nodes' stores, even of objects
+// that are still arriving here.
 #pragma once
 
 #include <map>
@@ -20,10 +21,11 @@ class ChunkServer {
   void on_transport_address(LinkId receiver, std::string address);
   void on_pull(LinkId receiver, wire::Pull::Reader pull);
   void on_closed(LinkId receiver);
-  /// More of the object is here, or it is gone.
+  /// Retries the waiting pulls of an object after more of it has arrived or it has been removed.
   void on_change(ObjectId id);
 
  private:
+  /// A request for one chunk.
   struct Pull {
     LinkId receiver{};
     TransferId transfer{};
@@ -38,6 +40,7 @@ class ChunkServer {
   objectstore::LocalObjectStore& local_store_;
   objectstore::Transport* transport_;
   std::set<LinkId> by_transport_;
+  /// The pulls that wait for a chunk which has not arrived here yet.
   std::map<ObjectId, std::vector<Pull>> early_;
 };
 

@@ -17,10 +17,11 @@ using link::kChunkBytes;
 
 constexpr std::size_t kWindowBytes = 8 * kChunkBytes;
 constexpr int kFaultsToShunTransport = 2;
-/// It doubles with each stall, so that a slow link is not taken for a dead one again and again.
+/// The initial stall timeout. It doubles with each stall, so that a slow link is not repeatedly
+/// mistaken for a dead one.
 constexpr Duration kFirstStallLimit = 1s;
 constexpr Duration kLongestStallLimit = 8s;
-/// The directory may need a moment to learn what we know about a source.
+/// The pause before asking for another source: the directory may not know of the failure yet.
 constexpr Duration kRetryPause = 50ms;
 
 }  // namespace
@@ -106,12 +107,12 @@ void PullManager::on_source_failed(const FetchPtr& fetch) {
 void PullManager::watch(const FetchPtr& fetch, Duration delay) {
   io_.after(delay, [this, fetch, delay] {
     if (!fetch->segment) return;
-    // The head may be stopped, which is no source's fault (S7).
+    // Do not count the wait for the directory as a stall: the head may be stopped (S7).
     if (fetch->locating) fetch->progressed = std::min(fetch->progressed + delay, io_.now());
     const Duration silence = io_.now() - fetch->progressed;
     if (silence < fetch->stall_limit) return watch(fetch, fetch->stall_limit - silence);
     if (patience_ != Duration::zero() && silence >= patience_) {
-      // The next fetch from there starts with a new link and a new UCX endpoint.
+      // Close the link, so that the next fetch from there gets a new link and a new UCX endpoint.
       io_.close(fetch->link);
       return finish(fetch->id,
                     Failure{Failure::Kind::unreachable,

@@ -1,4 +1,4 @@
-// Brings objects from other nodes.
+// The receiving side of object transfers, which fetches objects from other nodes.
 //
 // 1. It asks for each chunk, a few ahead, so neither side buffers more than that.
 // 2. When its source stalls or fails it asks the directory for another, and goes on where it was.
@@ -20,16 +20,17 @@ namespace rlrun::node {
 
 class PullManager final : link::Handler {
  public:
+  /// The receiver of each fetch's progress and result.
   class Listener {
    public:
     virtual ~Listener() = default;
     virtual void on_filled(ObjectId id, std::size_t bytes) = 0;
-    /// The last thing heard of a fetch. The pull manager has let go of the segment.
+    /// Called last for each fetch, after the pull manager has released the segment.
     virtual void on_fetched(ObjectId id, const std::optional<Failure>& failure) = 0;
   };
 
-  /// Without a `transport`, chunks come on the links. A fetch fails when nothing has arrived for
-  /// `patience`; zero is never.
+  /// Without a `transport`, chunks arrive over the links. A fetch fails when nothing has arrived
+  /// for `patience`; zero means no timeout.
   PullManager(link::Io& io, link::RpcClient& directory, objectstore::Transport* transport,
               Listener& listener, Duration patience)
       : io_(io),
@@ -39,10 +40,11 @@ class PullManager final : link::Handler {
         patience_(patience) {}
 
   void start(ObjectId id, objectstore::SegmentPtr into);
-  /// Does nothing unless the object is being fetched.
+  /// Aborts the object's fetch, if there is one.
   void fail(ObjectId id, const Failure& why) { finish(id, why); }
 
  private:
+  /// The state of one object's fetch.
   struct Fetch {
     ObjectId id{};
     objectstore::SegmentPtr segment;
@@ -50,19 +52,21 @@ class PullManager final : link::Handler {
     TimePoint progressed{};
 
     bool locating = false;
-    std::vector<NodeId> avoid{};  ///< Once for each time that it let us down.
+    /// The sources that have stalled or failed, listed once for each time.
+    std::vector<NodeId> avoid{};
     Duration stall_limit{};
     bool shuns_transport = false;
 
-    // Of the source in use.
+    // The state of the transfer from the current source.
     TransferId transfer{};
     NodeId source{};
     std::string source_name{};
     LinkId link{};
     bool by_transport = false;
-    bool suspects_transport = false;  ///< It has stalled, and the link has yet to do better.
+    /// Whether the transport has stalled and no chunk has arrived since.
+    bool suspects_transport = false;
     std::size_t asked = 0;
-    std::set<std::size_t> ahead{};  ///< Chunks that came before their turn.
+    std::set<std::size_t> ahead{};  ///< The offsets of the chunks that arrived out of order.
   };
   using FetchPtr = std::shared_ptr<Fetch>;
 
@@ -92,10 +96,11 @@ class PullManager final : link::Handler {
   std::map<TransferId, FetchPtr> transfers_;
   std::map<NodeId, LinkId> links_;
   std::uint64_t last_transfer_ = 0;
-  std::map<NodeId, int> transport_faults_;  ///< In a row, by source.
+  /// The number of consecutive transport faults, by source node.
+  std::map<NodeId, int> transport_faults_;
   bool has_reported_fault_ = false;
 
-  /// Where each transfer's chunks go. The thread that reads the links shares it.
+  /// The destination buffer of each transfer, shared with the thread that reads the links.
   std::map<TransferId, std::span<std::byte>> destinations_;
   std::mutex destinations_mutex_;
 };

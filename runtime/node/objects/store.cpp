@@ -13,7 +13,8 @@ using objectstore::LocalObjectStore;
 
 constexpr Duration kRoomWait = 2s;
 constexpr Duration kRoomPause = 20ms;
-/// Longer than a training step, so that each step's weights find the last one's pages.
+/// How often idle segments are released. It is longer than a training step, so that each step's
+/// weights reuse the previous step's pages.
 constexpr Duration kTrimInterval = 120s;
 
 const Failure& freed() {
@@ -35,7 +36,7 @@ Store::Store(link::Io& io, StoreSpec spec, objectstore::Transport* transport)
           }),
       chunk_server_(io, local_store_, transport),
       pull_manager_(io, directory_, transport, *this, spec_.fetch_patience) {
-  // The lease decides when the head is lost.
+  // Never time out here: the lease decides when the head is lost.
   directory_.set_patience(forever);
   directory_.introduce_as(link::store_client(spec_.node));
   directory_.on_notice([this](wire::Reader message) { on_directory_message(message); });

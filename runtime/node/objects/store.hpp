@@ -1,4 +1,4 @@
-// A node's store service: makes and opens objects for the node's processes.
+// A node's object store service, which creates and opens objects for the node's processes.
 //
 // 1. What a link has made or opened stays pinned until it says otherwise, or closes.
 // 2. All who want an absent object share one fetch (O2).
@@ -14,6 +14,7 @@
 
 namespace rlrun::node {
 
+/// The settings of a `Store`.
 struct StoreSpec {
   NodeId node{};
   Address head{};
@@ -26,7 +27,7 @@ class Store final : link::Handler, PullManager::Listener {
   /// Without a `transport`, chunks go over links.
   Store(link::Io& io, StoreSpec spec, objectstore::Transport* transport);
 
-  /// Once its node has joined.
+  /// Connects to the object directory. Call it once the node has joined.
   void enrol() { directory_.open(); }
   [[nodiscard]] const objectstore::LocalObjectStore& local_store() const { return local_store_; }
 
@@ -43,17 +44,20 @@ class Store final : link::Handler, PullManager::Listener {
   /// Answers with the path of the segment that `pin` returns.
   void lend(const link::ReplyTo& asker, ObjectId id, std::function<objectstore::SegmentPtr()> pin);
   void open(const link::ReplyTo& asker, ObjectId id, std::size_t size);
-  /// These two are for a driver on another host, which cannot map what it has pinned.
+  /// These two handlers copy a pinned object's bytes for a driver on another host, which cannot map
+  /// the segment.
   void put_bytes(const link::ReplyTo& asker, wire::Chunk::Reader chunk);
   void get_bytes(const link::ReplyTo& asker, wire::Pull::Reader pull);
   void write(wire::StoreUse::Builder to);
   void unpin(ObjectId id);
   void free(ObjectId id);
 
-  /// Runs `waiter` when the object is whole on this node, or cannot be.
+  /// Fetches the object if needed. Runs `waiter` when it is complete on this node, or with a
+  /// failure.
   void obtain(ObjectId id, std::size_t size, Waiter waiter);
   void wake(ObjectId id, const std::optional<Failure>& failure);
-  /// Runs `attempt` again while it throws `StoreFull`, for a while: frees may be on their way.
+  /// Runs `attempt`, and retries for a short time while it throws `StoreFull`, since objects may be
+  /// about to be freed.
   void with_room(Action attempt, std::function<void(const Failure&)> on_failure,
                  TimePoint until = kNever);
   void trim_later();
@@ -64,7 +68,8 @@ class Store final : link::Handler, PullManager::Listener {
   objectstore::LocalObjectStore local_store_;
   ChunkServer chunk_server_;
   PullManager pull_manager_;
-  std::map<LinkId, std::multiset<ObjectId>> pins_;  ///< Has every open link.
+  /// The objects that each link has pinned. Every open link that has sent a message has an entry.
+  std::map<LinkId, std::multiset<ObjectId>> pins_;
   std::map<ObjectId, std::vector<Waiter>> waiters_;
   bool trimming_ = false;
 };

@@ -25,7 +25,7 @@ bool is_program(const Fd& file, wire::Program::Reader program) {
     return file && access(file.path().c_str(), X_OK) == 0 &&
            sha256(read_file(file.path(), program.getSize())) == wire::view(program.getSha256());
   } catch (const Error&) {
-    return false;  // Longer, or not readable.
+    return false;  // The file is longer than the program, or is not readable.
   }
 }
 
@@ -36,7 +36,7 @@ void keep_if_possible(const std::filesystem::path& path, std::string_view progra
     draft.add(program);
     draft.replace_target();
   } catch (const std::exception&) {
-    return;  // The copy in memory serves this driver.
+    return;  // The disk cache is optional: this driver uses the copy in memory.
   }
 }
 

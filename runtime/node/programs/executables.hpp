@@ -1,4 +1,4 @@
-// The executable of each driver, as it was when that driver started.
+// A node's cache of each driver's executable, as it was when that driver started.
 #pragma once
 
 #include <sys/stat.h>
@@ -16,26 +16,31 @@ namespace rlrun::node {
 
 class Executables {
  public:
+  /// A file from which workers can be started.
   struct Executable {
     std::string path;
-    bool is_copy = false;  ///< It cannot find libraries relative to itself.
+    /// Whether this is a copy, which cannot find libraries relative to its own path.
+    bool is_copy = false;
   };
   using Waiter = std::function<void(const std::variant<Executable, Failure>&)>;
 
-  /// `store` is this node's.
+  /// `store` is the address of this node's object store.
   Executables(link::Io& io, Address store)
       : store_(io, std::move(store), link::Target::store, "the object store") {}
 
-  /// Takes the file at the driver's path if it has the right hash, and else a copy from the store.
-  /// With `cached`, that copy is kept on disk for later drivers and clusters.
+  /// Passes `waiter` the file at the driver's path if its hash matches, and otherwise a copy from
+  /// the store. With `cached`, that copy is kept on disk for later drivers and clusters.
   void obtain(DriverId driver, wire::Program::Reader program, bool cached, Waiter waiter);
   void forget(const HasEnded& has_ended);
 
  private:
+  /// One driver's open executable, and the callers that wait for it.
   struct Entry {
     Fd file;
     bool is_copy = false;
-    timespec modified{};  ///< A file that is written over in place keeps its descriptor.
+    /// The file's mtime when it was opened. An open descriptor does not protect against an
+    /// overwrite in place.
+    timespec modified{};
     std::vector<Waiter> waiters;
     std::filesystem::path cache{};
 

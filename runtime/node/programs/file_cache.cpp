@@ -22,7 +22,7 @@ fs::path copies_folder() { return cache_folder() / "copies"; }
 
 fs::path copy_with(const std::string& sha256) {
   fs::path path = copies_folder() / sha256;
-  // By hand, since many file systems do not record reads.
+  // Set the atime explicitly, since many file systems do not update it on reads.
   const std::array<timespec, 2> times{{{0, UTIME_NOW}, {0, UTIME_OMIT}}};
   utimensat(AT_FDCWD, path.c_str(), times.data(), 0);
   return path;

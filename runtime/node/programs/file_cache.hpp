@@ -1,6 +1,6 @@
-// This host's copies of other hosts' programs and libraries, each named by its SHA-256.
+// This host's content-addressed cache of other hosts' programs and libraries, keyed by SHA-256.
 //
-// launchers/ssh/bootstrap.cpp keeps rlrun's own files in the same way, from a shell.
+// launchers/ssh/bootstrap.cpp caches rlrun's own files in the same way, from a shell script.
 #pragma once
 
 #include <filesystem>
@@ -9,16 +9,16 @@
 
 namespace rlrun::node {
 
-/// The copy with that sum, or where it is to go. It counts as used now.
+/// Returns the cache path for that hash, whether or not the file exists, and marks it as just used.
 std::filesystem::path copy_with(const std::string& sha256);
 
-/// To come before a copy is added. It removes those that have not been used for a month.
+/// Creates the cache folder and evicts the copies unused for 30 days. Call it before adding a copy.
 void make_room_for_copies();
 
-/// A folder in which each of these copies, given by its sum, has its name.
+/// Returns a folder of symlinks to cached copies. `sums` maps each link's name to its copy's hash.
 std::filesystem::path folder_of_copies(const std::map<std::string, std::string>& sums);
 
-/// Reads a file again only if it has changed.
+/// A cache of files' SHA-256 hashes. It hashes a file again only if its size or mtime has changed.
 class FileSums {
  public:
   const std::string& of(const std::filesystem::path& path);

@@ -1,5 +1,5 @@
-// Gives other hosts the files of the drivers that run here: their libraries, and their runs'
-// metrics. It is a service of its own, since it waits for a disk.
+// The service from which other hosts read the files of the drivers that run here: their libraries
+// and their runs' metrics. It is a separate service because it blocks on disk I/O.
 #pragma once
 
 #include "runtime/link/links.hpp"

@@ -8,7 +8,8 @@
 namespace rlrun::node {
 namespace {
 
-/// Enough to know a shared file system, or one package installed twice, without reading anything.
+/// Returns whether the local file has the library's size and mtime. That recognizes a shared file
+/// system, or the same package on both hosts, without reading the file.
 bool looks_the_same(wire::File::Reader library) {
   struct stat here{};
   return stat(library.getPath().cStr(), &here) == 0 &&
@@ -51,7 +52,7 @@ void Libraries::ask(const link::RpcClient::Build& build,
     origin_.move_to(origin);
   }
   origin_.ask(build, [this, on_answer](wire::Reader answer) {
-    // Not from inside the RPC client, which the next job may move.
+    // Post, to get out of the RPC client's callback: the next job may point it at another host.
     io_.post([this, on_answer, kept = wire::keep(answer)] {
       attempt([&] {
         if (kept->isFailure()) {

@@ -1,5 +1,6 @@
-// The shared libraries of each driver that runs on another node. Those that this host lacks, or has
-// in another version, are copied from there. It is a service of its own, since it waits for a disk.
+// The service that provides the shared libraries of drivers on other hosts. It copies from the
+// driver's host each library that this host lacks or has in another version. It is a separate
+// service because it blocks on disk I/O.
 #pragma once
 
 #include <deque>
@@ -14,24 +15,26 @@ namespace rlrun::node {
 
 class Libraries {
  public:
-  /// It gets a folder with the copies, which is empty if none was needed.
+  /// A callback that gets the folder with the copies, or an empty string if none was needed.
   using Waiter = std::function<void(const std::variant<std::string, Failure>&)>;
 
   explicit Libraries(link::Io& io)
       : io_(io), origin_(io, {}, link::Target::files, "the driver's host") {}
 
-  /// From any thread. `waiter` runs in this service.
+  /// Provides the libraries that the worker needs. Thread-safe; `waiter` runs in this service.
   void obtain(wire::Kept<wire::WorkerSpec> spec, Waiter waiter);
   void forget(HasEnded has_ended);
 
  private:
-  /// Only the first is worked on, so that no file is copied twice.
+  /// A queued `obtain` request. Jobs run one at a time, so that no file is copied twice.
   struct Job {
     wire::Kept<wire::WorkerSpec> spec;
     Waiter waiter;
     unsigned next = 0;
-    std::map<std::string, std::string> lacking{};  ///< The sum of each, by name.
+    /// The hashes of the libraries that this host lacks, by file name.
+    std::map<std::string, std::string> lacking{};
   };
+  /// A library that is being copied into the cache.
   struct Download {
     explicit Download(const std::string& sum) : expected(sum), draft(copy_with(sum), 0700) {}
     std::string expected;
@@ -45,10 +48,10 @@ class Libraries {
     return start().getProgram().getLibraries()[jobs_.front().next];
   }
 
-  /// An exception in `step` fails the job.
+  /// Runs `step`, and fails the current job if it throws.
   void attempt(const Action& step);
   void ask(const link::RpcClient::Build& build, void (Libraries::*on_answer)(wire::Reader));
-  /// Takes this host's own versions of the remaining libraries. Throws if it lacks one.
+  /// Falls back to this host's versions of the remaining libraries. Throws if one is missing.
   void do_without_origin(const std::string& why);
   void go_on();
   void on_described(wire::Reader answer);

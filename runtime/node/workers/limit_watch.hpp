@@ -1,8 +1,7 @@
-// Decides from outside when a worker has passed its call limit (S3). It has no clock and does no
-// I/O.
+// Enforces a worker's call limit from outside the worker (S3).
 //
-// A worker keeps its own limit, and asks to be killed when a call does not stop. One that is
-// stopped or deadlocked cannot do that.
+// A worker enforces its own limit, and asks to be killed when a call does not stop. A stopped or
+// deadlocked worker cannot do that.
 #pragma once
 
 #include <map>
@@ -20,22 +19,25 @@ struct Observation {
   std::vector<CallId> running{};
 };
 
+/// A watchdog that decides when a worker has exceeded its call limit. It has no clock and does no
+/// I/O.
 class LimitWatch {
  public:
-  /// Longer than a worker gives a call to obey, so that a worker that can act does so first.
+  /// The extra time past the limit. It is longer than a worker gives an overdue call to stop, so
+  /// that a responsive worker acts first.
   static constexpr Duration kGrace = std::chrono::seconds(2);
 
   explicit LimitWatch(Duration limit) : limit_(limit) {}
 
   [[nodiscard]] Duration limit() const { return limit_; }
-  /// How often to observe.
+  /// Returns how often `observe` should be called.
   [[nodiscard]] Duration interval() const {
     return std::clamp<Duration>(limit_ / 4, std::chrono::milliseconds(250),
                                 std::chrono::seconds(5));
   }
 
-  /// If the worker is to be killed, returns the calls that are overdue. There may be none, since a
-  /// stopped worker does not take the calls that wait for it.
+  /// Returns the overdue calls if the worker must be killed, and otherwise nothing. The list may be
+  /// empty, since a stopped worker does not start its queued calls.
   std::optional<std::vector<CallId>> observe(const Observation& seen, TimePoint now) {
     const auto is_over = [&](TimePoint since) {
       return now >= later(later(since, limit_), kGrace);

@@ -1,4 +1,4 @@
-// A worker's output, cut into lines.
+// A buffer that splits a worker's output into lines.
 #pragma once
 
 #include <string>
@@ -8,11 +8,11 @@ namespace rlrun::node {
 
 class LineBuffer {
  public:
-  /// Returns the lines that `bytes` completes. One that grows too long is broken.
+  /// Returns the lines that `bytes` completes. An overlong line is split.
   std::string add(std::string_view bytes);
-  /// Returns the unfinished line, if there is one, as a whole one.
+  /// Returns the unfinished line, if there is one, with a newline added.
   std::string finish();
-  /// The last few lines, to explain a death.
+  /// Returns the last few lines, for the report of a worker's death.
   [[nodiscard]] const std::string& last() const { return last_; }
 
  private:

@@ -17,14 +17,14 @@
 namespace rlrun::node {
 namespace {
 
-/// What a pipe can hold.
+/// Enough 64 KiB reads to drain a pipe of the maximum size, 1 MiB.
 constexpr int kMaxReadsAtOnce = 16;
 
 std::uint64_t oom_kills() {
   try {
     return OomWatch::count_in(read_file("/proc/vmstat"));
   } catch (const Error&) {
-    return 0;  // Such deaths are then told as plain SIGKILLs.
+    return 0;  // OOM kills are then reported as plain SIGKILLs.
   }
 }
 

@@ -1,4 +1,4 @@
-// Workers as real processes.
+// The implementation of `Processes` that runs workers as real processes, each under a shim.
 #pragma once
 
 #include <array>
@@ -17,13 +17,14 @@ namespace rlrun::node {
 
 class LocalProcesses final : public Processes {
  public:
+  /// The facts about this node that are needed to start a worker.
   struct Site {
-    Address daemon;  ///< This process's own.
+    Address daemon;  ///< This daemon's address.
     std::string interface;
     std::vector<placement::Gpu> gpus;
   };
 
-  /// It runs in the service `io`.
+  /// The object runs in the service `io`.
   LocalProcesses(service::Server& server, link::Io& io, Libraries& libraries, Site site);
 
   void start(wire::Kept<wire::WorkerSpec> spec, Listener& listener) override;
@@ -36,30 +37,34 @@ class LocalProcesses final : public Processes {
   void set_lease(const LeaseTerm& term) override;
 
  private:
+  /// The read end of a worker's stdout or stderr.
   struct Output {
     Fd pipe;
     bool watched = false;
   };
+  /// One worker, from the request to start it until its process tree is gone.
   struct Process {
     ActorId actor;
     Listener& listener;
     std::optional<Tree> tree{};
     bool killed = false;
     Fd running_calls{};
-    std::array<Output, 2> output{};  ///< By `Stream`.
+    std::array<Output, 2> output{};  ///< Indexed by `Stream`.
     bool held = false;
     Fd port{};
   };
   using ProcessPtr = std::shared_ptr<Process>;
 
-  /// `copies` is the folder of the libraries that this host lacks, if there are any.
+  /// Obtains the executable and launches the worker. `copies` is the folder of the libraries copied
+  /// to this host, or empty if there are none.
   void obtain_executable(const std::weak_ptr<Process>& weak,
                          const wire::Kept<wire::WorkerSpec>& spec,
                          const std::variant<std::string, Failure>& copies);
   void launch(const ProcessPtr& process, wire::WorkerSpec::Reader spec,
               const Executables::Executable& executable, const std::string& copies);
   void watch_output(const ProcessPtr& process, Stream stream);
-  /// False if there was nothing.
+  /// Reads from the pipe once and passes the bytes to the listener. Returns false if there were
+  /// none.
   static bool read_output(Process& process, Stream stream);
   std::string explain(const Process& process, const Tree::End& end);
   void finish(ActorId actor, const std::string& how);

@@ -13,12 +13,13 @@
 namespace rlrun::node {
 namespace {
 
-/// A preference, not a limit: a full node must not be the end of the worker.
+/// Makes this thread prefer memory of NUMA node `node`, and returns whether it did. It is not a
+/// strict binding, so that a full NUMA node does not kill the worker.
 bool prefer_memory_of(unsigned node) {
   constexpr unsigned kBits = sizeof(unsigned long) * CHAR_BIT;
   std::array<unsigned long, 16> nodes{};
   int policy = MPOL_DEFAULT;
-  // A policy that the job was started with is the user's choice.
+  // Keep a memory policy that the job was started with: it is the user's choice.
   if (syscall(SYS_get_mempolicy, &policy, nullptr, 0, nullptr, 0) != 0 || policy != MPOL_DEFAULT ||
       node >= nodes.size() * kBits) {
     return false;

@@ -1,4 +1,4 @@
-// Puts a worker on the cores and the memory next to its GPUs.
+// Binds a worker to the cores and the NUMA memory node closest to its GPUs.
 #pragma once
 
 #include <set>
@@ -8,8 +8,9 @@
 
 namespace rlrun::node {
 
-/// Binds this thread for as long as it lasts, so that a process which it starts inherits that. It
-/// keeps within the cores that the thread had, and does nothing if fewer than `cpus` would be left.
+/// A scoped CPU affinity and memory policy for the calling thread, which a process started in the
+/// scope inherits. It stays within the thread's previous affinity, and does nothing if fewer than
+/// `cpus` cores would be left.
 class NumaBinding {
  public:
   NumaBinding(const std::vector<placement::Gpu>& gpus, double cpus);

@@ -1,8 +1,8 @@
-// Tells the kernel's kills for want of memory from other SIGKILLs. It has no clock and does no I/O.
+// A detector that tells the OOM killer's SIGKILLs from others. It has no clock and does no I/O.
 //
-// The kernel counts those kills for the whole machine, and names no victim. A SIGKILL is taken for
-// one if the count has risen in the last few seconds, and no other death has been matched with
-// that.
+// The kernel counts OOM kills for the whole machine, and names no victim. A SIGKILL is attributed
+// to the OOM killer if the count has risen in the last few seconds, and no other death has been
+// matched with that rise.
 #pragma once
 
 #include <algorithm>
@@ -16,10 +16,10 @@ namespace rlrun::node {
 
 class OomWatch {
  public:
-  /// A victim with much memory takes some seconds to be gone.
+  /// How long an OOM kill is remembered. A victim with much memory takes seconds to exit.
   static constexpr std::chrono::seconds kMemory{10};
 
-  /// From the text of /proc/vmstat.
+  /// Returns the `oom_kill` count in the text of /proc/vmstat, or 0 if it has none.
   static std::uint64_t count_in(std::string_view vmstat) {
     for (const std::string& line : split(vmstat, '\n')) {
       constexpr std::string_view kKey = "oom_kill ";
@@ -31,7 +31,7 @@ class OomWatch {
 
   explicit OomWatch(std::uint64_t count) : explained_(count) {}
 
-  /// To be called now and then, so that old kills are forgotten.
+  /// Records the current count. Call it periodically, so that old kills are forgotten.
   void sample(TimePoint now, std::uint64_t count) {
     samples_.emplace_back(now, count);
     for (; now - samples_.front().first >= kMemory; samples_.pop_front()) {
@@ -39,7 +39,8 @@ class OomWatch {
     }
   }
 
-  /// For a process that has died of a SIGKILL which we did not send.
+  /// Returns whether an unmatched OOM kill explains a death, and if so marks it as matched. Call it
+  /// for a process that died of a SIGKILL which the daemon did not send.
   bool claim(std::uint64_t count) {
     if (count <= explained_) return false;
     ++explained_;

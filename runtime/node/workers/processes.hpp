@@ -1,4 +1,4 @@
-// Worker processes, as the daemon's protocol sees them. A simulation passes its own.
+// The boundary between the daemon's protocol and real processes, which a simulation replaces.
 #pragma once
 
 #include <string>
@@ -13,17 +13,20 @@ namespace rlrun::node {
 
 enum class Stream { out, err };
 
-/// None of these calls its listener before it returns.
+/// The interface for starting, observing and killing worker processes. Except for `drain_output`,
+/// no function calls the listener before it returns.
 class Processes {
  public:
+  /// The receiver of workers' starts, output and exits.
   class Listener {
    public:
     virtual ~Listener() = default;
-    /// `port` is set for the first rank of a collective group.
+    /// Called when the worker has started. `port` is the MASTER_PORT reserved for the first rank of
+    /// a collective group, and otherwise 0.
     virtual void on_started(ActorId actor, int pid, std::uint16_t port) = 0;
     virtual void on_output(ActorId actor, Stream stream, std::string_view bytes) = 0;
-    /// Comes once for each `start`, after all output, when the worker's whole process tree is gone
-    /// (P3). `how` is such as "died of SIGKILL".
+    /// Called once for each `start`, after all output, when the worker's whole process tree is gone
+    /// (P3). `how` is a phrase such as "died of SIGKILL".
     virtual void on_exit(ActorId actor, const std::string& how,
                          const std::vector<CallId>& running) = 0;
   };
@@ -31,17 +34,18 @@ class Processes {
   virtual ~Processes() = default;
   virtual void start(wire::Kept<wire::WorkerSpec> spec, Listener& listener) = 0;
   virtual void kill(ActorId actor) = 0;
-  /// Tells a service's worker to end its program in good order.
+  /// Asks a service's worker to shut its program down gracefully.
   virtual void ask_to_end(ActorId actor) { kill(actor); }
-  /// While it is held, a worker that writes will wait.
+  /// Pauses or resumes reading the worker's output. While paused, a full pipe blocks the worker.
   virtual void hold_output(ActorId actor, bool held) = 0;
-  /// Passes on what it has written so far, unless that is held. It does call the listener.
+  /// Passes the stderr written so far to the listener before it returns, unless output is held.
   virtual void drain_output(ActorId actor) = 0;
   virtual void forget_drivers(const HasEnded& has_ended) = 0;
-  /// Nothing before it has started, and while the lease has ended.
+  /// Returns the worker's state, or nothing if it has not started or the lease has expired.
   [[nodiscard]] virtual std::optional<Observation> observe(ActorId actor) const = 0;
-  /// At its end every worker is killed, even if the daemon is stopped. If the whole node has been
-  /// stopped, they are frozen instead, until the next term. Any service may call this.
+  /// Sets the current lease term. At its end every worker is killed, even if the daemon is stopped.
+  /// If the whole node was stopped, they are instead frozen until the next term. Any service may
+  /// call this.
   virtual void set_lease(const LeaseTerm& term) = 0;
 };
 

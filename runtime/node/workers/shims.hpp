@@ -10,12 +10,12 @@
 
 namespace rlrun::node {
 
-/// What all shims of a daemon share.
+/// The state that all shims of a daemon share: their executable and the lease in shared memory.
 class Shims {
  public:
   Shims();
 
-  /// These two may be called from any thread.
+  /// Publishes the lease term to all shims. This and `has_lease` are thread-safe.
   void set_lease(const LeaseTerm& term);
   [[nodiscard]] bool has_lease() const;
 
@@ -31,24 +31,25 @@ class Shims {
   std::set<pid_t> living_;
 };
 
-/// A worker and all its descendants.
+/// The process tree of one worker: its shim, the worker and all its descendants.
 class Tree {
  public:
+  /// How a worker ended. `fenced` means that the shim killed it because the lease expired.
   struct End {
     ExitStatus status;
     bool fenced = false;
   };
 
-  /// Throws if the worker cannot be started. A tree `with_scratch` finds an empty folder in
-  /// RLRUN_SCRATCH, which goes with it.
+  /// Starts the worker, and throws if it cannot. With `with_scratch`, RLRUN_SCRATCH names an empty
+  /// folder that is removed when the tree ends.
   Tree(Shims& shims, Command worker, bool with_scratch);
 
   [[nodiscard]] pid_t worker() const { return worker_; }
-  /// Becomes readable when `wait` will not take long.
+  /// Returns the shim's pidfd, which becomes readable when `wait` will not block for long.
   [[nodiscard]] int fd() const { return shim_.pidfd(); }
   void kill();
   void ask_to_end() const;
-  /// When it returns, no process of the tree is left.
+  /// Waits until no process of the tree is left, and returns how the worker ended.
   End wait();
 
  private:
@@ -56,7 +57,7 @@ class Tree {
   std::optional<shim::Notice> receive();
 
   Shims& shims_;
-  /// The shim removes it too, in case the daemon is dead.
+  /// The scratch folder, if any. The shim removes it too, in case the daemon has died.
   std::unique_ptr<TemporaryFolder> scratch_;
   Fd socket_;
   Child shim_;

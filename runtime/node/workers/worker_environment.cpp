@@ -25,14 +25,14 @@ Environment worker_environment(wire::StartWorker::Reader start, const Environmen
   std::ranges::copy_if(daemon, std::inserter(environment, environment.end()), describes_node);
   environment["CUDA_VISIBLE_DEVICES"] =
       fmt::format("{}", fmt::join(wire::read(start.getGpuIds()), ","));
-  // Left alone, each worker's numerical libraries start a thread for every core of the machine.
+  // By default, each worker's numerical libraries start a thread for every core of the machine.
   environment.emplace("OMP_NUM_THREADS",
                       std::to_string(std::max(1, static_cast<int>(start.getCpus()))));
-  // Without a mask to inherit, the daemon numbered its GPUs in this order.
+  // Without an inherited CUDA_VISIBLE_DEVICES, the daemon numbered its GPUs in PCI bus order.
   if (!daemon.contains("CUDA_VISIBLE_DEVICES")) environment["CUDA_DEVICE_ORDER"] = "PCI_BUS_ID";
-  // A2: these two have no key, and would choose an interface by themselves.
+  // A2: NCCL and Gloo do not authenticate, and would otherwise choose an interface themselves.
   environment.insert({{"NCCL_SOCKET_IFNAME", interface}, {"GLOO_SOCKET_IFNAME", interface}});
-  // A host that was reached by ssh has rlrun only where it was copied to.
+  // A service may run `rlrun`, which on a host reached by ssh exists only where it was copied to.
   if (start.hasService()) {
     environment["PATH"] =
         fmt::format("{}:{}", variable(environment, "PATH").value_or("/bin:/usr/bin"),

@@ -5,8 +5,9 @@
 
 namespace rlrun::node {
 
-/// The driver's variables, but for those that describe a node, which come from `daemon`, and those
-/// that describe the worker's share of it. The actor's own come last. `interface` is the cluster's.
+/// Returns a worker's environment. It is the driver's, except for the variables that describe the
+/// node, which come from `daemon`, and those that describe the worker's resources. The actor's own
+/// variables override all others. `interface` is the cluster's network interface.
 Environment worker_environment(wire::StartWorker::Reader start, const Environment& daemon,
                                const std::string& interface);
 

@@ -16,7 +16,7 @@ Workers::Workers(link::Io& io, Processes& processes, Spec spec)
       processes_(processes),
       spec_(std::move(spec)),
       head_(io, spec_.head, link::Target::control, "the head") {
-  // The lease decides when the head is lost.
+  // Never time out here: the lease decides when the head is lost.
   head_.set_patience(forever);
   head_.introduce_as(link::daemon_client(NodeId{spec_.node->getNode().getId()}));
   head_.on_notice([this](wire::Reader message) { on_head_message(message); });
@@ -101,7 +101,7 @@ void Workers::stop(ActorId actor, int incarnation) {
     });
     return processes_.ask_to_end(actor);
   }
-  // The start was lost with a link.
+  // The start command was lost with a broken link, but the head still expects an exit report.
   workers_[actor].incarnation = incarnation;
   on_exit(actor, "was stopped before it started", {});
 }
@@ -178,7 +178,7 @@ void Workers::forward(ActorId actor, Worker& worker, Stream stream, const std::s
 }
 
 void Workers::on_taken(ActorId actor, Worker& worker, std::size_t bytes) {
-  // Some of the bytes may be an earlier incarnation's.
+  // Clamp, since some of the acknowledged bytes may be an earlier incarnation's.
   worker.untaken -= std::min(bytes, worker.untaken);
   if (worker.untaken < kMaxUntakenBytes) processes_.hold_output(actor, false);
 }

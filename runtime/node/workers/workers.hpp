@@ -1,4 +1,5 @@
-// A node's worker service: starts workers for the head, and tells it what becomes of them.
+// A node's worker service, which starts and stops workers for the head and reports their state and
+// output to it.
 //
 // 1. A worker's exit is reported after all of its output.
 // 2. Output that its driver has yet to take is bounded: past that, the worker waits.
@@ -17,10 +18,11 @@ namespace rlrun::node {
 
 class Workers final : link::Handler, Processes::Listener {
  public:
+  /// The service's settings.
   struct Spec {
     wire::Kept<wire::Join> node;
     Address head;
-    std::string key;  ///< The one that opens the cluster's links.
+    std::string key;  ///< The pre-shared key that authenticates the cluster's links.
     std::function<void(const HasEnded&)> on_drivers_ended;
   };
 
@@ -31,15 +33,19 @@ class Workers final : link::Handler, Processes::Listener {
   void kill_all(Action done);
 
  private:
+  /// The daemon's record of one worker.
   struct Worker {
     std::string name;
     DriverId driver{};
     int incarnation = 0;
     Duration stop_grace{};
-    std::array<LineBuffer, 2> output{};  ///< By `Stream`.
+    std::array<LineBuffer, 2> output{};  ///< Indexed by `Stream`.
+    /// The bytes of output that were forwarded and not yet acknowledged.
     std::size_t untaken = 0;
-    std::string own_account{};  ///< What it said of its end beforehand.
-    /// Set if it is killed for its call limit: the calls that have yet to be told so.
+    /// The cause of death, if the worker or its `LimitWatch` gave one in advance.
+    std::string own_account{};
+    /// Set if the worker is killed for exceeding its call limit: the overdue calls whose callers
+    /// have not been told yet.
     std::optional<std::vector<CallId>> overdue{};
   };
 
@@ -65,7 +71,8 @@ class Workers final : link::Handler, Processes::Listener {
   link::RpcClient head_;
   wire::Kept<wire::ClusterInfo> cluster_;
   std::map<ActorId, Worker> workers_;
-  std::set<ClientId> exited_;  ///< Until the head has heard of it.
+  /// The exited workers whose exit report the head has yet to acknowledge.
+  std::set<ClientId> exited_;
   Action on_all_gone_;
 };
 

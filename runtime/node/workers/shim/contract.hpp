@@ -1,9 +1,9 @@
-// What a daemon and the shim of one of its workers agree on.
+// The protocol between a daemon and the shim of one of its workers.
 //
-// The shim is started as `rlrun-shim SCRATCH EXECUTABLE ARGUMENT0 ARGUMENTS...`, with the
-// worker's descriptors and these two. It writes one `Notice` when the worker has started or could
-// not, and one when the worker's whole process tree is gone, and with it the folder SCRATCH, if
-// that is not empty. It passes `wire::kEndSignal` on to the worker.
+// The shim is started as `rlrun-shim SCRATCH EXECUTABLE ARGUMENT0 ARGUMENTS...`, with the worker's
+// descriptors plus `kDaemonFd` and `kLeaseFd`. It writes one `Notice` when the worker has started
+// or failed to. It writes another once the worker's whole process tree is gone and it has removed
+// the folder SCRATCH, which may be an empty string. It forwards `wire::kEndSignal` to the worker.
 #pragma once
 
 #include <atomic>
@@ -11,24 +11,27 @@
 
 namespace rlrun::node::shim {
 
-/// A socket. When the daemon shuts it, or dies, the worker is killed.
+/// The socket to the daemon. When the daemon shuts it down or dies, the shim kills the worker.
 inline constexpr int kDaemonFd = 5;
-/// A `Lease`.
+/// The memfd that contains the `Lease`.
 inline constexpr int kLeaseFd = 6;
 
-/// In nanoseconds on the monotonic clock.
+/// The node's lease, in memory that the daemon shares with its shims. Times are in nanoseconds on
+/// the monotonic clock.
 struct Lease {
   std::atomic<std::int64_t> start;
-  std::atomic<std::int64_t> end;    ///< The shim kills or freezes the tree.
-  std::atomic<std::int64_t> limit;  ///< The kernel wakes a shim that is stopped.
-  std::int32_t guard;               ///< The daemon's parent, which is stopped only with its job.
+  std::atomic<std::int64_t> end;    ///< When the shim kills or freezes the tree.
+  std::atomic<std::int64_t> limit;  ///< When a kernel timer wakes a stopped shim.
+  /// The pid of the daemon's parent, which is stopped only when the whole job is.
+  std::int32_t guard;
 };
 
+/// A shim's message to the daemon about the worker's start or end.
 struct Notice {
   enum class Kind : std::int32_t { started, not_started, exited, signalled, fenced };
 
   Kind kind;
-  std::int32_t number;  ///< The process id, errno, the status or the signal.
+  std::int32_t number;  ///< The pid, errno, exit status or signal, depending on `kind`.
 };
 
 }  // namespace rlrun::node::shim

@@ -41,7 +41,7 @@ void Freezer::thaw() {
            !status_of_process(entry.first);
   });
   if (stopped_.empty()) return;
-  // The ids of those that have ended may have passed to others.
+  // Signal only current descendants: the pids of those that have exited may have been reused.
   for (const pid_t process : list_tree(getpid())) {
     if (stopped_.contains(process)) ::kill(process, SIGCONT);
   }

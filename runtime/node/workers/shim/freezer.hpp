@@ -8,25 +8,26 @@
 
 namespace rlrun::node::shim {
 
-/// It attaches to each thread as a debugger does. Where that is forbidden, it uses SIGSTOP, and a
-/// process that is continued then runs until the next `freeze`.
+/// A freezer for this process's descendants, which attaches to each thread with ptrace. Where
+/// ptrace is forbidden it uses SIGSTOP, and a process that gets SIGCONT then runs until the next
+/// `freeze`.
 class Freezer {
  public:
-  /// May be called again, for what has started or has been continued since.
+  /// Freezes all descendants. Call it again to catch those started or continued since.
   void freeze();
-  /// A thread that has yet to stop is let go by a later call.
+  /// Resumes the descendants. A thread that has not stopped yet is detached by a later call.
   void thaw();
-  /// Kills all that is frozen. The processes remain to be reaped.
+  /// Kills all descendants if any is traced. The caller must still reap the processes.
   void kill();
 
   [[nodiscard]] bool is_frozen() const { return is_frozen_; }
 
  private:
-  /// False if there was nothing new.
+  /// Makes one pass over the tree. Returns false if it found nothing new to freeze.
   bool freeze_once();
 
   bool is_frozen_ = false;
-  std::map<pid_t, pid_t> traced_;  ///< Each thread, with its process.
+  std::map<pid_t, pid_t> traced_;  ///< The traced threads, each mapped to its process.
   std::set<pid_t> stopped_;
 };
 

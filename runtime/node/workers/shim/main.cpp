@@ -1,9 +1,10 @@
-// The parent of one worker. It adopts all that the worker leaves behind, however that was started,
-// and ends the whole tree with the worker (P3), with the daemon, or with the node's lease (S2).
-// If the lease ends because the whole node was stopped, it only freezes the tree (S7).
+// The shim, the parent process of one worker. As a subreaper it adopts all the worker's orphans,
+// however they were started. It kills the whole tree when the worker exits (P3), the daemon dies or
+// the node's lease expires (S2). If the lease expires because the whole node was stopped, it only
+// freezes the tree (S7).
 //
-// It is a program of its own so that it is small and starts at once, and nothing that the user's
-// code or the daemon does can hold it up.
+// It is a separate executable so that it is small and starts at once, and so that neither the
+// user's code nor the daemon can block it.
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/mman.h>
@@ -33,7 +34,7 @@ namespace {
 constexpr std::int64_t kSecond = 1'000'000'000;
 constexpr std::int64_t kShortestSleep = kSecond / 200;
 constexpr std::int64_t kSleepWhileFrozen = kSecond / 10;
-/// To wake later than this shows a pause that had no signal, as in a frozen container.
+/// Waking up later than this reveals a pause without a signal, as in a frozen container.
 constexpr std::int64_t kLateness = kSecond / 4;
 
 timespec timespec_of(std::int64_t time) { return {time / kSecond, time % kSecond}; }
@@ -48,19 +49,19 @@ void tell(Notice notice) { std::ignore = write(kDaemonFd, &notice, sizeof notice
 
 [[noreturn]] void become_worker(pid_t shim, char** command, int errors, pid_t daemon) {
   setsid();
-  // Under Yama, the daemon's child that reads stacks could otherwise not trace it.
+  // Under Yama, the daemon's stack-reading child could not otherwise ptrace the worker.
   prctl(PR_SET_PTRACER, daemon);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   sigset_t none;
   sigemptyset(&none);
   pthread_sigmask(SIG_SETMASK, &none, nullptr);
-  // The shim may have died before the signal was asked for.
+  // The shim may have died before PR_SET_PDEATHSIG was set.
   if (getppid() == shim) execv(command[0], command + 1);
   std::ignore = write(errors, &errno, sizeof errno);
   _exit(1);
 }
 
-/// Negative if it did not start, with the reason in errno.
+/// Starts the worker and returns its pid, or -1 with the reason in errno.
 pid_t start_worker(char** command) {
   std::array<int, 2> errors{};
   if (pipe2(errors.data(), O_CLOEXEC) != 0) return -1;
@@ -75,14 +76,15 @@ pid_t start_worker(char** command) {
   return -1;
 }
 
-/// Reaps the orphans that have ended, but not the worker, whose number its group still needs.
+/// Returns whether the worker has exited, and reaps exited orphans. The worker stays a zombie, so
+/// that its pid is not reused before its process group is killed.
 bool has_ended(pid_t worker) {
   for (;;) {
     siginfo_t child{};
     waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT);
     if (child.si_pid == 0) return false;
     if (child.si_code == CLD_TRAPPED || child.si_code == CLD_STOPPED) {
-      // The freezer's threads are reported like children.
+      // Threads that the freezer traces report their stops as children do.
       waitid(P_PID, child.si_pid, &child, WSTOPPED | WNOHANG);
     } else if (child.si_pid == worker) {
       return true;
@@ -95,16 +97,19 @@ bool has_ended(pid_t worker) {
 /// The descriptors and the timer that a shim waits with.
 struct Alarms {
   int signals;
-  int timer;         ///< Absolute, since a relative sleep would go on after a pause.
-  timer_t backstop;  ///< Sends SIGCONT, so that a shim that is stopped can act at the limit.
+  /// A timerfd with an absolute deadline, since a relative sleep would continue after a pause.
+  int timer;
+  /// A timer that sends SIGCONT, so that a stopped shim can act at the lease's limit.
+  timer_t backstop;
 };
 
+/// The shim's main loop, which watches the worker, the daemon's socket and the lease.
 class Watch {
  public:
   Watch(pid_t worker, const Lease& lease, Alarms alarms)
       : worker_(worker), lease_(lease), alarms_(alarms) {}
 
-  /// Returns false at the lease's end, and true when the worker has ended or is to be killed.
+  /// Returns false if the lease has expired, and true if the worker has exited or is to be killed.
   bool run() {
     for (bool had_signal = false; !has_ended(worker_);) {
       const std::int64_t start = lease_.start;
@@ -118,7 +123,7 @@ class Watch {
       } else if (!freezer_.is_frozen() || had_signal) {
         freezer_.freeze();
       }
-      // It wakes early, so that even a starved shim moves the backstop in time.
+      // Wake up early, so that even a CPU-starved shim rearms the backstop timer in time.
       const std::int64_t due =
           now() +
           (left > 0 ? std::max(left / 2, std::min(left, kShortestSleep)) : kSleepWhileFrozen);
@@ -135,7 +140,7 @@ class Watch {
     return status_of_process(lease_.guard).value_or(ProcessStatus{}).is_stopped();
   }
 
-  /// False if the daemon has shut its socket.
+  /// Sleeps until `due` or a signal. Returns false if the daemon has shut down its socket.
   [[nodiscard]] bool sleep_until(std::int64_t due) const {
     const itimerspec once{{}, timespec_of(due)};
     timerfd_settime(alarms_.timer, TFD_TIMER_ABSTIME, &once, nullptr);
@@ -145,7 +150,8 @@ class Watch {
     return watched[0].revents == 0;
   }
 
-  /// Notes whether this shim has just been resumed. False if no signal has come.
+  /// Handles pending signals, and records whether the shim has just resumed from a pause. Returns
+  /// false if there was no signal.
   bool take_signals(std::int64_t due) {
     bool any = false;
     signalfd_siginfo signal{};
@@ -167,7 +173,8 @@ class Watch {
   Alarms alarms_;
   Freezer freezer_;
   std::int64_t limit_ = 0;
-  /// A worker may be started just after a pause, before the lease has been renewed.
+  /// When the shim last resumed from a pause. Starting under an expired lease counts as resuming,
+  /// since a worker may be started just after a pause, before the lease is renewed.
   std::int64_t resumed_ = now() < lease_.end ? 0 : now();
 };
 
