@@ -6,7 +6,7 @@
 
 namespace rlrun {
 
-// A buffer is encoded as a ref to its bare bytes, so that it stays an object of its own.
+// A buffer is encoded as a ref to its raw bytes, so that it stays a separate object in the store.
 void Codec<Buffer>::write(Writer& to, const Buffer& buffer) {
   to.write_ref(buffer.content_ ? buffer.content_ : std::make_shared<refs::Future>(refs::Value{}));
 }

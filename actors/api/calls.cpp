@@ -1,4 +1,4 @@
-// Calls to actors, to groups and as tasks.
+// Submits calls to actors and to groups, and tasks.
 #include <rlrun/group.hpp>
 #include <rlrun/task.hpp>
 
@@ -14,18 +14,21 @@ namespace {
 
 template <class Target>
 constexpr std::size_t kMaxUnansweredBytes = std::size_t{64} << 20U;
-/// Tasks wait for no one actor, and a program may queue a million or two before it lets any run.
+/// Tasks get a higher limit: they wait for no single actor, and a program may queue a million or
+/// two before it lets any run.
 template <>
 constexpr std::size_t kMaxUnansweredBytes<caller::TaskPool> = std::size_t{512} << 20U;
 constexpr std::chrono::seconds kBacklogLimit{60};
 
-/// C4. `target` is a submitter or a pool.
+/// Applies backpressure (C4): waits until the unanswered calls to `target`, a submitter or a pool,
+/// are below the limit. In a worker, throws `Backlog` after `kBacklogLimit` without progress.
 template <class Target>
 void wait_for_room(Process& process, link::Lock& lock, const Target& target) {
   const auto has_room = [&] { return target.weight() < kMaxUnansweredBytes<Target>; };
   const auto describe = [&] { return target.describe() + " to work off its calls"; };
   while (!has_room()) {
-    // Two actors may be waiting here for each other. No one calls a driver.
+    // Two actors may deadlock here, each waiting for the other. A driver cannot, since no one calls
+    // it.
     const TimePoint deadline =
         process.role.actor != ActorId{} ? deadline_after(kBacklogLimit) : kNever;
     const std::size_t before = target.weight();
@@ -84,7 +87,7 @@ FuturePtr task(const TaskOptions& options, const Callable& function, Writer argu
   Process& process = Process::get();
   process.prepare_workers();
   caller::Call call = Access::call_of(std::move(arguments));
-  // The task keeps its placement group, like any other handle.
+  // The task holds the token, which keeps its placement group alive as any other handle does.
   if (const FuturePtr& token = options.on.bundle().reservation.token) {
     call.arguments.refs.push_back(token);
   }

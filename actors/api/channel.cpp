@@ -22,7 +22,8 @@ caller::ChannelClient& service_of(Process& process, const ChannelHandle& channel
                              channel.hostname);
 }
 
-/// A node that falls silent closes no link, so a wait that lasts asks the head about it.
+/// Polls the head about the channel's node for as long as `waiting` lives, and tells `service` if
+/// the node is lost. A node that falls silent closes no link, so a wait would not notice by itself.
 void watch_node(Process& process, caller::ChannelClient& service, std::uint64_t node,
                 const std::weak_ptr<Answer>& waiting) {
   process.control.ask([](wire::Builder message) { message.setAwaitNodes(0); },
@@ -42,7 +43,8 @@ void watch_node(Process& process, caller::ChannelClient& service, std::uint64_t 
                       });
 }
 
-/// The daemon keeps the time limit, if there is one.
+/// Sends one request to the channel's daemon, and returns the item in its answer, or null if there
+/// is none. The daemon enforces the request's time limit, if it has one.
 FuturePtr exchange(Process& process, link::Lock& lock, const ChannelHandle& channel,
                    const char* awaited, const link::RpcClient::Build& build) {
   caller::ChannelClient& service = service_of(process, channel);

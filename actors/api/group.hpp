@@ -6,7 +6,7 @@
 
 namespace rlrun::detail {
 
-/// Waits for the head's word the first time.
+/// Returns this process's view of the group's members. The first call waits for the head's answer.
 caller::GroupView& view_of(Process& process, link::Lock& lock, const GroupHandle& group);
 
 }  // namespace rlrun::detail

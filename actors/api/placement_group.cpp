@@ -9,7 +9,8 @@ namespace {
 
 using detail::Process;
 
-/// An object without content. It is held and freed like any other, and the head hears of its end.
+/// Creates a placement group's token: an empty object that is reference-counted like any other, so
+/// that the head learns when the last handle is gone.
 detail::Reservation make_token(Process& process) {
   link::Lock lock = process.loop.lock();
   const auto id = process.ids.next<ObjectId>();
@@ -19,7 +20,7 @@ detail::Reservation make_token(Process& process) {
   return {std::move(token), raw(id)};
 }
 
-/// Its name and what it lacks, unless it is placed.
+/// Returns the group's name and what it lacks, or nullopt if it is placed.
 std::optional<std::string> why_it_waits(Process& process, std::uint64_t group) {
   try {
     process.ask(process.control, [&](wire::Builder message) { message.setGetPlacement(group); });

@@ -1,4 +1,4 @@
-// Services, as those who use them see them.
+// The client side of services. The worker's side is `ServiceHost`.
 #include <rlrun/service.hpp>
 
 #include <fmt/format.h>
@@ -12,10 +12,10 @@ namespace detail {
 namespace {
 
 constexpr const char* kServiceType = "Service";
-/// No class's, whose numbers are odd; and not 0, which stands for tasks.
+/// The constructor id of a service. Those of actor classes are odd, and 0 stands for tasks.
 constexpr std::uint64_t kServiceConstructor = 2;
 constexpr std::chrono::hours kMaxStopGrace{24};
-/// The head tells of changes only to those who know an actor's id.
+/// How often `resolve` polls. The head pushes changes only to clients that know an actor's id.
 constexpr std::chrono::milliseconds kNameCheckInterval{50};
 
 void check_service(const Options& options, const Program& program) {
@@ -66,7 +66,7 @@ std::vector<Service> start_services(const Options& options, std::optional<int> g
   return std::vector<Service>(ranks.begin(), ranks.end());
 }
 
-/// Asks for a name until the head knows it, or the time is up.
+/// A lookup that polls the head for a name until the head knows it or the deadline passes.
 struct Search : std::enable_shared_from_this<Search> {
   explicit Search(std::string wanted) : name(std::move(wanted)) {}
 

@@ -34,7 +34,8 @@ void check_snapshot(const Options& options, const Callable& constructor) {
   }
 }
 
-/// The head keeps the arguments for restarts, so they must be values by now.
+/// Waits for the refs in a constructor's arguments, and returns the arguments. The head stores them
+/// for restarts, so no ref may be pending.
 refs::Value settled_arguments(Process& process, const std::string& type, Writer arguments) {
   caller::Call call = Access::call_of(std::move(arguments));
   link::Lock lock = process.loop.lock();

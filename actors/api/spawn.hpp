@@ -1,4 +1,4 @@
-// Asking the head for actors, be they objects of a class or services.
+// The spawn request to the head, which actors and services share.
 #pragma once
 
 #include <rlrun/actor.hpp>
@@ -7,10 +7,11 @@
 
 namespace rlrun::detail {
 
-/// Throws for options that cannot work. `type` is what errors call the actor.
+/// Throws if the options are invalid. `type` is what error messages call the actor.
 void check_spawn(const std::string& type, const Options& options, std::optional<int> group_size);
 
-/// `fill` says what they are to run. Returns each rank's handle, and the name that they share.
+/// Asks the head to spawn an actor or a group; `fill` adds what they are to run to the request.
+/// Returns each rank's handle, and the name that they share.
 std::pair<std::vector<ActorHandle>, std::string> hire(
     const std::string& type, const Options& options, std::optional<int> group_size,
     const std::function<void(wire::Spawn::Builder)>& fill);

@@ -1,4 +1,4 @@
-// From what users hold to what the runtime takes.
+// Validates users' handles and options, and converts them to the runtime's types.
 #pragma once
 
 #include <rlrun/actor.hpp>
@@ -14,15 +14,15 @@ inline ActorId id_of(const ActorHandle& actor) {
   return ActorId{actor.id};
 }
 
-/// Needs the lock.
-/// Shared, since the caller drops an ended submitter while a thread that waits has let go of the
-/// lock.
+/// Returns the actor's submitter. The loop's lock must be held. The pointer is shared, since
+/// `process.caller` may drop an ended submitter while a waiting thread has released the lock.
 inline std::shared_ptr<caller::ActorSubmitter> submitter_for(Process& process,
                                                              const ActorHandle& actor) {
   return process.caller.submitter(id_of(actor), actor.name).shared_from_this();
 }
 
-/// Its submitter, once the actor is alive. Throws if it has ended, or the deadline passes.
+/// Waits until the actor is alive, and returns its submitter. Throws if the actor has ended, or the
+/// deadline passes.
 std::shared_ptr<caller::ActorSubmitter> await_alive(Process& process, link::Lock& lock,
                                                     const ActorHandle& actor, TimePoint deadline);
 
@@ -33,10 +33,10 @@ inline placement::Request request_of(const Resources& resources, const Where& wh
           where.bundle().index};
 }
 
-/// These throw an `Error` that begins with `who`.
+/// These checks throw an `Error` for an invalid value. Its message begins with `who`, if given.
 void check_resources(const std::string& who, const Resources& resources);
 void check_variables(const std::string& who, const Env& variables);
-/// Returns it as the wire has it, where zero is none.
+/// Returns `limit` in its wire form, where zero means no limit. Throws unless it is positive.
 Duration checked_call_limit(const std::string& who, Duration limit);
 void check_group_size(std::int64_t size);
 

@@ -5,7 +5,7 @@
 
 namespace rlrun::detail {
 
-/// What stands behind a `Ref<void>` that one of the head's answers settles.
+/// The promise behind a `Ref<void>` that an answer from the head settles.
 class HeadRequest final : public refs::Promise {
  public:
   HeadRequest(std::string what, std::string awaited)

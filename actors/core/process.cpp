@@ -68,7 +68,7 @@ void Process::close() {
     head->ask([](wire::Builder message) { message.setCloseDriver(); },
               discovery::HeadClient::kAnswerLimit + longest_stop_grace);
   } catch (const Error&) {
-    return;  // The head is gone, and with it all that was to be ended.
+    return;  // The head is gone, and so is everything that this request would end.
   }
 }
 
@@ -136,7 +136,7 @@ Process::LongWait::LongWait(Process& process, const std::string& what)
     : process_(process), number_(++process.last_long_wait_number_) {
   process_.long_waits_[number_] = what;
   process_.tell_of_long_wait(number_);
-  // A loop whose every step is slow says so once.
+  // Do not repeat the last message, or a loop of slow waits would print it at every step.
   if (std::exchange(process_.last_long_wait_, what) == what) return;
   report(fmt::format("waiting for {}, {} s so far", what, kLongWait.count()));
 }

@@ -1,4 +1,4 @@
-// This process's part in a cluster, whether it is a driver or a worker.
+// The per-process runtime state of a driver or a worker.
 #pragma once
 
 #include <rlrun/cluster.hpp>
@@ -12,33 +12,38 @@
 
 namespace rlrun::detail {
 
-/// A driver has only the first two.
+/// The identity of this process in the cluster. A driver has only `name` and `client`.
 struct Role {
   std::string name;
   ClientId client{};
   ActorId actor{};
   int rank = 0;
   int incarnation = 0;
-  int depth = 0;  ///< Above zero for a worker that runs tasks.
+  int depth = 0;  ///< The nesting depth of the tasks that this worker runs; 0 if it runs no tasks.
 };
 
+/// The singleton through which a driver or a worker talks to the cluster, like Ray's CoreWorker.
 /// All members but the constant ones need the loop's lock.
 class Process : public caller::Client {
  public:
-  /// The process is never destroyed: refs may be dropped as late as in static destructors.
+  /// Creates the singleton and starts its I/O thread. It is never destroyed, since refs may be
+  /// dropped as late as in static destructors.
   static Process& start(std::unique_ptr<discovery::HeadClient> head, wire::DriverInfo::Reader info,
                         const Role& role);
-  /// The same for a driver. A client-only driver only calls, so `rlrun stop` leaves it alone.
+  /// The kind of driver. With `visit` it is client-only: it only calls actors, so `rlrun stop`
+  /// leaves it alone.
   enum class Purpose { drive, visit };
+  /// Registers this process with the head as a driver, and then calls `start`.
   static Process& open(const discovery::Contact& cluster, Purpose purpose);
-  /// Ends all that the driver has made.
+  /// Asks the head to end this driver, and with it all that the driver made and did not detach.
   void close();
   static bool has_started();
-  /// Throws before `init`.
+  /// Returns the singleton. Throws before `init`.
   static Process& get();
 
-  /// Returns whether `done()` became true by the deadline. A wait that lasts says what
-  /// `describe()` returns, on stderr and in `rlrun status` (C5). Both run under the lock.
+  /// Waits, and returns whether `done()` became true by the deadline. A wait longer than
+  /// `kLongWait` shows what `describe()` returns, on stderr and in `rlrun status` (C5). Both
+  /// callbacks run under the lock.
   template <class Done, class Describe>
   bool wait(link::Lock& lock, TimePoint deadline, const Done& done, const Describe& describe) {
     if (done()) return true;
@@ -54,34 +59,42 @@ class Process : public caller::Client {
     return loop.wait(lock, deadline, done);
   }
 
-  /// Takes the lock, waits for the answer, and throws it if it is a failure.
+  /// Sends a request and returns its answer, or throws if that is a failure. It takes the lock
+  /// itself.
   wire::Kept<wire::Message> ask(link::RpcClient& service, const link::RpcClient::Build& build);
 
   /// Waits until the head knows of every hold made so far.
   void await_holds(link::Lock& lock);
-  /// For a driver whose daemon has died: false unless another has taken its place in time.
+  /// If this is a driver whose daemon on node `old` has died, waits for a replacement. Returns true
+  /// only if one has come in time, so that the caller should repeat its store request.
   bool await_new_store(link::Lock& lock, NodeId old, TimePoint deadline);
 
-  /// Runs once, without the lock, before this process first asks for a worker.
+  /// Sets an action that `prepare_workers` runs once, without the lock, before this process first
+  /// asks for a worker.
   void before_first_worker(Action action) { prepare_workers_ = std::move(action); }
   void prepare_workers();
 
   const std::unique_ptr<discovery::HeadClient> head;
   link::Loop& loop;
   const Role role;
-  /// A driver on a host that is no node. It uses the store of the head's node.
+  /// Whether this is a driver on a host that is not a node. It then uses the object store of the
+  /// head's node.
   const bool is_remote = daemon().machine != link::machine_id();
-  /// Who runs here, across restarts: the actor, or one caller's task function. 0 in a driver.
+  /// The id under which this process spawns actors, stable across restarts. It stands for the
+  /// actor, or for one caller's task function, and is 0 in a driver.
   std::uint64_t maker = raw(role.actor);
-  Self self;  ///< Changes only between one task and the next, and with a driver's daemon.
-  Duration longest_stop_grace{};  ///< Of the services that it has made.
+  /// What `rlrun::self()` returns. It changes only between tasks, and when a driver's daemon is
+  /// replaced.
+  Self self;
+  Duration longest_stop_grace{};  ///< The longest `stop_grace` of the services started here.
 
  private:
   static constexpr std::chrono::seconds kLongWait{10};
 
   static constexpr std::chrono::milliseconds kWaitBeforeLending{2};
 
-  /// A task that waits lends its CPUs, never its GPUs, so that the tasks it waits for can run.
+  /// A guard that lends a blocked task's CPUs, never its GPUs, back to the scheduler, so that the
+  /// tasks it waits for can run.
   class Loan {
    public:
     explicit Loan(Process& process);
@@ -92,6 +105,7 @@ class Process : public caller::Client {
     Process& process_;
   };
 
+  /// A guard that reports a long wait on stderr, and shows it in `rlrun status` while it lasts.
   class LongWait {
    public:
     LongWait(Process& process, const std::string& what);

@@ -13,7 +13,7 @@
 namespace rlrun::detail {
 namespace {
 
-/// FNV-1a: the same in every program, which std::hash need not be.
+/// Returns the FNV-1a hash, which is the same in every program; std::hash need not be.
 std::uint64_t hash_of(std::string_view text) {
   std::uint64_t hash = 0xcbf29ce484222325;
   for (const unsigned char c : text) hash = (hash ^ c) * 0x100000001b3;
@@ -22,8 +22,9 @@ std::uint64_t hash_of(std::string_view text) {
 
 std::string readable(const char* mangled) { return boost::core::demangle(mangled); }
 
-/// Things in different namespaces can have one name. They are told apart by their order, which is
-/// the same in every process of one executable.
+/// A table of callables by id, which is an odd hash of the key. Callables in different namespaces
+/// can share a name, so collisions are resolved by registration order, which is the same in every
+/// process of one executable.
 class Table {
  public:
   void add(std::string_view key, Callable& callable) {
@@ -51,12 +52,13 @@ struct Registry {
   std::map<std::type_index, Class> classes;
   std::deque<Callable> constructors;
   Table constructor_ids;
-  /// Schemas are made on first use, which may be on any thread. Each worker would otherwise make
-  /// all of its program's before `main`.
+  /// Guards the lazy building of schemas, whose first use may be on any thread. If they were built
+  /// eagerly, each worker would build all of its program's before `main`.
   std::mutex first_use;
 };
 
-/// Never destroyed: the I/O thread reads methods' names until the process is gone.
+/// Returns the registry. It is never destroyed, since the I/O thread reads methods' names until the
+/// process is gone.
 Registry& registry() {
   static auto* const only = new Registry;
   return *only;
@@ -72,7 +74,8 @@ const Callable& with_schema(Callable& callable) {
   return callable;
 }
 
-/// Not before `main`, since a class may be listed after its constructors.
+/// Gives ids to the constructors that lack one, and returns their table. This cannot happen before
+/// `main`, since a class may be registered after its constructors.
 const Table& constructor_ids() {
   Registry& all = registry();
   const std::lock_guard lock(all.first_use);

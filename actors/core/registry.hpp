@@ -1,4 +1,4 @@
-// The library's side of <rlrun/detail/registry.hpp>.
+// Lookups in the registry that <rlrun/detail/registry.hpp> fills.
 #pragma once
 
 #include <rlrun/detail/registry.hpp>
@@ -9,6 +9,7 @@
 
 namespace rlrun::detail {
 
+/// A registered method, task or constructor.
 struct Callable {
   caller::Method method;
   std::type_index type;  ///< The class, or `void` for a task.
@@ -16,23 +17,23 @@ struct Callable {
   TypeSchema::Of type_schema = nullptr;
 };
 
-/// As RLRUN_ACTOR spells it. Throws if it is not listed.
+/// Returns the class's name as RLRUN_ACTOR spells it. Throws if the class is not registered.
 const std::string& class_name(std::type_index type);
 
-/// Both are null for a class that has no `save` and `restore`.
+/// The invokers of a class's `save` and `restore`. Both are null unless it has both methods.
 struct SnapshotPair {
   Invoker save = nullptr;
   Invoker restore = nullptr;
 };
 SnapshotPair snapshot_pair(std::type_index type);
 
-/// In no order.
+/// Returns the class's registered methods, in no particular order.
 std::vector<const Callable*> methods_of(std::type_index type);
 
-/// Null if this program has none.
+/// These two return null if this program has no callable with that id.
 const Callable* method_by_id(std::type_index type, std::uint64_t id);
 const Callable* constructor_by_id(std::uint64_t id);
-/// It follows from the name of its class and the schema of its arguments.
+/// Returns the constructor's id, a hash of its class's name and its arguments' schema.
 std::uint64_t id_of_constructor(const Callable& constructor);
 
 }  // namespace rlrun::detail

@@ -1,5 +1,5 @@
-// The bytes of objects between a store and a driver on another host, which cannot map them. Both
-// need the object pinned, and neither may be called with the lock held.
+// Copies objects between a store and a driver on another host, which cannot mmap them. Both
+// functions need the object pinned, and neither may be called with the loop's lock held.
 #pragma once
 
 #include "actors/core/process.hpp"
@@ -8,7 +8,7 @@ namespace rlrun::detail {
 
 void upload(Process& process, ObjectId object, std::span<const std::byte> bytes);
 
-/// False if the deadline has passed first.
+/// Copies the object's bytes to `into`. Returns false if the deadline passes first.
 bool download(Process& process, ObjectId object, std::span<std::byte> into, TimePoint deadline);
 
 }  // namespace rlrun::detail

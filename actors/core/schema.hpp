@@ -7,8 +7,8 @@
 
 namespace rlrun::detail {
 
-/// A line for each part of the result and of the arguments, with its path and its kind, such as
-/// "argument 1.lr (float64)". It has no name of a record, and of no container.
+/// Returns a line for each part of the arguments and of the result, with its path and its kind,
+/// such as "argument 1.lr (float64)". The type names of records and containers do not appear.
 std::string schema_of(TypeSchema::Of method);
 
 std::string field_name(const TypeSchema& record, std::size_t field);

@@ -12,7 +12,8 @@ namespace {
 
 using objectstore::Mapping;
 
-/// It outlives a wait that times out, and then gives back the pin that comes too late.
+/// A pending request for a pin. It outlives a wait that times out, and then releases the pin that
+/// arrives too late.
 struct PinRequest {
   std::shared_ptr<Pin> pin;
   std::optional<Failure> failure;
@@ -22,7 +23,7 @@ struct PinRequest {
 
 std::shared_ptr<PinRequest> request_pin(Process& process, const refs::HoldPtr& object,
                                         bool create) {
-  // Between hosts, a link may break while both its ends live.
+  // Reconnect: between hosts, a link may break while both its ends are alive.
   if (process.is_remote && process.store.is_lost()) process.store.move_to(process.daemon());
   auto request = std::make_shared<PinRequest>();
   process.store.ask(
@@ -66,7 +67,8 @@ UnsealedObject::UnsealedObject(std::size_t size, Place place) {
   std::shared_ptr<PinRequest> request;
   for (bool again = true; again;) {
     const NodeId home = process.node();
-    // Announced first, so that the directory frees it whenever this process dies.
+    // Announce the object before creating it, so that the object directory frees it no matter when
+    // this process dies.
     value_.object = process.holds.announce(process.ids.next<ObjectId>(), size, home);
     request = request_pin(process, value_.object, true);
     process.wait(

@@ -1,4 +1,4 @@
-// This process as a client of its node's store. None of these may be called with the lock held.
+// The client of this node's object store. Nothing here may be called with the loop's lock held.
 #pragma once
 
 #include <memory>
@@ -12,7 +12,8 @@
 
 namespace rlrun::detail {
 
-/// Keeps an object in one segment of the store. On a host that is no node, what it maps is a copy.
+/// A pin, which keeps an object in one shared-memory segment of the store while it lives. On a host
+/// that is not a node, it maps a local copy instead.
 class Pin {
  public:
   Pin(refs::HoldPtr hold, std::string path) : hold_(std::move(hold)), path_(std::move(path)) {}
@@ -24,7 +25,7 @@ class Pin {
     return objectstore::Mapping::of_segment(path_, hold_->size, access);
   }
 
-  /// From now on it maps blank memory of this process.
+  /// Makes `map` use a blank memfd of this process instead of the store's segment.
   void use_copy();
 
  private:
@@ -33,7 +34,7 @@ class Pin {
   Fd copy_;
 };
 
-/// Bytes that are being written: in the store, or in the value itself if they are few.
+/// An object that is being written: in the store, or inline in the value if it is small.
 struct UnsealedObject {
   enum class Place { by_size, store };
 
@@ -44,18 +45,21 @@ struct UnsealedObject {
  private:
   refs::Value value_;
   std::shared_ptr<const Pin> pin_;
-  objectstore::Mapping mapping_;  ///< After the pin, so that it goes first.
+  objectstore::Mapping mapping_;  ///< Declared after the pin, so that it is unmapped first.
 };
 
+/// Copies `bytes` into a new object, seals it, and returns its value.
 refs::Value copy_into_draft(std::span<const std::byte> bytes,
                             UnsealedObject::Place place = UnsealedObject::Place::by_size);
 
+/// A mapping of an object, with the pin that keeps it valid.
 struct View {
   std::shared_ptr<const Pin> pin;
   objectstore::Mapping mapping;
 };
 
-/// Fetches the object if this node has no copy. All who read it at one time share one view.
+/// Returns a read-only view of the object, which is fetched if this node has no copy. Concurrent
+/// readers in this process share one view.
 std::shared_ptr<const View> view_of(const refs::HoldPtr& object, TimePoint deadline);
 
 }  // namespace rlrun::detail

@@ -19,7 +19,7 @@ constexpr std::size_t kMaxOwnLineBytes = std::size_t{64} << 10U;
 constexpr std::size_t kLogFileBytes = std::size_t{32} << 20U;
 constexpr int kOldLogFiles = 3;
 
-/// NAME.log becomes NAME.log.1, and so on.
+/// Rotates a log file: NAME.log becomes NAME.log.1, and so on.
 void rotate(const std::string& path) {
   for (int age = kOldLogFiles; age > 0; --age) {
     const std::string from = age == 1 ? path : fmt::format("{}.{}", path, age - 1);
@@ -33,7 +33,7 @@ Console::Console(Process& process)
     : process_(process), thread_(start_quiet_thread("rlrun-console", [this] { run(); })) {
   const link::Lock lock = process_.loop.lock();
   process_.on_notice = [this](wire::Reader message) {
-    // Not by way of the queue, which may be held up by a terminal.
+    // A stop request bypasses the queue, which a blocked terminal may hold up.
     if (message.isStop()) return static_cast<void>(::kill(getpid(), SIGTERM));
     const std::lock_guard guard(mutex_);
     queue_.push_back(wire::keep(message));
@@ -139,7 +139,7 @@ void Console::log(const std::string& actor, std::string_view text) {
   const std::filesystem::path path = folder_ / file;
   guard.unlock();
   try {
-    // Opened each time: there can be more actors than descriptors.
+    // Open the file for each write: there can be more actors than file descriptors.
     std::error_code absent;
     if (const auto size = file_size(path, absent); !absent && size >= kLogFileBytes) rotate(path);
     write_all(open_to_append(path).get(), without_secrets(text), "cannot write " + path.string());

@@ -1,5 +1,5 @@
-// Shows a driver's actors' output and events. It has its own thread, so that a slow terminal or
-// disk holds up only the actors that write.
+// The console prints the output and the events of a driver's actors. It has its own thread, so that
+// a slow terminal or disk holds up only the actors that write.
 #pragma once
 
 #include <rlrun/session.hpp>
@@ -16,12 +16,12 @@ namespace rlrun::detail {
 class Console {
  public:
   explicit Console(Process& process);
-  /// Shows what has arrived.
+  /// Prints the messages that are still queued, and then stops the thread.
   ~Console();
 
   void on_event(std::function<void(const Event&)> listener);
   void log_to(const std::filesystem::path& folder);
-  /// To the cluster's log alone.
+  /// Writes a line of the driver's own to the cluster's log, and not to the terminal.
   void log_own(std::string_view text);
 
  private:

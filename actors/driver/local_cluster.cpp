@@ -41,7 +41,7 @@ Child start_launcher(const Pipe& lifeline, const Pipe& answer) {
 LocalCluster::LocalCluster() : launcher_(start_launcher(lifeline_, answer_)) {
   answer_.write.reset();
   std::array<char, 256> line{};
-  // It is written in one piece.
+  // One read is enough: the launcher writes the cluster's name in one piece.
   const ssize_t count = TEMP_FAILURE_RETRY(read(answer_.read.get(), line.data(), line.size()));
   if (count <= 0) {
     throw Error(
@@ -51,7 +51,7 @@ LocalCluster::LocalCluster() : launcher_(start_launcher(lifeline_, answer_)) {
 }
 
 LocalCluster::~LocalCluster() {
-  // A byte, since a forked child may keep the pipe open.
+  // Write a byte instead of relying on EOF, since a forked child may keep the pipe open.
   if (write(lifeline_.write.get(), "\n", 1) == 1) launcher_.wait_for(kEndLimit);
 }
 

@@ -7,8 +7,9 @@
 
 namespace rlrun::detail {
 
-/// Runs `rlrun`, since the head and the daemon are not linked into users' programs. The cluster
-/// ends with this object or with this process, whichever is first.
+/// A one-node cluster that this process owns. It is run by an `rlrun` child process, since the head
+/// and the daemon are not linked into users' programs. The cluster ends with this object or with
+/// this process, whichever is first.
 class LocalCluster {
  public:
   LocalCluster();

@@ -21,7 +21,8 @@ namespace {
 
 std::atomic<bool> has_heard_notice = false;
 
-/// Whether PROGRAM started this driver. The status of a service is for its supervisor instead.
+/// Returns whether this driver belongs to the launcher's PROGRAM, and not to a service, whose exit
+/// status goes to its supervisor instead.
 bool is_part_of_program() { return !variable(discovery::kSpecVariable); }
 
 }  // namespace

@@ -17,7 +17,7 @@
 namespace rlrun::detail {
 namespace {
 
-/// It stays the file that this process was started from, whatever `make` does meanwhile.
+/// This path stays the file that the process was started from, even if `make` replaces it.
 constexpr const char* kExecutable = "/proc/self/exe";
 
 void write_libraries(wire::Program::Builder program, const Paths& libraries) {

@@ -1,4 +1,5 @@
-// A driver's executable and surroundings, from which its workers are started.
+// A worker image is what a driver's workers are started from: its executable, libraries, arguments,
+// environment and working directory.
 #pragma once
 
 #include <string>
@@ -12,12 +13,12 @@ namespace rlrun::detail {
 
 class WorkerImage {
  public:
-  /// Takes the arguments, the variables and the working folder as they are now.
+  /// Captures the arguments, the environment and the working directory as they are now.
   WorkerImage(int argc, char** argv, const std::string& cluster);
 
   void bring_library(const std::filesystem::path& library);
 
-  /// Puts the executable into the store, and tells the head.
+  /// Puts the executable into the object store, and registers the image with the head.
   void publish(Process& process);
 
  private:

@@ -1,5 +1,5 @@
-// Tells the commands that look inside a cluster what a worker can do and has done. The I/O thread
-// answers while the worker's own are busy.
+// The inspector answers the CLI's queries about a worker's methods, activity and timeline. It can
+// run on the I/O thread, so it answers even while the worker's call threads are busy.
 #pragma once
 
 #include "actors/worker/instance.hpp"

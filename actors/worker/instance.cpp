@@ -9,7 +9,7 @@
 namespace rlrun::detail {
 namespace {
 
-/// Of the exception that is being handled.
+/// Returns the failure kind of the exception that is being handled.
 Failure::Kind exception_kind() {
   try {
     throw;
@@ -85,7 +85,8 @@ refs::Outcome Instance::run(const Callable& method, const refs::Value& arguments
   } catch (...) {
     const auto stage = call ? call->stage : Invocation::Stage::reading;
     if (stage == Invocation::Stage::running) {
-      // The caller can make a lost object again, whichever side noticed the loss.
+      // Keep the kind of an `ObjectLost`: the caller can recreate the object, whichever side
+      // noticed the loss.
       const bool lost = exception_kind() == Failure::Kind::object_lost;
       return Failure{
           lost ? Failure::Kind::object_lost : Failure::Kind::remote,

@@ -1,4 +1,4 @@
-// The user's object in a worker, and the running of its code. None of this may hold the lock.
+// Runs the user's code in a worker. The loop's lock must not be held while that code runs.
 #pragma once
 
 #include "actors/core/registry.hpp"
@@ -6,13 +6,13 @@
 
 namespace rlrun::detail {
 
-/// Of the exception that is being handled.
+/// Returns the message of the exception that is being handled, truncated at 64 KiB.
 std::string exception_text();
 
-/// Until `construct`, it runs tasks.
+/// The user's actor object in a worker. If `construct` is never called, it runs tasks instead.
 class Instance {
  public:
-  /// `title` is such as "trainer/0 on node2".
+  /// `title` names the worker in error messages, such as "trainer/0 on node2".
   explicit Instance(std::string title) : title_(std::move(title)) {}
 
   /// These three throw what the user's code throws.
@@ -20,7 +20,8 @@ class Instance {
   refs::Value save();
   void restore(const refs::Value& state);
 
-  /// A failure if the caller and this program disagree.
+  /// Returns the method with that id, or a failure if this program lacks it or has another
+  /// signature for it.
   std::variant<const Callable*, Failure> find(std::uint64_t method, std::uint64_t signature_hash);
   [[nodiscard]] std::type_index type() const { return type_; }
   refs::Outcome run(const Callable& method, const refs::Value& arguments);

@@ -9,7 +9,7 @@
 namespace rlrun::detail {
 namespace {
 
-/// Every form that some methods lead to, each once.
+/// A table of every type schema that is reachable from some methods, without duplicates.
 class TypeSchemas {
  public:
   std::uint32_t add(TypeSchema::Of of) {
@@ -41,7 +41,7 @@ class TypeSchemas {
     }
   }
 
-  /// Not for a field whose default would need the store, or is a handle that leads nowhere.
+  /// Writes a field's default value, unless that would need the object store or is an empty handle.
   void write_default(wire::TypeSchema::Part::Builder to, const TypeSchema& record,
                      unsigned field) const {
     std::set<TypeSchema::Of> seen;

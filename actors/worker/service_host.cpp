@@ -17,7 +17,7 @@ namespace {
 constexpr std::chrono::milliseconds kFirstProbePause{10};
 constexpr std::chrono::milliseconds kLongestProbePause{500};
 
-/// Readable once the daemon has asked for the end.
+/// An eventfd that becomes readable once the daemon has asked this worker to end.
 int end_request = -1;
 
 void catch_end_request() {
@@ -47,7 +47,7 @@ std::string with_variables(std::string word, const Environment& environment) {
 
 [[noreturn]] void end_like(ExitStatus status) {
   if (status.signal != 0) {
-    prctl(PR_SET_DUMPABLE, 0);  // Or this core file would replace the program's.
+    prctl(PR_SET_DUMPABLE, 0);  // Otherwise this core dump would replace the program's.
     std::signal(status.signal, SIG_DFL);
     raise(status.signal);
   }
@@ -133,7 +133,7 @@ void ServiceHost::watch() {
 }
 
 void ServiceHost::end_program() const {
-  // From the shim, which has adopted the orphans.
+  // The tree is rooted at the shim, which has adopted the program's orphans as their subreaper.
   const ProcessTree tree(getppid(), {getppid(), getpid()});
   tree.signal(SIGTERM);
   tree.signal(SIGCONT);

@@ -1,4 +1,4 @@
-// The worker's side of a service: it starts the program, probes it, and shares its fate.
+// The worker's side of a service.
 #pragma once
 
 #include "base/clock.hpp"
@@ -7,8 +7,9 @@
 
 namespace rlrun::detail {
 
-/// When the program fails, this process ends in the same way, so that the daemon tells the cause as
-/// it does an actor's. It also ends, after the program, when the daemon asks for that.
+/// Starts a service's program as a child process, and probes its health. When the program fails,
+/// this process exits with the same status or signal, so that the daemon reports the cause as it
+/// does for an actor. When the daemon asks this process to end, it ends the program first.
 class ServiceHost {
  public:
   /// Throws if the program cannot be started.
@@ -16,21 +17,24 @@ class ServiceHost {
 
   [[nodiscard]] const Address& endpoint() const { return endpoint_; }
 
-  /// False if the program has ended with status 0 first. Throws if it is not ready in time.
+  /// Waits until the program is ready. Returns false if it exits with status 0 first. Throws if it
+  /// is not ready in time.
   bool await_ready();
-  /// Returns when the program has ended with status 0. Throws if it misses its probes. Both throw
-  /// for the end of a permanent program.
+  /// Probes the program until it exits with status 0. Throws if it misses too many probes. Both
+  /// this and `await_ready` throw if a permanent program exits with status 0.
   void watch();
-  /// SIGTERM to the tree. Returns when it is gone, or the grace is over.
+  /// Sends SIGTERM to the program's process tree. Returns when the tree is gone, or the grace
+  /// period is over.
   void end_program() const;
-  /// Until the daemon ends this worker.
+  /// Blocks until the daemon asks this worker to end, and then ends the program and exits.
   [[noreturn]] void idle() const;
 
  private:
   Child start(int incarnation);
-  /// What is wrong, if anything.
+  /// Sends one health probe. Returns why it failed, or nullopt if it succeeded.
   [[nodiscard]] std::optional<std::string> probe(Duration limit) const;
-  /// Waits that long, unless there is news. Returns whether the program still runs.
+  /// Waits for `pause`, or until the program exits or the daemon asks this worker to end. Returns
+  /// whether the program still runs.
   bool runs_after(Duration pause);
 
   wire::Kept<wire::Service> service_;

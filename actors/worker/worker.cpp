@@ -25,12 +25,13 @@
 namespace rlrun::detail {
 namespace {
 
-/// A call that took this long may have been waiting for someone who meanwhile cancelled the next.
+/// After a call this long, the worker reads its links before it starts the next one. The call may
+/// have been waiting for someone who meanwhile cancelled the next.
 constexpr std::chrono::microseconds kLongCall{100};
 
 thread_local const worker::Runner* this_runner = nullptr;
 
-/// It stays mapped for as long as the process lasts.
+/// Maps the list of running calls that this worker shares with the daemon. It is never unmapped.
 std::span<CallId> map_running_calls(std::size_t count) {
   const Fd file(wire::kRunningCallsFd);
   void* slots =
@@ -39,8 +40,8 @@ std::span<CallId> map_running_calls(std::size_t count) {
   return {static_cast<CallId*>(slots), count};
 }
 
-/// For a child that a method has forked, and that has left the method too. The answer is the
-/// parent's to give (C6).
+/// Exits a child that a method has forked, and that has also returned or thrown from the method.
+/// Only the parent may answer the call (C6).
 [[noreturn]] void end_forked_copy(const refs::Outcome& outcome) {
   const auto* failure = std::get_if<Failure>(&outcome);
   if (failure != nullptr) report("a forked child ends: " + failure->text);
@@ -77,7 +78,7 @@ class Worker {
     });
   }
 
-  /// Returns once the program is ready.
+  /// Starts a service's program, and returns once it is ready.
   void host(wire::Service::Reader service) {
     must("could not start",
          [&] { host_.emplace(service, process_.self.node.address, process_.role.incarnation); });
@@ -138,7 +139,8 @@ class Worker {
     };
   }
 
-  /// Without the lock. If `step` throws, this incarnation dies of it.
+  /// Runs `step`; if it throws, this incarnation dies with that error as its cause. The loop's lock
+  /// must not be held.
   void must(const char* otherwise, const Action& step) {
     try {
       step();
@@ -147,7 +149,7 @@ class Worker {
     }
   }
 
-  /// Likewise for a service, whose program then gets its grace.
+  /// Like `must`, for a service: its program first gets SIGTERM and its grace period.
   void tend(const Action& step) {
     try {
       step();
@@ -178,7 +180,8 @@ class Worker {
     return value;
   }
 
-  /// Returns when it was answered, if that took any time to speak of.
+  /// Runs one call and answers it. Returns the time at which it ended, or `start` if it was
+  /// refused.
   TimePoint handle(link::Lock& lock, worker::Runner& runner, const worker::IncomingCall& call,
                    std::uint32_t thread, TimePoint start) {
     const auto found = instance_.find(call.method, call.signature_hash);
@@ -222,7 +225,8 @@ class Worker {
     return state;
   }
 
-  /// Waits for the refs in `value`, and returns why it cannot travel, if it cannot.
+  /// Waits for the refs in `value`. Returns a failure if it exceeds the limits of a control
+  /// message.
   std::optional<Failure> settle(link::Lock& lock, const refs::Value& value, const char* what) {
     process_.wait(
         lock, kNever, [&] { return refs::is_ready(value); },
@@ -255,8 +259,9 @@ class Worker {
   std::vector<std::jthread> threads_;
 };
 
-/// The daemon may have lengthened it for this executable. The programs that an actor starts must
-/// not get copies of another host's libraries. The loader has read it already.
+/// Resets LD_LIBRARY_PATH, which the daemon may have extended for this executable, so that the
+/// programs an actor starts do not load copies of another host's libraries. The dynamic loader has
+/// already read it for this process.
 void restore_library_path(wire::StartWorker::Reader start) {
   constexpr const char* kName = "LD_LIBRARY_PATH";
   Environment meant = wire::read(start.getEnvironment());

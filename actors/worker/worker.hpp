@@ -4,8 +4,8 @@
 
 namespace rlrun::detail {
 
-/// The life of a worker process: it makes its actor, if it has one, and serves calls until it is
-/// killed. `spec` is the file that the daemon passed.
+/// Runs a worker process: constructs its actor, if it has one, and serves calls until it is killed.
+/// `spec` is the worker spec file that the daemon passed.
 [[noreturn]] void run_worker(Fd spec);
 
 }  // namespace rlrun::detail

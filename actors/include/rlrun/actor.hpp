@@ -1,4 +1,4 @@
-// An object in a process of its own.
+// Actors: objects that each run in a process of their own, and are called through handles.
 #pragma once
 
 #include <rlrun/detail/registry.hpp>
@@ -11,13 +11,14 @@
 namespace rlrun {
 namespace detail {
 
+/// The untyped handle inside an `Actor<T>` or a `Service`.
 struct ActorHandle {
   std::uint64_t id = 0;
   std::string name{};
-  int incarnation = -1;  ///< Set if it is pinned.
+  int incarnation = -1;  ///< The incarnation that the handle is pinned to, or -1.
 };
 
-/// With a `group_size`, it returns the group's id and name.
+/// Spawns one actor, or with a `group_size` a group, and returns its id and name.
 ActorHandle spawn(const Options& options, std::optional<int> group_size,
                   const Callable& constructor, Writer arguments);
 std::optional<ActorHandle> find(const std::string& name);
@@ -28,16 +29,17 @@ ActorHandle pin(ActorHandle actor);
 
 }  // namespace detail
 
-/// A handle, which can be copied and passed to any process. The actor lives until it is killed or
-/// its driver ends; dropping handles does not end it.
+/// A handle to an actor of class `T`. It can be copied and passed to any process. The actor lives
+/// until it is killed or its driver ends; dropping handles does not end it.
 template <class T>
 class Actor {
  public:
-  /// Leads to no actor; using it throws.
+  /// Makes an empty handle; using it throws.
   Actor() = default;
   explicit Actor(detail::ActorHandle handle) : handle_(std::move(handle)) {}
 
-  /// Does not wait for the result. One process's calls to one actor start in order.
+  /// Calls the method `F` and returns a ref to its result, without waiting for it. One process's
+  /// calls to one actor start in order.
   template <auto F, class... A>
     requires Method<F, T, A...>
   RefOf<F> call(A&&... arguments) const {
@@ -45,16 +47,17 @@ class Actor {
                                  detail::SignatureOf<F>::encode(std::forward<A>(arguments)...)));
   }
 
-  /// Final, even under a supervisor. Returns when the process is gone.
+  /// Kills the actor for good, even under a supervisor. Returns when its process is gone.
   void kill() const { detail::kill(handle_); }
 
-  /// Kills it and starts it again, with those that its supervisor's strategy names, at no charge to
-  /// the budget. The result is ready when the old incarnation is gone.
+  /// Kills the actor and starts it again, along with the siblings that its supervisor's strategy
+  /// names. This does not count against the restart budget. The returned ref is ready when the old
+  /// incarnation is gone.
   Ref<void> restart() const { return Ref<void>(detail::restart(handle_)); }
 
   /// Waits until the actor is alive, and returns a handle to that incarnation alone: its calls
-  /// throw `Restarted` once that is gone. Without it, an actor killed between two calls would come
-  /// back blank and go on unnoticed.
+  /// throw `Restarted` once the incarnation is gone. With an unpinned handle, an actor killed
+  /// between two calls would come back without its state, and the caller would not notice.
   [[nodiscard]] Actor pinned() const { return Actor(detail::pin(handle_)); }
 
   [[nodiscard]] const std::string& name() const { return handle_.name; }
@@ -72,7 +75,8 @@ struct Codec<Actor<T>> {
   static detail::TypeSchema type_schema() { return {detail::TypeSchema::Kind::actor}; }
 };
 
-/// Waits for any refs among the arguments, but not for the actor to start.
+/// Spawns an actor of class `T`, constructed from `arguments`, and returns its handle. Waits for
+/// any refs among the arguments, but not for the actor to start.
 template <class T, class... A>
   requires detail::MadeFrom<T, A...>
 Actor<T> spawn(const Options& options, A&&... arguments) {
@@ -81,6 +85,7 @@ Actor<T> spawn(const Options& options, A&&... arguments) {
                                 Constructor::encode(std::forward<A>(arguments)...)));
 }
 
+/// Returns a handle to the actor of that name, or nullopt if there is none.
 template <class T>
 [[nodiscard]] std::optional<Actor<T>> find(const std::string& name) {
   auto handle = detail::find(name);

@@ -8,8 +8,8 @@ namespace detail {
 struct UnsealedObject;
 }
 
-/// Writable bytes that begin as a `Buffer`'s. A page is copied when it is first written, and no one
-/// else sees the change.
+/// A writable, copy-on-write view of a `Buffer`. A page is copied when it is first written, and no
+/// one else sees the change.
 class PrivateView {
  public:
   [[nodiscard]] std::span<std::byte> bytes() const { return bytes_; }
@@ -21,7 +21,8 @@ class PrivateView {
   std::span<std::byte> bytes_;
 };
 
-/// A read-only view of the store, valid for as long as it is held. Passing it on copies nothing.
+/// A read-only view of bytes in the object store, valid for as long as it is held. Passing it on
+/// copies nothing.
 class Buffer {
  public:
   [[nodiscard]] std::span<const std::byte> bytes() const { return bytes_; }
@@ -50,7 +51,7 @@ class MutableBuffer {
   ~MutableBuffer();
 
   [[nodiscard]] std::span<std::byte> bytes();
-  /// The span from `bytes` is no longer valid.
+  /// Makes the object immutable and returns a ref to it. This invalidates the span from `bytes`.
   [[nodiscard]] Ref<Buffer> seal() &&;
 
  private:
@@ -60,7 +61,8 @@ class MutableBuffer {
   std::unique_ptr<detail::UnsealedObject> draft_;
 };
 
-/// The bytes are not cleared. Throws `StoreFull` if this node's store cannot make room.
+/// Allocates an object of `size` bytes, which are not zeroed. Throws `StoreFull` if this node's
+/// object store cannot make room.
 [[nodiscard]] MutableBuffer allocate(std::size_t size);
 
 }  // namespace rlrun

@@ -1,4 +1,4 @@
-// A bounded queue with many senders and many receivers.
+// Channels: bounded queues between processes.
 #pragma once
 
 #include <rlrun/ref.hpp>
@@ -8,49 +8,54 @@
 
 namespace rlrun {
 
+/// The settings of a new channel.
 struct ChannelSpec {
-  std::string name{};  ///< For messages.
+  std::string name{};  ///< The channel's name in error and wait messages.
   std::size_t capacity = 1;
 };
 
 namespace detail {
 
+/// The untyped handle inside a `Channel<T>`.
 struct ChannelHandle {
   std::uint64_t id = 0;
   std::string name{};
   std::uint64_t node = 0;
   std::string hostname{};
-  // Of that node's daemon.
+  // The address of the node daemon that hosts the channel.
   std::string machine{}, socket{}, host{};
   std::uint16_t port = 0;
 };
 
 ChannelHandle open_channel(const ChannelSpec& spec);
 void send(const ChannelHandle& channel, Writer item, Duration limit);
-/// Null once the channel is closed and drained.
+/// Returns the next item, or null once the channel is closed and drained.
 FuturePtr receive(const ChannelHandle& channel, Duration limit);
 void close(const ChannelHandle& channel);
 
 }  // namespace detail
 
-/// Each sender's items stay in order. A channel outlives its senders and receivers; an item that a
-/// receiver has taken dies with that receiver. It lives in the daemon of its creator's node until
-/// its driver ends. If that node is lost, its users get `ObjectLost`.
+/// A handle to a bounded queue with many senders and many receivers. Each sender's items stay in
+/// order. A channel outlives its senders and receivers, but an item that a receiver has taken is
+/// lost if that receiver dies. The channel lives in the daemon of its creator's node until its
+/// driver ends. If that node is lost, its users get `ObjectLost`.
 template <class T>
 class Channel {
  public:
-  /// Leads to no channel; using it throws.
+  /// Makes an empty handle; using it throws.
   Channel() = default;
   explicit Channel(detail::ChannelHandle handle) : handle_(std::move(handle)) {}
 
-  /// Waits while the channel is full. After `Timeout` or `Closed`, the item was not sent.
+  /// Sends `item`, waiting while the channel is full. If it throws `Timeout` or `Closed`, the item
+  /// was not sent.
   void send(const T& item, Duration limit = forever) const {
     Writer encoded;
     encoded.write(item);
     detail::send(handle_, std::move(encoded), limit);
   }
 
-  /// Nothing once the channel is closed and drained. After `Timeout`, no item was taken.
+  /// Waits for the next item and returns it, or nullopt once the channel is closed and drained. If
+  /// it throws `Timeout`, no item was taken.
   std::optional<T> receive(Duration limit = forever) const {
     const detail::FuturePtr item = detail::receive(handle_, limit);
     if (!item) return std::nullopt;
@@ -76,6 +81,7 @@ struct Codec<Channel<T>> {
   }
 };
 
+/// Creates a channel on this process's node.
 template <class T>
 [[nodiscard]] Channel<T> channel(const ChannelSpec& spec) {
   return Channel<T>(detail::open_channel(spec));

@@ -1,4 +1,4 @@
-// Where this process is, and what else there is.
+// The cluster's nodes, and this process's place among them.
 #pragma once
 
 #include <rlrun/ref.hpp>
@@ -9,21 +9,23 @@ namespace detail {
 FuturePtr broadcast(const FuturePtr& future, const std::vector<Node>& nodes);
 }
 
+/// The runtime context of this process, as `self()` returns it.
 struct Self {
-  int rank = 0;         ///< In its group.
-  int incarnation = 0;  ///< How often it has been restarted; for a task, tried before.
+  int rank = 0;         ///< The actor's rank in its group.
+  int incarnation = 0;  ///< The actor's restart count; in a task, the number of earlier attempts.
   Node node;
 };
 const Self& self();
 
-/// The live ones. The head's is first.
+/// Returns the live nodes, with the head's node first.
 std::vector<Node> nodes();
 
-/// Of the live objects on that node, in memory and spilled.
+/// Returns the total size of the live objects on `node`, in memory and spilled.
 std::size_t stored_bytes(const Node& node);
 
-/// Gives each node a copy of every object that `ref` leads to; nodes pass chunks on as they get
-/// them. It fails if any node does not get one, but only after all the others have.
+/// Copies every object that `ref` leads to onto each of `nodes`, which relay chunks as they receive
+/// them. The returned ref fails if any node does not get its copy, but only after all the others
+/// have theirs.
 template <class T>
 Ref<void> broadcast(const Ref<T>& ref, const std::vector<Node>& nodes) {
   return Ref<void>(detail::broadcast(ref.future(), nodes));

@@ -1,5 +1,5 @@
-// The types that travel without any declaration. Both ends have one byte order and one compiler's
-// sizes, since they are one program or were built alike.
+// Codecs for the types that are serialized without any declaration by the user. Sender and receiver
+// share a byte order and type sizes, since they are one program or were built alike.
 #pragma once
 
 #include <rlrun/detail/type_schema.hpp>
@@ -28,7 +28,7 @@ template <class T>
 concept Container = std::ranges::sized_range<T> &&
                     requires(T all, T::value_type one) { all.insert(all.end(), std::move(one)); };
 
-/// Its elements can be copied as one block.
+/// A container whose elements can be copied with one memcpy.
 template <class T>
 concept Block = std::ranges::contiguous_range<T> && Scalar<typename T::value_type> &&
                 requires(T all) { all.resize(0); };
@@ -36,6 +36,7 @@ concept Block = std::ranges::contiguous_range<T> && Scalar<typename T::value_typ
 template <class T>
 concept TupleLike = requires { std::tuple_size<T>::value; };
 
+/// A probe for `HasBase`: it converts only to the base classes of `Derived`.
 template <class Derived>
 struct OnlyBaseOf {
   template <class Base>
@@ -43,14 +44,14 @@ struct OnlyBaseOf {
   operator Base() const;  // NOLINT(google-explicit-constructor)
 };
 
-/// An aggregate's first initializer goes to its base, if it has one.
+/// Whether the aggregate `T` has a base class, which would take its first initializer.
 template <class T>
 concept HasBase = requires { T{OnlyBaseOf<T>{}}; } && !std::is_empty_v<T> &&
                   !requires { T{std::declval<OnlyBaseOf<void>>()}; };
 
 template <class T, template <std::size_t, class> class Element, std::size_t... I>
 T read_elements([[maybe_unused]] Reader& from, std::index_sequence<I...> /*indices*/) {
-  // Braces, which evaluate from left to right.
+  // A braced list is evaluated from left to right, so the elements are read in order.
   return T{from.read<std::remove_cv_t<typename Element<I, T>::type>>()...};
 }
 
@@ -59,7 +60,7 @@ TypeSchema tuple_schema(std::index_sequence<I...> /*indices*/) {
   return schema_with<std::tuple_element_t<I, T>...>(TypeSchema::Kind::tuple);
 }
 
-/// Of the types that `Codec` itself covers.
+/// Returns the schema of a type that the primary `Codec` template covers.
 template <class T>
 TypeSchema plain_schema() {
   using enum TypeSchema::Kind;
@@ -88,6 +89,7 @@ TypeSchema plain_schema() {
 
 }  // namespace detail
 
+/// The default codec, for numbers, enums, standard containers, tuples and aggregates.
 template <class T>
 struct Codec {
   static_assert(
@@ -165,7 +167,8 @@ struct Codec {
   }
 };
 
-/// Apart from other tuples, since a long one must not become a long pack.
+/// The codec for `std::array`. It is separate from that of tuples, so that a long array does not
+/// expand into a long parameter pack.
 template <class T, std::size_t N>
   requires std::is_default_constructible_v<T>
 struct Codec<std::array<T, N>> {

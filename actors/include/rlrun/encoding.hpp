@@ -1,4 +1,4 @@
-// The bytes of a value on its way to another process.
+// Serialization: `Writer` encodes a value for another process, and `Reader` decodes it.
 #pragma once
 
 #include <chrono>
@@ -20,8 +20,8 @@ namespace detail {
 using FuturePtr = std::shared_ptr<refs::Future>;
 struct Access;
 
-/// Counts one container while it is written or read. A type that contains itself could otherwise
-/// overflow the stack.
+/// A guard that counts one level of nesting while a container is written or read, and throws past
+/// `kMax`. A recursive type could otherwise overflow the stack.
 class Level {
  public:
   static constexpr int kMax = 1024;
@@ -40,7 +40,7 @@ class Level {
 };
 }  // namespace detail
 
-/// How a `T` travels. For a type that <rlrun/codec.hpp> does not cover, specialise it:
+/// The serializer of `T`. Specialise it for a type that <rlrun/codec.hpp> does not cover:
 ///
 ///     template <> struct rlrun::Codec<Angle> {
 ///       using Encoded = double;  // Optional: for `rlrun call`, a type with the same bytes.
@@ -50,6 +50,7 @@ class Level {
 template <class T>
 struct Codec;
 
+/// An encoder that collects the bytes of values, and the refs inside them.
 class Writer {
  public:
   template <class T>
@@ -59,12 +60,14 @@ class Writer {
   void write_bytes(std::span<const std::byte> bytes) {
     bytes_.append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
   }
-  /// Copies `bytes` straight into the store. The other side reads a `Buffer`.
+  /// Copies `bytes` straight into the object store. The receiver reads a `Buffer`.
   void write_as_buffer(std::span<const std::byte> bytes);
 
-  /// For rlrun's own codecs. The failure of a `needed` ref fails the call that it is in.
+  /// Writes a ref; only rlrun's own codecs use this. If a `needed` ref fails, so does the call that
+  /// has it as an argument.
   void write_ref(detail::FuturePtr ref, bool needed = false);
-  /// Each takes at least a byte, so that no count can ask for more than the bytes could hold.
+  /// Writes a container's elements. Each takes at least a byte, so that a reader can reject a count
+  /// that exceeds the bytes left.
   template <class Element>
   void write_elements(const auto& all) {
     const detail::Level level(depth_);
@@ -85,24 +88,25 @@ class Writer {
   int depth_ = 0;
 };
 
-/// Reading past the end throws.
+/// A decoder of what a `Writer` wrote. Reading past the end throws.
 class Reader {
  public:
   template <class T>
   T read() {
     return Codec<T>::read(*this);
   }
-  /// Valid for as long as the reader, and not aligned.
+  /// Returns the next `count` bytes. They are not aligned, and are valid for as long as the reader.
   std::span<const std::byte> read_bytes(std::size_t count) {
     if (count > rest_.size()) throw_cut_short();
     const auto bytes = rest_.first(count);
     rest_ = rest_.subspan(count);
     return bytes;
   }
-  /// A count of things of which each takes at least `each` of the bytes that are left.
+  /// Reads an element count. Throws if that many elements of at least `each` bytes cannot fit in
+  /// the bytes that are left.
   std::size_t read_count(std::size_t each);
 
-  /// All that is left, which must be exactly one `T`.
+  /// Reads one `T`, and throws if any bytes are left after it.
   template <class T>
   T read_all() {
     T value = read<T>();
@@ -113,11 +117,11 @@ class Reader {
     if (!rest_.empty()) throw_left_over();
   }
 
-  /// For rlrun's own codecs.
+  /// Reads a ref; only rlrun's own codecs use this.
   detail::FuturePtr read_ref();
-  /// A reader for the value behind the next ref, which must have settled.
+  /// Returns a reader for the value behind the next ref, which must have settled.
   Reader follow_ref();
-  /// A count, and then what `write_elements` wrote.
+  /// Reads a count and then what `write_elements` wrote, passing each element to `add`.
   template <class Element>
   void read_elements(const auto& add) {
     const detail::Level level(depth_);

@@ -1,4 +1,4 @@
-// Ranked actors of one class.
+// Actor groups: actors of one class, addressed by rank.
 #pragma once
 
 #include <rlrun/actor.hpp>
@@ -8,14 +8,15 @@ namespace detail {
 
 using Members = std::vector<ActorHandle>;
 
+/// The untyped handle inside a `Group<T>`.
 struct GroupHandle {
   std::uint64_t id = 0;
-  Members pinned{};  ///< Empty unless it is pinned.
+  Members pinned{};  ///< The pinned members; empty if the handle is not pinned.
 };
 
 std::optional<GroupHandle> find_group(const std::string& name);
 Members members(const GroupHandle& group);
-/// Throws unless there is one member for each of `items`.
+/// Returns the members, and throws unless there are exactly `items` of them.
 Members members(const GroupHandle& group, std::size_t items);
 ActorHandle member(const GroupHandle& group, std::size_t rank);
 std::size_t size(const GroupHandle& group);
@@ -26,14 +27,15 @@ std::vector<FuturePtr> call_all(const Members& members, const Callable& method, 
 
 }  // namespace detail
 
+/// A handle to a group of actors of class `T`. It can be copied and passed to any process.
 template <class T>
 class Group {
  public:
-  /// Leads to no group; using it throws.
+  /// Makes an empty handle; using it throws.
   Group() = default;
   explicit Group(detail::GroupHandle handle) : handle_(std::move(handle)) {}
 
-  /// The arguments are encoded once.
+  /// Calls `F` on every member, and returns the refs by rank. The arguments are encoded once.
   template <auto F, class... A>
     requires Method<F, T, A&...>
   std::vector<RefOf<F>> call_all(A&&... arguments) const {
@@ -42,7 +44,7 @@ class Group {
     return std::vector<RefOf<F>>(futures.begin(), futures.end());
   }
 
-  /// One item for each member, by rank.
+  /// Calls `F` on each member with `items[rank]`. Throws unless there is one item per member.
   template <auto F, class A>
     requires Method<F, T, A>
   std::vector<RefOf<F>> scatter(const std::vector<A>& items) const {
@@ -55,9 +57,9 @@ class Group {
     return results;
   }
 
-  /// Picks a member only when the arguments are ready and that member has a thread to spare for
-  /// this process, so nothing queues behind a hung one. With `retry`, a dead member's call goes to
-  /// another. Such calls are not ordered.
+  /// Calls `F` on any one member. The member is picked only when the arguments are ready and it has
+  /// a thread to spare for this process, so nothing queues behind a hung member. With `retry`, a
+  /// dead member's call goes to another. Such calls are not ordered.
   template <auto F, class... A>
     requires Method<F, T, A...>
   RefOf<F> call_any(A&&... arguments) const {
@@ -69,16 +71,16 @@ class Group {
   Actor<T> operator[](std::size_t rank) const { return Actor<T>(detail::member(handle_, rank)); }
   [[nodiscard]] std::size_t size() const { return detail::size(handle_); }
 
-  /// The present members, each as `Actor::pinned` has it.
+  /// Returns a handle to the present members, each pinned as by `Actor::pinned`.
   [[nodiscard]] Group pinned() const {
     detail::GroupHandle copy{handle_.id, detail::members(handle_)};
     for (detail::ActorHandle& member : copy.pinned) member = detail::pin(member);
     return Group(std::move(copy));
   }
 
-  /// Adds or removes the last ranks. Once the ref is ready, every handle that is not pinned sees
-  /// it. New members run the group's executable and belong to its driver, whoever asked. Leaving
-  /// ones first finish the calls that they have.
+  /// Resizes the group by adding or removing the last ranks. Once the ref is ready, every handle
+  /// that is not pinned sees the new size. New members run the group's executable and belong to its
+  /// driver, whoever asked. Removed members first finish the calls that they have.
   Ref<void> resize(std::size_t size) const { return Ref<void>(detail::resize(handle_, size)); }
 
  private:
@@ -94,7 +96,8 @@ struct Codec<Group<T>> {
   static detail::TypeSchema type_schema() { return {detail::TypeSchema::Kind::group}; }
 };
 
-/// Each member gets the options and the arguments, and finds its rank in `self()`.
+/// Spawns a group of `size` actors. Each gets the same options and arguments, and finds its rank in
+/// `self()`.
 template <class T, class... A>
   requires detail::MadeFrom<T, A...>
 Group<T> spawn_group(int size, const Options& options, A&&... arguments) {
@@ -104,7 +107,8 @@ Group<T> spawn_group(int size, const Options& options, A&&... arguments) {
                        .id});
 }
 
-/// Without a class, the group can be counted and resized but not called.
+/// Returns a handle to the group of that name, or nullopt if there is none. With `T = void`, the
+/// handle can count and resize the group, but not call it.
 template <class T = void>
 [[nodiscard]] std::optional<Group<T>> find_group(const std::string& name) {
   auto handle = detail::find_group(name);

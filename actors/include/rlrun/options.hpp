@@ -1,5 +1,5 @@
-// Users write designated initializers, so the order of fields is API: new ones go last, and each
-// has an initializer.
+// The options of actors and tasks. Users write designated initializers, so the order of fields is
+// API: new ones go last, and each has an initializer.
 #pragma once
 
 #include <rlrun/placement_group.hpp>
@@ -13,8 +13,9 @@
 namespace rlrun {
 using Env = std::map<std::string, std::string>;
 
-/// Anywhere, on one node, on any node that has all of some labels, or in a placement group. There
-/// a group's rank I takes bundle I, and anything else any bundle that has room.
+/// A placement constraint: anywhere, on one node, on any node that has all the given labels, or in
+/// a placement group. In a placement group, rank I of an actor group takes bundle I, and anything
+/// else takes any bundle that has room.
 class Where {
  public:
   Where() = default;
@@ -37,32 +38,37 @@ class Where {
   Bundle bundle_;
 };
 
+/// The options of an actor, a group or a service.
 struct Options {
-  std::string name{};  ///< Unique in the cluster. Members of a group get NAME/0, NAME/1 and so on.
+  /// A name that is unique in the cluster. Members of a group get NAME/0, NAME/1 and so on.
+  std::string name{};
   Resources resources{};
   Where on{};
   std::optional<Supervisor> supervisor{};
-  bool retry = false;  ///< Send unanswered calls again after a restart.
-  /// After each call, and before its answer leaves, the head stores what the class's `save()`
-  /// returns; a new incarnation gets it through `restore(state)`. It needs a concurrency of 1.
+  bool retry = false;  ///< Whether unanswered calls are sent again after a restart.
+  /// Whether the actor's state survives restarts. After each call, and before its answer is sent,
+  /// the head stores what the class's `save()` returns; a new incarnation gets it through
+  /// `restore(state)`. It needs a concurrency of 1.
   bool snapshot = false;
-  bool detached = false;  ///< Outlive the driver.
-  int concurrency = 1;    ///< Threads that run calls. The class does its own locking.
+  bool detached = false;  ///< Whether the actor outlives its driver.
+  int concurrency = 1;    ///< The number of threads that run calls. The class does its own locking.
   Env env{};
-  /// From a call's start. Past it the call fails with `Overdue`, and `cancelled()` turns true. If
-  /// it goes on for another second, the actor is killed and restarted, at no charge to a
-  /// supervisor.
+  /// The time limit of each call, counted from its start. Past it the call fails with `Overdue`,
+  /// and `cancelled()` turns true. If the call runs for another second, the actor is killed and
+  /// restarted, which does not count against a supervisor's restart budget.
   Duration call_limit = forever;
-  /// For a group whose ranks talk to each other. They are placed and started together, with the
-  /// variables that torch.distributed and NCCL read. Such a group cannot be resized.
+  /// Whether the group's ranks talk to each other. If so, they are gang-scheduled and started
+  /// together, with the environment variables that torch.distributed and NCCL read. Such a group
+  /// cannot be resized.
   bool collective = false;
 };
 
+/// The options of a task.
 struct TaskOptions {
   std::string name{};
   Resources resources{.cpus = 1};
   Where on{};
-  int retries = 3;  ///< After the death of its worker; never after an exception.
+  int retries = 3;  ///< The most retries after its worker dies. An exception is never retried.
   Env env{};
   Duration call_limit = forever;
 };

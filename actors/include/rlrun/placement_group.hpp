@@ -1,4 +1,4 @@
-// Resources on several nodes that are reserved together.
+// Placement groups: bundles of resources, on one or more nodes, that are reserved together.
 #pragma once
 
 #include <rlrun/codec.hpp>
@@ -10,7 +10,8 @@
 namespace rlrun {
 namespace detail {
 
-/// The head frees the bundles when nothing holds `token` and no actor is in them.
+/// A reference-counted handle to a placement group's bundles. The head frees them when no process
+/// holds `token` and no actor is in them.
 struct Reservation {
   FuturePtr token{};
   std::uint64_t id = 0;
@@ -29,27 +30,29 @@ struct Codec<detail::Reservation> {
   }
 };
 
+/// The bundles that a placement group asks for, and how they are to be placed.
 struct PlacementSpec {
   std::vector<Resources> bundles{};
   Placement strategy = Placement::pack;
-  Labels labels{};  ///< Only nodes that have all of these.
+  Labels labels{};  ///< The labels that a node must have, all of them, to get a bundle.
 };
 
-/// One bundle of a placement group. It is a handle to the whole group too.
+/// One bundle of a placement group. It also counts as a handle to the whole group.
 struct Bundle {
   detail::Reservation reservation{};
   int index = 0;
 };
 
-/// A handle, which can be passed to any process. The bundles are released when the last handle, and
-/// the last actor or task in them, is gone.
+/// A handle to a placement group, which can be passed to any process. The bundles are released when
+/// the last handle, and the last actor or task in them, is gone.
 class PlacementGroup {
  public:
   PlacementGroup() = default;
   PlacementGroup(detail::Reservation reservation, std::size_t size)
       : reservation_(std::move(reservation)), size_(size) {}
 
-  /// Until it is placed. `Timeout` says what it lacks. Actors may be spawned in it before that.
+  /// Waits until the group is placed, or throws a `Timeout` that says what it lacks. Actors may be
+  /// spawned in the group before it is placed.
   void wait(Duration limit = forever) const;
   Bundle operator[](std::size_t index) const;
   [[nodiscard]] std::size_t size() const { return size_; }
@@ -71,8 +74,8 @@ struct Codec<PlacementGroup> {
   }
 };
 
-/// All bundles are reserved or none is. It does not wait for that, but throws `Unplaceable` if it
-/// could never be.
+/// Creates a placement group, whose bundles are reserved all or none. It does not wait for that,
+/// but throws `Unplaceable` if the group could never be placed.
 [[nodiscard]] PlacementGroup reserve(const PlacementSpec& spec);
 
 }  // namespace rlrun

@@ -1,4 +1,4 @@
-// Values that exist, or will.
+// Refs, the futures of calls and stored values, with `put`, `get` and `wait`.
 #pragma once
 
 #include <rlrun/codec.hpp>
@@ -10,10 +10,12 @@ namespace rlrun {
 namespace detail {
 
 std::chrono::steady_clock::time_point deadline_in(Duration wait);
-/// Waits for the value, and throws if it failed. `future` must outlive the reader.
+/// Waits for the value and returns a reader for it, or throws its error. `future` must outlive the
+/// reader.
 Reader open(const FuturePtr& future, std::chrono::steady_clock::time_point deadline);
 void await_all(std::span<const FuturePtr> futures, std::chrono::steady_clock::time_point deadline);
-/// Marks the first `count` of them that have settled, or fewer once the time is up.
+/// Waits until `count` futures have settled. Returns a flag for each future, set for the first
+/// `count` settled ones, or for fewer if the time runs out.
 std::vector<bool> await_some(std::span<const FuturePtr> futures, std::size_t count, Duration limit);
 void cancel(const FuturePtr& future);
 bool same(const FuturePtr& one, const FuturePtr& other);
@@ -21,23 +23,25 @@ FuturePtr put(Writer encoded);
 
 }  // namespace detail
 
-/// A copy is cheap, can be passed to any process, and keeps the value alive.
+/// A future of a `T`, like Ray's ObjectRef. A copy is cheap, can be passed to any process, and
+/// keeps the value alive.
 template <class T>
 class Ref {
  public:
-  /// Refers to nothing; using it throws.
+  /// Makes an empty ref; using it throws.
   Ref() = default;
   explicit Ref(detail::FuturePtr future) : future_(std::move(future)) {}
 
-  /// Waits for the value, or throws the error that it ended in. After `Timeout` the call goes on.
+  /// Waits for the value and returns it, or throws the call's error. After a `Timeout` the call
+  /// goes on.
   T get(Duration limit = forever) const {
     [[maybe_unused]] Reader reader = detail::open(future_, detail::deadline_in(limit));
     if constexpr (!std::is_void_v<T>) return reader.read_all<T>();
   }
 
-  /// A queued call never starts; a running one sees `cancelled()`; one whose answer has come keeps
-  /// it. Otherwise the ref fails with `Cancelled` at once, and so do the calls that take it.
-  /// Dropping a ref cancels nothing.
+  /// Cancels the call. If its answer has already come, nothing changes. Otherwise the ref fails
+  /// with `Cancelled` at once, and so do the calls that take it as an argument; a queued call never
+  /// starts, and a running one sees `cancelled()`. Dropping a ref cancels nothing.
   void cancel() const { detail::cancel(future_); }
 
   bool operator==(const Ref& other) const { return detail::same(future_, other.future_); }
@@ -68,10 +72,11 @@ std::vector<FuturePtr> futures_of(const std::vector<Ref<T>>& refs) {
 
 }  // namespace detail
 
-/// Whether the call that this thread is running has been cancelled.
+/// Returns whether the call that this thread is running has been cancelled.
 bool cancelled();
 
-/// A value of more than 64 KiB goes into this node's store.
+/// Returns a ref to a copy of `value`. A value of more than 64 KiB goes into this node's object
+/// store.
 template <class T>
 [[nodiscard]] Ref<T> put(const T& value) {
   Writer encoded;
@@ -79,7 +84,8 @@ template <class T>
   return Ref<T>(detail::put(std::move(encoded)));
 }
 
-/// Throws as soon as any ref fails, so a rank that throws is not hidden behind one that waits.
+/// Waits for all the refs and returns their values. Throws as soon as any ref fails, so a rank that
+/// throws is not hidden behind one that waits.
 template <class T>
   requires(!std::is_void_v<T>)
 std::vector<T> get(const std::vector<Ref<T>>& refs, Duration limit = forever) {
@@ -97,6 +103,7 @@ inline void get(const std::vector<Ref<void>>& refs, Duration limit = forever) {
   detail::await_all(detail::futures_of(refs), detail::deadline_in(limit));
 }
 
+/// The result of `wait`.
 template <class T>
 struct Waited {
   std::vector<Ref<T>> ready, pending;

@@ -1,4 +1,5 @@
-// Outside programs, with an actor's name, place, supervisor, variables and logs.
+// Services: external programs that get an actor's name, placement, supervisor, environment
+// variables and logs.
 #pragma once
 
 #include <rlrun/actor.hpp>
@@ -9,47 +10,55 @@
 
 namespace rlrun {
 
+/// The health check of a service.
 struct Health {
-  std::string
-      http{};  ///< A path that must answer 2xx. If empty, the program is ready once started.
+  /// The URL path to probe, which must answer 2xx. If empty, the program is ready once started.
+  std::string http{};
   Duration ready_within = std::chrono::minutes(10);
-  Duration every = std::chrono::seconds(5);  ///< Between probes once it is ready, and for each.
-  int misses = 3;                            ///< So many failed probes in a row are then a death.
-  std::string key{};                         ///< Each probe sends it as a bearer token.
+  /// The interval between probes once the program is ready, and the timeout of each probe.
+  Duration every = std::chrono::seconds(5);
+  /// The number of failed probes in a row that counts as a death, once the program is ready.
+  int misses = 3;
+  std::string key{};  ///< The bearer token that each probe sends.
 };
 
+/// The program that a service runs.
 struct Program {
-  /// No shell reads it. ${NAME} stands for RLRUN_HOST, RLRUN_PORT, RLRUN_INCARNATION, RLRUN_SCRATCH
-  /// or a variable of `collective`. Other braces are left alone, for JSON.
+  /// The executable and its arguments, run without a shell. ${NAME} is expanded for RLRUN_HOST,
+  /// RLRUN_PORT, RLRUN_INCARNATION, RLRUN_SCRATCH and the variables of a `collective` group. Other
+  /// braces are left alone, so that JSON can be passed.
   std::vector<std::string> command{};
   Health health{};
-  Duration stop_grace = std::chrono::seconds(10);  ///< From SIGTERM to the tree, until SIGKILL.
-  /// For a server that binds with neither SO_REUSEADDR nor SO_REUSEPORT. The port is then let go
-  /// just before the start, and another program may take it first.
+  /// The grace period between SIGTERM to the program's process tree and SIGKILL.
+  Duration stop_grace = std::chrono::seconds(10);
+  /// Whether to release the reserved port just before the program starts, for a server that binds
+  /// with neither SO_REUSEADDR nor SO_REUSEPORT. Another program may then take the port first.
   bool release_port = false;
-  /// For a server that is never finished. Status 0 is then a death too.
+  /// Whether exit status 0 counts as a death too, for a server that should never finish.
   bool permanent = false;
 };
 
+/// The address at which one incarnation of a service listens.
 struct Endpoint {
-  std::string host;  ///< Numeric.
+  std::string host;  ///< A numeric IP address.
   int port = 0;
   int incarnation = 0;
 };
 
-/// A handle, which can be copied and passed to any process.
+/// A handle to a service. It can be copied and passed to any process.
 class Service {
  public:
-  /// Leads to no service; using it throws.
+  /// Makes an empty handle; using it throws.
   Service() = default;
   explicit Service(detail::ActorHandle handle) : handle_(std::move(handle)) {}
 
-  /// Waits until it is ready. After a restart, the host and the port may differ.
+  /// Waits until the service is ready, and returns its address. After a restart, the host and the
+  /// port may differ.
   Endpoint endpoint(Duration limit = forever) const;  // NOLINT(*-nodiscard): it also just waits
-  /// Status 0 is an end, and any other a death. It waits across restarts. The ranks of a collective
-  /// group finish together.
+  /// Returns a ref that is ready when the program has exited with status 0. Any other status is a
+  /// death, and the ref waits across restarts. The ranks of a collective group finish together.
   [[nodiscard]] Ref<void> finished() const;
-  /// These two are as an actor's, but for the program's `stop_grace`.
+  /// `restart` and `kill` act like an `Actor`'s, except that the program gets its `stop_grace`.
   Ref<void> restart() const { return Ref<void>(detail::restart(handle_)); }
   void kill() const { detail::kill(handle_); }
 
@@ -67,11 +76,12 @@ struct Codec<Service> {
   static detail::TypeSchema type_schema() { return {detail::TypeSchema::Kind::actor}; }
 };
 
-/// Does not wait for the start. The options about calls have no meaning here, and are refused.
+/// Starts a service, without waiting for it. Throws if `options` sets `retry`, `snapshot`,
+/// `concurrency` or `call_limit`, since a service takes no calls.
 Service serve(const Options& options, const Program& program);
 std::vector<Service> serve_group(int size, const Options& options, const Program& program);
 
-/// Waits until there is a service of that name, and until it is ready.
+/// Waits until a service of that name exists and is ready, and returns its address.
 Endpoint resolve(const std::string& name, Duration limit = forever);
 
 }  // namespace rlrun

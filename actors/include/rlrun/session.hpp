@@ -10,36 +10,38 @@ namespace detail {
 class Driver;
 }
 
-/// `kind` is "start", "death", "restart", "node_lost" or "node_left". For a death, `text` gives the
-/// cause.
+/// A lifecycle event of an actor or a node. `kind` is "start", "death", "restart", "node_lost" or
+/// "node_left". For a death, `text` gives the cause.
 struct Event {
   std::string kind, actor, node, text;
 };
 
-/// A driver's stay in a cluster. Its end is the end of every actor that the driver made.
+/// A driver's connection to a cluster. Destroying it ends every actor that the driver made and did
+/// not detach.
 class Session {
  public:
   Session(Session&&) noexcept;
   ~Session();
 
-  /// `listener` hears of later events, in order, on a thread of rlrun's. It is called until the
-  /// session ends, so it must own what it uses.
+  /// Calls `listener` for each later event, in order, on one of rlrun's threads. The listener is
+  /// called until the session ends, so it must own what it uses.
   void on_event(std::function<void(const Event&)> listener) const;
-  /// From now on each actor's output is also added to a file of its own in `folder`.
+  /// Also appends each actor's output, from now on, to a file of its own in `folder`.
   void log_to(const std::filesystem::path& folder) const;
 
-  /// Adds a line to what `rlrun logs` shows. It is cut at 64 KiB.
+  /// Adds a line to what `rlrun logs` shows. The text is truncated at 64 KiB.
   void log(const std::string& text) const;
 
-  /// `rlrun dashboard` then draws the metrics.jsonl and the events.jsonl of that folder.
+  /// Makes `rlrun dashboard` show the metrics.jsonl and the events.jsonl in `folder`.
   void show_run(const std::filesystem::path& folder) const;
 
-  /// For a library that only workers load: nodes that lack it, or what it needs, get a copy, which
-  /// `dlopen` finds by its file name. It must come before the first actor or task.
+  /// Ships a shared library that only workers load. Nodes that lack it, or its dependencies, get a
+  /// copy, which `dlopen` finds by its file name. Throws if called after the first actor or task.
   void bring_library(const std::filesystem::path& library) const;
 
-  /// Whether SIGTERM, SIGUSR1 or `rlrun stop` has come, or Slurm's time limit is near. Until the
-  /// first call, the first three end the program, as usual; from then on, ending is up to it.
+  /// Returns whether SIGTERM, SIGUSR1 or `rlrun stop` has come, or Slurm's time limit is near.
+  /// Until this is first called, the first three end the program as usual; from then on, the
+  /// program must end itself.
   [[nodiscard]] bool stop_requested() const;
 
  private:
@@ -53,13 +55,13 @@ class Session {
 /// worker, which is this program started again, it serves calls and never returns: call it first.
 [[nodiscard]] Session init(int argc, char** argv);
 
-/// From now on, this process prints and logs "[redacted]" in place of `secret`, in rlrun's messages
-/// and in its actors' output.
+/// Makes this process print and log "[redacted]" in place of `secret` from now on, in rlrun's
+/// messages and in its actors' output.
 void redact(const std::string& secret);
 
-/// For `main`: calls `init` and then `driver`, and returns 0. If either throws, it ends the
-/// session, prints the message and returns 1, where an uncaught exception would abort. It returns
-/// 75 if `stop_requested()` has told the driver to stop for a requeue of its Slurm job.
+/// Runs a driver from `main`: calls `init` and then `driver`, and returns 0. If either throws, it
+/// ends the session, prints the message and returns 1, where an uncaught exception would abort. It
+/// returns 75 if `stop_requested()` has told the driver to stop for a requeue of its Slurm job.
 int run_main(int argc, char** argv, const std::function<void(const Session&)>& driver);
 
 }  // namespace rlrun

@@ -1,4 +1,4 @@
-// Who restarts an actor that dies.
+// Supervisors, which restart actors that die, as in Erlang/OTP.
 #pragma once
 
 #include <rlrun/duration.hpp>
@@ -8,30 +8,35 @@
 
 namespace rlrun {
 
+/// The restart strategy: which of a supervisor's actors restart when one dies.
 enum class Restart {
   one_for_one,   ///< The actor that died.
   one_for_all,   ///< All of the supervisor's actors.
   rest_for_one,  ///< The actor that died, and those spawned after it.
 };
 
+/// A handle to a supervisor, for `Options::supervisor`.
 struct Supervisor {
   std::uint64_t id = 0;
 };
 
+/// A supervisor's restart policy.
 struct SupervisorSpec {
   Restart strategy = Restart::one_for_one;
-  /// One more death than this `within` that time ends all of its actors for good, unless it has a
-  /// parent.
+  /// The restart budget: the most restarts in any period of `within`. One more death ends all of
+  /// the supervisor's actors for good, unless it has a parent.
   int max_restarts = 3;
   Duration within = std::chrono::seconds(60);
-  /// The first restart is at once; the second waits this long, and each later one twice as long.
+  /// The base of the exponential backoff. The first restart is immediate; the second waits this
+  /// long, and each later one twice as long as the last. The doubling stops at 10 s.
   Duration backoff = std::chrono::milliseconds(100);
-  /// When the budget is spent, the parent counts that as the death of one child. If it has budget
-  /// left, it restarts this supervisor's actors with a full one, and others by its own strategy.
+  /// The supervisor to escalate to. When the budget is spent, the parent counts that as the death
+  /// of one child. If the parent has budget left, it restarts this supervisor's actors with a
+  /// refilled budget, and its other children according to its own strategy.
   std::optional<Supervisor> parent{};
 };
 
-/// The supervisor lives in the head, until its driver ends.
+/// Creates a supervisor, which lives in the head until its driver ends.
 Supervisor supervise(SupervisorSpec spec);
 
 }  // namespace rlrun

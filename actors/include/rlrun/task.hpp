@@ -1,4 +1,4 @@
-// A function call in whichever worker is free.
+// Tasks: function calls that run in whichever worker is free.
 #pragma once
 
 #include <rlrun/detail/registry.hpp>
@@ -9,6 +9,7 @@ namespace detail {
 FuturePtr task(const TaskOptions& options, const Callable& function, Writer arguments);
 }
 
+/// Runs `F`, which RLRUN_TASK must list, as a task, and returns a ref to its result.
 template <auto F, class... A>
   requires Takes<F, A...>
 RefOf<F> task(const TaskOptions& options, A&&... arguments) {

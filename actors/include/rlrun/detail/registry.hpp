@@ -1,4 +1,5 @@
-// What a program's workers can run. It is filled in before `main`, alike in every process.
+// The registry of the classes, methods and tasks that a program's workers can run. Static
+// initializers fill it before `main`, identically in every process.
 #pragma once
 
 #include <rlrun/detail/signature.hpp>
@@ -14,15 +15,15 @@ using Invoker = void (*)(Invocation&);
 template <auto F>
 struct Tag {};
 
-/// `save` and `restore` are null unless the class has that pair.
+/// Registers an actor class. `save` and `restore` are null unless the class has both methods.
 bool add_class(const std::type_info& type, const char* name, Invoker save, Invoker restore);
-/// A task is a method of `void`.
+/// Registers a method. A task is registered as a method of the class `void`.
 bool add_method(const std::type_info& type, const std::type_info& tag, const char* name,
                 const std::type_info& shape, Invoker invoker, TypeSchema::Of type_schema);
-/// The invoker leaves the new actor in `Invocation::object`.
+/// Registers a constructor, whose invoker leaves the new actor in `Invocation::object`.
 const Callable* add_constructor(const std::type_info& type, Invoker invoker,
                                 TypeSchema::Of type_schema);
-/// Throws if no macro lists it.
+/// Returns a registered method or task. Throws if no RLRUN_ACTOR or RLRUN_TASK lists it.
 const Callable& find_method(const std::type_info& type, const std::type_info& tag);
 
 template <class T>
@@ -62,17 +63,21 @@ const Callable& method() {
   return found;
 }
 
+/// The constructor of the actor class `T` that takes the parameters `P`.
 template <class T, class... P>
 struct Constructor : Signature<void, void, P...> {
   static void construct(Invocation& call) {
     Signature<void, void, P...>::invoke(
         call, [&](P&&... arguments) { call.object = new T(std::move(arguments)...); });
   }
-  /// Naming this anywhere registers it, in the workers too.
+  /// The registry's entry. Any use of it instantiates its static initializer, which registers the
+  /// constructor in the workers too.
   static inline const Callable* const callable =
       add_constructor(typeid(T), construct, Signature<void, void, P...>::type_schema);
 };
 
+/// The types as which a constructor's argument `A` can be sent: `AsGiven` keeps a `Ref<T>`, and
+/// `Unwrapped` replaces it with `T`. Both turn a C string into a `std::string`.
 template <class A>
 struct Kept {
   using AsGiven =
@@ -88,7 +93,8 @@ struct Kept<Ref<T>> {
 template <class T, class... A>
 concept TakesAsGiven = std::constructible_from<T, typename Kept<std::decay_t<A>>::AsGiven...>;
 
-/// Refs stand for their values only if the constructor does not take them as they are.
+/// The constructor to use for the arguments `A`. Refs are replaced with their values only if `T`
+/// cannot be constructed from the refs themselves.
 template <class T, class... A>
 using ConstructorFor =
     std::conditional_t<TakesAsGiven<T, A...>,
@@ -101,7 +107,8 @@ concept MadeFrom = TakesAsGiven<T, A...> ||
 
 }  // namespace rlrun::detail
 
-// Each rescan of the list handles one more name; there are more than 256 of them.
+// Recursion in the preprocessor: each rescan of the list expands one more method name, and these
+// macros force more than 256 rescans.
 #define RLRUN_DETAIL_RESCAN(...) \
   RLRUN_DETAIL_64(RLRUN_DETAIL_64(RLRUN_DETAIL_64(RLRUN_DETAIL_64(__VA_ARGS__))))
 #define RLRUN_DETAIL_64(...) \
@@ -119,11 +126,12 @@ concept MadeFrom = TakesAsGiven<T, A...> ||
 #define RLRUN_DETAIL_PASTE(a, b) a##b
 #define RLRUN_DETAIL_FLAG(n) [[maybe_unused]] static const bool RLRUN_DETAIL_PASTE(rlrun_listed_, n)
 
-/// Lists a class and those of its methods that may be called. It goes outside any function.
+/// Registers an actor class and those of its methods that may be called. Use it outside any
+/// function.
 #define RLRUN_ACTOR(Class, ...)                                              \
   RLRUN_DETAIL_FLAG(__COUNTER__) = ::rlrun::detail::add_class<Class>(#Class) \
       __VA_OPT__(RLRUN_DETAIL_RESCAN(RLRUN_DETAIL_METHODS(Class, __VA_ARGS__)))
 
-/// Lists a function that may run as a task.
+/// Registers a function that may run as a task.
 #define RLRUN_TASK(...) \
   RLRUN_DETAIL_FLAG(__COUNTER__) = ::rlrun::detail::add_method<void, &__VA_ARGS__>(#__VA_ARGS__)

@@ -1,4 +1,4 @@
-// From a function's type to the encoding of its arguments, and back.
+// Encodes and decodes a function's arguments according to its signature.
 #pragma once
 
 #include <rlrun/ref.hpp>
@@ -16,7 +16,7 @@ concept RefTo = std::same_as<std::remove_cvref_t<Given>, Ref<std::remove_cvref_t
 template <class Given, class Wanted>
 concept StandsFor = std::convertible_to<Given, Wanted> || RefTo<Given, Wanted>;
 
-/// A flag for each argument says whether the value follows, or a ref to it.
+/// Writes one argument, after a flag that says whether the value follows or a ref to it.
 template <class Value, class Given>
 void write_argument(Writer& to, Given&& given) {
   to.write(RefTo<Given, Value>);
@@ -32,7 +32,8 @@ Value read_argument(Reader& from) {
   return from.read<bool>() ? from.follow_ref().read_all<Value>() : from.read<Value>();
 }
 
-/// A call in a worker. `stage` tells an error of rlrun's from one that the user's code threw.
+/// The state of one call in a worker. `stage` tells a serialization error from an exception that
+/// the user's code threw.
 struct Invocation {
   enum class Stage { reading, running, writing };
 
@@ -42,11 +43,14 @@ struct Invocation {
   Stage stage = Stage::reading;
 };
 
+/// The argument encoder and the invoker for a function with the result `R` and the parameters `P`.
+/// `C` is its class, or `void` for a free or static function.
 template <class R, class C, class... P>
 struct Signature {
   using Result = std::remove_cvref_t<R>;
   using Owner = C;
-  /// For messages. The two ends of a call must agree on the `type_schema`.
+  /// The function type that error messages show. Caller and callee need agree only on the
+  /// `type_schema`.
   using Shape = Result(std::remove_cvref_t<P>...);
 
   static TypeSchema type_schema() {
@@ -105,12 +109,13 @@ namespace rlrun {
 template <auto F>
 using RefOf = Ref<typename detail::SignatureOf<F>::Result>;
 
-/// Each argument converts to its parameter, or is a `Ref` to one.
+/// Whether `F` can be called with `A`: each argument converts to its parameter's type, or is a
+/// `Ref` to that type.
 template <auto F, class... A>
 concept Takes = detail::SignatureOf<F>::template takes<A...>();
 
 template <auto F, class T, class... A>
-concept Method = (std::is_void_v<typename detail::SignatureOf<F>::Owner> ||  // A static one.
+concept Method = (std::is_void_v<typename detail::SignatureOf<F>::Owner> ||  // A static method.
                   std::derived_from<T, typename detail::SignatureOf<F>::Owner>) &&
                  Takes<F, A...>;
 

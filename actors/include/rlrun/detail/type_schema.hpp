@@ -1,5 +1,6 @@
-// How a type is encoded, as data. With it two programs know whether their types agree (C6), and
-// `rlrun call` speaks JSON to any method, while users' programs need no JSON library.
+// Run-time descriptions of how types are encoded. With them two programs know whether their types
+// agree (C6), and `rlrun call` converts JSON for any method, while users' programs need no JSON
+// library.
 #pragma once
 
 #include <rlrun/encoding.hpp>
@@ -10,13 +11,14 @@
 
 namespace rlrun::detail {
 
+/// The description of one type's encoding: its kind, and the schemas of its parts.
 struct TypeSchema {
-  /// The numbers are on the wire, and never change.
+  /// The kinds of type. Their numeric values go on the wire, and must never change.
   enum class Kind : std::uint8_t {
-    opaque,  ///< It has a codec of its own, which does not say what it writes.
+    opaque,  ///< A type whose custom codec does not say what it writes.
     nothing,
     boolean,
-    integer,  ///< These three have `size` bytes.
+    integer,  ///< `integer`, `natural` (unsigned) and `real` have `size` bytes.
     natural,
     real,
     text,
@@ -33,20 +35,22 @@ struct TypeSchema {
     group,
     method,  ///< The result, and then the parameters.
   };
-  /// Functions, since a type may contain itself.
+  /// A function that returns a schema. Parts are lazy, since a type may be recursive.
   using Of = TypeSchema (*)();
 
   Kind kind = Kind::opaque;
   std::vector<Of> parts{};
   std::size_t size = 0;
-  /// Of a record: for each field, a text that ends with its name and some brackets.
+  /// For each field of a record, the text from `spelling`, which ends with the field's name and
+  /// some brackets.
   std::vector<const char*> spellings{};
-  /// Of a record that can be made without arguments: writes the field as it then is.
+  /// Writes a field's default value. It is set only for a default-constructible record.
   void (*write_default)(Writer&, std::size_t field) = nullptr;
   const std::type_info* type = nullptr;
-  /// Its parts do not say what it means, as with a duration's unit, so its type's name counts too.
+  /// Whether the type's name is part of the schema, because its structure does not give its meaning
+  /// (a duration's unit, for example).
   bool is_nominal = false;
-  Of item = nullptr;  ///< Of a channel.
+  Of item = nullptr;  ///< A channel's item type.
 };
 
 template <class T>
@@ -72,7 +76,7 @@ TypeSchema schema_with(TypeSchema::Kind kind, std::size_t size = 0) {
   return {kind, {&type_schema_of<std::remove_cv_t<Part>>...}, size};
 }
 
-/// Gives fields addresses at compile time, without a constructor's running.
+/// Storage for a `T` that is never constructed. It gives the fields compile-time addresses.
 template <class T>
 union Unmade {
   constexpr Unmade() : none(0) {}
@@ -88,7 +92,7 @@ struct FieldAt {
   const Field* address;
 };
 
-/// The compiler writes the field's name into this function's.
+/// Returns this function's own name, into which the compiler writes the name of `Field`.
 template <auto Field>
 const char* spelling() {
   return __PRETTY_FUNCTION__;
