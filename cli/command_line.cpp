@@ -36,11 +36,11 @@ constexpr const char* kUsage = R"(An actor runtime for reinforcement learning.
 )";
 
 struct HelpFormat : CLI::Formatter {
-  /// `kUsage` stands for that of `rlrun` itself.
+  /// Omits the usage line of `rlrun` itself, which `kUsage` replaces.
   std::string make_usage(const CLI::App* app, std::string name) const override {
     return app->get_parent() == nullptr ? "" : Formatter::make_usage(app, std::move(name));
   }
-  /// An argument would get such as "UINT:INT in [1 - 65536] REQUIRED".
+  /// Omits the type and range of a positional argument, such as "UINT:INT in [1 - 65536] REQUIRED".
   std::string make_option_opts(const CLI::Option* option) const override {
     return option->nonpositional() ? Formatter::make_option_opts(option) : "";
   }
@@ -74,7 +74,8 @@ class Invocation : Commands {
     app.set_version_flag("--version", "rlrun " RLRUN_VERSION);
     add_launching_commands();
     add_cluster_commands(*this);
-    // Only for the help and for completion: they parse their own arguments.
+    // Driver commands are added only for the help and for completion: they parse their own
+    // arguments.
     for (const auto& [name, summary] : kDriverCommands) add(name, summary, [] {});
     add("runs", "Compare the runs in some folders", [this] { print_runs(run_folders_); })
         ->add_option("FOLDER", run_folders_, "A run's output_dir, or a folder above several")
@@ -149,7 +150,8 @@ class Invocation : Commands {
         request_);
   }
 
-  /// What `up`, a lone rlrun::init and ssh start.
+  /// Adds the internal commands that are started by `up` (stay), by an rlrun::init without a
+  /// launcher (host-for) and over ssh (guest).
   void add_hidden_commands() {
     add_up_flags(*add("stay", "", [this] { return start_on_all(request_, line_); }), request_);
     add("host-for", "", [this] { return launchers::host_for(driver_); })
@@ -174,7 +176,8 @@ class Invocation : Commands {
     return launchers::run_attached(request_.launch, running.contact(), running.spelling());
   }
 
-  /// For completion.bash. The words are half typed, so they cannot be parsed.
+  /// Prints the completions for completion.bash. The words are half typed, so CLI11 cannot parse
+  /// them.
   int print_choices() {
     const std::vector<std::string> words(line_.arguments.begin() + 1, line_.arguments.end());
     for (const std::string& choice : complete(app, std::nullopt, words)) print(choice + "\n");

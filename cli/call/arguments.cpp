@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::size_t kQuotedValueBytes = 60;
 
-/// One JSON value, with its type schema and its place among the arguments.
+/// One JSON value to encode, with its type schema and its path among the arguments.
 class Argument {
  public:
   Argument(TypeSchema type_schema, const json::value& value, std::string place)
@@ -155,7 +155,7 @@ class Argument {
     }
   }
 
-  /// As the first alternative that it fits.
+  /// Writes the value as the first alternative of the variant that it fits.
   void write_variant(Writer& to) const {
     for (std::uint32_t index = 0; index < type_schema_.parts().size(); ++index) {
       Writer longer = to;

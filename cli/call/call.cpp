@@ -14,7 +14,7 @@
 namespace rlrun::cli {
 namespace {
 
-/// This process's stay in the cluster, as one that only calls.
+/// A guard that joins the cluster as a client-only driver, and leaves it when destroyed.
 class Visitor {
  public:
   explicit Visitor(const Cluster& cluster)
@@ -26,6 +26,7 @@ class Visitor {
   detail::Process& process_;
 };
 
+/// One actor to call, with the state of its call.
 struct Callee {
   detail::ActorHandle handle;
   wire::Kept<wire::Methods> methods;
@@ -59,7 +60,7 @@ struct Callee {
   }
 
   void start() {
-    // A call's method must last as long as the process.
+    // Leaked on purpose: a call's method must last as long as the process.
     static auto* const called = new std::list<detail::Callable>;
     called->push_back({{method.getId(), method.getSignatureHash(), wire::read(method.getName()),
                         type_schema().describe()},
@@ -109,7 +110,7 @@ void call_actors(const Wanted& wanted, const std::vector<std::string>& words, Du
   }
 
   const Visitor visitor(cluster);
-  // None is called unless the arguments fit all.
+  // Encode for every actor first, so that none is called unless the arguments fit all.
   for (Callee& callee : callees) callee.prepare(words[1], {words.begin() + 2, words.end()});
   for (Callee& callee : callees) callee.start();
   if (callees.front().handle.name == words[0])

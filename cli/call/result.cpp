@@ -11,7 +11,7 @@
 namespace rlrun::cli {
 namespace {
 
-/// Nothing after such a part can be read, since its length is not known.
+/// Thrown for a part that has no JSON form. Its length is unknown, so nothing after it can be read.
 struct NoJsonForm : std::exception {};
 
 json::value decode(const TypeSchema& type_schema, Reader& from);
@@ -28,7 +28,7 @@ json::value read_number(const TypeSchema& type_schema, Reader& from) {
     if constexpr (std::is_integral_v<One>) {
       value = number;
     } else {
-      // By way of its shortest spelling, or 0.1F would become 0.10000000149.
+      // Convert through the shortest decimal string, or 0.1F would become 0.10000000149.
       value = parse_number<double>(fmt::format("{}", number)).value_or(number);
     }
   };

@@ -1,4 +1,4 @@
-// From a method's encoded result to JSON.
+// Decodes a method's result into JSON.
 #pragma once
 
 #include "cli/call/type_schemas.hpp"
@@ -6,8 +6,8 @@
 
 namespace rlrun::cli {
 
-/// It follows refs, but fetches no large buffer. A result with a part that has no JSON form is
-/// given as its type and its bytes.
+/// Returns the result as JSON. It follows refs, but does not fetch large buffers. If any part has
+/// no JSON form, the whole result is given as its type's name and its bytes in hex.
 json::value decode_result(const TypeSchema& type_schema, Reader from);
 
 }  // namespace rlrun::cli

@@ -1,4 +1,4 @@
-// The types of an actor's methods, as it has described them.
+// The type schemas of an actor's methods, as the actor has sent them.
 #pragma once
 
 #include <rlrun/detail/type_schema.hpp>
@@ -11,7 +11,7 @@ namespace rlrun::cli {
 
 using SchemaKind = detail::TypeSchema::Kind;
 
-/// A view of one form, which can lead to its parts.
+/// A view of one type schema in a `wire::Methods` message. `operator[]` gives those of its parts.
 class TypeSchema {
  public:
   TypeSchema(wire::Methods::Reader all, unsigned index)
@@ -25,11 +25,11 @@ class TypeSchema {
   }
   TypeSchema operator[](std::size_t part) const { return {all_, parts()[part].getTypeSchema()}; }
 
-  /// Whether its values take no bytes. In a list, each then takes one.
+  /// Returns whether values of this type encode to no bytes. In a list, each then takes one byte.
   [[nodiscard]] bool is_empty() const;
-  /// Of a map: whether it is an object in JSON, and not a list of pairs.
+  /// Returns whether this map has string keys, and so is a JSON object and not a list of pairs.
   [[nodiscard]] bool has_text_keys() const { return (*this)[0][0].kind() == SchemaKind::text; }
-  /// The JSON that stands for it, such as `[{text: string, step: int}]`.
+  /// Returns the shape of this type's JSON, such as `[{text: string, step: int}]`.
   [[nodiscard]] std::string describe() const;
 
  private:
@@ -39,7 +39,7 @@ class TypeSchema {
   wire::TypeSchema::Reader own_;
 };
 
-/// Such as `add(int) -> int`.
+/// Returns the method's signature, such as `add(int) -> int`.
 std::string signature_of(wire::Methods::Reader all, wire::Methods::Method::Reader method);
 
 }  // namespace rlrun::cli

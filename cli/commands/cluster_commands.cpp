@@ -23,7 +23,7 @@ namespace {
 
 constexpr const char* kActorHelp = "A name such as rollout/0, a group's name, or a glob";
 
-/// Where the flags of these commands are parsed to. It lasts as long as the process.
+/// The parsed flags and arguments of these commands. It lasts as long as the process.
 struct Given {
   bool as_json = false;
   bool in_tmux = false;
@@ -102,7 +102,8 @@ void add_looking_commands(Commands& all, Given& given) {
 }
 
 void add_changing_commands(Commands& all, Given& given) {
-  // Its words are what is left over, since CLI11 would take an argument in brackets for a list.
+  // `call` takes its words from the unparsed remainder, since CLI11 would split an argument in
+  // brackets as a list.
   CLI::App* call = all.with_cluster(all.add("call", "Call a method, with JSON in and out", [&] {
     const std::vector<std::string> words = all.app.get_subcommand("call")->remaining();
     if (words.empty()) throw UsageError("write `rlrun call ACTOR METHOD [JSON...]`");

@@ -8,8 +8,10 @@
 
 namespace rlrun::cli {
 
+/// The CLI11 parser, with the action of each subcommand.
 struct Commands {
-  /// Without a `summary` it is not for people. If `action` returns nothing, the status is 0.
+  /// Adds a subcommand, which is hidden from the help if `summary` is empty. `action` returns the
+  /// exit status, or nothing for status 0.
   template <class Act>
   CLI::App* add(const char* name, const std::string& summary, Act action) {
     CLI::App* command = app.add_subcommand(name, summary)->group(summary.empty() ? "" : "Commands");
@@ -24,10 +26,11 @@ struct Commands {
     return command;
   }
 
+  /// Adds the --cluster option to `command`, and returns `command`.
   CLI::App* with_cluster(
       CLI::App* command,
       const char* help = "Which cluster. Default: RLRUN_CLUSTER, else your only one") {
-    // The doctor's --address is that of the cluster which it starts.
+    // For `doctor`, --address is not an alias: it is the address of the cluster that it starts.
     const char* names = command->get_name() == "doctor" ? "--cluster" : "--cluster,--address";
     command->add_option(names, cluster, help)->type_name("NAME|JOBID|HOST:PORT");
     return command;
@@ -38,10 +41,10 @@ struct Commands {
   Wanted cluster{};
 };
 
-/// Those that look inside a running cluster, or change it.
+/// Adds the commands that inspect or change a running cluster.
 void add_cluster_commands(Commands& commands);
 
-/// For a command line that cannot be right, whatever runs.
+/// The error for a command line that is invalid whatever the cluster's state.
 struct UsageError : std::runtime_error {
   using runtime_error::runtime_error;
 };

@@ -47,7 +47,8 @@ void restart_actors(const Wanted& wanted, const std::string& pattern) {
   discovery::HeadClient& head = cluster.head();
   std::vector<wire::Kept<wire::Message>> answers;
   link::Lock lock = head.loop.lock();
-  // All at once, or those that restart together would do so once for each of them.
+  // Send all the requests at once, or siblings that restart together would be restarted once per
+  // request.
   for (const auto& actor : actors) {
     head.control.ask(
         [&](wire::Builder message) {

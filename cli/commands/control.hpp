@@ -11,7 +11,7 @@ void stop_drivers(const Wanted& wanted);
 /// `rlrun scale`: returns when the group has that size.
 void scale_group(const Wanted& wanted, const std::string& group, std::uint32_t size);
 
-/// `rlrun restart`: returns when each is alive again.
+/// `rlrun restart`: returns when each selected actor is alive again.
 void restart_actors(const Wanted& wanted, const std::string& pattern);
 
 }  // namespace rlrun::cli

@@ -18,7 +18,7 @@ using Nodes = std::vector<wire::NodeState::Reader>;
 constexpr std::size_t kMaxPeers = 16;
 constexpr std::size_t kMaxNodesNamed = 4;
 
-/// Each finding, and the nodes that made it.
+/// The doctor's report: each finding, and the nodes that made it.
 class Report {
  public:
   void add(const std::string& node, const std::string& topic, Level level,
@@ -56,7 +56,8 @@ class Report {
       findings_;
 };
 
-/// In a large cluster, the ones after it. Every node is then reached by as many as it reaches.
+/// Writes the peers that node `own` is to probe: up to `kMaxPeers` nodes after it, in a ring. Every
+/// node is then probed by as many as it probes.
 void write_peers(wire::Builder message, const Nodes& nodes, std::size_t own) {
   auto peers = message.initExamine(std::min(nodes.size() - 1, kMaxPeers));
   for (unsigned index = 0; index < peers.size(); ++index) {

@@ -6,7 +6,7 @@
 
 namespace rlrun::cli {
 
-/// Prints what each node finds. False if any has found a fault.
+/// Runs the checks on every live node, and prints the findings. Returns false if any is a fault.
 bool examine_cluster(const std::optional<std::string>& cluster);
 
 }  // namespace rlrun::cli

@@ -17,7 +17,7 @@
 namespace rlrun::cli {
 namespace {
 
-/// For a checkpoint.
+/// How long drivers get to stop, which leaves time for a checkpoint.
 constexpr std::chrono::seconds kDriversGrace{60};
 constexpr std::chrono::seconds kHeadsGrace{30};
 
@@ -29,7 +29,7 @@ bool still_answers(const discovery::Contact& contact) {
   }
 }
 
-/// Returns its name.
+/// Stops the drivers, ends the cluster, waits until it is gone, and returns its name.
 std::string end_cluster(const discovery::Contact& contact) {
   discovery::HeadClient head(contact);
   const auto cluster = head.cluster();
@@ -42,7 +42,8 @@ std::string end_cluster(const discovery::Contact& contact) {
         deadline_after(kDriversGrace));
     head.ask([](wire::Builder message) { message.setDown(); });
   } catch (const Unreachable&) {
-    if (still_answers(contact)) throw;  // Else it has ended with its driver, as most do.
+    // If the head no longer answers, the cluster has ended with its driver, as most do.
+    if (still_answers(contact)) throw;
   }
   for (const TimePoint deadline = deadline_after(kHeadsGrace); still_answers(contact);) {
     if (steady_now() > deadline)
@@ -53,7 +54,8 @@ std::string end_cluster(const discovery::Contact& contact) {
   return wire::read(cluster->getName());
 }
 
-/// An abandoned cluster counts too, so that a bare `down` never takes the wrong one.
+/// Returns the name of the only cloud cluster, or nullopt if there is none. Throws if any other
+/// cluster exists too. Abandoned clusters count, so that a bare `down` never takes the wrong one.
 std::optional<std::string> only_cloud() {
   const std::vector<std::string> clouds = cloud::reminded_clusters();
   if (clouds.empty()) return std::nullopt;
@@ -81,7 +83,7 @@ void take_down(std::optional<std::string> cluster, const std::filesystem::path& 
   try {
     cluster = end_cluster(discovery::find_cluster(cluster));
   } catch (const Unreachable&) {
-    // The VMs must go all the same.
+    // A cloud cluster's VMs must be deleted even if its head is unreachable.
     if (!cloud && !was_reminded) throw;
   }
   // A launcher that has torn its VMs down has removed the cloud state.

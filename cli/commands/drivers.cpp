@@ -11,7 +11,8 @@
 namespace rlrun::cli {
 namespace {
 
-/// A package does not know where LibTorch is, and an installation may have outlasted its own.
+/// Adds LibTorch to LD_LIBRARY_PATH if the loader cannot find it for `program`. A binary package
+/// does not know where LibTorch is, and the one that an installation was built with may be gone.
 void show_way_to_torch(const std::filesystem::path& program) {
   constexpr const char* kName = "LD_LIBRARY_PATH";
   Command listing{{program}};

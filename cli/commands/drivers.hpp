@@ -21,8 +21,8 @@ inline constexpr std::array kDriverCommands{
 
 bool is_driver(const std::string& command);
 
-/// `arguments` begin with such a command. Its own executable replaces this process, so that `rlrun`
-/// never loads LibTorch, and no worker loads the daemon's libraries.
+/// Execs the executable of the driver command that `arguments` begin with. It is a separate
+/// executable, so that `rlrun` never loads LibTorch, and no worker loads the daemon's libraries.
 [[noreturn]] void become_driver(std::vector<std::string> arguments);
 
 }  // namespace rlrun::cli

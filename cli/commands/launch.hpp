@@ -1,10 +1,11 @@
-// From the flags of a launch to its launcher.
+// Picks and runs the launcher that the launch flags ask for.
 #pragma once
 
 #include "launchers/symmetric/symmetric.hpp"
 
 namespace rlrun::cli {
 
+/// The parsed flags of a command that starts a cluster.
 struct LaunchRequest {
   launchers::Launch launch{};
   bool symmetric = false;
@@ -12,15 +13,16 @@ struct LaunchRequest {
   bool as_job = false;
   std::vector<std::string> sbatch_options{};
 
-  /// Whether it names hosts, or a cloud.
+  /// Returns whether the request names ssh hosts or a cloud.
   [[nodiscard]] bool goes_elsewhere() const {
     return !launch.hosts.empty() || !launch.host_file.empty() || !launch.cloud_file.empty();
   }
 };
 
+/// Runs the launcher and returns its exit status. A dry run only prints the plan.
 int start(const LaunchRequest& request, const launchers::CommandLine& line);
 
-/// For the commands that take all of a Slurm job's nodes without being told to.
+/// Like `start`, but inside a Slurm job it takes all the job's nodes even without --symmetric.
 int start_on_all(LaunchRequest request, const launchers::CommandLine& line);
 
 }  // namespace rlrun::cli

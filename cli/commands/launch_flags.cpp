@@ -28,7 +28,7 @@ Duration seconds_in(const std::string& text, double least) {
   return std::chrono::round<Duration>(std::chrono::duration<double>(number_in(text, least, 1e6)));
 }
 
-/// Also as Slurm writes them: "h100:4", or "a100:2,h100:2".
+/// Parses a GPU count: a number, or Slurm's forms such as "h100:4" and "a100:2,h100:2".
 std::size_t count_gpus(const std::string& text) {
   std::size_t count = 0;
   for (const std::string& kind : split(text, ',')) {
@@ -54,7 +54,7 @@ class Flags {
  public:
   Flags(CLI::App& app, std::string group) : app_(app), group_(std::move(group)) {}
 
-  /// `take` gets each value that is not empty.
+  /// Adds an option, and calls `take` with each of its values that is not empty.
   CLI::Option* add(const std::string& name, const char* value, const char* help,
                    std::function<void(const std::string&)> take) {
     const auto each = [name, take = std::move(take)](const CLI::results_t& texts) {
@@ -172,7 +172,7 @@ void add_launcher_flags(CLI::App& app, LaunchRequest& request) {
       app.add_flag("--symmetric", request.symmetric,
                    "The same line on every node; PROGRAM runs once, on the head's")
           ->group(kSeveral);
-  // An empty one must not leave the program on this node alone.
+  // These flags reject an empty value, which would silently run the program on this node alone.
   const auto add = [&](const char* name, const char* value, const char* help, auto& field) {
     return Flags(app, kSeveral)
         .add(name, value, help, [&](const auto& text) { field = text; })

@@ -3,7 +3,7 @@
 
 namespace rlrun::cli {
 
-/// The user's running clusters, and those that have ended but may have left VMs.
+/// Prints the user's running clusters, and those that have ended but may have left VMs.
 void print_clusters(bool as_json);
 
 }  // namespace rlrun::cli

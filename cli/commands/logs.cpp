@@ -17,7 +17,7 @@ class LogPrinter {
  public:
   explicit LogPrinter(const LogRequest& request) : request_(request) {}
 
-  /// Prints all that there is so far.
+  /// Prints the lines that have been logged since the last call.
   void catch_up(const std::function<logs::Part(const logs::Query&)>& read) {
     for (bool more = true; more;) {
       const logs::Part part = read(query_);
@@ -46,7 +46,8 @@ class LogPrinter {
   logs::Query query_ = request_.query;
 };
 
-/// A job may have had several. If none is wanted, it is the one that wrote last.
+/// Returns the names of the logged clusters that `wanted` matches; a Slurm job may have had
+/// several. If no cluster is named, it returns the one that wrote last.
 std::vector<std::string> logs_for(Wanted wanted) {
   if (!wanted) wanted = variable("RLRUN_CLUSTER");
   std::vector<std::string> names = discovery::logged_clusters();

@@ -6,13 +6,15 @@
 
 namespace rlrun::cli {
 
+/// The flags and arguments of `rlrun logs`.
 struct LogRequest {
   logs::Query query;
   bool follow = false;
   bool with_times = false;
 };
 
-/// Through the head while the cluster runs, and else from its files.
+/// Prints a cluster's log. It is read through the head while the cluster runs, and otherwise from
+/// the log files.
 void print_logs(const Wanted& wanted, const LogRequest& request);
 
 }  // namespace rlrun::cli

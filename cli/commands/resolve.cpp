@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::chrono::milliseconds kAskInterval{50};
 
-/// SkyPilot's TASK-INDEX.GROUP is the member INDEX of the group TASK.GROUP.
+/// Converts SkyPilot's host name TASK-INDEX.GROUP to the actor name TASK.GROUP/INDEX.
 std::string as_member(const std::string& name) {
   const std::size_t dot = name.find('.');
   const std::size_t dash = name.rfind('-', dot);
@@ -23,7 +23,7 @@ std::string as_member(const std::string& name) {
                      name.substr(dash + 1, dot - dash - 1));
 }
 
-/// Its address, or why there is none yet.
+/// Returns the service's address, or the reason why it has none yet.
 std::variant<Address, std::string> look_up(discovery::HeadClient& head, const std::string& name) {
   for (const std::string& spelling : {name, as_member(name)}) {
     const auto answer =

@@ -6,12 +6,14 @@
 
 namespace rlrun::cli {
 
+/// The flags and arguments of `rlrun resolve`.
 struct Inquiry {
   std::string name;
   bool only_host = false;
   double seconds = 600;
 };
 
+/// Waits until the service is ready, and prints its address. Throws `Timeout` after `seconds`.
 void print_endpoint(const std::optional<std::string>& cluster, const Inquiry& inquiry);
 
 }  // namespace rlrun::cli

@@ -34,7 +34,7 @@ void find_runs(const fs::path& folder, int depth, std::vector<fs::path>& runs) {
   if (exists(folder / "metrics.jsonl", unreadable)) return runs.push_back(folder);
   if (depth == kDeepestRun) return;
   std::vector<fs::path> inner(fs::directory_iterator(folder, unreadable), {});
-  // Trial 10 comes after trial 9.
+  // Sort in version order, so that trial 10 comes after trial 9.
   std::ranges::sort(inner, [](const fs::path& one, const fs::path& other) {
     return strverscmp(one.c_str(), other.c_str()) < 0;
   });
@@ -85,7 +85,7 @@ Cells settings_of(const fs::path& folder) try {
   return {};
 }
 
-/// Those that two runs have, with different values.
+/// Returns the keys for which two runs have different values.
 std::set<std::string> differing_keys(const std::vector<Cells>& all) {
   Cells first;
   std::set<std::string> keys;

@@ -6,7 +6,8 @@
 
 namespace rlrun::cli {
 
-/// A row for each run in or below these, with its last figures and the settings that differ.
+/// Prints a row for each run in or below `folders`, with its last metrics and the settings that
+/// differ between the runs.
 void print_runs(const std::vector<std::string>& folders);
 
 }  // namespace rlrun::cli

@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::chrono::seconds kStackLimit{40};
 
-/// Empty if the actor cannot say.
+/// Describes the calls that the actor is running. Returns an empty string if it does not answer.
 std::string running_calls(const Cluster& cluster, wire::ActorState::Reader actor) {
   const auto answers = cluster.ask_each({{wire::read(actor.getAddress()), link::Target::inspector,
                                           [&](auto to) { to.setGetActivity(client_of(actor)); }}},

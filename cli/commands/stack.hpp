@@ -5,7 +5,8 @@
 
 namespace rlrun::cli {
 
-/// False if some could not be read.
+/// Prints the stack traces of the actors that `pattern` selects. Returns false if some could not be
+/// read.
 bool print_stacks(const Wanted& wanted, const std::string& pattern);
 
 }  // namespace rlrun::cli

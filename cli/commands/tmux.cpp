@@ -28,7 +28,7 @@ std::vector<std::string> roles_in(Cluster& cluster) {
 }
 
 void tell_tmux(std::vector<std::string> words) {
-  // To tmux, a word that ends in a semicolon ends a command.
+  // Escape a trailing semicolon, which tmux takes for the end of a command.
   for (std::string& word : words) {
     if (word.ends_with(';')) word.insert(word.size() - 1, "\\");
   }
@@ -47,7 +47,8 @@ void open_log_panes(const Wanted& wanted, std::vector<std::string> patterns) {
     std::vector<std::string> words{"split-window", "-t", window};
     const bool is_first = &pattern == &patterns.front();
     if (is_first) words = {"new-session", "-d", "-s", session, "-x", "200", "-y", "50"};
-    // A tmux server that already runs has variables of its own. Several words need no shell.
+    // Pass RLRUN_HOME through `env`, since a tmux server that already runs has its own environment.
+    // tmux runs a command of several words without a shell.
     words.insert(words.end(),
                  {"env", "RLRUN_HOME=" + home_folder().string(), own_executable(), "logs",
                   "--follow", "--lines=1000", "--cluster=" + cluster.spelling(), pattern});

@@ -8,8 +8,8 @@
 
 namespace rlrun::cli {
 
-/// A pane for each pattern; without any, for the drivers and for each role. On a terminal it shows
-/// them, and else it says how to.
+/// Opens a tmux session with a pane that follows the log of each pattern, or by default of the
+/// drivers and of each role. On a terminal it attaches to the session; otherwise it prints how to.
 void open_log_panes(const Wanted& wanted, std::vector<std::string> patterns);
 
 }  // namespace rlrun::cli

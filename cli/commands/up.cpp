@@ -20,7 +20,7 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-/// The launcher, wherever it runs.
+/// A handle to the background launcher, which is a local process or a Slurm job.
 struct Background {
   std::function<bool()> has_ended;
   Action end;
@@ -34,7 +34,7 @@ Background start_here(const Words& command, const Fd& log) {
                                               {STDERR_FILENO, log.get()}},
                               .own_session = true});
   const pid_t pid = child.pid();
-  // Nothing reaps it while this process lasts, so its id stays its own.
+  // Nothing reaps the child while this process lasts, so its pid cannot be reused.
   const auto ended = std::make_shared<Fd>(dup(child.pidfd()));
   child.detach();
   return {[ended] { return wait_readable(ended->get(), Duration::zero()); },
@@ -62,9 +62,10 @@ Background start_as_job(const Words& command, const Words& options, const std::s
           [id] { output_of({"scancel", id}); }};
 }
 
-/// Shows the whole lines from `offset` on. True if one of them says that the cluster is up.
+/// Prints the log's complete lines from `offset` on, and advances `offset`. Returns true at the
+/// line that says that the cluster is up.
 bool show_log(const std::filesystem::path& path, off_t& offset, const std::string& name) {
-  // Anew each time, or NFS would not show what another host has added.
+  // Reopen the file each time, or NFS would not show what another host has appended.
   const Fd file(check(open(path.c_str(), O_RDONLY | O_CLOEXEC), "cannot read " + path.string()));
   lseek(file.get(), offset, SEEK_SET);
   std::string text;

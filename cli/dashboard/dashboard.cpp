@@ -26,7 +26,8 @@ std::string random_word() {
   return fmt::format("{:016x}{:016x}", random_number(), random_number());
 }
 
-/// Not the cluster's, which would let whoever sees a browser's history run programs.
+/// Returns the dashboard's access token. It is not the cluster's token, which would let whoever
+/// sees a browser's history run programs.
 std::string page_token() {
   const auto chosen = variable(kTokenVariable);
   if (!chosen) return random_word();
@@ -40,7 +41,8 @@ std::string page_token() {
   return *chosen;
 }
 
-/// No cookie carries it, since a browser would send that to every other port of the host.
+/// Returns whether the request has the token, as a bearer token or in its query. A cookie is not
+/// used, since a browser would send it to every other port of the host.
 bool has_token(const http::Incoming& request, const std::string& token) {
   const auto is = [](const std::string& given, const std::string& secret) {
     const std::string digest = sha256(given);

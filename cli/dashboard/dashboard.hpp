@@ -5,12 +5,13 @@
 
 namespace rlrun::cli {
 
+/// The flags and arguments of `rlrun dashboard`.
 struct DashboardRequest {
-  std::string folder;  ///< In place of a cluster.
+  std::string folder;  ///< A run's folder to show instead of a cluster, if not empty.
   std::uint16_t port = 0;
 };
 
-/// Until a signal ends the process.
+/// Serves the dashboard on loopback until a signal ends the process.
 void serve_dashboard(const Wanted& wanted, const DashboardRequest& request);
 
 }  // namespace rlrun::cli

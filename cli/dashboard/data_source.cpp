@@ -58,7 +58,7 @@ json::object DataSource::state() {
   return state;
 }
 
-/// Through the driver's host, since no other need have the folder.
+/// Rereads the run's files through the driver's host, since no other host need have the folder.
 void DataSource::refresh_run(wire::Status::Reader status) {
   const TimePoint start = steady_now();
   if (start < run_due_) return;

@@ -1,4 +1,4 @@
-// What a dashboard shows: a running cluster with its run, or a run's folder alone.
+// The dashboard's data source: a running cluster with its training run, or a run's folder alone.
 #pragma once
 
 #include <filesystem>
@@ -14,10 +14,12 @@ class DataSource {
   explicit DataSource(const Wanted& cluster);
   explicit DataSource(const std::filesystem::path& folder);
 
-  /// `title`, `cluster` and `run`. Once the cluster is silent, that is null and `problem` says why.
-  /// It is looked for again each time, since a job may be requeued.
+  /// Returns an object with `title`, `cluster` and `run`. While the cluster does not answer,
+  /// `cluster` is null and `problem` says why. Each call then looks for it again, since a job may
+  /// be requeued.
   json::object state();
-  /// `lines`, and `next` for the next call. Without `from`, or in a folder, they are the last ones.
+  /// Returns an object with the log's `lines`, and `next`, the `from` for the next call. Without
+  /// `from`, or for a run's folder, they are the last lines.
   json::object log(const std::string& pattern, std::optional<std::uint64_t> from);
   std::string timeline();
 
@@ -26,7 +28,7 @@ class DataSource {
   void refresh_run(wire::Status::Reader status);
 
   std::string title_;
-  Wanted wanted_;  ///< Nothing for a folder.
+  Wanted wanted_;  ///< The cluster to show; nullopt when only a folder is shown.
   std::optional<Cluster> cluster_;
   std::filesystem::path folder_;
   json::value run_;

@@ -14,7 +14,8 @@ class Samples {
  public:
   using Labels = std::vector<prometheus::ClientMetric::Label>;
 
-  /// Samples with the same labels are summed. A name that ends in _total is a counter's.
+  /// Adds a sample; those with the same name and labels are summed. A name that ends in _total is a
+  /// counter, and any other a gauge.
   void add(const std::string& name, const char* help, Labels labels, double value) {
     for (auto& label : labels) label.value = printable(label.value);
     Family& family = families_["rlrun_" + name];
@@ -79,7 +80,7 @@ void add_actor(Samples& to, const json::value& actor) {
 }
 
 void add_run(Samples& to, const json::value& run) {
-  // Not every step has every figure.
+  // Take each metric's last value, since not every step logs every metric.
   std::map<std::string, double> last;
   for (const json::value& row : run.at("metrics").as_array()) {
     for (const auto& figure : row.as_object()) {

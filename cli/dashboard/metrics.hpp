@@ -5,7 +5,8 @@
 
 namespace rlrun::cli {
 
-/// `state` is the dashboard's: a `cluster` and a `run`, of which either may be null.
+/// Returns `state` in Prometheus's text format. `state` comes from `DataSource::state`; its
+/// `cluster` and its `run` may each be null.
 std::string metrics_of(const json::value& state);
 
 }  // namespace rlrun::cli

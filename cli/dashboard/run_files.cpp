@@ -14,7 +14,8 @@ constexpr std::size_t kMaxEvents = 2000;
 constexpr std::size_t kLogTailBytes = std::size_t{32} << 10U;
 constexpr std::size_t kMaxLogFiles = 200;
 
-/// Every so many of the rows, and the last. Evaluations are rarer, so they are thinned apart.
+/// Downsamples `rows` to every n-th one and the last. Rows with an evaluation are rarer, so they
+/// get a stride of their own.
 json::array thinned(json::array rows) {
   const auto is_evaluated = [](const json::value& row) {
     return row.as_object().contains("eval_accuracy") || row.as_object().contains("eval_loss");
@@ -31,7 +32,7 @@ json::array thinned(json::array rows) {
   return kept;
 }
 
-/// rollout-0.log is rollout/0's.
+/// Returns the actor that wrote a log file: "rollout/0" for rollout-0.log.
 std::string actor_of(const std::filesystem::path& log) {
   std::string name = log.stem();
   const std::size_t dash = name.rfind('-');

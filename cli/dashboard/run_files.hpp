@@ -5,12 +5,14 @@
 
 namespace rlrun::cli {
 
-/// `folder`, `metrics` and `events`. A long run's metrics are thinned. Lines that are not JSON
-/// objects are counted as `unread`, and a file that cannot be read is a `problem`.
+/// Returns an object with the run's `folder`, `metrics` and `events`. A long run's metrics are
+/// downsampled. `unread` counts the lines that are not JSON objects, and `problem` says why a file
+/// cannot be read.
 json::object read_run(const std::filesystem::path& folder,
                       const ReadPart& read = read_on_this_host);
 
-/// The last lines of those files in logs/ whose actors `pattern` selects, if it is not empty.
+/// Returns the last lines of the files in the run's logs/, for the actors that `pattern` selects,
+/// or for all if it is empty.
 json::array read_run_logs(const std::filesystem::path& folder, const std::string& pattern);
 
 }  // namespace rlrun::cli

@@ -12,7 +12,7 @@
 namespace rlrun::cli {
 namespace {
 
-/// For a head that dies with a request, and is restarted.
+/// How long to keep reconnecting, in case the head dies during a request and is restarted.
 constexpr std::chrono::seconds kHeadsReturn{2};
 
 const char* advice_for(const Address& head) {
@@ -70,7 +70,7 @@ wire::Kept<wire::ActorState> Cluster::await_alive(const std::string& actor, Time
   for (Poller poller(deadline, std::chrono::milliseconds(20));;) {
     const auto answer =
         head_.ask([&](wire::Builder message) { message.setFind(wire::text(actor)); }, kAnswerLimit);
-    // It has ended, and this throws the cause.
+    // If the head no longer finds the actor, it has ended, and `select` throws the cause.
     const auto state =
         answer->isActorState() ? wire::keep(answer->getActorState()) : select(actor)[0];
     if (state->getPhase() == wire::ActorState::Phase::ALIVE) return state;
@@ -86,7 +86,7 @@ std::vector<wire::Kept<wire::Message>> Cluster::ask_each(const std::vector<Quest
       {Failure::Kind::timeout, fmt::format("it did not answer within {:g} s", in_seconds(limit))});
   std::vector<wire::Kept<wire::Message>> answers(questions.size(), late);
   std::size_t awaited = questions.size();
-  // A loop of their own, with which all these links end.
+  // Use a separate event loop, whose destruction closes all these links.
   link::Loop loop(contact_.credentials);
   std::list<link::RpcClient> peers;
   link::Lock lock = loop.lock();

@@ -1,4 +1,4 @@
-// A running cluster, as a command reaches it.
+// How commands reach a running cluster.
 #pragma once
 
 #include <optional>
@@ -7,39 +7,43 @@
 
 namespace rlrun::cli {
 
-/// What --cluster says.
+/// The value of --cluster, or nullopt for the default cluster.
 using Wanted = std::optional<std::string>;
 
+/// One request to a service or a worker, for `Cluster::ask`.
 struct Question {
   Address address;
   link::Target target;
   link::RpcClient::Build build;
 };
 
+/// A command's connection to a running cluster.
 class Cluster {
  public:
   static constexpr std::chrono::seconds kAnswerLimit{5};
 
-  /// Throws `Unreachable`, with the likely cause, unless its head answers in time.
+  /// Connects to the head. Throws `Unreachable`, with the likely cause, unless it answers in time.
   explicit Cluster(const Wanted& wanted);
 
   [[nodiscard]] const std::string& name() const { return name_; }
-  /// By which other processes of this host find the same one.
+  /// Returns the value of --cluster with which other processes on this host find this cluster.
   [[nodiscard]] const std::string& spelling() const { return spelling_; }
   [[nodiscard]] const discovery::Contact& contact() const { return contact_; }
   discovery::HeadClient& head() { return head_; }
 
   wire::Kept<wire::Status> status();
-  /// The actors that `selects` takes, but for dead ones. Throws, with the nearest name, if there
-  /// is none.
+  /// Returns the actors that `pattern` matches (see `selects`), except dead ones. If there is none,
+  /// it throws an error that suggests the nearest name.
   std::vector<wire::Kept<wire::ActorState>> select(const std::string& pattern);
-  /// Says after 10 s what it waits for. Throws if the actor ends for good.
+  /// Waits until the actor is alive, and returns its state. After 10 s it prints what it waits for.
+  /// Throws if the actor ends for good.
   wire::Kept<wire::ActorState> await_alive(const std::string& actor, TimePoint deadline = kNever);
 
-  /// Asks other processes than the head, all at once. One that is late gets a `timeout` failure.
+  /// Sends all the requests in parallel, directly and not through the head, and returns the answers
+  /// in order. A late answer is replaced with a `timeout` failure.
   [[nodiscard]] std::vector<wire::Kept<wire::Message>> ask_each(
       const std::vector<Question>& questions, Duration limit) const;
-  /// Throws if that is a failure.
+  /// Sends one such request and returns its answer. Throws if that is a failure.
   [[nodiscard]] wire::Kept<wire::Message> ask(const Question& question,
                                               Duration limit = kAnswerLimit) const;
 
@@ -49,7 +53,8 @@ class Cluster {
   std::string name_, spelling_;
 };
 
-/// The id by which a worker's inspector knows itself, and other workers know its calls.
+/// Returns the client id of the actor's current incarnation. Its inspector checks requests against
+/// this id, and other workers record its calls under it.
 inline std::uint64_t client_of(wire::ActorState::Reader actor) {
   return raw(link::worker_client(ActorId{actor.getId()}, actor.getIncarnation()));
 }

@@ -3,7 +3,7 @@
 namespace rlrun::cli {
 namespace {
 
-/// A node that is cut off holds up the command for this long.
+/// Returns the timeout for that many requests. An unreachable node delays the command this long.
 Duration limit_for(std::size_t questions) {
   return std::chrono::seconds(2) + static_cast<int>(questions) * std::chrono::milliseconds(2);
 }

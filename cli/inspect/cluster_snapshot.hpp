@@ -1,4 +1,4 @@
-// What a cluster's processes say of themselves, gathered once.
+// A snapshot of a cluster: the head's status, and what nodes and workers report about themselves.
 #pragma once
 
 #include "cli/inspect/cluster.hpp"
@@ -6,21 +6,23 @@
 namespace rlrun::cli {
 
 struct ClusterSnapshot {
+  /// How much to gather. Each level includes the ones before it.
   enum class Depth {
     stores,
-    activity,  ///< With each node's load, and each worker's calls.
-    timeline,  ///< With each worker's last calls too.
+    activity,  ///< Adds each node's load, and each worker's call counts and running calls.
+    timeline,  ///< Adds each worker's recent calls.
   };
-  /// Of the workers, only this many are asked.
+  /// The most workers that are queried.
   static constexpr std::size_t kMaxWorkers = 1000;
 
   ClusterSnapshot(Cluster& cluster, Depth depth);
 
-  /// Of an actor, a worker for tasks or a driver, by its client's id.
+  /// Returns the name of the actor, task worker or driver with that client id, or "" if unknown.
   [[nodiscard]] std::string name_of(std::uint64_t client) const;
 
   wire::Kept<wire::Status> status;
-  /// Those that did not answer in time are left out. The first two are by node, the last by client.
+  /// The answers that came in time. `stores` and `loads` are keyed by node id, and `activities` by
+  /// client id.
   std::map<std::uint64_t, wire::Kept<wire::StoreUse>> stores;
   std::map<std::uint64_t, wire::Kept<wire::Load>> loads;
   std::map<std::uint64_t, wire::Kept<wire::Activity>> activities;
@@ -29,7 +31,7 @@ struct ClusterSnapshot {
   std::map<std::uint64_t, std::string> names_;
 };
 
-/// Such as "driver/3".
+/// Returns the driver's display name, such as "driver/3".
 std::string name_of(wire::DriverState::Reader driver);
 
 }  // namespace rlrun::cli

@@ -5,7 +5,7 @@ namespace {
 
 double seconds_of(std::int64_t nanoseconds) { return in_seconds(Duration(nanoseconds)); }
 
-/// A later head may know more of them.
+/// Returns the name of an enum value, or "unknown" for one that only a newer head knows.
 const char* word_for(auto value, std::initializer_list<const char*> words) {
   return raw(value) < words.size() ? std::data(words)[raw(value)] : "unknown";
 }
@@ -64,13 +64,13 @@ class Document {
     return all;
   }
 
-  /// Null if there is none.
+  /// Returns the value at `key`, or null if there is none.
   static json::value look_up(const std::map<std::uint64_t, json::value>& map, std::uint64_t key) {
     const auto found = map.find(key);
     return found != map.end() ? found->second : json::value();
   }
 
-  /// Without those that were meant to go, and the lost ones whose hosts are back.
+  /// Returns the nodes, except those that left on purpose and the lost ones whose hosts are back.
   [[nodiscard]] std::vector<wire::NodeState::Reader> nodes_to_show() const {
     const auto host_of = [](wire::NodeState::Reader node) {
       return std::pair(wire::read(node.getNode().getHostname()),
@@ -210,7 +210,7 @@ class Document {
 
   const ClusterSnapshot& snapshot_;
   wire::Status::Reader status_;
-  /// What the document calls each, by its id.
+  /// The name or number under which the document shows each node, supervisor and driver, by id.
   std::map<std::uint64_t, json::value> hostnames_, supervisors_, drivers_;
 };
 

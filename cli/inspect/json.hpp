@@ -7,8 +7,8 @@ namespace rlrun::cli {
 
 namespace json = boost::json;
 
-/// One line that a terminal shows as text, with numbers as people write them, where Boost writes
-/// 0.5 as 5E-1. Those that are not finite become "nan", "inf" and "-inf".
+/// Serializes `value` as one line that is safe to print on a terminal. Numbers are written as 0.5,
+/// where Boost writes 5E-1; those that are not finite become "nan", "inf" and "-inf".
 std::string json_line(const json::value& value);
 
 inline std::string text_in(const json::value& object, const char* key) {

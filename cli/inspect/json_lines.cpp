@@ -41,7 +41,7 @@ JsonLines read_json_lines(const std::filesystem::path& path, const ReadPart& rea
   for (const std::string_view line : split_lines(text)) {
     json::error_code error;
     json::value value = json::parse(line, error);
-    // A last line without its end is still being written.
+    // Do not count a blank line, or a last line without a newline, which is still being written.
     const bool is_expected = line.end() == text.data() + text.size() ||
                              line.find_first_not_of(" \t") == std::string_view::npos;
     if (value.is_object()) {

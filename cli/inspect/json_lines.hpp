@@ -8,13 +8,14 @@
 
 namespace rlrun::cli {
 
+/// The parsed contents of a JSON Lines file.
 struct JsonLines {
   json::array objects{};
-  std::size_t unread = 0;  ///< Lines that are something else.
+  std::size_t unread = 0;  ///< The number of lines that are not JSON objects.
   std::string problem{};   ///< Why the file cannot be read, if it cannot.
 };
 
-/// Gives up to a few MiB of a file, from an offset.
+/// A function that reads at most a few MiB of a file, from an offset.
 using ReadPart = std::function<std::string(const std::filesystem::path&, std::size_t offset)>;
 
 std::string read_on_this_host(const std::filesystem::path& path, std::size_t offset);

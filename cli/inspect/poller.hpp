@@ -1,4 +1,4 @@
-// A wait that asks again and again, and says after 10 s what it is for.
+// A poller paces a polling loop, enforces its deadline, and prints after 10 s what it waits for.
 #pragma once
 
 #include <string>

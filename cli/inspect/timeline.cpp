@@ -6,7 +6,7 @@
 namespace rlrun::cli {
 namespace {
 
-/// Whole ones, since a double has no room for more of a time since 1970.
+/// Returns whole microseconds, since a double cannot hold a Unix time more precisely.
 std::int64_t microseconds_of(std::int64_t nanoseconds) { return nanoseconds / 1000; }
 
 json::object event_for(wire::Activity::Span::Reader call, const ClusterSnapshot& snapshot,
@@ -27,7 +27,7 @@ json::object event_for(wire::Activity::Span::Reader call, const ClusterSnapshot&
 std::string timeline_of(Cluster& cluster) {
   const ClusterSnapshot snapshot(cluster, ClusterSnapshot::Depth::timeline);
   json::array events;
-  // Processes of different hosts may have one id, so each gets a number of its own.
+  // Processes on different hosts may share a pid, so each gets a number of its own.
   int process = 0;
   for (const auto list : {snapshot.status->getActors(), snapshot.status->getWorkers()}) {
     for (const auto actor : list) {

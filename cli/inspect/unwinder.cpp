@@ -27,7 +27,8 @@ std::string first_line_of(const std::filesystem::path& path) {
   return line;
 }
 
-/// Keeps one thread stopped. PTRACE_ATTACH would leave a SIGSTOP behind if this process died.
+/// A guard that keeps one thread stopped. It uses PTRACE_SEIZE, since PTRACE_ATTACH would leave a
+/// SIGSTOP behind if this process died.
 class Halt {
  public:
   explicit Halt(pid_t thread) : thread_(thread) {
@@ -50,7 +51,8 @@ class Halt {
   long signal_ = 0;
 };
 
-/// An executable that was rebuilt, or runs from memory, is only to be had through /proc.
+/// libdwfl's callback for opening a module. It opens the executable through /proc/PID/exe, the only
+/// way to one that was rebuilt or runs from memory.
 int find_elf(Dwfl_Module* module, void** data, const char* name, Dwarf_Addr base, char** file,
              Elf** elf) {
   const auto& executable = *static_cast<const std::filesystem::path*>(*data);
@@ -78,7 +80,8 @@ class Unwinder {
     std::string text;
     bool was_glue = false;
     for (std::size_t depth = 0; const Dwarf_Addr address : addresses_of(thread)) {
-      // Of the templates between a worker and a method, the first may have the method inlined.
+      // Collapse the template frames between a worker and a method, but keep the first, which may
+      // have the method inlined.
       const bool is_glue = symbol_at(address).find("add_method") != std::string_view::npos;
       if (!std::exchange(was_glue, is_glue) || !is_glue) {
         text += fmt::format("    #{:<3}{}\n", depth++, describe(address));
@@ -107,7 +110,7 @@ class Unwinder {
     return addresses;
   }
 
-  /// Empty if there is none.
+  /// Returns the mangled symbol at `address`, or an empty string if there is none.
   [[nodiscard]] std::string_view symbol_at(Dwarf_Addr address) const {
     const char* symbol = dwfl_module_addrname(dwfl_addrmodule(dwfl_.get(), address), address);
     return symbol != nullptr ? symbol : "";
@@ -139,7 +142,7 @@ class Unwinder {
   std::unique_ptr<Dwfl, void (*)(Dwfl*)> dwfl_{dwfl_begin(&kCallbacks), dwfl_end};
 };
 
-/// Threads with the same stack are shown once.
+/// Returns the stack traces of one process. Threads with the same stack are shown once.
 std::string describe_process(pid_t process) {
   const std::filesystem::path folder = fmt::format("/proc/{}", process);
   const Unwinder unwinder(process);

@@ -1,4 +1,4 @@
-// Where the threads of this host's processes are. A daemon runs this for `rlrun stack`.
+// Reads stack traces of this host's processes. A node daemon runs this for `rlrun stack`.
 #pragma once
 
 #include <sys/types.h>
@@ -7,8 +7,8 @@
 
 namespace rlrun::cli {
 
-/// Of that process and its descendants. Each thread is held only while its frames are read, and
-/// gets no signal.
+/// Returns the stack traces of `root` and its descendants. Each thread is stopped only while its
+/// frames are read, and gets no signal.
 std::string describe_stacks(pid_t root);
 
 }  // namespace rlrun::cli

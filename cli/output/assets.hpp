@@ -1,4 +1,4 @@
-// Files that are built in, so that `rlrun` stays one file.
+// Files embedded in the executable, so that `rlrun` stays a single file.
 #pragma once
 
 // NOLINTBEGIN(modernize-avoid-c-arrays): their lengths are known only to the assembler

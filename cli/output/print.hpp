@@ -4,7 +4,7 @@
 
 namespace rlrun::cli {
 
-/// To standard output, with control characters spelled out.
+/// Writes `text` to standard output, with control characters escaped.
 void print(const std::string& text);
 
 }  // namespace rlrun::cli

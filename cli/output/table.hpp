@@ -7,7 +7,7 @@ namespace rlrun::cli {
 
 using Row = std::vector<std::string>;
 
-/// In columns. The first row has their titles.
+/// Formats `rows` in aligned columns. The first row holds the column titles.
 std::string as_table(const std::vector<Row>& rows);
 
 }  // namespace rlrun::cli

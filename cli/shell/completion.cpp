@@ -34,7 +34,7 @@ Choices actors_for(const std::string& command, Cluster& cluster) {
   return names;
 }
 
-/// `given` are the command's arguments so far, without its flags.
+/// Returns the candidates for a command's next positional argument. `given` are those so far.
 Choices arguments_for(const std::string& command, const Wanted& wanted,
                       const std::vector<std::string>& given) {
   static const Choices kTakeActors{"call", "logs", "resolve", "restart", "scale", "stack"};
@@ -56,12 +56,12 @@ Choices choices_for(const CLI::App& app, Wanted wanted, const std::vector<std::s
     if (words.size() > 1 && one->get_name() == words[0]) command = one;
   }
   std::vector<std::string> given;
-  std::string flag;  // That awaits its value.
+  std::string flag;  // The flag that awaits its value, if any.
   for (std::size_t index = command == &app ? 0 : 1; index + 1 < words.size(); ++index) {
     const std::string& word = words[index];
     const CLI::Option* option = command->get_option_no_throw(word);
     if (word == "--") return {};
-    if (word == "=") continue;  // As bash splits --flag=value.
+    if (word == "=") continue;  // Bash splits --flag=value into three words.
     if (flag == "--cluster") wanted = word;
     if (word.starts_with("--cluster=")) wanted = word.substr(word.find('=') + 1);
     if (flag.empty() && !word.starts_with('-')) given.push_back(word);

@@ -1,4 +1,4 @@
-// What may come next on a command line, for bash, zsh and `rlrun shell`.
+// Tab completion for bash, zsh and `rlrun shell`.
 #pragma once
 
 #include "cli/inspect/cluster.hpp"
@@ -9,8 +9,8 @@ class App;
 
 namespace rlrun::cli {
 
-/// The words that the last of `words` may become. It asks the cluster for names, and says nothing
-/// if that cannot be reached.
+/// Returns the completions of the last of `words`. It asks the cluster for names, and silently
+/// returns none if the cluster cannot be reached.
 std::vector<std::string> complete(const CLI::App& app, Wanted wanted,
                                   const std::vector<std::string>& words);
 

@@ -17,12 +17,12 @@ namespace {
 constexpr int kHistoryLines = 1000;
 
 EditLine* open_editor() {
-  // Without it, libedit takes only ASCII.
+  // Without a UTF-8 locale, libedit accepts only ASCII.
   std::setlocale(LC_CTYPE, "C.UTF-8");  // NOLINT(concurrency-mt-unsafe): there is one thread
   return el_init("rlrun", stdin, stdout, stderr);
 }
 
-/// What `split_words` reads as that text.
+/// Returns `text` escaped so that `split_words` reads it back unchanged.
 std::string escaped(std::string_view text) {
   std::string spelled;
   for (const char c : text) {
@@ -53,7 +53,8 @@ Prompt::Prompt(std::string text, std::filesystem::path history_file, Completer c
       editor, EL_ADDFN, "complete", "Complete a word",
       +[](EditLine* own, int /*key*/) { return behind(own).complete(); });
   el_set(editor, EL_BIND, "^I", "complete", nullptr);
-  // As a key, since a signal that came between two reads would interrupt nothing.
+  // Handle Ctrl-C as a key and not as SIGINT, since a signal that came between two reads would
+  // interrupt nothing.
   el_set(editor, EL_SETTY, "-d", "-intr", nullptr);
   el_set(
       editor, EL_ADDFN, "abandon", "Abandon the line",
@@ -74,7 +75,8 @@ Prompt& Prompt::behind(EditLine* editor) {
 
 std::optional<std::string> Prompt::read_line() {
   el_resize(editor_.get());
-  // libedit would show the prompt first, and a Ctrl-C or Ctrl-D typed in between would be lost.
+  // Enter raw mode now. libedit would show the prompt first, and a Ctrl-C or Ctrl-D typed in
+  // between would be lost.
   el_set(editor_.get(), EL_PREP_TERM, 1);
   int count = 0;
   const char* line = el_gets(editor_.get(), &count);

@@ -13,14 +13,14 @@ struct history;
 
 namespace rlrun::cli {
 
-/// Gives the words that the last of these may become.
+/// A function that returns the completions of the last of the given words.
 using Completer = std::function<std::vector<std::string>(const std::vector<std::string>&)>;
 
 class Prompt {
  public:
   Prompt(std::string text, std::filesystem::path history_file, Completer completer);
 
-  /// Empty after Ctrl-C, and nothing after Ctrl-D.
+  /// Reads one line. Returns an empty string after Ctrl-C, and nullopt after Ctrl-D.
   std::optional<std::string> read_line();
 
  private:

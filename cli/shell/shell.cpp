@@ -22,13 +22,14 @@ namespace {
 
 constexpr int kBadLine = 2;
 
-/// Each line is a run of `rlrun` of its own, so that Ctrl-C ends that alone.
+/// The interpreter of `rlrun shell`. Each line runs as a separate `rlrun` process, so that Ctrl-C
+/// ends only that command.
 class Shell {
  public:
   Shell(const CLI::App& app, const Cluster& cluster) : app_(app), cluster_(cluster.spelling()) {}
 
   void converse(const std::string& prompt_text) {
-    // A handler, since the commands would inherit an ignored signal.
+    // Use an empty handler and not SIG_IGN, which the commands would inherit.
     struct sigaction action{};
     action.sa_handler = [](int) {};
     sigaction(SIGINT, &action, nullptr);

@@ -9,8 +9,8 @@ class App;
 
 namespace rlrun::cli {
 
-/// On a terminal it prompts. Any other input is a script, whose first failure ends it with that
-/// command's status.
+/// Runs the shell and returns its exit status. On a terminal it is interactive. Any other input is
+/// a script, which ends at its first failing command, with that command's status.
 int run_shell(const CLI::App& app, const Wanted& wanted);
 
 }  // namespace rlrun::cli

@@ -5,7 +5,7 @@
 namespace rlrun::cli {
 namespace {
 
-/// The length of the JSON array, object or string that `text` begins with.
+/// Returns the length of the JSON array, object or string that `text` begins with.
 std::size_t json_length(std::string_view text, char& unclosed) {
   std::string closers;
   for (std::size_t at = 0; at < text.size(); ++at) {

@@ -1,4 +1,4 @@
-// A line of `rlrun shell`, as words.
+// The tokenizer of `rlrun shell`.
 #pragma once
 
 #include <string>
@@ -6,16 +6,17 @@
 
 namespace rlrun::cli {
 
+/// A line that has been split into words.
 struct SplitLine {
   std::vector<std::string> all;
   bool ends_in_word = false;
-  char unclosed = 0;  ///< The quote or bracket that the line lacks.
+  char unclosed = 0;  ///< The closing quote or bracket that the line lacks, or 0.
 };
 
-/// Spaces separate words, and `#` before one begins a comment. Single quotes and backslashes are as
-/// in a POSIX shell. A word that begins with `[` or `{` is JSON, and is kept as it is up to its
-/// closing bracket. One in double quotes is a JSON string, and stands for its text. Nothing is
-/// expanded.
+/// Splits `line` into words. Spaces separate words, and `#` at the start of a word begins a
+/// comment. Single quotes and backslashes work as in a POSIX shell. A word that begins with `[` or
+/// `{` is JSON, and is kept as it is up to its closing bracket. A word in double quotes is a JSON
+/// string, and stands for its text. Nothing is expanded.
 SplitLine split_words(std::string_view line);
 
 }  // namespace rlrun::cli
