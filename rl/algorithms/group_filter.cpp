@@ -12,7 +12,7 @@
 namespace rlrun::rl {
 namespace {
 
-/// Over the whole batch, so that no reward says anything about its episode.
+/// Shuffles the rewards across the whole batch, so that no reward says anything about its episode.
 void shuffle_rewards(Batch& batch, std::uint64_t seed) {
   std::vector<double> all;
   for (const Experience& group : batch.groups) {
@@ -25,7 +25,8 @@ void shuffle_rewards(Batch& batch, std::uint64_t seed) {
   }
 }
 
-/// Rises in a line over the buffer, to its full size at `max_tokens`.
+/// Returns DAPO's overlong penalty, which rises linearly over the buffer to its full size at
+/// `max_tokens`.
 double overlong_penalty(const Episode& episode, const SamplingConfig& config) {
   std::int64_t excess = 0;
   for (const Turn& turn : episode.turns) {

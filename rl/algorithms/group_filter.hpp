@@ -1,4 +1,4 @@
-// Whether a prompt's group is trained on, and with which advantages. No I/O.
+// Decides whether a prompt's group is trained on, and computes its advantages. It does no I/O.
 #pragma once
 
 #include <rlrun/rl/config.hpp>
@@ -8,18 +8,21 @@
 
 namespace rlrun::rl {
 
+/// The reason why a group is left out of its batch.
 struct Drop {
-  std::string reason;  ///< One word, for the metrics.
+  std::string reason;  ///< One word, which names the metric `dropped_<reason>`.
   std::string text;
 };
 
-/// The reason of the only drop that is no fault.
+/// The reason for dropping a group whose rewards are all equal. It is the only one that does not
+/// count as a failure.
 inline constexpr const char* kUniform = "uniform";
 
-/// How many steps older than `step` its oldest turn is.
+/// Returns by how many steps the weights of the group's oldest policy turn lag behind `step`.
 long staleness(const Experience& group, long step);
 
-/// Nothing if `step` may train on it. Throws if its parts do not fit together.
+/// Returns why the group must be dropped, or nothing if `step` may train on it. Throws if the
+/// numbers of rewards and episodes differ.
 std::optional<Drop> judge(const Experience& group, long step, const Config& config);
 
 /// Applies the config's penalties to the rewards, and fills in the advantages.

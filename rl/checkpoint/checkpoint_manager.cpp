@@ -35,7 +35,7 @@ CheckpointManager::CheckpointManager(const RunFolder& folder, ResolvedConfig& se
                     fmt::join(changes, ", "));
     Progress::say("Resuming " + text);
     folder.add_event({"resume", "", "", text});
-    // The model's folder may be away for now.
+    // Keep the recorded checksums of inputs that are missing: the model's folder may come back.
     inputs_.insert(manifest.inputs.begin(), manifest.inputs.end());
     if (manifest.step == settings.config.max_steps) return;
     set_final_aside(manifest);
@@ -53,19 +53,20 @@ void CheckpointManager::obtain_base(Config& config) {
     return files;
   };
   if (exists(base / kModelFile)) check_files();
-  // What an earlier start has left may be of a model with other files.
+  // Files that an earlier start left here may belong to a different model.
   if (!unused_) remove_files(base, kCompanions);
   base_ = obtain_base_model(base, config,
                             unused_ ? std::optional(unused_->manifest.base) : std::nullopt);
   inputs_.merge(check_files());
 }
 
-/// If this run stops early, what follows it must not take a shorter run's model for its result.
+/// Moves final/ out of the way when a finished run is extended. If this run then stops early, later
+/// jobs must not mistake the shorter run's model for its result.
 void CheckpointManager::set_final_aside(const Manifest& resumed) const {
   const std::filesystem::path final = folder_.path() / "final";
   if (!exists(final / kModelFile)) return;
   std::filesystem::path aside = folder_.path() / kPreviousFinal;
-  // Only what is known to be this run's may go to where it will be removed (R8).
+  // previous_final/ is deleted later, so only a model known to be this run's may go there (R8).
   if (sha256_of_file(final / kModelFile) != resumed.files.at(kModelFile).sha256) {
     while (exists(aside += "+")) continue;
     folder_.announce("resume", fmt::format("final/ is not from the last checkpoint; it is now {}",

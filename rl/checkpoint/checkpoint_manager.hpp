@@ -1,4 +1,5 @@
-// What a run has committed: where it resumes, and each checkpoint that it adds.
+// `CheckpointManager` finds the checkpoint that a run resumes from, commits new ones, and writes
+// the final model.
 #pragma once
 
 #include <rlrun/group.hpp>
@@ -11,22 +12,23 @@ namespace rlrun::rl {
 
 class CheckpointManager {
  public:
-  /// Throws if the folder holds a run that these settings and inputs cannot continue. Else it
-  /// fills in the config's base model.
+  /// Finds the newest checkpoint, and fills in the config's base model. Throws if the folder holds
+  /// a run that these settings and inputs cannot resume.
   CheckpointManager(const RunFolder& folder, ResolvedConfig& settings, const PromptSets& prompts);
 
-  /// Of the newest checkpoint; nothing before that of step 0.
+  /// Returns the step of the newest checkpoint, or nothing until that of step 0 is committed.
   [[nodiscard]] std::optional<long> last_step() const { return last_step_; }
 
-  /// The newest whole checkpoint, to which it cuts the metrics.
+  /// Returns the newest intact checkpoint, and truncates metrics.jsonl to its step.
   std::optional<Checkpoint> go_back();
 
-  /// Writes the trainers' state. `commit` then makes it a checkpoint, and needs no other process.
+  /// Writes the trainers' state to files. `commit` then makes them a checkpoint, without needing
+  /// any other process.
   [[nodiscard]] Manifest prepare(long step, DataPosition position,
                                  const std::vector<TrainerState>& parts) const;
   void commit(const Manifest& manifest);
 
-  /// From the newest checkpoint. Only a run that has finished has a final/.
+  /// Writes final/ from the newest checkpoint. Only a run that has finished has that folder.
   void write_final() const;
 
  private:
@@ -42,7 +44,8 @@ class CheckpointManager {
   Checkpoints checkpoints_;
   FileSum base_;
   std::optional<long> last_step_;
-  std::optional<Checkpoint> unused_;  ///< What the constructor has read.
+  /// The checkpoint that the constructor read, kept for the first `go_back`.
+  std::optional<Checkpoint> unused_;
 };
 
 }  // namespace rlrun::rl

@@ -17,13 +17,14 @@ namespace fs = std::filesystem;
 constexpr const char* kManifestFile = "manifest.json";
 constexpr std::string_view kStepPrefix = "step_";
 
-/// Beside the model's file.
+/// The raw arrays that a checkpoint has in addition to model.safetensors.
 constexpr std::array<std::pair<const char*, Buckets TrainerState::*>, 3> kPlainArrays{
     {{"critic.bin", &TrainerState::critic},
      {"adam_mean.bin", &TrainerState::mean},
      {"adam_square.bin", &TrainerState::square}}};
 
-/// AdamW's come last, since they mark the folder as a checkpoint's.
+/// Returns a checkpoint's file names in the order of removal. AdamW's files come last, since they
+/// mark the folder as a checkpoint's.
 std::vector<std::string> files_of_checkpoint(const Config& config) {
   std::vector<std::string> names = files_of_llama(config);
   names.insert(names.begin(), kManifestFile);
@@ -152,7 +153,8 @@ void Checkpoints::commit(const Manifest& manifest, const Config& config) const {
   for (std::int64_t keep = config.ckpt.keep; const long step : steps()) {
     if (step > manifest.step) continue;
     if (fs::exists(path_of(step) / kManifestFile) && keep-- > 0) continue;
-    // What cannot be removed, as on NFS while someone reads it, goes with the next checkpoint.
+    // Files that cannot be removed now, as on NFS while they are open, are retried at the next
+    // commit.
     std::error_code error;
     fs::remove(path_of(step) / kManifestFile, error);
     if (!error) remove_files(path_of(step), files_of_checkpoint(config));

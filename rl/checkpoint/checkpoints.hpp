@@ -12,37 +12,41 @@
 
 namespace rlrun::rl {
 
+/// A checkpoint that has been loaded into the object store.
 struct Checkpoint {
   Manifest manifest;
   TrainerState state;
 };
 
+/// Reads, writes and prunes the checkpoints in one folder.
 class Checkpoints {
  public:
-  /// `warn` hears of each checkpoint that is passed over.
+  /// `warn` is called for each damaged checkpoint that is skipped.
   Checkpoints(std::filesystem::path folder, std::function<void(const std::string&)> warn)
       : folder_(std::move(folder)), warn_(std::move(warn)) {}
 
-  /// The newest that is whole, or nothing if none was ever committed. `vet` may refuse it by
-  /// throwing; else the damaged ones after it are renamed. Throws if all are damaged.
+  /// Loads the newest intact checkpoint, or returns nothing if none was ever committed. `vet` may
+  /// reject it by throwing; otherwise any damaged later checkpoints are renamed. Throws if all
+  /// checkpoints are damaged.
   [[nodiscard]] std::optional<Checkpoint> newest(
       const std::function<void(const Manifest&)>& vet) const;
 
-  /// Of the newest that has one which can be read. Its arrays are not looked at.
+  /// Returns the newest manifest that can be read. It does not verify the checkpoint's arrays.
   [[nodiscard]] std::optional<Manifest> newest_manifest() const;
 
-  /// Writes the files, and returns `manifest` with their sums.
+  /// Writes a checkpoint's files, and returns `manifest` with their checksums.
   [[nodiscard]] Manifest prepare(Manifest manifest, const TrainerState& state,
                                  const Config& config) const;
-  /// Then removes all but the newest `ckpt.keep`. Files that others have put in them stay (R8).
+  /// Writes the manifest, then removes all but the newest `ckpt.keep` checkpoints. Files that
+  /// others have put in their folders are kept (R8).
   void commit(const Manifest& manifest, const Config& config) const;
 
   [[nodiscard]] std::filesystem::path path_of(long step) const;
 
  private:
-  /// Whether a run has written to that step's folder.
+  /// Returns whether a run has written to this step folder.
   [[nodiscard]] bool is_own(const std::filesystem::path& path) const;
-  /// With or without a manifest; the newest first.
+  /// Returns the steps that have a folder, with or without a manifest, newest first.
   [[nodiscard]] std::vector<long> steps() const;
   [[nodiscard]] Checkpoint read(long step) const;
   void set_aside(long step, const std::string& damage) const;

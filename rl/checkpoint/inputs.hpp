@@ -1,4 +1,4 @@
-// What a run reads beside its settings, known by content (R8).
+// Checksums of a run's inputs other than its settings, which detect that one has changed (R8).
 #pragma once
 
 #include <rlrun/rl/config.hpp>
@@ -7,23 +7,25 @@
 
 namespace rlrun::rl {
 
-/// A checksum for each, under its name in a message, such as "the model's weights".
+/// The checksum of each input, under the name that messages use, such as "the model's weights".
 using Inputs = std::map<std::string, std::string>;
 
 inline constexpr const char* kHeldOutInput = "the held-out prompts";
 
-/// The files that go with the weights in `folder`. Each name begins with `whose`.
+/// Returns the checksums of the config and tokenizer files in `folder`. Each name begins with
+/// `whose`.
 Inputs companions_in(const std::filesystem::path& folder, const std::string& whose);
 
-/// The same with the weights, for a model's folder or id. Empty for the built-in model, and for one
-/// that is not here, unless it `may_download` that.
+/// Returns the checksums of a model's config, tokenizer and weights. `name` is a folder or a
+/// Hugging Face id. The result is empty for the built-in model, and for one that is not a local
+/// folder unless `may_download` is set.
 Inputs inputs_of_model(const std::string& name, bool may_download);
 
-/// The model, any reward model, and the held-out prompts. A run has its own copy of the model, so
-/// that counts only while it is in a folder.
+/// Returns the checksums of the model, any reward model, and the held-out prompts. A run keeps its
+/// own copy of the model, so the original counts only while it is a local folder.
 Inputs inputs_of_run(const Config& config, const PromptSets& prompts, bool may_download);
 
-/// The names of those that are in both, and differ.
+/// Returns the names of the inputs that are in both maps with different checksums.
 std::vector<std::string> changed_inputs(const Inputs& was, const Inputs& is);
 
 }  // namespace rlrun::rl

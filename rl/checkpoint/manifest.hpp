@@ -9,24 +9,26 @@ namespace rlrun::rl {
 
 inline constexpr int kCheckpointFormat = 1;
 
+/// The record that commits a checkpoint: its progress, its files' checksums, and the settings and
+/// inputs that produced it.
 struct Manifest {
   long step = 0;
   std::int64_t updates = 0;
   DataPosition data{};
-  std::string prompts{};  ///< Their fingerprint.
+  std::string prompts{};  ///< The fingerprint of the training prompts.
   FileSum base{};
   std::map<std::string, FileSum> files{};
   std::map<std::string, std::string> settings{};
-  Inputs inputs{};  ///< The others. Release 0.1 wrote none.
+  Inputs inputs{};  ///< The checksums of the other inputs. Release 0.1 wrote none.
 };
 
-/// The checkpoint cannot be used, though an earlier one may be.
+/// The error for a corrupt checkpoint. An earlier one may still be usable.
 struct Damaged : Error {
   using Error::Error;
 };
 
 std::string manifest_text(const Manifest& manifest);
-/// Throws `Damaged`; or `Error`, if a later release wrote it.
+/// Parses a manifest. Throws `Damaged` if it is corrupt, or `Error` if a later release wrote it.
 Manifest read_manifest(const std::filesystem::path& path);
 
 }  // namespace rlrun::rl

@@ -7,10 +7,11 @@
 namespace rlrun::rl {
 namespace {
 
+/// Whether a setting may change when a run resumes.
 enum class Change {
-  free,        ///< Of where and for how long the run goes on.
-  on_request,  ///< Of what it learns from here on.
-  never,       ///< Of what the checkpoint's arrays and position mean.
+  free,        ///< It affects only where and for how long the run goes on.
+  on_request,  ///< It affects what is learnt from here on, and needs `ckpt.allow_changes`.
+  never,       ///< It affects what the checkpoint's arrays and data position mean.
 };
 
 Change kind_of(const std::string& key, const std::string& was, const std::string& is) {
@@ -22,7 +23,7 @@ Change kind_of(const std::string& key, const std::string& was, const std::string
              "inference."})) {
     return Change::free;
   }
-  // The prompts' fingerprint watches what is in the files.
+  // A dataset may move: the prompts' fingerprint detects a change in its content.
   if (key.ends_with("dataset_name") || key.ends_with(".url") || key.ends_with(".command")) {
     return Change::free;
   }
@@ -42,7 +43,7 @@ std::vector<std::string> check_resumable(const Manifest& checkpoint, const Resol
   for (const auto& [key, was] : checkpoint.settings) {
     const auto is = settings.values.find(key);
     if (is == settings.values.end() || is->second == was) continue;
-    // Release 0.1 stored these with their secrets.
+    // Do not print these values: release 0.1 stored them with their secrets.
     const bool may_have_secret =
         key.ends_with(".url") || key.ends_with(".command") || key.ends_with(".args");
     all.push_back(may_have_secret ? key : fmt::format("{} from {} to {}", key, was, is->second));

@@ -1,4 +1,4 @@
-// Whether a run's present settings and inputs may continue from a checkpoint.
+// Checks whether a run may resume from a checkpoint with its current settings and inputs.
 #pragma once
 
 #include "rl/checkpoint/manifest.hpp"
@@ -7,8 +7,8 @@
 
 namespace rlrun::rl {
 
-/// Throws, naming each change that stands in the way. Else it returns the changes, such as
-/// "max_steps from 80 to 100".
+/// Returns the changes since the checkpoint, such as "max_steps from 80 to 100". Throws, naming
+/// them, if some changes forbid resuming.
 std::vector<std::string> check_resumable(const Manifest& checkpoint, const ResolvedConfig& settings,
                                          const PromptSets& prompts, const Inputs& inputs);
 

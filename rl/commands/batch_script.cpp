@@ -15,7 +15,8 @@
 namespace rlrun::rl {
 namespace {
 
-/// sbatch takes quotes and backslashes much as a shell does, and expands nothing.
+/// Returns the #SBATCH line for an option. sbatch treats quotes and backslashes much as a shell
+/// does, but expands nothing.
 std::string directive(const std::string& option) {
   const std::size_t sign = option.find('=');
   if (sign == std::string::npos || shell_word(option.substr(sign + 1)) == option.substr(sign + 1))
@@ -41,7 +42,7 @@ std::string directives_of(const Submission& submission) {
       fmt::format("--output={}/job_{}.log", folder, is_array ? "%A_%a" : "%j")};
   if (job.gpus_per_node > 0) options.push_back(fmt::format("--gres=gpu:{}", job.gpus_per_node));
   if (is_array) options.push_back(fmt::format("--array=0-{}", submission.array_size - 1));
-  // Of two that differ, sbatch takes the later.
+  // The user's options come last, since sbatch lets a later option override an earlier one.
   options.insert(options.end(), job.sbatch_options.begin(), job.sbatch_options.end());
   std::ranges::transform(options, options.begin(), directive);
   return fmt::format("{}", fmt::join(options, "\n"));

@@ -1,4 +1,4 @@
-// The text of rl.sh.
+// Generates rl.sh, the Slurm batch script of `rlrun submit`.
 #pragma once
 
 #include <filesystem>
@@ -9,24 +9,26 @@
 
 namespace rlrun::rl {
 
+/// Everything that a batch script is generated from.
 struct Submission {
   Job job;
-  std::filesystem::path project_dir{};  ///< These two are absolute.
+  std::filesystem::path project_dir{};  ///< An absolute path, as is `output_dir`.
   std::filesystem::path output_dir{};
-  std::vector<std::string> command{};  ///< Of rlrun, such as `train` and its files.
-  bool has_kinds_of_nodes = false;
+  /// The arguments of rlrun, such as `train` and its config files.
+  std::vector<std::string> command{};
+  bool has_kinds_of_nodes = false;  ///< Whether training and inference have separate nodes.
   std::int64_t array_size = 1;
 
   [[nodiscard]] std::filesystem::path log_for(const std::string& job_id) const;
 };
 
-/// The labels by which roles find their kind of node.
+/// The node labels that separate training nodes from inference nodes.
 inline constexpr const char* kTrainLabel = "kind=train";
 inline constexpr const char* kInferLabel = "kind=infer";
 
 std::string batch_script(const Submission& submission);
 
-/// From the user's Jinja2 template.
+/// Renders the batch script from the user's Jinja2 template in `file`.
 std::string batch_script(const Submission& submission, const std::filesystem::path& file);
 
 }  // namespace rlrun::rl

@@ -1,4 +1,5 @@
-// What `rlrun-train` does beside training. Each takes the words after the command's name.
+// The commands of `rlrun-train` other than training. Each takes the arguments after the command's
+// name.
 #pragma once
 
 #include <rlrun/session.hpp>
@@ -8,10 +9,10 @@
 
 namespace rlrun::rl {
 
-/// Checks a config, writes a batch script for it, and gives that to sbatch.
+/// Checks a config, writes a batch script for it, and submits that with sbatch.
 void submit(const std::vector<std::string>& arguments);
 
-/// Answers each prompt of a file. False if it was asked to stop first.
+/// Generates completions for each prompt of a dataset. Returns false if a stop request came first.
 bool generate_rows(const Session& session, const std::vector<std::string>& arguments);
 
 /// Runs the trials of `[search]`, and ranks them.

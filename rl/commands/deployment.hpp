@@ -7,8 +7,8 @@
 
 namespace rlrun::rl {
 
-/// Gives the keys about roles that the user has left out. If `has_kinds`, trainers and engines each
-/// get their kind of node.
+/// Sets defaults for the role settings that the user has left out. If `has_kinds`, trainers are
+/// placed on training nodes and engines on inference nodes.
 void suggest_roles(RawConfig& given, const Job& job, bool has_kinds);
 
 /// Throws if the roles need more GPUs than their nodes have.

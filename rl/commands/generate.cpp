@@ -29,6 +29,7 @@ namespace {
 
 constexpr std::int64_t kMaxShards = 65536;
 
+/// The actor that generates the completions for a batch of prompts.
 class Answerer {
  public:
   explicit Answerer(const Config& config) : engine_(detail::make_engine(config)) {}
@@ -43,15 +44,15 @@ class Answerer {
 };
 RLRUN_ACTOR(Answerer, answer);
 
-/// With `generate.shards`, each element of a Slurm array takes one. An array alone means nothing,
-/// since its elements may be for seeds or for models.
+/// Takes the shard number from the Slurm array index, if `generate.shards` is above 1. An array
+/// alone does not imply sharding, since its elements may be for different seeds or models.
 void suggest_shard(Settings& settings) {
   std::int64_t shards = 1;
   settings.read("generate.shards", shards, 1, kMaxShards);
   if (shards == 1 || settings.has("generate.shard")) return;
   const auto element = numeric_variable(current_environment(), "SLURM_ARRAY_TASK_ID");
   const auto last = numeric_variable(current_environment(), "SLURM_ARRAY_TASK_MAX");
-  // Or an array from 1 would leave out the first shard, and all but one element would end well.
+  // An array that counts from 1 would skip the first shard, while all but one element succeeded.
   if (!element || std::cmp_greater_equal(last.value_or(*element), shards)) {
     settings.reject(
         "generate.shards",
@@ -62,7 +63,8 @@ void suggest_shard(Settings& settings) {
   settings.suggest(fmt::format("generate.shard={}", *element));
 }
 
-/// An engine for each GPU, or else one with the CPUs of each node.
+/// Chooses the number of engines if it is not set: one for each GPU, or else one for each node's
+/// CPUs.
 void spread_engines(Config& config) {
   RoleConfig& role = config.roles.rollout;
   if (role.replicas > 0) return;
@@ -94,20 +96,21 @@ std::filesystem::path folder_of_shard(const Config& config, std::int64_t shard) 
                                      : config.output_dir / "shards" / std::to_string(shard);
 }
 
-/// Throws, before it changes anything, unless all rows in output_dir are from the same recipe.
+/// Locks this shard's folder. Throws, before it changes anything, if output_dir has rows from other
+/// settings or inputs.
 std::shared_ptr<RunFolder> take_folder(const Config& config, const RowsRecipe& recipe) {
   const Claim claim{"generate", config.model.date};
   check_folder(config.output_dir, claim);
   for (const auto& shard : files_matching(config.output_dir / "shards", "+([0-9])")) {
-    if (recipe.check(shard)) break;  // The merge looks at all the others.
+    if (recipe.check(shard)) break;  // One suffices: the merge checks all the others.
   }
   if (exists(config.output_dir / RowsRecipe::kName)) recipe.check(config.output_dir);
   if (config.generate.shards > 1) claim_folder(config.output_dir, claim);
   return std::make_shared<RunFolder>(folder_of_shard(config, config.generate.shard), claim);
 }
 
-/// One shard. A batch's rows and seed follow from its number alone, so the answers do not depend on
-/// the shards, the engines or a resumption.
+/// The generation of one shard. A batch's rows and seed depend only on its number, so the
+/// completions do not depend on the sharding, the engines or a resumption.
 class Generation {
  public:
   Generation(const Session& session, ResolvedConfig settings)
@@ -117,7 +120,7 @@ class Generation {
     session.on_event([folder = folder_](const Event& event) { folder->add_event(event); });
   }
 
-  /// False if it was asked to stop.
+  /// Generates the shard's remaining rows. Returns false if a stop request came first.
   bool run() {
     const long end = first_row_of(config_.generate.shard + 1);
     if (rows_.next() >= end) return true;
@@ -142,7 +145,8 @@ class Generation {
     return rows_.next() == end;
   }
 
-  /// Whichever shard ends last finds them all done. Two that do so write the same.
+  /// Marks this shard as done, and merges all shards if it is the last. Returns whether it merged.
+  /// Two shards that merge at once write the same file.
   [[nodiscard]] bool merge_shards() const {
     replace_file(folder_->path() / "done", "");
     std::vector<std::filesystem::path> folders;
@@ -197,7 +201,7 @@ class Generation {
     std::vector<Episode> answers;
     try {
       const StopWatcher watcher(session_, [&] { batch.cancel(); });
-      // An engine keeps its own deadline. This is for those that never start.
+      // An engine enforces its own deadline. This timeout is for engines that never start.
       const double start = std::max(config_.inference.ready_within, config_.roles.rollout.deadline);
       answers = batch.get(from_seconds(start + config_.roles.rollout.deadline));
     } catch (const Error& error) {
@@ -229,7 +233,7 @@ class Generation {
   Weights weights_;
   Group<Answerer> engines_;
   TimePoint next_news_{};
-  long completions_ = 0;  ///< These two are of this start.
+  long completions_ = 0;  ///< The count since this process started, as is `truncated_`.
   long truncated_ = 0;
 };
 

@@ -12,8 +12,8 @@
 namespace rlrun::rl {
 namespace {
 
-/// Passes on each whole line, which must be the row `next`, and counts that up. Returns the length
-/// of the file without a last line that is torn.
+/// Calls `take` for each complete line, which must be row `next`, and increments `next`. Returns
+/// the file's length without a partly written last line.
 std::size_t read_rows(const std::filesystem::path& path, long& next,
                       const std::function<void(const std::string&)>& take) {
   std::ifstream file(path);

@@ -1,4 +1,5 @@
-// generations.jsonl, which is its own record of how far `rlrun generate` has got.
+// `RowsFile` is generations.jsonl, the output of `rlrun generate`. Its rows also record where to
+// resume.
 #pragma once
 
 #include <rlrun/rl/data.hpp>
@@ -15,12 +16,12 @@ class RowsFile {
  public:
   static constexpr const char* kName = "generations.jsonl";
 
-  /// Keeps the whole rows that the folder has, from `first` on. Throws if they are from another
-  /// recipe.
+  /// Opens the file, whose rows start at `first`, and keeps the complete rows that it has. Throws
+  /// if they are from other settings or inputs.
   RowsFile(const std::filesystem::path& folder, long first, const RowsRecipe& recipe);
 
-  /// Joins the files in `shards` into one in `folder`. Throws unless they have each of the `count`
-  /// rows once, all from that recipe.
+  /// Merges the files in `shards` into one in `folder`. Throws unless they have each of the `count`
+  /// rows exactly once, all generated with `recipe`.
   static void merge(const std::vector<std::filesystem::path>& shards, long count,
                     const RowsRecipe& recipe, const std::filesystem::path& folder);
 

@@ -1,4 +1,5 @@
-// generate.json: all that the rows of a generation depend on.
+// `RowsRecipe` is generate.json: the settings and inputs that the output of `rlrun generate`
+// depends on.
 #pragma once
 
 #include "rl/checkpoint/inputs.hpp"
@@ -10,10 +11,11 @@ class RowsRecipe {
  public:
   static constexpr const char* kName = "generate.json";
 
-  /// Both must outlive it. It reads the model's files, and downloads them if it must.
+  /// Both arguments must outlive this object. It hashes the model's files, and downloads them if
+  /// necessary.
   RowsRecipe(const ResolvedConfig& settings, const PromptSets& prompts);
 
-  /// Throws if `folder` has rows from other settings or inputs. False if it has none.
+  /// Returns whether `folder` has any rows. Throws if they are from other settings or inputs.
   bool check(const std::filesystem::path& folder) const;  // NOLINT(*-nodiscard)
   void write(const std::filesystem::path& folder) const;
 

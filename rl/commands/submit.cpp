@@ -26,7 +26,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// What the run itself would refuse, but for the weights, which are not downloaded here.
+/// Throws for any input that the run itself would reject. It does not download the weights, so
+/// those of a Hugging Face id go unchecked.
 void check_inputs(const ResolvedConfig& settings, bool is_search) {
   Config config = settings.config;
   describe_model(config, config.model.is_built_in() ? "" : locate_description(config.model.name));
@@ -43,7 +44,8 @@ void check_inputs(const ResolvedConfig& settings, bool is_search) {
     check_resumable(*manifest, settings, prompts, inputs_of_run(config, prompts, false));
 }
 
-/// A job reads its files only when it starts.
+/// Throws if an earlier job with this output_dir is still in the queue, unless the new job has a
+/// dependency. A job reads its config files only when it starts, so they must not be replaced.
 void check_not_queued(const fs::path& record, const Job& job) {
   const auto waits = [](const std::string& option) { return option.starts_with("--dependency"); };
   if (!exists(record) || std::ranges::any_of(job.sbatch_options, waits)) return;
@@ -56,8 +58,8 @@ void check_not_queued(const fs::path& record, const Job& job) {
       id));
 }
 
-/// By file name. A search gets only the keys that were given, since others follow from the
-/// searched.
+/// Returns the text of the job's config files, by file name. A search gets only the keys that were
+/// set explicitly, since the defaults of others may depend on the searched keys.
 std::map<std::string, std::string> config_files(const RawConfig& given, bool is_search) {
   const auto file_of = [](const std::string& key) -> std::string {
     if (is_at(key, "search")) return "search.toml";

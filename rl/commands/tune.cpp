@@ -26,7 +26,7 @@
 namespace rlrun::rl {
 namespace {
 
-/// How many trials like this one the cluster has room for.
+/// Returns how many trials with this config fit on the cluster at once, and at least 1.
 std::size_t room_for(const Config& config) {
   Resources need;
   for (const Resources& bundle : bundles_for(config))
@@ -39,7 +39,8 @@ std::size_t room_for(const Config& config) {
   return static_cast<std::size_t>(std::max(room, 1.0));
 }
 
-/// With what an earlier attempt has found.
+/// Returns `search_state` with the results that an earlier attempt saved in `file`. Throws if that
+/// was a different search.
 SearchState resumed(SearchState search_state, const std::filesystem::path& file) {
   if (!exists(file)) return search_state;
   const SearchState was = read_search_state(file);
@@ -63,6 +64,7 @@ std::string outcome_of(const Result& result, const std::string& metric) {
                      result.is_last ? "" : ", stopped");
 }
 
+/// The driver of a hyperparameter search, which runs each trial as a supervised service.
 class Tuner {
  public:
   Tuner(const Session& session, const Plan& plan) : session_(session), plan_(plan) {
@@ -84,7 +86,7 @@ class Tuner {
                                        file);
   }
 
-  /// False if it was asked to stop.
+  /// Runs the remaining trials. Returns false if a stop request came first.
   bool run() {
     const std::size_t most =
         plan_.search.concurrency > 0 ? plan_.search.concurrency : room_for(plan_.base.config);
@@ -102,7 +104,7 @@ class Tuner {
         running_.erase(ended);
       }
     }
-    // Each gets SIGTERM, and time for its checkpoint.
+    // Stop the trials in parallel: each gets SIGTERM, and time to checkpoint.
     std::vector<std::jthread> killers;
     killers.reserve(running_.size());
     for (const auto& [trial, each] : running_)
@@ -146,7 +148,8 @@ class Tuner {
                                [](const auto& trial) { return exists(trial / "checkpoints"); });
   }
 
-  /// Trials that had other settings than the later ones could not be ranked with them.
+  /// Throws if the settings have changed since earlier trials ran, since those could not be ranked
+  /// with later ones.
   void check_unchanged() const {
     if (search_state_.results.empty()) return;
     const long trial = search_state_.results.front().trial;
@@ -171,7 +174,7 @@ class Tuner {
     const Supervisor supervisor =
         supervise({.max_restarts = static_cast<int>(plan_.search.max_restarts),
                    .within = std::chrono::hours(24)});
-    // Only this node need have output_dir.
+    // Run the trial's driver on this node, so that no other node needs output_dir.
     const Service service = serve({.name = fmt::format("trial{}", trial),
                                    .on = self().node,
                                    .supervisor = supervisor,
@@ -189,7 +192,7 @@ class Tuner {
       folder_.announce("failure", fmt::format("trial {} has failed: {}", trial, error.what()));
     }
     if (session_.stop_requested()) return;
-    // This changes nothing for a trial that has given its last result.
+    // This has no effect on a trial that has reported its final result.
     scheduler_.call<&TrialScheduler::add_crash>(trial).get();
     search_state_ = scheduler_.call<&TrialScheduler::search_state>().get();
     folder_.announce(

@@ -1,4 +1,4 @@
-// Boost.JSON under its short name, and files that a user may have edited.
+// A short alias for Boost.JSON, and a reader for JSON files that a user may have edited.
 #pragma once
 
 #include <rlrun/errors.hpp>

@@ -1,4 +1,4 @@
-// Conversations as lists of messages, and as JSON.
+// Conversions between prompts, episodes, chat messages and JSON.
 #pragma once
 
 #include <rlrun/rl/data.hpp>
@@ -23,21 +23,22 @@ inline json::array json_of(const std::vector<Message>& messages) {
   return list;
 }
 
-/// The world's turn with which an episode on that prompt begins.
+/// Returns the environment's turn that begins an episode on this prompt.
 inline Turn turn_of(const Prompt& prompt) {
   return {.text = prompt.text,
           .messages = prompt.as_messages(),
           .template_arguments = prompt.template_arguments};
 }
 
-/// Puts it first, unless it is empty or `messages` has its own. Returns whether it did.
+/// Prepends a system message, unless `prompt` is empty or `messages` already begins with one.
+/// Returns whether it did.
 inline bool add_system_prompt(std::vector<Message>& messages, const std::string& prompt) {
   if (prompt.empty() || messages.front().role == "system") return false;
   messages.insert(messages.begin(), {"system", prompt});
   return true;
 }
 
-/// The environment may have had the last word.
+/// Returns the text of the policy's last turn, which need not be the episode's last turn.
 inline std::string last_said(const Episode& episode) {
   const auto turn =
       std::find_if(episode.turns.rbegin(), episode.turns.rend(), std::mem_fn(&Turn::from_policy));

@@ -8,25 +8,26 @@
 
 namespace rlrun::rl {
 
-/// A bar on standard output. A terminal gets it at each step, and a log at each evaluation
-/// and twice a minute.
+/// A progress bar on standard output. A terminal gets it at each step. Redirected output gets it at
+/// each evaluation and twice a minute.
 class Progress {
  public:
   Progress(long steps, bool is_supervised) : steps_(steps), is_supervised_(is_supervised) {}
 
   void show(long step, const Metrics& metrics);
   static void say(const std::string& text);
-  /// For the cluster's log.
+  /// Returns a one-line summary of the step for the cluster's log.
   static std::string line_for(long step, const Metrics& metrics);
 
  private:
-  /// For the bar. The first time that one is large, it also says what that means.
+  /// Returns the bar's text for the truncated and dropped shares that are 10% or more. The first
+  /// time that a share is that large, it also prints an explanation.
   std::string large_shares(long step, const Metrics& metrics);
 
   long steps_;
   bool is_supervised_;
-  std::string held_out_;             ///< The last evaluation.
-  std::set<std::string> explained_;  ///< The shares that have been large.
+  std::string held_out_;             ///< The last evaluation's result, as the bar shows it.
+  std::set<std::string> explained_;  ///< The metrics whose explanation has been printed.
   TimePoint last_shown_ = steady_now();
 };
 

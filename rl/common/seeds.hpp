@@ -1,4 +1,5 @@
-// Each unit of work gets its randomness from what it is, and never from who does it (R4).
+// Deterministic seeds. A unit of work's seed depends on what the work is, and never on which actor
+// does it (R4).
 #pragma once
 
 #include <array>
@@ -8,7 +9,7 @@
 
 namespace rlrun::rl {
 
-/// The numbers are part of every run's result: add at the end.
+/// What a seed is used for. Every run's result depends on these values, so add new ones at the end.
 enum class Purpose : std::uint8_t {
   split,
   epoch,
@@ -22,15 +23,15 @@ enum class Purpose : std::uint8_t {
 
 inline std::uint64_t seed_for(std::int64_t run, Purpose purpose, std::int64_t step = 0,
                               std::int64_t position = 0) {
-  // The standard fixes this algorithm, and it takes the low 32 bits of each value.
+  // The C++ standard specifies seed_seq's algorithm, which takes the low 32 bits of each value.
   std::seed_seq mixer{run, run >> 32, static_cast<std::int64_t>(purpose), step, position};
   std::array<std::uint32_t, 2> halves{};
   mixer.generate(halves.begin(), halves.end());
   return (std::uint64_t{halves[0]} << 32U) | halves[1];
 }
 
-/// Not std::shuffle, whose order differs between libraries: a checkpoint's data position must mean
-/// the same to every build.
+/// Returns the items in a seeded random order. It avoids std::shuffle, whose order differs between
+/// standard libraries: a checkpoint's data position must mean the same to every build.
 template <class T>
 std::vector<T> shuffled(std::vector<T> items, std::uint64_t seed) {
   std::mt19937_64 random(seed);

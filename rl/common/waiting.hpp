@@ -1,4 +1,4 @@
-// Waits of a driver that have a deadline, and that hear a request to stop.
+// Tools that let a driver's waits react to a stop request or to a deadline.
 #pragma once
 
 #include <rlrun/rlrun.hpp>
@@ -12,12 +12,12 @@
 
 namespace rlrun::rl {
 
-/// Returns true once `holds()`, or false if `done` comes first.
+/// Polls `holds` and returns true once it is true. Returns false if `done` is signalled first.
 bool poll_until(const std::stop_token& done, const std::function<bool()>& holds,
                 Duration interval = std::chrono::milliseconds(100));
 
-/// For as long as it lasts, a thread looks for a request to stop, and runs `on_stop` after `grace`.
-/// With it a wait can be one long `get`, which says what it waits for (C5).
+/// A scoped thread that watches for a stop request, and calls `on_stop` a `grace` period after it.
+/// A wait can then be one long `get`, which reports what it waits for (C5).
 class StopWatcher {
  public:
   StopWatcher(const Session& session, Action on_stop, Duration grace = {});
@@ -26,16 +26,17 @@ class StopWatcher {
   std::jthread thread_;
 };
 
-/// Ends the process when a stop has been requested and the run does not get to its checkpoint, as
-/// when a trainer hangs. The run has three times its longest step for that, and at least 20 s.
+/// A watchdog that ends the process if the run does not reach its checkpoint after a stop request,
+/// as when a trainer hangs. The limit is three times the longest step, and at least 20 s.
 class StopDeadline {
  public:
-  /// `give_up` says what is lost, and returns the exit status unless the job is to requeue.
+  /// `give_up` reports what is lost and returns the exit status, which is used unless the job is to
+  /// be requeued.
   explicit StopDeadline(std::function<int()> give_up);
 
-  /// A step has ended, or a restore.
+  /// Records that a step has ended. Its time includes any restore before it.
   void note_lap();
-  /// While the driver writes a checkpoint, it waits for no other process.
+  /// Holds off the deadline while the driver writes a checkpoint, which waits for no other process.
   void set_writing(bool is_writing);
 
  private:

@@ -12,7 +12,8 @@ namespace {
 
 constexpr std::int64_t kMaxNodes = 65536;
 
-/// A directive ends with its line, and what came after it would be run.
+/// Rejects control characters: a newline would end the #SBATCH directive, and the shell would run
+/// the rest.
 void require_one_line(const Settings& settings, const std::string& key, const std::string& value) {
   if (std::ranges::any_of(value, [](unsigned char c) { return std::iscntrl(c) != 0; })) {
     settings.reject(key, "has a newline or another control character, which #SBATCH cannot take");

@@ -1,4 +1,4 @@
-// `[slurm]` and `[deployment]`: what `rlrun submit` asks Slurm for.
+// `Job` holds the settings under `[slurm]` and `[deployment]`: what `rlrun submit` asks Slurm for.
 #pragma once
 
 #include <cstdint>
@@ -16,7 +16,7 @@ struct Job {
   std::string pre_run_command{};
   std::string container_image{};
   std::vector<std::string> container_mounts{};
-  std::vector<std::string> sbatch_options{};  ///< Each as `--NAME=VALUE` or `--NAME`.
+  std::vector<std::string> sbatch_options{};  ///< The options, each as `--NAME=VALUE` or `--NAME`.
   std::vector<std::string> node_flags{};
   std::int64_t train_nodes = 1;
   std::int64_t infer_nodes = 0;
@@ -28,7 +28,7 @@ struct Job {
 
 Job read_job(Settings& settings, Kind kind);
 
-/// Whether that key is a job's, and so no part of the run.
+/// Returns whether the key configures the Slurm job, and so is not part of the run's settings.
 bool is_of_job(const std::string& key);
 
 }  // namespace rlrun::rl

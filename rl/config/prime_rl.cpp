@@ -36,14 +36,14 @@ const Pairs kSpellings{
     {"orchestrator.ckpt", "ckpt"},
     {"ckpt.keep_last", "ckpt.keep"}};
 
-/// Its SFT files are the trainer's alone, so they lack that table.
+/// prime-rl's SFT configs are for the trainer alone, so their keys lack the `trainer.` prefix.
 const Pairs kSftSpellings{{"optim", "trainer.optim"},
                           {"scheduler", "trainer.scheduler"},
                           {"model.seq_len", "seq_len"},
                           {"data.seq_len", "seq_len"},
                           {"data.micro_batch_size", "trainer.micro_batch_size"}};
 
-/// Under `trainer.model`, or for SFT under `model`.
+/// prime-rl's performance keys under `trainer.model`, or under `model` for SFT. They are ignored.
 const std::vector<std::string> kModelTuning{"impl",
                                             "attn",
                                             "ac",

@@ -1,4 +1,4 @@
-// prime-rl's files, in its earlier and its later spelling.
+// Compatibility with prime-rl's config files, in both their older and their newer key names.
 #pragma once
 
 #include <string>
@@ -8,8 +8,8 @@
 
 namespace rlrun::rl {
 
-/// Renames its keys to ours, and drops those that do not change the result. Throws for one that
-/// would, and that rlrun cannot honour. Returns what the user should be told.
+/// Renames prime-rl's keys to rlrun's, and drops those that do not affect the result. Throws for a
+/// key that would affect it and that rlrun does not support. Returns notes for the user.
 std::vector<std::string> accept_prime_rl(Settings& settings, Kind kind);
 
 }  // namespace rlrun::rl

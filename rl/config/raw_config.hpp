@@ -1,4 +1,4 @@
-// The settings that a command line gives.
+// Reads the config files and overrides that a command line names.
 #pragma once
 
 #include <optional>
@@ -9,19 +9,20 @@
 
 namespace rlrun::rl {
 
-/// What a config is for. Each has keys of its own.
+/// The command that a config is for. Each command has its own keys.
 enum class Kind { train, sft, generate };
 
 std::string name_of(Kind kind);
 
+/// The merged settings of a command line, before they are validated and read into a `Config`.
 struct RawConfig {
-  /// `arguments` are `[@] CONFIG.toml... [--set KEY=VALUE]...`. Without `wanted`, the kind is that
-  /// of the key `command`, or else follows from the tables that there are.
+  /// `arguments` are `[@] CONFIG.toml... [--set KEY=VALUE]...`. Without `wanted`, the kind comes
+  /// from the key `command`, or else is inferred from which tables are present.
   RawConfig(const std::vector<std::string>& arguments, std::optional<Kind> wanted);
 
-  Settings settings;  ///< In rlrun's spelling.
+  Settings settings;  ///< The settings, with prime-rl's keys renamed to rlrun's.
   Kind kind = Kind::train;
-  std::vector<std::string> notes;  ///< To be shown once.
+  std::vector<std::string> notes;  ///< Notes for the user, which the caller shows once.
 };
 
 }  // namespace rlrun::rl

@@ -55,7 +55,7 @@ void read(Settings& settings, ModelConfig& model) {
 void read_template_settings(Settings& settings, Config& config) {
   constexpr const char* kTable = "model.chat_template_kwargs";
   for (const std::string& key : settings.keys_at(kTable)) {
-    // A template would take each of these texts for true.
+    // A Jinja template would treat each of these strings as true.
     for (const std::string text : {R"("False")", R"("false")", R"("True")"}) {
       if (settings.literals_of(key) == std::vector{text})
         settings.reject(key, "is a text; write true or false, in small letters and without quotes");
@@ -93,7 +93,7 @@ void read(Settings& settings, SamplingConfig& sampling) {
 }
 
 void read(Settings& settings, InferenceConfig& inference) {
-  // Only a server divides a model over GPUs, and prime-rl's files mean this one.
+  // Tensor parallelism needs an external server, and prime-rl's configs assume vLLM.
   if (settings.has("inference.parallel.tp") &&
       settings.literals_of("inference.parallel.tp") != std::vector<std::string>{"1"}) {
     settings.suggest("inference.backend=vllm");
@@ -114,7 +114,7 @@ void read(Settings& settings, InferenceConfig& inference) {
   read_labels(settings, "inference.labels", inference.labels);
 }
 
-/// Those that differ for a real model, or for an outside engine.
+/// Sets the defaults that differ for a Hugging Face model or an external inference server.
 void choose_defaults(Config& config, Kind kind) {
   if (!config.model.is_built_in()) {
     config.sampling.max_tokens = 256;
@@ -193,7 +193,7 @@ void check_together(const Settings& settings, const Config& config) {
           "is 'nccl', which needs whole GPUs in roles.trainer.gpus and inference.gpus");
 }
 
-/// What `train` and `sft` share.
+/// Reads the settings that `train` and `sft` share.
 void read_learning(Settings& settings, Config& config) {
   settings.read("max_steps", config.max_steps, 1, kMaxSteps);
   settings.read("ckpt.interval", config.ckpt.interval, 1, kMaxSteps);

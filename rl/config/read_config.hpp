@@ -10,16 +10,18 @@
 
 namespace rlrun::rl {
 
+/// A validated `Config` with its defaults filled in, and the same settings as text.
 struct ResolvedConfig {
   Config config;
-  std::string toml;                           ///< Every key, with the value that it ended up with.
-  std::map<std::string, std::string> values;  ///< The same, by key.
+  std::string toml;                           ///< Every key with its final value, as TOML.
+  std::map<std::string, std::string> values;  ///< The same values, by key.
 };
 
-/// A job's keys are checked. A search's must have been read or dropped. Neither are in the result.
+/// Validates the settings and fills in their defaults. The Slurm job's keys are checked too, and
+/// the caller must have read or dropped those of `[search]`. The result includes neither.
 ResolvedConfig read_config(RawConfig& given);
 
-/// The same from a command line. It shows the notes.
+/// Reads the config from a command line, and prints its notes.
 ResolvedConfig read_config(const std::vector<std::string>& arguments, Kind kind);
 
 }  // namespace rlrun::rl

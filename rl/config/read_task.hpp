@@ -8,10 +8,11 @@
 
 namespace rlrun::rl {
 
-/// `id` is the environment's. An argument that only another one takes is refused.
+/// Reads the `args` of the environment `id`. Rejects an argument that belongs to another
+/// environment.
 void read_task(Settings& settings, const std::string& id, TaskConfig& task);
 
-/// `[data]`, which `sft` and `generate` have in place of an environment.
+/// Reads `[data]`, which `sft` and `generate` have in place of an environment.
 void read_data(Settings& settings, Kind kind, Config& config);
 
 }  // namespace rlrun::rl

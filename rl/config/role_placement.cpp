@@ -15,12 +15,13 @@ namespace {
 
 constexpr std::array kRoleNames{"trainer", "rollout", "reward", "reference"};
 
-/// Any other name comes after the roles, as the servers' bundle does.
+/// Returns the role's bundle index. Any other name maps to the servers' bundle, after the roles.
 std::size_t index_of(const std::string& role) {
   return std::ranges::find(kRoleNames, role) - kRoleNames.begin();
 }
 
-/// Without a KL term nobody needs a reference, so none is reserved.
+/// Returns false for the reference model when there is no KL penalty, so that nothing is reserved
+/// for it.
 bool is_needed(const Config& config, const std::string& role) {
   return role != "reference" || config.trainer.kl > 0;
 }
@@ -43,7 +44,7 @@ std::vector<Resources> bundles_for(const Config& config) {
   const auto add = [&](std::int64_t count, const auto& each) {
     bundles.push_back(
         {static_cast<double>(count) * each.cpus, static_cast<double>(count) * each.gpus});
-    // More than one GPU can only be had whole.
+    // A request for more than one GPU must be a whole number.
     if (double& gpus = bundles.back().gpus; gpus > 1) gpus = std::ceil(gpus);
     cpus += bundles.back().cpus;
   };
@@ -85,7 +86,7 @@ Options RolePlacement::options_for(const std::string& role) const {
   const bool process_group = role == "trainer";
   const Supervisor supervisor = hourly_supervisor(
       terms.max_restarts, process_group ? Restart::one_for_all : Restart::one_for_one);
-  // A call that is sent again must not find a blank trainer.
+  // Calls to trainers are not retried: a restarted trainer has lost its state.
   return {.name = config_.name_prefix + role,
           .resources = {.cpus = terms.cpus, .gpus = terms.gpus},
           .on = of(role),

@@ -1,4 +1,4 @@
-// Where a run's roles go, and on what terms.
+// The placement, resources and supervision of a run's roles.
 #pragma once
 
 #include <rlrun/options.hpp>
@@ -9,26 +9,30 @@
 
 namespace rlrun::rl {
 
-/// Throws for a name that is none of the four.
+/// Returns a role's settings. Throws unless `name` is trainer, rollout, reward or reference.
 const RoleConfig& role_named(const Roles& roles, const std::string& name);
 
-/// What each role needs in all, and last the servers. That is at least one CPU.
+/// Returns placement-group bundles: one with each role's total resources, and a last one for the
+/// inference servers. If the settings ask for no CPUs, the first bundle gets one.
 std::vector<Resources> bundles_for(const Config& config);
 
-/// Each `max_restarts` of a run's settings is a budget for one hour.
+/// Returns a supervisor that allows `max_restarts` within an hour, which is what each role's
+/// `max_restarts` setting means.
 Supervisor hourly_supervisor(std::int64_t max_restarts, Restart strategy = Restart::one_for_one);
 
+/// Decides where each role's actors run, and with which spawn options.
 class RolePlacement {
  public:
   /// If `reserved`, all roles get their resources at once, in one placement group. Runs that share
-  /// a cluster could otherwise each hold a part of what the others wait for.
+  /// a cluster could otherwise deadlock, each holding a part of what the others wait for.
   RolePlacement(const Config& config, bool reserved);
 
-  /// False while the run queues for its reservation.
+  /// Waits up to `limit` for the placement group, if there is one. Returns false if it is still
+  /// pending.
   [[nodiscard]] bool is_ready_within(Duration limit) const;
-  /// For a role, or for "inference".
+  /// Returns the placement of a role, or of the inference servers for "inference".
   [[nodiscard]] Where of(const std::string& role) const;
-  /// With a new supervisor.
+  /// Returns the spawn options of a role, with a new supervisor.
   [[nodiscard]] Options options_for(const std::string& role) const;
 
  private:

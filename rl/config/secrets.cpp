@@ -20,7 +20,8 @@ namespace {
 
 constexpr std::size_t kSecretNameLength = 16;
 
-/// The longest first, since one may hold another.
+/// Returns the parts of `text` that look like secrets, longest first, since one may contain
+/// another.
 std::vector<std::string> secrets_in(const std::string& text) {
   // The bounds keep std::regex, which recurses for each character, within its stack.
   static const std::string value = R"(['"]?([^-\s'"$`;&|()<>\\][^\s'"$`;&|()<>\\]{3,4096}))";
@@ -51,7 +52,8 @@ std::vector<std::string> secrets_in(const std::string& text) {
 
 std::filesystem::path secrets_folder() { return home_folder() / "secrets"; }
 
-/// Returns its file. The name is salted, so that it does not help to guess the secret.
+/// Stores a secret and returns its file. The name is a salted hash, so that it does not help to
+/// guess the secret.
 std::filesystem::path store_secret(const std::string& secret) {
   const std::filesystem::path folder = secrets_folder();
   const auto create = [](const std::filesystem::path& file, const std::string& content) {
@@ -81,7 +83,8 @@ std::string revealed(const Settings& settings, const std::string& key, std::stri
   return text;
 }
 
-/// The secrets are those in `context`, which has all the words.
+/// Returns `words` with each secret replaced by a reference. Secrets are searched for in `context`,
+/// which contains all the words.
 std::vector<std::string> concealed(std::vector<std::string> words, const std::string& context) {
   for (const std::string& secret : secrets_in(context)) {
     keep_out_of_logs(secret);
@@ -92,7 +95,7 @@ std::vector<std::string> concealed(std::vector<std::string> words, const std::st
   return words;
 }
 
-/// Whether single quotes are open at the end of that shell code.
+/// Returns whether a single-quoted string is still open at the end of this shell code.
 bool ends_in_single_quotes(std::string_view code) {
   char open = 0;
   for (std::size_t at = 0; at < code.size(); ++at) {

@@ -1,4 +1,4 @@
-// Prompts with their answers, as supervised training takes them.
+// `Examples` tokenizes prompts and their answers into batches for supervised fine-tuning.
 #pragma once
 
 #include <rlrun/rl/config.hpp>
@@ -13,12 +13,12 @@ namespace rlrun::rl {
 
 class Examples {
  public:
-  /// `config` must outlive it.
+  /// `config` must outlive this object.
   explicit Examples(const Config& config) : config_(config), tokenizer_(config) {}
 
-  /// Each of the assistant's turns becomes one of the policy's. What passes `seq_len` is cut off.
-  /// `figures` gets the shares of the rows that lose a part of those turns, under names that begin
-  /// with `prefix`.
+  /// Returns the rows as a batch, in which the assistant's turns are the policy's. Tokens beyond
+  /// `seq_len` are cut off. `figures` gets the shares of rows whose assistant turns are truncated
+  /// or partly left out by the chat template, under names that begin with `prefix`.
   Batch batch_of(const std::vector<Prompt>& prompts, Metrics& figures, const std::string& prefix);
 
   /// Throws if none of the rows that the run will take has a token to train on.
@@ -29,7 +29,7 @@ class Examples {
 
   const Config& config_;
   Tokenizer tokenizer_;
-  std::set<std::string> reported_;  ///< What the template has left out so far.
+  std::set<std::string> reported_;  ///< The omissions of the chat template that were reported.
 };
 
 }  // namespace rlrun::rl

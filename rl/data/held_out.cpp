@@ -8,7 +8,8 @@
 namespace rlrun::rl {
 namespace {
 
-/// Hashes. The last is that of the whole prompt.
+/// Returns the hash of the whole prompt. With `with_beginnings`, that is preceded by the hash of
+/// the messages before each assistant turn.
 std::vector<std::size_t> prompts_in(const Prompt& prompt, bool with_beginnings) {
   std::vector<std::size_t> keys;
   std::size_t key = 0;

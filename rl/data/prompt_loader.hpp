@@ -12,20 +12,22 @@
 
 namespace rlrun::rl {
 
+/// The data loader's state, as a checkpoint saves it.
 struct DataPosition {
   long next = 0;               ///< The first index that was never handed out.
-  std::set<long> unsettled{};  ///< Earlier ones that no committed step has used.
+  std::set<long> unsettled{};  ///< The earlier indices that no committed step has used.
 };
 
+/// The data loader: it hands out prompts in a seeded order that is shuffled anew for each epoch.
 class PromptLoader {
  public:
   PromptLoader(PromptTable prompts, std::int64_t seed)
       : prompts_(std::move(prompts)), seed_(seed) {}
 
-  /// The earliest prompt that is neither out nor settled.
+  /// Hands out the earliest prompt that is neither out nor settled.
   Prompt take(long step, long position);
   void give_back(long index);
-  /// Settles all that is out for `step`.
+  /// Marks all prompts that are out for `step` as consumed.
   void settle(long step);
 
   [[nodiscard]] DataPosition position() const;
@@ -37,9 +39,9 @@ class PromptLoader {
   PromptTable prompts_;
   std::int64_t seed_;
   DataPosition waiting_;
-  std::map<long, long> out_;  ///< Each index with its step.
+  std::map<long, long> out_;  ///< The step of each index that is out.
   long epoch_ = -1;
-  std::vector<std::size_t> order_;  ///< Of `epoch_`.
+  std::vector<std::size_t> order_;  ///< The shuffled row numbers of `epoch_`.
 };
 
 }  // namespace rlrun::rl

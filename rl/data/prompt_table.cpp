@@ -49,7 +49,8 @@ class RecordFile {
   }
 
  private:
-  /// Shortens `bytes` at the file's end. False if none are left.
+  /// Reads into `bytes` from `offset`, and shortens it at the end of the file. Returns false if
+  /// nothing was read.
   bool fill(std::string& bytes, std::size_t offset) const {  // NOLINT(*-nodiscard)
     bytes.resize(check(pread(file_.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset)),
                        "cannot read the copy of the prompts in TMPDIR"));
@@ -57,7 +58,7 @@ class RecordFile {
   }
 
   Fd file_;
-  std::vector<std::size_t> starts_{0};  ///< Of each record, and of the end.
+  std::vector<std::size_t> starts_{0};  ///< The offset of each record, and of the last one's end.
 };
 
 }  // namespace
@@ -93,7 +94,7 @@ std::vector<Prompt> PromptTable::to_vector() const {
 }
 
 std::string PromptTable::fingerprint() const {
-  // Stored runs have this sum, so a field that is empty must add nothing to it.
+  // Existing checkpoints store this checksum, so an empty optional field must not change it.
   Checksum sum;
   const auto add_pair = [&](const char* mark, const std::string& first, const std::string& second) {
     sum.add(fmt::format("{}{} {} ", mark, first.size(), second.size()));

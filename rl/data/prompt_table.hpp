@@ -1,4 +1,4 @@
-// Prompts by their number, which need not fit into memory.
+// Random access to a dataset that need not fit into memory.
 #pragma once
 
 #include <rlrun/rl/data.hpp>
@@ -10,24 +10,26 @@
 
 namespace rlrun::rl {
 
-/// A copy shares the rows.
+/// A read-only table of prompts, indexed by row. Copies share the rows.
 class PromptTable {
  public:
   explicit PromptTable(std::vector<Prompt> prompts = {});
-  /// Only the offsets of the records in `file` are kept in memory. `adjust` sees each that is read.
+  /// Reads rows from `file` on demand, keeping only their offsets in memory. `adjust` is applied to
+  /// each prompt that is read.
   ///
-  /// A record ends in the byte 0xFE, and has 0xFF between its fields; UTF-8 has neither. These are
-  /// the text unless there are messages, the answer, the template's arguments, the columns, the
-  /// number of messages, and three for each of those and of the completion's.
+  /// A record ends in the byte 0xFE, and has 0xFF between its fields; neither occurs in UTF-8. The
+  /// fields are the text (empty if there are messages), the answer, the chat template's arguments,
+  /// the columns, the number of prompt messages, and then the role, content and other fields of
+  /// each message of the prompt and of the completion.
   PromptTable(Fd file, std::function<void(Prompt&)> adjust);
 
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] Prompt operator[](std::size_t row) const { return read_(row); }
 
-  /// Those rows, in that order.
+  /// Returns a view of those rows, in that order.
   [[nodiscard]] PromptTable select(std::vector<std::size_t> rows) const;
   [[nodiscard]] std::vector<Prompt> to_vector() const;
-  /// A checksum of all rows, which does not depend on the format that they came in.
+  /// Returns a checksum of all rows, which does not depend on the dataset's file format.
   [[nodiscard]] std::string fingerprint() const;
 
  private:

@@ -16,7 +16,8 @@
 namespace rlrun::rl {
 namespace {
 
-/// GSM8K's answers are worked solutions that end in "#### 42".
+/// Returns the final answer of a GSM8K-style worked solution, which ends in "#### 42". Any other
+/// answer is returned unchanged.
 std::string result_in(const std::string& answer) {
   const std::size_t mark = answer.rfind("#### ");
   const bool is_last_line = mark != std::string::npos &&
@@ -24,7 +25,7 @@ std::string result_in(const std::string& answer) {
   return is_last_line ? boost::trim_copy(answer.substr(mark + 4)) : answer;
 }
 
-/// It has no name, so it cannot be left behind.
+/// Creates a temporary file and unlinks it, so that it cannot be left behind.
 Fd make_temporary_file() {
   std::string path = std::filesystem::path(variable("TMPDIR").value_or("/tmp")) / "rlrun-XXXXXX";
   Fd file(check(mkostemp(path.data(), O_CLOEXEC), "cannot write " + path));
@@ -34,7 +35,7 @@ Fd make_temporary_file() {
 
 Overlap overlap_for(const Config& config) { return {config.trainer.loss == Loss::supervised}; }
 
-/// `module` is that of the helper.
+/// Reads one split of a dataset with `module` of the Python helper.
 PromptTable read_table(const Config& config, const std::string& name, const std::string& split,
                        const std::string& module = "prompts") {
   const TaskConfig& task = config.task;
@@ -63,7 +64,7 @@ PromptTable read_table(const Config& config, const std::string& name, const std:
   return table;
 }
 
-/// The first `count` rows of the order that the run's seed gives.
+/// Returns the first `count` rows after a shuffle with the run's seed.
 PromptTable in_seeded_order(const PromptTable& table, const Config& config, std::size_t count) {
   std::vector<std::size_t> rows(table.size());
   std::iota(rows.begin(), rows.end(), 0);
@@ -134,7 +135,7 @@ bool PromptSets::are_known_as(const std::string& stored, bool is_of_0_1) const {
     return stored == fingerprint ||
            (is_of_0_1 && fingerprint_of_0_1 && stored == fingerprint_of_0_1());
   } catch (const Error&) {
-    return false;  // That release could not have read them.
+    return false;  // Release 0.1 could not have read this dataset.
   }
 }
 

@@ -1,4 +1,4 @@
-// The prompts that the settings name.
+// Loads the prompts that the settings name.
 #pragma once
 
 #include <rlrun/rl/config.hpp>
@@ -7,22 +7,24 @@
 
 namespace rlrun::rl {
 
+/// A run's training and evaluation prompts.
 struct PromptSets {
   PromptTable training{};
   std::vector<Prompt> held_out{};
-  std::size_t overlap = 0;           ///< How many of those are also trained on.
-  std::string fingerprint{};         ///< Of the rows that `training` is taken from.
-  std::vector<std::string> notes{};  ///< For the user.
-  std::function<std::string()> fingerprint_of_0_1{};  ///< If that release read them otherwise.
+  std::size_t overlap = 0;           ///< The number of held-out prompts that are also trained on.
+  std::string fingerprint{};         ///< The checksum of the rows that `training` is taken from.
+  std::vector<std::string> notes{};  ///< Warnings to show to the user.
+  /// Computes the fingerprint as release 0.1 did, which may have read the rows differently.
+  std::function<std::string()> fingerprint_of_0_1{};
 
-  /// Whether a run that stored this fingerprint had the same rows.
+  /// Returns whether a run that stored this fingerprint had the same rows.
   [[nodiscard]] bool are_known_as(const std::string& stored, bool is_of_0_1) const;
 };
 
-/// An error names the file and the line of a bad row.
+/// Loads the config's dataset. Throws for a bad row, naming its file and line.
 PromptSets load_prompts(const Config& config);
 
-/// Prompts that a program has made.
+/// Builds the sets from a dataset that the user's program has made.
 PromptSets prompts_of(Dataset data, const Config& config);
 
 }  // namespace rlrun::rl

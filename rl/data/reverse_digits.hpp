@@ -6,11 +6,11 @@
 
 namespace rlrun::rl {
 
-/// 1,000 of the 10,000 inputs are held out.
+/// Returns the task's dataset, in which 1,000 of the 10,000 inputs are held out.
 Dataset reverse_digits(std::int64_t seed);
 
-/// One batch from `training`. Most of its answers only echo the input, so that the base model has
-/// the skill but seldom uses it, like a pretrained one.
+/// Returns one supervised warm-up batch from `training`. Most of its answers only echo the input,
+/// so that the base model has the skill but seldom uses it, like a pretrained one.
 std::vector<Prompt> warm_up_examples(const std::vector<Prompt>& training, const Config& config,
                                      long step);
 

@@ -1,4 +1,4 @@
-// How each kind of outside server is started and spoken to.
+// The adapters that start and call each kind of external inference server.
 #pragma once
 
 #include <rlrun/options.hpp>
@@ -9,31 +9,34 @@
 
 namespace rlrun::rl {
 
-/// The name under which a server has the model.
+/// The model name that a server serves the policy under.
 inline constexpr const char* kServedName = "policy";
 
-/// Each server finds the run's key in this variable. Other users could read a command line.
+/// The environment variable that gives each server the run's API key. Other users could read the
+/// key on a command line.
 inline constexpr const char* kKeyVariable = "RLRUN_SERVER_KEY";
 
-/// The server may be dying, and may have lost its weights.
+/// The error for a server that failed a request. It may be dying, and may have lost its weights.
 struct ServerFault : Error {
   using Error::Error;
 };
 
-/// One incarnation of a server.
+/// The HTTP client for one incarnation of an inference server.
 struct Server {
   std::string url;
-  Duration limit;
+  Duration limit;  ///< The time limit for a request.
   std::string key;
-  std::function<bool()> is_unwanted{};
+  std::function<bool()> is_unwanted{};  ///< Returns true to cancel a request in flight.
 
-  /// These throw `ServerFault`, or `Error` if the server refuses the request. What is not JSON is
-  /// null.
+  /// `post` and `get` return the response's JSON, or null if it is not JSON. They throw
+  /// `ServerFault` if the server is unreachable or fails, and `Error` if it rejects the request.
   boost::json::value post(const std::string& path,
                           const boost::json::object& body = {}) const;  // NOLINT(*-nodiscard)
   [[nodiscard]] boost::json::value get(const std::string& path) const;
 };
 
+/// The interface to one kind of inference server: how to start it, generate with it and update its
+/// weights.
 class InferenceBackend {
  public:
   /// `folder` is for this server's own files.
@@ -41,37 +44,40 @@ class InferenceBackend {
       : config_(config), folder_(std::move(folder)) {}
   virtual ~InferenceBackend() = default;
 
+  /// The command line, environment and health check that a server starts with.
   struct Start {
-    std::vector<std::string> command;  ///< Unless the settings give one.
+    std::vector<std::string> command;  ///< The default, which `inference.command` overrides.
     std::vector<std::string> arguments;
-    /// Shell commands that run on the server's node before it. They must hand it the key (A2).
+    /// Shell commands that run on the server's node before it starts. They must pass it the API key
+    /// (A2).
     std::string prologue;
     Env variables{};
     std::string health_path = "/health";
   };
-  /// In the driver. `base` is the folder of the base model.
+  /// Returns how to start the server. The driver calls it. `base` is the folder of the base model.
   [[nodiscard]] virtual Start prepare(const std::filesystem::path& base) const = 0;
 
-  /// From any thread. The turn has tokens and log-probabilities.
+  /// Returns a turn with the sampled tokens and their log-probabilities. It is thread-safe.
   [[nodiscard]] virtual Turn generate(const Server& server, const Request& request) const = 0;
-  /// With no request under way. Afterwards nothing is cached that older weights computed.
+  /// Loads new weights from `model`, and clears all that was cached with the old ones. No request
+  /// may be in flight.
   virtual void load(const Server& server, const std::filesystem::path& model) = 0;
 
  protected:
-  /// As servers' flags name it.
+  /// Returns the model's dtype as the servers' flags spell it.
   [[nodiscard]] std::string dtype() const {
     return config_.model.computes_in_bf16(config_.inference.gpus > 0) ? "bfloat16" : "float32";
   }
 
-  /// The part of each GPU's memory that the server may take. The rest of its share is for CUDA's
-  /// context and for transfers of weights.
+  /// Returns the fraction of each GPU's memory that the server may use. The rest of its share is
+  /// for the CUDA context and for weight transfers.
   [[nodiscard]] std::string memory_fraction() const;
 
   const Config& config_;
   std::filesystem::path folder_;
 };
 
-/// That of `inference.backend`. `config` must outlive it.
+/// Returns the backend that `inference.backend` selects. `config` must outlive it.
 std::unique_ptr<InferenceBackend> backend_of(const Config& config,
                                              const std::filesystem::path& folder);
 
@@ -82,11 +88,11 @@ std::unique_ptr<InferenceBackend> sglang_backend(const Config& config,
 std::unique_ptr<InferenceBackend> llama_backend(const Config& config,
                                                 const std::filesystem::path& folder);
 
-/// As `ncclGetVersion` gives it in a vLLM server.
+/// Returns a vLLM server's NCCL version, as `ncclGetVersion` reports it.
 int nccl_version_of(const Server& server);
 
-/// Has a vLLM server take the weights that the trainer broadcasts. Requests under way go on with
-/// them afterwards.
+/// Makes a vLLM server receive the weights that the trainer broadcasts. Requests in flight are
+/// paused, and continue with the new weights.
 void receive_by_nccl(const Server& server, const ModelConfig& model,
                      const detail::Delivery& delivery, bool has_joined);
 

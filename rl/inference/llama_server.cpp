@@ -1,4 +1,5 @@
-// llama.cpp's server, build 9222. It runs as a router, since only that can load a model again.
+// The backend for llama.cpp's server, build 9222. It runs in router mode, since only that can
+// reload a model.
 #include <fmt/format.h>
 
 #include <cmath>
@@ -33,10 +34,11 @@ json::object gguf_shape_of(const ModelConfig& model) {
           {"end_tokens", json::value_from(model.end_tokens)}};
 }
 
-/// At their usual paths, /health and /models would answer without the key.
+/// Adds the API prefix to a path. Without one, /health and /models would answer without the API
+/// key.
 std::string route(const std::string& path) { return "/rlrun" + path; }
 
-/// "unloaded", "loading" or "loaded".
+/// Returns the model's status: "unloaded", "loading" or "loaded".
 std::string status_at(const Server& server) {
   const json::value models = server.get(route("/models"));
   for (const json::value& model : models.at("data").as_array()) {
@@ -46,7 +48,7 @@ std::string status_at(const Server& server) {
   throw Error(server.url + " does not see the model's file; its node must see output_dir");
 }
 
-/// Returns the next status.
+/// Waits until the model's status differs from `status`, and returns the new one.
 std::string wait_while(const Server& server, const std::string& status) {
   for (const TimePoint deadline = deadline_after(server.limit); steady_now() < deadline;
        std::this_thread::sleep_for(kStatusInterval)) {
@@ -60,7 +62,7 @@ class LlamaServer final : public InferenceBackend {
   using InferenceBackend::InferenceBackend;
 
   [[nodiscard]] Start prepare(const std::filesystem::path& /*base*/) const override {
-    // The router lists its models when it starts, and reads them only later.
+    // Create an empty placeholder: the router lists its models at startup, but reads them later.
     make_folders(folder_);
     replace_file(file(), "");
     const std::int64_t slots = std::min(config_.sampling.rollouts_per_example, kMaxSlots);
@@ -109,7 +111,7 @@ class LlamaServer final : public InferenceBackend {
     } catch (const Cancelled&) {
       throw;
     } catch (const Error& error) {
-      // The process that has the model may die, and the router live on.
+      // The process that holds the model may have died while the router lives on.
       if (status_at(server) != "loaded") throw ServerFault(error.what());
       throw;
     }

@@ -16,10 +16,12 @@ namespace {
 
 constexpr int kMaxAsks = 3;
 constexpr std::chrono::milliseconds kLookInterval{50};
-/// For the head to hear of a death, before the same incarnation is asked again.
+/// The time that the head gets to learn of a server's death, before the same incarnation is
+/// retried.
 constexpr std::chrono::seconds kDeathNotice{2};
 
-/// An answer of the wrong form is mostly one that the server's death has cut short.
+/// Runs `talk`, and turns a malformed response into a `ServerFault`: usually the server's death has
+/// cut it short.
 template <class Talk>
 auto with_faults(const Server& server, const Talk& talk) {
   try {
@@ -34,8 +36,9 @@ auto with_faults(const Server& server, const Talk& talk) {
   }
 }
 
-/// A server whose engine has died stops listening, but exits only when its open requests are
-/// closed, and it never answers those for weights. So these are given up then.
+/// Returns a client that cancels its requests once the server stops listening. A server whose
+/// engine has died stops listening, but exits only when its open requests are closed, and it never
+/// answers those that update weights.
 Server while_it_listens(Server server) {
   constexpr std::chrono::seconds kProbeInterval{1};
   server.is_unwanted = [url = server.url, next = deadline_after(kProbeInterval),
@@ -69,7 +72,7 @@ InferenceProxy::InferenceProxy(Config config, const std::vector<Service>& server
   if (service_.name().empty())
     throw Error("there is one operator for each server; set inference.parallel.dp for more");
   if (config_.weight_broadcast.type != Carrier::nccl) return;
-  // The last proxy may have left it waiting in a broadcast.
+  // The previous proxy may have left the server waiting in a broadcast.
   if (self().incarnation > 0) service_.restart().get();
   subscription_.emplace(config_,
                         detail::Order{.server_ranks = static_cast<int>(config_.inference.tp)},
@@ -216,7 +219,7 @@ std::vector<Turn> InferenceProxy::ask_all(Server server,
 bool InferenceProxy::receive(const detail::Delivery& delivery) {
   const double limit = config_.weight_broadcast.timeout;
   try {
-    // Once the trainer has given up, the server would wait for it for ever.
+    // Limit these waits: if the trainer gave up first, the server would wait for it forever.
     const std::unique_lock gate(gate_, from_seconds(limit / 4));
     const Endpoint endpoint = service_.endpoint(from_seconds(limit / 4));
     const bool has_joined = communicator_.first == delivery.communicator;

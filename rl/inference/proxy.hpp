@@ -1,4 +1,4 @@
-// The actor that is an outside server's only client.
+// `InferenceProxy` is the actor that is an external inference server's only client.
 //
 // R2: it notes which weights it gave to which incarnation, and each incarnation has a port of its
 // own. So no request reaches a server that has started anew before the weights do.
@@ -17,16 +17,18 @@ namespace rlrun::rl {
 
 class InferenceProxy {
  public:
-  /// `folder` has one for each server's own files.
+  /// `folder` has a subfolder for each server's own files.
   InferenceProxy(Config config, const std::vector<Service>& servers,
                  const std::filesystem::path& folder, std::string key);
 
-  /// If the server dies meanwhile, it waits for the next and asks again.
+  /// Returns a turn for each request, after loading `weights` if necessary. If the server dies
+  /// meanwhile, it waits for the restart and retries.
   std::vector<Turn> generate(const std::vector<Request>& requests, const Weights& weights);
 
   static std::filesystem::path folder_of(const std::filesystem::path& folder, int rank);
 
  private:
+  /// The weights that one incarnation of the server has.
   struct Loaded {
     int incarnation = 0;
     long lineage = 0;
@@ -34,21 +36,21 @@ class InferenceProxy {
   };
 
   [[nodiscard]] Server server_at(const Endpoint& endpoint, double seconds) const;
-  /// Waits until the server is ready. Throws `Cancelled` if the call is.
+  /// Waits until the server is ready. Throws `Cancelled` if the current call is cancelled.
   [[nodiscard]] Endpoint await_server() const;
-  /// Gives the head a moment to hear of that incarnation's death. False if it lives on.
+  /// Returns whether that incarnation has died, after giving the head a moment to learn of it.
   [[nodiscard]] bool has_died(const Endpoint& endpoint) const;
-  /// An update that fails may leave the server paused, or with a mixture of weights. So this then
-  /// has it restarted, and throws `ServerFault`.
+  /// Runs `talk`, which updates the server's weights. A failed update may leave the server paused
+  /// or with mixed weights, so this then restarts the server and throws `ServerFault`.
   void update(const Endpoint& endpoint, const Action& talk);
-  /// Says in the order which NCCL the server has.
+  /// Fills in the server's NCCL version.
   void prepare_order(detail::Order& order) const;
   std::vector<Turn> try_once(const Endpoint& endpoint, const std::vector<Request>& requests,
                              const Weights& weights);
   void load(const Endpoint& endpoint, const Weights& weights);
   [[nodiscard]] std::vector<Turn> ask_all(Server server,
                                           const std::vector<Request>& requests) const;
-  /// Whether all of it arrived.
+  /// Makes the server receive a delivery over NCCL. Returns whether all weights arrived.
   bool receive(const detail::Delivery& delivery);
 
   Config config_;
@@ -57,12 +59,14 @@ class InferenceProxy {
   std::filesystem::path folder_;
   std::unique_ptr<InferenceBackend> backend_;
 
-  /// Held from the look at `loaded_` until the request counts as under way.
+  /// A lock that is held from checking `loaded_` until the request holds `under_way_`.
   std::timed_mutex gate_;
+  /// A lock that requests in flight share, and that `load` takes exclusively.
   std::shared_mutex under_way_;
   std::optional<Loaded> loaded_;
   std::uint64_t loads_ = 0;
-  /// The communicator that was last offered, and the incarnation that joined it.
+  /// The NCCL communicator that the trainer last offered, and the server incarnation that joined
+  /// it.
   std::pair<std::string, int> communicator_;
   std::optional<Subscription> subscription_;
 };

@@ -1,4 +1,4 @@
-// A run's outside servers, as the driver starts them and as rollout actors use them.
+// Starts a run's external inference servers in the driver, and connects rollout actors to them.
 #include <fmt/format.h>
 
 #include "base/clock.hpp"
@@ -31,7 +31,7 @@ void start_servers(const Config& config, const std::filesystem::path& folder, co
             ->prepare(folder.parent_path() / "base");
     variables[kKeyVariable] = key;
     if (!inference.command.empty()) command = inference.command;
-    // The mask keeps other users from the Unix sockets between the server's processes.
+    // The umask keeps other users away from the Unix sockets between the server's processes.
     command.insert(command.begin(),
                    {"sh", "-c", fmt::format("set -e\numask 077\n{}\nexec \"$@\"", prologue), "sh"});
     command.insert(command.end(), arguments.begin(), arguments.end());

@@ -1,14 +1,14 @@
-// SGLang 1.0. tests/engines/contract.json lists what its source accepts.
+// The backend for SGLang 1.0. tests/engines/contract.json lists what SGLang's source accepts.
 #include "rl/common/json.hpp"
 #include "rl/inference/backend.hpp"
 
 namespace rlrun::rl {
 namespace {
 
-/// It refuses a prompt that comes closer than this to its context's length.
+/// SGLang rejects a prompt that comes within this many tokens of its context length.
 constexpr std::int64_t kContextMargin = 6;
 
-/// Its key for generating can be given only as a flag, or in a file of flags.
+/// SGLang takes the API key for generation only as a flag or in a config file, so this writes one.
 constexpr const char* kSglangPrologue = R"sh(
 export SGLANG_ADMIN_API_KEY="$RLRUN_SERVER_KEY"
 echo "api-key: '$RLRUN_SERVER_KEY'" >"$RLRUN_SCRATCH/key.yaml")sh";
@@ -23,14 +23,14 @@ class Sglang final : public InferenceBackend {
                  "--tp-size", std::to_string(config_.inference.tp), "--dtype", dtype(),
                  "--context-length", std::to_string(config_.max_length() + kContextMargin),
                  "--config", "${RLRUN_SCRATCH}/key.yaml",
-                 // Or the model's generation_config.json would change how it samples.
+                 // Otherwise the model's generation_config.json would change the sampling.
                  "--sampling-defaults", "openai"},
                 kSglangPrologue,
-                // Or the probe would generate a token, which a paused server does not.
+                // Otherwise the health check would generate a token, which a paused server cannot.
                 {{"SGLANG_ENABLE_HEALTH_ENDPOINT_GENERATION", "0"},
-                 // No request reaches into the margin.
+                 // The margin may exceed the model's context, but no request uses it.
                  {"SGLANG_ALLOW_OVERWRITE_LONGER_CONTEXT_LEN", "1"},
-                 // A server has one node, so its processes meet on loopback.
+                 // A server runs on one node, so its processes connect over loopback.
                  {"SGLANG_HOST_IP", "127.0.0.1"},
                  {"GLOO_SOCKET_IFNAME", "lo"}}};
     if (const double gpus = config_.inference.gpus; gpus > 0 && gpus < 1) {

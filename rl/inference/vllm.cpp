@@ -1,4 +1,4 @@
-// vLLM 0.35 and 0.36.
+// The backend for vLLM 0.35 and 0.36.
 #include <openssl/evp.h>
 
 #include "base/os/libraries.hpp"
@@ -18,7 +18,8 @@ extern "C" [[gnu::visibility("hidden")]] const char rlrun_vllm_guard[];
 namespace rlrun::rl {
 namespace {
 
-/// This mode also takes requests that are under way off the cache, to be computed again.
+/// Pauses the server, runs `update`, clears the prefix cache and resumes. The `keep` mode also
+/// evicts requests in flight from the KV cache, so that they are recomputed.
 void while_paused(const Server& server, const std::function<void()>& update) {
   server.post("/pause?mode=keep&clear_cache=true");
   update();
@@ -28,7 +29,7 @@ void while_paused(const Server& server, const std::function<void()>& update) {
   server.post("/resume");
 }
 
-/// The one that the trainers load. Empty if this build has none.
+/// Returns the path of the NCCL library that the trainers load, or "" if this build has none.
 std::string nccl_library() {
   const auto cuda = cuda_library();
   for (const auto& library : cuda ? library_with_its_needs(*cuda) : Paths{}) {
@@ -60,13 +61,13 @@ class Vllm final : public InferenceBackend {
                  kServedName, "--tensor-parallel-size", std::to_string(config_.inference.tp),
                  "--dtype", own_dtype(), "--middleware", "rlrun_guard.Guard", "--max-model-len",
                  std::to_string(config_.max_length()), "--logprobs-mode", "processed_logprobs",
-                 // Or the model's generation_config.json would change how it samples.
+                 // Otherwise the model's generation_config.json would change the sampling.
                  "--generation-config", "vllm", "--disable-uvicorn-access-log"},
                 kPrologue,
                 {{"RLRUN_GUARD", rlrun_vllm_guard},
-                 // The routes for weights exist only in this mode.
+                 // The routes that update weights exist only in this mode.
                  {"VLLM_SERVER_DEV_MODE", "1"},
-                 // A server has one node, so its processes meet on loopback.
+                 // A server runs on one node, so its processes connect over loopback.
                  {"VLLM_HOST_IP", "127.0.0.1"},
                  {"GLOO_SOCKET_IFNAME", "lo"}}};
     if (config_.inference.gpus > 0) {
@@ -111,7 +112,8 @@ class Vllm final : public InferenceBackend {
   }
 
  private:
-  /// With "auto" it takes bf16 where the GPU has that, and else fp16.
+  /// Returns the value for --dtype. With "auto", vLLM uses bf16 if the GPU supports it, and
+  /// otherwise fp16.
   [[nodiscard]] std::string own_dtype() const {
     const bool chooses =
         config_.model.precision == Precision::automatic && config_.inference.gpus > 0;

@@ -27,7 +27,7 @@ FileSum pass_pieces(std::string_view header, const Buckets& array,
   return {bytes, std::move(sum).finish()};
 }
 
-/// Reads a file from its start, and sums up what it reads.
+/// Reads a file sequentially, and computes the checksum of what it reads.
 class SummingReader {
  public:
   explicit SummingReader(const std::filesystem::path& path)
@@ -40,7 +40,7 @@ class SummingReader {
 
   [[nodiscard]] std::size_t left() const { return left_; }
 
-  /// Stops at the file's end.
+  /// Fills `into`, or as much of it as the file has left.
   void fill(std::span<std::byte> into) {
     for (into = into.first(std::min(into.size(), left_)); !into.empty();) {
       const auto count =

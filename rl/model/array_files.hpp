@@ -1,13 +1,14 @@
-// Arrays between the store and files, a bucket at a time.
+// Copies arrays between the object store and files, one bucket at a time.
 #pragma once
 
 #include <rlrun/rl/weights.hpp>
 
 namespace rlrun::rl {
 
-/// Of each bucket but the last, in an array that was read from a file.
+/// The size of each bucket but the last, in an array that was read from a file.
 inline constexpr std::size_t kBucketBytes = std::size_t{64} << 20U;
 
+/// A file's size and checksum.
 struct FileSum {
   std::size_t bytes = 0;
   std::string sha256{};
@@ -15,14 +16,15 @@ struct FileSum {
   bool operator==(const FileSum&) const = default;
 };
 
-/// Readers see the old file or all of the new.
+/// Writes `header` and the array atomically, and returns the file's checksum.
 FileSum write_array(const std::filesystem::path& path, std::string_view header,
                     const Buckets& array);
-/// Of the file that `write_array` would write.
+/// Returns the checksum of the file that `write_array` would write.
 FileSum sum_of(std::string_view header, const Buckets& array);
 
+/// An array that was read into the object store, with its file's checksum.
 struct ArrayFile {
-  Buckets array{};  ///< Without the header, if the file's name ends in .safetensors.
+  Buckets array{};  ///< The file's bytes, without the header if its name ends in .safetensors.
   FileSum sum{};
 };
 

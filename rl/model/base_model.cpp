@@ -11,8 +11,8 @@ namespace rlrun::rl {
 
 namespace {
 
-/// Lists them in generation_config.json, so that other programs end a turn where this run does. A
-/// base model's template often closes a turn with a token that its files do not name.
+/// Lists the EOS tokens in generation_config.json, so that other programs end a turn where this run
+/// does. A base model's chat template often closes a turn with a token that its files do not list.
 void list_end_tokens(ModelFiles& files, const Tokens& ends) {
   const bool has_file = files.contains("generation_config.json");
   json::object listed =
@@ -30,7 +30,8 @@ void list_end_tokens(ModelFiles& files, const Tokens& ends) {
   files["generation_config.json"] = json::serialize(listed) + "\n";
 }
 
-/// As transformers does, when the files have both tensors and they differ.
+/// Unties `lm_head` from the embedding, as transformers does when the files have both tensors and
+/// they differ.
 void untie_embeddings(Config& config) {
   config.model.tied_embeddings = false;
   json::object settings = json::parse(config.model_files.at("config.json")).as_object();

@@ -74,7 +74,7 @@ void check_architecture(const Described& config, Head head) {
   }
 }
 
-/// transformers 5 has it all under `rope_parameters`.
+/// Reads the RoPE settings, which transformers 5 keeps together under `rope_parameters`.
 void read_rope(const Described& config, ModelConfig& model) {
   const Described rope{config.file, config.get<json::object>(
                                         "rope_scaling", config.get<json::object>("rope_parameters",
@@ -152,7 +152,7 @@ Pretrained read_description(const fs::path& folder, ModelConfig named, Head head
     if (fs::exists(folder / name))
       found.files[name] = without_mark(read_file(folder / name, kMaxCompanionBytes));
   }
-  // What a run of the built-in model has written has no tokenizer.
+  // A model that a run of the built-in model saved has no tokenizer.
   if (!found.files.contains("tokenizer.json") &&
       found.model.vocabulary_size != ModelConfig{}.vocabulary_size) {
     throw Error(

@@ -1,11 +1,11 @@
-// Models as Hugging Face stores them.
+// Locates and reads pretrained models in Hugging Face's format.
 #pragma once
 
 #include "rl/model/llama_files.hpp"
 
 namespace rlrun::rl {
 
-/// The files that go with a model's weights.
+/// The config and tokenizer files that accompany a model's weights.
 inline const std::vector<std::string> kCompanions{"config.json",
                                                   "generation_config.json",
                                                   "tokenizer.json",
@@ -16,26 +16,29 @@ inline const std::vector<std::string> kCompanions{"config.json",
                                                   "vocab.json",
                                                   "merges.txt"};
 
+/// A pretrained model without its weights: its architecture, and its config and tokenizer files.
 struct Pretrained {
   ModelConfig model;
   ModelFiles files;
 };
 
-/// `named` gives the settings. Throws, naming the cause, for a model that `Llama`
-/// would compute wrongly.
+/// Reads the model in `folder`, except for its weights. The fields that are settings come from
+/// `named`. Throws, naming the cause, for a model that `Llama` would compute wrongly.
 Pretrained read_description(const std::filesystem::path& folder, ModelConfig named, Head head);
 
-/// The folder `name`, or else that of the hub's cache. An architecture that cannot run is refused
-/// before its weights are downloaded.
+/// Returns `name` if it is a folder, or else downloads that model and returns its folder in the
+/// Hugging Face cache. An unsupported architecture is rejected before its weights are downloaded.
 std::filesystem::path locate_model(const std::string& name, Head head);
 
-/// The same, but the weights are not downloaded.
+/// Like `locate_model`, but it downloads only the config and tokenizer files.
 std::filesystem::path locate_description(const std::string& name);
 
-/// Whether the files have an `lm_head` that differs from the embedding. In rl/torch.
+/// Returns whether the files have an `lm_head` that differs from the embedding. It is defined in
+/// rl/torch.
 bool has_own_head(const std::filesystem::path& folder, const ModelConfig& model);
 
-/// From one file or shards, as one array in fp32. In rl/torch.
+/// Reads the weights, from one file or from shards, as one flat fp32 array. It is defined in
+/// rl/torch.
 Buckets read_safetensors(const std::filesystem::path& folder, const ModelConfig& model, Head head);
 
 }  // namespace rlrun::rl

@@ -14,7 +14,8 @@ std::string contents_of(const std::vector<Message>& messages) {
   return text;
 }
 
-/// The other fields stay text, so that the template gets their numbers as the file spells them.
+/// Returns each message as [role, content, fields]. The fields stay text, so that the chat template
+/// gets their numbers as the file spells them.
 json::array triples_of(const std::vector<Message>& messages) {
   json::array list;
   for (const auto& [role, content, fields] : messages) {

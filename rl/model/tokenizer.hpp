@@ -1,4 +1,4 @@
-// Between messages and tokens, for the built-in model or one from Hugging Face.
+// Converts between chat messages and tokens, for the built-in model or a Hugging Face model.
 #pragma once
 
 #include <rlrun/rl/config.hpp>
@@ -12,37 +12,41 @@ namespace rlrun::rl {
 
 class PythonProcess;
 
-/// Any thread may use it. Each `arguments` is a row's JSON object for the chat template, or empty.
+/// A model's tokenizer and chat template. It is thread-safe. Each `arguments` parameter is a row's
+/// chat-template arguments as a JSON object, or empty.
 class Tokenizer {
  public:
+  /// The tokens that end a turn, and how the generation prompt ends.
   struct Description {
-    Tokens ends;   ///< The model's own, with the one that closes a turn in its template.
-    Tokens stops;  ///< One for each of the `stop_tokens`.
-    bool opens_thought = false;
+    Tokens ends;   ///< The model's EOS tokens, and the token that closes a turn in its template.
+    Tokens stops;  ///< The id of each of the `stop_tokens`.
+    bool opens_thought = false;  ///< Whether the generation prompt ends in a tag like `<think>`.
   };
 
+  /// A tokenized chat for SFT.
   struct Example {
-    Episode episode;         ///< The assistant's turns are the policy's.
-    std::string left_out{};  ///< What the template does not write, such as "tool calls".
+    Episode episode;         ///< The chat, with the assistant's turns as the policy's.
+    std::string left_out{};  ///< What the chat template omits, such as "tool calls".
   };
 
-  /// Without a tokenizer.json it is the built-in model's.
+  /// Uses the built-in model's vocabulary if `files` has no tokenizer.json.
   explicit Tokenizer(const ModelFiles& files, const ModelConfig& model = {},
                      std::vector<std::string> stop_tokens = {});
   explicit Tokenizer(const Config& config)
       : Tokenizer(config.model_files, config.model, config.sampling.stop_tokens) {}
 
   [[nodiscard]] Description describe() const;
-  /// A conversation from its start, up to where the policy goes on if it `awaits_reply`.
+  /// Tokenizes a chat from its start. If `awaits_reply`, it adds the generation prompt.
   [[nodiscard]] Tokens opening(const std::vector<Message>& messages, bool awaits_reply = true,
                                const std::string& arguments = "") const;
-  /// What follows a turn of the policy's that ended in `last_token`, up to its next.
+  /// Tokenizes the messages that follow a policy turn that ended in `last_token`, up to and
+  /// including the next generation prompt.
   [[nodiscard]] Tokens reply(const std::vector<Message>& messages, std::int32_t last_token,
                              const std::string& arguments = "") const;
-  /// A whole conversation, in the tokens that the template gives for it (R9).
+  /// Tokenizes a whole chat, exactly as the chat template renders it (R9).
   [[nodiscard]] Example example(const std::vector<Message>& messages,
                                 const std::string& arguments = "") const;
-  /// With special tokens, but for the one that ends the turn.
+  /// Decodes each turn. Special tokens are kept, except for the one that ends the turn.
   [[nodiscard]] std::vector<std::string> texts_of(const std::vector<Tokens>& turns) const;
 
  private:

@@ -1,4 +1,4 @@
-// The built-in model's vocabulary: ten digits, '=', and marks for a text's start and end.
+// The built-in model's vocabulary: ten digits, '=', a start token and an end token.
 #pragma once
 
 #include <cstdint>
@@ -13,13 +13,13 @@ using Tokens = std::vector<std::int32_t>;
 inline constexpr std::int32_t kStartToken = 11;
 inline constexpr std::int32_t kEndToken = 12;
 
-/// These three throw for a character that has no token.
+/// Tokenizes `text`. Like the next two functions, it throws for a character that has no token.
 Tokens encode(std::string_view text);
-/// With the start mark.
+/// Tokenizes `text` and prepends the start token.
 Tokens encode_prompt(std::string_view text);
-/// With the end mark.
+/// Tokenizes `text` and appends the end token.
 Tokens encode_answer(std::string_view text);
-/// Leaves out the end mark.
+/// Returns the text of `tokens`, without the end token.
 std::string decode(const Tokens& tokens);
 
 }  // namespace rlrun::rl

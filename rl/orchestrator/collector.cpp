@@ -11,9 +11,9 @@ namespace rlrun::rl {
 namespace {
 
 constexpr int kMaxRounds = 10;
-/// For a prompt whose objects keep getting lost, which means that the weights are.
+/// The most tries for one prompt. If its objects keep getting lost, the weights have been lost.
 constexpr int kMaxTries = 3;
-/// So many faults without one success show that a role is broken, and not some prompts.
+/// This many failures without one success mean that a role is broken, and not just some prompts.
 constexpr std::size_t kHopelessFaults = 16;
 
 void cancel(const Work& work) {
@@ -22,14 +22,15 @@ void cancel(const Work& work) {
   if (work.reference) work.reference->cancel();
 }
 
-/// The roles keep their own deadlines. This is for one that has yet to start, or has no node.
+/// Returns how long to wait for a prompt's results. The roles enforce their own deadlines, so this
+/// is for a role that has not started yet or has no node.
 Duration patience(const Roles& roles) {
   constexpr std::chrono::seconds kRestart{10};
   const double later = std::max(roles.reward.deadline, roles.reference.deadline);
   return from_seconds(roles.rollout.deadline + later) + kRestart;
 }
 
-/// A stop cancels the work.
+/// Waits for a prompt's results. A stop request cancels the calls.
 Experience await(const Work& work, Duration limit, const Session& session) {
   const StopWatcher watcher(session, [&] { cancel(work); });
   Experience group{.rewards = work.rewards.get(limit)};

@@ -1,7 +1,7 @@
-// What stands behind a `Sampling`.
+// `Collector` implements `Sampling`: it starts a step's rollouts, and gathers them into a batch.
 //
-// Prompts go out in rounds, and those that replace dropped ones only when a round is over. So which
-// prompts a step gets never depends on the order in which answers come (R4).
+// Prompts go out in rounds, and replacements for dropped ones only when a round is over. So which
+// prompts a step gets never depends on the order in which results arrive (R4).
 #pragma once
 
 #include <rlrun/rl/sampling.hpp>
@@ -17,7 +17,7 @@ namespace rlrun::rl {
 
 class Collector {
  public:
-  /// The parts of the run that it uses.
+  /// The parts of the run that a collector uses.
   struct Context {
     const Config& config;
     const Session& session;
@@ -34,6 +34,7 @@ class Collector {
   Batch collect();
 
  private:
+  /// One prompt in flight.
   struct Job {
     Prompt prompt;
     Work work;
@@ -41,8 +42,9 @@ class Collector {
   };
 
   void start_round(std::size_t count);
-  /// False if a stop came first.
+  /// Waits for all prompts of the round. Returns false if a stop request came first.
   bool finish_round(Batch& batch);
+  /// Waits for one prompt, and then adds its group to the batch, drops it or retries it.
   void settle(Job& job, Batch& batch);
   void count(const Experience& group);
   void drop(const Job& job, const Drop& why);
@@ -54,9 +56,10 @@ class Collector {
   Recipe recipe_;
   std::size_t wanted_;
   std::deque<Job> jobs_;
-  std::vector<long> taken_;  ///< Empty again once they are collected.
+  /// The indices of the prompts taken from the loader. `collect` clears it on success.
+  std::vector<long> taken_;
   std::map<std::string, std::size_t> dropped_;
-  /// Of all episodes that were scored, also in groups that were then dropped.
+  /// Totals over all scored episodes, including those of groups that were then dropped.
   struct Tally {
     double episodes = 0, truncated = 0, rewards = 0, finite_rewards = 0;
   } scored_;

@@ -14,11 +14,11 @@ namespace {
 
 using Rewards = Ref<std::vector<double>>;
 
-/// For a judge's restart, on top of its deadline.
+/// The time allowed for a reward actor's restart, on top of its deadline.
 constexpr std::chrono::seconds kJudgeRestartTime{10};
 constexpr std::chrono::seconds kStopGrace{10};
 
-/// The reward, or why there is none.
+/// Returns the reward, or a message that says why there is none.
 std::variant<double, std::string> await_reward(const Rewards& rewards, const Config& config) {
   try {
     const double reward =

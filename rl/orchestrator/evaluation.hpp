@@ -1,4 +1,4 @@
-// How well the policy's most likely answers do on held-out prompts.
+// Evaluation of the policy's greedy completions on held-out prompts.
 #pragma once
 
 #include <rlrun/rl/trainer.hpp>
@@ -11,14 +11,15 @@ namespace rlrun::rl {
 
 using Judge = std::function<Ref<std::vector<double>>(const Samples&)>;
 
+/// One evaluation pass: the trainers decode the prompts, and `judge` scores the completions.
 struct Evaluation {
   const Config& config;
-  const RunFolder& folder;  ///< It is told of the prompts that fail.
-  const Judge& judge;       ///< Without one, it is `ExactMatch`.
-  const Session* session;   ///< With one, a request to stop makes `run` throw `Cancelled`.
+  const RunFolder& folder;  ///< The folder whose event log gets the prompts that fail.
+  const Judge& judge;       ///< The reward function. If it is empty, `ExactMatch` is used.
+  const Session* session;   ///< If not null, a stop request makes `run` throw `Cancelled`.
 
-  /// The figures for metrics.jsonl. A prompt that cannot be answered or judged counts as 0, or as
-  /// the lowest reward of the others if that is less (R9).
+  /// Returns the evaluation's metrics. A prompt that cannot be completed or scored counts as 0, or
+  /// as the lowest reward of the others if that is less (R9).
   [[nodiscard]] Metrics run(const std::vector<Prompt>& prompts,
                             const Group<Trainer>& trainers) const;
 };

@@ -24,8 +24,8 @@
 namespace rlrun::rl {
 namespace {
 
-/// Without a step beyond the furthest one so far. A supervisor's budget refills each hour, and
-/// lost objects and overdue calls have none.
+/// The most rollbacks without getting past the furthest step so far. Restart budgets do not bound
+/// them: a supervisor's refills each hour, and lost objects and overdue calls have none.
 constexpr int kMaxRollbacksInVain = 10;
 /// A trainer may have to wait for a node, and to load LibTorch, however short its calls are.
 constexpr std::chrono::minutes kLeastStartTime{10};
@@ -45,14 +45,15 @@ class Run::State {
         settings(std::move(resolved)),
         data(prompts_for(std::move(dataset), config)) {}
 
-  /// Gives the trainers new inboxes, so that nothing of an earlier attempt reaches them.
+  /// Loads `state` into the trainers. They get new inboxes, so that no message of an earlier
+  /// attempt reaches them.
   void load(const Group<Trainer>& trainers, const TrainerState& state) {
     for (const auto& inbox : std::exchange(post, {})) {
       try {
         inbox.close();
         while (inbox.receive()) continue;
       } catch (const ObjectLost&) {
-        continue;  // It went with this node's daemon.
+        continue;  // The inbox was lost with this node's daemon.
       }
     }
     const std::size_t ranks = trainers.size();
@@ -63,7 +64,8 @@ class Run::State {
     get(trainers.call_all<&Trainer::load>(state, post));
   }
 
-  /// False if a stop is requested first, while there is a checkpoint to stop at.
+  /// Waits for the trainers to start. Returns false if a stop request comes first and there is a
+  /// checkpoint to stop at.
   bool await_trainers(const Group<Trainer>& trainers) {
     while (!places.is_ready_within(std::chrono::milliseconds(200))) {
       if (checkpoint_manager.last_step() && session.stop_requested()) return false;
@@ -85,7 +87,8 @@ class Run::State {
     }
   }
 
-  /// Takes the data and metrics.jsonl to the last whole checkpoint, and returns that.
+  /// Rolls the data position and metrics.jsonl back to the last intact checkpoint, and returns that
+  /// checkpoint.
   std::optional<Checkpoint> go_back() {
     record = {};
     std::optional<Checkpoint> checkpoint = checkpoint_manager.go_back();
@@ -101,7 +104,7 @@ class Run::State {
     return checkpoint;
   }
 
-  /// `commit_checkpoint` follows it.
+  /// Writes the trainers' state to files. The caller must then call `commit_checkpoint`.
   Manifest prepare_checkpoint(long done, const Group<Trainer>& trainers) {
     const std::vector<TrainerState> parts = get(trainers.call_all<&Trainer::save>());
     stop_deadline->set_writing(true);
@@ -114,7 +117,8 @@ class Run::State {
     stop_deadline->set_writing(false);
   }
 
-  /// On the thread of the stop's deadline.
+  /// Reports that the run did not stop in time, and returns the exit status. It runs on the thread
+  /// of `stop_deadline`.
   [[nodiscard]] int give_up_stopping() const {
     folder->announce("stop", fmt::format("stopped in step {}, which does not end in time; the same "
                                          "command resumes the run from step {}",
@@ -122,7 +126,8 @@ class Run::State {
     return step == saved_step ? 0 : 1;
   }
 
-  /// If it `may_be_stopped`, a request to stop leaves the step without the figure.
+  /// Adds the evaluation's metrics to the step. If `may_be_stopped`, a stop request cancels the
+  /// evaluation.
   void evaluate_held_out(const Group<Trainer>& trainers, bool may_be_stopped) {
     if (data.overlap > 0) record.metrics["eval_overlap"] = static_cast<double>(data.overlap);
     if (config.trainer.loss != Loss::supervised) {
@@ -142,7 +147,8 @@ class Run::State {
     record.metrics["eval_loss"] = get(trainers.call_all<&Trainer::loss>(held_out_examples)).front();
   }
 
-  /// All that can fail with a trainer comes before the line in metrics.jsonl.
+  /// Evaluates, records and checkpoints the step `done`. Everything that a trainer's failure can
+  /// interrupt comes before the line in metrics.jsonl is written.
   void complete_step(const Group<Trainer>& trainers, long done) {
     const bool last = done == config.max_steps;
     const bool is_judged = trial && (last || trial->has_rung_at(done));
@@ -169,7 +175,7 @@ class Run::State {
     if (last || stopping) finish();
   }
 
-  /// The present step has its checkpoint.
+  /// Ends the run. The current step must have its checkpoint.
   void finish() {
     stop_deadline.reset();
     if (step == config.max_steps) {
@@ -190,7 +196,7 @@ class Run::State {
   const Config& config = settings.config;
   PromptSets data;
   PromptLoader loader{data.training, config.seed};
-  /// The session's listener shares it.
+  /// The run's folder, which is shared with the session's event listener.
   std::shared_ptr<RunFolder> folder = std::make_shared<RunFolder>(
       config.output_dir, Claim{settings.values.at("command"), config.model.date});
   Usage usage{folder->path()};
@@ -205,15 +211,15 @@ class Run::State {
   Batch held_out_examples;
   Metrics held_out_figures;
   StepRecord record;
-  /// The thread of the stop's deadline reads these two.
+  /// `step` and `saved_step` are atomic because the thread of `stop_deadline` reads them.
   std::atomic<long> step = checkpoint_manager.last_step().value_or(0);
   std::atomic<long> saved_step = step.load();
   long furthest_step = step;
   long lineage = 0;
   int rollbacks_in_vain = 0;
-  bool is_culled = false;
+  bool is_culled = false;  ///< Whether the search has stopped this trial early.
   bool finished = false;
-  std::optional<StopDeadline> stop_deadline;  ///< From the first restore on.
+  std::optional<StopDeadline> stop_deadline;  ///< Set from the first restore on.
 };
 
 Run::Run(const Session& session, int argc, char** argv, Dataset data, Method method)
@@ -288,7 +294,7 @@ void Run::until_finished(const Group<Trainer>& trainers,
         run.go_back();
         return run.finish();
       }
-      // Pinned, or a trainer killed between two calls would come back blank and train on unnoticed.
+      // Pin them, or a trainer killed between two calls would restart without its state, unnoticed.
       const Group<Trainer> learners = trainers.pinned();
       restore(learners);
       while (!finished()) train(learners);
@@ -307,7 +313,7 @@ void Run::until_finished(const Group<Trainer>& trainers,
 void Run::restore(const Group<Trainer>& trainers) {
   State& run = *state_;
   const std::optional<Checkpoint> checkpoint = run.go_back();
-  // From this call on, a signal no longer ends the driver.
+  // From the first call of `stop_requested` on, a signal no longer ends the driver.
   const bool stopping = run.session.stop_requested() || run.is_culled;
   if (checkpoint && (stopping || run.step == run.config.max_steps)) return run.finish();
   if (!run.stop_deadline) run.stop_deadline.emplace([&run] { return run.give_up_stopping(); });

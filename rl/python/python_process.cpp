@@ -20,7 +20,8 @@ namespace rlrun::rl {
 namespace {
 
 constexpr int kHelperSocket = 3;
-/// The archive takes the place of the working folder, where a user's `datasets/` may lie.
+/// The archive replaces the working folder in sys.path, where a user's `datasets/` could shadow the
+/// package.
 constexpr const char* kHelperMain =
     "import sys; sys.path[0] = sys.argv[1]; from helper.serve import main; main()";
 

@@ -1,4 +1,4 @@
-// A Python process that runs rl/python/helper, which is built into this library.
+// Runs the Python helper, rl/python/helper, whose code is embedded in this library.
 #pragma once
 
 #include <boost/json/value.hpp>
@@ -10,27 +10,30 @@
 
 namespace rlrun::rl {
 
-/// For a call that may download a model or a dataset.
+/// The time limit for a call that may download a model or a dataset.
 inline constexpr Duration kDownloadLimit = std::chrono::hours(24);
 
-/// It starts at the first call, and again if it has died. Any thread may call.
+/// A child process that runs the helper's functions. It starts at the first call, and restarts if
+/// it has died. It is thread-safe.
 class PythonProcess {
  public:
+  /// A call of one Python function, with keyword arguments.
   struct Call {
     std::string function;  ///< MODULE.FUNCTION
     boost::json::object arguments;
-    Duration limit = std::chrono::minutes(30);  ///< For a helper that hangs.
+    /// The time after which the process counts as hung.
+    Duration limit = std::chrono::minutes(30);
   };
 
-  /// Each process gets `first` before any other call.
+  /// `first` is called in each new process before any other call.
   explicit PythonProcess(std::optional<Call> first = {}) : first_(std::move(first)) {}
 
-  /// Throws the function's own message.
+  /// Returns the function's result. If the function raises, throws an `Error` with its message.
   boost::json::value call(const Call& call);
 
  private:
   void start();
-  /// Nothing if the process is gone.
+  /// Sends one call and returns its result, or nothing if the process has died.
   std::optional<boost::json::value> ask(const Call& call);
 
   std::optional<Call> first_;

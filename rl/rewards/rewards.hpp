@@ -1,4 +1,4 @@
-// What stands behind `BuiltInReward`.
+// The implementations behind `BuiltInReward`.
 #pragma once
 
 #include <rlrun/rl/reward.hpp>
@@ -7,10 +7,11 @@ namespace rlrun::rl {
 
 using Score = std::function<double(const Prompt&, const Episode&)>;
 
-/// In the driver: loads the reward model into the config, or starts the verifier's service.
+/// Loads the reward model into the config, or starts the verifier's service, if the task has one.
+/// The driver calls it.
 void prepare_reward(Config& config);
 
-/// In rl/torch.
+/// Returns a function that scores with the config's reward model. It is defined in rl/torch.
 Score reward_model_of(const Config& config);
 
 }  // namespace rlrun::rl

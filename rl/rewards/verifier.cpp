@@ -15,11 +15,11 @@ namespace {
 constexpr const char* kVerifier = "verifier";
 constexpr std::chrono::milliseconds kVerifierPause{200};
 
-/// A server that is killed closes a connection once. One that raises does so each time.
+/// A killed server drops a connection once, but a handler that raises drops it on every retry.
 constexpr int kMaxDisconnects = 3;
 constexpr std::string_view kFaultPrefix = "the verifier gave no ";
 
-/// The last line of the last Python traceback in `log`. Empty if there is none.
+/// Returns the last line of the last Python traceback in `log`, or "" if there is none.
 std::string last_exception_in(const std::filesystem::path& log) {
   constexpr std::size_t kTailBytes = std::size_t{64} << 10U;
   std::error_code absent;
@@ -68,7 +68,8 @@ http::Response Verifier::ask(const std::string& body) {
     try {
       http::Response response = http::ask({url(), body, forever, cancelled});
       silent_since_ = kNever;
-      // Without a Content-Length, this is how a death between the header and the body looks.
+      // Retry an empty body once: without a Content-Length, the server may have died after the
+      // header.
       if (!response.is_success() || !response.body.empty() || std::exchange(was_empty, true))
         return response;
     } catch (const http::Disconnected&) {
@@ -90,7 +91,7 @@ double Verifier::score(const Prompt& prompt, const Episode& episode) {
                                                   {"completion", last_said(episode)},
                                                   {"messages", json_of(messages_in(episode))},
                                                   {"truncated", episode.truncated}});
-  // As text, since parsing it would round long numbers.
+  // Splice the columns in as text, since parsing them would round long numbers.
   body.insert(body.size() - 1, R"(,"columns":)" + (prompt.columns.empty() ? "{}" : prompt.columns));
   const http::Response response = ask(body);
   json::error_code error;

@@ -1,4 +1,4 @@
-// A reward that an HTTP server gives.
+// Rewards from a verifier, which is an HTTP server that scores episodes.
 #pragma once
 
 #include <rlrun/rl/config.hpp>
@@ -11,22 +11,23 @@
 
 namespace rlrun::rl {
 
-/// In the driver, for a task that has a `command`.
+/// Starts the task's `command` as a supervised service. The driver calls it.
 void start_verifier(const Config& config);
 
-/// In the driver, which has the verifier's log. If `fault` is that verifier's, it adds the last
-/// exception there.
+/// Returns `fault`, followed by the last exception in the verifier's log if the fault came from a
+/// verifier that this run started. Only the driver, which has that log, can call it.
 std::string with_verifiers_exception(const std::string& fault, const Config& config);
 
+/// The HTTP client of a verifier.
 class Verifier {
  public:
   static constexpr std::chrono::minutes kPatience{1};
 
-  /// `patience` is for a server that is starting, or being restarted.
+  /// `patience` is how long to wait for a server that is starting or restarting.
   explicit Verifier(TaskConfig task, Duration patience = kPatience, std::string name_prefix = "")
       : task_(std::move(task)), patience_(patience), name_prefix_(std::move(name_prefix)) {}
 
-  /// From any thread.
+  /// Returns the server's reward for the episode. It is thread-safe.
   double score(const Prompt& prompt, const Episode& episode);
 
  private:
@@ -36,7 +37,8 @@ class Verifier {
   TaskConfig task_;
   Duration patience_;
   std::string name_prefix_;
-  /// Of all calls together, or each would wait in its turn for a server that is gone.
+  /// The time since which the server has been unreachable. All calls share it, or each in turn
+  /// would wait out `patience_` for a server that is gone.
   std::atomic<TimePoint> silent_since_ = kNever;
 };
 

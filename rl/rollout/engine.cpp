@@ -8,6 +8,7 @@
 
 namespace rlrun::rl {
 
+/// A tokenizer and a generator, with the config that they refer to.
 class Engine {
  public:
   explicit Engine(Config settings) : config(std::move(settings)) {}

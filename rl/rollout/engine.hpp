@@ -1,4 +1,4 @@
-// What a rollout actor generates with.
+// The inference engine of a rollout actor: the model in its own process, or external servers.
 #pragma once
 
 #include <rlrun/options.hpp>
@@ -8,23 +8,25 @@
 
 namespace rlrun::rl {
 
-/// With these weights, or with later ones of their lineage (R2). Any thread may call it.
+/// A thread-safe function that generates a turn for each request. It uses the given weights, or a
+/// later version of the same lineage (R2).
 using Generator = std::function<std::vector<Turn>(const std::vector<Request>&, const Weights&)>;
 
-/// The model in this process, which `config` must outlive. In rl/torch.
+/// Returns a generator that runs the model in this process. `config` must outlive it. It is defined
+/// in rl/torch.
 Generator built_in_generator(const Config& config);
-/// Whichever of the run's servers is free.
+/// Returns a generator that sends each call to whichever of the run's inference servers is free.
 Generator outside_generator(const Config& config);
 
-/// In the driver: starts the servers of `[inference]`, and a proxy for each. They keep their
-/// files in `folder`, and start from the model in the base/ beside it.
+/// Starts the servers of `[inference]`, and a proxy for each. The driver calls it. The servers keep
+/// their files in `folder`, and start from the model in the base/ next to it.
 void start_servers(const Config& config, const std::filesystem::path& folder, const Where& where);
 
-/// One turn for each prompt, as one batch.
+/// Generates one completion for each prompt, as one batch.
 std::vector<Episode> answer_all(Engine& engine, const std::vector<Prompt>& prompts,
                                 const Weights& weights, std::uint64_t seed);
 
-/// Whether weights of that lineage and version will do for `wanted`.
+/// Returns whether weights of that lineage and version may serve a call that asks for `wanted`.
 inline bool suffices(long lineage, long version, const Weights& wanted) {
   return lineage == wanted.lineage && version >= wanted.version;
 }

@@ -1,7 +1,8 @@
-// A group's episodes, each on a thread of its own, whose turns are generated together.
+// `GroupBatcher` runs each episode of a group on its own thread, and generates their turns in
+// batches.
 //
-// A batch is made only when every episode waits for a turn or has ended. So what is in a batch, and
-// with it the rounding, never depends on timing (R4).
+// A batch is made only when every episode waits for a turn or has ended. So a batch's content, and
+// with it the floating-point rounding, never depends on timing (R4).
 #pragma once
 
 #include <rlrun/rl/rollout.hpp>
@@ -13,15 +14,16 @@ namespace rlrun::rl {
 
 class GroupBatcher {
  public:
-  /// Adds the policy's turn to each episode.
+  /// A function that appends the policy's next turn to each episode.
   using Generate = std::function<void(const std::vector<Episode*>&)>;
 
   GroupBatcher(std::size_t size, std::uint64_t seed);
 
-  /// Throws what the first episode to fail, or `generate`, threw.
+  /// Runs `play` for each episode, and returns the episodes. Rethrows the first exception from an
+  /// episode or from `generate`.
   std::vector<Episode> run(const std::function<void(Dialogue&)>& play, const Generate& generate) &&;
 
-  /// On the episode's thread.
+  /// Blocks an episode's thread until the policy's next turn has been added to it.
   void await_turn(const Dialogue& dialogue);
 
  private:
@@ -33,7 +35,7 @@ class GroupBatcher {
   std::mutex mutex_;
   std::condition_variable all_wait_, served_;
   std::vector<bool> waiting_;
-  std::size_t playing_;  ///< Those that neither wait nor have ended.
+  std::size_t playing_;  ///< The number of episodes that are neither waiting nor finished.
   std::exception_ptr error_;
 };
 

@@ -9,13 +9,15 @@
 namespace rlrun::rl {
 namespace {
 
-/// The episodes of a group mostly have the same to encode.
+/// Tokenizes the environment's turns. It caches the results, since the episodes of a group mostly
+/// have the same messages.
 class Encoder {
  public:
   Encoder(const Config& config, const Tokenizer& tokenizer)
       : config_(config), tokenizer_(tokenizer) {}
 
-  /// The world's turns in a row are one passage of the template, so the last gets all their tokens.
+  /// Returns all of the episode's tokens. The chat template renders consecutive environment turns
+  /// together, so the last of them stores the tokens of all.
   Tokens context_of(Episode& episode) {
     Tokens context;
     std::vector<Message> fresh;
@@ -57,7 +59,8 @@ class Encoder {
   std::map<std::vector<std::string>, Tokens> known_;
 };
 
-/// An outside engine may not know all of them. False if there is none.
+/// Cuts the turn after its first EOS token, since an external server may not know all of them.
+/// Returns false if the turn has none.
 bool cut_after_end_token(Turn& turn, const Tokens& ends) {
   const auto end = std::ranges::find_first_of(turn.tokens, ends);
   if (end == turn.tokens.end()) return false;

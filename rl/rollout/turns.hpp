@@ -1,4 +1,4 @@
-// From episodes to an engine's requests, and from its tokens to the policy's turns.
+// Turns episodes into requests for an inference engine, and its tokens into the policy's turns.
 #pragma once
 
 #include <functional>
@@ -7,21 +7,23 @@
 
 namespace rlrun::rl {
 
+/// A request to an inference engine for one completion.
 struct Request {
   Tokens context{};
-  std::int64_t max_tokens = 0;  ///< At least 1.
+  std::int64_t max_tokens = 0;  ///< The most tokens to generate, which is at least 1.
   std::uint64_t seed = 0;
 };
 
-/// A turn for each request, with its tokens, their log-probabilities and the weights' version.
+/// A function that returns a turn for each request, with its tokens, their log-probabilities and
+/// the weights' version.
 using Complete = std::function<std::vector<Turn>(const std::vector<Request>&)>;
 
-/// Gives tokens to what the world has said since the policy's last turn, and adds the policy's
-/// next. That is empty, and the episode truncated, if the episode has no room left.
+/// Tokenizes the environment's turns since the policy's last turn, and appends the policy's next
+/// turn to each episode. An episode with no room left gets an empty turn, and is marked truncated.
 void add_turns(const std::vector<Episode*>& episodes, const Config& config,
                const Tokenizer& tokenizer, std::uint64_t seed, const Complete& complete);
 
-/// An episode of one exchange for each prompt.
+/// Returns a single-turn episode for each prompt.
 std::vector<Episode> answer_each(const std::vector<Prompt>& prompts, const Config& config,
                                  const Tokenizer& tokenizer, std::uint64_t seed,
                                  const Complete& complete);

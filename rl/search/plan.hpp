@@ -1,4 +1,4 @@
-// A search, with the settings of each of its trials.
+// `Plan` is a validated hyperparameter search, which gives the settings of each trial.
 #pragma once
 
 #include <string>
@@ -11,15 +11,16 @@ namespace rlrun::rl {
 
 class Plan {
  public:
-  /// `given` is from `arguments`, and is read whole. Throws unless every trial's settings are
-  /// right.
+  /// Reads all keys of `given`, which must have been parsed from `arguments`. Throws unless every
+  /// trial's settings are valid.
   Plan(RawConfig& given, std::vector<std::string> arguments);
 
   [[nodiscard]] ResolvedConfig settings_of(const Choice& trial,
                                            const std::filesystem::path& output_dir) const;
-  /// Gives a trial's settings the search's `model.date`, whenever that trial starts.
+  /// Gives a trial's settings the search's `model.date`, so that it does not depend on when the
+  /// trial starts.
   void share_date(Settings& settings) const;
-  /// Before any trial has run.
+  /// Returns the search's state before any trial has run.
   [[nodiscard]] SearchState blank_search_state() const;
 
   Kind kind;
@@ -30,7 +31,7 @@ class Plan {
   std::vector<std::string> arguments_;
 };
 
-/// Such as "seed=1 trainer.optim.lr=0.001".
+/// Returns a trial's hyperparameters as text, such as "seed=1 trainer.optim.lr=0.001".
 std::string describe(const Choice& trial);
 
 }  // namespace rlrun::rl

@@ -8,12 +8,12 @@
 namespace rlrun::rl {
 namespace {
 
-/// Empty if they cannot be read.
+/// Returns the checksums of a trial's inputs, or an empty map if they cannot be read.
 Inputs inputs_of_trial(const Config& config) try {
   const PromptSets prompts = load_prompts(config);
   Inputs inputs = inputs_of_model(config.model.name, true);
   Config rest = config;
-  rest.model = {};  // Or its files would be read twice.
+  rest.model = {};  // Otherwise the model's files would be read twice.
   inputs.merge(inputs_of_run(rest, prompts, true));
   inputs["the prompts"] = prompts.fingerprint;
   return inputs;
@@ -31,7 +31,7 @@ SearchInputs::SearchInputs(std::filesystem::path file) : file_(std::move(file)) 
 }
 
 void SearchInputs::check(const Config& config, const Choice& trial, bool is_binding) {
-  // A search may range over what the inputs depend on.
+  // Some searched keys change the inputs, so record the inputs separately for each of their values.
   Choice own = trial;
   std::erase_if(own, [](const auto& entry) {
     const std::string& key = entry.first;

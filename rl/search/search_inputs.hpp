@@ -1,5 +1,5 @@
-// A search's inputs.json. Each trial reads the model and the prompts for itself, and trials that
-// had different ones could not be ranked together (R8).
+// `SearchInputs` is a search's inputs.json, with the checksums of its models and prompts. Each
+// trial reads those for itself, and trials with different inputs could not be ranked together (R8).
 #pragma once
 
 #include "rl/checkpoint/inputs.hpp"
@@ -11,8 +11,8 @@ class SearchInputs {
  public:
   explicit SearchInputs(std::filesystem::path file);
 
-  /// Records the inputs of a trial with that config. If the record `is_binding`, it throws when
-  /// they have changed. Those that cannot be read are for the trial to report.
+  /// Records the inputs of a trial with that config. If `is_binding`, throws when they differ from
+  /// those recorded. Inputs that cannot be read are left for the trial to report.
   void check(const Config& config, const Choice& trial, bool is_binding);
 
  private:

@@ -1,4 +1,4 @@
-// What a search has tried and found, and the rule by which it stops trials. No I/O.
+// A search's trials and results, and ASHA's rule for stopping trials early. It does no I/O.
 #pragma once
 
 #include <map>
@@ -8,31 +8,36 @@
 
 namespace rlrun::rl {
 
-/// By key, each value as `--set` takes it.
+/// One trial's hyperparameters: the value of each searched key, as `--set` takes it.
 using Choice = std::map<std::string, std::string>;
 
+/// A trial's metric at one step, and the decision whether the trial continues.
 struct Result {
   long trial = 0;
   long step = 0;
-  /// Nothing is the worst: a crash, or a figure that is not finite.
+  /// The metric. It is empty after a crash or if it is not finite, which ranks worst.
   std::optional<double> value{};
-  bool is_last = false;  ///< The trial has done all its steps.
+  bool is_last = false;  ///< Whether the trial has done all its steps.
   bool goes_on = false;
 };
 
-/// ASHA's, without the last, where trials end anyway. Short runs have fewer than `count`.
+/// Returns the steps of ASHA's `count` rungs, without the last, where trials end anyway. A short
+/// run has fewer rungs.
 std::vector<long> rungs_for(long steps, long divisor, long count);
 
+/// The trials of a search, their results so far, and the rule that ranks them.
 struct SearchState {
-  /// Whether the trial goes on: it must be among the best 1/`divisor` of its rung so far, where the
-  /// earlier of two equal results is the better. A result that comes again gets the same answer.
+  /// Records a result, and returns whether the trial continues. It must be among the best
+  /// 1/`divisor` of its rung so far, where the earlier result wins a tie. A repeated result gets
+  /// the same answer.
   bool add(Result result);
-  /// It counts as the worst at the rung that the trial was on its way to.
+  /// Records a crash as the worst result at the trial's next rung, unless the trial is over.
   void add_crash(long trial);
 
   [[nodiscard]] const Result* latest_of(long trial) const;
   [[nodiscard]] bool is_over(long trial) const;
-  /// Each trial's latest result, the best first: those that finished, then those that got furthest.
+  /// Returns each trial's latest result, best first: trials that finished, then those that got
+  /// furthest.
   [[nodiscard]] std::vector<Result> ranking() const;
 
   std::string metric{};
@@ -40,7 +45,7 @@ struct SearchState {
   std::vector<long> rungs{};
   long divisor = 4;
   std::vector<Choice> trials{};
-  std::vector<Result> results{};  ///< In the order in which they came.
+  std::vector<Result> results{};  ///< The results, in order of arrival.
 };
 
 }  // namespace rlrun::rl

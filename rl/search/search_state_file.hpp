@@ -8,7 +8,7 @@
 namespace rlrun::rl {
 
 void write_search_state(const std::filesystem::path& path, const SearchState& search_state);
-/// Throws, naming the file, if it is damaged or of a later release.
+/// Reads the file. Throws, naming it, if it is damaged or from a later release.
 SearchState read_search_state(const std::filesystem::path& path);
 
 }  // namespace rlrun::rl

@@ -1,4 +1,4 @@
-// `[search]`: which trials to run, and how.
+// The settings under `[search]`, and the trials that its ranges give.
 #pragma once
 
 #include <cstdint>
@@ -12,19 +12,22 @@ namespace rlrun::rl {
 
 enum class SearchMethod { asha, random, grid };
 
+/// The settings of a hyperparameter search, with the hyperparameters of each trial.
 struct Search {
   SearchMethod method = SearchMethod::asha;
   std::string metric{};
   bool maximize = true;
-  std::int64_t divisor = 4;
+  std::int64_t divisor = 4;  ///< ASHA's reduction factor.
   std::int64_t rungs = 5;
-  std::int64_t concurrency = 0;  ///< 0 is as many as the cluster holds.
+  /// The most trials at once; 0 means as many as fit on the cluster.
+  std::int64_t concurrency = 0;
   std::int64_t max_restarts = 3;
-  std::vector<std::string> command{};  ///< A pipeline of the user's own.
+  std::vector<std::string> command{};  ///< The command of a custom pipeline, if trials run one.
   std::vector<Choice> trials{};
 };
 
-/// The same table always gives the same trials, and a larger `trials` only adds some.
+/// Reads `[search]` and generates its trials. The same table always gives the same trials, and a
+/// larger `trials` only appends to them.
 Search read_search(Settings& settings, const std::string& usual_metric);
 
 }  // namespace rlrun::rl

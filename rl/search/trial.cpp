@@ -24,7 +24,7 @@ std::optional<Trial> Trial::of_this_process() {
 }
 
 std::string Trial::name_prefix() const {
-  // The actors of its last incarnation may not be gone yet.
+  // Include the restart count, since the actors of the previous incarnation may still exist.
   const std::string restarts = variable("RLRUN_INCARNATION").value_or("0");
   return fmt::format("trial{}{}.", number_, restarts == "0" ? "" : "r" + restarts);
 }

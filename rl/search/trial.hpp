@@ -1,4 +1,4 @@
-// A run as one trial of `rlrun tune`.
+// `Trial` connects a run that is one trial of `rlrun tune` to the search's `TrialScheduler`.
 #pragma once
 
 #include <rlrun/rl/data.hpp>
@@ -14,14 +14,15 @@ class Trial {
  public:
   static constexpr const char* kVariable = "RLRUN_TRIAL";
 
-  /// Nothing, unless a search has started it.
+  /// Returns this process's trial, or nothing if no search started it.
   static std::optional<Trial> of_this_process();
 
   [[nodiscard]] std::string name_prefix() const;
   [[nodiscard]] bool has_rung_at(long step) const;
-  /// It was stopped at that step, and then restarted before it could end.
+  /// Returns whether the search had already stopped this trial at `step` when this process started.
+  /// That happens if the trial restarts before it can exit.
   [[nodiscard]] bool was_stopped_at(long step) const;
-  /// Reports the step's figure to the search.
+  /// Reports the step's metric to the search, and returns whether the trial continues.
   [[nodiscard]] bool goes_on(long step, bool is_last, const Metrics& metrics) const;
 
  private:

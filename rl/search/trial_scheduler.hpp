@@ -1,4 +1,4 @@
-// The actor that keeps a search's state.
+// The scheduler of a hyperparameter search.
 #pragma once
 
 #include <rlrun/rlrun.hpp>
@@ -9,7 +9,8 @@
 
 namespace rlrun::rl {
 
-/// It writes the file before it answers, so a decision that a trial has heard is never made anew.
+/// The actor that holds a search's state and decides which trials continue. It saves the state
+/// before it answers, so a decision that a trial has received is never made again.
 class TrialScheduler {
  public:
   static constexpr const char* kName = "referee";

@@ -17,10 +17,10 @@
 namespace rlrun::rl {
 namespace {
 
-/// An earlier attempt that lives has seen by then that its lock is taken.
+/// The time within which an earlier attempt that is still alive notices the takeover.
 constexpr std::chrono::seconds kHandOverLimit{5};
 
-/// The content of the lock's file, which is empty outside a job.
+/// One attempt of a Slurm job, as the lock file records it. Outside a job the file is empty.
 struct Attempt {
   std::string job;
   std::uint64_t restarts = 0;
@@ -32,7 +32,7 @@ struct Attempt {
             numeric_variable(current_environment(), "SLURM_RESTART_COUNT").value_or(0)};
   }
 
-  /// Opening the file anew makes NFS show what another node has written.
+  /// Reads the lock file. Opening it anew makes NFS show what another node has written.
   static Attempt in(const std::filesystem::path& path) {
     Attempt attempt;
     std::ifstream(path) >> attempt.job >> attempt.restarts;
@@ -51,7 +51,8 @@ struct Attempt {
   }
 };
 
-/// Some shared file systems have no locks, and that must not stop a run.
+/// Returns false only if another process holds the lock. Some shared file systems have no locks,
+/// and that must not stop a run.
 bool try_lock(const Fd& file) {
   return flock(file.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
 }

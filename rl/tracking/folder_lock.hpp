@@ -1,7 +1,8 @@
-// The lock that keeps two runs out of one folder.
+// `FolderLock` is the file lock that keeps two runs out of one folder.
 //
-// A later attempt of the same Slurm job takes it over. The earlier one may be cut off and still see
-// the folder, and NFS keeps a lost node's locks. An attempt that finds its lock taken ends at once.
+// A later attempt of the same Slurm job takes the lock over, since the earlier one may be cut off
+// and still see the folder, and NFS keeps a lost node's locks. An attempt that finds its lock taken
+// over exits at once.
 #pragma once
 
 #include <filesystem>
@@ -13,10 +14,10 @@ namespace rlrun::rl {
 
 class FolderLock {
  public:
-  /// Throws if another run has the folder.
+  /// Takes the lock. Throws if another run holds it.
   explicit FolderLock(const std::filesystem::path& folder);
 
-  /// Whether a file with that content could be one.
+  /// Returns whether a file with that content could be a lock file.
   static bool is_lock(const std::string& content);
 
  private:

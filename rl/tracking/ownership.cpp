@@ -17,8 +17,9 @@ namespace fs = std::filesystem;
 constexpr const char* kOwnerFile = "rlrun.json";
 constexpr int kOwnerFormat = 1;
 
+/// The content of rlrun.json.
 struct Owner {
-  std::set<std::string> commands{};  ///< Release 0.1 let several write to one folder.
+  std::set<std::string> commands{};  ///< Release 0.1 let several commands share one folder.
   std::string date{};
   bool has_started = false;
   bool was_submitted = false;
@@ -26,7 +27,7 @@ struct Owner {
   bool operator==(const Owner&) const = default;
 };
 
-/// Each is a subfolder, and an extended glob for the names in it.
+/// Pairs of a subfolder and an extended glob for the file names in it.
 using Patterns = std::vector<std::pair<std::string, std::string>>;
 
 Patterns files_written_by(const Claim& claim) {
@@ -57,7 +58,7 @@ Patterns files_written_by(const Claim& claim) {
   return patterns;
 }
 
-/// Its beginning. Empty if there is no such file.
+/// Returns the first 64 KiB of a file, or "" if there is no such file.
 std::string head_of(const fs::path& file) {
   std::error_code absent;
   return is_regular_file(file, absent) ? read_part(file, 0, std::size_t{64} << 10U) : "";
@@ -68,13 +69,13 @@ std::optional<fs::path> first_clash(const fs::path& folder, const Claim& claim) 
     const auto found = files_matching(folder / subfolder, pattern);
     if (!found.empty()) return found.front();
   }
-  // The lock is taken before the claim is recorded.
+  // A run takes the lock before it records its claim, so only a .lock with foreign content clashes.
   if (!claim.is_submission && !FolderLock::is_lock(head_of(folder / ".lock")))
     return folder / ".lock";
   return std::nullopt;
 }
 
-/// Release 0.1 wrote no rlrun.json, so its folders are known by their files.
+/// Infers the owner of a folder from its files, since release 0.1 wrote no rlrun.json.
 Owner owner_of_0_1(const fs::path& folder) {
   const auto has = [](const fs::path& file, const std::string& text) {
     return head_of(file).find(text) != std::string::npos;
@@ -110,7 +111,8 @@ Owner owner_of_0_1(const fs::path& folder) {
   return owner;
 }
 
-/// A start of release 0.1 that was killed while it loaded its model left only these.
+/// Returns whether the folder has only what release 0.1 left if it was killed while it first loaded
+/// its model.
 bool is_first_start_of_0_1(const fs::path& folder) {
   const auto is_empty_file = [&](const char* name) {
     std::error_code absent;
@@ -139,7 +141,7 @@ std::optional<Owner> recorded_owner(const fs::path& folder) {
 
 std::string today() { return fmt::format("{:%F}", fmt::localtime(std::time(nullptr))); }
 
-/// What the record would be with that claim.
+/// Returns what rlrun.json would hold after this claim. Throws if the claim is not allowed.
 Owner checked_owner(const fs::path& folder, const Claim& claim) {
   // The record is read last, since the shards of one generation start at the same time.
   const std::optional<fs::path> clash_of_run = first_clash(folder, {claim.command});

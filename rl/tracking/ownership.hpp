@@ -1,4 +1,4 @@
-// Whose an output_dir is.
+// Tracks which command owns an output_dir.
 //
 // R8: a folder belongs to one command, which rlrun.json names. It is given to one only while
 // nothing in it has a name that this command writes, so whatever has such a name later is that
@@ -10,19 +10,21 @@
 
 namespace rlrun::rl {
 
+/// A command's request to use a folder.
 struct Claim {
-  std::string command;  ///< "train", "sft", "generate" or "tune".
-  std::string date{};   ///< The run's `model.date`, if it has one.
-  bool is_submission = false;
+  std::string command;         ///< "train", "sft", "generate" or "tune".
+  std::string date{};          ///< The run's `model.date`, if it has one.
+  bool is_submission = false;  ///< Whether `rlrun submit` makes the claim, ahead of the run.
 };
 
-/// Throws if the folder is another command's, or has a file of others that this one would change.
+/// Throws if the folder belongs to another command, or has a foreign file that this command would
+/// change.
 void check_folder(const std::filesystem::path& folder, const Claim& claim);
 
-/// The same, and then records the claim.
+/// Like `check_folder`, but it then records the claim in rlrun.json.
 void claim_folder(const std::filesystem::path& folder, const Claim& claim);
 
-/// The day on which the folder was first claimed, or else today, such as "2026-01-31".
+/// Returns the date that the folder's first claim recorded, or else today's, such as "2026-01-31".
 std::string start_date_of(const std::filesystem::path& folder);
 
 }  // namespace rlrun::rl

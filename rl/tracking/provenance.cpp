@@ -9,7 +9,7 @@
 namespace rlrun::rl {
 namespace {
 
-/// Empty outside a repository, or without git.
+/// Returns the working folder's git commit, or "" outside a repository or without git.
 std::string users_commit() try {
   constexpr std::chrono::seconds kLimit{10};
   return Captured("git", {{"git", "describe", "--always", "--abbrev=40", "--exclude=*", "--dirty"}})

@@ -1,4 +1,4 @@
-// A run's configs/ folder: what it takes to do the run again.
+// Writes a run's configs/ folder, which has what it takes to reproduce the run.
 #pragma once
 
 #include <filesystem>
@@ -6,10 +6,11 @@
 
 namespace rlrun::rl {
 
-/// The settings, the versions, the working folder's commit and the cluster's hosts.
+/// Writes the settings, the software versions, the working folder's git commit and the cluster's
+/// host names.
 void write_provenance(const std::filesystem::path& run, const std::string& settings);
 
-/// In rl/torch.
+/// Returns LibTorch's version. It is defined in rl/torch.
 std::string libtorch_version();
 
 }  // namespace rlrun::rl

@@ -92,7 +92,7 @@ void RunFolder::cut_metrics(long step) const {
 }
 
 void RunFolder::cut_lines(long step) const {
-  // By the steps in the lines and not by a recorded length, which an editor would have changed.
+  // Cut by the lines' steps and not at a recorded length, which an editor could have changed.
   const Fd out = open_file(kMetricsFile);
   const std::string what = "cannot cut metrics.jsonl in " + path_.string();
   std::ifstream file(path_ / kMetricsFile);

@@ -1,4 +1,5 @@
-// A run's lock, metrics and events.
+// `RunFolder` is a run's output folder. It holds the lock, and writes metrics.jsonl, events.jsonl
+// and TensorBoard's files.
 #pragma once
 
 #include <rlrun/resources.hpp>
@@ -17,22 +18,23 @@ namespace rlrun::rl {
 
 class RunFolder {
  public:
-  /// Throws, before it changes anything, if the folder is another run's.
+  /// Locks and claims the folder. Throws, before it changes anything, if the folder is another
+  /// run's.
   RunFolder(const std::filesystem::path& path, const Claim& claim);
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
-  /// May be called from any thread.
+  /// Appends to events.jsonl. It is thread-safe.
   void add_event(const Event& event) const;
-  /// An event that also goes to stderr.
+  /// Adds an event, and also prints it to stderr.
   void announce(const std::string& kind, const std::string& text) const;
 
   void add_metrics(long step, const Metrics& metrics) const;
   void sync_metrics() const;
-  /// -1 if there is no line.
+  /// Returns the last step in metrics.jsonl, or -1 if there is none.
   [[nodiscard]] long last_step() const;
-  /// Removes the lines of later steps, and a last line that is torn. From then on, TensorBoard's
-  /// files follow metrics.jsonl.
+  /// Removes the lines after `step` from metrics.jsonl, and a partly written last line. From then
+  /// on, TensorBoard's files mirror metrics.jsonl.
   void cut_metrics(long step) const;
 
  private:
@@ -43,7 +45,7 @@ class RunFolder {
   std::optional<FolderLock> lock_;
   Fd events_;
   mutable std::optional<EventFile> board_;
-  mutable std::atomic<long> step_ = 0;  ///< The last in metrics.jsonl, which each event names.
+  mutable std::atomic<long> step_ = 0;  ///< The last step in metrics.jsonl, which each event names.
 };
 
 }  // namespace rlrun::rl

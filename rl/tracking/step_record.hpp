@@ -1,4 +1,4 @@
-// The figures of the step under way, which become its line in metrics.jsonl.
+// `StepRecord` holds the metrics of the current step, which become its line in metrics.jsonl.
 #pragma once
 
 #include <rlrun/rl/data.hpp>
@@ -8,7 +8,7 @@
 namespace rlrun::rl {
 
 struct StepRecord {
-  /// Notes the time since the previous phase ended.
+  /// Adds the time since the previous phase ended to the metric `time_<name>`.
   void end_phase(const std::string& name) {
     const TimePoint now = steady_now();
     metrics["time_" + name] += in_seconds(now - std::exchange(phase_start, now));
@@ -16,7 +16,7 @@ struct StepRecord {
 
   Metrics metrics{};
   TimePoint phase_start = steady_now();
-  bool abandoned = false;  ///< A stop came before its batch was whole.
+  bool abandoned = false;  ///< Whether a stop request came before the batch was complete.
 };
 
 }  // namespace rlrun::rl

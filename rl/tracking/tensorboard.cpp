@@ -55,7 +55,7 @@ std::string event_record(double time, std::int64_t step, const std::string& cont
   return with_checksum(little_endian<std::uint64_t>(event.size())) + with_checksum(event);
 }
 
-/// Nothing for a line that is no step's.
+/// Returns the TFRecord for a line of metrics.jsonl, or "" if the line has no step.
 std::string record_of(const std::string& line) {
   boost::json::error_code error;
   const boost::json::value row = boost::json::parse(line, error);
@@ -87,7 +87,7 @@ EventFile::EventFile(const std::filesystem::path& folder, std::istream& lines) {
   // Readers take files in the order of their names.
   path_ = folder / fmt::format("{}{:.6f}.rlrun", kEventsPrefix, time);
   file_ = open_to_append(path_);
-  // A start at step 0 makes a TensorBoard that is running forget what it has read.
+  // A SessionLog START event at step 0 makes a running TensorBoard discard what it has read.
   std::string records =
       event_record(time, 0, field(kFileVersion, kLengthFirst, "brain.Event:2")) +
       event_record(time, 0, field(kSessionLog, kLengthFirst, field(1, kVarint, varint(1))));

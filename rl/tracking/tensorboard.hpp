@@ -1,4 +1,4 @@
-// A run's tensorboard/ folder, which mirrors metrics.jsonl.
+// `EventFile` is the TensorBoard event file in a run's tensorboard/, which mirrors metrics.jsonl.
 #pragma once
 
 #include <filesystem>
@@ -11,8 +11,8 @@ namespace rlrun::rl {
 
 class EventFile {
  public:
-  /// Replaces the folder's earlier files by one with these `lines` of metrics.jsonl. So no reader
-  /// sees a step twice, whether or not it knows what a restart means.
+  /// Replaces the run's earlier event files with one that has these `lines` of metrics.jsonl. So no
+  /// reader sees a step twice, even one that does not handle restarts.
   EventFile(const std::filesystem::path& folder, std::istream& lines);
 
   void add(const std::string& line) const;

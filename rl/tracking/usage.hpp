@@ -1,4 +1,5 @@
-// usage.json: the hours and GPU-hours of all of a run's attempts, rolled back or not.
+// `Usage` keeps usage.json: the hours and GPU-hours of all of a run's attempts, including work that
+// was rolled back.
 #pragma once
 
 #include <filesystem>
@@ -11,9 +12,10 @@ class Usage {
  public:
   explicit Usage(const std::filesystem::path& run);
 
-  /// The run holds that many more from now on.
+  /// Records that the run holds `count` more GPUs from now on.
   void add_gpus(double count);
-  /// Writes the file, if `surely` or if it was not just written.
+  /// Updates the totals. It writes the file if `surely` is set, or if the last write was at least
+  /// 10 s ago.
   void note(bool surely);
 
  private:

@@ -8,7 +8,7 @@
 namespace rlrun::rl {
 namespace {
 
-/// An engine on NFS may still have one of its files open.
+/// Removes a folder and ignores errors: on NFS, an engine may still have one of its files open.
 void try_to_remove(const std::filesystem::path& folder) {
   std::error_code ignored;
   std::filesystem::remove_all(folder, ignored);
@@ -20,7 +20,7 @@ Publisher::Publisher(const Config& config, std::filesystem::path folder)
     : config_(config), folder_(std::move(folder)) {}
 
 Publisher::~Publisher() {
-  // With those of attempts that were killed.
+  // This also removes what killed attempts left behind.
   const auto own = files_matching(folder_, "@(step_+([0-9]).|server_)+([0-9])");
   std::ranges::for_each(own, try_to_remove);
   if (!own.empty()) remove_files(folder_, {});
@@ -47,7 +47,7 @@ void Publisher::take_orders() {
   } catch (const Timeout&) {
     return;
   } catch (const ObjectLost&) {
-    return;  // The channel went with this node's daemon; the store serves every engine.
+    return;  // The channel was lost with this node's daemon; all engines use the store instead.
   }
 }
 
@@ -55,7 +55,7 @@ void Publisher::move_to_files(Weights& weights) {
   weights.folder = folder_ / fmt::format("step_{}.{}", weights.version, weights.lineage);
   write_llama(weights.folder, config_, std::exchange(weights.buckets, {}), weights.bf16);
   if (written_.empty() || written_.back() != weights.folder) written_.push_back(weights.folder);
-  // Calls that are under way may name any version that can still be trained on.
+  // Calls in flight may use any version that can still be trained on, so keep those.
   for (; std::ssize(written_) > config_.max_staleness + 2; written_.pop_front()) {
     try_to_remove(written_.front());
   }

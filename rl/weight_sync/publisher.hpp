@@ -1,4 +1,5 @@
-// The driver's side of the weight carriers.
+// `Publisher` is the driver's side of weight synchronization. It has a trainer publish each
+// version, and writes that to files if the transport is the file system.
 #pragma once
 
 #include <rlrun/rl/trainer.hpp>
@@ -9,7 +10,8 @@ namespace rlrun::rl {
 
 class Publisher {
  public:
-  /// What the file carrier and outside engines write to `folder` is removed with this object.
+  /// The destructor removes the weights and the inference servers' files that were written to
+  /// `folder`.
   Publisher(const Config& config, std::filesystem::path folder);
   Publisher(const Publisher&) = delete;
   ~Publisher();
@@ -22,7 +24,8 @@ class Publisher {
 
   const Config& config_;
   std::filesystem::path folder_;
-  std::vector<detail::Order> orders_;  ///< They outlast a trainer that dies with them.
+  /// The pending orders. They are kept here, so that they survive a trainer's death.
+  std::vector<detail::Order> orders_;
   std::deque<std::filesystem::path> written_;
 };
 

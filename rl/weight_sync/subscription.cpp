@@ -11,7 +11,7 @@
 namespace rlrun::rl {
 namespace {
 
-/// An order that the trainer passed over is not answered.
+/// The time after which an order is sent again. The trainer does not answer an order that it skips.
 constexpr std::chrono::minutes kOrderAgainAfter{1};
 
 }  // namespace
@@ -40,7 +40,8 @@ void Subscription::renew() {
   for (std::optional<std::pair<Channel<detail::Receipt>, detail::Receipt>> owed;;) {
     try {
       prepare_(order_);
-      // Before the receipt, or the trainer's next step might come without this engine.
+      // Order before sending the receipt, or the trainer's next delivery might leave out this
+      // engine.
       config_.orders.send(order_);
       if (const auto due = std::exchange(owed, {})) {
         try {

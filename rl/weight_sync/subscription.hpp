@@ -1,5 +1,5 @@
-// An engine's standing order for weights on its GPU. It has a thread of its own, so that the next
-// weights arrive while the engine generates.
+// `Subscription` keeps requesting the trainer's next weights for an engine's GPU. It has a thread
+// of its own, so that the weights arrive while the engine generates.
 #pragma once
 
 #include <rlrun/rl/config.hpp>
@@ -11,8 +11,8 @@ namespace rlrun::rl {
 
 class Subscription {
  public:
-  /// `order` says only where the weights are to go. `receive` returns whether all of them arrived.
-  /// `prepare` comes before each order, and may wait.
+  /// `order` only needs to say where the weights go. `receive` takes one delivery and returns
+  /// whether all weights arrived. `prepare` is called before each order is sent, and may block.
   Subscription(
       const Config& config, detail::Order order,
       std::function<bool(const detail::Delivery&)> receive,
@@ -20,7 +20,7 @@ class Subscription {
   Subscription(const Subscription&) = delete;
   ~Subscription();
 
-  /// Whether the trainer had this engine's receipt in time.
+  /// Returns whether the trainer got this engine's receipt for these weights in time.
   [[nodiscard]] bool is_confirmed(const Weights& weights) const;
 
  private:

@@ -12,14 +12,15 @@
 
 namespace rlrun::rl {
 
+/// The floating-point type that a model computes in.
 enum class Precision {
-  automatic,  ///< bf16 on a GPU that has it, and else fp32.
+  automatic,  ///< bf16 on a GPU that supports it, otherwise fp32.
   fp32,
   bf16
 };
 
-/// Slow rotations are slowed by `factor`. With an `original_context` that is Llama 3's rule, and
-/// else all are.
+/// The scaling of rotary position embeddings (RoPE). With an `original_context`, Llama 3's rule
+/// divides the low frequencies by `factor`. Without one, scaling is linear: it divides all of them.
 struct RopeScaling {
   double factor = 1;
   double original_context = 0;
@@ -27,9 +28,10 @@ struct RopeScaling {
   double high_frequency_factor = 0;
 };
 
-/// For a Hugging Face model, `Run` takes all that is no setting from its files.
+/// A model's name, architecture and chat-template options. For a Hugging Face model, `Run` fills in
+/// every field that is not a setting from the model's files.
 struct ModelConfig {
-  std::string name = "tiny-llama";  ///< Or a folder, or a Hugging Face id.
+  std::string name = "tiny-llama";  ///< The built-in model, a folder or a Hugging Face id.
   std::int64_t layers = 2;
   std::int64_t hidden_size = 64;
   std::int64_t heads = 4;
@@ -40,17 +42,17 @@ struct ModelConfig {
   Precision precision = Precision::automatic;
   std::string type = "llama";
   std::int64_t vocabulary_size = 13;
-  std::int64_t own_head_size = 0;  ///< If it is not the hidden size over the heads.
+  std::int64_t own_head_size = 0;  ///< `head_dim`, or 0 for `hidden_size / heads`.
   bool tied_embeddings = false;
   bool qkv_bias = false;
   bool output_bias = false;
   bool qk_norm = false;
   RopeScaling rope_scaling{};
   std::int64_t context = 8192;
-  std::vector<std::int32_t> end_tokens = std::vector<std::int32_t>(1, 12);  ///< Each ends a turn.
+  std::vector<std::int32_t> end_tokens = std::vector<std::int32_t>(1, 12);  ///< The EOS tokens.
   std::string chat_template_kwargs{};  ///< A JSON object, or empty.
-  std::string date{};                  ///< What the chat template takes for today.
-  bool opens_thought = false;          ///< The template's prompt ends in such as `<think>`.
+  std::string date{};                  ///< The date that the chat template uses as today's.
+  bool opens_thought = false;  ///< Whether the generation prompt ends in a tag like `<think>`.
 
   [[nodiscard]] bool is_built_in() const { return name == "tiny-llama"; }
   [[nodiscard]] bool computes_in_bf16(bool on_gpu) const {
@@ -61,32 +63,35 @@ struct ModelConfig {
   }
 };
 
-/// What goes with a Hugging Face model's weights, by file name: its config and its tokenizer.
+/// The contents of a Hugging Face model's config and tokenizer files, by file name.
 using ModelFiles = std::map<std::string, std::string>;
 
-/// The supervised steps that make the base model.
+/// The settings of the supervised training that turns the built-in model into a base model.
 struct WarmUpConfig {
   std::int64_t steps = 300;
   std::int64_t batch_size = 64;
   double lr = 1.5e-3;
-  double echo_share = 0.7;  ///< Of the targets, those that only repeat the input.
+  double echo_share = 0.7;  ///< The fraction of targets that only repeat the input.
 };
 
+/// The settings under `[orchestrator]`: the environment, the batch and the sampling parameters.
 struct SamplingConfig {
   std::string env = "reverse-digits";
-  std::int64_t batch_size = 128;  ///< Episodes a step.
+  std::int64_t batch_size = 128;  ///< The number of episodes in a step.
   std::int64_t rollouts_per_example = 8;
   std::int64_t max_tokens = 5;
   double temperature = 1;
-  bool shuffle_rewards = false;      ///< A control, under which nothing should be learnt.
-  bool drop_uniform_groups = false;  ///< Replace those whose rewards are all equal.
-  std::int64_t overlong_buffer = 0;  ///< The last tokens before `max_tokens`, which are penalised.
+  bool shuffle_rewards = false;      ///< A control experiment, in which nothing should be learnt.
+  bool drop_uniform_groups = false;  ///< Whether to replace groups whose rewards are all equal.
+  /// The number of tokens before `max_tokens` over which DAPO's overlong penalty rises.
+  std::int64_t overlong_buffer = 0;
   double overlong_penalty = 1;
   double top_p = 1;
-  std::vector<std::string> stop_tokens{};  ///< Beside the model's own.
+  std::vector<std::string> stop_tokens{};  ///< Stop tokens in addition to the model's EOS tokens.
 };
 
-/// The environment's `args`; or `[data]`, where there is no environment.
+/// The dataset and reward settings: the environment's `args`, or `[data]` for a command that has no
+/// environment.
 struct TaskConfig {
   std::string dataset_name{};  ///< A file, a folder or a Hugging Face id.
   std::string dataset_subset{};
@@ -100,48 +105,54 @@ struct TaskConfig {
   std::string pattern{};
   std::string reward_model{};
   std::string url{};
-  std::vector<std::string> command{};  ///< Starts the server of `url`, which is then only a path.
+  /// The command that starts the verifier's server. If it is set, `url` is only a path.
+  std::vector<std::string> command{};
 };
 
+/// The inference engine that generates rollouts.
 enum class Backend { built_in, vllm, sglang, llama_server };
 
+/// The settings under `[inference]`: the inference engine, and how its servers are run.
 struct InferenceConfig {
   Backend backend = Backend::built_in;
   std::int64_t tp = 1;
   std::int64_t dp = 1;
-  std::vector<std::string> command{};  ///< In place of the server's usual one.
+  std::vector<std::string> command{};  ///< A replacement for the server's default command.
   std::vector<std::string> args{};
   double cpus = 0;
   double gpus = 0;
-  std::int64_t max_restarts = 5;  ///< Within an hour.
-  double ready_within = 1800;     ///< Seconds.
+  std::int64_t max_restarts = 5;  ///< The restart budget for one hour.
+  double ready_within = 1800;     ///< The time limit for a server's start, in seconds.
   Labels labels{};
 };
 
-/// For `rlrun generate`.
+/// The settings of `rlrun generate`.
 struct GenerateConfig {
-  std::int64_t samples = 1;      ///< Of each row.
-  std::int64_t batch_size = 16;  ///< Rows a call.
+  std::int64_t samples = 1;      ///< The number of completions for each row.
+  std::int64_t batch_size = 16;  ///< The number of rows in one call to an engine.
   std::int64_t shards = 1;
   std::int64_t shard = 0;
 };
 
-/// docs/algorithms.md has the formulas.
+/// The training objective. docs/algorithms.md has the formulas.
 enum class Loss { dapo, grpo, dr_grpo, ppo, supervised };
 
 /// The learning-rate schedule after warm-up.
 enum class Schedule { linear, constant, cosine };
 
-/// Over what the trainer's probability is compared with the sampler's.
+/// The level of the importance-sampling correction between the trainer's and the sampler's
+/// probabilities: per token, per sequence, or off.
 enum class Correction { token, sequence, none };
 
+/// The settings of PPO's critic and of GAE.
 struct CriticConfig {
   double gamma = 1;
   double lambda = 0.95;
   double clip = 0.2;
-  double weight = 0.1;  ///< Of its loss, beside the policy's.
+  double weight = 0.1;  ///< The weight of the value loss relative to the policy loss.
 };
 
+/// The settings of the optimizer, the loss and micro-batching.
 struct TrainerConfig {
   double lr = 3e-4;
   std::int64_t lr_warmup_steps = 10;
@@ -149,27 +160,29 @@ struct TrainerConfig {
   double beta2 = 0.99;
   double max_norm = 1;
   double clip = 0.2;
-  double kl = 0.02;
+  double kl = 0.02;  ///< The coefficient of the KL penalty.
   Loss loss = Loss::dapo;
   double clip_high = 0.2;
   Correction correction = Correction::token;
-  double correction_cap = 2;
-  std::int64_t epochs = 1;              ///< Updates a batch.
-  std::int64_t micro_batch_size = 128;  ///< Episodes that a rank has in memory at once.
+  double correction_cap = 2;            ///< The upper limit on the importance-sampling weight.
+  std::int64_t epochs = 1;              ///< The number of optimizer updates for each batch.
+  std::int64_t micro_batch_size = 128;  ///< The most episodes that a rank has in memory at once.
   double weight_decay = 0;
   CriticConfig critic{};
-  std::int64_t micro_batch_tokens = 8192;  ///< A second limit on those episodes.
+  /// A limit on a micro-batch's episodes times the length of its longest.
+  std::int64_t micro_batch_tokens = 8192;
   Schedule schedule = Schedule::linear;
 };
 
+/// The settings under `[roles.NAME]`: the number, resources and limits of one role's actors.
 struct RoleConfig {
   std::int64_t replicas = 1;
   double cpus = 0;
   double gpus = 0;
-  std::int64_t max_restarts = 10;  ///< Within an hour.
-  double deadline = 1800;          ///< Seconds for a call.
+  std::int64_t max_restarts = 10;  ///< The restart budget for one hour.
+  double deadline = 1800;          ///< The time limit for one call, in seconds.
   std::int64_t concurrency = 1;
-  Labels labels{};  ///< Of the nodes that it may run on.
+  Labels labels{};  ///< The labels that a node must have to run this role.
 };
 
 struct Roles {
@@ -179,19 +192,23 @@ struct Roles {
   RoleConfig reference{};
 };
 
+/// The settings under `[ckpt]`: how often to checkpoint, and how many checkpoints to keep.
 struct CheckpointConfig {
   std::int64_t interval = 10;
   std::int64_t keep = 3;
-  bool allow_changes = false;  ///< Resume with other hyperparameters.
+  bool allow_changes = false;  ///< Whether a run may resume with changed hyperparameters.
 };
 
+/// The transport that takes weights from the trainers to the inference engines.
 enum class Carrier { store, filesystem, nccl };
 
+/// The settings under `[weight_broadcast]`.
 struct BroadcastConfig {
   Carrier type = Carrier::store;
-  double timeout = 30;  ///< Seconds, after which engines on GPUs fall back to the store.
+  double timeout = 30;  ///< The seconds after which engines on GPUs fall back to the store.
 };
 
+/// All of a run's settings. Each role's constructor gets a copy.
 struct Config {
   std::filesystem::path output_dir = "outputs";
   std::int64_t seed = 0;
@@ -202,24 +219,25 @@ struct Config {
   SamplingConfig sampling{};
   TrainerConfig trainer{};
   Roles roles{};
-  std::int64_t max_staleness = 0;
+  std::int64_t max_staleness = 0;  ///< The most steps by which a rollout's weights may lag.
   CheckpointConfig ckpt{};
   BroadcastConfig weight_broadcast{};
-  std::int64_t seq_len = 0;  ///< Tokens an episode; 0 is the model's context.
+  std::int64_t seq_len = 0;  ///< The most tokens in an episode; 0 means the model's context.
   TaskConfig task{};
   InferenceConfig inference{};
   GenerateConfig generate{};
 
-  // Not settings: `Run` fills these in, and the roles get them with the rest.
-  Buckets base{};  ///< The model that training starts from, in fp32.
-  Channel<detail::Order> orders{};
+  // The fields below are not settings: `Run` fills them in, and the roles get them with the rest.
+  Buckets base{};                   ///< The weights that training starts from, in fp32.
+  Channel<detail::Order> orders{};  ///< The engines' requests for weights on their GPUs.
   ModelFiles model_files{};
   struct RewardModel {
     ModelConfig model{};
     ModelFiles files{};
     Buckets weights{};
   } reward_model{};
-  std::string name_prefix{};  ///< Of all actors, so that a search's trials can share a cluster.
+  /// The prefix of all actor names, so that a search's trials can share a cluster.
+  std::string name_prefix{};
 
   [[nodiscard]] std::int64_t max_length() const { return seq_len > 0 ? seq_len : model.context; }
 };

@@ -1,4 +1,4 @@
-// What passes between the roles of a pipeline.
+// The data that passes between the roles of a pipeline.
 #pragma once
 
 #include <cstdint>
@@ -8,54 +8,62 @@
 
 namespace rlrun::rl {
 
+/// One message of a chat.
 struct Message {
-  std::string role{};  ///< As the model's chat template knows it, such as "user" or "tool".
+  std::string role{};  ///< A role that the chat template knows, such as "user" or "tool".
   std::string content{};
-  std::string fields{};  ///< Any others, such as `tool_calls`, as a JSON object.
+  std::string fields{};  ///< Any other fields, such as `tool_calls`, as a JSON object.
 };
 
+/// One row of a dataset: the input of an episode, and its reference answer.
 struct Prompt {
   std::string text{};
   std::string answer{};
 
-  // `Run` fills these in.
-  long index = 0;  ///< In the order of the data, counted on through the epochs.
+  // `Run` fills in the next four fields.
+  long index = 0;  ///< The position in the data order, which keeps counting across epochs.
   long step = 0;
-  long position = 0;
-  /// From the run's seed, the step and the position; not from who runs it (R4).
+  long position = 0;  ///< The position among the prompts of that step.
+  /// A seed derived from the run's seed, the step and the position, and not from the actor that
+  /// gets the prompt (R4).
   std::uint64_t seed = 0;
-  /// If the data gives the prompt so. `text` is then the last one's content.
+  /// The prompt as a chat, if the dataset has it in that form. `text` is then the content of the
+  /// last message.
   std::vector<Message> messages{};
-  /// For SFT, the rest of the chat, if that is more than a plain turn with the `answer`.
+  /// For SFT, the rest of the chat, if it is more than one assistant message with the `answer`.
   std::vector<Message> completion{};
-  /// These two are JSON objects, or empty.
-  std::string template_arguments{};  ///< For the chat template, such as `tools`.
-  std::string columns{};             ///< The rest of the row.
+  /// The chat template's arguments, such as `tools`, as a JSON object, or empty.
+  std::string template_arguments{};
+  std::string columns{};  ///< The row's other columns, as a JSON object, or empty.
 
   [[nodiscard]] std::vector<Message> as_messages() const {
     return messages.empty() ? std::vector<Message>{{"user", text}} : messages;
   }
 };
 
+/// The prompts for training and for evaluation.
 struct Dataset {
   std::vector<Prompt> training{};
-  std::vector<Prompt> held_out{};  ///< Without any, nothing is evaluated.
+  std::vector<Prompt> held_out{};  ///< The evaluation set. If it is empty, nothing is evaluated.
 };
 
+/// One turn of an episode, from either the policy or the environment.
 struct Turn {
-  bool from_policy = false;  ///< Only such turns are trained on.
-  long version = 0;          ///< Of the weights that made it (R1).
+  bool from_policy = false;  ///< Whether the policy generated it. Only such turns are trained on.
+  long version = 0;          ///< The version of the weights that generated it (R1).
   std::string text{};
   std::vector<std::int32_t> tokens{};
   std::vector<float> logprobs{};
-  std::vector<Message> messages{};  ///< Of the world's turn. `text` is the last one's content.
-  std::string
-      template_arguments{};  ///< Those of its prompt. They hold for the rest of the episode.
+  /// The messages of an environment's turn. `text` is the content of the last one.
+  std::vector<Message> messages{};
+  /// The prompt's chat-template arguments, which apply to the rest of the episode.
+  std::string template_arguments{};
 };
 
+/// One rollout: the turns of the environment and of the policy, in order.
 struct Episode {
   std::vector<Turn> turns{};
-  bool truncated = false;  ///< A turn ran into the limit on tokens.
+  bool truncated = false;  ///< Whether a turn hit the token limit.
 
   [[nodiscard]] std::size_t policy_tokens() const {
     std::size_t count = 0;
@@ -64,25 +72,28 @@ struct Episode {
   }
 };
 
-/// One prompt's group.
+/// A group: one prompt and the episodes that were sampled for it.
 struct Samples {
   Prompt prompt{};
   std::vector<Episode> episodes{};
 };
 
-/// For each episode, of each token that the policy made.
+/// For each episode, the log-probability of each token that the policy generated.
 using Logprobs = std::vector<std::vector<float>>;
 
+/// A scored group, with one reward and one advantage for each episode.
 struct Experience {
   Samples samples{};
   std::vector<double> rewards{};
-  std::vector<double> advantages{};  ///< PPO makes its own from the rewards.
-  Logprobs reference{};              ///< May be empty if there is no KL penalty.
+  std::vector<double> advantages{};  ///< Unused by PPO, which computes its own from the rewards.
+  /// The reference model's log-probabilities. They may be empty if there is no KL penalty.
+  Logprobs reference{};
 };
 
+/// The training data of one step.
 struct Batch {
   long step = 0;
-  std::vector<Experience> groups{};  ///< In the order of their prompts.
+  std::vector<Experience> groups{};  ///< The groups, in the order of their prompts.
 };
 
 using Metrics = std::map<std::string, double>;

@@ -1,4 +1,4 @@
-// The role that judges episodes.
+// Reward functions, and the actor that scores episodes with one.
 #pragma once
 
 #include <rlrun/rl/config.hpp>
@@ -13,6 +13,7 @@ namespace detail {
 template <class T>
 concept Configurable = std::constructible_from<T, const Config&> || std::default_initializable<T>;
 
+/// Constructs a `T` from the config if it takes one, and otherwise with no arguments.
 template <Configurable T>
 T configured(const Config& config) {
   if constexpr (std::constructible_from<T, const Config&>) {
@@ -24,14 +25,16 @@ T configured(const Config& config) {
 
 }  // namespace detail
 
-/// Its constructor takes the `Config`, or nothing.
+/// A reward function: a class that scores one episode. Its constructor takes the `Config`, or
+/// nothing.
 template <class R>
 concept Reward =
     detail::Configurable<R> && requires(R reward, const Prompt& prompt, const Episode& episode) {
       { reward.score(prompt, episode) } -> std::convertible_to<double>;
     };
 
-/// Makes an actor class of a reward. Give it a name with `using`, and list that in RLRUN_ACTOR.
+/// The actor class that scores groups with the reward `R`. Give it a name with `using`, and list
+/// that name in RLRUN_ACTOR.
 template <Reward R>
 class Scorer {
  public:
@@ -50,13 +53,13 @@ class Scorer {
   R reward_;
 };
 
-/// 1 for an episode that ends by itself with the prompt's answer, but for space around it and
-/// thinking before it; else 0.
+/// The exact-match reward: 1 if the episode is not truncated and the policy's last turn equals the
+/// prompt's answer, otherwise 0. It ignores surrounding whitespace and reasoning up to `</think>`.
 struct ExactMatch {
   static double score(const Prompt& prompt, const Episode& episode);
 };
 
-/// The one that `orchestrator.env[0].id` names.
+/// The reward that the setting `orchestrator.env[0].id` selects.
 class BuiltInReward {
  public:
   explicit BuiltInReward(const Config& config);

@@ -1,4 +1,4 @@
-// The roles that run a model without training it.
+// The roles that run a model without training it: rollout actors and the reference model.
 #pragma once
 
 #include <rlrun/actor.hpp>
@@ -12,18 +12,21 @@ namespace rlrun::rl {
 class Engine;
 class GroupBatcher;
 
-/// One episode, as its environment sees it. Tokens are appended and never encoded again.
+/// An environment's interface to one episode. Tokens are only appended, and earlier turns are never
+/// tokenized again.
 class Dialogue {
  public:
-  /// The world's turn, which is not trained on. An episode begins with one. A model with a chat
-  /// template gets it as a message in that role.
+  /// Adds a turn of the environment, which is not trained on. An episode must begin with one. A
+  /// model with a chat template gets it as a message with that role.
   void observe(const std::string& text, const std::string& role = "user");
   void observe(const Prompt& prompt);
-  /// The policy's turn. Throws `Cancelled` once nobody wants the episode.
+  /// Generates the policy's next turn and returns its text. Throws `Cancelled` if the call is
+  /// cancelled or the group has failed.
   std::string generate();
 
   [[nodiscard]] const Episode& episode() const { return episode_; }
-  /// For the environment's own randomness. Each episode of a group has another (R4).
+  /// Returns a seed for the environment's own randomness. It differs between the episodes of a
+  /// group (R4).
   [[nodiscard]] std::uint64_t seed() const { return seed_; }
 
  private:
@@ -35,13 +38,15 @@ class Dialogue {
   Episode episode_;
 };
 
-/// Its constructor takes the `Config`, or nothing.
+/// An RL environment: a class that plays one episode through a `Dialogue`. Its constructor takes
+/// the `Config`, or nothing.
 template <class E>
 concept Environment =
     detail::Configurable<E> && requires(E environment, const Prompt& prompt, Dialogue& dialogue) {
       environment.play(prompt, dialogue);
     };
 
+/// The default environment: one prompt and one completion.
 struct SingleTurn {
   static void play(const Prompt& prompt, Dialogue& dialogue) {
     dialogue.observe(prompt);
@@ -51,18 +56,20 @@ struct SingleTurn {
 
 namespace detail {
 std::shared_ptr<Engine> make_engine(const Config& config);
+/// Samples one group, by running `play` for each episode on a thread of its own.
 Samples play_group(Engine& engine, const Prompt& prompt, const Weights& weights,
                    const std::function<void(Dialogue&)>& play);
 }  // namespace detail
 
-/// Makes an actor class of an environment. Give it a name with `using`, and list that in
-/// RLRUN_ACTOR. Each episode has an `E` and a thread of its own.
+/// The actor class that generates rollouts in the environment `E`. Give it a name with `using`, and
+/// list that name in RLRUN_ACTOR. Each episode has an `E` and a thread of its own.
 template <Environment E = SingleTurn>
 class Rollout {
  public:
   explicit Rollout(const Config& config) : config_(config), engine_(detail::make_engine(config)) {}
 
-  /// With these weights, or with later ones of their lineage if it has them.
+  /// Samples a group for the prompt. It uses the weights `at_least`, or a later version of the same
+  /// lineage if the engine already has one.
   Samples generate(const Prompt& prompt, const Weights& at_least) {
     return detail::play_group(*engine_, prompt, at_least, [&](Dialogue& dialogue) {
       detail::configured<E>(config_).play(prompt, dialogue);
@@ -74,7 +81,8 @@ class Rollout {
   std::shared_ptr<Engine> engine_;
 };
 
-/// Says how likely the base model finds what the policy did, for the KL penalty.
+/// The reference model: an actor that computes the base model's log-probabilities of the policy's
+/// tokens, for the KL penalty.
 class Reference {
  public:
   explicit Reference(const Config& config);

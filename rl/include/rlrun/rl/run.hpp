@@ -8,53 +8,62 @@
 
 namespace rlrun::rl {
 
+/// The kind of training: reinforcement learning or supervised fine-tuning (SFT).
 enum class Method {
   reinforcement,
-  supervised  ///< With the keys of `rlrun sft`.
+  supervised  ///< The config then has the keys of `rlrun sft`.
 };
 
-/// A loop over these reads like the algorithm: see examples/grpo/pipeline.cpp.
+/// A training run, as its driver controls it. A loop over its methods reads like the algorithm: see
+/// examples/grpo/pipeline.cpp.
 class Run {
  public:
-  /// Reads `CONFIG.toml... [--set KEY=VALUE]...`, takes the output folder, and finds its last whole
-  /// checkpoint or else makes the base model. Without `data`, the prompts are the config's.
+  /// Parses `CONFIG.toml... [--set KEY=VALUE]...`, locks the output folder, and finds its last
+  /// intact checkpoint or else prepares the base model. If `data` is empty, it loads the prompts
+  /// that the config names.
   Run(const Session& session, int argc, char** argv, Dataset data = {},
       Method method = Method::reinforcement);
   ~Run();
 
   [[nodiscard]] const Config& config() const;
-  /// How many steps have been committed.
+  /// Returns the number of steps that have been committed.
   [[nodiscard]] long step() const;
-  /// The final model is written, or a stop was requested and is checkpointed.
+  /// Returns whether the final model is written, or the run has stopped on request at a checkpoint.
   [[nodiscard]] bool finished() const;
 
-  /// Spawns the group that `[roles.NAME]` describes, under a supervisor of its own.
+  /// Spawns the actor group that `[roles.NAME]` describes, under a supervisor of its own.
   template <class Role>
   [[nodiscard]] Group<Role> hire(const std::string& name) const {
     const auto [size, options] = terms_of(name);
     return spawn_group<Role>(size, options, config());
   }
 
-  /// Held-out prompts are then judged by `score`, and not by `ExactMatch`.
+  /// Makes evaluation score the held-out prompts with `score` instead of `ExactMatch`.
   void evaluate_with(std::function<Ref<std::vector<double>>(const Samples&)> score);
 
-  /// Until the run is finished, calls `train` with the pinned trainers. Before the first call, and
-  /// after trainers or weights were lost, it calls `restore`.
+  /// Calls `train` with the pinned trainers until the run is finished. It calls `restore` before
+  /// the first call, and again after trainers or weights are lost.
   void until_finished(const Group<Trainer>& trainers,
                       const std::function<void(const Group<Trainer>&)>& train);
-  /// Takes pinned trainers, the data and metrics.jsonl to the last whole checkpoint (R5).
+  /// Rolls the pinned trainers, the data position and metrics.jsonl back to the last intact
+  /// checkpoint (R5).
   void restore(const Group<Trainer>& trainers);
 
-  /// The trainers' weights, by the config's carrier.
+  /// Publishes the trainers' weights by the transport that `weight_broadcast.type` selects, and
+  /// returns a handle to them.
   Weights publish(const Group<Trainer>& trainers);
-  /// Starts `recipe` for each prompt of that step; for none past `max_steps`.
+  /// Calls `recipe` for each prompt of that step, which starts its rollouts. From `max_steps` on, a
+  /// step has no prompts.
   [[nodiscard]] Sampling sample(long step, Recipe recipe);
-  /// For a supervised run: the next step's prompts, with their answers as the policy's turns.
+  /// Returns the next batch of a supervised run: the step's prompts, with their answers as the
+  /// policy's turns.
   [[nodiscard]] Batch examples();
-  /// Records the step and moves on. It evaluates and checkpoints when those are due.
+  /// Records the step's metrics and advances to the next step. It evaluates and checkpoints when
+  /// those are due.
   void commit(const Group<Trainer>& trainers, const std::vector<Metrics>& results);
 
  private:
+  /// Returns the role's number of replicas and its spawn options, and adds its GPUs to usage.json.
   [[nodiscard]] std::pair<int, Options> terms_of(const std::string& role) const;
 
   class State;

@@ -1,4 +1,4 @@
-// One step's prompts, on their way through the roles.
+// The rollouts of one step, while they are being generated and scored.
 #pragma once
 
 #include <rlrun/ref.hpp>
@@ -12,28 +12,29 @@ namespace rlrun::rl {
 
 class Collector;
 
-/// The calls for one prompt.
+/// The pending results of the rollout, reward and reference calls for one prompt.
 struct Work {
   Ref<Samples> samples;
   Ref<std::vector<double>> rewards;
-  std::optional<Ref<Logprobs>> reference{};  ///< Only a KL penalty needs it.
+  std::optional<Ref<Logprobs>> reference{};  ///< Needed only for a KL penalty.
 };
 
-/// Starts those calls. It is called again for prompts that replace others, until `collect` returns.
+/// A function that starts the calls for one prompt. Until `collect` returns, it is also called for
+/// prompts that are retried or that replace dropped ones.
 using Recipe = std::function<Work(const Prompt&)>;
 
-/// It must not outlive its `Run`. If it is dropped before `collect`, its calls are cancelled and
-/// its prompts are handed out again.
+/// A handle to one step's rollouts in flight. It must not outlive its `Run`. If it is destroyed
+/// before `collect`, its calls are cancelled and its prompts are handed out again.
 class Sampling {
  public:
   Sampling(Sampling&&) noexcept;
   Sampling& operator=(Sampling&&) noexcept;
   ~Sampling();
 
-  /// Waits for the groups, and gives them their advantages. A prompt whose objects were lost is
-  /// done again (R4). One that is overdue, threw, is too old (R1) or has a reward that is not
-  /// finite (R6) is dropped, counted and replaced (R3). Throws if a role is gone for good, or if no
-  /// prompt succeeds. If a stop is requested meanwhile, the batch is empty.
+  /// Waits for the groups, and returns them with their advantages. A prompt whose objects were lost
+  /// is retried (R4). A prompt that timed out, threw, is too stale (R1) or has a non-finite reward
+  /// (R6) is dropped, counted and replaced (R3). Throws if a role is permanently dead, or if no
+  /// prompt succeeds. Returns an empty batch if a stop is requested meanwhile.
   Batch collect();
 
  private:

@@ -9,41 +9,47 @@
 
 namespace rlrun::rl {
 
-/// All that training has changed, in fp32. It does not depend on the number of ranks.
+/// The model and optimizer state that a checkpoint saves, in fp32. It does not depend on the number
+/// of ranks.
 struct TrainerState {
   std::int64_t updates = 0;
   Buckets policy{};
   Buckets critic{};  ///< Empty unless the loss is PPO's.
-  Buckets mean{};    ///< AdamW's, of the gradients of both.
-  Buckets square{};
+  Buckets mean{};    ///< AdamW's first moment, for both the policy and the critic.
+  Buckets square{};  ///< AdamW's second moment, likewise.
 };
 
 namespace detail {
-/// An inbox for each rank, with the sender's rank on each item.
+/// The channels over which trainers exchange data: one inbox for each rank. Each item carries its
+/// sender's rank.
 using ProcessGroupPost = std::vector<Channel<std::pair<int, Ref<Buffer>>>>;
 }  // namespace detail
 
-/// One of K data-parallel ranks. A pipeline calls `step`, and `Run` calls the rest.
+/// The actor for one rank of data-parallel training. A pipeline calls `step`, and `Run` calls the
+/// other methods.
 class Trainer {
  public:
   explicit Trainer(const Config& config);
   ~Trainer();
 
-  /// For all ranks at once, with the whole batch; each takes its share. All skip an update whose
-  /// loss or gradient is not finite, and count it (R6).
+  /// Trains on one batch and returns the metrics. Call it on all ranks at once with the whole
+  /// batch; each takes its share. All ranks skip an update whose loss or gradient is not finite,
+  /// and count it (R6).
   Metrics step(const Batch& batch);
 
-  /// The same, but it changes nothing.
+  /// Returns the batch's loss without updating anything. Like `step`, it is called on all ranks.
   double loss(const Batch& batch);
   /// Returns once this rank has started.
   void ping() const {}
-  /// For all ranks at once, before anything else. An empty `state` stands for the base model.
+  /// Loads the model and optimizer state. Call it on all ranks at once, before they do any other
+  /// work. An empty `state` stands for the base model.
   void load(const TrainerState& state, const detail::ProcessGroupPost& post);
-  /// This rank's part of each array.
+  /// Returns this rank's shard of each array.
   [[nodiscard]] TrainerState save() const;
-  /// Puts the policy in the store, and on the GPUs of the engines that have ordered it.
+  /// Puts the policy's weights in the object store, and sends them to the GPUs of the engines in
+  /// `orders`.
   Weights publish(long version, long lineage, const std::vector<detail::Order>& orders);
-  /// The most likely answer to each prompt.
+  /// Returns a greedy completion of each prompt.
   [[nodiscard]] std::vector<Episode> complete(const std::vector<Prompt>& prompts) const;
 
  private:

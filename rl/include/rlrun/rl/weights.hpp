@@ -1,4 +1,4 @@
-// Weights on their way from the trainers to the engines.
+// The types for weight synchronization from the trainers to the inference engines.
 #pragma once
 
 #include <rlrun/buffer.hpp>
@@ -11,37 +11,40 @@
 
 namespace rlrun::rl {
 
-/// One array of numbers in pieces, so that no object is as large as a model.
+/// One flat array of numbers, split into buckets so that no object is as large as a model.
 using Buckets = std::vector<Ref<Buffer>>;
 
-/// An argument of each call that needs it, so no engine ever serves without current weights (R2).
-/// It is small: it says where the carriers have put them.
+/// A small handle that says where one version of the policy's weights is. It is an argument of each
+/// call that needs the weights, so no engine ever serves without current ones (R2).
 struct Weights {
-  long version = 0;  ///< The steps that they have been trained for.
-  long lineage = 0;  ///< Grows at each rollback, after which a version names other weights.
+  long version = 0;  ///< The number of steps that the weights have been trained for.
+  /// A counter that grows at each rollback, after which the same version means different weights.
+  long lineage = 0;
   Buckets buckets{};
-  std::filesystem::path folder{};  ///< In place of `buckets`: a model as Hugging Face loads it.
-  bool bf16 = false;               ///< Else fp32.
-  std::vector<std::uint64_t> delivered{};  ///< The engines that have them on their GPUs already.
+  std::filesystem::path folder{};  ///< A model in Hugging Face's format, in place of `buckets`.
+  bool bf16 = false;               ///< Whether the weights are in bf16 rather than fp32.
+  std::vector<std::uint64_t> delivered{};  ///< The engines that already have them on their GPUs.
 };
 
 namespace detail {
 
+/// An engine's acknowledgement of a `Delivery`.
 struct Receipt {
   std::uint64_t engine = 0;
   std::uint64_t delivery = 0;
-  bool whole = false;
+  bool whole = false;  ///< Whether all of the weights arrived.
 };
 
-/// Tells an engine how to take the next version onto its GPU.
+/// The trainer's message that tells an engine how to receive the next weights on its GPU.
 struct Delivery {
   std::uint64_t id = 0;
   long version = 0;
   long lineage = 0;
   bool bf16 = false;
   Channel<Receipt> receipts{};
-  std::string shared_memory{};  ///< For an engine on the trainer's GPU.
-  std::string communicator{};   ///< For any other.
+  /// A handle to shared GPU memory, for an engine on the trainer's GPU.
+  std::string shared_memory{};
+  std::string communicator{};  ///< The NCCL unique id, for any other engine.
   int rank = 0;
   int size = 0;
 };
@@ -53,8 +56,9 @@ struct Order {
   int incarnation = 0;
   std::string gpu{};
   Channel<Delivery> inbox{};
-  int server_ranks = 0;  ///< Set for a vLLM server, whose processes then take the weights.
-  int nccl_version = 0;  ///< That server's.
+  /// The number of ranks of a vLLM server that receives the weights, or else 0.
+  int server_ranks = 0;
+  int nccl_version = 0;  ///< That server's NCCL version.
 };
 
 }  // namespace detail
