@@ -143,8 +143,7 @@ Cloud parse_cloud(const Source& source, const std::string& name) {
   for (const std::string& pool : settings.names_in("pools")) {
     cloud.pools.push_back(read_pool(settings, pool, cloud.provider == Cloud::Provider::aws));
   }
-  // Register a pool's keys, so that a mistyped table gets a "did you mean" even if it was the only
-  // pool.
+  // Register a pool's keys, so that even a mistyped only pool gets a "did you mean".
   if (cloud.pools.empty()) read_pool(settings, "NAME", true);
   settings.reject_unknown_keys();
   check_complete(cloud, file);

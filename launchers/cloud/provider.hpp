@@ -14,8 +14,7 @@ struct Vm {
   bool is_stopped = false;
 };
 
-/// The interface to a cloud: it creates, lists and deletes VMs. Each call blocks, and throws if it
-/// fails.
+/// A cloud's API to create, list and delete VMs. Each call blocks, and throws if it fails.
 class Provider {
  public:
   virtual ~Provider() = default;

@@ -1,5 +1,4 @@
-// Chooses which of this host's IP addresses the cluster uses. The choice is made once and passed
-// on.
+// Chooses which of this host's IP addresses the cluster uses. It is chosen once and passed on.
 #pragma once
 
 #include <optional>

@@ -60,8 +60,7 @@ std::string name_in(const Field& document) {
   return field.text();
 }
 
-/// Returns the GPU count in `H100`, `H100:8` or `{H100: 8}`. Of several alternatives, the first
-/// counts.
+/// Returns the GPU count in `H100`, `H100:8` or `{H100: 8}`. In a list, the first entry counts.
 double gpus_in(const Field& accelerators) {
   if (accelerators.list().empty()) return 0;
   const Field first = accelerators.list().front();

@@ -80,8 +80,7 @@ if [ "$RLRUN_INCARNATION" != 0 ]; then
   std::vector<std::string> own_nodes;
   for (const Task& peer : job.tasks) {
     for (int index = 0; index < peer.nodes; ++index) {
-      // Wait only for this task's own ranks: another task may have finished, and then never
-      // resolves.
+      // Wait only for this task's ranks: another task may have finished, and never resolve.
       script += fmt::format("  refresh {} {}.{}/{} {}\n", peer_variable(peer, index), peer.name,
                             job.name, index, &peer == &task ? 600 : 0);
       if (&peer == &task) own_nodes.push_back("$" + peer_variable(peer, index));

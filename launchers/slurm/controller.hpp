@@ -26,8 +26,7 @@ std::vector<Fields> read_components(const std::string& details);
 /// Returns the fields of each of the job's components. Only a heterogeneous job has several.
 std::vector<Fields> components_of(const Job& job);
 
-/// Returns whether the job is in the grace time of a preemption, after which Slurm would requeue
-/// it.
+/// Returns whether the job is in the grace time of a preemption that would requeue it.
 bool is_preempted_for_requeue(const Job& job);
 
 /// Parses [[DAYS-]HOURS:]MINUTES:SECONDS. Returns nothing for other text, such as UNLIMITED.

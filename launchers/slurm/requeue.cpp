@@ -158,8 +158,7 @@ void TimeLimitMonitor::conclude(launchers::Subreaper& parent, int status) {
   if (has_tried_) return;
   const auto why = reason_to_requeue(parent, status);
   if (!why) is_second_stall(job_, false);
-  // Wait for Slurm to end the job, so that the script does not go on as if the program had
-  // finished.
+  // Wait for Slurm to end the job, or the script would go on as if the program had finished.
   if (why && requeue_unless_stalled(*why)) is_ended_within(parent, 30s);
 }
 

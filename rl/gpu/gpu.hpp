@@ -13,25 +13,26 @@
 
 namespace rlrun::rl {
 
-/// Bytes on the GPU.
+/// A span of GPU memory.
 using DeviceBytes = std::span<std::byte>;
 
-/// Each operation follows what LibTorch has queued, runs on a stream of its own, and returns when
-/// it is done. One that fails or passes the limit throws; the communicator is then of no further
-/// use. Destruction aborts it, and waits for no peer.
+/// An NCCL communicator. Each collective is ordered after the work that LibTorch has queued, runs
+/// on the communicator's own stream, and blocks until it is done. One that fails or times out
+/// throws, and leaves the communicator unusable. The destructor aborts it without waiting for
+/// peers.
 class Communicator {
  public:
   virtual ~Communicator() = default;
 
-  /// From rank 0.
+  /// Broadcasts from rank 0, in buckets that each have their own timeout.
   virtual void broadcast(DeviceBytes bytes) = 0;
-  /// The same as one operation, for peers that take it as one tensor.
+  /// Broadcasts from rank 0 in a single NCCL call, for peers that receive it as one tensor.
   virtual void broadcast_at_once(DeviceBytes bytes) = 0;
-  /// Of fp32, in place.
+  /// Sums fp32 values over all ranks, in place.
   virtual void all_reduce(DeviceBytes bytes) = 0;
-  /// Of fp32: `share` becomes this rank's part of the sum of every rank's `whole`.
+  /// Sums the fp32 `whole` over all ranks, and writes this rank's shard of the sum to `share`.
   virtual void reduce_scatter(DeviceBytes whole, DeviceBytes share) = 0;
-  /// `share` may be this rank's part of `whole`.
+  /// Gathers every rank's `share` into `whole`. `share` may alias this rank's shard of `whole`.
   virtual void all_gather(DeviceBytes share, DeviceBytes whole) = 0;
 };
 
@@ -40,40 +41,43 @@ class Gpu {
  public:
   virtual ~Gpu() = default;
 
-  /// As LibTorch names it.
+  /// Returns LibTorch's name for the device, such as "cuda:0".
   [[nodiscard]] virtual std::string torch_device() const = 0;
-  /// Equal in two processes only if they share this GPU.
+  /// Returns an id that is equal in two processes only if they share this GPU.
   [[nodiscard]] virtual std::string identity() const = 0;
 
-  /// From Ampere on.
+  /// Returns whether the GPU supports bf16: Ampere and later do.
   [[nodiscard]] virtual bool has_bf16() const = 0;
-  /// As `ncclGetVersion` gives it. All ranks of a communicator must have the same.
+  /// Returns the version from `ncclGetVersion`. All ranks of a communicator must have the same.
   [[nodiscard]] virtual int nccl_version() const = 0;
 
+  /// GPU memory that other processes on this GPU can read through CUDA IPC.
   struct Shared {
     std::shared_ptr<std::byte> memory;
-    std::string handle;  ///< With which another process on this GPU can read it.
+    std::string handle;  ///< The IPC handle, or empty if the platform has no CUDA IPC.
   };
   virtual Shared allocate_shared(std::size_t bytes) = 0;
+  /// Copies from the memory behind another process's IPC handle, and waits for the copy.
   virtual void copy_shared(const std::string& handle, DeviceBytes into) = 0;
-  /// Waits for all that LibTorch has queued.
+  /// Waits for all the work that LibTorch has queued.
   virtual void synchronize() = 0;
 
-  /// Rank 0 makes it, and hands it to the others.
+  /// Returns a new NCCL unique id. Rank 0 creates it, and sends it to the others.
   virtual std::string new_communicator_id() = 0;
-  /// Waits for all ranks, which must be on different GPUs.
+  /// Joins the communicator `id`, and waits for all ranks, which must be on different GPUs. `limit`
+  /// is the timeout for that and for each collective.
   virtual std::unique_ptr<Communicator> join(const std::string& id, int rank, int size,
                                              Duration limit) = 0;
 };
 
-/// Null if this process was given no GPU. Throws if it was, and cannot use it. The first call must
-/// come before any of LibTorch, which looks only once for its CUDA half.
+/// Returns this process's GPU, or null if it was given none. Throws if it has one and cannot use
+/// it. The first call must precede any use of LibTorch, which looks for its CUDA backend only once.
 Gpu* own_gpu();
 
-/// The library that `own_gpu` loads, if this build has one.
+/// Returns the path of the library that `own_gpu` loads, if this build has one.
 std::optional<std::filesystem::path> cuda_library();
 
 }  // namespace rlrun::rl
 
-/// The library's entry. The object lasts as long as the process.
+/// The CUDA library's entry point. The returned object lasts as long as the process.
 extern "C" rlrun::rl::Gpu* rlrun_open_gpu();

@@ -13,12 +13,12 @@ namespace rlrun::rl::cuda {
 
 inline void check(cudaError_t result, const char* what) {
   if (result == cudaSuccess) return;
-  // Else LibTorch would take it for the failure of its next kernel.
+  // Clear the error, or LibTorch would take it for a failure of its next kernel.
   cudaGetLastError();
   throw Error(std::string("CUDA cannot ") + what + ": " + cudaGetErrorString(result));
 }
 
-/// Handles and ids are plain structs, which travel as texts.
+/// Returns the bytes of a plain struct, such as an IPC handle or an NCCL id, to send as a string.
 template <class Plain>
 std::string packed(const Plain& plain) {
   return {reinterpret_cast<const char*>(&plain), sizeof plain};

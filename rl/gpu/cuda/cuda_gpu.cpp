@@ -17,13 +17,13 @@ class CudaGpu final : public Gpu {
   [[nodiscard]] bool has_bf16() const override { return has_bf16_; }
   [[nodiscard]] int nccl_version() const override { return version_of_nccl(); }
 
-  // Not from LibTorch's allocator: a handle names a whole allocation.
+  // Bypasses LibTorch's caching allocator, because an IPC handle refers to a whole allocation.
   Shared allocate_shared(std::size_t bytes) override {
     void* start = nullptr;
     check(cudaMalloc(&start, bytes), "allocate the weights");
     Shared shared{{static_cast<std::byte*>(start), cudaFree}, ""};
     cudaIpcMemHandle_t handle{};
-    // Some platforms have no IPC. The engines there read the store.
+    // Some platforms have no CUDA IPC. Engines there read the weights from the object store.
     if (cudaIpcGetMemHandle(&handle, start) == cudaSuccess) shared.handle = packed(handle);
     cudaGetLastError();
     return shared;
@@ -37,7 +37,7 @@ class CudaGpu final : public Gpu {
     const std::shared_ptr<void> mapped(start, cudaIpcCloseMemHandle);
     check(cudaMemcpy(into.data(), start, into.size(), cudaMemcpyDeviceToDevice),
           "copy the trainer's weights");
-    // A copy within the device returns before it is done.
+    // A device-to-device cudaMemcpy returns before the copy is done.
     synchronize();
   }
 

@@ -1,4 +1,4 @@
-// The communicator does not block, so that this thread can give up on a peer and abort.
+// The NCCL communicator is non-blocking, so that the caller can time out on a peer and abort.
 #include <nccl.h>
 
 #include <algorithm>
@@ -10,7 +10,8 @@
 namespace rlrun::rl::cuda {
 namespace {
 
-/// Each has the limit to itself, so a large model needs no longer one.
+/// The bytes in one broadcast call. The timeout is per bucket, so a large model needs no longer
+/// one.
 constexpr std::size_t kBroadcastBucket = std::size_t{256} << 20U;
 constexpr std::chrono::microseconds kPollInterval{50};
 
@@ -76,13 +77,14 @@ class NcclCommunicator final : public Communicator {
   }
 
  private:
-  /// LibTorch queues on the default stream.
+  /// Makes our stream wait for the default stream, on which LibTorch queues its work.
   void follow_torch() {
     check(cudaEventRecord(queued_.get(), cudaStreamLegacy), "record an event");
     check(cudaStreamWaitEvent(stream_.get(), queued_.get()), "wait for an event");
   }
 
-  /// An operation is on the stream only once the communicator is no longer in progress.
+  /// Returns whether the last operation has finished. It is on the stream only once the
+  /// communicator no longer reports `ncclInProgress`.
   bool is_done(const char* what) {
     ncclResult_t state = ncclSuccess;
     check_nccl(ncclCommGetAsyncError(comm_.get(), &state), what);
@@ -97,7 +99,8 @@ class NcclCommunicator final : public Communicator {
     check_nccl(begun, what);
     Duration waited{};
     for (auto last = std::chrono::steady_clock::now(); !is_done(what);) {
-      // A longer gap is a pause of this process, which is no peer's fault (S7).
+      // Cap each interval: a longer one means that this process was paused, which must not count
+      // against a peer (S7).
       const auto now = std::chrono::steady_clock::now();
       waited += std::min<Duration>(now - std::exchange(last, now), std::chrono::milliseconds(500));
       if (waited > limit_) {

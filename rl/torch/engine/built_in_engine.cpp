@@ -1,5 +1,5 @@
-// The built-in engine: it holds the newest weights that a call has brought, and nothing that was
-// computed from older ones.
+// The built-in inference engine. It keeps the newest weights that any call has passed, and nothing
+// that was computed from older ones.
 #include <mutex>
 
 #include "rl/rollout/engine.hpp"
@@ -30,7 +30,8 @@ class BuiltInEngine {
     Llama model;
   };
 
-  /// A call keeps what it gets, whatever later calls bring.
+  /// Returns a model at least as new as `weights`, loading them if needed. The caller keeps that
+  /// model even if a later call loads a newer one.
   std::shared_ptr<const Loaded> at_least(const Weights& weights) {
     const std::lock_guard lock(mutex_);
     if (!newest_ || !suffices(newest_->lineage, newest_->version, weights)) {

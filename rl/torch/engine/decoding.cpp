@@ -17,7 +17,7 @@ struct Draws {
   at::Tensor tokens, logprobs;  ///< [rows, 1]
 };
 
-/// `chances` has a number from 0 to 1 for each row.
+/// Samples a token for each row, by inverse CDF. `chances` has a uniform number in [0, 1) per row.
 Draws draw(const at::Tensor& logits, const Decoding& decoding, const std::vector<double>& chances) {
   if (decoding.temperature == 0) {
     const auto [logprobs, tokens] = logits.log_softmax(-1).max(-1, true);
@@ -25,24 +25,25 @@ Draws draw(const at::Tensor& logits, const Decoding& decoding, const std::vector
   }
   at::Tensor odds = (logits / decoding.temperature).softmax(-1);
   at::Tensor order;
-  at::Tensor whole;  // The mass before the cut.
+  at::Tensor whole;  // The total probability before top-p truncation.
   if (decoding.top_p < 1) {
     whole = odds.sum(-1, true, at::kDouble);
     std::tie(odds, order) = odds.sort(/*stable=*/std::optional(true), -1, /*descending=*/true);
     odds = odds.masked_fill(odds.cumsum(-1) - odds >= decoding.top_p, 0);
   }
-  // In fp32, a long sum would swallow the unlikely tokens.
+  // Sum in fp64: in fp32, a long cumulative sum would round the unlikely tokens away.
   const at::Tensor sums = odds.cumsum(-1, at::kDouble);
   const at::Tensor total = sums.slice(1, -1);
   const at::Tensor aims = at::tensor(chances, at::kDouble).to(sums.device()).unsqueeze(1) * total;
   const at::Tensor places =
       at::searchsorted(sums, aims, false, /*right=*/true).clamp_max(sums.size(1) - 1);
-  // Over the whole vocabulary, as the trainer computes it.
+  // Normalize the log-probability over the whole vocabulary, as the trainer does.
   return {order.defined() ? order.gather(1, places) : places,
           (odds.gather(1, places) / (whole.defined() ? whole : total)).log()};
 }
 
-/// The last rows fill the gaps, so that few are moved.
+/// Returns the rows that have not ended. The last rows fill the gaps, so that few rows of the KV
+/// cache are moved.
 Indices rows_that_stay(const std::vector<bool>& ended) {
   Indices rows(ended.size());
   std::iota(rows.begin(), rows.end(), 0);

@@ -1,4 +1,4 @@
-// A model as it generates.
+// Batched autoregressive decoding with a KV cache.
 #pragma once
 
 #include "rl/rollout/turns.hpp"
@@ -6,13 +6,15 @@
 
 namespace rlrun::rl {
 
+/// The sampling parameters.
 struct Decoding {
-  double temperature = 0;  ///< At 0, each token is the most likely one.
+  double temperature = 0;  ///< 0 means greedy decoding.
   double top_p = 1;
 };
 
-/// As one batch, which a row leaves at an end token or at its limit. A token's log-probability is
-/// that with which it was drawn.
+/// Generates a turn for each request, in one batch. A row leaves the batch at an end token or at
+/// its `max_tokens`. Log-probabilities are over the whole vocabulary, after temperature and before
+/// top-p.
 std::vector<Turn> generate(const Llama& model, const std::vector<Request>& requests,
                            const Decoding& decoding);
 

@@ -17,7 +17,7 @@ Receiver::Receiver(const Config& config, const Device& device)
                     std::bind_front(&Receiver::receive, this)) {}
 
 bool Receiver::receive(const detail::Delivery& delivery) {
-  // It outlives the communicator's abort, until which a late sender may write into it.
+  // The array must outlive the communicator's abort: until then, a late sender may write into it.
   at::Tensor array;
   try {
     array = at::empty({llama_size(config_.model)}, device_.options.dtype(type_for(delivery.bf16)));

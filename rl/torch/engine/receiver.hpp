@@ -1,4 +1,5 @@
-// The built-in engine's end of the carriers between GPUs.
+// The built-in engine's side of GPU-to-GPU weight sync: receives the trainer's weights by CUDA IPC
+// or NCCL, and stages them until a call needs them.
 #pragma once
 
 #include <mutex>
@@ -12,12 +13,13 @@ class Receiver {
  public:
   Receiver(const Config& config, const Device& device);
 
-  /// Undefined unless the trainer had this engine's receipt in time: after that it changes its
-  /// weights, perhaps under a late copy.
+  /// Returns the staged copy of `weights`, or an undefined tensor if there is none or the trainer
+  /// did not get this engine's receipt in time. After its timeout the trainer updates its weights,
+  /// so a late copy may be torn.
   at::Tensor take(const Weights& weights);
 
  private:
-  /// Whether all of it arrived.
+  /// Receives and stages one delivery. Returns whether all of it arrived.
   bool receive(const detail::Delivery& delivery);
 
   const Config& config_;
@@ -26,7 +28,7 @@ class Receiver {
   std::string communicator_id_;
 
   std::mutex mutex_;
-  std::pair<long, long> staged_for_;  ///< The lineage and the version.
+  std::pair<long, long> staged_for_;  ///< The lineage and the version of `staged_`.
   at::Tensor staged_;
 
   Subscription subscription_;

@@ -8,7 +8,7 @@ namespace rlrun::rl {
 struct Reference::State {
   Llama model;
   double temperature;
-  TrainerConfig limits;  ///< On a micro-batch.
+  TrainerConfig limits;  ///< Only its limits on a micro-batch's size are used.
 };
 
 Reference::Reference(const Config& config) {

@@ -1,4 +1,4 @@
-// A sequence classifier with one label, as a reward.
+// The reward model: a sequence classifier with one label, whose output is the reward.
 #include <c10/core/InferenceMode.h>
 
 #include "rl/common/messages.hpp"
@@ -20,8 +20,8 @@ Score reward_model_of(const Config& config) {
                                                                const Episode& episode) {
     const c10::InferenceMode no_gradients;
     Tokens tokens = tokenizer.opening(messages_in(episode), /*awaits_reply=*/false);
-    // transformers reads the score at the last token that is not padding, even if a template wrote
-    // it.
+    // transformers reads the score at the last non-padding token, even if the chat template itself
+    // wrote the padding token.
     while (tokens.size() > 1 && padding == tokens.back()) tokens.pop_back();
     const Packing packing({tokens}, model.device());
     return model.forward(packing, {packing.nodes[0].back()}).item<double>();

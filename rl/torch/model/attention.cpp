@@ -6,7 +6,7 @@
 namespace rlrun::rl {
 namespace {
 
-/// [rows, heads, columns, head] for a table of nodes.
+/// Gathers the nodes in `table` into a padded [rows, heads, columns, head size] tensor.
 at::Tensor laid_out(const at::Tensor& heads, const at::Tensor& table) {
   return heads.index_select(0, table.flatten()).unflatten(0, table.sizes()).transpose(1, 2);
 }
@@ -14,8 +14,8 @@ at::Tensor laid_out(const at::Tensor& heads, const at::Tensor& table) {
 }  // namespace
 
 at::Tensor attend(const Packing& packing, const Projections& all) {
-  // On a GPU only FlashAttention takes grouped queries, and it takes no fp32. With the heads
-  // repeated, the memory-efficient kernel runs in place of one that is quadratic in memory.
+  // On a GPU only FlashAttention supports GQA, and it does not support fp32. Repeating the KV heads
+  // lets the memory-efficient kernel run, instead of one that is quadratic in memory.
   const bool repeats = all.queries.is_cuda() && all.queries.scalar_type() == at::kFloat;
   const auto shared = [&](const at::Tensor& heads) {
     return laid_out(
@@ -63,7 +63,7 @@ at::Tensor KvCache::attend(std::size_t layer, const Projections& fresh) {
     rows.select(2, length_ - 1).copy_(last);
     return rows.narrow(2, 0, length_);
   };
-  // The queries that share a key stand as if they were several tokens, so no key is copied.
+  // GQA: put each KV head's query heads on the sequence axis, so K and V need not be repeated.
   const at::Tensor queries = fresh.queries.unflatten(1, {fresh.keys.size(1), -1});
   return at::scaled_dot_product_attention(queries, with(keys_[layer], fresh.keys),
                                           with(values_[layer], fresh.values),

@@ -1,45 +1,46 @@
-// The two ways in which tokens attend to earlier ones.
+// Causal attention: over a packed batch for training and prefill, and over a KV cache for decoding.
 #pragma once
 
 #include "rl/torch/model/packing.hpp"
 
 namespace rlrun::rl {
 
-/// Each is [tokens, heads, head], with fewer heads for keys and values.
+/// One layer's Q, K and V, each [tokens, heads, head size]. With GQA, K and V have fewer heads.
 struct Projections {
   at::Tensor queries, keys, values;
 };
 
-/// Each node attends to those on its way from the root. The result has the queries' shape.
+/// Computes causal attention over the prefix tree: each node attends to itself and its ancestors.
+/// The result has the queries' shape.
 at::Tensor attend(const Packing& packing, const Projections& all);
 
-/// The keys and values of rows that grow by a token at a time.
+/// The KV cache of a decoding batch, whose rows grow by one token at a time.
 class KvCache {
  public:
-  /// With `room` for that many tokens after the longest row.
+  /// Sizes the cache for `room` more tokens after the longest prompt.
   KvCache(const Packing& prompts, std::int64_t room);
 
-  /// For each layer in turn, with the prompts' nodes.
+  /// Stores the prompts' keys and values (prefill). Call it once for each layer, in order.
   void fill(const Projections& all);
 
-  /// Makes a place for one more token in each row, and returns their positions.
+  /// Adds a slot for one more token to each row, and returns those tokens' positions.
   at::Tensor extend();
-  /// Adds that token's key and value, and lets it attend to its row.
+  /// Stores the new tokens' keys and values, and returns each token's attention over its row.
   at::Tensor attend(std::size_t layer, const Projections& fresh);
 
-  /// The other rows leave the batch. Each of `rows` stays in its place, or comes from beyond the
-  /// end.
+  /// Shrinks the batch to `rows`. The copy is in place, so each `rows[i]` must be either `i` or at
+  /// least `rows.size()`.
   void keep(const Indices& rows);
 
  private:
-  /// Rows are padded on the left, so that all end in the same column.
+  /// The number of columns in use. Rows are left-padded, so that all end in the same column.
   std::int64_t length_ = 0;
   std::int64_t capacity_;
-  at::Tensor nodes_;   ///< [rows, the prompts' length]
-  at::Tensor starts_;  ///< Each row's first column.
+  at::Tensor nodes_;   ///< The node of each prompt token: [rows, longest prompt].
+  at::Tensor starts_;  ///< Each row's first column after the padding.
   bool is_uneven_ = false;
   at::Tensor mask_;
-  std::vector<at::Tensor> keys_, values_;  ///< For each layer: [rows, kv heads, capacity, head].
+  std::vector<at::Tensor> keys_, values_;  ///< Per layer: [rows, KV heads, capacity, head size].
 };
 
 }  // namespace rlrun::rl

@@ -20,15 +20,16 @@ std::int64_t per_bucket(at::ScalarType type) {
 }  // namespace
 
 Device::Device(const ModelConfig& model, const RoleConfig& role) {
-  // From the config and not from the machine, since it changes the rounding (R4).
+  // Take the thread count from the config, not the machine, since it changes rounding (R4).
   at::set_num_threads(std::max(1, static_cast<int>(role.cpus)));
   // NOLINTBEGIN(concurrency-mt-unsafe): glibc locks its arena for it
-  // Or each large tensor would get fresh pages, whose faults cost more than most operations.
+  // Make malloc reuse freed memory. Otherwise each large tensor would get fresh pages, whose faults
+  // cost more than most operations.
   if (gpu == nullptr) mallopt(M_MMAP_MAX, 0);
   if (gpu == nullptr) mallopt(M_TRIM_THRESHOLD, -1);
   // NOLINTEND(concurrency-mt-unsafe)
-  // LibTorch prefers cuDNN's attention on an H100. It builds a plan for each shape and keeps them
-  // all, and in decoding each token has a new shape.
+  // Disable cuDNN attention, which LibTorch prefers on an H100. It builds and keeps a plan for each
+  // shape, and each decoding step has a new shape.
   at::globalContext().setSDPUseCuDNN(false);
   options = at::TensorOptions(at::Device(gpu != nullptr ? gpu->torch_device() : "cpu"))
                 .dtype(type_for(model.computes_in_bf16(gpu != nullptr && gpu->has_bf16())));

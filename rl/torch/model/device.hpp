@@ -1,4 +1,4 @@
-// Where a role computes, and arrays between there and the store.
+// A role's compute device, and copies of flat tensors between it and the object store.
 #pragma once
 
 #include <rlrun/rl/config.hpp>
@@ -9,28 +9,29 @@
 
 namespace rlrun::rl {
 
+/// The device and dtype that a role computes with.
 struct Device {
-  /// On the GPU that this worker was given, if any. It also sets the number of threads.
+  /// Selects this worker's GPU, or else the CPU. Also sets LibTorch's thread count.
   Device(const ModelConfig& model, const RoleConfig& role);
 
   [[nodiscard]] at::TensorOptions fp32() const { return options.dtype(at::kFloat); }
 
   Gpu* gpu = own_gpu();
-  at::TensorOptions options;  ///< With the type that the model computes in.
+  at::TensorOptions options;  ///< The device and the model's compute dtype.
 };
 
 inline at::ScalarType type_for(bool bf16) { return bf16 ? at::kBFloat16 : at::kFloat; }
 
-/// `array` is contiguous.
+/// Returns the bytes of `array`, which must be contiguous.
 inline std::span<std::byte> span_of(const at::Tensor& array) {
   return {static_cast<std::byte*>(array.data_ptr()), array.nbytes()};
 }
 
-/// Of one dimension, on the CPU. It copies nothing.
+/// Returns a zero-copy view of `buffer` as a 1-D CPU tensor.
 at::Tensor view_of(const Buffer& buffer, at::ScalarType type);
 Ref<Buffer> to_buffer(const at::Tensor& array);
 
-/// Each but the last has `kBucketBytes`.
+/// Copies a 1-D tensor into the object store, in buckets. Each but the last has `kBucketBytes`.
 Buckets to_buckets(const at::Tensor& array);
 
 /// Fills `into` with the elements from `first` on. It fetches only the buckets that it needs, so
@@ -38,7 +39,8 @@ Buckets to_buckets(const at::Tensor& array);
 void read_buckets(const Buckets& buckets, at::ScalarType type, std::int64_t first,
                   const at::Tensor& into);
 
-/// All `count` elements, on that device and in its type.
+/// Loads all `count` elements, stored as `type`, into a tensor with the device and dtype of
+/// `options`. Throws if the buckets hold another number.
 at::Tensor load_array(const Buckets& buckets, at::ScalarType type, std::int64_t count,
                       const at::TensorOptions& options);
 

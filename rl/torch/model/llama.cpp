@@ -56,7 +56,7 @@ at::Tensor Llama::forward(const Packing& packing, const Indices& wanted, KvCache
 }
 
 at::Tensor Llama::states_at(const Packing& packing, const Indices& wanted, KvCache* cache) const {
-  // The backward pass may run it again, when the caller's packing is gone.
+  // Copy the packing: activation checkpointing may run this again after the caller's is gone.
   const Attend with_tree = [tree = std::make_shared<const Packing>(packing), cache](
                                std::size_t /*layer*/, const Projections& all) {
     if (cache != nullptr) cache->fill(all);
@@ -111,7 +111,7 @@ at::Tensor Llama::run_layer(std::size_t index, const at::Tensor& input, const Ro
 std::int64_t Llama::activation_bytes(std::int64_t tokens) const {
   const std::int64_t elements = 4 * config_.intermediate_size +
                                 8 * (config_.heads * config_.head_size() + config_.hidden_size);
-  // The two norms keep fp32 copies besides.
+  // Each layer's two norms also keep fp32 copies.
   return tokens * config_.layers * (elements * norm_.element_size() + 16 * config_.hidden_size);
 }
 

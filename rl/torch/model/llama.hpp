@@ -8,20 +8,21 @@
 
 namespace rlrun::rl {
 
-/// Views of the array of `llama_parameters`, each in its shape.
+/// Splits the flat `weights` into a view for each of `llama_parameters`, in its shape.
 std::vector<at::Tensor> split_parameters(const ModelConfig& config, const at::Tensor& weights,
                                          Head head = Head::policy);
 
-/// How much a pass may keep in memory. Beyond these, it computes things again for the gradients.
+/// Memory limits of a forward pass. Beyond them, it uses activation checkpointing.
 struct MemoryLimits {
   std::int64_t activation_bytes = std::int64_t{8} << 30U;
+  /// The number of logits to compute at once.
   std::int64_t logits = std::int64_t{1} << 28U;
 };
 
-/// A copy shares the parameters.
+/// A decoder-only transformer over the caller's parameter tensors, which its copies share.
 class Llama {
  public:
-  /// Gradients flow to what it is made of.
+  /// Uses the given tensors without copying, so gradients flow back to them.
   Llama(ModelConfig config, const std::vector<at::Tensor>& parameters);
   Llama(const ModelConfig& config, const at::Tensor& weights, Head head = Head::policy)
       : Llama(config, split_parameters(config, weights, head)) {}
@@ -29,12 +30,14 @@ class Llama {
   [[nodiscard]] const ModelConfig& config() const { return config_; }
   [[nodiscard]] at::Device device() const { return norm_.device(); }
 
-  /// The head's outputs at the `wanted` nodes, in fp32. It fills the cache, if there is one.
+  /// Returns the head's outputs (logits or values) at the `wanted` nodes, in fp32. Prefills
+  /// `cache`, if one is given.
   at::Tensor forward(const Packing& packing, const Indices& wanted, KvCache* cache = nullptr) const;
-  /// The same after one more token in each of the cache's rows.
+  /// Runs one decoding step: appends a token to each of the cache's rows, and returns the outputs.
   at::Tensor forward(const Indices& tokens, KvCache& cache) const;
 
-  /// The two halves of the first `forward`: up to the last norm, and from there on.
+  /// The two halves of the first `forward`: `states_at` returns the hidden states before the final
+  /// norm, and `outputs_of` applies that norm and the head.
   [[nodiscard]] at::Tensor states_at(const Packing& packing, const Indices& wanted,
                                      KvCache* cache = nullptr) const;
   [[nodiscard]] at::Tensor outputs_of(const at::Tensor& states) const;
@@ -54,24 +57,26 @@ class Llama {
   };
   using Attend = std::function<at::Tensor(std::size_t layer, const Projections&)>;
 
-  /// [tokens, hidden], before the last norm.
+  /// Returns the hidden states before the final norm: [tokens, hidden].
   [[nodiscard]] at::Tensor run_layers(const at::Tensor& tokens, const at::Tensor& positions,
                                       const Attend& attend) const;
-  /// The cosines and the signed sines of each token's angles.
+  /// RoPE's cosines and signed sines for each token.
   using Rotation = std::pair<at::Tensor, at::Tensor>;
   [[nodiscard]] at::Tensor run_layer(std::size_t index, const at::Tensor& input,
                                      const Rotation& rotation, const Attend& attend) const;
-  /// About what autograd would keep of all layers, for so many tokens.
+  /// Estimates the activation memory that autograd would keep for all layers, for so many tokens.
   [[nodiscard]] std::int64_t activation_bytes(std::int64_t tokens) const;
+  /// Applies RMSNorm, computed in fp32.
   [[nodiscard]] at::Tensor normalize(const at::Tensor& x, const at::Tensor& scale) const;
 
   ModelConfig config_;
-  at::Tensor speeds_;  ///< Of the rotations.
+  at::Tensor speeds_;  ///< RoPE's inverse frequencies.
   at::Tensor embedding_, norm_;
   Linear head_;
   std::vector<Layer> layers_;
 };
 
+/// Returns randomly initialized weights, as one flat fp32 tensor.
 at::Tensor initial_llama_weights(const ModelConfig& config, std::uint64_t seed);
 
 }  // namespace rlrun::rl

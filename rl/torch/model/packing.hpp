@@ -1,7 +1,8 @@
-// Sequences of tokens as a tree, in which those that begin alike share their beginning.
+// Packs token sequences into a prefix tree, in which a node is one token and common prefixes are
+// shared.
 //
-// A model computes each node once. So a group's prompt, and a system prompt that all groups have,
-// cost as much as one, and there is no padding but in attention.
+// A model computes each node once. So a group's prompt, or a system prompt that all groups have, is
+// computed only once, and only attention needs padding.
 #pragma once
 
 #include <ATen/core/Tensor.h>
@@ -16,7 +17,7 @@ using Indices = std::vector<std::int64_t>;
 
 at::Tensor tensor_on(at::Device device, const Indices& indices);
 
-/// How many of the first rows hold at most `budget` tokens when padded to the longest of them: at
+/// Returns how many of the first rows fit in `budget` tokens when padded to the longest of them: at
 /// least one, and at most `most`.
 template <class Row>
 std::size_t rows_that_fit(std::span<const Row> rows, std::int64_t most, std::int64_t budget,
@@ -30,17 +31,18 @@ std::size_t rows_that_fit(std::span<const Row> rows, std::int64_t most, std::int
   return std::max<std::int64_t>(count, 1);
 }
 
+/// A batch of token sequences as a prefix tree.
 struct Packing {
-  /// No row is empty.
+  /// No row may be empty.
   Packing(const std::vector<Tokens>& rows, at::Device device);
 
-  std::vector<Indices> nodes;    ///< For each row, that of each token.
-  at::Tensor tokens, positions;  ///< Of each node.
+  std::vector<Indices> nodes;    ///< For each row, the node index of each token.
+  at::Tensor tokens, positions;  ///< Each node's token id, and its position in the sequence.
 
-  /// For attention: [rows that have a node of their own, longest]. The padding is on the right,
-  /// where causal attention never looks.
+  /// The node indices laid out for attention: [rows that add a new node, longest row]. The padding
+  /// is on the right, where causal attention never looks.
   at::Tensor padded;
-  at::Tensor places;  ///< Where each node is in that, if it is flattened.
+  at::Tensor places;  ///< Each node's index in the flattened `padded`.
 };
 
 }  // namespace rlrun::rl

@@ -14,9 +14,10 @@
 namespace rlrun::rl {
 namespace {
 
+/// The tokens that the policy generated, with the hidden states that predict them.
 struct Choices {
-  at::Tensor states;  ///< The model's, at each node after which the policy chose.
-  /// These two have an element for each token that the policy made.
+  at::Tensor states;  ///< The hidden state at each node that precedes a generated token.
+  /// For each generated token: its row in `states`, and its id.
   at::Tensor rows, tokens;
 };
 
@@ -58,12 +59,12 @@ Choices choices_in(const Llama& model, const std::vector<const Episode*>& episod
           tensor_on(model.device(), chosen)};
 }
 
-/// For each row of log-probabilities, the log of the mass that `top_p` keeps.
+/// Returns, for each row of log-probabilities, the log of the mass that `top_p` keeps.
 at::Tensor log_mass_of_nucleus(const at::Tensor& logprobs, double top_p) {
   const std::int64_t size = logprobs.size(1);
   std::vector<at::Tensor> masses;
   for (const at::Tensor& rows : logprobs.split(std::max<std::int64_t>((1 << 24) / size, 1))) {
-    // A nucleus is mostly small, and sorting a whole vocabulary is slow.
+    // Try the top 1024 first: the nucleus is usually small, and sorting the vocabulary is slow.
     for (std::int64_t count = std::min<std::int64_t>(size, 1024);; count = size) {
       const at::Tensor odds = std::get<0>(rows.topk(count)).exp();
       const at::Tensor sums = odds.cumsum(-1);
@@ -98,7 +99,7 @@ at::Tensor logprobs_and_masses(const Llama& model, const std::vector<const Episo
       std::max<std::int64_t>(model.limits.logits / model.config().vocabulary_size, 1);
   if (choices.states.size(0) <= most) return logprobs_of(model, choices);
 
-  // In pieces, so that only one piece's logits exist at a time.
+  // Work in checkpointed chunks, so that only one chunk's logits exist at a time.
   const auto copy = std::make_shared<const Llama>(model);
   const std::vector<at::Tensor> tokens = choices.tokens.split(most);
   std::vector<at::Tensor> pieces;

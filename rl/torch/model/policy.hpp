@@ -1,4 +1,4 @@
-// A model as it judges given episodes.
+// Computes per-token log-probabilities and values of given episodes (teacher forcing).
 #pragma once
 
 #include <rlrun/rl/data.hpp>
@@ -7,20 +7,21 @@
 
 namespace rlrun::rl {
 
+/// The models that a trainer updates.
 struct Models {
   Llama policy;
-  std::optional<Llama> critic{};  ///< For PPO.
+  std::optional<Llama> critic{};  ///< Present only for PPO.
 };
 
-/// Of every token that the policy made, episode after episode, as one row. It has a gradient if the
-/// model does.
+/// Returns the log-probability of every token that the policy generated, episode after episode, as
+/// a 1-D tensor. It has a gradient if the model does.
 at::Tensor policy_logprobs(const Llama& model, const std::vector<const Episode*>& episodes,
                            double temperature);
-/// The same in a first column. The second has the log of the mass that `top_p` keeps of the
-/// distribution from which that token came, and no gradient.
+/// Returns [tokens, 2]. Column 0 is as `policy_logprobs`. Column 1 is the log of the probability
+/// mass that `top_p` keeps (the nucleus) at that token, and has no gradient.
 at::Tensor logprobs_and_masses(const Llama& model, const std::vector<const Episode*>& episodes,
                                double temperature, double top_p);
-/// Likewise, of the state before each of those tokens.
+/// Returns the critic's value of the state before each generated token, in the same order.
 at::Tensor critic_values(const Llama& critic, const std::vector<const Episode*>& episodes);
 
 inline std::int64_t length_of(const Episode& episode) {

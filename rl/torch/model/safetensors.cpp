@@ -1,4 +1,4 @@
-// Reads the weights of a Hugging Face model, whatever their order, type and number of files.
+// Reads a Hugging Face model's safetensors, in any tensor order, dtype and number of shards.
 #include <ATen/ops/empty.h>
 #include <fcntl.h>
 #include <unistd.h>
@@ -13,6 +13,7 @@ namespace {
 /// The format's own limit.
 constexpr std::uint64_t kMaxHeaderBytes = 100'000'000;
 
+/// One safetensors file.
 class Shard {
  public:
   explicit Shard(std::filesystem::path path)
@@ -32,7 +33,7 @@ class Shard {
 
   [[nodiscard]] bool has(const std::string& name) const { return table_.contains(name); }
 
-  /// Flat, in the file's type.
+  /// Returns the parameter as a 1-D tensor, in the file's dtype.
   [[nodiscard]] at::Tensor read(const Parameter& parameter) const {
     const std::map<std::string, at::ScalarType> types{
         {"F32", at::kFloat}, {"BF16", at::kBFloat16}, {"F16", at::kHalf}};
@@ -77,6 +78,7 @@ class Shard {
   std::uint64_t start_ = 0;
 };
 
+/// A model's safetensors files: either a single one, or shards with an index.
 class Shards {
  public:
   explicit Shards(std::filesystem::path folder) : folder_(std::move(folder)) {
@@ -125,14 +127,15 @@ bool has_own_head(const std::filesystem::path& folder, const ModelConfig& model)
 Buckets read_safetensors(const std::filesystem::path& folder, const ModelConfig& model, Head head) {
   Shards shards(folder);
   std::vector<Parameter> parameters = llama_parameters(model, head);
-  // Of two tied tensors, a file may keep either.
+  // With tied embeddings, a file may store either the embedding or the LM head.
   if (model.tied_embeddings && !shards.has(parameters.front().name) && shards.has(kHeadName)) {
     parameters.front().name = kHeadName;
   }
   auto next = parameters.begin();
   at::Tensor unused = at::empty({0});
   Buckets buckets;
-  // A bucket at a time, so that the driver never has the whole model in its own memory.
+  // Convert a bucket at a time, so that the driver's heap holds only the current bucket and tensor.
+  // The whole model still ends up in this node's object store.
   for (std::int64_t left = llama_size(model, head); left > 0;) {
     const at::Tensor bucket =
         at::empty({std::min<std::int64_t>(left, kBucketBytes / sizeof(float))}, at::kFloat);

@@ -8,7 +8,8 @@ namespace rlrun::rl {
 
 namespace {
 
-/// So that temporaries stay small beside a large model, and on a CPU in its cache.
+/// Returns how many elements to process at once. Chunks keep temporaries small beside a large
+/// model, and within the cache on a CPU.
 std::int64_t piece_size(const at::Tensor& array) {
   return std::int64_t{1} << (array.is_cpu() ? 17U : 24U);
 }

@@ -13,7 +13,8 @@ namespace rlrun::rl {
 
 namespace {
 
-/// vLLM and llama-server give a tempered log-probability only over the tokens that `top_p` keeps.
+/// Returns the top-p over which the sampler's log-probabilities are normalized. vLLM and
+/// llama-server give a temperature-scaled log-probability only over the tokens that `top_p` keeps.
 /// The other engines give it over the whole vocabulary.
 double top_p_of_sampled(const Config& config) {
   const Backend backend = config.inference.backend;
@@ -54,7 +55,7 @@ Objective::Objective(const Batch& batch, const Config& config, ProcessGroup& pro
 }
 
 bool Objective::counts(const Row& row) const {
-  // What rounding leaves of the advantages in a group of equal rewards.
+  // Smaller advantages are only rounding error, as in a group of equal rewards.
   constexpr double kNothing = 1e-9;
   const bool has_none = std::abs(row.group->advantages.at(row.index)) < kNothing;
   return !has_none || config_.trainer.kl > 0 || config_.trainer.loss == Loss::ppo;

@@ -1,7 +1,7 @@
-// A rank's share of a batch, as micro-batches with a loss each.
+// The training loss.
 //
-// Each token's weight in the loss is worked out from the whole batch. So the parts add up to the
-// same loss, however it is divided over ranks and micro-batches.
+// Each token's weight in the loss is computed from the whole batch. So the parts add up to the same
+// loss, however the batch is divided over ranks and micro-batches.
 #pragma once
 
 #include "rl/torch/model/policy.hpp"
@@ -9,28 +9,33 @@
 
 namespace rlrun::rl {
 
+/// One rank's share of a batch, split into micro-batches with a loss each.
 class Objective {
  public:
+  /// One micro-batch's contribution to the loss and the metrics.
   struct Part {
     at::Tensor loss;
-    double kl = 0;  ///< These two are parts of the mean over all tokens.
+    double kl = 0;  ///< This and `value_loss` are contributions to the mean over all tokens.
     double value_loss = 0;
-    /// The sum of how far each token's log-probability is from the sampler's.
+    /// The sum of the absolute differences between the trainer's and the sampler's
+    /// log-probabilities.
     double gaps = 0;
     double tokens = 0;
   };
 
-  /// `batch` must outlive it. All ranks make it together, with the weights that the step begins
-  /// with.
+  /// All ranks must construct it together, with the weights that the step begins with. `batch` must
+  /// outlive it.
   Objective(const Batch& batch, const Config& config, ProcessGroup& process_group,
             const Models& start);
 
-  /// No rank has a token to train on.
+  /// Returns true if no rank has a token to train on.
   [[nodiscard]] bool is_empty() const { return tokens_ == 0; }
   [[nodiscard]] std::size_t micro_batches() const { return micro_batches_.size(); }
+  /// Runs the forward pass of one micro-batch with the current weights, and returns its loss.
   [[nodiscard]] Part part(std::size_t micro_batch, const Models& now) const;
 
  private:
+  /// One episode of the batch.
   struct Row {
     const Experience* group;
     std::size_t index;
@@ -38,26 +43,29 @@ class Objective {
     [[nodiscard]] const Episode& episode() const { return group->samples.episodes[index]; }
   };
 
-  /// Each tensor has an element for each token that the policy made.
+  /// The episodes of one forward pass. Each tensor has an entry for each generated token.
   struct MicroBatch {
     std::vector<Row> rows{};
     std::vector<const Episode*> episodes{};
     at::Tensor row_of{}, weights{}, sampled{}, reference{}, advantages{};
-    at::Tensor old{};  ///< From `logprobs_and_masses`. Undefined if there is only one update.
+    /// `logprobs_and_masses` under the step's initial weights. Undefined with only one epoch.
+    at::Tensor old{};
     at::Tensor old_values{}, returns{};
   };
 
-  /// Whether the row adds to the loss or the gradient.
+  /// Returns whether the row contributes to the loss or the gradient.
   [[nodiscard]] bool counts(const Row& row) const;
-  /// How many of `rows` fit in a micro-batch; at least one.
+  /// Returns how many of `rows` fit in a micro-batch; at least one.
   [[nodiscard]] std::size_t fitting(std::span<const Row> rows) const;
   [[nodiscard]] MicroBatch pack(std::span<const Row> rows, at::Device device) const;
   [[nodiscard]] double weight_of_token_in(const Episode& episode) const;
+  /// Computes GAE advantages and returns, and whitens the advantages across all ranks.
   void estimate_with_critic(const Llama& critic, ProcessGroup& process_group);
+  /// Returns the importance-sampling weights that correct for the sampler's probabilities.
   [[nodiscard]] at::Tensor correction(const MicroBatch& micro, at::Tensor log_ratio) const;
 
   const Config& config_;
-  std::size_t episodes_ = 0;  ///< These two are of all ranks.
+  std::size_t episodes_ = 0;  ///< This and `tokens_` count the whole batch, over all ranks.
   std::size_t tokens_ = 0;
   std::vector<MicroBatch> micro_batches_;
 };

@@ -1,7 +1,7 @@
-// The trainer's ranks, and the collectives among them.
+// Collectives among the trainer's ranks.
 //
-// Gradients and weights go by NCCL if each rank has a GPU to itself. Else they go through the
-// store, and are summed in a fixed order, so that every run rounds alike (R4).
+// Gradients and weights go by NCCL if each rank has a GPU to itself. Otherwise they go through the
+// object store and are summed in a fixed order, so that rounding is the same in every run (R4).
 #pragma once
 
 #include <rlrun/rl/trainer.hpp>
@@ -12,32 +12,34 @@
 
 namespace rlrun::rl {
 
-/// All ranks make the same calls. One that fails or passes the limit ends this process, since it
-/// leaves the ranks' arrays unlike; the supervisor then restarts them all. Once the driver has
-/// closed the inboxes, a call throws `Closed` instead.
+/// The trainer's data-parallel ranks, like a process group in torch.distributed. All ranks must
+/// make the same calls. A collective that fails or times out ends this process, since it leaves the
+/// ranks inconsistent; the supervisor then restarts them all. Once the driver has closed the ranks'
+/// inbox channels, a call throws `Closed` instead.
 class ProcessGroup {
  public:
-  /// Of one rank, if `post` is empty.
+  /// `post` has each rank's inbox channel. If it is empty, the group has a single rank.
   ProcessGroup(detail::ProcessGroupPost post, int rank, Gpu* gpu, Duration limit);
 
   [[nodiscard]] std::int64_t rank() const { return rank_; }
   [[nodiscard]] std::int64_t size() const { return std::max<std::int64_t>(1, std::ssize(post_)); }
-  /// This rank's part of an array whose length is a multiple of the size.
+  /// Returns this rank's shard of an array whose length is a multiple of `size()`.
   [[nodiscard]] at::Tensor share_of(const at::Tensor& whole) const {
     return whole.view({size(), -1})[rank_];
   }
 
-  /// Over all ranks.
+  /// All-reduce: returns the element-wise sum of `figures` over all ranks.
   std::vector<double> sum(const std::vector<double>& figures);
-  /// This rank's share of the sum of every rank's `whole`, which it may overwrite.
+  /// Returns this rank's shard of the sum of every rank's `whole`. It may overwrite `whole`.
   at::Tensor reduce_scatter(const at::Tensor& whole);
-  /// Fills each rank's share of `whole` from that rank.
+  /// Fills each rank's shard of `whole` from that rank.
   void all_gather(const at::Tensor& whole);
 
  private:
   void form_communicator(Gpu& gpu);
   void or_die(const std::function<void()>& collective) const;
-  /// Sends each other rank its parcel, and hands `take` one from each of them, in their order.
+  /// All-to-all through the object store: sends `parcel_for(rank)` to each other rank, and calls
+  /// `take` with the buffer from each, in rank order.
   void exchange(const std::function<Ref<Buffer>(int)>& parcel_for,
                 const std::function<void(int, const Buffer&)>& take);
   std::vector<std::string> gather_texts(std::string_view own);
@@ -45,7 +47,8 @@ class ProcessGroup {
   detail::ProcessGroupPost post_;
   int rank_;
   Duration limit_;
-  std::vector<std::deque<Ref<Buffer>>> arrived_;  ///< From each rank.
+  /// The buffers received but not yet taken, by sending rank.
+  std::vector<std::deque<Ref<Buffer>>> arrived_;
   std::unique_ptr<Communicator> communicator_;
 };
 

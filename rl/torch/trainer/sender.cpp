@@ -9,7 +9,8 @@ namespace rlrun::rl {
 namespace {
 
 constexpr std::size_t kMaxReceipts = 65536;
-/// An inbox has room, unless its engine is frozen.
+/// The timeout for announcing a delivery. It is short: an inbox is full only if its engine is
+/// frozen.
 constexpr std::chrono::seconds kNoticeLimit{1};
 
 }  // namespace
@@ -33,7 +34,7 @@ std::vector<std::uint64_t> Sender::deliver(const Weights& weights, const at::Ten
 
   std::set<std::uint64_t> awaited;
   std::vector<detail::Order> members;
-  // NCCL takes one process of each GPU.
+  // NCCL allows only one rank per GPU.
   std::set<std::string> taken{gpu_.identity()};
   for (const detail::Order& order : orders) {
     if (order.server_ranks > 0) {
@@ -90,7 +91,7 @@ bool Sender::push(const detail::Order& server, detail::Delivery delivery,
     if (!notify(server, delivery)) throw Error("its operator is gone");
     if (!link.communicator) {
       link.communicator = gpu_.join(link.id, 0, delivery.size, limit_);
-      // The server's ranks do this as soon as they have joined.
+      // Match the all-reduce that the server's ranks run as soon as they have joined.
       link.communicator->all_reduce(span_of(policy.new_zeros({1}, at::kFloat)));
     }
     for (const at::Tensor& parameter : split_parameters(model_, policy))

@@ -1,5 +1,6 @@
-// The trainer's end of the carriers between GPUs: CUDA IPC to the engines that share its GPU, and
-// NCCL to the others. An engine that gets nothing this way reads the store (R2).
+// The trainer's side of GPU-to-GPU weight sync: sends weights by CUDA IPC to the engines that share
+// its GPU, and by NCCL to the others. An engine that gets nothing this way reads the object store
+// (R2).
 #pragma once
 
 #include <set>
@@ -12,23 +13,25 @@ class Sender {
  public:
   Sender(Gpu& gpu, const Config& config);
 
-  /// Returns the engines that have confirmed the whole of `policy`. It waits for none for long.
-  /// `shared_handle` names the memory that `policy` begins.
+  /// Sends `policy` to the engines in `orders`, and returns those that confirmed all of it. Every
+  /// wait has a timeout. `shared_handle` is the CUDA IPC handle of the allocation that starts with
+  /// `policy`.
   std::vector<std::uint64_t> deliver(const Weights& weights, const at::Tensor& policy,
                                      const std::string& shared_handle,
                                      std::vector<detail::Order> orders);
 
  private:
-  /// False if the engine is gone.
+  /// Announces a delivery to an engine. Returns false if the engine is gone.
   static bool notify(const detail::Order& order, const detail::Delivery& delivery);
-  /// Returns all of `members`, or none if it failed.
+  /// Broadcasts `policy` by NCCL. Returns the engine ids of all `members`, or none if it failed.
   std::set<std::uint64_t> broadcast(const std::vector<detail::Order>& members,
                                     detail::Delivery delivery, const at::Tensor& policy);
 
-  /// To a vLLM server, as its NCCL engine takes it. False if it failed.
+  /// Sends `policy` to a vLLM server, one broadcast per parameter, as its NCCL engine expects.
+  /// Returns false if it failed.
   bool push(const detail::Order& server, detail::Delivery delivery, const at::Tensor& policy);
 
-  /// False, and it says so once, if the server has another NCCL than this process.
+  /// Returns whether the server has this process's NCCL version. Reports the first mismatch.
   bool can_push_to(const detail::Order& server);
 
   Gpu& gpu_;
@@ -38,16 +41,17 @@ class Sender {
   Duration limit_;
   std::unique_ptr<Communicator> communicator_;
   std::string communicator_id_;
-  std::vector<std::uint64_t> members_;  ///< Of the communicator, from rank 1 on.
+  std::vector<std::uint64_t> members_;  ///< The engines in the communicator, from rank 1 on.
   Channel<detail::Receipt> receipts_;
 
-  /// Each has a communicator of its own, so that one that fails breaks no other's.
+  /// The NCCL connection to one vLLM server. Each server has its own communicator, so that one
+  /// failure does not break the others.
   struct ServerLink {
     std::uint64_t engine = 0;
     std::string id{};
     std::unique_ptr<Communicator> communicator{};
   };
-  std::map<int, ServerLink> servers_;  ///< By rank.
+  std::map<int, ServerLink> servers_;  ///< The links, by the server's rank.
 };
 
 }  // namespace rlrun::rl

@@ -31,7 +31,7 @@ ShardedParameters::ShardedParameters(const Config& config, const Device& device,
   share_ = AdamW::starting_at(process_group.share_of(gradient_));
   if (state.policy.empty()) {
     read(config.base, 0, policy_size_, share_.weights);
-    // The critic begins as the policy, but for its head, which says zero.
+    // The critic starts as a copy of the policy, except for its value head, which is zero.
     read(config.base, policy_size_,
          std::max<std::int64_t>(critic_size_ - config.model.hidden_size, 0), share_.weights);
   } else {
@@ -54,7 +54,7 @@ Llama ShardedParameters::make_model(const ModelConfig& model, Head head, std::in
   for (std::size_t index = 0; const at::Tensor& sum : split(gradient_)) {
     at::Tensor& leaf = leaves[index++];
     leaf = leaf.detach().requires_grad_();
-    // LibTorch then adds to it in place.
+    // Autograd then accumulates straight into `gradient_`.
     if (leaf.dtype() == sum.dtype()) leaf.mutable_grad() = sum;
     parameters_.emplace_back(leaf, sum);
   }
@@ -92,7 +92,7 @@ void ShardedParameters::spread_weights() {
 void ShardedParameters::accumulate(const at::Tensor& loss) {
   loss_is_finite_ = loss_is_finite_ && std::isfinite(loss.item<double>());
   loss.backward();
-  // In fp32, since bf16 would lose the small ones among many micro-batches.
+  // Accumulate in fp32, since bf16 would lose small gradients over many micro-batches.
   for (const auto& [leaf, sum] : parameters_) {
     if (leaf.grad().defined() && !leaf.grad().is_same(sum))
       sum.add_(std::exchange(leaf.mutable_grad(), {}));

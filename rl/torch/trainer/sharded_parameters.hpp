@@ -1,7 +1,7 @@
-// The weights that a rank trains.
+// The weights that a rank trains, with a sharded optimizer state as in ZeRO-1.
 //
-// The policy and any critic are one array. Every rank has all of it in the type that it computes
-// in, and one share of it in fp32 with AdamW's state.
+// The policy and any critic form one flat array. Every rank has all of it in the compute dtype, and
+// one shard of the fp32 master weights and of AdamW's state.
 #pragma once
 
 #include <rlrun/rl/adamw.hpp>
@@ -13,44 +13,50 @@ namespace rlrun::rl {
 
 class ShardedParameters {
  public:
-  /// An empty `state` stands for the config's base model.
+  /// Loads `state`, or the config's base model if `state` is empty.
   ShardedParameters(const Config& config, const Device& device, ProcessGroup& process_group,
                     const TrainerState& state);
 
-  /// Gradients of what these compute go to `accumulate`.
+  /// Returns the models to train. Pass a loss computed from them to `accumulate`.
   [[nodiscard]] const Models& models() const { return *models_; }
-  /// The policy's array, without gradients.
+  /// Returns the policy's flat weights, without gradients.
   [[nodiscard]] at::Tensor policy() const { return working_.narrow(0, 0, policy_size_); }
-  /// For another process on this GPU to read the policy. Empty if there is no way.
+  /// Returns the CUDA IPC handle with which another process on this GPU can read the policy. It is
+  /// empty if IPC is unavailable.
   [[nodiscard]] const std::string& shared_handle() const { return shared_handle_; }
 
-  /// Adds the gradient of one micro-batch's part of the loss.
+  /// Runs the backward pass of one micro-batch's loss, and accumulates the gradients.
   void accumulate(const at::Tensor& loss);
-  /// Returns the norm of the gradient over all ranks, before clipping. If that or a part of the
-  /// loss is not finite, so is the result, and no rank changes anything.
+  /// Takes one optimizer step on all ranks, and returns the global gradient norm before clipping.
+  /// If that or any micro-batch's loss is not finite, neither is the result, and all ranks skip the
+  /// step.
   double descend(const Update& update);
 
+  /// Returns this rank's shard of the weights and the optimizer state.
   [[nodiscard]] TrainerState save() const;
 
  private:
-  /// The part of this rank's `share` that is the array's elements from `first` to `end`.
+  /// Returns the slice of this rank's `share` that overlaps the flat array's range [first, end).
   [[nodiscard]] at::Tensor part_of(const at::Tensor& share, std::int64_t first,
                                    std::int64_t end) const;
-  /// Reads this rank's part of those elements from `buckets`, which begin with the first.
+  /// Reads this rank's part of the range [first, first + count) into `share`. `buckets` begin with
+  /// element `first`.
   void read(const Buckets& buckets, std::int64_t first, std::int64_t count,
             const at::Tensor& share) const;
+  /// All-gathers the master weights into `working_`.
   void spread_weights();
-  /// Of the array's elements from `first` on.
+  /// Builds a model on the flat array's elements from `first` on.
   Llama make_model(const ModelConfig& model, Head head, std::int64_t first);
 
   ProcessGroup& process_group_;
   std::int64_t policy_size_;
   std::int64_t critic_size_;
   std::string shared_handle_;
-  at::Tensor working_;  ///< Padded to a multiple of the ranks.
+  /// All weights in the compute dtype, padded to a multiple of the world size.
+  at::Tensor working_;
   at::Tensor gradient_;
-  /// Each parameter's view of `working_`, with that of `gradient_`. If the whole array took the
-  /// gradients, each micro-batch would make and copy two more of its size.
+  /// Each parameter's views of `working_` and `gradient_`. If the whole array were the autograd
+  /// leaf, each micro-batch would allocate and copy two more arrays of its size.
   std::vector<std::pair<at::Tensor, at::Tensor>> parameters_;
   std::optional<Models> models_;
   bool loss_is_finite_ = true;

@@ -17,16 +17,18 @@ namespace rlrun::rl {
 namespace {
 
 constexpr std::int64_t kPromptsAtOnce = 256;
-/// Without gradients, a token takes that much less memory.
+/// The token budget of evaluation, in micro-batches. Without gradients, a token takes that much
+/// less memory.
 constexpr std::int64_t kMicroBatchesAtOnce = 4;
 
-/// What is left of the rate when that share of the steps after the warm-up is done.
+/// Returns the learning-rate multiplier after the fraction `done` of the steps past warm-up.
 double decay_of(Schedule schedule, double done) {
   if (schedule == Schedule::cosine) return (1 + std::cos(std::numbers::pi * done)) / 2;
   return schedule == Schedule::linear ? 1 - done : 1;
 }
 
-/// With transformers' schedules, whose warm-up begins at a rate of 0.
+/// Returns the optimizer's hyperparameters for `step`. The learning-rate schedules are those of
+/// transformers, whose warm-up begins at 0.
 Update update_for(const Config& config, long step) {
   const TrainerConfig& settings = config.trainer;
   const std::int64_t warm_up = settings.lr_warmup_steps;
@@ -133,7 +135,8 @@ double Trainer::loss(const Batch& batch) {
 Weights Trainer::publish(long version, long lineage, const std::vector<detail::Order>& orders) {
   State& own = *state_;
   const at::Tensor policy = own.loaded().policy();
-  // Always, so that an engine that starts later need not wait for the next step.
+  // Always write to the object store, so that an engine that starts later need not wait for the
+  // next step.
   Weights weights{version, lineage, to_buckets(policy), {}, policy.scalar_type() == at::kBFloat16};
   if (orders.empty() || own.device.gpu == nullptr) return weights;
   if (!own.sender) own.sender.emplace(*own.device.gpu, own.config);

@@ -1,4 +1,4 @@
-// Lets a torch::Tensor travel. Link rlrun::rl and rlrun::torch.
+// Serialization of torch::Tensor, for calls and objects. Link rlrun::rl and rlrun::torch.
 #pragma once
 
 #include <rlrun/buffer.hpp>
@@ -8,9 +8,9 @@
 
 namespace rlrun {
 
-/// Sending copies the elements into the store, once. What arrives is a contiguous CPU tensor
-/// without a gradient, which views the store. Writing to it copies the pages written, and changes
-/// no one else's view.
+/// The codec for tensors. Sending copies the elements into the object store, once. The receiver
+/// gets a contiguous CPU tensor without a gradient, which is a copy-on-write view of the store:
+/// writing to it copies the pages written, and changes no one else's view.
 template <>
 struct Codec<at::Tensor> {
   struct Parts {

@@ -1,33 +1,37 @@
-// The optimizer, for weights that are one tensor. Link rlrun::rl and rlrun::torch.
+// The AdamW optimizer, for weights that are a single tensor. Link rlrun::rl and rlrun::torch.
 #pragma once
 
 #include <rlrun/tensor.hpp>
 
 namespace rlrun::rl {
 
+/// The hyperparameters of one optimizer step.
 struct Update {
   double lr = 0;
   double beta1 = 0.9;
   double beta2 = 0.999;
   double weight_decay = 0;
-  double max_norm = 1;  ///< For gradient clipping.
+  double max_norm = 1;  ///< The maximum L2 norm, for gradient clipping.
 };
 
-/// The Euclidean norm, right at any size. On a CPU, `Tensor::norm` is 2% too low at 10^8 elements.
+/// Returns the L2 norm, accurately at any size. On a CPU, `Tensor::norm` is 2% too low at 10^8
+/// elements.
 double norm_of(const at::Tensor& gradient);
 
-/// An aggregate, so it can travel and be a snapshot.
+/// The weights and their AdamW state. It is an aggregate, so it can be passed in calls and saved as
+/// a snapshot.
 struct AdamW {
   at::Tensor weights{};
-  at::Tensor mean{};    ///< Of the gradients.
-  at::Tensor square{};  ///< The mean of their squares.
+  at::Tensor mean{};    ///< The first moment: the moving average of the gradients.
+  at::Tensor square{};  ///< The second moment: the moving average of their squares.
   std::int64_t updates = 0;
 
-  /// With a copy of `weights`.
+  /// Returns a fresh optimizer state with a copy of `weights`.
   static AdamW starting_at(const at::Tensor& weights);
 
-  /// `norm` is that of the whole gradient, of which `gradient` may be a part. If it is not finite,
-  /// nothing changes and the result is false (R6).
+  /// Applies gradient clipping and takes one optimizer step. `norm` is that of the whole gradient,
+  /// of which `gradient` may be a shard. If `norm` is not finite, changes nothing and returns false
+  /// (R6).
   bool descend(const at::Tensor& gradient, double norm, const Update& update);
 };
 
