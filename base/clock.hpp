@@ -14,30 +14,34 @@ namespace rlrun {
 using TimePoint = std::chrono::steady_clock::time_point;
 inline constexpr TimePoint kNever = TimePoint::max();
 
-/// The host's monotonic clock, which goes on while a process is stopped. Only leases need it.
+/// Reads the host's monotonic clock, which keeps running while a process is stopped. Only leases
+/// need it.
 inline TimePoint monotonic_now() { return std::chrono::steady_clock::now(); }
 
 namespace detail {
-/// Kept by the thread of `discount_pauses`.
+/// The pauses of this process, as measured by the ticker thread that `discount_pauses` starts.
 struct Pauses {
   std::atomic<Duration> total{};
-  std::atomic<TimePoint> horizon{kNever};  ///< Time stands still here until that thread has run.
+  /// The time that `steady_now` cannot pass until the ticker thread has run again.
+  std::atomic<TimePoint> horizon{kNever};
 };
 inline constinit Pauses pauses;
 }  // namespace detail
 
-/// The clock of all deadlines. After `discount_pauses`, it leaves out the time for which this
-/// process was stopped (S7).
+/// Reads the clock that all deadlines use. After `discount_pauses`, it leaves out the time for
+/// which this process was stopped (S7).
 inline TimePoint steady_now() {
   const TimePoint horizon = detail::pauses.horizon.load(std::memory_order_acquire);
   return std::min(monotonic_now() - detail::pauses.total.load(std::memory_order_relaxed), horizon);
 }
 
-/// Starts a thread that ticks, and that takes any longer gap between two ticks for a pause. Of each
-/// pause, at most half a second counts, or a fifth of `node_timeout` if that is less and not zero.
-/// A second call does nothing. A forked child has the monotonic clock until it calls this.
+/// Starts a ticker thread, which treats an overlong gap between two ticks as a pause of the
+/// process. A pause advances `steady_now` by at most half a second, or a fifth of `node_timeout` if
+/// that is less and not zero. A second call does nothing. A forked child uses the monotonic clock
+/// until it calls this.
 void discount_pauses(Duration node_timeout = {});
 
+/// Returns `from + wait`, saturating at `kNever`.
 inline TimePoint later(TimePoint from, Duration wait) {
   return wait >= kNever - from ? kNever : from + wait;
 }
@@ -46,7 +50,8 @@ inline TimePoint deadline_after(Duration wait) {
   return wait == forever ? kNever : later(steady_now(), wait);
 }
 
-/// A moment as a number. Those of `monotonic_now` mean the same to every process of one host.
+/// Returns `time` in nanoseconds. Values from `monotonic_now` are comparable between the processes
+/// of one host.
 inline std::int64_t ticks_of(TimePoint time) { return Duration(time.time_since_epoch()).count(); }
 inline TimePoint time_at(std::int64_t ticks) { return TimePoint(Duration(ticks)); }
 
@@ -65,15 +70,16 @@ inline Action countdown(std::size_t count, Action done) {
   };
 }
 
-/// Runs its owner's actions one at a time, and never from inside one of these functions.
+/// A time source and executor. It runs its owner's actions one at a time, and never from inside one
+/// of its own member functions.
 class Clock {
  public:
   virtual ~Clock() = default;
-  /// These two are as `steady_now` and `monotonic_now`. Delays are on the first.
+  /// `now` corresponds to `steady_now`, and `monotonic` to `monotonic_now`. Delays use `now`.
   [[nodiscard]] virtual TimePoint now() const = 0;
   [[nodiscard]] virtual TimePoint monotonic() const { return now(); }
   virtual void after(Duration delay, Action action) = 0;
-  /// Runs `action` soon. This alone may be called from any thread.
+  /// Runs `action` soon. This is the only function that may be called from any thread.
   virtual void post(Action action) = 0;
 };
 

@@ -1,4 +1,4 @@
-// An error as a value, for the way between processes.
+// An error as a plain value, so that it can be sent between processes.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +7,7 @@
 namespace rlrun {
 
 struct Failure {
-  /// One for each class of <rlrun/errors.hpp>. The numbers are on the wire, and never change.
+  /// The exception class in <rlrun/errors.hpp>. The numbers go on the wire, so they never change.
   enum class Kind : std::uint8_t {
     error,
     remote,
@@ -23,12 +23,13 @@ struct Failure {
     overdue,
     // These two never reach users' code.
     absent,           ///< Nothing listens at the address, so trying again is of no use.
-    other_signature,  ///< The text describes the types that the actor has.
+    other_signature,  ///< The call's signature differs; `text` describes the actor's types.
   };
 
   Kind kind = Kind::error;
   std::string text;
 
+  /// Throws the exception that corresponds to `kind`.
   [[noreturn]] void raise() const;
 };
 

@@ -9,19 +9,19 @@ struct evp_md_ctx_st;
 
 namespace rlrun {
 
-/// The 32 bytes of the SHA-256 digest.
+/// Returns the SHA-256 digest as 32 raw bytes.
 std::string sha256(std::string_view bytes);
 
-/// As `sha256sum` prints them.
+/// These two return the SHA-256 digest in hex, as `sha256sum` prints it.
 std::string hex_sha256(std::string_view bytes);
 std::string sha256_of_file(const std::filesystem::path& path);
 
-/// SHA-256 of bytes that come in pieces.
+/// An incremental SHA-256 hash.
 class Checksum {
  public:
   Checksum();
   void add(std::string_view bytes);
-  /// As `sha256sum` prints it.
+  /// Returns the digest in hex, as `sha256sum` prints it.
   [[nodiscard]] std::string finish() &&;
 
  private:

@@ -5,10 +5,10 @@
 
 namespace rlrun {
 
-// Zero is "none" for each of these.
+// For each of these ids, zero means "none".
 enum class ActorId : std::uint64_t {};
 enum class ChannelId : std::uint64_t {};
-/// One process, or one service of a daemon, across all the links that it opens.
+/// Identifies one process, or one service of a daemon, across all the links that it opens.
 enum class ClientId : std::uint64_t {};
 enum class ClusterId : std::uint64_t {};
 enum class DriverId : std::uint64_t {};
@@ -26,7 +26,8 @@ constexpr std::uint64_t raw(Id id) {
 
 std::uint64_t random_number();
 
-/// Makes ids that are unique without asking anyone. A simulation passes a fixed seed.
+/// A generator of random ids, which are unique without coordination and always odd. A simulation
+/// passes a fixed seed.
 class IdSource {
  public:
   explicit IdSource(std::uint64_t seed) : random_(seed) {}

@@ -9,7 +9,7 @@ namespace rlrun {
 
 namespace {
 
-/// A list that only grows, so that a forked child can read it without a lock.
+/// An entry in an append-only linked list, which a forked child can read without a lock.
 struct Secret {
   std::string text;
   const Secret* next;

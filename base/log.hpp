@@ -5,13 +5,13 @@
 
 namespace rlrun {
 
-/// Writes "rlrun: MESSAGE" to stderr in one piece, with control characters spelled out, and without
-/// secrets.
+/// Writes "rlrun: MESSAGE" to stderr in one piece, with control characters escaped and secrets
+/// redacted.
 void report(std::string_view message);
 
-/// Adds to what `without_secrets` replaces. Each of rlrun's libraries has a list of its own.
+/// Registers a secret for `without_secrets` to redact. Each of rlrun's libraries has its own list.
 void add_secret(std::string secret);
-/// With "[redacted]" in place of each.
+/// Returns `text` with each registered secret replaced by "[redacted]".
 std::string without_secrets(std::string_view text);
 
 }  // namespace rlrun

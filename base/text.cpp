@@ -75,7 +75,7 @@ std::string printable(std::string_view text) {
   shown.reserve(text.size());
   for (const char letter : boost::nowide::utf::convert_string<char>(text.begin(), text.end())) {
     const auto code = static_cast<unsigned char>(letter);
-    // U+0080 to U+009F are controls too: 0xc2, then this byte.
+    // U+0080 to U+009F are control characters too. In UTF-8 they are 0xc2 and then this byte.
     if (code >= 0x80 && code < 0xa0 && shown.ends_with('\xc2')) {
       shown.pop_back();
       shown += fmt::format("\\u{:04x}", code);

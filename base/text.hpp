@@ -11,7 +11,7 @@
 
 namespace rlrun {
 
-/// The number that all of `text` spells, or nothing.
+/// Parses all of `text` as a number. Returns nothing if it is not one.
 template <class Number>
 std::optional<Number> parse_number(std::string_view text) {
   Number number{};
@@ -20,48 +20,50 @@ std::optional<Number> parse_number(std::string_view text) {
   return number;
 }
 
-/// Without the byte-order mark that an editor may have added.
+/// Returns `text` without the UTF-8 byte-order mark that an editor may have added.
 std::string without_mark(std::string text);
 
-/// Keeps empty pieces; an empty text has none.
+/// Splits `text` at each `separator`, keeping empty pieces. An empty `text` gives no pieces.
 std::vector<std::string> split(std::string_view text, char separator);
 
-/// Views of its lines, without their LF or CRLF. The last may lack that.
+/// Returns views of the lines of `text`, without their LF or CRLF. The last line need not have one.
 std::vector<std::string_view> split_lines(std::string_view text);
 
 /// Removes the first whole line from `text`, and returns it without its newline.
 std::optional<std::string> take_line(std::string& text);
 
-/// As one word of a POSIX shell, whatever is in it.
+/// Quotes `text`, whatever it contains, as one word for a POSIX shell.
 std::string shell_word(std::string_view text);
 std::string shell_line(const std::vector<std::string>& words);
 
-/// Spells out control characters other than tab and newline, so that a terminal shows them as text.
+/// Escapes control characters other than tab and newline, so that a terminal shows them as text.
 /// Bytes that are not UTF-8 become U+FFFD.
 std::string printable(std::string_view text);
 
-/// Adds whole `lines` to `last`, and keeps only as many as explain a death.
+/// Appends whole `lines` to `last`, and keeps only a short tail to show if the process dies.
 void add_to_last_lines(std::string& last, std::string_view lines);
-/// To follow the cause in a message. Empty if there are none.
+/// Formats that tail as "; its last lines: ...", to follow the cause in an error message. Returns
+/// an empty string if `last` is empty.
 std::string quote_last_lines(std::string_view last);
 
-/// A death's cause without those lines, or any other text's first line.
+/// Returns the first line of `text`, without anything that `quote_last_lines` appended.
 std::string headline(std::string_view text);
 
-/// Whether `pattern` is that name, a glob that matches it, or one of these for its group.
+/// Returns whether `pattern`, literally or as a glob, matches `name` or its group: the part of
+/// `name` before the last '/'.
 bool selects(const std::string& pattern, const std::string& name);
 
-/// The candidate with the least edit distance to `word`.
+/// Returns the candidate with the least edit distance to `word`.
 std::string nearest(std::string_view word, const std::vector<std::string>& candidates);
 
-/// Such as "1.5 GiB".
+/// Formats a size, such as "1.5 GiB".
 std::string format_bytes(std::size_t bytes);
 
 inline std::span<const std::byte> bytes_of(std::string_view text) {
   return std::as_bytes(std::span(text));
 }
 
-/// Not std::ranges::copy, which GCC 12 makes a loop over single bytes.
+/// Copies with memcpy, because GCC 12 compiles std::ranges::copy to a loop over single bytes.
 inline void copy_bytes(std::span<const std::byte> from, std::span<std::byte> into) {
   if (!from.empty()) std::memcpy(into.data(), from.data(), from.size());
 }

@@ -61,11 +61,12 @@ Url parse(const std::string& text) {
   return url;
 }
 
-/// The trusted certificates. Reading them takes far longer than a handshake, so requests share
-/// them.
+/// The cached TLS context with the trusted CA certificates. Loading them takes far longer than a
+/// handshake, so requests share them.
 class Trust {
  public:
-  /// Never destroyed: a thread may still ask while the process exits.
+  /// Returns the one instance. It is never destroyed, since a thread may still make a request while
+  /// the process exits.
   static Trust& shared() {
     static auto* const only = new Trust;
     return *only;
@@ -90,7 +91,8 @@ class Trust {
   std::shared_ptr<asio::ssl::context> context_;
 };
 
-/// Each step is started, and then waited for in slices.
+/// One HTTP request and its response. Each step starts asynchronously and is waited for in short
+/// slices, to check for the deadline and for cancellation.
 class Exchange {
  public:
   explicit Exchange(const Request& request) : request_(request), url_(parse(request.url)) {}
@@ -110,7 +112,7 @@ class Exchange {
     SSL_set1_host(stream.native_handle(), url_.host.c_str());
     SSL_set_tlsext_host_name(stream.native_handle(), url_.host.c_str());
     stream.async_handshake(asio::ssl::stream_base::client, [this](auto result) {
-      // The next try then finds a certificate that has been installed meanwhile.
+      // Drop the cache, so that the next try finds a certificate that was installed meanwhile.
       if (result) Trust::shared().forget();
       outcome_ = result;
     });
@@ -162,7 +164,7 @@ class Exchange {
         gave_up =
             std::make_exception_ptr(Cancelled("nobody waits for " + request_.url + " any more"));
       }
-      // The step must end before its buffers do.
+      // Abort the pending operation and keep looping: it must end before its buffers are freed.
       if (gave_up) socket_.close();
     }
     if (gave_up) std::rethrow_exception(gave_up);

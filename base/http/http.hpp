@@ -1,4 +1,4 @@
-// An HTTP client, for outside servers.
+// An HTTP client, for external servers.
 #pragma once
 
 #include <rlrun/duration.hpp>
@@ -9,12 +9,13 @@
 
 namespace rlrun::http {
 
+/// An HTTP GET or POST request.
 struct Request {
-  std::string url;     ///< http:// or https://
-  std::string json{};  ///< With it the method is POST, and else GET.
+  std::string url;     ///< An http:// or https:// URL.
+  std::string json{};  ///< The body of a POST. If it is empty, the method is GET.
   Duration limit = forever;
-  std::function<bool()> is_unwanted{};  ///< Asked ten times a second.
-  std::string bearer{};                 ///< A key, for the Authorization header.
+  std::function<bool()> is_unwanted{};  ///< Polled ten times a second; true cancels the request.
+  std::string bearer{};                 ///< The bearer token for the Authorization header.
 };
 
 struct Response {
@@ -22,23 +23,24 @@ struct Response {
   std::string body;
 
   [[nodiscard]] bool is_success() const { return status / 100 == 2; }
-  /// Such as "answered 404: no such model".
+  /// Returns a summary for an error message, such as "answered 404: no such model".
   [[nodiscard]] std::string describe() const;
 };
 
-/// The server took the connection, and closed it without a whole answer.
+/// The server accepted the connection, and closed it without a complete response.
 struct Disconnected : Unreachable {
   using Unreachable::Unreachable;
 };
 
-/// On a connection of its own, through no proxy. Throws `Unreachable` if that cannot be made or
-/// breaks, `Timeout` past the limit, and `Cancelled` once the answer is unwanted.
+/// Sends the request on a new connection, without a proxy, and waits for the response. Throws
+/// `Unreachable` if the connection cannot be made or breaks, `Timeout` after `limit`, and
+/// `Cancelled` once `is_unwanted` returns true.
 Response ask(const Request& request);
 
-/// Throws, naming the fault, unless `ask` can take it.
+/// Throws, naming the fault, if `url` is not one that `ask` accepts.
 void check_url(const std::string& url);
 
-/// Without a path. An IPv6 address gets its brackets.
+/// Returns "http://HOST:PORT", with an IPv6 address in brackets.
 std::string url_of(const std::string& host, int port);
 
 }  // namespace rlrun::http

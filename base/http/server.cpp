@@ -55,7 +55,7 @@ void answer(const std::shared_ptr<Connection>& client, const Routes& routes) {
 void accept_next(Acceptor& acceptor, const Routes& routes) {
   acceptor.async_accept([&](Outcome failed, Socket socket) {
     accept_next(acceptor, routes);
-    // With no descriptor left, the next try would fail at once too.
+    // Back off: if descriptors have run out, the next accept would fail at once too.
     if (failed) return std::this_thread::sleep_for(std::chrono::milliseconds(50));
     const auto client = std::make_shared<Connection>(std::move(socket));
     client->stream.expires_after(kClientLimit);

@@ -9,12 +9,14 @@
 
 namespace rlrun::http {
 
+/// A request that the server has received.
 struct Incoming {
-  std::string path, query;  ///< As they were sent.
-  std::string bearer;       ///< From the Authorization header.
+  std::string path, query;  ///< The two parts of the request target, not percent-decoded.
+  std::string bearer;       ///< The bearer token from the Authorization header.
   std::string body;
 };
 
+/// The response to a request. `type` is its Content-Type.
 struct Reply {
   std::string type;
   std::string body;
@@ -24,7 +26,8 @@ struct Reply {
 
 using Routes = std::function<Reply(const Incoming&)>;
 
-/// For as long as the process lasts, on a listening IPv4 socket. What `routes` throws is a 500.
+/// Serves on a listening IPv4 socket for as long as the process lives. An exception from `routes`
+/// becomes a 500 response.
 void serve(const Fd& listener, const Routes& routes);
 
 }  // namespace rlrun::http

@@ -9,7 +9,7 @@
 namespace rlrun {
 namespace {
 
-/// One set covers only 1,024 CPUs.
+/// An affinity mask made of several `cpu_set_t`, since one covers only 1,024 CPUs.
 using CpuMask = std::array<cpu_set_t, 16>;
 
 }  // namespace

@@ -6,10 +6,10 @@
 
 namespace rlrun {
 
-/// The CPUs that a thread may run on; 0 is this one.
+/// Returns the CPU affinity of a thread; 0 means the calling thread.
 std::set<unsigned> cpus_of(pid_t thread);
 
-/// Keeps this thread to `cpus`. False if the kernel refuses.
+/// Sets the calling thread's CPU affinity. Returns false if the kernel refuses.
 bool keep_to_cpus(const std::set<unsigned>& cpus);
 
 }  // namespace rlrun

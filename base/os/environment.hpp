@@ -11,24 +11,24 @@ namespace rlrun {
 using Environment = std::map<std::string, std::string>;
 
 Environment current_environment();
-/// There must be no other thread.
+/// Replaces all of this process's environment variables. There must be no other thread.
 void replace_environment(const Environment& environment);
 
-/// An empty variable counts as unset.
+/// Returns the variable's value, or nothing if it is unset or empty.
 std::optional<std::string> variable(const Environment& environment, const std::string& name);
 std::optional<std::string> variable(const std::string& name);
 
-/// Throws if the variable is set to something other than a whole number.
+/// Returns the variable as a number. Throws if it is set to something other than a whole number.
 std::optional<std::uint64_t> numeric_variable(const Environment& environment,
                                               const std::string& name);
 
-/// RLRUN_HOME, or ~/.local/state/rlrun. It holds the token and the records of clusters.
+/// Returns RLRUN_HOME, or else ~/.local/state/rlrun. It holds the token and the cluster records.
 std::filesystem::path home_folder();
-/// RLRUN_CACHE, or ~/.cache/rlrun.
+/// Returns RLRUN_CACHE, or else the folder rlrun in XDG_CACHE_HOME or ~/.cache.
 std::filesystem::path cache_folder();
 
 std::string host_name();
-/// The login name, or the user's number if there is none.
+/// Returns the login name, or the numeric user id if there is none.
 std::string user_name();
 
 }  // namespace rlrun

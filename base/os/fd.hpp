@@ -1,4 +1,4 @@
-// Descriptors, and system calls that fail.
+// File descriptors, and error handling for system calls.
 #pragma once
 
 #include <rlrun/duration.hpp>
@@ -9,18 +9,21 @@
 
 namespace rlrun {
 
-/// Throws an `Error` of `what` and the text of errno.
+/// Throws an `Error` whose message is `what` and the text of errno.
 [[noreturn]] void throw_errno(std::string_view what);
 
-/// `what`, and why a process or a thread did not start. It names the limit, if one is the cause.
+/// Returns `what` and why a process or thread failed to start with the errno `error`. It names the
+/// process limit, if that is the cause.
 std::string describe_failed_start(std::string_view what, int error);
 
+/// Returns the result of a system call, or calls `throw_errno` if it is negative.
 template <class Result>
 Result check(Result result, std::string_view what) {
   if (result < 0) throw_errno(what);
   return result;
 }
 
+/// An owned file descriptor, which is closed on destruction.
 class Fd {
  public:
   Fd() = default;
@@ -35,7 +38,7 @@ class Fd {
   [[nodiscard]] int get() const { return fd_; }
   explicit operator bool() const { return fd_ >= 0; }
   void reset();
-  /// Where this process, and others of its user, can open the file again.
+  /// Returns the /proc path at which this process, and others of its user, can reopen the file.
   [[nodiscard]] std::string path() const;
 
  private:
@@ -47,25 +50,25 @@ struct Pipe {
 };
 Pipe make_pipe();
 
-/// Connected Unix sockets, of a `type` such as SOCK_STREAM.
+/// Returns two connected Unix sockets of a `type` such as SOCK_STREAM.
 std::pair<Fd, Fd> make_socket_pair(int type);
 
-/// /dev/null, for a child that is to read no input.
+/// Opens /dev/null, as stdin for a child that is to read no input.
 Fd open_nothing();
 
-/// An anonymous file in memory that holds `content`.
+/// Returns a memfd that holds `content`.
 Fd make_memory_file(const char* name, std::string_view content = {});
 
-/// The same, open only for reading: a file that is open for writing may not be run.
+/// Like `make_memory_file`, but read-only: a file that is open for writing cannot be executed.
 Fd make_memory_program(const char* name, std::string_view content);
 
 void write_all(int fd, std::string_view bytes, std::string_view what);
-/// Waits for some bytes, and adds them to `text`. False at the end of the input.
+/// Waits for some bytes, and appends them to `text`. Returns false at end of file or on an error.
 bool read_more(int fd, std::string& text);
 
 bool wait_readable(int fd, Duration timeout);
 
-/// Lifts the soft limit on descriptors to the hard one, and returns it.
+/// Raises the soft limit on open files (RLIMIT_NOFILE) to the hard limit, and returns it.
 std::size_t raise_descriptor_limit();
 
 }  // namespace rlrun

@@ -10,7 +10,8 @@
 
 namespace rlrun {
 
-/// A file that is written beside its target, and removed on destruction unless it became that.
+/// A temporary file for an atomic write. It is written beside its target, and removed on
+/// destruction unless it has become the target.
 class Draft {
  public:
   explicit Draft(const std::filesystem::path& target, mode_t mode = 0666);
@@ -18,8 +19,9 @@ class Draft {
   ~Draft();
 
   void add(std::string_view content);
+  /// Syncs the file and renames it over the target.
   void replace_target();
-  /// False if the target exists.
+  /// Syncs the file and links it as the target. Returns false if the target exists.
   bool create_target();
 
  private:
@@ -31,34 +33,34 @@ class Draft {
 
 inline constexpr std::size_t kMaxTextFileBytes = std::size_t{16} << 20U;
 
-/// Throws, naming the file, if it cannot be read or is longer than `limit`.
+/// Returns the file's content. Throws, naming the file, if it cannot be read or exceeds `limit`.
 std::string read_file(const std::filesystem::path& path, std::size_t limit = kMaxTextFileBytes);
 
-/// Up to `most` bytes from `offset`. Throws, naming the file, if it cannot be read.
+/// Reads up to `most` bytes at `offset`. Throws, naming the file, if it cannot be read.
 std::string read_part(const std::filesystem::path& path, std::size_t offset, std::size_t most);
 
-/// Makes the file if there is none. Throws, naming it, if it cannot be written.
+/// Opens a file for appending, and creates it if needed. Throws, naming it, on failure.
 Fd open_to_append(const std::filesystem::path& path, mode_t mode = 0666);
 
-/// Readers see the old content or all of the new.
+/// Replaces a file atomically: readers see the old content or all of the new.
 void replace_file(const std::filesystem::path& path, std::string_view content);
 
-/// Puts a file that only its owner can read at `path`, unless one is there. Of several processes
-/// that race, on any hosts, exactly one gets true.
+/// Atomically creates a file that only its owner can read, unless `path` exists. Of several
+/// processes that race, on any hosts, exactly one gets true.
 bool create_private_file(const std::filesystem::path& path, std::string_view content);
 
-/// The names in it then survive a crash of the machine.
+/// Calls fsync on a folder, so that its entries survive a crash of the machine.
 void sync_folder(const std::filesystem::path& path);
 
 void make_folders(const std::filesystem::path& path);
 
-/// What `folder` has under names that match an extended glob, such as "step_+([0-9])", in the order
-/// of the names. Empty if it cannot be read.
+/// Returns the entries of `folder` whose names match an extended glob, such as "step_+([0-9])",
+/// sorted by name. Returns none if the folder cannot be read.
 std::vector<std::filesystem::path> files_matching(const std::filesystem::path& folder,
                                                   const std::string& pattern);
 
-/// Removes those files in their order, each with its drafts, and then the folder if it is empty.
-/// What cannot be removed stays.
+/// Removes the named files in order, each with any temporary files that a `Draft` left, and then
+/// the folder if it is empty. Failures are ignored.
 void remove_files(const std::filesystem::path& folder, const std::vector<std::string>& names);
 
 }  // namespace rlrun

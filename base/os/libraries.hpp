@@ -1,6 +1,6 @@
 // The shared libraries that a program needs on another host.
 //
-// The C library and devices' drivers are left out: they must be that host's own.
+// The C library and device drivers are left out: that host must use its own.
 #pragma once
 
 #include <filesystem>
@@ -11,13 +11,13 @@ namespace rlrun {
 
 using Paths = std::vector<std::filesystem::path>;
 
-/// Those of this process, each under the name by which it was found.
+/// Returns the libraries loaded in this process, each under the path by which the loader found it.
 Paths loaded_libraries();
 
-/// That library and those that it needs, without loading any.
+/// Returns `library` and its dependencies, as `ldd` lists them, without loading any.
 Paths library_with_its_needs(const std::filesystem::path& library);
 
-/// Their folders, as a value for LD_LIBRARY_PATH.
+/// Returns the folders of `libraries`, as a value for LD_LIBRARY_PATH.
 std::string library_path(const Paths& libraries);
 
 }  // namespace rlrun

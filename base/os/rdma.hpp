@@ -8,11 +8,11 @@
 namespace rlrun {
 
 struct RdmaPort {
-  std::string name;            ///< Such as "mlx5_0:1", as UCX and NCCL write it.
-  bool is_infiniband = false;  ///< Otherwise it is RoCE or the like.
+  std::string name;            ///< The name that UCX and NCCL use, such as "mlx5_0:1".
+  bool is_infiniband = false;  ///< False for RoCE and the like.
 };
 
-/// Sorted by name.
+/// Returns the ports whose state is ACTIVE, sorted by name.
 std::vector<RdmaPort> active_rdma_ports(
     const std::filesystem::path& cards = "/sys/class/infiniband");
 

@@ -5,19 +5,19 @@
 
 namespace rlrun {
 
-/// TMPDIR, or else /tmp.
+/// Returns TMPDIR, or else /tmp.
 std::filesystem::path temporary_root();
 
-/// A new folder there, which only its user can enter. It goes with this object.
+/// A new folder in `temporary_root` that only its owner can enter. It is removed on destruction.
 class TemporaryFolder {
  public:
-  /// `purpose` is a part of its name.
+  /// `purpose` becomes part of the folder's name.
   explicit TemporaryFolder(std::string_view purpose);
   TemporaryFolder(const TemporaryFolder&) = delete;
   ~TemporaryFolder() { remove(); }
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-  /// For a forked process, which runs no destructors.
+  /// Removes the folder now. This is for a forked process, which runs no destructors.
   void remove() const;
 
  private:

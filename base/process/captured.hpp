@@ -1,18 +1,19 @@
-// A command that is run for what it prints.
+// Running a command and capturing its output.
 #pragma once
 
 #include "base/process/child.hpp"
 
 namespace rlrun {
 
-/// It starts at once, with no input.
+/// A child process whose stdout and stderr are captured. It starts on construction, with /dev/null
+/// as stdin.
 class Captured {
  public:
-  /// `name` is what errors call it.
+  /// `name` identifies the command in error messages.
   Captured(std::string name, Command command);
 
-  /// Its standard output. Throws, with the last lines of its stderr, unless it ends within `limit`
-  /// and with status 0.
+  /// Waits for the command and returns its stdout. Throws, with the last lines of its stderr,
+  /// unless it exits with status 0 within `limit`.
   std::string finish(Duration limit = forever);
 
  private:

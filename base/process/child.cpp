@@ -123,7 +123,7 @@ Child Child::fork(const char* name, const std::set<int>& kept, const std::functi
   } catch (const std::exception& error) {
     report(error.what());
   }
-  _exit(code);  // The stack below belongs to the parent, and so do its destructors.
+  _exit(code);  // Do not unwind: the callers' stack frames and destructors belong to the parent.
 }
 
 Child::Child(pid_t pid, bool leads_group)
@@ -155,7 +155,7 @@ ExitStatus Child::wait() {
   if (status_) return *status_;
   siginfo_t info{};
   TEMP_FAILURE_RETRY(waitid(P_PID, pid_, &info, WEXITED | WNOWAIT));
-  // Until the leader is reaped, no other group can get its number.
+  // Kill the group first: until its leader is reaped, the group's id cannot be reused.
   if (leads_group_ && info.si_pid == pid_) kill(-pid_, SIGKILL);
   waitpid(pid_, nullptr, 0);
   return status_.emplace(info.si_code == CLD_EXITED ? ExitStatus{.code = info.si_status}

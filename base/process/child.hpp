@@ -17,42 +17,46 @@
 
 namespace rlrun {
 
+/// How a process ended: with an exit code, or by a signal if `signal` is not 0.
 struct ExitStatus {
   int code = 0;
   int signal = 0;
 
-  /// As a shell reports it.
+  /// Returns the status as a shell reports it.
   [[nodiscard]] int as_code() const { return signal != 0 ? 128 + signal : code; }
-  /// "died of SIGKILL" or "exited with status 3".
+  /// Returns a phrase such as "died of SIGKILL" or "exited with status 3".
   [[nodiscard]] std::string describe() const;
 };
 
+/// A program to start, with its arguments and environment.
 struct Command {
   std::vector<std::string> arguments;
-  /// What to run, if it is not the first argument looked up in PATH.
+  /// The program to run. If it is empty, the first argument is looked up in PATH.
   std::string executable{};
   Environment environment = current_environment();
   std::string folder{};
-  /// The child's descriptors, each with the one of ours that it copies. It has no other above 2.
+  /// A map from each descriptor of the child to the one of this process that it duplicates. The
+  /// child inherits no others above 2.
   std::map<int, int> descriptors{};
-  /// Leave the terminal's reach, and lead a process group that ends with the child.
+  /// Whether the child calls setsid. It then gets no signals from the terminal, and its process
+  /// group is killed when it is reaped.
   bool own_session = false;
 };
 
-/// Kills and reaps its process on destruction.
+/// An owned child process, which is killed and reaped on destruction.
 class Child {
  public:
-  /// Throws, naming the program, if it cannot be started.
+  /// Starts `command`. Throws, naming the program, if it cannot be started.
   static Child spawn(const Command& command);
-  /// Runs `body` in a copy of this process, in its own session. Of the descriptors above 2 it has
-  /// only the `kept`. The caller must have no other thread that takes locks.
+  /// Forks, and runs `body` in the child, in a new session. The child closes all descriptors above
+  /// 2 except `kept`. The caller must have no other thread that takes locks.
   static Child fork(const char* name, const std::set<int>& kept, const std::function<int()>& body);
 
   Child(Child&&) noexcept = default;
   ~Child();
 
   [[nodiscard]] pid_t pid() const { return pid_; }
-  /// Becomes readable when the process ends.
+  /// Returns a pidfd, which becomes readable when the process ends.
   [[nodiscard]] int pidfd() const { return pidfd_.get(); }
   void signal(int number) const;
   std::optional<ExitStatus> wait_for(Duration timeout);
@@ -72,7 +76,7 @@ class Child {
 /// Makes this process a subreaper: a descendant whose parent dies becomes its child.
 void adopt_orphans();
 
-/// This process's own executable.
+/// Returns the path of this process's executable.
 std::filesystem::path own_executable();
 
 }  // namespace rlrun

@@ -15,7 +15,7 @@ std::set<pid_t> list_children() {
   if (waitid(P_ALL, 0, &unused, WEXITED | WNOHANG | WNOWAIT) != 0) return children;
   for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
     const auto pid = parse_number<pid_t>(entry.path().filename().string());
-    // Only a child can be waited for.
+    // waitid succeeds only for a child of this process.
     if (pid && waitid(P_PID, *pid, &unused, WEXITED | WNOHANG | WNOWAIT) == 0) {
       children.insert(*pid);
     }

@@ -1,4 +1,5 @@
-// This process's children, whoever started them. It needs no library but the standard one.
+// Listing and killing this process's children, whoever started them. This code depends only on the
+// standard library.
 #pragma once
 
 #include <sys/types.h>
@@ -9,8 +10,8 @@ namespace rlrun {
 
 std::set<pid_t> list_children();
 
-/// Kills and reaps this process's children until it has none but the `spared`. In a subreaper that
-/// ends their whole trees, since each death hands the orphans up.
+/// Kills and reaps this process's children until only `spared` are left. In a subreaper that kills
+/// all their descendants too, since each death reparents the orphans to this process.
 void end_descendants(const std::set<pid_t>& spared);
 
 }  // namespace rlrun

@@ -1,4 +1,4 @@
-// What /proc says about a process. It needs no library but the standard one.
+// What /proc says about a process. This code depends only on the standard library.
 #pragma once
 
 #include <sys/types.h>
@@ -9,24 +9,26 @@
 
 namespace rlrun {
 
+/// A process's state and parent, from /proc/PID/stat.
 struct ProcessStatus {
-  char state = 0;  ///< As `ps` shows it.
+  char state = 0;  ///< The state letter, as `ps` shows it.
   pid_t parent = 0;
 
-  /// By a signal, or by a debugger.
+  /// Returns whether a signal or a debugger has stopped the process.
   [[nodiscard]] bool is_stopped() const { return state == 'T' || state == 't'; }
 };
 
-/// Nothing if the process is gone, or hidden.
+/// Returns nothing if the process is gone, or hidden from this user.
 std::optional<ProcessStatus> status_of_process(pid_t pid);
 
-/// Its first argument, in which daemons say what they are doing. Empty if it is gone, or hidden.
+/// Returns the process's argv[0], in which daemons say what they are doing. Returns an empty string
+/// if the process is gone or hidden.
 std::string title_of_process(pid_t pid);
 
-/// The ids of a process and of its descendants, each before its children.
+/// Returns the ids of `root` and its descendants, each before its children.
 std::vector<pid_t> list_tree(pid_t root);
 
-/// The ids of its threads.
+/// Returns the ids of the process's threads.
 std::vector<pid_t> list_threads(pid_t pid);
 
 }  // namespace rlrun

@@ -1,5 +1,5 @@
-// Processes that need not be this one's children. They go by descriptor, since their ids may pass
-// to others.
+// Signalling and waiting for processes that need not be this one's children. They are held by
+// pidfd, since a pid may be reused.
 #pragma once
 
 #include <sys/types.h>
@@ -12,16 +12,17 @@
 
 namespace rlrun {
 
-/// Becomes readable when the process ends. Empty if there is none, with the reason in errno.
+/// Returns a pidfd, which becomes readable when the process ends. If there is no such process, it
+/// returns an empty `Fd`, with the reason in errno.
 Fd watch_process(pid_t pid);
 
-/// A process and its descendants as they are now, but for the `spared`.
+/// A snapshot of a process and its descendants, except for `spared`.
 class ProcessTree {
  public:
   explicit ProcessTree(pid_t root, const std::set<pid_t>& spared = {});
 
   void signal(int number) const;
-  /// Until all have ended.
+  /// Waits until all the processes have ended, for at most `limit`.
   void wait(Duration limit) const;
 
  private:

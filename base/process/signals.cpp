@@ -40,12 +40,12 @@ void outlive_job_signals() {
   outliving_process = getpid();
   struct sigaction action{};
   action.sa_handler = [](int number) {
-    // A child that the user's code has forked inherits this, and has not asked for it.
+    // A child forked by the user's code inherits this handler, but expects the default action.
     if (getpid() != outliving_process) {
       std::signal(number, SIG_DFL);
       std::raise(number);
     }
-    // SIGTERM ends the job, whatever else comes.
+    // SIGTERM ends the job, so no later signal may overwrite it.
     if (last_job_signal != SIGTERM) last_job_signal = number;
   };
   action.sa_flags = SA_RESTART;
@@ -60,7 +60,7 @@ int job_signal() {
 }
 
 std::jthread start_quiet_thread(const char* name, Action body) {
-  // A new thread inherits its maker's mask.
+  // A new thread inherits the signal mask of the thread that creates it.
   struct AllBlocked {
     sigset_t before{};
     AllBlocked() {

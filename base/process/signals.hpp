@@ -10,32 +10,34 @@
 
 namespace rlrun {
 
-/// Blocks signals in this thread, for good, and hands them out as data instead. One that is being
-/// ignored, as SIGHUP is under `nohup`, stays so.
+/// A queue of signals, read from a signalfd. It blocks them in the calling thread permanently. A
+/// signal that is being ignored, as SIGHUP is under `nohup`, stays ignored.
 class SignalQueue {
  public:
   struct Signal {
     int number;
-    bool from_terminal;  ///< The whole foreground process group got it.
+    bool from_terminal;  ///< Whether the terminal sent it, to the whole foreground process group.
   };
 
   SignalQueue(std::initializer_list<int> numbers);
   [[nodiscard]] int fd() const { return fd_.get(); }
+  /// Returns the next pending signal, if any, without blocking.
   std::optional<Signal> take();
 
  private:
   Fd fd_;
 };
 
-/// Catches SIGTERM and SIGUSR1, which Slurm sends to every process of a step, and does nothing.
-/// Ignoring them instead would pass on to the programs that this process starts.
+/// Makes this process survive SIGTERM and SIGUSR1, which Slurm sends to every process of a step. It
+/// installs a handler, because the programs that this process starts would inherit SIG_IGN.
 void outlive_job_signals();
-/// The one that has come, or 0. The first call begins to catch them.
+/// Returns which of those two signals has arrived, or 0. The first call installs the handler.
 int job_signal();
 
-/// For users' code, whose child processes would inherit blocked signals.
+/// Starts a named thread without blocking signals. It is for users' code, whose child processes
+/// would inherit blocked signals.
 std::jthread start_thread(const char* name, Action body);
-/// A thread that takes no signals, so that the program's own threads get them all.
+/// Starts a named thread with all signals blocked, so that the program's own threads get them all.
 std::jthread start_quiet_thread(const char* name, Action body);
 
 }  // namespace rlrun

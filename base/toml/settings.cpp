@@ -19,17 +19,18 @@ namespace {
 
 constexpr int kMaxNesting = 64;
 
-/// Monostate stands for the TOML types that no setting has, such as dates.
+/// A setting's value. Monostate stands for the TOML types that no setting has, such as dates.
 using Scalar =
     std::variant<std::monostate, bool, std::int64_t, double, std::string, std::vector<std::string>>;
 
+/// One key's value, and where it was set.
 struct Entry {
   Scalar value;
   std::string origin;
-  std::optional<std::string> as_typed{};  ///< From the command line, where 007 may be a name.
-  toml::array elements{};                 ///< Of a list, or else the value alone.
-  int source = 0;                         ///< Grows with each file and assignment.
-  std::string spelling{};                 ///< Of its key, if that was renamed.
+  std::optional<std::string> as_typed{};  ///< The raw command-line text, where 007 may be a name.
+  toml::array elements{};                 ///< A list's elements, or else the value alone.
+  int source = 0;                         ///< The precedence; grows with each file and assignment.
+  std::string spelling{};                 ///< The key as the user wrote it, if it was renamed.
   bool is_list = false;
 };
 
@@ -119,7 +120,7 @@ void flatten(const toml::node& node, const std::string& key, const std::string& 
   }
 }
 
-/// toml++ recurses once for each dot of a key, without a limit of its own.
+/// Throws if a key has too many dots: toml++ recurses once for each, without a limit of its own.
 void reject_long_keys(const std::string& text, const std::string& file) {
   std::size_t number = 0;
   for (const std::string& line : split(text, '\n')) {
@@ -138,7 +139,7 @@ void reject_long_keys(const std::string& text, const std::string& file) {
 struct Settings::State {
   std::map<std::string, Entry> entries;
   std::vector<std::string> known;
-  toml::table resolved;  ///< By whole keys.
+  toml::table resolved;  ///< The final values, in a flat table indexed by full key path.
   int sources = 0;
   std::map<std::string, std::string> values;
 
@@ -309,7 +310,7 @@ std::string Settings::read_json(const std::string& table) {
                                            toml::format_flags::allow_unicode_strings);
   std::string json = text.str();
   std::erase(json, '\n');
-  // The table as a whole, so that a key that is added changes a value too.
+  // Record the table as a whole, so that adding a key changes an entry of `values` too.
   return state_->values[table] = json;
 }
 

@@ -11,57 +11,60 @@
 
 namespace rlrun {
 
-/// Whether `key` is `path`, or lies in that table or list of tables.
+/// Returns whether `key` is `path`, or lies in the table or list of tables at `path`.
 bool is_at(const std::string& key, const std::string& path);
 
-/// Keys are paths such as "model.name" or "env[0].id". Each `read` leaves `value` as it is when
-/// the key is absent, and throws when it has another type or is out of range.
+/// Settings merged from TOML files and command-line assignments. Keys are paths such as
+/// "model.name" or "env[0].id". Each `read` leaves `value` as it is when the key is absent, and
+/// throws when it has another type or is out of range.
 class Settings {
  public:
   Settings();
   ~Settings();
 
-  /// Later files and assignments override earlier ones, key by key.
+  /// Merges in a TOML file. Later files and assignments override earlier ones, key by key.
   void merge_file(const std::filesystem::path& path);
-  /// `file` is what errors call it.
+  /// Merges in TOML text. `file` is its name in error messages.
   void merge_text(const std::string& text, const std::string& file);
-  /// `assignment` is KEY=VALUE. A text needs no quotes.
+  /// Applies an `assignment` of the form KEY=VALUE. A string value needs no quotes.
   void assign(const std::string& assignment);
 
-  /// The same, unless the key has a value.
+  /// Like `assign`, but only if the key has no value yet.
   void suggest(const std::string& assignment);
-  /// Whatever `text` looks like, it stays as it is.
+  /// Sets `key` to the string `text`, even if it looks like a number or another TOML value.
   void assign_text(const std::string& key, const std::string& text);
-  /// Takes `from`, a key or a table, as another spelling of `to`. Throws if one file has both, with
+  /// Treats `from`, a key or a table, as an alias of `to`. Throws if one file has both, with
   /// different values.
   void rename(const std::string& from, const std::string& to);
-  /// Forgets a key or a table.
+  /// Removes a key or a table.
   void drop(const std::string& path);
 
-  /// That key, or all in that table and below it. The empty path is the whole file's.
+  /// Returns the key `path`, or all keys in and below that table. An empty path gives every key.
   [[nodiscard]] std::vector<std::string> keys_at(const std::string& path) const;
   [[nodiscard]] bool has(const std::string& key) const;
-  /// A list's elements, or a lone value, each as `assign` takes it. Empty if the key is absent.
+  /// Returns a list's elements, or a single value, each as a literal that `assign` accepts. Returns
+  /// none if the key is absent.
   [[nodiscard]] std::vector<std::string> literals_of(const std::string& key) const;
-  /// Of the keys and tables in `table`. It rejects a name that is not letters, digits, '-' and '_'.
+  /// Returns the names of the keys and tables directly in `table`. Throws if a name has anything
+  /// but letters, digits, '-' and '_'.
   [[nodiscard]] std::vector<std::string> names_in(const std::string& table) const;
 
   void read(const std::string& key, bool& value);
-  /// A lone text stands for a list of one.
+  /// Reads a list of strings. A single string counts as a list of one.
   void read(const std::string& key, std::vector<std::string>& value);
   void read(const std::string& key, std::string& value);
   void read(const std::string& key, std::int64_t& value, std::int64_t least, std::int64_t most);
   void read(const std::string& key, double& value, double least, double most);
-  /// As `literals_of`, and the key counts as read.
+  /// Like `literals_of`, but also marks the key as read.
   std::vector<std::string> read_literals(const std::string& key);
 
-  /// All that is in `table`, whatever its keys and types, as a JSON object.
+  /// Returns everything in `table`, whatever its keys and types, as a JSON object.
   std::string read_json(const std::string& table);
-  /// Changes what `resolved` and `values` say of a key that has been read.
+  /// Overrides the value that `resolved` and `values` report for a key that has been read.
   void restate(const std::string& key, const std::string& value);
   void restate(const std::string& key, const std::vector<std::string>& value);
 
-  /// For an enum, whose values have these `names` in their order.
+  /// Reads an enum by name. `names` lists its values in order.
   template <class Choice>
   void read(const std::string& key, Choice& value, const std::vector<std::string>& names) {
     value = static_cast<Choice>(read_choice(key, static_cast<std::size_t>(value), names));
@@ -72,10 +75,11 @@ class Settings {
   /// Throws for a key that no `read` asked for, and names the nearest one that was.
   void reject_unknown_keys() const;
 
-  /// Every key that was read and is `wanted`, with the value that it ended up with, as TOML.
+  /// Returns, as TOML, the final value of every key that was read and that `wanted` accepts.
   [[nodiscard]] std::string resolved(
       const std::function<bool(const std::string&)>& wanted = {}) const;
-  /// The same by key, each value as a text that is equal only if the value is.
+  /// Returns the final value of every key that was read, as strings that are equal only if the
+  /// values are.
   [[nodiscard]] const std::map<std::string, std::string>& values() const;
 
  private:

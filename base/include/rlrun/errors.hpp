@@ -5,6 +5,7 @@
 
 namespace rlrun {
 
+/// The base class of rlrun's errors.
 struct Error : std::runtime_error {
   using runtime_error::runtime_error;
 };
@@ -14,17 +15,17 @@ struct RemoteError : Error {
   using Error::Error;
 };
 
-/// The wait is over; the call goes on.
+/// A wait timed out. The call itself goes on.
 struct Timeout : Error {
   using Error::Error;
 };
 
-/// The call is over: it passed its `call_limit`.
+/// The call was ended because it exceeded its `call_limit`.
 struct Overdue : Error {
   using Error::Error;
 };
 
-/// The call was cancelled, or one whose result it takes.
+/// The call was cancelled, or a call whose result it takes as an argument was.
 struct Cancelled : Error {
   using Error::Error;
 };
@@ -44,7 +45,7 @@ struct Unreachable : Error {
   using Error::Error;
 };
 
-/// An actor has waited too long for another one to work off its calls.
+/// An actor has waited too long for another actor to work through its backlog of calls.
 struct Backlog : Error {
   using Error::Error;
 };
@@ -64,7 +65,7 @@ struct StoreFull : Error {
   using Error::Error;
 };
 
-/// A send on a channel that is closed.
+/// A send was attempted on a closed channel.
 struct Closed : Error {
   using Error::Error;
 };
