@@ -15,7 +15,8 @@ using Words = std::vector<std::string>;
 
 Words words_of(std::istream&& text) { return {std::istream_iterator<std::string>(text), {}}; }
 
-/// Nothing for an absent file, and for "max" and -1, which mean no limit.
+/// Returns word `index` of a file as a number. Returns nothing for an absent file, and for "max"
+/// and -1, which mean no limit.
 std::optional<std::size_t> number_in(const fs::path& file, std::size_t index = 0) {
   const Words words = words_of(std::ifstream(file));
   return index < words.size() ? parse_number<std::size_t>(words[index]) : std::nullopt;
@@ -40,8 +41,9 @@ void apply_folder(const fs::path& folder, CgroupLimits& limits) {
   }
 }
 
-/// `mount` is a line of mountinfo, which ends in the type, the source and the options. Version 2
-/// has no controllers in /proc/self/cgroup.
+/// Returns whether `mount` is the cgroup hierarchy of `controllers`. `mount` is a line of
+/// mountinfo, which ends in the type, the source and the options. For cgroup v2, /proc/self/cgroup
+/// lists no controllers.
 bool shows(const Words& mount, const std::string& controllers) {
   if (mount.size() < 10) return false;
   if (controllers.empty()) return mount[mount.size() - 3] == "cgroup2";

@@ -1,4 +1,4 @@
-// The limits that control groups put on this process.
+// The CPU and memory limits that cgroups put on this process.
 #pragma once
 
 #include <filesystem>
@@ -11,8 +11,8 @@ struct CgroupLimits {
   std::optional<std::size_t> memory{};
 };
 
-/// The least of each over this process's groups and their parents, in version 1 or 2. `root` stands
-/// for "/".
+/// Returns the tightest limits among this process's cgroups and their ancestors, in cgroup v1 or
+/// v2. Files are read under `root` in place of "/".
 CgroupLimits read_cgroup_limits(const std::filesystem::path& root);
 
 }  // namespace rlrun::placement

@@ -5,7 +5,7 @@
 namespace rlrun::placement {
 namespace {
 
-/// Each one costs a little at every grant.
+/// The limit on cached indices, each of which must be updated at every grant.
 constexpr std::size_t kMaxIndices = 32;
 
 }  // namespace

@@ -10,14 +10,17 @@
 
 namespace rlrun::placement {
 
-/// What is set aside on each node for requests that are still waiting.
+/// The resources reserved on each node for requests that are still waiting.
 using Claims = std::map<NodeId, Amounts>;
 
+/// The total and free resources of every node, indexed to find a node with room quickly. A node's
+/// tenants are the grants and bundles placed directly on it.
 class ClusterResources {
  public:
   /// Whether to look at what is free, or at the nodes as if nothing ran on them.
   enum class View { now, empty };
 
+  /// A node on which a request does not fit, and what it lacks.
   struct Miss {
     NodeId node{};
     Shortage shortage;
@@ -26,6 +29,7 @@ class ClusterResources {
   void add(const NodeResources& offer);
   void remove(NodeId node);
   [[nodiscard]] bool has(NodeId node) const { return slots_.contains(node); }
+  /// Returns whether the node exists and accepts requests that do not name it.
   [[nodiscard]] bool takes_any(NodeId node) const {
     return has(node) && !slots_.at(node).only_by_name;
   }
@@ -34,25 +38,30 @@ class ClusterResources {
     return slots_.at(node).node.hostname;
   }
 
+  /// Returns the resources in use on a node, or none if the node is gone.
   [[nodiscard]] Resources taken_on(NodeId node) const;
 
-  /// The fitting node with the fewest tenants, which spreads roles out. It scans no other node.
+  /// Returns an assignment on the fitting node with the fewest tenants, which spreads roles out. It
+  /// uses an index, and does not scan the other nodes.
   std::optional<Assignment> find_assignment(const Amounts& wanted, const Filter& filter,
                                             const Claims& claims);
-  /// `tenants` is the change in their number. These do nothing if the node is gone.
+  /// These two allocate and release resources, and change the node's tenant count by `tenants`.
+  /// They do nothing if the node is gone.
   void take(const Assignment& assignment, int tenants = 1);
   void give_back(const Assignment& assignment, int tenants = 1);
 
   [[nodiscard]] bool could_hold(const Amounts& wanted, const Filter& filter, View view) const;
-  /// The node that comes closest, of those that lack something. Under `now`, only nodes that could
-  /// hold it once others have left count.
+  /// Returns the node that comes closest to fitting, among those that lack something. Under
+  /// `View::now`, only nodes that could hold the request if they were empty count.
   [[nodiscard]] std::optional<Miss> closest_miss(const Amounts& wanted, const Filter& filter,
                                                  View view, const Claims& claims) const;
-  /// Those with most free first.
+  /// Returns the nodes that pass `filter`, with `claims` subtracted. Those with the most free GPUs,
+  /// then CPUs, come first.
   [[nodiscard]] std::vector<Candidate> candidates(const Filter& filter, View view,
                                                   const Claims& claims) const;
 
  private:
+  /// The state of one node.
   struct Slot {
     Node node;
     std::string network_switch;

@@ -1,4 +1,4 @@
-// The scheduler's choices: whose turn it is, what they get, and what those who wait claim.
+// The scheduler's decisions: which request goes next, what it gets, and what waiting ones claim.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -12,13 +12,14 @@ namespace {
 
 using View = ClusterResources::View;
 
-/// The first and one past the last of the bundles that a request may use.
+/// Returns the half-open range of the bundle indices that a request may use.
 std::pair<std::size_t, std::size_t> range_of(int bundle, std::size_t count) {
   if (bundle == Request::kAnyBundle) return {0, count};
   return {bundle, bundle + 1};
 }
 
-/// The nodes to compare an infeasible request with.
+/// Returns the nodes with which to explain an infeasible request: the real ones if any passes
+/// `filter`, else the pools' vacancies.
 const ClusterResources& most_telling(const ClusterResources& nodes, const Pools& pools,
                                      const Filter& filter) {
   return nodes.could_hold({}, filter, View::empty) ? nodes : pools.vacancies();
@@ -97,7 +98,7 @@ Decisions Scheduler::decide() {
       if (serve(line, round) && has_more)
         firsts.emplace(line->second.request_ids.begin()->first, line);
     }
-    // Only now, since it can end a group, and with it that group's line.
+    // Leave groups only after the loop, since that can dissolve a group and erase its line.
     for (const RequestId group : round.groups_left) leave_group(group);
     changed_ |= !round.groups_left.empty();
   }
@@ -127,7 +128,7 @@ bool Scheduler::serve(Lines::iterator line, Round& round) {
     if (shape.is_the_group) groups_.at(request_id).refusal = refusal;
     if (!shape.is_the_group && shape.group != RequestId{}) round.groups_left.push_back(shape.group);
   }
-  // Some who wait for its bundles may have had their turn already.
+  // Go round again: requests that wait for this group's bundles may have had their turn already.
   changed_ |= shape.is_the_group;
   dequeue(request_id);
   return true;
@@ -262,7 +263,7 @@ std::optional<std::vector<RequestId>> Scheduler::leases_in_the_way(NodeId node,
   std::vector<RequestId> leases;
   const auto on_node = leases_.find(node);
   if (on_node == leases_.end()) return wanted.empty() ? std::optional(leases) : std::nullopt;
-  // Those that are going anyway come first.
+  // Count the leases that are already recalled first.
   for (const bool recalled : {true, false}) {
     for (const RequestId request_id : on_node->second) {
       const Holding& holding = holdings_.at(request_id);

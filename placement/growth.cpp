@@ -1,4 +1,4 @@
-// Which nodes the pools would have to add, for what waits to start.
+// Autoscaling demand: which nodes the pools would have to add for the waiting requests to start.
 #include <algorithm>
 
 #include "placement/scheduler.hpp"
@@ -8,13 +8,14 @@ namespace {
 
 using Wishes = std::map<std::string, std::size_t>;
 
-/// The cluster as it would be.
+/// A copy of the cluster, in which adding nodes is simulated.
 struct Trial {
   ClusterResources nodes;
   std::vector<NodeResources> vacant;
   Wishes added{};
 
-  /// Adds the first vacant node that could hold one of the `bundles`. False if there is none.
+  /// Adds the first vacant node that could hold one of the `bundles`. Returns false if there is
+  /// none.
   bool grow(const ClusterResources& vacancies, const std::vector<Amounts>& bundles,
             const Filter& filter) {
     const auto found = std::ranges::find_if(vacant, [&](const NodeResources& offer) {
@@ -45,7 +46,7 @@ Wishes Scheduler::wanted_nodes() const {
     return true;
   };
   const auto place_group = [&](const Group& group) {
-    // Nodes that would hold only a part of it would stand idle.
+    // Work on a copy: nodes added for a group that still does not fit would stand idle.
     Trial with_it = trial;
     std::optional<std::vector<Assignment>> assignments;
     while (!(assignments = fit_missing(group, with_it.nodes, ClusterResources::View::now, {}))) {

@@ -18,7 +18,7 @@ namespace {
 std::vector<std::string> gpu_ids(const Machine& machine, const Environment& environment,
                                  std::optional<std::size_t> count) {
   const auto mask = variable(environment, "CUDA_VISIBLE_DEVICES");
-  // Slurm sets the mask for a job that has GPUs, so one without it has none.
+  // Slurm sets CUDA_VISIBLE_DEVICES for a job that has GPUs, so a job without it has none.
   if (!count && !environment.contains("CUDA_VISIBLE_DEVICES") &&
       !variable(environment, "SLURM_JOB_ID")) {
     count = machine.gpus.size();
@@ -38,7 +38,7 @@ std::vector<std::string> gpu_ids(const Machine& machine, const Environment& envi
   return ids;
 }
 
-/// With what the machine knows of it, if `id` is its number or the start of its UUID.
+/// Returns the GPU `id`, with the machine's details of it if `id` is its index or a UUID prefix.
 Gpu describe_gpu(const Machine& machine, const std::string& id) {
   const auto found = std::ranges::find_if(
       machine.gpus, [&](const Gpu& gpu) { return gpu.id == id || gpu.uuid.starts_with(id); });
@@ -47,12 +47,13 @@ Gpu describe_gpu(const Machine& machine, const std::string& id) {
   return gpu;
 }
 
-/// Slurm's address of a node is such as "spine.leaf2.node3".
+/// Returns the node's switches from its Slurm topology address: "spine.leaf2" for
+/// "spine.leaf2.node3".
 std::string network_switch(const Environment& environment) {
   const std::string address = variable(environment, "SLURM_TOPOLOGY_ADDR").value_or("");
   std::vector<std::string> levels = split(address, '.');
   const auto pattern = variable(environment, "SLURM_TOPOLOGY_ADDR_PATTERN");
-  // The pattern has a word for each level, while a node's name may have dots.
+  // Count the levels in the pattern, since a node's name may itself contain dots.
   const std::size_t count = pattern ? split(*pattern, '.').size() : levels.size();
   levels.resize(count == 0 ? 0 : count - 1);
   return fmt::format("{}", fmt::join(levels, "."));

@@ -1,4 +1,4 @@
-// What a node brings to its cluster.
+// Detecting the resources that a node offers to its cluster.
 #pragma once
 
 #include <rlrun/resources.hpp>
@@ -12,16 +12,18 @@
 
 namespace rlrun::placement {
 
+/// The resources that a node offers, and its place in the network.
 struct NodeResources {
   Node node;
-  std::vector<Gpu> gpus{};  ///< In the order in which they are handed out.
+  std::vector<Gpu> gpus{};  ///< The GPUs, in the order in which they are allocated.
   std::string network_switch{};
-  std::string pool{};  ///< The `Pool` that it is of, if any.
-  /// It takes only requests that name it. Such is the host from which others were launched.
+  std::string pool{};  ///< The name of the `Pool` that the node belongs to, if any.
+  /// Whether the node accepts only requests that name it, by id or hostname. This is set for the
+  /// host from which the other nodes were launched.
   bool only_by_name = false;
 };
 
-/// As far as this process may use it.
+/// This host's hardware, as far as this process may use it.
 struct Machine {
   std::string hostname;
   double cpus = 0;
@@ -30,7 +32,7 @@ struct Machine {
 };
 Machine this_machine();
 
-/// From the command line.
+/// The resources and labels given on the command line, which override what is detected.
 struct Overrides {
   std::optional<double> cpus{};
   std::optional<std::size_t> gpus{};
@@ -38,7 +40,8 @@ struct Overrides {
   Labels labels{};
 };
 
-/// The machine, narrowed to the allocation that `environment` describes.
+/// Returns what the node offers: `machine`, narrowed to the allocation that `environment` describes
+/// (Slurm's variables and CUDA_VISIBLE_DEVICES), with `overrides` applied.
 NodeResources make_offer(const Machine& machine, const Environment& environment,
                          const Overrides& overrides);
 

@@ -14,7 +14,7 @@ struct PciInfo {
   std::array<char, 32> bus_id;
 };
 
-/// Its functions return 0 for success.
+/// Calls the NVML function `name`. Returns true if it exists and returns 0, which means success.
 template <class... Arguments>
 bool call(void* library, const char* name, Arguments... arguments) {
   const auto function = reinterpret_cast<int (*)(Arguments...)>(dlsym(library, name));

@@ -6,14 +6,17 @@
 
 namespace rlrun::placement {
 
+/// A GPU as NVML describes it.
 struct NvmlGpu {
   std::string uuid, model, bus_id;
-  /// These two are 0 if the driver does not say.
-  int capability = 0;    ///< Such as 75 for compute capability 7.5.
-  int cuda_version = 0;  ///< The newest that its driver runs, such as 12040 for 12.4.
+  /// The compute capability, such as 75 for 7.5, or 0 if the driver does not report it.
+  int capability = 0;
+  /// The newest CUDA version that the driver supports, such as 12040 for 12.4, or 0 if unknown.
+  int cuda_version = 0;
 };
 
-/// The GPUs that this process may use, in bus order. Nothing where there is no NVIDIA driver.
+/// Returns the GPUs that this process may use, in PCI bus order, or nothing if there is no NVIDIA
+/// driver.
 std::optional<std::vector<NvmlGpu>> ask_nvml();
 
 }  // namespace rlrun::placement

@@ -9,7 +9,8 @@
 namespace rlrun::placement {
 namespace {
 
-/// Of looks at a node after a first dead end. It keeps one search to some milliseconds.
+/// The number of node visits allowed after the first dead end. It keeps one search to some
+/// milliseconds.
 constexpr std::size_t kSearchBudget = 200'000;
 constexpr std::size_t kNone = SIZE_MAX;
 
@@ -27,7 +28,8 @@ std::vector<std::size_t> largest_first(const std::vector<Amounts>& bundles) {
   return order;
 }
 
-/// Depth first, over nodes and over the GPUs that a fraction could have.
+/// A depth-first search with backtracking, over the nodes and over the GPUs that a fractional
+/// request could use. With `take_turns`, it visits the nodes round-robin.
 class Search {
  public:
   Search(const std::vector<Amounts>& bundles, const std::vector<std::size_t>& order,
@@ -51,17 +53,18 @@ class Search {
   }
 
  private:
+  /// The choice made for one bundle.
   struct Step {
-    std::size_t next = 0, end = 0;  ///< The nodes left to try; these wrap around.
+    std::size_t next = 0, end = 0;  ///< The range of nodes left to try; it wraps around.
     std::size_t node = kNone;
-    std::vector<Allocation> allocations{};  ///< On that node. The first is taken.
+    std::vector<Allocation> allocations{};  ///< The choices left on `node`. The first is taken.
   };
 
   [[nodiscard]] Step first_step() const {
     if (steps_.empty()) return {0, nodes_.size()};
     const std::size_t previous = steps_.back().node;
     if (take_turns_) return {previous + 1, previous + 1 + nodes_.size()};
-    // Equal bundles could swap, so a later one need not try an earlier node.
+    // Equal bundles are interchangeable, so a later one need not try an earlier node.
     return {bundles_[order_[steps_.size()]] == bundles_[order_[steps_.size() - 1]] ? previous : 0,
             nodes_.size()};
   }
@@ -83,7 +86,8 @@ class Search {
     return true;
   }
 
-  /// Whole GPUs are chosen again, all of a node's together, so that they are close.
+  /// Returns the solution. Whole GPUs are chosen again, for all of a node's bundles together, so
+  /// that they are close to each other.
   std::vector<Assignment> assignments() {
     std::vector<Assignment> assignments(bundles_.size());
     std::map<std::size_t, std::map<std::size_t, Allocation*>> wholes;
@@ -120,7 +124,8 @@ class Search {
   std::size_t spent_ = 0;
 };
 
-/// A bipartite matching, by augmenting paths, so it is exact at any size.
+/// Places each bundle on a different node. It is a bipartite matching by augmenting paths, so it is
+/// exact at any size.
 Assignments one_on_each(const std::vector<Amounts>& bundles, const Nodes& nodes) {
   if (bundles.size() > nodes.size()) return std::nullopt;
   std::vector<std::size_t> tenant(nodes.size(), kNone);
@@ -130,7 +135,7 @@ Assignments one_on_each(const std::vector<Amounts>& bundles, const Nodes& nodes)
     std::size_t vacant = kNone;
     for (std::deque movers{newcomer}; vacant == kNone; movers.pop_front()) {
       if (movers.empty()) return std::nullopt;
-      // Vacant nodes first, since one of them nearly always does.
+      // Try vacant nodes first, since one of them nearly always fits.
       for (const bool occupied : {false, true}) {
         for (std::size_t node = 0; node < nodes.size() && vacant == kNone; ++node) {
           if ((tenant[node] != kNone) != occupied || wanted_by[node] != kNone ||
@@ -160,6 +165,7 @@ Assignments one_on_each(const std::vector<Amounts>& bundles, const Nodes& nodes)
   return assignments;
 }
 
+/// The packing strategies for one list of bundles.
 class Packer {
  public:
   explicit Packer(const std::vector<Amounts>& bundles)
@@ -178,7 +184,8 @@ class Packer {
     return nodes.empty() ? std::nullopt : Search(bundles_, order_, nodes, take_turns).run();
   }
 
-  /// The one with the fewest free GPUs, which leaves the large holes for large groups.
+  /// Places all bundles on one node. A group with GPUs gets the fitting node with the fewest free
+  /// GPUs (best fit), which leaves the large holes for large groups.
   [[nodiscard]] Assignments on_one_node(Nodes nodes) const {
     if (sum_.contains("gpus")) {
       std::ranges::stable_sort(

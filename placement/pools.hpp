@@ -1,32 +1,35 @@
-// The nodes that a launcher can bring, or bring back. What one of them could hold waits (P4).
+// The nodes that a launcher can still add or bring back. A request that one of them could hold
+// waits instead of being refused (P4).
 #pragma once
 
 #include "placement/cluster_resources.hpp"
 
 namespace rlrun::placement {
 
-/// Nodes that are alike.
+/// A node pool: a set of identical nodes that a launcher can start.
 struct Pool {
   std::string name;
-  /// What each is known to offer. Until one has joined, it may have any amount of the rest.
+  /// The resources that each node is known to offer. Until one has joined, its CPUs, GPUs and
+  /// memory count as ample unless they are given here.
   Overrides known{};
   std::size_t most = 1;
-  bool is_one_host = false;  ///< Its node comes back under the same name.
+  bool is_one_host = false;  ///< Whether its one node comes back under the same hostname.
 };
 
+/// The node pools and their vacancies: the nodes that are not in the cluster but could still join.
 class Pools {
  public:
   explicit Pools(const std::vector<Pool>& pools);
 
   void on_joined(const NodeResources& offer);
   void on_lost(NodeId node);
-  /// Between these, a lost node counts as one that could still come.
+  /// From `expect` until `stop_expecting`, a lost node counts as one that could still join.
   void expect(const NodeResources& lost) { vacancies_.add(lost); }
   void stop_expecting(NodeId lost) { vacancies_.remove(lost); }
 
-  /// An imagined node for each that could still come.
+  /// Returns a placeholder node for each node that could still join.
   [[nodiscard]] const ClusterResources& vacancies() const { return vacancies_; }
-  /// The same, by the pools' names.
+  /// Returns the placeholders of the pools alone, ordered by pool name.
   [[nodiscard]] std::vector<NodeResources> offers() const;
 
  private:

@@ -1,15 +1,15 @@
-// Why a request does not fit, in words that follow its name.
+// Explanations of why a request does not fit, phrased to follow the request's name in a message.
 #pragma once
 
 #include "placement/cluster_resources.hpp"
 
 namespace rlrun::placement {
 
-/// Such as "needs 4 gpus; node2 has 3 free". Nothing if it does fit.
+/// Returns a reason such as "needs 4 gpus; node2 has 3 free", or nothing if the request fits.
 std::optional<std::string> why_not(const ClusterResources& nodes, const Amounts& wanted,
                                    const Filter& filter, ClusterResources::View view);
 
-/// For bundles that are known not to fit.
+/// Returns the reason for a placement group whose bundles are known not to fit.
 std::string why_not(const ClusterResources& nodes, const std::vector<Amounts>& bundles,
                     Placement strategy, const Filter& filter, ClusterResources::View view);
 

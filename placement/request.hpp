@@ -1,4 +1,4 @@
-// What is asked of the scheduler.
+// The scheduler's requests and grants.
 #pragma once
 
 #include <rlrun/resources.hpp>
@@ -10,42 +10,45 @@
 
 namespace rlrun::placement {
 
-/// Names a request, and then what it was granted.
+/// Identifies a request, and later its grant.
 enum class RequestId : std::uint64_t {};
 
-/// Which nodes will do.
+/// A constraint on the nodes that a request may use.
 struct Filter {
-  NodeId node{};    ///< This node alone, if set.
-  Labels labels{};  ///< Only nodes that have all of these.
+  NodeId node{};    ///< The only node allowed, if set.
+  Labels labels{};  ///< The labels that a node must all have.
 
   auto operator<=>(const Filter&) const = default;
 };
 
+/// A request for the resources of one actor or task worker.
 struct Request {
   static constexpr int kAnyBundle = -1;
 
   Resources resources{};
   Filter filter{};
-  RequestId group{};  ///< If set, the resources come out of that group's bundles.
+  RequestId group{};  ///< The placement group whose bundles supply the resources, if any.
   int bundle = kAnyBundle;
-  NodeId preferred{};  ///< Taken if it has room now.
+  NodeId preferred{};  ///< A node that is chosen first if it has room now.
 };
 
+/// A request for a placement group.
 struct GroupRequest {
   std::vector<Resources> bundles{};
   Placement strategy = Placement::pack;
   Filter filter{};
 };
 
+/// The node and the GPUs that a request was given.
 struct Grant {
   NodeId node{};
   std::vector<std::string> gpu_ids{};
 };
 
-/// Where a grant or a bundle lies: with its request, enough to make it again.
+/// The location of a grant or a bundle. Together with the request, it is enough to restore it.
 struct Position {
   NodeId node{};
-  std::vector<std::size_t> gpus{};  ///< By index, in the node or in the bundle.
+  std::vector<std::size_t> gpus{};  ///< The GPUs' indices in the node or in the bundle.
   std::size_t bundle = 0;
 };
 

@@ -11,10 +11,11 @@ namespace rlrun::placement {
 namespace {
 
 constexpr double kLargestAmount = 1e8;
-/// So that the sum over the largest group or cluster does not overflow.
+/// The cap on memory, so that the sum over the largest group or cluster does not overflow.
 constexpr std::size_t kLargestMemory = std::size_t{1} << 46U;
 
-/// Rounds down, so that N parts of 1/N always fit in a whole; but something never becomes nothing.
+/// Converts to fixed-point units. It rounds down, so that N parts of 1/N always fit in a whole, but
+/// never rounds a positive amount to zero.
 std::int64_t units(double amount) {
   return std::max<std::int64_t>(amount > 0 ? 1 : 0,
                                 std::llround(std::floor(amount * kWhole + 1e-6)));
@@ -112,7 +113,8 @@ std::vector<std::size_t> ResourcePool::closest_whole_gpus(std::size_t count) con
       if (end == 0 || place[end - 1] == '/') under[place.substr(0, end)].push_back(index);
     }
   }
-  // The lowest ancestor that has enough; of equals, the one that leaves fewest beside them.
+  // Take the deepest topology ancestor with enough free GPUs; on a tie, the one with fewest to
+  // spare.
   auto best =
       std::ranges::min_element(under, {}, [&](const auto& entry) {
         return std::tuple(entry.second.size() < count, -std::ranges::count(entry.first, '/'),

@@ -14,56 +14,61 @@
 
 namespace rlrun::placement {
 
-/// In whole units, so that fractions add up exactly. No amount is zero.
+/// Resource amounts by name, in fixed-point units so that fractions add up exactly. Memory is in
+/// bytes. No amount is zero.
 using Amounts = std::map<std::string, std::int64_t>;
-/// Units to a CPU, a GPU or a custom resource. Ninths and sixteenths are whole, and so are
-/// decimals.
+/// The number of units in one CPU, GPU or custom resource. Ninths, sixteenths and short decimals
+/// are exact.
 inline constexpr std::int64_t kWhole = 630'000;
 
-/// What is wrong with these amounts, if anything.
+/// Returns what is wrong with these amounts, or nothing if they are valid.
 std::optional<std::string> check_amounts(const Resources& resources);
 Amounts amounts_of(const Resources& resources);
 std::int64_t amount_in(const Amounts& amounts, const std::string& resource);
 void add_to(Amounts& sum, const Amounts& more);
-/// Such as "0.5" or "2 GiB".
+/// Formats an amount, such as "0.5" or "2 GiB".
 std::string show_amount(const std::string& resource, std::int64_t amount);
 
+/// A resource of which less is available (`there`) than is `wanted`.
 struct Shortage {
   std::string resource;
   std::int64_t wanted = 0;
   std::int64_t there = 0;
 };
 
-/// A part of a resource pool.
+/// The part of a `ResourcePool` that one request or bundle takes.
 struct Allocation {
   Amounts amounts{};
-  std::vector<std::size_t> gpus{};  ///< By index.
+  std::vector<std::size_t> gpus{};  ///< The GPUs' indices in the pool.
 };
 
+/// An allocation on a particular node.
 struct Assignment {
   NodeId node{};
   Allocation allocation{};
 };
 
+/// The free resources of a node or a bundle, with each GPU tracked separately.
 class ResourcePool {
  public:
   ResourcePool(Amounts amounts, const std::vector<Gpu>& gpus);
 
-  /// The first resource of which there is too little, once `set_aside` is taken off.
+  /// Returns the first resource of which too little is free, after subtracting `set_aside`.
   [[nodiscard]] std::optional<Shortage> shortage(const Amounts& wanted,
                                                  const Amounts& set_aside = {}) const;
   [[nodiscard]] std::int64_t free(const std::string& resource) const {
     return amount_in(free_, resource);
   }
 
-  /// The shares that `wanted`, which must fit, could have, best first. Whole GPUs are as close to
-  /// each other as there are; a fraction goes to the fullest GPU, or to one of each other fullness.
+  /// Returns the possible allocations for `wanted`, which must fit, best first. Whole GPUs are as
+  /// close to each other as possible. A fraction gets one choice for each distinct free share of a
+  /// GPU, with the fullest GPU first.
   [[nodiscard]] std::vector<Allocation> choices(const Amounts& wanted) const;
   void take(const Allocation& allocation) { change(allocation, -1); }
   void give_back(const Allocation& allocation) { change(allocation, 1); }
 
   [[nodiscard]] std::vector<std::string> gpu_ids(const Allocation& allocation) const;
-  /// A resource pool of just that allocation, all of it free.
+  /// Returns a pool that consists of just `allocation`, all of it free.
   [[nodiscard]] ResourcePool part(const Allocation& allocation) const;
 
  private:

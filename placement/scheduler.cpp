@@ -1,4 +1,4 @@
-// The scheduler's state: who waits, and who holds what. decisions.cpp has its choices.
+// The scheduler's bookkeeping of waiting requests and grants. decisions.cpp has its decisions.
 #include "placement/scheduler.hpp"
 
 #include <utility>

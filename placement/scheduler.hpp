@@ -16,70 +16,83 @@
 namespace rlrun::placement {
 
 enum class RequestKind {
-  lasting,        ///< An actor or a group.
-  first_lease,    ///< A worker for tasks that have none.
-  further_lease,  ///< One more, which claims nothing.
+  lasting,        ///< An actor or a placement group.
+  first_lease,    ///< A worker lease for tasks that have no worker yet.
+  further_lease,  ///< An additional worker lease, which claims nothing while it waits.
 };
 
+/// A request's identity and its priority in the queue.
 struct RequestInfo {
   RequestId request_id{};
   std::string name{};
-  std::uint64_t order = 0;  ///< Lower is older. No two requests have the same.
+  std::uint64_t order = 0;  ///< The arrival order: lower is older. It is unique.
   RequestKind request_kind = RequestKind::lasting;
-  int depth = 0;  ///< How many tasks wait for this one.
+  int depth = 0;  ///< The task nesting depth: how many tasks wait for this one.
 };
 
+/// The results of one call of `Scheduler::decide`.
 struct Decisions {
   std::vector<std::pair<RequestId, Grant>> granted;  ///< A group's grant is empty.
   std::vector<std::pair<RequestId, std::string>> refused;
-  std::vector<RequestId> waiting;  ///< Those that are new, or first in line with a new reason.
+  /// Waiting requests that are new, or that are first in line and have a new reason.
+  std::vector<RequestId> waiting;
+  /// Leases that should be given back, because they block a waiting request.
   std::vector<RequestId> recalled;
-  std::vector<RequestId>
-      dissolved;  ///< Groups that were withdrawn, and that nothing uses any more.
+  /// Groups that were withdrawn, and that nothing uses any more.
+  std::vector<RequestId> dissolved;
 };
 
+/// The cluster's resource scheduler. It queues requests for actors, worker leases and placement
+/// groups, and grants or refuses them in `decide`.
 class Scheduler {
  public:
-  /// Until `expected_nodes` have come, nothing is refused for want of a node.
+  /// Until `expected_nodes` have joined, no request is refused for lack of a suitable node.
   explicit Scheduler(std::size_t expected_nodes = 0, const std::vector<Pool>& pools = {})
       : nodes_to_come_(expected_nodes), pools_(pools) {}
 
-  /// A node that takes the place of another is none of the expected ones.
+  /// Adds a node. One that `replaces` another does not count towards `expected_nodes`.
   void add_node(const NodeResources& offer, bool replaces = false);
-  /// Returns what was granted there. Each of those keeps its group alive until it asks again or is
-  /// withdrawn.
+  /// Removes a node, and returns the requests that were granted on it. Each of those keeps its
+  /// placement group alive until it asks again or is withdrawn.
   std::vector<RequestId> remove_node(NodeId node);
-  /// Between these, what only that lost node could hold waits, and is not refused.
+  /// From `expect` until `stop_expecting`, a request that only the lost node could hold waits
+  /// instead of being refused.
   void expect(const NodeResources& lost) { pools_.expect(lost); }
   void stop_expecting(NodeId lost);
-  /// What waits for a node by its id now waits for the one that has taken its place.
+  /// Redirects the requests that name the node `former` by id to `heir`, which has replaced it.
   void hand_over(NodeId former, NodeId heir);
+  /// Returns the requests that hold a grant on the node, in a bundle or not.
   [[nodiscard]] std::vector<RequestId> tenants(NodeId node) const;
-  /// By tenants and by bundles. Nothing if the node is gone.
+  /// Returns the resources that grants and bundles take on the node, or none if the node is gone.
   [[nodiscard]] Resources taken_on(NodeId node) const { return nodes_.taken_on(node); }
-  /// It has neither a tenant nor a bundle.
+  /// Returns whether the node has neither a grant nor a bundle.
   [[nodiscard]] bool is_idle(NodeId node) const;
-  /// How many more nodes of each pool would let all start that waits and then could.
+  /// Returns how many more nodes of each pool are needed to start every waiting request that more
+  /// nodes could help.
   [[nodiscard]] std::map<std::string, std::size_t> wanted_nodes() const;
 
-  /// Why it could never be granted, if so (P4).
+  /// Returns why the request could never be granted, or nothing if it is feasible (P4).
   [[nodiscard]] std::optional<std::string> why_infeasible(const Request& request) const;
   [[nodiscard]] std::optional<std::string> why_infeasible(const GroupRequest& request) const;
 
   void ask(const RequestInfo& info, const Request& request);
   void ask(const RequestInfo& info, const GroupRequest& request);
-  /// Ends a wait or a grant. A group's bundles are freed once nothing is in them or waits for them.
+  /// Cancels a waiting request, or releases its grant. A group's bundles are freed once no request
+  /// is in them or waits for them.
   void withdraw(RequestId request_id);
-  /// A lent lease's CPUs are free. It gets them back at once, even if they have been given away.
+  /// Lends out a lease's CPUs, which then count as free, or takes them back. The lease gets them
+  /// back at once, even if they have been granted to another.
   void set_lent(RequestId request_id, bool lent);
 
+  /// Serves the waiting requests, and returns what has changed since the last call.
   Decisions decide();
 
-  /// Nowhere, and no bundles, while it waits.
+  /// These two return where a grant, or each bundle of a group, is placed. What is not placed has
+  /// no node, and a group with no placed bundle gives an empty list.
   [[nodiscard]] Position position(RequestId request_id) const;
   [[nodiscard]] std::vector<Position> bundles(RequestId group) const;
-  /// These make again what an earlier scheduler granted, groups first. What lies on no node is as
-  /// if lost with one.
+  /// These two restore what an earlier scheduler granted; restore groups first. A position on no
+  /// known node is treated as if its node had been lost.
   Grant restore(const RequestInfo& info, const Request& request, const Position& position);
   void restore(const RequestInfo& info, const GroupRequest& request,
                const std::vector<Position>& bundles);
@@ -88,11 +101,12 @@ class Scheduler {
     return waiting_.contains(request_id) || is_granted(request_id);
   }
   [[nodiscard]] bool is_granted(RequestId request_id) const;
-  /// As of the last decision; empty if it does not wait.
+  /// Returns why the request waits, as of the last decision. It is empty if it does not wait.
   [[nodiscard]] std::string reason(RequestId request_id) const;
 
  private:
-  /// Requests of one shape wait in one line, of which only the first is ever looked at.
+  /// The scheduling class of a request. Requests of one shape wait in one line, of which only the
+  /// first is ever examined.
   struct Shape {
     Amounts amounts{};
     Filter filter{};
@@ -103,37 +117,44 @@ class Scheduler {
 
     auto operator<=>(const Shape&) const = default;
   };
+  /// A request's priority: its negated depth, then its order. Lower goes first.
   using Turn = std::pair<int, std::uint64_t>;
+  /// The queue of waiting requests of one shape, and why the first of them waits.
   struct Line {
     std::map<Turn, RequestId> request_ids;
     std::string reason;
   };
   using Lines = std::map<Shape, Line>;
+  /// A waiting request.
   struct Waiter {
     RequestInfo info;
     NodeId preferred{};
     Lines::iterator line;
   };
 
+  /// A placed bundle, and what is still free in it.
   struct Bundle {
     Assignment assignment;
     ResourcePool resource_pool;
   };
+  /// The state of a placement group.
   struct Group {
     std::vector<Amounts> wanted;
     Placement strategy = Placement::pack;
     Filter filter{};
     RequestInfo info{};
-    std::map<std::size_t, Bundle> bundles{};  ///< Those that are placed, by index.
-    std::size_t users = 1;                    ///< Its owner, and whoever is in it or waits for it.
+    std::map<std::size_t, Bundle> bundles{};  ///< The bundles that are placed, by index.
+    /// A reference count: the owner, and each request that is in the group or waits for it.
+    std::size_t users = 1;
     bool owned = true;
     std::optional<std::string> refusal{};
 
-    /// Those of `wanted` that are not placed, in their order.
+    /// Returns the bundles of `wanted` that are not placed, in order.
     [[nodiscard]] std::vector<Amounts> missing() const;
   };
+  /// The resources that a granted request holds.
   struct Holding {
-    Assignment assignment;  ///< On no node, once that is lost.
+    Assignment assignment;  ///< Empty once its node is lost.
     RequestId group{};
     std::size_t bundle = 0;
     bool is_lease = false;
@@ -144,10 +165,10 @@ class Scheduler {
   /// The state of one round of decisions.
   struct Round {
     Decisions decisions{};
-    Claims claims{};       ///< Bind actors and groups.
-    Claims firm_claims{};  ///< Bind tasks too.
+    Claims claims{};       ///< The claims that actors and groups must respect.
+    Claims firm_claims{};  ///< The claims that task leases must respect too.
     std::string first_claimant{};
-    std::vector<RequestId> groups_left{};  ///< By those who were refused.
+    std::vector<RequestId> groups_left{};  ///< The group of each refused request that was in one.
   };
 
   static Group group_of(const GroupRequest& request);
@@ -159,7 +180,7 @@ class Scheduler {
   void enqueue(const Group& group);
   void dequeue(RequestId request_id);
 
-  /// Each of these grants the request and returns nothing, or returns why it waits.
+  /// Each `try_` function grants the request and returns nothing, or returns why it must wait.
   std::optional<std::string> try_on_nodes(const Shape& shape, const Waiter& waiter, Round& round);
   std::optional<std::string> try_in_group(const Shape& shape, const Waiter& waiter, Round& round);
   std::optional<std::string> try_group(Group& group, Round& round);
@@ -167,10 +188,13 @@ class Scheduler {
                                                             const ClusterResources& nodes,
                                                             ClusterResources::View view,
                                                             const Claims& claims);
-  /// True if the next in line may be tried.
+  /// Tries the first request of `line`. Returns true if it was granted or refused, so that the next
+  /// may be tried.
   bool serve(Lines::iterator line, Round& round);
+  /// Reserves `assignments` for a waiting request, and recalls leases if only they are in its way.
   void claim(const std::vector<Assignment>& assignments, const RequestInfo& claimant, Round& round);
-  /// The leases that would have to end for `wanted` to fit there. Nothing if that would not do.
+  /// Returns the leases that would have to end for `wanted` to fit on `node`, or nothing if ending
+  /// leases would not be enough.
   [[nodiscard]] std::optional<std::vector<RequestId>> leases_in_the_way(NodeId node,
                                                                         Amounts wanted) const;
 
@@ -186,12 +210,13 @@ class Scheduler {
   std::unordered_map<RequestId, Waiter> waiting_;
   std::unordered_map<RequestId, Holding> holdings_;
   std::map<NodeId, std::set<RequestId>> tenants_;
-  std::map<NodeId, std::set<RequestId>> leases_;  ///< Those outside bundles.
+  std::map<NodeId, std::set<RequestId>> leases_;  ///< The leases outside bundles.
   std::map<RequestId, Group> groups_;
   std::map<NodeId, std::set<RequestId>> groups_on_;
   std::vector<RequestId> newcomers_;
   std::vector<RequestId> dissolved_;
-  bool changed_ = false;  ///< In a way that could end a wait, since the last decision.
+  /// Whether anything that could end a wait has changed since the last decision.
+  bool changed_ = false;
 };
 
 }  // namespace rlrun::placement

@@ -1,4 +1,4 @@
-// This machine's GPUs, and what lies near each.
+// This machine's GPUs, and their PCI and NUMA topology.
 #pragma once
 
 #include <optional>
@@ -7,9 +7,11 @@
 
 namespace rlrun::placement {
 
+/// A GPU, with the CPU cores and the NUMA node that are local to it.
 struct Gpu {
-  std::string id{};  ///< What CUDA_VISIBLE_DEVICES calls it. Opaque.
-  /// Its ancestors in the machine, such as "0/3/7/". Two that share more of them are closer.
+  std::string id{};  ///< Its entry in CUDA_VISIBLE_DEVICES, treated as an opaque string.
+  /// The path of its ancestors in hwloc's topology, such as "0/3/7/". Two GPUs with a longer common
+  /// prefix are closer.
   std::string place{};
   std::vector<unsigned> cores{};
   std::optional<unsigned> memory_node{};
@@ -17,8 +19,9 @@ struct Gpu {
   std::string model{};
 };
 
-/// In bus order, with that order as their ids. NVML says which there are, or without it hwloc, and
-/// hwloc says where. With HWLOC_XMLFILE, that file stands for the machine.
+/// Returns the GPUs in PCI bus order, with their indices as ids. NVML lists them, or hwloc if NVML
+/// is absent, and hwloc locates them. If HWLOC_XMLFILE is set, that file describes the machine
+/// instead.
 std::vector<Gpu> find_gpus();
 
 }  // namespace rlrun::placement

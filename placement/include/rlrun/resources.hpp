@@ -9,8 +9,9 @@
 
 namespace rlrun {
 
-/// A map in all but name. With a plain one, GCC 12 wrongly warns of an uninitialized value wherever
-/// users write `{.resources = {...}, .on = ...}`; it cannot look into this one's destructor.
+/// The amounts of custom resources, by name. It is a std::map in all but name. With a plain one,
+/// GCC 12 wrongly warns of an uninitialized value wherever users write `{.resources = {...}, .on =
+/// ...}`; it cannot look into this one's destructor.
 struct CustomResources : std::map<std::string, double> {
   using map::map;
   CustomResources() = default;
@@ -22,7 +23,8 @@ struct CustomResources : std::map<std::string, double> {
   [[gnu::noinline]] ~CustomResources() = default;
 };
 
-/// Amounts are counted, not enforced. `gpus` is a whole number or a fraction below one.
+/// The resources that a node offers or a request needs. Amounts are counted for scheduling, not
+/// enforced. `gpus` is a whole number or a fraction below one.
 struct Resources {
   double cpus = 0;
   double gpus = 0;
@@ -30,18 +32,20 @@ struct Resources {
   CustomResources custom{};
 };
 
-/// From `--label KEY=VALUE`. "hostname" is always set, and "gpu" where the model is known.
+/// A node's labels, from `--label KEY=VALUE`. "hostname" is always set, and "gpu" where the model
+/// is known.
 using Labels = std::map<std::string, std::string>;
 
+/// A node of the cluster.
 struct Node {
   std::string hostname;
   Resources resources;
   Labels labels;
-  std::uint64_t id = 0;   ///< Tells apart nodes of one hostname.
-  std::string address{};  ///< Numeric; where the cluster's other nodes reach it.
+  std::uint64_t id = 0;   ///< A unique id, which tells apart nodes with the same hostname.
+  std::string address{};  ///< The numeric IP address at which the other nodes reach it.
 };
 
-/// How a placement group's bundles lie on the nodes.
+/// The strategy for placing a placement group's bundles on nodes.
 enum class Placement {
   pack,           ///< On one node if they fit, else under one switch, else anywhere.
   spread,         ///< On a node each if there are enough, else as evenly as they fit.
