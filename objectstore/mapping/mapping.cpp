@@ -14,7 +14,8 @@ namespace rlrun::objectstore {
 
 namespace {
 
-/// Addresses that begin at a huge page, or null. A huge page is only mapped as one at such a place.
+/// Reserves an address range aligned to a huge page, or returns null. The kernel maps huge pages
+/// only at aligned addresses.
 void* reserve_aligned(std::size_t size) {
   std::size_t space = size + Mapping::kHugePage;
   void* const first =
@@ -48,7 +49,7 @@ Mapping::Mapping(int fd, std::size_t size, Access access) {
 Mapping Mapping::of_segment(const std::string& path, std::size_t size, Access access) {
   const int mode = access == Access::write ? O_RDWR : O_RDONLY;
   const Fd file(check(open(path.c_str(), mode | O_CLOEXEC), "cannot open an object in the store"));
-  // The lock belongs to the open file, which the mapping keeps open without a descriptor.
+  // The lock belongs to the open file description, which the mapping keeps alive after close.
   check(TEMP_FAILURE_RETRY(flock(file.get(), LOCK_SH)), "cannot lock an object in the store");
   Mapping mapping(file.get(), size, access);
   if (access == Access::write) mapping.populate();
@@ -60,8 +61,8 @@ Mapping::~Mapping() {
 }
 
 void Mapping::populate() const {
-  // Only a hint: Linux before 5.14 refuses it. A read fault maps shared memory writable, and takes
-  // the neighbouring pages along.
+  // This is only a hint: Linux before 5.14 refuses it. A read fault is enough, since it maps shared
+  // memory writable, and it maps the neighbouring pages too (fault-around).
   madvise(bytes_.data(), bytes_.size(), MADV_POPULATE_READ);
 }
 

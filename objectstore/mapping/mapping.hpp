@@ -1,4 +1,4 @@
-// Shared memory as one process sees it.
+// Mapping shared memory into a process.
 #pragma once
 
 #include <cstddef>
@@ -8,6 +8,7 @@
 
 namespace rlrun::objectstore {
 
+/// An owned mmap of a file, which is unmapped on destruction.
 class Mapping {
  public:
   enum class Access {
@@ -19,7 +20,7 @@ class Mapping {
   static constexpr std::size_t kHugePage = std::size_t{2} << 20U;
 
   Mapping() = default;
-  /// Pages are mapped as they are touched.
+  /// Maps the first `size` bytes of `fd`. Pages are faulted in as they are touched.
   Mapping(int fd, std::size_t size, Access access);
 
   /// Maps a segment of the node's store. The store will not put another object into that segment
@@ -34,7 +35,7 @@ class Mapping {
   ~Mapping();
 
   [[nodiscard]] std::span<std::byte> bytes() const { return bytes_; }
-  /// Maps all pages now, which is several times faster than a fault for each.
+  /// Pre-faults all pages, which is several times faster than a page fault for each.
   void populate() const;
 
  private:

@@ -18,38 +18,43 @@
 
 namespace rlrun::objectstore {
 
+/// The settings of a `LocalObjectStore`.
 struct LocalStoreSpec {
   std::string hostname;
   SegmentPool::Limits limits;
   std::filesystem::path spill_folder;
 };
 
+/// One node's object store: objects in shared-memory segments, with eviction and spilling to disk.
 class LocalObjectStore {
  public:
+  /// Whether an object is spilled (`primary`) or dropped (`spare`) when it is evicted.
   enum class Copy { primary, spare };
 
-  /// `on_dropped` hears of each spare copy that made room.
+  /// `on_dropped` is called for each spare copy that is dropped to make room.
   LocalObjectStore(const LocalStoreSpec& spec, std::function<void(ObjectId)> on_dropped);
 
-  /// The new object is empty, and pinned once.
+  /// Creates an unwritten object, pinned once, and returns its segment.
   SegmentPtr create(ObjectId id, std::size_t size, Copy copy);
-  /// The first `bytes` are written. With all of them, the object is whole.
+  /// Records that the first `bytes` are written. Once all are, the object is whole.
   void fill(ObjectId id, std::size_t bytes);
   void seal(ObjectId id) { fill(id, objects_.at(id).size); }
 
-  /// Brings it back from disk if need be.
+  /// Pins the object and returns its segment, restoring it from disk if it was spilled.
   SegmentPtr pin(ObjectId id);
-  /// An object that is not whole goes with its last pin.
+  /// Releases a pin. An object that is not whole is deleted with its last pin.
   void unpin(ObjectId id);
-  /// These two do nothing if it is not here. A freed object goes with its last pin.
+  /// Makes a spare copy primary. Does nothing if the object is not here.
   void promote(ObjectId id);
+  /// Deletes the object once it has no pins. Does nothing if the object is not here.
   void free(ObjectId id);
 
   [[nodiscard]] bool has(ObjectId id) const { return objects_.contains(id); }
   [[nodiscard]] bool has_whole(ObjectId id) const;
-  /// The sizes of the objects that are whole, and not freed.
+  /// Returns the sizes of the objects that are whole and not freed.
   [[nodiscard]] std::map<ObjectId, std::size_t> inventory() const;
-  /// Up to `most` bytes from `offset`, or nothing if they are not written yet. Needs no room.
+  /// Returns up to `most` bytes at `offset`, or nothing if they are not written yet. A spilled
+  /// object is read from disk without taking room in the store.
   std::optional<Piece> piece(ObjectId id, std::size_t offset, std::size_t most);
 
   [[nodiscard]] std::size_t count() const { return objects_.size(); }
@@ -59,16 +64,18 @@ class LocalObjectStore {
  private:
   using Queue = std::list<ObjectId>;
 
+  /// The state of one stored object.
   struct Object {
     std::size_t size = 0;
     Copy copy = Copy::primary;
     SegmentPtr segment{};
-    /// Its offset on disk, which it keeps when it comes back: it never changes.
+    /// Its offset in the spill file. The disk copy is kept after a restore, since objects are
+    /// immutable.
     std::optional<std::size_t> spilled{};
     std::size_t filled = 0;
     std::size_t pins = 1;
     bool freed = false;
-    Queue::iterator place{};  ///< While it is in memory without a pin.
+    Queue::iterator place{};  ///< Its entry in an eviction queue, while in memory and unpinned.
   };
 
   Queue& queue_of(const Object& object);
@@ -87,7 +94,7 @@ class LocalObjectStore {
   std::unordered_map<ObjectId, Object> objects_;
   std::size_t stored_bytes_ = 0;
 
-  /// What may leave memory, in the order of what that costs.
+  /// The LRU eviction queues, from the cheapest to evict to the most expensive.
   Queue spares_, on_disk_too_, primaries_;
   std::size_t evictable_bytes_ = 0;
 };

@@ -12,16 +12,16 @@ namespace {
 
 constexpr std::size_t kMaxIdleSegments = 256;
 
-/// Mapping a segment costs as much as filling it, unless its pages are huge. Most systems give
-/// shared memory none by themselves, but Linux 6.1 and later do when asked in this way. Where that
-/// fails, the pages are small.
+/// Backs a range of `file` with huge pages, without which mapping a segment costs as much as
+/// filling it. Most systems give shared memory none by default, but Linux 6.1 and later do on
+/// MADV_COLLAPSE. Where that fails, the pages stay small.
 void take_huge_pages(int file, std::size_t from, std::size_t to) {
   constexpr int kCollapse = 25;  // MADV_COLLAPSE, which Debian 12's headers lack.
   constexpr std::size_t kHuge = Mapping::kHugePage;
   if (to < kHuge) return;
   const Mapping whole(file, to, Mapping::Access::write);
   for (std::size_t at = from / kHuge * kHuge; at + kHuge <= to; at += kHuge) {
-    // A range without any page is passed over.
+    // MADV_COLLAPSE skips a range that has no page at all, so allocate one.
     if (fallocate(file, 0, static_cast<off_t>(at), 1) != 0) return;
     if (madvise(&whole.bytes()[at], kHuge, kCollapse) != 0) return;
   }
@@ -55,7 +55,7 @@ bool Segment::is_mapped_elsewhere() const {
 }
 
 SegmentPool::SegmentPool(Limits limits) : limits_(limits) {
-  // `ulimit -f` applies to a memfd too, and must be an error rather than the end of the process.
+  // `ulimit -f` applies to a memfd too. Exceeding it must be an error, and not kill the process.
   std::signal(SIGXFSZ, SIG_IGN);
 }
 
@@ -79,7 +79,8 @@ SegmentPtr SegmentPool::take(std::size_t size) {
 
 SegmentPtr SegmentPool::take_idle(std::size_t size) {
   auto best = idle_.end();
-  // Further off than a factor of two, more pages would be thrown away or made anew than kept.
+  // If the sizes differ by more than a factor of two, more pages would be freed or allocated than
+  // reused.
   std::size_t least = size;
   for (auto idle = idle_.begin(); idle != idle_.end(); ++idle) {
     const std::size_t has = idle->segment->size();

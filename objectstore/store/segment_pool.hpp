@@ -19,12 +19,12 @@ class Segment {
   explicit Segment(Fd file) : file_(std::move(file)) {}
 
   [[nodiscard]] std::size_t size() const { return size_; }
-  /// Where other processes of this user open it.
+  /// Returns the path at which other processes of this user can open the segment.
   [[nodiscard]] std::string path() const { return file_.path(); }
-  /// Maps it into this process on first use.
+  /// Returns the segment's memory, which is mapped into this process on first use.
   std::span<std::byte> bytes();
 
-  /// False if the system has no room.
+  /// Resizes the segment and reserves its pages. Returns false if the system has no room.
   [[nodiscard]] bool resize(std::size_t size);
   [[nodiscard]] bool is_mapped_elsewhere() const;
 
@@ -35,18 +35,20 @@ class Segment {
 };
 using SegmentPtr = std::shared_ptr<Segment>;
 
-/// Recycles segments: writing to pages that exist is several times faster than to fresh ones.
+/// An allocator of segments. It recycles them, because writing to existing pages is several times
+/// faster than to fresh ones.
 class SegmentPool {
  public:
   struct Limits {
     std::size_t bytes = 0;
-    std::size_t segments = 0;  ///< Each takes a descriptor.
+    std::size_t segments = 0;  ///< The number of segments, each of which takes a descriptor.
   };
 
   explicit SegmentPool(Limits limits);
 
-  /// Null if there is no room. The content is whatever was there before.
+  /// Returns a segment of `size` bytes, or null if there is no room. A recycled one is not zeroed.
   SegmentPtr take(std::size_t size);
+  /// Releases a segment. It is kept for reuse, unless someone else still holds or maps it.
   void give_back(SegmentPtr segment);
   /// Frees the segments that have been idle since the previous call.
   void trim();
@@ -66,7 +68,7 @@ class SegmentPool {
 
   Limits limits_;
   Limits taken_;
-  std::list<Idle> idle_;  ///< Oldest first.
+  std::list<Idle> idle_;  ///< The segments kept for reuse, oldest first.
   std::size_t idle_bytes_ = 0;
 };
 

@@ -17,8 +17,8 @@ namespace {
 
 constexpr std::size_t kBlock = 4096;
 constexpr std::size_t kMostSpared = std::size_t{256} << 20U;
-/// The disk gets its room back in these. Each time can take milliseconds, whatever the size, and
-/// the store answers nobody meanwhile.
+/// The unit in which space is returned to the file system. Each truncation or hole punch can take
+/// milliseconds, whatever its size, and blocks the store meanwhile.
 constexpr std::size_t kPiece = std::size_t{4} << 20U;
 
 std::size_t round_down(std::size_t size, std::size_t unit) { return size / unit * unit; }
@@ -86,7 +86,8 @@ void SpillFile::erase(std::size_t offset, std::size_t size) {
       gaps_.erase(before);
     }
   }
-  // Where the file system can neither cut nor punch holes, the room is still used again.
+  // Errors are ignored: if the file system can neither truncate nor punch holes, the range is still
+  // reused.
   if (end == end_) {
     end_ = first;
     const std::size_t kept = round_up(first, kPiece);

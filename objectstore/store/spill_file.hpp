@@ -1,4 +1,4 @@
-// Where objects go when memory is short.
+// Spilling objects to disk when memory is short.
 #pragma once
 
 #include <filesystem>
@@ -9,16 +9,19 @@
 
 namespace rlrun::objectstore {
 
-/// One file without a name, so nothing is left however the process ends. It is made on first use.
+/// The single file that holds all spilled objects. It is created on first use and unlinked at once,
+/// so nothing is left however the process ends.
 class SpillFile {
  public:
   explicit SpillFile(std::filesystem::path folder) : folder_(std::move(folder)) {}
 
-  /// Returns the offset. Throws, naming the folder, and then holds what it did before. It leaves
-  /// a twentieth of the disk, up to 256 MiB, to the logs and to other programs.
+  /// Writes `bytes` and returns their offset. On failure it throws, naming the folder, and the
+  /// stored data is unchanged. It leaves a twentieth of the disk, up to 256 MiB, free for the logs
+  /// and other programs.
   std::size_t write(std::span<const std::byte> bytes);
   void read(std::size_t offset, std::span<std::byte> into) const;
-  /// Its room is used again. The disk gets back each 4 MiB that have become wholly free.
+  /// Frees a range for reuse. Each 4 MiB piece that becomes wholly free goes back to the file
+  /// system.
   void erase(std::size_t offset, std::size_t size);
 
  private:
@@ -27,7 +30,8 @@ class SpillFile {
   std::filesystem::path folder_;
   Fd file_;
   std::size_t end_ = 0;
-  std::map<std::size_t, std::size_t> gaps_;  ///< Offset and length; no two touch.
+  /// The free ranges, as offset and length. No two are adjacent.
+  std::map<std::size_t, std::size_t> gaps_;
 };
 
 }  // namespace rlrun::objectstore

@@ -11,32 +11,35 @@
 
 namespace rlrun::objectstore {
 
-/// Bytes of an object, which stay as they are for as long as `owner` is held.
+/// A range of an object's bytes, which stays valid and unchanged for as long as `owner` is held.
 struct Piece {
   std::span<const std::byte> bytes;
   std::shared_ptr<const void> owner;
 };
 
-/// It promises no delivery: the receiver asks for each chunk, and keeps the deadlines.
+/// The interface for sending chunks between nodes. It does not guarantee delivery: the receiver
+/// asks for each chunk, and enforces the deadlines.
 class Transport {
  public:
-  /// May run on any thread.
+  /// A callback for each chunk that has arrived. It may run on any thread.
   using OnChunk = std::function<void(std::size_t offset)>;
 
   virtual ~Transport() = default;
 
-  /// For people.
+  /// Returns a human-readable name.
   [[nodiscard]] virtual std::string name() const = 0;
-  /// For another node's `open`.
+  /// Returns the address that another node passes to `open`.
   [[nodiscard]] virtual std::string address() const = 0;
 
-  /// A receiver is known by the link on which it asks.
+  /// Connects to a receiver, which is identified by the link on which it asks for chunks.
   virtual void open(LinkId receiver, std::string address) = 0;
   virtual void send(LinkId receiver, TransferId transfer, std::size_t offset, Piece piece) = 0;
   virtual void close(LinkId receiver) = 0;
 
+  /// Starts accepting the chunks of `transfer`, and writes them to `into`.
   virtual void expect(TransferId transfer, SegmentPtr into, OnChunk on_chunk) = 0;
-  /// A chunk that is under way may still land; the segment is held until then.
+  /// Stops accepting the chunks of `transfer`. One that is in flight may still be written, so the
+  /// segment is held until then.
   virtual void abandon(TransferId transfer) = 0;
 };
 

@@ -22,7 +22,7 @@ struct Header {
   std::uint64_t offset = 0;
 };
 
-/// Only its thread touches UCX; the public functions hand work to it.
+/// The `Transport` over UCX. Only its own thread calls UCX; the public functions post work to it.
 class UcxTransport final : public Transport {
  public:
   explicit UcxTransport(const std::optional<std::string>& interface)
@@ -60,7 +60,7 @@ class UcxTransport final : public Transport {
 
   void expect(TransferId transfer, SegmentPtr into, OnChunk on_chunk) override {
     const auto bytes = into->bytes();
-    // Not posted: the first chunk could overtake it.
+    // Register directly: the first chunk could overtake a posted action.
     const std::lock_guard lock(mutex_);
     expected_[transfer] =
         std::make_shared<Expected>(Expected{std::move(into), bytes, std::move(on_chunk)});
@@ -113,7 +113,7 @@ class UcxTransport final : public Transport {
 
   void run() {
     while (!stopping_) {
-      // Arming clears the signal, so what was posted is taken after it.
+      // Arming clears the wake-up signal, so take the posted actions only afterwards.
       const bool idle =
           ucp_worker_progress(worker_.get()) == 0 && ucp_worker_arm(worker_.get()) == UCS_OK;
       std::vector<Action> actions;
@@ -133,7 +133,7 @@ class UcxTransport final : public Transport {
                       UCP_EP_PARAM_FIELD_ERR_HANDLER;
     peer.address = reinterpret_cast<const ucp_address_t*>(address.data());
     peer.err_mode = UCP_ERR_HANDLING_MODE_PEER;
-    // The receiver notices by its deadline, and then asks on a new link.
+    // Ignore errors: the receiver notices by its deadline, and then asks on a new link.
     peer.err_handler.cb = [](void*, ucp_ep_h, ucs_status_t) {};
     ucp_ep_h endpoint = nullptr;
     if (ucp_ep_create(worker_.get(), &peer, &endpoint) == UCS_OK) endpoints_[receiver] = endpoint;
@@ -218,7 +218,7 @@ std::unique_ptr<Transport> open_ucx(const std::optional<std::string>& interface)
 
 void remove_ucx_signal_handlers() {
   for (const int number : {SIGHUP, SIGILL, SIGSEGV, SIGBUS, SIGFPE}) {
-    // Newer versions handle fewer of these, and warn about the others.
+    // Newer UCX versions handle fewer of these, and warn if asked to disable the others.
     struct sigaction now{};
     sigaction(number, nullptr, &now);
     if (now.sa_handler != SIG_DFL && now.sa_handler != SIG_IGN) ucs_debug_disable_signal(number);

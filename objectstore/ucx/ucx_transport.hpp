@@ -8,12 +8,14 @@
 
 namespace rlrun::objectstore {
 
-/// Chunks as UCX active messages, on a thread of their own: over RDMA where the node has a fabric,
-/// else over TCP on `interface`, if there is one. UCX_NET_DEVICES and UCX_TLS override that choice,
-/// but cannot bring in TCP. Throws if UCX cannot start.
+/// Returns a transport that sends chunks as UCX active messages, on its own thread. It uses RDMA
+/// where the node has a fabric, and else TCP on `interface`, if one is given. UCX_NET_DEVICES and
+/// UCX_TLS override that choice, but cannot enable TCP without `interface`. Throws if UCX cannot
+/// start.
 std::unique_ptr<Transport> open_ucx(const std::optional<std::string>& interface);
 
-/// Merely loading UCX installs handlers for SIGHUP and four fatal signals. This takes them out.
+/// Removes the handlers for SIGHUP and four fatal signals that UCX installs as soon as it is
+/// loaded.
 void remove_ucx_signal_handlers();
 
 }  // namespace rlrun::objectstore

@@ -16,7 +16,7 @@
 namespace rlrun::objectstore {
 namespace {
 
-/// `interface`, and each RDMA port as UCX names it.
+/// Returns the value for UCX_NET_DEVICES: `interface` and each active RDMA port.
 std::string network_devices(const std::optional<std::string>& interface) {
   std::vector<std::string> devices;
   if (interface) devices.push_back(*interface);
@@ -24,7 +24,7 @@ std::string network_devices(const std::optional<std::string>& interface) {
   return fmt::format("{}", fmt::join(devices, ","));
 }
 
-/// From 1.17 on, a transport's settings need its name before theirs.
+/// Returns the full name of a TCP setting. From UCX 1.17 on, it needs the transport's prefix.
 std::string tcp_setting(const std::string& name) {
   unsigned major = 0;
   unsigned minor = 0;
@@ -49,7 +49,7 @@ void UcxWorker::make_context(const std::string& devices, const char* transports,
   };
   if (!variable("UCX_NET_DEVICES")) set("NET_DEVICES", devices);
   if (is_forced || !variable("UCX_TLS")) set("TLS", transports);
-  // Peers with different sizes abort, so these are not the user's to choose.
+  // Peers with different segment sizes abort, so the user may not override these.
   for (const char* name : {"TX_SEG_SIZE", "RX_SEG_SIZE"}) {
     if (!std::string_view(transports).ends_with("tcp")) set(tcp_setting(name), "256k");
   }
@@ -66,7 +66,8 @@ UcxWorker::UcxWorker(const std::optional<std::string>& interface) {
   // Never shared memory: a killed sender blocks the receiver's queue for good.
   const char* transports = interface ? "^sm" : "^sm,tcp";
   make_context(network_devices(interface), transports, false);
-  // A2: the TCP transport lets anyone write this process's memory. Only a worker opens its port.
+  // A2: the TCP transport lets anyone write this process's memory. The first context exposed
+  // nothing, since the port opens only when a UCP worker is created.
   if (!interface && devices().find("tcp/") != std::string::npos) {
     make_context(network_devices(interface), transports, true);
   }

@@ -9,21 +9,23 @@
 
 namespace rlrun::objectstore {
 
-/// Throws an `Error` of `what` and UCX's text.
+/// Throws an `Error` with `what` and UCX's text for `status`, unless that is UCS_OK.
 void check_ucx(ucs_status_t status, const char* what);
 
+/// An owned UCP context and worker.
 class UcxWorker {
  public:
-  /// Without an `interface` for its TCP transport, it has only RDMA, whatever UCX's variables say.
+  /// Starts UCX. Without an `interface` for TCP, it uses only RDMA, whatever UCX's variables say.
   explicit UcxWorker(const std::optional<std::string>& interface);
 
   [[nodiscard]] ucp_worker_h get() const { return worker_.get(); }
   [[nodiscard]] std::string address() const;
-  /// Such as "rc_mlx5/mlx5_0:1 tcp/eth0". UCX takes the fastest that two nodes share.
+  /// Returns the transports and devices in use, such as "rc_mlx5/mlx5_0:1 tcp/eth0". UCX picks the
+  /// fastest that two nodes share.
   [[nodiscard]] std::string devices() const;
 
  private:
-  /// With `is_forced`, UCX_TLS does not count.
+  /// Creates the context. With `is_forced`, `transports` overrides UCX_TLS.
   void make_context(const std::string& devices, const char* transports, bool is_forced);
 
   std::unique_ptr<ucp_context, decltype(&ucp_cleanup)> context_{nullptr, ucp_cleanup};
