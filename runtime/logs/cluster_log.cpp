@@ -18,7 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Longer than any line.
+/// The size of one read, which is longer than any line.
 constexpr std::size_t kPartBytes = std::size_t{2} << 20U;
 constexpr std::size_t kMaxLineBytes = std::size_t{128} << 10U;
 
@@ -26,7 +26,7 @@ fs::path file_at(const fs::path& folder, std::uint64_t start) {
   return folder / fmt::format("{:015}.log", start);
 }
 
-/// In order.
+/// Returns the start offsets of the log's files, in ascending order.
 std::vector<std::uint64_t> starts_in(const fs::path& folder) {
   std::vector<std::uint64_t> starts;
   std::error_code absent;
@@ -71,7 +71,7 @@ std::optional<Line> parse(std::string_view rest) {
   return line;
 }
 
-/// The whole lines that follow `from`, of whichever source.
+/// Returns one block of whole lines, of all sources, starting at the offset `from`.
 Part read_block(const fs::path& folder, std::uint64_t from) {
   const std::vector<std::uint64_t> starts = starts_in(folder);
   if (starts.empty()) return {"", from};
@@ -123,7 +123,7 @@ void Writer::resume() {
   const fs::path path = file_at(folder_, start_);
   file_ = open_to_append(path, 0600);
   end_ = start_ + fs::file_size(path);
-  // A torn line is then the last of its file, and readers pass over it.
+  // If the last line is incomplete, start a new file: readers skip such a line at a file's end.
   if (end_ > start_ && read_part(path, end_ - start_ - 1, 1) != "\n") begin_file();
 }
 

@@ -1,7 +1,7 @@
-// A cluster's log: all that its actors have written, and what became of them.
+// A cluster's log: the output of all its actors, and their lifecycle events.
 //
-// It is a folder of text files. Each is named by the position of its first byte in the whole log,
-// so a reader needs only a number to go on from, whatever has been rotated away meanwhile.
+// It is a folder of text files. Each is named by the offset of its first byte in the whole log, so
+// a reader needs only an offset to resume from, whatever has been rotated away meanwhile.
 #pragma once
 
 #include <chrono>
@@ -17,32 +17,35 @@ namespace rlrun::logs {
 
 enum class Stream { out, err, event };
 
+/// A piece of output, or an event, to append to the log.
 struct Entry {
   std::string source, node;
   Stream stream = Stream::out;
-  std::string text;  ///< Any number of lines.
+  std::string text;  ///< The text, which may have any number of lines.
   std::chrono::system_clock::time_point time = std::chrono::system_clock::now();
 };
 
-/// One line of a file, whose fields are separated by tabs.
+/// One parsed line of a log file, in which the fields are separated by tabs.
 struct Line {
   std::string_view time, source, node, stream, text;
 };
-/// Views of `text`. Lines that are not of that form are left out.
+/// Parses `text` into lines whose fields are views of it. Malformed lines are skipped.
 std::vector<Line> lines_in(std::string_view text);
 
+/// The log rotation limits: the size at which a new file begins, and how many files are kept.
 struct Rotation {
   std::size_t file_bytes = std::size_t{8} << 20U;
   std::size_t files = 8;
 };
 
+/// The writer of a cluster's log, which appends entries and rotates the files.
 class Writer {
  public:
-  /// It makes the folder with the first entry, or goes on from what is there.
+  /// The first `add` creates the folder, or continues the log that is already there.
   Writer(std::filesystem::path folder, std::string job, Rotation rotation = {})
       : folder_(std::move(folder)), job_(std::move(job)), rotation_(rotation) {}
 
-  /// After an error, the next call tries again.
+  /// Appends an entry. Throws if it cannot be written; the next call then reopens the log.
   void add(const Entry& entry);
 
  private:
@@ -53,25 +56,27 @@ class Writer {
   std::string job_;
   Rotation rotation_;
   Fd file_;
-  std::uint64_t start_ = 0, end_ = 0;  ///< Of that file.
+  std::uint64_t start_ = 0, end_ = 0;  ///< The log offsets of the start and end of `file_`.
 };
 
-/// The Slurm job of the cluster that wrote there last. Empty if it had none.
+/// Returns the Slurm job id of the cluster that last wrote to `folder`, or "" if it had none.
 std::string job_of(const std::filesystem::path& folder);
 
+/// A selection of log lines, starting at the offset `from`.
 struct Query {
-  std::vector<std::string> patterns{};  ///< For `selects`. Without any, all sources are meant.
+  std::vector<std::string> patterns{};  ///< Source patterns for `selects`. Empty means all.
   std::uint64_t from = 0;
-  std::optional<std::size_t> last{};  ///< Only so many lines, from the end.
+  std::optional<std::size_t> last{};  ///< If set, the number of lines to keep from the end.
 };
 
+/// The result of one `read`. `next` is the offset at which to continue.
 struct Part {
   std::string lines;
   std::uint64_t next = 0;
-  bool more = false;  ///< It stopped short of the end.
+  bool more = false;  ///< Whether the read stopped before the end of the log.
 };
 
-/// At most a few MiB.
+/// Returns the lines that match `query`, at most a few MiB per call.
 Part read(const std::filesystem::path& folder, const Query& query);
 
 }  // namespace rlrun::logs
