@@ -23,12 +23,14 @@ CAF_ALLOW_UNSAFE_MESSAGE_TYPE(rlrun::Action)
 namespace rlrun::service {
 namespace {
 
-/// One for each service, so that none waits for another's disk. A daemon has the most.
+/// The number of threads: one per service, so that none waits for another's disk I/O. A daemon has
+/// the most services.
 constexpr int kThreads = 7;
 
 using OnError = std::function<void(const std::exception&)>;
 
-// CAF's library is built without ThreadSanitizer, which must be told what a mailbox puts in order.
+// CAF is built without ThreadSanitizer, so the happens-before edges of a mailbox are annotated
+// here.
 #ifdef __SANITIZE_THREAD__
 void hand_over(const void* service) { __tsan_release(const_cast<void*>(service)); }
 void take_over(const void* service) { __tsan_acquire(const_cast<void*>(service)); }
@@ -37,11 +39,11 @@ void hand_over(const void* /*service*/) {}
 void take_over(const void* /*service*/) {}
 #endif
 
-/// What a service shares with its CAF actor.
+/// The state that a service shares with its CAF actor.
 struct Turns {
   const OnError& on_error;
   std::atomic<bool> stopped = false;
-  /// Only in a simulation: the letters that wait for the end of a pause.
+  /// The actions held back until a simulated pause ends. It is set only during such a pause.
   std::optional<std::vector<Action>> held{};
 };
 
@@ -50,7 +52,7 @@ void take_turn(Action& letter, Turns& turns) {
   if (turns.stopped) return;
   if (turns.held) return turns.held->push_back(std::move(letter));
   try {
-    // It ends within its turn, and with it whatever it owns.
+    // Destroy the action, and whatever it owns, within this turn.
     std::exchange(letter, nullptr)();
   } catch (const std::exception& error) {
     turns.on_error(error);
@@ -63,7 +65,8 @@ caf::behavior run_actions(caf::event_based_actor* /*self*/, Turns* turns) {
               __attribute__((no_sanitize("thread"))) { take_turn(letter, *turns); }};
 }
 
-/// Its state is unknown now. The cluster copes with a dead process, not with a confused one.
+/// Exits the process after a service has thrown, since its state is then unknown. The cluster copes
+/// with a dead process, but not with an inconsistent one.
 [[noreturn]] void exit_after(const std::exception& error) {
   report(std::string("a service failed: ") + error.what());
   _exit(1);
@@ -81,7 +84,7 @@ struct OnErrors {
   _exit(1);
 }
 
-/// Carries a link's events from the thread that reads it into a service's mailbox.
+/// A handler that forwards a link's events from the thread that reads it to a service's mailbox.
 class Relay final : public link::Handler {
  public:
   Relay(link::Io& service, link::Handler& handler, const OnError& on_error)
@@ -109,6 +112,7 @@ class Relay final : public link::Handler {
   const OnError& on_error_;
 };
 
+/// The `Io` of one service, backed by a CAF actor.
 class Service final : public link::Io {
  public:
   Service(caf::actor_system& system, bool is_real, link::Links& links, const OnErrors& on_errors)
@@ -138,7 +142,7 @@ class Service final : public link::Io {
   }
   [[nodiscard]] TimePoint monotonic() const override { return system_.clock().now(); }
   void after(Duration delay, Action action) override {
-    // CAF's timers are on the monotonic clock, so after a pause they come early.
+    // CAF's timers use the monotonic clock, so after a pause they fire early and must be set again.
     Action when_due = [this, due = later(now(), delay), action = std::move(action)]() mutable {
       const Duration left = due - now();
       left > Duration::zero() ? after(left, std::move(action)) : action();
@@ -160,11 +164,12 @@ class Service final : public link::Io {
 
   void resume() {
     paused_ += monotonic() - paused_at_;
-    // At once, or later letters would overtake these.
+    // Run the held actions now, or later messages would overtake them.
     std::vector<Action> letters = std::exchange(turns_.held, {}).value_or(std::vector<Action>{});
     for (Action& letter : letters) take_turn(letter, turns_);
   }
-  /// It must outlive the system, whose actor looks at it, but may not keep that actor for so long.
+  /// Stops the service and releases its actor. The service must outlive the actor system, since the
+  /// actor refers to it, but its actor handle must not.
   void retire() {
     stop();
     actor_ = nullptr;
@@ -186,7 +191,7 @@ class Service final : public link::Io {
   link::Links& links_;
   const OnErrors& on_errors_;
   Turns turns_{on_errors_.in_action};
-  Duration paused_{};  ///< These two are for a simulation.
+  Duration paused_{};  ///< The total time spent in simulated pauses.
   TimePoint paused_at_{};
   caf::actor actor_;
   std::map<link::Handler*, Relay> relays_;
@@ -211,7 +216,7 @@ struct Host::State {
     if (has_threads) return;
     const OnError keep = [this](const auto& /*error*/) { thrown = std::current_exception(); };
     on_errors = {keep, keep};
-    // It would begin at the real time, and no two runs would be alike.
+    // The test clock would otherwise start at the real time, and runs would not be reproducible.
     by_hand().clock().current_time = TimePoint(std::chrono::hours(1));
   }
 
@@ -228,8 +233,8 @@ struct Host::State {
 };
 
 Host::Host(Mode mode) {
-  // If one of its threads does not start, CAF throws, and crashes while it unwinds. On a thread
-  // with no handler, nothing is unwound.
+  // If one of its threads does not start, CAF throws, and crashes while it unwinds. So construct it
+  // on a thread with no catch handler, where std::terminate runs without unwinding.
   const auto usual = std::set_terminate(exit_for_want_of_threads);
   start_thread("rlrun-service", [&] { state_ = std::make_unique<State>(mode); }).join();
   std::set_terminate(usual);

@@ -11,6 +11,7 @@
 
 namespace rlrun::service {
 
+/// The CAF actor system that runs one process's services, on threads or stepped by a simulation.
 class Host {
  public:
   enum class Mode {
@@ -21,19 +22,20 @@ class Host {
   explicit Host(Mode mode);
   ~Host();
 
-  /// The world as a new service sees it, which lasts as long as the host. With threads, `links`
-  /// must be safe to call from any of them.
+  /// Adds a service, and returns its `Io`, which lives as long as the host. With `Mode::threads`,
+  /// `links` must be thread-safe.
   link::Io& add_service(link::Links& links);
 
-  // The rest is for `by_hand`.
+  // The remaining functions are only for `Mode::by_hand`.
 
-  /// Nothing of that service runs again, as if its process had been killed.
+  /// Stops a service for good, as if its process had been killed.
   static void stop(link::Io& service);
-  /// Between these, that service and its clock stand still, as if its process had been stopped.
+  /// From `pause` until `resume`, the service and its clock stand still, as if its process had been
+  /// stopped.
   static void pause(link::Io& service);
   static void resume(link::Io& service);
-  /// Gives a turn to one of the services that have something to do, chosen by `pick`. False if none
-  /// has. What the service throws comes out here.
+  /// Runs one of the services that have pending work, chosen by `pick`. Returns false if none has
+  /// any. Rethrows what the service throws.
   bool step(std::uint64_t pick = 0);
   [[nodiscard]] TimePoint now() const;
   [[nodiscard]] TimePoint next_timer() const;

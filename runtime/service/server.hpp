@@ -9,9 +9,11 @@
 
 namespace rlrun::service {
 
+/// The main object of the head or a daemon: a `Host` with threads, connected to the real network.
 class Server final : link::Links {
  public:
-  /// It is never destroyed, not even by an exception: CAF's shutdown would wait for its services.
+  /// Creates a server that is never destroyed, not even by an exception: CAF's shutdown would wait
+  /// for its services.
   static Server& create(link::Credentials credentials) {
     return *new Server(std::move(credentials));
   }
@@ -20,8 +22,8 @@ class Server final : link::Links {
   /// Runs `action` once, in `service`, when `fd` is readable.
   void when_readable(int fd, Clock& service, Action action);
 
-  /// Serves until `finish`, and ends the process with that status. Nothing is torn down: all that
-  /// a service owns is of a kind that the kernel takes back.
+  /// Serves until `finish` is called, and exits the process with that status. No destructors run:
+  /// the kernel reclaims everything that a service owns.
   [[noreturn]] void run(link::Listeners listeners);
   void finish(int status);
 
