@@ -1,4 +1,5 @@
-// What `rlrun attach` tells the drivers that its program starts, through a variable.
+// The settings that `rlrun attach` passes, in an environment variable, to the drivers that its
+// program starts.
 #pragma once
 
 #include <optional>
@@ -12,10 +13,12 @@ struct Attachment {
   static constexpr const char* kVariable = "RLRUN_ATTACHMENT";
 
   std::uint64_t id = 0;
-  Address files{};  ///< Where nodes get this host's libraries. Empty on a node.
+  /// The server from which nodes fetch this host's libraries. It is empty if this host is a node.
+  Address files{};
 
+  /// Stores this attachment in `environment`.
   void show_to(Environment& environment) const;
-  /// One with the id 0, if this process has none.
+  /// Returns the attachment in this process's environment, or one with id 0 if there is none.
   static Attachment of_this_process();
 };
 

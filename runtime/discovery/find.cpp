@@ -20,7 +20,7 @@ enum class Health { running, ended, unknown };
 
 Health probe(const Record& record) {
   if (record.head.host.empty() && record.head.machine != link::machine_id()) {
-    // It listens on its own host alone. If that is this host, the host has started again since.
+    // The head listens only locally. If its hostname is ours, this host has rebooted since.
     return record.hostname == host_name() ? Health::ended : Health::unknown;
   }
   HeadClient head(contact_of(record));
@@ -68,7 +68,7 @@ Contact only_running(const std::vector<Record>& candidates, const std::string& w
 }  // namespace
 
 std::vector<Record> running_clusters(const std::vector<Record>& candidates) {
-  // All at once, since each silent one takes its time.
+  // Probe in parallel, since each cluster that does not answer costs a full timeout.
   std::vector<std::future<Health>> probes;
   probes.reserve(candidates.size());
   for (const Record& record : candidates) {

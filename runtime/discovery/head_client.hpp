@@ -1,16 +1,18 @@
-// A process's way to the head's control service.
+// A client for the head's control service.
 #pragma once
 
 #include "runtime/link/loop.hpp"
 
 namespace rlrun::discovery {
 
+/// The address and credentials needed to connect to a cluster's head.
 struct Contact {
   Address head;
   link::Credentials credentials;
-  std::string description;  ///< Such as "cluster job12.0".
+  std::string description;  ///< The cluster's name in messages, such as "cluster job12.0".
 };
 
+/// A blocking RPC client for the head's control service, with its own event loop.
 struct HeadClient {
   static constexpr std::chrono::seconds kAnswerLimit{10};
 
@@ -19,7 +21,8 @@ struct HeadClient {
         loop(contact.credentials),
         control(loop.network(), contact.head, link::Target::control, description) {}
 
-  /// For a request that the head answers at once. Throws `Unreachable` if it does not.
+  /// Sends a request that the head answers at once, and returns the answer. Throws `Unreachable` if
+  /// none comes within `limit`.
   wire::Kept<wire::Message> ask(const link::RpcClient::Build& build, Duration limit = kAnswerLimit);
   wire::Kept<wire::ClusterInfo> cluster(Duration limit = kAnswerLimit);
 

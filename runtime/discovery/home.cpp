@@ -28,7 +28,7 @@ std::string user_token() {
   struct stat about{};
   if (stat(path.c_str(), &about) != 0) {
     make_folders(path.parent_path());
-    // Whoever wins a race, everyone uses what they read back.
+    // If several processes race, one creates the file, and all use the token that they read back.
     create_private_file(path, fmt::format("{:016x}{:016x}{:016x}{:016x}\n", random_number(),
                                           random_number(), random_number(), random_number()));
     check(stat(path.c_str(), &about), "cannot read " + path.string());

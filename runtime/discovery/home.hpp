@@ -1,11 +1,11 @@
-// The token in the user's RLRUN_HOME.
+// The user's authentication token, which is kept in RLRUN_HOME.
 #pragma once
 
 #include <string>
 
 namespace rlrun::discovery {
 
-/// RLRUN_TOKEN, or else the token file, which is made if there is none.
+/// Returns RLRUN_TOKEN, or else the content of the token file, which is created if there is none.
 std::string user_token();
 
 }  // namespace rlrun::discovery

@@ -52,7 +52,7 @@ void remove_old_logs() {
   try {
     replace_file(stamp, "");
   } catch (const Error&) {
-    return;  // Nothing could be removed there either.
+    return;  // The folder is not writable, so no log could be removed either.
   }
   for (const auto& [time, name] : by_last_write()) {
     if (time < now - kLogsKept && !fs::exists(record_path(name), ignored)) {

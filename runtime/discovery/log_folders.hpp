@@ -9,10 +9,11 @@ namespace rlrun::discovery {
 
 std::filesystem::path log_folder_of(const std::string& cluster);
 
-/// The names of the clusters that have a log, in the order in which they last wrote to it.
+/// Returns the names of the clusters that have a log, the most recently written last.
 std::vector<std::string> logged_clusters();
 
-/// Removes the logs of clusters that ended a month ago. It looks only once a day.
+/// Removes the logs of ended clusters that were last written over 30 days ago. It checks at most
+/// once a day.
 void remove_old_logs();
 
 }  // namespace rlrun::discovery

@@ -67,7 +67,7 @@ bool create_record(const Record& record) {
 
 std::optional<Record> read_record(const std::string& name) {
   std::error_code error;
-  // Opening the folder makes NFS forget that the file was not there a moment ago.
+  // Opening the folder makes NFS drop its cached negative lookup of the file.
   const std::filesystem::directory_iterator refresh(records_folder(), error);
   const std::filesystem::path path = record_path(name);
   if (!is_cluster_name(name) || !std::filesystem::exists(path, error)) return std::nullopt;
@@ -87,7 +87,7 @@ std::vector<Record> read_records() {
     try {
       if (file.path().extension() == ".json") records.push_back(parse(read_file(file.path())));
     } catch (const std::exception&) {
-      continue;  // Whoever asks for it by name hears why.
+      continue;  // `read_record` reports the error to whoever asks for this one by name.
     }
   }
   std::ranges::sort(records, {}, &Record::name);

@@ -10,25 +10,26 @@
 
 namespace rlrun::discovery {
 
+/// The content of that file: a cluster's identity and the address of its head.
 struct Record {
   std::string name;
   ClusterId id{};
   Address head{};
-  std::string hostname{};  ///< The head's.
-  std::string job{};       ///< Its Slurm job, if it has one.
-  std::string launch{};  ///< What the nodes of one launch have in common, and no other launch has.
+  std::string hostname{};  ///< The head's hostname.
+  std::string job{};       ///< The Slurm job id, if there is one.
+  std::string launch{};    ///< An id shared by the nodes of one launch, and by no other launch.
 };
 
 bool is_cluster_name(const std::string& name);
 std::filesystem::path record_path(const std::string& name);
 
-/// False if there is a record of that name.
+/// Creates the record's file. Returns false if a record of that name exists.
 bool create_record(const Record& record);
-/// Throws if the file is there but is no record.
+/// Returns the named record, or nothing if there is none. Throws if its file is not a valid record.
 std::optional<Record> read_record(const std::string& name);
-/// Leaves out the files that cannot be read.
+/// Returns all records, sorted by name. Skips the files that cannot be read.
 std::vector<Record> read_records();
-/// Does nothing if the name has passed to another cluster.
+/// Removes the record's file, unless another cluster has taken over the name.
 void remove_record(const Record& record);
 
 }  // namespace rlrun::discovery

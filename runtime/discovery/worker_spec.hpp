@@ -1,5 +1,6 @@
-// What a daemon tells a new worker. A service's program finds it through RLRUN_BRIEF, so that
-// `rlrun resolve` works on a node that has neither the token nor the cluster's record.
+// Reading the `WorkerSpec` that a daemon gives a new worker. A service's program finds it through
+// RLRUN_BRIEF, so that `rlrun resolve` works on a node that has neither the token nor the cluster's
+// record.
 #pragma once
 
 #include <filesystem>
