@@ -151,13 +151,13 @@ class Invocation : Commands {
   }
 
   /// Adds the internal commands that are started by `up` (stay), by an rlrun::init without a
-  /// launcher (host-for) and over ssh (guest).
+  /// launcher (host-for) and over ssh (remote-agent).
   void add_hidden_commands() {
     add_up_flags(*add("stay", "", [this] { return start_on_all(request_, line_); }), request_);
     add("host-for", "", [this] { return launchers::host_for(driver_); })
         ->add_option("pid", driver_)
         ->required();
-    add("guest", "", ssh::run_remote_agent);
+    add("remote-agent", "", ssh::run_remote_agent);
   }
 
   int run_program() {

@@ -35,7 +35,7 @@ class Search {
   Search(const std::vector<Amounts>& bundles, const std::vector<std::size_t>& order,
          const Nodes& nodes, bool take_turns)
       : bundles_(bundles), order_(order), nodes_(nodes), take_turns_(take_turns) {
-    for (const Candidate* node : nodes) stocks_.push_back(node->resource_pool);
+    for (const Candidate* node : nodes) resource_pools_.push_back(node->resource_pool);
   }
 
   Assignments run() {
@@ -72,17 +72,17 @@ class Search {
   bool advance(Step& step) {
     const Amounts& bundle = bundles_[order_[steps_.size() - 1]];
     if (!step.allocations.empty()) {
-      stocks_[step.node].give_back(step.allocations.front());
+      resource_pools_[step.node].give_back(step.allocations.front());
       step.allocations.erase(step.allocations.begin());
     }
     while (step.allocations.empty()) {
       if (step.next == step.end) return false;
       spent_ += stuck_ ? 1 : 0;
       step.node = step.next++ % nodes_.size();
-      if (!stocks_[step.node].shortage(bundle))
-        step.allocations = stocks_[step.node].choices(bundle);
+      if (!resource_pools_[step.node].shortage(bundle))
+        step.allocations = resource_pools_[step.node].choices(bundle);
     }
-    stocks_[step.node].take(step.allocations.front());
+    resource_pools_[step.node].take(step.allocations.front());
     return true;
   }
 
@@ -102,10 +102,10 @@ class Search {
     for (const auto& [node, allocations] : wholes) {
       std::int64_t sum = 0;
       for (const auto& [rank, allocation] : allocations) {
-        stocks_[node].give_back(*allocation);
+        resource_pools_[node].give_back(*allocation);
         sum += allocation->amounts.at("gpus");
       }
-      const Allocation all = stocks_[node].choices({{"gpus", sum}}).front();
+      const Allocation all = resource_pools_[node].choices({{"gpus", sum}}).front();
       auto next = all.gpus.begin();
       for (const auto& [rank, allocation] : allocations) {
         std::ranges::generate(allocation->gpus, [&] { return *next++; });
@@ -118,7 +118,7 @@ class Search {
   const std::vector<std::size_t>& order_;
   const Nodes& nodes_;
   bool take_turns_;
-  std::vector<ResourcePool> stocks_;
+  std::vector<ResourcePool> resource_pools_;
   std::vector<Step> steps_;
   bool stuck_ = false;
   std::size_t spent_ = 0;

@@ -41,20 +41,20 @@ PrivateView Buffer::private_view() const {
 }
 
 MutableBuffer::MutableBuffer(std::size_t size)
-    : draft_(std::make_unique<detail::UnsealedObject>(size)) {}
+    : unsealed_(std::make_unique<detail::UnsealedObject>(size)) {}
 MutableBuffer::MutableBuffer(MutableBuffer&&) noexcept = default;
 MutableBuffer& MutableBuffer::operator=(MutableBuffer&&) noexcept = default;
 MutableBuffer::~MutableBuffer() = default;
 
 std::span<std::byte> MutableBuffer::bytes() {
-  return draft_ ? draft_->bytes() : std::span<std::byte>{};
+  return unsealed_ ? unsealed_->bytes() : std::span<std::byte>{};
 }
 
 Ref<Buffer> MutableBuffer::seal() && {
-  if (!draft_) throw Error("this MutableBuffer was sealed already, or was moved from");
-  const auto draft = std::move(draft_);
+  if (!unsealed_) throw Error("this MutableBuffer was sealed already, or was moved from");
+  const auto unsealed = std::move(unsealed_);
   Writer encoded;
-  encoded.write_ref(std::make_shared<refs::Future>(std::move(*draft).seal()));
+  encoded.write_ref(std::make_shared<refs::Future>(std::move(*unsealed).seal()));
   return Ref<Buffer>(detail::put(std::move(encoded)));
 }
 

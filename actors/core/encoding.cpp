@@ -15,7 +15,7 @@ void Writer::write_ref(detail::FuturePtr ref, bool needed) {
 }
 
 void Writer::write_as_buffer(std::span<const std::byte> bytes) {
-  write_ref(std::make_shared<refs::Future>(detail::copy_into_draft(bytes)));
+  write_ref(std::make_shared<refs::Future>(detail::copy_into_store(bytes)));
   stored_ += bytes.size();
 }
 
@@ -54,7 +54,7 @@ namespace detail {
 
 refs::Value Access::value_of(Writer&& encoded) {
   refs::Value value = encoded.bytes_.size() > refs::kMaxInlineBytes
-                          ? copy_into_draft(bytes_of(encoded.bytes_))
+                          ? copy_into_store(bytes_of(encoded.bytes_))
                           : refs::Value{std::move(encoded.bytes_)};
   value.refs = std::move(encoded.refs_);
   return value;

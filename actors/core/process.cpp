@@ -58,7 +58,7 @@ Process& Process::open(const discovery::Contact& cluster, Purpose purpose) {
     about.setProgram(wire::text(own_executable().filename()));
     about.setAttachment(attachment.id);
     wire::write(about.initFiles(), attachment.files);
-    about.setIsClientOnly(purpose == Purpose::visit);
+    about.setIsClientOnly(purpose == Purpose::client_only);
   });
   return start(std::move(head), answer->getDriver(), {fmt::format("driver {}", getpid()), client});
 }

@@ -30,9 +30,9 @@ class Process : public caller::Client {
   /// dropped as late as in static destructors.
   static Process& start(std::unique_ptr<discovery::HeadClient> head, wire::DriverInfo::Reader info,
                         const Role& role);
-  /// The kind of driver. With `visit` it is client-only: it only calls actors, so `rlrun stop`
+  /// The kind of driver. A client-only one only calls actors, so `rlrun stop`
   /// leaves it alone.
-  enum class Purpose { drive, visit };
+  enum class Purpose { drive, client_only };
   /// Registers this process with the head as a driver, and then calls `start`.
   static Process& open(const discovery::Contact& cluster, Purpose purpose);
   /// Asks the head to end this driver, and with it all that the driver made and did not detach.

@@ -100,10 +100,10 @@ refs::Value UnsealedObject::seal() && {
   return std::move(value_);
 }
 
-refs::Value copy_into_draft(std::span<const std::byte> bytes, UnsealedObject::Place place) {
-  UnsealedObject draft(bytes.size(), place);
-  copy_bytes(bytes, draft.bytes());
-  return std::move(draft).seal();
+refs::Value copy_into_store(std::span<const std::byte> bytes, UnsealedObject::Place place) {
+  UnsealedObject unsealed(bytes.size(), place);
+  copy_bytes(bytes, unsealed.bytes());
+  return std::move(unsealed).seal();
 }
 
 std::shared_ptr<const View> view_of(const refs::HoldPtr& object, TimePoint deadline) {

@@ -49,7 +49,7 @@ struct UnsealedObject {
 };
 
 /// Copies `bytes` into a new object, seals it, and returns its value.
-refs::Value copy_into_draft(std::span<const std::byte> bytes,
+refs::Value copy_into_store(std::span<const std::byte> bytes,
                             UnsealedObject::Place place = UnsealedObject::Place::by_size);
 
 /// A mapping of an object, with the pin that keeps it valid.

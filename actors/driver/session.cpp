@@ -31,7 +31,7 @@ class Driver {
  public:
   Driver(int argc, char** argv) {
     auto cluster = variable("RLRUN_CLUSTER");
-    if (!cluster) cluster = own_cluster_.emplace().name();
+    if (!cluster) cluster = local_cluster_.emplace().name();
     Process& process = Process::open(discovery::find_cluster(cluster), Process::Purpose::drive);
     program_ = std::make_shared<WorkerImage>(argc, argv, *cluster);
     process.before_first_worker([&process, program = program_] { program->publish(process); });
@@ -45,7 +45,7 @@ class Driver {
   Console& console() { return *console_; }  // NOLINT(bugprone-unchecked-optional-access)
 
  private:
-  std::optional<LocalCluster> own_cluster_;
+  std::optional<LocalCluster> local_cluster_;
   std::shared_ptr<WorkerImage> program_;
   std::optional<Console> console_;
 };

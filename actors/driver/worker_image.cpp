@@ -54,7 +54,7 @@ void WorkerImage::publish(Process& process) {
   is_published_ = true;
   const std::string bytes = read_file(kExecutable, std::numeric_limits<std::size_t>::max());
   const std::string hash = sha256(bytes);
-  const refs::Value stored = copy_into_draft(bytes_of(bytes), UnsealedObject::Place::store);
+  const refs::Value stored = copy_into_store(bytes_of(bytes), UnsealedObject::Place::store);
   Paths libraries = loaded_libraries();
   libraries.insert(libraries.end(), brought_.begin(), brought_.end());
   process.ask(process.control, [&](wire::Builder message) {

@@ -18,7 +18,7 @@ namespace {
 class Visitor {
  public:
   explicit Visitor(const Cluster& cluster)
-      : process_(detail::Process::open(cluster.contact(), detail::Process::Purpose::visit)) {}
+      : process_(detail::Process::open(cluster.contact(), detail::Process::Purpose::client_only)) {}
   Visitor(const Visitor&) = delete;
   ~Visitor() { process_.close(); }
 

@@ -68,8 +68,8 @@ void write_peers(wire::Builder message, const Nodes& nodes, std::size_t own) {
 }  // namespace
 
 bool examine_cluster(const std::optional<std::string>& cluster) {
-  Cluster patient(cluster);
-  const auto status = patient.head().ask([](wire::Builder message) { message.setAwaitNodes(0); });
+  Cluster examined(cluster);
+  const auto status = examined.head().ask([](wire::Builder message) { message.setAwaitNodes(0); });
   Nodes nodes;
   for (const auto node : status->getStatus().getNodes()) {
     if (node.getAlive()) nodes.push_back(node);
@@ -82,7 +82,7 @@ bool examine_cluster(const std::optional<std::string>& cluster) {
         {wire::read(nodes[index].getAddress()), link::Target::doctor_service,
          [&, index](wire::Builder message) { write_peers(message, nodes, index); }});
   }
-  const auto answers = patient.ask_each(questions, std::chrono::seconds(15));
+  const auto answers = examined.ask_each(questions, std::chrono::seconds(15));
 
   Report report;
   for (std::size_t index = 0; index < nodes.size(); ++index) {

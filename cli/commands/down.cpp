@@ -57,7 +57,7 @@ std::string end_cluster(const discovery::Contact& contact) {
 /// Returns the name of the only cloud cluster, or nullopt if there is none. Throws if any other
 /// cluster exists too. Abandoned clusters count, so that a bare `down` never takes the wrong one.
 std::optional<std::string> only_cloud() {
-  const std::vector<std::string> clouds = cloud::reminded_clusters();
+  const std::vector<std::string> clouds = cloud::clusters_with_state();
   if (clouds.empty()) return std::nullopt;
   std::set<std::string> names(clouds.begin(), clouds.end());
   for (const auto& record : discovery::running_clusters()) names.insert(record.name);
@@ -76,7 +76,7 @@ void take_down(std::optional<std::string> cluster, const std::filesystem::path& 
   if (!cluster) cluster = variable("RLRUN_CLUSTER");
   if (!cluster) cluster = only_cloud();
   const auto is_reminded = [&] {
-    return std::ranges::count(cloud::reminded_clusters(), cluster) > 0;
+    return std::ranges::count(cloud::clusters_with_state(), cluster) > 0;
   };
   const bool was_reminded = is_reminded();
 

@@ -36,7 +36,7 @@ std::vector<Listed> find_all() {
       cluster.state = "silent";
     }
   }
-  for (const std::string& name : cloud::reminded_clusters()) {
+  for (const std::string& name : cloud::clusters_with_state()) {
     if (std::ranges::count(all, name, &Listed::name) == 0) all.push_back({name, "abandoned"});
   }
   return all;

@@ -14,7 +14,7 @@ void print_status(const Wanted& wanted, bool as_json) try {
   const json::value status = document_of(ClusterSnapshot(cluster, ClusterSnapshot::Depth::stores));
   print(as_json ? json_line(status) : tables_of(status));
 } catch (const Unreachable& error) {
-  if (cloud::reminded_clusters().empty()) throw;
+  if (cloud::clusters_with_state().empty()) throw;
   throw Unreachable(fmt::format("{}. VMs may be left: see `rlrun list`", error.what()));
 }
 

@@ -62,7 +62,7 @@ void remove_cloud_state(const std::string& name) {
   std::filesystem::remove(cloud_state_path(name));
 }
 
-std::vector<std::string> reminded_clusters() {
+std::vector<std::string> clusters_with_state() {
   std::vector<std::string> names;
   std::error_code absent;
   for (const auto& file : std::filesystem::directory_iterator(clouds_folder(), absent)) {

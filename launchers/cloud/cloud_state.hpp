@@ -17,7 +17,7 @@ std::optional<CloudState> read_cloud_state(const std::string& name);
 /// Removes the state file and the cluster's host keys.
 void remove_cloud_state(const std::string& name);
 /// Returns the sorted names of the clusters that have a state file.
-std::vector<std::string> reminded_clusters();
+std::vector<std::string> clusters_with_state();
 
 /// Returns the cluster's own known_hosts file, which keeps the VMs' keys out of the user's.
 std::filesystem::path host_keys_file(const std::string& name);

@@ -78,7 +78,7 @@ DaemonProcess::DaemonProcess(Subreaper& parent, node::NodeSpec node, link::Crede
     : node_(std::move(node)),
       credentials_(std::move(credentials)),
       host_(std::move(host)),
-      daemon_(parent, "rlrun-guard", {}, [this](int lifeline) {
+      daemon_(parent, "rlrun-reaper", {}, [this](int lifeline) {
         return guard(lifeline, [&]() -> int {
           node::run_daemon(node_, credentials_, link::open_listeners(host_), lifeline);
         });

@@ -11,7 +11,7 @@ bool Fleet::goes_on_after(Duration limit) const {
 }
 
 ProvisionerProcess::ProvisionerProcess(Subreaper& parent, discovery::Contact head, Body body)
-    : process_(parent, "rlrun-fleet", {cause_.get()},
+    : process_(parent, "rlrun-provision", {cause_.get()},
                [this, head = std::move(head), body = std::move(body)](int lifeline) {
                  // The terminal may close when the launcher dies.
                  std::signal(SIGPIPE, SIG_IGN);
@@ -33,7 +33,7 @@ std::optional<std::string> ProvisionerProcess::tend() {
   const auto status = process_.status();
   if (!status) return std::nullopt;
   if (std::string cause = read_file(cause_.path()); !cause.empty()) return cause;
-  std::string cause = "the keeper of the other nodes " + status->describe();
+  std::string cause = "the provisioner of the other nodes " + status->describe();
   is_restart_ = true;
   if (!process_.restart()) return cause;
   report(cause + "; starting it again");

@@ -93,8 +93,8 @@ std::string bootstrap_script(const Payload& payload, const std::vector<std::stri
   }
   // In braces, so that the shell has read all of it before it runs any.
   return fmt::format(
-      "{{\n{}{}RLRUN_CACHE=$cache LD_LIBRARY_PATH=$names:{} exec \"$rlrun\" guest\n}}\n", script,
-      bring, shell_word(library_path(libraries)));
+      "{{\n{}{}RLRUN_CACHE=$cache LD_LIBRARY_PATH=$names:{} exec \"$rlrun\" remote-agent\n}}\n",
+      script, bring, shell_word(library_path(libraries)));
 }
 
 }  // namespace rlrun::ssh

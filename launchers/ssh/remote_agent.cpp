@@ -59,7 +59,7 @@ int run_remote_agent() {
   // Wait for an earlier agent to exit: it may not have noticed yet that its connection broke, and
   // may still hold this host's GPUs.
   std::optional<Fd> turn;
-  while (!(turn = link::take_name("rlrun-guest-" + spec.identity))) {
+  while (!(turn = link::take_name("rlrun-agent-" + spec.identity))) {
     wait_readable(STDIN_FILENO, std::chrono::milliseconds(200));
     tether.check();
   }

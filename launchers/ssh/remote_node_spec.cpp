@@ -8,9 +8,9 @@ namespace {
 namespace json = boost::json;
 
 /// Calls the given function with each field that is serialized.
-void for_each_field(auto& spec, const auto& session) {
+void for_each_field(auto& spec, const auto& visit) {
   auto& launch = spec.launch;
-  const auto all = [&](auto&... fields) { (session(fields), ...); };
+  const auto all = [&](auto&... fields) { (visit(fields), ...); };
   all(spec.token, spec.identity, spec.own_address, launch.address, launch.offer.cpus,
       launch.offer.gpus, launch.offer.custom, launch.offer.labels, launch.store_bytes,
       launch.spill_folder, launch.interface, launch.trusted_network, launch.untrusted_network,

@@ -34,7 +34,7 @@ void RemoteNodes::remove(const std::string& key) {
 void RemoteNodes::start(Member& member) {
   member.cause = make_memory_file("cause");
   const pid_t launcher = getpid();
-  member.process = &fleet_.parent.fork("rlrun-visit", {member.cause.get()}, [&] {
+  member.process = &fleet_.parent.fork("rlrun-session", {member.cause.get()}, [&] {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     // The parent may have died before the `prctl` call.
     if (getppid() != launcher) return 1;
@@ -60,7 +60,7 @@ std::vector<RemoteNodes::SessionFailure> RemoteNodes::tend() {
     fleet_.parent.forget(*std::exchange(member.process, nullptr));
     const SessionResult session_result =
         status.signal != 0
-            ? SessionResult{SessionExit::lost, "its visit " + status.describe()}
+            ? SessionResult{SessionExit::lost, "its ssh session " + status.describe()}
             : SessionResult{static_cast<SessionExit>(status.code), read_file(member.cause.path())};
     member.ever_ran |= session_result.session_exit == SessionExit::lost;
     member.in_a_row = session_result.session_exit == SessionExit::lost ? 1 : member.in_a_row + 1;

@@ -46,7 +46,7 @@ std::vector<std::string> ssh_command(const SshSession& session) {
 class Conversation {
  public:
   Conversation(const SshSession& session, const Payload& payload)
-      : visit_(session),
+      : session_(session),
         payload_(payload),
         ssh_(Child::spawn({.arguments = ssh_command(session),
                            .descriptors = {{STDIN_FILENO, input_.read.get()},
@@ -117,7 +117,7 @@ class Conversation {
       unsent_ = read_file(source_of(payload_, index), bytes);
       unsent_.resize(bytes);
     } else if (word == kStarted) {
-      unsent_ = line_of(visit_.spec);
+      unsent_ = line_of(session_.spec);
       is_briefed_ = true;
     } else {
       session_exit_ = word == kRunning ? SessionExit::lost : SessionExit::set_up_failed;
@@ -129,7 +129,7 @@ class Conversation {
     add_to_last_lines(last_lines_, line.substr(0, line.find('\r')) + "\n");
   }
 
-  const SshSession& visit_;
+  const SshSession& session_;
   const Payload& payload_;
   Pipe input_ = make_pipe(), output_ = make_pipe(), errors_ = make_pipe();
   Child ssh_;

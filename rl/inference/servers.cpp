@@ -13,7 +13,7 @@ namespace {
 
 RLRUN_ACTOR(InferenceProxy, generate);
 
-constexpr const char* kOperators = "operator";
+constexpr const char* kProxyGroup = "operator";
 constexpr int kGroupsAtOnce = 64;
 constexpr std::chrono::milliseconds kCancelInterval{200};
 
@@ -49,7 +49,7 @@ void start_servers(const Config& config, const std::filesystem::path& folder, co
   }
   spawn_group<InferenceProxy>(
       static_cast<int>(inference.dp),
-      {.name = config.name_prefix + kOperators,
+      {.name = config.name_prefix + kProxyGroup,
        .supervisor = hourly_supervisor(config.roles.rollout.max_restarts),
        .retry = true,
        .concurrency = kGroupsAtOnce,
@@ -58,10 +58,10 @@ void start_servers(const Config& config, const std::filesystem::path& folder, co
 }
 
 Generator outside_generator(const Config& config) {
-  const auto operators = find_group<InferenceProxy>(config.name_prefix + kOperators);
-  if (!operators) throw Error("there are no servers; a role needs the config of a Run");
-  return [operators = *operators](const std::vector<Request>& requests, const Weights& weights) {
-    const auto turns = operators.call_any<&InferenceProxy::generate>(requests, weights);
+  const auto proxies = find_group<InferenceProxy>(config.name_prefix + kProxyGroup);
+  if (!proxies) throw Error("there are no servers; a role needs the config of a Run");
+  return [proxies = *proxies](const std::vector<Request>& requests, const Weights& weights) {
+    const auto turns = proxies.call_any<&InferenceProxy::generate>(requests, weights);
     while (wait(std::vector{turns}, 1, kCancelInterval).ready.empty()) {
       if (cancelled()) turns.cancel();
     }

@@ -286,12 +286,12 @@ void ActorSubmitter::after_death(std::map<std::uint64_t, Call> unanswered) {
   }
   for (Call& call : others) {
     Failure why = state_.end.value_or(restarted());
-    const bool infeasible = state_.retry && call.deaths >= kDeathsToGiveUp;
-    if (infeasible) {
+    const bool gives_up = state_.retry && call.deaths >= kDeathsToGiveUp;
+    if (gives_up) {
       why.text = fmt::format("{} was running at {} deaths and is not sent again; the last: {}",
                              call.method->name, call.deaths, state_.last_death);
     }
-    if (call.pool != nullptr && !infeasible && call.pool->retries(call, *this)) {
+    if (call.pool != nullptr && !gives_up && call.pool->retries(call, *this)) {
       weight_ -= call.weight();
       call.request = 0;
       call.pool->take_back(std::move(call));

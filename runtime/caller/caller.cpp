@@ -63,12 +63,12 @@ Pool& Caller::pool_of(GroupView& group) {
 
 void Caller::fill_pool(GroupView& group) {
   if (!group.pool) return;
-  std::vector<std::shared_ptr<ActorSubmitter>> routes;
-  routes.reserve(group.members.size());
+  std::vector<std::shared_ptr<ActorSubmitter>> members;
+  members.reserve(group.members.size());
   for (const ActorId member : group.members) {
-    routes.push_back(submitter(member, group.name_of(routes.size())).shared_from_this());
+    members.push_back(submitter(member, group.name_of(members.size())).shared_from_this());
   }
-  group.pool->set_members(std::move(routes));
+  group.pool->set_members(std::move(members));
 }
 
 void Caller::learn(wire::GroupState::Reader state) {
@@ -98,14 +98,14 @@ bool Caller::on_notice(wire::Reader message) {
   } else if (message.isActorState()) {
     const auto found = submitters_.find(ActorId{message.getActorState().getId()});
     if (found != submitters_.end()) found->second->on_state(message.getActorState());
-    drop_ended_routes();
+    drop_ended_submitters();
   } else {
     return false;
   }
   return true;
 }
 
-void Caller::drop_ended_routes() {
+void Caller::drop_ended_submitters() {
   if (submitters_.size() < next_sweep_) return;
   std::erase_if(submitters_, [](const auto& entry) {
     return entry.second->end() && entry.second.use_count() == 1;

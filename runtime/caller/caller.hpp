@@ -39,7 +39,7 @@ class Caller final : TaskPool::Owner {
   void fill_pool(GroupView& group);
   /// Drops the unused submitters of ended actors; a later use of such an actor asks the head again.
   /// It must not be called from within a submitter.
-  void drop_ended_routes();
+  void drop_ended_submitters();
 
   Context context_;
   std::unordered_map<ActorId, std::shared_ptr<ActorSubmitter>> submitters_;

@@ -1,6 +1,6 @@
 // Reading the `WorkerSpec` that a daemon gives a new worker. A service's program finds it through
-// RLRUN_BRIEF, so that `rlrun resolve` works on a node that has neither the token nor the cluster's
-// record.
+// RLRUN_WORKER_SPEC, so that `rlrun resolve` works on a node that has neither the token nor the
+// cluster's record.
 #pragma once
 
 #include <filesystem>
@@ -9,7 +9,7 @@
 
 namespace rlrun::discovery {
 
-inline constexpr const char* kSpecVariable = "RLRUN_BRIEF";
+inline constexpr const char* kSpecVariable = "RLRUN_WORKER_SPEC";
 
 wire::Kept<wire::WorkerSpec> read_spec(const std::filesystem::path& path);
 Contact contact_in(wire::WorkerSpec::Reader spec);

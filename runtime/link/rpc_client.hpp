@@ -45,7 +45,7 @@ class RpcClient final : public Handler {
   [[nodiscard]] const std::string& peer() const { return peer_; }
   [[nodiscard]] bool is_lost() const { return lost_.has_value(); }
   /// Returns the return address of a request that has just come from the service.
-  [[nodiscard]] ReplyTo request_info_of(wire::Reader request) const {
+  [[nodiscard]] ReplyTo reply_to(wire::Reader request) const {
     return {link_, request.getRequest()};
   }
 

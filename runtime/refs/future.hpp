@@ -32,7 +32,7 @@ class Promise {
   /// Describes the producer, such as "trainer/0 (needs 1 gpus; node2 has 0 free)".
   [[nodiscard]] virtual std::string describe() const = 0;
   /// Called when the future that was passed to this promise with `request_id` is cancelled.
-  virtual void on_cancelled(std::uint64_t /*ticket*/) {}
+  virtual void on_cancelled(std::uint64_t /*request_id*/) {}
 };
 
 /// The eventual value or failure behind a ref. It settles once, under the process's lock. From then

@@ -143,9 +143,10 @@ TEST_F(Ssh, A1_AClusterThatStaysKeepsItsTokenAndEndsWithDown) {
               ExitsWith(1, "different token"));
 
   const std::string head = boost::json::serialize(status_of("lab").at("head_pid"));
-  EXPECT_THAT(on("login", {"sh", "-c",
-                           "kill -KILL $(pgrep --parent $(ps -o ppid= " + head + ") rlrun-fleet)"}),
-              ExitsWith(0));
+  EXPECT_THAT(
+      on("login",
+         {"sh", "-c", "kill -KILL $(pgrep --parent $(ps -o ppid= " + head + ") rlrun-provision)"}),
+      ExitsWith(0));
   EXPECT_TRUE(eventually([&] {
     return on("login", {"cat", "home/logs/lab.log"}).output.find("starting it again") !=
            std::string::npos;

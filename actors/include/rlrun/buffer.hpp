@@ -58,7 +58,7 @@ class MutableBuffer {
   friend MutableBuffer allocate(std::size_t size);
   explicit MutableBuffer(std::size_t size);
 
-  std::unique_ptr<detail::UnsealedObject> draft_;
+  std::unique_ptr<detail::UnsealedObject> unsealed_;
 };
 
 /// Allocates an object of `size` bytes, which are not zeroed. Throws `StoreFull` if this node's

@@ -116,7 +116,7 @@ void Directory::on_store_message(NodeId node, const link::ReplyTo& asker, wire::
   object_table_.reconcile(node, message.getInventory());
   object_table_.secure_all();
   awaited_stores_.erase(node);
-  update_resources();
+  finish_recovery_if_ready();
 }
 
 void Directory::keep(std::vector<ObjectId> objects, Action secured) {
@@ -129,7 +129,7 @@ void Directory::keep(std::vector<ObjectId> objects, Action secured) {
       postponed_.push_back({[this, id] { return object_table_.has_copy(id); },
                             [this, id, one_less] { object_table_.secure(id, one_less); }});
     }
-    update_resources();
+    finish_recovery_if_ready();
   });
 }
 
@@ -150,7 +150,7 @@ void Directory::on_node_lost(NodeId node) {
       for (const ObjectId id : store.objects) object_table_.drop_copy(node, id);
     });
     awaited_stores_.erase(node);
-    update_resources();
+    finish_recovery_if_ready();
   });
 }
 
@@ -188,7 +188,7 @@ void Directory::on_restored() {
     });
     awaited_holders_ = {on_record_.begin(), on_record_.end()};
     for (const auto& [node, store] : stores_.all()) awaited_stores_.insert(node);
-    update_resources();
+    finish_recovery_if_ready();
   });
 }
 
@@ -207,14 +207,14 @@ void Directory::stop_awaiting(ClientId holder) {
   if (awaited_holders_.erase(holder) == 1 && awaited_holders_.empty()) {
     for (const auto& [node, store] : stores_.all()) ask_for_inventory(node);
   }
-  update_resources();
+  finish_recovery_if_ready();
 }
 
 void Directory::ask_for_inventory(NodeId node) {
   stores_.tell(node, [](wire::Builder message) { message.setGetInventory(); });
 }
 
-void Directory::update_resources() {
+void Directory::finish_recovery_if_ready() {
   if (!object_table_.is_open() && awaited_holders_.empty() && awaited_stores_.empty()) {
     // Apply the postponed holds first, or `open` might free their objects.
     run_postponed();

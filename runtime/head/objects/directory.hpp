@@ -59,7 +59,7 @@ class Directory final : link::Handler, public DirectoryApi {
   void ask_for_inventory(NodeId node);
   /// Opens the object table once every holder and store has reported, and runs the postponed
   /// actions that are ready.
-  void update_resources();
+  void finish_recovery_if_ready();
   void run_postponed();
 
   Journal& io_;

@@ -33,27 +33,27 @@ ActorTable::ActorTable(Journal& journal) : journal_(journal) {
 }
 
 bool ActorTable::describe_actor_group(std::uint64_t id, wire::Record::Builder record) {
-  if (const auto actor_group = group_manager_[ActorId{id}].lock()) {
+  if (const auto actor_group = groups_[ActorId{id}].lock()) {
     head::write(record.initActorGroup(), *actor_group);
     return true;
   }
-  group_manager_.erase(ActorId{id});
+  groups_.erase(ActorId{id});
   return false;
 }
 
 ActorTable::Restored ActorTable::restore(const Records& records) {
   Restored restored;
-  std::map<std::uint64_t, std::shared_ptr<ActorGroup>> group_manager;
+  std::map<std::uint64_t, std::shared_ptr<ActorGroup>> groups;
   for (const auto& [id, record] : records.of(Kind::ACTOR_GROUP)) {
-    const auto& actor_group = group_manager[id] =
+    const auto& actor_group = groups[id] =
         std::make_shared<ActorGroup>(read(record->getActorGroup()));
-    group_manager_[actor_group->id] = actor_group;
+    groups_[actor_group->id] = actor_group;
     if (actor_group->spawn->getGrouped()) restored.groups.push_back(actor_group);
   }
   for (const auto& [id, record] : records.of(Kind::ACTOR)) {
     Actor& actor = add(read(record->getActor()));
     if (actor.phase == Phase::DEAD) continue;
-    actor.actor_group = group_manager.at(record->getActor().getActorGroup());
+    actor.actor_group = groups.at(record->getActor().getActorGroup());
     restored.living.push_back(&actor);
   }
   std::ranges::sort(restored.living, {}, &Actor::order);
@@ -61,7 +61,7 @@ ActorTable::Restored ActorTable::restore(const Records& records) {
 }
 
 void ActorTable::touch(const std::shared_ptr<ActorGroup>& actor_group) {
-  group_manager_[actor_group->id] = actor_group;
+  groups_[actor_group->id] = actor_group;
   journal_.touch(Kind::ACTOR_GROUP, actor_group->id);
 }
 

@@ -58,7 +58,7 @@ class ActorTable {
 
   Journal& journal_;
   std::unordered_map<ActorId, Actor> actors_;
-  std::unordered_map<ActorId, std::weak_ptr<ActorGroup>> group_manager_;
+  std::unordered_map<ActorId, std::weak_ptr<ActorGroup>> groups_;
   std::map<std::string, ActorId> names_;
   std::map<DriverId, std::set<ActorId>> by_driver_;
   std::map<ClientId, std::set<ActorId>> by_lessee_;

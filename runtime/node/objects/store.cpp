@@ -118,7 +118,7 @@ void Store::on_closed(LinkId link, const Failure& /*why*/) {
 }
 
 void Store::on_directory_message(wire::Reader message) {
-  const auto answer = [this, asker = directory_.request_info_of(message)](
+  const auto answer = [this, asker = directory_.reply_to(message)](
                           const link::RpcClient::Build& build) { asker.answer(io_, build); };
   if (message.isGetInventory()) send_inventory();
   if (message.isFree()) free(ObjectId{message.getFree()});

@@ -41,7 +41,7 @@ Fd write_spec(wire::WorkerSpec::Reader spec) {
   capnp::MallocMessageBuilder message;
   message.setRoot(spec);
   const auto words = capnp::messageToFlatArray(message);
-  return make_memory_file("rlrun-brief", wire::view(words.asBytes()));
+  return make_memory_file("rlrun-worker-spec", wire::view(words.asBytes()));
 }
 
 std::vector<placement::Gpu> own_gpus(wire::StartWorker::Reader start,
