@@ -1,3 +1,4 @@
+#include <csignal>
 #include <exception>
 
 #include "base/log.hpp"
@@ -7,6 +8,8 @@
 
 int main(int argc, char** argv) {
   rlrun::objectstore::remove_ucx_signal_handlers();
+  // An ignored SIGCHLD is inherited, and makes the kernel discard the statuses of sbatch or ssh.
+  std::signal(SIGCHLD, SIG_DFL);
   try {
     return rlrun::cli::run({argv + 1, argv + argc});
   } catch (const rlrun::launchers::Interrupted& interrupted) {

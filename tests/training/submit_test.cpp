@@ -72,6 +72,15 @@ TEST_F(DryRun, BothSpellingsGiveTheSameJobAndOneWarning) {
   EXPECT_THAT(user_.run({"shellcheck", "outputs/rl.sh"}), ExitsWith(0));
 }
 
+TEST(Submit, AFailedSbatchIsAnErrorThoughTheParentIgnoresSigchld) {
+  const User user;
+  std::filesystem::permissions(user.folder.write("sbatch", "#!/bin/sh\necho 'no room' >&2\nexit 1"),
+                               std::filesystem::perms::owner_all);
+  EXPECT_THAT(user.run({"env", "--ignore-signal=CHLD", "PATH=" + user.folder.path().string(),
+                        kRlrun, "submit", user.folder.write("rl.toml", kLaterSpelling)}),
+              ExitsWith(1, "no room"));
+}
+
 TEST_F(DryRun, WhatTheJobWouldRefuseIsRefusedBeforeAnythingIsWritten) {
   std::filesystem::create_directory(user_.folder / "moe");
   user_.folder.write("moe/config.json", R"({"model_type": "qwen3_moe", "num_experts": 128})");
