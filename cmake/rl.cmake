@@ -30,7 +30,7 @@ rlrun_library(rl PARTS rl rl/gpu rl/torch HEADERS rl rl/torch)
 target_link_libraries(rlrun_lib_rl PUBLIC rlrun::rlrun)
 set_target_properties(rlrun_lib_rl PROPERTIES OUTPUT_NAME rlrun_rl INSTALL_RPATH "$ORIGIN;${torch}/lib")
 
-add_executable(rlrun-train rl/torch/main.cpp)
+add_executable(rlrun-train rl/main/main.cpp rl/main/pipelines.cpp)
 target_link_libraries(rlrun-train PRIVATE rlrun::rl)
 target_include_directories(rlrun-train PRIVATE $<TARGET_PROPERTY:rlrun_rl,INTERFACE_INCLUDE_DIRECTORIES>)
 set_target_properties(rlrun-train PROPERTIES INSTALL_RPATH $ORIGIN/${RLRUN_BIN_TO_LIB})

@@ -1,4 +1,4 @@
-// Decides whether a prompt's group is trained on, and computes its advantages. It does no I/O.
+// Decides whether a prompt's group is trained on. It does no I/O.
 #pragma once
 
 #include <rlrun/rl/config.hpp>
@@ -24,8 +24,5 @@ long staleness(const Experience& group, long step);
 /// Returns why the group must be dropped, or nothing if `step` may train on it. Throws if the
 /// numbers of rewards and episodes differ.
 std::optional<Drop> judge(const Experience& group, long step, const Config& config);
-
-/// Applies the config's penalties to the rewards, and fills in the advantages.
-void give_advantages(Batch& batch, const Config& config);
 
 }  // namespace rlrun::rl

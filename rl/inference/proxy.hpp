@@ -70,5 +70,9 @@ class InferenceProxy {
   std::pair<std::string, int> communicator_;
   std::optional<Subscription> subscription_;
 };
+RLRUN_ACTOR(InferenceProxy, generate);
+
+/// The name of the proxies' actor group.
+inline constexpr const char* kProxyGroup = "operator";
 
 }  // namespace rlrun::rl

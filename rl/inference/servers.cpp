@@ -1,4 +1,4 @@
-// Starts a run's external inference servers in the driver, and connects rollout actors to them.
+// Starts a run's external inference servers, and a proxy for each, in the driver.
 #include <fmt/format.h>
 
 #include "base/clock.hpp"
@@ -11,11 +11,7 @@
 namespace rlrun::rl {
 namespace {
 
-RLRUN_ACTOR(InferenceProxy, generate);
-
-constexpr const char* kProxyGroup = "operator";
 constexpr int kGroupsAtOnce = 64;
-constexpr std::chrono::milliseconds kCancelInterval{200};
 
 }  // namespace
 
@@ -55,18 +51,6 @@ void start_servers(const Config& config, const std::filesystem::path& folder, co
        .concurrency = kGroupsAtOnce,
        .call_limit = from_seconds(config.roles.rollout.deadline + inference.ready_within)},
       config, servers, folder, key);
-}
-
-Generator outside_generator(const Config& config) {
-  const auto proxies = find_group<InferenceProxy>(config.name_prefix + kProxyGroup);
-  if (!proxies) throw Error("there are no servers; a role needs the config of a Run");
-  return [proxies = *proxies](const std::vector<Request>& requests, const Weights& weights) {
-    const auto turns = proxies.call_any<&InferenceProxy::generate>(requests, weights);
-    while (wait(std::vector{turns}, 1, kCancelInterval).ready.empty()) {
-      if (cancelled()) turns.cancel();
-    }
-    return turns.get();
-  };
 }
 
 }  // namespace rlrun::rl

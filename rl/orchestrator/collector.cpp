@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "rl/algorithms/reward_shaping.hpp"
 #include "rl/common/waiting.hpp"
 #include "rl/rewards/verifier.hpp"
 

@@ -3,7 +3,6 @@
 #include <boost/algorithm/string/trim.hpp>
 
 #include "rl/common/messages.hpp"
-#include "rl/model/pretrained.hpp"
 #include "rl/python/python_process.hpp"
 #include "rl/rewards/verifier.hpp"
 
@@ -47,18 +46,5 @@ double ExactMatch::score(const Prompt& prompt, const Episode& episode) {
 }
 
 BuiltInReward::BuiltInReward(const Config& config) : score_(score_of(config)) {}
-
-void prepare_reward(Config& config) {
-  const TaskConfig& task = config.task;
-  if (!task.reward_model.empty()) {
-    const std::filesystem::path folder = locate_model(task.reward_model, Head::critic);
-    auto [model, files] = read_description(
-        folder,
-        {.name = task.reward_model, .precision = config.model.precision, .date = config.model.date},
-        Head::critic);
-    config.reward_model = {model, std::move(files), read_safetensors(folder, model, Head::critic)};
-  }
-  if (!task.command.empty()) start_verifier(config);
-}
 
 }  // namespace rlrun::rl

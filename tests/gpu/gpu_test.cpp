@@ -4,6 +4,7 @@
 #include <ATen/ops/arange.h>
 
 #include "base/text.hpp"
+#include "rl/torch/model/buckets.hpp"
 #include "rl/torch/model/device.hpp"
 #include "support/training.hpp"
 

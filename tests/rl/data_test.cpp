@@ -2,6 +2,7 @@
 #include <rlrun/rl/advantages.hpp>
 
 #include "rl/algorithms/group_filter.hpp"
+#include "rl/algorithms/reward_shaping.hpp"
 #include "rl/data/prompt_loader.hpp"
 #include "rl/data/reverse_digits.hpp"
 #include "support/basics.hpp"

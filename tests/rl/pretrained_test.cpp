@@ -9,6 +9,7 @@
 #include "rl/model/base_model.hpp"
 #include "rl/rewards/rewards.hpp"
 #include "rl/torch/engine/decoding.hpp"
+#include "rl/torch/model/buckets.hpp"
 #include "rl/torch/model/device.hpp"
 #include "support/training.hpp"
 

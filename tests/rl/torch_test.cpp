@@ -7,6 +7,7 @@
 
 #include "driver/driver.hpp"
 #include "rl/model/llama_files.hpp"
+#include "rl/torch/model/buckets.hpp"
 #include "rl/torch/model/device.hpp"
 #include "rl/torch/model/policy.hpp"
 

@@ -7,6 +7,7 @@
 #include "base/os/files.hpp"
 #include "driver/driver.hpp"
 #include "rl/model/tokens.hpp"
+#include "rl/torch/model/buckets.hpp"
 #include "rl/torch/model/device.hpp"
 #include "rl/torch/model/policy.hpp"
 #include "support/training.hpp"

@@ -5,6 +5,7 @@
 
 #include "base/os/files.hpp"
 #include "rl/algorithms/group_filter.hpp"
+#include "rl/algorithms/reward_shaping.hpp"
 #include "rl/torch/model/policy.hpp"
 #include "rl/torch/trainer/objective.hpp"
 #include "support/basics.hpp"

@@ -5,6 +5,7 @@
 #include "rl/rollout/engine.hpp"
 #include "rl/torch/engine/decoding.hpp"
 #include "rl/torch/engine/receiver.hpp"
+#include "rl/torch/model/buckets.hpp"
 
 namespace rlrun::rl {
 namespace {

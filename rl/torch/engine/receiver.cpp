@@ -7,6 +7,7 @@
 #include "base/clock.hpp"
 #include "base/log.hpp"
 #include "rl/model/llama_files.hpp"
+#include "rl/torch/model/buckets.hpp"
 
 namespace rlrun::rl {
 

@@ -1,5 +1,6 @@
 #include <rlrun/rl/rollout.hpp>
 
+#include "rl/torch/model/buckets.hpp"
 #include "rl/torch/model/device.hpp"
 #include "rl/torch/model/policy.hpp"
 

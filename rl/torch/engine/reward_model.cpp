@@ -4,6 +4,7 @@
 #include "rl/common/messages.hpp"
 #include "rl/model/tokenizer.hpp"
 #include "rl/rewards/rewards.hpp"
+#include "rl/torch/model/buckets.hpp"
 #include "rl/torch/model/device.hpp"
 #include "rl/torch/model/llama.hpp"
 

@@ -5,6 +5,7 @@
 
 #include "rl/common/json.hpp"
 #include "rl/model/pretrained.hpp"
+#include "rl/torch/model/buckets.hpp"
 #include "rl/torch/model/device.hpp"
 
 namespace rlrun::rl {

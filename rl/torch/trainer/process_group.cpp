@@ -6,6 +6,7 @@
 
 #include "base/log.hpp"
 #include "base/text.hpp"
+#include "rl/torch/model/buckets.hpp"
 
 namespace rlrun::rl {
 

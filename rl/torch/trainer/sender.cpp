@@ -3,6 +3,7 @@
 #include "base/clock.hpp"
 #include "base/ids.hpp"
 #include "base/log.hpp"
+#include "rl/torch/model/buckets.hpp"
 #include "rl/torch/model/llama.hpp"
 
 namespace rlrun::rl {

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "rl/model/llama_files.hpp"
+#include "rl/torch/model/buckets.hpp"
 
 namespace rlrun::rl {
 

@@ -8,6 +8,7 @@
 
 #include "base/clock.hpp"
 #include "rl/torch/engine/decoding.hpp"
+#include "rl/torch/model/buckets.hpp"
 #include "rl/torch/model/policy.hpp"
 #include "rl/torch/trainer/objective.hpp"
 #include "rl/torch/trainer/sender.hpp"

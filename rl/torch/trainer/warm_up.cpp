@@ -6,6 +6,7 @@
 #include "rl/data/reverse_digits.hpp"
 #include "rl/model/base_model.hpp"
 #include "rl/model/tokens.hpp"
+#include "rl/torch/model/buckets.hpp"
 #include "rl/torch/model/device.hpp"
 #include "rl/torch/model/policy.hpp"
 

@@ -1,26 +1,19 @@
-// The commands that need LibTorch. The pipelines of `train` and `sft` use only the public API.
+// `rlrun-train`, the executable behind `rlrun train`, `sft`, `generate`, `tune` and `submit`.
 #include <rlrun/rl.hpp>
 
 #include <sysexits.h>
 
 #include <algorithm>
-#include <chrono>
-#include <deque>
 #include <iostream>
 #include <map>
 
 #include "base/log.hpp"
 #include "rl/commands/commands.hpp"
+#include "rl/main/pipelines.hpp"
 
 namespace {
 
 namespace rl = rlrun::rl;
-
-using Player = rl::Rollout<rl::SingleTurn>;
-RLRUN_ACTOR(Player, generate);
-
-using Judge = rl::Scorer<rl::BuiltInReward>;
-RLRUN_ACTOR(Judge, score);
 
 const std::map<std::string, const char*> kHelp{
     {"train",
@@ -39,44 +32,6 @@ docs/experiments.md lists the keys; examples/experiments/search.toml is a start.
      R"(Checks the settings, writes them and rl.sh under output_dir, and calls sbatch; with --dry-run, it
 does not call it. It takes the files of train, sft, generate and tune, and those of prime-rl.
 docs/submit.md lists the keys; examples/experiments/slurm.toml is a start.)"}};
-
-void train(rl::Run& run) {
-  const rl::Config& config = run.config();
-  const auto trainers = run.hire<rl::Trainer>("trainer");
-  const auto rollouts = run.hire<Player>("rollout");
-  const auto judges = run.hire<Judge>("reward");
-  std::optional<rlrun::Group<rl::Reference>> references;
-  if (config.trainer.kl > 0) references = run.hire<rl::Reference>("reference");
-
-  run.evaluate_with(
-      [=](const rl::Samples& samples) { return judges.call_any<&Judge::score>(samples); });
-
-  const auto sample = [&](long step, const rl::Weights& weights) {
-    return run.sample(step, [&, weights](const rl::Prompt& prompt) {
-      const auto samples = rollouts.call_any<&Player::generate>(prompt, weights);
-      rl::Work work{samples, judges.call_any<&Judge::score>(samples)};
-      if (references) work.reference = references->call_any<&rl::Reference::logprobs>(samples);
-      return work;
-    });
-  };
-
-  run.until_finished(trainers, [&](const rlrun::Group<rl::Trainer>& learners) {
-    std::deque<rl::Sampling> ahead;
-    for (long next = run.step(); !run.finished(); ahead.pop_front()) {
-      const rl::Weights weights = run.publish(learners);
-      while (next <= run.step() + config.max_staleness) ahead.push_back(sample(next++, weights));
-      const rl::Batch batch = ahead.front().collect();
-      run.commit(learners, rlrun::get(learners.call_all<&rl::Trainer::step>(batch)));
-    }
-  });
-}
-
-void fine_tune(rl::Run& run) {
-  run.until_finished(
-      run.hire<rl::Trainer>("trainer"), [&](const rlrun::Group<rl::Trainer>& learners) {
-        run.commit(learners, rlrun::get(learners.call_all<&rl::Trainer::step>(run.examples())));
-      });
-}
 
 }  // namespace
 
@@ -104,7 +59,7 @@ int main(int argc, char** argv) try {
     const bool is_sft = command == "sft";
     rl::Run run(session, argc - 1, argv + 1, {},
                 is_sft ? rl::Method::supervised : rl::Method::reinforcement);
-    if (!run.finished()) (is_sft ? fine_tune : train)(run);
+    if (!run.finished()) (is_sft ? rl::fine_tune : rl::train)(run);
   });
   return has_all_rows ? status : EX_TEMPFAIL;
 } catch (const std::exception& error) {
