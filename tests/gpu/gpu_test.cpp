@@ -27,7 +27,8 @@ class OnGpus : public testing::Test {
     ASSERT_THAT(running.finish(), ExitsWith(0));
     EXPECT_GE(run_.accuracies().back(), 0.85);
     EXPECT_EQ(run_.steps(), steps_to(80));
-    EXPECT_THAT(run_.figures("gpu_deliveries"), testing::Contains(2));
+    // A killed engine's replacement may still be starting when the run ends.
+    EXPECT_GE(std::ranges::count(run_.figures("gpu_deliveries"), 2), victims.empty() ? 60 : 5);
   }
 
   rl::Device device_{{}, {}};

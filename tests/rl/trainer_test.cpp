@@ -80,9 +80,11 @@ TEST_P(EachLoss, SeveralRanksWithMicroBatchesAgreeWithOne) {
     }
   }
   using State = rl::TrainerState;
-  for (const auto array : {&State::policy, &State::critic, &State::mean, &State::square}) {
+  for (const auto array : {&State::policy, &State::critic, &State::mean}) {
     EXPECT_TRUE(several.saved(array).allclose(one.saved(array), 1e-4, 1e-6));
   }
+  // The second moments are about 1e-6 themselves.
+  EXPECT_TRUE(several.saved(&State::square).allclose(one.saved(&State::square), 1e-4, 1e-10));
   EXPECT_FALSE(one.saved(&State::policy).allclose(rl::view_of(config.base[0].get(), at::kFloat)));
   const State own = several.group[0].call<&rl::Trainer::save>().get();
   EXPECT_LE(own.mean[0].get().bytes().size(), one.saved(&State::mean).nbytes() / size + 4);

@@ -61,6 +61,7 @@ std::vector<double> TrainingRun::figures(const std::string& name) const {
 
 double TrainingRun::total(const std::string& name) const {
   const std::vector<double> all = figures(name);
+  EXPECT_FALSE(all.empty()) << "no step has the metric " << name;
   return std::accumulate(all.begin(), all.end(), 0.0);
 }
 

@@ -100,8 +100,9 @@ TEST_F(Carriers, R2_ReceiversThatDieOrFreezeStopNoOtherAndTheirReplacementsJoin)
 
   running.signal(SIGTERM);
   ASSERT_THAT(running.finish(), ExitsWith(0));
-  EXPECT_THAT(run_.figures("staleness"), testing::Each(0));
-  EXPECT_EQ(run_.total("dropped_stale"), 0);
+  // A stale group would be dropped before `staleness` is taken, so both are checked.
+  EXPECT_EQ(run_.total("staleness"), 0);
+  EXPECT_THAT(run_.figures("dropped_stale"), testing::IsEmpty());
 }
 
 TEST_F(Carriers, ARoleThatCannotUseItsGpuSaysWhy) {

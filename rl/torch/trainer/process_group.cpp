@@ -20,7 +20,10 @@ ProcessGroup::ProcessGroup(detail::ProcessGroupPost post, int rank, Gpu* gpu, Du
 
 void ProcessGroup::form_communicator(Gpu& gpu) {
   const std::vector<std::string> gpus = gather_texts(gpu.identity());
-  if (std::set(gpus.begin(), gpus.end()).size() < gpus.size()) return;
+  if (std::set(gpus.begin(), gpus.end()).size() < gpus.size()) {
+    if (rank_ == 0) report("gradients go through the store, since NCCL takes one trainer per GPU");
+    return;
+  }
   const std::string id = gather_texts(rank_ == 0 ? gpu.new_communicator_id() : "none").front();
   communicator_ = gpu.join(id, rank_, static_cast<int>(size()), limit_);
 }
