@@ -2,7 +2,8 @@
 // links and the journal storage are passed in, so a simulation can supply its own.
 #pragma once
 
-#include "runtime/head/tables/cluster_state.hpp"
+#include "runtime/head/journal/journal.hpp"
+#include "runtime/head/tables/cluster_spec.hpp"
 
 namespace rlrun::head {
 

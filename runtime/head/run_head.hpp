@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "runtime/head/tables/cluster_state.hpp"
+#include "runtime/head/tables/cluster_spec.hpp"
 #include "runtime/link/handshake.hpp"
 #include "runtime/link/sockets.hpp"
 

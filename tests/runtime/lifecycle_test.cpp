@@ -1,5 +1,6 @@
 // The ends of collective services, at moments that real processes cannot be made to hit.
 #include "runtime/head/journal/sqlite_storage.hpp"
+#include "runtime/head/tables/actor_record.hpp"
 #include "runtime/head_by_hand.hpp"
 #include "support/basics.hpp"
 

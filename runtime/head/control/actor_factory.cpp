@@ -24,13 +24,12 @@ placement::Request request_of(const ActorGroup& actor_group, std::size_t rank) {
 std::variant<std::shared_ptr<ActorGroup>, Failure> ActorFactory::hire(wire::Spawn::Reader spawn,
                                                                       ClientId asker) {
   const auto ids = wire::read_ids<ActorId>(spawn.getActors());
-  auto actor_group = std::make_shared<ActorGroup>(
-      ActorGroup{ids.at(0),
-                 spawn.getName().size() > 0
-                     ? wire::read(spawn.getName())
-                     : cluster_state_.actor_table.invent_name(wire::read(spawn.getType())),
-                 wire::keep(spawn), DriverId{spawn.getDriver()}, wire::read(spawn.getRequest())});
-  lifecycle_.actor_scheduler().follow_node(actor_group->request.filter);
+  auto actor_group = std::make_shared<ActorGroup>(ActorGroup{
+      ids.at(0),
+      spawn.getName().size() > 0 ? wire::read(spawn.getName())
+                                 : tables_.actor_table.invent_name(wire::read(spawn.getType())),
+      wire::keep(spawn), DriverId{spawn.getDriver()}, wire::read(spawn.getRequest())});
+  actor_scheduler_.follow_node(actor_group->request.filter);
   const bool reserves = spawn.getCollective() && spawn.getGrouped() &&
                         actor_group->request.group == placement::RequestId{};
   if (reserves) {
@@ -40,12 +39,12 @@ std::variant<std::shared_ptr<ActorGroup>, Failure> ActorFactory::hire(wire::Spaw
   if (!refusal) {
     if (spawn.getDetached()) {
       actor_group->driver =
-          cluster_state_.drivers.open_detached(*cluster_state_.drivers.find(actor_group->driver));
+          tables_.drivers.open_detached(*tables_.drivers.find(actor_group->driver));
     }
     add_members(actor_group, ids, spawn.getConstructor() == 0 ? asker : ClientId{});
   }
   // Release the placement group now, so that it lasts only as long as its actors.
-  if (reserves) lifecycle_.actor_scheduler().reservations().release(actor_group->request.group);
+  if (reserves) placement_groups_.release(actor_group->request.group);
   if (refusal) return *refusal;
   return actor_group;
 }
@@ -54,10 +53,10 @@ std::vector<ActorId> ActorFactory::superseded_by(wire::Spawn::Reader spawn) {
   if (!spawn.getMakerRestarted()) return {};
   const std::string name = wire::read(spawn.getName());
   for (unsigned rank = 0; rank < spawn.getActors().size(); ++rank) {
-    const Actor* holder = cluster_state_.actor_table.find(
-        spawn.getGrouped() ? fmt::format("{}/{}", name, rank) : name);
+    const Actor* holder =
+        tables_.actor_table.find(spawn.getGrouped() ? fmt::format("{}/{}", name, rank) : name);
     if (holder != nullptr && holder->spawn().getMaker() == spawn.getMaker() &&
-        !cluster_state_.clients.lives(ClientId{holder->spawn().getMakerClient()})) {
+        !tables_.clients.lives(ClientId{holder->spawn().getMakerClient()})) {
       return holder->actor_group->members;
     }
   }
@@ -67,7 +66,7 @@ std::vector<ActorId> ActorFactory::superseded_by(wire::Spawn::Reader spawn) {
 std::optional<Failure> ActorFactory::reserve_for_collective(ActorGroup& actor_group,
                                                             std::size_t count) {
   const Resources each = actor_group.request.resources;
-  const std::uint64_t order = cluster_state_.next_order();
+  const std::uint64_t order = tables_.order.next();
   // Actor ids are odd and this id is even. `order` keeps it distinct from the id that an earlier,
   // refused spawn used.
   const placement::RequestId group{raw(actor_group.id) + 2 * order + 1};
@@ -77,20 +76,20 @@ std::optional<Failure> ActorFactory::reserve_for_collective(ActorGroup& actor_gr
                      actor_group.request.filter});
   });
   actor_group.request = {.resources = each, .group = group};
-  return lifecycle_.actor_scheduler().reservations().reserve(*spec, order, actor_group.name);
+  return placement_groups_.reserve(*spec, order, actor_group.name);
 }
 
 std::optional<Failure> ActorFactory::refusal_of(const ActorGroup& actor_group, std::size_t count) {
   const auto cannot = [&](const char* why) {
     return Failure{.text = fmt::format("cannot spawn {}: {}", actor_group.name, why)};
   };
-  const Drivers::Driver* driver = cluster_state_.drivers.find(actor_group.driver);
+  const Drivers::Driver* driver = tables_.drivers.find(actor_group.driver);
   if (driver == nullptr || driver->ending || !driver->program) {
     return cannot("its driver has ended");
   }
   if (actor_group.spawn->getSupervisor() != 0) {
     const auto strategy =
-        cluster_state_.supervisors.strategy_of(SupervisorId{actor_group.spawn->getSupervisor()});
+        tables_.supervisors.strategy_of(SupervisorId{actor_group.spawn->getSupervisor()});
     if (!strategy) return cannot("its supervisor is gone");
     if (actor_group.spawn->getCollective() && count > 1 &&
         strategy != wire::Supervise::Strategy::ONE_FOR_ALL) {
@@ -101,14 +100,13 @@ std::optional<Failure> ActorFactory::refusal_of(const ActorGroup& actor_group, s
   for (std::size_t rank = actor_group.members.size(); rank < actor_group.members.size() + count;
        ++rank) {
     const std::string name = name_of(actor_group, rank);
-    if (cluster_state_.actor_table.find(name) != nullptr) {
+    if (tables_.actor_table.find(name) != nullptr) {
       return Failure{.text = fmt::format("an actor named '{}' exists already", name)};
     }
     // Outside a placement group all ranks make the same request, so one check is enough.
     if (rank > actor_group.members.size() && actor_group.request.group == placement::RequestId{})
       continue;
-    if (const auto reason =
-            lifecycle_.actor_scheduler().why_infeasible(request_of(actor_group, rank))) {
+    if (const auto reason = actor_scheduler_.why_infeasible(request_of(actor_group, rank))) {
       return Failure{Failure::Kind::unplaceable, name + " " + *reason};
     }
   }
@@ -117,7 +115,7 @@ std::optional<Failure> ActorFactory::refusal_of(const ActorGroup& actor_group, s
 
 std::optional<Failure> ActorFactory::extend(const std::shared_ptr<ActorGroup>& actor_group,
                                             const std::vector<ActorId>& ids) {
-  lifecycle_.actor_scheduler().follow_node(actor_group->request.filter);
+  actor_scheduler_.follow_node(actor_group->request.filter);
   auto refusal = refusal_of(*actor_group, ids.size());
   if (!refusal) add_members(actor_group, ids, {});
   return refusal;
@@ -130,21 +128,21 @@ void ActorFactory::add_members(const std::shared_ptr<ActorGroup>& actor_group,
   for (const ActorId id : ids) {
     const std::size_t rank = actor_group->members.size();
     actor_group->members.push_back(id);
-    hired.push_back(&cluster_state_.actor_table.add({.id = id,
-                                                     .name = name_of(*actor_group, rank),
-                                                     .type = wire::read(spawn.getType()),
-                                                     .rank = static_cast<int>(rank),
-                                                     .driver = actor_group->driver,
-                                                     .retry = spawn.getRetry(),
-                                                     .snapshot = spawn.getSnapshot(),
-                                                     .concurrency = spawn.getConcurrency(),
-                                                     .lessee = lessee,
-                                                     .actor_group = actor_group,
-                                                     .request = request_of(*actor_group, rank),
-                                                     .order = cluster_state_.next_order()}));
+    hired.push_back(&tables_.actor_table.add({.id = id,
+                                              .name = name_of(*actor_group, rank),
+                                              .type = wire::read(spawn.getType()),
+                                              .rank = static_cast<int>(rank),
+                                              .driver = actor_group->driver,
+                                              .retry = spawn.getRetry(),
+                                              .snapshot = spawn.getSnapshot(),
+                                              .concurrency = spawn.getConcurrency(),
+                                              .lessee = lessee,
+                                              .actor_group = actor_group,
+                                              .request = request_of(*actor_group, rank),
+                                              .order = tables_.order.next()}));
   }
   actor_group->hired += ids.size();
-  cluster_state_.actor_table.touch(actor_group);
+  tables_.actor_table.touch(actor_group);
   for (Actor* actor : hired) lifecycle_.begin(*actor);
 }
 

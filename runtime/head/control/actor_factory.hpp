@@ -9,8 +9,21 @@ namespace rlrun::head {
 
 class ActorFactory {
  public:
-  ActorFactory(ClusterState& cluster_state, ActorLifecycle& lifecycle)
-      : cluster_state_(cluster_state), lifecycle_(lifecycle) {}
+  /// The tables that the factory uses.
+  struct Tables {
+    const Clients& clients;
+    Drivers& drivers;
+    ActorTable& actor_table;
+    const Supervisors& supervisors;
+    OrderCounter& order;
+  };
+
+  ActorFactory(Tables tables, PlacementGroupManager& placement_groups,
+               const ActorScheduler& actor_scheduler, ActorLifecycle& lifecycle)
+      : tables_(tables),
+        placement_groups_(placement_groups),
+        actor_scheduler_(actor_scheduler),
+        lifecycle_(lifecycle) {}
 
   /// Creates all actors of `spawn`, or none and returns why. A task worker is leased to `asker`.
   std::variant<std::shared_ptr<ActorGroup>, Failure> hire(wire::Spawn::Reader spawn,
@@ -29,7 +42,9 @@ class ActorFactory {
   void add_members(const std::shared_ptr<ActorGroup>& actor_group, const std::vector<ActorId>& ids,
                    ClientId lessee);
 
-  ClusterState& cluster_state_;
+  Tables tables_;
+  PlacementGroupManager& placement_groups_;
+  const ActorScheduler& actor_scheduler_;
   ActorLifecycle& lifecycle_;
 };
 

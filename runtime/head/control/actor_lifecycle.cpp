@@ -15,21 +15,18 @@ bool is_supervised(const Actor& actor) { return actor.spawn().getSupervisor() !=
 
 }  // namespace
 
-ActorLifecycle::ActorLifecycle(ClusterState& cluster_state,
+ActorLifecycle::ActorLifecycle(Journal& journal, DirectoryApi& directory_api, Tables tables,
+                               ActorScheduler& actor_scheduler,
                                std::function<void(DriverId)> on_detached_end)
-    : cluster_state_(cluster_state),
-      on_detached_end_(std::move(on_detached_end)),
-      actor_scheduler_(cluster_state, [this](Actor& actor, const std::string& reason) {
-        actor.last_death =
-            fmt::format("{} cannot start: it {}{}{}", actor.name, reason,
-                        actor.last_death.empty() ? "" : ". Before that, ", actor.last_death);
-        end(actor);
-      }) {}
+    : journal_(journal),
+      directory_api_(directory_api),
+      tables_(tables),
+      actor_scheduler_(actor_scheduler),
+      on_detached_end_(std::move(on_detached_end)) {}
 
-void ActorLifecycle::restore(const Records& records, const std::vector<Actor*>& living) {
-  actor_scheduler_.restore(records, living);
+void ActorLifecycle::restore(const std::vector<Actor*>& living) {
   for (Actor* actor : living) {
-    cluster_state_.last_order = std::max({cluster_state_.last_order, actor->order, actor->round});
+    tables_.order.advance_past(std::max(actor->order, actor->round));
     take_on(*actor);
     if (actor->round != 0) enlist(actor->round, *actor);
     if (actor->phase == Phase::PENDING) start_when_due(*actor);
@@ -39,8 +36,8 @@ void ActorLifecycle::restore(const Records& records, const std::vector<Actor*>& 
 }
 
 void ActorLifecycle::take_on(Actor& actor) {
-  cluster_state_.directory_api.keep(wire::objects_in(actor.spawn().getArguments()), {});
-  cluster_state_.supervisors.adopt(place_of(actor), actor.id);
+  directory_api_.keep(wire::objects_in(actor.spawn().getArguments()), {});
+  tables_.supervisors.adopt(place_of(actor), actor.id);
 }
 
 void ActorLifecycle::begin(Actor& actor) {
@@ -49,11 +46,11 @@ void ActorLifecycle::begin(Actor& actor) {
 }
 
 void ActorLifecycle::kill(ActorId id, const std::string& why, Action done) {
-  Actor* actor = actor_table_.find(id);
+  Actor* actor = tables_.actor_table.find(id);
   if (actor == nullptr) return done();
   if (actor->phase == Phase::DEAD) {
     // Only the lessee could ask why the worker died, so the record is no longer needed.
-    if (actor->is_leased()) actor_table_.erase(*actor);
+    if (actor->is_leased()) tables_.actor_table.erase(*actor);
     return done();
   }
   actor->on_stopped.push_back(std::move(done));
@@ -62,7 +59,7 @@ void ActorLifecycle::kill(ActorId id, const std::string& why, Action done) {
     // Other records must stay: a lessee, a group handle or a wait for a service's success may still
     // query them.
     if (!actor->is_leased() && !actor->spawn().getGrouped() && !actor->finished) {
-      actor->on_stopped.emplace_back([this, id] { actor_table_.expire(id); });
+      actor->on_stopped.emplace_back([this, id] { tables_.actor_table.expire(id); });
     }
   }
   actor_scheduler_.stop(*actor);
@@ -70,28 +67,28 @@ void ActorLifecycle::kill(ActorId id, const std::string& why, Action done) {
 }
 
 void ActorLifecycle::restart(const link::ReplyTo& asker, wire::Restart::Reader request) {
-  Actor* actor = actor_table_.find(ActorId{request.getActor()});
+  Actor* actor = tables_.actor_table.find(ActorId{request.getActor()});
   if (actor == nullptr || actor->phase == Phase::DEAD || actor->kill_reason) {
-    return asker.fail(cluster_state_.journal,
+    return asker.fail(journal_,
                       {Failure::Kind::actor_died,
                        actor == nullptr ? "cannot restart an actor whose driver has ended"
                                         : actor->kill_reason.value_or(actor->last_death)});
   }
   const bool is_new = std::exchange(actor->last_restart, request.getNonce()) != request.getNonce();
-  actor_table_.touch(*actor);
+  tables_.actor_table.touch(*actor);
   const bool stops = is_new && actor->has_process && actor->phase != Phase::STOPPING;
-  if (!stops && actor->phase != Phase::STOPPING) return asker.done(cluster_state_.journal);
-  actor->on_stopped.emplace_back([this, asker] { asker.done(cluster_state_.journal); });
+  if (!stops && actor->phase != Phase::STOPPING) return asker.done(journal_);
+  actor->on_stopped.emplace_back([this, asker] { asker.done(journal_); });
   if (!stops) return;
   actor->last_death = actor->name + " was restarted by restart()";
   actor->blamed.clear();
-  cluster_state_.incidents.note(actor->name, actor->last_death);
-  cluster_state_.log({"stop", actor->name, actor->node, actor->last_death});
+  tables_.incidents.note(actor->name, actor->last_death);
+  tables_.events.log({"stop", actor->name, actor->node, actor->last_death});
   begin_round(*actor, restart_uncounted(*actor));
 }
 
 void ActorLifecycle::on_report(NodeId node, wire::WorkerReport::Reader report) {
-  Actor* actor = actor_table_.find(ActorId{report.getActor()});
+  Actor* actor = tables_.actor_table.find(ActorId{report.getActor()});
   if (actor == nullptr || !actor->has_process || actor->assignment.node != node ||
       actor->incarnation != report.getIncarnation()) {
     return;
@@ -105,7 +102,7 @@ void ActorLifecycle::on_report(NodeId node, wire::WorkerReport::Reader report) {
   if (actor->phase != Phase::STARTING) return;
   if (report.isReady()) return on_ready(*actor, report);
   actor->pid = report.getStarted().getPid();
-  actor_table_.touch(*actor);
+  tables_.actor_table.touch(*actor);
   if (const std::uint16_t port = report.getStarted().getPort(); port != 0) {
     actor_scheduler_.on_port_reserved(*actor, port);
   }
@@ -113,14 +110,14 @@ void ActorLifecycle::on_report(NodeId node, wire::WorkerReport::Reader report) {
 
 void ActorLifecycle::on_finished(Actor& service) {
   service.finished = true;
-  actor_table_.touch(service);
+  tables_.actor_table.touch(service);
   if (service.spawn().getCollective()) return end_if_finished(*service.actor_group);
   kill(service.id, "has finished", [] {});
 }
 
 void ActorLifecycle::review_soon(const std::shared_ptr<ActorGroup>& actor_group) {
   if (std::exchange(actor_group->review_is_due, true)) return;
-  cluster_state_.journal.post([this, weak = std::weak_ptr(actor_group)] {
+  journal_.post([this, weak = std::weak_ptr(actor_group)] {
     const auto same = weak.lock();
     if (!same) return;
     same->review_is_due = false;
@@ -132,7 +129,7 @@ void ActorLifecycle::review_soon(const std::shared_ptr<ActorGroup>& actor_group)
 void ActorLifecycle::end_if_finished(ActorGroup& actor_group) {
   // Resume where the last scan stopped, so that all scans together visit each rank about once.
   for (std::size_t left = actor_group.members.size(); left > 0; --left) {
-    const Actor* rank = actor_table_.find(actor_group.members[actor_group.straggler]);
+    const Actor* rank = tables_.actor_table.find(actor_group.members[actor_group.straggler]);
     const bool lives = rank != nullptr && rank->phase != Phase::DEAD;
     if (lives && (!rank->finished || rank->phase == Phase::STOPPING)) return;
     actor_group.straggler = (actor_group.straggler + 1) % actor_group.members.size();
@@ -144,16 +141,16 @@ void ActorLifecycle::on_ready(Actor& actor, wire::WorkerReport::Reader report) {
   actor.phase = Phase::ALIVE;
   actor.address = wire::read(report.getReady());
   actor.endpoint = wire::read(report.getEndpoint());
-  actor_table_.publish(actor);
+  tables_.actor_table.publish(actor);
   if (actor.is_leased()) return;
-  cluster_state_.announce(actor, actor.incarnation == 0 ? "start" : "restart",
+  tables_.events.announce(actor, actor.incarnation == 0 ? "start" : "restart",
                           fmt::format("incarnation {}, process {}", actor.incarnation, actor.pid));
 }
 
 void ActorLifecycle::on_node_lost(const Membership::Member& node, const std::string& why) {
   for (const ActorId id : actor_scheduler_.remove_node(node)) {
     // Handling an earlier death in this loop may already have ended this actor.
-    Actor* actor = actor_table_.find(id);
+    Actor* actor = tables_.actor_table.find(id);
     if (actor == nullptr || actor->phase == Phase::DEAD) continue;
     if (!actor->has_process && actor->rendezvous.empty()) continue;
     actor->node = node.offer.node.hostname;
@@ -166,8 +163,15 @@ void ActorLifecycle::on_node_lost(const Membership::Member& node, const std::str
 }
 
 void ActorLifecycle::on_client_gone(ClientId client) {
-  for (const ActorId worker : actor_table_.leased_to(client))
+  for (const ActorId worker : tables_.actor_table.leased_to(client))
     kill(worker, "lost its caller", [] {});
+}
+
+void ActorLifecycle::on_infeasible(Actor& actor, const std::string& reason) {
+  actor.last_death =
+      fmt::format("{} cannot start: it {}{}{}", actor.name, reason,
+                  actor.last_death.empty() ? "" : ". Before that, ", actor.last_death);
+  end(actor);
 }
 
 void ActorLifecycle::on_exit(Actor& actor, const Death& death) {
@@ -190,16 +194,15 @@ void ActorLifecycle::on_death(Actor& actor, const Death& death) {
   if ((death.overdue || only_moves) && !actor.is_leased()) {
     decision = restart_uncounted(actor);
   } else if (is_supervised(actor)) {
-    decision = cluster_state_.supervisors.on_death(place_of(actor), cluster_state_.journal.now(),
-                                                   death.lost_node);
+    decision = tables_.supervisors.on_death(place_of(actor), journal_.now(), death.lost_node);
   }
   actor.last_death = fmt::format("{} on {} {}{}{}", actor.name, actor.node, death.how,
                                  decision.text, quote_last_lines(death.last_lines));
   actor.blamed = death.blamed;
   actor.blamed_are_overdue = death.overdue;
-  only_moves ? cluster_state_.incidents.note(actor.name, actor.last_death)
-             : cluster_state_.incidents.on_death(actor.name, actor.last_death);
-  cluster_state_.announce(actor, "death", actor.last_death);
+  only_moves ? tables_.incidents.note(actor.name, actor.last_death)
+             : tables_.incidents.on_death(actor.name, actor.last_death);
+  tables_.events.announce(actor, "death", actor.last_death);
   // A task worker's record must last until its lessee has asked for the cause. A round would set
   // `kill_reason`, and `end` would then erase the record.
   if (actor.is_leased()) return end(actor);
@@ -207,16 +210,16 @@ void ActorLifecycle::on_death(Actor& actor, const Death& death) {
 }
 
 Supervisors::RestartDecision ActorLifecycle::restart_uncounted(const Actor& actor) {
-  return {is_supervised(actor) ? cluster_state_.supervisors.restart_freely(place_of(actor))
+  return {is_supervised(actor)            ? tables_.supervisors.restart_freely(place_of(actor))
           : actor.spawn().getCollective() ? actor.actor_group->members
                                           : std::vector{actor.id},
           Duration::zero()};
 }
 
 void ActorLifecycle::begin_round(const Actor& first, const Supervisors::RestartDecision& decision) {
-  const std::uint64_t round = cluster_state_.next_order();
+  const std::uint64_t round = tables_.order.next();
   for (const ActorId id : decision.actors) {
-    Actor& actor = *actor_table_.find(id);
+    Actor& actor = *tables_.actor_table.find(id);
     if (actor.phase == Phase::DEAD) continue;
     const std::string cause =
         &actor == &first ? first.last_death
@@ -226,13 +229,13 @@ void ActorLifecycle::begin_round(const Actor& first, const Supervisors::RestartD
       actor.blamed.clear();
     }
     if (!decision.restart_after && !actor.kill_reason) actor.kill_reason = cause;
-    actor.due = later(cluster_state_.journal.now(), decision.restart_after.value_or(Duration{}));
+    actor.due = later(journal_.now(), decision.restart_after.value_or(Duration{}));
     actor_scheduler_.stop(actor);
     if (actor.round == 0) enlist(round, actor);
     if (actor.round == round) continue;
     const auto other = rounds_.extract(actor.round);
     for (const ActorId fellow : other.mapped().members) {
-      Actor* member = actor_table_.find(fellow);
+      Actor* member = tables_.actor_table.find(fellow);
       if (member != nullptr && member->phase != Phase::DEAD) enlist(round, *member);
     }
   }
@@ -241,7 +244,7 @@ void ActorLifecycle::begin_round(const Actor& first, const Supervisors::RestartD
 
 void ActorLifecycle::enlist(std::uint64_t round, Actor& actor) {
   actor.round = round;
-  actor_table_.touch(actor);
+  tables_.actor_table.touch(actor);
   rounds_[round].members.push_back(actor.id);
   if (actor.has_process) rounds_[round].awaited.insert(actor.id);
 }
@@ -251,7 +254,7 @@ void ActorLifecycle::finish_if_fenced(std::uint64_t round) {
   const auto entry = rounds_.extract(round);
   std::vector<Action> waiters;
   for (const ActorId id : entry.mapped().members) {
-    Actor* actor = actor_table_.find(id);
+    Actor* actor = tables_.actor_table.find(id);
     if (actor == nullptr || actor->phase == Phase::DEAD) continue;
     actor->round = 0;
     if (actor->kill_reason) {
@@ -262,7 +265,7 @@ void ActorLifecycle::finish_if_fenced(std::uint64_t round) {
     actor->finished = false;
     actor->phase = Phase::PENDING;
     actor->waits_for = "it is restarting";
-    actor_table_.publish(*actor);
+    tables_.actor_table.publish(*actor);
     start_when_due(*actor);
     std::ranges::move(std::exchange(actor->on_stopped, {}), std::back_inserter(waiters));
   }
@@ -271,36 +274,33 @@ void ActorLifecycle::finish_if_fenced(std::uint64_t round) {
 
 void ActorLifecycle::start_when_due(const Actor& actor) {
   const Action start = [this, id = actor.id, incarnation = actor.incarnation] {
-    Actor* same = actor_table_.find(id);
+    Actor* same = tables_.actor_table.find(id);
     if (same != nullptr && same->phase == Phase::PENDING && same->incarnation == incarnation) {
       actor_scheduler_.start(*same);
     }
   };
-  const TimePoint now = cluster_state_.journal.now();
-  actor.due > now ? cluster_state_.journal.after(actor.due - now, start)
-                  : cluster_state_.journal.post(start);
+  const TimePoint now = journal_.now();
+  actor.due > now ? journal_.after(actor.due - now, start) : journal_.post(start);
 }
 
 void ActorLifecycle::end(Actor& actor) {
-  cluster_state_.supervisors.release(place_of(actor));
+  tables_.supervisors.release(place_of(actor));
   if (actor.kill_reason) actor.last_death = *actor.kill_reason;
   actor.phase = Phase::DEAD;
   actor.waits_for.clear();
   actor_scheduler_.vacate(actor);
-  cluster_state_.snapshots.erase(actor.id);
-  cluster_state_.journal.then([this, objects = wire::objects_in(actor.spawn().getArguments())] {
-    cluster_state_.directory_api.let_go(objects);
+  tables_.snapshots.erase(actor.id);
+  journal_.then([this, objects = wire::objects_in(actor.spawn().getArguments())] {
+    directory_api_.let_go(objects);
   });
-  actor_table_.publish(actor);
+  tables_.actor_table.publish(actor);
 
   // Post the callbacks instead of running them, since they may change the actor table.
-  for (Action& waiter : std::exchange(actor.on_stopped, {}))
-    cluster_state_.journal.post(std::move(waiter));
-  if (actor.spawn().getDetached())
-    cluster_state_.journal.post(std::bind_front(on_detached_end_, actor.driver));
+  for (Action& waiter : std::exchange(actor.on_stopped, {})) journal_.post(std::move(waiter));
+  if (actor.spawn().getDetached()) journal_.post(std::bind_front(on_detached_end_, actor.driver));
   if (actor.spawn().getCollective()) review_soon(actor.actor_group);
-  actor_table_.retire(actor);
-  if (actor.is_leased() && actor.kill_reason) actor_table_.erase(actor);
+  tables_.actor_table.retire(actor);
+  if (actor.is_leased() && actor.kill_reason) tables_.actor_table.erase(actor);
 }
 
 }  // namespace rlrun::head

@@ -13,15 +13,32 @@
 #include <set>
 
 #include "runtime/head/control/actor_scheduler.hpp"
+#include "runtime/head/tables/actor_table.hpp"
+#include "runtime/head/tables/event_log.hpp"
+#include "runtime/head/tables/incidents.hpp"
+#include "runtime/head/tables/order_counter.hpp"
+#include "runtime/head/tables/snapshots.hpp"
+#include "runtime/head/tables/supervisors.hpp"
 
 namespace rlrun::head {
 
 class ActorLifecycle {
  public:
+  /// The tables that the lifecycle uses.
+  struct Tables {
+    ActorTable& actor_table;
+    Supervisors& supervisors;
+    Snapshots& snapshots;
+    Incidents& incidents;
+    EventLog& events;
+    OrderCounter& order;
+  };
+
   /// `on_detached_end` is called with the driver of each detached actor that has ended.
-  ActorLifecycle(ClusterState& cluster_state, std::function<void(DriverId)> on_detached_end);
+  ActorLifecycle(Journal& journal, DirectoryApi& directory_api, Tables tables,
+                 ActorScheduler& actor_scheduler, std::function<void(DriverId)> on_detached_end);
   /// Resumes each actor in `living` from the state in which the previous head left it.
-  void restore(const Records& records, const std::vector<Actor*>& living);
+  void restore(const std::vector<Actor*>& living);
 
   /// Starts an actor that has just been added to the actor table.
   void begin(Actor& actor);
@@ -33,8 +50,8 @@ class ActorLifecycle {
   void on_node_lost(const Membership::Member& node, const std::string& why);
   /// Kills the task workers that `client` had leased.
   void on_client_gone(ClientId client);
-
-  ActorScheduler& actor_scheduler() { return actor_scheduler_; }
+  /// Ends an actor that can never be placed.
+  void on_infeasible(Actor& actor, const std::string& reason);
 
  private:
   /// A round: the actors that stop for one cause, and restart or end once all have stopped.
@@ -72,10 +89,11 @@ class ActorLifecycle {
   void start_when_due(const Actor& actor);
   void end(Actor& actor);
 
-  ClusterState& cluster_state_;
-  ActorTable& actor_table_ = cluster_state_.actor_table;
+  Journal& journal_;
+  DirectoryApi& directory_api_;
+  Tables tables_;
+  ActorScheduler& actor_scheduler_;
   std::function<void(DriverId)> on_detached_end_;
-  ActorScheduler actor_scheduler_;
   std::map<std::uint64_t, RestartSet> rounds_;
 };
 

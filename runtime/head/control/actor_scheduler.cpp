@@ -37,44 +37,31 @@ std::vector<Environment> rendezvous_of(const std::vector<Actor*>& ranks,
 
 }  // namespace
 
-ActorScheduler::ActorScheduler(ClusterState& cluster_state, OnInfeasible on_infeasible)
-    : cluster_state_(cluster_state),
-      on_infeasible_(std::move(on_infeasible)),
-      scheduler_(cluster_state.cluster.expected_nodes, cluster_state.cluster.pools),
-      placement_groups_(cluster_state.journal, scheduler_, [this] { decide_soon(); }) {
-  cluster_state_.journal.declare(Kind::ACTOR, std::bind_front(&ActorScheduler::describe, this));
-}
+ActorScheduler::ActorScheduler(Journal& journal, Tables tables, placement::Scheduler& scheduler,
+                               PlacementGroupManager& placement_groups, Duration join_timeout,
+                               OnInfeasible on_infeasible)
+    : journal_(journal),
+      tables_(tables),
+      scheduler_(scheduler),
+      placement_groups_(placement_groups),
+      join_timeout_(join_timeout),
+      on_infeasible_(std::move(on_infeasible)) {}
 
-bool ActorScheduler::describe(std::uint64_t id, wire::Record::Builder record) {
-  const Actor* actor = actor_table_.find(ActorId{id});
-  if (actor == nullptr) return false;
-  head::write(record.initActor(), *actor);
-  head::write(record.getActor().initAssignment(), scheduler_.position(request_id_of(actor->id)));
-  return true;
-}
-
-void ActorScheduler::restore(const Records& records, const std::vector<Actor*>& living) {
-  for (const Membership::Member* node : cluster_state_.nodes.all()) {
+void ActorScheduler::restore_nodes() {
+  for (const Membership::Member* node : tables_.nodes.all()) {
     scheduler_.add_node(node->offer);
     if (node->alive) continue;
     scheduler_.remove_node(node->id());
     await_return(*node);
   }
-  cluster_state_.last_order =
-      std::max(cluster_state_.last_order, placement_groups_.restore(records));
-  for (Actor* actor : living) {
-    const auto assignment = records.of(Kind::ACTOR).at(raw(actor->id))->getActor().getAssignment();
-    actor->assignment =
-        scheduler_.restore(request_info_of(*actor), actor->request, read(assignment));
-    if (actor->has_process) cluster_state_.clients.add(actor->client());
+}
+
+void ActorScheduler::restore_assignments(const ActorTable::Restored& restored) {
+  for (Actor* actor : restored.living) {
+    actor->assignment = scheduler_.restore(request_info_of(*actor), actor->request,
+                                           restored.positions.at(actor->id));
+    if (actor->has_process) tables_.clients.add(actor->client());
   }
-  // All handles to a placement group may have been dropped while the head was down. Holding and
-  // releasing its token makes the directory free it in that case.
-  std::vector<ObjectId> tokens;
-  for (const placement::RequestId group : placement_groups_.resume())
-    tokens.push_back(ObjectId{raw(group)});
-  cluster_state_.directory_api.keep(tokens, {});
-  cluster_state_.directory_api.let_go(tokens);
 }
 
 void ActorScheduler::add_node(const Membership::Member& node) {
@@ -84,9 +71,9 @@ void ActorScheduler::add_node(const Membership::Member& node) {
 }
 
 void ActorScheduler::await_return(const Membership::Member& node) {
-  if (node.left || cluster_state_.nodes.heir_of(node.id()) != nullptr) return;
+  if (node.left || tables_.nodes.heir_of(node.id()) != nullptr) return;
   scheduler_.expect(node.offer);
-  cluster_state_.journal.after(cluster_state_.cluster.join_timeout, [this, id = node.id()] {
+  journal_.after(join_timeout_, [this, id = node.id()] {
     scheduler_.stop_expecting(id);
     decide_soon();
   });
@@ -96,7 +83,7 @@ std::vector<ActorId> ActorScheduler::remove_node(const Membership::Member& node)
   std::vector<ActorId> lost;
   await_return(node);
   for (const placement::RequestId request_id : scheduler_.remove_node(node.id())) {
-    Actor& actor = *actor_table_.find(ActorId{raw(request_id)});
+    Actor& actor = *tables_.actor_table.find(ActorId{raw(request_id)});
     actor.assignment = {};
     if (actor.has_process || !actor.rendezvous.empty()) {
       lost.push_back(actor.id);
@@ -110,13 +97,12 @@ std::vector<ActorId> ActorScheduler::remove_node(const Membership::Member& node)
 
 void ActorScheduler::remind(NodeId node) {
   for (const placement::RequestId request_id : scheduler_.tenants(node)) {
-    instruct(*actor_table_.find(ActorId{raw(request_id)}));
+    instruct(*tables_.actor_table.find(ActorId{raw(request_id)}));
   }
 }
 
 void ActorScheduler::follow_node(placement::Filter& filter) const {
-  if (const Membership::Member* heir = cluster_state_.nodes.heir_of(filter.node))
-    filter.node = heir->id();
+  if (const Membership::Member* heir = tables_.nodes.heir_of(filter.node)) filter.node = heir->id();
 }
 
 void ActorScheduler::start(Actor& actor) {
@@ -125,29 +111,29 @@ void ActorScheduler::start(Actor& actor) {
   if (scheduler_.knows(request_id_of(actor.id))) return start_if_placed(actor);
   follow_node(actor.request.filter);
   // S1: a restarted actor goes to another node if its own is gone.
-  if (actor.incarnation > 0 && cluster_state_.nodes.find(actor.request.filter.node) == nullptr) {
+  if (actor.incarnation > 0 && tables_.nodes.find(actor.request.filter.node) == nullptr) {
     actor.request.filter.node = {};
   }
-  actor_table_.touch(actor);
+  tables_.actor_table.touch(actor);
   scheduler_.ask(request_info_of(actor), actor.request);
   decide_soon();
 }
 
 void ActorScheduler::decide_soon() {
-  if (!std::exchange(deciding_, true)) cluster_state_.journal.post([this] { decide(); });
+  if (!std::exchange(deciding_, true)) journal_.post([this] { decide(); });
 }
 
 void ActorScheduler::decide() {
   deciding_ = false;
   const placement::Decisions decisions = scheduler_.decide();
   const auto actor_of = [&](placement::RequestId request_id) {
-    return actor_table_.find(ActorId{raw(request_id)});
+    return tables_.actor_table.find(ActorId{raw(request_id)});
   };
   for (const auto& [request_id, grant] : decisions.granted) {
     Actor* actor = actor_of(request_id);
     if (actor == nullptr) continue;
     actor->assignment = grant;
-    actor_table_.touch(*actor);
+    tables_.actor_table.touch(*actor);
   }
   for (const auto& [request_id, grant] : decisions.granted) {
     Actor* actor = actor_of(request_id);
@@ -164,13 +150,13 @@ void ActorScheduler::decide() {
     Actor* actor = actor_of(request_id);
     if (actor == nullptr || !actor->is_due) continue;
     actor->waits_for = scheduler_.reason(request_id);
-    actor_table_.publish(*actor);
+    tables_.actor_table.publish(*actor);
   }
   for (const placement::RequestId request_id : decisions.recalled) {
     Actor* worker = actor_of(request_id);
     if (worker == nullptr) continue;
     worker->recalled = true;
-    actor_table_.publish(*worker);
+    tables_.actor_table.publish(*worker);
   }
 }
 
@@ -189,25 +175,25 @@ void ActorScheduler::start_collective(const ActorGroup& actor_group) {
   std::vector<Actor*> ranks;
   // Check the highest rank first: it is ready last, so the loop ends early.
   for (const ActorId id : actor_group.members | std::views::reverse) {
-    Actor* actor = actor_table_.find(id);
+    Actor* actor = tables_.actor_table.find(id);
     if (actor == nullptr || actor->phase == Phase::DEAD) continue;
     if (!can_start(*actor)) return;
     ranks.push_back(actor);
   }
   if (ranks.empty()) return;
   std::ranges::reverse(ranks);
-  const Membership::Member& master = *cluster_state_.nodes.find(ranks.front()->assignment.node);
+  const Membership::Member& master = *tables_.nodes.find(ranks.front()->assignment.node);
   const auto variables = rendezvous_of(ranks, master.offer.node.address);
   for (std::size_t i = 0; i < ranks.size(); ++i) {
     ranks[i]->rendezvous = variables[i];
-    actor_table_.touch(*ranks[i]);
+    tables_.actor_table.touch(*ranks[i]);
   }
   launch(*ranks.front());
 }
 
 void ActorScheduler::on_port_reserved(const Actor& first, std::uint16_t port) {
   for (const ActorId id : first.actor_group->members) {
-    Actor* actor = actor_table_.find(id);
+    Actor* actor = tables_.actor_table.find(id);
     if (actor == nullptr || !can_start(*actor) || actor->rendezvous.empty()) continue;
     actor->rendezvous["MASTER_PORT"] = std::to_string(port);
     launch(*actor);
@@ -218,25 +204,23 @@ void ActorScheduler::launch(Actor& actor) {
   waiting_.erase(actor.id);
   actor.is_due = false;
   actor.has_process = true;
-  actor.launched = cluster_state_.journal.now();
+  actor.launched = journal_.now();
   actor.phase = Phase::STARTING;
-  actor.node = cluster_state_.nodes.find(actor.assignment.node)->offer.node.hostname;
+  actor.node = tables_.nodes.find(actor.assignment.node)->offer.node.hostname;
   actor.last_lines.clear();
-  cluster_state_.clients.add(actor.client());
-  std::exchange(actor.waits_for, {}).empty() ? actor_table_.touch(actor)
-                                             : actor_table_.publish(actor);
+  tables_.clients.add(actor.client());
+  std::exchange(actor.waits_for, {}).empty() ? tables_.actor_table.touch(actor)
+                                             : tables_.actor_table.publish(actor);
   instruct(actor);
 }
 
 void ActorScheduler::instruct(const Actor& actor) {
   if (!actor.has_process || actor.phase == Phase::ALIVE) return;
-  cluster_state_.clients.send(link::daemon_client(actor.assignment.node),
-                              [&](wire::Builder message) {
-                                if (actor.phase == Phase::STARTING)
-                                  return write(message.initStartWorker(), actor);
-                                message.initStopWorker().setActor(raw(actor.id));
-                                message.getStopWorker().setNumber(actor.incarnation);
-                              });
+  tables_.clients.send(link::daemon_client(actor.assignment.node), [&](wire::Builder message) {
+    if (actor.phase == Phase::STARTING) return write(message.initStartWorker(), actor);
+    message.initStopWorker().setActor(raw(actor.id));
+    message.getStopWorker().setNumber(actor.incarnation);
+  });
 }
 
 void ActorScheduler::write(wire::StartWorker::Builder start, const Actor& actor) {
@@ -248,9 +232,9 @@ void ActorScheduler::write(wire::StartWorker::Builder start, const Actor& actor)
   start.setRank(actor.rank);
   start.setName(wire::text(actor.name));
   start.setDriver(raw(actor.driver));
-  const Drivers::Driver& driver = *cluster_state_.drivers.find(actor.driver);
+  const Drivers::Driver& driver = *tables_.drivers.find(actor.driver);
   start.setProgram(*driver.program);
-  start.setOrigin(driver.files(cluster_state_.nodes));
+  start.setOrigin(driver.files(tables_.nodes));
   start.setConstructor(spawn.getConstructor());
   start.setArguments(spawn.getArguments());
   wire::write(start.initGpuIds(actor.assignment.gpu_ids.size()), actor.assignment.gpu_ids);
@@ -260,7 +244,7 @@ void ActorScheduler::write(wire::StartWorker::Builder start, const Actor& actor)
   start.setDepth(spawn.getDepth());
   start.setCollective(spawn.getCollective());
   start.setSaves(actor.snapshot);
-  if (const auto snapshot = cluster_state_.snapshots.find(actor.id)) start.setSnapshot(*snapshot);
+  if (const auto snapshot = tables_.snapshots.find(actor.id)) start.setSnapshot(*snapshot);
   start.setCallLimit(spawn.getCallLimit());
   if (spawn.hasService()) start.setService(spawn.getService());
 }
@@ -268,15 +252,15 @@ void ActorScheduler::write(wire::StartWorker::Builder start, const Actor& actor)
 void ActorScheduler::stop(Actor& actor) {
   actor.is_due = false;
   actor.rendezvous.clear();
-  actor_table_.touch(actor);
+  tables_.actor_table.touch(actor);
   if (std::exchange(actor.phase, Phase::STOPPING) != Phase::STOPPING) instruct(actor);
 }
 
 void ActorScheduler::release(Actor& actor) {
-  cluster_state_.gpu_meter.on_process_end(actor);
-  if (std::exchange(actor.has_process, false)) cluster_state_.clients.remove(actor.client());
+  tables_.gpu_meter.on_process_end(actor);
+  if (std::exchange(actor.has_process, false)) tables_.clients.remove(actor.client());
   actor.pid = 0;
-  actor_table_.touch(actor);
+  tables_.actor_table.touch(actor);
 }
 
 void ActorScheduler::vacate(Actor& actor) {
@@ -294,7 +278,7 @@ void ActorScheduler::set_lent(ActorId worker, bool lent) {
 std::map<std::string, std::string> ActorScheduler::refresh_waiting() {
   std::map<std::string, std::string> others = placement_groups_.waiting();
   for (const ActorId id : waiting_) {
-    Actor& actor = *actor_table_.find(id);
+    Actor& actor = *tables_.actor_table.find(id);
     const std::string reason = scheduler_.reason(request_id_of(id));
     if (reason.empty()) continue;
     actor.waits_for = reason;

@@ -11,18 +11,36 @@
 #include <set>
 
 #include "runtime/head/control/placement_group_manager.hpp"
-#include "runtime/head/tables/cluster_state.hpp"
+#include "runtime/head/tables/actor_table.hpp"
+#include "runtime/head/tables/clients.hpp"
+#include "runtime/head/tables/drivers.hpp"
+#include "runtime/head/tables/gpu_meter.hpp"
+#include "runtime/head/tables/membership.hpp"
+#include "runtime/head/tables/snapshots.hpp"
 
 namespace rlrun::head {
 
 class ActorScheduler {
  public:
   using OnInfeasible = std::function<void(Actor&, const std::string& reason)>;
+  /// The tables that the actor scheduler uses.
+  struct Tables {
+    const Membership& nodes;
+    Clients& clients;
+    Drivers& drivers;
+    ActorTable& actor_table;
+    const Snapshots& snapshots;
+    GpuMeter& gpu_meter;
+  };
 
-  ActorScheduler(ClusterState& cluster_state, OnInfeasible on_infeasible);
-  /// Restores the scheduler's nodes, the placement groups and the assignments of `living`. It
-  /// starts no process.
-  void restore(const Records& records, const std::vector<Actor*>& living);
+  ActorScheduler(Journal& journal, Tables tables, placement::Scheduler& scheduler,
+                 PlacementGroupManager& placement_groups, Duration join_timeout,
+                 OnInfeasible on_infeasible);
+  /// Gives the scheduler the restored nodes. Call it before the placement groups are restored.
+  void restore_nodes();
+  /// Restores the live actors' assignments, and starts no process. Call it after the placement
+  /// groups are restored.
+  void restore_assignments(const ActorTable::Restored& restored);
 
   void add_node(const Membership::Member& node);
   /// Removes a lost node. Returns the actors that had a process there, and the collective ranks
@@ -50,20 +68,17 @@ class ActorScheduler {
   void vacate(Actor& actor);
   /// Frees a leased worker's CPUs for other work (`lent`), or takes them back.
   void set_lent(ActorId worker, bool lent);
+  /// Schedules a scheduling pass. Calls before the control service's next turn share one pass.
+  void decide_soon();
 
-  [[nodiscard]] const placement::Scheduler& scheduler() const { return scheduler_; }
-  PlacementGroupManager& reservations() { return placement_groups_; }
   /// Updates each waiting actor's `waits_for`. Returns the waiting placement groups and task
   /// workers, as a map from name to reason.
   std::map<std::string, std::string> refresh_waiting();
 
  private:
-  bool describe(std::uint64_t id, wire::Record::Builder record);
   /// Makes requests that need a lost node wait, for up to the join timeout, for its launcher to
   /// bring it back (S7).
   void await_return(const Membership::Member& node);
-  /// Schedules a scheduling pass. Calls before the control service's next turn share one pass.
-  void decide_soon();
   void decide();
   [[nodiscard]] bool can_start(const Actor& actor) const;
   void start_if_placed(Actor& actor);
@@ -72,11 +87,12 @@ class ActorScheduler {
   void instruct(const Actor& actor);
   void write(wire::StartWorker::Builder start, const Actor& actor);
 
-  ClusterState& cluster_state_;
-  ActorTable& actor_table_ = cluster_state_.actor_table;
+  Journal& journal_;
+  Tables tables_;
+  placement::Scheduler& scheduler_;
+  PlacementGroupManager& placement_groups_;
+  Duration join_timeout_;
   OnInfeasible on_infeasible_;
-  placement::Scheduler scheduler_;
-  PlacementGroupManager placement_groups_;
   std::set<ActorId> waiting_;
   bool deciding_ = false;
 };

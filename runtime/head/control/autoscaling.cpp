@@ -7,18 +7,18 @@
 namespace rlrun::head {
 
 bool Autoscaling::is_idle(NodeId node) const {
-  const Membership::Member* member = cluster_state_.nodes.find(node);
+  const Membership::Member* member = tables_.nodes.find(node);
   return member != nullptr && scheduler_.is_idle(node) &&
-         std::ranges::none_of(cluster_state_.drivers.all(), [&](const auto& driver) {
+         std::ranges::none_of(tables_.drivers.all(), [&](const auto& driver) {
            return driver.second.client != ClientId{} &&
-                  cluster_state_.nodes.heir_of(driver.second.node) == member;
+                  tables_.nodes.heir_of(driver.second.node) == member;
          });
 }
 
 void Autoscaling::send_needs(const link::ReplyTo& asker) const {
-  asker.answer(cluster_state_.journal, [&](wire::Builder message) {
+  asker.answer(journal_, [&](wire::Builder message) {
     auto status = message.initStatus();
-    cluster_state_.nodes.write(status);
+    tables_.nodes.write(status);
     for (auto node : status.getNodes()) node.setIdle(is_idle(NodeId{node.getNode().getId()}));
     const auto wanted = scheduler_.wanted_nodes();
     wire::write(status.initWanted(wanted.size()), {wanted.begin(), wanted.end()});
@@ -26,12 +26,11 @@ void Autoscaling::send_needs(const link::ReplyTo& asker) const {
 }
 
 void Autoscaling::dismiss(const link::ReplyTo& asker, NodeId node) {
-  cluster_state_.directory_api.can_spare(node, [this, asker, node](bool can) {
-    cluster_state_.journal.post([this, asker, node, can] {
-      if (!can || !is_idle(node))
-        return asker.fail(cluster_state_.journal, {.text = "it is needed"});
-      cluster_state_.nodes.dismiss(node);
-      asker.done(cluster_state_.journal);
+  directory_api_.can_spare(node, [this, asker, node](bool can) {
+    journal_.post([this, asker, node, can] {
+      if (!can || !is_idle(node)) return asker.fail(journal_, {.text = "it is needed"});
+      tables_.nodes.dismiss(node);
+      asker.done(journal_);
     });
   });
 }

@@ -1,7 +1,8 @@
 // The head's side of autoscaling, for a launcher that can add and remove nodes.
 #pragma once
 
-#include "runtime/head/tables/cluster_state.hpp"
+#include "runtime/head/tables/drivers.hpp"
+#include "runtime/head/tables/membership.hpp"
 
 namespace rlrun::placement {
 class Scheduler;
@@ -11,8 +12,15 @@ namespace rlrun::head {
 
 class Autoscaling {
  public:
-  Autoscaling(ClusterState& cluster_state, const placement::Scheduler& scheduler)
-      : cluster_state_(cluster_state), scheduler_(scheduler) {}
+  /// The tables that autoscaling uses.
+  struct Tables {
+    Membership& nodes;
+    const Drivers& drivers;
+  };
+
+  Autoscaling(Journal& journal, DirectoryApi& directory_api, Tables tables,
+              const placement::Scheduler& scheduler)
+      : journal_(journal), directory_api_(directory_api), tables_(tables), scheduler_(scheduler) {}
 
   /// Answers with the nodes, which of them are idle, and how many more each pool needs.
   void send_needs(const link::ReplyTo& asker) const;
@@ -24,7 +32,9 @@ class Autoscaling {
  private:
   [[nodiscard]] bool is_idle(NodeId node) const;
 
-  ClusterState& cluster_state_;
+  Journal& journal_;
+  DirectoryApi& directory_api_;
+  Tables tables_;
   const placement::Scheduler& scheduler_;
 };
 

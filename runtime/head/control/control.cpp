@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "runtime/head/control/log_relay.hpp"
 #include "runtime/head/control/status.hpp"
 
 namespace rlrun::head {
@@ -13,42 +12,70 @@ constexpr std::chrono::seconds kShutdownGrace{5};
 }  // namespace
 
 Control::Control(Journal& journal, ClusterSpec cluster, DirectoryApi& directory_api)
-    : io_(journal), cluster_state_(std::move(cluster), journal, directory_api, *this) {
+    : io_(journal),
+      directory_api_(directory_api),
+      cluster_(std::move(cluster)),
+      scheduler_(cluster_.expected_nodes, cluster_.pools),
+      state_(cluster_, journal, directory_api, scheduler_, *this),
+      placement_groups_(journal, directory_api, scheduler_,
+                        [this] { actor_scheduler_.decide_soon(); }),
+      actor_scheduler_(journal,
+                       {state_.nodes, state_.clients, state_.drivers, state_.actor_table,
+                        state_.snapshots, state_.gpu_meter},
+                       scheduler_, placement_groups_, cluster_.join_timeout,
+                       std::bind_front(&ActorLifecycle::on_infeasible, &lifecycle_)),
+      lifecycle_(journal, directory_api,
+                 {state_.actor_table, state_.supervisors, state_.snapshots, state_.incidents,
+                  state_.events, state_.order},
+                 actor_scheduler_,
+                 [this](DriverId owner) { driver_manager_.close_if_abandoned(owner); }),
+      actor_factory_(
+          {state_.clients, state_.drivers, state_.actor_table, state_.supervisors, state_.order},
+          placement_groups_, actor_scheduler_, lifecycle_),
+      group_manager_(journal, state_.actor_table, actor_factory_, lifecycle_),
+      driver_manager_(journal,
+                      {state_.info, state_.nodes, state_.clients, state_.drivers,
+                       state_.actor_table, state_.supervisors},
+                      placement_groups_, lifecycle_, group_manager_),
+      autoscaling_(journal, directory_api, {state_.nodes, state_.drivers}, scheduler_),
+      log_relay_({state_.nodes, state_.clients, state_.drivers, state_.actor_table}, cluster_.log) {
   directory_api.on_token_freed([this](ObjectId token) {
-    io_.post([this, token] {
-      lifecycle_.actor_scheduler().reservations().release(placement::RequestId{raw(token)});
-    });
+    io_.post([this, token] { placement_groups_.release(placement::RequestId{raw(token)}); });
   });
   io_.accept(link::Target::control, *this);
 }
 
 void Control::restore(const Records& records) {
-  cluster_state_.incidents.restore(records);
-  cluster_state_.gpu_meter.restore(records);
-  if (!cluster_state_.cluster.last_head.empty()) {
-    cluster_state_.incidents.on_head_restart(cluster_state_.cluster.last_head);
-    cluster_state_.log({"restart", "", "", cluster_state_.cluster.last_head});
+  state_.incidents.restore(records);
+  state_.gpu_meter.restore(records);
+  if (!cluster_.last_head.empty()) {
+    state_.incidents.on_head_restart(cluster_.last_head);
+    state_.events.log({"restart", "", "", cluster_.last_head});
   }
-  cluster_state_.nodes.restore(records);
-  for (const Membership::Member* node : cluster_state_.nodes.all()) {
+  state_.nodes.restore(records);
+  for (const Membership::Member* node : state_.nodes.all()) {
     if (node->alive) enrol(*node);
   }
-  cluster_state_.drivers.restore(records);
-  cluster_state_.snapshots.restore(records);
-  cluster_state_.last_order = cluster_state_.supervisors.restore(records);
-  const auto [living, groups] = cluster_state_.actor_table.restore(records);
-  lifecycle_.restore(records, living);
-  for (const auto& group : groups) {
-    cluster_state_.actor_table.touch(group);
-    const Drivers::Driver* driver = cluster_state_.drivers.find(group->driver);
+  state_.drivers.restore(records);
+  state_.snapshots.restore(records);
+  state_.order.advance_past(state_.supervisors.restore(records));
+  const ActorTable::Restored restored = state_.actor_table.restore(records);
+  actor_scheduler_.restore_nodes();
+  state_.order.advance_past(placement_groups_.restore(records));
+  actor_scheduler_.restore_assignments(restored);
+  placement_groups_.resume();
+  lifecycle_.restore(restored.living);
+  for (const auto& group : restored.groups) {
+    state_.actor_table.touch(group);
+    const Drivers::Driver* driver = state_.drivers.find(group->driver);
     if (driver != nullptr && !driver->ending) group_manager_.add(group);
   }
   driver_manager_.resume();
-  cluster_state_.directory_api.on_restored();
+  directory_api_.on_restored();
 }
 
 void Control::on_message(LinkId link, wire::Reader message) {
-  if (cluster_state_.clients.sessions().is_stale(link)) return;
+  if (state_.clients.sessions().is_stale(link)) return;
   if (message.isIntroduction()) return introduce(link, message.getIntroduction());
   const link::ReplyTo asker{link, message.getRequest()};
   if (on_node_message(asker, message) || on_driver_message(asker, message) ||
@@ -60,52 +87,50 @@ void Control::on_message(LinkId link, wire::Reader message) {
 }
 
 void Control::introduce(LinkId link, wire::Introduction::Reader introduction) {
-  if (!cluster_state_.clients.admit(link, introduction)) return;
+  if (!state_.clients.admit(link, introduction)) return;
   const ClientId client{introduction.getClient()};
-  if (const Membership::Member* node = cluster_state_.nodes.find(NodeId{raw(client)})) {
+  if (const Membership::Member* node = state_.nodes.find(NodeId{raw(client)})) {
     driver_manager_.list_to(client);
-    give_back_all_credit(cluster_state_, node->id());
-    lifecycle_.actor_scheduler().remind(node->id());
-  } else if (const Drivers::Driver* driver = cluster_state_.drivers.find(client)) {
+    log_relay_.give_back_all_credit(node->id());
+    actor_scheduler_.remind(node->id());
+  } else if (const Drivers::Driver* driver = state_.drivers.find(client)) {
     driver_manager_.on_present(*driver);
     if (introduction.getAttempt() == 1) return;
-    for (const auto* any : cluster_state_.nodes.all())
-      give_back_all_credit(cluster_state_, any->id());
+    for (const auto* any : state_.nodes.all()) log_relay_.give_back_all_credit(any->id());
   }
 }
 
 void Control::on_closed(LinkId link, const Failure& /*why*/) {
-  cluster_state_.nodes.on_closed(link);
-  cluster_state_.actor_table.on_closed(link);
+  state_.nodes.on_closed(link);
+  state_.actor_table.on_closed(link);
   group_manager_.on_closed(link);
   long_waits_.erase(link);
-  if (const auto* driver =
-          cluster_state_.drivers.find(cluster_state_.clients.sessions().on_closed(link))) {
+  if (const auto* driver = state_.drivers.find(state_.clients.sessions().on_closed(link))) {
     driver_manager_.on_absent(*driver);
   }
 }
 
 bool Control::on_node_message(const link::ReplyTo& asker, wire::Reader message) {
   if (message.isHeartbeat()) {
-    if (cluster_state_.nodes.on_heartbeat(asker.link)) asker.done(io_.unheld());
+    if (state_.nodes.on_heartbeat(asker.link)) asker.done(io_.unheld());
   } else if (message.isJoin()) {
     join(asker, message.getJoin());
   } else if (message.isLeave()) {
-    cluster_state_.nodes.on_leave(asker.link, wire::read(message.getLeave()));
+    state_.nodes.on_leave(asker.link, wire::read(message.getLeave()));
   } else if (message.isDepart()) {
-    cluster_state_.nodes.on_departure(asker.link);
+    state_.nodes.on_departure(asker.link);
   } else if (message.isGetNeeds()) {
     autoscaling_.send_needs(asker);
   } else if (message.isDismiss()) {
     autoscaling_.dismiss(asker, NodeId{message.getDismiss()});
   } else if (message.isDown()) {
     asker.done(io_.unheld());
-    cluster_state_.cluster.on_down();
+    cluster_.on_down();
   } else if (message.isWorkerReport()) {
     lifecycle_.on_report(NodeId{raw(client_of(asker))}, message.getWorkerReport());
     asker.done(io_);
   } else if (message.isOutput()) {
-    relay_output(cluster_state_, message.getOutput());
+    log_relay_.relay_output(message.getOutput());
   } else {
     return false;
   }
@@ -131,18 +156,18 @@ bool Control::on_driver_message(const link::ReplyTo& asker, wire::Reader message
                                      [this, asker] { asker.done(io_); });
     return true;
   }
-  Drivers::Driver* driver = cluster_state_.drivers.find(client_of(asker));
+  Drivers::Driver* driver = state_.drivers.find(client_of(asker));
   if (driver == nullptr) return false;
   if (message.isProgram()) {
-    cluster_state_.drivers.set_program(*driver, wire::keep(message.getProgram()));
+    state_.drivers.set_program(*driver, wire::keep(message.getProgram()));
     asker.done(io_);
   } else if (message.isRunFolder()) {
-    cluster_state_.drivers.set_run_folder(*driver, wire::read(message.getRunFolder()));
+    state_.drivers.set_run_folder(*driver, wire::read(message.getRunFolder()));
     asker.done(io_);
   } else if (message.isCloseDriver()) {
     driver_manager_.close(driver->id, [this, asker] { asker.done(io_); });
   } else if (message.isOutputTaken()) {
-    relay_credit(cluster_state_, message.getOutputTaken());
+    log_relay_.relay_credit(message.getOutputTaken());
   } else {
     return false;
   }
@@ -151,14 +176,13 @@ bool Control::on_driver_message(const link::ReplyTo& asker, wire::Reader message
 
 bool Control::on_actor_message(const link::ReplyTo& asker, wire::Reader message) {
   if (message.isCommit()) {
-    cluster_state_.snapshots.commit(client_of(asker), asker, wire::keep(message.getCommit()));
+    state_.snapshots.commit(client_of(asker), asker, wire::keep(message.getCommit()));
   } else if (message.isSpawn()) {
     spawn(asker, message.getSpawn());
   } else if (message.isSupervise()) {
-    answer(asker,
-           cluster_state_.supervisors.add(message.getSupervise(), cluster_state_.next_order()));
+    answer(asker, state_.supervisors.add(message.getSupervise(), state_.order.next()));
   } else if (message.isWatch()) {
-    cluster_state_.actor_table.watch(asker.link, ActorId{message.getWatch()});
+    state_.actor_table.watch(asker.link, ActorId{message.getWatch()});
   } else if (message.isKill()) {
     lifecycle_.kill(ActorId{message.getKill()}, "was killed by kill()",
                     [this, asker] { asker.done(io_); });
@@ -173,22 +197,18 @@ bool Control::on_actor_message(const link::ReplyTo& asker, wire::Reader message)
 }
 
 bool Control::on_placement_message(const link::ReplyTo& asker, wire::Reader message) {
-  ActorScheduler& actor_scheduler = lifecycle_.actor_scheduler();
   if (message.isReserve()) {
-    const auto refusal =
-        actor_scheduler.reservations().reserve(message.getReserve(), cluster_state_.next_order());
+    const auto refusal = placement_groups_.reserve(message.getReserve(), state_.order.next());
     // Answer after the scheduling pass, so that the client's next query sees its result.
     io_.post([this, asker, refusal] { answer(asker, refusal); });
   } else if (message.isAwaitPlacement()) {
-    actor_scheduler.reservations().inquire(asker, placement::RequestId{message.getAwaitPlacement()},
-                                           true);
+    placement_groups_.inquire(asker, placement::RequestId{message.getAwaitPlacement()}, true);
   } else if (message.isGetPlacement()) {
-    actor_scheduler.reservations().inquire(asker, placement::RequestId{message.getGetPlacement()},
-                                           false);
+    placement_groups_.inquire(asker, placement::RequestId{message.getGetPlacement()}, false);
   } else if (message.isLend()) {
-    actor_scheduler.set_lent(ActorId{message.getLend()}, true);
+    actor_scheduler_.set_lent(ActorId{message.getLend()}, true);
   } else if (message.isReclaim()) {
-    actor_scheduler.set_lent(ActorId{message.getReclaim()}, false);
+    actor_scheduler_.set_lent(ActorId{message.getReclaim()}, false);
   } else {
     return false;
   }
@@ -212,15 +232,13 @@ bool Control::on_group_message(const link::ReplyTo& asker, wire::Reader message)
 
 bool Control::on_inquiry(const link::ReplyTo& asker, wire::Reader message) {
   if (message.isAwaitNodes()) {
-    cluster_state_.nodes.await(message.getAwaitNodes(),
-                               [this, asker] { send_status(asker, false); });
+    state_.nodes.await(message.getAwaitNodes(), [this, asker] { send_status(asker, false); });
   } else if (message.isGetStatus()) {
     send_status(asker, true);
   } else if (message.isGetCluster()) {
-    asker.answer(io_, [&](wire::Builder reply) { cluster_state_.write(reply.initCluster()); });
+    asker.answer(io_, [&](wire::Builder reply) { state_.info.write(reply.initCluster()); });
   } else if (message.isGetSummary()) {
-    asker.answer(io_,
-                 [&](wire::Builder reply) { cluster_state_.incidents.write(reply.initSummary()); });
+    asker.answer(io_, [&](wire::Builder reply) { state_.incidents.write(reply.initSummary()); });
   } else if (message.isWaitLasts()) {
     long_waits_[asker.link][asker.request] = {wire::read(message.getWaitLasts().getKey()),
                                               wire::read(message.getWaitLasts().getValue())};
@@ -238,7 +256,7 @@ void Control::answer(const link::ReplyTo& asker, const std::optional<Failure>& r
 
 void Control::spawn(const link::ReplyTo& asker, wire::Spawn::Reader spawn) {
   const ActorId first{spawn.getActors()[0]};
-  if (cluster_state_.actor_table.find(first) == nullptr) {
+  if (state_.actor_table.find(first) == nullptr) {
     if (const auto old = actor_factory_.superseded_by(spawn); !old.empty()) {
       const Action one_less = countdown(
           old.size(), [this, asker, kept = wire::keep(spawn)] { this->spawn(asker, *kept); });
@@ -250,65 +268,62 @@ void Control::spawn(const link::ReplyTo& asker, wire::Spawn::Reader spawn) {
     if (const auto* refusal = std::get_if<Failure>(&outcome)) return asker.fail(io_, *refusal);
     if (spawn.getGrouped()) group_manager_.add(std::get<std::shared_ptr<ActorGroup>>(outcome));
   }
-  std::string name = cluster_state_.actor_table.find(first)->name;
+  std::string name = state_.actor_table.find(first)->name;
   if (spawn.getGrouped()) name.erase(name.rfind('/'));
   asker.answer(io_, [&](wire::Builder message) { message.setName(wire::text(name)); });
 }
 
 void Control::join(const link::ReplyTo& asker, wire::Join::Reader join) {
-  if (!cluster_state_.nodes.join(asker.link, join)) {
-    return cluster_state_.clients.sessions().expel(asker.link, "it counts this node as lost");
+  if (!state_.nodes.join(asker.link, join)) {
+    return state_.clients.sessions().expel(asker.link, "it counts this node as lost");
   }
-  asker.answer(io_, [&](wire::Builder message) { cluster_state_.write(message.initCluster()); });
+  asker.answer(io_, [&](wire::Builder message) { state_.info.write(message.initCluster()); });
   if (on_shut_down_) io_.send(asker.link, [](wire::Builder message) { message.setShutdown(); });
 }
 
 void Control::enrol(const Membership::Member& node) {
-  cluster_state_.clients.add(link::daemon_client(node.id()));
-  cluster_state_.directory_api.on_node_joined(node.join);
-  if (node.join->getHostsHead()) cluster_state_.deputy = wire::read(node.join->getAddress());
+  state_.clients.add(link::daemon_client(node.id()));
+  directory_api_.on_node_joined(node.join);
+  if (node.join->getHostsHead()) state_.info.set_deputy(wire::read(node.join->getAddress()));
 }
 
 void Control::on_node_joined(const Membership::Member& node) {
   enrol(node);
-  lifecycle_.actor_scheduler().add_node(node);
+  actor_scheduler_.add_node(node);
   driver_manager_.on_node_joined(node);
   if (!node.join->getHostsHead()) return;
-  for (const Membership::Member* other : cluster_state_.nodes.all()) {
-    io_.send(other->link,
-             [&](wire::Builder message) { cluster_state_.write(message.initCluster()); });
+  for (const Membership::Member* other : state_.nodes.all()) {
+    io_.send(other->link, [&](wire::Builder message) { state_.info.write(message.initCluster()); });
   }
 }
 
 void Control::on_node_lost(const Membership::Member& node, const std::string& why) {
   if (on_shut_down_) {
     // A pending restart must not be placed on this node.
-    lifecycle_.actor_scheduler().remove_node(node);
-    if (cluster_state_.nodes.living() == 0) on_shut_down_();
+    actor_scheduler_.remove_node(node);
+    if (state_.nodes.living() == 0) on_shut_down_();
     return;
   }
   const std::string& hostname = node.offer.node.hostname;
   const std::string cause = fmt::format("{} is {}: {}", hostname, node.left ? "gone" : "lost", why);
-  if (!node.left) cluster_state_.incidents.on_node_lost(cause);
-  const Drivers::Event event{node.left ? "node_left" : "node_lost", "", hostname, cause};
-  cluster_state_.log(event);
-  cluster_state_.drivers.tell_all(event);
-  cluster_state_.clients.remove(link::daemon_client(node.id()));
-  io_.then([this, id = node.id()] { cluster_state_.directory_api.on_node_lost(id); });
+  if (!node.left) state_.incidents.on_node_lost(cause);
+  state_.events.announce_to_all({node.left ? "node_left" : "node_lost", "", hostname, cause});
+  state_.clients.remove(link::daemon_client(node.id()));
+  io_.then([this, id = node.id()] { directory_api_.on_node_lost(id); });
   lifecycle_.on_node_lost(node, why);
 }
 
 void Control::shut_down(Action done) {
   on_shut_down_ = std::move(done);
-  for (const Membership::Member* node : cluster_state_.nodes.all()) {
+  for (const Membership::Member* node : state_.nodes.all()) {
     // Bypass the journal: if it fails, that must not keep the cluster alive.
     io_.unheld().send(node->link, [](wire::Builder message) { message.setShutdown(); });
   }
-  io_.after(cluster_state_.nodes.living() == 0 ? Duration{} : kShutdownGrace, on_shut_down_);
+  io_.after(state_.nodes.living() == 0 ? Duration{} : kShutdownGrace, on_shut_down_);
 }
 
 void Control::find(const link::ReplyTo& asker, const std::string& name) {
-  const Actor* actor = cluster_state_.actor_table.find(name);
+  const Actor* actor = state_.actor_table.find(name);
   if (actor == nullptr || actor->is_leased()) return asker.done(io_);
   asker.answer(io_, [&](wire::Builder message) { write(message.initActorState(), *actor); });
 }
@@ -316,15 +331,16 @@ void Control::find(const link::ReplyTo& asker, const std::string& name) {
 void Control::send_status(const link::ReplyTo& asker, bool with_actors) {
   asker.answer(io_, [&](wire::Builder message) {
     auto status = message.initStatus();
-    cluster_state_.write(status.initCluster());
-    cluster_state_.nodes.write(status);
+    state_.info.write(status.initCluster());
+    state_.nodes.write(status);
     if (!with_actors) return;
-    std::map<std::string, std::string> waiting = lifecycle_.actor_scheduler().refresh_waiting();
+    std::map<std::string, std::string> waiting = actor_scheduler_.refresh_waiting();
     for (const auto& [link, waits] : long_waits_) {
       for (const auto& [request, wait] : waits) waiting.insert(wait);
     }
     wire::write(status.initWaiting(waiting.size()), waiting);
-    write_status(status, cluster_state_, lifecycle_.actor_scheduler());
+    write_status(status, state_, scheduler_, placement_groups_);
+    status.setNow(ticks_of(io_.now()));
   });
 }
 

@@ -1,10 +1,13 @@
-// The head's control service, which dispatches each message to the component that handles it.
+// The head's control service, which owns the tables and the managers, and dispatches each message
+// to the one that handles it.
 //
 // A client that reconnects resends its unanswered requests, so every request must be idempotent.
 #pragma once
 
 #include "runtime/head/control/autoscaling.hpp"
 #include "runtime/head/control/driver_manager.hpp"
+#include "runtime/head/control/log_relay.hpp"
+#include "runtime/head/tables/cluster_state.hpp"
 
 namespace rlrun::head {
 
@@ -39,17 +42,25 @@ class Control final : link::Handler, Membership::Listener {
   void send_status(const link::ReplyTo& asker, bool with_actors);
   void answer(const link::ReplyTo& asker, const std::optional<Failure>& refusal);
   ClientId client_of(const link::ReplyTo& asker) {
-    return cluster_state_.clients.sessions().behind(asker.link);
+    return state_.clients.sessions().behind(asker.link);
   }
 
   Journal& io_;
-  ClusterState cluster_state_;
-  ActorLifecycle lifecycle_{cluster_state_,
-                            [this](DriverId owner) { driver_manager_.close_if_abandoned(owner); }};
-  ActorFactory actor_factory_{cluster_state_, lifecycle_};
-  GroupManager group_manager_{cluster_state_, actor_factory_, lifecycle_};
-  DriverManager driver_manager_{cluster_state_, lifecycle_, group_manager_};
-  Autoscaling autoscaling_{cluster_state_, lifecycle_.actor_scheduler().scheduler()};
+  DirectoryApi& directory_api_;
+  const ClusterSpec cluster_;
+  placement::Scheduler scheduler_;
+  ClusterState state_;
+
+  // A manager refers only to those above it, and reaches one below it only through a callback.
+  PlacementGroupManager placement_groups_;
+  ActorScheduler actor_scheduler_;
+  ActorLifecycle lifecycle_;
+  ActorFactory actor_factory_;
+  GroupManager group_manager_;
+  DriverManager driver_manager_;
+  Autoscaling autoscaling_;
+  LogRelay log_relay_;
+
   /// The long waits that clients have reported, as (who waits, for what), by link and request
   /// number (C5).
   std::map<LinkId, std::map<std::uint64_t, std::pair<std::string, std::string>>> long_waits_;

@@ -5,92 +5,91 @@
 namespace rlrun::head {
 
 void DriverManager::resume() {
-  for (const auto& [id, driver] : drivers_.all()) {
+  for (const auto& [id, driver] : tables_.drivers.all()) {
     if (driver.ending) {
-      cluster_state_.journal.post([this, id = id] { kill_actors(id); });
+      journal_.post([this, id = id] { kill_actors(id); });
     } else if (driver.client != ClientId{}) {
       await_return(driver);
     } else {
-      cluster_state_.journal.post([this, id = id] { close_if_abandoned(id); });
+      journal_.post([this, id = id] { close_if_abandoned(id); });
     }
   }
 }
 
 void DriverManager::open(const link::ReplyTo& asker, wire::OpenDriver::Reader request) {
-  const Membership::Member* node =
-      cluster_state_.nodes.on_machine(wire::read(request.getMachine()));
+  const Membership::Member* node = tables_.nodes.on_machine(wire::read(request.getMachine()));
   const bool is_remote = node == nullptr;
   if (is_remote && request.hasHostname())
-    node = cluster_state_.nodes.on_machine(cluster_state_.cluster.head.machine);
+    node = tables_.nodes.on_machine(tables_.info.head().machine);
   if (node == nullptr) {
-    return asker.fail(cluster_state_.journal,
+    return asker.fail(journal_,
                       {.text = fmt::format("cluster {} has no node yet that could take a driver",
-                                           cluster_state_.cluster.name)});
+                                           tables_.info.name())});
   }
   const ClientId client{request.getClient()};
-  if (drivers_.find(client) == nullptr) await_return(drivers_.open(request, node->id(), is_remote));
-  asker.answer(cluster_state_.journal, [&](wire::Builder message) {
-    write(message.initDriver(), drivers_.find(client)->id, *node);
+  if (tables_.drivers.find(client) == nullptr)
+    await_return(tables_.drivers.open(request, node->id(), is_remote));
+  asker.answer(journal_, [&](wire::Builder message) {
+    write(message.initDriver(), tables_.drivers.find(client)->id, *node);
   });
 }
 
 void DriverManager::write(wire::DriverInfo::Builder to, DriverId id,
                           const Membership::Member& node) const {
   to.setId(raw(id));
-  cluster_state_.write(to.initCluster());
+  tables_.info.write(to.initCluster());
   to.setNode(node.join->getNode());
   to.setDaemon(node.join->getAddress());
 }
 
 void DriverManager::on_present(const Drivers::Driver& driver) {
   if (driver.told_to_stop) tell_to_stop(driver);
-  const Membership::Member* node = cluster_state_.nodes.heir_of(driver.node);
+  const Membership::Member* node = tables_.nodes.heir_of(driver.node);
   if (node == nullptr) return;
-  cluster_state_.clients.send(
+  tables_.clients.send(
       driver.client, [&](wire::Builder message) { write(message.initDriver(), driver.id, *node); });
 }
 
 void DriverManager::on_node_joined(const Membership::Member& node) {
-  for (const auto& [id, driver] : drivers_.all()) {
-    if (cluster_state_.nodes.heir_of(driver.node) == &node) on_present(driver);
+  for (const auto& [id, driver] : tables_.drivers.all()) {
+    if (tables_.nodes.heir_of(driver.node) == &node) on_present(driver);
   }
 }
 
 void DriverManager::on_absent(const Drivers::Driver& driver) {
-  const Membership::Member* node = cluster_state_.nodes.heir_of(driver.node);
+  const Membership::Member* node = tables_.nodes.heir_of(driver.node);
   const bool is_beside_head = node != nullptr && node->join->getHostsHead() && !driver.is_remote;
   is_beside_head ? close(driver.id) : await_return(driver);
 }
 
 void DriverManager::await_return(const Drivers::Driver& driver) {
-  cluster_state_.journal.after(
-      cluster_state_.nodes.absence_limit(),
-      [this, id = driver.id, client = driver.client,
-       last = cluster_state_.clients.sessions().attempt_of(driver.client)] {
-        if (cluster_state_.clients.sessions().attempt_of(client) == last) close(id);
-      });
+  journal_.after(tables_.nodes.absence_limit(),
+                 [this, id = driver.id, client = driver.client,
+                  last = tables_.clients.sessions().attempt_of(driver.client)] {
+                   if (tables_.clients.sessions().attempt_of(client) == last) close(id);
+                 });
 }
 
 void DriverManager::close_if_abandoned(DriverId id) {
-  const Drivers::Driver* driver = drivers_.find(id);
-  if (driver == nullptr || drivers_.find(driver->console) != nullptr) return;
-  for (const ActorId made : cluster_state_.actor_table.made_by(id)) {
-    const Actor& actor = *cluster_state_.actor_table.find(made);
+  const Drivers::Driver* driver = tables_.drivers.find(id);
+  if (driver == nullptr || tables_.drivers.find(driver->console) != nullptr) return;
+  for (const ActorId made : tables_.actor_table.made_by(id)) {
+    const Actor& actor = *tables_.actor_table.find(made);
     if (actor.phase != Phase::DEAD && actor.spawn().getDetached()) return;
   }
   close(id);
 }
 
 void DriverManager::close(DriverId id, Action done) {
-  Drivers::Driver* driver = drivers_.find(id);
+  Drivers::Driver* driver = tables_.drivers.find(id);
   if (driver == nullptr) return;
   if (done) driver->on_end.push_back(std::move(done));
-  if (drivers_.begin_ending(*driver)) kill_actors(id);
+  if (tables_.drivers.begin_ending(*driver)) kill_actors(id);
 }
 
 void DriverManager::close_attachment(std::uint64_t attachment, const Action& done) {
   std::vector<DriverId> attached;
-  for (const auto& [id, driver] : drivers_.all()) {
+  for (const auto& [id, driver] : tables_.drivers.all()) {
     if (driver.client != ClientId{} && driver.about->getAttachment() == attachment) {
       attached.push_back(id);
     }
@@ -102,9 +101,9 @@ void DriverManager::close_attachment(std::uint64_t attachment, const Action& don
 
 bool DriverManager::stop_all(const Action& ended) {
   std::vector<Drivers::Driver*> running;
-  for (const auto& [id, driver] : drivers_.all()) {
+  for (const auto& [id, driver] : tables_.drivers.all()) {
     if (driver.client != ClientId{} && !driver.about->getIsClientOnly()) {
-      running.push_back(drivers_.find(id));
+      running.push_back(tables_.drivers.find(id));
     }
   }
   const Action one_less = countdown(running.size() + 1, ended);
@@ -117,34 +116,34 @@ bool DriverManager::stop_all(const Action& ended) {
 }
 
 void DriverManager::tell_to_stop(const Drivers::Driver& driver) {
-  cluster_state_.clients.send(driver.client, [](wire::Builder message) { message.setStop(); });
+  tables_.clients.send(driver.client, [](wire::Builder message) { message.setStop(); });
 }
 
 void DriverManager::kill_actors(DriverId id) {
   group_manager_.forget(id);
-  const std::vector<ActorId> actors = cluster_state_.actor_table.made_by(id);
+  const std::vector<ActorId> actors = tables_.actor_table.made_by(id);
   const Action one_less = countdown(actors.size() + 1, [this, id] { finish(id); });
   for (const ActorId actor : actors) lifecycle_.kill(actor, "ended with its driver", one_less);
   one_less();
 }
 
 void DriverManager::finish(DriverId id) {
-  cluster_state_.actor_table.forget(id);
-  lifecycle_.actor_scheduler().reservations().release_all_of(id);
-  cluster_state_.supervisors.orphan_all_of(id);
-  drivers_.erase(id);
-  for (const Membership::Member* node : cluster_state_.nodes.all()) {
+  tables_.actor_table.forget(id);
+  placement_groups_.release_all_of(id);
+  tables_.supervisors.orphan_all_of(id);
+  tables_.drivers.erase(id);
+  for (const Membership::Member* node : tables_.nodes.all()) {
     list_to(link::daemon_client(node->id()));
   }
-  for (const auto& [other, driver] : drivers_.all()) {
+  for (const auto& [other, driver] : tables_.drivers.all()) {
     if (driver.console != id) continue;
-    cluster_state_.journal.post([this, other = other] { close_if_abandoned(other); });
+    journal_.post([this, other = other] { close_if_abandoned(other); });
   }
 }
 
 void DriverManager::list_to(ClientId daemon) {
-  cluster_state_.clients.send(
-      daemon, [&](wire::Builder message) { drivers_.write(message.initLiveDrivers()); });
+  tables_.clients.send(
+      daemon, [&](wire::Builder message) { tables_.drivers.write(message.initLiveDrivers()); });
 }
 
 }  // namespace rlrun::head

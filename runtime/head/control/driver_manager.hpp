@@ -7,13 +7,29 @@
 #pragma once
 
 #include "runtime/head/control/group_manager.hpp"
+#include "runtime/head/tables/cluster_info.hpp"
 
 namespace rlrun::head {
 
 class DriverManager {
  public:
-  DriverManager(ClusterState& cluster_state, ActorLifecycle& lifecycle, GroupManager& group_manager)
-      : cluster_state_(cluster_state), lifecycle_(lifecycle), group_manager_(group_manager) {}
+  /// The tables that the driver manager uses.
+  struct Tables {
+    const ClusterInfo& info;
+    const Membership& nodes;
+    Clients& clients;
+    Drivers& drivers;
+    ActorTable& actor_table;
+    Supervisors& supervisors;
+  };
+
+  DriverManager(Journal& journal, Tables tables, PlacementGroupManager& placement_groups,
+                ActorLifecycle& lifecycle, GroupManager& group_manager)
+      : journal_(journal),
+        tables_(tables),
+        placement_groups_(placement_groups),
+        lifecycle_(lifecycle),
+        group_manager_(group_manager) {}
   /// Resumes handling the journaled drivers. Call it after all other state has been restored.
   void resume();
 
@@ -45,8 +61,9 @@ class DriverManager {
   void kill_actors(DriverId id);
   void finish(DriverId id);
 
-  ClusterState& cluster_state_;
-  Drivers& drivers_ = cluster_state_.drivers;
+  Journal& journal_;
+  Tables tables_;
+  PlacementGroupManager& placement_groups_;
   ActorLifecycle& lifecycle_;
   GroupManager& group_manager_;
 };

@@ -15,11 +15,9 @@ namespace rlrun::head {
 
 class GroupManager {
  public:
-  GroupManager(ClusterState& cluster_state, ActorFactory& actor_factory, ActorLifecycle& lifecycle)
-      : io_(cluster_state.journal),
-        actor_table_(cluster_state.actor_table),
-        actor_factory_(actor_factory),
-        lifecycle_(lifecycle) {}
+  GroupManager(link::Io& io, ActorTable& actor_table, ActorFactory& actor_factory,
+               ActorLifecycle& lifecycle)
+      : io_(io), actor_table_(actor_table), actor_factory_(actor_factory), lifecycle_(lifecycle) {}
 
   /// Registers a new or restored group. For a restored one, it finishes an interrupted resize.
   void add(const std::shared_ptr<ActorGroup>& actor_group);

@@ -4,12 +4,34 @@
 // Lines in flight when a link breaks are lost, so all credit is returned after a reconnect.
 #pragma once
 
-#include "runtime/head/tables/cluster_state.hpp"
+#include "runtime/head/tables/actor_table.hpp"
+#include "runtime/head/tables/clients.hpp"
+#include "runtime/head/tables/drivers.hpp"
+#include "runtime/head/tables/membership.hpp"
+#include "runtime/logs/cluster_log.hpp"
 
 namespace rlrun::head {
 
-void relay_output(ClusterState& cluster_state, wire::Output::Reader output);
-void relay_credit(ClusterState& cluster_state, wire::OutputTaken::Reader taken);
-void give_back_all_credit(ClusterState& cluster_state, NodeId node);
+class LogRelay {
+ public:
+  /// The tables that the relay uses.
+  struct Tables {
+    const Membership& nodes;
+    Clients& clients;
+    Drivers& drivers;
+    ActorTable& actor_table;
+  };
+
+  LogRelay(Tables tables, std::function<void(logs::Entry)> log)
+      : tables_(tables), log_(std::move(log)) {}
+
+  void relay_output(wire::Output::Reader output);
+  void relay_credit(wire::OutputTaken::Reader taken);
+  void give_back_all_credit(NodeId node);
+
+ private:
+  Tables tables_;
+  std::function<void(logs::Entry)> log_;
+};
 
 }  // namespace rlrun::head

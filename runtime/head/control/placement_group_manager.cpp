@@ -14,9 +14,12 @@ constexpr std::string_view kNameStem = "placement group ";
 
 }  // namespace
 
-PlacementGroupManager::PlacementGroupManager(Journal& journal, placement::Scheduler& scheduler,
-                                             Action on_change)
-    : journal_(journal), scheduler_(scheduler), on_change_(std::move(on_change)) {
+PlacementGroupManager::PlacementGroupManager(Journal& journal, DirectoryApi& directory_api,
+                                             placement::Scheduler& scheduler, Action on_change)
+    : journal_(journal),
+      directory_api_(directory_api),
+      scheduler_(scheduler),
+      on_change_(std::move(on_change)) {
   journal_.declare(Kind::RESERVATION, std::bind_front(&PlacementGroupManager::describe, this));
 }
 
@@ -54,13 +57,16 @@ std::uint64_t PlacementGroupManager::restore(const Records& records) {
   return last_order;
 }
 
-std::vector<placement::RequestId> PlacementGroupManager::resume() {
-  std::vector<placement::RequestId> owned;
+void PlacementGroupManager::resume() {
+  std::vector<ObjectId> tokens;
   for (const auto& [group, reservation] : placement_groups_) {
-    reservation.released ? scheduler_.withdraw(group) : owned.push_back(group);
+    reservation.released ? scheduler_.withdraw(group) : tokens.push_back(ObjectId{raw(group)});
   }
   on_change_();
-  return owned;
+  // All handles to a placement group may have been dropped while the head was down. Holding and
+  // releasing its token makes the directory free it in that case.
+  directory_api_.keep(tokens, {});
+  directory_api_.let_go(tokens);
 }
 
 std::optional<Failure> PlacementGroupManager::reserve(wire::Reserve::Reader spec,

@@ -6,18 +6,21 @@
 
 #include "placement/scheduler.hpp"
 #include "runtime/head/journal/journal.hpp"
+#include "runtime/head/objects/directory_api.hpp"
 
 namespace rlrun::head {
 
 class PlacementGroupManager {
  public:
   /// `on_change` is called when the scheduler needs another scheduling pass.
-  PlacementGroupManager(Journal& journal, placement::Scheduler& scheduler, Action on_change);
+  PlacementGroupManager(Journal& journal, DirectoryApi& directory_api,
+                        placement::Scheduler& scheduler, Action on_change);
   /// Restores the groups and returns their highest `order`. Call `resume` once the actors in them
   /// have been restored.
   std::uint64_t restore(const Records& records);
-  /// Withdraws the released groups from the scheduler, and returns the others.
-  std::vector<placement::RequestId> resume();
+  /// Withdraws the released groups from the scheduler, and has the directory check the others
+  /// for handles.
+  void resume();
 
   /// Requests a placement group, or returns a failure if it is infeasible. An empty `name` is
   /// replaced by a generated one.
@@ -52,6 +55,7 @@ class PlacementGroupManager {
   bool describe(std::uint64_t id, wire::Record::Builder record) const;
 
   Journal& journal_;
+  DirectoryApi& directory_api_;
   placement::Scheduler& scheduler_;
   Action on_change_;
   std::map<placement::RequestId, Reservation> placement_groups_;

@@ -37,10 +37,10 @@ void write_drivers(wire::Status::Builder status, const ClusterState& cluster_sta
 }  // namespace
 
 void write_status(wire::Status::Builder status, const ClusterState& cluster_state,
-                  ActorScheduler& actor_scheduler) {
+                  const placement::Scheduler& scheduler,
+                  const PlacementGroupManager& placement_groups) {
   for (auto node : status.getNodes()) {
-    wire::write(node.initTaken(),
-                actor_scheduler.scheduler().taken_on(NodeId{node.getNode().getId()}));
+    wire::write(node.initTaken(), scheduler.taken_on(NodeId{node.getNode().getId()}));
   }
   const std::vector<const Actor*> all = cluster_state.actor_table.all();
   std::vector<const Actor*> actors;
@@ -53,11 +53,10 @@ void write_status(wire::Status::Builder status, const ClusterState& cluster_stat
   write_actors(status.initWorkers(workers.size()), workers);
   write_drivers(status, cluster_state);
   cluster_state.supervisors.write(status);
-  actor_scheduler.reservations().write(status);
+  placement_groups.write(status);
   cluster_state.incidents.write(status.initSummary());
   const GpuMeter::Seconds seconds = cluster_state.gpu_meter.read(all);
   wire::write(status.initGpuSeconds(seconds.size()), seconds);
-  status.setNow(ticks_of(cluster_state.journal.now()));
 }
 
 }  // namespace rlrun::head

@@ -1,12 +1,14 @@
 // Builds the head's answer to `rlrun status`.
 #pragma once
 
-#include "runtime/head/control/actor_scheduler.hpp"
+#include "runtime/head/control/placement_group_manager.hpp"
+#include "runtime/head/tables/cluster_state.hpp"
 
 namespace rlrun::head {
 
-/// Fills in the rest of `status`, whose node list must already be written.
+/// Fills in `status` from the tables and the scheduler. Its node list must already be written.
 void write_status(wire::Status::Builder status, const ClusterState& cluster_state,
-                  ActorScheduler& actor_scheduler);
+                  const placement::Scheduler& scheduler,
+                  const PlacementGroupManager& placement_groups);
 
 }  // namespace rlrun::head

@@ -46,7 +46,7 @@ ActorGroup read(wire::GroupRecord::Reader from) {
           from.getHired()};
 }
 
-void write(wire::ActorRecord::Builder to, const Actor& actor) {
+void write(wire::ActorRecord::Builder to, const Actor& actor, const placement::Position& position) {
   write(to.initState(), actor);
   if (actor.actor_group) to.setActorGroup(raw(actor.actor_group->id));
   to.setRank(actor.rank);
@@ -61,6 +61,7 @@ void write(wire::ActorRecord::Builder to, const Actor& actor) {
   to.setRound(actor.round);
   to.setLastRestart(actor.last_restart);
   to.setLaunched(ticks_of(actor.launched));
+  write(to.initAssignment(), position);
 }
 
 Actor read(wire::ActorRecord::Reader from) {

@@ -89,9 +89,9 @@ struct Actor {
 void write(wire::ActorState::Builder to, const Actor& actor);
 void write(wire::GroupRecord::Builder to, const ActorGroup& actor_group);
 ActorGroup read(wire::GroupRecord::Reader from);
-/// Converts an actor to and from its journal record. Both leave out the assignment, and `read` also
-/// leaves `actor_group` unset.
-void write(wire::ActorRecord::Builder to, const Actor& actor);
+/// Converts an actor to and from its journal record, which also holds the actor's `position` in the
+/// scheduler. `read` leaves `assignment` and `actor_group` unset.
+void write(wire::ActorRecord::Builder to, const Actor& actor, const placement::Position& position);
 Actor read(wire::ActorRecord::Reader from);
 
 void write(wire::Assignment::Builder to, const placement::Position& position);

@@ -28,8 +28,17 @@ void unlist(std::map<Key, std::set<ActorId>>& index, Key key, ActorId id) {
 
 }  // namespace
 
-ActorTable::ActorTable(Journal& journal) : journal_(journal) {
+ActorTable::ActorTable(Journal& journal, const placement::Scheduler& scheduler)
+    : journal_(journal), scheduler_(scheduler) {
+  journal_.declare(Kind::ACTOR, std::bind_front(&ActorTable::describe_actor, this));
   journal_.declare(Kind::ACTOR_GROUP, std::bind_front(&ActorTable::describe_actor_group, this));
+}
+
+bool ActorTable::describe_actor(std::uint64_t id, wire::Record::Builder record) {
+  const Actor* actor = find(ActorId{id});
+  if (actor == nullptr) return false;
+  head::write(record.initActor(), *actor, scheduler_.position(placement::RequestId{id}));
+  return true;
 }
 
 bool ActorTable::describe_actor_group(std::uint64_t id, wire::Record::Builder record) {
@@ -55,6 +64,7 @@ ActorTable::Restored ActorTable::restore(const Records& records) {
     if (actor.phase == Phase::DEAD) continue;
     actor.actor_group = groups.at(record->getActor().getActorGroup());
     restored.living.push_back(&actor);
+    restored.positions[actor.id] = read(record->getActor().getAssignment());
   }
   std::ranges::sort(restored.living, {}, &Actor::order);
   return restored;

@@ -5,6 +5,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "placement/scheduler.hpp"
 #include "runtime/head/journal/journal.hpp"
 #include "runtime/head/tables/actor_record.hpp"
 
@@ -12,10 +13,12 @@ namespace rlrun::head {
 
 class ActorTable {
  public:
-  explicit ActorTable(Journal& journal);
+  /// `scheduler` supplies the position that is journaled with each actor.
+  ActorTable(Journal& journal, const placement::Scheduler& scheduler);
   /// The live actors and the groups that were read from the journal.
   struct Restored {
-    std::vector<Actor*> living;  ///< Sorted by `Actor::order`.
+    std::vector<Actor*> living;                                  ///< Sorted by `Actor::order`.
+    std::unordered_map<ActorId, placement::Position> positions;  ///< Where `living` were placed.
     std::vector<std::shared_ptr<ActorGroup>> groups;
   };
   Restored restore(const Records& records);
@@ -54,9 +57,11 @@ class ActorTable {
   [[nodiscard]] std::vector<const Actor*> all() const;
 
  private:
+  bool describe_actor(std::uint64_t id, wire::Record::Builder record);
   bool describe_actor_group(std::uint64_t id, wire::Record::Builder record);
 
   Journal& journal_;
+  const placement::Scheduler& scheduler_;
   std::unordered_map<ActorId, Actor> actors_;
   std::unordered_map<ActorId, std::weak_ptr<ActorGroup>> groups_;
   std::map<std::string, ActorId> names_;

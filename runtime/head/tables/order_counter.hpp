@@ -1,0 +1,22 @@
+// The source of the sequence numbers that order placement groups, supervisors and actors.
+//
+// They share one counter because they share the scheduler's queue and supervisors' lists of
+// children. The counter is not journaled: a restarted head advances it past every restored number.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+namespace rlrun::head {
+
+class OrderCounter {
+ public:
+  std::uint64_t next() { return ++last_; }
+  /// Makes every later number greater than `order`.
+  void advance_past(std::uint64_t order) { last_ = std::max(last_, order); }
+
+ private:
+  std::uint64_t last_ = 0;
+};
+
+}  // namespace rlrun::head
