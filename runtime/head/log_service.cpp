@@ -37,19 +37,19 @@ void LogService::write(const logs::Entry& entry) {
 }
 
 void LogService::on_message(LinkId link, wire::Reader message) {
-  const link::ReplyTo asker{link, message.getRequest()};
+  const link::ReplyTo reply_to{link, message.getRequest()};
   const auto asked = message.getReadLog();
   logs::Query query{wire::read(asked.getPatterns()), asked.getFrom()};
   if (asked.getLast() >= 0) query.last = asked.getLast();
   try {
     const logs::Part part = logs::read(folder_, query);
-    asker.answer(io_, [&](wire::Builder reply) {
+    reply_to.answer(io_, [&](wire::Builder reply) {
       reply.initLogPart().setLines(wire::data(part.lines));
       reply.getLogPart().setNext(part.next);
       reply.getLogPart().setMore(part.more);
     });
   } catch (const std::exception& error) {
-    asker.fail(io_, {.text = error.what()});
+    reply_to.fail(io_, {.text = error.what()});
   }
 }
 

@@ -21,13 +21,13 @@ placement::Request request_of(const ActorGroup& actor_group, std::size_t rank) {
 
 }  // namespace
 
-std::variant<std::shared_ptr<ActorGroup>, Failure> ActorFactory::hire(wire::Spawn::Reader spawn,
-                                                                      ClientId asker) {
+std::variant<std::shared_ptr<ActorGroup>, Failure> ActorFactory::create(wire::Spawn::Reader spawn,
+                                                                        ClientId caller) {
   const auto ids = wire::read_ids<ActorId>(spawn.getActors());
   auto actor_group = std::make_shared<ActorGroup>(ActorGroup{
       ids.at(0),
       spawn.getName().size() > 0 ? wire::read(spawn.getName())
-                                 : tables_.actor_table.invent_name(wire::read(spawn.getType())),
+                                 : tables_.actor_table.generate_name(wire::read(spawn.getType())),
       wire::keep(spawn), DriverId{spawn.getDriver()}, wire::read(spawn.getRequest())});
   actor_scheduler_.follow_node(actor_group->request.filter);
   const bool reserves = spawn.getCollective() && spawn.getGrouped() &&
@@ -41,7 +41,7 @@ std::variant<std::shared_ptr<ActorGroup>, Failure> ActorFactory::hire(wire::Spaw
       actor_group->driver =
           tables_.drivers.open_detached(*tables_.drivers.find(actor_group->driver));
     }
-    add_members(actor_group, ids, spawn.getConstructor() == 0 ? asker : ClientId{});
+    add_members(actor_group, ids, spawn.getConstructor() == 0 ? caller : ClientId{});
   }
   // Release the placement group now, so that it lasts only as long as its actors.
   if (reserves) placement_groups_.release(actor_group->request.group);
@@ -124,11 +124,11 @@ std::optional<Failure> ActorFactory::extend(const std::shared_ptr<ActorGroup>& a
 void ActorFactory::add_members(const std::shared_ptr<ActorGroup>& actor_group,
                                const std::vector<ActorId>& ids, ClientId lessee) {
   const wire::Spawn::Reader spawn = *actor_group->spawn;
-  std::vector<Actor*> hired;
+  std::vector<Actor*> added;
   for (const ActorId id : ids) {
     const std::size_t rank = actor_group->members.size();
     actor_group->members.push_back(id);
-    hired.push_back(&tables_.actor_table.add({.id = id,
+    added.push_back(&tables_.actor_table.add({.id = id,
                                               .name = name_of(*actor_group, rank),
                                               .type = wire::read(spawn.getType()),
                                               .rank = static_cast<int>(rank),
@@ -141,9 +141,9 @@ void ActorFactory::add_members(const std::shared_ptr<ActorGroup>& actor_group,
                                               .request = request_of(*actor_group, rank),
                                               .order = tables_.order.next()}));
   }
-  actor_group->hired += ids.size();
+  actor_group->members_created += ids.size();
   tables_.actor_table.touch(actor_group);
-  for (Actor* actor : hired) lifecycle_.begin(*actor);
+  for (Actor* actor : added) lifecycle_.begin(*actor);
 }
 
 }  // namespace rlrun::head

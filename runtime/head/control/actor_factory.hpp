@@ -25,9 +25,9 @@ class ActorFactory {
         actor_scheduler_(actor_scheduler),
         lifecycle_(lifecycle) {}
 
-  /// Creates all actors of `spawn`, or none and returns why. A task worker is leased to `asker`.
-  std::variant<std::shared_ptr<ActorGroup>, Failure> hire(wire::Spawn::Reader spawn,
-                                                          ClientId asker);
+  /// Creates all actors of `spawn`, or none and returns why. A task worker is leased to `caller`.
+  std::variant<std::shared_ptr<ActorGroup>, Failure> create(wire::Spawn::Reader spawn,
+                                                            ClientId caller);
   /// Adds `ids` as the group's next ranks, or adds none and returns why.
   std::optional<Failure> extend(const std::shared_ptr<ActorGroup>& actor_group,
                                 const std::vector<ActorId>& ids);

@@ -26,22 +26,22 @@ ActorLifecycle::ActorLifecycle(Journal& journal, DirectoryApi& directory_api, Ta
 
 void ActorLifecycle::restore(const std::vector<Actor*>& living) {
   for (Actor* actor : living) {
-    tables_.order.advance_past(std::max(actor->order, actor->round));
-    take_on(*actor);
-    if (actor->round != 0) enlist(actor->round, *actor);
+    tables_.order.advance_past(std::max(actor->order, actor->restart_set));
+    register_actor(*actor);
+    if (actor->restart_set != 0) add_to_restart_set(actor->restart_set, *actor);
     if (actor->phase == Phase::PENDING) start_when_due(*actor);
     // The previous head may have died between a rank's end and the check that follows it.
     if (actor->finished && actor->spawn().getCollective()) review_soon(actor->actor_group);
   }
 }
 
-void ActorLifecycle::take_on(Actor& actor) {
+void ActorLifecycle::register_actor(Actor& actor) {
   directory_api_.keep(wire::objects_in(actor.spawn().getArguments()), {});
   tables_.supervisors.adopt(place_of(actor), actor.id);
 }
 
 void ActorLifecycle::begin(Actor& actor) {
-  take_on(actor);
+  register_actor(actor);
   actor_scheduler_.start(actor);
 }
 
@@ -66,25 +66,25 @@ void ActorLifecycle::kill(ActorId id, const std::string& why, Action done) {
   if (!actor->has_process) end(*actor);
 }
 
-void ActorLifecycle::restart(const link::ReplyTo& asker, wire::Restart::Reader request) {
+void ActorLifecycle::restart(const link::ReplyTo& reply_to, wire::Restart::Reader request) {
   Actor* actor = tables_.actor_table.find(ActorId{request.getActor()});
   if (actor == nullptr || actor->phase == Phase::DEAD || actor->kill_reason) {
-    return asker.fail(journal_,
-                      {Failure::Kind::actor_died,
-                       actor == nullptr ? "cannot restart an actor whose driver has ended"
-                                        : actor->kill_reason.value_or(actor->last_death)});
+    return reply_to.fail(journal_,
+                         {Failure::Kind::actor_died,
+                          actor == nullptr ? "cannot restart an actor whose driver has ended"
+                                           : actor->kill_reason.value_or(actor->last_death)});
   }
   const bool is_new = std::exchange(actor->last_restart, request.getNonce()) != request.getNonce();
   tables_.actor_table.touch(*actor);
   const bool stops = is_new && actor->has_process && actor->phase != Phase::STOPPING;
-  if (!stops && actor->phase != Phase::STOPPING) return asker.done(journal_);
-  actor->on_stopped.emplace_back([this, asker] { asker.done(journal_); });
+  if (!stops && actor->phase != Phase::STOPPING) return reply_to.done(journal_);
+  actor->on_stopped.emplace_back([this, reply_to] { reply_to.done(journal_); });
   if (!stops) return;
   actor->last_death = actor->name + " was restarted by restart()";
   actor->blamed.clear();
   tables_.incidents.note(actor->name, actor->last_death);
   tables_.events.log({"stop", actor->name, actor->node, actor->last_death});
-  begin_round(*actor, restart_uncounted(*actor));
+  begin_restart_set(*actor, restart_uncounted(*actor));
 }
 
 void ActorLifecycle::on_report(NodeId node, wire::WorkerReport::Reader report) {
@@ -179,11 +179,11 @@ void ActorLifecycle::on_exit(Actor& actor, const Death& death) {
   actor_scheduler_.release(actor);
   if (actor.phase != Phase::STOPPING) {
     on_death(actor, death);
-  } else if (actor.round == 0) {
+  } else if (actor.restart_set == 0) {
     end(actor);
   } else {
-    rounds_.at(actor.round).awaited.erase(actor.id);
-    finish_if_fenced(actor.round);
+    restart_sets_.at(actor.restart_set).awaited.erase(actor.id);
+    finish_if_fenced(actor.restart_set);
   }
   on_client_gone(client);
 }
@@ -203,10 +203,10 @@ void ActorLifecycle::on_death(Actor& actor, const Death& death) {
   only_moves ? tables_.incidents.note(actor.name, actor.last_death)
              : tables_.incidents.on_death(actor.name, actor.last_death);
   tables_.events.announce(actor, "death", actor.last_death);
-  // A task worker's record must last until its lessee has asked for the cause. A round would set
-  // `kill_reason`, and `end` would then erase the record.
+  // A task worker's record must last until its lessee has asked for the cause. A restart set would
+  // set `kill_reason`, and `end` would then erase the record.
   if (actor.is_leased()) return end(actor);
-  begin_round(actor, decision);
+  begin_restart_set(actor, decision);
 }
 
 Supervisors::RestartDecision ActorLifecycle::restart_uncounted(const Actor& actor) {
@@ -216,8 +216,9 @@ Supervisors::RestartDecision ActorLifecycle::restart_uncounted(const Actor& acto
           Duration::zero()};
 }
 
-void ActorLifecycle::begin_round(const Actor& first, const Supervisors::RestartDecision& decision) {
-  const std::uint64_t round = tables_.order.next();
+void ActorLifecycle::begin_restart_set(const Actor& first,
+                                       const Supervisors::RestartDecision& decision) {
+  const std::uint64_t restart_set = tables_.order.next();
   for (const ActorId id : decision.actors) {
     Actor& actor = *tables_.actor_table.find(id);
     if (actor.phase == Phase::DEAD) continue;
@@ -231,32 +232,33 @@ void ActorLifecycle::begin_round(const Actor& first, const Supervisors::RestartD
     if (!decision.restart_after && !actor.kill_reason) actor.kill_reason = cause;
     actor.due = later(journal_.now(), decision.restart_after.value_or(Duration{}));
     actor_scheduler_.stop(actor);
-    if (actor.round == 0) enlist(round, actor);
-    if (actor.round == round) continue;
-    const auto other = rounds_.extract(actor.round);
-    for (const ActorId fellow : other.mapped().members) {
-      Actor* member = tables_.actor_table.find(fellow);
-      if (member != nullptr && member->phase != Phase::DEAD) enlist(round, *member);
+    if (actor.restart_set == 0) add_to_restart_set(restart_set, actor);
+    if (actor.restart_set == restart_set) continue;
+    const auto other = restart_sets_.extract(actor.restart_set);
+    for (const ActorId member_id : other.mapped().members) {
+      Actor* member = tables_.actor_table.find(member_id);
+      if (member != nullptr && member->phase != Phase::DEAD)
+        add_to_restart_set(restart_set, *member);
     }
   }
-  finish_if_fenced(round);
+  finish_if_fenced(restart_set);
 }
 
-void ActorLifecycle::enlist(std::uint64_t round, Actor& actor) {
-  actor.round = round;
+void ActorLifecycle::add_to_restart_set(std::uint64_t restart_set, Actor& actor) {
+  actor.restart_set = restart_set;
   tables_.actor_table.touch(actor);
-  rounds_[round].members.push_back(actor.id);
-  if (actor.has_process) rounds_[round].awaited.insert(actor.id);
+  restart_sets_[restart_set].members.push_back(actor.id);
+  if (actor.has_process) restart_sets_[restart_set].awaited.insert(actor.id);
 }
 
-void ActorLifecycle::finish_if_fenced(std::uint64_t round) {
-  if (!rounds_.at(round).awaited.empty()) return;
-  const auto entry = rounds_.extract(round);
+void ActorLifecycle::finish_if_fenced(std::uint64_t restart_set) {
+  if (!restart_sets_.at(restart_set).awaited.empty()) return;
+  const auto entry = restart_sets_.extract(restart_set);
   std::vector<Action> waiters;
   for (const ActorId id : entry.mapped().members) {
     Actor* actor = tables_.actor_table.find(id);
     if (actor == nullptr || actor->phase == Phase::DEAD) continue;
-    actor->round = 0;
+    actor->restart_set = 0;
     if (actor->kill_reason) {
       end(*actor);
       continue;
@@ -288,7 +290,7 @@ void ActorLifecycle::end(Actor& actor) {
   if (actor.kill_reason) actor.last_death = *actor.kill_reason;
   actor.phase = Phase::DEAD;
   actor.waits_for.clear();
-  actor_scheduler_.vacate(actor);
+  actor_scheduler_.withdraw(actor);
   tables_.snapshots.erase(actor.id);
   journal_.then([this, objects = wire::objects_in(actor.spawn().getArguments())] {
     directory_api_.let_go(objects);

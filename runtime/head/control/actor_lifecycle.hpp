@@ -2,8 +2,8 @@
 // decisions.
 //
 // 1. An incarnation starts only after the one before it is known to be gone (S2).
-// 2. The actors that stop for one cause are a round. Watchers hear of none of them until all are
-//    gone (S2). Rounds that share an actor become one.
+// 2. The actors that stop for one cause are a restart set. Watchers hear of none of them until all
+//    are gone (S2). Restart sets that share an actor become one.
 // 3. The head holds the objects in a constructor's arguments until the actor's end (O1).
 // 4. A collective group's services end together, since one that fails restarts those that are done.
 #pragma once
@@ -44,7 +44,7 @@ class ActorLifecycle {
   void begin(Actor& actor);
   /// Ends the actor permanently, and then runs `done`. `why` follows its name in error messages.
   void kill(ActorId id, const std::string& why, Action done);
-  void restart(const link::ReplyTo& asker, wire::Restart::Reader request);
+  void restart(const link::ReplyTo& reply_to, wire::Restart::Reader request);
 
   void on_report(NodeId node, wire::WorkerReport::Reader report);
   void on_node_lost(const Membership::Member& node, const std::string& why);
@@ -54,7 +54,7 @@ class ActorLifecycle {
   void on_infeasible(Actor& actor, const std::string& reason);
 
  private:
-  /// A round: the actors that stop for one cause, and restart or end once all have stopped.
+  /// The actors that stop for one cause, and restart or end once all have stopped.
   struct RestartSet {
     std::vector<ActorId> members{};
     std::set<ActorId> awaited{};  ///< The members that still have a process.
@@ -70,7 +70,7 @@ class ActorLifecycle {
   };
 
   /// Holds the objects in the actor's constructor arguments, and registers it with its supervisor.
-  void take_on(Actor& actor);
+  void register_actor(Actor& actor);
   void on_ready(Actor& actor, wire::WorkerReport::Reader report);
   void on_finished(Actor& service);
   /// Schedules a check that starts or ends a collective group's ranks, in case they were waiting
@@ -82,10 +82,10 @@ class ActorLifecycle {
   /// Returns the decision for an immediate restart that is not charged to a restart budget.
   Supervisors::RestartDecision restart_uncounted(const Actor& actor);
   /// Stops the actors that `decision` names, with the death or restart of `first` as the cause.
-  void begin_round(const Actor& first, const Supervisors::RestartDecision& decision);
-  void enlist(std::uint64_t round, Actor& actor);
-  /// Restarts or ends the round's members once none of them has a process.
-  void finish_if_fenced(std::uint64_t round);
+  void begin_restart_set(const Actor& first, const Supervisors::RestartDecision& decision);
+  void add_to_restart_set(std::uint64_t restart_set, Actor& actor);
+  /// Restarts or ends the restart set's members once none of them has a process.
+  void finish_if_fenced(std::uint64_t restart_set);
   void start_when_due(const Actor& actor);
   void end(Actor& actor);
 
@@ -94,7 +94,7 @@ class ActorLifecycle {
   Tables tables_;
   ActorScheduler& actor_scheduler_;
   std::function<void(DriverId)> on_detached_end_;
-  std::map<std::uint64_t, RestartSet> rounds_;
+  std::map<std::uint64_t, RestartSet> restart_sets_;
 };
 
 }  // namespace rlrun::head

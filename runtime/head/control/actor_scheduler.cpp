@@ -95,9 +95,9 @@ std::vector<ActorId> ActorScheduler::remove_node(const Membership::Member& node)
   return lost;
 }
 
-void ActorScheduler::remind(NodeId node) {
+void ActorScheduler::resend_commands(NodeId node) {
   for (const placement::RequestId request_id : scheduler_.tenants(node)) {
-    instruct(*tables_.actor_table.find(ActorId{raw(request_id)}));
+    send_command(*tables_.actor_table.find(ActorId{raw(request_id)}));
   }
 }
 
@@ -211,10 +211,10 @@ void ActorScheduler::launch(Actor& actor) {
   tables_.clients.add(actor.client());
   std::exchange(actor.waits_for, {}).empty() ? tables_.actor_table.touch(actor)
                                              : tables_.actor_table.publish(actor);
-  instruct(actor);
+  send_command(actor);
 }
 
-void ActorScheduler::instruct(const Actor& actor) {
+void ActorScheduler::send_command(const Actor& actor) {
   if (!actor.has_process || actor.phase == Phase::ALIVE) return;
   tables_.clients.send(link::daemon_client(actor.assignment.node), [&](wire::Builder message) {
     if (actor.phase == Phase::STARTING) return write(message.initStartWorker(), actor);
@@ -253,7 +253,7 @@ void ActorScheduler::stop(Actor& actor) {
   actor.is_due = false;
   actor.rendezvous.clear();
   tables_.actor_table.touch(actor);
-  if (std::exchange(actor.phase, Phase::STOPPING) != Phase::STOPPING) instruct(actor);
+  if (std::exchange(actor.phase, Phase::STOPPING) != Phase::STOPPING) send_command(actor);
 }
 
 void ActorScheduler::release(Actor& actor) {
@@ -263,7 +263,7 @@ void ActorScheduler::release(Actor& actor) {
   tables_.actor_table.touch(actor);
 }
 
-void ActorScheduler::vacate(Actor& actor) {
+void ActorScheduler::withdraw(Actor& actor) {
   actor.is_due = false;
   waiting_.erase(actor.id);
   scheduler_.withdraw(request_id_of(actor.id));

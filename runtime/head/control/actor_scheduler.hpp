@@ -47,7 +47,7 @@ class ActorScheduler {
   /// assigned there whose group has begun to start.
   std::vector<ActorId> remove_node(const Membership::Member& node);
   /// Resends the pending start and stop commands to a daemon that has reconnected.
-  void remind(NodeId node);
+  void resend_commands(NodeId node);
 
   /// Redirects a node filter to the daemon that has replaced that node, if there is one.
   void follow_node(placement::Filter& filter) const;
@@ -65,7 +65,7 @@ class ActorScheduler {
   /// Records that the actor's process is gone. The actor keeps its assignment.
   void release(Actor& actor);
   /// Frees the assignment, or cancels the request, of an actor that will not restart.
-  void vacate(Actor& actor);
+  void withdraw(Actor& actor);
   /// Frees a leased worker's CPUs for other work (`lent`), or takes them back.
   void set_lent(ActorId worker, bool lent);
   /// Schedules a scheduling pass. Calls before the control service's next turn share one pass.
@@ -84,7 +84,7 @@ class ActorScheduler {
   void start_if_placed(Actor& actor);
   void launch(Actor& actor);
   /// Sends the actor's daemon the start or stop command that its phase calls for.
-  void instruct(const Actor& actor);
+  void send_command(const Actor& actor);
   void write(wire::StartWorker::Builder start, const Actor& actor);
 
   Journal& journal_;

@@ -15,8 +15,8 @@ bool Autoscaling::is_idle(NodeId node) const {
          });
 }
 
-void Autoscaling::send_needs(const link::ReplyTo& asker) const {
-  asker.answer(journal_, [&](wire::Builder message) {
+void Autoscaling::send_needs(const link::ReplyTo& reply_to) const {
+  reply_to.answer(journal_, [&](wire::Builder message) {
     auto status = message.initStatus();
     tables_.nodes.write(status);
     for (auto node : status.getNodes()) node.setIdle(is_idle(NodeId{node.getNode().getId()}));
@@ -25,12 +25,12 @@ void Autoscaling::send_needs(const link::ReplyTo& asker) const {
   });
 }
 
-void Autoscaling::dismiss(const link::ReplyTo& asker, NodeId node) {
-  directory_api_.can_spare(node, [this, asker, node](bool can) {
-    journal_.post([this, asker, node, can] {
-      if (!can || !is_idle(node)) return asker.fail(journal_, {.text = "it is needed"});
+void Autoscaling::dismiss(const link::ReplyTo& reply_to, NodeId node) {
+  directory_api_.can_spare(node, [this, reply_to, node](bool can) {
+    journal_.post([this, reply_to, node, can] {
+      if (!can || !is_idle(node)) return reply_to.fail(journal_, {.text = "it is needed"});
       tables_.nodes.dismiss(node);
-      asker.done(journal_);
+      reply_to.done(journal_);
     });
   });
 }

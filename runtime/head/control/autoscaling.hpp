@@ -23,11 +23,11 @@ class Autoscaling {
       : journal_(journal), directory_api_(directory_api), tables_(tables), scheduler_(scheduler) {}
 
   /// Answers with the nodes, which of them are idle, and how many more each pool needs.
-  void send_needs(const link::ReplyTo& asker) const;
+  void send_needs(const link::ReplyTo& reply_to) const;
 
   /// Removes `node` if it is idle and has no object's only copy; otherwise fails the request. The
   /// head decides, since only it knows that nothing is being placed there at that moment.
-  void dismiss(const link::ReplyTo& asker, NodeId node);
+  void dismiss(const link::ReplyTo& reply_to, NodeId node);
 
  private:
   [[nodiscard]] bool is_idle(NodeId node) const;

@@ -54,7 +54,7 @@ void Control::restore(const Records& records) {
   }
   state_.nodes.restore(records);
   for (const Membership::Member* node : state_.nodes.all()) {
-    if (node->alive) enrol(*node);
+    if (node->alive) register_node(*node);
   }
   state_.drivers.restore(records);
   state_.snapshots.restore(records);
@@ -77,13 +77,13 @@ void Control::restore(const Records& records) {
 void Control::on_message(LinkId link, wire::Reader message) {
   if (state_.clients.sessions().is_stale(link)) return;
   if (message.isIntroduction()) return introduce(link, message.getIntroduction());
-  const link::ReplyTo asker{link, message.getRequest()};
-  if (on_node_message(asker, message) || on_driver_message(asker, message) ||
-      on_actor_message(asker, message) || on_placement_message(asker, message) ||
-      on_group_message(asker, message) || on_inquiry(asker, message)) {
+  const link::ReplyTo reply_to{link, message.getRequest()};
+  if (on_node_message(reply_to, message) || on_driver_message(reply_to, message) ||
+      on_actor_message(reply_to, message) || on_placement_message(reply_to, message) ||
+      on_group_message(reply_to, message) || on_query(reply_to, message)) {
     return;
   }
-  asker.fail(io_, {.text = "the head does not know this request; is its rlrun older?"});
+  reply_to.fail(io_, {.text = "the head does not know this request; is its rlrun older?"});
 }
 
 void Control::introduce(LinkId link, wire::Introduction::Reader introduction) {
@@ -92,7 +92,7 @@ void Control::introduce(LinkId link, wire::Introduction::Reader introduction) {
   if (const Membership::Member* node = state_.nodes.find(NodeId{raw(client)})) {
     driver_manager_.list_to(client);
     log_relay_.give_back_all_credit(node->id());
-    actor_scheduler_.remind(node->id());
+    actor_scheduler_.resend_commands(node->id());
   } else if (const Drivers::Driver* driver = state_.drivers.find(client)) {
     driver_manager_.on_present(*driver);
     if (introduction.getAttempt() == 1) return;
@@ -110,25 +110,25 @@ void Control::on_closed(LinkId link, const Failure& /*why*/) {
   }
 }
 
-bool Control::on_node_message(const link::ReplyTo& asker, wire::Reader message) {
+bool Control::on_node_message(const link::ReplyTo& reply_to, wire::Reader message) {
   if (message.isHeartbeat()) {
-    if (state_.nodes.on_heartbeat(asker.link)) asker.done(io_.unheld());
+    if (state_.nodes.on_heartbeat(reply_to.link)) reply_to.done(io_.unheld());
   } else if (message.isJoin()) {
-    join(asker, message.getJoin());
+    join(reply_to, message.getJoin());
   } else if (message.isLeave()) {
-    state_.nodes.on_leave(asker.link, wire::read(message.getLeave()));
+    state_.nodes.on_leave(reply_to.link, wire::read(message.getLeave()));
   } else if (message.isDepart()) {
-    state_.nodes.on_departure(asker.link);
+    state_.nodes.on_departure(reply_to.link);
   } else if (message.isGetNeeds()) {
-    autoscaling_.send_needs(asker);
+    autoscaling_.send_needs(reply_to);
   } else if (message.isDismiss()) {
-    autoscaling_.dismiss(asker, NodeId{message.getDismiss()});
+    autoscaling_.dismiss(reply_to, NodeId{message.getDismiss()});
   } else if (message.isDown()) {
-    asker.done(io_.unheld());
+    reply_to.done(io_.unheld());
     cluster_.on_down();
   } else if (message.isWorkerReport()) {
-    lifecycle_.on_report(NodeId{raw(client_of(asker))}, message.getWorkerReport());
-    asker.done(io_);
+    lifecycle_.on_report(NodeId{raw(client_of(reply_to))}, message.getWorkerReport());
+    reply_to.done(io_);
   } else if (message.isOutput()) {
     log_relay_.relay_output(message.getOutput());
   } else {
@@ -137,35 +137,36 @@ bool Control::on_node_message(const link::ReplyTo& asker, wire::Reader message) 
   return true;
 }
 
-bool Control::on_driver_message(const link::ReplyTo& asker, wire::Reader message) {
+bool Control::on_driver_message(const link::ReplyTo& reply_to, wire::Reader message) {
   if (message.isOpenDriver()) {
-    driver_manager_.open(asker, message.getOpenDriver());
+    driver_manager_.open(reply_to, message.getOpenDriver());
     return true;
   }
   if (message.isStop()) {
-    driver_manager_.stop_all([] {}) ? asker.done(io_)
-                                    : asker.fail(io_, {.text = "no driver runs on this cluster"});
+    driver_manager_.stop_all([] {})
+        ? reply_to.done(io_)
+        : reply_to.fail(io_, {.text = "no driver runs on this cluster"});
     return true;
   }
   if (message.isAwaitStop()) {
-    driver_manager_.stop_all([this, asker] { asker.done(io_); });
+    driver_manager_.stop_all([this, reply_to] { reply_to.done(io_); });
     return true;
   }
   if (message.isCloseAttachment()) {
     driver_manager_.close_attachment(message.getCloseAttachment(),
-                                     [this, asker] { asker.done(io_); });
+                                     [this, reply_to] { reply_to.done(io_); });
     return true;
   }
-  Drivers::Driver* driver = state_.drivers.find(client_of(asker));
+  Drivers::Driver* driver = state_.drivers.find(client_of(reply_to));
   if (driver == nullptr) return false;
   if (message.isProgram()) {
     state_.drivers.set_program(*driver, wire::keep(message.getProgram()));
-    asker.done(io_);
+    reply_to.done(io_);
   } else if (message.isRunFolder()) {
     state_.drivers.set_run_folder(*driver, wire::read(message.getRunFolder()));
-    asker.done(io_);
+    reply_to.done(io_);
   } else if (message.isCloseDriver()) {
-    driver_manager_.close(driver->id, [this, asker] { asker.done(io_); });
+    driver_manager_.close(driver->id, [this, reply_to] { reply_to.done(io_); });
   } else if (message.isOutputTaken()) {
     log_relay_.relay_credit(message.getOutputTaken());
   } else {
@@ -174,37 +175,39 @@ bool Control::on_driver_message(const link::ReplyTo& asker, wire::Reader message
   return true;
 }
 
-bool Control::on_actor_message(const link::ReplyTo& asker, wire::Reader message) {
+bool Control::on_actor_message(const link::ReplyTo& reply_to, wire::Reader message) {
   if (message.isCommit()) {
-    state_.snapshots.commit(client_of(asker), asker, wire::keep(message.getCommit()));
+    state_.snapshots.commit(client_of(reply_to), reply_to, wire::keep(message.getCommit()));
   } else if (message.isSpawn()) {
-    spawn(asker, message.getSpawn());
+    spawn(reply_to, message.getSpawn());
   } else if (message.isSupervise()) {
-    answer(asker, state_.supervisors.add(message.getSupervise(), state_.order.next()));
+    answer(reply_to, state_.supervisors.add(message.getSupervise(), state_.order.next()));
   } else if (message.isWatch()) {
-    state_.actor_table.watch(asker.link, ActorId{message.getWatch()});
+    state_.actor_table.watch(reply_to.link, ActorId{message.getWatch()});
   } else if (message.isKill()) {
     lifecycle_.kill(ActorId{message.getKill()}, "was killed by kill()",
-                    [this, asker] { asker.done(io_); });
+                    [this, reply_to] { reply_to.done(io_); });
   } else if (message.isRestart()) {
-    lifecycle_.restart(asker, message.getRestart());
+    lifecycle_.restart(reply_to, message.getRestart());
   } else if (message.isFind()) {
-    find(asker, wire::read(message.getFind()));
+    find(reply_to, wire::read(message.getFind()));
   } else {
     return false;
   }
   return true;
 }
 
-bool Control::on_placement_message(const link::ReplyTo& asker, wire::Reader message) {
+bool Control::on_placement_message(const link::ReplyTo& reply_to, wire::Reader message) {
   if (message.isReserve()) {
     const auto refusal = placement_groups_.reserve(message.getReserve(), state_.order.next());
     // Answer after the scheduling pass, so that the client's next query sees its result.
-    io_.post([this, asker, refusal] { answer(asker, refusal); });
+    io_.post([this, reply_to, refusal] { answer(reply_to, refusal); });
   } else if (message.isAwaitPlacement()) {
-    placement_groups_.inquire(asker, placement::RequestId{message.getAwaitPlacement()}, true);
+    placement_groups_.report_placement(reply_to, placement::RequestId{message.getAwaitPlacement()},
+                                       true);
   } else if (message.isGetPlacement()) {
-    placement_groups_.inquire(asker, placement::RequestId{message.getGetPlacement()}, false);
+    placement_groups_.report_placement(reply_to, placement::RequestId{message.getGetPlacement()},
+                                       false);
   } else if (message.isLend()) {
     actor_scheduler_.set_lent(ActorId{message.getLend()}, true);
   } else if (message.isReclaim()) {
@@ -215,80 +218,80 @@ bool Control::on_placement_message(const link::ReplyTo& asker, wire::Reader mess
   return true;
 }
 
-bool Control::on_group_message(const link::ReplyTo& asker, wire::Reader message) {
+bool Control::on_group_message(const link::ReplyTo& reply_to, wire::Reader message) {
   if (message.isWatchGroup()) {
-    group_manager_.watch(asker, ActorId{message.getWatchGroup()});
+    group_manager_.watch(reply_to, ActorId{message.getWatchGroup()});
   } else if (message.isFindGroup()) {
-    group_manager_.find(asker, wire::read(message.getFindGroup()));
+    group_manager_.find(reply_to, wire::read(message.getFindGroup()));
   } else if (message.isResize()) {
-    group_manager_.resize(asker, message.getResize());
+    group_manager_.resize(reply_to, message.getResize());
   } else if (message.isGroupSeen()) {
-    group_manager_.on_seen(asker.link, ActorId{message.getGroupSeen()});
+    group_manager_.on_seen(reply_to.link, ActorId{message.getGroupSeen()});
   } else {
     return false;
   }
   return true;
 }
 
-bool Control::on_inquiry(const link::ReplyTo& asker, wire::Reader message) {
+bool Control::on_query(const link::ReplyTo& reply_to, wire::Reader message) {
   if (message.isAwaitNodes()) {
-    state_.nodes.await(message.getAwaitNodes(), [this, asker] { send_status(asker, false); });
+    state_.nodes.await(message.getAwaitNodes(), [this, reply_to] { send_status(reply_to, false); });
   } else if (message.isGetStatus()) {
-    send_status(asker, true);
+    send_status(reply_to, true);
   } else if (message.isGetCluster()) {
-    asker.answer(io_, [&](wire::Builder reply) { state_.info.write(reply.initCluster()); });
+    reply_to.answer(io_, [&](wire::Builder reply) { state_.info.write(reply.initCluster()); });
   } else if (message.isGetSummary()) {
-    asker.answer(io_, [&](wire::Builder reply) { state_.incidents.write(reply.initSummary()); });
+    reply_to.answer(io_, [&](wire::Builder reply) { state_.incidents.write(reply.initSummary()); });
   } else if (message.isWaitLasts()) {
-    long_waits_[asker.link][asker.request] = {wire::read(message.getWaitLasts().getKey()),
-                                              wire::read(message.getWaitLasts().getValue())};
+    long_waits_[reply_to.link][reply_to.request] = {wire::read(message.getWaitLasts().getKey()),
+                                                    wire::read(message.getWaitLasts().getValue())};
   } else if (message.isWaitEnded()) {
-    long_waits_[asker.link].erase(asker.request);
+    long_waits_[reply_to.link].erase(reply_to.request);
   } else {
     return false;
   }
   return true;
 }
 
-void Control::answer(const link::ReplyTo& asker, const std::optional<Failure>& refusal) {
-  refusal ? asker.fail(io_, *refusal) : asker.done(io_);
+void Control::answer(const link::ReplyTo& reply_to, const std::optional<Failure>& refusal) {
+  refusal ? reply_to.fail(io_, *refusal) : reply_to.done(io_);
 }
 
-void Control::spawn(const link::ReplyTo& asker, wire::Spawn::Reader spawn) {
+void Control::spawn(const link::ReplyTo& reply_to, wire::Spawn::Reader spawn) {
   const ActorId first{spawn.getActors()[0]};
   if (state_.actor_table.find(first) == nullptr) {
     if (const auto old = actor_factory_.superseded_by(spawn); !old.empty()) {
       const Action one_less = countdown(
-          old.size(), [this, asker, kept = wire::keep(spawn)] { this->spawn(asker, *kept); });
+          old.size(), [this, reply_to, kept = wire::keep(spawn)] { this->spawn(reply_to, *kept); });
       for (const ActorId id : old)
         lifecycle_.kill(id, "was replaced by its restarted maker", one_less);
       return;
     }
-    const auto outcome = actor_factory_.hire(spawn, client_of(asker));
-    if (const auto* refusal = std::get_if<Failure>(&outcome)) return asker.fail(io_, *refusal);
+    const auto outcome = actor_factory_.create(spawn, client_of(reply_to));
+    if (const auto* refusal = std::get_if<Failure>(&outcome)) return reply_to.fail(io_, *refusal);
     if (spawn.getGrouped()) group_manager_.add(std::get<std::shared_ptr<ActorGroup>>(outcome));
   }
   std::string name = state_.actor_table.find(first)->name;
   if (spawn.getGrouped()) name.erase(name.rfind('/'));
-  asker.answer(io_, [&](wire::Builder message) { message.setName(wire::text(name)); });
+  reply_to.answer(io_, [&](wire::Builder message) { message.setName(wire::text(name)); });
 }
 
-void Control::join(const link::ReplyTo& asker, wire::Join::Reader join) {
-  if (!state_.nodes.join(asker.link, join)) {
-    return state_.clients.sessions().expel(asker.link, "it counts this node as lost");
+void Control::join(const link::ReplyTo& reply_to, wire::Join::Reader join) {
+  if (!state_.nodes.join(reply_to.link, join)) {
+    return state_.clients.sessions().expel(reply_to.link, "it counts this node as lost");
   }
-  asker.answer(io_, [&](wire::Builder message) { state_.info.write(message.initCluster()); });
-  if (on_shut_down_) io_.send(asker.link, [](wire::Builder message) { message.setShutdown(); });
+  reply_to.answer(io_, [&](wire::Builder message) { state_.info.write(message.initCluster()); });
+  if (on_shut_down_) io_.send(reply_to.link, [](wire::Builder message) { message.setShutdown(); });
 }
 
-void Control::enrol(const Membership::Member& node) {
+void Control::register_node(const Membership::Member& node) {
   state_.clients.add(link::daemon_client(node.id()));
   directory_api_.on_node_joined(node.join);
   if (node.join->getHostsHead()) state_.info.set_deputy(wire::read(node.join->getAddress()));
 }
 
 void Control::on_node_joined(const Membership::Member& node) {
-  enrol(node);
+  register_node(node);
   actor_scheduler_.add_node(node);
   driver_manager_.on_node_joined(node);
   if (!node.join->getHostsHead()) return;
@@ -322,14 +325,14 @@ void Control::shut_down(Action done) {
   io_.after(state_.nodes.living() == 0 ? Duration{} : kShutdownGrace, on_shut_down_);
 }
 
-void Control::find(const link::ReplyTo& asker, const std::string& name) {
+void Control::find(const link::ReplyTo& reply_to, const std::string& name) {
   const Actor* actor = state_.actor_table.find(name);
-  if (actor == nullptr || actor->is_leased()) return asker.done(io_);
-  asker.answer(io_, [&](wire::Builder message) { write(message.initActorState(), *actor); });
+  if (actor == nullptr || actor->is_leased()) return reply_to.done(io_);
+  reply_to.answer(io_, [&](wire::Builder message) { write(message.initActorState(), *actor); });
 }
 
-void Control::send_status(const link::ReplyTo& asker, bool with_actors) {
-  asker.answer(io_, [&](wire::Builder message) {
+void Control::send_status(const link::ReplyTo& reply_to, bool with_actors) {
+  reply_to.answer(io_, [&](wire::Builder message) {
     auto status = message.initStatus();
     state_.info.write(status.initCluster());
     state_.nodes.write(status);

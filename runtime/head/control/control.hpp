@@ -27,22 +27,22 @@ class Control final : link::Handler, Membership::Listener {
   void on_node_lost(const Membership::Member& node, const std::string& why) override;
 
   /// Each of these handlers returns false if the message is not one of its kind.
-  bool on_node_message(const link::ReplyTo& asker, wire::Reader message);
-  bool on_driver_message(const link::ReplyTo& asker, wire::Reader message);
-  bool on_actor_message(const link::ReplyTo& asker, wire::Reader message);
-  bool on_placement_message(const link::ReplyTo& asker, wire::Reader message);
-  bool on_group_message(const link::ReplyTo& asker, wire::Reader message);
-  bool on_inquiry(const link::ReplyTo& asker, wire::Reader message);
+  bool on_node_message(const link::ReplyTo& reply_to, wire::Reader message);
+  bool on_driver_message(const link::ReplyTo& reply_to, wire::Reader message);
+  bool on_actor_message(const link::ReplyTo& reply_to, wire::Reader message);
+  bool on_placement_message(const link::ReplyTo& reply_to, wire::Reader message);
+  bool on_group_message(const link::ReplyTo& reply_to, wire::Reader message);
+  bool on_query(const link::ReplyTo& reply_to, wire::Reader message);
 
   void introduce(LinkId link, wire::Introduction::Reader introduction);
-  void join(const link::ReplyTo& asker, wire::Join::Reader join);
-  void enrol(const Membership::Member& node);
-  void spawn(const link::ReplyTo& asker, wire::Spawn::Reader spawn);
-  void find(const link::ReplyTo& asker, const std::string& name);
-  void send_status(const link::ReplyTo& asker, bool with_actors);
-  void answer(const link::ReplyTo& asker, const std::optional<Failure>& refusal);
-  ClientId client_of(const link::ReplyTo& asker) {
-    return state_.clients.sessions().behind(asker.link);
+  void join(const link::ReplyTo& reply_to, wire::Join::Reader join);
+  void register_node(const Membership::Member& node);
+  void spawn(const link::ReplyTo& reply_to, wire::Spawn::Reader spawn);
+  void find(const link::ReplyTo& reply_to, const std::string& name);
+  void send_status(const link::ReplyTo& reply_to, bool with_actors);
+  void answer(const link::ReplyTo& reply_to, const std::optional<Failure>& refusal);
+  ClientId client_of(const link::ReplyTo& reply_to) {
+    return state_.clients.sessions().behind(reply_to.link);
   }
 
   Journal& io_;

@@ -16,20 +16,20 @@ void DriverManager::resume() {
   }
 }
 
-void DriverManager::open(const link::ReplyTo& asker, wire::OpenDriver::Reader request) {
+void DriverManager::open(const link::ReplyTo& reply_to, wire::OpenDriver::Reader request) {
   const Membership::Member* node = tables_.nodes.on_machine(wire::read(request.getMachine()));
   const bool is_remote = node == nullptr;
   if (is_remote && request.hasHostname())
     node = tables_.nodes.on_machine(tables_.info.head().machine);
   if (node == nullptr) {
-    return asker.fail(journal_,
-                      {.text = fmt::format("cluster {} has no node yet that could take a driver",
-                                           tables_.info.name())});
+    return reply_to.fail(journal_,
+                         {.text = fmt::format("cluster {} has no node yet that could take a driver",
+                                              tables_.info.name())});
   }
   const ClientId client{request.getClient()};
   if (tables_.drivers.find(client) == nullptr)
     await_return(tables_.drivers.open(request, node->id(), is_remote));
-  asker.answer(journal_, [&](wire::Builder message) {
+  reply_to.answer(journal_, [&](wire::Builder message) {
     write(message.initDriver(), tables_.drivers.find(client)->id, *node);
   });
 }

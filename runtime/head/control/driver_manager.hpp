@@ -3,7 +3,7 @@
 //
 // 1. A link on the head's node breaks only when its process ends. Any other driver, and every
 //    driver after the head's restart, has the node timeout to come back.
-// 2. The driver of detached actors ends once they have, and their maker too.
+// 2. The driver of detached actors ends once they have, and their creator too.
 #pragma once
 
 #include "runtime/head/control/group_manager.hpp"
@@ -33,7 +33,7 @@ class DriverManager {
   /// Resumes handling the journaled drivers. Call it after all other state has been restored.
   void resume();
 
-  void open(const link::ReplyTo& asker, wire::OpenDriver::Reader request);
+  void open(const link::ReplyTo& reply_to, wire::OpenDriver::Reader request);
   /// Sends a connected driver its node's current daemon, and any pending stop request.
   void on_present(const Drivers::Driver& driver);
   /// Handles a driver's broken link: closes the driver, or waits for it to reconnect.

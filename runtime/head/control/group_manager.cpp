@@ -40,29 +40,29 @@ void GroupManager::write(wire::GroupState::Builder to, const ActorGroup& actor_g
   wire::write(to.initMembers(actor_group.members.size()), actor_group.members);
 }
 
-void GroupManager::find(const link::ReplyTo& asker, const std::string& name) {
+void GroupManager::find(const link::ReplyTo& reply_to, const std::string& name) {
   const auto found = names_.find(name);
   if (found == names_.end() || !lives(*entries_.at(found->second).actor_group))
-    return asker.done(io_);
-  asker.answer(io_, [&](wire::Builder message) {
+    return reply_to.done(io_);
+  reply_to.answer(io_, [&](wire::Builder message) {
     write(message.initGroupState(), *entries_.at(found->second).actor_group);
   });
 }
 
-void GroupManager::watch(const link::ReplyTo& asker, ActorId group) {
+void GroupManager::watch(const link::ReplyTo& reply_to, ActorId group) {
   const auto found = entries_.find(group);
-  if (found == entries_.end()) return asker.fail(io_, gone());
-  found->second.watchers.insert(asker.link);
-  by_link_[asker.link].insert(group);
-  asker.answer(io_, [&](wire::Builder message) {
+  if (found == entries_.end()) return reply_to.fail(io_, gone());
+  found->second.watchers.insert(reply_to.link);
+  by_link_[reply_to.link].insert(group);
+  reply_to.answer(io_, [&](wire::Builder message) {
     write(message.initGroupState(), *found->second.actor_group);
   });
 }
 
-void GroupManager::resize(const link::ReplyTo& asker, wire::Resize::Reader request) {
+void GroupManager::resize(const link::ReplyTo& reply_to, wire::Resize::Reader request) {
   const auto found = entries_.find(ActorId{request.getGroup()});
-  if (found == entries_.end()) return asker.fail(io_, gone());
-  found->second.resizes.push_back({asker, request.getSize(), request.getSeed()});
+  if (found == entries_.end()) return reply_to.fail(io_, gone());
+  found->second.resizes.push_back({reply_to, request.getSize(), request.getSeed()});
   if (found->second.resizes.size() == 1) begin_resize(found->second);
 }
 
@@ -87,7 +87,7 @@ std::optional<Failure> GroupManager::change_members(Entry& entry, const Resize& 
     return std::nullopt;
   }
   // Vary the seed, so that a resent request does not reuse the ids of members that have since left.
-  IdSource source(resize.seed + actor_group.hired);
+  IdSource source(resize.seed + actor_group.members_created);
   std::vector<ActorId> ids(resize.size - actor_group.members.size());
   std::ranges::generate(ids, [&] { return source.next<ActorId>(); });
   return actor_factory_.extend(entry.actor_group, ids);
@@ -98,12 +98,12 @@ void GroupManager::begin_resize(Entry& entry) {
   if (const auto failure = change_members(entry, entry.resizes.front())) {
     return end_resize(group, failure);
   }
-  entry.unaware = entry.watchers;
+  entry.unacknowledged = entry.watchers;
   for (const ActorId id : entry.actor_group->leaving) {
     const std::set<LinkId>& callers = actor_table_.find(id)->watchers;
-    entry.unaware.insert(callers.begin(), callers.end());
+    entry.unacknowledged.insert(callers.begin(), callers.end());
   }
-  for (const LinkId link : entry.unaware) {
+  for (const LinkId link : entry.unacknowledged) {
     by_link_[link].insert(group);
     entry.watchers.insert(link);
     io_.send(link, [&](wire::Builder message) {
@@ -112,14 +112,14 @@ void GroupManager::begin_resize(Entry& entry) {
       wire::write(state.initLeaving(entry.actor_group->leaving.size()), entry.actor_group->leaving);
     });
   }
-  if (entry.unaware.empty()) dismiss_leavers(entry);
+  if (entry.unacknowledged.empty()) kill_leaving_members(entry);
 }
 
 void GroupManager::on_seen(LinkId link, ActorId group) {
   const auto found = entries_.find(group);
-  if (found != entries_.end() && found->second.unaware.erase(link) == 1 &&
-      found->second.unaware.empty()) {
-    dismiss_leavers(found->second);
+  if (found != entries_.end() && found->second.unacknowledged.erase(link) == 1 &&
+      found->second.unacknowledged.empty()) {
+    kill_leaving_members(found->second);
   }
 }
 
@@ -134,7 +134,7 @@ void GroupManager::on_closed(LinkId link) {
   }
 }
 
-void GroupManager::dismiss_leavers(Entry& entry) {
+void GroupManager::kill_leaving_members(Entry& entry) {
   const std::vector<ActorId> leaving = entry.actor_group->leaving;
   const Action one_less = countdown(leaving.size() + 1, [this, group = entry.actor_group->id] {
     end_resize(group, std::nullopt);
@@ -149,7 +149,7 @@ void GroupManager::end_resize(ActorId group, const std::optional<Failure>& failu
   found->second.actor_group->leaving.clear();
   actor_table_.touch(found->second.actor_group);
   std::deque<Resize>& resizes = found->second.resizes;
-  failure ? resizes.front().asker.fail(io_, *failure) : resizes.front().asker.done(io_);
+  failure ? resizes.front().reply_to.fail(io_, *failure) : resizes.front().reply_to.done(io_);
   resizes.pop_front();
   if (!resizes.empty()) begin_resize(found->second);
 }
@@ -159,7 +159,7 @@ void GroupManager::forget(DriverId driver) {
     const Entry& entry = pair.second;
     if (entry.actor_group->driver != driver) return false;
     actor_table_.touch(entry.actor_group);
-    for (const Resize& resize : entry.resizes) resize.asker.fail(io_, gone());
+    for (const Resize& resize : entry.resizes) resize.reply_to.fail(io_, gone());
     if (const auto name = names_.find(entry.actor_group->name);
         name != names_.end() && name->second == pair.first) {
       names_.erase(name);

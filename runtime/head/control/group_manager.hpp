@@ -21,10 +21,10 @@ class GroupManager {
 
   /// Registers a new or restored group. For a restored one, it finishes an interrupted resize.
   void add(const std::shared_ptr<ActorGroup>& actor_group);
-  void find(const link::ReplyTo& asker, const std::string& name);
+  void find(const link::ReplyTo& reply_to, const std::string& name);
   /// Answers with the group's members, and subscribes the link to their changes.
-  void watch(const link::ReplyTo& asker, ActorId group);
-  void resize(const link::ReplyTo& asker, wire::Resize::Reader request);
+  void watch(const link::ReplyTo& reply_to, ActorId group);
+  void resize(const link::ReplyTo& reply_to, wire::Resize::Reader request);
   /// Records that `link` has acknowledged the group's current resize.
   void on_seen(LinkId link, ActorId group);
   void on_closed(LinkId link);
@@ -33,7 +33,7 @@ class GroupManager {
  private:
   /// A queued resize request.
   struct Resize {
-    link::ReplyTo asker;
+    link::ReplyTo reply_to;
     std::size_t size = 0;
     std::uint64_t seed = 0;
   };
@@ -43,14 +43,14 @@ class GroupManager {
     std::set<LinkId> watchers{};
     std::deque<Resize> resizes{};  ///< The queued resizes; the first is in progress.
     /// The links that have yet to acknowledge the current resize.
-    std::set<LinkId> unaware{};
+    std::set<LinkId> unacknowledged{};
   };
 
   [[nodiscard]] bool lives(const ActorGroup& actor_group);
   void write(wire::GroupState::Builder to, const ActorGroup& actor_group);
   void begin_resize(Entry& entry);
   std::optional<Failure> change_members(Entry& entry, const Resize& resize);
-  void dismiss_leavers(Entry& entry);
+  void kill_leaving_members(Entry& entry);
   void end_resize(ActorId group, const std::optional<Failure>& failure);
 
   link::Io& io_;

@@ -41,16 +41,16 @@ std::uint64_t PlacementGroupManager::restore(const Records& records) {
   std::uint64_t last_order = 0;
   for (const auto& [id, record] : records.of(Kind::RESERVATION)) {
     const auto from = record->getReservation();
-    const placement::RequestInfo asker{placement::RequestId{id}, wire::read(from.getName()),
-                                       from.getOrder()};
+    const placement::RequestInfo info{placement::RequestId{id}, wire::read(from.getName()),
+                                      from.getOrder()};
     std::vector<placement::Position> bundles;
     for (const auto assignment : from.getAssignments()) bundles.push_back(read(assignment));
-    scheduler_.restore(asker, wire::read(from.getSpec()), bundles);
-    placement_groups_.emplace(asker.request_id, Reservation{wire::keep(from.getSpec()), asker.name,
-                                                            asker.order, from.getReleased()});
-    last_order = std::max(last_order, asker.order);
-    if (asker.name.starts_with(kNameStem)) {
-      const auto number = parse_number<std::uint64_t>(asker.name.substr(kNameStem.size()));
+    scheduler_.restore(info, wire::read(from.getSpec()), bundles);
+    placement_groups_.emplace(info.request_id, PlacementGroup{wire::keep(from.getSpec()), info.name,
+                                                              info.order, from.getReleased()});
+    last_order = std::max(last_order, info.order);
+    if (info.name.starts_with(kNameStem)) {
+      const auto number = parse_number<std::uint64_t>(info.name.substr(kNameStem.size()));
       last_name_ = std::max(last_name_, number.value_or(0));
     }
   }
@@ -59,8 +59,8 @@ std::uint64_t PlacementGroupManager::restore(const Records& records) {
 
 void PlacementGroupManager::resume() {
   std::vector<ObjectId> tokens;
-  for (const auto& [group, reservation] : placement_groups_) {
-    reservation.released ? scheduler_.withdraw(group) : tokens.push_back(ObjectId{raw(group)});
+  for (const auto& [group, placement_group] : placement_groups_) {
+    placement_group.released ? scheduler_.withdraw(group) : tokens.push_back(ObjectId{raw(group)});
   }
   on_change_();
   // All handles to a placement group may have been dropped while the head was down. Holding and
@@ -79,7 +79,7 @@ std::optional<Failure> PlacementGroupManager::reserve(wire::Reserve::Reader spec
     return Failure{Failure::Kind::unplaceable, name + " " + *reason};
   }
   scheduler_.ask({group, name, order}, request);
-  placement_groups_.emplace(group, Reservation{wire::keep(spec), std::move(name), order});
+  placement_groups_.emplace(group, PlacementGroup{wire::keep(spec), std::move(name), order});
   journal_.touch(Kind::RESERVATION, group);
   on_change_();
   return std::nullopt;
@@ -94,8 +94,8 @@ void PlacementGroupManager::release(placement::RequestId group) {
 }
 
 void PlacementGroupManager::release_all_of(DriverId driver) {
-  for (const auto& [group, reservation] : placement_groups_) {
-    if (DriverId{reservation.spec->getDriver()} == driver) release(group);
+  for (const auto& [group, placement_group] : placement_groups_) {
+    if (DriverId{placement_group.spec->getDriver()} == driver) release(group);
   }
 }
 
@@ -104,18 +104,18 @@ void PlacementGroupManager::on_dissolved(placement::RequestId group) {
   journal_.touch(Kind::RESERVATION, group);
 }
 
-void PlacementGroupManager::inquire(const link::ReplyTo& asker, placement::RequestId group,
-                                    bool patient) {
+void PlacementGroupManager::report_placement(const link::ReplyTo& reply_to,
+                                             placement::RequestId group, bool wait) {
   const auto found = placement_groups_.find(group);
   if (found == placement_groups_.end() || found->second.released) {
-    return asker.fail(journal_, {.text = "this placement group ended with its driver"});
+    return reply_to.fail(journal_, {.text = "this placement group ended with its driver"});
   }
-  Reservation& reservation = found->second;
-  if (reservation.refusal) return asker.fail(journal_, *reservation.refusal);
-  if (scheduler_.is_granted(group)) return asker.done(journal_);
-  if (patient) return reservation.waiters.push_back(asker);
-  asker.fail(journal_, {Failure::Kind::timeout,
-                        fmt::format("{} ({})", reservation.name, scheduler_.reason(group))});
+  PlacementGroup& placement_group = found->second;
+  if (placement_group.refusal) return reply_to.fail(journal_, *placement_group.refusal);
+  if (scheduler_.is_granted(group)) return reply_to.done(journal_);
+  if (wait) return placement_group.waiters.push_back(reply_to);
+  reply_to.fail(journal_, {Failure::Kind::timeout,
+                           fmt::format("{} ({})", placement_group.name, scheduler_.reason(group))});
 }
 
 void PlacementGroupManager::settle(placement::RequestId group,
@@ -127,15 +127,15 @@ void PlacementGroupManager::settle(placement::RequestId group,
     found->second.refusal = {Failure::Kind::unplaceable, found->second.name + " " + *refusal};
   }
   for (const link::ReplyTo& waiter : std::exchange(found->second.waiters, {})) {
-    inquire(waiter, group, false);
+    report_placement(waiter, group, false);
   }
 }
 
 std::map<std::string, std::string> PlacementGroupManager::waiting() const {
   std::map<std::string, std::string> reasons;
-  for (const auto& [group, reservation] : placement_groups_) {
+  for (const auto& [group, placement_group] : placement_groups_) {
     if (std::string reason = scheduler_.reason(group); !reason.empty()) {
-      reasons.emplace(reservation.name, std::move(reason));
+      reasons.emplace(placement_group.name, std::move(reason));
     }
   }
   return reasons;
@@ -143,10 +143,10 @@ std::map<std::string, std::string> PlacementGroupManager::waiting() const {
 
 void PlacementGroupManager::write(wire::Status::Builder status) const {
   auto list = status.initReservations(placement_groups_.size());
-  for (unsigned index = 0; const auto& [group, reservation] : placement_groups_) {
+  for (unsigned index = 0; const auto& [group, placement_group] : placement_groups_) {
     auto to = list[index++];
-    to.setSpec(*reservation.spec);
-    to.setName(wire::text(reservation.name));
+    to.setSpec(*placement_group.spec);
+    to.setName(wire::text(placement_group.name));
     to.setWaitsFor(wire::text(scheduler_.reason(group)));
     const std::vector<placement::Position> bundles = scheduler_.bundles(group);
     wire::write(to.initNodes(bundles.size()),

@@ -31,8 +31,8 @@ class PlacementGroupManager {
   void release_all_of(DriverId driver);
 
   /// Answers `done` if the group is placed. While it is pending, the answer is a timeout with the
-  /// reason, or, if `patient`, is deferred until the group is placed or refused.
-  void inquire(const link::ReplyTo& asker, placement::RequestId group, bool patient);
+  /// reason, or, if `wait`, is deferred until the group is placed or refused.
+  void report_placement(const link::ReplyTo& reply_to, placement::RequestId group, bool wait);
   /// Records that the scheduler has placed or refused the group, and answers its waiters.
   void settle(placement::RequestId group, const std::optional<std::string>& refusal);
   void on_dissolved(placement::RequestId group);
@@ -43,7 +43,7 @@ class PlacementGroupManager {
 
  private:
   /// The record of one placement group.
-  struct Reservation {
+  struct PlacementGroup {
     wire::Kept<wire::Reserve> spec;
     std::string name;
     std::uint64_t order = 0;
@@ -58,7 +58,7 @@ class PlacementGroupManager {
   DirectoryApi& directory_api_;
   placement::Scheduler& scheduler_;
   Action on_change_;
-  std::map<placement::RequestId, Reservation> placement_groups_;
+  std::map<placement::RequestId, PlacementGroup> placement_groups_;
   std::uint64_t last_name_ = 0;
 };
 

@@ -31,9 +31,9 @@ void Directory::on_message(LinkId link, wire::Reader message) {
     return postponed_.push_back({[this, kept] { return can_answer(*kept); },
                                  [this, link, kept] { on_message(link, *kept); }});
   }
-  const link::ReplyTo asker{link, message.getRequest()};
-  holders_.contains(client) ? on_holder_message(client, asker, message)
-                            : on_store_message(node_of_store(client), asker, message);
+  const link::ReplyTo reply_to{link, message.getRequest()};
+  holders_.contains(client) ? on_holder_message(client, reply_to, message)
+                            : on_store_message(node_of_store(client), reply_to, message);
 }
 
 void Directory::introduce(LinkId link, wire::Introduction::Reader introduction) {
@@ -72,18 +72,18 @@ bool Directory::hold(Held& held, ObjectId id) {
   return true;
 }
 
-void Directory::on_holder_message(ClientId holder, const link::ReplyTo& asker,
+void Directory::on_holder_message(ClientId holder, const link::ReplyTo& reply_to,
                                   wire::Reader message) {
   Held& held = holders_.at(holder);
   switch (message.which()) {
     case wire::Message::ANNOUNCE:
       object_table_.add(message.getAnnounce());
       hold(held, ObjectId{message.getAnnounce().getId()});
-      return asker.done(io_);
+      return reply_to.done(io_);
     case wire::Message::HOLD: {
       auto missed = wire::read_ids<ObjectId>(message.getHold());
       std::erase_if(missed, [&](ObjectId id) { return hold(held, id); });
-      return asker.answer(
+      return reply_to.answer(
           io_, [&](wire::Builder reply) { wire::write(reply.initMissed(missed.size()), missed); });
     }
     case wire::Message::RELEASE:
@@ -92,23 +92,24 @@ void Directory::on_holder_message(ClientId holder, const link::ReplyTo& asker,
       }
       return;
     case wire::Message::BROADCAST:
-      return object_table_.broadcast(asker, message.getBroadcast());
+      return object_table_.broadcast(reply_to, message.getBroadcast());
     case wire::Message::GET_STORED_BYTES:
       return stores_.ask(
           NodeId{message.getGetStoredBytes()},
           [](wire::Builder request) { request.setGetStoredBytes(0); },
-          [this, asker](wire::Reader answer) {
-            if (answer.isFailure()) return asker.fail(io_, wire::read(answer.getFailure()));
-            asker.answer(io_,
-                         [&](wire::Builder copy) { copy.setStoredBytes(answer.getStoredBytes()); });
+          [this, reply_to](wire::Reader answer) {
+            if (answer.isFailure()) return reply_to.fail(io_, wire::read(answer.getFailure()));
+            reply_to.answer(
+                io_, [&](wire::Builder copy) { copy.setStoredBytes(answer.getStoredBytes()); });
           });
     default:
-      return asker.fail(io_, {.text = "the head does not know this request; is its rlrun older?"});
+      return reply_to.fail(io_,
+                           {.text = "the head does not know this request; is its rlrun older?"});
   }
 }
 
-void Directory::on_store_message(NodeId node, const link::ReplyTo& asker, wire::Reader message) {
-  if (message.isLocate()) return object_table_.locate(node, asker, message.getLocate());
+void Directory::on_store_message(NodeId node, const link::ReplyTo& reply_to, wire::Reader message) {
+  if (message.isLocate()) return object_table_.locate(node, reply_to, message.getLocate());
   if (message.isCopyMade()) return object_table_.add_copy(node, ObjectId{message.getCopyMade()});
   if (message.isCopyDropped())
     return object_table_.drop_copy(node, ObjectId{message.getCopyDropped()});

@@ -45,8 +45,8 @@ class Directory final : link::Handler, public DirectoryApi {
   void on_message(LinkId link, wire::Reader message) override;
   void on_closed(LinkId link, const Failure& /*why*/) override { sessions_.on_closed(link); }
   void introduce(LinkId link, wire::Introduction::Reader introduction);
-  void on_holder_message(ClientId holder, const link::ReplyTo& asker, wire::Reader message);
-  void on_store_message(NodeId node, const link::ReplyTo& asker, wire::Reader message);
+  void on_holder_message(ClientId holder, const link::ReplyTo& reply_to, wire::Reader message);
+  void on_store_message(NodeId node, const link::ReplyTo& reply_to, wire::Reader message);
 
   /// Replaces a reconnecting client's holds with those that its introduction lists.
   void restate(Held& held, wire::Introduction::Reader introduction);

@@ -107,15 +107,16 @@ void ObjectTable::secure_all() {
   for (const ObjectId id : std::set(exposed_)) secure(id);
 }
 
-void ObjectTable::locate(NodeId reader, const link::ReplyTo& asker, wire::Locate::Reader locate) {
+void ObjectTable::locate(NodeId reader, const link::ReplyTo& reply_to,
+                         wire::Locate::Reader locate) {
   const ObjectId id{locate.getObject()};
   Object* object = find(id);
   const auto source = object == nullptr ? std::nullopt
                                         : object->copies.choose_source(
                                               reader, wire::read_ids<NodeId>(locate.getAvoid()));
-  if (!source && !backups_.has(id)) return asker.fail(links_, lost(id));
+  if (!source && !backups_.has(id)) return reply_to.fail(links_, lost(id));
   stores_.find(reader)->objects.insert(id);
-  asker.answer(links_, [&](wire::Builder message) {
+  reply_to.answer(links_, [&](wire::Builder message) {
     source ? message.setSource(*stores_.find(*source)->info)
            : backups_.describe(message.initSource());
   });
@@ -160,12 +161,14 @@ void ObjectTable::promote(NodeId node, ObjectId id) {
   stores_.tell(node, [&](wire::Builder message) { message.setPromote(raw(id)); });
 }
 
-void ObjectTable::broadcast(const link::ReplyTo& asker, wire::Broadcast::Reader broadcast) {
+void ObjectTable::broadcast(const link::ReplyTo& reply_to, wire::Broadcast::Reader broadcast) {
   // Answer only after all fetches, so that even on failure every other node has the objects.
   const auto failure = std::make_shared<std::optional<Failure>>();
-  const Action one_less = countdown(
-      std::size_t{broadcast.getObjects().size()} * broadcast.getNodes().size() + 1,
-      [this, asker, failure] { *failure ? asker.fail(links_, **failure) : asker.done(links_); });
+  const Action one_less =
+      countdown(std::size_t{broadcast.getObjects().size()} * broadcast.getNodes().size() + 1,
+                [this, reply_to, failure] {
+                  *failure ? reply_to.fail(links_, **failure) : reply_to.done(links_);
+                });
   for (const std::uint64_t id : broadcast.getObjects()) {
     for (const std::uint64_t node : broadcast.getNodes()) {
       fetch(NodeId{node}, ObjectId{id}, [failure, one_less](wire::Reader answer) {

@@ -42,8 +42,8 @@ class ObjectTable {
   /// Retries replication for the kept objects that may lack a second copy.
   void secure_all();
 
-  void locate(NodeId reader, const link::ReplyTo& asker, wire::Locate::Reader locate);
-  void broadcast(const link::ReplyTo& asker, wire::Broadcast::Reader broadcast);
+  void locate(NodeId reader, const link::ReplyTo& reply_to, wire::Locate::Reader locate);
+  void broadcast(const link::ReplyTo& reply_to, wire::Broadcast::Reader broadcast);
   void add_copy(NodeId node, ObjectId id);
   void drop_copy(NodeId node, ObjectId id);
   /// Reconciles the table with a store's inventory, to make up for messages lost in either

@@ -32,7 +32,7 @@ void write(wire::GroupRecord::Builder to, const ActorGroup& actor_group) {
   wire::write(to.initRequest(), actor_group.request);
   wire::write(to.initMembers(actor_group.members.size()), actor_group.members);
   wire::write(to.initLeaving(actor_group.leaving.size()), actor_group.leaving);
-  to.setHired(actor_group.hired);
+  to.setHired(actor_group.members_created);
 }
 
 ActorGroup read(wire::GroupRecord::Reader from) {
@@ -58,7 +58,7 @@ void write(wire::ActorRecord::Builder to, const Actor& actor, const placement::P
   to.setDue(ticks_of(actor.due));
   wire::write(to.initRendezvous(actor.rendezvous.size()), actor.rendezvous);
   if (actor.kill_reason) to.setKillReason(wire::text(*actor.kill_reason));
-  to.setRound(actor.round);
+  to.setRound(actor.restart_set);
   to.setLastRestart(actor.last_restart);
   to.setLaunched(ticks_of(actor.launched));
   write(to.initAssignment(), position);
@@ -93,7 +93,7 @@ Actor read(wire::ActorRecord::Reader from) {
           .last_death = wire::read(state.getLastDeath()),
           .blamed = wire::read(state.getBlamed()),
           .blamed_are_overdue = state.getBlamedAreOverdue(),
-          .round = from.getRound(),
+          .restart_set = from.getRound(),
           .last_restart = from.getLastRestart(),
           .kill_reason = from.hasKillReason() ? std::optional(wire::read(from.getKillReason()))
                                               : std::nullopt};

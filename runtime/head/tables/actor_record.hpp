@@ -24,7 +24,7 @@ struct ActorGroup {
   std::vector<ActorId> members{};  ///< The members, indexed by rank.
   std::vector<ActorId> leaving{};  ///< The former members that a resize has yet to kill.
   /// How many members were ever created, including those that have left.
-  std::uint64_t hired = 0;
+  std::uint64_t members_created = 0;
 
   // These fields are only for collective groups, and are not journaled.
   /// The rank last found unfinished, which keeps the others from ending.
@@ -74,7 +74,7 @@ struct Actor {
   bool blamed_are_overdue = false;
 
   /// The id of the actor's `RestartSet` while it waits for the other members to stop, or 0.
-  std::uint64_t round = 0;
+  std::uint64_t restart_set = 0;
   std::uint64_t last_restart = 0;  ///< The nonce of the last restart request, to detect a resend.
   /// Why the actor is being ended permanently, once that is decided.
   std::optional<std::string> kill_reason{};

@@ -120,10 +120,10 @@ Actor* ActorTable::find(const std::string& name) {
   return found == names_.end() ? nullptr : find(found->second);
 }
 
-std::string ActorTable::invent_name(const std::string& type) {
+std::string ActorTable::generate_name(const std::string& type) {
   // The counter is not journaled, so an earlier head may have used some of these names.
   for (;;) {
-    std::string name = fmt::format("{}#{}", type, ++invented_);
+    std::string name = fmt::format("{}#{}", type, ++last_generated_);
     if (!names_.contains(name) && !names_.contains(name + "/0")) return name;
   }
 }

@@ -44,7 +44,7 @@ class ActorTable {
   Actor* find(ActorId id);
   Actor* find(const std::string& name);
   /// Returns an unused name, such as "Type#3", for an unnamed actor.
-  std::string invent_name(const std::string& type);
+  std::string generate_name(const std::string& type);
   [[nodiscard]] std::vector<ActorId> made_by(DriverId driver) const;
   [[nodiscard]] std::vector<ActorId> leased_to(ClientId client) const;
 
@@ -69,7 +69,7 @@ class ActorTable {
   std::map<ClientId, std::set<ActorId>> by_lessee_;
   std::map<LinkId, std::set<ActorId>> by_watcher_;
   std::deque<ActorId> expired_;
-  std::uint64_t invented_ = 0;
+  std::uint64_t last_generated_ = 0;
 };
 
 }  // namespace rlrun::head

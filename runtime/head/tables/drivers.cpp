@@ -71,13 +71,13 @@ Drivers::Driver& Drivers::open(wire::OpenDriver::Reader about, NodeId node, bool
               .is_remote = is_remote});
 }
 
-DriverId Drivers::open_detached(const Driver& maker) {
+DriverId Drivers::open_detached(const Driver& creator) {
   Driver& driver = add({.id = next_id(),
-                        .node = maker.node,
-                        .console = maker.console,
-                        .about = maker.about,
-                        .is_remote = maker.is_remote});
-  set_program(driver, maker.program);
+                        .node = creator.node,
+                        .console = creator.console,
+                        .about = creator.about,
+                        .is_remote = creator.is_remote});
+  set_program(driver, creator.program);
   return driver.id;
 }
 

@@ -43,8 +43,8 @@ class Drivers {
   void restore(const Records& records);
 
   Driver& open(wire::OpenDriver::Reader about, NodeId node, bool is_remote);
-  /// Creates the placeholder driver that owns the detached actors of one spawn by `maker`.
-  DriverId open_detached(const Driver& maker);
+  /// Creates the placeholder driver that owns the detached actors of one spawn by `creator`.
+  DriverId open_detached(const Driver& creator);
   void set_program(Driver& driver, wire::Kept<wire::Program> program);
   void set_run_folder(Driver& driver, std::string folder);
   /// Marks the driver as ending. Returns false if it already was.

@@ -18,15 +18,16 @@ void Snapshots::restore(const Records& records) {
   }
 }
 
-void Snapshots::commit(ClientId worker, const link::ReplyTo& asker,
+void Snapshots::commit(ClientId worker, const link::ReplyTo& reply_to,
                        wire::Kept<wire::Snapshot> snapshot) {
   std::vector<ObjectId> objects = wire::objects_in(*snapshot);
-  if (objects.empty()) return accept(worker, asker, std::move(snapshot));
-  directory_api_.keep(std::move(objects),
-                      [=, this] { journal_.post([=, this] { accept(worker, asker, snapshot); }); });
+  if (objects.empty()) return accept(worker, reply_to, std::move(snapshot));
+  directory_api_.keep(std::move(objects), [=, this] {
+    journal_.post([=, this] { accept(worker, reply_to, snapshot); });
+  });
 }
 
-void Snapshots::accept(ClientId worker, const link::ReplyTo& asker,
+void Snapshots::accept(ClientId worker, const link::ReplyTo& reply_to,
                        wire::Kept<wire::Snapshot> snapshot) {
   if (!clients_.lives(worker)) return let_go(snapshot);
   std::vector<ClientId> gone;
@@ -34,7 +35,7 @@ void Snapshots::accept(ClientId worker, const link::ReplyTo& asker,
     const ClientId client{caller.getClient()};
     if (!clients_.lives(client)) gone.push_back(client);
   }
-  asker.answer(journal_, [&](wire::Builder message) {
+  reply_to.answer(journal_, [&](wire::Builder message) {
     wire::write(message.initCommitted(gone.size()), gone);
   });
 

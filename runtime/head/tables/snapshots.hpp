@@ -15,15 +15,15 @@ class Snapshots {
   Snapshots(Journal& journal, Clients& clients, DirectoryApi& directory_api);
   void restore(const Records& records);
 
-  /// Replicates the snapshot's objects, commits it and answers `asker`. If `worker`, the sender, is
-  /// gone by then, the snapshot is dropped without an answer.
-  void commit(ClientId worker, const link::ReplyTo& asker, wire::Kept<wire::Snapshot> snapshot);
+  /// Replicates the snapshot's objects, commits it and answers `reply_to`. If `worker`, the sender,
+  /// is gone by then, the snapshot is dropped without an answer.
+  void commit(ClientId worker, const link::ReplyTo& reply_to, wire::Kept<wire::Snapshot> snapshot);
   void erase(ActorId actor);
   /// Returns the actor's latest snapshot, or null if it has none.
   [[nodiscard]] wire::Kept<wire::Snapshot> find(ActorId actor) const;
 
  private:
-  void accept(ClientId worker, const link::ReplyTo& asker, wire::Kept<wire::Snapshot> snapshot);
+  void accept(ClientId worker, const link::ReplyTo& reply_to, wire::Kept<wire::Snapshot> snapshot);
   void let_go(const wire::Kept<wire::Snapshot>& snapshot);
 
   Journal& journal_;
