@@ -5,13 +5,13 @@
 namespace rlrun::head {
 namespace {
 
-std::string name_of(const ActorGroup& actor_group, std::size_t rank) {
+std::string name_of(const ActorGroup::State& actor_group, std::size_t rank) {
   return actor_group.spawn->getGrouped() ? fmt::format("{}/{}", actor_group.name, rank)
                                          : actor_group.name;
 }
 
 /// Returns a rank's placement request. In a placement group, rank i defaults to bundle i.
-placement::Request request_of(const ActorGroup& actor_group, std::size_t rank) {
+placement::Request request_of(const ActorGroup::State& actor_group, std::size_t rank) {
   placement::Request request = actor_group.request;
   const bool by_rank = actor_group.spawn->getGrouped() && request.group != placement::RequestId{} &&
                        request.bundle == placement::Request::kAnyBundle;
@@ -24,27 +24,28 @@ placement::Request request_of(const ActorGroup& actor_group, std::size_t rank) {
 std::variant<std::shared_ptr<ActorGroup>, Failure> ActorFactory::create(wire::Spawn::Reader spawn,
                                                                         ClientId caller) {
   const auto ids = wire::read_ids<ActorId>(spawn.getActors());
-  auto actor_group = std::make_shared<ActorGroup>(ActorGroup{
+  ActorGroup::State state{
       ids.at(0),
       spawn.getName().size() > 0 ? wire::read(spawn.getName())
                                  : tables_.actor_table.generate_name(wire::read(spawn.getType())),
-      wire::keep(spawn), DriverId{spawn.getDriver()}, wire::read(spawn.getRequest())});
-  actor_scheduler_.follow_node(actor_group->request.filter);
-  const bool reserves = spawn.getCollective() && spawn.getGrouped() &&
-                        actor_group->request.group == placement::RequestId{};
+      wire::keep(spawn), DriverId{spawn.getDriver()}, wire::read(spawn.getRequest())};
+  actor_scheduler_.follow_node(state.request.filter);
+  const bool reserves =
+      spawn.getCollective() && spawn.getGrouped() && state.request.group == placement::RequestId{};
   if (reserves) {
-    if (auto refusal = reserve_for_collective(*actor_group, ids.size())) return *refusal;
+    if (auto refusal = reserve_for_collective(state, ids.size())) return *refusal;
   }
-  const auto refusal = refusal_of(*actor_group, ids.size());
+  const auto refusal = refusal_of(state, ids.size());
+  std::shared_ptr<ActorGroup> actor_group;
   if (!refusal) {
     if (spawn.getDetached()) {
-      actor_group->driver =
-          tables_.drivers.open_detached(*tables_.drivers.find(actor_group->driver));
+      state.driver = tables_.drivers.open_detached(*tables_.drivers.find(state.driver));
     }
+    actor_group = tables_.actor_table.add_group(state);
     add_members(actor_group, ids, spawn.getConstructor() == 0 ? caller : ClientId{});
   }
   // Release the placement group now, so that it lasts only as long as its actors.
-  if (reserves) placement_groups_.release(actor_group->request.group);
+  if (reserves) placement_groups_.release(state.request.group);
   if (refusal) return *refusal;
   return actor_group;
 }
@@ -57,13 +58,13 @@ std::vector<ActorId> ActorFactory::superseded_by(wire::Spawn::Reader spawn) {
         tables_.actor_table.find(spawn.getGrouped() ? fmt::format("{}/{}", name, rank) : name);
     if (holder != nullptr && holder->spawn().getMaker() == spawn.getMaker() &&
         !tables_.clients.lives(ClientId{holder->spawn().getMakerClient()})) {
-      return holder->actor_group->members;
+      return holder->group().state->members;
     }
   }
   return {};
 }
 
-std::optional<Failure> ActorFactory::reserve_for_collective(ActorGroup& actor_group,
+std::optional<Failure> ActorFactory::reserve_for_collective(ActorGroup::State& actor_group,
                                                             std::size_t count) {
   const Resources each = actor_group.request.resources;
   const std::uint64_t order = tables_.order.next();
@@ -79,7 +80,8 @@ std::optional<Failure> ActorFactory::reserve_for_collective(ActorGroup& actor_gr
   return placement_groups_.reserve(*spec, order, actor_group.name);
 }
 
-std::optional<Failure> ActorFactory::refusal_of(const ActorGroup& actor_group, std::size_t count) {
+std::optional<Failure> ActorFactory::refusal_of(const ActorGroup::State& actor_group,
+                                                std::size_t count) {
   const auto cannot = [&](const char* why) {
     return Failure{.text = fmt::format("cannot spawn {}: {}", actor_group.name, why)};
   };
@@ -115,34 +117,35 @@ std::optional<Failure> ActorFactory::refusal_of(const ActorGroup& actor_group, s
 
 std::optional<Failure> ActorFactory::extend(const std::shared_ptr<ActorGroup>& actor_group,
                                             const std::vector<ActorId>& ids) {
-  actor_scheduler_.follow_node(actor_group->request.filter);
-  auto refusal = refusal_of(*actor_group, ids.size());
+  actor_scheduler_.follow_node(actor_group->state.modify().request.filter);
+  auto refusal = refusal_of(*actor_group->state, ids.size());
   if (!refusal) add_members(actor_group, ids, {});
   return refusal;
 }
 
 void ActorFactory::add_members(const std::shared_ptr<ActorGroup>& actor_group,
                                const std::vector<ActorId>& ids, ClientId lessee) {
-  const wire::Spawn::Reader spawn = *actor_group->spawn;
+  ActorGroup::State& group = actor_group->state.modify();
+  const wire::Spawn::Reader spawn = *group.spawn;
   std::vector<Actor*> added;
   for (const ActorId id : ids) {
-    const std::size_t rank = actor_group->members.size();
-    actor_group->members.push_back(id);
-    added.push_back(&tables_.actor_table.add({.id = id,
-                                              .name = name_of(*actor_group, rank),
-                                              .type = wire::read(spawn.getType()),
-                                              .rank = static_cast<int>(rank),
-                                              .driver = actor_group->driver,
-                                              .retry = spawn.getRetry(),
-                                              .snapshot = spawn.getSnapshot(),
-                                              .concurrency = spawn.getConcurrency(),
-                                              .lessee = lessee,
-                                              .actor_group = actor_group,
-                                              .request = request_of(*actor_group, rank),
-                                              .order = tables_.order.next()}));
+    const std::size_t rank = group.members.size();
+    group.members.push_back(id);
+    added.push_back(&tables_.actor_table.add(
+        {.id = id,
+         .name = name_of(group, rank),
+         .type = wire::read(spawn.getType()),
+         .rank = static_cast<int>(rank),
+         .driver = group.driver,
+         .retry = spawn.getRetry(),
+         .snapshot = spawn.getSnapshot(),
+         .concurrency = spawn.getConcurrency(),
+         .lessee = lessee,
+         .order = tables_.order.next(),
+         .state = {
+             journal_, id, {.actor_group = actor_group, .request = request_of(group, rank)}}}));
   }
-  actor_group->members_created += ids.size();
-  tables_.actor_table.touch(actor_group);
+  group.members_created += ids.size();
   for (Actor* actor : added) lifecycle_.begin(*actor);
 }
 

@@ -18,9 +18,10 @@ class ActorFactory {
     OrderCounter& order;
   };
 
-  ActorFactory(Tables tables, PlacementGroupManager& placement_groups,
+  ActorFactory(Journal& journal, Tables tables, PlacementGroupManager& placement_groups,
                const ActorScheduler& actor_scheduler, ActorLifecycle& lifecycle)
-      : tables_(tables),
+      : journal_(journal),
+        tables_(tables),
         placement_groups_(placement_groups),
         actor_scheduler_(actor_scheduler),
         lifecycle_(lifecycle) {}
@@ -36,12 +37,13 @@ class ActorFactory {
   std::vector<ActorId> superseded_by(wire::Spawn::Reader spawn);
 
  private:
-  std::optional<Failure> refusal_of(const ActorGroup& actor_group, std::size_t count);
+  std::optional<Failure> refusal_of(const ActorGroup::State& actor_group, std::size_t count);
   /// Reserves a placement group for a collective group, whose ranks must be gang-scheduled.
-  std::optional<Failure> reserve_for_collective(ActorGroup& actor_group, std::size_t count);
+  std::optional<Failure> reserve_for_collective(ActorGroup::State& actor_group, std::size_t count);
   void add_members(const std::shared_ptr<ActorGroup>& actor_group, const std::vector<ActorId>& ids,
                    ClientId lessee);
 
+  Journal& journal_;
   Tables tables_;
   PlacementGroupManager& placement_groups_;
   const ActorScheduler& actor_scheduler_;

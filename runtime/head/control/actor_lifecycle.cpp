@@ -26,12 +26,13 @@ ActorLifecycle::ActorLifecycle(Journal& journal, DirectoryApi& directory_api, Ta
 
 void ActorLifecycle::restore(const std::vector<Actor*>& living) {
   for (Actor* actor : living) {
-    tables_.order.advance_past(std::max(actor->order, actor->restart_set));
+    tables_.order.advance_past(std::max(actor->order, actor->state->restart_set));
     register_actor(*actor);
-    if (actor->restart_set != 0) add_to_restart_set(actor->restart_set, *actor);
-    if (actor->phase == Phase::PENDING) start_when_due(*actor);
+    if (actor->state->restart_set != 0) add_to_restart_set(actor->state->restart_set, *actor);
+    if (actor->state->phase == Phase::PENDING) start_when_due(*actor);
     // The previous head may have died between a rank's end and the check that follows it.
-    if (actor->finished && actor->spawn().getCollective()) review_soon(actor->actor_group);
+    if (actor->state->finished && actor->spawn().getCollective())
+      review_soon(actor->state->actor_group);
   }
 }
 
@@ -48,49 +49,50 @@ void ActorLifecycle::begin(Actor& actor) {
 void ActorLifecycle::kill(ActorId id, const std::string& why, Action done) {
   Actor* actor = tables_.actor_table.find(id);
   if (actor == nullptr) return done();
-  if (actor->phase == Phase::DEAD) {
+  if (actor->state->phase == Phase::DEAD) {
     // Only the lessee could ask why the worker died, so the record is no longer needed.
     if (actor->is_leased()) tables_.actor_table.erase(*actor);
     return done();
   }
   actor->on_stopped.push_back(std::move(done));
-  if (!actor->kill_reason) {
-    actor->kill_reason = fmt::format("{} {}", actor->name, why);
+  if (!actor->state->kill_reason) {
+    actor->state.modify().kill_reason = fmt::format("{} {}", actor->name, why);
     // Other records must stay: a lessee, a group handle or a wait for a service's success may still
     // query them.
-    if (!actor->is_leased() && !actor->spawn().getGrouped() && !actor->finished) {
+    if (!actor->is_leased() && !actor->spawn().getGrouped() && !actor->state->finished) {
       actor->on_stopped.emplace_back([this, id] { tables_.actor_table.expire(id); });
     }
   }
   actor_scheduler_.stop(*actor);
-  if (!actor->has_process) end(*actor);
+  if (!actor->state->has_process) end(*actor);
 }
 
 void ActorLifecycle::restart(const link::ReplyTo& reply_to, wire::Restart::Reader request) {
   Actor* actor = tables_.actor_table.find(ActorId{request.getActor()});
-  if (actor == nullptr || actor->phase == Phase::DEAD || actor->kill_reason) {
-    return reply_to.fail(journal_,
-                         {Failure::Kind::actor_died,
-                          actor == nullptr ? "cannot restart an actor whose driver has ended"
-                                           : actor->kill_reason.value_or(actor->last_death)});
+  if (actor == nullptr || actor->state->phase == Phase::DEAD || actor->state->kill_reason) {
+    return reply_to.fail(
+        journal_,
+        {Failure::Kind::actor_died,
+         actor == nullptr ? "cannot restart an actor whose driver has ended"
+                          : actor->state->kill_reason.value_or(actor->state->last_death)});
   }
-  const bool is_new = std::exchange(actor->last_restart, request.getNonce()) != request.getNonce();
-  tables_.actor_table.touch(*actor);
-  const bool stops = is_new && actor->has_process && actor->phase != Phase::STOPPING;
-  if (!stops && actor->phase != Phase::STOPPING) return reply_to.done(journal_);
+  Actor::State& state = actor->state.modify();
+  const bool is_new = std::exchange(state.last_restart, request.getNonce()) != request.getNonce();
+  const bool stops = is_new && state.has_process && state.phase != Phase::STOPPING;
+  if (!stops && state.phase != Phase::STOPPING) return reply_to.done(journal_);
   actor->on_stopped.emplace_back([this, reply_to] { reply_to.done(journal_); });
   if (!stops) return;
-  actor->last_death = actor->name + " was restarted by restart()";
-  actor->blamed.clear();
-  tables_.incidents.note(actor->name, actor->last_death);
-  tables_.events.log({"stop", actor->name, actor->node, actor->last_death});
+  state.last_death = actor->name + " was restarted by restart()";
+  state.blamed.clear();
+  tables_.incidents.note(actor->name, state.last_death);
+  tables_.events.log({"stop", actor->name, state.node, state.last_death});
   begin_restart_set(*actor, restart_uncounted(*actor));
 }
 
 void ActorLifecycle::on_report(NodeId node, wire::WorkerReport::Reader report) {
   Actor* actor = tables_.actor_table.find(ActorId{report.getActor()});
-  if (actor == nullptr || !actor->has_process || actor->assignment.node != node ||
-      actor->incarnation != report.getIncarnation()) {
+  if (actor == nullptr || !actor->state->has_process || actor->state->assignment.node != node ||
+      actor->state->incarnation != report.getIncarnation()) {
     return;
   }
   if (report.isExited()) {
@@ -98,20 +100,18 @@ void ActorLifecycle::on_report(NodeId node, wire::WorkerReport::Reader report) {
     return on_exit(*actor, {wire::read(exit.getHow()), wire::read(exit.getLastLines()),
                             wire::read(exit.getRunning()), exit.getOverdue()});
   }
-  if (report.isFinished() && actor->phase != Phase::STOPPING) return on_finished(*actor);
-  if (actor->phase != Phase::STARTING) return;
+  if (report.isFinished() && actor->state->phase != Phase::STOPPING) return on_finished(*actor);
+  if (actor->state->phase != Phase::STARTING) return;
   if (report.isReady()) return on_ready(*actor, report);
-  actor->pid = report.getStarted().getPid();
-  tables_.actor_table.touch(*actor);
+  actor->state.modify().pid = report.getStarted().getPid();
   if (const std::uint16_t port = report.getStarted().getPort(); port != 0) {
     actor_scheduler_.on_port_reserved(*actor, port);
   }
 }
 
 void ActorLifecycle::on_finished(Actor& service) {
-  service.finished = true;
-  tables_.actor_table.touch(service);
-  if (service.spawn().getCollective()) return end_if_finished(*service.actor_group);
+  service.state.modify().finished = true;
+  if (service.spawn().getCollective()) return end_if_finished(service.group());
   kill(service.id, "has finished", [] {});
 }
 
@@ -122,38 +122,39 @@ void ActorLifecycle::review_soon(const std::shared_ptr<ActorGroup>& actor_group)
     if (!same) return;
     same->review_is_due = false;
     actor_scheduler_.start_collective(*same);
-    if (same->spawn->hasService()) end_if_finished(*same);
+    if (same->state->spawn->hasService()) end_if_finished(*same);
   });
 }
 
 void ActorLifecycle::end_if_finished(ActorGroup& actor_group) {
   // Resume where the last scan stopped, so that all scans together visit each rank about once.
-  for (std::size_t left = actor_group.members.size(); left > 0; --left) {
-    const Actor* rank = tables_.actor_table.find(actor_group.members[actor_group.straggler]);
-    const bool lives = rank != nullptr && rank->phase != Phase::DEAD;
-    if (lives && (!rank->finished || rank->phase == Phase::STOPPING)) return;
-    actor_group.straggler = (actor_group.straggler + 1) % actor_group.members.size();
+  for (std::size_t left = actor_group.state->members.size(); left > 0; --left) {
+    const Actor* rank = tables_.actor_table.find(actor_group.state->members[actor_group.straggler]);
+    const bool lives = rank != nullptr && rank->state->phase != Phase::DEAD;
+    if (lives && (!rank->state->finished || rank->state->phase == Phase::STOPPING)) return;
+    actor_group.straggler = (actor_group.straggler + 1) % actor_group.state->members.size();
   }
-  for (const ActorId id : std::vector(actor_group.members)) kill(id, "has finished", [] {});
+  for (const ActorId id : std::vector(actor_group.state->members)) kill(id, "has finished", [] {});
 }
 
 void ActorLifecycle::on_ready(Actor& actor, wire::WorkerReport::Reader report) {
-  actor.phase = Phase::ALIVE;
-  actor.address = wire::read(report.getReady());
-  actor.endpoint = wire::read(report.getEndpoint());
+  Actor::State& state = actor.state.modify();
+  state.phase = Phase::ALIVE;
+  state.address = wire::read(report.getReady());
+  state.endpoint = wire::read(report.getEndpoint());
   tables_.actor_table.publish(actor);
   if (actor.is_leased()) return;
-  tables_.events.announce(actor, actor.incarnation == 0 ? "start" : "restart",
-                          fmt::format("incarnation {}, process {}", actor.incarnation, actor.pid));
+  tables_.events.announce(actor, state.incarnation == 0 ? "start" : "restart",
+                          fmt::format("incarnation {}, process {}", state.incarnation, state.pid));
 }
 
 void ActorLifecycle::on_node_lost(const Membership::Member& node, const std::string& why) {
   for (const ActorId id : actor_scheduler_.remove_node(node)) {
     // Handling an earlier death in this loop may already have ended this actor.
     Actor* actor = tables_.actor_table.find(id);
-    if (actor == nullptr || actor->phase == Phase::DEAD) continue;
-    if (!actor->has_process && actor->rendezvous.empty()) continue;
-    actor->node = node.offer.node.hostname;
+    if (actor == nullptr || actor->state->phase == Phase::DEAD) continue;
+    if (!actor->state->has_process && actor->state->rendezvous.empty()) continue;
+    actor->state.modify().node = node.offer.node.hostname;
     on_exit(*actor,
             {.how = (node.left ? "ended with its node: " : "was lost with its node: ") + why,
              .last_lines = actor->last_lines,
@@ -168,22 +169,21 @@ void ActorLifecycle::on_client_gone(ClientId client) {
 }
 
 void ActorLifecycle::on_infeasible(Actor& actor, const std::string& reason) {
-  actor.last_death =
-      fmt::format("{} cannot start: it {}{}{}", actor.name, reason,
-                  actor.last_death.empty() ? "" : ". Before that, ", actor.last_death);
-  end(actor);
+  const std::string& last_death = actor.state->last_death;
+  end(actor, fmt::format("{} cannot start: it {}{}{}", actor.name, reason,
+                         last_death.empty() ? "" : ". Before that, ", last_death));
 }
 
 void ActorLifecycle::on_exit(Actor& actor, const Death& death) {
   const ClientId client = actor.client();
   actor_scheduler_.release(actor);
-  if (actor.phase != Phase::STOPPING) {
+  if (actor.state->phase != Phase::STOPPING) {
     on_death(actor, death);
-  } else if (actor.restart_set == 0) {
+  } else if (actor.state->restart_set == 0) {
     end(actor);
   } else {
-    restart_sets_.at(actor.restart_set).awaited.erase(actor.id);
-    finish_if_fenced(actor.restart_set);
+    restart_sets_.at(actor.state->restart_set).awaited.erase(actor.id);
+    finish_if_fenced(actor.state->restart_set);
   }
   on_client_gone(client);
 }
@@ -196,13 +196,14 @@ void ActorLifecycle::on_death(Actor& actor, const Death& death) {
   } else if (is_supervised(actor)) {
     decision = tables_.supervisors.on_death(place_of(actor), journal_.now(), death.lost_node);
   }
-  actor.last_death = fmt::format("{} on {} {}{}{}", actor.name, actor.node, death.how,
+  Actor::State& state = actor.state.modify();
+  state.last_death = fmt::format("{} on {} {}{}{}", actor.name, state.node, death.how,
                                  decision.text, quote_last_lines(death.last_lines));
-  actor.blamed = death.blamed;
-  actor.blamed_are_overdue = death.overdue;
-  only_moves ? tables_.incidents.note(actor.name, actor.last_death)
-             : tables_.incidents.on_death(actor.name, actor.last_death);
-  tables_.events.announce(actor, "death", actor.last_death);
+  state.blamed = death.blamed;
+  state.blamed_are_overdue = death.overdue;
+  only_moves ? tables_.incidents.note(actor.name, state.last_death)
+             : tables_.incidents.on_death(actor.name, state.last_death);
+  tables_.events.announce(actor, "death", state.last_death);
   // A task worker's record must last until its lessee has asked for the cause. A restart set would
   // set `kill_reason`, and `end` would then erase the record.
   if (actor.is_leased()) return end(actor);
@@ -211,7 +212,7 @@ void ActorLifecycle::on_death(Actor& actor, const Death& death) {
 
 Supervisors::RestartDecision ActorLifecycle::restart_uncounted(const Actor& actor) {
   return {is_supervised(actor)            ? tables_.supervisors.restart_freely(place_of(actor))
-          : actor.spawn().getCollective() ? actor.actor_group->members
+          : actor.spawn().getCollective() ? actor.group().state->members
                                           : std::vector{actor.id},
           Duration::zero()};
 }
@@ -221,23 +222,24 @@ void ActorLifecycle::begin_restart_set(const Actor& first,
   const std::uint64_t restart_set = tables_.order.next();
   for (const ActorId id : decision.actors) {
     Actor& actor = *tables_.actor_table.find(id);
-    if (actor.phase == Phase::DEAD) continue;
-    const std::string cause =
-        &actor == &first ? first.last_death
-                         : fmt::format("{} was stopped because {}", actor.name, first.last_death);
-    if (&actor != &first && actor.phase != Phase::STOPPING) {
-      actor.last_death = cause;
-      actor.blamed.clear();
+    if (actor.state->phase == Phase::DEAD) continue;
+    const std::string cause = &actor == &first ? first.state->last_death
+                                               : fmt::format("{} was stopped because {}",
+                                                             actor.name, first.state->last_death);
+    Actor::State& state = actor.state.modify();
+    if (&actor != &first && state.phase != Phase::STOPPING) {
+      state.last_death = cause;
+      state.blamed.clear();
     }
-    if (!decision.restart_after && !actor.kill_reason) actor.kill_reason = cause;
-    actor.due = later(journal_.now(), decision.restart_after.value_or(Duration{}));
+    if (!decision.restart_after && !state.kill_reason) state.kill_reason = cause;
+    state.due = later(journal_.now(), decision.restart_after.value_or(Duration{}));
     actor_scheduler_.stop(actor);
-    if (actor.restart_set == 0) add_to_restart_set(restart_set, actor);
-    if (actor.restart_set == restart_set) continue;
-    const auto other = restart_sets_.extract(actor.restart_set);
+    if (state.restart_set == 0) add_to_restart_set(restart_set, actor);
+    if (state.restart_set == restart_set) continue;
+    const auto other = restart_sets_.extract(state.restart_set);
     for (const ActorId member_id : other.mapped().members) {
       Actor* member = tables_.actor_table.find(member_id);
-      if (member != nullptr && member->phase != Phase::DEAD)
+      if (member != nullptr && member->state->phase != Phase::DEAD)
         add_to_restart_set(restart_set, *member);
     }
   }
@@ -245,10 +247,9 @@ void ActorLifecycle::begin_restart_set(const Actor& first,
 }
 
 void ActorLifecycle::add_to_restart_set(std::uint64_t restart_set, Actor& actor) {
-  actor.restart_set = restart_set;
-  tables_.actor_table.touch(actor);
+  actor.state.modify().restart_set = restart_set;
   restart_sets_[restart_set].members.push_back(actor.id);
-  if (actor.has_process) restart_sets_[restart_set].awaited.insert(actor.id);
+  if (actor.state->has_process) restart_sets_[restart_set].awaited.insert(actor.id);
 }
 
 void ActorLifecycle::finish_if_fenced(std::uint64_t restart_set) {
@@ -257,15 +258,16 @@ void ActorLifecycle::finish_if_fenced(std::uint64_t restart_set) {
   std::vector<Action> waiters;
   for (const ActorId id : entry.mapped().members) {
     Actor* actor = tables_.actor_table.find(id);
-    if (actor == nullptr || actor->phase == Phase::DEAD) continue;
-    actor->restart_set = 0;
-    if (actor->kill_reason) {
+    if (actor == nullptr || actor->state->phase == Phase::DEAD) continue;
+    Actor::State& state = actor->state.modify();
+    state.restart_set = 0;
+    if (state.kill_reason) {
       end(*actor);
       continue;
     }
-    ++actor->incarnation;
-    actor->finished = false;
-    actor->phase = Phase::PENDING;
+    ++state.incarnation;
+    state.finished = false;
+    state.phase = Phase::PENDING;
     actor->waits_for = "it is restarting";
     tables_.actor_table.publish(*actor);
     start_when_due(*actor);
@@ -275,22 +277,24 @@ void ActorLifecycle::finish_if_fenced(std::uint64_t restart_set) {
 }
 
 void ActorLifecycle::start_when_due(const Actor& actor) {
-  const Action start = [this, id = actor.id, incarnation = actor.incarnation] {
+  const Action start = [this, id = actor.id, incarnation = actor.state->incarnation] {
     Actor* same = tables_.actor_table.find(id);
-    if (same != nullptr && same->phase == Phase::PENDING && same->incarnation == incarnation) {
+    if (same != nullptr && same->state->phase == Phase::PENDING &&
+        same->state->incarnation == incarnation) {
       actor_scheduler_.start(*same);
     }
   };
   const TimePoint now = journal_.now();
-  actor.due > now ? journal_.after(actor.due - now, start) : journal_.post(start);
+  actor.state->due > now ? journal_.after(actor.state->due - now, start) : journal_.post(start);
 }
 
-void ActorLifecycle::end(Actor& actor) {
+void ActorLifecycle::end(Actor& actor, const std::optional<std::string>& cause) {
   tables_.supervisors.release(place_of(actor));
-  if (actor.kill_reason) actor.last_death = *actor.kill_reason;
-  actor.phase = Phase::DEAD;
-  actor.waits_for.clear();
   actor_scheduler_.withdraw(actor);
+  Actor::State& state = actor.state.modify();
+  state.last_death = state.kill_reason.value_or(cause.value_or(state.last_death));
+  state.phase = Phase::DEAD;
+  actor.waits_for.clear();
   tables_.snapshots.erase(actor.id);
   journal_.then([this, objects = wire::objects_in(actor.spawn().getArguments())] {
     directory_api_.let_go(objects);
@@ -300,9 +304,9 @@ void ActorLifecycle::end(Actor& actor) {
   // Post the callbacks instead of running them, since they may change the actor table.
   for (Action& waiter : std::exchange(actor.on_stopped, {})) journal_.post(std::move(waiter));
   if (actor.spawn().getDetached()) journal_.post(std::bind_front(on_detached_end_, actor.driver));
-  if (actor.spawn().getCollective()) review_soon(actor.actor_group);
+  if (actor.spawn().getCollective()) review_soon(actor.state->actor_group);
   tables_.actor_table.retire(actor);
-  if (actor.is_leased() && actor.kill_reason) tables_.actor_table.erase(actor);
+  if (actor.is_leased() && actor.state->kill_reason) tables_.actor_table.erase(actor);
 }
 
 }  // namespace rlrun::head

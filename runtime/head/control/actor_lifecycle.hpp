@@ -87,7 +87,9 @@ class ActorLifecycle {
   /// Restarts or ends the restart set's members once none of them has a process.
   void finish_if_fenced(std::uint64_t restart_set);
   void start_when_due(const Actor& actor);
-  void end(Actor& actor);
+  /// Declares the actor dead for good. The cause of death is its `kill_reason` if it has one, then
+  /// `cause` if that is given, and otherwise its last death.
+  void end(Actor& actor, const std::optional<std::string>& cause = std::nullopt);
 
   Journal& journal_;
   DirectoryApi& directory_api_;

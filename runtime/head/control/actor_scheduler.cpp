@@ -25,12 +25,12 @@ std::vector<Environment> rendezvous_of(const std::vector<Actor*>& ranks,
   variables.reserve(ranks.size());
   for (const Actor* actor : ranks) {
     variables.push_back({{"RANK", std::to_string(actor->rank)},
-                         {"WORLD_SIZE", std::to_string(actor->actor_group->members.size())},
-                         {"LOCAL_RANK", std::to_string(on_node[actor->assignment.node]++)},
+                         {"WORLD_SIZE", std::to_string(actor->group().state->members.size())},
+                         {"LOCAL_RANK", std::to_string(on_node[actor->state->assignment.node]++)},
                          {"MASTER_ADDR", master}});
   }
   for (std::size_t i = 0; i < ranks.size(); ++i) {
-    variables[i]["LOCAL_WORLD_SIZE"] = std::to_string(on_node[ranks[i]->assignment.node]);
+    variables[i]["LOCAL_WORLD_SIZE"] = std::to_string(on_node[ranks[i]->state->assignment.node]);
   }
   return variables;
 }
@@ -58,9 +58,10 @@ void ActorScheduler::restore_nodes() {
 
 void ActorScheduler::restore_assignments(const ActorTable::Restored& restored) {
   for (Actor* actor : restored.living) {
-    actor->assignment = scheduler_.restore(request_info_of(*actor), actor->request,
-                                           restored.positions.at(actor->id));
-    if (actor->has_process) tables_.clients.add(actor->client());
+    actor->state.restore(&Actor::State::assignment,
+                         scheduler_.restore(request_info_of(*actor), actor->state->request,
+                                            restored.positions.at(actor->id)));
+    if (actor->state->has_process) tables_.clients.add(actor->client());
   }
 }
 
@@ -84,8 +85,8 @@ std::vector<ActorId> ActorScheduler::remove_node(const Membership::Member& node)
   await_return(node);
   for (const placement::RequestId request_id : scheduler_.remove_node(node.id())) {
     Actor& actor = *tables_.actor_table.find(ActorId{raw(request_id)});
-    actor.assignment = {};
-    if (actor.has_process || !actor.rendezvous.empty()) {
+    actor.state.modify().assignment = {};
+    if (actor.state->has_process || !actor.state->rendezvous.empty()) {
       lost.push_back(actor.id);
     } else if (actor.is_due) {
       start(actor);
@@ -109,13 +110,11 @@ void ActorScheduler::start(Actor& actor) {
   actor.is_due = true;
   waiting_.insert(actor.id);
   if (scheduler_.knows(request_id_of(actor.id))) return start_if_placed(actor);
-  follow_node(actor.request.filter);
+  placement::Filter& filter = actor.state.modify().request.filter;
+  follow_node(filter);
   // S1: a restarted actor goes to another node if its own is gone.
-  if (actor.incarnation > 0 && tables_.nodes.find(actor.request.filter.node) == nullptr) {
-    actor.request.filter.node = {};
-  }
-  tables_.actor_table.touch(actor);
-  scheduler_.ask(request_info_of(actor), actor.request);
+  if (actor.state->incarnation > 0 && tables_.nodes.find(filter.node) == nullptr) filter.node = {};
+  scheduler_.ask(request_info_of(actor), actor.state->request);
   decide_soon();
 }
 
@@ -132,8 +131,7 @@ void ActorScheduler::decide() {
   for (const auto& [request_id, grant] : decisions.granted) {
     Actor* actor = actor_of(request_id);
     if (actor == nullptr) continue;
-    actor->assignment = grant;
-    tables_.actor_table.touch(*actor);
+    actor->state.modify().assignment = grant;
   }
   for (const auto& [request_id, grant] : decisions.granted) {
     Actor* actor = actor_of(request_id);
@@ -155,7 +153,7 @@ void ActorScheduler::decide() {
   for (const placement::RequestId request_id : decisions.recalled) {
     Actor* worker = actor_of(request_id);
     if (worker == nullptr) continue;
-    worker->recalled = true;
+    worker->state.modify().recalled = true;
     tables_.actor_table.publish(*worker);
   }
 }
@@ -168,34 +166,33 @@ void ActorScheduler::start_if_placed(Actor& actor) {
   if (!can_start(actor)) return;
   if (!actor.spawn().getCollective()) return launch(actor);
   actor.waits_for = "it waits for the other ranks of its group";
-  start_collective(*actor.actor_group);
+  start_collective(actor.group());
 }
 
 void ActorScheduler::start_collective(const ActorGroup& actor_group) {
   std::vector<Actor*> ranks;
   // Check the highest rank first: it is ready last, so the loop ends early.
-  for (const ActorId id : actor_group.members | std::views::reverse) {
+  for (const ActorId id : actor_group.state->members | std::views::reverse) {
     Actor* actor = tables_.actor_table.find(id);
-    if (actor == nullptr || actor->phase == Phase::DEAD) continue;
+    if (actor == nullptr || actor->state->phase == Phase::DEAD) continue;
     if (!can_start(*actor)) return;
     ranks.push_back(actor);
   }
   if (ranks.empty()) return;
   std::ranges::reverse(ranks);
-  const Membership::Member& master = *tables_.nodes.find(ranks.front()->assignment.node);
+  const Membership::Member& master = *tables_.nodes.find(ranks.front()->state->assignment.node);
   const auto variables = rendezvous_of(ranks, master.offer.node.address);
   for (std::size_t i = 0; i < ranks.size(); ++i) {
-    ranks[i]->rendezvous = variables[i];
-    tables_.actor_table.touch(*ranks[i]);
+    ranks[i]->state.modify().rendezvous = variables[i];
   }
   launch(*ranks.front());
 }
 
 void ActorScheduler::on_port_reserved(const Actor& first, std::uint16_t port) {
-  for (const ActorId id : first.actor_group->members) {
+  for (const ActorId id : first.group().state->members) {
     Actor* actor = tables_.actor_table.find(id);
-    if (actor == nullptr || !can_start(*actor) || actor->rendezvous.empty()) continue;
-    actor->rendezvous["MASTER_PORT"] = std::to_string(port);
+    if (actor == nullptr || !can_start(*actor) || actor->state->rendezvous.empty()) continue;
+    actor->state.modify().rendezvous["MASTER_PORT"] = std::to_string(port);
     launch(*actor);
   }
 }
@@ -203,32 +200,34 @@ void ActorScheduler::on_port_reserved(const Actor& first, std::uint16_t port) {
 void ActorScheduler::launch(Actor& actor) {
   waiting_.erase(actor.id);
   actor.is_due = false;
-  actor.has_process = true;
-  actor.launched = journal_.now();
-  actor.phase = Phase::STARTING;
-  actor.node = tables_.nodes.find(actor.assignment.node)->offer.node.hostname;
   actor.last_lines.clear();
   tables_.clients.add(actor.client());
-  std::exchange(actor.waits_for, {}).empty() ? tables_.actor_table.touch(actor)
-                                             : tables_.actor_table.publish(actor);
+  Actor::State& state = actor.state.modify();
+  state.has_process = true;
+  state.launched = journal_.now();
+  state.phase = Phase::STARTING;
+  state.node = tables_.nodes.find(state.assignment.node)->offer.node.hostname;
+  if (!std::exchange(actor.waits_for, {}).empty()) tables_.actor_table.publish(actor);
   send_command(actor);
 }
 
 void ActorScheduler::send_command(const Actor& actor) {
-  if (!actor.has_process || actor.phase == Phase::ALIVE) return;
-  tables_.clients.send(link::daemon_client(actor.assignment.node), [&](wire::Builder message) {
-    if (actor.phase == Phase::STARTING) return write(message.initStartWorker(), actor);
-    message.initStopWorker().setActor(raw(actor.id));
-    message.getStopWorker().setNumber(actor.incarnation);
-  });
+  if (!actor.state->has_process || actor.state->phase == Phase::ALIVE) return;
+  tables_.clients.send(link::daemon_client(actor.state->assignment.node),
+                       [&](wire::Builder message) {
+                         if (actor.state->phase == Phase::STARTING)
+                           return write(message.initStartWorker(), actor);
+                         message.initStopWorker().setActor(raw(actor.id));
+                         message.getStopWorker().setNumber(actor.state->incarnation);
+                       });
 }
 
 void ActorScheduler::write(wire::StartWorker::Builder start, const Actor& actor) {
   const wire::Spawn::Reader spawn = actor.spawn();
   Environment environment = wire::read(spawn.getEnvironment());
-  environment.insert(actor.rendezvous.begin(), actor.rendezvous.end());
+  environment.insert(actor.state->rendezvous.begin(), actor.state->rendezvous.end());
   start.setActor(raw(actor.id));
-  start.setIncarnation(actor.incarnation);
+  start.setIncarnation(actor.state->incarnation);
   start.setRank(actor.rank);
   start.setName(wire::text(actor.name));
   start.setDriver(raw(actor.driver));
@@ -237,8 +236,9 @@ void ActorScheduler::write(wire::StartWorker::Builder start, const Actor& actor)
   start.setOrigin(driver.files(tables_.nodes));
   start.setConstructor(spawn.getConstructor());
   start.setArguments(spawn.getArguments());
-  wire::write(start.initGpuIds(actor.assignment.gpu_ids.size()), actor.assignment.gpu_ids);
-  start.setCpus(actor.request.resources.cpus);
+  wire::write(start.initGpuIds(actor.state->assignment.gpu_ids.size()),
+              actor.state->assignment.gpu_ids);
+  start.setCpus(actor.state->request.resources.cpus);
   wire::write(start.initEnvironment(environment.size()), environment);
   start.setConcurrency(actor.concurrency);
   start.setDepth(spawn.getDepth());
@@ -251,16 +251,16 @@ void ActorScheduler::write(wire::StartWorker::Builder start, const Actor& actor)
 
 void ActorScheduler::stop(Actor& actor) {
   actor.is_due = false;
-  actor.rendezvous.clear();
-  tables_.actor_table.touch(actor);
-  if (std::exchange(actor.phase, Phase::STOPPING) != Phase::STOPPING) send_command(actor);
+  Actor::State& state = actor.state.modify();
+  state.rendezvous.clear();
+  if (std::exchange(state.phase, Phase::STOPPING) != Phase::STOPPING) send_command(actor);
 }
 
 void ActorScheduler::release(Actor& actor) {
   tables_.gpu_meter.on_process_end(actor);
-  if (std::exchange(actor.has_process, false)) tables_.clients.remove(actor.client());
-  actor.pid = 0;
-  tables_.actor_table.touch(actor);
+  Actor::State& state = actor.state.modify();
+  if (std::exchange(state.has_process, false)) tables_.clients.remove(actor.client());
+  state.pid = 0;
 }
 
 void ActorScheduler::withdraw(Actor& actor) {

@@ -30,6 +30,7 @@ Control::Control(Journal& journal, ClusterSpec cluster, DirectoryApi& directory_
                  actor_scheduler_,
                  [this](DriverId owner) { driver_manager_.close_if_abandoned(owner); }),
       actor_factory_(
+          journal,
           {state_.clients, state_.drivers, state_.actor_table, state_.supervisors, state_.order},
           placement_groups_, actor_scheduler_, lifecycle_),
       group_manager_(journal, state_.actor_table, actor_factory_, lifecycle_),
@@ -66,8 +67,8 @@ void Control::restore(const Records& records) {
   placement_groups_.resume();
   lifecycle_.restore(restored.living);
   for (const auto& group : restored.groups) {
-    state_.actor_table.touch(group);
-    const Drivers::Driver* driver = state_.drivers.find(group->driver);
+    state_.actor_table.erase_if_unused(*group);
+    const Drivers::Driver* driver = state_.drivers.find(group->state->driver);
     if (driver != nullptr && !driver->ending) group_manager_.add(group);
   }
   driver_manager_.resume();

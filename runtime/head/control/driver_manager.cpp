@@ -75,7 +75,7 @@ void DriverManager::close_if_abandoned(DriverId id) {
   if (driver == nullptr || tables_.drivers.find(driver->console) != nullptr) return;
   for (const ActorId made : tables_.actor_table.made_by(id)) {
     const Actor& actor = *tables_.actor_table.find(made);
-    if (actor.phase != Phase::DEAD && actor.spawn().getDetached()) return;
+    if (actor.state->phase != Phase::DEAD && actor.spawn().getDetached()) return;
   }
   close(id);
 }

@@ -18,11 +18,11 @@ Failure gone() {
 }  // namespace
 
 void GroupManager::add(const std::shared_ptr<ActorGroup>& actor_group) {
-  Entry& entry = entries_.emplace(actor_group->id, Entry{actor_group}).first->second;
-  if (lives(*actor_group)) names_[actor_group->name] = actor_group->id;
-  if (actor_group->leaving.empty()) return;
-  entry.resizes.push_back({{}, actor_group->members.size()});
-  io_.after(kReturnGrace, [this, group = actor_group->id] {
+  Entry& entry = entries_.emplace(actor_group->state->id, Entry{actor_group}).first->second;
+  if (lives(*actor_group)) names_[actor_group->state->name] = actor_group->state->id;
+  if (actor_group->state->leaving.empty()) return;
+  entry.resizes.push_back({{}, actor_group->state->members.size()});
+  io_.after(kReturnGrace, [this, group = actor_group->state->id] {
     if (const auto found = entries_.find(group); found != entries_.end()) {
       begin_resize(found->second);
     }
@@ -30,14 +30,15 @@ void GroupManager::add(const std::shared_ptr<ActorGroup>& actor_group) {
 }
 
 bool GroupManager::lives(const ActorGroup& actor_group) {
-  return std::ranges::any_of(
-      actor_group.members, [&](ActorId id) { return actor_table_.find(id)->phase != Phase::DEAD; });
+  return std::ranges::any_of(actor_group.state->members, [&](ActorId id) {
+    return actor_table_.find(id)->state->phase != Phase::DEAD;
+  });
 }
 
 void GroupManager::write(wire::GroupState::Builder to, const ActorGroup& actor_group) {
-  to.setId(raw(actor_group.id));
-  to.setName(wire::text(actor_group.name));
-  wire::write(to.initMembers(actor_group.members.size()), actor_group.members);
+  to.setId(raw(actor_group.state->id));
+  to.setName(wire::text(actor_group.state->name));
+  wire::write(to.initMembers(actor_group.state->members.size()), actor_group.state->members);
 }
 
 void GroupManager::find(const link::ReplyTo& reply_to, const std::string& name) {
@@ -68,38 +69,38 @@ void GroupManager::resize(const link::ReplyTo& reply_to, wire::Resize::Reader re
 
 std::optional<Failure> GroupManager::change_members(Entry& entry, const Resize& resize) {
   ActorGroup& actor_group = *entry.actor_group;
-  if (actor_group.spawn->getCollective()) {
-    return Failure{.text =
-                       fmt::format("{} is collective, so it cannot be resized", actor_group.name)};
+  if (actor_group.state->spawn->getCollective()) {
+    return Failure{
+        .text = fmt::format("{} is collective, so it cannot be resized", actor_group.state->name)};
   }
-  if (!actor_group.leaving.empty()) return std::nullopt;
+  if (!actor_group.state->leaving.empty()) return std::nullopt;
   // The constructor's arguments were released when the last member died.
   if (!lives(actor_group)) {
-    return Failure{Failure::Kind::actor_died,
-                   fmt::format("{} cannot be resized: all its members are dead", actor_group.name)};
+    return Failure{
+        Failure::Kind::actor_died,
+        fmt::format("{} cannot be resized: all its members are dead", actor_group.state->name)};
   }
-  if (resize.size <= actor_group.members.size()) {
-    actor_group.leaving.assign(
-        actor_group.members.begin() + static_cast<std::ptrdiff_t>(resize.size),
-        actor_group.members.end());
-    actor_group.members.resize(resize.size);
-    actor_table_.touch(entry.actor_group);
+  if (resize.size <= actor_group.state->members.size()) {
+    ActorGroup::State& state = actor_group.state.modify();
+    state.leaving.assign(state.members.begin() + static_cast<std::ptrdiff_t>(resize.size),
+                         state.members.end());
+    state.members.resize(resize.size);
     return std::nullopt;
   }
   // Vary the seed, so that a resent request does not reuse the ids of members that have since left.
-  IdSource source(resize.seed + actor_group.members_created);
-  std::vector<ActorId> ids(resize.size - actor_group.members.size());
+  IdSource source(resize.seed + actor_group.state->members_created);
+  std::vector<ActorId> ids(resize.size - actor_group.state->members.size());
   std::ranges::generate(ids, [&] { return source.next<ActorId>(); });
   return actor_factory_.extend(entry.actor_group, ids);
 }
 
 void GroupManager::begin_resize(Entry& entry) {
-  const ActorId group = entry.actor_group->id;
+  const ActorId group = entry.actor_group->state->id;
   if (const auto failure = change_members(entry, entry.resizes.front())) {
     return end_resize(group, failure);
   }
   entry.unacknowledged = entry.watchers;
-  for (const ActorId id : entry.actor_group->leaving) {
+  for (const ActorId id : entry.actor_group->state->leaving) {
     const std::set<LinkId>& callers = actor_table_.find(id)->watchers;
     entry.unacknowledged.insert(callers.begin(), callers.end());
   }
@@ -109,7 +110,8 @@ void GroupManager::begin_resize(Entry& entry) {
     io_.send(link, [&](wire::Builder message) {
       auto state = message.initGroupState();
       write(state, *entry.actor_group);
-      wire::write(state.initLeaving(entry.actor_group->leaving.size()), entry.actor_group->leaving);
+      wire::write(state.initLeaving(entry.actor_group->state->leaving.size()),
+                  entry.actor_group->state->leaving);
     });
   }
   if (entry.unacknowledged.empty()) kill_leaving_members(entry);
@@ -135,10 +137,10 @@ void GroupManager::on_closed(LinkId link) {
 }
 
 void GroupManager::kill_leaving_members(Entry& entry) {
-  const std::vector<ActorId> leaving = entry.actor_group->leaving;
-  const Action one_less = countdown(leaving.size() + 1, [this, group = entry.actor_group->id] {
-    end_resize(group, std::nullopt);
-  });
+  const std::vector<ActorId> leaving = entry.actor_group->state->leaving;
+  const Action one_less =
+      countdown(leaving.size() + 1,
+                [this, group = entry.actor_group->state->id] { end_resize(group, std::nullopt); });
   for (const ActorId id : leaving) lifecycle_.kill(id, "left its group in a resize", one_less);
   one_less();
 }
@@ -146,8 +148,7 @@ void GroupManager::kill_leaving_members(Entry& entry) {
 void GroupManager::end_resize(ActorId group, const std::optional<Failure>& failure) {
   const auto found = entries_.find(group);
   if (found == entries_.end()) return;
-  found->second.actor_group->leaving.clear();
-  actor_table_.touch(found->second.actor_group);
+  found->second.actor_group->state.modify().leaving.clear();
   std::deque<Resize>& resizes = found->second.resizes;
   failure ? resizes.front().reply_to.fail(io_, *failure) : resizes.front().reply_to.done(io_);
   resizes.pop_front();
@@ -157,10 +158,10 @@ void GroupManager::end_resize(ActorId group, const std::optional<Failure>& failu
 void GroupManager::forget(DriverId driver) {
   std::erase_if(entries_, [&](const auto& pair) {
     const Entry& entry = pair.second;
-    if (entry.actor_group->driver != driver) return false;
-    actor_table_.touch(entry.actor_group);
+    if (entry.actor_group->state->driver != driver) return false;
+    actor_table_.erase_if_unused(*entry.actor_group);
     for (const Resize& resize : entry.resizes) resize.reply_to.fail(io_, gone());
-    if (const auto name = names_.find(entry.actor_group->name);
+    if (const auto name = names_.find(entry.actor_group->state->name);
         name != names_.end() && name->second == pair.first) {
       names_.erase(name);
     }

@@ -9,12 +9,13 @@ void write_actors(capnp::List<wire::ActorState>::Builder list,
     write(list[index], *actor);
     auto details = list[index++].initDetails();
     details.setDriver(raw(actor->driver));
-    wire::write(details.initResources(), actor->request.resources);
-    if (!actor->actor_group) continue;
+    wire::write(details.initResources(), actor->state->request.resources);
+    if (!actor->state->actor_group) continue;
     details.setSupervisor(actor->spawn().getSupervisor());
     details.setDetached(actor->spawn().getDetached());
-    details.setNode(raw(actor->assignment.node));
-    wire::write(details.initGpuIds(actor->assignment.gpu_ids.size()), actor->assignment.gpu_ids);
+    details.setNode(raw(actor->state->assignment.node));
+    wire::write(details.initGpuIds(actor->state->assignment.gpu_ids.size()),
+                actor->state->assignment.gpu_ids);
   }
 }
 
@@ -47,7 +48,7 @@ void write_status(wire::Status::Builder status, const ClusterState& cluster_stat
   std::vector<const Actor*> workers;
   for (const Actor* actor : all) {
     if (!actor->is_leased()) actors.push_back(actor);
-    if (actor->is_leased() && actor->has_process) workers.push_back(actor);
+    if (actor->is_leased() && actor->state->has_process) workers.push_back(actor);
   }
   write_actors(status.initActors(actors.size()), actors);
   write_actors(status.initWorkers(workers.size()), workers);

@@ -6,26 +6,26 @@ void write(wire::ActorState::Builder to, const Actor& actor) {
   to.setId(raw(actor.id));
   to.setName(wire::text(actor.name));
   to.setType(wire::text(actor.type));
-  to.setPhase(actor.phase);
-  to.setIncarnation(actor.incarnation);
-  to.setNode(wire::text(actor.node));
-  to.setPid(actor.pid);
-  if (actor.phase == Phase::ALIVE) wire::write(to.initAddress(), actor.address);
+  to.setPhase(actor.state->phase);
+  to.setIncarnation(actor.state->incarnation);
+  to.setNode(wire::text(actor.state->node));
+  to.setPid(actor.state->pid);
+  if (actor.state->phase == Phase::ALIVE) wire::write(to.initAddress(), actor.state->address);
   to.setRetry(actor.retry);
-  to.setLastDeath(wire::text(actor.last_death));
+  to.setLastDeath(wire::text(actor.state->last_death));
   to.setWaitsFor(wire::text(actor.waits_for));
-  wire::write(to.initBlamed(actor.blamed.size()), actor.blamed);
-  to.setBlamedAreOverdue(actor.blamed_are_overdue);
+  wire::write(to.initBlamed(actor.state->blamed.size()), actor.state->blamed);
+  to.setBlamedAreOverdue(actor.state->blamed_are_overdue);
   to.setConcurrency(actor.concurrency);
-  to.setRecalled(actor.recalled);
+  to.setRecalled(actor.state->recalled);
   to.setSnapshot(actor.snapshot);
-  to.setIsService(actor.actor_group && actor.spawn().hasService());
-  if (actor.phase == Phase::ALIVE && to.getIsService())
-    wire::write(to.initEndpoint(), actor.endpoint);
-  to.setFinished(actor.finished);
+  to.setIsService(actor.state->actor_group && actor.spawn().hasService());
+  if (actor.state->phase == Phase::ALIVE && to.getIsService())
+    wire::write(to.initEndpoint(), actor.state->endpoint);
+  to.setFinished(actor.state->finished);
 }
 
-void write(wire::GroupRecord::Builder to, const ActorGroup& actor_group) {
+void write(wire::GroupRecord::Builder to, const ActorGroup::State& actor_group) {
   to.setSpawn(*actor_group.spawn);
   to.setName(wire::text(actor_group.name));
   to.setDriver(raw(actor_group.driver));
@@ -35,7 +35,7 @@ void write(wire::GroupRecord::Builder to, const ActorGroup& actor_group) {
   to.setHired(actor_group.members_created);
 }
 
-ActorGroup read(wire::GroupRecord::Reader from) {
+ActorGroup::State read(wire::GroupRecord::Reader from) {
   return {ActorId{from.getSpawn().getActors()[0]},
           wire::read(from.getName()),
           wire::keep(from.getSpawn()),
@@ -48,25 +48,49 @@ ActorGroup read(wire::GroupRecord::Reader from) {
 
 void write(wire::ActorRecord::Builder to, const Actor& actor, const placement::Position& position) {
   write(to.initState(), actor);
-  if (actor.actor_group) to.setActorGroup(raw(actor.actor_group->id));
+  if (actor.state->actor_group) to.setActorGroup(raw(actor.group().state->id));
   to.setRank(actor.rank);
   to.setDriver(raw(actor.driver));
   to.setLessee(raw(actor.lessee));
-  wire::write(to.initRequest(), actor.request);
+  wire::write(to.initRequest(), actor.state->request);
   to.setOrder(actor.order);
-  to.setHasProcess(actor.has_process);
-  to.setDue(ticks_of(actor.due));
-  wire::write(to.initRendezvous(actor.rendezvous.size()), actor.rendezvous);
-  if (actor.kill_reason) to.setKillReason(wire::text(*actor.kill_reason));
-  to.setRound(actor.restart_set);
-  to.setLastRestart(actor.last_restart);
-  to.setLaunched(ticks_of(actor.launched));
+  to.setHasProcess(actor.state->has_process);
+  to.setDue(ticks_of(actor.state->due));
+  wire::write(to.initRendezvous(actor.state->rendezvous.size()), actor.state->rendezvous);
+  if (actor.state->kill_reason) to.setKillReason(wire::text(*actor.state->kill_reason));
+  to.setRound(actor.state->restart_set);
+  to.setLastRestart(actor.state->last_restart);
+  to.setLaunched(ticks_of(actor.state->launched));
   write(to.initAssignment(), position);
 }
 
-Actor read(wire::ActorRecord::Reader from) {
+Actor read(wire::ActorRecord::Reader from, Journal& journal,
+           std::shared_ptr<ActorGroup> actor_group) {
   const auto state = from.getState();
-  return {.id = ActorId{state.getId()},
+  const ActorId id{state.getId()};
+  Actor::State fields{.actor_group = std::move(actor_group),
+                      .request = wire::read(from.getRequest()),
+                      .phase = state.getPhase(),
+                      .incarnation = state.getIncarnation(),
+                      .due = time_at(from.getDue()),
+                      .has_process = from.getHasProcess(),
+                      .launched = time_at(from.getLaunched()),
+                      .recalled = state.getRecalled(),
+                      .rendezvous = wire::read(from.getRendezvous()),
+                      .node = wire::read(state.getNode()),
+                      .pid = state.getPid(),
+                      .address = wire::read(state.getAddress()),
+                      .endpoint = wire::read(state.getEndpoint()),
+                      .finished = state.getFinished(),
+                      .last_death = wire::read(state.getLastDeath()),
+                      .blamed = wire::read(state.getBlamed()),
+                      .blamed_are_overdue = state.getBlamedAreOverdue(),
+                      .restart_set = from.getRound(),
+                      .last_restart = from.getLastRestart(),
+                      .kill_reason = from.hasKillReason()
+                                         ? std::optional(wire::read(from.getKillReason()))
+                                         : std::nullopt};
+  return {.id = id,
           .name = wire::read(state.getName()),
           .type = wire::read(state.getType()),
           .rank = from.getRank(),
@@ -75,28 +99,9 @@ Actor read(wire::ActorRecord::Reader from) {
           .snapshot = state.getSnapshot(),
           .concurrency = state.getConcurrency(),
           .lessee = ClientId{from.getLessee()},
-          .request = wire::read(from.getRequest()),
           .order = from.getOrder(),
-          .phase = state.getPhase(),
-          .incarnation = state.getIncarnation(),
-          .due = time_at(from.getDue()),
-          .has_process = from.getHasProcess(),
-          .launched = time_at(from.getLaunched()),
-          .recalled = state.getRecalled(),
-          .rendezvous = wire::read(from.getRendezvous()),
-          .node = wire::read(state.getNode()),
-          .pid = state.getPid(),
-          .address = wire::read(state.getAddress()),
-          .endpoint = wire::read(state.getEndpoint()),
-          .finished = state.getFinished(),
-          .waits_for = wire::read(state.getWaitsFor()),
-          .last_death = wire::read(state.getLastDeath()),
-          .blamed = wire::read(state.getBlamed()),
-          .blamed_are_overdue = state.getBlamedAreOverdue(),
-          .restart_set = from.getRound(),
-          .last_restart = from.getLastRestart(),
-          .kill_reason = from.hasKillReason() ? std::optional(wire::read(from.getKillReason()))
-                                              : std::nullopt};
+          .state = {journal, id, std::move(fields)},
+          .waits_for = wire::read(state.getWaitsFor())};
 }
 
 void write(wire::Assignment::Builder to, const placement::Position& position) {

@@ -43,7 +43,7 @@ bool ActorTable::describe_actor(std::uint64_t id, wire::Record::Builder record) 
 
 bool ActorTable::describe_actor_group(std::uint64_t id, wire::Record::Builder record) {
   if (const auto actor_group = groups_[ActorId{id}].lock()) {
-    head::write(record.initActorGroup(), *actor_group);
+    head::write(record.initActorGroup(), *actor_group->state);
     return true;
   }
   groups_.erase(ActorId{id});
@@ -54,29 +54,44 @@ ActorTable::Restored ActorTable::restore(const Records& records) {
   Restored restored;
   std::map<std::uint64_t, std::shared_ptr<ActorGroup>> groups;
   for (const auto& [id, record] : records.of(Kind::ACTOR_GROUP)) {
-    const auto& actor_group = groups[id] =
-        std::make_shared<ActorGroup>(read(record->getActorGroup()));
-    groups_[actor_group->id] = actor_group;
-    if (actor_group->spawn->getGrouped()) restored.groups.push_back(actor_group);
+    const auto& actor_group = groups[id] = insert(read(record->getActorGroup()));
+    if (actor_group->state->spawn->getGrouped()) restored.groups.push_back(actor_group);
   }
   for (const auto& [id, record] : records.of(Kind::ACTOR)) {
-    Actor& actor = add(read(record->getActor()));
-    if (actor.phase == Phase::DEAD) continue;
-    actor.actor_group = groups.at(record->getActor().getActorGroup());
+    const auto from = record->getActor();
+    const bool lives = from.getState().getPhase() != Phase::DEAD;
+    Actor& actor = insert(read(from, journal_, lives ? groups.at(from.getActorGroup()) : nullptr));
+    if (!lives) continue;
     restored.living.push_back(&actor);
-    restored.positions[actor.id] = read(record->getActor().getAssignment());
+    restored.positions[actor.id] = read(from.getAssignment());
   }
   std::ranges::sort(restored.living, {}, &Actor::order);
   return restored;
 }
 
-void ActorTable::touch(const std::shared_ptr<ActorGroup>& actor_group) {
-  groups_[actor_group->id] = actor_group;
-  journal_.touch(Kind::ACTOR_GROUP, actor_group->id);
+std::shared_ptr<ActorGroup> ActorTable::add_group(ActorGroup::State state) {
+  journal_.touch(Kind::ACTOR_GROUP, state.id);
+  return insert(std::move(state));
+}
+
+std::shared_ptr<ActorGroup> ActorTable::insert(ActorGroup::State state) {
+  const ActorId id = state.id;
+  auto actor_group = std::make_shared<ActorGroup>(ActorGroup{{journal_, id, std::move(state)}});
+  groups_[id] = actor_group;
+  return actor_group;
+}
+
+void ActorTable::erase_if_unused(const ActorGroup& actor_group) {
+  journal_.touch(Kind::ACTOR_GROUP, actor_group.state->id);
 }
 
 Actor& ActorTable::add(Actor actor) {
-  if (actor.phase != Phase::DEAD) names_[actor.name] = actor.id;
+  journal_.touch(Kind::ACTOR, actor.id);
+  return insert(std::move(actor));
+}
+
+Actor& ActorTable::insert(Actor actor) {
+  if (actor.state->phase != Phase::DEAD) names_[actor.name] = actor.id;
   by_driver_[actor.driver].insert(actor.id);
   if (actor.is_leased()) by_lessee_[actor.lessee].insert(actor.id);
   const ActorId id = actor.id;
@@ -85,10 +100,8 @@ Actor& ActorTable::add(Actor actor) {
 
 void ActorTable::retire(Actor& actor) {
   names_.erase(actor.name);
-  // If this is the last reference to the group, the next flush must delete the group's record.
-  if (actor.actor_group.use_count() == 1) touch(actor.actor_group);
-  actor.actor_group.reset();
-  touch(actor);
+  if (actor.state->actor_group.use_count() == 1) erase_if_unused(actor.group());
+  actor.state.modify().actor_group.reset();
 }
 
 void ActorTable::expire(ActorId id) {
@@ -99,7 +112,7 @@ void ActorTable::expire(ActorId id) {
 }
 
 void ActorTable::erase(Actor& actor) {
-  touch(actor);
+  journal_.touch(Kind::ACTOR, actor.id);
   for (const LinkId link : actor.watchers) unlist(by_watcher_, link, actor.id);
   unlist(by_driver_, actor.driver, actor.id);
   unlist(by_lessee_, actor.lessee, actor.id);
@@ -152,7 +165,7 @@ void ActorTable::watch(LinkId link, ActorId id) {
 }
 
 void ActorTable::publish(const Actor& actor) {
-  touch(actor);
+  journal_.touch(Kind::ACTOR, actor.id);
   for (const LinkId link : actor.watchers) {
     journal_.send(link,
                   [&](wire::Builder message) { head::write(message.initActorState(), actor); });

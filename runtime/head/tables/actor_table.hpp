@@ -23,13 +23,12 @@ class ActorTable {
   };
   Restored restore(const Records& records);
 
-  /// Marks the actor's journal record as dirty. Every change that must survive a head restart needs
-  /// a `touch` or a `publish`.
-  void touch(const Actor& actor) { journal_.touch(Kind::ACTOR, actor.id); }
-  /// Marks the group's journal record as dirty. The record is kept while a `shared_ptr` to the
-  /// group exists.
-  void touch(const std::shared_ptr<ActorGroup>& actor_group);
+  /// Adds and journals a new group. Its record is kept while a `shared_ptr` to the group exists.
+  std::shared_ptr<ActorGroup> add_group(ActorGroup::State state);
+  /// Has the next flush delete the group's record, if no `shared_ptr` to the group is left by then.
+  void erase_if_unused(const ActorGroup& actor_group);
 
+  /// Adds and journals a new actor.
   Actor& add(Actor actor);
   /// Frees a dead actor's name. Its record stays for later queries.
   void retire(Actor& actor);
@@ -50,13 +49,15 @@ class ActorTable {
 
   /// Sends the actor's state on `link`, and subscribes the link to its changes.
   void watch(LinkId link, ActorId id);
-  /// Journals the actor's state and sends it to its watchers.
+  /// Sends the actor's state to its watchers, and journals it, including `waits_for`.
   void publish(const Actor& actor);
   void on_closed(LinkId link);
   /// Returns all actors, sorted by name.
   [[nodiscard]] std::vector<const Actor*> all() const;
 
  private:
+  Actor& insert(Actor actor);
+  std::shared_ptr<ActorGroup> insert(ActorGroup::State state);
   bool describe_actor(std::uint64_t id, wire::Record::Builder record);
   bool describe_actor_group(std::uint64_t id, wire::Record::Builder record);
 

@@ -19,7 +19,7 @@ class EventLog {
   }
   /// Logs an event about `actor` and sends it to the actor's driver.
   void announce(const Actor& actor, const char* kind, const std::string& text) {
-    const Drivers::Event event{kind, actor.name, actor.node, text};
+    const Drivers::Event event{kind, actor.name, actor.state->node, text};
     log(event);
     drivers_.tell(actor.driver, event);
   }

@@ -38,10 +38,10 @@ class GpuMeter {
   /// Adds the GPU-seconds of the actor's current process to `sums`. Returns false if it has no
   /// process or no GPU. Unnamed actors are counted under their class name.
   bool add(Seconds& sums, const Actor& actor) const {
-    const double gpus = actor.request.resources.gpus;
-    if (!actor.has_process || gpus == 0) return false;
-    sums[actor.spawn().getName().size() > 0 ? actor.actor_group->name : actor.type] +=
-        gpus * in_seconds(journal_.now() - actor.launched);
+    const double gpus = actor.state->request.resources.gpus;
+    if (!actor.state->has_process || gpus == 0) return false;
+    sums[actor.spawn().getName().size() > 0 ? actor.group().state->name : actor.type] +=
+        gpus * in_seconds(journal_.now() - actor.state->launched);
     return true;
   }
 

@@ -1,0 +1,40 @@
+// A wrapper for journaled state, which cannot be changed without marking its record as dirty (S4).
+#pragma once
+
+#include "runtime/head/journal/journal.hpp"
+
+namespace rlrun::head {
+
+/// The mutable part of one journal record of the kind `State::kKind`. It is read through `->` and
+/// `*`, which give only const access.
+template <class State>
+class Journaled {
+ public:
+  /// Construction does not mark the record, since `state` may have been read from the journal.
+  template <class Id>
+  Journaled(Journal& journal, Id id, State state)
+      : journal_(journal), id_(raw(id)), state_(std::move(state)) {}
+  Journaled(Journaled&&) = default;
+
+  const State& operator*() const { return state_; }
+  const State* operator->() const { return &state_; }
+
+  /// Marks the record as dirty, and returns the state for writing. The mark covers only this turn
+  /// of the service, so the reference must not be kept beyond it.
+  [[nodiscard]] State& modify() {
+    journal_.touch(State::kKind, id_);
+    return state_;
+  }
+  /// Sets a field to a value that was derived from the journal, and so does not mark the record.
+  template <class Field>
+  void restore(Field State::* field, Field value) {
+    state_.*field = std::move(value);
+  }
+
+ private:
+  Journal& journal_;
+  std::uint64_t id_;
+  State state_;
+};
+
+}  // namespace rlrun::head
