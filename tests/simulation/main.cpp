@@ -15,7 +15,9 @@ int main(int argc, char** argv) {
   CLI::App app("Runs rlrun's services in memory, under faults that a seed picks.");
   app.add_option("--seed", settings.seed, "The first seed");
   app.add_option("--count", count, "How many seeds to run");
-  app.add_option("--nodes", nodes, "Run one large cluster instead, with 20 actors a node");
+  // Each node has one spare CPU, so fewer nodes could not take the actors of one that crashes.
+  app.add_option("--nodes", nodes, "Run one large cluster instead, with 20 actors a node")
+      ->check(CLI::Range(21, 100'000));
   app.add_option("--plant", bug, "A bug that the checks must catch")->check(CLI::IsMember(bugs));
   app.add_flag("--trace", settings.traced, "Print every message and fault");
   CLI11_PARSE(app, argc, argv);
