@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/os/files.hpp"
 #include "rl/model/llama_files.hpp"
 

@@ -7,7 +7,7 @@ namespace rlrun::test {
 namespace {
 
 TEST(Copies, ReadersThatComeTogetherFormAChain) {
-  head::Copies copies;
+  head::ObjectLocations copies;
   copies.add(NodeId{1});
   for (const int reader : {2, 3, 4, 5}) {
     EXPECT_EQ(copies.choose_source(NodeId(reader), {}), NodeId(reader - 1));
