@@ -49,9 +49,6 @@ def probe_tcp(address):
     host, port = address.rsplit(":", 1)
     if host in ("*", "0.0.0.0", "[::]"):
         return "EVERYWHERE"
-    with socket.create_connection((host, int(port)), 1) as link, contextlib.suppress(OSError):
-        if link.recv(1) == b"\xff":
-            return "OPEN-ZEROMQ"
     try:
         statuses = {
             status_of(host, int(port), method, route)
@@ -61,6 +58,9 @@ def probe_tcp(address):
         return "refuses" if 401 in statuses and statuses <= {401, 404} else f"OPEN{statuses}"
     except (OSError, http.client.HTTPException):
         pass
+    with socket.create_connection((host, int(port)), 1) as link, contextlib.suppress(OSError):
+        if link.recv(1) == b"\xff":
+            return "OPEN-ZEROMQ"
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
     try:
@@ -68,12 +68,16 @@ def probe_tcp(address):
     except OSError as error:
         if "ALERT" in str(error):
             return "refuses"
+    socket.create_connection((host, int(port)), 5).close()  # It raises if the listener has gone.
     return "loopback" if host == "127.0.0.1" else "OPEN"
 
 
 def judge(kind, address, process):
     probe = {"u_str": probe_unix, "tcp": probe_tcp}.get(kind, lambda _: "UNKNOWN")
-    return f"{probe(address)} {process} {address}"
+    try:
+        return f"{probe(address)} {process} {address}"
+    except (ConnectionRefusedError, ConnectionResetError):
+        return ""  # It has closed meanwhile, as the child of llama-server does at each step.
 
 
 found = list(listeners())

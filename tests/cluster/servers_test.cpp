@@ -31,13 +31,18 @@ class Servers : public Bed {
     return in_time([&] { return run_.figures("sampler_gap").size() >= seen + 2; });
   }
 
-  /// The verdicts of probe_listeners.py on both nodes, while a job trains with these settings.
+  /// Starts a job that trains with these settings, and returns `listeners()`.
   [[nodiscard]] Words listeners_with(const Words& settings) const {
     const std::string job =
         submit("exec rlrun --symmetric -- " +
                    shell_line(kTrain + kShortRun + set(settings + Words{"max_steps=100000"})),
                "--nodes=2");
     EXPECT_TRUE(makes_two_steps()) << output_of_job(job);
+    return listeners();
+  }
+
+  /// Returns the verdicts of probe_listeners.py on both nodes.
+  [[nodiscard]] Words listeners() const {
     Words lines;
     for (const std::string& node : nodes_) {
       const Outcome probed = on(node, {"python3", SOURCE_DIR "/tests/cluster/probe_listeners.py"});
@@ -75,10 +80,15 @@ TEST_F(Servers, A2_WithTheBuiltInEngineEverySocketRefusesAClientWithoutTheKey) {
 }
 
 TEST_F(Servers, A2_WithLlamaServerEverySocketRefusesAClientWithoutTheKey) {
-  EXPECT_THAT(listeners_with({"inference.backend=llama-server",
-                              "inference.command=" + in_cache("llama/bin/llama-server")}),
-              AllOf(Each(StartsWith("refuses")),
-                    testing::Contains(HasSubstr(" llama-server ")).Times(testing::Ge(1))));
+  Words verdicts = listeners_with({"inference.backend=llama-server",
+                                   "inference.command=" + in_cache("llama/bin/llama-server")});
+  // The router's child lives for one step, so a probe may miss it.
+  const auto has_child = testing::Contains(HasSubstr(" llama-server 127.0.0.1:"));
+  for (int round = 0; round < 20 && !testing::Value(verdicts, has_child); ++round) {
+    verdicts = verdicts + listeners();
+  }
+  EXPECT_THAT(verdicts, AllOf(Each(StartsWith("refuses")), has_child,
+                              testing::Contains(HasSubstr(" llama-server 10.77."))));
 }
 
 TEST_F(Servers, A2_WithVllmOnlyGlooTakesNoKeyAndItIsOnLoopback) {
