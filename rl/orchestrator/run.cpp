@@ -13,7 +13,8 @@
 #include "rl/data/prompts.hpp"
 #include "rl/gpu/gpu.hpp"
 #include "rl/orchestrator/collector.hpp"
-#include "rl/orchestrator/evaluation.hpp"
+#include "rl/orchestrator/evaluator.hpp"
+#include "rl/orchestrator/trainer_group.hpp"
 #include "rl/rewards/rewards.hpp"
 #include "rl/rollout/engine.hpp"
 #include "rl/search/trial.hpp"
@@ -27,8 +28,6 @@ namespace {
 /// The most rollbacks without getting past the furthest step so far. Restart budgets do not bound
 /// them: a supervisor's refills each hour, and lost objects and overdue calls have none.
 constexpr int kMaxRollbacksInVain = 10;
-/// A trainer may have to wait for a node, and to load LibTorch, however short its calls are.
-constexpr std::chrono::minutes kLeastStartTime{10};
 constexpr std::size_t kMaxOrders = 65536;
 
 PromptSets prompts_for(Dataset data, const Config& config) {
@@ -44,48 +43,6 @@ class Run::State {
       : session(given),
         settings(std::move(resolved)),
         data(prompts_for(std::move(dataset), config)) {}
-
-  /// Loads `state` into the trainers. They get new inboxes, so that no message of an earlier
-  /// attempt reaches them.
-  void load(const Group<Trainer>& trainers, const TrainerState& state) {
-    for (const auto& inbox : std::exchange(post, {})) {
-      try {
-        inbox.close();
-        while (inbox.receive()) continue;
-      } catch (const ObjectLost&) {
-        continue;  // The inbox was lost with this node's daemon.
-      }
-    }
-    const std::size_t ranks = trainers.size();
-    while (ranks > 1 && post.size() < ranks) {
-      // A rank is at most one exchange ahead of another.
-      post.push_back(channel<std::pair<int, Ref<Buffer>>>({"the other trainers", 2 * ranks}));
-    }
-    get(trainers.call_all<&Trainer::load>(state, post));
-  }
-
-  /// Waits for the trainers to start. Returns false if a stop request comes first and there is a
-  /// checkpoint to stop at.
-  bool await_trainers(const Group<Trainer>& trainers) {
-    while (!places.is_ready_within(std::chrono::milliseconds(200))) {
-      if (checkpoint_manager.last_step() && session.stop_requested()) return false;
-    }
-    const std::vector<Ref<void>> started = trainers.call_all<&Trainer::ping>();
-    std::optional<StopWatcher> watcher;
-    if (checkpoint_manager.last_step()) {
-      watcher.emplace(session, [&] { std::ranges::for_each(started, &Ref<void>::cancel); });
-    }
-    try {
-      get(started,
-          std::max<Duration>(from_seconds(config.roles.trainer.deadline), kLeastStartTime));
-      return true;
-    } catch (const Cancelled&) {
-      return false;
-    } catch (const Timeout& error) {
-      throw Error(fmt::format("the trainers have not started within roles.trainer.deadline: {}",
-                              error.what()));
-    }
-  }
 
   /// Rolls the data position and metrics.jsonl back to the last intact checkpoint, and returns that
   /// checkpoint.
@@ -126,34 +83,13 @@ class Run::State {
     return step == saved_step ? 0 : 1;
   }
 
-  /// Adds the evaluation's metrics to the step. If `may_be_stopped`, a stop request cancels the
-  /// evaluation.
-  void evaluate_held_out(const Group<Trainer>& trainers, bool may_be_stopped) {
-    if (data.overlap > 0) record.metrics["eval_overlap"] = static_cast<double>(data.overlap);
-    if (config.trainer.loss != Loss::supervised) {
-      try {
-        const Evaluation evaluation{config, *folder, judge, may_be_stopped ? &session : nullptr};
-        record.metrics.merge(evaluation.run(data.held_out, trainers));
-      } catch (const Cancelled&) {
-        if (!session.stop_requested()) throw;
-        folder->announce("drop", "the stop leaves this step without its evaluation");
-      }
-      return;
-    }
-    if (held_out_examples.groups.empty()) {
-      held_out_examples = examples.batch_of(data.held_out, held_out_figures, "eval_");
-    }
-    record.metrics.insert(held_out_figures.begin(), held_out_figures.end());
-    record.metrics["eval_loss"] = get(trainers.call_all<&Trainer::loss>(held_out_examples)).front();
-  }
-
   /// Evaluates, records and checkpoints the step `done`. Everything that a trainer's failure can
   /// interrupt comes before the line in metrics.jsonl is written.
   void complete_step(const Group<Trainer>& trainers, long done) {
     const bool last = done == config.max_steps;
     const bool is_judged = trial && (last || trial->has_rung_at(done));
     if ((last || is_judged || done % config.eval_interval == 0) && !data.held_out.empty()) {
-      evaluate_held_out(trainers, !last && !is_judged);
+      record.metrics.merge(evaluator.evaluate(trainers, !last && !is_judged));
       record.end_phase("eval");
     }
     is_culled = is_judged && !trial->goes_on(done, last, record.metrics);
@@ -203,13 +139,11 @@ class Run::State {
   CheckpointManager checkpoint_manager{*folder, settings, data};
   Publisher publisher{config, folder->path() / "weights"};
   Progress progress{config.max_steps, config.trainer.loss == Loss::supervised};
-  detail::ProcessGroupPost post;
-  Judge judge;
   std::optional<Trial> trial = Trial::of_this_process();
   RolePlacement places{config, trial.has_value()};
   Examples examples{config};
-  Batch held_out_examples;
-  Metrics held_out_figures;
+  TrainerGroup trainer_group{config.roles.trainer, session, places};
+  Evaluator evaluator{config, session, *folder, data, examples};
   StepRecord record;
   /// `step` and `saved_step` are atomic because the thread of `stop_deadline` reads them.
   std::atomic<long> step = checkpoint_manager.last_step().value_or(0);
@@ -275,7 +209,7 @@ std::pair<int, Options> Run::terms_of(const std::string& role) const {
 }
 
 void Run::evaluate_with(std::function<Ref<std::vector<double>>(const Samples&)> score) {
-  state_->judge = std::move(score);
+  state_->evaluator.set_judge(std::move(score));
 }
 
 void Run::until_finished(const Group<Trainer>& trainers,
@@ -290,14 +224,16 @@ void Run::until_finished(const Group<Trainer>& trainers,
   };
   while (!finished()) {
     try {
-      if (!run.await_trainers(trainers)) {
+      // Without a checkpoint there is nothing to stop at.
+      const bool has_checkpoint = run.checkpoint_manager.last_step().has_value();
+      if (!run.trainer_group.await_start(trainers, has_checkpoint)) {
         run.go_back();
         return run.finish();
       }
       // Pin them, or a trainer killed between two calls would restart without its state, unnoticed.
-      const Group<Trainer> learners = trainers.pinned();
-      restore(learners);
-      while (!finished()) train(learners);
+      const Group<Trainer> ranks = trainers.pinned();
+      restore(ranks);
+      while (!finished()) train(ranks);
     } catch (const Restarted& error) {
       count_rollback(error);  // The optimizer died with the trainers.
     } catch (const Overdue& error) {
@@ -319,7 +255,7 @@ void Run::restore(const Group<Trainer>& trainers) {
   if (!run.stop_deadline) run.stop_deadline.emplace([&run] { return run.give_up_stopping(); });
   run.stop_deadline->set_writing(false);
 
-  run.load(trainers, checkpoint ? checkpoint->state : TrainerState{});
+  run.trainer_group.load(trainers, checkpoint ? checkpoint->state : TrainerState{});
   run.record.end_phase("restore");
   if (!checkpoint) run.complete_step(trainers, 0);
 }

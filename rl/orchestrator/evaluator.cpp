@@ -1,4 +1,4 @@
-#include "rl/orchestrator/evaluation.hpp"
+#include "rl/orchestrator/evaluator.hpp"
 
 #include <rlrun/rl/reward.hpp>
 
@@ -39,7 +39,33 @@ std::variant<double, std::string> await_reward(const Rewards& rewards, const Con
 
 }  // namespace
 
-Metrics Evaluation::run(const std::vector<Prompt>& prompts, const Group<Trainer>& trainers) const {
+Metrics Evaluator::evaluate(const Group<Trainer>& trainers, bool may_be_stopped) {
+  Metrics metrics;
+  if (data_.overlap > 0) metrics["eval_overlap"] = static_cast<double>(data_.overlap);
+  if (config_.trainer.loss == Loss::supervised) {
+    metrics.merge(supervised_loss(trainers));
+    return metrics;
+  }
+  try {
+    metrics.merge(score(trainers, may_be_stopped));
+  } catch (const Cancelled&) {
+    if (!session_.stop_requested()) throw;
+    folder_.announce("drop", "the stop leaves this step without its evaluation");
+  }
+  return metrics;
+}
+
+Metrics Evaluator::supervised_loss(const Group<Trainer>& trainers) {
+  if (encoded_.groups.empty()) {
+    encoded_ = examples_.batch_of(data_.held_out, encoding_metrics_, "eval_");
+  }
+  Metrics metrics = encoding_metrics_;
+  metrics["eval_loss"] = get(trainers.call_all<&Trainer::loss>(encoded_)).front();
+  return metrics;
+}
+
+Metrics Evaluator::score(const Group<Trainer>& trainers, bool may_be_stopped) const {
+  const std::vector<Prompt>& prompts = data_.held_out;
   std::vector<std::vector<Prompt>> shares(trainers.size());
   for (std::size_t index = 0; index < prompts.size(); ++index) {
     shares[index * shares.size() / prompts.size()].push_back(prompts[index]);
@@ -53,21 +79,21 @@ Metrics Evaluation::run(const std::vector<Prompt>& prompts, const Group<Trainer>
       truncated += answer.truncated ? 1 : 0;
       if (answer.policy_tokens() == 0) {
         faults.push_back(
-            fmt::format("the prompt alone fills the {} tokens of seq_len", config.max_length()));
+            fmt::format("the prompt alone fills the {} tokens of seq_len", config_.max_length()));
       } else {
-        scores.push_back(judge ? judge({prompt, {answer}})
-                               : put(std::vector{ExactMatch::score(prompt, answer)}));
+        scores.push_back(judge_ ? judge_({prompt, {answer}})
+                                : put(std::vector{ExactMatch::score(prompt, answer)}));
       }
     }
   }
   std::optional<StopWatcher> watcher;
-  if (session != nullptr) {
-    watcher.emplace(*session, [&] { std::ranges::for_each(scores, &Rewards::cancel); }, kStopGrace);
+  if (may_be_stopped) {
+    watcher.emplace(session_, [&] { std::ranges::for_each(scores, &Rewards::cancel); }, kStopGrace);
   }
   double sum = 0;
   double lowest = 0;
-  for (const Rewards& score : scores) {
-    const auto outcome = await_reward(score, config);
+  for (const Rewards& rewards : scores) {
+    const auto outcome = await_reward(rewards, config_);
     if (const double* reward = std::get_if<double>(&outcome)) {
       sum += *reward;
       lowest = std::min(lowest, *reward);
@@ -76,10 +102,10 @@ Metrics Evaluation::run(const std::vector<Prompt>& prompts, const Group<Trainer>
     }
   }
   if (!faults.empty()) {
-    folder.announce(
+    folder_.announce(
         "drop", fmt::format("{} of the {} held-out prompts fail, and count as {:g}; the first: {}",
                             faults.size(), prompts.size(), lowest,
-                            with_verifiers_exception(faults.front(), config)));
+                            with_verifiers_exception(faults.front(), config_)));
   }
   const auto count = static_cast<double>(prompts.size());
   const auto failed = static_cast<double>(faults.size());

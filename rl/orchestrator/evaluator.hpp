@@ -1,0 +1,49 @@
+#pragma once
+
+#include <rlrun/group.hpp>
+#include <rlrun/rl/trainer.hpp>
+#include <rlrun/session.hpp>
+
+#include <functional>
+
+#include "rl/data/examples.hpp"
+#include "rl/data/prompts.hpp"
+#include "rl/tracking/run_folder.hpp"
+
+namespace rlrun::rl {
+
+using Judge = std::function<Ref<std::vector<double>>(const Samples&)>;
+
+/// The evaluation of a run on its held-out prompts: the reward of the trainers' greedy completions,
+/// or in a supervised run their loss.
+class Evaluator {
+ public:
+  /// All arguments must outlive it. Prompts that fail go into the event log of `folder`.
+  Evaluator(const Config& config, const Session& session, const RunFolder& folder,
+            const PromptSets& data, Examples& examples)
+      : config_(config), session_(session), folder_(folder), data_(data), examples_(examples) {}
+
+  /// Makes `judge` score the completions, instead of `ExactMatch`.
+  void set_judge(Judge judge) { judge_ = std::move(judge); }
+
+  /// Returns the evaluation's metrics. If `may_be_stopped`, a stop request cancels it, and leaves
+  /// out the rewards' metrics.
+  [[nodiscard]] Metrics evaluate(const Group<Trainer>& trainers, bool may_be_stopped);
+
+ private:
+  /// Returns the metrics of the rewards. A prompt that cannot be completed or scored counts as 0,
+  /// or as the lowest reward of the others if that is less (R9).
+  [[nodiscard]] Metrics score(const Group<Trainer>& trainers, bool may_be_stopped) const;
+  [[nodiscard]] Metrics supervised_loss(const Group<Trainer>& trainers);
+
+  const Config& config_;
+  const Session& session_;
+  const RunFolder& folder_;
+  const PromptSets& data_;
+  Examples& examples_;
+  Judge judge_;
+  Batch encoded_;  ///< A supervised run's held-out rows, which are tokenized only once.
+  Metrics encoding_metrics_;
+};
+
+}  // namespace rlrun::rl
