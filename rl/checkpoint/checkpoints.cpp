@@ -7,6 +7,7 @@
 
 #include "base/os/files.hpp"
 #include "base/text.hpp"
+#include "rl/checkpoint/retention.hpp"
 #include "rl/model/llama_files.hpp"
 
 namespace rlrun::rl {
@@ -14,7 +15,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kManifestFile = "manifest.json";
 constexpr std::string_view kStepPrefix = "step_";
 
 /// The raw arrays that a checkpoint has in addition to model.safetensors.
@@ -150,15 +150,11 @@ void Checkpoints::commit(const Manifest& manifest, const Config& config) const {
   replace_file(path_of(manifest.step) / kManifestFile, manifest_text(manifest));
   sync_folder(path_of(manifest.step));
   sync_folder(folder_);
-  for (std::int64_t keep = config.ckpt.keep; const long step : steps()) {
-    if (step > manifest.step) continue;
-    if (fs::exists(path_of(step) / kManifestFile) && keep-- > 0) continue;
-    // Files that cannot be removed now, as on NFS while they are open, are retried at the next
-    // commit.
-    std::error_code error;
-    fs::remove(path_of(step) / kManifestFile, error);
-    if (!error) remove_files(path_of(step), files_of_checkpoint(config));
+  std::vector<fs::path> folders;
+  for (const long step : steps()) {
+    if (step <= manifest.step) folders.push_back(path_of(step));
   }
+  delete_old_checkpoints(folders, config.ckpt.keep, files_of_checkpoint(config));
 }
 
 }  // namespace rlrun::rl

@@ -7,6 +7,8 @@
 
 namespace rlrun::rl {
 
+inline constexpr const char* kManifestFile = "manifest.json";
+
 inline constexpr int kCheckpointFormat = 1;
 
 /// The record that commits a checkpoint: its progress, its files' checksums, and the settings and

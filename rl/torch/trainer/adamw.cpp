@@ -4,25 +4,9 @@
 
 #include <cmath>
 
+#include "rl/torch/trainer/gradient_clipping.hpp"
+
 namespace rlrun::rl {
-
-namespace {
-
-/// Returns how many elements to process at once. Chunks keep temporaries small beside a large
-/// model, and within the cache on a CPU.
-std::int64_t piece_size(const at::Tensor& array) {
-  return std::int64_t{1} << (array.is_cpu() ? 17U : 24U);
-}
-
-}  // namespace
-
-double norm_of(const at::Tensor& gradient) {
-  at::Tensor squares = gradient.new_zeros({}, at::kDouble);
-  for (const at::Tensor& piece : gradient.detach().reshape(-1).split(piece_size(gradient))) {
-    squares.add_(piece.norm().to(at::kDouble).square());
-  }
-  return std::sqrt(squares.item<double>());
-}
 
 AdamW AdamW::starting_at(const at::Tensor& weights) {
   const at::Tensor own = weights.detach().clone();
@@ -36,12 +20,12 @@ bool AdamW::descend(const at::Tensor& gradient, double norm, const Update& updat
 
   const c10::NoGradGuard no_gradients;
   ++updates;
-  const double shrink = std::min(1.0, update.max_norm / (norm + 1e-6));
+  const double clipping = clip_coefficient(norm, update.max_norm);
   for (std::int64_t first = 0; first < weights.numel(); first += size) {
     const auto piece = [&](const at::Tensor& all) {
       return all.view(-1).slice(0, first, first + size);
     };
-    const at::Tensor clipped = piece(gradient).mul(shrink);
+    const at::Tensor clipped = piece(gradient).mul(clipping);
     const at::Tensor first_moment = piece(mean).lerp_(clipped, 1 - update.beta1);
     const at::Tensor second_moment = piece(square).lerp_(clipped.square(), 1 - update.beta2);
     const at::Tensor scale =

@@ -1,0 +1,20 @@
+#include "rl/checkpoint/retention.hpp"
+
+#include "base/os/files.hpp"
+#include "rl/checkpoint/manifest.hpp"
+
+namespace rlrun::rl {
+
+void delete_old_checkpoints(const std::vector<std::filesystem::path>& folders, std::int64_t keep,
+                            const std::vector<std::string>& names) {
+  for (const std::filesystem::path& folder : folders) {
+    if (exists(folder / kManifestFile) && keep-- > 0) continue;
+    // Files that cannot be removed now, as on NFS while they are open, are retried at the next
+    // commit.
+    std::error_code error;
+    remove(folder / kManifestFile, error);
+    if (!error) remove_files(folder, names);
+  }
+}
+
+}  // namespace rlrun::rl
