@@ -1,4 +1,4 @@
-"""What rlrun leaves to Hugging Face's own libraries. rl/python/python_process.hpp is its other end."""
+"""What rlrun leaves to the Hugging Face libraries. ../python_process.hpp is its other end."""
 
 
 class Refusal(Exception):
