@@ -88,7 +88,7 @@ class Invocation : Commands {
   int run() {
     const std::vector<std::string>& arguments = line_.arguments;
     if (!arguments.empty() && arguments.front() == "complete") return print_choices();
-    // All after the first `--` is the program's, whatever it looks like.
+    // Everything after the first `--` is the program's command line, even if it looks like a flag.
     const auto dashes = std::ranges::find(arguments, "--");
     if (dashes != arguments.end()) request_.launch.program.assign(dashes + 1, arguments.end());
     std::vector<std::string> reversed(std::make_reverse_iterator(dashes), arguments.rend());

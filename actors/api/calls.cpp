@@ -14,8 +14,8 @@ namespace {
 
 template <class Target>
 constexpr std::size_t kMaxUnansweredBytes = std::size_t{64} << 20U;
-/// Tasks get a higher limit: they wait for no single actor, and a program may queue a million or
-/// two before it lets any run.
+/// Tasks get a higher limit than an actor's calls. They do not queue behind one actor, and a
+/// program may submit one or two million tasks before it lets any of them run.
 template <>
 constexpr std::size_t kMaxUnansweredBytes<caller::TaskPool> = std::size_t{512} << 20U;
 constexpr std::chrono::seconds kBacklogLimit{60};

@@ -30,8 +30,7 @@ class Process : public caller::Client {
   /// dropped as late as in static destructors.
   static Process& start(std::unique_ptr<discovery::HeadClient> head, wire::DriverInfo::Reader info,
                         const Role& role);
-  /// The kind of driver. A client-only one only calls actors, so `rlrun stop`
-  /// leaves it alone.
+  /// The kind of driver. A `client_only` driver just calls actors, so `rlrun stop` leaves it alone.
   enum class Purpose { drive, client_only };
   /// Registers this process with the head as a driver, and then calls `start`.
   static Process& open(const discovery::Contact& cluster, Purpose purpose);
@@ -63,7 +62,7 @@ class Process : public caller::Client {
   /// itself.
   wire::Kept<wire::Message> ask(link::RpcClient& service, const link::RpcClient::Build& build);
 
-  /// Waits until the head knows of every hold made so far.
+  /// Waits until the head has recorded every hold (counted reference to an object) taken so far.
   void await_holds(link::Lock& lock);
   /// If this is a driver whose daemon on node `old` has died, waits for a replacement. Returns true
   /// only if one has come in time, so that the caller should repeat its store request.
@@ -80,8 +79,9 @@ class Process : public caller::Client {
   /// Whether this is a driver on a host that is not a node. It then uses the object store of the
   /// head's node.
   const bool is_remote = daemon().machine != link::machine_id();
-  /// The id under which this process spawns actors, stable across restarts. It stands for the
-  /// actor, or for one caller's task function, and is 0 in a driver.
+  /// The id that the head records as the creator of the actors that this process spawns. It is
+  /// stable across restarts. In an actor it is the actor's id, in a task it is derived from the
+  /// caller and the task's function, and in a driver it is 0.
   std::uint64_t maker = raw(role.actor);
   /// What `rlrun::self()` returns. It changes only between tasks, and when a driver's daemon is
   /// replaced.

@@ -22,9 +22,9 @@ std::uint64_t hash_of(std::string_view text) {
 
 std::string readable(const char* mangled) { return boost::core::demangle(mangled); }
 
-/// A table of callables by id, which is an odd hash of the key. Callables in different namespaces
-/// can share a name, so collisions are resolved by registration order, which is the same in every
-/// process of one executable.
+/// A table of callables by id, which is the key's hash with the lowest bit set. Callables in
+/// different namespaces can share a name, so collisions are resolved by registration order, which
+/// is the same in every process of one executable.
 class Table {
  public:
   void add(std::string_view key, Callable& callable) {
@@ -53,7 +53,7 @@ struct Registry {
   std::deque<Callable> constructors;
   Table constructor_ids;
   /// Guards the lazy building of schemas, whose first use may be on any thread. If they were built
-  /// eagerly, each worker would build all of its program's before `main`.
+  /// eagerly, each worker would build every schema of its program before `main`.
   std::mutex first_use;
 };
 
@@ -99,7 +99,8 @@ bool add_class(const std::type_info& type, const char* name, Invoker save, Invok
 bool add_method(const std::type_info& type, const std::type_info& tag, const char* name,
                 const std::type_info& shape, Invoker invoker, TypeSchema::Of type_schema) {
   Class& owner = registry().classes[type];
-  // A macro in a header runs once for each file that includes it.
+  // Ignore duplicates: an RLRUN_ACTOR or RLRUN_TASK in a header registers its methods again in
+  // every source file that includes the header.
   if (owner.by_tag.contains(tag)) return true;
   const caller::Method method{
       .name = owner.name.empty() ? name : fmt::format("{}::{}", owner.name, name),

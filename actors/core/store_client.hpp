@@ -12,8 +12,8 @@
 
 namespace rlrun::detail {
 
-/// A pin, which keeps an object in one shared-memory segment of the store while it lives. On a host
-/// that is not a node, it maps a local copy instead.
+/// A pin. For as long as the pin exists, its object stays in the same shared-memory segment of the
+/// store. On a host that is not a node, the pin maps a local copy of the object instead.
 class Pin {
  public:
   Pin(refs::HoldPtr hold, std::string path) : hold_(std::move(hold)), path_(std::move(path)) {}

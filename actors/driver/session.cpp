@@ -85,7 +85,7 @@ bool Session::stop_requested() const {
   const StopNotice& notice = StopNotice::inherited();
   notice.raise(StopNotice::Flag::listening);
   const int signal = job_signal();
-  // Slurm may signal this process before its launcher.
+  // Check for SIGUSR1 too: Slurm may signal this process before the launcher has posted the notice.
   if (signal == SIGUSR1 || notice.has(StopNotice::Flag::posted)) {
     notice.raise(StopNotice::Flag::heard);
     detail::has_heard_notice = notice.has(StopNotice::Flag::heard);
@@ -101,7 +101,7 @@ Session init(int argc, char** argv) {
     try {
       detail::run_worker(Fd(static_cast<int>(*spec)));
     } catch (const std::exception& error) {
-      // The rest of main is the driver's, so nothing may be thrown into it.
+      // Exit instead of throwing: the rest of `main` is driver code, which a worker must not run.
       report(error.what());
       _exit(1);
     }

@@ -17,7 +17,7 @@
 namespace rlrun::detail {
 namespace {
 
-/// This path stays the file that the process was started from, even if `make` replaces it.
+/// This path opens the executable that this process started from, even after `make` replaces it.
 constexpr const char* kExecutable = "/proc/self/exe";
 
 void write_libraries(wire::Program::Builder program, const Paths& libraries) {

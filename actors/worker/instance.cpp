@@ -85,8 +85,8 @@ refs::Outcome Instance::run(const Callable& method, const refs::Value& arguments
   } catch (...) {
     const auto stage = call ? call->stage : Invocation::Stage::reading;
     if (stage == Invocation::Stage::running) {
-      // Keep the kind of an `ObjectLost`: the caller can recreate the object, whichever side
-      // noticed the loss.
+      // An `ObjectLost` that the method throws reaches the caller as `ObjectLost`. The caller can
+      // recreate the object, whether it or this worker noticed the loss.
       const bool lost = exception_kind() == Failure::Kind::object_lost;
       return Failure{
           lost ? Failure::Kind::object_lost : Failure::Kind::remote,

@@ -47,7 +47,8 @@ std::string with_variables(std::string word, const Environment& environment) {
 
 [[noreturn]] void end_like(ExitStatus status) {
   if (status.signal != 0) {
-    prctl(PR_SET_DUMPABLE, 0);  // Otherwise this core dump would replace the program's.
+    // Do not dump core, which would overwrite the core file of the service's program.
+    prctl(PR_SET_DUMPABLE, 0);
     std::signal(status.signal, SIG_DFL);
     raise(status.signal);
   }
@@ -133,7 +134,8 @@ void ServiceHost::watch() {
 }
 
 void ServiceHost::end_program() const {
-  // The tree is rooted at the shim, which has adopted the program's orphans as their subreaper.
+  // Start the tree at this worker's parent, `rlrun-shim`. It is a subreaper, so it has adopted the
+  // program's orphans.
   const ProcessTree tree(getppid(), {getppid(), getpid()});
   tree.signal(SIGTERM);
   tree.signal(SIGCONT);

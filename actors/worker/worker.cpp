@@ -25,8 +25,9 @@
 namespace rlrun::detail {
 namespace {
 
-/// After a call this long, the worker reads its links before it starts the next one. The call may
-/// have been waiting for someone who meanwhile cancelled the next.
+/// After a call that took longer than this, the worker reads its incoming messages before it starts
+/// the next call. The long call may have waited for a process that meanwhile cancelled the next
+/// one.
 constexpr std::chrono::microseconds kLongCall{100};
 
 thread_local const worker::Runner* this_runner = nullptr;
@@ -122,7 +123,7 @@ class Worker {
       const TimePoint start = steady_now();
       const auto call = inbox_.take(runner);
       const TimePoint end = call ? handle(lock, runner, *call, thread, start) : start;
-      // The answer must not be lost if the next call kills this process.
+      // Flush the answer now, so that it is not lost if the next call kills this process.
       process_.loop.network().flush();
       if (inbox_.has_call() && end - start > kLongCall) {
         process_.loop.wait(lock, start, [] { return false; });
@@ -149,7 +150,8 @@ class Worker {
     }
   }
 
-  /// Like `must`, for a service: its program first gets SIGTERM and its grace period.
+  /// Runs `step` for a service. If it throws an `Error`, the service's program gets SIGTERM and its
+  /// grace period, and then this incarnation dies with that error as its cause.
   void tend(const Action& step) {
     try {
       step();
@@ -293,7 +295,7 @@ void run_worker(Fd spec_file) {
       {wire::read(start.getName()),
        link::worker_client(ActorId{start.getActor()}, start.getIncarnation()),
        ActorId{start.getActor()}, start.getRank(), start.getIncarnation(), start.getDepth()});
-  // Never destroyed: its threads would not end, even if this one fails.
+  // The worker is never destroyed, even if this thread throws, since its other threads never end.
   auto* worker = new Worker(process, start);
   start.hasService() ? worker->host(start.getService()) : worker->construct(start);
   worker->serve(start.getConcurrency());

@@ -23,7 +23,7 @@ namespace {
 
 constexpr const char* kActorHelp = "A name such as rollout/0, a group's name, or a glob";
 
-/// The parsed flags and arguments of these commands. It lasts as long as the process.
+/// The parsed flags and arguments of the commands in this file. They last as long as the process.
 struct Given {
   bool as_json = false;
   bool in_tmux = false;

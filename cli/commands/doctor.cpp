@@ -18,7 +18,7 @@ using Nodes = std::vector<wire::NodeState::Reader>;
 constexpr std::size_t kMaxPeers = 16;
 constexpr std::size_t kMaxNodesNamed = 4;
 
-/// The doctor's report: each finding, and the nodes that made it.
+/// The output of `rlrun doctor`: each finding, with the nodes that reported it.
 class Report {
  public:
   void add(const std::string& node, const std::string& topic, Level level,

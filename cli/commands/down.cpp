@@ -33,7 +33,7 @@ bool still_answers(const discovery::Contact& contact) {
 std::string end_cluster(const discovery::Contact& contact) {
   discovery::HeadClient head(contact);
   const auto cluster = head.cluster();
-  // The launcher ends last, when all else is gone.
+  // Watch the launcher if it is on this host: it exits only when the rest of the cluster is gone.
   const bool is_here = wire::read(cluster->getHead().getMachine()) == link::machine_id();
   const Fd launcher = is_here ? watch_process(cluster->getLauncherPid()) : Fd();
   try {
@@ -55,7 +55,8 @@ std::string end_cluster(const discovery::Contact& contact) {
 }
 
 /// Returns the name of the only cloud cluster, or nullopt if there is none. Throws if any other
-/// cluster exists too. Abandoned clusters count, so that a bare `down` never takes the wrong one.
+/// cluster exists too. A cloud cluster counts even if only its state file is left, so that
+/// `rlrun down` without a name never ends the wrong cluster.
 std::optional<std::string> only_cloud() {
   const std::vector<std::string> clouds = cloud::clusters_with_state();
   if (clouds.empty()) return std::nullopt;
@@ -86,7 +87,7 @@ void take_down(std::optional<std::string> cluster, const std::filesystem::path& 
     // A cloud cluster's VMs must be deleted even if its head is unreachable.
     if (!cloud && !was_reminded) throw;
   }
-  // A launcher that has torn its VMs down has removed the cloud state.
+  // Skip the teardown if the state file has just disappeared: the launcher has deleted the VMs.
   if (cloud && (is_reminded() || !was_reminded)) {
     cloud::teardown(*cloud);
   } else if (const auto cloud_state = cloud::read_cloud_state(*cluster)) {

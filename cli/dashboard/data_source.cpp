@@ -74,7 +74,7 @@ void DataSource::refresh_run(wire::Status::Reader status) {
            }});
       return std::string(wire::view(answer->getFileBytes()));
     });
-    // Long files are read less often.
+    // Wait five times as long as this read took, so that long files are read less often.
     run_due_ = steady_now() +
                std::max<Duration>(5 * (steady_now() - start), std::chrono::milliseconds(500));
     return;

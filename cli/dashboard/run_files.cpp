@@ -50,7 +50,8 @@ json::object read_run(const std::filesystem::path& folder, const ReadPart& read)
   json::object run{{"folder", folder.string()}, {"unread", metrics.unread + events.unread}};
   run["metrics"] = thinned(std::move(metrics.objects));
   run["events"] = std::move(kept);
-  // Only the folder of `rlrun tune` has this file, and it need not have the other two.
+  // Only the folder of `rlrun tune` has search.json, and it may lack metrics.jsonl and
+  // events.jsonl.
   const json::array search = read_json_lines(folder / "search.json", read).objects;
   const std::string& problem = metrics.problem.empty() ? events.problem : metrics.problem;
   if (!search.empty()) {

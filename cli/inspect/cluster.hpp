@@ -43,7 +43,7 @@ class Cluster {
   /// in order. A late answer is replaced with a `timeout` failure.
   [[nodiscard]] std::vector<wire::Kept<wire::Message>> ask_each(
       const std::vector<Question>& questions, Duration limit) const;
-  /// Sends one such request and returns its answer. Throws if that is a failure.
+  /// Sends one request as `ask_each` does, and returns its answer. Throws if that is a failure.
   [[nodiscard]] wire::Kept<wire::Message> ask(const Question& question,
                                               Duration limit = kAnswerLimit) const;
 
@@ -53,8 +53,8 @@ class Cluster {
   std::string name_, spelling_;
 };
 
-/// Returns the client id of the actor's current incarnation. Its inspector checks requests against
-/// this id, and other workers record its calls under it.
+/// Returns the client id of the actor's current incarnation. The actor's inspector checks requests
+/// against this id, and other workers record the calls that the actor makes under this id.
 inline std::uint64_t client_of(wire::ActorState::Reader actor) {
   return raw(link::worker_client(ActorId{actor.getId()}, actor.getIncarnation()));
 }

@@ -11,7 +11,7 @@ logs::Part read_log(const Cluster& cluster, const logs::Query& query) {
                             to.setLast(query.last ? static_cast<std::int64_t>(*query.last) : -1);
                           }};
   auto answer = cluster.ask_each({question}, Cluster::kAnswerLimit).front();
-  // The head may have died with the question, and been restarted.
+  // Retry once: the head may have died before it answered, and been restarted since.
   if (answer->isFailure()) answer = cluster.ask(question);
   const auto part = answer->getLogPart();
   return {std::string(wire::view(part.getLines())), part.getNext(), part.getMore()};

@@ -102,7 +102,8 @@ class Tree {
                     json::serialize(actor.at("incarnation")), note});
   }
 
-  /// By their parent's name or id, as JSON.
+  /// The actors and supervisors under each supervisor or driver. The key is that parent's name or
+  /// id, serialized as JSON.
   std::map<std::string, std::vector<const json::value*>> children_;
 };
 

@@ -40,7 +40,8 @@ class Halt {
          std::this_thread::sleep_for(std::chrono::microseconds(200))) {
       if (steady_now() > limit) throw Error("it sleeps in the kernel, and cannot be stopped");
     }
-    // It may have stopped for a signal of its own, which it must still get.
+    // The thread may have stopped for a signal that was sent to it. Keep the signal to deliver
+    // later.
     if (WIFSTOPPED(status) && status >> 16 == 0) signal_ = WSTOPSIG(status);
   }
   Halt(const Halt&) = delete;

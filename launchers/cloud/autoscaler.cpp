@@ -33,7 +33,7 @@ class Autoscaler {
   }
 
   void run() {
-    // No need to list yet: the launcher has just checked that there are no VMs.
+    // On a first start, do not list the VMs yet: the launcher has just checked that there are none.
     if (!fleet_.is_restart) next_list_ = kNever;
     do {
       try {
@@ -149,7 +149,7 @@ class Autoscaler {
       if (ids.size() < count) next_creation_[pool.name] = deadline_after(kAfterFailure);
     } catch (const std::exception&) {
       last_doubt_ = steady_now();
-      // By then the list shows any VMs that were created despite the error.
+      // Do not retry until the cloud's list can show any VMs that were created despite the error.
       next_creation_[pool.name] = deadline_after(std::max(kAfterFailure, cloud_.timeouts.list_lag));
       throw;
     }
@@ -191,7 +191,8 @@ class Autoscaler {
   TimePoint next_list_{}, next_removal_{};
   /// For each pool, the earliest time to create more VMs.
   std::map<std::string, TimePoint> next_creation_;
-  /// When a VM may last have been made without our learning its id.
+  /// The last time at which a VM with an unknown id may have been created: by a `create` that
+  /// failed, or by a provisioner that was killed.
   TimePoint last_doubt_ =
       fleet_.is_restart ? steady_now() : steady_now() - cloud_.timeouts.list_lag;
 };

@@ -143,7 +143,8 @@ Cloud parse_cloud(const Source& source, const std::string& name) {
   for (const std::string& pool : settings.names_in("pools")) {
     cloud.pools.push_back(read_pool(settings, pool, cloud.provider == Cloud::Provider::aws));
   }
-  // Register a pool's keys, so that even a mistyped only pool gets a "did you mean".
+  // The file may have no pool because of a typo. Read a dummy pool to register a pool's keys, so
+  // that the error for the unknown key can suggest the right one.
   if (cloud.pools.empty()) read_pool(settings, "NAME", true);
   settings.reject_unknown_keys();
   check_complete(cloud, file);

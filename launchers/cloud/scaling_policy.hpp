@@ -1,8 +1,8 @@
 // Decides which VMs to create and to delete. It has no clock and does no I/O.
 //
-// 1. The cloud's list is the record: a VM in it is ours, whoever made it.
-// 2. The list may lag. A new VM that it lacks is not gone, and a deleted one that it has is not
-// back.
+// 1. The cloud's list of VMs is the source of truth: a listed VM is ours, whoever created it.
+// 2. The list may lag. A new VM that is not listed yet does not count as gone, and a deleted VM
+//    that is still listed does not count as existing.
 #pragma once
 
 #include <set>
@@ -60,7 +60,8 @@ class ScalingPolicy {
     std::optional<std::string> verdict{};
   };
 
-  /// Updates the VM's times, and marks it for deletion if it is stopped, lost, late or in no pool.
+  /// Updates the VM's timestamps if it has a live node. Otherwise marks it for deletion if it is
+  /// stopped, is in no known pool, or has exceeded `timeouts.lost` or `timeouts.boot`.
   void judge(Member& member, const Needs& needs, TimePoint now) const;
   void size_pool(const Pool& pool, const Needs& needs, TimePoint now, Moves& moves) const;
 

@@ -13,8 +13,8 @@ struct UnconfirmedVms {
   bool others = true;  ///< Whether there may also be VMs whose ids are unknown.
 };
 
-/// Deletes the cluster's VMs until every unconfirmed VM is accounted for or `timeouts.list_lag` has
-/// passed. Then it removes the state file. If it throws, the state file stays.
+/// Lists and deletes the cluster's VMs repeatedly, until every unconfirmed VM has been listed or
+/// `timeouts.list_lag` has passed. Then it removes the state file. If it throws, the file stays.
 void teardown(const Cloud& cloud, UnconfirmedVms unconfirmed = {});
 
 }  // namespace rlrun::cloud

@@ -15,7 +15,8 @@
 namespace rlrun::launchers {
 namespace {
 
-/// Two are enough: one of them is another host. Each lookup costs seconds if DNS is down.
+/// How many peers to look up a route to. Two are enough, since at most one of them is this host.
+/// Each lookup costs seconds if DNS is down.
 constexpr std::size_t kPeersToTry = 2;
 
 }  // namespace

@@ -1,4 +1,5 @@
-// Chooses which of this host's IP addresses the cluster uses. It is chosen once and passed on.
+// Chooses which of this host's IP addresses the cluster uses. The launcher chooses once, and passes
+// the address to the processes that it starts.
 #pragma once
 
 #include <optional>

@@ -27,8 +27,9 @@ std::string interface_of(const std::string& host) {
   return std::ranges::find(interfaces, default_address(), &link::Interface::address)->name;
 }
 
-/// The node reaper: runs `daemon` in a child, and returns its status once all its descendants are
-/// gone. The launcher cannot do this itself: it could not tell them from the program's descendants.
+/// The node reaper: runs `daemon` in a child, and returns the daemon's status once all the daemon's
+/// descendants are gone. The launcher cannot do this itself, since it could not tell the daemon's
+/// descendants from those of the user's program.
 int guard(int lifeline, const std::function<int()>& daemon) {
   adopt_orphans();
   const ExitStatus status = Child::fork("rlrun-node", {lifeline}, daemon).wait();
@@ -95,7 +96,7 @@ std::optional<ExitStatus> DaemonProcess::tend(bool may_restart) {
   ++node_.attempt;
   over_ = over_ || !daemon_.restart();
   if (over_) return status;
-  // A daemon that was cut off has already reported that.
+  // A daemon that was cut off from the head has already printed its own message.
   if (!ended(node::Ending::cut_off)) report(describe(status) + "; starting another");
   return std::nullopt;
 }

@@ -38,7 +38,7 @@ HeadNode::Published::Published(discovery::Record record, const Address& address)
   id = ClusterId{random_number() | 1U};
   head = address;
   hostname = host_name();
-  // Create the token first: whoever finds the record must find the token too.
+  // Create the user's access token first: a process that finds the discovery record needs it too.
   discovery::user_token();
   discovery::publish(*this);
   discovery::remove_old_logs();
@@ -140,7 +140,7 @@ void HeadNode::report_summary() {
   try {
     answer = ask([](wire::Builder message) { message.setGetSummary(); }, kAnswerLimit);
   } catch (const std::exception&) {
-    return;  // Neither a late signal nor a late death may replace the program's status.
+    return;  // Skip the summary: a failure this late must not replace the program's exit status.
   }
   if (!answer || answer->getSummary().getFirstCause().size() == 0) return;
   const auto summary = answer->getSummary();

@@ -64,7 +64,8 @@ class HeadNode {
   HeadProcess head_;
   DaemonProcess daemon_;
   std::optional<ProvisionerProcess> fleet_;
-  /// Set by `await_nodes`. A head or daemon that dies earlier is not worth restarting.
+  /// Whether `await_nodes` has marked the cluster as up. A head or daemon that dies before then is
+  /// not worth restarting.
   bool is_up_ = false;
 };
 

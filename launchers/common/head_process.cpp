@@ -18,7 +18,7 @@ HeadProcess::HeadProcess(Subreaper& parent, head::ClusterSpec cluster,
               cluster_.last_vouched = [&pulse] { return pulse.last_vouched(); };
               head::run_head(cluster_, credentials_, std::move(listeners_),
                              journal_.path() / "journal.db", lifeline, [&] {
-                               // Clean up here: the launcher may be dead.
+                               // The head cleans up, since the launcher may be dead.
                                journal_.remove();
                                on_ending();
                              });

@@ -14,7 +14,7 @@ namespace rlrun::launchers {
 /// The launcher keeps the listening sockets open, so clients that connect meanwhile wait.
 class HeadProcess {
  public:
-  /// `on_ending` runs in the head's process.
+  /// `on_ending` runs when the cluster ends, in the head's process and not in the launcher's.
   HeadProcess(Subreaper& parent, head::ClusterSpec cluster, link::Credentials credentials,
               link::Listeners listeners, const HeadPulse& pulse, Action on_ending);
 

@@ -43,7 +43,8 @@ struct Launch {
 
   // Set by a launcher for this node, and not by flags.
   std::string pool{};
-  /// Whether this node only launches the others, and takes only requests that name it.
+  /// Whether this node only launches the others. The scheduler then uses it only for work that asks
+  /// for it by node id or by its `hostname` label.
   bool only_by_name = false;
 };
 

@@ -5,8 +5,8 @@
 
 namespace rlrun::launchers {
 
-/// The grace period of a program whose cluster is gone. It gets one to exit by itself, and another
-/// after SIGTERM.
+/// The grace period of a program whose cluster is gone. The program gets this long to exit by
+/// itself, and this long again after SIGTERM.
 inline constexpr std::chrono::seconds kProgramGrace{2};
 
 class ProgramWatchdog {

@@ -13,7 +13,8 @@ bool Fleet::goes_on_after(Duration limit) const {
 ProvisionerProcess::ProvisionerProcess(Subreaper& parent, discovery::Contact head, Body body)
     : process_(parent, "rlrun-provision", {cause_.get()},
                [this, head = std::move(head), body = std::move(body)](int lifeline) {
-                 // The terminal may close when the launcher dies.
+                 // The terminal may close when the launcher dies. A write to it must not kill the
+                 // provisioner.
                  std::signal(SIGPIPE, SIG_IGN);
                  try {
                    Subreaper own;

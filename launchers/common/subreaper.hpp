@@ -46,7 +46,8 @@ class Subreaper {
  private:
   void reap();
 
-  /// Children of the shell that this process replaced, such as its `tee`. They are not ours to end.
+  /// The children that this process inherited from a shell through `exec`, such as a `tee` of its
+  /// output. They must not be ended.
   std::set<pid_t> inherited_ = list_children();
   SignalQueue signals_;
   std::list<Child> children_;

@@ -15,7 +15,7 @@
 namespace rlrun::jobgroup {
 namespace {
 
-/// A task's restarts are counted over the whole job.
+/// The window of a task's restart budget. It outlasts any job, so that every restart counts.
 constexpr std::chrono::years kWholeJob{10};
 
 std::string own_address() { return self().node.address; }
@@ -80,7 +80,8 @@ if [ "$RLRUN_INCARNATION" != 0 ]; then
   std::vector<std::string> own_nodes;
   for (const Task& peer : job.tasks) {
     for (int index = 0; index < peer.nodes; ++index) {
-      // Wait only for this task's ranks: another task may have finished, and never resolve.
+      // Wait only for the addresses of this task's own ranks. Another task may have finished, and
+      // then its name never resolves.
       script += fmt::format("  refresh {} {}.{}/{} {}\n", peer_variable(peer, index), peer.name,
                             job.name, index, &peer == &task ? 600 : 0);
       if (&peer == &task) own_nodes.push_back("$" + peer_variable(peer, index));
@@ -149,7 +150,8 @@ void run_job(const Job& job) {
   }
   places.clear();
 
-  // Watch every task: a primary would wait for ever for a server that has failed permanently.
+  // Watch the non-primary tasks too. Otherwise a primary task could wait for ever for a server that
+  // has failed permanently.
   while (!primaries.empty()) {
     const Waited<void> waited = wait(pending, 1);
     get(waited.ready);

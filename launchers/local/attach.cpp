@@ -62,8 +62,8 @@ bool has_unstarted_detached_actor(discovery::HeadClient& head) {
   return false;
 }
 
-/// Tells the head that the program has ended, since it would wait for a killed driver to reconnect.
-/// Then waits for detached actors that still need this host's libraries.
+/// Tells the head that the program has ended; otherwise the head would wait for a killed driver to
+/// reconnect. Then waits for detached actors that still need this host's libraries.
 void take_leave(Subreaper& parent, const discovery::Contact& contact,
                 const discovery::Attachment& attachment) {
   try {

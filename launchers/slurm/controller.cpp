@@ -24,7 +24,7 @@ std::string ask_controller(const std::vector<std::string>& arguments) {
 }
 
 /// Parses one line of `scontrol show`. The first occurrence of a key wins, since user-supplied text
-/// comes last. The exception is the job's name, which is cut out first.
+/// comes last. The job's name is user-supplied but comes early, so it is cut out before parsing.
 Fields fields_of(std::string line) {
   if (const std::size_t name = line.find(" JobName="); name != std::string::npos) {
     line.erase(name, line.find(" UserId=", name) - name);

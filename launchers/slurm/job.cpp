@@ -8,9 +8,9 @@
 namespace rlrun::slurm {
 namespace {
 
-/// Step ids from here on are for processes that are not tasks of `srun`, such as the shell of
-/// `salloc`. From 26.05 on, Slurm writes them as negative numbers, and gives a batch script one
-/// too.
+/// Step ids at or above this value are for processes that are not tasks of `srun`, such as the
+/// shell of `salloc`. Slurm 26.05 and later writes these ids as negative numbers, and also gives a
+/// batch script such an id.
 constexpr std::uint64_t kFirstSpecialStep = 0xfffffff0;
 
 }  // namespace

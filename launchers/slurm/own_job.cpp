@@ -40,7 +40,7 @@ bool is_same_job(const Environment& environment, const std::string& id) {
 }  // namespace
 
 bool is_step_inherited(const Environment& environment, const StepEvidence& evidence) {
-  // Fall back on the cgroup, since a site may hide root's processes.
+  // Fall back on the cgroup, since a site may hide root's processes, including slurmstepd.
   if (evidence.stepd.empty()) return evidence.cgroups.find("/step_batch") != std::string::npos;
   // The title looks like "slurmstepd: [12.batch]" or "slurmstepd: [12.0 stepmgr]".
   const std::string name = evidence.stepd.substr(kStepdTitle.size());

@@ -146,7 +146,8 @@ std::optional<std::string> TimeLimitMonitor::reason_to_requeue(launchers::Subrea
     return is_late_ && !was_signalled_ ? "the job's time is nearly up" : "SIGUSR1 has come";
   }
   try {
-    // Before 24.05, a job that exits in its grace time counts as complete.
+    // Before Slurm 24.05, a preempted job that exits in its grace time counts as complete, so Slurm
+    // does not requeue it.
     if (is_preempted_for_requeue(job_)) return "the job is preempted";
   } catch (const Error& error) {
     report(std::string("cannot ask Slurm whether the job is preempted: ") + error.what());
@@ -158,15 +159,15 @@ void TimeLimitMonitor::conclude(launchers::Subreaper& parent, int status) {
   if (has_tried_) return;
   const auto why = reason_to_requeue(parent, status);
   if (!why) is_second_stall(job_, false);
-  // Wait for Slurm to end the job, or the script would go on as if the program had finished.
+  // Wait for Slurm to end the job, or the batch script would go on as if the program had finished.
   if (why && requeue_unless_stalled(*why)) is_ended_within(parent, 30s);
 }
 
 void requeue_if_head_is_gone(launchers::Subreaper& parent, const Job& job,
                              const launchers::Launch& launch, const discovery::Contact& head,
                              const std::function<bool()>& has_ended) {
-  // If the head's launcher is alive, it has ended within 5 s. The wait is staggered by rank, since
-  // only one node needs to requeue.
+  // Wait 5 s, which is enough for the head node's launcher to finish if it is still alive. Each
+  // rank waits a second longer than the one before, since only one node needs to requeue.
   const auto turn = static_cast<int>(std::min<std::size_t>(job.step->node_rank, 30));
   if (is_ended_within(parent, 5s + turn * 1s) || has_ended()) return;
   try {

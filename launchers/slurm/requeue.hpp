@@ -43,9 +43,9 @@ class TimeLimitMonitor final : public launchers::ProgramHooks {
   bool has_tried_ = false;  ///< A requeue has been attempted.
 };
 
-/// Requeues the job if the head node is really gone. It is for a node that has lost the head, and
-/// that may itself be the one that was cut off. `has_ended` returns whether the cluster is known to
-/// have ended by itself.
+/// Requeues the job if the head node is really gone. A node calls this when it cannot reach the
+/// head, which may also mean that the calling node is cut off. `has_ended` returns whether the
+/// cluster is known to have ended by itself.
 void requeue_if_head_is_gone(launchers::Subreaper& parent, const Job& job,
                              const launchers::Launch& launch, const discovery::Contact& head,
                              const std::function<bool()>& has_ended);

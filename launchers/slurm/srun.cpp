@@ -69,7 +69,7 @@ int run_on_every_node(const Job& job, const std::vector<std::string>& srun_optio
   const std::vector<Fields> components = components_of(job);
   Command srun{.arguments = {"srun"},
                .environment = hide_variables(current_environment(), components.front())};
-  // Without this, srun would try to fit all components of the step into the job's first.
+  // Without this, srun would try to fit all components of the step into the job's first component.
   if (components.size() > 1) srun.environment["SLURM_HET_SIZE"] = std::to_string(components.size());
   std::vector<std::string>& words = srun.arguments;
   for (const Fields& component : components) {

@@ -39,8 +39,8 @@ bool starts_with_any(const std::string& name, std::initializer_list<std::string_
 }
 
 bool could_be_option(const std::string& name) {
-  // srun needs these exceptions: they identify the job and the controller, or belong to a site's
-  // plug-ins.
+  // srun must still see the variables that are excluded here: they identify the job and the
+  // controller, or belong to a site's plug-ins.
   return name != "SLURM_JOB_ID" && starts_with_any(name, {"SLURM_", "SRUN_"}) &&
          !starts_with_any(name, {"SLURM_CONF", "SLURM_CLUSTER_NAME", "SLURM_WORKING_CLUSTER",
                                  "SLURM_JWT", "SLURM_SACK_", "SLURM_SPANK", "SLURM_NETWORK"});
@@ -51,8 +51,8 @@ bool could_be_option(const std::string& name) {
 Options step_shape(Fields component) {
   const std::string& nodes = component["NumNodes"];
   Options options{"--nodes=" + nodes, "--ntasks=" + nodes, "--ntasks-per-node=1"};
-  // A step inherits none of the GPUs that come with --exclusive, and with --gpus-per-task only
-  // those of its own tasks.
+  // A step does not always inherit the job's GPUs. It gets none of those that come with
+  // --exclusive, and with --gpus-per-task it gets only those of its own tasks.
   const bool inherits = std::ranges::any_of(
       Options{"TresPerJob", "TresPerNode", "TresPerSocket"},
       [&](const auto& key) { return component[key].find("gpu") != std::string::npos; });

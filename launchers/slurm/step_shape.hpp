@@ -19,8 +19,8 @@ std::vector<std::string> step_shape(Fields component);
 /// empty value means that the variable must be unset.
 Environment true_variables(Fields component);
 
-/// Returns the environment for srun. It would take most of Slurm's variables as options, so they
-/// get a prefix, which `restore_variables` removes.
+/// Returns the environment for srun. srun would read most of Slurm's variables as options, so they
+/// are hidden behind a prefix, which `restore_variables` removes.
 Environment hide_variables(const Environment& job, const Fields& component);
 
 /// Returns a task's environment with each hidden variable restored, unless Slurm has set it for the

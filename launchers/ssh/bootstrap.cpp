@@ -11,7 +11,7 @@
 namespace rlrun::ssh {
 namespace {
 
-/// This path stays the file that this process was started from, even if a rebuild replaces it.
+/// This path opens the executable that this process started from, even after a rebuild replaces it.
 constexpr const char* kOwnFile = "/proc/self/exe";
 
 constexpr const char* kFunctions = R"sh(
@@ -91,7 +91,7 @@ std::string bootstrap_script(const Payload& payload, const std::vector<std::stri
     script += fmt::format("set_up {} {}\n", hex_sha256(identity + shell_line(set_up)),
                           shell_line(set_up));
   }
-  // In braces, so that the shell has read all of it before it runs any.
+  // Wrap the script in braces, so that the shell reads the whole script before it runs any of it.
   return fmt::format(
       "{{\n{}{}RLRUN_CACHE=$cache LD_LIBRARY_PATH=$names:{} exec \"$rlrun\" remote-agent\n}}\n",
       script, bring, shell_word(library_path(libraries)));

@@ -27,7 +27,8 @@ using Payload = std::vector<Item>;
 /// Returns the payload: this executable first, then its shared libraries.
 Payload pack_rlrun();
 
-/// Returns the script. It runs the `set_up` commands on the host once for each `identity`.
+/// Returns the bootstrap script. It runs the `set_up` commands on the host once for each
+/// `identity`.
 std::string bootstrap_script(const Payload& payload, const std::vector<std::string>& set_up,
                              const std::string& identity);
 

@@ -16,7 +16,8 @@
 namespace rlrun::ssh {
 namespace {
 
-/// The limit on entries including duplicates: PBS writes a line for each core.
+/// The most entries in a host list, counting duplicates. It is high because PBS repeats a host's
+/// name for each of its cores.
 constexpr std::size_t kMaxMentions = std::size_t{1} << 20U;
 constexpr std::size_t kMaxWordLength = 65536;
 constexpr std::size_t kMaxNameLength = 253;

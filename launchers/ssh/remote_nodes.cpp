@@ -14,7 +14,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// A jump host refuses connections when too many are logging in at once.
+/// The most ssh sessions to start per `kBurstInterval`. A jump host refuses connections when too
+/// many are logging in at once.
 constexpr std::size_t kStartsInABurst = 32;
 constexpr Duration kBurstInterval = 300ms;
 

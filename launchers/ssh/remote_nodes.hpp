@@ -30,7 +30,8 @@ class RemoteNodes {
 
   /// Starts the sessions that are due, and returns those that have failed since the last call.
   std::vector<SessionFailure> tend();
-  /// Returns how long the next `tend` can wait, unless a child ends.
+  /// Returns how long the caller may sleep before it calls `tend` again, unless a child process
+  /// ends.
   [[nodiscard]] Duration pause() const;
 
   /// Waits briefly for the nodes to end, then closes all sessions. Call it after the head has told

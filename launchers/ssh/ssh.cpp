@@ -22,7 +22,8 @@ using launchers::Launch;
 
 constexpr int kTriesAtFirst = 3;
 
-/// Compares only names and addresses, since a DNS lookup of each host could take seconds.
+/// Returns whether `host` is this machine. It compares names and addresses without DNS, since a
+/// lookup of each host could take seconds.
 bool is_this_host(const Host& host) {
   const auto is = [&](const std::string& name) { return boost::iequals(host.name, name); };
   const std::string own = host_name();

@@ -18,9 +18,9 @@ namespace rlrun::ssh {
 namespace {
 
 std::vector<std::string> ssh_command(const SshSession& session) {
-  // BatchMode, because many hosts cannot prompt for passwords at once. The other options keep a
-  // config written for interactive use from running another command, or from making this connection
-  // the ControlMaster of the user's own.
+  // Use BatchMode, because many hosts cannot prompt for passwords at once. The other options
+  // override an ssh config written for interactive use. Such a config could run another command, or
+  // make this connection the ControlMaster for the user's own ssh sessions.
   std::vector<std::string> words{"ssh",
                                  "-T",
                                  "-x",

@@ -57,9 +57,10 @@ class Group {
     return results;
   }
 
-  /// Calls `F` on any one member. The member is picked only when the arguments are ready and it has
-  /// a thread to spare for this process, so nothing queues behind a hung member. With `retry`, a
-  /// dead member's call goes to another. Such calls are not ordered.
+  /// Calls `F` on any one member. The call is assigned only when its arguments are ready and some
+  /// member has a thread to spare for this process, so nothing queues behind a hung member. With
+  /// `Options::retry`, a call whose member dies goes to another member. Calls made with this method
+  /// may start in any order.
   template <auto F, class... A>
     requires Method<F, T, A...>
   RefOf<F> call_any(A&&... arguments) const {
@@ -79,8 +80,9 @@ class Group {
   }
 
   /// Resizes the group by adding or removing the last ranks. Once the ref is ready, every handle
-  /// that is not pinned sees the new size. New members run the group's executable and belong to its
-  /// driver, whoever asked. Removed members first finish the calls that they have.
+  /// that is not pinned sees the new size. New members run the group's executable and belong to the
+  /// group's driver, whichever process called `resize`. Removed members first finish the calls that
+  /// they have received.
   Ref<void> resize(std::size_t size) const { return Ref<void>(detail::resize(handle_, size)); }
 
  private:

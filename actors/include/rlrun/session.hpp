@@ -40,8 +40,8 @@ class Session {
   void bring_library(const std::filesystem::path& library) const;
 
   /// Returns whether SIGTERM, SIGUSR1 or `rlrun stop` has come, or Slurm's time limit is near.
-  /// Until this is first called, the first three end the program as usual; from then on, the
-  /// program must end itself.
+  /// Before the first call of this method, those signals and `rlrun stop` end the program as usual.
+  /// After it they no longer do, and the program must end itself.
   [[nodiscard]] bool stop_requested() const;
 
  private:

@@ -35,7 +35,8 @@ struct TypeSchema {
     group,
     method,  ///< The result, and then the parameters.
   };
-  /// A function that returns a schema. Parts are lazy, since a type may be recursive.
+  /// A function that returns a schema. A schema refers to its parts through such functions, since a
+  /// type may be recursive.
   using Of = TypeSchema (*)();
 
   Kind kind = Kind::opaque;
