@@ -1,8 +1,8 @@
 // The objects that one node has, in memory or on disk.
 //
 // 1. A pinned object stays in its segment.
-// 2. To make room it drops spare copies, then spills primary ones, each least recently used first,
-//    and then throws `StoreFull` (O3). A primary copy goes only by `free`.
+// 2. To make room, the store drops spare copies and then spills primary copies, each in LRU order.
+//    If that is not enough, it throws `StoreFull` (O3). Only `free` deletes a primary copy.
 #pragma once
 
 #include <functional>
@@ -36,13 +36,14 @@ class LocalObjectStore {
 
   /// Creates an unwritten object, pinned once, and returns its segment.
   SegmentPtr create(ObjectId id, std::size_t size, Copy copy);
-  /// Records that the first `bytes` are written. Once all are, the object is whole.
+  /// Records that the object's first `bytes` are written. Once all its bytes are written, the
+  /// object is called whole.
   void fill(ObjectId id, std::size_t bytes);
   void seal(ObjectId id) { fill(id, objects_.at(id).size); }
 
   /// Pins the object and returns its segment, restoring it from disk if it was spilled.
   SegmentPtr pin(ObjectId id);
-  /// Releases a pin. An object that is not whole is deleted with its last pin.
+  /// Releases a pin. An object that is not fully written is deleted when its last pin is released.
   void unpin(ObjectId id);
   /// Makes a spare copy primary. Does nothing if the object is not here.
   void promote(ObjectId id);
@@ -51,7 +52,7 @@ class LocalObjectStore {
 
   [[nodiscard]] bool has(ObjectId id) const { return objects_.contains(id); }
   [[nodiscard]] bool has_whole(ObjectId id) const;
-  /// Returns the sizes of the objects that are whole and not freed.
+  /// Returns the sizes of the objects that are fully written and not freed.
   [[nodiscard]] std::map<ObjectId, std::size_t> inventory() const;
   /// Returns up to `most` bytes at `offset`, or nothing if they are not written yet. A spilled
   /// object is read from disk without taking room in the store.
@@ -69,13 +70,14 @@ class LocalObjectStore {
     std::size_t size = 0;
     Copy copy = Copy::primary;
     SegmentPtr segment{};
-    /// Its offset in the spill file. The disk copy is kept after a restore, since objects are
-    /// immutable.
+    /// The object's offset in the spill file, if it was spilled. The disk copy is kept after a
+    /// restore, since objects are immutable.
     std::optional<std::size_t> spilled{};
     std::size_t filled = 0;
     std::size_t pins = 1;
     bool freed = false;
-    Queue::iterator place{};  ///< Its entry in an eviction queue, while in memory and unpinned.
+    /// The object's entry in an eviction queue, valid while it is in memory and unpinned.
+    Queue::iterator place{};
   };
 
   Queue& queue_of(const Object& object);

@@ -79,8 +79,8 @@ SegmentPtr SegmentPool::take(std::size_t size) {
 
 SegmentPtr SegmentPool::take_idle(std::size_t size) {
   auto best = idle_.end();
-  // If the sizes differ by more than a factor of two, more pages would be freed or allocated than
-  // reused.
+  // Reuse only a segment whose size is within a factor of two of `size`. Otherwise, resizing it
+  // would free or allocate more pages than it reuses.
   std::size_t least = size;
   for (auto idle = idle_.begin(); idle != idle_.end(); ++idle) {
     const std::size_t has = idle->segment->size();

@@ -1,7 +1,8 @@
 // The memory of a node's store.
 //
-// 1. Every page of a segment is reserved before anyone sees it, so no access can be a SIGBUS.
-// 2. A segment gets a new object only when no process maps the old one and no transfer has it.
+// 1. Every page of a segment is allocated before the segment is handed out, so no access can raise
+//    SIGBUS.
+// 2. A segment is reused only when no process maps its old object and no transfer is using it.
 #pragma once
 
 #include <list>

@@ -20,8 +20,8 @@ class SpillFile {
   /// and other programs.
   std::size_t write(std::span<const std::byte> bytes);
   void read(std::size_t offset, std::span<std::byte> into) const;
-  /// Frees a range for reuse. Each 4 MiB piece that becomes wholly free goes back to the file
-  /// system.
+  /// Frees a range for reuse. Each 4 MiB block of the file that becomes wholly free is returned to
+  /// the file system.
   void erase(std::size_t offset, std::size_t size);
 
  private:

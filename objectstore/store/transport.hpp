@@ -38,8 +38,8 @@ class Transport {
 
   /// Starts accepting the chunks of `transfer`, and writes them to `into`.
   virtual void expect(TransferId transfer, SegmentPtr into, OnChunk on_chunk) = 0;
-  /// Stops accepting the chunks of `transfer`. One that is in flight may still be written, so the
-  /// segment is held until then.
+  /// Stops accepting the chunks of `transfer`. A chunk that is in flight may still be written, so
+  /// the transport keeps the segment alive until that write ends.
   virtual void abandon(TransferId transfer) = 0;
 };
 

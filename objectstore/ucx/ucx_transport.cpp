@@ -60,7 +60,8 @@ class UcxTransport final : public Transport {
 
   void expect(TransferId transfer, SegmentPtr into, OnChunk on_chunk) override {
     const auto bytes = into->bytes();
-    // Register directly: the first chunk could overtake a posted action.
+    // Register the transfer here, under the lock. If this were posted to the UCX thread, the first
+    // chunk could arrive before it ran.
     const std::lock_guard lock(mutex_);
     expected_[transfer] =
         std::make_shared<Expected>(Expected{std::move(into), bytes, std::move(on_chunk)});
@@ -113,7 +114,8 @@ class UcxTransport final : public Transport {
 
   void run() {
     while (!stopping_) {
-      // Arming clears the wake-up signal, so take the posted actions only afterwards.
+      // Arming the UCP worker clears its wake-up signal, so take the posted actions only after
+      // arming.
       const bool idle =
           ucp_worker_progress(worker_.get()) == 0 && ucp_worker_arm(worker_.get()) == UCS_OK;
       std::vector<Action> actions;
@@ -133,7 +135,7 @@ class UcxTransport final : public Transport {
                       UCP_EP_PARAM_FIELD_ERR_HANDLER;
     peer.address = reinterpret_cast<const ucp_address_t*>(address.data());
     peer.err_mode = UCP_ERR_HANDLING_MODE_PEER;
-    // Ignore errors: the receiver notices by its deadline, and then asks on a new link.
+    // Ignore endpoint errors: the receiver times out, and then requests the chunks on a new link.
     peer.err_handler.cb = [](void*, ucp_ep_h, ucs_status_t) {};
     ucp_ep_h endpoint = nullptr;
     if (ucp_ep_create(worker_.get(), &peer, &endpoint) == UCS_OK) endpoints_[receiver] = endpoint;
@@ -218,7 +220,8 @@ std::unique_ptr<Transport> open_ucx(const std::optional<std::string>& interface)
 
 void remove_ucx_signal_handlers() {
   for (const int number : {SIGHUP, SIGILL, SIGSEGV, SIGBUS, SIGFPE}) {
-    // Newer UCX versions handle fewer of these, and warn if asked to disable the others.
+    // Skip the signals that have no handler. Newer UCX versions handle fewer signals, and warn if
+    // asked to disable one that they do not handle.
     struct sigaction now{};
     sigaction(number, nullptr, &now);
     if (now.sa_handler != SIG_DFL && now.sa_handler != SIG_IGN) ucs_debug_disable_signal(number);

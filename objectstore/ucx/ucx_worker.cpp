@@ -49,7 +49,8 @@ void UcxWorker::make_context(const std::string& devices, const char* transports,
   };
   if (!variable("UCX_NET_DEVICES")) set("NET_DEVICES", devices);
   if (is_forced || !variable("UCX_TLS")) set("TLS", transports);
-  // Peers with different segment sizes abort, so the user may not override these.
+  // UCX aborts if two peers have different TCP segment sizes, so the user may not override these
+  // settings.
   for (const char* name : {"TX_SEG_SIZE", "RX_SEG_SIZE"}) {
     if (!std::string_view(transports).ends_with("tcp")) set(tcp_setting(name), "256k");
   }
@@ -63,11 +64,13 @@ void UcxWorker::make_context(const std::string& devices, const char* transports,
 }
 
 UcxWorker::UcxWorker(const std::optional<std::string>& interface) {
-  // Never shared memory: a killed sender blocks the receiver's queue for good.
+  // Never use UCX's shared-memory transports: a killed sender would block the receiver's queue
+  // forever.
   const char* transports = interface ? "^sm" : "^sm,tcp";
   make_context(network_devices(interface), transports, false);
-  // A2: the TCP transport lets anyone write this process's memory. The first context exposed
-  // nothing, since the port opens only when a UCP worker is created.
+  // A2: UCX's TCP transport lets anyone write this process's memory. If UCX_TLS enabled it without
+  // `interface`, recreate the context without it. The first context exposed nothing, since the TCP
+  // port opens only when a UCP worker is created.
   if (!interface && devices().find("tcp/") != std::string::npos) {
     make_context(network_devices(interface), transports, true);
   }
@@ -91,7 +94,8 @@ std::string UcxWorker::address() const {
 }
 
 std::string UcxWorker::devices() const {
-  // UCX has no query for this, only a report with lines like "#  resource 1 : ... tcp/eth0".
+  // UCX has no API that lists the devices in use, so parse its report. That has lines like
+  // "#  resource 1 : ... tcp/eth0".
   char* text = nullptr;
   std::size_t size = 0;
   std::FILE* stream = open_memstream(&text, &size);

@@ -20,7 +20,7 @@ Channels::Channels(link::Io& io, const Address& head, NodeId node, Duration node
       holds_(io, directory_, link::daemon_client(node)),
       ids_(seed),
       answers_(io, ids_, refs::ReplyCache::retention_under(node_timeout)) {
-  // Never time out here: the lease decides when the head is lost.
+  // Never time out on this link: the node's lease decides when the head is lost.
   directory_.set_patience(forever);
   io_.accept(link::Target::channels, *this);
 }
@@ -102,7 +102,8 @@ void Channels::wait(ChannelId id, std::list<Waiter> Channel::* queue, Waiter wai
   waiter.deadline = later(io_.now(), limit);
   (channel->*queue).push_back(std::move(waiter));
   settle(*channel);
-  // Waiters are answered in order, so if any is left, the new one is, at the back.
+  // Waiters are answered in FIFO order. So if the queue is not empty, the new waiter is still at
+  // its back.
   if (!(channel->*queue).empty()) set_alarm(id, *channel, (channel->*queue).back().deadline);
 }
 

@@ -1,10 +1,11 @@
 // A node's channel service, which hosts the bounded queues that this node's processes have created.
 //
-// 1. Time limits are kept here, so a send that timed out was not sent, and a receive that timed
-//    out took nothing.
-// 2. The objects in an item are held from before its sender is answered until its receiver is on
-//    record for them.
-// 3. A process whose link is broken waits in no queue, so a dead one takes no item.
+// 1. This service enforces the timeouts, so a send that timed out added no item, and a receive that
+//    timed out removed none.
+// 2. The service holds the objects in an item from before it answers the sender until the object
+//    directory has recorded the receiver as their holder.
+// 3. When a process's link breaks, its blocked sends and receives are removed, so a dead process
+//    takes no item.
 #pragma once
 
 #include <deque>

@@ -51,7 +51,7 @@ objectstore::Transport* open_transport(const NodeSpec& node) {
 }
 
 objectstore::LocalStoreSpec local_store_of(const NodeSpec& node) {
-  // The other half of the descriptors is for links and workers.
+  // Segments may use half of the file descriptors. The other half is for links and workers.
   const std::size_t segments = std::min(raise_descriptor_limit() / 2, kMaxSegments);
   return {node.offer.node.hostname, {node.store_bytes, segments}, node.spill_folder};
 }

@@ -6,8 +6,8 @@ namespace {
 /// How long to wait for killed workers. One that is in a system call may not die at once, and must
 /// not keep the daemon from exiting.
 constexpr std::chrono::seconds kKillGrace{3};
-/// A stalled fetch fails after this many node timeouts. By then the head has declared a silent
-/// source dead, and another source has been tried.
+/// A stalled object fetch fails after this many node timeouts. By then the head has declared a
+/// silent source node dead, and the fetch has tried another source.
 constexpr int kTimeoutsPerFetch = 3;
 
 }  // namespace

@@ -26,8 +26,8 @@ class Services final : Lease::Listener {
     std::function<bool()> vouch_for_head{};  ///< See `Lease`.
   };
 
-  /// `processes` must run in the service `workers_io`. Without a `transport`, objects go over
-  /// links.
+  /// `processes` must run in the service `workers_io`. If `transport` is null, objects go over the
+  /// ordinary links between nodes.
   Services(Spec spec, const std::function<link::Io&()>& add_service, link::Io& workers_io,
            Processes& processes, objectstore::Transport* transport);
 

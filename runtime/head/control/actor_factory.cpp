@@ -44,7 +44,8 @@ std::variant<std::shared_ptr<ActorGroup>, Failure> ActorFactory::create(wire::Sp
     actor_group = tables_.actor_table.add_group(state);
     add_members(actor_group, ids, spawn.getConstructor() == 0 ? caller : ClientId{});
   }
-  // Release the placement group now, so that it lasts only as long as its actors.
+  // Release the placement group that was reserved for this spawn. Its bundles are then freed as
+  // soon as no actor is in them.
   if (reserves) placement_groups_.release(state.request.group);
   if (refusal) return *refusal;
   return actor_group;
@@ -68,8 +69,8 @@ std::optional<Failure> ActorFactory::reserve_for_collective(ActorGroup::State& a
                                                             std::size_t count) {
   const Resources each = actor_group.request.resources;
   const std::uint64_t order = tables_.order.next();
-  // Actor ids are odd and this id is even. `order` keeps it distinct from the id that an earlier,
-  // refused spawn used.
+  // Derive the placement group's id. It is even, so it cannot equal an actor id, which is odd.
+  // `order` keeps it distinct from the id that an earlier, refused spawn used.
   const placement::RequestId group{raw(actor_group.id) + 2 * order + 1};
   const auto spec = wire::build<wire::Reserve>([&](wire::Reserve::Builder to) {
     to.setId(raw(group));

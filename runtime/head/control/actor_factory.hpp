@@ -26,14 +26,15 @@ class ActorFactory {
         actor_scheduler_(actor_scheduler),
         lifecycle_(lifecycle) {}
 
-  /// Creates all actors of `spawn`, or none and returns why. A task worker is leased to `caller`.
+  /// Creates all actors of `spawn`, or creates none and returns the failure. If the spawn is for a
+  /// task worker, the worker is leased to `caller`.
   std::variant<std::shared_ptr<ActorGroup>, Failure> create(wire::Spawn::Reader spawn,
                                                             ClientId caller);
-  /// Adds `ids` as the group's next ranks, or adds none and returns why.
+  /// Adds `ids` as the group's next ranks, or adds none and returns the failure.
   std::optional<Failure> extend(const std::shared_ptr<ActorGroup>& actor_group,
                                 const std::vector<ActorId>& ids);
-  /// Returns the actors that occupy the spawn's name because an earlier incarnation of the same
-  /// creator spawned them.
+  /// Returns the actors that `spawn` replaces: those that an earlier incarnation of the same
+  /// creator spawned under the same name.
   std::vector<ActorId> superseded_by(wire::Spawn::Reader spawn);
 
  private:

@@ -30,7 +30,8 @@ void ActorLifecycle::restore(const std::vector<Actor*>& living) {
     register_actor(*actor);
     if (actor->state->restart_set != 0) add_to_restart_set(actor->state->restart_set, *actor);
     if (actor->state->phase == Phase::PENDING) start_when_due(*actor);
-    // The previous head may have died between a rank's end and the check that follows it.
+    // The previous head may have died after this rank finished, but before it checked whether the
+    // whole group had finished.
     if (actor->state->finished && actor->spawn().getCollective())
       review_soon(actor->state->actor_group);
   }
@@ -50,15 +51,16 @@ void ActorLifecycle::kill(ActorId id, const std::string& why, Action done) {
   Actor* actor = tables_.actor_table.find(id);
   if (actor == nullptr) return done();
   if (actor->state->phase == Phase::DEAD) {
-    // Only the lessee could ask why the worker died, so the record is no longer needed.
+    // Only the client that leased a task worker could ask why it died. That client is done with the
+    // worker, so erase the record.
     if (actor->is_leased()) tables_.actor_table.erase(*actor);
     return done();
   }
   actor->on_stopped.push_back(std::move(done));
   if (!actor->state->kill_reason) {
     actor->state.modify().kill_reason = fmt::format("{} {}", actor->name, why);
-    // Other records must stay: a lessee, a group handle or a wait for a service's success may still
-    // query them.
+    // Let the record expire, unless it may still be queried: by a task worker's lessee, through a
+    // group handle, or by a client that waits for a service to succeed.
     if (!actor->is_leased() && !actor->spawn().getGrouped() && !actor->state->finished) {
       actor->on_stopped.emplace_back([this, id] { tables_.actor_table.expire(id); });
     }
@@ -204,8 +206,8 @@ void ActorLifecycle::on_death(Actor& actor, const Death& death) {
   only_moves ? tables_.incidents.note(actor.name, state.last_death)
              : tables_.incidents.on_death(actor.name, state.last_death);
   tables_.events.announce(actor, "death", state.last_death);
-  // A task worker's record must last until its lessee has asked for the cause. A restart set would
-  // set `kill_reason`, and `end` would then erase the record.
+  // A task worker's record must last until its lessee has asked why it died. So skip the restart
+  // set: that would set `kill_reason`, and `end` would then erase the record.
   if (actor.is_leased()) return end(actor);
   begin_restart_set(actor, decision);
 }

@@ -2,10 +2,11 @@
 // decisions.
 //
 // 1. An incarnation starts only after the one before it is known to be gone (S2).
-// 2. The actors that stop for one cause are a restart set. Watchers hear of none of them until all
-//    are gone (S2). Restart sets that share an actor become one.
+// 2. The actors that stop for one cause are a restart set. Watchers are told of no member's death
+//    until all members are gone (S2). Restart sets that share an actor are merged.
 // 3. The head holds the objects in a constructor's arguments until the actor's end (O1).
-// 4. A collective group's services end together, since one that fails restarts those that are done.
+// 4. The services of a collective group end together, because the failure of one also restarts
+//    those that have already finished.
 #pragma once
 
 #include <functional>
@@ -42,7 +43,8 @@ class ActorLifecycle {
 
   /// Starts an actor that has just been added to the actor table.
   void begin(Actor& actor);
-  /// Ends the actor permanently, and then runs `done`. `why` follows its name in error messages.
+  /// Ends the actor permanently, and then runs `done`. Error messages give the cause as the actor's
+  /// name followed by `why`.
   void kill(ActorId id, const std::string& why, Action done);
   void restart(const link::ReplyTo& reply_to, wire::Restart::Reader request);
 
@@ -66,15 +68,17 @@ class ActorLifecycle {
     std::vector<CallId> blamed{};
     bool overdue = false;
     NodeId lost_node{};
-    bool foreseen = false;  ///< Whether its node left the cluster on purpose.
+    /// Whether the actor's node left the cluster on purpose.
+    bool foreseen = false;
   };
 
   /// Holds the objects in the actor's constructor arguments, and registers it with its supervisor.
   void register_actor(Actor& actor);
   void on_ready(Actor& actor, wire::WorkerReport::Reader report);
   void on_finished(Actor& service);
-  /// Schedules a check that starts or ends a collective group's ranks, in case they were waiting
-  /// for a rank that has ended. Calls before the control service's next turn share one check.
+  /// Schedules a check of whether a collective group's ranks can now start or end, since they may
+  /// have been waiting for a rank that has ended. All calls in one turn of the event loop share one
+  /// check.
   void review_soon(const std::shared_ptr<ActorGroup>& actor_group);
   void end_if_finished(ActorGroup& actor_group);
   void on_exit(Actor& actor, const Death& death);
@@ -87,8 +91,8 @@ class ActorLifecycle {
   /// Restarts or ends the restart set's members once none of them has a process.
   void finish_if_fenced(std::uint64_t restart_set);
   void start_when_due(const Actor& actor);
-  /// Declares the actor dead for good. The cause of death is its `kill_reason` if it has one, then
-  /// `cause` if that is given, and otherwise its last death.
+  /// Declares the actor permanently dead. The reported cause is the first of these that is set: its
+  /// `kill_reason`, `cause`, its `last_death`.
   void end(Actor& actor, const std::optional<std::string>& cause = std::nullopt);
 
   Journal& journal_;

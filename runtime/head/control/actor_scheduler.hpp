@@ -1,9 +1,11 @@
 // The actor scheduler: it has `placement::Scheduler` place each actor, and tells that node's daemon
 // to start and stop the actor's process.
 //
-// 1. An actor keeps its assignment from one incarnation to the next, so no one takes it meanwhile.
-// 2. The ranks of a collective group start together, once the first has reserved their port.
-// 3. A daemon that comes back is told again of each start and stop that it has yet to report.
+// 1. An actor keeps its assignment between incarnations, so no other request can take its resources
+//    during a restart.
+// 2. The ranks of a collective group start together, once the first has reserved MASTER_PORT.
+// 3. A daemon that reconnects is resent each start or stop command whose result it has not
+//    reported.
 #pragma once
 
 #include <functional>
@@ -56,7 +58,7 @@ class ActorScheduler {
   }
   /// Requests placement for a pending actor if it has none, and starts it once it is placed.
   void start(Actor& actor);
-  /// Starts a collective group's first rank, if all its live ranks are due and placed.
+  /// Starts a collective group's first rank, if every live rank is placed and is due to start.
   void start_collective(const ActorGroup& actor_group);
   /// Starts the other ranks, with the `port` that the first rank reserved as their MASTER_PORT.
   void on_port_reserved(const Actor& first, std::uint16_t port);
@@ -66,9 +68,9 @@ class ActorScheduler {
   void release(Actor& actor);
   /// Frees the assignment, or cancels the request, of an actor that will not restart.
   void withdraw(Actor& actor);
-  /// Frees a leased worker's CPUs for other work (`lent`), or takes them back.
+  /// If `lent`, frees a task worker's CPUs for other work. Otherwise gives them back to the worker.
   void set_lent(ActorId worker, bool lent);
-  /// Schedules a scheduling pass. Calls before the control service's next turn share one pass.
+  /// Posts a scheduling pass. All calls in one turn of the event loop share one pass.
   void decide_soon();
 
   /// Updates each waiting actor's `waits_for`. Returns the waiting placement groups and task
@@ -76,8 +78,8 @@ class ActorScheduler {
   std::map<std::string, std::string> refresh_waiting();
 
  private:
-  /// Makes requests that need a lost node wait, for up to the join timeout, for its launcher to
-  /// bring it back (S7).
+  /// Makes the placement requests that need the lost `node` wait, for up to the join timeout, while
+  /// its launcher brings it back (S7).
   void await_return(const Membership::Member& node);
   void decide();
   [[nodiscard]] bool can_start(const Actor& actor) const;

@@ -25,8 +25,9 @@ class Autoscaling {
   /// Answers with the nodes, which of them are idle, and how many more each pool needs.
   void send_needs(const link::ReplyTo& reply_to) const;
 
-  /// Removes `node` if it is idle and has no object's only copy; otherwise fails the request. The
-  /// head decides, since only it knows that nothing is being placed there at that moment.
+  /// Removes `node` if it is idle and does not store the only copy of any object; otherwise fails
+  /// the request. The head decides, since only it knows that nothing is being placed on the node at
+  /// that moment.
   void dismiss(const link::ReplyTo& reply_to, NodeId node);
 
  private:

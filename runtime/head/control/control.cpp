@@ -201,7 +201,8 @@ bool Control::on_actor_message(const link::ReplyTo& reply_to, wire::Reader messa
 bool Control::on_placement_message(const link::ReplyTo& reply_to, wire::Reader message) {
   if (message.isReserve()) {
     const auto refusal = placement_groups_.reserve(message.getReserve(), state_.order.next());
-    // Answer after the scheduling pass, so that the client's next query sees its result.
+    // Post the answer behind the scheduling pass, so that the client's next query sees the result
+    // of that pass.
     io_.post([this, reply_to, refusal] { answer(reply_to, refusal); });
   } else if (message.isAwaitPlacement()) {
     placement_groups_.report_placement(reply_to, placement::RequestId{message.getAwaitPlacement()},
@@ -303,7 +304,7 @@ void Control::on_node_joined(const Membership::Member& node) {
 
 void Control::on_node_lost(const Membership::Member& node, const std::string& why) {
   if (on_shut_down_) {
-    // A pending restart must not be placed on this node.
+    // Remove the node from the scheduler, so that no pending restart is placed on it.
     actor_scheduler_.remove_node(node);
     if (state_.nodes.living() == 0) on_shut_down_();
     return;
@@ -320,7 +321,7 @@ void Control::on_node_lost(const Membership::Member& node, const std::string& wh
 void Control::shut_down(Action done) {
   on_shut_down_ = std::move(done);
   for (const Membership::Member* node : state_.nodes.all()) {
-    // Bypass the journal: if it fails, that must not keep the cluster alive.
+    // Bypass the journal, so that the daemons shut down even if the journal cannot be written.
     io_.unheld().send(node->link, [](wire::Builder message) { message.setShutdown(); });
   }
   io_.after(state_.nodes.living() == 0 ? Duration{} : kShutdownGrace, on_shut_down_);

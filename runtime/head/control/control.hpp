@@ -1,5 +1,5 @@
 // The head's control service, which owns the tables and the managers, and dispatches each message
-// to the one that handles it.
+// to the manager that handles it.
 //
 // A client that reconnects resends its unanswered requests, so every request must be idempotent.
 #pragma once
@@ -17,7 +17,7 @@ class Control final : link::Handler, Membership::Listener {
 
   /// Restores the state from the journal. It must be called before any link opens.
   void restore(const Records& records);
-  /// Tells every daemon to shut down, and runs `done` once all have or a grace period has passed.
+  /// Tells every daemon to shut down. Runs `done` once all have shut down, or after a grace period.
   void shut_down(Action done);
 
  private:
@@ -51,7 +51,8 @@ class Control final : link::Handler, Membership::Listener {
   placement::Scheduler scheduler_;
   ClusterState state_;
 
-  // A manager refers only to those above it, and reaches one below it only through a callback.
+  // Each manager refers only to the managers declared before it. It reaches a later one only
+  // through a callback.
   PlacementGroupManager placement_groups_;
   ActorScheduler actor_scheduler_;
   ActorLifecycle lifecycle_;
@@ -61,8 +62,8 @@ class Control final : link::Handler, Membership::Listener {
   Autoscaling autoscaling_;
   LogRelay log_relay_;
 
-  /// The long waits that clients have reported, as (who waits, for what), by link and request
-  /// number (C5).
+  /// The long waits that clients have reported (C5), by link and request number. Each is a pair of
+  /// who waits and what it waits for.
   std::map<LinkId, std::map<std::uint64_t, std::pair<std::string, std::string>>> long_waits_;
   Action on_shut_down_;  ///< The callback of `shut_down`, set once the cluster is shutting down.
 };

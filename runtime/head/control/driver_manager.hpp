@@ -1,9 +1,11 @@
 // The manager of each driver's lifetime, from its connection until everything that it created has
 // ended (S5).
 //
-// 1. A link on the head's node breaks only when its process ends. Any other driver, and every
-//    driver after the head's restart, has the node timeout to come back.
-// 2. The driver of detached actors ends once they have, and their creator too.
+// 1. A driver on the head's node is closed as soon as its link breaks, since that happens only when
+//    its process ends. Any other driver, and every driver after a restart of the head, may
+//    reconnect within the node timeout.
+// 2. The placeholder driver that owns detached actors ends once those actors and the driver that
+//    created them have all ended.
 #pragma once
 
 #include "runtime/head/control/group_manager.hpp"
@@ -34,7 +36,8 @@ class DriverManager {
   void resume();
 
   void open(const link::ReplyTo& reply_to, wire::OpenDriver::Reader request);
-  /// Sends a connected driver its node's current daemon, and any pending stop request.
+  /// Tells a connected driver which daemon now runs on its node, and resends any pending stop
+  /// request.
   void on_present(const Drivers::Driver& driver);
   /// Handles a driver's broken link: closes the driver, or waits for it to reconnect.
   void on_absent(const Drivers::Driver& driver);
@@ -45,10 +48,11 @@ class DriverManager {
   void close(DriverId id, Action done = {});
   /// Closes the placeholder driver of detached actors once they and their creator have all ended.
   void close_if_abandoned(DriverId id);
-  /// Closes the drivers started by one `rlrun attach`, which sees them exit without a timeout.
+  /// Closes the drivers that one `rlrun attach` started. That command has seen them exit, so the
+  /// head need not wait for a timeout.
   void close_attachment(std::uint64_t attachment, const Action& done);
-  /// Asks every driver that is not client-only to stop, and calls `ended` when all have. Returns
-  /// false if there is none.
+  /// Asks every driver that is not client-only to stop, and calls `ended` once they have all ended.
+  /// Returns false if there is no such driver.
   bool stop_all(const Action& ended);
 
   /// Sends a daemon the list of live drivers.

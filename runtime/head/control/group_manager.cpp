@@ -74,7 +74,8 @@ std::optional<Failure> GroupManager::change_members(Entry& entry, const Resize& 
         .text = fmt::format("{} is collective, so it cannot be resized", actor_group.state->name)};
   }
   if (!actor_group.state->leaving.empty()) return std::nullopt;
-  // The constructor's arguments were released when the last member died.
+  // A group with no live member cannot grow: the head released the constructor's arguments when the
+  // last member died.
   if (!lives(actor_group)) {
     return Failure{
         Failure::Kind::actor_died,

@@ -1,8 +1,9 @@
 // The manager of actor groups: it finds them by name, resizes them and notifies their watchers.
 //
-// 1. A group is resized once at a time.
-// 2. A resize is over only when every process that knows the group has seen it, and has its answers
-//    from the members that leave. Only then are those killed.
+// 1. Only one resize of a group is in progress at a time.
+// 2. A resize completes only when every process that knows the group has acknowledged it, and has
+//    received the replies to its calls to the departing members. Only then are those members
+//    killed.
 #pragma once
 
 #include <deque>

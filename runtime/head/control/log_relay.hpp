@@ -1,7 +1,8 @@
 // Relays actors' output from daemons to the log and to drivers, and relays flow-control credit back
 // to the daemons.
 //
-// Lines in flight when a link breaks are lost, so all credit is returned after a reconnect.
+// Lines in flight are lost when a link breaks, and would never be acknowledged. So a daemon gets
+// all of its credit back after a reconnect.
 #pragma once
 
 #include "runtime/head/tables/actor_table.hpp"

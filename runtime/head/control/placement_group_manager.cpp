@@ -63,8 +63,9 @@ void PlacementGroupManager::resume() {
     placement_group.released ? scheduler_.withdraw(group) : tokens.push_back(ObjectId{raw(group)});
   }
   on_change_();
-  // All handles to a placement group may have been dropped while the head was down. Holding and
-  // releasing its token makes the directory free it in that case.
+  // All handles to a placement group may have been dropped while the head was down. So hold and
+  // release each group's token, the empty object that counts its handles: the directory then frees
+  // the tokens that no one else holds.
   directory_api_.keep(tokens, {});
   directory_api_.let_go(tokens);
 }

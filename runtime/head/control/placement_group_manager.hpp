@@ -18,8 +18,8 @@ class PlacementGroupManager {
   /// Restores the groups and returns their highest `order`. Call `resume` once the actors in them
   /// have been restored.
   std::uint64_t restore(const Records& records);
-  /// Withdraws the released groups from the scheduler, and has the directory check the others
-  /// for handles.
+  /// Withdraws the released groups from the scheduler. For each other group, has the object
+  /// directory check whether any handle to it is left.
   void resume();
 
   /// Requests a placement group, or returns a failure if it is infeasible. An empty `name` is
@@ -30,8 +30,9 @@ class PlacementGroupManager {
   void release(placement::RequestId group);
   void release_all_of(DriverId driver);
 
-  /// Answers `done` if the group is placed. While it is pending, the answer is a timeout with the
-  /// reason, or, if `wait`, is deferred until the group is placed or refused.
+  /// Answers `done` if the group is placed. If it is pending and `wait` is true, the answer is
+  /// deferred until the group is placed or refused. If it is pending and `wait` is false, the
+  /// answer is a timeout that gives the reason.
   void report_placement(const link::ReplyTo& reply_to, placement::RequestId group, bool wait);
   /// Records that the scheduler has placed or refused the group, and answers its waiters.
   void settle(placement::RequestId group, const std::optional<std::string>& refusal);

@@ -1,10 +1,10 @@
 // The head's write-ahead journal: no message leaves a service of the head before the state changes
 // behind it are on disk (S4).
 //
-// 1. The service marks what it changes. Between its turns those records are written, all or none,
-//    so the disk always has a state that the service has been in.
-// 2. What it sends is held until every change made up to that turn is on disk.
-// 3. Another service does the writing, so this one goes on meanwhile.
+// 1. A service marks the records that it changes. They are written atomically between turns of its
+//    event loop, so the disk always has a state that the service has been in.
+// 2. A message that the service sends is held until every change made up to that turn is on disk.
+// 3. A separate writer service does the disk I/O, so the journaled service does not block.
 #pragma once
 
 #include <functional>
@@ -50,8 +50,8 @@ class Journal final : public link::Io {
   }
   /// Runs `action` once all changes so far are on disk, in order with the held messages.
   void then(Action action);
-  /// Returns links that bypass the journal, for messages that reveal no state and must not wait for
-  /// the disk.
+  /// Returns links whose messages are sent at once, without waiting for a flush. Use them only for
+  /// messages that reveal no journaled state and must not wait for the disk.
   link::Links& unheld() { return service_; }
 
   LinkId connect(const Address& address, link::Target target, link::Handler& handler) override {

@@ -10,7 +10,8 @@ namespace rlrun::head {
 template <class State>
 class Journaled {
  public:
-  /// Construction does not mark the record, since `state` may have been read from the journal.
+  /// Construction does not mark the record as dirty, since `state` may have been read from the
+  /// journal.
   template <class Id>
   Journaled(Journal& journal, Id id, State state)
       : journal_(journal), id_(raw(id)), state_(std::move(state)) {}
@@ -19,13 +20,14 @@ class Journaled {
   const State& operator*() const { return state_; }
   const State* operator->() const { return &state_; }
 
-  /// Marks the record as dirty, and returns the state for writing. The mark covers only this turn
-  /// of the service, so the reference must not be kept beyond it.
+  /// Marks the record as dirty, and returns the state for writing. Do not keep the reference beyond
+  /// this turn of the event loop: a later write through it would not be journaled.
   [[nodiscard]] State& modify() {
     journal_.touch(State::kKind, id_);
     return state_;
   }
-  /// Sets a field to a value that was derived from the journal, and so does not mark the record.
+  /// Sets a field without marking the record as dirty. Use it only for a value that was derived
+  /// from the journal.
   template <class Field>
   void restore(Field State::* field, Field value) {
     state_.*field = std::move(value);

@@ -1,8 +1,9 @@
 // The journal as an SQLite database.
 //
-// 1. It has one row for each thing that exists, so its size follows the cluster's state and not its
+// 1. It has one row for each current record, so its size follows the cluster's state and not its
 //    history.
-// 2. It must outlive the head's process, not its node (S6), so it never waits for a sync.
+// 2. It must survive a crash of the head's process, but not of the head's node (S6), so it never
+//    waits for fsync.
 #pragma once
 
 #include <filesystem>

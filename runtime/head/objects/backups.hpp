@@ -1,5 +1,5 @@
-// The head's backup copies of the objects that it holds, used while no second node can store a
-// replica.
+// The head's backup copies of the objects that the head itself holds. They are used while no second
+// node can store a replica.
 //
 // Constructor arguments and snapshots must outlive the daemon of a single-node cluster. The head
 // maps their segments, which costs no extra memory while the store has them too, and serves their
@@ -17,7 +17,8 @@ class Backups final : link::Handler {
  public:
   Backups(link::Io& io, Address head);
 
-  /// Maps the object from `store`, if that is on this machine. `done` runs even if this fails.
+  /// Backs up the object by mapping it from `store`, if that store is on this machine. `done` runs
+  /// even if the backup fails.
   void add(wire::StoreInfo::Reader store, ObjectId id, std::size_t size, Action done);
   void remove(ObjectId id) { mappings_.erase(id); }
   [[nodiscard]] bool has(ObjectId id) const;

@@ -1,11 +1,12 @@
 // The head's object directory: the service that tracks which clients hold each object, and which
 // nodes store it.
 //
-// 1. A client's holds end when the control service says that it is gone, and a little later, for
-//    the refs that it sent before. A hold that comes later still is told that it has missed.
-// 2. Holds are not in the journal; only who has any is. A restarted directory rebuilds its table:
-//    it hears from each of those, then from each store. Until then it frees nothing, and calls
-//    nothing lost.
+// 1. A client's holds are released a grace period after the control service reports it gone, so
+//    that the receivers of its refs have time to add their own holds. A request to hold an object
+//    that is already freed is answered with `missed`.
+// 2. The journal does not record holds, only the clients that may have some. A restarted directory
+//    rebuilds its table from the reports of those clients, and then of each store. Until it has
+//    them all, it frees no object and declares none lost.
 #pragma once
 
 #include <list>
@@ -53,11 +54,12 @@ class Directory final : link::Handler, public DirectoryApi {
   /// Adds a hold on the object. Returns false if the object is unknown.
   bool hold(Held& held, ObjectId id);
 
-  /// Returns false if the answer could still change as more clients and stores report in.
+  /// Returns false if, during recovery, the answer to `message` could still change as more clients
+  /// and stores report.
   [[nodiscard]] bool can_answer(wire::Reader message) const;
   void stop_awaiting(ClientId holder);
   void ask_for_inventory(NodeId node);
-  /// Opens the object table once every holder and store has reported, and runs the postponed
+  /// Ends recovery once every holder and store has reported. In any case, runs the postponed
   /// actions that are ready.
   void finish_recovery_if_ready();
   void run_postponed();

@@ -16,10 +16,10 @@ inline constexpr const char* kGoneClient = "the head counts this process as ende
 class DirectoryApi {
  public:
   virtual ~DirectoryApi() = default;
-  /// Holds each object on behalf of the head, and replicates it. `secured` runs once replication
-  /// has finished or failed.
+  /// Adds a reference to each object on behalf of the head, and replicates the object. `secured`
+  /// runs once replication has finished or failed.
   virtual void keep(std::vector<ObjectId> objects, Action secured) = 0;
-  /// Releases the holds that `keep` took.
+  /// Releases the references that `keep` added.
   virtual void let_go(std::vector<ObjectId> objects) = 0;
 
   virtual void on_node_joined(wire::Kept<wire::Join> node) = 0;

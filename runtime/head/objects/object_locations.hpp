@@ -14,7 +14,8 @@ class ObjectLocations {
   ///
   /// A node that is still fetching serves the chunks that it has, and each node gets one reader
   /// before any gets a second. Concurrent readers thus form a pipelined chain, and all finish in
-  /// about the time of one transfer. A node only reads from one that began before it.
+  /// about the time of one transfer. A reader is only sent to a fetching node that began before it,
+  /// so the chain has no cycle.
   std::optional<NodeId> choose_source(NodeId reader, const std::vector<NodeId>& avoid);
 
   /// Records a complete copy on `node`. Returns true if it is the primary copy.

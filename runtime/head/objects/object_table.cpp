@@ -39,7 +39,8 @@ void ObjectTable::add(wire::Object::Reader object) {
   if (entry.home != NodeId{}) return;
   entry.size = object.getSize();
   entry.home = NodeId{object.getHome()};
-  // The original copy is the primary, so it stays for as long as its node does.
+  // The copy on the node that created the object is the primary, so it is not dropped while that
+  // node lives.
   if (StoreClients::Store* store = stores_.find(entry.home); store != nullptr && entry.size > 0) {
     store->objects.insert(id);
     entry.copies.add(entry.home);
@@ -125,7 +126,8 @@ void ObjectTable::locate(NodeId reader, const link::ReplyTo& reply_to,
 void ObjectTable::add_copy(NodeId node, ObjectId id) {
   Object* object = find(id);
   if (object == nullptr) {
-    // Before `open`, the object may only be unknown because the store's inventory is yet to come.
+    // Free the copy of an unknown object, but not during recovery: a store's inventory may still
+    // list the object.
     if (is_open_) stores_.tell(node, [&](wire::Builder message) { message.setFree(raw(id)); });
     return;
   }
@@ -162,7 +164,8 @@ void ObjectTable::promote(NodeId node, ObjectId id) {
 }
 
 void ObjectTable::broadcast(const link::ReplyTo& reply_to, wire::Broadcast::Reader broadcast) {
-  // Answer only after all fetches, so that even on failure every other node has the objects.
+  // Answer only after every fetch has ended. Then, even if one node's fetch fails, the other target
+  // nodes have the objects by the time the caller gets the error.
   const auto failure = std::make_shared<std::optional<Failure>>();
   const Action one_less =
       countdown(std::size_t{broadcast.getObjects().size()} * broadcast.getNodes().size() + 1,

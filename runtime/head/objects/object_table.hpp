@@ -1,8 +1,10 @@
 // The directory's table of stored objects: the reference count and the locations of each.
 //
-// 1. An object is freed, on every node, when it has no holder (O1), but not before `open`.
+// 1. An object is freed on every node when it has no holder (O1), but not before `open` has ended
+//    recovery.
 // 2. While an object has a copy, one copy is primary, and its store will not drop it.
-// 3. An object that the head keeps has two such copies, or else one and the head's backup.
+// 3. An object that the head keeps (see `keep`) has two copies that no store will drop, or else one
+//    such copy and the head's backup.
 #pragma once
 
 #include <set>
@@ -33,8 +35,8 @@ class ObjectTable {
   /// Increments the object's reference count. The object must be in the table.
   void hold(ObjectId id) { ++objects_.at(id).holders; }
   void release(ObjectId id);
-  /// Adds a hold of the head's own, which `let_go` releases. Before `open`, the object need not be
-  /// in the table.
+  /// Adds a reference on behalf of the head itself, which `let_go` releases. Before `open`, the
+  /// object need not be in the table.
   void keep(ObjectId id);
   void let_go(ObjectId id);
   /// Replicates a kept object. `done` runs when it has a second copy, or cannot get one for now.
@@ -57,7 +59,8 @@ class ObjectTable {
     NodeId home{};
     ObjectLocations copies{};
     std::size_t holders = 0;
-    std::size_t kept = 0;  ///< How many of `holders` are the head's own holds.
+    /// The part of the reference count `holders` that the head added with `keep`.
+    std::size_t kept = 0;
   };
 
   Object* find(ObjectId id);

@@ -37,7 +37,7 @@ struct ActorGroup {
   Journaled<State> state;
 
   // These fields are only for collective groups, and are not journaled.
-  /// The rank last found unfinished, which keeps the others from ending.
+  /// The last rank that was found unfinished. The other ranks cannot end until it finishes.
   std::size_t straggler = 0;
   bool review_is_due = false;
 };
@@ -52,8 +52,9 @@ struct Actor {
     placement::Request request{};
     Phase phase = Phase::PENDING;
     int incarnation = 0;
-    placement::Grant assignment{};  ///< It is journaled as the actor's position in the scheduler.
-    TimePoint due{};                ///< When the restart back-off ends.
+    /// Where the actor is placed. The journal stores this as a `placement::Position`.
+    placement::Grant assignment{};
+    TimePoint due{};  ///< When the restart back-off ends.
     bool has_process = false;
     TimePoint launched{};
     /// Whether the scheduler wants this leased worker's resources back.
@@ -66,7 +67,8 @@ struct Actor {
     Address endpoint{};     ///< The address that a service's program listens on.
     bool finished = false;  ///< Whether a service's program has exited with status 0.
     std::string last_death{};
-    /// The calls that were running at the last death, if that death began with this actor.
+    /// The calls that were running when the actor last died. It is empty if the actor was only
+    /// stopped, by `restart()` or because of another actor.
     std::vector<CallId> blamed{};
     bool blamed_are_overdue = false;
     /// The id of the actor's `RestartSet` while it waits for the other members to stop, or 0.
@@ -90,8 +92,8 @@ struct Actor {
   const std::uint64_t order = 0;
   Journaled<State> state;
 
-  /// Why the actor has not started. It is saved with the record, but a change to it alone is not
-  /// worth a journal write.
+  /// Why the actor has not started. It is saved whenever the record is written, but changing it
+  /// does not mark the record as dirty.
   std::string waits_for{};
   bool is_due = false;  ///< Whether the actor should start as soon as it can.
   /// The tail of the actor's stderr, in case its daemon cannot report it.

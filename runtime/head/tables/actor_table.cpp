@@ -134,7 +134,8 @@ Actor* ActorTable::find(const std::string& name) {
 }
 
 std::string ActorTable::generate_name(const std::string& type) {
-  // The counter is not journaled, so an earlier head may have used some of these names.
+  // Skip the names in use: the counter is not journaled, so it may repeat a name that an earlier
+  // head generated.
   for (;;) {
     std::string name = fmt::format("{}#{}", type, ++last_generated_);
     if (!names_.contains(name) && !names_.contains(name + "/0")) return name;

@@ -17,8 +17,9 @@ class ActorTable {
   ActorTable(Journal& journal, const placement::Scheduler& scheduler);
   /// The live actors and the groups that were read from the journal.
   struct Restored {
-    std::vector<Actor*> living;                                  ///< Sorted by `Actor::order`.
-    std::unordered_map<ActorId, placement::Position> positions;  ///< Where `living` were placed.
+    std::vector<Actor*> living;  ///< Sorted by `Actor::order`.
+    /// Where each actor in `living` was placed.
+    std::unordered_map<ActorId, placement::Position> positions;
     std::vector<std::shared_ptr<ActorGroup>> groups;
   };
   Restored restore(const Records& records);

@@ -28,7 +28,8 @@ struct ClusterSpec {
   std::filesystem::path log_folder{};
   std::string job{};        ///< The Slurm job id, if any.
   Duration join_timeout{};  ///< How long a request that needs a lost node waits for it to rejoin.
-  /// Returns when the deputy last extended a lease for the stopped head; see `Membership`.
+  /// Returns when the deputy (the daemon on the head's node) last extended a node's lease while the
+  /// head was stopped. See `Membership`.
   std::function<TimePoint()> last_vouched = [] { return TimePoint{}; };
   std::function<void(logs::Entry)> log = [](const logs::Entry&) {};
 };

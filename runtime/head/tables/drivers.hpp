@@ -18,20 +18,21 @@ class Drivers {
     DriverId id{};
     ClientId client{};
     NodeId node{};
-    /// The driver that displays the output of this one's actors: itself, or for detached actors
-    /// their creator.
+    /// The driver that displays the output of this driver's actors. That is this driver itself,
+    /// unless it is a placeholder for detached actors: then it is the driver that created them.
     DriverId console{};
     /// How to run the driver's executable. The driver sends it before its first spawn.
     wire::Kept<wire::Program> program{};
     bool ending = false;
-    /// The request that opened the driver; for detached actors, their creator's.
+    /// The request that opened the driver. A placeholder for detached actors has the request of the
+    /// driver that created them.
     wire::Kept<wire::OpenDriver> about{};
     /// Whether the driver runs outside the cluster's nodes. It then uses the store of `node`.
     bool is_remote = false;
     std::string run_folder{};
     std::vector<Action> on_end{};
-    /// Whether a stop was requested. It is not journaled, since a waiting client repeats its
-    /// request.
+    /// Whether the driver was asked to stop. This is not journaled, since the client that asked
+    /// repeats its request to a restarted head.
     bool told_to_stop = false;
 
     /// Returns the address of the file server for the driver's host, or an empty one if it has
@@ -57,8 +58,8 @@ class Drivers {
   [[nodiscard]] const std::map<DriverId, Driver>& all() const { return drivers_; }
   void write(wire::LiveDrivers::Builder to) const;
 
-  /// Returns the client that displays the output of `driver`'s actors, or a zero id if either is
-  /// gone.
+  /// Returns the client that displays the output of `driver`'s actors, or a zero id if that client
+  /// or `driver` is gone.
   ClientId console_of(DriverId driver);
   /// A cluster event to report to drivers, such as an actor's death or a node's loss.
   struct Event {

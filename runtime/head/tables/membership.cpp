@@ -123,8 +123,8 @@ void Membership::watch(NodeId node) {
   Member& member = by_launcher_.at(launchers_.at(node));
   if (timeout_ == Duration::zero() && member.link != LinkId{}) return;
   const Duration limit = absence_limit();
-  // Read the clocks before `last_vouched_`: an answer that the deputy gives after that comes too
-  // late to extend this node's lease.
+  // Read the clocks before calling `last_vouched_`. If the deputy answers a heartbeat after that
+  // call, its answer is then too late to extend this node's lease.
   const TimePoint now = journal_.now();
   const TimePoint monotonic = journal_.monotonic();
   const Duration left = limit - std::min(now - member.heard, monotonic - last_vouched_());

@@ -35,7 +35,8 @@ class Membership {
   class Listener {
    public:
     virtual ~Listener() = default;
-    /// For a replacement daemon, this is called before `on_node_lost` for the one that it replaces.
+    /// When a daemon replaces another, this is called before `on_node_lost` is called for the old
+    /// daemon.
     virtual void on_node_joined(const Member& node) = 0;
     virtual void on_node_lost(const Member& node, const std::string& why) = 0;
   };
@@ -49,7 +50,8 @@ class Membership {
   /// Restores the nodes from the journal, and gives every live one a full lease.
   void restore(const Records& records);
 
-  /// Admits a new or reconnecting daemon. Returns false if that daemon counts as lost.
+  /// Admits a new or reconnecting daemon. Returns false if that daemon has been declared lost or
+  /// has been replaced.
   bool join(LinkId link, wire::Join::Reader join);
   /// Renews the lease of the node on `link`. Returns false if there is no such live node.
   bool on_heartbeat(LinkId link);
@@ -63,7 +65,8 @@ class Membership {
   /// Runs `action` once `count` nodes have joined, the head's node among them.
   void await(std::size_t count, Action action);
 
-  /// Returns null unless there is such a live node, as do the next two functions.
+  /// Returns the live node with this id, or null. The next two functions also return null unless
+  /// they find a live node.
   [[nodiscard]] const Member* find(NodeId node) const;
   [[nodiscard]] const Member* on_machine(const std::string& machine) const;
   /// Returns `node`, or the daemon that its launcher has started in its place.

@@ -1,8 +1,9 @@
 // The supervision trees, which decide what restarts after an actor's death.
 //
-// 1. A supervisor's children are actors and supervisors, in the order of their making.
-// 2. One that is past its budget counts as a dead child of its parent. To restart it is to restart
-//    every actor under it, with full budgets. Without a parent, those actors end.
+// 1. A supervisor's children are actors and supervisors, in order of creation.
+// 2. A supervisor that has exhausted its restart budget counts as a dead child of its parent.
+//    Restarting it restarts every actor under it, and refills the budgets in its subtree. If it has
+//    no parent, those actors end.
 #pragma once
 
 #include <map>
@@ -23,7 +24,7 @@ class Supervisors {
   /// The actors to stop after a death, and whether to restart them.
   struct RestartDecision {
     std::vector<ActorId> actors;
-    /// The back-off. If unset, the actors end permanently.
+    /// The back-off before the restart. If it is unset, the actors end permanently.
     std::optional<Duration> restart_after{};
     std::string text{};  ///< The text to append to the cause of death.
   };
@@ -44,7 +45,8 @@ class Supervisors {
 
   /// Charges the death to the supervisor's budget, escalating to its parent if that is exhausted.
   RestartDecision on_death(Place place, TimePoint now, NodeId lost_node);
-  /// Returns the actor and those that the strategy restarts with it, without charging the budget.
+  /// Returns the actor and the others that its supervisor's strategy restarts with it. No restart
+  /// budget is charged.
   std::vector<ActorId> restart_freely(Place place);
 
   /// Returns the supervisor's restart strategy, or nothing if it is gone.

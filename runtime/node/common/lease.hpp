@@ -2,14 +2,17 @@
 // service with its own link and no disk I/O, so that no load can delay a heartbeat (S3).
 //
 // The lease starts when the last answered heartbeat was sent. It ends a little before the head's
-// timeout, which can only have started later. That margin is for killing the workers (S2).
+// timeout for this node, which cannot have started earlier than the lease. That margin is for
+// killing the workers (S2).
 //
-// S7: a pause is no failure.
-// 1. Workers may act only within the lease, which is on the monotonic clock. The node itself gives
-//    up by its own clock, which leaves its pauses out, so it has time to renew the lease after one.
+// S7: a pause is not a failure.
+// 1. Workers may act only within the lease, which is measured on the monotonic clock. The daemon's
+//    own deadline is on a second clock, which excludes the time for which the node was paused. So
+//    the daemon has time to renew the lease after a pause.
 // 2. A node cannot tell a stopped head from a cut link. So when a heartbeat has no answer, it also
 //    asks the deputy: the daemon of the head's node, which answers if the head is stopped.
-// 3. The deputy only extends a lease that has not ended, since the head may have acted on its end.
+// 3. The deputy can only extend a lease that has not expired, since the head may already have acted
+//    on the expiry.
 #pragma once
 
 #include "runtime/link/rpc_client.hpp"
@@ -26,8 +29,9 @@ enum class Ending {
 /// The times of one lease period, on the monotonic clock.
 struct LeaseTerm {
   TimePoint start;
-  TimePoint end;    ///< When the workers must be killed or frozen.
-  TimePoint limit;  ///< When that must have taken effect.
+  TimePoint end;  ///< When the workers must be killed or frozen.
+  /// When the workers must have stopped running.
+  TimePoint limit;
 };
 
 class Lease final : link::Handler {
@@ -42,8 +46,9 @@ class Lease final : link::Handler {
     virtual void on_end(Ending ending, const std::string& why) = 0;
   };
 
-  /// `vouch_for_head` is set only on the deputy. It returns whether the head is stopped, and if so
-  /// ensures that the head will not count the time before now toward any node's timeout.
+  /// `vouch_for_head` is set only on the deputy, the daemon on the head's node. It returns whether
+  /// the head is stopped, and if so ensures that the head will not count the time before now toward
+  /// any node's timeout.
   Lease(link::Io& io, const Address& head, Listener& listener,
         std::function<bool()> vouch_for_head);
 
@@ -79,7 +84,8 @@ class Lease final : link::Handler {
   Duration timeout_{};
   TimePoint start_{};              ///< The lease's start, on the monotonic clock.
   bool head_has_answered_ = true;  ///< Whether the head has answered since the last heartbeat.
-  /// The lease's end, on the node's own clock, which leaves out pauses. Set once it has joined.
+  /// The lease's end, on the clock that excludes this node's pauses. It is unset until the node has
+  /// joined.
   std::optional<TimePoint> end_;
   std::optional<std::string> why_;  ///< Why the lease ended; unset until it has.
   bool departs_ = false;

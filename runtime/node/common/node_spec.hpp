@@ -10,7 +10,8 @@
 
 namespace rlrun::node {
 
-/// Which of UCX's transports may carry objects. Without any, they go over the links (A2).
+/// Which of UCX's transports may carry objects. With `none`, objects go over the cluster's TLS
+/// links (A2).
 enum class UcxUse { none, rdma, rdma_or_tcp };
 
 struct NodeSpec {

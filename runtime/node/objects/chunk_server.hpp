@@ -13,7 +13,7 @@ namespace rlrun::node {
 
 class ChunkServer {
  public:
-  /// Without a `transport`, chunks go on the links.
+  /// If `transport` is null, chunks are sent over the ordinary links between nodes.
   ChunkServer(link::Links& links, objectstore::LocalObjectStore& local_store,
               objectstore::Transport* transport)
       : links_(links), local_store_(local_store), transport_(transport) {}

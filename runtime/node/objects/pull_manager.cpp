@@ -112,7 +112,8 @@ void PullManager::watch(const FetchPtr& fetch, Duration delay) {
     const Duration silence = io_.now() - fetch->progressed;
     if (silence < fetch->stall_limit) return watch(fetch, fetch->stall_limit - silence);
     if (patience_ != Duration::zero() && silence >= patience_) {
-      // Close the link, so that the next fetch from there gets a new link and a new UCX endpoint.
+      // Close the link, so that the next fetch from this source gets a new link and a new UCX
+      // endpoint.
       io_.close(fetch->link);
       return finish(fetch->id,
                     Failure{Failure::Kind::unreachable,

@@ -1,9 +1,11 @@
 // The receiving side of object transfers, which fetches objects from other nodes.
 //
-// 1. It asks for each chunk, a few ahead, so neither side buffers more than that.
-// 2. When its source stalls or fails it asks the directory for another, and goes on where it was.
-// 3. When the transport stalls, the fetch goes on over the link. A source for which that has helped
-//    twice in a row is from then on asked over the link alone.
+// 1. A fetch requests each chunk, with only a small window of requests outstanding, so neither side
+//    buffers more than that window.
+// 2. When its source stalls or fails, a fetch asks the directory for another source, and resumes at
+//    the same offset.
+// 3. When the transport (UCX) stalls, the fetch continues over the ordinary link. Once that
+//    fallback has helped twice in a row for a source, all later fetches from it use only the link.
 #pragma once
 
 #include <functional>
@@ -29,8 +31,8 @@ class PullManager final : link::Handler {
     virtual void on_fetched(ObjectId id, const std::optional<Failure>& failure) = 0;
   };
 
-  /// Without a `transport`, chunks arrive over the links. A fetch fails when nothing has arrived
-  /// for `patience`; zero means no timeout.
+  /// If `transport` is null, chunks arrive over the ordinary links between nodes. A fetch fails
+  /// when nothing has arrived for `patience`; zero means no timeout.
   PullManager(link::Io& io, link::RpcClient& directory, objectstore::Transport* transport,
               Listener& listener, Duration patience)
       : io_(io),
@@ -52,7 +54,8 @@ class PullManager final : link::Handler {
     TimePoint progressed{};
 
     bool locating = false;
-    /// The sources that have stalled or failed, listed once for each time.
+    /// The source nodes that have stalled or failed, with one entry per stall or failure. The head
+    /// picks the candidate source with the fewest entries.
     std::vector<NodeId> avoid{};
     Duration stall_limit{};
     bool shuns_transport = false;
@@ -96,7 +99,8 @@ class PullManager final : link::Handler {
   std::map<TransferId, FetchPtr> transfers_;
   std::map<NodeId, LinkId> links_;
   std::uint64_t last_transfer_ = 0;
-  /// The number of consecutive transport faults, by source node.
+  /// For each source node, how many times in a row the transport stalled and the ordinary link then
+  /// delivered.
   std::map<NodeId, int> transport_faults_;
   bool has_reported_fault_ = false;
 

@@ -36,7 +36,7 @@ Store::Store(link::Io& io, StoreSpec spec, objectstore::Transport* transport)
           }),
       chunk_server_(io, local_store_, transport),
       pull_manager_(io, directory_, transport, *this, spec_.fetch_patience) {
-  // Never time out here: the lease decides when the head is lost.
+  // Never time out on this link: the node's lease decides when the head is lost.
   directory_.set_patience(forever);
   directory_.introduce_as(link::store_client(spec_.node));
   directory_.on_notice([this](wire::Reader message) { on_directory_message(message); });
@@ -86,7 +86,8 @@ void Store::put_bytes(const link::ReplyTo& asker, wire::Chunk::Reader chunk) {
   if (!pins_[asker.link].contains(id) || local_store_.has_whole(id))
     return asker.fail(io_, freed());
   const std::span<std::byte> all = local_store_.pin(id)->bytes();
-  local_store_.unpin(id);  // The asker's pin remains.
+  // The requesting client still has its own pin, so `all` stays valid.
+  local_store_.unpin(id);
   if (chunk.getOffset() > all.size() || chunk.getBytes().size() > all.size() - chunk.getOffset()) {
     return asker.fail(io_, {.text = "a chunk lies outside its object"});
   }

@@ -1,7 +1,8 @@
 // A node's object store service, which creates and opens objects for the node's processes.
 //
-// 1. What a link has made or opened stays pinned until it says otherwise, or closes.
-// 2. All who want an absent object share one fetch (O2).
+// 1. An object that a client has created or opened stays pinned until the client unpins it or its
+//    link closes.
+// 2. All requests for an object that is not on this node share one fetch (O2).
 #pragma once
 
 #include <map>
@@ -24,7 +25,7 @@ struct StoreSpec {
 
 class Store final : link::Handler, PullManager::Listener {
  public:
-  /// Without a `transport`, chunks go over links.
+  /// If `transport` is null, chunks go over the ordinary links between nodes.
   Store(link::Io& io, StoreSpec spec, objectstore::Transport* transport);
 
   /// Connects to the object directory. Call it once the node has joined.

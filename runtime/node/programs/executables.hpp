@@ -28,8 +28,9 @@ class Executables {
   Executables(link::Io& io, Address store)
       : store_(io, std::move(store), link::Target::store, "the object store") {}
 
-  /// Passes `waiter` the file at the driver's path if its hash matches, and otherwise a copy from
-  /// the store. With `cached`, that copy is kept on disk for later drivers and clusters.
+  /// Passes the driver's executable to `waiter`. That is the local file at the driver's path if its
+  /// hash matches, and otherwise a copy from the object store. With `cached`, the copy is kept on
+  /// disk for later drivers and clusters.
   void obtain(DriverId driver, wire::Program::Reader program, bool cached, Waiter waiter);
   void forget(const HasEnded& has_ended);
 
@@ -38,8 +39,8 @@ class Executables {
   struct Entry {
     Fd file;
     bool is_copy = false;
-    /// The file's mtime when it was opened. An open descriptor does not protect against an
-    /// overwrite in place.
+    /// The file's mtime when it was opened. It reveals an overwrite in place, which an open
+    /// descriptor does not protect against.
     timespec modified{};
     std::vector<Waiter> waiters;
     std::filesystem::path cache{};

@@ -9,7 +9,8 @@
 
 namespace rlrun::node {
 
-/// Returns the cache path for that hash, whether or not the file exists, and marks it as just used.
+/// Returns the cache path for `sha256`, whether or not the file exists, and marks the file as just
+/// used.
 std::filesystem::path copy_with(const std::string& sha256);
 
 /// Creates the cache folder and evicts the copies unused for 30 days. Call it before adding a copy.

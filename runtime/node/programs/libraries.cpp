@@ -52,7 +52,8 @@ void Libraries::ask(const link::RpcClient::Build& build,
     origin_.move_to(origin);
   }
   origin_.ask(build, [this, on_answer](wire::Reader answer) {
-    // Post, to get out of the RPC client's callback: the next job may point it at another host.
+    // Leave the RPC client's callback before handling the answer, since the next job may reconnect
+    // that client to another host.
     io_.post([this, on_answer, kept = wire::keep(answer)] {
       attempt([&] {
         if (kept->isFailure()) {

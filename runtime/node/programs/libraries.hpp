@@ -15,7 +15,8 @@ namespace rlrun::node {
 
 class Libraries {
  public:
-  /// A callback that gets the folder with the copies, or an empty string if none was needed.
+  /// A callback that gets the folder of the copied libraries, or an empty string if no copy was
+  /// needed.
   using Waiter = std::function<void(const std::variant<std::string, Failure>&)>;
 
   explicit Libraries(link::Io& io)

@@ -1,4 +1,4 @@
-// Enforces a worker's call limit from outside the worker (S3).
+// Enforces a worker's call limit, the longest that one call may run, from outside the worker (S3).
 //
 // A worker enforces its own limit, and asks to be killed when a call does not stop. A stopped or
 // deadlocked worker cannot do that.
@@ -13,7 +13,7 @@
 
 namespace rlrun::node {
 
-/// What a daemon can see of a worker without its help.
+/// What a daemon can see of a worker without the worker's help.
 struct Observation {
   bool is_stopped = false;
   std::vector<CallId> running{};
@@ -23,8 +23,8 @@ struct Observation {
 /// I/O.
 class LimitWatch {
  public:
-  /// The extra time past the limit. It is longer than a worker gives an overdue call to stop, so
-  /// that a responsive worker acts first.
+  /// How long the watchdog waits past the call limit. It is longer than the time that a worker
+  /// gives an overdue call to stop, so that a responsive worker acts first.
   static constexpr Duration kGrace = std::chrono::seconds(2);
 
   explicit LimitWatch(Duration limit) : limit_(limit) {}
@@ -36,8 +36,8 @@ class LimitWatch {
                                 std::chrono::seconds(5));
   }
 
-  /// Returns the overdue calls if the worker must be killed, and otherwise nothing. The list may be
-  /// empty, since a stopped worker does not start its queued calls.
+  /// Returns the overdue calls if the worker must be killed, and otherwise nullopt. The list may be
+  /// empty: a worker that stays stopped is killed too, and it never starts its queued calls.
   std::optional<std::vector<CallId>> observe(const Observation& seen, TimePoint now) {
     const auto is_over = [&](TimePoint since) {
       return now >= later(later(since, limit_), kGrace);

@@ -38,14 +38,15 @@ class Processes {
   virtual void ask_to_end(ActorId actor) { kill(actor); }
   /// Pauses or resumes reading the worker's output. While paused, a full pipe blocks the worker.
   virtual void hold_output(ActorId actor, bool held) = 0;
-  /// Passes the stderr written so far to the listener before it returns, unless output is held.
+  /// Synchronously passes the worker's stderr so far to the listener, unless `hold_output` has
+  /// paused reading.
   virtual void drain_output(ActorId actor) = 0;
   virtual void forget_drivers(const HasEnded& has_ended) = 0;
   /// Returns the worker's state, or nothing if it has not started or the lease has expired.
   [[nodiscard]] virtual std::optional<Observation> observe(ActorId actor) const = 0;
-  /// Sets the current lease term. At its end every worker is killed, even if the daemon is stopped.
-  /// If the whole node was stopped, they are instead frozen until the next term. Any service may
-  /// call this.
+  /// Sets the current lease term. When the term ends every worker is killed, even if the daemon is
+  /// stopped. If the whole node was stopped, the workers are instead frozen until the next term.
+  /// Any service may call this.
   virtual void set_lease(const LeaseTerm& term) = 0;
 };
 

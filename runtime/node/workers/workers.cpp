@@ -16,7 +16,7 @@ Workers::Workers(link::Io& io, Processes& processes, Spec spec)
       processes_(processes),
       spec_(std::move(spec)),
       head_(io, spec_.head, link::Target::control, "the head") {
-  // Never time out here: the lease decides when the head is lost.
+  // Never time out on this link: the node's lease decides when the head is lost.
   head_.set_patience(forever);
   head_.introduce_as(link::daemon_client(NodeId{spec_.node->getNode().getId()}));
   head_.on_notice([this](wire::Reader message) { on_head_message(message); });
@@ -101,7 +101,8 @@ void Workers::stop(ActorId actor, int incarnation) {
     });
     return processes_.ask_to_end(actor);
   }
-  // The start command was lost with a broken link, but the head still expects an exit report.
+  // The worker is unknown, so its start command was lost with a broken link. The head still expects
+  // an exit report.
   workers_[actor].incarnation = incarnation;
   on_exit(actor, "was stopped before it started", {});
 }
@@ -198,7 +199,8 @@ void Workers::on_exit(ActorId actor, const std::string& how, const std::vector<C
         auto exited = to.initExited();
         exited.setHow(wire::text(worker.own_account.empty() ? how : worker.own_account));
         exited.setLastLines(wire::text(worker.output.at(raw(Stream::err)).last()));
-        // Other calls that were running are not to blame for one that was overdue.
+        // If the worker was killed for an overdue call, blame only the overdue calls, and not the
+        // others that were running.
         const std::vector<CallId> blamed = worker.overdue.value_or(running);
         wire::write(exited.initRunning(blamed.size()), blamed);
         exited.setOverdue(worker.overdue.has_value());

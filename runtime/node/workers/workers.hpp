@@ -2,8 +2,9 @@
 // output to it.
 //
 // 1. A worker's exit is reported after all of its output.
-// 2. Output that its driver has yet to take is bounded: past that, the worker waits.
-// 3. The head may tell it twice to start an incarnation, which is started once.
+// 2. The output that a worker's driver has not acknowledged is bounded. At the bound, the daemon
+//    stops reading and the worker blocks.
+// 3. An incarnation is started only once, even if the head sends its start command twice.
 #pragma once
 
 #include <array>

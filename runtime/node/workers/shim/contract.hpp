@@ -20,9 +20,11 @@ inline constexpr int kLeaseFd = 6;
 /// the monotonic clock.
 struct Lease {
   std::atomic<std::int64_t> start;
-  std::atomic<std::int64_t> end;    ///< When the shim kills or freezes the tree.
+  /// When the shim kills or freezes the worker's process tree.
+  std::atomic<std::int64_t> end;
   std::atomic<std::int64_t> limit;  ///< When a kernel timer wakes a stopped shim.
-  /// The pid of the daemon's parent, which is stopped only when the whole job is.
+  /// The pid of the daemon's parent. That process is stopped only when the whole job is, so the
+  /// shim checks it to recognize a pause.
   std::int32_t guard;
 };
 

@@ -34,7 +34,8 @@ namespace {
 constexpr std::int64_t kSecond = 1'000'000'000;
 constexpr std::int64_t kShortestSleep = kSecond / 200;
 constexpr std::int64_t kSleepWhileFrozen = kSecond / 10;
-/// Waking up later than this reveals a pause without a signal, as in a frozen container.
+/// If the shim wakes up more than this late, it was paused without a signal, as happens in a frozen
+/// container.
 constexpr std::int64_t kLateness = kSecond / 4;
 
 timespec timespec_of(std::int64_t time) { return {time / kSecond, time % kSecond}; }
@@ -84,7 +85,8 @@ bool has_ended(pid_t worker) {
     waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT);
     if (child.si_pid == 0) return false;
     if (child.si_code == CLD_TRAPPED || child.si_code == CLD_STOPPED) {
-      // Threads that the freezer traces report their stops as children do.
+      // Consume the stop event. Threads that the freezer traces report their stops to `waitid`, as
+      // children do.
       waitid(P_PID, child.si_pid, &child, WSTOPPED | WNOHANG);
     } else if (child.si_pid == worker) {
       return true;
@@ -97,7 +99,8 @@ bool has_ended(pid_t worker) {
 /// The descriptors and the timer that a shim waits with.
 struct Alarms {
   int signals;
-  /// A timerfd with an absolute deadline, since a relative sleep would continue after a pause.
+  /// A timerfd with an absolute deadline. A relative sleep would sleep for its remaining time after
+  /// a pause, and so wake up late.
   int timer;
   /// A timer that sends SIGCONT, so that a stopped shim can act at the lease's limit.
   timer_t backstop;
