@@ -15,14 +15,15 @@ using TimePoint = std::chrono::steady_clock::time_point;
 inline constexpr TimePoint kNever = TimePoint::max();
 
 /// Reads the host's monotonic clock, which keeps running while a process is stopped. Only leases
-/// need it.
+/// need this clock; deadlines use `steady_now`.
 inline TimePoint monotonic_now() { return std::chrono::steady_clock::now(); }
 
 namespace detail {
 /// The pauses of this process, as measured by the ticker thread that `discount_pauses` starts.
 struct Pauses {
   std::atomic<Duration> total{};
-  /// The time that `steady_now` cannot pass until the ticker thread has run again.
+  /// An upper bound on `steady_now`, which the ticker thread raises at each tick. It keeps the
+  /// clock from jumping ahead after a pause that is not yet counted in `total`.
   std::atomic<TimePoint> horizon{kNever};
 };
 inline constinit Pauses pauses;

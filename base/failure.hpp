@@ -7,7 +7,8 @@
 namespace rlrun {
 
 struct Failure {
-  /// The exception class in <rlrun/errors.hpp>. The numbers go on the wire, so they never change.
+  /// Which exception class of <rlrun/errors.hpp> the failure stands for. The numbers go on the
+  /// wire, so never change them.
   enum class Kind : std::uint8_t {
     error,
     remote,

@@ -42,8 +42,8 @@ std::string printable(std::string_view text);
 
 /// Appends whole `lines` to `last`, and keeps only a short tail to show if the process dies.
 void add_to_last_lines(std::string& last, std::string_view lines);
-/// Formats that tail as "; its last lines: ...", to follow the cause in an error message. Returns
-/// an empty string if `last` is empty.
+/// Formats the tail kept by `add_to_last_lines` as "; its last lines: ...", to follow the cause in
+/// an error message. Returns an empty string if `last` is empty.
 std::string quote_last_lines(std::string_view last);
 
 /// Returns the first line of `text`, without anything that `quote_last_lines` appended.

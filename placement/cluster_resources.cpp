@@ -5,7 +5,7 @@
 namespace rlrun::placement {
 namespace {
 
-/// The limit on cached indices, each of which must be updated at every grant.
+/// The most cached indices of nodes with room. Each one must be updated at every grant.
 constexpr std::size_t kMaxIndices = 32;
 
 }  // namespace

@@ -29,7 +29,7 @@ class ClusterResources {
   void add(const NodeResources& offer);
   void remove(NodeId node);
   [[nodiscard]] bool has(NodeId node) const { return slots_.contains(node); }
-  /// Returns whether the node exists and accepts requests that do not name it.
+  /// Returns whether the node exists and is open to any request, not only to those that name it.
   [[nodiscard]] bool takes_any(NodeId node) const {
     return has(node) && !slots_.at(node).only_by_name;
   }
@@ -51,7 +51,7 @@ class ClusterResources {
   void give_back(const Assignment& assignment, int tenants = 1);
 
   [[nodiscard]] bool could_hold(const Amounts& wanted, const Filter& filter, View view) const;
-  /// Returns the node that comes closest to fitting, among those that lack something. Under
+  /// Among the nodes on which `wanted` does not fit, returns the one that comes closest. Under
   /// `View::now`, only nodes that could hold the request if they were empty count.
   [[nodiscard]] std::optional<Miss> closest_miss(const Amounts& wanted, const Filter& filter,
                                                  View view, const Claims& claims) const;
@@ -81,7 +81,7 @@ class ClusterResources {
   void unlist(const Slot& slot);
 
   std::map<NodeId, Slot> slots_;
-  /// For each recent shape of request, the nodes that have room for it.
+  /// For each recently requested combination of amounts and labels, the nodes with room for it.
   std::map<Shape, std::set<Key>> indices_;
   std::uint64_t arrivals_ = 0;
 };

@@ -98,7 +98,8 @@ Decisions Scheduler::decide() {
       if (serve(line, round) && has_more)
         firsts.emplace(line->second.request_ids.begin()->first, line);
     }
-    // Leave groups only after the loop, since that can dissolve a group and erase its line.
+    // Release the refused requests' references to their placement groups only after the loop: that
+    // can dissolve a group, and erase its entry from `lines_`.
     for (const RequestId group : round.groups_left) leave_group(group);
     changed_ |= !round.groups_left.empty();
   }
@@ -263,7 +264,7 @@ std::optional<std::vector<RequestId>> Scheduler::leases_in_the_way(NodeId node,
   std::vector<RequestId> leases;
   const auto on_node = leases_.find(node);
   if (on_node == leases_.end()) return wanted.empty() ? std::optional(leases) : std::nullopt;
-  // Count the leases that are already recalled first.
+  // Consider the already recalled leases first, so as to recall no more than are needed.
   for (const bool recalled : {true, false}) {
     for (const RequestId request_id : on_node->second) {
       const Holding& holding = holdings_.at(request_id);

@@ -24,7 +24,8 @@ std::vector<std::string> gpu_ids(const Machine& machine, const Environment& envi
     count = machine.gpus.size();
   }
   std::vector<std::string> ids = split(mask.value_or(""), ',');
-  // CUDA stops at the first entry that names no device. Slurm and people write these for "none".
+  // CUDA ignores the list from the first entry that names no device. Slurm and users write "", "-1"
+  // or "NoDevFiles" to mean no GPU.
   ids.erase(std::ranges::find_if(
                 ids, [](const auto& id) { return id.empty() || id == "-1" || id == "NoDevFiles"; }),
             ids.end());

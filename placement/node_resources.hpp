@@ -19,7 +19,7 @@ struct NodeResources {
   std::string network_switch{};
   std::string pool{};  ///< The name of the `Pool` that the node belongs to, if any.
   /// Whether the node accepts only requests that name it, by id or hostname. This is set for the
-  /// host from which the other nodes were launched.
+  /// host that launched the rest of the cluster.
   bool only_by_name = false;
 };
 

@@ -9,8 +9,8 @@
 namespace rlrun::placement {
 namespace {
 
-/// The number of node visits allowed after the first dead end. It keeps one search to some
-/// milliseconds.
+/// The number of node visits that a search may make after it first has to backtrack. It limits one
+/// search to a few milliseconds.
 constexpr std::size_t kSearchBudget = 200'000;
 constexpr std::size_t kNone = SIZE_MAX;
 
@@ -64,7 +64,8 @@ class Search {
     if (steps_.empty()) return {0, nodes_.size()};
     const std::size_t previous = steps_.back().node;
     if (take_turns_) return {previous + 1, previous + 1 + nodes_.size()};
-    // Equal bundles are interchangeable, so a later one need not try an earlier node.
+    // Equal bundles are interchangeable. So if this bundle equals the previous one, it skips the
+    // nodes before the previous one's.
     return {bundles_[order_[steps_.size()]] == bundles_[order_[steps_.size() - 1]] ? previous : 0,
             nodes_.size()};
   }

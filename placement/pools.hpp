@@ -9,11 +9,12 @@ namespace rlrun::placement {
 /// A node pool: a set of identical nodes that a launcher can start.
 struct Pool {
   std::string name;
-  /// The resources that each node is known to offer. Until one has joined, its CPUs, GPUs and
-  /// memory count as ample unless they are given here.
+  /// The resources that each node is known to offer. Until a node of this pool has joined, CPUs,
+  /// GPUs and memory that are not given here are assumed to be ample.
   Overrides known{};
   std::size_t most = 1;
-  bool is_one_host = false;  ///< Whether its one node comes back under the same hostname.
+  /// Whether the pool is a single host, which keeps its hostname when it rejoins.
+  bool is_one_host = false;
 };
 
 /// The node pools and their vacancies: the nodes that are not in the cluster but could still join.
@@ -29,7 +30,7 @@ class Pools {
 
   /// Returns a placeholder node for each node that could still join.
   [[nodiscard]] const ClusterResources& vacancies() const { return vacancies_; }
-  /// Returns the placeholders of the pools alone, ordered by pool name.
+  /// Returns the pools' placeholder nodes, ordered by pool name, without those added by `expect`.
   [[nodiscard]] std::vector<NodeResources> offers() const;
 
  private:

@@ -45,7 +45,8 @@ struct Grant {
   std::vector<std::string> gpu_ids{};
 };
 
-/// The location of a grant or a bundle. Together with the request, it is enough to restore it.
+/// The location of a grant or a bundle. This and the original request are all that
+/// `Scheduler::restore` needs.
 struct Position {
   NodeId node{};
   std::vector<std::size_t> gpus{};  ///< The GPUs' indices in the node or in the bundle.

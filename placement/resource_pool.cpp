@@ -79,7 +79,7 @@ std::optional<Shortage> ResourcePool::shortage(const Amounts& wanted,
                                                const Amounts& set_aside) const {
   for (const auto& [name, amount] : wanted) {
     std::int64_t there = std::max<std::int64_t>(free(name) - amount_in(set_aside, name), 0);
-    // The free parts of different GPUs do not add up.
+    // A request cannot combine the free fractions of different GPUs.
     if (there > 0 && name == "gpus") {
       there = std::min(there, amount < kWhole
                                   ? std::ranges::max_element(gpus_, {}, &Device::free)->free
@@ -113,8 +113,8 @@ std::vector<std::size_t> ResourcePool::closest_whole_gpus(std::size_t count) con
       if (end == 0 || place[end - 1] == '/') under[place.substr(0, end)].push_back(index);
     }
   }
-  // Take the deepest topology ancestor with enough free GPUs; on a tie, the one with fewest to
-  // spare.
+  // Take the GPUs under the deepest topology ancestor that has enough free ones. On a tie, take the
+  // ancestor with the fewest free GPUs.
   auto best =
       std::ranges::min_element(under, {}, [&](const auto& entry) {
         return std::tuple(entry.second.size() < count, -std::ranges::count(entry.first, '/'),

@@ -60,9 +60,9 @@ class ResourcePool {
     return amount_in(free_, resource);
   }
 
-  /// Returns the possible allocations for `wanted`, which must fit, best first. Whole GPUs are as
-  /// close to each other as possible. A fraction gets one choice for each distinct free share of a
-  /// GPU, with the fullest GPU first.
+  /// Returns the possible allocations for `wanted`, best first. `wanted` must fit. Whole GPUs are
+  /// chosen as close to each other as possible. A fraction of a GPU gets one choice for each
+  /// distinct amount that is free on a GPU, with the fullest GPU first.
   [[nodiscard]] std::vector<Allocation> choices(const Amounts& wanted) const;
   void take(const Allocation& allocation) { change(allocation, -1); }
   void give_back(const Allocation& allocation) { change(allocation, 1); }

@@ -18,7 +18,7 @@ namespace rlrun::placement {
 enum class RequestKind {
   lasting,        ///< An actor or a placement group.
   first_lease,    ///< A worker lease for tasks that have no worker yet.
-  further_lease,  ///< An additional worker lease, which claims nothing while it waits.
+  further_lease,  ///< An additional worker lease. No resources are set aside for it while it waits.
 };
 
 /// A request's identity and its priority in the queue.
@@ -34,7 +34,7 @@ struct RequestInfo {
 struct Decisions {
   std::vector<std::pair<RequestId, Grant>> granted;  ///< A group's grant is empty.
   std::vector<std::pair<RequestId, std::string>> refused;
-  /// Waiting requests that are new, or that are first in line and have a new reason.
+  /// Requests that have begun to wait, or that are first in line and wait for a new reason.
   std::vector<RequestId> waiting;
   /// Leases that should be given back, because they block a waiting request.
   std::vector<RequestId> recalled;
@@ -53,7 +53,7 @@ class Scheduler {
   /// Adds a node. One that `replaces` another does not count towards `expected_nodes`.
   void add_node(const NodeResources& offer, bool replaces = false);
   /// Removes a node, and returns the requests that were granted on it. Each of those keeps its
-  /// placement group alive until it asks again or is withdrawn.
+  /// placement group alive until the request is submitted again or withdrawn.
   std::vector<RequestId> remove_node(NodeId node);
   /// From `expect` until `stop_expecting`, a request that only the lost node could hold waits
   /// instead of being refused.
@@ -81,14 +81,14 @@ class Scheduler {
   /// is in them or waits for them.
   void withdraw(RequestId request_id);
   /// Lends out a lease's CPUs, which then count as free, or takes them back. The lease gets them
-  /// back at once, even if they have been granted to another.
+  /// back at once, even if they have since been granted to another request.
   void set_lent(RequestId request_id, bool lent);
 
   /// Serves the waiting requests, and returns what has changed since the last call.
   Decisions decide();
 
-  /// These two return where a grant, or each bundle of a group, is placed. What is not placed has
-  /// no node, and a group with no placed bundle gives an empty list.
+  /// These two return where a grant, or each bundle of a group, is placed. The position of an
+  /// unplaced grant or bundle has no node. A group with no placed bundle gives an empty list.
   [[nodiscard]] Position position(RequestId request_id) const;
   [[nodiscard]] std::vector<Position> bundles(RequestId group) const;
   /// These two restore what an earlier scheduler granted; restore groups first. A position on no
@@ -105,8 +105,8 @@ class Scheduler {
   [[nodiscard]] std::string reason(RequestId request_id) const;
 
  private:
-  /// The scheduling class of a request. Requests of one shape wait in one line, of which only the
-  /// first is ever examined.
+  /// The scheduling class of a request. Requests of the same shape wait in one queue (a `Line`),
+  /// and only the first request in each queue is examined.
   struct Shape {
     Amounts amounts{};
     Filter filter{};
@@ -191,7 +191,8 @@ class Scheduler {
   /// Tries the first request of `line`. Returns true if it was granted or refused, so that the next
   /// may be tried.
   bool serve(Lines::iterator line, Round& round);
-  /// Reserves `assignments` for a waiting request, and recalls leases if only they are in its way.
+  /// Reserves `assignments` for a waiting request. If nothing but task leases is in the request's
+  /// way, it recalls those leases.
   void claim(const std::vector<Assignment>& assignments, const RequestInfo& claimant, Round& round);
   /// Returns the leases that would have to end for `wanted` to fit on `node`, or nothing if ending
   /// leases would not be enough.

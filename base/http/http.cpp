@@ -112,7 +112,8 @@ class Exchange {
     SSL_set1_host(stream.native_handle(), url_.host.c_str());
     SSL_set_tlsext_host_name(stream.native_handle(), url_.host.c_str());
     stream.async_handshake(asio::ssl::stream_base::client, [this](auto result) {
-      // Drop the cache, so that the next try finds a certificate that was installed meanwhile.
+      // Drop the cached CA certificates, so that the next try finds any that are installed
+      // meanwhile.
       if (result) Trust::shared().forget();
       outcome_ = result;
     });

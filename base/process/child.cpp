@@ -61,7 +61,8 @@ Child Child::spawn(const Command& command) {
     variables.push_back(fmt::format("{}={}", name, value));
   }
 
-  // Copy each source above all targets first, so that no dup2 overwrites a later one's source.
+  // First duplicate each source descriptor to a number above all the targets. Otherwise one dup2
+  // could overwrite the source of a later one.
   const int first_free =
       std::max(3, command.descriptors.empty() ? 0 : command.descriptors.rbegin()->first + 1);
   std::map<int, Fd> sources;

@@ -10,8 +10,8 @@ namespace rlrun {
 
 std::set<pid_t> list_children();
 
-/// Kills and reaps this process's children until only `spared` are left. In a subreaper that kills
-/// all their descendants too, since each death reparents the orphans to this process.
+/// Kills and reaps this process's children until only `spared` are left. If this process is a
+/// subreaper, their descendants are killed too, since each orphan becomes its child.
 void end_descendants(const std::set<pid_t>& spared);
 
 }  // namespace rlrun

@@ -29,9 +29,10 @@ class SignalQueue {
 };
 
 /// Makes this process survive SIGTERM and SIGUSR1, which Slurm sends to every process of a step. It
-/// installs a handler, because the programs that this process starts would inherit SIG_IGN.
+/// installs a handler instead of SIG_IGN, which the programs that it starts would inherit.
 void outlive_job_signals();
-/// Returns which of those two signals has arrived, or 0. The first call installs the handler.
+/// Returns SIGTERM or SIGUSR1 if that signal has arrived, or else 0. The first call installs the
+/// handler that records them.
 int job_signal();
 
 /// Starts a named thread without blocking signals. It is for users' code, whose child processes

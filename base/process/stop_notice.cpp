@@ -13,7 +13,7 @@ constexpr const char* kNoticeVariable = "RLRUN_STOP_NOTICE";
 
 Fd open_launchers_flags() {
   const std::string path = variable(kNoticeVariable).value_or("");
-  // The variable may have outlived its launcher, or been carried to another host.
+  // Check what the path names: the launcher may have ended, or may be on another host.
   std::error_code absent;
   if (!std::filesystem::read_symlink(path, absent).string().starts_with("/memfd:rlrun-stop"))
     return {};

@@ -1,8 +1,8 @@
 // How a launcher asks the drivers of its program to stop for a requeue, and what they answer.
 //
-// It is not a signal, which would kill a driver that does not handle it, and would not pass through
-// a script. The answer matters because a job is only worth requeueing if its driver has heard the
-// notice.
+// The notice is not a signal, because a signal would kill a driver that does not handle it, and
+// would not pass through a wrapper script. The drivers' answer matters because a job is only worth
+// requeueing if its driver has heard the notice.
 #pragma once
 
 #include "base/os/environment.hpp"
@@ -31,7 +31,7 @@ class StopNotice {
   /// Returns the notice of this process's launcher. Without a launcher, no flag is ever raised.
   static const StopNotice& inherited();
 
-  /// Sets the variable through which a program, and all that it starts, inherits this notice.
+  /// Sets RLRUN_STOP_NOTICE, through which a program and its descendants inherit this notice.
   void show_to(Environment& environment) const;
   void raise(Flag flag) const;
   [[nodiscard]] bool has(Flag flag) const;

@@ -27,10 +27,11 @@ using Scalar =
 struct Entry {
   Scalar value;
   std::string origin;
-  std::optional<std::string> as_typed{};  ///< The raw command-line text, where 007 may be a name.
-  toml::array elements{};                 ///< A list's elements, or else the value alone.
-  int source = 0;                         ///< The precedence; grows with each file and assignment.
-  std::string spelling{};                 ///< The key as the user wrote it, if it was renamed.
+  /// The raw text, if given on the command line. A string setting keeps "007" as it was typed.
+  std::optional<std::string> as_typed{};
+  toml::array elements{};  ///< A list's elements, or else the value alone.
+  int source = 0;          ///< The precedence; grows with each file and assignment.
+  std::string spelling{};  ///< The key as the user wrote it, if it was renamed.
   bool is_list = false;
 };
 
@@ -310,7 +311,7 @@ std::string Settings::read_json(const std::string& table) {
                                            toml::format_flags::allow_unicode_strings);
   std::string json = text.str();
   std::erase(json, '\n');
-  // Record the table as a whole, so that adding a key changes an entry of `values` too.
+  // Record the whole table as one entry of `values`, so that a new key in it shows as a change.
   return state_->values[table] = json;
 }
 

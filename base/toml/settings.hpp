@@ -72,7 +72,7 @@ class Settings {
 
   /// Throws "FILE:LINE: 'KEY' PROBLEM".
   [[noreturn]] void reject(const std::string& key, const std::string& problem) const;
-  /// Throws for a key that no `read` asked for, and names the nearest one that was.
+  /// Throws for a key that no `read` asked for, and suggests the most similar key that was read.
   void reject_unknown_keys() const;
 
   /// Returns, as TOML, the final value of every key that was read and that `wanted` accepts.

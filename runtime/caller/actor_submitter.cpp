@@ -11,8 +11,9 @@ namespace rlrun::caller {
 namespace {
 
 constexpr int kDeathsToGiveUp = 3;
-/// How long a recalled worker still takes calls, counted from its first. Without it, pools that
-/// take turns would spend all their time starting workers.
+/// How long a worker takes calls, counted from its first call, even if the head has recalled its
+/// lease. Without this minimum, pools that compete for resources would spend all their time
+/// starting workers.
 constexpr std::chrono::milliseconds kLeastLease{200};
 
 }  // namespace
@@ -173,7 +174,8 @@ void ActorSubmitter::record(std::uint64_t request, refs::Value value) {
   context_.holds.when_recorded(
       [this, self = shared_from_this(), request, value = std::move(value)] {
         --recording_;
-        // If a hold missed, the actor has died: the call fails or is retried with its other calls.
+        // If an object in the answer was already freed, the actor has died. This call then fails or
+        // is retried along with the actor's other unanswered calls.
         if (sent_.contains(request) && !refs::has_missed(value)) {
           connection_.acknowledge_now(request);
           take_answered(request)->resolve(value);
@@ -271,8 +273,8 @@ void ActorSubmitter::after_death(std::map<std::uint64_t, Call> unanswered) {
   std::vector<Call> others;
   for (auto& [request, call] : unanswered | std::views::reverse) {
     ++call.attempt;
-    // A pool's call stays with a member that has snapshots: only its snapshot knows whether the
-    // call took effect.
+    // If the dead actor has snapshots, a pool's call is not handed to another member: only this
+    // actor's snapshot shows whether the call took effect.
     const bool stays = call.pool == nullptr || (state_.snapshot && !state_.end);
     if (stays && state_.retry && call.deaths < kDeathsToGiveUp) {
       queued_.push_front(std::move(call));

@@ -30,7 +30,7 @@ class ActorSubmitter final : ActorConnection::Owner,
   void on_state(wire::ActorState::Reader state);
   /// Treats the actor as permanently dead without a report from the head, as when the head is lost.
   void on_end(const Failure& why);
-  /// Makes the submitter notify `pool` when it becomes free, or its actor ends.
+  /// Makes the submitter notify `pool` when the actor has room for another call, or has ended.
   void report_to(Pool& pool) { pool_ = &pool; }
   /// Rejects new calls, and runs `done` once the outstanding ones are answered.
   void retire(Action done);
@@ -97,7 +97,8 @@ class ActorSubmitter final : ActorConnection::Owner,
   ActorId actor_;
   std::string name_;
   State state_;
-  /// The state after a death, deferred until the link is drained.
+  /// The state that the head reported after a death. It takes effect once the messages that have
+  /// already arrived on the link are handled.
   std::optional<State> next_state_;
   bool was_alive_ = false;
   Pool* pool_ = nullptr;
@@ -107,8 +108,9 @@ class ActorSubmitter final : ActorConnection::Owner,
   std::vector<refs::FuturePtr> awaiting_end_;
 
   ActorConnection connection_{context_, *this};
-  bool stuck_ = false;         ///< Whether the worker is running a call that is past its limit.
-  std::size_t recording_ = 0;  ///< How many answers wait for the head to record their holds.
+  bool stuck_ = false;  ///< Whether the worker is running a call that is past its limit.
+  /// How many answers wait until the head has recorded this process's holds on their objects.
+  std::size_t recording_ = 0;
   std::deque<Call> queued_;
   std::map<std::uint64_t, Call> sent_;
   std::uint64_t last_request_ = 0;

@@ -21,8 +21,8 @@ struct Method {
 
   /// Returns the signature and schema, which a worker sends back to a call whose hash differs.
   [[nodiscard]] std::string describe_types() const { return signature + "\n" + schema; }
-  /// Returns an error text that says where this method's types differ from `types`, which is
-  /// `actor`'s `describe_types` (C6).
+  /// Returns an error text that says where this method's types differ from `types` (C6). `types` is
+  /// the `describe_types` text that `actor` sent back.
   [[nodiscard]] std::string contrast_with(const std::string& types, const std::string& actor) const;
 };
 
@@ -64,8 +64,8 @@ struct Context {
   DriverId driver;
   ClientId client;
   std::string machine;
-  /// How long a link may stay broken, with no report from the head on its actor, before its calls
-  /// fail. It may be `forever`.
+  /// How long a link to an actor may stay broken before the calls to that actor fail, if the head
+  /// reports nothing about the actor. It may be `forever`.
   Duration patience;
   /// The nesting depth of the tasks in a task worker, and 0 in any other process.
   int depth = 0;

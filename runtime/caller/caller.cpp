@@ -5,7 +5,7 @@
 namespace rlrun::caller {
 namespace {
 
-/// The request number that marks a watch sent by `restate`. No real request has it.
+/// The request number of the subscriptions that `restate` resends. No real request has it.
 constexpr std::uint64_t kRestated = std::numeric_limits<std::uint64_t>::max();
 constexpr std::size_t kSubmittersPerSweep = 32;
 

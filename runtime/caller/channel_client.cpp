@@ -14,7 +14,8 @@ ChannelClient::ChannelClient(const Context& context, Address daemon, const std::
     introduction.setResumes(resumes_);
     wire::write(introduction.initAwaited(awaited_.size()), awaited_);
   });
-  // A notice here is an answer that no one waits for any more, so let the daemon drop it.
+  // A message that matches no pending request is an answer that no one waits for any more.
+  // Acknowledge it, so that the daemon drops its cached copy.
   daemon_.on_notice([this](wire::Reader answer) { acknowledge(answer.getRequest()); });
 }
 

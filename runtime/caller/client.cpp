@@ -15,7 +15,7 @@ Client::Client(link::Io& io, link::RpcClient& head, wire::DriverInfo::Reader inf
       context_{
           io, control, holds, ids, driver, identity.client,
           identity.machine.empty() ? wire::read(info.getDaemon().getMachine()) : identity.machine,
-          // Twice the timeout, so that the head reports a silent node as lost before we give up.
+          // Twice the node timeout, so the head reports a silent node as lost before we give up.
           node_timeout == Duration::zero() ? forever : 2 * node_timeout, identity.depth},
       node_(NodeId{info.getNode().getId()}),
       daemon_(wire::read(info.getDaemon())) {

@@ -12,7 +12,8 @@ struct GroupView {
   std::string name;
   std::vector<ActorId> members{};    ///< Empty until the head has answered.
   std::optional<Failure> failure{};  ///< Set if the head answered that there is no such group.
-  std::optional<Pool> pool{};        ///< Created by the first call that any member may run.
+  /// The load balancer over the members, created by the first call that any member may run.
+  std::optional<Pool> pool{};
 
   [[nodiscard]] bool is_known() const { return !members.empty() || failure; }
   [[nodiscard]] std::string name_of(std::size_t rank) const {

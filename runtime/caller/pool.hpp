@@ -1,7 +1,7 @@
 // A load balancer for calls that any of several actors may run.
 //
-// A call is bound to a member only when its arguments are ready and that member has fewer of this
-// process's calls than threads, so nothing queues behind a member that hangs.
+// A call is bound to a member only when its arguments are ready, and the member has more threads
+// than it has unanswered calls from this process. So nothing queues behind a member that hangs.
 #pragma once
 
 #include <deque>

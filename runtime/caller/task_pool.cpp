@@ -6,10 +6,11 @@ namespace rlrun::caller {
 namespace {
 
 constexpr std::chrono::milliseconds kIdleLease{500};
-/// The limit on leases that are requested but not yet usable. Each one that arrives makes room for
-/// another.
+/// The most leases that may be requested but not yet usable. Once one is usable, another may be
+/// requested.
 constexpr std::size_t kMaxComing = 4;
-/// The argument size from which locality matters. Fetching less is faster than starting a worker.
+/// The argument size from which a task prefers the node that has its arguments. Fetching smaller
+/// arguments is faster than starting a worker on that node.
 constexpr std::size_t kWorthMovingFor = std::size_t{1} << 20U;
 
 void count_bytes(const refs::Value& value, std::map<NodeId, std::size_t>& by_node) {
@@ -51,7 +52,8 @@ Pool& TaskPool::pool_for(const Call& call) {
 
 void TaskPool::after_dispatch() {
   ++changes_;
-  // A worker that dies before it is alive has had no task, so no retry count would end the loop.
+  // A worker that dies during startup uses up no task's retries. Fail the waiting tasks if no
+  // worker is left, or the pool would lease new workers for ever.
   std::optional<Failure> stillborn;
   std::erase_if(members_, [&](const auto& member) {
     if (!member->end()) return false;
@@ -102,8 +104,8 @@ void TaskPool::lease(bool first) {
 
 void TaskPool::give_back(bool only_recalled) {
   std::erase_if(members_, [&](const auto& member) {
-    // A recalled worker that is still starting gets its turn first, or two pools could trade one
-    // CPU for ever without running anything.
+    // A recalled worker that is still starting stays to run the waiting tasks. Otherwise two pools
+    // could trade one CPU for ever without running anything.
     const bool stays =
         only_recalled && (!member->is_recalled() || (!member->was_alive() && !ready_.empty()));
     if (stays || member->weight() > 0) return false;

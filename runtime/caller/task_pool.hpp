@@ -6,9 +6,9 @@
 
 namespace rlrun::caller {
 
-/// A pool whose members are workers leased from the head: it asks for more while tasks wait, and
-/// gives them back when none has for a while, or when the head recalls them. The head is not on the
-/// path of each task.
+/// A pool whose members are workers leased from the head. It leases more workers while tasks wait.
+/// It returns them when no task has waited for a while, or when the head recalls them. Tasks go
+/// straight to the workers, not through the head.
 class TaskPool final : public Pool {
  public:
   /// The name and options of a task. Tasks with the same shape share a pool.
@@ -41,8 +41,8 @@ class TaskPool final : public Pool {
   void after_dispatch() override;
   void lease(bool first);
   void give_back(bool only_recalled);
-  /// Asks the head to kill `worker`. This is needed for a dead worker too, because the head keeps
-  /// its record until then.
+  /// Asks the head to kill `worker`. Call this for a dead worker too, because the head keeps a
+  /// worker's record until it is asked to kill it.
   void dismiss(const ActorSubmitter& worker);
 
   Shape shape_;

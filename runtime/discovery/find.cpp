@@ -20,7 +20,8 @@ enum class Health { running, ended, unknown };
 
 Health probe(const Record& record) {
   if (record.head.host.empty() && record.head.machine != link::machine_id()) {
-    // The head listens only locally. If its hostname is ours, this host has rebooted since.
+    // The head accepts only local links, and its machine id differs from ours. If its hostname is
+    // ours, this host has rebooted since the head started.
     return record.hostname == host_name() ? Health::ended : Health::unknown;
   }
   HeadClient head(contact_of(record));
@@ -32,7 +33,7 @@ Health probe(const Record& record) {
   } catch (const Unreachable&) {
     return record.head.machine == link::machine_id() ? Health::ended : Health::unknown;
   } catch (const Error&) {
-    return Health::running;  // It refused us, and asking it again will show why.
+    return Health::running;  // The head refused us. The next request to it will report why.
   }
 }
 
@@ -51,7 +52,7 @@ Contact only_running(const std::vector<Record>& candidates, const std::string& w
     throw Error(fmt::format("several clusters{} are running; choose one with --cluster: {}", which,
                             list_of(running)));
   }
-  // The records of those that are known to have ended are gone by now.
+  // `running_clusters` has removed the records of the clusters that are known to have ended.
   std::vector<Record> silent = candidates;
   std::erase_if(silent, [](const Record& record) { return !exists(record_path(record.name)); });
   const std::string why = silent.empty()

@@ -10,7 +10,7 @@
 
 namespace rlrun::discovery {
 
-/// The content of that file: a cluster's identity and the address of its head.
+/// The content of a cluster's record file: the cluster's identity and the address of its head.
 struct Record {
   std::string name;
   ClusterId id{};

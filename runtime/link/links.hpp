@@ -37,7 +37,8 @@ inline Target worker_target(ActorId actor, int incarnation) {
 inline ClientId worker_client(ActorId actor, int incarnation) {
   return ClientId{raw(worker_target(actor, incarnation))};
 }
-/// A daemon's store is one client of the head, and the rest of the daemon another.
+/// A daemon is two clients of the head: `store_client` is its object store, and `daemon_client` is
+/// the rest of it.
 inline ClientId daemon_client(NodeId node) { return ClientId{raw(node)}; }
 inline ClientId store_client(NodeId node) { return ClientId{~raw(node)}; }
 

@@ -8,8 +8,8 @@ namespace rlrun::link {
 namespace {
 
 constexpr std::chrono::milliseconds kTick{1};
-/// The I/O thread's tick under load. Each wake-up takes a core from a busy thread, which at `kTick`
-/// would slow one call in a hundred.
+/// How often the I/O thread wakes under load. Each wake-up takes a core from a busy thread, so
+/// waking every `kTick` would slow one call in a hundred.
 constexpr std::chrono::milliseconds kBusyTick{4};
 constexpr std::uint64_t kBusySteps = 100;
 

@@ -13,15 +13,16 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::size_t kMaxHandshakeBytes = 1024;
-/// Applies only to incoming links: a peer that accepts our connection and stays silent may merely
-/// be paused (S7).
+/// The time limit for the handshake of an incoming link. Outgoing links have none: a peer that
+/// accepts our connection and stays silent may merely be paused (S7).
 constexpr auto kHandshakeDeadline = 10s;
 constexpr std::size_t kMaxStrangers = 512;
 constexpr std::size_t kBatchBytes = std::size_t{16} << 10U;
-/// The longest that busy rings can starve timers and resting links.
+/// How often epoll is checked while shared-memory links are busy. It bounds how long they can
+/// starve timers and the links that are not being polled.
 constexpr auto kSweepInterval = 100us;
-/// How long a spin polls only the rings. A peer on this node usually answers in less time than one
-/// epoll call takes.
+/// How long a spin-wait polls only the shared-memory rings, without epoll. A peer on this node
+/// usually answers in less time than one epoll call takes.
 constexpr auto kRingsOnlySpin = 3us;
 
 void relax() {
@@ -115,7 +116,8 @@ void Network::send_frame(LinkId id, std::span<const std::byte> frame) {
   if (found == links_.end() || found->second->ending) return;
   Link& link = *found->second;
   link.used = true;
-  // A sleeping reader need not poll this link: the answer will wake it, and no batch is pending.
+  // If the reading thread is asleep, do not mark the link for polling: the answer will wake that
+  // thread, and no batch is pending.
   if (!reactor_.sleeping()) heat(link);
   try {
     if (link.frames.stream().in_memory() || std::exchange(link.written_in_turn, turn_) != turn_ ||
@@ -145,7 +147,7 @@ void Network::send_parts(LinkId id, std::span<const std::byte> first,
 }
 
 void Network::abandon() {
-  // Close only once: in a grandchild, these numbers may belong to other descriptors.
+  // Close the descriptors only once: after a second fork, their numbers may have been reused.
   if (std::exchange(is_abandoned_, true)) return;
   for (const auto& [id, link] : links_) ::close(link->frames.stream().fd());
   listeners_.local.reset();

@@ -30,7 +30,7 @@ class Network final : public Io {
   ~Network() override;
 
   void listen(Listeners listeners);
-  /// Sets the cluster id, in a process that connected by address and has only now learnt the id.
+  /// Sets the cluster id. A process that connected by address learns the id only afterwards.
   void set_cluster(ClusterId cluster) { credentials_.cluster = cluster; }
 
   LinkId connect(const Address& address, Target target, Handler& handler) override;

@@ -29,8 +29,9 @@ class Reactor {
   void after(Duration delay, Action action);
   void post(Action action);
 
-  /// Sleeps without the lock until `deadline` at most, runs the actions that are due, and appends
-  /// to `keys` the keys that had an event. Returns true if an action ran.
+  /// Releases the lock and sleeps, until `deadline` at the latest. Then runs the actions that are
+  /// due, and appends to `keys` the key of each descriptor that had an event. Returns true if an
+  /// action ran.
   bool wait(Lock& lock, TimePoint deadline, std::vector<std::uint64_t>& keys);
   [[nodiscard]] bool sleeping() const { return sleeping_; }
   /// Ends the sleep in progress, if there is one.

@@ -24,11 +24,13 @@ class RpcClient final : public Handler {
   /// `peer` names the service in errors.
   RpcClient(Io& io, Address address, Target target, std::string peer);
 
-  /// Sets how long to keep reconnecting after the link breaks. A refusal is always final.
+  /// Sets how long to keep reconnecting after the link breaks. If the service refuses this client,
+  /// there is no further attempt.
   void set_patience(Duration patience) { patience_ = patience; }
   /// Sends an `Introduction`, completed by `describe`, on the open link and on each later one.
   void introduce_as(ClientId client, Describe describe = {});
-  /// `restate` runs on each new link, before any request is sent on it.
+  /// Sets `restate` to run on each new link, before any request is sent on it. Use it to resend
+  /// state that the service may have missed.
   void on_open(Action restate) { restate_ = std::move(restate); }
 
   /// Opens the link now. Otherwise it opens on first use.

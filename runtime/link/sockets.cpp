@@ -72,12 +72,13 @@ Fd make_socket(int family) {
   Fd made(
       check(socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), "cannot make a socket"));
   if (family == AF_UNIX) return made;
-  // Accepted sockets inherit these from their listener.
+  // A listener passes the following options on to the sockets that it accepts.
   const auto set = [&](int level, int option, int value) {
     setsockopt(made.get(), level, option, &value, sizeof value);
   };
   set(IPPROTO_TCP, TCP_NODELAY, 1);
-  // Left to itself, TCP would hide a dead path for a quarter of an hour, or for ever if idle.
+  // By default, TCP takes about 15 minutes to notice an unreachable peer, and never does on an idle
+  // connection.
   set(SOL_SOCKET, SO_KEEPALIVE, 1);
   set(IPPROTO_TCP, TCP_KEEPIDLE, kSilenceSeconds / 2);
   set(IPPROTO_TCP, TCP_KEEPINTVL, 1);
@@ -134,7 +135,8 @@ Fd reserve_port(const std::string& host) {
   SocketAddress address = remote_address(any_address_like(host), 0);
   Fd made = make_socket(address.storage.ss_family);
   check(bind(made.get(), address.get(), address.size), "cannot reserve a port");
-  // Set these only after bind, or the kernel could pick a port that is already reserved this way.
+  // Set the reuse options only after bind, or the kernel could pick a port that another call of
+  // this function has reserved.
   const int on = 1;
   setsockopt(made.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
   setsockopt(made.get(), SOL_SOCKET, SO_REUSEPORT, &on, sizeof on);

@@ -6,8 +6,8 @@
 namespace rlrun::link {
 
 /// Decides whether a wait starts by spinning. Spinning wins when the peer has a core of its own,
-/// but only delays the peer when cores are scarce. So after k misses in a row, the next 2^k - 1
-/// waits do not spin.
+/// but only delays the peer when cores are scarce. So after k spins in a row that found nothing,
+/// the next 2^k - 1 waits do not spin.
 class SpinPolicy {
  public:
   static constexpr std::chrono::microseconds kLimit{50};

@@ -75,7 +75,8 @@ class TlsStream final : public Stream {
         total += count;
       }
     } catch (const Broken&) {
-      if (total == 0) throw;  // Otherwise the next read fails again.
+      // If bytes were read, return them first. The next read fails again, and throws then.
+      if (total == 0) throw;
     }
     return total;
   }
@@ -83,7 +84,8 @@ class TlsStream final : public Stream {
   std::size_t write(std::span<const std::byte> bytes) override {
     std::size_t total = 0;
     while (secured_ && send_batch()) {
-      // A batch counts as written only once it is fully sent, so `bytes` still begins with it.
+      // An earlier write does not count a batch that is only partly sent. So `bytes` still begins
+      // with that batch's plaintext, which is counted now.
       total += std::exchange(batch_.plain_bytes, 0);
       const auto rest = bytes.subspan(total);
       if (rest.size() <= SSL3_RT_MAX_PLAIN_LENGTH) return total + encrypt(rest);

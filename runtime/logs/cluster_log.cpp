@@ -82,7 +82,8 @@ Part read_block(const fs::path& folder, std::uint64_t from) {
   try {
     text = read_part(file_at(folder, start), from - start, kPartBytes);
   } catch (const Error&) {
-    if (fs::exists(file_at(folder, start))) throw;  // Else it has just been rotated away.
+    // A missing file is no error: log rotation has just removed it.
+    if (fs::exists(file_at(folder, start))) throw;
   }
   const bool is_full = text.size() == kPartBytes;
   text.resize(text.rfind('\n') + 1);

@@ -67,7 +67,8 @@ class Future {
   /// Runs `action` when the future settles. Call this only while it is pending.
   void on_settled(Action action) { waiters_.push_back(std::move(action)); }
 
-  /// The ref's id, assigned when it is first sent, so that it equals its copies in other processes.
+  /// The ref's id, assigned when the ref is first sent. Copies of the ref in other processes have
+  /// the same id, so they compare equal.
   std::atomic<RefId> id{};
 
  private:

@@ -62,7 +62,8 @@ void Holds::on_answer(std::uint64_t number, wire::Reader answer) {
   const auto found = unanswered_.find(number);
   const Request request = std::move(found->second);
   const auto later = unanswered_.erase(found);
-  // The waiters also run if the head is lost: their next operation reports that failure.
+  // The answer is a failure if the head is lost. The waiting actions still run then, and their next
+  // operation reports that failure.
   for (const HoldPtr& hold : request.holds) held_.at(hold->id).recorded = true;
   if (answer.isMissed()) {
     for (const std::uint64_t id : answer.getMissed()) {
@@ -71,7 +72,8 @@ void Holds::on_answer(std::uint64_t number, wire::Reader answer) {
       entry.hold.lock()->missed = true;
     }
   }
-  // A restarted head answers out of order, so the waiters move to an earlier, unanswered request.
+  // A restarted head may answer out of order. If an earlier request is still unanswered, this
+  // request's waiting actions must wait for that one too.
   if (later != unanswered_.begin()) {
     std::ranges::copy(request.waiters, std::back_inserter(std::prev(later)->second.waiters));
     return;

@@ -50,7 +50,8 @@ class Holds {
     bool recorded = false;
   };
   struct Request {
-    /// Kept alive until the answer: resending the request after a release would leak the objects.
+    /// The holds that this request registers, kept until it is answered. If one were released
+    /// first, resending the request would register it again and leak the object.
     std::vector<HoldPtr> holds;
     std::vector<Action> waiters{};
   };

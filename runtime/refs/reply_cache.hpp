@@ -28,8 +28,8 @@ class ReplyCache {
   ReplyCache(link::Io& io, IdSource& ids, Duration retention)
       : io_(io), ids_(ids), retention_(retention) {}
 
-  /// Must be given every incoming message. Returns the id of the request in it, if that is a new
-  /// request which is to be run.
+  /// Handles an incoming message; every message must be passed here. Returns the call's id if the
+  /// message is a new request, which the owner of the cache must then run.
   std::optional<CallId> admit(LinkId link, wire::Reader message);
   /// Sends the answer to `call`, and caches it if needed. A value must be ready (see `is_ready`).
   void answer(CallId call, Outcome outcome);

@@ -23,8 +23,8 @@ CAF_ALLOW_UNSAFE_MESSAGE_TYPE(rlrun::Action)
 namespace rlrun::service {
 namespace {
 
-/// The number of threads: one per service, so that none waits for another's disk I/O. A daemon has
-/// the most services.
+/// The number of threads: one per service, so that none waits for another's disk I/O. It is sized
+/// for a daemon, which has more services than the head.
 constexpr int kThreads = 7;
 
 using OnError = std::function<void(const std::exception&)>;
@@ -168,8 +168,8 @@ class Service final : public link::Io {
     std::vector<Action> letters = std::exchange(turns_.held, {}).value_or(std::vector<Action>{});
     for (Action& letter : letters) take_turn(letter, turns_);
   }
-  /// Stops the service and releases its actor. The service must outlive the actor system, since the
-  /// actor refers to it, but its actor handle must not.
+  /// Stops the service and drops its handle to its CAF actor. Call this before the actor system is
+  /// destroyed. The service itself must outlive that system, since the actor refers to it.
   void retire() {
     stop();
     actor_ = nullptr;
@@ -233,15 +233,16 @@ struct Host::State {
 };
 
 Host::Host(Mode mode) {
-  // If one of its threads does not start, CAF throws, and crashes while it unwinds. So construct it
-  // on a thread with no catch handler, where std::terminate runs without unwinding.
+  // If CAF cannot start one of its threads, it throws, and crashes while it unwinds. So construct
+  // the actor system on a thread with no catch handler, where std::terminate runs without
+  // unwinding.
   const auto usual = std::set_terminate(exit_for_want_of_threads);
   start_thread("rlrun-service", [&] { state_ = std::make_unique<State>(mode); }).join();
   std::set_terminate(usual);
 }
 
 Host::~Host() {
-  // CAF fires the timers that are left when it shuts down.
+  // Stop the services first, because CAF fires all remaining timers when it shuts down.
   for (Service& service : state_->services) service.retire();
 }
 

@@ -24,7 +24,8 @@ struct Join {
   pid @5 :Int32;
   networkSwitch @6 :Text;
   launcher @7 :UInt64;  # The launcher's id, the same for all daemons that it starts.
-  attempt @8 :UInt32;   # Counts those daemons. Each starts after its predecessor's processes end.
+  # Counts the daemons of `launcher`. Each starts after its predecessor's processes end.
+  attempt @8 :UInt32;
   pool @9 :Text;
   onlyByName @10 :Bool;
 }
@@ -98,7 +99,7 @@ struct Spawn {
   snapshot @15 :Bool;
   detached @16 :Bool;
   callLimit @17 :Int64;  # In nanoseconds; 0 means no limit.
-  maker @18 :UInt64;        # The actor or task that spawns. The same in all its incarnations.
+  maker @18 :UInt64;  # The id of the spawning actor or task, the same in all its incarnations.
   makerClient @19 :UInt64;
   makerRestarted @20 :Bool;
   service @21 :Service;
@@ -193,7 +194,8 @@ struct ActorState {
   retry @8 :Bool;
   lastDeath @9 :Text;
   waitsFor @10 :Text;
-  blamed @11 :List(Common.CallId);  # The calls running at the last death, if this actor caused it.
+  # The calls that were running when the actor last died, if it caused that death itself.
+  blamed @11 :List(Common.CallId);
   concurrency @12 :Int32 = 1;
   recalled @13 :Bool;  # Whether the head wants this leased worker's resources back.
   snapshot @14 :Bool;
@@ -266,7 +268,8 @@ struct WorkerReport {
       overdue @8 :Bool;
     }
 
-    # From the worker to its daemon only, which answers the first two with its last stderr lines.
+    # From the worker to its daemon only. The daemon answers `running` and `failing` with the last
+    # lines of the worker's stderr.
     running @9 :Void;   # A call has thrown, and the worker keeps running.
     failing @10 :Text;  # Why the worker is about to exit.
     stuck @11 :Text;    # Asks to be killed. The text names the overdue call.
@@ -350,9 +353,9 @@ struct Status {
   cluster @0 :ClusterInfo;
   nodes @1 :List(NodeState);
   actors @2 :List(ActorState);
-  waiting @3 :List(Common.Pair);  # Everything else that is waiting, each with the reason.
+  waiting @3 :List(Common.Pair);  # Waiting placement groups, leases and long waits, with reasons.
   wanted @4 :List(Common.Resources.Amount);  # Extra nodes wanted, by pool. Only for getNeeds.
-  # The fields below, `actors` and `waiting` are set only in the answer to getStatus.
+  # `actors`, `waiting` and all the fields below are set only in the answer to getStatus.
   workers @5 :List(ActorState);  # The task workers.
   drivers @6 :List(DriverState);
   supervisors @7 :List(SupervisorState);

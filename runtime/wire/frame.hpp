@@ -46,8 +46,9 @@ class FrameBuilder {
   kj::Array<capnp::word> flattened_;
 };
 
-/// Returns a lower bound on the length of the frame that starts with `prefix`. It is exact once
-/// `prefix` is that long. Like all frames, `prefix` must be aligned to eight bytes.
+/// Returns a lower bound on the length of the frame that starts with `prefix`. The result is exact
+/// if `prefix` is at least as long as the result. Like all frames, `prefix` must be aligned to
+/// eight bytes.
 std::size_t frame_length(std::span<const std::byte> prefix);
 
 /// Reads a frame in place. A malformed one throws kj::Exception, here or from any getter.

@@ -7,7 +7,7 @@ using Common = import "common.capnp";
 using Control = import "control.capnp";
 
 struct Record {
-  # A record's key is its member of this union plus an id.
+  # A record's key is its kind (which member of this union is set) plus an id.
   union {
     node @0 :NodeRecord;
     driver @1 :DriverRecord;
@@ -18,7 +18,7 @@ struct Record {
     actor @6 :ActorRecord;
     snapshot @7 :Control.Snapshot;
     summary @8 :Control.Summary;
-    holder @9 :Void;  # A client that a restarted directory must hear from.
+    holder @9 :Void;  # A restarted object directory waits for this client to report its holds.
     gpuSeconds @10 :List(Common.Resources.Amount);  # The GPU time of ended processes, by role.
   }
 }
@@ -27,7 +27,7 @@ struct NodeRecord {
   join @0 :Control.Join;
   alive @1 :Bool;
   arrival @2 :UInt64;
-  formerly @3 :List(UInt64);  # The ids of its launcher's earlier daemons.
+  formerly @3 :List(UInt64);  # The node ids of the earlier daemons that the same launcher started.
   left @4 :Bool;
 }
 

@@ -29,13 +29,14 @@ struct Call {
 struct Introduction {
   # Identifies a client that reconnects when its link breaks. It begins each of that client's links.
   client @0 :UInt64;
-  attempt @1 :UInt64;  # Counts the client's links. Only the one with the highest is current.
+  attempt @1 :UInt64;  # Counts the client's links. The link with the highest count is current.
 
-  # To a worker, or to channels.
+  # The next two fields are for a worker or a node's channel service.
   resumes @2 :Bool;          # The client resends requests, so keep answers until acknowledged.
-  awaited @3 :List(UInt64);  # The requests whose answers it still needs. The rest are acknowledged.
+  awaited @3 :List(UInt64);  # The requests still awaiting answers. All others are acknowledged.
 
-  # To the directory: the objects that the client holds. It has released all others.
+  # The next two fields are for the object directory. They list all the objects that the client
+  # holds, split by whether the head has recorded the hold. The client has released all others.
   recorded @4 :List(Objects.Object);
   unrecorded @5 :List(UInt64);
 }
@@ -61,7 +62,7 @@ struct Message {
 
     # Caller to worker.
     call @12 :Call;
-    acknowledged @13 :List(UInt64);  # These answers arrived, and their objects are held.
+    acknowledged @13 :List(UInt64);  # The caller has these answers, and holds their objects.
 
     # To the head's control service.
     join @14 :Control.Join;
@@ -77,7 +78,7 @@ struct Message {
     watch @24 :UInt64;
     kill @25 :UInt64;
     find @26 :Text;
-    awaitNodes @27 :UInt32;  # Lists the nodes once this many have joined, and the head's node has.
+    awaitNodes @27 :UInt32;  # Asks for the nodes, once this many and the head's node have joined.
     getStatus @28 :Void;
 
     # From the head's control service.
@@ -105,12 +106,12 @@ struct Message {
     promote @46 :UInt64;
 
     # Between stores.
-    transportAddress @47 :Data;  # The UCX address for chunks. Without it they use this link.
+    transportAddress @47 :Data;  # The UCX address for chunks. Without one, chunks use this link.
     pull @48 :Objects.Pull;
     chunk @49 :Objects.Chunk;
     pullFailed @50 :UInt64;  # The id of the transfer that failed.
 
-    # To the directory, which passes them on to stores.
+    # To the object directory, which passes these requests on to stores.
     broadcast @51 :Objects.Broadcast;
     fetch @52 :Objects.Object;
     getStoredBytes @53 :UInt64;  # The id of the node to ask.
@@ -128,7 +129,7 @@ struct Message {
     # To the head's control service.
     reserve @61 :Control.Reserve;
     awaitPlacement @62 :UInt64;
-    getPlacement @63 :UInt64;  # While the group waits, the answer is a timeout with the reason.
+    getPlacement @63 :UInt64;  # A waiting placement group gives a timeout, with the reason.
     lend @64 :UInt64;          # This leased worker gives up its CPUs for now.
     reclaim @65 :UInt64;       # This leased worker takes back the CPUs that it lent.
     watchGroup @66 :UInt64;
@@ -150,7 +151,7 @@ struct Message {
     expelled @76 :Text;  # The reason why the client must not reconnect.
 
     # To the head's control service.
-    leave @77 :Text;  # A node's workers are all gone, for this reason.
+    leave @77 :Text;  # The sending node leaves, for this reason. Its workers are all gone.
     restart @78 :Control.Restart;
     commit @79 :Control.Snapshot;
     getSummary @80 :Void;
@@ -163,15 +164,15 @@ struct Message {
     stuck @84 :Bool;      # Worker to caller: whether the worker is running an overdue call.
     lastLines @85 :Text;  # Daemon to worker.
 
-    # To the head's control service, which passes it on to every driver and answers with done, or
-    # with a failure if there is none.
+    # To the head's control service, which passes the request on to every driver. It answers with
+    # done, or with a failure if there is no driver.
     stop @86 :Void;
     awaitStop @87 :Void;  # Like `stop`, but answered only when the drivers have ended.
 
     # To the head's control service.
     down @88 :Void;       # Asks the head's launcher to shut down the cluster.
-    getNeeds @89 :Void;   # Answers with the nodes, and how many more are wanted.
-    dismiss @90 :UInt64;  # Removes this node, unless something would be lost with it.
+    getNeeds @89 :Void;   # Asks for the nodes, and how many more are wanted.
+    dismiss @90 :UInt64;  # Removes this node if it is idle and nothing would be lost with it.
     depart @91 :Void;     # Like `leave`, but for a node whose removal was planned.
 
     # To a daemon's file server.

@@ -91,9 +91,11 @@ class Inbox final : public link::Handler {
   std::deque<Runner> runners_;
   std::set<CallId> cancelled_;  ///< Cancellations, which apply to calls that are not yet taken.
   std::uint64_t taken_ = 0;
-  /// The calls whose holds the head has yet to record, by position among all calls ever received.
+  /// The calls whose arguments' holds the head has not recorded yet. Each is identified by its
+  /// position among all calls ever received.
   std::set<std::uint64_t> unrecorded_;
-  /// When the call limits are next checked. One timer per call would pile up.
+  /// When the running calls are next checked against the call limit. They share one timer, since a
+  /// timer for each call would pile up.
   TimePoint alarm_ = kNever;
   int overdue_ = 0;
 };

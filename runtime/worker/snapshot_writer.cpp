@@ -12,8 +12,8 @@ refs::Value SnapshotWriter::restore(wire::Snapshot::Reader from, refs::Holds& ho
 
 void SnapshotWriter::commit(Runner& runner, const refs::Outcome& outcome, const refs::Value& state,
                             Action done) {
-  // Hold the snapshot's objects until the head does: an acknowledgement could otherwise free a
-  // cached answer's objects during the commit.
+  // Hold the snapshot's objects until the head holds them. Otherwise a caller's acknowledgement
+  // could free a cached answer's objects during the commit.
   std::vector<refs::Outcome> held = inbox_.answers().with_objects();
   held.emplace_back(state);
   control_.ask(

@@ -9,9 +9,9 @@
 
 namespace rlrun {
 
-/// The amounts of custom resources, by name. It is a std::map in all but name. With a plain one,
-/// GCC 12 wrongly warns of an uninitialized value wherever users write `{.resources = {...}, .on =
-/// ...}`; it cannot look into this one's destructor.
+/// The amounts of custom resources, by name. Use it as a std::map. It is a separate type because,
+/// with a plain map, GCC 12 wrongly warns of an uninitialized value wherever users write
+/// `{.resources = {...}, .on = ...}`. A destructor that is not inlined avoids the warning.
 struct CustomResources : std::map<std::string, double> {
   using map::map;
   CustomResources() = default;
@@ -32,8 +32,8 @@ struct Resources {
   CustomResources custom{};
 };
 
-/// A node's labels, from `--label KEY=VALUE`. "hostname" is always set, and "gpu" where the model
-/// is known.
+/// A node's labels, from `--label KEY=VALUE`. The label "hostname" is always set. The label "gpu"
+/// is the GPU model, where that is known.
 using Labels = std::map<std::string, std::string>;
 
 /// A node of the cluster.
