@@ -14,7 +14,7 @@ struct Drop {
   std::string text;
 };
 
-/// The reason for dropping a group whose rewards are all equal. It is the only one that does not
+/// The `Drop::reason` for a group whose rewards are all equal. It is the only reason that does not
 /// count as a failure.
 inline constexpr const char* kUniform = "uniform";
 

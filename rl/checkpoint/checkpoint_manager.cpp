@@ -53,7 +53,8 @@ void CheckpointManager::obtain_base(Config& config) {
     return files;
   };
   if (exists(base / kModelFile)) check_files();
-  // Files that an earlier start left here may belong to a different model.
+  // Without a checkpoint, any config and tokenizer files in base/ are left from an earlier start,
+  // and may belong to a different model.
   if (!unused_) remove_files(base, kCompanions);
   base_ = obtain_base_model(base, config,
                             unused_ ? std::optional(unused_->manifest.base) : std::nullopt);

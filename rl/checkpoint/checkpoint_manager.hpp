@@ -16,7 +16,7 @@ class CheckpointManager {
   /// a run that these settings and inputs cannot resume.
   CheckpointManager(const RunFolder& folder, ResolvedConfig& settings, const PromptSets& prompts);
 
-  /// Returns the step of the newest checkpoint, or nothing until that of step 0 is committed.
+  /// Returns the step of the newest checkpoint, or nothing until step 0's checkpoint is committed.
   [[nodiscard]] std::optional<long> last_step() const { return last_step_; }
 
   /// Returns the newest intact checkpoint, and truncates metrics.jsonl to its step.
@@ -28,12 +28,12 @@ class CheckpointManager {
                                  const std::vector<TrainerState>& parts) const;
   void commit(const Manifest& manifest);
 
-  /// Writes final/ from the newest checkpoint. Only a run that has finished has that folder.
+  /// Writes final/ from the newest checkpoint. Only a finished run has a final/ folder.
   void write_final() const;
 
  private:
   std::optional<Checkpoint> read_newest();
-  /// Fills in the config's base model, and adds its files to the inputs.
+  /// Fills in the config's base model, and adds the checksums of its files to `inputs_`.
   void obtain_base(Config& config);
   void set_final_aside(const Manifest& resumed) const;
 

@@ -23,8 +23,8 @@ constexpr std::array<std::pair<const char*, Buckets TrainerState::*>, 3> kPlainA
      {"adam_mean.bin", &TrainerState::mean},
      {"adam_square.bin", &TrainerState::square}}};
 
-/// Returns a checkpoint's file names in the order of removal. AdamW's files come last, since they
-/// mark the folder as a checkpoint's.
+/// Returns a checkpoint's file names in the order of removal. AdamW's files come last, since
+/// `is_own` recognizes a checkpoint's folder by them.
 std::vector<std::string> files_of_checkpoint(const Config& config) {
   std::vector<std::string> names = files_of_llama(config);
   names.insert(names.begin(), kManifestFile);
@@ -36,7 +36,8 @@ std::vector<std::string> files_of_checkpoint(const Config& config) {
 
 bool Checkpoints::is_own(const fs::path& path) const {
   if (!files_matching(path, "adam_@(mean|square).bin*").empty()) return true;
-  // Release 0.1 wrote the model first.
+  // Release 0.1 wrote the model before AdamW's files, so also accept a folder whose config.json
+  // equals the base model's.
   const fs::path own = path / "config.json";
   const fs::path base = folder_.parent_path() / "base/config.json";
   return exists(own) && exists(base) && read_file(own) == read_file(base);

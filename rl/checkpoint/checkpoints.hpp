@@ -1,7 +1,7 @@
 // A run's checkpoints/ folder.
 //
-// R5: a manifest is the only commit. It is written last and removed first, so a folder without one
-// is a leftover, and one with it was once whole.
+// R5: only its manifest commits a checkpoint. The manifest is written last and removed first, so a
+// folder without one is a leftover, and a folder with one was once complete.
 #pragma once
 
 #include <rlrun/rl/trainer.hpp>
@@ -26,8 +26,8 @@ class Checkpoints {
       : folder_(std::move(folder)), warn_(std::move(warn)) {}
 
   /// Loads the newest intact checkpoint, or returns nothing if none was ever committed. `vet` may
-  /// reject it by throwing; otherwise any damaged later checkpoints are renamed. Throws if all
-  /// checkpoints are damaged.
+  /// reject that checkpoint by throwing. If it does not, the folders of damaged later checkpoints
+  /// get the suffix `.damaged`. Throws if all checkpoints are damaged.
   [[nodiscard]] std::optional<Checkpoint> newest(
       const std::function<void(const Manifest&)>& vet) const;
 
@@ -37,8 +37,8 @@ class Checkpoints {
   /// Writes a checkpoint's files, and returns `manifest` with their checksums.
   [[nodiscard]] Manifest prepare(Manifest manifest, const TrainerState& state,
                                  const Config& config) const;
-  /// Writes the manifest, then removes all but the newest `ckpt.keep` checkpoints. Files that
-  /// others have put in their folders are kept (R8).
+  /// Writes the manifest, then removes all but the newest `ckpt.keep` checkpoints. Files in a
+  /// removed checkpoint's folder that the run did not write are kept (R8).
   void commit(const Manifest& manifest, const Config& config) const;
 
   [[nodiscard]] std::filesystem::path path_of(long step) const;

@@ -1,4 +1,4 @@
-// Checksums of a run's inputs other than its settings, which detect that one has changed (R8).
+// Checksums of a run's inputs other than its settings. They reveal when an input has changed (R8).
 #pragma once
 
 #include <rlrun/rl/config.hpp>
@@ -7,13 +7,13 @@
 
 namespace rlrun::rl {
 
-/// The checksum of each input, under the name that messages use, such as "the model's weights".
+/// The checksum of each input, under its name in error messages, such as "the model's weights".
 using Inputs = std::map<std::string, std::string>;
 
 inline constexpr const char* kHeldOutInput = "the held-out prompts";
 
-/// Returns the checksums of the config and tokenizer files in `folder`. Each name begins with
-/// `whose`.
+/// Returns the checksums of the config and tokenizer files in `folder`. Each key is the prefix
+/// `whose`, followed by the file's name.
 Inputs companions_in(const std::filesystem::path& folder, const std::string& whose);
 
 /// Returns the checksums of a model's config, tokenizer and weights. `name` is a folder or a
@@ -22,7 +22,7 @@ Inputs companions_in(const std::filesystem::path& folder, const std::string& who
 Inputs inputs_of_model(const std::string& name, bool may_download);
 
 /// Returns the checksums of the model, any reward model, and the held-out prompts. A run keeps its
-/// own copy of the model, so the original counts only while it is a local folder.
+/// own copy of the model, so the original is checksummed only if it is a local folder.
 Inputs inputs_of_run(const Config& config, const PromptSets& prompts, bool may_download);
 
 /// Returns the names of the inputs that are in both maps with different checksums.

@@ -21,7 +21,9 @@ struct Manifest {
   FileSum base{};
   std::map<std::string, FileSum> files{};
   std::map<std::string, std::string> settings{};
-  Inputs inputs{};  ///< The checksums of the other inputs. Release 0.1 wrote none.
+  /// The checksums of the inputs other than the settings and the training prompts. Release 0.1
+  /// wrote none.
+  Inputs inputs{};
 };
 
 /// The error for a corrupt checkpoint. An earlier one may still be usable.

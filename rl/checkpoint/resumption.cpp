@@ -43,7 +43,8 @@ std::vector<std::string> check_resumable(const Manifest& checkpoint, const Resol
   for (const auto& [key, was] : checkpoint.settings) {
     const auto is = settings.values.find(key);
     if (is == settings.values.end() || is->second == was) continue;
-    // Do not print these values: release 0.1 stored them with their secrets.
+    // Do not print the values of these keys: release 0.1 stored them with any secrets in plain
+    // text.
     const bool may_have_secret =
         key.ends_with(".url") || key.ends_with(".command") || key.ends_with(".args");
     all.push_back(may_have_secret ? key : fmt::format("{} from {} to {}", key, was, is->second));

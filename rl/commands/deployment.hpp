@@ -7,8 +7,9 @@
 
 namespace rlrun::rl {
 
-/// Sets defaults for the role settings that the user has left out. If `has_kinds`, trainers are
-/// placed on training nodes and engines on inference nodes.
+/// Sets defaults for the role settings that the user has left out. `has_kinds` means that the job
+/// has separate nodes for training and for inference: trainers go on the former, and engines on the
+/// latter.
 void suggest_roles(RawConfig& given, const Job& job, bool has_kinds);
 
 /// Throws if the roles need more GPUs than their nodes have.

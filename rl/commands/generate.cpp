@@ -52,7 +52,8 @@ void suggest_shard(Settings& settings) {
   if (shards == 1 || settings.has("generate.shard")) return;
   const auto element = numeric_variable(current_environment(), "SLURM_ARRAY_TASK_ID");
   const auto last = numeric_variable(current_environment(), "SLURM_ARRAY_TASK_MAX");
-  // An array that counts from 1 would skip the first shard, while all but one element succeeded.
+  // Reject an array that counts from 1: it would skip shard 0, although all of its elements but the
+  // last would succeed.
   if (!element || std::cmp_greater_equal(last.value_or(*element), shards)) {
     settings.reject(
         "generate.shards",
@@ -102,7 +103,8 @@ std::shared_ptr<RunFolder> take_folder(const Config& config, const RowsRecipe& r
   const Claim claim{"generate", config.model.date};
   check_folder(config.output_dir, claim);
   for (const auto& shard : files_matching(config.output_dir / "shards", "+([0-9])")) {
-    if (recipe.check(shard)) break;  // One suffices: the merge checks all the others.
+    // Checking one shard that has rows is enough: the merge checks all the others.
+    if (recipe.check(shard)) break;
   }
   if (exists(config.output_dir / RowsRecipe::kName)) recipe.check(config.output_dir);
   if (config.generate.shards > 1) claim_folder(config.output_dir, claim);
@@ -146,7 +148,7 @@ class Generation {
   }
 
   /// Marks this shard as done, and merges all shards if it is the last. Returns whether it merged.
-  /// Two shards that merge at once write the same file.
+  /// If two shards merge at once, both write the same merged file.
   [[nodiscard]] bool merge_shards() const {
     replace_file(folder_->path() / "done", "");
     std::vector<std::filesystem::path> folders;
@@ -233,7 +235,7 @@ class Generation {
   Weights weights_;
   Group<Answerer> engines_;
   TimePoint next_news_{};
-  long completions_ = 0;  ///< The count since this process started, as is `truncated_`.
+  long completions_ = 0;  ///< This and `truncated_` count from this process's start.
   long truncated_ = 0;
 };
 

@@ -11,8 +11,8 @@ class RowsRecipe {
  public:
   static constexpr const char* kName = "generate.json";
 
-  /// Both arguments must outlive this object. It hashes the model's files, and downloads them if
-  /// necessary.
+  /// Hashes the model's files, and downloads them if necessary. Both arguments must outlive this
+  /// object.
   RowsRecipe(const ResolvedConfig& settings, const PromptSets& prompts);
 
   /// Returns whether `folder` has any rows. Throws if they are from other settings or inputs.

@@ -132,7 +132,7 @@ void submit(const std::vector<std::string>& arguments) {
   std::optional<Plan> plan;
   if (is_search) plan.emplace(given, words);
 
-  // From here on, paths mean what they will mean to the job.
+  // From here on, relative paths resolve as they will in the Slurm job.
   fs::current_path(submission.project_dir);
   submission.output_dir = absolute_output_dir(given.settings);
   submission.has_kinds_of_nodes = !is_search && job.train_nodes > 0 && job.infer_nodes > 0;

@@ -148,8 +148,8 @@ class Tuner {
                                [](const auto& trial) { return exists(trial / "checkpoints"); });
   }
 
-  /// Throws if the settings have changed since earlier trials ran, since those could not be ranked
-  /// with later ones.
+  /// Throws if the settings have changed since earlier trials ran, because those trials could then
+  /// not be compared with later ones.
   void check_unchanged() const {
     if (search_state_.results.empty()) return;
     const long trial = search_state_.results.front().trial;
@@ -192,7 +192,7 @@ class Tuner {
       folder_.announce("failure", fmt::format("trial {} has failed: {}", trial, error.what()));
     }
     if (session_.stop_requested()) return;
-    // This has no effect on a trial that has reported its final result.
+    // `add_crash` has no effect on a trial that has reported its final result.
     scheduler_.call<&TrialScheduler::add_crash>(trial).get();
     search_state_ = scheduler_.call<&TrialScheduler::search_state>().get();
     folder_.announce(

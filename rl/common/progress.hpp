@@ -8,8 +8,8 @@
 
 namespace rlrun::rl {
 
-/// A progress bar on standard output. A terminal gets it at each step. Redirected output gets it at
-/// each evaluation and twice a minute.
+/// A progress bar on standard output. On a terminal it is redrawn at each step. If the output is
+/// redirected, it is printed at each evaluation and twice a minute.
 class Progress {
  public:
   Progress(long steps, bool is_supervised) : steps_(steps), is_supervised_(is_supervised) {}
@@ -20,8 +20,9 @@ class Progress {
   static std::string line_for(long step, const Metrics& metrics);
 
  private:
-  /// Returns the bar's text for the truncated and dropped shares that are 10% or more. The first
-  /// time that a share is that large, it also prints an explanation.
+  /// Returns the bar's text for the fractions of truncated episodes and of dropped prompts, each
+  /// only if it is 10% or more. The first time that a fraction is that large, it also prints an
+  /// explanation.
   std::string large_shares(long step, const Metrics& metrics);
 
   long steps_;

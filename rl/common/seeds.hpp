@@ -9,7 +9,8 @@
 
 namespace rlrun::rl {
 
-/// What a seed is used for. Every run's result depends on these values, so add new ones at the end.
+/// What a seed is used for. The enumerators' numbers go into the seeds, so add new ones only at the
+/// end, or every run's result changes.
 enum class Purpose : std::uint8_t {
   split,
   epoch,

@@ -46,7 +46,8 @@ void StopDeadline::set_writing(bool is_writing) {
 
 void StopDeadline::watch(const std::stop_token& done) {
   const StopNotice& notice = StopNotice::inherited();
-  // Do not call `stop_requested`: after that, even a run that finishes counts as stopped early.
+  // Do not call `Session::stop_requested` here: once it has seen the stop request, even a run that
+  // then finishes counts as stopped early.
   const auto is_for_requeue = [&] { return notice.has(StopNotice::Flag::posted); };
   if (!poll_until(done, [&] { return job_signal() != 0 || is_for_requeue(); })) return;
   TimePoint since = steady_now();

@@ -17,7 +17,8 @@ bool poll_until(const std::stop_token& done, const std::function<bool()>& holds,
                 Duration interval = std::chrono::milliseconds(100));
 
 /// A scoped thread that watches for a stop request, and calls `on_stop` a `grace` period after it.
-/// A wait can then be one long `get`, which reports what it waits for (C5).
+/// The driver then need not poll. It can block in one long `get`, which reports what it waits for
+/// (C5).
 class StopWatcher {
  public:
   StopWatcher(const Session& session, Action on_stop, Duration grace = {});
@@ -36,7 +37,8 @@ class StopDeadline {
 
   /// Records that a step has ended. Its time includes any restore before it.
   void note_lap();
-  /// Holds off the deadline while the driver writes a checkpoint, which waits for no other process.
+  /// Suspends the deadline while the driver writes a checkpoint, since that write waits for no
+  /// other process.
   void set_writing(bool is_writing);
 
  private:

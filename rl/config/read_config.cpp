@@ -55,7 +55,7 @@ void read(Settings& settings, ModelConfig& model) {
 void read_template_settings(Settings& settings, Config& config) {
   constexpr const char* kTable = "model.chat_template_kwargs";
   for (const std::string& key : settings.keys_at(kTable)) {
-    // A Jinja template would treat each of these strings as true.
+    // Reject quoted booleans: a Jinja template treats any non-empty string as true, even "False".
     for (const std::string text : {R"("False")", R"("false")", R"("True")"}) {
       if (settings.literals_of(key) == std::vector{text})
         settings.reject(key, "is a text; write true or false, in small letters and without quotes");

@@ -15,7 +15,8 @@ namespace {
 
 constexpr std::array kRoleNames{"trainer", "rollout", "reward", "reference"};
 
-/// Returns the role's bundle index. Any other name maps to the servers' bundle, after the roles.
+/// Returns the index of the role's placement-group bundle. Any other name maps to the inference
+/// servers' bundle, which is the last.
 std::size_t index_of(const std::string& role) {
   return std::ranges::find(kRoleNames, role) - kRoleNames.begin();
 }

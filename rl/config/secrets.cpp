@@ -23,7 +23,7 @@ constexpr std::size_t kSecretNameLength = 16;
 /// Returns the parts of `text` that look like secrets, longest first, since one may contain
 /// another.
 std::vector<std::string> secrets_in(const std::string& text) {
-  // The bounds keep std::regex, which recurses for each character, within its stack.
+  // The bounded repetitions prevent a stack overflow: std::regex recurses for each character.
   static const std::string value = R"(['"]?([^-\s'"$`;&|()<>\\][^\s'"$`;&|()<>\\]{3,4096}))";
   static const std::array patterns{
       std::regex(
@@ -83,8 +83,8 @@ std::string revealed(const Settings& settings, const std::string& key, std::stri
   return text;
 }
 
-/// Returns `words` with each secret replaced by a reference. Secrets are searched for in `context`,
-/// which contains all the words.
+/// Returns `words` with each secret replaced by `${secret:NAME}`. Secrets are searched for in
+/// `context`, which contains all the words.
 std::vector<std::string> concealed(std::vector<std::string> words, const std::string& context) {
   for (const std::string& secret : secrets_in(context)) {
     keep_out_of_logs(secret);

@@ -1,7 +1,7 @@
 // API keys and passwords in the settings, which must not reach a run's files (R8).
 //
-// Each is kept in a private file under RLRUN_HOME/secrets. The settings that a run records have
-// ${secret:NAME} in its place, so the same user can still run them.
+// Each secret is kept in a private file under RLRUN_HOME/secrets. The settings that a run records
+// have ${secret:NAME} in its place, so the same user can still run with those settings.
 #pragma once
 
 #include <string>
@@ -12,7 +12,7 @@
 namespace rlrun::rl {
 
 /// Reads a command's arguments like `Settings::read`. `words` gets the actual secrets, and the
-/// recorded settings get references to them.
+/// recorded settings get `${secret:NAME}` in their place.
 void read_with_secrets(Settings& settings, const std::string& key, std::vector<std::string>& words);
 /// Like `read_with_secrets`, but for a URL or a URL's path.
 void read_url_with_secrets(Settings& settings, const std::string& key, std::string& url);

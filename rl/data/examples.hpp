@@ -16,9 +16,9 @@ class Examples {
   /// `config` must outlive this object.
   explicit Examples(const Config& config) : config_(config), tokenizer_(config) {}
 
-  /// Returns the rows as a batch, in which the assistant's turns are the policy's. Tokens beyond
-  /// `seq_len` are cut off. `figures` gets the shares of rows whose assistant turns are truncated
-  /// or partly left out by the chat template, under names that begin with `prefix`.
+  /// Returns the rows as a batch, with the assistant's turns marked as policy turns. Tokens beyond
+  /// `seq_len` are cut off. `figures` gets the fractions of rows whose assistant turns are
+  /// truncated or partly left out by the chat template, under names that begin with `prefix`.
   Batch batch_of(const std::vector<Prompt>& prompts, Metrics& figures, const std::string& prefix);
 
   /// Throws if none of the rows that the run will take has a token to train on.
@@ -29,7 +29,8 @@ class Examples {
 
   const Config& config_;
   Tokenizer tokenizer_;
-  std::set<std::string> reported_;  ///< The omissions of the chat template that were reported.
+  /// What the chat template omits, such as "tool calls", if the user has already been told.
+  std::set<std::string> reported_;
 };
 
 }  // namespace rlrun::rl

@@ -8,8 +8,8 @@
 namespace rlrun::rl {
 namespace {
 
-/// Returns the hash of the whole prompt. With `with_beginnings`, that is preceded by the hash of
-/// the messages before each assistant turn.
+/// Returns a list that ends with the hash of the whole prompt. If `with_beginnings` is set, the
+/// list first has one hash for each assistant turn, of the messages before that turn.
 std::vector<std::size_t> prompts_in(const Prompt& prompt, bool with_beginnings) {
   std::vector<std::size_t> keys;
   std::size_t key = 0;

@@ -1,7 +1,8 @@
 // The order of the prompts, and how far a run has got in it.
 //
-// R3: an index is out, or waits to be handed out, or is settled. Only a commit settles one, so a
-// checkpoint's position leaves out exactly the prompts that its steps trained on or dropped.
+// R3: a prompt's index is waiting to be handed out, or is in flight, or is settled (consumed). Only
+// a step's commit settles an index, so a run that resumes from a checkpoint skips exactly the
+// prompts that the checkpoint's steps trained on or dropped.
 #pragma once
 
 #include <rlrun/rl/data.hpp>
@@ -24,10 +25,10 @@ class PromptLoader {
   PromptLoader(PromptTable prompts, std::int64_t seed)
       : prompts_(std::move(prompts)), seed_(seed) {}
 
-  /// Hands out the earliest prompt that is neither out nor settled.
+  /// Hands out the earliest prompt that is neither in flight nor settled.
   Prompt take(long step, long position);
   void give_back(long index);
-  /// Marks all prompts that are out for `step` as consumed.
+  /// Marks all prompts that are in flight for `step` as settled (consumed).
   void settle(long step);
 
   [[nodiscard]] DataPosition position() const;
@@ -39,7 +40,7 @@ class PromptLoader {
   PromptTable prompts_;
   std::int64_t seed_;
   DataPosition waiting_;
-  std::map<long, long> out_;  ///< The step of each index that is out.
+  std::map<long, long> out_;  ///< For each index in flight, the step that took it.
   long epoch_ = -1;
   std::vector<std::size_t> order_;  ///< The shuffled row numbers of `epoch_`.
 };

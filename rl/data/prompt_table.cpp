@@ -49,8 +49,8 @@ class RecordFile {
   }
 
  private:
-  /// Reads into `bytes` from `offset`, and shortens it at the end of the file. Returns false if
-  /// nothing was read.
+  /// Fills `bytes` from the file at `offset`, and shrinks `bytes` if the file ends first. Returns
+  /// false if nothing was read.
   bool fill(std::string& bytes, std::size_t offset) const {  // NOLINT(*-nodiscard)
     bytes.resize(check(pread(file_.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset)),
                        "cannot read the copy of the prompts in TMPDIR"));

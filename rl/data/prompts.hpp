@@ -17,7 +17,7 @@ struct PromptSets {
   /// Computes the fingerprint as release 0.1 did, which may have read the rows differently.
   std::function<std::string()> fingerprint_of_0_1{};
 
-  /// Returns whether a run that stored this fingerprint had the same rows.
+  /// Returns whether the run that recorded the fingerprint `stored` had the same rows.
   [[nodiscard]] bool are_known_as(const std::string& stored, bool is_of_0_1) const;
 };
 

@@ -65,7 +65,7 @@ class Gpu {
   /// Returns a new NCCL unique id. Rank 0 creates it, and sends it to the others.
   virtual std::string new_communicator_id() = 0;
   /// Joins the communicator `id`, and waits for all ranks, which must be on different GPUs. `limit`
-  /// is the timeout for that and for each collective.
+  /// is the timeout for joining and for each collective.
   virtual std::unique_ptr<Communicator> join(const std::string& id, int rank, int size,
                                              Duration limit) = 0;
 };

@@ -12,8 +12,8 @@ namespace rlrun::rl {
 /// The model name that a server serves the policy under.
 inline constexpr const char* kServedName = "policy";
 
-/// The environment variable that gives each server the run's API key. Other users could read the
-/// key on a command line.
+/// The environment variable that gives each server the run's API key. A flag is not used, because
+/// other users can read a command line.
 inline constexpr const char* kKeyVariable = "RLRUN_SERVER_KEY";
 
 /// The error for a server that failed a request. It may be dying, and may have lost its weights.
@@ -21,7 +21,8 @@ struct ServerFault : Error {
   using Error::Error;
 };
 
-/// The HTTP client for one incarnation of an inference server.
+/// The HTTP client for one incarnation of an inference server. Each restart begins a new
+/// incarnation.
 struct Server {
   std::string url;
   Duration limit;  ///< The time limit for a request.
@@ -48,8 +49,8 @@ class InferenceBackend {
   struct Start {
     std::vector<std::string> command;  ///< The default, which `inference.command` overrides.
     std::vector<std::string> arguments;
-    /// Shell commands that run on the server's node before it starts. They must pass it the API key
-    /// (A2).
+    /// Shell commands that run on the server's node before the server starts. They must pass the
+    /// API key to the server (A2).
     std::string prologue;
     Env variables{};
     std::string health_path = "/health";
@@ -69,8 +70,8 @@ class InferenceBackend {
     return config_.model.computes_in_bf16(config_.inference.gpus > 0) ? "bfloat16" : "float32";
   }
 
-  /// Returns the fraction of each GPU's memory that the server may use. The rest of its share is
-  /// for the CUDA context and for weight transfers.
+  /// Returns the fraction of each GPU's memory that the server may use. It is less than the
+  /// fraction reserved for the server, to leave room for the CUDA context and for weight transfers.
   [[nodiscard]] std::string memory_fraction() const;
 
   const Config& config_;

@@ -34,8 +34,8 @@ json::object gguf_shape_of(const ModelConfig& model) {
           {"end_tokens", json::value_from(model.end_tokens)}};
 }
 
-/// Adds the API prefix to a path. Without one, /health and /models would answer without the API
-/// key.
+/// Adds the API prefix to a path. Without a prefix, llama-server would answer /health and /models
+/// without checking the API key.
 std::string route(const std::string& path) { return "/rlrun" + path; }
 
 /// Returns the model's status: "unloaded", "loading" or "loaded".

@@ -16,12 +16,12 @@ namespace {
 
 constexpr int kMaxAsks = 3;
 constexpr std::chrono::milliseconds kLookInterval{50};
-/// The time that the head gets to learn of a server's death, before the same incarnation is
-/// retried.
+/// How long to wait for the cluster's head to learn of a server's death, before a request is
+/// retried on the same incarnation of the server.
 constexpr std::chrono::seconds kDeathNotice{2};
 
-/// Runs `talk`, and turns a malformed response into a `ServerFault`: usually the server's death has
-/// cut it short.
+/// Runs `talk`, which calls the server, and turns a malformed response into a `ServerFault`. Such a
+/// response was usually cut short by the server's death.
 template <class Talk>
 auto with_faults(const Server& server, const Talk& talk) {
   try {
@@ -219,7 +219,8 @@ std::vector<Turn> InferenceProxy::ask_all(Server server,
 bool InferenceProxy::receive(const detail::Delivery& delivery) {
   const double limit = config_.weight_broadcast.timeout;
   try {
-    // Limit these waits: if the trainer gave up first, the server would wait for it forever.
+    // These two waits time out well before the trainer does. If the trainer gave up first, the
+    // server would wait for its broadcast forever.
     const std::unique_lock gate(gate_, from_seconds(limit / 4));
     const Endpoint endpoint = service_.endpoint(from_seconds(limit / 4));
     const bool has_joined = communicator_.first == delivery.communicator;

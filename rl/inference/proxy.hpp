@@ -1,7 +1,8 @@
 // `InferenceProxy` is the actor that is an external inference server's only client.
 //
-// R2: it notes which weights it gave to which incarnation, and each incarnation has a port of its
-// own. So no request reaches a server that has started anew before the weights do.
+// R2: the proxy records which weights it gave to which incarnation of the server, and each
+// incarnation has a port of its own. So a restarted server gets the weights before it gets any
+// request.
 #pragma once
 
 #include <rlrun/rlrun.hpp>
@@ -38,7 +39,8 @@ class InferenceProxy {
   [[nodiscard]] Server server_at(const Endpoint& endpoint, double seconds) const;
   /// Waits until the server is ready. Throws `Cancelled` if the current call is cancelled.
   [[nodiscard]] Endpoint await_server() const;
-  /// Returns whether that incarnation has died, after giving the head a moment to learn of it.
+  /// Returns whether the server incarnation at `endpoint` has died, after giving the cluster's head
+  /// a moment to learn of the death.
   [[nodiscard]] bool has_died(const Endpoint& endpoint) const;
   /// Runs `talk`, which updates the server's weights. A failed update may leave the server paused
   /// or with mixed weights, so this then restarts the server and throws `ServerFault`.

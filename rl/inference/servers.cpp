@@ -19,7 +19,7 @@ void start_servers(const Config& config, const std::filesystem::path& folder, co
   const InferenceConfig& inference = config.inference;
   const Supervisor supervisor = hourly_supervisor(inference.max_restarts);
   const std::string key = fmt::format("{:016x}{:016x}", random_number(), random_number());
-  keep_out_of_logs(key);  // SGLang prints its flags.
+  keep_out_of_logs(key);  // SGLang prints its flags, including the API key.
   std::vector<Service> servers;
   for (int rank = 0; rank < inference.dp; ++rank) {
     auto [command, arguments, prologue, variables, health_path] =

@@ -8,7 +8,8 @@ namespace {
 /// SGLang rejects a prompt that comes within this many tokens of its context length.
 constexpr std::int64_t kContextMargin = 6;
 
-/// SGLang takes the API key for generation only as a flag or in a config file, so this writes one.
+/// SGLang takes the API key for generation only as a flag or in a config file, so this script
+/// writes a config file.
 constexpr const char* kSglangPrologue = R"sh(
 export SGLANG_ADMIN_API_KEY="$RLRUN_SERVER_KEY"
 echo "api-key: '$RLRUN_SERVER_KEY'" >"$RLRUN_SCRATCH/key.yaml")sh";
@@ -28,7 +29,8 @@ class Sglang final : public InferenceBackend {
                 kSglangPrologue,
                 // Otherwise the health check would generate a token, which a paused server cannot.
                 {{"SGLANG_ENABLE_HEALTH_ENDPOINT_GENERATION", "0"},
-                 // The margin may exceed the model's context, but no request uses it.
+                 // With `kContextMargin`, the length may exceed the model's context, but no request
+                 // uses those extra tokens.
                  {"SGLANG_ALLOW_OVERWRITE_LONGER_CONTEXT_LEN", "1"},
                  // A server runs on one node, so its processes connect over loopback.
                  {"SGLANG_HOST_IP", "127.0.0.1"},

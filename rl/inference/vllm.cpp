@@ -18,8 +18,8 @@ extern "C" [[gnu::visibility("hidden")]] const char rlrun_vllm_guard[];
 namespace rlrun::rl {
 namespace {
 
-/// Pauses the server, runs `update`, clears the prefix cache and resumes. The `keep` mode also
-/// evicts requests in flight from the KV cache, so that they are recomputed.
+/// Pauses the server, runs `update`, clears the prefix cache and resumes. Pausing with `mode=keep`
+/// also evicts requests in flight from the KV cache, so that they are recomputed.
 void while_paused(const Server& server, const std::function<void()>& update) {
   server.post("/pause?mode=keep&clear_cache=true");
   update();

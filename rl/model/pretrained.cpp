@@ -152,7 +152,7 @@ Pretrained read_description(const fs::path& folder, ModelConfig named, Head head
     if (fs::exists(folder / name))
       found.files[name] = without_mark(read_file(folder / name, kMaxCompanionBytes));
   }
-  // A model that a run of the built-in model saved has no tokenizer.
+  // A saved copy of the built-in model has no tokenizer, and is recognized by its vocabulary size.
   if (!found.files.contains("tokenizer.json") &&
       found.model.vocabulary_size != ModelConfig{}.vocabulary_size) {
     throw Error(

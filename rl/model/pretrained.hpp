@@ -33,8 +33,8 @@ std::filesystem::path locate_model(const std::string& name, Head head);
 /// Like `locate_model`, but it downloads only the config and tokenizer files.
 std::filesystem::path locate_description(const std::string& name);
 
-/// Returns whether the files have an `lm_head` that differs from the embedding. It is defined in
-/// rl/torch.
+/// Returns whether the weights in `folder` have an `lm_head` that differs from the embedding. This
+/// function is defined in rl/torch.
 bool has_own_head(const std::filesystem::path& folder, const ModelConfig& model);
 
 /// Reads the weights, from one file or from shards, as one flat fp32 array. It is defined in

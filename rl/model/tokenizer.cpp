@@ -14,8 +14,8 @@ std::string contents_of(const std::vector<Message>& messages) {
   return text;
 }
 
-/// Returns each message as [role, content, fields]. The fields stay text, so that the chat template
-/// gets their numbers as the file spells them.
+/// Returns each message as [role, content, fields]. `fields` stays unparsed JSON text, so that the
+/// chat template gets any numbers exactly as the dataset spells them.
 json::array triples_of(const std::vector<Message>& messages) {
   json::array list;
   for (const auto& [role, content, fields] : messages) {

@@ -12,7 +12,8 @@ namespace rlrun::rl {
 namespace {
 
 constexpr int kMaxRounds = 10;
-/// The most tries for one prompt. If its objects keep getting lost, the weights have been lost.
+/// The most tries for one prompt. If its objects are lost that often, the policy's weights are
+/// taken to be lost.
 constexpr int kMaxTries = 3;
 /// This many failures without one success mean that a role is broken, and not just some prompts.
 constexpr std::size_t kHopelessFaults = 16;
@@ -24,7 +25,7 @@ void cancel(const Work& work) {
 }
 
 /// Returns how long to wait for a prompt's results. The roles enforce their own deadlines, so this
-/// is for a role that has not started yet or has no node.
+/// timeout only matters for a role that has not started yet or has no node.
 Duration patience(const Roles& roles) {
   constexpr std::chrono::seconds kRestart{10};
   const double later = std::max(roles.reward.deadline, roles.reference.deadline);

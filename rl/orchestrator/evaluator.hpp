@@ -18,7 +18,7 @@ using Judge = std::function<Ref<std::vector<double>>(const Samples&)>;
 /// or in a supervised run their loss.
 class Evaluator {
  public:
-  /// All arguments must outlive it. Prompts that fail go into the event log of `folder`.
+  /// All arguments must outlive this object. Prompts that fail go into the event log of `folder`.
   Evaluator(const Config& config, const Session& session, const RunFolder& folder,
             const PromptSets& data, Examples& examples)
       : config_(config), session_(session), folder_(folder), data_(data), examples_(examples) {}
@@ -26,8 +26,8 @@ class Evaluator {
   /// Makes `judge` score the completions, instead of `ExactMatch`.
   void set_judge(Judge judge) { judge_ = std::move(judge); }
 
-  /// Returns the evaluation's metrics. If `may_be_stopped`, a stop request cancels it, and leaves
-  /// out the rewards' metrics.
+  /// Returns the evaluation's metrics. If `may_be_stopped`, a stop request cancels the evaluation,
+  /// and the result then has no reward metrics.
   [[nodiscard]] Metrics evaluate(const Group<Trainer>& trainers, bool may_be_stopped);
 
  private:

@@ -25,8 +25,9 @@
 namespace rlrun::rl {
 namespace {
 
-/// The most rollbacks without getting past the furthest step so far. Restart budgets do not bound
-/// them: a supervisor's refills each hour, and lost objects and overdue calls have none.
+/// The most rollbacks without getting past the furthest step so far. Restart budgets alone do not
+/// limit rollbacks: a supervisor's budget refills each hour, and lost objects and overdue calls
+/// count against no budget.
 constexpr int kMaxRollbacksInVain = 10;
 constexpr std::size_t kMaxOrders = 65536;
 
@@ -224,13 +225,14 @@ void Run::until_finished(const Group<Trainer>& trainers,
   };
   while (!finished()) {
     try {
-      // Without a checkpoint there is nothing to stop at.
+      // A stop request may interrupt this wait only if there is a checkpoint to end the run at.
       const bool has_checkpoint = run.checkpoint_manager.last_step().has_value();
       if (!run.trainer_group.await_start(trainers, has_checkpoint)) {
         run.go_back();
         return run.finish();
       }
-      // Pin them, or a trainer killed between two calls would restart without its state, unnoticed.
+      // Pin the handles to the trainers' current incarnations. Otherwise a trainer killed between
+      // two calls would restart without its state, unnoticed.
       const Group<Trainer> ranks = trainers.pinned();
       restore(ranks);
       while (!finished()) train(ranks);
@@ -249,7 +251,7 @@ void Run::until_finished(const Group<Trainer>& trainers,
 void Run::restore(const Group<Trainer>& trainers) {
   State& run = *state_;
   const std::optional<Checkpoint> checkpoint = run.go_back();
-  // From the first call of `stop_requested` on, a signal no longer ends the driver.
+  // Always call `stop_requested`: from its first call on, a stop signal no longer kills the driver.
   const bool stopping = run.session.stop_requested() || run.is_culled;
   if (checkpoint && (stopping || run.step == run.config.max_steps)) return run.finish();
   if (!run.stop_deadline) run.stop_deadline.emplace([&run] { return run.give_up_stopping(); });

@@ -9,7 +9,8 @@
 namespace rlrun::rl {
 namespace {
 
-/// A trainer may have to wait for a node, and to load LibTorch, however short its calls are.
+/// The shortest timeout for a trainer's start. Even if its calls have a short deadline, a trainer
+/// may have to wait for a node and to load LibTorch.
 constexpr std::chrono::minutes kLeastStartTime{10};
 
 }  // namespace
@@ -45,7 +46,8 @@ void TrainerGroup::load(const Group<Trainer>& trainers, const TrainerState& stat
   }
   const std::size_t ranks = trainers.size();
   while (ranks > 1 && inboxes_.size() < ranks) {
-    // A rank is at most one exchange ahead of another.
+    // A rank is at most one exchange ahead of another, so an inbox needs room for two messages from
+    // each rank.
     inboxes_.push_back(channel<std::pair<int, Ref<Buffer>>>({"the other trainers", 2 * ranks}));
   }
   get(trainers.call_all<&Trainer::load>(state, inboxes_));

@@ -12,7 +12,7 @@ namespace rlrun::rl {
 /// inboxes through which they exchange tensors.
 class TrainerGroup {
  public:
-  /// All arguments must outlive it.
+  /// All arguments must outlive this object.
   TrainerGroup(const RoleConfig& role, const Session& session, RolePlacement& placement)
       : role_(role), session_(session), placement_(placement) {}
 

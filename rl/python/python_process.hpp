@@ -13,8 +13,8 @@ namespace rlrun::rl {
 /// The time limit for a call that may download a model or a dataset.
 inline constexpr Duration kDownloadLimit = std::chrono::hours(24);
 
-/// A child process that runs the helper's functions. It starts at the first call, and restarts if
-/// it has died. It is thread-safe.
+/// A Python child process that runs the functions in rl/python/helper. It starts at the first call,
+/// and restarts if it has died. It is thread-safe.
 class PythonProcess {
  public:
   /// A call of one Python function, with keyword arguments.

@@ -15,7 +15,8 @@ namespace {
 constexpr const char* kVerifier = "verifier";
 constexpr std::chrono::milliseconds kVerifierPause{200};
 
-/// A killed server drops a connection once, but a handler that raises drops it on every retry.
+/// The number of dropped connections at which a request fails. A killed server drops a connection
+/// only once, but a handler that raises an exception drops it on every retry.
 constexpr int kMaxDisconnects = 3;
 constexpr std::string_view kFaultPrefix = "the verifier gave no ";
 

@@ -37,8 +37,8 @@ class Verifier {
   TaskConfig task_;
   Duration patience_;
   std::string name_prefix_;
-  /// The time since which the server has been unreachable. All calls share it, or each in turn
-  /// would wait out `patience_` for a server that is gone.
+  /// The time since which the server has been unreachable. All calls share this time. Otherwise
+  /// each call in turn would wait out `patience_` for a server that is gone.
   std::atomic<TimePoint> silent_since_ = kNever;
 };
 

@@ -9,7 +9,7 @@
 namespace rlrun::rl {
 
 /// A thread-safe function that generates a turn for each request. It uses the given weights, or a
-/// later version of the same lineage (R2).
+/// later version with the same `Weights::lineage` (R2).
 using Generator = std::function<std::vector<Turn>(const std::vector<Request>&, const Weights&)>;
 
 /// Returns a generator that runs the model in this process. `config` must outlive it. It is defined
@@ -19,7 +19,7 @@ Generator built_in_generator(const Config& config);
 Generator outside_generator(const Config& config);
 
 /// Starts the servers of `[inference]`, and a proxy for each. The driver calls it. The servers keep
-/// their files in `folder`, and start from the model in the base/ next to it.
+/// their files in `folder`, and start from the model in its sibling folder base/.
 void start_servers(const Config& config, const std::filesystem::path& folder, const Where& where);
 
 /// Generates one completion for each prompt, as one batch.

@@ -17,7 +17,7 @@ class Encoder {
       : config_(config), tokenizer_(tokenizer) {}
 
   /// Returns all of the episode's tokens. The chat template renders consecutive environment turns
-  /// together, so the last of them stores the tokens of all.
+  /// together, so the last turn of such a sequence stores the tokens of the whole sequence.
   Tokens context_of(Episode& episode) {
     Tokens context;
     std::vector<Message> fresh;

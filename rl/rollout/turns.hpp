@@ -1,4 +1,5 @@
-// Turns episodes into requests for an inference engine, and its tokens into the policy's turns.
+// Converts episodes into requests for an inference engine, and the generated tokens into the
+// policy's turns.
 #pragma once
 
 #include <functional>

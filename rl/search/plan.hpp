@@ -17,8 +17,8 @@ class Plan {
 
   [[nodiscard]] ResolvedConfig settings_of(const Choice& trial,
                                            const std::filesystem::path& output_dir) const;
-  /// Gives a trial's settings the search's `model.date`, so that it does not depend on when the
-  /// trial starts.
+  /// Gives a trial's settings the search's `model.date`, so that the chat template's date does not
+  /// depend on when the trial starts.
   void share_date(Settings& settings) const;
   /// Returns the search's state before any trial has run.
   [[nodiscard]] SearchState blank_search_state() const;

@@ -31,7 +31,8 @@ SearchInputs::SearchInputs(std::filesystem::path file) : file_(std::move(file)) 
 }
 
 void SearchInputs::check(const Config& config, const Choice& trial, bool is_binding) {
-  // Some searched keys change the inputs, so record the inputs separately for each of their values.
+  // Some searched keys, such as `model.name`, change the inputs. So record the inputs separately
+  // for each combination of those keys' values.
   Choice own = trial;
   std::erase_if(own, [](const auto& entry) {
     const std::string& key = entry.first;

@@ -1,5 +1,6 @@
 // `SearchInputs` is a search's inputs.json, with the checksums of its models and prompts. Each
-// trial reads those for itself, and trials with different inputs could not be ranked together (R8).
+// trial loads the models and prompts itself, and trials with different inputs could not be compared
+// (R8).
 #pragma once
 
 #include "rl/checkpoint/inputs.hpp"
@@ -11,8 +12,9 @@ class SearchInputs {
  public:
   explicit SearchInputs(std::filesystem::path file);
 
-  /// Records the inputs of a trial with that config. If `is_binding`, throws when they differ from
-  /// those recorded. Inputs that cannot be read are left for the trial to report.
+  /// Records the checksums of the inputs of a trial with `config`. If `is_binding`, throws when
+  /// they differ from those recorded earlier; otherwise it replaces those. Inputs that cannot be
+  /// read are left for the trial to report.
   void check(const Config& config, const Choice& trial, bool is_binding);
 
  private:

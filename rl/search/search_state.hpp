@@ -15,7 +15,7 @@ using Choice = std::map<std::string, std::string>;
 struct Result {
   long trial = 0;
   long step = 0;
-  /// The metric. It is empty after a crash or if it is not finite, which ranks worst.
+  /// The metric. It is empty after a crash or if it is not finite. An empty value ranks worst.
   std::optional<double> value{};
   bool is_last = false;  ///< Whether the trial has done all its steps.
   bool goes_on = false;
@@ -27,9 +27,9 @@ std::vector<long> rungs_for(long steps, long divisor, long count);
 
 /// The trials of a search, their results so far, and the rule that ranks them.
 struct SearchState {
-  /// Records a result, and returns whether the trial continues. It must be among the best
-  /// 1/`divisor` of its rung so far, where the earlier result wins a tie. A repeated result gets
-  /// the same answer.
+  /// Records a result, and returns whether the trial continues. To continue, its result must be
+  /// among the best 1/`divisor` of the results at its rung so far; the earlier result wins a tie. A
+  /// result that is reported again gets the same answer.
   bool add(Result result);
   /// Records a crash as the worst result at the trial's next rung, unless the trial is over.
   void add_crash(long trial);

@@ -20,7 +20,7 @@ class Trial {
   [[nodiscard]] std::string name_prefix() const;
   [[nodiscard]] bool has_rung_at(long step) const;
   /// Returns whether the search had already stopped this trial at `step` when this process started.
-  /// That happens if the trial restarts before it can exit.
+  /// That happens if the trial is restarted after it was told to stop, but before it could exit.
   [[nodiscard]] bool was_stopped_at(long step) const;
   /// Reports the step's metric to the search, and returns whether the trial continues.
   [[nodiscard]] bool goes_on(long step, bool is_last, const Metrics& metrics) const;

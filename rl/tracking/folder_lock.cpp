@@ -17,7 +17,8 @@
 namespace rlrun::rl {
 namespace {
 
-/// The time within which an earlier attempt that is still alive notices the takeover.
+/// How long to wait for an earlier attempt of this Slurm job, if it is still alive, to notice that
+/// its lock was taken over and to exit.
 constexpr std::chrono::seconds kHandOverLimit{5};
 
 /// One attempt of a Slurm job, as the lock file records it. Outside a job the file is empty.

@@ -1,8 +1,8 @@
 // `FolderLock` is the file lock that keeps two runs out of one folder.
 //
-// A later attempt of the same Slurm job takes the lock over, since the earlier one may be cut off
-// and still see the folder, and NFS keeps a lost node's locks. An attempt that finds its lock taken
-// over exits at once.
+// A later attempt of the same Slurm job takes the lock over. The earlier attempt may be cut off
+// from the cluster and still see the folder, and NFS keeps a lost node's locks. An attempt that
+// finds its lock taken over exits at once.
 #pragma once
 
 #include <filesystem>

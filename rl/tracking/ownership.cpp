@@ -69,7 +69,8 @@ std::optional<fs::path> first_clash(const fs::path& folder, const Claim& claim) 
     const auto found = files_matching(folder / subfolder, pattern);
     if (!found.empty()) return found.front();
   }
-  // A run takes the lock before it records its claim, so only a .lock with foreign content clashes.
+  // A run takes the lock before it records its claim, so .lock may already exist. It is a clash
+  // only if its content is not that of a `FolderLock`.
   if (!claim.is_submission && !FolderLock::is_lock(head_of(folder / ".lock")))
     return folder / ".lock";
   return std::nullopt;
@@ -143,7 +144,8 @@ std::string today() { return fmt::format("{:%F}", fmt::localtime(std::time(nullp
 
 /// Returns what rlrun.json would hold after this claim. Throws if the claim is not allowed.
 Owner checked_owner(const fs::path& folder, const Claim& claim) {
-  // The record is read last, since the shards of one generation start at the same time.
+  // Look for clashing files before reading rlrun.json. The shards of `rlrun generate` start at the
+  // same time, so another shard may be claiming the folder and writing to it.
   const std::optional<fs::path> clash_of_run = first_clash(folder, {claim.command});
   const std::optional<fs::path> clash_of_job =
       claim.is_submission ? first_clash(folder, claim) : std::nullopt;

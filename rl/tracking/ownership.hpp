@@ -1,8 +1,8 @@
 // Tracks which command owns an output_dir.
 //
-// R8: a folder belongs to one command, which rlrun.json names. It is given to one only while
-// nothing in it has a name that this command writes, so whatever has such a name later is that
-// run's own.
+// R8: a folder belongs to one command, which rlrun.json names. A command may claim a folder only if
+// nothing in it has a name that the command writes. So any file that has such a name later was
+// written by that run.
 #pragma once
 
 #include <filesystem>
@@ -17,8 +17,8 @@ struct Claim {
   bool is_submission = false;  ///< Whether `rlrun submit` makes the claim, ahead of the run.
 };
 
-/// Throws if the folder belongs to another command, or has a foreign file that this command would
-/// change.
+/// Throws if the folder belongs to another command, or if this command would change a file there
+/// that is not its own.
 void check_folder(const std::filesystem::path& folder, const Claim& claim);
 
 /// Like `check_folder`, but it then records the claim in rlrun.json.

@@ -92,7 +92,8 @@ void RunFolder::cut_metrics(long step) const {
 }
 
 void RunFolder::cut_lines(long step) const {
-  // Cut by the lines' steps and not at a recorded length, which an editor could have changed.
+  // Find where to truncate from the step in each line. A recorded file length would be wrong if an
+  // editor had changed the file.
   const Fd out = open_file(kMetricsFile);
   const std::string what = "cannot cut metrics.jsonl in " + path_.string();
   std::ifstream file(path_ / kMetricsFile);

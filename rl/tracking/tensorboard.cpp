@@ -14,8 +14,8 @@
 namespace rlrun::rl {
 namespace {
 
-// The format is TFRecord around Protocol Buffers; the numbers are those of event.proto and
-// summary.proto.
+// An event file is a sequence of TFRecords, each with a Protocol Buffers message. The field numbers
+// below are those of event.proto and summary.proto.
 constexpr const char* kEventsPrefix = "events.out.tfevents.";
 enum Field : std::uint8_t {
   kWallTime = 1,

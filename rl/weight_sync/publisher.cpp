@@ -22,7 +22,7 @@ Publisher::Publisher(const Config& config, std::filesystem::path folder)
     : config_(config), folder_(std::move(folder)) {}
 
 Publisher::~Publisher() {
-  // This also removes what killed attempts left behind.
+  // The pattern also matches the folders that killed attempts of this run left behind.
   const auto own = files_matching(folder_, "@(step_+([0-9]).|server_)+([0-9])");
   std::ranges::for_each(own, try_to_remove);
   if (!own.empty()) remove_files(folder_, {});
@@ -39,7 +39,8 @@ Weights Publisher::publish(const Actor<Trainer>& trainer, long version, long lin
 void Publisher::take_orders() {
   try {
     while (const auto order = config_.orders.receive(Duration::zero())) {
-      // The trainer would wait in vain for an engine that has been replaced.
+      // Drop earlier orders from this engine or from the incarnation that it replaces. The trainer
+      // would wait in vain for an engine that is gone.
       std::erase_if(orders_, [&](const detail::Order& old) {
         return old.engine == order->engine ||
                (old.rank == order->rank && old.incarnation < order->incarnation);

@@ -1,5 +1,5 @@
-// `Publisher` is the driver's side of weight synchronization. It has a trainer publish each
-// version, and writes that to files if the transport is the file system.
+// `Publisher` is the driver's side of weight synchronization. It asks a trainer to publish each
+// version of the weights, and writes them to files if the transport is the file system.
 #pragma once
 
 #include <rlrun/rl/trainer.hpp>
@@ -24,7 +24,8 @@ class Publisher {
 
   const Config& config_;
   std::filesystem::path folder_;
-  /// The pending orders. They are kept here, so that they survive a trainer's death.
+  /// The engines' pending requests for weights. The driver keeps them, so that they survive a
+  /// trainer's death.
   std::vector<detail::Order> orders_;
   std::deque<std::filesystem::path> written_;
 };

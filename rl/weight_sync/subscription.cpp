@@ -11,7 +11,8 @@
 namespace rlrun::rl {
 namespace {
 
-/// The time after which an order is sent again. The trainer does not answer an order that it skips.
+/// The time after which an engine sends its `Order` for weights again. The trainer does not answer
+/// an order that it skips.
 constexpr std::chrono::minutes kOrderAgainAfter{1};
 
 }  // namespace
@@ -40,8 +41,8 @@ void Subscription::renew() {
   for (std::optional<std::pair<Channel<detail::Receipt>, detail::Receipt>> owed;;) {
     try {
       prepare_(order_);
-      // Order before sending the receipt, or the trainer's next delivery might leave out this
-      // engine.
+      // Send the next order before the receipt for the last delivery. Otherwise the trainer's next
+      // delivery might leave out this engine.
       config_.orders.send(order_);
       if (const auto due = std::exchange(owed, {})) {
         try {

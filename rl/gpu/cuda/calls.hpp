@@ -1,4 +1,4 @@
-// What the CUDA library's files share.
+// Helpers that the source files in rl/gpu/cuda share.
 #pragma once
 
 #include <rlrun/errors.hpp>

@@ -10,8 +10,8 @@
 namespace rlrun::rl::cuda {
 namespace {
 
-/// The bytes in one broadcast call. The timeout is per bucket, so a large model needs no longer
-/// one.
+/// The bytes in one broadcast call. The timeout applies to each bucket, so a large model does not
+/// need a longer timeout.
 constexpr std::size_t kBroadcastBucket = std::size_t{256} << 20U;
 constexpr std::chrono::microseconds kPollInterval{50};
 
@@ -83,8 +83,8 @@ class NcclCommunicator final : public Communicator {
     check(cudaStreamWaitEvent(stream_.get(), queued_.get()), "wait for an event");
   }
 
-  /// Returns whether the last operation has finished. It is on the stream only once the
-  /// communicator no longer reports `ncclInProgress`.
+  /// Returns whether the last NCCL operation has finished. An operation is enqueued on the CUDA
+  /// stream only once the communicator no longer reports `ncclInProgress`.
   bool is_done(const char* what) {
     ncclResult_t state = ncclSuccess;
     check_nccl(ncclCommGetAsyncError(comm_.get(), &state), what);
@@ -99,8 +99,8 @@ class NcclCommunicator final : public Communicator {
     check_nccl(begun, what);
     Duration waited{};
     for (auto last = std::chrono::steady_clock::now(); !is_done(what);) {
-      // Cap each interval: a longer one means that this process was paused, which must not count
-      // against a peer (S7).
+      // Cap the time that each poll adds. A longer gap means that this process was paused, which
+      // must not make a peer time out (S7).
       const auto now = std::chrono::steady_clock::now();
       waited += std::min<Duration>(now - std::exchange(last, now), std::chrono::milliseconds(500));
       if (waited > limit_) {

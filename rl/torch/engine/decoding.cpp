@@ -42,8 +42,8 @@ Draws draw(const at::Tensor& logits, const Decoding& decoding, const std::vector
           (odds.gather(1, places) / (whole.defined() ? whole : total)).log()};
 }
 
-/// Returns the rows that have not ended. The last rows fill the gaps, so that few rows of the KV
-/// cache are moved.
+/// Returns the rows that have not ended. The last rows take the places of the ended ones, so that
+/// few rows of the KV cache are moved.
 Indices rows_that_stay(const std::vector<bool>& ended) {
   Indices rows(ended.size());
   std::iota(rows.begin(), rows.end(), 0);

@@ -18,7 +18,8 @@ Receiver::Receiver(const Config& config, const Device& device)
                     std::bind_front(&Receiver::receive, this)) {}
 
 bool Receiver::receive(const detail::Delivery& delivery) {
-  // The array must outlive the communicator's abort: until then, a late sender may write into it.
+  // Declared outside `try`, because the array must outlive the communicator's abort in `catch`.
+  // Until that abort, a late sender may write into the array.
   at::Tensor array;
   try {
     array = at::empty({llama_size(config_.model)}, device_.options.dtype(type_for(delivery.bf16)));

@@ -6,7 +6,8 @@
 namespace rlrun::rl {
 namespace {
 
-/// Gathers the nodes in `table` into a padded [rows, heads, columns, head size] tensor.
+/// Gathers the rows of `heads` at the prefix-tree node indices in `table`, into a padded [rows,
+/// heads, columns, head size] tensor.
 at::Tensor laid_out(const at::Tensor& heads, const at::Tensor& table) {
   return heads.index_select(0, table.flatten()).unflatten(0, table.sizes()).transpose(1, 2);
 }
@@ -72,7 +73,7 @@ at::Tensor KvCache::attend(std::size_t layer, const Projections& fresh) {
 }
 
 void KvCache::keep(const Indices& rows) {
-  // In place, since a copy would need the cache's memory twice.
+  // Move the rows in place, since a copy would double the cache's memory.
   for (std::vector<at::Tensor>* layers : {&keys_, &values_}) {
     for (at::Tensor& all : *layers) {
       const at::Tensor filled = all.narrow(2, 0, length_);

@@ -36,7 +36,7 @@ class KvCache {
   /// The number of columns in use. Rows are left-padded, so that all end in the same column.
   std::int64_t length_ = 0;
   std::int64_t capacity_;
-  at::Tensor nodes_;   ///< The node of each prompt token: [rows, longest prompt].
+  at::Tensor nodes_;   ///< The prefix-tree node of each prompt token: [rows, longest prompt].
   at::Tensor starts_;  ///< Each row's first column after the padding.
   bool is_uneven_ = false;
   at::Tensor mask_;

@@ -16,11 +16,12 @@ inline std::span<std::byte> span_of(const at::Tensor& array) {
 at::Tensor view_of(const Buffer& buffer, at::ScalarType type);
 Ref<Buffer> to_buffer(const at::Tensor& array);
 
-/// Copies a 1-D tensor into the object store, in buckets. Each but the last has `kBucketBytes`.
+/// Copies a 1-D tensor into the object store, in buckets. Each bucket but the last has
+/// `kBucketBytes`.
 Buckets to_buckets(const at::Tensor& array);
 
 /// Fills `into` with the elements from `first` on. It fetches only the buckets that it needs, so
-/// each but the last must have `kBucketBytes`.
+/// each bucket but the last must have `kBucketBytes`.
 void read_buckets(const Buckets& buckets, at::ScalarType type, std::int64_t first,
                   const at::Tensor& into);
 

@@ -10,8 +10,8 @@ Device::Device(const ModelConfig& model, const RoleConfig& role) {
   // Take the thread count from the config, not the machine, since it changes rounding (R4).
   at::set_num_threads(std::max(1, static_cast<int>(role.cpus)));
   // NOLINTBEGIN(concurrency-mt-unsafe): glibc locks its arena for it
-  // Make malloc reuse freed memory. Otherwise each large tensor would get fresh pages, whose faults
-  // cost more than most operations.
+  // Make malloc reuse freed memory. Otherwise each large tensor would get fresh pages, and the page
+  // faults would cost more than most tensor operations.
   if (gpu == nullptr) mallopt(M_MMAP_MAX, 0);
   if (gpu == nullptr) mallopt(M_TRIM_THRESHOLD, -1);
   // NOLINTEND(concurrency-mt-unsafe)

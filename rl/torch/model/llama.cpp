@@ -56,7 +56,8 @@ at::Tensor Llama::forward(const Packing& packing, const Indices& wanted, KvCache
 }
 
 at::Tensor Llama::states_at(const Packing& packing, const Indices& wanted, KvCache* cache) const {
-  // Copy the packing: activation checkpointing may run this again after the caller's is gone.
+  // Copy `packing`: activation checkpointing may run this lambda again in the backward pass, after
+  // the caller's `Packing` is destroyed.
   const Attend with_tree = [tree = std::make_shared<const Packing>(packing), cache](
                                std::size_t /*layer*/, const Projections& all) {
     if (cache != nullptr) cache->fill(all);
@@ -130,7 +131,7 @@ at::Tensor initial_llama_weights(const ModelConfig& config, std::uint64_t seed) 
   std::normal_distribution<float> normal(0, 0.05F);
   auto* next = weights.data_ptr<float>();
   for (const Parameter& parameter : llama_parameters(config)) {
-    // The norms' scales stay at one.
+    // Only matrices are randomized. The RMSNorm weights stay at one.
     if (parameter.shape.size() == 2) {
       std::generate_n(next, parameter.count(), [&] { return normal(random); });
     }

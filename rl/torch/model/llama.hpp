@@ -19,7 +19,8 @@ struct MemoryLimits {
   std::int64_t logits = std::int64_t{1} << 28U;
 };
 
-/// A decoder-only transformer over the caller's parameter tensors, which its copies share.
+/// A decoder-only transformer over the caller's parameter tensors. Copies of a `Llama` share those
+/// tensors.
 class Llama {
  public:
   /// Uses the given tensors without copying, so gradients flow back to them.
@@ -30,8 +31,8 @@ class Llama {
   [[nodiscard]] const ModelConfig& config() const { return config_; }
   [[nodiscard]] at::Device device() const { return norm_.device(); }
 
-  /// Returns the head's outputs (logits or values) at the `wanted` nodes, in fp32. Prefills
-  /// `cache`, if one is given.
+  /// Returns the head's outputs (logits or values) at the `wanted` nodes of the prefix tree
+  /// `packing`, in fp32. Prefills `cache`, if one is given.
   at::Tensor forward(const Packing& packing, const Indices& wanted, KvCache* cache = nullptr) const;
   /// Runs one decoding step: appends a token to each of the cache's rows, and returns the outputs.
   at::Tensor forward(const Indices& tokens, KvCache& cache) const;

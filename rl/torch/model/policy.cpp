@@ -16,7 +16,8 @@ namespace {
 
 /// The tokens that the policy generated, with the hidden states that predict them.
 struct Choices {
-  at::Tensor states;  ///< The hidden state at each node that precedes a generated token.
+  /// The hidden state at each prefix-tree node that precedes a generated token.
+  at::Tensor states;
   /// For each generated token: its row in `states`, and its id.
   at::Tensor rows, tokens;
 };
@@ -99,7 +100,7 @@ at::Tensor logprobs_and_masses(const Llama& model, const std::vector<const Episo
       std::max<std::int64_t>(model.limits.logits / model.config().vocabulary_size, 1);
   if (choices.states.size(0) <= most) return logprobs_of(model, choices);
 
-  // Work in checkpointed chunks, so that only one chunk's logits exist at a time.
+  // Work in chunks with activation checkpointing, so that only one chunk's logits exist at a time.
   const auto copy = std::make_shared<const Llama>(model);
   const std::vector<at::Tensor> tokens = choices.tokens.split(most);
   std::vector<at::Tensor> pieces;

@@ -11,7 +11,7 @@
 namespace rlrun::rl {
 namespace {
 
-/// The format's own limit.
+/// The safetensors format's own limit on the size of a header.
 constexpr std::uint64_t kMaxHeaderBytes = 100'000'000;
 
 /// One safetensors file.

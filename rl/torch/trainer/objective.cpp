@@ -55,7 +55,7 @@ Objective::Objective(const Batch& batch, const Config& config, ProcessGroup& pro
 }
 
 bool Objective::counts(const Row& row) const {
-  // Smaller advantages are only rounding error, as in a group of equal rewards.
+  // An advantage below this is only rounding error, as in a group of equal rewards.
   constexpr double kNothing = 1e-9;
   const bool has_none = std::abs(row.group->advantages.at(row.index)) < kNothing;
   return !has_none || config_.trainer.kl > 0 || config_.trainer.loss == Loss::ppo;

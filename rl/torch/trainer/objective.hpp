@@ -23,8 +23,8 @@ class Objective {
     double tokens = 0;
   };
 
-  /// All ranks must construct it together, with the weights that the step begins with. `batch` must
-  /// outlive it.
+  /// All ranks must construct their `Objective` at the same time, with the weights that the step
+  /// begins with. `batch` must outlive this object.
   Objective(const Batch& batch, const Config& config, ProcessGroup& process_group,
             const Models& start);
 

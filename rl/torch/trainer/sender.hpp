@@ -13,9 +13,9 @@ class Sender {
  public:
   Sender(Gpu& gpu, const Config& config);
 
-  /// Sends `policy` to the engines in `orders`, and returns those that confirmed all of it. Every
-  /// wait has a timeout. `shared_handle` is the CUDA IPC handle of the allocation that starts with
-  /// `policy`.
+  /// Sends `policy` to the engines in `orders`, and returns the ids of those that confirmed
+  /// receiving all of it. Every wait has a timeout. `shared_handle` is the CUDA IPC handle of the
+  /// allocation that starts with `policy`.
   std::vector<std::uint64_t> deliver(const Weights& weights, const at::Tensor& policy,
                                      const std::string& shared_handle,
                                      std::vector<detail::Order> orders);

@@ -55,7 +55,7 @@ Llama ShardedParameters::make_model(const ModelConfig& model, Head head, std::in
   for (std::size_t index = 0; const at::Tensor& sum : split(gradient_)) {
     at::Tensor& leaf = leaves[index++];
     leaf = leaf.detach().requires_grad_();
-    // Autograd then accumulates straight into `gradient_`.
+    // Alias `.grad` to the leaf's view of `gradient_`, so that autograd accumulates there directly.
     if (leaf.dtype() == sum.dtype()) leaf.mutable_grad() = sum;
     parameters_.emplace_back(leaf, sum);
   }

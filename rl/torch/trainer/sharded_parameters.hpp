@@ -28,8 +28,8 @@ class ShardedParameters {
   /// Runs the backward pass of one micro-batch's loss, and accumulates the gradients.
   void accumulate(const at::Tensor& loss);
   /// Takes one optimizer step on all ranks, and returns the global gradient norm before clipping.
-  /// If that or any micro-batch's loss is not finite, neither is the result, and all ranks skip the
-  /// step.
+  /// If that norm or any micro-batch's loss is not finite, all ranks skip the step and return a
+  /// non-finite value.
   double descend(const Update& update);
 
   /// Returns this rank's shard of the weights and the optimizer state.

@@ -18,8 +18,8 @@ namespace rlrun::rl {
 namespace {
 
 constexpr std::int64_t kPromptsAtOnce = 256;
-/// The token budget of evaluation, in micro-batches. Without gradients, a token takes that much
-/// less memory.
+/// The token budget of an evaluation batch, as a multiple of `micro_batch_tokens`. It can be larger
+/// than in training, because a token takes less memory without gradients.
 constexpr std::int64_t kMicroBatchesAtOnce = 4;
 
 /// Returns the learning-rate multiplier after the fraction `done` of the steps past warm-up.

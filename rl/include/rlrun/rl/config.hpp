@@ -121,7 +121,7 @@ struct InferenceConfig {
   std::vector<std::string> args{};
   double cpus = 0;
   double gpus = 0;
-  std::int64_t max_restarts = 5;  ///< The restart budget for one hour.
+  std::int64_t max_restarts = 5;  ///< The most restarts within one hour.
   double ready_within = 1800;     ///< The time limit for a server's start, in seconds.
   Labels labels{};
 };
@@ -169,7 +169,7 @@ struct TrainerConfig {
   std::int64_t micro_batch_size = 128;  ///< The most episodes that a rank has in memory at once.
   double weight_decay = 0;
   CriticConfig critic{};
-  /// A limit on a micro-batch's episodes times the length of its longest.
+  /// The most tokens in a micro-batch, counted as if each episode were padded to the longest.
   std::int64_t micro_batch_tokens = 8192;
   Schedule schedule = Schedule::linear;
 };
@@ -179,7 +179,7 @@ struct RoleConfig {
   std::int64_t replicas = 1;
   double cpus = 0;
   double gpus = 0;
-  std::int64_t max_restarts = 10;  ///< The restart budget for one hour.
+  std::int64_t max_restarts = 10;  ///< The most restarts within one hour.
   double deadline = 1800;          ///< The time limit for one call, in seconds.
   std::int64_t concurrency = 1;
   Labels labels{};  ///< The labels that a node must have to run this role.
@@ -205,7 +205,9 @@ enum class Carrier { store, filesystem, nccl };
 /// The settings under `[weight_broadcast]`.
 struct BroadcastConfig {
   Carrier type = Carrier::store;
-  double timeout = 30;  ///< The seconds after which engines on GPUs fall back to the store.
+  /// The timeout of a GPU-to-GPU transfer, in seconds. After it, an engine reads the weights from
+  /// the object store.
+  double timeout = 30;
 };
 
 /// All of a run's settings. Each role's constructor gets a copy.

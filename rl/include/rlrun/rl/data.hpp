@@ -23,14 +23,15 @@ struct Prompt {
   // `Run` fills in the next four fields.
   long index = 0;  ///< The position in the data order, which keeps counting across epochs.
   long step = 0;
-  long position = 0;  ///< The position among the prompts of that step.
+  long position = 0;  ///< The position among the prompts of `step`.
   /// A seed derived from the run's seed, the step and the position, and not from the actor that
   /// gets the prompt (R4).
   std::uint64_t seed = 0;
   /// The prompt as a chat, if the dataset has it in that form. `text` is then the content of the
   /// last message.
   std::vector<Message> messages{};
-  /// For SFT, the rest of the chat, if it is more than one assistant message with the `answer`.
+  /// For SFT, the messages that follow the prompt. It is empty if they are just one assistant
+  /// message with the `answer`.
   std::vector<Message> completion{};
   /// The chat template's arguments, such as `tools`, as a JSON object, or empty.
   std::string template_arguments{};

@@ -16,12 +16,12 @@ class GroupBatcher;
 /// tokenized again.
 class Dialogue {
  public:
-  /// Adds a turn of the environment, which is not trained on. An episode must begin with one. A
-  /// model with a chat template gets it as a message with that role.
+  /// Adds a turn of the environment, which is not trained on. An episode must begin with such a
+  /// turn. A model with a chat template gets `text` as a message from `role`.
   void observe(const std::string& text, const std::string& role = "user");
   void observe(const Prompt& prompt);
-  /// Generates the policy's next turn and returns its text. Throws `Cancelled` if the call is
-  /// cancelled or the group has failed.
+  /// Generates the policy's next turn and returns its text. Throws `Cancelled` if the rollout
+  /// actor's call is cancelled or this episode's group has failed.
   std::string generate();
 
   [[nodiscard]] const Episode& episode() const { return episode_; }
@@ -68,8 +68,8 @@ class Rollout {
  public:
   explicit Rollout(const Config& config) : config_(config), engine_(detail::make_engine(config)) {}
 
-  /// Samples a group for the prompt. It uses the weights `at_least`, or a later version of the same
-  /// lineage if the engine already has one.
+  /// Samples a group for the prompt. It uses the weights `at_least`, or a later version with the
+  /// same `Weights::lineage` if the engine already has one.
   Samples generate(const Prompt& prompt, const Weights& at_least) {
     return detail::play_group(*engine_, prompt, at_least, [&](Dialogue& dialogue) {
       detail::configured<E>(config_).play(prompt, dialogue);

@@ -14,7 +14,7 @@ enum class Method {
   supervised  ///< The config then has the keys of `rlrun sft`.
 };
 
-/// A training run, as its driver controls it. A loop over its methods reads like the algorithm: see
+/// A training run, as its driver controls it. A training loop calls its methods: see
 /// examples/grpo/pipeline.cpp.
 class Run {
  public:
@@ -41,19 +41,20 @@ class Run {
   /// Makes evaluation score the held-out prompts with `score` instead of `ExactMatch`.
   void evaluate_with(std::function<Ref<std::vector<double>>(const Samples&)> score);
 
-  /// Calls `train` with the pinned trainers until the run is finished. It calls `restore` before
-  /// the first call, and again after trainers or weights are lost.
+  /// Calls `train` repeatedly until the run is finished. `train` gets `trainers.pinned()`, whose
+  /// calls throw `Restarted` if a trainer dies. This function calls `restore` at the start, and
+  /// again after trainers or weights are lost.
   void until_finished(const Group<Trainer>& trainers,
                       const std::function<void(const Group<Trainer>&)>& train);
-  /// Rolls the pinned trainers, the data position and metrics.jsonl back to the last intact
-  /// checkpoint (R5).
+  /// Rolls the trainers, the data position and metrics.jsonl back to the last intact checkpoint
+  /// (R5). `trainers` must come from `Group::pinned`.
   void restore(const Group<Trainer>& trainers);
 
   /// Publishes the trainers' weights by the transport that `weight_broadcast.type` selects, and
   /// returns a handle to them.
   Weights publish(const Group<Trainer>& trainers);
-  /// Calls `recipe` for each prompt of that step, which starts its rollouts. From `max_steps` on, a
-  /// step has no prompts.
+  /// Starts the rollouts of `step`, by calling `recipe` for each of the step's prompts. From
+  /// `max_steps` on, a step has no prompts.
   [[nodiscard]] Sampling sample(long step, Recipe recipe);
   /// Returns the next batch of a supervised run: the step's prompts, with their answers as the
   /// policy's turns.

@@ -19,12 +19,14 @@ struct Work {
   std::optional<Ref<Logprobs>> reference{};  ///< Needed only for a KL penalty.
 };
 
-/// A function that starts the calls for one prompt. Until `collect` returns, it is also called for
+/// A function that starts the rollout, reward and reference calls for one prompt. Whatever it
+/// captures must live until `Sampling::collect` returns, because `collect` calls it again for
 /// prompts that are retried or that replace dropped ones.
 using Recipe = std::function<Work(const Prompt&)>;
 
 /// A handle to one step's rollouts in flight. It must not outlive its `Run`. If it is destroyed
-/// before `collect`, its calls are cancelled and its prompts are handed out again.
+/// before `collect`, the pending actor calls are cancelled and the prompts go back to the data
+/// loader.
 class Sampling {
  public:
   Sampling(Sampling&&) noexcept;

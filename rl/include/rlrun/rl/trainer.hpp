@@ -44,7 +44,7 @@ class Trainer {
   /// Loads the model and optimizer state. Call it on all ranks at once, before they do any other
   /// work. An empty `state` stands for the base model.
   void load(const TrainerState& state, const detail::ProcessGroupPost& post);
-  /// Returns this rank's shard of each array.
+  /// Returns this rank's shard of each array in `TrainerState`.
   [[nodiscard]] TrainerState save() const;
   /// Puts the policy's weights in the object store, and sends them to the GPUs of the engines in
   /// `orders`.

@@ -15,15 +15,17 @@ namespace rlrun::rl {
 using Buckets = std::vector<Ref<Buffer>>;
 
 /// A small handle that says where one version of the policy's weights is. It is an argument of each
-/// call that needs the weights, so no engine ever serves without current ones (R2).
+/// call that needs the weights, so an engine never generates without current weights (R2).
 struct Weights {
   long version = 0;  ///< The number of steps that the weights have been trained for.
-  /// A counter that grows at each rollback, after which the same version means different weights.
+  /// A counter that grows at each rollback to a checkpoint. It tells apart weights that have the
+  /// same `version` from before and after a rollback.
   long lineage = 0;
   Buckets buckets{};
   std::filesystem::path folder{};  ///< A model in Hugging Face's format, in place of `buckets`.
   bool bf16 = false;               ///< Whether the weights are in bf16 rather than fp32.
-  std::vector<std::uint64_t> delivered{};  ///< The engines that already have them on their GPUs.
+  /// The ids of the engines that already have these weights on their GPUs.
+  std::vector<std::uint64_t> delivered{};
 };
 
 namespace detail {
@@ -44,12 +46,13 @@ struct Delivery {
   Channel<Receipt> receipts{};
   /// A handle to shared GPU memory, for an engine on the trainer's GPU.
   std::string shared_memory{};
-  std::string communicator{};  ///< The NCCL unique id, for any other engine.
+  std::string communicator{};  ///< The NCCL unique id, for an engine on another GPU.
   int rank = 0;
   int size = 0;
 };
 
-/// An engine's request for one `Delivery`.
+/// An engine's request that the trainer send the next weights to its GPU. The trainer answers with
+/// one `Delivery`.
 struct Order {
   std::uint64_t engine = 0;
   int rank = 0;
@@ -58,7 +61,7 @@ struct Order {
   Channel<Delivery> inbox{};
   /// The number of ranks of a vLLM server that receives the weights, or else 0.
   int server_ranks = 0;
-  int nccl_version = 0;  ///< That server's NCCL version.
+  int nccl_version = 0;  ///< The vLLM server's NCCL version.
 };
 
 }  // namespace detail
