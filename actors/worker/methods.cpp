@@ -2,6 +2,8 @@
 
 #include <boost/core/demangle.hpp>
 
+#include <deque>
+
 #include "actors/core/access.hpp"
 #include "actors/core/schema.hpp"
 #include "runtime/worker/activity.hpp"

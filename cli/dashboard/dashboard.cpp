@@ -3,6 +3,7 @@
 #include <rlrun/errors.hpp>
 
 #include <boost/algorithm/string/replace.hpp>
+#include <fmt/format.h>
 #include <openssl/crypto.h>
 
 #include "base/hash.hpp"

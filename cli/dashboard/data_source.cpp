@@ -2,6 +2,8 @@
 
 #include <rlrun/errors.hpp>
 
+#include <fmt/format.h>
+
 #include "cli/dashboard/run_files.hpp"
 #include "cli/inspect/document.hpp"
 #include "cli/inspect/log_query.hpp"

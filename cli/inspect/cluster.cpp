@@ -2,6 +2,8 @@
 
 #include <rlrun/errors.hpp>
 
+#include <fmt/format.h>
+
 #include <list>
 
 #include "base/os/environment.hpp"

@@ -1,5 +1,7 @@
 #include "cli/inspect/cluster_snapshot.hpp"
 
+#include <fmt/format.h>
+
 namespace rlrun::cli {
 namespace {
 

@@ -1,5 +1,7 @@
 #include "cli/inspect/timeline.hpp"
 
+#include <fmt/format.h>
+
 #include "cli/inspect/cluster_snapshot.hpp"
 #include "cli/inspect/json.hpp"
 

@@ -44,7 +44,7 @@ class SummingReader {
   void fill(std::span<std::byte> into) {
     for (into = into.first(std::min(into.size(), left_)); !into.empty();) {
       const auto count =
-          check(TEMP_FAILURE_RETRY(read(file_.get(), into.data(), into.size())), what_);
+          check(TEMP_FAILURE_RETRY(::read(file_.get(), into.data(), into.size())), what_);
       if (count == 0) throw Error(what_ + ": it shrank meanwhile");
       sum_.add(text_of(into.first(count)));
       into = into.subspan(count);

@@ -3,6 +3,7 @@
 #include <rlrun/errors.hpp>
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <csignal>
