@@ -11,6 +11,7 @@ import re
 import socket
 import ssl
 import subprocess
+import time
 
 OTHERS = {"sshd", "munged", "slurmd", "slurmstepd", "srun"}
 ROUTES = ["/", "/health", "/metrics", "/models", "/v1/models", "/props", "/docs", "/rlrun/models"]
@@ -55,7 +56,10 @@ def probe_tcp(address):
             for method in ("GET", "POST")
             for route in ROUTES
         }
-        return "refuses" if 401 in statuses and statuses <= {401, 404} else f"OPEN{statuses}"
+        # While it loads a model, llama-server answers 503, which says nothing about its key.
+        if 503 in statuses and statuses <= {404, 503}:
+            return None
+        return "refuses" if 401 in statuses and statuses <= {401, 404, 503} else f"OPEN{statuses}"
     except (OSError, http.client.HTTPException):
         pass
     with socket.create_connection((host, int(port)), 1) as link, contextlib.suppress(OSError):
@@ -68,6 +72,7 @@ def probe_tcp(address):
     except OSError as error:
         if "ALERT" in str(error):
             return "refuses"
+    time.sleep(2)  # A server that is ending answers nothing, but may still accept a connection.
     socket.create_connection((host, int(port)), 5).close()  # It raises if the listener has gone.
     return "loopback" if host == "127.0.0.1" else "OPEN"
 
@@ -75,9 +80,10 @@ def probe_tcp(address):
 def judge(kind, address, process):
     probe = {"u_str": probe_unix, "tcp": probe_tcp}.get(kind, lambda _: "UNKNOWN")
     try:
-        return f"{probe(address)} {process} {address}"
+        verdict = probe(address)
     except (ConnectionRefusedError, ConnectionResetError):
         return ""  # It has closed meanwhile, as the child of llama-server does at each step.
+    return f"{verdict} {process} {address}" if verdict else ""
 
 
 found = list(listeners())

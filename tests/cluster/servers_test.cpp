@@ -84,7 +84,7 @@ TEST_F(Servers, A2_WithLlamaServerEverySocketRefusesAClientWithoutTheKey) {
                                    "inference.command=" + in_cache("llama/bin/llama-server")});
   // The router's child lives for one step, so a probe may miss it.
   const auto has_child = testing::Contains(HasSubstr(" llama-server 127.0.0.1:"));
-  for (int round = 0; round < 20 && !testing::Value(verdicts, has_child); ++round) {
+  for (int round = 0; round < 60 && !testing::Value(verdicts, has_child); ++round) {
     verdicts = verdicts + listeners();
   }
   EXPECT_THAT(verdicts, AllOf(Each(StartsWith("refuses")), has_child,
