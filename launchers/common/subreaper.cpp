@@ -9,8 +9,6 @@ namespace rlrun::launchers {
 namespace {
 
 SignalQueue take_over_signals() {
-  // If SIGCHLD is ignored, the kernel discards children's exit statuses.
-  std::signal(SIGCHLD, SIG_DFL);
   return {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, kDownSignal};
 }
 
