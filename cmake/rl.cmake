@@ -2,8 +2,8 @@
 
 rlrun_part(rl/gpu USES base LIBRARIES ${CMAKE_DL_LIBS})
 rlrun_part(rl
-  WITH algorithms checkpoint commands common config data inference model orchestrator python rewards
-    rollout search tracking weight_sync
+  WITH algorithms checkpoint commands common config data inference model model_source orchestrator python
+    rewards rollout search tracking weight_sync
   USES base/toml base/http rl/gpu LIBRARIES Boost::json OpenSSL::Crypto OWN_PCH)
 target_link_libraries(rlrun_rl PUBLIC rlrun::rlrun)
 target_compile_definitions(rlrun_rl PRIVATE RLRUN_VERSION="${PROJECT_VERSION}")

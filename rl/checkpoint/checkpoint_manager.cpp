@@ -7,8 +7,8 @@
 #include "base/process/stop_notice.hpp"
 #include "rl/checkpoint/resumption.hpp"
 #include "rl/common/progress.hpp"
-#include "rl/model/base_model.hpp"
 #include "rl/model/pretrained.hpp"
+#include "rl/model_source/base_model.hpp"
 
 namespace rlrun::rl {
 namespace {

@@ -16,8 +16,8 @@
 #include "rl/common/progress.hpp"
 #include "rl/data/examples.hpp"
 #include "rl/data/prompts.hpp"
-#include "rl/model/base_model.hpp"
 #include "rl/model/pretrained.hpp"
+#include "rl/model_source/base_model.hpp"
 #include "rl/search/plan.hpp"
 #include "rl/tracking/ownership.hpp"
 

@@ -9,7 +9,7 @@
 #include "base/os/files.hpp"
 #include "base/text.hpp"
 #include "rl/common/json.hpp"
-#include "rl/model/tokens.hpp"
+#include "rl/model/toy_tokenizer.hpp"
 
 namespace rlrun::rl {
 namespace {

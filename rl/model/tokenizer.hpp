@@ -6,7 +6,7 @@
 
 #include <memory>
 
-#include "rl/model/tokens.hpp"
+#include "rl/model/toy_tokenizer.hpp"
 
 namespace rlrun::rl {
 

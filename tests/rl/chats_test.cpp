@@ -9,7 +9,7 @@
 #include "rl/common/json.hpp"
 #include "rl/data/examples.hpp"
 #include "rl/data/prompts.hpp"
-#include "rl/model/base_model.hpp"
+#include "rl/model_source/base_model.hpp"
 #include "support/training.hpp"
 
 namespace rlrun::test {

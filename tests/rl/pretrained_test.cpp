@@ -6,7 +6,7 @@
 #include "base/os/files.hpp"
 #include "driver/driver.hpp"
 #include "rl/common/messages.hpp"
-#include "rl/model/base_model.hpp"
+#include "rl/model_source/base_model.hpp"
 #include "rl/rewards/rewards.hpp"
 #include "rl/torch/engine/decoding.hpp"
 #include "rl/torch/model/buckets.hpp"

@@ -6,7 +6,7 @@
 
 #include "base/os/files.hpp"
 #include "driver/driver.hpp"
-#include "rl/model/tokens.hpp"
+#include "rl/model/toy_tokenizer.hpp"
 #include "rl/torch/model/buckets.hpp"
 #include "rl/torch/model/device.hpp"
 #include "rl/torch/model/policy.hpp"

@@ -9,7 +9,7 @@
 
 #include <span>
 
-#include "rl/model/tokens.hpp"
+#include "rl/model/toy_tokenizer.hpp"
 
 namespace rlrun::rl {
 

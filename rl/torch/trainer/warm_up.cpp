@@ -4,8 +4,8 @@
 
 #include "rl/common/seeds.hpp"
 #include "rl/data/reverse_digits.hpp"
-#include "rl/model/base_model.hpp"
-#include "rl/model/tokens.hpp"
+#include "rl/model/toy_tokenizer.hpp"
+#include "rl/model_source/base_model.hpp"
 #include "rl/torch/model/buckets.hpp"
 #include "rl/torch/model/device.hpp"
 #include "rl/torch/model/policy.hpp"

@@ -1,4 +1,4 @@
-#include "rl/model/base_model.hpp"
+#include "rl/model_source/base_model.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "rl/model/tokens.hpp"
+#include "rl/model/toy_tokenizer.hpp"
 
 #include <rlrun/errors.hpp>
 
