@@ -81,7 +81,10 @@ rl::Prompt digits(long index) {
 
 /// What the roles do for a prompt, by plain function calls.
 struct Sampler {
-  explicit Sampler(const rl::Config& config) : player(config), judge(config), reference(config) {}
+  explicit Sampler(const rl::Run& run)
+      : player(run.config(), run.assets("rollout")),
+        judge(run.config()),
+        reference(run.config(), run.assets("reference")) {}
 
   rl::Experience sample(const rl::Prompt& prompt, const rl::Weights& weights) {
     rl::Experience group{player.generate(prompt, weights)};
@@ -97,11 +100,12 @@ struct Sampler {
 };
 
 /// With a thread for each rollout actor, so that it has as many cores at work.
-double step_in_this_process(const rl::Config& config) {
-  rl::Trainer trainer(config);
+double step_in_this_process(const rl::Run& run) {
+  const rl::Config& config = run.config();
+  rl::Trainer trainer(config, run.assets("trainer"));
   trainer.load({}, {});
   std::deque<Sampler> samplers;
-  while (std::ssize(samplers) < config.roles.rollout.replicas) samplers.emplace_back(config);
+  while (std::ssize(samplers) < config.roles.rollout.replicas) samplers.emplace_back(run);
   const long prompts = config.sampling.batch_size / config.sampling.rollouts_per_example;
   return median_of(static_cast<int>(config.max_steps), [&, step = 0L]() mutable {
     return seconds_of([&] {
@@ -159,7 +163,7 @@ void measure(const std::string& mode, rl::Run& run) {
   }
   if (mode != "step") throw std::runtime_error("the mode is step, overlap or publish");
   report("step_ms", 1e3 * step_as_actors<Player>(run, [] {}));
-  report("step_in_one_process_ms", 1e3 * step_in_this_process(run.config()));
+  report("step_in_one_process_ms", 1e3 * step_in_this_process(run));
 }
 
 }  // namespace

@@ -1,13 +1,62 @@
 # The RL layer, and the executable behind `rlrun train`, `sft`, `generate`, `tune` and `submit`.
 
+add_library(rlrun_rl_pch OBJECT cmake/pch.cpp)
+target_link_libraries(rlrun_rl_pch PRIVATE rlrun::rlrun fmt::fmt Boost::json)
+target_precompile_headers(rlrun_rl_pch PRIVATE
+  <rlrun/rlrun.hpp> <boost/json.hpp> <fmt/format.h> <random> <set> <thread>)
+
+# LibTorch's headers hide fmt's behind those of another version, so rl/torch cannot use fmt.
+add_library(rlrun_torch_pch OBJECT cmake/pch.cpp)
+target_link_libraries(rlrun_torch_pch PRIVATE rlrun::rlrun fmt::fmt Boost::json rlrun_libtorch)
+target_precompile_headers(rlrun_torch_pch PRIVATE <ATen/core/Tensor.h> <rlrun/rlrun.hpp> <random>)
+
+# rl_part(FOLDER [USES folder...] [LIBRARIES target...])
+#
+# A part that is compiled as one unit, with the precompiled header of rl/ or of rl/torch/.
+function(rl_part folder)
+  rlrun_part(${folder} ${ARGN} OWN_PCH)
+  rlrun_part_names(name ${folder})
+  set_target_properties(${name} PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+  target_link_libraries(${name} PUBLIC rlrun::rlrun Boost::json)
+  if(folder MATCHES ^rl/torch)
+    target_precompile_headers(${name} REUSE_FROM rlrun_torch_pch)
+  else()
+    target_precompile_headers(${name} REUSE_FROM rlrun_rl_pch)
+  endif()
+endfunction()
+
 rlrun_part(rl/gpu USES base LIBRARIES ${CMAKE_DL_LIBS})
-rlrun_part(rl
-  WITH algorithms checkpoint commands common config data inference model model_source orchestrator python
-    rewards rollout search tracking weight_sync
-  USES base/toml base/http rl/gpu LIBRARIES Boost::json OpenSSL::Crypto OWN_PCH)
-target_link_libraries(rlrun_rl PUBLIC rlrun::rlrun)
-target_compile_definitions(rlrun_rl PRIVATE RLRUN_VERSION="${PROJECT_VERSION}")
-target_precompile_headers(rlrun_rl PRIVATE <rlrun/rlrun.hpp> <fmt/format.h> <random>)
+rl_part(rl/common USES base)
+target_include_directories(rlrun_rl_common PUBLIC rl/include)
+rl_part(rl/python USES base)
+rl_part(rl/algorithms USES rl/common)
+rl_part(rl/model USES rl/common rl/python)
+rl_part(rl/data USES rl/model)
+rl_part(rl/rollout USES rl/model)
+rl_part(rl/tracking USES rl/model)
+rl_part(rl/weight_sync USES rl/model)
+rl_part(rl/backends USES rl/rollout LIBRARIES ${CMAKE_DL_LIBS})
+rl_part(rl/model_source USES rl/backends)
+rl_part(rl/config USES rl/model_source rl/tracking base/toml base/http)
+rl_part(rl/checkpoint USES rl/config rl/data)
+rl_part(rl/inference USES rl/config rl/weight_sync rl/gpu LIBRARIES OpenSSL::Crypto)
+rl_part(rl/rewards USES rl/config)
+rl_part(rl/search USES rl/checkpoint)
+rl_part(rl/roles USES rl/inference rl/rewards)
+rl_part(rl/orchestrator USES rl/roles rl/search rl/algorithms)
+rl_part(rl/commands USES rl/roles rl/search)
+rl_part(rl/main USES rl/common)
+
+rl_part(rl/torch/model USES rl/model rl/gpu)
+target_include_directories(rlrun_rl_torch_model PUBLIC rl/torch/include)
+target_link_libraries(rlrun_rl_torch_model PUBLIC rlrun_libtorch)
+rl_part(rl/torch/engine USES rl/torch/model rl/backends rl/weight_sync)
+rl_part(rl/torch/trainer USES rl/torch/engine rl/data rl/algorithms)
+rl_part(rl/torch USES rl/torch/trainer)
+
+target_compile_definitions(rlrun_rl_tracking PRIVATE RLRUN_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(rlrun_rl_backends PRIVATE
+  RLRUN_TORCH_VERSION="${torch_full_version}")
 
 # The Python helper is built in, so that it reaches every node that the library does.
 file(GLOB helper CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/rl/python/helper/*.py)
@@ -22,16 +71,46 @@ set(guard ${PROJECT_SOURCE_DIR}/rl/inference/rlrun_guard.py)
 set_source_files_properties(rl/inference/vllm.cpp PROPERTIES
   COMPILE_DEFINITIONS RLRUN_VLLM_GUARD="${guard}" OBJECT_DEPENDS ${guard})
 
-# LibTorch's headers hide fmt's behind those of another version, so this part cannot use fmt.
-rlrun_part(rl/torch WITH engine model trainer USES rl LIBRARIES rlrun::torch Boost::json OWN_PCH)
-target_precompile_headers(rlrun_rl_torch PRIVATE <ATen/core/Tensor.h> <rlrun/rlrun.hpp> <random>)
+set(parts algorithms backends checkpoint commands common config data gpu inference model model_source
+  orchestrator python rewards roles rollout search tracking weight_sync)
+list(TRANSFORM parts PREPEND rl/)
+rlrun_library(rl PARTS ${parts} HEADERS rl)
+# librlrun must come before the archive of base/. A second copy of base/ would have a second state for
+# signals. Linking the parts' archives, which depend on librlrun, would move it behind.
+set_target_properties(rlrun_lib_rl PROPERTIES OUTPUT_NAME rlrun_rl LINK_LIBRARIES "")
+target_link_libraries(rlrun_lib_rl PUBLIC rlrun::rlrun
+  PRIVATE rlrun_base_toml rlrun_base_http Boost::json OpenSSL::Crypto ${CMAKE_DL_LIBS})
 
-rlrun_library(rl PARTS rl rl/gpu rl/torch HEADERS rl rl/torch)
-target_link_libraries(rlrun_lib_rl PUBLIC rlrun::rlrun)
-set_target_properties(rlrun_lib_rl PROPERTIES OUTPUT_NAME rlrun_rl INSTALL_RPATH "$ORIGIN;${torch}/lib")
+# librlrun_rl loads this library on demand, and a program that passes tensors links it. It calls the
+# parts that it uses in librlrun_rl, so it must not link their archives.
+rlrun_library(torch PARTS rl/torch rl/torch/engine rl/torch/model rl/torch/trainer HEADERS rl/torch)
+set_target_properties(rlrun_lib_torch PROPERTIES
+  OUTPUT_NAME rlrun_torch INSTALL_RPATH "$ORIGIN;${torch}/lib" LINK_LIBRARIES "")
+target_link_libraries(rlrun_lib_torch
+  PUBLIC rlrun::rl $<BUILD_INTERFACE:rlrun_libtorch> PRIVATE Boost::json)
+# Its file name has no version, since it is loaded by that name.
+set_property(TARGET rlrun_lib_torch PROPERTY SOVERSION)
+# With another version of LibTorch, `dlopen` then fails, and not some later call.
+target_link_options(rlrun_lib_torch PRIVATE LINKER:-z,now)
 
-add_executable(rlrun-train rl/main/main.cpp rl/main/pipelines.cpp)
+# Building a program that links rlrun::rl also builds the library that it loads.
+add_library(rlrun_loaded_on_demand INTERFACE)
+add_dependencies(rlrun_loaded_on_demand rlrun_lib_torch)
+set(is_other $<NOT:$<STREQUAL:$<TARGET_PROPERTY:NAME>,rlrun_lib_torch>>)
+target_link_libraries(rlrun_lib_rl INTERFACE $<BUILD_INTERFACE:$<${is_other}:rlrun_loaded_on_demand>>)
+
+# rl_sees(TARGET FOLDER...)
+#
+# Lets a program include the headers of these parts, whose code it gets from the shared libraries.
+function(rl_sees target)
+  rlrun_part_names(parts ${ARGN})
+  foreach(part IN LISTS parts)
+    target_include_directories(${target} PRIVATE $<TARGET_PROPERTY:${part},INTERFACE_INCLUDE_DIRECTORIES>)
+  endforeach()
+endfunction()
+
+add_executable(rlrun-train rl/main/main.cpp $<TARGET_OBJECTS:rlrun_rl_main>)
 target_link_libraries(rlrun-train PRIVATE rlrun::rl)
-target_include_directories(rlrun-train PRIVATE $<TARGET_PROPERTY:rlrun_rl,INTERFACE_INCLUDE_DIRECTORIES>)
+rl_sees(rlrun-train rl/main rl/commands)
 set_target_properties(rlrun-train PROPERTIES INSTALL_RPATH $ORIGIN/${RLRUN_BIN_TO_LIB})
 install(TARGETS rlrun-train)

@@ -12,12 +12,19 @@ if(NOT EXISTS "${torch}/lib/libtorch_cpu.so")
                       "or build the core alone with `cmake --preset core`.")
 endif()
 
-# For programs that pass tensors. rlrunConfig.cmake makes the same for an installation.
+# LibTorch itself, which rlrun::torch passes on. rlrunConfig.cmake makes the same for an installation.
 add_library(rlrun_libtorch INTERFACE)
-add_library(rlrun::torch ALIAS rlrun_libtorch)
 target_include_directories(rlrun_libtorch SYSTEM INTERFACE
   ${torch}/include ${torch}/include/torch/csrc/api/include)
 target_link_libraries(rlrun_libtorch INTERFACE ${torch}/lib/libtorch_cpu.so ${torch}/lib/libc10.so)
+
+# A run records this version, also where it does not load LibTorch.
+find_file(version_header version.h NO_CACHE NO_DEFAULT_PATH REQUIRED
+  PATHS ${torch}/include/torch/headeronly ${torch}/include/torch/csrc/api/include/torch)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${version_header})
+file(STRINGS ${version_header} torch_full_version REGEX "^#define TORCH_VERSION_(MAJOR|MINOR|PATCH) ")
+list(TRANSFORM torch_full_version REPLACE "^.* " "")
+list(JOIN torch_full_version . torch_full_version)
 
 file(CONFIGURE OUTPUT rlrunTorchFolder.cmake CONTENT "set(rlrun_torch [==[${torch}]==])\n" @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/rlrunTorchFolder.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/rlrun)

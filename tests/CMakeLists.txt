@@ -98,7 +98,8 @@ add_dependencies(cli_tests ${programs} actor_tests)
 add_dependencies(cluster_tests ${programs} actor_tests)
 
 if(RLRUN_WITH_TORCH)
-  rlrun_tests(rl FILES rl/*.cpp driver/*.cpp LIBRARIES rlrun_rl_torch rlrun::torch)
+  rlrun_tests(rl FILES rl/*.cpp driver/*.cpp LIBRARIES rlrun::torch)
+  rl_sees(rl_tests rl/orchestrator rl/torch)
 
   add_executable(numbered programs/numbered.cpp)
   target_link_libraries(numbered PRIVATE rlrun::rl)
@@ -113,7 +114,8 @@ if(RLRUN_WITH_TORCH)
 
   # Not for ctest: scripts/gpu-test runs it.
   add_executable(gpu_tests gpu/gpu_test.cpp gpu/model_test.cpp)
-  target_link_libraries(gpu_tests PRIVATE test_support rlrun_rl_torch rlrun::torch GTest::gtest_main)
+  target_link_libraries(gpu_tests PRIVATE test_support rlrun::torch GTest::gtest_main)
+  rl_sees(gpu_tests rl/model_source rl/torch)
   target_precompile_headers(gpu_tests REUSE_FROM test_support)
   add_dependencies(gpu_tests rlrun-train)
 endif()

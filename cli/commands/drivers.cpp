@@ -11,12 +11,14 @@
 namespace rlrun::cli {
 namespace {
 
-/// Adds LibTorch to LD_LIBRARY_PATH if the loader cannot find it for `program`. A binary package
-/// does not know where LibTorch is, and the one that an installation was built with may be gone.
+/// Adds LibTorch to LD_LIBRARY_PATH if the loader cannot find it for the library that `program`
+/// loads on demand. A binary package does not know where LibTorch is, and the one that an
+/// installation was built with may be gone.
 void show_way_to_torch(const std::filesystem::path& program) {
   constexpr const char* kName = "LD_LIBRARY_PATH";
   Command listing{{program}};
   listing.environment["LD_TRACE_LOADED_OBJECTS"] = "1";
+  listing.environment["LD_PRELOAD"] = "librlrun_torch.so";
   const std::string libraries = Captured(program, listing).finish();
   if (libraries.find("libtorch_cpu.so => not found") == std::string::npos) return;
   const std::string finder = program.parent_path() / "rlrun-find-torch";
@@ -35,13 +37,14 @@ bool is_driver(const std::string& command) {
 
 void become_driver(std::vector<std::string> arguments) {
   const std::string command = arguments.front();
-  const bool needs_torch = command != "group";
+  const bool is_rl = command != "group";
   const std::string program =
-      own_executable().parent_path() / (needs_torch ? "rlrun-train" : "rlrun-group");
-  if (!needs_torch) {
+      own_executable().parent_path() / (is_rl ? "rlrun-train" : "rlrun-group");
+  if (!is_rl) {
     arguments.erase(arguments.begin());
   } else if (std::filesystem::exists(program)) {
-    show_way_to_torch(program);
+    // The job that `submit` queues looks for LibTorch itself, on its own nodes.
+    if (command != "submit") show_way_to_torch(program);
   } else {
     throw Error("`rlrun " + command + "` needs " + program + ", which is built only with LibTorch");
   }

@@ -22,7 +22,8 @@ inline constexpr std::array kDriverCommands{
 bool is_driver(const std::string& command);
 
 /// Execs the executable of the driver command that `arguments` begin with. It is a separate
-/// executable, so that `rlrun` never loads LibTorch, and no worker loads the daemon's libraries.
+/// executable, so that `rlrun` does not link the RL layer, and no worker loads the daemon's
+/// libraries.
 [[noreturn]] void become_driver(std::vector<std::string> arguments);
 
 }  // namespace rlrun::cli

@@ -17,20 +17,21 @@ long staleness(const Experience& group, long step) {
   return most;
 }
 
-std::optional<Drop> judge(const Experience& group, long step, const Config& config) {
+std::optional<Drop> judge(const Experience& group, long step, std::int64_t max_staleness,
+                          const SamplingConfig& sampling) {
   const std::vector<double>& rewards = group.rewards;
   if (rewards.size() != group.samples.episodes.size()) {
     throw Error(fmt::format("a group of {} episodes has {} rewards", group.samples.episodes.size(),
                             rewards.size()));
   }
-  if (const long age = staleness(group, step); age > config.max_staleness) {
+  if (const long age = staleness(group, step); age > max_staleness) {
     return Drop{"stale", fmt::format("its weights were {} steps old, and max_staleness is {}", age,
-                                     config.max_staleness)};
+                                     max_staleness)};
   }
   for (const double reward : rewards) {
     if (!std::isfinite(reward)) return Drop{"not_finite", fmt::format("a reward was {}", reward)};
   }
-  if (config.sampling.drop_uniform_groups &&
+  if (sampling.drop_uniform_groups &&
       std::ranges::adjacent_find(rewards, std::not_equal_to{}) == rewards.end()) {
     return Drop{kUniform, "its rewards were all equal"};
   }

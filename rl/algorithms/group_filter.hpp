@@ -23,6 +23,7 @@ long staleness(const Experience& group, long step);
 
 /// Returns why the group must be dropped, or nothing if `step` may train on it. Throws if the
 /// numbers of rewards and episodes differ.
-std::optional<Drop> judge(const Experience& group, long step, const Config& config);
+std::optional<Drop> judge(const Experience& group, long step, std::int64_t max_staleness,
+                          const SamplingConfig& sampling);
 
 }  // namespace rlrun::rl

@@ -37,15 +37,15 @@ double overlong_penalty(const Episode& episode, const SamplingConfig& config) {
 
 }  // namespace
 
-void give_advantages(Batch& batch, const Config& config) {
-  if (config.sampling.shuffle_rewards) {
-    shuffle_rewards(batch, seed_for(config.seed, Purpose::shuffled_rewards, batch.step));
+void give_advantages(Batch& batch, const SamplingConfig& sampling, Loss loss, std::int64_t seed) {
+  if (sampling.shuffle_rewards) {
+    shuffle_rewards(batch, seed_for(seed, Purpose::shuffled_rewards, batch.step));
   }
   for (Experience& group : batch.groups) {
     for (std::size_t i = 0; i < group.rewards.size(); ++i) {
-      group.rewards[i] -= overlong_penalty(group.samples.episodes[i], config.sampling);
+      group.rewards[i] -= overlong_penalty(group.samples.episodes[i], sampling);
     }
-    group.advantages = group_advantages(group.rewards, config.trainer.loss != Loss::dr_grpo);
+    group.advantages = group_advantages(group.rewards, loss != Loss::dr_grpo);
   }
 }
 

@@ -6,7 +6,7 @@
 
 namespace rlrun::rl {
 
-/// Applies the config's penalties to the rewards, and fills in the advantages.
-void give_advantages(Batch& batch, const Config& config);
+/// Applies the penalties of `sampling` to the rewards, and fills in the advantages.
+void give_advantages(Batch& batch, const SamplingConfig& sampling, Loss loss, std::int64_t seed);
 
 }  // namespace rlrun::rl

@@ -7,8 +7,7 @@
 #include "base/process/stop_notice.hpp"
 #include "rl/checkpoint/resumption.hpp"
 #include "rl/common/progress.hpp"
-#include "rl/model/pretrained.hpp"
-#include "rl/model_source/base_model.hpp"
+#include "rl/model/llama_files.hpp"
 
 namespace rlrun::rl {
 namespace {
@@ -17,16 +16,17 @@ constexpr const char* kPreviousFinal = "previous_final";
 
 }  // namespace
 
-CheckpointManager::CheckpointManager(const RunFolder& folder, ResolvedConfig& settings,
-                                     const PromptSets& prompts)
+CheckpointManager::CheckpointManager(const RunFolder& folder, const ResolvedConfig& settings,
+                                     const PromptSets& prompts, const BackendFactory& backends)
     : folder_(folder),
       settings_(settings),
       prompts_(prompts),
-      inputs_(inputs_of_run(settings.config, prompts, true)),
+      inputs_(inputs_of_run(settings.config.model.name, settings.config.task.reward_model, prompts,
+                            true)),
       checkpoints_(folder.path() / "checkpoints",
                    [&folder](const std::string& text) { folder.announce("damage", text); }) {
   unused_ = read_newest();
-  obtain_base(settings.config);
+  obtain_base(backends);
   if (unused_) {
     const Manifest& manifest = unused_->manifest;
     const auto changes = check_resumable(manifest, settings, prompts, inputs_);
@@ -43,7 +43,7 @@ CheckpointManager::CheckpointManager(const RunFolder& folder, ResolvedConfig& se
   StopNotice::inherited().raise(StopNotice::Flag::tracks_progress);
 }
 
-void CheckpointManager::obtain_base(Config& config) {
+void CheckpointManager::obtain_base(const BackendFactory& backends) {
   const std::filesystem::path base = folder_.path() / "base";
   const auto check_files = [&] {
     const Inputs files = companions_in(base, "base/");
@@ -56,7 +56,7 @@ void CheckpointManager::obtain_base(Config& config) {
   // Without a checkpoint, any config and tokenizer files in base/ are left from an earlier start,
   // and may belong to a different model.
   if (!unused_) remove_files(base, kCompanions);
-  base_ = obtain_base_model(base, config,
+  base_ = obtain_base_model(base, BaseModelSettings::of(settings_.config), backends,
                             unused_ ? std::optional(unused_->manifest.base) : std::nullopt);
   inputs_.merge(check_files());
 }
@@ -74,7 +74,7 @@ void CheckpointManager::set_final_aside(const Manifest& resumed) const {
                                            aside.filename().string()));
   }
   make_folders(aside);
-  for (const std::string& name : files_of_llama(settings_.config)) {
+  for (const std::string& name : files_of_llama(base().info)) {
     if (exists(final / name)) rename(final / name, aside / name);
   }
   remove_files(final, {});
@@ -114,24 +114,24 @@ Manifest CheckpointManager::prepare(long step, DataPosition position,
   return checkpoints_.prepare({.step = step,
                                .data = std::move(position),
                                .prompts = prompts_.fingerprint,
-                               .base = base_,
+                               .base = base_.sum,
                                .settings = settings_.values,
                                .inputs = inputs_},
-                              whole, settings_.config);
+                              whole, base().info);
 }
 
 void CheckpointManager::commit(const Manifest& manifest) {
   folder_.sync_metrics();
-  checkpoints_.commit(manifest, settings_.config);
+  checkpoints_.commit(manifest, base().info, settings_.config.ckpt.keep);
   last_step_ = manifest.step;
   StopNotice::inherited().raise(StopNotice::Flag::progressed);
   folder_.add_event({"checkpoint", "", "", fmt::format("step {}", manifest.step)});
 }
 
 void CheckpointManager::write_final() const {
-  write_llama(folder_.path() / "final", settings_.config,
+  write_llama(folder_.path() / "final", base().info,
               read_array(checkpoints_.path_of(*last_step_) / kModelFile).array);
-  remove_files(folder_.path() / kPreviousFinal, files_of_llama(settings_.config));
+  remove_files(folder_.path() / kPreviousFinal, files_of_llama(base().info));
   Progress::say(
       fmt::format("The model is in {}", (settings_.config.output_dir / "final").string()));
 }

@@ -2,19 +2,21 @@
 // the final model.
 #pragma once
 
-#include <rlrun/group.hpp>
-
 #include "rl/checkpoint/checkpoints.hpp"
 #include "rl/config/read_config.hpp"
+#include "rl/model_source/base_model.hpp"
 #include "rl/tracking/run_folder.hpp"
 
 namespace rlrun::rl {
 
 class CheckpointManager {
  public:
-  /// Finds the newest checkpoint, and fills in the config's base model. Throws if the folder holds
-  /// a run that these settings and inputs cannot resume.
-  CheckpointManager(const RunFolder& folder, ResolvedConfig& settings, const PromptSets& prompts);
+  /// Finds the newest checkpoint, and obtains the base model. Throws if the folder holds a run
+  /// that these settings and inputs cannot resume.
+  CheckpointManager(const RunFolder& folder, const ResolvedConfig& settings,
+                    const PromptSets& prompts, const BackendFactory& backends);
+
+  [[nodiscard]] const LoadedModel& base() const { return base_.model; }
 
   /// Returns the step of the newest checkpoint, or nothing until step 0's checkpoint is committed.
   [[nodiscard]] std::optional<long> last_step() const { return last_step_; }
@@ -33,8 +35,8 @@ class CheckpointManager {
 
  private:
   std::optional<Checkpoint> read_newest();
-  /// Fills in the config's base model, and adds the checksums of its files to `inputs_`.
-  void obtain_base(Config& config);
+  /// Sets `base_`, and adds the checksums of its files to `inputs_`.
+  void obtain_base(const BackendFactory& backends);
   void set_final_aside(const Manifest& resumed) const;
 
   const RunFolder& folder_;
@@ -42,7 +44,7 @@ class CheckpointManager {
   const PromptSets& prompts_;
   Inputs inputs_;
   Checkpoints checkpoints_;
-  FileSum base_;
+  SavedModel base_;
   std::optional<long> last_step_;
   /// The checkpoint that the constructor read, kept for the first `go_back`.
   std::optional<Checkpoint> unused_;

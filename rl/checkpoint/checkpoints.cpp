@@ -25,8 +25,8 @@ constexpr std::array<std::pair<const char*, Buckets TrainerState::*>, 3> kPlainA
 
 /// Returns a checkpoint's file names in the order of removal. AdamW's files come last, since
 /// `is_own` recognizes a checkpoint's folder by them.
-std::vector<std::string> files_of_checkpoint(const Config& config) {
-  std::vector<std::string> names = files_of_llama(config);
+std::vector<std::string> files_of_checkpoint(const ModelInfo& model) {
+  std::vector<std::string> names = files_of_llama(model);
   names.insert(names.begin(), kManifestFile);
   for (const auto& [name, member] : kPlainArrays) names.emplace_back(name);
   return names;
@@ -124,9 +124,9 @@ std::optional<Manifest> Checkpoints::newest_manifest() const {
 }
 
 Manifest Checkpoints::prepare(Manifest manifest, const TrainerState& state,
-                              const Config& config) const {
+                              const ModelInfo& model) const {
   const fs::path path = path_of(manifest.step);
-  const std::vector<std::string> names = files_of_checkpoint(config);
+  const std::vector<std::string> names = files_of_checkpoint(model);
   if (is_own(path)) remove_files(path, names);
   for (const std::string& name : names) {
     if (!exists(path / name)) continue;
@@ -142,12 +142,13 @@ Manifest Checkpoints::prepare(Manifest manifest, const TrainerState& state,
     if (!(state.*member).empty())
       manifest.files[name] = write_array(path / name, "", state.*member);
   }
-  manifest.files[kModelFile] = write_llama(path, config, state.policy);
+  manifest.files[kModelFile] = write_llama(path, model, state.policy);
   sync_folder(path);
   return manifest;
 }
 
-void Checkpoints::commit(const Manifest& manifest, const Config& config) const {
+void Checkpoints::commit(const Manifest& manifest, const ModelInfo& model,
+                         std::int64_t keep) const {
   replace_file(path_of(manifest.step) / kManifestFile, manifest_text(manifest));
   sync_folder(path_of(manifest.step));
   sync_folder(folder_);
@@ -155,7 +156,7 @@ void Checkpoints::commit(const Manifest& manifest, const Config& config) const {
   for (const long step : steps()) {
     if (step <= manifest.step) folders.push_back(path_of(step));
   }
-  delete_old_checkpoints(folders, config.ckpt.keep, files_of_checkpoint(config));
+  delete_old_checkpoints(folders, keep, files_of_checkpoint(model));
 }
 
 }  // namespace rlrun::rl

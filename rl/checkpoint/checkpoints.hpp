@@ -4,7 +4,8 @@
 // folder without one is a leftover, and a folder with one was once complete.
 #pragma once
 
-#include <rlrun/rl/trainer.hpp>
+#include <rlrun/rl/assets.hpp>
+#include <rlrun/rl/trainer_state.hpp>
 
 #include <functional>
 
@@ -36,10 +37,10 @@ class Checkpoints {
 
   /// Writes a checkpoint's files, and returns `manifest` with their checksums.
   [[nodiscard]] Manifest prepare(Manifest manifest, const TrainerState& state,
-                                 const Config& config) const;
-  /// Writes the manifest, then removes all but the newest `ckpt.keep` checkpoints. Files in a
+                                 const ModelInfo& model) const;
+  /// Writes the manifest, then removes all but the newest `keep` checkpoints. Files in a
   /// removed checkpoint's folder that the run did not write are kept (R8).
-  void commit(const Manifest& manifest, const Config& config) const;
+  void commit(const Manifest& manifest, const ModelInfo& model, std::int64_t keep) const;
 
   [[nodiscard]] std::filesystem::path path_of(long step) const;
 

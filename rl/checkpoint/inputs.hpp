@@ -1,29 +1,26 @@
 // Checksums of a run's inputs other than its settings. They reveal when an input has changed (R8).
 #pragma once
 
-#include <rlrun/rl/config.hpp>
-
 #include "rl/data/prompts.hpp"
+#include "rl/model_source/checksums.hpp"
 
 namespace rlrun::rl {
 
-/// The checksum of each input, under its name in error messages, such as "the model's weights".
-using Inputs = std::map<std::string, std::string>;
-
 inline constexpr const char* kHeldOutInput = "the held-out prompts";
 
-/// Returns the checksums of the config and tokenizer files in `folder`. Each key is the prefix
-/// `whose`, followed by the file's name.
-Inputs companions_in(const std::filesystem::path& folder, const std::string& whose);
-
 /// Returns the checksums of a model's config, tokenizer and weights. `name` is a folder or a
-/// Hugging Face id. The result is empty for the built-in model, and for one that is not a local
+/// Hugging Face id. The result is empty for the toy model, and for one that is not a local
 /// folder unless `may_download` is set.
 Inputs inputs_of_model(const std::string& name, bool may_download);
 
+/// Returns the checksums of any reward model, and of the held-out prompts.
+Inputs inputs_of_task(const std::string& reward_model, const PromptSets& prompts,
+                      bool may_download);
+
 /// Returns the checksums of the model, any reward model, and the held-out prompts. A run keeps its
 /// own copy of the model, so the original is checksummed only if it is a local folder.
-Inputs inputs_of_run(const Config& config, const PromptSets& prompts, bool may_download);
+Inputs inputs_of_run(const std::string& model, const std::string& reward_model,
+                     const PromptSets& prompts, bool may_download);
 
 /// Returns the names of the inputs that are in both maps with different checksums.
 std::vector<std::string> changed_inputs(const Inputs& was, const Inputs& is);

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "rl/commands/batch_script.hpp"
+#include "rl/model_source/model_source.hpp"
 
 namespace rlrun::rl {
 namespace {
@@ -33,8 +34,7 @@ void suggest_roles(RawConfig& given, const Job& job, bool has_kinds) {
   if (has_kinds) suggest_labels(settings);
   ModelConfig model;
   settings.read("model.name", model.name);
-  // The built-in model is too small to gain from a GPU.
-  if (model.is_built_in() || job.gpus_per_node == 0) {
+  if (!model_source(model.name)->defaults().gains_from_gpu || job.gpus_per_node == 0) {
     if (given.kind != Kind::generate)
       settings.suggest(fmt::format("roles.trainer.replicas={}", job.train_nodes));
     return;
@@ -52,18 +52,18 @@ void suggest_roles(RawConfig& given, const Job& job, bool has_kinds) {
   settings.suggest(fmt::format("roles.trainer.replicas={}", trainers));
 }
 
-void check_room(const Config& config, Kind kind, const Job& job, bool has_kinds) {
+void check_room(const RoleDemands& demands, Kind kind, const Job& job, bool has_kinds) {
   const auto total = [](const RoleConfig& role) {
     return static_cast<double>(role.replicas) * role.gpus;
   };
-  const Roles& roles = config.roles;
+  const Roles& roles = demands.roles;
   const double to_train =
       kind == Kind::generate
           ? 0
-          : total(roles.trainer) + (config.trainer.kl > 0 ? total(roles.reference) : 0);
-  const double servers = config.inference.backend == Backend::built_in
+          : total(roles.trainer) + (demands.needs_reference ? total(roles.reference) : 0);
+  const double servers = demands.inference.backend == Backend::built_in
                              ? 0
-                             : static_cast<double>(config.inference.dp) * config.inference.gpus;
+                             : static_cast<double>(demands.inference.dp) * demands.inference.gpus;
   const double to_infer = total(roles.rollout) + servers;
   const auto require = [&](const char* who, double need, std::int64_t nodes) {
     if (need <= static_cast<double>(nodes * job.gpus_per_node)) return;
@@ -75,9 +75,9 @@ void check_room(const Config& config, Kind kind, const Job& job, bool has_kinds)
     require("the engines", to_infer, job.infer_nodes);
   }
   require("the roles", to_train + to_infer + total(roles.reward), job.nodes());
-  if (servers > 0 && config.inference.gpus > static_cast<double>(job.gpus_per_node)) {
+  if (servers > 0 && demands.inference.gpus > static_cast<double>(job.gpus_per_node)) {
     throw Error(fmt::format("a server of {} GPUs does not fit on a node of {}",
-                            config.inference.gpus, job.gpus_per_node));
+                            demands.inference.gpus, job.gpus_per_node));
   }
 }
 

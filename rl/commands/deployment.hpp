@@ -1,9 +1,8 @@
 // How a job's nodes and GPUs are divided among a run's roles.
 #pragma once
 
-#include <rlrun/rl/config.hpp>
-
 #include "rl/config/job.hpp"
+#include "rl/config/role_placement.hpp"
 
 namespace rlrun::rl {
 
@@ -13,6 +12,6 @@ namespace rlrun::rl {
 void suggest_roles(RawConfig& given, const Job& job, bool has_kinds);
 
 /// Throws if the roles need more GPUs than their nodes have.
-void check_room(const Config& config, Kind kind, const Job& job, bool has_kinds);
+void check_room(const RoleDemands& demands, Kind kind, const Job& job, bool has_kinds);
 
 }  // namespace rlrun::rl

@@ -9,6 +9,7 @@
 #include "base/os/environment.hpp"
 #include "base/os/files.hpp"
 #include "base/process/stop_notice.hpp"
+#include "rl/backends/torch_library.hpp"
 #include "rl/commands/commands.hpp"
 #include "rl/commands/rows_file.hpp"
 #include "rl/common/progress.hpp"
@@ -17,6 +18,7 @@
 #include "rl/config/role_placement.hpp"
 #include "rl/data/prompts.hpp"
 #include "rl/gpu/gpu.hpp"
+#include "rl/inference/servers.hpp"
 #include "rl/model/llama_files.hpp"
 #include "rl/model_source/base_model.hpp"
 #include "rl/rollout/engine.hpp"
@@ -32,11 +34,12 @@ constexpr std::int64_t kMaxShards = 65536;
 /// The actor that generates the completions for a batch of prompts.
 class Answerer {
  public:
-  explicit Answerer(const Config& config) : engine_(detail::make_engine(config)) {}
+  Answerer(const Config& config, const RunAssets& assets)
+      : engine_(detail::make_engine(config, assets)) {}
 
   std::vector<Episode> answer(const std::vector<Prompt>& prompts, const Weights& weights,
                               std::uint64_t seed) {
-    return answer_all(*engine_, prompts, weights, seed);
+    return engine_->answer_all(prompts, weights, seed);
   }
 
  private:
@@ -64,22 +67,21 @@ void suggest_shard(Settings& settings) {
   settings.suggest(fmt::format("generate.shard={}", *element));
 }
 
-/// Chooses the number of engines if it is not set: one for each GPU, or else one for each node's
-/// CPUs.
-void spread_engines(Config& config) {
-  RoleConfig& role = config.roles.rollout;
-  if (role.replicas > 0) return;
+/// Returns the role with a number of engines, if that is not set: one for each GPU, or else one for
+/// each node's CPUs.
+RoleConfig spread_engines(RoleConfig role, const InferenceConfig& inference, bool gains_from_gpu) {
+  if (role.replicas > 0) return role;
   role.replicas = 1;
-  if (config.inference.backend != Backend::built_in) {
-    role.concurrency *= config.inference.dp;
-    return;
+  if (inference.backend != Backend::built_in) {
+    role.concurrency *= inference.dp;
+    return role;
   }
   const std::vector<Node> all = nodes();
   const auto cpus_of = [](const Node& node) { return node.resources.cpus; };
   const bool has_gpus =
       std::ranges::any_of(all, [](const Node& node) { return node.resources.gpus > 0; });
   if (role.cpus == 0 && role.gpus == 0) {
-    if (has_gpus && !config.model.is_built_in()) {
+    if (has_gpus && gains_from_gpu) {
       role.gpus = 1;
     } else {
       role.cpus = std::max(1.0, std::floor(cpus_of(std::ranges::min(all, {}, cpus_of))));
@@ -90,6 +92,7 @@ void spread_engines(Config& config) {
     room += std::floor(role.gpus > 0 ? node.resources.gpus / role.gpus
                                      : node.resources.cpus / role.cpus);
   role.replicas = std::max<std::int64_t>(1, std::llround(room));
+  return role;
 }
 
 std::filesystem::path folder_of_shard(const Config& config, std::int64_t shard) {
@@ -117,7 +120,7 @@ class Generation {
  public:
   Generation(const Session& session, ResolvedConfig settings)
       : session_(session), settings_(std::move(settings)) {
-    write_provenance(folder_->path(), settings_.toml);
+    write_provenance(folder_->path(), settings_.toml, libtorch_version());
     session.log_to(folder_->path() / "logs");
     session.on_event([folder = folder_](const Event& event) { folder->add_event(event); });
   }
@@ -127,9 +130,11 @@ class Generation {
     const long end = first_row_of(config_.generate.shard + 1);
     if (rows_.next() >= end) return true;
     StopNotice::inherited().raise(StopNotice::Flag::tracks_progress);
-    start_engines();
+    const RoleConfig role =
+        spread_engines(config_.roles.rollout, config_.inference,
+                       model_source(config_.model.name)->defaults().gains_from_gpu);
+    start_engines(role);
     const long size = config_.generate.batch_size;
-    const RoleConfig& role = config_.roles.rollout;
     std::deque<Ref<std::vector<Episode>>> ahead;
     for (long batch = rows_.next() / size; rows_.next() < end && !session_.stop_requested();
          ahead.pop_front()) {
@@ -166,23 +171,24 @@ class Generation {
     return std::min(batches * shard / config_.generate.shards * size, std::ssize(prompts_));
   }
 
-  void start_engines() {
-    spread_engines(config_);
-    const RoleConfig& role = config_.roles.rollout;
+  void start_engines(const RoleConfig& role) {
+    Config config = config_;
+    config.roles.rollout = role;
     if (const auto library = role.gpus > 0 ? cuda_library() : std::nullopt)
       session_.bring_library(*library);
-    load_base_model(config_);
-    weights_ = {.lineage = 1, .buckets = config_.base};
-    const RolePlacement places(config_, false);
+    const LoadedModel base = load_base_model(BaseModelSettings::of(config), torch_backends());
+    const RunAssets assets{.model = base.info};
+    weights_ = {.lineage = 1, .buckets = base.weights};
+    const RolePlacement places(RoleDemands::of(config), assets.name_prefix, false);
     const InferenceConfig& inference = config_.inference;
     if (inference.backend != Backend::built_in) {
       weights_ = {.lineage = 1, .folder = folder_->path() / "base"};
-      write_llama(weights_.folder, config_, std::exchange(config_.base, {}));
-      start_servers(config_, folder_->path() / "weights", places.of("inference"));
+      write_llama(weights_.folder, base.info, base.weights);
+      start_servers(config, assets, folder_->path() / "weights", places.of("inference"));
       usage_.add_gpus(static_cast<double>(inference.dp) * inference.gpus);
     }
     engines_ = spawn_group<Answerer>(static_cast<int>(role.replicas), places.options_for("rollout"),
-                                     config_);
+                                     config, assets);
     usage_.add_gpus(static_cast<double>(role.replicas) * role.gpus);
   }
 
@@ -224,9 +230,9 @@ class Generation {
   }
 
   const Session& session_;
-  ResolvedConfig settings_;
-  Config& config_ = settings_.config;
-  PromptSets sets_ = load_prompts(config_);
+  const ResolvedConfig settings_;
+  const Config& config_ = settings_.config;
+  PromptSets sets_ = load_prompts(DataSettings::of(config_));
   const PromptTable& prompts_ = sets_.training;
   RowsRecipe recipe_{settings_, sets_};
   std::shared_ptr<RunFolder> folder_ = take_folder(config_, recipe_);

@@ -16,7 +16,6 @@
 #include "rl/common/progress.hpp"
 #include "rl/data/examples.hpp"
 #include "rl/data/prompts.hpp"
-#include "rl/model/pretrained.hpp"
 #include "rl/model_source/base_model.hpp"
 #include "rl/search/plan.hpp"
 #include "rl/tracking/ownership.hpp"
@@ -29,19 +28,23 @@ namespace fs = std::filesystem;
 /// Throws for any input that the run itself would reject. It does not download the weights, so
 /// those of a Hugging Face id go unchecked.
 void check_inputs(const ResolvedConfig& settings, bool is_search) {
-  Config config = settings.config;
-  describe_model(config, config.model.is_built_in() ? "" : locate_description(config.model.name));
+  const Config& config = settings.config;
+  const ModelInfo model = describe_base_model(BaseModelSettings::of(config));
   if (const std::string& judge = config.task.reward_model; !judge.empty()) {
-    read_description(locate_description(judge), {}, Head::critic);
+    std::ignore = pretrained_source(judge, Head::critic)->describe(std::nullopt);
   }
-  const PromptSets prompts = load_prompts(config);
+  const PromptSets prompts = load_prompts(DataSettings::of(config));
   std::ranges::for_each(prompts.notes, report);
   if (config.trainer.loss == Loss::supervised && !is_search) {
-    Examples(config).require_something_to_learn(prompts.training);
+    Examples::of(config, model)
+        .require_something_to_learn(prompts.training, config.seed,
+                                    config.max_steps * config.sampling.batch_size);
   }
   const Checkpoints checkpoints(config.output_dir / "checkpoints", report);
-  if (const auto manifest = checkpoints.newest_manifest())
-    check_resumable(*manifest, settings, prompts, inputs_of_run(config, prompts, false));
+  if (const auto manifest = checkpoints.newest_manifest()) {
+    check_resumable(*manifest, settings, prompts,
+                    inputs_of_run(config.model.name, config.task.reward_model, prompts, false));
+  }
 }
 
 /// Throws if an earlier job with this output_dir is still in the queue, unless the new job has a
@@ -138,7 +141,7 @@ void submit(const std::vector<std::string>& arguments) {
   submission.has_kinds_of_nodes = !is_search && job.train_nodes > 0 && job.infer_nodes > 0;
   if (!is_search) suggest_roles(given, job, submission.has_kinds_of_nodes);
   const ResolvedConfig settings = read_config(given);
-  check_room(settings.config, given.kind, job, submission.has_kinds_of_nodes);
+  check_room(RoleDemands::of(settings.config), given.kind, job, submission.has_kinds_of_nodes);
   const Claim claim{is_search ? "tune" : name_of(given.kind), settings.config.model.date, true};
   check_folder(submission.output_dir, claim);
   check_inputs(settings, is_search);

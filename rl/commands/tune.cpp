@@ -11,6 +11,7 @@
 #include "base/os/files.hpp"
 #include "base/process/child.hpp"
 #include "base/text.hpp"
+#include "rl/backends/torch_library.hpp"
 #include "rl/checkpoint/resumption.hpp"
 #include "rl/commands/commands.hpp"
 #include "rl/common/progress.hpp"
@@ -26,10 +27,10 @@
 namespace rlrun::rl {
 namespace {
 
-/// Returns how many trials with this config fit on the cluster at once, and at least 1.
-std::size_t room_for(const Config& config) {
+/// Returns how many trials with these demands fit on the cluster at once, and at least 1.
+std::size_t room_for(const RoleDemands& demands) {
   Resources need;
-  for (const Resources& bundle : bundles_for(config))
+  for (const Resources& bundle : bundles_for(demands))
     need = {need.cpus + bundle.cpus, need.gpus + bundle.gpus};
   Resources all;
   for (const Node& node : nodes())
@@ -74,9 +75,9 @@ class Tuner {
       if (!search_state_.is_over(trial)) waiting_.push_back(trial);
     }
     check_unchanged();
-    inputs_.check(plan.base.config, {}, has_begun());
+    inputs_.check(plan.base.config.model.name, DataSettings::of(plan.base.config), {}, has_begun());
     write_search_state(file, search_state_);
-    write_provenance(folder_.path(), plan.base.toml);
+    write_provenance(folder_.path(), plan.base.toml, libtorch_version());
     session.log_to(folder_.path() / "logs");
     session.show_run(folder_.path());
     scheduler_ = spawn<TrialScheduler>({.name = TrialScheduler::kName,
@@ -88,8 +89,9 @@ class Tuner {
 
   /// Runs the remaining trials. Returns false if a stop request came first.
   bool run() {
-    const std::size_t most =
-        plan_.search.concurrency > 0 ? plan_.search.concurrency : room_for(plan_.base.config);
+    const std::size_t most = plan_.search.concurrency > 0
+                                 ? plan_.search.concurrency
+                                 : room_for(RoleDemands::of(plan_.base.config));
     while (!session_.stop_requested()) {
       for (; running_.size() < most && !waiting_.empty(); waiting_.pop_front())
         start(waiting_.front());
@@ -164,7 +166,8 @@ class Tuner {
 
   void start(long trial) {
     const ResolvedConfig own = plan_.settings_of(search_state_.trials[trial], folder_of(trial));
-    inputs_.check(own.config, search_state_.trials[trial], true);
+    inputs_.check(own.config.model.name, DataSettings::of(own.config), search_state_.trials[trial],
+                  true);
     make_folders(folder_of(trial));
     const std::filesystem::path settings = folder_of(trial) / "trial.toml";
     replace_file(settings, own.toml);
@@ -217,7 +220,7 @@ void tune(const Session& session, const std::vector<std::string>& arguments) {
   const Plan plan(given, arguments);
   for (const std::string& note : given.notes) report(note);
   if (plan.search.command.empty() && plan.search.metric.starts_with("eval_") &&
-      load_prompts(plan.base.config).held_out.empty()) {
+      load_prompts(DataSettings::of(plan.base.config)).held_out.empty()) {
     given.settings.reject("search.metric",
                           fmt::format("is '{}', which needs held-out prompts", plan.search.metric));
   }

@@ -11,6 +11,7 @@
 #include "rl/config/job.hpp"
 #include "rl/config/read_task.hpp"
 #include "rl/config/secrets.hpp"
+#include "rl/model_source/model_source.hpp"
 #include "rl/tracking/ownership.hpp"
 
 namespace rlrun::rl {
@@ -34,22 +35,24 @@ void read_labels(Settings& settings, const std::string& key, Labels& labels) {
 void read(Settings& settings, ModelConfig& model) {
   settings.read("model.name", model.name);
   settings.read("model.precision", model.precision, {"auto", "fp32", "bf16"});
-  if (!model.is_built_in()) {
-    for (const char* key : {"model.layers", "model.hidden_size", "model.heads", "model.kv_heads",
-                            "model.intermediate_size", "model.rope_theta", "warm_up.steps",
-                            "warm_up.batch_size", "warm_up.lr", "warm_up.echo_share"}) {
-      if (settings.has(key))
-        settings.reject(key,
-                        fmt::format("is only for tiny-llama, and the model is '{}'", model.name));
-    }
-    return;
+}
+
+void reject_toy_settings(const Settings& settings, const std::string& model) {
+  for (const char* key : {"model.layers", "model.hidden_size", "model.heads", "model.kv_heads",
+                          "model.intermediate_size", "model.rope_theta", "warm_up.steps",
+                          "warm_up.batch_size", "warm_up.lr", "warm_up.echo_share"}) {
+    if (settings.has(key))
+      settings.reject(key, fmt::format("is only for {}, and the model is '{}'", kToyModel, model));
   }
-  settings.read("model.layers", model.layers, 1, 64);
-  settings.read("model.hidden_size", model.hidden_size, 2, 4096);
-  settings.read("model.heads", model.heads, 1, 128);
-  settings.read("model.kv_heads", model.kv_heads, 1, 128);
-  settings.read("model.intermediate_size", model.intermediate_size, 1, 16384);
-  settings.read("model.rope_theta", model.rope_theta, 1, 1e9);
+}
+
+void read_toy_size(Settings& settings, ToyConfig& toy) {
+  settings.read("model.layers", toy.layers, 1, 64);
+  settings.read("model.hidden_size", toy.hidden_size, 2, 4096);
+  settings.read("model.heads", toy.heads, 1, 128);
+  settings.read("model.kv_heads", toy.kv_heads, 1, 128);
+  settings.read("model.intermediate_size", toy.intermediate_size, 1, 16384);
+  settings.read("model.rope_theta", toy.rope_theta, 1, 1e9);
 }
 
 void read_template_settings(Settings& settings, Config& config) {
@@ -114,12 +117,10 @@ void read(Settings& settings, InferenceConfig& inference) {
   read_labels(settings, "inference.labels", inference.labels);
 }
 
-/// Sets the defaults that differ for a Hugging Face model or an external inference server.
-void choose_defaults(Config& config, Kind kind) {
-  if (!config.model.is_built_in()) {
-    config.sampling.max_tokens = 256;
-    config.trainer.lr = kind == Kind::sft ? 1e-5 : 1e-6;
-  }
+/// Sets the defaults that depend on the model or on the inference engine.
+void choose_defaults(Config& config, const ModelDefaults& defaults, Kind kind) {
+  config.sampling.max_tokens = defaults.max_tokens;
+  config.trainer.lr = kind == Kind::sft ? defaults.sft_lr : defaults.lr;
   if (kind == Kind::generate) config.roles.rollout.replicas = 0;
   if (config.inference.backend == Backend::built_in) {
     if (config.inference.dp > 1) config.roles.rollout.replicas = config.inference.dp;
@@ -171,13 +172,13 @@ void check_together(const Settings& settings, const Config& config) {
   const auto require = [&](bool holds, const char* key, const std::string& problem) {
     if (!holds) settings.reject(key, problem);
   };
-  const auto& [model, sampling] = std::tie(config.model, config.sampling);
+  const auto& [toy, sampling] = std::tie(config.toy, config.sampling);
   require(!config.output_dir.empty(), "output_dir", "is empty");
-  require(!model.name.empty(), "model.name", "is empty");
-  require(model.hidden_size % (2 * model.heads) == 0, "model.hidden_size",
-          fmt::format("must be a multiple of twice the {} heads", model.heads));
-  require(model.heads % model.kv_heads == 0, "model.kv_heads",
-          fmt::format("must divide the {} heads", model.heads));
+  require(!config.model.name.empty(), "model.name", "is empty");
+  require(toy.hidden_size % (2 * toy.heads) == 0, "model.hidden_size",
+          fmt::format("must be a multiple of twice the {} heads", toy.heads));
+  require(toy.heads % toy.kv_heads == 0, "model.kv_heads",
+          fmt::format("must divide the {} heads", toy.heads));
   require(sampling.batch_size % sampling.rollouts_per_example == 0, "orchestrator.batch_size",
           fmt::format("must be a multiple of the {} rollouts_per_example",
                       sampling.rollouts_per_example));
@@ -245,18 +246,21 @@ ResolvedConfig read_config(RawConfig& given) {
   Settings& settings = given.settings;
   Config config;
   read(settings, config.model);
+  const ModelDefaults defaults = model_source(config.model.name)->defaults();
+  if (defaults.takes_toy_settings) {
+    read_toy_size(settings, config.toy);
+  } else {
+    reject_toy_settings(settings, config.model.name);
+  }
   if (given.kind != Kind::sft) read(settings, config.inference);
-  choose_defaults(config, given.kind);
+  choose_defaults(config, defaults, given.kind);
   std::string output_dir = config.output_dir;
   settings.read("output_dir", output_dir);
   config.output_dir = output_dir;
   settings.read("seed", config.seed, 0, std::numeric_limits<std::int64_t>::max());
   settings.read("seq_len", config.seq_len, 0, 1024 * kMaxTokens);
-  if (config.model.is_built_in()) {
-    read(settings, config.warm_up);
-  } else {
-    read_template_settings(settings, config);
-  }
+  if (defaults.takes_toy_settings) read(settings, config.toy.warm_up);
+  if (defaults.takes_template_settings) read_template_settings(settings, config);
   if (given.kind == Kind::train) read_for_train(settings, config);
   if (given.kind == Kind::sft) read_for_sft(settings, config);
   if (given.kind == Kind::generate) read_for_generate(settings, config);

@@ -6,6 +6,7 @@
 
 #include "base/http/http.hpp"
 #include "rl/config/secrets.hpp"
+#include "rl/model_source/model_source.hpp"
 
 namespace rlrun::rl {
 namespace {
@@ -88,7 +89,8 @@ void read_data(Settings& settings, Kind kind, Config& config) {
   }
   if (!task.dataset_name.empty()) {
     config.sampling.env = "none";
-  } else if (kind == Kind::generate || !config.model.is_built_in()) {
+  } else if (kind == Kind::generate ||
+             !model_source(config.model.name)->defaults().has_own_dataset) {
     settings.reject("data.name", "is needed: a file, a folder or a Hugging Face id");
   }
 }

@@ -23,8 +23,8 @@ std::size_t index_of(const std::string& role) {
 
 /// Returns false for the reference model when there is no KL penalty, so that nothing is reserved
 /// for it.
-bool is_needed(const Config& config, const std::string& role) {
-  return role != "reference" || config.trainer.kl > 0;
+bool is_needed(const RoleDemands& demands, const std::string& role) {
+  return role != "reference" || demands.needs_reference;
 }
 
 }  // namespace
@@ -39,7 +39,7 @@ const RoleConfig& role_named(const Roles& roles, const std::string& name) {
       index_of(name));
 }
 
-std::vector<Resources> bundles_for(const Config& config) {
+std::vector<Resources> bundles_for(const RoleDemands& demands) {
   std::vector<Resources> bundles;
   double cpus = 0;
   const auto add = [&](std::int64_t count, const auto& each) {
@@ -50,10 +50,10 @@ std::vector<Resources> bundles_for(const Config& config) {
     cpus += bundles.back().cpus;
   };
   for (const char* name : kRoleNames) {
-    const RoleConfig& role = role_named(config.roles, name);
-    add(is_needed(config, name) ? role.replicas : 0, role);
+    const RoleConfig& role = role_named(demands.roles, name);
+    add(is_needed(demands, name) ? role.replicas : 0, role);
   }
-  add(config.inference.backend == Backend::built_in ? 0 : config.inference.dp, config.inference);
+  add(demands.inference.backend == Backend::built_in ? 0 : demands.inference.dp, demands.inference);
   if (cpus == 0) bundles.front().cpus = 1;
   return bundles;
 }
@@ -64,8 +64,9 @@ Supervisor hourly_supervisor(std::int64_t max_restarts, Restart strategy) {
                     .within = std::chrono::hours(1)});
 }
 
-RolePlacement::RolePlacement(const Config& config, bool reserved) : config_(config) {
-  if (reserved) group_ = reserve({bundles_for(config)});
+RolePlacement::RolePlacement(RoleDemands demands, std::string name_prefix, bool reserved)
+    : demands_(std::move(demands)), name_prefix_(std::move(name_prefix)) {
+  if (reserved) group_ = reserve({bundles_for(demands_)});
 }
 
 bool RolePlacement::is_ready_within(Duration limit) const {
@@ -78,17 +79,17 @@ bool RolePlacement::is_ready_within(Duration limit) const {
 }
 
 Where RolePlacement::of(const std::string& role) const {
-  if (group_.size() > 0 && is_needed(config_, role)) return group_[index_of(role)];
-  return role == "inference" ? config_.inference.labels : role_named(config_.roles, role).labels;
+  if (group_.size() > 0 && is_needed(demands_, role)) return group_[index_of(role)];
+  return role == "inference" ? demands_.inference.labels : role_named(demands_.roles, role).labels;
 }
 
 Options RolePlacement::options_for(const std::string& role) const {
-  const RoleConfig& terms = role_named(config_.roles, role);
+  const RoleConfig& terms = role_named(demands_.roles, role);
   const bool process_group = role == "trainer";
   const Supervisor supervisor = hourly_supervisor(
       terms.max_restarts, process_group ? Restart::one_for_all : Restart::one_for_one);
   // Calls to trainers are not retried: a restarted trainer has lost its state.
-  return {.name = config_.name_prefix + role,
+  return {.name = name_prefix_ + role,
           .resources = {.cpus = terms.cpus, .gpus = terms.gpus},
           .on = of(role),
           .supervisor = supervisor,

@@ -12,9 +12,20 @@ namespace rlrun::rl {
 /// Returns a role's settings. Throws unless `name` is trainer, rollout, reward or reference.
 const RoleConfig& role_named(const Roles& roles, const std::string& name);
 
+/// The settings that decide which actors and servers a run has, and their resources.
+struct RoleDemands {
+  Roles roles{};
+  InferenceConfig inference{};
+  bool needs_reference = false;
+
+  static RoleDemands of(const Config& config) {
+    return {config.roles, config.inference, config.trainer.needs_reference()};
+  }
+};
+
 /// Returns placement-group bundles: one with each role's total resources, and a last one for the
 /// inference servers. If the settings ask for no CPUs, the first bundle gets one.
-std::vector<Resources> bundles_for(const Config& config);
+std::vector<Resources> bundles_for(const RoleDemands& demands);
 
 /// Returns a supervisor that allows `max_restarts` within an hour, which is what each role's
 /// `max_restarts` setting means.
@@ -25,7 +36,7 @@ class RolePlacement {
  public:
   /// If `reserved`, all roles get their resources at once, in one placement group. Runs that share
   /// a cluster could otherwise deadlock, each holding a part of what the others wait for.
-  RolePlacement(const Config& config, bool reserved);
+  RolePlacement(RoleDemands demands, std::string name_prefix, bool reserved);
 
   /// Waits up to `limit` for the placement group, if there is one. Returns false if it is still
   /// pending.
@@ -36,7 +47,8 @@ class RolePlacement {
   [[nodiscard]] Options options_for(const std::string& role) const;
 
  private:
-  const Config& config_;
+  RoleDemands demands_;
+  std::string name_prefix_;
   PlacementGroup group_;
 };
 

@@ -30,9 +30,9 @@ Tokenizer::Example Examples::example_of(const Prompt& prompt) const try {
   std::vector<Message> messages = prompt.as_messages();
   messages.insert(messages.end(), prompt.completion.begin(), prompt.completion.end());
   if (prompt.completion.empty()) messages.push_back({"assistant", prompt.answer});
-  add_system_prompt(messages, config_.task.system_prompt);
-  Tokenizer::Example example = tokenizer_.example(messages, prompt.template_arguments);
-  cut_to(example.episode, config_.max_length());
+  add_system_prompt(messages, system_prompt_);
+  Tokenizer::Example example = tokenizer_->example(messages, prompt.template_arguments);
+  cut_to(example.episode, max_length_);
   return example;
 } catch (const Error& error) {
   throw Error(fmt::format("in the row whose prompt begins with '{}': {}",
@@ -64,9 +64,10 @@ Batch Examples::batch_of(const std::vector<Prompt>& prompts, Metrics& figures,
   return batch;
 }
 
-void Examples::require_something_to_learn(const PromptTable& prompts) const {
-  PromptLoader loader(prompts, config_.seed);
-  const long rows = std::min(std::ssize(prompts), config_.max_steps * config_.sampling.batch_size);
+void Examples::require_something_to_learn(const PromptTable& prompts, std::int64_t seed,
+                                          std::int64_t count) const {
+  PromptLoader loader(prompts, seed);
+  const long rows = std::min(std::ssize(prompts), count);
   bool is_cut = false;
   for (long row = 0; row < rows; ++row) {
     const Episode episode = example_of(loader.take(0, 0)).episode;
@@ -76,7 +77,7 @@ void Examples::require_something_to_learn(const PromptTable& prompts) const {
   throw Error(is_cut
                   ? fmt::format("there is nothing to learn from: in all {} rows, the prompt alone "
                                 "fills the {} tokens of seq_len",
-                                rows, config_.max_length())
+                                rows, max_length_)
                   : fmt::format("there is nothing to learn from: none of the {} rows has a turn of "
                                 "the assistant's that counts, and that the chat template writes",
                                 rows));

@@ -1,7 +1,6 @@
 // `Examples` tokenizes prompts and their answers into batches for supervised fine-tuning.
 #pragma once
 
-#include <rlrun/rl/config.hpp>
 #include <rlrun/rl/data.hpp>
 
 #include <set>
@@ -13,22 +12,33 @@ namespace rlrun::rl {
 
 class Examples {
  public:
-  /// `config` must outlive this object.
-  explicit Examples(const Config& config) : config_(config), tokenizer_(config) {}
+  /// `max_length` is the most tokens in an example.
+  Examples(std::unique_ptr<const Tokenizer> tokenizer, std::string system_prompt,
+           std::int64_t max_length)
+      : tokenizer_(std::move(tokenizer)),
+        system_prompt_(std::move(system_prompt)),
+        max_length_(max_length) {}
+
+  static Examples of(const Config& config, const ModelInfo& model) {
+    return {make_tokenizer(model, config.model, config.sampling.stop_tokens),
+            config.task.system_prompt, model.max_length(config.seq_len)};
+  }
 
   /// Returns the rows as a batch, with the assistant's turns marked as policy turns. Tokens beyond
   /// `seq_len` are cut off. `figures` gets the fractions of rows whose assistant turns are
   /// truncated or partly left out by the chat template, under names that begin with `prefix`.
   Batch batch_of(const std::vector<Prompt>& prompts, Metrics& figures, const std::string& prefix);
 
-  /// Throws if none of the rows that the run will take has a token to train on.
-  void require_something_to_learn(const PromptTable& prompts) const;
+  /// Throws if none of the first `count` rows in the order of `seed` has a token to train on.
+  void require_something_to_learn(const PromptTable& prompts, std::int64_t seed,
+                                  std::int64_t count) const;
 
  private:
   [[nodiscard]] Tokenizer::Example example_of(const Prompt& prompt) const;
 
-  const Config& config_;
-  Tokenizer tokenizer_;
+  std::unique_ptr<const Tokenizer> tokenizer_;
+  std::string system_prompt_;
+  std::int64_t max_length_;
   /// What the chat template omits, such as "tool calls", if the user has already been told.
   std::set<std::string> reported_;
 };

@@ -33,20 +33,18 @@ Fd make_temporary_file() {
   return file;
 }
 
-Overlap overlap_for(const Config& config) { return {config.trainer.loss == Loss::supervised}; }
+Overlap overlap_for(const DataSettings& settings) { return {settings.is_supervised}; }
 
 /// Reads one split of a dataset with `module` of the Python helper.
-PromptTable read_table(const Config& config, const std::string& name, const std::string& split,
-                       const std::string& module = "prompts") {
-  const TaskConfig& task = config.task;
-  const std::string& id = config.sampling.env;
+PromptTable read_table(const DataSettings& settings, const std::string& name,
+                       const std::string& split, const std::string& module = "prompts") {
+  const TaskConfig& task = settings.task;
+  const std::string& id = settings.env;
   PythonProcess helper;
   const bool compares =
       id == "exact-match" || id == "math-env" ||
       (id == "regex" && helper.call({"rewards.has_group", {{"pattern", task.pattern}}}).as_bool());
-  const char* use = config.trainer.loss == Loss::supervised ? "imitate"
-                    : compares                              ? "compare"
-                                                            : "pass";
+  const char* use = settings.is_supervised ? "imitate" : compares ? "compare" : "pass";
   Fd file = make_temporary_file();
   helper.call({module + ".read",
                {{"name", name},
@@ -65,10 +63,11 @@ PromptTable read_table(const Config& config, const std::string& name, const std:
 }
 
 /// Returns the first `count` rows after a shuffle with the run's seed.
-PromptTable in_seeded_order(const PromptTable& table, const Config& config, std::size_t count) {
+PromptTable in_seeded_order(const PromptTable& table, const DataSettings& settings,
+                            std::size_t count) {
   std::vector<std::size_t> rows(table.size());
   std::iota(rows.begin(), rows.end(), 0);
-  rows = shuffled(std::move(rows), seed_for(config.seed, Purpose::split));
+  rows = shuffled(std::move(rows), seed_for(settings.seed, Purpose::split));
   rows.resize(std::min(count, rows.size()));
   return table.select(std::move(rows));
 }
@@ -77,23 +76,23 @@ bool names_evaluation_set(const TaskConfig& task) {
   return !task.eval_dataset_name.empty() || !task.eval_split.empty();
 }
 
-std::string fingerprint_of_0_1(const Config& config) {
-  const TaskConfig& task = config.task;
+std::string fingerprint_of_0_1(const DataSettings& settings) {
+  const TaskConfig& task = settings.task;
   const PromptTable all =
-      read_table(config, task.dataset_name, task.dataset_split, "prompts_of_0_1");
+      read_table(settings, task.dataset_name, task.dataset_split, "prompts_of_0_1");
   if (task.held_out == 0 || names_evaluation_set(task)) return all.fingerprint();
-  return in_seeded_order(all, config, all.size() - task.held_out).fingerprint();
+  return in_seeded_order(all, settings, all.size() - task.held_out).fingerprint();
 }
 
-void count_overlap(PromptSets& sets, const Config& config) {
-  sets.overlap = overlap_for(config).count(sets.held_out, sets.training);
+void count_overlap(PromptSets& sets, const DataSettings& settings) {
+  sets.overlap = overlap_for(settings).count(sets.held_out, sets.training);
   if (sets.overlap == 0) return;
   sets.notes.push_back(fmt::format("{} of the {} prompts that are evaluated are also trained on",
                                    sets.overlap, sets.held_out.size()));
 }
 
-void read_evaluation_set(PromptSets& sets, const Config& config) {
-  const TaskConfig& task = config.task;
+void read_evaluation_set(PromptSets& sets, const DataSettings& settings) {
+  const TaskConfig& task = settings.task;
   if (task.eval_dataset_name.empty() && std::filesystem::is_regular_file(task.dataset_name)) {
     throw Error(
         fmt::format("{} is one file, which has no eval_split; set eval_dataset_name or held_out",
@@ -102,26 +101,26 @@ void read_evaluation_set(PromptSets& sets, const Config& config) {
   const std::string& name =
       task.eval_dataset_name.empty() ? task.dataset_name : task.eval_dataset_name;
   const PromptTable all =
-      read_table(config, name, task.eval_split.empty() ? "test" : task.eval_split);
+      read_table(settings, name, task.eval_split.empty() ? "test" : task.eval_split);
   if (task.held_out > std::ssize(all)) {
     sets.notes.push_back(fmt::format("held_out is {}, but {} has only {} prompts to evaluate",
                                      task.held_out, name, all.size()));
   }
   sets.held_out =
-      in_seeded_order(all, config, task.held_out > 0 ? task.held_out : all.size()).to_vector();
-  count_overlap(sets, config);
+      in_seeded_order(all, settings, task.held_out > 0 ? task.held_out : all.size()).to_vector();
+  count_overlap(sets, settings);
 }
 
-void hold_out(PromptSets& sets, const Config& config) {
+void hold_out(PromptSets& sets, const DataSettings& settings) {
   const std::size_t rows = sets.training.size();
-  sets.training = in_seeded_order(sets.training, config, rows);
-  sets.held_out = overlap_for(config).hold_out(sets.training, config.task.held_out);
+  sets.training = in_seeded_order(sets.training, settings, rows);
+  sets.held_out = overlap_for(settings).hold_out(sets.training, settings.task.held_out);
   const std::size_t repeats = rows - sets.training.size() - sets.held_out.size();
   if (sets.training.size() == 0) {
     throw Error(
         fmt::format("held_out is {}, which leaves none of the {} {}prompts of {} to train on",
-                    config.task.held_out, sets.held_out.size(), repeats > 0 ? "different " : "",
-                    config.task.dataset_name));
+                    settings.task.held_out, sets.held_out.size(), repeats > 0 ? "different " : "",
+                    settings.task.dataset_name));
   }
   if (repeats == 0) return;
   sets.notes.push_back(
@@ -139,29 +138,29 @@ bool PromptSets::are_known_as(const std::string& stored, bool is_of_0_1) const {
   }
 }
 
-PromptSets prompts_of(Dataset data, const Config& config) {
+PromptSets prompts_of(Dataset data, const DataSettings& settings) {
   if (data.training.empty()) throw Error("the dataset has no prompt to train on");
   PromptSets sets{PromptTable(std::move(data.training)), std::move(data.held_out)};
   sets.fingerprint = sets.training.fingerprint();
-  count_overlap(sets, config);
+  count_overlap(sets, settings);
   return sets;
 }
 
-PromptSets load_prompts(const Config& config) {
-  const TaskConfig& task = config.task;
-  if (config.sampling.env == SamplingConfig{}.env)
-    return prompts_of(reverse_digits(config.seed), config);
+PromptSets load_prompts(const DataSettings& settings) {
+  const TaskConfig& task = settings.task;
+  if (settings.env == SamplingConfig{}.env)
+    return prompts_of(reverse_digits(settings.seed), settings);
   if (task.dataset_name.empty()) {
     throw Error(fmt::format("the environment '{}' needs orchestrator.env[0].args.dataset_name",
-                            config.sampling.env));
+                            settings.env));
   }
-  PromptSets sets{read_table(config, task.dataset_name, task.dataset_split)};
+  PromptSets sets{read_table(settings, task.dataset_name, task.dataset_split)};
   sets.fingerprint = sets.training.fingerprint();
-  sets.fingerprint_of_0_1 = [config] { return fingerprint_of_0_1(config); };
+  sets.fingerprint_of_0_1 = [settings] { return fingerprint_of_0_1(settings); };
   if (names_evaluation_set(task)) {
-    read_evaluation_set(sets, config);
+    read_evaluation_set(sets, settings);
   } else if (task.held_out > 0) {
-    hold_out(sets, config);
+    hold_out(sets, settings);
   }
   return sets;
 }

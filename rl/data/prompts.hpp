@@ -7,6 +7,18 @@
 
 namespace rlrun::rl {
 
+/// The settings that decide a run's prompts.
+struct DataSettings {
+  TaskConfig task{};
+  std::string env{};
+  bool is_supervised = false;
+  std::int64_t seed = 0;
+
+  static DataSettings of(const Config& config) {
+    return {config.task, config.sampling.env, config.trainer.loss == Loss::supervised, config.seed};
+  }
+};
+
 /// A run's training and evaluation prompts.
 struct PromptSets {
   PromptTable training{};
@@ -21,10 +33,10 @@ struct PromptSets {
   [[nodiscard]] bool are_known_as(const std::string& stored, bool is_of_0_1) const;
 };
 
-/// Loads the config's dataset. Throws for a bad row, naming its file and line.
-PromptSets load_prompts(const Config& config);
+/// Loads the settings' dataset. Throws for a bad row, naming its file and line.
+PromptSets load_prompts(const DataSettings& settings);
 
 /// Builds the sets from a dataset that the user's program has made.
-PromptSets prompts_of(Dataset data, const Config& config);
+PromptSets prompts_of(Dataset data, const DataSettings& settings);
 
 }  // namespace rlrun::rl

@@ -20,11 +20,11 @@ Dataset reverse_digits(std::int64_t seed) {
   return {{all.begin(), all.end() - kHeldOut}, {all.end() - kHeldOut, all.end()}};
 }
 
-std::vector<Prompt> warm_up_examples(const std::vector<Prompt>& training, const Config& config,
-                                     long step) {
-  std::mt19937_64 random(seed_for(config.seed, Purpose::warm_up, step));
-  std::bernoulli_distribution echoes(config.warm_up.echo_share);
-  std::vector<Prompt> examples(config.warm_up.batch_size);
+std::vector<Prompt> warm_up_examples(const std::vector<Prompt>& training,
+                                     const WarmUpConfig& warm_up, std::int64_t seed, long step) {
+  std::mt19937_64 random(seed_for(seed, Purpose::warm_up, step));
+  std::bernoulli_distribution echoes(warm_up.echo_share);
+  std::vector<Prompt> examples(warm_up.batch_size);
   for (Prompt& example : examples) {
     example = training[random() % training.size()];
     if (echoes(random)) std::ranges::reverse(example.answer);

@@ -11,7 +11,7 @@ Dataset reverse_digits(std::int64_t seed);
 
 /// Returns one supervised warm-up batch from `training`. Most of its answers only echo the input,
 /// so that the base model has the skill but seldom uses it, like a pretrained one.
-std::vector<Prompt> warm_up_examples(const std::vector<Prompt>& training, const Config& config,
-                                     long step);
+std::vector<Prompt> warm_up_examples(const std::vector<Prompt>& training,
+                                     const WarmUpConfig& warm_up, std::int64_t seed, long step);
 
 }  // namespace rlrun::rl

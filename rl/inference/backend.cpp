@@ -33,16 +33,16 @@ json::value Server::get(const std::string& path) const { return ask_server(*this
 
 std::string InferenceBackend::memory_fraction() const {
   constexpr double kUsable = 0.85;
-  const double share = config_.inference.gpus / static_cast<double>(config_.inference.tp);
+  const double share = settings_.inference.gpus / static_cast<double>(settings_.inference.tp);
   return fmt::format("{:.4g}", kUsable * std::min(share, 1.0));
 }
 
-std::unique_ptr<InferenceBackend> backend_of(const Config& config,
+std::unique_ptr<InferenceBackend> backend_of(const ServerSettings& settings,
                                              const std::filesystem::path& folder) {
-  const Backend backend = config.inference.backend;
+  const Backend backend = settings.inference.backend;
   return (backend == Backend::vllm     ? vllm_backend
           : backend == Backend::sglang ? sglang_backend
-                                       : llama_backend)(config, folder);
+                                       : llama_backend)(settings, folder);
 }
 
 }  // namespace rlrun::rl

@@ -5,7 +5,7 @@
 
 #include <boost/json/value.hpp>
 
-#include "rl/rollout/turns.hpp"
+#include "rl/rollout/generator.hpp"
 
 namespace rlrun::rl {
 
@@ -36,13 +36,32 @@ struct Server {
   [[nodiscard]] boost::json::value get(const std::string& path) const;
 };
 
+/// The settings and the model that an inference server runs with.
+struct ServerSettings {
+  InferenceConfig inference{};
+  SamplingConfig sampling{};
+  Precision precision = Precision::automatic;
+  Carrier carrier = Carrier::filesystem;
+  std::int64_t max_length = 0;  ///< The most tokens in an episode.
+  ModelInfo model{};
+
+  static ServerSettings of(const Config& config, const ModelInfo& model) {
+    return {config.inference,
+            config.sampling,
+            config.model.precision,
+            config.weight_broadcast.type,
+            model.max_length(config.seq_len),
+            model};
+  }
+};
+
 /// The interface to one kind of inference server: how to start it, generate with it and update its
 /// weights.
 class InferenceBackend {
  public:
   /// `folder` is for this server's own files.
-  InferenceBackend(const Config& config, std::filesystem::path folder)
-      : config_(config), folder_(std::move(folder)) {}
+  InferenceBackend(ServerSettings settings, std::filesystem::path folder)
+      : settings_(std::move(settings)), folder_(std::move(folder)) {}
   virtual ~InferenceBackend() = default;
 
   /// The command line, environment and health check that a server starts with.
@@ -67,26 +86,27 @@ class InferenceBackend {
  protected:
   /// Returns the model's dtype as the servers' flags spell it.
   [[nodiscard]] std::string dtype() const {
-    return config_.model.computes_in_bf16(config_.inference.gpus > 0) ? "bfloat16" : "float32";
+    return computes_in_bf16(settings_.precision, settings_.inference.gpus > 0) ? "bfloat16"
+                                                                               : "float32";
   }
 
   /// Returns the fraction of each GPU's memory that the server may use. It is less than the
   /// fraction reserved for the server, to leave room for the CUDA context and for weight transfers.
   [[nodiscard]] std::string memory_fraction() const;
 
-  const Config& config_;
+  ServerSettings settings_;
   std::filesystem::path folder_;
 };
 
-/// Returns the backend that `inference.backend` selects. `config` must outlive it.
-std::unique_ptr<InferenceBackend> backend_of(const Config& config,
+/// Returns the backend that `inference.backend` selects.
+std::unique_ptr<InferenceBackend> backend_of(const ServerSettings& settings,
                                              const std::filesystem::path& folder);
 
-std::unique_ptr<InferenceBackend> vllm_backend(const Config& config,
+std::unique_ptr<InferenceBackend> vllm_backend(const ServerSettings& settings,
                                                const std::filesystem::path& folder);
-std::unique_ptr<InferenceBackend> sglang_backend(const Config& config,
+std::unique_ptr<InferenceBackend> sglang_backend(const ServerSettings& settings,
                                                  const std::filesystem::path& folder);
-std::unique_ptr<InferenceBackend> llama_backend(const Config& config,
+std::unique_ptr<InferenceBackend> llama_backend(const ServerSettings& settings,
                                                 const std::filesystem::path& folder);
 
 /// Returns a vLLM server's NCCL version, as `ncclGetVersion` reports it.
@@ -94,7 +114,7 @@ int nccl_version_of(const Server& server);
 
 /// Makes a vLLM server receive the weights that the trainer broadcasts. Requests in flight are
 /// paused, and continue with the new weights.
-void receive_by_nccl(const Server& server, const ModelConfig& model,
-                     const detail::Delivery& delivery, bool has_joined);
+void receive_by_nccl(const Server& server, const ModelInfo& model, const detail::Delivery& delivery,
+                     bool has_joined);
 
 }  // namespace rlrun::rl

@@ -9,7 +9,7 @@
 #include "base/os/files.hpp"
 #include "rl/common/json.hpp"
 #include "rl/inference/backend.hpp"
-#include "rl/model/llama_files.hpp"
+#include "rl/model/llama_shape.hpp"
 #include "rl/python/python_process.hpp"
 
 namespace rlrun::rl {
@@ -18,20 +18,21 @@ namespace {
 constexpr std::chrono::milliseconds kStatusInterval{20};
 constexpr std::int64_t kMaxSlots = 16;
 
-json::object gguf_shape_of(const ModelConfig& model) {
+json::object gguf_shape_of(const ModelInfo& info) {
+  const LlamaShape model = llama_shape_of(info);
   return {{"type", model.type},
-          {"context", model.context},
+          {"context", info.context},
           {"hidden_size", model.hidden_size},
           {"intermediate_size", model.intermediate_size},
           {"layers", model.layers},
           {"heads", model.heads},
           {"kv_heads", model.kv_heads},
-          {"head_size", model.head_size()},
+          {"head_size", model.head_size},
           {"norm_eps", model.norm_eps},
           {"rope_theta", model.rope_theta},
           {"rope_divisors", json::value_from(rope_divisors(model))},
           {"vocabulary_size", model.vocabulary_size},
-          {"end_tokens", json::value_from(model.end_tokens)}};
+          {"end_tokens", json::value_from(info.end_tokens)}};
 }
 
 /// Adds the API prefix to a path. Without a prefix, llama-server would answer /health and /models
@@ -65,7 +66,7 @@ class LlamaServer final : public InferenceBackend {
     // Create an empty placeholder: the router lists its models at startup, but reads them later.
     make_folders(folder_);
     replace_file(file(), "");
-    const std::int64_t slots = std::min(config_.sampling.rollouts_per_example, kMaxSlots);
+    const std::int64_t slots = std::min(settings_.sampling.rollouts_per_example, kMaxSlots);
     return {{"llama-server"},
             {"--host",
              "${RLRUN_HOST}",
@@ -86,9 +87,9 @@ class LlamaServer final : public InferenceBackend {
              "--parallel",
              std::to_string(slots),
              "--ctx-size",
-             std::to_string(slots * config_.max_length()),
+             std::to_string(slots * settings_.max_length),
              "--threads",
-             std::to_string(std::max(1, static_cast<int>(config_.inference.cpus)))},
+             std::to_string(std::max(1, static_cast<int>(settings_.inference.cpus)))},
             R"(export LLAMA_API_KEY="$RLRUN_SERVER_KEY")",
             {{"LLAMA_ARG_API_PREFIX", route("")}},
             route("/health")};
@@ -102,8 +103,8 @@ class LlamaServer final : public InferenceBackend {
                             {"prompt", json::value_from(request.context)},
                             {"n_predict", request.max_tokens},
                             {"samplers", json::array{"temperature", "top_p"}},
-                            {"temperature", config_.sampling.temperature},
-                            {"top_p", config_.sampling.top_p},
+                            {"temperature", settings_.sampling.temperature},
+                            {"top_p", settings_.sampling.top_p},
                             {"seed", request.seed >> 33U},
                             {"n_probs", 1},
                             {"post_sampling_probs", true},
@@ -127,7 +128,7 @@ class LlamaServer final : public InferenceBackend {
     helper_.call({"to_gguf.write",
                   {{"folder", model.string()},
                    {"path", file().string()},
-                   {"shape", gguf_shape_of(config_.model)}}});
+                   {"shape", gguf_shape_of(settings_.model)}}});
     if (wait_while(server, "loading") == "loaded") {
       server.post(route("/models/unload"), {{"model", kServedName}});
       wait_while(server, "loaded");
@@ -149,9 +150,9 @@ class LlamaServer final : public InferenceBackend {
 
 }  // namespace
 
-std::unique_ptr<InferenceBackend> llama_backend(const Config& config,
+std::unique_ptr<InferenceBackend> llama_backend(const ServerSettings& settings,
                                                 const std::filesystem::path& folder) {
-  return std::make_unique<LlamaServer>(config, folder);
+  return std::make_unique<LlamaServer>(settings, folder);
 }
 
 }  // namespace rlrun::rl

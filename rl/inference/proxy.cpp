@@ -9,7 +9,6 @@
 #include "base/http/http.hpp"
 #include "base/log.hpp"
 #include "rl/model/llama_files.hpp"
-#include "rl/rollout/engine.hpp"
 
 namespace rlrun::rl {
 namespace {
@@ -62,19 +61,21 @@ std::filesystem::path InferenceProxy::folder_of(const std::filesystem::path& fol
   return folder / fmt::format("server_{}", rank);
 }
 
-InferenceProxy::InferenceProxy(Config config, const std::vector<Service>& servers,
+InferenceProxy::InferenceProxy(Config config, const RunAssets& assets,
+                               const std::vector<Service>& servers,
                                const std::filesystem::path& folder, std::string key)
     : config_(std::move(config)),
+      model_(assets.model),
       key_(std::move(key)),
       service_(std::cmp_less(self().rank, servers.size()) ? servers[self().rank] : Service()),
       folder_(folder_of(folder, self().rank)),
-      backend_(backend_of(config_, folder_)) {
+      backend_(backend_of(ServerSettings::of(config_, model_), folder_)) {
   if (service_.name().empty())
     throw Error("there is one operator for each server; set inference.parallel.dp for more");
   if (config_.weight_broadcast.type != Carrier::nccl) return;
   // The previous proxy may have left the server waiting in a broadcast.
   if (self().incarnation > 0) service_.restart().get();
-  subscription_.emplace(config_,
+  subscription_.emplace(assets.orders, from_seconds(config_.weight_broadcast.timeout),
                         detail::Order{.server_ranks = static_cast<int>(config_.inference.tp)},
                         std::bind_front(&InferenceProxy::receive, this),
                         std::bind_front(&InferenceProxy::prepare_order, this));
@@ -178,7 +179,7 @@ std::vector<Turn> InferenceProxy::try_once(const Endpoint& endpoint,
 void InferenceProxy::load(const Endpoint& endpoint, const Weights& weights) {
   const std::unique_lock none_under_way(under_way_);
   std::filesystem::path model = weights.folder;
-  if (model.empty()) write_llama(model = folder_ / "model", config_, weights.buckets, weights.bf16);
+  if (model.empty()) write_llama(model = folder_ / "model", model_, weights.buckets, weights.bf16);
   const Server server = while_it_listens(server_at(endpoint, config_.inference.ready_within));
   update(endpoint, [&] { with_faults(server, [&] { backend_->load(server, model); }); });
   loaded_ = {endpoint.incarnation, weights.lineage, weights.version};
@@ -201,7 +202,7 @@ std::vector<Turn> InferenceProxy::ask_all(Server server,
       while (each.wait_for(kLookInterval) != std::future_status::ready) is_unwanted = cancelled();
       const Turn& turn = turns.emplace_back(each.get());
       const auto is_token = [&](std::int32_t token) {
-        return token >= 0 && token < config_.model.vocabulary_size;
+        return token >= 0 && token < model_.vocabulary_size;
       };
       if (turn.tokens.empty() || turn.tokens.size() != turn.logprobs.size() ||
           !std::ranges::all_of(turn.tokens, is_token)) {
@@ -227,8 +228,7 @@ bool InferenceProxy::receive(const detail::Delivery& delivery) {
     if (!gate || (has_joined && communicator_.second != endpoint.incarnation)) return false;
     communicator_ = {delivery.communicator, endpoint.incarnation};
     update(endpoint, [&] {
-      receive_by_nccl(while_it_listens(server_at(endpoint, limit)), config_.model, delivery,
-                      has_joined);
+      receive_by_nccl(while_it_listens(server_at(endpoint, limit)), model_, delivery, has_joined);
     });
     loaded_ = {endpoint.incarnation, delivery.lineage, delivery.version};
     return true;

@@ -19,7 +19,7 @@ namespace rlrun::rl {
 class InferenceProxy {
  public:
   /// `folder` has a subfolder for each server's own files.
-  InferenceProxy(Config config, const std::vector<Service>& servers,
+  InferenceProxy(Config config, const RunAssets& assets, const std::vector<Service>& servers,
                  const std::filesystem::path& folder, std::string key);
 
   /// Returns a turn for each request, after loading `weights` if necessary. If the server dies
@@ -56,6 +56,7 @@ class InferenceProxy {
   bool receive(const detail::Delivery& delivery);
 
   Config config_;
+  ModelInfo model_;
   std::string key_;
   Service service_;
   std::filesystem::path folder_;

@@ -1,4 +1,5 @@
-// Starts a run's external inference servers, and a proxy for each, in the driver.
+#include "rl/inference/servers.hpp"
+
 #include <fmt/format.h>
 
 #include "base/clock.hpp"
@@ -6,7 +7,6 @@
 #include "rl/config/role_placement.hpp"
 #include "rl/config/secrets.hpp"
 #include "rl/inference/proxy.hpp"
-#include "rl/rollout/engine.hpp"
 
 namespace rlrun::rl {
 namespace {
@@ -15,15 +15,17 @@ constexpr int kGroupsAtOnce = 64;
 
 }  // namespace
 
-void start_servers(const Config& config, const std::filesystem::path& folder, const Where& where) {
+void start_servers(const Config& config, const RunAssets& assets,
+                   const std::filesystem::path& folder, const Where& where) {
   const InferenceConfig& inference = config.inference;
   const Supervisor supervisor = hourly_supervisor(inference.max_restarts);
   const std::string key = fmt::format("{:016x}{:016x}", random_number(), random_number());
   keep_out_of_logs(key);  // SGLang prints its flags, including the API key.
+  const auto settings = ServerSettings::of(config, assets.model);
   std::vector<Service> servers;
   for (int rank = 0; rank < inference.dp; ++rank) {
     auto [command, arguments, prologue, variables, health_path] =
-        backend_of(config, InferenceProxy::folder_of(folder, rank))
+        backend_of(settings, InferenceProxy::folder_of(folder, rank))
             ->prepare(folder.parent_path() / "base");
     variables[kKeyVariable] = key;
     if (!inference.command.empty()) command = inference.command;
@@ -35,7 +37,7 @@ void start_servers(const Config& config, const std::filesystem::path& folder, co
     // A server that loads weights may be slow to answer.
     const Health health{health_path, from_seconds(inference.ready_within), std::chrono::seconds(10),
                         6, key};
-    servers.push_back(serve({.name = config.name_prefix + "inference/" + std::to_string(rank),
+    servers.push_back(serve({.name = assets.name_prefix + "inference/" + std::to_string(rank),
                              .resources = {.cpus = inference.cpus, .gpus = inference.gpus},
                              .on = where,
                              .supervisor = supervisor,
@@ -45,12 +47,12 @@ void start_servers(const Config& config, const std::filesystem::path& folder, co
   }
   spawn_group<InferenceProxy>(
       static_cast<int>(inference.dp),
-      {.name = config.name_prefix + kProxyGroup,
+      {.name = assets.name_prefix + kProxyGroup,
        .supervisor = hourly_supervisor(config.roles.rollout.max_restarts),
        .retry = true,
        .concurrency = kGroupsAtOnce,
        .call_limit = from_seconds(config.roles.rollout.deadline + inference.ready_within)},
-      config, servers, folder, key);
+      config, assets, servers, folder, key);
 }
 
 }  // namespace rlrun::rl

@@ -21,8 +21,8 @@ class Sglang final : public InferenceBackend {
   [[nodiscard]] Start prepare(const std::filesystem::path& base) const override {
     Start start{{"sglang", "serve"},
                 {"--model-path", base, "--host", "${RLRUN_HOST}", "--port", "${RLRUN_PORT}",
-                 "--tp-size", std::to_string(config_.inference.tp), "--dtype", dtype(),
-                 "--context-length", std::to_string(config_.max_length() + kContextMargin),
+                 "--tp-size", std::to_string(settings_.inference.tp), "--dtype", dtype(),
+                 "--context-length", std::to_string(settings_.max_length + kContextMargin),
                  "--config", "${RLRUN_SCRATCH}/key.yaml",
                  // Otherwise the model's generation_config.json would change the sampling.
                  "--sampling-defaults", "openai"},
@@ -35,24 +35,25 @@ class Sglang final : public InferenceBackend {
                  // A server runs on one node, so its processes connect over loopback.
                  {"SGLANG_HOST_IP", "127.0.0.1"},
                  {"GLOO_SOCKET_IFNAME", "lo"}}};
-    if (const double gpus = config_.inference.gpus; gpus > 0 && gpus < 1) {
+    if (const double gpus = settings_.inference.gpus; gpus > 0 && gpus < 1) {
       start.arguments.insert(start.arguments.end(), {"--mem-fraction-static", memory_fraction()});
     }
-    if (!config_.model_files.contains("tokenizer.json"))
+    if (!settings_.model.has_tokenizer_file())
       start.arguments.emplace_back("--skip-tokenizer-init");
     return start;
   }
 
   [[nodiscard]] Turn generate(const Server& server, const Request& request) const override {
-    const json::value answer = server.post(
-        "/generate", {{"input_ids", json::value_from(request.context)},
-                      {"return_logprob", true},
-                      {"sampling_params",
-                       json::object{{"max_new_tokens", request.max_tokens},
-                                    {"temperature", config_.sampling.temperature},
-                                    {"top_p", config_.sampling.top_p},
-                                    {"stop_token_ids", json::value_from(config_.model.end_tokens)},
-                                    {"no_stop_trim", true}}}});
+    const json::value answer =
+        server.post("/generate",
+                    {{"input_ids", json::value_from(request.context)},
+                     {"return_logprob", true},
+                     {"sampling_params",
+                      json::object{{"max_new_tokens", request.max_tokens},
+                                   {"temperature", settings_.sampling.temperature},
+                                   {"top_p", settings_.sampling.top_p},
+                                   {"stop_token_ids", json::value_from(settings_.model.end_tokens)},
+                                   {"no_stop_trim", true}}}});
     const json::value& about = answer.at("meta_info");
     if (about.at("finish_reason").at("type") == "abort")
       throw ServerFault(server.url + " gave the request up");
@@ -74,9 +75,9 @@ class Sglang final : public InferenceBackend {
 
 }  // namespace
 
-std::unique_ptr<InferenceBackend> sglang_backend(const Config& config,
+std::unique_ptr<InferenceBackend> sglang_backend(const ServerSettings& settings,
                                                  const std::filesystem::path& folder) {
-  return std::make_unique<Sglang>(config, folder);
+  return std::make_unique<Sglang>(settings, folder);
 }
 
 }  // namespace rlrun::rl

@@ -5,7 +5,7 @@
 #include "rl/common/json.hpp"
 #include "rl/gpu/gpu.hpp"
 #include "rl/inference/backend.hpp"
-#include "rl/model/llama_files.hpp"
+#include "rl/model/llama_shape.hpp"
 
 asm(".pushsection .rodata\n"
     "rlrun_vllm_guard: .incbin \"" RLRUN_VLLM_GUARD
@@ -58,9 +58,9 @@ class Vllm final : public InferenceBackend {
   [[nodiscard]] Start prepare(const std::filesystem::path& base) const override {
     Start start{{"vllm", "serve"},
                 {base, "--host", "${RLRUN_HOST}", "--port", "${RLRUN_PORT}", "--served-model-name",
-                 kServedName, "--tensor-parallel-size", std::to_string(config_.inference.tp),
+                 kServedName, "--tensor-parallel-size", std::to_string(settings_.inference.tp),
                  "--dtype", own_dtype(), "--middleware", "rlrun_guard.Guard", "--max-model-len",
-                 std::to_string(config_.max_length()), "--logprobs-mode", "processed_logprobs",
+                 std::to_string(settings_.max_length), "--logprobs-mode", "processed_logprobs",
                  // Otherwise the model's generation_config.json would change the sampling.
                  "--generation-config", "vllm", "--disable-uvicorn-access-log"},
                 kPrologue,
@@ -70,16 +70,16 @@ class Vllm final : public InferenceBackend {
                  // A server runs on one node, so its processes connect over loopback.
                  {"VLLM_HOST_IP", "127.0.0.1"},
                  {"GLOO_SOCKET_IFNAME", "lo"}}};
-    if (config_.inference.gpus > 0) {
+    if (settings_.inference.gpus > 0) {
       start.arguments.insert(start.arguments.end(),
                              {"--gpu-memory-utilization", memory_fraction()});
     }
-    if (config_.weight_broadcast.type == Carrier::nccl) {
+    if (settings_.carrier == Carrier::nccl) {
       start.arguments.insert(start.arguments.end(),
                              {"--weight-transfer-config", R"({"backend":"nccl"})"});
       start.variables["RLRUN_NCCL"] = nccl_library();
     }
-    if (!config_.model_files.contains("tokenizer.json"))
+    if (!settings_.model.has_tokenizer_file())
       start.arguments.emplace_back("--skip-tokenizer-init");
     return start;
   }
@@ -89,10 +89,10 @@ class Vllm final : public InferenceBackend {
         "/v1/completions", {{"model", kServedName},
                             {"prompt", json::value_from(request.context)},
                             {"max_tokens", request.max_tokens},
-                            {"temperature", config_.sampling.temperature},
-                            {"top_p", config_.sampling.top_p},
+                            {"temperature", settings_.sampling.temperature},
+                            {"top_p", settings_.sampling.top_p},
                             {"seed", request.seed >> 1U},
-                            {"stop_token_ids", json::value_from(config_.model.end_tokens)},
+                            {"stop_token_ids", json::value_from(settings_.model.end_tokens)},
                             {"logprobs", 0},
                             {"return_token_ids", true},
                             {"return_tokens_as_token_ids", true}});
@@ -116,27 +116,27 @@ class Vllm final : public InferenceBackend {
   /// otherwise fp16.
   [[nodiscard]] std::string own_dtype() const {
     const bool chooses =
-        config_.model.precision == Precision::automatic && config_.inference.gpus > 0;
+        settings_.precision == Precision::automatic && settings_.inference.gpus > 0;
     return chooses ? "auto" : dtype();
   }
 };
 
 }  // namespace
 
-std::unique_ptr<InferenceBackend> vllm_backend(const Config& config,
+std::unique_ptr<InferenceBackend> vllm_backend(const ServerSettings& settings,
                                                const std::filesystem::path& folder) {
-  return std::make_unique<Vllm>(config, folder);
+  return std::make_unique<Vllm>(settings, folder);
 }
 
 int nccl_version_of(const Server& server) {
   return json::value_to<int>(server.get("/rlrun/nccl_version").at("version"));
 }
 
-void receive_by_nccl(const Server& server, const ModelConfig& model,
-                     const detail::Delivery& delivery, bool has_joined) {
+void receive_by_nccl(const Server& server, const ModelInfo& model, const detail::Delivery& delivery,
+                     bool has_joined) {
   json::array names;
   json::array shapes;
-  for (const Parameter& parameter : llama_parameters(model)) {
+  for (const Parameter& parameter : llama_parameters(llama_shape_of(model))) {
     names.emplace_back(parameter.name);
     shapes.push_back(json::value_from(parameter.shape));
   }

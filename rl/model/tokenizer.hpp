@@ -1,16 +1,14 @@
-// Converts between chat messages and tokens, for the built-in model or a Hugging Face model.
+// Converts between chat messages and tokens.
 #pragma once
 
-#include <rlrun/rl/config.hpp>
+#include <rlrun/rl/assets.hpp>
 #include <rlrun/rl/data.hpp>
 
 #include <memory>
 
-#include "rl/model/toy_tokenizer.hpp"
-
 namespace rlrun::rl {
 
-class PythonProcess;
+using Tokens = std::vector<std::int32_t>;
 
 /// A model's tokenizer and chat template. It is thread-safe. Each `arguments` parameter is a row's
 /// chat-template arguments as a JSON object, or empty.
@@ -29,29 +27,29 @@ class Tokenizer {
     std::string left_out{};  ///< What the chat template omits, such as "tool calls".
   };
 
-  /// Uses the built-in model's vocabulary if `files` has no tokenizer.json.
-  explicit Tokenizer(const ModelFiles& files, const ModelConfig& model = {},
-                     std::vector<std::string> stop_tokens = {});
-  explicit Tokenizer(const Config& config)
-      : Tokenizer(config.model_files, config.model, config.sampling.stop_tokens) {}
+  virtual ~Tokenizer() = default;
 
-  [[nodiscard]] Description describe() const;
+  [[nodiscard]] virtual Description describe() const = 0;
   /// Tokenizes a chat from its start. If `awaits_reply`, it adds the generation prompt.
-  [[nodiscard]] Tokens opening(const std::vector<Message>& messages, bool awaits_reply = true,
-                               const std::string& arguments = "") const;
+  [[nodiscard]] virtual Tokens opening(const std::vector<Message>& messages, bool awaits_reply,
+                                       const std::string& arguments) const = 0;
   /// Tokenizes the messages that follow a policy turn that ended in `last_token`, up to and
   /// including the next generation prompt.
-  [[nodiscard]] Tokens reply(const std::vector<Message>& messages, std::int32_t last_token,
-                             const std::string& arguments = "") const;
+  [[nodiscard]] virtual Tokens reply(const std::vector<Message>& messages, std::int32_t last_token,
+                                     const std::string& arguments) const = 0;
   /// Tokenizes a whole chat, exactly as the chat template renders it (R9).
-  [[nodiscard]] Example example(const std::vector<Message>& messages,
-                                const std::string& arguments = "") const;
+  [[nodiscard]] virtual Example example(const std::vector<Message>& messages,
+                                        const std::string& arguments) const = 0;
   /// Decodes each turn. Special tokens are kept, except for the one that ends the turn.
-  [[nodiscard]] std::vector<std::string> texts_of(const std::vector<Tokens>& turns) const;
-
- private:
-  std::vector<std::string> stop_tokens_;
-  std::shared_ptr<PythonProcess> helper_;
+  [[nodiscard]] virtual std::vector<std::string> texts_of(
+      const std::vector<Tokens>& turns) const = 0;
 };
+
+/// Returns whether `make_tokenizer` has a tokenizer for the model.
+bool can_tokenize(const ModelInfo& model);
+
+/// Returns the tokenizer in the model's files, or the toy model's if they have none.
+std::unique_ptr<const Tokenizer> make_tokenizer(const ModelInfo& model, const ModelConfig& settings,
+                                                const std::vector<std::string>& stop_tokens = {});
 
 }  // namespace rlrun::rl

@@ -1,17 +1,18 @@
-// The built-in model's vocabulary: ten digits, '=', a start token and an end token.
+// The toy model's tokenizer, whose vocabulary is ten digits, '=', a start token and an end token.
 #pragma once
 
-#include <cstdint>
-#include <string>
 #include <string_view>
-#include <vector>
+
+#include "rl/model/tokenizer.hpp"
 
 namespace rlrun::rl {
 
-using Tokens = std::vector<std::int32_t>;
-
 inline constexpr std::int32_t kStartToken = 11;
 inline constexpr std::int32_t kEndToken = 12;
+inline constexpr std::int64_t kToyVocabularySize = 13;
+
+/// Returns the toy model's tokenizer. It has no chat template, and only joins the messages.
+std::unique_ptr<const Tokenizer> toy_tokenizer(std::vector<std::string> stop_tokens = {});
 
 /// Tokenizes `text`. Like the next two functions, it throws for a character that has no token.
 Tokens encode(std::string_view text);

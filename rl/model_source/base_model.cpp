@@ -4,7 +4,7 @@
 
 #include "rl/common/json.hpp"
 #include "rl/common/progress.hpp"
-#include "rl/model/pretrained.hpp"
+#include "rl/model/llama_files.hpp"
 #include "rl/model/tokenizer.hpp"
 
 namespace rlrun::rl {
@@ -31,78 +31,68 @@ void list_end_tokens(ModelFiles& files, const Tokens& ends) {
   files["generation_config.json"] = json::serialize(listed) + "\n";
 }
 
-/// Unties `lm_head` from the embedding, as transformers does when the files have both tensors and
-/// they differ.
-void untie_embeddings(Config& config) {
-  config.model.tied_embeddings = false;
-  json::object settings = json::parse(config.model_files.at("config.json")).as_object();
-  settings["tie_word_embeddings"] = false;
-  config.model_files["config.json"] = json::serialize(settings);
+std::unique_ptr<ModelSource> source_of(const BaseModelSettings& settings) {
+  return model_source(settings.model.name, settings.toy, settings.seed);
 }
 
-}  // namespace
-
-void describe_model(Config& config, const std::filesystem::path& source) {
-  if (!config.model.is_built_in()) {
-    Pretrained found = read_description(source, config.model, Head::policy);
-    config.model = std::move(found.model);
-    config.model_files = std::move(found.files);
-  }
-  const Tokenizer::Description tokenizer = Tokenizer(config).describe();
-  config.model.opens_thought = tokenizer.opens_thought;
-  Tokens& ends = config.model.end_tokens;
+/// Adds to a source's description what the tokenizer and the run's stop tokens say.
+ModelInfo completed(ModelInfo info, const BaseModelSettings& settings) {
+  const Tokenizer::Description tokenizer =
+      make_tokenizer(info, settings.model, settings.stop_tokens)->describe();
+  info.opens_thought = tokenizer.opens_thought;
+  Tokens& ends = info.end_tokens;
   const auto add = [&](const Tokens& tokens) {
     std::ranges::copy_if(tokens, std::back_inserter(ends), [&](std::int32_t token) {
-      return token >= 0 && token < config.model.vocabulary_size &&
+      return token >= 0 && token < info.vocabulary_size &&
              std::ranges::find(ends, token) == ends.end();
     });
   };
   add(std::exchange(ends, {}));
   add(tokenizer.ends);
-  if (!config.model.is_built_in()) list_end_tokens(config.model_files, ends);
+  list_end_tokens(info.files, ends);
   add(tokenizer.stops);
   if (ends.empty()) {
     throw Error(
         fmt::format("{} has no token that ends a turn; set orchestrator.sampling.stop_tokens, "
                     "or generate.stop_tokens for `rlrun generate`",
-                    config.model.name));
+                    settings.model.name));
   }
-  if (config.seq_len > config.model.context) {
-    throw Error(fmt::format("seq_len is {}, but {} has a context of {}", config.seq_len,
-                            config.model.name, config.model.context));
+  if (settings.seq_len > info.context) {
+    throw Error(fmt::format("seq_len is {}, but {} has a context of {}", settings.seq_len,
+                            settings.model.name, info.context));
   }
+  return info;
 }
 
-void load_base_model(Config& config) {
-  const bool is_made = config.model.is_built_in();
-  Progress::say(
-      is_made ? fmt::format("Making the base model ({} supervised steps)", config.warm_up.steps)
-              : "Loading " + config.model.name);
-  const std::filesystem::path source = is_made ? "" : locate_model(config.model.name, Head::policy);
-  describe_model(config, source);
-  if (config.model.tied_embeddings && has_own_head(source, config.model)) untie_embeddings(config);
-  config.base = is_made ? warm_up(config) : read_safetensors(source, config.model, Head::policy);
+}  // namespace
+
+ModelInfo describe_base_model(const BaseModelSettings& settings) {
+  return completed(source_of(settings)->describe(std::nullopt), settings);
 }
 
-FileSum obtain_base_model(const std::filesystem::path& folder, Config& config,
-                          const std::optional<FileSum>& known) {
+LoadedModel load_base_model(const BaseModelSettings& settings, const BackendFactory& backends) {
+  const auto source = source_of(settings);
+  Progress::say(source->phrases().loading);
+  return source->load(describe_base_model(settings), backends);
+}
+
+SavedModel obtain_base_model(const std::filesystem::path& folder, const BaseModelSettings& settings,
+                             const BackendFactory& backends, const std::optional<FileSum>& known) {
   const std::filesystem::path path = folder / kModelFile;
+  const auto source = source_of(settings);
   if (known && std::filesystem::exists(path)) {
     if (ArrayFile file = read_array(path); file.sum == known) {
-      describe_model(config, folder);
-      config.base = std::move(file.array);
-      return file.sum;
+      return {{completed(source->describe(folder), settings), std::move(file.array)}, file.sum};
     }
   }
-  const bool is_made = config.model.is_built_in();
-  load_base_model(config);
-  if (known && sum_of(safetensors_header(config.model), config.base) != known) {
-    throw Error(fmt::format(
-        "cannot resume: {} is missing or damaged, and {}. Put it back from a copy", path.string(),
-        is_made ? "this machine does not make the same weights again"
-                : config.model.name + " has other weights by now"));
+  LoadedModel model = load_base_model(settings, backends);
+  if (known && sum_of(safetensors_header(model.info), model.weights) != known) {
+    throw Error(
+        fmt::format("cannot resume: {} is missing or damaged, and {}. Put it back from a copy",
+                    path.string(), source->phrases().other_weights));
   }
-  return write_llama(folder, config, config.base);
+  FileSum sum = write_llama(folder, model.info, model.weights);
+  return {std::move(model), std::move(sum)};
 }
 
 }  // namespace rlrun::rl

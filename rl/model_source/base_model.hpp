@@ -1,27 +1,40 @@
 // The model that a run starts from, which is also its reference model. It is kept in base/.
 #pragma once
 
-#include <rlrun/rl/config.hpp>
-
-#include <optional>
-
 #include "rl/model/array_files.hpp"
+#include "rl/model_source/model_source.hpp"
 
 namespace rlrun::rl {
 
-/// Returns the built-in model's weights after random initialization and the supervised warm-up
-/// steps, which run on this process's CPU. It is defined in rl/torch.
-Buckets warm_up(const Config& config);
+/// The settings that decide the base model, or that are checked against it.
+struct BaseModelSettings {
+  ModelConfig model{};
+  ToyConfig toy{};
+  std::int64_t seed = 0;
+  std::vector<std::string> stop_tokens{};
+  std::int64_t seq_len = 0;
 
-/// Fills in the config's model, except for its weights, and checks the settings that depend on it.
-void describe_model(Config& config, const std::filesystem::path& source);
+  static BaseModelSettings of(const Config& config) {
+    return {config.model, config.toy, config.seed, config.sampling.stop_tokens, config.seq_len};
+  }
+};
 
-/// Like `describe_model`, but it also loads the weights of `model.name` into `config.base`.
-void load_base_model(Config& config);
+/// Describes the base model with the run's end tokens, and checks the settings that depend on it.
+/// It downloads no weights.
+ModelInfo describe_base_model(const BaseModelSettings& settings);
 
-/// Fills in the config's model and weights, makes sure that `folder` has them, and returns the
-/// checksum of the weights file. For a resumed run, `known` is the checksum in its manifest.
-FileSum obtain_base_model(const std::filesystem::path& folder, Config& config,
-                          const std::optional<FileSum>& known);
+/// Like `describe_base_model`, but it also loads or makes the weights.
+LoadedModel load_base_model(const BaseModelSettings& settings, const BackendFactory& backends);
+
+/// A base model that a run has in its folder.
+struct SavedModel {
+  LoadedModel model{};
+  FileSum sum{};  ///< The checksum of the weights file.
+};
+
+/// Returns the base model, and makes sure that `folder` has it. For a resumed run, `known` is the
+/// checksum in its manifest.
+SavedModel obtain_base_model(const std::filesystem::path& folder, const BaseModelSettings& settings,
+                             const BackendFactory& backends, const std::optional<FileSum>& known);
 
 }  // namespace rlrun::rl

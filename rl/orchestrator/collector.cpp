@@ -86,7 +86,7 @@ Batch Collector::collect() {
     start_round(wanted_ - batch.groups.size());
   }
   record(batch);
-  give_advantages(batch, run_.config);
+  give_advantages(batch, run_.config.sampling, run_.config.trainer.loss, run_.config.seed);
   taken_.clear();
   run_.record.end_phase("sample");
   return batch;
@@ -113,7 +113,8 @@ void Collector::settle(Job& job, Batch& batch) {
   try {
     Experience group = await(job.work, patience(run_.config.roles), run_.session);
     count(group);
-    if (const auto why = judge(group, step_, run_.config)) return drop(job, *why);
+    if (const auto why = judge(group, step_, run_.config.max_staleness, run_.config.sampling))
+      return drop(job, *why);
     batch.groups.push_back(std::move(group));
   } catch (const ObjectLost&) {
     again();
@@ -124,7 +125,7 @@ void Collector::settle(Job& job, Batch& batch) {
   } catch (const Overdue& error) {
     drop(job, {"overdue", error.what()});
   } catch (const RemoteError& error) {
-    drop(job, {"failed", with_verifiers_exception(error.what(), run_.config)});
+    drop(job, {"failed", with_verifiers_exception(error.what(), run_.verifier_log)});
   } catch (const Restarted& error) {
     drop(job, {"failed", error.what()});
   }

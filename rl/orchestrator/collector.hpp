@@ -25,6 +25,7 @@ class Collector {
     PromptLoader& loader;
     StepRecord& record;
     const long& lineage;
+    const std::filesystem::path& verifier_log;
   };
 
   Collector(const Context& run, long step, Recipe recipe);

@@ -19,10 +19,9 @@ constexpr std::chrono::seconds kJudgeRestartTime{10};
 constexpr std::chrono::seconds kStopGrace{10};
 
 /// Returns the reward, or a message that says why there is none.
-std::variant<double, std::string> await_reward(const Rewards& rewards, const Config& config) {
+std::variant<double, std::string> await_reward(const Rewards& rewards, double deadline) {
   try {
-    const double reward =
-        rewards.get(from_seconds(config.roles.reward.deadline) + kJudgeRestartTime).at(0);
+    const double reward = rewards.get(from_seconds(deadline) + kJudgeRestartTime).at(0);
     if (std::isfinite(reward)) return reward;
     return fmt::format("a reward was {}", reward);
   } catch (const Timeout& error) {
@@ -42,7 +41,7 @@ std::variant<double, std::string> await_reward(const Rewards& rewards, const Con
 Metrics Evaluator::evaluate(const Group<Trainer>& trainers, bool may_be_stopped) {
   Metrics metrics;
   if (data_.overlap > 0) metrics["eval_overlap"] = static_cast<double>(data_.overlap);
-  if (config_.trainer.loss == Loss::supervised) {
+  if (options_.is_supervised) {
     metrics.merge(supervised_loss(trainers));
     return metrics;
   }
@@ -79,7 +78,7 @@ Metrics Evaluator::score(const Group<Trainer>& trainers, bool may_be_stopped) co
       truncated += answer.truncated ? 1 : 0;
       if (answer.policy_tokens() == 0) {
         faults.push_back(
-            fmt::format("the prompt alone fills the {} tokens of seq_len", config_.max_length()));
+            fmt::format("the prompt alone fills the {} tokens of seq_len", options_.max_length));
       } else {
         scores.push_back(judge_ ? judge_({prompt, {answer}})
                                 : put(std::vector{ExactMatch::score(prompt, answer)}));
@@ -93,7 +92,7 @@ Metrics Evaluator::score(const Group<Trainer>& trainers, bool may_be_stopped) co
   double sum = 0;
   double lowest = 0;
   for (const Rewards& rewards : scores) {
-    const auto outcome = await_reward(rewards, config_);
+    const auto outcome = await_reward(rewards, options_.reward_deadline);
     if (const double* reward = std::get_if<double>(&outcome)) {
       sum += *reward;
       lowest = std::min(lowest, *reward);
@@ -105,7 +104,7 @@ Metrics Evaluator::score(const Group<Trainer>& trainers, bool may_be_stopped) co
     folder_.announce(
         "drop", fmt::format("{} of the {} held-out prompts fail, and count as {:g}; the first: {}",
                             faults.size(), prompts.size(), lowest,
-                            with_verifiers_exception(faults.front(), config_)));
+                            with_verifiers_exception(faults.front(), options_.verifier_log)));
   }
   const auto count = static_cast<double>(prompts.size());
   const auto failed = static_cast<double>(faults.size());

@@ -18,10 +18,22 @@ using Judge = std::function<Ref<std::vector<double>>(const Samples&)>;
 /// or in a supervised run their loss.
 class Evaluator {
  public:
-  /// All arguments must outlive this object. Prompts that fail go into the event log of `folder`.
-  Evaluator(const Config& config, const Session& session, const RunFolder& folder,
+  /// The settings of the evaluation.
+  struct Options {
+    bool is_supervised = false;
+    double reward_deadline = 0;   ///< The time limit for one call to a reward actor, in seconds.
+    std::int64_t max_length = 0;  ///< The most tokens in an episode.
+    std::filesystem::path verifier_log{};
+  };
+
+  /// All references must outlive this object. Prompts that fail go into the event log of `folder`.
+  Evaluator(Options options, const Session& session, const RunFolder& folder,
             const PromptSets& data, Examples& examples)
-      : config_(config), session_(session), folder_(folder), data_(data), examples_(examples) {}
+      : options_(std::move(options)),
+        session_(session),
+        folder_(folder),
+        data_(data),
+        examples_(examples) {}
 
   /// Makes `judge` score the completions, instead of `ExactMatch`.
   void set_judge(Judge judge) { judge_ = std::move(judge); }
@@ -36,7 +48,7 @@ class Evaluator {
   [[nodiscard]] Metrics score(const Group<Trainer>& trainers, bool may_be_stopped) const;
   [[nodiscard]] Metrics supervised_loss(const Group<Trainer>& trainers);
 
-  const Config& config_;
+  Options options_;
   const Session& session_;
   const RunFolder& folder_;
   const PromptSets& data_;

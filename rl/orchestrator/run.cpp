@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "base/log.hpp"
+#include "rl/backends/torch_library.hpp"
 #include "rl/checkpoint/checkpoint_manager.hpp"
 #include "rl/common/progress.hpp"
 #include "rl/common/waiting.hpp"
@@ -12,11 +13,11 @@
 #include "rl/data/examples.hpp"
 #include "rl/data/prompts.hpp"
 #include "rl/gpu/gpu.hpp"
+#include "rl/inference/servers.hpp"
 #include "rl/orchestrator/collector.hpp"
 #include "rl/orchestrator/evaluator.hpp"
 #include "rl/orchestrator/trainer_group.hpp"
-#include "rl/rewards/rewards.hpp"
-#include "rl/rollout/engine.hpp"
+#include "rl/rewards/verifier.hpp"
 #include "rl/search/trial.hpp"
 #include "rl/tracking/provenance.hpp"
 #include "rl/tracking/usage.hpp"
@@ -31,9 +32,14 @@ namespace {
 constexpr int kMaxRollbacksInVain = 10;
 constexpr std::size_t kMaxOrders = 65536;
 
-PromptSets prompts_for(Dataset data, const Config& config) {
+PromptSets prompts_for(Dataset data, const DataSettings& settings) {
   const bool is_given = !data.training.empty() || !data.held_out.empty();
-  return is_given ? prompts_of(std::move(data), config) : load_prompts(config);
+  return is_given ? prompts_of(std::move(data), settings) : load_prompts(settings);
+}
+
+LoadedModel load_reward_model(const std::string& name, const BackendFactory& backends) {
+  const auto source = pretrained_source(name, Head::critic);
+  return source->load(source->describe(std::nullopt), backends);
 }
 
 }  // namespace
@@ -43,7 +49,7 @@ class Run::State {
   State(const Session& given, ResolvedConfig resolved, Dataset dataset)
       : session(given),
         settings(std::move(resolved)),
-        data(prompts_for(std::move(dataset), config)) {}
+        data(prompts_for(std::move(dataset), DataSettings::of(config))) {}
 
   /// Rolls the data position and metrics.jsonl back to the last intact checkpoint, and returns that
   /// checkpoint.
@@ -129,22 +135,40 @@ class Run::State {
   }
 
   const Session& session;
-  ResolvedConfig settings;
+  const ResolvedConfig settings;
   const Config& config = settings.config;
+  const bool is_supervised = config.trainer.loss == Loss::supervised;
+  /// Even a resumed run loads the back ends, so that their library reaches the roles' hosts.
+  const BackendFactory& backends = torch_backends();
   PromptSets data;
   PromptLoader loader{data.training, config.seed};
   /// The run's folder, which is shared with the session's event listener.
   std::shared_ptr<RunFolder> folder = std::make_shared<RunFolder>(
       config.output_dir, Claim{settings.values.at("command"), config.model.date});
   Usage usage{folder->path()};
-  CheckpointManager checkpoint_manager{*folder, settings, data};
-  Publisher publisher{config, folder->path() / "weights"};
-  Progress progress{config.max_steps, config.trainer.loss == Loss::supervised};
+  CheckpointManager checkpoint_manager{*folder, settings, data, backends};
   std::optional<Trial> trial = Trial::of_this_process();
-  RolePlacement places{config, trial.has_value()};
-  Examples examples{config};
+  RunAssets assets{.model = checkpoint_manager.base().info,
+                   .base = checkpoint_manager.base().weights,
+                   .orders = channel<detail::Order>({"engines' orders", kMaxOrders}),
+                   .name_prefix = trial ? trial->name_prefix() : ""};
+  const std::filesystem::path log_of_verifier =
+      verifier_log(config.task, config.output_dir, assets.name_prefix);
+  Publisher publisher{
+      {config.weight_broadcast.type, config.roles.trainer.gpus > 0, config.max_staleness},
+      assets.model,
+      assets.orders,
+      folder->path() / "weights"};
+  Progress progress{config.max_steps, is_supervised};
+  RolePlacement places{RoleDemands::of(config), assets.name_prefix, trial.has_value()};
+  Examples examples = Examples::of(config, assets.model);
   TrainerGroup trainer_group{config.roles.trainer, session, places};
-  Evaluator evaluator{config, session, *folder, data, examples};
+  Evaluator evaluator{{is_supervised, config.roles.reward.deadline,
+                       assets.model.max_length(config.seq_len), log_of_verifier},
+                      session,
+                      *folder,
+                      data,
+                      examples};
   StepRecord record;
   /// `step` and `saved_step` are atomic because the thread of `stop_deadline` reads them.
   std::atomic<long> step = checkpoint_manager.last_step().value_or(0);
@@ -164,13 +188,11 @@ Run::Run(const Session& session, int argc, char** argv, Dataset data, Method met
                       method == Method::supervised ? Kind::sft : Kind::train),
           std::move(data))) {
   State& run = *state_;
-  if (run.trial) run.settings.config.name_prefix = run.trial->name_prefix();
-  run.settings.config.orders = channel<detail::Order>({"engines' orders", kMaxOrders});
   const Roles& roles = run.config.roles;
   if (roles.trainer.gpus + roles.rollout.gpus + roles.reference.gpus + roles.reward.gpus > 0) {
     if (const auto library = cuda_library()) session.bring_library(*library);
   }
-  write_provenance(run.folder->path(), run.settings.toml);
+  write_provenance(run.folder->path(), run.settings.toml, libtorch_version());
   session.log_to(run.folder->path() / "logs");
   if (!run.trial) session.show_run(run.folder->path());
   session.on_event([folder = run.folder](const Event& event) { folder->add_event(event); });
@@ -186,18 +208,39 @@ Run::Run(const Session& session, int argc, char** argv, Dataset data, Method met
         steps));
   }
   if (method == Method::supervised && run.step == 0) {
-    run.examples.require_something_to_learn(run.data.training);
+    run.examples.require_something_to_learn(run.data.training, run.config.seed,
+                                            run.config.max_steps * run.config.sampling.batch_size);
   }
-  prepare_reward(run.settings.config);
+  const TaskConfig& task = run.config.task;
+  if (!task.reward_model.empty()) {
+    run.assets.reward_model = load_reward_model(task.reward_model, run.backends);
+  }
+  if (!task.command.empty()) {
+    start_verifier(task.command, roles.reward.max_restarts, run.assets.name_prefix);
+  }
   const InferenceConfig& inference = run.config.inference;
   if (inference.backend == Backend::built_in) return;
-  start_servers(run.config, run.folder->path() / "weights", run.places.of("inference"));
+  start_servers(run.config, assets("rollout"), run.folder->path() / "weights",
+                run.places.of("inference"));
   run.usage.add_gpus(static_cast<double>(inference.dp) * inference.gpus);
 }
 
 Run::~Run() = default;
 
 const Config& Run::config() const { return state_->config; }
+
+RunAssets Run::assets(const std::string& role) const {
+  std::ignore = role_named(config().roles, role);  // It throws for an unknown role.
+  const RunAssets& all = state_->assets;
+  RunAssets own{.model = all.model, .name_prefix = all.name_prefix};
+  if (role == "trainer" || role == "reference") own.base = all.base;
+  if (role == "rollout") own.orders = all.orders;
+  if (role == "reward") {
+    own.model.files.clear();
+    own.reward_model = all.reward_model;
+  }
+  return own;
+}
 
 long Run::step() const { return state_->step; }
 
@@ -274,7 +317,8 @@ Weights Run::publish(const Group<Trainer>& trainers) {
 Sampling Run::sample(long step, Recipe recipe) {
   State& run = *state_;
   return Sampling(std::make_unique<Collector>(
-      Collector::Context{run.config, run.session, *run.folder, run.loader, run.record, run.lineage},
+      Collector::Context{run.config, run.session, *run.folder, run.loader, run.record, run.lineage,
+                         run.log_of_verifier},
       step, std::move(recipe)));
 }
 

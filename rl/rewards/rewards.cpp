@@ -18,19 +18,16 @@ Score by_python(const char* function, const json::object& fixed) {
   };
 }
 
-Score score_of(const Config& config) {
-  const std::string& id = config.sampling.env;
-  if (id == "regex") return by_python("rewards.matches", {{"pattern", config.task.pattern}});
-  if (id == "math-env")
-    return by_python("maths.is_right", {{"opens_thought", config.model.opens_thought}});
-  if (id == "http")
-    return std::bind_front(
-        &Verifier::score,
-        std::make_shared<Verifier>(config.task, Verifier::kPatience, config.name_prefix));
-  return id == "reward-model" ? reward_model_of(config) : ExactMatch::score;
-}
-
 }  // namespace
+
+Score rule_based_score(const std::string& id, const TaskConfig& task, bool opens_thought,
+                       const std::string& name_prefix) {
+  if (id == "regex") return by_python("rewards.matches", {{"pattern", task.pattern}});
+  if (id == "math-env") return by_python("maths.is_right", {{"opens_thought", opens_thought}});
+  if (id != "http") return ExactMatch::score;
+  return std::bind_front(&Verifier::score,
+                         std::make_shared<Verifier>(task, Verifier::kPatience, name_prefix));
+}
 
 double ExactMatch::score(const Prompt& prompt, const Episode& episode) {
   constexpr std::string_view kThoughtEnd = "</think>";
@@ -44,7 +41,5 @@ double ExactMatch::score(const Prompt& prompt, const Episode& episode) {
              ? 1
              : 0;
 }
-
-BuiltInReward::BuiltInReward(const Config& config) : score_(score_of(config)) {}
 
 }  // namespace rlrun::rl

@@ -1,17 +1,15 @@
-// The implementations behind `BuiltInReward`.
+// The rewards behind `BuiltInReward` that need no model.
 #pragma once
 
 #include <rlrun/rl/reward.hpp>
 
+#include "rl/backends/backend_factory.hpp"
+
 namespace rlrun::rl {
 
-using Score = std::function<double(const Prompt&, const Episode&)>;
-
-/// Loads the reward model into the config, or starts the verifier's service, if the task has one.
-/// The driver calls it.
-void prepare_reward(Config& config);
-
-/// Returns a function that scores with the config's reward model. It is defined in rl/torch.
-Score reward_model_of(const Config& config);
+/// Returns the reward of the environment `id`. `opens_thought` is that of the policy's `ModelInfo`,
+/// and `name_prefix` that of the run's actors.
+Score rule_based_score(const std::string& id, const TaskConfig& task, bool opens_thought,
+                       const std::string& name_prefix);
 
 }  // namespace rlrun::rl

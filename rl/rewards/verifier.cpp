@@ -41,16 +41,22 @@ std::string last_exception_in(const std::filesystem::path& log) {
 
 }  // namespace
 
-std::string with_verifiers_exception(const std::string& fault, const Config& config) {
-  if (config.task.command.empty() || fault.find(kFaultPrefix) == std::string::npos) return fault;
-  const std::string exception =
-      last_exception_in(config.output_dir / "logs" / (config.name_prefix + kVerifier + ".log"));
+std::filesystem::path verifier_log(const TaskConfig& task, const std::filesystem::path& output_dir,
+                                   const std::string& name_prefix) {
+  if (task.command.empty()) return {};
+  return output_dir / "logs" / (name_prefix + kVerifier + ".log");
+}
+
+std::string with_verifiers_exception(const std::string& fault, const std::filesystem::path& log) {
+  if (log.empty() || fault.find(kFaultPrefix) == std::string::npos) return fault;
+  const std::string exception = last_exception_in(log);
   return exception.empty() ? fault : fmt::format("{}; its last exception: {}", fault, exception);
 }
 
-void start_verifier(const Config& config) {
-  const Supervisor supervisor = hourly_supervisor(config.roles.reward.max_restarts);
-  serve({.name = config.name_prefix + kVerifier, .supervisor = supervisor}, {config.task.command});
+void start_verifier(const std::vector<std::string>& command, std::int64_t max_restarts,
+                    const std::string& name_prefix) {
+  const Supervisor supervisor = hourly_supervisor(max_restarts);
+  serve({.name = name_prefix + kVerifier, .supervisor = supervisor}, {command});
 }
 
 std::string Verifier::url() const {

@@ -12,11 +12,16 @@
 namespace rlrun::rl {
 
 /// Starts the task's `command` as a supervised service. The driver calls it.
-void start_verifier(const Config& config);
+void start_verifier(const std::vector<std::string>& command, std::int64_t max_restarts,
+                    const std::string& name_prefix);
 
-/// Returns `fault`, followed by the last exception in the verifier's log if the fault came from a
-/// verifier that this run started. Only the driver, which has that log, can call it.
-std::string with_verifiers_exception(const std::string& fault, const Config& config);
+/// Returns the log of the verifier that the run starts, or an empty path if it starts none.
+std::filesystem::path verifier_log(const TaskConfig& task, const std::filesystem::path& output_dir,
+                                   const std::string& name_prefix);
+
+/// Returns `fault`, followed by the last exception in the `verifier_log` if the fault came from
+/// that verifier. Only the driver, which has that log, can call it.
+std::string with_verifiers_exception(const std::string& fault, const std::filesystem::path& log);
 
 /// The HTTP client of a verifier.
 class Verifier {

@@ -1,34 +1,34 @@
-// The inference engine of a rollout actor: the model in its own process, or external servers.
 #pragma once
 
-#include <rlrun/options.hpp>
 #include <rlrun/rl/rollout.hpp>
 
 #include "rl/rollout/turns.hpp"
 
 namespace rlrun::rl {
 
-/// A thread-safe function that generates a turn for each request. It uses the given weights, or a
-/// later version with the same `Weights::lineage` (R2).
-using Generator = std::function<std::vector<Turn>(const std::vector<Request>&, const Weights&)>;
+/// The inference engine of a rollout actor: a tokenizer, and a generator that runs the model in
+/// this process or asks external servers. It is thread-safe.
+class Engine {
+ public:
+  Engine(TurnSettings settings, std::int64_t group_size, std::unique_ptr<const Tokenizer> tokenizer,
+         Generator generator)
+      : settings_(std::move(settings)),
+        group_size_(group_size),
+        tokenizer_(std::move(tokenizer)),
+        generator_(std::move(generator)) {}
 
-/// Returns a generator that runs the model in this process. `config` must outlive it. It is defined
-/// in rl/torch.
-Generator built_in_generator(const Config& config);
-/// Returns a generator that sends each call to whichever of the run's inference servers is free.
-Generator outside_generator(const Config& config);
+  /// Generates one completion for each prompt, as one batch.
+  [[nodiscard]] std::vector<Episode> answer_all(const std::vector<Prompt>& prompts,
+                                                const Weights& weights, std::uint64_t seed) const;
+  /// Samples one group, by running `play` for each episode on a thread of its own.
+  [[nodiscard]] Samples play_group(const Prompt& prompt, const Weights& weights,
+                                   const std::function<void(Dialogue&)>& play) const;
 
-/// Starts the servers of `[inference]`, and a proxy for each. The driver calls it. The servers keep
-/// their files in `folder`, and start from the model in its sibling folder base/.
-void start_servers(const Config& config, const std::filesystem::path& folder, const Where& where);
-
-/// Generates one completion for each prompt, as one batch.
-std::vector<Episode> answer_all(Engine& engine, const std::vector<Prompt>& prompts,
-                                const Weights& weights, std::uint64_t seed);
-
-/// Returns whether weights of that lineage and version may serve a call that asks for `wanted`.
-inline bool suffices(long lineage, long version, const Weights& wanted) {
-  return lineage == wanted.lineage && version >= wanted.version;
-}
+ private:
+  TurnSettings settings_;
+  std::int64_t group_size_;
+  std::unique_ptr<const Tokenizer> tokenizer_;
+  Generator generator_;
+};
 
 }  // namespace rlrun::rl

@@ -13,8 +13,8 @@ namespace {
 /// have the same messages.
 class Encoder {
  public:
-  Encoder(const Config& config, const Tokenizer& tokenizer)
-      : config_(config), tokenizer_(tokenizer) {}
+  Encoder(const std::string& system_prompt, const Tokenizer& tokenizer)
+      : system_prompt_(system_prompt), tokenizer_(tokenizer) {}
 
   /// Returns all of the episode's tokens. The chat template renders consecutive environment turns
   /// together, so the last turn of such a sequence stores the tokens of the whole sequence.
@@ -29,7 +29,7 @@ class Encoder {
       fresh.insert(fresh.end(), turn.messages.begin(), turn.messages.end());
     }
     if (fresh.empty()) return context;
-    if (context.empty() && add_system_prompt(fresh, config_.task.system_prompt)) {
+    if (context.empty() && add_system_prompt(fresh, system_prompt_)) {
       auto& first = episode.turns.front().messages;
       first.insert(first.begin(), fresh.front());
     }
@@ -54,7 +54,7 @@ class Encoder {
     return entry->second;
   }
 
-  const Config& config_;
+  const std::string& system_prompt_;
   const Tokenizer& tokenizer_;
   std::map<std::vector<std::string>, Tokens> known_;
 };
@@ -71,9 +71,9 @@ bool cut_after_end_token(Turn& turn, const Tokens& ends) {
 
 }  // namespace
 
-void add_turns(const std::vector<Episode*>& episodes, const Config& config,
+void add_turns(const std::vector<Episode*>& episodes, const TurnSettings& settings,
                const Tokenizer& tokenizer, std::uint64_t seed, const Complete& complete) {
-  Encoder encoder(config, tokenizer);
+  Encoder encoder(settings.system_prompt, tokenizer);
   std::mt19937_64 seeds(seed);
   std::vector<Request> requests;
   std::vector<Episode*> asking;
@@ -81,7 +81,7 @@ void add_turns(const std::vector<Episode*>& episodes, const Config& config,
     Tokens context = encoder.context_of(*episode);
     if (context.empty()) throw Error("the prompt has no token");
     const std::int64_t room =
-        std::min(config.sampling.max_tokens, config.max_length() - std::ssize(context));
+        std::min(settings.max_tokens, settings.max_length - std::ssize(context));
     if (room > 0) {
       requests.push_back({std::move(context), room, seeds()});
       asking.push_back(episode);
@@ -94,8 +94,7 @@ void add_turns(const std::vector<Episode*>& episodes, const Config& config,
   std::vector<Turn> turns = complete(requests);
   std::vector<Tokens> said;
   for (std::size_t index = 0; index < asking.size(); ++index) {
-    if (!cut_after_end_token(turns.at(index), config.model.end_tokens))
-      asking[index]->truncated = true;
+    if (!cut_after_end_token(turns.at(index), settings.end_tokens)) asking[index]->truncated = true;
     said.push_back(turns[index].tokens);
   }
   for (std::size_t index = 0; std::string & text : tokenizer.texts_of(said)) {
@@ -106,7 +105,7 @@ void add_turns(const std::vector<Episode*>& episodes, const Config& config,
   }
 }
 
-std::vector<Episode> answer_each(const std::vector<Prompt>& prompts, const Config& config,
+std::vector<Episode> answer_each(const std::vector<Prompt>& prompts, const TurnSettings& settings,
                                  const Tokenizer& tokenizer, std::uint64_t seed,
                                  const Complete& complete) {
   std::vector<Episode> episodes(prompts.size());
@@ -115,7 +114,7 @@ std::vector<Episode> answer_each(const std::vector<Prompt>& prompts, const Confi
     all.push_back(&episodes[all.size()]);
     all.back()->turns = {turn_of(prompt)};
   }
-  add_turns(all, config, tokenizer, seed, complete);
+  add_turns(all, settings, tokenizer, seed, complete);
   return episodes;
 }
 

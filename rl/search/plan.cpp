@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "rl/model_source/model_source.hpp"
 #include "rl/tracking/ownership.hpp"
 
 namespace rlrun::rl {
@@ -45,7 +46,7 @@ ResolvedConfig Plan::settings_of(const Choice& trial,
 void Plan::share_date(Settings& settings) const {
   ModelConfig model;
   settings.read("model.name", model.name);
-  if (model.is_built_in()) return;
+  if (!model_source(model.name)->defaults().takes_template_settings) return;
   const std::string& own = base.config.model.date;
   settings.suggest("model.date=" + (own.empty() ? start_date_of(base.config.output_dir) : own));
 }

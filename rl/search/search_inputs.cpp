@@ -9,12 +9,10 @@ namespace rlrun::rl {
 namespace {
 
 /// Returns the checksums of a trial's inputs, or an empty map if they cannot be read.
-Inputs inputs_of_trial(const Config& config) try {
-  const PromptSets prompts = load_prompts(config);
-  Inputs inputs = inputs_of_model(config.model.name, true);
-  Config rest = config;
-  rest.model = {};  // Otherwise the model's files would be read twice.
-  inputs.merge(inputs_of_run(rest, prompts, true));
+Inputs inputs_of_trial(const std::string& model, const DataSettings& data) try {
+  const PromptSets prompts = load_prompts(data);
+  Inputs inputs = inputs_of_model(model, true);
+  inputs.merge(inputs_of_task(data.task.reward_model, prompts, true));
   inputs["the prompts"] = prompts.fingerprint;
   return inputs;
 } catch (const Error&) {
@@ -30,7 +28,8 @@ SearchInputs::SearchInputs(std::filesystem::path file) : file_(std::move(file)) 
   }
 }
 
-void SearchInputs::check(const Config& config, const Choice& trial, bool is_binding) {
+void SearchInputs::check(const std::string& model, const DataSettings& data, const Choice& trial,
+                         bool is_binding) {
   // Some searched keys, such as `model.name`, change the inputs. So record the inputs separately
   // for each combination of those keys' values.
   Choice own = trial;
@@ -40,7 +39,7 @@ void SearchInputs::check(const Config& config, const Choice& trial, bool is_bind
            (!is_at(key, "data") || key == "data.batch_size");
   });
   Inputs inputs;
-  for (const auto& [name, sum] : inputs_of_trial(config)) {
+  for (const auto& [name, sum] : inputs_of_trial(model, data)) {
     inputs[own.empty() ? name : fmt::format("{} with {}", name, describe(own))] = sum;
   }
   if (!is_binding) known_.clear();

@@ -12,10 +12,11 @@ class SearchInputs {
  public:
   explicit SearchInputs(std::filesystem::path file);
 
-  /// Records the checksums of the inputs of a trial with `config`. If `is_binding`, throws when
-  /// they differ from those recorded earlier; otherwise it replaces those. Inputs that cannot be
-  /// read are left for the trial to report.
-  void check(const Config& config, const Choice& trial, bool is_binding);
+  /// Records the checksums of the inputs of a trial with that model and data. If `is_binding`,
+  /// throws when they differ from those recorded earlier; otherwise it replaces those. Inputs that
+  /// cannot be read are left for the trial to report.
+  void check(const std::string& model, const DataSettings& data, const Choice& trial,
+             bool is_binding);
 
  private:
   std::filesystem::path file_;

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "rl/common/json.hpp"
-#include "rl/model/pretrained.hpp"
+#include "rl/model/model_files.hpp"
 #include "rl/tracking/folder_lock.hpp"
 
 namespace rlrun::rl {

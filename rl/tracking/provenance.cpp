@@ -20,12 +20,13 @@ std::string users_commit() try {
 
 }  // namespace
 
-void write_provenance(const std::filesystem::path& run, const std::string& settings) {
+void write_provenance(const std::filesystem::path& run, const std::string& settings,
+                      const std::string& libtorch_version) {
   const std::filesystem::path folder = run / "configs";
   make_folders(folder);
   replace_file(folder / "run.toml", settings);
   replace_file(folder / "versions.txt",
-               "rlrun " RLRUN_VERSION "\nLibTorch " + libtorch_version() + "\n");
+               "rlrun " RLRUN_VERSION "\nLibTorch " + libtorch_version + "\n");
   replace_file(folder / "commit.txt", users_commit());
   std::string hosts;
   for (const Node& node : nodes()) hosts += node.hostname + "\n";

@@ -8,9 +8,7 @@ namespace rlrun::rl {
 
 /// Writes the settings, the software versions, the working folder's git commit and the cluster's
 /// host names.
-void write_provenance(const std::filesystem::path& run, const std::string& settings);
-
-/// Returns LibTorch's version. It is defined in rl/torch.
-std::string libtorch_version();
+void write_provenance(const std::filesystem::path& run, const std::string& settings,
+                      const std::string& libtorch_version);
 
 }  // namespace rlrun::rl

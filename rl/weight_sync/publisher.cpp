@@ -18,8 +18,12 @@ void try_to_remove(const std::filesystem::path& folder) {
 
 }  // namespace
 
-Publisher::Publisher(const Config& config, std::filesystem::path folder)
-    : config_(config), folder_(std::move(folder)) {}
+Publisher::Publisher(const Options& options, const ModelInfo& model,
+                     Channel<detail::Order> requests, std::filesystem::path folder)
+    : options_(options),
+      model_(model),
+      requests_(std::move(requests)),
+      folder_(std::move(folder)) {}
 
 Publisher::~Publisher() {
   // The pattern also matches the folders that killed attempts of this run left behind.
@@ -29,16 +33,16 @@ Publisher::~Publisher() {
 }
 
 Weights Publisher::publish(const Actor<Trainer>& trainer, long version, long lineage) {
-  if (config_.roles.trainer.gpus > 0) take_orders();
+  if (options_.trainer_has_gpu) take_orders();
   Weights weights = trainer.call<&Trainer::publish>(version, lineage, orders_).get();
   orders_.clear();
-  if (config_.weight_broadcast.type == Carrier::filesystem) move_to_files(weights);
+  if (options_.carrier == Carrier::filesystem) move_to_files(weights);
   return weights;
 }
 
 void Publisher::take_orders() {
   try {
-    while (const auto order = config_.orders.receive(Duration::zero())) {
+    while (const auto order = requests_.receive(Duration::zero())) {
       // Drop earlier orders from this engine or from the incarnation that it replaces. The trainer
       // would wait in vain for an engine that is gone.
       std::erase_if(orders_, [&](const detail::Order& old) {
@@ -56,10 +60,10 @@ void Publisher::take_orders() {
 
 void Publisher::move_to_files(Weights& weights) {
   weights.folder = folder_ / fmt::format("step_{}.{}", weights.version, weights.lineage);
-  write_llama(weights.folder, config_, std::exchange(weights.buckets, {}), weights.bf16);
+  write_llama(weights.folder, model_, std::exchange(weights.buckets, {}), weights.bf16);
   if (written_.empty() || written_.back() != weights.folder) written_.push_back(weights.folder);
   // Calls in flight may use any version that can still be trained on, so keep those.
-  for (; std::ssize(written_) > config_.max_staleness + 2; written_.pop_front()) {
+  for (; std::ssize(written_) > options_.max_staleness + 2; written_.pop_front()) {
     try_to_remove(written_.front());
   }
 }

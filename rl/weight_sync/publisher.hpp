@@ -10,9 +10,18 @@ namespace rlrun::rl {
 
 class Publisher {
  public:
+  /// The settings that decide how weights are published, and how long their files are kept.
+  struct Options {
+    Carrier carrier = Carrier::store;
+    bool trainer_has_gpu = false;
+    std::int64_t max_staleness = 0;
+  };
+
+  /// `model` must outlive this object. `requests` is the channel of the engines' orders.
   /// The destructor removes the weights and the inference servers' files that were written to
   /// `folder`.
-  Publisher(const Config& config, std::filesystem::path folder);
+  Publisher(const Options& options, const ModelInfo& model, Channel<detail::Order> requests,
+            std::filesystem::path folder);
   Publisher(const Publisher&) = delete;
   ~Publisher();
 
@@ -22,7 +31,9 @@ class Publisher {
   void take_orders();
   void move_to_files(Weights& weights);
 
-  const Config& config_;
+  Options options_;
+  const ModelInfo& model_;
+  Channel<detail::Order> requests_;
   std::filesystem::path folder_;
   /// The engines' pending requests for weights. The driver keeps them, so that they survive a
   /// trainer's death.

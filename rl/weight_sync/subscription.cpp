@@ -17,10 +17,11 @@ constexpr std::chrono::minutes kOrderAgainAfter{1};
 
 }  // namespace
 
-Subscription::Subscription(const Config& config, detail::Order order,
+Subscription::Subscription(Channel<detail::Order> orders, Duration limit, detail::Order order,
                            std::function<bool(const detail::Delivery&)> receive,
                            std::function<void(detail::Order&)> prepare)
-    : config_(config),
+    : orders_(std::move(orders)),
+      limit_(limit),
       order_{random_number(),
              self().rank,
              self().incarnation,
@@ -43,10 +44,10 @@ void Subscription::renew() {
       prepare_(order_);
       // Send the next order before the receipt for the last delivery. Otherwise the trainer's next
       // delivery might leave out this engine.
-      config_.orders.send(order_);
+      orders_.send(order_);
       if (const auto due = std::exchange(owed, {})) {
         try {
-          due->first.send(due->second, from_seconds(config_.weight_broadcast.timeout));
+          due->first.send(due->second, limit_);
         } catch (const Error& error) {
           report(std::string("cannot confirm the weights: ") + error.what());
         }

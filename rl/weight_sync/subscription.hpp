@@ -2,7 +2,7 @@
 // of its own, so that the weights arrive while the engine generates.
 #pragma once
 
-#include <rlrun/rl/config.hpp>
+#include <rlrun/rl/weights.hpp>
 
 #include <functional>
 #include <thread>
@@ -11,10 +11,11 @@ namespace rlrun::rl {
 
 class Subscription {
  public:
+  /// Orders go into `orders`, and `limit` is the timeout for sending a receipt.
   /// `order` only needs to say where the weights go. `receive` takes one delivery and returns
   /// whether all weights arrived. `prepare` is called before each order is sent, and may block.
   Subscription(
-      const Config& config, detail::Order order,
+      Channel<detail::Order> orders, Duration limit, detail::Order order,
       std::function<bool(const detail::Delivery&)> receive,
       std::function<void(detail::Order&)> prepare = [](detail::Order&) {});
   Subscription(const Subscription&) = delete;
@@ -26,7 +27,8 @@ class Subscription {
  private:
   void renew();
 
-  const Config& config_;
+  Channel<detail::Order> orders_;
+  Duration limit_;
   detail::Order order_;
   std::function<bool(const detail::Delivery&)> receive_;
   std::function<void(detail::Order&)> prepare_;

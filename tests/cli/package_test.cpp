@@ -13,7 +13,7 @@ void install_and_move(const User& user) {
 
 /// As in a package, which is used on other machines.
 void forget_torch(const User& user) {
-  ASSERT_THAT(user.run({"patchelf", "--set-rpath", "$ORIGIN", "my prefix/lib/librlrun_rl.so"}),
+  ASSERT_THAT(user.run({"patchelf", "--set-rpath", "$ORIGIN", "my prefix/lib/librlrun_torch.so"}),
               ExitsWith(0));
   ASSERT_TRUE(
       std::filesystem::remove(user.folder / "my prefix/lib/cmake/rlrun/rlrunTorchFolder.cmake"));
@@ -62,6 +62,10 @@ TEST(Package, WithoutItsVersionOfLibTorchItSaysHowToGetIt) {
   user.environment["RLRUN_TORCH_DIR"] = other;
   EXPECT_THAT(user.run({"my prefix/bin/rlrun", "train", kReverseToml}),
               ExitsWith(1, "install torch==2."));
+  // A program that `rlrun` has not started gets no help in finding it.
+  EXPECT_THAT(user.run({"my prefix/bin/rlrun-train", "train", kReverseToml}),
+              AllOf(ExitsWith(1, "libtorch_cpu.so: cannot open"),
+                    ExitsWith(1, "rlrun-find-torch --library-path")));
 }
 
 TEST(Package, AUsersOwnMultiTurnPipelineLearns) {
@@ -70,6 +74,8 @@ TEST(Package, AUsersOwnMultiTurnPipelineLearns) {
   install_and_move(user);
   forget_torch(user);
   build_example(user, "grpo");
+  EXPECT_THAT(user.run({"ldd", "build/grpo_pipeline"}).output,
+              AllOf(HasSubstr("librlrun_rl"), Not(HasSubstr("libtorch"))));
   ASSERT_THAT(user.run(Words{"build/grpo_pipeline", kReverseToml} +
                        set({"max_staleness=1", "max_steps=40"})),
               ExitsWith(0));

@@ -31,7 +31,7 @@ class OnGpus : public testing::Test {
     EXPECT_GE(std::ranges::count(run_.figures("gpu_deliveries"), 2), victims.empty() ? 60 : 5);
   }
 
-  rl::Device device_{{}, {}};
+  rl::Device device_{rl::Precision::automatic, 0};
   User user_;
   TrainingRun run_{user_.folder / "outputs/reverse"};
 };

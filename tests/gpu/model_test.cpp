@@ -1,4 +1,5 @@
 // LibTorch has other kernels on a GPU, for attention above all. They must agree with the CPU's.
+#include "rl/models.hpp"
 #include "rl/torch/engine/decoding.hpp"
 #include "rl/torch/model/device.hpp"
 #include "rl/torch/model/policy.hpp"
@@ -16,7 +17,8 @@ class ModelOnAGpu : public testing::TestWithParam<rl::Precision> {
     for (std::size_t row = 0; row < requests.size(); ++row) {
       requests[row] = {rl::Tokens(1 + row * 7 % 40, static_cast<int>(row % 10)), 50, row};
     }
-    const auto turns = rl::generate({config_, weights_.to(device_.options)}, requests, {1});
+    const auto turns = rl::generate({shape_, weights_.to(device_.options)}, requests,
+                                    {.temperature = 1, .end_tokens = toy_model().end_tokens});
     for (std::size_t row = 0; row < turns.size(); ++row) {
       rl::Episode& episode = episodes_.emplace_back();
       episode.turns = {{.tokens = requests[row].context}, turns[row]};
@@ -26,18 +28,18 @@ class ModelOnAGpu : public testing::TestWithParam<rl::Precision> {
   }
 
   [[nodiscard]] at::Tensor logprobs_under(const at::Tensor& weights) const {
-    return rl::policy_logprobs({config_, weights}, rl::pointers_to(episodes_), 1);
+    return rl::policy_logprobs({shape_, weights}, rl::pointers_to(episodes_), 1);
   }
 
   void expect_near(const at::Tensor& found, const at::Tensor& exact) const {
     const double error = found.cpu().sub(exact).norm().div(exact.norm()).item<double>();
-    EXPECT_LT(error, config_.precision == rl::Precision::bf16 ? 0.03 : 1e-4);
+    EXPECT_LT(error, GetParam() == rl::Precision::bf16 ? 0.03 : 1e-4);
   }
 
   // Heads of 64 are what the fused kernels take.
-  rl::ModelConfig config_{.hidden_size = 256, .precision = GetParam()};
-  rl::Device device_{config_, {}};
-  at::Tensor weights_ = rl::initial_llama_weights(config_, 1);
+  rl::LlamaShape shape_ = toy_shape({.hidden_size = 256});
+  rl::Device device_{GetParam(), 0};
+  at::Tensor weights_ = rl::initial_llama_weights(shape_, 1);
   std::vector<rl::Episode> episodes_;
   std::vector<float> sampled_;
 };

@@ -9,7 +9,7 @@
 #include "rl/common/json.hpp"
 #include "rl/data/examples.hpp"
 #include "rl/data/prompts.hpp"
-#include "rl/model_source/base_model.hpp"
+#include "rl/models.hpp"
 #include "support/training.hpp"
 
 namespace rlrun::test {
@@ -27,19 +27,22 @@ TokensAndMask flat(const rl::Episode& episode) {
 }
 
 rl::Config sft_config(const std::string& model, const std::string& rows) {
-  rl::Config config{.model = {model},
-                    .sampling = {.env = "none"},
-                    .trainer = {.kl = 0, .loss = rl::Loss::supervised},
-                    .task = {rows}};
-  rl::load_base_model(config);
-  return config;
+  return {.model = {model},
+          .sampling = {.env = "none"},
+          .trainer = {.kl = 0, .loss = rl::Loss::supervised},
+          .task = {rows}};
+}
+
+rl::PromptTable rows_of(const rl::Config& config) {
+  return rl::load_prompts(rl::DataSettings::of(config)).training;
 }
 
 void compare_with_transformers(const std::string& model, const boost::json::value& wanted) {
   const rl::Config config = sft_config(model, model + "/chats.jsonl");
+  const rl::RunAssets assets = assets_for(config);
   rl::Metrics figures;
   const rl::Batch batch =
-      rl::Examples(config).batch_of(rl::load_prompts(config).training.to_vector(), figures, "");
+      rl::Examples::of(config, assets.model).batch_of(rows_of(config).to_vector(), figures, "");
   const auto chats = boost::json::value_to<std::vector<TokensAndMask>>(wanted.at("chats"));
   ASSERT_EQ(batch.groups.size(), chats.size());
   for (std::size_t row = 0; row < chats.size(); ++row) {
@@ -47,11 +50,11 @@ void compare_with_transformers(const std::string& model, const boost::json::valu
     ASSERT_TRUE(found.first == chats[row].first) << "the tokens of row " << row;
     ASSERT_TRUE(found.second == chats[row].second) << "the mask of row " << row;
   }
-  rl::Trainer trainer(config);
+  rl::Trainer trainer(config, assets);
   trainer.load({}, {});
   EXPECT_NEAR(trainer.loss(batch), wanted.at("loss").as_double(), 1e-4);
-  EXPECT_THAT(config.model.end_tokens, testing::Contains(wanted.at("closing").as_int64()));
-  const auto listed = boost::json::parse(config.model_files.at("generation_config.json"));
+  EXPECT_THAT(assets.model.end_tokens, testing::Contains(wanted.at("closing").as_int64()));
+  const auto listed = boost::json::parse(assets.model.files.at("generation_config.json"));
   EXPECT_THAT(listed.at("eos_token_id").as_array(), testing::Contains(wanted.at("closing")));
 }
 
@@ -83,12 +86,14 @@ class Template : public testing::Test {
   /// The example of that row, with brackets around what is trained on.
   [[nodiscard]] std::string example(const std::string& source, const std::string& row) {
     const rl::Config config = config_with(source, row);
+    const rl::ModelInfo model = rl::describe_base_model({config.model});
     const rl::Batch batch =
-        rl::Examples(config).batch_of(rl::load_prompts(config).training.to_vector(), figures_, "");
+        rl::Examples::of(config, model).batch_of(rows_of(config).to_vector(), figures_, "");
     std::string text;
     for (rl::Turn turn : batch.groups.at(0).samples.episodes.at(0).turns) {
-      turn.tokens.push_back(config.model.end_tokens.front());  // Only that one is left out.
-      const std::string own = rl::Tokenizer(config).texts_of({turn.tokens}).front();
+      turn.tokens.push_back(model.end_tokens.front());  // Only that one is left out.
+      const std::string own =
+          rl::make_tokenizer(model, config.model)->texts_of({turn.tokens}).front();
       text += turn.from_policy ? fmt::format("[{}]", own) : own;
     }
     return text;
@@ -157,15 +162,16 @@ TEST_F(Template, ALastTurnThatItLeavesOpenIsClosedAndWhatItLeavesOutIsCounted) {
 TEST_F(Template, ItGetsTheRunsArgumentsAndItsDate) {
   rl::Config config =
       config_with("{{ strftime_now('%d %b') }} {{ think }}{{ '<think>' if think }}");
+  const rl::ModelInfo model = rl::describe_base_model({config.model});
   const auto opening = [&](const std::string& arguments) {
-    const rl::Tokenizer tokenizer(config);
-    return tokenizer.texts_of({tokenizer.opening({{"user", "a"}}, true, arguments)}).front();
+    const auto tokenizer = rl::make_tokenizer(model, config.model);
+    return tokenizer->texts_of({tokenizer->opening({{"user", "a"}}, true, arguments)}).front();
   };
   config.model.date = "2020-02-03";
   config.model.chat_template_kwargs = R"({"think": true})";
   EXPECT_EQ(opening(""), "03 Feb True<think>");
   EXPECT_EQ(opening(R"({"think": false})"), "03 Feb False");
-  EXPECT_TRUE(rl::Tokenizer(config).describe().opens_thought);
+  EXPECT_TRUE(rl::make_tokenizer(model, config.model)->describe().opens_thought);
   config.model.chat_template_kwargs = R"({"thnik": true})";
   EXPECT_THAT(error_of<Error>([&] { opening(""); }),
               HasSubstr("'thnik', which the model's chat template does not use"));
@@ -174,8 +180,9 @@ TEST_F(Template, ItGetsTheRunsArgumentsAndItsDate) {
 TEST_F(Template, WithNothingLeftToLearnFromARunIsRefused) {
   rl::Config config = config_with(kPlainTemplate, R"({"prompt": "A long prompt", "answer": "c"})");
   config.seq_len = 8;
+  const rl::ModelInfo model = rl::describe_base_model({config.model});
   EXPECT_THAT(error_of<Error>([&] {
-                rl::Examples(config).require_something_to_learn(rl::load_prompts(config).training);
+                rl::Examples::of(config, model).require_something_to_learn(rows_of(config), 0, 100);
               }),
               HasSubstr("the prompt alone fills the 8 tokens of seq_len"));
 }

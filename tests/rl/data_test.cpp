@@ -88,7 +88,7 @@ rl::Experience group_with(const std::vector<double>& rewards,
 }
 
 std::string reason_for(const rl::Experience& group, const rl::Config& config) {
-  return rl::judge(group, 5, config).value_or(rl::Drop{}).reason;
+  return rl::judge(group, 5, config.max_staleness, config.sampling).value_or(rl::Drop{}).reason;
 }
 
 TEST(Verdict, R1_TheOldestOfThePolicysTurnsDecides) {
@@ -113,7 +113,7 @@ TEST(Verdict, TheOverlongPenaltyRisesOverItsBuffer) {
   for (std::size_t i = 0; i < 3; ++i) {
     batch.groups[0].samples.episodes[i].turns[1].tokens.resize(6 + 2 * i);
   }
-  rl::give_advantages(batch, {.sampling = {.max_tokens = 10, .overlong_buffer = 4}});
+  rl::give_advantages(batch, {.max_tokens = 10, .overlong_buffer = 4}, rl::Loss::dapo, 0);
   EXPECT_THAT(batch.groups[0].rewards, ElementsAre(1, 0.5, 0));
 }
 

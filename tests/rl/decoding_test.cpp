@@ -1,6 +1,8 @@
 // The built-in engine.
 #include "rl/torch/engine/decoding.hpp"
 
+#include "rl/models.hpp"
+#include "rl/rollout/turns.hpp"
 #include "rl/torch/model/policy.hpp"
 #include "support/basics.hpp"
 
@@ -9,21 +11,23 @@ namespace {
 
 class Decoding : public testing::Test {
  protected:
-  void add_turns(std::vector<rl::Episode>& episodes, const rl::Decoding& how) const {
-    rl::add_turns(rl::pointers_to(episodes), config_, rl::Tokenizer(config_), 1,
+  void add_turns(std::vector<rl::Episode>& episodes, rl::Decoding how) const {
+    how.end_tokens = settings_.end_tokens;
+    rl::add_turns(rl::pointers_to(episodes), settings_, *rl::make_tokenizer(toy_model(), {}), 1,
                   [&](const auto& requests) { return rl::generate(model_, requests, how); });
   }
 
-  rl::Config config_{.sampling = {.max_tokens = 12}};
-  rl::Llama model_{config_.model, rl::initial_llama_weights(config_.model, 1).mul(3)};
+  rl::TurnSettings settings_ = rl::TurnSettings::of({.sampling = {.max_tokens = 12}}, toy_model());
+  rl::LlamaShape shape_ = toy_shape();
+  rl::Llama model_{shape_, rl::initial_llama_weights(shape_, 1).mul(3)};
 };
 
 TEST_F(Decoding, LayersAndLogitsThatAreComputedAgainGiveTheSameGradient) {
   std::vector<rl::Episode> episodes(6, {{{.messages = {{"user", "1234="}}}}});
   add_turns(episodes, {1});
   const auto gradient_under = [&](const rl::MemoryLimits& limits) {
-    const at::Tensor weights = rl::initial_llama_weights(config_.model, 1).requires_grad_();
-    rl::Llama model(config_.model, weights);
+    const at::Tensor weights = rl::initial_llama_weights(shape_, 1).requires_grad_();
+    rl::Llama model(shape_, weights);
     model.limits = limits;
     rl::policy_logprobs(model, rl::pointers_to(std::as_const(episodes)), 1).sum().backward();
     return weights.grad();
@@ -44,7 +48,7 @@ TEST_F(Decoding, WithTopPItsLogProbabilitiesAreStillTheTrainers) {
 }
 
 TEST_F(Decoding, UnevenRowsThatLeaveEarlyAgreeWithOnePassOverEachAlone) {
-  EXPECT_EQ(rl::llama_size(config_.model), 75'712);
+  EXPECT_EQ(rl::llama_size(shape_), 75'712);
   std::vector<rl::Episode> episodes(12);
   for (int turn = 0; turn < 2; ++turn) {
     for (int row = 0; rl::Episode & episode : episodes) {
@@ -107,18 +111,19 @@ TEST_F(Decoding, ATurnEndsAtAStopTokenOrWhereTheEpisodeIsFull) {
     add_turns(episodes, {});
     return episodes[0];
   };
-  config_.model.end_tokens = {};
-  model_ = {config_.model, rl::initial_llama_weights(config_.model, 1)};
-  config_.seq_len = 6;
+  settings_.end_tokens = {};
+  model_ = {shape_, rl::initial_llama_weights(shape_, 1)};
+  settings_.max_length = 6;
   const rl::Episode cut = episode_with("1=");
   EXPECT_EQ(cut.policy_tokens(), 3);
   EXPECT_TRUE(cut.truncated);
   EXPECT_EQ(episode_with("1234=").policy_tokens(), 0);
 
-  config_.model.end_tokens = {cut.turns[1].tokens[0]};
-  model_ = {config_.model, rl::initial_llama_weights(config_.model, 1)};
-  EXPECT_EQ(rl::generate(model_, {{cut.turns[0].tokens, 5}}, {})[0].tokens,
-            config_.model.end_tokens);
+  settings_.end_tokens = {cut.turns[1].tokens[0]};
+  EXPECT_EQ(
+      rl::generate(model_, {{cut.turns[0].tokens, 5}}, {.end_tokens = settings_.end_tokens})[0]
+          .tokens,
+      settings_.end_tokens);
   EXPECT_FALSE(episode_with("1=").truncated);
 }
 

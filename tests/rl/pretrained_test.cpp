@@ -6,8 +6,9 @@
 #include "base/os/files.hpp"
 #include "driver/driver.hpp"
 #include "rl/common/messages.hpp"
-#include "rl/model_source/base_model.hpp"
+#include "rl/models.hpp"
 #include "rl/rewards/rewards.hpp"
+#include "rl/rollout/turns.hpp"
 #include "rl/torch/engine/decoding.hpp"
 #include "rl/torch/model/buckets.hpp"
 #include "rl/torch/model/device.hpp"
@@ -32,13 +33,9 @@ std::vector<rl::Message> chat(std::size_t index) {
 
 class Pretrained : public testing::TestWithParam<std::string> {
  protected:
-  rl::Config found_ = [] {
-    rl::Config config{
-        .model = {GetParam() == "smollm" ? kSmolLm : (references() / GetParam()).string()}};
-    rl::load_base_model(config);
-    return config;
-  }();
-  rl::Tokenizer tokenizer_{found_};
+  rl::RunAssets found_ = assets_for(
+      {.model = {GetParam() == "smollm" ? kSmolLm : (references() / GetParam()).string()}});
+  std::unique_ptr<const rl::Tokenizer> tokenizer_ = rl::make_tokenizer(found_.model, {});
   std::vector<rl::Tokens> rows_ =
       boost::json::value_to<std::vector<rl::Tokens>>(expected(GetParam()));
 
@@ -46,7 +43,7 @@ class Pretrained : public testing::TestWithParam<std::string> {
   void check_example() const {
     std::vector<rl::Message> messages = chat(1);
     messages.push_back({"assistant", "Bye."});
-    const rl::Episode example = tokenizer_.example(messages).episode;
+    const rl::Episode example = tokenizer_->example(messages, "").episode;
     ASSERT_EQ(example.turns.size(), 5);
     rl::Tokens context;
     for (const rl::Turn& turn : std::span(example.turns).first(3)) {
@@ -62,9 +59,7 @@ class Pretrained : public testing::TestWithParam<std::string> {
   /// The second chat, played as an episode whose first turn says what the chat's assistant does.
   [[nodiscard]] rl::Tokens played() const {
     const std::vector<rl::Message> messages = chat(1);
-    const rl::Config config{.model = found_.model,
-                            .sampling = {.max_tokens = 20},
-                            .task = {.system_prompt = "Be brief."}};
+    const rl::TurnSettings settings{"Be brief.", 20, found_.model.context, found_.model.end_tokens};
     rl::Episode episode{{{.messages = {messages[1]}}}};
     rl::Tokens context;
     const auto say_hello = [&](const std::vector<rl::Request>& requests) {
@@ -75,21 +70,22 @@ class Pretrained : public testing::TestWithParam<std::string> {
       return std::vector<rl::Turn>{
           {.tokens = tokens, .logprobs = std::vector<float>(tokens.size())}};
     };
-    rl::add_turns({&episode}, config, tokenizer_, 0, say_hello);
+    rl::add_turns({&episode}, settings, *tokenizer_, 0, say_hello);
     EXPECT_EQ(episode.turns.back().text, "Hello.");
     for (const std::size_t index : {3, 4}) episode.turns.push_back({.messages = {messages[index]}});
-    rl::add_turns({&episode}, config, tokenizer_, 0, say_hello);
+    rl::add_turns({&episode}, settings, *tokenizer_, 0, say_hello);
     EXPECT_FALSE(episode.truncated);
     return context;
   }
 };
 
 TEST_P(Pretrained, TokensAndLogitsAgreeWithTransformers) {
-  EXPECT_THAT(rows_, ElementsAre(tokenizer_.opening(chat(0)), tokenizer_.opening(chat(1))));
+  EXPECT_THAT(rows_, ElementsAre(tokenizer_->opening(chat(0), true, ""),
+                                 tokenizer_->opening(chat(1), true, "")));
   EXPECT_EQ(played(), rows_[1]);
   check_example();
 
-  const rl::ModelConfig& shape = found_.model;
+  const rl::LlamaShape shape = rl::llama_shape_of(found_.model);
   const rl::Llama model(shape,
                         rl::load_array(found_.base, at::kFloat, rl::llama_size(shape), at::kFloat));
   const at::Tensor theirs =
@@ -119,13 +115,15 @@ INSTANTIATE_TEST_SUITE_P(Models, Pretrained,
                          [](const auto& info) { return info.param; });
 
 TEST(RewardModel, AgreesWithTransformers) {
-  rl::Config config{.sampling = {.env = "reward-model"},
-                    .task = {.reward_model = references() / "reward"}};
-  rl::prepare_reward(config);
+  const rl::Config config{.sampling = {.env = "reward-model"}};
+  const auto source = rl::pretrained_source(references() / "reward", rl::Head::critic);
+  const rl::RunAssets assets{.reward_model =
+                                 source->load(source->describe({}), rl::torch_backends())};
   const std::vector<rl::Message> messages = chat(1);
   const rl::Episode episode{{{.messages = {messages[0], messages[1]}},
                              {.from_policy = true, .text = messages[2].content}}};
-  EXPECT_NEAR(rl::BuiltInReward(config).score({}, episode), expected("reward").as_double(), 1e-4);
+  EXPECT_NEAR(rl::BuiltInReward(config, assets).score({}, episode), expected("reward").as_double(),
+              1e-4);
 }
 
 TEST(ModelFolder, WhatWouldBeComputedWronglyIsRefusedByName) {
@@ -133,9 +131,8 @@ TEST(ModelFolder, WhatWouldBeComputedWronglyIsRefusedByName) {
   std::filesystem::copy(references() / "qwen3", folder.path());
   const auto original = boost::json::parse(read_file(folder / "config.json")).as_object();
   const auto load = [&] {
-    rl::read_safetensors(folder.path(),
-                         rl::read_description(folder.path(), {}, rl::Head::policy).model,
-                         rl::Head::policy);
+    std::ignore = rl::torch_backends().read_safetensors(
+        folder.path(), rl::read_description(folder.path(), rl::Head::policy), rl::Head::policy);
   };
   const std::map<std::string, std::string> cases{
       {R"({"model_type": "qwen3_moe", "architectures": ["Qwen3MoeForCausalLM"]})",

@@ -20,8 +20,7 @@ class Prompts : public testing::Test {
   }
 
   [[nodiscard]] static rl::Dataset load(const rl::TaskConfig& task) {
-    const rl::PromptSets sets =
-        rl::load_prompts({.sampling = {.env = "exact-match"}, .task = task});
+    const rl::PromptSets sets = rl::load_prompts({.task = task, .env = "exact-match"});
     return {sets.training.to_vector(), sets.held_out};
   }
 
@@ -131,9 +130,8 @@ TEST_F(Prompts, R9_RandomTablesGiveTheSameRowsInEachFormatAndUnderEachName) {
   for (const auto& table : tables.as_array()) {
     for (const auto& source : table.at("sources").as_array()) {
       const auto [name, split] = boost::json::value_to<std::pair<std::string, std::string>>(source);
-      const rl::PromptSets sets =
-          rl::load_prompts({.sampling = {.env = "http"},
-                            .task = {.dataset_name = folder_ / name, .dataset_split = split}});
+      const rl::PromptSets sets = rl::load_prompts(
+          {.task = {.dataset_name = folder_ / name, .dataset_split = split}, .env = "http"});
       ASSERT_EQ(sets.training.size(), table.at("rows").as_array().size()) << name;
       for (std::size_t index = 0; const auto& row : table.at("rows").as_array()) {
         const rl::Prompt prompt = sets.training[index++];
@@ -150,8 +148,7 @@ TEST_F(Prompts, OtherColumnsKeepTheirTypes) {
   const std::string others =
       R"("reward_model": {"ground_truth": [1, "a"]}, "big": 123456789012345678901, "solution": 0.5, "y": null})";
   const std::string file = folder_.write("a.jsonl", R"({"prompt": 0, )" + others);
-  const rl::Prompt prompt =
-      rl::load_prompts({.sampling = {.env = "http"}, .task = {file}}).training[0];
+  const rl::Prompt prompt = rl::load_prompts({.task = {file}, .env = "http"}).training[0];
   EXPECT_EQ(prompt.text, "0");
   EXPECT_EQ(prompt.answer, R"([1, "a"])");
   EXPECT_EQ(prompt.columns, "{" + others);
@@ -171,7 +168,7 @@ table.to_parquet(sys.argv[1] + ".parquet")
 table.save_to_disk(sys.argv[1] + ".saved"))",
              file});
   const auto sum_of = [](const std::string& name) {
-    return rl::load_prompts({.sampling = {.env = "http"}, .task = {name}}).fingerprint;
+    return rl::load_prompts({.task = {name}, .env = "http"}).fingerprint;
   };
   EXPECT_EQ(sum_of(file + ".parquet"), sum_of(file));
   EXPECT_EQ(sum_of(file + ".saved"), sum_of(file));
@@ -204,10 +201,10 @@ TEST_F(Prompts, NoHeldOutPromptIsTrainedOnAndAnEvaluationSetsOverlapIsCounted) {
               HasSubstr("none of the 6 different prompts"));
 
   const std::string test = folder_.write("test.csv", "prompt,answer\nq1,1\nq7,1\nq2,1\n");
-  EXPECT_THAT(rl::load_prompts({.sampling = {.env = "http"},
-                                .task = {.dataset_name = file, .eval_dataset_name = test}})
-                  .notes,
-              ElementsAre("2 of the 3 prompts that are evaluated are also trained on"));
+  EXPECT_THAT(
+      rl::load_prompts({.task = {.dataset_name = file, .eval_dataset_name = test}, .env = "http"})
+          .notes,
+      ElementsAre("2 of the 3 prompts that are evaluated are also trained on"));
 }
 
 }  // namespace

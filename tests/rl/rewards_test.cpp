@@ -17,7 +17,7 @@ double reward_for(const rl::BuiltInReward& reward, const std::string& said,
 }
 
 TEST(Rewards, MathsComparesMarkedResultsByTheirValue) {
-  const rl::BuiltInReward reward({.sampling = {.env = "math-env"}});
+  const rl::BuiltInReward reward({.sampling = {.env = "math-env"}}, {});
   const std::vector<std::tuple<std::string, std::string, double>> cases{
       {R"(So \boxed{3}. No: \boxed{\frac{1}{2}}.)", "0.5", 1},
       {"It is\n#### 1,000", "1000", 1},
@@ -52,15 +52,21 @@ TEST(Rewards, MathsComparesMarkedResultsByTheirValue) {
 }
 
 TEST(Rewards, ThinkingThatThePromptHasOpenedMustEnd) {
-  const rl::BuiltInReward maths(
-      {.model = {.opens_thought = true}, .sampling = {.env = "math-env"}});
+  const rl::BuiltInReward maths({.sampling = {.env = "math-env"}},
+                                {.model = {.opens_thought = true}});
   EXPECT_EQ(reward_for(maths, R"(Maybe \boxed{18})", "18"), 0);
   EXPECT_EQ(reward_for(maths, R"(Hm</think>\boxed{18})", "18"), 1);
-  EXPECT_EQ(reward_for(rl::BuiltInReward({}), "Hm</think>\n18", "18"), 1);
+  EXPECT_EQ(reward_for(rl::BuiltInReward({}, {}), "Hm</think>\n18", "18"), 1);
+}
+
+TEST(Rewards, OutsideAHiredRoleTheBuiltInOneAsksForItsAssets) {
+  EXPECT_THAT(error_of<Error>([] { std::ignore = rl::BuiltInReward(rl::Config{}); }),
+              HasSubstr("run.assets(ROLE)"));
 }
 
 TEST(Rewards, APatternsGroupMustBeTheAnswerAndItsHelperMayDie) {
-  const rl::BuiltInReward number({.sampling = {.env = "regex"}, .task = {.pattern = R"((\d+))"}});
+  const rl::BuiltInReward number({.sampling = {.env = "regex"}, .task = {.pattern = R"((\d+))"}},
+                                 {});
   EXPECT_EQ(reward_for(number, "1 + 2 = 3", "3"), 1);
   ::kill(*parse_number<int>(
              split(output_of({"pgrep", "--newest", "--parent", std::to_string(getpid()), "python"}),
@@ -69,17 +75,18 @@ TEST(Rewards, APatternsGroupMustBeTheAnswerAndItsHelperMayDie) {
          SIGKILL);
   EXPECT_EQ(reward_for(number, "3 + 1 = 4 \xff", "3"), 0);
   const rl::BuiltInReward form(
-      {.sampling = {.env = "regex"}, .task = {.pattern = "^<think>.*</think>"}});
+      {.sampling = {.env = "regex"}, .task = {.pattern = "^<think>.*</think>"}}, {});
   EXPECT_EQ(reward_for(form, "<think>a\nb</think>", ""), 1);
-  EXPECT_EQ(reward_for(rl::BuiltInReward({.sampling = {.env = "exact-match"}}), " 3\n", "3"), 1);
+  EXPECT_EQ(reward_for(rl::BuiltInReward({.sampling = {.env = "exact-match"}}, {}), " 3\n", "3"),
+            1);
 }
 
 TEST(Rewards, AVerifierIsFoundAgainAfterItsDeath) {
   rl::Config config{
       .sampling = {.env = "http"},
       .task = {.url = "/", .command = {"python3", SOURCE_DIR "/examples/smollm/verifier.py"}}};
-  rl::prepare_reward(config);
-  const rl::BuiltInReward reward(config);
+  rl::start_verifier(config.task.command, config.roles.reward.max_restarts, "");
+  const rl::BuiltInReward reward(config, {});
   EXPECT_EQ(reward_for(reward, "It is 3.", "3"), 1);
   ::kill(
       child_of(live_actor(boost::json::parse(output_of({kRlrun, "status", "--json"})), "verifier")
@@ -94,7 +101,7 @@ TEST(Rewards, AVerifierIsFoundAgainAfterItsDeath) {
                  {.http = "/"}})
           .endpoint();
   config.task = {.url = fmt::format("http://{}:{}/score", other.host, other.port)};
-  EXPECT_THAT(error_of<Error>([&] { reward_for(rl::BuiltInReward(config), "", ""); }),
+  EXPECT_THAT(error_of<Error>([&] { reward_for(rl::BuiltInReward(config, {}), "", ""); }),
               HasSubstr("/score answered 501"));
 }
 

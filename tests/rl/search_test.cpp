@@ -23,9 +23,9 @@ TEST(Trial, ReservesAReferenceOnlyWithAKlTerm) {
   config.roles.reference.gpus = 1;
   const auto with_a_gpu = testing::Contains(testing::Field(&Resources::gpus, 1));
   config.trainer.kl = 0.1;
-  EXPECT_THAT(bundles_for(config), with_a_gpu);
+  EXPECT_THAT(bundles_for(RoleDemands::of(config)), with_a_gpu);
   config.trainer.kl = 0;
-  EXPECT_THAT(bundles_for(config), Not(with_a_gpu));
+  EXPECT_THAT(bundles_for(RoleDemands::of(config)), Not(with_a_gpu));
 }
 
 TEST(Asha, RungsAreTheLengthOverPowersOfTheDivisor) {

@@ -3,10 +3,12 @@
 #include <rlrun/rl/adamw.hpp>
 
 #include <ATen/ops/cat.h>
+#include <boost/algorithm/string/replace.hpp>
 
 #include "base/os/files.hpp"
 #include "driver/driver.hpp"
 #include "rl/model/toy_tokenizer.hpp"
+#include "rl/models.hpp"
 #include "rl/torch/model/buckets.hpp"
 #include "rl/torch/model/device.hpp"
 #include "rl/torch/model/policy.hpp"
@@ -16,10 +18,13 @@ namespace rlrun::test {
 namespace {
 
 rl::Config small_config(rl::Loss loss = rl::Loss::dapo) {
-  rl::Config config{.model = {.layers = 1, .hidden_size = 8, .heads = 2, .intermediate_size = 11},
-                    .trainer = {.lr = 1e-3, .lr_warmup_steps = 0, .max_norm = 0.1, .loss = loss}};
-  config.base = rl::to_buckets(rl::initial_llama_weights(config.model, 1).mul(4));
-  return config;
+  return {.toy = {.layers = 1, .hidden_size = 8, .heads = 2, .intermediate_size = 11},
+          .trainer = {.lr = 1e-3, .lr_warmup_steps = 0, .max_norm = 0.1, .loss = loss}};
+}
+
+rl::RunAssets small_assets() {
+  const rl::ToyConfig toy = small_config().toy;
+  return {toy_model(toy), rl::to_buckets(rl::initial_llama_weights(toy_shape(toy), 1).mul(4))};
 }
 
 /// Of uneven lengths, and not a multiple of any number of ranks.
@@ -39,7 +44,8 @@ rl::Batch batch_of_seven() {
 
 class Ranks {
  public:
-  Ranks(int size, const rl::Config& config) : group(spawn_group<rl::Trainer>(size, {}, config)) {
+  Ranks(int size, const rl::Config& config)
+      : group(spawn_group<rl::Trainer>(size, {}, config, small_assets())) {
     rl::detail::ProcessGroupPost post(size > 1 ? size : 0);
     for (auto& inbox : post) inbox = channel<std::pair<int, Ref<Buffer>>>({.capacity = 8});
     get(group.call_all<&rl::Trainer::load>(rl::TrainerState{}, post));
@@ -85,7 +91,8 @@ TEST_P(EachLoss, SeveralRanksWithMicroBatchesAgreeWithOne) {
   }
   // The second moments are about 1e-6 themselves.
   EXPECT_TRUE(several.saved(&State::square).allclose(one.saved(&State::square), 1e-4, 1e-10));
-  EXPECT_FALSE(one.saved(&State::policy).allclose(rl::view_of(config.base[0].get(), at::kFloat)));
+  EXPECT_FALSE(
+      one.saved(&State::policy).allclose(rl::view_of(small_assets().base[0].get(), at::kFloat)));
   const State own = several.group[0].call<&rl::Trainer::save>().get();
   EXPECT_LE(own.mean[0].get().bytes().size(), one.saved(&State::mean).nbytes() / size + 4);
 }
@@ -187,8 +194,12 @@ TEST(Trainer, TheNormOfALargeGradientIsRight) {
 
 TEST(Reference, ItsMemoryFollowsTheMicroBatchAndItsResultDoesNot) {
   rl::Config config = small_config();
-  config.model.vocabulary_size = 100'000;
-  config.base = rl::to_buckets(rl::initial_llama_weights(config.model, 1));
+  rl::RunAssets assets = small_assets();
+  boost::replace_first(assets.model.files.at("config.json"), R"("vocab_size":13)",
+                       R"("vocab_size":100000)");
+  const rl::LlamaShape shape = rl::llama_shape_of(assets.model);
+  ASSERT_EQ(shape.vocabulary_size, 100'000);
+  assets.base = rl::to_buckets(rl::initial_llama_weights(shape, 1));
   rl::Samples samples;
   for (int episode = 0; episode < 16; ++episode) {
     samples.episodes.push_back({{{.tokens = {episode}}, {true, 0, "", rl::Tokens(99, episode)}}});
@@ -196,7 +207,7 @@ TEST(Reference, ItsMemoryFollowsTheMicroBatchAndItsResultDoesNot) {
   samples.episodes[3].turns.pop_back();
   const auto logprobs_with = [&](std::int64_t tokens) {
     config.trainer.micro_batch_tokens = tokens;
-    return rl::Reference(config).logprobs(samples);
+    return rl::Reference(config, assets).logprobs(samples);
   };
   const std::size_t before = memory_figure(getpid(), "VmHWM");
   const rl::Logprobs in_parts = logprobs_with(100);
@@ -209,7 +220,7 @@ TEST(Reference, ItsMemoryFollowsTheMicroBatchAndItsResultDoesNot) {
 }
 
 TEST(Trainer, ABlankOneRefusesToTrain) {
-  const auto trainer = spawn<rl::Trainer>({}, small_config());
+  const auto trainer = spawn<rl::Trainer>({}, small_config(), small_assets());
   EXPECT_THAT(error_of<RemoteError>([&] { trainer.call<&rl::Trainer::step>(rl::Batch{}).get(); }),
               HasSubstr("this trainer is blank"));
 }

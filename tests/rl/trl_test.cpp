@@ -6,6 +6,7 @@
 #include "base/os/files.hpp"
 #include "rl/algorithms/group_filter.hpp"
 #include "rl/algorithms/reward_shaping.hpp"
+#include "rl/models.hpp"
 #include "rl/torch/model/policy.hpp"
 #include "rl/torch/trainer/objective.hpp"
 #include "support/basics.hpp"
@@ -35,11 +36,11 @@ class Trl : public testing::TestWithParam<std::size_t> {
     const std::map<std::string, rl::Correction> corrections{{"token", rl::Correction::token},
                                                             {"sequence", rl::Correction::sequence},
                                                             {"none", rl::Correction::none}};
-    return {.model = {.layers = given<long>("layers"),
-                      .hidden_size = given<long>("hidden_size"),
-                      .heads = given<long>("heads"),
-                      .kv_heads = given<long>("kv_heads"),
-                      .intermediate_size = given<long>("intermediate_size")},
+    return {.toy = {.layers = given<long>("layers"),
+                    .hidden_size = given<long>("hidden_size"),
+                    .heads = given<long>("heads"),
+                    .kv_heads = given<long>("kv_heads"),
+                    .intermediate_size = given<long>("intermediate_size")},
             .sampling = {.max_tokens = given<long>("max_tokens"),
                          .temperature = given<double>("temperature")},
             .trainer = {.kl = given<double>("kl"),
@@ -63,7 +64,7 @@ class Trl : public testing::TestWithParam<std::size_t> {
       group.rewards.push_back(given<std::vector<double>>("rewards")[i]);
       group.reference.push_back(given<rl::Logprobs>("reference")[i]);
     }
-    rl::give_advantages(batch, config());
+    rl::give_advantages(batch, config().sampling, config().trainer.loss, 0);
     return batch;
   }
 
@@ -90,13 +91,13 @@ TEST_P(Trl, TheAdvantagesAgree) {
 }
 
 TEST_P(Trl, TheLossAndTheGradientOfEachWeightAgree) {
-  const rl::Config settings = config();
+  const rl::LossSettings settings{config().trainer, config().sampling};
+  const rl::LlamaShape shape = toy_shape(config().toy);
   const rl::Batch episodes = batch();
   const auto split = [&](const at::Tensor& all) {
-    const std::int64_t size = rl::llama_size(settings.model);
-    rl::Models models{{settings.model, all.slice(0, 0, size)}};
-    if (all.numel() > size)
-      models.critic.emplace(settings.model, all.slice(0, size), rl::Head::critic);
+    const std::int64_t size = rl::llama_size(shape);
+    rl::Models models{{shape, all.slice(0, 0, size)}};
+    if (all.numel() > size) models.critic.emplace(shape, all.slice(0, size), rl::Head::critic);
     return models;
   };
   rl::ProcessGroup alone({}, 0, nullptr, forever);

@@ -37,6 +37,12 @@ int pid_of_actor(const User& user, const std::string& name) {
   return pid;
 }
 
+bool maps_libtorch(int pid) {
+  const std::string maps = read_file(fmt::format("/proc/{}/maps", pid));
+  EXPECT_THAT(maps, HasSubstr("librlrun_rl.so"));
+  return maps.find("libtorch") != std::string::npos;
+}
+
 std::vector<long> TrainingRun::steps() const {
   std::vector<long> steps;
   for (const auto& line : read_json_lines(folder_ / "metrics.jsonl")) {
@@ -119,7 +125,8 @@ std::filesystem::path references() {
 std::string unbroken_weights(const Words& settings) {
   std::string inputs = shell_line(settings);
   for (const std::string& file :
-       {kRlrun + "-train", kReverseToml, std::string(BUILD_DIR "/lib/librlrun_rl.so")}) {
+       {kRlrun + "-train", kReverseToml, std::string(BUILD_DIR "/lib/librlrun_rl.so"),
+        std::string(BUILD_DIR "/lib/librlrun_torch.so")}) {
     inputs += sha256_of_file(file);
   }
   const std::string path = BUILD_DIR "/tests/unbroken-" + hex_sha256(inputs);

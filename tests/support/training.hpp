@@ -21,6 +21,9 @@ std::vector<long> steps_to(long last);
 /// Waits until the user's cluster has it alive.
 int pid_of_actor(const User& user, const std::string& name);
 
+/// Returns whether the process, which must be one of the RL layer, has mapped LibTorch.
+bool maps_libtorch(int pid);
+
 /// A run of reverse.toml that is soon over.
 inline const Words kShortRun{
     "--set", "max_steps=40", "--set", "warm_up.steps=20", "--set", "orchestrator.batch_size=32"};

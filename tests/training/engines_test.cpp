@@ -68,6 +68,20 @@ TEST_F(StandIn, R2_EachStepIsServedWithItsWeightsAlsoAfterARestart) {
   EXPECT_FALSE(std::filesystem::exists(run_ / "weights"));
 }
 
+TEST_F(StandIn, OfTheRolesOnlyThoseThatComputeMapLibTorch) {
+  const Running running =
+      user_.start(kTrain + kStandIn +
+                  set({"inference.gpus=0", "output_dir=out", "max_steps=100000", "warm_up.steps=0",
+                       "orchestrator.batch_size=16", "roles.rollout.replicas=1"}));
+  ASSERT_TRUE(run_.reaches_step(1)) << running.output();
+  for (const char* name : {"rollout/0", "operator/0", "reward/0"}) {
+    EXPECT_FALSE(maps_libtorch(pid_of_actor(user_, name))) << name;
+  }
+  for (const char* name : {"trainer/0", "reference/0"}) {
+    EXPECT_TRUE(maps_libtorch(pid_of_actor(user_, name))) << name;
+  }
+}
+
 TEST_F(Engines, OneThatCannotStartEndsTheRunWithItsError) {
   EXPECT_THAT(
       user_.run(kNumbered +

@@ -169,6 +169,7 @@ rungs = 3
   const Words tune{kRlrun, "tune", kExperiments + "sft.toml", search};
   Running running = user_.start(tune);
   ASSERT_TRUE(running.says("trial 3 starts")) << running.output();
+  EXPECT_FALSE(maps_libtorch(running.pid())) << "only the trials compute";
   running.signal(SIGKILL);
   running.finish();
   const auto results = [&] {

@@ -72,6 +72,13 @@ TEST_F(DryRun, BothSpellingsGiveTheSameJobAndOneWarning) {
   EXPECT_THAT(user_.run({"shellcheck", "outputs/rl.sh"}), ExitsWith(0));
 }
 
+TEST_F(DryRun, ItLoadsNoLibTorch) {
+  user_.environment["LD_DEBUG"] = "files";
+  const Outcome outcome = submit(kLaterSpelling);
+  ASSERT_THAT(outcome, ExitsWith(0, "librlrun_rl.so"));
+  EXPECT_THAT(outcome.output, Not(HasSubstr("libtorch")));
+}
+
 TEST(Submit, AFailedSbatchIsAnErrorThoughTheParentIgnoresSigchld) {
   const User user;
   std::filesystem::permissions(user.folder.write("sbatch", "#!/bin/sh\necho 'no room' >&2\nexit 1"),

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <rlrun/rl/advantages.hpp>
+#include <rlrun/rl/assets.hpp>
 #include <rlrun/rl/config.hpp>
 #include <rlrun/rl/data.hpp>
 #include <rlrun/rl/reward.hpp>

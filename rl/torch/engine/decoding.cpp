@@ -92,7 +92,7 @@ std::vector<Turn> generate(const Llama& model, const std::vector<Request>& reque
       turn.tokens.push_back(static_cast<std::int32_t>(tokens.const_data_ptr<std::int64_t>()[row]));
       turn.logprobs.push_back(logprobs[row]);
       ended.push_back(std::ssize(turn.tokens) == requests[owners[row]].max_tokens ||
-                      std::ranges::count(model.config().end_tokens, turn.tokens.back()) > 0);
+                      std::ranges::count(decoding.end_tokens, turn.tokens.back()) > 0);
     }
     const Indices staying = rows_that_stay(ended);
     if (staying.empty()) return turns;

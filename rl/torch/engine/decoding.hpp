@@ -1,7 +1,7 @@
 // Batched autoregressive decoding with a KV cache.
 #pragma once
 
-#include "rl/rollout/turns.hpp"
+#include "rl/rollout/generator.hpp"
 #include "rl/torch/model/llama.hpp"
 
 namespace rlrun::rl {
@@ -10,6 +10,7 @@ namespace rlrun::rl {
 struct Decoding {
   double temperature = 0;  ///< 0 means greedy decoding.
   double top_p = 1;
+  Tokens end_tokens{};
 };
 
 /// Generates a turn for each request, in one batch. A row leaves the batch at an end token or at

@@ -4,17 +4,17 @@
 
 #include <ATen/ops/empty.h>
 
-#include "base/clock.hpp"
 #include "base/log.hpp"
-#include "rl/model/llama_files.hpp"
 #include "rl/torch/model/buckets.hpp"
 
 namespace rlrun::rl {
 
-Receiver::Receiver(const Config& config, const Device& device)
-    : config_(config),
+Receiver::Receiver(std::int64_t size, const Device& device, const Channel<detail::Order>& orders,
+                   Duration limit)
+    : size_(size),
+      limit_(limit),
       device_(device),
-      subscription_(config, {.gpu = device.gpu->identity()},
+      subscription_(orders, limit, {.gpu = device.gpu->identity()},
                     std::bind_front(&Receiver::receive, this)) {}
 
 bool Receiver::receive(const detail::Delivery& delivery) {
@@ -22,14 +22,14 @@ bool Receiver::receive(const detail::Delivery& delivery) {
   // Until that abort, a late sender may write into the array.
   at::Tensor array;
   try {
-    array = at::empty({llama_size(config_.model)}, device_.options.dtype(type_for(delivery.bf16)));
+    array = at::empty({size_}, device_.options.dtype(type_for(delivery.bf16)));
     if (!delivery.shared_memory.empty()) {
       device_.gpu->copy_shared(delivery.shared_memory, span_of(array));
     } else {
       if (std::exchange(communicator_id_, delivery.communicator) != delivery.communicator) {
         communicator_.reset();
-        communicator_ = device_.gpu->join(delivery.communicator, delivery.rank, delivery.size,
-                                          from_seconds(config_.weight_broadcast.timeout));
+        communicator_ =
+            device_.gpu->join(delivery.communicator, delivery.rank, delivery.size, limit_);
       }
       if (!communicator_) throw Error("its communicator is broken");
       communicator_->broadcast(span_of(array));

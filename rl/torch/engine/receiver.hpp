@@ -11,7 +11,9 @@ namespace rlrun::rl {
 
 class Receiver {
  public:
-  Receiver(const Config& config, const Device& device);
+  /// `size` is the number of weights, and `limit` the timeout of a transfer.
+  Receiver(std::int64_t size, const Device& device, const Channel<detail::Order>& orders,
+           Duration limit);
 
   /// Returns the staged copy of `weights`, or an undefined tensor if there is none or the trainer
   /// did not get this engine's receipt in time. After its timeout the trainer updates its weights,
@@ -22,7 +24,8 @@ class Receiver {
   /// Receives and stages one delivery. Returns whether all of it arrived.
   bool receive(const detail::Delivery& delivery);
 
-  const Config& config_;
+  std::int64_t size_;
+  Duration limit_;
   const Device& device_;
   std::unique_ptr<Communicator> communicator_;
   std::string communicator_id_;

@@ -53,7 +53,7 @@ void read_buckets(const Buckets& buckets, at::ScalarType type, std::int64_t firs
 
 at::Tensor load_array(const Buckets& buckets, at::ScalarType type, std::int64_t count,
                       const at::TensorOptions& options) {
-  if (buckets.empty()) throw Error("there are no weights; a role needs the config of a Run");
+  if (buckets.empty()) throw Error("there are no weights; a role needs its assets from a Run");
   const at::Tensor last = view_of(buckets.back().get(), type);
   if ((std::ssize(buckets) - 1) * per_bucket(type) + last.numel() != count) {
     throw Error("these weights are for a model of another size");

@@ -6,9 +6,9 @@
 
 namespace rlrun::rl {
 
-Device::Device(const ModelConfig& model, const RoleConfig& role) {
+Device::Device(Precision precision, double cpus) {
   // Take the thread count from the config, not the machine, since it changes rounding (R4).
-  at::set_num_threads(std::max(1, static_cast<int>(role.cpus)));
+  at::set_num_threads(std::max(1, static_cast<int>(cpus)));
   // NOLINTBEGIN(concurrency-mt-unsafe): glibc locks its arena for it
   // Make malloc reuse freed memory. Otherwise each large tensor would get fresh pages, and the page
   // faults would cost more than most tensor operations.
@@ -19,7 +19,7 @@ Device::Device(const ModelConfig& model, const RoleConfig& role) {
   // shape, and each decoding step has a new shape.
   at::globalContext().setSDPUseCuDNN(false);
   options = at::TensorOptions(at::Device(gpu != nullptr ? gpu->torch_device() : "cpu"))
-                .dtype(type_for(model.computes_in_bf16(gpu != nullptr && gpu->has_bf16())));
+                .dtype(type_for(computes_in_bf16(precision, gpu != nullptr && gpu->has_bf16())));
 }
 
 }  // namespace rlrun::rl

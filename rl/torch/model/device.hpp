@@ -11,8 +11,8 @@ namespace rlrun::rl {
 
 /// The device and dtype that a role computes with.
 struct Device {
-  /// Selects this worker's GPU, or else the CPU. Also sets LibTorch's thread count.
-  Device(const ModelConfig& model, const RoleConfig& role);
+  /// Selects this worker's GPU, or else the CPU. Also sets LibTorch's thread count to `cpus`.
+  Device(Precision precision, double cpus);
 
   [[nodiscard]] at::TensorOptions fp32() const { return options.dtype(at::kFloat); }
 

@@ -13,13 +13,14 @@
 #include <algorithm>
 #include <random>
 
+#include "rl/torch/model/buckets.hpp"
 #include "rl/torch/model/recompute.hpp"
 
 namespace rlrun::rl {
 
-std::vector<at::Tensor> split_parameters(const ModelConfig& config, const at::Tensor& weights,
+std::vector<at::Tensor> split_parameters(const LlamaShape& shape, const at::Tensor& weights,
                                          Head head) {
-  const std::vector<Parameter> parameters = llama_parameters(config, head);
+  const std::vector<Parameter> parameters = llama_parameters(shape, head);
   Indices counts(parameters.size());
   std::ranges::transform(parameters, counts.begin(), &Parameter::count);
   std::vector<at::Tensor> pieces = weights.split_with_sizes(counts);
@@ -28,22 +29,22 @@ std::vector<at::Tensor> split_parameters(const ModelConfig& config, const at::Te
   return pieces;
 }
 
-Llama::Llama(ModelConfig config, const std::vector<at::Tensor>& parameters)
-    : config_(std::move(config)) {
+Llama::Llama(LlamaShape shape, const std::vector<at::Tensor>& parameters)
+    : shape_(std::move(shape)) {
   auto unused = parameters.begin();
   const auto next = [&](bool exists = true) { return exists ? *unused++ : at::Tensor(); };
   const auto linear = [&](bool has_bias = false) { return Linear{next(), next(has_bias)}; };
   embedding_ = next();
-  for (std::int64_t layer = 0; layer < config_.layers; ++layer) {
-    layers_.push_back({next(), linear(config_.qkv_bias), linear(config_.qkv_bias),
-                       linear(config_.qkv_bias), linear(config_.output_bias), next(config_.qk_norm),
-                       next(config_.qk_norm), next(), linear(), linear(), linear()});
+  for (std::int64_t layer = 0; layer < shape_.layers; ++layer) {
+    layers_.push_back({next(), linear(shape_.qkv_bias), linear(shape_.qkv_bias),
+                       linear(shape_.qkv_bias), linear(shape_.output_bias), next(shape_.qk_norm),
+                       next(shape_.qk_norm), next(), linear(), linear(), linear()});
   }
   norm_ = next();
   head_ = {unused == parameters.end() ? embedding_ : next()};
-  const std::int64_t size = config_.head_size();
-  speeds_ = (at::pow(config_.rope_theta, at::arange(0, size, 2, at::kFloat) / size).reciprocal() /
-             at::tensor(rope_divisors(config_), at::kFloat))
+  const std::int64_t size = shape_.head_size;
+  speeds_ = (at::pow(shape_.rope_theta, at::arange(0, size, 2, at::kFloat) / size).reciprocal() /
+             at::tensor(rope_divisors(shape_), at::kFloat))
                 .to(device());
 }
 
@@ -95,7 +96,7 @@ at::Tensor Llama::run_layers(const at::Tensor& tokens, const at::Tensor& positio
 at::Tensor Llama::run_layer(std::size_t index, const at::Tensor& input, const Rotation& rotation,
                             const Attend& attend) const {
   const Layer& layer = layers_[index];
-  const std::int64_t size = config_.head_size();
+  const std::int64_t size = shape_.head_size;
   const auto rotated = [&](at::Tensor heads, const at::Tensor& scale) {
     if (scale.defined()) heads = normalize(heads, scale);
     return (heads * rotation.first).addcmul(heads.roll(size / 2, -1), rotation.second);
@@ -110,10 +111,10 @@ at::Tensor Llama::run_layer(std::size_t index, const at::Tensor& input, const Ro
 }
 
 std::int64_t Llama::activation_bytes(std::int64_t tokens) const {
-  const std::int64_t elements = 4 * config_.intermediate_size +
-                                8 * (config_.heads * config_.head_size() + config_.hidden_size);
+  const std::int64_t elements =
+      4 * shape_.intermediate_size + 8 * (shape_.heads * shape_.head_size + shape_.hidden_size);
   // Each layer's two norms also keep fp32 copies.
-  return tokens * config_.layers * (elements * norm_.element_size() + 16 * config_.hidden_size);
+  return tokens * shape_.layers * (elements * norm_.element_size() + 16 * shape_.hidden_size);
 }
 
 at::Tensor Llama::outputs_of(const at::Tensor& states) const {
@@ -122,15 +123,20 @@ at::Tensor Llama::outputs_of(const at::Tensor& states) const {
 
 at::Tensor Llama::normalize(const at::Tensor& x, const at::Tensor& scale) const {
   const at::Tensor exact = x.to(at::kFloat);
-  return (exact * (exact.square().mean(-1, true) + config_.norm_eps).rsqrt()).to(x.dtype()) * scale;
+  return (exact * (exact.square().mean(-1, true) + shape_.norm_eps).rsqrt()).to(x.dtype()) * scale;
 }
 
-at::Tensor initial_llama_weights(const ModelConfig& config, std::uint64_t seed) {
-  at::Tensor weights = at::ones({llama_size(config)}, at::kFloat);
+Llama load_llama(const LoadedModel& model, const at::TensorOptions& options, Head head) {
+  const LlamaShape shape = llama_shape_of(model.info);
+  return {shape, load_array(model.weights, at::kFloat, llama_size(shape, head), options), head};
+}
+
+at::Tensor initial_llama_weights(const LlamaShape& shape, std::uint64_t seed) {
+  at::Tensor weights = at::ones({llama_size(shape)}, at::kFloat);
   std::mt19937_64 random(seed);
   std::normal_distribution<float> normal(0, 0.05F);
   auto* next = weights.data_ptr<float>();
-  for (const Parameter& parameter : llama_parameters(config)) {
+  for (const Parameter& parameter : llama_parameters(shape)) {
     // Only matrices are randomized. The RMSNorm weights stay at one.
     if (parameter.shape.size() == 2) {
       std::generate_n(next, parameter.count(), [&] { return normal(random); });

@@ -3,13 +3,13 @@
 
 #include <functional>
 
-#include "rl/model/llama_files.hpp"
+#include "rl/model/llama_shape.hpp"
 #include "rl/torch/model/attention.hpp"
 
 namespace rlrun::rl {
 
 /// Splits the flat `weights` into a view for each of `llama_parameters`, in its shape.
-std::vector<at::Tensor> split_parameters(const ModelConfig& config, const at::Tensor& weights,
+std::vector<at::Tensor> split_parameters(const LlamaShape& shape, const at::Tensor& weights,
                                          Head head = Head::policy);
 
 /// Memory limits of a forward pass. Beyond them, it uses activation checkpointing.
@@ -24,11 +24,11 @@ struct MemoryLimits {
 class Llama {
  public:
   /// Uses the given tensors without copying, so gradients flow back to them.
-  Llama(ModelConfig config, const std::vector<at::Tensor>& parameters);
-  Llama(const ModelConfig& config, const at::Tensor& weights, Head head = Head::policy)
-      : Llama(config, split_parameters(config, weights, head)) {}
+  Llama(LlamaShape shape, const std::vector<at::Tensor>& parameters);
+  Llama(const LlamaShape& shape, const at::Tensor& weights, Head head = Head::policy)
+      : Llama(shape, split_parameters(shape, weights, head)) {}
 
-  [[nodiscard]] const ModelConfig& config() const { return config_; }
+  [[nodiscard]] const LlamaShape& shape() const { return shape_; }
   [[nodiscard]] at::Device device() const { return norm_.device(); }
 
   /// Returns the head's outputs (logits or values) at the `wanted` nodes of the prefix tree
@@ -70,14 +70,17 @@ class Llama {
   /// Applies RMSNorm, computed in fp32.
   [[nodiscard]] at::Tensor normalize(const at::Tensor& x, const at::Tensor& scale) const;
 
-  ModelConfig config_;
+  LlamaShape shape_;
   at::Tensor speeds_;  ///< RoPE's inverse frequencies.
   at::Tensor embedding_, norm_;
   Linear head_;
   std::vector<Layer> layers_;
 };
 
+/// Returns the model with its weights on the device and in the dtype of `options`.
+Llama load_llama(const LoadedModel& model, const at::TensorOptions& options, Head head);
+
 /// Returns randomly initialized weights, as one flat fp32 tensor.
-at::Tensor initial_llama_weights(const ModelConfig& config, std::uint64_t seed);
+at::Tensor initial_llama_weights(const LlamaShape& shape, std::uint64_t seed);
 
 }  // namespace rlrun::rl

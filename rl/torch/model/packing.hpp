@@ -9,7 +9,7 @@
 
 #include <span>
 
-#include "rl/model/toy_tokenizer.hpp"
+#include "rl/model/tokenizer.hpp"
 
 namespace rlrun::rl {
 

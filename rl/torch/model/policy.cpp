@@ -97,7 +97,7 @@ at::Tensor logprobs_and_masses(const Llama& model, const std::vector<const Episo
   };
   const Choices choices = choices_in(model, episodes);
   const std::int64_t most =
-      std::max<std::int64_t>(model.limits.logits / model.config().vocabulary_size, 1);
+      std::max<std::int64_t>(model.limits.logits / model.shape().vocabulary_size, 1);
   if (choices.states.size(0) <= most) return logprobs_of(model, choices);
 
   // Work in chunks with activation checkpointing, so that only one chunk's logits exist at a time.

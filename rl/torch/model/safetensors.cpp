@@ -1,10 +1,11 @@
-// Reads a Hugging Face model's safetensors, in any tensor order, dtype and number of shards.
+#include "rl/torch/model/safetensors.hpp"
+
 #include <ATen/ops/empty.h>
 #include <fcntl.h>
 #include <unistd.h>
 
 #include "rl/common/json.hpp"
-#include "rl/model/pretrained.hpp"
+#include "rl/model/array_files.hpp"
 #include "rl/torch/model/buckets.hpp"
 #include "rl/torch/model/device.hpp"
 
@@ -117,7 +118,7 @@ constexpr const char* kHeadName = "lm_head.weight";
 
 }  // namespace
 
-bool has_own_head(const std::filesystem::path& folder, const ModelConfig& model) {
+bool has_own_head(const std::filesystem::path& folder, const LlamaShape& model) {
   Shards shards(folder);
   const Parameter embedding = llama_parameters(model).front();
   if (!shards.has(kHeadName) || !shards.has(embedding.name)) return false;
@@ -125,7 +126,7 @@ bool has_own_head(const std::filesystem::path& folder, const ModelConfig& model)
   return !shards.read(embedding).to(head.dtype()).equal(head);
 }
 
-Buckets read_safetensors(const std::filesystem::path& folder, const ModelConfig& model, Head head) {
+Buckets read_safetensors(const std::filesystem::path& folder, const LlamaShape& model, Head head) {
   Shards shards(folder);
   std::vector<Parameter> parameters = llama_parameters(model, head);
   // With tied embeddings, a file may store either the embedding or the LM head.

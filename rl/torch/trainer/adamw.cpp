@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "rl/torch/trainer/gradient_clipping.hpp"
+#include "rl/torch/trainer/pieces.hpp"
 
 namespace rlrun::rl {
 

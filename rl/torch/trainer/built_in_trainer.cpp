@@ -1,5 +1,6 @@
+#include "rl/torch/trainer/built_in_trainer.hpp"
+
 #include <rlrun/cluster.hpp>
-#include <rlrun/rl/trainer.hpp>
 
 #include <c10/core/GradMode.h>
 
@@ -10,9 +11,6 @@
 #include "rl/torch/engine/decoding.hpp"
 #include "rl/torch/model/buckets.hpp"
 #include "rl/torch/model/policy.hpp"
-#include "rl/torch/trainer/objective.hpp"
-#include "rl/torch/trainer/sender.hpp"
-#include "rl/torch/trainer/sharded_parameters.hpp"
 
 namespace rlrun::rl {
 namespace {
@@ -30,28 +28,28 @@ double decay_of(Schedule schedule, double done) {
 
 /// Returns the optimizer's hyperparameters for `step`. The learning-rate schedules are those of
 /// transformers, whose warm-up begins at 0.
-Update update_for(const Config& config, long step) {
-  const TrainerConfig& settings = config.trainer;
+Update update_for(const TrainerConfig& settings, std::int64_t max_steps, long step) {
   const std::int64_t warm_up = settings.lr_warmup_steps;
   const auto share = [](std::int64_t part, std::int64_t whole) {
     return static_cast<double>(part) / static_cast<double>(std::max<std::int64_t>(whole, 1));
   };
   const double lr =
-      settings.lr * (step < warm_up ? share(step, warm_up)
-                                    : decay_of(settings.schedule,
-                                               share(step - warm_up, config.max_steps - warm_up)));
+      settings.lr * (step < warm_up
+                         ? share(step, warm_up)
+                         : decay_of(settings.schedule, share(step - warm_up, max_steps - warm_up)));
   return {lr, settings.beta1, settings.beta2, settings.weight_decay, settings.max_norm};
 }
 
 std::vector<Turn> complete_greedily(const Llama& model, std::span<const Request> requests,
-                                    std::int64_t budget) {
+                                    const Tokens& end_tokens, std::int64_t budget) {
   std::vector<Turn> turns;
   while (!requests.empty()) {
     const auto some =
         requests.first(rows_that_fit(requests, kPromptsAtOnce, budget, [](const Request& request) {
           return std::ssize(request.context) + request.max_tokens;
         }));
-    std::ranges::move(generate(model, {some.begin(), some.end()}, {}), std::back_inserter(turns));
+    std::ranges::move(generate(model, {some.begin(), some.end()}, {.end_tokens = end_tokens}),
+                      std::back_inserter(turns));
     requests = requests.subspan(some.size());
   }
   return turns;
@@ -59,48 +57,42 @@ std::vector<Turn> complete_greedily(const Llama& model, std::span<const Request>
 
 }  // namespace
 
-class Trainer::State {
- public:
-  explicit State(Config settings) : config(std::move(settings)) {}
+BuiltInTrainer::BuiltInTrainer(const Config& config, const RunAssets& assets)
+    : settings_{config.trainer, config.sampling, config.inference.backend},
+      turn_settings_(TurnSettings::of(config, assets.model)),
+      broadcast_(config.weight_broadcast),
+      max_steps_(config.max_steps),
+      exchange_limit_(from_seconds(config.roles.trainer.deadline)),
+      shape_(llama_shape_of(assets.model)),
+      base_(assets.base),
+      device_(config.model.precision, config.roles.trainer.cpus),
+      tokenizer_(make_tokenizer(assets.model, config.model, config.sampling.stop_tokens)) {}
 
-  ShardedParameters& loaded() {
-    if (!learner) throw Error("this trainer is blank: Run::restore must load a pinned group first");
-    return *learner;
-  }
-
-  const Config config;
-  Device device{config.model, config.roles.trainer};
-  const Tokenizer tokenizer{config};
-  std::optional<ProcessGroup> process_group;
-  std::optional<ShardedParameters> learner;
-  std::optional<Sender> sender;
-};
-
-Trainer::Trainer(const Config& config) : state_(std::make_unique<State>(config)) {}
-
-Trainer::~Trainer() = default;
-
-void Trainer::load(const TrainerState& state, const detail::ProcessGroupPost& post) {
-  State& own = *state_;
-  own.learner.reset();
-  own.process_group.emplace(post, self().rank, own.device.gpu,
-                            from_seconds(own.config.roles.trainer.deadline));
-  own.learner.emplace(own.config, own.device, *own.process_group, state);
+ShardedParameters& BuiltInTrainer::loaded() {
+  if (!learner_) throw Error("this trainer is blank: Run::restore must load a pinned group first");
+  return *learner_;
 }
 
-TrainerState Trainer::save() const { return state_->loaded().save(); }
+void BuiltInTrainer::load(const TrainerState& state, const detail::ProcessGroupPost& post) {
+  learner_.reset();
+  process_group_.emplace(post, self().rank, device_.gpu, exchange_limit_);
+  learner_.emplace(shape_, settings_.trainer.loss == Loss::ppo, base_, device_, *process_group_,
+                   state);
+}
 
-Metrics Trainer::step(const Batch& batch) {
-  const Config& config = state_->config;
-  ShardedParameters& learner = state_->loaded();
-  const Objective objective(batch, config, *state_->process_group, learner.models());
+TrainerState BuiltInTrainer::save() { return loaded().save(); }
+
+Metrics BuiltInTrainer::step(const Batch& batch) {
+  const TrainerConfig& trainer = settings_.trainer;
+  ShardedParameters& learner = loaded();
+  const Objective objective(batch, settings_, *process_group_, learner.models());
   if (objective.is_empty()) return {{"skipped_updates", 0}};
 
-  const Update update = update_for(config, batch.step);
+  const Update update = update_for(trainer, max_steps_, batch.step);
   Metrics metrics{{"lr", update.lr}, {"skipped_updates", 0}};
   std::vector<double> sums(5);
-  const auto epochs = static_cast<double>(config.trainer.epochs);
-  for (std::int64_t epoch = 0; epoch < config.trainer.epochs; ++epoch) {
+  const auto epochs = static_cast<double>(trainer.epochs);
+  for (std::int64_t epoch = 0; epoch < trainer.epochs; ++epoch) {
     for (std::size_t index = 0; index < objective.micro_batches(); ++index) {
       const Objective::Part part = objective.part(index, learner.models());
       learner.accumulate(part.loss);
@@ -111,47 +103,46 @@ Metrics Trainer::step(const Batch& batch) {
     metrics["grad_norm"] += norm / epochs;
     metrics["skipped_updates"] += std::isfinite(norm) ? 0 : 1;
   }
-  sums = state_->process_group->sum(sums);
+  sums = process_group_->sum(sums);
   const auto [loss, kl, value_loss, gaps, tokens] =
       std::tie(sums[0], sums[1], sums[2], sums[3], sums[4]);
   metrics["loss"] = loss / epochs;
   if (tokens > 0) metrics["sampler_gap"] = gaps / tokens;
-  if (config.trainer.kl > 0) metrics["kl"] = kl / epochs;
-  if (config.trainer.loss == Loss::ppo) metrics["value_loss"] = value_loss / epochs;
+  if (trainer.kl > 0) metrics["kl"] = kl / epochs;
+  if (trainer.loss == Loss::ppo) metrics["value_loss"] = value_loss / epochs;
   return metrics;
 }
 
-double Trainer::loss(const Batch& batch) {
-  ShardedParameters& learner = state_->loaded();
+double BuiltInTrainer::loss(const Batch& batch) {
+  ShardedParameters& learner = loaded();
   const c10::NoGradGuard no_gradients;
-  const Objective objective(batch, state_->config, *state_->process_group, learner.models());
+  const Objective objective(batch, settings_, *process_group_, learner.models());
   if (objective.is_empty()) return std::nan("");
   double sum = 0;
   for (std::size_t index = 0; index < objective.micro_batches(); ++index) {
     sum += objective.part(index, learner.models()).loss.item<double>();
   }
-  return state_->process_group->sum(std::vector{sum}).front();
+  return process_group_->sum(std::vector{sum}).front();
 }
 
-Weights Trainer::publish(long version, long lineage, const std::vector<detail::Order>& orders) {
-  State& own = *state_;
-  const at::Tensor policy = own.loaded().policy();
+Weights BuiltInTrainer::publish(long version, long lineage,
+                                const std::vector<detail::Order>& orders) {
+  const at::Tensor policy = loaded().policy();
   // Always write to the object store, so that an engine that starts later need not wait for the
   // next step.
   Weights weights{version, lineage, to_buckets(policy), {}, policy.scalar_type() == at::kBFloat16};
-  if (orders.empty() || own.device.gpu == nullptr) return weights;
-  if (!own.sender) own.sender.emplace(*own.device.gpu, own.config);
-  weights.delivered = own.sender->deliver(weights, policy, own.learner->shared_handle(), orders);
+  if (orders.empty() || device_.gpu == nullptr) return weights;
+  if (!sender_) sender_.emplace(*device_.gpu, shape_, broadcast_);
+  weights.delivered = sender_->deliver(weights, policy, learner_->shared_handle(), orders);
   return weights;
 }
 
-std::vector<Episode> Trainer::complete(const std::vector<Prompt>& prompts) const {
-  const Config& config = state_->config;
-  const Llama model(config.model, state_->loaded().policy());
+std::vector<Episode> BuiltInTrainer::complete(const std::vector<Prompt>& prompts) {
+  const Llama model(shape_, loaded().policy());
   return answer_each(
-      prompts, config, state_->tokenizer, 0, [&](const std::vector<Request>& requests) {
-        return complete_greedily(model, requests,
-                                 kMicroBatchesAtOnce * config.trainer.micro_batch_tokens);
+      prompts, turn_settings_, *tokenizer_, 0, [&](const std::vector<Request>& requests) {
+        return complete_greedily(model, requests, turn_settings_.end_tokens,
+                                 kMicroBatchesAtOnce * settings_.trainer.micro_batch_tokens);
       });
 }
 

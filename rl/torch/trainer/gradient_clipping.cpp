@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "rl/torch/trainer/pieces.hpp"
+
 namespace rlrun::rl {
 
 double norm_of(const at::Tensor& gradient) {

@@ -11,21 +11,9 @@
 
 namespace rlrun::rl {
 
-namespace {
-
-/// Returns the top-p over which the sampler's log-probabilities are normalized. vLLM and
-/// llama-server give a temperature-scaled log-probability only over the tokens that `top_p` keeps.
-/// The other engines give it over the whole vocabulary.
-double top_p_of_sampled(const Config& config) {
-  const Backend backend = config.inference.backend;
-  return backend == Backend::vllm || backend == Backend::llama_server ? config.sampling.top_p : 1;
-}
-
-}  // namespace
-
-Objective::Objective(const Batch& batch, const Config& config, ProcessGroup& process_group,
+Objective::Objective(const Batch& batch, const LossSettings& settings, ProcessGroup& process_group,
                      const Models& start)
-    : config_(config) {
+    : settings_(settings) {
   std::vector<Row> rows;
   for (const Experience& group : batch.groups) {
     for (std::size_t index = 0; index < group.samples.episodes.size(); ++index, ++episodes_) {
@@ -45,10 +33,10 @@ Objective::Objective(const Batch& batch, const Config& config, ProcessGroup& pro
   }
   const c10::NoGradGuard no_gradients;
 
-  if (config.trainer.epochs > 1) {
+  if (settings.trainer.epochs > 1) {
     for (MicroBatch& micro : micro_batches_) {
-      micro.old = logprobs_and_masses(start.policy, micro.episodes, config.sampling.temperature,
-                                      top_p_of_sampled(config));
+      micro.old = logprobs_and_masses(start.policy, micro.episodes, settings.sampling.temperature,
+                                      settings.top_p_of_sampled());
     }
   }
   if (start.critic) estimate_with_critic(*start.critic, process_group);
@@ -58,18 +46,19 @@ bool Objective::counts(const Row& row) const {
   // An advantage below this is only rounding error, as in a group of equal rewards.
   constexpr double kNothing = 1e-9;
   const bool has_none = std::abs(row.group->advantages.at(row.index)) < kNothing;
-  return !has_none || config_.trainer.kl > 0 || config_.trainer.loss == Loss::ppo;
+  return !has_none || settings_.trainer.kl > 0 || settings_.trainer.loss == Loss::ppo;
 }
 
 std::size_t Objective::fitting(std::span<const Row> rows) const {
-  return rows_that_fit(rows, config_.trainer.micro_batch_size, config_.trainer.micro_batch_tokens,
+  return rows_that_fit(rows, settings_.trainer.micro_batch_size,
+                       settings_.trainer.micro_batch_tokens,
                        [](const Row& row) { return length_of(row.episode()); });
 }
 
 double Objective::weight_of_token_in(const Episode& episode) const {
   std::size_t divisor = tokens_;
-  if (config_.trainer.loss == Loss::grpo) divisor = episodes_ * episode.policy_tokens();
-  if (config_.trainer.loss == Loss::dr_grpo) divisor = episodes_ * config_.sampling.max_tokens;
+  if (settings_.trainer.loss == Loss::grpo) divisor = episodes_ * episode.policy_tokens();
+  if (settings_.trainer.loss == Loss::dr_grpo) divisor = episodes_ * settings_.sampling.max_tokens;
   return 1 / static_cast<double>(divisor);
 }
 
@@ -88,7 +77,7 @@ Objective::MicroBatch Objective::pack(std::span<const Row> rows, at::Device devi
     }
     if (sampled.size() != end)
       throw Error("a turn's tokens and log-probabilities differ in number");
-    if (config_.trainer.kl == 0) continue;
+    if (settings_.trainer.kl == 0) continue;
     if (row.index < row.group->reference.size()) {
       std::ranges::copy(row.group->reference[row.index], std::back_inserter(reference));
     }
@@ -115,7 +104,7 @@ void Objective::estimate_with_critic(const Llama& critic, ProcessGroup& process_
       rewards.back() = static_cast<float>(row.group->rewards.at(row.index));
       const auto first = all.begin() + std::ssize(joined.returns);
       const Estimates own = gae(rewards, {first, first + std::ssize(rewards)},
-                                config_.trainer.critic.gamma, config_.trainer.critic.lambda);
+                                settings_.trainer.critic.gamma, settings_.trainer.critic.lambda);
       std::ranges::copy(own.advantages, std::back_inserter(joined.advantages));
       std::ranges::copy(own.returns, std::back_inserter(joined.returns));
     }
@@ -134,21 +123,21 @@ void Objective::estimate_with_critic(const Llama& critic, ProcessGroup& process_
 }
 
 at::Tensor Objective::correction(const MicroBatch& micro, at::Tensor log_ratio) const {
-  if (config_.trainer.correction == Correction::none) return log_ratio.new_ones({1});
-  if (config_.trainer.correction == Correction::sequence) {
+  if (settings_.trainer.correction == Correction::none) return log_ratio.new_ones({1});
+  if (settings_.trainer.correction == Correction::sequence) {
     log_ratio = log_ratio.new_zeros({std::ssize(micro.rows)})
                     .index_add(0, micro.row_of, log_ratio)
                     .index_select(0, micro.row_of);
   }
-  return truncated_importance(log_ratio, config_.trainer.correction_cap);
+  return truncated_importance(log_ratio, settings_.trainer.correction_cap);
 }
 
 Objective::Part Objective::part(std::size_t micro_batch, const Models& now) const {
   const MicroBatch& micro = micro_batches_.at(micro_batch);
-  const TrainerConfig& settings = config_.trainer;
+  const TrainerConfig& settings = settings_.trainer;
   const at::Tensor fresh =
-      logprobs_and_masses(now.policy, micro.episodes, config_.sampling.temperature,
-                          micro.old.defined() ? 1 : top_p_of_sampled(config_));
+      logprobs_and_masses(now.policy, micro.episodes, settings_.sampling.temperature,
+                          micro.old.defined() ? 1 : settings_.top_p_of_sampled());
   const at::Tensor logprobs = fresh.select(1, 0);
   if (settings.loss == Loss::supervised) return {-(logprobs * micro.weights).sum()};
   const at::Tensor at_start = micro.old.defined() ? micro.old : fresh.detach();

@@ -9,6 +9,20 @@
 
 namespace rlrun::rl {
 
+/// The settings that the loss depends on.
+struct LossSettings {
+  TrainerConfig trainer{};
+  SamplingConfig sampling{};
+  Backend sampler = Backend::built_in;
+
+  /// Returns the top-p over which the sampler's log-probabilities are normalized. vLLM and
+  /// llama-server give a temperature-scaled log-probability only over the tokens that `top_p`
+  /// keeps. The other engines give it over the whole vocabulary.
+  [[nodiscard]] double top_p_of_sampled() const {
+    return sampler == Backend::vllm || sampler == Backend::llama_server ? sampling.top_p : 1;
+  }
+};
+
 /// One rank's share of a batch, split into micro-batches with a loss each.
 class Objective {
  public:
@@ -24,8 +38,8 @@ class Objective {
   };
 
   /// All ranks must construct their `Objective` at the same time, with the weights that the step
-  /// begins with. `batch` must outlive this object.
-  Objective(const Batch& batch, const Config& config, ProcessGroup& process_group,
+  /// begins with. `batch` and `settings` must outlive this object.
+  Objective(const Batch& batch, const LossSettings& settings, ProcessGroup& process_group,
             const Models& start);
 
   /// Returns true if no rank has a token to train on.
@@ -64,7 +78,7 @@ class Objective {
   /// Returns the importance-sampling weights that correct for the sampler's probabilities.
   [[nodiscard]] at::Tensor correction(const MicroBatch& micro, at::Tensor log_ratio) const;
 
-  const Config& config_;
+  const LossSettings& settings_;
   std::size_t episodes_ = 0;  ///< This and `tokens_` count the whole batch, over all ranks.
   std::size_t tokens_ = 0;
   std::vector<MicroBatch> micro_batches_;

@@ -4,7 +4,7 @@
 // object store and are summed in a fixed order, so that rounding is the same in every run (R4).
 #pragma once
 
-#include <rlrun/rl/trainer.hpp>
+#include <rlrun/rl/trainer_state.hpp>
 
 #include <deque>
 

@@ -16,11 +16,11 @@ constexpr std::chrono::seconds kNoticeLimit{1};
 
 }  // namespace
 
-Sender::Sender(Gpu& gpu, const Config& config)
+Sender::Sender(Gpu& gpu, LlamaShape shape, const BroadcastConfig& broadcast)
     : gpu_(gpu),
-      model_(config.model),
-      uses_nccl_(config.weight_broadcast.type == Carrier::nccl),
-      limit_(from_seconds(config.weight_broadcast.timeout)),
+      shape_(std::move(shape)),
+      uses_nccl_(broadcast.type == Carrier::nccl),
+      limit_(from_seconds(broadcast.timeout)),
       receipts_(channel<detail::Receipt>({"engines' receipts", kMaxReceipts})) {}
 
 std::vector<std::uint64_t> Sender::deliver(const Weights& weights, const at::Tensor& policy,
@@ -95,7 +95,7 @@ bool Sender::push(const detail::Order& server, detail::Delivery delivery,
       // Match the all-reduce that the server's ranks run as soon as they have joined.
       link.communicator->all_reduce(span_of(policy.new_zeros({1}, at::kFloat)));
     }
-    for (const at::Tensor& parameter : split_parameters(model_, policy))
+    for (const at::Tensor& parameter : split_parameters(shape_, policy))
       link.communicator->broadcast_at_once(span_of(parameter));
     return true;
   } catch (const Error& error) {

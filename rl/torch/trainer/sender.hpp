@@ -5,13 +5,14 @@
 
 #include <set>
 
+#include "rl/model/llama_shape.hpp"
 #include "rl/torch/model/device.hpp"
 
 namespace rlrun::rl {
 
 class Sender {
  public:
-  Sender(Gpu& gpu, const Config& config);
+  Sender(Gpu& gpu, LlamaShape shape, const BroadcastConfig& broadcast);
 
   /// Sends `policy` to the engines in `orders`, and returns the ids of those that confirmed
   /// receiving all of it. Every wait has a timeout. `shared_handle` is the CUDA IPC handle of the
@@ -36,7 +37,7 @@ class Sender {
 
   Gpu& gpu_;
   bool has_reported_version_ = false;
-  const ModelConfig& model_;
+  LlamaShape shape_;
   bool uses_nccl_;
   Duration limit_;
   std::unique_ptr<Communicator> communicator_;

@@ -5,16 +5,17 @@
 
 #include <cmath>
 
-#include "rl/model/llama_files.hpp"
+#include "rl/model/llama_shape.hpp"
 #include "rl/torch/model/buckets.hpp"
 
 namespace rlrun::rl {
 
-ShardedParameters::ShardedParameters(const Config& config, const Device& device,
-                                     ProcessGroup& process_group, const TrainerState& state)
+ShardedParameters::ShardedParameters(const LlamaShape& shape, bool has_critic, const Buckets& base,
+                                     const Device& device, ProcessGroup& process_group,
+                                     const TrainerState& state)
     : process_group_(process_group),
-      policy_size_(llama_size(config.model)),
-      critic_size_(config.trainer.loss == Loss::ppo ? llama_size(config.model, Head::critic) : 0) {
+      policy_size_(llama_size(shape)),
+      critic_size_(has_critic ? llama_size(shape, Head::critic) : 0) {
   const std::int64_t each =
       (policy_size_ + critic_size_ + process_group.size() - 1) / process_group.size();
   const std::int64_t padded = each * process_group.size();
@@ -31,10 +32,10 @@ ShardedParameters::ShardedParameters(const Config& config, const Device& device,
 
   share_ = AdamW::starting_at(process_group.share_of(gradient_));
   if (state.policy.empty()) {
-    read(config.base, 0, policy_size_, share_.weights);
+    read(base, 0, policy_size_, share_.weights);
     // The critic starts as a copy of the policy, except for its value head, which is zero.
-    read(config.base, policy_size_,
-         std::max<std::int64_t>(critic_size_ - config.model.hidden_size, 0), share_.weights);
+    read(base, policy_size_, std::max<std::int64_t>(critic_size_ - shape.hidden_size, 0),
+         share_.weights);
   } else {
     read(state.policy, 0, policy_size_, share_.weights);
     read(state.critic, policy_size_, critic_size_, share_.weights);
@@ -43,11 +44,11 @@ ShardedParameters::ShardedParameters(const Config& config, const Device& device,
     share_.updates = state.updates;
   }
   spread_weights();
-  models_.emplace(Models{make_model(config.model, Head::policy, 0)});
-  if (critic_size_ > 0) models_->critic = make_model(config.model, Head::critic, policy_size_);
+  models_.emplace(Models{make_model(shape, Head::policy, 0)});
+  if (critic_size_ > 0) models_->critic = make_model(shape, Head::critic, policy_size_);
 }
 
-Llama ShardedParameters::make_model(const ModelConfig& model, Head head, std::int64_t first) {
+Llama ShardedParameters::make_model(const LlamaShape& model, Head head, std::int64_t first) {
   const auto split = [&](const at::Tensor& all) {
     return split_parameters(model, all.narrow(0, first, llama_size(model, head)), head);
   };

@@ -13,9 +13,9 @@ namespace rlrun::rl {
 
 class ShardedParameters {
  public:
-  /// Loads `state`, or the config's base model if `state` is empty.
-  ShardedParameters(const Config& config, const Device& device, ProcessGroup& process_group,
-                    const TrainerState& state);
+  /// Loads `state`, or the weights `base` if `state` is empty.
+  ShardedParameters(const LlamaShape& shape, bool has_critic, const Buckets& base,
+                    const Device& device, ProcessGroup& process_group, const TrainerState& state);
 
   /// Returns the models to train. Pass a loss computed from them to `accumulate`.
   [[nodiscard]] const Models& models() const { return *models_; }
@@ -46,7 +46,7 @@ class ShardedParameters {
   /// All-gathers the master weights into `working_`.
   void spread_weights();
   /// Builds a model on the flat array's elements from `first` on.
-  Llama make_model(const ModelConfig& model, Head head, std::int64_t first);
+  Llama make_model(const LlamaShape& model, Head head, std::int64_t first);
 
   ProcessGroup& process_group_;
   std::int64_t policy_size_;

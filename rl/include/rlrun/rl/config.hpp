@@ -2,7 +2,6 @@
 #pragma once
 
 #include <rlrun/resources.hpp>
-#include <rlrun/rl/weights.hpp>
 
 #include <cstdint>
 #include <filesystem>
@@ -19,59 +18,39 @@ enum class Precision {
   bf16
 };
 
-/// The scaling of rotary position embeddings (RoPE). With an `original_context`, Llama 3's rule
-/// divides the low frequencies by `factor`. Without one, scaling is linear: it divides all of them.
-struct RopeScaling {
-  double factor = 1;
-  double original_context = 0;
-  double low_frequency_factor = 0;
-  double high_frequency_factor = 0;
+/// Returns whether a model computes in bf16. `on_gpu` means that it runs on a GPU that supports it.
+inline bool computes_in_bf16(Precision precision, bool on_gpu) {
+  return precision == Precision::automatic ? on_gpu : precision == Precision::bf16;
+}
+
+/// The name of the toy model, which a run makes itself.
+inline constexpr const char* kToyModel = "tiny-llama";
+
+/// The settings of any model: its name, its precision and its chat-template options.
+struct ModelConfig {
+  std::string name = kToyModel;  ///< The toy model, a folder or a Hugging Face id.
+  Precision precision = Precision::automatic;
+  std::string chat_template_kwargs{};  ///< A JSON object, or empty.
+  std::string date{};                  ///< The date that the chat template uses as today's.
 };
 
-/// A model's name, architecture and chat-template options. For a Hugging Face model, `Run` fills in
-/// every field that is not a setting from the model's files.
-struct ModelConfig {
-  std::string name = "tiny-llama";  ///< The built-in model, a folder or a Hugging Face id.
+/// The settings of the supervised training that turns the toy model into a base model.
+struct WarmUpConfig {
+  std::int64_t steps = 300;
+  std::int64_t batch_size = 64;
+  double lr = 1.5e-3;
+  double echo_share = 0.7;  ///< The fraction of targets that only repeat the input.
+};
+
+/// The settings that only the toy model has: its size under `[model]`, and `[warm_up]`.
+struct ToyConfig {
   std::int64_t layers = 2;
   std::int64_t hidden_size = 64;
   std::int64_t heads = 4;
   std::int64_t kv_heads = 2;
   std::int64_t intermediate_size = 128;
   double rope_theta = 100;
-  double norm_eps = 1e-5;
-  Precision precision = Precision::automatic;
-  std::string type = "llama";
-  std::int64_t vocabulary_size = 13;
-  std::int64_t own_head_size = 0;  ///< `head_dim`, or 0 for `hidden_size / heads`.
-  bool tied_embeddings = false;
-  bool qkv_bias = false;
-  bool output_bias = false;
-  bool qk_norm = false;
-  RopeScaling rope_scaling{};
-  std::int64_t context = 8192;
-  std::vector<std::int32_t> end_tokens = std::vector<std::int32_t>(1, 12);  ///< The EOS tokens.
-  std::string chat_template_kwargs{};  ///< A JSON object, or empty.
-  std::string date{};                  ///< The date that the chat template uses as today's.
-  bool opens_thought = false;  ///< Whether the generation prompt ends in a tag like `<think>`.
-
-  [[nodiscard]] bool is_built_in() const { return name == "tiny-llama"; }
-  [[nodiscard]] bool computes_in_bf16(bool on_gpu) const {
-    return precision == Precision::automatic ? on_gpu : precision == Precision::bf16;
-  }
-  [[nodiscard]] std::int64_t head_size() const {
-    return own_head_size > 0 ? own_head_size : hidden_size / heads;
-  }
-};
-
-/// The contents of a Hugging Face model's config and tokenizer files, by file name.
-using ModelFiles = std::map<std::string, std::string>;
-
-/// The settings of the supervised training that turns the built-in model into a base model.
-struct WarmUpConfig {
-  std::int64_t steps = 300;
-  std::int64_t batch_size = 64;
-  double lr = 1.5e-3;
-  double echo_share = 0.7;  ///< The fraction of targets that only repeat the input.
+  WarmUpConfig warm_up{};
 };
 
 /// The settings under `[orchestrator]`: the environment, the batch and the sampling parameters.
@@ -172,6 +151,8 @@ struct TrainerConfig {
   /// The most tokens in a micro-batch, counted as if each episode were padded to the longest.
   std::int64_t micro_batch_tokens = 8192;
   Schedule schedule = Schedule::linear;
+
+  [[nodiscard]] bool needs_reference() const { return kl > 0; }
 };
 
 /// The settings under `[roles.NAME]`: the number, resources and limits of one role's actors.
@@ -210,14 +191,14 @@ struct BroadcastConfig {
   double timeout = 30;
 };
 
-/// All of a run's settings. Each role's constructor gets a copy.
+/// All of a run's settings. What the run makes or loads from them is in `RunAssets`.
 struct Config {
   std::filesystem::path output_dir = "outputs";
   std::int64_t seed = 0;
   std::int64_t max_steps = 80;
   std::int64_t eval_interval = 10;
   ModelConfig model{};
-  WarmUpConfig warm_up{};
+  ToyConfig toy{};
   SamplingConfig sampling{};
   TrainerConfig trainer{};
   Roles roles{};
@@ -228,20 +209,6 @@ struct Config {
   TaskConfig task{};
   InferenceConfig inference{};
   GenerateConfig generate{};
-
-  // The fields below are not settings: `Run` fills them in, and the roles get them with the rest.
-  Buckets base{};                   ///< The weights that training starts from, in fp32.
-  Channel<detail::Order> orders{};  ///< The engines' requests for weights on their GPUs.
-  ModelFiles model_files{};
-  struct RewardModel {
-    ModelConfig model{};
-    ModelFiles files{};
-    Buckets weights{};
-  } reward_model{};
-  /// The prefix of all actor names, so that a search's trials can share a cluster.
-  std::string name_prefix{};
-
-  [[nodiscard]] std::int64_t max_length() const { return seq_len > 0 ? seq_len : model.context; }
 };
 
 }  // namespace rlrun::rl

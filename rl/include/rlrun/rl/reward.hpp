@@ -1,7 +1,7 @@
 // Reward functions, and the actor that scores episodes with one.
 #pragma once
 
-#include <rlrun/rl/config.hpp>
+#include <rlrun/rl/assets.hpp>
 #include <rlrun/rl/data.hpp>
 
 #include <concepts>
@@ -25,20 +25,25 @@ T configured(const Config& config) {
 
 }  // namespace detail
 
-/// A reward function: a class that scores one episode. Its constructor takes the `Config`, or
-/// nothing.
+/// A reward function: a class that scores one episode. Its constructor takes the `Config`, the
+/// `Config` and the `RunAssets`, or nothing.
 template <class R>
-concept Reward =
-    detail::Configurable<R> && requires(R reward, const Prompt& prompt, const Episode& episode) {
-      { reward.score(prompt, episode) } -> std::convertible_to<double>;
-    };
+concept Reward = (detail::Configurable<R> || detail::TakesAssets<R>) &&
+                 requires(R reward, const Prompt& prompt, const Episode& episode) {
+                   { reward.score(prompt, episode) } -> std::convertible_to<double>;
+                 };
 
 /// The actor class that scores groups with the reward `R`. Give it a name with `using`, and list
 /// that name in RLRUN_ACTOR.
 template <Reward R>
 class Scorer {
  public:
-  explicit Scorer(const Config& config) : reward_(detail::configured<R>(config)) {}
+  explicit Scorer(const Config& config)
+    requires detail::Configurable<R>
+      : reward_(detail::configured<R>(config)) {}
+  Scorer(const Config& config, const RunAssets& assets)
+    requires detail::TakesAssets<R>
+      : reward_(config, assets) {}
 
   std::vector<double> score(const Samples& samples) {
     std::vector<double> rewards;
@@ -62,7 +67,7 @@ struct ExactMatch {
 /// The reward that the setting `orchestrator.env[0].id` selects.
 class BuiltInReward {
  public:
-  explicit BuiltInReward(const Config& config);
+  explicit BuiltInReward(const Config& config, const RunAssets& assets = own_assets());
 
   [[nodiscard]] double score(const Prompt& prompt, const Episode& episode) const {
     return score_(prompt, episode);

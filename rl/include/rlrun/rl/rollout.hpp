@@ -11,6 +11,7 @@ namespace rlrun::rl {
 
 class Engine;
 class GroupBatcher;
+class ReferenceBackend;
 
 /// An environment's interface to one episode. Tokens are only appended, and earlier turns are never
 /// tokenized again.
@@ -55,7 +56,7 @@ struct SingleTurn {
 };
 
 namespace detail {
-std::shared_ptr<Engine> make_engine(const Config& config);
+std::shared_ptr<Engine> make_engine(const Config& config, const RunAssets& assets);
 /// Samples one group, by running `play` for each episode on a thread of its own.
 Samples play_group(Engine& engine, const Prompt& prompt, const Weights& weights,
                    const std::function<void(Dialogue&)>& play);
@@ -66,7 +67,8 @@ Samples play_group(Engine& engine, const Prompt& prompt, const Weights& weights,
 template <Environment E = SingleTurn>
 class Rollout {
  public:
-  explicit Rollout(const Config& config) : config_(config), engine_(detail::make_engine(config)) {}
+  explicit Rollout(const Config& config, const RunAssets& assets = own_assets())
+      : config_(config), engine_(detail::make_engine(config, assets)) {}
 
   /// Samples a group for the prompt. It uses the weights `at_least`, or a later version with the
   /// same `Weights::lineage` if the engine already has one.
@@ -85,14 +87,13 @@ class Rollout {
 /// tokens, for the KL penalty.
 class Reference {
  public:
-  explicit Reference(const Config& config);
+  explicit Reference(const Config& config, const RunAssets& assets = own_assets());
   ~Reference();
 
   [[nodiscard]] Logprobs logprobs(const Samples& samples) const;
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  std::unique_ptr<ReferenceBackend> backend_;
 };
 RLRUN_ACTOR(Reference, logprobs);
 

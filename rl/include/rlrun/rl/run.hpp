@@ -26,16 +26,26 @@ class Run {
   ~Run();
 
   [[nodiscard]] const Config& config() const;
+  /// Returns the assets that the role of that name uses. Only "trainer" and "reference" get the
+  /// base model's weights, and only "reward" gets the reward model.
+  [[nodiscard]] RunAssets assets(const std::string& role) const;
   /// Returns the number of steps that have been committed.
   [[nodiscard]] long step() const;
   /// Returns whether the final model is written, or the run has stopped on request at a checkpoint.
   [[nodiscard]] bool finished() const;
 
-  /// Spawns the actor group that `[roles.NAME]` describes, under a supervisor of its own.
+  /// Spawns the actor group that `[roles.NAME]` describes, under a supervisor of its own. The
+  /// constructor of `Role` takes the `Config` and the `RunAssets`, only the `Config`, or nothing.
   template <class Role>
   [[nodiscard]] Group<Role> hire(const std::string& name) const {
     const auto [size, options] = terms_of(name);
-    return spawn_group<Role>(size, options, config());
+    if constexpr (detail::TakesAssets<Role>) {
+      return spawn_group<Role>(size, options, config(), assets(name));
+    } else if constexpr (std::constructible_from<Role, const Config&>) {
+      return spawn_group<Role>(size, options, detail::HiredConfig{config(), assets(name)});
+    } else {
+      return spawn_group<Role>(size, options);
+    }
   }
 
   /// Makes evaluation score the held-out prompts with `score` instead of `ExactMatch`.

@@ -2,34 +2,21 @@
 #pragma once
 
 #include <rlrun/actor.hpp>
-#include <rlrun/rl/config.hpp>
+#include <rlrun/rl/assets.hpp>
 #include <rlrun/rl/data.hpp>
+#include <rlrun/rl/trainer_state.hpp>
 
 #include <memory>
 
 namespace rlrun::rl {
 
-/// The model and optimizer state that a checkpoint saves, in fp32. It does not depend on the number
-/// of ranks.
-struct TrainerState {
-  std::int64_t updates = 0;
-  Buckets policy{};
-  Buckets critic{};  ///< Empty unless the loss is PPO's.
-  Buckets mean{};    ///< AdamW's first moment, for both the policy and the critic.
-  Buckets square{};  ///< AdamW's second moment, likewise.
-};
-
-namespace detail {
-/// The channels over which trainers exchange data: one inbox for each rank. Each item carries its
-/// sender's rank.
-using ProcessGroupPost = std::vector<Channel<std::pair<int, Ref<Buffer>>>>;
-}  // namespace detail
+class TrainerBackend;
 
 /// The actor for one rank of data-parallel training. A pipeline calls `step`, and `Run` calls the
 /// other methods.
 class Trainer {
  public:
-  explicit Trainer(const Config& config);
+  explicit Trainer(const Config& config, const RunAssets& assets = own_assets());
   ~Trainer();
 
   /// Trains on one batch and returns the metrics. Call it on all ranks at once with the whole
@@ -53,8 +40,7 @@ class Trainer {
   [[nodiscard]] std::vector<Episode> complete(const std::vector<Prompt>& prompts) const;
 
  private:
-  class State;
-  std::unique_ptr<State> state_;
+  std::unique_ptr<TrainerBackend> backend_;
 };
 RLRUN_ACTOR(Trainer, step, loss, ping, load, save, publish, complete);
 

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "rl/backends/role_backends.hpp"
+#include "rl/model/model_files.hpp"
+#include "rl/rollout/generator.hpp"
+
+namespace rlrun::rl {
+
+/// A thread-safe function that returns an episode's reward.
+using Score = std::function<double(const Prompt&, const Episode&)>;
+
+/// The interface to all that the RL layer computes with tensors. rl/torch implements it.
+class BackendFactory {
+ public:
+  virtual ~BackendFactory() = default;
+
+  /// Returns the back end of a trainer rank.
+  [[nodiscard]] virtual std::unique_ptr<TrainerBackend> trainer(const Config& config,
+                                                                const RunAssets& assets) const = 0;
+  /// Returns the back end of a reference actor.
+  [[nodiscard]] virtual std::unique_ptr<ReferenceBackend> reference(
+      const Config& config, const RunAssets& assets) const = 0;
+  /// Returns a generator that runs the model in this process.
+  [[nodiscard]] virtual Generator generator(const Config& config,
+                                            const RunAssets& assets) const = 0;
+  /// Returns a function that scores with the run's reward model.
+  [[nodiscard]] virtual Score reward_model(const Config& config, const RunAssets& assets) const = 0;
+  /// Returns the toy model's weights after random initialization and the supervised warm-up steps,
+  /// which run on this process's CPU.
+  [[nodiscard]] virtual Buckets warm_up(const ModelInfo& model, const WarmUpConfig& settings,
+                                        std::int64_t seed) const = 0;
+  /// Reads the weights in `folder`, from one file or from shards, as one flat fp32 array.
+  [[nodiscard]] virtual Buckets read_safetensors(const std::filesystem::path& folder,
+                                                 const ModelInfo& model, Head head) const = 0;
+  /// Returns whether the model's config ties its embeddings, although the weights in `folder` have
+  /// an `lm_head` that differs from the embedding.
+  [[nodiscard]] virtual bool is_wrongly_tied(const std::filesystem::path& folder,
+                                             const ModelInfo& model) const = 0;
+};
+
+}  // namespace rlrun::rl
+
+/// The entry point of librlrun_torch. The returned object lasts as long as the process.
+extern "C" const rlrun::rl::BackendFactory* rlrun_open_backends();

@@ -1,0 +1,31 @@
+// The interfaces behind the actors `Trainer` and `Reference`.
+#pragma once
+
+#include <rlrun/rl/data.hpp>
+#include <rlrun/rl/trainer_state.hpp>
+
+namespace rlrun::rl {
+
+/// The computation of one trainer rank. Each method has the contract of `Trainer`'s of that name.
+class TrainerBackend {
+ public:
+  virtual ~TrainerBackend() = default;
+
+  virtual Metrics step(const Batch& batch) = 0;
+  virtual double loss(const Batch& batch) = 0;
+  virtual void load(const TrainerState& state, const detail::ProcessGroupPost& post) = 0;
+  virtual TrainerState save() = 0;
+  virtual Weights publish(long version, long lineage, const std::vector<detail::Order>& orders) = 0;
+  virtual std::vector<Episode> complete(const std::vector<Prompt>& prompts) = 0;
+};
+
+/// The computation of the reference model.
+class ReferenceBackend {
+ public:
+  virtual ~ReferenceBackend() = default;
+
+  /// Returns the base model's log-probabilities of the policy's tokens. It is thread-safe.
+  [[nodiscard]] virtual Logprobs logprobs(const Samples& samples) const = 0;
+};
+
+}  // namespace rlrun::rl

@@ -1,0 +1,66 @@
+// The architecture that the built-in back end computes: Llama, and its variants Qwen2 and Qwen3.
+// Only code that computes a Llama, or writes its tensors, includes this file.
+#pragma once
+
+#include <rlrun/rl/assets.hpp>
+
+#include "rl/model/model_files.hpp"
+
+namespace rlrun::rl {
+
+struct ConfigFile;
+
+/// The scaling of rotary position embeddings (RoPE). With an `original_context`, Llama 3's rule
+/// divides the low frequencies by `factor`. Without one, scaling is linear: it divides all of them.
+struct RopeScaling {
+  double factor = 1;
+  double original_context = 0;
+  double low_frequency_factor = 0;
+  double high_frequency_factor = 0;
+};
+
+/// The sizes and variants of a Llama's layers.
+struct LlamaShape {
+  std::string type{};  ///< transformers' `model_type`.
+  std::int64_t layers = 0;
+  std::int64_t hidden_size = 0;
+  std::int64_t heads = 0;
+  std::int64_t kv_heads = 0;
+  std::int64_t head_size = 0;
+  std::int64_t intermediate_size = 0;
+  std::int64_t vocabulary_size = 0;
+  double norm_eps = 0;
+  double rope_theta = 0;
+  RopeScaling rope_scaling{};
+  bool tied_embeddings = false;
+  bool qkv_bias = false;
+  bool output_bias = false;
+  bool qk_norm = false;
+};
+
+/// Throws, naming the cause, unless `config` describes a model that `Llama` computes correctly.
+void require_llama(const ConfigFile& config, Head head);
+
+/// Returns the shape in the model's config.json.
+LlamaShape llama_shape_of(const ModelInfo& model);
+
+/// The name and shape of one parameter tensor.
+struct Parameter {
+  std::string name;  ///< The name in a Hugging Face state dict.
+  std::vector<std::int64_t> shape;
+
+  [[nodiscard]] std::int64_t count() const {
+    return shape.size() == 1 ? shape[0] : shape[0] * shape[1];
+  }
+};
+
+/// Returns the parameters in their order in the flat array: the embedding, the layers, the final
+/// norm and any head.
+std::vector<Parameter> llama_parameters(const LlamaShape& model, Head head = Head::policy);
+std::int64_t llama_size(const LlamaShape& model, Head head = Head::policy);
+
+/// Returns the number that RoPE scaling divides each rotary frequency by, one for each pair of a
+/// head's dimensions.
+std::vector<float> rope_divisors(const LlamaShape& model);
+
+}  // namespace rlrun::rl

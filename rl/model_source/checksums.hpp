@@ -1,0 +1,17 @@
+// Checksums of a model's files.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+
+namespace rlrun::rl {
+
+/// The checksum of each input, under its name in error messages, such as "the model's weights".
+using Inputs = std::map<std::string, std::string>;
+
+/// Returns the checksums of the config and tokenizer files in `folder`. Each key is the prefix
+/// `whose`, followed by the file's name.
+Inputs companions_in(const std::filesystem::path& folder, const std::string& whose);
+
+}  // namespace rlrun::rl

@@ -1,0 +1,14 @@
+#include <rlrun/rl/rollout.hpp>
+
+#include "rl/backends/torch_library.hpp"
+
+namespace rlrun::rl {
+
+Reference::Reference(const Config& config, const RunAssets& assets)
+    : backend_(torch_backends().reference(config, assets)) {}
+
+Reference::~Reference() = default;
+
+Logprobs Reference::logprobs(const Samples& samples) const { return backend_->logprobs(samples); }
+
+}  // namespace rlrun::rl

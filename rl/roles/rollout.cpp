@@ -1,0 +1,22 @@
+#include <rlrun/rl/rollout.hpp>
+
+#include "rl/backends/torch_library.hpp"
+#include "rl/inference/proxy_client.hpp"
+#include "rl/rollout/engine.hpp"
+
+namespace rlrun::rl {
+
+std::shared_ptr<Engine> detail::make_engine(const Config& config, const RunAssets& assets) {
+  return std::make_shared<Engine>(
+      TurnSettings::of(config, assets.model), config.sampling.rollouts_per_example,
+      make_tokenizer(assets.model, config.model, config.sampling.stop_tokens),
+      config.inference.backend == Backend::built_in ? torch_backends().generator(config, assets)
+                                                    : outside_generator(assets.name_prefix));
+}
+
+Samples detail::play_group(Engine& engine, const Prompt& prompt, const Weights& weights,
+                           const std::function<void(Dialogue&)>& play) {
+  return engine.play_group(prompt, weights, play);
+}
+
+}  // namespace rlrun::rl

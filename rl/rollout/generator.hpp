@@ -1,0 +1,26 @@
+// The interface of an inference engine, in this process or behind a proxy.
+#pragma once
+
+#include <functional>
+
+#include "rl/model/tokenizer.hpp"
+
+namespace rlrun::rl {
+
+/// A request to an inference engine for one completion.
+struct Request {
+  Tokens context{};
+  std::int64_t max_tokens = 0;  ///< The most tokens to generate, which is at least 1.
+  std::uint64_t seed = 0;
+};
+
+/// A thread-safe function that generates a turn for each request. It uses the given weights, or a
+/// later version with the same `Weights::lineage` (R2).
+using Generator = std::function<std::vector<Turn>(const std::vector<Request>&, const Weights&)>;
+
+/// Returns whether weights of that lineage and version may serve a call that asks for `wanted`.
+inline bool suffices(long lineage, long version, const Weights& wanted) {
+  return lineage == wanted.lineage && version >= wanted.version;
+}
+
+}  // namespace rlrun::rl

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <mutex>
+
+#include "rl/torch/engine/decoding.hpp"
+#include "rl/torch/engine/receiver.hpp"
+
+namespace rlrun::rl {
+
+/// The built-in inference engine. It keeps the newest weights that any call has passed, and nothing
+/// that was computed from older ones.
+class BuiltInEngine {
+ public:
+  BuiltInEngine(LlamaShape shape, const Device& device, Decoding decoding)
+      : shape_(std::move(shape)), device_(device), decoding_(std::move(decoding)) {}
+
+  /// Asks the trainer to send each version of the weights to this engine's GPU, if it has one.
+  /// `limit` is the timeout of a transfer. Call it before the first `complete`.
+  void subscribe(const Channel<detail::Order>& orders, Duration limit);
+
+  /// Generates a turn for each request, as a `Generator` does.
+  std::vector<Turn> complete(const std::vector<Request>& requests, const Weights& weights);
+
+ private:
+  struct Loaded {
+    long lineage = 0;
+    long version = 0;
+    Llama model;
+  };
+
+  /// Returns a model at least as new as `weights`, loading them if needed. The caller keeps that
+  /// model even if a later call loads a newer one.
+  std::shared_ptr<const Loaded> at_least(const Weights& weights);
+  at::Tensor fetch(const Weights& weights);
+
+  LlamaShape shape_;
+  Device device_;
+  Decoding decoding_;
+  std::optional<Receiver> receiver_;
+  std::mutex mutex_;
+  std::shared_ptr<const Loaded> newest_;
+};
+
+}  // namespace rlrun::rl

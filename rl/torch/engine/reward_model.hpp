@@ -1,0 +1,12 @@
+// The reward model: a sequence classifier with one label, whose output is the reward.
+#pragma once
+
+#include "rl/backends/backend_factory.hpp"
+#include "rl/torch/model/device.hpp"
+
+namespace rlrun::rl {
+
+/// Returns a function that scores with the model, whose chat template uses `date` as today's.
+Score reward_model_score(const LoadedModel& loaded, const Device& device, const std::string& date);
+
+}  // namespace rlrun::rl

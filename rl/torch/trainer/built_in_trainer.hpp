@@ -1,0 +1,41 @@
+#pragma once
+
+#include "rl/backends/role_backends.hpp"
+#include "rl/rollout/turns.hpp"
+#include "rl/torch/trainer/objective.hpp"
+#include "rl/torch/trainer/sender.hpp"
+#include "rl/torch/trainer/sharded_parameters.hpp"
+
+namespace rlrun::rl {
+
+/// The built-in back end of a trainer rank: data-parallel training of a Llama, with ZeRO-1.
+class BuiltInTrainer final : public TrainerBackend {
+ public:
+  BuiltInTrainer(const Config& config, const RunAssets& assets);
+
+  Metrics step(const Batch& batch) override;
+  double loss(const Batch& batch) override;
+  void load(const TrainerState& state, const detail::ProcessGroupPost& post) override;
+  TrainerState save() override;
+  Weights publish(long version, long lineage, const std::vector<detail::Order>& orders) override;
+  std::vector<Episode> complete(const std::vector<Prompt>& prompts) override;
+
+ private:
+  /// Returns the parameters. Throws unless `load` has been called.
+  ShardedParameters& loaded();
+
+  LossSettings settings_;
+  TurnSettings turn_settings_;
+  BroadcastConfig broadcast_;
+  std::int64_t max_steps_;
+  Duration exchange_limit_;
+  LlamaShape shape_;
+  Buckets base_;
+  Device device_;
+  std::unique_ptr<const Tokenizer> tokenizer_;
+  std::optional<ProcessGroup> process_group_;
+  std::optional<ShardedParameters> learner_;
+  std::optional<Sender> sender_;
+};
+
+}  // namespace rlrun::rl
