@@ -5,8 +5,8 @@
 
 namespace rlrun::detail {
 
-/// The promise behind a `Ref<void>` that an answer from the head settles.
-class HeadRequest final : public refs::Promise {
+/// The producer behind a `Ref<void>` that an answer from the head settles.
+class HeadRequest final : public refs::Producer {
  public:
   HeadRequest(std::string what, std::string awaited)
       : name(std::move(what)), awaited_(std::move(awaited)) {}

@@ -21,7 +21,7 @@
 namespace rlrun::caller {
 
 class ActorSubmitter final : ActorConnection::Owner,
-                             public refs::Promise,
+                             public refs::Producer,
                              public std::enable_shared_from_this<ActorSubmitter> {
  public:
   ActorSubmitter(Context& context, ActorId actor, std::string name);

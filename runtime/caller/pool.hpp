@@ -14,7 +14,7 @@
 
 namespace rlrun::caller {
 
-class Pool : public refs::Promise {
+class Pool : public refs::Producer {
  public:
   Pool(Context& context, std::string name) : context_(context), name_(std::move(name)) {}
 

@@ -35,8 +35,8 @@ std::atomic<std::uint64_t> failure_count = 0;
 std::uint64_t Future::failures() { return failure_count.load(std::memory_order_relaxed); }
 
 std::string Future::describe() const {
-  if (promise_ == nullptr) return "a value";
-  return fmt::format("{} on {}", *method_, promise_->describe());
+  if (producer_ == nullptr) return "a value";
+  return fmt::format("{} on {}", *method_, producer_->describe());
 }
 
 void Future::resolve(Value value) {
@@ -48,7 +48,7 @@ void Future::resolve(Value value) {
 void Future::cancel() {
   if (settled()) return;
   fail({Failure::Kind::cancelled, fmt::format("{} was cancelled", *method_)});
-  promise_->on_cancelled(request_id_);
+  producer_->on_cancelled(request_id_);
 }
 
 void Future::fail(Failure failure) {

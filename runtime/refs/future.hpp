@@ -26,12 +26,12 @@ struct Value {
 };
 
 /// The producer that is responsible for settling a future, such as an `ActorSubmitter` or a `Pool`.
-class Promise {
+class Producer {
  public:
-  virtual ~Promise() = default;
+  virtual ~Producer() = default;
   /// Describes the producer, such as "trainer/0 (needs 1 gpus; node2 has 0 free)".
   [[nodiscard]] virtual std::string describe() const = 0;
-  /// Called when the future that was passed to this promise with `request_id` is cancelled.
+  /// Called when the future that was passed to this producer with `request_id` is cancelled.
   virtual void on_cancelled(std::uint64_t /*request_id*/) {}
 };
 
@@ -41,8 +41,8 @@ class Future {
  public:
   Future() = default;
   explicit Future(Value value) : settled_(true), value_(std::move(value)) {}
-  /// Makes a pending future. `promise` and `method` must stay alive until it settles.
-  Future(Promise& promise, const std::string& method) : promise_(&promise), method_(&method) {}
+  /// Makes a pending future. `producer` and `method` must stay alive until it settles.
+  Future(Producer& producer, const std::string& method) : producer_(&producer), method_(&method) {}
 
   [[nodiscard]] bool settled() const { return settled_.load(std::memory_order_acquire); }
   [[nodiscard]] const Value& value() const { return value_; }
@@ -59,9 +59,9 @@ class Future {
   void resolve(Value value);
   void fail(Failure failure);
   void cancel();
-  /// Makes `promise` responsible for settling the future.
-  void pass_to(Promise& promise, std::uint64_t request_id = 0) {
-    promise_ = &promise;
+  /// Makes `producer` responsible for settling the future.
+  void pass_to(Producer& producer, std::uint64_t request_id = 0) {
+    producer_ = &producer;
     request_id_ = request_id;
   }
   /// Runs `action` when the future settles. Call this only while it is pending.
@@ -77,7 +77,7 @@ class Future {
   std::atomic<bool> settled_ = false;
   Value value_;
   std::unique_ptr<const Failure> failure_;
-  Promise* promise_ = nullptr;
+  Producer* producer_ = nullptr;
   std::uint64_t request_id_ = 0;
   const std::string* method_ = nullptr;
   std::vector<Action> waiters_;

@@ -18,7 +18,7 @@ const caller::Method& describe(Method method) {
   return methods.at(raw(method));
 }
 
-struct Nobody final : refs::Promise {
+struct Nobody final : refs::Producer {
   [[nodiscard]] std::string describe() const override { return "nobody"; }
 };
 
