@@ -36,4 +36,15 @@ void Failure::raise() const {
   throw Error(text);
 }
 
+std::string exception_text() {
+  constexpr std::size_t kMaxBytes = std::size_t{64} << 10U;
+  try {
+    throw;
+  } catch (const std::exception& error) {
+    return std::string(std::string_view(error.what()).substr(0, kMaxBytes));
+  } catch (...) {
+    return "something that is not a std::exception";
+  }
+}
+
 }  // namespace rlrun

@@ -34,4 +34,7 @@ struct Failure {
   [[noreturn]] void raise() const;
 };
 
+/// Returns the message of the exception that is being handled, truncated at 64 KiB.
+std::string exception_text();
+
 }  // namespace rlrun

@@ -7,7 +7,8 @@ add_executable(bench_bare bare.cpp)
 target_link_libraries(bench_bare PRIVATE rlrun_base)
 
 add_executable(bench_rlrun
-  broadcast.cpp calls.cpp crowds.cpp growth.cpp lives.cpp main.cpp objects.cpp recovery.cpp soak.cpp)
+  broadcast.cpp calls.cpp churn.cpp coroutines.cpp crowds.cpp growth.cpp lives.cpp main.cpp
+  objects.cpp recovery.cpp soak.cpp)
 target_link_libraries(bench_rlrun PRIVATE rlrun::rlrun)
 set_target_properties(bench_rlrun PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 

@@ -13,7 +13,7 @@ int main(int argc, char** argv) {
   return rlrun::run_main(argc, argv, [&](const rlrun::Session& /*session*/) {
     using namespace bench;
     const std::map<std::string, std::function<void()>> parts{{"calls", calls},
-                                                             {"objects", objects},
+                                                             {"coroutines", coroutines}, {"stream_across", stream_across}, {"churn", churn}, {"objects", objects},
                                                              {"lives", [&] { lives(start); }},
                                                              {"idle", idle},
                                                              {"crowds", crowds},

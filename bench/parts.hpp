@@ -6,19 +6,22 @@
 namespace bench {
 
 void calls();
+void coroutines();
 void objects();
 /// `start` is from before `init`.
 void lives(std::chrono::steady_clock::time_point start);
 /// For footprint.py: says "ready", and keeps one actor until its input ends.
 void idle();
 void crowds();
-/// These two have their actor on the last of several nodes.
+/// These three have their actor on the last of several nodes.
 void calls_across();
+void stream_across();
 void objects_across();
 
 void growth();
 void all_nodes();
 void soak();
+void churn();
 void broadcast();
 void recovery();
 

@@ -18,6 +18,7 @@ TARGETS: dict[str, dict[str, float]] = {
     "call_p99_us": {"ray": 100},
     "calls_per_s": {"ray": 250},
     "tasks_per_s": {"ray": 100},
+    "stream_items_per_s": {"ray": 200},
     "chain_us": {"ray": 1},
     "remote_call_p50_us": {"ray": 8, "bare": 1 / 3.5},
     "put_small_per_s": {"ray": 100},

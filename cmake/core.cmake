@@ -19,7 +19,8 @@ rlrun_part(runtime/link USES runtime/wire objectstore/mapping LIBRARIES OpenSSL:
 rlrun_part(runtime/discovery USES runtime/link LIBRARIES Boost::json OWN_PCH)
 rlrun_part(runtime/refs USES runtime/link)
 rlrun_part(runtime/caller USES runtime/refs)
-rlrun_part(runtime/worker USES runtime/refs)
+rlrun_part(runtime/coroutines USES runtime/refs)
+rlrun_part(runtime/worker USES runtime/coroutines)
 rlrun_part(runtime/service USES runtime/link LIBRARIES caf::core)
 rlrun_part(runtime/logs USES base)
 
@@ -40,7 +41,8 @@ include(cmake/shim.cmake)
 set_source_files_properties(runtime/node/diagnostics/host_checks.cpp PROPERTIES
   COMPILE_DEFINITIONS RLRUN_VERSION="${PROJECT_VERSION}")
 
-rlrun_part(actors/core USES runtime/caller runtime/discovery LIBRARIES Boost::headers)
+rlrun_part(actors/core USES runtime/caller runtime/coroutines runtime/discovery
+  LIBRARIES Boost::headers)
 target_include_directories(rlrun_actors_core PUBLIC actors/include)
 rlrun_part(actors/api USES actors/core base/http)
 rlrun_part(actors/worker USES actors/api runtime/worker)

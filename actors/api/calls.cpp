@@ -43,7 +43,7 @@ FuturePtr submit(Process& process, link::Lock& lock, Target& target, const Calla
                  caller::Call call) {
   wait_for_room(process, lock, target);
   call.method = &method.method;
-  FuturePtr result = call.result = std::make_shared<refs::Future>(target, method.method.name);
+  FuturePtr result = call.result = method.method.new_result(target);
   target.submit(std::move(call));
   return result;
 }
@@ -95,7 +95,7 @@ FuturePtr task(const TaskOptions& options, const Callable& function, Writer argu
       options.name.empty() ? "task" : options.name, request_of(options.resources, options.on),
       options.retries, options.env, checked_call_limit(function.method.name, options.call_limit)};
   link::Lock lock = process.loop.lock();
-  return submit(process, lock, process.caller.task_pool(shape), function, std::move(call));
+  return submit(process, lock, *process.caller.task_pool(shape), function, std::move(call));
 }
 
 }  // namespace rlrun::detail

@@ -2,70 +2,105 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "actors/core/access.hpp"
 #include "actors/core/process.hpp"
 #include "runtime/refs/value_wire.hpp"
 
 namespace rlrun::detail {
+
+/// One request to a channel's daemon, which enforces its time limit if it has one.
+class ChannelRequest {
+ public:
+  /// Sends the request. `awaited` and the channel's name say what a long wait is for.
+  ChannelRequest(const ChannelHandle& channel, const char* awaited, const link::RpcClient::Build& build)
+      : channel_(channel), label_(fmt::format("{} {}", awaited, channel.name)) {
+    if (channel.id == 0) throw Error("this Channel is empty: it was never assigned");
+    const link::Lock lock = process_.loop.lock();
+    client_ = &process_.channels_of(NodeId{channel.node},
+                                    {channel.machine, channel.socket, channel.host, channel.port},
+                                    channel.hostname);
+    request_ = client_->ask(build, [this, answered = answered_](refs::Outcome outcome) {
+      outcome_ = std::move(outcome);
+      answered->resolve({});
+    });
+  }
+  ChannelRequest(const ChannelRequest&) = delete;
+
+  /// Waits for the answer, and returns the item in it, or null if there is none.
+  FuturePtr wait() {
+    link::Lock lock = process_.loop.lock();
+    process_.wait(
+        lock, kNever, [&] { return answered_->settled(); }, [&] { return label_; });
+    return take_item();
+  }
+
+  /// Like `wait`, for a coroutine. If it is cancelled, the daemon decides whether the request has
+  /// taken effect.
+  Async<FuturePtr> async_wait() {
+    Futures answer{.futures = {&answered_, 1}};
+    try {
+      co_await answer;
+    } catch (const Cancelled&) {
+      const link::Lock lock = process_.loop.lock();
+      client_->withdraw(request_);
+    }
+    answer.is_interruptible = false;
+    co_await answer;
+    co_return take_item();
+  }
+
+ private:
+  FuturePtr take_item() {
+    if (auto* item = std::get_if<refs::Value>(&outcome_)) {
+      return std::make_shared<refs::Future>(std::move(*item));
+    }
+    const auto* failure = std::get_if<Failure>(&outcome_);
+    if (failure == nullptr) return nullptr;
+    if (failure->kind == Failure::Kind::closed) throw Closed(channel_.name + " " + failure->text);
+    if (failure->kind != Failure::Kind::unreachable) failure->raise();
+    throw ObjectLost(fmt::format("{} is lost with its node, {}", channel_.name, channel_.hostname));
+  }
+
+  Process& process_ = Process::get();
+  const ChannelHandle& channel_;
+  std::string label_;
+  FuturePtr answered_ = refs::Future::pending(label_.c_str());
+  refs::Outcome outcome_;
+  caller::ChannelClient* client_ = nullptr;
+  std::uint64_t request_ = 0;
+};
+
 namespace {
 
-constexpr std::chrono::seconds kWaitBeforeWatching{1};
-
-using Answer = std::optional<refs::Outcome>;
-
-caller::ChannelClient& service_of(Process& process, const ChannelHandle& channel) {
-  if (channel.id == 0) throw Error("this Channel is empty: it was never assigned");
-  return process.channels_of(NodeId{channel.node},
-                             {channel.machine, channel.socket, channel.host, channel.port},
-                             channel.hostname);
+void write_use(wire::ChannelUse::Builder to, const ChannelHandle& channel, TimePoint deadline) {
+  to.setChannel(channel.id);
+  to.setLimit((deadline == kNever ? forever : deadline - steady_now()).count());
+  to.setDriver(channel.driver);
+  to.setNode(channel.node);
 }
 
-/// Polls the head about the channel's node for as long as `waiting` lives, and tells `service` if
-/// the node is lost. A node that falls silent closes no link, so a wait would not notice by itself.
-void watch_node(Process& process, caller::ChannelClient& service, std::uint64_t node,
-                const std::weak_ptr<Answer>& waiting) {
-  process.control.ask([](wire::Builder message) { message.setAwaitNodes(0); },
-                      [&process, &service, node, waiting](wire::Reader answer) {
-                        if (waiting.expired()) return;
-                        bool alive = false;
-                        if (answer.isStatus()) {
-                          for (const auto state : answer.getStatus().getNodes()) {
-                            alive |= state.getAlive() && state.getNode().getId() == node;
-                          }
-                        }
-                        if (!alive) return service.on_node_lost();
-                        process.loop.network().after(
-                            process.node_timeout / 2, [&process, &service, node, waiting] {
-                              if (!waiting.expired()) watch_node(process, service, node, waiting);
-                            });
-                      });
+/// Returns what builds a send. `item` must be ready, and both must outlive the `ChannelRequest`.
+link::RpcClient::Build send_request(const ChannelHandle& channel, const refs::Value& item,
+                                    TimePoint deadline) {
+  if (const auto excess = refs::exceeds_limits(item, wire::kMaxCallBytes)) excess->raise();
+  return [&, deadline](wire::Builder message) {
+    write_use(message.initSend(), channel, deadline);
+    refs::write(message.getSend().initItem(), item, Process::get().ids);
+  };
 }
 
-/// Sends one request to the channel's daemon, and returns the item in its answer, or null if there
-/// is none. The daemon enforces the request's time limit, if it has one.
-FuturePtr exchange(Process& process, link::Lock& lock, const ChannelHandle& channel,
-                   const char* awaited, const link::RpcClient::Build& build) {
-  caller::ChannelClient& service = service_of(process, channel);
-  const auto outcome = std::make_shared<Answer>();
-  service.ask(build, [outcome](refs::Outcome answer) { *outcome = std::move(answer); });
-  const auto answered = [&] { return outcome->has_value(); };
-  const auto describe = [&] { return fmt::format("{} {}", awaited, channel.name); };
-  if (!process.wait(lock, deadline_after(kWaitBeforeWatching), answered, describe)) {
-    if (process.node_timeout != Duration::zero()) {
-      watch_node(process, service, channel.node, outcome);
-    }
-    process.wait(lock, kNever, answered, describe);
-  }
-  refs::Outcome answer = std::move(*outcome).value_or(refs::Outcome{});
-  if (auto* item = std::get_if<refs::Value>(&answer)) {
-    return std::make_shared<refs::Future>(std::move(*item));
-  }
-  const auto* failure = std::get_if<Failure>(&answer);
-  if (failure == nullptr) return nullptr;
-  if (failure->kind != Failure::Kind::unreachable) failure->raise();
-  throw ObjectLost(fmt::format("{} is lost with its node, {}", channel.name, channel.hostname));
+link::RpcClient::Build receive_request(const ChannelHandle& channel, Duration limit) {
+  return [&, deadline = deadline_after(limit)](wire::Builder message) {
+    write_use(message.initReceive(), channel, deadline);
+  };
+}
+
+/// Returns a future that settles once all the refs in `item` have.
+FuturePtr readiness_of(const refs::Value& item) {
+  FuturePtr ready = refs::Future::pending("a ref in an item for a channel");
+  const link::Lock lock = Process::get().loop.lock();
+  refs::when_ready(item, [ready] { ready->resolve({}); });
+  return ready;
 }
 
 }  // namespace
@@ -83,50 +118,59 @@ ChannelHandle open_channel(const ChannelSpec& spec) {
                         daemon.machine,
                         daemon.socket,
                         daemon.host,
-                        daemon.port};
-  exchange(process, lock, channel, "the making of", [&](wire::Builder message) {
+                        daemon.port,
+                        raw(process.driver)};
+  lock.unlock();
+  ChannelRequest(channel, "the making of", [&](wire::Builder message) {
     auto body = message.initOpenChannel();
     body.setId(channel.id);
     body.setName(wire::text(name));
     body.setCapacity(spec.capacity);
-    body.setDriver(raw(process.driver));
-  });
+    body.setDriver(channel.driver);
+  }).wait();
   return channel;
 }
 
 void send(const ChannelHandle& channel, Writer item, Duration limit) {
   const TimePoint deadline = deadline_after(limit);
   const refs::Value value = Access::value_of(std::move(item));
-  Process& process = Process::get();
-  link::Lock lock = process.loop.lock();
-  const auto describe = [&] { return "a ref in an item for " + channel.name; };
-  if (!process.wait(lock, deadline, [&] { return refs::is_ready(value); }, describe)) {
-    throw Timeout("timed out waiting for " + describe());
+  if (!value.refs.empty()) {
+    Process& process = Process::get();
+    link::Lock lock = process.loop.lock();
+    const auto describe = [&] { return "a ref in an item for " + channel.name; };
+    if (!process.wait(lock, deadline, [&] { return refs::is_ready(value); }, describe)) {
+      throw Timeout("timed out waiting for " + describe());
+    }
   }
-  if (const auto excess = refs::exceeds_limits(value, wire::kMaxCallBytes)) excess->raise();
-  exchange(process, lock, channel, "room in", [&](wire::Builder message) {
-    auto body = message.initSend();
-    body.setChannel(channel.id);
-    body.setLimit((deadline == kNever ? forever : deadline - steady_now()).count());
-    refs::write(body.initItem(), value, process.ids);
-  });
+  ChannelRequest(channel, "room in", send_request(channel, value, deadline)).wait();
+}
+
+Async<void> async_send(ChannelHandle channel, Writer item, Duration limit) {
+  const TimePoint deadline = deadline_after(limit);
+  const refs::Value value = Access::value_of(std::move(item));
+  const FuturePtr ready = readiness_of(value);
+  const Futures its_refs{.futures = {&ready, 1}, .limit = limit};
+  co_await its_refs;
+  ChannelRequest request(channel, "room in", send_request(channel, value, deadline));
+  co_await request.async_wait();
 }
 
 FuturePtr receive(const ChannelHandle& channel, Duration limit) {
-  Process& process = Process::get();
-  link::Lock lock = process.loop.lock();
-  return exchange(process, lock, channel, "an item from", [&](wire::Builder message) {
-    auto body = message.initReceive();
-    body.setChannel(channel.id);
-    body.setLimit(limit.count());
-  });
+  return ChannelRequest(channel, "an item from", receive_request(channel, limit)).wait();
+}
+
+Async<FuturePtr> async_receive(ChannelHandle channel, Duration limit) {
+  // Otherwise a loop over a channel that is never empty would not notice a cancellation.
+  if (cancelled()) throw Cancelled("the call was cancelled");
+  ChannelRequest request(channel, "an item from", receive_request(channel, limit));
+  FuturePtr item = co_await request.async_wait();
+  co_return item;
 }
 
 void close(const ChannelHandle& channel) {
-  Process& process = Process::get();
-  link::Lock lock = process.loop.lock();
-  exchange(process, lock, channel, "the closing of",
-           [&](wire::Builder message) { message.setCloseChannel(channel.id); });
+  ChannelRequest(channel, "the closing of", [&](wire::Builder message) {
+    message.setCloseChannel(channel.id);
+  }).wait();
 }
 
 }  // namespace rlrun::detail

@@ -6,6 +6,8 @@
 
 #include "actors/core/access.hpp"
 #include "actors/core/process.hpp"
+#include "actors/core/threads.hpp"
+#include "base/log.hpp"
 
 namespace rlrun::detail {
 namespace {
@@ -14,12 +16,29 @@ void raise_if_failed(const refs::Future& future) {
   if (const Failure* failure = future.failure()) failure->raise();
 }
 
+void pass_over(std::span<const FuturePtr> futures) {
+  for (const FuturePtr& future : futures) {
+    future->is_passed_over.store(true, std::memory_order_relaxed);
+  }
+}
+
+/// Returns the thread that runs callbacks, which is started and never ends.
+Threads& callback_thread() {
+  static const auto* const only = [] {
+    auto threads = std::make_shared<Threads>("rlrun-callback", 1);
+    threads->post([] {});
+    return new std::shared_ptr(std::move(threads));
+  }();
+  return **only;
+}
+
 }  // namespace
 
 TimePoint deadline_in(Duration wait) { return deadline_after(wait); }
 
 Reader open(const FuturePtr& future, TimePoint deadline) {
   if (!checked(future).settled()) await_all({&future, 1}, deadline);
+  future->is_passed_over.store(false, std::memory_order_relaxed);
   raise_if_failed(*future);
   return Access::reader_of(future->value(), deadline);
 }
@@ -28,6 +47,7 @@ void await_all(std::span<const FuturePtr> futures, TimePoint deadline) {
   std::ranges::for_each(futures, checked);
   const refs::Future* failed = nullptr;
   std::optional<std::uint64_t> failures_seen;
+  const std::span<const FuturePtr> all = futures;
   const auto done = [&] {
     if (std::exchange(failures_seen, refs::Future::failures()) != refs::Future::failures()) {
       const auto found = std::ranges::find_if(
@@ -42,6 +62,7 @@ void await_all(std::span<const FuturePtr> futures, TimePoint deadline) {
   Process& process = Process::get();
   link::Lock lock = process.loop.lock();
   if (!process.wait(lock, deadline, done, describe)) {
+    pass_over(all);
     throw Timeout("timed out waiting for " + describe());
   }
   if (failed != nullptr) raise_if_failed(*failed);
@@ -61,6 +82,7 @@ std::vector<bool> await_some(std::span<const FuturePtr> futures, std::size_t cou
       lock, deadline_after(limit),
       [&] { return std::cmp_greater_equal(std::ranges::count_if(futures, settled), count); },
       [&] { return (*std::ranges::find_if_not(futures, settled))->describe(); });
+  pass_over(futures);
   std::vector<bool> ready(futures.size());
   for (std::size_t i = 0; i < futures.size() && count > 0; ++i) {
     ready[i] = futures[i]->settled();
@@ -72,9 +94,27 @@ std::vector<bool> await_some(std::span<const FuturePtr> futures, std::size_t cou
 void cancel(const FuturePtr& future) {
   Process& process = Process::get();
   const link::Lock lock = process.loop.lock();
-  checked(future).cancel();
+  if (!checked(future).settled()) future->is_passed_over = false;
+  future->cancel();
   process.loop.network().flush();
   process.loop.notify();
+}
+
+void on_ready(const FuturePtr& future, std::function<void()> callback) {
+  checked(future).is_passed_over = false;
+  Process& process = Process::get();
+  Threads& thread = callback_thread();
+  Action job = [callback = std::move(callback)] {
+    try {
+      callback();
+    } catch (...) {
+      report("an on_ready callback threw: " + exception_text());
+    }
+  };
+  const link::Lock lock = process.loop.lock();
+  if (future->settled()) return thread.post(std::move(job));
+  // The job is moved on, so that what the callback owns is not destroyed under the lock.
+  future->on_settled([&thread, job = std::move(job)]() mutable { thread.post(std::move(job)); });
 }
 
 bool same(const FuturePtr& one, const FuturePtr& other) {

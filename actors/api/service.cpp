@@ -103,12 +103,21 @@ Endpoint Service::endpoint(Duration limit) const {
 }
 
 Ref<void> Service::finished() const {
-  static const auto* const label = new std::string("the end");
   auto& process = detail::Process::get();
   const link::Lock lock = process.loop.lock();
   const auto submitter = detail::submitter_for(process, handle_);
-  const auto result = std::make_shared<refs::Future>(*submitter, *label);
+  const auto result = std::make_shared<refs::Future>(*submitter, "the end");
   submitter->await_end(result);
+  return Ref<void>(result);
+}
+
+Ref<void> Service::ready() const {
+  auto& process = detail::Process::get();
+  const link::Lock lock = process.loop.lock();
+  const auto submitter = detail::submitter_for(process, handle_);
+  const auto result = std::make_shared<refs::Future>(*submitter, "a start");
+  result->ends_with_waiter = true;
+  submitter->await_alive(result);
   return Ref<void>(result);
 }
 

@@ -12,6 +12,7 @@ namespace rlrun::detail {
 namespace {
 
 constexpr int kMaxConcurrency = 4096;
+constexpr int kMaxOpenCalls = 1'000'000;
 constexpr std::size_t kMaxNameBytes = 200;
 
 void check_name(const std::string& name) {
@@ -31,6 +32,13 @@ void check_snapshot(const Options& options, const Callable& constructor) {
   }
   if (options.concurrency != 1) {
     throw Error(type + ": snapshot needs a concurrency of 1, or it could catch a call half done");
+  }
+  for (const Callable* one : methods_of(constructor.type)) {
+    if (one->method.kind == caller::Method::Kind::plain) continue;
+    throw Error(fmt::format(
+        "{}: snapshot needs methods that run to their end, or it could catch a call half done; {} "
+        "is a coroutine",
+        type, one->method.name));
   }
 }
 
@@ -58,6 +66,10 @@ void check_spawn(const std::string& type, const Options& options, std::optional<
   if (options.concurrency < 1 || options.concurrency > kMaxConcurrency) {
     throw Error(fmt::format("{}: concurrency is from 1 to {}, not {}", type, kMaxConcurrency,
                             options.concurrency));
+  }
+  if (options.max_open_calls < 1 || options.max_open_calls > kMaxOpenCalls) {
+    throw Error(fmt::format("{}: max_open_calls is from 1 to {}, not {}", type, kMaxOpenCalls,
+                            options.max_open_calls));
   }
   if (options.collective && options.env.contains("MASTER_PORT")) {
     throw Error(type + ": rlrun chooses a collective group's MASTER_PORT");
@@ -87,6 +99,7 @@ std::pair<std::vector<ActorHandle>, std::string> hire(
     spawn.setSupervisor(options.supervisor.value_or(Supervisor{}).id);
     spawn.setRetry(options.retry);
     spawn.setConcurrency(options.concurrency);
+    spawn.setMaxOpenCalls(options.max_open_calls);
     wire::write(spawn.initEnvironment(options.env.size()), options.env);
     spawn.setCollective(options.collective);
     spawn.setSnapshot(options.snapshot);

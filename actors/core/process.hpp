@@ -7,6 +7,7 @@
 #include <map>
 #include <memory>
 
+#include "base/timers.hpp"
 #include "runtime/caller/client.hpp"
 #include "runtime/discovery/head_client.hpp"
 
@@ -86,6 +87,10 @@ class Process : public caller::Client {
   /// What `rlrun::self()` returns. It changes only between tasks, and when a driver's daemon is
   /// replaced.
   Self self;
+  Timers timers{loop.network()};
+  /// In a worker, the slots that name the calls whose blocking work is running, for the daemon to
+  /// read if this process dies.
+  std::span<CallId> blocking_work_slots;
   Duration longest_stop_grace{};  ///< The longest `stop_grace` of the services started here.
 
  private:

@@ -97,14 +97,18 @@ bool add_class(const std::type_info& type, const char* name, Invoker save, Invok
 }
 
 bool add_method(const std::type_info& type, const std::type_info& tag, const char* name,
-                const std::type_info& shape, Invoker invoker, TypeSchema::Of type_schema) {
+                const std::type_info& shape, Invoker invoker, TypeSchema::Of type_schema,
+                MethodKind kind) {
   Class& owner = registry().classes[type];
   // Ignore duplicates: an RLRUN_ACTOR or RLRUN_TASK in a header registers its methods again in
   // every source file that includes the header.
   if (owner.by_tag.contains(tag)) return true;
   const caller::Method method{
       .name = owner.name.empty() ? name : fmt::format("{}::{}", owner.name, name),
-      .signature = readable(shape.name())};
+      .signature = readable(shape.name()),
+      .kind = kind == MethodKind::plain       ? caller::Method::Kind::plain
+              : kind == MethodKind::coroutine ? caller::Method::Kind::coroutine
+                                              : caller::Method::Kind::generator};
   owner.methods.add(
       name, owner.by_tag.emplace(tag, Callable{method, type, invoker, type_schema}).first->second);
   return true;

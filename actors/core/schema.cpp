@@ -12,7 +12,7 @@ namespace {
 std::string kind_of(const TypeSchema& type_schema) {
   constexpr std::array kNames{"opaque", "void",   "bool",  "int",   "uint",   "float",    "string",
                               "list",   "map",    "array", "tuple", "record", "optional", "variant",
-                              "ref",    "buffer", "actor", "group", "method"};
+                              "ref",    "buffer", "actor", "group", "method", "stream"};
   using enum TypeSchema::Kind;
   std::string kind = kNames.at(static_cast<std::size_t>(type_schema.kind));
   if (type_schema.kind == integer || type_schema.kind == natural || type_schema.kind == real) {

@@ -26,17 +26,6 @@ Failure::Kind exception_kind() {
 
 }  // namespace
 
-std::string exception_text() {
-  constexpr std::size_t kMaxBytes = std::size_t{64} << 10U;
-  try {
-    throw;
-  } catch (const std::exception& error) {
-    return std::string(std::string_view(error.what()).substr(0, kMaxBytes));
-  } catch (...) {
-    return "something that is not a std::exception";
-  }
-}
-
 void Instance::construct(std::uint64_t constructor, const refs::Value& arguments) {
   const Callable* found = constructor_by_id(constructor);
   if (found == nullptr)
@@ -76,28 +65,50 @@ std::variant<const Callable*, Failure> Instance::find(std::uint64_t method,
   return found;
 }
 
-refs::Outcome Instance::run(const Callable& method, const refs::Value& arguments) {
+refs::Outcome Instance::run(const Callable& method, const refs::Value& arguments,
+                            Async<Writer>& coroutine) {
   std::optional<Invocation> call;
   try {
     call.emplace(Invocation{object_, Access::reader_of(arguments, kNever)});
     method.invoker(*call);
+    coroutine = std::move(call->coroutine);
     return Access::value_of(std::move(call->result));
   } catch (...) {
-    const auto stage = call ? call->stage : Invocation::Stage::reading;
-    if (stage == Invocation::Stage::running) {
-      // An `ObjectLost` that the method throws reaches the caller as `ObjectLost`. The caller can
-      // recreate the object, whether it or this worker noticed the loss.
-      const bool lost = exception_kind() == Failure::Kind::object_lost;
-      return Failure{
-          lost ? Failure::Kind::object_lost : Failure::Kind::remote,
-          fmt::format("{} in {} threw: {}", method.method.name, title_, exception_text())};
-    }
-    return Failure{exception_kind(),
-                   fmt::format("{} in {} could not {}: {}", method.method.name, title_,
-                               stage == Invocation::Stage::reading ? "read its arguments"
-                                                                   : "pass on its result",
-                               exception_text())};
+    return failure_in(method, call ? call->stage : Invocation::Stage::reading);
   }
+}
+
+refs::Outcome Instance::outcome_of(const Callable& method, Async<Writer> coroutine) {
+  auto stage = Invocation::Stage::writing;
+  try {
+    Writer result;
+    try {
+      result = take_result(coroutine);
+    } catch (const CannotWrite& error) {
+      std::rethrow_exception(error.cause);
+    } catch (...) {
+      stage = Invocation::Stage::running;
+      throw;
+    }
+    return Access::value_of(std::move(result));
+  } catch (...) {
+    return failure_in(method, stage);
+  }
+}
+
+Failure Instance::failure_in(const Callable& method, Invocation::Stage stage) const {
+  if (stage == Invocation::Stage::running) {
+    // An `ObjectLost` that the method throws reaches the caller as `ObjectLost`. The caller can
+    // recreate the object, whether it or this worker noticed the loss.
+    const bool lost = exception_kind() == Failure::Kind::object_lost;
+    return {lost ? Failure::Kind::object_lost : Failure::Kind::remote,
+            fmt::format("{} in {} threw: {}", method.method.name, title_, exception_text())};
+  }
+  return {exception_kind(),
+          fmt::format(
+              "{} in {} could not {}: {}", method.method.name, title_,
+              stage == Invocation::Stage::reading ? "read its arguments" : "pass on its result",
+              exception_text())};
 }
 
 }  // namespace rlrun::detail

@@ -6,9 +6,6 @@
 
 namespace rlrun::detail {
 
-/// Returns the message of the exception that is being handled, truncated at 64 KiB.
-std::string exception_text();
-
 /// The user's actor object in a worker. If `construct` is never called, it runs tasks instead.
 class Instance {
  public:
@@ -24,9 +21,16 @@ class Instance {
   /// signature for it.
   std::variant<const Callable*, Failure> find(std::uint64_t method, std::uint64_t signature_hash);
   [[nodiscard]] std::type_index type() const { return type_; }
-  refs::Outcome run(const Callable& method, const refs::Value& arguments);
+  /// Runs a plain method, and returns its outcome. For a coroutine it only reads the arguments, and
+  /// unless that fails it sets `coroutine`, which has not started.
+  refs::Outcome run(const Callable& method, const refs::Value& arguments, Async<Writer>& coroutine);
+  /// Destroys a coroutine that has ended, and returns its outcome.
+  refs::Outcome outcome_of(const Callable& method, Async<Writer> coroutine);
 
  private:
+  /// Returns the failure of a call whose exception is being handled.
+  [[nodiscard]] Failure failure_in(const Callable& method, Invocation::Stage stage) const;
+
   std::string title_;
   const Callable* last_found_ = nullptr;
   void* object_ = nullptr;

@@ -59,6 +59,8 @@ struct Callee {
     }
   }
 
+  [[nodiscard]] bool streams() const { return type_schema()[0].kind() == SchemaKind::stream; }
+
   void start() {
     // Leaked on purpose: a call's method must last as long as the process.
     static auto* const called = new std::list<detail::Callable>;
@@ -66,12 +68,21 @@ struct Callee {
                         type_schema().describe()},
                        typeid(void),
                        nullptr});
+    if (streams()) called->back().method.kind = caller::Method::Kind::generator;
     result = detail::call(handle, called->back(), std::move(arguments));
   }
 
-  [[nodiscard]] json::value finish(TimePoint deadline) const {
+  /// Passes the result to `take`, or each item of a stream as it arrives.
+  void finish(TimePoint deadline, const std::function<void(json::value)>& take) const {
     try {
-      return decode_result(type_schema()[0], detail::open(result, deadline));
+      if (!streams()) return take(decode_result(type_schema()[0], detail::open(result, deadline)));
+      for (;;) {
+        const detail::FuturePtr item = detail::next_item(result);
+        Reader from = detail::open(item, deadline);
+        if (!from.read<bool>()) return;
+        take(decode_result(type_schema()[0][0], from));
+        if (steady_now() >= deadline) throw Timeout("timed out reading " + handle.name + "'s stream");
+      }
     } catch (const Timeout&) {
       detail::cancel(result);
       throw;
@@ -113,10 +124,15 @@ void call_actors(const Wanted& wanted, const std::vector<std::string>& words, Du
   // Encode for every actor first, so that none is called unless the arguments fit all.
   for (Callee& callee : callees) callee.prepare(words[1], {words.begin() + 2, words.end()});
   for (Callee& callee : callees) callee.start();
-  if (callees.front().handle.name == words[0])
-    return print(json_line(callees.front().finish(deadline)));
+  if (callees.front().handle.name == words[0]) {
+    return callees.front().finish(deadline, [](const json::value& one) { print(json_line(one)); });
+  }
   json::object results;
-  for (const Callee& callee : callees) results[callee.handle.name] = callee.finish(deadline);
+  for (const Callee& callee : callees) {
+    json::array all;
+    callee.finish(deadline, [&](json::value one) { all.push_back(std::move(one)); });
+    results[callee.handle.name] = callee.streams() ? json::value(all) : all.at(0);
+  }
   print(json_line(results));
 }
 

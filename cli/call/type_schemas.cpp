@@ -59,6 +59,8 @@ std::string TypeSchema::describe(std::set<std::string>& open_records) const {
       open_records.erase(type());
       return "{" + fields + "}";
     }
+    case SchemaKind::stream:
+      return "stream of " + list("");
     case SchemaKind::method:
       return "(" + list(", ", 1) + ") -> " + (*this)[0].describe(open_records);
     default:

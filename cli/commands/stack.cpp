@@ -2,6 +2,8 @@
 
 #include <rlrun/errors.hpp>
 
+#include <map>
+
 #include "cli/output/print.hpp"
 
 namespace rlrun::cli {
@@ -9,18 +11,37 @@ namespace {
 
 constexpr std::chrono::seconds kStackLimit{40};
 
-/// Describes the calls that the actor is running. Returns an empty string if it does not answer.
-std::string running_calls(const Cluster& cluster, wire::ActorState::Reader actor) {
+/// Describes the calls that the actor is running, and then the suspended ones, with a line for each
+/// method and what it awaits. Returns an empty string if the actor does not answer.
+std::string open_calls(const Cluster& cluster, wire::ActorState::Reader actor) {
   const auto answers = cluster.ask_each({{wire::read(actor.getAddress()), link::Target::inspector,
-                                          [&](auto to) { to.setGetActivity(client_of(actor)); }}},
-                                        std::chrono::seconds(1));
+                                          [&](auto to) { to.setGetTimeline(client_of(actor)); }}},
+                                        std::chrono::seconds(2));
   if (!answers[0]->isActivity()) return "";
   std::string text;
+  struct Suspended {
+    std::size_t count = 0;
+    double longest = 0;
+  };
+  std::map<std::pair<std::string, std::string>, Suspended> suspended;
   for (const auto call : answers[0]->getActivity().getRunning()) {
-    text += fmt::format(", in {} for {:.1f} s", call.getMethod().cStr(),
-                        in_seconds(Duration(call.getLength())));
+    const double seconds = in_seconds(Duration(call.getLength()));
+    if (call.getAwaits().size() == 0) {
+      text += fmt::format(", in {} for {:.1f} s", call.getMethod().cStr(), seconds);
+      continue;
+    }
+    Suspended& same = suspended[{wire::read(call.getMethod()), wire::read(call.getAwaits())}];
+    same = {same.count + 1, std::max(same.longest, seconds)};
   }
-  return text.empty() ? ", in no call" : text;
+  if (text.empty() && suspended.empty()) return ", in no call";
+  for (const auto& [kind, calls] : suspended) {
+    text += calls.count == 1
+                ? fmt::format("\n  {} awaits {}; it began {:.1f} s ago", kind.first, kind.second,
+                              calls.longest)
+                : fmt::format("\n  {} calls of {} await {}; the oldest began {:.1f} s ago",
+                              calls.count, kind.first, kind.second, calls.longest);
+  }
+  return text;
 }
 
 std::string stacks_of(const Cluster& cluster, wire::Status::Reader status,
@@ -42,7 +63,7 @@ bool print_stacks(const Wanted& wanted, const std::string& pattern) {
   bool has_read_all = true;
   for (const auto& actor : cluster.select(pattern)) {
     print(fmt::format("{} on {}{}\n", actor->getName().cStr(), actor->getNode().cStr(),
-                      running_calls(cluster, *actor)));
+                      open_calls(cluster, *actor)));
     try {
       print(stacks_of(cluster, *status, *actor));
     } catch (const Error& error) {

@@ -12,13 +12,12 @@ namespace {
 std::int64_t microseconds_of(std::int64_t nanoseconds) { return nanoseconds / 1000; }
 
 json::object event_for(wire::Activity::Span::Reader call, const ClusterSnapshot& snapshot,
-                       int process, const char* outcome) {
+                       int process, std::int64_t track, const char* outcome) {
   const std::int64_t start = microseconds_of(call.getStart());
   return {{"ph", "X"},
           {"name", wire::read(call.getMethod())},
           {"pid", process},
-          // Perfetto takes a thread's number to be unique among all processes.
-          {"tid", process * 10000 + call.getThread()},
+          {"tid", track},
           {"ts", start},
           {"dur", microseconds_of(call.getStart() + call.getLength()) - start},
           {"args", {{"caller", snapshot.name_of(call.getCaller())}, {"outcome", outcome}}}};
@@ -31,6 +30,8 @@ std::string timeline_of(Cluster& cluster) {
   json::array events;
   // Processes on different hosts may share a pid, so each gets a number of its own.
   int process = 0;
+  // Each lane is a track, whose number Perfetto takes to be unique among all processes.
+  std::int64_t tracks = 0;
   for (const auto list : {snapshot.status->getActors(), snapshot.status->getWorkers()}) {
     for (const auto actor : list) {
       const auto found = snapshot.activities.find(client_of(actor));
@@ -41,13 +42,15 @@ std::string timeline_of(Cluster& cluster) {
                                     {"name", "process_name"},
                                     {"pid", ++process},
                                     {"args", json::object{{"name", title}}}});
+      const auto add = [&, first = tracks + 1](wire::Activity::Span::Reader call,
+                                               const char* outcome) {
+        tracks = std::max(tracks, first + call.getLane());
+        events.push_back(event_for(call, snapshot, process, first + call.getLane(), outcome));
+      };
       for (const auto call : found->second->getRecent()) {
-        events.push_back(
-            event_for(call, snapshot, process, call.getFailed() ? "failed" : "returned"));
+        add(call, call.getFailed() ? "failed" : "returned");
       }
-      for (const auto call : found->second->getRunning()) {
-        events.push_back(event_for(call, snapshot, process, "running"));
-      }
+      for (const auto call : found->second->getRunning()) add(call, "running");
     }
   }
   return json_line(json::object{{"traceEvents", std::move(events)}});

@@ -113,7 +113,7 @@ std::vector<HeadNode::Joined> HeadNode::await_nodes(std::size_t count, Duration 
   for (const auto node : answer->getStatus().getNodes()) {
     const bool is_this = node.getPool().size() == 0 &&
                          wire::read(node.getAddress().getMachine()) == record_.head.machine;
-    if (is_this && launch_.only_by_name) continue;
+    if (!node.getAlive() || (is_this && launch_.only_by_name)) continue;
     joined.push_back({wire::read(node.getNode().getHostname()),
                       wire::read(node.getAddress().getHost()), wire::read(node.getPool())});
   }

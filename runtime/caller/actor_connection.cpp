@@ -56,6 +56,11 @@ void ActorConnection::cancel(std::uint64_t request) {
                                        [](wire::Builder message) { message.setCancel(); });
 }
 
+void ActorConnection::report_consumed(std::uint64_t request, std::uint64_t count) {
+  link::ReplyTo{link_, request}.answer(context_.io,
+                                       [&](wire::Builder message) { message.setConsumed(count); });
+}
+
 void ActorConnection::acknowledge(std::uint64_t request, std::size_t bytes) {
   if (!resumes_) return;
   acknowledged_bytes_ += bytes;

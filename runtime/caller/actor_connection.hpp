@@ -40,6 +40,8 @@ class ActorConnection final : link::Handler {
 
   void send(const Call& call);
   void cancel(std::uint64_t request);
+  /// Tells the worker that the reader has taken `count` items of the stream `request`.
+  void report_consumed(std::uint64_t request, std::uint64_t count);
   /// Tells the worker that it may drop its cached answer, of size `bytes`, to `request`. These
   /// acknowledgements are batched.
   void acknowledge(std::uint64_t request, std::size_t bytes);

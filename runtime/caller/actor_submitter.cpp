@@ -39,8 +39,9 @@ bool ActorSubmitter::takes_calls() const {
   return incarnation() && connection_.state() != ActorConnection::State::broken && !stuck_;
 }
 
-bool ActorSubmitter::is_free() const {
-  if (!takes_calls() || sent_.size() + queued_.size() >= state_.concurrency) return false;
+bool ActorSubmitter::is_free_for(Method::Kind kind) const {
+  if (!takes_calls() || unanswered() >= state_.max_open_calls) return false;
+  if (kind == Method::Kind::plain && plain_calls_ >= state_.concurrency) return false;
   return !state_.recalled || last_request_ == 0 || context_.io.now() - first_call_ < kLeastLease;
 }
 
@@ -55,8 +56,28 @@ void ActorSubmitter::await_end(refs::FuturePtr result) {
   pump();
 }
 
+void ActorSubmitter::await_alive(refs::FuturePtr result) {
+  std::erase_if(awaiting_life_, [](const auto& earlier) { return earlier->settled(); });
+  awaiting_life_.push_back(std::move(result));
+  pump();
+}
+
 void ActorSubmitter::on_cancelled(std::uint64_t request_id) {
   sent_.contains(request_id) ? connection_.cancel(request_id) : pump();
+}
+
+void ActorSubmitter::on_consumed(std::uint64_t request_id, std::uint64_t count) {
+  if (sent_.contains(request_id)) connection_.report_consumed(request_id, count);
+}
+
+void ActorSubmitter::count_in(const Call& call) {
+  weight_ += call.weight();
+  if (call.method->kind == Method::Kind::plain) ++plain_calls_;
+}
+
+void ActorSubmitter::count_out(const Call& call) {
+  weight_ -= call.weight();
+  if (call.method->kind == Method::Kind::plain) --plain_calls_;
 }
 
 void ActorSubmitter::submit(Call call) {
@@ -64,7 +85,7 @@ void ActorSubmitter::submit(Call call) {
     return call.result->fail({Failure::Kind::actor_died, name_ + " left its group in a resize"});
   }
   call.result->pass_to(*this);
-  weight_ += call.weight();
+  count_in(call);
   if (queued_.empty() && dispatch(call)) return;
   queued_.push_back(std::move(call));
 }
@@ -81,8 +102,15 @@ void ActorSubmitter::pump() {
       state_.finished ? result->resolve({}) : result->fail(*state_.end);
     }
   }
+  if (!awaiting_life_.empty() && (state_.end || incarnation())) {
+    for (const refs::FuturePtr& result : std::exchange(awaiting_life_, {})) {
+      state_.end ? result->fail(*state_.end) : result->resolve({});
+    }
+  }
   if (on_drained_ && sent_.empty()) std::exchange(on_drained_, nullptr)();
-  if (pool_ != nullptr && (sent_.empty() || is_free())) pool_->dispatch();
+  if (pool_ != nullptr && (sent_.empty() || is_free_for(Method::Kind::coroutine))) {
+    pool_->dispatch();
+  }
 }
 
 bool ActorSubmitter::dispatch(Call& call) {
@@ -129,7 +157,7 @@ void ActorSubmitter::send(Call call) {
 
 void ActorSubmitter::fail(const Call& call, const Failure& why) {
   if (call.request != 0) connection_.acknowledge(call.request, 0);
-  weight_ -= call.weight();
+  count_out(call);
   call.result->fail(why);
 }
 
@@ -151,6 +179,7 @@ void ActorSubmitter::on_message(wire::Reader message) {
   const std::uint64_t request = message.getRequest();
   const auto found = sent_.find(request);
   if (found == sent_.end()) return connection_.acknowledge_now(request);
+  if (found->second.stream() != nullptr) return on_stream_message(found->second, message);
   // Parse the answer before removing the call, so that a malformed one leaves it unanswered.
   if (message.isValue()) {
     refs::Value value = refs::read(message.getValue(), context_.holds);
@@ -159,34 +188,66 @@ void ActorSubmitter::on_message(wire::Reader message) {
                             value.refs.empty() ? value.bytes.size() : refs::kMaxInlineBytes);
     take_answered(request)->resolve(std::move(value));
   } else {
-    Failure failure = wire::read(message.getFailure());
-    if (failure.kind == Failure::Kind::other_signature) {
-      failure = {.text = found->second.method->contrast_with(failure.text, name_)};
-    }
+    const Failure failure = failure_in(message, found->second);
     connection_.acknowledge(request, failure.text.size());
     take_answered(request)->fail(failure);
   }
   if (pool_ != nullptr || on_drained_) pump();
 }
 
-void ActorSubmitter::record(std::uint64_t request, refs::Value value) {
+Failure ActorSubmitter::failure_in(wire::Reader answer, const Call& call) const {
+  Failure failure = wire::read(answer.getFailure());
+  if (failure.kind != Failure::Kind::other_signature) return failure;
+  return {.text = call.method->contrast_with(failure.text, name_)};
+}
+
+void ActorSubmitter::after_recording(Action deliver) {
   ++recording_;
-  context_.holds.when_recorded(
-      [this, self = shared_from_this(), request, value = std::move(value)] {
-        --recording_;
-        // If an object in the answer was already freed, the actor has died. This call then fails or
-        // is retried along with the actor's other unanswered calls.
-        if (sent_.contains(request) && !refs::has_missed(value)) {
-          connection_.acknowledge_now(request);
-          take_answered(request)->resolve(value);
-        }
-        next_state_ ? adopt_if_drained() : pump();
-      });
+  context_.holds.when_recorded([this, self = shared_from_this(), deliver = std::move(deliver)] {
+    --recording_;
+    deliver();
+    next_state_ ? adopt_if_drained() : pump();
+  });
+}
+
+void ActorSubmitter::record(std::uint64_t request, refs::Value value) {
+  after_recording([this, request, value = std::move(value)] {
+    // If an object in the answer was already freed, the actor has died. This call then fails or is
+    // retried along with the actor's other unanswered calls.
+    if (!sent_.contains(request) || refs::has_missed(value)) return;
+    connection_.acknowledge_now(request);
+    take_answered(request)->resolve(value);
+  });
+}
+
+void ActorSubmitter::on_stream_message(const Call& call, wire::Reader message) {
+  // Nothing may overtake an item that waits until its holds are recorded.
+  if (!message.isItem()) {
+    const auto failure =
+        message.isFailure() ? std::optional(failure_in(message, call)) : std::nullopt;
+    const Action end = [this, request = call.request, failure] {
+      if (!sent_.contains(request)) return;
+      connection_.acknowledge_now(request);
+      failure ? take_answered(request)->fail(*failure) : take_answered(request)->resolve({});
+    };
+    if (recording_ > 0) return after_recording(end);
+    end();
+    return pump();
+  }
+  if (message.getItem().getIndex() != call.stream()->admitted()) return;
+  refs::Value item = refs::read(message.getItem().getValue(), context_.holds);
+  call.stream()->admit();
+  if (recording_ == 0 && !refs::has_objects(item)) return call.stream()->add(std::move(item));
+  after_recording([this, result = call.result, request = call.request, item = std::move(item)] {
+    if (!refs::has_missed(item)) return static_cast<refs::StreamReader&>(*result).add(item);
+    result->fail({Failure::Kind::object_lost, "an item of a stream from " + name_ + " was freed"});
+    on_cancelled(request);
+  });
 }
 
 refs::FuturePtr ActorSubmitter::take_answered(std::uint64_t request) {
   const auto answered = sent_.extract(request);
-  weight_ -= answered.mapped().weight();
+  count_out(answered.mapped());
   return std::move(answered.mapped().result);
 }
 
@@ -198,6 +259,7 @@ void ActorSubmitter::on_broken() {
 void ActorSubmitter::on_resumed() {
   for (const auto& [request, call] : sent_) {
     connection_.send(call);
+    if (call.has_streamed()) connection_.report_consumed(request, call.stream()->consumed());
     if (call.result->settled()) connection_.cancel(request);
   }
   pump();
@@ -221,6 +283,7 @@ void ActorSubmitter::on_state(wire::ActorState::Reader state) {
              .retry = state.getRetry(),
              .snapshot = state.getSnapshot(),
              .concurrency = static_cast<std::size_t>(state.getConcurrency()),
+             .max_open_calls = static_cast<std::size_t>(state.getMaxOpenCalls()),
              .recalled = state.getRecalled(),
              .endpoint = wire::read(state.getEndpoint()),
              .finished = state.getFinished()};
@@ -276,7 +339,7 @@ void ActorSubmitter::after_death(std::map<std::uint64_t, Call> unanswered) {
     // If the dead actor has snapshots, a pool's call is not handed to another member: only this
     // actor's snapshot shows whether the call took effect.
     const bool stays = call.pool == nullptr || (state_.snapshot && !state_.end);
-    if (stays && state_.retry && call.deaths < kDeathsToGiveUp) {
+    if (stays && state_.retry && call.deaths < kDeathsToGiveUp && !call.has_streamed()) {
       queued_.push_front(std::move(call));
     } else {
       others.push_back(std::move(call));
@@ -293,8 +356,9 @@ void ActorSubmitter::after_death(std::map<std::uint64_t, Call> unanswered) {
       why.text = fmt::format("{} was running at {} deaths and is not sent again; the last: {}",
                              call.method->name, call.deaths, state_.last_death);
     }
-    if (call.pool != nullptr && !gives_up && call.pool->retries(call, *this)) {
-      weight_ -= call.weight();
+    if (call.pool != nullptr && !gives_up && !call.has_streamed() &&
+        call.pool->retries(call, *this)) {
+      count_out(call);
       call.request = 0;
       call.pool->take_back(std::move(call));
     } else {

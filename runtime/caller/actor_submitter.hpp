@@ -5,8 +5,8 @@
 //    rest (C1).
 // 2. Only the head declares a death. A broken link by itself fails nothing until `patience` is out.
 // 3. Answers that arrived before a death are delivered before it is acted on.
-// 4. A call goes to a second incarnation only if its actor has `retry` (C3). It keeps its number,
-//    by which a snapshot knows it.
+// 4. A call goes to a second incarnation only if its actor has `retry` (C3), and no item of its
+//    stream has arrived (C7). It keeps its number, by which a snapshot knows it.
 #pragma once
 
 #include <deque>
@@ -31,12 +31,15 @@ class ActorSubmitter final : ActorConnection::Owner,
   /// Treats the actor as permanently dead without a report from the head, as when the head is lost.
   void on_end(const Failure& why);
   /// Makes the submitter notify `pool` when the actor has room for another call, or has ended.
-  void report_to(Pool& pool) { pool_ = &pool; }
+  void report_to(Pool* pool) { pool_ = pool; }
   /// Rejects new calls, and runs `done` once the outstanding ones are answered.
   void retire(Action done);
   /// Settles `result` when the actor ends: with an error, unless it is a service that has finished.
   void await_end(refs::FuturePtr result);
+  /// Settles `result` when the actor is alive, or fails it if the actor ends first.
+  void await_alive(refs::FuturePtr result);
   void on_cancelled(std::uint64_t request_id) override;
+  void on_consumed(std::uint64_t request_id, std::uint64_t count) override;
 
   [[nodiscard]] ActorId actor() const { return actor_; }
   [[nodiscard]] std::string describe() const override;
@@ -44,7 +47,10 @@ class ActorSubmitter final : ActorConnection::Owner,
   [[nodiscard]] std::optional<int> incarnation() const;
   /// Returns the address of the live incarnation, if the actor is a service.
   [[nodiscard]] const Address& endpoint() const { return state_.endpoint; }
-  [[nodiscard]] bool is_free() const;
+  /// Returns whether the actor could start a call of that kind now, if this process were its only
+  /// caller. A plain call needs a thread, and a coroutine only room among the open calls.
+  [[nodiscard]] bool is_free_for(Method::Kind kind) const;
+  [[nodiscard]] std::size_t unanswered() const { return sent_.size() + queued_.size(); }
   [[nodiscard]] bool is_recalled() const { return state_.recalled; }
   [[nodiscard]] bool retries() const { return state_.retry; }
   [[nodiscard]] bool was_alive() const { return was_alive_; }
@@ -65,6 +71,7 @@ class ActorSubmitter final : ActorConnection::Owner,
     bool retry = false;
     bool snapshot = false;
     std::size_t concurrency = 1;
+    std::size_t max_open_calls = 1;
     bool recalled = false;
     Address endpoint{};
     bool finished = false;
@@ -78,6 +85,14 @@ class ActorSubmitter final : ActorConnection::Owner,
   std::weak_ptr<const void> lifetime() override { return weak_from_this(); }
 
   void record(std::uint64_t request, refs::Value value);
+  void on_stream_message(const Call& call, wire::Reader message);
+  /// Runs `deliver` once the head has recorded the holds that were taken so far. A death is acted
+  /// on only after that.
+  void after_recording(Action deliver);
+  [[nodiscard]] Failure failure_in(wire::Reader answer, const Call& call) const;
+  /// These two keep `weight_` and `plain_calls_` up to date.
+  void count_in(const Call& call);
+  void count_out(const Call& call);
   /// Removes the call from `sent_`, and returns its future.
   refs::FuturePtr take_answered(std::uint64_t request);
 
@@ -106,6 +121,7 @@ class ActorSubmitter final : ActorConnection::Owner,
   bool retired_ = false;
   Action on_drained_;
   std::vector<refs::FuturePtr> awaiting_end_;
+  std::vector<refs::FuturePtr> awaiting_life_;
 
   ActorConnection connection_{context_, *this};
   bool stuck_ = false;  ///< Whether the worker is running a call that is past its limit.
@@ -115,6 +131,7 @@ class ActorSubmitter final : ActorConnection::Owner,
   std::map<std::uint64_t, Call> sent_;
   std::uint64_t last_request_ = 0;
   std::size_t weight_ = 0;
+  std::size_t plain_calls_ = 0;  ///< How many of the unanswered calls are not coroutines.
   bool awaits_arguments_ = false;
 };
 

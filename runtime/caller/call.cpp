@@ -24,6 +24,13 @@ std::string Method::contrast_with(const std::string& types, const std::string& a
                      there == theirs.end() ? "nothing" : *there);
 }
 
+refs::FuturePtr Method::new_result(refs::Producer& producer) const {
+  if (kind == Kind::generator) return refs::StreamReader::make(producer, name.c_str());
+  auto result = std::make_shared<refs::Future>(producer, name.c_str());
+  result->ends_with_waiter = true;
+  return result;
+}
+
 std::optional<Failure> Call::obstacle() const {
   if (arguments.refs.empty()) return std::nullopt;
   for (const std::uint32_t index : needed) {

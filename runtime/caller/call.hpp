@@ -6,18 +6,25 @@
 #include <vector>
 
 #include "runtime/link/rpc_client.hpp"
-#include "runtime/refs/future.hpp"
+#include "runtime/refs/stream.hpp"
 
 namespace rlrun::caller {
 
 /// The description of a method or a task, which caller and worker share. It lasts as long as the
 /// process.
 struct Method {
+  /// What the method returns: a value, an `Async` or a `Generator`.
+  enum class Kind : std::uint8_t { plain, coroutine, generator };
+
   std::uint64_t id = 0;
   std::uint64_t signature_hash = 0;  ///< The hash of `schema`.
   std::string name;
   std::string signature;  ///< The signature in C++ syntax.
   std::string schema{};   ///< One line for each part of the result and argument types.
+  Kind kind = Kind::plain;
+
+  /// Returns the pending future of a new call: a `refs::StreamReader` for a generator.
+  [[nodiscard]] refs::FuturePtr new_result(refs::Producer& producer) const;
 
   /// Returns the signature and schema, which a worker sends back to a call whose hash differs.
   [[nodiscard]] std::string describe_types() const { return signature + "\n" + schema; }
@@ -46,6 +53,14 @@ struct Call {
 
   std::size_t stored = 0;  ///< The bytes in stored objects that were made for this call alone.
 
+  /// Returns `result` as a stream, or null unless the method is a generator.
+  [[nodiscard]] refs::StreamReader* stream() const {
+    return method->kind == Method::Kind::generator ? static_cast<refs::StreamReader*>(result.get())
+                                                   : nullptr;
+  }
+  /// Returns whether an item of the call's stream has arrived. The call is then never retried: a
+  /// second run may make other items, and the reader would get parts of both.
+  [[nodiscard]] bool has_streamed() const { return stream() != nullptr && stream()->admitted() > 0; }
   /// Returns the call's size in bytes, as counted against the limit on unanswered calls.
   [[nodiscard]] std::size_t weight() const {
     return 256 + stored + (arguments.object ? arguments.object->size : arguments.bytes.size());

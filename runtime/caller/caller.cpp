@@ -1,20 +1,12 @@
 #include "runtime/caller/caller.hpp"
 
-#include <tuple>
-
 namespace rlrun::caller {
 namespace {
 
 /// The request number of the subscriptions that `restate` resends. No real request has it.
 constexpr std::uint64_t kRestated = std::numeric_limits<std::uint64_t>::max();
-constexpr std::size_t kSubmittersPerSweep = 32;
-
-auto fields(const TaskPool::Shape& shape) {
-  const auto& [resources, filter, group, bundle, preferred] = shape.request;
-  const auto& [cpus, gpus, memory, custom] = resources;
-  return std::tie(shape.name, shape.retries, shape.environment, shape.call_limit, filter, group,
-                  bundle, preferred, cpus, gpus, memory, custom);
-}
+/// A table is swept when it has grown to twice its size after the last sweep, plus this.
+constexpr std::size_t kEntriesPerSweep = 32;
 
 }  // namespace
 
@@ -30,12 +22,19 @@ ActorSubmitter& Caller::submitter(ActorId actor, const std::string& name) {
   return *submitter;
 }
 
-TaskPool& Caller::task_pool(const TaskPool::Shape& shape) {
-  for (const auto& pool : task_pools_) {
-    if (fields(pool->shape()) == fields(shape)) return *pool;
-  }
-  return *task_pools_.emplace_back(
-      std::make_unique<TaskPool>(context_, shape, static_cast<TaskPool::Owner&>(*this)));
+std::shared_ptr<TaskPool> Caller::task_pool(const TaskPool::Shape& shape) {
+  std::shared_ptr<TaskPool>& pool = task_pools_[shape];
+  if (pool) return pool;
+  if (task_pools_.size() > next_pool_sweep_) context_.io.post([this] { drop_idle_task_pools(); });
+  return pool = std::make_shared<TaskPool>(context_, shape, static_cast<TaskPool::Owner&>(*this));
+}
+
+void Caller::drop_idle_task_pools() {
+  if (task_pools_.size() <= next_pool_sweep_) return;
+  std::erase_if(task_pools_, [](const auto& entry) {
+    return entry.second->is_idle() && entry.second.use_count() == 1;
+  });
+  next_pool_sweep_ = 2 * task_pools_.size() + kEntriesPerSweep;
 }
 
 std::shared_ptr<ActorSubmitter> Caller::open_lease(ActorId worker, const std::string& name) {
@@ -110,7 +109,7 @@ void Caller::drop_ended_submitters() {
   std::erase_if(submitters_, [](const auto& entry) {
     return entry.second->end() && entry.second.use_count() == 1;
   });
-  next_sweep_ = 2 * submitters_.size() + kSubmittersPerSweep;
+  next_sweep_ = 2 * submitters_.size() + kEntriesPerSweep;
 }
 
 void Caller::restate() {

@@ -19,7 +19,7 @@ class Caller final : TaskPool::Owner {
 
   /// These three return an existing object, or create it on first use.
   ActorSubmitter& submitter(ActorId actor, const std::string& name);
-  TaskPool& task_pool(const TaskPool::Shape& shape) override;
+  std::shared_ptr<TaskPool> task_pool(const TaskPool::Shape& shape) override;
   GroupView& group(ActorId group);
   /// Returns the pool of the group's members. `group.is_known()` must be true.
   Pool& pool_of(GroupView& group);
@@ -40,12 +40,16 @@ class Caller final : TaskPool::Owner {
   /// Drops the unused submitters of ended actors; a later use of such an actor asks the head again.
   /// It must not be called from within a submitter.
   void drop_ended_submitters();
+  /// Drops the task pools that are idle and unused. It must not be called from within a pool or a
+  /// submitter.
+  void drop_idle_task_pools();
 
   Context context_;
   std::unordered_map<ActorId, std::shared_ptr<ActorSubmitter>> submitters_;
   std::size_t next_sweep_ = 0;
   std::map<ActorId, GroupView> groups_;
-  std::vector<std::unique_ptr<TaskPool>> task_pools_;
+  std::map<TaskPool::Shape, std::shared_ptr<TaskPool>> task_pools_;
+  std::size_t next_pool_sweep_ = 0;
   std::optional<Failure> head_lost_;
 };
 

@@ -45,7 +45,7 @@ void Client::follow(wire::DriverInfo::Reader info) {
 
 ChannelClient& Client::channels_of(NodeId node, const Address& daemon,
                                    const std::string& hostname) {
-  return channels_.try_emplace(node, context_, daemon, hostname).first->second;
+  return channels_.try_emplace(node, context_, node, daemon, hostname).first->second;
 }
 
 }  // namespace rlrun::caller

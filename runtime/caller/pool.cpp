@@ -5,13 +5,13 @@
 namespace rlrun::caller {
 
 void Pool::add_member(std::shared_ptr<ActorSubmitter> member) {
-  member->report_to(*this);
+  member->report_to(this);
   members_.push_back(std::move(member));
 }
 
 void Pool::set_members(std::vector<std::shared_ptr<ActorSubmitter>> members) {
   members_ = std::move(members);
-  for (const auto& member : members_) member->report_to(*this);
+  for (const auto& member : members_) member->report_to(this);
   dispatch();
 }
 
@@ -48,16 +48,29 @@ void Pool::take_back(Call call) {
   dispatch();
 }
 
-void Pool::dispatch() {
+ActorSubmitter* Pool::choose_member(Method::Kind kind) {
   // Members take turns, so that all are used even when one could keep up.
-  for (std::size_t busy = 0; busy < members_.size() && !ready_.empty();) {
+  for (std::size_t left = members_.size(); left > 0; --left) {
     ActorSubmitter& member = *members_[next_member_++ % members_.size()];
-    busy = member.is_free() ? 0 : busy + 1;
-    if (busy > 0) continue;
+    if (!member.is_free_for(kind)) continue;
+    // A member has room for thousands of coroutines. A slow one yields its turn to the next, or it
+    // would get its full share of them.
+    ActorSubmitter& next = *members_[next_member_ % members_.size()];
+    const bool yields = kind != Method::Kind::plain && next.unanswered() < member.unanswered() &&
+                        next.is_free_for(kind);
+    return yields ? &next : &member;
+  }
+  return nullptr;
+}
+
+void Pool::dispatch() {
+  while (!ready_.empty()) {
+    ActorSubmitter* member = choose_member(ready_.front().method->kind);
+    if (member == nullptr) break;
     Call call = std::move(ready_.front());
     ready_.pop_front();
     weight_ -= call.weight();
-    if (!call.result->settled()) member.submit(std::move(call));
+    if (!call.result->settled()) member->submit(std::move(call));
   }
   after_dispatch();
 }

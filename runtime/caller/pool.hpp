@@ -1,7 +1,7 @@
 // A load balancer for calls that any of several actors may run.
 //
-// A call is bound to a member only when its arguments are ready, and the member has more threads
-// than it has unanswered calls from this process. So nothing queues behind a member that hangs.
+// A call is bound to a member only when its arguments are ready, and the member could start it at
+// once if this process were its only caller. So no plain call queues behind a member that hangs.
 #pragma once
 
 #include <deque>
@@ -46,6 +46,8 @@ class Pool : public refs::Producer {
 
  private:
   void enqueue(Call call);
+  /// Returns the member to run a call of that kind, or null if none is free.
+  ActorSubmitter* choose_member(Method::Kind kind);
 
   std::size_t next_member_ = 0;
   std::size_t weight_ = 0;

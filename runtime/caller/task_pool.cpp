@@ -1,6 +1,7 @@
 #include "runtime/caller/task_pool.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 namespace rlrun::caller {
 namespace {
@@ -18,7 +19,18 @@ void count_bytes(const refs::Value& value, std::map<NodeId, std::size_t>& by_nod
   for (const refs::FuturePtr& ref : value.refs) count_bytes(ref->value(), by_node);
 }
 
+auto fields_of(const TaskPool::Shape& shape) {
+  const auto& [resources, filter, group, bundle, preferred] = shape.request;
+  const auto& [cpus, gpus, memory, custom] = resources;
+  return std::tie(shape.name, shape.retries, shape.environment, shape.call_limit, filter, group,
+                  bundle, preferred, cpus, gpus, memory, custom);
+}
+
 }  // namespace
+
+bool TaskPool::Shape::operator<(const Shape& other) const {
+  return fields_of(*this) < fields_of(other);
+}
 
 bool TaskPool::retries(const Call& call, const ActorSubmitter& /*member*/) const {
   return call.attempt <= shape_.retries;
@@ -41,11 +53,11 @@ Pool& TaskPool::pool_for(const Call& call) {
   const auto most =
       std::ranges::max_element(by_node, {}, [](const auto& entry) { return entry.second; });
   if (most == by_node.end() || most->second < kWorthMovingFor) return *this;
-  TaskPool*& pool = near_[most->first];
+  std::shared_ptr<TaskPool>& pool = near_[most->first];
   if (pool == nullptr) {
     Shape shape = shape_;
     shape.request.preferred = most->first;
-    pool = &owner_.task_pool(shape);
+    pool = owner_.task_pool(shape);
   }
   return *pool;
 }
@@ -114,7 +126,8 @@ void TaskPool::give_back(bool only_recalled) {
   });
 }
 
-void TaskPool::dismiss(const ActorSubmitter& worker) {
+void TaskPool::dismiss(ActorSubmitter& worker) {
+  worker.report_to(nullptr);
   context_.control.ask([&](wire::Builder message) { message.setKill(raw(worker.actor())); },
                        [](wire::Reader /*answer*/) {});
 }

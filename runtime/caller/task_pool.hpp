@@ -18,6 +18,8 @@ class TaskPool final : public Pool {
     int retries = 0;
     Environment environment{};
     Duration call_limit{};  ///< Zero means no limit.
+
+    bool operator<(const Shape& other) const;
   };
 
   /// The owner of the pool, which provides submitters for its workers, and pools of other shapes.
@@ -25,13 +27,16 @@ class TaskPool final : public Pool {
    public:
     virtual ~Owner() = default;
     virtual std::shared_ptr<ActorSubmitter> open_lease(ActorId worker, const std::string& name) = 0;
-    virtual TaskPool& task_pool(const Shape& shape) = 0;
+    virtual std::shared_ptr<TaskPool> task_pool(const Shape& shape) = 0;
   };
 
   TaskPool(Context& context, Shape shape, Owner& owner)
       : Pool(context, shape.name), shape_(std::move(shape)), owner_(owner) {}
 
-  [[nodiscard]] const Shape& shape() const { return shape_; }
+  /// Returns whether the pool has no task and no worker, and awaits no answer or timer.
+  [[nodiscard]] bool is_idle() const {
+    return members_.empty() && asking_ == 0 && !timer_set_ && Pool::weight() == 0;
+  }
   [[nodiscard]] bool retries(const Call& call, const ActorSubmitter& member) const override;
   [[nodiscard]] std::size_t weight() const override;
 
@@ -43,11 +48,11 @@ class TaskPool final : public Pool {
   void give_back(bool only_recalled);
   /// Asks the head to kill `worker`. Call this for a dead worker too, because the head keeps a
   /// worker's record until it is asked to kill it.
-  void dismiss(const ActorSubmitter& worker);
+  void dismiss(ActorSubmitter& worker);
 
   Shape shape_;
   Owner& owner_;
-  std::map<NodeId, TaskPool*> near_;
+  std::map<NodeId, std::shared_ptr<TaskPool>> near_;
   std::size_t asking_ = 0;
   std::uint64_t changes_ = 0;
   bool timer_set_ = false;

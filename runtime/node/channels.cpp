@@ -11,15 +11,19 @@ Failure gone() {
   return {Failure::Kind::object_lost, "the channel ended with the driver that it belonged to"};
 }
 
+/// The failure of a send to a closed channel. The sender adds the channel's name.
+Failure closed() { return {Failure::Kind::closed, "is closed"}; }
+
 }  // namespace
 
 Channels::Channels(link::Io& io, const Address& head, NodeId node, Duration node_timeout,
                    std::uint64_t seed)
     : io_(io),
+      node_(node),
       directory_(io, head, link::Target::directory, "the head"),
       holds_(io, directory_, link::daemon_client(node)),
       ids_(seed),
-      answers_(io, ids_, refs::ReplyCache::retention_under(node_timeout)) {
+      answers_(io, directory_, ids_, refs::ReplyCache::retention_under(node_timeout)) {
   // Never time out on this link: the node's lease decides when the head is lost.
   directory_.set_patience(forever);
   io_.accept(link::Target::channels, *this);
@@ -39,126 +43,118 @@ void Channels::on_message(LinkId link, wire::Reader message) {
     case wire::Message::SEND:
       return send(*asker, message.getSend());
     case wire::Message::RECEIVE:
-      return wait(ChannelId{message.getReceive().getChannel()}, &Channel::receivers, {*asker},
-                  Duration{message.getReceive().getLimit()});
-    case wire::Message::CLOSE_CHANNEL:
-      if (Channel* channel = find(ChannelId{message.getCloseChannel()}, *asker)) {
-        channel->closed = true;
-        settle(*channel);
-        answers_.answer(*asker, {});
+      return receive(*asker, message.getReceive());
+    case wire::Message::WITHDRAW:
+      if (const CallId request{asker->caller, message.getWithdraw()}; blocked_.contains(request)) {
+        finish(request, Failure{Failure::Kind::cancelled, "the call was cancelled"});
       }
-      return;
+      return answers_.answer(*asker, {});
+    case wire::Message::CLOSE_CHANNEL:
+      if (const ChannelId id{message.getCloseChannel()}; channels_.contains(id)) {
+        channels_.at(id).closed = true;
+        settle(id);
+      }
+      return answers_.answer(*asker, {});
     default:
       return answers_.answer(
           *asker, Failure{.text = "the daemon does not know this request; is its rlrun older?"});
   }
 }
 
+bool Channels::is_own(wire::ChannelUse::Reader use) const {
+  return use.getNode() == raw(node_) && !has_ended_(DriverId{use.getDriver()});
+}
+
 void Channels::send(CallId asker, wire::ChannelUse::Reader send) {
   Waiter sender{asker, refs::read(send.getItem(), holds_)};
   holds_.when_recorded([this, id = ChannelId{send.getChannel()}, sender = std::move(sender),
-                        limit = Duration{send.getLimit()}] {
+                        limit = Duration{send.getLimit()}, is_own = is_own(send)] {
     if (answers_.sessions().link_of(sender.asker.caller) == LinkId{}) {
       return answers_.retract(sender.asker);
     }
-    if (!refs::has_missed(sender.item)) return wait(id, &Channel::senders, sender, limit);
-    answers_.answer(sender.asker, Failure{Failure::Kind::object_lost, "the item was freed"});
+    if (refs::has_missed(sender.item)) {
+      return answers_.answer(sender.asker,
+                             Failure{Failure::Kind::object_lost, "the item was freed"});
+    }
+    if (!channels_.contains(id)) return answers_.answer(sender.asker, is_own ? closed() : gone());
+    wait(id, channels_.at(id).senders, sender, limit, "stayed full; the item was not sent");
   });
+}
+
+void Channels::receive(CallId asker, wire::ChannelUse::Reader receive) {
+  const ChannelId id{receive.getChannel()};
+  if (!channels_.contains(id)) {
+    return answers_.answer(asker, is_own(receive) ? refs::Outcome{} : gone());
+  }
+  wait(id, channels_.at(id).receivers, {asker}, Duration{receive.getLimit()}, "stayed empty");
 }
 
 void Channels::on_closed(LinkId link, const Failure& /*why*/) {
   const ClientId away = answers_.on_closed(link);
-  const auto leaves = [&](const Waiter& waiter) {
-    if (waiter.asker.caller == away) answers_.retract(waiter.asker);
-    return waiter.asker.caller == away;
-  };
-  for (auto& [id, channel] : channels_) {
-    channel.senders.remove_if(leaves);
-    channel.receivers.remove_if(leaves);
+  for (auto next = blocked_.lower_bound({away, 0});
+       next != blocked_.end() && next->first.caller == away;) {
+    const CallId asker = next++->first;
+    dequeue(asker);
+    answers_.retract(asker);
   }
 }
 
 void Channels::forget_drivers(const HasEnded& has_ended) {
+  has_ended_ = has_ended;
   std::erase_if(channels_, [&](const auto& entry) {
     const Channel& channel = entry.second;
     if (!has_ended(channel.driver)) return false;
-    for (const Waiter& sender : channel.senders) answers_.answer(sender.asker, gone());
-    for (const Waiter& receiver : channel.receivers) answers_.answer(receiver.asker, gone());
+    while (!channel.senders.empty()) finish(channel.senders.front().asker, gone());
+    while (!channel.receivers.empty()) finish(channel.receivers.front().asker, gone());
     return true;
   });
 }
 
-Channels::Channel* Channels::find(ChannelId id, CallId asker) {
-  const auto found = channels_.find(id);
-  if (found != channels_.end()) return &found->second;
-  answers_.answer(asker, gone());
-  return nullptr;
+void Channels::wait(ChannelId id, std::list<Waiter>& queue, Waiter waiter, Duration limit,
+                    const char* timeout) {
+  const CallId asker = waiter.asker;
+  blocked_[asker] = {&queue, queue.insert(queue.end(), std::move(waiter))};
+  settle(id);
+  const auto place = blocked_.find(asker);
+  if (place == blocked_.end()) return;
+  place->second.waiter->timer = timers_.at(later(io_.now(), limit), [this, id, asker, timeout] {
+    finish(asker,
+           Failure{Failure::Kind::timeout, fmt::format("{} {}", channels_.at(id).name, timeout)});
+  });
 }
 
-void Channels::wait(ChannelId id, std::list<Waiter> Channel::* queue, Waiter waiter,
-                    Duration limit) {
-  Channel* channel = find(id, waiter.asker);
-  if (channel == nullptr) return;
-  waiter.deadline = later(io_.now(), limit);
-  (channel->*queue).push_back(std::move(waiter));
-  settle(*channel);
-  // Waiters are answered in FIFO order. So if the queue is not empty, the new waiter is still at
-  // its back.
-  if (!(channel->*queue).empty()) set_alarm(id, *channel, (channel->*queue).back().deadline);
+refs::Value Channels::dequeue(CallId asker) {
+  const auto [queue, waiter] = blocked_.extract(asker).mapped();
+  timers_.cancel(waiter->timer);
+  refs::Value item = std::move(waiter->item);
+  queue->erase(waiter);
+  return item;
 }
 
-void Channels::set_alarm(ChannelId id, Channel& channel, TimePoint when) {
-  if (when >= channel.alarm) return;
-  channel.alarm = when;
-  io_.after(std::max(when - io_.now(), Duration::zero()), [this, id] { time_out(id); });
+void Channels::finish(CallId asker, refs::Outcome outcome) {
+  dequeue(asker);
+  answers_.answer(asker, std::move(outcome));
 }
 
-void Channels::time_out(ChannelId id) {
-  const auto found = channels_.find(id);
-  if (found == channels_.end()) return;
-  Channel& channel = found->second;
-  const TimePoint now = io_.now();
-  if (channel.alarm > now) return;
-  channel.alarm = kNever;
-  TimePoint next = kNever;
-  const auto expire = [&](std::list<Waiter>& waiters, const char* what) {
-    waiters.remove_if([&](const Waiter& waiter) {
-      if (waiter.deadline > now) {
-        next = std::min(next, waiter.deadline);
-        return false;
-      }
-      answers_.answer(waiter.asker,
-                      Failure{Failure::Kind::timeout, fmt::format("{} {}", channel.name, what)});
-      return true;
-    });
-  };
-  expire(channel.senders, "stayed full; the item was not sent");
-  expire(channel.receivers, "stayed empty");
-  set_alarm(id, channel, next);
-}
-
-void Channels::settle(Channel& channel) {
-  auto& [name, capacity, driver, closed, items, senders, receivers, alarm] = channel;
+void Channels::settle(ChannelId id) {
+  auto& [name, capacity, driver, is_closed, items, senders, receivers] = channels_.at(id);
   for (;;) {
     if (!receivers.empty() && !items.empty()) {
-      answers_.answer(receivers.front().asker, std::move(items.front()));
+      finish(receivers.front().asker, std::move(items.front()));
       items.pop_front();
-      receivers.pop_front();
-    } else if (!senders.empty() && closed) {
-      answers_.answer(senders.front().asker,
-                      Failure{Failure::Kind::closed, fmt::format("{} is closed", name)});
-      senders.pop_front();
+    } else if (!senders.empty() && is_closed) {
+      finish(senders.front().asker, closed());
     } else if (!senders.empty() && items.size() < capacity) {
-      items.push_back(std::move(senders.front().item));
-      answers_.answer(senders.front().asker, {});
-      senders.pop_front();
-    } else if (!receivers.empty() && closed) {
-      answers_.answer(receivers.front().asker, {});
-      receivers.pop_front();
+      const CallId sender = senders.front().asker;
+      items.push_back(dequeue(sender));
+      answers_.answer(sender, {});
+    } else if (!receivers.empty() && is_closed) {
+      finish(receivers.front().asker, {});
     } else {
-      return;
+      break;
     }
   }
+  if (is_closed && items.empty()) channels_.erase(id);
 }
 
 }  // namespace rlrun::node

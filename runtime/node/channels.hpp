@@ -6,12 +6,15 @@
 //    directory has recorded the receiver as their holder.
 // 3. When a process's link breaks, its blocked sends and receives are removed, so a dead process
 //    takes no item.
+// 4. A channel is freed once it is closed and drained. So an unknown channel of this node and of a
+//    live driver counts as closed.
 #pragma once
 
 #include <deque>
 #include <list>
 #include <map>
 
+#include "base/timers.hpp"
 #include "runtime/node/workers/processes.hpp"
 #include "runtime/refs/reply_cache.hpp"
 
@@ -29,7 +32,7 @@ class Channels final : link::Handler {
   struct Waiter {
     CallId asker;
     refs::Value item{};  ///< The item to send; empty for a receive.
-    TimePoint deadline = kNever;
+    Timers::Id timer{};
   };
 
   /// One bounded queue, with its blocked senders and receivers.
@@ -41,28 +44,40 @@ class Channels final : link::Handler {
     std::deque<refs::Value> items{};
     std::list<Waiter> senders{};
     std::list<Waiter> receivers{};
-    /// When the next timeout check is due. Waiters share it, since a timer for each would pile up
-    /// under long timeouts.
-    TimePoint alarm = kNever;
+  };
+
+  /// Where a blocked request is queued.
+  struct Place {
+    std::list<Waiter>* queue;
+    std::list<Waiter>::iterator waiter;
   };
 
   void on_message(LinkId link, wire::Reader message) override;
   void on_closed(LinkId link, const Failure& why) override;
 
   void send(CallId asker, wire::ChannelUse::Reader send);
-  /// Returns the channel. If there is none, fails `asker`'s request and returns null.
-  Channel* find(ChannelId id, CallId asker);
-  void wait(ChannelId id, std::list<Waiter> Channel::* queue, Waiter waiter, Duration limit);
-  void set_alarm(ChannelId id, Channel& channel, TimePoint when);
-  void time_out(ChannelId id);
-  /// Answers every waiter that can be answered.
-  void settle(Channel& channel);
+  void receive(CallId asker, wire::ChannelUse::Reader receive);
+  /// Returns whether the channel that `use` names would be here, had it not been closed and drained.
+  [[nodiscard]] bool is_own(wire::ChannelUse::Reader use) const;
+  /// Queues a request, which fails after `limit` with the channel's name and `timeout`.
+  void wait(ChannelId id, std::list<Waiter>& queue, Waiter waiter, Duration limit,
+            const char* timeout);
+  /// Removes a blocked request from its queue, and returns its item.
+  refs::Value dequeue(CallId asker);
+  /// Removes a blocked request, and answers it.
+  void finish(CallId asker, refs::Outcome outcome);
+  /// Answers every waiter that can be answered, and frees the channel if it has ended.
+  void settle(ChannelId id);
 
   link::Io& io_;
+  NodeId node_;
   link::RpcClient directory_;
   refs::Holds holds_;
   IdSource ids_;
+  Timers timers_{io_};
   std::map<ChannelId, Channel> channels_;
+  std::map<CallId, Place> blocked_;
+  HasEnded has_ended_ = [](DriverId /*driver*/) { return false; };
   refs::ReplyCache answers_;
 };
 

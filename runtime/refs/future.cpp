@@ -2,14 +2,14 @@
 
 #include <fmt/format.h>
 
-#include <deque>
 #include <unordered_set>
+#include <utility>
 
 namespace rlrun::refs {
 namespace {
 
 /// Returns the pending futures in `value`, at any depth. One pass is enough: a future that settles
-/// later gets a value that came over a link, and nothing in such a value is pending.
+/// later gets a value that is ready, like all that come over a link.
 std::vector<Future*> pending_in(const Value& value) {
   std::vector<Future*> pending;
   std::vector<const Value*> unvisited{&value};
@@ -34,9 +34,15 @@ std::atomic<std::uint64_t> failure_count = 0;
 
 std::uint64_t Future::failures() { return failure_count.load(std::memory_order_relaxed); }
 
+FuturePtr Future::pending(const char* label) {
+  auto future = std::make_shared<Future>();
+  future->method_ = label;
+  return future;
+}
+
 std::string Future::describe() const {
-  if (producer_ == nullptr) return "a value";
-  return fmt::format("{} on {}", *method_, producer_->describe());
+  const std::string producer = producer_ != nullptr ? producer_->describe() : "";
+  return producer.empty() ? method_ : fmt::format("{} on {}", method_, producer);
 }
 
 void Future::resolve(Value value) {
@@ -47,8 +53,8 @@ void Future::resolve(Value value) {
 
 void Future::cancel() {
   if (settled()) return;
-  fail({Failure::Kind::cancelled, fmt::format("{} was cancelled", *method_)});
-  producer_->on_cancelled(request_id_);
+  fail({Failure::Kind::cancelled, fmt::format("{} was cancelled", method_)});
+  if (producer_ != nullptr) producer_->on_cancelled(request_id_);
 }
 
 void Future::fail(Failure failure) {
@@ -63,10 +69,19 @@ void Future::settle() {
   if (waiters_.empty()) return;
   // A failure can cascade down an arbitrarily long chain of dependent calls, so the waiters are
   // queued to avoid recursion.
-  thread_local std::deque<Action> due;
-  const bool outermost = due.empty();
-  std::ranges::move(std::exchange(waiters_, {}), std::back_inserter(due));
-  for (; outermost && !due.empty(); due.pop_front()) due.front()();
+  thread_local std::list<Action>* cascade = nullptr;
+  if (cascade != nullptr) return cascade->splice(cascade->end(), waiters_);
+  std::list<Action> due = std::exchange(waiters_, {});
+  std::exception_ptr first_error;
+  for (cascade = &due; !due.empty(); due.pop_front()) {
+    try {
+      due.front()();
+    } catch (...) {
+      if (!first_error) first_error = std::current_exception();
+    }
+  }
+  cascade = nullptr;
+  if (first_error) std::rethrow_exception(first_error);
 }
 
 bool is_ready(const Value& value) { return value.refs.empty() || pending_in(value).empty(); }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <list>
 #include <memory>
 #include <string>
 #include <vector>
@@ -29,10 +30,12 @@ struct Value {
 class Producer {
  public:
   virtual ~Producer() = default;
-  /// Describes the producer, such as "trainer/0 (needs 1 gpus; node2 has 0 free)".
+  /// Describes the producer, such as "trainer/0 (needs 1 gpus; node2 has 0 free)". It may be empty.
   [[nodiscard]] virtual std::string describe() const = 0;
   /// Called when the future that was passed to this producer with `request_id` is cancelled.
   virtual void on_cancelled(std::uint64_t /*request_id*/) {}
+  /// Called when the reader of the stream `request_id` has taken `count` items in all.
+  virtual void on_consumed(std::uint64_t /*request_id*/, std::uint64_t /*count*/) {}
 };
 
 /// The eventual value or failure behind a ref. It settles once, under the process's lock. From then
@@ -40,9 +43,12 @@ class Producer {
 class Future {
  public:
   Future() = default;
-  explicit Future(Value value) : settled_(true), value_(std::move(value)) {}
+  explicit Future(Value value) : value_(std::move(value)), settled_(true) {}
   /// Makes a pending future. `producer` and `method` must stay alive until it settles.
-  Future(Producer& producer, const std::string& method) : producer_(&producer), method_(&method) {}
+  Future(Producer& producer, const char* method) : producer_(&producer), method_(method) {}
+  /// Makes a pending future that code in this process will settle. `label` says what it stands for,
+  /// and must stay alive until then.
+  static FuturePtr pending(const char* label);
 
   [[nodiscard]] bool settled() const { return settled_.load(std::memory_order_acquire); }
   [[nodiscard]] const Value& value() const { return value_; }
@@ -64,23 +70,33 @@ class Future {
     producer_ = &producer;
     request_id_ = request_id;
   }
-  /// Runs `action` when the future settles. Call this only while it is pending.
-  void on_settled(Action action) { waiters_.push_back(std::move(action)); }
+  using Waiter = std::list<Action>::iterator;
+  /// Runs `action` under the lock when the future settles, so it must not be the user's code. Call
+  /// this and `forget` only while the future is pending.
+  Waiter on_settled(Action action) { return waiters_.insert(waiters_.end(), std::move(action)); }
+  void forget(Waiter waiter) { waiters_.erase(waiter); }
 
   /// The ref's id, assigned when the ref is first sent. Copies of the ref in other processes have
   /// the same id, so they compare equal.
   std::atomic<RefId> id{};
+  /// Whether the future is cancelled along with a coroutine that awaits it through its only ref.
+  /// The producer of such a future keeps exactly one pointer to it.
+  bool ends_with_waiter = false;
+  /// Whether a wait for the future has ended without reading it, and nothing has read it since.
+  std::atomic<bool> is_passed_over = false;
+
+ protected:
+  Producer* producer_ = nullptr;
+  std::uint64_t request_id_ = 0;
+  const char* method_ = "a value";
 
  private:
   void settle();
 
-  std::atomic<bool> settled_ = false;
   Value value_;
   std::unique_ptr<const Failure> failure_;
-  Producer* producer_ = nullptr;
-  std::uint64_t request_id_ = 0;
-  const std::string* method_ = nullptr;
-  std::vector<Action> waiters_;
+  std::list<Action> waiters_;
+  std::atomic<bool> settled_ = false;
 };
 
 /// Returns whether every ref inside `value` has settled. Only such a "ready" value can be sent.

@@ -37,7 +37,15 @@ std::optional<CallId> ReplyCache::admit(LinkId link, wire::Reader message) {
     for (const std::uint64_t request :
          message.isCall() ? message.getCall().getAcknowledged() : message.getAcknowledged()) {
       caller.kept.erase(request);
+      if (caller.windows.erase(request) == 1) on_window_changed({call.caller, request});
     }
+  }
+  if (message.isConsumed()) {
+    if (StreamWindow* window = window_of(call)) {
+      window->on_consumed(message.getConsumed());
+      on_window_changed(call);
+    }
+    return std::nullopt;
   }
   if (message.isAcknowledged() || message.isCancel()) return std::nullopt;
   if (call.request > caller.admitted || caller.retracted.erase(call.request) == 1) {
@@ -55,13 +63,60 @@ std::optional<CallId> ReplyCache::admit(LinkId link, wire::Reader message) {
 
 void ReplyCache::introduce(LinkId link, wire::Introduction::Reader introduction) {
   if (!sessions_.admit(link, introduction)) return;
-  Caller& caller = callers_[ClientId{introduction.getClient()}];
+  const ClientId client{introduction.getClient()};
+  Caller& caller = callers_[client];
   caller.resumes = introduction.getResumes();
   std::set<std::uint64_t> awaited;
   for (const std::uint64_t request : introduction.getAwaited()) awaited.insert(request);
   std::erase_if(caller.kept, [&](const auto& entry) { return !awaited.contains(entry.first); });
   std::erase_if(caller.retracted,
                 [&](std::uint64_t request) { return !awaited.contains(request); });
+  for (const auto& [request, window] : caller.windows) {
+    if (!awaited.contains(request)) continue;
+    for (std::uint64_t index = window.first(); const Value& item : window.items()) {
+      send({client, request}, index++, item);
+    }
+  }
+  close_windows(client, awaited);
+}
+
+void ReplyCache::open_stream(CallId call) {
+  const auto found = callers_.find(call.caller);
+  if (found == callers_.end() || call.request <= found->second.dropped) return;
+  found->second.windows.try_emplace(call.request);
+}
+
+StreamWindow* ReplyCache::window_of(CallId call) {
+  const auto caller = callers_.find(call.caller);
+  if (caller == callers_.end()) return nullptr;
+  const auto found = caller->second.windows.find(call.request);
+  return found == caller->second.windows.end() ? nullptr : &found->second;
+}
+
+void ReplyCache::send_item(CallId call, Value item) {
+  StreamWindow& window = *window_of(call);
+  const std::uint64_t index = window.add(std::move(item));
+  send(call, index, window.items().back());
+}
+
+void ReplyCache::send(CallId call, std::uint64_t index, const Value& item) {
+  link::ReplyTo{sessions_.link_of(call.caller), call.request}.answer(
+      io_, [&](wire::Builder message) {
+        auto body = message.initItem();
+        body.setIndex(index);
+        write(body.initValue(), item, ids_);
+      });
+}
+
+void ReplyCache::close_windows(ClientId client, const std::set<std::uint64_t>& awaited) {
+  const auto found = callers_.find(client);
+  if (found == callers_.end()) return;
+  std::vector<std::uint64_t> closed;
+  std::erase_if(found->second.windows, [&](const auto& entry) {
+    if (!awaited.contains(entry.first)) closed.push_back(entry.first);
+    return !awaited.contains(entry.first);
+  });
+  for (const std::uint64_t request : closed) on_window_changed({client, request});
 }
 
 void ReplyCache::answer(CallId call, Outcome outcome) {
@@ -96,18 +151,33 @@ ClientId ReplyCache::on_closed(LinkId link) {
   if (!callers_.at(client).resumes) {
     forget(client);
   } else if (retention_ != forever) {
-    io_.after(retention_, [this, client, attempt = sessions_.attempt_of(client)] {
-      if (sessions_.attempt_of(client) != attempt) return;
-      Caller& caller = callers_.at(client);
-      caller.dropped = caller.admitted;
-      caller.kept.clear();
-      caller.retracted.clear();
-    });
+    expire_later(client);
   }
   return client;
 }
 
+void ReplyCache::expire_later(ClientId client) {
+  const auto is_away = [this, client, attempt = sessions_.attempt_of(client)] {
+    return sessions_.attempt_of(client) == attempt;
+  };
+  io_.after(retention_, [this, client, is_away] {
+    if (!is_away()) return;
+    Caller& caller = callers_.at(client);
+    caller.dropped = caller.admitted;
+    caller.kept.clear();
+    caller.retracted.clear();
+    close_windows(client);
+    // A caller that was only paused would repeat its requests, and needs its record (C3).
+    directory_.ask([&](wire::Builder message) { message.setHasEnded(raw(client)); },
+                   [this, client, is_away](wire::Reader answer) {
+                     if (!is_away()) return;
+                     answer.isEnded() && answer.getEnded() ? forget(client) : expire_later(client);
+                   });
+  });
+}
+
 void ReplyCache::forget(ClientId caller) {
+  close_windows(caller);
   sessions_.forget(caller);
   callers_.erase(caller);
 }

@@ -4,7 +4,10 @@
 // 1. A caller numbers its requests upward. One that comes again is not admitted again: it gets the
 //    answer that was kept, or waits for the one to come.
 // 2. An answer is kept until it is acknowledged, if its caller may ask again or it has objects.
-// 3. The answers of a caller that stays away are dropped. If it does come back, it is told so.
+// 3. The answers of a caller that stays away are dropped. If it does come back, it is told so. Its
+//    record goes once the head says that it has ended.
+// 4. A stream's unconsumed items are kept like an answer, and are the first thing sent on a new
+//    link. So nothing overtakes an item that was lost with the old one.
 #pragma once
 
 #include <map>
@@ -12,7 +15,7 @@
 #include <variant>
 
 #include "runtime/link/sessions.hpp"
-#include "runtime/refs/future.hpp"
+#include "runtime/refs/stream.hpp"
 
 namespace rlrun::refs {
 
@@ -25,8 +28,9 @@ class ReplyCache {
   /// reconnecting, in a cluster with this node timeout.
   static Duration retention_under(Duration node_timeout);
 
-  ReplyCache(link::Io& io, IdSource& ids, Duration retention)
-      : io_(io), ids_(ids), retention_(retention) {}
+  /// `directory` is asked whether a caller has ended.
+  ReplyCache(link::Io& io, link::RpcClient& directory, IdSource& ids, Duration retention)
+      : io_(io), directory_(directory), ids_(ids), retention_(retention) {}
 
   /// Handles an incoming message; every message must be passed here. Returns the call's id if the
   /// message is a new request, which the owner of the cache must then run.
@@ -39,6 +43,16 @@ class ReplyCache {
   ClientId on_closed(LinkId link);
   void forget(ClientId caller);
 
+  /// Opens the window of a call that answers with a stream, unless its caller has gone.
+  void open_stream(CallId call);
+  /// Returns the call's window, or null once nobody reads its stream.
+  [[nodiscard]] StreamWindow* window_of(CallId call);
+  /// Sends the stream's next item, which must be ready. The call must have a window.
+  void send_item(CallId call, Value item);
+  /// Is called when a stream's window has more room, or has been closed.
+  std::function<void(CallId)> on_window_changed;
+
+  [[nodiscard]] std::size_t callers() const { return callers_.size(); }
   [[nodiscard]] const link::Sessions& sessions() const { return sessions_; }
   void tell_all(const link::RpcClient::Build& build);
 
@@ -59,12 +73,19 @@ class ReplyCache {
     std::uint64_t dropped = 0;
     std::map<std::uint64_t, Outcome> kept{};
     std::set<std::uint64_t> retracted{};
+    std::map<std::uint64_t, StreamWindow> windows{};
   };
 
   void introduce(LinkId link, wire::Introduction::Reader introduction);
   void send(CallId call, const Outcome& outcome);
+  void send(CallId call, std::uint64_t index, const Value& item);
+  /// Closes the caller's windows, except those of the `awaited` requests.
+  void close_windows(ClientId client, const std::set<std::uint64_t>& awaited = {});
+  /// Drops the caller's answers after the retention time, unless it has reconnected by then.
+  void expire_later(ClientId client);
 
   link::Io& io_;
+  link::RpcClient& directory_;
   IdSource& ids_;
   Duration retention_;
   link::Sessions sessions_{io_};

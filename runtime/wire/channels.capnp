@@ -15,4 +15,7 @@ struct ChannelUse {
   channel @0 :UInt64;
   limit @1 :Int64;  # The timeout in nanoseconds. The maximum value means no timeout.
   item @2 :Common.Value;
+  # A daemon frees a channel that is closed and drained. These tell it from one that has been lost.
+  driver @3 :UInt64;
+  node @4 :UInt64;
 }

@@ -28,6 +28,7 @@ struct Join {
   attempt @8 :UInt32;
   pool @9 :Text;
   onlyByName @10 :Bool;
+  again @11 :Bool;  # Whether the head has admitted this daemon before.
 }
 
 struct OpenDriver {
@@ -103,6 +104,7 @@ struct Spawn {
   makerClient @19 :UInt64;
   makerRestarted @20 :Bool;
   service @21 :Service;
+  maxOpenCalls @22 :Int32 = 1;
 }
 
 struct Snapshot {
@@ -204,6 +206,7 @@ struct ActorState {
   finished @17 :Bool;            # Whether a service's program has exited with status 0.
   details @18 :Details;          # Set only inside a Status.
   blamedAreOverdue @19 :Bool;    # Whether it was killed because the `blamed` calls were overdue.
+  maxOpenCalls @20 :Int32 = 1;
 
   struct Details {
     driver @0 :UInt64;
@@ -243,6 +246,7 @@ struct StartWorker {
   callLimit @16 :Int64;
   origin @17 :Common.Address;  # The file server on the driver's host, if there is one.
   service @18 :Service;
+  maxOpenCalls @19 :Int32 = 1;
 }
 
 struct WorkerSpec {

@@ -35,8 +35,9 @@ struct Activity {
   # The call statistics of one incarnation of an actor.
   age @0 :Int64;
   tallies @1 :List(Tally);
-  running @2 :List(Span);
-  recent @3 :List(Span);  # Only in the answer to getTimeline.
+  running @2 :List(Span);  # The open calls: all for getTimeline, and at most 2,048 for getActivity.
+  recent @3 :List(Span);   # Only in the answer to getTimeline.
+  openCalls @4 :UInt64;
 
   struct Tally {
     caller @0 :UInt64;  # 0 stands for all callers that have long been idle.
@@ -50,8 +51,9 @@ struct Activity {
     method @1 :Text;
     start @2 :Int64;  # Since the Unix epoch, on the worker's host's clock.
     length @3 :Int64;
-    thread @4 :UInt32;
+    lane @4 :UInt32;  # The calls of one lane do not overlap in time.
     failed @5 :Bool;
+    awaits @6 :Text;  # What a suspended coroutine waits for.
   }
 }
 

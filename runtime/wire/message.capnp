@@ -26,6 +26,11 @@ struct Call {
   acknowledged @4 :List(UInt64);
 }
 
+struct StreamItem {
+  index @0 :UInt64;  # The item's position in its stream, from 0.
+  value @1 :Common.Value;
+}
+
 struct Introduction {
   # Identifies a client that reconnects when its link breaks. It begins each of that client's links.
   client @0 :UInt64;
@@ -212,5 +217,16 @@ struct Message {
     # To the head's control service.
     closeAttachment @113 :UInt64;  # The drivers of this `rlrun attach` have ended.
     runFolder @114 :Text;          # A driver reports its run folder.
+
+    # Streams. Both messages carry the call's request number, and the call's answer ends the stream.
+    item @115 :StreamItem;  # Worker to caller.
+    consumed @116 :UInt64;  # Caller to worker: how many items the reader has taken so far.
+
+    # To a node's channels: fails the sender's send or receive of this number, if that still waits.
+    withdraw @117 :UInt64;
+
+    # To the object directory: whether the process with this client id has ended.
+    hasEnded @118 :UInt64;
+    ended @119 :Bool;
   }
 }

@@ -12,8 +12,22 @@ std::string without_class(const std::string& method) {
   return method.substr(method.rfind(':') + 1);
 }
 
-void Activity::end(std::uint32_t thread, bool failed, TimePoint now) {
-  Span span = std::exchange(running_[thread], {});
+std::uint32_t Activity::begin(ClientId caller, const std::string& method, TimePoint now,
+                              const coroutines::Strand* strand) {
+  if (free_lanes_.empty()) {
+    free_lanes_.push_back(running_.size());
+    running_.emplace_back();
+  }
+  const std::uint32_t lane = free_lanes_.back();
+  free_lanes_.pop_back();
+  running_[lane] = {caller, &method, now, now, lane, false, strand};
+  return lane;
+}
+
+void Activity::end(std::uint32_t lane, bool failed, TimePoint now) {
+  Span span = std::exchange(running_[lane], {});
+  free_lanes_.push_back(lane);
+  span.strand = nullptr;
   span.end = now;
   span.failed = failed;
   (recent_.size() < kMaxSpans ? recent_.emplace_back() : recent_[ended_ % kMaxSpans]) = span;
@@ -35,7 +49,7 @@ void Activity::merge_silent(TimePoint now) {
 }
 
 void Activity::write(wire::Activity::Builder to, TimePoint now, Duration wall,
-                     bool with_recent) const {
+                     bool in_full) const {
   to.setAge(Duration(now - start_).count());
   auto tallies = to.initTallies(tallies_.size());
   for (unsigned index = 0; const auto& [key, tally] : tallies_) {
@@ -55,15 +69,19 @@ void Activity::write(wire::Activity::Builder to, TimePoint now, Duration wall,
       entry.setMethod(wire::text(without_class(*span.method)));
       entry.setStart(Duration(wall - (now - span.start)).count());
       entry.setLength(Duration(span.end - span.start).count());
-      entry.setThread(span.thread);
+      entry.setLane(span.lane);
       entry.setFailed(span.failed);
+      if (in_full && span.strand != nullptr) entry.setAwaits(wire::text(span.strand->describe()));
     }
   };
-  std::vector<Span> running = running_;
-  std::erase_if(running, [](const Span& span) { return span.method == nullptr; });
-  for (Span& span : running) span.end = now;
+  std::vector<Span> running;
+  for (const Span& span : running_) {
+    if (span.method == nullptr || (!in_full && running.size() == kMaxSpans)) continue;
+    running.emplace_back(span).end = now;
+  }
+  to.setOpenCalls(running_.size() - free_lanes_.size());
   write_spans(to.initRunning(running.size()), running);
-  if (with_recent) write_spans(to.initRecent(recent_.size()), recent_);
+  if (in_full) write_spans(to.initRecent(recent_.size()), recent_);
 }
 
 }  // namespace rlrun::worker

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/clock.hpp"
+#include "runtime/coroutines/strand.hpp"
 #include "runtime/wire/convert.hpp"
 
 namespace rlrun::worker {
@@ -18,24 +19,26 @@ class Activity {
  public:
   static constexpr std::size_t kMaxSpans = 2048;
 
-  Activity(TimePoint start, std::size_t threads) : start_(start), running_(threads) {}
+  explicit Activity(TimePoint start) : start_(start) {}
 
-  /// Records the start of a call. `method` must outlive this object.
-  void begin(std::uint32_t thread, ClientId caller, const std::string& method, TimePoint now) {
-    running_[thread] = {caller, &method, now, now, thread};
-  }
-  void end(std::uint32_t thread, bool failed, TimePoint now);
+  /// Records the start of a call, and returns its lane: a number that no other open call has.
+  /// `method` must outlive this object, and a coroutine's `strand` must outlive the call.
+  std::uint32_t begin(ClientId caller, const std::string& method, TimePoint now,
+                      const coroutines::Strand* strand = nullptr);
+  void end(std::uint32_t lane, bool failed, TimePoint now);
 
-  /// Writes the statistics. `wall` is the same moment as `now`, as time since the Unix epoch.
-  void write(wire::Activity::Builder to, TimePoint now, Duration wall, bool with_recent) const;
+  /// Writes the statistics, and with `in_full` the timeline and every open call. `wall` is the same
+  /// moment as `now`, as time since the Unix epoch.
+  void write(wire::Activity::Builder to, TimePoint now, Duration wall, bool in_full) const;
 
  private:
   struct Span {
     ClientId caller{};
     const std::string* method = nullptr;
     TimePoint start{}, end{};
-    std::uint32_t thread = 0;
+    std::uint32_t lane = 0;
     bool failed = false;
+    const coroutines::Strand* strand = nullptr;
   };
   struct Tally {
     std::uint64_t calls = 0, failures = 0;
@@ -48,7 +51,8 @@ class Activity {
   void merge_silent(TimePoint now);
 
   TimePoint start_;
-  std::vector<Span> running_;  ///< The running call of each thread.
+  std::vector<Span> running_;  ///< The open call of each lane.
+  std::vector<std::uint32_t> free_lanes_;
   std::vector<Span> recent_;   ///< A ring buffer of the latest finished calls.
   std::uint64_t ended_ = 0;
   std::map<std::pair<ClientId, const std::string*>, Tally> tallies_;

@@ -5,6 +5,18 @@
 #include "runtime/refs/value_wire.hpp"
 
 namespace rlrun::worker {
+namespace {
+
+std::string passed(Duration call_limit) {
+  return fmt::format("passed its call_limit of {:g} s", in_seconds(call_limit));
+}
+
+}  // namespace
+
+Inbox::Inbox(link::Io& io, link::RpcClient& directory, refs::Holds& holds, IdSource& ids, Spec spec)
+    : io_(io), holds_(holds), spec_(std::move(spec)), answers_(io, directory, ids, spec_.retention) {
+  answers_.on_window_changed = std::bind_front(&Inbox::on_window_changed, this);
+}
 
 void Inbox::on_message(LinkId link, wire::Reader message) {
   const auto id = answers_.admit(link, message);
@@ -21,19 +33,31 @@ void Inbox::on_message(LinkId link, wire::Reader message) {
   }
 }
 
-void Inbox::cancel(CallId call) {
-  cancelled_.insert(call);
-  for (Runner& runner : runners_) {
-    if (runner.call == call) runner.cancelled = true;
-  }
+OpenCall& Inbox::add_open(CallId id) {
+  if (spare_) spare_.key() = id;
+  OpenCall& call = spare_ ? open_.insert(open_.end(), std::move(spare_))->second : open_[id];
+  call.id = id;
+  call.scope.reset();
+  call.is_overdue = false;
+  return call;
 }
 
-std::optional<IncomingCall> Inbox::take(Runner& runner) {
+OpenCall* Inbox::find_open(CallId id) {
+  const auto found = open_.find(id);
+  return found == open_.end() ? nullptr : &found->second;
+}
+
+void Inbox::cancel(CallId call) {
+  if (OpenCall* open = find_open(call)) return open->scope.cancel();
+  if (!calls_.empty()) cancelled_.insert(call);
+}
+
+std::optional<IncomingCall> Inbox::take(CallId& slot) {
   IncomingCall call = std::move(calls_.front());
   calls_.pop_front();
   ++taken_;
   const bool cancelled = cancelled_.erase(call.id) == 1;
-  // Any remaining cancellations came too late: their calls had already been taken.
+  // Any remaining cancellations came too late: their calls had already been answered.
   if (calls_.empty()) cancelled_.clear();
   if (cancelled || refs::has_missed(call.arguments)) {
     answers_.answer(call.id, cancelled ? Failure{Failure::Kind::cancelled, "it was cancelled"}
@@ -41,24 +65,33 @@ std::optional<IncomingCall> Inbox::take(Runner& runner) {
                                                  "an argument was freed before the call arrived"});
     return std::nullopt;
   }
-  runner.running = runner.call = call.id;
-  runner.cancelled.store(false, std::memory_order_relaxed);
+  OpenCall& open = add_open(call.id);
+  call.open = &open;
+  resume(open, slot);
   if (spec_.call_limit != Duration::zero()) {
-    runner.deadline = later(io_.now(), spec_.call_limit);
-    set_alarm(runner.deadline);
+    open.timer =
+        timers_.at(later(io_.now(), spec_.call_limit), [this, &open] { on_overdue(open); });
   }
   return call;
 }
 
-void Inbox::finish(Runner& runner) {
-  runner.running = {};
-  runner.deadline = kNever;
-  if (runner.overdue && --overdue_ == 0) tell_whether_stuck();
+void Inbox::resume(OpenCall& call, CallId& slot) {
+  slot = call.id;
+  call.slot = &slot;
+  if (call.is_overdue && call.timer == Timers::Id{}) demand_end(call);
 }
 
-void Inbox::answer(Runner& runner, refs::Outcome outcome) {
-  const CallId call = std::exchange(runner.call, {});
-  if (!std::exchange(runner.overdue, false)) answer_when_ready(call, std::move(outcome));
+void Inbox::finish(OpenCall& call) {
+  suspend(call);
+  timers_.cancel(std::exchange(call.timer, {}));
+  if (call.is_overdue && --overdue_ == 0) tell_whether_stuck();
+}
+
+void Inbox::answer(OpenCall& call, refs::Outcome outcome) {
+  call.room.reset();
+  spare_ = open_.extract(call.id);
+  const OpenCall& closed = spare_.mapped();
+  if (!closed.is_overdue) answer_when_ready(closed.id, std::move(outcome));
 }
 
 void Inbox::answer_when_ready(CallId call, refs::Outcome outcome) {
@@ -71,36 +104,63 @@ void Inbox::answer_when_ready(CallId call, refs::Outcome outcome) {
   answers_.answer(call, std::move(outcome));
 }
 
-void Inbox::set_alarm(TimePoint when) {
-  if (when >= alarm_) return;
-  alarm_ = when;
-  io_.after(when - io_.now(), [this] { check_limits(); });
+void Inbox::open_stream(OpenCall& call) {
+  answers_.open_stream(call.id);
+  on_window_changed(call.id);
 }
 
-void Inbox::check_limits() {
-  const TimePoint now = io_.now();
-  if (now < alarm_) return;
-  alarm_ = kNever;
-  for (Runner& runner : runners_) {
-    if (runner.deadline > now) {
-      set_alarm(runner.deadline);
-      continue;
+refs::FuturePtr Inbox::emit(OpenCall& call, refs::Value item) {
+  if (refs::is_ready(item)) {
+    const auto failure = send_item(call, std::move(item));
+    if (!failure && (call.scope.is_cancelled() || answers_.window_of(call.id)->has_room())) {
+      return nullptr;
     }
-    const std::string passed =
-        fmt::format("passed its call_limit of {:g} s", in_seconds(spec_.call_limit));
-    if (std::exchange(runner.overdue, true)) {
-      runner.deadline = kNever;
-      spec_.on_stuck(fmt::format("was killed: {} {} and did not stop", runner.method, passed));
-      continue;
-    }
-    if (++overdue_ == 1) tell_whether_stuck();
-    answers_.answer(runner.call,
-                    Failure{Failure::Kind::overdue,
-                            fmt::format("{} in {} {}", runner.method, spec_.title, passed)});
-    runner.cancelled = true;
-    runner.deadline = now + kTimeToObey;
-    set_alarm(runner.deadline);
+    call.room = refs::Future::pending("the reader of its stream");
+    if (failure) call.room->fail(*failure);
+    return call.room;
   }
+  refs::FuturePtr room = refs::Future::pending("a ref in an item of its stream");
+  refs::when_ready(item, [this, id = call.id, item, room] {
+    OpenCall* open = find_open(id);
+    if (open == nullptr) return;
+    if (const auto failure = send_item(*open, item)) return room->fail(*failure);
+    open->room = room;
+    on_window_changed(id);
+  });
+  return room;
+}
+
+std::optional<Failure> Inbox::send_item(OpenCall& call, refs::Value item) {
+  if (call.scope.is_cancelled()) return std::nullopt;
+  auto excess = refs::exceeds_limits(item, wire::kMaxCallBytes);
+  if (!excess) answers_.send_item(call.id, std::move(item));
+  return excess;
+}
+
+void Inbox::on_window_changed(CallId id) {
+  OpenCall* call = find_open(id);
+  if (call == nullptr) return;
+  const refs::StreamWindow* window = answers_.window_of(id);
+  if (window == nullptr) return call->scope.cancel();
+  if (call->room && window->has_room()) std::exchange(call->room, nullptr)->resolve({});
+}
+
+void Inbox::on_overdue(OpenCall& call) {
+  call.is_overdue = true;
+  call.timer = {};
+  if (++overdue_ == 1) tell_whether_stuck();
+  answers_.answer(call.id,
+                  Failure{Failure::Kind::overdue, fmt::format("{} in {} {}", call.method,
+                                                              spec_.title, passed(spec_.call_limit))});
+  if (call.slot != nullptr) demand_end(call);
+  call.scope.cancel();
+}
+
+void Inbox::demand_end(OpenCall& call) {
+  call.timer = timers_.at(io_.now() + kTimeToObey, [this, &call] {
+    spec_.on_stuck(
+        fmt::format("was killed: {} {} and did not stop", call.method, passed(spec_.call_limit)));
+  });
 }
 
 void Inbox::tell_whether_stuck() {

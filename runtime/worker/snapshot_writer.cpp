@@ -10,7 +10,7 @@ refs::Value SnapshotWriter::restore(wire::Snapshot::Reader from, refs::Holds& ho
   return refs::read(from.getState(), holds);
 }
 
-void SnapshotWriter::commit(Runner& runner, const refs::Outcome& outcome, const refs::Value& state,
+void SnapshotWriter::commit(OpenCall& call, const refs::Outcome& outcome, const refs::Value& state,
                             Action done) {
   // Hold the snapshot's objects until the head holds them. Otherwise a caller's acknowledgement
   // could free a cached answer's objects during the commit.
@@ -22,12 +22,12 @@ void SnapshotWriter::commit(Runner& runner, const refs::Outcome& outcome, const 
         snapshot.setActor(raw(actor_));
         snapshot.setNumber(++last_);
         refs::write(snapshot.initState(), state, ids_);
-        inbox_.answers().save(snapshot, runner.call, outcome);
+        inbox_.answers().save(snapshot, call.id, outcome);
       },
-      [this, &runner, outcome, held = std::move(held),
+      [this, &call, outcome, held = std::move(held),
        done = std::move(done)](wire::Reader answer) {
         if (!answer.isCommitted()) return;
-        inbox_.answer(runner, outcome);
+        inbox_.answer(call, outcome);
         for (const std::uint64_t gone : answer.getCommitted()) {
           inbox_.answers().forget(ClientId{gone});
         }

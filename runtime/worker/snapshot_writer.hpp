@@ -26,7 +26,7 @@ class SnapshotWriter {
   /// Commits `state` to the head, then answers the call; use it instead of `Inbox::answer`. Both
   /// values must be ready, and within the limits. The next call must wait for `done`, which never
   /// runs if the head has given up on this incarnation.
-  void commit(Runner& runner, const refs::Outcome& outcome, const refs::Value& state, Action done);
+  void commit(OpenCall& call, const refs::Outcome& outcome, const refs::Value& state, Action done);
 
  private:
   link::RpcClient& control_;

@@ -80,6 +80,27 @@ TEST_F(Inspect, StackShowsWhereAnActorHangsAndTheTimelineHasThatCall) {
   EXPECT_THAT(caller.finish(), ExitsWith(1, "restart"));
 }
 
+TEST_F(Inspect, StackStatusAndTheTimelineHaveEachOpenCall) {
+  const Running first = start({"call", "desk", "doze"});
+  const Running second = start({"call", "desk", "doze"});
+  ASSERT_TRUE(eventually([&] { return live_actor(user_.status(), "desk")->at("open_calls") == 2; }));
+  EXPECT_THAT(rlrun({"stack", "desk"}), ExitsWith(0, "\n  2 calls of doze await a sleep; the oldest"));
+  EXPECT_THAT(rlrun({"timeline"}), ExitsWith(0));
+  const auto trace = boost::json::parse(read_file(user_.folder / "timeline.json"));
+  std::set<std::int64_t> tracks;
+  for (const auto& event : trace.at("traceEvents").as_array()) {
+    if (event.at("name") == "doze") tracks.insert(event.at("tid").as_int64());
+  }
+  EXPECT_EQ(tracks.size(), 2);
+}
+
+TEST_F(Inspect, CallPrintsAStreamItemByItem) {
+  EXPECT_EQ(rlrun({"call", "desk", "numbers", "3"}).output, "0\n1\n2\n");
+  EXPECT_THAT(rlrun({"call", "clerk", "numbers", "2"}),
+              ExitsWith(0, R"({"clerk/0":[0,1],"clerk/1":[0,1]})"));
+  EXPECT_THAT(rlrun({"call", "desk"}), ExitsWith(0, "numbers(int) -> stream of int"));
+}
+
 TEST_F(Inspect, AStoppedActorHasAStackAndStaysStopped) {
   const auto pid = static_cast<int>(live_actor(user_.status(), "desk")->at("pid").as_int64());
   kill(pid, SIGSTOP);

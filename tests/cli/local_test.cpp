@@ -44,7 +44,7 @@ class ApiProgram : public testing::TestWithParam<std::string> {
 };
 INSTANTIATE_TEST_SUITE_P(Api, ApiProgram,
                          testing::Values("actors", "objects", "supervision", "channels",
-                                         "services"),
+                                         "services", "coroutines"),
                          [](const auto& info) { return info.param; });
 
 TEST_P(ApiProgram, RunsAlone) {

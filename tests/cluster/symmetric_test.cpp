@@ -17,8 +17,9 @@ class Slurm : public Bed {
 
 TEST_F(Slurm, ActorsRunOnThreeNodes) { expect_job("exec rlrun --symmetric -- api_actors", 0); }
 
-TEST_F(Slurm, SupervisionAndChannelsWorkOnThreeNodes) {
-  expect_job("exec rlrun --symmetric -- sh -c 'api_supervision && api_channels'", 0);
+TEST_F(Slurm, SupervisionChannelsAndCoroutinesWorkOnThreeNodes) {
+  expect_job("exec rlrun --symmetric -- sh -c 'api_supervision && api_channels && api_coroutines'",
+             0);
 }
 
 TEST_F(Slurm, AFatalErrorOfARoleOnAnotherNodeFailsTheJob) {

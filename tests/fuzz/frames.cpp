@@ -47,6 +47,7 @@ struct Receiver {
     const auto kept = wire::keep(message);
     answers.admit(LinkId{1}, *kept);
     if (message.isValue()) read_value(message.getValue());
+    if (message.isItem()) read_value(message.getItem().getValue());
     if (message.isCall()) read_value(message.getCall().getArguments());
     if (message.isSpawn()) wire::read(message.getSpawn().getRequest());
     if (message.isJoin()) wire::read(message.getJoin());
@@ -59,7 +60,7 @@ struct Receiver {
   IdSource ids{1};
   link::RpcClient directory{io, {}, link::Target::directory, ""};
   refs::Holds holds{io, directory, ClientId{1}};
-  refs::ReplyCache answers{io, ids, forever};
+  refs::ReplyCache answers{io, directory, ids, forever};
 };
 
 }  // namespace

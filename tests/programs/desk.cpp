@@ -82,6 +82,10 @@ struct Desk {
   [[nodiscard]] Order echo(const Order& order) const { return order; }
   void say(const std::string& text) const { std::cout << text << "\n" << std::flush; }
   void hang() const { wait_for_the_post(); }
+  rlrun::Async<> doze() const { co_await rlrun::sleep(600s); }
+  rlrun::Generator<int> numbers(int end) const {
+    for (int number = 0; number < end; ++number) co_yield number;
+  }
   void fail() const { throw std::runtime_error("out of ink"); }
   [[nodiscard]] long count(const rlrun::Buffer& buffer) const { return count_sevens(buffer); }
   [[nodiscard]] rlrun::Buffer fill(std::size_t size) const { return sevens(size).get(); }
@@ -94,7 +98,7 @@ struct Desk {
   int total = 0;
 };
 // NOLINTEND(*-convert-member-functions-to-static)
-RLRUN_ACTOR(Desk, edition, add, echo, say, hang, fail, count, fill, forward, seal, unseal, lr_of);
+RLRUN_ACTOR(Desk, edition, add, echo, say, hang, fail, count, fill, forward, seal, unseal, lr_of, doze, numbers);
 
 int Desk::forward(const rlrun::Actor<Desk>& to, int amount) const {  // NOLINT(*-to-static)
   return to.call<&Desk::add>(amount).get();

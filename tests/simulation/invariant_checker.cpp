@@ -59,9 +59,20 @@ void InvariantChecker::on_run(ActorId id, Token token) {
   require(call.ran_on == ActorId{} || call.may_repeat, "C3: call {} runs twice", token);
   require(actor.life.ran.insert(token).second, "C3: call {} runs twice in one process", token);
   call.ran_on = id;
+  on_enter(id, token);
   if (call.actor == ActorId{}) return;
   require(std::exchange(actor.life.last_of[call.caller], token) <= token,
           "C1: call {} starts after a later one", token);
+}
+
+void InvariantChecker::on_enter(ActorId id, Token token) {
+  const auto other = std::exchange(actors_.at(id).life.inside, token);
+  require(!other, "C7: call {} runs in the middle of call {}", token, other.value_or(0));
+}
+
+void InvariantChecker::on_leave(ActorId id, Token token) {
+  require(std::exchange(actors_.at(id).life.inside, std::nullopt) == token,
+          "C7: call {} has lost its actor without a co_await", token);
 }
 
 void InvariantChecker::on_answer(Token token, const Failure* failure, bool adds) {

@@ -3,6 +3,7 @@
 
 #include "runtime/refs/future.hpp"
 #include "simulation/network.hpp"
+#include "simulation/stream_checker.hpp"
 
 namespace rlrun::simulation {
 
@@ -36,8 +37,12 @@ class InvariantChecker {
 
   /// Without an `actor`, any may run it.
   Token on_call(const Process& caller, ActorId actor, bool may_repeat);
-  /// C1 and C3.
+  [[nodiscard]] Token next_token() const { return calls_.size(); }
+  /// C1 and C3. The call has its actor until `on_leave`.
   void on_run(ActorId id, Token token);
+  /// C7: a coroutine has its actor again after a co_await, or a call gives it up.
+  void on_enter(ActorId id, Token token);
+  void on_leave(ActorId id, Token token);
   void on_answer(Token token, const Failure* failure, bool adds);
   void on_restore(ActorId id, const std::set<Token>& ledger);
   /// For whatever else must be answered.
@@ -51,6 +56,7 @@ class InvariantChecker {
   void on_seen(const Process& process, const refs::Value& value);
   void on_message(wire::Reader message);
 
+  StreamChecker streams;
   /// Set while nothing has been done that may make a call fail or an actor die.
   bool gentle = false;
 
@@ -61,6 +67,7 @@ class InvariantChecker {
     std::uint64_t began = 0;
     std::uint64_t ended = 0;
     const Process* frozen = nullptr;  ///< In place of `process`, until its death is told.
+    std::optional<Token> inside{};    ///< The call whose code has the actor's one thread.
     std::set<Token> ran{};
     std::map<const Process*, Token> last_of{};
   };

@@ -9,12 +9,15 @@ namespace {
 constexpr std::size_t kObjectBytes = 8;
 
 const caller::Method& describe(Method method) {
-  static const std::array<caller::Method, 6> methods{{{0, 0, "add", ""},
+  using enum caller::Method::Kind;
+  static const std::array<caller::Method, 8> methods{{{0, 0, "add", ""},
                                                       {1, 0, "keep", ""},
                                                       {2, 0, "make", ""},
                                                       {3, 0, "relay", ""},
                                                       {4, 0, "hang", ""},
-                                                      {5, 0, "poison", ""}}};
+                                                      {5, 0, "poison", ""},
+{6, 0, "ponder", "", "", coroutine},
+{7, 0, "count", "", "", generator}}};
   return methods.at(raw(method));
 }
 
@@ -48,7 +51,7 @@ caller::Call User::prepare(ActorId actor, bool may_repeat, Method method, ActorI
   const Token token = stage.checker.on_call(process, actor, may_repeat);
   stage.world.trace("{} makes call {}, to {} of {}", process.name(), token, describe(method).name,
                     raw(actor));
-  const auto result = std::make_shared<refs::Future>(nobody, describe(method).name);
+  const auto result = describe(method).new_result(nobody);
   result->on_settled([this, token, method, weak = std::weak_ptr(result)] {
     const refs::FuturePtr settled = weak.lock();
     stage.checker.on_answer(token, settled->failure(), method == Method::add);

@@ -26,6 +26,8 @@ enum class Method : std::uint8_t {
   relay,  ///< Calls `add` on another actor, and returns a ref to that.
   hang,
   poison,  ///< Kills its process.
+  ponder,  ///< A coroutine that sleeps, and then awaits `add` on another actor.
+  count,   ///< A generator of as many items as the other actor's id says.
 };
 
 struct Arguments {

@@ -19,12 +19,13 @@ Worker::Worker(Stage& stage, int machine, wire::Kept<wire::WorkerSpec> worker_sp
   user_.join(spec_->getDriver(), {link::worker_client(actor_, start.getIncarnation())});
   caller::Client& client = *user_.client;
   inbox_.emplace(
-      user_.io, client.holds, client.ids,
+      user_.io, client.directory, client.holds, client.ids,
       worker::Inbox::Spec{user_.process.name(), worker::retention_for(start, client.node_timeout),
-                          Duration{start.getCallLimit()}, running_, [this](const std::string& how) {
+                          Duration{start.getCallLimit()}, static_cast<std::size_t>(start.getMaxOpenCalls()), [this](const std::string& how) {
                             report([&](auto to) { to.setStuck(wire::text(how)); });
                           }});
-  runner_ = &inbox_->add_runner();
+  host_.emplace(user_, actor_, *inbox_, timers_, run_queue_,
+                [this] { user_.io.post([this] { work(); }); });
   if (start.getSaves()) snapshot_writer_.emplace(client.control, *inbox_, client.ids, actor_);
   user_.io.after(stage.world.up_to(10ms), [this] { construct(); });
 }
@@ -62,20 +63,56 @@ void Worker::report(const std::function<void(wire::WorkerReport::Builder)>& fill
 
 void Worker::on_message(LinkId link, wire::Reader message) {
   inbox_->on_message(link, message);
-  take_call();
-  user_.client->holds.when_recorded([this] { take_call(); });
+  work();
+  user_.client->holds.when_recorded([this] { work(); });
+}
+
+void Worker::work() {
+  while (!busy_ && (inbox_->has_call() || run_queue_.has_work())) {
+    const bool resumes =
+        run_queue_.has_work() && (!inbox_->has_call() || user_.stage.world.one_in(2));
+    resumes ? resume_coroutine() : take_call();
+  }
 }
 
 void Worker::take_call() {
-  while (!busy_ && inbox_->has_call()) {
-    const auto call = inbox_->take(*runner_);
-    if (!call) continue;
-    busy_ = true;
-    World& world = user_.stage.world;
-    user_.stage.checker.on_run(actor_, Arguments::of(call->arguments).token);
-    user_.stage.checker.on_seen(user_.process, call->arguments);
-    user_.io.after(world.one_in(2) ? 0ms : world.up_to(5ms), [this, call] { run(*call); });
+  const auto call = inbox_->take(running_[0]);
+  if (!call) return;
+  World& world = user_.stage.world;
+  const Token token = Arguments::of(call->arguments).token;
+  user_.stage.checker.on_run(actor_, token);
+  user_.stage.checker.on_seen(user_.process, call->arguments);
+  if (call->method >= raw(Method::ponder)) {
+    auto made = std::make_unique<Coroutine>(*host_, *call);
+    Coroutine& coroutine = *made;
+    coroutines_[&coroutine] = {std::move(made), token};
+    coroutine.handle().resume();
+    return end_turn(coroutine);
   }
+  busy_ = true;
+  plain_call_ = call->open;
+  plain_token_ = token;
+  user_.io.after(world.one_in(2) ? 0ms : world.up_to(5ms), [this, call] { run(*call); });
+}
+
+void Worker::resume_coroutine() {
+  auto& coroutine = static_cast<Coroutine&>(run_queue_.take());
+  std::vector<coroutines::Continuation> turn;
+  coroutine.begin_turn(turn);
+  inbox_->resume(coroutine.call(), running_[0]);
+  for (const coroutines::Continuation& next : turn) next.handle.resume();
+  end_turn(coroutine);
+}
+
+void Worker::end_turn(Coroutine& coroutine) {
+  if (!coroutine.handle().done()) {
+    worker::Inbox::suspend(coroutine.call());
+    return coroutine.end_turn();
+  }
+  const auto ended = coroutines_.extract(&coroutine);
+  user_.stage.checker.on_leave(actor_, ended.mapped().second);
+  inbox_->finish(coroutine.call());
+  inbox_->answer(coroutine.call(), coroutine.outcome());
 }
 
 void Worker::run(const worker::IncomingCall& call) {
@@ -99,6 +136,7 @@ void Worker::run(const worker::IncomingCall& call) {
       if (user_.stage.world.one_in(2)) user_.io.after(1200ms, [this] { finish({}); });
       return;
     case Method::poison:
+    default:
       return crash_();
   }
 }
@@ -106,14 +144,15 @@ void Worker::run(const worker::IncomingCall& call) {
 void Worker::finish(refs::Value result) {
   const Action next = [this] {
     busy_ = false;
-    take_call();
+    work();
   };
-  inbox_->finish(*runner_);
+  user_.stage.checker.on_leave(actor_, plain_token_);
+  inbox_->finish(*plain_call_);
   if (snapshot_writer_) {
     return snapshot_writer_->commit(
-        *runner_, result, {fmt::format("{}", fmt::join(ledger_, " ")), nullptr, kept_}, next);
+        *plain_call_, result, {fmt::format("{}", fmt::join(ledger_, " ")), nullptr, kept_}, next);
   }
-  inbox_->answer(*runner_, std::move(result));
+  inbox_->answer(*plain_call_, std::move(result));
   next();
 }
 

@@ -1,8 +1,8 @@
-// A worker: the real inbox and snapshots, around an actor that keeps a ledger and an object.
+// A worker: the real inbox, strands and snapshots, around an actor that keeps a ledger and an object.
 #pragma once
 
 #include "runtime/worker/snapshot_writer.hpp"
-#include "simulation/user.hpp"
+#include "simulation/coroutine.hpp"
 
 namespace rlrun::simulation {
 
@@ -20,8 +20,12 @@ class Worker final : link::Handler {
 
   void construct();
   void report(const std::function<void(wire::WorkerReport::Builder)>& fill);
+  /// Takes turns while the worker's one thread is free.
+  void work();
   void take_call();
   void run(const worker::IncomingCall& call);
+  void resume_coroutine();
+  void end_turn(Coroutine& coroutine);
   void finish(refs::Value result);
 
   User user_;
@@ -32,8 +36,13 @@ class Worker final : link::Handler {
   std::array<CallId, 1> running_{};
   std::optional<worker::Inbox> inbox_;
   std::optional<worker::SnapshotWriter> snapshot_writer_;
-  worker::Runner* runner_ = nullptr;
+  worker::OpenCall* plain_call_ = nullptr;
+  Token plain_token_ = 0;
   bool busy_ = false;
+  Timers timers_{user_.io};
+  coroutines::RunQueue run_queue_;
+  std::optional<Coroutine::Host> host_;
+  std::map<const Coroutine*, std::pair<std::unique_ptr<Coroutine>, Token>> coroutines_;
 
   std::set<Token> ledger_;
   std::vector<refs::FuturePtr> kept_;

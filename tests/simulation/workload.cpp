@@ -1,6 +1,7 @@
 #include "simulation/workload.hpp"
 
 #include "runtime/refs/value_wire.hpp"
+#include "simulation/stream_workload.hpp"
 
 namespace rlrun::simulation {
 
@@ -10,7 +11,7 @@ void Workload::do_something() {
   if (!driver_.is_ready()) return;
   if (supervisors_.empty()) return supervise();
   if (actors_.empty()) return spawn();
-  switch (world_.below(24)) {
+  switch (world_.below(28)) {
     case 0:
       return supervise();
     case 1:
@@ -37,6 +38,11 @@ void Workload::do_something() {
     case 14:
     case 15:
       return channel_workload_.do_something(some_objects());
+    case 16:
+    case 17:
+    case 18:
+    case 19:
+      return call_coroutine();
     default:
       for (std::size_t calls = 1 + world_.below(4); calls > 0; --calls) call();
   }
@@ -80,6 +86,7 @@ void Workload::spawn_in(placement::RequestId group, std::size_t count, Resources
   const bool retry = !world_.one_in(3);
   const bool detached = world_.one_in(10);
   const bool has_limit = !gentle_ && world_.one_in(4);
+  const bool has_snapshots = world_.one_in(2);
   const refs::Value arguments{.refs = some_objects()};
   driver_.spawn(
       count, is_gang,
@@ -90,7 +97,8 @@ void Workload::spawn_in(placement::RequestId group, std::size_t count, Resources
         spawn.setSupervisor(supervised ? raw(supervisor) : 0);
         spawn.setCollective(collective);
         spawn.setRetry(retry);
-        spawn.setSnapshot(world_.one_in(2));
+        spawn.setSnapshot(has_snapshots);
+        spawn.setMaxOpenCalls(1 + world_.below(4));
         spawn.setDetached(detached);
         if (detached) {
           std::ranges::copy(wire::read_ids<ActorId>(spawn.getActors()),
@@ -100,7 +108,7 @@ void Workload::spawn_in(placement::RequestId group, std::size_t count, Resources
       },
       [=, this, held = std::move(held)](const std::vector<ActorId>& ids) {
         std::ignore = arguments;  // The caller holds them until the answer.
-        for (const ActorId id : ids) actors_.push_back({id, has_limit});
+        for (const ActorId id : ids) actors_.push_back({id, has_limit, has_snapshots});
         if (count == 1) return;
         driver_.client->caller.group(ids[0]);
         // The driver's end must leave no detached member that it does not know.
@@ -140,6 +148,22 @@ void Workload::call() {
   }
 }
 
+void Workload::call_coroutine() {
+  for (std::size_t calls = 1 + world_.below(4); calls > 0; --calls) {
+    const Actor actor = world_.pick(actors_);
+    if (actor.has_snapshots) continue;
+    if (world_.one_in(2)) {
+      read_stream(driver_, actor.id);
+      continue;
+    }
+    const refs::FuturePtr result = driver_.call(driver_.submitter(actor.id), actor.id, false,
+                                                Method::ponder, world_.pick(actors_).id);
+    if (!gentle_ && world_.one_in(4)) {
+      driver_.io.after(world_.up_to(60ms), [result] { result->cancel(); });
+    }
+  }
+}
+
 void Workload::call_any() {
   if (groups_.empty()) return;
   const Group& group = world_.pick(groups_);
@@ -150,7 +174,7 @@ void Workload::call_any() {
 
 void Workload::run_task() {
   const int retries = static_cast<int>(world_.below(3));
-  caller::Pool& pool = driver_.client->caller.task_pool({"task", {.resources = {1}}, retries});
+  caller::Pool& pool = *driver_.client->caller.task_pool({"task", {.resources = {1}}, retries});
   const bool harms = !gentle_ && world_.one_in(5);
   keep_result(driver_.call(pool, {}, retries > 0, harms ? Method::poison : Method::make));
 }

@@ -21,6 +21,7 @@ class Workload {
   struct Actor {
     ActorId id;
     bool has_limit;
+    bool has_snapshots;
   };
   struct Group {
     ActorId id;
@@ -33,6 +34,7 @@ class Workload {
   void spawn_in(placement::RequestId group, std::size_t count, Resources each, refs::Value held);
   void reserve();
   void call();
+  void call_coroutine();
   void call_any();
   void run_task();
   void resize();

@@ -1,7 +1,7 @@
 // Channels: bounded queues between processes.
 #pragma once
 
-#include <rlrun/ref.hpp>
+#include <rlrun/async.hpp>
 
 #include <optional>
 #include <string>
@@ -25,20 +25,23 @@ struct ChannelHandle {
   // The address of the node daemon that hosts the channel.
   std::string machine{}, socket{}, host{};
   std::uint16_t port = 0;
+  std::uint64_t driver = 0;
 };
 
 ChannelHandle open_channel(const ChannelSpec& spec);
 void send(const ChannelHandle& channel, Writer item, Duration limit);
 /// Returns the next item, or null once the channel is closed and drained.
 FuturePtr receive(const ChannelHandle& channel, Duration limit);
+Async<void> async_send(ChannelHandle channel, Writer item, Duration limit);
+Async<FuturePtr> async_receive(ChannelHandle channel, Duration limit);
 void close(const ChannelHandle& channel);
 
 }  // namespace detail
 
 /// A handle to a bounded queue with many senders and many receivers. Each sender's items stay in
 /// order. A channel outlives its senders and receivers, but an item that a receiver has taken is
-/// lost if that receiver dies. The channel lives in the daemon of its creator's node until its
-/// driver ends. If that node is lost, its users get `ObjectLost`.
+/// lost if that receiver dies. The channel lives in the daemon of its creator's node until it is
+/// closed and drained, or its driver ends. If that node is lost, its users get `ObjectLost`.
 template <class T>
 class Channel {
  public:
@@ -62,10 +65,29 @@ class Channel {
     return std::optional<T>(std::in_place, Ref<T>(item).get());
   }
 
+  /// These two are `send` and `receive` for a coroutine to await. If one throws `Cancelled`, no
+  /// item was sent or taken.
+  Async<void> async_send(const T& item, Duration limit = forever) const {
+    Writer encoded;
+    encoded.write(item);
+    return detail::async_send(handle_, std::move(encoded), limit);
+  }
+  Async<std::optional<T>> async_receive(Duration limit = forever) const {
+    return decode(detail::async_receive(handle_, limit));
+  }
+
   void close() const { detail::close(handle_); }
 
  private:
   friend Codec<Channel>;
+
+  static Async<std::optional<T>> decode(Async<detail::FuturePtr> receipt) {
+    const detail::FuturePtr item = co_await receipt;
+    if (!item) co_return std::nullopt;
+    const detail::Taken<T> taken{item};
+    T value = co_await taken;
+    co_return std::optional<T>(std::in_place, std::move(value));
+  }
 
   detail::ChannelHandle handle_;
 };

@@ -58,9 +58,9 @@ class Group {
   }
 
   /// Calls `F` on any one member. The call is assigned only when its arguments are ready and some
-  /// member has a thread to spare for this process, so nothing queues behind a hung member. With
-  /// `Options::retry`, a call whose member dies goes to another member. Calls made with this method
-  /// may start in any order.
+  /// member has a thread to spare for this process, so nothing queues behind a hung member. A
+  /// coroutine needs only room among the member's open calls. With `Options::retry`, a call whose
+  /// member dies goes to another member. Calls made with this method may start in any order.
   template <auto F, class... A>
     requires Method<F, T, A...>
   RefOf<F> call_any(A&&... arguments) const {

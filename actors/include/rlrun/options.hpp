@@ -61,6 +61,9 @@ struct Options {
   /// together, with the environment variables that torch.distributed and NCCL read. Such a group
   /// cannot be resized.
   bool collective = false;
+  /// The most calls that have started and not ended. Coroutines and streams stay open while they
+  /// are suspended. Later calls wait, in order.
+  int max_open_calls = 10'000;
 };
 
 /// The options of a task.

@@ -4,6 +4,7 @@
 #include <rlrun/codec.hpp>
 #include <rlrun/duration.hpp>
 
+#include <functional>
 #include <vector>
 
 namespace rlrun {
@@ -18,6 +19,7 @@ void await_all(std::span<const FuturePtr> futures, std::chrono::steady_clock::ti
 /// `count` settled ones, or for fewer if the time runs out.
 std::vector<bool> await_some(std::span<const FuturePtr> futures, std::size_t count, Duration limit);
 void cancel(const FuturePtr& future);
+void on_ready(const FuturePtr& future, std::function<void()> callback);
 bool same(const FuturePtr& one, const FuturePtr& other);
 FuturePtr put(Writer encoded);
 
@@ -43,6 +45,12 @@ class Ref {
   /// with `Cancelled` at once, and so do the calls that take it as an argument; a queued call never
   /// starts, and a running one sees `cancelled()`. Dropping a ref cancels nothing.
   void cancel() const { detail::cancel(future_); }
+
+  /// Calls `callback` with this ref once it has a value or an error. A process's callbacks run one
+  /// after another on a thread of their own. An exception from one is printed, and harms no other.
+  void on_ready(std::function<void(const Ref&)> callback) const {
+    detail::on_ready(future_, [ref = *this, callback = std::move(callback)] { callback(ref); });
+  }
 
   bool operator==(const Ref& other) const { return detail::same(future_, other.future_); }
   [[nodiscard]] const detail::FuturePtr& future() const { return future_; }
@@ -72,7 +80,8 @@ std::vector<FuturePtr> futures_of(const std::vector<Ref<T>>& refs) {
 
 }  // namespace detail
 
-/// Returns whether the call that this thread is running has been cancelled.
+/// Returns whether the call that this thread is running, or doing blocking work for, has been
+/// cancelled.
 bool cancelled();
 
 /// Returns a ref to a copy of `value`. A value of more than 64 KiB goes into this node's object

@@ -55,6 +55,8 @@ class Service {
   /// Waits until the service is ready, and returns its address. After a restart, the host and the
   /// port may differ.
   Endpoint endpoint(Duration limit = forever) const;  // NOLINT(*-nodiscard): it also just waits
+  /// Returns a ref that is ready when the service is, for a coroutine to await before `endpoint`.
+  [[nodiscard]] Ref<void> ready() const;
   /// Returns a ref that is ready when the program has exited with status 0. Any other status is a
   /// death, and the ref waits across restarts. The ranks of a collective group finish together.
   [[nodiscard]] Ref<void> finished() const;

@@ -141,6 +141,7 @@ void ActorFactory::add_members(const std::shared_ptr<ActorGroup>& actor_group,
          .retry = spawn.getRetry(),
          .snapshot = spawn.getSnapshot(),
          .concurrency = spawn.getConcurrency(),
+         .max_open_calls = spawn.getMaxOpenCalls(),
          .lessee = lessee,
          .order = tables_.order.next(),
          .state = {

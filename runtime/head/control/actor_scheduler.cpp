@@ -241,6 +241,7 @@ void ActorScheduler::write(wire::StartWorker::Builder start, const Actor& actor)
   start.setCpus(actor.state->request.resources.cpus);
   wire::write(start.initEnvironment(environment.size()), environment);
   start.setConcurrency(actor.concurrency);
+  start.setMaxOpenCalls(actor.max_open_calls);
   start.setDepth(spawn.getDepth());
   start.setCollective(spawn.getCollective());
   start.setSaves(actor.snapshot);

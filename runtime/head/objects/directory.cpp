@@ -91,6 +91,10 @@ void Directory::on_holder_message(ClientId holder, const link::ReplyTo& reply_to
         if (held.erase(ObjectId{id}) == 1) object_table_.release(ObjectId{id});
       }
       return;
+    case wire::Message::HAS_ENDED:
+      return reply_to.answer(io_, [&](wire::Builder reply) {
+        reply.setEnded(!holders_.contains(ClientId{message.getHasEnded()}));
+      });
     case wire::Message::BROADCAST:
       return object_table_.broadcast(reply_to, message.getBroadcast());
     case wire::Message::GET_STORED_BYTES:

@@ -17,6 +17,7 @@ void write(wire::ActorState::Builder to, const Actor& actor) {
   wire::write(to.initBlamed(actor.state->blamed.size()), actor.state->blamed);
   to.setBlamedAreOverdue(actor.state->blamed_are_overdue);
   to.setConcurrency(actor.concurrency);
+  to.setMaxOpenCalls(actor.max_open_calls);
   to.setRecalled(actor.state->recalled);
   to.setSnapshot(actor.snapshot);
   to.setIsService(actor.state->actor_group && actor.spawn().hasService());
@@ -98,6 +99,7 @@ Actor read(wire::ActorRecord::Reader from, Journal& journal,
           .retry = state.getRetry(),
           .snapshot = state.getSnapshot(),
           .concurrency = state.getConcurrency(),
+          .max_open_calls = state.getMaxOpenCalls(),
           .lessee = ClientId{from.getLessee()},
           .order = from.getOrder(),
           .state = {journal, id, std::move(fields)},

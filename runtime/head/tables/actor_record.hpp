@@ -86,6 +86,7 @@ struct Actor {
   const bool retry = false;
   const bool snapshot = false;
   const int concurrency = 1;
+  const int max_open_calls = 1;
   const ClientId lessee{};  ///< For a task worker, the client that leases it; otherwise unset.
   /// The actor's position in the scheduler's queue and among its supervisor's children. It is the
   /// same in every incarnation.

@@ -8,6 +8,9 @@ namespace rlrun::head {
 namespace {
 
 constexpr Duration kAbsenceWithoutTimeout = std::chrono::seconds(10);
+/// How many of the nodes that have gone keep their records, for `rlrun status` and in case their
+/// launchers come back.
+constexpr std::size_t kGoneNodesKept = 100;
 
 }  // namespace
 
@@ -21,6 +24,7 @@ Membership::Membership(Journal& journal, Duration timeout, LastVouched last_vouc
 }
 
 bool Membership::describe(std::uint64_t launcher, wire::Record::Builder record) const {
+  if (!by_launcher_.contains(launcher)) return false;
   const Member& member = by_launcher_.at(launcher);
   auto node = record.initNode();
   node.setJoin(*member.join);
@@ -45,6 +49,8 @@ void Membership::add(Member member) {
   for (const NodeId former : member.formerly) launchers_[former] = launcher;
   has_heads_node_ |= member.join->getHostsHead();
   living_ += member.alive ? 1 : 0;
+  if (!member.alive) gone_.push_back(member.id());
+  next_arrival_ = std::max(next_arrival_, member.arrival + 1);
   member.heard = journal_.now();
   watch(by_launcher_.insert_or_assign(launcher, std::move(member)).first->second.id());
 }
@@ -53,8 +59,10 @@ bool Membership::join(LinkId link, wire::Join::Reader join) {
   const NodeId id{join.getNode().getId()};
   by_link_[link] = id;
   if (launchers_.contains(id)) return on_heartbeat(link);
+  // This daemon was lost so long ago that its record is gone. Its workers must not thaw (S2).
+  if (join.getAgain()) return false;
 
-  Member member{wire::read(join), wire::keep(join), by_launcher_.size()};
+  Member member{wire::read(join), wire::keep(join), next_arrival_};
   member.link = link;
   std::optional<Member> replaced;
   if (const auto old = by_launcher_.find(join.getLauncher()); old != by_launcher_.end()) {
@@ -138,6 +146,21 @@ void Membership::lose(Member& member, const std::string& why) {
   journal_.touch(Kind::NODE, member.join->getLauncher());
   journal_.close(member.link);
   listener_.on_node_lost(member, why);
+  gone_.push_back(member.id());
+  journal_.post([this] { forget_oldest_gone(); });
+}
+
+void Membership::forget_oldest_gone() {
+  for (; gone_.size() > kGoneNodesKept; gone_.pop_front()) {
+    const auto launcher = launchers_.find(gone_.front());
+    if (launcher == launchers_.end()) continue;
+    const auto member = by_launcher_.find(launcher->second);
+    if (member->second.id() != gone_.front()) continue;  // Its launcher has started another daemon.
+    for (const NodeId former : member->second.formerly) launchers_.erase(former);
+    launchers_.erase(launcher);
+    journal_.touch(Kind::NODE, member->first);
+    by_launcher_.erase(member);
+  }
 }
 
 void Membership::await(std::size_t count, Action action) {
@@ -146,7 +169,7 @@ void Membership::await(std::size_t count, Action action) {
 }
 
 void Membership::wake_waiters() {
-  while (has_heads_node_ && !waiters_.empty() && waiters_.begin()->first <= by_launcher_.size()) {
+  while (has_heads_node_ && !waiters_.empty() && waiters_.begin()->first <= living_) {
     waiters_.extract(waiters_.begin()).mapped()();
   }
 }

@@ -5,6 +5,7 @@
 // closed link proves none of these.
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <map>
 #include <unordered_map>
@@ -62,7 +63,7 @@ class Membership {
   /// Shuts down and removes a live node, which must be idle.
   void dismiss(NodeId node);
   void on_closed(LinkId link);
-  /// Runs `action` once `count` nodes have joined, the head's node among them.
+  /// Runs `action` once the head's node has joined, and `count` nodes are alive.
   void await(std::size_t count, Action action);
 
   /// Returns the live node with this id, or null. The next two functions also return null unless
@@ -72,7 +73,7 @@ class Membership {
   /// Returns `node`, or the daemon that its launcher has started in its place.
   [[nodiscard]] const Member* heir_of(NodeId node) const;
 
-  /// Returns one member per launcher, including lost ones, with the head's node first.
+  /// Returns one member per launcher, including the latest lost ones, with the head's node first.
   [[nodiscard]] std::vector<const Member*> all() const;
   [[nodiscard]] std::size_t living() const { return living_; }
   /// Returns how long the head waits for a disconnected node or driver.
@@ -85,6 +86,7 @@ class Membership {
   Member* behind(LinkId link);
   void watch(NodeId node);
   void lose(Member& member, const std::string& why);
+  void forget_oldest_gone();
   void wake_waiters();
 
   Journal& journal_;
@@ -95,6 +97,8 @@ class Membership {
   /// The launcher of each node id, including the ids of replaced daemons.
   std::unordered_map<NodeId, std::uint64_t> launchers_;
   std::unordered_map<LinkId, NodeId> by_link_;
+  std::deque<NodeId> gone_;  ///< The nodes that were lost or have left, oldest first.
+  std::uint64_t next_arrival_ = 0;
   std::size_t living_ = 0;
   bool has_heads_node_ = false;
   std::multimap<std::size_t, Action> waiters_;

@@ -49,6 +49,7 @@ void Lease::send_join() {
   head_.tell([&](wire::Builder message) {
     message.setRequest(ticks_of(io_.monotonic()));
     message.setJoin(*node_);
+    message.getJoin().setAgain(end_.has_value());
   });
 }
 

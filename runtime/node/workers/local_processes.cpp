@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <set>
 
 #include "base/os/files.hpp"
 #include "base/process/process_status.hpp"
@@ -30,12 +31,16 @@ std::uint64_t oom_kills() {
 }
 
 std::vector<CallId> read_running_calls(const Fd& file) {
-  std::vector<CallId> calls;
-  CallId call;
-  for (off_t at = 0; pread(file.get(), &call, sizeof call, at) == sizeof call; at += sizeof call) {
-    if (call.request != 0) calls.push_back(call);
+  // A call has several slots while several threads do its blocking work.
+  std::set<CallId> calls;
+  std::array<CallId, 512> slots;
+  for (ssize_t at = 0, size = 0; (size = pread(file.get(), slots.data(), sizeof slots, at)) > 0;
+       at += size) {
+    for (const CallId& call : std::span(slots).first(size / sizeof(CallId))) {
+      if (call.request != 0) calls.insert(call);
+    }
   }
-  return calls;
+  return {calls.begin(), calls.end()};
 }
 
 Fd write_spec(wire::WorkerSpec::Reader spec) {
@@ -146,8 +151,10 @@ void LocalProcesses::launch(const ProcessPtr& process, wire::WorkerSpec::Reader 
 
   const Fd nothing = open_nothing();
   const Fd spec_file = write_spec(spec);
-  process->running_calls = make_memory_file(
-      "rlrun-calls", std::string(sizeof(CallId) * spec.getStart().getConcurrency(), '\0'));
+  process->running_calls = make_memory_file("rlrun-calls");
+  const int slots = spec.getStart().getConcurrency() + wire::kBlockingWorkSlots;
+  check(ftruncate(process->running_calls.get(), slots * off_t{sizeof(CallId)}),
+        "cannot make the list of running calls");
   std::array pipes{make_pipe(), make_pipe()};
   command.descriptors = {{STDIN_FILENO, nothing.get()},
                          {STDOUT_FILENO, pipes[0].write.get()},

@@ -19,7 +19,8 @@ struct Tag {};
 bool add_class(const std::type_info& type, const char* name, Invoker save, Invoker restore);
 /// Registers a method. A task is registered as a method of the class `void`.
 bool add_method(const std::type_info& type, const std::type_info& tag, const char* name,
-                const std::type_info& shape, Invoker invoker, TypeSchema::Of type_schema);
+                const std::type_info& shape, Invoker invoker, TypeSchema::Of type_schema,
+                MethodKind kind);
 /// Registers a constructor, whose invoker leaves the new actor in `Invocation::object`.
 const Callable* add_constructor(const std::type_info& type, Invoker invoker,
                                 TypeSchema::Of type_schema);
@@ -46,15 +47,16 @@ bool add_method(const char* name) {
   return add_method(
       typeid(T), typeid(Tag<F>), name, typeid(typename SignatureOf<F>::Shape),
       [](Invocation& call) {
-        SignatureOf<F>::invoke(call, [&]<class... A>(A&&... arguments) -> decltype(auto) {
+        [[maybe_unused]] T* const object = static_cast<T*>(call.object);
+        SignatureOf<F>::invoke(call, [=]<class... A>(A&&... arguments) -> decltype(auto) {
           if constexpr (std::is_void_v<typename SignatureOf<F>::Owner>) {
             return F(std::forward<A>(arguments)...);
           } else {
-            return (static_cast<T*>(call.object)->*F)(std::forward<A>(arguments)...);
+            return (object->*F)(std::forward<A>(arguments)...);
           }
         });
       },
-      SignatureOf<F>::type_schema);
+      SignatureOf<F>::type_schema, SignatureOf<F>::kKind);
 }
 
 template <class T, auto F>

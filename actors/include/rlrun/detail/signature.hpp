@@ -1,7 +1,7 @@
 // Encodes and decodes a function's arguments according to its signature.
 #pragma once
 
-#include <rlrun/ref.hpp>
+#include <rlrun/stream.hpp>
 
 #include <concepts>
 #include <functional>
@@ -41,13 +41,63 @@ struct Invocation {
   Reader arguments;
   Writer result{};
   Stage stage = Stage::reading;
+  /// For a coroutine or a generator, what runs it and encodes its result. It owns the arguments,
+  /// and has not started.
+  Async<Writer> coroutine{};
 };
+
+enum class MethodKind : std::uint8_t { plain, coroutine, generator };
+
+/// What a function that returns `R` gives its caller.
+template <class R>
+struct Returned {
+  static constexpr MethodKind kKind = MethodKind::plain;
+  using Result = R;
+  using Handle = Ref<R>;
+};
+template <class T>
+struct Returned<Async<T>> : Returned<T> {
+  static constexpr MethodKind kKind = MethodKind::coroutine;
+};
+template <class T>
+struct Returned<Generator<T>> {
+  static constexpr MethodKind kKind = MethodKind::generator;
+  using Result = Stream<T>;
+  using Handle = Stream<T>;
+};
+
+/// The exception that tells a failure to encode a coroutine's result from one that it threw.
+struct CannotWrite {
+  std::exception_ptr cause;
+};
+
+template <class... T>
+Writer encode_result(const T&... parts) try {
+  Writer encoded;
+  (encoded.write(parts), ...);
+  return encoded;
+} catch (...) {
+  throw CannotWrite{std::current_exception()};
+}
+
+/// Runs `generator`, and sends its items to the reader of the current call's stream.
+Async<void> send_items(Frame& generator, Writer (*encode_item)(const Frame&));
+
+template <class T>
+Async<void> send_items(const Generator<T>& generator) {
+  return send_items(frame_of(generator), [](const Frame& frame) {
+    // The flag makes it an encoded `std::optional`, which is what the reader gets.
+    return encode_result(true, *static_cast<const Generator<T>::promise_type&>(frame).item);
+  });
+}
 
 /// The argument encoder and the invoker for a function with the result `R` and the parameters `P`.
 /// `C` is its class, or `void` for a free or static function.
 template <class R, class C, class... P>
 struct Signature {
-  using Result = std::remove_cvref_t<R>;
+  using Result = Returned<std::remove_cvref_t<R>>::Result;
+  using Handle = Returned<std::remove_cvref_t<R>>::Handle;
+  static constexpr MethodKind kKind = Returned<std::remove_cvref_t<R>>::kKind;
   using Owner = C;
   /// The function type that error messages show. Caller and callee need agree only on the
   /// `type_schema`.
@@ -75,17 +125,41 @@ struct Signature {
 
   template <class Function>
   static void invoke(Invocation& call, const Function& function) {
-    std::tuple<std::remove_cvref_t<P>...> arguments{
-        read_argument<std::remove_cvref_t<P>>(call.arguments)...};
+    Arguments arguments{read_argument<std::remove_cvref_t<P>>(call.arguments)...};
     call.arguments.expect_end();
-    const auto run = [&](auto&... each) -> R { return function(static_cast<P&&>(each)...); };
     call.stage = Invocation::Stage::running;
-    if constexpr (std::is_void_v<R>) {
-      std::apply(run, arguments);
+    if constexpr (kKind != MethodKind::plain) {
+      call.coroutine = run_coroutine(function, std::move(arguments));
+    } else if constexpr (std::is_void_v<R>) {
+      run(function, arguments);
     } else {
-      const Result& result = std::apply(run, arguments);
+      const Result& result = run(function, arguments);
       call.stage = Invocation::Stage::writing;
       call.result.write(result);
+    }
+  }
+
+ private:
+  using Arguments = std::tuple<std::remove_cvref_t<P>...>;
+
+  template <class Function>
+  static R run(const Function& function, Arguments& arguments) {
+    return std::apply([&](auto&... each) -> R { return function(static_cast<P&&>(each)...); },
+                      arguments);
+  }
+
+  template <class Function>
+  static Async<Writer> run_coroutine(Function function, Arguments arguments) {
+    R coroutine = run(function, arguments);
+    if constexpr (kKind == MethodKind::generator) {
+      co_await send_items(coroutine);
+      co_return encode_result();
+    } else if constexpr (std::is_void_v<Result>) {
+      co_await coroutine;
+      co_return encode_result();
+    } else {
+      const Result result = co_await coroutine;
+      co_return encode_result(result);
     }
   }
 };
@@ -106,8 +180,9 @@ using SignatureOf = SignatureOfType<decltype(F)>;
 
 namespace rlrun {
 
+/// What a call of `F` returns: a `Ref` to its result, or a `Stream` if it is a generator.
 template <auto F>
-using RefOf = Ref<typename detail::SignatureOf<F>::Result>;
+using RefOf = detail::SignatureOf<F>::Handle;
 
 /// Whether `F` can be called with `A`: each argument converts to its parameter's type, or is a
 /// `Ref` to that type.

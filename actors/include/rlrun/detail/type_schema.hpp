@@ -34,6 +34,7 @@ struct TypeSchema {
     actor,
     group,
     method,  ///< The result, and then the parameters.
+    stream,  ///< The result of a generator, whose one part is the item.
   };
   /// A function that returns a schema. A schema refers to its parts through such functions, since a
   /// type may be recursive.

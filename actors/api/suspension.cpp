@@ -1,0 +1,104 @@
+// Suspends a coroutine until futures settle.
+#include <rlrun/detail/coroutine.hpp>
+
+#include "actors/core/access.hpp"
+#include "actors/core/call_context.hpp"
+#include "actors/core/process.hpp"
+#include "actors/core/threads.hpp"
+#include "runtime/coroutines/wait.hpp"
+#include "runtime/refs/value_wire.hpp"
+
+namespace rlrun::detail {
+namespace {
+
+using coroutines::Wait;
+
+/// Returns the threads that fetch and decode stored values for coroutines.
+Threads& reader_threads() {
+  constexpr std::size_t kMost = 16;
+  static const auto* const only =
+      new std::shared_ptr(std::make_shared<Threads>("rlrun-read", kMost));
+  return **only;
+}
+
+Wait::Terms terms_of(const Futures& awaited) {
+  return {awaited.futures, awaited.takes_any, deadline_after(awaited.limit),
+          awaited.is_interruptible};
+}
+
+}  // namespace
+
+/// The wait of one suspension. If the value is in the store, it is read before the resumption, so
+/// that the actor's thread does not wait for a fetch.
+class Suspension::State final : public Wait {
+ public:
+  State(Suspension& owner, std::coroutine_handle<> coroutine)
+      : Wait(*this_call.strand, {coroutine, this_call.scope}, Process::get().timers,
+             terms_of(owner.awaited_)),
+        owner_(owner) {}
+
+  static bool reads_store(const Suspension& owner) {
+    return owner.reads_ && refs::has_objects(owner.awaited_.futures[0]->value());
+  }
+
+ private:
+  void on_end() override {
+    if (end() != End::settled || !reads_store(owner_)) return wake();
+    try {
+      reader_threads().post([this] {
+        owner_.read_ahead();
+        const link::Lock lock = Process::get().loop.lock();
+        wake();
+      });
+    } catch (const std::exception&) {
+      wake();  // There is no thread to be had, so the coroutine reads the value itself.
+    }
+  }
+
+  void wake() {
+    resume();
+    Process::get().loop.notify();
+  }
+
+  Suspension& owner_;
+};
+
+Suspension::~Suspension() { delete state_; }
+
+bool Suspension::await_ready() {
+  std::ranges::for_each(awaited_.futures, checked);
+  if (awaited_.futures.empty() || (awaited_.is_interruptible && cancelled())) return false;
+  // `when_any` goes through a `Wait`, which marks its futures as passed over.
+  return !awaited_.takes_any && Wait::is_met({awaited_.futures}) && !State::reads_store(*this);
+}
+
+void Suspension::await_suspend(std::coroutine_handle<> coroutine) {
+  const link::Lock lock = Process::get().loop.lock();
+  if (awaited_.futures.empty()) return this_call.strand->post({coroutine, this_call.scope});
+  state_ = new State(*this, coroutine);
+  state_->begin();
+}
+
+void Suspension::await_resume() const {
+  const Wait::End end = state_ != nullptr                         ? state_->end()
+                        : awaited_.futures.empty() && cancelled() ? Wait::End::cancelled
+                                                                  : Wait::End::settled;
+  if (end == Wait::End::cancelled) throw Cancelled("the call was cancelled");
+  if (end != Wait::End::timed_out) return;
+  const link::Lock lock = Process::get().loop.lock();
+  throw Timeout("timed out waiting for " + state_->describe());
+}
+
+void Frame::throw_awaited_twice() {
+  throw Error("a coroutine can be awaited only once, and a generator by one reader at a time");
+}
+
+void FrameOwner::throw_empty() {
+  throw Error("this coroutine is empty: it was never assigned, or was moved from");
+}
+
+}  // namespace rlrun::detail
+
+bool rlrun::cancelled() {
+  return detail::this_call.scope != nullptr && detail::this_call.scope->is_cancelled();
+}

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <memory>
+#include <mutex>
+
+#include "base/clock.hpp"
+
+namespace rlrun::detail {
+
+/// A queue of jobs, and the threads that run them in order, without the loop's lock. It is
+/// thread-safe. Threads start as they are needed, and each keeps this object alive.
+class Threads : public std::enable_shared_from_this<Threads> {
+ public:
+  /// `name`, a string literal, is what `rlrun stack` calls the threads.
+  Threads(const char* name, std::size_t most) : name_(name), most_(most) {}
+
+  /// Queues a job, which must not throw. Throws if there is no thread and none can be started.
+  void post(Action job);
+  /// Makes the threads end whenever no job is left. Until then an idle one stays, since a child
+  /// process may be tied to the thread that started it.
+  void close();
+
+ private:
+  void run();
+
+  const char* name_;
+  std::size_t most_;
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  std::deque<Action> jobs_;
+  std::size_t threads_ = 0;
+  std::size_t busy_ = 0;
+  bool is_closed_ = false;
+};
+
+}  // namespace rlrun::detail

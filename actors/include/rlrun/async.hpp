@@ -1,0 +1,102 @@
+// Coroutines: methods that wait without a thread. docs/coroutines.md is their manual.
+#pragma once
+
+#include <rlrun/detail/coroutine.hpp>
+
+#include <vector>
+
+namespace rlrun {
+
+/// The return type of a coroutine whose result is a `T`. The coroutine starts when it is awaited,
+/// and may be awaited once. It may await a `Ref` or another `Async`, and gives up its actor only
+/// there (C7). Once its call is cancelled, each wait throws `Cancelled`.
+template <class T = void>
+class [[nodiscard]] Async : public detail::FrameOwner {
+  static_assert(!std::is_reference_v<T>, "rlrun: a coroutine cannot return a reference");
+
+ public:
+  struct promise_type : detail::ResultFrame<T> {  // NOLINT(readability-identifier-naming)
+    Async get_return_object() {
+      this->handle = std::coroutine_handle<promise_type>::from_promise(*this);
+      return Async(*this);
+    }
+  };
+
+  /// Makes an empty one; using it throws.
+  Async() = default;
+
+ private:
+  explicit Async(detail::Frame& frame) : FrameOwner(frame) {}
+};
+
+namespace detail {
+
+void run_to_end(Frame& coroutine);
+/// Runs the coroutines side by side. The first exception cancels the others, and is thrown once
+/// all have ended.
+Async<void> join(std::vector<Frame*> coroutines);
+Async<std::size_t> first_of(std::vector<FuturePtr> futures, Duration limit);
+
+template <class T>
+using VectorOf = std::conditional_t<std::is_void_v<T>, void, std::vector<T>>;
+
+}  // namespace detail
+
+/// Returns a ref that is ready after `time`. A coroutine awaits it to sleep.
+[[nodiscard]] Ref<void> sleep(Duration time);
+
+/// Runs a coroutine on this thread, and returns its result. It blocks, like `Ref::get`.
+template <class T>
+T sync_wait(Async<T> coroutine) {
+  detail::run_to_end(frame_of(coroutine));
+  return detail::take_result(coroutine);
+}
+
+/// Waits for all the refs and returns their values. Throws as soon as any ref fails.
+template <class T>
+Async<detail::VectorOf<T>> when_all(std::vector<Ref<T>> refs) {
+  const std::vector<detail::FuturePtr> futures = detail::futures_of(std::exchange(refs, {}));
+  const detail::Futures all{futures};
+  co_await all;
+  detail::await_all(futures, {});
+  if constexpr (!std::is_void_v<T>) {
+    std::vector<T> values;
+    values.reserve(futures.size());
+    for (const detail::FuturePtr& future : futures) {
+      const detail::Taken<T> taken{future};
+      values.push_back(co_await taken);
+    }
+    co_return std::move(values);
+  }
+}
+
+/// Runs the coroutines side by side, taking turns on one thread, and returns their results. The
+/// first exception cancels the others, and is thrown once all have ended.
+template <class T>
+Async<detail::VectorOf<T>> when_all(std::vector<Async<T>> coroutines) {
+  std::vector<detail::Frame*> frames;
+  frames.reserve(coroutines.size());
+  for (const Async<T>& one : coroutines) frames.push_back(&frame_of(one));
+  co_await detail::join(std::move(frames));
+  if constexpr (!std::is_void_v<T>) {
+    std::vector<T> values;
+    values.reserve(coroutines.size());
+    for (Async<T>& one : coroutines) values.push_back(detail::take_result(one));
+    co_return std::move(values);
+  }
+}
+
+/// Waits until one of the refs has a value or an error, and returns the index of the first such.
+/// The other calls go on. Throws `Timeout` after `limit`.
+template <class T>
+Async<std::size_t> when_any(const std::vector<Ref<T>>& refs, Duration limit = forever) {
+  return detail::first_of(detail::futures_of(refs), limit);
+}
+
+/// Like the other `when_any`, for refs of any types.
+template <class... T>
+Async<std::size_t> when_any(const Ref<T>&... refs) {
+  return detail::first_of({refs.future()...}, forever);
+}
+
+}  // namespace rlrun

@@ -1,0 +1,239 @@
+// The machinery under `Async` and `Generator`: their frames, and the awaiters of what they may
+// await. They may await nothing else, since only rlrun may resume them (C7).
+#pragma once
+
+#include <rlrun/ref.hpp>
+
+#include <coroutine>
+#include <exception>
+#include <optional>
+#include <utility>
+
+namespace rlrun {
+
+template <class T>
+class Async;
+
+namespace detail {
+
+/// Whether this compiler would destroy the members of a temporary `T` twice, in a statement with
+/// co_await or co_yield. GCC 12 does so for aggregates and lambdas.
+template <class T>
+inline constexpr bool kIsUnsafeTemporary =
+#if defined(__GNUC__) && !defined(__clang__) && __GNUC__ < 13
+    !std::is_reference_v<T> && !std::is_trivially_destructible_v<T>;
+#else
+    false;
+#endif
+
+/// Futures for a coroutine to wait for. With none, it only gives other calls a turn.
+struct Futures {
+  std::span<const FuturePtr> futures{};
+  /// Whether one settled future is enough. Otherwise all must settle, or one must fail.
+  bool takes_any = false;
+  Duration limit = forever;
+  bool is_interruptible = true;  ///< Whether a cancellation ends the wait.
+};
+
+/// A settled future to read even if the call is cancelled, because its value would else be lost.
+template <class T>
+struct Taken {
+  const FuturePtr& future;
+};
+
+/// The awaiter of `Futures`. It throws `Cancelled` or `Timeout`, and not a future's own error.
+class Suspension {
+ public:
+  explicit Suspension(const Futures& awaited) : awaited_(awaited) {}
+  Suspension(const Suspension&) = delete;
+  virtual ~Suspension();
+
+  bool await_ready();
+  void await_suspend(std::coroutine_handle<> coroutine);
+  void await_resume() const;
+
+ protected:
+  /// Decodes the one future's value ahead of the resumption, if `reads_` is set. It is called on
+  /// another thread for a value with stored objects, which may have to be fetched.
+  virtual void read_ahead() noexcept {}
+
+  Futures awaited_;
+  bool reads_ = false;
+
+ private:
+  class State;
+  State* state_ = nullptr;
+};
+
+/// The awaiter of a `Ref<T>`.
+template <class T>
+class RefAwaiter final : public Suspension {
+ public:
+  explicit RefAwaiter(Ref<T>&& ref, bool is_interruptible = true)
+      : Suspension({.is_interruptible = is_interruptible}), ref_(std::move(ref)) {
+    awaited_.futures = {&ref_.future(), 1};
+    reads_ = !std::is_void_v<T>;
+  }
+
+  T await_resume() {
+    Suspension::await_resume();
+    if constexpr (!std::is_void_v<T>) {
+      if (error_) std::rethrow_exception(error_);
+      if (value_) return std::move(*value_);
+    }
+    return ref_.get();
+  }
+
+ private:
+  void read_ahead() noexcept override try {
+    if constexpr (!std::is_void_v<T>) value_.emplace(ref_.get());
+  } catch (...) {
+    error_ = std::current_exception();
+  }
+
+  Ref<T> ref_;
+  std::optional<std::conditional_t<std::is_void_v<T>, bool, T>> value_;
+  std::exception_ptr error_;
+};
+
+class Frame;
+struct Join;
+/// Tells a `when_all` that one of its coroutines has ended.
+void on_child_end(Join& join, const std::exception_ptr& error) noexcept;
+
+/// The awaiter that runs another coroutine until it has ended or yielded.
+struct Step {
+  Frame& frame;
+
+  static bool await_ready() noexcept { return false; }
+  [[nodiscard]] bool await_suspend(std::coroutine_handle<> waiter) const;
+  static void await_resume() noexcept {}
+};
+
+template <class T>
+T take_result(Async<T>& coroutine);
+
+/// The part of a coroutine's promise that does not depend on its result.
+class Frame {
+ public:
+  /// The awaiter at a coroutine's end and at each co_yield, which hands the thread to its waiter.
+  struct Pause {
+    Frame& frame;
+
+    static bool await_ready() noexcept { return false; }
+    std::coroutine_handle<> await_suspend(std::coroutine_handle<> /*self*/) const noexcept {
+      frame.is_under_way = false;
+      if (frame.join != nullptr) on_child_end(*frame.join, frame.error);
+      return frame.waiter ? std::exchange(frame.waiter, nullptr) : std::noop_coroutine();
+    }
+    static void await_resume() noexcept {}
+  };
+
+  static std::suspend_always initial_suspend() noexcept { return {}; }
+  Pause final_suspend() noexcept { return {*this}; }
+  void unhandled_exception() noexcept { error = std::current_exception(); }
+
+  static Suspension await_transform(const Futures& awaited) { return Suspension(awaited); }
+  static Step await_transform(const Step& step) { return step; }
+  template <class T>
+  static RefAwaiter<T> await_transform(Ref<T>&& ref) {
+    return RefAwaiter<T>(std::move(ref));
+  }
+  template <class T>
+  static RefAwaiter<T> await_transform(const Ref<T>& ref) {
+    return RefAwaiter<T>(Ref<T>(ref));
+  }
+  template <class T>
+  static RefAwaiter<T> await_transform(const Taken<T>& taken) {
+    return RefAwaiter<T>(Ref<T>(taken.future), false);
+  }
+  template <class T>
+  static auto await_transform(Async<T>& coroutine) {
+    struct Awaiter : Step {
+      Async<T>& awaited;
+      T await_resume() const { return take_result(awaited); }
+    };
+    return Awaiter{{frame_of(coroutine)}, coroutine};
+  }
+  template <class T>
+  static auto await_transform(Async<T>&& coroutine) {
+    return await_transform(coroutine);
+  }
+
+  /// Runs the coroutine until it suspends. Throws if it has ended, or is under way already.
+  void resume() {
+    if (is_under_way || handle.done()) throw_awaited_twice();
+    is_under_way = true;
+    handle.resume();
+  }
+
+  std::coroutine_handle<> handle;
+  std::coroutine_handle<> waiter;  ///< The coroutine that is suspended until this one pauses.
+  Join* join = nullptr;
+  std::exception_ptr error;
+  bool is_under_way = false;  ///< Whether it was resumed, and has not ended or yielded since.
+
+ private:
+  [[noreturn]] static void throw_awaited_twice();
+};
+
+inline bool Step::await_suspend(std::coroutine_handle<> waiter) const {
+  // A nested call and not a transfer: without optimization, GCC's transfers use stack, and a loop
+  // of coroutines that never suspend would overflow it.
+  frame.resume();
+  if (frame.is_under_way) frame.waiter = waiter;
+  return frame.is_under_way;
+}
+
+/// The owner of a coroutine's frame, and the base of `Async` and `Generator`.
+class FrameOwner {
+ public:
+  FrameOwner() = default;
+  explicit FrameOwner(Frame& frame) : frame_(&frame) {}
+  FrameOwner(FrameOwner&& other) noexcept : frame_(std::exchange(other.frame_, nullptr)) {}
+  FrameOwner& operator=(FrameOwner&& other) noexcept {
+    FrameOwner old(std::move(other));
+    std::swap(frame_, old.frame_);
+    return *this;
+  }
+  ~FrameOwner() {
+    if (frame_ != nullptr) frame_->handle.destroy();
+  }
+
+  explicit operator bool() const { return frame_ != nullptr; }
+  friend Frame& frame_of(const FrameOwner& owner) {
+    if (owner.frame_ == nullptr) throw_empty();
+    return *owner.frame_;
+  }
+
+ private:
+  [[noreturn]] static void throw_empty();
+
+  Frame* frame_ = nullptr;
+};
+
+/// The part of an `Async<T>`'s promise that keeps its result.
+template <class T>
+struct ResultFrame : Frame {
+  template <class U = T>
+    requires std::convertible_to<U, T>
+  void return_value(U&& value) {
+    result.emplace(std::forward<U>(value));
+  }
+  std::optional<T> result;
+};
+template <>
+struct ResultFrame<void> : Frame {
+  static void return_void() {}
+};
+
+/// Returns the result of a coroutine that has ended, or throws its exception.
+template <class T>
+T take_result(Async<T>& coroutine) {
+  auto& frame = static_cast<ResultFrame<T>&>(frame_of(coroutine));
+  if (frame.error) std::rethrow_exception(frame.error);
+  if constexpr (!std::is_void_v<T>) return std::move(*frame.result);
+}
+
+}  // namespace detail
+}  // namespace rlrun

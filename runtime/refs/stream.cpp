@@ -1,0 +1,69 @@
+#include "runtime/refs/stream.hpp"
+
+#include <utility>
+
+namespace rlrun::refs {
+namespace {
+
+/// Returns the bytes that an item counts for in a window. Both ends get the same number.
+std::size_t size_in_window(const Value& item) {
+  std::size_t size = item.object ? item.object->size : item.bytes.size();
+  for (const FuturePtr& ref : item.refs) size += size_in_window(ref->value());
+  return size;
+}
+
+}  // namespace
+
+std::uint64_t StreamWindow::add(Value item) {
+  bytes_ += size_in_window(item);
+  items_.push_back(std::move(item));
+  return first_ + items_.size() - 1;
+}
+
+void StreamWindow::on_consumed(std::uint64_t count) {
+  for (; first_ < count && !items_.empty(); ++first_, items_.pop_front()) {
+    bytes_ -= size_in_window(items_.front());
+  }
+}
+
+std::shared_ptr<StreamReader> StreamReader::make(Producer& producer, const char* method) {
+  auto stream = std::make_shared<StreamReader>(producer, method);
+  stream->on_settled([stream] { stream->serve(); });
+  return stream;
+}
+
+FuturePtr StreamReader::next() {
+  if (last_read_ && last_read_->is_passed_over.exchange(false)) return last_read_;
+  last_read_ = reads_.emplace_back(std::make_shared<Future>(read_producer_, method_));
+  serve();
+  return last_read_;
+}
+
+void StreamReader::add(Value item) {
+  if (settled()) return;
+  items_.push_back(std::move(item));
+  serve();
+}
+
+void StreamReader::serve() {
+  while (!reads_.empty() && (!items_.empty() || settled())) {
+    const FuturePtr read = std::move(reads_.front());
+    reads_.pop_front();
+    if (read->settled()) continue;  // It was cancelled, and takes no item.
+    if (items_.empty()) {
+      failure() != nullptr ? read->fail(*failure()) : read->resolve({std::string(1, '\0')});
+      continue;
+    }
+    Value item = std::move(items_.front());
+    items_.pop_front();
+    ++consumed_;
+    unreported_bytes_ += size_in_window(item);
+    if (++unreported_items_ >= kWindowItems / 2 || unreported_bytes_ >= kWindowBytes / 2) {
+      unreported_items_ = unreported_bytes_ = 0;
+      if (!settled()) producer_->on_consumed(request_id_, consumed_);
+    }
+    read->resolve(std::move(item));
+  }
+}
+
+}  // namespace rlrun::refs
