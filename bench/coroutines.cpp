@@ -28,8 +28,7 @@ RLRUN_ACTOR(Sleeper, nop, async_nop, doze, count, started, pid);
 
 void measure_stream(const std::string& prefix) {
   constexpr int kItemsAtOnce = 100;
-  const auto stream =
-      rlrun::spawn<Sleeper>({.on = rlrun::nodes().back()}).call<&Sleeper::count>();
+  const auto stream = rlrun::spawn<Sleeper>({.on = rlrun::nodes().back()}).call<&Sleeper::count>();
   long expected = 0;
   const auto read = [&] {
     for (int item = 0; item < kItemsAtOnce; ++item) {
@@ -48,7 +47,8 @@ void measure_open_calls() {
   const long before = kib();
   std::vector<rlrun::Ref<void>> open(kCalls);
   std::ranges::generate(open, [&] { return sleeper.call<&Sleeper::doze>(); });
-  if (sleeper.call<&Sleeper::started>().get() != kCalls) throw std::runtime_error("some are not open");
+  if (sleeper.call<&Sleeper::started>().get() != kCalls)
+    throw std::runtime_error("some are not open");
   report("open_calls_mib", static_cast<double>(kib() - before) / 1024);
   sleeper.kill();
 }

@@ -13,7 +13,10 @@ int main(int argc, char** argv) {
   return rlrun::run_main(argc, argv, [&](const rlrun::Session& /*session*/) {
     using namespace bench;
     const std::map<std::string, std::function<void()>> parts{{"calls", calls},
-                                                             {"coroutines", coroutines}, {"stream_across", stream_across}, {"churn", churn}, {"objects", objects},
+                                                             {"coroutines", coroutines},
+                                                             {"stream_across", stream_across},
+                                                             {"churn", churn},
+                                                             {"objects", objects},
                                                              {"lives", [&] { lives(start); }},
                                                              {"idle", idle},
                                                              {"crowds", crowds},

@@ -2,6 +2,7 @@
 //
 //     step       as actors, and the same computation in this process
 //     overlap    with roles that sleep, to show what max_staleness hides
+//     tools      one batch on one rollout actor, whose episodes each wait a second for a tool
 //     publish    new weights, until every engine has them; beside a copy on the trainer's device
 #include <rlrun/rl.hpp>
 
@@ -12,6 +13,7 @@
 #include <thread>
 
 #include "measure.hpp"
+#include "processes.hpp"
 
 namespace bench {
 namespace {
@@ -35,6 +37,22 @@ struct SlowWorld {
 };
 using SlowPlayer = rl::Rollout<SlowWorld>;
 RLRUN_ACTOR(SlowPlayer, generate);
+
+/// An agent whose tool takes `tool_time`.
+struct ToolUser {
+  static rlrun::Async<> play(const rl::Prompt& prompt, rl::AsyncDialogue& dialogue) {
+    co_await rl::SingleTurn::play(prompt, dialogue);
+    co_await rlrun::sleep(tool_time);
+    co_await rl::SingleTurn::play(prompt, dialogue);
+  }
+  static inline std::chrono::seconds tool_time{};
+};
+struct Agents : rl::Rollout<ToolUser> {
+  using Rollout::Rollout;
+  static void set_tool_time(std::chrono::seconds time) { ToolUser::tool_time = time; }
+  static long threads() { return status_of(getpid(), "Threads"); }
+};
+RLRUN_ACTOR(Agents, generate, set_tool_time, threads);
 
 struct SlowLearner {
   void learn() const { std::this_thread::sleep_for(duration); }
@@ -79,6 +97,32 @@ rl::Prompt digits(long index) {
   return {text + "=", {text.rbegin(), text.rend()}, index, 0, 0, static_cast<std::uint64_t>(index)};
 }
 
+/// Samples a batch on one rollout actor with a tool that takes no time, and one that takes a
+/// second.
+void wait_for_tools(rl::Run& run) {
+  const auto trainers = run.hire<rl::Trainer>("trainer").pinned();
+  const auto agents = run.hire<Agents>("rollout");
+  run.restore(trainers);
+  const rl::Weights weights = run.publish(trainers);
+  const long batch_size = run.config().sampling.batch_size;
+  const long group_size = run.config().sampling.rollouts_per_example;
+  const auto sample = [&](std::chrono::seconds tool_time) {
+    agents[0].call<&Agents::set_tool_time>(tool_time).get();
+    std::vector<rlrun::Ref<rl::Samples>> groups(batch_size / group_size);
+    return seconds_of([&] {
+      for (long index = 0; auto& group : groups) {
+        group = agents.call_any<&Agents::generate>(digits(index++), weights);
+      }
+      rlrun::get(groups);
+    });
+  };
+  const std::string episodes = "_of_" + std::to_string(batch_size) + "_episodes";
+  report("instant_tools_s" + episodes, sample({}));
+  report("slow_tools_s" + episodes, sample(std::chrono::seconds(1)));
+  // A pool keeps its threads, so this is the most that there have been.
+  report("rollout_threads" + episodes, agents[0].call<&Agents::threads>().get());
+}
+
 /// What the roles do for a prompt, by plain function calls.
 struct Sampler {
   explicit Sampler(const rl::Run& run)
@@ -87,7 +131,7 @@ struct Sampler {
         reference(run.config(), run.assets("reference")) {}
 
   rl::Experience sample(const rl::Prompt& prompt, const rl::Weights& weights) {
-    rl::Experience group{player.generate(prompt, weights)};
+    rl::Experience group{rlrun::sync_wait(player.generate(prompt, weights))};
     group.rewards = judge.score(group.samples);
     group.advantages = rl::group_advantages(group.rewards);
     group.reference = reference.logprobs(group.samples);
@@ -155,13 +199,14 @@ void measure_publishing(rl::Run& run) {
 
 void measure(const std::string& mode, rl::Run& run) {
   if (mode == "publish") return measure_publishing(run);
+  if (mode == "tools") return wait_for_tools(run);
   if (mode == "overlap") {
     const auto learner = rlrun::spawn<SlowLearner>({});
     return report(
         "slow_step_ms_at_staleness_" + std::to_string(run.config().max_staleness),
         1e3 * step_as_actors<SlowPlayer>(run, [&] { learner.call<&SlowLearner::learn>().get(); }));
   }
-  if (mode != "step") throw std::runtime_error("the mode is step, overlap or publish");
+  if (mode != "step") throw std::runtime_error("the mode is step, overlap, tools or publish");
   report("step_ms", 1e3 * step_as_actors<Player>(run, [] {}));
   report("step_in_one_process_ms", 1e3 * step_in_this_process(run));
 }

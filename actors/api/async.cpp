@@ -86,8 +86,7 @@ void run_to_end(Frame& coroutine) {
   for (coroutine.resume(); coroutine.is_under_way; resume_all(turn)) {
     link::Lock lock = process.loop.lock();
     strand.end_turn();
-    process.wait(
-        lock, kNever, [&] { return queue.has_work(); }, [&] { return strand.describe(); });
+    process.wait(lock, kNever, [&] { return queue.has_work(); }, [&] { return strand.describe(); });
     queue.take().begin_turn(turn);
   }
 }

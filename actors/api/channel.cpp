@@ -12,7 +12,8 @@ namespace rlrun::detail {
 class ChannelRequest {
  public:
   /// Sends the request. `awaited` and the channel's name say what a long wait is for.
-  ChannelRequest(const ChannelHandle& channel, const char* awaited, const link::RpcClient::Build& build)
+  ChannelRequest(const ChannelHandle& channel, const char* awaited,
+                 const link::RpcClient::Build& build)
       : channel_(channel), label_(fmt::format("{} {}", awaited, channel.name)) {
     if (channel.id == 0) throw Error("this Channel is empty: it was never assigned");
     const link::Lock lock = process_.loop.lock();
@@ -29,8 +30,7 @@ class ChannelRequest {
   /// Waits for the answer, and returns the item in it, or null if there is none.
   FuturePtr wait() {
     link::Lock lock = process_.loop.lock();
-    process_.wait(
-        lock, kNever, [&] { return answered_->settled(); }, [&] { return label_; });
+    process_.wait(lock, kNever, [&] { return answered_->settled(); }, [&] { return label_; });
     return take_item();
   }
 

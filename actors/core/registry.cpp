@@ -3,6 +3,7 @@
 #include <boost/core/demangle.hpp>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <deque>
 #include <map>
 #include <mutex>
@@ -139,6 +140,12 @@ const Callable& find_method(const std::type_info& type, const std::type_info& ta
                           type == typeid(void)
                               ? "an RLRUN_TASK(...)"
                               : fmt::format("RLRUN_ACTOR({}, ...)", class_name(type))));
+}
+
+bool has_coroutines(const std::type_info& type) {
+  return std::ranges::any_of(methods_of(type), [](const Callable* one) {
+    return one->method.kind != caller::Method::Kind::plain;
+  });
 }
 
 SnapshotPair snapshot_pair(std::type_index type) { return registry().classes.at(type).snapshot; }

@@ -6,6 +6,7 @@
 
 #include "actors/driver/console.hpp"
 #include "actors/driver/local_cluster.hpp"
+#include "actors/driver/stop_request.hpp"
 #include "actors/driver/worker_image.hpp"
 #include "actors/worker/worker.hpp"
 #include "base/log.hpp"
@@ -78,7 +79,7 @@ void Session::show_run(const std::filesystem::path& folder) const {
 }
 
 void Session::bring_library(const std::filesystem::path& library) const {
-  driver_->program().bring_library(library);
+  driver_->program().bring_library(detail::Process::get(), library);
 }
 
 bool Session::stop_requested() const {
@@ -92,6 +93,8 @@ bool Session::stop_requested() const {
   }
   return signal != 0 || detail::has_heard_notice;
 }
+
+Ref<void> Session::stopping() const { return Ref<void>(detail::await_stop_request()); }
 
 Session init(int argc, char** argv) {
   if (detail::Process::has_started()) throw Error("rlrun::init was called twice in this process");

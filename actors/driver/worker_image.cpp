@@ -43,26 +43,34 @@ WorkerImage::WorkerImage(int argc, char** argv, const std::string& cluster)
   folder_ = std::filesystem::current_path(removed);
 }
 
-void WorkerImage::bring_library(const std::filesystem::path& library) {
+void WorkerImage::bring_library(Process& process, const std::filesystem::path& library) {
   const std::lock_guard guard(mutex_);
-  if (is_published_) throw Error("bring_library must come before the first actor or task");
-  std::ranges::move(library_with_its_needs(library), std::back_inserter(brought_));
+  // A library that is loaded goes along with all the others, and `ldd` might not find its needs.
+  if (std::ranges::count(loaded_libraries(), std::filesystem::absolute(library)) == 0) {
+    std::ranges::move(library_with_its_needs(library), std::back_inserter(brought_));
+  }
+  if (object_ != ObjectId{}) register_with_head(process);
 }
 
 void WorkerImage::publish(Process& process) {
   const std::lock_guard guard(mutex_);
-  is_published_ = true;
   const std::string bytes = read_file(kExecutable, std::numeric_limits<std::size_t>::max());
-  const std::string hash = sha256(bytes);
   const refs::Value stored = copy_into_store(bytes_of(bytes), UnsealedObject::Place::store);
+  object_ = stored.object->id;
+  sha256_ = sha256(bytes);
+  size_ = bytes.size();
+  register_with_head(process);
+}
+
+void WorkerImage::register_with_head(Process& process) {
   Paths libraries = loaded_libraries();
   libraries.insert(libraries.end(), brought_.begin(), brought_.end());
   process.ask(process.control, [&](wire::Builder message) {
     auto program = message.initProgram();
     program.setPath(wire::text(own_executable()));
-    program.setSha256(wire::data(hash));
-    program.setObject(raw(stored.object->id));
-    program.setSize(bytes.size());
+    program.setSha256(wire::data(sha256_));
+    program.setObject(raw(object_));
+    program.setSize(size_);
     write_libraries(program, libraries);
     wire::write(program.initArguments(arguments_.size()), arguments_);
     wire::write(program.initEnvironment(environment_.size()), environment_);

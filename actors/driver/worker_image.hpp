@@ -16,18 +16,24 @@ class WorkerImage {
   /// Captures the arguments, the environment and the working directory as they are now.
   WorkerImage(int argc, char** argv, const std::string& cluster);
 
-  void bring_library(const std::filesystem::path& library);
+  /// Adds a library and its dependencies, for the workers that start from now on.
+  void bring_library(Process& process, const std::filesystem::path& library);
 
   /// Puts the executable into the object store, and registers the image with the head.
   void publish(Process& process);
 
  private:
+  void register_with_head(Process& process);
+
   std::vector<std::string> arguments_;
   Environment environment_ = current_environment();
   std::string folder_;
   std::mutex mutex_;
   Paths brought_;
-  bool is_published_ = false;
+  // These describe the executable's copy in the store, once it is published.
+  ObjectId object_{};
+  std::string sha256_;
+  std::size_t size_ = 0;
 };
 
 }  // namespace rlrun::detail

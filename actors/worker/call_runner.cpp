@@ -103,7 +103,7 @@ void CallRunner::start_call(Thread& thread) {
   const std::uint32_t lane = activity_.begin(open.id.caller, method.method.name, thread.now);
   thread.lock.unlock();
   const InCall inner({open.id, &open.scope});
-  Async<Writer> none;
+  EncodedLater none;
   conclude(thread, open, lane, instance_.run(method, call->arguments, none));
 }
 

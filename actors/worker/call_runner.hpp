@@ -31,8 +31,8 @@ class CallRunner {
   /// The state of one thread that runs calls.
   struct Thread {
     link::Lock lock;
-    CallId& slot;       ///< Names its current call in the memory that the daemon shares.
-    TimePoint now{};    ///< When its current turn began, or the last call in it ended.
+    CallId& slot;     ///< Names its current call in the memory that the daemon shares.
+    TimePoint now{};  ///< When its current turn began, or the last call in it ended.
     std::vector<coroutines::Continuation> turn{};
   };
 

@@ -66,7 +66,7 @@ std::variant<const Callable*, Failure> Instance::find(std::uint64_t method,
 }
 
 refs::Outcome Instance::run(const Callable& method, const refs::Value& arguments,
-                            Async<Writer>& coroutine) {
+                            EncodedLater& coroutine) {
   std::optional<Invocation> call;
   try {
     call.emplace(Invocation{object_, Access::reader_of(arguments, kNever)});
@@ -78,12 +78,12 @@ refs::Outcome Instance::run(const Callable& method, const refs::Value& arguments
   }
 }
 
-refs::Outcome Instance::outcome_of(const Callable& method, Async<Writer> coroutine) {
+refs::Outcome Instance::outcome_of(const Callable& method, EncodedLater coroutine) {
   auto stage = Invocation::Stage::writing;
   try {
     Writer result;
     try {
-      result = take_result(coroutine);
+      result = std::move(*take_result(coroutine));
     } catch (const CannotWrite& error) {
       std::rethrow_exception(error.cause);
     } catch (...) {
@@ -104,11 +104,10 @@ Failure Instance::failure_in(const Callable& method, Invocation::Stage stage) co
     return {lost ? Failure::Kind::object_lost : Failure::Kind::remote,
             fmt::format("{} in {} threw: {}", method.method.name, title_, exception_text())};
   }
-  return {exception_kind(),
-          fmt::format(
-              "{} in {} could not {}: {}", method.method.name, title_,
-              stage == Invocation::Stage::reading ? "read its arguments" : "pass on its result",
-              exception_text())};
+  return {exception_kind(), fmt::format("{} in {} could not {}: {}", method.method.name, title_,
+                                        stage == Invocation::Stage::reading ? "read its arguments"
+                                                                            : "pass on its result",
+                                        exception_text())};
 }
 
 }  // namespace rlrun::detail

@@ -23,9 +23,9 @@ class Instance {
   [[nodiscard]] std::type_index type() const { return type_; }
   /// Runs a plain method, and returns its outcome. For a coroutine it only reads the arguments, and
   /// unless that fails it sets `coroutine`, which has not started.
-  refs::Outcome run(const Callable& method, const refs::Value& arguments, Async<Writer>& coroutine);
+  refs::Outcome run(const Callable& method, const refs::Value& arguments, EncodedLater& coroutine);
   /// Destroys a coroutine that has ended, and returns its outcome.
-  refs::Outcome outcome_of(const Callable& method, Async<Writer> coroutine);
+  refs::Outcome outcome_of(const Callable& method, EncodedLater coroutine);
 
  private:
   /// Returns the failure of a call whose exception is being handled.

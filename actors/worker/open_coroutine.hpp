@@ -16,7 +16,7 @@ struct OpenCoroutine : coroutines::Strand {
   worker::OpenCall& call;
   const Callable& method;
   std::uint32_t lane = 0;  ///< The call's number in `worker::Activity`.
-  Async<Writer> root;
+  EncodedLater root;
   std::list<OpenCoroutine>::iterator position;
 };
 

@@ -4,6 +4,7 @@
 
 #include <boost/asio/connect.hpp>
 #include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/post.hpp>
 #include <boost/asio/ssl.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http.hpp>
@@ -26,6 +27,7 @@ using Tcp = asio::ip::tcp;
 constexpr std::size_t kMaxBodyBytes = std::size_t{256} << 20U;
 constexpr std::size_t kQuotedBytes = 500;
 constexpr std::chrono::milliseconds kCheckInterval{100};
+constexpr std::chrono::milliseconds kShortestWait{1};
 
 struct Url {
   bool is_secure = false;
@@ -91,8 +93,8 @@ class Trust {
   std::shared_ptr<asio::ssl::context> context_;
 };
 
-/// One HTTP request and its response. Each step starts asynchronously and is waited for in short
-/// slices, to check for the deadline and for cancellation.
+/// One HTTP request and its response. Each step starts asynchronously, and is waited for until it
+/// ends, the deadline passes or the request is cancelled.
 class Exchange {
  public:
   explicit Exchange(const Request& request) : request_(request), url_(parse(request.url)) {}
@@ -156,12 +158,16 @@ class Exchange {
 
   void await() {
     std::exception_ptr gave_up;
+    const std::stop_callback wake(request_.stop, [this] { asio::post(io_, [] {}); });
+    const Duration slice = request_.is_unwanted ? Duration(kCheckInterval) : std::chrono::hours(1);
     for (io_.restart();
-         io_.run_for(std::min<Duration>(kCheckInterval, request_.limit)), !outcome_;) {
+         io_.run_one_for(std::clamp<Duration>(deadline_ - steady_now(), kShortestWait, slice)),
+         !outcome_;) {
       if (steady_now() >= deadline_) {
         gave_up = std::make_exception_ptr(Timeout(fmt::format(
             "{} did not answer within {:g} s", request_.url, in_seconds(request_.limit))));
-      } else if (request_.is_unwanted && request_.is_unwanted()) {
+      } else if (request_.stop.stop_requested() ||
+                 (request_.is_unwanted && request_.is_unwanted())) {
         gave_up =
             std::make_exception_ptr(Cancelled("nobody waits for " + request_.url + " any more"));
       }

@@ -5,6 +5,7 @@
 #include <rlrun/errors.hpp>
 
 #include <functional>
+#include <stop_token>
 #include <string>
 
 namespace rlrun::http {
@@ -16,6 +17,7 @@ struct Request {
   Duration limit = forever;
   std::function<bool()> is_unwanted{};  ///< Polled ten times a second; true cancels the request.
   std::string bearer{};                 ///< The bearer token for the Authorization header.
+  std::stop_token stop{};               ///< Cancels the request at once.
 };
 
 struct Response {
@@ -34,7 +36,7 @@ struct Disconnected : Unreachable {
 
 /// Sends the request on a new connection, without a proxy, and waits for the response. Throws
 /// `Unreachable` if the connection cannot be made or breaks, `Timeout` after `limit`, and
-/// `Cancelled` once `is_unwanted` returns true.
+/// `Cancelled` on `stop` or once `is_unwanted` returns true.
 Response ask(const Request& request);
 
 /// Throws, naming the fault, if `url` is not one that `ask` accepts.

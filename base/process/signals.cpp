@@ -3,6 +3,7 @@
 #include <rlrun/errors.hpp>
 
 #include <pthread.h>
+#include <sys/eventfd.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
@@ -34,6 +35,7 @@ std::optional<SignalQueue::Signal> SignalQueue::take() {
 namespace {
 std::atomic<int> last_job_signal = 0;
 std::atomic<pid_t> outliving_process = 0;
+std::atomic<int> job_signal_bell = -1;
 }  // namespace
 
 void outlive_job_signals() {
@@ -47,6 +49,7 @@ void outlive_job_signals() {
     }
     // SIGTERM ends the job, so no later signal may overwrite it.
     if (last_job_signal != SIGTERM) last_job_signal = number;
+    if (job_signal_bell >= 0) eventfd_write(job_signal_bell, 1);
   };
   action.sa_flags = SA_RESTART;
   sigaction(SIGTERM, &action, nullptr);
@@ -57,6 +60,13 @@ int job_signal() {
   static std::once_flag caught;
   std::call_once(caught, outlive_job_signals);
   return last_job_signal;
+}
+
+int job_signal_fd() {
+  static const int bell = job_signal_bell =
+      check(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "cannot make an event descriptor");
+  if (job_signal() != 0) eventfd_write(bell, 1);
+  return bell;
 }
 
 std::jthread start_quiet_thread(const char* name, Action body) {

@@ -34,6 +34,8 @@ void outlive_job_signals();
 /// Returns SIGTERM or SIGUSR1 if that signal has arrived, or else 0. The first call installs the
 /// handler that records them.
 int job_signal();
+/// Returns a descriptor that is readable once `job_signal` is not 0. It installs the handler too.
+int job_signal_fd();
 
 /// Starts a named thread without blocking signals. It is for users' code, whose child processes
 /// would inherit blocked signals.

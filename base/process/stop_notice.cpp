@@ -10,6 +10,7 @@ namespace rlrun {
 namespace {
 
 constexpr const char* kNoticeVariable = "RLRUN_STOP_NOTICE";
+constexpr const char* kBellVariable = "RLRUN_STOP_BELL";
 
 Fd open_launchers_flags() {
   const std::string path = variable(kNoticeVariable).value_or("");
@@ -22,7 +23,14 @@ Fd open_launchers_flags() {
 
 }  // namespace
 
+StopNotice::StopNotice(Fd flags) : flags_(std::move(flags)), bell_{} {
+  // As a writer too, this process sees no end of the pipe when the launcher ends.
+  if (flags_)
+    bell_.read = Fd(open(variable(kBellVariable).value_or("").c_str(), O_RDWR | O_CLOEXEC));
+}
+
 void StopNotice::show_to(Environment& environment) const {
+  environment[kBellVariable] = bell_.read.path();
   environment[kNoticeVariable] = flags_.path();
 }
 
@@ -32,7 +40,9 @@ const StopNotice& StopNotice::inherited() {
 }
 
 void StopNotice::raise(Flag flag) const {
+  const bool rings = flag == Flag::posted && !has(flag);
   std::ignore = pwrite(flags_.get(), "\1", 1, static_cast<off_t>(flag));
+  if (rings) std::ignore = write(bell_.write.get(), "\1", 1);
 }
 
 bool StopNotice::has(Flag flag) const {

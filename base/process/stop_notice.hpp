@@ -31,15 +31,18 @@ class StopNotice {
   /// Returns the notice of this process's launcher. Without a launcher, no flag is ever raised.
   static const StopNotice& inherited();
 
-  /// Sets RLRUN_STOP_NOTICE, through which a program and its descendants inherit this notice.
+  /// Sets the variables through which a program and its descendants inherit this notice.
   void show_to(Environment& environment) const;
   void raise(Flag flag) const;
   [[nodiscard]] bool has(Flag flag) const;
+  /// Returns a descriptor that is readable once `posted` is raised, or -1 without a launcher.
+  [[nodiscard]] int posted_fd() const { return bell_.read.get(); }
 
  private:
-  explicit StopNotice(Fd flags) : flags_(std::move(flags)) {}
+  explicit StopNotice(Fd flags);
 
   Fd flags_ = make_memory_file("rlrun-stop-notice");  ///< The memfd, with one byte per flag.
+  Pipe bell_ = make_pipe();                           ///< Nobody reads the byte that `posted` adds.
 };
 
 }  // namespace rlrun

@@ -81,7 +81,8 @@ struct Callee {
         Reader from = detail::open(item, deadline);
         if (!from.read<bool>()) return;
         take(decode_result(type_schema()[0][0], from));
-        if (steady_now() >= deadline) throw Timeout("timed out reading " + handle.name + "'s stream");
+        if (steady_now() >= deadline)
+          throw Timeout("timed out reading " + handle.name + "'s stream");
       }
     } catch (const Timeout&) {
       detail::cancel(result);

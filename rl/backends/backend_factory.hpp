@@ -2,7 +2,7 @@
 
 #include "rl/backends/role_backends.hpp"
 #include "rl/model/model_files.hpp"
-#include "rl/rollout/generator.hpp"
+#include "rl/rollout/sampler.hpp"
 
 namespace rlrun::rl {
 
@@ -20,9 +20,8 @@ class BackendFactory {
   /// Returns the back end of a reference actor.
   [[nodiscard]] virtual std::unique_ptr<ReferenceBackend> reference(
       const Config& config, const RunAssets& assets) const = 0;
-  /// Returns a generator that runs the model in this process.
-  [[nodiscard]] virtual Generator generator(const Config& config,
-                                            const RunAssets& assets) const = 0;
+  /// Returns a sampler that runs the model in this process.
+  [[nodiscard]] virtual Sampler sampler(const Config& config, const RunAssets& assets) const = 0;
   /// Returns a function that scores with the run's reward model.
   [[nodiscard]] virtual Score reward_model(const Config& config, const RunAssets& assets) const = 0;
   /// Returns the toy model's weights after random initialization and the supervised warm-up steps,

@@ -51,11 +51,10 @@ const BackendFactory* open_backends() {
     fault = dlerror();
   }
   // NOLINTEND(concurrency-mt-unsafe)
-  throw Error(fmt::format(
-      "cannot load {}, which needs LibTorch {}: {}. It belongs beside librlrun_rl, and "
-      "`rlrun-find-torch --library-path` prints the LD_LIBRARY_PATH for LibTorch. Other hosts get "
-      "copies only if the driver constructs its rl::Run before its first actor or task",
-      kTorchLibrary, libtorch_version(), fault));
+  throw Error(
+      fmt::format("cannot load {}, which needs LibTorch {}: {}. It belongs beside librlrun_rl, and "
+                  "`rlrun-find-torch --library-path` prints the LD_LIBRARY_PATH for LibTorch",
+                  kTorchLibrary, libtorch_version(), fault));
 }
 
 }  // namespace
@@ -63,6 +62,13 @@ const BackendFactory* open_backends() {
 const BackendFactory& torch_backends() {
   static const BackendFactory* const backends = open_backends();
   return *backends;
+}
+
+std::filesystem::path torch_library_path() {
+  torch_backends();
+  Dl_info found{};
+  dladdr(dlsym(RTLD_DEFAULT, "rlrun_open_backends"), &found);
+  return found.dli_fname;
 }
 
 std::string libtorch_version() { return RLRUN_TORCH_VERSION; }

@@ -6,10 +6,9 @@
 namespace rlrun::rl {
 
 /// Returns the back ends on LibTorch. The first call loads their library, and throws if it cannot.
-///
-/// A driver calls it before its first actor. Nodes get the libraries that the driver has loaded by
-/// then, so its workers can load this one on a host that lacks it.
 const BackendFactory& torch_backends();
+/// Loads that library, and returns its path, for a driver to bring it to hosts that lack it.
+std::filesystem::path torch_library_path();
 
 /// Returns the version of LibTorch that the library was built with, without loading either.
 std::string libtorch_version();

@@ -24,11 +24,23 @@ bool poll_until(const std::stop_token& done, const std::function<bool()>& holds,
 }
 
 StopWatcher::StopWatcher(const Session& session, Action on_stop, Duration grace)
-    : thread_([&session, on_stop = std::move(on_stop), grace](const std::stop_token& done) {
-        if (!poll_until(done, [&] { return session.stop_requested(); })) return;
-        const TimePoint end = deadline_after(grace);
-        if (poll_until(done, [&] { return steady_now() >= end; })) on_stop();
-      }) {}
+    : request_(session.stopping()) {
+  shared_->on_stop = std::move(on_stop);
+  request_.on_ready([&session, shared = shared_, grace](const Ref<void>& /*request*/) {
+    const std::lock_guard lock(shared->mutex);
+    if (!shared->on_stop || !session.stop_requested()) return;
+    sleep(grace).on_ready([shared](const Ref<void>& /*slept*/) {
+      const std::lock_guard again(shared->mutex);
+      if (shared->on_stop) shared->on_stop();
+    });
+  });
+}
+
+StopWatcher::~StopWatcher() {
+  const std::lock_guard lock(shared_->mutex);
+  shared_->on_stop = nullptr;
+  request_.cancel();
+}
 
 StopDeadline::StopDeadline(std::function<int()> give_up)
     : give_up_(std::move(give_up)), thread_([this](const std::stop_token& done) { watch(done); }) {}

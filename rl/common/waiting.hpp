@@ -16,15 +16,23 @@ namespace rlrun::rl {
 bool poll_until(const std::stop_token& done, const std::function<bool()>& holds,
                 Duration interval = std::chrono::milliseconds(100));
 
-/// A scoped thread that watches for a stop request, and calls `on_stop` a `grace` period after it.
-/// The driver then need not poll. It can block in one long `get`, which reports what it waits for
-/// (C5).
+/// A guard that calls `on_stop`, on the thread for callbacks, a `grace` period after a stop
+/// request. The driver can then block in one long `get`, which reports what it waits for (C5).
 class StopWatcher {
  public:
   StopWatcher(const Session& session, Action on_stop, Duration grace = {});
+  StopWatcher(const StopWatcher&) = delete;
+  ~StopWatcher();
 
  private:
-  std::jthread thread_;
+  /// What the callbacks share with the guard. They may outlive it, and then find no action.
+  struct Shared {
+    std::mutex mutex;
+    Action on_stop;
+  };
+
+  std::shared_ptr<Shared> shared_ = std::make_shared<Shared>();
+  Ref<void> request_;
 };
 
 /// A watchdog that ends the process if the run does not reach its checkpoint after a stop request,

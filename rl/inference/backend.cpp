@@ -11,8 +11,8 @@ namespace {
 json::value ask_server(const Server& server, const std::string& path, const std::string& body) {
   constexpr int kFirstServerError = 500;
   try {
-    const http::Response response =
-        http::ask({server.url + path, body, server.limit, server.is_unwanted, server.key});
+    const http::Response response = http::ask(
+        {server.url + path, body, server.limit, server.is_unwanted, server.key, server.stop});
     json::error_code not_json;
     if (response.is_success()) return json::parse(response.body, not_json);
     const std::string text = fmt::format("{}{} {}", server.url, path, response.describe());

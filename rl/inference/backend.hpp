@@ -5,7 +5,9 @@
 
 #include <boost/json/value.hpp>
 
-#include "rl/rollout/generator.hpp"
+#include <stop_token>
+
+#include "rl/rollout/sampler.hpp"
 
 namespace rlrun::rl {
 
@@ -27,7 +29,8 @@ struct Server {
   std::string url;
   Duration limit;  ///< The time limit for a request.
   std::string key;
-  std::function<bool()> is_unwanted{};  ///< Returns true to cancel a request in flight.
+  std::stop_token stop{};               ///< Cancels a request in flight.
+  std::function<bool()> is_unwanted{};  ///< Polled; true cancels a request in flight.
 
   /// `post` and `get` return the response's JSON, or null if it is not JSON. They throw
   /// `ServerFault` if the server is unreachable or fails, and `Error` if it rejects the request.

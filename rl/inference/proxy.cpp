@@ -2,8 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <atomic>
-#include <future>
+#include <thread>
 
 #include "base/clock.hpp"
 #include "base/http/http.hpp"
@@ -94,15 +93,15 @@ void InferenceProxy::prepare_order(detail::Order& order) const {
 }
 
 Endpoint InferenceProxy::await_server() const {
-  constexpr std::chrono::milliseconds kCancelCheckInterval{250};
-  while (!cancelled()) {
+  for (;;) {
+    // Unlike `endpoint`, this wait ends when the call is cancelled.
+    sync_wait(when_all(std::vector{service_.ready()}));
     try {
-      return service_.endpoint(kCancelCheckInterval);
+      return service_.endpoint(Duration::zero());
     } catch (const Timeout&) {
-      continue;
+      continue;  // It has died again meanwhile.
     }
   }
-  throw Cancelled(service_.name() + " is not ready, and nobody waits for these turns any more");
 }
 
 bool InferenceProxy::has_died(const Endpoint& endpoint) const {
@@ -185,36 +184,29 @@ void InferenceProxy::load(const Endpoint& endpoint, const Weights& weights) {
   loaded_ = {endpoint.incarnation, weights.lineage, weights.version};
 }
 
-std::vector<Turn> InferenceProxy::ask_all(Server server,
+std::vector<Turn> InferenceProxy::ask_all(const Server& server,
                                           const std::vector<Request>& requests) const {
-  std::atomic<bool> is_unwanted = false;
-  server.is_unwanted = [&] { return is_unwanted.load(); };
-  std::vector<std::future<Turn>> pending;
+  std::vector<Async<Turn>> pending;
   pending.reserve(requests.size());
   for (const Request& request : requests) {
-    pending.push_back(std::async(std::launch::async, [&] {
-      return with_faults(server, [&] { return backend_->generate(server, request); });
+    pending.push_back(request_threads_.run([&](const std::stop_token& stop) {
+      Server stoppable = server;
+      stoppable.stop = stop;
+      return with_faults(server, [&] { return backend_->generate(stoppable, request); });
     }));
   }
-  try {
-    std::vector<Turn> turns;
-    for (std::future<Turn>& each : pending) {
-      while (each.wait_for(kLookInterval) != std::future_status::ready) is_unwanted = cancelled();
-      const Turn& turn = turns.emplace_back(each.get());
-      const auto is_token = [&](std::int32_t token) {
-        return token >= 0 && token < model_.vocabulary_size;
-      };
-      if (turn.tokens.empty() || turn.tokens.size() != turn.logprobs.size() ||
-          !std::ranges::all_of(turn.tokens, is_token)) {
-        throw Error(fmt::format("{} gave {} log-probabilities for the tokens [{}]", service_.name(),
-                                turn.logprobs.size(), fmt::join(turn.tokens, ", ")));
-      }
+  std::vector<Turn> turns = sync_wait(when_all(std::move(pending)));
+  const auto is_token = [&](std::int32_t token) {
+    return token >= 0 && token < model_.vocabulary_size;
+  };
+  for (const Turn& turn : turns) {
+    if (turn.tokens.empty() || turn.tokens.size() != turn.logprobs.size() ||
+        !std::ranges::all_of(turn.tokens, is_token)) {
+      throw Error(fmt::format("{} gave {} log-probabilities for the tokens [{}]", service_.name(),
+                              turn.logprobs.size(), fmt::join(turn.tokens, ", ")));
     }
-    return turns;
-  } catch (...) {
-    is_unwanted = true;
-    throw;
   }
+  return turns;
 }
 
 bool InferenceProxy::receive(const detail::Delivery& delivery) {

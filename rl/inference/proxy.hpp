@@ -50,7 +50,7 @@ class InferenceProxy {
   std::vector<Turn> try_once(const Endpoint& endpoint, const std::vector<Request>& requests,
                              const Weights& weights);
   void load(const Endpoint& endpoint, const Weights& weights);
-  [[nodiscard]] std::vector<Turn> ask_all(Server server,
+  [[nodiscard]] std::vector<Turn> ask_all(const Server& server,
                                           const std::vector<Request>& requests) const;
   /// Makes the server receive a delivery over NCCL. Returns whether all weights arrived.
   bool receive(const detail::Delivery& delivery);
@@ -61,6 +61,8 @@ class InferenceProxy {
   Service service_;
   std::filesystem::path folder_;
   std::unique_ptr<InferenceBackend> backend_;
+  /// A thread for each HTTP request in flight. The server batches them, so none may wait here.
+  ThreadPool request_threads_{std::numeric_limits<std::size_t>::max()};
 
   /// A lock that is held from checking `loaded_` until the request holds `under_way_`.
   std::timed_mutex gate_;

@@ -200,6 +200,7 @@ Run::Run(const Session& session, int argc, char** argv, Dataset data, Method met
     run.finish();
     return;
   }
+  session.bring_library(torch_library_path());
   for (const std::string& note : run.data.notes) run.folder->announce("data", note);
   if (const auto steps = run.config.trainer.lr_warmup_steps; steps >= run.config.max_steps) {
     report(fmt::format(

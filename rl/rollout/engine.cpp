@@ -3,34 +3,59 @@
 #include <fmt/format.h>
 
 #include <random>
-
-#include "rl/rollout/group_batcher.hpp"
+#include <thread>
 
 namespace rlrun::rl {
+
+AsyncSampler on_threads(Sampler blocking, std::size_t calls) {
+  if (calls == 1) {
+    return [blocking = std::move(blocking)](const std::vector<Request>& requests,
+                                            const Weights& weights) -> Async<std::vector<Turn>> {
+      co_return blocking(requests, weights);
+    };
+  }
+  const std::size_t cores = std::max(1U, std::thread::hardware_concurrency());
+  return
+      [blocking = std::move(blocking), pool = std::make_shared<ThreadPool>(std::min(calls, cores))](
+          const std::vector<Request>& requests, const Weights& weights) {
+        return pool->run([&] { return blocking(requests, weights); });
+      };
+}
 
 std::vector<Episode> Engine::answer_all(const std::vector<Prompt>& prompts, const Weights& weights,
                                         std::uint64_t seed) const {
   return answer_each(
       prompts, settings_, *tokenizer_, seed,
-      [&](const std::vector<Request>& requests) { return generator_(requests, weights); });
+      [&](const std::vector<Request>& requests) { return sync_wait(sampler_(requests, weights)); });
 }
 
-Samples Engine::play_group(const Prompt& prompt, const Weights& weights,
-                           const std::function<void(Dialogue&)>& play) const {
-  std::mt19937_64 seeds(prompt.seed);
-  const auto generate = [&](const std::vector<Episode*>& episodes) {
-    add_turns(episodes, settings_, *tokenizer_, seeds(),
-              [&](const std::vector<Request>& requests) { return generator_(requests, weights); });
-    for (Episode* episode : episodes) {
-      if (!episode->turns.back().tokens.empty()) continue;
-      if (episode->policy_tokens() == 0) {
-        throw Error(
-            fmt::format("the prompt alone fills the {} tokens of seq_len", settings_.max_length));
-      }
-      episode->turns.back().version = weights.version;
+Async<> Engine::generate_turns(const std::vector<Episode*>& episodes, const Weights& weights,
+                               std::uint64_t seed) const {
+  NextTurns next(episodes, settings_, *tokenizer_, seed);
+  if (!next.requests().empty()) {
+    std::vector<Turn> turns = co_await sampler_(next.requests(), weights);
+    next.append(std::move(turns));
+  }
+  for (Episode* episode : episodes) {
+    if (!episode->turns.back().tokens.empty()) continue;
+    if (episode->policy_tokens() == 0) {
+      throw Error(
+          fmt::format("the prompt alone fills the {} tokens of seq_len", settings_.max_length));
     }
+    episode->turns.back().version = weights.version;
+  }
+}
+
+Async<Samples> Engine::play_group(const Prompt& prompt, const Weights& weights,
+                                  GroupBatcher::Environment environment) const {
+  std::mt19937_64 seeds(prompt.seed);
+  const GroupBatcher::Generate generate = [&](const std::vector<Episode*>& episodes) {
+    return generate_turns(episodes, weights, seeds());
   };
-  return {prompt, GroupBatcher(group_size_, prompt.seed).run(play, generate)};
+  GroupBatcher group(group_size_, prompt.seed);
+  Samples samples{prompt};
+  samples.episodes = co_await group.run(environment, generate);
+  co_return samples;
 }
 
 }  // namespace rlrun::rl

@@ -1,34 +1,47 @@
 #pragma once
 
-#include <rlrun/rl/rollout.hpp>
+#include <rlrun/thread_pool.hpp>
 
+#include "rl/rollout/group_batcher.hpp"
 #include "rl/rollout/turns.hpp"
 
 namespace rlrun::rl {
 
-/// The inference engine of a rollout actor: a tokenizer, and a generator that runs the model in
-/// this process or asks external servers. It is thread-safe.
+/// Returns a sampler that runs `blocking` for up to `calls` calls at once, on as many threads as
+/// there are cores for. A single call runs on its own thread, since nothing else is waiting for it.
+AsyncSampler on_threads(Sampler blocking, std::size_t calls);
+
+/// The inference engine of a rollout actor: a tokenizer, and a sampler that runs the model in this
+/// process or asks external servers. It is thread-safe.
 class Engine {
  public:
   Engine(TurnSettings settings, std::int64_t group_size, std::unique_ptr<const Tokenizer> tokenizer,
-         Generator generator)
+         AsyncSampler sampler)
       : settings_(std::move(settings)),
         group_size_(group_size),
         tokenizer_(std::move(tokenizer)),
-        generator_(std::move(generator)) {}
+        sampler_(std::move(sampler)) {}
 
   /// Generates one completion for each prompt, as one batch.
   [[nodiscard]] std::vector<Episode> answer_all(const std::vector<Prompt>& prompts,
                                                 const Weights& weights, std::uint64_t seed) const;
-  /// Samples one group, by running `play` for each episode on a thread of its own.
-  [[nodiscard]] Samples play_group(const Prompt& prompt, const Weights& weights,
-                                   const std::function<void(Dialogue&)>& play) const;
+  /// Samples one group. The arguments must outlive the coroutine.
+  Async<Samples> play_group(const Prompt& prompt, const Weights& weights,
+                            GroupBatcher::Environment environment) const;
+  /// Returns the threads for the episodes of a blocking environment. There is no limit to them,
+  /// since a turn is generated only when all the episodes of a group have begun.
+  [[nodiscard]] const ThreadPool& episode_threads() const { return episode_threads_; }
 
  private:
+  /// Appends the policy's next turn to each episode.
+  Async<> generate_turns(const std::vector<Episode*>& episodes, const Weights& weights,
+                         std::uint64_t seed) const;
+
   TurnSettings settings_;
   std::int64_t group_size_;
   std::unique_ptr<const Tokenizer> tokenizer_;
-  Generator generator_;
+  AsyncSampler sampler_;
+  ThreadPool episode_threads_{std::numeric_limits<std::size_t>::max()};
 };
 
 }  // namespace rlrun::rl

@@ -71,38 +71,45 @@ bool cut_after_end_token(Turn& turn, const Tokens& ends) {
 
 }  // namespace
 
-void add_turns(const std::vector<Episode*>& episodes, const TurnSettings& settings,
-               const Tokenizer& tokenizer, std::uint64_t seed, const Complete& complete) {
+NextTurns::NextTurns(const std::vector<Episode*>& episodes, const TurnSettings& settings,
+                     const Tokenizer& tokenizer, std::uint64_t seed)
+    : settings_(settings), tokenizer_(tokenizer) {
   Encoder encoder(settings.system_prompt, tokenizer);
   std::mt19937_64 seeds(seed);
-  std::vector<Request> requests;
-  std::vector<Episode*> asking;
   for (Episode* episode : episodes) {
     Tokens context = encoder.context_of(*episode);
     if (context.empty()) throw Error("the prompt has no token");
     const std::int64_t room =
         std::min(settings.max_tokens, settings.max_length - std::ssize(context));
     if (room > 0) {
-      requests.push_back({std::move(context), room, seeds()});
-      asking.push_back(episode);
+      requests_.push_back({std::move(context), room, seeds()});
+      asking_.push_back(episode);
     } else {
       episode->turns.push_back({.from_policy = true});
       episode->truncated = true;
     }
   }
-  if (requests.empty()) return;
-  std::vector<Turn> turns = complete(requests);
+}
+
+void NextTurns::append(std::vector<Turn> turns) {
   std::vector<Tokens> said;
-  for (std::size_t index = 0; index < asking.size(); ++index) {
-    if (!cut_after_end_token(turns.at(index), settings.end_tokens)) asking[index]->truncated = true;
+  for (std::size_t index = 0; index < asking_.size(); ++index) {
+    if (!cut_after_end_token(turns.at(index), settings_.end_tokens))
+      asking_[index]->truncated = true;
     said.push_back(turns[index].tokens);
   }
-  for (std::size_t index = 0; std::string & text : tokenizer.texts_of(said)) {
+  for (std::size_t index = 0; std::string & text : tokenizer_.texts_of(said)) {
     turns[index].from_policy = true;
     turns[index].text = std::move(text);
-    asking[index]->turns.push_back(std::move(turns[index]));
+    asking_[index]->turns.push_back(std::move(turns[index]));
     ++index;
   }
+}
+
+void add_turns(const std::vector<Episode*>& episodes, const TurnSettings& settings,
+               const Tokenizer& tokenizer, std::uint64_t seed, const Complete& complete) {
+  NextTurns next(episodes, settings, tokenizer, seed);
+  if (!next.requests().empty()) next.append(complete(next.requests()));
 }
 
 std::vector<Episode> answer_each(const std::vector<Prompt>& prompts, const TurnSettings& settings,

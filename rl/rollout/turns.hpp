@@ -2,7 +2,7 @@
 // policy's turns.
 #pragma once
 
-#include "rl/rollout/generator.hpp"
+#include "rl/rollout/sampler.hpp"
 
 namespace rlrun::rl {
 
@@ -23,8 +23,27 @@ struct TurnSettings {
 /// the weights' version.
 using Complete = std::function<std::vector<Turn>(const std::vector<Request>&)>;
 
-/// Tokenizes the environment's turns since the policy's last turn, and appends the policy's next
-/// turn to each episode. An episode with no room left gets an empty turn, and is marked truncated.
+/// The policy's next turn in several episodes, from its requests to its tokens. All arguments must
+/// outlive it.
+class NextTurns {
+ public:
+  /// Tokenizes the environment's turns since the policy's last turn. An episode with no room left
+  /// needs no request: it gets an empty turn at once, and is marked truncated.
+  NextTurns(const std::vector<Episode*>& episodes, const TurnSettings& settings,
+            const Tokenizer& tokenizer, std::uint64_t seed);
+
+  [[nodiscard]] const std::vector<Request>& requests() const { return requests_; }
+  /// Appends the turns that were generated for the requests to their episodes.
+  void append(std::vector<Turn> turns);
+
+ private:
+  const TurnSettings& settings_;
+  const Tokenizer& tokenizer_;
+  std::vector<Request> requests_;
+  std::vector<Episode*> asking_;
+};
+
+/// Appends the policy's next turn to each episode, and blocks meanwhile.
 void add_turns(const std::vector<Episode*>& episodes, const TurnSettings& settings,
                const Tokenizer& tokenizer, std::uint64_t seed, const Complete& complete);
 

@@ -26,7 +26,7 @@ class TorchFactory final : public BackendFactory {
         config.sampling.temperature);
   }
 
-  [[nodiscard]] Generator generator(const Config& config, const RunAssets& assets) const override {
+  [[nodiscard]] Sampler sampler(const Config& config, const RunAssets& assets) const override {
     const SamplingConfig& sampling = config.sampling;
     const auto engine = std::make_shared<BuiltInEngine>(
         llama_shape_of(assets.model), Device(config.model.precision, config.roles.rollout.cpus),

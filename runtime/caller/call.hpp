@@ -60,7 +60,9 @@ struct Call {
   }
   /// Returns whether an item of the call's stream has arrived. The call is then never retried: a
   /// second run may make other items, and the reader would get parts of both.
-  [[nodiscard]] bool has_streamed() const { return stream() != nullptr && stream()->admitted() > 0; }
+  [[nodiscard]] bool has_streamed() const {
+    return stream() != nullptr && stream()->admitted() > 0;
+  }
   /// Returns the call's size in bytes, as counted against the limit on unanswered calls.
   [[nodiscard]] std::size_t weight() const {
     return 256 + stored + (arguments.object ? arguments.object->size : arguments.bytes.size());

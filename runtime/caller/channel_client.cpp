@@ -36,7 +36,7 @@ ChannelClient::ChannelClient(const Context& context, NodeId node, Address daemon
 }
 
 std::uint64_t ChannelClient::ask(const link::RpcClient::Build& build,
-                        std::function<void(refs::Outcome)> done) {
+                                 std::function<void(refs::Outcome)> done) {
   if (daemon_.is_lost()) daemon_.move_to(address_);
   const auto request = std::make_shared<std::uint64_t>();
   *request = daemon_.ask(build, [this, request, done = std::move(done)](wire::Reader answer) {

@@ -57,7 +57,8 @@ class Channels final : link::Handler {
 
   void send(CallId asker, wire::ChannelUse::Reader send);
   void receive(CallId asker, wire::ChannelUse::Reader receive);
-  /// Returns whether the channel that `use` names would be here, had it not been closed and drained.
+  /// Returns whether the channel that `use` names would be here, had it not been closed and
+  /// drained.
   [[nodiscard]] bool is_own(wire::ChannelUse::Reader use) const;
   /// Queues a request, which fails after `limit` with the channel's name and `timeout`.
   void wait(ChannelId id, std::list<Waiter>& queue, Waiter waiter, Duration limit,

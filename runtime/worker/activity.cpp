@@ -48,8 +48,7 @@ void Activity::merge_silent(TimePoint now) {
   tallies_after_merge_ = tallies_.size();
 }
 
-void Activity::write(wire::Activity::Builder to, TimePoint now, Duration wall,
-                     bool in_full) const {
+void Activity::write(wire::Activity::Builder to, TimePoint now, Duration wall, bool in_full) const {
   to.setAge(Duration(now - start_).count());
   auto tallies = to.initTallies(tallies_.size());
   for (unsigned index = 0; const auto& [key, tally] : tallies_) {

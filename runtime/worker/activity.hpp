@@ -53,7 +53,7 @@ class Activity {
   TimePoint start_;
   std::vector<Span> running_;  ///< The open call of each lane.
   std::vector<std::uint32_t> free_lanes_;
-  std::vector<Span> recent_;   ///< A ring buffer of the latest finished calls.
+  std::vector<Span> recent_;  ///< A ring buffer of the latest finished calls.
   std::uint64_t ended_ = 0;
   std::map<std::pair<ClientId, const std::string*>, Tally> tallies_;
   std::size_t tallies_after_merge_ = 0;

@@ -14,7 +14,10 @@ std::string passed(Duration call_limit) {
 }  // namespace
 
 Inbox::Inbox(link::Io& io, link::RpcClient& directory, refs::Holds& holds, IdSource& ids, Spec spec)
-    : io_(io), holds_(holds), spec_(std::move(spec)), answers_(io, directory, ids, spec_.retention) {
+    : io_(io),
+      holds_(holds),
+      spec_(std::move(spec)),
+      answers_(io, directory, ids, spec_.retention) {
   answers_.on_window_changed = std::bind_front(&Inbox::on_window_changed, this);
 }
 
@@ -149,9 +152,9 @@ void Inbox::on_overdue(OpenCall& call) {
   call.is_overdue = true;
   call.timer = {};
   if (++overdue_ == 1) tell_whether_stuck();
-  answers_.answer(call.id,
-                  Failure{Failure::Kind::overdue, fmt::format("{} in {} {}", call.method,
-                                                              spec_.title, passed(spec_.call_limit))});
+  answers_.answer(
+      call.id, Failure{Failure::Kind::overdue, fmt::format("{} in {} {}", call.method, spec_.title,
+                                                           passed(spec_.call_limit))});
   if (call.slot != nullptr) demand_end(call);
   call.scope.cancel();
 }

@@ -24,8 +24,7 @@ void SnapshotWriter::commit(OpenCall& call, const refs::Outcome& outcome, const 
         refs::write(snapshot.initState(), state, ids_);
         inbox_.answers().save(snapshot, call.id, outcome);
       },
-      [this, &call, outcome, held = std::move(held),
-       done = std::move(done)](wire::Reader answer) {
+      [this, &call, outcome, held = std::move(held), done = std::move(done)](wire::Reader answer) {
         if (!answer.isCommitted()) return;
         inbox_.answer(call, outcome);
         for (const std::uint64_t gone : answer.getCommitted()) {

@@ -264,8 +264,8 @@ TEST(CoroutineLimits, S3_OneThatIgnoresItsLimitIsKilled) {
 TEST(CoroutineDeaths, OnlyTheCallThatWasRunningIsBlamedAndTheOthersAreRetried) {
   for (const bool in_pool : {false, true}) {
     const Scratch folder;
-    const auto waiter =
-        spawn<Waiter>({.supervisor = supervise({.max_restarts = 9, .backoff = 1ms}), .retry = true});
+    const auto waiter = spawn<Waiter>(
+        {.supervisor = supervise({.max_restarts = 9, .backoff = 1ms}), .retry = true});
     const auto bystander = waiter.call<&Waiter::outlast>(3);
     const auto culprit = waiter.call<&Waiter::crash>(in_pool, folder / "marks");
     EXPECT_THAT(error_of<ActorDied>([&] { culprit.get(kPatience); }),
@@ -285,9 +285,7 @@ Async<int> count_down(int left) {
   co_return rest + 1;
 }
 
-TEST(Coroutines, ASuspendedTaskLendsItsCpus) {
-  EXPECT_EQ(task<&count_down>(2).get(kPatience), 2);
-}
+TEST(Coroutines, ASuspendedTaskLendsItsCpus) { EXPECT_EQ(task<&count_down>(2).get(kPatience), 2); }
 
 TEST(SyncWait, ALongLoopOfCoroutinesThatNeverSuspendUsesNoStack) {
   const auto add_up = []() -> Async<long> {
@@ -384,6 +382,16 @@ TEST(Callbacks, OneMayUseTheRuntimeAndOneThatThrowsHarmsNoOther) {
   EXPECT_EQ(before.ref().get(kPatience), 7);
   released.on_ready([&](const Ref<int>& ready) { after.set(ready.get()); });
   EXPECT_EQ(after.ref().get(kPatience), 7);
+}
+
+TEST(Callbacks, ARequestToStopIsARef) {
+  if (ran_in({})) return;
+  const Ref<void> stopping = session().stopping();
+  EXPECT_THROW(stopping.get(10ms), Timeout);
+  std::raise(SIGTERM);
+  stopping.get(kPatience);
+  session().stopping().get(0s);
+  EXPECT_TRUE(session().stop_requested());
 }
 
 TEST(Callbacks, AnErrorIsReadyToo) {

@@ -2,9 +2,11 @@
 
 #include <rlrun/errors.hpp>
 
+#include <fcntl.h>
 #include <fmt/format.h>
 
 #include <cstdlib>
+#include <thread>
 
 #include "base/process/captured.hpp"
 #include "runtime/link/sockets.hpp"
@@ -48,6 +50,23 @@ TEST(Http, TrustedCertificatesAreReadAgainOnlyAfterAFailedHandshake) {
 
   std::filesystem::remove(folder / "trusted");
   EXPECT_EQ(http::ask(request).body, "ok");
+}
+
+TEST(Http, AStopCancelsARequestThatGetsNoAnswer) {
+  const Fd listener = link::listen_on("127.0.0.1", 0).value();
+  std::stop_source source;
+  const std::jthread stopper([&] {
+    Fd client;
+    EXPECT_TRUE(
+        eventually([&] { return static_cast<bool>(client = link::accept_from(listener)); }));
+    source.request_stop();
+    std::string request;
+    while (fcntl(client.get(), F_SETFL, 0) == 0 && read_more(client.get(), request)) continue;
+  });
+  EXPECT_THROW(http::ask({.url = http::url_of("127.0.0.1", link::port_of(listener)),
+                          .limit = kPatience,
+                          .stop = source.get_token()}),
+               Cancelled);
 }
 
 }  // namespace

@@ -83,8 +83,10 @@ TEST_F(Inspect, StackShowsWhereAnActorHangsAndTheTimelineHasThatCall) {
 TEST_F(Inspect, StackStatusAndTheTimelineHaveEachOpenCall) {
   const Running first = start({"call", "desk", "doze"});
   const Running second = start({"call", "desk", "doze"});
-  ASSERT_TRUE(eventually([&] { return live_actor(user_.status(), "desk")->at("open_calls") == 2; }));
-  EXPECT_THAT(rlrun({"stack", "desk"}), ExitsWith(0, "\n  2 calls of doze await a sleep; the oldest"));
+  ASSERT_TRUE(
+      eventually([&] { return live_actor(user_.status(), "desk")->at("open_calls") == 2; }));
+  EXPECT_THAT(rlrun({"stack", "desk"}),
+              ExitsWith(0, "\n  2 calls of doze await a sleep; the oldest"));
   EXPECT_THAT(rlrun({"timeline"}), ExitsWith(0));
   const auto trace = boost::json::parse(read_file(user_.folder / "timeline.json"));
   std::set<std::int64_t> tracks;

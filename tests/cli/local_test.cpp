@@ -43,8 +43,8 @@ class ApiProgram : public testing::TestWithParam<std::string> {
   User user_;
 };
 INSTANTIATE_TEST_SUITE_P(Api, ApiProgram,
-                         testing::Values("actors", "objects", "supervision", "channels",
-                                         "services", "coroutines"),
+                         testing::Values("actors", "objects", "supervision", "channels", "services",
+                                         "coroutines"),
                          [](const auto& info) { return info.param; });
 
 TEST_P(ApiProgram, RunsAlone) {

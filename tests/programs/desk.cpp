@@ -98,7 +98,8 @@ struct Desk {
   int total = 0;
 };
 // NOLINTEND(*-convert-member-functions-to-static)
-RLRUN_ACTOR(Desk, edition, add, echo, say, hang, fail, count, fill, forward, seal, unseal, lr_of, doze, numbers);
+RLRUN_ACTOR(Desk, edition, add, echo, say, hang, fail, count, fill, forward, seal, unseal, lr_of,
+            doze, numbers);
 
 int Desk::forward(const rlrun::Actor<Desk>& to, int amount) const {  // NOLINT(*-to-static)
   return to.call<&Desk::add>(amount).get();

@@ -44,6 +44,8 @@ void compare() {
 }
 
 void load(const rlrun::Session& session, const std::filesystem::path& library) {
+  // A node that has started a worker already must get the library too.
+  rlrun::spawn<Caller>({}).call<&Caller::surroundings>().get();
   session.bring_library(library);
   const auto caller = rlrun::spawn<Caller>({});
   if (!caller.call<&Caller::loads>(library.filename().string()).get())

@@ -15,15 +15,15 @@ class GoneCallers : public testing::Test, link::Io {
   bool call_and_leave(std::uint64_t client, std::uint64_t attempt = 1) {
     const LinkId link{++last_link_};
     cache_.admit(link, *wire::build<wire::Message>([&](wire::Builder message) {
-      auto introduction = message.initIntroduction();
-      introduction.setClient(client);
-      introduction.setAttempt(attempt);
-      introduction.setResumes(true);
-    }));
+                   auto introduction = message.initIntroduction();
+                   introduction.setClient(client);
+                   introduction.setAttempt(attempt);
+                   introduction.setResumes(true);
+                 }));
     const auto call = cache_.admit(link, *wire::build<wire::Message>([](wire::Builder message) {
-      message.setRequest(1);
-      message.initCall();
-    }));
+                                     message.setRequest(1);
+                                     message.initCall();
+                                   }));
     if (call) cache_.answer(*call, {});
     cache_.on_closed(link);
     return call.has_value();
@@ -51,9 +51,9 @@ class GoneCallers : public testing::Test, link::Io {
     const auto asked = wire::keep(wire::FrameReader(frame).root());
     post([this, asked] {
       asker_->on_message(kToDirectory, *wire::build<wire::Message>([&](wire::Builder answer) {
-        answer.setRequest(asked->getRequest());
-        answer.setEnded(!alive_.contains(asked->getHasEnded()));
-      }));
+                           answer.setRequest(asked->getRequest());
+                           answer.setEnded(!alive_.contains(asked->getHasEnded()));
+                         }));
     });
   }
   void accept(link::Target /*target*/, link::Handler& /*handler*/) override {}

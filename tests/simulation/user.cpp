@@ -16,8 +16,8 @@ const caller::Method& describe(Method method) {
                                                       {3, 0, "relay", ""},
                                                       {4, 0, "hang", ""},
                                                       {5, 0, "poison", ""},
-{6, 0, "ponder", "", "", coroutine},
-{7, 0, "count", "", "", generator}}};
+                                                      {6, 0, "ponder", "", "", coroutine},
+                                                      {7, 0, "count", "", "", generator}}};
   return methods.at(raw(method));
 }
 

@@ -21,7 +21,9 @@ Worker::Worker(Stage& stage, int machine, wire::Kept<wire::WorkerSpec> worker_sp
   inbox_.emplace(
       user_.io, client.directory, client.holds, client.ids,
       worker::Inbox::Spec{user_.process.name(), worker::retention_for(start, client.node_timeout),
-                          Duration{start.getCallLimit()}, static_cast<std::size_t>(start.getMaxOpenCalls()), [this](const std::string& how) {
+                          Duration{start.getCallLimit()},
+                          static_cast<std::size_t>(start.getMaxOpenCalls()),
+                          [this](const std::string& how) {
                             report([&](auto to) { to.setStuck(wire::text(how)); });
                           }});
   host_.emplace(user_, actor_, *inbox_, timers_, run_queue_,

@@ -1,4 +1,5 @@
-// A worker: the real inbox, strands and snapshots, around an actor that keeps a ledger and an object.
+// A worker: the real inbox, strands and snapshots, around an actor that keeps a ledger and an
+// object.
 #pragma once
 
 #include "runtime/worker/snapshot_writer.hpp"

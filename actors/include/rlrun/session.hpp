@@ -1,5 +1,7 @@
 #pragma once
 
+#include <rlrun/ref.hpp>
+
 #include <filesystem>
 #include <functional>
 #include <memory>
@@ -36,13 +38,16 @@ class Session {
   void show_run(const std::filesystem::path& folder) const;
 
   /// Ships a shared library that only workers load. Nodes that lack it, or its dependencies, get a
-  /// copy, which `dlopen` finds by its file name. Throws if called after the first actor or task.
+  /// copy, which `dlopen` finds by its file name. It is for the workers that start from now on.
   void bring_library(const std::filesystem::path& library) const;
 
   /// Returns whether SIGTERM, SIGUSR1 or `rlrun stop` has come, or Slurm's time limit is near.
   /// Before the first call of this method, those signals and `rlrun stop` end the program as usual.
   /// After it they no longer do, and the program must end itself.
   [[nodiscard]] bool stop_requested() const;
+  /// Returns a ref that is ready once `stop_requested()` would be true. From this call on too, the
+  /// program must end itself. It should confirm with `stop_requested()`, for `run_main`'s status.
+  [[nodiscard]] Ref<void> stopping() const;
 
  private:
   friend Session init(int argc, char** argv);

@@ -24,6 +24,12 @@ auto call_work(F& work, const std::stop_token& stop) {
 template <class F>
 using WorkResult = decltype(call_work(std::declval<F&>(), {}));
 
+// GCC warns about a coroutine frame that holds a type from the user's anonymous namespace.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wsubobject-linkage"
+#endif
+
 template <class F>
 Async<WorkResult<F>> run_on(std::shared_ptr<Threads> threads, F work) {
   if constexpr (std::is_void_v<WorkResult<F>>) {
@@ -36,6 +42,8 @@ Async<WorkResult<F>> run_on(std::shared_ptr<Threads> threads, F work) {
     co_return std::move(*result);
   }
 }
+
+#pragma GCC diagnostic pop
 
 }  // namespace detail
 

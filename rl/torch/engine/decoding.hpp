@@ -1,7 +1,7 @@
 // Batched autoregressive decoding with a KV cache.
 #pragma once
 
-#include "rl/rollout/generator.hpp"
+#include "rl/rollout/sampler.hpp"
 #include "rl/torch/model/llama.hpp"
 
 namespace rlrun::rl {

@@ -82,8 +82,8 @@ DriverId Drivers::open_detached(const Driver& creator) {
 }
 
 void Drivers::set_program(Driver& driver, wire::Kept<wire::Program> program) {
-  if (driver.program) return;
-  directory_api_.keep({ObjectId{program->getObject()}}, {});
+  // A driver registers its program again when it brings more libraries.
+  if (!driver.program) directory_api_.keep({ObjectId{program->getObject()}}, {});
   driver.program = std::move(program);
   journal_.touch(Kind::DRIVER, driver.id);
 }

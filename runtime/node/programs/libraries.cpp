@@ -27,7 +27,7 @@ void Libraries::obtain(wire::Kept<wire::WorkerSpec> spec, Waiter waiter) {
 
 void Libraries::forget(HasEnded has_ended) {
   io_.post([this, has_ended = std::move(has_ended)] {
-    std::erase_if(folders_, [&](const auto& entry) { return has_ended(entry.first); });
+    std::erase_if(folders_, [&](const auto& entry) { return has_ended(entry.first.first); });
   });
 }
 
@@ -77,15 +77,15 @@ void Libraries::do_without_origin(const std::string& why) {
 
 void Libraries::go_on() {
   Job& job = jobs_.front();
-  const DriverId driver{start().getDriver()};
-  if (folders_.contains(driver)) return finish(folders_.at(driver));
+  const std::pair key(DriverId{start().getDriver()}, start().getProgram().getLibraries().size());
+  if (folders_.contains(key)) return finish(folders_.at(key));
   for (; job.next < start().getProgram().getLibraries().size(); ++job.next) {
     if (looks_the_same(library())) continue;
     return ask([&](wire::Builder message) { message.setDescribeFile(library().getPath()); },
                &Libraries::on_described);
   }
   const std::string folder = job.lacking.empty() ? "" : folder_of_copies(job.lacking).string();
-  finish(folders_[driver] = folder);
+  finish(folders_[key] = folder);
 }
 
 void Libraries::on_described(wire::Reader answer) {

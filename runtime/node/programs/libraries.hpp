@@ -66,7 +66,8 @@ class Libraries {
   FileSums sums_;
   std::deque<Job> jobs_;
   std::optional<Download> download_;
-  std::map<DriverId, std::string> folders_;
+  /// The folder of copies for each driver and number of libraries, since a driver may add some.
+  std::map<std::pair<DriverId, unsigned>, std::string> folders_;
 };
 
 }  // namespace rlrun::node

@@ -24,6 +24,8 @@ bool add_method(const std::type_info& type, const std::type_info& tag, const cha
 /// Registers a constructor, whose invoker leaves the new actor in `Invocation::object`.
 const Callable* add_constructor(const std::type_info& type, Invoker invoker,
                                 TypeSchema::Of type_schema);
+/// Returns whether any registered method of the class is a coroutine or a generator.
+bool has_coroutines(const std::type_info& type);
 /// Returns a registered method or task. Throws if no RLRUN_ACTOR or RLRUN_TASK lists it.
 const Callable& find_method(const std::type_info& type, const std::type_info& tag);
 

@@ -8,7 +8,16 @@
 #include <tuple>
 #include <typeinfo>
 
+// GCC warns about a coroutine frame that holds a type from the user's anonymous namespace.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wsubobject-linkage"
+#endif
+
 namespace rlrun::detail {
+
+/// A coroutine that ends in a method's encoded result. The pointer keeps its frame small.
+using EncodedLater = Async<std::unique_ptr<Writer>>;
 
 template <class Given, class Wanted>
 concept RefTo = std::same_as<std::remove_cvref_t<Given>, Ref<std::remove_cvref_t<Wanted>>>;
@@ -43,7 +52,7 @@ struct Invocation {
   Stage stage = Stage::reading;
   /// For a coroutine or a generator, what runs it and encodes its result. It owns the arguments,
   /// and has not started.
-  Async<Writer> coroutine{};
+  EncodedLater coroutine{};
 };
 
 enum class MethodKind : std::uint8_t { plain, coroutine, generator };
@@ -78,6 +87,11 @@ Writer encode_result(const T&... parts) try {
   return encoded;
 } catch (...) {
   throw CannotWrite{std::current_exception()};
+}
+
+template <class... T>
+std::unique_ptr<Writer> box_result(const T&... result) {
+  return std::make_unique<Writer>(encode_result(result...));
 }
 
 /// Runs `generator`, and sends its items to the reader of the current call's stream.
@@ -149,17 +163,17 @@ struct Signature {
   }
 
   template <class Function>
-  static Async<Writer> run_coroutine(Function function, Arguments arguments) {
+  static EncodedLater run_coroutine(Function function, Arguments arguments) {
     R coroutine = run(function, arguments);
     if constexpr (kKind == MethodKind::generator) {
       co_await send_items(coroutine);
-      co_return encode_result();
+      co_return box_result();
     } else if constexpr (std::is_void_v<Result>) {
       co_await coroutine;
-      co_return encode_result();
+      co_return box_result();
     } else {
       const Result result = co_await coroutine;
-      co_return encode_result(result);
+      co_return box_result(result);
     }
   }
 };
@@ -177,6 +191,8 @@ template <auto F>
 using SignatureOf = SignatureOfType<decltype(F)>;
 
 }  // namespace rlrun::detail
+
+#pragma GCC diagnostic pop
 
 namespace rlrun {
 

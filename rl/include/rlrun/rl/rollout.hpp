@@ -6,6 +6,7 @@
 
 #include <functional>
 #include <memory>
+#include <stop_token>
 
 namespace rlrun::rl {
 
@@ -13,57 +14,106 @@ class Engine;
 class GroupBatcher;
 class ReferenceBackend;
 
-/// An environment's interface to one episode. Tokens are only appended, and earlier turns are never
+/// One episode as its environment sees it. Tokens are only appended, and earlier turns are never
 /// tokenized again.
-class Dialogue {
+class Transcript {
  public:
   /// Adds a turn of the environment, which is not trained on. An episode must begin with such a
   /// turn. A model with a chat template gets `text` as a message from `role`.
   void observe(const std::string& text, const std::string& role = "user");
   void observe(const Prompt& prompt);
-  /// Generates the policy's next turn and returns its text. Throws `Cancelled` if the rollout
-  /// actor's call is cancelled or this episode's group has failed.
-  std::string generate();
 
   [[nodiscard]] const Episode& episode() const { return episode_; }
   /// Returns a seed for the environment's own randomness. It differs between the episodes of a
   /// group (R4).
   [[nodiscard]] std::uint64_t seed() const { return seed_; }
 
- private:
-  friend GroupBatcher;
-  Dialogue(GroupBatcher& group, std::uint64_t seed) : group_(&group), seed_(seed) {}
+ protected:
+  Transcript(GroupBatcher& group, Episode& episode, std::uint64_t seed)
+      : group_(group), episode_(episode), seed_(seed) {}
 
-  GroupBatcher* group_;
+  GroupBatcher& group_;
+  Episode& episode_;
+
+ private:
   std::uint64_t seed_;
-  Episode episode_;
 };
 
-/// An RL environment: a class that plays one episode through a `Dialogue`. Its constructor takes
-/// the `Config`, or nothing.
+/// A blocking environment's interface to one episode.
+class Dialogue : public Transcript {
+ public:
+  /// Generates the policy's next turn and returns its text. Throws `Cancelled` if the rollout
+  /// actor's call is cancelled or this episode's group has failed.
+  std::string generate();
+
+ private:
+  friend GroupBatcher;
+  Dialogue(GroupBatcher& group, Episode& episode, std::uint64_t seed, std::stop_token stop)
+      : Transcript(group, episode, seed), stop_(std::move(stop)) {}
+
+  std::stop_token stop_;
+};
+
+/// The interface to one episode for an environment that is a coroutine.
+class AsyncDialogue : public Transcript {
+ public:
+  /// Like `Dialogue::generate`, to be awaited.
+  Async<std::string> generate();
+
+ private:
+  friend GroupBatcher;
+  using Transcript::Transcript;
+};
+
+namespace detail {
+
+template <class E>
+concept PlaysAsCoroutine = requires(E environment, const Prompt& prompt, AsyncDialogue& dialogue) {
+  { environment.play(prompt, dialogue) } -> std::same_as<Async<>>;
+};
+
+/// A `play` that returns a coroutine does not count, since nobody would run that coroutine.
+template <class E>
+concept PlaysBlocking = requires(E environment, const Prompt& prompt, Dialogue& dialogue) {
+  environment.play(prompt, dialogue);
+  requires !std::derived_from<decltype(environment.play(prompt, dialogue)),
+                              rlrun::detail::FrameOwner>;
+};
+
+using Play = std::function<void(Dialogue&)>;
+using AsyncPlay = std::function<Async<>(AsyncDialogue&)>;
+
+std::shared_ptr<Engine> make_engine(const Config& config, const RunAssets& assets);
+/// Samples one group, by running `play` for each episode: on a thread of its own, or as a
+/// coroutine.
+Samples play_group(Engine& engine, const Prompt& prompt, const Weights& weights, const Play& play);
+Async<Samples> play_group(Engine& engine, const Prompt& prompt, const Weights& weights,
+                          const AsyncPlay& play);
+
+}  // namespace detail
+
+/// An RL environment: a class whose `play(prompt, dialogue)` plays one episode. That is a coroutine
+/// which returns `Async<>` and takes an `AsyncDialogue`, or a function that takes a `Dialogue`. The
+/// constructor takes the `Config`, or nothing.
 template <class E>
 concept Environment =
-    detail::Configurable<E> && requires(E environment, const Prompt& prompt, Dialogue& dialogue) {
-      environment.play(prompt, dialogue);
-    };
+    detail::Configurable<E> && (detail::PlaysAsCoroutine<E> || detail::PlaysBlocking<E>);
 
-/// The default environment: one prompt and one completion.
+/// The default environment: one prompt and one completion. Environments of both kinds may call it.
 struct SingleTurn {
+  static Async<> play(const Prompt& prompt, AsyncDialogue& dialogue) {
+    dialogue.observe(prompt);
+    co_await dialogue.generate();
+  }
   static void play(const Prompt& prompt, Dialogue& dialogue) {
     dialogue.observe(prompt);
     dialogue.generate();
   }
 };
 
-namespace detail {
-std::shared_ptr<Engine> make_engine(const Config& config, const RunAssets& assets);
-/// Samples one group, by running `play` for each episode on a thread of its own.
-Samples play_group(Engine& engine, const Prompt& prompt, const Weights& weights,
-                   const std::function<void(Dialogue&)>& play);
-}  // namespace detail
-
 /// The actor class that generates rollouts in the environment `E`. Give it a name with `using`, and
-/// list that name in RLRUN_ACTOR. Each episode has an `E` and a thread of its own.
+/// list that name in RLRUN_ACTOR. Each episode has an `E` of its own, and unless its `play` is a
+/// coroutine, a thread.
 template <Environment E = SingleTurn>
 class Rollout {
  public:
@@ -71,14 +121,29 @@ class Rollout {
       : config_(config), engine_(detail::make_engine(config, assets)) {}
 
   /// Samples a group for the prompt. It uses the weights `at_least`, or a later version with the
-  /// same `Weights::lineage` if the engine already has one.
-  Samples generate(const Prompt& prompt, const Weights& at_least) {
-    return detail::play_group(*engine_, prompt, at_least, [&](Dialogue& dialogue) {
-      detail::configured<E>(config_).play(prompt, dialogue);
-    });
+  /// same `Weights::lineage` if the engine already has one. It is a coroutine if `E::play` is.
+  std::conditional_t<detail::PlaysAsCoroutine<E>, Async<Samples>, Samples> generate(
+      const Prompt& prompt, const Weights& at_least) {
+    if constexpr (detail::PlaysAsCoroutine<E>) {
+      return generate_async(prompt, at_least);
+    } else {
+      const detail::Play play = [&](Dialogue& dialogue) {
+        detail::configured<E>(config_).play(prompt, dialogue);
+      };
+      return detail::play_group(*engine_, prompt, at_least, play);
+    }
   }
 
  private:
+  Async<Samples> generate_async(const Prompt& prompt, const Weights& at_least) {
+    const detail::AsyncPlay play = [&](AsyncDialogue& dialogue) -> Async<> {
+      E environment = detail::configured<E>(config_);
+      co_await environment.play(prompt, dialogue);
+    };
+    Samples samples = co_await detail::play_group(*engine_, prompt, at_least, play);
+    co_return samples;
+  }
+
   Config config_;
   std::shared_ptr<Engine> engine_;
 };

@@ -38,7 +38,11 @@ class Run {
   /// constructor of `Role` takes the `Config` and the `RunAssets`, only the `Config`, or nothing.
   template <class Role>
   [[nodiscard]] Group<Role> hire(const std::string& name) const {
-    const auto [size, options] = terms_of(name);
+    auto [size, options] = terms_of(name);
+    // Coroutines need no threads to overlap, and their class expects to have only one.
+    if (rlrun::detail::has_coroutines(typeid(Role))) {
+      options.max_open_calls = std::exchange(options.concurrency, 1);
+    }
     if constexpr (detail::TakesAssets<Role>) {
       return spawn_group<Role>(size, options, config(), assets(name));
     } else if constexpr (std::constructible_from<Role, const Config&>) {

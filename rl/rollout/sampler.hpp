@@ -1,6 +1,8 @@
 // The interface of an inference engine, in this process or behind a proxy.
 #pragma once
 
+#include <rlrun/async.hpp>
+
 #include <functional>
 
 #include "rl/model/tokenizer.hpp"
@@ -16,7 +18,10 @@ struct Request {
 
 /// A thread-safe function that generates a turn for each request. It uses the given weights, or a
 /// later version with the same `Weights::lineage` (R2).
-using Generator = std::function<std::vector<Turn>(const std::vector<Request>&, const Weights&)>;
+using Sampler = std::function<std::vector<Turn>(const std::vector<Request>&, const Weights&)>;
+/// A `Sampler` for coroutines. Its arguments must outlive the coroutine that it returns.
+using AsyncSampler =
+    std::function<Async<std::vector<Turn>>(const std::vector<Request>&, const Weights&)>;
 
 /// Returns whether weights of that lineage and version may serve a call that asks for `wanted`.
 inline bool suffices(long lineage, long version, const Weights& wanted) {
