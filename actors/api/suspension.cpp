@@ -93,6 +93,12 @@ void Frame::throw_awaited_twice() {
   throw Error("a coroutine can be awaited only once, and a generator by one reader at a time");
 }
 
+void Frame::throw_miscompiled() {
+  throw Error(
+      "GCC 12 has miscompiled a coroutine that has co_await in a condition, and declares no "
+      "variable; put what it awaits into a variable");
+}
+
 void FrameOwner::throw_empty() {
   throw Error("this coroutine is empty: it was never assigned, or was moved from");
 }

@@ -360,6 +360,20 @@ TEST(SyncWait, ACoroutineThatIsEmptyOrAwaitedTwiceIsAnError) {
   EXPECT_THAT(error_of<Error>([] { sync_wait(Async<int>()); }), HasSubstr("is empty"));
 }
 
+Async<int> branch_without_a_variable() {
+  if (co_await at_once(1)) co_return 1;
+  co_return 0;
+}
+
+TEST(SyncWait, ACoroutineThatGcc12MiscompilesIsAnErrorAndNoCrash) {
+  try {
+    EXPECT_EQ(sync_wait(branch_without_a_variable()), 1);
+  } catch (const Error& error) {
+    EXPECT_TRUE(detail::kIsGcc12);
+    EXPECT_THAT(error.what(), HasSubstr("put what it awaits into a variable"));
+  }
+}
+
 TEST(Promises, OneIsSetOnceAndFailsIfItIsDropped) {
   Promise<int> promise;
   const auto echoed = spawn<Probe>({}).call<&Probe::echo>(promise.ref());

@@ -17,7 +17,7 @@ class [[nodiscard]] Async : public detail::FrameOwner {
  public:
   struct promise_type : detail::ResultFrame<T> {  // NOLINT(readability-identifier-naming)
     Async get_return_object() {
-      this->handle = std::coroutine_handle<promise_type>::from_promise(*this);
+      this->begin(std::coroutine_handle<promise_type>::from_promise(*this));
       return Async(*this);
     }
   };

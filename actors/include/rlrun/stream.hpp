@@ -22,7 +22,7 @@ class [[nodiscard]] Generator : public detail::FrameOwner {
  public:
   struct promise_type : detail::Frame {  // NOLINT(readability-identifier-naming)
     Generator get_return_object() {
-      handle = std::coroutine_handle<promise_type>::from_promise(*this);
+      begin(std::coroutine_handle<promise_type>::from_promise(*this));
       return Generator(*this);
     }
     Pause yield_value(const T& value) {

@@ -16,15 +16,17 @@ class Async;
 
 namespace detail {
 
+#if defined(__GNUC__) && !defined(__clang__) && __GNUC__ < 13
+inline constexpr bool kIsGcc12 = true;
+#else
+inline constexpr bool kIsGcc12 = false;
+#endif
+
 /// Whether this compiler would destroy the members of a temporary `T` twice, in a statement with
 /// co_await or co_yield. GCC 12 does so for aggregates and lambdas.
 template <class T>
 inline constexpr bool kIsUnsafeTemporary =
-#if defined(__GNUC__) && !defined(__clang__) && __GNUC__ < 13
-    !std::is_reference_v<T> && !std::is_trivially_destructible_v<T>;
-#else
-    false;
-#endif
+    kIsGcc12 && !std::is_reference_v<T> && !std::is_trivially_destructible_v<T>;
 
 /// Futures for a coroutine to wait for. With none, it only gives other calls a turn.
 struct Futures {
@@ -129,6 +131,9 @@ class Frame {
     static void await_resume() noexcept {}
   };
 
+  static void* operator new(std::size_t size) { return newest_ = ::operator new(size); }
+  static void operator delete(void* memory) { ::operator delete(memory); }
+
   static std::suspend_always initial_suspend() noexcept { return {}; }
   Pause final_suspend() noexcept { return {*this}; }
   void unhandled_exception() noexcept { error = std::current_exception(); }
@@ -173,8 +178,19 @@ class Frame {
   std::exception_ptr error;
   bool is_under_way = false;  ///< Whether it was resumed, and has not ended or yielded since.
 
+ protected:
+  /// Sets `handle`. GCC 12.2 shifts the frame of a coroutine that has co_await in a condition and
+  /// no variable, which would crash at its first resumption. This throws instead.
+  void begin(std::coroutine_handle<> own) {
+    if (kIsGcc12 && own.address() != newest_) throw_miscompiled();
+    handle = own;
+  }
+
  private:
   [[noreturn]] static void throw_awaited_twice();
+  [[noreturn]] static void throw_miscompiled();
+
+  static inline thread_local void* newest_ = nullptr;  ///< The frame that was allocated last.
 };
 
 inline bool Step::await_suspend(std::coroutine_handle<> waiter) const {
