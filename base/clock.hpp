@@ -30,7 +30,7 @@ inline constinit Pauses pauses;
 }  // namespace detail
 
 /// Reads the clock that all deadlines use. After `discount_pauses`, it leaves out the time for
-/// which this process was stopped (S7).
+/// which this process was stopped (guarantee S7).
 inline TimePoint steady_now() {
   const TimePoint horizon = detail::pauses.horizon.load(std::memory_order_acquire);
   return std::min(monotonic_now() - detail::pauses.total.load(std::memory_order_relaxed), horizon);

@@ -1,5 +1,5 @@
 // The nodes that a launcher can still add or bring back. A request that one of them could hold
-// waits instead of being refused (P4).
+// waits instead of being refused (guarantee P4).
 #pragma once
 
 #include "placement/cluster_resources.hpp"

@@ -1,6 +1,6 @@
 // Decides who gets what, and in which order. It has no clock and does no I/O.
 //
-// 1. A group gets all its bundles or none, so two groups cannot each hold a part and deadlock (P2).
+// 1. A group gets all its bundles or none, so two groups cannot each hold a part and deadlock (guarantee P2).
 // 2. Requests are served oldest first. One that does not fit claims what it needs on the nodes that
 //    come closest, and later actors and groups may use only the rest. So none starves.
 // 3. Tasks give their workers back on request, so they may use what is claimed until it is they
@@ -71,7 +71,7 @@ class Scheduler {
   /// nodes could help.
   [[nodiscard]] std::map<std::string, std::size_t> wanted_nodes() const;
 
-  /// Returns why the request could never be granted, or nothing if it is feasible (P4).
+  /// Returns why the request could never be granted, or nothing if it is feasible (guarantee P4).
   [[nodiscard]] std::optional<std::string> why_infeasible(const Request& request) const;
   [[nodiscard]] std::optional<std::string> why_infeasible(const GroupRequest& request) const;
 

@@ -20,7 +20,7 @@ template <>
 constexpr std::size_t kMaxUnansweredBytes<caller::TaskPool> = std::size_t{512} << 20U;
 constexpr std::chrono::seconds kBacklogLimit{60};
 
-/// Applies backpressure (C4): waits until the unanswered calls to `target`, a submitter or a pool,
+/// Applies backpressure (guarantee C4): waits until the unanswered calls to `target`, a submitter or a pool,
 /// are below the limit. In a worker, throws `Backlog` after `kBacklogLimit` without progress.
 template <class Target>
 void wait_for_room(Process& process, link::Lock& lock, const Target& target) {

@@ -42,7 +42,7 @@ class Process : public caller::Client {
   static Process& get();
 
   /// Waits, and returns whether `done()` became true by the deadline. A wait longer than
-  /// `kLongWait` shows what `describe()` returns, on stderr and in `rlrun status` (C5). Both
+  /// `kLongWait` shows what `describe()` returns, on stderr and in `rlrun status` (guarantee C5). Both
   /// callbacks run under the lock.
   template <class Done, class Describe>
   bool wait(link::Lock& lock, TimePoint deadline, const Done& done, const Describe& describe) {

@@ -1,4 +1,4 @@
-// A signature's types as text, which is the same in every program whose types agree (C6).
+// A signature's types as text, which is the same in every program whose types agree (guarantee C6).
 #pragma once
 
 #include <rlrun/detail/type_schema.hpp>

@@ -26,7 +26,7 @@ std::span<CallId> map_running_calls(std::size_t count) {
 }
 
 /// Exits a child that a method has forked, and that has also returned or thrown from the method.
-/// Only the parent may answer the call (C6).
+/// Only the parent may answer the call (guarantee C6).
 [[noreturn]] void end_forked_copy(const refs::Outcome& outcome) {
   const auto* failure = std::get_if<Failure>(&outcome);
   if (failure != nullptr) report("a forked child ends: " + failure->text);

@@ -1,7 +1,7 @@
 // Runs a worker's calls on its threads.
 //
 // 1. The user's code runs without the loop's lock.
-// 2. A thread runs a plain call to its end, and a coroutine up to its next suspension (C7). New
+// 2. A thread runs a plain call to its end, and a coroutine up to its next suspension (guarantee C7). New
 //    calls and coroutines that can go on take turns, so neither starves the other.
 // 3. An answer is flushed before the thread runs anything else, which might kill this process.
 #pragma once

@@ -10,7 +10,7 @@
 
 namespace rlrun::launchers {
 
-/// Runs the head, and restarts it at the same address and with the same journal if it dies (S4).
+/// Runs the head, and restarts it at the same address and with the same journal if it dies (guarantee S4).
 /// The launcher keeps the listening sockets open, so clients that connect meanwhile wait.
 class HeadProcess {
  public:

@@ -1,5 +1,5 @@
 // State that the head shares with its node's daemon, which answers heartbeats for it while the head
-// is stopped, as by SIGSTOP (S7).
+// is stopped, as by SIGSTOP (guarantee S7).
 #pragma once
 
 #include <atomic>

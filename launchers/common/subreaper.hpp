@@ -20,7 +20,7 @@ struct Interrupted : std::exception {
 };
 
 /// Makes this process a child subreaper: it adopts orphans, and ends every descendant on
-/// destruction (S5). A process has at most one, and must start no thread, so that it can fork.
+/// destruction (guarantee S5). A process has at most one, and must start no thread, so that it can fork.
 class Subreaper {
  public:
   Subreaper();

@@ -1,4 +1,4 @@
-// Single-node clusters. They listen on no external address (A1), unless the cluster has no program
+// Single-node clusters. They listen on no external address (guarantee A1), unless the cluster has no program
 // (`rlrun up`) and is given --interface.
 #pragma once
 

@@ -1,5 +1,5 @@
-// Requeues a Slurm job: before its time limit, on SIGUSR1 and when it is preempted (R7), and when
-// it has lost its head node (S6).
+// Requeues a Slurm job: before its time limit, on SIGUSR1 and when it is preempted (guarantee R7), and when
+// it has lost its head node (guarantee S6).
 #pragma once
 
 #include "base/process/stop_notice.hpp"

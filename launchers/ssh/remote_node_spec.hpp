@@ -1,5 +1,5 @@
 // The settings that the launcher sends to a remote agent. They go over standard input, which other
-// users cannot read (A1).
+// users cannot read (guarantee A1).
 #pragma once
 
 #include "launchers/common/launch.hpp"

@@ -2,7 +2,7 @@
 //
 // 1. A pinned object stays in its segment.
 // 2. To make room, the store drops spare copies and then spills primary copies, each in LRU order.
-//    If that is not enough, it throws `StoreFull` (O3). Only `free` deletes a primary copy.
+//    If that is not enough, it throws `StoreFull` (guarantee O3). Only `free` deletes a primary copy.
 #pragma once
 
 #include <functional>

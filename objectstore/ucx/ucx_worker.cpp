@@ -68,7 +68,7 @@ UcxWorker::UcxWorker(const std::optional<std::string>& interface) {
   // forever.
   const char* transports = interface ? "^sm" : "^sm,tcp";
   make_context(network_devices(interface), transports, false);
-  // A2: UCX's TCP transport lets anyone write this process's memory. If UCX_TLS enabled it without
+  // Guarantee A2: UCX's TCP transport lets anyone write this process's memory. If UCX_TLS enabled it without
   // `interface`, recreate the context without it. The first context exposed nothing, since the TCP
   // port opens only when a UCP worker is created.
   if (!interface && devices().find("tcp/") != std::string::npos) {

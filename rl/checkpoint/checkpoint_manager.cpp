@@ -67,7 +67,7 @@ void CheckpointManager::set_final_aside(const Manifest& resumed) const {
   const std::filesystem::path final = folder_.path() / "final";
   if (!exists(final / kModelFile)) return;
   std::filesystem::path aside = folder_.path() / kPreviousFinal;
-  // previous_final/ is deleted later, so only a model known to be this run's may go there (R8).
+  // previous_final/ is deleted later, so only a model known to be this run's may go there (guarantee R8).
   if (sha256_of_file(final / kModelFile) != resumed.files.at(kModelFile).sha256) {
     while (exists(aside += "+")) continue;
     folder_.announce("resume", fmt::format("final/ is not from the last checkpoint; it is now {}",

@@ -1,6 +1,6 @@
 // A run's checkpoints/ folder.
 //
-// R5: only its manifest commits a checkpoint. The manifest is written last and removed first, so a
+// Guarantee R5: only its manifest commits a checkpoint. The manifest is written last and removed first, so a
 // folder without one is a leftover, and a folder with one was once complete.
 #pragma once
 
@@ -39,7 +39,7 @@ class Checkpoints {
   [[nodiscard]] Manifest prepare(Manifest manifest, const TrainerState& state,
                                  const ModelInfo& model) const;
   /// Writes the manifest, then removes all but the newest `keep` checkpoints. Files in a
-  /// removed checkpoint's folder that the run did not write are kept (R8).
+  /// removed checkpoint's folder that the run did not write are kept (guarantee R8).
   void commit(const Manifest& manifest, const ModelInfo& model, std::int64_t keep) const;
 
   [[nodiscard]] std::filesystem::path path_of(long step) const;

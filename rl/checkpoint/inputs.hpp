@@ -1,4 +1,4 @@
-// Checksums of a run's inputs other than its settings. They reveal when an input has changed (R8).
+// Checksums of a run's inputs other than its settings. They reveal when an input has changed (guarantee R8).
 #pragma once
 
 #include "rl/data/prompts.hpp"

@@ -8,7 +8,7 @@
 namespace rlrun::rl {
 
 /// Deletes all but the first `keep` committed checkpoints in `folders`, which are sorted newest
-/// first, and every uncommitted one. In each it removes only the files in `names` (R8).
+/// first, and every uncommitted one. In each it removes only the files in `names` (guarantee R8).
 void delete_old_checkpoints(const std::vector<std::filesystem::path>& folders, std::int64_t keep,
                             const std::vector<std::string>& names);
 

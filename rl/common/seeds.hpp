@@ -1,5 +1,5 @@
 // Deterministic seeds. A unit of work's seed depends on what the work is, and never on which actor
-// does it (R4).
+// does it (guarantee R4).
 #pragma once
 
 #include <array>

@@ -17,7 +17,7 @@ bool poll_until(const std::stop_token& done, const std::function<bool()>& holds,
                 Duration interval = std::chrono::milliseconds(100));
 
 /// A guard that calls `on_stop`, on the thread for callbacks, a `grace` period after a stop
-/// request. The driver can then block in one long `get`, which reports what it waits for (C5).
+/// request. The driver can then block in one long `get`, which reports what it waits for (guarantee C5).
 class StopWatcher {
  public:
   StopWatcher(const Session& session, Action on_stop, Duration grace = {});

@@ -1,4 +1,4 @@
-// API keys and passwords in the settings, which must not reach a run's files (R8).
+// API keys and passwords in the settings, which must not reach a run's files (guarantee R8).
 //
 // Each secret is kept in a private file under RLRUN_HOME/secrets. The settings that a run records
 // have ${secret:NAME} in its place, so the same user can still run with those settings.

@@ -1,6 +1,6 @@
 // The order of the prompts, and how far a run has got in it.
 //
-// R3: a prompt's index is waiting to be handed out, or is in flight, or is settled (consumed). Only
+// Guarantee R3: a prompt's index is waiting to be handed out, or is in flight, or is settled (consumed). Only
 // a step's commit settles an index, so a run that resumes from a checkpoint skips exactly the
 // prompts that the checkpoint's steps trained on or dropped.
 #pragma once

@@ -72,7 +72,7 @@ class InferenceBackend {
     std::vector<std::string> command;  ///< The default, which `inference.command` overrides.
     std::vector<std::string> arguments;
     /// Shell commands that run on the server's node before the server starts. They must pass the
-    /// API key to the server (A2).
+    /// API key to the server (guarantee A2).
     std::string prologue;
     Env variables{};
     std::string health_path = "/health";

@@ -1,6 +1,6 @@
 // `InferenceProxy` is the actor that is an external inference server's only client.
 //
-// R2: the proxy records which weights it gave to which incarnation of the server, and each
+// Guarantee R2: the proxy records which weights it gave to which incarnation of the server, and each
 // incarnation has a port of its own. So a restarted server gets the weights before it gets any
 // request.
 #pragma once

@@ -37,7 +37,7 @@ class Tokenizer {
   /// including the next generation prompt.
   [[nodiscard]] virtual Tokens reply(const std::vector<Message>& messages, std::int32_t last_token,
                                      const std::string& arguments) const = 0;
-  /// Tokenizes a whole chat, exactly as the chat template renders it (R9).
+  /// Tokenizes a whole chat, exactly as the chat template renders it (guarantee R9).
   [[nodiscard]] virtual Example example(const std::vector<Message>& messages,
                                         const std::string& arguments) const = 0;
   /// Decodes each turn. Special tokens are kept, except for the one that ends the turn.

@@ -1,7 +1,7 @@
 // `Collector` implements `Sampling`: it starts a step's rollouts, and gathers them into a batch.
 //
 // Prompts go out in rounds, and replacements for dropped ones only when a round is over. So which
-// prompts a step gets never depends on the order in which results arrive (R4).
+// prompts a step gets never depends on the order in which results arrive (guarantee R4).
 #pragma once
 
 #include <rlrun/rl/sampling.hpp>

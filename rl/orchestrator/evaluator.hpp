@@ -44,7 +44,7 @@ class Evaluator {
 
  private:
   /// Returns the metrics of the rewards. A prompt that cannot be completed or scored counts as 0,
-  /// or as the lowest reward of the others if that is less (R9).
+  /// or as the lowest reward of the others if that is less (guarantee R9).
   [[nodiscard]] Metrics score(const Group<Trainer>& trainers, bool may_be_stopped) const;
   [[nodiscard]] Metrics supervised_loss(const Group<Trainer>& trainers);
 

@@ -1,7 +1,7 @@
 // `GroupBatcher` plays the episodes of a group side by side, and generates their turns in batches.
 //
 // A batch is made only when every episode waits for a turn or has ended. So a batch's content, and
-// with it the floating-point rounding, never depends on timing (R4).
+// with it the floating-point rounding, never depends on timing (guarantee R4).
 #pragma once
 
 #include <rlrun/promise.hpp>

@@ -17,7 +17,7 @@ struct Request {
 };
 
 /// A thread-safe function that generates a turn for each request. It uses the given weights, or a
-/// later version with the same `Weights::lineage` (R2).
+/// later version with the same `Weights::lineage` (guarantee R2).
 using Sampler = std::function<std::vector<Turn>(const std::vector<Request>&, const Weights&)>;
 /// A `Sampler` for coroutines. Its arguments must outlive the coroutine that it returns.
 using AsyncSampler =

@@ -1,6 +1,6 @@
 // `SearchInputs` is a search's inputs.json, with the checksums of its models and prompts. Each
 // trial loads the models and prompts itself, and trials with different inputs could not be compared
-// (R8).
+// (guarantee R8).
 #pragma once
 
 #include "rl/checkpoint/inputs.hpp"

@@ -1,6 +1,6 @@
 // Tracks which command owns an output_dir.
 //
-// R8: a folder belongs to one command, which rlrun.json names. A command may claim a folder only if
+// Guarantee R8: a folder belongs to one command, which rlrun.json names. A command may claim a folder only if
 // nothing in it has a name that the command writes. So any file that has such a name later was
 // written by that run.
 #pragma once

@@ -52,7 +52,7 @@ class ActorConnection final : link::Handler {
   void on_closed(LinkId link, const Failure& why) override;
   void connect();
   /// Gives up on the link, but only after a round trip to the head: a paused head could not have
-  /// reported the actor's death (S7).
+  /// reported the actor's death (guarantee S7).
   void give_up(LinkId link, const Failure& why);
   void write_acknowledged(capnp::List<std::uint64_t>::Builder to);
 

@@ -2,11 +2,11 @@
 // futures.
 //
 // 1. Calls are sent in the order they were made; one that waits for an argument holds back the
-//    rest (C1).
+//    rest (guarantee C1).
 // 2. Only the head declares a death. A broken link by itself fails nothing until `patience` is out.
 // 3. Answers that arrived before a death are delivered before it is acted on.
-// 4. A call goes to a second incarnation only if its actor has `retry` (C3), and no item of its
-//    stream has arrived (C7). It keeps its number, by which a snapshot knows it.
+// 4. A call goes to a second incarnation only if its actor has `retry` (guarantee C3), and no item of its
+//    stream has arrived (guarantee C7). It keeps its number, by which a snapshot knows it.
 #pragma once
 
 #include <deque>

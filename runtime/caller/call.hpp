@@ -28,7 +28,7 @@ struct Method {
 
   /// Returns the signature and schema, which a worker sends back to a call whose hash differs.
   [[nodiscard]] std::string describe_types() const { return signature + "\n" + schema; }
-  /// Returns an error text that says where this method's types differ from `types` (C6). `types` is
+  /// Returns an error text that says where this method's types differ from `types` (guarantee C6). `types` is
   /// the `describe_types` text that `actor` sent back.
   [[nodiscard]] std::string contrast_with(const std::string& types, const std::string& actor) const;
 };

@@ -1,4 +1,4 @@
-// Decides when coroutines are resumed (C7). It resumes none itself: a thread takes a turn from
+// Decides when coroutines are resumed (guarantee C7). It resumes none itself: a thread takes a turn from
 // here under the loop's lock, and runs it without that lock.
 //
 // 1. A coroutine that can go on is only queued. So it never runs inside a handler, under the lock,

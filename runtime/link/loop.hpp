@@ -25,7 +25,7 @@ class Loop {
   void start_io_thread();
   void stop_io_thread();
 
-  /// Takes the loop's lock. Throws in a forked child, which therefore cannot use any protocol (C6).
+  /// Takes the loop's lock. Throws in a forked child, which therefore cannot use any protocol (guarantee C6).
   [[nodiscard]] Lock lock() {
     if (is_forked_copy_) refuse_forked_copy();
     return Lock(mutex_);

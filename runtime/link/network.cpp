@@ -14,7 +14,7 @@ using namespace std::chrono_literals;
 
 constexpr std::size_t kMaxHandshakeBytes = 1024;
 /// The time limit for the handshake of an incoming link. Outgoing links have none: a peer that
-/// accepts our connection and stays silent may merely be paused (S7).
+/// accepts our connection and stays silent may merely be paused (guarantee S7).
 constexpr auto kHandshakeDeadline = 10s;
 constexpr std::size_t kMaxStrangers = 512;
 constexpr std::size_t kBatchBytes = std::size_t{16} << 10U;

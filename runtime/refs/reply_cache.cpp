@@ -167,7 +167,7 @@ void ReplyCache::expire_later(ClientId client) {
     caller.kept.clear();
     caller.retracted.clear();
     close_windows(client);
-    // A caller that was only paused would repeat its requests, and needs its record (C3).
+    // A caller that was only paused would repeat its requests, and needs its record (guarantee C3).
     directory_.ask([&](wire::Builder message) { message.setHasEnded(raw(client)); },
                    [this, client, is_away](wire::Reader answer) {
                      if (!is_away()) return;

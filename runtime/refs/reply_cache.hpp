@@ -1,5 +1,5 @@
 // The reply cache: the server side of requests that must run at most once, even if their links
-// break and they are resent (C3).
+// break and they are resent (guarantee C3).
 //
 // 1. A caller numbers its requests upward. One that comes again is not admitted again: it gets the
 //    answer that was kept, or waits for the one to come.

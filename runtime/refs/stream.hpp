@@ -1,4 +1,4 @@
-// The two ends of a stream: the items of a call, which come before its answer (C7).
+// The two ends of a stream: the items of a call, which come before its answer (guarantee C7).
 //
 // 1. Items are numbered. The reader's end takes only the next number, so the worker may send an
 //    item again after a broken link.

@@ -2,7 +2,7 @@
 // but through its links.
 //
 // A call's answer leaves only when the head has the state after it, together with that answer. So
-// a call that is sent again after a death either finds its answer, or has had no effect (C3).
+// a call that is sent again after a death either finds its answer, or has had no effect (guarantee C3).
 #pragma once
 
 #include "runtime/worker/inbox.hpp"

@@ -9,7 +9,7 @@ namespace rlrun {
 
 /// The return type of a coroutine whose result is a `T`. The coroutine starts when it is awaited,
 /// and may be awaited once. It may await a `Ref` or another `Async`, and gives up its actor only
-/// there (C7). Once its call is cancelled, each wait throws `Cancelled`.
+/// there (guarantee C7). Once its call is cancelled, each wait throws `Cancelled`.
 template <class T = void>
 class [[nodiscard]] Async : public detail::FrameOwner {
   static_assert(!std::is_reference_v<T>, "rlrun: a coroutine cannot return a reference");

@@ -56,7 +56,7 @@ class [[nodiscard]] Generator : public detail::FrameOwner {
 };
 
 /// The caller's end of a generator method. Its items arrive in order and once, and it ends in its
-/// last item or an error (C7). It has one reader, and cannot be passed to another process. Dropping
+/// last item or an error (guarantee C7). It has one reader, and cannot be passed to another process. Dropping
 /// it stops the generator.
 template <class T>
 class Stream {

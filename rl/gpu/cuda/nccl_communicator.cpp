@@ -100,7 +100,7 @@ class NcclCommunicator final : public Communicator {
     Duration waited{};
     for (auto last = std::chrono::steady_clock::now(); !is_done(what);) {
       // Cap the time that each poll adds. A longer gap means that this process was paused, which
-      // must not make a peer time out (S7).
+      // must not make a peer time out (guarantee S7).
       const auto now = std::chrono::steady_clock::now();
       waited += std::min<Duration>(now - std::exchange(last, now), std::chrono::milliseconds(500));
       if (waited > limit_) {

@@ -1,7 +1,7 @@
 // Collectives among the trainer's ranks.
 //
 // Gradients and weights go by NCCL if each rank has a GPU to itself. Otherwise they go through the
-// object store and are summed in a fixed order, so that rounding is the same in every run (R4).
+// object store and are summed in a fixed order, so that rounding is the same in every run (guarantee R4).
 #pragma once
 
 #include <rlrun/rl/trainer_state.hpp>

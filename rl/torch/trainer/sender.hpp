@@ -1,6 +1,6 @@
 // The trainer's side of GPU-to-GPU weight sync: sends weights by CUDA IPC to the engines that share
 // its GPU, and by NCCL to the others. An engine that gets nothing this way reads the object store
-// (R2).
+// (guarantee R2).
 #pragma once
 
 #include <set>

@@ -14,7 +14,7 @@
 namespace rlrun::rl {
 
 Buckets warm_up(const LlamaShape& shape, const WarmUpConfig& settings, std::int64_t seed) {
-  // Use one thread, since the number of threads changes the rounding (R4).
+  // Use one thread, since the number of threads changes the rounding (guarantee R4).
   const int threads = at::get_num_threads();
   at::set_num_threads(1);
   const std::vector<Prompt> training = reverse_digits(seed).training;

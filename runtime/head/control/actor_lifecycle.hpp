@@ -1,10 +1,10 @@
 // The state machine that takes each actor from spawn to death, and applies its supervisor's
 // decisions.
 //
-// 1. An incarnation starts only after the one before it is known to be gone (S2).
+// 1. An incarnation starts only after the one before it is known to be gone (guarantee S2).
 // 2. The actors that stop for one cause are a restart set. Watchers are told of no member's death
-//    until all members are gone (S2). Restart sets that share an actor are merged.
-// 3. The head holds the objects in a constructor's arguments until the actor's end (O1).
+//    until all members are gone (guarantee S2). Restart sets that share an actor are merged.
+// 3. The head holds the objects in a constructor's arguments until the actor's end (guarantee O1).
 // 4. The services of a collective group end together, because the failure of one also restarts
 //    those that have already finished.
 #pragma once

@@ -79,7 +79,7 @@ class ActorScheduler {
 
  private:
   /// Makes the placement requests that need the lost `node` wait, for up to the join timeout, while
-  /// its launcher brings it back (S7).
+  /// its launcher brings it back (guarantee S7).
   void await_return(const Membership::Member& node);
   void decide();
   [[nodiscard]] bool can_start(const Actor& actor) const;

@@ -62,7 +62,7 @@ class Control final : link::Handler, Membership::Listener {
   Autoscaling autoscaling_;
   LogRelay log_relay_;
 
-  /// The long waits that clients have reported (C5), by link and request number. Each is a pair of
+  /// The long waits that clients have reported (guarantee C5), by link and request number. Each is a pair of
   /// who waits and what it waits for.
   std::map<LinkId, std::map<std::uint64_t, std::pair<std::string, std::string>>> long_waits_;
   Action on_shut_down_;  ///< The callback of `shut_down`, set once the cluster is shutting down.

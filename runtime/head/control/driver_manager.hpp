@@ -1,5 +1,5 @@
 // The manager of each driver's lifetime, from its connection until everything that it created has
-// ended (S5).
+// ended (guarantee S5).
 //
 // 1. A driver on the head's node is closed as soon as its link breaks, since that happens only when
 //    its process ends. Any other driver, and every driver after a restart of the head, may

@@ -1,5 +1,5 @@
 // The head's write-ahead journal: no message leaves a service of the head before the state changes
-// behind it are on disk (S4).
+// behind it are on disk (guarantee S4).
 //
 // 1. A service marks the records that it changes. They are written atomically between turns of its
 //    event loop, so the disk always has a state that the service has been in.

@@ -1,4 +1,4 @@
-// A wrapper for journaled state, which cannot be changed without marking its record as dirty (S4).
+// A wrapper for journaled state, which cannot be changed without marking its record as dirty (guarantee S4).
 #pragma once
 
 #include "runtime/head/journal/journal.hpp"

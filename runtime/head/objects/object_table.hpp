@@ -1,6 +1,6 @@
 // The directory's table of stored objects: the reference count and the locations of each.
 //
-// 1. An object is freed on every node when it has no holder (O1), but not before `open` has ended
+// 1. An object is freed on every node when it has no holder (guarantee O1), but not before `open` has ended
 //    recovery.
 // 2. While an object has a copy, one copy is primary, and its store will not drop it.
 // 3. An object that the head keeps (see `keep`) has two copies that no store will drop, or else one

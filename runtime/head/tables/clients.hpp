@@ -1,6 +1,6 @@
 // The table of live clients (drivers, workers and daemons) and their links to the control service.
 //
-// A client outlives its link and may reconnect. Once removed, it is never admitted again (S2).
+// A client outlives its link and may reconnect. Once removed, it is never admitted again (guarantee S2).
 #pragma once
 
 #include <unordered_set>

@@ -59,7 +59,7 @@ bool Membership::join(LinkId link, wire::Join::Reader join) {
   const NodeId id{join.getNode().getId()};
   by_link_[link] = id;
   if (launchers_.contains(id)) return on_heartbeat(link);
-  // This daemon was lost so long ago that its record is gone. Its workers must not thaw (S2).
+  // This daemon was lost so long ago that its record is gone. Its workers must not thaw (guarantee S2).
   if (join.getAgain()) return false;
 
   Member member{wire::read(join), wire::keep(join), next_arrival_};

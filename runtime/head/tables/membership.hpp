@@ -1,6 +1,6 @@
 // The cluster's node table and failure detector.
 //
-// A node is declared lost only when none of its processes can still act (S2): its lease has
+// A node is declared lost only when none of its processes can still act (guarantee S2): its lease has
 // expired, it has reported that its workers are gone, or its launcher has started another daemon. A
 // closed link proves none of these.
 #pragma once

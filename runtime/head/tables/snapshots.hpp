@@ -1,4 +1,4 @@
-// The table of each actor's latest snapshot (C3).
+// The table of each actor's latest snapshot (guarantee C3).
 //
 // A snapshot is committed only if the incarnation that sent it is still alive once the snapshot's
 // objects have been replicated.

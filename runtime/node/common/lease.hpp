@@ -1,11 +1,11 @@
 // A node's lease on its cluster membership, renewed by heartbeats to the head. It is a separate
-// service with its own link and no disk I/O, so that no load can delay a heartbeat (S3).
+// service with its own link and no disk I/O, so that no load can delay a heartbeat (guarantee S3).
 //
 // The lease starts when the last answered heartbeat was sent. It ends a little before the head's
 // timeout for this node, which cannot have started earlier than the lease. That margin is for
-// killing the workers (S2).
+// killing the workers (guarantee S2).
 //
-// S7: a pause is not a failure.
+// Guarantee S7: a pause is not a failure.
 // 1. Workers may act only within the lease, which is measured on the monotonic clock. The daemon's
 //    own deadline is on a second clock, which excludes the time for which the node was paused. So
 //    the daemon has time to renew the lease after a pause.

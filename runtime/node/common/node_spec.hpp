@@ -11,7 +11,7 @@
 namespace rlrun::node {
 
 /// Which of UCX's transports may carry objects. With `none`, objects go over the cluster's TLS
-/// links (A2).
+/// links (guarantee A2).
 enum class UcxUse { none, rdma, rdma_or_tcp };
 
 struct NodeSpec {

@@ -107,7 +107,7 @@ void PullManager::on_source_failed(const FetchPtr& fetch) {
 void PullManager::watch(const FetchPtr& fetch, Duration delay) {
   io_.after(delay, [this, fetch, delay] {
     if (!fetch->segment) return;
-    // Do not count the wait for the directory as a stall: the head may be stopped (S7).
+    // Do not count the wait for the directory as a stall: the head may be stopped (guarantee S7).
     if (fetch->locating) fetch->progressed = std::min(fetch->progressed + delay, io_.now());
     const Duration silence = io_.now() - fetch->progressed;
     if (silence < fetch->stall_limit) return watch(fetch, fetch->stall_limit - silence);

@@ -2,7 +2,7 @@
 //
 // 1. An object that a client has created or opened stays pinned until the client unpins it or its
 //    link closes.
-// 2. All requests for an object that is not on this node share one fetch (O2).
+// 2. All requests for an object that is not on this node share one fetch (guarantee O2).
 #pragma once
 
 #include <map>

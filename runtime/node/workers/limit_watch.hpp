@@ -1,4 +1,4 @@
-// Enforces a worker's call limit, the longest that one call may run, from outside the worker (S3).
+// Enforces a worker's call limit, the longest that one call may run, from outside the worker (guarantee S3).
 //
 // A worker enforces its own limit, and asks to be killed when a call does not stop. A stopped or
 // deadlocked worker cannot do that.

@@ -26,7 +26,7 @@ class Processes {
     virtual void on_started(ActorId actor, int pid, std::uint16_t port) = 0;
     virtual void on_output(ActorId actor, Stream stream, std::string_view bytes) = 0;
     /// Called once for each `start`, after all output, when the worker's whole process tree is gone
-    /// (P3). `how` is a phrase such as "died of SIGKILL".
+    /// (guarantee P3). `how` is a phrase such as "died of SIGKILL".
     virtual void on_exit(ActorId actor, const std::string& how,
                          const std::vector<CallId>& running) = 0;
   };

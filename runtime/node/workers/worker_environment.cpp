@@ -32,7 +32,7 @@ Environment worker_environment(wire::StartWorker::Reader start, const Environmen
   // A daemon that inherited no CUDA_VISIBLE_DEVICES numbered its GPUs in PCI bus order, so CUDA
   // must number them the same way.
   if (!daemon.contains("CUDA_VISIBLE_DEVICES")) environment["CUDA_DEVICE_ORDER"] = "PCI_BUS_ID";
-  // A2: NCCL and Gloo do not authenticate their peers, so keep them on the cluster's interface.
+  // Guarantee A2: NCCL and Gloo do not authenticate their peers, so keep them on the cluster's interface.
   // They would otherwise choose one themselves.
   environment.insert({{"NCCL_SOCKET_IFNAME", interface}, {"GLOO_SOCKET_IFNAME", interface}});
   // A service may run `rlrun`, so add its folder to PATH. On a host reached by ssh, the only

@@ -1,5 +1,5 @@
 // The machinery under `Async` and `Generator`: their frames, and the awaiters of what they may
-// await. They may await nothing else, since only rlrun may resume them (C7).
+// await. They may await nothing else, since only rlrun may resume them (guarantee C7).
 #pragma once
 
 #include <rlrun/ref.hpp>

@@ -1,5 +1,5 @@
 // Run-time descriptions of how types are encoded. With them two programs know whether their types
-// agree (C6), and `rlrun call` converts JSON for any method, while users' programs need no JSON
+// agree (guarantee C6), and `rlrun call` converts JSON for any method, while users' programs need no JSON
 // library.
 #pragma once
 

@@ -25,7 +25,7 @@ struct Prompt {
   long step = 0;
   long position = 0;  ///< The position among the prompts of `step`.
   /// A seed derived from the run's seed, the step and the position, and not from the actor that
-  /// gets the prompt (R4).
+  /// gets the prompt (guarantee R4).
   std::uint64_t seed = 0;
   /// The prompt as a chat, if the dataset has it in that form. `text` is then the content of the
   /// last message.
@@ -51,7 +51,7 @@ struct Dataset {
 /// One turn of an episode, from either the policy or the environment.
 struct Turn {
   bool from_policy = false;  ///< Whether the policy generated it. Only such turns are trained on.
-  long version = 0;          ///< The version of the weights that generated it (R1).
+  long version = 0;          ///< The version of the weights that generated it (guarantee R1).
   std::string text{};
   std::vector<std::int32_t> tokens{};
   std::vector<float> logprobs{};

@@ -25,7 +25,7 @@ class Transcript {
 
   [[nodiscard]] const Episode& episode() const { return episode_; }
   /// Returns a seed for the environment's own randomness. It differs between the episodes of a
-  /// group (R4).
+  /// group (guarantee R4).
   [[nodiscard]] std::uint64_t seed() const { return seed_; }
 
  protected:

@@ -61,7 +61,7 @@ class Run {
   void until_finished(const Group<Trainer>& trainers,
                       const std::function<void(const Group<Trainer>&)>& train);
   /// Rolls the trainers, the data position and metrics.jsonl back to the last intact checkpoint
-  /// (R5). `trainers` must come from `Group::pinned`.
+  /// (guarantee R5). `trainers` must come from `Group::pinned`.
   void restore(const Group<Trainer>& trainers);
 
   /// Publishes the trainers' weights by the transport that `weight_broadcast.type` selects, and

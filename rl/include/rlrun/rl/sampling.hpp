@@ -34,8 +34,8 @@ class Sampling {
   ~Sampling();
 
   /// Waits for the groups, and returns them with their advantages. A prompt whose objects were lost
-  /// is retried (R4). A prompt that timed out, threw, is too stale (R1) or has a non-finite reward
-  /// (R6) is dropped, counted and replaced (R3). Throws if a role is permanently dead, or if no
+  /// is retried (guarantee R4). A prompt that timed out, threw, is too stale (guarantee R1) or has a non-finite reward
+  /// (guarantee R6) is dropped, counted and replaced (guarantee R3). Throws if a role is permanently dead, or if no
   /// prompt succeeds. Returns an empty batch if a stop is requested meanwhile.
   Batch collect();
 

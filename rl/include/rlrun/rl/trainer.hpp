@@ -21,7 +21,7 @@ class Trainer {
 
   /// Trains on one batch and returns the metrics. Call it on all ranks at once with the whole
   /// batch; each takes its share. All ranks skip an update whose loss or gradient is not finite,
-  /// and count it (R6).
+  /// and count it (guarantee R6).
   Metrics step(const Batch& batch);
 
   /// Returns the batch's loss without updating anything. Like `step`, it is called on all ranks.

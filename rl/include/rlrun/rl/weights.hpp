@@ -15,7 +15,7 @@ namespace rlrun::rl {
 using Buckets = std::vector<Ref<Buffer>>;
 
 /// A small handle that says where one version of the policy's weights is. It is an argument of each
-/// call that needs the weights, so an engine never generates without current weights (R2).
+/// call that needs the weights, so an engine never generates without current weights (guarantee R2).
 struct Weights {
   long version = 0;  ///< The number of steps that the weights have been trained for.
   /// A counter that grows at each rollback to a checkpoint. It tells apart weights that have the

@@ -1,7 +1,7 @@
 // The shim, the parent process of one worker. As a subreaper it adopts all the worker's orphans,
-// however they were started. It kills the whole tree when the worker exits (P3), the daemon dies or
-// the node's lease expires (S2). If the lease expires because the whole node was stopped, it only
-// freezes the tree (S7).
+// however they were started. It kills the whole tree when the worker exits (guarantee P3), the daemon dies or
+// the node's lease expires (guarantee S2). If the lease expires because the whole node was stopped, it only
+// freezes the tree (guarantee S7).
 //
 // It is a separate executable so that it is small and starts at once, and so that neither the
 // user's code nor the daemon can block it.

@@ -31,7 +31,7 @@ struct AdamW {
 
   /// Applies gradient clipping and takes one optimizer step. `norm` is that of the whole gradient,
   /// of which `gradient` may be a shard. If `norm` is not finite, changes nothing and returns false
-  /// (R6).
+  /// (guarantee R6).
   bool descend(const at::Tensor& gradient, double norm, const Update& update);
 };
 
