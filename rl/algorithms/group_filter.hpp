@@ -14,11 +14,12 @@ struct Drop {
   std::string text;
 };
 
-/// The `Drop::reason` for a group whose rewards are all equal. It is the only reason that does not
-/// count as a failure.
+/// The `Drop::reason` for a group whose rewards are all equal. Any other reason means that the
+/// prompt has failed, and is logged as an event.
 inline constexpr const char* kUniform = "uniform";
 
-/// Returns by how many steps the weights of the group's oldest policy turn lag behind `step`.
+/// Returns the group's staleness: `step` minus the oldest weights version that generated any of its
+/// turns.
 long staleness(const Experience& group, long step);
 
 /// Returns why the group must be dropped, or nothing if `step` may train on it. Throws if the

@@ -22,8 +22,8 @@ void shuffle_rewards(Batch& batch, std::uint64_t seed) {
   }
 }
 
-/// Returns DAPO's overlong penalty, which rises linearly over the buffer to its full size at
-/// `max_tokens`.
+/// Returns DAPO's overlong penalty. It rises linearly from 0 to its full size over the last
+/// `overlong_buffer` tokens before `max_tokens`.
 double overlong_penalty(const Episode& episode, const SamplingConfig& config) {
   std::int64_t excess = 0;
   for (const Turn& turn : episode.turns) {

@@ -6,7 +6,8 @@
 
 namespace rlrun::rl {
 
-/// Applies the penalties of `sampling` to the rewards, and fills in the advantages.
+/// Subtracts DAPO's overlong penalty from the rewards, and fills in the advantages. If
+/// `sampling.shuffle_rewards` is set, it shuffles the rewards first.
 void give_advantages(Batch& batch, const SamplingConfig& sampling, Loss loss, std::int64_t seed);
 
 }  // namespace rlrun::rl

@@ -9,7 +9,8 @@ namespace rlrun::rl {
 /// A thread-safe function that returns an episode's reward.
 using Score = std::function<double(const Prompt&, const Episode&)>;
 
-/// The interface to all that the RL layer computes with tensors. rl/torch implements it.
+/// The interface through which the RL layer does all of its tensor computation. rl/torch implements
+/// it.
 class BackendFactory {
  public:
   virtual ~BackendFactory() = default;

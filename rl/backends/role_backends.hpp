@@ -24,7 +24,8 @@ class ReferenceBackend {
  public:
   virtual ~ReferenceBackend() = default;
 
-  /// Returns the base model's log-probabilities of the policy's tokens. It is thread-safe.
+  /// Returns the base model's log-probability of each token that the policy generated. It is
+  /// thread-safe.
   [[nodiscard]] virtual Logprobs logprobs(const Samples& samples) const = 0;
 };
 

@@ -26,9 +26,9 @@ std::vector<std::filesystem::path> search_path_of_program() {
   return folders;
 }
 
-/// Loads LibTorch from the executable's RUNPATH, which the loader does not apply to other
-/// libraries. A package's library does not know where LibTorch is, so rlrunConfig.cmake records it
-/// there.
+/// Loads LibTorch from the executable's RUNPATH. An installed librlrun_torch does not know where
+/// LibTorch is, so rlrunConfig.cmake puts that folder in the executable's RUNPATH. The dynamic
+/// loader does not search there for a library's dependencies, so this function does.
 bool open_libtorch_of_program() {
   for (const std::filesystem::path& folder : search_path_of_program()) {
     if (open_library((folder / "libtorch_cpu.so").c_str()) != nullptr) return true;

@@ -5,12 +5,13 @@
 
 namespace rlrun::rl {
 
-/// Returns the back ends on LibTorch. The first call loads their library, and throws if it cannot.
+/// Returns the factory of the LibTorch back ends. The first call loads librlrun_torch, and throws
+/// if it cannot.
 const BackendFactory& torch_backends();
-/// Loads that library, and returns its path, for a driver to bring it to hosts that lack it.
+/// Loads librlrun_torch and returns its path, so that the driver can copy it to hosts that lack it.
 std::filesystem::path torch_library_path();
 
-/// Returns the version of LibTorch that the library was built with, without loading either.
+/// Returns the LibTorch version that librlrun_torch was built with. It loads neither library.
 std::string libtorch_version();
 
 }  // namespace rlrun::rl

@@ -35,7 +35,8 @@ CheckpointManager::CheckpointManager(const RunFolder& folder, const ResolvedConf
                     fmt::join(changes, ", "));
     Progress::say("Resuming " + text);
     folder.add_event({"resume", "", "", text});
-    // Keep the recorded checksums of inputs that are missing: the model's folder may come back.
+    // Keep the recorded checksums of inputs that are missing now. If the model's folder reappears,
+    // a later resume can then still check it for changes.
     inputs_.insert(manifest.inputs.begin(), manifest.inputs.end());
     if (manifest.step == settings.config.max_steps) return;
     set_final_aside(manifest);
@@ -61,13 +62,14 @@ void CheckpointManager::obtain_base(const BackendFactory& backends) {
   inputs_.merge(check_files());
 }
 
-/// Moves final/ out of the way when a finished run is extended. If this run then stops early, later
-/// jobs must not mistake the shorter run's model for its result.
+/// Moves final/ aside when a finished run is resumed with a higher `max_steps`. Otherwise, if the
+/// extended run stopped early, later jobs would mistake the old model for its result.
 void CheckpointManager::set_final_aside(const Manifest& resumed) const {
   const std::filesystem::path final = folder_.path() / "final";
   if (!exists(final / kModelFile)) return;
   std::filesystem::path aside = folder_.path() / kPreviousFinal;
-  // previous_final/ is deleted later, so only a model known to be this run's may go there (guarantee R8).
+  // previous_final/ is deleted later, so move the model there only if its checksum shows that this
+  // run wrote it (guarantee R8).
   if (sha256_of_file(final / kModelFile) != resumed.files.at(kModelFile).sha256) {
     while (exists(aside += "+")) continue;
     folder_.announce("resume", fmt::format("final/ is not from the last checkpoint; it is now {}",

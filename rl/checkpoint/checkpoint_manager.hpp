@@ -24,8 +24,8 @@ class CheckpointManager {
   /// Returns the newest intact checkpoint, and truncates metrics.jsonl to its step.
   std::optional<Checkpoint> go_back();
 
-  /// Writes the trainers' state to files. `commit` then makes them a checkpoint, without needing
-  /// any other process.
+  /// Writes the trainers' state to files, and returns their manifest. Pass that to `commit`, which
+  /// completes the checkpoint without calling any other process.
   [[nodiscard]] Manifest prepare(long step, DataPosition position,
                                  const std::vector<TrainerState>& parts) const;
   void commit(const Manifest& manifest);
@@ -46,7 +46,8 @@ class CheckpointManager {
   Checkpoints checkpoints_;
   SavedModel base_;
   std::optional<long> last_step_;
-  /// The checkpoint that the constructor read, kept for the first `go_back`.
+  /// The checkpoint that the constructor read. The first `go_back` returns it without reading it
+  /// again.
   std::optional<Checkpoint> unused_;
 };
 

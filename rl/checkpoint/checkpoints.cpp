@@ -36,8 +36,8 @@ std::vector<std::string> files_of_checkpoint(const ModelInfo& model) {
 
 bool Checkpoints::is_own(const fs::path& path) const {
   if (!files_matching(path, "adam_@(mean|square).bin*").empty()) return true;
-  // Release 0.1 wrote the model before AdamW's files, so also accept a folder whose config.json
-  // equals the base model's.
+  // Release 0.1 wrote the model before the optimizer state, so a checkpoint that it left unfinished
+  // may have no AdamW files. Recognize one by a config.json that equals the base model's.
   const fs::path own = path / "config.json";
   const fs::path base = folder_.parent_path() / "base/config.json";
   return exists(own) && exists(base) && read_file(own) == read_file(base);

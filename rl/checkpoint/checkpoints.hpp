@@ -1,7 +1,7 @@
 // A run's checkpoints/ folder.
 //
-// Guarantee R5: only its manifest commits a checkpoint. The manifest is written last and removed first, so a
-// folder without one is a leftover, and a folder with one was once complete.
+// Guarantee R5: only its manifest commits a checkpoint. The manifest is written last and removed
+// first, so a folder without one is a leftover, and a folder with one was once complete.
 #pragma once
 
 #include <rlrun/rl/assets.hpp>
@@ -45,7 +45,7 @@ class Checkpoints {
   [[nodiscard]] std::filesystem::path path_of(long step) const;
 
  private:
-  /// Returns whether a run has written to this step folder.
+  /// Returns whether rlrun, and not the user, wrote the checkpoint folder `path`.
   [[nodiscard]] bool is_own(const std::filesystem::path& path) const;
   /// Returns the steps that have a folder, with or without a manifest, newest first.
   [[nodiscard]] std::vector<long> steps() const;

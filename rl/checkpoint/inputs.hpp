@@ -1,4 +1,5 @@
-// Checksums of a run's inputs other than its settings. They reveal when an input has changed (guarantee R8).
+// Checksums of a run's inputs other than its settings. They reveal when an input has changed
+// (guarantee R8).
 #pragma once
 
 #include "rl/data/prompts.hpp"
@@ -17,8 +18,9 @@ Inputs inputs_of_model(const std::string& name, bool may_download);
 Inputs inputs_of_task(const std::string& reward_model, const PromptSets& prompts,
                       bool may_download);
 
-/// Returns the checksums of the model, any reward model, and the held-out prompts. A run keeps its
-/// own copy of the model, so the original is checksummed only if it is a local folder.
+/// Returns the checksums of the model, any reward model, and the held-out prompts. The model is
+/// checksummed only if it is a local folder: a run keeps its own copy, so it need not download the
+/// original again.
 Inputs inputs_of_run(const std::string& model, const std::string& reward_model,
                      const PromptSets& prompts, bool may_download);
 

@@ -9,9 +9,9 @@ namespace {
 
 /// Whether a setting may change when a run resumes.
 enum class Change {
-  free,        ///< It affects only where and for how long the run goes on.
-  on_request,  ///< It affects what is learnt from here on, and needs `ckpt.allow_changes`.
-  never,       ///< It affects what the checkpoint's arrays and data position mean.
+  free,        ///< The setting affects only where and for how long the run executes.
+  on_request,  ///< The setting affects what is learnt, so a change needs `ckpt.allow_changes`.
+  never,       ///< A change would invalidate the checkpoint's tensors or its position in the data.
 };
 
 Change kind_of(const std::string& key, const std::string& was, const std::string& is) {
@@ -23,13 +23,13 @@ Change kind_of(const std::string& key, const std::string& was, const std::string
              "inference."})) {
     return Change::free;
   }
-  // A dataset may move: the prompts' fingerprint detects a change in its content.
+  // A dataset's path may change, since a checksum of the prompts detects any change in its content.
   if (key.ends_with("dataset_name") || key.ends_with(".url") || key.ends_with(".command")) {
     return Change::free;
   }
   if (key == "model.precision") return Change::on_request;
   if (among({"command", "seed", "model.", "warm_up.", "orchestrator.env"})) return Change::never;
-  // Only PPO has a critic.
+  // A run cannot switch to or from PPO, since only PPO's checkpoints have a critic.
   return key == "trainer.loss.type" && (was == "ppo" || is == "ppo") ? Change::never
                                                                      : Change::on_request;
 }

@@ -7,8 +7,9 @@
 
 namespace rlrun::rl {
 
-/// Deletes all but the first `keep` committed checkpoints in `folders`, which are sorted newest
-/// first, and every uncommitted one. In each it removes only the files in `names` (guarantee R8).
+/// Deletes every uncommitted checkpoint in `folders`, and all committed ones but the newest `keep`.
+/// `folders` must be sorted newest first. Only the files in `names` are removed from a folder, so
+/// the user's own files stay (guarantee R8).
 void delete_old_checkpoints(const std::vector<std::filesystem::path>& folders, std::int64_t keep,
                             const std::vector<std::string>& names);
 

@@ -45,7 +45,8 @@ void suggest_roles(RawConfig& given, const Job& job, bool has_kinds) {
     const std::int64_t shared = has_kinds ? 0 : std::max<std::int64_t>(trainers / 2, 1);
     suggest_engines(settings, has_kinds ? job.infer_nodes * job.gpus_per_node : shared);
     trainers = std::max<std::int64_t>(trainers - shared, 1);
-    // A reference model without GPUs would hold up every step, so default to no KL penalty.
+    // A reference model on CPUs would slow down every step. Only the KL penalty needs that model,
+    // so turn the penalty off by default if the model has no GPUs.
     if (!settings.has("roles.reference.gpus")) settings.suggest("trainer.loss.kl=0");
   }
   settings.suggest("roles.trainer.gpus=1");

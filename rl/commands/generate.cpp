@@ -47,16 +47,16 @@ class Answerer {
 };
 RLRUN_ACTOR(Answerer, answer);
 
-/// Takes the shard number from the Slurm array index, if `generate.shards` is above 1. An array
-/// alone does not imply sharding, since its elements may be for different seeds or models.
+/// Takes the shard number from the Slurm array index, if `generate.shards` is above 1. A job array
+/// alone does not imply sharding, since its tasks may run different seeds or models.
 void suggest_shard(Settings& settings) {
   std::int64_t shards = 1;
   settings.read("generate.shards", shards, 1, kMaxShards);
   if (shards == 1 || settings.has("generate.shard")) return;
   const auto element = numeric_variable(current_environment(), "SLURM_ARRAY_TASK_ID");
   const auto last = numeric_variable(current_environment(), "SLURM_ARRAY_TASK_MAX");
-  // Reject an array that counts from 1: it would skip shard 0, although all of its elements but the
-  // last would succeed.
+  // Reject a job array that counts from 1. Shard 0 would never be generated, and that is easy to
+  // miss, since only the array's last task would fail.
   if (!element || std::cmp_greater_equal(last.value_or(*element), shards)) {
     settings.reject(
         "generate.shards",
@@ -67,8 +67,8 @@ void suggest_shard(Settings& settings) {
   settings.suggest(fmt::format("generate.shard={}", *element));
 }
 
-/// Returns the role with a number of engines, if that is not set: one for each GPU, or else one for
-/// each node's CPUs.
+/// Returns `role` with its number of replicas filled in, if the user has not set it. By default,
+/// the built-in engine gets one replica per GPU, or one per node if it runs on CPUs.
 RoleConfig spread_engines(RoleConfig role, const InferenceConfig& inference, bool gains_from_gpu) {
   if (role.replicas > 0) return role;
   role.replicas = 1;
@@ -106,7 +106,8 @@ std::shared_ptr<RunFolder> take_folder(const Config& config, const RowsRecipe& r
   const Claim claim{"generate", config.model.date};
   check_folder(config.output_dir, claim);
   for (const auto& shard : files_matching(config.output_dir / "shards", "+([0-9])")) {
-    // Checking one shard that has rows is enough: the merge checks all the others.
+    // It is enough to check the settings of one shard that has output, since merging the shards
+    // checks all of them.
     if (recipe.check(shard)) break;
   }
   if (exists(config.output_dir / RowsRecipe::kName)) recipe.check(config.output_dir);
@@ -114,8 +115,9 @@ std::shared_ptr<RunFolder> take_folder(const Config& config, const RowsRecipe& r
   return std::make_shared<RunFolder>(folder_of_shard(config, config.generate.shard), claim);
 }
 
-/// The generation of one shard. A batch's rows and seed depend only on its number, so the
-/// completions do not depend on the sharding, the engines or a resumption.
+/// Generates the completions for one shard of the dataset. A batch's prompts and seed depend only
+/// on the batch's index. So the completions are the same for any number of shards or engines, and
+/// after a resume.
 class Generation {
  public:
   Generation(const Session& session, ResolvedConfig settings)
@@ -152,8 +154,8 @@ class Generation {
     return rows_.next() == end;
   }
 
-  /// Marks this shard as done, and merges all shards if it is the last. Returns whether it merged.
-  /// If two shards merge at once, both write the same merged file.
+  /// Marks this shard as done, and merges all shards if all are now done. Returns whether it
+  /// merged. It is safe for two shards to merge at once, since both write the same content.
   [[nodiscard]] bool merge_shards() const {
     replace_file(folder_->path() / "done", "");
     std::vector<std::filesystem::path> folders;
@@ -241,7 +243,8 @@ class Generation {
   Weights weights_;
   Group<Answerer> engines_;
   TimePoint next_news_{};
-  long completions_ = 0;  ///< This and `truncated_` count from this process's start.
+  /// `completions_` and `truncated_` count only what this process has generated.
+  long completions_ = 0;
   long truncated_ = 0;
 };
 

@@ -12,8 +12,8 @@
 namespace rlrun::rl {
 namespace {
 
-/// Calls `take` for each complete line, which must be row `next`, and increments `next`. Returns
-/// the file's length without a partly written last line.
+/// Calls `take` for each complete line of the file, and increments `next`. Throws if a line's row
+/// number is not `next`. Returns the file's length, not counting a partly written last line.
 std::size_t read_rows(const std::filesystem::path& path, long& next,
                       const std::function<void(const std::string&)>& take) {
   std::ifstream file(path);

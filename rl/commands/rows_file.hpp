@@ -1,5 +1,5 @@
-// `RowsFile` is generations.jsonl, the output of `rlrun generate`. Its rows also record where to
-// resume.
+// `RowsFile` writes generations.jsonl, the output of `rlrun generate`. An interrupted command
+// resumes after the last complete row in that file.
 #pragma once
 
 #include <rlrun/rl/data.hpp>
@@ -16,8 +16,8 @@ class RowsFile {
  public:
   static constexpr const char* kName = "generations.jsonl";
 
-  /// Opens the file, whose rows start at `first`, and keeps the complete rows that it has. Throws
-  /// if they are from other settings or inputs.
+  /// Opens generations.jsonl in `folder` and keeps its complete rows, which are numbered from
+  /// `first`. Throws if they were generated with other settings or inputs.
   RowsFile(const std::filesystem::path& folder, long first, const RowsRecipe& recipe);
 
   /// Merges the files in `shards` into one in `folder`. Throws unless they have each of the `count`

@@ -15,7 +15,8 @@ class RowsRecipe {
   /// object.
   RowsRecipe(const ResolvedConfig& settings, const PromptSets& prompts);
 
-  /// Returns whether `folder` has any rows. Throws if they are from other settings or inputs.
+  /// Returns whether `folder` has any generated rows. Throws if they were generated with other
+  /// settings or inputs.
   bool check(const std::filesystem::path& folder) const;  // NOLINT(*-nodiscard)
   void write(const std::filesystem::path& folder) const;
 

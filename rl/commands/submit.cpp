@@ -25,8 +25,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Throws for any input that the run itself would reject. It does not download the weights, so
-/// those of a Hugging Face id go unchecked.
+/// Throws for any model, dataset or checkpoint that the run itself would reject. It downloads no
+/// weights, so the weights of a model on the Hugging Face Hub go unchecked.
 void check_inputs(const ResolvedConfig& settings, bool is_search) {
   const Config& config = settings.config;
   const ModelInfo model = describe_base_model(BaseModelSettings::of(config));
@@ -47,8 +47,9 @@ void check_inputs(const ResolvedConfig& settings, bool is_search) {
   }
 }
 
-/// Throws if an earlier job with this output_dir is still in the queue, unless the new job has a
-/// dependency. A job reads its config files only when it starts, so they must not be replaced.
+/// Throws if an earlier job with this output_dir is still in the Slurm queue, unless the new job
+/// has a `--dependency`. Submitting would overwrite the config files, which the earlier job reads
+/// only when it starts.
 void check_not_queued(const fs::path& record, const Job& job) {
   const auto waits = [](const std::string& option) { return option.starts_with("--dependency"); };
   if (!exists(record) || std::ranges::any_of(job.sbatch_options, waits)) return;
@@ -61,8 +62,8 @@ void check_not_queued(const fs::path& record, const Job& job) {
       id));
 }
 
-/// Returns the text of the job's config files, by file name. A search gets only the keys that were
-/// set explicitly, since the defaults of others may depend on the searched keys.
+/// Returns the text of the job's config files, by file name. For a hyperparameter search, they have
+/// only the keys that the user set, since other keys' defaults may depend on the searched values.
 std::map<std::string, std::string> config_files(const RawConfig& given, bool is_search) {
   const auto file_of = [](const std::string& key) -> std::string {
     if (is_at(key, "search")) return "search.toml";

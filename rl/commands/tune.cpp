@@ -27,7 +27,8 @@
 namespace rlrun::rl {
 namespace {
 
-/// Returns how many trials with these demands fit on the cluster at once, and at least 1.
+/// Returns how many trials fit on the cluster at once if each needs the resources of `demands`. The
+/// result is at least 1.
 std::size_t room_for(const RoleDemands& demands) {
   Resources need;
   for (const Resources& bundle : bundles_for(demands))
@@ -40,8 +41,8 @@ std::size_t room_for(const RoleDemands& demands) {
   return static_cast<std::size_t>(std::max(room, 1.0));
 }
 
-/// Returns `search_state` with the results that an earlier attempt saved in `file`. Throws if that
-/// was a different search.
+/// Returns `search_state` with the results that an earlier run of the search saved in `file`.
+/// Throws if `file` belongs to a different search.
 SearchState resumed(SearchState search_state, const std::filesystem::path& file) {
   if (!exists(file)) return search_state;
   const SearchState was = read_search_state(file);
@@ -195,7 +196,8 @@ class Tuner {
       folder_.announce("failure", fmt::format("trial {} has failed: {}", trial, error.what()));
     }
     if (session_.stop_requested()) return;
-    // `add_crash` has no effect on a trial that has reported its final result.
+    // Record a crash however the trial ended: `add_crash` ignores a trial that has reported its
+    // final result.
     scheduler_.call<&TrialScheduler::add_crash>(trial).get();
     search_state_ = scheduler_.call<&TrialScheduler::search_state>().get();
     folder_.announce(

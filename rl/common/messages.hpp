@@ -23,7 +23,7 @@ inline json::array json_of(const std::vector<Message>& messages) {
   return list;
 }
 
-/// Returns the environment's turn that begins an episode on this prompt.
+/// Converts a prompt into the first turn of an episode.
 inline Turn turn_of(const Prompt& prompt) {
   return {.text = prompt.text,
           .messages = prompt.as_messages(),

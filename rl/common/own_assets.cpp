@@ -4,8 +4,8 @@
 namespace rlrun::rl {
 namespace {
 
-/// The assets of the one actor in this process. They are never freed, since their refs could not be
-/// released after the worker's connection has ended.
+/// The `RunAssets` of the one actor in this process. They are leaked on purpose: at exit, the
+/// worker is disconnected and could not release their object refs.
 const RunAssets* hired_with = nullptr;
 
 }  // namespace

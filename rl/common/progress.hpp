@@ -20,9 +20,9 @@ class Progress {
   static std::string line_for(long step, const Metrics& metrics);
 
  private:
-  /// Returns the bar's text for the fractions of truncated episodes and of dropped prompts, each
-  /// only if it is 10% or more. The first time that a fraction is that large, it also prints an
-  /// explanation.
+  /// Returns the progress bar's text for two fractions: truncated episodes and dropped prompts. A
+  /// fraction is shown only if it is 10% or more, and the first time, an explanation is printed
+  /// too.
   std::string large_shares(long step, const Metrics& metrics);
 
   long steps_;

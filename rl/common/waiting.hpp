@@ -12,12 +12,14 @@
 
 namespace rlrun::rl {
 
-/// Polls `holds` and returns true once it is true. Returns false if `done` is signalled first.
+/// Polls the predicate `holds` until it is true, and then returns true. Returns false if `done` is
+/// signalled first.
 bool poll_until(const std::stop_token& done, const std::function<bool()>& holds,
                 Duration interval = std::chrono::milliseconds(100));
 
-/// A guard that calls `on_stop`, on the thread for callbacks, a `grace` period after a stop
-/// request. The driver can then block in one long `get`, which reports what it waits for (guarantee C5).
+/// A guard that calls `on_stop` on the runtime's callback thread, `grace` after a stop request.
+/// With it the driver need not poll for a stop, and can block in one long `get`. That matters
+/// because a long `get` logs what it is waiting for (guarantee C5).
 class StopWatcher {
  public:
   StopWatcher(const Session& session, Action on_stop, Duration grace = {});
@@ -25,7 +27,8 @@ class StopWatcher {
   ~StopWatcher();
 
  private:
-  /// What the callbacks share with the guard. They may outlive it, and then find no action.
+  /// The state that the `StopWatcher` shares with its callbacks. A callback that runs after the
+  /// watcher is destroyed finds `on_stop` empty, and does nothing.
   struct Shared {
     std::mutex mutex;
     Action on_stop;
@@ -39,14 +42,15 @@ class StopWatcher {
 /// as when a trainer hangs. The limit is three times the longest step, and at least 20 s.
 class StopDeadline {
  public:
-  /// `give_up` reports what is lost and returns the exit status, which is used unless the job is to
-  /// be requeued.
+  /// `give_up` is called when the deadline passes. It reports which work is lost, and returns the
+  /// process's exit status. That status is ignored if the Slurm job is to be requeued.
   explicit StopDeadline(std::function<int()> give_up);
 
-  /// Records that a step has ended. Its time includes any restore before it.
+  /// Records that a training step has ended, to track the longest step. A step's duration includes
+  /// any checkpoint restore before it.
   void note_lap();
-  /// Suspends the deadline while the driver writes a checkpoint, since that write waits for no
-  /// other process.
+  /// Suspends the deadline while the driver writes a checkpoint. That write cannot hang on another
+  /// process, so it is allowed to finish.
   void set_writing(bool is_writing);
 
  private:

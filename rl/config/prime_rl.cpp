@@ -43,7 +43,8 @@ const Pairs kSftSpellings{{"optim", "trainer.optim"},
                           {"data.seq_len", "seq_len"},
                           {"data.micro_batch_size", "trainer.micro_batch_size"}};
 
-/// prime-rl's performance keys under `trainer.model`, or under `model` for SFT. They are ignored.
+/// prime-rl's performance-tuning keys under `trainer.model`, or under `model` for SFT. rlrun
+/// accepts and ignores them.
 const std::vector<std::string> kModelTuning{"impl",
                                             "attn",
                                             "ac",

@@ -26,7 +26,7 @@ void merge_arguments(Settings& settings, const std::vector<std::string>& argumen
     }
     const std::size_t sign = argument->find('=');
     std::string flag = argument->substr(0, sign);
-    // As in prime-rl, --TABLE.KEY VALUE sets that key.
+    // As in prime-rl, `--TABLE.KEY VALUE` is short for `--set TABLE.KEY=VALUE`.
     const bool is_key = flag.starts_with("--") && flag.find('.') != std::string::npos;
     if (flag != "--set" && !is_key)
       throw Error(fmt::format("unknown flag '{}'; {}", *argument, kUsage));

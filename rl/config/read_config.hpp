@@ -14,14 +14,15 @@ namespace rlrun::rl {
 struct ResolvedConfig {
   Config config;
   std::string toml;                           ///< Every key with its final value, as TOML.
-  std::map<std::string, std::string> values;  ///< The same values, by key.
+  std::map<std::string, std::string> values;  ///< Each setting's final value, by key.
 };
 
-/// Validates the settings and fills in their defaults. The Slurm job's keys are checked too, and
-/// the caller must have read or dropped those of `[search]`. The result includes neither.
+/// Validates the settings and fills in their defaults. The Slurm job's keys are validated too, but
+/// left out of the result. The caller must already have read or dropped the keys of `[search]`,
+/// which are also left out.
 ResolvedConfig read_config(RawConfig& given);
 
-/// Reads the config from a command line, and prints its notes.
+/// Reads the config from a command line, and prints any notes about it for the user.
 ResolvedConfig read_config(const std::vector<std::string>& arguments, Kind kind);
 
 }  // namespace rlrun::rl

@@ -15,14 +15,14 @@ namespace {
 
 constexpr std::array kRoleNames{"trainer", "rollout", "reward", "reference"};
 
-/// Returns the index of the role's placement-group bundle. Any other name maps to the inference
-/// servers' bundle, which is the last.
+/// Returns the index of the role's placement-group bundle. A name that is not a role's gets the
+/// last bundle, which is for the inference servers.
 std::size_t index_of(const std::string& role) {
   return std::ranges::find(kRoleNames, role) - kRoleNames.begin();
 }
 
-/// Returns false for the reference model when there is no KL penalty, so that nothing is reserved
-/// for it.
+/// Returns whether the run needs resources for `role`. It always does, except for the reference
+/// model when there is no KL penalty.
 bool is_needed(const RoleDemands& demands, const std::string& role) {
   return role != "reference" || demands.needs_reference;
 }

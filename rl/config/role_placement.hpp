@@ -34,8 +34,8 @@ Supervisor hourly_supervisor(std::int64_t max_restarts, Restart strategy = Resta
 /// Decides where each role's actors run, and with which spawn options.
 class RolePlacement {
  public:
-  /// If `reserved`, all roles get their resources at once, in one placement group. Runs that share
-  /// a cluster could otherwise deadlock, each holding a part of what the others wait for.
+  /// If `reserved`, all roles get their resources at once, in one placement group. Otherwise runs
+  /// that share a cluster could deadlock, each holding resources that another is waiting for.
   RolePlacement(RoleDemands demands, std::string name_prefix, bool reserved);
 
   /// Waits up to `limit` for the placement group, if there is one. Returns false if it is still

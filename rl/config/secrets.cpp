@@ -83,8 +83,8 @@ std::string revealed(const Settings& settings, const std::string& key, std::stri
   return text;
 }
 
-/// Returns `words` with each secret replaced by `${secret:NAME}`. Secrets are searched for in
-/// `context`, which contains all the words.
+/// Returns `words` with each secret replaced by `${secret:NAME}`. `context` is the text that is
+/// scanned for secrets, and must contain all of `words`.
 std::vector<std::string> concealed(std::vector<std::string> words, const std::string& context) {
   for (const std::string& secret : secrets_in(context)) {
     keep_out_of_logs(secret);

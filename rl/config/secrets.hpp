@@ -11,8 +11,8 @@
 
 namespace rlrun::rl {
 
-/// Reads a command's arguments like `Settings::read`. `words` gets the actual secrets, and the
-/// recorded settings get `${secret:NAME}` in their place.
+/// Reads the setting `key`, which is a command line, into `words`. `words` gets any secrets in
+/// plain text, while the settings that the run saves get `${secret:NAME}` in their place.
 void read_with_secrets(Settings& settings, const std::string& key, std::vector<std::string>& words);
 /// Like `read_with_secrets`, but for a URL or a URL's path.
 void read_url_with_secrets(Settings& settings, const std::string& key, std::string& url);

@@ -24,12 +24,14 @@ class Examples {
             config.task.system_prompt, model.max_length(config.seq_len)};
   }
 
-  /// Returns the rows as a batch, with the assistant's turns marked as policy turns. Tokens beyond
-  /// `seq_len` are cut off. `figures` gets the fractions of rows whose assistant turns are
-  /// truncated or partly left out by the chat template, under names that begin with `prefix`.
+  /// Tokenizes `prompts` into an SFT batch in which only the assistant's turns are trained on.
+  /// Tokens beyond `seq_len` are cut off. `figures` gets the fraction of rows whose assistant turns
+  /// are truncated, and the fraction whose assistant turns the chat template partly omits. Those
+  /// metrics' names begin with `prefix`.
   Batch batch_of(const std::vector<Prompt>& prompts, Metrics& figures, const std::string& prefix);
 
-  /// Throws if none of the first `count` rows in the order of `seed` has a token to train on.
+  /// Throws if none of the first `count` rows, after shuffling with `seed`, has a token to train
+  /// on.
   void require_something_to_learn(const PromptTable& prompts, std::int64_t seed,
                                   std::int64_t count) const;
 
@@ -39,7 +41,8 @@ class Examples {
   std::unique_ptr<const Tokenizer> tokenizer_;
   std::string system_prompt_;
   std::int64_t max_length_;
-  /// What the chat template omits, such as "tool calls", if the user has already been told.
+  /// The kinds of content, such as "tool calls", that the chat template omits and that the user has
+  /// already been warned about.
   std::set<std::string> reported_;
 };
 

@@ -8,8 +8,9 @@
 namespace rlrun::rl {
 namespace {
 
-/// Returns a list that ends with the hash of the whole prompt. If `with_beginnings` is set, the
-/// list first has one hash for each assistant turn, of the messages before that turn.
+/// Returns hashes of the prompt's messages. The last hash covers the whole prompt. If
+/// `with_beginnings` is set, it is preceded by a hash of each prefix that ends just before an
+/// assistant message.
 std::vector<std::size_t> prompts_in(const Prompt& prompt, bool with_beginnings) {
   std::vector<std::size_t> keys;
   std::size_t key = 0;

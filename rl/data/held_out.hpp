@@ -8,13 +8,13 @@
 
 namespace rlrun::rl {
 
-/// Compares held-out prompts with training rows. `imitates` is for SFT, which trains on every
-/// assistant turn of a row, so the messages before each such turn count as a prompt too.
+/// Compares held-out prompts with training rows. Set `imitates` for SFT. SFT trains on every
+/// assistant turn of a row, so the messages before each such turn also count as a training prompt.
 struct Overlap {
   bool imitates = false;
 
   /// Removes the last `count` distinct prompts from `training`, with all their duplicates, and
-  /// returns them. It returns fewer if `training` has no more.
+  /// returns them. It returns fewer if `training` has fewer than `count` distinct prompts.
   [[nodiscard]] std::vector<Prompt> hold_out(PromptTable& training, std::size_t count) const;
 
   /// Returns how many prompts of `held_out` are also in `training`.

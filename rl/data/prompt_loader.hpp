@@ -1,8 +1,8 @@
-// The order of the prompts, and how far a run has got in it.
+// The data loader: the order of the prompts, and a run's position in that order.
 //
-// Guarantee R3: a prompt's index is waiting to be handed out, or is in flight, or is settled (consumed). Only
-// a step's commit settles an index, so a run that resumes from a checkpoint skips exactly the
-// prompts that the checkpoint's steps trained on or dropped.
+// Guarantee R3: each position in the order is either waiting, in flight or settled (consumed). A
+// position is settled only when its training step commits. So a run that resumes from a checkpoint
+// skips exactly the prompts that the checkpoint's steps trained on or dropped.
 #pragma once
 
 #include <rlrun/rl/data.hpp>
@@ -15,8 +15,9 @@ namespace rlrun::rl {
 
 /// The data loader's state, as a checkpoint saves it.
 struct DataPosition {
-  long next = 0;               ///< The first index that was never handed out.
-  std::set<long> unsettled{};  ///< The earlier indices that no committed step has used.
+  long next = 0;  ///< The first position in the data order that was never handed out.
+  /// The positions before `next` that no committed training step has consumed.
+  std::set<long> unsettled{};
 };
 
 /// The data loader: it hands out prompts in a seeded order that is shuffled anew for each epoch.
@@ -25,7 +26,7 @@ class PromptLoader {
   PromptLoader(PromptTable prompts, std::int64_t seed)
       : prompts_(std::move(prompts)), seed_(seed) {}
 
-  /// Hands out the earliest prompt that is neither in flight nor settled.
+  /// Returns the earliest prompt that is neither in flight nor consumed, and marks it as in flight.
   Prompt take(long step, long position);
   void give_back(long index);
   /// Marks all prompts that are in flight for `step` as settled (consumed).
@@ -40,7 +41,8 @@ class PromptLoader {
   PromptTable prompts_;
   std::int64_t seed_;
   DataPosition waiting_;
-  std::map<long, long> out_;  ///< For each index in flight, the step that took it.
+  /// The training step that took each prompt in flight, by the prompt's index.
+  std::map<long, long> out_;
   long epoch_ = -1;
   std::vector<std::size_t> order_;  ///< The shuffled row numbers of `epoch_`.
 };

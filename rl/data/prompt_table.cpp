@@ -58,7 +58,8 @@ class RecordFile {
   }
 
   Fd file_;
-  std::vector<std::size_t> starts_{0};  ///< The offset of each record, and of the last one's end.
+  /// The file offset of each record, followed by the offset at which the last record ends.
+  std::vector<std::size_t> starts_{0};
 };
 
 }  // namespace

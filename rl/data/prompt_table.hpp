@@ -26,7 +26,7 @@ class PromptTable {
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] Prompt operator[](std::size_t row) const { return read_(row); }
 
-  /// Returns a view of those rows, in that order.
+  /// Returns a view that has only the given `rows`, in the given order.
   [[nodiscard]] PromptTable select(std::vector<std::size_t> rows) const;
   [[nodiscard]] std::vector<Prompt> to_vector() const;
   /// Returns a checksum of all rows, which does not depend on the dataset's file format.

@@ -35,7 +35,8 @@ Fd make_temporary_file() {
 
 Overlap overlap_for(const DataSettings& settings) { return {settings.is_supervised}; }
 
-/// Reads one split of a dataset with `module` of the Python helper.
+/// Reads one split of a dataset, by calling `read` in the Python module `module` of
+/// rl/python/helper.
 PromptTable read_table(const DataSettings& settings, const std::string& name,
                        const std::string& split, const std::string& module = "prompts") {
   const TaskConfig& task = settings.task;
@@ -134,7 +135,7 @@ bool PromptSets::are_known_as(const std::string& stored, bool is_of_0_1) const {
     return stored == fingerprint ||
            (is_of_0_1 && fingerprint_of_0_1 && stored == fingerprint_of_0_1());
   } catch (const Error&) {
-    return false;  // Release 0.1 could not have read this dataset.
+    return false;  // Release 0.1's reader fails on this dataset, so `stored` came from other data.
   }
 }
 

@@ -26,7 +26,8 @@ struct PromptSets {
   std::size_t overlap = 0;           ///< The number of held-out prompts that are also trained on.
   std::string fingerprint{};         ///< The checksum of the rows that `training` is taken from.
   std::vector<std::string> notes{};  ///< Warnings to show to the user.
-  /// Computes the fingerprint as release 0.1 did, which may have read the rows differently.
+  /// Computes the prompts' checksum as release 0.1 did, to compare with a checkpoint from that
+  /// release. Its reader may parse the same dataset differently.
   std::function<std::string()> fingerprint_of_0_1{};
 
   /// Returns whether the run that recorded the fingerprint `stored` had the same rows.
@@ -36,7 +37,7 @@ struct PromptSets {
 /// Loads the settings' dataset. Throws for a bad row, naming its file and line.
 PromptSets load_prompts(const DataSettings& settings);
 
-/// Builds the sets from a dataset that the user's program has made.
+/// Builds the training and evaluation prompts from a dataset that the user's program has made.
 PromptSets prompts_of(Dataset data, const DataSettings& settings);
 
 }  // namespace rlrun::rl

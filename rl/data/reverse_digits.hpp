@@ -9,8 +9,9 @@ namespace rlrun::rl {
 /// Returns the task's dataset, in which 1,000 of the 10,000 inputs are held out.
 Dataset reverse_digits(std::int64_t seed);
 
-/// Returns one supervised warm-up batch from `training`. Most of its answers only echo the input,
-/// so that the base model has the skill but seldom uses it, like a pretrained one.
+/// Returns one supervised warm-up batch from `training`. Most of its answers copy the input instead
+/// of reversing it. So the base model can reverse digits but seldom does, like a pretrained model
+/// before RL.
 std::vector<Prompt> warm_up_examples(const std::vector<Prompt>& training,
                                      const WarmUpConfig& warm_up, std::int64_t seed, long step);
 

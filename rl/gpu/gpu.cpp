@@ -13,7 +13,7 @@ namespace {
 constexpr const char* kCudaLibrary = "librlrun_cuda.so";
 
 Gpu* load() {
-  // The node's daemon sets this variable in every worker.
+  // The node's daemon sets CUDA_VISIBLE_DEVICES in every worker, so an empty value means no GPU.
   const std::string given = variable("CUDA_VISIBLE_DEVICES").value_or("");
   if (given.empty()) return nullptr;
   void* library = dlopen(kCudaLibrary, RTLD_NOW);

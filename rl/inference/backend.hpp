@@ -29,8 +29,9 @@ struct Server {
   std::string url;
   Duration limit;  ///< The time limit for a request.
   std::string key;
-  std::stop_token stop{};               ///< Cancels a request in flight.
-  std::function<bool()> is_unwanted{};  ///< Polled; true cancels a request in flight.
+  std::stop_token stop{};  ///< Cancels a request in flight.
+  /// A predicate that is polled during a request. If it returns true, the request is cancelled.
+  std::function<bool()> is_unwanted{};
 
   /// `post` and `get` return the response's JSON, or null if it is not JSON. They throw
   /// `ServerFault` if the server is unreachable or fails, and `Error` if it rejects the request.
@@ -69,7 +70,8 @@ class InferenceBackend {
 
   /// The command line, environment and health check that a server starts with.
   struct Start {
-    std::vector<std::string> command;  ///< The default, which `inference.command` overrides.
+    /// The default command, which `inference.command` overrides.
+    std::vector<std::string> command;
     std::vector<std::string> arguments;
     /// Shell commands that run on the server's node before the server starts. They must pass the
     /// API key to the server (guarantee A2).

@@ -14,8 +14,8 @@ namespace {
 
 constexpr int kMaxAsks = 3;
 constexpr std::chrono::milliseconds kLookInterval{50};
-/// How long to wait for the cluster's head to learn of a server's death, before a request is
-/// retried on the same incarnation of the server.
+/// How long to wait, after a failed request, for the cluster's head to report that the server has
+/// died. If it does not, the request is retried on the same server process.
 constexpr std::chrono::seconds kDeathNotice{2};
 
 /// Runs `talk`, which calls the server, and turns a malformed response into a `ServerFault`. Such a
@@ -34,9 +34,9 @@ auto with_faults(const Server& server, const Talk& talk) {
   }
 }
 
-/// Returns a client that cancels its requests once the server stops listening. A server whose
-/// engine has died stops listening, but exits only when its open requests are closed, and it never
-/// answers those that update weights.
+/// Returns a client that cancels its requests once the server's port stops accepting connections.
+/// That prevents a deadlock: a server whose engine has died closes its port, but exits only after
+/// its open requests are closed, and it never answers an open request to update weights.
 Server while_it_listens(Server server) {
   constexpr std::chrono::seconds kProbeInterval{1};
   server.is_unwanted = [url = server.url, next = deadline_after(kProbeInterval),
@@ -72,7 +72,8 @@ InferenceProxy::InferenceProxy(Config config, const RunAssets& assets,
   if (service_.name().empty())
     throw Error("there is one operator for each server; set inference.parallel.dp for more");
   if (config_.weight_broadcast.type != Carrier::nccl) return;
-  // The previous proxy may have left the server waiting in a broadcast.
+  // If this proxy was restarted, restart the server too: it may be stuck in an NCCL broadcast that
+  // the previous proxy began.
   if (self().incarnation > 0) service_.restart().get();
   subscription_.emplace(assets.orders, from_seconds(config_.weight_broadcast.timeout),
                         detail::Order{.server_ranks = static_cast<int>(config_.inference.tp)},
@@ -94,12 +95,12 @@ void InferenceProxy::prepare_order(detail::Order& order) const {
 
 Endpoint InferenceProxy::await_server() const {
   for (;;) {
-    // Unlike `endpoint`, this wait ends when the call is cancelled.
+    // Wait on `ready`, because a wait inside `endpoint` would not end if this call were cancelled.
     sync_wait(when_all(std::vector{service_.ready()}));
     try {
       return service_.endpoint(Duration::zero());
     } catch (const Timeout&) {
-      continue;  // It has died again meanwhile.
+      continue;  // The server has died again since it became ready.
     }
   }
 }
@@ -212,8 +213,8 @@ std::vector<Turn> InferenceProxy::ask_all(const Server& server,
 bool InferenceProxy::receive(const detail::Delivery& delivery) {
   const double limit = config_.weight_broadcast.timeout;
   try {
-    // These two waits time out well before the trainer does. If the trainer gave up first, the
-    // server would wait for its broadcast forever.
+    // The waits for the lock and for the server must time out well before the trainer's broadcast
+    // does. If the trainer gave up first, the server would wait for the broadcast forever.
     const std::unique_lock gate(gate_, from_seconds(limit / 4));
     const Endpoint endpoint = service_.endpoint(from_seconds(limit / 4));
     const bool has_joined = communicator_.first == delivery.communicator;

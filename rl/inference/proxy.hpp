@@ -1,8 +1,8 @@
 // `InferenceProxy` is the actor that is an external inference server's only client.
 //
-// Guarantee R2: the proxy records which weights it gave to which incarnation of the server, and each
-// incarnation has a port of its own. So a restarted server gets the weights before it gets any
-// request.
+// Guarantee R2: the proxy records which weights it gave to which incarnation of the server. Each
+// restart begins a new incarnation, on a new port. So a restarted server gets the weights before it
+// gets any request.
 #pragma once
 
 #include <rlrun/rlrun.hpp>
@@ -39,20 +39,21 @@ class InferenceProxy {
   [[nodiscard]] Server server_at(const Endpoint& endpoint, double seconds) const;
   /// Waits until the server is ready. Throws `Cancelled` if the current call is cancelled.
   [[nodiscard]] Endpoint await_server() const;
-  /// Returns whether the server incarnation at `endpoint` has died, after giving the cluster's head
-  /// a moment to learn of the death.
+  /// Returns whether the server process at `endpoint` has died. It waits briefly, since the
+  /// cluster's head may not have learnt of the death yet.
   [[nodiscard]] bool has_died(const Endpoint& endpoint) const;
-  /// Runs `talk`, which updates the server's weights. A failed update may leave the server paused
-  /// or with mixed weights, so this then restarts the server and throws `ServerFault`.
+  /// Runs `talk`, which updates the server's weights. If that fails, it restarts the server and
+  /// throws `ServerFault`, since the server may be left paused or with a mix of old and new
+  /// weights.
   void update(const Endpoint& endpoint, const Action& talk);
-  /// Fills in the server's NCCL version.
+  /// Asks the server for its NCCL version, and writes it into `order`, the request for new weights.
   void prepare_order(detail::Order& order) const;
   std::vector<Turn> try_once(const Endpoint& endpoint, const std::vector<Request>& requests,
                              const Weights& weights);
   void load(const Endpoint& endpoint, const Weights& weights);
   [[nodiscard]] std::vector<Turn> ask_all(const Server& server,
                                           const std::vector<Request>& requests) const;
-  /// Makes the server receive a delivery over NCCL. Returns whether all weights arrived.
+  /// Makes the server receive new weights from the trainer over NCCL. Returns whether all arrived.
   bool receive(const detail::Delivery& delivery);
 
   Config config_;
@@ -61,10 +62,12 @@ class InferenceProxy {
   Service service_;
   std::filesystem::path folder_;
   std::unique_ptr<InferenceBackend> backend_;
-  /// A thread for each HTTP request in flight. The server batches them, so none may wait here.
+  /// An unbounded pool with one thread for each HTTP request in flight. The server batches
+  /// concurrent requests, so none should queue in the proxy.
   ThreadPool request_threads_{std::numeric_limits<std::size_t>::max()};
 
-  /// A lock that is held from checking `loaded_` until the request holds `under_way_`.
+  /// A lock that keeps the server's weights from changing between a request's check of `loaded_`
+  /// and its locking of `under_way_`.
   std::timed_mutex gate_;
   /// A lock that requests in flight share, and that `load` takes exclusively.
   std::shared_mutex under_way_;

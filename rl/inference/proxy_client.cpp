@@ -9,7 +9,8 @@ AsyncSampler outside_sampler(const std::string& name_prefix) {
   if (!proxies) throw Error("there are no servers; a role needs its assets from a Run");
   return [proxies = *proxies](const std::vector<Request>& requests,
                               const Weights& weights) -> Async<std::vector<Turn>> {
-    // This is the call's only ref, so a cancellation reaches the proxy.
+    // Await the call without keeping another ref to it, so that cancelling this coroutine also
+    // cancels the call in the proxy.
     std::vector<Turn> turns =
         co_await proxies.call_any<&InferenceProxy::generate>(requests, weights);
     co_return turns;

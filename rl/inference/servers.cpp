@@ -34,7 +34,7 @@ void start_servers(const Config& config, const RunAssets& assets,
                    {"sh", "-c", fmt::format("set -e\numask 077\n{}\nexec \"$@\"", prologue), "sh"});
     command.insert(command.end(), arguments.begin(), arguments.end());
     command.insert(command.end(), inference.args.begin(), inference.args.end());
-    // A server that loads weights may be slow to answer.
+    // The health check is lenient, since a server answers slowly while it loads weights.
     const Health health{health_path, from_seconds(inference.ready_within), std::chrono::seconds(10),
                         6, key};
     servers.push_back(serve({.name = assets.name_prefix + "inference/" + std::to_string(rank),
@@ -42,7 +42,8 @@ void start_servers(const Config& config, const RunAssets& assets,
                              .on = where,
                              .supervisor = supervisor,
                              .env = variables},
-                            // vLLM exits with 0 when its engine's process dies.
+                            // Restart the server on any exit: vLLM exits with 0 when its engine's
+                            // process dies.
                             {.command = command, .health = health, .permanent = true}));
   }
   spawn_group<InferenceProxy>(

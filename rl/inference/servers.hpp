@@ -6,9 +6,9 @@
 
 namespace rlrun::rl {
 
-/// Starts the servers of `[inference]`, and a proxy for each, which gets the config and the
-/// `assets` of a rollout actor. The servers keep their files in `folder`, and start from the model
-/// in its sibling folder base/.
+/// Starts the servers that `[inference]` describes, and one proxy actor for each. `assets` are
+/// those of the rollout role, and are passed to the proxies. The servers keep their files in
+/// `folder`, and start from the model in `folder`/../base.
 void start_servers(const Config& config, const RunAssets& assets,
                    const std::filesystem::path& folder, const Where& where);
 

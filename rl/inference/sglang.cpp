@@ -24,13 +24,13 @@ class Sglang final : public InferenceBackend {
                  "--tp-size", std::to_string(settings_.inference.tp), "--dtype", dtype(),
                  "--context-length", std::to_string(settings_.max_length + kContextMargin),
                  "--config", "${RLRUN_SCRATCH}/key.yaml",
-                 // Otherwise the model's generation_config.json would change the sampling.
+                 // Keep the model's generation_config.json from changing the sampling parameters.
                  "--sampling-defaults", "openai"},
                 kSglangPrologue,
-                // Otherwise the health check would generate a token, which a paused server cannot.
+                // By default the health check generates a token, which a paused server cannot do.
                 {{"SGLANG_ENABLE_HEALTH_ENDPOINT_GENERATION", "0"},
-                 // With `kContextMargin`, the length may exceed the model's context, but no request
-                 // uses those extra tokens.
+                 // Adding `kContextMargin` may take --context-length past the model's limit. That
+                 // is safe, since no request uses the extra tokens.
                  {"SGLANG_ALLOW_OVERWRITE_LONGER_CONTEXT_LEN", "1"},
                  // A server runs on one node, so its processes connect over loopback.
                  {"SGLANG_HOST_IP", "127.0.0.1"},

@@ -61,11 +61,11 @@ class Vllm final : public InferenceBackend {
                  kServedName, "--tensor-parallel-size", std::to_string(settings_.inference.tp),
                  "--dtype", own_dtype(), "--middleware", "rlrun_guard.Guard", "--max-model-len",
                  std::to_string(settings_.max_length), "--logprobs-mode", "processed_logprobs",
-                 // Otherwise the model's generation_config.json would change the sampling.
+                 // Keep the model's generation_config.json from changing the sampling parameters.
                  "--generation-config", "vllm", "--disable-uvicorn-access-log"},
                 kPrologue,
                 {{"RLRUN_GUARD", rlrun_vllm_guard},
-                 // The routes that update weights exist only in this mode.
+                 // vLLM has its HTTP routes for weight updates only in development mode.
                  {"VLLM_SERVER_DEV_MODE", "1"},
                  // A server runs on one node, so its processes connect over loopback.
                  {"VLLM_HOST_IP", "127.0.0.1"},

@@ -24,7 +24,7 @@ FileSum sum_of(std::string_view header, const Buckets& array);
 
 /// An array that was read into the object store, with its file's checksum.
 struct ArrayFile {
-  Buckets array{};  ///< The file's bytes, without the header if its name ends in .safetensors.
+  Buckets array{};  ///< The file's bytes. For a .safetensors file, the header is left out.
   FileSum sum{};
 };
 

@@ -8,7 +8,8 @@
 
 namespace rlrun::rl {
 
-/// A model's JSON file, whose errors name the file. Null counts as absent.
+/// One of a model's JSON files, such as config.json. Errors name the file, and a key whose value is
+/// null counts as absent.
 struct ConfigFile {
   std::string file;
   json::object keys;

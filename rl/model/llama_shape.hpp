@@ -10,8 +10,9 @@ namespace rlrun::rl {
 
 struct ConfigFile;
 
-/// The scaling of rotary position embeddings (RoPE). With an `original_context`, Llama 3's rule
-/// divides the low frequencies by `factor`. Without one, scaling is linear: it divides all of them.
+/// The scaling of rotary position embeddings (RoPE). If `original_context` is set, it is Llama 3's
+/// scaling, which divides only the low frequencies by `factor`. Otherwise it is linear scaling,
+/// which divides all frequencies by `factor`.
 struct RopeScaling {
   double factor = 1;
   double original_context = 0;

@@ -14,17 +14,20 @@ using Tokens = std::vector<std::int32_t>;
 /// chat-template arguments as a JSON object, or empty.
 class Tokenizer {
  public:
-  /// The tokens that end a turn, and how the generation prompt ends.
+  /// What the tokenizer and chat template tell about a model: which tokens end a turn, and whether
+  /// a reply starts inside a reasoning block.
   struct Description {
     Tokens ends;   ///< The model's EOS tokens, and the token that closes a turn in its template.
-    Tokens stops;  ///< The id of each of the `stop_tokens`.
+    Tokens stops;  ///< The token id of each string in the setting `stop_tokens`.
     bool opens_thought = false;  ///< Whether the generation prompt ends in a tag like `<think>`.
   };
 
   /// A tokenized chat for SFT.
   struct Example {
-    Episode episode;         ///< The chat, with the assistant's turns as the policy's.
-    std::string left_out{};  ///< What the chat template omits, such as "tool calls".
+    /// The chat's turns. The assistant's have `from_policy` set, so they are trained on.
+    Episode episode;
+    /// The kind of content that the chat template dropped from this chat, such as "tool calls".
+    std::string left_out{};
   };
 
   virtual ~Tokenizer() = default;

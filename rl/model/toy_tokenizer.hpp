@@ -14,7 +14,8 @@ inline constexpr std::int64_t kToyVocabularySize = 13;
 /// Returns the toy model's tokenizer. It has no chat template, and only joins the messages.
 std::unique_ptr<const Tokenizer> toy_tokenizer(std::vector<std::string> stop_tokens = {});
 
-/// Tokenizes `text`. Like the next two functions, it throws for a character that has no token.
+/// Tokenizes `text`. Like `encode_prompt` and `encode_answer`, it throws for a character that has
+/// no token.
 Tokens encode(std::string_view text);
 /// Tokenizes `text` and prepends the start token.
 Tokens encode_prompt(std::string_view text);

@@ -19,21 +19,21 @@ struct BaseModelSettings {
   }
 };
 
-/// Describes the base model with the run's end tokens, and checks the settings that depend on it.
-/// It downloads no weights.
+/// Returns the base model's `ModelInfo`, with the run's stop tokens among its end tokens, and
+/// validates the settings against it. It downloads no weights.
 ModelInfo describe_base_model(const BaseModelSettings& settings);
 
 /// Like `describe_base_model`, but it also loads or makes the weights.
 LoadedModel load_base_model(const BaseModelSettings& settings, const BackendFactory& backends);
 
-/// A base model that a run has in its folder.
+/// A base model that is saved in the run's base/ folder.
 struct SavedModel {
   LoadedModel model{};
   FileSum sum{};  ///< The checksum of the weights file.
 };
 
-/// Returns the base model, and makes sure that `folder` has it. For a resumed run, `known` is the
-/// checksum in its manifest.
+/// Returns the base model, and makes sure that it is saved in `folder`. For a resumed run, `known`
+/// is the checksum that the checkpoint's manifest records for the base model's weights.
 SavedModel obtain_base_model(const std::filesystem::path& folder, const BaseModelSettings& settings,
                              const BackendFactory& backends, const std::optional<FileSum>& known);
 

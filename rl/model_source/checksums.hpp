@@ -7,7 +7,8 @@
 
 namespace rlrun::rl {
 
-/// The checksum of each input, under its name in error messages, such as "the model's weights".
+/// The checksum of each of a run's inputs. The key is the input's name in error messages, such as
+/// "the model's weights".
 using Inputs = std::map<std::string, std::string>;
 
 /// Returns the checksums of the config and tokenizer files in `folder`. Each key is the prefix

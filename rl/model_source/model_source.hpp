@@ -8,13 +8,15 @@
 
 namespace rlrun::rl {
 
-/// The defaults that depend on the model, and which settings apply to it.
+/// The default settings that depend on the model, and flags for which settings the model accepts.
 struct ModelDefaults {
   std::int64_t max_tokens = 0;
   double lr = 0;
   double sft_lr = 0;
   bool gains_from_gpu = false;
-  bool has_own_dataset = false;  ///< Whether `rlrun sft` can do without `data.name`.
+  /// Whether the model comes with a built-in dataset, so that `rlrun sft` does not need
+  /// `data.name`.
+  bool has_own_dataset = false;
   bool takes_toy_settings = false;
   bool takes_template_settings = false;
 };
@@ -22,30 +24,32 @@ struct ModelDefaults {
 /// The origin of one model's description and weights.
 class ModelSource {
  public:
-  /// The phrases with which messages refer to the source.
+  /// The text that messages to the user need about this model source.
   struct Phrases {
-    std::string loading;        ///< The progress line while the model is loaded.
-    std::string other_weights;  ///< The reason why `load` gives other weights than it once did.
+    std::string loading;  ///< The progress line while the model is loaded.
+    /// The explanation to show if `load` returns weights that differ from those that the run
+    /// started with.
+    std::string other_weights;
   };
 
   virtual ~ModelSource() = default;
 
   [[nodiscard]] virtual ModelDefaults defaults() const = 0;
   [[nodiscard]] virtual Phrases phrases() const = 0;
-  /// Describes the model without downloading its weights. `copy` is a folder in which a run has
-  /// saved the model; with it, the original need not exist any more.
+  /// Returns the model's `ModelInfo` without downloading its weights. `copy` is a folder in which a
+  /// run has saved the model. If it is given, the original model need not exist any more.
   [[nodiscard]] virtual ModelInfo describe(
       const std::optional<std::filesystem::path>& copy) const = 0;
-  /// Adds the weights to `info`, which comes from `describe`. It corrects `info` where the weights
-  /// contradict it.
+  /// Loads the weights of the model that `describe` returned as `info`. Where the weights
+  /// contradict `info`, as they may about tied embeddings, the result has a corrected `info`.
   [[nodiscard]] virtual LoadedModel load(ModelInfo info, const BackendFactory& backends) const = 0;
   /// Returns the checksums of the files that the model is read from, each under a name that begins
   /// with `whose`. There are none for a model that is not local, unless `may_download` is set.
   [[nodiscard]] virtual Inputs fingerprint(const std::string& whose, bool may_download) const = 0;
 };
 
-/// Returns the source of the policy that `model.name` names. Only the toy model uses `toy` and
-/// `seed`, and only in `describe`, `load` and `phrases`.
+/// Returns the source of the model `name`, which is the setting `model.name`. `toy` and `seed`
+/// matter only for the toy model, and only to its `describe`, `load` and `phrases`.
 std::unique_ptr<ModelSource> model_source(const std::string& name, const ToyConfig& toy = {},
                                           std::int64_t seed = 0);
 

@@ -29,7 +29,8 @@ class ToySource final : public ModelSource {
 
   [[nodiscard]] ModelInfo describe(
       const std::optional<std::filesystem::path>& /*copy*/) const override {
-    // Manifests have the checksum of this file, so its keys and their order must not change.
+    // Checkpoint manifests record the checksum of this config.json, so its keys and their order
+    // must not change.
     const json::object config{{"architectures", json::array{"LlamaForCausalLM"}},
                               {"model_type", "llama"},
                               {"torch_dtype", "float32"},

@@ -12,10 +12,11 @@ namespace rlrun::rl {
 namespace {
 
 constexpr int kMaxRounds = 10;
-/// The most tries for one prompt. If its objects are lost that often, the policy's weights are
-/// taken to be lost.
+/// The most tries for a prompt whose results are lost from the object store. After that many, the
+/// policy's weights are assumed to be lost too, and the error is rethrown.
 constexpr int kMaxTries = 3;
-/// This many failures without one success mean that a role is broken, and not just some prompts.
+/// If this many prompts fail in a step and none succeeds, the fault is assumed to be in the actors
+/// rather than in the prompts, and the run fails.
 constexpr std::size_t kHopelessFaults = 16;
 
 void cancel(const Work& work) {
@@ -24,8 +25,8 @@ void cancel(const Work& work) {
   if (work.reference) work.reference->cancel();
 }
 
-/// Returns how long to wait for a prompt's results. The roles enforce their own deadlines, so this
-/// timeout only matters for a role that has not started yet or has no node.
+/// Returns how long to wait for a prompt's results. Each actor call has its own deadline, so this
+/// timeout only matters if an actor has not started yet or has no node to run on.
 Duration patience(const Roles& roles) {
   constexpr std::chrono::seconds kRestart{10};
   const double later = std::max(roles.reward.deadline, roles.reference.deadline);

@@ -1,7 +1,8 @@
 // `Collector` implements `Sampling`: it starts a step's rollouts, and gathers them into a batch.
 //
-// Prompts go out in rounds, and replacements for dropped ones only when a round is over. So which
-// prompts a step gets never depends on the order in which results arrive (guarantee R4).
+// It works in rounds: it starts rollouts for as many prompts as the batch lacks, waits for all of
+// them, and only then starts replacements for the dropped prompts. So which prompts a step gets
+// never depends on the order in which results arrive (guarantee R4).
 #pragma once
 
 #include <rlrun/rl/sampling.hpp>
@@ -35,7 +36,7 @@ class Collector {
   Batch collect();
 
  private:
-  /// One prompt in flight.
+  /// A prompt whose rollouts are being generated and scored.
   struct Job {
     Prompt prompt;
     Work work;
@@ -43,9 +44,11 @@ class Collector {
   };
 
   void start_round(std::size_t count);
-  /// Waits for all prompts of the round. Returns false if a stop request came first.
+  /// Waits for the rollouts and rewards of all prompts started so far, and adds the usable groups
+  /// to `batch`. Returns false if a stop request came first.
   bool finish_round(Batch& batch);
-  /// Waits for one prompt, and then adds its group to the batch, drops it or retries it.
+  /// Waits for one prompt's rollouts and rewards. It then adds the group to `batch`, drops the
+  /// prompt, or retries it.
   void settle(Job& job, Batch& batch);
   void count(const Experience& group);
   void drop(const Job& job, const Drop& why);

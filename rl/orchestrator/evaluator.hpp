@@ -43,8 +43,9 @@ class Evaluator {
   [[nodiscard]] Metrics evaluate(const Group<Trainer>& trainers, bool may_be_stopped);
 
  private:
-  /// Returns the metrics of the rewards. A prompt that cannot be completed or scored counts as 0,
-  /// or as the lowest reward of the others if that is less (guarantee R9).
+  /// Generates and scores a completion for each held-out prompt, and returns the reward metrics. If
+  /// that fails for a prompt, its reward counts as 0, or as the other prompts' lowest reward if
+  /// that is negative (guarantee R9).
   [[nodiscard]] Metrics score(const Group<Trainer>& trainers, bool may_be_stopped) const;
   [[nodiscard]] Metrics supervised_loss(const Group<Trainer>& trainers);
 

@@ -26,9 +26,9 @@
 namespace rlrun::rl {
 namespace {
 
-/// The most rollbacks without getting past the furthest step so far. Restart budgets alone do not
-/// limit rollbacks: a supervisor's budget refills each hour, and lost objects and overdue calls
-/// count against no budget.
+/// The most rollbacks to a checkpoint that a run may make without reaching a new step. The actors'
+/// restart limits alone would not stop an endless loop: they count only the last hour, and a
+/// rollback after a lost object or a timed-out call need not involve a restart.
 constexpr int kMaxRollbacksInVain = 10;
 constexpr std::size_t kMaxOrders = 65536;
 
@@ -90,8 +90,9 @@ class Run::State {
     return step == saved_step ? 0 : 1;
   }
 
-  /// Evaluates, records and checkpoints the step `done`. Everything that a trainer's failure can
-  /// interrupt comes before the line in metrics.jsonl is written.
+  /// Evaluates, records and checkpoints the step `done`. All calls to the trainers come before the
+  /// step's line is written to metrics.jsonl, so a trainer's failure cannot leave a line for an
+  /// unfinished step.
   void complete_step(const Group<Trainer>& trainers, long done) {
     const bool last = done == config.max_steps;
     const bool is_judged = trial && (last || trial->has_rung_at(done));
@@ -118,7 +119,7 @@ class Run::State {
     if (last || stopping) finish();
   }
 
-  /// Ends the run. The current step must have its checkpoint.
+  /// Ends the run. A checkpoint of the current step must already be committed.
   void finish() {
     stop_deadline.reset();
     if (step == config.max_steps) {
@@ -138,7 +139,8 @@ class Run::State {
   const ResolvedConfig settings;
   const Config& config = settings.config;
   const bool is_supervised = config.trainer.loss == Loss::supervised;
-  /// Even a resumed run loads the back ends, so that their library reaches the roles' hosts.
+  /// Even a resumed run loads librlrun_torch, because the driver must find that library to copy it
+  /// to the actors' hosts.
   const BackendFactory& backends = torch_backends();
   PromptSets data;
   PromptLoader loader{data.training, config.seed};
@@ -176,9 +178,10 @@ class Run::State {
   long furthest_step = step;
   long lineage = 0;
   int rollbacks_in_vain = 0;
-  bool is_culled = false;  ///< Whether the search has stopped this trial early.
+  bool is_culled = false;  ///< Whether a hyperparameter search has stopped this run early.
   bool finished = false;
-  std::optional<StopDeadline> stop_deadline;  ///< Set from the first restore on.
+  /// The watchdog for a stop request that takes too long. The first `restore` creates it.
+  std::optional<StopDeadline> stop_deadline;
 };
 
 Run::Run(const Session& session, int argc, char** argv, Dataset data, Method method)
@@ -231,7 +234,7 @@ Run::~Run() = default;
 const Config& Run::config() const { return state_->config; }
 
 RunAssets Run::assets(const std::string& role) const {
-  std::ignore = role_named(config().roles, role);  // It throws for an unknown role.
+  std::ignore = role_named(config().roles, role);  // Throws for an unknown role.
   const RunAssets& all = state_->assets;
   RunAssets own{.model = all.model, .name_prefix = all.name_prefix};
   if (role == "trainer" || role == "reference") own.base = all.base;
@@ -281,7 +284,7 @@ void Run::until_finished(const Group<Trainer>& trainers,
       restore(ranks);
       while (!finished()) train(ranks);
     } catch (const Restarted& error) {
-      count_rollback(error);  // The optimizer died with the trainers.
+      count_rollback(error);  // A restarted trainer has lost its weights and optimizer state.
     } catch (const Overdue& error) {
       count_rollback(error);
     } catch (const ObjectLost& error) {
@@ -295,7 +298,8 @@ void Run::until_finished(const Group<Trainer>& trainers,
 void Run::restore(const Group<Trainer>& trainers) {
   State& run = *state_;
   const std::optional<Checkpoint> checkpoint = run.go_back();
-  // Always call `stop_requested`: from its first call on, a stop signal no longer kills the driver.
+  // Call `stop_requested` unconditionally: its first call makes a stop signal request a clean stop
+  // instead of killing the driver.
   const bool stopping = run.session.stop_requested() || run.is_culled;
   if (checkpoint && (stopping || run.step == run.config.max_steps)) return run.finish();
   if (!run.stop_deadline) run.stop_deadline.emplace([&run] { return run.give_up_stopping(); });

@@ -41,13 +41,13 @@ void TrainerGroup::load(const Group<Trainer>& trainers, const TrainerState& stat
       inbox.close();
       while (inbox.receive()) continue;
     } catch (const ObjectLost&) {
-      continue;  // The inbox was lost with this node's daemon.
+      continue;  // This node's daemon has died, and the channel is already gone.
     }
   }
   const std::size_t ranks = trainers.size();
   while (ranks > 1 && inboxes_.size() < ranks) {
-    // A rank is at most one exchange ahead of another, so an inbox needs room for two messages from
-    // each rank.
+    // A rank is at most one collective operation ahead of another, so its inbox channel needs room
+    // for two messages from each rank.
     inboxes_.push_back(channel<std::pair<int, Ref<Buffer>>>({"the other trainers", 2 * ranks}));
   }
   get(trainers.call_all<&Trainer::load>(state, inboxes_));

@@ -19,8 +19,8 @@ class TrainerGroup {
   /// Waits for the trainers to start. If `may_be_stopped`, it returns false when a stop request
   /// comes first.
   bool await_start(const Group<Trainer>& trainers, bool may_be_stopped);
-  /// Loads `state` into the trainers. They get new inboxes, so that no message of an earlier
-  /// attempt reaches them.
+  /// Loads `state` into the trainers. They get new channels for their collectives, so that no
+  /// message from before the restore reaches them.
   void load(const Group<Trainer>& trainers, const TrainerState& state);
 
  private:

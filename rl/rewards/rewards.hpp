@@ -7,8 +7,9 @@
 
 namespace rlrun::rl {
 
-/// Returns the reward of the environment `id`. `opens_thought` is that of the policy's `ModelInfo`,
-/// and `name_prefix` that of the run's actors.
+/// Returns the reward function of the environment `id`. `opens_thought` says whether the policy's
+/// generation prompt ends in a tag like `<think>`. `name_prefix` is the prefix of the run's actor
+/// names.
 Score rule_based_score(const std::string& id, const TaskConfig& task, bool opens_thought,
                        const std::string& name_prefix);
 

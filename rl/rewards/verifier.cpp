@@ -15,8 +15,9 @@ namespace {
 constexpr const char* kVerifier = "verifier";
 constexpr std::chrono::milliseconds kVerifierPause{200};
 
-/// The number of dropped connections at which a request fails. A killed server drops a connection
-/// only once, but a handler that raises an exception drops it on every retry.
+/// A request fails once the server has dropped its connection this many times. A killed server
+/// drops it only once, so a retry succeeds. A handler that raises an exception drops it on every
+/// retry.
 constexpr int kMaxDisconnects = 3;
 constexpr std::string_view kFaultPrefix = "the verifier gave no ";
 
@@ -75,8 +76,8 @@ http::Response Verifier::ask(const std::string& body) {
     try {
       http::Response response = http::ask({url(), body, forever, cancelled});
       silent_since_ = kNever;
-      // Retry an empty body once: without a Content-Length, the server may have died after the
-      // header.
+      // Retry once if the body is empty. The server may have died after sending the headers, which
+      // looks like an empty body if they have no Content-Length.
       if (!response.is_success() || !response.body.empty() || std::exchange(was_empty, true))
         return response;
     } catch (const http::Disconnected&) {

@@ -19,8 +19,9 @@ void start_verifier(const std::vector<std::string>& command, std::int64_t max_re
 std::filesystem::path verifier_log(const TaskConfig& task, const std::filesystem::path& output_dir,
                                    const std::string& name_prefix);
 
-/// Returns `fault`, followed by the last exception in the `verifier_log` if the fault came from
-/// that verifier. Only the driver, which has that log, can call it.
+/// Returns the error message `fault`. If the error came from the verifier, the last Python
+/// exception in the verifier's `log` is appended. Only the driver can call this, since the log is
+/// on its node.
 std::string with_verifiers_exception(const std::string& fault, const std::filesystem::path& log);
 
 /// The HTTP client of a verifier.
@@ -42,8 +43,8 @@ class Verifier {
   TaskConfig task_;
   Duration patience_;
   std::string name_prefix_;
-  /// The time since which the server has been unreachable. All calls share this time. Otherwise
-  /// each call in turn would wait out `patience_` for a server that is gone.
+  /// The time since which the server has been unreachable. It is shared by all calls, so that they
+  /// do not each wait the full `patience_` for a server that is gone.
   std::atomic<TimePoint> silent_since_ = kNever;
 };
 

@@ -7,8 +7,9 @@
 
 namespace rlrun::rl {
 
-/// Returns a sampler that runs `blocking` for up to `calls` calls at once, on as many threads as
-/// there are cores for. A single call runs on its own thread, since nothing else is waiting for it.
+/// Wraps the sampler `blocking` for use in coroutines. It runs on a pool of `calls` threads, or of
+/// one thread per core if that is fewer. If `calls` is 1, it runs directly on the caller's thread,
+/// where it can block no other call.
 AsyncSampler on_threads(Sampler blocking, std::size_t calls);
 
 /// The inference engine of a rollout actor: a tokenizer, and a sampler that runs the model in this
@@ -28,8 +29,9 @@ class Engine {
   /// Samples one group. The arguments must outlive the coroutine.
   Async<Samples> play_group(const Prompt& prompt, const Weights& weights,
                             GroupBatcher::Environment environment) const;
-  /// Returns the threads for the episodes of a blocking environment. There is no limit to them,
-  /// since a turn is generated only when all the episodes of a group have begun.
+  /// Returns the thread pool that runs the episodes of a blocking environment. The pool is
+  /// unbounded: no turn is generated until all episodes of a group have started, so a limit could
+  /// deadlock.
   [[nodiscard]] const ThreadPool& episode_threads() const { return episode_threads_; }
 
  private:

@@ -1,7 +1,8 @@
-// `GroupBatcher` plays the episodes of a group side by side, and generates their turns in batches.
+// `GroupBatcher` runs the episodes of a group concurrently, and generates their turns in batches.
 //
-// A batch is made only when every episode waits for a turn or has ended. So a batch's content, and
-// with it the floating-point rounding, never depends on timing (guarantee R4).
+// A batch is generated only when every episode has either asked for the policy's next turn or
+// ended. So a batch's content, and with it the floating-point rounding, never depends on timing
+// (guarantee R4).
 #pragma once
 
 #include <rlrun/promise.hpp>
@@ -17,7 +18,8 @@ class GroupBatcher {
  public:
   /// A coroutine that appends the policy's next turn to each episode.
   using Generate = std::function<Async<>(const std::vector<Episode*>&)>;
-  /// What plays an episode: a coroutine, or else a blocking function and the threads for it.
+  /// The environment code that runs an episode: either a coroutine, or a blocking function and a
+  /// thread pool to run it on.
   struct Environment {
     const detail::AsyncPlay* coroutine = nullptr;
     const detail::Play* blocking = nullptr;
@@ -27,18 +29,20 @@ class GroupBatcher {
   GroupBatcher(std::size_t size, std::uint64_t seed)
       : seed_(seed), episodes_(size), waiting_(size), playing_(size) {}
 
-  /// Plays the episodes once, and returns them. The first exception from an episode or from
-  /// `generate` cancels the others, and is rethrown.
+  /// Runs all episodes to their end, and returns them. Call it only once. The first exception from
+  /// an episode or from `generate` cancels the remaining episodes, and is rethrown.
   Async<std::vector<Episode>> run(const Environment& environment, const Generate& generate);
 
-  /// These two wait until the policy's next turn has been added to the episode.
+  /// `await_turn` suspends a coroutine, and `block_for_turn` blocks a thread, until the policy's
+  /// next turn has been appended to `episode`.
   Async<> await_turn(const Episode& episode);
   void block_for_turn(const Episode& episode, const std::stop_token& stop);
 
  private:
   Async<> play(std::size_t index, const Environment& environment);
   Async<> serve(const Generate& generate);
-  /// Records that an episode waits for a turn or has ended. It needs `mutex_`.
+  /// Records that an episode is waiting for the policy's next turn or, if `waits` is false, that it
+  /// has ended. The caller must hold `mutex_`.
   void pause(const Episode& episode, bool waits);
 
   std::uint64_t seed_;
@@ -47,7 +51,8 @@ class GroupBatcher {
   std::vector<bool> waiting_;
   std::size_t playing_;  ///< The number of episodes that are neither waiting nor finished.
   Promise<> all_paused_;
-  // These two announce a batch's turns, to coroutines and to threads.
+  // Once a batch of turns is generated, `served_` wakes the waiting coroutines, and
+  // `served_threads_` wakes the waiting threads.
   Promise<> served_;
   std::condition_variable_any served_threads_;
 };

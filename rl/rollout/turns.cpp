@@ -59,8 +59,8 @@ class Encoder {
   std::map<std::vector<std::string>, Tokens> known_;
 };
 
-/// Cuts the turn after its first EOS token, since an external server may not know all of them.
-/// Returns false if the turn has none.
+/// Truncates the turn after its first EOS or stop token, since an external server may not stop at
+/// every token in `ends`. Returns false if the turn has no such token.
 bool cut_after_end_token(Turn& turn, const Tokens& ends) {
   const auto end = std::ranges::find_first_of(turn.tokens, ends);
   if (end == turn.tokens.end()) return false;

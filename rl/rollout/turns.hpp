@@ -6,7 +6,8 @@
 
 namespace rlrun::rl {
 
-/// The settings that begin an episode and end its turns.
+/// The settings for generating an episode's turns: the system prompt, length limits and stop
+/// tokens.
 struct TurnSettings {
   std::string system_prompt{};
   std::int64_t max_tokens = 0;  ///< The most tokens in a turn of the policy.
@@ -23,17 +24,17 @@ struct TurnSettings {
 /// the weights' version.
 using Complete = std::function<std::vector<Turn>(const std::vector<Request>&)>;
 
-/// The policy's next turn in several episodes, from its requests to its tokens. All arguments must
-/// outlive it.
+/// One generation step for several episodes: it builds a request for each episode's next policy
+/// turn, and then appends the results. The constructor's arguments must outlive this object.
 class NextTurns {
  public:
-  /// Tokenizes the environment's turns since the policy's last turn. An episode with no room left
-  /// needs no request: it gets an empty turn at once, and is marked truncated.
+  /// Tokenizes the environment's turns since the policy's last turn, and builds the requests. An
+  /// episode that is already at `max_length` gets an empty turn instead, and is marked truncated.
   NextTurns(const std::vector<Episode*>& episodes, const TurnSettings& settings,
             const Tokenizer& tokenizer, std::uint64_t seed);
 
   [[nodiscard]] const std::vector<Request>& requests() const { return requests_; }
-  /// Appends the turns that were generated for the requests to their episodes.
+  /// Appends each generated turn to its episode. `turns` must be in the order of `requests()`.
   void append(std::vector<Turn> turns);
 
  private:
@@ -43,7 +44,7 @@ class NextTurns {
   std::vector<Episode*> asking_;
 };
 
-/// Appends the policy's next turn to each episode, and blocks meanwhile.
+/// Generates the policy's next turn for each episode and appends it. It blocks until all are done.
 void add_turns(const std::vector<Episode*>& episodes, const TurnSettings& settings,
                const Tokenizer& tokenizer, std::uint64_t seed, const Complete& complete);
 

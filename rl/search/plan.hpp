@@ -17,8 +17,8 @@ class Plan {
 
   [[nodiscard]] ResolvedConfig settings_of(const Choice& trial,
                                            const std::filesystem::path& output_dir) const;
-  /// Gives a trial's settings the search's `model.date`, so that the chat template's date does not
-  /// depend on when the trial starts.
+  /// Copies the search's `model.date` into a trial's settings, so that the date in the chat
+  /// template does not depend on when the trial starts.
   void share_date(Settings& settings) const;
   /// Returns the search's state before any trial has run.
   [[nodiscard]] SearchState blank_search_state() const;

@@ -12,9 +12,9 @@ class SearchInputs {
  public:
   explicit SearchInputs(std::filesystem::path file);
 
-  /// Records the checksums of the inputs of a trial with that model and data. If `is_binding`,
-  /// throws when they differ from those recorded earlier; otherwise it replaces those. Inputs that
-  /// cannot be read are left for the trial to report.
+  /// Records the checksums of the model and data that `trial` uses. If they differ from those
+  /// recorded earlier, it throws if `is_binding` is set, and otherwise overwrites the record. It
+  /// skips inputs that cannot be read, since the trial itself will report them.
   void check(const std::string& model, const DataSettings& data, const Choice& trial,
              bool is_binding);
 

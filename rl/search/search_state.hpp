@@ -21,8 +21,8 @@ struct Result {
   bool goes_on = false;
 };
 
-/// Returns the steps of ASHA's `count` rungs, without the last, where trials end anyway. A short
-/// run has fewer rungs.
+/// Returns the training steps of ASHA's rungs, at which trials may be stopped. The last of the
+/// `count` rungs is left out, since trials end there anyway. A short run has fewer rungs.
 std::vector<long> rungs_for(long steps, long divisor, long count);
 
 /// The trials of a search, their results so far, and the rule that ranks them.
@@ -36,8 +36,8 @@ struct SearchState {
 
   [[nodiscard]] const Result* latest_of(long trial) const;
   [[nodiscard]] bool is_over(long trial) const;
-  /// Returns each trial's latest result, best first: trials that finished, then those that got
-  /// furthest.
+  /// Returns each trial's latest result, best first. Finished trials come first, then the others by
+  /// how many steps they ran, and the metric breaks ties. Results without a value come last.
   [[nodiscard]] std::vector<Result> ranking() const;
 
   std::string metric{};

@@ -24,7 +24,8 @@ std::optional<Trial> Trial::of_this_process() {
 }
 
 std::string Trial::name_prefix() const {
-  // Include the restart count, since the actors of the previous incarnation may still exist.
+  // Include the trial's restart count in the actor names, since actors from before the restart may
+  // still exist.
   const std::string restarts = variable("RLRUN_INCARNATION").value_or("0");
   return fmt::format("trial{}{}.", number_, restarts == "0" ? "" : "r" + restarts);
 }

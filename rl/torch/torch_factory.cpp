@@ -1,4 +1,4 @@
-// The entry point of librlrun_torch, which gives each back end its settings.
+// The entry point of librlrun_torch: a factory that builds each back end from the run's config.
 #include "base/clock.hpp"
 #include "rl/backends/backend_factory.hpp"
 #include "rl/torch/engine/built_in_engine.hpp"

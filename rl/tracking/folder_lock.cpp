@@ -21,7 +21,8 @@ namespace {
 /// its lock was taken over and to exit.
 constexpr std::chrono::seconds kHandOverLimit{5};
 
-/// One attempt of a Slurm job, as the lock file records it. Outside a job the file is empty.
+/// One attempt of a Slurm job, as the lock file records it. Each requeue begins a new attempt.
+/// Outside Slurm the lock file is empty.
 struct Attempt {
   std::string job;
   std::uint64_t restarts = 0;

@@ -1,8 +1,8 @@
 // `FolderLock` is the file lock that keeps two runs out of one folder.
 //
-// A later attempt of the same Slurm job takes the lock over. The earlier attempt may be cut off
-// from the cluster and still see the folder, and NFS keeps a lost node's locks. An attempt that
-// finds its lock taken over exits at once.
+// A requeued Slurm job takes the lock over from its earlier attempt, because that attempt may never
+// release it: NFS keeps a lost node's locks, and a node that is cut off from the cluster may still
+// be running and see the folder. An attempt that finds its lock taken over exits at once.
 #pragma once
 
 #include <filesystem>

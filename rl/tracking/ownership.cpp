@@ -19,7 +19,9 @@ constexpr int kOwnerFormat = 1;
 
 /// The content of rlrun.json.
 struct Owner {
-  std::set<std::string> commands{};  ///< Release 0.1 let several commands share one folder.
+  /// The commands that own the folder. There can be several, since release 0.1 let commands share a
+  /// folder.
+  std::set<std::string> commands{};
   std::string date{};
   bool has_started = false;
   bool was_submitted = false;
@@ -69,8 +71,8 @@ std::optional<fs::path> first_clash(const fs::path& folder, const Claim& claim) 
     const auto found = files_matching(folder / subfolder, pattern);
     if (!found.empty()) return found.front();
   }
-  // A run takes the lock before it records its claim, so .lock may already exist. It is a clash
-  // only if its content is not that of a `FolderLock`.
+  // A run takes the lock before it writes rlrun.json, so an existing .lock may be its own. The file
+  // is a conflict only if its content is not what `FolderLock` writes.
   if (!claim.is_submission && !FolderLock::is_lock(head_of(folder / ".lock")))
     return folder / ".lock";
   return std::nullopt;
@@ -112,8 +114,8 @@ Owner owner_of_0_1(const fs::path& folder) {
   return owner;
 }
 
-/// Returns whether the folder has only what release 0.1 left if it was killed while it first loaded
-/// its model.
+/// Returns whether the folder looks like that of a release 0.1 run that was killed while it first
+/// loaded its model: .lock and events.jsonl are empty, and there is no metrics.jsonl.
 bool is_first_start_of_0_1(const fs::path& folder) {
   const auto is_empty_file = [&](const char* name) {
     std::error_code absent;
@@ -142,16 +144,18 @@ std::optional<Owner> recorded_owner(const fs::path& folder) {
 
 std::string today() { return fmt::format("{:%F}", fmt::localtime(std::time(nullptr))); }
 
-/// Returns what rlrun.json would hold after this claim. Throws if the claim is not allowed.
+/// Returns what rlrun.json would hold once `claim` is recorded. Throws if the command may not use
+/// the folder.
 Owner checked_owner(const fs::path& folder, const Claim& claim) {
-  // Look for clashing files before reading rlrun.json. The shards of `rlrun generate` start at the
-  // same time, so another shard may be claiming the folder and writing to it.
+  // Look for conflicting files before reading rlrun.json. The shards of `rlrun generate` start
+  // together, so in the other order, a shard could claim the folder and write to it in between, and
+  // its files would look like the user's.
   const std::optional<fs::path> clash_of_run = first_clash(folder, {claim.command});
   const std::optional<fs::path> clash_of_job =
       claim.is_submission ? first_clash(folder, claim) : std::nullopt;
   const Owner earlier = exists(folder / kOwnerFile) ? Owner{} : owner_of_0_1(folder);
   Owner owner = recorded_owner(folder).value_or(earlier);
-  // A submission whose job has never started may be replaced by another.
+  // `rlrun submit` may take over a folder from an earlier submission whose job never started.
   if (owner.commands.empty() || (claim.is_submission && !owner.has_started)) {
     owner.commands = {claim.command};
     owner.has_started = is_first_start_of_0_1(folder);

@@ -1,8 +1,8 @@
 // Tracks which command owns an output_dir.
 //
-// Guarantee R8: a folder belongs to one command, which rlrun.json names. A command may claim a folder only if
-// nothing in it has a name that the command writes. So any file that has such a name later was
-// written by that run.
+// Guarantee R8: a folder belongs to one command, which rlrun.json names. A command may claim a
+// folder only if the folder has none of the file names that the command writes. So the command can
+// later overwrite or delete files with those names, knowing that it wrote them.
 #pragma once
 
 #include <filesystem>

@@ -33,8 +33,8 @@ class RunFolder {
   void sync_metrics() const;
   /// Returns the last step in metrics.jsonl, or -1 if there is none.
   [[nodiscard]] long last_step() const;
-  /// Removes the lines after `step` from metrics.jsonl, and a partly written last line. From then
-  /// on, TensorBoard's files mirror metrics.jsonl.
+  /// Removes the lines after `step` from metrics.jsonl, and any partly written last line. It then
+  /// rewrites the TensorBoard event file to match, and later metrics go to both files.
   void cut_metrics(long step) const;
 
  private:

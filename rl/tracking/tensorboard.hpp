@@ -11,8 +11,9 @@ namespace rlrun::rl {
 
 class EventFile {
  public:
-  /// Replaces the run's earlier event files with one that has these `lines` of metrics.jsonl. So no
-  /// reader sees a step twice, even one that does not handle restarts.
+  /// Replaces the run's earlier event files with one that is built from `lines`, the content of
+  /// metrics.jsonl. That way no step appears twice after a rollback, even to a reader that ignores
+  /// TensorBoard's restart markers.
   EventFile(const std::filesystem::path& folder, std::istream& lines);
 
   void add(const std::string& line) const;

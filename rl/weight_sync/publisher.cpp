@@ -43,8 +43,8 @@ Weights Publisher::publish(const Actor<Trainer>& trainer, long version, long lin
 void Publisher::take_orders() {
   try {
     while (const auto order = requests_.receive(Duration::zero())) {
-      // Drop earlier orders from this engine or from the incarnation that it replaces. The trainer
-      // would wait in vain for an engine that is gone.
+      // Drop earlier requests for weights from this engine, and from its process before a restart.
+      // Otherwise the trainer would wait in vain for an engine that is gone.
       std::erase_if(orders_, [&](const detail::Order& old) {
         return old.engine == order->engine ||
                (old.rank == order->rank && old.incarnation < order->incarnation);
@@ -54,7 +54,8 @@ void Publisher::take_orders() {
   } catch (const Timeout&) {
     return;
   } catch (const ObjectLost&) {
-    return;  // The channel was lost with this node's daemon; all engines use the store instead.
+    // The channel died with this node's daemon, so engines read the weights from the object store.
+    return;
   }
 }
 
@@ -62,7 +63,8 @@ void Publisher::move_to_files(Weights& weights) {
   weights.folder = folder_ / fmt::format("step_{}.{}", weights.version, weights.lineage);
   write_llama(weights.folder, model_, std::exchange(weights.buckets, {}), weights.bf16);
   if (written_.empty() || written_.back() != weights.folder) written_.push_back(weights.folder);
-  // Calls in flight may use any version that can still be trained on, so keep those.
+  // Keep the files of every version that is not yet too stale to train on, since rollouts in flight
+  // may still load them.
   for (; std::ssize(written_) > options_.max_staleness + 2; written_.pop_front()) {
     try_to_remove(written_.front());
   }

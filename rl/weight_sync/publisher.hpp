@@ -17,7 +17,7 @@ class Publisher {
     std::int64_t max_staleness = 0;
   };
 
-  /// `model` must outlive this object. `requests` is the channel of the engines' orders.
+  /// `model` must outlive this object. `requests` is the channel on which engines ask for weights.
   /// The destructor removes the weights and the inference servers' files that were written to
   /// `folder`.
   Publisher(const Options& options, const ModelInfo& model, Channel<detail::Order> requests,

@@ -11,8 +11,8 @@
 namespace rlrun::rl {
 namespace {
 
-/// The time after which an engine sends its `Order` for weights again. The trainer does not answer
-/// an order that it skips.
+/// How long an engine waits for weights before it repeats its request. It must repeat it, since the
+/// trainer sends no reply to a request that it skips.
 constexpr std::chrono::minutes kOrderAgainAfter{1};
 
 }  // namespace
@@ -42,8 +42,8 @@ void Subscription::renew() {
   for (std::optional<std::pair<Channel<detail::Receipt>, detail::Receipt>> owed;;) {
     try {
       prepare_(order_);
-      // Send the next order before the receipt for the last delivery. Otherwise the trainer's next
-      // delivery might leave out this engine.
+      // Request the next weights before acknowledging the last ones. The trainer moves on once it
+      // has the acknowledgement, and its next transfer might otherwise leave out this engine.
       orders_.send(order_);
       if (const auto due = std::exchange(owed, {})) {
         try {

@@ -11,9 +11,10 @@ namespace rlrun::rl {
 
 class Subscription {
  public:
-  /// Orders go into `orders`, and `limit` is the timeout for sending a receipt.
-  /// `order` only needs to say where the weights go. `receive` takes one delivery and returns
-  /// whether all weights arrived. `prepare` is called before each order is sent, and may block.
+  /// Requests for weights are sent on `orders`. `order` is their template, and only needs to say
+  /// where the weights go. `limit` is the timeout for acknowledging a transfer. `receive` performs
+  /// one transfer, and returns whether all weights arrived. `prepare` is called before each request
+  /// is sent, and may block.
   Subscription(
       Channel<detail::Order> orders, Duration limit, detail::Order order,
       std::function<bool(const detail::Delivery&)> receive,
@@ -21,7 +22,7 @@ class Subscription {
   Subscription(const Subscription&) = delete;
   ~Subscription();
 
-  /// Returns whether the trainer got this engine's receipt for these weights in time.
+  /// Returns whether this engine's acknowledgement of `weights` reached the trainer in time.
   [[nodiscard]] bool is_confirmed(const Weights& weights) const;
 
  private:

@@ -7,8 +7,8 @@
 
 namespace rlrun::rl {
 
-/// The built-in inference engine. It keeps the newest weights that any call has passed, and nothing
-/// that was computed from older ones.
+/// The built-in inference engine. It caches the newest weights that any call has asked for, and
+/// keeps no state, such as a KV cache, that was computed with older weights.
 class BuiltInEngine {
  public:
   BuiltInEngine(LlamaShape shape, const Device& device, Decoding decoding)
@@ -28,8 +28,8 @@ class BuiltInEngine {
     Llama model;
   };
 
-  /// Returns a model at least as new as `weights`, loading them if needed. The caller keeps that
-  /// model even if a later call loads a newer one.
+  /// Returns a model whose weights are at least as new as `weights`, and loads them if needed. The
+  /// returned model stays valid even if a later call loads a newer one.
   std::shared_ptr<const Loaded> at_least(const Weights& weights);
   at::Tensor fetch(const Weights& weights);
 

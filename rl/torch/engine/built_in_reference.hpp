@@ -6,10 +6,10 @@
 
 namespace rlrun::rl {
 
-/// The built-in back end of the reference model, which has one whole copy of it.
+/// The built-in back end of a reference actor. It holds a full, unsharded copy of the base model.
 class BuiltInReference final : public ReferenceBackend {
  public:
-  /// It keeps to the micro-batch limits of `trainer`.
+  /// `trainer` supplies the micro-batch limits for the forward passes.
   BuiltInReference(const LoadedModel& base, const Device& device, const TrainerConfig& trainer,
                    double temperature)
       : model_(load_llama(base, device.options, Head::policy)),

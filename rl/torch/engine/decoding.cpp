@@ -14,7 +14,7 @@ namespace rlrun::rl {
 namespace {
 
 struct Draws {
-  at::Tensor tokens, logprobs;  ///< [rows, 1]
+  at::Tensor tokens, logprobs;  ///< Each has the shape [rows, 1].
 };
 
 /// Samples a token for each row, by inverse CDF. `chances` has a uniform number in [0, 1) per row.
@@ -42,8 +42,8 @@ Draws draw(const at::Tensor& logits, const Decoding& decoding, const std::vector
           (odds.gather(1, places) / (whole.defined() ? whole : total)).log()};
 }
 
-/// Returns the rows that have not ended. The last rows take the places of the ended ones, so that
-/// few rows of the KV cache are moved.
+/// Returns the indices of the batch rows that are still generating. Rows from the end of the batch
+/// fill the gaps left by finished ones, so that few rows of the KV cache have to move.
 Indices rows_that_stay(const std::vector<bool>& ended) {
   Indices rows(ended.size());
   std::iota(rows.begin(), rows.end(), 0);
@@ -76,7 +76,7 @@ std::vector<Turn> generate(const Llama& model, const std::vector<Request>& reque
   at::Tensor logits = model.forward(prompts, ends, &cache);
 
   std::vector<Turn> turns(requests.size());
-  Indices owners(requests.size());  // The request of each row.
+  Indices owners(requests.size());  // For each row of the batch, the index of its request.
   std::iota(owners.begin(), owners.end(), 0);
   for (;;) {
     if (cancelled()) throw Cancelled("nobody waits for these turns any more");

@@ -18,8 +18,8 @@ Receiver::Receiver(std::int64_t size, const Device& device, const Channel<detail
                     std::bind_front(&Receiver::receive, this)) {}
 
 bool Receiver::receive(const detail::Delivery& delivery) {
-  // Declared outside `try`, because the array must outlive the communicator's abort in `catch`.
-  // Until that abort, a late sender may write into the array.
+  // `array` is declared outside the `try` so that it stays alive until the `catch` has aborted the
+  // NCCL communicator. Until then, a late broadcast may still write into it.
   at::Tensor array;
   try {
     array = at::empty({size_}, device_.options.dtype(type_for(delivery.bf16)));

@@ -15,13 +15,13 @@ class Receiver {
   Receiver(std::int64_t size, const Device& device, const Channel<detail::Order>& orders,
            Duration limit);
 
-  /// Returns the staged copy of `weights`, or an undefined tensor if there is none or the trainer
-  /// did not get this engine's receipt in time. After its timeout the trainer updates its weights,
-  /// so a late copy may be torn.
+  /// Returns the copy of `weights` that has arrived on this GPU, or an undefined tensor if there is
+  /// none. The result is also undefined if this engine's acknowledgement reached the trainer too
+  /// late: the trainer may then have updated its weights during the copy.
   at::Tensor take(const Weights& weights);
 
  private:
-  /// Receives and stages one delivery. Returns whether all of it arrived.
+  /// Receives one version of the weights into `staged_`. Returns whether all of it arrived.
   bool receive(const detail::Delivery& delivery);
 
   std::int64_t size_;
@@ -31,7 +31,8 @@ class Receiver {
   std::string communicator_id_;
 
   std::mutex mutex_;
-  std::pair<long, long> staged_for_;  ///< The lineage and the version of `staged_`.
+  /// The `Weights::lineage` and `Weights::version` of `staged_`.
+  std::pair<long, long> staged_for_;
   at::Tensor staged_;
 
   Subscription subscription_;

@@ -6,8 +6,8 @@
 namespace rlrun::rl {
 namespace {
 
-/// Gathers the rows of `heads` at the prefix-tree node indices in `table`, into a padded [rows,
-/// heads, columns, head size] tensor.
+/// Converts `heads` from the packed layout [tokens, heads, head size] to the padded layout [rows,
+/// heads, columns, head size]. `table` is [rows, columns], and gives each cell's index in `heads`.
 at::Tensor laid_out(const at::Tensor& heads, const at::Tensor& table) {
   return heads.index_select(0, table.flatten()).unflatten(0, table.sizes()).transpose(1, 2);
 }

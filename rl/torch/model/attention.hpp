@@ -28,8 +28,8 @@ class KvCache {
   /// Stores the new tokens' keys and values, and returns each token's attention over its row.
   at::Tensor attend(std::size_t layer, const Projections& fresh);
 
-  /// Shrinks the batch to `rows`. The copy is in place, so each `rows[i]` must be either `i` or at
-  /// least `rows.size()`.
+  /// Keeps only the batch rows listed in `rows`, in that order. They are moved in place, so each
+  /// `rows[i]` must be either `i` or at least `rows.size()`.
   void keep(const Indices& rows);
 
  private:

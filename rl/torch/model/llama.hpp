@@ -12,7 +12,8 @@ namespace rlrun::rl {
 std::vector<at::Tensor> split_parameters(const LlamaShape& shape, const at::Tensor& weights,
                                          Head head = Head::policy);
 
-/// Memory limits of a forward pass. Beyond them, it uses activation checkpointing.
+/// The memory limits of a forward pass. A pass that would exceed them uses activation
+/// checkpointing.
 struct MemoryLimits {
   std::int64_t activation_bytes = std::int64_t{8} << 30U;
   /// The number of logits to compute at once.
@@ -37,8 +38,9 @@ class Llama {
   /// Runs one decoding step: appends a token to each of the cache's rows, and returns the outputs.
   at::Tensor forward(const Indices& tokens, KvCache& cache) const;
 
-  /// The two halves of the first `forward`: `states_at` returns the hidden states before the final
-  /// norm, and `outputs_of` applies that norm and the head.
+  /// `states_at` and `outputs_of` split the `forward` that takes a `Packing` in two. `states_at`
+  /// returns the hidden states before the final norm, and `outputs_of` applies that norm and the
+  /// head.
   [[nodiscard]] at::Tensor states_at(const Packing& packing, const Indices& wanted,
                                      KvCache* cache = nullptr) const;
   [[nodiscard]] at::Tensor outputs_of(const at::Tensor& states) const;

@@ -33,14 +33,15 @@ std::size_t rows_that_fit(std::span<const Row> rows, std::int64_t most, std::int
 
 /// A batch of token sequences as a prefix tree.
 struct Packing {
-  /// No row may be empty.
+  /// Packs the token sequences `rows`, none of which may be empty.
   Packing(const std::vector<Tokens>& rows, at::Device device);
 
   std::vector<Indices> nodes;    ///< For each row, the node index of each token.
   at::Tensor tokens, positions;  ///< Each node's token id, and its position in the sequence.
 
-  /// The node indices laid out for attention: [rows that add a new node, longest row]. The padding
-  /// is on the right, where causal attention never looks.
+  /// The node index of each token, as a padded matrix for attention: [sequences, longest sequence].
+  /// A sequence that adds no node to the tree is left out. The padding is on the right, where the
+  /// causal mask hides it.
   at::Tensor padded;
   at::Tensor places;  ///< Each node's index in the flattened `padded`.
 };

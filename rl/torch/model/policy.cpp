@@ -65,7 +65,8 @@ at::Tensor log_mass_of_nucleus(const at::Tensor& logprobs, double top_p) {
   const std::int64_t size = logprobs.size(1);
   std::vector<at::Tensor> masses;
   for (const at::Tensor& rows : logprobs.split(std::max<std::int64_t>((1 << 24) / size, 1))) {
-    // Try the top 1024 first: the nucleus is usually small, and sorting the vocabulary is slow.
+    // Try the 1024 most likely tokens first: they usually cover `top_p`, and sorting the whole
+    // vocabulary is slow.
     for (std::int64_t count = std::min<std::int64_t>(size, 1024);; count = size) {
       const at::Tensor odds = std::get<0>(rows.topk(count)).exp();
       const at::Tensor sums = odds.cumsum(-1);

@@ -128,8 +128,8 @@ double BuiltInTrainer::loss(const Batch& batch) {
 Weights BuiltInTrainer::publish(long version, long lineage,
                                 const std::vector<detail::Order>& orders) {
   const at::Tensor policy = loaded().policy();
-  // Always write to the object store, so that an engine that starts later need not wait for the
-  // next step.
+  // Write the weights to the object store even if all engines get them GPU-to-GPU, so that an
+  // engine that starts later need not wait for the next step.
   Weights weights{version, lineage, to_buckets(policy), {}, policy.scalar_type() == at::kBFloat16};
   if (orders.empty() || device_.gpu == nullptr) return weights;
   if (!sender_) sender_.emplace(*device_.gpu, shape_, broadcast_);

@@ -1,9 +1,12 @@
-// Gradient clipping by the global L2 norm. `norm_of` is public, in <rlrun/rl/adamw.hpp>.
+// Gradient clipping by the global L2 norm. `norm_of`, which computes that norm, is declared in the
+// public header <rlrun/rl/adamw.hpp>.
 #pragma once
 
 namespace rlrun::rl {
 
-/// Returns the factor that brings a gradient's norm down to `max_norm`, as `clip_grad_norm_` does.
+/// Returns the factor, at most 1, that limits a gradient's norm to `max_norm`, as in
+/// `clip_grad_norm_`. `AdamW::descend` in adamw.cpp applies it: it multiplies the gradient by this
+/// factor before it updates the moments.
 double clip_coefficient(double norm, double max_norm);
 
 }  // namespace rlrun::rl

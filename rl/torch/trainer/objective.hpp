@@ -1,7 +1,7 @@
 // The training loss.
 //
-// Each token's weight in the loss is computed from the whole batch. So the parts add up to the same
-// loss, however the batch is divided over ranks and micro-batches.
+// Each token's weight in the loss is computed from the whole batch. So the micro-batches' losses
+// add up to the same total, however the batch is divided over ranks and micro-batches.
 #pragma once
 
 #include "rl/torch/model/policy.hpp"
@@ -29,7 +29,9 @@ class Objective {
   /// One micro-batch's contribution to the loss and the metrics.
   struct Part {
     at::Tensor loss;
-    double kl = 0;  ///< This and `value_loss` are contributions to the mean over all tokens.
+    /// `kl` and `value_loss` are this micro-batch's contributions to the means over all of the
+    /// batch's tokens.
+    double kl = 0;
     double value_loss = 0;
     /// The sum of the absolute differences between the trainer's and the sampler's
     /// log-probabilities.
@@ -62,14 +64,16 @@ class Objective {
     std::vector<Row> rows{};
     std::vector<const Episode*> episodes{};
     at::Tensor row_of{}, weights{}, sampled{}, reference{}, advantages{};
-    /// `logprobs_and_masses` under the step's initial weights. Undefined with only one epoch.
+    /// The result of `logprobs_and_masses` before the first update on this batch. With only one
+    /// epoch it is an undefined tensor, since the training forward pass gives the same values.
     at::Tensor old{};
     at::Tensor old_values{}, returns{};
   };
 
-  /// Returns whether the row contributes to the loss or the gradient.
+  /// Returns whether the episode in `row` contributes to the loss or the gradient.
   [[nodiscard]] bool counts(const Row& row) const;
-  /// Returns how many of `rows` fit in a micro-batch; at least one.
+  /// Returns how many episodes from the start of `rows` fit in a micro-batch, which is at least
+  /// one.
   [[nodiscard]] std::size_t fitting(std::span<const Row> rows) const;
   [[nodiscard]] MicroBatch pack(std::span<const Row> rows, at::Device device) const;
   [[nodiscard]] double weight_of_token_in(const Episode& episode) const;
@@ -79,7 +83,7 @@ class Objective {
   [[nodiscard]] at::Tensor correction(const MicroBatch& micro, at::Tensor log_ratio) const;
 
   const LossSettings& settings_;
-  std::size_t episodes_ = 0;  ///< This and `tokens_` count the whole batch, over all ranks.
+  std::size_t episodes_ = 0;  ///< `episodes_` and `tokens_` count the whole batch, over all ranks.
   std::size_t tokens_ = 0;
   std::vector<MicroBatch> micro_batches_;
 };

@@ -1,4 +1,4 @@
-// Element-wise work on a flat array is done in pieces.
+// The chunk size for element-wise operations on a large flat tensor.
 #pragma once
 
 #include <ATen/core/Tensor.h>

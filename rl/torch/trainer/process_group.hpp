@@ -1,7 +1,8 @@
 // Collectives among the trainer's ranks.
 //
 // Gradients and weights go by NCCL if each rank has a GPU to itself. Otherwise they go through the
-// object store and are summed in a fixed order, so that rounding is the same in every run (guarantee R4).
+// object store and are summed in a fixed order, so that rounding is the same in every run
+// (guarantee R4).
 #pragma once
 
 #include <rlrun/rl/trainer_state.hpp>
@@ -18,7 +19,8 @@ namespace rlrun::rl {
 /// inbox channels, a call throws `Closed` instead.
 class ProcessGroup {
  public:
-  /// `post` has each rank's inbox channel. If it is empty, the group has a single rank.
+  /// `post` has one channel per rank, on which that rank receives from the others. If `post` is
+  /// empty, the group has a single rank.
   ProcessGroup(detail::ProcessGroupPost post, int rank, Gpu* gpu, Duration limit);
 
   [[nodiscard]] std::int64_t rank() const { return rank_; }

@@ -10,8 +10,8 @@ namespace rlrun::rl {
 namespace {
 
 constexpr std::size_t kMaxReceipts = 65536;
-/// The timeout for announcing a delivery. It is short: an inbox is full only if its engine is
-/// frozen.
+/// The timeout for telling an engine that weights are coming. It is short, since the send blocks
+/// only if the engine is frozen and its channel is full.
 constexpr std::chrono::seconds kNoticeLimit{1};
 
 }  // namespace
@@ -92,7 +92,7 @@ bool Sender::push(const detail::Order& server, detail::Delivery delivery,
     if (!notify(server, delivery)) throw Error("its operator is gone");
     if (!link.communicator) {
       link.communicator = gpu_.join(link.id, 0, delivery.size, limit_);
-      // Match the all-reduce that the server's ranks run as soon as they have joined.
+      // vLLM's ranks run an all-reduce as soon as they join a communicator, so take part in it.
       link.communicator->all_reduce(span_of(policy.new_zeros({1}, at::kFloat)));
     }
     for (const at::Tensor& parameter : split_parameters(shape_, policy))

@@ -14,15 +14,15 @@ class Sender {
  public:
   Sender(Gpu& gpu, LlamaShape shape, const BroadcastConfig& broadcast);
 
-  /// Sends `policy` to the engines in `orders`, and returns the ids of those that confirmed
-  /// receiving all of it. Every wait has a timeout. `shared_handle` is the CUDA IPC handle of the
-  /// allocation that starts with `policy`.
+  /// Sends `policy` to each engine that has a request in `orders`, and returns the ids of those
+  /// that confirmed receiving all of it. Every wait has a timeout. `shared_handle` is the CUDA IPC
+  /// handle of the allocation that starts with `policy`.
   std::vector<std::uint64_t> deliver(const Weights& weights, const at::Tensor& policy,
                                      const std::string& shared_handle,
                                      std::vector<detail::Order> orders);
 
  private:
-  /// Announces a delivery to an engine. Returns false if the engine is gone.
+  /// Tells the engine that sent `order` how to receive the weights. Returns false if it is gone.
   static bool notify(const detail::Order& order, const detail::Delivery& delivery);
   /// Broadcasts `policy` by NCCL. Returns the engine ids of all `members`, or none if it failed.
   std::set<std::uint64_t> broadcast(const std::vector<detail::Order>& members,
@@ -42,7 +42,9 @@ class Sender {
   Duration limit_;
   std::unique_ptr<Communicator> communicator_;
   std::string communicator_id_;
-  std::vector<std::uint64_t> members_;  ///< The engines in the communicator, from rank 1 on.
+  /// The ids of the engines in the NCCL communicator, in rank order. The trainer is rank 0, and is
+  /// not listed.
+  std::vector<std::uint64_t> members_;
   Channel<detail::Receipt> receipts_;
 
   /// The NCCL connection to one vLLM server. Each server has its own communicator, so that one
@@ -52,7 +54,8 @@ class Sender {
     std::string id{};
     std::unique_ptr<Communicator> communicator{};
   };
-  std::map<int, ServerLink> servers_;  ///< The links, by the server's rank.
+  /// The connection to each vLLM server, by the server's index.
+  std::map<int, ServerLink> servers_;
 };
 
 }  // namespace rlrun::rl

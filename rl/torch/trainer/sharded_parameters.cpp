@@ -56,7 +56,8 @@ Llama ShardedParameters::make_model(const LlamaShape& model, Head head, std::int
   for (std::size_t index = 0; const at::Tensor& sum : split(gradient_)) {
     at::Tensor& leaf = leaves[index++];
     leaf = leaf.detach().requires_grad_();
-    // Alias `.grad` to the leaf's view of `gradient_`, so that autograd accumulates there directly.
+    // Point the parameter's `.grad` at its slice of `gradient_`, so that autograd accumulates there
+    // directly.
     if (leaf.dtype() == sum.dtype()) leaf.mutable_grad() = sum;
     parameters_.emplace_back(leaf, sum);
   }

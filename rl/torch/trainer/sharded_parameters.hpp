@@ -39,8 +39,8 @@ class ShardedParameters {
   /// Returns the slice of this rank's `share` that overlaps the flat array's range [first, end).
   [[nodiscard]] at::Tensor part_of(const at::Tensor& share, std::int64_t first,
                                    std::int64_t end) const;
-  /// Reads this rank's part of the range [first, first + count) into `share`. `buckets` begin with
-  /// element `first`.
+  /// Reads the part of the flat array's range [first, first + count) that falls in this rank's
+  /// shard into `share`. The first element in `buckets` is the flat array's element `first`.
   void read(const Buckets& buckets, std::int64_t first, std::int64_t count,
             const at::Tensor& share) const;
   /// All-gathers the master weights into `working_`.
@@ -55,8 +55,9 @@ class ShardedParameters {
   /// All weights in the compute dtype, padded to a multiple of the world size.
   at::Tensor working_;
   at::Tensor gradient_;
-  /// Each parameter's views of `working_` and `gradient_`. If the whole array were the autograd
-  /// leaf, each micro-batch would allocate and copy two more arrays of its size.
+  /// Each parameter's slices of `working_` and `gradient_`. Each parameter is its own autograd
+  /// leaf: with the whole flat array as one leaf, every micro-batch would allocate and copy two
+  /// more arrays of that size.
   std::vector<std::pair<at::Tensor, at::Tensor>> parameters_;
   std::optional<Models> models_;
   bool loss_is_finite_ = true;

@@ -1,4 +1,4 @@
-// What a run has made or loaded, as opposed to its settings.
+// `RunAssets` holds what a run loads or creates at startup for its actors, such as model weights.
 #pragma once
 
 #include <rlrun/rl/config.hpp>
@@ -18,7 +18,7 @@ struct ModelInfo {
   std::int64_t context = 0;
   std::vector<std::int32_t> end_tokens{};  ///< The EOS tokens, and the run's stop tokens.
   bool opens_thought = false;  ///< Whether the generation prompt ends in a tag like `<think>`.
-  /// The keys under which a saved copy's config.json names the type of its weights.
+  /// The keys of config.json that are set to the weights' dtype when the model is saved.
   std::vector<std::string> dtype_keys{};
 
   [[nodiscard]] bool has_tokenizer_file() const { return files.contains("tokenizer.json"); }
@@ -34,20 +34,22 @@ struct LoadedModel {
   Buckets weights{};
 };
 
-/// The models, channels and names that a run gives to its roles. `Run::assets` leaves empty what a
-/// role does not use.
+/// The models, the weight-sync channel and the actor-name prefix that a run passes to its actors.
+/// `Run::assets` leaves a field empty if the actor's role does not use it.
 struct RunAssets {
   ModelInfo model{};
   Buckets base{};  ///< The weights that training starts from, in fp32.
   LoadedModel reward_model{};
-  Channel<detail::Order> orders{};  ///< The engines' requests for weights on their GPUs.
-  /// The prefix of all actor names, so that a search's trials can share a cluster.
+  /// The channel on which inference engines ask for new weights to be sent to their GPUs.
+  Channel<detail::Order> orders{};
+  /// The prefix of all actor names, so that the trials of a hyperparameter search can share a
+  /// cluster.
   std::string name_prefix{};
 };
 
-/// Returns the assets of this actor, if `Run::hire` has passed only the `Config` to its
-/// constructor. With them it can hold a built-in role or reward as a member. Throws in any other
-/// process.
+/// Returns the `RunAssets` of the current actor, so that an actor whose constructor takes only the
+/// `Config` can still construct a built-in role or reward as a member. Throws unless `Run::hire`
+/// spawned this actor with such a constructor.
 const RunAssets& own_assets();
 
 namespace detail {
@@ -57,8 +59,9 @@ concept TakesAssets = std::constructible_from<T, const Config&, const RunAssets&
 
 void set_own_assets(const RunAssets& assets);
 
-/// The argument that `Run::hire` sends to a constructor that takes only the `Config`. Its
-/// conversion happens in the actor's process, and sets `own_assets` there.
+/// The argument that `Run::hire` sends to an actor whose constructor takes only the `Config`. It
+/// converts to a `Config` in the actor's process, and as a side effect stores the assets that
+/// `own_assets` returns there.
 struct HiredConfig {
   Config config;
   RunAssets assets;

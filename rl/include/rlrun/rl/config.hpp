@@ -39,7 +39,8 @@ struct WarmUpConfig {
   std::int64_t steps = 300;
   std::int64_t batch_size = 64;
   double lr = 1.5e-3;
-  double echo_share = 0.7;  ///< The fraction of targets that only repeat the input.
+  /// The fraction of warm-up answers that copy the input instead of reversing it.
+  double echo_share = 0.7;
 };
 
 /// The settings that only the toy model has: its size under `[model]`, and `[warm_up]`.
@@ -60,7 +61,9 @@ struct SamplingConfig {
   std::int64_t rollouts_per_example = 8;
   std::int64_t max_tokens = 5;
   double temperature = 1;
-  bool shuffle_rewards = false;      ///< A control experiment, in which nothing should be learnt.
+  /// Whether to shuffle the rewards across the batch, as a control experiment in which nothing
+  /// should be learnt.
+  bool shuffle_rewards = false;
   bool drop_uniform_groups = false;  ///< Whether to replace groups whose rewards are all equal.
   /// The number of tokens before `max_tokens` over which DAPO's overlong penalty rises.
   std::int64_t overlong_buffer = 0;
@@ -84,7 +87,8 @@ struct TaskConfig {
   std::string pattern{};
   std::string reward_model{};
   std::string url{};
-  /// The command that starts the verifier's server. If it is set, `url` is only a path.
+  /// The command that starts the verifier, an HTTP server that scores episodes. If it is set, `url`
+  /// holds only the URL's path.
   std::vector<std::string> command{};
 };
 
@@ -205,7 +209,7 @@ struct Config {
   std::int64_t max_staleness = 0;  ///< The most steps by which a rollout's weights may lag.
   CheckpointConfig ckpt{};
   BroadcastConfig weight_broadcast{};
-  std::int64_t seq_len = 0;  ///< The most tokens in an episode; 0 means the model's context.
+  std::int64_t seq_len = 0;  ///< The most tokens in an episode; 0 means the model's context length.
   TaskConfig task{};
   InferenceConfig inference{};
   GenerateConfig generate{};

@@ -20,7 +20,7 @@ struct Prompt {
   std::string text{};
   std::string answer{};
 
-  // `Run` fills in the next four fields.
+  // `Run` fills in `index`, `step`, `position` and `seed`.
   long index = 0;  ///< The position in the data order, which keeps counting across epochs.
   long step = 0;
   long position = 0;  ///< The position among the prompts of `step`.
@@ -50,12 +50,14 @@ struct Dataset {
 
 /// One turn of an episode, from either the policy or the environment.
 struct Turn {
-  bool from_policy = false;  ///< Whether the policy generated it. Only such turns are trained on.
-  long version = 0;          ///< The version of the weights that generated it (guarantee R1).
+  /// Whether the policy generated this turn. Only such turns are trained on.
+  bool from_policy = false;
+  long version = 0;  ///< The version of the weights that generated this turn (guarantee R1).
   std::string text{};
   std::vector<std::int32_t> tokens{};
   std::vector<float> logprobs{};
-  /// The messages of an environment's turn. `text` is the content of the last one.
+  /// The chat messages of this turn, if it comes from the environment. `text` is then the content
+  /// of the last message.
   std::vector<Message> messages{};
   /// The prompt's chat-template arguments, which apply to the rest of the episode.
   std::string template_arguments{};
@@ -86,7 +88,8 @@ using Logprobs = std::vector<std::vector<float>>;
 struct Experience {
   Samples samples{};
   std::vector<double> rewards{};
-  std::vector<double> advantages{};  ///< Unused by PPO, which computes its own from the rewards.
+  /// Each episode's advantage. PPO ignores these, and computes its own from the rewards.
+  std::vector<double> advantages{};
   /// The reference model's log-probabilities. They may be empty if there is no KL penalty.
   Logprobs reference{};
 };

@@ -18,8 +18,9 @@ class ReferenceBackend;
 /// tokenized again.
 class Transcript {
  public:
-  /// Adds a turn of the environment, which is not trained on. An episode must begin with such a
-  /// turn. A model with a chat template gets `text` as a message from `role`.
+  /// Appends a turn from the environment, which is not trained on. An episode must begin with such
+  /// a turn. If the model has a chat template, `text` is rendered as a message with the given
+  /// `role`.
   void observe(const std::string& text, const std::string& role = "user");
   void observe(const Prompt& prompt);
 
@@ -72,7 +73,8 @@ concept PlaysAsCoroutine = requires(E environment, const Prompt& prompt, AsyncDi
   { environment.play(prompt, dialogue) } -> std::same_as<Async<>>;
 };
 
-/// A `play` that returns a coroutine does not count, since nobody would run that coroutine.
+/// Whether `E` has a blocking `play` method. One that returns a coroutine is excluded, since the
+/// caller of a blocking `play` would never run that coroutine.
 template <class E>
 concept PlaysBlocking = requires(E environment, const Prompt& prompt, Dialogue& dialogue) {
   environment.play(prompt, dialogue);
@@ -84,22 +86,23 @@ using Play = std::function<void(Dialogue&)>;
 using AsyncPlay = std::function<Async<>(AsyncDialogue&)>;
 
 std::shared_ptr<Engine> make_engine(const Config& config, const RunAssets& assets);
-/// Samples one group, by running `play` for each episode: on a thread of its own, or as a
-/// coroutine.
+/// Samples one group of episodes by running `play` for each. A blocking `play` gets one thread per
+/// episode; the other overload runs the episodes as coroutines.
 Samples play_group(Engine& engine, const Prompt& prompt, const Weights& weights, const Play& play);
 Async<Samples> play_group(Engine& engine, const Prompt& prompt, const Weights& weights,
                           const AsyncPlay& play);
 
 }  // namespace detail
 
-/// An RL environment: a class whose `play(prompt, dialogue)` plays one episode. That is a coroutine
-/// which returns `Async<>` and takes an `AsyncDialogue`, or a function that takes a `Dialogue`. The
-/// constructor takes the `Config`, or nothing.
+/// An RL environment: a class whose method `play(prompt, dialogue)` runs one episode. `play` is
+/// either a coroutine that takes an `AsyncDialogue` and returns `Async<>`, or a blocking function
+/// that takes a `Dialogue`. The constructor takes the `Config`, or nothing.
 template <class E>
 concept Environment =
     detail::Configurable<E> && (detail::PlaysAsCoroutine<E> || detail::PlaysBlocking<E>);
 
-/// The default environment: one prompt and one completion. Environments of both kinds may call it.
+/// The default environment: one prompt and one completion. It has a coroutine `play` and a blocking
+/// one, so that any other environment can call it.
 struct SingleTurn {
   static Async<> play(const Prompt& prompt, AsyncDialogue& dialogue) {
     dialogue.observe(prompt);
@@ -112,16 +115,17 @@ struct SingleTurn {
 };
 
 /// The actor class that generates rollouts in the environment `E`. Give it a name with `using`, and
-/// list that name in RLRUN_ACTOR. Each episode has an `E` of its own, and unless its `play` is a
-/// coroutine, a thread.
+/// list that name in RLRUN_ACTOR. Each episode gets its own instance of `E`. It also gets its own
+/// thread, unless `E::play` is a coroutine.
 template <Environment E = SingleTurn>
 class Rollout {
  public:
   explicit Rollout(const Config& config, const RunAssets& assets = own_assets())
       : config_(config), engine_(detail::make_engine(config, assets)) {}
 
-  /// Samples a group for the prompt. It uses the weights `at_least`, or a later version with the
-  /// same `Weights::lineage` if the engine already has one. It is a coroutine if `E::play` is.
+  /// Samples a group of episodes for the prompt. It uses the weights `at_least`, or a later version
+  /// that the engine already has, unless the run was rolled back in between. This method is a
+  /// coroutine if `E::play` is.
   std::conditional_t<detail::PlaysAsCoroutine<E>, Async<Samples>, Samples> generate(
       const Prompt& prompt, const Weights& at_least) {
     if constexpr (detail::PlaysAsCoroutine<E>) {

@@ -11,7 +11,7 @@ namespace rlrun::rl {
 /// The kind of training: reinforcement learning or supervised fine-tuning (SFT).
 enum class Method {
   reinforcement,
-  supervised  ///< The config then has the keys of `rlrun sft`.
+  supervised  ///< SFT, whose config has the keys of `rlrun sft`.
 };
 
 /// A training run, as its driver controls it. A training loop calls its methods: see
@@ -39,7 +39,8 @@ class Run {
   template <class Role>
   [[nodiscard]] Group<Role> hire(const std::string& name) const {
     auto [size, options] = terms_of(name);
-    // Coroutines need no threads to overlap, and their class expects to have only one.
+    // An actor with coroutine methods expects a single thread, on which its calls overlap. So the
+    // role's concurrency limits its open calls instead of setting its number of threads.
     if (rlrun::detail::has_coroutines(typeid(Role))) {
       options.max_open_calls = std::exchange(options.concurrency, 1);
     }
@@ -55,9 +56,9 @@ class Run {
   /// Makes evaluation score the held-out prompts with `score` instead of `ExactMatch`.
   void evaluate_with(std::function<Ref<std::vector<double>>(const Samples&)> score);
 
-  /// Calls `train` repeatedly until the run is finished. `train` gets `trainers.pinned()`, whose
-  /// calls throw `Restarted` if a trainer dies. This function calls `restore` at the start, and
-  /// again after trainers or weights are lost.
+  /// Calls `train` repeatedly until the run is finished. `train` gets `trainers.pinned()`: handles
+  /// whose calls throw `Restarted` if a trainer has died. This function calls `restore` at the
+  /// start, and again whenever a trainer or the published weights are lost.
   void until_finished(const Group<Trainer>& trainers,
                       const std::function<void(const Group<Trainer>&)>& train);
   /// Rolls the trainers, the data position and metrics.jsonl back to the last intact checkpoint
@@ -67,11 +68,11 @@ class Run {
   /// Publishes the trainers' weights by the transport that `weight_broadcast.type` selects, and
   /// returns a handle to them.
   Weights publish(const Group<Trainer>& trainers);
-  /// Starts the rollouts of `step`, by calling `recipe` for each of the step's prompts. From
-  /// `max_steps` on, a step has no prompts.
+  /// Starts the rollouts of `step`, by calling `recipe` for each of the step's prompts. If `step`
+  /// is `max_steps` or later, it starts none.
   [[nodiscard]] Sampling sample(long step, Recipe recipe);
-  /// Returns the next batch of a supervised run: the step's prompts, with their answers as the
-  /// policy's turns.
+  /// Returns the next batch of an SFT run: the step's prompts, with their answers marked as the
+  /// tokens to train on.
   [[nodiscard]] Batch examples();
   /// Records the step's metrics and advances to the next step. It evaluates and checkpoints when
   /// those are due.

@@ -33,10 +33,12 @@ class Sampling {
   Sampling& operator=(Sampling&&) noexcept;
   ~Sampling();
 
-  /// Waits for the groups, and returns them with their advantages. A prompt whose objects were lost
-  /// is retried (guarantee R4). A prompt that timed out, threw, is too stale (guarantee R1) or has a non-finite reward
-  /// (guarantee R6) is dropped, counted and replaced (guarantee R3). Throws if a role is permanently dead, or if no
-  /// prompt succeeds. Returns an empty batch if a stop is requested meanwhile.
+  /// Waits for the step's rollouts, and returns them as a batch with rewards and advantages. A
+  /// prompt whose results were lost from the object store is retried (guarantee R4). A prompt is
+  /// dropped, counted in the metrics and replaced (guarantee R3) if its calls time out or throw,
+  /// its rollouts are too stale (guarantee R1), or a reward is not finite (guarantee R6). Throws if
+  /// a role's actors are permanently dead, or if no prompt succeeds. Returns an empty batch if a
+  /// stop is requested meanwhile.
   Batch collect();
 
  private:

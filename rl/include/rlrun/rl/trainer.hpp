@@ -33,8 +33,8 @@ class Trainer {
   void load(const TrainerState& state, const detail::ProcessGroupPost& post);
   /// Returns this rank's shard of each array in `TrainerState`.
   [[nodiscard]] TrainerState save() const;
-  /// Puts the policy's weights in the object store, and sends them to the GPUs of the engines in
-  /// `orders`.
+  /// Puts the policy's weights in the object store. It also sends them directly to the GPU of each
+  /// inference engine that has a request in `orders`.
   Weights publish(long version, long lineage, const std::vector<detail::Order>& orders);
   /// Returns a greedy completion of each prompt.
   [[nodiscard]] std::vector<Episode> complete(const std::vector<Prompt>& prompts) const;

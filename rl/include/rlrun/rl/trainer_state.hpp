@@ -10,9 +10,9 @@ namespace rlrun::rl {
 struct TrainerState {
   std::int64_t updates = 0;
   Buckets policy{};
-  Buckets critic{};  ///< Empty unless the loss is PPO's.
+  Buckets critic{};  ///< The critic's weights. It is empty unless the loss is PPO.
   Buckets mean{};    ///< AdamW's first moment, for both the policy and the critic.
-  Buckets square{};  ///< AdamW's second moment, likewise.
+  Buckets square{};  ///< AdamW's second moment, for both the policy and the critic.
 };
 
 namespace detail {

@@ -14,23 +14,25 @@ namespace rlrun::rl {
 /// One flat array of numbers, split into buckets so that no object is as large as a model.
 using Buckets = std::vector<Ref<Buffer>>;
 
-/// A small handle that says where one version of the policy's weights is. It is an argument of each
-/// call that needs the weights, so an engine never generates without current weights (guarantee R2).
+/// A small handle that locates one version of the policy's weights. Each call that needs the
+/// weights takes it as an argument, so an inference engine can always load them before it generates
+/// (guarantee R2).
 struct Weights {
   long version = 0;  ///< The number of steps that the weights have been trained for.
   /// A counter that grows at each rollback to a checkpoint. It tells apart weights that have the
   /// same `version` from before and after a rollback.
   long lineage = 0;
   Buckets buckets{};
-  std::filesystem::path folder{};  ///< A model in Hugging Face's format, in place of `buckets`.
-  bool bf16 = false;               ///< Whether the weights are in bf16 rather than fp32.
+  /// If it is set, the weights are in this folder in Hugging Face's format, and `buckets` is empty.
+  std::filesystem::path folder{};
+  bool bf16 = false;  ///< Whether the weights are in bf16 rather than fp32.
   /// The ids of the engines that already have these weights on their GPUs.
   std::vector<std::uint64_t> delivered{};
 };
 
 namespace detail {
 
-/// An engine's acknowledgement of a `Delivery`.
+/// An inference engine's reply to the trainer after a GPU-to-GPU weight transfer.
 struct Receipt {
   std::uint64_t engine = 0;
   std::uint64_t delivery = 0;
@@ -59,7 +61,7 @@ struct Order {
   int incarnation = 0;
   std::string gpu{};
   Channel<Delivery> inbox{};
-  /// The number of ranks of a vLLM server that receives the weights, or else 0.
+  /// The number of ranks of the vLLM server that receives the weights, or 0 for a built-in engine.
   int server_ranks = 0;
   int nccl_version = 0;  ///< The vLLM server's NCCL version.
 };

@@ -8,8 +8,8 @@
 
 namespace rlrun::rl {
 
-/// Returns PPO's clipped surrogate objective, negated. `old` holds the log-probabilities under the
-/// weights that the batch began with.
+/// Returns PPO's clipped surrogate objective, negated. `old` holds the log-probabilities from
+/// before the first update on this batch.
 at::Tensor policy_loss(const at::Tensor& logprobs, const at::Tensor& old,
                        const at::Tensor& advantages, double clip_low, double clip_high);
 
