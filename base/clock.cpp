@@ -14,8 +14,8 @@ constexpr Duration kLongestTick = std::chrono::milliseconds(250);
 
 std::atomic<bool> is_ticking = false;
 
-/// Runs the ticker thread, which detects pauses. It takes no lock, so a process that has no other
-/// thread may still fork.
+/// Runs the thread that detects when this process was paused. The thread takes no lock, so a
+/// process that has no other thread may still fork.
 [[noreturn]] void tick_every(Duration period) {
   detail::Pauses& pauses = detail::pauses;
   for (;;) {

@@ -14,16 +14,17 @@ namespace rlrun {
 using TimePoint = std::chrono::steady_clock::time_point;
 inline constexpr TimePoint kNever = TimePoint::max();
 
-/// Reads the host's monotonic clock, which keeps running while a process is stopped. Only leases
-/// need this clock; deadlines use `steady_now`.
+/// Reads the host's monotonic clock, which keeps running while a process is stopped. Only the
+/// leases that nodes renew with heartbeats need this clock; deadlines use `steady_now`.
 inline TimePoint monotonic_now() { return std::chrono::steady_clock::now(); }
 
 namespace detail {
-/// The pauses of this process, as measured by the ticker thread that `discount_pauses` starts.
+/// The time for which this process was paused, as measured by the thread that `discount_pauses`
+/// starts.
 struct Pauses {
   std::atomic<Duration> total{};
-  /// An upper bound on `steady_now`, which the ticker thread raises at each tick. It keeps the
-  /// clock from jumping ahead after a pause that is not yet counted in `total`.
+  /// An upper bound on `steady_now`, which a background thread raises each time it wakes. It keeps
+  /// the clock from jumping ahead after a pause of the process that is not yet counted in `total`.
   std::atomic<TimePoint> horizon{kNever};
 };
 inline constinit Pauses pauses;
@@ -36,10 +37,10 @@ inline TimePoint steady_now() {
   return std::min(monotonic_now() - detail::pauses.total.load(std::memory_order_relaxed), horizon);
 }
 
-/// Starts a ticker thread, which treats an overlong gap between two ticks as a pause of the
-/// process. A pause advances `steady_now` by at most half a second, or a fifth of `node_timeout` if
-/// that is less and not zero. A second call does nothing. A forked child uses the monotonic clock
-/// until it calls this.
+/// Makes `steady_now` leave out pauses of this process. It starts a thread that wakes periodically
+/// and counts a late wake-up as a pause. A pause still advances `steady_now` by up to half a
+/// second, or a fifth of `node_timeout` if that is less and not zero. A second call does nothing. A
+/// forked child uses the monotonic clock until it calls this function.
 void discount_pauses(Duration node_timeout = {});
 
 /// Returns `from + wait`, saturating at `kNever`.

@@ -22,9 +22,11 @@ struct Failure {
     closed,
     cancelled,
     overdue,
-    // These two never reach users' code.
-    absent,           ///< Nothing listens at the address, so trying again is of no use.
-    other_signature,  ///< The call's signature differs; `text` describes the actor's types.
+    // The kinds `absent` and `other_signature` are internal, and never reach users' code.
+    absent,  ///< Nothing listens at the address, so trying again is of no use.
+    /// The caller and the actor disagree on the method's signature. `text` describes the actor's
+    /// types.
+    other_signature,
   };
 
   Kind kind = Kind::error;

@@ -12,7 +12,7 @@ namespace rlrun {
 /// Returns the SHA-256 digest as 32 raw bytes.
 std::string sha256(std::string_view bytes);
 
-/// These two return the SHA-256 digest in hex, as `sha256sum` prints it.
+/// `hex_sha256` and `sha256_of_file` return the digest in hex, as `sha256sum` prints it.
 std::string hex_sha256(std::string_view bytes);
 std::string sha256_of_file(const std::filesystem::path& path);
 

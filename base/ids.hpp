@@ -5,7 +5,7 @@
 
 namespace rlrun {
 
-// For each of these ids, zero means "none".
+// In every id type in this file, zero means "none".
 enum class ActorId : std::uint64_t {};
 enum class ChannelId : std::uint64_t {};
 /// Identifies one process, or one service of a daemon, across all the links that it opens.

@@ -9,7 +9,8 @@ namespace rlrun {
 /// redacted.
 void report(std::string_view message);
 
-/// Registers a secret for `without_secrets` to redact. Each of rlrun's libraries has its own list.
+/// Registers a secret for `without_secrets` to redact. Each of rlrun's shared libraries keeps its
+/// own list of secrets.
 void add_secret(std::string secret);
 /// Returns `text` with each registered secret replaced by "[redacted]".
 std::string without_secrets(std::string_view text);

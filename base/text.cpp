@@ -75,7 +75,8 @@ std::string printable(std::string_view text) {
   shown.reserve(text.size());
   for (const char letter : boost::nowide::utf::convert_string<char>(text.begin(), text.end())) {
     const auto code = static_cast<unsigned char>(letter);
-    // U+0080 to U+009F are control characters too. In UTF-8 they are 0xc2 and then this byte.
+    // U+0080 to U+009F are control characters too. UTF-8 encodes each as 0xc2 followed by a byte
+    // from 0x80 to 0x9f.
     if (code >= 0x80 && code < 0xa0 && shown.ends_with('\xc2')) {
       shown.pop_back();
       shown += fmt::format("\\u{:04x}", code);

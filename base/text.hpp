@@ -40,7 +40,8 @@ std::string shell_line(const std::vector<std::string>& words);
 /// Bytes that are not UTF-8 become U+FFFD.
 std::string printable(std::string_view text);
 
-/// Appends whole `lines` to `last`, and keeps only a short tail to show if the process dies.
+/// Appends whole `lines` of a process's output to `last`, and trims `last` to a short tail, which
+/// is shown if the process dies.
 void add_to_last_lines(std::string& last, std::string_view lines);
 /// Formats the tail kept by `add_to_last_lines` as "; its last lines: ...", to follow the cause in
 /// an error message. Returns an empty string if `last` is empty.

@@ -7,8 +7,9 @@
 
 namespace rlrun {
 
-/// Timers that can be cancelled. Those of a `Clock` cannot, so one for each long time limit would
-/// pile up. These share a few of the clock's, and must outlive them.
+/// A set of timers that can be cancelled. A `Clock`'s own timers cannot be, so setting one for
+/// every long timeout would make them pile up. This class multiplexes its timers onto a few `Clock`
+/// timers, and must outlive those.
 class Timers {
  public:
   using Id = std::pair<TimePoint, std::uint64_t>;
@@ -46,7 +47,7 @@ class Timers {
 
   Clock& clock_;
   std::map<Id, Action> actions_;
-  std::set<TimePoint> alarms_;  ///< The times for which a timer of the clock is set.
+  std::set<TimePoint> alarms_;  ///< The times at which `clock_` is due to call this object back.
   std::uint64_t last_ = 0;
 };
 

@@ -74,8 +74,8 @@ class Invocation : Commands {
     app.set_version_flag("--version", "rlrun " RLRUN_VERSION);
     add_launching_commands();
     add_cluster_commands(*this);
-    // Driver commands are added only for the help and for completion: they parse their own
-    // arguments.
+    // Commands that run as a separate executable, such as `train`, parse their own arguments. They
+    // are added here only for the help text and tab completion.
     for (const auto& [name, summary] : kDriverCommands) add(name, summary, [] {});
     add("runs", "Compare the runs in some folders", [this] { print_runs(run_folders_); })
         ->add_option("FOLDER", run_folders_, "A run's output_dir, or a folder above several")
@@ -150,8 +150,8 @@ class Invocation : Commands {
         request_);
   }
 
-  /// Adds the internal commands that are started by `up` (stay), by an rlrun::init without a
-  /// launcher (host-for) and over ssh (remote-agent).
+  /// Adds the hidden commands that rlrun runs itself: `stay`, which `rlrun up` starts; `host-for`,
+  /// which rlrun::init starts when there is no launcher; and `remote-agent`, which runs over ssh.
   void add_hidden_commands() {
     add_up_flags(*add("stay", "", [this] { return start_on_all(request_, line_); }), request_);
     add("host-for", "", [this] { return launchers::host_for(driver_); })

@@ -8,7 +8,8 @@
 
 int main(int argc, char** argv) {
   rlrun::objectstore::remove_ucx_signal_handlers();
-  // An ignored SIGCHLD is inherited, and makes the kernel discard every child's exit status.
+  // Reset SIGCHLD, in case the parent left it ignored: the kernel would then discard every child's
+  // exit status.
   std::signal(SIGCHLD, SIG_DFL);
   try {
     return rlrun::cli::run({argv + 1, argv + argc});

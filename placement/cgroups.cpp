@@ -42,8 +42,8 @@ void apply_folder(const fs::path& folder, CgroupLimits& limits) {
 }
 
 /// Returns whether `mount` is the cgroup hierarchy of `controllers`. `mount` is a line of
-/// mountinfo, which ends in the type, the source and the options. For cgroup v2, /proc/self/cgroup
-/// lists no controllers.
+/// mountinfo, whose last fields are the type, the source and the options. Empty `controllers` mean
+/// cgroup v2, for which /proc/self/cgroup lists none.
 bool shows(const Words& mount, const std::string& controllers) {
   if (mount.size() < 10) return false;
   if (controllers.empty()) return mount[mount.size() - 3] == "cgroup2";
@@ -67,7 +67,8 @@ CgroupLimits read_cgroup_limits(const fs::path& root) {
                                                std::getline(groups, group);) {
     for (const Words& mount : mounts) {
       if (!shows(mount, controllers)) continue;
-      // A container mounts only its own part of the tree.
+      // Make the cgroup's path relative to the mount's root, since a container mounts only its own
+      // subtree of the cgroup hierarchy.
       const fs::path inside = fs::path(group).lexically_relative(mount[3]);
       if (inside.empty() || *inside.begin() == "..") continue;
       fs::path folder = root / fs::path(mount[4]).relative_path();

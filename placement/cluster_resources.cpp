@@ -5,7 +5,8 @@
 namespace rlrun::placement {
 namespace {
 
-/// The most cached indices of nodes with room. Each one must be updated at every grant.
+/// The scheduler caches, for each distinct resource request, the set of nodes that have room for
+/// it. This limits the number of such sets, since every allocation must update them all.
 constexpr std::size_t kMaxIndices = 32;
 
 }  // namespace

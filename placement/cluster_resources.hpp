@@ -13,11 +13,12 @@ namespace rlrun::placement {
 /// The resources reserved on each node for requests that are still waiting.
 using Claims = std::map<NodeId, Amounts>;
 
-/// The total and free resources of every node, indexed to find a node with room quickly. A node's
-/// tenants are the grants and bundles placed directly on it.
+/// The total and free resources of every node, indexed to find a node with room quickly. It also
+/// counts each node's "tenants": the bundles on it, and the granted requests outside bundles.
 class ClusterResources {
  public:
-  /// Whether to look at what is free, or at the nodes as if nothing ran on them.
+  /// Which resources count as available: those that are free `now`, or all of a node's resources,
+  /// as if it were `empty`.
   enum class View { now, empty };
 
   /// A node on which a request does not fit, and what it lacks.
@@ -41,12 +42,12 @@ class ClusterResources {
   /// Returns the resources in use on a node, or none if the node is gone.
   [[nodiscard]] Resources taken_on(NodeId node) const;
 
-  /// Returns an assignment on the fitting node with the fewest tenants, which spreads roles out. It
-  /// uses an index, and does not scan the other nodes.
+  /// Returns an assignment on a node that has room. It picks the node with the fewest allocations,
+  /// which spreads actors across nodes. It uses an index instead of scanning all nodes.
   std::optional<Assignment> find_assignment(const Amounts& wanted, const Filter& filter,
                                             const Claims& claims);
-  /// These two allocate and release resources, and change the node's tenant count by `tenants`.
-  /// They do nothing if the node is gone.
+  /// `take` allocates resources and `give_back` releases them. They change the node's count of
+  /// allocations by `tenants`, and do nothing if the node is gone.
   void take(const Assignment& assignment, int tenants = 1);
   void give_back(const Assignment& assignment, int tenants = 1);
 
@@ -55,8 +56,8 @@ class ClusterResources {
   /// `View::now`, only nodes that could hold the request if they were empty count.
   [[nodiscard]] std::optional<Miss> closest_miss(const Amounts& wanted, const Filter& filter,
                                                  View view, const Claims& claims) const;
-  /// Returns the nodes that pass `filter`, with `claims` subtracted. Those with the most free GPUs,
-  /// then CPUs, come first.
+  /// Returns the nodes that pass `filter`, each with its available resources less those that
+  /// `claims` reserves for waiting requests. Nodes with the most free GPUs, then CPUs, come first.
   [[nodiscard]] std::vector<Candidate> candidates(const Filter& filter, View view,
                                                   const Claims& claims) const;
 

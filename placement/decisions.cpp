@@ -1,4 +1,5 @@
-// The scheduler's decisions: which request goes next, what it gets, and what waiting ones claim.
+// The scheduler's decisions: which request goes next, which resources it gets, and which are
+// reserved for requests that must wait.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -18,8 +19,8 @@ std::pair<std::size_t, std::size_t> range_of(int bundle, std::size_t count) {
   return {bundle, bundle + 1};
 }
 
-/// Returns the nodes with which to explain an infeasible request: the real ones if any passes
-/// `filter`, else the pools' vacancies.
+/// Returns the nodes to cite in the error for an infeasible request: the cluster's current nodes if
+/// any passes `filter`, or else the nodes that could still join.
 const ClusterResources& most_telling(const ClusterResources& nodes, const Pools& pools,
                                      const Filter& filter) {
   return nodes.could_hold({}, filter, View::empty) ? nodes : pools.vacancies();
@@ -129,7 +130,8 @@ bool Scheduler::serve(Lines::iterator line, Round& round) {
     if (shape.is_the_group) groups_.at(request_id).refusal = refusal;
     if (!shape.is_the_group && shape.group != RequestId{}) round.groups_left.push_back(shape.group);
   }
-  // Go round again: requests that wait for this group's bundles may have had their turn already.
+  // Once a placement group is granted or refused, make another pass over the queues: requests that
+  // wait for its bundles may have been tried earlier in this pass.
   changed_ |= shape.is_the_group;
   dequeue(request_id);
   return true;
@@ -264,7 +266,8 @@ std::optional<std::vector<RequestId>> Scheduler::leases_in_the_way(NodeId node,
   std::vector<RequestId> leases;
   const auto on_node = leases_.find(node);
   if (on_node == leases_.end()) return wanted.empty() ? std::optional(leases) : std::nullopt;
-  // Consider the already recalled leases first, so as to recall no more than are needed.
+  // Count first the leases that were already asked to give their resources back, so that no more
+  // are asked than necessary.
   for (const bool recalled : {true, false}) {
     for (const RequestId request_id : on_node->second) {
       const Holding& holding = holdings_.at(request_id);

@@ -14,8 +14,8 @@ struct Trial {
   std::vector<NodeResources> vacant;
   Wishes added{};
 
-  /// Adds the first vacant node that could hold one of the `bundles`. Returns false if there is
-  /// none.
+  /// Adds to the simulated cluster the first node that could still be launched and could hold one
+  /// of the `bundles`. Returns false if there is none.
   bool grow(const ClusterResources& vacancies, const std::vector<Amounts>& bundles,
             const Filter& filter) {
     const auto found = std::ranges::find_if(vacant, [&](const NodeResources& offer) {
@@ -46,7 +46,8 @@ Wishes Scheduler::wanted_nodes() const {
     return true;
   };
   const auto place_group = [&](const Group& group) {
-    // Work on a copy: nodes added for a group that still does not fit would stand idle.
+    // Simulate on a copy, and discard it if the placement group still does not fit. Otherwise the
+    // autoscaler would add nodes that stand idle.
     Trial with_it = trial;
     std::optional<std::vector<Assignment>> assignments;
     while (!(assignments = fit_missing(group, with_it.nodes, ClusterResources::View::now, {}))) {

@@ -54,7 +54,8 @@ std::string network_switch(const Environment& environment) {
   const std::string address = variable(environment, "SLURM_TOPOLOGY_ADDR").value_or("");
   std::vector<std::string> levels = split(address, '.');
   const auto pattern = variable(environment, "SLURM_TOPOLOGY_ADDR_PATTERN");
-  // Count the levels in the pattern, since a node's name may itself contain dots.
+  // Take the number of levels from SLURM_TOPOLOGY_ADDR_PATTERN and not from the address, since a
+  // node's name may itself contain dots.
   const std::size_t count = pattern ? split(*pattern, '.').size() : levels.size();
   levels.resize(count == 0 ? 0 : count - 1);
   return fmt::format("{}", fmt::join(levels, "."));
@@ -74,7 +75,7 @@ Machine this_machine() {
   const auto cores = static_cast<double>(cpus_of(0).size());
   const auto physical = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
   const CgroupLimits limits = read_cgroup_limits("/");
-  // Never less than one CPU, or no task could run.
+  // Offer at least one CPU even under a smaller cgroup quota, or no task could run.
   return {host_name(), std::clamp(limits.cpus.value_or(cores), 1.0, cores),
           std::min(limits.memory.value_or(physical), physical), find_gpus()};
 }

@@ -32,7 +32,8 @@ std::optional<std::vector<NvmlGpu>> ask_nvml() {
   unsigned count = 0;
   call(library, "nvmlDeviceGetCount_v2", &count);
   for (unsigned index = 0; index < count; ++index) {
-    // The count includes devices that this process may not open, which CUDA does not number.
+    // NVML's count includes GPUs that this process may not open. Skip those, as CUDA does when it
+    // numbers devices.
     void* device = nullptr;
     if (!call(library, "nvmlDeviceGetHandleByIndex_v2", index, &device)) continue;
     constexpr unsigned kTextBytes = 96;

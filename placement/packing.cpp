@@ -20,7 +20,7 @@ using Assignments = std::optional<std::vector<Assignment>>;
 std::vector<std::size_t> largest_first(const std::vector<Amounts>& bundles) {
   std::vector<std::size_t> order(bundles.size());
   std::iota(order.begin(), order.end(), 0);
-  // Stable, so that equal bundles keep the order of their ranks.
+  // The sort is stable, so that equal bundles stay in rank order.
   std::ranges::stable_sort(order, std::greater{}, [&](std::size_t index) {
     return std::tuple<std::int64_t, std::int64_t, const Amounts&>(
         amount_in(bundles[index], "gpus"), amount_in(bundles[index], "cpus"), bundles[index]);
@@ -57,15 +57,16 @@ class Search {
   struct Step {
     std::size_t next = 0, end = 0;  ///< The range of nodes left to try; it wraps around.
     std::size_t node = kNone;
-    std::vector<Allocation> allocations{};  ///< The choices left on `node`. The first is taken.
+    /// The allocations left to try on `node`. The first is the one currently in use.
+    std::vector<Allocation> allocations{};
   };
 
   [[nodiscard]] Step first_step() const {
     if (steps_.empty()) return {0, nodes_.size()};
     const std::size_t previous = steps_.back().node;
     if (take_turns_) return {previous + 1, previous + 1 + nodes_.size()};
-    // Equal bundles are interchangeable. So if this bundle equals the previous one, it skips the
-    // nodes before the previous one's.
+    // Equal bundles are interchangeable, so the search need not try their permutations. A bundle
+    // that equals the previous one starts at the node where that one was placed.
     return {bundles_[order_[steps_.size()]] == bundles_[order_[steps_.size() - 1]] ? previous : 0,
             nodes_.size()};
   }
@@ -136,7 +137,7 @@ Assignments one_on_each(const std::vector<Amounts>& bundles, const Nodes& nodes)
     std::size_t vacant = kNone;
     for (std::deque movers{newcomer}; vacant == kNone; movers.pop_front()) {
       if (movers.empty()) return std::nullopt;
-      // Try vacant nodes first, since one of them nearly always fits.
+      // Try the nodes that have no bundle yet first, since one of them nearly always has room.
       for (const bool occupied : {false, true}) {
         for (std::size_t node = 0; node < nodes.size() && vacant == kNone; ++node) {
           if ((tenant[node] != kNone) != occupied || wanted_by[node] != kNone ||

@@ -45,7 +45,8 @@ void Pools::on_lost(NodeId node) {
 void Pools::recount(Entry& entry) {
   for (const NodeId id : std::exchange(entry.vacant, {})) vacancies_.remove(id);
   while (entry.present + entry.vacant.size() < entry.pool.most) {
-    entry.model.node.id = last_id_ += 2;  // Even, since the ids of real nodes are odd.
+    // Placeholder nodes get even ids, since real nodes have odd ones.
+    entry.model.node.id = last_id_ += 2;
     vacancies_.add(entry.model);
     entry.vacant.push_back(NodeId{last_id_});
   }

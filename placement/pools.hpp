@@ -30,7 +30,8 @@ class Pools {
 
   /// Returns a placeholder node for each node that could still join.
   [[nodiscard]] const ClusterResources& vacancies() const { return vacancies_; }
-  /// Returns the pools' placeholder nodes, ordered by pool name, without those added by `expect`.
+  /// Returns a placeholder for each node that the pools could still start, ordered by pool name.
+  /// The lost nodes that were passed to `expect` are not included.
   [[nodiscard]] std::vector<NodeResources> offers() const;
 
  private:

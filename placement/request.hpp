@@ -45,8 +45,8 @@ struct Grant {
   std::vector<std::string> gpu_ids{};
 };
 
-/// The location of a grant or a bundle. This and the original request are all that
-/// `Scheduler::restore` needs.
+/// Where a granted request or a bundle is placed. With the original request, this is all that
+/// `Scheduler::restore` needs to rebuild the allocation.
 struct Position {
   NodeId node{};
   std::vector<std::size_t> gpus{};  ///< The GPUs' indices in the node or in the bundle.

@@ -113,8 +113,8 @@ std::vector<std::size_t> ResourcePool::closest_whole_gpus(std::size_t count) con
       if (end == 0 || place[end - 1] == '/') under[place.substr(0, end)].push_back(index);
     }
   }
-  // Take the GPUs under the deepest topology ancestor that has enough free ones. On a tie, take the
-  // ancestor with the fewest free GPUs.
+  // Choose GPUs that are close together: take them from the deepest subtree of the hardware
+  // topology that has enough free ones. On a tie, take the subtree with the fewest free GPUs.
   auto best =
       std::ranges::min_element(under, {}, [&](const auto& entry) {
         return std::tuple(entry.second.size() < count, -std::ranges::count(entry.first, '/'),

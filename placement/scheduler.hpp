@@ -1,12 +1,17 @@
-// Decides who gets what, and in which order. It has no clock and does no I/O.
+// The scheduler decides which requests get which resources, and in which order. It has no clock and
+// does no I/O.
 //
-// 1. A group gets all its bundles or none, so two groups cannot each hold a part and deadlock (guarantee P2).
-// 2. Requests are served oldest first. One that does not fit claims what it needs on the nodes that
-//    come closest, and later actors and groups may use only the rest. So none starves.
-// 3. Tasks give their workers back on request, so they may use what is claimed until it is they
-//    alone who are in the way. Then their leases are recalled.
-// 4. A task's own tasks come before other tasks, so that it gets the CPUs that it lends.
-// 5. Bundles that are lost with a node are placed again, at the group's old place in line.
+// 1. A placement group gets all its bundles or none, so two groups cannot each hold a part and
+//    deadlock (guarantee P2).
+// 2. Requests are served oldest first. One that does not fit reserves ("claims") what it needs on
+//    the nodes that come closest to fitting it, and later actors and groups may use only the rest.
+//    So no request starves.
+// 3. Tasks give back their leased workers when asked, so they may use reserved resources. Once only
+//    such leases block the waiting request, the scheduler asks for them back ("recalls" them).
+// 4. A nested task is served before less deeply nested ones, so that it gets the CPUs that its
+//    parent task releases while waiting for it.
+// 5. Bundles that are lost with a node are placed again, at the group's original position in the
+//    queue.
 #pragma once
 
 #include <unordered_map>
@@ -32,13 +37,15 @@ struct RequestInfo {
 
 /// The results of one call of `Scheduler::decide`.
 struct Decisions {
-  std::vector<std::pair<RequestId, Grant>> granted;  ///< A group's grant is empty.
+  /// The requests that were granted, with what each got. The `Grant` of a placement group is empty.
+  std::vector<std::pair<RequestId, Grant>> granted;
   std::vector<std::pair<RequestId, std::string>> refused;
-  /// Requests that have begun to wait, or that are first in line and wait for a new reason.
+  /// Requests that have begun to wait, or that are at the front of their queue and now wait for a
+  /// different reason.
   std::vector<RequestId> waiting;
   /// Leases that should be given back, because they block a waiting request.
   std::vector<RequestId> recalled;
-  /// Groups that were withdrawn, and that nothing uses any more.
+  /// Placement groups that their owner has released, and that nothing uses any more.
   std::vector<RequestId> dissolved;
 };
 
@@ -61,7 +68,8 @@ class Scheduler {
   void stop_expecting(NodeId lost);
   /// Redirects the requests that name the node `former` by id to `heir`, which has replaced it.
   void hand_over(NodeId former, NodeId heir);
-  /// Returns the requests that hold a grant on the node, in a bundle or not.
+  /// Returns the requests that hold resources on the node, whether or not through a placement
+  /// group.
   [[nodiscard]] std::vector<RequestId> tenants(NodeId node) const;
   /// Returns the resources that grants and bundles take on the node, or none if the node is gone.
   [[nodiscard]] Resources taken_on(NodeId node) const { return nodes_.taken_on(node); }
@@ -80,19 +88,22 @@ class Scheduler {
   /// Cancels a waiting request, or releases its grant. A group's bundles are freed once no request
   /// is in them or waits for them.
   void withdraw(RequestId request_id);
-  /// Lends out a lease's CPUs, which then count as free, or takes them back. The lease gets them
-  /// back at once, even if they have since been granted to another request.
+  /// Sets whether a worker lease has lent its CPUs back to the node, as it does while its task is
+  /// blocked. Lent CPUs count as free. The lease regains them at once, even if they have since been
+  /// granted to another request.
   void set_lent(RequestId request_id, bool lent);
 
   /// Serves the waiting requests, and returns what has changed since the last call.
   Decisions decide();
 
-  /// These two return where a grant, or each bundle of a group, is placed. The position of an
-  /// unplaced grant or bundle has no node. A group with no placed bundle gives an empty list.
+  /// `position` returns where a granted request is placed, and `bundles` where each bundle of a
+  /// placement group is. Anything that is not placed has a `Position` with no node. If no bundle of
+  /// the group is placed, the list is empty.
   [[nodiscard]] Position position(RequestId request_id) const;
   [[nodiscard]] std::vector<Position> bundles(RequestId group) const;
-  /// These two restore what an earlier scheduler granted; restore groups first. A position on no
-  /// known node is treated as if its node had been lost.
+  /// The `restore` overloads re-create what an earlier scheduler had granted. Restore placement
+  /// groups before the requests in them. A position on an unknown node is treated as if that node
+  /// had been lost.
   Grant restore(const RequestInfo& info, const Request& request, const Position& position);
   void restore(const RequestInfo& info, const GroupRequest& request,
                const std::vector<Position>& bundles);
@@ -117,9 +128,11 @@ class Scheduler {
 
     auto operator<=>(const Shape&) const = default;
   };
-  /// A request's priority: its negated depth, then its order. Lower goes first.
+  /// A request's priority: its negated task nesting depth, then its arrival order. Lower goes
+  /// first.
   using Turn = std::pair<int, std::uint64_t>;
-  /// The queue of waiting requests of one shape, and why the first of them waits.
+  /// The queue of waiting requests that have the same requirements, and why the first of them
+  /// waits.
   struct Line {
     std::map<Turn, RequestId> request_ids;
     std::string reason;
@@ -154,7 +167,8 @@ class Scheduler {
   };
   /// The resources that a granted request holds.
   struct Holding {
-    Assignment assignment;  ///< Empty once its node is lost.
+    /// The node and the resources held there. It is empty once the node is lost.
+    Assignment assignment;
     RequestId group{};
     std::size_t bundle = 0;
     bool is_lease = false;
@@ -162,13 +176,17 @@ class Scheduler {
     bool recalled = false;
   };
 
-  /// The state of one round of decisions.
+  /// The working state of one pass of `decide` over the waiting requests.
   struct Round {
     Decisions decisions{};
-    Claims claims{};       ///< The claims that actors and groups must respect.
-    Claims firm_claims{};  ///< The claims that task leases must respect too.
+    /// The resources reserved for waiting requests, which later actors and placement groups may not
+    /// use.
+    Claims claims{};
+    /// The resources reserved for waiting requests that even task leases may not use.
+    Claims firm_claims{};
     std::string first_claimant{};
-    std::vector<RequestId> groups_left{};  ///< The group of each refused request that was in one.
+    /// The placement groups of the requests that were refused, with one entry per request.
+    std::vector<RequestId> groups_left{};
   };
 
   static Group group_of(const GroupRequest& request);
@@ -188,11 +206,11 @@ class Scheduler {
                                                             const ClusterResources& nodes,
                                                             ClusterResources::View view,
                                                             const Claims& claims);
-  /// Tries the first request of `line`. Returns true if it was granted or refused, so that the next
-  /// may be tried.
+  /// Tries to schedule the first request in the queue `line`. Returns true if it was granted or
+  /// refused, so that the next may be tried.
   bool serve(Lines::iterator line, Round& round);
-  /// Reserves `assignments` for a waiting request. If nothing but task leases is in the request's
-  /// way, it recalls those leases.
+  /// Reserves `assignments` for a waiting request. If only task leases block the request, it asks
+  /// for those leases back.
   void claim(const std::vector<Assignment>& assignments, const RequestInfo& claimant, Round& round);
   /// Returns the leases that would have to end for `wanted` to fit on `node`, or nothing if ending
   /// leases would not be enough.
@@ -211,7 +229,8 @@ class Scheduler {
   std::unordered_map<RequestId, Waiter> waiting_;
   std::unordered_map<RequestId, Holding> holdings_;
   std::map<NodeId, std::set<RequestId>> tenants_;
-  std::map<NodeId, std::set<RequestId>> leases_;  ///< The leases outside bundles.
+  /// The worker leases on each node, except those in placement groups.
+  std::map<NodeId, std::set<RequestId>> leases_;
   std::map<RequestId, Group> groups_;
   std::map<NodeId, std::set<RequestId>> groups_on_;
   std::vector<RequestId> newcomers_;

@@ -11,7 +11,7 @@ namespace rlrun::http {
 
 /// A request that the server has received.
 struct Incoming {
-  std::string path, query;  ///< The two parts of the request target, not percent-decoded.
+  std::string path, query;  ///< The URL's path and query string, not percent-decoded.
   std::string bearer;       ///< The bearer token from the Authorization header.
   std::string body;
 };

@@ -12,8 +12,8 @@ namespace rlrun {
 /// Throws an `Error` whose message is `what` and the text of errno.
 [[noreturn]] void throw_errno(std::string_view what);
 
-/// Returns `what` and why a process or thread failed to start with the errno `error`. It names the
-/// process limit, if that is the cause.
+/// Returns an error message for a process or thread that failed to start: `what`, then the reason
+/// for the errno `error`. The message names the process limit, if that is the cause.
 std::string describe_failed_start(std::string_view what, int error);
 
 /// Returns the result of a system call, or calls `throw_errno` if it is negative.

@@ -82,7 +82,7 @@ bool create_private_file(const std::filesystem::path& path, std::string_view con
 void sync_folder(const std::filesystem::path& path) {
   const std::string what = "cannot write to " + path.string();
   const Fd folder(check(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC), what));
-  // EINVAL is harmless: some shared file systems refuse to fsync a folder, as they need not.
+  // Ignore EINVAL: some shared file systems need no fsync of a folder, and reject the call.
   if (fsync(folder.get()) != 0 && errno != EINVAL) throw_errno(what);
 }
 

@@ -59,8 +59,8 @@ void make_folders(const std::filesystem::path& path);
 std::vector<std::filesystem::path> files_matching(const std::filesystem::path& folder,
                                                   const std::string& pattern);
 
-/// Removes the named files in order, each with any temporary files that a `Draft` left, and then
-/// the folder if it is empty. Failures are ignored.
+/// Removes the named files in order, along with any temporary files left by unfinished atomic
+/// writes to them. Then removes the folder if it is empty. Failures are ignored.
 void remove_files(const std::filesystem::path& folder, const std::vector<std::string>& names);
 
 }  // namespace rlrun

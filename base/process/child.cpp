@@ -156,7 +156,8 @@ ExitStatus Child::wait() {
   if (status_) return *status_;
   siginfo_t info{};
   TEMP_FAILURE_RETRY(waitid(P_PID, pid_, &info, WEXITED | WNOWAIT));
-  // Kill the group first: until its leader is reaped, the group's id cannot be reused.
+  // Kill the child's process group before reaping the child: until then, the group's id cannot be
+  // reused.
   if (leads_group_ && info.si_pid == pid_) kill(-pid_, SIGKILL);
   waitpid(pid_, nullptr, 0);
   return status_.emplace(info.si_code == CLD_EXITED ? ExitStatus{.code = info.si_status}

@@ -21,8 +21,8 @@ struct ProcessStatus {
 /// Returns nothing if the process is gone, or hidden from this user.
 std::optional<ProcessStatus> status_of_process(pid_t pid);
 
-/// Returns the process's argv[0], in which daemons say what they are doing. Returns an empty string
-/// if the process is gone or hidden.
+/// Returns the process's title (its argv[0]), which daemons rewrite to show what they are doing.
+/// Returns an empty string if the process is gone or hidden.
 std::string title_of_process(pid_t pid);
 
 /// Returns the ids of `root` and its descendants, each before its children.

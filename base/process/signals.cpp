@@ -47,7 +47,7 @@ void outlive_job_signals() {
       std::signal(number, SIG_DFL);
       std::raise(number);
     }
-    // SIGTERM ends the job, so no later signal may overwrite it.
+    // Once SIGTERM is recorded, keep it: it ends the job, whatever signal follows.
     if (last_job_signal != SIGTERM) last_job_signal = number;
     if (job_signal_bell >= 0) eventfd_write(job_signal_bell, 1);
   };

@@ -16,7 +16,8 @@ class SignalQueue {
  public:
   struct Signal {
     int number;
-    bool from_terminal;  ///< Whether the terminal sent it, to the whole foreground process group.
+    /// Whether the terminal sent the signal to the whole foreground process group, as on Ctrl-C.
+    bool from_terminal;
   };
 
   SignalQueue(std::initializer_list<int> numbers);
@@ -29,12 +30,13 @@ class SignalQueue {
 };
 
 /// Makes this process survive SIGTERM and SIGUSR1, which Slurm sends to every process of a step. It
-/// installs a handler instead of SIG_IGN, which the programs that it starts would inherit.
+/// installs a handler, because child processes would inherit SIG_IGN.
 void outlive_job_signals();
 /// Returns SIGTERM or SIGUSR1 if that signal has arrived, or else 0. The first call installs the
 /// handler that records them.
 int job_signal();
-/// Returns a descriptor that is readable once `job_signal` is not 0. It installs the handler too.
+/// Returns a descriptor that becomes readable once SIGTERM or SIGUSR1 has arrived. Like
+/// `job_signal`, it installs the handler for those signals.
 int job_signal_fd();
 
 /// Starts a named thread without blocking signals. It is for users' code, whose child processes

@@ -14,7 +14,8 @@ constexpr const char* kBellVariable = "RLRUN_STOP_BELL";
 
 Fd open_launchers_flags() {
   const std::string path = variable(kNoticeVariable).value_or("");
-  // Check what the path names: the launcher may have ended, or may be on another host.
+  // Check that the /proc path still leads to the launcher's memfd: the launcher may have ended, or
+  // may be on another host.
   std::error_code absent;
   if (!std::filesystem::read_symlink(path, absent).string().starts_with("/memfd:rlrun-stop"))
     return {};
@@ -24,7 +25,8 @@ Fd open_launchers_flags() {
 }  // namespace
 
 StopNotice::StopNotice(Fd flags) : flags_(std::move(flags)), bell_{} {
-  // As a writer too, this process sees no end of the pipe when the launcher ends.
+  // Open the pipe for writing too. Otherwise the launcher's exit would make it readable (end of
+  // file), which would look like a request to stop.
   if (flags_)
     bell_.read = Fd(open(variable(kBellVariable).value_or("").c_str(), O_RDWR | O_CLOEXEC));
 }

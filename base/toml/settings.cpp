@@ -29,8 +29,10 @@ struct Entry {
   std::string origin;
   /// The raw text, if given on the command line. A string setting keeps "007" as it was typed.
   std::optional<std::string> as_typed{};
-  toml::array elements{};  ///< A list's elements, or else the value alone.
-  int source = 0;          ///< The precedence; grows with each file and assignment.
+  /// The elements if the value is a list, or else the value as the only element.
+  toml::array elements{};
+  /// The value's precedence: a later file or command-line assignment has a higher number.
+  int source = 0;
   std::string spelling{};  ///< The key as the user wrote it, if it was renamed.
   bool is_list = false;
 };
@@ -44,7 +46,7 @@ toml::array elements_of(const toml::node& node) {
 
 std::string literal_of(const toml::node& node) {
   if (const auto* real = node.as_floating_point()) {
-    // toml++ would write 0.3 with 17 digits.
+    // Format the number with fmt, since toml++ would write 0.3 with 17 digits.
     const std::string text = fmt::format("{}", real->get());
     return text.find_first_of(".en") == std::string::npos ? text + ".0" : text;
   }
@@ -311,7 +313,8 @@ std::string Settings::read_json(const std::string& table) {
                                            toml::format_flags::allow_unicode_strings);
   std::string json = text.str();
   std::erase(json, '\n');
-  // Record the whole table as one entry of `values`, so that a new key in it shows as a change.
+  // Record the whole table as one value, so that a comparison of two configurations notices a key
+  // that was added to the table.
   return state_->values[table] = json;
 }
 

@@ -205,7 +205,7 @@ Writer encode_arguments(const TypeSchema& method, const std::vector<std::string>
   Writer to;
   for (std::size_t index = 1; index <= count; ++index) {
     const std::string place = fmt::format("argument {}", index);
-    to.write(false);  // The value follows, and not a ref to it.
+    to.write(false);  // This flag says that the argument is passed by value, not as an object ref.
     Argument(method[index], parse_word(words[index - 1], method[index], place), place).write(to);
   }
   return to;

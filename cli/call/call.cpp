@@ -62,7 +62,8 @@ struct Callee {
   [[nodiscard]] bool streams() const { return type_schema()[0].kind() == SchemaKind::stream; }
 
   void start() {
-    // Leaked on purpose: a call's method must last as long as the process.
+    // The list is leaked on purpose: the runtime requires the description of a called method to
+    // last as long as the process.
     static auto* const called = new std::list<detail::Callable>;
     called->push_back({{method.getId(), method.getSignatureHash(), wire::read(method.getName()),
                         type_schema().describe()},
@@ -72,7 +73,8 @@ struct Callee {
     result = detail::call(handle, called->back(), std::move(arguments));
   }
 
-  /// Passes the result to `take`, or each item of a stream as it arrives.
+  /// Calls `take` with the method's result or, if the method returns a stream, with each item as it
+  /// arrives.
   void finish(TimePoint deadline, const std::function<void(json::value)>& take) const {
     try {
       if (!streams()) return take(decode_result(type_schema()[0], detail::open(result, deadline)));
@@ -122,7 +124,8 @@ void call_actors(const Wanted& wanted, const std::vector<std::string>& words, Du
   }
 
   const Visitor visitor(cluster);
-  // Encode for every actor first, so that none is called unless the arguments fit all.
+  // Encode the arguments for every actor before calling any, so that no actor is called unless the
+  // arguments are valid for all.
   for (Callee& callee : callees) callee.prepare(words[1], {words.begin() + 2, words.end()});
   for (Callee& callee : callees) callee.start();
   if (callees.front().handle.name == words[0]) {

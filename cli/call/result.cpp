@@ -11,7 +11,8 @@
 namespace rlrun::cli {
 namespace {
 
-/// Thrown for a part that has no JSON form. Its length is unknown, so nothing after it can be read.
+/// Thrown when a value inside a result cannot be converted to JSON. The value's encoded length is
+/// unknown, so the rest of the result cannot be decoded either.
 struct NoJsonForm : std::exception {};
 
 json::value decode(const TypeSchema& type_schema, Reader& from);

@@ -11,7 +11,8 @@ namespace rlrun::cli {
 
 using SchemaKind = detail::TypeSchema::Kind;
 
-/// A view of one type schema in a `wire::Methods` message. `operator[]` gives those of its parts.
+/// A view of one type's schema in a `wire::Methods` message. `operator[]` returns the schema of a
+/// nested type, such as a field or a list's element.
 class TypeSchema {
  public:
   TypeSchema(wire::Methods::Reader all, unsigned index)
@@ -25,7 +26,8 @@ class TypeSchema {
   }
   TypeSchema operator[](std::size_t part) const { return {all_, parts()[part].getTypeSchema()}; }
 
-  /// Returns whether values of this type encode to no bytes. In a list, each then takes one byte.
+  /// Returns whether values of this type are encoded as zero bytes. As a list's element, such a
+  /// value takes one byte instead.
   [[nodiscard]] bool is_empty() const;
   /// Returns whether this map has string keys, and so is a JSON object and not a list of pairs.
   [[nodiscard]] bool has_text_keys() const { return (*this)[0][0].kind() == SchemaKind::text; }

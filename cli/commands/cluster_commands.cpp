@@ -102,8 +102,8 @@ void add_looking_commands(Commands& all, Given& given) {
 }
 
 void add_changing_commands(Commands& all, Given& given) {
-  // `call` takes its words from the unparsed remainder, since CLI11 would split an argument in
-  // brackets as a list.
+  // `rlrun call` takes its arguments from what CLI11 leaves unparsed, since CLI11 would split a
+  // JSON array such as [1,2] into several values.
   CLI::App* call = all.with_cluster(all.add("call", "Call a method, with JSON in and out", [&] {
     const std::vector<std::string> words = all.app.get_subcommand("call")->remaining();
     if (words.empty()) throw UsageError("write `rlrun call ACTOR METHOD [JSON...]`");

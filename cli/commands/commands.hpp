@@ -30,7 +30,8 @@ struct Commands {
   CLI::App* with_cluster(
       CLI::App* command,
       const char* help = "Which cluster. Default: RLRUN_CLUSTER, else your only one") {
-    // For `doctor`, --address is not an alias: it is the address of the cluster that it starts.
+    // --address is an alias of --cluster, except in `rlrun doctor`, where it sets the address of
+    // the cluster that the command starts.
     const char* names = command->get_name() == "doctor" ? "--cluster" : "--cluster,--address";
     command->add_option(names, cluster, help)->type_name("NAME|JOBID|HOST:PORT");
     return command;

@@ -17,7 +17,8 @@ void stop_drivers(const Wanted& wanted) {
   try {
     head.ask([](wire::Builder message) { message.setAwaitStop(); }, forever);
   } catch (const Unreachable&) {
-    // Most clusters end with their driver, and the head may go before it answers.
+    // This is not an error: most clusters shut down when their driver ends, so the head may exit
+    // before it answers.
     report(head.description + " answers no more");
   }
 }
@@ -47,8 +48,8 @@ void restart_actors(const Wanted& wanted, const std::string& pattern) {
   discovery::HeadClient& head = cluster.head();
   std::vector<wire::Kept<wire::Message>> answers;
   link::Lock lock = head.loop.lock();
-  // Send all the requests at once, or siblings that restart together would be restarted once per
-  // request.
+  // Send every actor's restart request before waiting for any answer. A supervisor may restart
+  // several actors together, and requests sent one by one would restart them all once per request.
   for (const auto& actor : actors) {
     head.control.ask(
         [&](wire::Builder message) {

@@ -33,7 +33,8 @@ bool still_answers(const discovery::Contact& contact) {
 std::string end_cluster(const discovery::Contact& contact) {
   discovery::HeadClient head(contact);
   const auto cluster = head.cluster();
-  // Watch the launcher if it is on this host: it exits only when the rest of the cluster is gone.
+  // If the launcher is on this host, watch for its exit, which shows that the rest of the cluster
+  // is gone.
   const bool is_here = wire::read(cluster->getHead().getMachine()) == link::machine_id();
   const Fd launcher = is_here ? watch_process(cluster->getLauncherPid()) : Fd();
   try {

@@ -11,9 +11,9 @@
 namespace rlrun::cli {
 namespace {
 
-/// Adds LibTorch to LD_LIBRARY_PATH if the loader cannot find it for the library that `program`
-/// loads on demand. A binary package does not know where LibTorch is, and the one that an
-/// installation was built with may be gone.
+/// Adds LibTorch's folder to LD_LIBRARY_PATH if the dynamic loader cannot find LibTorch, which
+/// `program` loads on demand through librlrun_torch.so. A prebuilt rlrun does not know where
+/// LibTorch is, and the copy that rlrun was built against may have been removed.
 void show_way_to_torch(const std::filesystem::path& program) {
   constexpr const char* kName = "LD_LIBRARY_PATH";
   Command listing{{program}};
@@ -43,7 +43,7 @@ void become_driver(std::vector<std::string> arguments) {
   if (!is_rl) {
     arguments.erase(arguments.begin());
   } else if (std::filesystem::exists(program)) {
-    // The job that `submit` queues looks for LibTorch itself, on its own nodes.
+    // `rlrun submit` only queues a job, and that job looks for LibTorch on its own nodes.
     if (command != "submit") show_way_to_torch(program);
   } else {
     throw Error("`rlrun " + command + "` needs " + program + ", which is built only with LibTorch");

@@ -1,4 +1,4 @@
-// Commands that are drivers, such as `rlrun train`.
+// Commands that run as a cluster's driver program, such as `rlrun train`.
 #pragma once
 
 #include <array>
@@ -21,9 +21,9 @@ inline constexpr std::array kDriverCommands{
 
 bool is_driver(const std::string& command);
 
-/// Execs the executable of the driver command that `arguments` begin with. It is a separate
-/// executable, so that `rlrun` does not link the RL layer, and no worker loads the daemon's
-/// libraries.
+/// Replaces this process with the executable of the command, such as `train`, that `arguments`
+/// begin with. Such commands have separate executables so that `rlrun` does not link the RL layer,
+/// and so that no worker loads the node daemon's libraries.
 [[noreturn]] void become_driver(std::vector<std::string> arguments);
 
 }  // namespace rlrun::cli

@@ -13,7 +13,7 @@ struct LaunchRequest {
   bool as_job = false;
   std::vector<std::string> sbatch_options{};
 
-  /// Returns whether the request names ssh hosts or a cloud.
+  /// Returns whether the launch starts nodes over ssh or in a cloud.
   [[nodiscard]] bool goes_elsewhere() const {
     return !launch.hosts.empty() || !launch.host_file.empty() || !launch.cloud_file.empty();
   }

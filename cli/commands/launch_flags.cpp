@@ -172,7 +172,8 @@ void add_launcher_flags(CLI::App& app, LaunchRequest& request) {
       app.add_flag("--symmetric", request.symmetric,
                    "The same line on every node; PROGRAM runs once, on the head's")
           ->group(kSeveral);
-  // These flags reject an empty value, which would silently run the program on this node alone.
+  // The flags that name other hosts reject an empty value. Accepting it would silently run the
+  // program on this node alone.
   const auto add = [&](const char* name, const char* value, const char* help, auto& field) {
     return Flags(app, kSeveral)
         .add(name, value, help, [&](const auto& text) { field = text; })

@@ -1,4 +1,5 @@
-// The flags of the commands that start nodes. Parsing fills in the request.
+// The flags of the commands that start nodes. Parsing stores their values in the struct that is
+// passed in.
 #pragma once
 
 #include "cli/commands/launch.hpp"
@@ -16,8 +17,8 @@ void add_up_flags(CLI::App& app, LaunchRequest& request);
 /// Adds the flags for nodes that join a cluster.
 void add_join_flags(CLI::App& app, launchers::Launch& launch);
 
-/// Returns whether `argument` is a flag such as `--num-gpus=` whose empty value is to be ignored.
-/// Batch scripts pass Slurm's variables to these flags, and those can be unset.
+/// Returns whether `argument` is a flag with an empty value, such as `--num-gpus=`, that should be
+/// ignored. Batch scripts fill such flags from Slurm's variables, which may be unset.
 bool is_flag_left_empty(const std::string& argument);
 
 }  // namespace rlrun::cli

@@ -46,8 +46,9 @@ class LogPrinter {
   logs::Query query_ = request_.query;
 };
 
-/// Returns the names of the logged clusters that `wanted` matches; a Slurm job may have had
-/// several. If no cluster is named, it returns the one that wrote last.
+/// Returns the names of the clusters that have logs and match `wanted`, which is a cluster name or
+/// a Slurm job id. One job may have run several clusters. If no cluster is named, it returns the
+/// one that logged most recently.
 std::vector<std::string> logs_for(Wanted wanted) {
   if (!wanted) wanted = variable("RLRUN_CLUSTER");
   std::vector<std::string> names = discovery::logged_clusters();

@@ -11,8 +11,8 @@ namespace {
 
 constexpr std::chrono::seconds kStackLimit{40};
 
-/// Describes the calls that the actor is running, and then the suspended ones, with a line for each
-/// method and what it awaits. Returns an empty string if the actor does not answer.
+/// Describes the actor's running calls, and then its suspended calls, grouped into one line per
+/// method and awaited operation. Returns an empty string if the actor does not answer.
 std::string open_calls(const Cluster& cluster, wire::ActorState::Reader actor) {
   const auto answers = cluster.ask_each({{wire::read(actor.getAddress()), link::Target::inspector,
                                           [&](auto to) { to.setGetTimeline(client_of(actor)); }}},

@@ -5,8 +5,9 @@
 
 namespace rlrun::cli {
 
-/// Starts `rlrun stay FLAGS` in the background or, with `sbatch_options`, as a job. It shows that
-/// launcher's log until the cluster has its nodes, and prints the cluster's name.
+/// Starts a cluster that stays up, by running `rlrun stay FLAGS` in the background or, with
+/// `sbatch_options`, as a Slurm job. Shows that command's log until the nodes have joined, and then
+/// prints the cluster's name.
 int bring_up(const launchers::Launch& launch, const std::vector<std::string>& flags,
              const std::optional<std::vector<std::string>>& sbatch_options);
 

@@ -27,8 +27,8 @@ std::string random_word() {
   return fmt::format("{:016x}{:016x}", random_number(), random_number());
 }
 
-/// Returns the dashboard's access token. It is not the cluster's token, which would let whoever
-/// sees a browser's history run programs.
+/// Returns the dashboard's access token. The cluster's own token is not used, because anyone who
+/// saw it in a browser's history could run programs on the cluster.
 std::string page_token() {
   const auto chosen = variable(kTokenVariable);
   if (!chosen) return random_word();

@@ -60,7 +60,8 @@ json::object DataSource::state() {
   return state;
 }
 
-/// Rereads the run's files through the driver's host, since no other host need have the folder.
+/// Rereads the training run's files by asking the driver's host for them, since the run's folder
+/// may exist only there.
 void DataSource::refresh_run(wire::Status::Reader status) {
   const TimePoint start = steady_now();
   if (start < run_due_) return;

@@ -10,16 +10,17 @@ namespace rlrun::cli {
 
 class DataSource {
  public:
-  /// These throw if there is no such cluster, or no run in that folder.
+  /// The constructors throw if the cluster does not exist, or if the folder holds no training run.
   explicit DataSource(const Wanted& cluster);
   explicit DataSource(const std::filesystem::path& folder);
 
-  /// Returns an object with `title`, `cluster` and `run`. While the cluster does not answer,
-  /// `cluster` is null and `problem` says why. Each call then looks for it again, since a job may
-  /// be requeued.
+  /// Returns a JSON object with `title`, `cluster` and `run`. While the cluster does not answer,
+  /// `cluster` is null and `problem` says why. Each call then tries to find the cluster again,
+  /// since its Slurm job may have been requeued.
   json::object state();
-  /// Returns an object with the log's `lines`, and `next`, the `from` for the next call. Without
-  /// `from`, or for a run's folder, they are the last lines.
+  /// Returns a JSON object with `lines`, the log lines from position `from` on, and `next`, the
+  /// position to pass in the next call. Without `from`, or when showing a run's folder, `lines` is
+  /// the tail of the log.
   json::object log(const std::string& pattern, std::optional<std::uint64_t> from);
   std::string timeline();
 

@@ -14,8 +14,8 @@ constexpr std::size_t kMaxEvents = 2000;
 constexpr std::size_t kLogTailBytes = std::size_t{32} << 10U;
 constexpr std::size_t kMaxLogFiles = 200;
 
-/// Downsamples `rows` to every n-th one and the last. Rows with an evaluation are rarer, so they
-/// get a stride of their own.
+/// Downsamples metrics `rows` by keeping every n-th row and the last. Rows with evaluation results
+/// are rarer, so they are downsampled separately.
 json::array thinned(json::array rows) {
   const auto is_evaluated = [](const json::value& row) {
     return row.as_object().contains("eval_accuracy") || row.as_object().contains("eval_loss");

@@ -72,7 +72,8 @@ wire::Kept<wire::ActorState> Cluster::await_alive(const std::string& actor, Time
   for (Poller poller(deadline, std::chrono::milliseconds(20));;) {
     const auto answer =
         head_.ask([&](wire::Builder message) { message.setFind(wire::text(actor)); }, kAnswerLimit);
-    // If the head no longer finds the actor, it has ended, and `select` throws the cause.
+    // If the head no longer finds the actor, the actor has ended. `select` then throws an error
+    // that says why.
     const auto state =
         answer->isActorState() ? wire::keep(answer->getActorState()) : select(actor)[0];
     if (state->getPhase() == wire::ActorState::Phase::ALIVE) return state;
@@ -88,7 +89,8 @@ std::vector<wire::Kept<wire::Message>> Cluster::ask_each(const std::vector<Quest
       {Failure::Kind::timeout, fmt::format("it did not answer within {:g} s", in_seconds(limit))});
   std::vector<wire::Kept<wire::Message>> answers(questions.size(), late);
   std::size_t awaited = questions.size();
-  // Use a separate event loop, whose destruction closes all these links.
+  // Use a temporary event loop, so that the connections opened for these requests close when the
+  // function returns.
   link::Loop loop(contact_.credentials);
   std::list<link::RpcClient> peers;
   link::Lock lock = loop.lock();

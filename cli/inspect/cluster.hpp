@@ -35,8 +35,8 @@ class Cluster {
   /// Returns the actors that `pattern` matches (see `selects`), except dead ones. If there is none,
   /// it throws an error that suggests the nearest name.
   std::vector<wire::Kept<wire::ActorState>> select(const std::string& pattern);
-  /// Waits until the actor is alive, and returns its state. After 10 s it prints what it waits for.
-  /// Throws if the actor ends for good.
+  /// Waits until the actor is alive, and returns its state. After 10 s it prints why the actor is
+  /// not up yet. Throws if the actor has died and will not be restarted.
   wire::Kept<wire::ActorState> await_alive(const std::string& actor, TimePoint deadline = kNever);
 
   /// Sends all the requests in parallel, directly and not through the head, and returns the answers
@@ -53,8 +53,9 @@ class Cluster {
   std::string name_, spelling_;
 };
 
-/// Returns the client id of the actor's current incarnation. The actor's inspector checks requests
-/// against this id, and other workers record the calls that the actor makes under this id.
+/// Returns the client id of the actor's current incarnation, which changes at each restart.
+/// Requests to inspect the actor must carry this id, and other workers record the actor's calls to
+/// them under it.
 inline std::uint64_t client_of(wire::ActorState::Reader actor) {
   return raw(link::worker_client(ActorId{actor.getId()}, actor.getIncarnation()));
 }

@@ -5,7 +5,8 @@
 namespace rlrun::cli {
 namespace {
 
-/// Returns the timeout for that many requests. An unreachable node delays the command this long.
+/// Returns the timeout for a batch of `questions` parallel requests. An unreachable node delays the
+/// command by this long.
 Duration limit_for(std::size_t questions) {
   return std::chrono::seconds(2) + static_cast<int>(questions) * std::chrono::milliseconds(2);
 }

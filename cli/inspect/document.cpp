@@ -70,7 +70,8 @@ class Document {
     return found != map.end() ? found->second : json::value();
   }
 
-  /// Returns the nodes, except those that left on purpose and the lost ones whose hosts are back.
+  /// Returns the nodes to display. It omits nodes that left on purpose, and lost nodes whose host
+  /// has since rejoined the cluster.
   [[nodiscard]] std::vector<wire::NodeState::Reader> nodes_to_show() const {
     const auto host_of = [](wire::NodeState::Reader node) {
       return std::pair(wire::read(node.getNode().getHostname()),

@@ -1,4 +1,5 @@
-// A poller paces a polling loop, enforces its deadline, and prints after 10 s what it waits for.
+// A helper for polling loops. It sleeps between tries, enforces a deadline, and after 10 s prints
+// what the loop is waiting for.
 #pragma once
 
 #include <string>

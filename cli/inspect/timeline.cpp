@@ -28,9 +28,10 @@ json::object event_for(wire::Activity::Span::Reader call, const ClusterSnapshot&
 std::string timeline_of(Cluster& cluster) {
   const ClusterSnapshot snapshot(cluster, ClusterSnapshot::Depth::timeline);
   json::array events;
-  // Processes on different hosts may share a pid, so each gets a number of its own.
+  // Number the processes instead of using their pids, which may collide across hosts.
   int process = 0;
-  // Each lane is a track, whose number Perfetto takes to be unique among all processes.
+  // A worker's concurrent calls go on separate tracks. Perfetto requires track numbers to be unique
+  // across all processes, so one counter serves them all.
   std::int64_t tracks = 0;
   for (const auto list : {snapshot.status->getActors(), snapshot.status->getWorkers()}) {
     for (const auto actor : list) {

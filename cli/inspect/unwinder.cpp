@@ -52,8 +52,8 @@ class Halt {
   long signal_ = 0;
 };
 
-/// libdwfl's callback for opening a module. It opens the executable through /proc/PID/exe, the only
-/// way to one that was rebuilt or runs from memory.
+/// libdwfl's callback for opening a module. It opens the executable through /proc/PID/exe, which
+/// works even if the file has since been rebuilt or exists only in memory.
 int find_elf(Dwfl_Module* module, void** data, const char* name, Dwarf_Addr base, char** file,
              Elf** elf) {
   const auto& executable = *static_cast<const std::filesystem::path*>(*data);
@@ -81,8 +81,8 @@ class Unwinder {
     std::string text;
     bool was_glue = false;
     for (std::size_t depth = 0; const Dwarf_Addr address : addresses_of(thread)) {
-      // Collapse the template frames between a worker and a method, but keep the first, which may
-      // have the method inlined.
+      // Collapse the template frames through which a worker dispatches to an actor's method. Keep
+      // the innermost one, since the method may be inlined into it.
       const bool is_glue = symbol_at(address).find("add_method") != std::string_view::npos;
       if (!std::exchange(was_glue, is_glue) || !is_glue) {
         text += fmt::format("    #{:<3}{}\n", depth++, describe(address));
@@ -102,7 +102,8 @@ class Unwinder {
           auto& all = *static_cast<std::vector<Dwarf_Addr>*>(out);
           Dwarf_Addr address = 0;
           bool is_exact = false;
-          // A return address lies after its call, perhaps in the next function.
+          // Subtract one from a return address: it points past the call instruction, and so may lie
+          // in the next function.
           if (dwfl_frame_pc(frame, &address, &is_exact))
             all.push_back(address - (is_exact ? 0 : 1));
           return static_cast<int>(all.size() < kMaxFrames ? DWARF_CB_OK : DWARF_CB_ABORT);

@@ -34,7 +34,8 @@ Choices actors_for(const std::string& command, Cluster& cluster) {
   return names;
 }
 
-/// Returns the candidates for a command's next positional argument. `given` are those so far.
+/// Returns the completions for a command's next positional argument. `given` holds the positional
+/// arguments typed so far.
 Choices arguments_for(const std::string& command, const Wanted& wanted,
                       const std::vector<std::string>& given) {
   static const Choices kTakeActors{"call", "logs", "resolve", "restart", "scale", "stack"};

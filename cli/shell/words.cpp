@@ -23,7 +23,8 @@ std::size_t json_length(std::string_view text, char& unclosed) {
   return text.size();
 }
 
-/// Takes a quoted part or one character off `rest`, and returns what it stands for.
+/// Removes one quoted string, JSON value or single character from the front of `rest`, and returns
+/// its text with any shell quoting removed.
 std::string take_piece(std::string_view& rest, bool begins_word, char& unclosed) {
   const auto take = [&](std::size_t length) {
     const std::string_view taken = rest.substr(0, length);

@@ -55,7 +55,8 @@ class Autoscaler {
   void take_turn() {
     for (const auto& session_failure : remote_nodes_.tend()) on_session_failure(session_failure);
     if (steady_now() >= next_list_) list();
-    // After a restart, only the cloud's list can tell which VMs exist.
+    // A restarted autoscaler does not know which VMs exist, so it decides nothing until it has
+    // listed them.
     if (!has_listed_ && fleet_.is_restart) return;
 
     const Needs needs = ask_needs();
@@ -84,7 +85,7 @@ class Autoscaler {
         next_creation_[pool.name] = deadline_after(kAfterFailure);
     } else if (in_a_row == (ever_ran ? 1 : kSuspiciousTries)) {
       report(text);
-      next_list_ = {};  // List at once: the VM may have been preempted.
+      next_list_ = {};  // Refresh the VM list at once: this VM may have been preempted.
     }
   }
 
@@ -160,7 +161,8 @@ class Autoscaler {
       head_.ask([&](wire::Builder message) { message.setDismiss(node); });
       scaling_policy_.condemn(id, "it is idle");
     } catch (const Error&) {
-      return;  // The node has work again, or holds the only copy of an object.
+      // The head refuses to release a node that is busy again or holds an object's only copy.
+      return;
     }
   }
 
@@ -181,7 +183,9 @@ class Autoscaler {
   const launchers::Fleet& fleet_;
   const Cloud& cloud_;
   const launchers::Launch& launch_;
-  std::size_t needed_;  ///< Until the cluster has had this many nodes, any failure ends it.
+  /// The number of nodes needed to start. Until that many have joined, any failure ends the
+  /// cluster.
+  std::size_t needed_;
   std::unique_ptr<Provider> provider_ = provider_of(cloud_);
   discovery::HeadClient head_{fleet_.head};
   ScalingPolicy scaling_policy_{cloud_};

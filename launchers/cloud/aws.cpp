@@ -70,7 +70,8 @@ class Aws final : public Provider {
         pool.request.empty() ? json::object() : json::parse(pool.request).as_object();
     request["ImageId"] = pool.image;
     request["InstanceType"] = pool.type;
-    request["MinCount"] = 1;  // Accept fewer VMs; the rest are requested again later.
+    // Let EC2 create fewer VMs than asked for; the autoscaler requests the rest later.
+    request["MinCount"] = 1;
     request["MaxCount"] = count;
     if (!pool.network.empty()) request["SubnetId"] = pool.network;
     if (!pool.key_name.empty()) request["KeyName"] = pool.key_name;
@@ -122,7 +123,8 @@ class Aws final : public Provider {
 
   json::value run(const char* action, const json::object& request) {
     Command command{words_for(action, request)};
-    // Use only the profile that the cluster started with. Nobody is there to answer a prompt.
+    // Ignore this shell's AWS_PROFILE, so that only the profile that the cluster started with is
+    // used. Also turn off the CLI's prompts, since it runs unattended.
     command.environment.erase("AWS_PROFILE");
     command.environment["AWS_CLI_AUTO_PROMPT"] = "off";
     const std::string name = fmt::format("aws ec2 {}", action);

@@ -72,7 +72,7 @@ int run_in_cloud(Launch launch) {
   const int status = launchers::run_program(parent, *node, launch, quorum);
   const ClusterId id = node->id();
   node.reset();
-  // Tear down here if the provisioner could not finish doing so.
+  // Delete the VMs here if the provisioner process could not finish deleting them.
   if (const auto left = read_cloud_state(cloud.name); left && left->cluster == id) teardown(cloud);
   return status;
 }

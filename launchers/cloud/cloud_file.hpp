@@ -20,7 +20,7 @@ struct Pool {
   placement::Overrides offer{};
   std::vector<std::string> set_up{};
 
-  // For AWS.
+  // Settings that only the AWS provider uses.
   std::vector<std::string> security_groups{};
   std::string key_name{};
   std::string request{};  ///< A JSON object with extra fields for RunInstances.

@@ -45,7 +45,8 @@ class Commands final : public Provider {
     std::vector<Vm> vms;
     for (const auto& row :
          rows_of(run("commands.list", cloud_.commands.list, {Environment{}}).front())) {
-      // Fail instead of skipping the line, which might be a VM that would never be deleted.
+      // Fail on a malformed line instead of skipping it: it might describe a VM, which would then
+      // never be deleted.
       if (row.size() < 2 || row.size() > 3) {
         throw Error(fmt::format("commands.list must print lines of ID POOL [ADDRESS], not '{}'",
                                 fmt::join(row, " ")));

@@ -11,7 +11,7 @@ void ScalingPolicy::on_created(const std::string& pool, const std::vector<std::s
   for (const std::string& id : ids) {
     members_.insert_or_assign(id, Member{{id, pool}, now});
     unseen_.insert(id);
-    removed_.erase(id);  // Some clouds reuse ids.
+    removed_.erase(id);  // Some clouds give a new VM the id of a deleted one.
   }
 }
 
@@ -78,7 +78,7 @@ void ScalingPolicy::size_pool(const Pool& pool, const Needs& needs, TimePoint no
 Moves ScalingPolicy::decide(const Needs& needs, TimePoint now) {
   Moves moves;
   std::erase_if(members_, [&](const auto& entry) {
-    // A VM with a live node exists, whatever the list says.
+    // A VM whose node is alive still exists, even if the cloud's list omits it.
     const bool is_gone = entry.second.is_missing && !needs.serving.contains(entry.first);
     if (is_gone) moves.gone.push_back(entry.first);
     return is_gone;

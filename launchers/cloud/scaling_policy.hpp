@@ -18,7 +18,7 @@ struct Needs {
     bool is_idle = false;
   };
   std::map<std::string, Serving> serving{};     ///< The live node of each VM, by VM id.
-  std::map<std::string, std::size_t> wanted{};  ///< The number of additional nodes, by pool.
+  std::map<std::string, std::size_t> wanted{};  ///< How many more nodes each pool needs.
 };
 
 /// The actions that `ScalingPolicy::decide` asks for.
@@ -68,7 +68,8 @@ class ScalingPolicy {
   const Cloud& cloud_;
   std::map<std::string, Member> members_;
   std::set<std::string> unseen_;
-  std::set<std::string> removed_;  ///< Deleted VMs, each kept until a list lacks it.
+  /// The ids of deleted VMs, each kept until the cloud stops listing it.
+  std::set<std::string> removed_;
 };
 
 }  // namespace rlrun::cloud

@@ -15,8 +15,8 @@
 namespace rlrun::launchers {
 namespace {
 
-/// How many peers to look up a route to. Two are enough, since at most one of them is this host.
-/// Each lookup costs seconds if DNS is down.
+/// How many peers to try when looking for the local address that routes to them. Two are enough,
+/// since at most one peer is this host. Each try costs seconds if DNS is down.
 constexpr std::size_t kPeersToTry = 2;
 
 }  // namespace
@@ -32,7 +32,8 @@ std::string address_of_interface(const std::string& interface) {
 }
 
 std::string default_address() {
-  // These addresses are reserved for documentation. Only the route is looked up; nothing is sent.
+  // Find the default route by looking up the route to IP addresses that are reserved for
+  // documentation. Nothing is sent to them.
   for (const char* elsewhere : {"192.0.2.1", "2001:db8::1"}) {
     const auto source = link::source_address_for(elsewhere);
     if (source && link::is_own(*source) && !link::is_loopback(*source)) return *source;
@@ -44,7 +45,8 @@ std::string default_address() {
 }
 
 std::string address_for_peers(const std::vector<std::string>& peers) {
-  // Look up the route to a peer instead of our own name, which Debian resolves to 127.0.1.1.
+  // Find this host's address from its route to a peer. Resolving its own name would not do, since
+  // Debian maps that to 127.0.1.1.
   for (const std::string& peer : peers | std::views::take(kPeersToTry)) {
     try {
       for (const std::string& address : link::resolve(peer)) {
@@ -52,7 +54,7 @@ std::string address_for_peers(const std::vector<std::string>& peers) {
         if (source && !link::is_loopback(*source) && *source != address) return *source;
       }
     } catch (const Error&) {
-      continue;  // Slurm's node names need not be in DNS.
+      continue;  // Try the next peer: Slurm's node names need not be in DNS.
     }
   }
   return default_address();

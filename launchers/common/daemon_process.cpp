@@ -23,7 +23,8 @@ std::string interface_of(const std::string& host) {
   const auto interfaces = link::list_interfaces();
   const auto found = std::ranges::find(interfaces, host, &link::Interface::address);
   if (found != interfaces.end()) return found->name;
-  // `host` is a NAT address, which no local interface has.
+  // No local interface has the address `host`, so it is a NAT address. Use the default route's
+  // interface.
   return std::ranges::find(interfaces, default_address(), &link::Interface::address)->name;
 }
 
@@ -90,7 +91,8 @@ std::optional<ExitStatus> DaemonProcess::tend(bool may_restart) {
   if (!guards) return std::nullopt;
   const ExitStatus status = of_daemon(*guards);
   const auto ended = [&](node::Ending how) { return status.as_code() == static_cast<int>(how); };
-  // If the node reaper itself was killed, nothing can tell when the daemon's workers are gone.
+  // Do not restart the daemon if its parent, the process that cleans up after it, was killed.
+  // Nothing could then tell when the old daemon's workers are gone.
   over_ |= !may_restart || guards->signal != 0 || ended(node::Ending::orderly) ||
            ended(node::Ending::no_cluster);
   ++node_.attempt;

@@ -73,8 +73,8 @@ HeadNode::HeadNode(Subreaper& parent, const Launch& launch, Spec spec)
 }
 
 HeadNode::~HeadNode() {
-  // Stop the provisioner first, so that it does not replace the nodes that now end. The head tells
-  // them that the shutdown is not a failure.
+  // Stop the provisioner before the head, or it would replace the nodes as they shut down. The head
+  // then tells the nodes that the shutdown is not a failure.
   if (fleet_) fleet_->let_go();
   head_.end();
 }
@@ -127,10 +127,11 @@ void HeadNode::stop_drivers() {
       ask([](wire::Builder message) { message.setAwaitStop(); }, deadline - steady_now());
       return;
     } catch (const Interrupted& interrupted) {
-      // Keep waiting after SIGTERM: Slurm sends it to each process in turn.
+      // Keep waiting after SIGTERM: Slurm sends it to every process in turn, so the launcher's own
+      // may arrive only now.
       if (interrupted.signal != SIGTERM) return;
     } catch (const Error&) {
-      return;  // The drivers have lost their cluster already.
+      return;  // The cluster is already lost, so there is no point in waiting for the drivers.
     }
   }
 }

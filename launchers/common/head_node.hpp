@@ -13,7 +13,9 @@ namespace rlrun::launchers {
 class HeadNode {
  public:
   struct Spec {
-    discovery::Record record;  ///< `HeadNode` fills in its id, address and hostname.
+    /// The record through which other processes find the cluster. `HeadNode` fills in the id, the
+    /// address and the hostname.
+    discovery::Record record;
     link::Listeners listeners;
     std::string host{};  ///< The address of this node's daemon and workers.
     std::size_t expected_nodes = 1;
@@ -32,8 +34,8 @@ class HeadNode {
   [[nodiscard]] const std::string& name() const { return record_.name; }
   [[nodiscard]] ClusterId id() const { return record_.id; }
 
-  /// Waits until `count` nodes have joined or `limit` has passed, and returns those that have. This
-  /// node is not counted if it only launches the others.
+  /// Waits until `count` nodes have joined or `limit` has passed, and returns the nodes that have
+  /// joined. The head node is not counted if its only role is to launch the others.
   std::vector<Joined> await_nodes(std::size_t count, Duration limit);
   /// Asks the drivers to stop, and gives them time to write a checkpoint.
   void stop_drivers();
@@ -64,8 +66,8 @@ class HeadNode {
   HeadProcess head_;
   DaemonProcess daemon_;
   std::optional<ProvisionerProcess> fleet_;
-  /// Whether `await_nodes` has marked the cluster as up. A head or daemon that dies before then is
-  /// not worth restarting.
+  /// Whether the cluster has finished starting, as `await_nodes` decides. A head or daemon that
+  /// dies during startup is not restarted.
   bool is_up_ = false;
 };
 

@@ -18,7 +18,8 @@ HeadProcess::HeadProcess(Subreaper& parent, head::ClusterSpec cluster,
               cluster_.last_vouched = [&pulse] { return pulse.last_vouched(); };
               head::run_head(cluster_, credentials_, std::move(listeners_),
                              journal_.path() / "journal.db", lifeline, [&] {
-                               // The head cleans up, since the launcher may be dead.
+                               // Clean up in the head's process, since the launcher may be dead by
+                               // now.
                                journal_.remove();
                                on_ending();
                              });
@@ -37,8 +38,8 @@ std::optional<std::string> HeadProcess::tend(bool may_restart) {
 }
 
 void HeadProcess::end() {
-  // Close our copies of the sockets so that they close with the head, which tells its clients not
-  // to wait for a restart.
+  // Close the launcher's copies of the listening sockets, so that the sockets close when the head
+  // exits. Clients then know not to wait for a restart.
   listeners_ = {};
   head_.end();
 }

@@ -1,5 +1,5 @@
-// State that the head shares with its node's daemon, which answers heartbeats for it while the head
-// is stopped, as by SIGSTOP (guarantee S7).
+// State shared between the head and the daemon on the same node. While the head is paused, as by
+// SIGSTOP, that daemon answers heartbeats on its behalf (guarantee S7).
 #pragma once
 
 #include <atomic>
@@ -11,20 +11,23 @@
 
 namespace rlrun::launchers {
 
-/// The head's pid, and when the daemon last answered for it. Both are in memory that the launcher's
-/// forked children share, so they survive a restart of the head or the daemon.
+/// The head's pid, and when the node daemon last answered a heartbeat on the head's behalf. Both
+/// are in memory that the launcher's forked children share, so they survive a restart of the head
+/// or the daemon.
 class HeadPulse {
  public:
   void set_head(pid_t head) const { shared().head = head; }
 
-  /// Returns whether the head is stopped, and if so records the time. The daemon calls it.
+  /// Returns whether the head is paused, as by SIGSTOP. The node daemon calls this before it
+  /// answers a heartbeat on the head's behalf, so a true result also records the current time.
   [[nodiscard]] bool vouch() const {
     if (!status_of_process(shared().head).value_or(ProcessStatus{}).is_stopped()) return false;
     shared().vouched = ticks_of(monotonic_now());
     return true;
   }
 
-  /// Returns when the daemon last answered for the head, on the monotonic clock. The head calls it.
+  /// Returns when the node daemon last answered a heartbeat on the head's behalf, on the monotonic
+  /// clock. The head calls this.
   [[nodiscard]] TimePoint last_vouched() const { return time_at(shared().vouched); }
 
  private:

@@ -13,7 +13,8 @@
 namespace rlrun::launchers {
 
 struct Launch {
-  std::vector<std::string> program{};  ///< If empty, the cluster stays up until told to end.
+  /// The user's command line. If it is empty, the cluster stays up until it is told to end.
+  std::vector<std::string> program{};
   placement::Overrides offer{};
   std::optional<std::size_t> store_bytes{};
   std::filesystem::path spill_folder{};
@@ -25,7 +26,7 @@ struct Launch {
   bool untrusted_network = false;
   Duration node_timeout = std::chrono::seconds(10);
 
-  // For a launch on several nodes.
+  // Settings for a launch on several nodes.
   std::string address{};
   std::optional<std::size_t> min_nodes{};
   Duration join_timeout = std::chrono::seconds(30);
@@ -35,13 +36,13 @@ struct Launch {
   std::filesystem::path host_file{};
   std::filesystem::path cloud_file{};
 
-  // In a Slurm job.
+  // Settings that apply only inside a Slurm job.
   std::vector<std::string> srun_options{};
   std::vector<std::pair<std::string, std::string>> labels_by_rank{};
   std::optional<Duration> stop_before{};
   std::size_t max_requeues = 100;
 
-  // Set by a launcher for this node, and not by flags.
+  // Settings that a launcher chooses for this node. No command-line flag sets them.
   std::string pool{};
   /// Whether this node only launches the others. The scheduler then uses it only for work that asks
   /// for it by node id or by its `hostname` label.

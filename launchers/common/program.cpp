@@ -63,7 +63,8 @@ std::optional<ExitStatus> attend(Subreaper& parent, HeadNode& node, Child& progr
     if (!signal->from_terminal) program.signal(signal->number);
   }
   const ExitStatus status = program.wait();
-  // A wrapper script dies of these signals at once, and may not have forwarded them to its driver.
+  // If the program is a wrapper script, SIGTERM or SIGUSR1 kills it at once, perhaps before it
+  // forwards the signal to the driver. So ask the drivers to stop directly.
   if (status.signal == SIGTERM || status.signal == SIGUSR1) node.stop_drivers();
   return status;
 }
@@ -71,13 +72,15 @@ std::optional<ExitStatus> attend(Subreaper& parent, HeadNode& node, Child& progr
 }  // namespace
 
 Command command_for(const Launch& launch, const std::string& cluster) {
-  // `rlrun -- rlrun train` must work wherever the first `rlrun` was found.
+  // Add this executable's folder to PATH, so that the program can itself be `rlrun`, as in `rlrun
+  // -- rlrun train`.
   const std::string path = fmt::format("{}:{}", variable("PATH").value_or("/usr/bin:/bin"),
                                        own_executable().parent_path().string());
   setenv("PATH", path.c_str(), 1);  // NOLINT(concurrency-mt-unsafe): the launcher has one thread
   Command command{launch.program};
   command.environment["RLRUN_CLUSTER"] = cluster;
-  // The program may change its working directory before it looks for the cluster.
+  // Pass RLRUN_HOME as an absolute path, since the program may change its working directory before
+  // it looks for the cluster.
   command.environment["RLRUN_HOME"] = home_folder();
   if (!launch.log_folder.empty()) {
     command.environment["RLRUN_LOG_DIR"] = std::filesystem::absolute(launch.log_folder);

@@ -22,7 +22,8 @@ class ProgramHooks {
   virtual ~ProgramHooks() = default;
   /// Adds to the program's environment before it starts.
   virtual void prepare(Environment& programs) = 0;
-  /// Is called for each signal to the launcher from the program's start on, even after its end.
+  /// Handles each signal that the launcher receives once the program has started, including signals
+  /// that arrive after the program has ended.
   virtual void on_signal(int number) = 0;
   /// Does periodic work. Returns the longest time that may pass before the next call.
   virtual Duration tend() = 0;
@@ -33,7 +34,7 @@ class ProgramHooks {
 int run_program(Subreaper& parent, HeadNode& node, const Launch& launch, const Quorum& quorum,
                 ProgramHooks* hooks = nullptr);
 
-/// The steps of `run_program` that `rlrun attach` also uses. If the program cannot be started,
+/// Helpers that `run_program` shares with `rlrun attach`. If the program cannot be started,
 /// `start_program` reports the error and returns null.
 Command command_for(const Launch& launch, const std::string& cluster);
 Child* start_program(Subreaper& parent, const Command& command);

@@ -1,4 +1,5 @@
-// The launcher as the parent of everything on its node.
+// Makes the launcher responsible for reaping and ending all the processes that it starts on its
+// node, and their descendants.
 #pragma once
 
 #include <csignal>
@@ -13,14 +14,16 @@
 
 namespace rlrun::launchers {
 
-/// Thrown when a signal asks the launcher to end while it waits, as for nodes to join.
+/// Thrown when a signal asks the launcher to end while it is waiting, for example for nodes to
+/// join.
 struct Interrupted : std::exception {
   explicit Interrupted(int number) : signal(number) {}
   int signal;
 };
 
 /// Makes this process a child subreaper: it adopts orphans, and ends every descendant on
-/// destruction (guarantee S5). A process has at most one, and must start no thread, so that it can fork.
+/// destruction (guarantee S5). A process has at most one, and must start no thread, so that it can
+/// fork.
 class Subreaper {
  public:
   Subreaper();
@@ -39,8 +42,8 @@ class Subreaper {
   std::optional<SignalQueue::Signal> wait(Duration limit, const std::vector<int>& fds = {});
   /// Sleeps like `wait`, and throws `Interrupted` on a signal that asks the process to end.
   void pause(Duration limit);
-  /// Sets a listener for every signal that `wait` or `pause` receives, whatever their caller does
-  /// with it.
+  /// Sets a callback that sees every signal that `wait` or `pause` receives, even one that their
+  /// caller ignores.
   void tell_of_signals(std::function<void(int)> listener) { listener_ = std::move(listener); }
 
  private:

@@ -23,7 +23,8 @@ class SupervisedProcess {
   std::optional<ExitStatus> status();
   /// Starts a new child after a death. Returns false if the restart budget is spent.
   bool restart();
-  /// Asks the child to end, without waiting. `word` is written to the lifeline for it to read.
+  /// Asks the child to end, without waiting. `word` is a last message, which the child can read
+  /// from the pipe that tells it to end.
   void let_go(std::string_view word = {});
   void end(Duration limit = std::chrono::seconds(6));
 

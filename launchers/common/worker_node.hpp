@@ -7,7 +7,8 @@ namespace rlrun::launchers {
 
 class WorkerNode {
  public:
-  /// Returns the head's contact. Throws `Unreachable` while the head is not up yet.
+  /// A function that returns the head's address and credentials. It throws `Unreachable` while the
+  /// head is not up yet.
   using FindHead = std::function<discovery::Contact()>;
 
   /// Waits for the head, and starts the daemon. `address` is this node's, or empty to choose one.
@@ -18,8 +19,9 @@ class WorkerNode {
   /// exit status once this node has left the cluster for good: 0 if the cluster shut down cleanly.
   std::optional<int> tend();
 
-  /// Calls `tend` until it returns a status, and returns that. On a signal that asks to end, the
-  /// node leaves gracefully and the result is 0.
+  /// Supervises the daemon until this node has left the cluster for good, and returns the
+  /// launcher's exit status. On a termination signal, the node leaves gracefully and the status is
+  /// 0.
   int serve();
 
   [[nodiscard]] const discovery::Contact& head() const { return head_; }

@@ -28,7 +28,8 @@ struct Task {
 struct Job {
   std::string name{};
   std::vector<Task> tasks{};
-  std::vector<std::string> ignored_keys{};  ///< Keys in the file that only choose cloud machines.
+  /// The keys in the file that rlrun ignores, because they only select cloud machines.
+  std::vector<std::string> ignored_keys{};
 };
 
 /// Parses a job group. Errors name `file` and the line. `overrides` go into every task's variables,

@@ -15,7 +15,8 @@
 namespace rlrun::jobgroup {
 namespace {
 
-/// The window of a task's restart budget. It outlasts any job, so that every restart counts.
+/// The time window over which a task's restarts are counted against its limit. It is longer than
+/// any job, so that every restart counts.
 constexpr std::chrono::years kWholeJob{10};
 
 std::string own_address() { return self().node.address; }
@@ -29,10 +30,11 @@ PlacementGroup reserve_for(const std::string& what, const std::vector<Resources>
   }
 }
 
-/// Reserves a placement group for each task, with a bundle for each of its nodes. A restarted rank
-/// thus stays on its node for as long as that node lives.
+/// Reserves a placement group for each task, with one bundle per rank. A restarted rank returns to
+/// its bundle, and so stays on the same node for as long as that node lives.
 std::vector<PlacementGroup> reserve_nodes(const Job& job) {
-  // Reserve the largest task first, or a small one might fragment every node.
+  // Reserve for the largest task first. Otherwise small tasks might take part of every node, and
+  // leave no node with room for a large one.
   std::multimap<std::tuple<double, double, std::size_t>, std::size_t, std::greater<>> by_size;
   for (const Task& task : job.tasks) {
     by_size.emplace(std::tuple(task.resources.gpus, task.resources.cpus, task.resources.memory),
@@ -45,8 +47,8 @@ std::vector<PlacementGroup> reserve_nodes(const Job& job) {
     places[number] = reserve_for("task " + task.name, std::vector(task.nodes, task.resources));
     all.insert(all.end(), task.nodes, task.resources);
   }
-  // This reservation is only a feasibility check: tasks that fit one by one, but not together,
-  // would wait for ever.
+  // Request all the tasks' bundles as one placement group, only to check that they can fit at once.
+  // Tasks that fit one by one, but not together, would otherwise wait for ever.
   reserve_for("the group as a whole", all);
   return places;
 }
@@ -69,9 +71,10 @@ Environment shared_variables(const Job& job, const std::vector<PlacementGroup>& 
   return variables;
 }
 
-/// Returns the wrapper script that runs a task. A service's environment is the same for each rank
-/// and incarnation, so the script sets the variables that differ. The user's workdir, setup and run
-/// are passed as its arguments.
+/// Returns the wrapper script that runs one rank of a task. Each task runs as a group of rlrun
+/// services, which get the same environment variables in every rank and after every restart. The
+/// script therefore sets the variables that vary: the node rank and the nodes' addresses. It takes
+/// the task's `workdir`, `setup` and `run` as arguments.
 Program program_of(const Job& job, const Task& task) {
   std::string script = R"(
 refresh() { found=$(rlrun resolve --host --timeout "$3" "$2" 2>/dev/null) && export "$1=$found"; }

@@ -11,10 +11,12 @@
 namespace rlrun::launchers {
 namespace {
 
-/// How long to wait for nodes to copy the libraries of a detached actor that is still starting.
+/// How long to keep serving this host's shared libraries after the program ends, so that nodes can
+/// copy them for a detached actor that is still starting.
 constexpr std::chrono::minutes kStartGrace{2};
 
-/// Lets the nodes copy this host's libraries, as a node's daemon does.
+/// A file server from which the cluster's nodes copy this host's shared libraries. On a host that
+/// is a node, the daemon does this instead.
 class FileService {
  public:
   FileService(Subreaper& parent, const link::Credentials& credentials, const std::string& host)

@@ -6,9 +6,10 @@
 
 namespace rlrun::launchers {
 
-/// Runs the program and forwards signals to it. Its drivers get `cluster` as RLRUN_CLUSTER, to find
-/// `head`. Returns its exit status as a shell would, once everything that its drivers created and
-/// did not detach is gone.
+/// Runs the program on the cluster at `head`, and forwards signals to it. The program gets
+/// `cluster` as RLRUN_CLUSTER, with which its drivers find the head. Returns the program's exit
+/// status as a shell would, once everything that its drivers created, except what they detached, is
+/// gone.
 int run_attached(const Launch& launch, const discovery::Contact& head, const std::string& cluster);
 
 }  // namespace rlrun::launchers

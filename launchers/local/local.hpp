@@ -1,4 +1,5 @@
-// Single-node clusters. They listen on no external address (guarantee A1), unless the cluster has no program
+// Single-node clusters. They listen on no external address (guarantee A1), unless the cluster has
+// no program
 // (`rlrun up`) and is given --interface.
 #pragma once
 
@@ -12,7 +13,7 @@ namespace rlrun::launchers {
 int run_local(const Launch& launch);
 
 /// Runs a cluster for a driver that was started without a launcher. Prints the cluster's name, and
-/// returns when that process ends or standard input is readable.
+/// returns when the driver ends or standard input becomes readable.
 int host_for(pid_t driver);
 
 }  // namespace rlrun::launchers

@@ -34,8 +34,8 @@ std::optional<Duration> parse_duration(const std::string& text);
 
 void requeue(const Job& job);
 
-/// Signals the step called `name` with scancel, because srun answers SIGTERM by killing its tasks
-/// outright. Returns false if the job has no such step.
+/// Signals the step called `name` with scancel. Signalling srun would not do, since it reacts to
+/// SIGTERM by killing its tasks outright. Returns false if the job has no such step.
 bool signal_step(const Job& job, const std::string& name, int signal);
 
 }  // namespace rlrun::slurm

@@ -22,7 +22,8 @@ std::optional<Job> read_job(const Environment& environment) {
     return numeric_variable(environment, name).value_or(otherwise);
   };
   Job job{*id, *id, number("SLURM_RESTART_COUNT", 0)};
-  // Trust the array variables only if their job id is ours: otherwise they may be inherited.
+  // Trust the SLURM_ARRAY_* variables only if the array's job id is this job's. Otherwise they may
+  // be inherited from the job that submitted this one.
   if (variable(environment, "SLURM_ARRAY_JOB_ID") == id) {
     job.name_for_commands = fmt::format("{}_{}", *id, number("SLURM_ARRAY_TASK_ID", 0));
   }

@@ -20,11 +20,12 @@ struct Step {
 /// A Slurm job, as one of its processes sees it.
 struct Job {
   std::string id;
-  /// The job id to pass to Slurm's commands. For an array's last element, the plain `id` would mean
-  /// the whole array.
+  /// The job id to pass to Slurm's commands. It differs from `id` for a job array's last element,
+  /// whose id Slurm would take to mean the whole array.
   std::string name_for_commands;
   std::size_t restarts = 0;
-  std::optional<Step> step{};  ///< Absent in a batch script, and in the shell of `salloc`.
+  /// The job step, which is absent in a batch script and in the shell of `salloc`.
+  std::optional<Step> step{};
   /// A key that is the same for all tasks of a step, and different for any other step or restart.
   std::string launch{};
 };

@@ -57,12 +57,14 @@ std::optional<Job> find_own_job() {
     environment.erase("SLURM_STEP_ID");
   } else if (job->restarts > 0 && job->step->first_on_node) {
     try {
-      // Slurm sets SLURM_RESTART_COUNT only from the first restart on, so ours may be inherited.
+      // Ask the controller for the restart count. Slurm sets SLURM_RESTART_COUNT only in a job that
+      // has restarted, so the value here may be inherited from the job that submitted this one.
       const std::string count = std::to_string(standing_of(*job).restarts);
       environment["SLURM_RESTART_COUNT"] = count;
       setenv("SLURM_RESTART_COUNT", count.c_str(), 1);  // NOLINT(concurrency-mt-unsafe): no threads
     } catch (const Error&) {
-      return job;  // A container may be unable to reach the controller.
+      // Keep the count from the environment: a container may be unable to reach Slurm's controller.
+      return job;
     }
   }
   return read_job(environment);

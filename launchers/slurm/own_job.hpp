@@ -8,7 +8,7 @@
 
 namespace rlrun::slurm {
 
-/// What the operating system shows of the step that contains a process.
+/// Evidence from /proc of which Slurm step a process really runs in.
 struct StepEvidence {
   std::string stepd;    ///< The process title of the nearest slurmstepd ancestor, if visible.
   std::string cgroups;  ///< The text of /proc/PID/cgroup.

@@ -20,11 +20,11 @@ using Flag = StopNotice::Flag;
 
 /// How often to read the time limit again, since an administrator may change it.
 constexpr Duration kLookInterval = 10min;
-/// How long before the limit to requeue at the latest: a job that Slurm has ended can no longer
-/// requeue itself.
+/// The last chance to requeue, as a time before the job's time limit. Once Slurm has ended a job,
+/// the job can no longer requeue itself.
 constexpr Duration kLastMoment = 5s;
-/// How long to wait for the launcher's own signal. Slurm signals a step's processes one after
-/// another, so the program may get it first.
+/// After a signal has killed the program, how long the launcher waits to receive that signal too.
+/// Slurm signals a step's processes one after another, so the program may get it first.
 constexpr Duration kSignalLag = 2s;
 
 /// Requeues the job. If it cannot, reports why and returns false.
@@ -43,8 +43,8 @@ bool try_to_requeue(const Job& job, const launchers::Launch& launch, const std::
   }
 }
 
-/// Records whether this attempt has stalled (made no progress). Returns true if both it and the one
-/// before it have.
+/// Records whether this attempt at the job has stalled, which means that it made no progress.
+/// Returns true if both this attempt and the previous one have stalled.
 bool is_second_stall(const Job& job, bool is_stalled) {
   const std::filesystem::path file = home_folder() / "steps" / ("stalled-" + job.id);
   std::error_code absent;
@@ -104,7 +104,7 @@ Duration TimeLimitMonitor::tend() {
   if (is_ending_ || has_tried_) return forever;
   if (steady_now() < next_look_) return next_look_ - steady_now();
   read_limit();
-  // Slurm counts in whole seconds.
+  // Allow one second of slack, since Slurm reports the remaining time in whole seconds.
   const auto is_due = [&](Duration before) { return end_ - before - 1s <= steady_now(); };
   if (is_due(margin_) && !std::exchange(is_late_, true)) notice_.raise(Flag::posted);
   if (is_due(kLastMoment) && notice_.has(Flag::listening)) {
@@ -121,7 +121,7 @@ Duration TimeLimitMonitor::tend() {
 bool TimeLimitMonitor::requeue_unless_stalled(const std::string& why) {
   has_tried_ = true;
   const bool is_stalled = notice_.has(Flag::tracks_progress) && !notice_.has(Flag::progressed);
-  // A preempted attempt does not count as a stall.
+  // An attempt that was preempted is not counted as having made no progress.
   if (!is_second_stall(job_, is_stalled && !is_ending_)) return try_to_requeue(job_, launch_, why);
   report(fmt::format(
       "{}, but job {} is not requeued: two attempts in a row have made no progress. It needs a "
@@ -139,7 +139,8 @@ std::optional<std::string> TimeLimitMonitor::reason_to_requeue(launchers::Subrea
   const bool has_stopped =
       notice_.has(Flag::stopped) ||
       (was_signalled_ ? status == 0 || died_of(SIGUSR1) : status == 0 && notice_.has(Flag::heard));
-  // Wait briefly for a cancellation's signal: a requeue would revive a cancelled job.
+  // Wait briefly for a SIGTERM from `scancel`, in case the job is being cancelled: a requeue would
+  // revive it.
   if (has_stopped && !is_ending_) is_ended_within(parent, 100ms);
   if (!is_ending_) {
     if (!has_stopped) return std::nullopt;
@@ -166,8 +167,8 @@ void TimeLimitMonitor::conclude(launchers::Subreaper& parent, int status) {
 void requeue_if_head_is_gone(launchers::Subreaper& parent, const Job& job,
                              const launchers::Launch& launch, const discovery::Contact& head,
                              const std::function<bool()>& has_ended) {
-  // Wait 5 s, which is enough for the head node's launcher to finish if it is still alive. Each
-  // rank waits a second longer than the one before, since only one node needs to requeue.
+  // Wait 5 s, which is enough for the head node's launcher to finish if it is still alive. Add a
+  // second per node rank, so that the nodes try in turn: only one of them needs to requeue the job.
   const auto turn = static_cast<int>(std::min<std::size_t>(job.step->node_rank, 30));
   if (is_ended_within(parent, 5s + turn * 1s) || has_ended()) return;
   try {
@@ -175,7 +176,8 @@ void requeue_if_head_is_gone(launchers::Subreaper& parent, const Job& job,
       const Standing standing = standing_of(job);
       return standing.state == "RUNNING" && standing.restarts == job.restarts;
     };
-    // Ask the controller first: if it answers, this node is not the one that is cut off.
+    // Query Slurm's controller before trying the head again. If the controller answers, this node's
+    // network works, so a silent head really is gone.
     if (!is_this_attempt() || answers(head) || !is_this_attempt()) return;
     try_to_requeue(job, launch, "the head's node is lost");
   } catch (const Error& error) {

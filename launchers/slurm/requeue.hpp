@@ -1,5 +1,5 @@
-// Requeues a Slurm job: before its time limit, on SIGUSR1 and when it is preempted (guarantee R7), and when
-// it has lost its head node (guarantee S6).
+// Requeues a Slurm job: before its time limit, on SIGUSR1 and when it is preempted (guarantee R7),
+// and when it has lost its head node (guarantee S6).
 #pragma once
 
 #include "base/process/stop_notice.hpp"
@@ -9,8 +9,9 @@
 namespace rlrun::slurm {
 
 /// Asks the drivers to stop before the job's time limit or on SIGUSR1, and then requeues the job.
-/// It runs on the head node. A program whose drivers never check the stop notice runs on until
-/// Slurm ends it: it keeps no checkpoint, so every requeue would start it from scratch.
+/// It runs on the head node. If the drivers never check for a request to stop, the program runs
+/// until Slurm ends it and is not requeued: it is assumed to keep no checkpoint, so every requeue
+/// would start it from scratch.
 class TimeLimitMonitor final : public launchers::ProgramHooks {
  public:
   TimeLimitMonitor(const Job& job, const launchers::Launch& launch) : job_(job), launch_(launch) {}

@@ -18,8 +18,9 @@ namespace rlrun::slurm {
 namespace {
 
 constexpr std::string_view kTaskFlag = "--from-srun=";
-/// A flag that sets one environment variable of the task, or unsets it if the value is empty. It is
-/// a flag because the components of a step have their own arguments, but share an environment.
+/// A flag that sets one environment variable of the task, or unsets it if the value is empty. A
+/// flag is needed because the components of a heterogeneous step share one environment, while each
+/// has its own arguments.
 constexpr std::string_view kVariableFlag = "--job-variable=";
 
 /// Returns whether `argument` is only colons. Such arguments are escaped with one more, since srun
@@ -59,7 +60,8 @@ int run_on_every_node(const Job& job, const std::vector<std::string>& srun_optio
                       const std::vector<std::string>& arguments) {
   const std::string name = fmt::format("rlrun-{:08x}", random_number() >> 32U);
   const StatusFile status(name);
-  // Each of these overrides what srun would inherit from sbatch or from the site's defaults.
+  // Each of these options overrides a value that srun would otherwise inherit from sbatch or from
+  // the site's defaults.
   std::vector<std::string> common{
       "--kill-on-bad-exit=0", "--wait=0", "--no-kill", "--export=ALL",
       "--cpu-bind=none",      "--whole",  "--input=0", "--job-name=" + name};
@@ -69,7 +71,8 @@ int run_on_every_node(const Job& job, const std::vector<std::string>& srun_optio
   const std::vector<Fields> components = components_of(job);
   Command srun{.arguments = {"srun"},
                .environment = hide_variables(current_environment(), components.front())};
-  // Without this, srun would try to fit all components of the step into the job's first component.
+  // Without SLURM_HET_SIZE, srun would try to fit all components of a heterogeneous step into the
+  // job's first component.
   if (components.size() > 1) srun.environment["SLURM_HET_SIZE"] = std::to_string(components.size());
   std::vector<std::string>& words = srun.arguments;
   for (const Fields& component : components) {

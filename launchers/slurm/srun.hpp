@@ -12,11 +12,12 @@ namespace rlrun::slurm {
 int run_on_every_node(const Job& job, const std::vector<std::string>& srun_options,
                       const std::vector<std::string>& arguments);
 
-/// This process as a task of the step that `run_on_every_node` starts, if it is one.
+/// This process's side of `run_on_every_node`, for when it is one of the srun tasks that the
+/// function starts.
 class Task {
  public:
-  /// If `run_on_every_node` started this process, removes what it added to `arguments`, and
-  /// restores the job's environment variables. There must be no other thread.
+  /// If `run_on_every_node` started this process, removes that function's internal flags from
+  /// `arguments`, and restores the job's environment variables. There must be no other thread.
   explicit Task(std::vector<std::string>& arguments);
 
   /// Returns this process's job, whoever started the process, or nothing outside a job.

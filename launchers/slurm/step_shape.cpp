@@ -25,7 +25,8 @@ std::size_t gpus_in(const std::string& resources) {
   return count;
 }
 
-/// Converts an amount such as "7.50G" to MiB. Returns "" for no amount, and for 0, which means all.
+/// Converts a Slurm memory size such as "7.50G" to MiB. Returns "" if the size is empty, or if it
+/// is 0, which to Slurm means all of the node's memory.
 std::string mebibytes_in(const std::string& amount) {
   if (amount.empty()) return "";
   const std::size_t unit = std::string_view("MGTP").find(amount.back());
@@ -79,10 +80,12 @@ Environment hide_variables(const Environment& job, const Fields& component) {
     if (is_inherited) continue;
     srun[could_be_option(name) ? fmt::format("{}{}", kHiddenPrefix, name) : name] = value;
   }
-  // On a node without GPUs, Slurm would leave the CUDA_VISIBLE_DEVICES of the submitting job.
+  // If Slurm set CUDA_VISIBLE_DEVICES for this job, drop it. Slurm does not overwrite it on a node
+  // without GPUs, so that node would inherit a wrong value.
   const bool has_mask_of_slurm = job.contains("SLURM_JOB_GPUS") || job.contains("SLURM_STEP_GPUS");
   if (has_mask_of_slurm) srun.erase("CUDA_VISIBLE_DEVICES");
-  // Without this, a site's default could let one actor that runs out of memory end the whole step.
+  // Turn off SLURM_OOM_KILL_STEP. If a site enables it by default, one actor that runs out of
+  // memory would end the whole step.
   srun.insert_or_assign("SLURM_OOM_KILL_STEP", std::string("0"));
   return srun;
 }

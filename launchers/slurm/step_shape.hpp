@@ -15,8 +15,8 @@ namespace rlrun::slurm {
 /// Returns srun's options for one component of the job.
 std::vector<std::string> step_shape(Fields component);
 
-/// Returns the correct values of Slurm's memory and restart-count variables for that component. An
-/// empty value means that the variable must be unset.
+/// Returns the correct values of Slurm's memory and restart-count variables for one component of
+/// the job. An empty value means that the variable must be unset.
 Environment true_variables(Fields component);
 
 /// Returns the environment for srun. srun would read most of Slurm's variables as options, so they

@@ -11,7 +11,8 @@
 namespace rlrun::ssh {
 
 inline constexpr std::string_view kMark = "rlrun-says: ";
-/// The messages that follow `kMark`. `kWants` is followed by an index into the payload.
+/// The messages that the bootstrap script prints after the prefix `kMark`. `kWants` asks for a
+/// file, and is followed by that file's index in the payload.
 inline constexpr std::string_view kWants = "wants ", kSetUpFailed = "set-up-failed",
                                   kStarted = "started", kRunning = "running";
 
@@ -24,11 +25,11 @@ struct Item {
 };
 using Payload = std::vector<Item>;
 
-/// Returns the payload: this executable first, then its shared libraries.
+/// Returns the files that a remote host needs: this executable first, then its shared libraries.
 Payload pack_rlrun();
 
-/// Returns the bootstrap script. It runs the `set_up` commands on the host once for each
-/// `identity`.
+/// Returns the bootstrap script. The script runs the `set_up` commands only once for each
+/// `identity`, so that reconnecting to a host does not repeat them.
 std::string bootstrap_script(const Payload& payload, const std::vector<std::string>& set_up,
                              const std::string& identity);
 

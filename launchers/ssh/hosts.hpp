@@ -18,7 +18,8 @@ struct Host {
   [[nodiscard]] std::string label() const;
 };
 
-/// Both functions return each host once, in order of first mention, and throw if there is none.
+/// `parse_hosts` and `read_host_file` return each host once, in order of first mention. They throw
+/// if there is no host.
 std::vector<Host> parse_hosts(const std::string& list);
 std::vector<Host> read_host_file(const std::filesystem::path& path);
 

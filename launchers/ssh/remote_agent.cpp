@@ -50,7 +50,8 @@ class Tether {
 }  // namespace
 
 int run_remote_agent() {
-  // The connection may close before the daemon has ended, and that must not cut its shutdown short.
+  // Ignore SIGPIPE: the ssh connection may close while the daemon is still shutting down, and that
+  // must not cut the shutdown short.
   std::signal(SIGPIPE, SIG_IGN);
   say(kStarted);
   Tether tether;

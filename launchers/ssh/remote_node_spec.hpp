@@ -7,9 +7,11 @@
 namespace rlrun::ssh {
 
 struct RemoteNodeSpec {
-  launchers::Launch launch;  ///< Only the node flags and `address`, the head's, are sent.
+  /// The launch settings. Only those that configure a node, and the head's `address`, are sent.
+  launchers::Launch launch;
   std::string token;
-  /// An id that is the same for every attempt at one host, and unique to that host and cluster.
+  /// An id that is unique to one host in one cluster, and stays the same when the launcher
+  /// reconnects to that host.
   std::string identity;
   std::string own_address{};
 

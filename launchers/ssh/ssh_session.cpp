@@ -36,7 +36,8 @@ std::vector<std::string> ssh_command(const SshSession& session) {
   words.insert(words.end(), session.ssh_options.begin(), session.ssh_options.end());
   if (!session.host.user.empty()) words.insert(words.end(), {"-l", session.host.user});
   if (session.host.port != 0) words.insert(words.end(), {"-p", std::to_string(session.host.port)});
-  // Every login shell understands `exec sh`.
+  // Run the script in `sh`, since the user's login shell may not be a POSIX shell. Every shell
+  // understands `exec sh`.
   words.insert(words.end(), {"--", session.host.name, "exec sh"});
   return words;
 }
@@ -74,7 +75,8 @@ class Conversation {
  private:
   static constexpr int kSshsOwnFailure = 255;
 
-  /// Does one round of I/O. Returns false once ssh has ended and all its output has been read.
+  /// Polls ssh's pipes once, and reads and writes what it can. Returns false once ssh has ended and
+  /// all its output has been read.
   bool exchange() {
     if (is_briefed_ && unsent_.empty() && steady_now() >= next_beat_) {
       unsent_.push_back('\n');
@@ -113,7 +115,8 @@ class Conversation {
     if (word.starts_with(kWants)) {
       const std::size_t index = std::stoul(word.substr(kWants.size()));
       const std::size_t bytes = payload_.at(index).bytes;
-      // Even if the file has changed, the host must get as many bytes as it expects.
+      // Send exactly the size that the script expects, even if the file has changed since it was
+      // measured.
       unsent_ = read_file(source_of(payload_, index), bytes);
       unsent_.resize(bytes);
     } else if (word == kStarted) {
@@ -137,7 +140,8 @@ class Conversation {
   std::size_t sent_ = 0;
   bool is_briefed_ = false;
   TimePoint next_beat_{};
-  SessionExit session_exit_ = SessionExit::never_ran;  ///< The result if ssh were to fail now.
+  /// The outcome to report if ssh fails, which depends on how far the session has got.
+  SessionExit session_exit_ = SessionExit::never_ran;
 };
 
 }  // namespace

@@ -15,8 +15,8 @@ namespace rlrun::launchers {
 std::string SkyPilotTask::cluster_name() const { return "sky-" + hex_sha256(id).substr(0, 8); }
 
 std::vector<std::uint16_t> SkyPilotTask::ports() const {
-  // The range is above the ports of SkyPilot's own Ray, and below Kubernetes' NodePorts and the
-  // kernel's ephemeral ports.
+  // The port range lies above the ports that SkyPilot's own Ray cluster uses, and below Kubernetes'
+  // NodePorts and the kernel's ephemeral ports.
   constexpr unsigned kFirst = 20000, kCount = 10000;
   std::vector<std::uint16_t> all;
   for (const char salt : {'a', 'b', 'c', 'd'}) {

@@ -18,9 +18,10 @@ struct SkyPilotTask {
   /// from the task id, since the nodes share no file system.
   [[nodiscard]] std::vector<std::uint16_t> ports() const;
 
-  /// Returns the head's contact. Throws `Unreachable` while none of the ports has a cluster of that
-  /// name. `refusal` keeps the last rejection between calls: a head that has refused this node
-  /// times out at about the same time as the node, so the last attempt may not see the cause.
+  /// Returns the head's address and credentials. Throws `Unreachable` while no candidate port has a
+  /// cluster named `cluster`. `refusal` carries the last rejection from one call to the next, for
+  /// the error message. A head that rejects this node gives up at about the same time as the node
+  /// does, so the node's last attempt may find no head at all.
   [[nodiscard]] discovery::Contact find_head(const std::string& cluster,
                                              std::string& refusal) const;
 };

@@ -147,8 +147,9 @@ int meet_in_task(Plan plan, const SkyPilotTask& task) {
   throw Error(fmt::format("ports {} are all taken; use --address", fmt::join(task.ports(), ", ")));
 }
 
-/// Returns an exit status if this process of a Slurm job is not its node's launcher: either it is
-/// outside a step and has run srun, or it is not the first task on its node.
+/// Returns an exit status if this process of a Slurm job should not start a node itself. Outside a
+/// step, it runs rlrun on every node through srun, and returns the resulting status. In a step, it
+/// returns 0 for every task but the first on each node.
 std::optional<int> leave_to_others(const std::optional<slurm::Job>& job, const Launch& launch,
                                    const CommandLine& line) {
   if (job && !job->step) return slurm::run_on_every_node(*job, launch.srun_options, line.arguments);

@@ -6,7 +6,8 @@
 
 namespace rlrun::launchers {
 
-/// rlrun's arguments, with the internal ones that `slurm::run_on_every_node` adds parsed out.
+/// rlrun's command-line arguments, separated from the internal flags that
+/// `slurm::run_on_every_node` adds.
 struct CommandLine {
   explicit CommandLine(std::vector<std::string> given)
       : arguments(std::move(given)), task(arguments) {}
@@ -19,7 +20,8 @@ struct CommandLine {
 /// head and runs the program; the others join it.
 int run_symmetric(const Launch& launch, const CommandLine& line);
 
-/// Adds this host, or each node of this Slurm job, to a running cluster, until either ends.
+/// Adds this host, or each node of this Slurm job, to a running cluster. Returns once this node has
+/// left the cluster, as when the cluster or the job ends.
 int join_cluster(const Launch& launch, const std::optional<std::string>& cluster,
                  const CommandLine& line);
 

@@ -14,7 +14,7 @@ class Mapping {
   enum class Access {
     read,
     write,
-    copy_on_write,  ///< Writes stay in this mapping.
+    copy_on_write,  ///< Writes are private to this mapping, and do not reach the file.
   };
 
   static constexpr std::size_t kHugePage = std::size_t{2} << 20U;

@@ -2,7 +2,8 @@
 //
 // 1. A pinned object stays in its segment.
 // 2. To make room, the store drops spare copies and then spills primary copies, each in LRU order.
-//    If that is not enough, it throws `StoreFull` (guarantee O3). Only `free` deletes a primary copy.
+//    If that is not enough, it throws `StoreFull` (guarantee O3). Only `free` deletes a primary
+//    copy.
 #pragma once
 
 #include <functional>
@@ -28,7 +29,8 @@ struct LocalStoreSpec {
 /// One node's object store: objects in shared-memory segments, with eviction and spilling to disk.
 class LocalObjectStore {
  public:
-  /// Whether an object is spilled (`primary`) or dropped (`spare`) when it is evicted.
+  /// The kind of an object's copy. On eviction, a `primary` copy is spilled to disk, and a `spare`
+  /// copy is dropped.
   enum class Copy { primary, spare };
 
   /// `on_dropped` is called for each spare copy that is dropped to make room.
@@ -36,8 +38,8 @@ class LocalObjectStore {
 
   /// Creates an unwritten object, pinned once, and returns its segment.
   SegmentPtr create(ObjectId id, std::size_t size, Copy copy);
-  /// Records that the object's first `bytes` are written. Once all its bytes are written, the
-  /// object is called whole.
+  /// Records that the object's first `bytes` are written. The object is "whole" once all its bytes
+  /// are.
   void fill(ObjectId id, std::size_t bytes);
   void seal(ObjectId id) { fill(id, objects_.at(id).size); }
 
@@ -45,7 +47,8 @@ class LocalObjectStore {
   SegmentPtr pin(ObjectId id);
   /// Releases a pin. An object that is not fully written is deleted when its last pin is released.
   void unpin(ObjectId id);
-  /// Makes a spare copy primary. Does nothing if the object is not here.
+  /// Promotes a spare copy, which eviction may drop, to a primary copy, which eviction spills to
+  /// disk. Does nothing if the object is not here.
   void promote(ObjectId id);
   /// Deletes the object once it has no pins. Does nothing if the object is not here.
   void free(ObjectId id);

@@ -42,7 +42,8 @@ class SegmentPool {
  public:
   struct Limits {
     std::size_t bytes = 0;
-    std::size_t segments = 0;  ///< The number of segments, each of which takes a descriptor.
+    /// The maximum number of segments, each of which uses a file descriptor.
+    std::size_t segments = 0;
   };
 
   explicit SegmentPool(Limits limits);

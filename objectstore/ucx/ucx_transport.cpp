@@ -60,8 +60,8 @@ class UcxTransport final : public Transport {
 
   void expect(TransferId transfer, SegmentPtr into, OnChunk on_chunk) override {
     const auto bytes = into->bytes();
-    // Register the transfer here, under the lock. If this were posted to the UCX thread, the first
-    // chunk could arrive before it ran.
+    // Register the transfer on the calling thread, under the lock. If the registration were posted
+    // to the UCX thread, the first chunk could arrive before it.
     const std::lock_guard lock(mutex_);
     expected_[transfer] =
         std::make_shared<Expected>(Expected{std::move(into), bytes, std::move(on_chunk)});

@@ -68,9 +68,9 @@ UcxWorker::UcxWorker(const std::optional<std::string>& interface) {
   // forever.
   const char* transports = interface ? "^sm" : "^sm,tcp";
   make_context(network_devices(interface), transports, false);
-  // Guarantee A2: UCX's TCP transport lets anyone write this process's memory. If UCX_TLS enabled it without
-  // `interface`, recreate the context without it. The first context exposed nothing, since the TCP
-  // port opens only when a UCP worker is created.
+  // UCX's TCP transport lets anyone who can connect write this process's memory (guarantee A2). So
+  // if UCX_TLS has enabled TCP although no `interface` was given, recreate the context without TCP.
+  // The first context exposed nothing, since the TCP port opens only when a UCP worker is created.
   if (!interface && devices().find("tcp/") != std::string::npos) {
     make_context(network_devices(interface), transports, true);
   }

@@ -25,12 +25,13 @@ struct Overdue : Error {
   using Error::Error;
 };
 
-/// The call was cancelled, or a call whose result it takes as an argument was.
+/// The call was cancelled, either directly or because one of its arguments is the result of a
+/// cancelled call.
 struct Cancelled : Error {
   using Error::Error;
 };
 
-/// The actor is gone. This is final, unless it is a `Restarted`.
+/// The actor has died. It will not come back, unless the error is the subclass `Restarted`.
 struct ActorDied : Error {
   using Error::Error;
 };

@@ -47,10 +47,14 @@ struct Node {
 
 /// The strategy for placing a placement group's bundles on nodes.
 enum class Placement {
-  pack,           ///< On one node if they fit, else under one switch, else anywhere.
-  spread,         ///< On a node each if there are enough, else as evenly as they fit.
-  strict_pack,    ///< On one node.
-  strict_spread,  ///< On a node each.
+  /// All bundles on one node if they fit, else under one network switch, else anywhere.
+  pack,
+  /// Each bundle on a different node if there are enough, else as evenly as they fit.
+  spread,
+  /// All bundles on one node.
+  strict_pack,
+  /// Each bundle on a different node.
+  strict_spread,
 };
 
 }  // namespace rlrun
