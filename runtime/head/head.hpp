@@ -9,14 +9,14 @@ namespace rlrun::head {
 
 class Head {
  public:
-  /// Restores the state that is journaled in `disk`. Links may open only after `on_ready` has run,
-  /// which happens in the control service.
+  /// Restores the head's state from the journal in `disk`, and then runs `on_ready` on the control
+  /// service's event loop. Do not accept connections before that.
   Head(const ClusterSpec& cluster, const std::function<link::Io&()>& add_service,
        JournalStorage& disk, Action on_ready);
   ~Head();
 
   Clock& control_service();
-  /// Shuts the cluster down and then runs `done`. Call it in the control service.
+  /// Shuts the cluster down and then runs `done`. Call it on the control service's event loop.
   void shut_down(Action done);
 
  private:

@@ -9,7 +9,8 @@
 
 namespace rlrun::head {
 
-/// Serves until `lifeline` is readable; then runs `on_ending`, ends the cluster, and exits.
+/// Runs the head until the launcher closes or writes to the pipe `lifeline`. It then calls
+/// `on_ending`, shuts the cluster down, and exits.
 [[noreturn]] void run_head(ClusterSpec cluster, link::Credentials credentials,
                            link::Listeners listeners, const std::filesystem::path& journal,
                            int lifeline, const Action& on_ending);

@@ -18,7 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The size of one read, which is longer than any line.
+/// How many bytes are read from a log file at a time. It is more than the longest line.
 constexpr std::size_t kPartBytes = std::size_t{2} << 20U;
 constexpr std::size_t kMaxLineBytes = std::size_t{128} << 10U;
 
@@ -71,7 +71,7 @@ std::optional<Line> parse(std::string_view rest) {
   return line;
 }
 
-/// Returns one block of whole lines, of all sources, starting at the offset `from`.
+/// Returns one block of whole lines, not filtered by source, starting at the log offset `from`.
 Part read_block(const fs::path& folder, std::uint64_t from) {
   const std::vector<std::uint64_t> starts = starts_in(folder);
   if (starts.empty()) return {"", from};
@@ -124,7 +124,8 @@ void Writer::resume() {
   const fs::path path = file_at(folder_, start_);
   file_ = open_to_append(path, 0600);
   end_ = start_ + fs::file_size(path);
-  // If the last line is incomplete, start a new file: readers skip such a line at a file's end.
+  // If the file ends in an incomplete line, start a new file rather than append to that line.
+  // Readers skip an incomplete line at the end of a file.
   if (end_ > start_ && read_part(path, end_ - start_ - 1, 1) != "\n") begin_file();
 }
 

@@ -1,7 +1,7 @@
 // A cluster's log: the output of all its actors, and their lifecycle events.
 //
-// It is a folder of text files. Each is named by the offset of its first byte in the whole log, so
-// a reader needs only an offset to resume from, whatever has been rotated away meanwhile.
+// It is a folder of text files, each named by the offset of its first byte in the whole log. So a
+// reader needs only an offset to resume, even if log rotation has deleted files in the meantime.
 #pragma once
 
 #include <chrono>
@@ -41,7 +41,8 @@ struct Rotation {
 /// The writer of a cluster's log, which appends entries and rotates the files.
 class Writer {
  public:
-  /// The first `add` creates the folder, or continues the log that is already there.
+  /// Construction does no I/O. The first `add` creates the folder, or continues the log that is
+  /// already there.
   Writer(std::filesystem::path folder, std::string job, Rotation rotation = {})
       : folder_(std::move(folder)), job_(std::move(job)), rotation_(rotation) {}
 
@@ -64,9 +65,12 @@ std::string job_of(const std::filesystem::path& folder);
 
 /// A selection of log lines, starting at the offset `from`.
 struct Query {
-  std::vector<std::string> patterns{};  ///< Source patterns for `selects`. Empty means all.
+  /// Names or globs of the actors or groups whose lines to return (see `selects`). If there are
+  /// none, all lines match.
+  std::vector<std::string> patterns{};
   std::uint64_t from = 0;
-  std::optional<std::size_t> last{};  ///< If set, the number of lines to keep from the end.
+  /// If set, the result is limited to this many lines from the end, as with `tail`.
+  std::optional<std::size_t> last{};
 };
 
 /// The result of one `read`. `next` is the offset at which to continue.

@@ -11,7 +11,8 @@ Failure gone() {
   return {Failure::Kind::object_lost, "the channel ended with the driver that it belonged to"};
 }
 
-/// The failure of a send to a closed channel. The sender adds the channel's name.
+/// Returns the failure for a send to a closed channel. The sending process puts the channel's name
+/// before the text.
 Failure closed() { return {Failure::Kind::closed, "is closed"}; }
 
 }  // namespace
@@ -24,7 +25,8 @@ Channels::Channels(link::Io& io, const Address& head, NodeId node, Duration node
       holds_(io, directory_, link::daemon_client(node)),
       ids_(seed),
       answers_(io, directory_, ids_, refs::ReplyCache::retention_under(node_timeout)) {
-  // Never time out on this link: the node's lease decides when the head is lost.
+  // Never time out on this connection: only the expiry of the node's heartbeat lease decides that
+  // the head is unreachable.
   directory_.set_patience(forever);
   io_.accept(link::Target::channels, *this);
 }

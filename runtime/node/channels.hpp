@@ -2,12 +2,12 @@
 //
 // 1. This service enforces the timeouts, so a send that timed out added no item, and a receive that
 //    timed out removed none.
-// 2. The service holds the objects in an item from before it answers the sender until the object
-//    directory has recorded the receiver as their holder.
+// 2. The service holds a reference to each object in an item, from before it answers the sender
+//    until the object directory has recorded the receiver's reference.
 // 3. When a process's link breaks, its blocked sends and receives are removed, so a dead process
 //    takes no item.
-// 4. A channel is freed once it is closed and drained. So an unknown channel of this node and of a
-//    live driver counts as closed.
+// 4. A channel is freed once it is closed and drained. So an unknown channel counts as closed if it
+//    was created on this node and its driver is still alive.
 #pragma once
 
 #include <deque>
@@ -57,17 +57,19 @@ class Channels final : link::Handler {
 
   void send(CallId asker, wire::ChannelUse::Reader send);
   void receive(CallId asker, wire::ChannelUse::Reader receive);
-  /// Returns whether the channel that `use` names would be here, had it not been closed and
-  /// drained.
+  /// Returns whether the channel that `use` names was created on this node and its driver is still
+  /// alive. If such a channel is unknown, it has been closed and drained.
   [[nodiscard]] bool is_own(wire::ChannelUse::Reader use) const;
-  /// Queues a request, which fails after `limit` with the channel's name and `timeout`.
+  /// Queues a send or receive. If it is still blocked after `limit`, it fails with a message made
+  /// of the channel's name and the text `timeout`.
   void wait(ChannelId id, std::list<Waiter>& queue, Waiter waiter, Duration limit,
             const char* timeout);
   /// Removes a blocked request from its queue, and returns its item.
   refs::Value dequeue(CallId asker);
   /// Removes a blocked request, and answers it.
   void finish(CallId asker, refs::Outcome outcome);
-  /// Answers every waiter that can be answered, and frees the channel if it has ended.
+  /// Completes every blocked send and receive that can now complete, and frees the channel if it is
+  /// closed and drained.
   void settle(ChannelId id);
 
   link::Io& io_;

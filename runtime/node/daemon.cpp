@@ -17,8 +17,8 @@
 namespace rlrun::node {
 namespace {
 
-/// The limit on store segments, far below the kernel's 65,530 mappings per process
-/// (vm.max_map_count).
+/// The limit on the object store's shared-memory segments, far below the kernel's 65,530 mappings
+/// per process (vm.max_map_count).
 constexpr std::size_t kMaxSegments = 32768;
 
 wire::Kept<wire::Join> describe(const NodeSpec& node, const Address& address,
@@ -34,7 +34,8 @@ wire::Kept<wire::Join> describe(const NodeSpec& node, const Address& address,
   });
 }
 
-/// Opens the UCX transport. Returns null if objects are to go over the links instead.
+/// Opens the UCX transport. Returns null if objects are to go over the cluster's TLS connections
+/// instead.
 objectstore::Transport* open_transport(const NodeSpec& node) {
   if (node.ucx == UcxUse::none || (node.ucx == UcxUse::rdma && active_rdma_ports().empty())) {
     return nullptr;
@@ -51,7 +52,8 @@ objectstore::Transport* open_transport(const NodeSpec& node) {
 }
 
 objectstore::LocalStoreSpec local_store_of(const NodeSpec& node) {
-  // Segments may use half of the file descriptors. The other half is for links and workers.
+  // The object store's shared-memory segments may use half of the file descriptors. The other half
+  // is for connections and workers.
   const std::size_t segments = std::min(raise_descriptor_limit() / 2, kMaxSegments);
   return {node.offer.node.hostname, {node.store_bytes, segments}, node.spill_folder};
 }

@@ -8,8 +8,9 @@
 
 namespace rlrun::node {
 
-/// Serves until the cluster ends, `lifeline` is readable or the lease is lost, and then exits with
-/// an `Ending` as its status. A byte on `lifeline`, rather than EOF, marks a planned departure.
+/// Runs the daemon until the cluster ends, the node's lease expires, or the launcher closes or
+/// writes to the pipe `lifeline`. It then exits with an `Ending` as its status. A byte on
+/// `lifeline`, rather than EOF, means that the node leaves on purpose.
 [[noreturn]] void run_daemon(NodeSpec node, const link::Credentials& credentials,
                              link::Listeners listeners, int lifeline);
 

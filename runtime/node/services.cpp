@@ -3,8 +3,8 @@
 namespace rlrun::node {
 namespace {
 
-/// How long to wait for killed workers. One that is in a system call may not die at once, and must
-/// not keep the daemon from exiting.
+/// How long an exiting daemon waits for the workers that it has killed. A worker in a system call
+/// may not die at once, and must not keep the daemon from exiting.
 constexpr std::chrono::seconds kKillGrace{3};
 /// A stalled object fetch fails after this many node timeouts. By then the head has declared a
 /// silent source node dead, and the fetch has tried another source.

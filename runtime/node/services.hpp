@@ -19,21 +19,24 @@ class Services final : Lease::Listener {
     Duration node_timeout{};
     Duration join_patience{};
     std::uint64_t seed = 0;
-    /// Called in the lease service when the node begins to shut down; `on_ended` is called there
-    /// when it has finished.
+    /// `on_ending` is called when the node begins to shut down, and `on_ended` when it has
+    /// finished. Both run on the event loop of `lease_service()`.
     std::function<void(Ending, const std::string& why)> on_ending;
     std::function<void(Ending)> on_ended;
-    std::function<bool()> vouch_for_head{};  ///< See `Lease`.
+    /// Returns whether the head's process is suspended. It is set only on the head's node; see
+    /// `Lease`.
+    std::function<bool()> vouch_for_head{};
   };
 
-  /// `processes` must run in the service `workers_io`. If `transport` is null, objects go over the
-  /// ordinary links between nodes.
+  /// `processes` must run on the event loop `workers_io`. If `transport` is null, objects go over
+  /// the cluster's TLS connections instead of UCX.
   Services(Spec spec, const std::function<link::Io&()>& add_service, link::Io& workers_io,
            Processes& processes, objectstore::Transport* transport);
 
   void join();
   Clock& lease_service() { return lease_io_; }
-  /// Shuts the node down. Call this and `depart` in the lease service.
+  /// Shuts the node down. Call this function and `depart` only on the event loop of
+  /// `lease_service()`.
   void end(const std::string& why) { lease_.end(Ending::orderly, why); }
   void depart() { lease_.depart(); }
   [[nodiscard]] const Store& store() const { return store_; }

@@ -29,8 +29,8 @@ constexpr int kThreads = 7;
 
 using OnError = std::function<void(const std::exception&)>;
 
-// CAF is built without ThreadSanitizer, so the happens-before edges of a mailbox are annotated
-// here.
+// CAF is built without ThreadSanitizer, which therefore cannot see that a mailbox synchronizes
+// sender and receiver. These functions annotate that happens-before edge.
 #ifdef __SANITIZE_THREAD__
 void hand_over(const void* service) { __tsan_release(const_cast<void*>(service)); }
 void take_over(const void* service) { __tsan_acquire(const_cast<void*>(service)); }
@@ -43,7 +43,8 @@ void take_over(const void* /*service*/) {}
 struct Turns {
   const OnError& on_error;
   std::atomic<bool> stopped = false;
-  /// The actions held back until a simulated pause ends. It is set only during such a pause.
+  /// The actions that are queued until a simulated pause of the service ends. It is set only during
+  /// such a pause.
   std::optional<std::vector<Action>> held{};
 };
 
@@ -52,7 +53,8 @@ void take_turn(Action& letter, Turns& turns) {
   if (turns.stopped) return;
   if (turns.held) return turns.held->push_back(std::move(letter));
   try {
-    // Destroy the action, and whatever it owns, within this turn.
+    // Move the action out of the message, so that whatever it owns is destroyed as soon as it has
+    // run.
     std::exchange(letter, nullptr)();
   } catch (const std::exception& error) {
     turns.on_error(error);
@@ -84,7 +86,8 @@ struct OnErrors {
   _exit(1);
 }
 
-/// A handler that forwards a link's events from the thread that reads it to a service's mailbox.
+/// A handler that forwards a link's messages and its closing from the network thread to a service's
+/// mailbox.
 class Relay final : public link::Handler {
  public:
   Relay(link::Io& service, link::Handler& handler, const OnError& on_error)
@@ -142,7 +145,8 @@ class Service final : public link::Io {
   }
   [[nodiscard]] TimePoint monotonic() const override { return system_.clock().now(); }
   void after(Duration delay, Action action) override {
-    // CAF's timers use the monotonic clock, so after a pause they fire early and must be set again.
+    // CAF's timers use the monotonic clock, which counts the time for which the process was paused,
+    // while `now()` does not. So after a pause a timer fires early, and must be set again.
     Action when_due = [this, due = later(now(), delay), action = std::move(action)]() mutable {
       const Duration left = due - now();
       left > Duration::zero() ? after(left, std::move(action)) : action();
@@ -164,7 +168,7 @@ class Service final : public link::Io {
 
   void resume() {
     paused_ += monotonic() - paused_at_;
-    // Run the held actions now, or later messages would overtake them.
+    // Run the actions that were queued during the pause now, or later messages would overtake them.
     std::vector<Action> letters = std::exchange(turns_.held, {}).value_or(std::vector<Action>{});
     for (Action& letter : letters) take_turn(letter, turns_);
   }
@@ -199,7 +203,8 @@ class Service final : public link::Io {
 
 struct Config : caf::actor_system_config {
   explicit Config(Host::Mode mode) {
-    // CAF's default policy polls, and an idle cluster must take no CPU.
+    // Use work sharing: CAF's default work-stealing scheduler polls, and an idle cluster must use
+    // no CPU.
     set("scheduler.policy",
         mode == Host::Mode::threads ? caf::atom("sharing") : caf::atom("testing"));
     set("scheduler.max-threads", kThreads);
@@ -233,9 +238,9 @@ struct Host::State {
 };
 
 Host::Host(Mode mode) {
-  // If CAF cannot start one of its threads, it throws, and crashes while it unwinds. So construct
-  // the actor system on a thread with no catch handler, where std::terminate runs without
-  // unwinding.
+  // If CAF cannot start one of its threads, it throws, and then crashes during stack unwinding. So
+  // construct the actor system on a thread with no catch handler, where the exception calls
+  // std::terminate without unwinding.
   const auto usual = std::set_terminate(exit_for_want_of_threads);
   start_thread("rlrun-service", [&] { state_ = std::make_unique<State>(mode); }).join();
   std::set_terminate(usual);

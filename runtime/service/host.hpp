@@ -1,8 +1,9 @@
-// Where the services of the head and of a node daemon run.
+// The host that runs the internal services of the head or of a node daemon.
 //
-// 1. Each service is one CAF actor: its messages, timers and posted actions take turns, so it
-//    needs no lock, and a service that blocks holds up no other.
-// 2. A service sees only an `Io`, so the same code runs on real links and in a simulation.
+// 1. Each service is one CAF actor. It handles its messages, timers and posted actions one at a
+//    time, so it needs no lock, and a service that blocks holds up no other.
+// 2. A service reaches the network and the clock only through an `Io`, so the same code runs on a
+//    real network and in a simulation.
 #pragma once
 
 #include <memory>
@@ -16,7 +17,7 @@ class Host {
  public:
   enum class Mode {
     threads,
-    by_hand,  ///< Nothing happens outside `step`, and time stands still outside `advance`.
+    by_hand,  ///< For simulations: services run only in `step`, and time passes only in `advance`.
   };
 
   explicit Host(Mode mode);

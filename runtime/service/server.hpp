@@ -1,4 +1,5 @@
-// The real links and threads of a process that hosts services.
+// The network connections and threads on which the head's or a daemon's services run outside a
+// simulation.
 #pragma once
 
 #include <future>
@@ -12,14 +13,14 @@ namespace rlrun::service {
 /// The main object of the head or a daemon: a `Host` with threads, connected to the real network.
 class Server final : link::Links {
  public:
-  /// Creates a server that is never destroyed, not even by an exception: CAF's shutdown would wait
-  /// for its services.
+  /// Creates a server that is never destroyed, not even during stack unwinding, because CAF's
+  /// shutdown would block waiting for the server's services.
   static Server& create(link::Credentials credentials) {
     return *new Server(std::move(credentials));
   }
 
   link::Io& add_service() { return host_.add_service(*this); }
-  /// Runs `action` once, in `service`, when `fd` is readable.
+  /// Runs `action` once, on the event loop of `service`, when `fd` is readable.
   void when_readable(int fd, Clock& service, Action action);
 
   /// Serves until `finish` is called, and exits the process with that status. No destructors run:

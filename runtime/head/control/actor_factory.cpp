@@ -44,8 +44,8 @@ std::variant<std::shared_ptr<ActorGroup>, Failure> ActorFactory::create(wire::Sp
     actor_group = tables_.actor_table.add_group(state);
     add_members(actor_group, ids, spawn.getConstructor() == 0 ? caller : ClientId{});
   }
-  // Release the placement group that was reserved for this spawn. Its bundles are then freed as
-  // soon as no actor is in them.
+  // Release the placement group that was reserved for this spawn. The release does not evict the
+  // new actors: the bundles are freed only once no actor is in them.
   if (reserves) placement_groups_.release(state.request.group);
   if (refusal) return *refusal;
   return actor_group;
@@ -69,8 +69,8 @@ std::optional<Failure> ActorFactory::reserve_for_collective(ActorGroup::State& a
                                                             std::size_t count) {
   const Resources each = actor_group.request.resources;
   const std::uint64_t order = tables_.order.next();
-  // Derive the placement group's id. It is even, so it cannot equal an actor id, which is odd.
-  // `order` keeps it distinct from the id that an earlier, refused spawn used.
+  // Derive an id for the placement group. Actor ids are odd and this id is even, so they cannot
+  // collide. Adding `order` keeps it distinct from the id used by an earlier, refused spawn.
   const placement::RequestId group{raw(actor_group.id) + 2 * order + 1};
   const auto spec = wire::build<wire::Reserve>([&](wire::Reserve::Builder to) {
     to.setId(raw(group));
@@ -106,7 +106,8 @@ std::optional<Failure> ActorFactory::refusal_of(const ActorGroup::State& actor_g
     if (tables_.actor_table.find(name) != nullptr) {
       return Failure{.text = fmt::format("an actor named '{}' exists already", name)};
     }
-    // Outside a placement group all ranks make the same request, so one check is enough.
+    // Outside a placement group all ranks request the same resources, so only the first needs a
+    // feasibility check.
     if (rank > actor_group.members.size() && actor_group.request.group == placement::RequestId{})
       continue;
     if (const auto reason = actor_scheduler_.why_infeasible(request_of(actor_group, rank))) {

@@ -27,14 +27,14 @@ class ActorFactory {
         lifecycle_(lifecycle) {}
 
   /// Creates all actors of `spawn`, or creates none and returns the failure. If the spawn is for a
-  /// task worker, the worker is leased to `caller`.
+  /// worker that runs tasks, that worker is leased to `caller`.
   std::variant<std::shared_ptr<ActorGroup>, Failure> create(wire::Spawn::Reader spawn,
                                                             ClientId caller);
   /// Adds `ids` as the group's next ranks, or adds none and returns the failure.
   std::optional<Failure> extend(const std::shared_ptr<ActorGroup>& actor_group,
                                 const std::vector<ActorId>& ids);
-  /// Returns the actors that `spawn` replaces: those that an earlier incarnation of the same
-  /// creator spawned under the same name.
+  /// Returns the existing actors that `spawn` replaces. When an actor restarts and spawns a name
+  /// again, the new actors replace those that it spawned under that name before the restart.
   std::vector<ActorId> superseded_by(wire::Spawn::Reader spawn);
 
  private:

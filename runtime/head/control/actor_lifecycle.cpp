@@ -51,16 +51,17 @@ void ActorLifecycle::kill(ActorId id, const std::string& why, Action done) {
   Actor* actor = tables_.actor_table.find(id);
   if (actor == nullptr) return done();
   if (actor->state->phase == Phase::DEAD) {
-    // Only the client that leased a task worker could ask why it died. That client is done with the
-    // worker, so erase the record.
+    // Only the client that leased a task worker ever asks why it died. A kill means that this
+    // client is done with the worker, so erase the record.
     if (actor->is_leased()) tables_.actor_table.erase(*actor);
     return done();
   }
   actor->on_stopped.push_back(std::move(done));
   if (!actor->state->kill_reason) {
     actor->state.modify().kill_reason = fmt::format("{} {}", actor->name, why);
-    // Let the record expire, unless it may still be queried: by a task worker's lessee, through a
-    // group handle, or by a client that waits for a service to succeed.
+    // Let the actor's record be evicted after its death, unless it may still be queried: by the
+    // client that leased this task worker, through a handle to its group, or by a client that waits
+    // for this service to exit successfully.
     if (!actor->is_leased() && !actor->spawn().getGrouped() && !actor->state->finished) {
       actor->on_stopped.emplace_back([this, id] { tables_.actor_table.expire(id); });
     }
@@ -129,7 +130,8 @@ void ActorLifecycle::review_soon(const std::shared_ptr<ActorGroup>& actor_group)
 }
 
 void ActorLifecycle::end_if_finished(ActorGroup& actor_group) {
-  // Resume where the last scan stopped, so that all scans together visit each rank about once.
+  // Look for an unfinished rank, starting where the previous search stopped, so that all searches
+  // together visit each rank about once.
   for (std::size_t left = actor_group.state->members.size(); left > 0; --left) {
     const Actor* rank = tables_.actor_table.find(actor_group.state->members[actor_group.straggler]);
     const bool lives = rank != nullptr && rank->state->phase != Phase::DEAD;
@@ -206,8 +208,9 @@ void ActorLifecycle::on_death(Actor& actor, const Death& death) {
   only_moves ? tables_.incidents.note(actor.name, state.last_death)
              : tables_.incidents.on_death(actor.name, state.last_death);
   tables_.events.announce(actor, "death", state.last_death);
-  // A task worker's record must last until its lessee has asked why it died. So skip the restart
-  // set: that would set `kill_reason`, and `end` would then erase the record.
+  // A task worker's record must last until the client that leased it has asked why it died. So end
+  // the worker directly: `begin_restart_set` would set `kill_reason`, which makes `end` erase the
+  // record.
   if (actor.is_leased()) return end(actor);
   begin_restart_set(actor, decision);
 }

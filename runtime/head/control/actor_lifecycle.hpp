@@ -1,12 +1,14 @@
 // The state machine that takes each actor from spawn to death, and applies its supervisor's
 // decisions.
 //
-// 1. An incarnation starts only after the one before it is known to be gone (guarantee S2).
-// 2. The actors that stop for one cause are a restart set. Watchers are told of no member's death
-//    until all members are gone (guarantee S2). Restart sets that share an actor are merged.
-// 3. The head holds the objects in a constructor's arguments until the actor's end (guarantee O1).
-// 4. The services of a collective group end together, because the failure of one also restarts
-//    those that have already finished.
+// 1. An actor restarts only after its previous process is known to be gone (guarantee S2).
+// 2. The actors that stop for one cause form a restart set. Clients learn of no member's death
+//    until all members' processes are gone (guarantee S2). Restart sets that share an actor are
+//    merged.
+// 3. The head keeps the objects in an actor's constructor arguments alive until the actor is
+//    permanently dead (guarantee O1).
+// 4. When the ranks of a collective group are services (external programs), none ends until all
+//    have finished, because the failure of one also restarts those that have already finished.
 #pragma once
 
 #include <functional>
@@ -35,7 +37,8 @@ class ActorLifecycle {
     OrderCounter& order;
   };
 
-  /// `on_detached_end` is called with the driver of each detached actor that has ended.
+  /// When a detached actor ends, `on_detached_end` is called with the id of the driver that owns
+  /// it.
   ActorLifecycle(Journal& journal, DirectoryApi& directory_api, Tables tables,
                  ActorScheduler& actor_scheduler, std::function<void(DriverId)> on_detached_end);
   /// Resumes each actor in `living` from the state in which the previous head left it.
@@ -43,8 +46,8 @@ class ActorLifecycle {
 
   /// Starts an actor that has just been added to the actor table.
   void begin(Actor& actor);
-  /// Ends the actor permanently, and then runs `done`. Error messages give the cause as the actor's
-  /// name followed by `why`.
+  /// Kills the actor permanently, and then runs `done`. `why` is a phrase such as "was killed by
+  /// kill()", which follows the actor's name in error messages.
   void kill(ActorId id, const std::string& why, Action done);
   void restart(const link::ReplyTo& reply_to, wire::Restart::Reader request);
 
@@ -56,7 +59,8 @@ class ActorLifecycle {
   void on_infeasible(Actor& actor, const std::string& reason);
 
  private:
-  /// The actors that stop for one cause, and restart or end once all have stopped.
+  /// A set of actors that are stopped for the same cause, such as one actor's death. They restart,
+  /// or end permanently, only after all of them have stopped.
   struct RestartSet {
     std::vector<ActorId> members{};
     std::set<ActorId> awaited{};  ///< The members that still have a process.
@@ -72,27 +76,29 @@ class ActorLifecycle {
     bool foreseen = false;
   };
 
-  /// Holds the objects in the actor's constructor arguments, and registers it with its supervisor.
+  /// Keeps the objects in the actor's constructor arguments alive, and registers the actor with its
+  /// supervisor.
   void register_actor(Actor& actor);
   void on_ready(Actor& actor, wire::WorkerReport::Reader report);
   void on_finished(Actor& service);
-  /// Schedules a check of whether a collective group's ranks can now start or end, since they may
-  /// have been waiting for a rank that has ended. All calls in one turn of the event loop share one
-  /// check.
+  /// Schedules a check of whether a collective group's remaining ranks can now start or end, since
+  /// they may have been waiting for a rank that is now dead. Repeated calls before the check runs
+  /// are coalesced.
   void review_soon(const std::shared_ptr<ActorGroup>& actor_group);
   void end_if_finished(ActorGroup& actor_group);
   void on_exit(Actor& actor, const Death& death);
   void on_death(Actor& actor, const Death& death);
   /// Returns the decision for an immediate restart that is not charged to a restart budget.
   Supervisors::RestartDecision restart_uncounted(const Actor& actor);
-  /// Stops the actors that `decision` names, with the death or restart of `first` as the cause.
+  /// Stops the actors that `decision` lists. The death or restart of the actor `first` is reported
+  /// as the cause.
   void begin_restart_set(const Actor& first, const Supervisors::RestartDecision& decision);
   void add_to_restart_set(std::uint64_t restart_set, Actor& actor);
-  /// Restarts or ends the restart set's members once none of them has a process.
+  /// Once every actor in `restart_set` has stopped, restarts each one or ends it permanently.
   void finish_if_fenced(std::uint64_t restart_set);
   void start_when_due(const Actor& actor);
-  /// Declares the actor permanently dead. The reported cause is the first of these that is set: its
-  /// `kill_reason`, `cause`, its `last_death`.
+  /// Declares the actor permanently dead. The reported cause is the actor's `kill_reason` if that
+  /// is set, otherwise `cause` if that is given, and otherwise the actor's `last_death`.
   void end(Actor& actor, const std::optional<std::string>& cause = std::nullopt);
 
   Journal& journal_;

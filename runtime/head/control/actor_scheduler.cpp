@@ -17,7 +17,7 @@ placement::RequestInfo request_info_of(const Actor& actor) {
 }
 
 /// Returns each rank's torch.distributed environment variables, except MASTER_PORT. All of `ranks`
-/// must have assignments.
+/// must already be placed on nodes.
 std::vector<Environment> rendezvous_of(const std::vector<Actor*>& ranks,
                                        const std::string& master) {
   std::map<NodeId, std::size_t> on_node;
@@ -171,7 +171,8 @@ void ActorScheduler::start_if_placed(Actor& actor) {
 
 void ActorScheduler::start_collective(const ActorGroup& actor_group) {
   std::vector<Actor*> ranks;
-  // Check the highest rank first: it is ready last, so the loop ends early.
+  // Check the highest rank first: it is the last to become ready, so the loop returns early while
+  // the group cannot start yet.
   for (const ActorId id : actor_group.state->members | std::views::reverse) {
     Actor* actor = tables_.actor_table.find(id);
     if (actor == nullptr || actor->state->phase == Phase::DEAD) continue;

@@ -22,12 +22,13 @@ class Autoscaling {
               const placement::Scheduler& scheduler)
       : journal_(journal), directory_api_(directory_api), tables_(tables), scheduler_(scheduler) {}
 
-  /// Answers with the nodes, which of them are idle, and how many more each pool needs.
+  /// Answers with the list of nodes, which of them are idle, and how many more nodes each node pool
+  /// needs.
   void send_needs(const link::ReplyTo& reply_to) const;
 
   /// Removes `node` if it is idle and does not store the only copy of any object; otherwise fails
-  /// the request. The head decides, since only it knows that nothing is being placed on the node at
-  /// that moment.
+  /// the request. The head makes this check, not the autoscaler, since only the head knows that
+  /// nothing is being placed on the node at that moment.
   void dismiss(const link::ReplyTo& reply_to, NodeId node);
 
  private:

@@ -201,8 +201,8 @@ bool Control::on_actor_message(const link::ReplyTo& reply_to, wire::Reader messa
 bool Control::on_placement_message(const link::ReplyTo& reply_to, wire::Reader message) {
   if (message.isReserve()) {
     const auto refusal = placement_groups_.reserve(message.getReserve(), state_.order.next());
-    // Post the answer behind the scheduling pass, so that the client's next query sees the result
-    // of that pass.
+    // Answer after the scheduler has run, so that the client's next query already shows whether the
+    // placement group was placed.
     io_.post([this, reply_to, refusal] { answer(reply_to, refusal); });
   } else if (message.isAwaitPlacement()) {
     placement_groups_.report_placement(reply_to, placement::RequestId{message.getAwaitPlacement()},

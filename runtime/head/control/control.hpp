@@ -26,7 +26,8 @@ class Control final : link::Handler, Membership::Listener {
   void on_node_joined(const Membership::Member& node) override;
   void on_node_lost(const Membership::Member& node, const std::string& why) override;
 
-  /// Each of these handlers returns false if the message is not one of its kind.
+  /// Each of the following handlers takes one category of messages, and returns false for any other
+  /// message.
   bool on_node_message(const link::ReplyTo& reply_to, wire::Reader message);
   bool on_driver_message(const link::ReplyTo& reply_to, wire::Reader message);
   bool on_actor_message(const link::ReplyTo& reply_to, wire::Reader message);
@@ -51,8 +52,8 @@ class Control final : link::Handler, Membership::Listener {
   placement::Scheduler scheduler_;
   ClusterState state_;
 
-  // Each manager refers only to the managers declared before it. It reaches a later one only
-  // through a callback.
+  // Each of the following components refers only to those declared before it, and reaches a later
+  // one only through a callback.
   PlacementGroupManager placement_groups_;
   ActorScheduler actor_scheduler_;
   ActorLifecycle lifecycle_;
@@ -62,8 +63,9 @@ class Control final : link::Handler, Membership::Listener {
   Autoscaling autoscaling_;
   LogRelay log_relay_;
 
-  /// The long waits that clients have reported (guarantee C5), by link and request number. Each is a pair of
-  /// who waits and what it waits for.
+  /// The blocking waits that clients have reported as taking long, shown in the cluster's status
+  /// (guarantee C5). They are keyed by link and request number, and each is a pair of who waits and
+  /// what it waits for.
   std::map<LinkId, std::map<std::uint64_t, std::pair<std::string, std::string>>> long_waits_;
   Action on_shut_down_;  ///< The callback of `shut_down`, set once the cluster is shutting down.
 };

@@ -4,8 +4,8 @@
 // 1. A driver on the head's node is closed as soon as its link breaks, since that happens only when
 //    its process ends. Any other driver, and every driver after a restart of the head, may
 //    reconnect within the node timeout.
-// 2. The placeholder driver that owns detached actors ends once those actors and the driver that
-//    created them have all ended.
+// 2. Detached actors are owned by a placeholder driver, which has no process. It is closed once
+//    those actors and the real driver that created them have all ended.
 #pragma once
 
 #include "runtime/head/control/group_manager.hpp"
@@ -32,7 +32,8 @@ class DriverManager {
         placement_groups_(placement_groups),
         lifecycle_(lifecycle),
         group_manager_(group_manager) {}
-  /// Resumes handling the journaled drivers. Call it after all other state has been restored.
+  /// Resumes managing the drivers that were restored from the journal. Call it after all other
+  /// state has been restored.
   void resume();
 
   void open(const link::ReplyTo& reply_to, wire::OpenDriver::Reader request);
@@ -41,18 +42,19 @@ class DriverManager {
   void on_present(const Drivers::Driver& driver);
   /// Handles a driver's broken link: closes the driver, or waits for it to reconnect.
   void on_absent(const Drivers::Driver& driver);
-  /// Tells the drivers on `node` about their new daemon.
+  /// Tells the drivers on `node` the address of that node's new daemon.
   void on_node_joined(const Membership::Member& node);
   /// Kills the driver's actors, removes the driver and runs `done`. Does nothing, and does not run
   /// `done`, if the driver is already gone.
   void close(DriverId id, Action done = {});
-  /// Closes the placeholder driver of detached actors once they and their creator have all ended.
+  /// Closes `id`, a placeholder driver that exists only to own detached actors, if those actors and
+  /// the real driver that created them have all ended.
   void close_if_abandoned(DriverId id);
-  /// Closes the drivers that one `rlrun attach` started. That command has seen them exit, so the
-  /// head need not wait for a timeout.
+  /// Closes the drivers that one `rlrun attach` command started. The command has seen them exit, so
+  /// the head need not wait for them to reconnect.
   void close_attachment(std::uint64_t attachment, const Action& done);
-  /// Asks every driver that is not client-only to stop, and calls `ended` once they have all ended.
-  /// Returns false if there is no such driver.
+  /// Asks the drivers to stop, except those that connected only to call existing actors, and calls
+  /// `ended` once they have all ended. Returns false if there was no driver to ask.
   bool stop_all(const Action& ended);
 
   /// Sends a daemon the list of live drivers.

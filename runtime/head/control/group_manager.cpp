@@ -7,7 +7,8 @@
 namespace rlrun::head {
 namespace {
 
-/// The time that a group's watchers get to reconnect to a restarted head.
+/// How long the clients that subscribe to a group get to reconnect to a restarted head, before it
+/// resumes an interrupted resize.
 constexpr std::chrono::seconds kReturnGrace{1};
 
 Failure gone() {
@@ -74,8 +75,8 @@ std::optional<Failure> GroupManager::change_members(Entry& entry, const Resize& 
         .text = fmt::format("{} is collective, so it cannot be resized", actor_group.state->name)};
   }
   if (!actor_group.state->leaving.empty()) return std::nullopt;
-  // A group with no live member cannot grow: the head released the constructor's arguments when the
-  // last member died.
+  // A group with no live member cannot be resized: new members would need the constructor's
+  // arguments, which the head released when the last member died.
   if (!lives(actor_group)) {
     return Failure{
         Failure::Kind::actor_died,
@@ -88,7 +89,8 @@ std::optional<Failure> GroupManager::change_members(Entry& entry, const Resize& 
     state.members.resize(resize.size);
     return std::nullopt;
   }
-  // Vary the seed, so that a resent request does not reuse the ids of members that have since left.
+  // Vary the seed of the new members' ids, so that a resent request does not reuse the ids of
+  // members that have since left.
   IdSource source(resize.seed + actor_group.state->members_created);
   std::vector<ActorId> ids(resize.size - actor_group.state->members.size());
   std::ranges::generate(ids, [&] { return source.next<ActorId>(); });

@@ -1,9 +1,10 @@
-// The manager of actor groups: it finds them by name, resizes them and notifies their watchers.
+// The manager of actor groups: it finds them by name, resizes them and notifies the clients that
+// subscribe to them.
 //
 // 1. Only one resize of a group is in progress at a time.
-// 2. A resize completes only when every process that knows the group has acknowledged it, and has
-//    received the replies to its calls to the departing members. Only then are those members
-//    killed.
+// 2. A resize completes only when every process that knows the group has acknowledged the resize,
+//    and has received the replies to its calls to the members being removed. Only then are those
+//    members killed.
 #pragma once
 
 #include <deque>
@@ -23,7 +24,7 @@ class GroupManager {
   /// Registers a new or restored group. For a restored one, it finishes an interrupted resize.
   void add(const std::shared_ptr<ActorGroup>& actor_group);
   void find(const link::ReplyTo& reply_to, const std::string& name);
-  /// Answers with the group's members, and subscribes the link to their changes.
+  /// Answers with the group's members, and subscribes the requesting client to membership changes.
   void watch(const link::ReplyTo& reply_to, ActorId group);
   void resize(const link::ReplyTo& reply_to, wire::Resize::Reader request);
   /// Records that `link` has acknowledged the group's current resize.
@@ -38,7 +39,7 @@ class GroupManager {
     std::size_t size = 0;
     std::uint64_t seed = 0;
   };
-  /// A group with its watchers and its resize requests.
+  /// A group, with the clients that subscribe to it and its pending resize requests.
   struct Entry {
     std::shared_ptr<ActorGroup> actor_group;
     std::set<LinkId> watchers{};

@@ -1,8 +1,8 @@
-// Relays actors' output from daemons to the log and to drivers, and relays flow-control credit back
-// to the daemons.
+// Relays actors' output from daemons to the log and to drivers. For flow control, it relays the
+// drivers' acknowledgements back to the daemons.
 //
-// Lines in flight are lost when a link breaks, and would never be acknowledged. So a daemon gets
-// all of its credit back after a reconnect.
+// Lines in flight are lost when a link breaks, and would never be acknowledged. So after a
+// reconnect, all output that a daemon has sent counts as acknowledged.
 #pragma once
 
 #include "runtime/head/tables/actor_table.hpp"

@@ -63,9 +63,9 @@ void PlacementGroupManager::resume() {
     placement_group.released ? scheduler_.withdraw(group) : tokens.push_back(ObjectId{raw(group)});
   }
   on_change_();
-  // All handles to a placement group may have been dropped while the head was down. So hold and
-  // release each group's token, the empty object that counts its handles: the directory then frees
-  // the tokens that no one else holds.
+  // All handles to a placement group may have been dropped while the head was down. Each group's
+  // handles are counted as references to an empty object, its token. Add and release a reference to
+  // each token, so that the object directory frees those with no other reference.
   directory_api_.keep(tokens, {});
   directory_api_.let_go(tokens);
 }

@@ -12,14 +12,14 @@ namespace rlrun::head {
 
 class PlacementGroupManager {
  public:
-  /// `on_change` is called when the scheduler needs another scheduling pass.
+  /// `on_change` is called after a change that requires the scheduler to run again.
   PlacementGroupManager(Journal& journal, DirectoryApi& directory_api,
                         placement::Scheduler& scheduler, Action on_change);
-  /// Restores the groups and returns their highest `order`. Call `resume` once the actors in them
-  /// have been restored.
+  /// Restores the placement groups from the journal, and returns their highest sequence number
+  /// (`order`). Call `resume` once the actors in them have been restored.
   std::uint64_t restore(const Records& records);
-  /// Withdraws the released groups from the scheduler. For each other group, has the object
-  /// directory check whether any handle to it is left.
+  /// Completes a restore. It removes the placement groups that were already released from the
+  /// scheduler, and has the object directory check whether each other group still has a handle.
   void resume();
 
   /// Requests a placement group, or returns a failure if it is infeasible. An empty `name` is
@@ -30,9 +30,9 @@ class PlacementGroupManager {
   void release(placement::RequestId group);
   void release_all_of(DriverId driver);
 
-  /// Answers `done` if the group is placed. If it is pending and `wait` is true, the answer is
-  /// deferred until the group is placed or refused. If it is pending and `wait` is false, the
-  /// answer is a timeout that gives the reason.
+  /// Answers with success if the group is placed. If it is still pending, then with `wait` the
+  /// answer is deferred until the group is placed or refused, and without `wait` the answer is a
+  /// timeout error that says why it is pending.
   void report_placement(const link::ReplyTo& reply_to, placement::RequestId group, bool wait);
   /// Records that the scheduler has placed or refused the group, and answers its waiters.
   void settle(placement::RequestId group, const std::optional<std::string>& refusal);

@@ -6,8 +6,8 @@
 
 namespace rlrun::head {
 
-/// Fills in `status` from the tables and the scheduler. The node list in `status` must already be
-/// written.
+/// Fills in `status` from the head's tables and the scheduler. The caller must already have filled
+/// in its list of nodes.
 void write_status(wire::Status::Builder status, const ClusterState& cluster_state,
                   const placement::Scheduler& scheduler,
                   const PlacementGroupManager& placement_groups);

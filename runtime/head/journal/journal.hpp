@@ -1,10 +1,11 @@
-// The head's write-ahead journal: no message leaves a service of the head before the state changes
-// behind it are on disk (guarantee S4).
+// The head's write-ahead journal: the head sends no message until the state changes that preceded
+// it are on disk (guarantee S4).
 //
-// 1. A service marks the records that it changes. They are written atomically between turns of its
-//    event loop, so the disk always has a state that the service has been in.
-// 2. A message that the service sends is held until every change made up to that turn is on disk.
-// 3. A separate writer service does the disk I/O, so the journaled service does not block.
+// 1. Each service of the head marks the records that it changes as dirty. They are written
+//    atomically between iterations of its event loop, so the disk always has a state that the
+//    service has been in.
+// 2. An outgoing message is queued until every change up to the end of that iteration is on disk.
+// 3. A separate writer service does the disk I/O, so the other services do not block.
 #pragma once
 
 #include <functional>
@@ -30,13 +31,14 @@ class Records {
   std::map<Kind, std::map<std::uint64_t, wire::Kept<wire::Record>>> records_;
 };
 
-/// A wrapper of one service's `link::Io` that holds outgoing messages until the journal is flushed.
+/// A wrapper of one service's `link::Io` that delays outgoing messages until the journal is
+/// flushed.
 class Journal final : public link::Io {
  public:
   /// A callback that fills in the record for `id`, or returns false to have the record deleted.
   using Describe = std::function<bool(std::uint64_t id, wire::Record::Builder record)>;
 
-  /// `disk` is accessed only from the `writer` service.
+  /// `disk` is accessed only on the event loop of `writer`.
   Journal(link::Io& service, Clock& writer, JournalStorage& disk)
       : service_(service), writer_(writer), disk_(disk) {}
 
@@ -48,10 +50,11 @@ class Journal final : public link::Io {
     touched_.emplace(kind, raw(id));
     flush_soon();
   }
-  /// Runs `action` once all changes so far are on disk, in order with the held messages.
+  /// Runs `action` once all changes so far are on disk. It is queued in order with the outgoing
+  /// messages that also wait for the disk.
   void then(Action action);
-  /// Returns links whose messages are sent at once, without waiting for a flush. Use them only for
-  /// messages that reveal no journaled state and must not wait for the disk.
+  /// Returns an interface that sends messages at once, without waiting for a journal flush. Use it
+  /// only for messages that reveal no journaled state and must not wait for the disk.
   link::Links& unheld() { return service_; }
 
   LinkId connect(const Address& address, link::Target target, link::Handler& handler) override {
@@ -79,7 +82,9 @@ class Journal final : public link::Io {
   std::map<Kind, Describe> describers_;
   std::set<std::pair<Kind, std::uint64_t>> touched_;
   std::vector<Action> held_;
-  bool flushing_ = false;  ///< True from when a flush is scheduled until its held actions have run.
+  /// True from when a flush is scheduled until the messages and actions that wait for it have been
+  /// sent or run.
+  bool flushing_ = false;
 };
 
 }  // namespace rlrun::head

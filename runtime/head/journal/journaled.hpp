@@ -1,4 +1,5 @@
-// A wrapper for journaled state, which cannot be changed without marking its record as dirty (guarantee S4).
+// A wrapper for journaled state, which cannot be changed without marking its record as dirty
+// (guarantee S4).
 #pragma once
 
 #include "runtime/head/journal/journal.hpp"
@@ -20,8 +21,8 @@ class Journaled {
   const State& operator*() const { return state_; }
   const State* operator->() const { return &state_; }
 
-  /// Marks the record as dirty, and returns the state for writing. Do not keep the reference beyond
-  /// this turn of the event loop: a later write through it would not be journaled.
+  /// Marks the record as dirty, and returns the state for writing. Do not keep the reference after
+  /// returning to the event loop: a later write through it would not be journaled.
   [[nodiscard]] State& modify() {
     journal_.touch(State::kKind, id_);
     return state_;

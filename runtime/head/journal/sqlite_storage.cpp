@@ -8,7 +8,8 @@
 namespace rlrun::head {
 namespace {
 
-/// Compaction: freed pages leave the file at once, and the WAL is checkpointed at 500 pages.
+/// These settings keep the files small: freed pages are removed from the database at once, and the
+/// WAL is checkpointed at 500 pages.
 constexpr const char* kSettings =
     "PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = OFF; PRAGMA auto_vacuum = FULL;"
     "PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 500;"

@@ -2,8 +2,8 @@
 //
 // 1. It has one row for each current record, so its size follows the cluster's state and not its
 //    history.
-// 2. It must survive a crash of the head's process, but not of the head's node (guarantee S6), so it never
-//    waits for fsync.
+// 2. It must survive a crash of the head's process, but not of the head's node (guarantee S6), so
+//    it never waits for fsync.
 #pragma once
 
 #include <filesystem>

@@ -7,7 +7,8 @@
 namespace rlrun::head {
 namespace {
 
-/// The node id under which the head serves backups. Real nodes have odd ids.
+/// The pseudo node id under which the head serves its backup copies of objects. It is even, and
+/// real nodes have odd ids.
 constexpr NodeId kHeadAsSource{2};
 
 }  // namespace
@@ -38,7 +39,7 @@ void Backups::add(wire::StoreInfo::Reader store, ObjectId id, std::size_t size, 
                 Mapping::of_segment(wire::read(answer.getPath()), size, Mapping::Access::read);
           }
         } catch (const Error&) {
-          mappings_.erase(id);  // The daemon has just died.
+          mappings_.erase(id);  // Mapping failed because the store's daemon has just died.
         }
         store_.tell([&](wire::Builder message) { message.setUnpin(raw(id)); });
         done();

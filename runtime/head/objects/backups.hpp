@@ -1,9 +1,9 @@
-// The head's backup copies of the objects that the head itself holds. They are used while no second
-// node can store a replica.
+// The head's backup copies of the objects that it must keep alive, such as constructor arguments
+// and snapshots. They are used while no second node can store a replica.
 //
-// Constructor arguments and snapshots must outlive the daemon of a single-node cluster. The head
-// maps their segments, which costs no extra memory while the store has them too, and serves their
-// chunks as a store does.
+// In a single-node cluster, these objects must survive the death of the only daemon. So the head
+// maps their shared memory, which costs nothing extra while the object store has them too, and
+// serves them to nodes as an object store does.
 #pragma once
 
 #include <map>
@@ -23,7 +23,8 @@ class Backups final : link::Handler {
   void remove(ObjectId id) { mappings_.erase(id); }
   [[nodiscard]] bool has(ObjectId id) const;
 
-  /// Describes the head as a store that nodes can fetch from.
+  /// Fills in `to` with the head's address, so that a node can fetch a backup from the head as from
+  /// any object store.
   void describe(wire::StoreInfo::Builder to) const;
 
  private:
@@ -34,7 +35,7 @@ class Backups final : link::Handler {
   Address head_;
   NodeId node_{};  ///< The node that `store_` is connected to.
   link::RpcClient store_;
-  /// The mapped objects. A mapping is empty while its object is being opened.
+  /// The memory mapping of each backup. It is empty until the object store has opened the object.
   std::map<ObjectId, objectstore::Mapping> mappings_;
 };
 

@@ -221,7 +221,8 @@ void Directory::ask_for_inventory(NodeId node) {
 
 void Directory::finish_recovery_if_ready() {
   if (!object_table_.is_open() && awaited_holders_.empty() && awaited_stores_.empty()) {
-    // Apply the postponed holds first, or `open` might free their objects.
+    // First add the references that were postponed during recovery, or `open` might free their
+    // objects as unreferenced.
     run_postponed();
     object_table_.open();
   }

@@ -1,12 +1,12 @@
-// The head's object directory: the service that tracks which clients hold each object, and which
-// nodes store it.
+// The head's object directory: the service that tracks which clients hold a reference to each
+// object, and which nodes store it.
 //
-// 1. A client's holds are released a grace period after the control service reports it gone, so
-//    that the receivers of its refs have time to add their own holds. A request to hold an object
-//    that is already freed is answered with `missed`.
-// 2. The journal does not record holds, only the clients that may have some. A restarted directory
-//    rebuilds its table from the reports of those clients, and then of each store. Until it has
-//    them all, it frees no object and declares none lost.
+// 1. When a client is gone, its references are released only after a grace period, so that the
+//    processes to which it sent object refs have time to register their own. A request to reference
+//    an object that is already freed is answered with `missed`.
+// 2. The journal does not record references, only the clients that may hold some. A restarted
+//    directory rebuilds its table from the reports of those clients, and then of each object store.
+//    Until it has all reports, it frees no object and declares none lost.
 #pragma once
 
 #include <list>
@@ -37,7 +37,8 @@ class Directory final : link::Handler, public DirectoryApi {
 
  private:
   using Held = std::unordered_set<ObjectId>;
-  /// An action deferred until `is_ready` returns true or the object table has been rebuilt.
+  /// An action that is postponed during recovery from a head restart, until `is_ready` returns true
+  /// or the object table has been rebuilt.
   struct Postponed {
     std::function<bool()> is_ready;
     Action action;
@@ -49,18 +50,19 @@ class Directory final : link::Handler, public DirectoryApi {
   void on_holder_message(ClientId holder, const link::ReplyTo& reply_to, wire::Reader message);
   void on_store_message(NodeId node, const link::ReplyTo& reply_to, wire::Reader message);
 
-  /// Replaces a reconnecting client's holds with those that its introduction lists.
+  /// Replaces the object references recorded for a reconnecting client with those that it lists in
+  /// its handshake, `introduction`.
   void restate(Held& held, wire::Introduction::Reader introduction);
-  /// Adds a hold on the object. Returns false if the object is unknown.
+  /// Adds a client's reference to the object. Returns false if the object is unknown.
   bool hold(Held& held, ObjectId id);
 
-  /// Returns false if, during recovery, the answer to `message` could still change as more clients
-  /// and stores report.
+  /// Returns whether `message` can be answered during recovery from a head restart. It cannot if
+  /// the answer could still change as more clients and object stores report.
   [[nodiscard]] bool can_answer(wire::Reader message) const;
   void stop_awaiting(ClientId holder);
   void ask_for_inventory(NodeId node);
-  /// Ends recovery once every holder and store has reported. In any case, runs the postponed
-  /// actions that are ready.
+  /// Ends recovery from a head restart if every client and object store has reported. Whether or
+  /// not recovery ends, it runs the postponed actions that can now proceed.
   void finish_recovery_if_ready();
   void run_postponed();
 
@@ -68,9 +70,10 @@ class Directory final : link::Handler, public DirectoryApi {
   link::Sessions sessions_{io_};
   StoreClients stores_{io_, sessions_};
   ObjectTable object_table_;
-  /// The objects that each client holds. Every live client has an entry.
+  /// The objects to which each client holds a reference. Every live client has an entry.
   std::unordered_map<ClientId, Held> holders_;
-  /// The journaled clients, which a restarted directory must hear from.
+  /// The clients that the journal lists as possibly holding references. A restarted directory waits
+  /// for their reports.
   std::unordered_set<ClientId> on_record_;
 
   std::set<ClientId> awaited_holders_;

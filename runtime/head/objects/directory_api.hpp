@@ -26,14 +26,14 @@ class DirectoryApi {
   virtual void on_node_lost(NodeId node) = 0;
   /// Calls `answer` with whether every object on `node` also has a copy on another node.
   virtual void can_spare(NodeId node, std::function<void(bool)> answer) = 0;
-  /// Registers a live client. Only registered clients may hold objects.
+  /// Registers a live client. Only registered clients may hold references to objects.
   virtual void on_client_started(ClientId client) = 0;
   virtual void on_client_gone(ClientId client) = 0;
   /// Signals that the directory has been told of every node, client and object in the journal.
   virtual void on_restored() = 0;
 
-  /// Sets the callback for when a token is freed. A token is an empty object that reference-counts
-  /// the handles to something else, such as a placement group.
+  /// Sets the callback to run when a token is freed. A token is an empty object whose reference
+  /// count tracks the handles to something else, such as a placement group.
   virtual void on_token_freed(std::function<void(ObjectId)> listener) = 0;
 };
 

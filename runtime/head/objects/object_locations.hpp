@@ -10,12 +10,13 @@ namespace rlrun::head {
 
 class ObjectLocations {
  public:
-  /// Chooses the node that `reader` should fetch from. Returns nothing if the object is lost.
+  /// Chooses the node from which the node `reader` should fetch the object. Returns nothing if the
+  /// object is lost.
   ///
-  /// A node that is still fetching serves the chunks that it has, and each node gets one reader
-  /// before any gets a second. Concurrent readers thus form a pipelined chain, and all finish in
-  /// about the time of one transfer. A reader is only sent to a fetching node that began before it,
-  /// so the chain has no cycle.
+  /// A node that is still fetching can already serve the chunks that it has, and each node gets one
+  /// reader before any gets a second. Concurrent readers thus form a pipelined chain, and all
+  /// finish in about the time of one transfer. A reader fetches from another reader only if that
+  /// one began earlier, so the chain has no cycle.
   std::optional<NodeId> choose_source(NodeId reader, const std::vector<NodeId>& avoid);
 
   /// Records a complete copy on `node`. Returns true if it is the primary copy.

@@ -39,8 +39,8 @@ void ObjectTable::add(wire::Object::Reader object) {
   if (entry.home != NodeId{}) return;
   entry.size = object.getSize();
   entry.home = NodeId{object.getHome()};
-  // The copy on the node that created the object is the primary, so it is not dropped while that
-  // node lives.
+  // Record the copy on the node that created the object first. That makes it the primary copy,
+  // which is never evicted while the node lives.
   if (StoreClients::Store* store = stores_.find(entry.home); store != nullptr && entry.size > 0) {
     store->objects.insert(id);
     entry.copies.add(entry.home);
@@ -126,8 +126,8 @@ void ObjectTable::locate(NodeId reader, const link::ReplyTo& reply_to,
 void ObjectTable::add_copy(NodeId node, ObjectId id) {
   Object* object = find(id);
   if (object == nullptr) {
-    // Free the copy of an unknown object, but not during recovery: a store's inventory may still
-    // list the object.
+    // Tell the node to free its copy of an unknown object. Skip that during recovery from a head
+    // restart, when the object may just not have been reported yet.
     if (is_open_) stores_.tell(node, [&](wire::Builder message) { message.setFree(raw(id)); });
     return;
   }
@@ -154,7 +154,8 @@ void ObjectTable::reconcile(NodeId node, capnp::List<wire::Object>::Reader inven
     if (is_open_) secure(id);
   }
   for (const ObjectId id : missing) {
-    // An object that is still being written on its home node is not in the inventory yet.
+    // Forget the copies that the store did not report, except on the node that created the object:
+    // there it may be unreported only because it is still being written.
     if (objects_.at(id).home != node) drop_copy(node, id);
   }
 }

@@ -1,10 +1,10 @@
-// The directory's table of stored objects: the reference count and the locations of each.
+// The object directory's table of stored objects: the reference count and the locations of each.
 //
-// 1. An object is freed on every node when it has no holder (guarantee O1), but not before `open` has ended
-//    recovery.
-// 2. While an object has a copy, one copy is primary, and its store will not drop it.
-// 3. An object that the head keeps (see `keep`) has two copies that no store will drop, or else one
-//    such copy and the head's backup.
+// 1. An object is freed on every node when its last reference is released (guarantee O1), but not
+//    until `open` has ended the recovery from a head restart.
+// 2. While an object has any copy, one copy is the primary, which its store will not evict.
+// 3. An object that the head itself references (see `keep`) has two copies that will not be
+//    evicted, or else one such copy and a backup in the head's process.
 #pragma once
 
 #include <set>
@@ -24,7 +24,8 @@ class ObjectTable {
   void on_token_freed(std::function<void(ObjectId)> listener) {
     on_token_freed_ = std::move(listener);
   }
-  /// Ends recovery and starts freeing objects. Call it once every holder and copy is known.
+  /// Ends recovery from a head restart, and starts freeing unreferenced objects. Call it once every
+  /// reference and every copy is known.
   void open();
   [[nodiscard]] bool is_open() const { return is_open_; }
 
@@ -35,21 +36,23 @@ class ObjectTable {
   /// Increments the object's reference count. The object must be in the table.
   void hold(ObjectId id) { ++objects_.at(id).holders; }
   void release(ObjectId id);
-  /// Adds a reference on behalf of the head itself, which `let_go` releases. Before `open`, the
-  /// object need not be in the table.
+  /// Adds a reference on behalf of the head itself, which `let_go` releases. During recovery
+  /// (before `open`), the object need not be in the table yet.
   void keep(ObjectId id);
   void let_go(ObjectId id);
-  /// Replicates a kept object. `done` runs when it has a second copy, or cannot get one for now.
+  /// Replicates an object that the head itself references. `done` runs when the object has a second
+  /// copy, or cannot get one for now.
   void secure(ObjectId id, const Action& done = [] {});
-  /// Retries replication for the kept objects that may lack a second copy.
+  /// Retries replication for the objects that the head itself references and that may lack a second
+  /// copy.
   void secure_all();
 
   void locate(NodeId reader, const link::ReplyTo& reply_to, wire::Locate::Reader locate);
   void broadcast(const link::ReplyTo& reply_to, wire::Broadcast::Reader broadcast);
   void add_copy(NodeId node, ObjectId id);
   void drop_copy(NodeId node, ObjectId id);
-  /// Reconciles the table with a store's inventory, to make up for messages lost in either
-  /// direction.
+  /// Reconciles the table with the list of objects that a node's store reports, to make up for
+  /// messages lost between the head and that store.
   void reconcile(NodeId node, capnp::List<wire::Object>::Reader inventory);
 
  private:
@@ -59,7 +62,7 @@ class ObjectTable {
     NodeId home{};
     ObjectLocations copies{};
     std::size_t holders = 0;
-    /// The part of the reference count `holders` that the head added with `keep`.
+    /// How many of the references counted in `holders` are the head's own, added by `keep`.
     std::size_t kept = 0;
   };
 
@@ -72,7 +75,8 @@ class ObjectTable {
   StoreClients& stores_;
   Backups backups_;
   std::unordered_map<ObjectId, Object> objects_;
-  std::set<ObjectId> exposed_;  ///< The kept objects that may lack a second copy.
+  /// The objects that the head itself references and that may lack a second copy.
+  std::set<ObjectId> exposed_;
   std::function<void(ObjectId)> on_token_freed_;
   bool is_open_ = false;
 };

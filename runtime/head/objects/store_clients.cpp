@@ -57,7 +57,8 @@ void StoreClients::ask(NodeId node, Build build, Listener on_answer) {
     return on_answer(*wire::failure_message(
         {Failure::Kind::unreachable, "one of these nodes is no longer in the cluster"}));
   }
-  // The store's own request numbers count up from 1 on this link, so ours count down.
+  // The store sends requests on this link too, numbered upward from 1. Number the head's requests
+  // downward, so that the numbers cannot collide.
   send(node, --last_request_, build);
   store->unanswered[last_request_] = {std::move(build), std::move(on_answer)};
 }

@@ -19,20 +19,21 @@ class StoreClients {
   /// The directory's record of one node's store.
   struct Store {
     wire::Kept<wire::StoreInfo> info;
-    std::unordered_set<ObjectId> objects{};  ///< The objects that it has or is fetching.
+    std::unordered_set<ObjectId> objects{};  ///< The objects that the store has or is fetching.
     std::map<std::uint64_t, std::pair<Build, Listener>> unanswered{};
   };
 
   StoreClients(link::Links& links, link::Sessions& sessions) : links_(links), sessions_(sessions) {}
 
   void add(wire::Join::Reader node);
-  /// Removes a lost node's store. `on_gone` runs before its unanswered requests are failed.
+  /// Removes a lost node's store: runs `on_gone`, and then fails the unanswered requests to that
+  /// store.
   void remove(NodeId node, const std::function<void(const Store&)>& on_gone);
   /// Resends the unanswered requests to a store that has reconnected.
   void on_present(NodeId node);
   void on_answer(NodeId node, wire::Reader answer);
 
-  /// Returns null if the node is lost.
+  /// Returns the node's store, or null if the node is lost.
   Store* find(NodeId node);
   [[nodiscard]] const std::map<NodeId, Store>& all() const { return stores_; }
   /// Returns a node other than `node` for a replica, or a zero id if there is none. It prefers the

@@ -1,7 +1,8 @@
 // The head's records of actors and actor groups, and their serialization.
 //
-// A journaled field is either const or in the record's `state`, whose `modify` marks the record as
-// dirty. The other fields are written directly, and cost no journal write.
+// A field that is saved in the journal is either const or in the record's `state`, where it can be
+// changed only through `modify`, which marks the record as dirty. The other fields are changed
+// directly, and cause no journal write.
 #pragma once
 
 #include <optional>
@@ -29,20 +30,22 @@ struct ActorGroup {
     DriverId driver{};
     placement::Request request;
     std::vector<ActorId> members{};  ///< The members, indexed by rank.
-    std::vector<ActorId> leaving{};  ///< The former members that a resize has yet to kill.
+    std::vector<ActorId> leaving{};  ///< The members that a resize has removed but not yet killed.
     /// How many members were ever created, including those that have left.
     std::uint64_t members_created = 0;
   };
 
   Journaled<State> state;
 
-  // These fields are only for collective groups, and are not journaled.
-  /// The last rank that was found unfinished. The other ranks cannot end until it finishes.
+  // The remaining fields are only for collective groups, and are not journaled.
+
+  /// The rank that the last check found still running. The ranks that have finished cannot end
+  /// until it finishes too.
   std::size_t straggler = 0;
   bool review_is_due = false;
 };
 
-/// The head's record of one actor, service or task worker, across all its incarnations.
+/// The head's record of one actor, service or task worker. It lasts across restarts.
 struct Actor {
   /// The journaled fields that change during the actor's life.
   struct State {
@@ -57,21 +60,25 @@ struct Actor {
     TimePoint due{};  ///< When the restart back-off ends.
     bool has_process = false;
     TimePoint launched{};
-    /// Whether the scheduler wants this leased worker's resources back.
+    /// Whether the scheduler has asked for this task worker to be returned, so that its resources
+    /// can go to another request.
     bool recalled = false;
     /// A collective rank's torch.distributed variables, set once its group begins to start.
     Environment rendezvous{};
     std::string node{};
     int pid = 0;
     Address address{};
-    Address endpoint{};     ///< The address that a service's program listens on.
-    bool finished = false;  ///< Whether a service's program has exited with status 0.
+    /// If the actor is a service, the address that its external program listens on.
+    Address endpoint{};
+    /// If the actor is a service, whether its external program has exited with status 0.
+    bool finished = false;
     std::string last_death{};
-    /// The calls that were running when the actor last died. It is empty if the actor was only
-    /// stopped, by `restart()` or because of another actor.
+    /// The calls that were running when the actor last died. It is empty if the actor did not fail
+    /// itself, but was stopped by `restart()` or because of another actor.
     std::vector<CallId> blamed{};
     bool blamed_are_overdue = false;
-    /// The id of the actor's `RestartSet` while it waits for the other members to stop, or 0.
+    /// While the actor waits for the actors that restart with it to stop, the id of their
+    /// `RestartSet`; otherwise 0.
     std::uint64_t restart_set = 0;
     std::uint64_t last_restart = 0;  ///< The nonce of the last restart request, to detect a resend.
     /// Why the actor is being ended permanently, once that is decided.
@@ -88,21 +95,23 @@ struct Actor {
   const int concurrency = 1;
   const int max_open_calls = 1;
   const ClientId lessee{};  ///< For a task worker, the client that leases it; otherwise unset.
-  /// The actor's position in the scheduler's queue and among its supervisor's children. It is the
-  /// same in every incarnation.
+  /// The sequence number that orders the actor in the scheduler's queue and among its supervisor's
+  /// children. A restart does not change it.
   const std::uint64_t order = 0;
   Journaled<State> state;
 
   /// Why the actor has not started. It is saved whenever the record is written, but changing it
   /// does not mark the record as dirty.
   std::string waits_for{};
-  bool is_due = false;  ///< Whether the actor should start as soon as it can.
-  /// The tail of the actor's stderr, in case its daemon cannot report it.
+  /// Whether the actor should start as soon as it is placed. It is false during a restart back-off.
+  bool is_due = false;
+  /// The last lines of the actor's stderr, kept for the error message in case its node is lost.
   std::string last_lines{};
-  std::vector<Action> on_stopped{};  ///< Callbacks to run when this incarnation has ended.
+  /// Callbacks to run when the actor's current process has ended.
+  std::vector<Action> on_stopped{};
   std::set<LinkId> watchers{};
 
-  /// Returns the actor's group. Like `spawn`, it must not be called on a dead actor.
+  /// Returns the actor's group. Neither this function nor `spawn()` may be called on a dead actor.
   [[nodiscard]] ActorGroup& group() const { return *state->actor_group; }
   [[nodiscard]] wire::Spawn::Reader spawn() const { return *group().state->spawn; }
   [[nodiscard]] ClientId client() const { return link::worker_client(id, state->incarnation); }
@@ -112,8 +121,8 @@ struct Actor {
 void write(wire::ActorState::Builder to, const Actor& actor);
 void write(wire::GroupRecord::Builder to, const ActorGroup::State& actor_group);
 ActorGroup::State read(wire::GroupRecord::Reader from);
-/// Converts an actor to and from its journal record, which also holds the actor's `position` in the
-/// scheduler. `read` leaves `assignment` unset.
+/// `write` and `read` convert an actor to and from its journal record. The record also stores where
+/// the actor is placed (`position`), but `read` leaves the actor's `assignment` unset.
 void write(wire::ActorRecord::Builder to, const Actor& actor, const placement::Position& position);
 Actor read(wire::ActorRecord::Reader from, Journal& journal,
            std::shared_ptr<ActorGroup> actor_group);

@@ -134,8 +134,8 @@ Actor* ActorTable::find(const std::string& name) {
 }
 
 std::string ActorTable::generate_name(const std::string& type) {
-  // Skip the names in use: the counter is not journaled, so it may repeat a name that an earlier
-  // head generated.
+  // Skip the names in use: the counter starts over when the head restarts, so it may repeat a name
+  // that was generated before.
   for (;;) {
     std::string name = fmt::format("{}#{}", type, ++last_generated_);
     if (!names_.contains(name) && !names_.contains(name + "/0")) return name;

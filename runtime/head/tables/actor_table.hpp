@@ -1,4 +1,5 @@
-// The head's table of actors, indexed by id, name, driver, lessee and watcher.
+// The head's table of actors, indexed by id, by name, by driver, by the client that leases a task
+// worker, and by the links that subscribe to an actor's state.
 #pragma once
 
 #include <deque>
@@ -13,11 +14,12 @@ namespace rlrun::head {
 
 class ActorTable {
  public:
-  /// `scheduler` supplies the position that is journaled with each actor.
+  /// `scheduler` is asked where each actor is placed whenever the actor's journal record is
+  /// written.
   ActorTable(Journal& journal, const placement::Scheduler& scheduler);
   /// The live actors and the groups that were read from the journal.
   struct Restored {
-    std::vector<Actor*> living;  ///< Sorted by `Actor::order`.
+    std::vector<Actor*> living;  ///< The live actors, sorted by `Actor::order`.
     /// Where each actor in `living` was placed.
     std::unordered_map<ActorId, placement::Position> positions;
     std::vector<std::shared_ptr<ActorGroup>> groups;
@@ -26,21 +28,22 @@ class ActorTable {
 
   /// Adds and journals a new group. Its record is kept while a `shared_ptr` to the group exists.
   std::shared_ptr<ActorGroup> add_group(ActorGroup::State state);
-  /// Has the next flush delete the group's record, if no `shared_ptr` to the group is left by then.
+  /// Makes the next journal flush delete the group's record, if no `shared_ptr` to the group is
+  /// left by then.
   void erase_if_unused(const ActorGroup& actor_group);
 
   /// Adds and journals a new actor.
   Actor& add(Actor actor);
   /// Frees a dead actor's name. Its record stays for later queries.
   void retire(Actor& actor);
-  /// Queues a dead actor's record for eviction: only the most recently expired records are kept.
-  /// Use it when the death has no cause worth reporting.
+  /// Queues a dead actor's record for eviction from the table, which keeps only the most recently
+  /// queued ones. Use it when the cause of death is not worth keeping for later queries.
   void expire(ActorId id);
   void erase(Actor& actor);
   /// Erases all actors of `driver`.
   void forget(DriverId driver);
 
-  /// Returns null if there is no such actor.
+  /// Returns the actor, or null if there is none.
   Actor* find(ActorId id);
   Actor* find(const std::string& name);
   /// Returns an unused name, such as "Type#3", for an unnamed actor.
@@ -50,7 +53,8 @@ class ActorTable {
 
   /// Sends the actor's state on `link`, and subscribes the link to its changes.
   void watch(LinkId link, ActorId id);
-  /// Sends the actor's state to its watchers, and journals it, including `waits_for`.
+  /// Sends the actor's state to the clients that subscribe to it, and writes it to the journal,
+  /// including `waits_for`.
   void publish(const Actor& actor);
   void on_closed(LinkId link);
   /// Returns all actors, sorted by name.

@@ -1,6 +1,7 @@
 // The table of live clients (drivers, workers and daemons) and their links to the control service.
 //
-// A client outlives its link and may reconnect. Once removed, it is never admitted again (guarantee S2).
+// A client outlives its link and may reconnect. Once removed, it is never admitted again (guarantee
+// S2).
 #pragma once
 
 #include <unordered_set>
@@ -36,8 +37,8 @@ class Clients {
   }
   link::Sessions& sessions() { return sessions_; }
 
-  /// Sends a message, or drops it if the client is disconnected. A client is told what it needs to
-  /// know when it reconnects.
+  /// Sends a message, or drops it if the client is disconnected. Dropping is safe because the head
+  /// sends a client the current state when it reconnects.
   template <class Build>
   void send(ClientId client, Build&& build) {
     journal_.send(sessions_.link_of(client), std::forward<Build>(build));

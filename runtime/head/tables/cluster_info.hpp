@@ -11,7 +11,8 @@ class ClusterInfo {
 
   [[nodiscard]] const std::string& name() const { return spec_.name; }
   [[nodiscard]] const Address& head() const { return spec_.head; }
-  /// Records the daemon on the head's node, which answers heartbeats while the head is stopped.
+  /// Records the address of the daemon on the head's node, which answers heartbeats in the head's
+  /// place while the head's process is suspended.
   void set_deputy(Address deputy) { deputy_ = std::move(deputy); }
 
   void write(wire::ClusterInfo::Builder to) const {

@@ -18,7 +18,7 @@ struct ClusterSpec {
   std::string name;
   Address head{};
   Duration node_timeout{};
-  /// The number of nodes that must join before any request counts as infeasible.
+  /// The number of nodes that must join before any resource request can be refused as infeasible.
   std::size_t expected_nodes = 1;
   int pid = 0;
   std::string last_head{};  ///< How the previous head process ended; empty if there was none.
@@ -26,10 +26,11 @@ struct ClusterSpec {
   int launcher_pid = 0;
   Action on_down{};  ///< Asks the launcher to shut the cluster down.
   std::filesystem::path log_folder{};
-  std::string job{};        ///< The Slurm job id, if any.
-  Duration join_timeout{};  ///< How long a request that needs a lost node waits for it to rejoin.
-  /// Returns when the deputy (the daemon on the head's node) last extended a node's lease while the
-  /// head was stopped. See `Membership`.
+  std::string job{};  ///< The Slurm job id, if any.
+  /// How long a resource request that needs a lost node waits for that node to rejoin.
+  Duration join_timeout{};
+  /// Returns when the daemon on the head's node last answered a heartbeat in the head's place,
+  /// which it does while the head's process is suspended. See `Membership`.
   std::function<TimePoint()> last_vouched = [] { return TimePoint{}; };
   std::function<void(logs::Entry)> log = [](const logs::Entry&) {};
 };

@@ -1,4 +1,5 @@
-// The control service's tables. `Control` owns them, and gives each manager those that it uses.
+// The tables of the head's control service. `Control` owns them, and passes each of its components
+// the tables that it uses.
 #pragma once
 
 #include "runtime/head/tables/actor_table.hpp"

@@ -1,6 +1,7 @@
 // The table of drivers, the user programs connected to the cluster. It also sends them events.
 //
-// Detached actors belong to a placeholder driver, which has a program but no process.
+// Detached actors belong to a placeholder driver, which names an executable for them to run but has
+// no process of its own.
 #pragma once
 
 #include <map>
@@ -18,16 +19,18 @@ class Drivers {
     DriverId id{};
     ClientId client{};
     NodeId node{};
-    /// The driver that displays the output of this driver's actors. That is this driver itself,
-    /// unless it is a placeholder for detached actors: then it is the driver that created them.
+    /// The driver that displays the output of this driver's actors. Normally that is this driver
+    /// itself. For a placeholder driver, which only owns detached actors, it is the real driver
+    /// that created them.
     DriverId console{};
     /// How to run the driver's executable. The driver sends it before its first spawn.
     wire::Kept<wire::Program> program{};
     bool ending = false;
-    /// The request that opened the driver. A placeholder for detached actors has the request of the
-    /// driver that created them.
+    /// The request with which the driver registered. A placeholder driver, which only owns detached
+    /// actors, shares the request of the real driver that created them.
     wire::Kept<wire::OpenDriver> about{};
-    /// Whether the driver runs outside the cluster's nodes. It then uses the store of `node`.
+    /// Whether the driver runs on a host outside the cluster. It then uses the object store of
+    /// `node`.
     bool is_remote = false;
     std::string run_folder{};
     std::vector<Action> on_end{};
@@ -44,7 +47,8 @@ class Drivers {
   void restore(const Records& records);
 
   Driver& open(wire::OpenDriver::Reader about, NodeId node, bool is_remote);
-  /// Creates the placeholder driver that owns the detached actors of one spawn by `creator`.
+  /// Creates a placeholder driver, with no process, to own the detached actors that `creator` is
+  /// spawning.
   DriverId open_detached(const Driver& creator);
   void set_program(Driver& driver, wire::Kept<wire::Program> program);
   void set_run_folder(Driver& driver, std::string folder);
@@ -52,7 +56,7 @@ class Drivers {
   bool begin_ending(Driver& driver);
   void erase(DriverId id);
 
-  /// Returns null if the driver is gone.
+  /// Returns the driver, or null if it is gone.
   Driver* find(DriverId driver);
   Driver* find(ClientId client);
   [[nodiscard]] const std::map<DriverId, Driver>& all() const { return drivers_; }

@@ -1,4 +1,4 @@
-// A meter of the GPU-seconds that each role's processes have been allocated.
+// A meter of the GPU-seconds allocated to each actor or actor group, by name.
 #pragma once
 
 #include "runtime/head/journal/journal.hpp"
@@ -27,7 +27,8 @@ class GpuMeter {
     if (add(ended_, actor)) journal_.touch(Kind::GPU_SECONDS, 0);
   }
 
-  /// Returns the GPU-seconds by role, for ended processes plus the running ones among `actors`.
+  /// Returns the GPU-seconds by actor or group name. It counts all processes that have ended, and
+  /// the running processes of `actors`.
   [[nodiscard]] Seconds read(const std::vector<const Actor*>& actors) const {
     Seconds all = ended_;
     for (const Actor* actor : actors) add(all, *actor);

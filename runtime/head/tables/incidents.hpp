@@ -1,4 +1,5 @@
-// The history of failures and restarts since the cluster started, for its status and its summary.
+// The history of failures and restarts since the cluster started, for `rlrun status` and the
+// cluster's final summary.
 #pragma once
 
 #include <deque>
@@ -31,7 +32,8 @@ class Incidents {
     }
   }
 
-  /// Adds a recent incident without counting a failure, as for a deliberate restart.
+  /// Adds an incident to the list of recent ones without counting it as a failure, as for a
+  /// deliberate restart.
   void note(const std::string& actor, const std::string& cause) {
     if (recent_.size() == kMaxRecent) recent_.pop_front();
     recent_.push_back({journal_.now(), actor, headline(cause).substr(0, kMaxCauseBytes)});

@@ -8,8 +8,7 @@ namespace rlrun::head {
 namespace {
 
 constexpr Duration kAbsenceWithoutTimeout = std::chrono::seconds(10);
-/// How many of the nodes that have gone keep their records, for `rlrun status` and in case their
-/// launchers come back.
+/// How many lost or departed nodes the head remembers, for `rlrun status` and in case they rejoin.
 constexpr std::size_t kGoneNodesKept = 100;
 
 }  // namespace
@@ -59,7 +58,8 @@ bool Membership::join(LinkId link, wire::Join::Reader join) {
   const NodeId id{join.getNode().getId()};
   by_link_[link] = id;
   if (launchers_.contains(id)) return on_heartbeat(link);
-  // This daemon was lost so long ago that its record is gone. Its workers must not thaw (guarantee S2).
+  // This daemon joined before, but was declared lost so long ago that its record is gone. Refuse
+  // it, since its frozen workers must not run again (guarantee S2).
   if (join.getAgain()) return false;
 
   Member member{wire::read(join), wire::keep(join), next_arrival_};
@@ -131,8 +131,9 @@ void Membership::watch(NodeId node) {
   Member& member = by_launcher_.at(launchers_.at(node));
   if (timeout_ == Duration::zero() && member.link != LinkId{}) return;
   const Duration limit = absence_limit();
-  // Read the clocks before calling `last_vouched_`. If the deputy answers a heartbeat after that
-  // call, its answer is then too late to extend this node's lease.
+  // Read the clocks before calling `last_vouched_`, which tells when the daemon on the head's node
+  // last answered a heartbeat in the head's place. If this node is then found to have timed out,
+  // its lease expired before that call, so no later answer can extend it.
   const TimePoint now = journal_.now();
   const TimePoint monotonic = journal_.monotonic();
   const Duration left = limit - std::min(now - member.heard, monotonic - last_vouched_());
@@ -155,7 +156,8 @@ void Membership::forget_oldest_gone() {
     const auto launcher = launchers_.find(gone_.front());
     if (launcher == launchers_.end()) continue;
     const auto member = by_launcher_.find(launcher->second);
-    if (member->second.id() != gone_.front()) continue;  // Its launcher has started another daemon.
+    // Keep the record if the node has since rejoined with a new daemon.
+    if (member->second.id() != gone_.front()) continue;
     for (const NodeId former : member->second.formerly) launchers_.erase(former);
     launchers_.erase(launcher);
     journal_.touch(Kind::NODE, member->first);

@@ -1,8 +1,8 @@
 // The cluster's node table and failure detector.
 //
-// A node is declared lost only when none of its processes can still act (guarantee S2): its lease has
-// expired, it has reported that its workers are gone, or its launcher has started another daemon. A
-// closed link proves none of these.
+// A node is declared lost only when none of its processes can still act (guarantee S2): its
+// heartbeat lease has expired, it has reported that its workers are gone, or its launcher has
+// started a replacement daemon. A closed connection proves none of these.
 #pragma once
 
 #include <deque>
@@ -17,12 +17,13 @@ namespace rlrun::head {
 
 class Membership {
  public:
-  /// The head's record of one node, as represented by its launcher's latest daemon.
+  /// The head's record of one node. If the node's daemon is restarted, the record describes the
+  /// latest daemon.
   struct Member {
     placement::NodeResources offer;
     wire::Kept<wire::Join> join;
     std::uint64_t arrival = 0;
-    /// The ids of the launcher's earlier daemons.
+    /// The node's earlier ids. It gets a new id each time its launcher restarts its daemon.
     std::vector<NodeId> formerly{};
     bool alive = true;
     bool left = false;  ///< Whether the node left on purpose, so that its loss is not a failure.
@@ -36,29 +37,32 @@ class Membership {
   class Listener {
    public:
     virtual ~Listener() = default;
-    /// When a daemon replaces another, this is called before `on_node_lost` is called for the old
-    /// daemon.
+    /// Called when a daemon joins. If it replaces another daemon, this call comes before
+    /// `on_node_lost` for the old one.
     virtual void on_node_joined(const Member& node) = 0;
     virtual void on_node_lost(const Member& node, const std::string& why) = 0;
   };
 
-  /// Returns when the deputy (the daemon on the head's node) last extended a lease on behalf of the
-  /// stopped head, on the monotonic clock.
+  /// A callback that returns when the daemon on the head's node last answered a heartbeat in the
+  /// head's place, which it does while the head's process is suspended. The time is on the
+  /// monotonic clock.
   using LastVouched = std::function<TimePoint()>;
 
   /// With a `timeout` of zero, a connected node never times out.
   Membership(Journal& journal, Duration timeout, LastVouched last_vouched, Listener& listener);
-  /// Restores the nodes from the journal, and gives every live one a full lease.
+  /// Restores the nodes from the journal, and restarts the heartbeat timeout of every live one.
   void restore(const Records& records);
 
   /// Admits a new or reconnecting daemon. Returns false if that daemon has been declared lost or
   /// has been replaced.
   bool join(LinkId link, wire::Join::Reader join);
-  /// Renews the lease of the node on `link`. Returns false if there is no such live node.
+  /// Resets the heartbeat timeout of the node on `link`. Returns false if there is no such live
+  /// node.
   bool on_heartbeat(LinkId link);
   /// Declares a node lost after it has reported that all its workers are gone.
   void on_leave(LinkId link, const std::string& why);
-  /// Like `on_leave`, but for a node that leaves on purpose.
+  /// Removes a node that leaves on purpose and has reported that all its workers are gone. This
+  /// does not count as a failure.
   void on_departure(LinkId link);
   /// Shuts down and removes a live node, which must be idle.
   void dismiss(NodeId node);
@@ -66,14 +70,15 @@ class Membership {
   /// Runs `action` once the head's node has joined, and `count` nodes are alive.
   void await(std::size_t count, Action action);
 
-  /// Returns the live node with this id, or null. The next two functions also return null unless
-  /// they find a live node.
+  /// Returns the live node with this id, or null. `on_machine` and `heir_of` likewise return only
+  /// live nodes.
   [[nodiscard]] const Member* find(NodeId node) const;
   [[nodiscard]] const Member* on_machine(const std::string& machine) const;
-  /// Returns `node`, or the daemon that its launcher has started in its place.
+  /// Returns the node that has the id `node`, or that had it before its daemon was restarted.
   [[nodiscard]] const Member* heir_of(NodeId node) const;
 
-  /// Returns one member per launcher, including the latest lost ones, with the head's node first.
+  /// Returns all nodes, including recently lost ones, with the head's node first. A node whose
+  /// daemon was restarted appears only once.
   [[nodiscard]] std::vector<const Member*> all() const;
   [[nodiscard]] std::size_t living() const { return living_; }
   /// Returns how long the head waits for a disconnected node or driver.
@@ -94,7 +99,8 @@ class Membership {
   LastVouched last_vouched_;
   Listener& listener_;
   std::map<std::uint64_t, Member> by_launcher_;
-  /// The launcher of each node id, including the ids of replaced daemons.
+  /// Maps each node id, including those of replaced daemons, to the id of the launcher that started
+  /// the daemon.
   std::unordered_map<NodeId, std::uint64_t> launchers_;
   std::unordered_map<LinkId, NodeId> by_link_;
   std::deque<NodeId> gone_;  ///< The nodes that were lost or have left, oldest first.

@@ -1,7 +1,8 @@
 // The source of the sequence numbers that order placement groups, supervisors and actors.
 //
-// They share one counter because they share the scheduler's queue and supervisors' lists of
-// children. The counter is not journaled: a restarted head advances it past every restored number.
+// One counter serves all three, because actors share the scheduler's queue with placement groups,
+// and a supervisor's list of children with other supervisors. The counter is not journaled: a
+// restarted head advances it past every restored number.
 #pragma once
 
 #include <algorithm>

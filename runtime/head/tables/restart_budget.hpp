@@ -26,8 +26,8 @@ class RestartBudget {
   explicit RestartBudget(Spec spec, std::deque<TimePoint> spent = {})
       : spec_(spec), spent_(std::move(spent)) {}
 
-  /// Charges one restart, or returns nothing if the budget is exhausted. Consecutive deaths with
-  /// the same `lost_node` count as one.
+  /// Charges one restart to the budget, or returns nothing if the budget is exhausted. Consecutive
+  /// deaths caused by the loss of the same node, `lost_node`, are charged only once.
   std::optional<Restart> spend(TimePoint now, NodeId lost_node = {});
   /// Returns the number of restarts within the current window.
   [[nodiscard]] int used(TimePoint now) const;

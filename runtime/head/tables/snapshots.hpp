@@ -1,6 +1,6 @@
 // The table of each actor's latest snapshot (guarantee C3).
 //
-// A snapshot is committed only if the incarnation that sent it is still alive once the snapshot's
+// A snapshot is committed only if the actor process that sent it is still alive once the snapshot's
 // objects have been replicated.
 #pragma once
 

@@ -16,7 +16,7 @@ namespace rlrun::head {
 
 class Supervisors {
  public:
-  /// An actor's place in a tree.
+  /// An actor's position in a supervision tree.
   struct Place {
     SupervisorId supervisor{};
     std::uint64_t order = 0;
@@ -30,8 +30,8 @@ class Supervisors {
   };
 
   explicit Supervisors(Journal& journal);
-  /// Restores the supervisors and returns their highest `order`. The caller must `adopt` the actors
-  /// again.
+  /// Restores the supervisors from the journal, and returns their highest sequence number
+  /// (`order`). The caller must add each actor to its supervisor again, with `adopt`.
   std::uint64_t restore(const Records& records);
 
   /// Adds a supervisor. Returns a failure if its parent is gone or it would nest too deeply.
@@ -43,7 +43,8 @@ class Supervisors {
   void adopt(Place place, ActorId actor);
   void release(Place place);
 
-  /// Charges the death to the supervisor's budget, escalating to its parent if that is exhausted.
+  /// Decides what to restart after an actor's death. It charges the restart to the supervisor's
+  /// budget, and escalates to the parent supervisor if that budget is exhausted.
   RestartDecision on_death(Place place, TimePoint now, NodeId lost_node);
   /// Returns the actor and the others that its supervisor's strategy restarts with it. No restart
   /// budget is charged.

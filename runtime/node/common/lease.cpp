@@ -6,10 +6,12 @@ namespace rlrun::node {
 namespace {
 
 constexpr int kBeatsPerTimeout = 5;
-/// The safety margin for killing workers is the node timeout divided by this.
+/// The lease ends before the head's timeout for this node, to leave time to kill the workers. That
+/// margin is the node timeout divided by this number.
 constexpr int kMarginsPerTimeout = 10;
 
-/// Returns when the request behind `answer` was sent: the send time is used as the request number.
+/// Returns when the request that `answer` replies to was sent. A heartbeat or join request uses its
+/// send time as its request number.
 TimePoint time_asked(wire::Reader answer) {
   return time_at(static_cast<std::int64_t>(answer.getRequest()));
 }
@@ -88,7 +90,7 @@ TimePoint Lease::end_after(TimePoint asked) const {
 }
 
 void Lease::renew(TimePoint asked) {
-  // An expired lease cannot be renewed, since its workers may already have been killed.
+  // An expired lease cannot be renewed, since the node's workers may already have been killed.
   if (end_ && io_.now() >= end_) return watch();
   start_ = std::max(start_, asked);
   const TimePoint end = end_after(start_);

@@ -1,16 +1,18 @@
 // A node's lease on its cluster membership, renewed by heartbeats to the head. It is a separate
 // service with its own link and no disk I/O, so that no load can delay a heartbeat (guarantee S3).
 //
-// The lease starts when the last answered heartbeat was sent. It ends a little before the head's
-// timeout for this node, which cannot have started earlier than the lease. That margin is for
-// killing the workers (guarantee S2).
+// The lease runs from the time at which the last answered heartbeat was sent. The head's timeout
+// for this node runs from when that heartbeat arrived, which cannot be earlier. The lease is also a
+// little shorter than the timeout, which leaves time to kill the workers before the head declares
+// the node lost (guarantee S2).
 //
-// Guarantee S7: a pause is not a failure.
+// Guarantee S7: a pause, as when the job is suspended, is not a failure.
 // 1. Workers may act only within the lease, which is measured on the monotonic clock. The daemon's
 //    own deadline is on a second clock, which excludes the time for which the node was paused. So
 //    the daemon has time to renew the lease after a pause.
-// 2. A node cannot tell a stopped head from a cut link. So when a heartbeat has no answer, it also
-//    asks the deputy: the daemon of the head's node, which answers if the head is stopped.
+// 2. A node cannot tell a suspended head from a network failure. So when a heartbeat has no answer,
+//    it also asks the deputy: the daemon on the head's node, which answers if the head is
+//    suspended.
 // 3. The deputy can only extend a lease that has not expired, since the head may already have acted
 //    on the expiry.
 #pragma once
@@ -29,8 +31,9 @@ enum class Ending {
 /// The times of one lease period, on the monotonic clock.
 struct LeaseTerm {
   TimePoint start;
-  TimePoint end;  ///< When the workers must be killed or frozen.
-  /// When the workers must have stopped running.
+  /// When the lease expires, and the killing or freezing of the workers must begin.
+  TimePoint end;
+  /// The deadline, shortly after `end`, by which the workers must have stopped running.
   TimePoint limit;
 };
 
@@ -46,9 +49,9 @@ class Lease final : link::Handler {
     virtual void on_end(Ending ending, const std::string& why) = 0;
   };
 
-  /// `vouch_for_head` is set only on the deputy, the daemon on the head's node. It returns whether
-  /// the head is stopped, and if so ensures that the head will not count the time before now toward
-  /// any node's timeout.
+  /// `vouch_for_head` is set only for the daemon on the head's node, which answers heartbeats while
+  /// the head's process is suspended. It returns whether the head is suspended, and if so ensures
+  /// that the head will not count the time before now toward any node's timeout.
   Lease(link::Io& io, const Address& head, Listener& listener,
         std::function<bool()> vouch_for_head);
 
@@ -63,7 +66,7 @@ class Lease final : link::Handler {
 
  private:
   void send_join();
-  /// Answers another node's heartbeat as the deputy, if the head is stopped.
+  /// Answers another node's heartbeat in the head's place, if the head's process is suspended.
   void on_message(LinkId link, wire::Reader message) override;
   void on_closed(LinkId /*link*/, const Failure& /*why*/) override {}
   void on_head_message(wire::Reader message);

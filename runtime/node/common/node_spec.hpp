@@ -20,13 +20,17 @@ struct NodeSpec {
   bool hosts_head = false;
   Duration node_timeout{};
   Duration join_timeout{};
-  std::uint64_t launcher = 0;  ///< The launcher's id; see `Join` in control.capnp.
+  /// The id of the launcher, which is the same for all daemons that it starts. See `Join` in
+  /// control.capnp.
+  std::uint64_t launcher = 0;
   std::uint32_t attempt = 0;
   std::size_t store_bytes = 0;
   std::filesystem::path spill_folder{};
   std::string interface = "lo";
   UcxUse ucx = UcxUse::none;
-  std::function<bool()> vouch_for_head{};  ///< Set only on the head's node; see `Lease`.
+  /// Returns whether the head's process is suspended, so that this daemon should answer heartbeats
+  /// in its place. It is set only on the head's node; see `Lease`.
+  std::function<bool()> vouch_for_head{};
 };
 
 }  // namespace rlrun::node

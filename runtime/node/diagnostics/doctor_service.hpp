@@ -13,7 +13,7 @@ class DoctorService final : link::Handler {
   }
 
  private:
-  /// One request in progress, with its findings so far.
+  /// One `rlrun doctor` request in progress, with its findings so far.
   struct Checkup {
     link::ReplyTo asker;
     std::vector<Finding> findings;

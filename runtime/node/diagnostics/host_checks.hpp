@@ -16,11 +16,12 @@ struct Finding {
 struct NodeInfo {
   NodeSpec node;
   Address address;
-  std::string transport;  ///< The name of the object transport; empty without UCX.
+  /// The name of the UCX transport that carries objects; empty if UCX is not used.
+  std::string transport;
 };
 
-/// Runs all checks that need no other node. They examine this process, whose limits its workers
-/// inherit.
+/// Runs all checks that need no other node. They examine the daemon's own process, since workers
+/// inherit its resource limits.
 std::vector<Finding> examine_host(const NodeInfo& node_info);
 
 }  // namespace rlrun::node

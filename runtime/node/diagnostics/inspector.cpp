@@ -44,7 +44,7 @@ void write_memory(wire::Load::Builder to) {
 /// corrupt stack may crash or hang the unwinder.
 std::string stacks_of(pid_t root) {
   Command command{{"rlrun", "stacks-of", std::to_string(root)}, "/proc/self/exe"};
-  // With this variable set, libdw would ask other hosts for symbols.
+  // If DEBUGINFOD_URLS were set, libdw would download debug symbols from other hosts.
   command.environment.erase("DEBUGINFOD_URLS");
   return Captured("the reader of stacks", command).finish(kStacksLimit);
 }

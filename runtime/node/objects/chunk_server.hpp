@@ -13,7 +13,7 @@ namespace rlrun::node {
 
 class ChunkServer {
  public:
-  /// If `transport` is null, chunks are sent over the ordinary links between nodes.
+  /// If `transport` is null, chunks are sent over the cluster's TLS connections instead of UCX.
   ChunkServer(link::Links& links, objectstore::LocalObjectStore& local_store,
               objectstore::Transport* transport)
       : links_(links), local_store_(local_store), transport_(transport) {}
@@ -21,7 +21,8 @@ class ChunkServer {
   void on_transport_address(LinkId receiver, std::string address);
   void on_pull(LinkId receiver, wire::Pull::Reader pull);
   void on_closed(LinkId receiver);
-  /// Retries the waiting pulls of an object after more of it has arrived or it has been removed.
+  /// Retries the pending requests for chunks of the object. Call it when more of the object has
+  /// arrived, or when it has been removed.
   void on_change(ObjectId id);
 
  private:
@@ -40,7 +41,7 @@ class ChunkServer {
   objectstore::LocalObjectStore& local_store_;
   objectstore::Transport* transport_;
   std::set<LinkId> by_transport_;
-  /// The pulls that wait for a chunk which has not arrived here yet.
+  /// The pending requests for chunks that have not arrived on this node yet.
   std::map<ObjectId, std::vector<Pull>> early_;
 };
 

@@ -17,11 +17,12 @@ using link::kChunkBytes;
 
 constexpr std::size_t kWindowBytes = 8 * kChunkBytes;
 constexpr int kFaultsToShunTransport = 2;
-/// The initial stall timeout. It doubles with each stall, so that a slow link is not repeatedly
-/// mistaken for a dead one.
+/// How long a fetch may at first go without data before it counts as stalled. The timeout doubles
+/// with each stall, so that a slow link is not repeatedly mistaken for a dead one.
 constexpr Duration kFirstStallLimit = 1s;
 constexpr Duration kLongestStallLimit = 8s;
-/// The pause before asking for another source: the directory may not know of the failure yet.
+/// How long to wait after a source node fails before asking the object directory for another, since
+/// the directory may not know of the failure yet.
 constexpr Duration kRetryPause = 50ms;
 
 }  // namespace
@@ -107,7 +108,8 @@ void PullManager::on_source_failed(const FetchPtr& fetch) {
 void PullManager::watch(const FetchPtr& fetch, Duration delay) {
   io_.after(delay, [this, fetch, delay] {
     if (!fetch->segment) return;
-    // Do not count the wait for the directory as a stall: the head may be stopped (guarantee S7).
+    // Do not count the wait for the object directory's answer as a stall: the head's process may be
+    // suspended, which is not a failure (guarantee S7).
     if (fetch->locating) fetch->progressed = std::min(fetch->progressed + delay, io_.now());
     const Duration silence = io_.now() - fetch->progressed;
     if (silence < fetch->stall_limit) return watch(fetch, fetch->stall_limit - silence);

@@ -2,10 +2,10 @@
 //
 // 1. A fetch requests each chunk, with only a small window of requests outstanding, so neither side
 //    buffers more than that window.
-// 2. When its source stalls or fails, a fetch asks the directory for another source, and resumes at
-//    the same offset.
-// 3. When the transport (UCX) stalls, the fetch continues over the ordinary link. Once that
-//    fallback has helped twice in a row for a source, all later fetches from it use only the link.
+// 2. When its source node stalls or fails, a fetch asks the object directory for another source,
+//    and resumes at the same offset.
+// 3. When UCX stalls, the fetch continues over the TLS connection to the same source. Once that
+//    fallback has worked twice in a row for a source, all later fetches from it skip UCX.
 #pragma once
 
 #include <functional>
@@ -27,12 +27,13 @@ class PullManager final : link::Handler {
    public:
     virtual ~Listener() = default;
     virtual void on_filled(ObjectId id, std::size_t bytes) = 0;
-    /// Called last for each fetch, after the pull manager has released the segment.
+    /// Called once when a fetch has succeeded or failed, after the pull manager has dropped its
+    /// reference to the destination segment.
     virtual void on_fetched(ObjectId id, const std::optional<Failure>& failure) = 0;
   };
 
-  /// If `transport` is null, chunks arrive over the ordinary links between nodes. A fetch fails
-  /// when nothing has arrived for `patience`; zero means no timeout.
+  /// If `transport` is null, chunks arrive over the cluster's TLS connections instead of UCX. A
+  /// fetch fails when nothing has arrived for `patience`; zero means no timeout.
   PullManager(link::Io& io, link::RpcClient& directory, objectstore::Transport* transport,
               Listener& listener, Duration patience)
       : io_(io),
@@ -66,14 +67,14 @@ class PullManager final : link::Handler {
     std::string source_name{};
     LinkId link{};
     bool by_transport = false;
-    /// Whether the transport has stalled and no chunk has arrived since.
+    /// Whether UCX has stalled and no chunk has arrived since.
     bool suspects_transport = false;
     std::size_t asked = 0;
     std::set<std::size_t> ahead{};  ///< The offsets of the chunks that arrived out of order.
   };
   using FetchPtr = std::shared_ptr<Fetch>;
 
-  /// Copies a chunk from the link straight into its segment.
+  /// Copies a received chunk straight into the object's shared memory, on the network thread.
   bool intercept(wire::Reader message) override;
   void on_message(LinkId link, wire::Reader message) override;
   void on_closed(LinkId link, const Failure& why) override;
@@ -99,12 +100,12 @@ class PullManager final : link::Handler {
   std::map<TransferId, FetchPtr> transfers_;
   std::map<NodeId, LinkId> links_;
   std::uint64_t last_transfer_ = 0;
-  /// For each source node, how many times in a row the transport stalled and the ordinary link then
-  /// delivered.
+  /// For each source node, how many times in a row UCX stalled and the fallback to the TLS
+  /// connection then worked.
   std::map<NodeId, int> transport_faults_;
   bool has_reported_fault_ = false;
 
-  /// The destination buffer of each transfer, shared with the thread that reads the links.
+  /// The destination buffer of each transfer, shared with the network thread.
   std::map<TransferId, std::span<std::byte>> destinations_;
   std::mutex destinations_mutex_;
 };

@@ -13,8 +13,8 @@ using objectstore::LocalObjectStore;
 
 constexpr Duration kRoomWait = 2s;
 constexpr Duration kRoomPause = 20ms;
-/// How often idle segments are released. It is longer than a training step, so that each step's
-/// weights reuse the previous step's pages.
+/// How often unused shared-memory segments are returned to the OS. It is longer than a training
+/// step, so that each step's weights reuse the previous step's pages.
 constexpr Duration kTrimInterval = 120s;
 
 const Failure& freed() {
@@ -36,7 +36,8 @@ Store::Store(link::Io& io, StoreSpec spec, objectstore::Transport* transport)
           }),
       chunk_server_(io, local_store_, transport),
       pull_manager_(io, directory_, transport, *this, spec_.fetch_patience) {
-  // Never time out on this link: the node's lease decides when the head is lost.
+  // Never time out on this connection: only the expiry of the node's heartbeat lease decides that
+  // the head is unreachable.
   directory_.set_patience(forever);
   directory_.introduce_as(link::store_client(spec_.node));
   directory_.on_notice([this](wire::Reader message) { on_directory_message(message); });
@@ -86,7 +87,7 @@ void Store::put_bytes(const link::ReplyTo& asker, wire::Chunk::Reader chunk) {
   if (!pins_[asker.link].contains(id) || local_store_.has_whole(id))
     return asker.fail(io_, freed());
   const std::span<std::byte> all = local_store_.pin(id)->bytes();
-  // The requesting client still has its own pin, so `all` stays valid.
+  // Unpinning here is safe: the requesting client still pins the object, so `all` stays valid.
   local_store_.unpin(id);
   if (chunk.getOffset() > all.size() || chunk.getBytes().size() > all.size() - chunk.getOffset()) {
     return asker.fail(io_, {.text = "a chunk lies outside its object"});

@@ -25,7 +25,7 @@ struct StoreSpec {
 
 class Store final : link::Handler, PullManager::Listener {
  public:
-  /// If `transport` is null, chunks go over the ordinary links between nodes.
+  /// If `transport` is null, objects go over the cluster's TLS connections instead of UCX.
   Store(link::Io& io, StoreSpec spec, objectstore::Transport* transport);
 
   /// Connects to the object directory. Call it once the node has joined.
@@ -42,19 +42,20 @@ class Store final : link::Handler, PullManager::Listener {
   void on_filled(ObjectId id, std::size_t bytes) override;
   void on_fetched(ObjectId id, const std::optional<Failure>& failure) override;
 
-  /// Answers with the path of the segment that `pin` returns.
+  /// Pins the object for the requesting client by calling `pin`, and answers with the path of the
+  /// object's shared-memory segment.
   void lend(const link::ReplyTo& asker, ObjectId id, std::function<objectstore::SegmentPtr()> pin);
   void open(const link::ReplyTo& asker, ObjectId id, std::size_t size);
-  /// These two handlers copy a pinned object's bytes for a driver on another host, which cannot map
-  /// the segment.
+  /// `put_bytes` and `get_bytes` write and read a pinned object for a driver on another host, which
+  /// cannot map this node's shared memory.
   void put_bytes(const link::ReplyTo& asker, wire::Chunk::Reader chunk);
   void get_bytes(const link::ReplyTo& asker, wire::Pull::Reader pull);
   void write(wire::StoreUse::Builder to);
   void unpin(ObjectId id);
   void free(ObjectId id);
 
-  /// Fetches the object if needed. Runs `waiter` when it is complete on this node, or with a
-  /// failure.
+  /// Fetches the object if needed. Runs `waiter` once the whole object is on this node, or passes
+  /// it the failure.
   void obtain(ObjectId id, std::size_t size, Waiter waiter);
   void wake(ObjectId id, const std::optional<Failure>& failure);
   /// Runs `attempt`, and retries for a short time while it throws `StoreFull`, since objects may be
@@ -69,7 +70,8 @@ class Store final : link::Handler, PullManager::Listener {
   objectstore::LocalObjectStore local_store_;
   ChunkServer chunk_server_;
   PullManager pull_manager_;
-  /// The objects that each link has pinned. Every open link that has sent a message has an entry.
+  /// The objects that each client has pinned, by link. Every open link that has sent a message has
+  /// an entry.
   std::map<LinkId, std::multiset<ObjectId>> pins_;
   std::map<ObjectId, std::vector<Waiter>> waiters_;
   bool trimming_ = false;

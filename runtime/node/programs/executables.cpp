@@ -26,7 +26,7 @@ bool is_program(const Fd& file, wire::Program::Reader program) {
     return file && access(file.path().c_str(), X_OK) == 0 &&
            sha256(read_file(file.path(), program.getSize())) == wire::view(program.getSha256());
   } catch (const Error&) {
-    return false;  // The file is longer than the program, or is not readable.
+    return false;  // The file is unreadable, or larger than the driver's executable.
   }
 }
 
@@ -37,7 +37,8 @@ void keep_if_possible(const std::filesystem::path& path, std::string_view progra
     draft.add(program);
     draft.replace_target();
   } catch (const std::exception&) {
-    return;  // The disk cache is optional: this driver uses the copy in memory.
+    // Ignore the error: the disk cache is optional, since workers start from the copy in memory.
+    return;
   }
 }
 

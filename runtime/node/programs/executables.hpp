@@ -19,7 +19,8 @@ class Executables {
   /// A file from which workers can be started.
   struct Executable {
     std::string path;
-    /// Whether this is a copy, which cannot find libraries relative to its own path.
+    /// Whether this file is a copy of the driver's executable. A copy is not at the original path,
+    /// so it cannot find its libraries through $ORIGIN.
     bool is_copy = false;
   };
   using Waiter = std::function<void(const std::variant<Executable, Failure>&)>;
@@ -28,9 +29,9 @@ class Executables {
   Executables(link::Io& io, Address store)
       : store_(io, std::move(store), link::Target::store, "the object store") {}
 
-  /// Passes the driver's executable to `waiter`. That is the local file at the driver's path if its
-  /// hash matches, and otherwise a copy from the object store. With `cached`, the copy is kept on
-  /// disk for later drivers and clusters.
+  /// Passes the driver's executable to `waiter`. It uses the local file at the driver's path if
+  /// that file's hash matches, and otherwise a copy from the object store. With `cached`, the copy
+  /// is kept on disk for later drivers and clusters.
   void obtain(DriverId driver, wire::Program::Reader program, bool cached, Waiter waiter);
   void forget(const HasEnded& has_ended);
 
@@ -39,8 +40,8 @@ class Executables {
   struct Entry {
     Fd file;
     bool is_copy = false;
-    /// The file's mtime when it was opened. It reveals an overwrite in place, which an open
-    /// descriptor does not protect against.
+    /// The file's mtime when it was opened. A different mtime means that the file was overwritten
+    /// in place, which changes its content even for an open descriptor.
     timespec modified{};
     std::vector<Waiter> waiters;
     std::filesystem::path cache{};

@@ -8,8 +8,9 @@
 namespace rlrun::node {
 namespace {
 
-/// Returns whether the local file has the library's size and mtime. That recognizes a shared file
-/// system, or the same package on both hosts, without reading the file.
+/// Returns whether the file at the library's path on this host has the same size and mtime as on
+/// the driver's host. This detects a shared file system, or the same package on both hosts, without
+/// reading the file.
 bool looks_the_same(wire::File::Reader library) {
   struct stat here{};
   return stat(library.getPath().cStr(), &here) == 0 &&
@@ -52,8 +53,8 @@ void Libraries::ask(const link::RpcClient::Build& build,
     origin_.move_to(origin);
   }
   origin_.ask(build, [this, on_answer](wire::Reader answer) {
-    // Leave the RPC client's callback before handling the answer, since the next job may reconnect
-    // that client to another host.
+    // Handle the answer outside the RPC client's callback, since handling it may start the next
+    // queued request, which may reconnect that client to another host.
     io_.post([this, on_answer, kept = wire::keep(answer)] {
       attempt([&] {
         if (kept->isFailure()) {

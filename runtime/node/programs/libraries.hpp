@@ -22,12 +22,14 @@ class Libraries {
   explicit Libraries(link::Io& io)
       : io_(io), origin_(io, {}, link::Target::files, "the driver's host") {}
 
-  /// Provides the libraries that the worker needs. Thread-safe; `waiter` runs in this service.
+  /// Copies to this host the driver's shared libraries that the worker needs and the host lacks. It
+  /// is thread-safe, and `waiter` runs on this service's event loop.
   void obtain(wire::Kept<wire::WorkerSpec> spec, Waiter waiter);
   void forget(HasEnded has_ended);
 
  private:
-  /// A queued `obtain` request. Jobs run one at a time, so that no file is copied twice.
+  /// A queued `obtain` request. Requests are handled one at a time, so that no file is copied
+  /// twice.
   struct Job {
     wire::Kept<wire::WorkerSpec> spec;
     Waiter waiter;
@@ -49,10 +51,11 @@ class Libraries {
     return start().getProgram().getLibraries()[jobs_.front().next];
   }
 
-  /// Runs `step`, and fails the current job if it throws.
+  /// Runs `step`. If it throws, the current `obtain` request fails.
   void attempt(const Action& step);
   void ask(const link::RpcClient::Build& build, void (Libraries::*on_answer)(wire::Reader));
-  /// Falls back to this host's versions of the remaining libraries. Throws if one is missing.
+  /// Uses this host's own versions of the remaining libraries, when the driver's host cannot be
+  /// reached. Throws if one is missing.
   void do_without_origin(const std::string& why);
   void go_on();
   void on_described(wire::Reader answer);
@@ -66,7 +69,8 @@ class Libraries {
   FileSums sums_;
   std::deque<Job> jobs_;
   std::optional<Download> download_;
-  /// The folder of copies for each driver and number of libraries, since a driver may add some.
+  /// The folder of copied libraries for each driver. The key includes the driver's number of
+  /// libraries, so that a driver that adds libraries gets a new folder.
   std::map<std::pair<DriverId, unsigned>, std::string> folders_;
 };
 

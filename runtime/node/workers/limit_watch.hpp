@@ -1,7 +1,8 @@
-// Enforces a worker's call limit, the longest that one call may run, from outside the worker (guarantee S3).
+// Enforces a worker's call limit, the longest that one call may run, from outside the worker
+// (guarantee S3).
 //
-// A worker enforces its own limit, and asks to be killed when a call does not stop. A stopped or
-// deadlocked worker cannot do that.
+// Normally a worker enforces the limit itself, and asks to be killed if an overdue call does not
+// stop. This watchdog covers a suspended or deadlocked worker, which cannot do that.
 #pragma once
 
 #include <map>
@@ -13,7 +14,7 @@
 
 namespace rlrun::node {
 
-/// What a daemon can see of a worker without the worker's help.
+/// A worker's state as its daemon can read it without the worker's cooperation.
 struct Observation {
   bool is_stopped = false;
   std::vector<CallId> running{};
@@ -36,8 +37,9 @@ class LimitWatch {
                                 std::chrono::seconds(5));
   }
 
-  /// Returns the overdue calls if the worker must be killed, and otherwise nullopt. The list may be
-  /// empty: a worker that stays stopped is killed too, and it never starts its queued calls.
+  /// Returns the calls that have exceeded the limit if the worker must be killed, and otherwise
+  /// nullopt. The list may be empty: a worker that stays suspended past the limit is killed even
+  /// with no running call, since it would never start its queued calls.
   std::optional<std::vector<CallId>> observe(const Observation& seen, TimePoint now) {
     const auto is_over = [&](TimePoint since) {
       return now >= later(later(since, limit_), kGrace);

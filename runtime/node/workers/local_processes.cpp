@@ -26,12 +26,13 @@ std::uint64_t oom_kills() {
   try {
     return OomWatch::count_in(read_file("/proc/vmstat"));
   } catch (const Error&) {
-    return 0;  // OOM kills are then reported as plain SIGKILLs.
+    return 0;  // Without /proc/vmstat, OOM kills are reported as plain SIGKILLs.
   }
 }
 
 std::vector<CallId> read_running_calls(const Fd& file) {
-  // A call has several slots while several threads do its blocking work.
+  // Use a set to remove duplicates: the file has an entry per thread, and several threads may be
+  // doing blocking work for the same call.
   std::set<CallId> calls;
   std::array<CallId, 512> slots;
   for (ssize_t at = 0, size = 0; (size = pread(file.get(), slots.data(), sizeof slots, at)) > 0;

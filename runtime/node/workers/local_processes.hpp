@@ -1,4 +1,5 @@
-// The implementation of `Processes` that runs workers as real processes, each under a shim.
+// The implementation of `Processes` that runs workers as real processes, each under a small
+// supervising process, its shim.
 #pragma once
 
 #include <array>
@@ -24,7 +25,7 @@ class LocalProcesses final : public Processes {
     std::vector<placement::Gpu> gpus;
   };
 
-  /// The object runs in the service `io`.
+  /// This object must be used on the event loop `io`.
   LocalProcesses(service::Server& server, link::Io& io, Libraries& libraries, Site site);
 
   void start(wire::Kept<wire::WorkerSpec> spec, Listener& listener) override;
@@ -49,7 +50,7 @@ class LocalProcesses final : public Processes {
     std::optional<Tree> tree{};
     bool killed = false;
     Fd running_calls{};
-    std::array<Output, 2> output{};  ///< Indexed by `Stream`.
+    std::array<Output, 2> output{};  ///< The worker's stdout and stderr, indexed by `Stream`.
     bool held = false;
     Fd port{};
   };

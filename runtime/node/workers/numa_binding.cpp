@@ -19,7 +19,7 @@ bool prefer_memory_of(unsigned node) {
   constexpr unsigned kBits = sizeof(unsigned long) * CHAR_BIT;
   std::array<unsigned long, 16> nodes{};
   int policy = MPOL_DEFAULT;
-  // Keep a memory policy that the job was started with: it is the user's choice.
+  // If the job was started with a NUMA memory policy, leave it unchanged: it is the user's choice.
   if (syscall(SYS_get_mempolicy, &policy, nullptr, 0, nullptr, 0) != 0 || policy != MPOL_DEFAULT ||
       node >= nodes.size() * kBits) {
     return false;

@@ -8,9 +8,9 @@
 
 namespace rlrun::node {
 
-/// A scoped CPU affinity and memory policy for the calling thread, which a process started in the
-/// scope inherits. It stays within the thread's previous affinity, and does nothing if fewer than
-/// `cpus` cores would be left.
+/// A scope guard that binds the calling thread to the cores and memory nearest to `gpus`, so that a
+/// process started in the scope inherits the binding. It uses only cores in the thread's previous
+/// affinity, and does nothing if that leaves fewer than `cpus` cores.
 class NumaBinding {
  public:
   NumaBinding(const std::vector<placement::Gpu>& gpus, double cpus);

@@ -1,8 +1,9 @@
-// A detector that tells the OOM killer's SIGKILLs from others. It has no clock and does no I/O.
+// A detector that distinguishes the OOM killer's SIGKILLs from others. It has no clock and does no
+// I/O.
 //
-// The kernel counts OOM kills for the whole machine, and names no victim. A SIGKILL is attributed
-// to the OOM killer if the count has risen in the last few seconds, and no other death has been
-// matched with that rise.
+// The kernel counts OOM kills for the whole machine, and names no victim. So a SIGKILL is
+// attributed to the OOM killer if the count has risen in the last few seconds, and that rise has
+// not already been attributed to another death.
 #pragma once
 
 #include <algorithm>
@@ -16,7 +17,8 @@ namespace rlrun::node {
 
 class OomWatch {
  public:
-  /// How long an OOM kill is remembered. A victim with much memory takes seconds to exit.
+  /// How long after an OOM kill a worker's death may still be attributed to it. A victim with much
+  /// memory takes seconds to exit.
   static constexpr std::chrono::seconds kMemory{10};
 
   /// Returns the `oom_kill` count in the text of /proc/vmstat, or 0 if it has none.
@@ -31,7 +33,8 @@ class OomWatch {
 
   explicit OomWatch(std::uint64_t count) : explained_(count) {}
 
-  /// Records the current count. Call it periodically, so that old kills are forgotten.
+  /// Records the kernel's current count of OOM kills. Call it periodically, so that old kills are
+  /// forgotten.
   void sample(TimePoint now, std::uint64_t count) {
     samples_.emplace_back(now, count);
     for (; now - samples_.front().first >= kMemory; samples_.pop_front()) {
@@ -39,8 +42,9 @@ class OomWatch {
     }
   }
 
-  /// Returns whether an unmatched OOM kill explains a death, and if so marks it as matched. Call it
-  /// for a process that died of a SIGKILL which the daemon did not send.
+  /// Returns whether a process's death can be attributed to a recent OOM kill. Each OOM kill is
+  /// attributed to at most one death. Call it for a process that died of a SIGKILL which the daemon
+  /// did not send.
   bool claim(std::uint64_t count) {
     if (count <= explained_) return false;
     ++explained_;

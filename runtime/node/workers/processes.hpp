@@ -1,4 +1,5 @@
-// The boundary between the daemon's protocol and real processes, which a simulation replaces.
+// The interface through which the daemon manages worker processes, so that a simulation can
+// substitute fake ones.
 #pragma once
 
 #include <string>
@@ -34,7 +35,7 @@ class Processes {
   virtual ~Processes() = default;
   virtual void start(wire::Kept<wire::WorkerSpec> spec, Listener& listener) = 0;
   virtual void kill(ActorId actor) = 0;
-  /// Asks a service's worker to shut its program down gracefully.
+  /// Asks a worker that runs a service (an external program) to shut that program down gracefully.
   virtual void ask_to_end(ActorId actor) { kill(actor); }
   /// Pauses or resumes reading the worker's output. While paused, a full pipe blocks the worker.
   virtual void hold_output(ActorId actor, bool held) = 0;
@@ -42,11 +43,11 @@ class Processes {
   /// paused reading.
   virtual void drain_output(ActorId actor) = 0;
   virtual void forget_drivers(const HasEnded& has_ended) = 0;
-  /// Returns the worker's state, or nothing if it has not started or the lease has expired.
+  /// Returns the worker's state, or nothing if it has not started or the node's lease has expired.
   [[nodiscard]] virtual std::optional<Observation> observe(ActorId actor) const = 0;
-  /// Sets the current lease term. When the term ends every worker is killed, even if the daemon is
-  /// stopped. If the whole node was stopped, the workers are instead frozen until the next term.
-  /// Any service may call this.
+  /// Sets the period for which the node's lease is valid. When it expires every worker is killed,
+  /// even if the daemon is suspended. If the whole node was suspended, the workers are instead
+  /// frozen until the lease is renewed. This function is thread-safe.
   virtual void set_lease(const LeaseTerm& term) = 0;
 };
 

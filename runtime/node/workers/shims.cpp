@@ -11,7 +11,7 @@
 
 #include "runtime/wire/worker_files.hpp"
 
-// The shim's executable is embedded in ours, so that `rlrun` stays one file.
+// The shim's executable is embedded in this one, so that `rlrun` stays a single file.
 asm(".pushsection .rodata\n"
     "rlrun_shim_begin: .incbin \"" RLRUN_SHIM
     "\"\n"
@@ -86,7 +86,8 @@ Tree::End Tree::wait() {
   shims_.living_.erase(shim_.pid());
   const auto notice = receive();
   if (!notice) {
-    // The shim was killed, and the worker with it. The rest of the tree was reparented to us.
+    // The shim sent no exit notice, so it was killed, and the worker with it. Kill the worker's
+    // remaining descendants, which were reparented to the daemon.
     end_descendants(shims_.living_);
     scratch_.reset();
     return {shims_own};

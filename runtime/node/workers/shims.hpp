@@ -1,4 +1,4 @@
-// Workers' process trees, each under a shim (see shim/main.cpp).
+// Workers' process trees, each under a small supervising process, its shim (see shim/main.cpp).
 #pragma once
 
 #include "base/clock.hpp"
@@ -15,7 +15,8 @@ class Shims {
  public:
   Shims();
 
-  /// Publishes the lease term to all shims. This and `has_lease` are thread-safe.
+  /// Publishes the times of the node's current lease to all shims. This function and `has_lease`
+  /// are thread-safe.
   void set_lease(const LeaseTerm& term);
   [[nodiscard]] bool has_lease() const;
 
@@ -40,8 +41,8 @@ class Tree {
     bool fenced = false;
   };
 
-  /// Starts the worker, and throws if it cannot. With `with_scratch`, RLRUN_SCRATCH names an empty
-  /// folder that is removed when the tree ends.
+  /// Starts the worker, and throws if it cannot. With `with_scratch`, the worker's RLRUN_SCRATCH
+  /// variable names an empty folder that is removed once all its processes are gone.
   Tree(Shims& shims, Command worker, bool with_scratch);
 
   [[nodiscard]] pid_t worker() const { return worker_; }

@@ -25,18 +25,18 @@ Environment worker_environment(wire::StartWorker::Reader start, const Environmen
   std::ranges::copy_if(daemon, std::inserter(environment, environment.end()), describes_node);
   environment["CUDA_VISIBLE_DEVICES"] =
       fmt::format("{}", fmt::join(wire::read(start.getGpuIds()), ","));
-  // Limit the threads to the worker's CPUs. By default, each worker's numerical libraries start a
-  // thread for every core of the machine.
+  // Limit OpenMP threads to the number of CPUs that the worker requested. By default, each worker's
+  // numerical libraries start a thread for every core of the machine.
   environment.emplace("OMP_NUM_THREADS",
                       std::to_string(std::max(1, static_cast<int>(start.getCpus()))));
   // A daemon that inherited no CUDA_VISIBLE_DEVICES numbered its GPUs in PCI bus order, so CUDA
   // must number them the same way.
   if (!daemon.contains("CUDA_VISIBLE_DEVICES")) environment["CUDA_DEVICE_ORDER"] = "PCI_BUS_ID";
-  // Guarantee A2: NCCL and Gloo do not authenticate their peers, so keep them on the cluster's interface.
-  // They would otherwise choose one themselves.
+  // Guarantee A2: NCCL and Gloo do not authenticate their peers, so keep them on the cluster's
+  // interface. They would otherwise choose one themselves.
   environment.insert({{"NCCL_SOCKET_IFNAME", interface}, {"GLOO_SOCKET_IFNAME", interface}});
-  // A service may run `rlrun`, so add its folder to PATH. On a host reached by ssh, the only
-  // `rlrun` is the copy that this daemon runs from.
+  // A service's external program may run `rlrun`, so add the folder of this daemon's executable to
+  // PATH. On a host reached by ssh, that is the only copy of `rlrun`.
   if (start.hasService()) {
     environment["PATH"] =
         fmt::format("{}:{}", variable(environment, "PATH").value_or("/bin:/usr/bin"),

@@ -16,7 +16,8 @@ Workers::Workers(link::Io& io, Processes& processes, Spec spec)
       processes_(processes),
       spec_(std::move(spec)),
       head_(io, spec_.head, link::Target::control, "the head") {
-  // Never time out on this link: the node's lease decides when the head is lost.
+  // Never time out on this connection: only the expiry of the node's heartbeat lease decides that
+  // the head is unreachable.
   head_.set_patience(forever);
   head_.introduce_as(link::daemon_client(NodeId{spec_.node->getNode().getId()}));
   head_.on_notice([this](wire::Reader message) { on_head_message(message); });
@@ -179,7 +180,7 @@ void Workers::forward(ActorId actor, Worker& worker, Stream stream, const std::s
 }
 
 void Workers::on_taken(ActorId actor, Worker& worker, std::size_t bytes) {
-  // Clamp, since some of the acknowledged bytes may be an earlier incarnation's.
+  // Clamp at zero, since some of the acknowledged output may be from before the actor restarted.
   worker.untaken -= std::min(bytes, worker.untaken);
   if (worker.untaken < kMaxUntakenBytes) processes_.hold_output(actor, false);
 }
@@ -199,8 +200,8 @@ void Workers::on_exit(ActorId actor, const std::string& how, const std::vector<C
         auto exited = to.initExited();
         exited.setHow(wire::text(worker.own_account.empty() ? how : worker.own_account));
         exited.setLastLines(wire::text(worker.output.at(raw(Stream::err)).last()));
-        // If the worker was killed for an overdue call, blame only the overdue calls, and not the
-        // others that were running.
+        // If the worker was killed because a call exceeded its time limit, report only the overdue
+        // calls as the cause, and not the others that were running.
         const std::vector<CallId> blamed = worker.overdue.value_or(running);
         wire::write(exited.initRunning(blamed.size()), blamed);
         exited.setOverdue(worker.overdue.has_value());

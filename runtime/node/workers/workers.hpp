@@ -2,9 +2,9 @@
 // output to it.
 //
 // 1. A worker's exit is reported after all of its output.
-// 2. The output that a worker's driver has not acknowledged is bounded. At the bound, the daemon
-//    stops reading and the worker blocks.
-// 3. An incarnation is started only once, even if the head sends its start command twice.
+// 2. Only a bounded amount of a worker's output may await the driver's acknowledgement. At that
+//    bound, the daemon stops reading the output and the worker blocks.
+// 3. A start command starts only one process, even if the head sends it twice.
 #pragma once
 
 #include <array>
@@ -30,7 +30,7 @@ class Workers final : link::Handler, Processes::Listener {
   Workers(link::Io& io, Processes& processes, Spec spec);
 
   void on_joined(wire::Kept<wire::ClusterInfo> cluster);
-  /// Runs `done` once every worker is gone.
+  /// Kills all workers, and runs `done` once they are gone.
   void kill_all(Action done);
 
  private:
@@ -40,13 +40,14 @@ class Workers final : link::Handler, Processes::Listener {
     DriverId driver{};
     int incarnation = 0;
     Duration stop_grace{};
-    std::array<LineBuffer, 2> output{};  ///< Indexed by `Stream`.
+    std::array<LineBuffer, 2> output{};  ///< The worker's stdout and stderr, indexed by `Stream`.
     /// The bytes of output that were forwarded and not yet acknowledged.
     std::size_t untaken = 0;
-    /// The cause of death, if the worker or its `LimitWatch` gave one in advance.
+    /// The cause of death, if the worker reported one before exiting or was killed for exceeding
+    /// its call time limit.
     std::string own_account{};
-    /// Set if the worker is killed for exceeding its call limit: the overdue calls whose callers
-    /// have not been told yet.
+    /// Set only if the worker is killed because a call exceeded its time limit. It lists the
+    /// overdue calls whose callers have not yet been told of the timeout.
     std::optional<std::vector<CallId>> overdue{};
   };
 

@@ -20,11 +20,13 @@ inline constexpr int kLeaseFd = 6;
 /// the monotonic clock.
 struct Lease {
   std::atomic<std::int64_t> start;
-  /// When the shim kills or freezes the worker's process tree.
+  /// When the lease expires, and the shim kills or freezes the worker's process tree.
   std::atomic<std::int64_t> end;
-  std::atomic<std::int64_t> limit;  ///< When a kernel timer wakes a stopped shim.
-  /// The pid of the daemon's parent. That process is stopped only when the whole job is, so the
-  /// shim checks it to recognize a pause.
+  /// The deadline, shortly after `end`, at which a kernel timer sends SIGCONT to the shim, so that
+  /// even a suspended shim enforces the lease.
+  std::atomic<std::int64_t> limit;
+  /// The pid of the daemon's parent. That process is suspended only when the whole job is, so the
+  /// shim checks its state to tell a suspended job from a failure.
   std::int32_t guard;
 };
 

@@ -53,7 +53,8 @@ void Freezer::kill() {
   for (const pid_t process : list_tree(getpid())) {
     if (process != getpid()) ::kill(process, SIGKILL);
   }
-  // A process cannot be reaped before its tracer has reaped its other threads.
+  // Reap each process's traced threads other than its main thread. Until their tracer has done so,
+  // the process itself cannot be reaped.
   for (const auto& [thread, process] : std::exchange(traced_, {})) {
     siginfo_t ended{};
     while (thread != process && waitid(P_PID, thread, &ended, WEXITED | __WALL) == 0) continue;

@@ -1,4 +1,4 @@
-// Keeps a shim's descendants from running, whoever sends them SIGCONT.
+// Keeps a shim's descendant processes from running, even if they are sent SIGCONT.
 #pragma once
 
 #include <sys/types.h>
@@ -15,9 +15,11 @@ class Freezer {
  public:
   /// Freezes all descendants. Call it again to catch those started or continued since.
   void freeze();
-  /// Resumes the descendants. A thread that has not stopped yet is detached by a later call.
+  /// Resumes the descendants. ptrace cannot detach from a thread that has not stopped yet, so such
+  /// a thread is resumed by a later call.
   void thaw();
-  /// Kills all descendants if any is traced. The caller must still reap the processes.
+  /// Kills all descendants, unless no thread is attached with ptrace. The caller must still reap
+  /// the processes.
   void kill();
 
   [[nodiscard]] bool is_frozen() const { return is_frozen_; }

@@ -1,7 +1,7 @@
-// The shim, the parent process of one worker. As a subreaper it adopts all the worker's orphans,
-// however they were started. It kills the whole tree when the worker exits (guarantee P3), the daemon dies or
-// the node's lease expires (guarantee S2). If the lease expires because the whole node was stopped, it only
-// freezes the tree (guarantee S7).
+// The shim, the parent process of one worker. As a subreaper it adopts all the worker's orphaned
+// descendants, however they were started. It kills the whole process tree when the worker exits
+// (guarantee P3), the daemon dies or the node's lease expires (guarantee S2). If the lease expires
+// because the whole node was suspended, it only freezes the tree (guarantee S7).
 //
 // It is a separate executable so that it is small and starts at once, and so that neither the
 // user's code nor the daemon can block it.
@@ -34,8 +34,8 @@ namespace {
 constexpr std::int64_t kSecond = 1'000'000'000;
 constexpr std::int64_t kShortestSleep = kSecond / 200;
 constexpr std::int64_t kSleepWhileFrozen = kSecond / 10;
-/// If the shim wakes up more than this late, it was paused without a signal, as happens in a frozen
-/// container.
+/// If the shim oversleeps by more than this, it assumes that it was paused without a signal, as
+/// happens in a frozen container.
 constexpr std::int64_t kLateness = kSecond / 4;
 
 timespec timespec_of(std::int64_t time) { return {time / kSecond, time % kSecond}; }
@@ -50,13 +50,15 @@ void tell(Notice notice) { std::ignore = write(kDaemonFd, &notice, sizeof notice
 
 [[noreturn]] void become_worker(pid_t shim, char** command, int errors, pid_t daemon) {
   setsid();
-  // Under Yama, the daemon's stack-reading child could not otherwise ptrace the worker.
+  // Let the daemon's subprocess for `rlrun stack` ptrace the worker, which the Yama security module
+  // would otherwise forbid.
   prctl(PR_SET_PTRACER, daemon);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   sigset_t none;
   sigemptyset(&none);
   pthread_sigmask(SIG_SETMASK, &none, nullptr);
-  // The shim may have died before PR_SET_PDEATHSIG was set.
+  // Start the worker only if its parent is still the shim, which may have died before
+  // PR_SET_PDEATHSIG was set.
   if (getppid() == shim) execv(command[0], command + 1);
   std::ignore = write(errors, &errno, sizeof errno);
   _exit(1);
@@ -96,13 +98,14 @@ bool has_ended(pid_t worker) {
   }
 }
 
-/// The descriptors and the timer that a shim waits with.
+/// The descriptors and timers that can wake the shim.
 struct Alarms {
   int signals;
-  /// A timerfd with an absolute deadline. A relative sleep would sleep for its remaining time after
-  /// a pause, and so wake up late.
+  /// A timerfd with an absolute deadline. A relative sleep that is interrupted by a pause would
+  /// still sleep for its remaining time afterwards, and so wake up late.
   int timer;
-  /// A timer that sends SIGCONT, so that a stopped shim can act at the lease's limit.
+  /// A timer that sends SIGCONT just after the lease expires, so that even a suspended shim wakes
+  /// up to enforce the lease.
   timer_t backstop;
 };
 
@@ -112,7 +115,8 @@ class Watch {
   Watch(pid_t worker, const Lease& lease, Alarms alarms)
       : worker_(worker), lease_(lease), alarms_(alarms) {}
 
-  /// Returns false if the lease has expired, and true if the worker has exited or is to be killed.
+  /// Watches the worker until it exits or must be killed. Returns false if the reason is that the
+  /// node's lease has expired, and true otherwise.
   bool run() {
     for (bool had_signal = false; !has_ended(worker_);) {
       const std::int64_t start = lease_.start;
@@ -126,7 +130,8 @@ class Watch {
       } else if (!freezer_.is_frozen() || had_signal) {
         freezer_.freeze();
       }
-      // Wake up early, so that even a CPU-starved shim rearms the backstop timer in time.
+      // Sleep for only half of the remaining lease, so that even a CPU-starved shim sees a renewal
+      // and postpones its SIGCONT timer before that fires.
       const std::int64_t due =
           now() +
           (left > 0 ? std::max(left / 2, std::min(left, kShortestSleep)) : kSleepWhileFrozen);
@@ -176,8 +181,9 @@ class Watch {
   Alarms alarms_;
   Freezer freezer_;
   std::int64_t limit_ = 0;
-  /// When the shim last resumed from a pause. Starting under an expired lease counts as resuming,
-  /// since a worker may be started just after a pause, before the lease is renewed.
+  /// When the shim last resumed from a pause. If the shim starts while the lease is expired, its
+  /// start counts as such a resumption, since a worker may be started just after a pause, before
+  /// the lease is renewed.
   std::int64_t resumed_ = now() < lease_.end ? 0 : now();
 };
 
