@@ -10,7 +10,7 @@ namespace rlrun {
 namespace detail {
 namespace {
 
-/// The future of a `sleep`, whose timer goes when it is cancelled.
+/// The future that `sleep` returns. Cancelling it also cancels its timer.
 struct Sleep final : refs::Producer, refs::Future {
   Sleep() : Future(*this, "a sleep") { ends_with_waiter = true; }
   [[nodiscard]] std::string describe() const override { return ""; }
@@ -21,12 +21,14 @@ struct Sleep final : refs::Producer, refs::Future {
 
 }  // namespace
 
-/// The state of one `when_all` of coroutines. Only their strand uses it.
+/// The state of one `when_all` over coroutines. It needs no lock, since those coroutines run one at
+/// a time.
 struct Join {
   coroutines::CancelScope scope{};
   std::size_t running = 0;
   std::exception_ptr first_error{};
-  FuturePtr all_ended{};  ///< Set once all have been started.
+  /// The future that resolves when the last coroutine ends. It is null until all have been started.
+  FuturePtr all_ended{};
 };
 
 void on_child_end(Join& join, const std::exception_ptr& error) noexcept {

@@ -1,4 +1,4 @@
-// Submits calls to actors and to groups, and tasks.
+// Submits actor calls, group calls and tasks.
 #include <rlrun/group.hpp>
 #include <rlrun/task.hpp>
 
@@ -14,21 +14,22 @@ namespace {
 
 template <class Target>
 constexpr std::size_t kMaxUnansweredBytes = std::size_t{64} << 20U;
-/// Tasks get a higher limit than an actor's calls. They do not queue behind one actor, and a
-/// program may submit one or two million tasks before it lets any of them run.
+/// Unanswered tasks may take more memory than an actor's unanswered calls. Tasks do not queue
+/// behind one actor, and a program may submit one or two million before it lets any of them run.
 template <>
 constexpr std::size_t kMaxUnansweredBytes<caller::TaskPool> = std::size_t{512} << 20U;
 constexpr std::chrono::seconds kBacklogLimit{60};
 
-/// Applies backpressure (guarantee C4): waits until the unanswered calls to `target`, a submitter or a pool,
-/// are below the limit. In a worker, throws `Backlog` after `kBacklogLimit` without progress.
+/// Applies backpressure (guarantee C4): waits until the unanswered calls to `target`, an actor or a
+/// pool of actors, take less memory than the limit. In a worker, throws `Backlog` after
+/// `kBacklogLimit` without progress.
 template <class Target>
 void wait_for_room(Process& process, link::Lock& lock, const Target& target) {
   const auto has_room = [&] { return target.weight() < kMaxUnansweredBytes<Target>; };
   const auto describe = [&] { return target.describe() + " to work off its calls"; };
   while (!has_room()) {
-    // Two actors may deadlock here, each waiting for the other. A driver cannot, since no one calls
-    // it.
+    // Only workers have a deadline: two actors that call each other may deadlock here. A driver
+    // cannot, since no one calls it.
     const TimePoint deadline =
         process.role.actor != ActorId{} ? deadline_after(kBacklogLimit) : kNever;
     const std::size_t before = target.weight();
@@ -87,7 +88,8 @@ FuturePtr task(const TaskOptions& options, const Callable& function, Writer argu
   Process& process = Process::get();
   process.prepare_workers();
   caller::Call call = Access::call_of(std::move(arguments));
-  // The task holds the token, which keeps its placement group alive as any other handle does.
+  // Attach the placement group's reference-counted token to the task, so that the group stays
+  // reserved for as long as the task exists.
   if (const FuturePtr& token = options.on.bundle().reservation.token) {
     call.arguments.refs.push_back(token);
   }

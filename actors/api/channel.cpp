@@ -8,10 +8,12 @@
 
 namespace rlrun::detail {
 
-/// One request to a channel's daemon, which enforces its time limit if it has one.
+/// One request to the node daemon that hosts a channel. The daemon enforces the request's time
+/// limit, if there is one.
 class ChannelRequest {
  public:
-  /// Sends the request. `awaited` and the channel's name say what a long wait is for.
+  /// Sends the request. If the wait is long, the message about it shows `awaited` and then the
+  /// channel's name, as in "room in channel rollouts".
   ChannelRequest(const ChannelHandle& channel, const char* awaited,
                  const link::RpcClient::Build& build)
       : channel_(channel), label_(fmt::format("{} {}", awaited, channel.name)) {
@@ -34,8 +36,8 @@ class ChannelRequest {
     return take_item();
   }
 
-  /// Like `wait`, for a coroutine. If it is cancelled, the daemon decides whether the request has
-  /// taken effect.
+  /// Like `wait`, for a coroutine. If the coroutine is cancelled, this asks the daemon to withdraw
+  /// the request, and the daemon's answer says whether the request had already taken effect.
   Async<FuturePtr> async_wait() {
     Futures answer{.futures = {&answered_, 1}};
     try {
@@ -79,7 +81,8 @@ void write_use(wire::ChannelUse::Builder to, const ChannelHandle& channel, TimeP
   to.setNode(channel.node);
 }
 
-/// Returns what builds a send. `item` must be ready, and both must outlive the `ChannelRequest`.
+/// Returns a function that builds the message to send `item`. The refs in `item` must have settled,
+/// and `channel` and `item` must outlive the `ChannelRequest`.
 link::RpcClient::Build send_request(const ChannelHandle& channel, const refs::Value& item,
                                     TimePoint deadline) {
   if (const auto excess = refs::exceeds_limits(item, wire::kMaxCallBytes)) excess->raise();
@@ -160,7 +163,7 @@ FuturePtr receive(const ChannelHandle& channel, Duration limit) {
 }
 
 Async<FuturePtr> async_receive(ChannelHandle channel, Duration limit) {
-  // Otherwise a loop over a channel that is never empty would not notice a cancellation.
+  // Check for cancellation first, or a loop over a channel that is never empty would not notice it.
   if (cancelled()) throw Cancelled("the call was cancelled");
   ChannelRequest request(channel, "an item from", receive_request(channel, limit));
   FuturePtr item = co_await request.async_wait();

@@ -20,7 +20,8 @@ detail::Reservation make_token(Process& process) {
   return {std::move(token), raw(id)};
 }
 
-/// Returns the group's name and what it lacks, or nullopt if it is placed.
+/// Returns a text with the placement group's name and the resources that it waits for, or nullopt
+/// if the group is placed.
 std::optional<std::string> why_it_waits(Process& process, std::uint64_t group) {
   try {
     process.ask(process.control, [&](wire::Builder message) { message.setGetPlacement(group); });

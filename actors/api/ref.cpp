@@ -22,7 +22,7 @@ void pass_over(std::span<const FuturePtr> futures) {
   }
 }
 
-/// Returns the thread that runs callbacks, which is started and never ends.
+/// Returns the thread that runs `on_ready` callbacks. It starts on first use, and never ends.
 Threads& callback_thread() {
   static const auto* const only = [] {
     auto threads = std::make_shared<Threads>("rlrun-callback", 1);
@@ -113,7 +113,8 @@ void on_ready(const FuturePtr& future, std::function<void()> callback) {
   };
   const link::Lock lock = process.loop.lock();
   if (future->settled()) return thread.post(std::move(job));
-  // The job is moved on, so that what the callback owns is not destroyed under the lock.
+  // Move the job to the callback thread instead of copying it, so that the callback's captures are
+  // not destroyed under the lock.
   future->on_settled([&thread, job = std::move(job)]() mutable { thread.post(std::move(job)); });
 }
 

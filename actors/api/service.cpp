@@ -12,10 +12,12 @@ namespace detail {
 namespace {
 
 constexpr const char* kServiceType = "Service";
-/// The constructor id of a service. Those of actor classes are odd, and 0 stands for tasks.
+/// The constructor id that tells a worker to host a service. It collides with no other id: those of
+/// actor classes are odd, and 0 means a task worker.
 constexpr std::uint64_t kServiceConstructor = 2;
 constexpr std::chrono::hours kMaxStopGrace{24};
-/// How often `resolve` polls. The head pushes changes only to clients that know an actor's id.
+/// How often `resolve` asks the head for a service's name. It has to poll, since a client can
+/// subscribe to an actor only by its id.
 constexpr std::chrono::milliseconds kNameCheckInterval{50};
 
 void check_service(const Options& options, const Program& program) {

@@ -28,8 +28,8 @@ Wait::Terms terms_of(const Futures& awaited) {
 
 }  // namespace
 
-/// The wait of one suspension. If the value is in the store, it is read before the resumption, so
-/// that the actor's thread does not wait for a fetch.
+/// The state of one suspended `co_await`. If the awaited value is in the object store, another
+/// thread reads it before the coroutine resumes, so that a fetch does not block the actor's thread.
 class Suspension::State final : public Wait {
  public:
   State(Suspension& owner, std::coroutine_handle<> coroutine)
@@ -51,7 +51,7 @@ class Suspension::State final : public Wait {
         wake();
       });
     } catch (const std::exception&) {
-      wake();  // There is no thread to be had, so the coroutine reads the value itself.
+      wake();  // No reader thread could be started, so the coroutine reads the value itself.
     }
   }
 
@@ -68,7 +68,8 @@ Suspension::~Suspension() { delete state_; }
 bool Suspension::await_ready() {
   std::ranges::for_each(awaited_.futures, checked);
   if (awaited_.futures.empty() || (awaited_.is_interruptible && cancelled())) return false;
-  // `when_any` goes through a `Wait`, which marks its futures as passed over.
+  // `when_any` always suspends, because `Wait` must flag its futures as unread (`is_passed_over`).
+  // `Stream::next` returns a future with that flag again, so that no item is lost.
   return !awaited_.takes_any && Wait::is_met({awaited_.futures}) && !State::reads_store(*this);
 }
 

@@ -13,7 +13,7 @@ namespace detail {
 
 /// One piece of blocking work, shared by its coroutine and the pool's queue.
 struct BlockingJob {
-  /// Runs the work on a thread of the pool, unless its coroutine has withdrawn it.
+  /// Runs the work on a thread of the pool, unless `withdraw` was called first.
   void run() {
     Process& process = Process::get();
     link::Lock lock = process.loop.lock();
@@ -46,7 +46,8 @@ struct BlockingJob {
   CallContext context;
   FuturePtr ended = refs::Future::pending("blocking work");
   std::stop_source stop{};
-  bool is_claimed = false;  ///< Whether it has started or was withdrawn. It needs the loop's lock.
+  /// Whether the work has started or was withdrawn. It is guarded by the event loop's lock.
+  bool is_claimed = false;
 };
 
 Async<void> run_work(std::shared_ptr<Threads> threads, Work work) {

@@ -7,10 +7,10 @@
 
 namespace rlrun::detail {
 
-/// The friend through which the library reaches into `Writer` and `Reader`. The conversions may use
-/// the object store, so the loop's lock must not be held.
+/// The friend of `Writer` and `Reader` that gives the library access to their private members. Its
+/// conversions may use the object store, so the event loop's lock must not be held.
 struct Access {
-  /// Returns the encoded value. More than `refs::kMaxInlineBytes` goes into the object store.
+  /// Returns the encoded value. One larger than `refs::kMaxInlineBytes` goes into the object store.
   static refs::Value value_of(Writer&& encoded);
   /// Returns a call in which only the arguments are filled in.
   static caller::Call call_of(Writer&& arguments);
@@ -22,7 +22,7 @@ struct Access {
   static TimePoint deadline_of(const Reader& reader) { return reader.deadline_; }
 };
 
-/// Returns `*future`. Throws if it is null, as that of a default-constructed ref is.
+/// Returns `*future`. Throws if the pointer is null, as it is in a default-constructed ref.
 refs::Future& checked(const FuturePtr& future);
 
 }  // namespace rlrun::detail

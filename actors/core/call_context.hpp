@@ -5,16 +5,18 @@
 
 namespace rlrun::detail {
 
-/// What the user's code on a thread is running for. In a driver's own code all of it is unset.
+/// The remote call for which a thread is running the user's code. In a driver's own code, all
+/// fields are unset.
 struct CallContext {
   CallId call{};
   coroutines::CancelScope* scope = nullptr;
-  coroutines::Strand* strand = nullptr;  ///< Set in a coroutine.
+  /// The group of coroutines that the running one belongs to. It is null outside a coroutine.
+  coroutines::Strand* strand = nullptr;
 };
 
 inline thread_local constinit CallContext this_call;
 
-/// A guard that sets `this_call`, and then puts back what it was.
+/// A guard that sets `this_call`, and restores the previous value when it is destroyed.
 class InCall {
  public:
   explicit InCall(const CallContext& context) : outer_(std::exchange(this_call, context)) {}
@@ -25,7 +27,8 @@ class InCall {
   CallContext outer_;
 };
 
-/// Resumes the coroutines of one turn of `this_call.strand`. The loop's lock must not be held.
+/// Resumes each coroutine in `turn`, in order. They must all belong to `this_call.strand`, and the
+/// event loop's lock must not be held.
 inline void resume_all(const std::vector<coroutines::Continuation>& turn) {
   for (const auto [handle, scope] : turn) {
     this_call.scope = scope;

@@ -14,15 +14,16 @@ inline ActorId id_of(const ActorHandle& actor) {
   return ActorId{actor.id};
 }
 
-/// Returns the actor's submitter. The loop's lock must be held. The pointer is shared, since
-/// `process.caller` may drop an ended submitter while a waiting thread has released the lock.
+/// Returns the `ActorSubmitter` that sends this process's calls to the actor. The event loop's lock
+/// must be held. The pointer is shared, since `process.caller` may drop a dead actor's submitter
+/// while a waiting thread has released the lock.
 inline std::shared_ptr<caller::ActorSubmitter> submitter_for(Process& process,
                                                              const ActorHandle& actor) {
   return process.caller.submitter(id_of(actor), actor.name).shared_from_this();
 }
 
-/// Waits until the actor is alive, and returns its submitter. Throws if the actor has ended, or the
-/// deadline passes.
+/// Waits until the actor is alive, and returns its `ActorSubmitter`. Throws if the actor has ended,
+/// or the deadline passes.
 std::shared_ptr<caller::ActorSubmitter> await_alive(Process& process, link::Lock& lock,
                                                     const ActorHandle& actor, TimePoint deadline);
 
@@ -33,7 +34,8 @@ inline placement::Request request_of(const Resources& resources, const Where& wh
           where.bundle().index};
 }
 
-/// These checks throw an `Error` for an invalid value. Its message begins with `who`, if given.
+/// Each of the checks below throws an `Error` for an invalid value. If it takes `who`, the error's
+/// message begins with that name.
 void check_resources(const std::string& who, const Resources& resources);
 void check_variables(const std::string& who, const Env& variables);
 /// Returns `limit` in its wire form, where zero means no limit. Throws unless it is positive.

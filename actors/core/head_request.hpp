@@ -5,10 +5,11 @@
 
 namespace rlrun::detail {
 
-/// The producer behind a `Ref<void>` that an answer from the head settles.
+/// The `refs::Producer` of a `Ref<void>` that settles when the head answers a request.
 class HeadRequest final : public refs::Producer {
  public:
-  /// `what` is a string literal.
+  /// `what` names the request, and must be a string literal. `awaited` says what the request waits
+  /// for. Both appear in messages about long waits.
   HeadRequest(const char* what, std::string awaited) : name(what), awaited_(std::move(awaited)) {}
 
   [[nodiscard]] std::string describe() const override { return awaited_; }

@@ -68,7 +68,7 @@ void Process::close() {
     head->ask([](wire::Builder message) { message.setCloseDriver(); },
               discovery::HeadClient::kAnswerLimit + longest_stop_grace);
   } catch (const Error&) {
-    return;  // The head is gone, and so is everything that this request would end.
+    return;  // The head is gone, and with it the actors that this request would have ended.
   }
 }
 
@@ -136,7 +136,8 @@ Process::LongWait::LongWait(Process& process, const std::string& what)
     : process_(process), number_(++process.last_long_wait_number_) {
   process_.long_waits_[number_] = what;
   process_.tell_of_long_wait(number_);
-  // Do not repeat the last message, or a loop of slow waits would print it at every step.
+  // Do not print the same message twice in a row, or a loop of slow waits would print it in every
+  // iteration.
   if (std::exchange(process_.last_long_wait_, what) == what) return;
   report(fmt::format("waiting for {}, {} s so far", what, kLongWait.count()));
 }

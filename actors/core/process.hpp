@@ -24,7 +24,7 @@ struct Role {
 };
 
 /// The singleton through which a driver or a worker talks to the cluster, like Ray's CoreWorker.
-/// All members but the constant ones need the loop's lock.
+/// All members but the constant ones are guarded by the event loop's lock.
 class Process : public caller::Client {
  public:
   /// Creates the singleton and starts its I/O thread. It is never destroyed, since refs may be
@@ -35,15 +35,16 @@ class Process : public caller::Client {
   enum class Purpose { drive, client_only };
   /// Registers this process with the head as a driver, and then calls `start`.
   static Process& open(const discovery::Contact& cluster, Purpose purpose);
-  /// Asks the head to end this driver, and with it all that the driver made and did not detach.
+  /// Asks the head to end this driver, along with everything that it created except detached
+  /// actors.
   void close();
   static bool has_started();
   /// Returns the singleton. Throws before `init`.
   static Process& get();
 
   /// Waits, and returns whether `done()` became true by the deadline. A wait longer than
-  /// `kLongWait` shows what `describe()` returns, on stderr and in `rlrun status` (guarantee C5). Both
-  /// callbacks run under the lock.
+  /// `kLongWait` shows what `describe()` returns, on stderr and in `rlrun status` (guarantee C5).
+  /// Both callbacks run under the lock.
   template <class Done, class Describe>
   bool wait(link::Lock& lock, TimePoint deadline, const Done& done, const Describe& describe) {
     if (done()) return true;
@@ -65,8 +66,9 @@ class Process : public caller::Client {
 
   /// Waits until the head has recorded every hold (counted reference to an object) taken so far.
   void await_holds(link::Lock& lock);
-  /// If this is a driver whose daemon on node `old` has died, waits for a replacement. Returns true
-  /// only if one has come in time, so that the caller should repeat its store request.
+  /// In a driver whose node daemon (node id `old`) has died, waits for a replacement daemon.
+  /// Returns true only if one has started in time; the caller should then repeat its object store
+  /// request.
   bool await_new_store(link::Lock& lock, NodeId old, TimePoint deadline);
 
   /// Sets an action that `prepare_workers` runs once, without the lock, before this process first
@@ -88,10 +90,11 @@ class Process : public caller::Client {
   /// replaced.
   Self self;
   Timers timers{loop.network()};
-  /// In a worker, the slots that name the calls whose blocking work is running, for the daemon to
-  /// read if this process dies.
+  /// In a worker, shared memory with the ids of the calls that have work running on a `ThreadPool`.
+  /// If this process dies, the node daemon reads it to learn which calls were running.
   std::span<CallId> blocking_work_slots;
-  Duration longest_stop_grace{};  ///< The longest `stop_grace` of the services started here.
+  /// The longest `Program::stop_grace` among the services that this process has started.
+  Duration longest_stop_grace{};
 
  private:
   static constexpr std::chrono::seconds kLongWait{10};

@@ -23,9 +23,9 @@ std::uint64_t hash_of(std::string_view text) {
 
 std::string readable(const char* mangled) { return boost::core::demangle(mangled); }
 
-/// A table of callables by id, which is the key's hash with the lowest bit set. Callables in
-/// different namespaces can share a name, so collisions are resolved by registration order, which
-/// is the same in every process of one executable.
+/// A table of callables by id. An id is the hash of the callable's key, with the lowest bit set.
+/// Callables in different namespaces can share a name, so collisions are resolved by registration
+/// order, which is the same in every process of one executable.
 class Table {
  public:
   void add(std::string_view key, Callable& callable) {

@@ -30,7 +30,7 @@ SnapshotPair snapshot_pair(std::type_index type);
 /// Returns the class's registered methods, in no particular order.
 std::vector<const Callable*> methods_of(std::type_index type);
 
-/// These two return null if this program has no callable with that id.
+/// `method_by_id` and `constructor_by_id` return null if this program has nothing with that id.
 const Callable* method_by_id(std::type_index type, std::uint64_t id);
 const Callable* constructor_by_id(std::uint64_t id);
 /// Returns the constructor's id, a hash of its class's name and its arguments' schema.

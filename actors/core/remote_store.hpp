@@ -1,5 +1,5 @@
-// Copies objects between a store and a driver on another host, which cannot mmap them. Both
-// functions need the object pinned, and neither may be called with the loop's lock held.
+// Copies objects between an object store and a driver on another host, which cannot mmap them. The
+// object must be pinned during an upload or a download, and the event loop's lock must not be held.
 #pragma once
 
 #include "actors/core/process.hpp"

@@ -27,8 +27,8 @@ class SchemaWriter {
  public:
   void add(TypeSchema::Of of, const std::string& path) {
     const TypeSchema type_schema = of();
-    // Stop at a recursive type. The key is the type and not `of`, since each shared library has its
-    // own copy of that function.
+    // Stop at a recursive type. Recursion is detected by the type's `type_info` and not by the
+    // function pointer `of`, since each shared library has its own copy of that function.
     const auto [outer, is_new] = enclosing_.try_emplace(*type_schema.type, path);
     if (!is_new) {
       text += fmt::format("{} (as {})\n", path, outer->second);

@@ -1,4 +1,5 @@
-// A signature's types as text, which is the same in every program whose types agree (guarantee C6).
+// Renders a function's argument and result types as text. Two programs get the same text if their
+// types agree (guarantee C6).
 #pragma once
 
 #include <rlrun/detail/type_schema.hpp>

@@ -12,8 +12,8 @@ namespace {
 
 using objectstore::Mapping;
 
-/// A pending request for a pin. It outlives a wait that times out, and then releases the pin that
-/// arrives too late.
+/// A pending request to pin an object in the store. It outlives a caller that times out, so that a
+/// pin which is granted too late is still released.
 struct PinRequest {
   std::shared_ptr<Pin> pin;
   std::optional<Failure> failure;
@@ -67,8 +67,8 @@ UnsealedObject::UnsealedObject(std::size_t size, Place place) {
   std::shared_ptr<PinRequest> request;
   for (bool again = true; again;) {
     const NodeId home = process.node();
-    // Announce the object before creating it, so that the object directory frees it no matter when
-    // this process dies.
+    // Register the object with the head's object directory before creating it, so that the object
+    // is freed no matter when this process dies.
     value_.object = process.holds.announce(process.ids.next<ObjectId>(), size, home);
     request = request_pin(process, value_.object, true);
     process.wait(

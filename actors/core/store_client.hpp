@@ -12,8 +12,8 @@
 
 namespace rlrun::detail {
 
-/// A pin. For as long as the pin exists, its object stays in the same shared-memory segment of the
-/// store. On a host that is not a node, the pin maps a local copy of the object instead.
+/// A pin on a stored object: while the pin exists, the object stays in the same shared-memory
+/// segment of the store. On a host that is not a node, the pin maps a local copy instead.
 class Pin {
  public:
   Pin(refs::HoldPtr hold, std::string path) : hold_(std::move(hold)), path_(std::move(path)) {}

@@ -18,8 +18,8 @@ class Threads : public std::enable_shared_from_this<Threads> {
 
   /// Queues a job, which must not throw. Throws if there is no thread and none can be started.
   void post(Action job);
-  /// Makes the threads end whenever no job is left. Until then an idle one stays, since a child
-  /// process may be tied to the thread that started it.
+  /// Makes the threads exit whenever the queue is empty. Before this call idle threads stay alive,
+  /// since a child process may be set to die with the thread that started it.
   void close();
 
  private:

@@ -33,7 +33,8 @@ Console::Console(Process& process)
     : process_(process), thread_(start_quiet_thread("rlrun-console", [this] { run(); })) {
   const link::Lock lock = process_.loop.lock();
   process_.on_notice = [this](wire::Reader message) {
-    // A stop request bypasses the queue, which a blocked terminal may hold up.
+    // Handle a stop request at once instead of queueing it, since a blocked terminal can stall the
+    // queue.
     if (message.isStop()) return static_cast<void>(::kill(getpid(), SIGTERM));
     const std::lock_guard guard(mutex_);
     queue_.push_back(wire::keep(message));

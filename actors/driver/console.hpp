@@ -21,7 +21,7 @@ class Console {
 
   void on_event(std::function<void(const Event&)> listener);
   void log_to(const std::filesystem::path& folder);
-  /// Writes a line of the driver's own to the cluster's log, and not to the terminal.
+  /// Writes a line to the cluster's log under the driver's name. It is not printed on the terminal.
   void log_own(std::string_view text);
 
  private:

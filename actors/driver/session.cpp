@@ -22,8 +22,8 @@ namespace {
 
 std::atomic<bool> has_heard_notice = false;
 
-/// Returns whether this driver belongs to the launcher's PROGRAM, and not to a service, whose exit
-/// status goes to its supervisor instead.
+/// Returns whether this driver is part of the PROGRAM that the user gave to `rlrun`. A driver that
+/// a service started is not: its exit status goes to the service's supervisor, not to the launcher.
 bool is_part_of_program() { return !variable(discovery::kSpecVariable); }
 
 }  // namespace
@@ -86,7 +86,8 @@ bool Session::stop_requested() const {
   const StopNotice& notice = StopNotice::inherited();
   notice.raise(StopNotice::Flag::listening);
   const int signal = job_signal();
-  // Check for SIGUSR1 too: Slurm may signal this process before the launcher has posted the notice.
+  // Check for SIGUSR1 too: Slurm may signal this process before the launcher has set the `posted`
+  // flag, which asks drivers to stop.
   if (signal == SIGUSR1 || notice.has(StopNotice::Flag::posted)) {
     notice.raise(StopNotice::Flag::heard);
     detail::has_heard_notice = notice.has(StopNotice::Flag::heard);
@@ -99,7 +100,7 @@ Ref<void> Session::stopping() const { return Ref<void>(detail::await_stop_reques
 Session init(int argc, char** argv) {
   if (detail::Process::has_started()) throw Error("rlrun::init was called twice in this process");
   if (const auto spec = numeric_variable(current_environment(), "RLRUN_WORKER")) {
-    // A program that this worker starts is not a worker.
+    // Unset the variable, so that a program which this worker starts does not become a worker too.
     unsetenv("RLRUN_WORKER");  // NOLINT(concurrency-mt-unsafe): init comes before other threads
     try {
       detail::run_worker(Fd(static_cast<int>(*spec)));

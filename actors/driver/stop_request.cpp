@@ -7,7 +7,7 @@
 namespace rlrun::detail {
 namespace {
 
-/// The futures that wait for a stop request. It needs the loop's lock.
+/// The futures that resolve when this driver is asked to stop. The event loop's lock guards them.
 class StopRequest {
  public:
   explicit StopRequest(link::Network& network) {

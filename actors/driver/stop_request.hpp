@@ -4,7 +4,8 @@
 
 namespace rlrun::detail {
 
-/// Returns a new future that settles when a job signal or the launcher's stop notice has come.
+/// Returns a new future that resolves once SIGTERM or SIGUSR1 has arrived, or the launcher has
+/// asked its drivers to stop.
 FuturePtr await_stop_request();
 
 }  // namespace rlrun::detail

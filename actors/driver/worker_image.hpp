@@ -30,7 +30,7 @@ class WorkerImage {
   std::string folder_;
   std::mutex mutex_;
   Paths brought_;
-  // These describe the executable's copy in the store, once it is published.
+  // The id, hash and size of the executable's copy in the object store. `publish` sets them.
   ObjectId object_{};
   std::string sha256_;
   std::size_t size_ = 0;

@@ -11,9 +11,9 @@
 namespace rlrun::detail {
 namespace {
 
-/// A busy worker reads its incoming messages after a call that took longer than this, and as often
-/// while it runs coroutines. A long call may have waited for a process that meanwhile cancelled the
-/// next one.
+/// A worker that has more calls queued checks for incoming messages after any call that took longer
+/// than this, since a queued call may have been cancelled meanwhile. While it runs coroutines, it
+/// checks at this interval.
 constexpr std::chrono::microseconds kLongCall{100};
 
 /// Maps the list of running calls that this worker shares with the daemon. It is never unmapped.
@@ -25,8 +25,8 @@ std::span<CallId> map_running_calls(std::size_t count) {
   return {static_cast<CallId*>(slots), count};
 }
 
-/// Exits a child that a method has forked, and that has also returned or thrown from the method.
-/// Only the parent may answer the call (guarantee C6).
+/// Exits a child process that the user's method forked, once the child too has returned or thrown
+/// from the method. Only the parent may answer the call (guarantee C6).
 [[noreturn]] void end_forked_copy(const refs::Outcome& outcome) {
   const auto* failure = std::get_if<Failure>(&outcome);
   if (failure != nullptr) report("a forked child ends: " + failure->text);
@@ -77,7 +77,8 @@ void CallRunner::await_work(Thread& thread) {
     process_.loop.wait(thread.lock, kNever, has_work);
     return;
   }
-  // A suspended task lends its CPUs like a blocked one, so that the tasks it awaits can run.
+  // While a task's coroutine is suspended, lend its CPUs back to the scheduler, as for a blocked
+  // task, so that the tasks it awaits can run.
   process_.wait(thread.lock, kNever, has_work, [&] { return coroutines_.front().describe(); });
 }
 

@@ -1,9 +1,11 @@
 // Runs a worker's calls on its threads.
 //
-// 1. The user's code runs without the loop's lock.
-// 2. A thread runs a plain call to its end, and a coroutine up to its next suspension (guarantee C7). New
-//    calls and coroutines that can go on take turns, so neither starves the other.
-// 3. An answer is flushed before the thread runs anything else, which might kill this process.
+// 1. The user's code runs without the event loop's lock.
+// 2. A thread runs an ordinary method to its end, and a coroutine up to its next suspension
+//    (guarantee C7). It alternates between starting new calls and resuming coroutines, so neither
+//    starves the other.
+// 3. A call's answer is flushed before the thread runs more of the user's code, which might crash
+//    this process.
 #pragma once
 
 #include "actors/worker/open_coroutine.hpp"
@@ -24,15 +26,16 @@ class CallRunner {
   void restore(wire::Snapshot::Reader snapshot) {
     if (snapshots_) snapshots_->restore(snapshot);
   }
-  /// Makes this thread one of those that run calls.
+  /// Runs calls on the calling thread, and never returns.
   [[noreturn]] void run();
 
  private:
   /// The state of one thread that runs calls.
   struct Thread {
     link::Lock lock;
-    CallId& slot;     ///< Names its current call in the memory that the daemon shares.
-    TimePoint now{};  ///< When its current turn began, or the last call in it ended.
+    /// The id of this thread's current call, in memory that is shared with the node daemon.
+    CallId& slot;
+    TimePoint now{};  ///< When this thread last started or resumed a call, or last finished one.
     std::vector<coroutines::Continuation> turn{};
   };
 
@@ -40,8 +43,8 @@ class CallRunner {
   void start_call(Thread& thread);
   void start_coroutine(Thread& thread, worker::IncomingCall& call, const Callable& method);
   void resume_coroutine(Thread& thread);
-  /// Suspends or concludes a coroutine after its turn. This and `conclude` begin without the lock,
-  /// and take it.
+  /// Runs after a coroutine has given back the thread: records that it is suspended, or answers its
+  /// call if it has ended. This and `conclude` are entered without the lock, and return with it.
   void end_turn(Thread& thread, OpenCoroutine& coroutine);
   /// Answers a call whose code has ended.
   void conclude(Thread& thread, worker::OpenCall& call, std::uint32_t lane, refs::Outcome outcome);

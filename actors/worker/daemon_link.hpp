@@ -4,7 +4,7 @@
 
 namespace rlrun::detail {
 
-/// A worker's link to its daemon, on which it reports its state and the cause of its death.
+/// A worker's link to its node daemon. The worker reports its state and its cause of death on it.
 class DaemonLink {
  public:
   using Fill = std::function<void(wire::WorkerReport::Builder)>;
@@ -13,13 +13,14 @@ class DaemonLink {
       : process_(process),
         daemon_(process.loop.network(), process.daemon(), link::Target::workers, "the daemon") {}
 
-  /// Sends a report. Only this function needs the loop's lock; the others must not have it.
+  /// Sends a report to the daemon. The event loop's lock must be held for this function, and must
+  /// not be held for the other functions of this class.
   void tell(const Fill& fill) { daemon_.tell(report(fill)); }
   /// Returns the last lines of this worker's stderr, quoted for an error message.
   std::string last_lines();
-  /// Ends this incarnation, with `why` as its cause of death.
+  /// Reports `why` to the daemon as the cause of death, and exits this process.
   [[noreturn]] void die_of(const std::string& why);
-  /// Runs `step`; if it throws, this incarnation dies with that error as its cause.
+  /// Runs `step`. If it throws, this process exits with that error as its cause of death.
   void must(const char* otherwise, const Action& step);
 
  private:

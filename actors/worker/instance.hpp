@@ -6,13 +6,14 @@
 
 namespace rlrun::detail {
 
-/// The user's actor object in a worker. If `construct` is never called, it runs tasks instead.
+/// The user's actor object in a worker. In a task worker, `construct` is never called, and this
+/// class runs tasks instead of methods.
 class Instance {
  public:
   /// `title` names the worker in error messages, such as "trainer/0 on node2".
   explicit Instance(std::string title) : title_(std::move(title)) {}
 
-  /// These three throw what the user's code throws.
+  /// `construct`, `save` and `restore` propagate any exception from the user's code.
   void construct(std::uint64_t constructor, const refs::Value& arguments);
   refs::Value save();
   void restore(const refs::Value& state);
@@ -21,8 +22,8 @@ class Instance {
   /// signature for it.
   std::variant<const Callable*, Failure> find(std::uint64_t method, std::uint64_t signature_hash);
   [[nodiscard]] std::type_index type() const { return type_; }
-  /// Runs a plain method, and returns its outcome. For a coroutine it only reads the arguments, and
-  /// unless that fails it sets `coroutine`, which has not started.
+  /// Runs an ordinary method, and returns its outcome. For a coroutine method it only decodes the
+  /// arguments and, if that succeeds, stores the unstarted coroutine in `coroutine`.
   refs::Outcome run(const Callable& method, const refs::Value& arguments, EncodedLater& coroutine);
   /// Destroys a coroutine that has ended, and returns its outcome.
   refs::Outcome outcome_of(const Callable& method, EncodedLater coroutine);

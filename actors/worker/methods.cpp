@@ -11,7 +11,7 @@
 namespace rlrun::detail {
 namespace {
 
-/// A table of every type schema that is reachable from some methods, without duplicates.
+/// A table of the type schemas that a set of methods uses, at any depth, without duplicates.
 class TypeSchemas {
  public:
   std::uint32_t add(TypeSchema::Of of) {
@@ -43,7 +43,8 @@ class TypeSchemas {
     }
   }
 
-  /// Writes a field's default value, unless that would need the object store or is an empty handle.
+  /// Writes a field's default value, unless its type contains a ref, a buffer, a handle or a custom
+  /// encoding. Encoding such a default could need the object store, or meet an empty handle.
   void write_default(wire::TypeSchema::Part::Builder to, const TypeSchema& record,
                      unsigned field) const {
     std::set<TypeSchema::Of> seen;

@@ -6,7 +6,8 @@
 
 namespace rlrun::detail {
 
-/// An open call of a coroutine or a generator. It is the strand in which that call's code runs.
+/// A call of a coroutine or generator method that is in progress. As a `Strand`, it schedules that
+/// call's coroutines one at a time.
 struct OpenCoroutine : coroutines::Strand {
   OpenCoroutine(coroutines::RunQueue& queue, worker::Inbox& from, worker::OpenCall& open,
                 const Callable& called)
@@ -15,7 +16,8 @@ struct OpenCoroutine : coroutines::Strand {
   worker::Inbox& inbox;
   worker::OpenCall& call;
   const Callable& method;
-  std::uint32_t lane = 0;  ///< The call's number in `worker::Activity`.
+  /// The number under which `worker::Activity` tracks this call for its statistics.
+  std::uint32_t lane = 0;
   EncodedLater root;
   std::list<OpenCoroutine>::iterator position;
 };

@@ -7,7 +7,8 @@
 namespace rlrun::detail {
 namespace {
 
-/// Sends an item. Returns null if the generator may go on, or else a future to wait for.
+/// Sends an item. Returns null if the generator may continue at once, or else a future that it must
+/// await first.
 FuturePtr emit(OpenCoroutine& stream, Writer encoded) try {
   refs::Value item = Access::value_of(std::move(encoded));
   const link::Lock lock = Process::get().loop.lock();
@@ -26,8 +27,8 @@ Async<void> send_items(Frame& generator, Writer (*encode_item)(const Frame&)) {
     if (generator.error) std::rethrow_exception(generator.error);
     if (generator.handle.done()) co_return;
     const FuturePtr room = emit(stream, encode_item(generator));
-    // This suspends even if there is room, or a generator whose reader keeps up would have the
-    // actor to itself.
+    // Suspend even if the stream has room for more items. Otherwise a generator whose reader keeps
+    // up would starve the actor's other calls.
     const Futures turn{.futures = {&room, room ? 1U : 0U}};
     co_await turn;
     if (room && room->failure() != nullptr) {

@@ -134,8 +134,8 @@ void ServiceHost::watch() {
 }
 
 void ServiceHost::end_program() const {
-  // Start the tree at this worker's parent, `rlrun-shim`. It is a subreaper, so it has adopted the
-  // program's orphans.
+  // Signal the process tree under this worker's parent, `rlrun-shim`. The shim is a subreaper, so
+  // that tree includes the orphaned descendants of the service's program.
   const ProcessTree tree(getppid(), {getppid(), getpid()});
   tree.signal(SIGTERM);
   tree.signal(SIGCONT);

@@ -20,8 +20,8 @@ class ServiceHost {
   /// Waits until the program is ready. Returns false if it exits with status 0 first. Throws if it
   /// is not ready in time.
   bool await_ready();
-  /// Probes the program until it exits with status 0. Throws if it misses too many probes. Both
-  /// this and `await_ready` throw if a permanent program exits with status 0.
+  /// Probes the program's health until it exits with status 0. Throws if too many probes fail in a
+  /// row. If `Program::permanent` is set, this and `await_ready` throw on exit status 0 too.
   void watch();
   /// Sends SIGTERM to the program's process tree. Returns when the tree is gone, or the grace
   /// period is over.

@@ -5,7 +5,8 @@
 
 namespace rlrun::detail {
 
-/// The life of a worker that hosts a service: it tells the daemon how its `ServiceHost` fares.
+/// The main logic of a worker that hosts a service. It runs a `ServiceHost`, and reports to the
+/// node daemon when the service's program has finished or failed.
 class ServiceWorker {
  public:
   /// Starts the service's program, and returns once it is ready.
@@ -17,7 +18,7 @@ class ServiceWorker {
 
  private:
   /// Runs `step`. If it throws an `Error`, the program gets SIGTERM and its grace period, and then
-  /// this incarnation dies with that error as its cause.
+  /// this process exits with that error as its cause of death.
   void tend(const Action& step);
   /// Reports that the program has exited with status 0.
   [[noreturn]] void finish();

@@ -6,8 +6,8 @@
 
 namespace rlrun::detail {
 
-/// Restores and saves the state of an actor that has `Options::snapshot`. A failure of either is
-/// the actor's death. Only `commit` needs the loop's lock; the others must not have it.
+/// Saves and restores the state of an actor that has `Options::snapshot`. The actor dies if either
+/// fails. The event loop's lock must be held for `commit`, and not for `save` or `restore`.
 class Snapshots {
  public:
   Snapshots(Process& process, DaemonLink& daemon, Instance& instance, worker::Inbox& inbox)
@@ -19,13 +19,13 @@ class Snapshots {
   void restore(wire::Snapshot::Reader snapshot);
   /// Returns the actor's state, once the refs in it have settled.
   refs::Value save();
-  /// Answers the call once the head has `state`, and waits for that.
+  /// Sends `state` to the head, waits until the head has stored it, and then answers the call.
   void commit(link::Lock& lock, worker::OpenCall& call, refs::Outcome outcome,
               const refs::Value& state);
 
  private:
-  /// Waits for the refs in `value`. Returns a failure if it exceeds the limits of a control
-  /// message.
+  /// Waits for the refs in `value` to settle. Returns a failure if the value is too large or too
+  /// deeply nested for a message to the head.
   std::optional<Failure> settle(link::Lock& lock, const refs::Value& value, const char* what);
 
   Process& process_;

@@ -16,13 +16,14 @@
 namespace rlrun::detail {
 namespace {
 
-/// The parts of a worker, and the order in which they start.
+/// A worker process. It owns the worker's components, and starts them in order.
 class Worker {
  public:
   explicit Worker(Process& process) : process_(process) {}
 
   [[noreturn]] void run(wire::StartWorker::Reader start) {
-    // Take the shared list of running calls first, or a child of the user's code would inherit it.
+    // Create the runner first: it closes the descriptor of the shared list of running calls, which
+    // a child process of the user's code would otherwise inherit.
     CallRunner& runner = runner_.emplace(process_, daemon_, instance_, start, title_);
     if (start.hasService()) {
       service_.emplace(process_, daemon_, start.getService());

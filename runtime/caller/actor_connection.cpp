@@ -5,8 +5,8 @@
 namespace rlrun::caller {
 namespace {
 
-/// Acknowledgements wait to piggyback on the next call, until their number or the size of their
-/// answers reaches these limits.
+/// Acknowledgements of answers are held back to piggyback on the next call. They are sent on their
+/// own once their count, or the total size of the answers, reaches these limits.
 constexpr std::size_t kMaxAcknowledged = 32;
 constexpr std::size_t kMaxAcknowledgedBytes = std::size_t{64} << 10U;
 constexpr std::chrono::seconds kTimeToCatchUp{1};
@@ -113,8 +113,8 @@ void ActorConnection::give_up(LinkId link, const Failure& why) {
   };
   context_.control.ask([](wire::Builder message) { message.setGetCluster(); },
                        [=, this](wire::Reader /*answer*/) {
-                         // A head that has just resumed from a pause may answer before it has
-                         // processed the actor's death, so wait a little longer.
+                         // If the head was paused, it may answer before it has processed the
+                         // actor's death, so wait a little longer.
                          if_still_broken([&] {
                            context_.io.after(kTimeToCatchUp, [=, this] {
                              if_still_broken([&] {

@@ -1,8 +1,9 @@
-// The connection to one incarnation of an actor, which may outlast several broken links.
+// The connection to one incarnation (one process) of an actor. It may outlast several broken links.
 //
-// 1. A link to another node, or to an actor with snapshots, resumes: it is opened again when it
-//    breaks, and the worker keeps each answer until we acknowledge it.
-// 2. Any other link breaks only with its process, so it waits for the head to report the death.
+// 1. A link to another node, or to an actor with snapshots, is reopened when it breaks. So that no
+//    answer is lost, the worker keeps each one until we acknowledge it.
+// 2. Any other link breaks only when the actor's process dies. The connection then does not
+//    reconnect, but waits for the head to report the death.
 #pragma once
 
 #include "runtime/caller/call.hpp"
@@ -40,7 +41,8 @@ class ActorConnection final : link::Handler {
 
   void send(const Call& call);
   void cancel(std::uint64_t request);
-  /// Tells the worker that the reader has taken `count` items of the stream `request`.
+  /// Tells the worker that the caller has consumed `count` items in all from the stream of the call
+  /// numbered `request`.
   void report_consumed(std::uint64_t request, std::uint64_t count);
   /// Tells the worker that it may drop its cached answer, of size `bytes`, to `request`. These
   /// acknowledgements are batched.
@@ -51,8 +53,8 @@ class ActorConnection final : link::Handler {
   void on_message(LinkId link, wire::Reader message) override;
   void on_closed(LinkId link, const Failure& why) override;
   void connect();
-  /// Gives up on the link, but only after a round trip to the head: a paused head could not have
-  /// reported the actor's death (guarantee S7).
+  /// Gives up on the link, but only after a round trip to the head. The actor may have died while
+  /// the head was paused, and the head must get the chance to report that (guarantee S7).
   void give_up(LinkId link, const Failure& why);
   void write_acknowledged(capnp::List<std::uint64_t>::Builder to);
 

@@ -11,9 +11,9 @@ namespace rlrun::caller {
 namespace {
 
 constexpr int kDeathsToGiveUp = 3;
-/// How long a worker takes calls, counted from its first call, even if the head has recalled its
-/// lease. Without this minimum, pools that compete for resources would spend all their time
-/// starting workers.
+/// How long a leased task worker keeps taking calls after its first one, even if the head has asked
+/// for the worker back. Without this minimum, task pools that compete for resources would spend all
+/// their time starting workers.
 constexpr std::chrono::milliseconds kLeastLease{200};
 
 }  // namespace
@@ -91,7 +91,8 @@ void ActorSubmitter::submit(Call call) {
 }
 
 void ActorSubmitter::pump() {
-  // Pop the call before dispatching it: failing a call can make a pool submit another one here.
+  // Pop the call before dispatching it: if it fails, a pool may reenter this submitter and add
+  // another call to the queue.
   while (!queued_.empty()) {
     Call call = std::move(queued_.front());
     queued_.pop_front();
@@ -115,7 +116,7 @@ void ActorSubmitter::pump() {
 
 bool ActorSubmitter::dispatch(Call& call) {
   if (call.result->settled()) {
-    // The call was cancelled. Any wait for its arguments must not hold back the next call.
+    // The call was cancelled. Stop waiting for its arguments, so that the next call can be sent.
     fail(call, {});
     awaits_arguments_ = false;
     return true;
@@ -221,7 +222,8 @@ void ActorSubmitter::record(std::uint64_t request, refs::Value value) {
 }
 
 void ActorSubmitter::on_stream_message(const Call& call, wire::Reader message) {
-  // Nothing may overtake an item that waits until its holds are recorded.
+  // An earlier item may still be waiting for the head to record this process's references to its
+  // objects. Later items and the end of the stream must not overtake it.
   if (!message.isItem()) {
     const auto failure =
         message.isFailure() ? std::optional(failure_in(message, call)) : std::nullopt;
@@ -336,8 +338,8 @@ void ActorSubmitter::after_death(std::map<std::uint64_t, Call> unanswered) {
   std::vector<Call> others;
   for (auto& [request, call] : unanswered | std::views::reverse) {
     ++call.attempt;
-    // If the dead actor has snapshots, a pool's call is not handed to another member: only this
-    // actor's snapshot shows whether the call took effect.
+    // If the dead actor has snapshots and will restart, a load-balanced call stays with it instead
+    // of going to another actor: only its snapshot shows whether the call took effect.
     const bool stays = call.pool == nullptr || (state_.snapshot && !state_.end);
     if (stays && state_.retry && call.deaths < kDeathsToGiveUp && !call.has_streamed()) {
       queued_.push_front(std::move(call));

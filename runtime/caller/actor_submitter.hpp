@@ -1,12 +1,14 @@
 // Submits one process's calls to one actor: it queues, sends and retries them, and settles their
 // futures.
 //
-// 1. Calls are sent in the order they were made; one that waits for an argument holds back the
-//    rest (guarantee C1).
-// 2. Only the head declares a death. A broken link by itself fails nothing until `patience` is out.
-// 3. Answers that arrived before a death are delivered before it is acted on.
-// 4. A call goes to a second incarnation only if its actor has `retry` (guarantee C3), and no item of its
-//    stream has arrived (guarantee C7). It keeps its number, by which a snapshot knows it.
+// 1. Calls are sent in the order they were made. A call whose arguments are still pending blocks
+//    the later ones (guarantee C1).
+// 2. Only the head declares an actor dead. A broken link fails no call until it has stayed broken
+//    for `Context::patience`.
+// 3. Answers that arrived before the actor died are delivered before the death is handled.
+// 4. A call is resent after a restart only if the actor has `retry` (guarantee C3) and, for a
+//    generator, no item has arrived yet (guarantee C7). The call keeps its request number, so an
+//    actor that was restored from a snapshot recognizes a duplicate.
 #pragma once
 
 #include <deque>
@@ -34,7 +36,8 @@ class ActorSubmitter final : ActorConnection::Owner,
   void report_to(Pool* pool) { pool_ = pool; }
   /// Rejects new calls, and runs `done` once the outstanding ones are answered.
   void retire(Action done);
-  /// Settles `result` when the actor ends: with an error, unless it is a service that has finished.
+  /// Settles `result` when the actor ends. It succeeds only for a service whose program has
+  /// finished, and otherwise fails with the cause of death.
   void await_end(refs::FuturePtr result);
   /// Settles `result` when the actor is alive, or fails it if the actor ends first.
   void await_alive(refs::FuturePtr result);
@@ -43,12 +46,14 @@ class ActorSubmitter final : ActorConnection::Owner,
 
   [[nodiscard]] ActorId actor() const { return actor_; }
   [[nodiscard]] std::string describe() const override;
-  /// Returns the incarnation that is alive, so far as this process knows.
+  /// Returns the running actor's incarnation (its restart count), or nothing if it is not running,
+  /// so far as this process knows.
   [[nodiscard]] std::optional<int> incarnation() const;
   /// Returns the address of the live incarnation, if the actor is a service.
   [[nodiscard]] const Address& endpoint() const { return state_.endpoint; }
   /// Returns whether the actor could start a call of that kind now, if this process were its only
-  /// caller. A plain call needs a thread, and a coroutine only room among the open calls.
+  /// caller. Every call counts against `max_open_calls`, and one that is not a coroutine also needs
+  /// a free thread.
   [[nodiscard]] bool is_free_for(Method::Kind kind) const;
   [[nodiscard]] std::size_t unanswered() const { return sent_.size() + queued_.size(); }
   [[nodiscard]] bool is_recalled() const { return state_.recalled; }
@@ -86,11 +91,11 @@ class ActorSubmitter final : ActorConnection::Owner,
 
   void record(std::uint64_t request, refs::Value value);
   void on_stream_message(const Call& call, wire::Reader message);
-  /// Runs `deliver` once the head has recorded the holds that were taken so far. A death is acted
-  /// on only after that.
+  /// Runs `deliver` once the head has recorded all of this process's object references so far. If
+  /// the actor dies meanwhile, its death is handled only after `deliver` has run.
   void after_recording(Action deliver);
   [[nodiscard]] Failure failure_in(wire::Reader answer, const Call& call) const;
-  /// These two keep `weight_` and `plain_calls_` up to date.
+  /// `count_in` adds a call to the totals `weight_` and `plain_calls_`, and `count_out` removes it.
   void count_in(const Call& call);
   void count_out(const Call& call);
   /// Removes the call from `sent_`, and returns its future.
@@ -101,7 +106,7 @@ class ActorSubmitter final : ActorConnection::Owner,
   void adopt(State state);
   void after_death(std::map<std::uint64_t, Call> unanswered);
   void pump();
-  /// Sends or fails the call and returns true, unless it has to wait.
+  /// Sends the call or fails it, and returns true. Returns false if the call must stay queued.
   bool dispatch(Call& call);
   void send(Call call);
   [[nodiscard]] bool takes_calls() const;
@@ -124,8 +129,10 @@ class ActorSubmitter final : ActorConnection::Owner,
   std::vector<refs::FuturePtr> awaiting_life_;
 
   ActorConnection connection_{context_, *this};
-  bool stuck_ = false;  ///< Whether the worker is running a call that is past its limit.
-  /// How many answers wait until the head has recorded this process's holds on their objects.
+  /// Whether the worker is still running a call that has exceeded its time limit.
+  bool stuck_ = false;
+  /// How many answers are waiting for the head to record this process's references to their
+  /// objects.
   std::size_t recording_ = 0;
   std::deque<Call> queued_;
   std::map<std::uint64_t, Call> sent_;

@@ -26,10 +26,11 @@ struct Method {
   /// Returns the pending future of a new call: a `refs::StreamReader` for a generator.
   [[nodiscard]] refs::FuturePtr new_result(refs::Producer& producer) const;
 
-  /// Returns the signature and schema, which a worker sends back to a call whose hash differs.
+  /// Returns the signature and the schema as text. A worker sends this text back to a caller whose
+  /// `signature_hash` differs from its own.
   [[nodiscard]] std::string describe_types() const { return signature + "\n" + schema; }
-  /// Returns an error text that says where this method's types differ from `types` (guarantee C6). `types` is
-  /// the `describe_types` text that `actor` sent back.
+  /// Returns an error text that says where this method's types differ from `types` (guarantee C6).
+  /// `types` is the `describe_types` text that `actor` sent back.
   [[nodiscard]] std::string contrast_with(const std::string& types, const std::string& actor) const;
 };
 
@@ -46,10 +47,13 @@ struct Call {
   std::vector<std::uint32_t> needed{};
   refs::FuturePtr result{};
   int incarnation = kAnyIncarnation;
-  int deaths = 0;             ///< How many actors have died while running this call.
-  int attempt = 0;            ///< How many incarnations have died after it was sent to them.
-  std::uint64_t request = 0;  ///< Its request number in its submitter; 0 until it is first sent.
-  Pool* pool = nullptr;       ///< The pool, if any, that takes the call back if its actor dies.
+  int deaths = 0;  ///< How many actors have died while running this call.
+  /// How many times an actor has died before answering this call, whether or not it had started it.
+  int attempt = 0;
+  /// The request number that the call's `ActorSubmitter` gave it; 0 until it is first sent.
+  std::uint64_t request = 0;
+  /// The load-balancing pool, if any, that reassigns the call if its actor dies.
+  Pool* pool = nullptr;
 
   std::size_t stored = 0;  ///< The bytes in stored objects that were made for this call alone.
 
@@ -59,7 +63,7 @@ struct Call {
                                                    : nullptr;
   }
   /// Returns whether an item of the call's stream has arrived. The call is then never retried: a
-  /// second run may make other items, and the reader would get parts of both.
+  /// second run may yield different items, and the reader would get a mix of both runs.
   [[nodiscard]] bool has_streamed() const {
     return stream() != nullptr && stream()->admitted() > 0;
   }
@@ -67,12 +71,14 @@ struct Call {
   [[nodiscard]] std::size_t weight() const {
     return 256 + stored + (arguments.object ? arguments.object->size : arguments.bytes.size());
   }
-  /// Returns why a call whose arguments are ready cannot be sent: a needed ref has failed, or the
-  /// arguments exceed the limits. Returns nothing if it can be sent.
+  /// Returns why the call cannot be sent: a ref that is passed in place of a value has failed, or
+  /// the arguments are too large or too deeply nested. Returns nothing if it can be sent. Every ref
+  /// in the arguments must have settled.
   [[nodiscard]] std::optional<Failure> obstacle() const;
 };
 
-/// The dependencies and settings that the caller's state machines share.
+/// The dependencies and settings that one process's actor submitters, pools and channel clients
+/// share.
 struct Context {
   link::Io& io;
   link::RpcClient& control;

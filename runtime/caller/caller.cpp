@@ -3,9 +3,11 @@
 namespace rlrun::caller {
 namespace {
 
-/// The request number of the subscriptions that `restate` resends. No real request has it.
+/// The request number of the group subscriptions that are resent after a reconnect to the head. No
+/// real request has it, so their answers can be told from notices of a resize.
 constexpr std::uint64_t kRestated = std::numeric_limits<std::uint64_t>::max();
-/// A table is swept when it has grown to twice its size after the last sweep, plus this.
+/// Unused submitters or task pools are dropped when their table has grown to twice its size after
+/// the last cleanup, plus this many entries.
 constexpr std::size_t kEntriesPerSweep = 32;
 
 }  // namespace

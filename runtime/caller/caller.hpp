@@ -1,5 +1,5 @@
-// The calling side of one process: it owns the actor submitters, task pools and group views. A
-// state machine: it does no I/O but through its context.
+// The calling side of one process: it owns the submitter of each actor, the task pools, and the
+// cached member list of each group. It does I/O only through its `Context`.
 #pragma once
 
 #include <map>
@@ -17,7 +17,7 @@ class Caller final : TaskPool::Owner {
  public:
   explicit Caller(Context context) : context_(std::move(context)) {}
 
-  /// These three return an existing object, or create it on first use.
+  /// `submitter`, `task_pool` and `group` return the existing object, or create it on first use.
   ActorSubmitter& submitter(ActorId actor, const std::string& name);
   std::shared_ptr<TaskPool> task_pool(const TaskPool::Shape& shape) override;
   GroupView& group(ActorId group);
@@ -28,7 +28,7 @@ class Caller final : TaskPool::Owner {
   bool on_notice(wire::Reader message);
   /// Subscribes again to the watched actors and groups, after a reconnect to the head.
   void restate();
-  /// Fails every call, present and future.
+  /// Handles the loss of the head: fails every unanswered call, and every call that is made later.
   void on_head_lost(const Failure& why);
 
  private:

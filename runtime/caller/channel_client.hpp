@@ -13,15 +13,17 @@ class ChannelClient {
   ChannelClient(const Context& context, NodeId node, Address daemon, const std::string& hostname);
 
   /// Sends a request, and returns its number. `done` gets the answer once the head has recorded
-  /// this process's holds on the objects in it.
+  /// this process's references to the objects in it.
   std::uint64_t ask(const link::RpcClient::Build& build, std::function<void(refs::Outcome)> done);
-  /// Asks the daemon to give up a send or a receive. Its answer then says whether it took effect.
+  /// Asks the daemon to cancel a pending send or receive. The answer to that original request then
+  /// says whether it took effect.
   void withdraw(std::uint64_t request);
 
  private:
   void acknowledge(std::uint64_t request);
-  /// Polls the head about the node while a request stays unanswered, and fails all requests if the
-  /// node is lost. A node that falls silent closes no link, so a wait would not notice by itself.
+  /// While a request stays unanswered, polls the head for the state of the channel's node, and
+  /// fails all requests if that node is lost. A node that goes silent does not close its links, so
+  /// the requests would otherwise keep waiting.
   void watch_node(Duration pause);
 
   const Context& context_;

@@ -15,11 +15,13 @@ Client::Client(link::Io& io, link::RpcClient& head, wire::DriverInfo::Reader inf
       context_{
           io, control, holds, ids, driver, identity.client,
           identity.machine.empty() ? wire::read(info.getDaemon().getMachine()) : identity.machine,
-          // Twice the node timeout, so the head reports a silent node as lost before we give up.
+          // Retry broken links for twice the node timeout, so that the head reports a silent node
+          // as lost before we give up.
           node_timeout == Duration::zero() ? forever : 2 * node_timeout, identity.depth},
       node_(NodeId{info.getNode().getId()}),
       daemon_(wire::read(info.getDaemon())) {
-  // A worker never gives up on the head: it is ended when its node's lease expires.
+  // A worker never stops reconnecting to the head. If the head stays unreachable, the node's lease
+  // expires, and that kills the worker.
   const Duration patience = identity.is_driver ? context_.patience : forever;
   control.set_patience(patience);
   directory.set_patience(patience);

@@ -1,5 +1,6 @@
-// The runtime client of one driver or worker: its RPC clients for the head and the store, its holds
-// and its `Caller`, wired together. It does no I/O but through its links.
+// The runtime client of one driver or worker. It wires together the RPC clients for the head and
+// the object store, the process's object references, and its `Caller`. It does I/O only through
+// `link::Io`.
 #pragma once
 
 #include "runtime/caller/caller.hpp"

@@ -12,7 +12,7 @@ struct GroupView {
   std::string name;
   std::vector<ActorId> members{};    ///< Empty until the head has answered.
   std::optional<Failure> failure{};  ///< Set if the head answered that there is no such group.
-  /// The load balancer over the members, created by the first call that any member may run.
+  /// The load balancer over the members, created by the first `call_any` on the group.
   std::optional<Pool> pool{};
 
   [[nodiscard]] bool is_known() const { return !members.empty() || failure; }

@@ -49,12 +49,12 @@ void Pool::take_back(Call call) {
 }
 
 ActorSubmitter* Pool::choose_member(Method::Kind kind) {
-  // Members take turns, so that all are used even when one could keep up.
+  // Choose round-robin, so that all members are used even when one alone could keep up.
   for (std::size_t left = members_.size(); left > 0; --left) {
     ActorSubmitter& member = *members_[next_member_++ % members_.size()];
     if (!member.is_free_for(kind)) continue;
-    // A member has room for thousands of coroutines. A slow one yields its turn to the next, or it
-    // would get its full share of them.
+    // A member accepts thousands of coroutine calls at once, so plain round-robin would give a slow
+    // member a full share. Prefer the next member if it has fewer unanswered calls.
     ActorSubmitter& next = *members_[next_member_ % members_.size()];
     const bool yields = kind != Method::Kind::plain && next.unanswered() < member.unanswered() &&
                         next.is_free_for(kind);

@@ -1,7 +1,8 @@
-// A load balancer for calls that any of several actors may run.
+// A load balancer for calls that any of several actors, the pool's members, may run.
 //
-// A call is bound to a member only when its arguments are ready, and the member could start it at
-// once if this process were its only caller. So no plain call queues behind a member that hangs.
+// A call is assigned to a member only when its arguments are ready, and the member could start it
+// at once if this process were its only caller. So a call that needs a thread of its own never
+// queues behind a member that hangs.
 #pragma once
 
 #include <deque>
@@ -21,7 +22,7 @@ class Pool : public refs::Producer {
   void add_member(std::shared_ptr<ActorSubmitter> member);
   void set_members(std::vector<std::shared_ptr<ActorSubmitter>> members);
   void submit(Call call);
-  /// Binds ready calls to free members, round-robin.
+  /// Assigns the calls whose arguments are ready to free members, round-robin.
   void dispatch();
 
   /// Returns whether to retry `call`, which was unanswered when `member` died.
@@ -29,13 +30,13 @@ class Pool : public refs::Producer {
   void take_back(Call call);
 
   [[nodiscard]] std::string describe() const override;
-  /// Returns the total `Call::weight` of the calls that are not bound to a member yet.
+  /// Returns the total `Call::weight` of the calls that are not assigned to a member yet.
   [[nodiscard]] virtual std::size_t weight() const { return weight_; }
 
  protected:
   /// Returns the pool that is to run a call whose arguments are ready.
   virtual Pool& pool_for(const Call& /*call*/) { return *this; }
-  /// Runs at the end of `dispatch`, when no more calls can be bound.
+  /// Runs at the end of `dispatch`, when no more calls can be assigned to members.
   virtual void after_dispatch();
   void fail_ready_calls(const Failure& why);
 

@@ -7,8 +7,8 @@ namespace rlrun::caller {
 namespace {
 
 constexpr std::chrono::milliseconds kIdleLease{500};
-/// The most leases that may be requested but not yet usable. Once one is usable, another may be
-/// requested.
+/// The most workers that a pool may have requested from the head and that have not started yet.
+/// Once one has started, another may be requested.
 constexpr std::size_t kMaxComing = 4;
 /// The argument size from which a task prefers the node that has its arguments. Fetching smaller
 /// arguments is faster than starting a worker on that node.
@@ -64,8 +64,8 @@ Pool& TaskPool::pool_for(const Call& call) {
 
 void TaskPool::after_dispatch() {
   ++changes_;
-  // A worker that dies during startup uses up no task's retries. Fail the waiting tasks if no
-  // worker is left, or the pool would lease new workers for ever.
+  // A worker that dies during startup does not count against any task's retries. So fail the
+  // waiting tasks if no worker is left, or the pool would lease new workers for ever.
   std::optional<Failure> stillborn;
   std::erase_if(members_, [&](const auto& member) {
     if (!member->end()) return false;
@@ -116,8 +116,8 @@ void TaskPool::lease(bool first) {
 
 void TaskPool::give_back(bool only_recalled) {
   std::erase_if(members_, [&](const auto& member) {
-    // A recalled worker that is still starting stays to run the waiting tasks. Otherwise two pools
-    // could trade one CPU for ever without running anything.
+    // If the head wants back a worker that is still starting, keep it to run the waiting tasks.
+    // Otherwise two pools could pass one CPU back and forth for ever without running anything.
     const bool stays =
         only_recalled && (!member->is_recalled() || (!member->was_alive() && !ready_.empty()));
     if (stays || member->weight() > 0) return false;

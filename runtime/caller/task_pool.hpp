@@ -11,18 +11,19 @@ namespace rlrun::caller {
 /// straight to the workers, not through the head.
 class TaskPool final : public Pool {
  public:
-  /// The name and options of a task. Tasks with the same shape share a pool.
+  /// The name and options of a task. Tasks for which all of these are equal share a pool.
   struct Shape {
     std::string name;
     placement::Request request;
     int retries = 0;
     Environment environment{};
-    Duration call_limit{};  ///< Zero means no limit.
+    Duration call_limit{};  ///< The time limit of each task. Zero means no limit.
 
     bool operator<(const Shape& other) const;
   };
 
-  /// The owner of the pool, which provides submitters for its workers, and pools of other shapes.
+  /// The owner of the pool. It provides an `ActorSubmitter` for each leased worker, and the pools
+  /// for tasks with other options.
   class Owner {
    public:
     virtual ~Owner() = default;

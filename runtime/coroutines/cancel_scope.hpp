@@ -7,8 +7,8 @@
 
 namespace rlrun::coroutines {
 
-/// The cancellation state of a call, or of the coroutines under one `when_all`. Once it is
-/// cancelled it stays so. All but `is_cancelled` need the loop's lock.
+/// The cancellation state of a call, or of the coroutines under one `when_all`. It stays cancelled
+/// until `reset`. All functions but `is_cancelled` need the event loop's lock.
 class CancelScope {
  public:
   using Listener = std::list<Action>::iterator;
@@ -23,14 +23,16 @@ class CancelScope {
       action();
     }
   }
-  /// Makes the scope fit for another call. It must have no listener.
+  /// Clears the cancellation, so that another call can reuse the scope. No `on_cancel` action may
+  /// still be registered.
   void reset() { is_cancelled_.store(false, std::memory_order_relaxed); }
 
-  /// Runs `action` under the lock when the scope is cancelled, which it must not be yet.
+  /// Registers `action` to run, under the lock, when the scope is cancelled. The scope must not be
+  /// cancelled yet.
   Listener on_cancel(Action action) {
     return listeners_.insert(listeners_.end(), std::move(action));
   }
-  /// Removes a listener that has not run.
+  /// Unregisters an `on_cancel` action that has not run.
   void forget(Listener listener) { listeners_.erase(listener); }
 
  private:

@@ -1,10 +1,11 @@
-// Decides when coroutines are resumed (guarantee C7). It resumes none itself: a thread takes a turn from
-// here under the loop's lock, and runs it without that lock.
+// Schedules coroutines (guarantee C7). A strand is the set of coroutines of one call, and a turn is
+// one run of those that are ready. This file resumes none itself: a thread takes the next turn
+// under the event loop's lock, and runs it without that lock.
 //
-// 1. A coroutine that can go on is only queued. So it never runs inside a handler, under the lock,
-//    or in the middle of another call.
-// 2. A strand is in one thread's hands at a time, so the coroutines of one call never overlap.
-// 3. Strands take turns in the order in which they became ready.
+// 1. A coroutine that becomes ready is queued, and not resumed on the spot. So it never runs inside
+//    a message handler, under the lock, or in the middle of another call.
+// 2. Only one thread at a time runs a strand, so the coroutines of one call never overlap.
+// 3. Strands run in the order in which they became ready.
 #pragma once
 
 #include <coroutine>
@@ -21,17 +22,18 @@ namespace rlrun::coroutines {
 class Strand;
 class Wait;
 
-/// A suspended coroutine, and the scope that it runs in, if any.
+/// A suspended coroutine, and its cancellation scope, if it has one.
 struct Continuation {
   std::coroutine_handle<> handle;
   CancelScope* scope = nullptr;
 };
 
-/// The strands that are ready for a turn on an actor's threads, or in one `sync_wait`.
+/// A FIFO queue of the strands (one per call) that have coroutines ready to resume. An actor's
+/// threads share one queue, and each `sync_wait` has its own.
 class RunQueue {
  public:
   [[nodiscard]] bool has_work() const { return !ready_.empty(); }
-  /// Removes the first strand. Follow it with `Strand::begin_turn`.
+  /// Removes and returns the first strand. Call `Strand::begin_turn` on it next.
   Strand& take() {
     Strand* first = ready_.front();
     ready_.pop_front();
@@ -43,19 +45,19 @@ class RunQueue {
   std::deque<Strand*> ready_;
 };
 
-/// One call's coroutine, together with those that it has started. A new strand is in its first
-/// turn.
+/// One call's coroutine together with those that it has started, which never run in parallel. A new
+/// strand counts as running, until the first `end_turn`.
 class Strand {
  public:
   explicit Strand(RunQueue& queue) : queue_(queue) {}
   Strand(const Strand&) = delete;
 
-  /// Queues a continuation for the strand's next turn.
+  /// Queues a coroutine, to be resumed the next time that a thread runs this strand.
   void post(Continuation continuation) {
     if (ready_.empty() && !has_turn_) queue_.ready_.push_back(this);
     ready_.push_back(continuation);
   }
-  /// Replaces the content of `turn` with the continuations to resume now.
+  /// Marks the strand as running, and replaces the content of `turn` with the coroutines to resume.
   void begin_turn(std::vector<Continuation>& turn) {
     has_turn_ = true;
     turn.clear();
@@ -66,7 +68,8 @@ class Strand {
     if (!ready_.empty()) queue_.ready_.push_back(this);
   }
 
-  /// Describes what the strand waits for. Returns an empty string while it has the turn.
+  /// Describes what the strand's coroutines wait for. Returns an empty string while a thread is
+  /// running them.
   [[nodiscard]] std::string describe() const;
 
  private:
@@ -75,7 +78,8 @@ class Strand {
   RunQueue& queue_;
   bool has_turn_ = true;
   std::vector<Continuation> ready_;
-  std::list<const Wait*> waits_;  ///< The waits that have not ended, oldest first.
+  /// What this strand's suspended coroutines are waiting for, oldest first.
+  std::list<const Wait*> waits_;
 };
 
 }  // namespace rlrun::coroutines

@@ -7,7 +7,8 @@ namespace rlrun::coroutines {
 std::string Strand::describe() const {
   if (has_turn_) return "";
   if (waits_.empty()) return "its turn";
-  // A wait that cannot be interrupted is that of a `when_all` for its coroutines, which say more.
+  // Prefer a wait that can be cancelled. One that cannot is usually a `when_all` waiting for its
+  // child coroutines, whose own waits are more informative.
   const auto found = std::ranges::find_if(waits_, &Wait::is_interruptible);
   return (found != waits_.end() ? *found : waits_.front())->describe();
 }
@@ -46,7 +47,8 @@ void Wait::begin() {
 }
 
 void Wait::on_settled(const refs::Future& future) {
-  // One cascade may settle several of the futures before any of their waiters runs.
+  // The wait may have ended already: a chain of dependent futures can settle several of the awaited
+  // ones before any of their callbacks runs.
   if (end_ != End::none) return;
   if (--pending_ == 0 || terms_.takes_any || future.failure() != nullptr) finish(End::settled);
 }
@@ -66,7 +68,8 @@ void Wait::finish(End end) {
   unregister();
   for (const refs::FuturePtr& future : terms_.futures) {
     if (end != End::settled || terms_.takes_any) future->is_passed_over = true;
-    // With two owners, its producer and this coroutine, nobody else could want the result.
+    // A cancelled coroutine also cancels the future that it awaits, if nobody else could want the
+    // result: a use count of 2 means that only the producer and this coroutine own the future.
     if (end == End::cancelled && future->ends_with_waiter && future.use_count() == 2) {
       future->cancel();
     }

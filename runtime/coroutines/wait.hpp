@@ -9,13 +9,14 @@
 
 namespace rlrun::coroutines {
 
-/// One suspension of a coroutine, until futures settle, its scope is cancelled or a deadline
-/// passes. It ends once, and then leaves nothing registered, so it can be destroyed without the
-/// lock. It must not be destroyed before.
+/// One suspension of a coroutine, which lasts until futures settle, the coroutine is cancelled or a
+/// deadline passes. It must not be destroyed before it has ended. Ending unregisters all of its
+/// callbacks, so it can then be destroyed without the event loop's lock.
 class Wait {
  public:
   struct Terms {
-    std::span<const refs::FuturePtr> futures{};  ///< They must outlive the wait.
+    /// The futures to wait for, which must outlive the wait.
+    std::span<const refs::FuturePtr> futures{};
     /// Whether one settled future is enough. Otherwise all must settle, or one must fail.
     bool takes_any = false;
     TimePoint deadline = kNever;
@@ -28,7 +29,8 @@ class Wait {
   Wait(const Wait&) = delete;
   virtual ~Wait() = default;
 
-  /// Returns whether the futures are already as `terms` asks. It needs no lock.
+  /// Returns whether enough of the futures have settled to end a wait with these `terms`. It needs
+  /// no lock.
   static bool is_met(const Terms& terms);
 
   void begin();
@@ -38,7 +40,7 @@ class Wait {
   [[nodiscard]] std::string describe() const;
 
  protected:
-  /// Is called under the lock when the wait has ended. It must see to it that `resume` is called.
+  /// Called under the lock when the wait has ended. An override must call `resume`, now or later.
   virtual void on_end() { resume(); }
   void resume() { strand_.post(continuation_); }
 
@@ -52,7 +54,9 @@ class Wait {
   Timers& timers_;
   Terms terms_;
   std::size_t pending_ = 0;
-  std::vector<refs::Future::Waiter> waiters_;  ///< One for each future, valid while it is pending.
+  /// The callback that is registered with each future. An entry is valid while its future is
+  /// pending.
+  std::vector<refs::Future::Waiter> waiters_;
   std::optional<CancelScope::Listener> listener_;
   Timers::Id timer_{};
   std::list<const Wait*>::iterator entry_;

@@ -20,8 +20,9 @@ enum class Health { running, ended, unknown };
 
 Health probe(const Record& record) {
   if (record.head.host.empty() && record.head.machine != link::machine_id()) {
-    // The head accepts only local links, and its machine id differs from ours. If its hostname is
-    // ours, this host has rebooted since the head started.
+    // The head accepts only connections from its own machine, and its machine id, which includes
+    // the boot id, is not ours. If its hostname is ours, this host has rebooted and the head is
+    // gone.
     return record.hostname == host_name() ? Health::ended : Health::unknown;
   }
   HeadClient head(contact_of(record));
@@ -33,7 +34,8 @@ Health probe(const Record& record) {
   } catch (const Unreachable&) {
     return record.head.machine == link::machine_id() ? Health::ended : Health::unknown;
   } catch (const Error&) {
-    return Health::running;  // The head refused us. The next request to it will report why.
+    // The head refused us, so it is running. The next request to it will report the reason.
+    return Health::running;
   }
 }
 
@@ -52,7 +54,8 @@ Contact only_running(const std::vector<Record>& candidates, const std::string& w
     throw Error(fmt::format("several clusters{} are running; choose one with --cluster: {}", which,
                             list_of(running)));
   }
-  // `running_clusters` has removed the records of the clusters that are known to have ended.
+  // Find the candidates that did not answer: they still have a record, since `running_clusters` has
+  // removed the records of those that are known to have ended.
   std::vector<Record> silent = candidates;
   std::erase_if(silent, [](const Record& record) { return !exists(record_path(record.name)); });
   const std::string why = silent.empty()

@@ -9,8 +9,9 @@
 
 namespace rlrun::discovery {
 
-/// Returns the contact of the cluster `wanted`, which is NAME, JOBID or HOST:PORT. The default is
-/// RLRUN_CLUSTER, or else the user's only running cluster. Throws `Unreachable` if there is none.
+/// Returns the address and credentials of the cluster `wanted`, which is NAME, JOBID or HOST:PORT.
+/// The default is RLRUN_CLUSTER, or else the user's only running cluster. Throws `Unreachable` if
+/// there is none.
 Contact find_cluster(std::optional<std::string> wanted);
 
 /// Probes the candidates and returns those that are running. Removes the records of any that it
@@ -19,8 +20,9 @@ std::vector<Record> running_clusters(const std::vector<Record>& candidates = rea
 
 Contact contact_of(const Record& record);
 
-/// Writes the record. If the name is taken, it replaces the record of a cluster that has ended, and
-/// otherwise throws.
+/// Writes the record file by which other processes find this cluster. It replaces a record of the
+/// same name if that cluster has ended, or is on another host and does not answer at its TCP
+/// address. Throws if the name is still in use.
 void publish(const Record& record);
 
 }  // namespace rlrun::discovery

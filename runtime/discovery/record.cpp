@@ -74,7 +74,8 @@ std::optional<Record> read_record(const std::string& name) {
   try {
     return parse(read_file(path));
   } catch (const std::exception& problem) {
-    if (!std::filesystem::exists(path, error)) return std::nullopt;  // Its cluster has just ended.
+    // The file was removed while we read it, so its cluster has just ended.
+    if (!std::filesystem::exists(path, error)) return std::nullopt;
     throw Error(fmt::format("{} is not a cluster record that this rlrun can read: {}",
                             path.string(), problem.what()));
   }
@@ -87,7 +88,8 @@ std::vector<Record> read_records() {
     try {
       if (file.path().extension() == ".json") records.push_back(parse(read_file(file.path())));
     } catch (const std::exception&) {
-      continue;  // `read_record` reports the error to whoever asks for this one by name.
+      // Skip an unreadable record. `read_record` reports the error if it is asked for by name.
+      continue;
     }
   }
   std::ranges::sort(records, {}, &Record::name);

@@ -17,7 +17,9 @@ struct Record {
   Address head{};
   std::string hostname{};  ///< The head's hostname.
   std::string job{};       ///< The Slurm job id, if there is one.
-  std::string launch{};    ///< An id shared by the nodes of one launch, and by no other launch.
+  /// An id for the launch that started the cluster, such as one attempt of a Slurm job step. All
+  /// nodes of that launch have it, and no other launch does.
+  std::string launch{};
 };
 
 bool is_cluster_name(const std::string& name);

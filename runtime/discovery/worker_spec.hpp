@@ -1,6 +1,6 @@
-// Reading the `WorkerSpec` that a daemon gives a new worker. A service's program finds it through
-// RLRUN_WORKER_SPEC, so that `rlrun resolve` works on a node that has neither the token nor the
-// cluster's record.
+// Reads the `WorkerSpec`, the startup settings that a daemon gives a new worker. A service's
+// program finds that file through RLRUN_WORKER_SPEC, so that `rlrun resolve` works on a node that
+// has neither the user's token nor the cluster's record file.
 #pragma once
 
 #include <filesystem>

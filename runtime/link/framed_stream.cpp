@@ -13,14 +13,14 @@ namespace {
 constexpr std::size_t kFirstBufferBytes = 2048;
 constexpr std::size_t kBusyBufferBytes = std::size_t{32} << 10U;
 constexpr std::size_t kKeptBufferBytes = std::size_t{4} << 20U;
-/// The most unsent bytes that a link may buffer before it is broken. Senders limit their own bytes
-/// in flight, so this is only a backstop against a peer that has stopped reading.
+/// The most unsent bytes that a link may buffer; beyond that it is closed. Senders limit their own
+/// bytes in flight, so this is only a backstop against a peer that has stopped reading.
 constexpr std::size_t kMaxUnsentBytes = std::size_t{1} << 30U;
 
 }  // namespace
 
 bool FramedStream::fill() {
-  // A buffer that the last read filled is too small for this link's traffic.
+  // If the last read filled the buffer, it is too small for this link's traffic, so grow it.
   const std::size_t usual = end_ == in_.size() ? std::min(2 * in_.size(), kBusyBufferBytes) : 0;
   if (begin_ > 0) {
     std::memmove(in_.data(), in_.data() + begin_, end_ - begin_);

@@ -35,7 +35,8 @@ class FramedStream {
   std::vector<std::byte> in_;
   std::size_t begin_ = 0;
   std::size_t end_ = 0;
-  std::size_t wanted_ = 0;  ///< The length, so far as known, of the frame at `begin_`.
+  /// The length of the incomplete frame at `begin_`, or a lower bound until its header has arrived.
+  std::size_t wanted_ = 0;
   std::vector<std::byte> out_;
   std::size_t sent_ = 0;
 };

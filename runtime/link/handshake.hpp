@@ -10,8 +10,9 @@ namespace rlrun::link {
 
 /// What a process presents in a handshake, and expects from its peers.
 struct Credentials {
-  std::string key;      ///< The pre-shared key, derived from the cluster's token.
-  ClusterId cluster{};  ///< Unset if only the head's address is known.
+  std::string key;  ///< The pre-shared key, derived from the cluster's token.
+  /// The cluster's id. It is unset if this process knows only the head's address.
+  ClusterId cluster{};
 
   static Credentials from_token(const std::string& token, ClusterId cluster = {});
 };

@@ -1,5 +1,6 @@
-// The interfaces through which protocols do all their I/O: links and a clock. `Network` in
-// network.hpp is the real implementation; the simulation passes its own.
+// The interfaces through which the runtime's protocols do all their I/O: a clock, and links, which
+// are message connections between processes. `Network` in network.hpp is the real implementation;
+// the simulation passes its own.
 #pragma once
 
 #include <span>
@@ -13,8 +14,8 @@
 
 namespace rlrun::link {
 
-/// The service or worker, within a process, that a link connects to. Services have even numbers,
-/// and workers odd ones, like their actors' ids.
+/// The service or worker, within a process, that a link connects to. Services have even numbers. A
+/// worker's number is odd, since it is derived from its actor's id, which is odd.
 enum class Target : std::uint64_t {
   control = 2,
   directory = 4,
@@ -23,13 +24,14 @@ enum class Target : std::uint64_t {
   channels = 10,
   files = 12,
   doctor_service = 14,
-  inspector = 16,  ///< Both daemons and workers have one.
+  /// The service that answers the CLI's diagnostic queries. Both daemons and workers have one.
+  inspector = 16,
   log_service = 18,
   lease = 20
 };
 
-/// Returns the target of an actor's worker. It differs for each incarnation, so a stale address
-/// never reaches the next process to use the same port.
+/// Returns the `Target` by which links address an actor's worker. It changes with each restart, so
+/// a stale address never reaches the next process to use the same port.
 inline Target worker_target(ActorId actor, int incarnation) {
   return Target{raw(actor) + 2 * static_cast<std::uint64_t>(incarnation)};
 }
@@ -37,8 +39,8 @@ inline Target worker_target(ActorId actor, int incarnation) {
 inline ClientId worker_client(ActorId actor, int incarnation) {
   return ClientId{raw(worker_target(actor, incarnation))};
 }
-/// A daemon is two clients of the head: `store_client` is its object store, and `daemon_client` is
-/// the rest of it.
+/// A daemon connects to the head under two client ids: `store_client` for its object store, and
+/// `daemon_client` for everything else.
 inline ClientId daemon_client(NodeId node) { return ClientId{raw(node)}; }
 inline ClientId store_client(NodeId node) { return ClientId{~raw(node)}; }
 
@@ -48,11 +50,12 @@ class Handler {
   virtual ~Handler() = default;
   /// Handles a message, which is valid until this returns. An exception closes the link.
   virtual void on_message(LinkId link, wire::Reader message) = 0;
-  /// Sees each message for a service on the thread that reads the link, before it is copied into
-  /// the service's mailbox. Returns true to consume the message, which then skips `on_message`.
+  /// A hook that sees each incoming message on the thread that reads the link, before the message
+  /// is copied into a service's mailbox. Returning true consumes it, so that `on_message` is not
+  /// called.
   virtual bool intercept(wire::Reader /*message*/) { return false; }
-  /// Handles the closing of a link, which is its last event. The kind of `why` is `unreachable`,
-  /// `absent`, or `error` if the peer refused us.
+  /// Handles the closing of a link, which is its last event. The kind of `why` is `absent` if
+  /// nothing listens at the address, `error` if the peer refused us, and otherwise `unreachable`.
   virtual void on_closed(LinkId link, const Failure& why) = 0;
 };
 

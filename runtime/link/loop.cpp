@@ -8,8 +8,9 @@ namespace rlrun::link {
 namespace {
 
 constexpr std::chrono::milliseconds kTick{1};
-/// How often the I/O thread wakes under load. Each wake-up takes a core from a busy thread, so
-/// waking every `kTick` would slow one call in a hundred.
+/// How often the I/O thread wakes while other threads are busy reading the links. Each wake-up
+/// takes a core from a busy thread, so the shorter interval `kTick` would slow one call in a
+/// hundred.
 constexpr std::chrono::milliseconds kBusyTick{4};
 constexpr std::uint64_t kBusySteps = 100;
 
@@ -79,8 +80,8 @@ void Loop::run_io_thread() {
     if (steps > 0 || (!reading_ && followers_ > 0)) {
       io_wake_.wait_for(held, steps < kBusySteps ? kTick : kBusyTick);
     } else if (reading_) {
-      // Another thread has been blocked on the links for a whole tick. Stop ticking, so that an
-      // idle process uses no CPU.
+      // Another thread has been blocked reading the links since the last check. Sleep without a
+      // timeout until it returns, so that an idle process uses no CPU.
       io_state_ = IoThread::dormant;
       io_wake_.wait(held, [&] { return io_state_ != IoThread::dormant; });
     } else {
@@ -88,7 +89,8 @@ void Loop::run_io_thread() {
       network_.turn(held, kNever, Network::Waiting::sleep);
       reading_ = false;
       if (followers_ > 0) followers_wake_.notify_all();
-      // If the links are never idle, this is other threads' only chance to take the lock.
+      // Release the lock briefly: under constant traffic, other threads have no other chance to
+      // take it.
       held.unlock();
       held.lock();
     }

@@ -1,9 +1,11 @@
-// The event loop of a process: it decides which thread reads the links.
+// The event loop of a process: it decides which thread reads the links (the connections to other
+// processes).
 //
 // 1. One lock guards the network and every protocol on it.
-// 2. A thread that waits reads the links itself, so no other thread is woken on a call's path.
-// 3. When no thread has done so for a tick, the I/O thread takes over. Links are therefore always
-//    drained, and held calls sent, whatever the program's own threads do.
+// 2. A thread that waits for a result reads the links itself, so a call wakes no other thread.
+// 3. When no thread has read the links for a few milliseconds, a background I/O thread takes over.
+//    So incoming messages are always read, and queued calls sent, whatever the program's own
+//    threads do.
 #pragma once
 
 #include <condition_variable>
@@ -17,15 +19,16 @@ namespace rlrun::link {
 
 class Loop {
  public:
-  /// Starts no I/O thread. Until one is started, events are handled only inside `wait`, and the
-  /// process may still fork.
+  /// Creates the loop without an I/O thread. Until `start_io_thread`, events are handled only
+  /// inside `wait`, and the process may still fork.
   explicit Loop(Credentials credentials) : network_(std::move(credentials)) {}
   ~Loop() { stop_io_thread(); }
 
   void start_io_thread();
   void stop_io_thread();
 
-  /// Takes the loop's lock. Throws in a forked child, which therefore cannot use any protocol (guarantee C6).
+  /// Takes the loop's lock. Throws in a forked child, so that the child cannot use its parent's
+  /// links (guarantee C6).
   [[nodiscard]] Lock lock() {
     if (is_forked_copy_) refuse_forked_copy();
     return Lock(mutex_);
@@ -69,9 +72,10 @@ class Loop {
   Network network_;
   bool is_forked_copy_ = false;
   bool reading_ = false;
-  std::uint64_t steps_ = 0;  ///< How often a waiting thread has read the links.
+  std::uint64_t steps_ = 0;  ///< How many times threads inside `wait` have polled the links.
 
-  int followers_ = 0;  ///< The number of threads that wait while another one reads.
+  /// The number of threads that sleep in `wait` while another thread reads the links.
+  int followers_ = 0;
   std::condition_variable followers_wake_;
 
   enum class IoThread { watching, dormant, stopping };

@@ -39,7 +39,7 @@ struct Network::Link {
   Handler* handler;  ///< Null for an incoming link until its handshake has passed.
   bool greeted = false;
   bool hot = false;
-  bool used = false;  ///< Whether it has had traffic since the last sweep.
+  bool used = false;  ///< Whether the link has had traffic since the last check for idle links.
   std::uint64_t written_in_turn = 0;
   std::optional<Failure> ending{};
 };
@@ -75,7 +75,9 @@ void Network::admit(const Fd& listener, bool remote) {
   try {
     reactor_.when_readable(listener.get(), again);
   } catch (const std::exception&) {
-    after(100ms, again);  // Out of descriptors. The connections wait in the kernel.
+    // The process is out of descriptors, so retry later. New connections wait in the listen
+    // backlog.
+    after(100ms, again);
   }
 }
 
@@ -116,8 +118,8 @@ void Network::send_frame(LinkId id, std::span<const std::byte> frame) {
   if (found == links_.end() || found->second->ending) return;
   Link& link = *found->second;
   link.used = true;
-  // If the reading thread is asleep, do not mark the link for polling: the answer will wake that
-  // thread, and no batch is pending.
+  // If the thread that reads the links is asleep, do not mark this link for busy polling: the
+  // answer will wake that thread anyway. A frame that gets batched below does mark the link.
   if (!reactor_.sleeping()) heat(link);
   try {
     if (link.frames.stream().in_memory() || std::exchange(link.written_in_turn, turn_) != turn_ ||
@@ -241,7 +243,8 @@ bool Network::poll(Lock& lock, TimePoint deadline) {
 
 bool Network::serve_hot_links() {
   bool handled = false;
-  for (std::size_t i = 0; i < hot_.size();) {  // Handlers may add to hot_.
+  // Iterate by index, since message handlers may append to `hot_`.
+  for (std::size_t i = 0; i < hot_.size();) {
     Link& link = *hot_[i];
     if (!link.ending) {
       handled |= serve(link);

@@ -1,9 +1,9 @@
-// The real links of one process.
+// The real links (message connections) of one process.
 //
-// 1. A link is "hot" while we poll it, and otherwise rests: the peer then wakes us through its
-//    socket. Every link rests before a thread sleeps.
-// 2. Handlers run only inside `turn`.
-// 3. No handler hears of an incoming link before its handshake has passed.
+// 1. A link is "hot" while we busy-poll it. Otherwise the peer wakes us through the link's socket.
+//    No link is hot when a thread goes to sleep.
+// 2. Message handlers run only inside `Network::turn`, one iteration of the event loop.
+// 3. No handler sees an incoming link before its handshake has passed.
 #pragma once
 
 #include <map>
@@ -35,8 +35,8 @@ class Network final : public Io {
 
   LinkId connect(const Address& address, Target target, Handler& handler) override;
   void accept(Target target, Handler& handler) override { acceptors_[target] = &handler; }
-  /// Sends a frame. Over TLS, a link's first frame in a turn is written immediately. Later ones are
-  /// batched into one write at the next turn or `flush`.
+  /// Sends a frame. Over TLS, a link's first frame in each event loop iteration is written at once.
+  /// Later ones are batched into one write at the next iteration or `flush`.
   void send_frame(LinkId id, std::span<const std::byte> frame) override;
   void send_parts(LinkId id, std::span<const std::byte> first,
                   std::span<const std::byte> second) override;
@@ -72,7 +72,8 @@ class Network final : public Io {
   bool serve(Link& link);
   void deliver(Link& link, wire::Reader message);
   void remove(Link& link);
-  /// Stops polling the hot links, or only the idle ones. Returns true if no link is hot any more.
+  /// Stops busy-polling the links, or with `only_idle` those without recent traffic. Returns true
+  /// if no link is busy-polled any more.
   bool rest_links(bool only_idle);
 
   Credentials credentials_;

@@ -15,7 +15,8 @@ namespace rlrun::link {
 using Lock = std::unique_lock<std::mutex>;
 
 /// An epoll reactor: it sleeps until a descriptor is ready, a timer is due or another thread posts
-/// an action. Any thread may `wait`, one at a time. All functions but `post` need the owner's lock.
+/// an action. Any thread may `wait`, one at a time. All functions but `post` need the event loop's
+/// lock.
 class Reactor {
  public:
   Reactor();

@@ -20,9 +20,10 @@ using objectstore::Mapping;
 
 constexpr std::size_t kRingBytes = std::size_t{256} << 10U;
 
-/// One direction of the stream. A side that is about to sleep sets its flag and then checks the
-/// ring once more; the other side moves bytes and then checks the flag. With a fence between the
-/// two steps on both sides, at least one of them sees the other, so no wake-up is lost.
+/// One direction of the stream. A side that is about to sleep sets its `sleeps` flag and then
+/// checks the ring once more; the other side reads or writes the ring and then checks that flag.
+/// With a fence between the two steps on both sides, at least one of them sees the other's change,
+/// so no wake-up is lost.
 struct Lane {
   boost::lockfree::spsc_queue<char, boost::lockfree::capacity<kRingBytes - 1>> ring;
   alignas(64) std::atomic<bool> reader_sleeps{false};
@@ -35,7 +36,7 @@ struct Lanes {
 
 void fence() { std::atomic_thread_fence(std::memory_order_seq_cst); }
 
-/// A one-byte message with room for one descriptor.
+/// A one-byte Unix socket message with room to pass one file descriptor (SCM_RIGHTS).
 struct Envelope {
   char byte = 0;
   iovec part{&byte, 1};
@@ -123,7 +124,8 @@ class RingStream final : public Stream {
 
   void wake_if(std::atomic<bool>& sleeps) {
     fence();
-    // Errors are ignored: a full socket already holds wake-ups, and `read` detects a dead peer.
+    // Ignore send errors: if the socket is full, the peer already has wake-up bytes to read, and if
+    // the peer is dead, `read` detects that.
     if (sleeps.load(std::memory_order_relaxed) && sleeps.exchange(false)) {
       send(fd(), "", 1, MSG_NOSIGNAL);
     }
@@ -142,7 +144,8 @@ class RingStream final : public Stream {
       std::memcpy(&number, CMSG_DATA(rights) + at, sizeof number);
       files.emplace_back(number);
     }
-    // A file that is too short, or could become so, would end this process with SIGBUS.
+    // Check the memfd's size and seals. If it is too short, or could be shrunk later, an access to
+    // its mapping would kill this process with SIGBUS.
     struct stat about{};
     if (files.size() != 1 || fstat(files[0].get(), &about) != 0) return false;
     const int seals = fcntl(files[0].get(), F_GET_SEALS);

@@ -1,8 +1,9 @@
 // The RPC client of one service: it matches answers to requests, and reconnects.
 //
-// 1. Every request gets exactly one answer: once the service is lost, that is a `failure`.
-// 2. With patience, a broken link is opened again and unanswered requests are sent again, in their
-//    order. The service must bear that. What was only told may be lost, so the client restates it.
+// 1. Every request gets exactly one answer. Once the service is lost, the answer is a `failure`.
+// 2. After `set_patience`, a broken link is reopened and unanswered requests are resent in their
+//    order, so the service must tolerate duplicates. One-way messages may be lost, so the owner of
+//    this client resends the state that they carried (see `on_open`).
 #pragma once
 
 #include <functional>
@@ -27,7 +28,8 @@ class RpcClient final : public Handler {
   /// Sets how long to keep reconnecting after the link breaks. If the service refuses this client,
   /// there is no further attempt.
   void set_patience(Duration patience) { patience_ = patience; }
-  /// Sends an `Introduction`, completed by `describe`, on the open link and on each later one.
+  /// Identifies this client to the service with an `Introduction` message, on the open link and on
+  /// each later one. `describe` may fill in more fields of that message.
   void introduce_as(ClientId client, Describe describe = {});
   /// Sets `restate` to run on each new link, before any request is sent on it. Use it to resend
   /// state that the service may have missed.
@@ -46,7 +48,7 @@ class RpcClient final : public Handler {
 
   [[nodiscard]] const std::string& peer() const { return peer_; }
   [[nodiscard]] bool is_lost() const { return lost_.has_value(); }
-  /// Returns the return address of a request that has just come from the service.
+  /// Returns where to send the reply to a request that the service has just sent to this client.
   [[nodiscard]] ReplyTo reply_to(wire::Reader request) const {
     return {link_, request.getRequest()};
   }
@@ -59,7 +61,9 @@ class RpcClient final : public Handler {
 
  private:
   struct Request {
-    std::vector<std::byte> frame;  ///< The request to resend. Empty if it is never resent.
+    /// The serialized request, kept for resending after a reconnect. It is empty if this client
+    /// does not reconnect.
+    std::vector<std::byte> frame;
     Listener on_answer;
   };
 
@@ -78,7 +82,8 @@ class RpcClient final : public Handler {
   Describe describe_;
   Action restate_;
 
-  LinkId link_{};  ///< Unset before the first attempt to connect, and between attempts.
+  /// The current link. It is unset before the first attempt to connect, and between attempts.
+  LinkId link_{};
   bool opened_ = false;
   std::uint64_t attempts_ = 0;
   ReconnectPolicy reconnect_policy_;

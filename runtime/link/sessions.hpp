@@ -20,13 +20,14 @@ class Sessions {
   bool admit(LinkId link, wire::Introduction::Reader introduction);
   /// Tells the peer on `link` not to reconnect, and closes the link.
   void expel(LinkId link, const std::string& why);
-  /// Expels the client on its current link, if it has one, and forgets the client.
+  /// Tells the client not to reconnect and closes its link, if it is connected. Then forgets it.
   void expel(ClientId client, const std::string& why);
   void forget(ClientId client);
   /// Removes a closed link. Returns the client whose current link it was, or a null id.
   ClientId on_closed(LinkId link);
 
-  /// Returns the client on `link`, or a null id if the link is stale or has had no introduction.
+  /// Returns the client on `link`. Returns a null id if a newer link has replaced this one, or if
+  /// no client has identified itself on it.
   [[nodiscard]] ClientId behind(LinkId link) const;
   [[nodiscard]] bool is_stale(LinkId link) const;
   /// Returns the client's current link, or a null id while it is disconnected.
@@ -44,7 +45,9 @@ class Sessions {
 
   Links& links_;
   std::unordered_map<ClientId, Session> sessions_;
-  std::unordered_map<LinkId, ClientId> clients_;  ///< A stale link maps to a null id.
+  /// The client on each link. A link that was replaced or dropped maps to a null id until it
+  /// closes.
+  std::unordered_map<LinkId, ClientId> clients_;
 };
 
 }  // namespace rlrun::link

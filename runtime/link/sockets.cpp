@@ -34,7 +34,8 @@ SocketAddress local_address(const std::string& name) {
   SocketAddress address;
   auto* local = reinterpret_cast<sockaddr_un*>(address.get());
   local->sun_family = AF_UNIX;
-  // The leading zero makes it abstract: there is no file to clean up.
+  // A leading zero byte puts the name in Linux's abstract socket namespace, so there is no file to
+  // clean up.
   const std::size_t length = name.copy(local->sun_path + 1, sizeof local->sun_path - 1);
   address.size = offsetof(sockaddr_un, sun_path) + 1 + length;
   return address;

@@ -18,7 +18,7 @@ std::string machine_id();
 struct Listeners {
   Address address;
   Fd local;
-  Fd remote;  ///< Empty if the address has no host.
+  Fd remote;  ///< The TCP socket. It is empty if `address` has no host.
 };
 
 /// Listens under a fresh socket name and, unless `host` is empty, on a free port of `host`.
@@ -37,8 +37,8 @@ std::uint16_t port_of(const Fd& socket);
 /// process holds it.
 std::optional<Fd> take_name(const std::string& name);
 
-/// These two connect to a listener, and throw `Broken` on failure. The TCP connection may still be
-/// in progress when it is returned.
+/// `connect_local` and `connect_remote` connect to a listener, and throw `Broken` on failure. The
+/// TCP connection may still be in progress when it is returned.
 Fd connect_local(const std::string& name);
 Fd connect_remote(const std::string& host, std::uint16_t port);
 

@@ -7,7 +7,7 @@ namespace rlrun::link {
 
 /// Decides whether a wait starts by spinning. Spinning wins when the peer has a core of its own,
 /// but only delays the peer when cores are scarce. So after k spins in a row that found nothing,
-/// the next 2^k - 1 waits do not spin.
+/// the next 2^k - 1 waits, at most 255, do not spin.
 class SpinPolicy {
  public:
   static constexpr std::chrono::microseconds kLimit{50};

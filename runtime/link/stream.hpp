@@ -24,7 +24,7 @@ struct Broken : std::exception {
 };
 
 /// A non-blocking, two-way byte stream. After a short read or write, an edge-triggered epoll event
-/// on `fd` signals when there is more to do, provided that `rest` was called.
+/// on `fd` signals when there is more to do, provided that wake-ups were requested with `rest()`.
 class Stream {
  public:
   virtual ~Stream() = default;

@@ -15,7 +15,8 @@ namespace rlrun::link {
 namespace {
 
 constexpr std::string_view kIdentity = "rlrun";
-/// Buffer sizes. Only a link that carries objects ever touches most of the buffers' pages.
+/// The sizes of the read-ahead buffer and of a write batch. They cost most links little memory,
+/// since only a link that transfers stored objects touches most of their pages.
 constexpr std::size_t kReadAheadBytes = std::size_t{128} << 10U;
 constexpr std::size_t kBatchedBytes = std::size_t{256} << 10U;
 constexpr std::array<unsigned char, 2> kAes128GcmSha256{0x13, 0x01};
@@ -84,8 +85,8 @@ class TlsStream final : public Stream {
   std::size_t write(std::span<const std::byte> bytes) override {
     std::size_t total = 0;
     while (secured_ && send_batch()) {
-      // An earlier write does not count a batch that is only partly sent. So `bytes` still begins
-      // with that batch's plaintext, which is counted now.
+      // The previous `write` did not report a partly sent batch as written, so `bytes` begins with
+      // that batch's plaintext again. The batch has now been sent, so count those bytes as written.
       total += std::exchange(batch_.plain_bytes, 0);
       const auto rest = bytes.subspan(total);
       if (rest.size() <= SSL3_RT_MAX_PLAIN_LENGTH) return total + encrypt(rest);
@@ -97,8 +98,8 @@ class TlsStream final : public Stream {
   }
 
  private:
-  /// TLS records that go out in one system call. One call per record would wake the peer, and the
-  /// kernel's pacing timer, for every 16 KiB.
+  /// A batch of TLS records that is sent in one system call. One call per record would wake the
+  /// peer, and the kernel's pacing timer, for every 16 KiB.
   struct Batch {
     std::string records{};
     std::size_t sent = 0;
@@ -106,7 +107,8 @@ class TlsStream final : public Stream {
     bool is_open = false;
   };
 
-  /// Encrypts `bytes` to the socket or the open batch. Returns how many OpenSSL has accepted.
+  /// Encrypts `bytes`, and writes the records to the socket or, while a batch is being collected,
+  /// to that batch. Returns how many bytes OpenSSL has accepted.
   std::size_t encrypt(std::span<const std::byte> bytes) {
     std::size_t total = 0;
     for (std::size_t count = 0; total < bytes.size(); total += count) {
@@ -133,7 +135,8 @@ class TlsStream final : public Stream {
     const ssize_t count = send(fd(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
     if (count >= 0) return count;
     if (errno == EAGAIN) return 0;
-    // `read` reports the error, after it has delivered what the peer sent before it died.
+    // Do not throw here. `read` reports the error, after it has delivered what the peer sent before
+    // it died.
     if (socket_error_ == 0) socket_error_ = errno;
     shutdown(fd(), SHUT_RD);
     return bytes.size();
@@ -182,7 +185,8 @@ class TlsStream final : public Stream {
     if (secured_) return true;
     ERR_clear_error();
     if (!succeeded(SSL_do_handshake(ssl_.get()))) return false;
-    // Without this check, a server with a certificate but no pre-shared key would be accepted.
+    // Check that the handshake used the pre-shared key, which OpenSSL reports as a reused session.
+    // Otherwise a server with only a certificate would be accepted.
     if (SSL_session_reused(ssl_.get()) != 1) throw Broken("it has no token", Failure::Kind::error);
     return secured_ = true;
   }

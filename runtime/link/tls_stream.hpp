@@ -27,7 +27,8 @@ class Tls {
   ssl_ctx_st* context();
 
   std::string key_;
-  ssl_ctx_st* context_ = nullptr;  ///< Created on first use, since that takes milliseconds.
+  /// The OpenSSL context. It is created on first use, since that takes milliseconds.
+  ssl_ctx_st* context_ = nullptr;
 };
 
 }  // namespace rlrun::link

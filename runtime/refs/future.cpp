@@ -8,8 +8,8 @@
 namespace rlrun::refs {
 namespace {
 
-/// Returns the pending futures in `value`, at any depth. One pass is enough: a future that settles
-/// later gets a value that is ready, like all that come over a link.
+/// Returns the pending futures in `value`, at any depth. A caller need not search again once they
+/// have settled, since a pending future never resolves to a value that contains pending refs.
 std::vector<Future*> pending_in(const Value& value) {
   std::vector<Future*> pending;
   std::vector<const Value*> unvisited{&value};
@@ -67,8 +67,8 @@ void Future::fail(Failure failure) {
 void Future::settle() {
   settled_.store(true, std::memory_order_release);
   if (waiters_.empty()) return;
-  // A failure can cascade down an arbitrarily long chain of dependent calls, so the waiters are
-  // queued to avoid recursion.
+  // A failure can cascade down an arbitrarily long chain of dependent calls. To avoid recursion, a
+  // nested `settle` appends its callbacks to the queue of the outermost one.
   thread_local std::list<Action>* cascade = nullptr;
   if (cascade != nullptr) return cascade->splice(cascade->end(), waiters_);
   std::list<Action> due = std::exchange(waiters_, {});

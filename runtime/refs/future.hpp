@@ -32,14 +32,15 @@ class Producer {
   virtual ~Producer() = default;
   /// Describes the producer, such as "trainer/0 (needs 1 gpus; node2 has 0 free)". It may be empty.
   [[nodiscard]] virtual std::string describe() const = 0;
-  /// Called when the future that was passed to this producer with `request_id` is cancelled.
+  /// Called when a future that this producer is to settle is cancelled. `request_id` is the number
+  /// that was given to `Future::pass_to`.
   virtual void on_cancelled(std::uint64_t /*request_id*/) {}
   /// Called when the reader of the stream `request_id` has taken `count` items in all.
   virtual void on_consumed(std::uint64_t /*request_id*/, std::uint64_t /*count*/) {}
 };
 
-/// The eventual value or failure behind a ref. It settles once, under the process's lock. From then
-/// on any thread may read it without that lock.
+/// The eventual value or failure behind a ref. It settles once, under the event loop's lock. From
+/// then on any thread may read it without that lock.
 class Future {
  public:
   Future() = default;
@@ -61,7 +62,7 @@ class Future {
   /// scans them for a failure only when this changes.
   static std::uint64_t failures();
 
-  /// These three settle the future, and do nothing if it has already settled.
+  /// `resolve`, `fail` and `cancel` settle the future, and do nothing if it has already settled.
   void resolve(Value value);
   void fail(Failure failure);
   void cancel();
@@ -71,18 +72,20 @@ class Future {
     request_id_ = request_id;
   }
   using Waiter = std::list<Action>::iterator;
-  /// Runs `action` under the lock when the future settles, so it must not be the user's code. Call
-  /// this and `forget` only while the future is pending.
+  /// Registers `action` to run when the future settles. It runs under the event loop's lock, so it
+  /// must not be the user's code. Call this and `forget` only while the future is pending.
   Waiter on_settled(Action action) { return waiters_.insert(waiters_.end(), std::move(action)); }
   void forget(Waiter waiter) { waiters_.erase(waiter); }
 
   /// The ref's id, assigned when the ref is first sent. Copies of the ref in other processes have
   /// the same id, so they compare equal.
   std::atomic<RefId> id{};
-  /// Whether the future is cancelled along with a coroutine that awaits it through its only ref.
-  /// The producer of such a future keeps exactly one pointer to it.
+  /// Whether cancelling a coroutine that awaits this future also cancels the future, provided that
+  /// no other ref to it exists. That is judged by the use count, so the producer of such a future
+  /// must keep exactly one pointer to it.
   bool ends_with_waiter = false;
-  /// Whether a wait for the future has ended without reading it, and nothing has read it since.
+  /// Whether a wait for this future has ended without reading its value, as at a timeout, and
+  /// nothing has read it since. A stream returns such a future again, so that its item is not lost.
   std::atomic<bool> is_passed_over = false;
 
  protected:
@@ -101,7 +104,7 @@ class Future {
 
 /// Returns whether every ref inside `value` has settled. Only such a "ready" value can be sent.
 bool is_ready(const Value& value);
-/// Runs `action` once `value` is ready, or immediately if it already is.
+/// Runs `action` once every ref inside `value` has settled, or immediately if all have.
 void when_ready(const Value& value, Action action);
 
 }  // namespace rlrun::refs

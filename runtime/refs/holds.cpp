@@ -62,8 +62,8 @@ void Holds::on_answer(std::uint64_t number, wire::Reader answer) {
   const auto found = unanswered_.find(number);
   const Request request = std::move(found->second);
   const auto later = unanswered_.erase(found);
-  // The answer is a failure if the head is lost. The waiting actions still run then, and their next
-  // operation reports that failure.
+  // The answer is a failure if the head is lost. The `when_recorded` callbacks still run then, and
+  // their next operation reports that failure.
   for (const HoldPtr& hold : request.holds) held_.at(hold->id).recorded = true;
   if (answer.isMissed()) {
     for (const std::uint64_t id : answer.getMissed()) {
@@ -73,7 +73,7 @@ void Holds::on_answer(std::uint64_t number, wire::Reader answer) {
     }
   }
   // A restarted head may answer out of order. If an earlier request is still unanswered, this
-  // request's waiting actions must wait for that one too.
+  // request's `when_recorded` callbacks must wait for that one too.
   if (later != unanswered_.begin()) {
     std::ranges::copy(request.waiters, std::back_inserter(std::prev(later)->second.waiters));
     return;

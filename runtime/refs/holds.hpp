@@ -1,10 +1,12 @@
-// Distributed reference counting: the stored objects that this process keeps alive.
+// Distributed reference counting: the stored objects that this process keeps alive. A `Hold` is
+// this process's reference to one object.
 //
-// 1. The head has this process on record for an object from before user code sees it until after
-//    the last `Hold` of it is gone.
-// 2. A sender keeps its own hold until the receiver is on record. If it dies first, the receiver's
-//    hold may miss, and then the message counts as never sent.
-// 3. Each new link to the head begins with all that this process holds.
+// 1. The head lists this process as a holder of an object from before user code sees the object
+//    until after its last `Hold` here is gone.
+// 2. A process that sends a ref keeps its own hold until the head has recorded the receiver's. If
+//    the sender dies first, the object may be freed too early, and the message then counts as never
+//    sent.
+// 3. On each new link to the head, this process first sends the full list of its holds.
 #pragma once
 
 #include <map>
@@ -20,38 +22,41 @@ namespace rlrun::refs {
 struct Hold {
   ObjectId id{};
   std::size_t size = 0;
-  NodeId home{};        ///< The node on which the object was created.
-  bool missed = false;  ///< Whether the object was already freed when the head heard of this hold.
+  NodeId home{};  ///< The node on which the object was created.
+  /// Whether the object had already been freed when the head learned of this reference.
+  bool missed = false;
   /// This process's mapping of the object, while anything uses it.
   std::weak_ptr<const void> view{};
 };
-/// A shared hold. It may be dropped on any thread.
+/// A shared reference to a stored object. It may be dropped on any thread.
 using HoldPtr = std::shared_ptr<Hold>;
 
-/// The table of this process's holds, which it registers with the head's object directory.
+/// The table of this process's references to stored objects, which it registers with the head's
+/// object directory.
 class Holds {
  public:
   Holds(Clock& clock, link::RpcClient& directory, ClientId client);
 
   /// Registers and holds a new object that is being created on `home`, this process's node.
   HoldPtr announce(ObjectId id, std::size_t size, NodeId home);
-  /// Holds an object that a received message refers to. Follow it with `when_recorded`, which sends
-  /// the hold to the head.
+  /// Takes a reference to an object that a received message refers to. Call `when_recorded` next,
+  /// which sends the reference to the head.
   HoldPtr adopt(ObjectId id, std::size_t size, NodeId home);
-  /// Runs `action` once the head has recorded every hold made so far, immediately if it already
-  /// has.
+  /// Runs `action` once the head has recorded every object reference that this process has taken so
+  /// far, or immediately if it already has.
   void when_recorded(Action action);
 
  private:
   struct Entry {
-    std::weak_ptr<Hold> hold;  ///< If it has expired, `release` is still to run.
+    /// If this pointer has expired, the last reference is gone and a call of `release` is queued.
+    std::weak_ptr<Hold> hold;
     std::size_t size = 0;
     NodeId home{};
     bool recorded = false;
   };
   struct Request {
-    /// The holds that this request registers, kept until it is answered. If one were released
-    /// first, resending the request would register it again and leak the object.
+    /// The object references that this request registers, kept until it is answered. If one were
+    /// released first, resending the request would register it again and leak the object.
     std::vector<HoldPtr> holds;
     std::vector<Action> waiters{};
   };

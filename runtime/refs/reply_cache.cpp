@@ -5,7 +5,7 @@
 namespace rlrun::refs {
 namespace {
 
-/// Writes `outcome` into a message, or into a snapshot's answer.
+/// Writes `outcome` into a reply message, or into a cached reply inside an actor's snapshot.
 template <class Builder>
 void write_outcome(Builder to, const Outcome& outcome, IdSource& ids) {
   if (const auto* value = std::get_if<Value>(&outcome)) write(to.initValue(), *value, ids);
@@ -167,7 +167,8 @@ void ReplyCache::expire_later(ClientId client) {
     caller.kept.clear();
     caller.retracted.clear();
     close_windows(client);
-    // A caller that was only paused would repeat its requests, and needs its record (guarantee C3).
+    // Forget the caller only if the head says that it has ended. One that was only paused will
+    // resend its requests, and they must still be recognized as duplicates (guarantee C3).
     directory_.ask([&](wire::Builder message) { message.setHasEnded(raw(client)); },
                    [this, client, is_away](wire::Reader answer) {
                      if (!is_away()) return;

@@ -1,13 +1,14 @@
 // The reply cache: the server side of requests that must run at most once, even if their links
 // break and they are resent (guarantee C3).
 //
-// 1. A caller numbers its requests upward. One that comes again is not admitted again: it gets the
-//    answer that was kept, or waits for the one to come.
-// 2. An answer is kept until it is acknowledged, if its caller may ask again or it has objects.
-// 3. The answers of a caller that stays away are dropped. If it does come back, it is told so. Its
-//    record goes once the head says that it has ended.
-// 4. A stream's unconsumed items are kept like an answer, and are the first thing sent on a new
-//    link. So nothing overtakes an item that was lost with the old one.
+// 1. A caller gives its requests increasing numbers. A duplicate does not run again: it gets the
+//    cached answer, or waits for the first run to finish.
+// 2. An answer is cached until the caller acknowledges it, if that caller may resend the request or
+//    the answer refers to stored objects.
+// 3. If a caller stays disconnected past the retention time, its answers are dropped, and a resent
+//    request gets a failure that says so. The caller is forgotten once the head says it has ended.
+// 4. A stream's unconsumed items are cached too, and are the first thing sent on a new link. So no
+//    later message overtakes an item that was lost with the old link.
 #pragma once
 
 #include <map>
@@ -19,7 +20,7 @@
 
 namespace rlrun::refs {
 
-/// The result of a request: a plain `done`, a value or a failure.
+/// The result of a request: success without a value, a value, or a failure.
 using Outcome = std::variant<std::monostate, Value, Failure>;
 
 class ReplyCache {
@@ -35,21 +36,25 @@ class ReplyCache {
   /// Handles an incoming message; every message must be passed here. Returns the call's id if the
   /// message is a new request, which the owner of the cache must then run.
   std::optional<CallId> admit(LinkId link, wire::Reader message);
-  /// Sends the answer to `call`, and caches it if needed. A value must be ready (see `is_ready`).
+  /// Sends the answer to `call`, and caches it if needed. Every ref in the answer must have
+  /// settled.
   void answer(CallId call, Outcome outcome);
-  /// Withdraws an admitted request that has had no effect, so it counts as new if it is resent.
+  /// Undoes `admit` for a request that has had no effect, so that it counts as new if it is resent.
   void retract(CallId call);
   /// Handles a closed link. Returns the caller that is now disconnected, or a null id.
   ClientId on_closed(LinkId link);
   void forget(ClientId caller);
 
-  /// Opens the window of a call that answers with a stream, unless its caller has gone.
+  /// Creates the flow-control window, the buffer of unconsumed items, for a call that returns a
+  /// stream. It does nothing if the caller has gone.
   void open_stream(CallId call);
-  /// Returns the call's window, or null once nobody reads its stream.
+  /// Returns the buffer of the call's unconsumed stream items, or null once nobody reads the
+  /// stream.
   [[nodiscard]] StreamWindow* window_of(CallId call);
-  /// Sends the stream's next item, which must be ready. The call must have a window.
+  /// Sends the stream's next item, in which every ref must have settled. `window_of(call)` must not
+  /// be null.
   void send_item(CallId call, Value item);
-  /// Is called when a stream's window has more room, or has been closed.
+  /// Called when a stream's reader has consumed items, which makes room for more, or has gone.
   std::function<void(CallId)> on_window_changed;
 
   [[nodiscard]] std::size_t callers() const { return callers_.size(); }
@@ -60,7 +65,8 @@ class ReplyCache {
   void save(wire::Snapshot::Builder to, CallId call, const Outcome& outcome) const;
   /// Returns the cached answers that hold stored objects.
   [[nodiscard]] std::vector<Outcome> with_objects() const;
-  /// Loads the cache from a snapshot. Follow it with `Holds::when_recorded`.
+  /// Loads the cache from a snapshot. Call `Holds::when_recorded` next, to register the objects in
+  /// the cached answers with the head.
   void restore(wire::Snapshot::Reader from, Holds& holds);
 
  private:
@@ -79,7 +85,7 @@ class ReplyCache {
   void introduce(LinkId link, wire::Introduction::Reader introduction);
   void send(CallId call, const Outcome& outcome);
   void send(CallId call, std::uint64_t index, const Value& item);
-  /// Closes the caller's windows, except those of the `awaited` requests.
+  /// Closes the caller's streams and drops their buffered items, except for the `awaited` requests.
   void close_windows(ClientId client, const std::set<std::uint64_t>& awaited = {});
   /// Drops the caller's answers after the retention time, unless it has reconnected by then.
   void expire_later(ClientId client);

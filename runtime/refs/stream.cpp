@@ -5,7 +5,7 @@
 namespace rlrun::refs {
 namespace {
 
-/// Returns the bytes that an item counts for in a window. Both ends get the same number.
+/// Returns the size of an item for flow control. The worker and the reader compute the same number.
 std::size_t size_in_window(const Value& item) {
   std::size_t size = item.object ? item.object->size : item.bytes.size();
   for (const FuturePtr& ref : item.refs) size += size_in_window(ref->value());
@@ -49,7 +49,7 @@ void StreamReader::serve() {
   while (!reads_.empty() && (!items_.empty() || settled())) {
     const FuturePtr read = std::move(reads_.front());
     reads_.pop_front();
-    if (read->settled()) continue;  // It was cancelled, and takes no item.
+    if (read->settled()) continue;  // Skip a read that was cancelled, so that it consumes no item.
     if (items_.empty()) {
       failure() != nullptr ? read->fail(*failure()) : read->resolve({std::string(1, '\0')});
       continue;

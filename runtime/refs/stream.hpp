@@ -1,11 +1,13 @@
-// The two ends of a stream: the items of a call, which come before its answer (guarantee C7).
+// The two ends of a stream. A generator call sends its items one by one, and then a final answer
+// that ends the stream (guarantee C7).
 //
-// 1. Items are numbered. The reader's end takes only the next number, so the worker may send an
-//    item again after a broken link.
-// 2. The worker keeps each item until the reader has consumed it, and makes no more while it keeps
-//    a whole window. So both ends have bounded memory, and an item's objects are always held.
-// 3. The reader reports after each half window, so a reader that has consumed all always leaves
-//    the worker room.
+// 1. Items are numbered. The reader accepts only the next number, so the worker may safely resend
+//    items after a broken link.
+// 2. The worker keeps each item until the reader has consumed it, and pauses the generator while
+//    those items fill the flow-control window. So both ends have bounded memory, and an item's
+//    stored objects stay alive.
+// 3. The reader reports its progress after each half window, so the worker is never left paused
+//    once the reader has consumed every item.
 #pragma once
 
 #include <deque>
@@ -14,7 +16,8 @@
 
 namespace rlrun::refs {
 
-/// The size of a stream's window. It is full at either limit. The bytes include stored objects.
+/// The size of a stream's flow-control window: the generator pauses once its unconsumed items reach
+/// either limit. The bytes include the items' stored objects.
 inline constexpr std::size_t kWindowItems = 256;
 inline constexpr std::size_t kWindowBytes = std::size_t{4} << 20U;
 
@@ -39,28 +42,30 @@ class StreamWindow {
   std::size_t bytes_ = 0;
 };
 
-/// The reader's end of a stream. As a future, it stands for the call's answer, which ends the
-/// stream. Each item is an encoded `std::optional` that has a value.
+/// The reader's end of a stream. It is also the future of the call's final answer, which ends the
+/// stream. Each item is encoded as a `std::optional` that has a value.
 class StreamReader final : public Future {
  public:
-  /// Makes a stream that has no item yet. The arguments are those of a pending `Future`.
+  /// Makes a stream that has no item yet. `producer` and `method` must stay alive until it ends.
   static std::shared_ptr<StreamReader> make(Producer& producer, const char* method);
   using Future::Future;
 
-  /// Returns a future of the next item. After the last one, that is an empty `std::optional` or the
-  /// call's failure. If the previous future was passed over, it is returned again, so that a wait
-  /// which timed out loses no item.
+  /// Returns a future of the next item. After the last item, it gets an empty `std::optional` or
+  /// the call's failure. If a wait for the previous future ended without reading it, as at a
+  /// timeout, that future is returned again, so that no item is lost.
   FuturePtr next();
 
-  /// Counts an item that has arrived. `add` must follow, in order, when the reader may have it.
+  /// Counts an item as soon as it arrives. Pass the items to `add` in the same order, each once the
+  /// head has recorded this process's references to its objects.
   void admit() { ++admitted_; }
   void add(Value item);
-  /// Returns how many items have arrived, which is the number of the next.
+  /// Returns how many items have arrived, which is also the index of the next item.
   [[nodiscard]] std::uint64_t admitted() const { return admitted_; }
   [[nodiscard]] std::uint64_t consumed() const { return consumed_; }
 
  private:
-  /// The producer of the futures that `next` returns. It describes the call's own producer.
+  /// The producer of the futures that `next` returns. In messages about waits, it gives the same
+  /// description as the producer of the whole stream.
   struct Reads final : Producer {
     explicit Reads(const StreamReader& whole) : stream(whole) {}
     [[nodiscard]] std::string describe() const override { return stream.producer_->describe(); }

@@ -8,15 +8,15 @@
 
 namespace rlrun::refs {
 
-/// Returns a failure if a ready value is too large for a message of `limit` bytes, or its refs nest
-/// too deep.
+/// Returns a failure if `value` is too large for a message of `limit` bytes, or its refs nest too
+/// deep. Every ref in it must have settled.
 std::optional<Failure> exceeds_limits(const Value& value, std::size_t limit);
 
-/// Writes `value`, which must be ready. Refs that have no id yet get one from `ids`.
+/// Writes `value`, in which every ref must have settled. Refs without an id get one from `ids`.
 void write(wire::Value::Builder to, const Value& value, IdSource& ids);
 
-/// Reads a value, and takes holds on its stored objects. If the result `has_objects`, user code may
-/// see it only after `Holds::when_recorded`.
+/// Reads a value, and takes references to its stored objects. If it has any, user code may see the
+/// value only after the head has recorded those references (`Holds::when_recorded`).
 Value read(wire::Value::Reader from, Holds& holds);
 
 bool has_objects(const Value& value);

@@ -49,8 +49,9 @@ std::size_t frame_length(std::span<const std::byte> prefix) {
 }
 
 FrameReader::FrameReader(std::span<const std::byte> frame)
-    // The traversal limit lets a handler read each part several times, and bounds pointer cycles.
-    // Each level of nested refs takes at most three levels of Cap'n Proto nesting.
+    // The traversal limit is high enough for a handler to read each field several times, and still
+    // stops a malformed message whose pointers form a cycle. The nesting limit allows three levels
+    // of Cap'n Proto nesting for each level of nested refs, which is the most that one takes.
     : reader_(words_of(frame), {.traversalLimitInWords = 1024 + frame.size() * 2,
                                 .nestingLimit = 3 * kMaxNesting + 8}) {}
 

@@ -22,7 +22,7 @@ inline constexpr int kMaxNesting = 64;
 using Reader = Message::Reader;
 using Builder = Message::Builder;
 
-/// Builds one frame. A small one needs no allocation and no copy.
+/// Builds one frame (a serialized message). A small frame needs no allocation and no copy.
 class FrameBuilder {
  public:
   FrameBuilder() : builder_(kj::arrayPtr(scratch_.data() + 1, scratch_.size() - 1)) {}
@@ -34,14 +34,16 @@ class FrameBuilder {
   /// Returns the serialized frame, which is valid for as long as the builder.
   std::span<const std::byte> finish();
 
-  /// Zero-copy path for a small message with one large field: makes `bytes`, which must be whole
-  /// and aligned words, a segment of their own. The frame is then the result of
-  /// `finish_before(bytes)` followed by `bytes`.
+  /// Adds a large field to a small message without copying it: `bytes` becomes a Cap'n Proto
+  /// segment of its own, so it must consist of whole, aligned 8-byte words. To send the frame, send
+  /// the result of `finish_before(bytes)` and then `bytes`.
   capnp::Orphan<capnp::Data> refer_to(std::span<const std::byte> bytes);
   std::span<const std::byte> finish_before(std::span<const std::byte> bytes);
 
  private:
-  std::array<capnp::word, 64> scratch_{};  ///< The segment table, then the first segment.
+  /// Inline storage for a small frame: one word for Cap'n Proto's segment table, then the first
+  /// segment.
+  std::array<capnp::word, 64> scratch_{};
   capnp::MallocMessageBuilder builder_;
   kj::Array<capnp::word> flattened_;
 };
@@ -65,7 +67,8 @@ class FrameReader {
   capnp::FlatArrayMessageReader reader_;
 };
 
-/// A validated, owning copy of a message or of a part of one, which outlives its frame.
+/// A validated, owning copy of a Cap'n Proto message, or of a struct inside one. It stays valid
+/// after the buffer that it was read from is gone.
 template <class T>
 using Kept = std::shared_ptr<const typename T::Reader>;
 
@@ -75,7 +78,7 @@ std::shared_ptr<const Part> keep(Part part) {
   return {owner, owner->get()};
 }
 
-/// Returns a new message, or part of one, filled in by `fill`.
+/// Builds a Cap'n Proto struct of type `T` with `fill`, and returns an owning copy of it.
 template <class T, class Fill>
 Kept<T> build(Fill&& fill) {
   FrameBuilder frame;

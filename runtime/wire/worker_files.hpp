@@ -10,11 +10,12 @@ inline constexpr int kSpecFd = 3;
 /// Shared memory with a `CallId` for each thread that runs calls: its current call, or zeros. The
 /// daemon reads it after the worker dies, so tracking the running calls costs no messages.
 inline constexpr int kRunningCallsFd = 4;
-/// The number of further slots in that memory, for the threads that do coroutines' blocking work.
+/// The number of extra `CallId` slots in the shared memory of running calls (`kRunningCallsFd`).
+/// They are for the pool threads that do coroutines' blocking work.
 inline constexpr int kBlockingWorkSlots = 1024;
 
-/// The signal that tells a service's worker to stop its program. It kills a worker that has not
-/// started the program yet.
+/// The signal that tells a service's worker to stop the service's program. If the worker has not
+/// started the program yet, the signal just kills the worker.
 inline constexpr int kEndSignal = SIGUSR2;
 
 }  // namespace rlrun::wire

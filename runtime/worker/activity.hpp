@@ -12,7 +12,7 @@
 
 namespace rlrun::worker {
 
-/// Returns a method's name without its class, as inspection shows it: "add" for "Counter::add".
+/// Returns a method's name without its class, as the CLI shows it: "add" for "Counter::add".
 std::string without_class(const std::string& method);
 
 class Activity {
@@ -21,14 +21,14 @@ class Activity {
 
   explicit Activity(TimePoint start) : start_(start) {}
 
-  /// Records the start of a call, and returns its lane: a number that no other open call has.
-  /// `method` must outlive this object, and a coroutine's `strand` must outlive the call.
+  /// Records the start of a call, and returns its lane: a number that no other call in progress
+  /// has. `method` must outlive this object, and a coroutine's `strand` must outlive the call.
   std::uint32_t begin(ClientId caller, const std::string& method, TimePoint now,
                       const coroutines::Strand* strand = nullptr);
   void end(std::uint32_t lane, bool failed, TimePoint now);
 
-  /// Writes the statistics, and with `in_full` the timeline and every open call. `wall` is the same
-  /// moment as `now`, as time since the Unix epoch.
+  /// Writes the statistics. With `in_full`, it adds the timeline and every call in progress. `wall`
+  /// is the same moment as `now`, as time since the Unix epoch.
   void write(wire::Activity::Builder to, TimePoint now, Duration wall, bool in_full) const;
 
  private:
@@ -51,7 +51,8 @@ class Activity {
   void merge_silent(TimePoint now);
 
   TimePoint start_;
-  std::vector<Span> running_;  ///< The open call of each lane.
+  /// The calls in progress, indexed by the number that `begin` returned.
+  std::vector<Span> running_;
   std::vector<std::uint32_t> free_lanes_;
   std::vector<Span> recent_;  ///< A ring buffer of the latest finished calls.
   std::uint64_t ended_ = 0;

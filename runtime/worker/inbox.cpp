@@ -60,7 +60,7 @@ std::optional<IncomingCall> Inbox::take(CallId& slot) {
   calls_.pop_front();
   ++taken_;
   const bool cancelled = cancelled_.erase(call.id) == 1;
-  // Any remaining cancellations came too late: their calls had already been answered.
+  // The queue is empty, so any remaining cancellations are for calls that were already answered.
   if (calls_.empty()) cancelled_.clear();
   if (cancelled || refs::has_missed(call.arguments)) {
     answers_.answer(call.id, cancelled ? Failure{Failure::Kind::cancelled, "it was cancelled"}

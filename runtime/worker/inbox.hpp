@@ -1,14 +1,15 @@
-// A worker's queue of incoming calls, and its table of open ones. A state machine: it does no I/O
-// but through its links.
+// A worker's queue of incoming calls, and its table of open calls (those in progress). It does I/O
+// only through `link::Io`.
 //
-// 1. Calls come out in the order they arrived, each once the head knows that this process holds
-//    the objects in its arguments, and fewer than `max_open_calls` are open.
-// 2. A result or a stream's item leaves when every ref in it has settled.
-// 3. A call that is cancelled before it is taken never starts. A stream that nobody reads any more
+// 1. Calls start in the order they arrived. Each waits until the head has recorded this process's
+//    references to the objects in its arguments, and fewer than `max_open_calls` are open.
+// 2. A result or a stream's item is sent once every ref in it has settled.
+// 3. A call that is cancelled while it is queued never starts. A stream that nobody reads any more
 //    counts as cancelled.
-// 4. A call that passes its limit is answered at once and asked to stop. Until it has, callers hold
-//    back new calls, which would be lost if the process has to be killed.
-// 5. A death is blamed on the calls whose code was running, and not on suspended ones.
+// 4. A call that exceeds its time limit fails at once and is asked to stop. Until it has stopped,
+//    callers send no new calls, which would be lost if the process has to be killed.
+// 5. If the process dies, only the calls whose code was running count as possible causes; suspended
+//    coroutines do not.
 #pragma once
 
 #include <deque>
@@ -26,13 +27,15 @@ struct OpenCall {
   CallId id;
   std::string_view method;
   coroutines::CancelScope scope;
-  /// While a thread runs the call's code, that thread's slot in the memory that the daemon reads if
-  /// this process dies.
+  /// While a thread runs the call's code, this points to where that thread stores its current
+  /// call's id. The node daemon reads that shared memory if this process dies.
   CallId* slot = nullptr;
-  /// The timer of the call limit, or of the time that an overdue call has to stop.
+  /// The timer for the call's time limit or, once that has passed, for the grace period in which
+  /// the call must stop.
   Timers::Id timer{};
   bool is_overdue = false;
-  refs::FuturePtr room;  ///< Set while a generator waits for room in its window.
+  /// The future that a generator awaits while its reader has too many unconsumed items.
+  refs::FuturePtr room;
 };
 
 /// A call as the worker has received it.
@@ -42,24 +45,26 @@ struct IncomingCall {
   std::uint64_t signature_hash = 0;
   int attempt = 0;
   refs::Value arguments;
-  OpenCall* open = nullptr;  ///< Set by `Inbox::take`, and valid until `Inbox::answer`.
+  /// The state of the started call. It is set by `Inbox::take`, and valid until `Inbox::answer`.
+  OpenCall* open = nullptr;
 };
 
 /// The link handler that queues a worker's calls for its threads, enforces cancellation and the
-/// call limit, and sends the items and the answers.
+/// calls' time limit, and sends their results and stream items.
 class Inbox final : public link::Handler {
  public:
-  /// How long an overdue call has to stop before the process is killed. For a suspended coroutine
-  /// it counts from its next turn, since another call may have the thread until then.
+  /// How long a call that has exceeded its time limit gets to stop before the process is killed.
+  /// For a suspended coroutine it counts from the next resumption, since another call may occupy
+  /// the thread until then.
   static constexpr std::chrono::seconds kTimeToObey{1};
 
   struct Spec {
     std::string title;  ///< The worker's name in errors, such as "judge on node2".
     Duration retention{};
-    Duration call_limit{};  ///< Zero means no limit.
+    Duration call_limit{};  ///< The time limit of each call. Zero means no limit.
     std::size_t max_open_calls = 1;
-    /// Called to have this process killed, with the cause of death, if an overdue call does not
-    /// stop.
+    /// Called, with the cause of death, to have this process killed if a call has exceeded its time
+    /// limit and does not stop.
     std::function<void(const std::string&)> on_stuck;
   };
 
@@ -69,21 +74,24 @@ class Inbox final : public link::Handler {
     return !calls_.empty() && open_.size() < spec_.max_open_calls &&
            (unrecorded_.empty() || *unrecorded_.begin() > taken_);
   }
-  /// Opens the next call on the thread that has `slot`; `has_call` must be true. Returns nothing if
-  /// that call was cancelled or has lost an argument, in which case it has been answered.
+  /// Dequeues the next call, marks it as started, and writes its id to `slot`, the calling thread's
+  /// entry in the shared list of running calls. `has_call` must be true. If the call was cancelled
+  /// or an argument was freed, this answers it with a failure and returns nothing.
   std::optional<IncomingCall> take(CallId& slot);
-  /// These two record that a coroutine has left its thread, and that it has one again.
+  /// `suspend` records that no thread is running the call's coroutine any more, and `resume` that
+  /// the thread with `slot` is running it again.
   static void suspend(OpenCall& call) { *std::exchange(call.slot, nullptr) = {}; }
   void resume(OpenCall& call, CallId& slot);
   /// Records that the user's code for the call has ended.
   void finish(OpenCall& call);
-  /// Answers and closes the call, after `finish`. An overdue call has been answered already.
+  /// Sends the call's answer and forgets the call; use it after `finish`. A call that exceeded its
+  /// time limit has been answered already, so `outcome` is then discarded.
   void answer(OpenCall& call, refs::Outcome outcome);
 
-  /// Makes the call a stream. It is cancelled if its caller has gone.
+  /// Opens the stream of items for a generator call. The call is cancelled if its caller has gone.
   void open_stream(OpenCall& call);
-  /// Sends the stream's next item. Returns null if the generator may go on, or else a future that
-  /// settles when it may. That fails if the item cannot be sent.
+  /// Sends the stream's next item. Returns null if the generator may continue at once, or else a
+  /// future that it must await first. That future fails if the item cannot be sent.
   refs::FuturePtr emit(OpenCall& call, refs::Value item);
 
   refs::ReplyCache& answers() { return answers_; }
@@ -96,7 +104,7 @@ class Inbox final : public link::Handler {
   OpenCall* find_open(CallId id);
   void cancel(CallId call);
   void answer_when_ready(CallId call, refs::Outcome outcome);
-  /// Sends an item that is ready, unless the call has been cancelled.
+  /// Sends an item whose refs have all settled, unless the call has been cancelled.
   std::optional<Failure> send_item(OpenCall& call, refs::Value item);
   void on_window_changed(CallId id);
   void on_overdue(OpenCall& call);
@@ -110,12 +118,14 @@ class Inbox final : public link::Handler {
   Timers timers_{io_};
   std::deque<IncomingCall> calls_;
   std::map<CallId, OpenCall> open_;
-  /// The node of the call that closed last, so that a run of plain calls allocates none.
+  /// The `open_` map node of the call that ended last. The next call reuses it, so that calls which
+  /// run one after another need no allocation here.
   std::map<CallId, OpenCall>::node_type spare_;
-  std::set<CallId> cancelled_;  ///< Cancellations, which apply to calls that are not yet taken.
+  std::set<CallId> cancelled_;  ///< The ids of calls that were cancelled before they started.
   std::uint64_t taken_ = 0;
-  /// The calls whose arguments' holds the head has not recorded yet. Each is identified by its
-  /// position among all calls ever received.
+  /// The queued calls that cannot start until the head has recorded this process's references to
+  /// the objects in their arguments. Each is identified by its position among all calls ever
+  /// received.
   std::set<std::uint64_t> unrecorded_;
   int overdue_ = 0;
 };

@@ -12,8 +12,8 @@ refs::Value SnapshotWriter::restore(wire::Snapshot::Reader from, refs::Holds& ho
 
 void SnapshotWriter::commit(OpenCall& call, const refs::Outcome& outcome, const refs::Value& state,
                             Action done) {
-  // Hold the snapshot's objects until the head holds them. Otherwise a caller's acknowledgement
-  // could free a cached answer's objects during the commit.
+  // Keep references to the snapshot's objects until the head has its own. Otherwise a caller's
+  // acknowledgement could free a cached answer's objects during the commit.
   std::vector<refs::Outcome> held = inbox_.answers().with_objects();
   held.emplace_back(state);
   control_.ask(

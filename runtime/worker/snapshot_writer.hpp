@@ -1,8 +1,9 @@
-// Commits an actor's snapshots to the head, and restores from one. A state machine: it does no I/O
-// but through its links.
+// Commits an actor's snapshots to the head, and restores the actor from one. It does I/O only
+// through the RPC client and the `Inbox` that it is given.
 //
-// A call's answer leaves only when the head has the state after it, together with that answer. So
-// a call that is sent again after a death either finds its answer, or has had no effect (guarantee C3).
+// A call's answer is sent only once the head has stored both that answer and the actor's state
+// after the call. So when a call is resent after a restart, either its answer is in the snapshot or
+// its first run has had no effect on the restored state (guarantee C3).
 #pragma once
 
 #include "runtime/worker/inbox.hpp"
@@ -20,12 +21,12 @@ class SnapshotWriter {
   SnapshotWriter(link::RpcClient& control, Inbox& inbox, IdSource& ids, ActorId actor)
       : control_(control), inbox_(inbox), ids_(ids), actor_(actor) {}
 
-  /// Restores the reply cache from a snapshot, and returns the actor's state. Follow it with
-  /// `Holds::when_recorded`.
+  /// Restores the reply cache from a snapshot, and returns the actor's state. Call
+  /// `Holds::when_recorded` next, to register the snapshot's objects with the head.
   refs::Value restore(wire::Snapshot::Reader from, refs::Holds& holds);
-  /// Commits `state` to the head, then answers the call; use it instead of `Inbox::answer`. Both
-  /// values must be ready, and within the limits. The next call must wait for `done`, which never
-  /// runs if the head has given up on this incarnation.
+  /// Commits `state` to the head, then answers the call; use it instead of `Inbox::answer`. `state`
+  /// and `outcome` must have no pending refs, and must be within `wire::kMaxControlBytes`. The next
+  /// call must wait for `done`, which never runs if the head already treats this process as dead.
   void commit(OpenCall& call, const refs::Outcome& outcome, const refs::Value& state, Action done);
 
  private:

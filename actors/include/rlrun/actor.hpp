@@ -15,7 +15,8 @@ namespace detail {
 struct ActorHandle {
   std::uint64_t id = 0;
   std::string name{};
-  int incarnation = -1;  ///< The incarnation that the handle is pinned to, or -1.
+  /// The only incarnation (restart count) of the actor that this handle may call, or -1 for any.
+  int incarnation = -1;
 };
 
 /// Spawns one actor, or with a `group_size` a group, and returns its id and name.
@@ -50,13 +51,13 @@ class Actor {
   /// Kills the actor for good, even under a supervisor. Returns when its process is gone.
   void kill() const { detail::kill(handle_); }
 
-  /// Kills the actor and starts it again, along with the siblings that its supervisor's strategy
-  /// names. This does not count against the restart budget. The returned ref is ready when the old
-  /// incarnation is gone.
+  /// Kills the actor and starts it again. Depending on its supervisor's restart strategy, that
+  /// supervisor's other actors restart too. This does not count against the restart budget. The
+  /// returned ref is ready when the old process is gone.
   Ref<void> restart() const { return Ref<void>(detail::restart(handle_)); }
 
-  /// Waits until the actor is alive, and returns a handle to that incarnation alone: its calls
-  /// throw `Restarted` once the incarnation is gone. With an unpinned handle, an actor killed
+  /// Waits until the actor is alive, and returns a handle that is pinned to its current process:
+  /// calls throw `Restarted` once that process is gone. With an unpinned handle, an actor killed
   /// between two calls would come back without its state, and the caller would not notice.
   [[nodiscard]] Actor pinned() const { return Actor(detail::pin(handle_)); }
 

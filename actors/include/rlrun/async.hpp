@@ -1,4 +1,4 @@
-// Coroutines: methods that wait without a thread. docs/coroutines.md is their manual.
+// Coroutines: actor methods that can wait without blocking a thread. See docs/coroutines.md.
 #pragma once
 
 #include <rlrun/detail/coroutine.hpp>
@@ -8,8 +8,9 @@
 namespace rlrun {
 
 /// The return type of a coroutine whose result is a `T`. The coroutine starts when it is awaited,
-/// and may be awaited once. It may await a `Ref` or another `Async`, and gives up its actor only
-/// there (guarantee C7). Once its call is cancelled, each wait throws `Cancelled`.
+/// and may be awaited once. It may await a `Ref` or another `Async`, and only there does it yield
+/// its thread to the actor's other calls (guarantee C7). Once its call is cancelled, each wait
+/// throws `Cancelled`.
 template <class T = void>
 class [[nodiscard]] Async : public detail::FrameOwner {
   static_assert(!std::is_reference_v<T>, "rlrun: a coroutine cannot return a reference");
@@ -22,7 +23,7 @@ class [[nodiscard]] Async : public detail::FrameOwner {
     }
   };
 
-  /// Makes an empty one; using it throws.
+  /// Makes an empty `Async`; using it throws.
   Async() = default;
 
  private:
@@ -32,8 +33,8 @@ class [[nodiscard]] Async : public detail::FrameOwner {
 namespace detail {
 
 void run_to_end(Frame& coroutine);
-/// Runs the coroutines side by side. The first exception cancels the others, and is thrown once
-/// all have ended.
+/// Runs the coroutines concurrently. The first one to throw cancels the others, and its exception
+/// is rethrown once all have ended.
 Async<void> join(std::vector<Frame*> coroutines);
 Async<std::size_t> first_of(std::vector<FuturePtr> futures, Duration limit);
 
@@ -70,8 +71,8 @@ Async<detail::VectorOf<T>> when_all(std::vector<Ref<T>> refs) {
   }
 }
 
-/// Runs the coroutines side by side, taking turns on one thread, and returns their results. The
-/// first exception cancels the others, and is thrown once all have ended.
+/// Runs the coroutines concurrently on one thread, and returns their results. The first one to
+/// throw cancels the others, and its exception is rethrown once all have ended.
 template <class T>
 Async<detail::VectorOf<T>> when_all(std::vector<Async<T>> coroutines) {
   std::vector<detail::Frame*> frames;
@@ -86,8 +87,8 @@ Async<detail::VectorOf<T>> when_all(std::vector<Async<T>> coroutines) {
   }
 }
 
-/// Waits until one of the refs has a value or an error, and returns the index of the first such.
-/// The other calls go on. Throws `Timeout` after `limit`.
+/// Waits until one of the refs has a value or an error, and returns the lowest index of such a ref.
+/// The calls behind the other refs keep running. Throws `Timeout` after `limit`.
 template <class T>
 Async<std::size_t> when_any(const std::vector<Ref<T>>& refs, Duration limit = forever) {
   return detail::first_of(detail::futures_of(refs), limit);

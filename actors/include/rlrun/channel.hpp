@@ -65,8 +65,8 @@ class Channel {
     return std::optional<T>(std::in_place, Ref<T>(item).get());
   }
 
-  /// These two are `send` and `receive` for a coroutine to await. If one throws `Cancelled`, no
-  /// item was sent or taken.
+  /// `async_send` and `async_receive` are the awaitable forms of `send` and `receive`. If they
+  /// throw `Cancelled`, no item was sent or taken.
   Async<void> async_send(const T& item, Duration limit = forever) const {
     Writer encoded;
     encoded.write(item);

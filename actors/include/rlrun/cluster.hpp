@@ -23,9 +23,9 @@ std::vector<Node> nodes();
 /// Returns the total size of the live objects on `node`, in memory and spilled.
 std::size_t stored_bytes(const Node& node);
 
-/// Copies every object that `ref` leads to onto each of `nodes`, which relay chunks as they receive
-/// them. The returned ref fails if any node does not get its copy, but only after all the others
-/// have theirs.
+/// Copies the stored objects of `ref`, including those of nested refs, to each of `nodes`. The
+/// nodes relay chunks to each other as they receive them. The returned ref fails if any node does
+/// not get its copy, but only after all the others have theirs.
 template <class T>
 Ref<void> broadcast(const Ref<T>& ref, const std::vector<Node>& nodes) {
   return Ref<void>(detail::broadcast(ref.future(), nodes));

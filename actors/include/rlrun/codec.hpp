@@ -44,7 +44,8 @@ struct OnlyBaseOf {
   operator Base() const;  // NOLINT(google-explicit-constructor)
 };
 
-/// Whether the aggregate `T` has a base class, which would take its first initializer.
+/// Whether the aggregate `T` has a base class. In aggregate initialization a base takes the first
+/// initializer, so this tests whether `T` accepts one that converts only to its bases.
 template <class T>
 concept HasBase = requires { T{OnlyBaseOf<T>{}}; } && !std::is_empty_v<T> &&
                   !requires { T{std::declval<OnlyBaseOf<void>>()}; };

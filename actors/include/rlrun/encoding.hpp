@@ -63,8 +63,8 @@ class Writer {
   /// Copies `bytes` straight into the object store. The receiver reads a `Buffer`.
   void write_as_buffer(std::span<const std::byte> bytes);
 
-  /// Writes a ref; only rlrun's own codecs use this. If a `needed` ref fails, so does the call that
-  /// has it as an argument.
+  /// Writes a ref; only rlrun's own codecs use this. If `needed` is true and the ref fails, the
+  /// call that has it as an argument fails too.
   void write_ref(detail::FuturePtr ref, bool needed = false);
   /// Writes a container's elements. Each takes at least a byte, so that a reader can reject a count
   /// that exceeds the bytes left.

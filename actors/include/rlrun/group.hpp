@@ -11,7 +11,8 @@ using Members = std::vector<ActorHandle>;
 /// The untyped handle inside a `Group<T>`.
 struct GroupHandle {
   std::uint64_t id = 0;
-  Members pinned{};  ///< The pinned members; empty if the handle is not pinned.
+  /// The members' pinned handles if `Group::pinned` made this handle, and otherwise empty.
+  Members pinned{};
 };
 
 std::optional<GroupHandle> find_group(const std::string& name);
@@ -58,9 +59,10 @@ class Group {
   }
 
   /// Calls `F` on any one member. The call is assigned only when its arguments are ready and some
-  /// member has a thread to spare for this process, so nothing queues behind a hung member. A
-  /// coroutine needs only room among the member's open calls. With `Options::retry`, a call whose
-  /// member dies goes to another member. Calls made with this method may start in any order.
+  /// member has fewer unanswered calls from this process than it has threads, so nothing queues
+  /// behind a hung member. If `F` is a coroutine, the limit is `Options::max_open_calls` instead.
+  /// With `Options::retry`, a call whose member dies goes to another member. Calls made with this
+  /// method may start in any order.
   template <auto F, class... A>
     requires Method<F, T, A...>
   RefOf<F> call_any(A&&... arguments) const {
@@ -72,7 +74,7 @@ class Group {
   Actor<T> operator[](std::size_t rank) const { return Actor<T>(detail::member(handle_, rank)); }
   [[nodiscard]] std::size_t size() const { return detail::size(handle_); }
 
-  /// Returns a handle to the present members, each pinned as by `Actor::pinned`.
+  /// Returns a handle to the current members that does not follow restarts; see `Actor::pinned`.
   [[nodiscard]] Group pinned() const {
     detail::GroupHandle copy{handle_.id, detail::members(handle_)};
     for (detail::ActorHandle& member : copy.pinned) member = detail::pin(member);

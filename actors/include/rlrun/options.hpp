@@ -47,7 +47,7 @@ struct Options {
   std::optional<Supervisor> supervisor{};
   bool retry = false;  ///< Whether unanswered calls are sent again after a restart.
   /// Whether the actor's state survives restarts. After each call, and before its answer is sent,
-  /// the head stores what the class's `save()` returns; a new incarnation gets it through
+  /// the head stores what the class's `save()` returns; a restarted actor gets that through
   /// `restore(state)`. It needs a concurrency of 1.
   bool snapshot = false;
   bool detached = false;  ///< Whether the actor outlives its driver.
@@ -61,8 +61,8 @@ struct Options {
   /// together, with the environment variables that torch.distributed and NCCL read. Such a group
   /// cannot be resized.
   bool collective = false;
-  /// The most calls that have started and not ended. Coroutines and streams stay open while they
-  /// are suspended. Later calls wait, in order.
+  /// The most calls that may be in progress at once, including suspended coroutines and generators.
+  /// Further calls wait, in order.
   int max_open_calls = 10'000;
 };
 
@@ -71,7 +71,8 @@ struct TaskOptions {
   std::string name{};
   Resources resources{.cpus = 1};
   Where on{};
-  int retries = 3;  ///< The most retries after its worker dies. An exception is never retried.
+  /// How many times the task is retried if its worker dies. A task that throws is never retried.
+  int retries = 3;
   Env env{};
   Duration call_limit = forever;
 };

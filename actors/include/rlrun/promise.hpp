@@ -20,7 +20,7 @@ class PendingValue {
   void fail(const std::string& why);
 
  private:
-  /// Throws unless the promise is still to be kept.
+  /// Marks the promise as set. Throws if it has been set already, or was moved from.
   void claim();
 
   FuturePtr future_;
@@ -29,15 +29,15 @@ class PendingValue {
 
 }  // namespace detail
 
-/// The source of a `Ref<T>` that this process's own code makes ready, from any thread. With one, a
-/// coroutine waits for another call, or for a library that has callbacks. A promise that is
-/// destroyed before it is set fails its ref.
+/// A promise whose `Ref<T>` becomes ready when this process's own code sets it, from any thread. A
+/// coroutine can use one to wait for another call, or for a library's callback. If the promise is
+/// destroyed before it is set, its ref fails.
 template <class T = void>
 class Promise {
  public:
   [[nodiscard]] Ref<T> ref() const { return Ref<T>(pending_.future()); }
 
-  /// `set` and `fail` may be called once between them.
+  /// Sets the ref's value. Only one call of either `set` or `fail` is allowed.
   template <class U = T>
     requires std::convertible_to<const U&, T>
   void set(const U& value) {

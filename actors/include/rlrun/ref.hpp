@@ -47,7 +47,8 @@ class Ref {
   void cancel() const { detail::cancel(future_); }
 
   /// Calls `callback` with this ref once it has a value or an error. A process's callbacks run one
-  /// after another on a thread of their own. An exception from one is printed, and harms no other.
+  /// after another on a dedicated thread. If one throws, the exception is printed and the later
+  /// callbacks still run.
   void on_ready(std::function<void(const Ref&)> callback) const {
     detail::on_ready(future_, [ref = *this, callback = std::move(callback)] { callback(ref); });
   }
@@ -93,8 +94,8 @@ template <class T>
   return Ref<T>(detail::put(std::move(encoded)));
 }
 
-/// Waits for all the refs and returns their values. Throws as soon as any ref fails, so a rank that
-/// throws is not hidden behind one that waits.
+/// Waits for all the refs and returns their values. Throws as soon as any ref fails, so one rank's
+/// error is reported even if other ranks hang while they wait for that rank.
 template <class T>
   requires(!std::is_void_v<T>)
 std::vector<T> get(const std::vector<Ref<T>>& refs, Duration limit = forever) {
@@ -118,8 +119,8 @@ struct Waited {
   std::vector<Ref<T>> ready, pending;
 };
 
-/// Waits until `count` refs have a value or an error. `ready` gets the first `count` such, or fewer
-/// if the time runs out; `pending` gets the rest. Both keep the given order.
+/// Waits until `count` refs have a value or an error. `ready` gets the first `count` of those refs,
+/// or fewer if the time runs out; `pending` gets the rest. Both keep the given order.
 template <class T>
 [[nodiscard]] Waited<T> wait(const std::vector<Ref<T>>& refs, std::size_t count,
                              Duration limit = forever) {

@@ -1,5 +1,5 @@
-// Services: external programs that get an actor's name, placement, supervisor, environment
-// variables and logs.
+// Services: external programs, such as an inference server, that are named, placed, supervised,
+// given environment variables and logged in the same way as actors.
 #pragma once
 
 #include <rlrun/actor.hpp>
@@ -55,10 +55,12 @@ class Service {
   /// Waits until the service is ready, and returns its address. After a restart, the host and the
   /// port may differ.
   Endpoint endpoint(Duration limit = forever) const;  // NOLINT(*-nodiscard): it also just waits
-  /// Returns a ref that is ready when the service is, for a coroutine to await before `endpoint`.
+  /// Returns a ref that is ready when the service is. A coroutine awaits it first, so that
+  /// `endpoint` does not block.
   [[nodiscard]] Ref<void> ready() const;
-  /// Returns a ref that is ready when the program has exited with status 0. Any other status is a
-  /// death, and the ref waits across restarts. The ranks of a collective group finish together.
+  /// Returns a ref that is ready when the program has exited with status 0. Any other status counts
+  /// as a death, and the ref stays pending while the service is restarted. The ranks of a
+  /// collective group finish together.
   [[nodiscard]] Ref<void> finished() const;
   /// `restart` and `kill` act like an `Actor`'s, except that the program gets its `stop_grace`.
   Ref<void> restart() const { return Ref<void>(detail::restart(handle_)); }

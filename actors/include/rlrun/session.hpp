@@ -37,16 +37,17 @@ class Session {
   /// Makes `rlrun dashboard` show the metrics.jsonl and the events.jsonl in `folder`.
   void show_run(const std::filesystem::path& folder) const;
 
-  /// Ships a shared library that only workers load. Nodes that lack it, or its dependencies, get a
-  /// copy, which `dlopen` finds by its file name. It is for the workers that start from now on.
+  /// Ships a shared library that only workers load, for the workers that start from now on. Nodes
+  /// that lack the library or its dependencies get a copy, which `dlopen` finds by its file name.
   void bring_library(const std::filesystem::path& library) const;
 
   /// Returns whether SIGTERM, SIGUSR1 or `rlrun stop` has come, or Slurm's time limit is near.
   /// Before the first call of this method, those signals and `rlrun stop` end the program as usual.
   /// After it they no longer do, and the program must end itself.
   [[nodiscard]] bool stop_requested() const;
-  /// Returns a ref that is ready once `stop_requested()` would be true. From this call on too, the
-  /// program must end itself. It should confirm with `stop_requested()`, for `run_main`'s status.
+  /// Returns a ref that is ready once `stop_requested()` would be true. As with that method, after
+  /// the first call a stop request no longer ends the program, which must end itself. Once the ref
+  /// is ready, call `stop_requested()` too, or `run_main` does not return the status for a requeue.
   [[nodiscard]] Ref<void> stopping() const;
 
  private:
@@ -56,8 +57,9 @@ class Session {
   std::unique_ptr<detail::Driver> driver_;
 };
 
-/// Joins the cluster that started this program, or starts a one-node cluster of its own. In a
-/// worker, which is this program started again, it serves calls and never returns: call it first.
+/// Joins the cluster that started this program, or starts a one-node cluster of its own. Call it
+/// first in `main`: each worker runs this same executable, and in a worker `init` serves calls and
+/// never returns.
 [[nodiscard]] Session init(int argc, char** argv);
 
 /// Makes this process print and log "[redacted]" in place of `secret` from now on, in rlrun's
@@ -65,8 +67,8 @@ class Session {
 void redact(const std::string& secret);
 
 /// Runs a driver from `main`: calls `init` and then `driver`, and returns 0. If either throws, it
-/// ends the session, prints the message and returns 1, where an uncaught exception would abort. It
-/// returns 75 if `stop_requested()` has told the driver to stop for a requeue of its Slurm job.
+/// ends the session, prints the message and returns 1 instead of aborting. It returns 75 if
+/// `stop_requested()` has told the driver to stop for a requeue of its Slurm job.
 int run_main(int argc, char** argv, const std::function<void(const Session&)>& driver);
 
 }  // namespace rlrun

@@ -9,14 +9,14 @@ namespace rlrun {
 namespace detail {
 
 FuturePtr next_item(const FuturePtr& stream);
-/// Cancels a stream that has not ended. It does nothing for an empty one, or in a forked child.
+/// Cancels a stream that has not ended. It does nothing if `stream` is null, or in a forked child.
 void drop_stream(const FuturePtr& stream) noexcept;
 
 }  // namespace detail
 
 /// The return type of a coroutine that yields items of type `T`. It may also await, like an
-/// `Async`. The caller of such a method gets a `Stream<T>`. The method gives up its actor at each
-/// co_yield, and is destroyed there if its stream is dropped or cancelled.
+/// `Async`. The caller of such a method gets a `Stream<T>`. At each co_yield the actor's other
+/// calls may run, and the coroutine is destroyed there if its stream is dropped or cancelled.
 template <class T>
 class [[nodiscard]] Generator : public detail::FrameOwner {
  public:
@@ -40,8 +40,8 @@ class [[nodiscard]] Generator : public detail::FrameOwner {
     const T* item = nullptr;
   };
 
-  /// For a coroutine that uses a generator of its own process: runs it up to its next item, and
-  /// returns a copy of that, or nullopt at its end.
+  /// Runs the generator up to its next item, and returns a copy of the item, or nullopt at the end.
+  /// It is for iterating over a generator locally, from another coroutine of the same process.
   Async<std::optional<T>> next() {
     auto& frame = static_cast<promise_type&>(frame_of(*this));
     const detail::Step step{frame};
@@ -55,9 +55,9 @@ class [[nodiscard]] Generator : public detail::FrameOwner {
   explicit Generator(detail::Frame& frame) : FrameOwner(frame) {}
 };
 
-/// The caller's end of a generator method. Its items arrive in order and once, and it ends in its
-/// last item or an error (guarantee C7). It has one reader, and cannot be passed to another process. Dropping
-/// it stops the generator.
+/// The caller's end of a generator method. Each item arrives once and in order, and the stream ends
+/// after the last item or with an error (guarantee C7). It has one reader, and cannot be passed to
+/// another process. Dropping it stops the generator.
 template <class T>
 class Stream {
  public:
@@ -93,9 +93,9 @@ class Stream {
   }
   ~Stream() { detail::drop_stream(stream_); }
 
-  /// Returns a ref to the next item. After the last item it has nullopt, or the call's error. If a
-  /// wait for the previous ref has ended without reading it, as at a timeout, this returns that ref
-  /// again.
+  /// Returns a ref to the next item. After the last item, the ref has nullopt or the call's error.
+  /// If a wait for the previous ref ended without reading it, for example by a timeout, this
+  /// returns that same ref, so that no item is lost.
   [[nodiscard]] Ref<std::optional<T>> next() const {
     return Ref<std::optional<T>>(detail::next_item(stream_));
   }

@@ -10,9 +10,9 @@ namespace rlrun {
 
 /// The restart strategy: which of a supervisor's actors restart when one dies.
 enum class Restart {
-  one_for_one,   ///< The actor that died.
-  one_for_all,   ///< All of the supervisor's actors.
-  rest_for_one,  ///< The actor that died, and those spawned after it.
+  one_for_one,   ///< Only the actor that died restarts.
+  one_for_all,   ///< All of the supervisor's actors restart.
+  rest_for_one,  ///< The actor that died restarts, and so do those spawned after it.
 };
 
 /// A handle to a supervisor, for `Options::supervisor`.
@@ -24,7 +24,7 @@ struct Supervisor {
 struct SupervisorSpec {
   Restart strategy = Restart::one_for_one;
   /// The restart budget: the most restarts in any period of `within`. One more death ends all of
-  /// the supervisor's actors for good, unless it has a parent.
+  /// the supervisor's actors for good, unless the supervisor has a `parent`.
   int max_restarts = 3;
   Duration within = std::chrono::seconds(60);
   /// The base of the exponential backoff. The first restart is immediate; the second waits this

@@ -24,7 +24,8 @@ auto call_work(F& work, const std::stop_token& stop) {
 template <class F>
 using WorkResult = decltype(call_work(std::declval<F&>(), {}));
 
-// GCC warns about a coroutine frame that holds a type from the user's anonymous namespace.
+// Silence GCC's warning about a coroutine frame that holds a type from the user's anonymous
+// namespace.
 #pragma GCC diagnostic push
 #ifndef __clang__
 #pragma GCC diagnostic ignored "-Wsubobject-linkage"
@@ -52,16 +53,17 @@ class ThreadPool {
  public:
   explicit ThreadPool(std::size_t max_threads);
   ThreadPool(const ThreadPool&) = delete;
-  /// Lets the threads end. It does not wait for work that is under way.
+  /// Lets the threads exit once no work is left. It does not wait for them.
   ~ThreadPool();
 
-  /// Returns a coroutine that runs `work` on a thread of the pool, and has its result or exception.
-  /// Work starts in order. It runs beside the actor's other calls, so it must lock what it shares
-  /// with them.
+  /// Returns a coroutine that runs `work` on a thread of the pool, and returns its result or throws
+  /// its exception. Work starts in the order it was submitted. It runs in parallel with the actor's
+  /// other calls, so it must lock what it shares with them.
   ///
-  /// When the call is cancelled, work that has not started is dropped. Work that has sees
-  /// `cancelled()`, and a stop on the `std::stop_token` that it may take. The coroutine throws
-  /// `Cancelled` only once the work has ended, so the work may refer to its variables.
+  /// When the call is cancelled, work that has not started is dropped. For running work,
+  /// `cancelled()` turns true, and a stop is requested on its `std::stop_token` parameter, if it
+  /// has one. The coroutine throws `Cancelled` only once the work has ended, so the work may refer
+  /// to the awaiting coroutine's variables.
   template <class F>
   auto run(F&& work) const {
     static_assert(!detail::kIsUnsafeTemporary<F>,

@@ -1,5 +1,5 @@
-// The machinery under `Async` and `Generator`: their frames, and the awaiters of what they may
-// await. They may await nothing else, since only rlrun may resume them (guarantee C7).
+// The implementation of `Async` and `Generator`: their promise types and awaiters. These coroutines
+// cannot await other libraries' awaitables, since only rlrun may resume them (guarantee C7).
 #pragma once
 
 #include <rlrun/ref.hpp>
@@ -28,7 +28,7 @@ template <class T>
 inline constexpr bool kIsUnsafeTemporary =
     kIsGcc12 && !std::is_reference_v<T> && !std::is_trivially_destructible_v<T>;
 
-/// Futures for a coroutine to wait for. With none, it only gives other calls a turn.
+/// An awaitable set of futures. Awaiting an empty set just lets the actor's other calls run.
 struct Futures {
   std::span<const FuturePtr> futures{};
   /// Whether one settled future is enough. Otherwise all must settle, or one must fail.
@@ -37,13 +37,15 @@ struct Futures {
   bool is_interruptible = true;  ///< Whether a cancellation ends the wait.
 };
 
-/// A settled future to read even if the call is cancelled, because its value would else be lost.
+/// An awaitable that reads a settled future even if the call is cancelled. It is for a value that
+/// would otherwise be lost, such as an item that was already taken from a channel.
 template <class T>
 struct Taken {
   const FuturePtr& future;
 };
 
-/// The awaiter of `Futures`. It throws `Cancelled` or `Timeout`, and not a future's own error.
+/// The awaiter of `Futures`. It throws `Cancelled` or `Timeout`, but never the error of a future
+/// that has failed.
 class Suspension {
  public:
   explicit Suspension(const Futures& awaited) : awaited_(awaited) {}
@@ -55,8 +57,9 @@ class Suspension {
   void await_resume() const;
 
  protected:
-  /// Decodes the one future's value ahead of the resumption, if `reads_` is set. It is called on
-  /// another thread for a value with stored objects, which may have to be fetched.
+  /// Decodes the awaited future's value before the coroutine resumes. It is called, on another
+  /// thread, only if `reads_` is set and the value has stored objects, which may have to be
+  /// fetched.
   virtual void read_ahead() noexcept {}
 
   Futures awaited_;
@@ -118,7 +121,8 @@ T take_result(Async<T>& coroutine);
 /// The part of a coroutine's promise that does not depend on its result.
 class Frame {
  public:
-  /// The awaiter at a coroutine's end and at each co_yield, which hands the thread to its waiter.
+  /// The awaiter at a coroutine's end and at each co_yield. It resumes the coroutine that is
+  /// awaiting this one, if there is any.
   struct Pause {
     Frame& frame;
 
@@ -165,7 +169,8 @@ class Frame {
     return await_transform(coroutine);
   }
 
-  /// Runs the coroutine until it suspends. Throws if it has ended, or is under way already.
+  /// Runs the coroutine until it suspends. Throws if it has ended, or if an earlier `resume` has
+  /// not yet reached a co_yield or the coroutine's end.
   void resume() {
     if (is_under_way || handle.done()) throw_awaited_twice();
     is_under_way = true;
@@ -173,14 +178,17 @@ class Frame {
   }
 
   std::coroutine_handle<> handle;
-  std::coroutine_handle<> waiter;  ///< The coroutine that is suspended until this one pauses.
+  /// The coroutine that is suspended until this one yields or ends.
+  std::coroutine_handle<> waiter;
   Join* join = nullptr;
   std::exception_ptr error;
-  bool is_under_way = false;  ///< Whether it was resumed, and has not ended or yielded since.
+  /// Whether the coroutine was resumed, and has not ended or yielded since.
+  bool is_under_way = false;
 
  protected:
-  /// Sets `handle`. GCC 12.2 shifts the frame of a coroutine that has co_await in a condition and
-  /// no variable, which would crash at its first resumption. This throws instead.
+  /// Sets `handle`, or throws if GCC 12.2 has miscompiled the coroutine. That compiler gets the
+  /// frame's address wrong if a coroutine has co_await in a condition and declares no variable, and
+  /// the coroutine would then crash when it is first resumed.
   void begin(std::coroutine_handle<> own) {
     if (kIsGcc12 && own.address() != newest_) throw_miscompiled();
     handle = own;
@@ -190,12 +198,13 @@ class Frame {
   [[noreturn]] static void throw_awaited_twice();
   [[noreturn]] static void throw_miscompiled();
 
-  static inline thread_local void* newest_ = nullptr;  ///< The frame that was allocated last.
+  /// The coroutine frame that this thread allocated last, with which `begin` compares its handle.
+  static inline thread_local void* newest_ = nullptr;
 };
 
 inline bool Step::await_suspend(std::coroutine_handle<> waiter) const {
-  // A nested call and not a transfer: without optimization, GCC's transfers use stack, and a loop
-  // of coroutines that never suspend would overflow it.
+  // Resume the coroutine by a nested call and not by symmetric transfer. Without optimization,
+  // GCC's transfers use stack, and a loop over coroutines that never suspend would overflow it.
   frame.resume();
   if (frame.is_under_way) frame.waiter = waiter;
   return frame.is_under_way;

@@ -74,8 +74,8 @@ struct Constructor : Signature<void, void, P...> {
     Signature<void, void, P...>::invoke(
         call, [&](P&&... arguments) { call.object = new T(std::move(arguments)...); });
   }
-  /// The registry's entry. Any use of it instantiates its static initializer, which registers the
-  /// constructor in the workers too.
+  /// This constructor's entry in the registry. Any use of this variable instantiates its static
+  /// initializer, which runs in every process of the program and so registers it in workers too.
   static inline const Callable* const callable =
       add_constructor(typeid(T), construct, Signature<void, void, P...>::type_schema);
 };

@@ -8,7 +8,8 @@
 #include <tuple>
 #include <typeinfo>
 
-// GCC warns about a coroutine frame that holds a type from the user's anonymous namespace.
+// Silence GCC's warning about a coroutine frame that holds a type from the user's anonymous
+// namespace.
 #pragma GCC diagnostic push
 #ifndef __clang__
 #pragma GCC diagnostic ignored "-Wsubobject-linkage"
@@ -16,7 +17,8 @@
 
 namespace rlrun::detail {
 
-/// A coroutine that ends in a method's encoded result. The pointer keeps its frame small.
+/// A coroutine that returns a method's encoded result. The `Writer` is on the heap to keep the
+/// coroutine's frame small.
 using EncodedLater = Async<std::unique_ptr<Writer>>;
 
 template <class Given, class Wanted>
@@ -41,8 +43,8 @@ Value read_argument(Reader& from) {
   return from.read<bool>() ? from.follow_ref().read_all<Value>() : from.read<Value>();
 }
 
-/// The state of one call in a worker. `stage` tells a serialization error from an exception that
-/// the user's code threw.
+/// The state of one call in a worker. If the call throws, `stage` shows whether the exception came
+/// from serialization or from the user's code.
 struct Invocation {
   enum class Stage { reading, running, writing };
 
@@ -50,14 +52,15 @@ struct Invocation {
   Reader arguments;
   Writer result{};
   Stage stage = Stage::reading;
-  /// For a coroutine or a generator, what runs it and encodes its result. It owns the arguments,
-  /// and has not started.
+  /// Set if the method is a coroutine or a generator: a wrapper coroutine that runs the method and
+  /// encodes its result. It owns the arguments, and has not started yet.
   EncodedLater coroutine{};
 };
 
 enum class MethodKind : std::uint8_t { plain, coroutine, generator };
 
-/// What a function that returns `R` gives its caller.
+/// Maps a function's return type `R` to its kind, its result type, and the handle that a remote
+/// caller gets.
 template <class R>
 struct Returned {
   static constexpr MethodKind kKind = MethodKind::plain;
@@ -75,7 +78,8 @@ struct Returned<Generator<T>> {
   using Handle = Stream<T>;
 };
 
-/// The exception that tells a failure to encode a coroutine's result from one that it threw.
+/// Wraps an error from encoding a coroutine's result, to distinguish it from an exception that the
+/// user's coroutine threw.
 struct CannotWrite {
   std::exception_ptr cause;
 };
@@ -100,7 +104,8 @@ Async<void> send_items(Frame& generator, Writer (*encode_item)(const Frame&));
 template <class T>
 Async<void> send_items(const Generator<T>& generator) {
   return send_items(frame_of(generator), [](const Frame& frame) {
-    // The flag makes it an encoded `std::optional`, which is what the reader gets.
+    // Prefix the item with `true`, so that the reader can decode it as a `std::optional` with a
+    // value.
     return encode_result(true, *static_cast<const Generator<T>::promise_type&>(frame).item);
   });
 }
@@ -113,8 +118,8 @@ struct Signature {
   using Handle = Returned<std::remove_cvref_t<R>>::Handle;
   static constexpr MethodKind kKind = Returned<std::remove_cvref_t<R>>::kKind;
   using Owner = C;
-  /// The function type that error messages show. Caller and callee need agree only on the
-  /// `type_schema`.
+  /// The function type that error messages show. It may differ between caller and callee, as long
+  /// as their `type_schema` is the same.
   using Shape = Result(std::remove_cvref_t<P>...);
 
   static TypeSchema type_schema() {
@@ -205,8 +210,9 @@ using RefOf = detail::SignatureOf<F>::Handle;
 template <auto F, class... A>
 concept Takes = detail::SignatureOf<F>::template takes<A...>();
 
+/// Whether `F` is a method of the actor class `T`, or a static one, that can be called with `A`.
 template <auto F, class T, class... A>
-concept Method = (std::is_void_v<typename detail::SignatureOf<F>::Owner> ||  // A static method.
+concept Method = (std::is_void_v<typename detail::SignatureOf<F>::Owner> ||
                   std::derived_from<T, typename detail::SignatureOf<F>::Owner>) &&
                  Takes<F, A...>;
 

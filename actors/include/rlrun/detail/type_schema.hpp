@@ -1,6 +1,6 @@
-// Run-time descriptions of how types are encoded. With them two programs know whether their types
-// agree (guarantee C6), and `rlrun call` converts JSON for any method, while users' programs need no JSON
-// library.
+// Run-time descriptions of how types are encoded. They let two programs check that their types
+// agree (guarantee C6). They also let `rlrun call` convert JSON to and from any method's types, so
+// that users' programs need no JSON library.
 #pragma once
 
 #include <rlrun/encoding.hpp>
@@ -22,9 +22,9 @@ struct TypeSchema {
     natural,
     real,
     text,
-    list,   ///< A count, and then the elements.
-    map,    ///< A list of pairs.
-    array,  ///< `size` elements.
+    list,   ///< A list is encoded as a count and then the elements.
+    map,    ///< A map is encoded as a list of key-value pairs.
+    array,  ///< An array has exactly `size` elements.
     tuple,
     record,
     optional,
@@ -33,8 +33,8 @@ struct TypeSchema {
     buffer,
     actor,
     group,
-    method,  ///< The result, and then the parameters.
-    stream,  ///< The result of a generator, whose one part is the item.
+    method,  ///< A method's `parts` are its result and then its parameters.
+    stream,  ///< A stream is a generator's result. Its only part is the item type.
   };
   /// A function that returns a schema. A schema refers to its parts through such functions, since a
   /// type may be recursive.
@@ -43,8 +43,8 @@ struct TypeSchema {
   Kind kind = Kind::opaque;
   std::vector<Of> parts{};
   std::size_t size = 0;
-  /// For each field of a record, the text from `spelling`, which ends with the field's name and
-  /// some brackets.
+  /// For each field of a record, the `__PRETTY_FUNCTION__` text from which the field's name is
+  /// parsed. The text ends with that name and some closing brackets.
   std::vector<const char*> spellings{};
   /// Writes a field's default value. It is set only for a default-constructible record.
   void (*write_default)(Writer&, std::size_t field) = nullptr;
