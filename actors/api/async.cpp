@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "actors/core/access.hpp"
 #include "actors/core/call_context.hpp"
 #include "actors/core/process.hpp"
 
@@ -12,7 +13,7 @@ namespace {
 
 /// The future that `sleep` returns. Cancelling it also cancels its timer.
 struct Sleep final : refs::Producer, refs::Future {
-  Sleep() : Future(*this, "a sleep") { ends_with_waiter = true; }
+  Sleep() : Future(*this, "a sleep") {}
   [[nodiscard]] std::string describe() const override { return ""; }
   void on_cancelled(std::uint64_t /*request_id*/) override { Process::get().timers.cancel(timer); }
 
@@ -76,7 +77,13 @@ Async<std::size_t> first_of(std::vector<FuturePtr> futures, Duration limit) {
   const Futures any{.futures = futures, .takes_any = true, .limit = limit};
   if (futures.empty()) throw Error("when_any needs at least one ref");
   co_await any;
-  co_return std::ranges::find_if(futures, &refs::Future::settled) - futures.begin();
+  const link::Lock lock = Process::get().loop.lock();
+  const auto winner = std::ranges::find_if(futures, &refs::Future::settled);
+  for (const FuturePtr& future : futures) {
+    mark_race_end(future, future == *winner);
+    if (future->nature == refs::Future::Nature::wait) refs::abandon(future);
+  }
+  co_return winner - futures.begin();
 }
 
 void run_to_end(Frame& coroutine) {
@@ -100,6 +107,7 @@ Ref<void> sleep(Duration time) {
   const auto future = std::make_shared<detail::Sleep>();
   const link::Lock lock = process.loop.lock();
   future->timer = process.timers.at(deadline_after(time), [future] { future->resolve({}); });
+  if (future->timer != Timers::Id{}) future->nature = refs::Future::Nature::wait;
   return Ref<void>(future);
 }
 

@@ -38,7 +38,8 @@ void PendingValue::fail(const std::string& why) {
   Process& process = Process::get();
   const link::Lock lock = process.loop.lock();
   claim();
-  future_->fail({.text = why});
+  // A waiter may destroy this promise as soon as the future has settled.
+  FuturePtr(future_)->fail({.text = why});
   process.loop.notify();
 }
 

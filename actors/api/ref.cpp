@@ -16,12 +16,6 @@ void raise_if_failed(const refs::Future& future) {
   if (const Failure* failure = future.failure()) failure->raise();
 }
 
-void pass_over(std::span<const FuturePtr> futures) {
-  for (const FuturePtr& future : futures) {
-    future->is_passed_over.store(true, std::memory_order_relaxed);
-  }
-}
-
 /// Returns the thread that runs `on_ready` callbacks. It starts on first use, and never ends.
 Threads& callback_thread() {
   static const auto* const only = [] {
@@ -38,7 +32,7 @@ TimePoint deadline_in(Duration wait) { return deadline_after(wait); }
 
 Reader open(const FuturePtr& future, TimePoint deadline) {
   if (!checked(future).settled()) await_all({&future, 1}, deadline);
-  future->is_passed_over.store(false, std::memory_order_relaxed);
+  future->use.store(refs::Future::Use::read, std::memory_order_relaxed);
   raise_if_failed(*future);
   return Access::reader_of(future->value(), deadline);
 }
@@ -47,7 +41,6 @@ void await_all(std::span<const FuturePtr> futures, TimePoint deadline) {
   std::ranges::for_each(futures, checked);
   const refs::Future* failed = nullptr;
   std::optional<std::uint64_t> failures_seen;
-  const std::span<const FuturePtr> all = futures;
   const auto done = [&] {
     if (std::exchange(failures_seen, refs::Future::failures()) != refs::Future::failures()) {
       const auto found = std::ranges::find_if(
@@ -62,7 +55,6 @@ void await_all(std::span<const FuturePtr> futures, TimePoint deadline) {
   Process& process = Process::get();
   link::Lock lock = process.loop.lock();
   if (!process.wait(lock, deadline, done, describe)) {
-    pass_over(all);
     throw Timeout("timed out waiting for " + describe());
   }
   if (failed != nullptr) raise_if_failed(*failed);
@@ -82,26 +74,31 @@ std::vector<bool> await_some(std::span<const FuturePtr> futures, std::size_t cou
       lock, deadline_after(limit),
       [&] { return std::cmp_greater_equal(std::ranges::count_if(futures, settled), count); },
       [&] { return (*std::ranges::find_if_not(futures, settled))->describe(); });
-  pass_over(futures);
   std::vector<bool> ready(futures.size());
   for (std::size_t i = 0; i < futures.size() && count > 0; ++i) {
     ready[i] = futures[i]->settled();
     if (ready[i]) --count;
   }
+  for (std::size_t i = 0; i < futures.size(); ++i) mark_race_end(futures[i], ready[i]);
   return ready;
+}
+
+void give_up(std::span<const FuturePtr> futures) noexcept {
+  for (const FuturePtr& future : futures) {
+    if (future) future->use = refs::Future::Use::given_up;
+  }
 }
 
 void cancel(const FuturePtr& future) {
   Process& process = Process::get();
   const link::Lock lock = process.loop.lock();
-  if (!checked(future).settled()) future->is_passed_over = false;
-  future->cancel();
+  checked(future).cancel();
   process.loop.network().flush();
   process.loop.notify();
 }
 
 void on_ready(const FuturePtr& future, std::function<void()> callback) {
-  checked(future).is_passed_over = false;
+  checked(future).use = refs::Future::Use::read;
   Process& process = Process::get();
   Threads& thread = callback_thread();
   Action job = [callback = std::move(callback)] {

@@ -118,7 +118,7 @@ Ref<void> Service::ready() const {
   const link::Lock lock = process.loop.lock();
   const auto submitter = detail::submitter_for(process, handle_);
   const auto result = std::make_shared<refs::Future>(*submitter, "a start");
-  result->ends_with_waiter = true;
+  result->nature = refs::Future::Nature::wait;
   submitter->await_alive(result);
   return Ref<void>(result);
 }

@@ -46,8 +46,8 @@ class Suspension::State final : public Wait {
     if (end() != End::settled || !reads_store(owner_)) return wake();
     try {
       reader_threads().post([this] {
-        owner_.read_ahead();
-        const link::Lock lock = Process::get().loop.lock();
+        link::Lock lock = Process::get().loop.lock();
+        Process::get().work_for(call_, lock, [this] { owner_.read_ahead(); });
         wake();
       });
     } catch (const std::exception&) {
@@ -61,6 +61,7 @@ class Suspension::State final : public Wait {
   }
 
   Suspension& owner_;
+  CallId call_ = this_call.call;
 };
 
 Suspension::~Suspension() { delete state_; }
@@ -68,9 +69,7 @@ Suspension::~Suspension() { delete state_; }
 bool Suspension::await_ready() {
   std::ranges::for_each(awaited_.futures, checked);
   if (awaited_.futures.empty() || (awaited_.is_interruptible && cancelled())) return false;
-  // `when_any` always suspends, because `Wait` must flag its futures as unread (`is_passed_over`).
-  // `Stream::next` returns a future with that flag again, so that no item is lost.
-  return !awaited_.takes_any && Wait::is_met({awaited_.futures}) && !State::reads_store(*this);
+  return Wait::is_met({awaited_.futures, awaited_.takes_any}) && !State::reads_store(*this);
 }
 
 void Suspension::await_suspend(std::coroutine_handle<> coroutine) {

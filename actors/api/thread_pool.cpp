@@ -18,20 +18,15 @@ struct BlockingJob {
     Process& process = Process::get();
     link::Lock lock = process.loop.lock();
     if (std::exchange(is_claimed, true)) return;
-    const auto slots = process.blocking_work_slots;
-    const auto slot = std::ranges::find(slots, CallId{});
-    if (slot != slots.end()) *slot = context.call;
-    const bool has_slot = slot != slots.end() && context.call != CallId{};
-    lock.unlock();
-    try {
-      const InCall inner(context);
-      (*work)(stop.get_token());
-    } catch (...) {
-      *error = std::current_exception();
-    }
-    if (process.loop.is_forked_copy()) _exit(*error ? 1 : 0);
-    lock.lock();
-    if (has_slot) *slot = {};
+    process.work_for(context.call, lock, [&] {
+      try {
+        const InCall inner(context);
+        (*work)(stop.get_token());
+      } catch (...) {
+        *error = std::current_exception();
+      }
+      if (process.loop.is_forked_copy()) _exit(*error ? 1 : 0);
+    });
     ended->resolve({});
   }
 

@@ -25,4 +25,11 @@ struct Access {
 /// Returns `*future`. Throws if the pointer is null, as it is in a default-constructed ref.
 refs::Future& checked(const FuturePtr& future);
 
+/// Records the end of a wait for some of several futures. The caller is about to read a winner, and
+/// has given up on the others.
+inline void mark_race_end(const FuturePtr& future, bool has_won) {
+  using enum refs::Future::Use;
+  if (future->use != read) future->use = has_won ? none : given_up;
+}
+
 }  // namespace rlrun::detail

@@ -7,7 +7,7 @@
 namespace rlrun {
 
 void Writer::write_ref(detail::FuturePtr ref, bool needed) {
-  detail::checked(ref).is_passed_over.store(false, std::memory_order_relaxed);
+  detail::checked(ref).use.store(refs::Future::Use::read, std::memory_order_relaxed);
   const auto index = static_cast<std::uint32_t>(refs_.size());
   write(index);
   refs_.push_back(std::move(ref));

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <pthread.h>
 
+#include <algorithm>
 #include <atomic>
 
 #include "base/log.hpp"
@@ -118,6 +119,16 @@ void Process::tell_of_loan() {
   control.tell([&](wire::Builder message) {
     loans_ > 0 ? message.setLend(raw(role.actor)) : message.setReclaim(raw(role.actor));
   });
+}
+
+void Process::work_for(CallId call, link::Lock& lock, const Action& work) const {
+  const auto slot = std::ranges::find(blocking_work_slots, CallId{});
+  const bool has_slot = slot != blocking_work_slots.end() && call != CallId{};
+  if (has_slot) *slot = call;
+  lock.unlock();
+  work();
+  lock.lock();
+  if (has_slot) *slot = {};
 }
 
 void Process::prepare_workers() {

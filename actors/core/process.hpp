@@ -76,6 +76,10 @@ class Process : public caller::Client {
   void before_first_worker(Action action) { prepare_workers_ = std::move(action); }
   void prepare_workers();
 
+  /// Runs `work`, which must not throw, without the lock. Meanwhile the daemon sees `call` as
+  /// running, so it blames that call for a death, and enforces its time limit.
+  void work_for(CallId call, link::Lock& lock, const Action& work) const;
+
   const std::unique_ptr<discovery::HeadClient> head;
   link::Loop& loop;
   const Role role;

@@ -1,5 +1,6 @@
 #include "actors/core/threads.hpp"
 
+#include <limits>
 #include <utility>
 
 #include "base/process/signals.hpp"
@@ -13,7 +14,7 @@ void Threads::post(Action job) {
       start_thread(name_, [self = shared_from_this()] { self->run(); }).detach();
       ++threads_;
     } catch (const std::exception&) {
-      if (threads_ == 0) throw;
+      if (threads_ == 0 || most_ == std::numeric_limits<std::size_t>::max()) throw;
     }
   }
   jobs_.push_back(std::move(job));

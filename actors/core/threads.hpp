@@ -16,7 +16,8 @@ class Threads : public std::enable_shared_from_this<Threads> {
   /// `name`, a string literal, is what `rlrun stack` calls the threads.
   Threads(const char* name, std::size_t most) : name_(name), most_(most) {}
 
-  /// Queues a job, which must not throw. Throws if there is no thread and none can be started.
+  /// Queues a job, which must not throw. If no thread can be started, it throws unless there is one
+  /// already and `most` is a real limit: without a limit, jobs may wait for each other.
   void post(Action job);
   /// Makes the threads exit whenever the queue is empty. Before this call idle threads stay alive,
   /// since a child process may be set to die with the thread that started it.

@@ -21,7 +21,7 @@ class StopRequest {
     if (has_come_) return std::make_shared<refs::Future>(refs::Value{});
     std::erase_if(waiters_, [](const FuturePtr& one) { return one->settled(); });
     waiters_.push_back(refs::Future::pending("a request to stop"));
-    waiters_.back()->ends_with_waiter = true;
+    waiters_.back()->nature = refs::Future::Nature::wait;
     return waiters_.back();
   }
 

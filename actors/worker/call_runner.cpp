@@ -141,7 +141,7 @@ void CallRunner::end_turn(Thread& thread, OpenCoroutine& coroutine) {
   if (frame_of(coroutine.root).is_under_way) {
     if (process_.loop.is_forked_copy()) end_forked_copy({});
     thread.lock.lock();
-    worker::Inbox::suspend(coroutine.call);
+    inbox_.suspend(coroutine.call);
     return coroutine.end_turn();
   }
   refs::Outcome outcome = instance_.outcome_of(coroutine.method, std::move(coroutine.root));

@@ -10,8 +10,9 @@
 
 namespace rlrun::launchers {
 
-/// Runs the head, and restarts it at the same address and with the same journal if it dies (guarantee S4).
-/// The launcher keeps the listening sockets open, so clients that connect meanwhile wait.
+/// Runs the head, and restarts it at the same address and with the same journal if it dies
+/// (guarantee S4). The launcher keeps the listening sockets open, so clients that connect meanwhile
+/// wait.
 class HeadProcess {
  public:
   /// `on_ending` runs when the cluster ends, in the head's process and not in the launcher's.

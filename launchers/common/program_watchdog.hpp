@@ -1,4 +1,5 @@
-// A process that ends the program if the launcher is killed and so cannot do that itself (guarantee S5).
+// A process that ends the program if the launcher is killed and so cannot do that itself (guarantee
+// S5).
 #pragma once
 
 #include "launchers/common/supervised_process.hpp"

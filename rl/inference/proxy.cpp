@@ -70,7 +70,7 @@ InferenceProxy::InferenceProxy(Config config, const RunAssets& assets,
       folder_(folder_of(folder, self().rank)),
       backend_(backend_of(ServerSettings::of(config_, model_), folder_)) {
   if (service_.name().empty())
-    throw Error("there is one operator for each server; set inference.parallel.dp for more");
+    throw Error("there is one proxy for each server; set inference.parallel.dp for more");
   if (config_.weight_broadcast.type != Carrier::nccl) return;
   // If this proxy was restarted, restart the server too: it may be stuck in an NCCL broadcast that
   // the previous proxy began.
@@ -96,7 +96,7 @@ void InferenceProxy::prepare_order(detail::Order& order) const {
 Endpoint InferenceProxy::await_server() const {
   for (;;) {
     // Wait on `ready`, because a wait inside `endpoint` would not end if this call were cancelled.
-    sync_wait(when_all(std::vector{service_.ready()}));
+    sync_wait(when_any(service_.ready()));
     try {
       return service_.endpoint(Duration::zero());
     } catch (const Timeout&) {

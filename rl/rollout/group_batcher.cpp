@@ -41,10 +41,11 @@ Async<> GroupBatcher::play(std::size_t index, const Environment& environment) {
     AsyncDialogue dialogue(*this, episode, seed);
     co_await (*environment.coroutine)(dialogue);
   } else {
-    const auto on_its_thread = [&](const std::stop_token& stop) {
-      Dialogue dialogue(*this, episode, seed, stop);
-      (*environment.blocking)(dialogue);
-    };
+    const std::function<void(const std::stop_token&)> on_its_thread =
+        [&](const std::stop_token& stop) {
+          Dialogue dialogue(*this, episode, seed, stop);
+          (*environment.blocking)(dialogue);
+        };
     co_await environment.threads->run(on_its_thread);
   }
   const std::lock_guard lock(mutex_);

@@ -24,12 +24,14 @@ void ActorConnection::connect() {
   link_ = context_.io.connect(address_, target_, *this);
   state_ = State::open;
   acknowledged_.clear();
+  acknowledged_bytes_ = 0;
   context_.io.send(link_, [&](wire::Builder message) {
     const std::vector<std::uint64_t> awaited = owner_.awaited();
     auto introduction = message.initIntroduction();
     introduction.setClient(raw(context_.client));
     introduction.setAttempt(++attempts_);
     introduction.setResumes(resumes_);
+    introduction.setIsDriver(context_.is_driver);
     wire::write(introduction.initAwaited(awaited.size()), awaited);
   });
 }

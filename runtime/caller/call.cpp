@@ -27,7 +27,7 @@ std::string Method::contrast_with(const std::string& types, const std::string& a
 refs::FuturePtr Method::new_result(refs::Producer& producer) const {
   if (kind == Kind::generator) return refs::StreamReader::make(producer, name.c_str());
   auto result = std::make_shared<refs::Future>(producer, name.c_str());
-  result->ends_with_waiter = true;
+  result->nature = refs::Future::Nature::call;
   return result;
 }
 

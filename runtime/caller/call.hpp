@@ -92,6 +92,7 @@ struct Context {
   Duration patience;
   /// The nesting depth of the tasks in a task worker, and 0 in any other process.
   int depth = 0;
+  bool is_driver = false;
 };
 
 }  // namespace rlrun::caller

@@ -28,6 +28,7 @@ ChannelClient::ChannelClient(const Context& context, NodeId node, Address daemon
   if (resumes_) daemon_.set_patience(context.patience);
   daemon_.introduce_as(context.client, [this](wire::Introduction::Builder introduction) {
     introduction.setResumes(resumes_);
+    introduction.setIsDriver(context_.is_driver);
     wire::write(introduction.initAwaited(awaited_.size()), awaited_);
   });
   // A message that matches no pending request is an answer that no one waits for any more.

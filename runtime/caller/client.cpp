@@ -17,7 +17,8 @@ Client::Client(link::Io& io, link::RpcClient& head, wire::DriverInfo::Reader inf
           identity.machine.empty() ? wire::read(info.getDaemon().getMachine()) : identity.machine,
           // Retry broken links for twice the node timeout, so that the head reports a silent node
           // as lost before we give up.
-          node_timeout == Duration::zero() ? forever : 2 * node_timeout, identity.depth},
+          node_timeout == Duration::zero() ? forever : 2 * node_timeout, identity.depth,
+          identity.is_driver},
       node_(NodeId{info.getNode().getId()}),
       daemon_(wire::read(info.getDaemon())) {
   // A worker never stops reconnecting to the head. If the head stays unreachable, the node's lease

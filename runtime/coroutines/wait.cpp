@@ -67,12 +67,10 @@ void Wait::finish(End end) {
   end_ = end;
   unregister();
   for (const refs::FuturePtr& future : terms_.futures) {
-    if (end != End::settled || terms_.takes_any) future->is_passed_over = true;
-    // A cancelled coroutine also cancels the future that it awaits, if nobody else could want the
-    // result: a use count of 2 means that only the producer and this coroutine own the future.
-    if (end == End::cancelled && future->ends_with_waiter && future.use_count() == 2) {
-      future->cancel();
-    }
+    if (end == End::settled) break;
+    if (future->use == refs::Future::Use::none) future->use = refs::Future::Use::given_up;
+    if (end == End::cancelled || future->nature == refs::Future::Nature::wait)
+      refs::abandon(future);
   }
   on_end();
 }

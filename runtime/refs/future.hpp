@@ -80,13 +80,22 @@ class Future {
   /// The ref's id, assigned when the ref is first sent. Copies of the ref in other processes have
   /// the same id, so they compare equal.
   std::atomic<RefId> id{};
-  /// Whether cancelling a coroutine that awaits this future also cancels the future, provided that
-  /// no other ref to it exists. That is judged by the use count, so the producer of such a future
-  /// must keep exactly one pointer to it.
-  bool ends_with_waiter = false;
-  /// Whether a wait for this future has ended without reading its value, as at a timeout, and
-  /// nothing has read it since. A stream returns such a future again, so that its item is not lost.
-  std::atomic<bool> is_passed_over = false;
+  /// What the future stands for, which decides whether it may be cancelled when a coroutine stops
+  /// waiting for it and no other ref to it exists.
+  enum class Nature : std::uint8_t {
+    shared,  ///< Its producer can hand out further refs, so it is never cancelled.
+    call,    ///< It is cancelled when the coroutine is.
+    wait,    ///< It has no effect, like a sleep, so it is also cancelled when it loses a race.
+  };
+  /// Unless this is `shared`, the producer must keep exactly one pointer to the future.
+  Nature nature = Nature::shared;
+  /// What the user's code has done with the future. A stream hands out an unread item again.
+  enum class Use : std::uint8_t {
+    none,
+    given_up,  ///< A wait for it has ended without its value, as at a timeout.
+    read,      ///< Its value was read, or it was passed on.
+  };
+  std::atomic<Use> use = Use::none;
 
  protected:
   Producer* producer_ = nullptr;
@@ -101,6 +110,12 @@ class Future {
   std::list<Action> waiters_;
   std::atomic<bool> settled_ = false;
 };
+
+/// Cancels a future that the caller has stopped waiting for, if its nature allows that and only the
+/// caller and the producer have a pointer to it. It needs the event loop's lock.
+inline void abandon(const FuturePtr& future) {
+  if (future->nature != Future::Nature::shared && future.use_count() == 2) future->cancel();
+}
 
 /// Returns whether every ref inside `value` has settled. Only such a "ready" value can be sent.
 bool is_ready(const Value& value);

@@ -66,6 +66,7 @@ void ReplyCache::introduce(LinkId link, wire::Introduction::Reader introduction)
   const ClientId client{introduction.getClient()};
   Caller& caller = callers_[client];
   caller.resumes = introduction.getResumes();
+  caller.is_driver = introduction.getIsDriver();
   std::set<std::uint64_t> awaited;
   for (const std::uint64_t request : introduction.getAwaited()) awaited.insert(request);
   std::erase_if(caller.kept, [&](const auto& entry) { return !awaited.contains(entry.first); });
@@ -172,9 +173,21 @@ void ReplyCache::expire_later(ClientId client) {
     directory_.ask([&](wire::Builder message) { message.setHasEnded(raw(client)); },
                    [this, client, is_away](wire::Reader answer) {
                      if (!is_away()) return;
-                     answer.isEnded() && answer.getEnded() ? forget(client) : expire_later(client);
+                     answer.isEnded() && answer.getEnded() ? on_ended(client)
+                                                           : expire_later(client);
                    });
   });
+}
+
+void ReplyCache::on_ended(ClientId client) {
+  if (!callers_.at(client).is_driver) return forget(client);
+  // The head also ends a driver that is only suspended. That one may wake up and resend its
+  // requests before it hears of its end, so the latest drivers keep their records.
+  constexpr std::size_t kEndedDriversKept = 1000;
+  ended_drivers_.push_back(client);
+  if (ended_drivers_.size() <= kEndedDriversKept) return;
+  forget(ended_drivers_.front());
+  ended_drivers_.pop_front();
 }
 
 void ReplyCache::forget(ClientId caller) {

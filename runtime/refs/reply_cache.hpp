@@ -80,6 +80,7 @@ class ReplyCache {
     std::map<std::uint64_t, Outcome> kept{};
     std::set<std::uint64_t> retracted{};
     std::map<std::uint64_t, StreamWindow> windows{};
+    bool is_driver = false;
   };
 
   void introduce(LinkId link, wire::Introduction::Reader introduction);
@@ -89,6 +90,7 @@ class ReplyCache {
   void close_windows(ClientId client, const std::set<std::uint64_t>& awaited = {});
   /// Drops the caller's answers after the retention time, unless it has reconnected by then.
   void expire_later(ClientId client);
+  void on_ended(ClientId client);
 
   link::Io& io_;
   link::RpcClient& directory_;
@@ -96,6 +98,8 @@ class ReplyCache {
   Duration retention_;
   link::Sessions sessions_{io_};
   std::map<ClientId, Caller> callers_;
+  std::deque<ClientId>
+      ended_drivers_;  ///< The drivers that have ended but keep a record, oldest first.
 };
 
 }  // namespace rlrun::refs

@@ -12,6 +12,14 @@ std::size_t size_in_window(const Value& item) {
   return size;
 }
 
+/// Returns whether the reader has given up a future from `next`, or has dropped it unread.
+bool is_left_unread(const FuturePtr& read) {
+  const long streams_own = read->settled() ? 1 : 2;
+  return read->failure() == nullptr &&
+         (read->use == Future::Use::given_up ||
+          (read->use == Future::Use::none && read.use_count() == streams_own));
+}
+
 }  // namespace
 
 std::uint64_t StreamWindow::add(Value item) {
@@ -33,10 +41,22 @@ std::shared_ptr<StreamReader> StreamReader::make(Producer& producer, const char*
 }
 
 FuturePtr StreamReader::next() {
-  if (last_read_ && last_read_->is_passed_over.exchange(false)) return last_read_;
-  last_read_ = reads_.emplace_back(std::make_shared<Future>(read_producer_, method_));
+  while (!handed_out_.empty() && handed_out_.back()->failure() != nullptr) handed_out_.pop_back();
+  auto again = handed_out_.end();
+  while (again != handed_out_.begin() && is_left_unread(*std::prev(again))) --again;
+  if (again != handed_out_.end()) {
+    (*again)->use = Use::none;
+    return *again;
+  }
+  while (!handed_out_.empty() &&
+         (handed_out_.back()->use == Use::read || handed_out_.front().use_count() == 1)) {
+    handed_out_.pop_front();
+  }
+  FuturePtr read = std::make_shared<Future>(read_producer_, method_);
+  handed_out_.push_back(read);
+  reads_.push_back(read);
   serve();
-  return last_read_;
+  return read;
 }
 
 void StreamReader::add(Value item) {

@@ -51,8 +51,8 @@ class StreamReader final : public Future {
   using Future::Future;
 
   /// Returns a future of the next item. After the last item, it gets an empty `std::optional` or
-  /// the call's failure. If a wait for the previous future ended without reading it, as at a
-  /// timeout, that future is returned again, so that no item is lost.
+  /// the call's failure. If the latest futures were dropped unread or given up, as at a timeout,
+  /// they are returned again in order, so that no item is lost.
   FuturePtr next();
 
   /// Counts an item as soon as it arrives. Pass the items to `add` in the same order, each once the
@@ -76,8 +76,8 @@ class StreamReader final : public Future {
 
   Reads read_producer_{*this};
   std::deque<Value> items_;
-  std::deque<FuturePtr> reads_;  ///< The futures from `next` that wait for an item.
-  FuturePtr last_read_;
+  std::deque<FuturePtr> reads_;       ///< The futures from `next` that wait for an item.
+  std::deque<FuturePtr> handed_out_;  ///< The futures from `next` that may not have been read.
   std::uint64_t admitted_ = 0;
   std::uint64_t consumed_ = 0;
   std::size_t unreported_items_ = 0;

@@ -86,8 +86,9 @@ bool has_missed(const Value& value) {
 }
 
 bool has_objects(const Value& value) {
-  return value.object != nullptr ||
-         std::ranges::any_of(value.refs, [](const auto& ref) { return has_objects(ref->value()); });
+  return value.object != nullptr || std::ranges::any_of(value.refs, [](const auto& ref) {
+           return ref->settled() && has_objects(ref->value());
+         });
 }
 
 }  // namespace rlrun::refs

@@ -44,6 +44,8 @@ struct Introduction {
   # holds, split by whether the head has recorded the hold. The client has released all others.
   recorded @4 :List(Objects.Object);
   unrecorded @5 :List(UInt64);
+
+  isDriver @6 :Bool;  # Nothing fences a driver, so it may come back after the head has ended it.
 }
 
 struct Message {

@@ -42,6 +42,7 @@ OpenCall& Inbox::add_open(CallId id) {
   call.id = id;
   call.scope.reset();
   call.is_overdue = false;
+  call.reprieves = 0;
   return call;
 }
 
@@ -78,7 +79,13 @@ std::optional<IncomingCall> Inbox::take(CallId& slot) {
   return call;
 }
 
+void Inbox::suspend(OpenCall& call) {
+  --running_;
+  *std::exchange(call.slot, nullptr) = {};
+}
+
 void Inbox::resume(OpenCall& call, CallId& slot) {
+  ++running_;
   slot = call.id;
   call.slot = &slot;
   if (call.is_overdue && call.timer == Timers::Id{}) demand_end(call);
@@ -161,6 +168,12 @@ void Inbox::on_overdue(OpenCall& call) {
 
 void Inbox::demand_end(OpenCall& call) {
   call.timer = timers_.at(io_.now() + kTimeToObey, [this, &call] {
+    // A coroutine needs several resumptions to unwind, and another call may be delaying them.
+    constexpr int kMaxReprieves = 8;
+    if (call.slot == nullptr && running_ > 0 && ++call.reprieves <= kMaxReprieves) {
+      call.timer = {};
+      return;
+    }
     spec_.on_stuck(
         fmt::format("was killed: {} {} and did not stop", call.method, passed(spec_.call_limit)));
   });

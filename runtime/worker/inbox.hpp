@@ -34,6 +34,7 @@ struct OpenCall {
   /// the call must stop.
   Timers::Id timer{};
   bool is_overdue = false;
+  int reprieves = 0;  ///< How often an overdue call got more time, since another had the thread.
   /// The future that a generator awaits while its reader has too many unconsumed items.
   refs::FuturePtr room;
 };
@@ -80,7 +81,7 @@ class Inbox final : public link::Handler {
   std::optional<IncomingCall> take(CallId& slot);
   /// `suspend` records that no thread is running the call's coroutine any more, and `resume` that
   /// the thread with `slot` is running it again.
-  static void suspend(OpenCall& call) { *std::exchange(call.slot, nullptr) = {}; }
+  void suspend(OpenCall& call);
   void resume(OpenCall& call, CallId& slot);
   /// Records that the user's code for the call has ended.
   void finish(OpenCall& call);
@@ -128,6 +129,7 @@ class Inbox final : public link::Handler {
   /// received.
   std::set<std::uint64_t> unrecorded_;
   int overdue_ = 0;
+  int running_ = 0;  ///< The number of calls whose code is on a thread now.
 };
 
 }  // namespace rlrun::worker

@@ -80,6 +80,18 @@ class Waiter {
       }
     }
   }
+  /// Once cancelled, it needs two turns to end.
+  Async<void> unwind_slowly() {
+    ++open_;
+    co_await blocking([](const std::stop_token& stop) {
+      std::ignore = eventually([&] { return stop.stop_requested(); });
+      std::this_thread::sleep_for(300ms);
+    });
+  }
+  Async<void> occupy_later(Duration pause, Duration time) {
+    co_await sleep(pause);
+    occupy(time);
+  }
   void occupy(Duration time) const { std::this_thread::sleep_for(time); }
 
   Async<void> crash(bool in_pool, const std::string& marks) {
@@ -114,7 +126,8 @@ class Waiter {
 };
 // NOLINTEND(readability-convert-member-functions-to-static)
 RLRUN_ACTOR(Waiter, hold, release, watch, doze, delegate, share, await_shared, take, block,
-            ignore_cancellation, occupy, crash, outlast, measure, reject, open, pid, incarnation);
+            ignore_cancellation, unwind_slowly, occupy_later, occupy, crash, outlast, measure,
+            reject, open, pid, incarnation);
 
 bool has_opened(const Actor<Waiter>& waiter, int count) {
   return eventually([&] { return waiter.call<&Waiter::open>().get(kPatience) == count; });
@@ -251,6 +264,17 @@ TEST(CoroutineLimits, AnOverdueCallThatAwaitsItsTurnCostsNoRestart) {
   std::this_thread::sleep_for(2s);
   const auto occupied = waiter.call<&Waiter::occupy>(2500ms);
   EXPECT_THROW(held.get(kPatience), Overdue);
+  occupied.get(kPatience);
+  EXPECT_EQ(waiter.call<&Waiter::incarnation>().get(kPatience), 0);
+}
+
+TEST(CoroutineLimits, NorDoesOneWhoseUnwindingAnotherCallDelays) {
+  const auto waiter = spawn<Waiter>({.call_limit = 4s});
+  const auto overdue = waiter.call<&Waiter::unwind_slowly>();
+  ASSERT_TRUE(has_opened(waiter, 1));
+  std::this_thread::sleep_for(3s);
+  const auto occupied = waiter.call<&Waiter::occupy_later>(1100ms, 1300ms);
+  EXPECT_THROW(overdue.get(kPatience), Overdue);
   occupied.get(kPatience);
   EXPECT_EQ(waiter.call<&Waiter::incarnation>().get(kPatience), 0);
 }

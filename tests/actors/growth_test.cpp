@@ -40,6 +40,10 @@ TEST(Growth, StreamsAndCancelledCoroutinesAreFreed) {
   });
 }
 
+TEST(Growth, ASleepThatLosesARaceIsFreed) {
+  expect_flat({getpid()}, 10'000, [] { ASSERT_EQ(sync_wait(when_any(sleep(1h), put(1))), 1); });
+}
+
 TEST(Growth, ClosedAndDrainedChannelsAreFreed) {
   if (ran_in({})) return;
   expect_flat({getpid(), daemon_pid(0)}, 5000, [] {

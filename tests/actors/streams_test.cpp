@@ -139,6 +139,39 @@ TEST(Streams, C7_AWaitThatEndsWithoutAnItemLosesNone) {
   EXPECT_THAT(items_of(stream), ElementsAre(3));
 }
 
+TEST(Streams, C7_AWaitForSeveralRefsThatFailsLosesNone) {
+  const auto items = channel<int>({.capacity = 4});
+  const auto stream = spawn<Source>({}).call<&Source::relay>(items);
+  const std::vector kept{stream.next(), stream.next()};
+  EXPECT_THROW(get(kept, 10ms), Timeout);
+  for (const int item : {1, 2, 3}) items.send(item);
+  items.close();
+  const Ref<std::optional<int>> broken = Promise<std::optional<int>>().ref();
+  EXPECT_THROW(get(std::vector{stream.next(), broken}), Error);
+  EXPECT_THROW(sync_wait(when_all(std::vector{stream.next(), stream.next(), broken})), Error);
+  EXPECT_THAT(items_of(stream), ElementsAre(1, 2, 3));
+}
+
+TEST(Streams, C7_AFetchThatTimesOutLosesNone) {
+  if (ran_in({.nodes = 2})) return;
+  const auto stream = spawn<Source>({.on = nodes()[1]}).call<&Source::texts>(2, 20 * kMiB);
+  ASSERT_EQ(wait(std::vector{stream.next()}, 1, kPatience).ready.size(), 1);
+  EXPECT_THAT(error_of<Timeout>([&] { stream.next().get(0s); }), HasSubstr("an object of"));
+  EXPECT_EQ(stream.next().get(kPatience).value().front(), 'a');
+}
+
+TEST(Streams, C7_MergingTwoGivesEachItemOnce) {
+  const auto streams = spawn_group<Source>(2, {}).call_all<&Source::doubled>(300);
+  std::vector heads{streams[0].next(), streams[1].next()};
+  std::array<int, 2> expected{};
+  const Ref<std::optional<int>> never = Ref<std::optional<int>>(sleep(forever).future());
+  while (expected != std::array{600, 600}) {
+    const std::size_t index = sync_wait(when_any(heads, kPatience));
+    ASSERT_EQ(std::exchange(heads[index], streams[index].next()).get(), expected.at(index));
+    if ((expected.at(index) += 2) == 600) heads[index] = never;
+  }
+}
+
 TEST(Streams, C7_OneIsRetriedOnlyBeforeItsFirstItem) {
   const Options options{.on = self().node, .supervisor = supervise({}), .retry = true};
   EXPECT_THAT(items_of(spawn<Source>(options).call<&Source::fragile>(0)),

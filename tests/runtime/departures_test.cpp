@@ -19,6 +19,7 @@ class GoneCallers : public testing::Test, link::Io {
                    introduction.setClient(client);
                    introduction.setAttempt(attempt);
                    introduction.setResumes(true);
+                   introduction.setIsDriver(client % 2 == 0);
                  }));
     const auto call = cache_.admit(link, *wire::build<wire::Message>([](wire::Builder message) {
                                      message.setRequest(1);
@@ -79,7 +80,13 @@ TEST_F(GoneCallers, AMillionLeaveNothingBehind) {
   }
   EXPECT_LT(memory_figure(getpid(), "RssAnon"), warm + 512 * kKiB);
   pass(kRetention);
-  EXPECT_EQ(cache_.callers(), 0);
+  EXPECT_EQ(cache_.callers(), 1000) << "only the last drivers are kept";
+}
+
+TEST_F(GoneCallers, C3_ADriverThatWakesUpAfterItsEndCannotRepeatACall) {
+  ASSERT_TRUE(call_and_leave(8));
+  pass(kRetention);
+  EXPECT_FALSE(call_and_leave(8, 2));
 }
 
 TEST_F(GoneCallers, C3_OneThatIsStillAliveCannotRepeatACall) {

@@ -12,6 +12,7 @@ struct Reading : std::enable_shared_from_this<Reading> {
       return checker.on_done(request);
     }
     const refs::FuturePtr item = static_cast<refs::StreamReader&>(*stream).next();
+    item->use = refs::Future::Use::read;
     if (item->settled()) return take(*item);
     item->on_settled([self = shared_from_this(), item] { self->take(*item); });
   }

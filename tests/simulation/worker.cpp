@@ -108,7 +108,7 @@ void Worker::resume_coroutine() {
 
 void Worker::end_turn(Coroutine& coroutine) {
   if (!coroutine.handle().done()) {
-    worker::Inbox::suspend(coroutine.call());
+    inbox_->suspend(coroutine.call());
     return coroutine.end_turn();
   }
   const auto ended = coroutines_.extract(&coroutine);

@@ -58,16 +58,21 @@ template <class T>
 Async<detail::VectorOf<T>> when_all(std::vector<Ref<T>> refs) {
   const std::vector<detail::FuturePtr> futures = detail::futures_of(std::exchange(refs, {}));
   const detail::Futures all{futures};
-  co_await all;
-  detail::await_all(futures, {});
-  if constexpr (!std::is_void_v<T>) {
-    std::vector<T> values;
-    values.reserve(futures.size());
-    for (const detail::FuturePtr& future : futures) {
-      const detail::Taken<T> taken{future};
-      values.push_back(co_await taken);
+  try {
+    co_await all;
+    detail::await_all(futures, {});
+    if constexpr (!std::is_void_v<T>) {
+      std::vector<T> values;
+      values.reserve(futures.size());
+      for (const detail::FuturePtr& future : futures) {
+        const detail::Taken<T> taken{future};
+        values.push_back(co_await taken);
+      }
+      co_return std::move(values);
     }
-    co_return std::move(values);
+  } catch (...) {
+    detail::give_up(futures);
+    throw;
   }
 }
 
@@ -90,14 +95,15 @@ Async<detail::VectorOf<T>> when_all(std::vector<Async<T>> coroutines) {
 /// Waits until one of the refs has a value or an error, and returns the lowest index of such a ref.
 /// The calls behind the other refs keep running. Throws `Timeout` after `limit`.
 template <class T>
-Async<std::size_t> when_any(const std::vector<Ref<T>>& refs, Duration limit = forever) {
-  return detail::first_of(detail::futures_of(refs), limit);
+Async<std::size_t> when_any(std::vector<Ref<T>> refs, Duration limit = forever) {
+  return detail::first_of(detail::futures_of(std::exchange(refs, {})), limit);
 }
 
 /// Like the other `when_any`, for refs of any types.
 template <class... T>
-Async<std::size_t> when_any(const Ref<T>&... refs) {
-  return detail::first_of({refs.future()...}, forever);
+Async<std::size_t> when_any(Ref<T>... refs) {
+  // Each ref is moved from, so that a temporary one does not count as another ref to its call.
+  return detail::first_of({Ref<T>(std::move(refs)).future()...}, forever);
 }
 
 }  // namespace rlrun

@@ -18,6 +18,9 @@ void await_all(std::span<const FuturePtr> futures, std::chrono::steady_clock::ti
 /// Waits until `count` futures have settled. Returns a flag for each future, set for the first
 /// `count` settled ones, or for fewer if the time runs out.
 std::vector<bool> await_some(std::span<const FuturePtr> futures, std::size_t count, Duration limit);
+/// Records that a wait has thrown without giving the futures' values, which a stream then offers
+/// again.
+void give_up(std::span<const FuturePtr> futures) noexcept;
 void cancel(const FuturePtr& future);
 void on_ready(const FuturePtr& future, std::function<void()> callback);
 bool same(const FuturePtr& one, const FuturePtr& other);
@@ -36,9 +39,12 @@ class Ref {
 
   /// Waits for the value and returns it, or throws the call's error. After a `Timeout` the call
   /// goes on.
-  T get(Duration limit = forever) const {
+  T get(Duration limit = forever) const try {
     [[maybe_unused]] Reader reader = detail::open(future_, detail::deadline_in(limit));
     if constexpr (!std::is_void_v<T>) return reader.read_all<T>();
+  } catch (...) {
+    detail::give_up({&future_, 1});
+    throw;
   }
 
   /// Cancels the call. If its answer has already come, nothing changes. Otherwise the ref fails
@@ -98,7 +104,7 @@ template <class T>
 /// error is reported even if other ranks hang while they wait for that rank.
 template <class T>
   requires(!std::is_void_v<T>)
-std::vector<T> get(const std::vector<Ref<T>>& refs, Duration limit = forever) {
+std::vector<T> get(const std::vector<Ref<T>>& refs, Duration limit = forever) try {
   const auto deadline = detail::deadline_in(limit);
   detail::await_all(detail::futures_of(refs), deadline);
   std::vector<T> values;
@@ -107,6 +113,9 @@ std::vector<T> get(const std::vector<Ref<T>>& refs, Duration limit = forever) {
     values.push_back(detail::open(ref.future(), deadline).template read_all<T>());
   }
   return values;
+} catch (...) {
+  detail::give_up(detail::futures_of(refs));
+  throw;
 }
 
 inline void get(const std::vector<Ref<void>>& refs, Duration limit = forever) {

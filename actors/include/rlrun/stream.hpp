@@ -94,8 +94,8 @@ class Stream {
   ~Stream() { detail::drop_stream(stream_); }
 
   /// Returns a ref to the next item. After the last item, the ref has nullopt or the call's error.
-  /// If a wait for the previous ref ended without reading it, for example by a timeout, this
-  /// returns that same ref, so that no item is lost.
+  /// If the previous ref was dropped unread, or a wait for it ended without its value, as at a
+  /// timeout, this returns that ref again, so that no item is lost.
   [[nodiscard]] Ref<std::optional<T>> next() const {
     return Ref<std::optional<T>>(detail::next_item(stream_));
   }

@@ -89,7 +89,7 @@ bool Sender::push(const detail::Order& server, detail::Delivery delivery,
     delivery.communicator = link.id;
     delivery.rank = 1;
     delivery.size = server.server_ranks + 1;
-    if (!notify(server, delivery)) throw Error("its operator is gone");
+    if (!notify(server, delivery)) throw Error("its proxy is gone");
     if (!link.communicator) {
       link.communicator = gpu_.join(link.id, 0, delivery.size, limit_);
       // vLLM's ranks run an all-reduce as soon as they join a communicator, so take part in it.

@@ -39,6 +39,7 @@ class Sampling {
   /// its rollouts are too stale (guarantee R1), or a reward is not finite (guarantee R6). Throws if
   /// a role's actors are permanently dead, or if no prompt succeeds. Returns an empty batch if a
   /// stop is requested meanwhile.
+  /// After ten rounds of replacements, the batch stays short.
   Batch collect();
 
  private:
