@@ -6,8 +6,8 @@
 //    until the object directory has recorded the receiver's reference.
 // 3. When a process's link breaks, its blocked sends and receives are removed, so a dead process
 //    takes no item.
-// 4. A channel is freed once it is closed and drained. So an unknown channel counts as closed if it
-//    was created on this node and its driver is still alive.
+// 4. A channel is freed once it is closed and drained. So a channel of which the service has no
+//    record counts as closed, if it was created on this node and its driver is still alive.
 #pragma once
 
 #include <deque>
@@ -58,7 +58,7 @@ class Channels final : link::Handler {
   void send(CallId asker, wire::ChannelUse::Reader send);
   void receive(CallId asker, wire::ChannelUse::Reader receive);
   /// Returns whether the channel that `use` names was created on this node and its driver is still
-  /// alive. If such a channel is unknown, it has been closed and drained.
+  /// alive. If this service has no record of such a channel, it was closed, drained and freed.
   [[nodiscard]] bool is_own(wire::ChannelUse::Reader use) const;
   /// Queues a send or receive. If it is still blocked after `limit`, it fails with a message made
   /// of the channel's name and the text `timeout`.

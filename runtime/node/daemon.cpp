@@ -66,7 +66,7 @@ void run_daemon(NodeSpec node, const link::Credentials& credentials, link::Liste
   node.offer.node.id = random_number() | 1U;
   node.offer.node.address = listeners.address.host.empty() ? "127.0.0.1" : listeners.address.host;
   const std::string& hostname = node.offer.node.hostname;
-  // The server and the services that it runs are deliberately never destroyed.
+  // The server and its services are leaked on purpose: the process exits without destroying them.
   service::Server& server = service::Server::create(credentials);
   objectstore::Transport* transport = open_transport(node);
   link::Io& workers_io = server.add_service();

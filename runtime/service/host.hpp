@@ -27,7 +27,7 @@ class Host {
   /// `links` must be thread-safe.
   link::Io& add_service(link::Links& links);
 
-  // The remaining functions are only for `Mode::by_hand`.
+  // The remaining functions are only for simulations (`Mode::by_hand`).
 
   /// Stops a service for good, as if its process had been killed.
   static void stop(link::Io& service);

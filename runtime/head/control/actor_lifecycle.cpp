@@ -30,8 +30,8 @@ void ActorLifecycle::restore(const std::vector<Actor*>& living) {
     register_actor(*actor);
     if (actor->state->restart_set != 0) add_to_restart_set(actor->state->restart_set, *actor);
     if (actor->state->phase == Phase::PENDING) start_when_due(*actor);
-    // The previous head may have died after this rank finished, but before it checked whether the
-    // whole group had finished.
+    // This rank's external program has exited successfully. The head may have crashed before it
+    // checked whether all the other ranks' programs had too, so check now.
     if (actor->state->finished && actor->spawn().getCollective())
       review_soon(actor->state->actor_group);
   }
@@ -51,17 +51,18 @@ void ActorLifecycle::kill(ActorId id, const std::string& why, Action done) {
   Actor* actor = tables_.actor_table.find(id);
   if (actor == nullptr) return done();
   if (actor->state->phase == Phase::DEAD) {
-    // Only the client that leased a task worker ever asks why it died. A kill means that this
-    // client is done with the worker, so erase the record.
+    // A dead task worker's record is kept only so that the client that leased the worker can ask
+    // why it died. A kill means that this client is done with the worker, so erase the record.
     if (actor->is_leased()) tables_.actor_table.erase(*actor);
     return done();
   }
   actor->on_stopped.push_back(std::move(done));
   if (!actor->state->kill_reason) {
     actor->state.modify().kill_reason = fmt::format("{} {}", actor->name, why);
-    // Let the actor's record be evicted after its death, unless it may still be queried: by the
-    // client that leased this task worker, through a handle to its group, or by a client that waits
-    // for this service to exit successfully.
+    // Let the actor's record be evicted after its death, unless a client may still query it. That
+    // can happen for a task worker (by the client that leased it), for a group member (through the
+    // group's handle), and for a service whose external program has exited successfully (by a
+    // client that waits for that exit).
     if (!actor->is_leased() && !actor->spawn().getGrouped() && !actor->state->finished) {
       actor->on_stopped.emplace_back([this, id] { tables_.actor_table.expire(id); });
     }
@@ -130,8 +131,8 @@ void ActorLifecycle::review_soon(const std::shared_ptr<ActorGroup>& actor_group)
 }
 
 void ActorLifecycle::end_if_finished(ActorGroup& actor_group) {
-  // Look for an unfinished rank, starting where the previous search stopped, so that all searches
-  // together visit each rank about once.
+  // Look for a rank whose external program has not exited successfully yet. Start where the
+  // previous search stopped, so that all searches together visit each rank about once.
   for (std::size_t left = actor_group.state->members.size(); left > 0; --left) {
     const Actor* rank = tables_.actor_table.find(actor_group.state->members[actor_group.straggler]);
     const bool lives = rank != nullptr && rank->state->phase != Phase::DEAD;
@@ -208,9 +209,9 @@ void ActorLifecycle::on_death(Actor& actor, const Death& death) {
   only_moves ? tables_.incidents.note(actor.name, state.last_death)
              : tables_.incidents.on_death(actor.name, state.last_death);
   tables_.events.announce(actor, "death", state.last_death);
-  // A task worker's record must last until the client that leased it has asked why it died. So end
-  // the worker directly: `begin_restart_set` would set `kill_reason`, which makes `end` erase the
-  // record.
+  // A task worker's record must last until the client that leased it has asked why it died. So call
+  // `end` directly. The usual path, `begin_restart_set`, would mark the worker as killed, and `end`
+  // erases the record of a killed task worker.
   if (actor.is_leased()) return end(actor);
   begin_restart_set(actor, decision);
 }

@@ -7,8 +7,9 @@
 //    merged.
 // 3. The head keeps the objects in an actor's constructor arguments alive until the actor is
 //    permanently dead (guarantee O1).
-// 4. When the ranks of a collective group are services (external programs), none ends until all
-//    have finished, because the failure of one also restarts those that have already finished.
+// 4. When the ranks of a collective group are services (external programs), no rank ends until
+//    every rank's program has exited successfully, because the failure of one restarts all of them,
+//    even those that have already exited.
 #pragma once
 
 #include <functional>
@@ -81,9 +82,9 @@ class ActorLifecycle {
   void register_actor(Actor& actor);
   void on_ready(Actor& actor, wire::WorkerReport::Reader report);
   void on_finished(Actor& service);
-  /// Schedules a check of whether a collective group's remaining ranks can now start or end, since
-  /// they may have been waiting for a rank that is now dead. Repeated calls before the check runs
-  /// are coalesced.
+  /// Schedules a check of whether a collective group's live ranks can now start or end. They start
+  /// together and end together, so they may have been waiting for a rank that is now dead. Repeated
+  /// calls before the check runs are coalesced.
   void review_soon(const std::shared_ptr<ActorGroup>& actor_group);
   void end_if_finished(ActorGroup& actor_group);
   void on_exit(Actor& actor, const Death& death);

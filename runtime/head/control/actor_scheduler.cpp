@@ -112,7 +112,8 @@ void ActorScheduler::start(Actor& actor) {
   if (scheduler_.knows(request_id_of(actor.id))) return start_if_placed(actor);
   placement::Filter& filter = actor.state.modify().request.filter;
   follow_node(filter);
-  // Guarantee S1: a restarted actor goes to another node if its own is gone.
+  // Guarantee S1: if a restarting actor asked for a specific node and that node is gone, drop the
+  // constraint so that the actor can run elsewhere.
   if (actor.state->incarnation > 0 && tables_.nodes.find(filter.node) == nullptr) filter.node = {};
   scheduler_.ask(request_info_of(actor), actor.state->request);
   decide_soon();

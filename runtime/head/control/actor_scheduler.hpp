@@ -2,7 +2,8 @@
 // that node's daemon to start and stop the actor's process.
 //
 // 1. An actor keeps its node and resources while it restarts, so no other request can take them.
-// 2. The ranks of a collective group start together, once the first has reserved MASTER_PORT.
+// 2. The ranks of a collective group start together, once the first rank has reserved the
+//    MASTER_PORT for torch.distributed.
 // 3. When a daemon reconnects, the head resends each start or stop command whose result the daemon
 //    has not reported.
 #pragma once
@@ -51,7 +52,8 @@ class ActorScheduler {
   /// Resends the pending start and stop commands to a daemon that has reconnected.
   void resend_commands(NodeId node);
 
-  /// If `filter` names a node whose daemon has been replaced, changes it to the node's new id.
+  /// If `filter` requires a specific node whose daemon has since been restarted, updates the node
+  /// id in it, since each restart gives the node a new id.
   void follow_node(placement::Filter& filter) const;
   [[nodiscard]] std::optional<std::string> why_infeasible(const placement::Request& request) const {
     return scheduler_.why_infeasible(request);
@@ -70,7 +72,8 @@ class ActorScheduler {
   void release(Actor& actor);
   /// Frees the resources of an actor that will not restart, or cancels its request for them.
   void withdraw(Actor& actor);
-  /// If `lent`, frees a task worker's CPUs for other work. Otherwise gives them back to the worker.
+  /// If `lent`, frees the CPUs of a worker whose task is blocked, so that the tasks that it waits
+  /// for can run. Otherwise gives the CPUs back to the worker.
   void set_lent(ActorId worker, bool lent);
   /// Schedules a run of the scheduler over the pending requests. Repeated calls before that run are
   /// coalesced.
@@ -81,8 +84,8 @@ class ActorScheduler {
   std::map<std::string, std::string> refresh_waiting();
 
  private:
-  /// Gives the lost `node` up to the join timeout to rejoin. Until then, the placement requests
-  /// that need it wait instead of failing as infeasible (guarantee S7).
+  /// Gives the lost `node` up to `join_timeout_` to rejoin the cluster. Meanwhile, placement
+  /// requests that need that node wait instead of failing as infeasible (guarantee S7).
   void await_return(const Membership::Member& node);
   void decide();
   [[nodiscard]] bool can_start(const Actor& actor) const;

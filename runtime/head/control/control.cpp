@@ -304,7 +304,8 @@ void Control::on_node_joined(const Membership::Member& node) {
 
 void Control::on_node_lost(const Membership::Member& node, const std::string& why) {
   if (on_shut_down_) {
-    // Remove the node from the scheduler, so that no pending restart is placed on it.
+    // The cluster is shutting down. Still remove the lost node from the scheduler, so that no actor
+    // that is waiting to restart is placed on it.
     actor_scheduler_.remove_node(node);
     if (state_.nodes.living() == 0) on_shut_down_();
     return;
@@ -321,7 +322,8 @@ void Control::on_node_lost(const Membership::Member& node, const std::string& wh
 void Control::shut_down(Action done) {
   on_shut_down_ = std::move(done);
   for (const Membership::Member* node : state_.nodes.all()) {
-    // Bypass the journal, so that the daemons shut down even if the journal cannot be written.
+    // Messages normally wait until the journal has been flushed. Send this one at once, so that the
+    // daemons shut down even if the journal cannot be written.
     io_.unheld().send(node->link, [](wire::Builder message) { message.setShutdown(); });
   }
   io_.after(state_.nodes.living() == 0 ? Duration{} : kShutdownGrace, on_shut_down_);

@@ -63,9 +63,9 @@ class Control final : link::Handler, Membership::Listener {
   Autoscaling autoscaling_;
   LogRelay log_relay_;
 
-  /// The blocking waits that clients have reported as taking long, shown in the cluster's status
-  /// (guarantee C5). They are keyed by link and request number, and each is a pair of who waits and
-  /// what it waits for.
+  /// The long blocking waits that clients have reported, shown in the cluster's status (guarantee
+  /// C5). The keys are the client's link and its request number. Each value describes who is
+  /// waiting, and for what.
   std::map<LinkId, std::map<std::uint64_t, std::pair<std::string, std::string>>> long_waits_;
   Action on_shut_down_;  ///< The callback of `shut_down`, set once the cluster is shutting down.
 };

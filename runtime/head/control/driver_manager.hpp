@@ -44,14 +44,14 @@ class DriverManager {
   void on_absent(const Drivers::Driver& driver);
   /// Tells the drivers on `node` the address of that node's new daemon.
   void on_node_joined(const Membership::Member& node);
-  /// Kills the driver's actors, removes the driver and runs `done`. Does nothing, and does not run
-  /// `done`, if the driver is already gone.
+  /// Closes a driver: kills its actors, removes its record and runs `done`. Does nothing, and does
+  /// not run `done`, if the driver is already gone.
   void close(DriverId id, Action done = {});
   /// Closes `id`, a placeholder driver that exists only to own detached actors, if those actors and
   /// the real driver that created them have all ended.
   void close_if_abandoned(DriverId id);
-  /// Closes the drivers that one `rlrun attach` command started. The command has seen them exit, so
-  /// the head need not wait for them to reconnect.
+  /// Removes the drivers that one `rlrun attach` command started, and kills their actors. The
+  /// command has seen those drivers exit, so the head need not wait for them to reconnect.
   void close_attachment(std::uint64_t attachment, const Action& done);
   /// Asks the drivers to stop, except those that connected only to call existing actors, and calls
   /// `ended` once they have all ended. Returns false if there was no driver to ask.

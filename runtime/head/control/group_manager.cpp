@@ -7,8 +7,8 @@
 namespace rlrun::head {
 namespace {
 
-/// How long the clients that subscribe to a group get to reconnect to a restarted head, before it
-/// resumes an interrupted resize.
+/// How long a restarted head waits before it resumes an interrupted resize of a group, so that the
+/// clients that subscribe to the group have time to reconnect.
 constexpr std::chrono::seconds kReturnGrace{1};
 
 Failure gone() {
@@ -89,8 +89,8 @@ std::optional<Failure> GroupManager::change_members(Entry& entry, const Resize& 
     state.members.resize(resize.size);
     return std::nullopt;
   }
-  // Vary the seed of the new members' ids, so that a resent request does not reuse the ids of
-  // members that have since left.
+  // The new members' ids are generated from the request's seed. Add the number of members ever
+  // created, so that a resent request does not generate the ids of members that have since left.
   IdSource source(resize.seed + actor_group.state->members_created);
   std::vector<ActorId> ids(resize.size - actor_group.state->members.size());
   std::ranges::generate(ids, [&] { return source.next<ActorId>(); });

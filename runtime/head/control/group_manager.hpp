@@ -2,8 +2,8 @@
 // subscribe to them.
 //
 // 1. Only one resize of a group is in progress at a time.
-// 2. A resize completes only when every process that knows the group has acknowledged the resize,
-//    and has received the replies to its calls to the members being removed. Only then are those
+// 2. A resize completes only when every subscriber has acknowledged it. A subscriber does so once
+//    it has received the replies to its calls to the members being removed. Only then are those
 //    members killed.
 #pragma once
 

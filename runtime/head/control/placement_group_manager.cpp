@@ -63,9 +63,10 @@ void PlacementGroupManager::resume() {
     placement_group.released ? scheduler_.withdraw(group) : tokens.push_back(ObjectId{raw(group)});
   }
   on_change_();
-  // All handles to a placement group may have been dropped while the head was down. Each group's
-  // handles are counted as references to an empty object, its token. Add and release a reference to
-  // each token, so that the object directory frees those with no other reference.
+  // A placement group is released when its last handle is dropped, which may have happened while
+  // the head was down. The object directory counts the handles as references to an empty object,
+  // the group's token. Add and release a reference to each token, so that the directory frees the
+  // tokens with no other reference, which releases their groups.
   directory_api_.keep(tokens, {});
   directory_api_.let_go(tokens);
 }

@@ -18,8 +18,9 @@ class PlacementGroupManager {
   /// Restores the placement groups from the journal, and returns their highest sequence number
   /// (`order`). Call `resume` once the actors in them have been restored.
   std::uint64_t restore(const Records& records);
-  /// Completes a restore. It removes the placement groups that were already released from the
-  /// scheduler, and has the object directory check whether each other group still has a handle.
+  /// Completes recovery from a head restart. It tells the scheduler to drop the placement groups
+  /// that had already been released. For each of the others, it has the object directory check
+  /// whether any process still has a handle to it.
   void resume();
 
   /// Requests a placement group, or returns a failure if it is infeasible. An empty `name` is
@@ -30,9 +31,9 @@ class PlacementGroupManager {
   void release(placement::RequestId group);
   void release_all_of(DriverId driver);
 
-  /// Answers with success if the group is placed. If it is still pending, then with `wait` the
-  /// answer is deferred until the group is placed or refused, and without `wait` the answer is a
-  /// timeout error that says why it is pending.
+  /// Answers with success if the placement group is placed. While it is pending, `wait` defers the
+  /// answer until it is placed or refused. Without `wait`, a pending group gets a timeout error
+  /// that says why it is pending.
   void report_placement(const link::ReplyTo& reply_to, placement::RequestId group, bool wait);
   /// Records that the scheduler has placed or refused the group, and answers its waiters.
   void settle(placement::RequestId group, const std::optional<std::string>& refusal);

@@ -3,7 +3,7 @@
 //
 // 1. When a client is gone, its references are released only after a grace period, so that the
 //    processes to which it sent object refs have time to register their own. A request to reference
-//    an object that is already freed is answered with `missed`.
+//    an object that is already freed is answered with a `missed` message that lists the object.
 // 2. The journal does not record references, only the clients that may hold some. A restarted
 //    directory rebuilds its table from the reports of those clients, and then of each object store.
 //    Until it has all reports, it frees no object and declares none lost.

@@ -29,7 +29,8 @@ class DirectoryApi {
   /// Registers a live client. Only registered clients may hold references to objects.
   virtual void on_client_started(ClientId client) = 0;
   virtual void on_client_gone(ClientId client) = 0;
-  /// Signals that the directory has been told of every node, client and object in the journal.
+  /// Signals that the head has finished reading its journal at startup, and has told the directory
+  /// of every node, client and object recorded there.
   virtual void on_restored() = 0;
 
   /// Sets the callback to run when a token is freed. A token is an empty object whose reference

@@ -36,9 +36,9 @@ class StoreClients {
   /// Returns the node's store, or null if the node is lost.
   Store* find(NodeId node);
   [[nodiscard]] const std::map<NodeId, Store>& all() const { return stores_; }
-  /// Returns a node other than `node` for a replica, or a zero id if there is none. It prefers the
-  /// head's node, which cannot be partitioned from the head. Otherwise it picks by consistent
-  /// hashing, with `choice` as the hash.
+  /// Returns a node other than `node` on which to store a replica, or a zero id if there is none.
+  /// It prefers the head's node, since no network partition can cut that node off from the head.
+  /// Otherwise it picks by consistent hashing, with `choice` as the hash.
   [[nodiscard]] NodeId other_than(NodeId node, std::uint64_t choice) const;
 
   void tell(NodeId node, const Build& build);

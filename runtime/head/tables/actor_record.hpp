@@ -39,8 +39,8 @@ struct ActorGroup {
 
   // The remaining fields are only for collective groups, and are not journaled.
 
-  /// The rank that the last check found still running. The ranks that have finished cannot end
-  /// until it finishes too.
+  /// In a group of services (external programs), the rank that the last check found still running.
+  /// The ranks whose programs have exited successfully are not ended until this one's has too.
   std::size_t straggler = 0;
   bool review_is_due = false;
 };
@@ -60,8 +60,8 @@ struct Actor {
     TimePoint due{};  ///< When the restart back-off ends.
     bool has_process = false;
     TimePoint launched{};
-    /// Whether the scheduler has asked for this task worker to be returned, so that its resources
-    /// can go to another request.
+    /// Whether the scheduler has asked the client that leases this task worker to give it back, so
+    /// that the worker's resources can go to another request.
     bool recalled = false;
     /// A collective rank's torch.distributed variables, set once its group begins to start.
     Environment rendezvous{};
@@ -100,8 +100,8 @@ struct Actor {
   const std::uint64_t order = 0;
   Journaled<State> state;
 
-  /// Why the actor has not started. It is saved whenever the record is written, but changing it
-  /// does not mark the record as dirty.
+  /// Why the actor has not started. It is saved with the actor's journal record, but changing it
+  /// does not by itself cause a journal write.
   std::string waits_for{};
   /// Whether the actor should start as soon as it is placed. It is false during a restart back-off.
   bool is_due = false;

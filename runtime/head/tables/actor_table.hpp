@@ -36,8 +36,8 @@ class ActorTable {
   Actor& add(Actor actor);
   /// Frees a dead actor's name. Its record stays for later queries.
   void retire(Actor& actor);
-  /// Queues a dead actor's record for eviction from the table, which keeps only the most recently
-  /// queued ones. Use it when the cause of death is not worth keeping for later queries.
+  /// Lets a dead actor's record be evicted. The table keeps only the most recent of the records
+  /// passed here. Use it when the cause of death is not worth keeping for later queries.
   void expire(ActorId id);
   void erase(Actor& actor);
   /// Erases all actors of `driver`.
@@ -53,8 +53,8 @@ class ActorTable {
 
   /// Sends the actor's state on `link`, and subscribes the link to its changes.
   void watch(LinkId link, ActorId id);
-  /// Sends the actor's state to the clients that subscribe to it, and writes it to the journal,
-  /// including `waits_for`.
+  /// Sends the actor's state to the clients that subscribe to it. It also writes the state to the
+  /// journal, including the reason why the actor has not started (`waits_for`).
   void publish(const Actor& actor);
   void on_closed(LinkId link);
   /// Returns all actors, sorted by name.

@@ -59,7 +59,8 @@ bool Membership::join(LinkId link, wire::Join::Reader join) {
   by_link_[link] = id;
   if (launchers_.contains(id)) return on_heartbeat(link);
   // This daemon joined before, but was declared lost so long ago that its record is gone. Refuse
-  // it, since its frozen workers must not run again (guarantee S2).
+  // it: rejoining would resume any workers that it has frozen, and the head has already declared
+  // those dead (guarantee S2).
   if (join.getAgain()) return false;
 
   Member member{wire::read(join), wire::keep(join), next_arrival_};
@@ -131,9 +132,10 @@ void Membership::watch(NodeId node) {
   Member& member = by_launcher_.at(launchers_.at(node));
   if (timeout_ == Duration::zero() && member.link != LinkId{}) return;
   const Duration limit = absence_limit();
-  // Read the clocks before calling `last_vouched_`, which tells when the daemon on the head's node
-  // last answered a heartbeat in the head's place. If this node is then found to have timed out,
-  // its lease expired before that call, so no later answer can extend it.
+  // While the head is suspended, the daemon on its node answers heartbeats for it, and
+  // `last_vouched_` returns when it last did. Read the clocks before that call. Then, if this node
+  // is found to have timed out, its lease had expired before the call, and an answer given after
+  // the call cannot extend an expired lease.
   const TimePoint now = journal_.now();
   const TimePoint monotonic = journal_.monotonic();
   const Duration left = limit - std::min(now - member.heard, monotonic - last_vouched_());

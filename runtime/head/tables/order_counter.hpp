@@ -1,7 +1,7 @@
 // The source of the sequence numbers that order placement groups, supervisors and actors.
 //
-// One counter serves all three, because actors share the scheduler's queue with placement groups,
-// and a supervisor's list of children with other supervisors. The counter is not journaled: a
+// One counter serves all three, because the scheduler's queue mixes actors and placement groups,
+// and a supervisor's list of children mixes actors and supervisors. The counter is not journaled: a
 // restarted head advances it past every restored number.
 #pragma once
 

@@ -6,8 +6,8 @@ namespace rlrun::node {
 namespace {
 
 constexpr int kBeatsPerTimeout = 5;
-/// The lease ends before the head's timeout for this node, to leave time to kill the workers. That
-/// margin is the node timeout divided by this number.
+/// A node's heartbeat lease expires a little before the head would declare the node lost, to leave
+/// time to kill the workers. That margin is the node timeout divided by this number.
 constexpr int kMarginsPerTimeout = 10;
 
 /// Returns when the request that `answer` replies to was sent. A heartbeat or join request uses its

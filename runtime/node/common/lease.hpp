@@ -49,9 +49,10 @@ class Lease final : link::Handler {
     virtual void on_end(Ending ending, const std::string& why) = 0;
   };
 
-  /// `vouch_for_head` is set only for the daemon on the head's node, which answers heartbeats while
-  /// the head's process is suspended. It returns whether the head is suspended, and if so ensures
-  /// that the head will not count the time before now toward any node's timeout.
+  /// `vouch_for_head` is set only for the daemon on the head's node, which answers other nodes'
+  /// heartbeats while the head's process is suspended. The callback returns whether the head is
+  /// suspended. If it is, the callback also ensures that the head, once resumed, counts every
+  /// node's heartbeat timeout from no earlier than now.
   Lease(link::Io& io, const Address& head, Listener& listener,
         std::function<bool()> vouch_for_head);
 
@@ -87,8 +88,8 @@ class Lease final : link::Handler {
   Duration timeout_{};
   TimePoint start_{};              ///< The lease's start, on the monotonic clock.
   bool head_has_answered_ = true;  ///< Whether the head has answered since the last heartbeat.
-  /// The lease's end, on the clock that excludes this node's pauses. It is unset until the node has
-  /// joined.
+  /// The lease's end, on a clock that stands still while this node is suspended. It is unset until
+  /// the node has joined.
   std::optional<TimePoint> end_;
   std::optional<std::string> why_;  ///< Why the lease ended; unset until it has.
   bool departs_ = false;

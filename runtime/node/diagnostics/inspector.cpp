@@ -22,7 +22,8 @@ void write_ticks(wire::Load::Builder to) {
     const auto cpu =
         name.starts_with("cpu") ? parse_number<unsigned>(name.substr(3)) : std::nullopt;
     if (!cpu || !own.contains(*cpu)) continue;
-    // The columns are user, nice, system, idle, iowait, irq, softirq and steal.
+    // The columns of a CPU's line in /proc/stat are user, nice, system, idle, iowait, irq, softirq
+    // and steal.
     std::array<std::uint64_t, 8> ticks{};
     for (std::uint64_t& count : ticks) fields >> count;
     const std::uint64_t all = std::reduce(ticks.begin(), ticks.end());

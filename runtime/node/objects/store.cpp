@@ -87,7 +87,8 @@ void Store::put_bytes(const link::ReplyTo& asker, wire::Chunk::Reader chunk) {
   if (!pins_[asker.link].contains(id) || local_store_.has_whole(id))
     return asker.fail(io_, freed());
   const std::span<std::byte> all = local_store_.pin(id)->bytes();
-  // Unpinning here is safe: the requesting client still pins the object, so `all` stays valid.
+  // Drop the pin just taken. The requesting client has also pinned the object in the store, so its
+  // memory, `all`, stays valid.
   local_store_.unpin(id);
   if (chunk.getOffset() > all.size() || chunk.getBytes().size() > all.size() - chunk.getOffset()) {
     return asker.fail(io_, {.text = "a chunk lies outside its object"});

@@ -53,8 +53,8 @@ void Libraries::ask(const link::RpcClient::Build& build,
     origin_.move_to(origin);
   }
   origin_.ask(build, [this, on_answer](wire::Reader answer) {
-    // Handle the answer outside the RPC client's callback, since handling it may start the next
-    // queued request, which may reconnect that client to another host.
+    // Handle the answer outside the RPC client's callback. Handling it may start copying the next
+    // driver's libraries, which may reconnect this same RPC client to another host.
     io_.post([this, on_answer, kept = wire::keep(answer)] {
       attempt([&] {
         if (kept->isFailure()) {

@@ -54,8 +54,8 @@ class Libraries {
   /// Runs `step`. If it throws, the current `obtain` request fails.
   void attempt(const Action& step);
   void ask(const link::RpcClient::Build& build, void (Libraries::*on_answer)(wire::Reader));
-  /// Uses this host's own versions of the remaining libraries, when the driver's host cannot be
-  /// reached. Throws if one is missing.
+  /// Falls back to this host's own versions of the libraries not copied yet, when the driver's host
+  /// cannot be reached. Throws if this host has no version of one of them.
   void do_without_origin(const std::string& why);
   void go_on();
   void on_described(wire::Reader answer);

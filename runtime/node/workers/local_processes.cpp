@@ -31,8 +31,8 @@ std::uint64_t oom_kills() {
 }
 
 std::vector<CallId> read_running_calls(const Fd& file) {
-  // Use a set to remove duplicates: the file has an entry per thread, and several threads may be
-  // doing blocking work for the same call.
+  // The file has a slot for each worker thread that runs calls, with the id of the call that it is
+  // running. Use a set, since several threads may be doing blocking work for the same call.
   std::set<CallId> calls;
   std::array<CallId, 512> slots;
   for (ssize_t at = 0, size = 0; (size = pread(file.get(), slots.data(), sizeof slots, at)) > 0;

@@ -29,11 +29,11 @@ Environment worker_environment(wire::StartWorker::Reader start, const Environmen
   // numerical libraries start a thread for every core of the machine.
   environment.emplace("OMP_NUM_THREADS",
                       std::to_string(std::max(1, static_cast<int>(start.getCpus()))));
-  // A daemon that inherited no CUDA_VISIBLE_DEVICES numbered its GPUs in PCI bus order, so CUDA
-  // must number them the same way.
+  // If the daemon inherited no CUDA_VISIBLE_DEVICES, it numbered the GPUs in PCI bus order. Make
+  // CUDA in the worker use that order too, so that the assigned ids mean the same GPUs.
   if (!daemon.contains("CUDA_VISIBLE_DEVICES")) environment["CUDA_DEVICE_ORDER"] = "PCI_BUS_ID";
-  // Guarantee A2: NCCL and Gloo do not authenticate their peers, so keep them on the cluster's
-  // interface. They would otherwise choose one themselves.
+  // Guarantee A2: NCCL and Gloo do not authenticate their peers, so restrict them to the cluster's
+  // network interface. They would otherwise choose an interface themselves.
   environment.insert({{"NCCL_SOCKET_IFNAME", interface}, {"GLOO_SOCKET_IFNAME", interface}});
   // A service's external program may run `rlrun`, so add the folder of this daemon's executable to
   // PATH. On a host reached by ssh, that is the only copy of `rlrun`.

@@ -102,8 +102,8 @@ void Workers::stop(ActorId actor, int incarnation) {
     });
     return processes_.ask_to_end(actor);
   }
-  // The worker is unknown, so its start command was lost with a broken link. The head still expects
-  // an exit report.
+  // The worker to stop is unknown, so its start command was lost when the link to the head broke.
+  // The head still expects an exit report.
   workers_[actor].incarnation = incarnation;
   on_exit(actor, "was stopped before it started", {});
 }
@@ -180,7 +180,8 @@ void Workers::forward(ActorId actor, Worker& worker, Stream stream, const std::s
 }
 
 void Workers::on_taken(ActorId actor, Worker& worker, std::size_t bytes) {
-  // Clamp at zero, since some of the acknowledged output may be from before the actor restarted.
+  // Reduce the count of unacknowledged output, but not below zero: some of the bytes that the
+  // driver acknowledges may be from before the actor restarted.
   worker.untaken -= std::min(bytes, worker.untaken);
   if (worker.untaken < kMaxUntakenBytes) processes_.hold_output(actor, false);
 }

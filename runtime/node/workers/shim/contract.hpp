@@ -25,8 +25,8 @@ struct Lease {
   /// The deadline, shortly after `end`, at which a kernel timer sends SIGCONT to the shim, so that
   /// even a suspended shim enforces the lease.
   std::atomic<std::int64_t> limit;
-  /// The pid of the daemon's parent. That process is suspended only when the whole job is, so the
-  /// shim checks its state to tell a suspended job from a failure.
+  /// The pid of the daemon's parent, which is suspended only when the whole job is. When the lease
+  /// expires, the shim checks that process's state to tell a suspended job from a failure.
   std::int32_t guard;
 };
 

@@ -18,8 +18,8 @@ class Freezer {
   /// Resumes the descendants. ptrace cannot detach from a thread that has not stopped yet, so such
   /// a thread is resumed by a later call.
   void thaw();
-  /// Kills all descendants, unless no thread is attached with ptrace. The caller must still reap
-  /// the processes.
+  /// Kills all descendants if any thread is attached with ptrace, and otherwise does nothing. The
+  /// caller must still reap the processes.
   void kill();
 
   [[nodiscard]] bool is_frozen() const { return is_frozen_; }

@@ -130,8 +130,8 @@ class Watch {
       } else if (!freezer_.is_frozen() || had_signal) {
         freezer_.freeze();
       }
-      // Sleep for only half of the remaining lease, so that even a CPU-starved shim sees a renewal
-      // and postpones its SIGCONT timer before that fires.
+      // Sleep for only half of the remaining lease. That gives even a CPU-starved shim time to see
+      // a renewal, and to postpone the timer that sends it SIGCONT when the lease expires.
       const std::int64_t due =
           now() +
           (left > 0 ? std::max(left / 2, std::min(left, kShortestSleep)) : kSleepWhileFrozen);
@@ -181,9 +181,9 @@ class Watch {
   Alarms alarms_;
   Freezer freezer_;
   std::int64_t limit_ = 0;
-  /// When the shim last resumed from a pause. If the shim starts while the lease is expired, its
-  /// start counts as such a resumption, since a worker may be started just after a pause, before
-  /// the lease is renewed.
+  /// When the shim last resumed after being suspended. A shim that starts while the lease is
+  /// expired counts as having just resumed, since a worker may be started after the node resumes
+  /// but before its lease is renewed.
   std::int64_t resumed_ = now() < lease_.end ? 0 : now();
 };
 
