@@ -14,8 +14,8 @@ struct Drop {
   std::string text;
 };
 
-/// The `Drop::reason` for a group whose rewards are all equal. Any other reason means that the
-/// prompt has failed, and is logged as an event.
+/// The `Drop::reason` for a group whose rewards are all equal. Any other reason counts as a failure
+/// to get usable rollouts for the prompt, and is logged in events.jsonl.
 inline constexpr const char* kUniform = "uniform";
 
 /// Returns the group's staleness: `step` minus the oldest weights version that generated any of its

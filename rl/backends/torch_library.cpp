@@ -27,8 +27,8 @@ std::vector<std::filesystem::path> search_path_of_program() {
 }
 
 /// Loads LibTorch from the executable's RUNPATH. An installed librlrun_torch does not know where
-/// LibTorch is, so rlrunConfig.cmake puts that folder in the executable's RUNPATH. The dynamic
-/// loader does not search there for a library's dependencies, so this function does.
+/// LibTorch is, so rlrunConfig.cmake puts LibTorch's folder in that RUNPATH. The dynamic loader
+/// does not search an executable's RUNPATH for a library's dependencies, so this function does.
 bool open_libtorch_of_program() {
   for (const std::filesystem::path& folder : search_path_of_program()) {
     if (open_library((folder / "libtorch_cpu.so").c_str()) != nullptr) return true;

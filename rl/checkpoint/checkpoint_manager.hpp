@@ -24,8 +24,8 @@ class CheckpointManager {
   /// Returns the newest intact checkpoint, and truncates metrics.jsonl to its step.
   std::optional<Checkpoint> go_back();
 
-  /// Writes the trainers' state to files, and returns their manifest. Pass that to `commit`, which
-  /// completes the checkpoint without calling any other process.
+  /// Writes the trainers' state to a checkpoint's files, and returns the checkpoint's manifest.
+  /// Pass it to `commit`, which completes the checkpoint without calling any other process.
   [[nodiscard]] Manifest prepare(long step, DataPosition position,
                                  const std::vector<TrainerState>& parts) const;
   void commit(const Manifest& manifest);
@@ -35,7 +35,7 @@ class CheckpointManager {
 
  private:
   std::optional<Checkpoint> read_newest();
-  /// Sets `base_`, and adds the checksums of its files to `inputs_`.
+  /// Obtains the base model, stores it in `base_`, and adds its files' checksums to `inputs_`.
   void obtain_base(const BackendFactory& backends);
   void set_final_aside(const Manifest& resumed) const;
 
@@ -46,8 +46,8 @@ class CheckpointManager {
   Checkpoints checkpoints_;
   SavedModel base_;
   std::optional<long> last_step_;
-  /// The checkpoint that the constructor read. The first `go_back` returns it without reading it
-  /// again.
+  /// The newest checkpoint, which the constructor has loaded. It is kept so that the first
+  /// `go_back` (the restore at startup) need not read it from disk again.
   std::optional<Checkpoint> unused_;
 };
 

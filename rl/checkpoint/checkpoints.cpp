@@ -23,8 +23,8 @@ constexpr std::array<std::pair<const char*, Buckets TrainerState::*>, 3> kPlainA
      {"adam_mean.bin", &TrainerState::mean},
      {"adam_square.bin", &TrainerState::square}}};
 
-/// Returns a checkpoint's file names in the order of removal. AdamW's files come last, since
-/// `is_own` recognizes a checkpoint's folder by them.
+/// Returns a checkpoint's file names in the order in which to delete them. AdamW's files come last:
+/// `is_own` uses them to recognize a folder that rlrun wrote, even a partly deleted one.
 std::vector<std::string> files_of_checkpoint(const ModelInfo& model) {
   std::vector<std::string> names = files_of_llama(model);
   names.insert(names.begin(), kManifestFile);
@@ -37,7 +37,8 @@ std::vector<std::string> files_of_checkpoint(const ModelInfo& model) {
 bool Checkpoints::is_own(const fs::path& path) const {
   if (!files_matching(path, "adam_@(mean|square).bin*").empty()) return true;
   // Release 0.1 wrote the model before the optimizer state, so a checkpoint that it left unfinished
-  // may have no AdamW files. Recognize one by a config.json that equals the base model's.
+  // may have no AdamW files. Such a folder counts as rlrun's if its config.json equals the base
+  // model's.
   const fs::path own = path / "config.json";
   const fs::path base = folder_.parent_path() / "base/config.json";
   return exists(own) && exists(base) && read_file(own) == read_file(base);

@@ -26,9 +26,10 @@ class Checkpoints {
   Checkpoints(std::filesystem::path folder, std::function<void(const std::string&)> warn)
       : folder_(std::move(folder)), warn_(std::move(warn)) {}
 
-  /// Loads the newest intact checkpoint, or returns nothing if none was ever committed. `vet` may
-  /// reject that checkpoint by throwing. If it does not, the folders of damaged later checkpoints
-  /// get the suffix `.damaged`. Throws if all checkpoints are damaged.
+  /// Loads the newest intact checkpoint, or returns nothing if none was ever committed. Throws if
+  /// all checkpoints are damaged. The callback `vet` gets the checkpoint's manifest, and may throw
+  /// to reject it. Once `vet` has accepted it, the folders of newer, damaged checkpoints are
+  /// renamed with the suffix `.damaged`.
   [[nodiscard]] std::optional<Checkpoint> newest(
       const std::function<void(const Manifest&)>& vet) const;
 

@@ -10,8 +10,8 @@ namespace rlrun::rl {
 inline constexpr const char* kHeldOutInput = "the held-out prompts";
 
 /// Returns the checksums of a model's config, tokenizer and weights. `name` is a folder or a
-/// Hugging Face id. The result is empty for the toy model, and for one that is not a local
-/// folder unless `may_download` is set.
+/// Hugging Face id. The result is empty for the built-in toy model. It is also empty for a Hugging
+/// Face id, unless `may_download` is set.
 Inputs inputs_of_model(const std::string& name, bool may_download);
 
 /// Returns the checksums of any reward model, and of the held-out prompts.

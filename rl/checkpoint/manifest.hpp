@@ -1,4 +1,5 @@
-// A checkpoint's manifest.json. docs/checkpoints.md gives the format.
+// `Manifest` is a checkpoint's manifest.json, which lists its files and marks it as complete.
+// docs/checkpoints.md gives the format.
 #pragma once
 
 #include "rl/checkpoint/inputs.hpp"
@@ -21,8 +22,8 @@ struct Manifest {
   FileSum base{};
   std::map<std::string, FileSum> files{};
   std::map<std::string, std::string> settings{};
-  /// The checksums of the inputs other than the settings and the training prompts. Release 0.1
-  /// wrote none.
+  /// The checksums of the model and its copy in base/, any reward model, and the held-out prompts.
+  /// It is empty in a manifest from release 0.1.
   Inputs inputs{};
 };
 

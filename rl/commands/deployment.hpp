@@ -7,8 +7,8 @@
 namespace rlrun::rl {
 
 /// Sets defaults for the role settings that the user has left out. `has_kinds` means that the job
-/// has separate nodes for training and for inference: trainers go on the former, and engines on the
-/// latter.
+/// has separate nodes for training and for inference. Trainers then go on the training nodes, and
+/// inference engines on the inference nodes.
 void suggest_roles(RawConfig& given, const Job& job, bool has_kinds);
 
 /// Throws if the roles need more GPUs than their nodes have.

@@ -55,8 +55,9 @@ void suggest_shard(Settings& settings) {
   if (shards == 1 || settings.has("generate.shard")) return;
   const auto element = numeric_variable(current_environment(), "SLURM_ARRAY_TASK_ID");
   const auto last = numeric_variable(current_environment(), "SLURM_ARRAY_TASK_MAX");
-  // Reject a job array that counts from 1. Shard 0 would never be generated, and that is easy to
-  // miss, since only the array's last task would fail.
+  // Reject a Slurm job array whose indices go past the last shard, as when it counts from 1. Shard
+  // 0 would then never be generated, which is easy to miss, since only the array's last task would
+  // fail.
   if (!element || std::cmp_greater_equal(last.value_or(*element), shards)) {
     settings.reject(
         "generate.shards",
@@ -106,8 +107,8 @@ std::shared_ptr<RunFolder> take_folder(const Config& config, const RowsRecipe& r
   const Claim claim{"generate", config.model.date};
   check_folder(config.output_dir, claim);
   for (const auto& shard : files_matching(config.output_dir / "shards", "+([0-9])")) {
-    // It is enough to check the settings of one shard that has output, since merging the shards
-    // checks all of them.
+    // Check that existing output was generated with the same settings. One shard that has output is
+    // enough here, since merging the shards checks all of them.
     if (recipe.check(shard)) break;
   }
   if (exists(config.output_dir / RowsRecipe::kName)) recipe.check(config.output_dir);
@@ -211,7 +212,8 @@ class Generation {
     std::vector<Episode> answers;
     try {
       const StopWatcher watcher(session_, [&] { batch.cancel(); });
-      // An engine enforces its own deadline. This timeout is for engines that never start.
+      // Each call to an inference engine has its own deadline, so this timeout only matters if the
+      // engine never starts.
       const double start = std::max(config_.inference.ready_within, config_.roles.rollout.deadline);
       answers = batch.get(from_seconds(start + config_.roles.rollout.deadline));
     } catch (const Error& error) {

@@ -20,8 +20,9 @@ class RowsFile {
   /// `first`. Throws if they were generated with other settings or inputs.
   RowsFile(const std::filesystem::path& folder, long first, const RowsRecipe& recipe);
 
-  /// Merges the files in `shards` into one in `folder`. Throws unless they have each of the `count`
-  /// rows exactly once, all generated with `recipe`.
+  /// Merges the generations.jsonl files of the folders `shards` into one in `folder`. Throws unless
+  /// together they have each of the `count` rows exactly once. Also throws if a shard was generated
+  /// with settings or inputs other than those in `recipe`.
   static void merge(const std::vector<std::filesystem::path>& shards, long count,
                     const RowsRecipe& recipe, const std::filesystem::path& folder);
 

@@ -62,8 +62,9 @@ void check_not_queued(const fs::path& record, const Job& job) {
       id));
 }
 
-/// Returns the text of the job's config files, by file name. For a hyperparameter search, they have
-/// only the keys that the user set, since other keys' defaults may depend on the searched values.
+/// Returns the text of the job's config files, by file name. For a hyperparameter search, the files
+/// have only the keys that the user set, since other keys' defaults may depend on the searched
+/// values.
 std::map<std::string, std::string> config_files(const RawConfig& given, bool is_search) {
   const auto file_of = [](const std::string& key) -> std::string {
     if (is_at(key, "search")) return "search.toml";
@@ -95,7 +96,8 @@ fs::path absolute_output_dir(Settings& settings) {
   settings.read("output_dir", given);
   if (given.empty()) settings.reject("output_dir", "is empty");
   std::string path = fs::weakly_canonical(fs::absolute(given));
-  // Slurm drops a backslash from the name of a log.
+  // Reject backslashes too: the job's log is in output_dir, and Slurm would drop them from its
+  // path.
   if (std::ranges::any_of(path,
                           [](unsigned char c) { return c == '\\' || std::iscntrl(c) != 0; })) {
     settings.reject(

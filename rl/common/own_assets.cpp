@@ -4,8 +4,8 @@
 namespace rlrun::rl {
 namespace {
 
-/// The `RunAssets` of the one actor in this process. They are leaked on purpose: at exit, the
-/// worker is disconnected and could not release their object refs.
+/// The `RunAssets` of the one actor in this process. They are leaked on purpose: their destructor
+/// would release object refs at exit, when the worker is already disconnected from the cluster.
 const RunAssets* hired_with = nullptr;
 
 }  // namespace

@@ -21,8 +21,8 @@ class Progress {
 
  private:
   /// Returns the progress bar's text for two fractions: truncated episodes and dropped prompts. A
-  /// fraction is shown only if it is 10% or more, and the first time, an explanation is printed
-  /// too.
+  /// fraction is shown only if it is 10% or more. The first time that it is shown, a message that
+  /// explains it is printed too.
   std::string large_shares(long step, const Metrics& metrics);
 
   long steps_;

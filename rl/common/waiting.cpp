@@ -58,8 +58,8 @@ void StopDeadline::set_writing(bool is_writing) {
 
 void StopDeadline::watch(const std::stop_token& done) {
   const StopNotice& notice = StopNotice::inherited();
-  // Do not call `Session::stop_requested` here. Once that has returned true, the run is reported as
-  // stopped early, even if it goes on to finish all its steps.
+  // Check for a stop request without calling `Session::stop_requested`. Once that has returned
+  // true, the run is reported as stopped early, even if it goes on to finish all its steps.
   const auto is_for_requeue = [&] { return notice.has(StopNotice::Flag::posted); };
   if (!poll_until(done, [&] { return job_signal() != 0 || is_for_requeue(); })) return;
   TimePoint since = steady_now();

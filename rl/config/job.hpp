@@ -16,7 +16,8 @@ struct Job {
   std::string pre_run_command{};
   std::string container_image{};
   std::vector<std::string> container_mounts{};
-  std::vector<std::string> sbatch_options{};  ///< The options, each as `--NAME=VALUE` or `--NAME`.
+  /// Extra options for sbatch, each as `--NAME=VALUE` or `--NAME`.
+  std::vector<std::string> sbatch_options{};
   std::vector<std::string> node_flags{};
   std::int64_t train_nodes = 1;
   std::int64_t infer_nodes = 0;

@@ -17,8 +17,8 @@ std::string name_of(Kind kind);
 /// The merged settings of a command line, before they are validated and read into a `Config`.
 struct RawConfig {
   /// `arguments` are `[@] CONFIG.toml... [--set KEY=VALUE]...`. `wanted` is the command that the
-  /// config is for. If it is empty, the config's key `command` decides, or else the TOML tables
-  /// that are present do.
+  /// config is for. If `wanted` is empty, the config's key `command` names the command. If that key
+  /// is missing too, the command is inferred from the TOML tables that are present.
   RawConfig(const std::vector<std::string>& arguments, std::optional<Kind> wanted);
 
   Settings settings;  ///< The settings, with prime-rl's keys renamed to rlrun's.

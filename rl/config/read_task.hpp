@@ -1,4 +1,4 @@
-// The settings under [[orchestrator.env]].
+// Reads the dataset and reward settings, from `[[orchestrator.env]]` or `[data]`.
 #pragma once
 
 #include <rlrun/rl/config.hpp>

@@ -25,9 +25,9 @@ class Examples {
   }
 
   /// Tokenizes `prompts` into an SFT batch in which only the assistant's turns are trained on.
-  /// Tokens beyond `seq_len` are cut off. `figures` gets the fraction of rows whose assistant turns
-  /// are truncated, and the fraction whose assistant turns the chat template partly omits. Those
-  /// metrics' names begin with `prefix`.
+  /// Tokens beyond `seq_len` are cut off. Two metrics, whose names begin with `prefix`, are added
+  /// to `figures`. `truncated_share` is the fraction of rows whose assistant turns are cut off.
+  /// `left_out_share` is the fraction in which the chat template omits part of an assistant turn.
   Batch batch_of(const std::vector<Prompt>& prompts, Metrics& figures, const std::string& prefix);
 
   /// Throws if none of the first `count` rows, after shuffling with `seed`, has a token to train

@@ -9,8 +9,8 @@ namespace rlrun::rl {
 namespace {
 
 /// Returns hashes of the prompt's messages. The last hash covers the whole prompt. If
-/// `with_beginnings` is set, it is preceded by a hash of each prefix that ends just before an
-/// assistant message.
+/// `with_beginnings` is set, the result also has one hash for each assistant message, which covers
+/// the messages before it.
 std::vector<std::size_t> prompts_in(const Prompt& prompt, bool with_beginnings) {
   std::vector<std::size_t> keys;
   std::size_t key = 0;

@@ -95,7 +95,8 @@ std::vector<Prompt> PromptTable::to_vector() const {
 }
 
 std::string PromptTable::fingerprint() const {
-  // Existing checkpoints store this checksum, so an empty optional field must not change it.
+  // Existing checkpoints store this checksum, and a resume compares it. So optional fields are
+  // hashed only when they are not empty, which keeps the checksum of datasets that lack them.
   Checksum sum;
   const auto add_pair = [&](const char* mark, const std::string& first, const std::string& second) {
     sum.add(fmt::format("{}{} {} ", mark, first.size(), second.size()));

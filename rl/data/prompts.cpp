@@ -135,7 +135,9 @@ bool PromptSets::are_known_as(const std::string& stored, bool is_of_0_1) const {
     return stored == fingerprint ||
            (is_of_0_1 && fingerprint_of_0_1 && stored == fingerprint_of_0_1());
   } catch (const Error&) {
-    return false;  // Release 0.1's reader fails on this dataset, so `stored` came from other data.
+    // The dataset reader of release 0.1 fails on this dataset, so a run of that release cannot have
+    // computed the checksum `stored` from it.
+    return false;
   }
 }
 

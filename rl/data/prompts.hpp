@@ -27,10 +27,11 @@ struct PromptSets {
   std::string fingerprint{};         ///< The checksum of the rows that `training` is taken from.
   std::vector<std::string> notes{};  ///< Warnings to show to the user.
   /// Computes the prompts' checksum as release 0.1 did, to compare with a checkpoint from that
-  /// release. Its reader may parse the same dataset differently.
+  /// release. That release's dataset reader may parse the same dataset differently from this one's.
   std::function<std::string()> fingerprint_of_0_1{};
 
-  /// Returns whether the run that recorded the fingerprint `stored` had the same rows.
+  /// Returns whether `stored`, the prompts' checksum in a checkpoint, matches these prompts.
+  /// `is_of_0_1` means that release 0.1 wrote the checkpoint.
   [[nodiscard]] bool are_known_as(const std::string& stored, bool is_of_0_1) const;
 };
 

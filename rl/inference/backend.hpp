@@ -63,7 +63,7 @@ struct ServerSettings {
 /// weights.
 class InferenceBackend {
  public:
-  /// `folder` is for this server's own files.
+  /// `folder` is where the inference server's own files are kept.
   InferenceBackend(ServerSettings settings, std::filesystem::path folder)
       : settings_(std::move(settings)), folder_(std::move(folder)) {}
   virtual ~InferenceBackend() = default;

@@ -35,8 +35,8 @@ json::object gguf_shape_of(const ModelInfo& info) {
           {"end_tokens", json::value_from(info.end_tokens)}};
 }
 
-/// Adds the API prefix to a path. Without a prefix, llama-server would answer /health and /models
-/// without checking the API key.
+/// Prepends the API prefix that llama-server is started with to a URL path. Without a prefix, the
+/// server would answer /health and /models without checking the API key.
 std::string route(const std::string& path) { return "/rlrun" + path; }
 
 /// Returns the model's status: "unloaded", "loading" or "loaded".
@@ -63,7 +63,8 @@ class LlamaServer final : public InferenceBackend {
   using InferenceBackend::InferenceBackend;
 
   [[nodiscard]] Start prepare(const std::filesystem::path& /*base*/) const override {
-    // Create an empty placeholder: the router lists its models at startup, but reads them later.
+    // Create an empty model file as a placeholder. In router mode, llama-server lists the model
+    // files at startup, but reads one only when it is told to load it.
     make_folders(folder_);
     replace_file(file(), "");
     const std::int64_t slots = std::min(settings_.sampling.rollouts_per_example, kMaxSlots);

@@ -95,7 +95,8 @@ void InferenceProxy::prepare_order(detail::Order& order) const {
 
 Endpoint InferenceProxy::await_server() const {
   for (;;) {
-    // Wait on `ready`, because a wait inside `endpoint` would not end if this call were cancelled.
+    // Wait for the server with `ready`, which ends if this actor call is cancelled. A wait inside
+    // `endpoint` would not.
     sync_wait(when_any(service_.ready()));
     try {
       return service_.endpoint(Duration::zero());

@@ -66,15 +66,15 @@ class InferenceProxy {
   /// concurrent requests, so none should queue in the proxy.
   ThreadPool request_threads_{std::numeric_limits<std::size_t>::max()};
 
-  /// A lock that keeps the server's weights from changing between a request's check of `loaded_`
-  /// and its locking of `under_way_`.
+  /// A lock that a request holds from checking which weights the server has (`loaded_`) until it is
+  /// registered as in flight (`under_way_`), so that the weights cannot change in between.
   std::timed_mutex gate_;
   /// A lock that requests in flight share, and that `load` takes exclusively.
   std::shared_mutex under_way_;
   std::optional<Loaded> loaded_;
   std::uint64_t loads_ = 0;
-  /// The NCCL communicator that the trainer last offered, and the server incarnation that joined
-  /// it.
+  /// The id of the NCCL communicator that the trainer last offered, and the incarnation (restart
+  /// count) of the server process that joined it.
   std::pair<std::string, int> communicator_;
   std::optional<Subscription> subscription_;
 };

@@ -9,8 +9,8 @@ AsyncSampler outside_sampler(const std::string& name_prefix) {
   if (!proxies) throw Error("there are no servers; a role needs its assets from a Run");
   return [proxies = *proxies](const std::vector<Request>& requests,
                               const Weights& weights) -> Async<std::vector<Turn>> {
-    // Await the call without keeping another ref to it, so that cancelling this coroutine also
-    // cancels the call in the proxy.
+    // Await the call without keeping another ref to its result. Cancelling this coroutine then
+    // drops the only ref, which also cancels the call in the proxy actor.
     std::vector<Turn> turns =
         co_await proxies.call_any<&InferenceProxy::generate>(requests, weights);
     co_return turns;

@@ -20,7 +20,8 @@ void start_servers(const Config& config, const RunAssets& assets,
   const InferenceConfig& inference = config.inference;
   const Supervisor supervisor = hourly_supervisor(inference.max_restarts);
   const std::string key = fmt::format("{:016x}{:016x}", random_number(), random_number());
-  keep_out_of_logs(key);  // SGLang prints its flags, including the API key.
+  // SGLang prints its flags, including the API key, so redact the key from the logs.
+  keep_out_of_logs(key);
   const auto settings = ServerSettings::of(config, assets.model);
   std::vector<Service> servers;
   for (int rank = 0; rank < inference.dp; ++rank) {

@@ -29,8 +29,9 @@ class Sglang final : public InferenceBackend {
                 kSglangPrologue,
                 // By default the health check generates a token, which a paused server cannot do.
                 {{"SGLANG_ENABLE_HEALTH_ENDPOINT_GENERATION", "0"},
-                 // Adding `kContextMargin` may take --context-length past the model's limit. That
-                 // is safe, since no request uses the extra tokens.
+                 // SGLang needs a context slightly longer than any prompt (`kContextMargin`), so
+                 // --context-length may exceed the model's limit. Allowing that is safe, since no
+                 // request uses the extra tokens.
                  {"SGLANG_ALLOW_OVERWRITE_LONGER_CONTEXT_LEN", "1"},
                  // A server runs on one node, so its processes connect over loopback.
                  {"SGLANG_HOST_IP", "127.0.0.1"},

@@ -18,8 +18,9 @@ extern "C" [[gnu::visibility("hidden")]] const char rlrun_vllm_guard[];
 namespace rlrun::rl {
 namespace {
 
-/// Pauses the server, runs `update`, clears the prefix cache and resumes. Pausing with `mode=keep`
-/// also evicts requests in flight from the KV cache, so that they are recomputed.
+/// Pauses the server, runs `update`, clears the prefix cache and resumes. The pause (`mode=keep`)
+/// does not abort requests in flight. It evicts them from the KV cache, so that they are recomputed
+/// with the new weights.
 void while_paused(const Server& server, const std::function<void()>& update) {
   server.post("/pause?mode=keep&clear_cache=true");
   update();

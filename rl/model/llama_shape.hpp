@@ -22,7 +22,7 @@ struct RopeScaling {
 
 /// The sizes and variants of a Llama's layers.
 struct LlamaShape {
-  std::string type{};  ///< transformers' `model_type`.
+  std::string type{};  ///< The `model_type` in the model's config.json, such as "llama".
   std::int64_t layers = 0;
   std::int64_t hidden_size = 0;
   std::int64_t heads = 0;

@@ -15,7 +15,8 @@ ModelInfo read_description(const std::filesystem::path& folder, Head head);
 /// returns their folder in the Hugging Face cache.
 std::filesystem::path locate_description(const std::string& name);
 
-/// Like `locate_description`, but it downloads the weights.
+/// Returns `name` if it is a folder, or else downloads that model's weights and returns their
+/// folder in the Hugging Face cache.
 std::filesystem::path locate_weights(const std::string& name);
 
 }  // namespace rlrun::rl

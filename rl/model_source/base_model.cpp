@@ -35,8 +35,8 @@ std::unique_ptr<ModelSource> source_of(const BaseModelSettings& settings) {
   return model_source(settings.model.name, settings.toy, settings.seed);
 }
 
-/// Returns `info` with the fields that depend on the tokenizer filled in: `opens_thought`, and
-/// `end_tokens`, which includes the run's stop tokens.
+/// Returns `info` with the fields that depend on the tokenizer filled in: whether a reply starts
+/// inside a reasoning block (`opens_thought`), and the EOS and stop tokens (`end_tokens`).
 ModelInfo completed(ModelInfo info, const BaseModelSettings& settings) {
   const Tokenizer::Description tokenizer =
       make_tokenizer(info, settings.model, settings.stop_tokens)->describe();

@@ -24,7 +24,7 @@ struct ModelDefaults {
 /// The origin of one model's description and weights.
 class ModelSource {
  public:
-  /// The text that messages to the user need about this model source.
+  /// The wording of user-facing messages that differs between model sources.
   struct Phrases {
     std::string loading;  ///< The progress line while the model is loaded.
     /// The explanation to show if `load` returns weights that differ from those that the run
@@ -48,8 +48,9 @@ class ModelSource {
   [[nodiscard]] virtual Inputs fingerprint(const std::string& whose, bool may_download) const = 0;
 };
 
-/// Returns the source of the model `name`, which is the setting `model.name`. `toy` and `seed`
-/// matter only for the toy model, and only to its `describe`, `load` and `phrases`.
+/// Returns the source of the model `name`, which is the setting `model.name`. `toy` and `seed` are
+/// used only for the built-in toy model. Even then they may be left out, unless the caller uses the
+/// source's `describe`, `load` or `phrases`.
 std::unique_ptr<ModelSource> model_source(const std::string& name, const ToyConfig& toy = {},
                                           std::int64_t seed = 0);
 

@@ -13,7 +13,8 @@ namespace {
 
 constexpr int kMaxRounds = 10;
 /// The most tries for a prompt whose results are lost from the object store. After that many, the
-/// policy's weights are assumed to be lost too, and the error is rethrown.
+/// policy's published weights are assumed to be lost too, so the error is rethrown, and the run
+/// rolls back to its last checkpoint.
 constexpr int kMaxTries = 3;
 /// If this many prompts fail in a step and none succeeds, the fault is assumed to be in the actors
 /// rather than in the prompts, and the run fails.

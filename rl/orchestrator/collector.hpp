@@ -60,7 +60,8 @@ class Collector {
   Recipe recipe_;
   std::size_t wanted_;
   std::deque<Job> jobs_;
-  /// The indices of the prompts taken from the loader. `collect` clears it on success.
+  /// The indices of the prompts taken from the data loader. `collect` clears the list on success.
+  /// Any that remain go back to the loader when this object is destroyed.
   std::vector<long> taken_;
   std::map<std::string, std::size_t> dropped_;
   /// Totals over all scored episodes, including those of groups that were then dropped.

@@ -14,7 +14,8 @@ namespace {
 
 using Rewards = Ref<std::vector<double>>;
 
-/// The time allowed for a reward actor's restart, on top of its deadline.
+/// The extra time to wait for a reward beyond the call's deadline, in case the reward actor has to
+/// restart.
 constexpr std::chrono::seconds kJudgeRestartTime{10};
 constexpr std::chrono::seconds kStopGrace{10};
 

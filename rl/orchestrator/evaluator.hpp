@@ -43,9 +43,9 @@ class Evaluator {
   [[nodiscard]] Metrics evaluate(const Group<Trainer>& trainers, bool may_be_stopped);
 
  private:
-  /// Generates and scores a completion for each held-out prompt, and returns the reward metrics. If
-  /// that fails for a prompt, its reward counts as 0, or as the other prompts' lowest reward if
-  /// that is negative (guarantee R9).
+  /// Generates and scores a completion for each held-out prompt, and returns the reward metrics. A
+  /// prompt whose generation or scoring fails gets a reward of 0. If another prompt has a negative
+  /// reward, the failed one gets the lowest reward instead (guarantee R9).
   [[nodiscard]] Metrics score(const Group<Trainer>& trainers, bool may_be_stopped) const;
   [[nodiscard]] Metrics supervised_loss(const Group<Trainer>& trainers);
 

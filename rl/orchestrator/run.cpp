@@ -139,8 +139,8 @@ class Run::State {
   const ResolvedConfig settings;
   const Config& config = settings.config;
   const bool is_supervised = config.trainer.loss == Loss::supervised;
-  /// Even a resumed run loads librlrun_torch, because the driver must find that library to copy it
-  /// to the actors' hosts.
+  /// The LibTorch back ends, from librlrun_torch. The driver loads that library even when it
+  /// resumes a run, because it must know the library's path to copy it to the actors' hosts.
   const BackendFactory& backends = torch_backends();
   PromptSets data;
   PromptLoader loader{data.training, config.seed};
@@ -272,14 +272,16 @@ void Run::until_finished(const Group<Trainer>& trainers,
   };
   while (!finished()) {
     try {
-      // A stop request may interrupt this wait only if there is a checkpoint to end the run at.
+      // A stop request may interrupt the wait for the trainers to start only if a checkpoint
+      // exists, since a stopped run must end at one.
       const bool has_checkpoint = run.checkpoint_manager.last_step().has_value();
       if (!run.trainer_group.await_start(trainers, has_checkpoint)) {
         run.go_back();
         return run.finish();
       }
-      // Pin the handles to the trainers' current incarnations. Otherwise a trainer killed between
-      // two calls would restart without its state, unnoticed.
+      // Get handles whose calls throw `Restarted` once a trainer's current process has died. With
+      // ordinary handles, a trainer killed between two calls would restart without its state,
+      // unnoticed.
       const Group<Trainer> ranks = trainers.pinned();
       restore(ranks);
       while (!finished()) train(ranks);
@@ -298,8 +300,8 @@ void Run::until_finished(const Group<Trainer>& trainers,
 void Run::restore(const Group<Trainer>& trainers) {
   State& run = *state_;
   const std::optional<Checkpoint> checkpoint = run.go_back();
-  // Call `stop_requested` unconditionally: its first call makes a stop signal request a clean stop
-  // instead of killing the driver.
+  // Call `stop_requested` unconditionally, for its side effect. Until its first call a stop signal
+  // kills the driver; afterwards the signal only requests a clean stop.
   const bool stopping = run.session.stop_requested() || run.is_culled;
   if (checkpoint && (stopping || run.step == run.config.max_steps)) return run.finish();
   if (!run.stop_deadline) run.stop_deadline.emplace([&run] { return run.give_up_stopping(); });

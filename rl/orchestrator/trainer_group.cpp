@@ -41,7 +41,8 @@ void TrainerGroup::load(const Group<Trainer>& trainers, const TrainerState& stat
       inbox.close();
       while (inbox.receive()) continue;
     } catch (const ObjectLost&) {
-      continue;  // This node's daemon has died, and the channel is already gone.
+      // The old inbox channel was lost when this node's daemon died, so it needs no closing.
+      continue;
     }
   }
   const std::size_t ranks = trainers.size();

@@ -19,13 +19,13 @@ class PythonProcess {
  public:
   /// A call of one Python function, with keyword arguments.
   struct Call {
-    std::string function;  ///< MODULE.FUNCTION
+    std::string function;  ///< The function's name, as MODULE.FUNCTION.
     boost::json::object arguments;
     /// The time after which the process counts as hung.
     Duration limit = std::chrono::minutes(30);
   };
 
-  /// `first` is called in each new process before any other call.
+  /// `first` is a setup call, which is made each time that the Python process starts or restarts.
   explicit PythonProcess(std::optional<Call> first = {}) : first_(std::move(first)) {}
 
   /// Returns the function's result. If the function raises, throws an `Error` with its message.

@@ -1,4 +1,4 @@
-// The rewards behind `BuiltInReward` that need no model.
+// The built-in reward functions that need no reward model. `BuiltInReward` uses them.
 #pragma once
 
 #include <rlrun/rl/reward.hpp>

@@ -15,9 +15,9 @@ namespace {
 constexpr const char* kVerifier = "verifier";
 constexpr std::chrono::milliseconds kVerifierPause{200};
 
-/// A request fails once the server has dropped its connection this many times. A killed server
-/// drops it only once, so a retry succeeds. A handler that raises an exception drops it on every
-/// retry.
+/// A request fails once the verifier server has dropped its connection this many times. That tells
+/// two cases apart: a server that was killed drops it only once, so a retry succeeds, while a
+/// request handler that raises an exception drops it on every retry.
 constexpr int kMaxDisconnects = 3;
 constexpr std::string_view kFaultPrefix = "the verifier gave no ";
 

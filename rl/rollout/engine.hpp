@@ -7,9 +7,9 @@
 
 namespace rlrun::rl {
 
-/// Wraps the sampler `blocking` for use in coroutines. It runs on a pool of `calls` threads, or of
-/// one thread per core if that is fewer. If `calls` is 1, it runs directly on the caller's thread,
-/// where it can block no other call.
+/// Wraps the sampler `blocking` for use in coroutines. `calls` is the most calls that may be in
+/// progress at once. The sampler runs on a pool of that many threads, but at most one per core. If
+/// `calls` is 1, it runs directly on the caller's thread, since there is no other call to block.
 AsyncSampler on_threads(Sampler blocking, std::size_t calls);
 
 /// The inference engine of a rollout actor: a tokenizer, and a sampler that runs the model in this

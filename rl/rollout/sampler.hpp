@@ -23,8 +23,9 @@ using Sampler = std::function<std::vector<Turn>(const std::vector<Request>&, con
 using AsyncSampler =
     std::function<Async<std::vector<Turn>>(const std::vector<Request>&, const Weights&)>;
 
-/// Returns whether weights with the given `lineage` and `version` may serve a call that asks for
-/// `wanted`. They must be at least as new, with no rollback to a checkpoint in between.
+/// Returns whether weights with the given `lineage` (a count of rollbacks to a checkpoint) and
+/// `version` may serve a call that asks for `wanted`. They must be at least as new, with no
+/// rollback in between.
 inline bool suffices(long lineage, long version, const Weights& wanted) {
   return lineage == wanted.lineage && version >= wanted.version;
 }

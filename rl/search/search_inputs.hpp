@@ -13,8 +13,8 @@ class SearchInputs {
   explicit SearchInputs(std::filesystem::path file);
 
   /// Records the checksums of the model and data that `trial` uses. If they differ from those
-  /// recorded earlier, it throws if `is_binding` is set, and otherwise overwrites the record. It
-  /// skips inputs that cannot be read, since the trial itself will report them.
+  /// recorded earlier, the record is overwritten, or, if `is_binding` is set, this throws instead.
+  /// Inputs that cannot be read are skipped, since the trial itself will report the error.
   void check(const std::string& model, const DataSettings& data, const Choice& trial,
              bool is_binding);
 

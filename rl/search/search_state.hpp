@@ -1,4 +1,5 @@
-// A search's trials and results, and ASHA's rule for stopping trials early. It does no I/O.
+// A hyperparameter search's trials and results, and the rule for stopping trials early:
+// asynchronous successive halving (ASHA). It does no I/O.
 #pragma once
 
 #include <map>
@@ -21,8 +22,9 @@ struct Result {
   bool goes_on = false;
 };
 
-/// Returns the training steps of ASHA's rungs, at which trials may be stopped. The last of the
-/// `count` rungs is left out, since trials end there anyway. A short run has fewer rungs.
+/// Returns the training steps of the rungs of ASHA (asynchronous successive halving), at which
+/// trials may be stopped. The last of the `count` rungs is left out, since trials end there anyway.
+/// There are fewer rungs if `steps` is too small for all of them.
 std::vector<long> rungs_for(long steps, long divisor, long count);
 
 /// The trials of a search, their results so far, and the rule that ranks them.

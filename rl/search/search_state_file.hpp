@@ -1,4 +1,5 @@
-// A search's search.json. docs/experiments.md gives the format.
+// Reads and writes search.json, which saves the trials and results of a hyperparameter search.
+// docs/experiments.md gives the format.
 #pragma once
 
 #include <filesystem>

@@ -17,12 +17,15 @@ struct Search {
   SearchMethod method = SearchMethod::asha;
   std::string metric{};
   bool maximize = true;
-  std::int64_t divisor = 4;  ///< ASHA's reduction factor.
+  /// The reduction factor of successive halving (ASHA): about one trial in this many continues at
+  /// each rung.
+  std::int64_t divisor = 4;
   std::int64_t rungs = 5;
   /// The most trials at once; 0 means as many as fit on the cluster.
   std::int64_t concurrency = 0;
   std::int64_t max_restarts = 3;
-  std::vector<std::string> command{};  ///< The command of a custom pipeline, if trials run one.
+  /// The command line of the user's own training program, if the trials run one.
+  std::vector<std::string> command{};
   std::vector<Choice> trials{};
 };
 

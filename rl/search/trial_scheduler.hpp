@@ -9,8 +9,9 @@
 
 namespace rlrun::rl {
 
-/// The actor that holds a search's state and decides which trials continue. It saves the state
-/// before it answers, so a decision that a trial has received is never made again.
+/// The actor that holds a hyperparameter search's state and decides which trials continue. It saves
+/// the state to a file before it answers, so a restart cannot change a decision that a trial has
+/// received.
 class TrialScheduler {
  public:
   static constexpr const char* kName = "referee";

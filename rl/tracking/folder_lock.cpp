@@ -17,8 +17,8 @@
 namespace rlrun::rl {
 namespace {
 
-/// How long to wait for an earlier attempt of this Slurm job, if it is still alive, to notice that
-/// its lock was taken over and to exit.
+/// After a requeued Slurm job takes over the lock, how long it waits for its earlier attempt, which
+/// may still be alive, to notice and exit.
 constexpr std::chrono::seconds kHandOverLimit{5};
 
 /// One attempt of a Slurm job, as the lock file records it. Each requeue begins a new attempt.

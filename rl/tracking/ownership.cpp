@@ -29,7 +29,7 @@ struct Owner {
   bool operator==(const Owner&) const = default;
 };
 
-/// Pairs of a subfolder and an extended glob for the file names in it.
+/// The files that a command writes, as pairs of a subfolder and an extended glob for names in it.
 using Patterns = std::vector<std::pair<std::string, std::string>>;
 
 Patterns files_written_by(const Claim& claim) {
@@ -71,8 +71,8 @@ std::optional<fs::path> first_clash(const fs::path& folder, const Claim& claim) 
     const auto found = files_matching(folder / subfolder, pattern);
     if (!found.empty()) return found.front();
   }
-  // A run takes the lock before it writes rlrun.json, so an existing .lock may be its own. The file
-  // is a conflict only if its content is not what `FolderLock` writes.
+  // A run creates .lock before it claims the folder in rlrun.json, so an existing .lock may be its
+  // own. The file counts as the user's only if its content is not what `FolderLock` writes.
   if (!claim.is_submission && !FolderLock::is_lock(head_of(folder / ".lock")))
     return folder / ".lock";
   return std::nullopt;
@@ -147,9 +147,9 @@ std::string today() { return fmt::format("{:%F}", fmt::localtime(std::time(nullp
 /// Returns what rlrun.json would hold once `claim` is recorded. Throws if the command may not use
 /// the folder.
 Owner checked_owner(const fs::path& folder, const Claim& claim) {
-  // Look for conflicting files before reading rlrun.json. The shards of `rlrun generate` start
-  // together, so in the other order, a shard could claim the folder and write to it in between, and
-  // its files would look like the user's.
+  // Look for conflicting files before reading the folder's owner from rlrun.json. The shards of
+  // `rlrun generate` start together. If we read rlrun.json first and found no owner, another shard
+  // could then claim the folder and write files, which we would mistake for the user's.
   const std::optional<fs::path> clash_of_run = first_clash(folder, {claim.command});
   const std::optional<fs::path> clash_of_job =
       claim.is_submission ? first_clash(folder, claim) : std::nullopt;

@@ -45,7 +45,8 @@ class RunFolder {
   std::optional<FolderLock> lock_;
   Fd events_;
   mutable std::optional<EventFile> board_;
-  mutable std::atomic<long> step_ = 0;  ///< The last step in metrics.jsonl, which each event names.
+  /// The last step in metrics.jsonl. Each line of events.jsonl records it.
+  mutable std::atomic<long> step_ = 0;
 };
 
 }  // namespace rlrun::rl

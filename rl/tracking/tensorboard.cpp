@@ -84,7 +84,7 @@ EventFile::EventFile(const std::filesystem::path& folder, std::istream& lines) {
     if (earlier.filename().string().starts_with(kEventsPrefix) && earlier.extension() == ".rlrun")
       remove(earlier);
   }
-  // Readers take files in the order of their names.
+  // TensorBoard reads event files in name order, so the timestamp makes the newest one come last.
   path_ = folder / fmt::format("{}{:.6f}.rlrun", kEventsPrefix, time);
   file_ = open_to_append(path_);
   // A SessionLog START event at step 0 makes a running TensorBoard discard what it has read.

@@ -26,7 +26,8 @@ Publisher::Publisher(const Options& options, const ModelInfo& model,
       folder_(std::move(folder)) {}
 
 Publisher::~Publisher() {
-  // The pattern also matches the folders that killed attempts of this run left behind.
+  // Remove the folders of published weights and of inference servers, including any that this run
+  // left behind when it was killed earlier.
   const auto own = files_matching(folder_, "@(step_+([0-9]).|server_)+([0-9])");
   std::ranges::for_each(own, try_to_remove);
   if (!own.empty()) remove_files(folder_, {});
@@ -43,8 +44,8 @@ Weights Publisher::publish(const Actor<Trainer>& trainer, long version, long lin
 void Publisher::take_orders() {
   try {
     while (const auto order = requests_.receive(Duration::zero())) {
-      // Drop earlier requests for weights from this engine, and from its process before a restart.
-      // Otherwise the trainer would wait in vain for an engine that is gone.
+      // Drop this engine's earlier requests for weights. If the engine was restarted, also drop
+      // those of its dead process, which the trainer would otherwise wait for in vain.
       std::erase_if(orders_, [&](const detail::Order& old) {
         return old.engine == order->engine ||
                (old.rank == order->rank && old.incarnation < order->incarnation);
@@ -54,7 +55,8 @@ void Publisher::take_orders() {
   } catch (const Timeout&) {
     return;
   } catch (const ObjectLost&) {
-    // The channel died with this node's daemon, so engines read the weights from the object store.
+    // The channel of requests for weights was lost when this node's daemon died. Engines then read
+    // the weights from the object store instead.
     return;
   }
 }

@@ -11,10 +11,10 @@ namespace rlrun::rl {
 
 class Subscription {
  public:
-  /// Requests for weights are sent on `orders`. `order` is their template, and only needs to say
-  /// where the weights go. `limit` is the timeout for acknowledging a transfer. `receive` performs
-  /// one transfer, and returns whether all weights arrived. `prepare` is called before each request
-  /// is sent, and may block.
+  /// Starts requesting weights on the channel `orders`. Each request is a copy of `order`, in which
+  /// the caller only needs to fill in where the weights go. `limit` is the timeout for
+  /// acknowledging a transfer. `receive` performs one transfer, and returns whether all weights
+  /// arrived. `prepare` is called before each request is sent, and may block.
   Subscription(
       Channel<detail::Order> orders, Duration limit, detail::Order order,
       std::function<bool(const detail::Delivery&)> receive,

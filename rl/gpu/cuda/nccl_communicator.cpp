@@ -99,8 +99,8 @@ class NcclCommunicator final : public Communicator {
     check_nccl(begun, what);
     Duration waited{};
     for (auto last = std::chrono::steady_clock::now(); !is_done(what);) {
-      // Cap the time that each poll adds. A longer gap means that this process was paused, which
-      // must not make a peer time out (guarantee S7).
+      // Count at most 500 ms per poll toward the timeout. A longer gap means that this process was
+      // itself paused, and that time must not count against a peer (guarantee S7).
       const auto now = std::chrono::steady_clock::now();
       waited += std::min<Duration>(now - std::exchange(last, now), std::chrono::milliseconds(500));
       if (waited > limit_) {

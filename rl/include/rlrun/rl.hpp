@@ -1,4 +1,5 @@
-// The RL layer. docs/pipelines.md is its manual.
+// The main header of the reinforcement-learning (RL) API, for writing training loops, environments
+// and rewards. docs/pipelines.md is its manual.
 #pragma once
 
 #include <rlrun/rl/advantages.hpp>

@@ -14,7 +14,7 @@ namespace rlrun::rl {
 namespace {
 
 struct Draws {
-  at::Tensor tokens, logprobs;  ///< Each has the shape [rows, 1].
+  at::Tensor tokens, logprobs;  ///< The sampled tokens and their log-probabilities, each [rows, 1].
 };
 
 /// Samples a token for each row, by inverse CDF. `chances` has a uniform number in [0, 1) per row.

@@ -31,7 +31,8 @@ class Receiver {
   std::string communicator_id_;
 
   std::mutex mutex_;
-  /// The `Weights::lineage` and `Weights::version` of `staged_`.
+  /// Which weights `staged_` holds: their `Weights::lineage` (rollback count) and
+  /// `Weights::version`.
   std::pair<long, long> staged_for_;
   at::Tensor staged_;
 

@@ -10,8 +10,9 @@ struct Projections {
   at::Tensor queries, keys, values;
 };
 
-/// Computes causal attention over the prefix tree: each node attends to itself and its ancestors.
-/// The result has the queries' shape.
+/// Computes causal attention over `packing`, a prefix tree of tokens in which sequences share their
+/// common prefixes. Each token attends to itself and its ancestors. The result has the queries'
+/// shape.
 at::Tensor attend(const Packing& packing, const Projections& all);
 
 /// The KV cache of a decoding batch, whose rows grow by one token at a time.

@@ -113,7 +113,8 @@ at::Tensor Llama::run_layer(std::size_t index, const at::Tensor& input, const Ro
 std::int64_t Llama::activation_bytes(std::int64_t tokens) const {
   const std::int64_t elements =
       4 * shape_.intermediate_size + 8 * (shape_.heads * shape_.head_size + shape_.hidden_size);
-  // The second term is for the fp32 activations that each layer's two RMSNorms save.
+  // `16 * hidden_size` is the bytes per token of the fp32 activations that each layer's two
+  // RMSNorms save for the backward pass.
   return tokens * shape_.layers * (elements * norm_.element_size() + 16 * shape_.hidden_size);
 }
 

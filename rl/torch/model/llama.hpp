@@ -38,9 +38,9 @@ class Llama {
   /// Runs one decoding step: appends a token to each of the cache's rows, and returns the outputs.
   at::Tensor forward(const Indices& tokens, KvCache& cache) const;
 
-  /// `states_at` and `outputs_of` split the `forward` that takes a `Packing` in two. `states_at`
-  /// returns the hidden states before the final norm, and `outputs_of` applies that norm and the
-  /// head.
+  /// `states_at` and `outputs_of` are the two halves of a forward pass over a `Packing`.
+  /// `states_at` returns the hidden states before the final norm, and `outputs_of` applies that
+  /// norm and the head.
   [[nodiscard]] at::Tensor states_at(const Packing& packing, const Indices& wanted,
                                      KvCache* cache = nullptr) const;
   [[nodiscard]] at::Tensor outputs_of(const at::Tensor& states) const;

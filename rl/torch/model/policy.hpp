@@ -10,7 +10,7 @@ namespace rlrun::rl {
 /// The models that a trainer updates.
 struct Models {
   Llama policy;
-  std::optional<Llama> critic{};  ///< Present only for PPO.
+  std::optional<Llama> critic{};  ///< The value model, which only PPO has.
 };
 
 /// Returns the log-probability of every token that the policy generated, episode after episode, as

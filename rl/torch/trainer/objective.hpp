@@ -15,9 +15,9 @@ struct LossSettings {
   SamplingConfig sampling{};
   Backend sampler = Backend::built_in;
 
-  /// Returns the top-p over which the sampler's log-probabilities are normalized. vLLM and
-  /// llama-server give a temperature-scaled log-probability only over the tokens that `top_p`
-  /// keeps. The other engines give it over the whole vocabulary.
+  /// Returns the top-p that the inference engine's log-probabilities are normalized over. vLLM and
+  /// llama-server renormalize their temperature-scaled probabilities over the tokens that `top_p`
+  /// keeps. The other engines normalize over the whole vocabulary, so the result for them is 1.
   [[nodiscard]] double top_p_of_sampled() const {
     return sampler == Backend::vllm || sampler == Backend::llama_server ? sampling.top_p : 1;
   }
@@ -64,8 +64,9 @@ class Objective {
     std::vector<Row> rows{};
     std::vector<const Episode*> episodes{};
     at::Tensor row_of{}, weights{}, sampled{}, reference{}, advantages{};
-    /// The result of `logprobs_and_masses` before the first update on this batch. With only one
-    /// epoch it is an undefined tensor, since the training forward pass gives the same values.
+    /// The old policy's log-probabilities and top-p masses (`logprobs_and_masses`), from before the
+    /// first update on this batch. With only one epoch it is an undefined tensor, since the
+    /// training forward pass gives the same values.
     at::Tensor old{};
     at::Tensor old_values{}, returns{};
   };

@@ -39,8 +39,8 @@ class ShardedParameters {
   /// Returns the slice of this rank's `share` that overlaps the flat array's range [first, end).
   [[nodiscard]] at::Tensor part_of(const at::Tensor& share, std::int64_t first,
                                    std::int64_t end) const;
-  /// Reads the part of the flat array's range [first, first + count) that falls in this rank's
-  /// shard into `share`. The first element in `buckets` is the flat array's element `first`.
+  /// Loads this rank's part of a range into `share`, its shard of the flat array. `buckets` holds
+  /// the flat array's elements [first, first + count); those outside the shard are skipped.
   void read(const Buckets& buckets, std::int64_t first, std::int64_t count,
             const at::Tensor& share) const;
   /// All-gathers the master weights into `working_`.

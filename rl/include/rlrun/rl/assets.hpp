@@ -59,9 +59,9 @@ concept TakesAssets = std::constructible_from<T, const Config&, const RunAssets&
 
 void set_own_assets(const RunAssets& assets);
 
-/// The argument that `Run::hire` sends to an actor whose constructor takes only the `Config`. It
-/// converts to a `Config` in the actor's process, and as a side effect stores the assets that
-/// `own_assets` returns there.
+/// The argument that `Run::hire` sends to an actor whose constructor takes only the `Config`. In
+/// the actor's process it converts implicitly to a `Config`. That conversion also stores `assets`,
+/// so that `own_assets` can return them.
 struct HiredConfig {
   Config config;
   RunAssets assets;

@@ -1,4 +1,4 @@
-// A run's settings. docs/configuration.md gives the key of each.
+// `Config` and its parts hold all settings of a run. docs/configuration.md gives their TOML keys.
 #pragma once
 
 #include <rlrun/resources.hpp>
@@ -30,8 +30,9 @@ inline constexpr const char* kToyModel = "tiny-llama";
 struct ModelConfig {
   std::string name = kToyModel;  ///< The toy model, a folder or a Hugging Face id.
   Precision precision = Precision::automatic;
-  std::string chat_template_kwargs{};  ///< A JSON object, or empty.
-  std::string date{};                  ///< The date that the chat template uses as today's.
+  /// Keyword arguments for the chat template, as a JSON object, or empty.
+  std::string chat_template_kwargs{};
+  std::string date{};  ///< The date that the chat template uses as today's.
 };
 
 /// The settings of the supervised training that turns the toy model into a base model.

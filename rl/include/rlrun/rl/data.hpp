@@ -30,8 +30,8 @@ struct Prompt {
   /// The prompt as a chat, if the dataset has it in that form. `text` is then the content of the
   /// last message.
   std::vector<Message> messages{};
-  /// For SFT, the messages that follow the prompt. It is empty if they are just one assistant
-  /// message with the `answer`.
+  /// For supervised fine-tuning (SFT), the messages that follow the prompt. If it is empty, the
+  /// completion is one assistant message whose content is `answer`.
   std::vector<Message> completion{};
   /// The chat template's arguments, such as `tools`, as a JSON object, or empty.
   std::string template_arguments{};

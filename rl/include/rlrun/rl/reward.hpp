@@ -33,8 +33,8 @@ concept Reward = (detail::Configurable<R> || detail::TakesAssets<R>) &&
                    { reward.score(prompt, episode) } -> std::convertible_to<double>;
                  };
 
-/// The actor class that scores groups with the reward `R`. Give it a name with `using`, and list
-/// that name in RLRUN_ACTOR.
+/// The actor class that scores groups of episodes with the reward `R`. To register it, declare a
+/// type alias for `Scorer<R>`, and pass the alias to RLRUN_ACTOR.
 template <Reward R>
 class Scorer {
  public:

@@ -58,7 +58,8 @@ class Dialogue : public Transcript {
 /// The interface to one episode for an environment that is a coroutine.
 class AsyncDialogue : public Transcript {
  public:
-  /// Like `Dialogue::generate`, to be awaited.
+  /// Generates the policy's next turn and returns its text. It is the coroutine version of
+  /// `Dialogue::generate`.
   Async<std::string> generate();
 
  private:
@@ -114,18 +115,18 @@ struct SingleTurn {
   }
 };
 
-/// The actor class that generates rollouts in the environment `E`. Give it a name with `using`, and
-/// list that name in RLRUN_ACTOR. Each episode gets its own instance of `E`. It also gets its own
-/// thread, unless `E::play` is a coroutine.
+/// The actor class that generates rollouts in the environment `E`. To register it, declare a type
+/// alias for `Rollout<E>`, and pass the alias to RLRUN_ACTOR. Each episode gets its own instance of
+/// `E`. Each also gets its own thread, unless `E::play` is a coroutine.
 template <Environment E = SingleTurn>
 class Rollout {
  public:
   explicit Rollout(const Config& config, const RunAssets& assets = own_assets())
       : config_(config), engine_(detail::make_engine(config, assets)) {}
 
-  /// Samples a group of episodes for the prompt. It uses the weights `at_least`, or a later version
-  /// that the engine already has, unless the run was rolled back in between. This method is a
-  /// coroutine if `E::play` is.
+  /// Samples a group of episodes for the prompt, with the weights `at_least`. If the inference
+  /// engine already has a later version, it uses that instead, unless the run was rolled back to a
+  /// checkpoint between the two versions. This method is a coroutine if `E::play` is.
   std::conditional_t<detail::PlaysAsCoroutine<E>, Async<Samples>, Samples> generate(
       const Prompt& prompt, const Weights& at_least) {
     if constexpr (detail::PlaysAsCoroutine<E>) {

@@ -39,8 +39,9 @@ class Run {
   template <class Role>
   [[nodiscard]] Group<Role> hire(const std::string& name) const {
     auto [size, options] = terms_of(name);
-    // An actor with coroutine methods expects a single thread, on which its calls overlap. So the
-    // role's concurrency limits its open calls instead of setting its number of threads.
+    // An actor with coroutine methods expects a single thread, on which its calls interleave. So
+    // the role's `concurrency` setting limits how many calls are in progress at once, instead of
+    // setting the number of threads.
     if (rlrun::detail::has_coroutines(typeid(Role))) {
       options.max_open_calls = std::exchange(options.concurrency, 1);
     }
@@ -62,14 +63,15 @@ class Run {
   void until_finished(const Group<Trainer>& trainers,
                       const std::function<void(const Group<Trainer>&)>& train);
   /// Rolls the trainers, the data position and metrics.jsonl back to the last intact checkpoint
-  /// (guarantee R5). `trainers` must come from `Group::pinned`.
+  /// (guarantee R5). `trainers` must come from `Group::pinned`, whose handles throw `Restarted`
+  /// instead of calling a trainer that has restarted and lost its state.
   void restore(const Group<Trainer>& trainers);
 
   /// Publishes the trainers' weights by the transport that `weight_broadcast.type` selects, and
   /// returns a handle to them.
   Weights publish(const Group<Trainer>& trainers);
-  /// Starts the rollouts of `step`, by calling `recipe` for each of the step's prompts. If `step`
-  /// is `max_steps` or later, it starts none.
+  /// Starts the rollouts of `step`. For each of the step's prompts it calls `recipe`, which starts
+  /// that prompt's actor calls. If `step` is `max_steps` or later, it starts none.
   [[nodiscard]] Sampling sample(long step, Recipe recipe);
   /// Returns the next batch of an SFT run: the step's prompts, with their answers marked as the
   /// tokens to train on.

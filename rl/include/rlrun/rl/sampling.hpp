@@ -16,7 +16,8 @@ class Collector;
 struct Work {
   Ref<Samples> samples;
   Ref<std::vector<double>> rewards;
-  std::optional<Ref<Logprobs>> reference{};  ///< Needed only for a KL penalty.
+  /// The reference model's log-probabilities, which only a KL penalty needs.
+  std::optional<Ref<Logprobs>> reference{};
 };
 
 /// A function that starts the rollout, reward and reference calls for one prompt. Whatever it
@@ -33,13 +34,18 @@ class Sampling {
   Sampling& operator=(Sampling&&) noexcept;
   ~Sampling();
 
-  /// Waits for the step's rollouts, and returns them as a batch with rewards and advantages. A
-  /// prompt whose results were lost from the object store is retried (guarantee R4). A prompt is
-  /// dropped, counted in the metrics and replaced (guarantee R3) if its calls time out or throw,
-  /// its rollouts are too stale (guarantee R1), or a reward is not finite (guarantee R6). Throws if
-  /// a role's actors are permanently dead, or if no prompt succeeds. Returns an empty batch if a
-  /// stop is requested meanwhile.
-  /// After ten rounds of replacements, the batch stays short.
+  /// Waits for the step's rollouts, and returns them as a batch with rewards and advantages.
+  /// Returns an empty batch if a stop is requested meanwhile. Throws if a role's actors are
+  /// permanently dead, or if no prompt succeeds.
+  ///
+  /// A prompt whose results were lost from the object store is retried (guarantee R4). A prompt is
+  /// dropped, counted in the metrics and replaced (guarantee R3) if:
+  /// - its calls time out or throw,
+  /// - its rollouts are too stale (guarantee R1), or
+  /// - a reward is not finite (guarantee R6).
+  ///
+  /// Replacements are sampled in rounds. If the batch is not full after ten rounds, counting the
+  /// first, it is returned with fewer groups.
   Batch collect();
 
  private:

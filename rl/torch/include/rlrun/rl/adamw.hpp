@@ -18,8 +18,8 @@ struct Update {
 /// elements.
 double norm_of(const at::Tensor& gradient);
 
-/// The weights and their AdamW state. It is an aggregate, so it can be passed in calls and saved as
-/// a snapshot.
+/// The weights and their AdamW state. It is a C++ aggregate, so the runtime can serialize it for
+/// actor calls and actor snapshots.
 struct AdamW {
   at::Tensor weights{};
   at::Tensor mean{};    ///< The first moment: the moving average of the gradients.
