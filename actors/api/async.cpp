@@ -1,4 +1,4 @@
-// `sleep`, `sync_wait`, `when_all` and `when_any`.
+// Implements the public coroutine utilities `sleep`, `sync_wait`, `when_all` and `when_any`.
 #include <rlrun/async.hpp>
 
 #include <algorithm>

@@ -14,8 +14,8 @@ namespace {
 
 template <class Target>
 constexpr std::size_t kMaxUnansweredBytes = std::size_t{64} << 20U;
-/// Unanswered tasks may take more memory than an actor's unanswered calls. Tasks do not queue
-/// behind one actor, and a program may submit one or two million before it lets any of them run.
+/// The backpressure limit for tasks is higher than that for one actor's unanswered calls. Tasks do
+/// not queue behind one actor, and a program may submit one or two million before any can run.
 template <>
 constexpr std::size_t kMaxUnansweredBytes<caller::TaskPool> = std::size_t{512} << 20U;
 constexpr std::chrono::seconds kBacklogLimit{60};

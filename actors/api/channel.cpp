@@ -12,8 +12,8 @@ namespace rlrun::detail {
 /// limit, if there is one.
 class ChannelRequest {
  public:
-  /// Sends the request. If the wait is long, the message about it shows `awaited` and then the
-  /// channel's name, as in "room in channel rollouts".
+  /// Sends the request. If the answer takes long, a diagnostic says what this process is waiting
+  /// for: `awaited` followed by the channel's name, as in "room in channel rollouts".
   ChannelRequest(const ChannelHandle& channel, const char* awaited,
                  const link::RpcClient::Build& build)
       : channel_(channel), label_(fmt::format("{} {}", awaited, channel.name)) {

@@ -1,4 +1,5 @@
-// Finding, pinning, restarting and ending actors.
+// Finds an actor by name, kills or restarts it, and binds a handle to the actor's current process
+// so that its calls fail after a restart.
 #include <rlrun/actor.hpp>
 
 #include "actors/core/handles.hpp"

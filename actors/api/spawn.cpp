@@ -42,8 +42,8 @@ void check_snapshot(const Options& options, const Callable& constructor) {
   }
 }
 
-/// Waits for the refs in a constructor's arguments, and returns the arguments. The head stores them
-/// for restarts, so no ref may be pending.
+/// Waits for the refs in a constructor's arguments, and returns the arguments. No ref may be
+/// pending, since the head stores the arguments to construct the actor again after a restart.
 refs::Value settled_arguments(Process& process, const std::string& type, Writer arguments) {
   caller::Call call = Access::call_of(std::move(arguments));
   link::Lock lock = process.loop.lock();

@@ -51,7 +51,8 @@ class Suspension::State final : public Wait {
         wake();
       });
     } catch (const std::exception&) {
-      wake();  // No reader thread could be started, so the coroutine reads the value itself.
+      // No thread could be started to fetch the awaited value, so the coroutine fetches it itself.
+      wake();
     }
   }
 

@@ -25,8 +25,8 @@ struct Access {
 /// Returns `*future`. Throws if the pointer is null, as it is in a default-constructed ref.
 refs::Future& checked(const FuturePtr& future);
 
-/// Records the end of a wait for some of several futures. The caller is about to read a winner, and
-/// has given up on the others.
+/// Records the outcome, for one future, of a wait for only some of several futures. The caller is
+/// about to read it if `has_won`, and has otherwise stopped waiting for it.
 inline void mark_race_end(const FuturePtr& future, bool has_won) {
   using enum refs::Future::Use;
   if (future->use != read) future->use = has_won ? none : given_up;

@@ -10,7 +10,7 @@ namespace rlrun::detail {
 struct CallContext {
   CallId call{};
   coroutines::CancelScope* scope = nullptr;
-  /// The group of coroutines that the running one belongs to. It is null outside a coroutine.
+  /// The set of coroutines that run on behalf of the current call. It is null outside a coroutine.
   coroutines::Strand* strand = nullptr;
 };
 

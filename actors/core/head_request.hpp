@@ -9,7 +9,7 @@ namespace rlrun::detail {
 class HeadRequest final : public refs::Producer {
  public:
   /// `what` names the request, and must be a string literal. `awaited` says what the request waits
-  /// for. Both appear in messages about long waits.
+  /// for. Both appear in the diagnostic that is printed when a wait takes long.
   HeadRequest(const char* what, std::string awaited) : name(what), awaited_(std::move(awaited)) {}
 
   [[nodiscard]] std::string describe() const override { return awaited_; }

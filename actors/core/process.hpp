@@ -66,9 +66,8 @@ class Process : public caller::Client {
 
   /// Waits until the head has recorded every hold (counted reference to an object) taken so far.
   void await_holds(link::Lock& lock);
-  /// In a driver whose node daemon (node id `old`) has died, waits for a replacement daemon.
-  /// Returns true only if one has started in time; the caller should then repeat its object store
-  /// request.
+  /// Waits for a replacement after this driver's node daemon (node id `old`) has died. Returns
+  /// whether one started in time; if so, the caller should repeat its object store request.
   bool await_new_store(link::Lock& lock, NodeId old, TimePoint deadline);
 
   /// Sets an action that `prepare_workers` runs once, without the lock, before this process first
@@ -76,8 +75,9 @@ class Process : public caller::Client {
   void before_first_worker(Action action) { prepare_workers_ = std::move(action); }
   void prepare_workers();
 
-  /// Runs `work`, which must not throw, without the lock. Meanwhile the daemon sees `call` as
-  /// running, so it blames that call for a death, and enforces its time limit.
+  /// Runs `work`, which must not throw, without the event loop's lock. Meanwhile the node daemon
+  /// sees `call` as running: it enforces the call's time limit, and counts the call as a possible
+  /// cause if this process dies.
   void work_for(CallId call, link::Lock& lock, const Action& work) const;
 
   const std::unique_ptr<discovery::HeadClient> head;

@@ -1,4 +1,5 @@
-// Lookups in the registry that <rlrun/detail/registry.hpp> fills.
+// Looks up a program's registered actor classes, methods, constructors and tasks, by C++ type or by
+// the id that is sent between processes.
 #pragma once
 
 #include <rlrun/detail/registry.hpp>

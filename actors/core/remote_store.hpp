@@ -1,5 +1,6 @@
-// Copies objects between an object store and a driver on another host, which cannot mmap them. The
-// object must be pinned during an upload or a download, and the event loop's lock must not be held.
+// Copies objects between an object store and a driver on another host, which cannot mmap them.
+// During a transfer the caller must hold a `Pin`, which keeps the object in the store's memory, and
+// must not hold the event loop's lock.
 #pragma once
 
 #include "actors/core/process.hpp"

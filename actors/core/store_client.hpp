@@ -25,7 +25,8 @@ class Pin {
     return objectstore::Mapping::of_segment(path_, hold_->size, access);
   }
 
-  /// Makes `map` use a blank memfd of this process instead of the store's segment.
+  /// Makes `map` use a new, zero-filled memfd instead of the store's shared memory. A driver on a
+  /// host that is not a node keeps its local copy of the object there.
   void use_copy();
 
  private:
@@ -45,7 +46,8 @@ struct UnsealedObject {
  private:
   refs::Value value_;
   std::shared_ptr<const Pin> pin_;
-  objectstore::Mapping mapping_;  ///< Declared after the pin, so that it is unmapped first.
+  /// Declared after `pin_`, so that the object is unmapped before the store may move or free it.
+  objectstore::Mapping mapping_;
 };
 
 /// Copies `bytes` into a new object, seals it, and returns its value.

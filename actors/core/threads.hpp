@@ -16,11 +16,12 @@ class Threads : public std::enable_shared_from_this<Threads> {
   /// `name`, a string literal, is what `rlrun stack` calls the threads.
   Threads(const char* name, std::size_t most) : name_(name), most_(most) {}
 
-  /// Queues a job, which must not throw. If no thread can be started, it throws unless there is one
-  /// already and `most` is a real limit: without a limit, jobs may wait for each other.
+  /// Queues a job, which must not throw. If the job needs a new thread and none can be started, it
+  /// waits for an existing one. `post` throws instead if there is no thread, or if the pool is
+  /// unbounded (`most` is SIZE_MAX): its jobs may wait for each other, so queueing could deadlock.
   void post(Action job);
-  /// Makes the threads exit whenever the queue is empty. Before this call idle threads stay alive,
-  /// since a child process may be set to die with the thread that started it.
+  /// Makes the threads exit whenever the queue is empty. Until this call idle threads stay alive,
+  /// since a job may have started a child process that dies with its thread (PR_SET_PDEATHSIG).
   void close();
 
  private:

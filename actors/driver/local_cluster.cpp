@@ -41,7 +41,7 @@ Child start_launcher(const Pipe& lifeline, const Pipe& answer) {
 LocalCluster::LocalCluster() : launcher_(start_launcher(lifeline_, answer_)) {
   answer_.write.reset();
   std::array<char, 256> line{};
-  // One read is enough: the launcher writes the cluster's name in one piece.
+  // One read is enough: the `rlrun` child process writes the cluster's name in a single write.
   const ssize_t count = TEMP_FAILURE_RETRY(read(answer_.read.get(), line.data(), line.size()));
   if (count <= 0) {
     throw Error(
@@ -51,7 +51,8 @@ LocalCluster::LocalCluster() : launcher_(start_launcher(lifeline_, answer_)) {
 }
 
 LocalCluster::~LocalCluster() {
-  // Write a byte instead of relying on EOF, since a forked child may keep the pipe open.
+  // Tell the `rlrun` child process to end the cluster by writing a byte to its stdin. Closing the
+  // pipe would not be enough, since a fork of this process may keep it open.
   if (write(lifeline_.write.get(), "\n", 1) == 1) launcher_.wait_for(kEndLimit);
 }
 

@@ -22,8 +22,9 @@ namespace {
 
 std::atomic<bool> has_heard_notice = false;
 
-/// Returns whether this driver is part of the PROGRAM that the user gave to `rlrun`. A driver that
-/// a service started is not: its exit status goes to the service's supervisor, not to the launcher.
+/// Returns whether this driver belongs to the command that the user launched with `rlrun`. A driver
+/// that a service started does not: its exit status goes to the service's supervisor, not to the
+/// launcher.
 bool is_part_of_program() { return !variable(discovery::kSpecVariable); }
 
 }  // namespace
@@ -57,7 +58,8 @@ Session::Session(std::unique_ptr<detail::Driver> driver) : driver_(std::move(dri
 Session::Session(Session&&) noexcept = default;
 
 Session::~Session() {
-  // A forked child has none of the driver's threads, and must not end its actors.
+  // In a forked child, leak the driver instead of destroying it: the child has none of the driver's
+  // threads, and must not end the parent's actors.
   if (driver_ && detail::Process::get().loop.is_forked_copy()) std::ignore = driver_.release();
 }
 
@@ -86,8 +88,8 @@ bool Session::stop_requested() const {
   const StopNotice& notice = StopNotice::inherited();
   notice.raise(StopNotice::Flag::listening);
   const int signal = job_signal();
-  // Check for SIGUSR1 too: Slurm may signal this process before the launcher has set the `posted`
-  // flag, which asks drivers to stop.
+  // The launcher sets the `posted` flag to ask drivers to stop. Treat Slurm's SIGUSR1 as the same
+  // request, since it may reach this process before the launcher has set the flag.
   if (signal == SIGUSR1 || notice.has(StopNotice::Flag::posted)) {
     notice.raise(StopNotice::Flag::heard);
     detail::has_heard_notice = notice.has(StopNotice::Flag::heard);
@@ -100,7 +102,7 @@ Ref<void> Session::stopping() const { return Ref<void>(detail::await_stop_reques
 Session init(int argc, char** argv) {
   if (detail::Process::has_started()) throw Error("rlrun::init was called twice in this process");
   if (const auto spec = numeric_variable(current_environment(), "RLRUN_WORKER")) {
-    // Unset the variable, so that a program which this worker starts does not become a worker too.
+    // Unset RLRUN_WORKER, so that a program which this worker starts does not become a worker too.
     unsetenv("RLRUN_WORKER");  // NOLINT(concurrency-mt-unsafe): init comes before other threads
     try {
       detail::run_worker(Fd(static_cast<int>(*spec)));

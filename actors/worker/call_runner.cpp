@@ -16,7 +16,8 @@ namespace {
 /// checks at this interval.
 constexpr std::chrono::microseconds kLongCall{100};
 
-/// Maps the list of running calls that this worker shares with the daemon. It is never unmapped.
+/// Maps the shared memory in which each thread records its current call, for the node daemon to
+/// read. It is never unmapped.
 std::span<CallId> map_running_calls(std::size_t count) {
   const Fd file(wire::kRunningCallsFd);
   void* slots =

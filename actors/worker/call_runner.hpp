@@ -43,8 +43,9 @@ class CallRunner {
   void start_call(Thread& thread);
   void start_coroutine(Thread& thread, worker::IncomingCall& call, const Callable& method);
   void resume_coroutine(Thread& thread);
-  /// Runs after a coroutine has given back the thread: records that it is suspended, or answers its
-  /// call if it has ended. This and `conclude` are entered without the lock, and return with it.
+  /// Runs when a coroutine has returned control to this thread: records that it is suspended, or
+  /// answers its call if it has ended. This function and `conclude` are entered without the event
+  /// loop's lock, and return holding it.
   void end_turn(Thread& thread, OpenCoroutine& coroutine);
   /// Answers a call whose code has ended.
   void conclude(Thread& thread, worker::OpenCall& call, std::uint32_t lane, refs::Outcome outcome);

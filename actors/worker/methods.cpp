@@ -44,7 +44,7 @@ class TypeSchemas {
   }
 
   /// Writes a field's default value, unless its type contains a ref, a buffer, a handle or a custom
-  /// encoding. Encoding such a default could need the object store, or meet an empty handle.
+  /// encoding. Encoding such a default could need the object store, or fail on an empty handle.
   void write_default(wire::TypeSchema::Part::Builder to, const TypeSchema& record,
                      unsigned field) const {
     std::set<TypeSchema::Of> seen;

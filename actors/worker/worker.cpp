@@ -22,8 +22,9 @@ class Worker {
   explicit Worker(Process& process) : process_(process) {}
 
   [[noreturn]] void run(wire::StartWorker::Reader start) {
-    // Create the runner first: it closes the descriptor of the shared list of running calls, which
-    // a child process of the user's code would otherwise inherit.
+    // Create the `CallRunner` before any of the user's code runs. It maps the shared memory that
+    // lists the running calls and closes its descriptor, which child processes would otherwise
+    // inherit.
     CallRunner& runner = runner_.emplace(process_, daemon_, instance_, start, title_);
     if (start.hasService()) {
       service_.emplace(process_, daemon_, start.getService());
@@ -76,9 +77,9 @@ class Worker {
   std::vector<std::jthread> threads_;
 };
 
-/// Resets LD_LIBRARY_PATH, which the daemon may have extended for this executable, so that the
-/// programs an actor starts do not load copies of another host's libraries. The dynamic loader has
-/// already read it for this process.
+/// Restores LD_LIBRARY_PATH, to which the daemon may have added libraries copied from the driver's
+/// host. The dynamic loader has already read the variable for this process, and programs that the
+/// actor starts must not load those copies.
 void restore_library_path(wire::StartWorker::Reader start) {
   constexpr const char* kName = "LD_LIBRARY_PATH";
   Environment meant = wire::read(start.getEnvironment());

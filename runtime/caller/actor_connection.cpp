@@ -115,8 +115,9 @@ void ActorConnection::give_up(LinkId link, const Failure& why) {
   };
   context_.control.ask([](wire::Builder message) { message.setGetCluster(); },
                        [=, this](wire::Reader /*answer*/) {
-                         // If the head was paused, it may answer before it has processed the
-                         // actor's death, so wait a little longer.
+                         // A head that has just resumed from a pause may answer before it has
+                         // processed the actor's death. Wait a little longer for that report before
+                         // giving up on the link.
                          if_still_broken([&] {
                            context_.io.after(kTimeToCatchUp, [=, this] {
                              if_still_broken([&] {

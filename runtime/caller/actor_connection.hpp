@@ -21,7 +21,7 @@ class ActorConnection final : link::Handler {
     virtual void on_broken() = 0;
     /// Called after a reconnect. The owner must resend all unanswered calls.
     virtual void on_resumed() = 0;
-    /// Called when the link has stayed broken for `Context::patience`. The connection is closed.
+    /// Called when reconnecting has failed for `Context::patience`, and the connection has closed.
     virtual void on_given_up(const Failure& why) = 0;
     /// Returns the request numbers of the calls whose answers the owner still needs.
     [[nodiscard]] virtual std::vector<std::uint64_t> awaited() const = 0;

@@ -91,8 +91,8 @@ void ActorSubmitter::submit(Call call) {
 }
 
 void ActorSubmitter::pump() {
-  // Pop the call before dispatching it: if it fails, a pool may reenter this submitter and add
-  // another call to the queue.
+  // Pop each call before dispatching it: if the call fails, a load-balancing pool may reenter this
+  // submitter and add another call to the queue.
   while (!queued_.empty()) {
     Call call = std::move(queued_.front());
     queued_.pop_front();
@@ -213,8 +213,9 @@ void ActorSubmitter::after_recording(Action deliver) {
 
 void ActorSubmitter::record(std::uint64_t request, refs::Value value) {
   after_recording([this, request, value = std::move(value)] {
-    // If an object in the answer was already freed, the actor has died. This call then fails or is
-    // retried along with the actor's other unanswered calls.
+    // An object in the answer can have been freed only if the actor died before the head recorded
+    // our reference to it. Leave the call unanswered then, so that it fails or is retried along
+    // with the actor's other unanswered calls.
     if (!sent_.contains(request) || refs::has_missed(value)) return;
     connection_.acknowledge_now(request);
     take_answered(request)->resolve(value);

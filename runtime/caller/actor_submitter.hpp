@@ -117,8 +117,8 @@ class ActorSubmitter final : ActorConnection::Owner,
   ActorId actor_;
   std::string name_;
   State state_;
-  /// The state that the head reported after a death. It takes effect once the messages that have
-  /// already arrived on the link are handled.
+  /// The actor's new state, which the head reported after the actor died. It replaces `state_` once
+  /// the messages that had already arrived from the dead process are handled.
   std::optional<State> next_state_;
   bool was_alive_ = false;
   Pool* pool_ = nullptr;

@@ -20,7 +20,8 @@ struct Method {
   std::uint64_t signature_hash = 0;  ///< The hash of `schema`.
   std::string name;
   std::string signature;  ///< The signature in C++ syntax.
-  std::string schema{};   ///< One line for each part of the result and argument types.
+  /// The result and argument types as text, with one line for each field or other nested type.
+  std::string schema{};
   Kind kind = Kind::plain;
 
   /// Returns the pending future of a new call: a `refs::StreamReader` for a generator.
@@ -90,7 +91,8 @@ struct Context {
   /// How long a link to an actor may stay broken before the calls to that actor fail, if the head
   /// reports nothing about the actor. It may be `forever`.
   Duration patience;
-  /// The nesting depth of the tasks in a task worker, and 0 in any other process.
+  /// In a task worker, how deeply its tasks are nested: 1 more than in the process that submits
+  /// them. It is 0 in any other process.
   int depth = 0;
   bool is_driver = false;
 };

@@ -3,8 +3,9 @@
 namespace rlrun::caller {
 namespace {
 
-/// The request number of the group subscriptions that are resent after a reconnect to the head. No
-/// real request has it, so their answers can be told from notices of a resize.
+/// The request number of the actor group subscriptions that are resent after a reconnect to the
+/// head. No other request has it, so the head's answers to them are not mistaken for notifications
+/// that a group was resized.
 constexpr std::uint64_t kRestated = std::numeric_limits<std::uint64_t>::max();
 /// Unused submitters or task pools are dropped when their table has grown to twice its size after
 /// the last cleanup, plus this many entries.

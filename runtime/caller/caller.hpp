@@ -33,7 +33,8 @@ class Caller final : TaskPool::Owner {
 
  private:
   std::shared_ptr<ActorSubmitter> open_lease(ActorId worker, const std::string& name) override;
-  /// Applies a resize, and acknowledges it once the leaving members have answered all our calls.
+  /// Applies a resize of an actor group, and acknowledges it once the removed members have answered
+  /// all of this process's calls.
   void on_resize(wire::GroupState::Reader state);
   void learn(wire::GroupState::Reader state);
   void fill_pool(GroupView& group);

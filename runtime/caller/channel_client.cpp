@@ -62,9 +62,9 @@ std::uint64_t ChannelClient::ask(const link::RpcClient::Build& build,
 
 void ChannelClient::withdraw(std::uint64_t request) {
   if (!awaited_.contains(request)) return;
-  // Repeat the withdrawal until the request is answered. The daemon ignores the withdrawal of a
-  // request that it has not queued yet, such as a send whose object references the head has still
-  // to record.
+  // Repeat the cancellation until the original request is answered. The daemon ignores the
+  // cancellation of a request that it has not queued yet, such as a send that is waiting for the
+  // head to record its object references.
   ask([&](wire::Builder message) { message.setWithdraw(request); },
       [this, request](const refs::Outcome& /*answer*/) {
         if (!awaited_.contains(request)) return;

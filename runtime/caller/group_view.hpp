@@ -10,7 +10,8 @@ namespace rlrun::caller {
 
 struct GroupView {
   std::string name;
-  std::vector<ActorId> members{};    ///< Empty until the head has answered.
+  /// The group's actors by rank. It is empty until the head has sent the member list.
+  std::vector<ActorId> members{};
   std::optional<Failure> failure{};  ///< Set if the head answered that there is no such group.
   /// The load balancer over the members, created by the first `call_any` on the group.
   std::optional<Pool> pool{};

@@ -64,8 +64,8 @@ Pool& TaskPool::pool_for(const Call& call) {
 
 void TaskPool::after_dispatch() {
   ++changes_;
-  // A worker that dies during startup does not count against any task's retries. So fail the
-  // waiting tasks if no worker is left, or the pool would lease new workers for ever.
+  // Fail the waiting tasks if a worker died during startup and no other is left. Such a death does
+  // not count against any task's retries, so the pool would otherwise lease new workers for ever.
   std::optional<Failure> stillborn;
   std::erase_if(members_, [&](const auto& member) {
     if (!member->end()) return false;

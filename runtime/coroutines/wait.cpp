@@ -7,8 +7,8 @@ namespace rlrun::coroutines {
 std::string Strand::describe() const {
   if (has_turn_) return "";
   if (waits_.empty()) return "its turn";
-  // Prefer a wait that can be cancelled. One that cannot is usually a `when_all` waiting for its
-  // child coroutines, whose own waits are more informative.
+  // Describe a wait that can be cancelled, if there is one. Any other is usually a `when_all`
+  // waiting for its child coroutines, whose own waits are more informative.
   const auto found = std::ranges::find_if(waits_, &Wait::is_interruptible);
   return (found != waits_.end() ? *found : waits_.front())->describe();
 }
@@ -47,8 +47,8 @@ void Wait::begin() {
 }
 
 void Wait::on_settled(const refs::Future& future) {
-  // The wait may have ended already: a chain of dependent futures can settle several of the awaited
-  // ones before any of their callbacks runs.
+  // The wait may have ended already, and this callback still run: when futures depend on each
+  // other, several of the awaited ones can settle before any of their callbacks runs.
   if (end_ != End::none) return;
   if (--pending_ == 0 || terms_.takes_any || future.failure() != nullptr) finish(End::settled);
 }

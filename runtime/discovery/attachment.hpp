@@ -13,7 +13,8 @@ struct Attachment {
   static constexpr const char* kVariable = "RLRUN_ATTACHMENT";
 
   std::uint64_t id = 0;
-  /// The server from which nodes fetch this host's libraries. It is empty if this host is a node.
+  /// The file server from which nodes fetch the shared libraries of the host where `rlrun attach`
+  /// runs. It is empty if that host is a node.
   Address files{};
 
   /// Stores this attachment in `environment`.

@@ -20,9 +20,9 @@ enum class Health { running, ended, unknown };
 
 Health probe(const Record& record) {
   if (record.head.host.empty() && record.head.machine != link::machine_id()) {
-    // The head accepts only connections from its own machine, and its machine id, which includes
-    // the boot id, is not ours. If its hostname is ours, this host has rebooted and the head is
-    // gone.
+    // The head accepts only local connections, and its machine id is not ours, so it cannot be
+    // probed. A machine id changes at each boot. So if the head's hostname is ours, this host has
+    // rebooted and the head is gone.
     return record.hostname == host_name() ? Health::ended : Health::unknown;
   }
   HeadClient head(contact_of(record));
@@ -54,8 +54,8 @@ Contact only_running(const std::vector<Record>& candidates, const std::string& w
     throw Error(fmt::format("several clusters{} are running; choose one with --cluster: {}", which,
                             list_of(running)));
   }
-  // Find the candidates that did not answer: they still have a record, since `running_clusters` has
-  // removed the records of those that are known to have ended.
+  // Find the clusters that did not answer the probe. They are the ones whose record files still
+  // exist, since `running_clusters` has removed the files of those that are known to have ended.
   std::vector<Record> silent = candidates;
   std::erase_if(silent, [](const Record& record) { return !exists(record_path(record.name)); });
   const std::string why = silent.empty()

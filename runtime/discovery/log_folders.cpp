@@ -52,7 +52,8 @@ void remove_old_logs() {
   try {
     replace_file(stamp, "");
   } catch (const Error&) {
-    return;  // The folder is not writable, so no log could be removed either.
+    // The stamp file cannot be written, so the folder is not writable and no log can be removed.
+    return;
   }
   for (const auto& [time, name] : by_last_write()) {
     if (time < now - kLogsKept && !fs::exists(record_path(name), ignored)) {

@@ -67,7 +67,7 @@ bool create_record(const Record& record) {
 
 std::optional<Record> read_record(const std::string& name) {
   std::error_code error;
-  // Opening the folder makes NFS drop its cached negative lookup of the file.
+  // Opening the folder makes an NFS client forget a cached "no such file" for the record.
   const std::filesystem::directory_iterator refresh(records_folder(), error);
   const std::filesystem::path path = record_path(name);
   if (!is_cluster_name(name) || !std::filesystem::exists(path, error)) return std::nullopt;

@@ -10,8 +10,8 @@ void send_chunk(Links& links, LinkId link, TransferId transfer, std::size_t offs
   auto chunk = frame.root().initChunk();
   chunk.setTransfer(raw(transfer));
   chunk.setOffset(offset);
-  // A Cap'n Proto segment consists of whole 8-byte words, so a last chunk of any other size cannot
-  // be sent in place and must be copied.
+  // Sending the bytes without a copy makes them a Cap'n Proto segment, which must consist of whole
+  // 8-byte words. So an object's last chunk is copied if its size is not a multiple of 8.
   if (bytes.size() % sizeof(capnp::word) != 0) {
     chunk.setBytes(wire::data(text_of(bytes)));
     return links.send_frame(link, frame.finish());

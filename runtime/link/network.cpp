@@ -36,7 +36,8 @@ void relax() {
 struct Network::Link {
   LinkId id;
   FramedStream frames;
-  Handler* handler;  ///< Null for an incoming link until its handshake has passed.
+  /// The receiver of the link's messages. An incoming link has none until its handshake has passed.
+  Handler* handler;
   bool greeted = false;
   bool hot = false;
   bool used = false;  ///< Whether the link has had traffic since the last check for idle links.
@@ -67,7 +68,8 @@ void Network::admit(const Fd& listener, bool remote) {
         if (strangers_.contains(id)) close(id);
       });
     } catch (const std::exception&) {
-      continue;  // Nothing to report here: the peer sees its connection close.
+      // Drop a connection that could not be set up. No report is needed: the peer sees it close.
+      continue;
     }
     if (strangers_.size() > kMaxStrangers) close(strangers_.extract(strangers_.begin()).value());
   }
@@ -149,7 +151,8 @@ void Network::send_parts(LinkId id, std::span<const std::byte> first,
 }
 
 void Network::abandon() {
-  // Close the descriptors only once: after a second fork, their numbers may have been reused.
+  // This runs in each forked child. Do not close the descriptors again in a grandchild, where their
+  // numbers may belong to other files by now.
   if (std::exchange(is_abandoned_, true)) return;
   for (const auto& [id, link] : links_) ::close(link->frames.stream().fd());
   listeners_.local.reset();

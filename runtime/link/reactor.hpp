@@ -21,7 +21,8 @@ class Reactor {
  public:
   Reactor();
 
-  /// Watches `fd`, edge-triggered. `wait` reports its events under `key`, which must be odd.
+  /// Watches `fd`, edge-triggered. `wait` reports its events under `key`, which must be odd, since
+  /// the reactor uses even keys itself.
   void add(int fd, std::uint64_t key, bool writes_too);
   void remove(int fd);
 

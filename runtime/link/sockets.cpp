@@ -78,8 +78,8 @@ Fd make_socket(int family) {
     setsockopt(made.get(), level, option, &value, sizeof value);
   };
   set(IPPROTO_TCP, TCP_NODELAY, 1);
-  // By default, TCP takes about 15 minutes to notice an unreachable peer, and never does on an idle
-  // connection.
+  // Set keepalives and a timeout. By default, TCP takes about 15 minutes to notice an unreachable
+  // peer, and never does on an idle connection.
   set(SOL_SOCKET, SO_KEEPALIVE, 1);
   set(IPPROTO_TCP, TCP_KEEPIDLE, kSilenceSeconds / 2);
   set(IPPROTO_TCP, TCP_KEEPINTVL, 1);

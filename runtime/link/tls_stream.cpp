@@ -15,8 +15,8 @@ namespace rlrun::link {
 namespace {
 
 constexpr std::string_view kIdentity = "rlrun";
-/// The sizes of the read-ahead buffer and of a write batch. They cost most links little memory,
-/// since only a link that transfers stored objects touches most of their pages.
+/// The sizes of the read-ahead buffer and of a write batch. Untouched pages cost no memory, and
+/// only a link that transfers objects from the object store fills much of these buffers.
 constexpr std::size_t kReadAheadBytes = std::size_t{128} << 10U;
 constexpr std::size_t kBatchedBytes = std::size_t{256} << 10U;
 constexpr std::array<unsigned char, 2> kAes128GcmSha256{0x13, 0x01};

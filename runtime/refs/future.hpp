@@ -80,16 +80,22 @@ class Future {
   /// The ref's id, assigned when the ref is first sent. Copies of the ref in other processes have
   /// the same id, so they compare equal.
   std::atomic<RefId> id{};
-  /// What the future stands for, which decides whether it may be cancelled when a coroutine stops
-  /// waiting for it and no other ref to it exists.
+  /// What the future stands for. This decides whether the future is cancelled when a coroutine
+  /// stops waiting for it while no other ref to it exists.
   enum class Nature : std::uint8_t {
-    shared,  ///< Its producer can hand out further refs, so it is never cancelled.
-    call,    ///< It is cancelled when the coroutine is.
-    wait,    ///< It has no effect, like a sleep, so it is also cancelled when it loses a race.
+    /// The future is never cancelled automatically, since its producer can hand out further refs.
+    shared,
+    /// The future is a call's result. The call is cancelled if the awaiting coroutine is.
+    call,
+    /// The future has no side effect, like a sleep. It is cancelled if the awaiting coroutine is,
+    /// and also if the wait times out or another future wins a `when_any`.
+    wait,
   };
-  /// Unless this is `shared`, the producer must keep exactly one pointer to the future.
+  /// Unless `nature` is `shared`, the producer must keep exactly one pointer to the future:
+  /// `abandon` relies on the use count to tell that no other ref exists.
   Nature nature = Nature::shared;
-  /// What the user's code has done with the future. A stream hands out an unread item again.
+  /// What the user's code has done with the future. A stream uses this to return an item again if
+  /// its future was never read.
   enum class Use : std::uint8_t {
     none,
     given_up,  ///< A wait for it has ended without its value, as at a timeout.

@@ -55,8 +55,9 @@ class Holds {
     bool recorded = false;
   };
   struct Request {
-    /// The object references that this request registers, kept until it is answered. If one were
-    /// released first, resending the request would register it again and leak the object.
+    /// The object references that this request registers with the head, kept until it is answered.
+    /// If one were released first, resending the request after a reconnect would register it again,
+    /// and the object would leak.
     std::vector<HoldPtr> holds;
     std::vector<Action> waiters{};
   };

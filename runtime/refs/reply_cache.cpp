@@ -181,8 +181,9 @@ void ReplyCache::expire_later(ClientId client) {
 
 void ReplyCache::on_ended(ClientId client) {
   if (!callers_.at(client).is_driver) return forget(client);
-  // The head also ends a driver that is only suspended. That one may wake up and resend its
-  // requests before it hears of its end, so the latest drivers keep their records.
+  // The head may declare a driver ended when its process is only suspended. That driver may resume
+  // and resend its requests before it learns of this. To recognize those as duplicates, keep the
+  // state of the most recently ended drivers.
   constexpr std::size_t kEndedDriversKept = 1000;
   ended_drivers_.push_back(client);
   if (ended_drivers_.size() <= kEndedDriversKept) return;

@@ -70,8 +70,8 @@ class ReplyCache {
   void restore(wire::Snapshot::Reader from, Holds& holds);
 
  private:
-  /// The state for one caller. `admitted`, `answered` and `dropped` are high-water marks of its
-  /// request numbers.
+  /// The state for one caller. `admitted` is its highest request number that was accepted, and
+  /// `answered` the highest that was answered. The answers up to `dropped` have expired.
   struct Caller {
     bool resumes = false;
     std::uint64_t admitted = 0;
@@ -98,8 +98,8 @@ class ReplyCache {
   Duration retention_;
   link::Sessions sessions_{io_};
   std::map<ClientId, Caller> callers_;
-  std::deque<ClientId>
-      ended_drivers_;  ///< The drivers that have ended but keep a record, oldest first.
+  /// The drivers that have ended but are still in `callers_`, oldest first.
+  std::deque<ClientId> ended_drivers_;
 };
 
 }  // namespace rlrun::refs

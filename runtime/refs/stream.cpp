@@ -12,7 +12,8 @@ std::size_t size_in_window(const Value& item) {
   return size;
 }
 
-/// Returns whether the reader has given up a future from `next`, or has dropped it unread.
+/// Returns whether a future from `StreamReader::next` was left unread: a wait for it ended without
+/// its value, as at a timeout, or the user's code dropped it without reading it.
 bool is_left_unread(const FuturePtr& read) {
   const long streams_own = read->settled() ? 1 : 2;
   return read->failure() == nullptr &&

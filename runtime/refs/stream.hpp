@@ -55,8 +55,8 @@ class StreamReader final : public Future {
   /// they are returned again in order, so that no item is lost.
   FuturePtr next();
 
-  /// Counts an item as soon as it arrives. Pass the items to `add` in the same order, each once the
-  /// head has recorded this process's references to its objects.
+  /// `admit` counts an item as soon as it arrives. Pass the items to `add` in order of arrival,
+  /// each once the head has recorded this process's references to its objects.
   void admit() { ++admitted_; }
   void add(Value item);
   /// Returns how many items have arrived, which is also the index of the next item.

@@ -46,8 +46,8 @@ class Activity {
     TimePoint last{};
   };
 
-  /// Merges the tallies of long-idle callers under a null id, to bound memory as callers come and
-  /// go.
+  /// Merges the statistics of long-idle callers into entries with a null caller id, to bound memory
+  /// as callers come and go.
   void merge_silent(TimePoint now);
 
   TimePoint start_;

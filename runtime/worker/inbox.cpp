@@ -168,7 +168,8 @@ void Inbox::on_overdue(OpenCall& call) {
 
 void Inbox::demand_end(OpenCall& call) {
   call.timer = timers_.at(io_.now() + kTimeToObey, [this, &call] {
-    // A coroutine needs several resumptions to unwind, and another call may be delaying them.
+    // Extend the grace period of a suspended coroutine while another call is running. The coroutine
+    // must be resumed several times to unwind, and that call may occupy the thread.
     constexpr int kMaxReprieves = 8;
     if (call.slot == nullptr && running_ > 0 && ++call.reprieves <= kMaxReprieves) {
       call.timer = {};

@@ -34,7 +34,9 @@ struct OpenCall {
   /// the call must stop.
   Timers::Id timer{};
   bool is_overdue = false;
-  int reprieves = 0;  ///< How often an overdue call got more time, since another had the thread.
+  /// How many times the grace period after the time limit was extended, because the call was
+  /// suspended while another call occupied the thread.
+  int reprieves = 0;
   /// The future that a generator awaits while its reader has too many unconsumed items.
   refs::FuturePtr room;
 };

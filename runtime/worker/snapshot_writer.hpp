@@ -10,8 +10,8 @@
 
 namespace rlrun::worker {
 
-/// Returns how long to keep a disconnected caller's answers. With snapshots there is no timeout,
-/// since the head reports which callers have ended.
+/// Returns how long to keep a disconnected caller's answers. An actor with snapshots needs no
+/// timeout, since the head's reply to each snapshot commit lists the callers that have ended.
 inline Duration retention_for(wire::StartWorker::Reader start, Duration node_timeout) {
   return start.getSaves() ? forever : refs::ReplyCache::retention_under(node_timeout);
 }

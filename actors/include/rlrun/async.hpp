@@ -102,7 +102,8 @@ Async<std::size_t> when_any(std::vector<Ref<T>> refs, Duration limit = forever) 
 /// Like the other `when_any`, for refs of any types.
 template <class... T>
 Async<std::size_t> when_any(Ref<T>... refs) {
-  // Each ref is moved from, so that a temporary one does not count as another ref to its call.
+  // Move from each ref, so that no copy stays here. A call is cancelled along with the coroutine
+  // that awaits it only if no other ref to the call exists.
   return detail::first_of({Ref<T>(std::move(refs)).future()...}, forever);
 }
 

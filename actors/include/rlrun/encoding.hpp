@@ -66,8 +66,8 @@ class Writer {
   /// Writes a ref; only rlrun's own codecs use this. If `needed` is true and the ref fails, the
   /// call that has it as an argument fails too.
   void write_ref(detail::FuturePtr ref, bool needed = false);
-  /// Writes a container's elements. Each takes at least a byte, so that a reader can reject a count
-  /// that exceeds the bytes left.
+  /// Writes a container's elements. An element whose encoding is empty is padded to one byte, so
+  /// that a reader can reject an element count that exceeds the bytes left.
   template <class Element>
   void write_elements(const auto& all) {
     const detail::Level level(depth_);

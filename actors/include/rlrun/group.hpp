@@ -11,7 +11,8 @@ using Members = std::vector<ActorHandle>;
 /// The untyped handle inside a `Group<T>`.
 struct GroupHandle {
   std::uint64_t id = 0;
-  /// The members' pinned handles if `Group::pinned` made this handle, and otherwise empty.
+  /// If `Group::pinned` made this handle, a handle to each member that is bound to the member's
+  /// process at that time and does not follow restarts. Otherwise it is empty.
   Members pinned{};
 };
 

@@ -18,8 +18,8 @@ void await_all(std::span<const FuturePtr> futures, std::chrono::steady_clock::ti
 /// Waits until `count` futures have settled. Returns a flag for each future, set for the first
 /// `count` settled ones, or for fewer if the time runs out.
 std::vector<bool> await_some(std::span<const FuturePtr> futures, std::size_t count, Duration limit);
-/// Records that a wait has thrown without giving the futures' values, which a stream then offers
-/// again.
+/// Records that a wait for the futures has thrown, so their values were not read. If one is a
+/// stream's item, the stream's `next` returns it again.
 void give_up(std::span<const FuturePtr> futures) noexcept;
 void cancel(const FuturePtr& future);
 void on_ready(const FuturePtr& future, std::function<void()> callback);

@@ -17,7 +17,7 @@ struct Health {
   Duration ready_within = std::chrono::minutes(10);
   /// The interval between probes once the program is ready, and the timeout of each probe.
   Duration every = std::chrono::seconds(5);
-  /// The number of failed probes in a row that counts as a death, once the program is ready.
+  /// Once the program is ready, this many failed probes in a row make the service count as dead.
   int misses = 3;
   std::string key{};  ///< The bearer token that each probe sends.
 };
@@ -34,7 +34,7 @@ struct Program {
   /// Whether to release the reserved port just before the program starts, for a server that binds
   /// with neither SO_REUSEADDR nor SO_REUSEPORT. Another program may then take the port first.
   bool release_port = false;
-  /// Whether exit status 0 counts as a death too, for a server that should never finish.
+  /// Whether exit status 0 is treated as a crash too, for a server that should never finish.
   bool permanent = false;
 };
 

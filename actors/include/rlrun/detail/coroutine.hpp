@@ -57,9 +57,9 @@ class Suspension {
   void await_resume() const;
 
  protected:
-  /// Decodes the awaited future's value before the coroutine resumes. It is called, on another
-  /// thread, only if `reads_` is set and the value has stored objects, which may have to be
-  /// fetched.
+  /// Decodes the awaited future's value on another thread, before the coroutine resumes. It is
+  /// called only if `reads_` is set and the value refers to objects in the object store, since
+  /// fetching those may block.
   virtual void read_ahead() noexcept {}
 
   Futures awaited_;
@@ -198,7 +198,8 @@ class Frame {
   [[noreturn]] static void throw_awaited_twice();
   [[noreturn]] static void throw_miscompiled();
 
-  /// The coroutine frame that this thread allocated last, with which `begin` compares its handle.
+  /// The coroutine frame that this thread allocated last. `begin` compares the coroutine's handle
+  /// with it to detect a miscompilation by GCC 12.2.
   static inline thread_local void* newest_ = nullptr;
 };
 

@@ -111,8 +111,8 @@ concept MadeFrom = TakesAsGiven<T, A...> ||
 
 }  // namespace rlrun::detail
 
-// Recursion in the preprocessor: each rescan of the list expands one more method name, and these
-// macros force more than 256 rescans.
+// These macros make the preprocessor rescan their argument more than 256 times. That emulates
+// recursion over RLRUN_ACTOR's list of methods: each rescan expands one more method name.
 #define RLRUN_DETAIL_RESCAN(...) \
   RLRUN_DETAIL_64(RLRUN_DETAIL_64(RLRUN_DETAIL_64(RLRUN_DETAIL_64(__VA_ARGS__))))
 #define RLRUN_DETAIL_64(...) \
