@@ -37,10 +37,11 @@ inline TimePoint steady_now() {
   return std::min(monotonic_now() - detail::pauses.total.load(std::memory_order_relaxed), horizon);
 }
 
-/// Makes `steady_now` leave out pauses of this process. It starts a thread that wakes periodically
-/// and counts a late wake-up as a pause. A pause still advances `steady_now` by up to half a
-/// second, or a fifth of `node_timeout` if that is less and not zero. A second call does nothing. A
-/// forked child uses the monotonic clock until it calls this function.
+/// Makes `steady_now` leave out pauses of this process, as by SIGSTOP. It starts a thread that
+/// wakes periodically and counts a late wake-up as a pause. A pause still advances `steady_now` by
+/// up to half a second. A nonzero `node_timeout` also caps that advance at a fifth of the timeout.
+/// A second call does nothing. A forked child uses the monotonic clock until it calls this
+/// function.
 void discount_pauses(Duration node_timeout = {});
 
 /// Returns `from + wait`, saturating at `kNever`.

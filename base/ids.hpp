@@ -8,7 +8,7 @@ namespace rlrun {
 // In every id type in this file, zero means "none".
 enum class ActorId : std::uint64_t {};
 enum class ChannelId : std::uint64_t {};
-/// Identifies one process, or one service of a daemon, across all the links that it opens.
+/// Identifies one process, or one service of a daemon, across all the connections that it opens.
 enum class ClientId : std::uint64_t {};
 enum class ClusterId : std::uint64_t {};
 enum class DriverId : std::uint64_t {};

@@ -50,8 +50,8 @@ std::string quote_last_lines(std::string_view last);
 /// Returns the first line of `text`, without anything that `quote_last_lines` appended.
 std::string headline(std::string_view text);
 
-/// Returns whether `pattern`, literally or as a glob, matches `name` or its group: the part of
-/// `name` before the last '/'.
+/// Returns whether `pattern`, literally or as a glob, matches the actor name `name` or its actor
+/// group. The group is the part before the last '/', such as "rollout" in "rollout/0".
 bool selects(const std::string& pattern, const std::string& name);
 
 /// Returns the candidate with the least edit distance to `word`.

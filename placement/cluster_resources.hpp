@@ -30,7 +30,8 @@ class ClusterResources {
   void add(const NodeResources& offer);
   void remove(NodeId node);
   [[nodiscard]] bool has(NodeId node) const { return slots_.contains(node); }
-  /// Returns whether the node exists and is open to any request, not only to those that name it.
+  /// Returns whether the node exists and accepts any request. Some nodes accept only requests that
+  /// ask for them by id or hostname.
   [[nodiscard]] bool takes_any(NodeId node) const {
     return has(node) && !slots_.at(node).only_by_name;
   }

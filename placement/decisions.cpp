@@ -99,8 +99,9 @@ Decisions Scheduler::decide() {
       if (serve(line, round) && has_more)
         firsts.emplace(line->second.request_ids.begin()->first, line);
     }
-    // Release the refused requests' references to their placement groups only after the loop: that
-    // can dissolve a group, and erase its entry from `lines_`.
+    // Drop the refused requests' references to their placement groups only after the loop. Dropping
+    // a group's last reference destroys the group, and erases its queue from `lines_` while the
+    // loop may still use it.
     for (const RequestId group : round.groups_left) leave_group(group);
     changed_ |= !round.groups_left.empty();
   }
@@ -266,8 +267,8 @@ std::optional<std::vector<RequestId>> Scheduler::leases_in_the_way(NodeId node,
   std::vector<RequestId> leases;
   const auto on_node = leases_.find(node);
   if (on_node == leases_.end()) return wanted.empty() ? std::optional(leases) : std::nullopt;
-  // Count first the leases that were already asked to give their resources back, so that no more
-  // are asked than necessary.
+  // When choosing worker leases to take back, start with those that were already asked to give
+  // their resources back, so that no more are asked than necessary.
   for (const bool recalled : {true, false}) {
     for (const RequestId request_id : on_node->second) {
       const Holding& holding = holdings_.at(request_id);

@@ -45,7 +45,8 @@ void Pools::on_lost(NodeId node) {
 void Pools::recount(Entry& entry) {
   for (const NodeId id : std::exchange(entry.vacant, {})) vacancies_.remove(id);
   while (entry.present + entry.vacant.size() < entry.pool.most) {
-    // Placeholder nodes get even ids, since real nodes have odd ones.
+    // Placeholders for nodes that could still join get even ids. Real nodes have odd ids, so the
+    // two cannot collide.
     entry.model.node.id = last_id_ += 2;
     vacancies_.add(entry.model);
     entry.vacant.push_back(NodeId{last_id_});

@@ -9,8 +9,8 @@ namespace rlrun::placement {
 /// A node pool: a set of identical nodes that a launcher can start.
 struct Pool {
   std::string name;
-  /// The resources that each node is known to offer. Until a node of this pool has joined, CPUs,
-  /// GPUs and memory that are not given here are assumed to be ample.
+  /// The resources that each node of the pool is known to offer. If CPUs, GPUs or memory are not
+  /// given here, they are assumed to be ample until the pool's first node has joined.
   Overrides known{};
   std::size_t most = 1;
   /// Whether the pool is a single host, which keeps its hostname when it rejoins.

@@ -11,7 +11,8 @@ namespace rlrun::placement {
 namespace {
 
 constexpr double kLargestAmount = 1e8;
-/// The cap on memory, so that the sum over the largest group or cluster does not overflow.
+/// The most memory that a node or a request may specify, so that the sum over the largest placement
+/// group or cluster does not overflow.
 constexpr std::size_t kLargestMemory = std::size_t{1} << 46U;
 
 /// Converts to fixed-point units. It rounds down, so that N parts of 1/N always fit in a whole, but

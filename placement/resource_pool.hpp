@@ -17,8 +17,8 @@ namespace rlrun::placement {
 /// Resource amounts by name, in fixed-point units so that fractions add up exactly. Memory is in
 /// bytes. No amount is zero.
 using Amounts = std::map<std::string, std::int64_t>;
-/// The number of units in one CPU, GPU or custom resource. Ninths, sixteenths and short decimals
-/// are exact.
+/// The number of fixed-point units in one CPU, GPU or custom resource. It is chosen so that
+/// fractions such as 1/9, 1/16 and short decimals are whole numbers of units.
 inline constexpr std::int64_t kWhole = 630'000;
 
 /// Returns what is wrong with these amounts, or nothing if they are valid.

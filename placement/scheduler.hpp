@@ -21,9 +21,11 @@
 namespace rlrun::placement {
 
 enum class RequestKind {
-  lasting,        ///< An actor or a placement group.
-  first_lease,    ///< A worker lease for tasks that have no worker yet.
-  further_lease,  ///< An additional worker lease. No resources are set aside for it while it waits.
+  lasting,      ///< An actor or a placement group.
+  first_lease,  ///< A worker lease for tasks that have no worker yet.
+  /// A lease of one more worker for tasks that already have one. No resources are reserved for it
+  /// while it waits.
+  further_lease,
 };
 
 /// A request's identity and its priority in the queue.
@@ -59,11 +61,11 @@ class Scheduler {
 
   /// Adds a node. One that `replaces` another does not count towards `expected_nodes`.
   void add_node(const NodeResources& offer, bool replaces = false);
-  /// Removes a node, and returns the requests that were granted on it. Each of those keeps its
-  /// placement group alive until the request is submitted again or withdrawn.
+  /// Removes a node, and returns the requests that were granted on it. Such a request still keeps
+  /// its placement group, if any, from being destroyed until it is submitted again or withdrawn.
   std::vector<RequestId> remove_node(NodeId node);
-  /// From `expect` until `stop_expecting`, a request that only the lost node could hold waits
-  /// instead of being refused.
+  /// `expect` marks a lost node as likely to rejoin. Until `stop_expecting`, a request that only
+  /// that node could hold waits instead of being refused.
   void expect(const NodeResources& lost) { pools_.expect(lost); }
   void stop_expecting(NodeId lost);
   /// Redirects the requests that name the node `former` by id to `heir`, which has replaced it.
@@ -101,9 +103,9 @@ class Scheduler {
   /// the group is placed, the list is empty.
   [[nodiscard]] Position position(RequestId request_id) const;
   [[nodiscard]] std::vector<Position> bundles(RequestId group) const;
-  /// The `restore` overloads re-create what an earlier scheduler had granted. Restore placement
-  /// groups before the requests in them. A position on an unknown node is treated as if that node
-  /// had been lost.
+  /// After a restart of the head, the `restore` overloads re-create the grants that the previous
+  /// scheduler had made. Restore placement groups before the requests in them. A position on an
+  /// unknown node is treated as if that node had been lost.
   Grant restore(const RequestInfo& info, const Request& request, const Position& position);
   void restore(const RequestInfo& info, const GroupRequest& request,
                const std::vector<Position>& bundles);
@@ -182,7 +184,8 @@ class Scheduler {
     /// The resources reserved for waiting requests, which later actors and placement groups may not
     /// use.
     Claims claims{};
-    /// The resources reserved for waiting requests that even task leases may not use.
+    /// The resources reserved for waiting requests that are blocked only by tasks' worker leases.
+    /// Unlike `claims`, these may not be given to new leases either.
     Claims firm_claims{};
     std::string first_claimant{};
     /// The placement groups of the requests that were refused, with one entry per request.

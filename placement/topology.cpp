@@ -48,7 +48,8 @@ void locate(Gpu& gpu, hwloc_topology_t topology, hwloc_obj_t device) {
 std::vector<Gpu> find_gpus() {
   const bool described = variable("HWLOC_XMLFILE").has_value();
   const auto listed = described ? std::nullopt : ask_nvml();
-  // A container sees its host's PCI devices whether or not it may use them.
+  // If NVML is absent, require the NVIDIA device file before looking for GPUs on the PCI bus. A
+  // container sees its host's PCI devices whether or not it may use them.
   if (!described && !listed && !std::filesystem::exists("/dev/nvidiactl")) return {};
 
   const Topology topology = load_topology();

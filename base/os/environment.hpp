@@ -22,7 +22,8 @@ std::optional<std::string> variable(const std::string& name);
 std::optional<std::uint64_t> numeric_variable(const Environment& environment,
                                               const std::string& name);
 
-/// Returns RLRUN_HOME, or else ~/.local/state/rlrun. It holds the token and the cluster records.
+/// Returns RLRUN_HOME, or else ~/.local/state/rlrun. This folder holds the user's access token and
+/// the discovery records through which processes find running clusters.
 std::filesystem::path home_folder();
 /// Returns RLRUN_CACHE, or else the folder rlrun in XDG_CACHE_HOME or ~/.cache.
 std::filesystem::path cache_folder();

@@ -32,7 +32,8 @@ void Draft::replace_target() {
 
 bool Draft::create_target() {
   check(fsync(file_.get()), what_);
-  // link() fails when the name is taken, on NFS too, and never shows a half-written file.
+  // Use link() to create the target atomically: it fails if the target exists, on NFS too, and
+  // never exposes a half-written file.
   if (link(path_.c_str(), target_.c_str()) == 0) return true;
   if (errno != EEXIST) throw_errno(what_);
   return false;

@@ -47,7 +47,8 @@ void outlive_job_signals() {
       std::signal(number, SIG_DFL);
       std::raise(number);
     }
-    // Once SIGTERM is recorded, keep it: it ends the job, whatever signal follows.
+    // Never overwrite a recorded SIGTERM with a later SIGUSR1: SIGTERM means that the Slurm job is
+    // ending, whatever signal follows.
     if (last_job_signal != SIGTERM) last_job_signal = number;
     if (job_signal_bell >= 0) eventfd_write(job_signal_bell, 1);
   };

@@ -14,8 +14,8 @@ constexpr const char* kBellVariable = "RLRUN_STOP_BELL";
 
 Fd open_launchers_flags() {
   const std::string path = variable(kNoticeVariable).value_or("");
-  // Check that the /proc path still leads to the launcher's memfd: the launcher may have ended, or
-  // may be on another host.
+  // `path` is the /proc path of the memfd that holds the launcher's stop flags. Check that it still
+  // leads there: the launcher may have ended, or may be on another host.
   std::error_code absent;
   if (!std::filesystem::read_symlink(path, absent).string().starts_with("/memfd:rlrun-stop"))
     return {};

@@ -22,9 +22,9 @@ class StopNotice {
     posted,           ///< The launcher asks the drivers to stop.
     listening,        ///< A driver has checked whether it should stop.
     heard,            ///< A driver has seen the request to stop.
-    stopped,          ///< A driver has ended early because of the notice.
+    stopped,          ///< A driver has ended early because it was asked to stop.
     tracks_progress,  ///< A driver has work left, and will set `progressed` once it saves some.
-    progressed,       ///< A driver has stored work that the next attempt need not repeat.
+    progressed,       ///< A driver has saved work that a requeued job need not repeat.
   };
 
   /// Creates a new set of flags, as the launcher does.

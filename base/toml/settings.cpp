@@ -33,7 +33,7 @@ struct Entry {
   toml::array elements{};
   /// The value's precedence: a later file or command-line assignment has a higher number.
   int source = 0;
-  std::string spelling{};  ///< The key as the user wrote it, if it was renamed.
+  std::string spelling{};  ///< The key as the user wrote it, if the user wrote an alias of the key.
   bool is_list = false;
 };
 

@@ -1,4 +1,4 @@
-// `rlrun call`.
+// `rlrun call`, which calls a method of running actors from the command line.
 #pragma once
 
 #include "cli/inspect/cluster.hpp"

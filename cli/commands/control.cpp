@@ -17,8 +17,8 @@ void stop_drivers(const Wanted& wanted) {
   try {
     head.ask([](wire::Builder message) { message.setAwaitStop(); }, forever);
   } catch (const Unreachable&) {
-    // This is not an error: most clusters shut down when their driver ends, so the head may exit
-    // before it answers.
+    // Losing the head here is not an error: most clusters shut down when their driver ends, so the
+    // head may exit before it confirms that the drivers have stopped.
     report(head.description + " answers no more");
   }
 }

@@ -1,4 +1,4 @@
-// `rlrun doctor`, on a cluster that runs.
+// `rlrun doctor`, which checks the nodes of a running cluster for problems.
 #pragma once
 
 #include <optional>

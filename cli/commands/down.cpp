@@ -55,9 +55,10 @@ std::string end_cluster(const discovery::Contact& contact) {
   return wire::read(cluster->getName());
 }
 
-/// Returns the name of the only cloud cluster, or nullopt if there is none. Throws if any other
-/// cluster exists too. A cloud cluster counts even if only its state file is left, so that
-/// `rlrun down` without a name never ends the wrong cluster.
+/// Picks the cloud cluster that `rlrun down` ends when it is given no name. Returns nullopt if
+/// there is no cloud cluster, and throws if there is one but it is not the user's only cluster. A
+/// cloud cluster counts even if only its state file is left, so that the wrong cluster is never
+/// ended.
 std::optional<std::string> only_cloud() {
   const std::vector<std::string> clouds = cloud::clusters_with_state();
   if (clouds.empty()) return std::nullopt;
@@ -88,7 +89,8 @@ void take_down(std::optional<std::string> cluster, const std::filesystem::path& 
     // A cloud cluster's VMs must be deleted even if its head is unreachable.
     if (!cloud && !was_reminded) throw;
   }
-  // Skip the teardown if the state file has just disappeared: the launcher has deleted the VMs.
+  // Delete the VMs, unless the cluster's cloud state file disappeared during the shutdown above. In
+  // that case the launcher has already deleted them.
   if (cloud && (is_reminded() || !was_reminded)) {
     cloud::teardown(*cloud);
   } else if (const auto cloud_state = cloud::read_cloud_state(*cluster)) {

@@ -1,4 +1,4 @@
-// `rlrun down`
+// `rlrun down`, which shuts a cluster down.
 #pragma once
 
 #include <filesystem>

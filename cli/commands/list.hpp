@@ -1,4 +1,4 @@
-// `rlrun list`
+// `rlrun list`, which lists the user's clusters.
 #pragma once
 
 namespace rlrun::cli {

@@ -1,4 +1,4 @@
-// `rlrun logs`.
+// `rlrun logs`, which prints a cluster's log.
 #pragma once
 
 #include "cli/inspect/cluster.hpp"

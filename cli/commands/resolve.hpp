@@ -1,4 +1,4 @@
-// `rlrun resolve`
+// `rlrun resolve`, which prints the address of a service that runs on a cluster.
 #pragma once
 
 #include <optional>

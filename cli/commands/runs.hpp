@@ -1,4 +1,4 @@
-// `rlrun runs`.
+// `rlrun runs`, which compares training runs in a table.
 #pragma once
 
 #include <string>

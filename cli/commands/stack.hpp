@@ -1,4 +1,4 @@
-// `rlrun stack`.
+// `rlrun stack`, which prints the stack traces of running actors.
 #pragma once
 
 #include "cli/inspect/cluster.hpp"

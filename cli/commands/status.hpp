@@ -1,4 +1,4 @@
-// `rlrun status`.
+// `rlrun status`, which prints the state of a cluster's nodes, drivers and actors.
 #pragma once
 
 #include "cli/inspect/cluster.hpp"

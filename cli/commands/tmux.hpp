@@ -1,4 +1,4 @@
-// `rlrun logs --tmux`.
+// `rlrun logs --tmux`, which follows a cluster's logs in tmux panes.
 #pragma once
 
 #include <string>

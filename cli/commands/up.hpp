@@ -1,4 +1,4 @@
-// `rlrun up`
+// `rlrun up`, which starts a cluster that stays up in the background.
 #pragma once
 
 #include "launchers/common/launch.hpp"

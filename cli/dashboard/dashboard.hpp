@@ -1,4 +1,4 @@
-// `rlrun dashboard`.
+// `rlrun dashboard`, which serves a web page that shows a cluster or a training run.
 #pragma once
 
 #include "cli/inspect/cluster.hpp"

@@ -50,8 +50,8 @@ json::object read_run(const std::filesystem::path& folder, const ReadPart& read)
   json::object run{{"folder", folder.string()}, {"unread", metrics.unread + events.unread}};
   run["metrics"] = thinned(std::move(metrics.objects));
   run["events"] = std::move(kept);
-  // Only the folder of `rlrun tune` has search.json, and it may lack metrics.jsonl and
-  // events.jsonl.
+  // search.json exists only in the output folder of a hyperparameter search (`rlrun tune`). Such a
+  // folder may lack metrics.jsonl and events.jsonl, so their absence is then not an error.
   const json::array search = read_json_lines(folder / "search.json", read).objects;
   const std::string& problem = metrics.problem.empty() ? events.problem : metrics.problem;
   if (!search.empty()) {

@@ -212,7 +212,8 @@ class Document {
 
   const ClusterSnapshot& snapshot_;
   wire::Status::Reader status_;
-  /// The name or number under which the document shows each node, supervisor and driver, by id.
+  /// Maps from the id of a node, supervisor or driver to the name or number that identifies it in
+  /// the JSON output.
   std::map<std::uint64_t, json::value> hostnames_, supervisors_, drivers_;
 };
 

@@ -53,7 +53,8 @@ Rows node_rows(const json::value& status) {
   return rows;
 }
 
-/// Drivers, with their supervisors and actors beneath them.
+/// Lays out the status table's rows as a tree: each driver, with its supervisors and actors beneath
+/// it.
 class Tree {
  public:
   explicit Tree(const json::value& status) {

@@ -1,4 +1,4 @@
-// `rlrun shell`.
+// `rlrun shell`, which reads and runs rlrun commands, interactively or from a script.
 #pragma once
 
 #include "cli/inspect/cluster.hpp"

@@ -33,7 +33,8 @@ class Autoscaler {
   }
 
   void run() {
-    // On a first start, do not list the VMs yet: the launcher has just checked that there are none.
+    // Unless the autoscaler is restarting after a crash, do not list the VMs yet: the launcher has
+    // just checked that there are none.
     if (!fleet_.is_restart) next_list_ = kNever;
     do {
       try {
@@ -150,7 +151,8 @@ class Autoscaler {
       if (ids.size() < count) next_creation_[pool.name] = deadline_after(kAfterFailure);
     } catch (const std::exception&) {
       last_doubt_ = steady_now();
-      // Do not retry until the cloud's list can show any VMs that were created despite the error.
+      // The failed request may still have created VMs, and the cloud lists new VMs only after a
+      // delay. Wait out that delay before retrying, so that those VMs are counted.
       next_creation_[pool.name] = deadline_after(std::max(kAfterFailure, cloud_.timeouts.list_lag));
       throw;
     }
@@ -183,8 +185,8 @@ class Autoscaler {
   const launchers::Fleet& fleet_;
   const Cloud& cloud_;
   const launchers::Launch& launch_;
-  /// The number of nodes needed to start. Until that many have joined, any failure ends the
-  /// cluster.
+  /// The number of nodes that the cluster needs in order to start. Until that many have joined, any
+  /// error in the autoscaler ends the cluster.
   std::size_t needed_;
   std::unique_ptr<Provider> provider_ = provider_of(cloud_);
   discovery::HeadClient head_{fleet_.head};
@@ -195,8 +197,8 @@ class Autoscaler {
   TimePoint next_list_{}, next_removal_{};
   /// For each pool, the earliest time to create more VMs.
   std::map<std::string, TimePoint> next_creation_;
-  /// The last time at which a VM with an unknown id may have been created: by a `create` that
-  /// failed, or by a provisioner that was killed.
+  /// The last time at which a VM may have been created without its id being recorded: by a `create`
+  /// call that failed, or by an earlier autoscaler process that was killed.
   TimePoint last_doubt_ =
       fleet_.is_restart ? steady_now() : steady_now() - cloud_.timeouts.list_lag;
 };

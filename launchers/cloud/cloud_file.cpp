@@ -143,8 +143,8 @@ Cloud parse_cloud(const Source& source, const std::string& name) {
   for (const std::string& pool : settings.names_in("pools")) {
     cloud.pools.push_back(read_pool(settings, pool, cloud.provider == Cloud::Provider::aws));
   }
-  // A misspelled [pools.NAME] table leaves the file with no pool. Reading a dummy pool makes the
-  // pool keys known, so that the unknown-key error can suggest the right spelling.
+  // The file may have no pool because its [pools.NAME] table is misspelled. Read a dummy pool to
+  // register the valid pool keys, so that the unknown-key error can suggest the right spelling.
   if (cloud.pools.empty()) read_pool(settings, "NAME", true);
   settings.reject_unknown_keys();
   check_complete(cloud, file);

@@ -1,4 +1,5 @@
-// The file that describes a cluster of VMs. docs/cloud.md gives its keys.
+// Parses the cloud file: the TOML file in which a user describes a cluster of cloud VMs.
+// docs/cloud.md lists its keys.
 #pragma once
 
 #include <filesystem>
@@ -26,7 +27,8 @@ struct Pool {
   std::string request{};  ///< A JSON object with extra fields for RunInstances.
 };
 
-/// The [timeouts] table.
+/// The cloud file's [timeouts] table: how long a VM may boot, have no live node or be idle, how far
+/// the cloud's list of VMs may lag, and how often that list is polled.
 struct Timeouts {
   Duration boot = std::chrono::minutes(10);
   Duration lost = std::chrono::minutes(2);

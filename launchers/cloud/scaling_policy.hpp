@@ -61,7 +61,8 @@ class ScalingPolicy {
   };
 
   /// Updates the VM's timestamps if it has a live node. Otherwise marks it for deletion if it is
-  /// stopped, is in no known pool, or has exceeded `timeouts.lost` or `timeouts.boot`.
+  /// stopped, is in no known pool, or has had no node for too long. The limit is `timeouts.boot`
+  /// for a new VM, and `timeouts.lost` for one whose node had joined.
   void judge(Member& member, const Needs& needs, TimePoint now) const;
   void size_pool(const Pool& pool, const Needs& needs, TimePoint now, Moves& moves) const;
 

@@ -13,8 +13,9 @@ struct UnconfirmedVms {
   bool others = true;  ///< Whether there may also be VMs whose ids are unknown.
 };
 
-/// Lists and deletes the cluster's VMs repeatedly, until every unconfirmed VM has been listed or
-/// `timeouts.list_lag` has passed. Then it removes the state file. If it throws, the file stays.
+/// Lists and deletes the cluster's VMs repeatedly, since the cloud's list may lag. It stops once
+/// every VM in `unconfirmed` has been listed, or after `timeouts.list_lag`. Then it removes the
+/// cluster's state file. If it throws, the file stays.
 void teardown(const Cloud& cloud, UnconfirmedVms unconfirmed = {});
 
 }  // namespace rlrun::cloud

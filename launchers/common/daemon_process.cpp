@@ -38,7 +38,8 @@ int guard(int lifeline, const std::function<int()>& daemon) {
   return status.as_code();
 }
 
-/// Recovers the daemon's status from the node reaper's, by inverting `ExitStatus::as_code`.
+/// Returns the daemon's exit status, given that of its parent process `guard`. The parent reports a
+/// daemon that died of a signal as exit code 128 plus the signal's number.
 ExitStatus of_daemon(const ExitStatus& guards) {
   constexpr int kFirstSignalCode = 128;
   return guards.code > kFirstSignalCode ? ExitStatus{.signal = guards.code - kFirstSignalCode}
@@ -98,7 +99,8 @@ std::optional<ExitStatus> DaemonProcess::tend(bool may_restart) {
   ++node_.attempt;
   over_ = over_ || !daemon_.restart();
   if (over_) return status;
-  // A daemon that was cut off from the head has already printed its own message.
+  // Report the restart, unless the daemon exited because it lost contact with the head. It has then
+  // printed its own message.
   if (!ended(node::Ending::cut_off)) report(describe(status) + "; starting another");
   return std::nullopt;
 }

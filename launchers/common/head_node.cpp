@@ -73,8 +73,8 @@ HeadNode::HeadNode(Subreaper& parent, const Launch& launch, Spec spec)
 }
 
 HeadNode::~HeadNode() {
-  // Stop the provisioner before the head, or it would replace the nodes as they shut down. The head
-  // then tells the nodes that the shutdown is not a failure.
+  // Stop the provisioner, which starts the other nodes, before the head. Otherwise it would replace
+  // the nodes as they shut down. The head then tells the nodes that the shutdown is not a failure.
   if (fleet_) fleet_->let_go();
   head_.end();
 }
@@ -127,8 +127,9 @@ void HeadNode::stop_drivers() {
       ask([](wire::Builder message) { message.setAwaitStop(); }, deadline - steady_now());
       return;
     } catch (const Interrupted& interrupted) {
-      // Keep waiting after SIGTERM: Slurm sends it to every process in turn, so the launcher's own
-      // may arrive only now.
+      // Keep waiting for the drivers after a SIGTERM. Slurm signals a job's processes one by one,
+      // so this may be the same SIGTERM that has already killed the program, and not a second
+      // request.
       if (interrupted.signal != SIGTERM) return;
     } catch (const Error&) {
       return;  // The cluster is already lost, so there is no point in waiting for the drivers.

@@ -18,8 +18,8 @@ HeadProcess::HeadProcess(Subreaper& parent, head::ClusterSpec cluster,
               cluster_.last_vouched = [&pulse] { return pulse.last_vouched(); };
               head::run_head(cluster_, credentials_, std::move(listeners_),
                              journal_.path() / "journal.db", lifeline, [&] {
-                               // Clean up in the head's process, since the launcher may be dead by
-                               // now.
+                               // When the cluster ends, delete the journal and run `on_ending` in
+                               // the head's process, since the launcher may be dead by then.
                                journal_.remove();
                                on_ending();
                              });

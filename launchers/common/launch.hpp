@@ -22,7 +22,8 @@ struct Launch {
   std::string interface{};
   std::string name{};
   bool trusted_network = false;
-  /// Overrides `trusted_network`. It is set for a cloud node that has a public address.
+  /// Marks this node's network as untrusted, even if `trusted_network` is set. It is set for a
+  /// cloud node that has a public address.
   bool untrusted_network = false;
   Duration node_timeout = std::chrono::seconds(10);
 

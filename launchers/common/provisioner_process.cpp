@@ -13,8 +13,8 @@ bool Fleet::goes_on_after(Duration limit) const {
 ProvisionerProcess::ProvisionerProcess(Subreaper& parent, discovery::Contact head, Body body)
     : process_(parent, "rlrun-provision", {cause_.get()},
                [this, head = std::move(head), body = std::move(body)](int lifeline) {
-                 // The terminal may close when the launcher dies. A write to it must not kill the
-                 // provisioner.
+                 // Ignore SIGPIPE: the reader of this process's output may go away when the
+                 // launcher dies, and a write must not then kill the provisioner.
                  std::signal(SIGPIPE, SIG_IGN);
                  try {
                    Subreaper own;

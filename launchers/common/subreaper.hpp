@@ -49,8 +49,8 @@ class Subreaper {
  private:
   void reap();
 
-  /// The children that this process inherited from a shell through `exec`, such as a `tee` of its
-  /// output. They must not be ended.
+  /// The children that this process already had at startup, because a shell started them and then
+  /// ran `exec`. An example is a `tee` of this process's output. They must not be killed.
   std::set<pid_t> inherited_ = list_children();
   SignalQueue signals_;
   std::list<Child> children_;

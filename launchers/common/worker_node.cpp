@@ -64,7 +64,7 @@ WorkerNode::WorkerNode(Subreaper& parent, const Launch& launch, const FindHead& 
 std::optional<int> WorkerNode::tend() {
   const auto status = node_->tend(true);
   if (!status) return std::nullopt;
-  // A daemon that exits by itself has already reported why.
+  // Report only a death by signal: a daemon that exits by itself has already printed why.
   if (status->signal != 0) report(node_->describe(*status));
   has_lost_head_ = status->as_code() == static_cast<int>(node::Ending::no_cluster);
   return status->as_code() == 0 ? 0 : 1;

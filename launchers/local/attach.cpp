@@ -77,7 +77,9 @@ void take_leave(Subreaper& parent, const discovery::Contact& contact,
       parent.pause(std::chrono::milliseconds(20));
     }
   } catch (const Unreachable&) {
-    return;  // The cluster has ended, or will notice by itself that the drivers are gone.
+    // The head is unreachable. Either the cluster has ended, or the head will notice by itself that
+    // the drivers are gone.
+    return;
   }
 }
 

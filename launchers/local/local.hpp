@@ -1,6 +1,5 @@
-// Single-node clusters. They listen on no external address (guarantee A1), unless the cluster has
-// no program
-// (`rlrun up`) and is given --interface.
+// Launches single-node clusters. They listen on no external address (guarantee A1). The exception
+// is a cluster without a program (`rlrun up`) that is given --interface.
 #pragma once
 
 #include <sys/types.h>

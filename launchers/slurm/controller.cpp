@@ -23,8 +23,9 @@ std::string ask_controller(const std::vector<std::string>& arguments) {
   return Captured(arguments.front(), command).finish(std::chrono::seconds(30));
 }
 
-/// Parses one line of `scontrol show`. The first occurrence of a key wins, since user-supplied text
-/// comes last. The job's name is user-supplied but comes early, so it is cut out before parsing.
+/// Parses one line of `scontrol show` into KEY=VALUE pairs. User-supplied text could look like such
+/// pairs. Most of it comes last, so the first occurrence of a key wins. The job's name comes early,
+/// so it is cut out before parsing.
 Fields fields_of(std::string line) {
   if (const std::size_t name = line.find(" JobName="); name != std::string::npos) {
     line.erase(name, line.find(" UserId=", name) - name);

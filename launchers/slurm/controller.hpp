@@ -9,7 +9,7 @@ namespace rlrun::slurm {
 
 /// A job's state and remaining time, as squeue reports them.
 struct Standing {
-  std::string state;  ///< Such as RUNNING. Empty if the job has ended.
+  std::string state;  ///< The job's state, such as RUNNING. It is empty if the job has ended.
   std::size_t restarts = 0;
   std::optional<Duration> limit{};
   Duration left{};
@@ -21,7 +21,8 @@ Standing standing_of(const Job& job);
 /// The KEY=VALUE pairs of one line of `scontrol show`.
 using Fields = std::map<std::string, std::string>;
 
-/// Parses the output of `scontrol show job` into the fields of each component, in their order.
+/// Parses the output of `scontrol show job`. Returns the fields of each component of a
+/// heterogeneous job, sorted by HetJobOffset. An ordinary job gives one entry.
 std::vector<Fields> read_components(const std::string& details);
 /// Returns the fields of each of the job's components. Only a heterogeneous job has several.
 std::vector<Fields> components_of(const Job& job);

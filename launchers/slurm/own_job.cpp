@@ -25,8 +25,8 @@ std::string nearest_stepd() {
   return "";
 }
 
-/// Returns whether `id` is this job or another of its components. The tasks of a heterogeneous step
-/// all have the id of the job's first component.
+/// Returns whether `id` is this job, or another component of the same heterogeneous job. The tasks
+/// of a heterogeneous step all have the id of the job's first component.
 bool is_same_job(const Environment& environment, const std::string& id) {
   const auto is_component = [&](const std::string& which) {
     return std::ranges::any_of(environment, [&](const auto& entry) {
@@ -40,9 +40,11 @@ bool is_same_job(const Environment& environment, const std::string& id) {
 }  // namespace
 
 bool is_step_inherited(const Environment& environment, const StepEvidence& evidence) {
-  // Fall back on the cgroup, since a site may hide root's processes, including slurmstepd.
+  // If no slurmstepd ancestor is visible, tell from the cgroup whether this is a batch script. A
+  // site may hide root's processes, including slurmstepd.
   if (evidence.stepd.empty()) return evidence.cgroups.find("/step_batch") != std::string::npos;
-  // The title looks like "slurmstepd: [12.batch]" or "slurmstepd: [12.0 stepmgr]".
+  // slurmstepd's process title names the job and the step, as in "slurmstepd: [12.batch]" or
+  // "slurmstepd: [12.0 stepmgr]".
   const std::string name = evidence.stepd.substr(kStepdTitle.size());
   const std::vector<std::string> parts = split(name.substr(0, name.find_first_of("] +")), '.');
   if (parts.size() != 2 || !parse_number<std::uint64_t>(parts[0])) return false;

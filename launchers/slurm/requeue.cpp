@@ -139,8 +139,8 @@ std::optional<std::string> TimeLimitMonitor::reason_to_requeue(launchers::Subrea
   const bool has_stopped =
       notice_.has(Flag::stopped) ||
       (was_signalled_ ? status == 0 || died_of(SIGUSR1) : status == 0 && notice_.has(Flag::heard));
-  // Wait briefly for a SIGTERM from `scancel`, in case the job is being cancelled: a requeue would
-  // revive it.
+  // Before requeueing, wait briefly in case a SIGTERM from `scancel` is on its way. Requeueing a
+  // job that is being cancelled would revive it.
   if (has_stopped && !is_ending_) is_ended_within(parent, 100ms);
   if (!is_ending_) {
     if (!has_stopped) return std::nullopt;
@@ -167,8 +167,8 @@ void TimeLimitMonitor::conclude(launchers::Subreaper& parent, int status) {
 void requeue_if_head_is_gone(launchers::Subreaper& parent, const Job& job,
                              const launchers::Launch& launch, const discovery::Contact& head,
                              const std::function<bool()>& has_ended) {
-  // Wait 5 s, which is enough for the head node's launcher to finish if it is still alive. Add a
-  // second per node rank, so that the nodes try in turn: only one of them needs to requeue the job.
+  // Before requeueing the job, wait 5 s, which lets the head node's launcher finish if it is still
+  // alive. Add a second per node rank, so that the nodes try in turn: only one needs to succeed.
   const auto turn = static_cast<int>(std::min<std::size_t>(job.step->node_rank, 30));
   if (is_ended_within(parent, 5s + turn * 1s) || has_ended()) return;
   try {

@@ -40,7 +40,7 @@ class TimeLimitMonitor final : public launchers::ProgramHooks {
   Duration margin_{};
   bool is_late_ = false;
   bool was_signalled_ = false;
-  bool is_ending_ = false;  ///< The job has been told to end.
+  bool is_ending_ = false;  ///< A termination signal, such as SIGTERM, has arrived.
   bool has_tried_ = false;  ///< A requeue has been attempted.
 };
 

@@ -18,9 +18,9 @@ namespace rlrun::slurm {
 namespace {
 
 constexpr std::string_view kTaskFlag = "--from-srun=";
-/// A flag that sets one environment variable of the task, or unsets it if the value is empty. A
-/// flag is needed because the components of a heterogeneous step share one environment, while each
-/// has its own arguments.
+/// An internal rlrun flag that sets one environment variable of an srun task, or unsets it if the
+/// value is empty. A flag is needed because the components of a heterogeneous step share one
+/// environment, while each has its own arguments.
 constexpr std::string_view kVariableFlag = "--job-variable=";
 
 /// Returns whether `argument` is only colons. Such arguments are escaped with one more, since srun
@@ -46,7 +46,8 @@ struct StatusFile {
 
 void pass_on(const Job& job, const std::string& name, Child& srun, int signal) {
   try {
-    // If the job is not running, Slurm is ending it and has signalled the tasks itself.
+    // Do not forward the signal if the job is no longer running: Slurm is then ending the job, and
+    // has signalled the tasks itself.
     if (standing_of(job).state != "RUNNING") return;
     if (!signal_step(job, name, signal) && launchers::asks_to_end(signal)) srun.signal(SIGTERM);
   } catch (const Error& error) {

@@ -40,8 +40,9 @@ bool starts_with_any(const std::string& name, std::initializer_list<std::string_
 }
 
 bool could_be_option(const std::string& name) {
-  // srun must still see the variables that are excluded here: they identify the job and the
-  // controller, or belong to a site's plug-ins.
+  // srun reads most SLURM_* and SRUN_* variables as options, so they are hidden from it. It must
+  // still see the ones excluded here: they identify the job and the controller, or belong to a
+  // site's plug-ins.
   return name != "SLURM_JOB_ID" && starts_with_any(name, {"SLURM_", "SRUN_"}) &&
          !starts_with_any(name, {"SLURM_CONF", "SLURM_CLUSTER_NAME", "SLURM_WORKING_CLUSTER",
                                  "SLURM_JWT", "SLURM_SACK_", "SLURM_SPANK", "SLURM_NETWORK"});

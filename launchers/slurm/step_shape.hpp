@@ -12,11 +12,11 @@
 
 namespace rlrun::slurm {
 
-/// Returns srun's options for one component of the job.
+/// Returns srun's options for a job, or for one component of a heterogeneous job.
 std::vector<std::string> step_shape(Fields component);
 
-/// Returns the correct values of Slurm's memory and restart-count variables for one component of
-/// the job. An empty value means that the variable must be unset.
+/// Returns the values that Slurm's memory and restart-count variables should have in a job, or in
+/// one component of a heterogeneous job. An empty value means that the variable must be unset.
 Environment true_variables(Fields component);
 
 /// Returns the environment for srun. srun would read most of Slurm's variables as options, so they

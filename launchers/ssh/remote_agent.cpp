@@ -29,7 +29,7 @@ class Tether {
     return spec;
   }
 
-  /// Throws once the launcher is gone.
+  /// Reads pending heartbeats. Throws if the launcher has ended, or has been silent for too long.
   void check() {
     if (wait_readable(STDIN_FILENO, Duration::zero())) hear();
     input_.clear();

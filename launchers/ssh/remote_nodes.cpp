@@ -37,7 +37,7 @@ void RemoteNodes::start(Member& member) {
   const pid_t launcher = getpid();
   member.process = &fleet_.parent.fork("rlrun-session", {member.cause.get()}, [&] {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    // The parent may have died before the `prctl` call.
+    // Exit if the parent died before the `prctl` call, since no death signal will then be sent.
     if (getppid() != launcher) return 1;
     const SessionResult session_result = run_session(member.session, payload_);
     write_all(member.cause.get(), session_result.cause, "cannot give the cause");

@@ -12,13 +12,16 @@ class RemoteNodes {
   struct SessionFailure {
     std::string key;
     SessionResult session_result;
-    int in_a_row = 1;  ///< The consecutive failures since the host's node last ran.
+    /// The number of consecutive ssh sessions to this host that have failed, including this one. It
+    /// restarts at 1 with each session in which the host's node got as far as running.
+    int in_a_row = 1;
     bool ever_ran = false;
   };
 
   explicit RemoteNodes(const launchers::Fleet& fleet) : fleet_(fleet) {}
 
-  /// Returns the spec for the host `key`, without its host-specific settings such as the pool.
+  /// Returns the settings to send to the remote agent on the host `key`. The caller adds the
+  /// host-specific ones, such as the node pool.
   [[nodiscard]] RemoteNodeSpec spec_for(const std::string& key, launchers::Launch launch) const;
 
   void add(const std::string& key, SshSession session) {

@@ -115,8 +115,8 @@ class Conversation {
     if (word.starts_with(kWants)) {
       const std::size_t index = std::stoul(word.substr(kWants.size()));
       const std::size_t bytes = payload_.at(index).bytes;
-      // Send exactly the size that the script expects, even if the file has changed since it was
-      // measured.
+      // Send exactly as many bytes as the bootstrap script expects for this file, even if the
+      // file's size has changed since the script was generated.
       unsent_ = read_file(source_of(payload_, index), bytes);
       unsent_.resize(bytes);
     } else if (word == kStarted) {

@@ -19,9 +19,9 @@ struct SkyPilotTask {
   [[nodiscard]] std::vector<std::uint16_t> ports() const;
 
   /// Returns the head's address and credentials. Throws `Unreachable` while no candidate port has a
-  /// cluster named `cluster`. `refusal` carries the last rejection from one call to the next, for
-  /// the error message. A head that rejects this node gives up at about the same time as the node
-  /// does, so the node's last attempt may find no head at all.
+  /// cluster named `cluster`. If a server rejects this node, as for a wrong token, the error is
+  /// kept in `refusal` and later calls report it. This is because the head stops waiting for nodes
+  /// at about the time that this node gives up, so the last call may find no head at all.
   [[nodiscard]] discovery::Contact find_head(const std::string& cluster,
                                              std::string& refusal) const;
 };

@@ -82,7 +82,8 @@ int follow(const Plan& plan, const WorkerNode::FindHead& find_head) {
     return record && record->id == worker_node.head().credentials.cluster;
   };
   const bool had_record = has_record();
-  // Do not exit on a signal: Slurm signals every node, and the driver decides how to react.
+  // Keep this worker node running when a signal arrives. Slurm signals every node of the job, and
+  // it is the driver that decides how to react.
   bool is_ending = false;
   std::optional<int> status;
   while (!(status = worker_node.tend())) {

@@ -49,7 +49,9 @@ Mapping::Mapping(int fd, std::size_t size, Access access) {
 Mapping Mapping::of_segment(const std::string& path, std::size_t size, Access access) {
   const int mode = access == Access::write ? O_RDWR : O_RDONLY;
   const Fd file(check(open(path.c_str(), mode | O_CLOEXEC), "cannot open an object in the store"));
-  // The lock belongs to the open file description, which the mapping keeps alive after close.
+  // Take a shared lock, which keeps the store from reusing the segment. The lock lasts as long as
+  // the mapping: it belongs to the open file description, which the mapping keeps alive after
+  // close.
   check(TEMP_FAILURE_RETRY(flock(file.get(), LOCK_SH)), "cannot lock an object in the store");
   Mapping mapping(file.get(), size, access);
   if (access == Access::write) mapping.populate();
@@ -61,8 +63,9 @@ Mapping::~Mapping() {
 }
 
 void Mapping::populate() const {
-  // This is only a hint: Linux before 5.14 refuses it. A read fault is enough, since it maps shared
-  // memory writable, and it maps the neighbouring pages too (fault-around).
+  // Ignore errors: pre-faulting is only an optimization, and Linux before 5.14 refuses it. Read
+  // faults are enough even for writing, since they map shared memory writable. They also map the
+  // neighbouring pages (fault-around).
   madvise(bytes_.data(), bytes_.size(), MADV_POPULATE_READ);
 }
 

@@ -1,9 +1,9 @@
 // The objects that one node has, in memory or on disk.
 //
-// 1. A pinned object stays in its segment.
-// 2. To make room, the store drops spare copies and then spills primary copies, each in LRU order.
-//    If that is not enough, it throws `StoreFull` (guarantee O3). Only `free` deletes a primary
-//    copy.
+// 1. An object is pinned while it is in use, and then stays in its shared-memory segment.
+// 2. To make room, the store first drops spare (secondary) copies of objects, and then spills
+//    primary copies to disk, each in LRU order. If that is not enough, it throws `StoreFull`
+//    (guarantee O3). Only `free` deletes a primary copy.
 #pragma once
 
 #include <functional>
@@ -36,7 +36,8 @@ class LocalObjectStore {
   /// `on_dropped` is called for each spare copy that is dropped to make room.
   LocalObjectStore(const LocalStoreSpec& spec, std::function<void(ObjectId)> on_dropped);
 
-  /// Creates an unwritten object, pinned once, and returns its segment.
+  /// Allocates an object that is not written yet, and returns its shared-memory segment. The object
+  /// starts with one pin, which keeps it from being evicted.
   SegmentPtr create(ObjectId id, std::size_t size, Copy copy);
   /// Records that the object's first `bytes` are written. The object is "whole" once all its bytes
   /// are.

@@ -135,7 +135,8 @@ class UcxTransport final : public Transport {
                       UCP_EP_PARAM_FIELD_ERR_HANDLER;
     peer.address = reinterpret_cast<const ucp_address_t*>(address.data());
     peer.err_mode = UCP_ERR_HANDLING_MODE_PEER;
-    // Ignore endpoint errors: the receiver times out, and then requests the chunks on a new link.
+    // Ignore endpoint errors: the receiving node times out, and then requests the chunks again on a
+    // new connection.
     peer.err_handler.cb = [](void*, ucp_ep_h, ucs_status_t) {};
     ucp_ep_h endpoint = nullptr;
     if (ucp_ep_create(worker_.get(), &peer, &endpoint) == UCS_OK) endpoints_[receiver] = endpoint;

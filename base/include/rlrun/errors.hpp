@@ -1,4 +1,4 @@
-// Errors, sorted by what the caller does next.
+// rlrun's exception classes. Errors that a caller would handle differently have different classes.
 #pragma once
 
 #include <stdexcept>
@@ -41,7 +41,7 @@ struct Restarted : ActorDied {
   using ActorDied::ActorDied;
 };
 
-/// The peer is not known to be dead, but no link to it can be made.
+/// The peer is not known to be dead, but no connection to it can be made.
 struct Unreachable : Error {
   using Error::Error;
 };
