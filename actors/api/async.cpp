@@ -1,6 +1,8 @@
 // Implements the public coroutine utilities `sleep`, `sync_wait`, `when_all` and `when_any`.
 #include <rlrun/async.hpp>
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "actors/core/access.hpp"
@@ -41,14 +43,20 @@ void on_child_end(Join& join, const std::exception_ptr& error) noexcept {
   is_last ? join.all_ended->resolve({}) : join.scope.cancel();
 }
 
-Async<void> join(std::vector<Frame*> coroutines) {
+Async<void> join(std::vector<Frame*> coroutines, Duration limit) {
   Join state;
   coroutines::CancelScope* const outer = this_call.scope;
   coroutines::CancelScope::Listener listener;
-  if (outer != nullptr) {
+  Timers::Id timer;
+  bool has_timed_out = false;
+  {
     const link::Lock lock = Process::get().loop.lock();
-    if (outer->is_cancelled()) throw Cancelled("the call was cancelled");
-    listener = outer->on_cancel([&state] { state.scope.cancel(); });
+    if (cancelled()) throw Cancelled("the call was cancelled");
+    if (outer != nullptr) listener = outer->on_cancel([&state] { state.scope.cancel(); });
+    timer = Process::get().timers.at(deadline_after(limit), [&state, &has_timed_out] {
+      has_timed_out = !state.scope.is_cancelled();
+      state.scope.cancel();
+    });
   }
   for (Frame* child : coroutines) {
     if (state.first_error) break;
@@ -66,11 +74,17 @@ Async<void> join(std::vector<Frame*> coroutines) {
     const Futures all_ended{.futures = {&state.all_ended, 1}, .is_interruptible = false};
     co_await all_ended;
   }
-  if (outer != nullptr) {
+  {
     const link::Lock lock = Process::get().loop.lock();
-    if (!outer->is_cancelled()) outer->forget(listener);
+    if (outer != nullptr && !outer->is_cancelled()) outer->forget(listener);
+    Process::get().timers.cancel(timer);
   }
-  if (state.first_error) std::rethrow_exception(state.first_error);
+  try {
+    if (state.first_error) std::rethrow_exception(state.first_error);
+  } catch (const Cancelled&) {
+    if (!has_timed_out) throw;
+    throw Timeout(fmt::format("timed out after {:g} s", in_seconds(limit)));
+  }
 }
 
 Async<std::size_t> first_of(std::vector<FuturePtr> futures, Duration limit) {

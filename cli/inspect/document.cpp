@@ -168,7 +168,6 @@ class Document {
         found != snapshot_.activities.end()) {
       entry["age"] = seconds_of(found->second->getAge());
       entry["calls"] = each(found->second->getTallies());
-      entry["open_calls"] = found->second->getOpenCalls();
       entry["running"] = each(found->second->getRunning());
     }
     return entry;

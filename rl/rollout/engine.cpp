@@ -2,10 +2,18 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <random>
 #include <thread>
 
 namespace rlrun::rl {
+namespace {
+
+bool has_generated(const Episode& episode) {
+  return std::ranges::any_of(episode.turns, &Turn::from_policy);
+}
+
+}  // namespace
 
 AsyncSampler on_threads(Sampler blocking, std::size_t calls) {
   if (calls == 1) {
@@ -55,6 +63,9 @@ Async<Samples> Engine::play_group(const Prompt& prompt, const Weights& weights,
   GroupBatcher group(group_size_, prompt.seed);
   Samples samples{prompt};
   samples.episodes = co_await group.run(environment, generate);
+  if (environment.coroutine != nullptr && std::ranges::none_of(samples.episodes, has_generated)) {
+    throw Error("no episode has a turn of the policy; does `play` co_await `dialogue.generate()`?");
+  }
   co_return samples;
 }
 

@@ -37,7 +37,6 @@ struct Activity {
   tallies @1 :List(Tally);
   running @2 :List(Span);  # The open calls: all for getTimeline, and at most 2,048 for getActivity.
   recent @3 :List(Span);   # Only in the answer to getTimeline.
-  openCalls @4 :UInt64;
 
   struct Tally {
     caller @0 :UInt64;  # 0 stands for all callers that have long been idle.

@@ -78,7 +78,6 @@ void Activity::write(wire::Activity::Builder to, TimePoint now, Duration wall, b
     if (span.method == nullptr || (!in_full && running.size() == kMaxSpans)) continue;
     running.emplace_back(span).end = now;
   }
-  to.setOpenCalls(running_.size() - free_lanes_.size());
   write_spans(to.initRunning(running.size()), running);
   if (in_full) write_spans(to.initRecent(recent_.size()), recent_);
 }

@@ -359,6 +359,22 @@ TEST(SyncWait, AnExceptionCancelsTheOtherCoroutinesOfAWhenAllAndWaitsForThem) {
   EXPECT_TRUE(has_cleaned_up);
 }
 
+TEST(SyncWait, ATimeoutCancelsACoroutineBlockingWorkAndACall) {
+  EXPECT_EQ(sync_wait(with_timeout(at_once(3), kPatience)), 3);
+  EXPECT_THROW(sync_wait(with_timeout(fail_after(1ms), kPatience)), std::runtime_error);
+  EXPECT_THROW(sync_wait(with_timeout(fail_after(1h), 10ms)), Timeout);
+  const auto until_stopped = [](const std::stop_token& stop) {
+    EXPECT_TRUE(eventually([&] { return stop.stop_requested(); }));
+  };
+  EXPECT_THROW(sync_wait(with_timeout(blocking(until_stopped), 100ms)), Timeout);
+
+  const auto progress = channel<int>({.capacity = 2});
+  Ref<void> call = spawn<Probe>({}).call<&Probe::until_cancelled>(progress);
+  ASSERT_EQ(progress.receive(kPatience), 0);
+  EXPECT_THROW(sync_wait(with_timeout(std::move(call), 10ms)), Timeout);
+  EXPECT_EQ(progress.receive(kPatience), 1);
+}
+
 TEST(SyncWait, BlockingWorkRunsSideBySideUpToThePoolsSize) {
   const ThreadPool pool(3);
   std::latch together(3);

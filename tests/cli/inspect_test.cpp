@@ -80,13 +80,13 @@ TEST_F(Inspect, StackShowsWhereAnActorHangsAndTheTimelineHasThatCall) {
   EXPECT_THAT(caller.finish(), ExitsWith(1, "restart"));
 }
 
-TEST_F(Inspect, StackStatusAndTheTimelineHaveEachOpenCall) {
+TEST_F(Inspect, StackAndTheTimelineHaveEachOpenCall) {
   const Running first = start({"call", "desk", "doze"});
   const Running second = start({"call", "desk", "doze"});
-  ASSERT_TRUE(
-      eventually([&] { return live_actor(user_.status(), "desk")->at("open_calls") == 2; }));
-  EXPECT_THAT(rlrun({"stack", "desk"}),
-              ExitsWith(0, "\n  2 calls of doze await a sleep; the oldest"));
+  ASSERT_TRUE(eventually([&] {
+    return rlrun({"stack", "desk"}).output.find("\n  2 calls of doze await a sleep; the oldest") !=
+           std::string::npos;
+  }));
   EXPECT_THAT(rlrun({"timeline"}), ExitsWith(0));
   const auto trace = boost::json::parse(read_file(user_.folder / "timeline.json"));
   std::set<std::int64_t> tracks;

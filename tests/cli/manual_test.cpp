@@ -33,7 +33,10 @@ Words anchors_of(const std::filesystem::path& page) {
 
 TEST(Manual, ItsLinksLeadSomewhere) {
   for (const auto& page : manual_pages()) {
-    for (const std::string& link : texts_after(read_file(page), "](", ")")) {
+    std::string prose = read_file(page);
+    // A lambda looks like a link.
+    for (const std::string& code : blocks_of(page, "cpp")) boost::erase_first(prose, code);
+    for (const std::string& link : texts_after(prose, "](", ")")) {
       if (link.starts_with("https://")) continue;
       const std::size_t sign = link.find('#');
       const auto target = sign == 0 ? page : page.parent_path() / link.substr(0, sign);

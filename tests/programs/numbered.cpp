@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cmath>
+#include <csignal>
 #include <deque>
 #include <fstream>
 #include <iostream>
@@ -29,6 +30,10 @@ struct Uneven {
   static void play(const rl::Prompt& prompt, rl::Dialogue& dialogue) {
     std::this_thread::sleep_for(std::stoi(prompt.text) % 7 * 3ms);
     if (has_fault("hang") && prompt.text == "13=") hang();
+    if (has_fault("freeze") && prompt.step == 1 && rlrun::self().rank == 1 &&
+        rlrun::self().incarnation == 0) {
+      std::raise(SIGSTOP);
+    }
     if (has_fault("hang-at-3") && prompt.step == 3) hang();
     if (has_fault("throw") && prompt.step > 0) throw std::runtime_error("the engine broke");
     if (has_fault("die") && prompt.step > 0) {

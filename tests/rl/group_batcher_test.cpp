@@ -1,6 +1,7 @@
 #include "rl/rollout/group_batcher.hpp"
 
 #include "driver/driver.hpp"
+#include "rl/rollout/engine.hpp"
 
 namespace rlrun::test {
 namespace {
@@ -107,6 +108,17 @@ TEST(GroupBatcher, AThousandCoroutinesWaitTogetherWithoutAThread) {
   for (const rl::Episode& episode : as_coroutines(1024, play, say_seven)) {
     ASSERT_EQ(episode.policy_tokens(), 2);
   }
+}
+
+TEST(GroupBatcher, ACoroutineThatNeverAwaitsItsTurnIsAnError) {
+  const rl::Engine engine({}, 2, nullptr, nullptr);
+  const rl::detail::AsyncPlay play = [](rl::AsyncDialogue& dialogue) -> Async<> {
+    dialogue.observe("1=");
+    std::ignore = dialogue.generate();
+    co_return;
+  };
+  EXPECT_THAT(error_of<Error>([&] { sync_wait(engine.play_group({}, {}, {.coroutine = &play})); }),
+              HasSubstr("does `play` co_await"));
 }
 
 struct SlowTools {

@@ -58,12 +58,11 @@ TEST_F(PipelineFaults, ARolloutAndARewardThatNeverReturnAreDroppedAndReplaced) {
 }
 
 TEST_F(PipelineFaults, R2_AFrozenEngineCostsOnePromptAndStopsNoOther) {
+  // It stops itself, since a signal from here might find it between two calls.
+  user_.environment["FAULT"] = "freeze";
   Running running = user_.start(
       kNumbered + set({"max_steps=12", "roles.rollout.replicas=2", "roles.rollout.deadline=3",
                        "roles.reward.deadline=3", "roles.reference.deadline=3"}));
-  const int pid = pid_of_actor(user_, "rollout/1");
-  ASSERT_TRUE(run_.reaches_step(1));
-  kill(pid, SIGSTOP);
   ASSERT_THAT(running.finish(), ExitsWith(0, "stopped for longer than its call_limit of 3 s"));
   EXPECT_EQ(run_.total("dropped_overdue"), 1);
 }

@@ -35,7 +35,8 @@ namespace detail {
 void run_to_end(Frame& coroutine);
 /// Runs the coroutines concurrently. The first one to throw cancels the others, and its exception
 /// is rethrown once all have ended.
-Async<void> join(std::vector<Frame*> coroutines);
+/// After `limit` it cancels them all, and throws `Timeout` in place of their `Cancelled`.
+Async<void> join(std::vector<Frame*> coroutines, Duration limit = forever);
 Async<std::size_t> first_of(std::vector<FuturePtr> futures, Duration limit);
 
 template <class T>
@@ -105,6 +106,23 @@ Async<std::size_t> when_any(Ref<T>... refs) {
   // Move from each ref, so that no copy stays here. A call is cancelled along with the coroutine
   // that awaits it only if no other ref to the call exists.
   return detail::first_of({Ref<T>(std::move(refs)).future()...}, forever);
+}
+
+/// Runs a coroutine, and returns its result. After `limit` it cancels the coroutine, waits for its
+/// end, and throws `Timeout`.
+template <class T>
+Async<T> with_timeout(Async<T> coroutine, Duration limit) {
+  std::vector<detail::Frame*> frames(1, &frame_of(coroutine));
+  co_await detail::join(std::move(frames), limit);
+  co_return detail::take_result(coroutine);
+}
+
+/// Waits for a ref's value, and throws `Timeout` after `limit`. The ref's call is then cancelled,
+/// unless another ref to it exists.
+template <class T>
+Async<T> with_timeout(Ref<T> ref, Duration limit) {
+  const auto await = [](Ref<T> own) -> Async<T> { co_return co_await std::move(own); };
+  return with_timeout(await(std::move(ref)), limit);
 }
 
 }  // namespace rlrun

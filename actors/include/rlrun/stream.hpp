@@ -115,6 +115,10 @@ struct Codec<Stream<T>> {
   static void write(Writer& /*to*/, const Stream<T>& /*stream*/) {
     static_assert(sizeof(T) == 0, "rlrun: a Stream cannot travel; use a Channel");
   }
+  static Stream<T> read(Reader& /*from*/) {
+    static_assert(sizeof(T) == 0, "rlrun: a Stream cannot travel; use a Channel");
+    return {};
+  }
   static detail::TypeSchema type_schema() {
     return detail::schema_with<T>(detail::TypeSchema::Kind::stream);
   }

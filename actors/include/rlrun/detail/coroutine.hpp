@@ -101,6 +101,16 @@ class RefAwaiter final : public Suspension {
   std::exception_ptr error_;
 };
 
+/// The parameter that catches anything that a coroutine cannot await, to give a clear error.
+struct NotAwaitable {
+  template <class T>
+  NotAwaitable(const T& /*other*/) {  // NOLINT(google-explicit-constructor)
+    static_assert(sizeof(T) == 0,
+                  "rlrun: a coroutine can await only a Ref or an Async, such as promise.ref(), "
+                  "stream.next(), rlrun::sleep(time) or rlrun::blocking(work)");
+  }
+};
+
 class Frame;
 struct Join;
 /// Tells a `when_all` that one of its coroutines has ended.
@@ -143,6 +153,7 @@ class Frame {
   void unhandled_exception() noexcept { error = std::current_exception(); }
 
   static Suspension await_transform(const Futures& awaited) { return Suspension(awaited); }
+  static std::suspend_never await_transform(NotAwaitable /*other*/) { return {}; }
   static Step await_transform(const Step& step) { return step; }
   template <class T>
   static RefAwaiter<T> await_transform(Ref<T>&& ref) {
@@ -258,7 +269,10 @@ template <class T>
 T take_result(Async<T>& coroutine) {
   auto& frame = static_cast<ResultFrame<T>&>(frame_of(coroutine));
   if (frame.error) std::rethrow_exception(frame.error);
-  if constexpr (!std::is_void_v<T>) return std::move(*frame.result);
+  if constexpr (!std::is_void_v<T>) {
+    if (!frame.result) throw Error("a coroutine has ended without a co_return");
+    return std::move(*frame.result);
+  }
 }
 
 }  // namespace detail
