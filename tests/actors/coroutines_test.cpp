@@ -379,6 +379,7 @@ TEST(SyncWait, BlockingWorkRunsSideBySideUpToThePoolsSize) {
   const ThreadPool pool(3);
   std::latch together(3);
   std::vector<Async<std::thread::id>> all;
+  all.reserve(30);
   for (int i = 0; i < 30; ++i) {
     all.push_back(pool.run([&together, i] {
       if (i < 3) together.arrive_and_wait();

@@ -168,7 +168,8 @@ TEST(Streams, C7_MergingTwoGivesEachItemOnce) {
   while (expected != std::array{600, 600}) {
     const std::size_t index = sync_wait(when_any(heads, kPatience));
     ASSERT_EQ(std::exchange(heads[index], streams[index].next()).get(), expected.at(index));
-    if ((expected.at(index) += 2) == 600) heads[index] = never;
+    expected.at(index) += 2;
+    if (expected.at(index) == 600) heads[index] = never;
   }
 }
 
