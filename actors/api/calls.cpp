@@ -28,8 +28,8 @@ void wait_for_room(Process& process, link::Lock& lock, const Target& target) {
   const auto has_room = [&] { return target.weight() < kMaxUnansweredBytes<Target>; };
   const auto describe = [&] { return target.describe() + " to work off its calls"; };
   while (!has_room()) {
-    // Only workers have a deadline: two actors that call each other may deadlock here. A driver
-    // cannot, since no one calls it.
+    // Only a worker's wait has a deadline, because two actors that call each other may deadlock
+    // here. A driver cannot deadlock this way, since nothing calls it.
     const TimePoint deadline =
         process.role.actor != ActorId{} ? deadline_after(kBacklogLimit) : kNever;
     const std::size_t before = target.weight();

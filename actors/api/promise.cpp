@@ -38,7 +38,7 @@ void PendingValue::fail(const std::string& why) {
   Process& process = Process::get();
   const link::Lock lock = process.loop.lock();
   claim();
-  // A waiter may destroy this promise as soon as the future has settled.
+  // Copy `future_` first, since a waiter may destroy this promise as soon as the future settles.
   FuturePtr(future_)->fail({.text = why});
   process.loop.notify();
 }

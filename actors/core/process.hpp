@@ -97,7 +97,8 @@ class Process : public caller::Client {
   /// In a worker, shared memory with the ids of the calls that have work running on a `ThreadPool`.
   /// If this process dies, the node daemon reads it to learn which calls were running.
   std::span<CallId> blocking_work_slots;
-  /// The longest `Program::stop_grace` among the services that this process has started.
+  /// The longest shutdown grace period (`Program::stop_grace`) of any service that this process has
+  /// started. `close` waits that much longer for the head's answer.
   Duration longest_stop_grace{};
 
  private:

@@ -1,5 +1,5 @@
-// The stop notice: how a launcher asks its program's drivers to stop so that the job can be
-// requeued, and how they answer.
+// The stop notice is a set of shared flags. A launcher uses it to ask the drivers that it started
+// to stop, so that the job can be requeued, and the drivers use it to answer.
 //
 // The notice is not a signal, because a signal would kill a driver that does not handle it, and
 // would not pass through a wrapper script. The drivers answer because a job is only worth
@@ -14,8 +14,8 @@ namespace rlrun {
 /// The exit status of a driver that has stopped early for a requeue: EX_TEMPFAIL.
 inline constexpr int kStoppedForRequeue = 75;
 
-/// A set of flags in a memfd that a launcher shares with all the drivers of its program. A flag is
-/// never cleared.
+/// A set of flags in a memfd that a launcher shares with every driver that the user's command
+/// starts. A flag is never cleared.
 class StopNotice {
  public:
   enum class Flag {

@@ -43,7 +43,8 @@ void become_driver(std::vector<std::string> arguments) {
   if (!is_rl) {
     arguments.erase(arguments.begin());
   } else if (std::filesystem::exists(program)) {
-    // `rlrun submit` only queues a job, and that job looks for LibTorch on its own nodes.
+    // Skip the search for LibTorch in `rlrun submit`: it only queues a job, which searches on its
+    // own nodes.
     if (command != "submit") show_way_to_torch(program);
   } else {
     throw Error("`rlrun " + command + "` needs " + program + ", which is built only with LibTorch");

@@ -27,8 +27,9 @@ struct Pool {
   std::string request{};  ///< A JSON object with extra fields for RunInstances.
 };
 
-/// The cloud file's [timeouts] table: how long a VM may boot, have no live node or be idle, how far
-/// the cloud's list of VMs may lag, and how often that list is polled.
+/// The cloud file's [timeouts] table. `boot` is how long a new VM has to join the cluster, `lost`
+/// how long a lost node has to come back, and `idle` how long an idle VM is kept. The provider's
+/// list of VMs is polled every `list_interval`, and may be out of date by up to `list_lag`.
 struct Timeouts {
   Duration boot = std::chrono::minutes(10);
   Duration lost = std::chrono::minutes(2);

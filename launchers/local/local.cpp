@@ -39,8 +39,8 @@ int host_for(pid_t driver) {
     throw Error("this node's daemon did not start in time");
   }
   write_all(STDOUT_FILENO, node.name() + "\n", "cannot answer the driver");
-  // Ignore every signal except the one that `rlrun down` causes. The driver decides how to react to
-  // the others, and the cluster ends when the driver does.
+  // Ignore every signal except `kDownSignal`, by which the head forwards `rlrun down`. The driver
+  // decides how to react to the others, and the cluster ends when the driver does.
   while (!wait_readable(driver_ended.get(), {}) && !wait_readable(STDIN_FILENO, {})) {
     if (const auto lost = node.tend()) throw Error(*lost + ", which ends the cluster");
     const auto signal = parent.wait(forever, {driver_ended.get(), STDIN_FILENO});

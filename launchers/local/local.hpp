@@ -1,5 +1,5 @@
-// Launches single-node clusters. They listen on no external address (guarantee A1). The exception
-// is a cluster without a program (`rlrun up`) that is given --interface.
+// Launches single-node clusters. They listen on no external address (guarantee A1), unless they are
+// started with --interface and without a driver command, as by `rlrun up`.
 #pragma once
 
 #include <sys/types.h>
@@ -8,7 +8,7 @@
 
 namespace rlrun::launchers {
 
-/// Runs a cluster for as long as the launch's program runs, and returns the program's exit status.
+/// Runs a cluster until the user's command, `launch.program`, exits. Returns its exit status.
 int run_local(const Launch& launch);
 
 /// Runs a cluster for a driver that was started without a launcher. Prints the cluster's name, and

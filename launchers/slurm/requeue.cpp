@@ -20,8 +20,8 @@ using Flag = StopNotice::Flag;
 
 /// How often to read the time limit again, since an administrator may change it.
 constexpr Duration kLookInterval = 10min;
-/// The last chance to requeue, as a time before the job's time limit. Once Slurm has ended a job,
-/// the job can no longer requeue itself.
+/// The launcher's last chance to requeue the job comes this long before the job's time limit. Once
+/// Slurm has ended a job, the job can no longer requeue itself.
 constexpr Duration kLastMoment = 5s;
 /// After a signal has killed the program, how long the launcher waits to receive that signal too.
 /// Slurm signals a step's processes one after another, so the program may get it first.

@@ -1,4 +1,4 @@
-// The memory of a node's store.
+// Allocates the shared-memory segments in which a node's object store keeps its objects.
 //
 // 1. Every page of a segment is allocated before the segment is handed out, so no access can raise
 //    SIGBUS.

@@ -15,7 +15,8 @@ void check_ucx(ucs_status_t status, const char* what);
 /// An owned UCP context and worker.
 class UcxWorker {
  public:
-  /// Starts UCX. Without an `interface` for TCP, it uses only RDMA, whatever UCX's variables say.
+  /// Starts UCX. `interface` is the network interface for TCP. If none is given, TCP is disabled
+  /// even if UCX_TLS enables it, and only RDMA is used.
   explicit UcxWorker(const std::optional<std::string>& interface);
 
   [[nodiscard]] ucp_worker_h get() const { return worker_.get(); }

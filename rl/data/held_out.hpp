@@ -8,8 +8,9 @@
 
 namespace rlrun::rl {
 
-/// Compares held-out prompts with training rows. Set `imitates` for SFT. SFT trains on every
-/// assistant turn of a row, so the messages before each such turn also count as a training prompt.
+/// Compares held-out prompts with the training set. Set `imitates` for SFT, which trains on every
+/// assistant turn of a conversation. The messages before each such turn then also count as a
+/// training prompt.
 struct Overlap {
   bool imitates = false;
 

@@ -1,11 +1,12 @@
-// Copies arrays between the object store and files, one bucket at a time.
+// Copies arrays between the object store and files. An array is split into several objects, called
+// buckets, which are copied one at a time.
 #pragma once
 
 #include <rlrun/rl/weights.hpp>
 
 namespace rlrun::rl {
 
-/// The size of each bucket but the last, in an array that was read from a file.
+/// An array that is read from a file is split into objects of this size; the last may be smaller.
 inline constexpr std::size_t kBucketBytes = std::size_t{64} << 20U;
 
 /// A file's size and checksum.

@@ -1,4 +1,4 @@
-// A model in Hugging Face's format, in a folder or on the Hub.
+// Loads a model in Hugging Face's format from a local folder or from the Hub.
 #include "base/hash.hpp"
 #include "rl/common/json.hpp"
 #include "rl/model/pretrained.hpp"

@@ -20,9 +20,9 @@ namespace rlrun::rl {
 namespace {
 
 constexpr int kHelperSocket = 3;
-/// The Python code that starts the helper. It replaces the working folder in sys.path with the
-/// helper's zip archive. Otherwise a user's `datasets/` folder could shadow Hugging Face's
-/// `datasets` package.
+/// The Python code that starts the helper subprocess. It replaces the working folder in sys.path
+/// with the zip archive of the helper's code. Otherwise a user's `datasets/` folder could shadow
+/// Hugging Face's `datasets` package.
 constexpr const char* kHelperMain =
     "import sys; sys.path[0] = sys.argv[1]; from helper.serve import main; main()";
 

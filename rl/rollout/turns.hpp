@@ -20,8 +20,8 @@ struct TurnSettings {
   }
 };
 
-/// A function that returns a turn for each request, with its tokens, their log-probabilities and
-/// the weights' version.
+/// A function that generates one assistant turn for each request. A turn has its tokens, their
+/// log-probabilities and the version of the weights that generated them.
 using Complete = std::function<std::vector<Turn>(const std::vector<Request>&)>;
 
 /// One generation step for several episodes: it builds a request for each episode's next policy

@@ -71,8 +71,8 @@ std::optional<fs::path> first_clash(const fs::path& folder, const Claim& claim) 
     const auto found = files_matching(folder / subfolder, pattern);
     if (!found.empty()) return found.front();
   }
-  // A run creates .lock before it claims the folder in rlrun.json, so an existing .lock may be its
-  // own. The file counts as the user's only if its content is not what `FolderLock` writes.
+  // An existing .lock may belong to this run, which creates it before writing rlrun.json. So treat
+  // it as a conflicting user file only if its content is not what `FolderLock` writes.
   if (!claim.is_submission && !FolderLock::is_lock(head_of(folder / ".lock")))
     return folder / ".lock";
   return std::nullopt;

@@ -17,14 +17,15 @@ struct Claim {
   bool is_submission = false;  ///< Whether `rlrun submit` makes the claim, ahead of the run.
 };
 
-/// Throws if the folder belongs to another command, or if this command would change a file there
-/// that is not its own.
+/// Throws if the folder belongs to another command, or if the claiming command would change a file
+/// there that it did not write.
 void check_folder(const std::filesystem::path& folder, const Claim& claim);
 
 /// Like `check_folder`, but it then records the claim in rlrun.json.
 void claim_folder(const std::filesystem::path& folder, const Claim& claim);
 
-/// Returns the date that the folder's first claim recorded, or else today's, such as "2026-01-31".
+/// Returns the run's start date, such as "2026-01-31", which the first `claim_folder` recorded in
+/// rlrun.json. Returns today's date if there is no such file.
 std::string start_date_of(const std::filesystem::path& folder);
 
 }  // namespace rlrun::rl

@@ -36,8 +36,8 @@ class ActorSubmitter final : ActorConnection::Owner,
   void report_to(Pool* pool) { pool_ = pool; }
   /// Rejects new calls, and runs `done` once the outstanding ones are answered.
   void retire(Action done);
-  /// Settles `result` when the actor ends. It succeeds only for a service whose program has
-  /// finished, and otherwise fails with the cause of death.
+  /// Settles `result` when the actor ends. If the actor is a service whose external program has
+  /// exited successfully, `result` succeeds. Otherwise it fails with the cause of death.
   void await_end(refs::FuturePtr result);
   /// Settles `result` when the actor is alive, or fails it if the actor ends first.
   void await_alive(refs::FuturePtr result);
@@ -60,7 +60,7 @@ class ActorSubmitter final : ActorConnection::Owner,
   [[nodiscard]] bool retries() const { return state_.retry; }
   [[nodiscard]] bool was_alive() const { return was_alive_; }
   [[nodiscard]] const std::optional<Failure>& end() const { return state_.end; }
-  /// Returns the total `Call::weight` of the unanswered calls.
+  /// Returns the total size of the unanswered calls in bytes, as `Call::weight` counts it.
   [[nodiscard]] std::size_t weight() const { return weight_; }
 
  private:

@@ -1,4 +1,4 @@
-// The epoll reactor under a process's links.
+// The epoll reactor that waits for I/O on a process's connections to other processes.
 #pragma once
 
 #include <atomic>

@@ -1,4 +1,5 @@
-// A node daemon's four services (lease, store, channels and workers), wired to each other.
+// Creates and connects a node daemon's four services: heartbeats (`Lease`), the object store,
+// channels and workers.
 #pragma once
 
 #include "runtime/node/channels.hpp"
@@ -20,11 +21,11 @@ class Services final : Lease::Listener {
     Duration join_patience{};
     std::uint64_t seed = 0;
     /// `on_ending` is called when the node begins to shut down, and `on_ended` when it has
-    /// finished. Both run on the event loop of `lease_service()`.
+    /// finished. Both run on the event loop of the heartbeat service, `lease_service()`.
     std::function<void(Ending, const std::string& why)> on_ending;
     std::function<void(Ending)> on_ended;
-    /// Returns whether the head's process is suspended. It is set only on the head's node; see
-    /// `Lease`.
+    /// Returns whether the head's process is suspended. This callback is set only on the head's
+    /// node, whose daemon answers other nodes' heartbeats during such a suspension (see `Lease`).
     std::function<bool()> vouch_for_head{};
   };
 
@@ -35,8 +36,8 @@ class Services final : Lease::Listener {
 
   void join();
   Clock& lease_service() { return lease_io_; }
-  /// Shuts the node down. Call this function and `depart` only on the event loop of
-  /// `lease_service()`.
+  /// Shuts the node down. Call this function and `depart` only on the event loop of the heartbeat
+  /// service, `lease_service()`.
   void end(const std::string& why) { lease_.end(Ending::orderly, why); }
   void depart() { lease_.depart(); }
   [[nodiscard]] const Store& store() const { return store_; }

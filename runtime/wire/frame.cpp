@@ -50,8 +50,8 @@ std::size_t frame_length(std::span<const std::byte> prefix) {
 
 FrameReader::FrameReader(std::span<const std::byte> frame)
     // The traversal limit is high enough for a handler to read each field several times, and still
-    // stops a malformed message whose pointers form a cycle. The nesting limit is three times that
-    // of refs within refs, since each such ref adds at most three Cap'n Proto levels.
+    // stops a malformed message whose pointers form a cycle. Refs may be nested `kMaxNesting` deep,
+    // and each ref adds at most three Cap'n Proto levels, which gives the nesting limit.
     : reader_(words_of(frame), {.traversalLimitInWords = 1024 + frame.size() * 2,
                                 .nestingLimit = 3 * kMaxNesting + 8}) {}
 

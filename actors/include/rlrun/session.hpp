@@ -45,10 +45,10 @@ class Session {
   /// Before the first call of this method, those signals and `rlrun stop` end the program as usual.
   /// After it they no longer do, and the program must end itself.
   [[nodiscard]] bool stop_requested() const;
-  /// Returns a ref that is ready once `stop_requested()` would be true. After the first call, a
-  /// stop request no longer ends the program, which must end itself. Once the ref is ready, call
-  /// `stop_requested()` too, or `run_main` does not return the exit status that requeues the Slurm
-  /// job.
+  /// Returns a ref that is ready once `stop_requested()` would be true. After the first call of
+  /// this method, a stop request no longer ends the program, so the program must end itself. When
+  /// the ref is ready, also call `stop_requested()`. Only then can `run_main` return the exit
+  /// status that requeues the Slurm job.
   [[nodiscard]] Ref<void> stopping() const;
 
  private:

@@ -6,7 +6,8 @@
 
 namespace rlrun::rl {
 
-/// Returns a function that scores with the model, whose chat template uses `date` as today's.
+/// Returns a function that computes rewards with the reward model `loaded`. The model's chat
+/// template gets `date` as the current date.
 Score reward_model_score(const LoadedModel& loaded, const Device& device, const std::string& date);
 
 }  // namespace rlrun::rl

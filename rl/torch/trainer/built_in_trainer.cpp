@@ -20,7 +20,8 @@ constexpr std::int64_t kPromptsAtOnce = 256;
 /// than in training, because a token takes less memory without gradients.
 constexpr std::int64_t kMicroBatchesAtOnce = 4;
 
-/// Returns the learning-rate multiplier after the fraction `done` of the steps past warm-up.
+/// Returns the learning-rate decay factor. `done` is the fraction of the post-warm-up steps that
+/// have been completed.
 double decay_of(Schedule schedule, double done) {
   if (schedule == Schedule::cosine) return (1 + std::cos(std::numbers::pi * done)) / 2;
   return schedule == Schedule::linear ? 1 - done : 1;

@@ -59,10 +59,10 @@ void ActorLifecycle::kill(ActorId id, const std::string& why, Action done) {
   actor->on_stopped.push_back(std::move(done));
   if (!actor->state->kill_reason) {
     actor->state.modify().kill_reason = fmt::format("{} {}", actor->name, why);
-    // Let the actor's record be evicted after its death, unless a client may still query it. That
-    // can happen for a task worker (by the client that leased it), for a group member (through the
-    // group's handle), and for a service whose external program has exited successfully (by a
-    // client that waits for that exit).
+    // Let the actor's record be evicted after its death, unless a client may still query it:
+    // - The client that leased a task worker may ask why it died.
+    // - A group member may be queried through the group's handle.
+    // - A client may wait for a service whose external program has already exited successfully.
     if (!actor->is_leased() && !actor->spawn().getGrouped() && !actor->state->finished) {
       actor->on_stopped.emplace_back([this, id] { tables_.actor_table.expire(id); });
     }

@@ -101,7 +101,8 @@ class RefAwaiter final : public Suspension {
   std::exception_ptr error_;
 };
 
-/// The parameter that catches anything that a coroutine cannot await, to give a clear error.
+/// The parameter type of the fallback `await_transform` overload. It turns a co_await of an
+/// unsupported type into a clear compile error.
 struct NotAwaitable {
   template <class T>
   NotAwaitable(const T& /*other*/) {  // NOLINT(google-explicit-constructor)

@@ -8,7 +8,7 @@
 
 namespace rlrun::detail {
 
-/// A method, a task or a constructor.
+/// The registry's entry for a method, a task or a constructor.
 struct Callable;
 using Invoker = void (*)(Invocation&);
 
@@ -80,8 +80,8 @@ struct Constructor : Signature<void, void, P...> {
       add_constructor(typeid(T), construct, Signature<void, void, P...>::type_schema);
 };
 
-/// The types as which a constructor's argument `A` can be sent: `AsGiven` keeps a `Ref<T>`, and
-/// `Unwrapped` replaces it with `T`. Both turn a C string into a `std::string`.
+/// Maps a constructor's argument type `A` to the type that is sent to the worker. For a `Ref<T>`,
+/// `AsGiven` is `Ref<T>` and `Unwrapped` is `T`. For a C string, both are `std::string`.
 template <class A>
 struct Kept {
   using AsGiven =

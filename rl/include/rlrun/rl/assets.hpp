@@ -22,7 +22,7 @@ struct ModelInfo {
   std::vector<std::string> dtype_keys{};
 
   [[nodiscard]] bool has_tokenizer_file() const { return files.contains("tokenizer.json"); }
-  /// Returns the most tokens in an episode, given the setting `seq_len`.
+  /// Returns an episode's token limit: `seq_len` if it is positive, or else the context length.
   [[nodiscard]] std::int64_t max_length(std::int64_t seq_len) const {
     return seq_len > 0 ? seq_len : context;
   }
