@@ -1,4 +1,4 @@
-// The last calls of every worker, in the Trace Event format that Perfetto opens.
+// Exports every worker's most recent calls in the Trace Event format, which Perfetto opens.
 #pragma once
 
 #include "cli/inspect/cluster.hpp"

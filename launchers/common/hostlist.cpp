@@ -20,7 +20,8 @@ void check_count(std::size_t count) {
   }
 }
 
-/// Expands the text between two brackets, such as "01-03,7". A range's lower bound sets the width.
+/// Expands the text between two brackets, such as "01-03,7". The numbers in a range are zero-padded
+/// to the length of its lower bound.
 Names expand_ranges(std::string_view ranges) {
   Names numbers;
   for (const std::string& range : split(ranges, ',')) {

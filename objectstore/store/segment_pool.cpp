@@ -12,9 +12,9 @@ namespace {
 
 constexpr std::size_t kMaxIdleSegments = 256;
 
-/// Backs a range of `file` with huge pages, without which mapping a segment costs as much as
-/// filling it. Most systems give shared memory none by default, but Linux 6.1 and later do on
-/// MADV_COLLAPSE. Where that fails, the pages stay small.
+/// Backs a range of `file` with huge pages. With small pages, mapping a segment costs as much as
+/// filling it. Most systems do not use huge pages for shared memory by default, but MADV_COLLAPSE
+/// forces them on Linux 6.1 and later. If it fails, the pages stay small.
 void take_huge_pages(int file, std::size_t from, std::size_t to) {
   constexpr int kCollapse = 25;  // MADV_COLLAPSE, which Debian 12's headers lack.
   constexpr std::size_t kHuge = Mapping::kHugePage;

@@ -10,7 +10,8 @@ namespace rlrun::rl {
 
 /// The reason why a group is left out of its batch.
 struct Drop {
-  std::string reason;  ///< One word, which names the metric `dropped_<reason>`.
+  /// A one-word label for the reason. The metric `dropped_<reason>` counts the groups that have it.
+  std::string reason;
   std::string text;
 };
 

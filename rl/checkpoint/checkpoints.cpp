@@ -17,7 +17,8 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kStepPrefix = "step_";
 
-/// The raw arrays that a checkpoint has in addition to model.safetensors.
+/// The files of raw tensor data that a checkpoint has besides model.safetensors: the critic's
+/// weights and AdamW's two moments.
 constexpr std::array<std::pair<const char*, Buckets TrainerState::*>, 3> kPlainArrays{
     {{"critic.bin", &TrainerState::critic},
      {"adam_mean.bin", &TrainerState::mean},

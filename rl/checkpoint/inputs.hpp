@@ -18,9 +18,9 @@ Inputs inputs_of_model(const std::string& name, bool may_download);
 Inputs inputs_of_task(const std::string& reward_model, const PromptSets& prompts,
                       bool may_download);
 
-/// Returns the checksums of the model, any reward model, and the held-out prompts. The model is
-/// checksummed only if it is a local folder: a run keeps its own copy, so it need not download the
-/// original again.
+/// Returns the checksums of the base model, any reward model, and the held-out prompts. The base
+/// model is included only if it is a local folder. A Hugging Face model is not downloaded again for
+/// its checksum, since the run keeps its own copy.
 Inputs inputs_of_run(const std::string& model, const std::string& reward_model,
                      const PromptSets& prompts, bool may_download);
 

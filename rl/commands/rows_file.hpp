@@ -1,5 +1,5 @@
-// `RowsFile` writes generations.jsonl, the output of `rlrun generate`. An interrupted command
-// resumes after the last complete row in that file.
+// `RowsFile` writes generations.jsonl, the output of `rlrun generate`, with one line (a row) per
+// prompt. An interrupted command resumes after the last complete line.
 #pragma once
 
 #include <rlrun/rl/data.hpp>
@@ -16,13 +16,13 @@ class RowsFile {
  public:
   static constexpr const char* kName = "generations.jsonl";
 
-  /// Opens generations.jsonl in `folder` and keeps its complete rows, which are numbered from
-  /// `first`. Throws if they were generated with other settings or inputs.
+  /// Opens generations.jsonl in `folder` and keeps its complete lines, one per prompt, which are
+  /// numbered from `first`. Throws if they were generated with other settings or inputs.
   RowsFile(const std::filesystem::path& folder, long first, const RowsRecipe& recipe);
 
   /// Merges the generations.jsonl files of the folders `shards` into one in `folder`. Throws unless
-  /// together they have each of the `count` rows exactly once. Also throws if a shard was generated
-  /// with settings or inputs other than those in `recipe`.
+  /// together they have exactly one line for each of the `count` prompts, in order. Also throws if
+  /// a shard was generated with settings or inputs other than those in `recipe`.
   static void merge(const std::vector<std::filesystem::path>& shards, long count,
                     const RowsRecipe& recipe, const std::filesystem::path& folder);
 

@@ -17,10 +17,9 @@ namespace rlrun::rl {
 bool poll_until(const std::stop_token& done, const std::function<bool()>& holds,
                 Duration interval = std::chrono::milliseconds(100));
 
-/// A guard that calls `on_stop` on the runtime's callback thread, once the time `grace` has passed
-/// since a stop request. With it the driver can block in one long `get`, instead of polling for a
-/// stop between short ones. That matters because only a long `get` logs what it is waiting for
-/// (guarantee C5).
+/// A guard that calls `on_stop` on the runtime's callback thread, once `grace` has passed since a
+/// stop request. It lets the driver block in one long `get`, instead of polling for a stop between
+/// short ones. Only a long `get` logs what it is waiting for (guarantee C5).
 class StopWatcher {
  public:
   StopWatcher(const Session& session, Action on_stop, Duration grace = {});

@@ -96,7 +96,8 @@ void read(Settings& settings, SamplingConfig& sampling) {
 }
 
 void read(Settings& settings, InferenceConfig& inference) {
-  // Tensor parallelism needs an external server, and prime-rl's configs assume vLLM.
+  // With tensor parallelism, the backend defaults to vLLM: tensor parallelism needs an external
+  // inference server, and configs written for prime-rl assume vLLM.
   if (settings.has("inference.parallel.tp") &&
       settings.literals_of("inference.parallel.tp") != std::vector<std::string>{"1"}) {
     settings.suggest("inference.backend=vllm");

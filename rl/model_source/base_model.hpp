@@ -23,7 +23,7 @@ struct BaseModelSettings {
 /// validates the settings against it. It downloads no weights.
 ModelInfo describe_base_model(const BaseModelSettings& settings);
 
-/// Like `describe_base_model`, but it also loads or makes the weights.
+/// Like `describe_base_model`, but it also loads the weights, or generates them for the toy model.
 LoadedModel load_base_model(const BaseModelSettings& settings, const BackendFactory& backends);
 
 /// A base model that is saved in the run's base/ folder.

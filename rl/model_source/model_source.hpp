@@ -1,4 +1,5 @@
-// Where a model comes from: a run makes the toy model, and reads any other from files.
+// The sources of models. The built-in toy model is generated from its settings, and any other model
+// is read from files.
 #pragma once
 
 #include <optional>

@@ -17,8 +17,8 @@
 namespace rlrun::rl {
 namespace {
 
-/// After a requeued Slurm job takes over the lock, how long it waits for its earlier attempt, which
-/// may still be alive, to notice and exit.
+/// How long a requeued Slurm job waits after it takes over the lock. Its earlier attempt may still
+/// be running, and needs this time to notice the takeover and exit.
 constexpr std::chrono::seconds kHandOverLimit{5};
 
 /// One attempt of a Slurm job, as the lock file records it. Each requeue begins a new attempt.

@@ -54,8 +54,8 @@ class Wait {
   Timers& timers_;
   Terms terms_;
   std::size_t pending_ = 0;
-  /// The callback that is registered with each future. An entry is valid while its future is
-  /// pending.
+  /// The handles of the callbacks registered with the futures, one per future. A handle is valid
+  /// only while its future is pending.
   std::vector<refs::Future::Waiter> waiters_;
   std::optional<CancelScope::Listener> listener_;
   Timers::Id timer_{};

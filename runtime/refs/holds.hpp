@@ -55,9 +55,9 @@ class Holds {
     bool recorded = false;
   };
   struct Request {
-    /// The object references that this request registers with the head, kept until it is answered.
-    /// If one were released first, resending the request after a reconnect would register it again,
-    /// and the object would leak.
+    /// The object references that this request registers with the head. They are held until the
+    /// answer arrives. Otherwise a resend after a reconnect could register a reference that was
+    /// already released, and the object would leak.
     std::vector<HoldPtr> holds;
     std::vector<Action> waiters{};
   };

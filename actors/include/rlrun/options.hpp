@@ -51,7 +51,8 @@ struct Options {
   /// `restore(state)`. It needs a concurrency of 1.
   bool snapshot = false;
   bool detached = false;  ///< Whether the actor outlives its driver.
-  int concurrency = 1;    ///< The number of threads that run calls. The class does its own locking.
+  /// The number of threads that run calls. With more than one, your class must be thread-safe.
+  int concurrency = 1;
   Env env{};
   /// The time limit of each call, counted from its start. Past it the call fails with `Overdue`,
   /// and `cancelled()` turns true. If the call runs for another second, the actor is killed and

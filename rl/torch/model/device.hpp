@@ -1,4 +1,4 @@
-// A role's compute device.
+// The compute device of a worker that runs a model, such as a trainer.
 #pragma once
 
 #include <rlrun/rl/config.hpp>
@@ -9,7 +9,7 @@
 
 namespace rlrun::rl {
 
-/// The device and dtype that a role computes with.
+/// The device and dtype with which a worker runs its model.
 struct Device {
   /// Selects this worker's GPU, or else the CPU. Also sets LibTorch's thread count to `cpus`.
   Device(Precision precision, double cpus);

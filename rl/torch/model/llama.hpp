@@ -8,7 +8,8 @@
 
 namespace rlrun::rl {
 
-/// Splits the flat `weights` into a view for each of `llama_parameters`, in its shape.
+/// Splits the flat tensor `weights` into one view per parameter, with the shapes that
+/// `llama_parameters` lists.
 std::vector<at::Tensor> split_parameters(const LlamaShape& shape, const at::Tensor& weights,
                                          Head head = Head::policy);
 
@@ -32,15 +33,15 @@ class Llama {
   [[nodiscard]] const LlamaShape& shape() const { return shape_; }
   [[nodiscard]] at::Device device() const { return norm_.device(); }
 
-  /// Returns the head's outputs (logits or values) at the `wanted` nodes of the prefix tree
-  /// `packing`, in fp32. Prefills `cache`, if one is given.
+  /// Returns the output layer's logits or values, in fp32, for the `wanted` tokens of `packing`, a
+  /// batch packed as a prefix tree. Prefills `cache`, if one is given.
   at::Tensor forward(const Packing& packing, const Indices& wanted, KvCache* cache = nullptr) const;
-  /// Runs one decoding step: appends a token to each of the cache's rows, and returns the outputs.
+  /// Runs one decoding step: appends a token to each sequence in `cache`, and returns the outputs.
   at::Tensor forward(const Indices& tokens, KvCache& cache) const;
 
   /// `states_at` and `outputs_of` are the two halves of a forward pass over a `Packing`.
   /// `states_at` returns the hidden states before the final norm, and `outputs_of` applies that
-  /// norm and the head.
+  /// norm and the output layer.
   [[nodiscard]] at::Tensor states_at(const Packing& packing, const Indices& wanted,
                                      KvCache* cache = nullptr) const;
   [[nodiscard]] at::Tensor outputs_of(const at::Tensor& states) const;
@@ -67,7 +68,7 @@ class Llama {
   using Rotation = std::pair<at::Tensor, at::Tensor>;
   [[nodiscard]] at::Tensor run_layer(std::size_t index, const at::Tensor& input,
                                      const Rotation& rotation, const Attend& attend) const;
-  /// Estimates the activation memory that autograd would keep for all layers, for so many tokens.
+  /// Estimates the activation memory that autograd would keep for `tokens` tokens, over all layers.
   [[nodiscard]] std::int64_t activation_bytes(std::int64_t tokens) const;
   /// Applies RMSNorm, computed in fp32.
   [[nodiscard]] at::Tensor normalize(const at::Tensor& x, const at::Tensor& scale) const;

@@ -34,7 +34,7 @@ class ProcessGroup {
   std::vector<double> sum(const std::vector<double>& figures);
   /// Returns this rank's shard of the sum of every rank's `whole`. It may overwrite `whole`.
   at::Tensor reduce_scatter(const at::Tensor& whole);
-  /// Fills each rank's shard of `whole` from that rank.
+  /// All-gather: each rank contributes its own shard of `whole`, and receives the others in place.
   void all_gather(const at::Tensor& whole);
 
  private:

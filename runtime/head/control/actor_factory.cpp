@@ -70,8 +70,8 @@ std::optional<Failure> ActorFactory::reserve_for_collective(ActorGroup::State& a
   const Resources each = actor_group.request.resources;
   const std::uint64_t order = tables_.order.next();
   // Derive the placement group's id from the actor group's. Actor ids are odd and this id is even,
-  // so they cannot collide. The new sequence number `order` makes it differ from the id used by an
-  // earlier attempt at this spawn that was refused.
+  // so they cannot collide. If a refused spawn is retried, the new sequence number `order` gives
+  // the retry a different id.
   const placement::RequestId group{raw(actor_group.id) + 2 * order + 1};
   const auto spec = wire::build<wire::Reserve>([&](wire::Reserve::Builder to) {
     to.setId(raw(group));

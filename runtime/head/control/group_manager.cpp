@@ -89,8 +89,8 @@ std::optional<Failure> GroupManager::change_members(Entry& entry, const Resize& 
     state.members.resize(resize.size);
     return std::nullopt;
   }
-  // The new members' ids are generated from the request's seed. Add the number of members ever
-  // created, so that a resent request does not generate the ids of members that have since left.
+  // Generate the new members' ids from the request's seed plus the number of members ever created.
+  // With the seed alone, a resent request could repeat the ids of members that have since left.
   IdSource source(resize.seed + actor_group.state->members_created);
   std::vector<ActorId> ids(resize.size - actor_group.state->members.size());
   std::ranges::generate(ids, [&] { return source.next<ActorId>(); });

@@ -39,8 +39,8 @@ struct ActorGroup {
 
   // The remaining fields are only for collective groups, and are not journaled.
 
-  /// In a group of services (external programs), the rank that the last check found still running.
-  /// The ranks whose programs have exited successfully are not ended until this one's has too.
+  /// In a group of services (external programs), the rank that was still running at the last check.
+  /// The ranks are ended together, once every rank's external program has exited successfully.
   std::size_t straggler = 0;
   bool review_is_due = false;
 };

@@ -31,7 +31,8 @@ enum class Ending {
 /// The times of one lease period, on the monotonic clock.
 struct LeaseTerm {
   TimePoint start;
-  /// When the lease expires, and the killing or freezing of the workers must begin.
+  /// The time at which the lease expires. The workers must then be killed, or only suspended if the
+  /// lease expired because the whole node was suspended.
   TimePoint end;
   /// The deadline, shortly after `end`, by which the workers must have stopped running.
   TimePoint limit;
@@ -49,10 +50,10 @@ class Lease final : link::Handler {
     virtual void on_end(Ending ending, const std::string& why) = 0;
   };
 
-  /// `vouch_for_head` is set only for the daemon on the head's node, which answers other nodes'
-  /// heartbeats while the head's process is suspended. The callback returns whether the head is
-  /// suspended. If it is, the callback also ensures that the head, once resumed, counts every
-  /// node's heartbeat timeout from no earlier than now.
+  /// `vouch_for_head` is a callback that returns whether the head's process is suspended. It is set
+  /// only on the head's node, whose daemon answers other nodes' heartbeats during such a
+  /// suspension. Whenever it returns true, it also restarts the head's heartbeat timeout for every
+  /// node.
   Lease(link::Io& io, const Address& head, Listener& listener,
         std::function<bool()> vouch_for_head);
 

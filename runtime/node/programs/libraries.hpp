@@ -69,8 +69,8 @@ class Libraries {
   FileSums sums_;
   std::deque<Job> jobs_;
   std::optional<Download> download_;
-  /// The folder of copied libraries for each driver. The key includes the driver's number of
-  /// libraries, so that a driver that adds libraries gets a new folder.
+  /// The folder of copied libraries for each driver. The key includes how many shared libraries the
+  /// driver has reported, so that it gets a new folder when it reports more.
   std::map<std::pair<DriverId, unsigned>, std::string> folders_;
 };
 

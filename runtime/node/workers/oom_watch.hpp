@@ -33,8 +33,8 @@ class OomWatch {
 
   explicit OomWatch(std::uint64_t count) : explained_(count) {}
 
-  /// Records the kernel's current count of OOM kills. Call it periodically, so that old kills are
-  /// forgotten.
+  /// Records the kernel's current count of OOM kills. Call it periodically, so that a worker's
+  /// death is not attributed to an OOM kill that happened long before.
   void sample(TimePoint now, std::uint64_t count) {
     samples_.emplace_back(now, count);
     for (; now - samples_.front().first >= kMemory; samples_.pop_front()) {

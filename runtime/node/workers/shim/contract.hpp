@@ -16,17 +16,18 @@ inline constexpr int kDaemonFd = 5;
 /// The memfd that contains the `Lease`.
 inline constexpr int kLeaseFd = 6;
 
-/// The node's lease, in memory that the daemon shares with its shims. Times are in nanoseconds on
-/// the monotonic clock.
+/// The node's heartbeat lease: the period during which its workers may run. It is in memory that
+/// the daemon shares with its shims. Times are in nanoseconds on the monotonic clock.
 struct Lease {
   std::atomic<std::int64_t> start;
-  /// When the lease expires, and the shim kills or freezes the worker's process tree.
+  /// The time at which the node's heartbeat lease expires. The shim then kills the worker's process
+  /// tree, or only suspends it if the lease expired because the whole node was suspended.
   std::atomic<std::int64_t> end;
   /// The deadline, shortly after `end`, at which a kernel timer sends SIGCONT to the shim, so that
-  /// even a suspended shim enforces the lease.
+  /// even a suspended shim acts on the expiry of the node's heartbeat lease.
   std::atomic<std::int64_t> limit;
-  /// The pid of the daemon's parent, which is suspended only when the whole job is. When the lease
-  /// expires, the shim checks that process's state to tell a suspended job from a failure.
+  /// The pid of the daemon's parent, which is suspended only when the whole job is. When the node's
+  /// heartbeat lease expires, the shim checks that process to tell a suspended job from a failure.
   std::int32_t guard;
 };
 
