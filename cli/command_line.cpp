@@ -36,11 +36,12 @@ constexpr const char* kUsage = R"(An actor runtime for reinforcement learning.
 )";
 
 struct HelpFormat : CLI::Formatter {
-  /// Omits the usage line of `rlrun` itself, which `kUsage` replaces.
+  /// Leaves the generated usage line out of the top-level help, which shows `kUsage` instead.
   std::string make_usage(const CLI::App* app, std::string name) const override {
     return app->get_parent() == nullptr ? "" : Formatter::make_usage(app, std::move(name));
   }
-  /// Omits the type and range of a positional argument, such as "UINT:INT in [1 - 65536] REQUIRED".
+  /// Leaves a positional argument's type and range, such as "UINT:INT in [1 - 65536] REQUIRED", out
+  /// of the help text.
   std::string make_option_opts(const CLI::Option* option) const override {
     return option->nonpositional() ? Formatter::make_option_opts(option) : "";
   }
@@ -88,7 +89,8 @@ class Invocation : Commands {
   int run() {
     const std::vector<std::string>& arguments = line_.arguments;
     if (!arguments.empty() && arguments.front() == "complete") return print_choices();
-    // Everything after the first `--` is the program's command line, even if it looks like a flag.
+    // Everything after the first `--` is the command line of the user's program, even if it looks
+    // like an rlrun flag.
     const auto dashes = std::ranges::find(arguments, "--");
     if (dashes != arguments.end()) request_.launch.program.assign(dashes + 1, arguments.end());
     std::vector<std::string> reversed(std::make_reverse_iterator(dashes), arguments.rend());

@@ -83,7 +83,8 @@ class ClusterResources {
   void unlist(const Slot& slot);
 
   std::map<NodeId, Slot> slots_;
-  /// For each recently requested combination of amounts and labels, the nodes with room for it.
+  /// An index from each recently requested combination of resource amounts and labels to the nodes
+  /// that have room for it.
   std::map<Shape, std::set<Key>> indices_;
   std::uint64_t arrivals_ = 0;
 };

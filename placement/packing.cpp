@@ -88,8 +88,8 @@ class Search {
     return true;
   }
 
-  /// Returns the solution. Whole GPUs are chosen again, for all of a node's bundles together, so
-  /// that they are close to each other.
+  /// Returns the node and resources found for each bundle. Bundles that use whole GPUs on the same
+  /// node have their GPUs reassigned together, so that those GPUs are topologically close.
   std::vector<Assignment> assignments() {
     std::vector<Assignment> assignments(bundles_.size());
     std::map<std::size_t, std::map<std::size_t, Allocation*>> wholes;

@@ -1,4 +1,5 @@
-// The client side of services. The worker's side is `ServiceHost`.
+// The client API for services, which are external programs that are supervised like actors.
+// `ServiceHost` implements the worker's side.
 #include <rlrun/service.hpp>
 
 #include <fmt/format.h>

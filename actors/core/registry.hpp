@@ -13,7 +13,8 @@ namespace rlrun::detail {
 /// A registered method, task or constructor.
 struct Callable {
   caller::Method method;
-  std::type_index type;  ///< The class, or `void` for a task.
+  /// The actor class that the method or constructor belongs to. It is `void` for a task.
+  std::type_index type;
   Invoker invoker;
   TypeSchema::Of type_schema = nullptr;
 };
@@ -21,7 +22,8 @@ struct Callable {
 /// Returns the class's name as RLRUN_ACTOR spells it. Throws if the class is not registered.
 const std::string& class_name(std::type_index type);
 
-/// The invokers of a class's `save` and `restore`. Both are null unless it has both methods.
+/// Type-erased functions that call an actor class's `save` and `restore` methods. Both are null
+/// unless the class has both methods.
 struct SnapshotPair {
   Invoker save = nullptr;
   Invoker restore = nullptr;

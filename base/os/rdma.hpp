@@ -9,7 +9,7 @@ namespace rlrun {
 
 struct RdmaPort {
   std::string name;            ///< The name that UCX and NCCL use, such as "mlx5_0:1".
-  bool is_infiniband = false;  ///< False for RoCE and the like.
+  bool is_infiniband = false;  ///< Whether the link layer is InfiniBand rather than, say, RoCE.
 };
 
 /// Returns the ports whose state is ACTIVE, sorted by name.

@@ -1,4 +1,4 @@
-// JSON as commands print it.
+// Helpers for reading JSON values and for printing them in the output of CLI commands.
 #pragma once
 
 #include <boost/json.hpp>

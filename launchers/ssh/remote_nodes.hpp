@@ -12,8 +12,8 @@ class RemoteNodes {
   struct SessionFailure {
     std::string key;
     SessionResult session_result;
-    /// The number of consecutive ssh sessions to this host that have failed, including this one. It
-    /// restarts at 1 with each session in which the host's node got as far as running.
+    /// The number of consecutive failed ssh sessions to this host, including this one. If a session
+    /// started the host's node successfully before it failed, the count is reset to 1.
     int in_a_row = 1;
     bool ever_ran = false;
   };
@@ -31,7 +31,8 @@ class RemoteNodes {
   /// Closes the host's ssh connection, which ends its node.
   void remove(const std::string& key);
 
-  /// Starts the sessions that are due, and returns those that have failed since the last call.
+  /// Starts an ssh session for each host that is new or whose retry delay has passed, subject to a
+  /// rate limit. Returns the sessions that have failed since the last call.
   std::vector<SessionFailure> tend();
   /// Returns how long the caller may sleep before it calls `tend` again, unless a child process
   /// ends.

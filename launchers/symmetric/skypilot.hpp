@@ -18,10 +18,11 @@ struct SkyPilotTask {
   /// from the task id, since the nodes share no file system.
   [[nodiscard]] std::vector<std::uint16_t> ports() const;
 
-  /// Returns the head's address and credentials. Throws `Unreachable` while no candidate port has a
+  /// Returns the head's address and credentials. Throws `Unreachable` if none of `ports()` has a
   /// cluster named `cluster`. If a server rejects this node, as for a wrong token, the error is
-  /// kept in `refusal` and later calls report it. This is because the head stops waiting for nodes
-  /// at about the time that this node gives up, so the last call may find no head at all.
+  /// saved in `refusal`, and later calls that fail report it. Otherwise the last retry could hide
+  /// the cause by finding no head at all, since the head gives up at about the same time as this
+  /// node.
   [[nodiscard]] discovery::Contact find_head(const std::string& cluster,
                                              std::string& refusal) const;
 };

@@ -12,12 +12,14 @@ struct CommandLine {
   explicit CommandLine(std::vector<std::string> given)
       : arguments(std::move(given)), task(arguments) {}
 
-  std::vector<std::string> arguments;  ///< The words after `rlrun`, for `srun` to repeat.
+  /// The command-line arguments after `rlrun`. They are kept so that `srun` can run the same
+  /// command on every node.
+  std::vector<std::string> arguments;
   slurm::Task task;
 };
 
 /// Runs this node's part of a symmetric launch, and returns the exit status. One node becomes the
-/// head and runs the program; the others join it.
+/// head and runs the user's program; the other nodes join its cluster.
 int run_symmetric(const Launch& launch, const CommandLine& line);
 
 /// Adds this host, or each node of this Slurm job, to a running cluster. Returns once this node has

@@ -22,8 +22,8 @@ struct Manifest {
   FileSum base{};
   std::map<std::string, FileSum> files{};
   std::map<std::string, std::string> settings{};
-  /// The checksums of the model and its copy in base/, any reward model, and the held-out prompts.
-  /// It is empty in a manifest from release 0.1.
+  /// The checksums of the run's inputs: the base model, the run's copy of it in base/, any reward
+  /// model, and the held-out prompts. Manifests written by rlrun 0.1 have none.
   Inputs inputs{};
 };
 

@@ -101,8 +101,8 @@ std::filesystem::path folder_of_shard(const Config& config, std::int64_t shard) 
                                      : config.output_dir / "shards" / std::to_string(shard);
 }
 
-/// Locks this shard's folder. Throws, before it changes anything, if output_dir has rows from other
-/// settings or inputs.
+/// Locks this shard's folder. Throws, before it changes anything, if output_dir has completions
+/// that were generated with different settings or inputs.
 std::shared_ptr<RunFolder> take_folder(const Config& config, const RowsRecipe& recipe) {
   const Claim claim{"generate", config.model.date};
   check_folder(config.output_dir, claim);
@@ -128,7 +128,8 @@ class Generation {
     session.on_event([folder = folder_](const Event& event) { folder->add_event(event); });
   }
 
-  /// Generates the shard's remaining rows. Returns false if a stop request came first.
+  /// Generates completions for the shard's remaining prompts. Returns false if a stop request
+  /// interrupted it.
   bool run() {
     const long end = first_row_of(config_.generate.shard + 1);
     if (rows_.next() >= end) return true;

@@ -1,5 +1,5 @@
-// `RowsRecipe` is generate.json: the settings and inputs that the output of `rlrun generate`
-// depends on.
+// `RowsRecipe` writes and checks generate.json, the file that records which settings and inputs
+// produced the output of `rlrun generate`.
 #pragma once
 
 #include "rl/checkpoint/inputs.hpp"
@@ -15,8 +15,8 @@ class RowsRecipe {
   /// object.
   RowsRecipe(const ResolvedConfig& settings, const PromptSets& prompts);
 
-  /// Returns whether `folder` has any generated rows. Throws if they were generated with other
-  /// settings or inputs.
+  /// Returns whether `folder` has any generated completions. Throws if they were generated with
+  /// different settings or inputs.
   bool check(const std::filesystem::path& folder) const;  // NOLINT(*-nodiscard)
   void write(const std::filesystem::path& folder) const;
 

@@ -135,8 +135,8 @@ bool PromptSets::are_known_as(const std::string& stored, bool is_of_0_1) const {
     return stored == fingerprint ||
            (is_of_0_1 && fingerprint_of_0_1 && stored == fingerprint_of_0_1());
   } catch (const Error&) {
-    // The dataset reader of release 0.1 fails on this dataset, so a run of that release cannot have
-    // computed the checksum `stored` from it.
+    // The dataset cannot be read the way rlrun 0.1 read it, so `stored` cannot be a fingerprint
+    // that rlrun 0.1 computed for this dataset.
     return false;
   }
 }

@@ -18,7 +18,7 @@ namespace rlrun::rl {
 
 class InferenceProxy {
  public:
-  /// `folder` has a subfolder for each server's own files.
+  /// Each inference server keeps its files in its own subfolder of `folder`.
   InferenceProxy(Config config, const RunAssets& assets, const std::vector<Service>& servers,
                  const std::filesystem::path& folder, std::string key);
 
@@ -29,7 +29,8 @@ class InferenceProxy {
   static std::filesystem::path folder_of(const std::filesystem::path& folder, int rank);
 
  private:
-  /// The weights that one incarnation of the server has.
+  /// Records which version of the weights a server process has loaded. The process is identified by
+  /// `incarnation`, the server's restart count.
   struct Loaded {
     int incarnation = 0;
     long lineage = 0;
@@ -46,7 +47,8 @@ class InferenceProxy {
   /// throws `ServerFault`, since the server may be left paused or with a mix of old and new
   /// weights.
   void update(const Endpoint& endpoint, const Action& talk);
-  /// Asks the server for its NCCL version, and writes it into `order`, the request for new weights.
+  /// Asks the server for its NCCL version, and records it in `order`, which is this proxy's request
+  /// to the trainer for new weights.
   void prepare_order(detail::Order& order) const;
   std::vector<Turn> try_once(const Endpoint& endpoint, const std::vector<Request>& requests,
                              const Weights& weights);

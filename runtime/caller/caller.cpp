@@ -3,12 +3,12 @@
 namespace rlrun::caller {
 namespace {
 
-/// The request number of the actor group subscriptions that are resent after a reconnect to the
-/// head. No other request has it, so the head's answers to them are not mistaken for notifications
-/// that a group was resized.
+/// A reserved request number for resubscribing to actor groups after a reconnect to the head. The
+/// head's replies carry this number, which distinguishes them from notifications that a group was
+/// resized.
 constexpr std::uint64_t kRestated = std::numeric_limits<std::uint64_t>::max();
-/// Unused submitters or task pools are dropped when their table has grown to twice its size after
-/// the last cleanup, plus this many entries.
+/// Sets how often unused entries are removed from the tables of actor submitters and task pools. If
+/// a cleanup leaves n entries, the next runs when the table has 2n + `kEntriesPerSweep`.
 constexpr std::size_t kEntriesPerSweep = 32;
 
 }  // namespace

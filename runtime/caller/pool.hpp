@@ -1,8 +1,8 @@
 // A load balancer for calls that any of several actors, the pool's members, may run.
 //
-// A call is assigned to a member only when its arguments are ready, and the member could start it
-// at once if this process were its only caller. So a call that needs a thread of its own never
-// queues behind a member that hangs.
+// A call is assigned only when its arguments are ready and a member is free to start it at once. So
+// a call that needs its own thread never queues behind a member that hangs. Only this process's
+// calls are counted in deciding whether a member is free.
 #pragma once
 
 #include <deque>
@@ -34,7 +34,8 @@ class Pool : public refs::Producer {
   [[nodiscard]] virtual std::size_t weight() const { return weight_; }
 
  protected:
-  /// Returns the pool that is to run a call whose arguments are ready.
+  /// Lets a subclass redirect a call to another pool once the call's arguments are ready. Returns
+  /// the pool that should run the call.
   virtual Pool& pool_for(const Call& /*call*/) { return *this; }
   /// Runs at the end of `dispatch`, when no more calls can be assigned to members.
   virtual void after_dispatch();
@@ -47,7 +48,7 @@ class Pool : public refs::Producer {
 
  private:
   void enqueue(Call call);
-  /// Returns the member to run a call of that kind, or null if none is free.
+  /// Returns a member that is free to run a method of the given `kind`, or null if there is none.
   ActorSubmitter* choose_member(Method::Kind kind);
 
   std::size_t next_member_ = 0;

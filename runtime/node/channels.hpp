@@ -46,7 +46,7 @@ class Channels final : link::Handler {
     std::list<Waiter> receivers{};
   };
 
-  /// Where a blocked request is queued.
+  /// The position of a blocked send or receive in its channel's wait queue.
   struct Place {
     std::list<Waiter>* queue;
     std::list<Waiter>::iterator waiter;
@@ -57,8 +57,9 @@ class Channels final : link::Handler {
 
   void send(CallId asker, wire::ChannelUse::Reader send);
   void receive(CallId asker, wire::ChannelUse::Reader receive);
-  /// Returns whether the channel that `use` names was created on this node and its driver is still
-  /// alive. If this service has no record of such a channel, it was closed, drained and freed.
+  /// Returns whether the request `use` is for a channel that was created on this node and whose
+  /// driver is still alive. If so, a missing record means that the channel was closed, drained and
+  /// freed.
   [[nodiscard]] bool is_own(wire::ChannelUse::Reader use) const;
   /// Queues a send or receive. If it is still blocked after `limit`, it fails with a message made
   /// of the channel's name and the text `timeout`.

@@ -136,8 +136,8 @@ Buckets read_safetensors(const std::filesystem::path& folder, const LlamaShape& 
   auto next = parameters.begin();
   at::Tensor unused = at::empty({0});
   Buckets buckets;
-  // Convert a bucket at a time, so that the driver's heap holds only the current bucket and tensor.
-  // The whole model still ends up in this node's object store.
+  // Convert the weights one bucket (a fixed-size chunk) at a time, so that the driver's heap holds
+  // only the current bucket and tensor. The whole model still ends up in this node's object store.
   for (std::int64_t left = llama_size(model, head); left > 0;) {
     const at::Tensor bucket =
         at::empty({std::min<std::int64_t>(left, kBucketBytes / sizeof(float))}, at::kFloat);

@@ -64,7 +64,8 @@ class ActorLifecycle {
   /// or end permanently, only after all of them have stopped.
   struct RestartSet {
     std::vector<ActorId> members{};
-    std::set<ActorId> awaited{};  ///< The members that still have a process.
+    /// The actors in this set whose processes are not yet known to be gone.
+    std::set<ActorId> awaited{};
   };
   /// How an actor's process ended.
   struct Death {
@@ -82,14 +83,15 @@ class ActorLifecycle {
   void register_actor(Actor& actor);
   void on_ready(Actor& actor, wire::WorkerReport::Reader report);
   void on_finished(Actor& service);
-  /// Schedules a check of whether a collective group's live ranks can now start or end. They start
-  /// together and end together, so they may have been waiting for a rank that is now dead. Repeated
-  /// calls before the check runs are coalesced.
+  /// Schedules a check of whether a collective group's surviving ranks can now start or end. Ranks
+  /// start together and end together, so the survivors may have been waiting for a rank that has
+  /// died. Calls made before the check runs share that one check.
   void review_soon(const std::shared_ptr<ActorGroup>& actor_group);
   void end_if_finished(ActorGroup& actor_group);
   void on_exit(Actor& actor, const Death& death);
   void on_death(Actor& actor, const Death& death);
-  /// Returns the decision for an immediate restart that is not charged to a restart budget.
+  /// Returns a decision to restart `actor` at once, along with the actors that must restart with
+  /// it. The restart does not count toward any restart limit.
   Supervisors::RestartDecision restart_uncounted(const Actor& actor);
   /// Stops the actors that `decision` lists. The death or restart of the actor `first` is reported
   /// as the cause.

@@ -63,10 +63,10 @@ void PlacementGroupManager::resume() {
     placement_group.released ? scheduler_.withdraw(group) : tokens.push_back(ObjectId{raw(group)});
   }
   on_change_();
-  // A placement group is released when its last handle is dropped, which may have happened while
-  // the head was down. The object directory counts the handles as references to an empty object,
-  // the group's token. Add and release a reference to each token, so that the directory frees the
-  // tokens with no other reference, which releases their groups.
+  // Release the placement groups whose last handle was dropped while the head was down. Each handle
+  // is a reference to an empty object, the group's token, and freeing the token releases the group.
+  // Adding and then dropping a reference makes the object directory free every token that has no
+  // other reference.
   directory_api_.keep(tokens, {});
   directory_api_.let_go(tokens);
 }

@@ -13,7 +13,7 @@ namespace rlrun::rl {
 
 /// The floating-point type that a model computes in.
 enum class Precision {
-  automatic,  ///< bf16 on a GPU that supports it, otherwise fp32.
+  automatic,  ///< Selects bf16 on a GPU that supports it, and fp32 otherwise.
   fp32,
   bf16
 };
@@ -23,12 +23,14 @@ inline bool computes_in_bf16(Precision precision, bool on_gpu) {
   return precision == Precision::automatic ? on_gpu : precision == Precision::bf16;
 }
 
-/// The name of the toy model, which a run makes itself.
+/// The model name that selects the toy model: a tiny Llama that is trained from scratch at the
+/// start of a run, instead of being loaded.
 inline constexpr const char* kToyModel = "tiny-llama";
 
 /// The settings of any model: its name, its precision and its chat-template options.
 struct ModelConfig {
-  std::string name = kToyModel;  ///< The toy model, a folder or a Hugging Face id.
+  /// The model to use: `kToyModel`, a local folder's path or a Hugging Face model id.
+  std::string name = kToyModel;
   Precision precision = Precision::automatic;
   /// Keyword arguments for the chat template, as a JSON object, or empty.
   std::string chat_template_kwargs{};
@@ -40,7 +42,8 @@ struct WarmUpConfig {
   std::int64_t steps = 300;
   std::int64_t batch_size = 64;
   double lr = 1.5e-3;
-  /// The fraction of warm-up answers that copy the input instead of reversing it.
+  /// The toy model's task is to reverse digits. This is the fraction of its supervised examples
+  /// whose answer copies the digits instead.
   double echo_share = 0.7;
 };
 
@@ -66,7 +69,8 @@ struct SamplingConfig {
   /// should be learnt.
   bool shuffle_rewards = false;
   bool drop_uniform_groups = false;  ///< Whether to replace groups whose rewards are all equal.
-  /// The number of tokens before `max_tokens` over which DAPO's overlong penalty rises.
+  /// The length in tokens of DAPO's overlong buffer. The length penalty starts this many tokens
+  /// before `max_tokens`, and grows linearly from there.
   std::int64_t overlong_buffer = 0;
   double overlong_penalty = 1;
   double top_p = 1;
@@ -76,7 +80,8 @@ struct SamplingConfig {
 /// The dataset and reward settings: the environment's `args`, or `[data]` for a command that has no
 /// environment.
 struct TaskConfig {
-  std::string dataset_name{};  ///< A file, a folder or a Hugging Face id.
+  /// The dataset to read: a path to a file or folder, or a Hugging Face dataset id.
+  std::string dataset_name{};
   std::string dataset_subset{};
   std::string dataset_split = "train";
   std::string eval_dataset_name{};
@@ -105,15 +110,16 @@ struct InferenceConfig {
   std::vector<std::string> args{};
   double cpus = 0;
   double gpus = 0;
-  std::int64_t max_restarts = 5;  ///< The most restarts within one hour.
-  double ready_within = 1800;     ///< The time limit for a server's start, in seconds.
+  /// The maximum number of inference server restarts within one hour.
+  std::int64_t max_restarts = 5;
+  double ready_within = 1800;  ///< The time limit for a server's start, in seconds.
   Labels labels{};
 };
 
 /// The settings of `rlrun generate`.
 struct GenerateConfig {
-  std::int64_t samples = 1;      ///< The number of completions for each row.
-  std::int64_t batch_size = 16;  ///< The number of rows in one call to an engine.
+  std::int64_t samples = 1;      ///< The number of completions for each prompt.
+  std::int64_t batch_size = 16;  ///< The number of prompts in one call to an inference engine.
   std::int64_t shards = 1;
   std::int64_t shard = 0;
 };
@@ -165,8 +171,9 @@ struct RoleConfig {
   std::int64_t replicas = 1;
   double cpus = 0;
   double gpus = 0;
-  std::int64_t max_restarts = 10;  ///< The most restarts within one hour.
-  double deadline = 1800;          ///< The time limit for one call, in seconds.
+  /// The maximum number of restarts within one hour, for all of the role's actors together.
+  std::int64_t max_restarts = 10;
+  double deadline = 1800;  ///< The time limit for one actor call, in seconds.
   std::int64_t concurrency = 1;
   Labels labels{};  ///< The labels that a node must have to run this role.
 };

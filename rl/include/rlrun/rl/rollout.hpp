@@ -40,7 +40,7 @@ class Transcript {
   std::uint64_t seed_;
 };
 
-/// A blocking environment's interface to one episode.
+/// The interface through which an environment with a blocking `play` method runs one episode.
 class Dialogue : public Transcript {
  public:
   /// Generates the policy's next turn and returns its text. Throws `Cancelled` if the rollout
@@ -55,7 +55,7 @@ class Dialogue : public Transcript {
   std::stop_token stop_;
 };
 
-/// The interface to one episode for an environment that is a coroutine.
+/// The interface through which an environment whose `play` method is a coroutine runs one episode.
 class AsyncDialogue : public Transcript {
  public:
   /// Generates the policy's next turn and returns its text. It is the coroutine version of
@@ -124,9 +124,9 @@ class Rollout {
   explicit Rollout(const Config& config, const RunAssets& assets = own_assets())
       : config_(config), engine_(detail::make_engine(config, assets)) {}
 
-  /// Samples a group of episodes for the prompt, with the weights `at_least`. If the inference
-  /// engine already has a later version, it uses that instead, unless the run was rolled back to a
-  /// checkpoint between the two versions. This method is a coroutine if `E::play` is.
+  /// Samples a group of episodes for the prompt. It uses the weights `at_least`, or a later version
+  /// if the inference engine already has one. A later version is not used if the run was rolled
+  /// back to a checkpoint between the two versions. This method is a coroutine if `E::play` is one.
   std::conditional_t<detail::PlaysAsCoroutine<E>, Async<Samples>, Samples> generate(
       const Prompt& prompt, const Weights& at_least) {
     if constexpr (detail::PlaysAsCoroutine<E>) {
