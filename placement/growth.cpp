@@ -1,4 +1,5 @@
-// Autoscaling demand: which nodes the pools would have to add for the waiting requests to start.
+// Computes the nodes that the autoscaler must add to each node pool to satisfy the pending resource
+// requests.
 #include <algorithm>
 
 #include "placement/scheduler.hpp"

@@ -1,4 +1,4 @@
-// The scheduler's requests and grants.
+// The resource requests that the scheduler receives, and the allocations that it grants.
 #pragma once
 
 #include <rlrun/resources.hpp>
@@ -16,7 +16,7 @@ enum class RequestId : std::uint64_t {};
 /// A constraint on the nodes that a request may use.
 struct Filter {
   NodeId node{};    ///< The only node allowed, if set.
-  Labels labels{};  ///< The labels that a node must all have.
+  Labels labels{};  ///< A node must have all of these labels.
 
   auto operator<=>(const Filter&) const = default;
 };
@@ -29,7 +29,8 @@ struct Request {
   Filter filter{};
   RequestId group{};  ///< The placement group whose bundles supply the resources, if any.
   int bundle = kAnyBundle;
-  NodeId preferred{};  ///< A node that is chosen first if it has room now.
+  /// The scheduler prefers this node if it currently has enough free resources.
+  NodeId preferred{};
 };
 
 /// A request for a placement group.

@@ -7,8 +7,8 @@
 
 namespace rlrun::detail {
 
-/// The friend of `Writer` and `Reader` that gives the library access to their private members. Its
-/// conversions may use the object store, so the event loop's lock must not be held.
+/// Gives the library access to the private members of `Writer` and `Reader`. Do not hold the event
+/// loop's lock when calling its conversions, since they may use the object store.
 struct Access {
   /// Returns the encoded value. One larger than `refs::kMaxInlineBytes` goes into the object store.
   static refs::Value value_of(Writer&& encoded);
@@ -25,8 +25,9 @@ struct Access {
 /// Returns `*future`. Throws if the pointer is null, as it is in a default-constructed ref.
 refs::Future& checked(const FuturePtr& future);
 
-/// Records the outcome, for one future, of a wait for only some of several futures. The caller is
-/// about to read it if `has_won`, and has otherwise stopped waiting for it.
+/// Updates `future` after a wait for only some of several futures, such as `when_any`. If
+/// `has_won`, the wait selected this future and the caller is about to read it. Otherwise the
+/// caller has stopped waiting for it.
 inline void mark_race_end(const FuturePtr& future, bool has_won) {
   using enum refs::Future::Use;
   if (future->use != read) future->use = has_won ? none : given_up;

@@ -22,9 +22,9 @@ namespace {
 
 std::atomic<bool> has_heard_notice = false;
 
-/// Returns whether this driver belongs to the command that the user launched with `rlrun`. A driver
-/// that a service started does not: its exit status goes to the service's supervisor, not to the
-/// launcher.
+/// Returns whether this driver is part of the command that the user launched with `rlrun`. Returns
+/// false for a driver that a service started, whose exit status goes to the service's supervisor
+/// instead of the launcher.
 bool is_part_of_program() { return !variable(discovery::kSpecVariable); }
 
 }  // namespace

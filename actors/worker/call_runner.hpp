@@ -47,7 +47,7 @@ class CallRunner {
   /// answers its call if it has ended. This function and `conclude` are entered without the event
   /// loop's lock, and return holding it.
   void end_turn(Thread& thread, OpenCoroutine& coroutine);
-  /// Answers a call whose code has ended.
+  /// Sends `outcome` to the caller once the method has returned or thrown.
   void conclude(Thread& thread, worker::OpenCall& call, std::uint32_t lane, refs::Outcome outcome);
 
   Process& process_;

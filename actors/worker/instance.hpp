@@ -18,8 +18,8 @@ class Instance {
   refs::Value save();
   void restore(const refs::Value& state);
 
-  /// Returns the method with that id, or a failure if this program lacks it or has another
-  /// signature for it.
+  /// Returns the method whose id is `method`. Returns a failure if this worker has no such method,
+  /// or if the method's signature does not match `signature_hash`.
   std::variant<const Callable*, Failure> find(std::uint64_t method, std::uint64_t signature_hash);
   [[nodiscard]] std::type_index type() const { return type_; }
   /// Runs an ordinary method, and returns its outcome. For a coroutine method it only decodes the
@@ -29,7 +29,7 @@ class Instance {
   refs::Outcome outcome_of(const Callable& method, EncodedLater coroutine);
 
  private:
-  /// Returns the failure of a call whose exception is being handled.
+  /// Converts the exception that is currently being handled into the call's `Failure`.
   [[nodiscard]] Failure failure_in(const Callable& method, Invocation::Stage stage) const;
 
   std::string title_;

@@ -6,8 +6,8 @@
 
 namespace rlrun::detail {
 
-/// A call of a coroutine or generator method that is in progress. As a `Strand`, it schedules that
-/// call's coroutines one at a time.
+/// An unfinished call of a coroutine or generator method. Its base class `Strand` ensures that the
+/// call's coroutines never run in parallel.
 struct OpenCoroutine : coroutines::Strand {
   OpenCoroutine(coroutines::RunQueue& queue, worker::Inbox& from, worker::OpenCall& open,
                 const Callable& called)

@@ -6,21 +6,21 @@
 namespace rlrun::detail {
 
 /// The main logic of a worker that hosts a service. It runs a `ServiceHost`, and reports to the
-/// node daemon when the service's program has finished or failed.
+/// node daemon when the service's child process has finished or failed.
 class ServiceWorker {
  public:
-  /// Starts the service's program, and returns once it is ready.
+  /// Starts the service's child process, and returns once the service is ready.
   ServiceWorker(Process& process, DaemonLink& daemon, wire::Service::Reader service);
 
   [[nodiscard]] const Address& endpoint() const { return host_->endpoint(); }
-  /// Watches the program until this process ends.
+  /// Monitors the service's child process until it ends. This function never returns.
   [[noreturn]] void watch();
 
  private:
-  /// Runs `step`. If it throws an `Error`, the program gets SIGTERM and its grace period, and then
-  /// this process exits with that error as its cause of death.
+  /// Runs `step`. If it throws an `Error`, the service's child process gets SIGTERM and a grace
+  /// period to exit. This worker then exits with that error as its cause of death.
   void tend(const Action& step);
-  /// Reports that the program has exited with status 0.
+  /// Tells the node daemon that the service's child process has exited with status 0.
   [[noreturn]] void finish();
 
   Process& process_;

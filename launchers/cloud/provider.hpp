@@ -1,4 +1,4 @@
-// What rlrun needs from a cloud.
+// The interface through which rlrun manages a cloud provider's VMs.
 #pragma once
 
 #include <memory>

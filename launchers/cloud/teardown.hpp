@@ -1,4 +1,4 @@
-// Deleting all VMs of a cluster, by their tag.
+// Cluster teardown, which deletes all VMs that have the cluster's tag.
 #pragma once
 
 #include <set>
@@ -10,12 +10,13 @@ namespace rlrun::cloud {
 /// The VMs that may exist although the cloud's list does not show them yet.
 struct UnconfirmedVms {
   std::set<std::string> unseen{};
-  bool others = true;  ///< Whether there may also be VMs whose ids are unknown.
+  /// Whether VMs with unknown ids may exist, in addition to those in `unseen`.
+  bool others = true;
 };
 
-/// Lists and deletes the cluster's VMs repeatedly, since the cloud's list may lag. It stops once
-/// every VM in `unconfirmed` has been listed, or after `timeouts.list_lag`. Then it removes the
-/// cluster's state file. If it throws, the file stays.
+/// Deletes the cluster's VMs and then its state file. The cloud's VM list may lag, so this keeps
+/// listing and deleting for `timeouts.list_lag`. It stops early once every VM in `unconfirmed` has
+/// appeared, unless `unconfirmed.others` is set. If it throws, the state file is kept.
 void teardown(const Cloud& cloud, UnconfirmedVms unconfirmed = {});
 
 }  // namespace rlrun::cloud

@@ -127,9 +127,9 @@ void HeadNode::stop_drivers() {
       ask([](wire::Builder message) { message.setAwaitStop(); }, deadline - steady_now());
       return;
     } catch (const Interrupted& interrupted) {
-      // Keep waiting for the drivers after a SIGTERM. Slurm signals a job's processes one by one,
-      // so this may be the same SIGTERM that has already killed the program, and not a second
-      // request.
+      // Keep waiting for the drivers after a SIGTERM, since it may not be a second request to stop.
+      // Slurm signals a job's processes one by one, so this may be the same SIGTERM that has
+      // already killed the user's command.
       if (interrupted.signal != SIGTERM) return;
     } catch (const Error&) {
       return;  // The cluster is already lost, so there is no point in waiting for the drivers.
@@ -142,7 +142,8 @@ void HeadNode::report_summary() {
   try {
     answer = ask([](wire::Builder message) { message.setGetSummary(); }, kAnswerLimit);
   } catch (const std::exception&) {
-    return;  // Skip the summary: a failure this late must not replace the program's exit status.
+    // Skip the summary: an error here must not replace the exit status of the user's command.
+    return;
   }
   if (!answer || answer->getSummary().getFirstCause().size() == 0) return;
   const auto summary = answer->getSummary();

@@ -31,7 +31,7 @@ struct Launch {
   std::string address{};
   std::optional<std::size_t> min_nodes{};
   Duration join_timeout = std::chrono::seconds(30);
-  /// If too few nodes join, run the program anyway and fail the launch afterwards.
+  /// If too few nodes join, run the user's command anyway and fail the launch afterwards.
   bool goes_on_short = false;
   std::string hosts{};
   std::filesystem::path host_file{};
@@ -45,8 +45,8 @@ struct Launch {
 
   // Settings that a launcher chooses for this node. No command-line flag sets them.
   std::string pool{};
-  /// Whether this node only launches the others. The scheduler then uses it only for work that asks
-  /// for it by node id or by its `hostname` label.
+  /// Whether this node's only job is to launch the other nodes. If so, the scheduler uses it only
+  /// for work that selects it by node id or by its `hostname` label.
   bool only_by_name = false;
 };
 

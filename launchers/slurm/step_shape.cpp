@@ -40,9 +40,9 @@ bool starts_with_any(const std::string& name, std::initializer_list<std::string_
 }
 
 bool could_be_option(const std::string& name) {
-  // srun reads most SLURM_* and SRUN_* variables as options, so they are hidden from it. It must
-  // still see the ones excluded here: they identify the job and the controller, or belong to a
-  // site's plug-ins.
+  // srun treats most SLURM_* and SRUN_* environment variables as options, so we hide them from it.
+  // The exceptions below must stay visible: they identify the job and the Slurm controller, or
+  // belong to a site's plug-ins.
   return name != "SLURM_JOB_ID" && starts_with_any(name, {"SLURM_", "SRUN_"}) &&
          !starts_with_any(name, {"SLURM_CONF", "SLURM_CLUSTER_NAME", "SLURM_WORKING_CLUSTER",
                                  "SLURM_JWT", "SLURM_SACK_", "SLURM_SPANK", "SLURM_NETWORK"});
@@ -53,8 +53,8 @@ bool could_be_option(const std::string& name) {
 Options step_shape(Fields component) {
   const std::string& nodes = component["NumNodes"];
   Options options{"--nodes=" + nodes, "--ntasks=" + nodes, "--ntasks-per-node=1"};
-  // A step does not always inherit the job's GPUs. It gets none of those that come with
-  // --exclusive, and with --gpus-per-task it gets only those of its own tasks.
+  // A Slurm job step does not always inherit the job's GPUs. It inherits none that the job got
+  // through --exclusive. With --gpus-per-task, it gets only the GPUs of its own tasks.
   const bool inherits = std::ranges::any_of(
       Options{"TresPerJob", "TresPerNode", "TresPerSocket"},
       [&](const auto& key) { return component[key].find("gpu") != std::string::npos; });

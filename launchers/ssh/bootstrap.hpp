@@ -33,7 +33,7 @@ Payload pack_rlrun();
 std::string bootstrap_script(const Payload& payload, const std::vector<std::string>& set_up,
                              const std::string& identity);
 
-/// Returns the path from which to read the payload's item at `index`.
+/// Returns the local path from which to read `payload[index]`, a file to send to the remote host.
 std::filesystem::path source_of(const Payload& payload, std::size_t index);
 
 }  // namespace rlrun::ssh

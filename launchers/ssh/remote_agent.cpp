@@ -57,8 +57,8 @@ int run_remote_agent() {
   Tether tether;
   const RemoteNodeSpec spec = tether.read_spec();
 
-  // Wait for an earlier agent to exit: it may not have noticed yet that its connection broke, and
-  // may still hold this host's GPUs.
+  // Wait for any earlier rlrun agent process on this host to exit. It may not have noticed yet that
+  // its ssh connection broke, and may still hold this host's GPUs.
   std::optional<Fd> turn;
   while (!(turn = link::take_name("rlrun-agent-" + spec.identity))) {
     wait_readable(STDIN_FILENO, std::chrono::milliseconds(200));

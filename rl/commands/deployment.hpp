@@ -6,8 +6,8 @@
 
 namespace rlrun::rl {
 
-/// Sets defaults for the role settings that the user has left out. `has_kinds` means that the job
-/// has separate nodes for training and for inference. Trainers then go on the training nodes, and
+/// Sets defaults for the role settings that the user has left out. If `has_kinds`, the job has
+/// separate training and inference nodes; by default, trainers then run on the training nodes and
 /// inference engines on the inference nodes.
 void suggest_roles(RawConfig& given, const Job& job, bool has_kinds);
 

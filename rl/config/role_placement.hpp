@@ -23,8 +23,8 @@ struct RoleDemands {
   }
 };
 
-/// Returns placement-group bundles: one with each role's total resources, and a last one for the
-/// inference servers. If the settings ask for no CPUs, the first bundle gets one.
+/// Returns one placement-group bundle per role, holding that role's total resources, followed by
+/// one for the inference servers. If no bundle needs a CPU, the first is given one CPU.
 std::vector<Resources> bundles_for(const RoleDemands& demands);
 
 /// Returns a supervisor that allows `max_restarts` within an hour, which is what each role's

@@ -11,13 +11,14 @@
 
 namespace rlrun::rl {
 
-/// Reads the setting `key`, which is a command line, into `words`. `words` gets any secrets in
-/// plain text, while the settings that the run saves get `${secret:NAME}` in their place.
+/// Reads the command line in the setting `key` into `words`, with any secrets in plain text. In the
+/// settings that the run saves, each secret is replaced with `${secret:NAME}`.
 void read_with_secrets(Settings& settings, const std::string& key, std::vector<std::string>& words);
 /// Like `read_with_secrets`, but for a URL or a URL's path.
 void read_url_with_secrets(Settings& settings, const std::string& key, std::string& url);
 
-/// Returns an equivalent shell script that reads its secrets from their private files.
+/// Returns the shell script `script` with each literal secret replaced by a command substitution
+/// that reads the secret from a private file.
 std::string without_literal_secrets(const std::string& script);
 
 /// Replaces `secret` with "[redacted]" in this driver's messages, events and logs from now on.

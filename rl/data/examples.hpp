@@ -12,7 +12,7 @@ namespace rlrun::rl {
 
 class Examples {
  public:
-  /// `max_length` is the most tokens in an example.
+  /// `max_length` is the maximum number of tokens in an example.
   Examples(std::unique_ptr<const Tokenizer> tokenizer, std::string system_prompt,
            std::int64_t max_length)
       : tokenizer_(std::move(tokenizer)),
@@ -25,13 +25,13 @@ class Examples {
   }
 
   /// Tokenizes `prompts` into an SFT batch in which only the assistant's turns are trained on.
-  /// Tokens beyond `seq_len` are cut off. Two metrics, whose names begin with `prefix`, are added
-  /// to `figures`. `truncated_share` is the fraction of rows whose assistant turns are cut off.
+  /// Tokens beyond `seq_len` are cut off. It adds two metrics to `figures`, with `prefix` before
+  /// their names. `truncated_share` is the fraction of examples whose assistant turns are cut off.
   /// `left_out_share` is the fraction in which the chat template omits part of an assistant turn.
   Batch batch_of(const std::vector<Prompt>& prompts, Metrics& figures, const std::string& prefix);
 
-  /// Throws if none of the first `count` rows, after shuffling with `seed`, has a token to train
-  /// on.
+  /// Shuffles `prompts` with `seed`, and throws if none of the first `count` examples has a token
+  /// to train on.
   void require_something_to_learn(const PromptTable& prompts, std::int64_t seed,
                                   std::int64_t count) const;
 

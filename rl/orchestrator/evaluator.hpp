@@ -22,11 +22,12 @@ class Evaluator {
   struct Options {
     bool is_supervised = false;
     double reward_deadline = 0;   ///< The time limit for one call to a reward actor, in seconds.
-    std::int64_t max_length = 0;  ///< The most tokens in an episode.
+    std::int64_t max_length = 0;  ///< The maximum number of tokens in an episode.
     std::filesystem::path verifier_log{};
   };
 
-  /// All references must outlive this object. Prompts that fail go into the event log of `folder`.
+  /// The arguments passed by reference must outlive this object. Prompts whose evaluation fails are
+  /// recorded in the event log of `folder`.
   Evaluator(Options options, const Session& session, const RunFolder& folder,
             const PromptSets& data, Examples& examples)
       : options_(std::move(options)),
@@ -44,8 +45,8 @@ class Evaluator {
 
  private:
   /// Generates and scores a completion for each held-out prompt, and returns the reward metrics. A
-  /// prompt whose generation or scoring fails gets a reward of 0. If another prompt has a negative
-  /// reward, the failed one gets the lowest reward instead (guarantee R9).
+  /// prompt whose generation or scoring fails gets min(0, the lowest reward among the other
+  /// prompts) as its reward (guarantee R9).
   [[nodiscard]] Metrics score(const Group<Trainer>& trainers, bool may_be_stopped) const;
   [[nodiscard]] Metrics supervised_loss(const Group<Trainer>& trainers);
 
@@ -55,7 +56,8 @@ class Evaluator {
   const PromptSets& data_;
   Examples& examples_;
   Judge judge_;
-  Batch encoded_;  ///< A supervised run's held-out rows, which are tokenized only once.
+  /// The tokenized evaluation set of a supervised run, cached so that it is tokenized only once.
+  Batch encoded_;
   Metrics encoding_metrics_;
 };
 

@@ -99,7 +99,7 @@ double Verifier::score(const Prompt& prompt, const Episode& episode) {
                                                   {"completion", last_said(episode)},
                                                   {"messages", json_of(messages_in(episode))},
                                                   {"truncated", episode.truncated}});
-  // Splice the columns in as text, since parsing them would round long numbers.
+  // Insert the dataset's extra columns as raw JSON text, since parsing it would round long numbers.
   body.insert(body.size() - 1, R"(,"columns":)" + (prompt.columns.empty() ? "{}" : prompt.columns));
   const http::Response response = ask(body);
   json::error_code error;

@@ -17,7 +17,7 @@ class FolderLock {
   /// Takes the lock. Throws if another run holds it.
   explicit FolderLock(const std::filesystem::path& folder);
 
-  /// Returns whether a file with that content could be a lock file.
+  /// Returns whether `content` has the format of a lock file's content.
   static bool is_lock(const std::string& content);
 
  private:

@@ -10,8 +10,8 @@
 
 namespace rlrun::caller {
 
-/// The description of a method or a task, which caller and worker share. It lasts as long as the
-/// process.
+/// The description of a method or a task, which both the caller and the worker use. It lives until
+/// the process exits.
 struct Method {
   /// What the method returns: a value, an `Async` or a `Generator`.
   enum class Kind : std::uint8_t { plain, coroutine, generator };
@@ -49,14 +49,16 @@ struct Call {
   refs::FuturePtr result{};
   int incarnation = kAnyIncarnation;
   int deaths = 0;  ///< How many actors have died while running this call.
-  /// How many times an actor has died before answering this call, whether or not it had started it.
+  /// How many actors have died before answering this call, including those that had not started it.
   int attempt = 0;
   /// The request number that the call's `ActorSubmitter` gave it; 0 until it is first sent.
   std::uint64_t request = 0;
   /// The load-balancing pool, if any, that reassigns the call if its actor dies.
   Pool* pool = nullptr;
 
-  std::size_t stored = 0;  ///< The bytes in stored objects that were made for this call alone.
+  /// The total size in bytes of the argument buffers that were copied into the object store for
+  /// this call alone.
+  std::size_t stored = 0;
 
   /// Returns `result` as a stream, or null unless the method is a generator.
   [[nodiscard]] refs::StreamReader* stream() const {
@@ -91,8 +93,8 @@ struct Context {
   /// How long a link to an actor may stay broken before the calls to that actor fail, if the head
   /// reports nothing about the actor. It may be `forever`.
   Duration patience;
-  /// In a task worker, how deeply its tasks are nested: 1 more than in the process that submits
-  /// them. It is 0 in any other process.
+  /// The nesting depth of this task worker's tasks, which is the submitting process's depth plus 1.
+  /// It is 0 in a process that is not a task worker.
   int depth = 0;
   bool is_driver = false;
 };

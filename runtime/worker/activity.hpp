@@ -21,8 +21,8 @@ class Activity {
 
   explicit Activity(TimePoint start) : start_(start) {}
 
-  /// Records the start of a call, and returns its lane: a number that no other call in progress
-  /// has. `method` must outlive this object, and a coroutine's `strand` must outlive the call.
+  /// Records the start of a call, and returns an id (`lane`) that is unique among the calls in
+  /// progress. `method` must outlive this object, and a coroutine's `strand` must outlive the call.
   std::uint32_t begin(ClientId caller, const std::string& method, TimePoint now,
                       const coroutines::Strand* strand = nullptr);
   void end(std::uint32_t lane, bool failed, TimePoint now);

@@ -12,8 +12,9 @@ refs::Value SnapshotWriter::restore(wire::Snapshot::Reader from, refs::Holds& ho
 
 void SnapshotWriter::commit(OpenCall& call, const refs::Outcome& outcome, const refs::Value& state,
                             Action done) {
-  // Keep references to the snapshot's objects until the head has its own. Otherwise a caller's
-  // acknowledgement could free a cached answer's objects during the commit.
+  // Hold references to the snapshot's objects until the head holds its own. The snapshot includes
+  // cached replies, whose objects could otherwise be freed during the commit when a caller
+  // acknowledges a reply.
   std::vector<refs::Outcome> held = inbox_.answers().with_objects();
   held.emplace_back(state);
   control_.ask(

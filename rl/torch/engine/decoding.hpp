@@ -13,9 +13,9 @@ struct Decoding {
   Tokens end_tokens{};
 };
 
-/// Generates a turn for each request, in one batch. A row leaves the batch at an end token or at
-/// its `max_tokens`. Log-probabilities are over the whole vocabulary, after temperature and before
-/// top-p.
+/// Generates a turn for each request, in one batch. A sequence leaves the batch when it reaches an
+/// end token or its `max_tokens`. Log-probabilities are normalized over the whole vocabulary, after
+/// temperature scaling and before top-p filtering.
 std::vector<Turn> generate(const Llama& model, const std::vector<Request>& requests,
                            const Decoding& decoding);
 

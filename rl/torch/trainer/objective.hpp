@@ -15,9 +15,10 @@ struct LossSettings {
   SamplingConfig sampling{};
   Backend sampler = Backend::built_in;
 
-  /// Returns the top-p that the inference engine's log-probabilities are normalized over. vLLM and
-  /// llama-server renormalize their temperature-scaled probabilities over the tokens that `top_p`
-  /// keeps. The other engines normalize over the whole vocabulary, so the result for them is 1.
+  /// Returns the top-p value that the inference engine's log-probabilities reflect. For vLLM and
+  /// llama-server it is `top_p`, since they apply the temperature and then renormalize over the
+  /// tokens that top-p keeps. For other engines it is 1, since they normalize over the whole
+  /// vocabulary.
   [[nodiscard]] double top_p_of_sampled() const {
     return sampler == Backend::vllm || sampler == Backend::llama_server ? sampling.top_p : 1;
   }
@@ -73,14 +74,15 @@ class Objective {
 
   /// Returns whether the episode in `row` contributes to the loss or the gradient.
   [[nodiscard]] bool counts(const Row& row) const;
-  /// Returns how many episodes from the start of `rows` fit in a micro-batch, which is at least
-  /// one.
+  /// Returns how many of the first episodes in `rows` fit in one micro-batch. The result is at
+  /// least 1.
   [[nodiscard]] std::size_t fitting(std::span<const Row> rows) const;
   [[nodiscard]] MicroBatch pack(std::span<const Row> rows, at::Device device) const;
   [[nodiscard]] double weight_of_token_in(const Episode& episode) const;
   /// Computes GAE advantages and returns, and whitens the advantages across all ranks.
   void estimate_with_critic(const Llama& critic, ProcessGroup& process_group);
-  /// Returns the importance-sampling weights that correct for the sampler's probabilities.
+  /// Returns the importance-sampling weights that correct for the mismatch between the inference
+  /// engine's token probabilities and the trainer's.
   [[nodiscard]] at::Tensor correction(const MicroBatch& micro, at::Tensor log_ratio) const;
 
   const LossSettings& settings_;

@@ -33,8 +33,8 @@ class ActorFactory {
   /// Adds `ids` as the group's next ranks, or adds none and returns the failure.
   std::optional<Failure> extend(const std::shared_ptr<ActorGroup>& actor_group,
                                 const std::vector<ActorId>& ids);
-  /// Returns the existing actors that `spawn` replaces. When a restarted actor spawns actors under
-  /// a name that it also used before its restart, the new actors replace the earlier ones.
+  /// Returns the existing actors that `spawn` replaces. If an actor restarts and repeats a spawn
+  /// under the same name, the new actors replace those that it spawned before the restart.
   std::vector<ActorId> superseded_by(wire::Spawn::Reader spawn);
 
  private:

@@ -47,8 +47,8 @@ class DriverManager {
   /// Closes a driver: kills its actors, removes its record and runs `done`. Does nothing, and does
   /// not run `done`, if the driver is already gone.
   void close(DriverId id, Action done = {});
-  /// Closes `id`, a placeholder driver that exists only to own detached actors, if those actors and
-  /// the real driver that created them have all ended.
+  /// Closes the placeholder driver `id`, which exists only to own detached actors. Does nothing
+  /// unless those actors and the real driver that created them have all ended.
   void close_if_abandoned(DriverId id);
   /// Removes the drivers that one `rlrun attach` command started, and kills their actors. The
   /// command has seen those drivers exit, so the head need not wait for them to reconnect.

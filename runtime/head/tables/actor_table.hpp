@@ -14,8 +14,7 @@ namespace rlrun::head {
 
 class ActorTable {
  public:
-  /// `scheduler` is asked where each actor is placed whenever the actor's journal record is
-  /// written.
+  /// The table reads an actor's placement from `scheduler` each time it journals that actor.
   ActorTable(Journal& journal, const placement::Scheduler& scheduler);
   /// The live actors and the groups that were read from the journal.
   struct Restored {
@@ -36,8 +35,8 @@ class ActorTable {
   Actor& add(Actor actor);
   /// Frees a dead actor's name. Its record stays for later queries.
   void retire(Actor& actor);
-  /// Lets a dead actor's record be evicted. The table keeps only the most recent of the records
-  /// passed here. Use it when the cause of death is not worth keeping for later queries.
+  /// Adds a dead actor's record to a bounded queue, whose oldest record is erased when it
+  /// overflows. Use it when the cause of death is not worth keeping for later queries.
   void expire(ActorId id);
   void erase(Actor& actor);
   /// Erases all actors of `driver`.

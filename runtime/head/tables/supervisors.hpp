@@ -46,8 +46,8 @@ class Supervisors {
   /// Decides what to restart after an actor's death. It charges the restart to the supervisor's
   /// budget, and escalates to the parent supervisor if that budget is exhausted.
   RestartDecision on_death(Place place, TimePoint now, NodeId lost_node);
-  /// Returns the actor and the others that its supervisor's strategy restarts with it. No restart
-  /// budget is charged.
+  /// Returns the actor at `place`, and all actors that must restart with it under its supervisor's
+  /// strategy. This does not count against any restart budget.
   std::vector<ActorId> restart_freely(Place place);
 
   /// Returns the supervisor's restart strategy, or nothing if it is gone.

@@ -28,8 +28,9 @@ struct NodeSpec {
   std::filesystem::path spill_folder{};
   std::string interface = "lo";
   UcxUse ucx = UcxUse::none;
-  /// Returns whether the head's process is suspended, so that this daemon should answer heartbeats
-  /// in its place. It is set only on the head's node; see `Lease`.
+  /// Returns whether the head's process is suspended. While it is, this daemon answers the other
+  /// nodes' heartbeats on the head's behalf. The callback is set only on the head's node; see the
+  /// constructor of `node::Lease`.
   std::function<bool()> vouch_for_head{};
 };
 

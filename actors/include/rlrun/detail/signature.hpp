@@ -27,7 +27,7 @@ concept RefTo = std::same_as<std::remove_cvref_t<Given>, Ref<std::remove_cvref_t
 template <class Given, class Wanted>
 concept StandsFor = std::convertible_to<Given, Wanted> || RefTo<Given, Wanted>;
 
-/// Writes one argument, after a flag that says whether the value follows or a ref to it.
+/// Writes one argument: a flag that says whether it is a `Ref`, and then the ref or the value.
 template <class Value, class Given>
 void write_argument(Writer& to, Given&& given) {
   to.write(RefTo<Given, Value>);
@@ -52,8 +52,8 @@ struct Invocation {
   Reader arguments;
   Writer result{};
   Stage stage = Stage::reading;
-  /// Set if the method is a coroutine or a generator: a wrapper coroutine that runs the method and
-  /// encodes its result. It owns the arguments, and has not started yet.
+  /// If the method is a coroutine or a generator, this holds a wrapper coroutine that runs it and
+  /// encodes its result. The wrapper owns the arguments, and has not started yet.
   EncodedLater coroutine{};
 };
 

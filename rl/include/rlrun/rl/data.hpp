@@ -21,9 +21,10 @@ struct Prompt {
   std::string answer{};
 
   // `Run` fills in `index`, `step`, `position` and `seed`.
-  long index = 0;  ///< The position in the data order, which keeps counting across epochs.
+  /// The prompt's index in the sequence of training prompts. It keeps increasing across epochs.
+  long index = 0;
   long step = 0;
-  long position = 0;  ///< The position among the prompts of `step`.
+  long position = 0;  ///< The prompt's index within its training step.
   /// A seed derived from the run's seed, the step and the position, and not from the actor that
   /// gets the prompt (guarantee R4).
   std::uint64_t seed = 0;
@@ -35,7 +36,8 @@ struct Prompt {
   std::vector<Message> completion{};
   /// The chat template's arguments, such as `tools`, as a JSON object, or empty.
   std::string template_arguments{};
-  std::string columns{};  ///< The row's other columns, as a JSON object, or empty.
+  /// The other columns of this prompt's dataset row, as a JSON object. The string may be empty.
+  std::string columns{};
 
   [[nodiscard]] std::vector<Message> as_messages() const {
     return messages.empty() ? std::vector<Message>{{"user", text}} : messages;

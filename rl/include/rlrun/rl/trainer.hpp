@@ -1,4 +1,4 @@
-// The role that holds the policy and its optimizer.
+// The trainer actor, which holds the policy model and its optimizer.
 #pragma once
 
 #include <rlrun/actor.hpp>
@@ -33,8 +33,8 @@ class Trainer {
   void load(const TrainerState& state, const detail::ProcessGroupPost& post);
   /// Returns this rank's shard of each array in `TrainerState`.
   [[nodiscard]] TrainerState save() const;
-  /// Puts the policy's weights in the object store. It also sends them directly to the GPU of each
-  /// inference engine that has a request in `orders`.
+  /// Puts the policy's weights in the object store. Each entry of `orders` is an inference engine's
+  /// request to also have the weights sent directly to its GPU.
   Weights publish(long version, long lineage, const std::vector<detail::Order>& orders);
   /// Returns a greedy completion of each prompt.
   [[nodiscard]] std::vector<Episode> complete(const std::vector<Prompt>& prompts) const;

@@ -8,15 +8,16 @@
 
 namespace rlrun::node::shim {
 
-/// A freezer for this process's descendants, which attaches to each thread with ptrace. Where
-/// ptrace is forbidden it uses SIGSTOP, and a process that gets SIGCONT then runs until the next
-/// `freeze`.
+/// Suspends this process's descendants by attaching to each of their threads with ptrace. Where
+/// ptrace is forbidden, it uses SIGSTOP instead. In that case, a process that receives SIGCONT runs
+/// until the next call to `freeze`.
 class Freezer {
  public:
-  /// Freezes all descendants. Call it again to catch those started or continued since.
+  /// Suspends all descendant processes. Call it again to suspend any that have started or resumed
+  /// since.
   void freeze();
-  /// Resumes the descendants. ptrace cannot detach from a thread that has not stopped yet, so such
-  /// a thread is resumed by a later call.
+  /// Resumes the suspended descendant processes. ptrace cannot detach from a thread that has not
+  /// stopped yet, so such a thread is resumed only by a later call to `thaw`.
   void thaw();
   /// Kills all descendants if any thread is attached with ptrace, and otherwise does nothing. The
   /// caller must still reap the processes.
@@ -25,7 +26,8 @@ class Freezer {
   [[nodiscard]] bool is_frozen() const { return is_frozen_; }
 
  private:
-  /// Makes one pass over the tree. Returns false if it found nothing new to freeze.
+  /// Makes one pass over the process tree, suspending each descendant. Returns false if it found no
+  /// new thread or process to suspend.
   bool freeze_once();
 
   bool is_frozen_ = false;

@@ -23,7 +23,7 @@ double norm_of(const at::Tensor& gradient);
 struct AdamW {
   at::Tensor weights{};
   at::Tensor mean{};    ///< The first moment: the moving average of the gradients.
-  at::Tensor square{};  ///< The second moment: the moving average of their squares.
+  at::Tensor square{};  ///< The second moment: the moving average of the squared gradients.
   std::int64_t updates = 0;
 
   /// Returns a fresh optimizer state with a copy of `weights`.
