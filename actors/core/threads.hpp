@@ -16,9 +16,10 @@ class Threads : public std::enable_shared_from_this<Threads> {
   /// `name`, a string literal, is what `rlrun stack` calls the threads.
   Threads(const char* name, std::size_t most) : name_(name), most_(most) {}
 
-  /// Queues a job, which must not throw. If the job needs a new thread and none can be started, it
-  /// waits for an existing one. `post` throws instead if there is no thread, or if the pool is
-  /// unbounded (`most` is SIZE_MAX): its jobs may wait for each other, so queueing could deadlock.
+  /// Queues a job, which must not throw. If a new thread is needed but cannot be started, the job
+  /// waits for an existing thread. This function throws instead in two cases: there is no thread,
+  /// or the pool is unbounded (`most` is SIZE_MAX). An unbounded pool's jobs may wait for each
+  /// other, so leaving one queued could deadlock.
   void post(Action job);
   /// Makes the threads exit whenever the queue is empty. Until this call idle threads stay alive,
   /// since a job may have started a child process that dies with its thread (PR_SET_PDEATHSIG).

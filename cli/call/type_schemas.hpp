@@ -26,8 +26,8 @@ class TypeSchema {
   }
   TypeSchema operator[](std::size_t part) const { return {all_, parts()[part].getTypeSchema()}; }
 
-  /// Returns whether the encoding of this type's values has length zero. As a list's element, such
-  /// a value takes one byte instead.
+  /// Returns whether this type's values take no bytes when encoded. Inside a list, each such value
+  /// takes one byte instead.
   [[nodiscard]] bool is_empty() const;
   /// Returns whether this map has string keys, and so is a JSON object and not a list of pairs.
   [[nodiscard]] bool has_text_keys() const { return (*this)[0][0].kind() == SchemaKind::text; }

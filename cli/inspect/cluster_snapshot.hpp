@@ -9,8 +9,8 @@ struct ClusterSnapshot {
   /// How much to gather. Each level includes the ones before it.
   enum class Depth {
     stores,
-    activity,  ///< Adds each node's load, and each worker's call counts and running calls.
-    timeline,  ///< Adds each worker's recent calls.
+    activity,  ///< Also gathers each node's load, and each worker's call counts and running calls.
+    timeline,  ///< Also gathers each worker's recent calls.
   };
   /// The most workers that are queried.
   static constexpr std::size_t kMaxWorkers = 1000;

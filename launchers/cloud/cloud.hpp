@@ -1,5 +1,5 @@
-// Launches a cluster of cloud VMs. This host runs the head and the program, so the VMs must be able
-// to reach it.
+// Launches a cluster of cloud VMs. The head and the user's command run on this host, so the VMs
+// must be able to reach it.
 #pragma once
 
 #include "launchers/common/launch.hpp"

@@ -1,4 +1,4 @@
-// The launcher's handle on the head.
+// Starts and supervises the cluster's head process, as a child of the launcher.
 #pragma once
 
 #include <filesystem>

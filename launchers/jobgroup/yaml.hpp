@@ -1,4 +1,4 @@
-// A value in a YAML file, whose errors name the file, the line and the key.
+// `Field` wraps a value in a YAML file, so that errors can name the file, the line and the key.
 #pragma once
 
 #include <yaml-cpp/yaml.h>

@@ -11,8 +11,8 @@
 namespace rlrun::launchers {
 namespace {
 
-/// How long to keep serving this host's shared libraries after the program ends, so that nodes can
-/// copy them for a detached actor that is still starting.
+/// How long to keep serving this host's shared libraries after the user's command exits, so that
+/// nodes can copy them for a detached actor that is still starting.
 constexpr std::chrono::minutes kStartGrace{2};
 
 /// A file server from which the cluster's nodes copy this host's shared libraries. On a host that
@@ -64,8 +64,8 @@ bool has_unstarted_detached_actor(discovery::HeadClient& head) {
   return false;
 }
 
-/// Tells the head that the program has ended; otherwise the head would wait for a killed driver to
-/// reconnect. Then waits for detached actors that still need this host's libraries.
+/// Tells the head that the user's command has exited; otherwise the head would wait for a killed
+/// driver to reconnect. Then waits for detached actors that still need this host's libraries.
 void take_leave(Subreaper& parent, const discovery::Contact& contact,
                 const discovery::Attachment& attachment) {
   try {

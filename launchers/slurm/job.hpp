@@ -20,8 +20,8 @@ struct Step {
 /// A Slurm job, as one of its processes sees it.
 struct Job {
   std::string id;
-  /// The job id to pass to Slurm's commands. It differs from `id` only for a job array's last
-  /// element. That element's `id` is also the whole array's, so the form JOBID_INDEX is used.
+  /// The job id to pass to Slurm's commands. It equals `id`, except for a job array's last element:
+  /// there `id` would refer to the whole array, so this has the form JOBID_INDEX.
   std::string name_for_commands;
   std::size_t restarts = 0;
   /// The job step, which is absent in a batch script and in the shell of `salloc`.

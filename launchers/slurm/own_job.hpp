@@ -14,8 +14,8 @@ struct StepEvidence {
   std::string cgroups;  ///< The text of /proc/PID/cgroup.
 };
 
-/// Returns whether the step variables in `environment` are inherited, and so describe another step
-/// than the one that contains the process.
+/// Returns whether the Slurm step variables in `environment` were inherited from another step, and
+/// so do not describe the step that the process runs in.
 bool is_step_inherited(const Environment& environment, const StepEvidence& evidence);
 
 /// Returns this process's job, or nothing outside one. Corrects an inherited SLURM_RESTART_COUNT.

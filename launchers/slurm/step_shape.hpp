@@ -23,8 +23,8 @@ Environment true_variables(Fields component);
 /// are hidden behind a prefix, which `restore_variables` removes.
 Environment hide_variables(const Environment& job, const Fields& component);
 
-/// Returns a task's environment with each hidden variable restored, unless Slurm has set it for the
-/// step.
+/// Undoes `hide_variables` in an srun task's environment: each prefixed variable gets its original
+/// name back, unless Slurm has set that variable for the step.
 Environment restore_variables(Environment task);
 
 }  // namespace rlrun::slurm

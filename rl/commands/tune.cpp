@@ -196,8 +196,8 @@ class Tuner {
       folder_.announce("failure", fmt::format("trial {} has failed: {}", trial, error.what()));
     }
     if (session_.stop_requested()) return;
-    // The trial's process has ended, which is a crash unless it reported its final result.
-    // `add_crash` does nothing in that case, so it is safe to call it unconditionally.
+    // The trial's process has ended, so record a crash. `add_crash` does nothing if the trial has
+    // already reported its final result.
     scheduler_.call<&TrialScheduler::add_crash>(trial).get();
     search_state_ = scheduler_.call<&TrialScheduler::search_state>().get();
     folder_.announce(

@@ -23,8 +23,9 @@ struct DataSettings {
 struct PromptSets {
   PromptTable training{};
   std::vector<Prompt> held_out{};
-  std::size_t overlap = 0;           ///< The number of held-out prompts that are also trained on.
-  std::string fingerprint{};         ///< The checksum of the rows that `training` is taken from.
+  std::size_t overlap = 0;  ///< The number of held-out prompts that are also trained on.
+  /// The checksum of the dataset records that the training prompts are taken from.
+  std::string fingerprint{};
   std::vector<std::string> notes{};  ///< Warnings to show to the user.
   /// Computes the prompts' checksum as release 0.1 did, to compare with a checkpoint from that
   /// release. That release's dataset reader may parse the same dataset differently from this one's.

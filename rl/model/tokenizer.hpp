@@ -10,8 +10,8 @@ namespace rlrun::rl {
 
 using Tokens = std::vector<std::int32_t>;
 
-/// A model's tokenizer and chat template. It is thread-safe. Each `arguments` parameter is a row's
-/// chat-template arguments as a JSON object, or empty.
+/// A model's tokenizer and chat template. It is thread-safe. Each `arguments` parameter holds a
+/// dataset example's keyword arguments for the chat template as a JSON object, or is empty.
 class Tokenizer {
  public:
   /// What the tokenizer and chat template tell about a model: which tokens end a turn, and whether

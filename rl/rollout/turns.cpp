@@ -17,7 +17,7 @@ class Encoder {
       : system_prompt_(system_prompt), tokenizer_(tokenizer) {}
 
   /// Returns all of the episode's tokens. The chat template renders consecutive environment turns
-  /// together, so the last turn of such a sequence stores the tokens of the whole sequence.
+  /// together, so their tokens are all stored in the last of those turns.
   Tokens context_of(Episode& episode) {
     Tokens context;
     std::vector<Message> fresh;

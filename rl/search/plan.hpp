@@ -11,8 +11,8 @@ namespace rlrun::rl {
 
 class Plan {
  public:
-  /// Reads all keys of `given`, which must have been parsed from `arguments`. Throws unless every
-  /// trial's settings are valid.
+  /// Builds the plan from the config `given`, which must have been parsed from `arguments`. It
+  /// reads all of the config's keys, and throws unless every trial's settings are valid.
   Plan(RawConfig& given, std::vector<std::string> arguments);
 
   [[nodiscard]] ResolvedConfig settings_of(const Choice& trial,

@@ -19,13 +19,13 @@ class ActorConnection final : link::Handler {
     virtual void on_message(wire::Reader message) = 0;
     /// Called when the open link has closed, after its last message.
     virtual void on_broken() = 0;
-    /// Called after a reconnect. The owner must resend all unanswered calls.
+    /// Called after a reconnect. The implementation must resend all unanswered calls.
     virtual void on_resumed() = 0;
     /// Called when reconnecting has failed for `Context::patience`, and the connection has closed.
     virtual void on_given_up(const Failure& why) = 0;
-    /// Returns the request numbers of the calls whose answers the owner still needs.
+    /// Returns the request numbers of the calls whose answers the caller still needs.
     [[nodiscard]] virtual std::vector<std::uint64_t> awaited() const = 0;
-    /// Returns a weak pointer to the owner, for timers that may outlive it.
+    /// Returns a weak pointer to this object, so that a timer can check that it still exists.
     virtual std::weak_ptr<const void> lifetime() = 0;
   };
   enum class State { closed, open, broken };

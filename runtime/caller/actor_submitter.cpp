@@ -213,9 +213,9 @@ void ActorSubmitter::after_recording(Action deliver) {
 
 void ActorSubmitter::record(std::uint64_t request, refs::Value value) {
   after_recording([this, request, value = std::move(value)] {
-    // An object in the answer can have been freed only if the actor died before the head recorded
-    // our reference to it. Leave the call unanswered then, so that it fails or is retried along
-    // with the actor's other unanswered calls.
+    // The answer may refer to an object that has been freed. That happens only if the actor died
+    // before the head recorded our reference to the object. Leave such a call unanswered, so that
+    // it fails or is retried along with the actor's other unanswered calls.
     if (!sent_.contains(request) || refs::has_missed(value)) return;
     connection_.acknowledge_now(request);
     take_answered(request)->resolve(value);

@@ -1,6 +1,6 @@
-// Reads the `WorkerSpec`, the startup settings that a daemon gives a new worker. A service's
-// program finds that file through RLRUN_WORKER_SPEC, so that `rlrun resolve` works on a node that
-// has neither the user's token nor the cluster's record file.
+// Reads the `WorkerSpec`, the file of startup settings that a daemon gives a new worker. A
+// service's child process gets the file's path in RLRUN_WORKER_SPEC. That lets it run `rlrun
+// resolve` on a node that has neither the user's token nor the cluster's record file.
 #pragma once
 
 #include <filesystem>

@@ -83,7 +83,7 @@ class Future {
   /// What the future stands for. This decides whether the future is cancelled when a coroutine
   /// stops waiting for it while no other ref to it exists.
   enum class Nature : std::uint8_t {
-    /// The future is never cancelled automatically, since its producer can hand out further refs.
+    /// The future is never cancelled automatically, since its producer may create more refs to it.
     shared,
     /// The future is a call's result. The call is cancelled if the awaiting coroutine is.
     call,
@@ -98,8 +98,8 @@ class Future {
   /// its future was never read.
   enum class Use : std::uint8_t {
     none,
-    given_up,  ///< A wait for it has ended without its value, as at a timeout.
-    read,      ///< Its value was read, or it was passed on.
+    given_up,  ///< A wait for the future ended without its value, as at a timeout.
+    read,      ///< The future's value was read, or its ref was passed on.
   };
   std::atomic<Use> use = Use::none;
 
@@ -117,8 +117,8 @@ class Future {
   std::atomic<bool> settled_ = false;
 };
 
-/// Cancels a future that the caller has stopped waiting for, if its nature allows that and only the
-/// caller and the producer have a pointer to it. It needs the event loop's lock.
+/// Cancels a future that the caller has stopped waiting for, unless it is `Nature::shared` or
+/// anyone besides the caller and the producer points to it. The event loop's lock must be held.
 inline void abandon(const FuturePtr& future) {
   if (future->nature != Future::Nature::shared && future.use_count() == 2) future->cancel();
 }

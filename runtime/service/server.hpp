@@ -1,5 +1,5 @@
-// The network connections and threads on which the head's or a daemon's services run outside a
-// simulation.
+// Runs the services of the head or a daemon on real threads and network connections, as opposed to
+// in a simulation.
 #pragma once
 
 #include <future>
@@ -10,7 +10,8 @@
 
 namespace rlrun::service {
 
-/// The main object of the head or a daemon: a `Host` with threads, connected to the real network.
+/// The main object of the head or a daemon process. It runs the process's services on threads, and
+/// connects them to the network.
 class Server final : link::Links {
  public:
   /// Creates a server that is never destroyed, not even during stack unwinding, because CAF's

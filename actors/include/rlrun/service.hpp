@@ -12,12 +12,13 @@ namespace rlrun {
 
 /// The health check of a service.
 struct Health {
-  /// The URL path to probe, which must answer 2xx. If empty, the program is ready once started.
+  /// The URL path to probe, which must answer 2xx. If it is empty, the service is ready as soon as
+  /// its process has started.
   std::string http{};
   Duration ready_within = std::chrono::minutes(10);
-  /// The interval between probes once the program is ready, and the timeout of each probe.
+  /// The interval between probes once the service is ready, and the timeout of each probe.
   Duration every = std::chrono::seconds(5);
-  /// Once the program is ready, this many failed probes in a row make the service count as dead.
+  /// Once the service is ready, this many failed probes in a row make it count as dead.
   int misses = 3;
   std::string key{};  ///< The bearer token that each probe sends.
 };
@@ -29,10 +30,11 @@ struct Program {
   /// braces are left alone, so that JSON can be passed.
   std::vector<std::string> command{};
   Health health{};
-  /// The grace period between SIGTERM to the program's process tree and SIGKILL.
+  /// The grace period between sending SIGTERM and SIGKILL to the service's process tree.
   Duration stop_grace = std::chrono::seconds(10);
-  /// Whether to release the reserved port just before the program starts, for a server that binds
-  /// with neither SO_REUSEADDR nor SO_REUSEPORT. Another program may then take the port first.
+  /// Whether rlrun releases the port that it reserved for the service just before starting its
+  /// process. A server that binds with neither SO_REUSEADDR nor SO_REUSEPORT needs this. Another
+  /// process may then take the port first.
   bool release_port = false;
   /// Whether exit status 0 is treated as a crash too, for a server that should never finish.
   bool permanent = false;
@@ -58,11 +60,12 @@ class Service {
   /// Returns a ref that is ready when the service is. A coroutine awaits it first, so that
   /// `endpoint` does not block.
   [[nodiscard]] Ref<void> ready() const;
-  /// Returns a ref that is ready when the program has exited with status 0. Any other status counts
-  /// as a death, and the ref stays pending while the service is restarted. The ranks of a
-  /// collective group finish together.
+  /// Returns a ref that is ready when the service's process has exited with status 0. Any other
+  /// status counts as a crash, and the ref stays pending while the service is restarted. The ranks
+  /// of a collective group finish together.
   [[nodiscard]] Ref<void> finished() const;
-  /// `restart` and `kill` act like an `Actor`'s, except that the program gets its `stop_grace`.
+  /// `restart` and `kill` act like an `Actor`'s, except that the service's process gets SIGTERM
+  /// first, and has `stop_grace` to exit.
   Ref<void> restart() const { return Ref<void>(detail::restart(handle_)); }
   void kill() const { detail::kill(handle_); }
 

@@ -36,7 +36,7 @@ struct ActorDied : Error {
   using Error::Error;
 };
 
-/// The actor died and is coming back.
+/// The actor died and is being restarted.
 struct Restarted : ActorDied {
   using ActorDied::ActorDied;
 };
@@ -51,7 +51,7 @@ struct Backlog : Error {
   using Error::Error;
 };
 
-/// No node could ever hold the request.
+/// The cluster's nodes could never provide the resources that an actor or placement group requests.
 struct Unplaceable : Error {
   using Error::Error;
 };

@@ -6,8 +6,9 @@
 namespace rlrun::rl {
 namespace {
 
-/// Converts `heads` from the packed layout [tokens, heads, head size] to the padded layout [rows,
-/// heads, columns, head size]. `table` is [rows, columns], and gives each cell's index in `heads`.
+/// Converts `heads` from the packed layout [tokens, heads, head size] to the padded layout [batch,
+/// heads, length, head size]. `table` is [batch, length], and gives the index in `heads` of the
+/// token at each position.
 at::Tensor laid_out(const at::Tensor& heads, const at::Tensor& table) {
   return heads.index_select(0, table.flatten()).unflatten(0, table.sizes()).transpose(1, 2);
 }
@@ -73,7 +74,7 @@ at::Tensor KvCache::attend(std::size_t layer, const Projections& fresh) {
 }
 
 void KvCache::keep(const Indices& rows) {
-  // Move the rows in place, since a copy would double the cache's memory.
+  // Compact the kept sequences in place, since a copy would double the KV cache's memory.
   for (std::vector<at::Tensor>* layers : {&keys_, &values_}) {
     for (at::Tensor& all : *layers) {
       const at::Tensor filled = all.narrow(2, 0, length_);

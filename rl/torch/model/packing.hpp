@@ -17,8 +17,8 @@ using Indices = std::vector<std::int64_t>;
 
 at::Tensor tensor_on(at::Device device, const Indices& indices);
 
-/// Returns how many of the first rows fit in `budget` tokens when padded to the longest of them: at
-/// least one, and at most `most`.
+/// Returns how many sequences from the front of `rows` fit in `budget` tokens when padded to the
+/// longest of them. The result is at least 1 and at most `most`.
 template <class Row>
 std::size_t rows_that_fit(std::span<const Row> rows, std::int64_t most, std::int64_t budget,
                           const auto& length_of) {
@@ -36,14 +36,16 @@ struct Packing {
   /// Packs the token sequences `rows`, none of which may be empty.
   Packing(const std::vector<Tokens>& rows, at::Device device);
 
-  std::vector<Indices> nodes;    ///< For each row, the node index of each token.
-  at::Tensor tokens, positions;  ///< Each node's token id, and its position in the sequence.
+  /// For each sequence, the index of each token's node in the prefix tree.
+  std::vector<Indices> nodes;
+  /// Each prefix-tree node's token id, and that token's position in its sequence.
+  at::Tensor tokens, positions;
 
   /// The node index of each token, as a padded matrix for attention: [sequences, longest sequence].
   /// A sequence that adds no node to the tree is left out. The padding is on the right, where the
   /// causal mask hides it.
   at::Tensor padded;
-  at::Tensor places;  ///< Each node's index in the flattened `padded`.
+  at::Tensor places;  ///< Each prefix-tree node's index in the flattened `padded` matrix.
 };
 
 }  // namespace rlrun::rl

@@ -1,4 +1,5 @@
-// Workers' process trees, each under a small supervising process, its shim (see shim/main.cpp).
+// Runs each worker under a shim: a small process that supervises the worker and its descendants
+// (see shim/main.cpp).
 #pragma once
 
 #include "base/clock.hpp"
@@ -10,13 +11,14 @@
 
 namespace rlrun::node {
 
-/// The state that all shims of a daemon share: their executable and the lease in shared memory.
+/// The state that all shims of a daemon share: their executable, and the node's heartbeat lease,
+/// which is kept in shared memory.
 class Shims {
  public:
   Shims();
 
-  /// Publishes the times of the node's current lease to all shims. This function and `has_lease`
-  /// are thread-safe.
+  /// Publishes the start time and deadlines of the node's current heartbeat lease to all shims.
+  /// This function and `has_lease` are thread-safe.
   void set_lease(const LeaseTerm& term);
   [[nodiscard]] bool has_lease() const;
 
@@ -35,7 +37,8 @@ class Shims {
 /// The process tree of one worker: its shim, the worker and all its descendants.
 class Tree {
  public:
-  /// How a worker ended. `fenced` means that the shim killed it because the lease expired.
+  /// How a worker ended. `fenced` means that its shim killed it because the node's heartbeat lease
+  /// expired.
   struct End {
     ExitStatus status;
     bool fenced = false;

@@ -11,7 +11,7 @@ namespace rlrun::rl {
 /// The kind of training: reinforcement learning or supervised fine-tuning (SFT).
 enum class Method {
   reinforcement,
-  supervised  ///< SFT, whose config has the keys of `rlrun sft`.
+  supervised  ///< Supervised fine-tuning, which takes the same config keys as `rlrun sft`.
 };
 
 /// A training run, as its driver controls it. A training loop calls its methods: see
@@ -26,8 +26,8 @@ class Run {
   ~Run();
 
   [[nodiscard]] const Config& config() const;
-  /// Returns the assets that the role of that name uses. Only "trainer" and "reference" get the
-  /// base model's weights, and only "reward" gets the reward model.
+  /// Returns the models and other shared state to pass to the actors of `role`. Only "trainer" and
+  /// "reference" get the base model's weights, and only "reward" gets the reward model.
   [[nodiscard]] RunAssets assets(const std::string& role) const;
   /// Returns the number of steps that have been committed.
   [[nodiscard]] long step() const;

@@ -11,7 +11,8 @@
 
 namespace rlrun::rl {
 
-/// One flat array of numbers, split into buckets so that no object is as large as a model.
+/// A flat array of numbers, such as weights. It is split into buckets so that no single object in
+/// the object store is as large as the whole model.
 using Buckets = std::vector<Ref<Buffer>>;
 
 /// A small handle that locates one version of the policy's weights. Each call that needs the
