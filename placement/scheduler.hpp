@@ -21,9 +21,10 @@
 namespace rlrun::placement {
 
 enum class RequestKind {
-  lasting,      ///< An actor or a placement group.
-  first_lease,  ///< A worker lease for tasks that have no worker yet.
-  /// A lease of one more worker for tasks that already have one. No resources are reserved for it
+  lasting,  ///< An actor or a placement group.
+  /// A request to lease the first worker for a queue of tasks.
+  first_lease,
+  /// A request to lease an additional worker for a queue of tasks. No resources are reserved for it
   /// while it waits.
   further_lease,
 };
@@ -42,8 +43,8 @@ struct Decisions {
   /// The requests that were granted, with what each got. The `Grant` of a placement group is empty.
   std::vector<std::pair<RequestId, Grant>> granted;
   std::vector<std::pair<RequestId, std::string>> refused;
-  /// Requests that have begun to wait, or that are at the front of their queue and now wait for a
-  /// different reason.
+  /// The requests that have just begun to wait, and those at the front of a queue whose reason for
+  /// waiting has changed.
   std::vector<RequestId> waiting;
   /// Leases that should be given back, because they block a waiting request.
   std::vector<RequestId> recalled;
@@ -61,8 +62,8 @@ class Scheduler {
 
   /// Adds a node. One that `replaces` another does not count towards `expected_nodes`.
   void add_node(const NodeResources& offer, bool replaces = false);
-  /// Removes a node, and returns the requests that were granted on it. Such a request still keeps
-  /// its placement group, if any, from being destroyed until it is submitted again or withdrawn.
+  /// Removes a node, and returns the requests that were granted on it. Each of them keeps its
+  /// placement group, if any, alive until the request is resubmitted or withdrawn.
   std::vector<RequestId> remove_node(NodeId node);
   /// `expect` marks a lost node as likely to rejoin. Until `stop_expecting`, a request that only
   /// that node could hold waits instead of being refused.
@@ -73,9 +74,10 @@ class Scheduler {
   /// Returns the requests that hold resources on the node, whether or not through a placement
   /// group.
   [[nodiscard]] std::vector<RequestId> tenants(NodeId node) const;
-  /// Returns the resources that grants and bundles take on the node, or none if the node is gone.
+  /// Returns the resources allocated on the node to requests and to placement group bundles. The
+  /// result is empty if the node is gone.
   [[nodiscard]] Resources taken_on(NodeId node) const { return nodes_.taken_on(node); }
-  /// Returns whether the node has neither a grant nor a bundle.
+  /// Returns whether no request and no placement group bundle holds resources on the node.
   [[nodiscard]] bool is_idle(NodeId node) const;
   /// Returns how many more nodes of each pool are needed to start every waiting request that more
   /// nodes could help.
@@ -118,8 +120,8 @@ class Scheduler {
   [[nodiscard]] std::string reason(RequestId request_id) const;
 
  private:
-  /// The scheduling class of a request. Requests of the same shape wait in one queue (a `Line`),
-  /// and only the first request in each queue is examined.
+  /// A request's scheduling class: its resource and placement requirements. Requests of one class
+  /// wait in one queue, and only the first request in each queue is examined.
   struct Shape {
     Amounts amounts{};
     Filter filter{};
@@ -159,7 +161,8 @@ class Scheduler {
     Filter filter{};
     RequestInfo info{};
     std::map<std::size_t, Bundle> bundles{};  ///< The bundles that are placed, by index.
-    /// A reference count: the owner, and each request that is in the group or waits for it.
+    /// The placement group's reference count. The owner counts as one, and so does each request
+    /// that is placed in the group or waits for it.
     std::size_t users = 1;
     bool owned = true;
     std::optional<std::string> refusal{};
@@ -184,8 +187,8 @@ class Scheduler {
     /// The resources reserved for waiting requests, which later actors and placement groups may not
     /// use.
     Claims claims{};
-    /// The resources reserved for waiting requests that are blocked only by tasks' worker leases.
-    /// Unlike `claims`, these may not be given to new leases either.
+    /// The resources reserved for waiting requests that only leased task workers block. Unlike
+    /// those in `claims`, they may not be used for new worker leases either.
     Claims firm_claims{};
     std::string first_claimant{};
     /// The placement groups of the requests that were refused, with one entry per request.
@@ -215,8 +218,8 @@ class Scheduler {
   /// Reserves `assignments` for a waiting request. If only task leases block the request, it asks
   /// for those leases back.
   void claim(const std::vector<Assignment>& assignments, const RequestInfo& claimant, Round& round);
-  /// Returns the leases that would have to end for `wanted` to fit on `node`, or nothing if ending
-  /// leases would not be enough.
+  /// Returns the worker leases that would have to end for `wanted` to fit on `node`, or nothing if
+  /// ending leases would not be enough.
   [[nodiscard]] std::optional<std::vector<RequestId>> leases_in_the_way(NodeId node,
                                                                         Amounts wanted) const;
 
@@ -238,7 +241,7 @@ class Scheduler {
   std::map<NodeId, std::set<RequestId>> groups_on_;
   std::vector<RequestId> newcomers_;
   std::vector<RequestId> dissolved_;
-  /// Whether anything that could end a wait has changed since the last decision.
+  /// Whether anything that could unblock a waiting request has changed since the last `decide`.
   bool changed_ = false;
 };
 

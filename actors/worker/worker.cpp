@@ -22,9 +22,9 @@ class Worker {
   explicit Worker(Process& process) : process_(process) {}
 
   [[noreturn]] void run(wire::StartWorker::Reader start) {
-    // Create the `CallRunner` before any of the user's code runs. It maps the shared memory that
-    // lists the running calls and closes its descriptor, which child processes would otherwise
-    // inherit.
+    // Create the `CallRunner` before any user code runs, so that the user's child processes do not
+    // inherit the descriptor of the shared memory that lists the running calls. The constructor
+    // maps that memory and closes the descriptor.
     CallRunner& runner = runner_.emplace(process_, daemon_, instance_, start, title_);
     if (start.hasService()) {
       service_.emplace(process_, daemon_, start.getService());

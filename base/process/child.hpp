@@ -35,8 +35,8 @@ struct Command {
   std::string executable{};
   Environment environment = current_environment();
   std::string folder{};
-  /// A map from each descriptor of the child to the one of this process that it duplicates. The
-  /// child inherits no others above 2.
+  /// The file descriptors to pass to the child. Each key is a descriptor in the child, and its
+  /// value is the parent's descriptor to duplicate. The child inherits no others above 2.
   std::map<int, int> descriptors{};
   /// Whether the child calls setsid. It then gets no signals from the terminal, and its process
   /// group is killed when it is reaped.

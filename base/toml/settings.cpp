@@ -29,7 +29,7 @@ struct Entry {
   std::string origin;
   /// The raw text, if given on the command line. A string setting keeps "007" as it was typed.
   std::optional<std::string> as_typed{};
-  /// The elements if the value is a list, or else the value as the only element.
+  /// The value as an array: a list's elements, or a single element for any other value.
   toml::array elements{};
   /// The value's precedence: a later file or command-line assignment has a higher number.
   int source = 0;
@@ -123,7 +123,7 @@ void flatten(const toml::node& node, const std::string& key, const std::string& 
   }
 }
 
-/// Throws if a key has too many dots: toml++ recurses once for each, without a limit of its own.
+/// Throws if a dotted key has too many parts, since toml++ recurses once per part with no limit.
 void reject_long_keys(const std::string& text, const std::string& file) {
   std::size_t number = 0;
   for (const std::string& line : split(text, '\n')) {

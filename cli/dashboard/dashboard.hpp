@@ -7,7 +7,8 @@ namespace rlrun::cli {
 
 /// The flags and arguments of `rlrun dashboard`.
 struct DashboardRequest {
-  std::string folder;  ///< A run's folder to show instead of a cluster, if not empty.
+  /// The folder of the training run to show. If it is empty, the dashboard shows a cluster.
+  std::string folder;
   std::uint16_t port = 0;
 };
 

@@ -1,5 +1,5 @@
-// The provider for any cloud: it runs three shell commands that the user supplies. Values reach
-// them only as environment variables.
+// A cloud provider that works with any cloud, by running the user's shell commands to create, list
+// and delete VMs. Parameters are passed to those commands only as environment variables.
 #include <rlrun/errors.hpp>
 
 #include <fmt/format.h>

@@ -32,8 +32,9 @@ struct Job {
   std::vector<std::string> ignored_keys{};
 };
 
-/// Parses a job group. Errors name `file` and the line. `overrides` go into every task's variables,
-/// and `environment` fills those that the file leaves without a value.
+/// Parses a job group's YAML. Errors name `file` and the line. The environment variables in
+/// `overrides` are set for every task. A variable that the file declares without a value takes its
+/// value from `environment`.
 Job parse_job(const std::string& text, const std::string& file, const Environment& overrides,
               const Environment& environment);
 

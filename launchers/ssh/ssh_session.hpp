@@ -1,4 +1,5 @@
-// One ssh connection to one host, from the start of ssh to the end of the node there.
+// An ssh session is one connection to a remote host. It starts a node there, and lasts until that
+// node exits.
 #pragma once
 
 #include "launchers/ssh/bootstrap.hpp"

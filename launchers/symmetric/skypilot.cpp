@@ -36,7 +36,7 @@ discovery::Contact SkyPilotTask::find_head(const std::string& cluster, std::stri
     } catch (const Unreachable& error) {
       if (problem.empty()) problem = error.what();
     } catch (const Error& error) {
-      // Record the refusal and try the other ports: an unrelated server may listen on this port.
+      // Save the error and try the other ports: the server that rejected us may be unrelated.
       refusal = fmt::format("{}; give all of the task's nodes one RLRUN_TOKEN, as a secret",
                             error.what());
     }

@@ -1,7 +1,8 @@
-// A run's checkpoints/ folder.
+// Manages a run's checkpoints/ folder.
 //
-// Guarantee R5: only its manifest commits a checkpoint. The manifest is written last and removed
-// first, so a folder without one is a leftover, and a folder with one was once complete.
+// Guarantee R5: a checkpoint is committed only once its manifest exists. The manifest is written
+// last and removed first, so a folder without one is a leftover, and a folder with one was once
+// complete.
 #pragma once
 
 #include <rlrun/rl/assets.hpp>

@@ -44,7 +44,8 @@ class PromptLoader {
   /// The training step that took each prompt in flight, by the prompt's index.
   std::map<long, long> out_;
   long epoch_ = -1;
-  std::vector<std::size_t> order_;  ///< The shuffled row numbers of `epoch_`.
+  /// The dataset's indices, in the shuffled order of the epoch `epoch_`.
+  std::vector<std::size_t> order_;
 };
 
 }  // namespace rlrun::rl

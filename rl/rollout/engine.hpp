@@ -26,7 +26,7 @@ class Engine {
   /// Generates one completion for each prompt, as one batch.
   [[nodiscard]] std::vector<Episode> answer_all(const std::vector<Prompt>& prompts,
                                                 const Weights& weights, std::uint64_t seed) const;
-  /// Samples one group. The arguments must outlive the coroutine.
+  /// Runs a group of episodes for one prompt. The arguments must outlive the coroutine.
   Async<Samples> play_group(const Prompt& prompt, const Weights& weights,
                             GroupBatcher::Environment environment) const;
   /// Returns the thread pool that runs the episodes of a blocking environment. The pool is

@@ -11,8 +11,8 @@ namespace rlrun::rl {
 
 class Subscription {
  public:
-  /// Starts requesting weights on the channel `orders`. Each request is a copy of `order`, in which
-  /// the caller only needs to fill in where the weights go. `limit` is the timeout for
+  /// Starts sending requests for weights on the channel `orders`. `order` is the template for each
+  /// request; the caller fills in only the destination of the weights. `limit` is the timeout for
   /// acknowledging a transfer. `receive` performs one transfer, and returns whether all weights
   /// arrived. `prepare` is called before each request is sent, and may block.
   Subscription(

@@ -45,8 +45,8 @@ class RunQueue {
   std::deque<Strand*> ready_;
 };
 
-/// One call's coroutine together with those that it has started, which never run in parallel. A new
-/// strand counts as running, until the first `end_turn`.
+/// A strand is the set of coroutines of one call: the call's own, and those that it has started.
+/// They never run in parallel. A new strand counts as running until the first `end_turn`.
 class Strand {
  public:
   explicit Strand(RunQueue& queue) : queue_(queue) {}

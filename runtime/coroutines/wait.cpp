@@ -47,8 +47,8 @@ void Wait::begin() {
 }
 
 void Wait::on_settled(const refs::Future& future) {
-  // The wait may have ended already, and this callback still run: when futures depend on each
-  // other, several of the awaited ones can settle before any of their callbacks runs.
+  // This callback can run after the wait has ended. When the awaited futures depend on each other,
+  // several of them can settle before any of their callbacks runs.
   if (end_ != End::none) return;
   if (--pending_ == 0 || terms_.takes_any || future.failure() != nullptr) finish(End::settled);
 }

@@ -1,5 +1,5 @@
-// The settings that `rlrun attach` passes, in an environment variable, to the drivers that its
-// program starts.
+// `rlrun attach` runs a user's command against an existing cluster. It passes these settings, in an
+// environment variable, to every driver that the command starts.
 #pragma once
 
 #include <optional>
@@ -17,9 +17,10 @@ struct Attachment {
   /// runs. It is empty if that host is a node.
   Address files{};
 
-  /// Stores this attachment in `environment`.
+  /// Stores these settings in `environment`, as the variable `kVariable`.
   void show_to(Environment& environment) const;
-  /// Returns the attachment in this process's environment, or one with id 0 if there is none.
+  /// Returns the settings that `rlrun attach` put in this process's environment. Their `id` is 0 if
+  /// there are none.
   static Attachment of_this_process();
 };
 

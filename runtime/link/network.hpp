@@ -1,4 +1,4 @@
-// The real links (message connections) of one process.
+// `Network` implements one process's links (message connections) outside the simulation.
 //
 // 1. A link is "hot" while we busy-poll it. Otherwise the peer wakes us through the link's socket.
 //    No link is hot when a thread goes to sleep.

@@ -27,13 +27,13 @@ class StreamWindow {
   [[nodiscard]] bool has_room() const {
     return items_.size() < kWindowItems && bytes_ < kWindowBytes;
   }
-  /// Adds an item, and returns its number.
+  /// Adds an item, and returns its sequence number.
   std::uint64_t add(Value item);
-  /// Drops the items whose numbers are below `count`.
+  /// Drops the items whose sequence numbers are below `count`.
   void on_consumed(std::uint64_t count);
 
   [[nodiscard]] const std::deque<Value>& items() const { return items_; }
-  /// Returns the number of the first of `items`.
+  /// Returns the sequence number of the oldest item that has not been consumed.
   [[nodiscard]] std::uint64_t first() const { return first_; }
 
  private:
@@ -50,13 +50,14 @@ class StreamReader final : public Future {
   static std::shared_ptr<StreamReader> make(Producer& producer, const char* method);
   using Future::Future;
 
-  /// Returns a future of the next item. After the last item, it gets an empty `std::optional` or
-  /// the call's failure. If the latest futures were dropped unread or given up, as at a timeout,
-  /// they are returned again in order, so that no item is lost.
+  /// Returns a future of the next item. Past the last item, the future holds an empty
+  /// `std::optional` or the call's failure. If the caller dropped the latest futures unread or
+  /// stopped waiting for them, as at a timeout, they are returned again in order, so no item is
+  /// lost.
   FuturePtr next();
 
-  /// `admit` counts an item as soon as it arrives. Pass the items to `add` in order of arrival,
-  /// each once the head has recorded this process's references to its objects.
+  /// Call `admit` as soon as an item arrives, to count it. Call `add` once the head has recorded
+  /// this process's references to the item's objects. Items must be added in order of arrival.
   void admit() { ++admitted_; }
   void add(Value item);
   /// Returns how many items have arrived, which is also the index of the next item.
@@ -64,8 +65,8 @@ class StreamReader final : public Future {
   [[nodiscard]] std::uint64_t consumed() const { return consumed_; }
 
  private:
-  /// The producer of the futures that `next` returns. In messages about waits, it gives the same
-  /// description as the producer of the whole stream.
+  /// The `Producer` of the futures that `next` returns. It makes diagnostics describe a wait for
+  /// one item in the same way as a wait for the whole stream.
   struct Reads final : Producer {
     explicit Reads(const StreamReader& whole) : stream(whole) {}
     [[nodiscard]] std::string describe() const override { return stream.producer_->describe(); }
@@ -76,8 +77,9 @@ class StreamReader final : public Future {
 
   Reads read_producer_{*this};
   std::deque<Value> items_;
-  std::deque<FuturePtr> reads_;       ///< The futures from `next` that wait for an item.
-  std::deque<FuturePtr> handed_out_;  ///< The futures from `next` that may not have been read.
+  std::deque<FuturePtr> reads_;  ///< The futures from `next` that wait for an item.
+  /// The futures that `next` has returned, and that the caller has possibly not read yet.
+  std::deque<FuturePtr> handed_out_;
   std::uint64_t admitted_ = 0;
   std::uint64_t consumed_ = 0;
   std::size_t unreported_items_ = 0;

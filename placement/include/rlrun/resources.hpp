@@ -1,4 +1,5 @@
-// What nodes offer and actors ask for.
+// Types that describe nodes, the resources that they offer and actors request, and placement
+// strategies.
 #pragma once
 
 #include <cstddef>
@@ -47,13 +48,14 @@ struct Node {
 
 /// The strategy for placing a placement group's bundles on nodes.
 enum class Placement {
-  /// All bundles on one node if they fit, else under one network switch, else anywhere.
+  /// Places all bundles on one node if they fit, else under one network switch, else anywhere.
   pack,
-  /// Each bundle on a different node if there are enough, else as evenly as they fit.
+  /// Places each bundle on a different node if there are enough nodes, and otherwise spreads the
+  /// bundles as evenly as they fit.
   spread,
-  /// All bundles on one node.
+  /// Requires all bundles to be on one node.
   strict_pack,
-  /// Each bundle on a different node.
+  /// Requires each bundle to be on a different node.
   strict_spread,
 };
 

@@ -17,7 +17,8 @@ struct Draws {
   at::Tensor tokens, logprobs;  ///< The sampled tokens and their log-probabilities, each [rows, 1].
 };
 
-/// Samples a token for each row, by inverse CDF. `chances` has a uniform number in [0, 1) per row.
+/// Samples the next token of each sequence in the batch, by inverse CDF. `chances` holds one
+/// uniform random number in [0, 1) per sequence.
 Draws draw(const at::Tensor& logits, const Decoding& decoding, const std::vector<double>& chances) {
   if (decoding.temperature == 0) {
     const auto [logprobs, tokens] = logits.log_softmax(-1).max(-1, true);

@@ -15,7 +15,7 @@ struct Projections {
 /// shape.
 at::Tensor attend(const Packing& packing, const Projections& all);
 
-/// The KV cache of a decoding batch, whose rows grow by one token at a time.
+/// The KV cache for decoding a batch of sequences, each of which grows by one token at a time.
 class KvCache {
  public:
   /// Sizes the cache for `room` more tokens after the longest prompt.
@@ -24,9 +24,10 @@ class KvCache {
   /// Stores the prompts' keys and values (prefill). Call it once for each layer, in order.
   void fill(const Projections& all);
 
-  /// Adds a slot for one more token to each row, and returns those tokens' positions.
+  /// Adds a cache slot for each sequence's next token, and returns those tokens' position ids.
   at::Tensor extend();
-  /// Stores the new tokens' keys and values, and returns each token's attention over its row.
+  /// Caches the new tokens' keys and values, and returns each new token's attention output over its
+  /// own sequence.
   at::Tensor attend(std::size_t layer, const Projections& fresh);
 
   /// Keeps only the batch rows listed in `rows`, in that order. They are moved in place, so each
@@ -34,14 +35,17 @@ class KvCache {
   void keep(const Indices& rows);
 
  private:
-  /// The number of columns in use. Rows are left-padded, so that all end in the same column.
+  /// The padded sequence length. Sequences are left-padded, so that all end at the same index.
   std::int64_t length_ = 0;
   std::int64_t capacity_;
-  at::Tensor nodes_;   ///< The prefix-tree node of each prompt token: [rows, longest prompt].
-  at::Tensor starts_;  ///< Each row's first column after the padding.
+  /// The index of each prompt token in the packed prefix tree, as [batch, longest prompt].
+  at::Tensor nodes_;
+  /// The index of each sequence's first token after the left padding.
+  at::Tensor starts_;
   bool is_uneven_ = false;
   at::Tensor mask_;
-  std::vector<at::Tensor> keys_, values_;  ///< Per layer: [rows, KV heads, capacity, head size].
+  /// Each layer's cached keys and values, with the shape [batch, KV heads, capacity, head size].
+  std::vector<at::Tensor> keys_, values_;
 };
 
 }  // namespace rlrun::rl

@@ -20,13 +20,13 @@ Ref<Buffer> to_buffer(const at::Tensor& array);
 /// `kBucketBytes`.
 Buckets to_buckets(const at::Tensor& array);
 
-/// Fills `into` with the elements from `first` on. It fetches only the buckets that it needs, so
-/// each bucket but the last must have `kBucketBytes`.
+/// Fills `into` with the stored tensor's elements, starting at index `first`. It fetches only the
+/// buckets that it needs, so each bucket but the last must be `kBucketBytes` long.
 void read_buckets(const Buckets& buckets, at::ScalarType type, std::int64_t first,
                   const at::Tensor& into);
 
-/// Loads all `count` elements, stored as `type`, into a tensor with the device and dtype of
-/// `options`. Throws if the buckets hold another number.
+/// Loads the buckets' elements, stored as `type`, into a tensor with the device and dtype of
+/// `options`. Throws unless there are exactly `count` elements.
 at::Tensor load_array(const Buckets& buckets, at::ScalarType type, std::int64_t count,
                       const at::TensorOptions& options);
 

@@ -72,8 +72,8 @@ class ActorScheduler {
   void release(Actor& actor);
   /// Frees the resources of an actor that will not restart, or cancels its request for them.
   void withdraw(Actor& actor);
-  /// If `lent`, frees the CPUs of a worker whose task is blocked, so that the tasks that it waits
-  /// for can run. Otherwise gives the CPUs back to the worker.
+  /// If `lent` is true, frees the CPUs of a worker whose task is blocked, so that the tasks that it
+  /// waits for can run. If it is false, gives the CPUs back to the worker.
   void set_lent(ActorId worker, bool lent);
   /// Schedules a run of the scheduler over the pending requests. Repeated calls before that run are
   /// coalesced.

@@ -29,8 +29,8 @@ struct ClusterSpec {
   std::string job{};  ///< The Slurm job id, if any.
   /// How long a resource request that needs a lost node waits for that node to rejoin.
   Duration join_timeout{};
-  /// Returns when the daemon on the head's node last answered a heartbeat in the head's place,
-  /// which it does while the head's process is suspended. See `Membership`.
+  /// While the head's process is suspended, the daemon on its node answers heartbeats for it. This
+  /// callback returns when that daemon last did so. See `Membership`.
   std::function<TimePoint()> last_vouched = [] { return TimePoint{}; };
   std::function<void(logs::Entry)> log = [](const logs::Entry&) {};
 };

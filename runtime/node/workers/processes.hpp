@@ -18,7 +18,7 @@ enum class Stream { out, err };
 /// no function calls the listener before it returns.
 class Processes {
  public:
-  /// The receiver of workers' starts, output and exits.
+  /// The callbacks that report when a worker starts, writes output or exits.
   class Listener {
    public:
     virtual ~Listener() = default;
@@ -43,11 +43,12 @@ class Processes {
   /// paused reading.
   virtual void drain_output(ActorId actor) = 0;
   virtual void forget_drivers(const HasEnded& has_ended) = 0;
-  /// Returns the worker's state, or nothing if it has not started or the node's lease has expired.
+  /// Returns the worker's state, or nothing if the worker has not started or the node's cluster
+  /// membership has expired for lack of answered heartbeats.
   [[nodiscard]] virtual std::optional<Observation> observe(ActorId actor) const = 0;
-  /// Sets the period for which the node's lease is valid. When it expires every worker is killed,
-  /// even if the daemon is suspended. If the whole node was suspended, the workers are instead
-  /// frozen until the lease is renewed. This function is thread-safe.
+  /// Sets the period for which heartbeats have renewed the node's cluster membership. When it
+  /// expires, every worker is killed, even if the daemon is suspended. If the whole node was
+  /// suspended, the workers are only paused until the next renewal. This function is thread-safe.
   virtual void set_lease(const LeaseTerm& term) = 0;
 };
 
