@@ -1,4 +1,4 @@
-// Time, and the interface through which protocols get it.
+// Time utilities, and the `Clock` interface through which code reads the time and sets timers.
 #pragma once
 
 #include <rlrun/duration.hpp>
@@ -78,7 +78,8 @@ inline Action countdown(std::size_t count, Action done) {
 class Clock {
  public:
   virtual ~Clock() = default;
-  /// `now` corresponds to `steady_now`, and `monotonic` to `monotonic_now`. Delays use `now`.
+  /// `now` is this clock's equivalent of `steady_now`, and `monotonic` is its equivalent of
+  /// `monotonic_now`. The delays passed to `after` are measured with `now`.
   [[nodiscard]] virtual TimePoint now() const = 0;
   [[nodiscard]] virtual TimePoint monotonic() const { return now(); }
   virtual void after(Duration delay, Action action) = 0;

@@ -1,4 +1,4 @@
-// Detecting the resources that a node offers to its cluster.
+// Detects the resources that a node offers to its cluster.
 #pragma once
 
 #include <rlrun/resources.hpp>

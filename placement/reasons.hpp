@@ -1,4 +1,5 @@
-// Explanations of why a request does not fit, phrased to follow the request's name in a message.
+// Explains why a resource request does not fit on the cluster. Each explanation is a phrase that
+// the caller appends to the request's name to form a message.
 #pragma once
 
 #include "placement/cluster_resources.hpp"
@@ -9,7 +10,7 @@ namespace rlrun::placement {
 std::optional<std::string> why_not(const ClusterResources& nodes, const Amounts& wanted,
                                    const Filter& filter, ClusterResources::View view);
 
-/// Returns the reason for a placement group whose bundles are known not to fit.
+/// Returns why a placement group cannot be placed. Call it only if its bundles do not fit.
 std::string why_not(const ClusterResources& nodes, const std::vector<Amounts>& bundles,
                     Placement strategy, const Filter& filter, ClusterResources::View view);
 

@@ -9,9 +9,9 @@ namespace rlrun::placement {
 
 /// A GPU, with the CPU cores and the NUMA node that are local to it.
 struct Gpu {
-  std::string id{};  ///< Its entry in CUDA_VISIBLE_DEVICES, treated as an opaque string.
-  /// The path of its ancestors in hwloc's topology, such as "0/3/7/". Two GPUs with a longer common
-  /// prefix are closer.
+  std::string id{};  ///< The GPU's entry in CUDA_VISIBLE_DEVICES, as an opaque string.
+  /// The GPU's position in hwloc's topology tree, as a path from the root such as "0/3/7/". The
+  /// longer the common prefix of two GPUs' paths, the closer the GPUs are.
   std::string place{};
   std::vector<unsigned> cores{};
   std::optional<unsigned> memory_node{};

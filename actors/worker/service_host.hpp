@@ -1,4 +1,4 @@
-// The worker's side of a service.
+// Runs a service, which is an external program such as an HTTP server, as a worker's child process.
 #pragma once
 
 #include "base/clock.hpp"
@@ -7,34 +7,36 @@
 
 namespace rlrun::detail {
 
-/// Starts a service's program as a child process, and probes its health. When the program fails,
-/// this process exits with the same status or signal, so that the daemon reports the cause as it
-/// does for an actor. When the daemon asks this process to end, it ends the program first.
+/// Starts a service as a child process, and probes its health. When the child fails, this worker
+/// exits with the same status or signal, so that the node daemon reports the cause as it does for
+/// an actor. When the daemon asks this worker to exit, the worker terminates the child first.
 class ServiceHost {
  public:
-  /// Throws if the program cannot be started.
+  /// Starts the service's process, and throws if it cannot.
   ServiceHost(wire::Service::Reader service, const std::string& host, int incarnation);
 
   [[nodiscard]] const Address& endpoint() const { return endpoint_; }
 
-  /// Waits until the program is ready. Returns false if it exits with status 0 first. Throws if it
-  /// is not ready in time.
+  /// Waits until the service is ready. Returns false if its process exits with status 0 first.
+  /// Throws if it is not ready in time.
   bool await_ready();
-  /// Probes the program's health until it exits with status 0. Throws if too many probes fail in a
-  /// row. If `Program::permanent` is set, this and `await_ready` throw on exit status 0 too.
+  /// Probes the service's health until its process exits with status 0. Throws if too many probes
+  /// fail in a row. If `Program::permanent` is set, both this function and `await_ready` also throw
+  /// when the process exits with status 0.
   void watch();
-  /// Sends SIGTERM to the program's process tree. Returns when the tree is gone, or the grace
+  /// Sends SIGTERM to the service's process tree. Returns when the tree is gone, or the grace
   /// period is over.
   void end_program() const;
-  /// Blocks until the daemon asks this worker to end, and then ends the program and exits.
+  /// Blocks until the node daemon asks this worker to exit. It then terminates the service's
+  /// process and exits.
   [[noreturn]] void idle() const;
 
  private:
   Child start(int incarnation);
   /// Sends one health probe. Returns why it failed, or nullopt if it succeeded.
   [[nodiscard]] std::optional<std::string> probe(Duration limit) const;
-  /// Waits for `pause`, or until the program exits or the daemon asks this worker to end. Returns
-  /// whether the program still runs.
+  /// Sleeps for `pause`, but wakes early if the service's process exits or the node daemon asks
+  /// this worker to exit. Returns whether the service's process is still running.
   bool runs_after(Duration pause);
 
   wire::Kept<wire::Service> service_;

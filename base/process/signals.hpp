@@ -42,7 +42,7 @@ int job_signal_fd();
 /// Starts a named thread without blocking signals. It is for users' code, whose child processes
 /// would inherit blocked signals.
 std::jthread start_thread(const char* name, Action body);
-/// Starts a named thread with all signals blocked, so that the program's own threads get them all.
+/// Starts a named thread with all signals blocked, so that signals go to the application's threads.
 std::jthread start_quiet_thread(const char* name, Action body);
 
 }  // namespace rlrun

@@ -21,9 +21,9 @@ inline constexpr std::array kDriverCommands{
 
 bool is_driver(const std::string& command);
 
-/// Replaces this process with the executable of the command, such as `train`, that `arguments`
-/// begin with. Such commands have separate executables so that `rlrun` does not link the RL layer,
-/// and so that no worker loads the node daemon's libraries.
+/// Execs the executable that implements the command in `arguments[0]`, such as `train`. These
+/// commands have separate executables so that `rlrun` does not link the RL layer, and so that no
+/// worker loads the node daemon's libraries.
 [[noreturn]] void become_driver(std::vector<std::string> arguments);
 
 }  // namespace rlrun::cli

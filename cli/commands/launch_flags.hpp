@@ -12,7 +12,8 @@ namespace rlrun::cli {
 
 /// Adds the flags for starting a new cluster.
 void add_launch_flags(CLI::App& app, LaunchRequest& request);
-/// Adds the launch flags, and those with which `rlrun up` submits a Slurm job.
+/// Adds the flags of `rlrun up`: those for starting a cluster, and those for submitting it as a
+/// Slurm job.
 void add_up_flags(CLI::App& app, LaunchRequest& request);
 /// Adds the flags for nodes that join a cluster.
 void add_join_flags(CLI::App& app, launchers::Launch& launch);

@@ -8,8 +8,9 @@
 
 namespace rlrun::cli {
 
-/// Opens a tmux session with a pane that follows the log of each pattern, or by default of the
-/// drivers and of each role. On a terminal it attaches to the session; otherwise it prints how to.
+/// Opens a tmux session with one pane per actor name pattern. Each pane follows the logs of the
+/// matching actors. By default the drivers and each actor role get a pane, up to six in all. On a
+/// terminal it attaches to the session; otherwise it prints the command for attaching.
 void open_log_panes(const Wanted& wanted, std::vector<std::string> patterns);
 
 }  // namespace rlrun::cli

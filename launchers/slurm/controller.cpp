@@ -23,9 +23,9 @@ std::string ask_controller(const std::vector<std::string>& arguments) {
   return Captured(arguments.front(), command).finish(std::chrono::seconds(30));
 }
 
-/// Parses one line of `scontrol show` into KEY=VALUE pairs. User-supplied text could look like such
-/// pairs. Most of it comes last, so the first occurrence of a key wins. The job's name comes early,
-/// so it is cut out before parsing.
+/// Parses one line of `scontrol show` into KEY=VALUE pairs. User-supplied text in the line could be
+/// mistaken for such pairs. Most of that text is at the end of the line, so the first occurrence of
+/// a key wins. The job's name is near the start, so it is removed before parsing.
 Fields fields_of(std::string line) {
   if (const std::size_t name = line.find(" JobName="); name != std::string::npos) {
     line.erase(name, line.find(" UserId=", name) - name);

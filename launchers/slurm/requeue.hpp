@@ -9,9 +9,9 @@
 namespace rlrun::slurm {
 
 /// Asks the drivers to stop before the job's time limit or on SIGUSR1, and then requeues the job.
-/// It runs on the head node. If the drivers never check for a request to stop, the program runs
-/// until Slurm ends it and is not requeued: it is assumed to keep no checkpoint, so every requeue
-/// would start it from scratch.
+/// It runs on the head node. If the drivers never check for a stop request, the user's program runs
+/// until Slurm ends it, and the job is not requeued. Such a program is assumed to keep no
+/// checkpoint, so every requeue would start it from scratch.
 class TimeLimitMonitor final : public launchers::ProgramHooks {
  public:
   TimeLimitMonitor(const Job& job, const launchers::Launch& launch) : job_(job), launch_(launch) {}
@@ -21,15 +21,16 @@ class TimeLimitMonitor final : public launchers::ProgramHooks {
   Duration tend() override;
 
   /// Requeues the job if it needs another attempt. Call it after the cluster has ended, with the
-  /// program's exit status.
+  /// exit status of the user's program.
   void conclude(launchers::Subreaper& parent, int status);
 
  private:
   void read_limit();
-  /// Returns why the job needs a requeue now that its program has ended, or nothing if it does not.
+  /// Returns why the job must be requeued, or nothing if it need not be. Call it after the user's
+  /// program has exited.
   std::optional<std::string> reason_to_requeue(launchers::Subreaper& parent, int status);
-  /// Requeues the job, unless neither this attempt nor the one before it has made progress. Returns
-  /// whether it did.
+  /// Requeues the job, and returns whether it did. It does not requeue if both this attempt and the
+  /// previous one made no progress.
   bool requeue_unless_stalled(const std::string& why);
 
   const Job& job_;

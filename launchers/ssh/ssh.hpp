@@ -1,5 +1,5 @@
-// Launches a cluster on a list of hosts, over ssh. This host runs the head and the program, whether
-// or not it is in the list.
+// Launches a cluster on a list of hosts, over ssh. The local host runs the head and the user's
+// driver program, whether or not it is in the list.
 #pragma once
 
 #include "launchers/common/launch.hpp"

@@ -1,4 +1,4 @@
-// Mapping shared memory into a process.
+// Maps shared memory into a process.
 #pragma once
 
 #include <cstddef>

@@ -32,8 +32,8 @@ class BackendFactory {
   /// Reads the weights in `folder`, from one file or from shards, as one flat fp32 array.
   [[nodiscard]] virtual Buckets read_safetensors(const std::filesystem::path& folder,
                                                  const ModelInfo& model, Head head) const = 0;
-  /// Returns whether the model's config ties its embeddings, although the weights in `folder` have
-  /// an `lm_head` that differs from the embedding.
+  /// Returns true if the model's config says that the input and output embeddings are tied, but the
+  /// weights in `folder` have an `lm_head` that differs from the input embedding.
   [[nodiscard]] virtual bool is_wrongly_tied(const std::filesystem::path& folder,
                                              const ModelInfo& model) const = 0;
 };

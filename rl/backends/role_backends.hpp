@@ -6,7 +6,8 @@
 
 namespace rlrun::rl {
 
-/// The computation of one trainer rank. Each method has the contract of `Trainer`'s of that name.
+/// The back end that does a trainer rank's tensor computation. Each method has the same contract as
+/// the `Trainer` method of the same name.
 class TrainerBackend {
  public:
   virtual ~TrainerBackend() = default;
@@ -19,7 +20,7 @@ class TrainerBackend {
   virtual std::vector<Episode> complete(const std::vector<Prompt>& prompts) = 0;
 };
 
-/// The computation of the reference model.
+/// The back end that runs the reference model's forward passes.
 class ReferenceBackend {
  public:
   virtual ~ReferenceBackend() = default;

@@ -12,8 +12,9 @@
 namespace rlrun::rl {
 namespace {
 
-/// Calls `take` for each complete line of the file, and increments `next`. Throws if a line's row
-/// number is not `next`. Returns the file's length, not counting a partly written last line.
+/// Calls `take` for each complete line of the JSONL file, and increments `next` each time. Throws
+/// if a line's "row" field does not equal `next`. Returns the file's length in bytes, not counting
+/// a partly written last line.
 std::size_t read_rows(const std::filesystem::path& path, long& next,
                       const std::function<void(const std::string&)>& take) {
   std::ifstream file(path);

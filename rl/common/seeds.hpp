@@ -24,7 +24,8 @@ enum class Purpose : std::uint8_t {
 
 inline std::uint64_t seed_for(std::int64_t run, Purpose purpose, std::int64_t step = 0,
                               std::int64_t position = 0) {
-  // The C++ standard specifies seed_seq's algorithm, which takes the low 32 bits of each value.
+  // seed_seq gives the same output everywhere, since the C++ standard specifies its algorithm. It
+  // uses only the low 32 bits of each value, so `run` is passed as two halves.
   std::seed_seq mixer{run, run >> 32, static_cast<std::int64_t>(purpose), step, position};
   std::array<std::uint32_t, 2> halves{};
   mixer.generate(halves.begin(), halves.end());

@@ -95,8 +95,8 @@ std::vector<Prompt> PromptTable::to_vector() const {
 }
 
 std::string PromptTable::fingerprint() const {
-  // Existing checkpoints store this checksum, and a resume compares it. So optional fields are
-  // hashed only when they are not empty, which keeps the checksum of datasets that lack them.
+  // Hash optional fields only when they are not empty, so that the checksum of a dataset without
+  // them stays the same. Existing checkpoints store this checksum, and resuming a run checks it.
   Checksum sum;
   const auto add_pair = [&](const char* mark, const std::string& first, const std::string& second) {
     sum.add(fmt::format("{}{} {} ", mark, first.size(), second.size()));

@@ -1,5 +1,5 @@
-// All that the RL layer needs of CUDA and NCCL beyond what LibTorch does. It is behind an interface
-// because its library, rl/gpu/cuda, is loaded only where there is a GPU.
+// The CUDA and NCCL operations that the RL layer needs and LibTorch does not provide. They are
+// behind an interface because their library, rl/gpu/cuda, is loaded only where there is a GPU.
 #pragma once
 
 #include <rlrun/duration.hpp>
@@ -48,7 +48,7 @@ class Gpu {
 
   /// Returns whether the GPU supports bf16: Ampere and later do.
   [[nodiscard]] virtual bool has_bf16() const = 0;
-  /// Returns the version from `ncclGetVersion`. All ranks of a communicator must have the same.
+  /// Returns the NCCL version, from `ncclGetVersion`. It must match on all ranks of a communicator.
   [[nodiscard]] virtual int nccl_version() const = 0;
 
   /// GPU memory that other processes on this GPU can read through CUDA IPC.

@@ -82,7 +82,8 @@ class InferenceBackend {
   /// Returns how to start the server. The driver calls it. `base` is the folder of the base model.
   [[nodiscard]] virtual Start prepare(const std::filesystem::path& base) const = 0;
 
-  /// Returns a turn with the sampled tokens and their log-probabilities. It is thread-safe.
+  /// Generates one completion, and returns its tokens and their log-probabilities. It is
+  /// thread-safe.
   [[nodiscard]] virtual Turn generate(const Server& server, const Request& request) const = 0;
   /// Loads new weights from `model`, and clears all that was cached with the old ones. No request
   /// may be in flight.

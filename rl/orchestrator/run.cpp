@@ -90,9 +90,9 @@ class Run::State {
     return step == saved_step ? 0 : 1;
   }
 
-  /// Evaluates, records and checkpoints the step `done`. All calls to the trainers come before the
-  /// step's line is written to metrics.jsonl, so a trainer's failure cannot leave a line for an
-  /// unfinished step.
+  /// Completes the step numbered `done`: records its metrics, and evaluates and checkpoints if
+  /// these are due. All calls to the trainers come before the step's line is written to
+  /// metrics.jsonl, so a trainer's failure cannot leave a line for an unfinished step.
   void complete_step(const Group<Trainer>& trainers, long done) {
     const bool last = done == config.max_steps;
     const bool is_judged = trial && (last || trial->has_rung_at(done));
@@ -272,8 +272,8 @@ void Run::until_finished(const Group<Trainer>& trainers,
   };
   while (!finished()) {
     try {
-      // A stop request may interrupt the wait for the trainers to start only if a checkpoint
-      // exists, since a stopped run must end at one.
+      // A run that is asked to stop must end at a checkpoint. So let a stop request interrupt the
+      // wait for the trainers to start only if a checkpoint exists.
       const bool has_checkpoint = run.checkpoint_manager.last_step().has_value();
       if (!run.trainer_group.await_start(trainers, has_checkpoint)) {
         run.go_back();

@@ -21,7 +21,7 @@ class PythonProcess {
   struct Call {
     std::string function;  ///< The function's name, as MODULE.FUNCTION.
     boost::json::object arguments;
-    /// The time after which the process counts as hung.
+    /// The call's time limit. If the call takes longer, the Python process is considered hung.
     Duration limit = std::chrono::minutes(30);
   };
 

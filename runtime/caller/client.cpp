@@ -21,8 +21,8 @@ Client::Client(link::Io& io, link::RpcClient& head, wire::DriverInfo::Reader inf
           identity.is_driver},
       node_(NodeId{info.getNode().getId()}),
       daemon_(wire::read(info.getDaemon())) {
-  // A worker never stops reconnecting to the head. If the head stays unreachable, the node's lease
-  // expires, and that kills the worker.
+  // A worker never stops trying to reconnect to the head. If the head stays unreachable, the node's
+  // heartbeat lease expires, and that kills the worker.
   const Duration patience = identity.is_driver ? context_.patience : forever;
   control.set_patience(patience);
   directory.set_patience(patience);

@@ -6,9 +6,9 @@
 
 namespace rlrun::caller {
 
-/// A pool whose members are workers leased from the head. It leases more workers while tasks wait.
-/// It returns them when no task has waited for a while, or when the head recalls them. Tasks go
-/// straight to the workers, not through the head.
+/// A pool of workers that are leased from the head to run tasks. It leases more workers while tasks
+/// are queued. It returns them when no task has been queued for a while, or when the head recalls
+/// them. Tasks go straight to the workers, not through the head.
 class TaskPool final : public Pool {
  public:
   /// The name and options of a task. Tasks for which all of these are equal share a pool.

@@ -120,8 +120,9 @@ void Network::send_frame(LinkId id, std::span<const std::byte> frame) {
   if (found == links_.end() || found->second->ending) return;
   Link& link = *found->second;
   link.used = true;
-  // If the thread that reads the links is asleep, do not mark this link for busy polling: the
-  // answer will wake that thread anyway. A frame that gets batched below does mark the link.
+  // Mark this link for busy polling only if the thread that reads the links is awake. If it is
+  // asleep, the peer's reply will wake it anyway. (The code below always marks the link when it
+  // queues the frame for a batched write.)
   if (!reactor_.sleeping()) heat(link);
   try {
     if (link.frames.stream().in_memory() || std::exchange(link.written_in_turn, turn_) != turn_ ||

@@ -11,8 +11,8 @@ Failure gone() {
   return {Failure::Kind::object_lost, "the channel ended with the driver that it belonged to"};
 }
 
-/// Returns the failure for a send to a closed channel. The sending process puts the channel's name
-/// before the text.
+/// Returns the error for a send to a closed channel. The sending process prefixes the error's
+/// message with the channel's name.
 Failure closed() { return {Failure::Kind::closed, "is closed"}; }
 
 }  // namespace

@@ -11,8 +11,8 @@ using Members = std::vector<ActorHandle>;
 /// The untyped handle inside a `Group<T>`.
 struct GroupHandle {
   std::uint64_t id = 0;
-  /// If `Group::pinned` made this handle, a handle to each member that is bound to the member's
-  /// process at that time and does not follow restarts. Otherwise it is empty.
+  /// The members' handles if `Group::pinned` made this group handle, and empty otherwise. Each is
+  /// bound to the process that its member had at that time, and does not follow restarts.
   Members pinned{};
 };
 
@@ -59,11 +59,11 @@ class Group {
     return results;
   }
 
-  /// Calls `F` on any one member. The call is assigned only when its arguments are ready and some
-  /// member has fewer unanswered calls from this process than it has threads, so nothing queues
-  /// behind a hung member. If `F` is a coroutine, the limit is `Options::max_open_calls` instead.
-  /// With `Options::retry`, a call whose member dies goes to another member. Calls made with this
-  /// method may start in any order.
+  /// Calls `F` on any one member. The call waits in this process until its arguments are ready and
+  /// some member is free, so nothing queues behind a hung member. A member is free if it has fewer
+  /// unanswered calls from this process than it has threads. If `F` is a coroutine, the limit is
+  /// `Options::max_open_calls` instead of the thread count. With `Options::retry`, a call whose
+  /// member dies goes to another member. Calls made with this method may start in any order.
   template <auto F, class... A>
     requires Method<F, T, A...>
   RefOf<F> call_any(A&&... arguments) const {

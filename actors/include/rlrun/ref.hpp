@@ -15,11 +15,11 @@ std::chrono::steady_clock::time_point deadline_in(Duration wait);
 /// reader.
 Reader open(const FuturePtr& future, std::chrono::steady_clock::time_point deadline);
 void await_all(std::span<const FuturePtr> futures, std::chrono::steady_clock::time_point deadline);
-/// Waits until `count` futures have settled. Returns a flag for each future, set for the first
-/// `count` settled ones, or for fewer if the time runs out.
+/// Waits until `count` futures have a value or an error. Returns one flag per future, which is true
+/// for the first `count` such futures. Fewer flags are true if the wait times out.
 std::vector<bool> await_some(std::span<const FuturePtr> futures, std::size_t count, Duration limit);
-/// Records that a wait for the futures has thrown, so their values were not read. If one is a
-/// stream's item, the stream's `next` returns it again.
+/// Marks the futures' values as unread, after a wait for them has thrown. If a future is an item of
+/// a stream, the stream's `next` will return that item again.
 void give_up(std::span<const FuturePtr> futures) noexcept;
 void cancel(const FuturePtr& future);
 void on_ready(const FuturePtr& future, std::function<void()> callback);

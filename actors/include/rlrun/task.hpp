@@ -9,7 +9,7 @@ namespace detail {
 FuturePtr task(const TaskOptions& options, const Callable& function, Writer arguments);
 }
 
-/// Runs `F`, which RLRUN_TASK must list, as a task, and returns a ref to its result.
+/// Runs `F` as a task, and returns a ref to its result. `F` must be registered with RLRUN_TASK.
 template <auto F, class... A>
   requires Takes<F, A...>
 RefOf<F> task(const TaskOptions& options, A&&... arguments) {

@@ -10,8 +10,8 @@ namespace rlrun::rl {
 namespace {
 
 constexpr std::size_t kMaxReceipts = 65536;
-/// The timeout for telling an engine that weights are coming. It is short, since the send blocks
-/// only if the engine is frozen and its channel is full.
+/// The timeout for telling an inference engine that weights are coming. It is short, since the send
+/// blocks only if the engine is unresponsive and its channel is full.
 constexpr std::chrono::seconds kNoticeLimit{1};
 
 }  // namespace

@@ -46,13 +46,14 @@ struct TypeSchema {
   /// For each field of a record, the `__PRETTY_FUNCTION__` text from which the field's name is
   /// parsed. The text ends with that name and some closing brackets.
   std::vector<const char*> spellings{};
-  /// Writes a field's default value. It is set only for a default-constructible record.
+  /// A function that encodes the default value of a record's field. It is null unless the type is a
+  /// default-constructible record.
   void (*write_default)(Writer&, std::size_t field) = nullptr;
   const std::type_info* type = nullptr;
   /// Whether the type's name is part of the schema, because its structure does not give its meaning
   /// (a duration's unit, for example).
   bool is_nominal = false;
-  Of item = nullptr;  ///< A channel's item type.
+  Of item = nullptr;  ///< If the type is a channel, this returns the schema of its items.
 };
 
 template <class T>
