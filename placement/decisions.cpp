@@ -267,8 +267,8 @@ std::optional<std::vector<RequestId>> Scheduler::leases_in_the_way(NodeId node,
   std::vector<RequestId> leases;
   const auto on_node = leases_.find(node);
   if (on_node == leases_.end()) return wanted.empty() ? std::optional(leases) : std::nullopt;
-  // When choosing worker leases to take back, start with those that were already asked to give
-  // their resources back, so that no more are asked than necessary.
+  // Choose which leased task workers must give their resources back. Prefer those that have already
+  // been asked to, so that no more are asked than necessary.
   for (const bool recalled : {true, false}) {
     for (const RequestId request_id : on_node->second) {
       const Holding& holding = holdings_.at(request_id);

@@ -24,8 +24,8 @@ std::vector<std::string> gpu_ids(const Machine& machine, const Environment& envi
     count = machine.gpus.size();
   }
   std::vector<std::string> ids = split(mask.value_or(""), ',');
-  // CUDA ignores the list from the first entry that names no device. Slurm and users write "", "-1"
-  // or "NoDevFiles" to mean no GPU.
+  // CUDA ignores the first entry of CUDA_VISIBLE_DEVICES that names no device, and all entries
+  // after it. Slurm and users write "", "-1" or "NoDevFiles" to mean no GPU.
   ids.erase(std::ranges::find_if(
                 ids, [](const auto& id) { return id.empty() || id == "-1" || id == "NoDevFiles"; }),
             ids.end());
@@ -39,7 +39,8 @@ std::vector<std::string> gpu_ids(const Machine& machine, const Environment& envi
   return ids;
 }
 
-/// Returns the GPU `id`, with the machine's details of it if `id` is its index or a UUID prefix.
+/// Returns a `Gpu` with this `id`. If `id` is the index or a UUID prefix of one of the machine's
+/// GPUs, the other fields are copied from that GPU.
 Gpu describe_gpu(const Machine& machine, const std::string& id) {
   const auto found = std::ranges::find_if(
       machine.gpus, [&](const Gpu& gpu) { return gpu.id == id || gpu.uuid.starts_with(id); });

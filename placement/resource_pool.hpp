@@ -29,7 +29,7 @@ void add_to(Amounts& sum, const Amounts& more);
 /// Formats an amount, such as "0.5" or "2 GiB".
 std::string show_amount(const std::string& resource, std::int64_t amount);
 
-/// A resource of which less is available (`there`) than is `wanted`.
+/// A shortage of one resource: `wanted` is the amount requested, and `there` the amount available.
 struct Shortage {
   std::string resource;
   std::int64_t wanted = 0;

@@ -5,7 +5,8 @@
 
 namespace rlrun::detail {
 
-/// The `refs::Producer` of a `Ref<void>` that settles when the head answers a request.
+/// A request to the head, acting as the `refs::Producer` of a `Ref<void>`. The ref becomes ready or
+/// fails when the head answers.
 class HeadRequest final : public refs::Producer {
  public:
   /// `what` names the request, and must be a string literal. `awaited` says what the request waits

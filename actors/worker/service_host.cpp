@@ -47,7 +47,8 @@ std::string with_variables(std::string word, const Environment& environment) {
 
 [[noreturn]] void end_like(ExitStatus status) {
   if (status.signal != 0) {
-    // Do not dump core, which would overwrite the core file of the service's program.
+    // Do not dump core, which would overwrite the core file of the child process that ran the
+    // service's command.
     prctl(PR_SET_DUMPABLE, 0);
     std::signal(status.signal, SIG_DFL);
     raise(status.signal);
@@ -135,7 +136,7 @@ void ServiceHost::watch() {
 
 void ServiceHost::end_program() const {
   // Signal the process tree under this worker's parent, `rlrun-shim`. The shim is a subreaper, so
-  // that tree includes the orphaned descendants of the service's program.
+  // that tree includes any orphaned processes that the service's command started.
   const ProcessTree tree(getppid(), {getppid(), getpid()});
   tree.signal(SIGTERM);
   tree.signal(SIGCONT);

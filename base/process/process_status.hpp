@@ -18,7 +18,7 @@ struct ProcessStatus {
   [[nodiscard]] bool is_stopped() const { return state == 'T' || state == 't'; }
 };
 
-/// Returns nothing if the process is gone, or hidden from this user.
+/// Returns the process's state and parent, or nothing if it is gone or hidden from this user.
 std::optional<ProcessStatus> status_of_process(pid_t pid);
 
 /// Returns the process's title (its argv[0]), which daemons rewrite to show what they are doing.

@@ -70,7 +70,7 @@ class Settings {
     value = static_cast<Choice>(read_choice(key, static_cast<std::size_t>(value), names));
   }
 
-  /// Throws "FILE:LINE: 'KEY' PROBLEM".
+  /// Throws an error about `key`, with a message of the form "FILE:LINE: 'KEY' PROBLEM".
   [[noreturn]] void reject(const std::string& key, const std::string& problem) const;
   /// Throws for a key that no `read` asked for, and suggests the most similar key that was read.
   void reject_unknown_keys() const;

@@ -43,7 +43,8 @@ std::string end_cluster(const discovery::Contact& contact) {
         deadline_after(kDriversGrace));
     head.ask([](wire::Builder message) { message.setDown(); });
   } catch (const Unreachable&) {
-    // If the head no longer answers, the cluster has ended with its driver, as most do.
+    // If the head no longer answers, the cluster has already ended. Most clusters end as soon as
+    // their driver does.
     if (still_answers(contact)) throw;
   }
   for (const TimePoint deadline = deadline_after(kHeadsGrace); still_answers(contact);) {

@@ -28,9 +28,9 @@ std::string interface_of(const std::string& host) {
   return std::ranges::find(interfaces, default_address(), &link::Interface::address)->name;
 }
 
-/// The node reaper: runs `daemon` in a child, and returns the daemon's status once all the daemon's
-/// descendants are gone. The launcher cannot do this itself, since it could not tell the daemon's
-/// descendants from those of the user's program.
+/// Runs `daemon` in a child process, kills the descendants that it leaves behind, and then returns
+/// its exit status. The launcher cannot do this cleanup itself, since it could not tell the
+/// daemon's descendants from those of the user's program.
 int guard(int lifeline, const std::function<int()>& daemon) {
   adopt_orphans();
   const ExitStatus status = Child::fork("rlrun-node", {lifeline}, daemon).wait();

@@ -1,4 +1,5 @@
-// The launcher's main loop on the head node: waits for the other nodes, then runs the program.
+// The launcher's main loop on the head node, which waits for the other nodes and then runs the
+// user's program.
 #pragma once
 
 #include "launchers/common/head_node.hpp"
@@ -20,7 +21,7 @@ struct Quorum {
 class ProgramHooks {
  public:
   virtual ~ProgramHooks() = default;
-  /// Adds to the program's environment before it starts.
+  /// Adds variables to the environment of the user's program before it starts.
   virtual void prepare(Environment& programs) = 0;
   /// Handles each signal that the launcher receives once the program has started, including signals
   /// that arrive after the program has ended.
@@ -34,14 +35,16 @@ class ProgramHooks {
 int run_program(Subreaper& parent, HeadNode& node, const Launch& launch, const Quorum& quorum,
                 ProgramHooks* hooks = nullptr);
 
-/// Helpers that `run_program` shares with `rlrun attach`. If the program cannot be started,
-/// `start_program` reports the error and returns null.
+/// The following helpers for running the user's program are shared by `run_program` and
+/// `rlrun attach`. If the program cannot be started, `start_program` reports the error and returns
+/// null.
 Command command_for(const Launch& launch, const std::string& cluster);
 Child* start_program(Subreaper& parent, const Command& command);
 void report_death(const Launch& launch, const ExitStatus& status);
 inline constexpr int kCannotRun = 127;
 
-/// Returns the message that a cluster without a program prints once its nodes have joined.
+/// Returns the "cluster NAME is up" message. The launcher prints it once the nodes have joined, if
+/// the user gave no program to run.
 std::string readiness_of(const std::string& cluster);
 
 }  // namespace rlrun::launchers

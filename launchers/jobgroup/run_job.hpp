@@ -1,4 +1,5 @@
-// Runs a job group's tasks as services.
+// Runs a job group, a set of commands (tasks) that run together. Each task runs as an rlrun
+// service.
 #pragma once
 
 #include "launchers/jobgroup/job_file.hpp"

@@ -116,8 +116,8 @@ int meet_at_address(const Plan& plan) {
   return follow(plan, [&] { return discovery::find_cluster(plan.launch.address); });
 }
 
-/// Rendezvous through a shared folder: rank 0 is the head, and the others read its address from the
-/// cluster's record.
+/// Rendezvous through a shared folder: rank 0 becomes the head and writes its address to a file
+/// there, which the other nodes read.
 int meet_by_record(const Plan& plan) {
   if (plan.job->step->node_rank == 0) {
     const std::string& interface = plan.launch.interface;

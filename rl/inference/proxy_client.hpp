@@ -1,4 +1,4 @@
-// A rollout actor's side of the external inference servers.
+// The client through which a rollout actor samples from the external inference servers.
 #pragma once
 
 #include "rl/rollout/sampler.hpp"

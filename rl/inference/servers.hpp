@@ -1,4 +1,4 @@
-// The driver's side of the external inference servers.
+// Starts the external inference servers (vLLM or SGLang) from the driver.
 #pragma once
 
 #include <rlrun/options.hpp>

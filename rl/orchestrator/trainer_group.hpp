@@ -8,8 +8,8 @@
 
 namespace rlrun::rl {
 
-/// The driver's side of the trainers' process group: it waits for the ranks to start, and owns the
-/// inboxes through which they exchange tensors.
+/// Manages the trainers' process group from the driver. It waits for the ranks to start, and owns
+/// the channels through which they exchange tensors.
 class TrainerGroup {
  public:
   /// All arguments must outlive this object.

@@ -11,7 +11,7 @@
 
 namespace rlrun::rl {
 
-/// Starts the task's `command` as a supervised service. The driver calls it.
+/// Starts the verifier by running `command` as a supervised service. The driver calls this.
 void start_verifier(const std::vector<std::string>& command, std::int64_t max_restarts,
                     const std::string& name_prefix);
 

@@ -1,6 +1,6 @@
-// `SearchInputs` is a search's inputs.json, with the checksums of its models and prompts. Each
-// trial loads the models and prompts itself, and trials with different inputs could not be compared
-// (guarantee R8).
+// `SearchInputs` keeps inputs.json, the checksums of a hyperparameter search's models and prompts.
+// Each trial loads these itself, so the checksums are needed to detect a change between trials,
+// which would make their results incomparable (guarantee R8).
 #pragma once
 
 #include "rl/checkpoint/inputs.hpp"
@@ -12,9 +12,9 @@ class SearchInputs {
  public:
   explicit SearchInputs(std::filesystem::path file);
 
-  /// Records the checksums of the model and data that `trial` uses. If they differ from those
-  /// recorded earlier, the record is overwritten, or, if `is_binding` is set, this throws instead.
-  /// Inputs that cannot be read are skipped, since the trial itself will report the error.
+  /// Records the checksums of the model and data that `trial` uses. With `is_binding`, it throws if
+  /// they differ from those recorded earlier; without it, it discards the earlier ones. Inputs that
+  /// cannot be read are skipped, since the trial itself will report the error.
   void check(const std::string& model, const DataSettings& data, const Choice& trial,
              bool is_binding);
 

@@ -41,7 +41,8 @@ class Client {
   Caller caller{context_};
   /// Receives the head's unsolicited messages, except actor, group and driver updates.
   link::RpcClient::Listener on_notice;
-  /// Runs on each new link to the head, to resend any other state that the head must know.
+  /// A callback that runs on each new connection to the head. It resends the state that the head
+  /// must know and that `Client` does not resend itself.
   Action on_restate;
   /// Runs when a driver switches to a new daemon, which has replaced the one on its node.
   Action on_new_daemon;

@@ -85,8 +85,9 @@ class TlsStream final : public Stream {
   std::size_t write(std::span<const std::byte> bytes) override {
     std::size_t total = 0;
     while (secured_ && send_batch()) {
-      // The previous `write` did not report a partly sent batch as written, so `bytes` begins with
-      // that batch's plaintext again. The batch has now been sent, so count those bytes as written.
+      // If the previous `write` sent only part of a batch of TLS records, it reported none of that
+      // batch as written, so `bytes` begins with the same plaintext again. The batch has now been
+      // sent, so count those bytes as written.
       total += std::exchange(batch_.plain_bytes, 0);
       const auto rest = bytes.subspan(total);
       if (rest.size() <= SSL3_RT_MAX_PLAIN_LENGTH) return total + encrypt(rest);
@@ -118,7 +119,7 @@ class TlsStream final : public Stream {
     return total;
   }
 
-  /// Sends the batch. Returns false if part of it must wait for the socket.
+  /// Sends the batched TLS records. Returns false if the socket fills up before all are sent.
   bool send_batch() {
     while (batch_.sent < batch_.records.size()) {
       const std::size_t count = send_some(std::string_view(batch_.records).substr(batch_.sent));
@@ -248,8 +249,8 @@ SSL_CTX* Tls::context() {
 
 std::unique_ptr<Stream> Tls::open(Fd socket) {
   return std::make_unique<TlsStream>(context(), std::move(socket), [](SSL* ssl) {
-    SSL_set_verify(ssl, SSL_VERIFY_PEER,
-                   nullptr);  // No CA is loaded, so no certificate passes.
+    // No CA is loaded, so verification rejects every certificate that a server presents.
+    SSL_set_verify(ssl, SSL_VERIFY_PEER, nullptr);
     SSL_set_connect_state(ssl);
   });
 }

@@ -29,7 +29,8 @@ class ReplyCache {
   /// reconnecting, in a cluster with this node timeout.
   static Duration retention_under(Duration node_timeout);
 
-  /// `directory` is asked whether a caller has ended.
+  /// `directory` is the RPC client for the head's object directory, which the cache asks whether a
+  /// caller has ended.
   ReplyCache(link::Io& io, link::RpcClient& directory, IdSource& ids, Duration retention)
       : io_(io), directory_(directory), ids_(ids), retention_(retention) {}
 
@@ -86,7 +87,8 @@ class ReplyCache {
   void introduce(LinkId link, wire::Introduction::Reader introduction);
   void send(CallId call, const Outcome& outcome);
   void send(CallId call, std::uint64_t index, const Value& item);
-  /// Closes the caller's streams and drops their buffered items, except for the `awaited` requests.
+  /// Closes the caller's streams and drops their buffered items. Streams whose request numbers are
+  /// in `awaited` stay open.
   void close_windows(ClientId client, const std::set<std::uint64_t>& awaited = {});
   /// Drops the caller's answers after the retention time, unless it has reconnected by then.
   void expire_later(ClientId client);

@@ -14,8 +14,8 @@ inline constexpr int kRunningCallsFd = 4;
 /// They are for the pool threads that do coroutines' blocking work.
 inline constexpr int kBlockingWorkSlots = 1024;
 
-/// The signal that tells a service's worker to stop the service's program. If the worker has not
-/// started the program yet, the signal just kills the worker.
+/// The signal that tells a service's worker to stop the child process that runs the service's
+/// command. If the worker has not started that child yet, the signal just kills the worker.
 inline constexpr int kEndSignal = SIGUSR2;
 
 }  // namespace rlrun::wire

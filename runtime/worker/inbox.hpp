@@ -27,8 +27,9 @@ struct OpenCall {
   CallId id;
   std::string_view method;
   coroutines::CancelScope scope;
-  /// While a thread runs the call's code, this points to where that thread stores its current
-  /// call's id. The node daemon reads that shared memory if this process dies.
+  /// Points to the shared-memory slot in which the thread that is running this call stores the
+  /// call's id. It is set only while a thread runs the call's code. If this process dies, the node
+  /// daemon reads the slots to learn which calls were running.
   CallId* slot = nullptr;
   /// The timer for the call's time limit or, once that has passed, for the grace period in which
   /// the call must stop.
@@ -121,8 +122,8 @@ class Inbox final : public link::Handler {
   Timers timers_{io_};
   std::deque<IncomingCall> calls_;
   std::map<CallId, OpenCall> open_;
-  /// The `open_` map node of the call that ended last. The next call reuses it, so that calls which
-  /// run one after another need no allocation here.
+  /// The map node that was extracted from `open_` when the latest call ended. The next call reuses
+  /// it, so that consecutive calls do not each allocate one.
   std::map<CallId, OpenCall>::node_type spare_;
   std::set<CallId> cancelled_;  ///< The ids of calls that were cancelled before they started.
   std::uint64_t taken_ = 0;

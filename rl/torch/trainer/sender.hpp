@@ -22,7 +22,8 @@ class Sender {
                                      std::vector<detail::Order> orders);
 
  private:
-  /// Tells the engine that sent `order` how to receive the weights. Returns false if it is gone.
+  /// Tells the inference engine that sent the request `order` how to receive the weights. Returns
+  /// false if that engine is gone.
   static bool notify(const detail::Order& order, const detail::Delivery& delivery);
   /// Broadcasts `policy` by NCCL. Returns the engine ids of all `members`, or none if it failed.
   std::set<std::uint64_t> broadcast(const std::vector<detail::Order>& members,
@@ -32,7 +33,8 @@ class Sender {
   /// Returns false if it failed.
   bool push(const detail::Order& server, detail::Delivery delivery, const at::Tensor& policy);
 
-  /// Returns whether the server has this process's NCCL version. Reports the first mismatch.
+  /// Returns whether the vLLM server uses the same NCCL version as this process. Only the first
+  /// mismatch is logged.
   bool can_push_to(const detail::Order& server);
 
   Gpu& gpu_;

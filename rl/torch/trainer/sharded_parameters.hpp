@@ -36,16 +36,17 @@ class ShardedParameters {
   [[nodiscard]] TrainerState save() const;
 
  private:
-  /// Returns the slice of this rank's `share` that overlaps the flat array's range [first, end).
+  /// Returns the part of `share` that lies within the range [first, end) of the flat array of all
+  /// parameters. `share` is this rank's shard of an array with that layout.
   [[nodiscard]] at::Tensor part_of(const at::Tensor& share, std::int64_t first,
                                    std::int64_t end) const;
-  /// Loads this rank's part of a range into `share`, its shard of the flat array. `buckets` holds
-  /// the flat array's elements [first, first + count); those outside the shard are skipped.
+  /// Copies from `buckets` into `share`, this rank's shard of a flat array. `buckets` holds the
+  /// array's elements [first, first + count); those outside the shard are skipped.
   void read(const Buckets& buckets, std::int64_t first, std::int64_t count,
             const at::Tensor& share) const;
   /// All-gathers the master weights into `working_`.
   void spread_weights();
-  /// Builds a model on the flat array's elements from `first` on.
+  /// Builds a model whose parameters are views of the flat weight array, starting at index `first`.
   Llama make_model(const LlamaShape& model, Head head, std::int64_t first);
 
   ProcessGroup& process_group_;

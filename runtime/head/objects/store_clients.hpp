@@ -1,4 +1,4 @@
-// The directory's RPC clients for the nodes' object stores.
+// The RPC clients through which the head's object directory reaches each node's object store.
 //
 // A disconnected store misses one-way messages (`tell`), but its unanswered requests (`ask`) are
 // resent when it reconnects.
@@ -16,7 +16,7 @@ class StoreClients {
  public:
   using Build = link::RpcClient::Build;
   using Listener = link::RpcClient::Listener;
-  /// The directory's record of one node's store.
+  /// What the head knows about one node's object store.
   struct Store {
     wire::Kept<wire::StoreInfo> info;
     std::unordered_set<ObjectId> objects{};  ///< The objects that the store has or is fetching.

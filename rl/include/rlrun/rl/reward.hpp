@@ -25,8 +25,8 @@ T configured(const Config& config) {
 
 }  // namespace detail
 
-/// A reward function: a class that scores one episode. Its constructor takes the `Config`, the
-/// `Config` and the `RunAssets`, or nothing.
+/// A reward function is a class that scores one episode. Its constructor takes no arguments, or a
+/// `Config`, or both a `Config` and a `RunAssets`.
 template <class R>
 concept Reward = (detail::Configurable<R> || detail::TakesAssets<R>) &&
                  requires(R reward, const Prompt& prompt, const Episode& episode) {

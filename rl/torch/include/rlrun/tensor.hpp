@@ -1,4 +1,5 @@
-// Serialization of torch::Tensor, for calls and objects. Link rlrun::rl and rlrun::torch.
+// Serialization of torch::Tensor, so that tensors can be passed in calls and put in the object
+// store. A program that includes this header must link against rlrun::rl and rlrun::torch.
 #pragma once
 
 #include <rlrun/buffer.hpp>

@@ -1,7 +1,7 @@
-// The shim, the parent process of one worker. As a subreaper it adopts all the worker's orphaned
+// The shim is the parent process of one worker. As a subreaper it adopts all the worker's orphaned
 // descendants, however they were started. It kills the whole process tree when the worker exits
-// (guarantee P3), the daemon dies or the node's lease expires (guarantee S2). If the lease expires
-// because the whole node was suspended, it only freezes the tree (guarantee S7).
+// (guarantee P3), or when the daemon dies or the node's heartbeat lease expires (guarantee S2). If
+// the lease expires because the whole node was suspended, it only pauses the tree (guarantee S7).
 //
 // It is a separate executable so that it is small and starts at once, and so that neither the
 // user's code nor the daemon can block it.
@@ -87,8 +87,8 @@ bool has_ended(pid_t worker) {
     waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT);
     if (child.si_pid == 0) return false;
     if (child.si_code == CLD_TRAPPED || child.si_code == CLD_STOPPED) {
-      // Consume the stop event. Threads that the freezer traces report their stops to `waitid`, as
-      // children do.
+      // Consume the stop event. `waitid` reports stops not only of children, but also of the
+      // threads that `Freezer` has paused with ptrace.
       waitid(P_PID, child.si_pid, &child, WSTOPPED | WNOHANG);
     } else if (child.si_pid == worker) {
       return true;
@@ -104,19 +104,20 @@ struct Alarms {
   /// A timerfd with an absolute deadline. A relative sleep that is interrupted by a pause would
   /// still sleep for its remaining time afterwards, and so wake up late.
   int timer;
-  /// A timer that sends SIGCONT just after the lease expires, so that even a suspended shim wakes
-  /// up to enforce the lease.
+  /// A timer that sends the shim SIGCONT just after the node's heartbeat lease expires, so that
+  /// even a suspended shim wakes up to kill or pause the worker.
   timer_t backstop;
 };
 
-/// The shim's main loop, which watches the worker, the daemon's socket and the lease.
+/// The shim's main loop, which watches the worker, the daemon's socket and the node's heartbeat
+/// lease.
 class Watch {
  public:
   Watch(pid_t worker, const Lease& lease, Alarms alarms)
       : worker_(worker), lease_(lease), alarms_(alarms) {}
 
-  /// Watches the worker until it exits or must be killed. Returns false if the reason is that the
-  /// node's lease has expired, and true otherwise.
+  /// Watches the worker until it exits or must be killed. Returns false if it must be killed
+  /// because the node's heartbeat lease has expired, and true otherwise.
   bool run() {
     for (bool had_signal = false; !has_ended(worker_);) {
       const std::int64_t start = lease_.start;
@@ -130,8 +131,8 @@ class Watch {
       } else if (!freezer_.is_frozen() || had_signal) {
         freezer_.freeze();
       }
-      // Sleep for only half of the remaining lease. That gives even a CPU-starved shim time to see
-      // a renewal, and to postpone the timer that sends it SIGCONT when the lease expires.
+      // Sleep for only half of the time left on the node's heartbeat lease. Even a CPU-starved shim
+      // then has time to see a renewal, and to postpone the timer that sends it SIGCONT at expiry.
       const std::int64_t due =
           now() +
           (left > 0 ? std::max(left / 2, std::min(left, kShortestSleep)) : kSleepWhileFrozen);
@@ -181,9 +182,9 @@ class Watch {
   Alarms alarms_;
   Freezer freezer_;
   std::int64_t limit_ = 0;
-  /// When the shim last resumed after being suspended. A shim that starts while the lease is
-  /// expired counts as having just resumed, since a worker may be started after the node resumes
-  /// but before its lease is renewed.
+  /// The time at which the shim last resumed after being suspended. A shim that starts while the
+  /// node's heartbeat lease is expired counts as having just resumed. That is because a worker may
+  /// be started after a suspended node resumes, but before its lease is renewed.
   std::int64_t resumed_ = now() < lease_.end ? 0 : now();
 };
 
