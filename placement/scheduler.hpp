@@ -187,8 +187,8 @@ class Scheduler {
     /// The resources reserved for waiting requests, which later actors and placement groups may not
     /// use.
     Claims claims{};
-    /// The resources reserved for waiting requests that only leased task workers block. Unlike
-    /// those in `claims`, they may not be used for new worker leases either.
+    /// The resources reserved for waiting requests that are blocked only by workers leased to
+    /// tasks. Unlike those in `claims`, they may not be used for new worker leases either.
     Claims firm_claims{};
     std::string first_claimant{};
     /// The placement groups of the requests that were refused, with one entry per request.
