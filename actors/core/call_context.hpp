@@ -27,8 +27,8 @@ class InCall {
   CallContext outer_;
 };
 
-/// Resumes each coroutine in `turn`, in order. They must all belong to `this_call.strand`, and the
-/// event loop's lock must not be held.
+/// Resumes a batch of ready coroutines in order. All must be part of the remote call that this
+/// thread is running. The event loop's lock must not be held.
 inline void resume_all(const std::vector<coroutines::Continuation>& turn) {
   for (const auto [handle, scope] : turn) {
     this_call.scope = scope;

@@ -23,9 +23,9 @@ std::uint64_t hash_of(std::string_view text) {
 
 std::string readable(const char* mangled) { return boost::core::demangle(mangled); }
 
-/// A table of callables by id. An id is the hash of the callable's key, with the lowest bit set.
-/// Callables in different namespaces can share a name, so collisions are resolved by registration
-/// order, which is the same in every process of one executable.
+/// Maps ids to remote functions, methods or constructors. An id is a hash of the callable's name,
+/// made odd so that it is never 0. When two callables hash alike, the later one gets the next free
+/// id. All processes of one executable register in the same order, and so agree on the ids.
 class Table {
  public:
   void add(std::string_view key, Callable& callable) {

@@ -12,7 +12,7 @@ struct ClusterSnapshot {
     activity,  ///< Also gathers each node's load, and each worker's call counts and running calls.
     timeline,  ///< Also gathers each worker's recent calls.
   };
-  /// The most workers that are queried.
+  /// The maximum number of worker processes that one snapshot queries. It omits the others.
   static constexpr std::size_t kMaxWorkers = 1000;
 
   ClusterSnapshot(Cluster& cluster, Depth depth);

@@ -120,9 +120,8 @@ void Network::send_frame(LinkId id, std::span<const std::byte> frame) {
   if (found == links_.end() || found->second->ending) return;
   Link& link = *found->second;
   link.used = true;
-  // Mark this link for busy polling only if the thread that reads the links is awake. If it is
-  // asleep, the peer's reply will wake it anyway. (The code below always marks the link when it
-  // queues the frame for a batched write.)
+  // An I/O thread that is awake busy-polls this link for the reply. One that sleeps needs no
+  // polling, since the reply wakes it.
   if (!reactor_.sleeping()) heat(link);
   try {
     if (link.frames.stream().in_memory() || std::exchange(link.written_in_turn, turn_) != turn_ ||
@@ -130,6 +129,7 @@ void Network::send_frame(LinkId id, std::span<const std::byte> frame) {
       link.frames.write(frame);
     } else {
       link.frames.queue(frame);
+      // Queued frames are flushed only from the links that are being busy-polled.
       heat(link);
       reactor_.interrupt();
     }

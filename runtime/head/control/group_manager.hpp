@@ -21,7 +21,8 @@ class GroupManager {
                ActorLifecycle& lifecycle)
       : io_(io), actor_table_(actor_table), actor_factory_(actor_factory), lifecycle_(lifecycle) {}
 
-  /// Registers a new or restored group. For a restored one, it finishes an interrupted resize.
+  /// Registers an actor group that was just created, or was read from the journal after the head
+  /// restarted. If that restart interrupted a resize of the group, the resize continues.
   void add(const std::shared_ptr<ActorGroup>& actor_group);
   void find(const link::ReplyTo& reply_to, const std::string& name);
   /// Answers with the group's members, and subscribes the requesting client to membership changes.
