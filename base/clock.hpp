@@ -23,8 +23,9 @@ namespace detail {
 /// starts.
 struct Pauses {
   std::atomic<Duration> total{};
-  /// An upper bound on `steady_now`, which a background thread raises each time it wakes. It keeps
-  /// the clock from jumping ahead after a pause of the process that is not yet counted in `total`.
+  /// An upper bound on the time that `steady_now` returns. A background thread raises it
+  /// periodically. Right after this process resumes from a pause, the bound keeps the clock from
+  /// jumping ahead until the pause has been measured.
   std::atomic<TimePoint> horizon{kNever};
 };
 inline constinit Pauses pauses;
@@ -78,12 +79,12 @@ inline Action countdown(std::size_t count, Action done) {
 class Clock {
  public:
   virtual ~Clock() = default;
-  /// `now` is this clock's equivalent of `steady_now`, and `monotonic` is its equivalent of
-  /// `monotonic_now`. The delays passed to `after` are measured with `now`.
+  /// `now` returns the time used for deadlines and timer delays, like `steady_now`. `monotonic`
+  /// returns a time that keeps advancing while the process is paused, like `monotonic_now`.
   [[nodiscard]] virtual TimePoint now() const = 0;
   [[nodiscard]] virtual TimePoint monotonic() const { return now(); }
   virtual void after(Duration delay, Action action) = 0;
-  /// Runs `action` soon. This is the only function that may be called from any thread.
+  /// Queues `action` to run soon. Unlike the clock's other functions, it is thread-safe.
   virtual void post(Action action) = 0;
 };
 

@@ -1,5 +1,5 @@
-// The nodes that a launcher can still add or bring back. A request that one of them could hold
-// waits instead of being refused (guarantee P4).
+// Tracks the nodes that a launcher can still start or bring back. A resource request that would fit
+// on such a node waits instead of being rejected as infeasible (guarantee P4).
 #pragma once
 
 #include "placement/cluster_resources.hpp"
@@ -13,7 +13,8 @@ struct Pool {
   /// given here, they are assumed to be ample until the pool's first node has joined.
   Overrides known{};
   std::size_t most = 1;
-  /// Whether the pool is a single host, which keeps its hostname when it rejoins.
+  /// Whether this node pool consists of one specific host, which always rejoins the cluster under
+  /// the same hostname.
   bool is_one_host = false;
 };
 
@@ -24,14 +25,14 @@ class Pools {
 
   void on_joined(const NodeResources& offer);
   void on_lost(NodeId node);
-  /// From `expect` until `stop_expecting`, a lost node counts as one that could still join.
+  /// Marks a lost node as expected to rejoin, until `stop_expecting` is called for it.
   void expect(const NodeResources& lost) { vacancies_.add(lost); }
   void stop_expecting(NodeId lost) { vacancies_.remove(lost); }
 
-  /// Returns a placeholder node for each node that could still join.
+  /// Returns placeholders for the nodes that are not in the cluster now but could still join.
   [[nodiscard]] const ClusterResources& vacancies() const { return vacancies_; }
-  /// Returns a placeholder for each node that the pools could still start, ordered by pool name.
-  /// The lost nodes that were passed to `expect` are not included.
+  /// Returns a placeholder for each node that the node pools could still start, ordered by pool
+  /// name. Lost nodes that are expected to rejoin are not included.
   [[nodiscard]] std::vector<NodeResources> offers() const;
 
  private:

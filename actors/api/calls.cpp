@@ -88,8 +88,8 @@ FuturePtr task(const TaskOptions& options, const Callable& function, Writer argu
   Process& process = Process::get();
   process.prepare_workers();
   caller::Call call = Access::call_of(std::move(arguments));
-  // Attach the placement group's reference-counted token to the task, so that the group stays
-  // reserved for as long as the task exists.
+  // Make the task hold a reference to its placement group, so that the group stays reserved for as
+  // long as the task exists.
   if (const FuturePtr& token = options.on.bundle().reservation.token) {
     call.arguments.refs.push_back(token);
   }

@@ -29,7 +29,8 @@ class ChannelRequest {
   }
   ChannelRequest(const ChannelRequest&) = delete;
 
-  /// Waits for the answer, and returns the item in it, or null if there is none.
+  /// Waits for the node daemon's reply. Returns the channel item that the reply carries, or null if
+  /// it carries none.
   FuturePtr wait() {
     link::Lock lock = process_.loop.lock();
     process_.wait(lock, kNever, [&] { return answered_->settled(); }, [&] { return label_; });
@@ -81,8 +82,8 @@ void write_use(wire::ChannelUse::Builder to, const ChannelHandle& channel, TimeP
   to.setNode(channel.node);
 }
 
-/// Returns a function that builds the message to send `item`. The refs in `item` must have settled,
-/// and `channel` and `item` must outlive the `ChannelRequest`.
+/// Returns a function that builds the message for sending `item` to the channel. The object refs in
+/// `item` must have resolved or failed. `channel` and `item` must outlive the request.
 link::RpcClient::Build send_request(const ChannelHandle& channel, const refs::Value& item,
                                     TimePoint deadline) {
   if (const auto excess = refs::exceeds_limits(item, wire::kMaxCallBytes)) excess->raise();
@@ -98,7 +99,7 @@ link::RpcClient::Build receive_request(const ChannelHandle& channel, Duration li
   };
 }
 
-/// Returns a future that settles once all the refs in `item` have.
+/// Returns a future that resolves once every object ref in `item` has resolved or failed.
 FuturePtr readiness_of(const refs::Value& item) {
   FuturePtr ready = refs::Future::pending("a ref in an item for a channel");
   const link::Lock lock = Process::get().loop.lock();

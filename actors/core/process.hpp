@@ -13,14 +13,17 @@
 
 namespace rlrun::detail {
 
-/// The identity of this process in the cluster. A driver has only `name` and `client`.
+/// The identity of this process in the cluster. For a driver, only the name and the client id are
+/// set.
 struct Role {
   std::string name;
   ClientId client{};
   ActorId actor{};
   int rank = 0;
   int incarnation = 0;
-  int depth = 0;  ///< The nesting depth of the tasks that this worker runs; 0 if it runs no tasks.
+  /// How deeply this worker's tasks are nested within other tasks. It is 0 if this process is not a
+  /// task worker.
+  int depth = 0;
 };
 
 /// The singleton through which a driver or a worker talks to the cluster, like Ray's CoreWorker.
@@ -33,13 +36,13 @@ class Process : public caller::Client {
                         const Role& role);
   /// The kind of driver. A `client_only` driver just calls actors, so `rlrun stop` leaves it alone.
   enum class Purpose { drive, client_only };
-  /// Registers this process with the head as a driver, and then calls `start`.
+  /// Registers this process with the head as a driver, and creates the `Process` singleton.
   static Process& open(const discovery::Contact& cluster, Purpose purpose);
-  /// Asks the head to end this driver, along with everything that it created except detached
-  /// actors.
+  /// Asks the head to end this driver's session and release everything that the driver created.
+  /// Detached actors keep running.
   void close();
   static bool has_started();
-  /// Returns the singleton. Throws before `init`.
+  /// Returns the `Process` singleton. Throws if `rlrun::init` has not been called yet.
   static Process& get();
 
   /// Waits, and returns whether `done()` became true by the deadline. A wait longer than
@@ -60,24 +63,26 @@ class Process : public caller::Client {
     return loop.wait(lock, deadline, done);
   }
 
-  /// Sends a request and returns its answer, or throws if that is a failure. It takes the lock
-  /// itself.
+  /// Sends a request to `service` and returns the reply. Throws if the reply reports a failure. The
+  /// caller must not hold the event loop's lock.
   wire::Kept<wire::Message> ask(link::RpcClient& service, const link::RpcClient::Build& build);
 
-  /// Waits until the head has recorded every hold (counted reference to an object) taken so far.
+  /// Waits until the head has recorded all the object references that this process has acquired so
+  /// far.
   void await_holds(link::Lock& lock);
-  /// Waits for a replacement after this driver's node daemon (node id `old`) has died. Returns
-  /// whether one started in time; if so, the caller should repeat its object store request.
+  /// Waits for this driver's dead node daemon, whose node id was `old`, to be replaced. Returns
+  /// true if a new daemon started before the deadline. The caller should then retry its object
+  /// store request.
   bool await_new_store(link::Lock& lock, NodeId old, TimePoint deadline);
 
-  /// Sets an action that `prepare_workers` runs once, without the lock, before this process first
-  /// asks for a worker.
+  /// Registers a setup action, such as uploading the driver's executable. It runs once, without the
+  /// event loop's lock, before this process spawns its first actor or submits its first task.
   void before_first_worker(Action action) { prepare_workers_ = std::move(action); }
   void prepare_workers();
 
-  /// Runs `work`, which must not throw, without the event loop's lock. Meanwhile the node daemon
-  /// sees `call` as running: it enforces the call's time limit, and counts the call as a possible
-  /// cause if this process dies.
+  /// Runs `work`, which must not throw, with the event loop's lock released. During that time, the
+  /// node daemon treats `call` as running. The daemon enforces the call's time limit, and counts
+  /// the call as a possible cause if this process dies.
   void work_for(CallId call, link::Lock& lock, const Action& work) const;
 
   const std::unique_ptr<discovery::HeadClient> head;
@@ -90,8 +95,8 @@ class Process : public caller::Client {
   /// stable across restarts. In an actor it is the actor's id, in a task it is derived from the
   /// caller and the task's function, and in a driver it is 0.
   std::uint64_t maker = raw(role.actor);
-  /// What `rlrun::self()` returns. It changes only between tasks, and when a driver's daemon is
-  /// replaced.
+  /// This process's identity, as `rlrun::self()` returns it. It changes only between tasks, or when
+  /// a driver's node daemon is replaced.
   Self self;
   Timers timers{loop.network()};
   /// In a worker, shared memory with the ids of the calls that have work running on a `ThreadPool`.

@@ -25,8 +25,8 @@ class Pin {
     return objectstore::Mapping::of_segment(path_, hold_->size, access);
   }
 
-  /// Makes `map` use a new, zero-filled memfd instead of the store's shared memory. A driver on a
-  /// host that is not a node keeps its local copy of the object there.
+  /// Makes this pin map a new, zero-filled memfd instead of the store's shared memory. A driver on
+  /// a host outside the cluster keeps its local copy of the object in that memfd.
   void use_copy();
 
  private:
@@ -35,7 +35,8 @@ class Pin {
   Fd copy_;
 };
 
-/// An object that is being written: in the store, or inline in the value if it is small.
+/// An object that is still being written. Its bytes are in the object store, unless it is small
+/// enough to be sent inline in messages.
 struct UnsealedObject {
   enum class Place { by_size, store };
 
@@ -50,7 +51,7 @@ struct UnsealedObject {
   objectstore::Mapping mapping_;
 };
 
-/// Copies `bytes` into a new object, seals it, and returns its value.
+/// Creates an immutable object from a copy of `bytes`, and returns the `Value` that represents it.
 refs::Value copy_into_store(std::span<const std::byte> bytes,
                             UnsealedObject::Place place = UnsealedObject::Place::by_size);
 

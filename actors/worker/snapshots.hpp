@@ -17,15 +17,17 @@ class Snapshots {
         writer_(process.control, inbox, process.ids, process.role.actor) {}
 
   void restore(wire::Snapshot::Reader snapshot);
-  /// Returns the actor's state, once the refs in it have settled.
+  /// Serializes the actor's state and returns it, after waiting for any object refs in it to
+  /// resolve or fail.
   refs::Value save();
-  /// Sends `state` to the head, waits until the head has stored it, and then answers the call.
+  /// Sends the actor's snapshot to the head, and waits until the head has stored it. Only then does
+  /// it send the result of `call` to the caller.
   void commit(link::Lock& lock, worker::OpenCall& call, refs::Outcome outcome,
               const refs::Value& state);
 
  private:
-  /// Waits for the refs in `value` to settle. Returns a failure if the value is too large or too
-  /// deeply nested for a message to the head.
+  /// Waits until the object refs in `value` have resolved or failed. Returns a failure if the value
+  /// is too large or too deeply nested to send to the head.
   std::optional<Failure> settle(link::Lock& lock, const refs::Value& value, const char* what);
 
   Process& process_;

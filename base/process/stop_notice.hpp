@@ -19,21 +19,24 @@ inline constexpr int kStoppedForRequeue = 75;
 class StopNotice {
  public:
   enum class Flag {
-    posted,           ///< The launcher asks the drivers to stop.
-    listening,        ///< A driver has checked whether it should stop.
-    heard,            ///< A driver has seen the request to stop.
-    stopped,          ///< A driver has ended early because it was asked to stop.
-    tracks_progress,  ///< A driver has work left, and will set `progressed` once it saves some.
-    progressed,       ///< A driver has saved work that a requeued job need not repeat.
+    posted,     ///< The launcher asks the drivers to stop.
+    listening,  ///< A driver has polled for a stop request at least once.
+    heard,      ///< A driver has seen the request to stop.
+    stopped,    ///< A driver has ended early because it was asked to stop.
+    /// A driver has work left and tracks its progress: it will set the `progressed` flag once it
+    /// has saved some of that work.
+    tracks_progress,
+    progressed,  ///< A driver has saved work that a requeued job need not repeat.
   };
 
-  /// Creates a new set of flags, as the launcher does.
+  /// Creates a new set of shared flags, all unset. The launcher uses this constructor.
   StopNotice() = default;
   /// Returns the flags that this process shares with its launcher. Without a launcher, no flag is
   /// ever set.
   static const StopNotice& inherited();
 
-  /// Sets the variables through which a program and its descendants inherit this notice.
+  /// Sets the environment variables through which a child process and its descendants find the
+  /// shared stop flags.
   void show_to(Environment& environment) const;
   void raise(Flag flag) const;
   [[nodiscard]] bool has(Flag flag) const;

@@ -26,7 +26,7 @@ class Visitor {
   detail::Process& process_;
 };
 
-/// One actor to call, with the state of its call.
+/// One actor that `rlrun call` targets, with the method, arguments and result of the call to it.
 struct Callee {
   detail::ActorHandle handle;
   wire::Kept<wire::Methods> methods;
@@ -62,8 +62,8 @@ struct Callee {
   [[nodiscard]] bool streams() const { return type_schema()[0].kind() == SchemaKind::stream; }
 
   void start() {
-    // The list is leaked on purpose: the runtime requires the description of a called method to
-    // last as long as the process.
+    // The runtime requires a called method's metadata to live as long as the process, so store it
+    // in a list that is never freed.
     static auto* const called = new std::list<detail::Callable>;
     called->push_back({{method.getId(), method.getSignatureHash(), wire::read(method.getName()),
                         type_schema().describe()},
@@ -73,8 +73,8 @@ struct Callee {
     result = detail::call(handle, called->back(), std::move(arguments));
   }
 
-  /// Calls `take` with the method's result or, if the method returns a stream, with each item as it
-  /// arrives.
+  /// Passes the remote method's result to the callback `take`. If the method returns a stream,
+  /// passes each item as it arrives.
   void finish(TimePoint deadline, const std::function<void(json::value)>& take) const {
     try {
       if (!streams()) return take(decode_result(type_schema()[0], detail::open(result, deadline)));

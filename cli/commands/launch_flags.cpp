@@ -54,7 +54,8 @@ class Flags {
  public:
   Flags(CLI::App& app, std::string group) : app_(app), group_(std::move(group)) {}
 
-  /// Adds an option, and calls `take` with each of its values that is not empty.
+  /// Adds a command-line option. The parser passes each non-empty value of the option to the
+  /// callback `take`.
   CLI::Option* add(const std::string& name, const char* value, const char* help,
                    std::function<void(const std::string&)> take) {
     const auto each = [name, take = std::move(take)](const CLI::results_t& texts) {
@@ -172,8 +173,8 @@ void add_launcher_flags(CLI::App& app, LaunchRequest& request) {
       app.add_flag("--symmetric", request.symmetric,
                    "The same line on every node; PROGRAM runs once, on the head's")
           ->group(kSeveral);
-  // The flags that name other hosts reject an empty value. Accepting it would silently run the
-  // program on this node alone.
+  // Reject an empty value for the flags that specify other hosts. Otherwise the program would
+  // silently run on this node alone.
   const auto add = [&](const char* name, const char* value, const char* help, auto& field) {
     return Flags(app, kSeveral)
         .add(name, value, help, [&](const auto& text) { field = text; })

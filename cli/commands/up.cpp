@@ -34,7 +34,8 @@ Background start_here(const Words& command, const Fd& log) {
                                               {STDERR_FILENO, log.get()}},
                               .own_session = true});
   const pid_t pid = child.pid();
-  // Nothing reaps the child while this process lasts, so its pid cannot be reused.
+  // This process never reaps the child, so the child's pid cannot be reused and is safe to signal
+  // later.
   const auto ended = std::make_shared<Fd>(dup(child.pidfd()));
   child.detach();
   return {[ended] { return wait_readable(ended->get(), Duration::zero()); },

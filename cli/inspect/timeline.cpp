@@ -8,7 +8,8 @@
 namespace rlrun::cli {
 namespace {
 
-/// Returns whole microseconds, since a double cannot hold a Unix time more precisely.
+/// Converts nanoseconds to whole microseconds. Trace viewers read timestamps as doubles, which
+/// cannot hold a Unix time more precisely.
 std::int64_t microseconds_of(std::int64_t nanoseconds) { return nanoseconds / 1000; }
 
 json::object event_for(wire::Activity::Span::Reader call, const ClusterSnapshot& snapshot,

@@ -40,8 +40,8 @@ bool is_same_job(const Environment& environment, const std::string& id) {
 }  // namespace
 
 bool is_step_inherited(const Environment& environment, const StepEvidence& evidence) {
-  // If no slurmstepd ancestor is visible, tell from the cgroup whether this is a batch script. A
-  // site may hide root's processes, including slurmstepd.
+  // If no slurmstepd process is visible among our ancestors, use the cgroup's name to detect a
+  // batch script. Some Slurm sites hide root's processes, including slurmstepd.
   if (evidence.stepd.empty()) return evidence.cgroups.find("/step_batch") != std::string::npos;
   // slurmstepd's process title names the job and the step, as in "slurmstepd: [12.batch]" or
   // "slurmstepd: [12.0 stepmgr]".
@@ -59,13 +59,15 @@ std::optional<Job> find_own_job() {
     environment.erase("SLURM_STEP_ID");
   } else if (job->restarts > 0 && job->step->first_on_node) {
     try {
-      // Ask the controller for the restart count. Slurm sets SLURM_RESTART_COUNT only in a job that
-      // has restarted, so the value here may be inherited from the job that submitted this one.
+      // Ask Slurm's controller how often this job has restarted. SLURM_RESTART_COUNT is unreliable:
+      // Slurm sets it only after a restart, so a job's first run may inherit the value from the job
+      // that submitted it.
       const std::string count = std::to_string(standing_of(*job).restarts);
       environment["SLURM_RESTART_COUNT"] = count;
       setenv("SLURM_RESTART_COUNT", count.c_str(), 1);  // NOLINT(concurrency-mt-unsafe): no threads
     } catch (const Error&) {
-      // Keep the count from the environment: a container may be unable to reach Slurm's controller.
+      // The query for the restart count failed, as it may inside a container that cannot reach
+      // Slurm's controller. Fall back on SLURM_RESTART_COUNT.
       return job;
     }
   }

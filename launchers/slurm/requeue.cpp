@@ -121,7 +121,7 @@ Duration TimeLimitMonitor::tend() {
 bool TimeLimitMonitor::requeue_unless_stalled(const std::string& why) {
   has_tried_ = true;
   const bool is_stalled = notice_.has(Flag::tracks_progress) && !notice_.has(Flag::progressed);
-  // An attempt that was preempted is not counted as having made no progress.
+  // Do not count a preempted attempt as stalled, even if it made no progress.
   if (!is_second_stall(job_, is_stalled && !is_ending_)) return try_to_requeue(job_, launch_, why);
   report(fmt::format(
       "{}, but job {} is not requeued: two attempts in a row have made no progress. It needs a "

@@ -16,8 +16,9 @@ int run_on_every_node(const Job& job, const std::vector<std::string>& srun_optio
 /// Represents the current process as one of the srun tasks that `run_on_every_node` starts.
 class Task {
  public:
-  /// If `run_on_every_node` started this process, removes that function's internal flags from
-  /// `arguments`, and restores the job's environment variables. There must be no other thread.
+  /// If this process is an srun task that `run_on_every_node` started, removes the internal flags
+  /// from `arguments` and restores the Slurm job's environment variables. Call it before starting
+  /// any thread.
   explicit Task(std::vector<std::string>& arguments);
 
   /// Returns the Slurm job that this process runs in, or nothing if there is none. It also works in

@@ -33,14 +33,14 @@ class LocalObjectStore {
   /// copy is dropped.
   enum class Copy { primary, spare };
 
-  /// `on_dropped` is called for each spare copy that is dropped to make room.
+  /// `on_dropped` is called for each secondary copy of an object that is evicted to make room.
   LocalObjectStore(const LocalStoreSpec& spec, std::function<void(ObjectId)> on_dropped);
 
   /// Allocates an object that is not written yet, and returns its shared-memory segment. The object
   /// starts with one pin, which keeps it from being evicted.
   SegmentPtr create(ObjectId id, std::size_t size, Copy copy);
-  /// Records that the object's first `bytes` are written. The object is "whole" once all its bytes
-  /// are.
+  /// Records that the first `bytes` bytes of the object have been written. The object is complete
+  /// once this count reaches its size.
   void fill(ObjectId id, std::size_t bytes);
   void seal(ObjectId id) { fill(id, objects_.at(id).size); }
 

@@ -114,8 +114,8 @@ class UcxTransport final : public Transport {
 
   void run() {
     while (!stopping_) {
-      // Arming the UCP worker clears its wake-up signal, so take the posted actions only after
-      // arming.
+      // Arm the UCX worker before reading the queue of actions from other threads. Arming clears
+      // any pending wake-up, so in the opposite order a newly queued action could be missed.
       const bool idle =
           ucp_worker_progress(worker_.get()) == 0 && ucp_worker_arm(worker_.get()) == UCS_OK;
       std::vector<Action> actions;

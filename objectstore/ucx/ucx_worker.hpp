@@ -1,4 +1,4 @@
-// UCX's context and worker, set up as the store needs them.
+// A wrapper of UCX's context and worker, configured for transferring objects between nodes.
 #pragma once
 
 #include <ucp/api/ucp.h>
@@ -12,7 +12,7 @@ namespace rlrun::objectstore {
 /// Throws an `Error` with `what` and UCX's text for `status`, unless that is UCS_OK.
 void check_ucx(ucs_status_t status, const char* what);
 
-/// An owned UCP context and worker.
+/// An RAII wrapper of a UCX context (`ucp_context_h`) and its worker (`ucp_worker_h`).
 class UcxWorker {
  public:
   /// Starts UCX. `interface` is the network interface for TCP. If none is given, TCP is disabled
@@ -26,7 +26,8 @@ class UcxWorker {
   [[nodiscard]] std::string devices() const;
 
  private:
-  /// Creates the context. With `is_forced`, `transports` overrides UCX_TLS.
+  /// Creates the UCX context. It uses `transports` if the UCX_TLS environment variable is unset, or
+  /// if `is_forced` is true.
   void make_context(const std::string& devices, const char* transports, bool is_forced);
 
   std::unique_ptr<ucp_context, decltype(&ucp_cleanup)> context_{nullptr, ucp_cleanup};

@@ -8,9 +8,9 @@
 
 namespace rlrun::rl {
 
-/// Compares held-out prompts with the training set. Set `imitates` for SFT, which trains on every
-/// assistant turn of a conversation. The messages before each such turn then also count as a
-/// training prompt.
+/// Finds evaluation prompts that also occur in the training set. Set `imitates` for SFT, which
+/// trains on every assistant turn: the conversation before each assistant turn then also counts as
+/// a training prompt.
 struct Overlap {
   bool imitates = false;
 

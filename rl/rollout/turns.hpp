@@ -10,8 +10,9 @@ namespace rlrun::rl {
 /// tokens.
 struct TurnSettings {
   std::string system_prompt{};
-  std::int64_t max_tokens = 0;  ///< The most tokens in a turn of the policy.
-  std::int64_t max_length = 0;  ///< The most tokens in an episode.
+  /// The maximum number of tokens that the policy may generate in one turn.
+  std::int64_t max_tokens = 0;
+  std::int64_t max_length = 0;  ///< The maximum number of tokens in a whole episode.
   Tokens end_tokens{};
 
   static TurnSettings of(const Config& config, const ModelInfo& model) {

@@ -17,7 +17,7 @@ namespace fs = std::filesystem;
 constexpr const char* kOwnerFile = "rlrun.json";
 constexpr int kOwnerFormat = 1;
 
-/// The content of rlrun.json.
+/// The content of an output folder's rlrun.json, which records the command that owns the folder.
 struct Owner {
   /// The commands that own the folder. There can be several, since release 0.1 let commands share a
   /// folder.
@@ -144,8 +144,8 @@ std::optional<Owner> recorded_owner(const fs::path& folder) {
 
 std::string today() { return fmt::format("{:%F}", fmt::localtime(std::time(nullptr))); }
 
-/// Returns what rlrun.json would hold once `claim` is recorded. Throws if the command may not use
-/// the folder.
+/// Returns the ownership record to write to rlrun.json if the command in `claim` may use the output
+/// folder. Throws if it may not.
 Owner checked_owner(const fs::path& folder, const Claim& claim) {
   // Look for conflicting files before reading the folder's owner from rlrun.json. The shards of
   // `rlrun generate` start together. If we read rlrun.json first and found no owner, another shard

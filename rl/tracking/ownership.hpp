@@ -10,18 +10,21 @@
 
 namespace rlrun::rl {
 
-/// A command's request to use a folder.
+/// A request by an rlrun command, such as `rlrun train`, to own an output folder.
 struct Claim {
-  std::string command;         ///< "train", "sft", "generate" or "tune".
-  std::string date{};          ///< The run's `model.date`, if it has one.
-  bool is_submission = false;  ///< Whether `rlrun submit` makes the claim, ahead of the run.
+  std::string command;  ///< The rlrun subcommand: "train", "sft", "generate" or "tune".
+  std::string date{};   ///< The run's `model.date` setting, or empty if it is unset.
+  /// Whether the request comes from `rlrun submit`, which reserves the folder before the Slurm job
+  /// starts.
+  bool is_submission = false;
 };
 
-/// Throws if the folder belongs to another command, or if the claiming command would change a file
-/// there that it did not write.
+/// Throws if the output folder belongs to a different rlrun command. Also throws if the command in
+/// `claim` would overwrite or delete a file there that it did not write.
 void check_folder(const std::filesystem::path& folder, const Claim& claim);
 
-/// Like `check_folder`, but it then records the claim in rlrun.json.
+/// Records in rlrun.json that the command in `claim` owns the output folder. It first calls
+/// `check_folder`, and so throws if the command may not use the folder.
 void claim_folder(const std::filesystem::path& folder, const Claim& claim);
 
 /// Returns the run's start date, such as "2026-01-31", which the first `claim_folder` recorded in

@@ -8,7 +8,8 @@
 namespace rlrun::rl {
 
 struct StepRecord {
-  /// Adds the time since the previous phase ended to the metric `time_<name>`.
+  /// Ends a phase of the training step. The time since the previous phase ended is added to the
+  /// metric `time_<name>`.
   void end_phase(const std::string& name) {
     const TimePoint now = steady_now();
     metrics["time_" + name] += in_seconds(now - std::exchange(phase_start, now));
@@ -16,7 +17,9 @@ struct StepRecord {
 
   Metrics metrics{};
   TimePoint phase_start = steady_now();
-  bool abandoned = false;  ///< Whether a stop request came before the batch was complete.
+  /// Whether the step was abandoned because the run was asked to stop before its batch of rollouts
+  /// was complete.
+  bool abandoned = false;
 };
 
 }  // namespace rlrun::rl

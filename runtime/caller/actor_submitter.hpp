@@ -32,14 +32,14 @@ class ActorSubmitter final : ActorConnection::Owner,
   void on_state(wire::ActorState::Reader state);
   /// Treats the actor as permanently dead without a report from the head, as when the head is lost.
   void on_end(const Failure& why);
-  /// Makes the submitter notify `pool` when the actor has room for another call, or has ended.
+  /// Registers the actor pool to notify whenever the actor can take another call, or has ended.
   void report_to(Pool* pool) { pool_ = pool; }
   /// Rejects new calls, and runs `done` once the outstanding ones are answered.
   void retire(Action done);
   /// Settles `result` when the actor ends. If the actor is a service whose external program has
   /// exited successfully, `result` succeeds. Otherwise it fails with the cause of death.
   void await_end(refs::FuturePtr result);
-  /// Settles `result` when the actor is alive, or fails it if the actor ends first.
+  /// Resolves the future `result` once the actor is alive, or fails it if the actor ends first.
   void await_alive(refs::FuturePtr result);
   void on_cancelled(std::uint64_t request_id) override;
   void on_consumed(std::uint64_t request_id, std::uint64_t count) override;
@@ -49,25 +49,25 @@ class ActorSubmitter final : ActorConnection::Owner,
   /// Returns the running actor's incarnation (its restart count), or nothing if it is not running,
   /// so far as this process knows.
   [[nodiscard]] std::optional<int> incarnation() const;
-  /// Returns the address of the live incarnation, if the actor is a service.
+  /// Returns the network address at which the running actor serves requests, if it is a service.
   [[nodiscard]] const Address& endpoint() const { return state_.endpoint; }
-  /// Returns whether the actor could start a call of that kind now, if this process were its only
-  /// caller. Every call counts against `max_open_calls`, and one that is not a coroutine also needs
-  /// a free thread.
+  /// Returns whether the actor could start a call of the given kind at once, assuming that this
+  /// process is its only caller. The actor must be below its limit of concurrent calls
+  /// (`max_open_calls`). A call that is not a coroutine also needs a free thread.
   [[nodiscard]] bool is_free_for(Method::Kind kind) const;
   [[nodiscard]] std::size_t unanswered() const { return sent_.size() + queued_.size(); }
   [[nodiscard]] bool is_recalled() const { return state_.recalled; }
   [[nodiscard]] bool retries() const { return state_.retry; }
   [[nodiscard]] bool was_alive() const { return was_alive_; }
   [[nodiscard]] const std::optional<Failure>& end() const { return state_.end; }
-  /// Returns the total size of the unanswered calls in bytes, as `Call::weight` counts it.
+  /// Returns the total size, in bytes, of the calls that have not been answered yet.
   [[nodiscard]] std::size_t weight() const { return weight_; }
 
  private:
   /// The actor's state, as the head last reported it.
   struct State {
     int incarnation = 0;
-    std::optional<Address> address{};  ///< Set while the actor is alive.
+    std::optional<Address> address{};  ///< The actor's address, set only while it is alive.
     std::optional<Failure> end{};
     std::string last_death{};
     std::string waits_for{};
@@ -91,14 +91,16 @@ class ActorSubmitter final : ActorConnection::Owner,
 
   void record(std::uint64_t request, refs::Value value);
   void on_stream_message(const Call& call, wire::Reader message);
-  /// Runs `deliver` once the head has recorded all of this process's object references so far. If
-  /// the actor dies meanwhile, its death is handled only after `deliver` has run.
+  /// Defers `deliver` until the head has recorded all the object references that this process has
+  /// acquired so far. If the actor dies in the meantime, `deliver` still runs before the death is
+  /// handled.
   void after_recording(Action deliver);
   [[nodiscard]] Failure failure_in(wire::Reader answer, const Call& call) const;
-  /// `count_in` adds a call to the totals `weight_` and `plain_calls_`, and `count_out` removes it.
+  /// `count_in` adds a call to the running totals of unanswered calls (their size in bytes, and the
+  /// number that are not coroutines). `count_out` subtracts a call from those totals.
   void count_in(const Call& call);
   void count_out(const Call& call);
-  /// Removes the call from `sent_`, and returns its future.
+  /// Stops tracking a sent call that has been answered, and returns the future for its result.
   refs::FuturePtr take_answered(std::uint64_t request);
 
   void learn(State state);
@@ -106,7 +108,8 @@ class ActorSubmitter final : ActorConnection::Owner,
   void adopt(State state);
   void after_death(std::map<std::uint64_t, Call> unanswered);
   void pump();
-  /// Sends the call or fails it, and returns true. Returns false if the call must stay queued.
+  /// Tries to send a queued call. Returns true if the call was sent or has failed, and false if it
+  /// must stay in the queue.
   bool dispatch(Call& call);
   void send(Call call);
   [[nodiscard]] bool takes_calls() const;
@@ -131,8 +134,8 @@ class ActorSubmitter final : ActorConnection::Owner,
   ActorConnection connection_{context_, *this};
   /// Whether the worker is still running a call that has exceeded its time limit.
   bool stuck_ = false;
-  /// How many answers are waiting for the head to record this process's references to their
-  /// objects.
+  /// The number of replies whose delivery is delayed until the head has recorded this process's
+  /// references to the objects in them.
   std::size_t recording_ = 0;
   std::deque<Call> queued_;
   std::map<std::uint64_t, Call> sent_;

@@ -20,9 +20,9 @@ enum class Health { running, ended, unknown };
 
 Health probe(const Record& record) {
   if (record.head.host.empty() && record.head.machine != link::machine_id()) {
-    // The head accepts only local connections, and its machine id is not ours, so it cannot be
-    // probed. A machine id changes at each boot. So if the head's hostname is ours, this host has
-    // rebooted and the head is gone.
+    // This cluster cannot be probed: its head accepts only local connections, and its recorded
+    // machine id differs from this host's. Machine ids change at each boot, so if the hostnames
+    // match, this host has rebooted and the cluster has ended.
     return record.hostname == host_name() ? Health::ended : Health::unknown;
   }
   HeadClient head(contact_of(record));
@@ -34,7 +34,8 @@ Health probe(const Record& record) {
   } catch (const Unreachable&) {
     return record.head.machine == link::machine_id() ? Health::ended : Health::unknown;
   } catch (const Error&) {
-    // The head refused us, so it is running. The next request to it will report the reason.
+    // The head replied with an error, which shows that it is running. Ignore the error here: the
+    // caller's next request to the head will report it.
     return Health::running;
   }
 }

@@ -14,8 +14,8 @@ namespace rlrun::discovery {
 /// there is none.
 Contact find_cluster(std::optional<std::string> wanted);
 
-/// Probes the candidates and returns those that are running. Removes the records of any that it
-/// finds to have ended.
+/// Probes the given clusters and returns those that are running. Deletes the record file of each
+/// cluster that has ended.
 std::vector<Record> running_clusters(const std::vector<Record>& candidates = read_records());
 
 Contact contact_of(const Record& record);

@@ -25,7 +25,7 @@ struct Record {
 bool is_cluster_name(const std::string& name);
 std::filesystem::path record_path(const std::string& name);
 
-/// Creates the record's file. Returns false if a record of that name exists.
+/// Writes the cluster's record file. Returns false if a cluster of that name already has one.
 bool create_record(const Record& record);
 /// Returns the named record, or nothing if there is none. Throws if its file is not a valid record.
 std::optional<Record> read_record(const std::string& name);

@@ -54,8 +54,8 @@ class Loop {
     return true;
   }
 
-  /// Makes waiting threads check their conditions again. Not needed for changes made by a handler
-  /// or a timer.
+  /// Wakes the threads that are blocked in `wait`, so that they check their conditions again. A
+  /// message handler or a timer callback does not need to call it.
   void notify();
 
   /// Sends a request and returns its answer, or null if the deadline passes. Throws if the answer
@@ -72,9 +72,9 @@ class Loop {
   Network network_;
   bool is_forked_copy_ = false;
   bool reading_ = false;
-  std::uint64_t steps_ = 0;  ///< How many times threads inside `wait` have polled the links.
+  std::uint64_t steps_ = 0;  ///< How many times waiting threads have polled the connections.
 
-  /// The number of threads that sleep in `wait` while another thread reads the links.
+  /// The number of waiting threads that sleep while another thread reads the connections.
   int followers_ = 0;
   std::condition_variable followers_wake_;
 

@@ -21,8 +21,8 @@ class Reactor {
  public:
   Reactor();
 
-  /// Watches `fd`, edge-triggered. `wait` reports its events under `key`, which must be odd, since
-  /// the reactor uses even keys itself.
+  /// Watches `fd` with edge-triggered epoll. `key` is an id that `wait` returns when `fd` has an
+  /// event. It must be odd, since even ids are reserved for the reactor's own use.
   void add(int fd, std::uint64_t key, bool writes_too);
   void remove(int fd);
 
@@ -31,12 +31,12 @@ class Reactor {
   void after(Duration delay, Action action);
   void post(Action action);
 
-  /// Releases the lock and sleeps, until `deadline` at the latest. Then runs the actions that are
-  /// due, and appends to `keys` the key of each descriptor that had an event. Returns true if an
-  /// action ran.
+  /// Releases the lock and sleeps until an event occurs or `deadline` passes. Then runs the actions
+  /// that are due. For each descriptor that had an event, it appends to `keys` the id that was
+  /// given to `add`. Returns true if an action ran.
   bool wait(Lock& lock, TimePoint deadline, std::vector<std::uint64_t>& keys);
   [[nodiscard]] bool sleeping() const { return sleeping_; }
-  /// Ends the sleep in progress, if there is one.
+  /// Wakes the thread that is sleeping in `wait`, if there is one.
   void interrupt();
   /// Closes the reactor's descriptors in a forked child. From then on `post` does nothing, and
   /// nothing else may be called.

@@ -25,12 +25,14 @@ class Services final : Lease::Listener {
     std::function<void(Ending, const std::string& why)> on_ending;
     std::function<void(Ending)> on_ended;
     /// Returns whether the head's process is suspended. This callback is set only on the head's
-    /// node, whose daemon answers other nodes' heartbeats during such a suspension (see `Lease`).
+    /// node. While the head is suspended, that node's daemon answers the other nodes' heartbeats in
+    /// its place.
     std::function<bool()> vouch_for_head{};
   };
 
-  /// `processes` must run on the event loop `workers_io`. If `transport` is null, objects go over
-  /// the cluster's TLS connections instead of UCX.
+  /// `workers_io` is the event loop of the service that manages workers, and `processes` must run
+  /// on that loop. If `transport` is null, objects are transferred over the cluster's TLS
+  /// connections instead of UCX.
   Services(Spec spec, const std::function<link::Io&()>& add_service, link::Io& workers_io,
            Processes& processes, objectstore::Transport* transport);
 

@@ -31,12 +31,12 @@ class Host {
 
   /// Stops a service for good, as if its process had been killed.
   static void stop(link::Io& service);
-  /// From `pause` until `resume`, the service and its clock stand still, as if its process had been
-  /// stopped.
+  /// Freezes a service and its clock until `resume` is called, to simulate a SIGSTOP of its
+  /// process.
   static void pause(link::Io& service);
   static void resume(link::Io& service);
-  /// Runs one of the services that have pending work, chosen by `pick`. Returns false if none has
-  /// any. Rethrows what the service throws.
+  /// Runs one service that has pending work; `pick` selects which. Returns false if no service has
+  /// work. Rethrows any exception from the service.
   bool step(std::uint64_t pick = 0);
   [[nodiscard]] TimePoint now() const;
   [[nodiscard]] TimePoint next_timer() const;

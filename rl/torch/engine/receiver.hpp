@@ -11,7 +11,8 @@ namespace rlrun::rl {
 
 class Receiver {
  public:
-  /// `size` is the number of weights, and `limit` the timeout of a transfer.
+  /// `size` is the number of parameters in the model, and `limit` is the timeout for one weight
+  /// transfer.
   Receiver(std::int64_t size, const Device& device, const Channel<detail::Order>& orders,
            Duration limit);
 
@@ -21,7 +22,8 @@ class Receiver {
   at::Tensor take(const Weights& weights);
 
  private:
-  /// Receives one version of the weights into `staged_`. Returns whether all of it arrived.
+  /// Receives one version of the weights into the staging tensor on this GPU. Returns whether the
+  /// transfer completed.
   bool receive(const detail::Delivery& delivery);
 
   std::int64_t size_;
@@ -31,8 +33,8 @@ class Receiver {
   std::string communicator_id_;
 
   std::mutex mutex_;
-  /// Which weights `staged_` holds: their `Weights::lineage` (rollback count) and
-  /// `Weights::version`.
+  /// Identifies the weights that were last received on this GPU, by the training run's rollback
+  /// count and the weights' version number.
   std::pair<long, long> staged_for_;
   at::Tensor staged_;
 

@@ -17,8 +17,9 @@ struct Models {
 /// a 1-D tensor. It has a gradient if the model does.
 at::Tensor policy_logprobs(const Llama& model, const std::vector<const Episode*>& episodes,
                            double temperature);
-/// Returns a [tokens, 2] tensor. Column 0 is what `policy_logprobs` returns. Column 1 is the log of
-/// the probability mass that `top_p` keeps (the nucleus) at that token, and has no gradient.
+/// Returns a [tokens, 2] tensor with a row for each generated token. Column 0 is the token's
+/// log-probability. Column 1 is the log of the total probability of the top-p nucleus at that
+/// position, and has no gradient.
 at::Tensor logprobs_and_masses(const Llama& model, const std::vector<const Episode*>& episodes,
                                double temperature, double top_p);
 /// Returns the critic's value of the state before each generated token, in the order of

@@ -43,7 +43,8 @@ Objective::Objective(const Batch& batch, const LossSettings& settings, ProcessGr
 }
 
 bool Objective::counts(const Row& row) const {
-  // An advantage below this is only rounding error, as in a group of equal rewards.
+  // Treat an advantage below this threshold as zero. It is only rounding error, as when all
+  // rollouts of a prompt have the same reward.
   constexpr double kNothing = 1e-9;
   const bool has_none = std::abs(row.group->advantages.at(row.index)) < kNothing;
   return !has_none || settings_.trainer.kl > 0 || settings_.trainer.loss == Loss::ppo;

@@ -30,8 +30,9 @@ void ActorLifecycle::restore(const std::vector<Actor*>& living) {
     register_actor(*actor);
     if (actor->state->restart_set != 0) add_to_restart_set(actor->state->restart_set, *actor);
     if (actor->state->phase == Phase::PENDING) start_when_due(*actor);
-    // This rank's external program has exited successfully. The head may have crashed before it
-    // checked whether all the other ranks' programs had too, so check now.
+    // This actor is one rank of a multi-process service, and its external program has exited
+    // successfully. Check whether all the ranks have now finished, since the head may have crashed
+    // before making that check.
     if (actor->state->finished && actor->spawn().getCollective())
       review_soon(actor->state->actor_group);
   }
@@ -209,9 +210,9 @@ void ActorLifecycle::on_death(Actor& actor, const Death& death) {
   only_moves ? tables_.incidents.note(actor.name, state.last_death)
              : tables_.incidents.on_death(actor.name, state.last_death);
   tables_.events.announce(actor, "death", state.last_death);
-  // A task worker's record must last until the client that leased it has asked why it died. So call
-  // `end` directly. The usual path, `begin_restart_set`, would mark the worker as killed, and `end`
-  // erases the record of a killed task worker.
+  // End a dead task worker directly, so that its record stays and the client that leased it can ask
+  // why it died. The usual restart path would mark the worker as killed, which causes its record to
+  // be erased.
   if (actor.is_leased()) return end(actor);
   begin_restart_set(actor, decision);
 }

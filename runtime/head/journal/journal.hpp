@@ -38,11 +38,11 @@ class Journal final : public link::Io {
   /// A callback that fills in the record for `id`, or returns false to have the record deleted.
   using Describe = std::function<bool(std::uint64_t id, wire::Record::Builder record)>;
 
-  /// `disk` is accessed only on the event loop of `writer`.
+  /// The journal does all its disk I/O on the event loop `writer`.
   Journal(link::Io& service, Clock& writer, JournalStorage& disk)
       : service_(service), writer_(writer), disk_(disk) {}
 
-  /// Registers the callback that serializes the records of `kind`.
+  /// Registers the callback that serializes one kind of journal record.
   void declare(Kind kind, Describe describe) { describers_[kind] = std::move(describe); }
   /// Marks a record as dirty, so that the next flush writes it.
   template <class Id>

@@ -31,21 +31,23 @@ inline constexpr bool kIsUnsafeTemporary =
 /// An awaitable set of futures. Awaiting an empty set just lets the actor's other calls run.
 struct Futures {
   std::span<const FuturePtr> futures{};
-  /// Whether one settled future is enough. Otherwise all must settle, or one must fail.
+  /// If true, the wait ends when any one future completes. If false, it ends when all have
+  /// succeeded or one has failed.
   bool takes_any = false;
   Duration limit = forever;
-  bool is_interruptible = true;  ///< Whether a cancellation ends the wait.
+  bool is_interruptible = true;  ///< Whether cancelling the current call interrupts the wait.
 };
 
-/// An awaitable that reads a settled future even if the call is cancelled. It is for a value that
-/// would otherwise be lost, such as an item that was already taken from a channel.
+/// An awaitable that returns a completed future's value even if the current call has been
+/// cancelled. Use it for a value that cancellation would otherwise lose, such as an item that was
+/// already removed from a channel.
 template <class T>
 struct Taken {
   const FuturePtr& future;
 };
 
-/// The awaiter of `Futures`. It throws `Cancelled` or `Timeout`, but never the error of a future
-/// that has failed.
+/// The awaiter that suspends a coroutine on a set of futures. The co_await may throw `Cancelled` or
+/// `Timeout`. If one of the futures fails, its error is not rethrown.
 class Suspension {
  public:
   explicit Suspension(const Futures& awaited) : awaited_(awaited) {}
@@ -114,7 +116,7 @@ struct NotAwaitable {
 
 class Frame;
 struct Join;
-/// Tells a `when_all` that one of its coroutines has ended.
+/// Notifies a waiting `when_all` that one of the coroutines it awaits has finished.
 void on_child_end(Join& join, const std::exception_ptr& error) noexcept;
 
 /// The awaiter that runs another coroutine until it has ended or yielded.
@@ -181,8 +183,8 @@ class Frame {
     return await_transform(coroutine);
   }
 
-  /// Runs the coroutine until it suspends. Throws if it has ended, or if an earlier `resume` has
-  /// not yet reached a co_yield or the coroutine's end.
+  /// Runs the coroutine until it next suspends. Throws if the coroutine has finished, or if it is
+  /// still in progress: resumed earlier, and not yet at its next co_yield.
   void resume() {
     if (is_under_way || handle.done()) throw_awaited_twice();
     is_under_way = true;
@@ -190,11 +192,12 @@ class Frame {
   }
 
   std::coroutine_handle<> handle;
-  /// The coroutine that is suspended until this one yields or ends.
+  /// The coroutine that is awaiting this coroutine's next co_yield or final result.
   std::coroutine_handle<> waiter;
   Join* join = nullptr;
   std::exception_ptr error;
-  /// Whether the coroutine was resumed, and has not ended or yielded since.
+  /// Whether the coroutine is in progress: it has been resumed, and has not yet reached its next
+  /// co_yield or its end.
   bool is_under_way = false;
 
  protected:

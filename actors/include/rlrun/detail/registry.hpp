@@ -17,11 +17,13 @@ struct Tag {};
 
 /// Registers an actor class. `save` and `restore` are null unless the class has both methods.
 bool add_class(const std::type_info& type, const char* name, Invoker save, Invoker restore);
-/// Registers a method. A task is registered as a method of the class `void`.
+/// Registers an actor method or a task function. Task functions have no class, so they are
+/// registered under the type `void`.
 bool add_method(const std::type_info& type, const std::type_info& tag, const char* name,
                 const std::type_info& shape, Invoker invoker, TypeSchema::Of type_schema,
                 MethodKind kind);
-/// Registers a constructor, whose invoker leaves the new actor in `Invocation::object`.
+/// Registers an actor constructor. `invoker` must construct the actor and store it in
+/// `Invocation::object`.
 const Callable* add_constructor(const std::type_info& type, Invoker invoker,
                                 TypeSchema::Of type_schema);
 /// Returns whether any registered method of the class is a coroutine or a generator.
@@ -97,8 +99,8 @@ struct Kept<Ref<T>> {
 template <class T, class... A>
 concept TakesAsGiven = std::constructible_from<T, typename Kept<std::decay_t<A>>::AsGiven...>;
 
-/// The constructor to use for the arguments `A`. Refs are replaced with their values only if `T`
-/// cannot be constructed from the refs themselves.
+/// Selects the constructor of the actor class `T` for the argument types `A`. If `T` accepts the
+/// object refs among the arguments, it gets the refs. Otherwise it gets their values.
 template <class T, class... A>
 using ConstructorFor =
     std::conditional_t<TakesAsGiven<T, A...>,
@@ -130,8 +132,8 @@ concept MadeFrom = TakesAsGiven<T, A...> ||
 #define RLRUN_DETAIL_PASTE(a, b) a##b
 #define RLRUN_DETAIL_FLAG(n) [[maybe_unused]] static const bool RLRUN_DETAIL_PASTE(rlrun_listed_, n)
 
-/// Registers an actor class and those of its methods that may be called. Use it outside any
-/// function.
+/// Registers an actor class and lists the methods that can be called remotely. Use this macro at
+/// namespace scope.
 #define RLRUN_ACTOR(Class, ...)                                              \
   RLRUN_DETAIL_FLAG(__COUNTER__) = ::rlrun::detail::add_class<Class>(#Class) \
       __VA_OPT__(RLRUN_DETAIL_RESCAN(RLRUN_DETAIL_METHODS(Class, __VA_ARGS__)))

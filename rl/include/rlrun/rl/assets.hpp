@@ -11,14 +11,17 @@ namespace rlrun::rl {
 /// The contents of a model's config and tokenizer files in Hugging Face's format, by file name.
 using ModelFiles = std::map<std::string, std::string>;
 
-/// The description of a model that all roles share, whatever its architecture.
+/// A model's architecture-independent metadata, which the trainer, the inference engines and the
+/// run's other actors share.
 struct ModelInfo {
   ModelFiles files{};
   std::int64_t vocabulary_size = 0;
   std::int64_t context = 0;
   std::vector<std::int32_t> end_tokens{};  ///< The EOS tokens, and the run's stop tokens.
-  bool opens_thought = false;  ///< Whether the generation prompt ends in a tag like `<think>`.
-  /// The keys of config.json that are set to the weights' dtype when the model is saved.
+  /// Whether the chat template's generation prompt ends with a tag that opens a reasoning block,
+  /// such as `<think>`.
+  bool opens_thought = false;
+  /// The keys of config.json that name the weights' dtype. Saving the model updates their values.
   std::vector<std::string> dtype_keys{};
 
   [[nodiscard]] bool has_tokenizer_file() const { return files.contains("tokenizer.json"); }
@@ -59,9 +62,9 @@ concept TakesAssets = std::constructible_from<T, const Config&, const RunAssets&
 
 void set_own_assets(const RunAssets& assets);
 
-/// The argument that `Run::hire` sends to an actor whose constructor takes only the `Config`. In
-/// the actor's process it converts implicitly to a `Config`. That conversion also stores `assets`,
-/// so that `own_assets` can return them.
+/// A constructor argument that carries both the run's config and its assets (such as model weights)
+/// to an actor whose constructor takes only a `Config`. It converts implicitly to `Config`. As a
+/// side effect, the conversion saves the assets for `own_assets` to return.
 struct HiredConfig {
   Config config;
   RunAssets assets;
