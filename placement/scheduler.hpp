@@ -21,11 +21,12 @@
 namespace rlrun::placement {
 
 enum class RequestKind {
-  lasting,  ///< An actor or a placement group.
+  /// A request for an actor or a placement group, which keeps its resources until it ends.
+  lasting,
   /// A request to lease the first worker for a queue of tasks.
   first_lease,
-  /// A request to lease an additional worker for a queue of tasks. No resources are reserved for it
-  /// while it waits.
+  /// A request for an extra worker, beyond the first, to run a queue of tasks. The scheduler
+  /// reserves no resources for such a request while it waits.
   further_lease,
 };
 
@@ -33,9 +34,11 @@ enum class RequestKind {
 struct RequestInfo {
   RequestId request_id{};
   std::string name{};
-  std::uint64_t order = 0;  ///< The arrival order: lower is older. It is unique.
+  /// The request's unique arrival number. Older requests have lower numbers.
+  std::uint64_t order = 0;
   RequestKind request_kind = RequestKind::lasting;
-  int depth = 0;  ///< The task nesting depth: how many tasks wait for this one.
+  /// The task's nesting depth: the number of ancestor tasks that are waiting for it.
+  int depth = 0;
 };
 
 /// The results of one call of `Scheduler::decide`.
@@ -43,10 +46,11 @@ struct Decisions {
   /// The requests that were granted, with what each got. The `Grant` of a placement group is empty.
   std::vector<std::pair<RequestId, Grant>> granted;
   std::vector<std::pair<RequestId, std::string>> refused;
-  /// The requests that have just begun to wait, and those at the front of a queue whose reason for
-  /// waiting has changed.
+  /// The requests whose wait should be reported: those that have just begun to wait, and those at
+  /// the front of a queue that now wait for a different reason.
   std::vector<RequestId> waiting;
-  /// Leases that should be given back, because they block a waiting request.
+  /// The leased task workers that should be returned, because a waiting request needs their
+  /// resources.
   std::vector<RequestId> recalled;
   /// Placement groups that their owner has released, and that nothing uses any more.
   std::vector<RequestId> dissolved;
@@ -60,16 +64,18 @@ class Scheduler {
   explicit Scheduler(std::size_t expected_nodes = 0, const std::vector<Pool>& pools = {})
       : nodes_to_come_(expected_nodes), pools_(pools) {}
 
-  /// Adds a node. One that `replaces` another does not count towards `expected_nodes`.
+  /// Adds a node. Set `replaces` if it takes the place of an earlier node, so that it does not
+  /// count towards the number of nodes that are expected to join.
   void add_node(const NodeResources& offer, bool replaces = false);
-  /// Removes a node, and returns the requests that were granted on it. Each of them keeps its
-  /// placement group, if any, alive until the request is resubmitted or withdrawn.
+  /// Removes a node, and returns the requests that held resources on it. If such a request belongs
+  /// to a placement group, that group stays alive until the request is resubmitted or cancelled.
   std::vector<RequestId> remove_node(NodeId node);
-  /// `expect` marks a lost node as likely to rejoin. Until `stop_expecting`, a request that only
-  /// that node could hold waits instead of being refused.
+  /// `expect` marks a lost node as likely to rejoin, and `stop_expecting` clears that mark. While
+  /// the node is marked, requests that fit on no other node wait instead of being refused.
   void expect(const NodeResources& lost) { pools_.expect(lost); }
   void stop_expecting(NodeId lost);
-  /// Redirects the requests that name the node `former` by id to `heir`, which has replaced it.
+  /// Makes the requests that are pinned to the node `former` target its replacement, `heir`,
+  /// instead.
   void hand_over(NodeId former, NodeId heir);
   /// Returns the requests that hold resources on the node, whether or not through a placement
   /// group.
@@ -77,7 +83,8 @@ class Scheduler {
   /// Returns the resources allocated on the node to requests and to placement group bundles. The
   /// result is empty if the node is gone.
   [[nodiscard]] Resources taken_on(NodeId node) const { return nodes_.taken_on(node); }
-  /// Returns whether no request and no placement group bundle holds resources on the node.
+  /// Returns true if none of the node's resources are allocated, either to a request or to a
+  /// placement group bundle.
   [[nodiscard]] bool is_idle(NodeId node) const;
   /// Returns how many more nodes of each pool are needed to start every waiting request that more
   /// nodes could help.
@@ -89,12 +96,11 @@ class Scheduler {
 
   void ask(const RequestInfo& info, const Request& request);
   void ask(const RequestInfo& info, const GroupRequest& request);
-  /// Cancels a waiting request, or releases its grant. A group's bundles are freed once no request
-  /// is in them or waits for them.
+  /// Cancels a waiting request, or frees the resources of a granted one. For a placement group, the
+  /// bundles are freed only when no other request uses them or waits for them.
   void withdraw(RequestId request_id);
-  /// Sets whether a worker lease has lent its CPUs back to the node, as it does while its task is
-  /// blocked. Lent CPUs count as free. The lease regains them at once, even if they have since been
-  /// granted to another request.
+  /// If `lent` is true, temporarily frees the CPUs of a leased worker whose task is blocked. If it
+  /// is false, the worker gets them back at once, even if that oversubscribes the node.
   void set_lent(RequestId request_id, bool lent);
 
   /// Serves the waiting requests, and returns what has changed since the last call.
@@ -105,9 +111,9 @@ class Scheduler {
   /// the group is placed, the list is empty.
   [[nodiscard]] Position position(RequestId request_id) const;
   [[nodiscard]] std::vector<Position> bundles(RequestId group) const;
-  /// After a restart of the head, the `restore` overloads re-create the grants that the previous
-  /// scheduler had made. Restore placement groups before the requests in them. A position on an
-  /// unknown node is treated as if that node had been lost.
+  /// The `restore` overloads re-create the allocations that existed before the head restarted.
+  /// Restore placement groups before the requests in them. An allocation on an unknown node is
+  /// treated as if that node had been lost.
   Grant restore(const RequestInfo& info, const Request& request, const Position& position);
   void restore(const RequestInfo& info, const GroupRequest& request,
                const std::vector<Position>& bundles);
@@ -116,7 +122,8 @@ class Scheduler {
     return waiting_.contains(request_id) || is_granted(request_id);
   }
   [[nodiscard]] bool is_granted(RequestId request_id) const;
-  /// Returns why the request waits, as of the last decision. It is empty if it does not wait.
+  /// Returns why the request could not be granted in the last scheduling pass, or an empty string
+  /// if the request is not waiting.
   [[nodiscard]] std::string reason(RequestId request_id) const;
 
  private:
@@ -172,7 +179,8 @@ class Scheduler {
   };
   /// The resources that a granted request holds.
   struct Holding {
-    /// The node and the resources held there. It is empty once the node is lost.
+    /// The node on which the request was placed, and its resources there. It is cleared if that
+    /// node is lost.
     Assignment assignment;
     RequestId group{};
     std::size_t bundle = 0;
@@ -187,8 +195,8 @@ class Scheduler {
     /// The resources reserved for waiting requests, which later actors and placement groups may not
     /// use.
     Claims claims{};
-    /// The resources reserved for waiting requests that are blocked only by workers leased to
-    /// tasks. Unlike those in `claims`, they may not be used for new worker leases either.
+    /// Stricter reservations, which even new task workers may not use. A waiting request gets one
+    /// when only workers leased to tasks keep it from fitting.
     Claims firm_claims{};
     std::string first_claimant{};
     /// The placement groups of the requests that were refused, with one entry per request.
@@ -204,7 +212,8 @@ class Scheduler {
   void enqueue(const Group& group);
   void dequeue(RequestId request_id);
 
-  /// Each `try_` function grants the request and returns nothing, or returns why it must wait.
+  /// Each `try_` function attempts to allocate resources for a request. It returns nullopt on
+  /// success, and otherwise the reason why the request must keep waiting.
   std::optional<std::string> try_on_nodes(const Shape& shape, const Waiter& waiter, Round& round);
   std::optional<std::string> try_in_group(const Shape& shape, const Waiter& waiter, Round& round);
   std::optional<std::string> try_group(Group& group, Round& round);
@@ -215,8 +224,8 @@ class Scheduler {
   /// Tries to schedule the first request in the queue `line`. Returns true if it was granted or
   /// refused, so that the next may be tried.
   bool serve(Lines::iterator line, Round& round);
-  /// Reserves `assignments` for a waiting request. If only task leases block the request, it asks
-  /// for those leases back.
+  /// Reserves the resources in `assignments` for a waiting request. If only workers leased to tasks
+  /// keep the request from fitting, this also asks for those workers to be returned.
   void claim(const std::vector<Assignment>& assignments, const RequestInfo& claimant, Round& round);
   /// Returns the worker leases that would have to end for `wanted` to fit on `node`, or nothing if
   /// ending leases would not be enough.

@@ -110,8 +110,8 @@ void on_ready(const FuturePtr& future, std::function<void()> callback) {
   };
   const link::Lock lock = process.loop.lock();
   if (future->settled()) return thread.post(std::move(job));
-  // Move the job to the callback thread instead of copying it, so that the callback's captures are
-  // not destroyed under the lock.
+  // Move the job instead of copying it. A leftover copy would be destroyed while the event loop's
+  // lock is held, and could run the destructors of the user's captures under that lock.
   future->on_settled([&thread, job = std::move(job)]() mutable { thread.post(std::move(job)); });
 }
 

@@ -30,7 +30,7 @@ struct BlockingJob {
     ended->resolve({});
   }
 
-  /// Keeps the work from starting. Returns false if it has started already.
+  /// Cancels this job so that no pool thread runs it. Returns false if the job has already started.
   bool withdraw() {
     const link::Lock lock = Process::get().loop.lock();
     return !std::exchange(is_claimed, true);
@@ -41,7 +41,7 @@ struct BlockingJob {
   CallContext context;
   FuturePtr ended = refs::Future::pending("blocking work");
   std::stop_source stop{};
-  /// Whether the work has started or was withdrawn. It is guarded by the event loop's lock.
+  /// True once the job has either started or been cancelled. The event loop's lock guards it.
   bool is_claimed = false;
 };
 

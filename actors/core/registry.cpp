@@ -75,8 +75,8 @@ const Callable& with_schema(Callable& callable) {
   return callable;
 }
 
-/// Gives ids to the constructors that lack one, and returns their table. This cannot happen before
-/// `main`, since a class may be registered after its constructors.
+/// Returns the id table of actor constructors, after assigning any missing ids. The ids cannot be
+/// assigned during static initialization, since a class may be registered after its constructors.
 const Table& constructor_ids() {
   Registry& all = registry();
   const std::lock_guard lock(all.first_use);

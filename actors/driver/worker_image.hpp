@@ -13,10 +13,11 @@ namespace rlrun::detail {
 
 class WorkerImage {
  public:
-  /// Captures the arguments, the environment and the working directory as they are now.
+  /// Records this process's current arguments, environment and working directory for its workers.
   WorkerImage(int argc, char** argv, const std::string& cluster);
 
-  /// Adds a library and its dependencies, for the workers that start from now on.
+  /// Adds a shared library and its dependencies to the image. Workers that are already running are
+  /// not affected.
   void bring_library(Process& process, const std::filesystem::path& library);
 
   /// Puts the executable into the object store, and registers the image with the head.

@@ -22,9 +22,9 @@ class Worker {
   explicit Worker(Process& process) : process_(process) {}
 
   [[noreturn]] void run(wire::StartWorker::Reader start) {
-    // Create the `CallRunner` before any user code runs, so that the user's child processes do not
-    // inherit the descriptor of the shared memory that lists the running calls. The constructor
-    // maps that memory and closes the descriptor.
+    // Create the call runner before any user code runs. Its constructor closes an inherited
+    // shared-memory file descriptor, which would otherwise leak into processes that user code
+    // starts.
     CallRunner& runner = runner_.emplace(process_, daemon_, instance_, start, title_);
     if (start.hasService()) {
       service_.emplace(process_, daemon_, start.getService());

@@ -14,8 +14,8 @@ constexpr const char* kBellVariable = "RLRUN_STOP_BELL";
 
 Fd open_launchers_flags() {
   const std::string path = variable(kNoticeVariable).value_or("");
-  // `path` is the /proc path of the memfd that holds the launcher's stop flags. Check that it still
-  // leads there: the launcher may have ended, or may be on another host.
+  // The launcher signals a stop through an in-memory file (memfd), and `path` is that file's /proc
+  // link. Verify the link's target first: the launcher may have exited, or may be on another host.
   std::error_code absent;
   if (!std::filesystem::read_symlink(path, absent).string().starts_with("/memfd:rlrun-stop"))
     return {};

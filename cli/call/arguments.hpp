@@ -5,9 +5,9 @@
 
 namespace rlrun::cli {
 
-/// Returns `words` encoded as the arguments of `method`. Each word is JSON, except that a string
-/// needs no quotes. If one does not fit its type, it throws an error that names the argument and
-/// the path in it. The process must have joined its cluster.
+/// Encodes the command-line words `words` as the arguments of `method`. Each word is parsed as
+/// JSON, except that strings need no quotes. On a type mismatch, it throws an error that names the
+/// argument and the offending field. The process must already be connected to a cluster.
 Writer encode_arguments(const TypeSchema& method, const std::vector<std::string>& words);
 
 }  // namespace rlrun::cli

@@ -1,4 +1,4 @@
-// How commands reach a running cluster.
+// The client through which CLI commands connect to a running cluster and query it.
 #pragma once
 
 #include <optional>
@@ -39,8 +39,9 @@ class Cluster {
   /// not up yet. Throws if the actor has died and will not be restarted.
   wire::Kept<wire::ActorState> await_alive(const std::string& actor, TimePoint deadline = kNever);
 
-  /// Sends all the requests in parallel, directly and not through the head, and returns the answers
-  /// in order. A late answer is replaced with a `timeout` failure.
+  /// Sends all the requests in parallel, straight to their target processes, and returns the
+  /// answers in order. A request that is not answered within `limit` gets a timeout error as its
+  /// answer.
   [[nodiscard]] std::vector<wire::Kept<wire::Message>> ask_each(
       const std::vector<Question>& questions, Duration limit) const;
   /// Sends one request as `ask_each` does, and returns its answer. Throws if that is a failure.
@@ -53,9 +54,9 @@ class Cluster {
   std::string name_, spelling_;
 };
 
-/// Returns the client id of the actor's current incarnation, which changes at each restart.
-/// Requests to inspect the actor must carry this id, and other workers record the actor's calls to
-/// them under it.
+/// Returns the client id of the actor's current process. The id changes when the actor restarts. A
+/// request to inspect the actor must include this id. Other workers also use it to identify the
+/// calls that they received from the actor.
 inline std::uint64_t client_of(wire::ActorState::Reader actor) {
   return raw(link::worker_client(ActorId{actor.getId()}, actor.getIncarnation()));
 }

@@ -57,7 +57,7 @@ Choices choices_for(const CLI::App& app, Wanted wanted, const std::vector<std::s
     if (words.size() > 1 && one->get_name() == words[0]) command = one;
   }
   std::vector<std::string> given;
-  std::string flag;  // The flag that awaits its value, if any.
+  std::string flag;  // The previous word, if it is a flag that takes a value.
   for (std::size_t index = command == &app ? 0 : 1; index + 1 < words.size(); ++index) {
     const std::string& word = words[index];
     const CLI::Option* option = command->get_option_no_throw(word);

@@ -8,9 +8,9 @@
 
 namespace rlrun::launchers {
 
-/// Returns this node's spec, complete except for the head's address. `host` is this node's address,
-/// or empty if it listens on no network. Throws if this node cannot satisfy the flags, so call it
-/// before starting anything.
+/// Returns the settings for this node's daemon, with the head's address left unset. `host` is this
+/// node's address, or empty if it accepts no network connections. Throws if this machine cannot
+/// provide what the command-line flags ask for, so call it before starting any process.
 node::NodeSpec describe_node(const Launch& launch, const std::string& host);
 
 /// Runs the node daemon. A daemon that dies or is cut off from the head is restarted, once all its
@@ -20,8 +20,9 @@ class DaemonProcess {
   DaemonProcess(Subreaper& parent, node::NodeSpec node, link::Credentials credentials,
                 std::string host);
 
-  /// Restarts the daemon if it has died and `may_restart` is set. Call it whenever a child has
-  /// ended. Returns the last daemon's exit status once there will be no more restarts.
+  /// Checks whether the daemon has died, and restarts it if `may_restart` is set. Call it whenever
+  /// a child process exits. Returns the daemon's exit status if it has exited and will not be
+  /// restarted.
   std::optional<ExitStatus> tend(bool may_restart);
   /// Returns a message such as "the daemon of node2 died of SIGKILL".
   [[nodiscard]] std::string describe(const ExitStatus& status) const;

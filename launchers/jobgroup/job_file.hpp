@@ -15,7 +15,7 @@ namespace rlrun::jobgroup {
 struct Task {
   std::string name{};
   int nodes = 1;
-  Resources resources{};  ///< The resources on each node.
+  Resources resources{};  ///< The resources that the task requests on each of its nodes.
   Environment variables{};
   std::string workdir{}, setup{}, run{};
   int max_restarts = 3;

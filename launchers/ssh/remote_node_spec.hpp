@@ -7,7 +7,8 @@
 namespace rlrun::ssh {
 
 struct RemoteNodeSpec {
-  /// The launch settings. Only those that configure a node, and the head's `address`, are sent.
+  /// The launcher's settings. Only the node settings and the head's address are sent to the remote
+  /// host.
   launchers::Launch launch;
   std::string token;
   /// An id that is unique to one host in one cluster, and stays the same when the launcher
@@ -15,7 +16,8 @@ struct RemoteNodeSpec {
   std::string identity;
   std::string own_address{};
 
-  /// Returns how long either end tolerates silence from the other.
+  /// Returns how long the launcher and the remote host each wait for a message from their peer
+  /// before they treat the connection as lost.
   [[nodiscard]] Duration patience() const;
 };
 

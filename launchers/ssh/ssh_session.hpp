@@ -18,7 +18,7 @@ struct SshSession {
 
 /// How an ssh session ended. The values are the exit statuses of the process that runs it.
 enum class SessionExit {
-  orderly = 0,  ///< The cluster has ended, or has dismissed the node.
+  orderly = 0,  ///< The cluster has shut down, or has told this host's node to leave.
   never_ran = 1,
   set_up_failed = 2,
   lost = 3,

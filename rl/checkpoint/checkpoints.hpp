@@ -28,9 +28,9 @@ class Checkpoints {
       : folder_(std::move(folder)), warn_(std::move(warn)) {}
 
   /// Loads the newest intact checkpoint, or returns nothing if none was ever committed. Throws if
-  /// all checkpoints are damaged. The callback `vet` gets the checkpoint's manifest, and may throw
-  /// to reject it. Once `vet` has accepted it, the folders of newer, damaged checkpoints are
-  /// renamed with the suffix `.damaged`.
+  /// all checkpoints are damaged. The callback `vet` receives the checkpoint's manifest, and may
+  /// throw to reject it. If `vet` accepts the checkpoint, any newer checkpoints, which are all
+  /// damaged, get the suffix `.damaged` on their folders.
   [[nodiscard]] std::optional<Checkpoint> newest(
       const std::function<void(const Manifest&)>& vet) const;
 
@@ -40,8 +40,9 @@ class Checkpoints {
   /// Writes a checkpoint's files, and returns `manifest` with their checksums.
   [[nodiscard]] Manifest prepare(Manifest manifest, const TrainerState& state,
                                  const ModelInfo& model) const;
-  /// Writes the manifest, then removes all but the newest `keep` checkpoints. Files in a
-  /// removed checkpoint's folder that the run did not write are kept (guarantee R8).
+  /// Commits a checkpoint by writing its manifest, then deletes all but the newest `keep`
+  /// checkpoints. Files that the user added to a checkpoint's folder are never deleted (guarantee
+  /// R8).
   void commit(const Manifest& manifest, const ModelInfo& model, std::int64_t keep) const;
 
   [[nodiscard]] std::filesystem::path path_of(long step) const;

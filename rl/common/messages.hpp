@@ -23,7 +23,7 @@ inline json::array json_of(const std::vector<Message>& messages) {
   return list;
 }
 
-/// Converts a prompt into the first turn of an episode.
+/// Converts a prompt into the opening entry of an episode's conversation.
 inline Turn turn_of(const Prompt& prompt) {
   return {.text = prompt.text,
           .messages = prompt.as_messages(),
@@ -38,7 +38,8 @@ inline bool add_system_prompt(std::vector<Message>& messages, const std::string&
   return true;
 }
 
-/// Returns the text of the policy's last turn, which need not be the episode's last turn.
+/// Returns the text of the last message that the model generated in the episode. Messages from the
+/// environment may come after that one.
 inline std::string last_said(const Episode& episode) {
   const auto turn =
       std::find_if(episode.turns.rbegin(), episode.turns.rend(), std::mem_fn(&Turn::from_policy));

@@ -16,7 +16,8 @@ namespace rlrun::rl {
 /// The data loader's state, as a checkpoint saves it.
 struct DataPosition {
   long next = 0;  ///< The first position in the data order that was never handed out.
-  /// The positions before `next` that no committed training step has consumed.
+  /// The positions in the prompt order that were handed out, but that no completed training step
+  /// has consumed.
   std::set<long> unsettled{};
 };
 
@@ -29,7 +30,7 @@ class PromptLoader {
   /// Returns the earliest prompt that is neither in flight nor consumed, and marks it as in flight.
   Prompt take(long step, long position);
   void give_back(long index);
-  /// Marks all prompts that are in flight for `step` as settled (consumed).
+  /// Marks the prompts that were handed out for training step `step` as consumed.
   void settle(long step);
 
   [[nodiscard]] DataPosition position() const;
@@ -41,7 +42,7 @@ class PromptLoader {
   PromptTable prompts_;
   std::int64_t seed_;
   DataPosition waiting_;
-  /// The training step that took each prompt in flight, by the prompt's index.
+  /// Maps each prompt that is handed out but not yet consumed to the training step that took it.
   std::map<long, long> out_;
   long epoch_ = -1;
   /// The dataset's indices, in the shuffled order of the epoch `epoch_`.

@@ -9,8 +9,8 @@ AsyncSampler outside_sampler(const std::string& name_prefix) {
   if (!proxies) throw Error("there are no servers; a role needs its assets from a Run");
   return [proxies = *proxies](const std::vector<Request>& requests,
                               const Weights& weights) -> Async<std::vector<Turn>> {
-    // Await the call without keeping another ref to its result. Cancelling this coroutine then
-    // drops the only ref, which also cancels the call in the proxy actor.
+    // Do not store the remote call's ref in a variable. That way, cancelling this coroutine drops
+    // the only ref to the result, which also cancels the call in the proxy actor.
     std::vector<Turn> turns =
         co_await proxies.call_any<&InferenceProxy::generate>(requests, weights);
     co_return turns;

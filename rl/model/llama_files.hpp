@@ -1,4 +1,4 @@
-// Writes a Llama, whose parameters are one flat array of floats, in Hugging Face's format.
+// Saves a Llama model in Hugging Face's format, given its parameters as one flat array of floats.
 #pragma once
 
 #include <rlrun/rl/assets.hpp>

@@ -14,19 +14,21 @@ using Tokens = std::vector<std::int32_t>;
 /// dataset example's keyword arguments for the chat template as a JSON object, or is empty.
 class Tokenizer {
  public:
-  /// What the tokenizer and chat template tell about a model: which tokens end a turn, and whether
-  /// a reply starts inside a reasoning block.
+  /// Facts about a model that are derived from its tokenizer and chat template: which tokens end a
+  /// reply, and whether a reply starts inside a reasoning block.
   struct Description {
-    Tokens ends;   ///< The model's EOS tokens, and the token that closes a turn in its template.
-    Tokens stops;  ///< The token id of each string in the setting `stop_tokens`.
+    Tokens ends;   ///< The model's EOS tokens, plus the chat template's end-of-message token.
+    Tokens stops;  ///< The token id of each stop string that the user configured.
     bool opens_thought = false;  ///< Whether the generation prompt ends in a tag like `<think>`.
   };
 
   /// A tokenized chat for SFT.
   struct Example {
-    /// The chat's turns. The assistant's have `from_policy` set, so they are trained on.
+    /// The chat's tokenized turns. Assistant turns are marked as policy output, so they are trained
+    /// on.
     Episode episode;
-    /// The kind of content that the chat template dropped from this chat, such as "tool calls".
+    /// Names the kind of content, such as "tool calls", that the chat template left out when it
+    /// rendered this chat.
     std::string left_out{};
   };
 
@@ -36,8 +38,8 @@ class Tokenizer {
   /// Tokenizes a chat from its start. If `awaits_reply`, it adds the generation prompt.
   [[nodiscard]] virtual Tokens opening(const std::vector<Message>& messages, bool awaits_reply,
                                        const std::string& arguments) const = 0;
-  /// Tokenizes the messages that follow a policy turn that ended in `last_token`, up to and
-  /// including the next generation prompt.
+  /// Tokenizes the messages that follow a model reply, and appends the generation prompt for the
+  /// next reply. `last_token` is the final token of the preceding reply.
   [[nodiscard]] virtual Tokens reply(const std::vector<Message>& messages, std::int32_t last_token,
                                      const std::string& arguments) const = 0;
   /// Tokenizes a whole chat, exactly as the chat template renders it (guarantee R9).
@@ -51,7 +53,8 @@ class Tokenizer {
 /// Returns whether `make_tokenizer` has a tokenizer for the model.
 bool can_tokenize(const ModelInfo& model);
 
-/// Returns the tokenizer in the model's files, or the toy model's if they have none.
+/// Loads the tokenizer from the model's files. If the files include no tokenizer, returns that of
+/// the built-in toy model.
 std::unique_ptr<const Tokenizer> make_tokenizer(const ModelInfo& model, const ModelConfig& settings,
                                                 const std::vector<std::string>& stop_tokens = {});
 

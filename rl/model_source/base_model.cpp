@@ -11,9 +11,9 @@ namespace rlrun::rl {
 
 namespace {
 
-/// Writes `ends` into generation_config.json as the EOS tokens, so that other programs end a turn
-/// where this run does. A base model's chat template often closes a turn with a token that the
-/// model's files do not list as EOS.
+/// Writes the tokens `ends` into generation_config.json as EOS tokens, so that other programs stop
+/// generating at the same tokens as this run. A base model's chat template often ends a message
+/// with a token that the model's files do not list as EOS.
 void list_end_tokens(ModelFiles& files, const Tokens& ends) {
   const bool has_file = files.contains("generation_config.json");
   json::object listed =

@@ -11,8 +11,8 @@ namespace rlrun::rl {
 /// "the model's weights".
 using Inputs = std::map<std::string, std::string>;
 
-/// Returns the checksums of the config and tokenizer files in `folder`. Each key is the prefix
-/// `whose`, followed by the file's name.
+/// Returns the checksums of the config and tokenizer files in `folder`, keyed by file name. The
+/// string `whose` is prepended to each key, to say which model the file belongs to.
 Inputs companions_in(const std::filesystem::path& folder, const std::string& whose);
 
 }  // namespace rlrun::rl

@@ -18,7 +18,7 @@ namespace rlrun::rl {
 
 class Collector {
  public:
-  /// The parts of the run that a collector uses.
+  /// References to the training run's configuration and shared state that the collector uses.
   struct Context {
     const Config& config;
     const Session& session;
@@ -44,11 +44,11 @@ class Collector {
   };
 
   void start_round(std::size_t count);
-  /// Waits for the rollouts and rewards of all prompts started so far, and adds the usable groups
-  /// to `batch`. Returns false if a stop request came first.
+  /// Waits until all prompts started so far have been rolled out and scored, and adds each prompt's
+  /// episodes to `batch` if they are usable. Returns false if the run is asked to stop first.
   bool finish_round(Batch& batch);
-  /// Waits for one prompt's rollouts and rewards. It then adds the group to `batch`, drops the
-  /// prompt, or retries it.
+  /// Waits until one prompt's episodes have been generated and scored. Then either adds the
+  /// episodes to `batch`, drops the prompt, or retries the prompt.
   void settle(Job& job, Batch& batch);
   void count(const Experience& group);
   void drop(const Job& job, const Drop& why);

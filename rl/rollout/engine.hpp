@@ -7,9 +7,9 @@
 
 namespace rlrun::rl {
 
-/// Wraps the sampler `blocking` for use in coroutines. `calls` is the most calls that may be in
-/// progress at once. The sampler runs on a pool of that many threads, but at most one per core. If
-/// `calls` is 1, it runs directly on the caller's thread, since there is no other call to block.
+/// Wraps a blocking sampler so that coroutines can await it. `calls` is the maximum number of
+/// concurrent calls. The sampler runs on a pool of that many threads, capped at the number of
+/// cores. If `calls` is 1, it runs on the caller's thread, since there is no other call to block.
 AsyncSampler on_threads(Sampler blocking, std::size_t calls);
 
 /// The inference engine of a rollout actor: a tokenizer, and a sampler that runs the model in this
@@ -29,13 +29,13 @@ class Engine {
   /// Runs a group of episodes for one prompt. The arguments must outlive the coroutine.
   Async<Samples> play_group(const Prompt& prompt, const Weights& weights,
                             GroupBatcher::Environment environment) const;
-  /// Returns the thread pool that runs the episodes of a blocking environment. The pool is
-  /// unbounded: no turn is generated until all episodes of a group have started, so a limit could
+  /// Returns the thread pool that runs the episodes of a blocking environment. The pool has no size
+  /// limit: generation waits until all episodes for a prompt have started, so a limit could
   /// deadlock.
   [[nodiscard]] const ThreadPool& episode_threads() const { return episode_threads_; }
 
  private:
-  /// Appends the policy's next turn to each episode.
+  /// Generates the model's next reply for each episode, and appends it to that episode.
   Async<> generate_turns(const std::vector<Episode*>& episodes, const Weights& weights,
                          std::uint64_t seed) const;
 

@@ -16,7 +16,7 @@ namespace rlrun::rl {
 
 class GroupBatcher {
  public:
-  /// A coroutine that appends the policy's next turn to each episode.
+  /// A coroutine that generates the model's next reply for each episode, and appends it.
   using Generate = std::function<Async<>(const std::vector<Episode*>&)>;
   /// The environment code that runs an episode: either a coroutine, or a blocking function and a
   /// thread pool to run it on.
@@ -33,26 +33,27 @@ class GroupBatcher {
   /// an episode or from `generate` cancels the remaining episodes, and is rethrown.
   Async<std::vector<Episode>> run(const Environment& environment, const Generate& generate);
 
-  /// `await_turn` suspends a coroutine, and `block_for_turn` blocks a thread, until the policy's
-  /// next turn has been appended to `episode`.
+  /// Both functions wait until the model's next reply has been appended to `episode`. `await_turn`
+  /// suspends the calling coroutine, and `block_for_turn` blocks the calling thread.
   Async<> await_turn(const Episode& episode);
   void block_for_turn(const Episode& episode, const std::stop_token& stop);
 
  private:
   Async<> play(std::size_t index, const Environment& environment);
   Async<> serve(const Generate& generate);
-  /// Records that an episode is waiting for the policy's next turn or, if `waits` is false, that it
-  /// has ended. The caller must hold `mutex_`.
+  /// Records that an episode is now waiting for the model's next reply or, if `waits` is false,
+  /// that it has ended. The caller must hold `mutex_`.
   void pause(const Episode& episode, bool waits);
 
   std::uint64_t seed_;
   std::vector<Episode> episodes_;
   std::mutex mutex_;
   std::vector<bool> waiting_;
-  std::size_t playing_;  ///< The number of episodes that are neither waiting nor finished.
+  /// The number of unfinished episodes that are not waiting for the model to generate a reply.
+  std::size_t playing_;
   Promise<> all_paused_;
-  // Once a batch of turns is generated, `served_` wakes the waiting coroutines, and
-  // `served_threads_` wakes the waiting threads.
+  // Once the model has generated a batch of replies, `served_` wakes the episodes that run as
+  // coroutines, and `served_threads_` wakes the episodes that run on threads.
   Promise<> served_;
   std::condition_variable_any served_threads_;
 };

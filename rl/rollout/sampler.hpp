@@ -12,20 +12,21 @@ namespace rlrun::rl {
 /// A request to an inference engine for one completion.
 struct Request {
   Tokens context{};
-  std::int64_t max_tokens = 0;  ///< The most tokens to generate, which is at least 1.
+  std::int64_t max_tokens = 0;  ///< The maximum number of tokens to generate. It is at least 1.
   std::uint64_t seed = 0;
 };
 
-/// A thread-safe function that generates a turn for each request. It uses the given weights, or a
-/// later version with the same `Weights::lineage` (guarantee R2).
+/// A thread-safe function that generates one completion for each request. It uses the given version
+/// of the weights, or a newer one if training has not been rolled back to a checkpoint in between
+/// (guarantee R2).
 using Sampler = std::function<std::vector<Turn>(const std::vector<Request>&, const Weights&)>;
 /// A `Sampler` for coroutines. Its arguments must outlive the coroutine that it returns.
 using AsyncSampler =
     std::function<Async<std::vector<Turn>>(const std::vector<Request>&, const Weights&)>;
 
-/// Returns whether weights with the given `lineage` (a count of rollbacks to a checkpoint) and
-/// `version` may serve a call that asks for `wanted`. They must be at least as new, with no
-/// rollback in between.
+/// Returns whether the loaded weights may serve a request for the weights `wanted`. Their `version`
+/// must be at least as new, and their `lineage` (the number of times that training was rolled back
+/// to a checkpoint) must be the same.
 inline bool suffices(long lineage, long version, const Weights& wanted) {
   return lineage == wanted.lineage && version >= wanted.version;
 }

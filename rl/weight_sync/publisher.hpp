@@ -17,9 +17,9 @@ class Publisher {
     std::int64_t max_staleness = 0;
   };
 
-  /// `model` must outlive this object. `requests` is the channel on which engines ask for weights.
-  /// The destructor removes the weights and the inference servers' files that were written to
-  /// `folder`.
+  /// `model` must outlive this object. Inference engines ask for new weights on the channel
+  /// `requests`. Files for the engines, such as weights, are written to `folder`, and the
+  /// destructor deletes them.
   Publisher(const Options& options, const ModelInfo& model, Channel<detail::Order> requests,
             std::filesystem::path folder);
   Publisher(const Publisher&) = delete;
@@ -35,8 +35,8 @@ class Publisher {
   const ModelInfo& model_;
   Channel<detail::Order> requests_;
   std::filesystem::path folder_;
-  /// The engines' pending requests for weights. The driver keeps them, so that they survive a
-  /// trainer's death.
+  /// The inference engines' pending requests for new weights. They are kept here, in the driver, so
+  /// that they are not lost if a trainer dies.
   std::vector<detail::Order> orders_;
   std::deque<std::filesystem::path> written_;
 };

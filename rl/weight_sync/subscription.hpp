@@ -1,5 +1,5 @@
-// `Subscription` keeps requesting the trainer's next weights for an engine's GPU. It has a thread
-// of its own, so that the weights arrive while the engine generates.
+// `Subscription` repeatedly asks the trainer to send its next weights to an inference engine's GPU.
+// It runs on its own thread, so that weights can arrive while the engine is generating.
 #pragma once
 
 #include <rlrun/rl/weights.hpp>
@@ -11,10 +11,10 @@ namespace rlrun::rl {
 
 class Subscription {
  public:
-  /// Starts sending requests for weights on the channel `orders`. `order` is the template for each
-  /// request; the caller fills in only the destination of the weights. `limit` is the timeout for
-  /// acknowledging a transfer. `receive` performs one transfer, and returns whether all weights
-  /// arrived. `prepare` is called before each request is sent, and may block.
+  /// Starts sending requests for weights on the channel `orders`. Each request is a copy of
+  /// `order`, in which the caller sets only where the weights should go. `limit` is the timeout for
+  /// acknowledging a transfer. The callback `receive` performs one transfer, and returns whether
+  /// all weights arrived. The callback `prepare` runs before each request is sent, and may block.
   Subscription(
       Channel<detail::Order> orders, Duration limit, detail::Order order,
       std::function<bool(const detail::Delivery&)> receive,
@@ -22,7 +22,8 @@ class Subscription {
   Subscription(const Subscription&) = delete;
   ~Subscription();
 
-  /// Returns whether this engine's acknowledgement of `weights` reached the trainer in time.
+  /// Returns whether the trainer was told, before the transfer timed out, that this inference
+  /// engine had received `weights`.
   [[nodiscard]] bool is_confirmed(const Weights& weights) const;
 
  private:

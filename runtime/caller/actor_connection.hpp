@@ -17,13 +17,15 @@ class ActorConnection final : link::Handler {
    public:
     virtual ~Owner() = default;
     virtual void on_message(wire::Reader message) = 0;
-    /// Called when the open link has closed, after its last message.
+    /// Called when the connection to the actor has dropped, after all received messages have been
+    /// delivered.
     virtual void on_broken() = 0;
     /// Called after a reconnect. The implementation must resend all unanswered calls.
     virtual void on_resumed() = 0;
-    /// Called when reconnecting has failed for `Context::patience`, and the connection has closed.
+    /// Called when attempts to reconnect to the actor have timed out, and the connection has
+    /// closed.
     virtual void on_given_up(const Failure& why) = 0;
-    /// Returns the request numbers of the calls whose answers the caller still needs.
+    /// Returns the ids of the calls to this actor whose replies the caller is still waiting for.
     [[nodiscard]] virtual std::vector<std::uint64_t> awaited() const = 0;
     /// Returns a weak pointer to this object, so that a timer can check that it still exists.
     virtual std::weak_ptr<const void> lifetime() = 0;
@@ -33,9 +35,11 @@ class ActorConnection final : link::Handler {
   ActorConnection(Context& context, Owner& owner) : context_(context), owner_(owner) {}
 
   void open(const Address& address, link::Target target, bool snapshot);
-  /// Closes the link. Messages that have already arrived are still delivered, then `on_broken`.
+  /// Disconnects from the actor. Messages that have already arrived are still delivered, and then
+  /// the `on_broken` callback is called.
   void drain() { context_.io.close(link_); }
-  /// Resets the connection to `closed`, which stops any reconnecting. It must not be open.
+  /// Marks the connection as closed, and stops any attempt to reconnect. Call it only when the
+  /// connection is broken or already closed.
   void close();
   [[nodiscard]] State state() const { return state_; }
 
@@ -53,8 +57,9 @@ class ActorConnection final : link::Handler {
   void on_message(LinkId link, wire::Reader message) override;
   void on_closed(LinkId link, const Failure& why) override;
   void connect();
-  /// Gives up on the link, but only after a round trip to the head. The actor may have died while
-  /// the head was paused, and the head must get the chance to report that (guarantee S7).
+  /// Stops reconnecting and reports the actor as unreachable, but only after a round trip to the
+  /// head. If the actor died while the head was paused, the head can then report the death first
+  /// (guarantee S7).
   void give_up(LinkId link, const Failure& why);
   void write_acknowledged(capnp::List<std::uint64_t>::Builder to);
 

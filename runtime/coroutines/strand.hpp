@@ -28,12 +28,13 @@ struct Continuation {
   CancelScope* scope = nullptr;
 };
 
-/// A FIFO queue of the strands (one per call) that have coroutines ready to resume. An actor's
-/// threads share one queue, and each `sync_wait` has its own.
+/// A FIFO run queue. Each entry is a strand (the coroutines of one call) that is ready to resume.
+/// An actor's threads share one queue, and each `sync_wait` call has a private one.
 class RunQueue {
  public:
   [[nodiscard]] bool has_work() const { return !ready_.empty(); }
-  /// Removes and returns the first strand. Call `Strand::begin_turn` on it next.
+  /// Removes and returns the first queued strand (the coroutines of one call). The caller must then
+  /// call `Strand::begin_turn` to get the coroutines to resume.
   Strand& take() {
     Strand* first = ready_.front();
     ready_.pop_front();
@@ -52,12 +53,13 @@ class Strand {
   explicit Strand(RunQueue& queue) : queue_(queue) {}
   Strand(const Strand&) = delete;
 
-  /// Queues a coroutine, to be resumed the next time that a thread runs this strand.
+  /// Queues a coroutine. It is resumed the next time that a thread runs this call's coroutines.
   void post(Continuation continuation) {
     if (ready_.empty() && !has_turn_) queue_.ready_.push_back(this);
     ready_.push_back(continuation);
   }
-  /// Marks the strand as running, and replaces the content of `turn` with the coroutines to resume.
+  /// Marks this call's coroutines as running on the current thread, and moves those that are ready
+  /// to resume into `turn`, replacing its contents.
   void begin_turn(std::vector<Continuation>& turn) {
     has_turn_ = true;
     turn.clear();
@@ -68,8 +70,8 @@ class Strand {
     if (!ready_.empty()) queue_.ready_.push_back(this);
   }
 
-  /// Describes what the strand's coroutines wait for. Returns an empty string while a thread is
-  /// running them.
+  /// Returns a description of what this call's suspended coroutines are waiting for, or an empty
+  /// string if a thread is currently running them.
   [[nodiscard]] std::string describe() const;
 
  private:
@@ -78,7 +80,7 @@ class Strand {
   RunQueue& queue_;
   bool has_turn_ = true;
   std::vector<Continuation> ready_;
-  /// What this strand's suspended coroutines are waiting for, oldest first.
+  /// The waits on which this call's coroutines are suspended, oldest first.
   std::list<const Wait*> waits_;
 };
 

@@ -7,8 +7,8 @@ namespace rlrun::coroutines {
 std::string Strand::describe() const {
   if (has_turn_) return "";
   if (waits_.empty()) return "its turn";
-  // Describe a wait that can be cancelled, if there is one. Any other is usually a `when_all`
-  // waiting for its child coroutines, whose own waits are more informative.
+  // Prefer to describe a cancellable wait. A wait that cannot be cancelled is usually just a
+  // `when_all` that waits for its child coroutines, which tells the user little.
   const auto found = std::ranges::find_if(waits_, &Wait::is_interruptible);
   return (found != waits_.end() ? *found : waits_.front())->describe();
 }
@@ -47,8 +47,8 @@ void Wait::begin() {
 }
 
 void Wait::on_settled(const refs::Future& future) {
-  // This callback can run after the wait has ended. When the awaited futures depend on each other,
-  // several of them can settle before any of their callbacks runs.
+  // Ignore a callback that runs after the wait has ended. That happens when the awaited futures
+  // depend on each other: several of them can then complete before any of their callbacks runs.
   if (end_ != End::none) return;
   if (--pending_ == 0 || terms_.takes_any || future.failure() != nullptr) finish(End::settled);
 }

@@ -13,11 +13,11 @@ struct Attachment {
   static constexpr const char* kVariable = "RLRUN_ATTACHMENT";
 
   std::uint64_t id = 0;
-  /// The file server from which nodes fetch the shared libraries of the host where `rlrun attach`
-  /// runs. It is empty if that host is a node.
+  /// The address of a file server from which cluster nodes download the shared libraries of the
+  /// host that runs `rlrun attach`. It is empty if that host is itself a cluster node.
   Address files{};
 
-  /// Stores these settings in `environment`, as the variable `kVariable`.
+  /// Stores these settings in an environment variable, from which a driver process reads them.
   void show_to(Environment& environment) const;
   /// Returns the settings that `rlrun attach` put in this process's environment. Their `id` is 0 if
   /// there are none.

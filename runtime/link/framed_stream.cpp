@@ -13,8 +13,9 @@ namespace {
 constexpr std::size_t kFirstBufferBytes = 2048;
 constexpr std::size_t kBusyBufferBytes = std::size_t{32} << 10U;
 constexpr std::size_t kKeptBufferBytes = std::size_t{4} << 20U;
-/// The most unsent bytes that a link may buffer; beyond that it is closed. Senders limit their own
-/// bytes in flight, so this is only a backstop against a peer that has stopped reading.
+/// The maximum number of unsent bytes that a connection may buffer before it is closed. Senders
+/// limit their own bytes in flight, so this is only a backstop against a peer that has stopped
+/// reading.
 constexpr std::size_t kMaxUnsentBytes = std::size_t{1} << 30U;
 
 }  // namespace

@@ -14,8 +14,8 @@
 
 namespace rlrun::link {
 
-/// The service or worker, within a process, that a link connects to. Services have even numbers. A
-/// worker's number is odd, since it is derived from its actor's id, which is odd.
+/// Identifies which service or worker inside a process a connection is addressed to. Services have
+/// even numbers and workers have odd ones, so they never collide.
 enum class Target : std::uint64_t {
   control = 2,
   directory = 4,
@@ -30,8 +30,8 @@ enum class Target : std::uint64_t {
   lease = 20
 };
 
-/// Returns the `Target` by which links address an actor's worker. It changes with each restart, so
-/// a stale address never reaches the next process to use the same port.
+/// Returns the id by which connections address an actor's worker process. The id changes with each
+/// restart, so a stale address never reaches a new process that reuses the same port.
 inline Target worker_target(ActorId actor, int incarnation) {
   return Target{raw(actor) + 2 * static_cast<std::uint64_t>(incarnation)};
 }
@@ -54,8 +54,9 @@ class Handler {
   /// is copied into a service's mailbox. Returning true consumes it, so that `on_message` is not
   /// called.
   virtual bool intercept(wire::Reader /*message*/) { return false; }
-  /// Handles the closing of a link, which is its last event. The kind of `why` is `absent` if
-  /// nothing listens at the address, `error` if the peer refused us, and otherwise `unreachable`.
+  /// Called when a connection has closed; no more events follow for it. The failure kind in `why`
+  /// is `absent` if nothing listens at the address, `error` if the peer rejected the connection,
+  /// and `unreachable` in all other cases.
   virtual void on_closed(LinkId link, const Failure& why) = 0;
 };
 
@@ -69,14 +70,16 @@ class Links {
   virtual void accept(Target target, Handler& handler) = 0;
   /// Sends one frame. Does nothing if the link has closed.
   virtual void send_frame(LinkId link, std::span<const std::byte> frame) = 0;
-  /// Sends one frame given in two parts. A real link does so without concatenating them first.
+  /// Sends `first` followed by `second` as one message frame. This default implementation
+  /// concatenates them; the real network overrides it to avoid that copy.
   virtual void send_parts(LinkId link, std::span<const std::byte> first,
                           std::span<const std::byte> second) {
     std::vector frame(first.begin(), first.end());
     frame.insert(frame.end(), second.begin(), second.end());
     send_frame(link, frame);
   }
-  /// Closes the link. Messages that have already arrived are still delivered, then `on_closed`.
+  /// Closes a connection. Messages that have already arrived are still delivered, and then the
+  /// handler's `on_closed` is called.
   virtual void close(LinkId link) = 0;
 
   /// Sends the message that `build` fills in.
@@ -88,7 +91,7 @@ class Links {
   }
 };
 
-/// Everything that a protocol needs from the outside world: links and a clock.
+/// The interface through which the runtime's protocols use message connections and a clock.
 class Io : public Links, public Clock {};
 
 /// The return address of a request: its link and its request number.

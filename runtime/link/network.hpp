@@ -35,8 +35,9 @@ class Network final : public Io {
 
   LinkId connect(const Address& address, Target target, Handler& handler) override;
   void accept(Target target, Handler& handler) override { acceptors_[target] = &handler; }
-  /// Sends a frame. Over TLS, a link's first frame in each event loop iteration is written at once.
-  /// Later ones are batched into one write at the next iteration or `flush`.
+  /// Sends one message frame. On a TLS connection, the first frame in each event loop iteration is
+  /// written immediately. Further frames are buffered, and written together at the next iteration
+  /// or `flush`.
   void send_frame(LinkId id, std::span<const std::byte> frame) override;
   void send_parts(LinkId id, std::span<const std::byte> first,
                   std::span<const std::byte> second) override;

@@ -6,8 +6,8 @@ namespace {
 /// How long an exiting daemon waits for the workers that it has killed. A worker in a system call
 /// may not die at once, and must not keep the daemon from exiting.
 constexpr std::chrono::seconds kKillGrace{3};
-/// A stalled object fetch fails after this many node timeouts. By then the head has declared a
-/// silent source node dead, and the fetch has tried another source.
+/// The timeout of a stalled object fetch, as a multiple of the node heartbeat timeout. It is long
+/// enough for the head to declare a silent source node dead, and for the fetch to try another node.
 constexpr int kTimeoutsPerFetch = 3;
 
 }  // namespace

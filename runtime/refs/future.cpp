@@ -8,8 +8,8 @@
 namespace rlrun::refs {
 namespace {
 
-/// Returns the pending futures in `value`, at any depth. A caller need not search again once they
-/// have settled, since a pending future never resolves to a value that contains pending refs.
+/// Returns the unresolved futures that are nested in `value`, at any depth. One search is enough:
+/// the results of those futures never contain further unresolved futures.
 std::vector<Future*> pending_in(const Value& value) {
   std::vector<Future*> pending;
   std::vector<const Value*> unvisited{&value};

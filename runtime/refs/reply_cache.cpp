@@ -21,7 +21,8 @@ bool holds_objects(const Outcome& outcome) {
 
 Duration ReplyCache::retention_under(Duration node_timeout) {
   using namespace std::chrono_literals;
-  // The extra 15 s cover the time that the caller's TCP may take to notice a broken link.
+  // Keep replies for an extra 15 s, since TCP may take that long to tell the caller that its
+  // connection has broken.
   return node_timeout == Duration::zero() ? 1h : 2 * node_timeout + 15s;
 }
 
@@ -168,8 +169,9 @@ void ReplyCache::expire_later(ClientId client) {
     caller.kept.clear();
     caller.retracted.clear();
     close_windows(client);
-    // Forget the caller only if the head says that it has ended. One that was only paused will
-    // resend its requests, and they must still be recognized as duplicates (guarantee C3).
+    // Drop the caller's cached replies only if the head confirms that the caller has exited. A
+    // caller that was only paused will resend its requests, which must still be recognized as
+    // duplicates (guarantee C3).
     directory_.ask([&](wire::Builder message) { message.setHasEnded(raw(client)); },
                    [this, client, is_away](wire::Reader answer) {
                      if (!is_away()) return;
@@ -181,9 +183,9 @@ void ReplyCache::expire_later(ClientId client) {
 
 void ReplyCache::on_ended(ClientId client) {
   if (!callers_.at(client).is_driver) return forget(client);
-  // The head may declare a driver ended when its process is only suspended. That driver may resume
-  // and resend its requests before it learns of this. To recognize those as duplicates, keep the
-  // state of the most recently ended drivers.
+  // The head may mistake a suspended driver for one that has exited. Such a driver may wake up and
+  // resend its requests. To recognize those as duplicates, keep the records of the drivers that
+  // were most recently declared dead.
   constexpr std::size_t kEndedDriversKept = 1000;
   ended_drivers_.push_back(client);
   if (ended_drivers_.size() <= kEndedDriversKept) return;

@@ -10,8 +10,8 @@
 namespace rlrun {
 namespace detail {
 
-/// A reference-counted handle to a placement group's bundles. The head frees them when no process
-/// holds `token` and no actor is in them.
+/// A reference-counted handle to a placement group's bundles. The head frees the bundles once no
+/// process holds a handle to them and no actor is placed in them.
 struct Reservation {
   FuturePtr token{};
   std::uint64_t id = 0;

@@ -41,14 +41,15 @@ class Session {
   /// that lack the library or its dependencies get a copy, which `dlopen` finds by its file name.
   void bring_library(const std::filesystem::path& library) const;
 
-  /// Returns whether SIGTERM, SIGUSR1 or `rlrun stop` has come, or Slurm's time limit is near.
-  /// Before the first call of this method, those signals and `rlrun stop` end the program as usual.
-  /// After it they no longer do, and the program must end itself.
+  /// Returns whether the program should stop: it has received SIGTERM, SIGUSR1 or `rlrun stop`, or
+  /// Slurm's time limit is near. Calling this method opts in to graceful shutdown. From the first
+  /// call on, those signals and `rlrun stop` no longer terminate the program, which must exit by
+  /// itself.
   [[nodiscard]] bool stop_requested() const;
-  /// Returns a ref that is ready once `stop_requested()` would be true. After the first call of
-  /// this method, a stop request no longer ends the program, so the program must end itself. When
-  /// the ref is ready, also call `stop_requested()`. Only then can `run_main` return the exit
-  /// status that requeues the Slurm job.
+  /// Returns a ref that becomes ready when the program is asked to stop, as by SIGTERM. Once this
+  /// method has been called, such a request no longer terminates the program, which must exit by
+  /// itself. When the ref is ready, also call `stop_requested()`, or `run_main` will not return the
+  /// exit status that requeues the Slurm job.
   [[nodiscard]] Ref<void> stopping() const;
 
  private:

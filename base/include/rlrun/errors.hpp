@@ -46,7 +46,7 @@ struct Unreachable : Error {
   using Error::Error;
 };
 
-/// An actor has waited too long for another actor to work through its backlog of calls.
+/// An actor timed out while waiting for an overloaded actor to catch up on its queued calls.
 struct Backlog : Error {
   using Error::Error;
 };

@@ -18,7 +18,7 @@ class BuiltInEngine {
   /// `limit` is the timeout of a transfer. Call it before the first `complete`.
   void subscribe(const Channel<detail::Order>& orders, Duration limit);
 
-  /// Generates a turn for each request, as a `Sampler` does.
+  /// Generates one completion for each request, with weights at least as new as `weights`.
   std::vector<Turn> complete(const std::vector<Request>& requests, const Weights& weights);
 
  private:

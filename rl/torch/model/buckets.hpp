@@ -20,8 +20,9 @@ Ref<Buffer> to_buffer(const at::Tensor& array);
 /// `kBucketBytes`.
 Buckets to_buckets(const at::Tensor& array);
 
-/// Fills `into` with the stored tensor's elements, starting at index `first`. It fetches only the
-/// buckets that it needs, so each bucket but the last must be `kBucketBytes` long.
+/// Fills `into` from a tensor that is stored in chunks (buckets), starting at element `first`. Only
+/// the needed buckets are fetched. To locate them, it assumes that every bucket but the last has
+/// the size `kBucketBytes`.
 void read_buckets(const Buckets& buckets, at::ScalarType type, std::int64_t first,
                   const at::Tensor& into);
 

@@ -25,7 +25,7 @@ namespace rlrun::head {
 class ActorScheduler {
  public:
   using OnInfeasible = std::function<void(Actor&, const std::string& reason)>;
-  /// The tables that the actor scheduler uses.
+  /// References to the head's state tables, such as its nodes and clients, that the scheduler uses.
   struct Tables {
     const Membership& nodes;
     Clients& clients;
@@ -38,28 +38,28 @@ class ActorScheduler {
   ActorScheduler(Journal& journal, Tables tables, placement::Scheduler& scheduler,
                  PlacementGroupManager& placement_groups, Duration join_timeout,
                  OnInfeasible on_infeasible);
-  /// Adds the nodes that were restored from the journal to the scheduler. Call it before the
-  /// placement groups are restored.
+  /// After a restart of the head, registers the nodes that its journal lists with the scheduler.
+  /// Call it before restoring the placement groups.
   void restore_nodes();
-  /// Restores the live actors' placements, and starts no process. Call it after the placement
-  /// groups are restored.
+  /// After a restart of the head, gives each live actor its previous node and resources again,
+  /// without starting any process. Call it after restoring the placement groups.
   void restore_assignments(const ActorTable::Restored& restored);
 
   void add_node(const Membership::Member& node);
-  /// Removes a lost node, and returns the actors that are lost with it: those that had a process
-  /// there, and those placed there as ranks of a collective group that has begun to start.
+  /// Removes a lost node, and returns the actors that die with it. These are the actors that had a
+  /// process on the node, and the ranks placed on it whose collective group had begun launching.
   std::vector<ActorId> remove_node(const Membership::Member& node);
   /// Resends the pending start and stop commands to a daemon that has reconnected.
   void resend_commands(NodeId node);
 
-  /// If `filter` requires a specific node whose daemon has since been restarted, updates the node
-  /// id in it, since each restart gives the node a new id.
+  /// If `filter` pins a request to a node whose daemon has since restarted, replaces the old node
+  /// id in `filter` with the current one. A node gets a new id each time its daemon restarts.
   void follow_node(placement::Filter& filter) const;
   [[nodiscard]] std::optional<std::string> why_infeasible(const placement::Request& request) const {
     return scheduler_.why_infeasible(request);
   }
-  /// Requests resources for a pending actor, unless it has already done so, and starts the actor
-  /// once it is placed.
+  /// Requests resources for a pending actor, unless they have already been requested. The actor is
+  /// started once the scheduler has placed it on a node.
   void start(Actor& actor);
   /// Starts a collective group's first rank, if every live rank is placed and ready to start.
   void start_collective(const ActorGroup& actor_group);
@@ -79,8 +79,9 @@ class ActorScheduler {
   /// coalesced.
   void decide_soon();
 
-  /// Updates `waits_for`, the reason for waiting, of each actor that is not placed yet. Returns the
-  /// placement groups and task workers that are not placed yet, as a map from name to reason.
+  /// Records in each unplaced actor's entry why the actor is still waiting for resources. Returns
+  /// the same information for unplaced placement groups and task workers, as a map from name to
+  /// reason.
   std::map<std::string, std::string> refresh_waiting();
 
  private:

@@ -12,7 +12,7 @@ namespace rlrun::head {
 
 class Autoscaling {
  public:
-  /// The tables that autoscaling uses.
+  /// References to the head's state tables, such as its nodes and drivers, that autoscaling uses.
   struct Tables {
     Membership& nodes;
     const Drivers& drivers;

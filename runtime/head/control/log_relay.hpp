@@ -15,7 +15,7 @@ namespace rlrun::head {
 
 class LogRelay {
  public:
-  /// The tables that the relay uses.
+  /// References to the head's state tables, such as its nodes and clients, that the log relay uses.
   struct Tables {
     const Membership& nodes;
     Clients& clients;

@@ -154,8 +154,8 @@ void ObjectTable::reconcile(NodeId node, capnp::List<wire::Object>::Reader inven
     if (is_open_) secure(id);
   }
   for (const ObjectId id : missing) {
-    // Forget the copies that the store did not report, except on the node that created the object:
-    // there it may be unreported only because it is still being written.
+    // Remove the node from the locations of each object that its store did not report. Skip objects
+    // that were created on this node, since the store may still be writing them.
     if (objects_.at(id).home != node) drop_copy(node, id);
   }
 }
@@ -165,8 +165,8 @@ void ObjectTable::promote(NodeId node, ObjectId id) {
 }
 
 void ObjectTable::broadcast(const link::ReplyTo& reply_to, wire::Broadcast::Reader broadcast) {
-  // Answer only after every fetch has ended. Then, even if one node's fetch fails, the other target
-  // nodes have the objects by the time the caller gets the error.
+  // Reply to the broadcast request only after all nodes have finished fetching. That way, if one
+  // node fails, the other nodes already have the objects when the caller sees the error.
   const auto failure = std::make_shared<std::optional<Failure>>();
   const Action one_less =
       countdown(std::size_t{broadcast.getObjects().size()} * broadcast.getNodes().size() + 1,

@@ -29,8 +29,8 @@ struct ClusterSpec {
   std::string job{};  ///< The Slurm job id, if any.
   /// How long a resource request that needs a lost node waits for that node to rejoin.
   Duration join_timeout{};
-  /// While the head's process is suspended, the daemon on its node answers heartbeats for it. This
-  /// callback returns when that daemon last did so. See `Membership`.
+  /// Returns the last time that the daemon on the head's node answered a heartbeat on the head's
+  /// behalf. The daemon does that while the head process is suspended. See `Membership`.
   std::function<TimePoint()> last_vouched = [] { return TimePoint{}; };
   std::function<void(logs::Entry)> log = [](const logs::Entry&) {};
 };

@@ -22,7 +22,8 @@ namespace rlrun::node {
 
 class PullManager final : link::Handler {
  public:
-  /// The receiver of each fetch's progress and result.
+  /// The callback interface through which the pull manager reports each fetch's progress and
+  /// result.
   class Listener {
    public:
     virtual ~Listener() = default;
@@ -67,7 +68,7 @@ class PullManager final : link::Handler {
     std::string source_name{};
     LinkId link{};
     bool by_transport = false;
-    /// Whether UCX has stalled and no chunk has arrived since.
+    /// True if the UCX transport has stalled and no chunk of the object has arrived since then.
     bool suspects_transport = false;
     std::size_t asked = 0;
     std::set<std::size_t> ahead{};  ///< The offsets of the chunks that arrived out of order.
@@ -100,8 +101,8 @@ class PullManager final : link::Handler {
   std::map<TransferId, FetchPtr> transfers_;
   std::map<NodeId, LinkId> links_;
   std::uint64_t last_transfer_ = 0;
-  /// For each source node, how many times in a row UCX stalled and the fallback to the TLS
-  /// connection then worked.
+  /// For each source node, the number of consecutive times that a transfer stalled over UCX and
+  /// then succeeded over TLS.
   std::map<NodeId, int> transport_faults_;
   bool has_reported_fault_ = false;
 

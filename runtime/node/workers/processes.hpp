@@ -39,16 +39,17 @@ class Processes {
   virtual void ask_to_end(ActorId actor) { kill(actor); }
   /// Pauses or resumes reading the worker's output. While paused, a full pipe blocks the worker.
   virtual void hold_output(ActorId actor, bool held) = 0;
-  /// Synchronously passes the worker's stderr so far to the listener, unless `hold_output` has
-  /// paused reading.
+  /// Passes everything that the worker has written to stderr so far to the output callback, before
+  /// returning. Does nothing while reading of the worker's output is paused.
   virtual void drain_output(ActorId actor) = 0;
   virtual void forget_drivers(const HasEnded& has_ended) = 0;
   /// Returns the worker's state, or nothing if the worker has not started or the node's cluster
   /// membership has expired for lack of answered heartbeats.
   [[nodiscard]] virtual std::optional<Observation> observe(ActorId actor) const = 0;
-  /// Sets the period for which heartbeats have renewed the node's cluster membership. When it
-  /// expires, every worker is killed, even if the daemon is suspended. If the whole node was
-  /// suspended, the workers are only paused until the next renewal. This function is thread-safe.
+  /// Renews the node's lease: the period for which the head's heartbeat replies keep the node in
+  /// the cluster. When the lease expires, all workers are killed, even if the daemon is suspended.
+  /// As an exception, if the whole node was suspended, the workers are only paused until the next
+  /// renewal. This function is thread-safe.
   virtual void set_lease(const LeaseTerm& term) = 0;
 };
 
