@@ -19,8 +19,9 @@ std::pair<std::size_t, std::size_t> range_of(int bundle, std::size_t count) {
   return {bundle, bundle + 1};
 }
 
-/// Returns the nodes to cite in the error for an infeasible request: the cluster's current nodes if
-/// any passes `filter`, or else the nodes that could still join.
+/// Returns the nodes to list in the error message for a request that cannot be scheduled. These are
+/// the current nodes if any of them passes `filter`, and otherwise the nodes that could still join
+/// the cluster.
 const ClusterResources& most_telling(const ClusterResources& nodes, const Pools& pools,
                                      const Filter& filter) {
   return nodes.could_hold({}, filter, View::empty) ? nodes : pools.vacancies();
@@ -99,9 +100,8 @@ Decisions Scheduler::decide() {
       if (serve(line, round) && has_more)
         firsts.emplace(line->second.request_ids.begin()->first, line);
     }
-    // Drop the refused requests' references to their placement groups only after the loop. Dropping
-    // a group's last reference destroys the group, and erases its queue from `lines_` while the
-    // loop may still use it.
+    // Release the refused requests' references to placement groups only after the loop. Releasing
+    // the last reference erases the placement group's request queue, which the loop may still use.
     for (const RequestId group : round.groups_left) leave_group(group);
     changed_ |= !round.groups_left.empty();
   }
@@ -131,8 +131,8 @@ bool Scheduler::serve(Lines::iterator line, Round& round) {
     if (shape.is_the_group) groups_.at(request_id).refusal = refusal;
     if (!shape.is_the_group && shape.group != RequestId{}) round.groups_left.push_back(shape.group);
   }
-  // Once a placement group is granted or refused, make another pass over the queues: requests that
-  // wait for its bundles may have been tried earlier in this pass.
+  // After a placement group is granted or refused, run another scheduling pass. Requests that wait
+  // for that placement group may already have been tried in this pass.
   changed_ |= shape.is_the_group;
   dequeue(request_id);
   return true;
@@ -267,8 +267,8 @@ std::optional<std::vector<RequestId>> Scheduler::leases_in_the_way(NodeId node,
   std::vector<RequestId> leases;
   const auto on_node = leases_.find(node);
   if (on_node == leases_.end()) return wanted.empty() ? std::optional(leases) : std::nullopt;
-  // Choose which leased task workers must give their resources back. Prefer those that have already
-  // been asked to, so that no more are asked than necessary.
+  // Choose the task workers that must release their resources. Prefer workers that have already
+  // been asked to release them, so that as few as possible are asked.
   for (const bool recalled : {true, false}) {
     for (const RequestId request_id : on_node->second) {
       const Holding& holding = holdings_.at(request_id);

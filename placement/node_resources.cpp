@@ -39,8 +39,8 @@ std::vector<std::string> gpu_ids(const Machine& machine, const Environment& envi
   return ids;
 }
 
-/// Returns a `Gpu` with this `id`. If `id` is the index or a UUID prefix of one of the machine's
-/// GPUs, the other fields are copied from that GPU.
+/// Returns a description of the GPU `id`, which is a device index or a UUID prefix. If the machine
+/// has no such GPU, only the id is filled in.
 Gpu describe_gpu(const Machine& machine, const std::string& id) {
   const auto found = std::ranges::find_if(
       machine.gpus, [&](const Gpu& gpu) { return gpu.id == id || gpu.uuid.starts_with(id); });

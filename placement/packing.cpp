@@ -53,11 +53,12 @@ class Search {
   }
 
  private:
-  /// The choice made for one bundle.
+  /// The search state for one bundle: its current node, and the alternatives left to try.
   struct Step {
-    std::size_t next = 0, end = 0;  ///< The range of nodes left to try; it wraps around.
+    std::size_t next = 0, end = 0;  ///< The range of nodes left to try, modulo the node count.
     std::size_t node = kNone;
-    /// The allocations left to try on `node`. The first is the one currently in use.
+    /// The remaining ways to allocate this bundle on its current node. The search is currently
+    /// trying the first.
     std::vector<Allocation> allocations{};
   };
 
@@ -167,7 +168,7 @@ Assignments one_on_each(const std::vector<Amounts>& bundles, const Nodes& nodes)
   return assignments;
 }
 
-/// The packing strategies for one list of bundles.
+/// Assigns the resource bundles of one placement group to nodes, with a method for each strategy.
 class Packer {
  public:
   explicit Packer(const std::vector<Amounts>& bundles)
@@ -186,8 +187,8 @@ class Packer {
     return nodes.empty() ? std::nullopt : Search(bundles_, order_, nodes, take_turns).run();
   }
 
-  /// Places all bundles on one node. A group with GPUs gets the fitting node with the fewest free
-  /// GPUs (best fit), which leaves the large holes for large groups.
+  /// Places all bundles on one node. If they need GPUs, it picks the node with the fewest free GPUs
+  /// that can hold them (best fit). That keeps emptier nodes available for larger placement groups.
   [[nodiscard]] Assignments on_one_node(Nodes nodes) const {
     if (sum_.contains("gpus")) {
       std::ranges::stable_sort(

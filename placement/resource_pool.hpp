@@ -1,4 +1,4 @@
-// What a node or a bundle has, and how much of it is free.
+// Accounting of the total and free resources of a node or of a placement-group bundle.
 #pragma once
 
 #include <rlrun/resources.hpp>
@@ -36,7 +36,7 @@ struct Shortage {
   std::int64_t there = 0;
 };
 
-/// The part of a `ResourcePool` that one request or bundle takes.
+/// The resources that are allocated from a pool to one request or one placement-group bundle.
 struct Allocation {
   Amounts amounts{};
   std::vector<std::size_t> gpus{};  ///< The GPUs' indices in the pool.
@@ -48,21 +48,23 @@ struct Assignment {
   Allocation allocation{};
 };
 
-/// The free resources of a node or a bundle, with each GPU tracked separately.
+/// Tracks the free resources of a node or of a placement-group bundle. Each GPU is tracked
+/// separately.
 class ResourcePool {
  public:
   ResourcePool(Amounts amounts, const std::vector<Gpu>& gpus);
 
-  /// Returns the first resource of which too little is free, after subtracting `set_aside`.
+  /// Returns the first resource in `wanted` of which too little is free, or nullopt if all of it
+  /// fits. The amounts in `set_aside` do not count as free.
   [[nodiscard]] std::optional<Shortage> shortage(const Amounts& wanted,
                                                  const Amounts& set_aside = {}) const;
   [[nodiscard]] std::int64_t free(const std::string& resource) const {
     return amount_in(free_, resource);
   }
 
-  /// Returns the possible allocations for `wanted`, best first. `wanted` must fit. Whole GPUs are
-  /// chosen as close to each other as possible. A fraction of a GPU gets one choice for each
-  /// distinct amount that is free on a GPU, with the fullest GPU first.
+  /// Returns the possible ways to allocate `wanted`, best first; the pool must have enough free.
+  /// Whole GPUs are chosen to be topologically close. For a fraction of a GPU, the fullest GPU
+  /// comes first, and GPUs with equal free amounts count as one choice.
   [[nodiscard]] std::vector<Allocation> choices(const Amounts& wanted) const;
   void take(const Allocation& allocation) { change(allocation, -1); }
   void give_back(const Allocation& allocation) { change(allocation, 1); }

@@ -14,16 +14,16 @@ inline ActorId id_of(const ActorHandle& actor) {
   return ActorId{actor.id};
 }
 
-/// Returns the `ActorSubmitter` that sends this process's calls to the actor. The event loop's lock
-/// must be held. The pointer is shared, since `process.caller` may drop a dead actor's submitter
-/// while a waiting thread has released the lock.
+/// Returns the object that sends this process's calls to `actor`. The caller must hold the event
+/// loop's lock. The result is a shared pointer so that it stays valid if the actor dies while the
+/// caller is waiting with the lock released.
 inline std::shared_ptr<caller::ActorSubmitter> submitter_for(Process& process,
                                                              const ActorHandle& actor) {
   return process.caller.submitter(id_of(actor), actor.name).shared_from_this();
 }
 
-/// Waits until the actor is alive, and returns its `ActorSubmitter`. Throws if the actor has ended,
-/// or the deadline passes.
+/// Waits until the actor is alive, and returns the object that sends calls to it. Throws if the
+/// actor has ended, or if the deadline passes.
 std::shared_ptr<caller::ActorSubmitter> await_alive(Process& process, link::Lock& lock,
                                                     const ActorHandle& actor, TimePoint deadline);
 
@@ -34,8 +34,8 @@ inline placement::Request request_of(const Resources& resources, const Where& wh
           where.bundle().index};
 }
 
-/// Each of the checks below throws an `Error` for an invalid value. If it takes `who`, the error's
-/// message begins with that name.
+/// Each of the following checks throws an `Error` if the user's value is invalid. `who`, where
+/// present, is the name with which the error message begins.
 void check_resources(const std::string& who, const Resources& resources);
 void check_variables(const std::string& who, const Env& variables);
 /// Returns `limit` in its wire form, where zero means no limit. Throws unless it is positive.

@@ -5,8 +5,8 @@
 
 namespace rlrun::detail {
 
-/// A request to the head, acting as the `refs::Producer` of a `Ref<void>`. The ref becomes ready or
-/// fails when the head answers.
+/// A request to the head whose completion is exposed as a `Ref<void>` future. The future becomes
+/// ready or fails when the head replies.
 class HeadRequest final : public refs::Producer {
  public:
   /// `what` names the request, and must be a string literal. `awaited` says what the request waits

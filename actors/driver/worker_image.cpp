@@ -45,8 +45,8 @@ WorkerImage::WorkerImage(int argc, char** argv, const std::string& cluster)
 
 void WorkerImage::bring_library(Process& process, const std::filesystem::path& library) {
   const std::lock_guard guard(mutex_);
-  // Skip a library that this process has loaded: all loaded libraries are shipped anyway, and `ldd`
-  // might not find its dependencies.
+  // Skip a library that this process has already loaded. Loaded libraries are always sent to the
+  // workers, and `ldd` might fail to find this one's dependencies.
   if (std::ranges::count(loaded_libraries(), std::filesystem::absolute(library)) == 0) {
     std::ranges::move(library_with_its_needs(library), std::back_inserter(brought_));
   }

@@ -47,8 +47,8 @@ std::string with_variables(std::string word, const Environment& environment) {
 
 [[noreturn]] void end_like(ExitStatus status) {
   if (status.signal != 0) {
-    // Do not dump core, which would overwrite the core file of the child process that ran the
-    // service's command.
+    // Disable core dumps for this worker. Its core file would overwrite that of the child process,
+    // which ran the service's command and is the one that crashed.
     prctl(PR_SET_DUMPABLE, 0);
     std::signal(status.signal, SIG_DFL);
     raise(status.signal);

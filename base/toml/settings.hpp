@@ -29,17 +29,19 @@ class Settings {
   /// Applies an `assignment` of the form KEY=VALUE. A string value needs no quotes.
   void assign(const std::string& assignment);
 
-  /// Like `assign`, but only if the key has no value yet.
+  /// Applies an assignment of the form KEY=VALUE as a default: it has no effect if the key is
+  /// already set.
   void suggest(const std::string& assignment);
   /// Sets `key` to the string `text`, even if it looks like a number or another TOML value.
   void assign_text(const std::string& key, const std::string& text);
-  /// Treats `from`, a key or a table, as an alias of `to`. Throws if one file has both, with
+  /// Makes the key or table `from` an alias of `to`. Throws if one file sets both names to
   /// different values.
   void rename(const std::string& from, const std::string& to);
   /// Removes a key or a table.
   void drop(const std::string& path);
 
-  /// Returns the key `path`, or all keys in and below that table. An empty path gives every key.
+  /// Returns `path` itself if it names a key, or all keys nested under it if it names a table. An
+  /// empty path returns every key.
   [[nodiscard]] std::vector<std::string> keys_at(const std::string& path) const;
   [[nodiscard]] bool has(const std::string& key) const;
   /// Returns a list's elements, or a single value, each as a literal that `assign` accepts. Returns
@@ -55,12 +57,14 @@ class Settings {
   void read(const std::string& key, std::string& value);
   void read(const std::string& key, std::int64_t& value, std::int64_t least, std::int64_t most);
   void read(const std::string& key, double& value, double least, double most);
-  /// Like `literals_of`, but also marks the key as read.
+  /// Returns the key's value, or each element if it is a list, as a TOML literal. It also marks the
+  /// key as read, so that it is not reported as unknown.
   std::vector<std::string> read_literals(const std::string& key);
 
   /// Returns everything in `table`, whatever its keys and types, as a JSON object.
   std::string read_json(const std::string& table);
-  /// Overrides the value that `resolved` and `values` report for a key that has been read.
+  /// Replaces the value that is reported in the resolved settings for `key`, which must already
+  /// have been read.
   void restate(const std::string& key, const std::string& value);
   void restate(const std::string& key, const std::vector<std::string>& value);
 
@@ -75,11 +79,12 @@ class Settings {
   /// Throws for a key that no `read` asked for, and suggests the most similar key that was read.
   void reject_unknown_keys() const;
 
-  /// Returns, as TOML, the final value of every key that was read and that `wanted` accepts.
+  /// Returns the resolved settings as TOML: the final value of each key that the program has read.
+  /// If given, the predicate `wanted` selects the keys to include.
   [[nodiscard]] std::string resolved(
       const std::function<bool(const std::string&)>& wanted = {}) const;
-  /// Returns the final value of every key that was read, as strings that are equal only if the
-  /// values are.
+  /// Returns the final value of each key that the program has read, as a string for comparison:
+  /// different values always give different strings.
   [[nodiscard]] const std::map<std::string, std::string>& values() const;
 
  private:

@@ -5,13 +5,13 @@
 
 namespace rlrun::cli {
 
-/// `rlrun stop`: returns when every driver has ended.
+/// Implements `rlrun stop`, which asks the drivers to stop and waits until all have ended.
 void stop_drivers(const Wanted& wanted);
 
-/// `rlrun scale`: resizes an actor group, and returns once it has `size` members.
+/// Implements `rlrun scale`, which resizes an actor group and waits until it has `size` actors.
 void scale_group(const Wanted& wanted, const std::string& group, std::uint32_t size);
 
-/// `rlrun restart`: returns when each selected actor is alive again.
+/// Implements `rlrun restart`, which restarts the selected actors and waits until they are alive.
 void restart_actors(const Wanted& wanted, const std::string& pattern);
 
 }  // namespace rlrun::cli

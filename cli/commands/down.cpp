@@ -33,8 +33,8 @@ bool still_answers(const discovery::Contact& contact) {
 std::string end_cluster(const discovery::Contact& contact) {
   discovery::HeadClient head(contact);
   const auto cluster = head.cluster();
-  // If the launcher is on this host, watch for its exit, which shows that the rest of the cluster
-  // is gone.
+  // If the cluster's launcher process is on this host, watch for its exit, which means that the
+  // whole cluster has shut down.
   const bool is_here = wire::read(cluster->getHead().getMachine()) == link::machine_id();
   const Fd launcher = is_here ? watch_process(cluster->getLauncherPid()) : Fd();
   try {
@@ -56,10 +56,9 @@ std::string end_cluster(const discovery::Contact& contact) {
   return wire::read(cluster->getName());
 }
 
-/// Picks the cloud cluster that `rlrun down` ends when it is given no name. Returns nullopt if
-/// there is no cloud cluster, and throws if there is one but it is not the user's only cluster. A
-/// cloud cluster counts even if only its state file is left, so that the wrong cluster is never
-/// ended.
+/// Returns the cloud cluster that `rlrun down` should end when the user names none, or nullopt if
+/// the user has no cloud cluster. Throws if the user has a cloud cluster and any other cluster. To
+/// avoid ending the wrong one, a cloud cluster counts even if only its state file remains.
 std::optional<std::string> only_cloud() {
   const std::vector<std::string> clouds = cloud::clusters_with_state();
   if (clouds.empty()) return std::nullopt;

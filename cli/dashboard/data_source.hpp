@@ -14,9 +14,9 @@ class DataSource {
   explicit DataSource(const Wanted& cluster);
   explicit DataSource(const std::filesystem::path& folder);
 
-  /// Returns a JSON object with `title`, `cluster` and `run`. While the cluster does not answer,
-  /// `cluster` is null and `problem` says why. Each call then tries to find the cluster again,
-  /// since its Slurm job may have been requeued.
+  /// Returns the dashboard's state as a JSON object with the fields `title`, `cluster` and `run`.
+  /// If the cluster is unreachable, `cluster` is null and the field `problem` gives the reason.
+  /// Later calls look the cluster up again, since its Slurm job may have been requeued.
   json::object state();
   /// Returns a JSON object with `lines`, the log lines from position `from` on, and `next`, the
   /// position to pass in the next call. Without `from`, or when showing a run's folder, `lines` is

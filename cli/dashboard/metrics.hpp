@@ -1,4 +1,4 @@
-// What Prometheus reads at /metrics.
+// Formats the metrics that the dashboard serves to Prometheus at /metrics.
 #pragma once
 
 #include "cli/inspect/json.hpp"

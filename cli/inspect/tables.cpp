@@ -103,8 +103,8 @@ class Tree {
                     json::serialize(actor.at("incarnation")), note});
   }
 
-  /// The actors and supervisors under each supervisor or driver. The key is that parent's name or
-  /// id, serialized as JSON.
+  /// Maps each driver or supervisor to its children (actors and other supervisors). The key is the
+  /// parent's name or id, serialized as JSON.
   std::map<std::string, std::vector<const json::value*>> children_;
 };
 

@@ -23,14 +23,14 @@ std::string interface_of(const std::string& host) {
   const auto interfaces = link::list_interfaces();
   const auto found = std::ranges::find(interfaces, host, &link::Interface::address);
   if (found != interfaces.end()) return found->name;
-  // No local interface has the address `host`, so it is a NAT address. Use the default route's
-  // interface.
+  // No local interface has the node's address, which must then be behind NAT. Fall back to the
+  // interface of the default route.
   return std::ranges::find(interfaces, default_address(), &link::Interface::address)->name;
 }
 
-/// Runs `daemon` in a child process, kills the descendants that it leaves behind, and then returns
-/// its exit status. The launcher cannot do this cleanup itself, since it could not tell the
-/// daemon's descendants from those of the user's program.
+/// Runs the node daemon in a child process. When it exits, kills any processes that it left behind
+/// and returns its exit status. This runs in a process of its own, since the launcher could not
+/// tell the daemon's descendants from those of the user's program.
 int guard(int lifeline, const std::function<int()>& daemon) {
   adopt_orphans();
   const ExitStatus status = Child::fork("rlrun-node", {lifeline}, daemon).wait();
@@ -38,8 +38,8 @@ int guard(int lifeline, const std::function<int()>& daemon) {
   return status.as_code();
 }
 
-/// Returns the daemon's exit status, given that of its parent process `guard`. The parent reports a
-/// daemon that died of a signal as exit code 128 plus the signal's number.
+/// Recovers the daemon's exit status from that of the wrapper process that ran it. The wrapper
+/// exits with code 128 + N if the daemon was killed by signal N.
 ExitStatus of_daemon(const ExitStatus& guards) {
   constexpr int kFirstSignalCode = 128;
   return guards.code > kFirstSignalCode ? ExitStatus{.signal = guards.code - kFirstSignalCode}
@@ -92,15 +92,15 @@ std::optional<ExitStatus> DaemonProcess::tend(bool may_restart) {
   if (!guards) return std::nullopt;
   const ExitStatus status = of_daemon(*guards);
   const auto ended = [&](node::Ending how) { return status.as_code() == static_cast<int>(how); };
-  // Do not restart the daemon if its parent, the process that cleans up after it, was killed.
-  // Nothing could then tell when the old daemon's workers are gone.
+  // The daemon runs under a parent process that kills its leftover workers. If that parent was
+  // itself killed, do not restart the daemon: the old workers might still be running.
   over_ |= !may_restart || guards->signal != 0 || ended(node::Ending::orderly) ||
            ended(node::Ending::no_cluster);
   ++node_.attempt;
   over_ = over_ || !daemon_.restart();
   if (over_) return status;
-  // Report the restart, unless the daemon exited because it lost contact with the head. It has then
-  // printed its own message.
+  // Report the restart, unless the daemon exited because it lost contact with the head. In that
+  // case the daemon has already printed a message.
   if (!ended(node::Ending::cut_off)) report(describe(status) + "; starting another");
   return std::nullopt;
 }

@@ -63,8 +63,8 @@ std::optional<ExitStatus> attend(Subreaper& parent, HeadNode& node, Child& progr
     if (!signal->from_terminal) program.signal(signal->number);
   }
   const ExitStatus status = program.wait();
-  // If the program is a wrapper script, SIGTERM or SIGUSR1 kills it at once, perhaps before it
-  // forwards the signal to the driver. So ask the drivers to stop directly.
+  // The user's program may be a wrapper script that SIGTERM or SIGUSR1 killed before it could
+  // forward the signal to its driver. So send the stop request to the drivers directly.
   if (status.signal == SIGTERM || status.signal == SIGUSR1) node.stop_drivers();
   return status;
 }
@@ -79,8 +79,8 @@ Command command_for(const Launch& launch, const std::string& cluster) {
   setenv("PATH", path.c_str(), 1);  // NOLINT(concurrency-mt-unsafe): the launcher has one thread
   Command command{launch.program};
   command.environment["RLRUN_CLUSTER"] = cluster;
-  // Pass RLRUN_HOME as an absolute path, since the program may change its working directory before
-  // it looks for the cluster.
+  // Pass rlrun's state folder, RLRUN_HOME, as an absolute path. The user's program may change its
+  // working directory before it looks up the cluster there.
   command.environment["RLRUN_HOME"] = home_folder();
   if (!launch.log_folder.empty()) {
     command.environment["RLRUN_LOG_DIR"] = std::filesystem::absolute(launch.log_folder);

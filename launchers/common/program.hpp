@@ -12,12 +12,12 @@ struct Quorum {
   /// The expected nodes, each by hostname, address or pool. Empty if they are not known in advance.
   std::vector<std::string> expected{};
   Duration limit{};
-  /// The setting that `limit` comes from, for error messages.
+  /// The name of the option that sets the join timeout, for use in error messages.
   const char* limits_name = "--join-timeout";
 };
 
-/// Callbacks through which a launcher can stop the program early, as at Slurm's time limit. The
-/// object must outlive the `Subreaper`.
+/// Callbacks through which a launcher can stop the user's program early, for example at Slurm's
+/// time limit. They must outlive the `Subreaper` that starts and reaps the program.
 class ProgramHooks {
  public:
   virtual ~ProgramHooks() = default;
@@ -35,9 +35,8 @@ class ProgramHooks {
 int run_program(Subreaper& parent, HeadNode& node, const Launch& launch, const Quorum& quorum,
                 ProgramHooks* hooks = nullptr);
 
-/// The following helpers for running the user's program are shared by `run_program` and
-/// `rlrun attach`. If the program cannot be started, `start_program` reports the error and returns
-/// null.
+/// The following helpers run the user's program, both for the launcher and for `rlrun attach`. If
+/// the program cannot be started, `start_program` reports the error and returns null.
 Command command_for(const Launch& launch, const std::string& cluster);
 Child* start_program(Subreaper& parent, const Command& command);
 void report_death(const Launch& launch, const ExitStatus& status);

@@ -20,7 +20,8 @@ namespace {
 /// the cluster has ended would wait out its --join-timeout, and fail.
 constexpr std::chrono::seconds kWaitForLatecomers{5};
 
-/// Returns `launch` with the label that --label-nodes gives this node, if any.
+/// Returns the launch options, after adding the label that --label-nodes assigns to this node, if
+/// any.
 Launch labelled(Launch launch, const std::optional<slurm::Job>& job) {
   if (job && job->step->node_rank < launch.labels_by_rank.size()) {
     launch.offer.labels.insert(launch.labels_by_rank[job->step->node_rank]);
@@ -28,7 +29,7 @@ Launch labelled(Launch launch, const std::optional<slurm::Job>& job) {
   return launch;
 }
 
-/// What each node knows about the launch before it contacts any other.
+/// The launch parameters that each node works out locally, before it contacts any other node.
 struct Plan {
   Plan(const Launch& asked, const CommandLine& given, std::optional<slurm::Job> own)
       : launch(labelled(asked, own)),
@@ -148,9 +149,9 @@ int meet_in_task(Plan plan, const SkyPilotTask& task) {
   throw Error(fmt::format("ports {} are all taken; use --address", fmt::join(task.ports(), ", ")));
 }
 
-/// Returns an exit status if this process of a Slurm job should not start a node itself. Outside a
-/// step, it runs rlrun on every node through srun, and returns the resulting status. In a step, it
-/// returns 0 for every task but the first on each node.
+/// Under Slurm, decides whether this process should exit instead of starting a node, and if so
+/// returns its exit status. Outside a job step, it runs rlrun on every node through srun and
+/// returns srun's status. Inside a step, all tasks but the first on each node get status 0.
 std::optional<int> leave_to_others(const std::optional<slurm::Job>& job, const Launch& launch,
                                    const CommandLine& line) {
   if (job && !job->step) return slurm::run_on_every_node(*job, launch.srun_options, line.arguments);

@@ -9,9 +9,12 @@ namespace {
 
 /// Whether a setting may change when a run resumes.
 enum class Change {
-  free,        ///< The setting affects only where and for how long the run executes.
-  on_request,  ///< The setting affects what is learnt, so a change needs `ckpt.allow_changes`.
-  never,       ///< A change would invalidate the checkpoint's tensors or its position in the data.
+  /// The setting affects only where and for how long the run executes.
+  free,
+  /// The setting affects training results, so changing it requires `ckpt.allow_changes`.
+  on_request,
+  /// A change would invalidate the checkpoint's tensors or its saved dataset position.
+  never,
 };
 
 Change kind_of(const std::string& key, const std::string& was, const std::string& is) {
@@ -23,7 +26,8 @@ Change kind_of(const std::string& key, const std::string& was, const std::string
              "inference."})) {
     return Change::free;
   }
-  // A dataset's path may change, since a checksum of the prompts detects any change in its content.
+  // A dataset's path may change on resume, since changes to its content are detected separately, by
+  // a checksum of the prompts.
   if (key.ends_with("dataset_name") || key.ends_with(".url") || key.ends_with(".command")) {
     return Change::free;
   }
@@ -43,8 +47,8 @@ std::vector<std::string> check_resumable(const Manifest& checkpoint, const Resol
   for (const auto& [key, was] : checkpoint.settings) {
     const auto is = settings.values.find(key);
     if (is == settings.values.end() || is->second == was) continue;
-    // Do not print the values of these keys: release 0.1 stored them with any secrets in plain
-    // text.
+    // Do not print the values of URLs, commands or arguments: checkpoints from release 0.1 store
+    // them unredacted, so they may contain secrets.
     const bool may_have_secret =
         key.ends_with(".url") || key.ends_with(".command") || key.ends_with(".args");
     all.push_back(may_have_secret ? key : fmt::format("{} from {} to {}", key, was, is->second));

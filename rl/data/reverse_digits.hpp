@@ -1,4 +1,4 @@
-// The built-in task: given "1234=", say "4321".
+// A built-in toy task in which the model reverses digits: the answer to "1234=" is "4321".
 #pragma once
 
 #include <rlrun/rl/config.hpp>

@@ -6,9 +6,9 @@
 
 namespace rlrun::rl {
 
-/// Starts the servers that `[inference]` describes, and one proxy actor for each. `assets` are
-/// those of the rollout role, and are passed to the proxies. The servers keep their files in
-/// `folder`, and start from the model in `folder`/../base.
+/// Starts the inference servers configured under `[inference]`, and one proxy actor for each. The
+/// proxies get `assets`, the same inputs that the rollout actors get. The servers keep their files
+/// in `folder`, and load their initial model from the sibling folder named "base".
 void start_servers(const Config& config, const RunAssets& assets,
                    const std::filesystem::path& folder, const Where& where);
 

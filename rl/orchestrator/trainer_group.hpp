@@ -16,11 +16,11 @@ class TrainerGroup {
   TrainerGroup(const RoleConfig& role, const Session& session, RolePlacement& placement)
       : role_(role), session_(session), placement_(placement) {}
 
-  /// Waits for the trainers to start. If `may_be_stopped`, it returns false when a stop request
-  /// comes first.
+  /// Waits for the trainers to start. If `may_be_stopped` is true, a request to stop the run ends
+  /// the wait early, and the result is then false.
   bool await_start(const Group<Trainer>& trainers, bool may_be_stopped);
-  /// Loads `state` into the trainers. They get new channels for their collectives, so that no
-  /// message from before the restore reaches them.
+  /// Restores the trainers from `state`. It also gives them new channels for collective operations,
+  /// so that they cannot receive a message that was sent before the restore.
   void load(const Group<Trainer>& trainers, const TrainerState& state);
 
  private:

@@ -7,9 +7,9 @@
 
 namespace rlrun::rl {
 
-/// Returns the reward function of the environment `id`. `opens_thought` says whether the policy's
-/// generation prompt ends in a tag like `<think>`. `name_prefix` is the prefix of the run's actor
-/// names.
+/// Returns the reward function of the environment `id`. `opens_thought` is true if the chat
+/// template ends the prompt with an opening reasoning tag such as `<think>`. `name_prefix` is the
+/// prefix of the training run's actor names.
 Score rule_based_score(const std::string& id, const TaskConfig& task, bool opens_thought,
                        const std::string& name_prefix);
 

@@ -19,9 +19,9 @@ void start_verifier(const std::vector<std::string>& command, std::int64_t max_re
 std::filesystem::path verifier_log(const TaskConfig& task, const std::filesystem::path& output_dir,
                                    const std::string& name_prefix);
 
-/// Returns the error message `fault`. If the error came from the verifier, the last Python
-/// exception in the verifier's `log` is appended. Only the driver can call this, since the log is
-/// on its node.
+/// Returns the error message `fault`, with the last Python exception from the verifier's log
+/// appended if the verifier caused the error. Only the driver can call this, since the log file is
+/// on the driver's node.
 std::string with_verifiers_exception(const std::string& fault, const std::filesystem::path& log);
 
 /// The HTTP client of a verifier.

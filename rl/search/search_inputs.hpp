@@ -12,9 +12,9 @@ class SearchInputs {
  public:
   explicit SearchInputs(std::filesystem::path file);
 
-  /// Records the checksums of the model and data that `trial` uses. With `is_binding`, it throws if
-  /// they differ from those recorded earlier; without it, it discards the earlier ones. Inputs that
-  /// cannot be read are skipped, since the trial itself will report the error.
+  /// Records the checksums of the model and data that `trial` uses. If `is_binding` is true, it
+  /// throws when they differ from the recorded checksums; otherwise it discards the old checksums.
+  /// Unreadable inputs are skipped, since the trial itself will report the error.
   void check(const std::string& model, const DataSettings& data, const Choice& trial,
              bool is_binding);
 

@@ -21,7 +21,7 @@ struct Search {
   /// each rung.
   std::int64_t divisor = 4;
   std::int64_t rungs = 5;
-  /// The most trials at once; 0 means as many as fit on the cluster.
+  /// The maximum number of concurrent trials; 0 means as many as fit on the cluster.
   std::int64_t concurrency = 0;
   std::int64_t max_restarts = 3;
   /// The command line of the user's own training program, if the trials run one.
@@ -29,8 +29,8 @@ struct Search {
   std::vector<Choice> trials{};
 };
 
-/// Reads `[search]` and generates its trials. The same table always gives the same trials, and a
-/// larger `trials` only appends to them.
+/// Reads the `[search]` table of the config and generates its trials. The result is deterministic:
+/// raising the number of trials adds new ones without changing the earlier ones.
 Search read_search(Settings& settings, const std::string& usual_metric);
 
 }  // namespace rlrun::rl

@@ -14,8 +14,8 @@ class Usage {
 
   /// Records that the run holds `count` more GPUs from now on.
   void add_gpus(double count);
-  /// Updates the totals. It writes the file if `surely` is set, or if the last write was at least
-  /// 10 s ago.
+  /// Updates the usage totals. Writes them to usage.json if `surely` is true, or if the last write
+  /// was at least 10 s ago.
   void note(bool surely);
 
  private:

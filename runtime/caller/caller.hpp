@@ -1,5 +1,6 @@
-// The calling side of one process: it owns the submitter of each actor, the task pools, and the
-// cached member list of each group. It does I/O only through its `Context`.
+// Manages one process's outgoing calls. It owns a call submitter for each actor, the pools of task
+// workers, and the cached membership of each actor group. All its I/O goes through the `Context`
+// that it is given.
 #pragma once
 
 #include <map>
@@ -17,32 +18,36 @@ class Caller final : TaskPool::Owner {
  public:
   explicit Caller(Context context) : context_(std::move(context)) {}
 
-  /// `submitter`, `task_pool` and `group` return the existing object, or create it on first use.
+  /// Each of these three methods returns an existing object, or creates it on first use: an actor's
+  /// call submitter, a pool of task workers, or the cached membership of an actor group.
   ActorSubmitter& submitter(ActorId actor, const std::string& name);
   std::shared_ptr<TaskPool> task_pool(const TaskPool::Shape& shape) override;
   GroupView& group(ActorId group);
-  /// Returns the pool of the group's members. `group.is_known()` must be true.
+  /// Returns the pool that distributes calls over the actors of `group`. The actor group's
+  /// membership must already be known.
   Pool& pool_of(GroupView& group);
 
-  /// Handles an actor or group update from the head. Returns false for any other message.
+  /// Handles the head's notification that an actor or an actor group has changed. Returns false for
+  /// any other kind of message.
   bool on_notice(wire::Reader message);
-  /// Subscribes again to the watched actors and groups, after a reconnect to the head.
+  /// Renews this process's subscriptions to actor and actor-group updates, after it has reconnected
+  /// to the head.
   void restate();
   /// Handles the loss of the head: fails every unanswered call, and every call that is made later.
   void on_head_lost(const Failure& why);
 
  private:
   std::shared_ptr<ActorSubmitter> open_lease(ActorId worker, const std::string& name) override;
-  /// Applies a resize of an actor group, and acknowledges it once the removed members have answered
-  /// all of this process's calls.
+  /// Applies a resize of an actor group. The resize is acknowledged once the removed actors have
+  /// answered all calls from this process.
   void on_resize(wire::GroupState::Reader state);
   void learn(wire::GroupState::Reader state);
   void fill_pool(GroupView& group);
-  /// Drops the unused submitters of ended actors; a later use of such an actor asks the head again.
-  /// It must not be called from within a submitter.
+  /// Frees the unused call submitters of actors that have ended. A later call to such an actor asks
+  /// the head for its state again. A submitter must not call this method.
   void drop_ended_submitters();
-  /// Drops the task pools that are idle and unused. It must not be called from within a pool or a
-  /// submitter.
+  /// Frees the pools of task workers that are idle and unused. It must not be called from the code
+  /// of a pool or of a call submitter.
   void drop_idle_task_pools();
 
   Context context_;

@@ -12,18 +12,18 @@ class ChannelClient {
  public:
   ChannelClient(const Context& context, NodeId node, Address daemon, const std::string& hostname);
 
-  /// Sends a request, and returns its number. `done` gets the answer once the head has recorded
-  /// this process's references to the objects in it.
+  /// Sends a channel request, and returns its request number. `done` is called with the reply, but
+  /// only after the head has recorded this process's references to any objects in the reply.
   std::uint64_t ask(const link::RpcClient::Build& build, std::function<void(refs::Outcome)> done);
-  /// Asks the daemon to cancel a pending send or receive. The answer to that original request then
-  /// says whether it took effect.
+  /// Asks the node daemon to cancel a pending send or receive on a channel. The reply to that send
+  /// or receive shows whether it completed or was cancelled.
   void withdraw(std::uint64_t request);
 
  private:
   void acknowledge(std::uint64_t request);
-  /// While a request stays unanswered, polls the head for the state of the channel's node, and
-  /// fails all requests if that node is lost. A node that goes silent does not close its links, so
-  /// the requests would otherwise keep waiting.
+  /// While a request is pending, polls the head to check that the node hosting the channel is
+  /// alive, and fails all requests if it is lost. An unresponsive node leaves its connections open,
+  /// so the requests would otherwise wait forever.
   void watch_node(Duration pause);
 
   const Context& context_;

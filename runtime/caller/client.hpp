@@ -1,6 +1,6 @@
-// The runtime client of one driver or worker. It wires together the RPC clients for the head and
-// the object store, the process's object references, and its `Caller`. It does I/O only through
-// `link::Io`.
+// The connection of one driver or worker to the cluster. It ties together the RPC clients for the
+// head and the object store, the process's object references, and its outgoing calls. All its I/O
+// goes through the `link::Io` interface.
 #pragma once
 
 #include "runtime/caller/caller.hpp"
@@ -16,7 +16,9 @@ class Client {
     bool is_driver = false;
     int depth = 0;  ///< The task nesting depth: above zero only in a task worker.
     std::uint64_t seed = 0;
-    std::string machine{};  ///< The process's machine id. If empty, its node's is used.
+    /// The id of the machine that this process runs on. If empty, it defaults to the node daemon's
+    /// machine id.
+    std::string machine{};
   };
 
   Client(link::Io& io, link::RpcClient& head, wire::DriverInfo::Reader info,
@@ -41,10 +43,10 @@ class Client {
   Caller caller{context_};
   /// Receives the head's unsolicited messages, except actor, group and driver updates.
   link::RpcClient::Listener on_notice;
-  /// A callback that runs on each new connection to the head. It resends the state that the head
-  /// must know and that `Client` does not resend itself.
+  /// A callback that runs each time this process connects to the head. It lets other components
+  /// resend their own state to the head.
   Action on_restate;
-  /// Runs when a driver switches to a new daemon, which has replaced the one on its node.
+  /// A callback that runs when a driver reconnects because its node's daemon has been replaced.
   Action on_new_daemon;
 
  private:

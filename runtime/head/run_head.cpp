@@ -22,8 +22,8 @@ void run_head(ClusterSpec cluster, link::Credentials credentials, link::Listener
   SqliteStorage disk(journal);
   service::Server& server = service::Server::create(std::move(credentials));
   std::promise<void> ready;
-  // The log service is leaked on purpose: a `Server` exits the process without destroying the
-  // services that it runs.
+  // The log service is leaked on purpose: the head process exits without destroying any of its
+  // services.
   auto* log_service = new LogService(server.add_service(), cluster.log_folder, cluster.job);
   cluster.log = std::bind_front(&LogService::add, log_service);
   auto* head = new Head(

@@ -65,8 +65,8 @@ std::string job_of(const std::filesystem::path& folder);
 
 /// A selection of log lines, starting at the offset `from`.
 struct Query {
-  /// Names or globs of the actors or groups whose lines to return (see `selects`). If there are
-  /// none, all lines match.
+  /// Selects the lines of the actors or actor groups that match these names or glob patterns. An
+  /// empty list selects all lines.
   std::vector<std::string> patterns{};
   std::uint64_t from = 0;
   /// If set, the result is limited to this many lines from the end, as with `tail`.

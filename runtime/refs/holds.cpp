@@ -72,8 +72,8 @@ void Holds::on_answer(std::uint64_t number, wire::Reader answer) {
       entry.hold.lock()->missed = true;
     }
   }
-  // A restarted head may answer out of order. If an earlier request is still unanswered, this
-  // request's `when_recorded` callbacks must wait for that one too.
+  // A restarted head may acknowledge reference updates out of order. If an earlier update is still
+  // unacknowledged, defer this update's callbacks until that one is acknowledged too.
   if (later != unanswered_.begin()) {
     std::ranges::copy(request.waiters, std::back_inserter(std::prev(later)->second.waiters));
     return;

@@ -29,31 +29,33 @@ class ReplyCache {
   /// reconnecting, in a cluster with this node timeout.
   static Duration retention_under(Duration node_timeout);
 
-  /// `directory` is the RPC client for the head's object directory, which the cache asks whether a
-  /// caller has ended.
+  /// `directory` is an RPC client for the head's object directory. The cache uses it to check
+  /// whether a calling process has exited.
   ReplyCache(link::Io& io, link::RpcClient& directory, IdSource& ids, Duration retention)
       : io_(io), directory_(directory), ids_(ids), retention_(retention) {}
 
-  /// Handles an incoming message; every message must be passed here. Returns the call's id if the
-  /// message is a new request, which the owner of the cache must then run.
+  /// Filters out duplicate requests; pass every incoming message to this method. If `message` is a
+  /// new request, it returns the call's id, and the server must then run that call.
   std::optional<CallId> admit(LinkId link, wire::Reader message);
-  /// Sends the answer to `call`, and caches it if needed. Every ref in the answer must have
-  /// settled.
+  /// Sends the answer to `call`, and caches it if needed. Every ref in the answer must be ready or
+  /// have failed.
   void answer(CallId call, Outcome outcome);
-  /// Undoes `admit` for a request that has had no effect, so that it counts as new if it is resent.
+  /// Forgets a request that was accepted but has had no effect, so that a resend of it is treated
+  /// as a new request and not as a duplicate.
   void retract(CallId call);
-  /// Handles a closed link. Returns the caller that is now disconnected, or a null id.
+  /// Handles a closed connection. Returns the id of the caller that is disconnected as a result, or
+  /// a null id if there is none.
   ClientId on_closed(LinkId link);
   void forget(ClientId caller);
 
-  /// Creates the flow-control window, the buffer of unconsumed items, for a call that returns a
-  /// stream. It does nothing if the caller has gone.
+  /// Creates the buffer of unconsumed items for a call that streams its results. The buffer
+  /// provides flow control. Does nothing if the caller is gone.
   void open_stream(CallId call);
   /// Returns the buffer of the call's unconsumed stream items, or null once nobody reads the
   /// stream.
   [[nodiscard]] StreamWindow* window_of(CallId call);
-  /// Sends the stream's next item, in which every ref must have settled. `window_of(call)` must not
-  /// be null.
+  /// Sends the next item of a streaming call. The stream must still have a reader, and every ref in
+  /// the item must be ready or have failed.
   void send_item(CallId call, Value item);
   /// Called when a stream's reader has consumed items, which makes room for more, or has gone.
   std::function<void(CallId)> on_window_changed;
@@ -62,17 +64,18 @@ class ReplyCache {
   [[nodiscard]] const link::Sessions& sessions() const { return sessions_; }
   void tell_all(const link::RpcClient::Build& build);
 
-  /// Writes the cache into a snapshot, as it would be after `answer(call, outcome)`.
+  /// Saves the cache in an actor snapshot, as if `call` had already been answered with `outcome`.
   void save(wire::Snapshot::Builder to, CallId call, const Outcome& outcome) const;
   /// Returns the cached answers that hold stored objects.
   [[nodiscard]] std::vector<Outcome> with_objects() const;
-  /// Loads the cache from a snapshot. Call `Holds::when_recorded` next, to register the objects in
-  /// the cached answers with the head.
+  /// Loads the cache from an actor snapshot. Afterwards, call `Holds::when_recorded` so that the
+  /// head records this process's references to the objects in the cached answers.
   void restore(wire::Snapshot::Reader from, Holds& holds);
 
  private:
-  /// The state for one caller. `admitted` is its highest request number that was accepted, and
-  /// `answered` the highest that was answered. The answers up to `dropped` have expired.
+  /// The state kept for one caller. `admitted` and `answered` are the highest request numbers that
+  /// were accepted and answered, respectively. The answers to requests numbered up to `dropped`
+  /// have expired.
   struct Caller {
     bool resumes = false;
     std::uint64_t admitted = 0;
@@ -100,7 +103,7 @@ class ReplyCache {
   Duration retention_;
   link::Sessions sessions_{io_};
   std::map<ClientId, Caller> callers_;
-  /// The drivers that have ended but are still in `callers_`, oldest first.
+  /// The drivers that have exited but whose state this cache still keeps, oldest first.
   std::deque<ClientId> ended_drivers_;
 };
 

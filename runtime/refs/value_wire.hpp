@@ -8,20 +8,23 @@
 
 namespace rlrun::refs {
 
-/// Returns a failure if `value` is too large for a message of `limit` bytes, or its refs nest too
-/// deep. Every ref in it must have settled.
+/// Returns a failure if `value` is too large for a message of `limit` bytes, or if its refs are
+/// nested too deeply. Every ref in the value must be ready or have failed.
 std::optional<Failure> exceeds_limits(const Value& value, std::size_t limit);
 
-/// Writes `value`, in which every ref must have settled. Refs without an id get one from `ids`.
+/// Serializes `value`, in which every ref must be ready or have failed. A ref that has no object id
+/// yet gets one from the generator `ids`.
 void write(wire::Value::Builder to, const Value& value, IdSource& ids);
 
-/// Reads a value, and takes references to its stored objects. If it has any, user code may see the
-/// value only after the head has recorded those references (`Holds::when_recorded`).
+/// Deserializes a value, and takes references to the stored objects that it refers to. Do not pass
+/// such a value to user code until the head has recorded those references (see
+/// `Holds::when_recorded`).
 Value read(wire::Value::Reader from, Holds& holds);
 
 bool has_objects(const Value& value);
-/// Returns whether one of the value's objects was freed in transit, because its sender has died.
-/// Meaningful only after `Holds::when_recorded`.
+/// Returns whether `value` refers to an object that was freed before this process could take a
+/// reference, because the sending process died. Call it only after the head has recorded this
+/// process's references (see `Holds::when_recorded`).
 bool has_missed(const Value& value);
 
 }  // namespace rlrun::refs

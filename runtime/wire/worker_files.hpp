@@ -7,11 +7,12 @@ namespace rlrun::wire {
 
 /// The file that holds the worker's `WorkerSpec`.
 inline constexpr int kSpecFd = 3;
-/// Shared memory with a `CallId` for each thread that runs calls: its current call, or zeros. The
-/// daemon reads it after the worker dies, so tracking the running calls costs no messages.
+/// The descriptor of a shared-memory array in which each worker thread stores the id of the call
+/// that it is running, or zeros when idle. After the worker dies, the daemon reads the array to
+/// learn which calls were running, so no messages are needed to track them.
 inline constexpr int kRunningCallsFd = 4;
-/// The number of extra `CallId` slots in the shared memory of running calls (`kRunningCallsFd`).
-/// They are for the pool threads that do coroutines' blocking work.
+/// The number of extra slots in the shared-memory array that records which call each thread is
+/// running. They are reserved for the thread pool that does blocking work for coroutines.
 inline constexpr int kBlockingWorkSlots = 1024;
 
 /// The signal that tells a service's worker to stop the child process that runs the service's

@@ -22,7 +22,8 @@
 
 namespace rlrun::worker {
 
-/// The state of a call from its start until its code has ended and it is answered.
+/// The state of a call in progress. It is kept until the user's code has finished and the result
+/// has been sent.
 struct OpenCall {
   CallId id;
   std::string_view method;
@@ -35,7 +36,7 @@ struct OpenCall {
   /// the call must stop.
   Timers::Id timer{};
   bool is_overdue = false;
-  /// How many times the grace period after the time limit was extended, because the call was
+  /// The number of times that this timed-out call was given more time to stop, because it was
   /// suspended while another call occupied the thread.
   int reprieves = 0;
   /// The future that a generator awaits while its reader has too many unconsumed items.
@@ -53,13 +54,13 @@ struct IncomingCall {
   OpenCall* open = nullptr;
 };
 
-/// The link handler that queues a worker's calls for its threads, enforces cancellation and the
-/// calls' time limit, and sends their results and stream items.
+/// Receives a worker's incoming calls and queues them for its threads. It also enforces
+/// cancellation and call timeouts, and sends back results and stream items.
 class Inbox final : public link::Handler {
  public:
-  /// How long a call that has exceeded its time limit gets to stop before the process is killed.
-  /// For a suspended coroutine it counts from the next resumption, since another call may occupy
-  /// the thread until then.
+  /// The grace period that a timed-out call has to stop before the process is killed. For a
+  /// suspended coroutine, the period starts when it next resumes, since another call may occupy the
+  /// thread until then.
   static constexpr std::chrono::seconds kTimeToObey{1};
 
   struct Spec {
@@ -67,8 +68,8 @@ class Inbox final : public link::Handler {
     Duration retention{};
     Duration call_limit{};  ///< The time limit of each call. Zero means no limit.
     std::size_t max_open_calls = 1;
-    /// Called, with the cause of death, to have this process killed if a call has exceeded its time
-    /// limit and does not stop.
+    /// A callback that kills this process when a timed-out call does not stop. Its argument is the
+    /// cause of death to report.
     std::function<void(const std::string&)> on_stuck;
   };
 
@@ -78,24 +79,25 @@ class Inbox final : public link::Handler {
     return !calls_.empty() && open_.size() < spec_.max_open_calls &&
            (unrecorded_.empty() || *unrecorded_.begin() > taken_);
   }
-  /// Dequeues the next call, marks it as started, and writes its id to `slot`, the calling thread's
-  /// entry in the shared list of running calls. `has_call` must be true. If the call was cancelled
-  /// or an argument was freed, this answers it with a failure and returns nothing.
+  /// Dequeues the next call and marks it as started; a call must be available. Its id is written to
+  /// `slot`, where this thread publishes the call that it is running. If the call was cancelled or
+  /// one of its arguments was freed, this fails the call and returns nullopt.
   std::optional<IncomingCall> take(CallId& slot);
-  /// `suspend` records that no thread is running the call's coroutine any more, and `resume` that
-  /// the thread with `slot` is running it again.
+  /// `suspend` records that the call's coroutine is suspended. `resume` records that it is running
+  /// again, and writes the call's id to `slot`, where the thread publishes its current call.
   void suspend(OpenCall& call);
   void resume(OpenCall& call, CallId& slot);
   /// Records that the user's code for the call has ended.
   void finish(OpenCall& call);
-  /// Sends the call's answer and forgets the call; use it after `finish`. A call that exceeded its
-  /// time limit has been answered already, so `outcome` is then discarded.
+  /// Sends `outcome` to the caller and forgets the call. Call `finish` first. If the call has timed
+  /// out, its caller already got a timeout error, and `outcome` is discarded.
   void answer(OpenCall& call, refs::Outcome outcome);
 
   /// Opens the stream of items for a generator call. The call is cancelled if its caller has gone.
   void open_stream(OpenCall& call);
-  /// Sends the stream's next item. Returns null if the generator may continue at once, or else a
-  /// future that it must await first. That future fails if the item cannot be sent.
+  /// Sends the next item of a streaming call. Returns null if the generator may continue at once.
+  /// Otherwise it returns a future for the generator to await, which fails if the item cannot be
+  /// sent.
   refs::FuturePtr emit(OpenCall& call, refs::Value item);
 
   refs::ReplyCache& answers() { return answers_; }
@@ -108,7 +110,8 @@ class Inbox final : public link::Handler {
   OpenCall* find_open(CallId id);
   void cancel(CallId call);
   void answer_when_ready(CallId call, refs::Outcome outcome);
-  /// Sends an item whose refs have all settled, unless the call has been cancelled.
+  /// Sends a stream item, unless its call has been cancelled. Every ref in the item must be ready
+  /// or have failed.
   std::optional<Failure> send_item(OpenCall& call, refs::Value item);
   void on_window_changed(CallId id);
   void on_overdue(OpenCall& call);
@@ -122,8 +125,8 @@ class Inbox final : public link::Handler {
   Timers timers_{io_};
   std::deque<IncomingCall> calls_;
   std::map<CallId, OpenCall> open_;
-  /// The map node that was extracted from `open_` when the latest call ended. The next call reuses
-  /// it, so that consecutive calls do not each allocate one.
+  /// A map node recycled from the last finished call. The next call reuses it for its entry in the
+  /// map of calls in progress, which saves an allocation per call.
   std::map<CallId, OpenCall>::node_type spare_;
   std::set<CallId> cancelled_;  ///< The ids of calls that were cancelled before they started.
   std::uint64_t taken_ = 0;
@@ -132,7 +135,7 @@ class Inbox final : public link::Handler {
   /// received.
   std::set<std::uint64_t> unrecorded_;
   int overdue_ = 0;
-  int running_ = 0;  ///< The number of calls whose code is on a thread now.
+  int running_ = 0;  ///< The number of calls that threads are currently executing.
 };
 
 }  // namespace rlrun::worker

@@ -43,7 +43,7 @@ struct Node {
   Resources resources;
   Labels labels;
   std::uint64_t id = 0;   ///< A unique id, which tells apart nodes with the same hostname.
-  std::string address{};  ///< The numeric IP address at which the other nodes reach it.
+  std::string address{};  ///< The numeric IP address at which other nodes can reach this node.
 };
 
 /// The strategy for placing a placement group's bundles on nodes.

@@ -23,7 +23,8 @@ class CudaGpu final : public Gpu {
     check(cudaMalloc(&start, bytes), "allocate the weights");
     Shared shared{{static_cast<std::byte*>(start), cudaFree}, ""};
     cudaIpcMemHandle_t handle{};
-    // Some platforms have no CUDA IPC. Engines there read the weights from the object store.
+    // Some platforms do not support CUDA IPC. On those, inference engines read the weights from the
+    // object store instead.
     if (cudaIpcGetMemHandle(&handle, start) == cudaSuccess) shared.handle = packed(handle);
     cudaGetLastError();
     return shared;

@@ -4,9 +4,9 @@
 
 namespace rlrun::rl {
 
-/// Returns the factor, at most 1, that limits a gradient's norm to `max_norm`, as in
-/// `clip_grad_norm_`. `AdamW::descend` in adamw.cpp applies it: it multiplies the gradient by this
-/// factor before it updates the moments.
+/// Returns the factor, at most 1, by which to scale a gradient of norm `norm` so that its norm does
+/// not exceed `max_norm`, as in `clip_grad_norm_`. The AdamW step applies this factor before it
+/// updates the moments.
 double clip_coefficient(double norm, double max_norm);
 
 }  // namespace rlrun::rl

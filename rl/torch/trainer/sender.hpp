@@ -1,6 +1,6 @@
-// The trainer's side of GPU-to-GPU weight sync: sends weights by CUDA IPC to the engines that share
-// its GPU, and by NCCL to the others. An engine that gets nothing this way reads the object store
-// (guarantee R2).
+// The trainer's side of GPU-to-GPU weight sync. It sends weights by CUDA IPC to inference engines
+// on the same GPU, and by NCCL to the other engines. An engine that does not receive them either
+// way reads them from the object store (guarantee R2).
 #pragma once
 
 #include <set>
@@ -14,23 +14,24 @@ class Sender {
  public:
   Sender(Gpu& gpu, LlamaShape shape, const BroadcastConfig& broadcast);
 
-  /// Sends `policy` to each engine that has a request in `orders`, and returns the ids of those
-  /// that confirmed receiving all of it. Every wait has a timeout. `shared_handle` is the CUDA IPC
-  /// handle of the allocation that starts with `policy`.
+  /// Sends the policy weights to the inference engines that requested them in `orders`. Returns the
+  /// ids of the engines that confirmed receiving all of them. Every wait has a timeout.
+  /// `shared_handle` is the CUDA IPC handle of the GPU allocation that begins with the weights.
   std::vector<std::uint64_t> deliver(const Weights& weights, const at::Tensor& policy,
                                      const std::string& shared_handle,
                                      std::vector<detail::Order> orders);
 
  private:
-  /// Tells the inference engine that sent the request `order` how to receive the weights. Returns
+  /// Tells an inference engine how to receive the weights that it requested in `order`. Returns
   /// false if that engine is gone.
   static bool notify(const detail::Order& order, const detail::Delivery& delivery);
-  /// Broadcasts `policy` by NCCL. Returns the engine ids of all `members`, or none if it failed.
+  /// Broadcasts the policy weights by NCCL to the inference engines in `members`. Returns the ids
+  /// of all those engines on success, and an empty set on failure.
   std::set<std::uint64_t> broadcast(const std::vector<detail::Order>& members,
                                     detail::Delivery delivery, const at::Tensor& policy);
 
-  /// Sends `policy` to a vLLM server, one broadcast per parameter, as its NCCL engine expects.
-  /// Returns false if it failed.
+  /// Sends the policy weights to a vLLM server with one NCCL broadcast per parameter, as vLLM
+  /// expects. Returns false on failure.
   bool push(const detail::Order& server, detail::Delivery delivery, const at::Tensor& policy);
 
   /// Returns whether the vLLM server uses the same NCCL version as this process. Only the first
@@ -44,8 +45,8 @@ class Sender {
   Duration limit_;
   std::unique_ptr<Communicator> communicator_;
   std::string communicator_id_;
-  /// The ids of the engines in the NCCL communicator, in rank order. The trainer is rank 0, and is
-  /// not listed.
+  /// The ids of the inference engines in the NCCL communicator, in rank order. The trainer is rank
+  /// 0, and is not listed.
   std::vector<std::uint64_t> members_;
   Channel<detail::Receipt> receipts_;
 

@@ -13,7 +13,8 @@ namespace rlrun::rl {
 
 class ShardedParameters {
  public:
-  /// Loads `state`, or the weights `base` if `state` is empty.
+  /// Initializes from the saved trainer state `state`, or from the base model's weights `base` if
+  /// that state is empty.
   ShardedParameters(const LlamaShape& shape, bool has_critic, const Buckets& base,
                     const Device& device, ProcessGroup& process_group, const TrainerState& state);
 
@@ -36,15 +37,16 @@ class ShardedParameters {
   [[nodiscard]] TrainerState save() const;
 
  private:
-  /// Returns the part of `share` that lies within the range [first, end) of the flat array of all
-  /// parameters. `share` is this rank's shard of an array with that layout.
+  /// `share` is this rank's shard of a flat array with one element per model weight. Returns the
+  /// part of that shard that lies in the range [first, end) of the whole array.
   [[nodiscard]] at::Tensor part_of(const at::Tensor& share, std::int64_t first,
                                    std::int64_t end) const;
-  /// Copies from `buckets` into `share`, this rank's shard of a flat array. `buckets` holds the
-  /// array's elements [first, first + count); those outside the shard are skipped.
+  /// Fills `share`, this rank's shard of a flat array, from `buckets`, which holds the elements
+  /// [first, first + count) of that array. Elements outside this rank's shard are skipped.
   void read(const Buckets& buckets, std::int64_t first, std::int64_t count,
             const at::Tensor& share) const;
-  /// All-gathers the master weights into `working_`.
+  /// All-gathers the ranks' shards of the fp32 master weights into this rank's full copy of the
+  /// weights, which is in the compute dtype.
   void spread_weights();
   /// Builds a model whose parameters are views of the flat weight array, starting at index `first`.
   Llama make_model(const LlamaShape& model, Head head, std::int64_t first);

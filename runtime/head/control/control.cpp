@@ -304,8 +304,8 @@ void Control::on_node_joined(const Membership::Member& node) {
 
 void Control::on_node_lost(const Membership::Member& node, const std::string& why) {
   if (on_shut_down_) {
-    // The cluster is shutting down. Still remove the lost node from the scheduler, so that no actor
-    // that is waiting to restart is placed on it.
+    // The cluster is shutting down, but the lost node must still be removed from the scheduler.
+    // Otherwise an actor that is waiting to restart could be placed on that node.
     actor_scheduler_.remove_node(node);
     if (state_.nodes.living() == 0) on_shut_down_();
     return;

@@ -15,7 +15,7 @@ class Control final : link::Handler, Membership::Listener {
  public:
   Control(Journal& journal, ClusterSpec cluster, DirectoryApi& directory_api);
 
-  /// Restores the state from the journal. It must be called before any link opens.
+  /// Restores the head's state from its journal. Call it before accepting any connection.
   void restore(const Records& records);
   /// Tells every daemon to shut down. Runs `done` once all have shut down, or after a grace period.
   void shut_down(Action done);
@@ -26,8 +26,8 @@ class Control final : link::Handler, Membership::Listener {
   void on_node_joined(const Membership::Member& node) override;
   void on_node_lost(const Membership::Member& node, const std::string& why) override;
 
-  /// Each of the following handlers takes one category of messages, and returns false for any other
-  /// message.
+  /// Each of the following handlers processes one category of messages, such as those from nodes or
+  /// from drivers. It returns false if the message is not in its category.
   bool on_node_message(const link::ReplyTo& reply_to, wire::Reader message);
   bool on_driver_message(const link::ReplyTo& reply_to, wire::Reader message);
   bool on_actor_message(const link::ReplyTo& reply_to, wire::Reader message);
@@ -52,8 +52,8 @@ class Control final : link::Handler, Membership::Listener {
   placement::Scheduler scheduler_;
   ClusterState state_;
 
-  // Each of the following components refers only to those declared before it, and reaches a later
-  // one only through a callback.
+  // The following components are declared in dependency order. Each may hold references to earlier
+  // ones, but calls later ones only through callbacks.
   PlacementGroupManager placement_groups_;
   ActorScheduler actor_scheduler_;
   ActorLifecycle lifecycle_;
@@ -67,7 +67,8 @@ class Control final : link::Handler, Membership::Listener {
   /// C5). The keys are the client's link and its request number. Each value describes who is
   /// waiting, and for what.
   std::map<LinkId, std::map<std::uint64_t, std::pair<std::string, std::string>>> long_waits_;
-  Action on_shut_down_;  ///< The callback of `shut_down`, set once the cluster is shutting down.
+  /// The callback to run when the cluster's shutdown completes. It is empty until shutdown begins.
+  Action on_shut_down_;
 };
 
 }  // namespace rlrun::head

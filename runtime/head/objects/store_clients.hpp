@@ -26,8 +26,8 @@ class StoreClients {
   StoreClients(link::Links& links, link::Sessions& sessions) : links_(links), sessions_(sessions) {}
 
   void add(wire::Join::Reader node);
-  /// Removes a lost node's store: runs `on_gone`, and then fails the unanswered requests to that
-  /// store.
+  /// Forgets the object store of a lost node. It first calls `on_gone`, and then fails the pending
+  /// requests to that store.
   void remove(NodeId node, const std::function<void(const Store&)>& on_gone);
   /// Resends the unanswered requests to a store that has reconnected.
   void on_present(NodeId node);
@@ -36,13 +36,14 @@ class StoreClients {
   /// Returns the node's store, or null if the node is lost.
   Store* find(NodeId node);
   [[nodiscard]] const std::map<NodeId, Store>& all() const { return stores_; }
-  /// Returns a node other than `node` on which to store a replica, or a zero id if there is none.
-  /// It prefers the head's node, since no network partition can cut that node off from the head.
-  /// Otherwise it picks by consistent hashing, with `choice` as the hash.
+  /// Chooses a node other than `node` to store a replica of an object, or returns a zero id if
+  /// there is none. The head's node is preferred, since no network partition can separate it from
+  /// the head. Otherwise the node is chosen by consistent hashing of `choice`.
   [[nodiscard]] NodeId other_than(NodeId node, std::uint64_t choice) const;
 
   void tell(NodeId node, const Build& build);
-  /// Sends a request. `build` is kept for resending, so it must own what it captures.
+  /// Sends a request to a node's object store. The callback `build` writes the request, and runs
+  /// again for each resend, so it must own everything that it captures.
   void ask(NodeId node, Build build, Listener on_answer);
 
  private:

@@ -19,15 +19,15 @@ class Drivers {
     DriverId id{};
     ClientId client{};
     NodeId node{};
-    /// The driver that displays the output of this driver's actors. Normally that is this driver
-    /// itself. For a placeholder driver, which only owns detached actors, it is the real driver
-    /// that created them.
+    /// The driver that prints the output of this driver's actors, normally this driver itself.
+    /// Detached actors are owned by a placeholder driver with no process, so their output goes to
+    /// the real driver that created them.
     DriverId console{};
     /// How to run the driver's executable. The driver sends it before its first spawn.
     wire::Kept<wire::Program> program{};
     bool ending = false;
-    /// The request with which the driver registered. A placeholder driver, which only owns detached
-    /// actors, shares the request of the real driver that created them.
+    /// The driver's registration request. Detached actors are owned by a placeholder driver record,
+    /// which shares the request of the real driver that created them.
     wire::Kept<wire::OpenDriver> about{};
     /// Whether the driver runs on a host outside the cluster. It then uses the object store of
     /// `node`.

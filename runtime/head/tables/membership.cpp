@@ -58,9 +58,9 @@ bool Membership::join(LinkId link, wire::Join::Reader join) {
   const NodeId id{join.getNode().getId()};
   by_link_[link] = id;
   if (launchers_.contains(id)) return on_heartbeat(link);
-  // This daemon joined before, but was declared lost so long ago that its record is gone. Refuse
-  // it: on rejoining it would resume any workers that it paused when its heartbeat lease expired,
-  // and the head has already declared those dead (guarantee S2).
+  // Refuse a daemon that is rejoining after the head has declared it lost and discarded its record.
+  // The daemon would resume any workers that it paused when it lost contact, although the head has
+  // already declared them dead (guarantee S2).
   if (join.getAgain()) return false;
 
   Member member{wire::read(join), wire::keep(join), next_arrival_};
@@ -132,10 +132,10 @@ void Membership::watch(NodeId node) {
   Member& member = by_launcher_.at(launchers_.at(node));
   if (timeout_ == Duration::zero() && member.link != LinkId{}) return;
   const Duration limit = absence_limit();
-  // While the head is suspended, the daemon on its node answers heartbeats for it. `last_vouched_`
-  // returns the time of the latest such answer. Read the clocks before calling it, so that a
-  // timeout found here means that the node's heartbeat lease expired before the call. Any answer
-  // that the call missed then came too late, since an expired lease cannot be extended.
+  // While the head is suspended, the daemon on its node acknowledges heartbeats in its place. Read
+  // the clocks first, and only then the time of the daemon's latest acknowledgement. With this
+  // order, a timeout means that the watched node's heartbeat lease has really expired. An
+  // acknowledgement that comes later does not matter, since an expired lease cannot be extended.
   const TimePoint now = journal_.now();
   const TimePoint monotonic = journal_.monotonic();
   const Duration left = limit - std::min(now - member.heard, monotonic - last_vouched_());

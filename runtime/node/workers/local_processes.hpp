@@ -1,5 +1,5 @@
-// The implementation of `Processes` that runs workers as real processes, each under a small
-// supervising process, its shim.
+// Runs workers as real operating-system processes. Each worker is the child of a small supervisor
+// process, called its shim.
 #pragma once
 
 #include <array>
@@ -25,7 +25,7 @@ class LocalProcesses final : public Processes {
     std::vector<placement::Gpu> gpus;
   };
 
-  /// This object must be used on the event loop `io`.
+  /// `io` is the event loop on which all of this object's methods must be called.
   LocalProcesses(service::Server& server, link::Io& io, Libraries& libraries, Site site);
 
   void start(wire::Kept<wire::WorkerSpec> spec, Listener& listener) override;
@@ -56,8 +56,8 @@ class LocalProcesses final : public Processes {
   };
   using ProcessPtr = std::shared_ptr<Process>;
 
-  /// Obtains the executable and launches the worker. `copies` is the folder of the libraries copied
-  /// to this host, or empty if there are none.
+  /// Obtains the worker's executable and then launches the worker. `copies` is the folder to which
+  /// the executable's shared libraries were copied on this host, or empty if none were copied.
   void obtain_executable(const std::weak_ptr<Process>& weak,
                          const wire::Kept<wire::WorkerSpec>& spec,
                          const std::variant<std::string, Failure>& copies);

@@ -16,8 +16,8 @@ Workers::Workers(link::Io& io, Processes& processes, Spec spec)
       processes_(processes),
       spec_(std::move(spec)),
       head_(io, spec_.head, link::Target::control, "the head") {
-  // Never time out on this connection: only the expiry of the node's heartbeat lease decides that
-  // the head is unreachable.
+  // Never time out on the connection to the head. The node treats the head as unreachable only when
+  // the head has not acknowledged its heartbeats in time.
   head_.set_patience(forever);
   head_.introduce_as(link::daemon_client(NodeId{spec_.node->getNode().getId()}));
   head_.on_notice([this](wire::Reader message) { on_head_message(message); });
@@ -180,8 +180,8 @@ void Workers::forward(ActorId actor, Worker& worker, Stream stream, const std::s
 }
 
 void Workers::on_taken(ActorId actor, Worker& worker, std::size_t bytes) {
-  // Reduce the count of unacknowledged output, but not below zero: some of the bytes that the
-  // driver acknowledges may be from before the actor restarted.
+  // Reduce the count of unacknowledged output bytes, but not below zero: the driver may be
+  // acknowledging output that the actor wrote before it restarted.
   worker.untaken -= std::min(bytes, worker.untaken);
   if (worker.untaken < kMaxUntakenBytes) processes_.hold_output(actor, false);
 }

@@ -19,11 +19,11 @@ namespace rlrun::node {
 
 class Workers final : link::Handler, Processes::Listener {
  public:
-  /// The service's settings.
+  /// The settings of the service that manages this node's workers.
   struct Spec {
     wire::Kept<wire::Join> node;
     Address head;
-    std::string key;  ///< The pre-shared key that authenticates the cluster's links.
+    std::string key;  ///< The pre-shared key that authenticates the connections within the cluster.
     std::function<void(const HasEnded&)> on_drivers_ended;
   };
 
@@ -41,13 +41,14 @@ class Workers final : link::Handler, Processes::Listener {
     int incarnation = 0;
     Duration stop_grace{};
     std::array<LineBuffer, 2> output{};  ///< The worker's stdout and stderr, indexed by `Stream`.
-    /// The bytes of output that were forwarded and not yet acknowledged.
+    /// The number of bytes of the worker's output that were sent to the driver and are not yet
+    /// acknowledged.
     std::size_t untaken = 0;
     /// The cause of death, if the worker reported one before exiting or was killed for exceeding
     /// its call time limit.
     std::string own_account{};
-    /// Set only if the worker is killed because a call exceeded its time limit. It lists the
-    /// overdue calls whose callers have not yet been told of the timeout.
+    /// The timed-out calls whose callers have not yet been sent a timeout error. It is set only
+    /// when the worker is being killed because a call timed out.
     std::optional<std::vector<CallId>> overdue{};
   };
 

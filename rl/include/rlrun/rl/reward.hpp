@@ -64,7 +64,7 @@ struct ExactMatch {
   static double score(const Prompt& prompt, const Episode& episode);
 };
 
-/// The reward that the setting `orchestrator.env[0].id` selects.
+/// The built-in reward function. The setting `orchestrator.env[0].id` selects how it scores.
 class BuiltInReward {
  public:
   explicit BuiltInReward(const Config& config, const RunAssets& assets = own_assets());

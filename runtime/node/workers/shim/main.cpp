@@ -34,8 +34,8 @@ namespace {
 constexpr std::int64_t kSecond = 1'000'000'000;
 constexpr std::int64_t kShortestSleep = kSecond / 200;
 constexpr std::int64_t kSleepWhileFrozen = kSecond / 10;
-/// If the shim oversleeps by more than this, it assumes that it was paused without a signal, as
-/// happens in a frozen container.
+/// If a sleep ends later than planned by more than this, the process assumes that it was paused
+/// without a signal, as happens in a frozen container.
 constexpr std::int64_t kLateness = kSecond / 4;
 
 timespec timespec_of(std::int64_t time) { return {time / kSecond, time % kSecond}; }
@@ -50,8 +50,8 @@ void tell(Notice notice) { std::ignore = write(kDaemonFd, &notice, sizeof notice
 
 [[noreturn]] void become_worker(pid_t shim, char** command, int errors, pid_t daemon) {
   setsid();
-  // Let the daemon's subprocess for `rlrun stack` ptrace the worker, which the Yama security module
-  // would otherwise forbid.
+  // Allow the daemon and its subprocesses to ptrace the worker, which `rlrun stack` needs. The Yama
+  // security module would otherwise forbid it.
   prctl(PR_SET_PTRACER, daemon);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   sigset_t none;
@@ -87,8 +87,8 @@ bool has_ended(pid_t worker) {
     waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT);
     if (child.si_pid == 0) return false;
     if (child.si_code == CLD_TRAPPED || child.si_code == CLD_STOPPED) {
-      // Consume the stop event. `waitid` reports stops not only of children, but also of the
-      // threads that `Freezer` has paused with ptrace.
+      // Consume the stop event. `waitid` reports stopped children, and also the threads that this
+      // process has paused with ptrace.
       waitid(P_PID, child.si_pid, &child, WSTOPPED | WNOHANG);
     } else if (child.si_pid == worker) {
       return true;
@@ -131,8 +131,9 @@ class Watch {
       } else if (!freezer_.is_frozen() || had_signal) {
         freezer_.freeze();
       }
-      // Sleep for only half of the time left on the node's heartbeat lease. Even a CPU-starved shim
-      // then has time to see a renewal, and to postpone the timer that sends it SIGCONT at expiry.
+      // Sleep for only half of the time until the node's heartbeat lease expires. Even if this
+      // process is short of CPU time, it can then notice a renewal and postpone its expiry timer
+      // before that timer fires.
       const std::int64_t due =
           now() +
           (left > 0 ? std::max(left / 2, std::min(left, kShortestSleep)) : kSleepWhileFrozen);
@@ -182,9 +183,9 @@ class Watch {
   Alarms alarms_;
   Freezer freezer_;
   std::int64_t limit_ = 0;
-  /// The time at which the shim last resumed after being suspended. A shim that starts while the
-  /// node's heartbeat lease is expired counts as having just resumed. That is because a worker may
-  /// be started after a suspended node resumes, but before its lease is renewed.
+  /// The time at which this process last resumed after being suspended. If the node's heartbeat
+  /// lease is already expired at startup, the start counts as a resumption: the node may have just
+  /// woken up and not yet renewed its lease.
   std::int64_t resumed_ = now() < lease_.end ? 0 : now();
 };
 
