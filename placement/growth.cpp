@@ -15,8 +15,8 @@ struct Trial {
   std::vector<NodeResources> vacant;
   Wishes added{};
 
-  /// Adds to the simulated cluster the first node that could still be launched and could hold one
-  /// of the `bundles`. Returns false if there is none.
+  /// Adds one node to the simulated cluster: the first launchable node that is large enough for one
+  /// of the resource bundles. Returns false if there is no such node.
   bool grow(const ClusterResources& vacancies, const std::vector<Amounts>& bundles,
             const Filter& filter) {
     const auto found = std::ranges::find_if(vacant, [&](const NodeResources& offer) {

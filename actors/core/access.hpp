@@ -1,4 +1,5 @@
-// Conversions between the public `Writer` and `Reader` and the runtime's `refs::Value`.
+// Converts between the public serialization classes (`Writer`, `Reader`) and the runtime's internal
+// representation of a serialized value.
 #pragma once
 
 #include <rlrun/encoding.hpp>
@@ -7,27 +8,28 @@
 
 namespace rlrun::detail {
 
-/// Gives the library access to the private members of `Writer` and `Reader`. Do not hold the event
-/// loop's lock when calling its conversions, since they may use the object store.
+/// Gives the library access to the private members of the serializers `Writer` and `Reader`. Do not
+/// hold the event loop's lock when calling these functions, since they may use the object store.
 struct Access {
-  /// Returns the encoded value. One larger than `refs::kMaxInlineBytes` goes into the object store.
+  /// Returns the serialized data as a runtime value. Data above the inline size limit is put in the
+  /// object store.
   static refs::Value value_of(Writer&& encoded);
-  /// Returns a call in which only the arguments are filled in.
+  /// Returns a remote-call request that holds the serialized arguments. Its other fields are unset.
   static caller::Call call_of(Writer&& arguments);
 
-  /// Returns a reader for `value`, which must outlive it.
+  /// Returns a deserializer for `value`. The value must outlive the deserializer.
   static Reader reader_of(const refs::Value& value, TimePoint deadline);
   static const std::string& encoded_by(const Writer& writer) { return writer.bytes_; }
   static std::span<const std::byte> rest_of(const Reader& reader) { return reader.rest_; }
   static TimePoint deadline_of(const Reader& reader) { return reader.deadline_; }
 };
 
-/// Returns `*future`. Throws if the pointer is null, as it is in a default-constructed ref.
+/// Dereferences the future of an object ref. Throws if the ref is empty (default-constructed).
 refs::Future& checked(const FuturePtr& future);
 
-/// Updates `future` after a wait for only some of several futures, such as `when_any`. If
-/// `has_won`, the wait selected this future and the caller is about to read it. Otherwise the
-/// caller has stopped waiting for it.
+/// Records how a wait for several futures, such as `when_any`, ended for one of them. If `has_won`,
+/// the wait selected this future, and the caller is about to read it. Otherwise the future is
+/// marked as abandoned. A future that was already read is left unchanged.
 inline void mark_race_end(const FuturePtr& future, bool has_won) {
   using enum refs::Future::Use;
   if (future->use != read) future->use = has_won ? none : given_up;

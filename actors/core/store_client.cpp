@@ -23,7 +23,7 @@ struct PinRequest {
 
 std::shared_ptr<PinRequest> request_pin(Process& process, const refs::HoldPtr& object,
                                         bool create) {
-  // Reconnect: between hosts, a link may break while both its ends are alive.
+  // Reconnect to a remote object store: the connection may have broken although the store is alive.
   if (process.is_remote && process.store.is_lost()) process.store.move_to(process.daemon());
   auto request = std::make_shared<PinRequest>();
   process.store.ask(
@@ -118,7 +118,8 @@ std::shared_ptr<const View> view_of(const refs::HoldPtr& object, TimePoint deadl
   for (bool again = true; again;) {
     const NodeId node = process.node();
     request = request_pin(process, object, false);
-    if (!process.wait(lock, deadline, [&] { return request->answered(); }, describe)) {
+    if (!process.wait(
+            lock, deadline, [&] { return request->answered(); }, describe)) {
       throw Timeout("timed out waiting for " + describe());
     }
     again = process.await_new_store(lock, node, deadline);

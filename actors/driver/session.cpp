@@ -88,8 +88,8 @@ bool Session::stop_requested() const {
   const StopNotice& notice = StopNotice::inherited();
   notice.raise(StopNotice::Flag::listening);
   const int signal = job_signal();
-  // The launcher sets the `posted` flag to ask drivers to stop. Treat Slurm's SIGUSR1 as the same
-  // request, since it may reach this process before the launcher has set the flag.
+  // The launcher asks drivers to stop by setting a shared flag. Treat Slurm's SIGUSR1 as a stop
+  // request too, since the signal may reach this process before the launcher has set the flag.
   if (signal == SIGUSR1 || notice.has(StopNotice::Flag::posted)) {
     notice.raise(StopNotice::Flag::heard);
     detail::has_heard_notice = notice.has(StopNotice::Flag::heard);

@@ -16,7 +16,7 @@ namespace rlrun::detail {
 
 class CallRunner {
  public:
-  /// `title` names the worker in errors.
+  /// `title` is the worker's name in error messages.
   CallRunner(Process& process, DaemonLink& daemon, Instance& instance,
              wire::StartWorker::Reader start, const std::string& title);
 
@@ -35,7 +35,7 @@ class CallRunner {
     link::Lock lock;
     /// The id of this thread's current call, in memory that is shared with the node daemon.
     CallId& slot;
-    TimePoint now{};  ///< When this thread last started or resumed a call, or last finished one.
+    TimePoint now{};  ///< The last time at which this thread started, resumed or finished a call.
     std::vector<coroutines::Continuation> turn{};
   };
 
@@ -43,11 +43,11 @@ class CallRunner {
   void start_call(Thread& thread);
   void start_coroutine(Thread& thread, worker::IncomingCall& call, const Callable& method);
   void resume_coroutine(Thread& thread);
-  /// Runs when a coroutine has returned control to this thread: records that it is suspended, or
-  /// answers its call if it has ended. This function and `conclude` are entered without the event
-  /// loop's lock, and return holding it.
+  /// Handles a coroutine that has just suspended or finished: records the suspension, or sends the
+  /// result to the caller. Like `conclude`, it must be called without the event loop's lock, and it
+  /// returns with that lock held.
   void end_turn(Thread& thread, OpenCoroutine& coroutine);
-  /// Sends `outcome` to the caller once the method has returned or thrown.
+  /// Sends a method's return value or exception to its caller.
   void conclude(Thread& thread, worker::OpenCall& call, std::uint32_t lane, refs::Outcome outcome);
 
   Process& process_;

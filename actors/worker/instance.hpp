@@ -1,4 +1,5 @@
-// Runs the user's code in a worker. The loop's lock must not be held while that code runs.
+// Runs the user's actor methods and tasks in a worker process. The event loop's lock must not be
+// held while user code runs.
 #pragma once
 
 #include "actors/core/registry.hpp"
@@ -6,8 +7,8 @@
 
 namespace rlrun::detail {
 
-/// The user's actor object in a worker. In a task worker, `construct` is never called, and this
-/// class runs tasks instead of methods.
+/// Holds the user's actor object and runs its methods. In a worker that runs stateless tasks, there
+/// is no actor object, and this class runs the task functions.
 class Instance {
  public:
   /// `title` names the worker in error messages, such as "trainer/0 on node2".

@@ -6,8 +6,8 @@
 
 namespace rlrun::detail {
 
-/// An unfinished call of a coroutine or generator method. Its base class `Strand` ensures that the
-/// call's coroutines never run in parallel.
+/// An unfinished call of a coroutine or generator method. The base class ensures that the
+/// coroutines within one such call never run in parallel.
 struct OpenCoroutine : coroutines::Strand {
   OpenCoroutine(coroutines::RunQueue& queue, worker::Inbox& from, worker::OpenCall& open,
                 const Callable& called)
@@ -16,7 +16,7 @@ struct OpenCoroutine : coroutines::Strand {
   worker::Inbox& inbox;
   worker::OpenCall& call;
   const Callable& method;
-  /// The number under which `worker::Activity` tracks this call for its statistics.
+  /// The id that identifies this call in the worker's call statistics.
   std::uint32_t lane = 0;
   EncodedLater root;
   std::list<OpenCoroutine>::iterator position;

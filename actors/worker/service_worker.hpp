@@ -17,8 +17,9 @@ class ServiceWorker {
   [[noreturn]] void watch();
 
  private:
-  /// Runs `step`. If it throws an `Error`, the service's child process gets SIGTERM and a grace
-  /// period to exit. This worker then exits with that error as its cause of death.
+  /// Runs the given function. If that throws an `Error`, the service's child process gets SIGTERM
+  /// and a grace period to exit. This worker then exits, and reports the error as its cause of
+  /// death.
   void tend(const Action& step);
   /// Tells the node daemon that the service's child process has exited with status 0.
   [[noreturn]] void finish();

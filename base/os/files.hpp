@@ -19,9 +19,10 @@ class Draft {
   ~Draft();
 
   void add(std::string_view content);
-  /// Syncs the file and renames it over the target.
+  /// Syncs the temporary file and renames it to the target path, replacing any file there.
   void replace_target();
-  /// Syncs the file and links it as the target. Returns false if the target exists.
+  /// Syncs the temporary file and hard-links it to the target path. Returns false if that path
+  /// already exists.
   bool create_target();
 
  private:

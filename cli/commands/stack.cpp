@@ -11,8 +11,9 @@ namespace {
 
 constexpr std::chrono::seconds kStackLimit{40};
 
-/// Describes the actor's running calls, and then its suspended calls, grouped into one line per
-/// method and awaited operation. Returns an empty string if the actor does not answer.
+/// Returns a description of the actor's calls in progress: first the running ones, then the
+/// suspended coroutines. Suspended calls that have the same method and await the same operation
+/// share one line. Returns an empty string if the actor does not answer.
 std::string open_calls(const Cluster& cluster, wire::ActorState::Reader actor) {
   const auto answers = cluster.ask_each({{wire::read(actor.getAddress()), link::Target::inspector,
                                           [&](auto to) { to.setGetTimeline(client_of(actor)); }}},

@@ -1,4 +1,4 @@
-// A training run's folder, as the dashboard shows it.
+// Reads a training run's metrics, events and logs from its output folder, for the dashboard.
 #pragma once
 
 #include "cli/inspect/json_lines.hpp"
@@ -11,8 +11,8 @@ namespace rlrun::cli {
 json::object read_run(const std::filesystem::path& folder,
                       const ReadPart& read = read_on_this_host);
 
-/// Returns the last lines of the files in the run's logs/, for the actors that `pattern` selects,
-/// or for all if it is empty.
+/// Returns the last lines of each actor's log file in the run's logs/ folder. A non-empty `pattern`
+/// limits the result to the actors that match it.
 json::array read_run_logs(const std::filesystem::path& folder, const std::string& pattern);
 
 }  // namespace rlrun::cli

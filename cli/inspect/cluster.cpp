@@ -14,7 +14,7 @@
 namespace rlrun::cli {
 namespace {
 
-/// How long to keep reconnecting, in case the head dies during a request and is restarted.
+/// How long to keep trying to reconnect to the head, which may crash and restart during a request.
 constexpr std::chrono::seconds kHeadsReturn{2};
 
 const char* advice_for(const Address& head) {

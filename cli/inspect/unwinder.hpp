@@ -7,8 +7,8 @@
 
 namespace rlrun::cli {
 
-/// Returns the stack traces of `root` and its descendants. Each thread is stopped only while its
-/// frames are read, and gets no signal.
+/// Returns the stack traces of the process `root` and its descendants. Each thread is paused only
+/// while its frames are read, and no signal is sent to it.
 std::string describe_stacks(pid_t root);
 
 }  // namespace rlrun::cli

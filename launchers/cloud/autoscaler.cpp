@@ -33,8 +33,8 @@ class Autoscaler {
   }
 
   void run() {
-    // Unless the autoscaler is restarting after a crash, do not list the VMs yet: the launcher has
-    // just checked that there are none.
+    // On a first start, skip the initial listing of the cluster's VMs: the launcher has just
+    // checked that there are none. After a crash and restart, the listing is needed.
     if (!fleet_.is_restart) next_list_ = kNever;
     do {
       try {

@@ -31,7 +31,7 @@ class Provider {
                                                       std::size_t count) const = 0;
 };
 
-/// The providers that `make_aws` and `make_commands` return keep a reference to `cloud`.
+/// These factories store a reference to their argument, which must outlive the returned provider.
 std::unique_ptr<Provider> make_aws(const Cloud& cloud);
 std::unique_ptr<Provider> make_commands(const Cloud& cloud);
 

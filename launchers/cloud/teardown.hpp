@@ -10,7 +10,7 @@ namespace rlrun::cloud {
 /// The VMs that may exist although the cloud's list does not show them yet.
 struct UnconfirmedVms {
   std::set<std::string> unseen{};
-  /// Whether VMs with unknown ids may exist, in addition to those in `unseen`.
+  /// Whether there may also be VMs whose ids are unknown.
   bool others = true;
 };
 

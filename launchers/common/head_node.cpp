@@ -38,7 +38,8 @@ HeadNode::Published::Published(discovery::Record record, const Address& address)
   id = ClusterId{random_number() | 1U};
   head = address;
   hostname = host_name();
-  // Create the user's access token first: a process that finds the discovery record needs it too.
+  // Create the user's access token before publishing the cluster's address: any process that finds
+  // the address needs the token to connect.
   discovery::user_token();
   discovery::publish(*this);
   discovery::remove_old_logs();
@@ -73,8 +74,8 @@ HeadNode::HeadNode(Subreaper& parent, const Launch& launch, Spec spec)
 }
 
 HeadNode::~HeadNode() {
-  // Stop the provisioner, which starts the other nodes, before the head. Otherwise it would replace
-  // the nodes as they shut down. The head then tells the nodes that the shutdown is not a failure.
+  // Stop the provisioner (the process that starts other nodes) first, or it would replace nodes as
+  // they shut down. Then stop the head, which tells the nodes that the shutdown is intended.
   if (fleet_) fleet_->let_go();
   head_.end();
 }
@@ -132,7 +133,7 @@ void HeadNode::stop_drivers() {
       // already killed the user's command.
       if (interrupted.signal != SIGTERM) return;
     } catch (const Error&) {
-      return;  // The cluster is already lost, so there is no point in waiting for the drivers.
+      return;  // The cluster has already failed, so do not wait for the drivers to exit.
     }
   }
 }
@@ -142,7 +143,8 @@ void HeadNode::report_summary() {
   try {
     answer = ask([](wire::Builder message) { message.setGetSummary(); }, kAnswerLimit);
   } catch (const std::exception&) {
-    // Skip the summary: an error here must not replace the exit status of the user's command.
+    // Skip the failure summary instead of throwing: an exception here would replace the exit status
+    // of the user's command.
     return;
   }
   if (!answer || answer->getSummary().getFirstCause().size() == 0) return;

@@ -13,14 +13,15 @@ namespace rlrun::launchers {
 class HeadNode {
  public:
   struct Spec {
-    /// The record through which other processes find the cluster. `HeadNode` fills in the id, the
-    /// address and the hostname.
+    /// The discovery record, through which other processes find the cluster. The caller may leave
+    /// its id, address and hostname empty: they are filled in at startup.
     discovery::Record record;
     link::Listeners listeners;
-    std::string host{};  ///< The address of this node's daemon and workers.
+    std::string host{};  ///< The IP address or hostname that this node's daemon and workers use.
     std::size_t expected_nodes = 1;
     std::vector<placement::Pool> pools{};
-    /// The provisioner's main function. If it is empty, no provisioner is started.
+    /// The main function of the provisioner, the process that starts the cluster's other nodes. If
+    /// it is empty, no provisioner is started.
     ProvisionerProcess::Body fleet{};
   };
   /// A node that has joined the cluster.
@@ -41,12 +42,13 @@ class HeadNode {
   void stop_drivers();
   /// Prints a summary of the failures since the cluster started, if there were any.
   void report_summary();
-  /// Restarts the head, the daemon or the provisioner if it has died. Returns the cause if one
-  /// cannot be restarted.
+  /// Restarts any of this node's processes that has died: the head, the node daemon, or the
+  /// provisioner that starts other nodes. Returns an error message if a restart is not possible.
   std::optional<std::string> tend();
 
  private:
-  /// The cluster's discovery record, published for the lifetime of this object.
+  /// The record through which other processes find the cluster's address. The constructor publishes
+  /// the record, and the destructor removes it.
   struct Published : discovery::Record {
     Published(discovery::Record record, const Address& address);
     Published(const Published&) = delete;
@@ -66,8 +68,8 @@ class HeadNode {
   HeadProcess head_;
   DaemonProcess daemon_;
   std::optional<ProvisionerProcess> fleet_;
-  /// Whether the cluster has finished starting, as `await_nodes` decides. A head or daemon that
-  /// dies during startup is not restarted.
+  /// Whether the cluster has finished starting. Until then, the head and the node daemon are not
+  /// restarted if they die.
   bool is_up_ = false;
 };
 

@@ -19,7 +19,7 @@ struct Launch {
   std::optional<std::size_t> store_bytes{};
   std::filesystem::path spill_folder{};
   std::filesystem::path log_folder{};
-  std::string interface{};
+  std::string interface {};
   std::string name{};
   bool trusted_network = false;
   /// Marks this node's network as untrusted, even if `trusted_network` is set. It is set for a
@@ -45,8 +45,8 @@ struct Launch {
 
   // Settings that a launcher chooses for this node. No command-line flag sets them.
   std::string pool{};
-  /// Whether this node's only job is to launch the other nodes. If so, the scheduler uses it only
-  /// for work that selects it by node id or by its `hostname` label.
+  /// Whether this node exists only to launch the other nodes. If so, the scheduler places work here
+  /// only when that work names this node by its id or its `hostname` label.
   bool only_by_name = false;
 };
 

@@ -1,4 +1,5 @@
-// The driver behind `rlrun group`. It uses only the public API.
+// The driver program of `rlrun group`, which runs a SkyPilot job group. It uses only rlrun's public
+// API.
 #include <rlrun/rlrun.hpp>
 
 #include <CLI/CLI.hpp>

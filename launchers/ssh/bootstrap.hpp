@@ -11,8 +11,8 @@
 namespace rlrun::ssh {
 
 inline constexpr std::string_view kMark = "rlrun-says: ";
-/// The messages that the bootstrap script prints after the prefix `kMark`. `kWants` asks for a
-/// file, and is followed by that file's index in the payload.
+/// The status messages that the bootstrap script prints for the launcher. The "wants" message asks
+/// the launcher to send a file, and is followed by that file's index in the list of files.
 inline constexpr std::string_view kWants = "wants ", kSetUpFailed = "set-up-failed",
                                   kStarted = "started", kRunning = "running";
 
@@ -28,8 +28,8 @@ using Payload = std::vector<Item>;
 /// Returns the files that a remote host needs: this executable first, then its shared libraries.
 Payload pack_rlrun();
 
-/// Returns the bootstrap script. The script runs the `set_up` commands only once for each
-/// `identity`, so that reconnecting to a host does not repeat them.
+/// Returns the shell script that starts rlrun on a remote host. The script runs the setup commands
+/// only once per value of `identity`, so reconnecting to a host does not repeat them.
 std::string bootstrap_script(const Payload& payload, const std::vector<std::string>& set_up,
                              const std::string& identity);
 

@@ -14,8 +14,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// The most ssh sessions to start per `kBurstInterval`. A jump host refuses connections when too
-/// many are logging in at once.
+/// The maximum number of ssh sessions to start in one burst. A jump host refuses connections when
+/// too many clients are logging in at once.
 constexpr std::size_t kStartsInABurst = 32;
 constexpr Duration kBurstInterval = 300ms;
 

@@ -12,10 +12,11 @@ namespace rlrun::rl {
 /// Checks a config, writes a batch script for it, and submits that with sbatch.
 void submit(const std::vector<std::string>& arguments);
 
-/// Generates completions for each prompt of a dataset. Returns false if a stop request came first.
+/// Generates completions for each prompt of a dataset. Returns false if it was asked to stop before
+/// it finished.
 bool generate_rows(const Session& session, const std::vector<std::string>& arguments);
 
-/// Runs the trials of `[search]`, and ranks them.
+/// Runs the hyperparameter search that the config's `[search]` table defines, and ranks its trials.
 void tune(const Session& session, const std::vector<std::string>& arguments);
 
 }  // namespace rlrun::rl

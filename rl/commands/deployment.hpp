@@ -6,9 +6,9 @@
 
 namespace rlrun::rl {
 
-/// Sets defaults for the role settings that the user has left out. If `has_kinds`, the job has
-/// separate training and inference nodes; by default, trainers then run on the training nodes and
-/// inference engines on the inference nodes.
+/// Fills in defaults for the settings of each role (trainer, rollout and so on) that the user has
+/// left out. `has_kinds` says whether the job has separate training and inference nodes. If so,
+/// trainers default to the training nodes, and inference engines to the inference nodes.
 void suggest_roles(RawConfig& given, const Job& job, bool has_kinds);
 
 /// Throws if the roles need more GPUs than their nodes have.

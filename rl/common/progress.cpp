@@ -58,7 +58,7 @@ void Progress::show(long step, const Metrics& metrics) {
   const char* gain = is_supervised_ ? "loss" : "reward_mean";
   const std::string latest =
       metrics.contains(gain) ? fmt::format("{:.2f}", metrics.at(gain)) : "   -";
-  // The cursor goes back to the line's start, so that other output overwrites the bar.
+  // On a terminal, end with a carriage return, so that later output overwrites the progress bar.
   print(fmt::format("[{:<{}}] step {:>{}}/{}  {} {}{}{}{}{}",
                     std::string(step * kBarWidth / steps_, '#'), kBarWidth, step,
                     std::to_string(steps_).size(), steps_, is_supervised_ ? "loss" : "reward",

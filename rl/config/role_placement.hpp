@@ -23,23 +23,23 @@ struct RoleDemands {
   }
 };
 
-/// Returns one placement-group bundle per role, holding that role's total resources, followed by
-/// one for the inference servers. If no bundle needs a CPU, the first is given one CPU.
+/// Returns one placement-group bundle with the total resources of each role (trainer, rollout and
+/// so on), then one for the inference servers. If no bundle needs a CPU, the first gets one CPU.
 std::vector<Resources> bundles_for(const RoleDemands& demands);
 
-/// Returns a supervisor that allows `max_restarts` within an hour, which is what each role's
-/// `max_restarts` setting means.
+/// Returns a supervisor that restarts its actors at most `max_restarts` times per hour.
 Supervisor hourly_supervisor(std::int64_t max_restarts, Restart strategy = Restart::one_for_one);
 
 /// Decides where each role's actors run, and with which spawn options.
 class RolePlacement {
  public:
-  /// If `reserved`, all roles get their resources at once, in one placement group. Otherwise runs
-  /// that share a cluster could deadlock, each holding resources that another is waiting for.
+  /// If `reserved` is true, one placement group reserves the resources of all the run's actors
+  /// atomically. This prevents a deadlock between runs that share a cluster, in which each holds
+  /// resources that another is waiting for.
   RolePlacement(RoleDemands demands, std::string name_prefix, bool reserved);
 
-  /// Waits up to `limit` for the placement group, if there is one. Returns false if it is still
-  /// pending.
+  /// Waits up to `limit` for the run's placement group, if it has one, to be scheduled. Returns
+  /// false on timeout.
   [[nodiscard]] bool is_ready_within(Duration limit) const;
   /// Returns the placement of a role, or of the inference servers for "inference".
   [[nodiscard]] Where of(const std::string& role) const;

@@ -11,10 +11,11 @@
 
 namespace rlrun::rl {
 
-/// Reads the command line in the setting `key` into `words`, with any secrets in plain text. In the
-/// settings that the run saves, each secret is replaced with `${secret:NAME}`.
+/// Reads the setting named `key`, whose value is a command line, into `words`. Secrets such as API
+/// keys stay in plain text in `words`, but become `${secret:NAME}` in the run's saved settings.
 void read_with_secrets(Settings& settings, const std::string& key, std::vector<std::string>& words);
-/// Like `read_with_secrets`, but for a URL or a URL's path.
+/// Reads a setting that holds a URL or a URL path. Any secret in it stays in plain text in `url`,
+/// but becomes `${secret:NAME}` in the run's saved settings.
 void read_url_with_secrets(Settings& settings, const std::string& key, std::string& url);
 
 /// Returns the shell script `script` with each literal secret replaced by a command substitution

@@ -30,8 +30,8 @@ class Examples {
   /// `left_out_share` is the fraction in which the chat template omits part of an assistant turn.
   Batch batch_of(const std::vector<Prompt>& prompts, Metrics& figures, const std::string& prefix);
 
-  /// Shuffles `prompts` with `seed`, and throws if none of the first `count` examples has a token
-  /// to train on.
+  /// Checks that the dataset has something to train on. It shuffles the prompts with `seed`, and
+  /// throws if none of the first `count` examples has a token that contributes to the loss.
   void require_something_to_learn(const PromptTable& prompts, std::int64_t seed,
                                   std::int64_t count) const;
 

@@ -9,7 +9,7 @@
 
 namespace rlrun::rl {
 
-/// The default settings that depend on the model, and flags for which settings the model accepts.
+/// The model's default values for some settings, and flags that say which settings apply to it.
 struct ModelDefaults {
   std::int64_t max_tokens = 0;
   double lr = 0;
@@ -25,11 +25,10 @@ struct ModelDefaults {
 /// The origin of one model's description and weights.
 class ModelSource {
  public:
-  /// The wording of user-facing messages that differs between model sources.
+  /// User-facing messages whose wording depends on where the model comes from.
   struct Phrases {
-    std::string loading;  ///< The progress line while the model is loaded.
-    /// The explanation to show if `load` returns weights that differ from those that the run
-    /// started with.
+    std::string loading;  ///< The progress message to show while the model is loading.
+    /// The message to show when a run loads model weights that differ from those it started with.
     std::string other_weights;
   };
 
@@ -44,20 +43,20 @@ class ModelSource {
   /// Loads the weights of the model that `describe` returned as `info`. Where the weights
   /// contradict `info`, as they may about tied embeddings, the result has a corrected `info`.
   [[nodiscard]] virtual LoadedModel load(ModelInfo info, const BackendFactory& backends) const = 0;
-  /// Returns the checksums of the files that the model is read from, each under a name that begins
-  /// with `whose`. There are none for a model that is not local, unless `may_download` is set.
+  /// Returns the checksums of the model's files, keyed by names that have the prefix `whose`. If
+  /// the model is not on this machine and `may_download` is false, the result is empty.
   [[nodiscard]] virtual Inputs fingerprint(const std::string& whose, bool may_download) const = 0;
 };
 
-/// Returns the source of the model `name`, which is the setting `model.name`. `toy` and `seed` are
-/// used only for the built-in toy model. Even then they may be left out, unless the caller uses the
-/// source's `describe`, `load` or `phrases`.
+/// Returns the source of the model that the setting `model.name` names. The `toy` and `seed`
+/// arguments apply only to the built-in toy model, which needs them for `describe`, `load` and
+/// `phrases`.
 std::unique_ptr<ModelSource> model_source(const std::string& name, const ToyConfig& toy = {},
                                           std::int64_t seed = 0);
 
 /// Returns the source that makes the toy model from its settings.
 std::unique_ptr<ModelSource> toy_source(const ToyConfig& toy, std::int64_t seed);
-/// Returns the source that reads a folder or a Hugging Face id.
+/// Returns a source for a pretrained model. `name` is a local folder or a Hugging Face model id.
 std::unique_ptr<ModelSource> pretrained_source(const std::string& name, Head head);
 
 }  // namespace rlrun::rl

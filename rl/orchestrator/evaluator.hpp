@@ -36,11 +36,11 @@ class Evaluator {
         data_(data),
         examples_(examples) {}
 
-  /// Makes `judge` score the completions, instead of `ExactMatch`.
+  /// Sets the function that scores completions. By default they are scored by exact match.
   void set_judge(Judge judge) { judge_ = std::move(judge); }
 
-  /// Returns the evaluation's metrics. If `may_be_stopped`, a stop request cancels the evaluation,
-  /// and the result then has no reward metrics.
+  /// Runs the evaluation and returns its metrics. If `may_be_stopped` is true, a request to stop
+  /// the run cancels the evaluation, and the result then has no reward metrics.
   [[nodiscard]] Metrics evaluate(const Group<Trainer>& trainers, bool may_be_stopped);
 
  private:

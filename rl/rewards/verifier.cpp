@@ -15,9 +15,9 @@ namespace {
 constexpr const char* kVerifier = "verifier";
 constexpr std::chrono::milliseconds kVerifierPause{200};
 
-/// A request fails once the verifier server has dropped its connection this many times. That tells
-/// two cases apart: a server that was killed drops it only once, so a retry succeeds, while a
-/// request handler that raises an exception drops it on every retry.
+/// The number of dropped connections after which a request to the verifier server fails. A server
+/// that was killed drops a request only once, so a retry succeeds. A request handler that raises an
+/// exception drops it on every retry, so the retries must be limited.
 constexpr int kMaxDisconnects = 3;
 constexpr std::string_view kFaultPrefix = "the verifier gave no ";
 

@@ -17,7 +17,8 @@ class FolderLock {
   /// Takes the lock. Throws if another run holds it.
   explicit FolderLock(const std::filesystem::path& folder);
 
-  /// Returns whether `content` has the format of a lock file's content.
+  /// Returns whether the text is a valid lock file: either empty, or one line that names the
+  /// holder.
   static bool is_lock(const std::string& content);
 
  private:

@@ -31,8 +31,8 @@ ChannelClient::ChannelClient(const Context& context, NodeId node, Address daemon
     introduction.setIsDriver(context_.is_driver);
     wire::write(introduction.initAwaited(awaited_.size()), awaited_);
   });
-  // A message that matches no pending request is an answer that no one waits for any more.
-  // Acknowledge it, so that the daemon drops its cached copy.
+  // A reply that matches no pending request belongs to a request that was abandoned. Acknowledge
+  // the reply anyway, so that the node daemon frees its cached copy.
   daemon_.on_notice([this](wire::Reader answer) { acknowledge(answer.getRequest()); });
 }
 

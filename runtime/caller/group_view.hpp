@@ -13,7 +13,7 @@ struct GroupView {
   /// The group's actors by rank. It is empty until the head has sent the member list.
   std::vector<ActorId> members{};
   std::optional<Failure> failure{};  ///< Set if the head answered that there is no such group.
-  /// The load balancer over the members, created by the first `call_any` on the group.
+  /// The load balancer over the group's actors. It is created on first use, by `call_any`.
   std::optional<Pool> pool{};
 
   [[nodiscard]] bool is_known() const { return !members.empty() || failure; }

@@ -7,8 +7,9 @@
 
 namespace rlrun::coroutines {
 
-/// The cancellation state of a call, or of the coroutines under one `when_all`. It stays cancelled
-/// until `reset`. All functions but `is_cancelled` need the event loop's lock.
+/// A cancellation token for one call, or for the coroutines that one `when_all` awaits. Once
+/// cancelled, it stays cancelled until `reset`. Hold the event loop's lock to call any member
+/// function except `is_cancelled`.
 class CancelScope {
  public:
   using Listener = std::list<Action>::iterator;
@@ -23,12 +24,12 @@ class CancelScope {
       action();
     }
   }
-  /// Clears the cancellation, so that another call can reuse the scope. No `on_cancel` action may
-  /// still be registered.
+  /// Resets the scope to not cancelled, so that another call can reuse it. All cancellation
+  /// callbacks must have been unregistered first.
   void reset() { is_cancelled_.store(false, std::memory_order_relaxed); }
 
-  /// Registers `action` to run, under the lock, when the scope is cancelled. The scope must not be
-  /// cancelled yet.
+  /// Registers a callback that runs, with the event loop's lock held, when this scope is cancelled.
+  /// The scope must not be cancelled yet.
   Listener on_cancel(Action action) {
     return listeners_.insert(listeners_.end(), std::move(action));
   }

@@ -8,9 +8,9 @@ namespace rlrun::link {
 namespace {
 
 constexpr std::chrono::milliseconds kTick{1};
-/// How often the background I/O thread wakes while other threads are busy reading the links. It is
-/// longer than `kTick` because each wake-up takes a core from a busy thread; at `kTick`, that would
-/// slow one call in a hundred.
+/// How often the background I/O thread wakes while other threads are busy reading the connections.
+/// Each wake-up takes a core from a busy thread, so this is longer than the normal 1 ms interval,
+/// which would slow one call in a hundred.
 constexpr std::chrono::milliseconds kBusyTick{4};
 constexpr std::uint64_t kBusySteps = 100;
 

@@ -28,22 +28,22 @@ class RpcClient final : public Handler {
   /// Sets how long to keep reconnecting after the link breaks. If the service refuses this client,
   /// there is no further attempt.
   void set_patience(Duration patience) { patience_ = patience; }
-  /// Identifies this client to the service with an `Introduction` message, on the open link and on
-  /// each later one. `describe` may fill in more fields of that message.
+  /// Makes this client send its id to the service on the current connection and after every
+  /// reconnect. The callback `describe` may add more fields to that introductory message.
   void introduce_as(ClientId client, Describe describe = {});
-  /// Sets `restate` to run on each new link, before any request is sent on it. Use it to resend
-  /// state that the service may have missed.
+  /// Sets a callback that runs on each new connection, before any request is sent. Use it to resend
+  /// state that the service may have missed while disconnected.
   void on_open(Action restate) { restate_ = std::move(restate); }
 
-  /// Opens the link now. Otherwise it opens on first use.
+  /// Connects to the service now. Without this call, the client connects on first use.
   void open();
-  /// Sends a one-way message, which is not resent after a reconnect.
+  /// Sends a one-way message. If the connection breaks, the message is not resent.
   void tell(const Build& build);
-  /// Sends a request and returns its number. `on_answer` runs exactly once.
+  /// Sends a request and returns its request id. The callback `on_answer` runs exactly once.
   std::uint64_t ask(const Build& build, Listener on_answer);
-  /// Closes the link without reconnecting, and fails the unanswered requests.
+  /// Closes the connection without reconnecting, and fails all unanswered requests.
   void close();
-  /// Closes the link, and starts afresh with the replacement service at `address`.
+  /// Closes the connection and resets this client, so that later requests go to `address`.
   void move_to(Address address);
 
   [[nodiscard]] const std::string& peer() const { return peer_; }
@@ -55,8 +55,8 @@ class RpcClient final : public Handler {
 
   /// Sets the listener for messages that are not the answer to a pending request.
   void on_notice(Listener listener) { on_notice_ = std::move(listener); }
-  /// Sets the listener for the loss of the service. The failure's kind is `absent` if the service
-  /// is known to have ended.
+  /// Sets the callback that runs when this client gives up on reaching the service. The error's
+  /// kind is `absent` if the service is known to have exited.
   void on_lost(std::function<void(const Failure&)> listener) { on_lost_ = std::move(listener); }
 
  private:
@@ -82,7 +82,7 @@ class RpcClient final : public Handler {
   Describe describe_;
   Action restate_;
 
-  /// The current link. It is unset before the first attempt to connect, and between attempts.
+  /// The current connection. It is unset before the first attempt to connect, and between attempts.
   LinkId link_{};
   bool opened_ = false;
   std::uint64_t attempts_ = 0;

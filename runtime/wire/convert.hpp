@@ -17,7 +17,7 @@
 
 namespace rlrun {
 
-/// The address at which a process accepts links; see common.capnp.
+/// The address at which a process accepts connections. Its wire format is in common.capnp.
 struct Address {
   std::string machine{};
   std::string socket{};
@@ -59,7 +59,8 @@ placement::GroupRequest read(Reserve::Reader from);
 placement::NodeResources read(Join::Reader from);
 std::vector<rlrun::CallId> read(capnp::List<CallId>::Reader from);
 
-/// In the overloads for lists, `to` must have been initialised to the size of `from`.
+/// The overloads that write a Cap'n Proto list do not resize it: the destination must already have
+/// as many elements as the source.
 void write(capnp::List<capnp::Text>::Builder to, const std::vector<std::string>& from);
 void write(capnp::List<Pair>::Builder to, const std::map<std::string, std::string>& from);
 void write(capnp::List<Resources::Amount>::Builder to, const std::map<std::string, double>& from);
@@ -90,7 +91,7 @@ std::vector<Id> read_ids(capnp::List<std::uint64_t>::Reader from) {
 std::vector<ObjectId> objects_in(Value::Reader value);
 std::vector<ObjectId> objects_in(Snapshot::Reader snapshot);
 
-/// Builds a `failure` message, to stand in as the answer to a request that will get none.
+/// Builds an error reply locally, for a request that the peer will never answer.
 Kept<Message> failure_message(const rlrun::Failure& failure);
 
 }  // namespace wire

@@ -21,14 +21,15 @@ class Activity {
 
   explicit Activity(TimePoint start) : start_(start) {}
 
-  /// Records the start of a call, and returns an id (`lane`) that is unique among the calls in
-  /// progress. `method` must outlive this object, and a coroutine's `strand` must outlive the call.
+  /// Records the start of a call, and returns an id that is unique among the calls in progress. The
+  /// method name must outlive this object. For a coroutine, `strand` points to its scheduling
+  /// state, which must outlive the call.
   std::uint32_t begin(ClientId caller, const std::string& method, TimePoint now,
                       const coroutines::Strand* strand = nullptr);
   void end(std::uint32_t lane, bool failed, TimePoint now);
 
-  /// Writes the statistics. With `in_full`, it adds the timeline and every call in progress. `wall`
-  /// is the same moment as `now`, as time since the Unix epoch.
+  /// Serializes the call statistics. If `in_full` is true, the output also has the timeline of
+  /// recent calls and every call in progress. `wall` is the current time since the Unix epoch.
   void write(wire::Activity::Builder to, TimePoint now, Duration wall, bool in_full) const;
 
  private:
@@ -46,12 +47,12 @@ class Activity {
     TimePoint last{};
   };
 
-  /// Merges the statistics of long-idle callers into entries with a null caller id, to bound memory
-  /// as callers come and go.
+  /// Merges the statistics of all callers that have been idle for a long time into one anonymous
+  /// entry per method. This bounds memory use as callers come and go.
   void merge_silent(TimePoint now);
 
   TimePoint start_;
-  /// The calls in progress, indexed by the number that `begin` returned.
+  /// The calls in progress, indexed by the id that each was given when it started.
   std::vector<Span> running_;
   std::vector<std::uint32_t> free_lanes_;
   std::vector<Span> recent_;  ///< A ring buffer of the latest finished calls.

@@ -168,8 +168,8 @@ void Inbox::on_overdue(OpenCall& call) {
 
 void Inbox::demand_end(OpenCall& call) {
   call.timer = timers_.at(io_.now() + kTimeToObey, [this, &call] {
-    // Extend the grace period of a suspended coroutine while another call is running. The coroutine
-    // must be resumed several times to unwind, and that call may occupy the thread.
+    // Give a cancelled coroutine more time to exit if it is suspended while another call runs. It
+    // needs the thread several times to unwind, and the other call may be occupying that thread.
     constexpr int kMaxReprieves = 8;
     if (call.slot == nullptr && running_ > 0 && ++call.reprieves <= kMaxReprieves) {
       call.timer = {};

@@ -12,9 +12,9 @@ refs::Value SnapshotWriter::restore(wire::Snapshot::Reader from, refs::Holds& ho
 
 void SnapshotWriter::commit(OpenCall& call, const refs::Outcome& outcome, const refs::Value& state,
                             Action done) {
-  // Hold references to the snapshot's objects until the head holds its own. The snapshot includes
-  // cached replies, whose objects could otherwise be freed during the commit when a caller
-  // acknowledges a reply.
+  // Keep the snapshot's objects referenced until the head has taken its own references. A snapshot
+  // includes cached replies to callers. Without these references, a caller that acknowledges a
+  // reply during the commit could cause that reply's objects to be freed.
   std::vector<refs::Outcome> held = inbox_.answers().with_objects();
   held.emplace_back(state);
   control_.ask(

@@ -65,8 +65,8 @@ class Channel {
     return std::optional<T>(std::in_place, Ref<T>(item).get());
   }
 
-  /// `async_send` and `async_receive` are the awaitable forms of `send` and `receive`. If they
-  /// throw `Cancelled`, no item was sent or taken.
+  /// `async_send` and `async_receive` are the awaitable forms of `send` and `receive`. If either
+  /// throws `Cancelled`, it has not added an item to the channel or removed one.
   Async<void> async_send(const T& item, Duration limit = forever) const {
     Writer encoded;
     encoded.write(item);

@@ -13,9 +13,9 @@
 namespace rlrun {
 using Env = std::map<std::string, std::string>;
 
-/// A placement constraint: anywhere, on one node, on any node that has all the given labels, or in
-/// a placement group. In a placement group, rank I of an actor group takes bundle I, and anything
-/// else takes any bundle that has room.
+/// A constraint on where an actor or task runs: anywhere, on one node, on any node that has all the
+/// given labels, or in a placement group. In a placement group, each rank of an actor group uses
+/// the bundle with the same index. A single actor or a task uses any bundle that has room.
 class Where {
  public:
   Where() = default;
@@ -54,16 +54,17 @@ struct Options {
   /// The number of threads that run calls. With more than one, your class must be thread-safe.
   int concurrency = 1;
   Env env{};
-  /// The time limit of each call, counted from its start. Past it the call fails with `Overdue`,
-  /// and `cancelled()` turns true. If the call runs for another second, the actor is killed and
-  /// restarted, which does not count against a supervisor's restart budget.
+  /// The time limit of each call, counted from its start. A call that exceeds it fails with
+  /// `Overdue`, and `cancelled()` returns true inside the call. If the call is still running a
+  /// second later, the actor is killed and restarted; this does not use up a supervisor's restart
+  /// budget.
   Duration call_limit = forever;
   /// Whether the group's ranks talk to each other. If so, they are gang-scheduled and started
   /// together, with the environment variables that torch.distributed and NCCL read. Such a group
   /// cannot be resized.
   bool collective = false;
-  /// The most calls that may be in progress at once, including suspended coroutines and generators.
-  /// Further calls wait, in order.
+  /// The maximum number of calls in progress at once, including suspended coroutines and
+  /// generators. Further calls wait in arrival order.
   int max_open_calls = 10'000;
 };
 

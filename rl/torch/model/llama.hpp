@@ -17,7 +17,7 @@ std::vector<at::Tensor> split_parameters(const LlamaShape& shape, const at::Tens
 /// checkpointing.
 struct MemoryLimits {
   std::int64_t activation_bytes = std::int64_t{8} << 30U;
-  /// The number of logits to compute at once.
+  /// The maximum number of logits to compute at once.
   std::int64_t logits = std::int64_t{1} << 28U;
 };
 
@@ -33,15 +33,16 @@ class Llama {
   [[nodiscard]] const LlamaShape& shape() const { return shape_; }
   [[nodiscard]] at::Device device() const { return norm_.device(); }
 
-  /// Returns the output layer's logits or values, in fp32, for the `wanted` tokens of `packing`, a
-  /// batch packed as a prefix tree. Prefills `cache`, if one is given.
+  /// Runs the forward pass on a batch that is packed as a prefix tree, and returns fp32 logits (or
+  /// values, for a value head) at the `wanted` token positions. Prefills the KV cache, if given
+  /// one.
   at::Tensor forward(const Packing& packing, const Indices& wanted, KvCache* cache = nullptr) const;
   /// Runs one decoding step: appends a token to each sequence in `cache`, and returns the outputs.
   at::Tensor forward(const Indices& tokens, KvCache& cache) const;
 
-  /// `states_at` and `outputs_of` are the two halves of a forward pass over a `Packing`.
-  /// `states_at` returns the hidden states before the final norm, and `outputs_of` applies that
-  /// norm and the output layer.
+  /// The forward pass, split in two: `states_at` runs the transformer layers on a packed batch and
+  /// returns the hidden states, and `outputs_of` applies the final norm and the output layer to
+  /// them.
   [[nodiscard]] at::Tensor states_at(const Packing& packing, const Indices& wanted,
                                      KvCache* cache = nullptr) const;
   [[nodiscard]] at::Tensor outputs_of(const at::Tensor& states) const;

@@ -9,7 +9,7 @@ namespace rlrun::head {
 
 class ActorFactory {
  public:
-  /// The tables that the factory uses.
+  /// The parts of the head's state that are needed to create actors.
   struct Tables {
     const Clients& clients;
     Drivers& drivers;
@@ -26,20 +26,22 @@ class ActorFactory {
         actor_scheduler_(actor_scheduler),
         lifecycle_(lifecycle) {}
 
-  /// Creates all actors of `spawn`, or creates none and returns the failure. If the spawn is for a
-  /// worker that runs tasks, that worker is leased to `caller`.
+  /// Creates all actors that a spawn request asks for, or creates none and returns the failure. If
+  /// the request is for a task worker, the requesting client gets exclusive use of that worker.
   std::variant<std::shared_ptr<ActorGroup>, Failure> create(wire::Spawn::Reader spawn,
                                                             ClientId caller);
-  /// Adds `ids` as the group's next ranks, or adds none and returns the failure.
+  /// Adds actors with the given ids to an actor group, as its next ranks. On failure, it adds none
+  /// and returns the error.
   std::optional<Failure> extend(const std::shared_ptr<ActorGroup>& actor_group,
                                 const std::vector<ActorId>& ids);
-  /// Returns the existing actors that `spawn` replaces. If an actor restarts and repeats a spawn
-  /// under the same name, the new actors replace those that it spawned before the restart.
+  /// Returns the existing actors that a spawn request replaces. When a parent actor restarts and
+  /// spawns children under the same name again, the new children replace the old ones.
   std::vector<ActorId> superseded_by(wire::Spawn::Reader spawn);
 
  private:
   std::optional<Failure> refusal_of(const ActorGroup::State& actor_group, std::size_t count);
-  /// Reserves a placement group for a collective group, whose ranks must be gang-scheduled.
+  /// Reserves a placement group for actors that use collective communication, since all their ranks
+  /// must be scheduled together.
   std::optional<Failure> reserve_for_collective(ActorGroup::State& actor_group, std::size_t count);
   void add_members(const std::shared_ptr<ActorGroup>& actor_group, const std::vector<ActorId>& ids,
                    ClientId lessee);

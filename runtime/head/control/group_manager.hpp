@@ -28,7 +28,7 @@ class GroupManager {
   /// Answers with the group's members, and subscribes the requesting client to membership changes.
   void watch(const link::ReplyTo& reply_to, ActorId group);
   void resize(const link::ReplyTo& reply_to, wire::Resize::Reader request);
-  /// Records that `link` has acknowledged the group's current resize.
+  /// Records that a subscribed client has acknowledged the actor group's current resize.
   void on_seen(LinkId link, ActorId group);
   void on_closed(LinkId link);
   void forget(DriverId driver);
@@ -40,12 +40,13 @@ class GroupManager {
     std::size_t size = 0;
     std::uint64_t seed = 0;
   };
-  /// A group, with the clients that subscribe to it and its pending resize requests.
+  /// An actor group, with the clients that subscribe to its membership and its pending resizes.
   struct Entry {
     std::shared_ptr<ActorGroup> actor_group;
     std::set<LinkId> watchers{};
-    std::deque<Resize> resizes{};  ///< The queued resizes; the first is in progress.
-    /// The links that have yet to acknowledge the current resize.
+    /// The pending requests to resize the actor group. The first one is in progress.
+    std::deque<Resize> resizes{};
+    /// The connections of the subscribers that have not yet acknowledged the current resize.
     std::set<LinkId> unacknowledged{};
   };
 

@@ -6,8 +6,8 @@
 
 namespace rlrun::head {
 
-/// The mutable part of one journal record of the kind `State::kKind`. It is read through `->` and
-/// `*`, which give only const access.
+/// Wraps the mutable fields of one record in the head's journal (write-ahead log). The operators
+/// `->` and `*` give read-only access to those fields.
 template <class State>
 class Journaled {
  public:
@@ -27,10 +27,10 @@ class Journaled {
     journal_.touch(State::kKind, id_);
     return state_;
   }
-  /// Sets a field without marking the record as dirty. Use it only for a value that was derived
-  /// from the journal.
+  /// Sets a field without scheduling a journal write. Use it only for a value that was derived from
+  /// the journal, and so is already saved.
   template <class Field>
-  void restore(Field State::* field, Field value) {
+  void restore(Field State::*field, Field value) {
     state_.*field = std::move(value);
   }
 

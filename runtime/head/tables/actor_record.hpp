@@ -29,18 +29,20 @@ struct ActorGroup {
     wire::Kept<wire::Spawn> spawn;
     DriverId driver{};
     placement::Request request;
-    std::vector<ActorId> members{};  ///< The members, indexed by rank.
-    std::vector<ActorId> leaving{};  ///< The members that a resize has removed but not yet killed.
-    /// How many members were ever created, including those that have left.
+    std::vector<ActorId> members{};  ///< The ids of the group's actors, indexed by rank.
+    /// The actors that a resize has removed from the group but has not yet killed.
+    std::vector<ActorId> leaving{};
+    /// The number of actors ever created in this group, including those since removed.
     std::uint64_t members_created = 0;
   };
 
   Journaled<State> state;
 
-  // The remaining fields are only for collective groups, and are not journaled.
+  // The remaining fields apply only to groups whose ranks use collective communication. They are
+  // not saved in the journal.
 
-  /// In a group of services (external programs), the rank that was still running at the last check.
-  /// The ranks are ended together, once every rank's external program has exited successfully.
+  /// For a group of services (external programs), the rank at which to resume checking whether all
+  /// programs have exited. Once all have exited successfully, the group's actors are killed.
   std::size_t straggler = 0;
   bool review_is_due = false;
 };
@@ -55,15 +57,16 @@ struct Actor {
     placement::Request request{};
     Phase phase = Phase::PENDING;
     int incarnation = 0;
-    /// Where the actor is placed. The journal stores this as a `placement::Position`.
+    /// The node and the GPUs that the scheduler has assigned to the actor.
     placement::Grant assignment{};
     TimePoint due{};  ///< When the restart back-off ends.
     bool has_process = false;
     TimePoint launched{};
-    /// Whether the scheduler has asked the client that leases this task worker to give it back, so
-    /// that the worker's resources can go to another request.
+    /// For a task worker, whether the scheduler has asked the client that is using it to release
+    /// it, so that its resources can go to another request.
     bool recalled = false;
-    /// A collective rank's torch.distributed variables, set once its group begins to start.
+    /// The torch.distributed environment variables, if the actor is a rank of a collective group.
+    /// They are set when the group begins to start.
     Environment rendezvous{};
     std::string node{};
     int pid = 0;
@@ -73,15 +76,17 @@ struct Actor {
     /// If the actor is a service, whether its external program has exited with status 0.
     bool finished = false;
     std::string last_death{};
-    /// The calls that were running when the actor last died. It is empty if the actor did not fail
-    /// itself, but was stopped by `restart()` or because of another actor.
+    /// The calls that were running when the actor last died. The list is empty if the actor was
+    /// stopped by a restart request or because of another actor, and not by its own failure.
     std::vector<CallId> blamed{};
     bool blamed_are_overdue = false;
-    /// While the actor waits for the actors that restart with it to stop, the id of their
-    /// `RestartSet`; otherwise 0.
+    /// When several actors restart together, all must stop first. During that wait, this is the id
+    /// of the joint restart; otherwise it is 0.
     std::uint64_t restart_set = 0;
-    std::uint64_t last_restart = 0;  ///< The nonce of the last restart request, to detect a resend.
-    /// Why the actor is being ended permanently, once that is decided.
+    /// The id of the last request to restart the actor. It is used to recognize duplicate requests.
+    std::uint64_t last_restart = 0;
+    /// The reason for killing the actor without a restart. It is unset unless such a kill has
+    /// begun.
     std::optional<std::string> kill_reason{};
   };
 
@@ -94,9 +99,10 @@ struct Actor {
   const bool snapshot = false;
   const int concurrency = 1;
   const int max_open_calls = 1;
-  const ClientId lessee{};  ///< For a task worker, the client that leases it; otherwise unset.
-  /// The sequence number that orders the actor in the scheduler's queue and among its supervisor's
-  /// children. A restart does not change it.
+  /// The client that has exclusive use of this worker, if it is a task worker; otherwise unset.
+  const ClientId lessee{};
+  /// A sequence number that gives the actor's position in the scheduler's queue, and in its
+  /// supervisor's list of actors. It stays the same when the actor restarts.
   const std::uint64_t order = 0;
   Journaled<State> state;
 
@@ -111,7 +117,8 @@ struct Actor {
   std::vector<Action> on_stopped{};
   std::set<LinkId> watchers{};
 
-  /// Returns the actor's group. Neither this function nor `spawn()` may be called on a dead actor.
+  /// Returns the group that this actor belongs to. The actor must not be dead; the same holds for
+  /// `spawn()` below.
   [[nodiscard]] ActorGroup& group() const { return *state->actor_group; }
   [[nodiscard]] wire::Spawn::Reader spawn() const { return *group().state->spawn; }
   [[nodiscard]] ClientId client() const { return link::worker_client(id, state->incarnation); }
@@ -121,8 +128,8 @@ struct Actor {
 void write(wire::ActorState::Builder to, const Actor& actor);
 void write(wire::GroupRecord::Builder to, const ActorGroup::State& actor_group);
 ActorGroup::State read(wire::GroupRecord::Reader from);
-/// `write` and `read` convert an actor to and from its journal record. The record also stores where
-/// the actor is placed (`position`), but `read` leaves the actor's `assignment` unset.
+/// These two functions serialize an actor to its journal record and back. The record includes the
+/// actor's placement, but `read` does not restore that: the caller must.
 void write(wire::ActorRecord::Builder to, const Actor& actor, const placement::Position& position);
 Actor read(wire::ActorRecord::Reader from, Journal& journal,
            std::shared_ptr<ActorGroup> actor_group);

@@ -33,19 +33,18 @@ class Membership {
     [[nodiscard]] NodeId id() const { return NodeId{offer.node.id}; }
   };
 
-  /// The receiver of membership changes.
+  /// The callbacks that report when a node joins the cluster or is lost.
   class Listener {
    public:
     virtual ~Listener() = default;
-    /// Called when a daemon joins. If it replaces another daemon, this call comes before
-    /// `on_node_lost` for the old one.
+    /// Called when a node daemon joins the cluster. If the daemon replaces an earlier one, the join
+    /// is reported before the loss of the earlier daemon.
     virtual void on_node_joined(const Member& node) = 0;
     virtual void on_node_lost(const Member& node, const std::string& why) = 0;
   };
 
-  /// A callback that returns when the daemon on the head's node last answered a heartbeat in the
-  /// head's place, which it does while the head's process is suspended. The time is on the
-  /// monotonic clock.
+  /// While the head process is suspended, the daemon on the same node answers heartbeats for it.
+  /// This callback returns the time of the latest such answer, on the monotonic clock.
   using LastVouched = std::function<TimePoint()>;
 
   /// With a `timeout` of zero, a connected node never times out.
@@ -56,22 +55,22 @@ class Membership {
   /// Admits a new or reconnecting daemon. Returns false if that daemon has been declared lost or
   /// has been replaced.
   bool join(LinkId link, wire::Join::Reader join);
-  /// Resets the heartbeat timeout of the node on `link`. Returns false if there is no such live
-  /// node.
+  /// Resets the heartbeat timeout of the node that uses the given connection. Returns false if no
+  /// live node uses that connection.
   bool on_heartbeat(LinkId link);
   /// Declares a node lost after it has reported that all its workers are gone.
   void on_leave(LinkId link, const std::string& why);
   /// Removes a node that leaves on purpose and has reported that all its workers are gone. This
   /// does not count as a failure.
   void on_departure(LinkId link);
-  /// Shuts down and removes a live node, which must be idle.
+  /// Tells a node's daemon to shut down, and removes the node from the cluster. The node must be
+  /// alive and idle.
   void dismiss(NodeId node);
   void on_closed(LinkId link);
   /// Runs `action` once the head's node has joined, and `count` nodes are alive.
   void await(std::size_t count, Action action);
 
-  /// Returns the live node with this id, or null. `on_machine` and `heir_of` likewise return only
-  /// live nodes.
+  /// Returns the live node with this id, or null. The next two lookups also ignore dead nodes.
   [[nodiscard]] const Member* find(NodeId node) const;
   [[nodiscard]] const Member* on_machine(const std::string& machine) const;
   /// Returns the node that has the id `node`, or that had it before its daemon was restarted.
@@ -99,8 +98,8 @@ class Membership {
   LastVouched last_vouched_;
   Listener& listener_;
   std::map<std::uint64_t, Member> by_launcher_;
-  /// Maps each node id, including those of replaced daemons, to the id of the launcher that started
-  /// the daemon.
+  /// Maps each node id to the id of the launcher that started the node's daemon. The old ids of
+  /// restarted nodes are included.
   std::unordered_map<NodeId, std::uint64_t> launchers_;
   std::unordered_map<LinkId, NodeId> by_link_;
   std::deque<NodeId> gone_;  ///< The nodes that were lost or have left, oldest first.

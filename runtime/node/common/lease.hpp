@@ -21,26 +21,27 @@
 
 namespace rlrun::node {
 
-/// How a daemon ends. These are its exit statuses.
+/// The exit statuses of a node daemon.
 enum class Ending {
   orderly = 0,
   cut_off = 4,     ///< The node lost contact with the head; a new daemon may rejoin.
-  no_cluster = 3,  ///< The daemon could not join, or the head has ended.
+  no_cluster = 3,  ///< The daemon could not join the cluster, or the head process has exited.
 };
 
-/// The times of one lease period, on the monotonic clock.
+/// The start, expiry and deadline of a node's heartbeat lease: the period in which its workers may
+/// run without another heartbeat. All times are on the monotonic clock.
 struct LeaseTerm {
   TimePoint start;
-  /// The time at which the lease expires. The workers must then be killed, or only suspended if the
-  /// lease expired because the whole node was suspended.
+  /// The time at which the node's heartbeat lease expires, and its workers must be killed. If it
+  /// expired because the whole node was suspended, the workers are suspended instead of killed.
   TimePoint end;
-  /// The deadline, shortly after `end`, by which the workers must have stopped running.
+  /// The time by which the workers must have stopped running, shortly after the lease expires.
   TimePoint limit;
 };
 
 class Lease final : link::Handler {
  public:
-  /// The receiver of the lease's events.
+  /// The callbacks that report when this node joins the cluster, renews its membership or loses it.
   class Listener {
    public:
     virtual ~Listener() = default;
@@ -50,9 +51,9 @@ class Lease final : link::Handler {
     virtual void on_end(Ending ending, const std::string& why) = 0;
   };
 
-  /// `vouch_for_head` is a callback that returns whether the head's process is suspended. It is set
-  /// only on the head's node, whose daemon answers other nodes' heartbeats during such a
-  /// suspension. Whenever it returns true, it also restarts the head's heartbeat timeout for every
+  /// Pass the callback `vouch_for_head` only on the head node. It returns whether the head process
+  /// is suspended, in which case this daemon answers other nodes' heartbeats on the head's behalf.
+  /// Each time the callback returns true, it also resets the head's heartbeat timeout for every
   /// node.
   Lease(link::Io& io, const Address& head, Listener& listener,
         std::function<bool()> vouch_for_head);
@@ -60,15 +61,15 @@ class Lease final : link::Handler {
   /// Joins the cluster, retrying for up to `patience`.
   void join(wire::Kept<wire::Join> node, Duration patience);
   void end(Ending ending, const std::string& why);
-  /// Ends the lease as a planned departure, which the head does not count as a failure.
+  /// Leaves the cluster on purpose, so that the head does not count the node's exit as a failure.
   void depart();
-  /// Tells the head that it need not wait for the lease to expire. Call it after the lease has
-  /// ended and every worker is gone.
+  /// Tells the head that this node's workers are gone, so that it need not wait for the heartbeat
+  /// timeout. Call it only after this node's lease has ended and every worker has exited.
   void leave();
 
  private:
   void send_join();
-  /// Answers another node's heartbeat in the head's place, if the head's process is suspended.
+  /// Answers another node's heartbeat on behalf of the head process, if that process is suspended.
   void on_message(LinkId link, wire::Reader message) override;
   void on_closed(LinkId /*link*/, const Failure& /*why*/) override {}
   void on_head_message(wire::Reader message);
@@ -87,12 +88,13 @@ class Lease final : link::Handler {
   Listener& listener_;
   wire::Kept<wire::Join> node_;
   Duration timeout_{};
-  TimePoint start_{};              ///< The lease's start, on the monotonic clock.
-  bool head_has_answered_ = true;  ///< Whether the head has answered since the last heartbeat.
-  /// The lease's end, on a clock that stands still while this node is suspended. It is unset until
-  /// the node has joined.
+  TimePoint start_{};  ///< When the current heartbeat lease began, on the monotonic clock.
+  bool head_has_answered_ = true;  ///< Whether the head answered the latest heartbeat.
+  /// When the heartbeat lease expires, on a clock that stops while this node is suspended. It is
+  /// unset until the node has joined the cluster.
   std::optional<TimePoint> end_;
-  std::optional<std::string> why_;  ///< Why the lease ended; unset until it has.
+  /// Why this node's cluster membership ended; unset while it lasts.
+  std::optional<std::string> why_;
   bool departs_ = false;
 };
 

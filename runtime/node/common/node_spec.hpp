@@ -20,17 +20,16 @@ struct NodeSpec {
   bool hosts_head = false;
   Duration node_timeout{};
   Duration join_timeout{};
-  /// The id of the launcher, which is the same for all daemons that it starts. See `Join` in
-  /// control.capnp.
+  /// The id of the launcher process that started this daemon. It stays the same when the launcher
+  /// restarts the daemon.
   std::uint64_t launcher = 0;
   std::uint32_t attempt = 0;
   std::size_t store_bytes = 0;
   std::filesystem::path spill_folder{};
   std::string interface = "lo";
   UcxUse ucx = UcxUse::none;
-  /// Returns whether the head's process is suspended. While it is, this daemon answers the other
-  /// nodes' heartbeats on the head's behalf. The callback is set only on the head's node; see the
-  /// constructor of `node::Lease`.
+  /// A callback that returns whether the head process is suspended. It is set only on the head
+  /// node, whose daemon answers other nodes' heartbeats during such a suspension.
   std::function<bool()> vouch_for_head{};
 };
 

@@ -12,8 +12,8 @@ namespace rlrun::rl {
 
 class TrainerBackend;
 
-/// The actor for one rank of data-parallel training. A pipeline calls `step`, and `Run` calls the
-/// other methods.
+/// The actor for one rank of data-parallel training. The user's training loop calls `step`. The
+/// other methods, such as those for checkpointing, are called by the library's `Run` class.
 class Trainer {
  public:
   explicit Trainer(const Config& config, const RunAssets& assets = own_assets());
@@ -29,12 +29,12 @@ class Trainer {
   /// Returns once this rank has started.
   void ping() const {}
   /// Loads the model and optimizer state. Call it on all ranks at once, before they do any other
-  /// work. An empty `state` stands for the base model.
+  /// work. If `state` is empty, training starts from the base model's weights.
   void load(const TrainerState& state, const detail::ProcessGroupPost& post);
-  /// Returns this rank's shard of each array in `TrainerState`.
+  /// Returns this rank's shard of the model weights and the optimizer state, for a checkpoint.
   [[nodiscard]] TrainerState save() const;
-  /// Puts the policy's weights in the object store. Each entry of `orders` is an inference engine's
-  /// request to also have the weights sent directly to its GPU.
+  /// Puts the policy's weights in the object store. It also sends them directly to the GPU of each
+  /// inference engine that has requested this in `orders`.
   Weights publish(long version, long lineage, const std::vector<detail::Order>& orders);
   /// Returns a greedy completion of each prompt.
   [[nodiscard]] std::vector<Episode> complete(const std::vector<Prompt>& prompts) const;

@@ -1,4 +1,5 @@
-// Keeps a shim's descendant processes from running, even if they are sent SIGCONT.
+// Suspends all descendants of the process that supervises a worker (the shim), and keeps them
+// suspended even if they are sent SIGCONT.
 #pragma once
 
 #include <sys/types.h>
@@ -19,15 +20,15 @@ class Freezer {
   /// Resumes the suspended descendant processes. ptrace cannot detach from a thread that has not
   /// stopped yet, so such a thread is resumed only by a later call to `thaw`.
   void thaw();
-  /// Kills all descendants if any thread is attached with ptrace, and otherwise does nothing. The
-  /// caller must still reap the processes.
+  /// Sends SIGKILL to all descendant processes, which the caller must then reap. It does nothing
+  /// unless this object is currently tracing at least one thread with ptrace.
   void kill();
 
   [[nodiscard]] bool is_frozen() const { return is_frozen_; }
 
  private:
-  /// Makes one pass over the process tree, suspending each descendant. Returns false if it found no
-  /// new thread or process to suspend.
+  /// Walks the process tree once and suspends each descendant. Returns whether it found any thread
+  /// or process that still had to be suspended.
   bool freeze_once();
 
   bool is_frozen_ = false;

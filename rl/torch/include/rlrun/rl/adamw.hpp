@@ -29,9 +29,9 @@ struct AdamW {
   /// Returns a fresh optimizer state with a copy of `weights`.
   static AdamW starting_at(const at::Tensor& weights);
 
-  /// Applies gradient clipping and takes one optimizer step. `norm` is that of the whole gradient,
-  /// of which `gradient` may be a shard. If `norm` is not finite, changes nothing and returns false
-  /// (guarantee R6).
+  /// Clips the gradient and takes one optimizer step. `gradient` may be one shard, but `norm` must
+  /// be the L2 norm of the full gradient. If `norm` is not finite, the step is skipped and the
+  /// result is false (guarantee R6).
   bool descend(const at::Tensor& gradient, double norm, const Update& update);
 };
 
