@@ -9,8 +9,8 @@ namespace {
 
 using detail::Process;
 
-/// Creates a placement group's token: an empty object that is reference-counted like any other, so
-/// that the head learns when the last handle is gone.
+/// Creates an empty object that the handles of a placement group all reference. The head uses that
+/// object's reference count to detect when the last handle is gone.
 detail::Reservation make_token(Process& process) {
   link::Lock lock = process.loop.lock();
   const auto id = process.ids.next<ObjectId>();
@@ -61,7 +61,8 @@ void PlacementGroup::wait(Duration limit) const {
     link::Lock lock = process.loop.lock();
     process.control.ask([&](wire::Builder message) { message.setAwaitPlacement(reservation_.id); },
                         [answered](wire::Reader /*answer*/) { *answered = true; });
-    process.wait(lock, deadline, [&] { return *answered; }, [&] { return *reason; });
+    process.wait(
+        lock, deadline, [&] { return *answered; }, [&] { return *reason; });
   }
   if (const auto still = why_it_waits(process, reservation_.id)) {
     throw Timeout("timed out waiting for " + *still);

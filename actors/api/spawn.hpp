@@ -7,11 +7,12 @@
 
 namespace rlrun::detail {
 
-/// Throws if the options are invalid. `type` is what error messages call the actor.
+/// Throws if an actor's spawn options are invalid. Error messages refer to the actor as `type`.
 void check_spawn(const std::string& type, const Options& options, std::optional<int> group_size);
 
-/// Asks the head to spawn an actor or a group. `fill` adds the actor's constructor, or a service's
-/// external command, to the request. Returns each rank's handle, and the name that the ranks share.
+/// Asks the head to spawn an actor or an actor group, and returns the actors' handles and their
+/// shared name. The callback `fill` completes the request with what to run: an actor's constructor,
+/// or an external command for a service.
 std::pair<std::vector<ActorHandle>, std::string> hire(
     const std::string& type, const Options& options, std::optional<int> group_size,
     const std::function<void(wire::Spawn::Builder)>& fill);

@@ -69,7 +69,8 @@ void Process::close() {
     head->ask([](wire::Builder message) { message.setCloseDriver(); },
               discovery::HeadClient::kAnswerLimit + longest_stop_grace);
   } catch (const Error&) {
-    return;  // The head is gone, and with it the actors that this request would have ended.
+    // Ignore the error: if the head is gone, this driver's actors have already ended with it.
+    return;
   }
 }
 

@@ -1,5 +1,5 @@
-// The console prints the output and the events of a driver's actors. It has its own thread, so that
-// a slow terminal or disk holds up only the actors that write.
+// The console prints the output and the events of a driver's actors. It runs on its own thread, so
+// a slow terminal or disk blocks only the actors that produce output.
 #pragma once
 
 #include <rlrun/session.hpp>

@@ -4,7 +4,7 @@
 
 namespace rlrun::detail {
 
-/// A worker's link to its node daemon. The worker reports its state and its cause of death on it.
+/// A worker's connection to its node daemon, over which it reports its state and why it exits.
 class DaemonLink {
  public:
   using Fill = std::function<void(wire::WorkerReport::Builder)>;
@@ -13,8 +13,8 @@ class DaemonLink {
       : process_(process),
         daemon_(process.loop.network(), process.daemon(), link::Target::workers, "the daemon") {}
 
-  /// Sends a report to the daemon. The event loop's lock must be held for this function, and must
-  /// not be held for the other functions of this class.
+  /// Sends a report to the node daemon. The caller must hold the event loop's lock. This is the
+  /// exception in this class: its other functions must be called without that lock.
   void tell(const Fill& fill) { daemon_.tell(report(fill)); }
   /// Returns the last lines of this worker's stderr, quoted for an error message.
   std::string last_lines();

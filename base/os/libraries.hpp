@@ -1,4 +1,4 @@
-// The shared libraries that a program needs on another host.
+// Finds the shared libraries that a program needs in order to run on another host.
 //
 // The C library and device drivers are left out: that host must use its own.
 #pragma once

@@ -1,4 +1,4 @@
-// Child processes.
+// Utilities to start, monitor and kill child processes.
 #pragma once
 
 #include <sys/types.h>
@@ -61,7 +61,7 @@ class Child {
   void signal(int number) const;
   std::optional<ExitStatus> wait_for(Duration timeout);
   ExitStatus wait();
-  /// Lets the process outlive this object.
+  /// Gives up ownership of the child process, so that the destructor does not kill it.
   void detach() { pidfd_.reset(); }
 
  private:

@@ -1,4 +1,4 @@
-// Picks and runs the launcher that the launch flags ask for.
+// Chooses how to start a cluster from the command-line flags, and runs that launcher.
 #pragma once
 
 #include "launchers/symmetric/symmetric.hpp"
@@ -22,7 +22,8 @@ struct LaunchRequest {
 /// Runs the launcher and returns its exit status. A dry run only prints the plan.
 int start(const LaunchRequest& request, const launchers::CommandLine& line);
 
-/// Like `start`, but inside a Slurm job it takes all the job's nodes even without --symmetric.
+/// Starts a cluster as `start` does. Inside a Slurm job, it uses all of the job's nodes, even if
+/// the user did not pass --symmetric.
 int start_on_all(LaunchRequest request, const launchers::CommandLine& line);
 
 }  // namespace rlrun::cli

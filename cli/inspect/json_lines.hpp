@@ -12,7 +12,7 @@ namespace rlrun::cli {
 struct JsonLines {
   json::array objects{};
   std::size_t unread = 0;  ///< The number of lines that are not JSON objects.
-  std::string problem{};   ///< Why the file cannot be read, if it cannot.
+  std::string problem{};  ///< The error message if the file could not be read, and otherwise empty.
 };
 
 /// A function that reads at most a few MiB of a file, from an offset.

@@ -12,7 +12,7 @@ class Poller {
  public:
   Poller(TimePoint deadline, Duration interval) : deadline_(deadline), interval_(interval) {}
 
-  /// Sleeps until the next try. Throws `Timeout` once the deadline has passed.
+  /// Sleeps until the next polling attempt. Throws `Timeout` once the deadline has passed.
   void pause(const std::string& awaited, const std::string& why);
 
  private:

@@ -5,7 +5,7 @@
 
 namespace rlrun::cli {
 
-/// Returns the tables for `status`, which comes from `document_of`.
+/// Formats a cluster's JSON status document as text tables.
 std::string tables_of(const json::value& status);
 
 }  // namespace rlrun::cli

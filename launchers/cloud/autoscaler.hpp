@@ -7,12 +7,13 @@
 
 namespace rlrun::cloud {
 
-/// Runs the autoscaler until the cluster ends, or throws if it cannot get its first `needed` nodes.
-/// Either way it deletes all VMs.
+/// Runs the autoscaler until the cluster shuts down. Throws if it cannot start the initial `needed`
+/// nodes. In both cases, it deletes all the VMs before it exits.
 void autoscale_vms(const launchers::Fleet& fleet, const Cloud& cloud,
                    const launchers::Launch& launch, std::size_t needed);
 
-/// Returns the resources and labels of a pool's nodes. The pool's settings override the flags.
+/// Returns the resources and labels that each node of a VM pool advertises. The pool's own settings
+/// take precedence over the command-line flags.
 placement::Overrides offer_of(const Pool& pool, const launchers::Launch& launch);
 
 /// Returns whether a node with this address is on an untrusted network, and so must not use UCX.

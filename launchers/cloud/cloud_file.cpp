@@ -96,8 +96,8 @@ void check_complete(const Cloud& cloud, const std::string& file) {
     require(cloud.commands.list, "commands.list");
     return require(cloud.commands.remove, "commands.delete");
   }
-  // The region must be in the file. If it came from the environment, `rlrun down` might look in
-  // another region and find nothing.
+  // Require the cloud region in the config file. If it were read from the environment, `rlrun down`
+  // might later search a different region and miss the cluster's VMs.
   require(cloud.aws.region, "aws.region");
   for (const Pool& pool : cloud.pools) {
     require(pool.image, "pools." + pool.name + ".image");
@@ -143,8 +143,8 @@ Cloud parse_cloud(const Source& source, const std::string& name) {
   for (const std::string& pool : settings.names_in("pools")) {
     cloud.pools.push_back(read_pool(settings, pool, cloud.provider == Cloud::Provider::aws));
   }
-  // The file may have no pool because its [pools.NAME] table is misspelled. Read a dummy pool to
-  // register the valid pool keys, so that the unknown-key error can suggest the right spelling.
+  // The config may define no VM pool because of a typo in [pools.NAME]. Parse a dummy pool so that
+  // the valid keys are known, and the "unknown key" error can suggest the right spelling.
   if (cloud.pools.empty()) read_pool(settings, "NAME", true);
   settings.reject_unknown_keys();
   check_complete(cloud, file);

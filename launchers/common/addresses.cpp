@@ -32,8 +32,8 @@ std::string address_of_interface(const std::string& interface) {
 }
 
 std::string default_address() {
-  // Find the default route by looking up the route to IP addresses that are reserved for
-  // documentation. Nothing is sent to them.
+  // Find the default route by asking the kernel how it would reach an address in a range reserved
+  // for examples, such as TEST-NET. No packet is sent.
   for (const char* elsewhere : {"192.0.2.1", "2001:db8::1"}) {
     const auto source = link::source_address_for(elsewhere);
     if (source && link::is_own(*source) && !link::is_loopback(*source)) return *source;

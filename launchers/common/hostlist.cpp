@@ -43,8 +43,8 @@ Names expand_ranges(std::string_view ranges) {
   return numbers;
 }
 
-/// Expands one name with any number of bracket pairs. Slurm varies the last pair fastest, then the
-/// first, the second and so on.
+/// Expands a host pattern with any number of bracketed ranges, such as "rack[1-2]-node[1-4]". As in
+/// Slurm, the last range varies fastest, followed by the first, the second and so on.
 Names expand_pattern(std::string_view pattern) {
   Names heads{""};
   for (std::size_t open = 0; (open = pattern.find('[')) != std::string_view::npos;) {

@@ -1,4 +1,4 @@
-// A forked helper process of the launcher, which its owner restarts when it dies.
+// A helper process that the launcher forks, and can restart if it dies.
 #pragma once
 
 #include "launchers/common/subreaper.hpp"
@@ -6,8 +6,8 @@
 
 namespace rlrun::launchers {
 
-/// A child process with a restart budget. It shuts down cleanly when `end` is called or the
-/// launcher dies, either of which closes its lifeline pipe.
+/// A child process that can be restarted a limited number of times. The child watches a pipe from
+/// the launcher, and shuts down cleanly when the pipe closes: on `end`, or if the launcher dies.
 class SupervisedProcess {
  public:
   /// The child's main function, which returns the exit status. `lifeline` becomes readable when the
@@ -21,10 +21,10 @@ class SupervisedProcess {
 
   /// Returns the exit status, or nothing while the child runs.
   std::optional<ExitStatus> status();
-  /// Starts a new child after a death. Returns false if the restart budget is spent.
+  /// Starts a new child in place of one that died. Returns false if no restarts are left.
   bool restart();
-  /// Asks the child to end, without waiting. `word` is a last message, which the child can read
-  /// from the pipe that tells it to end.
+  /// Asks the child to exit by closing the pipe that it watches, and does not wait. `word` is an
+  /// optional last message, which is written to that pipe first.
   void let_go(std::string_view word = {});
   void end(Duration limit = std::chrono::seconds(6));
 

@@ -46,8 +46,8 @@ std::string heads_address(const Launch& launch, const std::vector<Host>& others)
   return launchers::address_for_peers({real_name_of(others.front())});
 }
 
-/// The provisioner's main function, which keeps a node running on each host. Up to `spare` hosts
-/// may fail to join without preventing the user's driver from starting.
+/// Starts a cluster node on each host over ssh, and restarts the nodes that die. The user's driver
+/// still starts if at most `spare` hosts fail to join.
 void keep_hosts(const launchers::Fleet& fleet, const Launch& launch, const std::vector<Host>& hosts,
                 std::size_t spare) {
   RemoteNodes remote_nodes(fleet);

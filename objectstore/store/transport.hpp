@@ -31,8 +31,8 @@ class Transport {
   /// Returns the address that another node passes to `open`.
   [[nodiscard]] virtual std::string address() const = 0;
 
-  /// Connects to the receiving node at `address`. `receiver` identifies that node in later calls.
-  /// It is the id of the control connection on which that node requests chunks.
+  /// Connects to the node at `address`, in order to send it chunks. Later calls identify that node
+  /// by `receiver`, the id of the connection over which it requests chunks.
   virtual void open(LinkId receiver, std::string address) = 0;
   virtual void send(LinkId receiver, TransferId transfer, std::size_t offset, Piece piece) = 0;
   virtual void close(LinkId receiver) = 0;

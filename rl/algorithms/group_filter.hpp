@@ -1,4 +1,5 @@
-// Decides whether a prompt's group is trained on. It does no I/O.
+// Decides whether to train on a rollout group (the episodes sampled for one prompt) or to drop it.
+// It does no I/O.
 #pragma once
 
 #include <rlrun/rl/config.hpp>
@@ -8,23 +9,24 @@
 
 namespace rlrun::rl {
 
-/// The reason why a group is left out of its batch.
+/// The reason why a rollout group is left out of the training batch.
 struct Drop {
-  /// A one-word label for the reason. The metric `dropped_<reason>` counts the groups that have it.
+  /// A one-word label for why a rollout group was dropped. The metric `dropped_<reason>` counts the
+  /// dropped groups with each label.
   std::string reason;
   std::string text;
 };
 
-/// The `Drop::reason` for a group whose rewards are all equal. Any other reason counts as a failure
-/// to get usable rollouts for the prompt, and is logged in events.jsonl.
+/// The drop reason for a rollout group whose rewards are all equal. A group dropped for any other
+/// reason counts as a failed prompt, and is logged in events.jsonl.
 inline constexpr const char* kUniform = "uniform";
 
-/// Returns the group's staleness: `step` minus the oldest weights version that generated any of its
-/// turns.
+/// Returns a rollout group's staleness: how many training steps the oldest weights that generated
+/// any part of the group lag behind `step`.
 long staleness(const Experience& group, long step);
 
-/// Returns why the group must be dropped, or nothing if `step` may train on it. Throws if the
-/// numbers of rewards and episodes differ.
+/// Returns why a rollout group must be dropped, or nullopt if it may be trained on at `step`.
+/// Throws if the group does not have exactly one reward per episode.
 std::optional<Drop> judge(const Experience& group, long step, std::int64_t max_staleness,
                           const SamplingConfig& sampling);
 

@@ -35,8 +35,8 @@ CheckpointManager::CheckpointManager(const RunFolder& folder, const ResolvedConf
                     fmt::join(changes, ", "));
     Progress::say("Resuming " + text);
     folder.add_event({"resume", "", "", text});
-    // Keep the recorded checksums of inputs that are missing now. If the model's folder reappears,
-    // a later resume can then still check it for changes.
+    // Keep the checkpoint's checksums for inputs that are currently missing, such as a model
+    // folder. If such an input reappears, a later resume can still detect that it has changed.
     inputs_.insert(manifest.inputs.begin(), manifest.inputs.end());
     if (manifest.step == settings.config.max_steps) return;
     set_final_aside(manifest);
@@ -68,8 +68,8 @@ void CheckpointManager::set_final_aside(const Manifest& resumed) const {
   const std::filesystem::path final = folder_.path() / "final";
   if (!exists(final / kModelFile)) return;
   std::filesystem::path aside = folder_.path() / kPreviousFinal;
-  // previous_final/ is deleted later, so move the model there only if its checksum shows that this
-  // run wrote it (guarantee R8).
+  // The old final model normally moves to previous_final/, which is deleted later. If its checksum
+  // does not match this run's checkpoint, move it to a folder that is kept instead (guarantee R8).
   if (sha256_of_file(final / kModelFile) != resumed.files.at(kModelFile).sha256) {
     while (exists(aside += "+")) continue;
     folder_.announce("resume", fmt::format("final/ is not from the last checkpoint; it is now {}",

@@ -37,9 +37,9 @@ std::vector<std::string> files_of_checkpoint(const ModelInfo& model) {
 
 bool Checkpoints::is_own(const fs::path& path) const {
   if (!files_matching(path, "adam_@(mean|square).bin*").empty()) return true;
-  // Release 0.1 wrote the model before the optimizer state, so a checkpoint that it left unfinished
-  // may have no AdamW files. Such a folder counts as rlrun's if its config.json equals the base
-  // model's.
+  // rlrun 0.1 wrote the model before the optimizer state, so its unfinished checkpoints may lack
+  // the AdamW files that identify a folder as rlrun's. Recognize such a checkpoint by its
+  // config.json, which equals the base model's.
   const fs::path own = path / "config.json";
   const fs::path base = folder_.parent_path() / "base/config.json";
   return exists(own) && exists(base) && read_file(own) == read_file(base);

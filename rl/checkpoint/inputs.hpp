@@ -18,9 +18,9 @@ Inputs inputs_of_model(const std::string& name, bool may_download);
 Inputs inputs_of_task(const std::string& reward_model, const PromptSets& prompts,
                       bool may_download);
 
-/// Returns the checksums of the base model, any reward model, and the held-out prompts. The base
-/// model is included only if it is a local folder. A Hugging Face model is not downloaded again for
-/// its checksum, since the run keeps its own copy.
+/// Returns the checksums of the base model, the reward model (if any) and the evaluation prompts. A
+/// base model from the Hugging Face Hub is skipped: the run keeps its own copy, so downloading the
+/// model again to check it is unnecessary.
 Inputs inputs_of_run(const std::string& model, const std::string& reward_model,
                      const PromptSets& prompts, bool may_download);
 

@@ -9,8 +9,8 @@ void delete_old_checkpoints(const std::vector<std::filesystem::path>& folders, s
                             const std::vector<std::string>& names) {
   for (const std::filesystem::path& folder : folders) {
     if (exists(folder / kManifestFile) && keep-- > 0) continue;
-    // A file may not be removable now, as on NFS while it is open. Its removal is retried when the
-    // next checkpoint is committed.
+    // Deleting a file can fail temporarily, for example on NFS while the file is open. The deletion
+    // is retried after the next checkpoint is saved.
     std::error_code error;
     remove(folder / kManifestFile, error);
     if (!error) remove_files(folder, names);

@@ -16,13 +16,14 @@ class RowsFile {
  public:
   static constexpr const char* kName = "generations.jsonl";
 
-  /// Opens generations.jsonl in `folder` and keeps its complete lines, one per prompt, which are
-  /// numbered from `first`. Throws if they were generated with other settings or inputs.
+  /// Opens generations.jsonl in `folder` to resume it, keeping the lines that are complete. The
+  /// file has one line per prompt, starting at prompt number `first`. Throws if the existing lines
+  /// were generated with different settings or inputs.
   RowsFile(const std::filesystem::path& folder, long first, const RowsRecipe& recipe);
 
-  /// Merges the generations.jsonl files of the folders `shards` into one in `folder`. Throws unless
-  /// together they have exactly one line for each of the `count` prompts, in order. Also throws if
-  /// a shard was generated with settings or inputs other than those in `recipe`.
+  /// Concatenates the shards' generations.jsonl files into one file in `folder`. Throws unless the
+  /// result has exactly one line for each of the `count` prompts, in order. Also throws if a shard
+  /// was generated with different settings or inputs than expected.
   static void merge(const std::vector<std::filesystem::path>& shards, long count,
                     const RowsRecipe& recipe, const std::filesystem::path& folder);
 

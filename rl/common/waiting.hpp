@@ -12,14 +12,14 @@
 
 namespace rlrun::rl {
 
-/// Polls the predicate `holds` until it is true, and then returns true. Returns false if `done` is
-/// signalled first.
+/// Polls a predicate every `interval`. Returns true once the predicate is true, or false if a stop
+/// is requested first.
 bool poll_until(const std::stop_token& done, const std::function<bool()>& holds,
                 Duration interval = std::chrono::milliseconds(100));
 
-/// A guard that calls `on_stop` on the runtime's callback thread, once `grace` has passed since a
-/// stop request. It lets the driver block in one long `get`, instead of polling for a stop between
-/// short ones. Only a long `get` logs what it is waiting for (guarantee C5).
+/// A scope guard that calls `on_stop`, on the runtime's callback thread, `grace` after the run is
+/// asked to stop. With it, the driver can block in one long `get` instead of polling for a stop.
+/// That matters because `get` logs what it is waiting for only after a long wait (guarantee C5).
 class StopWatcher {
  public:
   StopWatcher(const Session& session, Action on_stop, Duration grace = {});
@@ -38,19 +38,19 @@ class StopWatcher {
   Ref<void> request_;
 };
 
-/// A watchdog that ends the process if the run does not reach its checkpoint after a stop request,
-/// as when a trainer hangs. The limit is three times the longest step, and at least 20 s.
+/// A watchdog that ends the process if the run is asked to stop but does not save its checkpoint in
+/// time, as when a trainer hangs. The timeout is three times the longest step, and at least 20 s.
 class StopDeadline {
  public:
-  /// `give_up` is called when the deadline passes. It reports which work is lost, and returns the
-  /// process's exit status. That status is ignored if the Slurm job is to be requeued.
+  /// The callback `give_up` runs if shutdown times out. It reports what work is lost, and returns
+  /// the process's exit status. That status is ignored if the Slurm job is to be requeued.
   explicit StopDeadline(std::function<int()> give_up);
 
-  /// Records that a training step has ended, to track the longest step. A step's duration includes
-  /// any checkpoint restore before it.
+  /// Records the end of a training step, because the shutdown timeout scales with the longest step.
+  /// Time spent restoring a checkpoint counts toward the step that follows it.
   void note_lap();
-  /// Suspends the deadline while the driver writes a checkpoint. That write cannot hang on another
-  /// process, so it is allowed to finish.
+  /// Pauses the shutdown watchdog while the driver writes a checkpoint to disk. The write does not
+  /// wait for any other process, so it is allowed to finish.
   void set_writing(bool is_writing);
 
  private:

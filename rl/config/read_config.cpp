@@ -96,8 +96,8 @@ void read(Settings& settings, SamplingConfig& sampling) {
 }
 
 void read(Settings& settings, InferenceConfig& inference) {
-  // With tensor parallelism, the backend defaults to vLLM: tensor parallelism needs an external
-  // inference server, and configs written for prime-rl assume vLLM.
+  // Default to the vLLM backend when tensor parallelism is on. The built-in engine does not support
+  // it, and configs written for the prime-rl framework assume vLLM.
   if (settings.has("inference.parallel.tp") &&
       settings.literals_of("inference.parallel.tp") != std::vector<std::string>{"1"}) {
     settings.suggest("inference.backend=vllm");

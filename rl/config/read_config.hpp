@@ -17,9 +17,9 @@ struct ResolvedConfig {
   std::map<std::string, std::string> values;  ///< Each setting's final value, by key.
 };
 
-/// Validates the settings and fills in their defaults. The Slurm job's keys are validated too, but
-/// left out of the result. The caller must already have read or dropped the keys of `[search]`,
-/// which are also left out.
+/// Validates the settings and fills in their defaults. The Slurm settings are validated too, but
+/// are not part of the result. Neither is the `[search]` table (hyperparameter search), whose keys
+/// the caller must already have read or removed.
 ResolvedConfig read_config(RawConfig& given);
 
 /// Reads the config from a command line, and prints any notes about it for the user.

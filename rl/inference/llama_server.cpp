@@ -35,8 +35,8 @@ json::object gguf_shape_of(const ModelInfo& info) {
           {"end_tokens", json::value_from(info.end_tokens)}};
 }
 
-/// Prepends the API prefix that llama-server is started with to a URL path. Without a prefix, the
-/// server would answer /health and /models without checking the API key.
+/// Prepends the server's API prefix to a URL path. llama-server is started with a prefix because it
+/// would otherwise answer /health and /models without checking the API key.
 std::string route(const std::string& path) { return "/rlrun" + path; }
 
 /// Returns the model's status: "unloaded", "loading" or "loaded".

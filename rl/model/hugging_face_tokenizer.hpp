@@ -4,8 +4,8 @@
 
 namespace rlrun::rl {
 
-/// Returns the tokenizer and chat template in `files`. They run in the Python helper, which starts
-/// at the first use.
+/// Returns a Hugging Face tokenizer, with its chat template, loaded from `files`. It runs in a
+/// Python subprocess, which is started on first use.
 std::unique_ptr<const Tokenizer> hugging_face_tokenizer(
     const ModelFiles& files, const ModelConfig& settings,
     const std::vector<std::string>& stop_tokens);

@@ -1,4 +1,5 @@
-// The model that a run starts from, which is also its reference model. It is kept in base/.
+// Loads the base model: the model that training starts from, which is also the reference model. A
+// copy is kept in the run's base/ folder.
 #pragma once
 
 #include "rl/model/array_files.hpp"
@@ -6,7 +7,7 @@
 
 namespace rlrun::rl {
 
-/// The settings that decide the base model, or that are checked against it.
+/// The settings that select the base model, and those that are validated against it.
 struct BaseModelSettings {
   ModelConfig model{};
   ToyConfig toy{};
@@ -19,11 +20,11 @@ struct BaseModelSettings {
   }
 };
 
-/// Returns the base model's `ModelInfo`, with the run's stop tokens among its end tokens, and
-/// validates the settings against it. It downloads no weights.
+/// Returns the base model's metadata without downloading its weights, and validates the settings
+/// against it. The configured stop tokens are added to the model's end-of-sequence tokens.
 ModelInfo describe_base_model(const BaseModelSettings& settings);
 
-/// Like `describe_base_model`, but it also loads the weights, or generates them for the toy model.
+/// Returns the base model with its weights loaded. For the built-in toy model, they are generated.
 LoadedModel load_base_model(const BaseModelSettings& settings, const BackendFactory& backends);
 
 /// A base model that is saved in the run's base/ folder.

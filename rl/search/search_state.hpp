@@ -9,37 +9,39 @@
 
 namespace rlrun::rl {
 
-/// One trial's hyperparameters: the value of each searched key, as `--set` takes it.
+/// One trial's hyperparameters, as a map from config key to value in command-line (`--set`) syntax.
 using Choice = std::map<std::string, std::string>;
 
 /// A trial's metric at one step, and the decision whether the trial continues.
 struct Result {
   long trial = 0;
   long step = 0;
-  /// The metric. It is empty after a crash or if it is not finite. An empty value ranks worst.
+  /// The value of the search's metric. It is empty if the trial crashed or the value was not
+  /// finite, and then ranks below every other result.
   std::optional<double> value{};
   bool is_last = false;  ///< Whether the trial has done all its steps.
   bool goes_on = false;
 };
 
-/// Returns the training steps of the rungs of ASHA (asynchronous successive halving), at which
-/// trials may be stopped. The last of the `count` rungs is left out, since trials end there anyway.
-/// There are fewer rungs if `steps` is too small for all of them.
+/// Returns the training steps at which ASHA (asynchronous successive halving) may stop trials
+/// early, called rungs. The result omits the last of the `count` rungs, where trials end anyway. It
+/// omits more if `steps` is too small to fit them all.
 std::vector<long> rungs_for(long steps, long divisor, long count);
 
 /// The trials of a search, their results so far, and the rule that ranks them.
 struct SearchState {
-  /// Records a result, and returns whether the trial continues. To continue, its result must be
-  /// among the best 1/`divisor` of the results at its rung so far; the earlier result wins a tie. A
-  /// result that is reported again gets the same answer.
+  /// Records a trial's result, and returns whether the trial continues. It continues if the result
+  /// is in the top 1/`divisor` of those reported so far at the same ASHA rung; earlier results win
+  /// ties. Reporting a result again returns the same decision.
   bool add(Result result);
-  /// Records a crash as the worst result at the trial's next rung, unless the trial is over.
+  /// Records that a trial crashed, by giving it the worst possible result at its next ASHA rung
+  /// (early-stopping step). It does nothing if the trial has already ended.
   void add_crash(long trial);
 
   [[nodiscard]] const Result* latest_of(long trial) const;
   [[nodiscard]] bool is_over(long trial) const;
-  /// Returns each trial's latest result, best first. Finished trials come first, then the others by
-  /// how many steps they ran, and the metric breaks ties. Results without a value come last.
+  /// Returns each trial's latest result, best first. Finished trials rank first, then the rest by
+  /// number of steps run; the metric breaks ties. Trials with no valid metric rank last.
   [[nodiscard]] std::vector<Result> ranking() const;
 
   std::string metric{};

@@ -34,7 +34,8 @@ struct Attempt {
             numeric_variable(current_environment(), "SLURM_RESTART_COUNT").value_or(0)};
   }
 
-  /// Reads the lock file. Opening it anew makes NFS show what another node has written.
+  /// Reads the lock file. The file is reopened each time, because NFS guarantees that another
+  /// node's writes are visible only after a fresh open.
   static Attempt in(const std::filesystem::path& path) {
     Attempt attempt;
     std::ifstream(path) >> attempt.job >> attempt.restarts;
@@ -53,8 +54,8 @@ struct Attempt {
   }
 };
 
-/// Returns false only if another process holds the lock. Some shared file systems have no locks,
-/// and that must not stop a run.
+/// Tries to lock the file, and returns false only if another process holds the lock. On a shared
+/// file system without lock support it returns true, so that the run can still start.
 bool try_lock(const Fd& file) {
   return flock(file.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
 }
@@ -88,7 +89,8 @@ FolderLock::FolderLock(const std::filesystem::path& folder)
   own.write_to(file_, path);
   if (own.job.empty()) return;
   watcher_ = std::jthread([=](const std::stop_token& done) {
-    if (!poll_until(done, [&] { return Attempt::in(path).follows(own); }, std::chrono::seconds(1)))
+    if (!poll_until(
+            done, [&] { return Attempt::in(path).follows(own); }, std::chrono::seconds(1)))
       return;
     report(fmt::format("a later attempt of this job has taken {} over", folder.string()));
     _exit(1);

@@ -1,4 +1,4 @@
-// `EventFile` is the TensorBoard event file in a run's tensorboard/, which mirrors metrics.jsonl.
+// Writes a run's metrics as a TensorBoard event file, with the same content as metrics.jsonl.
 #pragma once
 
 #include <filesystem>
@@ -11,9 +11,9 @@ namespace rlrun::rl {
 
 class EventFile {
  public:
-  /// Replaces the run's earlier event files with one that is built from `lines`, the content of
-  /// metrics.jsonl. That way no step appears twice after a rollback, even to a reader that ignores
-  /// TensorBoard's restart markers.
+  /// Replaces the run's TensorBoard event files with a single file, rebuilt from the `lines` of
+  /// metrics.jsonl. After a rollback to a checkpoint, no step then appears twice, even in a tool
+  /// that ignores TensorBoard's restart markers.
   EventFile(const std::filesystem::path& folder, std::istream& lines);
 
   void add(const std::string& line) const;

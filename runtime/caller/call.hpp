@@ -17,21 +17,23 @@ struct Method {
   enum class Kind : std::uint8_t { plain, coroutine, generator };
 
   std::uint64_t id = 0;
-  std::uint64_t signature_hash = 0;  ///< The hash of `schema`.
+  /// A hash of the argument and result types, which detects a caller and a worker that disagree.
+  std::uint64_t signature_hash = 0;
   std::string name;
   std::string signature;  ///< The signature in C++ syntax.
   /// The result and argument types as text, with one line for each field or other nested type.
   std::string schema{};
   Kind kind = Kind::plain;
 
-  /// Returns the pending future of a new call: a `refs::StreamReader` for a generator.
+  /// Creates the future for the result of a new call. For a generator method, it is a stream
+  /// reader.
   [[nodiscard]] refs::FuturePtr new_result(refs::Producer& producer) const;
 
   /// Returns the signature and the schema as text. A worker sends this text back to a caller whose
   /// `signature_hash` differs from its own.
   [[nodiscard]] std::string describe_types() const { return signature + "\n" + schema; }
-  /// Returns an error text that says where this method's types differ from `types` (guarantee C6).
-  /// `types` is the `describe_types` text that `actor` sent back.
+  /// Returns an error message that shows where the caller's and the actor's types for this method
+  /// differ (guarantee C6). `types` is the description of the types that the actor sent back.
   [[nodiscard]] std::string contrast_with(const std::string& types, const std::string& actor) const;
 };
 
@@ -43,15 +45,16 @@ struct Call {
 
   const Method* method = nullptr;
   refs::Value arguments{};
-  /// The indices of the refs in `arguments` that are passed in place of values. If one fails, so
-  /// does the call.
+  /// The indices of the argument refs that stand for plain values, and are resolved before the
+  /// method runs. If one of these refs fails, the call fails too.
   std::vector<std::uint32_t> needed{};
   refs::FuturePtr result{};
   int incarnation = kAnyIncarnation;
   int deaths = 0;  ///< How many actors have died while running this call.
-  /// How many actors have died before answering this call, including those that had not started it.
+  /// The number of times that an actor died with this call unanswered, whether the call was running
+  /// or still queued.
   int attempt = 0;
-  /// The request number that the call's `ActorSubmitter` gave it; 0 until it is first sent.
+  /// The sequence number of this call's request to the actor. It is 0 until the call is first sent.
   std::uint64_t request = 0;
   /// The load-balancing pool, if any, that reassigns the call if its actor dies.
   Pool* pool = nullptr;
@@ -65,23 +68,24 @@ struct Call {
     return method->kind == Method::Kind::generator ? static_cast<refs::StreamReader*>(result.get())
                                                    : nullptr;
   }
-  /// Returns whether an item of the call's stream has arrived. The call is then never retried: a
-  /// second run may yield different items, and the reader would get a mix of both runs.
+  /// Returns whether this generator call has already delivered an item. If so, it is never retried:
+  /// a second run may yield different items, and the caller would get a mix of both runs.
   [[nodiscard]] bool has_streamed() const {
     return stream() != nullptr && stream()->admitted() > 0;
   }
-  /// Returns the call's size in bytes, as counted against the limit on unanswered calls.
+  /// Returns the number of bytes that this call counts toward the backpressure limit on pending
+  /// calls.
   [[nodiscard]] std::size_t weight() const {
     return 256 + stored + (arguments.object ? arguments.object->size : arguments.bytes.size());
   }
-  /// Returns why the call cannot be sent: a ref that is passed in place of a value has failed, or
-  /// the arguments are too large or too deeply nested. Returns nothing if it can be sent. Every ref
-  /// in the arguments must have settled.
+  /// Returns the error that prevents sending this call, or nullopt if there is none. A call cannot
+  /// be sent if a ref passed in place of a value has failed, or if its arguments are too large or
+  /// too deeply nested. All refs in the arguments must already be resolved.
   [[nodiscard]] std::optional<Failure> obstacle() const;
 };
 
-/// The dependencies and settings that one process's actor submitters, pools and channel clients
-/// share.
+/// The dependencies and settings shared by everything in this process that sends calls: actor
+/// submitters, load-balancing pools and channel clients.
 struct Context {
   link::Io& io;
   link::RpcClient& control;
@@ -90,11 +94,11 @@ struct Context {
   DriverId driver;
   ClientId client;
   std::string machine;
-  /// How long a link to an actor may stay broken before the calls to that actor fail, if the head
-  /// reports nothing about the actor. It may be `forever`.
+  /// How long the connection to an actor may stay down, with no news of the actor from the head,
+  /// before calls to the actor fail. The timeout may be infinite.
   Duration patience;
-  /// The nesting depth of this task worker's tasks, which is the submitting process's depth plus 1.
-  /// It is 0 in a process that is not a task worker.
+  /// How deeply the tasks in this process are nested: 1 for tasks submitted by a driver or an
+  /// actor, 2 for tasks submitted by those tasks, and so on. It is 0 if this process runs no tasks.
   int depth = 0;
   bool is_driver = false;
 };

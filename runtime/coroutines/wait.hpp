@@ -9,18 +9,19 @@
 
 namespace rlrun::coroutines {
 
-/// One suspension of a coroutine, which lasts until futures settle, the coroutine is cancelled or a
-/// deadline passes. It must not be destroyed before it has ended. Ending unregisters all of its
-/// callbacks, so it can then be destroyed without the event loop's lock.
+/// One suspension of a coroutine at a `co_await`. It ends when the awaited futures complete, the
+/// coroutine is cancelled or a deadline passes. Destroy it only after it has ended. No lock is
+/// needed then, since all its callbacks have been unregistered.
 class Wait {
  public:
   struct Terms {
     /// The futures to wait for, which must outlive the wait.
     std::span<const refs::FuturePtr> futures{};
-    /// Whether one settled future is enough. Otherwise all must settle, or one must fail.
+    /// If true, the wait ends when any one future completes. If false, it ends when all have
+    /// completed or one has failed.
     bool takes_any = false;
     TimePoint deadline = kNever;
-    bool is_interruptible = true;  ///< Whether a cancellation ends the wait.
+    bool is_interruptible = true;  ///< Whether cancelling the coroutine ends the wait early.
   };
   enum class End : std::uint8_t { none, settled, cancelled, timed_out };
 
@@ -29,18 +30,19 @@ class Wait {
   Wait(const Wait&) = delete;
   virtual ~Wait() = default;
 
-  /// Returns whether enough of the futures have settled to end a wait with these `terms`. It needs
-  /// no lock.
+  /// Returns whether the wait's condition already holds, that is, whether enough of the awaited
+  /// futures have completed. It may be called without a lock.
   static bool is_met(const Terms& terms);
 
   void begin();
   [[nodiscard]] End end() const { return end_; }
   [[nodiscard]] bool is_interruptible() const { return terms_.is_interruptible; }
-  /// Describes the first future that is pending.
+  /// Returns a description, for diagnostics, of the first future that is still awaited.
   [[nodiscard]] std::string describe() const;
 
  protected:
-  /// Called under the lock when the wait has ended. An override must call `resume`, now or later.
+  /// A hook that runs, under the event loop's lock, when the wait ends. An override must call
+  /// `resume`, immediately or later, to continue the coroutine.
   virtual void on_end() { resume(); }
   void resume() { strand_.post(continuation_); }
 

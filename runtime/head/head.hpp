@@ -1,5 +1,5 @@
-// The head's services: the control service, the object directory and the journal's writer. The
-// links and the journal storage are passed in, so a simulation can supply its own.
+// Assembles the head's services: cluster control, the object directory, and the journal writer that
+// saves their state. Networking and storage are injected, so a simulation can replace them.
 #pragma once
 
 #include "runtime/head/journal/journal.hpp"

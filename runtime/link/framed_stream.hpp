@@ -9,8 +9,8 @@
 
 namespace rlrun::link {
 
-/// Message framing on top of a `Stream`, with a buffer for each direction. Its functions throw
-/// `Broken`.
+/// Sends and receives framed messages over a byte stream, with a buffer for each direction. Its
+/// functions throw `Broken` if the connection fails.
 class FramedStream {
  public:
   explicit FramedStream(std::unique_ptr<Stream> stream) : stream_(std::move(stream)) {}
@@ -35,7 +35,8 @@ class FramedStream {
   std::vector<std::byte> in_;
   std::size_t begin_ = 0;
   std::size_t end_ = 0;
-  /// The length of the incomplete frame at `begin_`, or a lower bound until its header has arrived.
+  /// The length in bytes of the partly received frame. Until the frame's header has arrived, this
+  /// is only a lower bound.
   std::size_t wanted_ = 0;
   std::vector<std::byte> out_;
   std::size_t sent_ = 0;

@@ -3,10 +3,10 @@
 //
 // 1. The head lists this process as a holder of an object from before user code sees the object
 //    until after its last `Hold` here is gone.
-// 2. A process that sends a ref keeps its own hold until the head has recorded the receiver's. If
-//    the sender dies first, the object may be freed too early, and the message then counts as never
-//    sent.
-// 3. On each new link to the head, this process first sends the full list of its holds.
+// 2. A process that sends a ref keeps its own reference until the head has recorded the receiver's.
+//    If the sender dies first, the object may be freed too early, and the message that carried the
+//    ref then counts as never sent.
+// 3. On each new connection to the head, this process first sends the full list of its references.
 #pragma once
 
 #include <map>
@@ -25,7 +25,7 @@ struct Hold {
   NodeId home{};  ///< The node on which the object was created.
   /// Whether the object had already been freed when the head learned of this reference.
   bool missed = false;
-  /// This process's mapping of the object, while anything uses it.
+  /// This process's memory mapping of the object. The pointer expires when the mapping is unused.
   std::weak_ptr<const void> view{};
 };
 /// A shared reference to a stored object. It may be dropped on any thread.
@@ -37,7 +37,8 @@ class Holds {
  public:
   Holds(Clock& clock, link::RpcClient& directory, ClientId client);
 
-  /// Registers and holds a new object that is being created on `home`, this process's node.
+  /// Registers a new object with the head, and returns the first reference to it. `home` is this
+  /// process's node, where the object is being created.
   HoldPtr announce(ObjectId id, std::size_t size, NodeId home);
   /// Takes a reference to an object that a received message refers to. Call `when_recorded` next,
   /// which sends the reference to the head.
@@ -48,16 +49,17 @@ class Holds {
 
  private:
   struct Entry {
-    /// If this pointer has expired, the last reference is gone and a call of `release` is queued.
+    /// A weak pointer to this process's reference to the object. Once it has expired, the object is
+    /// no longer used here, and the release of the reference is already queued.
     std::weak_ptr<Hold> hold;
     std::size_t size = 0;
     NodeId home{};
     bool recorded = false;
   };
   struct Request {
-    /// The object references that this request registers with the head. They are held until the
-    /// answer arrives. Otherwise a resend after a reconnect could register a reference that was
-    /// already released, and the object would leak.
+    /// The object references that this request registers with the head. They are kept alive until
+    /// the head replies. Otherwise, resending the request after a reconnect could register a
+    /// reference that was already released, which would leak the object.
     std::vector<HoldPtr> holds;
     std::vector<Action> waiters{};
   };

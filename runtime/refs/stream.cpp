@@ -12,8 +12,8 @@ std::size_t size_in_window(const Value& item) {
   return size;
 }
 
-/// Returns whether a future from `StreamReader::next` was left unread: a wait for it ended without
-/// its value, as at a timeout, or the user's code dropped it without reading it.
+/// Returns whether the caller asked for a stream item but never read it. That happens when the wait
+/// for the item ends early, as at a timeout, or when user code drops the item's future unread.
 bool is_left_unread(const FuturePtr& read) {
   const long streams_own = read->settled() ? 1 : 2;
   return read->failure() == nullptr &&

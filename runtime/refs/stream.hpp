@@ -2,7 +2,7 @@
 // that ends the stream (guarantee C7).
 //
 // 1. Items are numbered. The reader accepts only the next number, so the worker may safely resend
-//    items after a broken link.
+//    items after a reconnect.
 // 2. The worker keeps each item until the reader has consumed it, and pauses the generator while
 //    those items fill the flow-control window. So both ends have bounded memory, and an item's
 //    stored objects stay alive.
@@ -16,8 +16,8 @@
 
 namespace rlrun::refs {
 
-/// The size of a stream's flow-control window: the generator pauses once its unconsumed items reach
-/// either limit. The bytes include the items' stored objects.
+/// The flow-control limits of a stream: the generator pauses once its unconsumed items reach either
+/// this count or this size. The size includes the data that the items keep in the object store.
 inline constexpr std::size_t kWindowItems = 256;
 inline constexpr std::size_t kWindowBytes = std::size_t{4} << 20U;
 
@@ -27,9 +27,9 @@ class StreamWindow {
   [[nodiscard]] bool has_room() const {
     return items_.size() < kWindowItems && bytes_ < kWindowBytes;
   }
-  /// Adds an item, and returns its sequence number.
+  /// Keeps a stream item until the reader consumes it, and returns the item's sequence number.
   std::uint64_t add(Value item);
-  /// Drops the items whose sequence numbers are below `count`.
+  /// Discards the first `count` items of the stream, which the reader has now consumed.
   void on_consumed(std::uint64_t count);
 
   [[nodiscard]] const std::deque<Value>& items() const { return items_; }
@@ -42,22 +42,22 @@ class StreamWindow {
   std::size_t bytes_ = 0;
 };
 
-/// The reader's end of a stream. It is also the future of the call's final answer, which ends the
-/// stream. Each item is encoded as a `std::optional` that has a value.
+/// The caller's end of a generator call's stream of items. It doubles as the future that completes
+/// when the generator finishes or fails. Each item is encoded as a non-empty `std::optional`.
 class StreamReader final : public Future {
  public:
   /// Makes a stream that has no item yet. `producer` and `method` must stay alive until it ends.
   static std::shared_ptr<StreamReader> make(Producer& producer, const char* method);
   using Future::Future;
 
-  /// Returns a future of the next item. Past the last item, the future holds an empty
-  /// `std::optional` or the call's failure. If the caller dropped the latest futures unread or
-  /// stopped waiting for them, as at a timeout, they are returned again in order, so no item is
-  /// lost.
+  /// Returns a future for the stream's next item. After the last item, the future holds an empty
+  /// `std::optional`, or the generator's error. If the caller abandoned its most recent futures
+  /// unread, as at a timeout, those futures are returned again in order, so no item is lost.
   FuturePtr next();
 
-  /// Call `admit` as soon as an item arrives, to count it. Call `add` once the head has recorded
-  /// this process's references to the item's objects. Items must be added in order of arrival.
+  /// A stream item is received in two steps. `admit` counts it on arrival. `add` makes it readable,
+  /// once the head has recorded this process's references to the objects in it. Items must be added
+  /// in order of arrival.
   void admit() { ++admitted_; }
   void add(Value item);
   /// Returns how many items have arrived, which is also the index of the next item.
@@ -65,8 +65,8 @@ class StreamReader final : public Future {
   [[nodiscard]] std::uint64_t consumed() const { return consumed_; }
 
  private:
-  /// The `Producer` of the futures that `next` returns. It makes diagnostics describe a wait for
-  /// one item in the same way as a wait for the whole stream.
+  /// Supplies the description that diagnostics print when a caller waits for one stream item. It
+  /// reuses the description of the whole stream.
   struct Reads final : Producer {
     explicit Reads(const StreamReader& whole) : stream(whole) {}
     [[nodiscard]] std::string describe() const override { return stream.producer_->describe(); }
@@ -77,7 +77,8 @@ class StreamReader final : public Future {
 
   Reads read_producer_{*this};
   std::deque<Value> items_;
-  std::deque<FuturePtr> reads_;  ///< The futures from `next` that wait for an item.
+  /// The futures that the caller has requested, and whose stream items have not arrived yet.
+  std::deque<FuturePtr> reads_;
   /// The futures that `next` has returned, and that the caller has possibly not read yet.
   std::deque<FuturePtr> handed_out_;
   std::uint64_t admitted_ = 0;

@@ -10,8 +10,9 @@
 
 namespace rlrun::worker {
 
-/// Returns how long to keep a disconnected caller's answers. An actor with snapshots needs no
-/// timeout, since the head's reply to each snapshot commit lists the callers that have ended.
+/// Returns how long a worker keeps the cached replies of a caller that has disconnected. For an
+/// actor that saves snapshots there is no time limit, because the head tells it at each snapshot
+/// which callers have ended.
 inline Duration retention_for(wire::StartWorker::Reader start, Duration node_timeout) {
   return start.getSaves() ? forever : refs::ReplyCache::retention_under(node_timeout);
 }
@@ -21,12 +22,14 @@ class SnapshotWriter {
   SnapshotWriter(link::RpcClient& control, Inbox& inbox, IdSource& ids, ActorId actor)
       : control_(control), inbox_(inbox), ids_(ids), actor_(actor) {}
 
-  /// Restores the reply cache from a snapshot, and returns the actor's state. Call
-  /// `Holds::when_recorded` next, to register the snapshot's objects with the head.
+  /// Returns the actor state saved in a snapshot, and restores the cached replies to earlier calls.
+  /// Call `Holds::when_recorded` next, to tell the head that this process now references the
+  /// snapshot's objects.
   refs::Value restore(wire::Snapshot::Reader from, refs::Holds& holds);
-  /// Commits `state` to the head, then answers the call; use it instead of `Inbox::answer`. `state`
-  /// and `outcome` must have no pending refs, and must be within `wire::kMaxControlBytes`. The next
-  /// call must wait for `done`, which never runs if the head already treats this process as dead.
+  /// Saves the actor's state on the head, and then sends the call's reply; do not also reply
+  /// through `Inbox::answer`. The state and the reply must have no pending refs, and must fit in
+  /// `wire::kMaxControlBytes`. The actor's next call must wait for the callback `done`, which never
+  /// runs if the head has already declared this process dead.
   void commit(OpenCall& call, const refs::Outcome& outcome, const refs::Value& state, Action done);
 
  private:

@@ -7,10 +7,10 @@
 
 namespace rlrun {
 
-/// The return type of a coroutine whose result is a `T`. The coroutine starts when it is awaited,
-/// and may be awaited once. It may await a `Ref` or another `Async`, and only there does it yield
-/// its thread to the actor's other calls (guarantee C7). Once its call is cancelled, each wait
-/// throws `Cancelled`.
+/// The return type of a coroutine that produces a `T`. The coroutine starts when it is awaited, and
+/// may be awaited only once. The actor's other calls can use its thread only while it awaits a
+/// `Ref` or another `Async` (guarantee C7). After the actor call that runs the coroutine is
+/// cancelled, every `co_await` in it throws `Cancelled`.
 template <class T = void>
 class [[nodiscard]] Async : public detail::FrameOwner {
   static_assert(!std::is_reference_v<T>, "rlrun: a coroutine cannot return a reference");
@@ -33,9 +33,9 @@ class [[nodiscard]] Async : public detail::FrameOwner {
 namespace detail {
 
 void run_to_end(Frame& coroutine);
-/// Runs the coroutines concurrently. The first one to throw cancels the others, and its exception
-/// is rethrown once all have ended.
-/// After `limit` it cancels them all, and throws `Timeout` in place of their `Cancelled`.
+/// Runs the coroutines concurrently. If one throws, the others are cancelled, and the exception is
+/// rethrown once all have ended. If `limit` passes first, all are cancelled and `Timeout` is
+/// thrown.
 Async<void> join(std::vector<Frame*> coroutines, Duration limit = forever);
 Async<std::size_t> first_of(std::vector<FuturePtr> futures, Duration limit);
 
@@ -100,11 +100,11 @@ Async<std::size_t> when_any(std::vector<Ref<T>> refs, Duration limit = forever) 
   return detail::first_of(detail::futures_of(std::exchange(refs, {})), limit);
 }
 
-/// Like the other `when_any`, for refs of any types.
+/// Waits until one of the refs, which may differ in type, is ready, and returns its index.
 template <class... T>
 Async<std::size_t> when_any(Ref<T>... refs) {
-  // Move from each ref, so that no copy stays here. A call is cancelled along with the coroutine
-  // that awaits it only if no other ref to the call exists.
+  // Move the refs instead of copying them. Cancelling a coroutine also cancels the remote calls
+  // that it awaits, but a leftover copy of a ref would keep that ref's call running.
   return detail::first_of({Ref<T>(std::move(refs)).future()...}, forever);
 }
 

@@ -1,4 +1,4 @@
-// The cluster's nodes, and this process's place among them.
+// Functions that list the cluster's nodes and tell a process where in the cluster it runs.
 #pragma once
 
 #include <rlrun/ref.hpp>

@@ -30,8 +30,8 @@ class KvCache {
   /// own sequence.
   at::Tensor attend(std::size_t layer, const Projections& fresh);
 
-  /// Keeps only the batch rows listed in `rows`, in that order. They are moved in place, so each
-  /// `rows[i]` must be either `i` or at least `rows.size()`.
+  /// Shrinks the KV cache's batch to the sequences listed in `rows`, in that order. The copy is in
+  /// place, so each entry must either keep its position or come from beyond the new batch size.
   void keep(const Indices& rows);
 
  private:

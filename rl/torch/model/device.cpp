@@ -7,8 +7,8 @@
 namespace rlrun::rl {
 
 Device::Device(Precision precision, double cpus) {
-  // Take the thread count from the config, not the machine, since it changes rounding (guarantee
-  // R4).
+  // Take the thread count from the config, not from the machine's core count. It affects
+  // floating-point rounding, and results must be reproducible (guarantee R4).
   at::set_num_threads(std::max(1, static_cast<int>(cpus)));
   // NOLINTBEGIN(concurrency-mt-unsafe): glibc locks its arena for it
   // Make malloc reuse freed memory. Otherwise each large tensor would get fresh pages, and the page

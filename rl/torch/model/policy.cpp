@@ -16,9 +16,10 @@ namespace {
 
 /// The tokens that the policy generated, with the hidden states that predict them.
 struct Choices {
-  /// The hidden state at each prefix-tree node that precedes a generated token.
+  /// The model's hidden states at the positions that predict a generated token. Episodes that share
+  /// a prefix share its hidden states.
   at::Tensor states;
-  /// For each generated token: its row in `states`, and its id.
+  /// For each generated token, the index of the hidden state that predicts it, and its token id.
   at::Tensor rows, tokens;
 };
 
@@ -60,7 +61,8 @@ Choices choices_in(const Llama& model, const std::vector<const Episode*>& episod
           tensor_on(model.device(), chosen)};
 }
 
-/// Returns, for each row of log-probabilities, the log of the mass that `top_p` keeps.
+/// Returns, for each row of log-probabilities, the log of the total probability of the tokens that
+/// top-p (nucleus) sampling keeps.
 at::Tensor log_mass_of_nucleus(const at::Tensor& logprobs, double top_p) {
   const std::int64_t size = logprobs.size(1);
   std::vector<at::Tensor> masses;

@@ -14,13 +14,13 @@
 namespace rlrun::rl {
 
 /// The trainer's data-parallel ranks, like a process group in torch.distributed. All ranks must
-/// make the same calls. A collective that fails or times out ends this process, since it leaves the
-/// ranks inconsistent; the supervisor then restarts them all. Once the driver has closed the ranks'
-/// inbox channels, a call throws `Closed` instead.
+/// call the same collectives. If one fails or times out, this process exits, and the supervisor
+/// restarts all ranks. The exception is after the driver has closed the channels between the ranks:
+/// a collective then throws `Closed`.
 class ProcessGroup {
  public:
-  /// `post` has one channel per rank, on which that rank receives from the others. If `post` is
-  /// empty, the group has a single rank.
+  /// `post` lists each rank's inbox: the channel on which it receives messages from the other
+  /// ranks. An empty list makes a process group with a single rank.
   ProcessGroup(detail::ProcessGroupPost post, int rank, Gpu* gpu, Duration limit);
 
   [[nodiscard]] std::int64_t rank() const { return rank_; }
@@ -40,8 +40,8 @@ class ProcessGroup {
  private:
   void form_communicator(Gpu& gpu);
   void or_die(const std::function<void()>& collective) const;
-  /// All-to-all through the object store: sends `parcel_for(rank)` to each other rank, and calls
-  /// `take` with the buffer from each, in rank order.
+  /// All-to-all through the object store. Each other rank is sent the buffer that `parcel_for`
+  /// makes for it. The received buffers are passed to the callback `take` in rank order.
   void exchange(const std::function<Ref<Buffer>(int)>& parcel_for,
                 const std::function<void(int, const Buffer&)>& take);
   std::vector<std::string> gather_texts(std::string_view own);
@@ -49,7 +49,7 @@ class ProcessGroup {
   detail::ProcessGroupPost post_;
   int rank_;
   Duration limit_;
-  /// The buffers received but not yet taken, by sending rank.
+  /// One queue per sending rank, of the buffers received from it and not yet consumed.
   std::vector<std::deque<Ref<Buffer>>> arrived_;
   std::unique_ptr<Communicator> communicator_;
 };

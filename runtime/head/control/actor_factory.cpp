@@ -44,8 +44,8 @@ std::variant<std::shared_ptr<ActorGroup>, Failure> ActorFactory::create(wire::Sp
     actor_group = tables_.actor_table.add_group(state);
     add_members(actor_group, ids, spawn.getConstructor() == 0 ? caller : ClientId{});
   }
-  // Release the placement group that was reserved for this spawn. The release does not evict the
-  // new actors: the bundles are freed only once no actor is in them.
+  // Release the placement group that was created implicitly for the new actors. They keep running
+  // in it, and its bundles are freed when the last of them ends.
   if (reserves) placement_groups_.release(state.request.group);
   if (refusal) return *refusal;
   return actor_group;
@@ -69,9 +69,8 @@ std::optional<Failure> ActorFactory::reserve_for_collective(ActorGroup::State& a
                                                             std::size_t count) {
   const Resources each = actor_group.request.resources;
   const std::uint64_t order = tables_.order.next();
-  // Derive the placement group's id from the actor group's. Actor ids are odd and this id is even,
-  // so they cannot collide. If a refused spawn is retried, the new sequence number `order` gives
-  // the retry a different id.
+  // Derive the placement group's id from the actor group's id. The result is even and actor ids are
+  // odd, so they never collide. Adding a sequence number gives a retried spawn a new id.
   const placement::RequestId group{raw(actor_group.id) + 2 * order + 1};
   const auto spec = wire::build<wire::Reserve>([&](wire::Reserve::Builder to) {
     to.setId(raw(group));

@@ -7,8 +7,8 @@
 namespace rlrun::head {
 namespace {
 
-/// How long a restarted head waits before it resumes an interrupted resize of a group, so that the
-/// clients that subscribe to the group have time to reconnect.
+/// How long a restarted head waits before it continues resizing an actor group. The delay gives the
+/// clients that track the group's membership time to reconnect.
 constexpr std::chrono::seconds kReturnGrace{1};
 
 Failure gone() {
@@ -75,8 +75,8 @@ std::optional<Failure> GroupManager::change_members(Entry& entry, const Resize& 
         .text = fmt::format("{} is collective, so it cannot be resized", actor_group.state->name)};
   }
   if (!actor_group.state->leaving.empty()) return std::nullopt;
-  // A group with no live member cannot be resized: new members would need the constructor's
-  // arguments, which the head released when the last member died.
+  // An actor group cannot be resized once all its actors are dead. New actors would need the
+  // constructor's arguments, which the head released when the last actor died.
   if (!lives(actor_group)) {
     return Failure{
         Failure::Kind::actor_died,
@@ -89,8 +89,8 @@ std::optional<Failure> GroupManager::change_members(Entry& entry, const Resize& 
     state.members.resize(resize.size);
     return std::nullopt;
   }
-  // Generate the new members' ids from the request's seed plus the number of members ever created.
-  // With the seed alone, a resent request could repeat the ids of members that have since left.
+  // Seed the new actors' ids with the request's seed plus the number of actors that this group has
+  // ever created. Otherwise, a resent resize request could reuse the ids of removed actors.
   IdSource source(resize.seed + actor_group.state->members_created);
   std::vector<ActorId> ids(resize.size - actor_group.state->members.size());
   std::ranges::generate(ids, [&] { return source.next<ActorId>(); });

@@ -15,8 +15,8 @@ class PlacementGroupManager {
   /// `on_change` is called after a change that requires the scheduler to run again.
   PlacementGroupManager(Journal& journal, DirectoryApi& directory_api,
                         placement::Scheduler& scheduler, Action on_change);
-  /// Restores the placement groups from the journal, and returns their highest sequence number
-  /// (`order`). Call `resume` once the actors in them have been restored.
+  /// Restores the placement groups from the journal after a head restart, and returns the highest
+  /// creation sequence number among them. Call `resume` after their actors are also restored.
   std::uint64_t restore(const Records& records);
   /// Completes recovery from a head restart. It tells the scheduler to drop the placement groups
   /// that had already been released. For each of the others, it has the object directory check
@@ -27,15 +27,16 @@ class PlacementGroupManager {
   /// replaced by a generated one.
   std::optional<Failure> reserve(wire::Reserve::Reader spec, std::uint64_t order,
                                  std::string name = "");
-  /// Releases the group. Its bundles are freed once no actor is in them.
+  /// Releases a placement group. Its bundles stay reserved until their last actor has ended.
   void release(placement::RequestId group);
   void release_all_of(DriverId driver);
 
-  /// Answers with success if the placement group is placed. While it is pending, `wait` defers the
-  /// answer until it is placed or refused. Without `wait`, a pending group gets a timeout error
-  /// that says why it is pending.
+  /// Replies to a client that asks whether a placement group is ready. If it is placed, the reply
+  /// is success. If it is pending and `wait` is set, the reply is deferred until it is placed or
+  /// rejected. If `wait` is not set, the reply is a timeout error that says why it is pending.
   void report_placement(const link::ReplyTo& reply_to, placement::RequestId group, bool wait);
-  /// Records that the scheduler has placed or refused the group, and answers its waiters.
+  /// Records that the scheduler has placed or rejected a placement group, and replies to the
+  /// clients that are waiting for it.
   void settle(placement::RequestId group, const std::optional<std::string>& refusal);
   void on_dissolved(placement::RequestId group);
 
@@ -44,7 +45,7 @@ class PlacementGroupManager {
   void write(wire::Status::Builder status) const;
 
  private:
-  /// The record of one placement group.
+  /// The head's state for one placement group.
   struct PlacementGroup {
     wire::Kept<wire::Reserve> spec;
     std::string name;

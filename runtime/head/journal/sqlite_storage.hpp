@@ -1,4 +1,4 @@
-// The journal as an SQLite database.
+// Stores the head's journal, from which a restarted head recovers its state, in SQLite.
 //
 // 1. It has one row for each current record, so its size follows the cluster's state and not its
 //    history.

@@ -7,8 +7,8 @@
 namespace rlrun::head {
 namespace {
 
-/// The pseudo node id under which the head serves its backup copies of objects. It is even, and
-/// real nodes have odd ids.
+/// The fake node id that the head uses when it serves its backup copies of objects. It is even, so
+/// it cannot collide with real node ids, which are odd.
 constexpr NodeId kHeadAsSource{2};
 
 }  // namespace
@@ -39,7 +39,9 @@ void Backups::add(wire::StoreInfo::Reader store, ObjectId id, std::size_t size, 
                 Mapping::of_segment(wire::read(answer.getPath()), size, Mapping::Access::read);
           }
         } catch (const Error&) {
-          mappings_.erase(id);  // Mapping failed because the store's daemon has just died.
+          // The object could not be memory-mapped, because the node daemon that stores it just
+          // died.
+          mappings_.erase(id);
         }
         store_.tell([&](wire::Builder message) { message.setUnpin(raw(id)); });
         done();

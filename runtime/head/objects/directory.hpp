@@ -37,8 +37,8 @@ class Directory final : link::Handler, public DirectoryApi {
 
  private:
   using Held = std::unordered_set<ObjectId>;
-  /// An action that is postponed during recovery from a head restart, until `is_ready` returns true
-  /// or the object table has been rebuilt.
+  /// An action that is postponed while the directory recovers from a head restart. It runs as soon
+  /// as its own readiness check passes, or at the latest when recovery ends.
   struct Postponed {
     std::function<bool()> is_ready;
     Action action;
@@ -56,13 +56,13 @@ class Directory final : link::Handler, public DirectoryApi {
   /// Adds a client's reference to the object. Returns false if the object is unknown.
   bool hold(Held& held, ObjectId id);
 
-  /// Returns whether `message` can be answered during recovery from a head restart. It cannot if
-  /// the answer could still change as more clients and object stores report.
+  /// Returns whether a request can be answered while the directory is still recovering from a head
+  /// restart. The request must wait if reports from more clients or stores could change the answer.
   [[nodiscard]] bool can_answer(wire::Reader message) const;
   void stop_awaiting(ClientId holder);
   void ask_for_inventory(NodeId node);
-  /// Ends recovery from a head restart if every client and object store has reported. Whether or
-  /// not recovery ends, it runs the postponed actions that can now proceed.
+  /// Finishes recovery from a head restart, if every client and object store has reported its
+  /// objects. In any case, it runs the actions postponed by the recovery that are now ready.
   void finish_recovery_if_ready();
   void run_postponed();
 
@@ -72,8 +72,8 @@ class Directory final : link::Handler, public DirectoryApi {
   ObjectTable object_table_;
   /// The objects to which each client holds a reference. Every live client has an entry.
   std::unordered_map<ClientId, Held> holders_;
-  /// The clients that the journal lists as possibly holding references. A restarted directory waits
-  /// for their reports.
+  /// The clients that, according to the journal, may hold object references. After a head restart,
+  /// the directory waits for each of them to report its references.
   std::unordered_set<ClientId> on_record_;
 
   std::set<ClientId> awaited_holders_;

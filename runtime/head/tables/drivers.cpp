@@ -82,8 +82,8 @@ DriverId Drivers::open_detached(const Driver& creator) {
 }
 
 void Drivers::set_program(Driver& driver, wire::Kept<wire::Program> program) {
-  // Keep the driver's executable alive in the object store. Add that reference only on the first
-  // call: a driver registers its executable again whenever it has more shared libraries to report.
+  // Pin the driver's executable in the object store, but only at its first registration. A driver
+  // registers again whenever it loads more shared libraries.
   if (!driver.program) directory_api_.keep({ObjectId{program->getObject()}}, {});
   driver.program = std::move(program);
   journal_.touch(Kind::DRIVER, driver.id);

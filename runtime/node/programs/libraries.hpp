@@ -1,5 +1,5 @@
-// The service that provides the shared libraries of drivers on other hosts. It copies from the
-// driver's host each library that this host lacks or has in another version. It is a separate
+// A service that lets this host run the workers of a driver on another host. It copies each of the
+// driver's shared libraries that is missing here or has a different version here. It is a separate
 // service because it blocks on disk I/O.
 #pragma once
 
@@ -28,8 +28,8 @@ class Libraries {
   void forget(HasEnded has_ended);
 
  private:
-  /// A queued `obtain` request. Requests are handled one at a time, so that no file is copied
-  /// twice.
+  /// A queued request to fetch a driver's shared libraries. Requests are handled one at a time, so
+  /// that no file is copied twice.
   struct Job {
     wire::Kept<wire::WorkerSpec> spec;
     Waiter waiter;
@@ -51,11 +51,11 @@ class Libraries {
     return start().getProgram().getLibraries()[jobs_.front().next];
   }
 
-  /// Runs `step`. If it throws, the current `obtain` request fails.
+  /// Runs `step`. If it throws, the current request to fetch libraries fails with that error.
   void attempt(const Action& step);
   void ask(const link::RpcClient::Build& build, void (Libraries::*on_answer)(wire::Reader));
-  /// Falls back to this host's own versions of the libraries not copied yet, when the driver's host
-  /// cannot be reached. Throws if this host has no version of one of them.
+  /// Falls back to this host's own version of each library that has not been copied yet. It is used
+  /// when the driver's host is unreachable, and throws if a library is missing from this host.
   void do_without_origin(const std::string& why);
   void go_on();
   void on_described(wire::Reader answer);
@@ -69,8 +69,8 @@ class Libraries {
   FileSums sums_;
   std::deque<Job> jobs_;
   std::optional<Download> download_;
-  /// The folder of copied libraries for each driver. The key includes how many shared libraries the
-  /// driver has reported, so that it gets a new folder when it reports more.
+  /// The folder that holds each driver's copied shared libraries, keyed by driver id and library
+  /// count. A driver that loads more libraries later therefore gets a new folder.
   std::map<std::pair<DriverId, unsigned>, std::string> folders_;
 };
 

@@ -14,32 +14,33 @@
 
 namespace rlrun::node {
 
-/// A worker's state as its daemon can read it without the worker's cooperation.
+/// The part of a worker's state that the node daemon can read even if the worker is unresponsive.
 struct Observation {
   bool is_stopped = false;
   std::vector<CallId> running{};
 };
 
-/// A watchdog that decides when a worker has exceeded its call limit. It has no clock and does no
-/// I/O.
+/// A watchdog that decides when to kill a worker because a call has run past its time limit. It
+/// reads no clock and does no I/O.
 class LimitWatch {
  public:
-  /// How long the watchdog waits past the call limit. It is longer than the time that a worker
-  /// gives an overdue call to stop, so that a responsive worker acts first.
+  /// How much longer than a call's time limit the watchdog waits before it kills the worker. The
+  /// delay lets a worker that is still responsive handle the overdue call itself first.
   static constexpr Duration kGrace = std::chrono::seconds(2);
 
   explicit LimitWatch(Duration limit) : limit_(limit) {}
 
   [[nodiscard]] Duration limit() const { return limit_; }
-  /// Returns how often `observe` should be called.
+  /// Returns the interval at which the node daemon should poll the worker's state.
   [[nodiscard]] Duration interval() const {
     return std::clamp<Duration>(limit_ / 4, std::chrono::milliseconds(250),
                                 std::chrono::seconds(5));
   }
 
-  /// Returns the calls that have exceeded the limit if the worker must be killed, and otherwise
-  /// nullopt. The list may be empty: a worker that stays suspended past the limit is killed even
-  /// with no running call, since it would never start its queued calls.
+  /// Returns nullopt if the worker may keep running. Otherwise the worker must be killed, and the
+  /// result lists its calls that ran past the time limit. That list is empty for an idle worker
+  /// that stayed suspended past the limit, which is killed because it would never start its queued
+  /// calls.
   std::optional<std::vector<CallId>> observe(const Observation& seen, TimePoint now) {
     const auto is_over = [&](TimePoint since) {
       return now >= later(later(since, limit_), kGrace);

@@ -1,4 +1,4 @@
-// The data that passes between the roles of a pipeline.
+// The data types that the actors of an RL pipeline exchange: prompts, episodes and batches.
 #pragma once
 
 #include <cstdint>
@@ -25,14 +25,14 @@ struct Prompt {
   long index = 0;
   long step = 0;
   long position = 0;  ///< The prompt's index within its training step.
-  /// A seed derived from the run's seed, the step and the position, and not from the actor that
-  /// gets the prompt (guarantee R4).
+  /// The prompt's random seed. It depends only on the run's seed, the training step and the
+  /// prompt's index in that step, so it is the same whichever actor gets the prompt (guarantee R4).
   std::uint64_t seed = 0;
   /// The prompt as a chat, if the dataset has it in that form. `text` is then the content of the
   /// last message.
   std::vector<Message> messages{};
-  /// For supervised fine-tuning (SFT), the messages that follow the prompt. If it is empty, the
-  /// completion is one assistant message whose content is `answer`.
+  /// The target messages for supervised fine-tuning (SFT). If there are none, the target is a
+  /// single assistant message that contains the reference answer.
   std::vector<Message> completion{};
   /// The chat template's arguments, such as `tools`, as a JSON object, or empty.
   std::string template_arguments{};
@@ -50,11 +50,13 @@ struct Dataset {
   std::vector<Prompt> held_out{};  ///< The evaluation set. If it is empty, nothing is evaluated.
 };
 
-/// One turn of an episode, from either the policy or the environment.
+/// One conversation turn of an episode, produced by either the policy or the environment.
 struct Turn {
-  /// Whether the policy generated this turn. Only such turns are trained on.
+  /// Whether the policy, not the environment, produced this conversation turn. Only the policy's
+  /// turns are trained on.
   bool from_policy = false;
-  long version = 0;  ///< The version of the weights that generated this turn (guarantee R1).
+  /// The version of the policy weights that generated this conversation turn (guarantee R1).
+  long version = 0;
   std::string text{};
   std::vector<std::int32_t> tokens{};
   std::vector<float> logprobs{};
@@ -65,10 +67,10 @@ struct Turn {
   std::string template_arguments{};
 };
 
-/// One rollout: the turns of the environment and of the policy, in order.
+/// One rollout: a conversation between the environment and the policy, as a list of turns.
 struct Episode {
   std::vector<Turn> turns{};
-  bool truncated = false;  ///< Whether a turn hit the token limit.
+  bool truncated = false;  ///< Whether generation was cut off by the token limit in this episode.
 
   [[nodiscard]] std::size_t policy_tokens() const {
     std::size_t count = 0;
@@ -77,7 +79,7 @@ struct Episode {
   }
 };
 
-/// A group: one prompt and the episodes that were sampled for it.
+/// A rollout group: one prompt and the episodes that were sampled for it.
 struct Samples {
   Prompt prompt{};
   std::vector<Episode> episodes{};
@@ -86,7 +88,7 @@ struct Samples {
 /// For each episode, the log-probability of each token that the policy generated.
 using Logprobs = std::vector<std::vector<float>>;
 
-/// A scored group, with one reward and one advantage for each episode.
+/// One prompt's episodes after scoring, with a reward and an advantage for each episode.
 struct Experience {
   Samples samples{};
   std::vector<double> rewards{};
@@ -99,7 +101,8 @@ struct Experience {
 /// The training data of one step.
 struct Batch {
   long step = 0;
-  std::vector<Experience> groups{};  ///< The groups, in the order of their prompts.
+  /// The scored rollout groups, one per prompt, in prompt order.
+  std::vector<Experience> groups{};
 };
 
 using Metrics = std::map<std::string, double>;

@@ -15,19 +15,19 @@ namespace rlrun::rl {
 /// the object store is as large as the whole model.
 using Buckets = std::vector<Ref<Buffer>>;
 
-/// A small handle that locates one version of the policy's weights. Each call that needs the
-/// weights takes it as an argument, so an inference engine can always load them before it generates
-/// (guarantee R2).
+/// A small handle to one version of the policy's weights. It is passed to every call that needs the
+/// weights, so an inference engine can always load that version before it generates (guarantee R2).
 struct Weights {
   long version = 0;  ///< The number of steps that the weights have been trained for.
-  /// A counter that grows at each rollback to a checkpoint. It tells apart weights that have the
-  /// same `version` from before and after a rollback.
+  /// A counter that increases each time training rolls back to a checkpoint. Step numbers repeat
+  /// after a rollback, so this counter distinguishes the new weights from the discarded ones.
   long lineage = 0;
   Buckets buckets{};
-  /// If it is set, the weights are in this folder in Hugging Face's format, and `buckets` is empty.
+  /// The folder that holds the weights in Hugging Face format, if they were published to disk
+  /// instead of to the object store. Otherwise the path is empty.
   std::filesystem::path folder{};
   bool bf16 = false;  ///< Whether the weights are in bf16 rather than fp32.
-  /// The ids of the engines that already have these weights on their GPUs.
+  /// The ids of the inference engines that already have these weights on their GPUs.
   std::vector<std::uint64_t> delivered{};
 };
 
@@ -40,22 +40,24 @@ struct Receipt {
   bool whole = false;  ///< Whether all of the weights arrived.
 };
 
-/// The trainer's message that tells an engine how to receive the next weights on its GPU.
+/// A message from the trainer that tells an inference engine how to receive the next weight update
+/// directly on its GPU.
 struct Delivery {
   std::uint64_t id = 0;
   long version = 0;
   long lineage = 0;
   bool bf16 = false;
   Channel<Receipt> receipts{};
-  /// A handle to shared GPU memory, for an engine on the trainer's GPU.
+  /// A handle to shared GPU memory, used when the inference engine runs on the trainer's GPU.
   std::string shared_memory{};
-  std::string communicator{};  ///< The NCCL unique id, for an engine on another GPU.
+  /// The NCCL unique id, used when the inference engine is not on the trainer's GPU.
+  std::string communicator{};
   int rank = 0;
   int size = 0;
 };
 
-/// An engine's request that the trainer send the next weights to its GPU. The trainer answers with
-/// one `Delivery`.
+/// An inference engine's request to receive the next weight update directly on its GPU. The trainer
+/// replies with one `Delivery` message, which says how the weights will be transferred.
 struct Order {
   std::uint64_t engine = 0;
   int rank = 0;
