@@ -7,9 +7,9 @@
 
 namespace rlrun {
 
-/// A set of timers that can be cancelled. A `Clock`'s own timers cannot be, so setting one for
-/// every long timeout would make them pile up. This class multiplexes its timers onto a few `Clock`
-/// timers, and must outlive those.
+/// A set of cancellable timers. Timers set directly on a `Clock` cannot be cancelled, so unneeded
+/// long timeouts would pile up there. This class multiplexes its timers onto a few `Clock` timers,
+/// and must not be destroyed while any of those can still fire.
 class Timers {
  public:
   using Id = std::pair<TimePoint, std::uint64_t>;
@@ -47,7 +47,7 @@ class Timers {
 
   Clock& clock_;
   std::map<Id, Action> actions_;
-  std::set<TimePoint> alarms_;  ///< The times at which `clock_` is due to call this object back.
+  std::set<TimePoint> alarms_;  ///< The deadlines of the pending timers on the underlying clock.
   std::uint64_t last_ = 0;
 };
 

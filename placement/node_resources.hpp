@@ -18,8 +18,8 @@ struct NodeResources {
   std::vector<Gpu> gpus{};  ///< The GPUs, in the order in which they are allocated.
   std::string network_switch{};
   std::string pool{};  ///< The name of the `Pool` that the node belongs to, if any.
-  /// Whether the node accepts only requests that name it, by id or hostname. This is set for the
-  /// host that launched the rest of the cluster.
+  /// Whether work is placed on this node only if it asks for the node by id or hostname. This is
+  /// set for the host that launched the rest of the cluster.
   bool only_by_name = false;
 };
 

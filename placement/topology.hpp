@@ -19,9 +19,9 @@ struct Gpu {
   std::string model{};
 };
 
-/// Returns the GPUs in PCI bus order, with their indices as ids. NVML lists them, or hwloc if NVML
-/// is absent, and hwloc locates them. If HWLOC_XMLFILE is set, that file describes the machine
-/// instead.
+/// Returns the GPUs in PCI bus order, with their indices as ids. The list comes from NVML, or from
+/// hwloc if NVML is absent. The topology comes from hwloc. If HWLOC_XMLFILE is set, both come from
+/// that file instead.
 std::vector<Gpu> find_gpus();
 
 }  // namespace rlrun::placement

@@ -1,4 +1,4 @@
-// Suspends a coroutine until futures settle.
+// Suspends a coroutine until the futures that it awaits have a value or an error.
 #include <rlrun/detail/coroutine.hpp>
 
 #include "actors/core/access.hpp"

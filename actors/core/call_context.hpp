@@ -5,18 +5,20 @@
 
 namespace rlrun::detail {
 
-/// The remote call for which a thread is running the user's code. In a driver's own code, all
+/// Identifies the actor method call or task that a thread is running. In a driver's own code, all
 /// fields are unset.
 struct CallContext {
   CallId call{};
   coroutines::CancelScope* scope = nullptr;
-  /// The set of coroutines that run on behalf of the current call. It is null outside a coroutine.
+  /// The group of coroutines that serve the current remote call. It is null if the thread is not
+  /// running a coroutine.
   coroutines::Strand* strand = nullptr;
 };
 
 inline thread_local constinit CallContext this_call;
 
-/// A guard that sets `this_call`, and restores the previous value when it is destroyed.
+/// A guard that sets this thread's current call context, and restores the previous context when it
+/// is destroyed.
 class InCall {
  public:
   explicit InCall(const CallContext& context) : outer_(std::exchange(this_call, context)) {}
@@ -27,8 +29,8 @@ class InCall {
   CallContext outer_;
 };
 
-/// Resumes a batch of ready coroutines in order. All must be part of the remote call that this
-/// thread is running. The event loop's lock must not be held.
+/// Resumes a batch of ready coroutines in order. They must all belong to the remote call that this
+/// thread is running. The caller must not hold the event loop's mutex.
 inline void resume_all(const std::vector<coroutines::Continuation>& turn) {
   for (const auto [handle, scope] : turn) {
     this_call.scope = scope;

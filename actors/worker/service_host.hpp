@@ -21,11 +21,11 @@ class ServiceHost {
   /// Throws if it is not ready in time.
   bool await_ready();
   /// Probes the service's health until its process exits with status 0. Throws if too many probes
-  /// fail in a row. If `Program::permanent` is set, both this function and `await_ready` also throw
-  /// when the process exits with status 0.
+  /// fail in a row. For a service configured as permanent, an exit with status 0 is an error too,
+  /// and throws both here and in `await_ready`.
   void watch();
-  /// Sends SIGTERM to the service's process tree. Returns when the tree is gone, or the grace
-  /// period is over.
+  /// Sends SIGTERM to the service's process tree. Returns when all of those processes have exited,
+  /// or when the shutdown grace period has expired.
   void end_program() const;
   /// Blocks until the node daemon asks this worker to exit. It then terminates the service's
   /// process and exits.

@@ -93,8 +93,8 @@ class Trust {
   std::shared_ptr<asio::ssl::context> context_;
 };
 
-/// One HTTP request and its response. Each step starts asynchronously, and is waited for until it
-/// ends, the deadline passes or the request is cancelled.
+/// One HTTP request and its response. Each network operation is started asynchronously, and the
+/// caller blocks until it completes, the deadline passes or the request is cancelled.
 class Exchange {
  public:
   explicit Exchange(const Request& request) : request_(request), url_(parse(request.url)) {}

@@ -13,7 +13,8 @@ struct history;
 
 namespace rlrun::cli {
 
-/// A function that returns the completions of the last of the given words.
+/// A tab-completion callback. Given the words typed so far, it returns the possible completions of
+/// the last word.
 using Completer = std::function<std::vector<std::string>(const std::vector<std::string>&)>;
 
 class Prompt {

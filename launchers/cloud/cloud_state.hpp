@@ -19,7 +19,8 @@ void remove_cloud_state(const std::string& name);
 /// Returns the sorted names of the clusters that have a state file.
 std::vector<std::string> clusters_with_state();
 
-/// Returns the cluster's own known_hosts file, which keeps the VMs' keys out of the user's.
+/// Returns the path of the cluster's own ssh known_hosts file. Using it keeps the VMs' host keys
+/// out of ~/.ssh/known_hosts.
 std::filesystem::path host_keys_file(const std::string& name);
 
 }  // namespace rlrun::cloud

@@ -17,8 +17,10 @@ struct Needs {
     std::uint64_t node = 0;
     bool is_idle = false;
   };
-  std::map<std::string, Serving> serving{};     ///< The live node of each VM, by VM id.
-  std::map<std::string, std::size_t> wanted{};  ///< How many more nodes each pool needs.
+  /// The cluster node that runs on each VM, by VM id.
+  std::map<std::string, Serving> serving{};
+  /// The number of extra nodes that each VM pool needs.
+  std::map<std::string, std::size_t> wanted{};
 };
 
 /// The actions that `ScalingPolicy::decide` asks for.
@@ -44,9 +46,10 @@ class ScalingPolicy {
 
   /// Returns the VMs to connect to: those that have an address and are not marked for deletion.
   [[nodiscard]] std::vector<Vm> reachable() const;
-  /// Returns whether any VM has no address yet, in which case the list should be polled often.
+  /// Returns whether any VM has no IP address yet. If so, the caller should poll the cloud's list
+  /// of VMs often.
   [[nodiscard]] bool awaits_addresses() const;
-  /// Returns the VMs that were created but have not yet appeared in any list.
+  /// Returns the ids of the VMs that were created but that the cloud has not listed yet.
   [[nodiscard]] const std::set<std::string>& unseen() const { return unseen_; }
 
  private:
@@ -60,9 +63,9 @@ class ScalingPolicy {
     std::optional<std::string> verdict{};
   };
 
-  /// Updates the VM's timestamps if it has a live node. Otherwise marks it for deletion if it is
-  /// stopped, is in no known pool, or has had no node for too long. The limit is `timeouts.boot`
-  /// for a new VM, and `timeouts.lost` for one whose node had joined.
+  /// Updates the VM's timestamps if it runs a live cluster node. Otherwise marks the VM for
+  /// deletion if it is stopped, is in no known VM pool, or has run no node for too long. The limit
+  /// is `timeouts.boot` for a new VM, and `timeouts.lost` for a VM that had joined the cluster.
   void judge(Member& member, const Needs& needs, TimePoint now) const;
   void size_pool(const Pool& pool, const Needs& needs, TimePoint now, Moves& moves) const;
 

@@ -1,5 +1,5 @@
-// State shared between the head and the daemon on the same node. While the head is paused, as by
-// SIGSTOP, that daemon answers heartbeats on its behalf (guarantee S7).
+// State shared between the head process and the node daemon on the same host. While the head is
+// paused, for example by SIGSTOP, that daemon answers heartbeats on its behalf (guarantee S7).
 #pragma once
 
 #include <atomic>
@@ -11,9 +11,9 @@
 
 namespace rlrun::launchers {
 
-/// The head's pid, and when the node daemon last answered a heartbeat on the head's behalf. Both
-/// are in memory that the launcher's forked children share, so they survive a restart of the head
-/// or the daemon.
+/// Shared memory that holds the head's pid, and the time at which the node daemon last answered a
+/// heartbeat on the head's behalf. The launcher's forked children inherit the memory, so both
+/// values survive a restart of the head or the daemon.
 class HeadPulse {
  public:
   void set_head(pid_t head) const { shared().head = head; }

@@ -6,8 +6,8 @@
 
 namespace rlrun::launchers {
 
-/// How long the user's driver program gets to exit by itself once its cluster is gone. It gets this
-/// long again after SIGTERM.
+/// How long to wait for the user's driver program to exit after its cluster has ended, before
+/// sending it SIGTERM. The wait after SIGTERM is equally long.
 inline constexpr std::chrono::seconds kProgramGrace{2};
 
 class ProgramWatchdog {

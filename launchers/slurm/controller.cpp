@@ -16,16 +16,18 @@ namespace {
 
 std::string ask_controller(const std::vector<std::string>& arguments) {
   Command command{arguments};
-  // A user's settings in these variables could hide jobs from squeue, or make scancel prompt.
+  // Unset the user's SQUEUE_* and SCANCEL_* environment variables. They could hide jobs from
+  // squeue, or make scancel ask for confirmation.
   std::erase_if(command.environment, [](const auto& entry) {
     return entry.first.starts_with("SQUEUE_") || entry.first.starts_with("SCANCEL_");
   });
   return Captured(arguments.front(), command).finish(std::chrono::seconds(30));
 }
 
-/// Parses one line of `scontrol show` into KEY=VALUE pairs. User-supplied text in the line could be
-/// mistaken for such pairs. Most of that text is at the end of the line, so the first occurrence of
-/// a key wins. The job's name is near the start, so it is removed before parsing.
+/// Parses one line of `scontrol show` into KEY=VALUE pairs. User-supplied text can look like such
+/// pairs, so two precautions are taken. The job's name, near the start of the line, is removed
+/// first. For a repeated key the first value wins, since most other user-supplied text is at the
+/// end.
 Fields fields_of(std::string line) {
   if (const std::size_t name = line.find(" JobName="); name != std::string::npos) {
     line.erase(name, line.find(" UserId=", name) - name);

@@ -29,8 +29,8 @@ class TimeLimitMonitor final : public launchers::ProgramHooks {
   /// Returns why the job must be requeued, or nothing if it need not be. Call it after the user's
   /// program has exited.
   std::optional<std::string> reason_to_requeue(launchers::Subreaper& parent, int status);
-  /// Requeues the job, and returns whether it did. It does not requeue if both this attempt and the
-  /// previous one made no progress.
+  /// Requeues the job, and returns whether it did. It refuses if neither this run of the job nor
+  /// the previous one made any progress.
   bool requeue_unless_stalled(const std::string& why);
 
   const Job& job_;
@@ -41,13 +41,13 @@ class TimeLimitMonitor final : public launchers::ProgramHooks {
   Duration margin_{};
   bool is_late_ = false;
   bool was_signalled_ = false;
-  bool is_ending_ = false;  ///< A termination signal, such as SIGTERM, has arrived.
-  bool has_tried_ = false;  ///< A requeue has been attempted.
+  bool is_ending_ = false;  ///< Whether a termination signal, such as SIGTERM, has arrived.
+  bool has_tried_ = false;  ///< Whether a requeue has been attempted.
 };
 
-/// Requeues the job if the head node is really gone. A node calls this when it cannot reach the
-/// head, which may also mean that the calling node is cut off. `has_ended` returns whether the
-/// cluster is known to have ended by itself.
+/// Requeues the Slurm job if its head node is confirmed to be gone. A node that cannot reach the
+/// head calls this; the check is needed because that node may itself be disconnected. `has_ended`
+/// returns whether the cluster is known to have shut down by itself.
 void requeue_if_head_is_gone(launchers::Subreaper& parent, const Job& job,
                              const launchers::Launch& launch, const discovery::Contact& head,
                              const std::function<bool()>& has_ended);

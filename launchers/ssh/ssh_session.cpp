@@ -42,8 +42,8 @@ std::vector<std::string> ssh_command(const SshSession& session) {
   return words;
 }
 
-/// Drives one ssh process: sends the bootstrap script, the files that it asks for, the node spec
-/// and then heartbeats.
+/// Manages the ssh session to one host. It sends the bootstrap script, the files that the script
+/// asks for and the node's configuration, and then sends heartbeats.
 class Conversation {
  public:
   Conversation(const SshSession& session, const Payload& payload)
@@ -108,7 +108,8 @@ class Conversation {
     sent_ = 0;
   }
 
-  /// Handles a line of the remote output. Lines without `kMark` come from shell startup files.
+  /// Handles a line of the remote host's output. Lines that lack the bootstrap script's prefix come
+  /// from shell startup files, and are ignored.
   void on_line(const std::string& line) {
     if (!line.starts_with(kMark)) return;
     const std::string word = line.substr(kMark.size());

@@ -23,8 +23,8 @@ class Mapping {
   /// Maps the first `size` bytes of `fd`. Pages are faulted in as they are touched.
   Mapping(int fd, std::size_t size, Access access);
 
-  /// Maps a segment of the node's store. The store will not put another object into that segment
-  /// while this mapping, or a forked child's copy of it, exists.
+  /// Maps a shared-memory segment of the node's object store. The store will not reuse the segment
+  /// for another object while this mapping, or a forked child's copy of it, exists.
   static Mapping of_segment(const std::string& path, std::size_t size, Access access);
 
   Mapping(Mapping&& other) noexcept : bytes_(std::exchange(other.bytes_, {})) {}

@@ -18,7 +18,7 @@ class BackendFactory {
   /// Returns the back end of a trainer rank.
   [[nodiscard]] virtual std::unique_ptr<TrainerBackend> trainer(const Config& config,
                                                                 const RunAssets& assets) const = 0;
-  /// Returns the back end of a reference actor.
+  /// Returns the back end that runs the reference model.
   [[nodiscard]] virtual std::unique_ptr<ReferenceBackend> reference(
       const Config& config, const RunAssets& assets) const = 0;
   /// Returns a sampler that runs the model in this process.

@@ -1,4 +1,4 @@
-// The interfaces behind the actors `Trainer` and `Reference`.
+// The interfaces to the tensor computation of the trainer and of the reference model.
 #pragma once
 
 #include <rlrun/rl/data.hpp>

@@ -12,9 +12,9 @@
 namespace rlrun::rl {
 namespace {
 
-/// Calls `take` for each complete line of the JSONL file, and increments `next` each time. Throws
-/// if a line's "row" field does not equal `next`. Returns the file's length in bytes, not counting
-/// a partly written last line.
+/// Passes each complete line of a JSONL file to `take`, and returns those lines' total size in
+/// bytes. The lines' "row" fields must count up from `next`, or this throws. `next` is incremented
+/// after each line.
 std::size_t read_rows(const std::filesystem::path& path, long& next,
                       const std::function<void(const std::string&)>& take) {
   std::ifstream file(path);

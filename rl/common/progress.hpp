@@ -20,15 +20,15 @@ class Progress {
   static std::string line_for(long step, const Metrics& metrics);
 
  private:
-  /// Returns the progress bar's text for two fractions: truncated episodes and dropped prompts. A
-  /// fraction is shown only if it is 10% or more. The first time that it is shown, a message that
-  /// explains it is printed too.
+  /// Returns the progress bar's text for the fraction of episodes that were truncated and the
+  /// fraction of prompts that were dropped. Each is shown only if it is 10% or more. The first time
+  /// that one is shown, an explanation is printed too.
   std::string large_shares(long step, const Metrics& metrics);
 
   long steps_;
   bool is_supervised_;
-  std::string held_out_;             ///< The last evaluation's result, as the bar shows it.
-  std::set<std::string> explained_;  ///< The metrics whose explanation has been printed.
+  std::string held_out_;             ///< The latest evaluation result, as progress bar text.
+  std::set<std::string> explained_;  ///< The metrics already explained to the user.
   TimePoint last_shown_ = steady_now();
 };
 

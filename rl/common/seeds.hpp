@@ -1,5 +1,5 @@
-// Deterministic seeds. A unit of work's seed depends on what the work is, and never on which actor
-// does it (guarantee R4).
+// Deterministic random seeds. Each seed is derived from the work that it is for, never from the
+// actor that does the work, so scheduling does not affect it (guarantee R4).
 #pragma once
 
 #include <array>
@@ -33,7 +33,7 @@ inline std::uint64_t seed_for(std::int64_t run, Purpose purpose, std::int64_t st
 }
 
 /// Returns the items in a seeded random order. It avoids std::shuffle, whose order differs between
-/// standard libraries: a checkpoint's data position must mean the same to every build.
+/// standard libraries: a run resumed by a different build must see its data in the same order.
 template <class T>
 std::vector<T> shuffled(std::vector<T> items, std::uint64_t seed) {
   std::mt19937_64 random(seed);

@@ -23,7 +23,7 @@ struct RawConfig {
 
   Settings settings;  ///< The settings, with prime-rl's keys renamed to rlrun's.
   Kind kind = Kind::train;
-  std::vector<std::string> notes;  ///< Notes for the user, which the caller shows once.
+  std::vector<std::string> notes;  ///< Messages about the config, which the caller prints once.
 };
 
 }  // namespace rlrun::rl

@@ -16,15 +16,15 @@ namespace rlrun::rl {
 /// A span of GPU memory.
 using DeviceBytes = std::span<std::byte>;
 
-/// An NCCL communicator. Each collective is ordered after the work that LibTorch has queued, runs
-/// on the communicator's own stream, and blocks until it is done. One that fails or times out
-/// throws, and leaves the communicator unusable. The destructor aborts it without waiting for
-/// peers.
+/// An NCCL communicator. Each collective runs on the communicator's own CUDA stream, after the work
+/// that LibTorch has queued, and blocks until it is done. A collective that fails or times out
+/// throws, and leaves the communicator unusable. The destructor aborts the communicator without
+/// waiting for other ranks.
 class Communicator {
  public:
   virtual ~Communicator() = default;
 
-  /// Broadcasts from rank 0, in buckets that each have their own timeout.
+  /// Broadcasts from rank 0 in chunks. The timeout applies to each chunk separately.
   virtual void broadcast(DeviceBytes bytes) = 0;
   /// Broadcasts from rank 0 in a single NCCL call, for peers that receive it as one tensor.
   virtual void broadcast_at_once(DeviceBytes bytes) = 0;

@@ -18,13 +18,13 @@ inline constexpr const char* kServedName = "policy";
 /// other users can read a command line.
 inline constexpr const char* kKeyVariable = "RLRUN_SERVER_KEY";
 
-/// The error for a server that failed a request. It may be dying, and may have lost its weights.
+/// The error thrown when an inference server fails a request. The server may be crashing, and may
+/// have lost its weights.
 struct ServerFault : Error {
   using Error::Error;
 };
 
-/// The HTTP client for one incarnation of an inference server. Each restart begins a new
-/// incarnation.
+/// An HTTP client for one inference server.
 struct Server {
   std::string url;
   Duration limit;  ///< The time limit for a request.
@@ -46,7 +46,7 @@ struct ServerSettings {
   SamplingConfig sampling{};
   Precision precision = Precision::automatic;
   Carrier carrier = Carrier::filesystem;
-  std::int64_t max_length = 0;  ///< The most tokens in an episode.
+  std::int64_t max_length = 0;  ///< The maximum number of tokens in an episode.
   ModelInfo model{};
 
   static ServerSettings of(const Config& config, const ModelInfo& model) {
@@ -79,7 +79,8 @@ class InferenceBackend {
     Env variables{};
     std::string health_path = "/health";
   };
-  /// Returns how to start the server. The driver calls it. `base` is the folder of the base model.
+  /// Returns the command line, environment and health check for starting the server. This runs in
+  /// the driver process. `base` is the folder of the base model.
   [[nodiscard]] virtual Start prepare(const std::filesystem::path& base) const = 0;
 
   /// Generates one completion, and returns its tokens and their log-probabilities. It is
@@ -90,7 +91,7 @@ class InferenceBackend {
   virtual void load(const Server& server, const std::filesystem::path& model) = 0;
 
  protected:
-  /// Returns the model's dtype as the servers' flags spell it.
+  /// Returns the name of the model's dtype for a server's command line, such as "bfloat16".
   [[nodiscard]] std::string dtype() const {
     return computes_in_bf16(settings_.precision, settings_.inference.gpus > 0) ? "bfloat16"
                                                                                : "float32";

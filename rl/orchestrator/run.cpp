@@ -26,8 +26,8 @@
 namespace rlrun::rl {
 namespace {
 
-/// The most rollbacks to a checkpoint that a run may make without reaching a new step. The actors'
-/// restart limits alone would not stop an endless loop: they count only the last hour, and a
+/// The maximum number of rollbacks to a checkpoint without progress to a new step. It prevents an
+/// endless loop. The actors' restart limits are not enough: they count only the last hour, and a
 /// rollback after a lost object or a timed-out call need not involve a restart.
 constexpr int kMaxRollbacksInVain = 10;
 constexpr std::size_t kMaxOrders = 65536;
@@ -68,7 +68,8 @@ class Run::State {
     return checkpoint;
   }
 
-  /// Writes the trainers' state to files. The caller must then call `commit_checkpoint`.
+  /// Writes the trainers' state as a new checkpoint. The checkpoint is not complete until the
+  /// caller passes the returned manifest to `commit_checkpoint`.
   Manifest prepare_checkpoint(long done, const Group<Trainer>& trainers) {
     const std::vector<TrainerState> parts = get(trainers.call_all<&Trainer::save>());
     stop_deadline->set_writing(true);
@@ -81,8 +82,8 @@ class Run::State {
     stop_deadline->set_writing(false);
   }
 
-  /// Reports that the run did not stop in time, and returns the exit status. It runs on the thread
-  /// of `stop_deadline`.
+  /// Reports that the run did not stop in time after a stop request, and returns the exit status.
+  /// It runs on the watchdog thread.
   [[nodiscard]] int give_up_stopping() const {
     folder->announce("stop", fmt::format("stopped in step {}, which does not end in time; the same "
                                          "command resumes the run from step {}",
@@ -90,9 +91,9 @@ class Run::State {
     return step == saved_step ? 0 : 1;
   }
 
-  /// Completes the step numbered `done`: records its metrics, and evaluates and checkpoints if
-  /// these are due. All calls to the trainers come before the step's line is written to
-  /// metrics.jsonl, so a trainer's failure cannot leave a line for an unfinished step.
+  /// Completes training step number `done`: records its metrics, and runs an evaluation and saves a
+  /// checkpoint if they are due. The metrics are written after all calls to the trainers, so a
+  /// trainer's failure cannot leave an unfinished step in metrics.jsonl.
   void complete_step(const Group<Trainer>& trainers, long done) {
     const bool last = done == config.max_steps;
     const bool is_judged = trial && (last || trial->has_rung_at(done));
@@ -139,12 +140,12 @@ class Run::State {
   const ResolvedConfig settings;
   const Config& config = settings.config;
   const bool is_supervised = config.trainer.loss == Loss::supervised;
-  /// The LibTorch back ends, from librlrun_torch. The driver loads that library even when it
-  /// resumes a run, because it must know the library's path to copy it to the actors' hosts.
+  /// The LibTorch back ends, from librlrun_torch. The driver always loads that library, even for a
+  /// resumed run, because it needs the library's path in order to copy the file to other hosts.
   const BackendFactory& backends = torch_backends();
   PromptSets data;
   PromptLoader loader{data.training, config.seed};
-  /// The run's folder, which is shared with the session's event listener.
+  /// The run's output folder. The callback that handles cluster events shares ownership of it.
   std::shared_ptr<RunFolder> folder = std::make_shared<RunFolder>(
       config.output_dir, Claim{settings.values.at("command"), config.model.date});
   Usage usage{folder->path()};
@@ -172,7 +173,8 @@ class Run::State {
                       data,
                       examples};
   StepRecord record;
-  /// `step` and `saved_step` are atomic because the thread of `stop_deadline` reads them.
+  /// The current step and the last checkpointed step. They are atomic because the watchdog thread
+  /// for stop requests reads them.
   std::atomic<long> step = checkpoint_manager.last_step().value_or(0);
   std::atomic<long> saved_step = step.load();
   long furthest_step = step;
@@ -180,7 +182,8 @@ class Run::State {
   int rollbacks_in_vain = 0;
   bool is_culled = false;  ///< Whether a hyperparameter search has stopped this run early.
   bool finished = false;
-  /// The watchdog for a stop request that takes too long. The first `restore` creates it.
+  /// The watchdog that ends the run if it takes too long to obey a stop request. It is created the
+  /// first time that the trainers' state is restored.
   std::optional<StopDeadline> stop_deadline;
 };
 
@@ -234,7 +237,7 @@ Run::~Run() = default;
 const Config& Run::config() const { return state_->config; }
 
 RunAssets Run::assets(const std::string& role) const {
-  std::ignore = role_named(config().roles, role);  // Throws for an unknown role.
+  std::ignore = role_named(config().roles, role);  // Throws if `role` is unknown.
   const RunAssets& all = state_->assets;
   RunAssets own{.model = all.model, .name_prefix = all.name_prefix};
   if (role == "trainer" || role == "reference") own.base = all.base;
@@ -272,8 +275,8 @@ void Run::until_finished(const Group<Trainer>& trainers,
   };
   while (!finished()) {
     try {
-      // A run that is asked to stop must end at a checkpoint. So let a stop request interrupt the
-      // wait for the trainers to start only if a checkpoint exists.
+      // A run that is asked to stop must leave a checkpoint. If one exists, a stop request ends the
+      // wait for the trainers to start. If none exists, the wait continues.
       const bool has_checkpoint = run.checkpoint_manager.last_step().has_value();
       if (!run.trainer_group.await_start(trainers, has_checkpoint)) {
         run.go_back();

@@ -9,8 +9,8 @@
 namespace rlrun::rl {
 namespace {
 
-/// The shortest timeout for a trainer's start. Even if its calls have a short deadline, a trainer
-/// may have to wait for a node and to load LibTorch.
+/// The minimum timeout for a trainer to start. It applies even if the timeout for trainer calls is
+/// shorter, because a new trainer may have to wait for a node and load LibTorch.
 constexpr std::chrono::minutes kLeastStartTime{10};
 
 }  // namespace
@@ -41,14 +41,15 @@ void TrainerGroup::load(const Group<Trainer>& trainers, const TrainerState& stat
       inbox.close();
       while (inbox.receive()) continue;
     } catch (const ObjectLost&) {
-      // The old inbox channel was lost when this node's daemon died, so it needs no closing.
+      // This channel was already destroyed when the node's daemon died, so there is nothing to
+      // close.
       continue;
     }
   }
   const std::size_t ranks = trainers.size();
   while (ranks > 1 && inboxes_.size() < ranks) {
-    // A rank is at most one collective operation ahead of another, so its inbox channel needs room
-    // for two messages from each rank.
+    // Each trainer rank receives collective messages on its own channel. A rank can be at most one
+    // collective ahead of another, so a channel needs room for two messages per sender.
     inboxes_.push_back(channel<std::pair<int, Ref<Buffer>>>({"the other trainers", 2 * ranks}));
   }
   get(trainers.call_all<&Trainer::load>(state, inboxes_));

@@ -13,8 +13,8 @@ namespace rlrun::rl {
 /// The time limit for a call that may download a model or a dataset.
 inline constexpr Duration kDownloadLimit = std::chrono::hours(24);
 
-/// A Python child process that runs the functions in rl/python/helper. It starts at the first call,
-/// and restarts if it has died. It is thread-safe.
+/// A Python child process that runs the functions in rl/python/helper. The process starts at the
+/// first call, and is restarted if it has died. This class is thread-safe.
 class PythonProcess {
  public:
   /// A call of one Python function, with keyword arguments.
@@ -25,7 +25,7 @@ class PythonProcess {
     Duration limit = std::chrono::minutes(30);
   };
 
-  /// `first` is a setup call, which is made each time that the Python process starts or restarts.
+  /// `first` is an optional setup call, which runs each time the Python process starts or restarts.
   explicit PythonProcess(std::optional<Call> first = {}) : first_(std::move(first)) {}
 
   /// Returns the function's result. If the function raises, throws an `Error` with its message.

@@ -8,7 +8,8 @@
 namespace rlrun::rl {
 namespace {
 
-/// Returns the checksums of a trial's inputs, or an empty map if they cannot be read.
+/// Returns the checksums of the models and data that a hyperparameter search trial uses, or an
+/// empty map if they cannot be read.
 Inputs inputs_of_trial(const std::string& model, const DataSettings& data) try {
   const PromptSets prompts = load_prompts(data);
   Inputs inputs = inputs_of_model(model, true);
@@ -30,8 +31,8 @@ SearchInputs::SearchInputs(std::filesystem::path file) : file_(std::move(file)) 
 
 void SearchInputs::check(const std::string& model, const DataSettings& data, const Choice& trial,
                          bool is_binding) {
-  // Some searched keys, such as `model.name`, change the inputs. So record the inputs separately
-  // for each combination of those keys' values.
+  // Some of the searched settings, such as `model.name`, change which model and data a trial reads.
+  // So record the input checksums separately for each combination of those settings.
   Choice own = trial;
   std::erase_if(own, [](const auto& entry) {
     const std::string& key = entry.first;

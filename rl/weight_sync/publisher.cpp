@@ -10,7 +10,8 @@
 namespace rlrun::rl {
 namespace {
 
-/// Removes a folder and ignores errors: on NFS, an engine may still have one of its files open.
+/// Removes a folder and ignores errors: on NFS, removal fails while an inference engine still has
+/// one of the files open.
 void try_to_remove(const std::filesystem::path& folder) {
   std::error_code ignored;
   std::filesystem::remove_all(folder, ignored);
@@ -26,8 +27,8 @@ Publisher::Publisher(const Options& options, const ModelInfo& model,
       folder_(std::move(folder)) {}
 
 Publisher::~Publisher() {
-  // Remove the folders of published weights and of inference servers, including any that this run
-  // left behind when it was killed earlier.
+  // Remove the folders that hold published weights and the inference servers' files. This includes
+  // any left behind by an earlier attempt of this run that was killed.
   const auto own = files_matching(folder_, "@(step_+([0-9]).|server_)+([0-9])");
   std::ranges::for_each(own, try_to_remove);
   if (!own.empty()) remove_files(folder_, {});
@@ -44,8 +45,8 @@ Weights Publisher::publish(const Actor<Trainer>& trainer, long version, long lin
 void Publisher::take_orders() {
   try {
     while (const auto order = requests_.receive(Duration::zero())) {
-      // Drop this engine's earlier requests for weights. If the engine was restarted, also drop
-      // those of its dead process, which the trainer would otherwise wait for in vain.
+      // Drop this inference engine's earlier requests for weights. That includes requests from
+      // before a restart of the engine, or else the trainer would wait for a dead process.
       std::erase_if(orders_, [&](const detail::Order& old) {
         return old.engine == order->engine ||
                (old.rank == order->rank && old.incarnation < order->incarnation);
@@ -55,8 +56,8 @@ void Publisher::take_orders() {
   } catch (const Timeout&) {
     return;
   } catch (const ObjectLost&) {
-    // The channel of requests for weights was lost when this node's daemon died. Engines then read
-    // the weights from the object store instead.
+    // The channel on which inference engines request weights was lost when this node's daemon died.
+    // The engines fall back to reading the weights from the object store.
     return;
   }
 }
@@ -65,8 +66,8 @@ void Publisher::move_to_files(Weights& weights) {
   weights.folder = folder_ / fmt::format("step_{}.{}", weights.version, weights.lineage);
   write_llama(weights.folder, model_, std::exchange(weights.buckets, {}), weights.bf16);
   if (written_.empty() || written_.back() != weights.folder) written_.push_back(weights.folder);
-  // Keep the files of every version that is not yet too stale to train on, since rollouts in flight
-  // may still load them.
+  // Delete only the weight versions that are too stale to train on. Rollouts in flight may still
+  // load the newer ones.
   for (; std::ssize(written_) > options_.max_staleness + 2; written_.pop_front()) {
     try_to_remove(written_.front());
   }

@@ -5,8 +5,9 @@
 namespace rlrun::caller {
 namespace {
 
-/// Acknowledgements of answers are held back to piggyback on the next call. They are sent on their
-/// own once their count, or the total size of the answers, reaches these limits.
+/// This process acknowledges an actor's replies by piggybacking on its next call to that actor. If
+/// the number or total size of unacknowledged replies reaches these limits, it sends the
+/// acknowledgements in a separate message.
 constexpr std::size_t kMaxAcknowledged = 32;
 constexpr std::size_t kMaxAcknowledgedBytes = std::size_t{64} << 10U;
 constexpr std::chrono::seconds kTimeToCatchUp{1};
@@ -115,9 +116,9 @@ void ActorConnection::give_up(LinkId link, const Failure& why) {
   };
   context_.control.ask([](wire::Builder message) { message.setGetCluster(); },
                        [=, this](wire::Reader /*answer*/) {
-                         // A head that has just resumed from a pause may answer before it has
-                         // processed the actor's death. Wait a little longer for that report before
-                         // giving up on the link.
+                         // If the head process was paused and has just resumed, it may not have
+                         // noticed yet that the actor died. Wait a little longer for a death
+                         // notification before giving up on the connection.
                          if_still_broken([&] {
                            context_.io.after(kTimeToCatchUp, [=, this] {
                              if_still_broken([&] {

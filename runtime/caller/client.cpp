@@ -15,14 +15,14 @@ Client::Client(link::Io& io, link::RpcClient& head, wire::DriverInfo::Reader inf
       context_{
           io, control, holds, ids, driver, identity.client,
           identity.machine.empty() ? wire::read(info.getDaemon().getMachine()) : identity.machine,
-          // Retry broken links for twice the node timeout, so that the head reports a silent node
-          // as lost before we give up.
+          // Retry broken connections for twice the node heartbeat timeout, so that the head has
+          // time to declare an unresponsive node dead before this process gives up.
           node_timeout == Duration::zero() ? forever : 2 * node_timeout, identity.depth,
           identity.is_driver},
       node_(NodeId{info.getNode().getId()}),
       daemon_(wire::read(info.getDaemon())) {
-  // A worker never stops trying to reconnect to the head. If the head stays unreachable, the node's
-  // heartbeat lease expires, and that kills the worker.
+  // A worker retries its connection to the head forever. It needs no timeout: if the head stays
+  // unreachable, the node's heartbeats time out, and the node kills its workers.
   const Duration patience = identity.is_driver ? context_.patience : forever;
   control.set_patience(patience);
   directory.set_patience(patience);

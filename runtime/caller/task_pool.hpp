@@ -6,9 +6,10 @@
 
 namespace rlrun::caller {
 
-/// A pool of workers that are leased from the head to run tasks. It leases more workers while tasks
-/// are queued. It returns them when no task has been queued for a while, or when the head recalls
-/// them. Tasks go straight to the workers, not through the head.
+/// A pool of worker processes that the head assigns to this process to run its tasks. The pool
+/// requests more workers while tasks are queued. It releases workers when no task has been queued
+/// for a while, or when the head asks for them back. Tasks go straight to the workers, not through
+/// the head.
 class TaskPool final : public Pool {
  public:
   /// The name and options of a task. Tasks for which all of these are equal share a pool.
@@ -22,8 +23,8 @@ class TaskPool final : public Pool {
     bool operator<(const Shape& other) const;
   };
 
-  /// The owner of the pool. It provides an `ActorSubmitter` for each leased worker, and the pools
-  /// for tasks with other options.
+  /// The interface that a task pool needs from its owner. The owner provides the means to send
+  /// calls to each worker, and finds the pool for a task with different options.
   class Owner {
    public:
     virtual ~Owner() = default;

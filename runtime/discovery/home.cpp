@@ -25,10 +25,11 @@ std::string trimmed(const std::string& token, const std::string& source) {
 std::string user_token() {
   if (const auto token = variable("RLRUN_TOKEN")) return trimmed(*token, "RLRUN_TOKEN");
   const std::filesystem::path path = home_folder() / "token";
-  struct stat about{};
+  struct stat about {};
   if (stat(path.c_str(), &about) != 0) {
     make_folders(path.parent_path());
-    // If several processes race, one creates the file, and all use the token that they read back.
+    // If several processes race to create the auth token file, only one succeeds. All of them then
+    // read the token from that file.
     create_private_file(path, fmt::format("{:016x}{:016x}{:016x}{:016x}\n", random_number(),
                                           random_number(), random_number(), random_number()));
     check(stat(path.c_str(), &about), "cannot read " + path.string());

@@ -20,10 +20,10 @@ using objectstore::Mapping;
 
 constexpr std::size_t kRingBytes = std::size_t{256} << 10U;
 
-/// One direction of the stream. A side that is about to sleep sets its `sleeps` flag and then
-/// checks the ring once more; the other side reads or writes the ring and then checks that flag.
-/// With a fence between the two steps on both sides, at least one of them sees the other's change,
-/// so no wake-up is lost.
+/// The ring buffer for one direction of the stream. Before the reader or writer sleeps, it sets a
+/// flag and then checks the buffer once more. Its peer updates the buffer and then checks that
+/// flag. Both put a memory fence between their two steps, so at least one sees the other's change
+/// and no wake-up is lost.
 struct Lane {
   boost::lockfree::spsc_queue<char, boost::lockfree::capacity<kRingBytes - 1>> ring;
   alignas(64) std::atomic<bool> reader_sleeps{false};
@@ -146,7 +146,7 @@ class RingStream final : public Stream {
     }
     // Check the memfd's size and seals. If it is too short, or could be shrunk later, an access to
     // its mapping would kill this process with SIGBUS.
-    struct stat about{};
+    struct stat about {};
     if (files.size() != 1 || fstat(files[0].get(), &about) != 0) return false;
     const int seals = fcntl(files[0].get(), F_GET_SEALS);
     if (about.st_size != sizeof(Lanes) || seals < 0 || (seals & F_SEAL_SHRINK) == 0) return false;

@@ -1,7 +1,7 @@
-// A service's table of its clients and the current link of each.
+// A service's table of its clients and the current network connection (link) of each.
 //
-// After a client reconnects, messages may still arrive on its old link. That link is "stale", and
-// its messages are to be ignored.
+// After a client reconnects, messages may still arrive on its old connection. That connection is
+// "stale", and the service must ignore its messages.
 #pragma once
 
 #include <string>
@@ -15,22 +15,25 @@ class Sessions {
  public:
   explicit Sessions(Links& links) : links_(links) {}
 
-  /// Makes `link` the client's current link, sends `welcome`, and closes its old link. If the
-  /// client already has a newer link, closes `link` instead and returns false.
+  /// Accepts `link` as the client's current connection, sends the client a welcome message, and
+  /// closes its previous connection. If the client already has a newer connection than `link`,
+  /// closes `link` instead and returns false.
   bool admit(LinkId link, wire::Introduction::Reader introduction);
-  /// Tells the peer on `link` not to reconnect, and closes the link.
+  /// Closes the connection, after telling the peer not to reconnect.
   void expel(LinkId link, const std::string& why);
-  /// Tells the client not to reconnect and closes its link, if it is connected. Then forgets it.
+  /// Removes the client from the table. If the client is connected, first tells it not to reconnect
+  /// and closes the connection.
   void expel(ClientId client, const std::string& why);
   void forget(ClientId client);
-  /// Removes a closed link. Returns the client whose current link it was, or a null id.
+  /// Removes a closed connection from the table. Returns the id of its client, or a null id if it
+  /// was not any client's current connection.
   ClientId on_closed(LinkId link);
 
-  /// Returns the client on `link`. Returns a null id if a newer link has replaced this one, or if
-  /// no client has identified itself on it.
+  /// Returns the id of the client on this connection. Returns a null id if the client has since
+  /// opened a newer connection, or has not yet identified itself.
   [[nodiscard]] ClientId behind(LinkId link) const;
   [[nodiscard]] bool is_stale(LinkId link) const;
-  /// Returns the client's current link, or a null id while it is disconnected.
+  /// Returns the client's current connection, or a null id while the client is disconnected.
   [[nodiscard]] LinkId link_of(ClientId client) const;
   /// Returns the client's connection attempt number, which changes whenever it reconnects.
   [[nodiscard]] std::uint64_t attempt_of(ClientId client) const;
@@ -45,8 +48,8 @@ class Sessions {
 
   Links& links_;
   std::unordered_map<ClientId, Session> sessions_;
-  /// The client on each link. A link that was replaced or dropped maps to a null id until it
-  /// closes.
+  /// The client on each connection. A connection that was replaced or dropped maps to a null id
+  /// until it closes.
   std::unordered_map<LinkId, ClientId> clients_;
 };
 

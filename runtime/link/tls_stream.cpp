@@ -76,7 +76,8 @@ class TlsStream final : public Stream {
         total += count;
       }
     } catch (const Broken&) {
-      // If bytes were read, return them first. The next read fails again, and throws then.
+      // If some bytes were read before the error, return them instead of throwing. The next read
+      // will hit the same error and throw it.
       if (total == 0) throw;
     }
     return total;
@@ -85,9 +86,9 @@ class TlsStream final : public Stream {
   std::size_t write(std::span<const std::byte> bytes) override {
     std::size_t total = 0;
     while (secured_ && send_batch()) {
-      // If the previous `write` sent only part of a batch of TLS records, it reported none of that
-      // batch as written, so `bytes` begins with the same plaintext again. The batch has now been
-      // sent, so count those bytes as written.
+      // If the previous `write` sent only part of a batch of TLS records, it reported the whole
+      // batch as unwritten, and the caller has passed the same plaintext again. The rest of the
+      // batch has now been sent, so skip that plaintext and count it as written.
       total += std::exchange(batch_.plain_bytes, 0);
       const auto rest = bytes.subspan(total);
       if (rest.size() <= SSL3_RT_MAX_PLAIN_LENGTH) return total + encrypt(rest);

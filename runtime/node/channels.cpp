@@ -25,8 +25,8 @@ Channels::Channels(link::Io& io, const Address& head, NodeId node, Duration node
       holds_(io, directory_, link::daemon_client(node)),
       ids_(seed),
       answers_(io, directory_, ids_, refs::ReplyCache::retention_under(node_timeout)) {
-  // Never time out on this connection: only the expiry of the node's heartbeat lease decides that
-  // the head is unreachable.
+  // Never time out on this connection. Only the node's heartbeat timeout decides that the head is
+  // unreachable.
   directory_.set_patience(forever);
   io_.accept(link::Target::channels, *this);
 }

@@ -8,9 +8,10 @@
 
 namespace rlrun::node {
 
-/// Runs the daemon until the cluster ends, the node's heartbeat lease expires, or the launcher
-/// closes or writes to the pipe `lifeline`. The process then exits with an `Ending` as its status.
-/// A byte on `lifeline`, rather than EOF, means that the node is leaving the cluster on purpose.
+/// Runs the node daemon until the cluster ends, its heartbeats to the head time out, or the
+/// launcher closes or writes to the pipe `lifeline`. The process then exits with a status that
+/// gives the reason. A byte on the pipe, rather than EOF, means that the node is leaving the
+/// cluster on purpose.
 [[noreturn]] void run_daemon(NodeSpec node, const link::Credentials& credentials,
                              link::Listeners listeners, int lifeline);
 

@@ -15,11 +15,13 @@ namespace detail {
 struct ActorHandle {
   std::uint64_t id = 0;
   std::string name{};
-  /// The only incarnation (restart count) of the actor that this handle may call, or -1 for any.
+  /// If set, the handle calls only the actor's process with this restart count. The default, -1,
+  /// lets the handle follow the actor across restarts.
   int incarnation = -1;
 };
 
-/// Spawns one actor, or with a `group_size` a group, and returns its id and name.
+/// Spawns one actor, or an actor group if `group_size` is set. Returns a handle with its id and
+/// name.
 ActorHandle spawn(const Options& options, std::optional<int> group_size,
                   const Callable& constructor, Writer arguments);
 std::optional<ActorHandle> find(const std::string& name);
@@ -42,8 +44,8 @@ class Actor {
   /// Calls the method `F` and returns a ref to its result, without waiting for it. One process's
   /// calls to one actor start in order.
   template <auto F, class... A>
-    requires Method<F, T, A...>
-  RefOf<F> call(A&&... arguments) const {
+  requires Method<F, T, A...> RefOf<F> call(A&&... arguments)
+  const {
     return RefOf<F>(detail::call(handle_, detail::method<T, F>(),
                                  detail::SignatureOf<F>::encode(std::forward<A>(arguments)...)));
   }
@@ -79,8 +81,7 @@ struct Codec<Actor<T>> {
 /// Spawns an actor of class `T`, constructed from `arguments`, and returns its handle. Waits for
 /// any refs among the arguments, but not for the actor to start.
 template <class T, class... A>
-  requires detail::MadeFrom<T, A...>
-Actor<T> spawn(const Options& options, A&&... arguments) {
+requires detail::MadeFrom<T, A...> Actor<T> spawn(const Options& options, A&&... arguments) {
   using Constructor = detail::ConstructorFor<T, A...>;
   return Actor<T>(detail::spawn(options, std::nullopt, *Constructor::callable,
                                 Constructor::encode(std::forward<A>(arguments)...)));

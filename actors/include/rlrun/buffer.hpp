@@ -1,4 +1,4 @@
-// Bytes in shared memory, which processes of one node read without a copy.
+// Byte buffers in shared memory, which all processes on a node can read without copying.
 #pragma once
 
 #include <rlrun/ref.hpp>
@@ -21,8 +21,8 @@ class PrivateView {
   std::span<std::byte> bytes_;
 };
 
-/// A read-only view of bytes in the object store, valid for as long as it is held. Passing it on
-/// copies nothing.
+/// A read-only view of bytes in the object store. The bytes stay valid while the view exists.
+/// Passing a view to a remote call does not copy the bytes.
 class Buffer {
  public:
   [[nodiscard]] std::span<const std::byte> bytes() const { return bytes_; }
@@ -43,7 +43,8 @@ struct Codec<Buffer> {
   static detail::TypeSchema type_schema() { return {detail::TypeSchema::Kind::buffer}; }
 };
 
-/// An object that is being written in place. Dropping it unsealed frees it.
+/// A new object in the object store, which the caller fills in place and then seals to make it
+/// immutable. If it is destroyed before it is sealed, its memory is freed.
 class MutableBuffer {
  public:
   MutableBuffer(MutableBuffer&&) noexcept;

@@ -20,8 +20,8 @@ namespace detail {
 using FuturePtr = std::shared_ptr<refs::Future>;
 struct Access;
 
-/// A guard that counts one level of nesting while a container is written or read, and throws past
-/// `kMax`. A recursive type could otherwise overflow the stack.
+/// A guard that tracks the nesting depth of containers during encoding or decoding, and throws if
+/// the depth exceeds the limit. A recursive type could otherwise overflow the stack.
 class Level {
  public:
   static constexpr int kMax = 1024;
@@ -60,14 +60,15 @@ class Writer {
   void write_bytes(std::span<const std::byte> bytes) {
     bytes_.append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
   }
-  /// Copies `bytes` straight into the object store. The receiver reads a `Buffer`.
+  /// Copies `bytes` straight into the object store. The receiver decodes them as a `Buffer`.
   void write_as_buffer(std::span<const std::byte> bytes);
 
-  /// Writes a ref; only rlrun's own codecs use this. If `needed` is true and the ref fails, the
-  /// call that has it as an argument fails too.
+  /// Writes an object ref as part of a call's arguments or another value. Only rlrun's own codecs
+  /// use this. If `needed` is true, the ref is a dependency of the call: if it fails, so does the
+  /// call.
   void write_ref(detail::FuturePtr ref, bool needed = false);
-  /// Writes a container's elements. An element whose encoding is empty is padded to one byte, so
-  /// that a reader can reject an element count that exceeds the bytes left.
+  /// Writes a container's elements. Each takes at least one byte, with padding if necessary. This
+  /// lets a reader reject a corrupt element count that is larger than the remaining input.
   template <class Element>
   void write_elements(const auto& all) {
     const detail::Level level(depth_);
@@ -102,8 +103,8 @@ class Reader {
     rest_ = rest_.subspan(count);
     return bytes;
   }
-  /// Reads an element count. Throws if that many elements of at least `each` bytes cannot fit in
-  /// the bytes that are left.
+  /// Reads a container's element count. `each` is the minimum size of an element in bytes. Throws
+  /// if the remaining input is too short for that many elements.
   std::size_t read_count(std::size_t each);
 
   /// Reads one `T`, and throws if any bytes are left after it.
@@ -119,9 +120,10 @@ class Reader {
 
   /// Reads a ref; only rlrun's own codecs use this.
   detail::FuturePtr read_ref();
-  /// Returns a reader for the value behind the next ref, which must have settled.
+  /// Reads an object ref, and returns a reader for the value that it refers to. The ref must
+  /// already have a value or an error.
   Reader follow_ref();
-  /// Reads a count and then what `write_elements` wrote, passing each element to `add`.
+  /// Reads a container's element count and then its elements, and passes each element to `add`.
   template <class Element>
   void read_elements(const auto& add) {
     const detail::Level level(depth_);

@@ -11,14 +11,14 @@ using Members = std::vector<ActorHandle>;
 /// The untyped handle inside a `Group<T>`.
 struct GroupHandle {
   std::uint64_t id = 0;
-  /// The members' handles if `Group::pinned` made this group handle, and empty otherwise. Each is
-  /// bound to the process that its member had at that time, and does not follow restarts.
+  /// If this group handle is pinned (bound to specific processes, so that it does not follow
+  /// restarts), the handle of each actor in the group. Otherwise it is empty.
   Members pinned{};
 };
 
 std::optional<GroupHandle> find_group(const std::string& name);
 Members members(const GroupHandle& group);
-/// Returns the members, and throws unless there are exactly `items` of them.
+/// Returns the handles of the group's actors. Throws if their number is not `items`.
 Members members(const GroupHandle& group, std::size_t items);
 ActorHandle member(const GroupHandle& group, std::size_t rank);
 std::size_t size(const GroupHandle& group);
@@ -37,19 +37,21 @@ class Group {
   Group() = default;
   explicit Group(detail::GroupHandle handle) : handle_(std::move(handle)) {}
 
-  /// Calls `F` on every member, and returns the refs by rank. The arguments are encoded once.
+  /// Calls `F` on every actor of the group, and returns the result refs in rank order. The
+  /// arguments are serialized only once.
   template <auto F, class... A>
-    requires Method<F, T, A&...>
-  std::vector<RefOf<F>> call_all(A&&... arguments) const {
+  requires Method<F, T, A&...> std::vector<RefOf<F>> call_all(A&&... arguments)
+  const {
     const auto futures = detail::call_all(detail::members(handle_), detail::method<T, F>(),
                                           detail::SignatureOf<F>::encode(arguments...));
     return std::vector<RefOf<F>>(futures.begin(), futures.end());
   }
 
-  /// Calls `F` on each member with `items[rank]`. Throws unless there is one item per member.
+  /// Calls `F` on each actor of the group, passing it `items[rank]`. Throws unless there is exactly
+  /// one item per actor.
   template <auto F, class A>
-    requires Method<F, T, A>
-  std::vector<RefOf<F>> scatter(const std::vector<A>& items) const {
+  requires Method<F, T, A> std::vector<RefOf<F>> scatter(const std::vector<A>& items)
+  const {
     std::vector<RefOf<F>> results;
     results.reserve(items.size());
     for (const detail::ActorHandle& member : detail::members(handle_, items.size())) {
@@ -59,14 +61,15 @@ class Group {
     return results;
   }
 
-  /// Calls `F` on any one member. The call waits in this process until its arguments are ready and
-  /// some member is free, so nothing queues behind a hung member. A member is free if it has fewer
-  /// unanswered calls from this process than it has threads. If `F` is a coroutine, the limit is
-  /// `Options::max_open_calls` instead of the thread count. With `Options::retry`, a call whose
-  /// member dies goes to another member. Calls made with this method may start in any order.
+  /// Calls `F` on any one actor of the group. The call waits in this process until its arguments
+  /// are ready and some actor is free, so nothing queues behind a hung actor. An actor is free if
+  /// it has fewer unanswered calls from this process than it has threads. If `F` is a coroutine,
+  /// the limit is `Options::max_open_calls` instead of the thread count. With `Options::retry`, a
+  /// call whose actor dies goes to another actor. Calls made with this method may start in any
+  /// order.
   template <auto F, class... A>
-    requires Method<F, T, A...>
-  RefOf<F> call_any(A&&... arguments) const {
+  requires Method<F, T, A...> RefOf<F> call_any(A&&... arguments)
+  const {
     return RefOf<F>(
         detail::call_any(handle_, detail::method<T, F>(),
                          detail::SignatureOf<F>::encode(std::forward<A>(arguments)...)));
@@ -75,17 +78,18 @@ class Group {
   Actor<T> operator[](std::size_t rank) const { return Actor<T>(detail::member(handle_, rank)); }
   [[nodiscard]] std::size_t size() const { return detail::size(handle_); }
 
-  /// Returns a handle to the current members that does not follow restarts; see `Actor::pinned`.
+  /// Returns a handle bound to the group's current actor processes. A call through it throws
+  /// `Restarted` if its target process has died, instead of going to the replacement.
   [[nodiscard]] Group pinned() const {
     detail::GroupHandle copy{handle_.id, detail::members(handle_)};
     for (detail::ActorHandle& member : copy.pinned) member = detail::pin(member);
     return Group(std::move(copy));
   }
 
-  /// Resizes the group by adding or removing the last ranks. Once the ref is ready, every handle
-  /// that is not pinned sees the new size. New members run the group's executable and belong to the
-  /// group's driver, whichever process called `resize`. Removed members first finish the calls that
-  /// they have received.
+  /// Resizes the group by adding or removing the highest ranks. Once the returned ref is ready,
+  /// every handle sees the new size, except handles made by `pinned`. New actors run the group's
+  /// executable and belong to the group's driver, whichever process called `resize`. Removed actors
+  /// first finish the calls that they have received.
   Ref<void> resize(std::size_t size) const { return Ref<void>(detail::resize(handle_, size)); }
 
  private:
@@ -104,8 +108,8 @@ struct Codec<Group<T>> {
 /// Spawns a group of `size` actors. Each gets the same options and arguments, and finds its rank in
 /// `self()`.
 template <class T, class... A>
-  requires detail::MadeFrom<T, A...>
-Group<T> spawn_group(int size, const Options& options, A&&... arguments) {
+requires detail::MadeFrom<T, A...> Group<T> spawn_group(int size, const Options& options,
+                                                        A&&... arguments) {
   using Constructor = detail::ConstructorFor<T, A...>;
   return Group<T>({detail::spawn(options, size, *Constructor::callable,
                                  Constructor::encode(std::forward<A>(arguments)...))

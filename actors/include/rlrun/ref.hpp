@@ -18,8 +18,8 @@ void await_all(std::span<const FuturePtr> futures, std::chrono::steady_clock::ti
 /// Waits until `count` futures have a value or an error. Returns one flag per future, which is true
 /// for the first `count` such futures. Fewer flags are true if the wait times out.
 std::vector<bool> await_some(std::span<const FuturePtr> futures, std::size_t count, Duration limit);
-/// Marks the futures' values as unread, after a wait for them has thrown. If a future is an item of
-/// a stream, the stream's `next` will return that item again.
+/// Marks the futures' values as not consumed. Call it when a wait for them has thrown, so that a
+/// stream returns the affected items again instead of skipping them.
 void give_up(std::span<const FuturePtr> futures) noexcept;
 void cancel(const FuturePtr& future);
 void on_ready(const FuturePtr& future, std::function<void()> callback);
@@ -37,8 +37,8 @@ class Ref {
   Ref() = default;
   explicit Ref(detail::FuturePtr future) : future_(std::move(future)) {}
 
-  /// Waits for the value and returns it, or throws the call's error. After a `Timeout` the call
-  /// goes on.
+  /// Waits for the value and returns it, or throws the remote call's error. If the wait times out,
+  /// it throws `Timeout`, and the remote call keeps running.
   T get(Duration limit = forever) const try {
     [[maybe_unused]] Reader reader = detail::open(future_, detail::deadline_in(limit));
     if constexpr (!std::is_void_v<T>) return reader.read_all<T>();
@@ -103,8 +103,9 @@ template <class T>
 /// Waits for all the refs and returns their values. Throws as soon as any ref fails, so one rank's
 /// error is reported even if other ranks hang while they wait for that rank.
 template <class T>
-  requires(!std::is_void_v<T>)
-std::vector<T> get(const std::vector<Ref<T>>& refs, Duration limit = forever) try {
+requires(!std::is_void_v<T>) std::vector<T> get(const std::vector<Ref<T>>& refs,
+                                                Duration limit = forever)
+try {
   const auto deadline = detail::deadline_in(limit);
   detail::await_all(detail::futures_of(refs), deadline);
   std::vector<T> values;

@@ -6,7 +6,8 @@
 
 namespace rlrun::rl {
 
-/// The built-in back end of a reference actor. It holds a full, unsharded copy of the base model.
+/// The built-in implementation of the reference model. It holds a full, unsharded copy of the base
+/// model.
 class BuiltInReference final : public ReferenceBackend {
  public:
   /// `trainer` supplies the micro-batch limits for the forward passes.

@@ -16,8 +16,8 @@ Score reward_model_score(const LoadedModel& loaded, const Device& device, const 
   return [model, padding, tokenizer](const Prompt& /*prompt*/, const Episode& episode) {
     const c10::InferenceMode no_gradients;
     Tokens tokens = tokenizer->opening(messages_in(episode), /*awaits_reply=*/false, "");
-    // transformers reads the score at the last non-padding token, even if the chat template itself
-    // wrote the padding token.
+    // Drop trailing padding tokens, even those that the chat template wrote, because Hugging Face
+    // transformers reads the score at the last non-padding token.
     while (tokens.size() > 1 && padding == tokens.back()) tokens.pop_back();
     const Packing packing({tokens}, model.device());
     return model.forward(packing, {packing.nodes[0].back()}).item<double>();

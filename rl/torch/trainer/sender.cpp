@@ -10,8 +10,8 @@ namespace rlrun::rl {
 namespace {
 
 constexpr std::size_t kMaxReceipts = 65536;
-/// The timeout for telling an inference engine that weights are coming. It is short, since the send
-/// blocks only if the engine is unresponsive and its channel is full.
+/// The timeout for notifying an inference engine that new weights are coming. It is short, because
+/// a notification blocks only if the engine is unresponsive and its message queue is full.
 constexpr std::chrono::seconds kNoticeLimit{1};
 
 }  // namespace
@@ -35,7 +35,7 @@ std::vector<std::uint64_t> Sender::deliver(const Weights& weights, const at::Ten
 
   std::set<std::uint64_t> awaited;
   std::vector<detail::Order> members;
-  // NCCL allows only one rank per GPU.
+  // Track the GPUs already in use, because an NCCL communicator allows only one rank per GPU.
   std::set<std::string> taken{gpu_.identity()};
   for (const detail::Order& order : orders) {
     if (order.server_ranks > 0) {

@@ -172,8 +172,8 @@ void ActorScheduler::start_if_placed(Actor& actor) {
 
 void ActorScheduler::start_collective(const ActorGroup& actor_group) {
   std::vector<Actor*> ranks;
-  // Check the highest rank first: it is the last to become ready, so the loop returns early while
-  // the group cannot start yet.
+  // An actor group starts only when every rank is ready. Check the highest rank first: it is ready
+  // last, so the loop usually ends early.
   for (const ActorId id : actor_group.state->members | std::views::reverse) {
     Actor* actor = tables_.actor_table.find(id);
     if (actor == nullptr || actor->state->phase == Phase::DEAD) continue;

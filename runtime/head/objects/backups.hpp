@@ -23,8 +23,8 @@ class Backups final : link::Handler {
   void remove(ObjectId id) { mappings_.erase(id); }
   [[nodiscard]] bool has(ObjectId id) const;
 
-  /// Fills in `to` with the head's address, so that a node can fetch a backup from the head as from
-  /// any object store.
+  /// Writes the head's address into an object store descriptor, so that nodes can fetch backups
+  /// from the head as if it were an object store.
   void describe(wire::StoreInfo::Builder to) const;
 
  private:
@@ -33,7 +33,7 @@ class Backups final : link::Handler {
 
   link::Io& io_;
   Address head_;
-  NodeId node_{};  ///< The node that `store_` is connected to.
+  NodeId node_{};  ///< The node whose object store is currently connected.
   link::RpcClient store_;
   /// The memory mapping of each backup. It is empty until the object store has opened the object.
   std::map<ObjectId, objectstore::Mapping> mappings_;

@@ -19,7 +19,7 @@ class DirectoryApi {
   /// Adds a reference to each object on behalf of the head, and replicates the object. `secured`
   /// runs once replication has finished or failed.
   virtual void keep(std::vector<ObjectId> objects, Action secured) = 0;
-  /// Releases the references that `keep` added.
+  /// Releases the references that `keep` added on behalf of the head.
   virtual void let_go(std::vector<ObjectId> objects) = 0;
 
   virtual void on_node_joined(wire::Kept<wire::Join> node) = 0;
@@ -33,8 +33,8 @@ class DirectoryApi {
   /// of every node, client and object recorded there.
   virtual void on_restored() = 0;
 
-  /// Sets the callback to run when a token is freed. A token is an empty object whose reference
-  /// count tracks the handles to something else, such as a placement group.
+  /// Sets the callback to run when a token object is freed. A token object holds no data; it exists
+  /// to count the handles to a resource, such as a placement group.
   virtual void on_token_freed(std::function<void(ObjectId)> listener) = 0;
 };
 

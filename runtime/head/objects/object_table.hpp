@@ -36,13 +36,14 @@ class ObjectTable {
   /// Increments the object's reference count. The object must be in the table.
   void hold(ObjectId id) { ++objects_.at(id).holders; }
   void release(ObjectId id);
-  /// Adds a reference on behalf of the head itself, which `let_go` releases. During recovery
-  /// (before `open`), the object need not be in the table yet.
+  /// Adds a reference to the object on behalf of the head itself. While the head is recovering from
+  /// a restart, the object need not be in the table yet.
   void keep(ObjectId id);
   void let_go(ObjectId id);
   /// Replicates an object that the head itself references. `done` runs when the object has a second
   /// copy, or cannot get one for now.
-  void secure(ObjectId id, const Action& done = [] {});
+  void secure(
+      ObjectId id, const Action& done = [] {});
   /// Retries replication for the objects that the head itself references and that may lack a second
   /// copy.
   void secure_all();
@@ -62,7 +63,8 @@ class ObjectTable {
     NodeId home{};
     ObjectLocations copies{};
     std::size_t holders = 0;
-    /// How many of the references counted in `holders` are the head's own, added by `keep`.
+    /// The number of references to this object that the head itself holds. They are included in the
+    /// object's reference count.
     std::size_t kept = 0;
   };
 

@@ -1,5 +1,5 @@
-// The tables of the head's control service. `Control` owns them, and passes each of its components
-// the tables that it uses.
+// The cluster state that the head's control service keeps, as a set of tables. The service owns the
+// tables, and gives each of its components only those that the component uses.
 #pragma once
 
 #include "runtime/head/tables/actor_table.hpp"

@@ -11,7 +11,8 @@ namespace rlrun::head {
 
 class RestartBudget {
  public:
-  /// A limit of `max_restarts` in any sliding window of length `within`, and the initial back-off.
+  /// The restart policy's settings: the maximum number of restarts allowed in a sliding time
+  /// window, the window's length, and the initial back-off delay.
   struct Spec {
     int max_restarts = 0;
     Duration within{};
@@ -26,8 +27,9 @@ class RestartBudget {
   explicit RestartBudget(Spec spec, std::deque<TimePoint> spent = {})
       : spec_(spec), spent_(std::move(spent)) {}
 
-  /// Charges one restart to the budget, or returns nothing if the budget is exhausted. Consecutive
-  /// deaths caused by the loss of the same node, `lost_node`, are charged only once.
+  /// Counts one restart against the limit, or returns nothing if the limit has been reached. If
+  /// several actors in a row die because the same node (`lost_node`) was lost, they count only
+  /// once.
   std::optional<Restart> spend(TimePoint now, NodeId lost_node = {});
   /// Returns the number of restarts within the current window.
   [[nodiscard]] int used(TimePoint now) const;

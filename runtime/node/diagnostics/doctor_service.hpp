@@ -29,7 +29,8 @@ class DoctorService final : link::Handler {
   void on_message(LinkId link, wire::Reader message) override;
   void on_closed(LinkId link, const Failure& why) override { settle(link, why.text); }
 
-  /// Records the result of a probe. `problem` is empty if the peer has answered.
+  /// Records the result of a connectivity test of another node. `problem` is empty if that node has
+  /// answered.
   void settle(LinkId probe, const std::string& problem);
   void answer_if_complete(Checkup& visit);
 

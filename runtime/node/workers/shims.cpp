@@ -11,7 +11,8 @@
 
 #include "runtime/wire/worker_files.hpp"
 
-// The shim's executable is embedded in this one, so that `rlrun` stays a single file.
+// Embed the executable of the shim, the small parent process of each worker, in this program, so
+// that `rlrun` stays a single file.
 asm(".pushsection .rodata\n"
     "rlrun_shim_begin: .incbin \"" RLRUN_SHIM
     "\"\n"
@@ -86,8 +87,9 @@ Tree::End Tree::wait() {
   shims_.living_.erase(shim_.pid());
   const auto notice = receive();
   if (!notice) {
-    // The shim sent no exit notice, so it was killed, and the worker with it. Kill the worker's
-    // remaining descendants, which were reparented to the daemon.
+    // The shim (the worker's parent process) did not report the worker's exit, so the shim must
+    // have been killed, which kills the worker too. Kill the worker's remaining descendants, which
+    // were reparented to this daemon.
     end_descendants(shims_.living_);
     scratch_.reset();
     return {shims_own};

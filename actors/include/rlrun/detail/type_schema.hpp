@@ -11,20 +11,21 @@
 
 namespace rlrun::detail {
 
-/// The description of one type's encoding: its kind, and the schemas of its parts.
+/// The description of how one type is encoded: its kind (integer, list, struct and so on), and the
+/// schemas of the types that it contains.
 struct TypeSchema {
   /// The kinds of type. Their numeric values go on the wire, and must never change.
   enum class Kind : std::uint8_t {
-    opaque,  ///< A type whose custom codec does not say what it writes.
+    opaque,  ///< A type whose custom serializer does not declare its format.
     nothing,
     boolean,
-    integer,  ///< `integer`, `natural` (unsigned) and `real` have `size` bytes.
+    integer,  ///< A signed integer. For all numeric kinds, `size` is the width in bytes.
     natural,
     real,
     text,
     list,   ///< A list is encoded as a count and then the elements.
     map,    ///< A map is encoded as a list of key-value pairs.
-    array,  ///< An array has exactly `size` elements.
+    array,  ///< A fixed-length array. The schema's `size` is its length.
     tuple,
     record,
     optional,
@@ -33,8 +34,8 @@ struct TypeSchema {
     buffer,
     actor,
     group,
-    method,  ///< A method's `parts` are its result and then its parameters.
-    stream,  ///< A stream is a generator's result. Its only part is the item type.
+    method,  ///< A method signature. Its child schemas are the result, then the parameters.
+    stream,  ///< A generator's result. Its schema has one child: the item type.
   };
   /// A function that returns a schema. A schema refers to its parts through such functions, since a
   /// type may be recursive.
@@ -43,11 +44,11 @@ struct TypeSchema {
   Kind kind = Kind::opaque;
   std::vector<Of> parts{};
   std::size_t size = 0;
-  /// For each field of a record, the `__PRETTY_FUNCTION__` text from which the field's name is
+  /// For each field of a struct, the `__PRETTY_FUNCTION__` text from which the field's name is
   /// parsed. The text ends with that name and some closing brackets.
   std::vector<const char*> spellings{};
-  /// A function that encodes the default value of a record's field. It is null unless the type is a
-  /// default-constructible record.
+  /// A function that encodes the default value of a struct's field. It is null unless the type is a
+  /// default-constructible struct.
   void (*write_default)(Writer&, std::size_t field) = nullptr;
   const std::type_info* type = nullptr;
   /// Whether the type's name is part of the schema, because its structure does not give its meaning
@@ -95,7 +96,8 @@ struct FieldAt {
   const Field* address;
 };
 
-/// Returns this function's own name, into which the compiler writes the name of `Field`.
+/// Returns this function's `__PRETTY_FUNCTION__` text, which contains the name of the struct field
+/// that `Field` points to.
 template <auto Field>
 const char* spelling() {
   return __PRETTY_FUNCTION__;
