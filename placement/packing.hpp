@@ -12,10 +12,11 @@ struct Candidate {
   ResourcePool resource_pool;
 };
 
-/// Returns an assignment for each bundle, or nothing if no fit is found. Earlier candidates are
-/// preferred, so pass the roomiest first. The search is exhaustive for a small group, and gives up
-/// on a large one after a bounded amount of backtracking. Under `pack`, equal bundles that share a
-/// node have consecutive ranks, and get its GPUs in order.
+/// Assigns each bundle of a placement group to a node, or returns nothing if no fit is found.
+/// Earlier candidate nodes are preferred, so pass those with the most free resources first. The
+/// search is exhaustive for a few bundles; for many, it gives up after bounded backtracking. With
+/// the `pack` strategy, identical bundles on one node get consecutive ranks, and are given that
+/// node's GPUs in rank order.
 std::optional<std::vector<Assignment>> pack_bundles(const std::vector<Amounts>& bundles,
                                                     Placement strategy,
                                                     const std::vector<Candidate>& candidates);

@@ -1,4 +1,5 @@
-// The scheduler's bookkeeping of waiting requests and grants. decisions.cpp has its decisions.
+// The scheduler's bookkeeping of pending and granted resource requests. The logic that decides
+// which requests to grant is in decisions.cpp.
 #include "placement/scheduler.hpp"
 
 #include <utility>

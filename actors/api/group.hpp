@@ -6,7 +6,8 @@
 
 namespace rlrun::detail {
 
-/// Returns this process's view of the group's members. The first call waits for the head's answer.
+/// Returns this process's cached list of the actors in an actor group. The first call blocks until
+/// the head has sent the list.
 caller::GroupView& view_of(Process& process, link::Lock& lock, const GroupHandle& group);
 
 }  // namespace rlrun::detail

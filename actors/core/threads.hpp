@@ -9,8 +9,8 @@
 
 namespace rlrun::detail {
 
-/// A queue of jobs, and the threads that run them in order, without the loop's lock. It is
-/// thread-safe. Threads start as they are needed, and each keeps this object alive.
+/// A thread-safe thread pool that starts its jobs in FIFO order, without holding the event loop's
+/// lock. Threads are created on demand, and each one keeps the pool alive.
 class Threads : public std::enable_shared_from_this<Threads> {
  public:
   /// `name`, a string literal, is what `rlrun stack` calls the threads.

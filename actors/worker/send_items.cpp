@@ -7,8 +7,8 @@
 namespace rlrun::detail {
 namespace {
 
-/// Sends an item. Returns null if the generator may continue at once, or else a future that it must
-/// await first.
+/// Sends one item that a generator has yielded. Returns null if the generator may continue at once,
+/// or else a future that the generator must await before it continues.
 FuturePtr emit(OpenCoroutine& stream, Writer encoded) try {
   refs::Value item = Access::value_of(std::move(encoded));
   const link::Lock lock = Process::get().loop.lock();

@@ -15,9 +15,10 @@ struct Request {
   std::string url;     ///< An http:// or https:// URL.
   std::string json{};  ///< The body of a POST. If it is empty, the method is GET.
   Duration limit = forever;
-  std::function<bool()> is_unwanted{};  ///< Polled ten times a second; true cancels the request.
-  std::string bearer{};                 ///< The bearer token for the Authorization header.
-  std::stop_token stop{};               ///< Cancels the request at once.
+  /// A callback, polled ten times a second, that cancels the request by returning true.
+  std::function<bool()> is_unwanted{};
+  std::string bearer{};    ///< The bearer token for the Authorization header.
+  std::stop_token stop{};  ///< A stop token that cancels the request immediately.
 };
 
 struct Response {

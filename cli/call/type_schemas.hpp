@@ -11,8 +11,8 @@ namespace rlrun::cli {
 
 using SchemaKind = detail::TypeSchema::Kind;
 
-/// A view of one type's schema in a `wire::Methods` message. `operator[]` returns the schema of a
-/// nested type, such as a field or a list's element.
+/// A view of one type's serialization schema, within the message that lists an actor's methods.
+/// `operator[]` returns the schema of a nested type, such as a field or a list's element.
 class TypeSchema {
  public:
   TypeSchema(wire::Methods::Reader all, unsigned index)

@@ -1,4 +1,4 @@
-// `rlrun up`, which starts a cluster that stays up in the background.
+// `rlrun up`, which starts a long-lived cluster in the background.
 #pragma once
 
 #include "launchers/common/launch.hpp"

@@ -6,7 +6,7 @@
 namespace rlrun::cli {
 
 struct ClusterSnapshot {
-  /// How much to gather. Each level includes the ones before it.
+  /// The level of detail of a cluster snapshot. Each level includes the ones before it.
   enum class Depth {
     stores,
     activity,  ///< Also gathers each node's load, and each worker's call counts and running calls.
@@ -21,8 +21,8 @@ struct ClusterSnapshot {
   [[nodiscard]] std::string name_of(std::uint64_t client) const;
 
   wire::Kept<wire::Status> status;
-  /// The answers that came in time. `stores` and `loads` are keyed by node id, and `activities` by
-  /// client id.
+  /// The reports from the nodes and workers that replied before the timeout. Object store usage and
+  /// load are keyed by node id, and worker activity by the worker's client id.
   std::map<std::uint64_t, wire::Kept<wire::StoreUse>> stores;
   std::map<std::uint64_t, wire::Kept<wire::Load>> loads;
   std::map<std::uint64_t, wire::Kept<wire::Activity>> activities;

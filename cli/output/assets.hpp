@@ -1,4 +1,4 @@
-// Files embedded in the executable, so that `rlrun` stays a single file.
+// Declares the data files that are embedded in the executable, so that `rlrun` ships as one file.
 #pragma once
 
 // NOLINTBEGIN(modernize-avoid-c-arrays): their lengths are known only to the assembler

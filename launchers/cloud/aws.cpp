@@ -70,7 +70,7 @@ class Aws final : public Provider {
         pool.request.empty() ? json::object() : json::parse(pool.request).as_object();
     request["ImageId"] = pool.image;
     request["InstanceType"] = pool.type;
-    // Let EC2 create fewer VMs than asked for; the autoscaler requests the rest later.
+    // Allow EC2 to create fewer VMs than requested; the autoscaler requests the rest later.
     request["MinCount"] = 1;
     request["MaxCount"] = count;
     if (!pool.network.empty()) request["SubnetId"] = pool.network;

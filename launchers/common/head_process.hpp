@@ -19,8 +19,9 @@ class HeadProcess {
   HeadProcess(Subreaper& parent, head::ClusterSpec cluster, link::Credentials credentials,
               link::Listeners listeners, const HeadPulse& pulse, Action on_ending);
 
-  /// Restarts the head if it has died and `may_restart` is set. Call it whenever a child has ended.
-  /// Returns how the last head ended once there will be no more restarts.
+  /// Restarts the head process if it has died and `may_restart` is set. Call this whenever a child
+  /// process has exited. If the head has ended and will not be restarted, returns a description of
+  /// how it ended.
   std::optional<std::string> tend(bool may_restart);
   void end();
 

@@ -21,9 +21,9 @@ struct Interrupted : std::exception {
   int signal;
 };
 
-/// Makes this process a child subreaper: it adopts orphans, and ends every descendant on
-/// destruction (guarantee S5). A process has at most one, and must start no thread, so that it can
-/// fork.
+/// Makes this process a Linux child subreaper, which adopts orphaned descendants. The destructor
+/// ends every descendant (guarantee S5). A process may have only one `Subreaper`, and must stay
+/// single-threaded so that it can fork safely.
 class Subreaper {
  public:
   Subreaper();
@@ -40,7 +40,8 @@ class Subreaper {
   /// Sleeps until a child ends, one of `fds` is readable, a signal arrives or `limit` has passed.
   /// Returns the signal, unless it is SIGCHLD.
   std::optional<SignalQueue::Signal> wait(Duration limit, const std::vector<int>& fds = {});
-  /// Sleeps like `wait`, and throws `Interrupted` on a signal that asks the process to end.
+  /// Sleeps until a child exits, a signal arrives or `limit` has passed. Throws `Interrupted` if
+  /// the signal asks this process to terminate.
   void pause(Duration limit);
   /// Sets a callback that sees every signal that `wait` or `pause` receives, even one that their
   /// caller ignores.

@@ -83,8 +83,8 @@ if [ "$RLRUN_INCARNATION" != 0 ]; then
   std::vector<std::string> own_nodes;
   for (const Task& peer : job.tasks) {
     for (int index = 0; index < peer.nodes; ++index) {
-      // Wait only for the addresses of this task's own ranks. Another task may have finished, and
-      // then its name never resolves.
+      // Wait only for the addresses of this task's own ranks. Another task of the job may already
+      // have finished, in which case looking up its address would never succeed.
       script += fmt::format("  refresh {} {}.{}/{} {}\n", peer_variable(peer, index), peer.name,
                             job.name, index, &peer == &task ? 600 : 0);
       if (&peer == &task) own_nodes.push_back("$" + peer_variable(peer, index));
@@ -153,8 +153,8 @@ void run_job(const Job& job) {
   }
   places.clear();
 
-  // Watch the non-primary tasks too. Otherwise a primary task could wait for ever for a server that
-  // has failed permanently.
+  // Also monitor the job's auxiliary (non-primary) tasks, such as servers. Otherwise a primary task
+  // could wait forever for a server that has failed permanently.
   while (!primaries.empty()) {
     const Waited<void> waited = wait(pending, 1);
     get(waited.ready);

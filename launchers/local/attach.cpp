@@ -40,8 +40,8 @@ class FileService {
   SupervisedProcess process_;
 };
 
-/// Returns the address on which to serve this host's libraries, or nothing if the host is a node,
-/// whose daemon serves them.
+/// Returns the address on which to serve this host's shared libraries to the cluster. Returns
+/// nothing if this host is a cluster node, because its daemon already serves the libraries.
 std::optional<std::string> address_for_files(const Launch& launch, const discovery::Contact& head) {
   const auto answer = discovery::HeadClient(head).ask([](auto to) { to.setAwaitNodes(0); });
   for (const auto node : answer->getStatus().getNodes()) {
@@ -64,8 +64,9 @@ bool has_unstarted_detached_actor(discovery::HeadClient& head) {
   return false;
 }
 
-/// Tells the head that the user's command has exited; otherwise the head would wait for a killed
-/// driver to reconnect. Then waits for detached actors that still need this host's libraries.
+/// Tells the head that the user's command has exited, so that the head does not wait for a killed
+/// driver to reconnect. Then waits while detached actors may still need to copy shared libraries
+/// from this host.
 void take_leave(Subreaper& parent, const discovery::Contact& contact,
                 const discovery::Attachment& attachment) {
   try {

@@ -26,7 +26,8 @@ struct Job {
   std::size_t restarts = 0;
   /// The job step, which is absent in a batch script and in the shell of `salloc`.
   std::optional<Step> step{};
-  /// A key that is the same for all tasks of a step, and different for any other step or restart.
+  /// An identifier that all tasks of one Slurm job step share. It differs between steps, and
+  /// changes when the job is restarted.
   std::string launch{};
 };
 

@@ -23,8 +23,8 @@ constexpr std::string_view kTaskFlag = "--from-srun=";
 /// environment, while each has its own arguments.
 constexpr std::string_view kVariableFlag = "--job-variable=";
 
-/// Returns whether `argument` is only colons. Such arguments are escaped with one more, since srun
-/// would take a lone colon for the start of another program.
+/// Returns whether `argument` consists only of colons. Such an argument is escaped by adding a
+/// colon, since srun treats a lone ":" as the separator between two programs.
 bool is_colons(const std::string& argument) {
   return !argument.empty() && argument.find_first_not_of(':') == std::string::npos;
 }

@@ -1,8 +1,8 @@
-// The options and environment with which srun starts one task on each node, with all of the job's
-// resources there.
+// Builds the options and environment that make srun start one task per node, and give that task all
+// of the job's resources on the node.
 //
-// The values come from the controller. The job's environment variables may be inherited, and
-// reflect neither lost nodes nor other nodes' GPUs.
+// The values are queried from the Slurm controller. The job's environment variables are unreliable:
+// they may come from another job, and reflect neither lost nodes nor other nodes' GPUs.
 #pragma once
 
 #include <string>
@@ -23,8 +23,8 @@ Environment true_variables(Fields component);
 /// are hidden behind a prefix, which `restore_variables` removes.
 Environment hide_variables(const Environment& job, const Fields& component);
 
-/// Undoes `hide_variables` in an srun task's environment: each prefixed variable gets its original
-/// name back, unless Slurm has set that variable for the step.
+/// Restores, in an srun task's environment, the Slurm variables that were renamed with a prefix to
+/// hide them from srun. A variable that Slurm has set for the step keeps Slurm's value.
 Environment restore_variables(Environment task);
 
 }  // namespace rlrun::slurm

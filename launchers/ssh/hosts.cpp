@@ -35,7 +35,7 @@ bool is_plain(const std::string& word, const char* marks) {
          all(word, is_alnum(std::locale::classic()) || is_any_of(marks));
 }
 
-/// Collects hosts from list entries, without duplicates.
+/// Builds a list of distinct hosts from the entries of a host list or a hostfile.
 class Roll {
  public:
   /// Adds one or more comma-separated entries.
@@ -93,7 +93,8 @@ class Roll {
   std::size_t mentions_ = 0;
 };
 
-/// Validates a `slots=N` setting. Its value is unused: it means CPUs to MPI and GPUs to DeepSpeed.
+/// Validates a hostfile's `slots=N` setting. The value is ignored because it is ambiguous: MPI
+/// reads it as a number of CPUs, and DeepSpeed as a number of GPUs.
 void check_setting(const std::string& setting) {
   const std::size_t sign = setting.find('=');
   const std::string key = boost::algorithm::to_lower_copy(setting.substr(0, sign));

@@ -7,7 +7,7 @@ namespace {
 
 namespace json = boost::json;
 
-/// Calls the given function with each field that is serialized.
+/// Calls `visit` on each field of the node spec that is serialized.
 void for_each_field(auto& spec, const auto& visit) {
   auto& launch = spec.launch;
   const auto all = [&](auto&... fields) { (visit(fields), ...); };

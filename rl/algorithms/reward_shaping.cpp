@@ -9,7 +9,7 @@
 namespace rlrun::rl {
 namespace {
 
-/// Shuffles the rewards across the whole batch, so that no reward says anything about its episode.
+/// Shuffles the rewards across the whole batch, which makes them uncorrelated with the episodes.
 void shuffle_rewards(Batch& batch, std::uint64_t seed) {
   std::vector<double> all;
   for (const Experience& group : batch.groups) {

@@ -178,7 +178,7 @@ class Tuner {
     const Supervisor supervisor =
         supervise({.max_restarts = static_cast<int>(plan_.search.max_restarts),
                    .within = std::chrono::hours(24)});
-    // Run the trial's driver on this node, so that no other node needs output_dir.
+    // Run the trial's driver on this node, so that no other node needs access to the output folder.
     const Service service = serve({.name = fmt::format("trial{}", trial),
                                    .on = self().node,
                                    .supervisor = supervisor,
@@ -196,8 +196,8 @@ class Tuner {
       folder_.announce("failure", fmt::format("trial {} has failed: {}", trial, error.what()));
     }
     if (session_.stop_requested()) return;
-    // The trial's process has ended, so record a crash. `add_crash` does nothing if the trial has
-    // already reported its final result.
+    // Report the end of the trial's process to the trial scheduler as a crash. The scheduler
+    // ignores the report if it already has the trial's final result.
     scheduler_.call<&TrialScheduler::add_crash>(trial).get();
     search_state_ = scheduler_.call<&TrialScheduler::search_state>().get();
     folder_.announce(

@@ -1,4 +1,4 @@
-// Loads the prompts that the settings name.
+// Loads a run's training and evaluation prompts from the dataset named in its settings.
 #pragma once
 
 #include <rlrun/rl/config.hpp>
@@ -7,7 +7,7 @@
 
 namespace rlrun::rl {
 
-/// The settings that decide a run's prompts.
+/// The settings that determine which prompts a run uses.
 struct DataSettings {
   TaskConfig task{};
   std::string env{};
@@ -23,12 +23,13 @@ struct DataSettings {
 struct PromptSets {
   PromptTable training{};
   std::vector<Prompt> held_out{};
-  std::size_t overlap = 0;  ///< The number of held-out prompts that are also trained on.
+  /// The number of evaluation prompts that also occur in the training set.
+  std::size_t overlap = 0;
   /// The checksum of the dataset records that the training prompts are taken from.
   std::string fingerprint{};
   std::vector<std::string> notes{};  ///< Warnings to show to the user.
-  /// Computes the prompts' checksum as release 0.1 did, to compare with a checkpoint from that
-  /// release. That release's dataset reader may parse the same dataset differently from this one's.
+  /// Computes the prompts' checksum as rlrun 0.1 did, for comparison with a checkpoint that it
+  /// wrote. This is needed because rlrun 0.1 parsed some datasets differently.
   std::function<std::string()> fingerprint_of_0_1{};
 
   /// Returns whether `stored`, the prompts' checksum in a checkpoint, matches these prompts.

@@ -8,8 +8,8 @@ namespace {
 /// SGLang rejects a prompt that comes within this many tokens of its context length.
 constexpr std::int64_t kContextMargin = 6;
 
-/// SGLang takes the API key for generation only as a flag or in a config file, so this script
-/// writes a config file.
+/// A shell script that writes the API key to a config file. SGLang does not read the key for
+/// generation requests from the environment, but only from a flag or a config file.
 constexpr const char* kSglangPrologue = R"sh(
 export SGLANG_ADMIN_API_KEY="$RLRUN_SERVER_KEY"
 echo "api-key: '$RLRUN_SERVER_KEY'" >"$RLRUN_SCRATCH/key.yaml")sh";
@@ -33,7 +33,8 @@ class Sglang final : public InferenceBackend {
                  // --context-length may exceed the model's limit. Allowing that is safe, since no
                  // request uses the extra tokens.
                  {"SGLANG_ALLOW_OVERWRITE_LONGER_CONTEXT_LEN", "1"},
-                 // A server runs on one node, so its processes connect over loopback.
+                 // All processes of one SGLang server run on the same node, so they connect over
+                 // loopback.
                  {"SGLANG_HOST_IP", "127.0.0.1"},
                  {"GLOO_SOCKET_IFNAME", "lo"}}};
     if (const double gpus = settings_.inference.gpus; gpus > 0 && gpus < 1) {

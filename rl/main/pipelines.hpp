@@ -5,9 +5,10 @@
 
 namespace rlrun::rl {
 
-/// Spawns the roles, and samples and trains until the run is finished.
+/// Runs RL training: spawns the run's actors, then generates rollouts and trains on them until the
+/// run is finished.
 void train(Run& run);
-/// Spawns the trainers, and trains on the examples until the run is finished.
+/// Runs supervised fine-tuning: spawns the trainers, and trains until the run is finished.
 void fine_tune(Run& run);
 
 }  // namespace rlrun::rl

@@ -19,7 +19,7 @@ using Rewards = Ref<std::vector<double>>;
 constexpr std::chrono::seconds kJudgeRestartTime{10};
 constexpr std::chrono::seconds kStopGrace{10};
 
-/// Returns the reward, or a message that says why there is none.
+/// Returns an episode's reward, or an error message if the reward could not be computed.
 std::variant<double, std::string> await_reward(const Rewards& rewards, double deadline) {
   try {
     const double reward = rewards.get(from_seconds(deadline) + kJudgeRestartTime).at(0);

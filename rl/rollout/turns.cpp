@@ -9,15 +9,15 @@
 namespace rlrun::rl {
 namespace {
 
-/// Tokenizes the environment's turns. It caches the results, since the episodes of a group mostly
-/// have the same messages.
+/// Tokenizes the messages that the RL environment adds to an episode. The results are cached, since
+/// episodes sampled from the same prompt mostly have the same messages.
 class Encoder {
  public:
   Encoder(const std::string& system_prompt, const Tokenizer& tokenizer)
       : system_prompt_(system_prompt), tokenizer_(tokenizer) {}
 
-  /// Returns all of the episode's tokens. The chat template renders consecutive environment turns
-  /// together, so their tokens are all stored in the last of those turns.
+  /// Returns all of the episode's tokens. The chat template renders consecutive messages from the
+  /// RL environment together, so their tokens are all stored with the last of those messages.
   Tokens context_of(Episode& episode) {
     Tokens context;
     std::vector<Message> fresh;
@@ -59,8 +59,8 @@ class Encoder {
   std::map<std::vector<std::string>, Tokens> known_;
 };
 
-/// Truncates the turn after its first EOS or stop token, since an external server may not stop at
-/// every token in `ends`. Returns false if the turn has no such token.
+/// Truncates a model reply after its first EOS or stop token, since an external inference server
+/// may generate past such a token. Returns false if the reply contains none.
 bool cut_after_end_token(Turn& turn, const Tokens& ends) {
   const auto end = std::ranges::find_first_of(turn.tokens, ends);
   if (end == turn.tokens.end()) return false;

@@ -11,8 +11,8 @@ namespace rlrun::rl {
 
 class Plan {
  public:
-  /// Builds the plan from the config `given`, which must have been parsed from `arguments`. It
-  /// reads all of the config's keys, and throws unless every trial's settings are valid.
+  /// Builds the search plan from the config `given`, which must have been parsed from the command
+  /// line `arguments`. Reads every config key, and throws if any trial's settings are invalid.
   Plan(RawConfig& given, std::vector<std::string> arguments);
 
   [[nodiscard]] ResolvedConfig settings_of(const Choice& trial,

@@ -1,4 +1,4 @@
-// Writes a run's configs/ folder, which has what it takes to reproduce the run.
+// Writes a run's configs/ folder, which records the information needed to reproduce the run.
 #pragma once
 
 #include <filesystem>

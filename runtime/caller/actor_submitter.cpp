@@ -11,9 +11,9 @@ namespace rlrun::caller {
 namespace {
 
 constexpr int kDeathsToGiveUp = 3;
-/// How long a leased task worker keeps taking calls after its first one, even if the head has asked
-/// for the worker back. Without this minimum, task pools that compete for resources would spend all
-/// their time starting workers.
+/// The minimum time, from its first call, for which a caller keeps using a task worker, even if the
+/// head asks for the worker's resources back. Without it, callers that compete for resources would
+/// spend all their time starting workers.
 constexpr std::chrono::milliseconds kLeastLease{200};
 
 }  // namespace
@@ -91,8 +91,8 @@ void ActorSubmitter::submit(Call call) {
 }
 
 void ActorSubmitter::pump() {
-  // Pop each call before dispatching it: if the call fails, a load-balancing pool may reenter this
-  // submitter and add another call to the queue.
+  // Pop each call before dispatching it. If the call fails, the failure handler of a load-balancing
+  // actor pool may push another call onto this queue while the loop is running.
   while (!queued_.empty()) {
     Call call = std::move(queued_.front());
     queued_.pop_front();
@@ -181,7 +181,8 @@ void ActorSubmitter::on_message(wire::Reader message) {
   const auto found = sent_.find(request);
   if (found == sent_.end()) return connection_.acknowledge_now(request);
   if (found->second.stream() != nullptr) return on_stream_message(found->second, message);
-  // Parse the answer before removing the call, so that a malformed one leaves it unanswered.
+  // Parse the actor's reply before removing the call from the pending calls, so that the call stays
+  // pending if the reply is malformed.
   if (message.isValue()) {
     refs::Value value = refs::read(message.getValue(), context_.holds);
     if (refs::has_objects(value)) return record(request, std::move(value));
@@ -223,8 +224,8 @@ void ActorSubmitter::record(std::uint64_t request, refs::Value value) {
 }
 
 void ActorSubmitter::on_stream_message(const Call& call, wire::Reader message) {
-  // An earlier item may still be waiting for the head to record this process's references to its
-  // objects. Later items and the end of the stream must not overtake it.
+  // Keep the stream in order. An earlier item is held back until the head has recorded this
+  // process's references to the objects in it, so later items and the end marker must wait too.
   if (!message.isItem()) {
     const auto failure =
         message.isFailure() ? std::optional(failure_in(message, call)) : std::nullopt;
@@ -339,8 +340,9 @@ void ActorSubmitter::after_death(std::map<std::uint64_t, Call> unanswered) {
   std::vector<Call> others;
   for (auto& [request, call] : unanswered | std::views::reverse) {
     ++call.attempt;
-    // If the dead actor has snapshots and will restart, a load-balanced call stays with it instead
-    // of going to another actor: only its snapshot shows whether the call took effect.
+    // A load-balanced call normally moves to another actor when its actor dies. If the dead actor
+    // will restart from a state snapshot, keep the call there instead: only that snapshot shows
+    // whether the call took effect.
     const bool stays = call.pool == nullptr || (state_.snapshot && !state_.end);
     if (stays && state_.retry && call.deaths < kDeathsToGiveUp && !call.has_streamed()) {
       queued_.push_front(std::move(call));

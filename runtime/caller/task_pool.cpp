@@ -7,11 +7,11 @@ namespace rlrun::caller {
 namespace {
 
 constexpr std::chrono::milliseconds kIdleLease{500};
-/// The most workers that a pool may have requested from the head and that have not started yet.
-/// Once one has started, another may be requested.
+/// The maximum number of workers that a task pool can have requested from the head and still be
+/// waiting for. A worker stops counting once it has started.
 constexpr std::size_t kMaxComing = 4;
-/// The argument size from which a task prefers the node that has its arguments. Fetching smaller
-/// arguments is faster than starting a worker on that node.
+/// A task whose arguments have at least this many bytes prefers to run on the node that stores
+/// them. Fetching smaller arguments is faster than starting a worker on that node.
 constexpr std::size_t kWorthMovingFor = std::size_t{1} << 20U;
 
 void count_bytes(const refs::Value& value, std::map<NodeId, std::size_t>& by_node) {
@@ -116,8 +116,8 @@ void TaskPool::lease(bool first) {
 
 void TaskPool::give_back(bool only_recalled) {
   std::erase_if(members_, [&](const auto& member) {
-    // If the head wants back a worker that is still starting, keep it to run the waiting tasks.
-    // Otherwise two pools could pass one CPU back and forth for ever without running anything.
+    // While tasks are waiting, keep a worker that is still starting, even if the head has asked for
+    // it back. Otherwise two task pools could pass one CPU back and forth without running anything.
     const bool stays =
         only_recalled && (!member->is_recalled() || (!member->was_alive() && !ready_.empty()));
     if (stays || member->weight() > 0) return false;

@@ -52,7 +52,8 @@ void remove_old_logs() {
   try {
     replace_file(stamp, "");
   } catch (const Error&) {
-    // The stamp file cannot be written, so the folder is not writable and no log can be removed.
+    // The time of this cleanup could not be recorded. Skip the cleanup: logs cannot be removed from
+    // a folder that is not writable.
     return;
   }
   for (const auto& [time, name] : by_last_write()) {

@@ -1,6 +1,6 @@
-// Reads the `WorkerSpec`, the file of startup settings that a daemon gives a new worker. A
-// service's child process gets the file's path in RLRUN_WORKER_SPEC. That lets it run `rlrun
-// resolve` on a node that has neither the user's token nor the cluster's record file.
+// Reads the `WorkerSpec`, the file of startup settings that a node's daemon gives a new worker. A
+// service's process gets the file's path in RLRUN_WORKER_SPEC. With the file, `rlrun resolve` can
+// reach the cluster from a node that has no other copy of the cluster's address or access token.
 #pragma once
 
 #include <filesystem>

@@ -13,16 +13,16 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::size_t kMaxHandshakeBytes = 1024;
-/// The time limit for the handshake of an incoming link. Outgoing links have none: a peer that
-/// accepts our connection and stays silent may merely be paused (guarantee S7).
+/// The time limit for the handshake of an incoming connection. Outgoing connections have none: a
+/// peer that accepts a connection and stays silent may merely be paused (guarantee S7).
 constexpr auto kHandshakeDeadline = 10s;
 constexpr std::size_t kMaxStrangers = 512;
 constexpr std::size_t kBatchBytes = std::size_t{16} << 10U;
-/// How often epoll is checked while shared-memory links are busy. It bounds how long they can
-/// starve timers and the links that are not being polled.
+/// How often epoll is checked while shared-memory connections are being busy-polled. This limits
+/// how long that polling can delay timers and other connections.
 constexpr auto kSweepInterval = 100us;
-/// How long a spin-wait polls only the shared-memory rings, without epoll. A peer on this node
-/// usually answers in less time than one epoll call takes.
+/// How long a spin-wait polls only the shared-memory ring buffers before it also calls epoll. A
+/// process on the same node usually replies in less time than one epoll call takes.
 constexpr auto kRingsOnlySpin = 3us;
 
 void relax() {
@@ -36,11 +36,13 @@ void relax() {
 struct Network::Link {
   LinkId id;
   FramedStream frames;
-  /// The receiver of the link's messages. An incoming link has none until its handshake has passed.
+  /// The handler of this connection's messages. It is unset for an incoming connection until the
+  /// handshake has succeeded.
   Handler* handler;
   bool greeted = false;
   bool hot = false;
-  bool used = false;  ///< Whether the link has had traffic since the last check for idle links.
+  /// Whether the connection has had traffic since the last check for idle connections.
+  bool used = false;
   std::uint64_t written_in_turn = 0;
   std::optional<Failure> ending{};
 };
@@ -120,8 +122,8 @@ void Network::send_frame(LinkId id, std::span<const std::byte> frame) {
   if (found == links_.end() || found->second->ending) return;
   Link& link = *found->second;
   link.used = true;
-  // An I/O thread that is awake busy-polls this link for the reply. One that sleeps needs no
-  // polling, since the reply wakes it.
+  // If the I/O thread is awake, have it busy-poll this connection for the reply. If the thread is
+  // asleep, the reply's arrival wakes it.
   if (!reactor_.sleeping()) heat(link);
   try {
     if (link.frames.stream().in_memory() || std::exchange(link.written_in_turn, turn_) != turn_ ||
@@ -129,7 +131,8 @@ void Network::send_frame(LinkId id, std::span<const std::byte> frame) {
       link.frames.write(frame);
     } else {
       link.frames.queue(frame);
-      // Queued frames are flushed only from the links that are being busy-polled.
+      // Add this connection to the busy-polled set: only those connections have their queued
+      // messages flushed.
       heat(link);
       reactor_.interrupt();
     }
@@ -152,8 +155,8 @@ void Network::send_parts(LinkId id, std::span<const std::byte> first,
 }
 
 void Network::abandon() {
-  // This runs in each forked child. Do not close the descriptors again in a grandchild, where their
-  // numbers may belong to other files by now.
+  // A forked child closes the network descriptors that it inherited. If the child forks again, the
+  // grandchild must not repeat that, since the descriptor numbers may have been reused.
   if (std::exchange(is_abandoned_, true)) return;
   for (const auto& [id, link] : links_) ::close(link->frames.stream().fd());
   listeners_.local.reset();
@@ -247,7 +250,7 @@ bool Network::poll(Lock& lock, TimePoint deadline) {
 
 bool Network::serve_hot_links() {
   bool handled = false;
-  // Iterate by index, since message handlers may append to `hot_`.
+  // Iterate by index, since a message handler may append to this list of busy-polled connections.
   for (std::size_t i = 0; i < hot_.size();) {
     Link& link = *hot_[i];
     if (!link.ending) {

@@ -23,14 +23,15 @@ struct Broken : std::exception {
   Failure why;
 };
 
-/// A non-blocking, two-way byte stream. After a short read or write, an edge-triggered epoll event
-/// on `fd` signals when there is more to do, provided that wake-ups were requested with `rest()`.
+/// A non-blocking, two-way byte stream. After a partial read or write, call `rest()` to request a
+/// wake-up. An edge-triggered epoll event on `fd` then signals when the stream is ready again.
 class Stream {
  public:
   virtual ~Stream() = default;
 
   [[nodiscard]] virtual int fd() const = 0;
-  /// Returns true if bytes move without system calls: polling is cheap, and batching gains nothing.
+  /// Returns true if the stream transfers bytes through memory, without system calls. Polling such
+  /// a stream is cheap, and batching writes to it gains nothing.
   [[nodiscard]] virtual bool in_memory() const = 0;
   /// Tells the stream that epoll has reported an event on `fd`.
   virtual void on_edge() = 0;
@@ -42,9 +43,10 @@ class Stream {
   /// bytes that this one did not take.
   virtual std::size_t write(std::span<const std::byte> bytes) = 0;
 
-  /// Tells the peer that we are polling, so it need not wake us.
+  /// Tells the other end of the stream that this end is busy-polling, and needs no wake-ups.
   virtual void watch() {}
-  /// Asks to be woken through `fd`. Returns false if there is already something to read.
+  /// Asks the other end of the stream to signal new data on `fd`, so that the caller can sleep in
+  /// epoll. Returns false if there is already data to read.
   virtual bool rest() = 0;
 };
 

@@ -19,21 +19,25 @@ using FuturePtr = std::shared_ptr<Future>;
 /// The largest value that is sent inline in a message. Larger ones go through the object store.
 inline constexpr std::size_t kMaxInlineBytes = std::size_t{64} << 10U;
 
-/// An encoded C++ value.
+/// A serialized C++ value, such as a call's argument or result.
 struct Value {
   std::string bytes{};
-  HoldPtr object{};               ///< The stored object that replaces `bytes` for a large value.
-  std::vector<FuturePtr> refs{};  ///< The refs inside the value, which the bytes refer to by index.
+  /// For a large value, the object-store entry that holds its bytes instead of this struct.
+  HoldPtr object{};
+  /// The refs nested in the value. The serialized bytes refer to them by index.
+  std::vector<FuturePtr> refs{};
 };
 
-/// The producer that is responsible for settling a future, such as an `ActorSubmitter` or a `Pool`.
+/// The interface of whatever supplies a future's result, such as the component that sends calls to
+/// an actor.
 class Producer {
  public:
   virtual ~Producer() = default;
-  /// Describes the producer, such as "trainer/0 (needs 1 gpus; node2 has 0 free)". It may be empty.
+  /// Describes where the result will come from, such as "trainer/0 (needs 1 gpus; node2 has 0
+  /// free)". The description may be empty.
   [[nodiscard]] virtual std::string describe() const = 0;
-  /// Called when a future that this producer is to settle is cancelled. `request_id` is the number
-  /// that was given to `Future::pass_to`.
+  /// Notifies the producer that one of its pending futures was cancelled. `request_id` identifies
+  /// the request that would have supplied the result.
   virtual void on_cancelled(std::uint64_t /*request_id*/) {}
   /// Called when the reader of the stream `request_id` has taken `count` items in all.
   virtual void on_consumed(std::uint64_t /*request_id*/, std::uint64_t /*count*/) {}
@@ -47,8 +51,8 @@ class Future {
   explicit Future(Value value) : value_(std::move(value)), settled_(true) {}
   /// Makes a pending future. `producer` and `method` must stay alive until it settles.
   Future(Producer& producer, const char* method) : producer_(&producer), method_(method) {}
-  /// Makes a pending future that code in this process will settle. `label` says what it stands for,
-  /// and must stay alive until then.
+  /// Makes a pending future that code in this process will complete. `label` describes the awaited
+  /// event; the string must stay valid until the future completes.
   static FuturePtr pending(const char* label);
 
   [[nodiscard]] bool settled() const { return settled_.load(std::memory_order_acquire); }
@@ -72,33 +76,34 @@ class Future {
     request_id_ = request_id;
   }
   using Waiter = std::list<Action>::iterator;
-  /// Registers `action` to run when the future settles. It runs under the event loop's lock, so it
-  /// must not be the user's code. Call this and `forget` only while the future is pending.
+  /// Registers `action` to run when the future settles. The action runs under the event loop's
+  /// lock, so it must not call user code. Actions may be registered or removed only while the
+  /// future is pending.
   Waiter on_settled(Action action) { return waiters_.insert(waiters_.end(), std::move(action)); }
   void forget(Waiter waiter) { waiters_.erase(waiter); }
 
   /// The ref's id, assigned when the ref is first sent. Copies of the ref in other processes have
   /// the same id, so they compare equal.
   std::atomic<RefId> id{};
-  /// What the future stands for. This decides whether the future is cancelled when a coroutine
-  /// stops waiting for it while no other ref to it exists.
+  /// The kind of operation behind the future. It determines whether the future is cancelled when
+  /// the coroutine that holds its only ref stops waiting for it.
   enum class Nature : std::uint8_t {
     /// The future is never cancelled automatically, since its producer may create more refs to it.
     shared,
-    /// The future is a call's result. The call is cancelled if the awaiting coroutine is.
+    /// The future is a remote call's result. Cancelling the awaiting coroutine cancels the call.
     call,
-    /// The future has no side effect, like a sleep. It is cancelled if the awaiting coroutine is,
-    /// and also if the wait times out or another future wins a `when_any`.
+    /// The future represents an operation without side effects, such as a sleep. It is cancelled
+    /// when the awaiting coroutine is cancelled, times out, or gets another future from `when_any`.
     wait,
   };
-  /// Unless `nature` is `shared`, the producer must keep exactly one pointer to the future:
-  /// `abandon` relies on the use count to tell that no other ref exists.
+  /// If the future can be cancelled automatically, its producer must hold exactly one `shared_ptr`
+  /// to it, because the use count is what shows that no other ref exists.
   Nature nature = Nature::shared;
-  /// What the user's code has done with the future. A stream uses this to return an item again if
-  /// its future was never read.
+  /// Whether user code has read the future. If the future of a stream's item was never read, the
+  /// stream delivers that item again.
   enum class Use : std::uint8_t {
     none,
-    given_up,  ///< A wait for the future ended without its value, as at a timeout.
+    given_up,  ///< User code stopped waiting before the value arrived, for example after a timeout.
     read,      ///< The future's value was read, or its ref was passed on.
   };
   std::atomic<Use> use = Use::none;
@@ -117,8 +122,9 @@ class Future {
   std::atomic<bool> settled_ = false;
 };
 
-/// Cancels a future that the caller has stopped waiting for, unless it is `Nature::shared` or
-/// anyone besides the caller and the producer points to it. The event loop's lock must be held.
+/// Cancels a future that the caller has stopped waiting for. Does nothing if the future is marked
+/// as shared, or is referenced by anything but the caller and the future's producer. The event
+/// loop's lock must be held.
 inline void abandon(const FuturePtr& future) {
   if (future->nature != Future::Nature::shared && future.use_count() == 2) future->cancel();
 }

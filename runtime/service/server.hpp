@@ -1,5 +1,5 @@
-// Runs the services of the head or a daemon on real threads and network connections, as opposed to
-// in a simulation.
+// Runs the internal components (services) of the head or a node daemon on real threads and sockets,
+// rather than in a simulation.
 #pragma once
 
 #include <future>
@@ -10,8 +10,8 @@
 
 namespace rlrun::service {
 
-/// The main object of the head or a daemon process. It runs the process's services on threads, and
-/// connects them to the network.
+/// The main object of a head or node daemon process. It runs the process's internal components on
+/// threads, and connects them to the network.
 class Server final : link::Links {
  public:
   /// Creates a server that is never destroyed, not even during stack unwinding, because CAF's
@@ -24,8 +24,8 @@ class Server final : link::Links {
   /// Runs `action` once, on the event loop of `service`, when `fd` is readable.
   void when_readable(int fd, Clock& service, Action action);
 
-  /// Serves until `finish` is called, and exits the process with that status. No destructors run:
-  /// the kernel reclaims everything that a service owns.
+  /// Runs the server until `finish` is called, and then exits the process with the status passed to
+  /// `finish`. No destructors run, since the kernel reclaims all of the server's resources.
   [[noreturn]] void run(link::Listeners listeners);
   void finish(int status);
 

@@ -48,9 +48,9 @@ class FrameBuilder {
   kj::Array<capnp::word> flattened_;
 };
 
-/// Returns a lower bound on the length of the frame that starts with `prefix`. The result is exact
-/// if `prefix` is at least as long as the result. Like all frames, `prefix` must be aligned to
-/// eight bytes.
+/// Returns the length of a serialized message, given its first bytes in `prefix`. If the result
+/// exceeds the size of `prefix`, it is only a lower bound: read more and call again. `prefix` must
+/// be aligned to eight bytes.
 std::size_t frame_length(std::span<const std::byte> prefix);
 
 /// Reads a frame in place. A malformed one throws kj::Exception, here or from any getter.

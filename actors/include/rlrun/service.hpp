@@ -40,7 +40,7 @@ struct Program {
   bool permanent = false;
 };
 
-/// The address at which one incarnation of a service listens.
+/// The address at which a service listens. It may change when the service restarts.
 struct Endpoint {
   std::string host;  ///< A numeric IP address.
   int port = 0;
@@ -61,11 +61,11 @@ class Service {
   /// `endpoint` does not block.
   [[nodiscard]] Ref<void> ready() const;
   /// Returns a ref that is ready when the service's process has exited with status 0. Any other
-  /// status counts as a crash, and the ref stays pending while the service is restarted. The ranks
-  /// of a collective group finish together.
+  /// status counts as a crash, and the ref stays pending while the service is restarted. If the
+  /// service is one rank of a collective group, it finishes only when all the ranks do.
   [[nodiscard]] Ref<void> finished() const;
-  /// `restart` and `kill` act like an `Actor`'s, except that the service's process gets SIGTERM
-  /// first, and has `stop_grace` to exit.
+  /// `restart` restarts the service, and `kill` ends it permanently. Both send SIGTERM to its
+  /// process first, and SIGKILL if it is still running after the grace period (`stop_grace`).
   Ref<void> restart() const { return Ref<void>(detail::restart(handle_)); }
   void kill() const { detail::kill(handle_); }
 

@@ -23,8 +23,9 @@ struct Supervisor {
 /// A supervisor's restart policy.
 struct SupervisorSpec {
   Restart strategy = Restart::one_for_one;
-  /// The restart budget: the most restarts in any period of `within`. One more death ends all of
-  /// the supervisor's actors for good, unless the supervisor has a `parent`.
+  /// The restart budget: the maximum number of restarts in any time window of length `within`.
+  /// Exceeding it permanently ends all of the supervisor's actors, unless there is a parent
+  /// supervisor to escalate to.
   int max_restarts = 3;
   Duration within = std::chrono::seconds(60);
   /// The base of the exponential backoff. The first restart is immediate; the second waits this

@@ -10,8 +10,8 @@
 namespace rlrun::rl::cuda {
 namespace {
 
-/// The bytes in one broadcast call. The timeout applies to each bucket, so a large model does not
-/// need a longer timeout.
+/// The maximum number of bytes in one NCCL broadcast call. The timeout applies to each call
+/// separately, so a large model does not need a longer timeout.
 constexpr std::size_t kBroadcastBucket = std::size_t{256} << 20U;
 constexpr std::chrono::microseconds kPollInterval{50};
 

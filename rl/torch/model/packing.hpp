@@ -1,8 +1,8 @@
 // Packs token sequences into a prefix tree, in which a node is one token and common prefixes are
 // shared.
 //
-// A model computes each node once. So a group's prompt, or a system prompt that all groups have, is
-// computed only once, and only attention needs padding.
+// The model computes each tree node once. A prompt that several completions share, or a common
+// system prompt, is therefore computed only once. Only attention needs padded sequences.
 #pragma once
 
 #include <ATen/core/Tensor.h>

@@ -21,8 +21,8 @@ void Codec<at::Tensor>::write(Writer& to, const at::Tensor& tensor) {
 at::Tensor Codec<at::Tensor>::read(Reader& from) {
   const auto parts = from.read<Encoded>();
   if (!parts) return {};
-  // Use a copy-on-write view: Torch has no read-only tensors, and an object must not change
-  // (guarantee O1).
+  // Use a copy-on-write view: Torch has no read-only tensors, and data in the object store must
+  // stay immutable (guarantee O1).
   const PrivateView view = parts->data.private_view();
   at::Tensor tensor = at::from_blob(
       view.bytes().data(), parts->sizes, [view](void* /*data*/) {}, at::TensorOptions(parts->type));

@@ -8,7 +8,8 @@
 
 namespace rlrun::rl {
 
-/// The built-in back end of a trainer rank: data-parallel training of a Llama, with ZeRO-1.
+/// The built-in trainer back end. Each instance is one rank of data-parallel training of a Llama
+/// model, with ZeRO-1 optimizer sharding.
 class BuiltInTrainer final : public TrainerBackend {
  public:
   BuiltInTrainer(const Config& config, const RunAssets& assets);

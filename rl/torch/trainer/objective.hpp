@@ -30,8 +30,8 @@ class Objective {
   /// One micro-batch's contribution to the loss and the metrics.
   struct Part {
     at::Tensor loss;
-    /// `kl` and `value_loss` are this micro-batch's contributions to the means over all of the
-    /// batch's tokens.
+    /// This micro-batch's shares of the mean KL divergence and the mean value loss. Both means are
+    /// taken over all tokens of the whole batch.
     double kl = 0;
     double value_loss = 0;
     /// The sum of the absolute differences between the trainer's and the sampler's
@@ -40,8 +40,8 @@ class Objective {
     double tokens = 0;
   };
 
-  /// All ranks must construct their `Objective` at the same time, with the weights that the step
-  /// begins with. `batch` and `settings` must outlive this object.
+  /// This constructor is a collective operation: every rank must call it, with the model weights
+  /// from the start of the training step. `batch` and `settings` must outlive this object.
   Objective(const Batch& batch, const LossSettings& settings, ProcessGroup& process_group,
             const Models& start);
 
@@ -65,9 +65,9 @@ class Objective {
     std::vector<Row> rows{};
     std::vector<const Episode*> episodes{};
     at::Tensor row_of{}, weights{}, sampled{}, reference{}, advantages{};
-    /// The old policy's log-probabilities and top-p masses (`logprobs_and_masses`), from before the
-    /// first update on this batch. With only one epoch it is an undefined tensor, since the
-    /// training forward pass gives the same values.
+    /// The policy's log-probabilities, and the probability mass that top-p sampling keeps, before
+    /// the first update on this batch. When training for only one epoch the tensor is left
+    /// undefined, since the training forward pass gives the same values.
     at::Tensor old{};
     at::Tensor old_values{}, returns{};
   };
@@ -86,7 +86,8 @@ class Objective {
   [[nodiscard]] at::Tensor correction(const MicroBatch& micro, at::Tensor log_ratio) const;
 
   const LossSettings& settings_;
-  std::size_t episodes_ = 0;  ///< `episodes_` and `tokens_` count the whole batch, over all ranks.
+  /// The numbers of episodes and of tokens in the whole batch, summed over all ranks.
+  std::size_t episodes_ = 0;
   std::size_t tokens_ = 0;
   std::vector<MicroBatch> micro_batches_;
 };

@@ -1,11 +1,11 @@
 // The manager of each driver's lifetime, from its connection until everything that it created has
-// ended (guarantee S5).
+// ended (guarantee S5). Closing a driver kills its actors and removes its record.
 //
-// 1. A driver on the head's node is closed as soon as its link breaks, since that happens only when
-//    its process ends. Any other driver, and every driver after a restart of the head, may
-//    reconnect within the node timeout.
-// 2. Detached actors are owned by a placeholder driver, which has no process. It is closed once
-//    those actors and the real driver that created them have all ended.
+// 1. A driver on the head's node is closed as soon as its connection breaks, since that happens
+//    only when its process ends. Any other driver, and every driver after a restart of the head,
+//    may reconnect within the node timeout.
+// 2. Detached actors are owned by a placeholder driver, which has no process. The placeholder is
+//    closed once those actors and the real driver that created them have all ended.
 #pragma once
 
 #include "runtime/head/control/group_manager.hpp"
@@ -40,15 +40,16 @@ class DriverManager {
   /// Tells a connected driver which daemon now runs on its node, and resends any pending stop
   /// request.
   void on_present(const Drivers::Driver& driver);
-  /// Handles a driver's broken link: closes the driver, or waits for it to reconnect.
+  /// Handles the loss of a driver's connection: either kills the driver's actors and removes its
+  /// record, or waits for the driver to reconnect.
   void on_absent(const Drivers::Driver& driver);
   /// Tells the drivers on `node` the address of that node's new daemon.
   void on_node_joined(const Membership::Member& node);
   /// Closes a driver: kills its actors, removes its record and runs `done`. Does nothing, and does
   /// not run `done`, if the driver is already gone.
   void close(DriverId id, Action done = {});
-  /// Closes the placeholder driver `id`, which exists only to own detached actors. Does nothing
-  /// unless those actors and the real driver that created them have all ended.
+  /// Removes the placeholder driver `id`, a record with no process that owns detached actors. Does
+  /// nothing until those actors and the real driver that created them have all ended.
   void close_if_abandoned(DriverId id);
   /// Removes the drivers that one `rlrun attach` command started, and kills their actors. The
   /// command has seen those drivers exit, so the head need not wait for them to reconnect.

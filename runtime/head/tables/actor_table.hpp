@@ -1,5 +1,5 @@
-// The head's table of actors, indexed by id, by name, by driver, by the client that leases a task
-// worker, and by the links that subscribe to an actor's state.
+// The head's table of actors. An actor can be looked up by id, by name or by driver. The table also
+// tracks which client uses each task worker, and which connections subscribe to an actor's state.
 #pragma once
 
 #include <deque>
@@ -16,27 +16,28 @@ class ActorTable {
  public:
   /// The table reads an actor's placement from `scheduler` each time it journals that actor.
   ActorTable(Journal& journal, const placement::Scheduler& scheduler);
-  /// The live actors and the groups that were read from the journal.
+  /// The live actors and the actor groups that a restarted head has read from its journal.
   struct Restored {
-    std::vector<Actor*> living;  ///< The live actors, sorted by `Actor::order`.
-    /// Where each actor in `living` was placed.
+    std::vector<Actor*> living;  ///< The live actors, in order of creation.
+    /// The placement of each live actor, as recorded in the journal.
     std::unordered_map<ActorId, placement::Position> positions;
     std::vector<std::shared_ptr<ActorGroup>> groups;
   };
   Restored restore(const Records& records);
 
-  /// Adds and journals a new group. Its record is kept while a `shared_ptr` to the group exists.
+  /// Adds a new actor group, and writes it to the journal. The record is kept for as long as a
+  /// `shared_ptr` to the group exists.
   std::shared_ptr<ActorGroup> add_group(ActorGroup::State state);
-  /// Makes the next journal flush delete the group's record, if no `shared_ptr` to the group is
-  /// left by then.
+  /// Deletes an actor group's record at the next journal flush, unless a `shared_ptr` to the group
+  /// still exists then.
   void erase_if_unused(const ActorGroup& actor_group);
 
   /// Adds and journals a new actor.
   Actor& add(Actor actor);
   /// Frees a dead actor's name. Its record stays for later queries.
   void retire(Actor& actor);
-  /// Adds a dead actor's record to a bounded queue, whose oldest record is erased when it
-  /// overflows. Use it when the cause of death is not worth keeping for later queries.
+  /// Schedules a dead actor's record for removal: only a fixed number of the most recent such
+  /// records are kept. Use this when the cause of death is not worth keeping for later queries.
   void expire(ActorId id);
   void erase(Actor& actor);
   /// Erases all actors of `driver`.
@@ -50,10 +51,10 @@ class ActorTable {
   [[nodiscard]] std::vector<ActorId> made_by(DriverId driver) const;
   [[nodiscard]] std::vector<ActorId> leased_to(ClientId client) const;
 
-  /// Sends the actor's state on `link`, and subscribes the link to its changes.
+  /// Sends the actor's current state over the connection `link`, and then every change to it.
   void watch(LinkId link, ActorId id);
-  /// Sends the actor's state to the clients that subscribe to it. It also writes the state to the
-  /// journal, including the reason why the actor has not started (`waits_for`).
+  /// Sends the actor's state to its subscribers, and writes that state to the journal. For an actor
+  /// that has not started, the journal entry includes what the actor is waiting for.
   void publish(const Actor& actor);
   void on_closed(LinkId link);
   /// Returns all actors, sorted by name.

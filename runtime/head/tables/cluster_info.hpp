@@ -11,8 +11,8 @@ class ClusterInfo {
 
   [[nodiscard]] const std::string& name() const { return spec_.name; }
   [[nodiscard]] const Address& head() const { return spec_.head; }
-  /// Records the address of the daemon on the head's node, which answers heartbeats in the head's
-  /// place while the head's process is suspended.
+  /// Records the address of the daemon on the head's node. While the head process is suspended,
+  /// that daemon answers the other nodes' heartbeats on its behalf.
   void set_deputy(Address deputy) { deputy_ = std::move(deputy); }
 
   void write(wire::ClusterInfo::Builder to) const {

@@ -26,7 +26,8 @@ class Supervisors {
     std::vector<ActorId> actors;
     /// The back-off before the restart. If it is unset, the actors end permanently.
     std::optional<Duration> restart_after{};
-    std::string text{};  ///< The text to append to the cause of death.
+    /// An explanation of the supervisor's decision, which is appended to the actor's death message.
+    std::string text{};
   };
 
   explicit Supervisors(Journal& journal);
@@ -36,7 +37,8 @@ class Supervisors {
 
   /// Adds a supervisor. Returns a failure if its parent is gone or it would nest too deeply.
   std::optional<Failure> add(wire::Supervise::Reader spec, std::uint64_t order);
-  /// Marks the driver's supervisors as orphaned: each is removed once it has no children.
+  /// Marks all supervisors that `driver` created as orphaned. An orphaned supervisor is removed as
+  /// soon as it has no children.
   void orphan_all_of(DriverId driver);
   /// Adds an actor to its supervisor; `release` removes it. Both do nothing for an unsupervised
   /// actor.
@@ -46,8 +48,8 @@ class Supervisors {
   /// Decides what to restart after an actor's death. It charges the restart to the supervisor's
   /// budget, and escalates to the parent supervisor if that budget is exhausted.
   RestartDecision on_death(Place place, TimePoint now, NodeId lost_node);
-  /// Returns the actor at `place`, and all actors that must restart with it under its supervisor's
-  /// strategy. This does not count against any restart budget.
+  /// Returns the actors that restart together: the actor at `place` in the supervision
+  /// tree, and those that its supervisor's strategy restarts with it. No restart budget is charged.
   std::vector<ActorId> restart_freely(Place place);
 
   /// Returns the supervisor's restart strategy, or nothing if it is gone.
@@ -69,8 +71,8 @@ class Supervisors {
 
   bool describe(std::uint64_t id, wire::Record::Builder record) const;
   void end_if_idle(SupervisorId id);
-  /// Appends the actors under `child` to `actors`, and refills the budget of each supervisor in
-  /// that subtree.
+  /// Appends all actors in the supervision subtree `child` to `actors`, and resets the restart
+  /// budget of each supervisor in that subtree.
   void collect(const Child& child, std::vector<ActorId>& actors);
 
   Journal& journal_;

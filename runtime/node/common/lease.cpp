@@ -10,8 +10,8 @@ constexpr int kBeatsPerTimeout = 5;
 /// time to kill the workers. That margin is the node timeout divided by this number.
 constexpr int kMarginsPerTimeout = 10;
 
-/// Returns when the request that `answer` replies to was sent. A heartbeat or join request uses its
-/// send time as its request number.
+/// Returns the time at which this node sent the heartbeat or join request that `answer` replies to.
+/// Those requests use their send time as their request id, which the reply echoes.
 TimePoint time_asked(wire::Reader answer) {
   return time_at(static_cast<std::int64_t>(answer.getRequest()));
 }
@@ -90,7 +90,8 @@ TimePoint Lease::end_after(TimePoint asked) const {
 }
 
 void Lease::renew(TimePoint asked) {
-  // An expired lease cannot be renewed, since the node's workers may already have been killed.
+  // Do not renew the node's heartbeat lease once it has expired: expiry kills the node's workers,
+  // so they may already be dead.
   if (end_ && io_.now() >= end_) return watch();
   start_ = std::max(start_, asked);
   const TimePoint end = end_after(start_);

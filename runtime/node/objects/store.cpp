@@ -36,8 +36,8 @@ Store::Store(link::Io& io, StoreSpec spec, objectstore::Transport* transport)
           }),
       chunk_server_(io, local_store_, transport),
       pull_manager_(io, directory_, transport, *this, spec_.fetch_patience) {
-  // Never time out on this connection: only the expiry of the node's heartbeat lease decides that
-  // the head is unreachable.
+  // Never time out on the connection to the head's object directory. The node's heartbeat mechanism
+  // alone decides when the head is unreachable.
   directory_.set_patience(forever);
   directory_.introduce_as(link::store_client(spec_.node));
   directory_.on_notice([this](wire::Reader message) { on_directory_message(message); });
@@ -87,8 +87,8 @@ void Store::put_bytes(const link::ReplyTo& asker, wire::Chunk::Reader chunk) {
   if (!pins_[asker.link].contains(id) || local_store_.has_whole(id))
     return asker.fail(io_, freed());
   const std::span<std::byte> all = local_store_.pin(id)->bytes();
-  // Drop the pin just taken. The requesting client has also pinned the object in the store, so its
-  // memory, `all`, stays valid.
+  // The object was pinned above only to get its address, so unpin it. Its memory stays valid
+  // because the client that sent this chunk holds another pin.
   local_store_.unpin(id);
   if (chunk.getOffset() > all.size() || chunk.getBytes().size() > all.size() - chunk.getOffset()) {
     return asker.fail(io_, {.text = "a chunk lies outside its object"});

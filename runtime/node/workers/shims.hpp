@@ -11,8 +11,8 @@
 
 namespace rlrun::node {
 
-/// The state that all shims of a daemon share: their executable, and the node's heartbeat lease,
-/// which is kept in shared memory.
+/// The state shared by a node's shims, the processes that each supervise one worker: the shim
+/// executable, and the node's heartbeat deadlines, which are kept in shared memory.
 class Shims {
  public:
   Shims();
@@ -37,8 +37,8 @@ class Shims {
 /// The process tree of one worker: its shim, the worker and all its descendants.
 class Tree {
  public:
-  /// How a worker ended. `fenced` means that its shim killed it because the node's heartbeat lease
-  /// expired.
+  /// How a worker ended. `fenced` means that it was killed because its node had lost contact with
+  /// the head for too long.
   struct End {
     ExitStatus status;
     bool fenced = false;
@@ -53,7 +53,7 @@ class Tree {
   [[nodiscard]] int fd() const { return shim_.pidfd(); }
   void kill();
   void ask_to_end() const;
-  /// Waits until no process of the tree is left, and returns how the worker ended.
+  /// Waits until the worker and all its descendants have exited, and returns how the worker ended.
   End wait();
 
  private:
@@ -61,7 +61,8 @@ class Tree {
   std::optional<shim::Notice> receive();
 
   Shims& shims_;
-  /// The scratch folder, if any. The shim removes it too, in case the daemon has died.
+  /// The worker's scratch folder, if any. Both the daemon and the worker's shim process remove it,
+  /// so that it is cleaned up even if the daemon has died.
   std::unique_ptr<TemporaryFolder> scratch_;
   Fd socket_;
   Child shim_;

@@ -5,10 +5,10 @@
 
 namespace rlrun::node {
 
-/// Returns a worker's environment variables. They are the driver's, except that those that describe
-/// the node come from the daemon's environment, `daemon`, and those that describe the worker's
-/// resources are set here. The actor's own variables override all others. `interface` is the
-/// cluster's network interface.
+/// Returns a worker's environment variables, starting from a copy of the driver's. Variables that
+/// describe the node are taken from the node's daemon, and those that describe the worker's
+/// resources are computed here. The actor's own variables override all others. `interface` names
+/// the cluster's network interface.
 Environment worker_environment(wire::StartWorker::Reader start, const Environment& daemon,
                                const std::string& interface);
 

@@ -59,8 +59,8 @@ struct Invocation {
 
 enum class MethodKind : std::uint8_t { plain, coroutine, generator };
 
-/// Maps a function's return type `R` to its kind, its result type, and the handle that a remote
-/// caller gets.
+/// A type trait for a function that returns `R`. It tells whether the function is plain, a
+/// coroutine or a generator, what type it produces, and what handle a remote caller gets.
 template <class R>
 struct Returned {
   static constexpr MethodKind kKind = MethodKind::plain;
@@ -104,22 +104,23 @@ Async<void> send_items(Frame& generator, Writer (*encode_item)(const Frame&));
 template <class T>
 Async<void> send_items(const Generator<T>& generator) {
   return send_items(frame_of(generator), [](const Frame& frame) {
-    // Prefix the item with `true`, so that the reader can decode it as a `std::optional` with a
-    // value.
+    // Prefix the yielded item with the flag `true`, so that the stream's reader can decode it as a
+    // non-empty `std::optional`.
     return encode_result(true, *static_cast<const Generator<T>::promise_type&>(frame).item);
   });
 }
 
-/// The argument encoder and the invoker for a function with the result `R` and the parameters `P`.
-/// `C` is its class, or `void` for a free or static function.
+/// Serializes a remote call's arguments in the caller, and invokes the function in the worker. `R`
+/// is the return type, `P` the parameter types, and `C` the class (`void` for a free or static
+/// function).
 template <class R, class C, class... P>
 struct Signature {
   using Result = Returned<std::remove_cvref_t<R>>::Result;
   using Handle = Returned<std::remove_cvref_t<R>>::Handle;
   static constexpr MethodKind kKind = Returned<std::remove_cvref_t<R>>::kKind;
   using Owner = C;
-  /// The function type that error messages show. It may differ between caller and callee, as long
-  /// as their `type_schema` is the same.
+  /// The function's type as error messages show it. The caller and the callee may use different C++
+  /// types, as long as those types have the same serialization schema.
   using Shape = Result(std::remove_cvref_t<P>...);
 
   static TypeSchema type_schema() {
