@@ -178,8 +178,8 @@ class Invocation : Commands {
     return launchers::run_attached(request_.launch, running.contact(), running.spelling());
   }
 
-  /// Prints the completions for completion.bash. The words are half typed, so CLI11 cannot parse
-  /// them.
+  /// Prints the tab completions for completion.bash. The command line is incomplete, so it is not
+  /// parsed with CLI11.
   int print_choices() {
     const std::vector<std::string> words(line_.arguments.begin() + 1, line_.arguments.end());
     for (const std::string& choice : complete(app, std::nullopt, words)) print(choice + "\n");

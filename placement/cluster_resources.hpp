@@ -1,4 +1,4 @@
-// The cluster's nodes, with what is free on each.
+// Tracks the cluster's nodes and the free resources of each.
 #pragma once
 
 #include <map>
@@ -14,7 +14,8 @@ namespace rlrun::placement {
 using Claims = std::map<NodeId, Amounts>;
 
 /// The total and free resources of every node, indexed to find a node with room quickly. It also
-/// counts each node's "tenants": the bundles on it, and the granted requests outside bundles.
+/// counts each node's allocations, called "tenants". A placement-group bundle counts as one, and so
+/// does each actor or task worker that is not in a bundle.
 class ClusterResources {
  public:
   /// Which resources count as available: those that are free `now`, or all of a node's resources,
@@ -30,8 +31,8 @@ class ClusterResources {
   void add(const NodeResources& offer);
   void remove(NodeId node);
   [[nodiscard]] bool has(NodeId node) const { return slots_.contains(node); }
-  /// Returns whether the node exists and accepts any request. Some nodes accept only requests that
-  /// ask for them by id or hostname.
+  /// Returns whether the node exists and is open to general scheduling. A node that is not accepts
+  /// only requests that name it by id or hostname.
   [[nodiscard]] bool takes_any(NodeId node) const {
     return has(node) && !slots_.at(node).only_by_name;
   }
@@ -47,18 +48,18 @@ class ClusterResources {
   /// which spreads actors across nodes. It uses an index instead of scanning all nodes.
   std::optional<Assignment> find_assignment(const Amounts& wanted, const Filter& filter,
                                             const Claims& claims);
-  /// `take` allocates resources and `give_back` releases them. They change the node's count of
-  /// allocations by `tenants`, and do nothing if the node is gone.
+  /// `take` allocates resources and `give_back` releases them. `tenants` is the number of
+  /// allocations to add to or subtract from the node's count. Both do nothing if the node is gone.
   void take(const Assignment& assignment, int tenants = 1);
   void give_back(const Assignment& assignment, int tenants = 1);
 
   [[nodiscard]] bool could_hold(const Amounts& wanted, const Filter& filter, View view) const;
-  /// Among the nodes on which `wanted` does not fit, returns the one that comes closest. Under
-  /// `View::now`, only nodes that could hold the request if they were empty count.
+  /// Among the nodes that lack room for `wanted`, returns the one that lacks the least. When `view`
+  /// selects the currently free resources, nodes that are too small even when idle are ignored.
   [[nodiscard]] std::optional<Miss> closest_miss(const Amounts& wanted, const Filter& filter,
                                                  View view, const Claims& claims) const;
-  /// Returns the nodes that pass `filter`, each with its available resources less those that
-  /// `claims` reserves for waiting requests. Nodes with the most free GPUs, then CPUs, come first.
+  /// Returns the nodes that pass `filter`, each with its available resources minus those reserved
+  /// for waiting requests (`claims`). Nodes with the most free GPUs, then CPUs, come first.
   [[nodiscard]] std::vector<Candidate> candidates(const Filter& filter, View view,
                                                   const Claims& claims) const;
 

@@ -10,12 +10,12 @@
 
 namespace rlrun::placement {
 
-/// Identifies a request, and later its grant.
+/// Identifies a resource request. The allocation that satisfies the request keeps the same id.
 enum class RequestId : std::uint64_t {};
 
 /// A constraint on the nodes that a request may use.
 struct Filter {
-  NodeId node{};    ///< The only node allowed, if set.
+  NodeId node{};    ///< If set, the request may use only this node.
   Labels labels{};  ///< A node must have all of these labels.
 
   auto operator<=>(const Filter&) const = default;
@@ -29,7 +29,7 @@ struct Request {
   Filter filter{};
   RequestId group{};  ///< The placement group whose bundles supply the resources, if any.
   int bundle = kAnyBundle;
-  /// The scheduler prefers this node if it currently has enough free resources.
+  /// The preferred node. The scheduler uses it if it currently has enough free resources.
   NodeId preferred{};
 };
 
@@ -46,8 +46,8 @@ struct Grant {
   std::vector<std::string> gpu_ids{};
 };
 
-/// Where a granted request or a bundle is placed. With the original request, this is all that
-/// `Scheduler::restore` needs to rebuild the allocation.
+/// The node and GPUs that were allocated to a request or a placement-group bundle. Together with
+/// the original request, this is enough to rebuild the allocation after a head restart.
 struct Position {
   NodeId node{};
   std::vector<std::size_t> gpus{};  ///< The GPUs' indices in the node or in the bundle.

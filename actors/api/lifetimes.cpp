@@ -1,5 +1,5 @@
-// Finds an actor by name, kills or restarts it, and binds a handle to the actor's current process
-// so that its calls fail after a restart.
+// Implements three operations on actors: finding one by name, killing or restarting one, and
+// binding a handle to an actor's current process, so that the handle's calls fail after a restart.
 #include <rlrun/actor.hpp>
 
 #include "actors/core/handles.hpp"

@@ -1,5 +1,5 @@
-// The client API for services, which are external programs that are supervised like actors.
-// `ServiceHost` implements the worker's side.
+// The client API for services: external programs that rlrun supervises like actors. The worker
+// process that runs such a program uses `ServiceHost`.
 #include <rlrun/service.hpp>
 
 #include <fmt/format.h>
@@ -13,8 +13,8 @@ namespace detail {
 namespace {
 
 constexpr const char* kServiceType = "Service";
-/// The constructor id that tells a worker to host a service. It collides with no other id: those of
-/// actor classes are odd, and 0 means a task worker.
+/// The reserved constructor id that tells a worker to run a service (a supervised external
+/// program). It cannot collide: actor constructors have odd ids, and 0 means a task worker.
 constexpr std::uint64_t kServiceConstructor = 2;
 constexpr std::chrono::hours kMaxStopGrace{24};
 /// How often `resolve` asks the head for a service's name. It has to poll, since a client can
@@ -69,7 +69,8 @@ std::vector<Service> start_services(const Options& options, std::optional<int> g
   return std::vector<Service>(ranks.begin(), ranks.end());
 }
 
-/// A lookup that polls the head for a name until the head knows it or the deadline passes.
+/// Looks up a service by name, polling the head until the name is registered or the deadline
+/// passes.
 struct Search : std::enable_shared_from_this<Search> {
   explicit Search(std::string wanted) : name(std::move(wanted)) {}
 

@@ -1,4 +1,4 @@
-// The one-node cluster of a program that no launcher started.
+// The one-node cluster that a program starts for itself when it is run without a launcher.
 #pragma once
 
 #include <string>

@@ -98,8 +98,8 @@ refs::Outcome Instance::outcome_of(const Callable& method, EncodedLater coroutin
 
 Failure Instance::failure_in(const Callable& method, Invocation::Stage stage) const {
   if (stage == Invocation::Stage::running) {
-    // An `ObjectLost` that the method throws keeps its type on the way to the caller. The caller
-    // can then recreate the object, just as if it had noticed the loss itself.
+    // Report an `ObjectLost` that the method throws as a lost object, not as a generic error. The
+    // caller can then recreate the object, just as if it had noticed the loss itself.
     const bool lost = exception_kind() == Failure::Kind::object_lost;
     return {lost ? Failure::Kind::object_lost : Failure::Kind::remote,
             fmt::format("{} in {} threw: {}", method.method.name, title_, exception_text())};

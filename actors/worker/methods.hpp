@@ -5,8 +5,8 @@
 
 namespace rlrun::detail {
 
-/// Writes the names, ids and type schemas of the class's methods. It does not use the object store,
-/// so the loop's lock may be held.
+/// Writes the names, ids and type schemas of the actor class's methods. It does not use the object
+/// store, so it is safe to call while holding the event loop's lock.
 void describe_methods(wire::Methods::Builder to, std::type_index type);
 
 }  // namespace rlrun::detail

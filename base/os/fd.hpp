@@ -38,7 +38,7 @@ class Fd {
   [[nodiscard]] int get() const { return fd_; }
   explicit operator bool() const { return fd_ >= 0; }
   void reset();
-  /// Returns the /proc path at which this process, and others of its user, can reopen the file.
+  /// Returns a /proc path at which any process of the same user can reopen the file.
   [[nodiscard]] std::string path() const;
 
  private:
@@ -59,7 +59,8 @@ Fd open_nothing();
 /// Returns a memfd that holds `content`.
 Fd make_memory_file(const char* name, std::string_view content = {});
 
-/// Like `make_memory_file`, but read-only: a file that is open for writing cannot be executed.
+/// Returns a read-only memfd with the given content. It is read-only so that it can be executed,
+/// which Linux forbids for a file that is open for writing.
 Fd make_memory_program(const char* name, std::string_view content);
 
 void write_all(int fd, std::string_view bytes, std::string_view what);

@@ -1,5 +1,5 @@
-// Signalling and waiting for processes that need not be this one's children. They are held by
-// pidfd, since a pid may be reused.
+// Sends signals to, and waits for, processes that need not be children of this process. Each is
+// tracked by a pidfd, since a pid may be reused.
 #pragma once
 
 #include <sys/types.h>
@@ -16,7 +16,7 @@ namespace rlrun {
 /// returns an empty `Fd`, with the reason in errno.
 Fd watch_process(pid_t pid);
 
-/// A snapshot of a process and its descendants, except for `spared`.
+/// A snapshot of a process and its descendants, leaving out the pids in `spared`.
 class ProcessTree {
  public:
   explicit ProcessTree(pid_t root, const std::set<pid_t>& spared = {});

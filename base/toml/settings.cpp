@@ -19,7 +19,7 @@ namespace {
 
 constexpr int kMaxNesting = 64;
 
-/// A setting's value. Monostate stands for the TOML types that no setting has, such as dates.
+/// A setting's value. `std::monostate` stands for TOML types that no setting uses, such as dates.
 using Scalar =
     std::variant<std::monostate, bool, std::int64_t, double, std::string, std::vector<std::string>>;
 
@@ -27,13 +27,14 @@ using Scalar =
 struct Entry {
   Scalar value;
   std::string origin;
-  /// The raw text, if given on the command line. A string setting keeps "007" as it was typed.
+  /// The raw text, if the value was given on the command line. It lets a string setting keep a
+  /// value such as "007" instead of parsing it as a number.
   std::optional<std::string> as_typed{};
   /// The value as an array: a list's elements, or a single element for any other value.
   toml::array elements{};
   /// The value's precedence: a later file or command-line assignment has a higher number.
   int source = 0;
-  std::string spelling{};  ///< The key as the user wrote it, if the user wrote an alias of the key.
+  std::string spelling{};  ///< The alias that the user wrote for this setting's name, if any.
   bool is_list = false;
 };
 

@@ -155,7 +155,7 @@ class Argument {
     }
   }
 
-  /// Writes the value as the first alternative of the variant that it fits.
+  /// Encodes the JSON value as a variant, using the first alternative whose type accepts the value.
   void write_variant(Writer& to) const {
     for (std::uint32_t index = 0; index < type_schema_.parts().size(); ++index) {
       Writer longer = to;

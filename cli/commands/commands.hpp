@@ -1,4 +1,4 @@
-// The commands of `rlrun`, each with its flags and what it does.
+// The subcommands of `rlrun`, each with its flags and its handler.
 #pragma once
 
 #include <CLI/App.hpp>
@@ -30,8 +30,8 @@ struct Commands {
   CLI::App* with_cluster(
       CLI::App* command,
       const char* help = "Which cluster. Default: RLRUN_CLUSTER, else your only one") {
-    // --address is an alias of --cluster, except in `rlrun doctor`, where it sets the address of
-    // the cluster that the command starts.
+    // Accept --address as an alias of --cluster. `rlrun doctor` is the exception, because it has
+    // its own --address flag for the cluster that it starts.
     const char* names = command->get_name() == "doctor" ? "--cluster" : "--cluster,--address";
     command->add_option(names, cluster, help)->type_name("NAME|JOBID|HOST:PORT");
     return command;
@@ -45,7 +45,7 @@ struct Commands {
 /// Adds the commands that inspect or change a running cluster.
 void add_cluster_commands(Commands& commands);
 
-/// The error for a command line that is invalid whatever the cluster's state.
+/// The error for a usage mistake: a command line that is invalid regardless of the cluster's state.
 struct UsageError : std::runtime_error {
   using runtime_error::runtime_error;
 };

@@ -56,8 +56,8 @@ class Report {
       findings_;
 };
 
-/// Writes the peers that node `own` is to probe: the next nodes in a ring, up to `kMaxPeers` of
-/// them. Every node thus probes, and is probed by, the same number of peers.
+/// Writes the list of peers whose reachability the node `own` must test: the nodes that follow it
+/// in a ring, up to a fixed limit. Every node thus tests, and is tested by, equally many peers.
 void write_peers(wire::Builder message, const Nodes& nodes, std::size_t own) {
   auto peers = message.initExamine(std::min(nodes.size() - 1, kMaxPeers));
   for (unsigned index = 0; index < peers.size(); ++index) {

@@ -60,8 +60,8 @@ json::object DataSource::state() {
   return state;
 }
 
-/// Rereads the training run's files by asking the driver's host for them, since the run's folder
-/// may exist only there.
+/// Rereads the training run's files by requesting them from the driver's host, since the run's
+/// folder may exist only on that host.
 void DataSource::refresh_run(wire::Status::Reader status) {
   const TimePoint start = steady_now();
   if (start < run_due_) return;
@@ -77,7 +77,8 @@ void DataSource::refresh_run(wire::Status::Reader status) {
            }});
       return std::string(wire::view(answer->getFileBytes()));
     });
-    // Wait five times as long as this read took, so that long files are read less often.
+    // Delay the next read of the training run's files by five times this read's duration, so that
+    // large files are read less often.
     run_due_ = steady_now() +
                std::max<Duration>(5 * (steady_now() - start), std::chrono::milliseconds(500));
     return;

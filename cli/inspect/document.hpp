@@ -1,5 +1,5 @@
-// A cluster snapshot as JSON, from which the tables, the dashboard and the metrics are all made.
-// docs/interactive.md lists its keys.
+// Builds a JSON snapshot of the cluster, which is the source for the CLI's tables, the dashboard
+// and the metrics. docs/interactive.md lists the snapshot's fields.
 #pragma once
 
 #include "cli/inspect/cluster_snapshot.hpp"

@@ -10,7 +10,8 @@ namespace rlrun::cli {
 struct SplitLine {
   std::vector<std::string> all;
   bool ends_in_word = false;
-  char unclosed = 0;  ///< The closing quote or bracket that the line lacks, or 0.
+  /// The closing quote or bracket that is missing from the line, or 0 if none is.
+  char unclosed = 0;
 };
 
 /// Splits `line` into words. Spaces separate words, and `#` at the start of a word begins a

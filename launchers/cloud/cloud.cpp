@@ -30,8 +30,8 @@ std::string heads_address(const Cloud& cloud, const Launch& launch) {
                                   : launchers::address_of_interface(launch.interface);
 }
 
-/// Throws if VMs with this cluster's tag may exist. They may belong to a running cluster, and the
-/// new cluster would adopt them.
+/// Throws if VMs with this cluster's tag may already exist. Otherwise the new cluster would take
+/// over VMs that may belong to a running cluster.
 void refuse_if_vms_exist(const Cloud& cloud) {
   if (read_cloud_state(cloud.name) || !provider_of(cloud)->list().empty()) {
     throw Error(

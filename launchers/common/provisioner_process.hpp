@@ -7,20 +7,22 @@
 
 namespace rlrun::launchers {
 
-/// The context that the provisioner's main function receives.
+/// The arguments of the provisioner, the process that starts the cluster's other nodes.
 struct Fleet {
   Subreaper& parent;
   discovery::Contact head;
-  /// A descriptor that becomes readable when the provisioner must end.
+  /// A file descriptor that becomes readable when the provisioner process must exit.
   int lifeline;
   bool is_restart;  ///< Whether this provisioner replaces one that was killed.
 
-  /// Sleeps until a child ends or `limit` has passed. Returns false once the cluster is ending.
+  /// Sleeps until a child process exits or `limit` has passed. Returns false once the cluster is
+  /// shutting down.
   [[nodiscard]] bool goes_on_after(Duration limit) const;
 };
 
-/// Runs the provisioner, and restarts it if it is killed. It is a separate process so that it can
-/// block on slow commands, and can clean up after a launcher that was killed.
+/// Runs the provisioner, which starts the cluster's other nodes, and restarts it if it is killed.
+/// The provisioner is a separate process so that it can block on slow commands, and can clean up if
+/// the launcher is killed.
 class ProvisionerProcess {
  public:
   /// The provisioner's main function. If it throws, the cluster ends.
@@ -29,7 +31,8 @@ class ProvisionerProcess {
   ProvisionerProcess(Subreaper& parent, discovery::Contact head, Body body);
   ~ProvisionerProcess();
 
-  /// Restarts the provisioner if it was killed. Returns why the cluster must end, if it must.
+  /// Restarts the provisioner process if it was killed. Returns an error message if the cluster
+  /// must shut down, and nothing otherwise.
   std::optional<std::string> tend();
   void let_go() { process_.let_go(); }
 

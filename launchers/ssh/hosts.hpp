@@ -8,7 +8,7 @@
 
 namespace rlrun::ssh {
 
-/// An ssh destination. An empty user or a port of 0 is left to the user's ssh config.
+/// An ssh destination. If the user is empty or the port is 0, ssh takes it from its own config.
 struct Host {
   std::string name;
   std::string user{};

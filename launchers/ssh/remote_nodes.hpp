@@ -12,30 +12,30 @@ class RemoteNodes {
   struct SessionFailure {
     std::string key;
     SessionResult session_result;
-    /// The number of consecutive failed ssh sessions to this host, including this one. If a session
-    /// started the host's node successfully before it failed, the count is reset to 1.
+    /// The number of consecutive failed ssh sessions to this host, including this one. The count
+    /// starts again at 1 when the failed session had successfully started the host's node.
     int in_a_row = 1;
     bool ever_ran = false;
   };
 
   explicit RemoteNodes(const launchers::Fleet& fleet) : fleet_(fleet) {}
 
-  /// Returns the settings to send to the remote agent on the host `key`. The caller adds the
-  /// host-specific ones, such as the node pool.
+  /// Returns the settings to send to the rlrun process that ssh starts on the host that `key`
+  /// identifies. The caller adds the host-specific settings, such as the node pool.
   [[nodiscard]] RemoteNodeSpec spec_for(const std::string& key, launchers::Launch launch) const;
 
   void add(const std::string& key, SshSession session) {
     members_.emplace(key, Member{std::move(session)});
   }
   [[nodiscard]] bool has(const std::string& key) const { return members_.contains(key); }
-  /// Closes the host's ssh connection, which ends its node.
+  /// Closes the ssh connection to a host, which shuts down the node on that host.
   void remove(const std::string& key);
 
   /// Starts an ssh session for each host that is new or whose retry delay has passed, subject to a
   /// rate limit. Returns the sessions that have failed since the last call.
   std::vector<SessionFailure> tend();
-  /// Returns how long the caller may sleep before it calls `tend` again, unless a child process
-  /// ends.
+  /// Returns how long the caller may sleep before the ssh sessions next need to be checked with
+  /// `tend`. The caller should wake earlier if a child process exits.
   [[nodiscard]] Duration pause() const;
 
   /// Waits briefly for the nodes to end, then closes all sessions. Call it after the head has told

@@ -14,20 +14,19 @@ struct SkyPilotTask {
 
   [[nodiscard]] std::string cluster_name() const;
 
-  /// Returns the head's candidate ports, of which it takes the first that is free. They are derived
-  /// from the task id, since the nodes share no file system.
+  /// Returns the ports on which the head may listen; the head uses the first free one. Each node
+  /// derives them from the SkyPilot task id, since the nodes share no file system.
   [[nodiscard]] std::vector<std::uint16_t> ports() const;
 
-  /// Returns the head's address and credentials. Throws `Unreachable` if none of `ports()` has a
-  /// cluster named `cluster`. If a server rejects this node, as for a wrong token, the error is
-  /// saved in `refusal`, and later calls that fail report it. Otherwise the last retry could hide
-  /// the cause by finding no head at all, since the head gives up at about the same time as this
-  /// node.
+  /// Returns the head's address and credentials. Throws `Unreachable` if no candidate port serves a
+  /// cluster named `cluster`. If a head rejects this node (for a wrong token, say), the error is
+  /// saved in `refusal`, and later calls that fail report it. This keeps the real cause visible
+  /// even if the head has timed out and exited by the last retry.
   [[nodiscard]] discovery::Contact find_head(const std::string& cluster,
                                              std::string& refusal) const;
 };
 
-/// Returns this process's task, or nothing outside a SkyPilot task.
+/// Returns the SkyPilot task that this process runs in, or nothing if there is none.
 std::optional<SkyPilotTask> read_skypilot_task(const Environment& environment);
 
 }  // namespace rlrun::launchers

@@ -6,8 +6,8 @@
 
 namespace rlrun::launchers {
 
-/// rlrun's command-line arguments, separated from the internal flags that
-/// `slurm::run_on_every_node` adds.
+/// rlrun's command line, split into the user's arguments and the internal flags that rlrun adds
+/// when it reruns itself on every node of a Slurm job.
 struct CommandLine {
   explicit CommandLine(std::vector<std::string> given)
       : arguments(std::move(given)), task(arguments) {}

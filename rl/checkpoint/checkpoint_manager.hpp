@@ -11,8 +11,8 @@ namespace rlrun::rl {
 
 class CheckpointManager {
  public:
-  /// Finds the newest checkpoint, and obtains the base model. Throws if the folder holds a run
-  /// that these settings and inputs cannot resume.
+  /// Finds the newest checkpoint, and obtains the base model. Throws if the output folder holds an
+  /// earlier run that cannot be resumed with these settings and inputs.
   CheckpointManager(const RunFolder& folder, const ResolvedConfig& settings,
                     const PromptSets& prompts, const BackendFactory& backends);
 
@@ -35,7 +35,7 @@ class CheckpointManager {
 
  private:
   std::optional<Checkpoint> read_newest();
-  /// Obtains the base model, stores it in `base_`, and adds its files' checksums to `inputs_`.
+  /// Obtains the base model, and records its files' checksums among the run's inputs.
   void obtain_base(const BackendFactory& backends);
   void set_final_aside(const Manifest& resumed) const;
 
@@ -46,8 +46,8 @@ class CheckpointManager {
   Checkpoints checkpoints_;
   SavedModel base_;
   std::optional<long> last_step_;
-  /// The newest checkpoint, which the constructor has loaded. It is kept so that the first
-  /// `go_back` (the restore at startup) need not read it from disk again.
+  /// The newest checkpoint, which the constructor has loaded. It is cached so that restoring the
+  /// run's state at startup need not read it from disk again.
   std::optional<Checkpoint> unused_;
 };
 

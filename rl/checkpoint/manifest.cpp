@@ -15,7 +15,8 @@ FileSum file_sum_of(const json::value& sum) {
   return {sum.at("bytes").to_number<std::size_t>(), std::string(sum.at("sha256").as_string())};
 }
 
-/// Hashes the compact JSON, so that an editor's line ends and indentation change nothing.
+/// Hashes the manifest as compact JSON, so that line endings and indentation do not affect the
+/// hash.
 std::string checksum_of(const json::value& content) { return hex_sha256(json::serialize(content)); }
 
 Manifest manifest_of(const json::value& content) {

@@ -22,8 +22,8 @@ struct Manifest {
   FileSum base{};
   std::map<std::string, FileSum> files{};
   std::map<std::string, std::string> settings{};
-  /// The checksums of the run's inputs: the base model, the run's copy of it in base/, any reward
-  /// model, and the held-out prompts. Manifests written by rlrun 0.1 have none.
+  /// The checksums of the run's inputs: the base model, its copy in the run's base/ folder, any
+  /// reward model, and the held-out prompts. Manifests written by rlrun 0.1 lack these checksums.
   Inputs inputs{};
 };
 

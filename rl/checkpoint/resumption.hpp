@@ -7,8 +7,8 @@
 
 namespace rlrun::rl {
 
-/// Returns the changes since the checkpoint, such as "max_steps from 80 to 100". Throws, naming
-/// them, if some changes forbid resuming.
+/// Returns descriptions of what has changed since the checkpoint, such as "max_steps from 80 to
+/// 100". If any changes prevent resuming, it throws an error that lists them.
 std::vector<std::string> check_resumable(const Manifest& checkpoint, const ResolvedConfig& settings,
                                          const PromptSets& prompts, const Inputs& inputs);
 

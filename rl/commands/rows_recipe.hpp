@@ -11,8 +11,8 @@ class RowsRecipe {
  public:
   static constexpr const char* kName = "generate.json";
 
-  /// Hashes the model's files, and downloads them if necessary. Both arguments must outlive this
-  /// object.
+  /// Hashes the model's files, downloading them first if necessary. Both arguments must outlive
+  /// this object.
   RowsRecipe(const ResolvedConfig& settings, const PromptSets& prompts);
 
   /// Returns whether `folder` has any generated completions. Throws if they were generated with

@@ -12,7 +12,7 @@ namespace rlrun::rl {
 /// environment.
 void read_task(Settings& settings, const std::string& id, TaskConfig& task);
 
-/// Reads `[data]`, which `sft` and `generate` have in place of an environment.
+/// Reads the `[data]` table, which configures the dataset of `rlrun sft` and `rlrun generate`.
 void read_data(Settings& settings, Kind kind, Config& config);
 
 }  // namespace rlrun::rl

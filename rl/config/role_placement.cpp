@@ -15,14 +15,14 @@ namespace {
 
 constexpr std::array kRoleNames{"trainer", "rollout", "reward", "reference"};
 
-/// Returns the index of the role's placement-group bundle. A name that is not a role's gets the
-/// last bundle, which is for the inference servers.
+/// Returns the index of the role's placement-group bundle. Any name that is not a known role maps
+/// to the last bundle, which is for the inference servers.
 std::size_t index_of(const std::string& role) {
   return std::ranges::find(kRoleNames, role) - kRoleNames.begin();
 }
 
-/// Returns whether the run needs resources for `role`. It always does, except for the reference
-/// model when there is no KL penalty.
+/// Returns whether the run needs resources for `role`. Only the reference model can be unnecessary,
+/// when there is no KL penalty.
 bool is_needed(const RoleDemands& demands, const std::string& role) {
   return role != "reference" || demands.needs_reference;
 }
@@ -45,7 +45,7 @@ std::vector<Resources> bundles_for(const RoleDemands& demands) {
   const auto add = [&](std::int64_t count, const auto& each) {
     bundles.push_back(
         {static_cast<double>(count) * each.cpus, static_cast<double>(count) * each.gpus});
-    // A request for more than one GPU must be a whole number.
+    // Round up: a GPU count above one must be a whole number.
     if (double& gpus = bundles.back().gpus; gpus > 1) gpus = std::ceil(gpus);
     cpus += bundles.back().cpus;
   };

@@ -35,8 +35,8 @@ Fd make_temporary_file() {
 
 Overlap overlap_for(const DataSettings& settings) { return {settings.is_supervised}; }
 
-/// Reads one split of a dataset, by calling `read` in the Python module `module` of
-/// rl/python/helper.
+/// Reads one split of a dataset through a Python helper process. `module` names the module in
+/// rl/python/helper whose `read` function does the reading.
 PromptTable read_table(const DataSettings& settings, const std::string& name,
                        const std::string& split, const std::string& module = "prompts") {
   const TaskConfig& task = settings.task;
@@ -135,8 +135,8 @@ bool PromptSets::are_known_as(const std::string& stored, bool is_of_0_1) const {
     return stored == fingerprint ||
            (is_of_0_1 && fingerprint_of_0_1 && stored == fingerprint_of_0_1());
   } catch (const Error&) {
-    // The dataset cannot be read the way rlrun 0.1 read it, so `stored` cannot be a fingerprint
-    // that rlrun 0.1 computed for this dataset.
+    // Computing the dataset's fingerprint with rlrun 0.1's method failed. So the checkpoint's
+    // fingerprint cannot have come from this dataset: report a mismatch.
     return false;
   }
 }

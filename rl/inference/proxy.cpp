@@ -15,11 +15,11 @@ namespace {
 constexpr int kMaxAsks = 3;
 constexpr std::chrono::milliseconds kLookInterval{50};
 /// How long to wait, after a failed request, for the cluster's head to report that the server has
-/// died. If it does not, the request is retried on the same server process.
+/// died. If no death is reported, the request is retried on the same server process.
 constexpr std::chrono::seconds kDeathNotice{2};
 
-/// Runs `talk`, which calls the server, and turns a malformed response into a `ServerFault`. Such a
-/// response was usually cut short by the server's death.
+/// Runs a function that calls the inference server, and reports a malformed response as a
+/// `ServerFault`. The usual cause is that the server died in the middle of its response.
 template <class Talk>
 auto with_faults(const Server& server, const Talk& talk) {
   try {
@@ -34,9 +34,10 @@ auto with_faults(const Server& server, const Talk& talk) {
   }
 }
 
-/// Returns a client that cancels its requests once the server's port stops accepting connections.
-/// That prevents a deadlock: a server whose engine has died closes its port, but exits only after
-/// its open requests are closed, and it never answers an open request to update weights.
+/// Returns an HTTP client that cancels its requests once the server's port stops accepting
+/// connections. That prevents a deadlock. When its inference engine dies, the server closes its
+/// port and waits for open requests to close before it exits, but never answers an open weight
+/// update.
 Server while_it_listens(Server server) {
   constexpr std::chrono::seconds kProbeInterval{1};
   server.is_unwanted = [url = server.url, next = deadline_after(kProbeInterval),
@@ -95,13 +96,13 @@ void InferenceProxy::prepare_order(detail::Order& order) const {
 
 Endpoint InferenceProxy::await_server() const {
   for (;;) {
-    // Wait for the server with `ready`, which ends if this actor call is cancelled. A wait inside
-    // `endpoint` would not.
+    // Do the waiting in `ready`, because cancelling this actor call interrupts it. `endpoint` can
+    // also wait for the server, but cannot be interrupted.
     sync_wait(when_any(service_.ready()));
     try {
       return service_.endpoint(Duration::zero());
     } catch (const Timeout&) {
-      continue;  // The server has died again since it became ready.
+      continue;  // The server became ready, but has already died again. Wait for its restart.
     }
   }
 }
@@ -214,8 +215,9 @@ std::vector<Turn> InferenceProxy::ask_all(const Server& server,
 bool InferenceProxy::receive(const detail::Delivery& delivery) {
   const double limit = config_.weight_broadcast.timeout;
   try {
-    // The waits for the lock and for the server must time out well before the trainer's broadcast
-    // does. If the trainer gave up first, the server would wait for the broadcast forever.
+    // Limit the waits for the lock and for the server, so that they end well before the trainer's
+    // NCCL broadcast times out. Otherwise the server could join a broadcast that the trainer has
+    // abandoned, and hang forever.
     const std::unique_lock gate(gate_, from_seconds(limit / 4));
     const Endpoint endpoint = service_.endpoint(from_seconds(limit / 4));
     const bool has_joined = communicator_.first == delivery.communicator;

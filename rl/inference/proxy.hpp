@@ -1,8 +1,8 @@
-// `InferenceProxy` is the actor that is an external inference server's only client.
+// `InferenceProxy` is the actor through which all requests to one external inference server pass.
 //
-// Guarantee R2: the proxy records which weights it gave to which incarnation of the server. Each
-// restart begins a new incarnation, on a new port. So a restarted server gets the weights before it
-// gets any request.
+// Guarantee R2: a restarted server gets the weights before it gets any request. Each restart
+// creates a new server process on a new port, and the proxy records which weights it gave to which
+// process.
 #pragma once
 
 #include <rlrun/rlrun.hpp>
@@ -22,8 +22,8 @@ class InferenceProxy {
   InferenceProxy(Config config, const RunAssets& assets, const std::vector<Service>& servers,
                  const std::filesystem::path& folder, std::string key);
 
-  /// Returns a turn for each request, after loading `weights` if necessary. If the server dies
-  /// meanwhile, it waits for the restart and retries.
+  /// Returns the model's completion for each request, after loading `weights` into the server if
+  /// necessary. If the server dies meanwhile, this waits for its restart and retries.
   std::vector<Turn> generate(const std::vector<Request>& requests, const Weights& weights);
 
   static std::filesystem::path folder_of(const std::filesystem::path& folder, int rank);
@@ -55,7 +55,7 @@ class InferenceProxy {
   void load(const Endpoint& endpoint, const Weights& weights);
   [[nodiscard]] std::vector<Turn> ask_all(const Server& server,
                                           const std::vector<Request>& requests) const;
-  /// Makes the server receive new weights from the trainer over NCCL. Returns whether all arrived.
+  /// Makes the server receive new weights from the trainer over NCCL. Returns whether it succeeded.
   bool receive(const detail::Delivery& delivery);
 
   Config config_;
@@ -68,10 +68,10 @@ class InferenceProxy {
   /// concurrent requests, so none should queue in the proxy.
   ThreadPool request_threads_{std::numeric_limits<std::size_t>::max()};
 
-  /// A lock that a request holds from checking which weights the server has (`loaded_`) until it is
-  /// registered as in flight (`under_way_`), so that the weights cannot change in between.
+  /// A lock that keeps the server's weights from changing between the time a request checks their
+  /// version and the time it is registered as in flight.
   std::timed_mutex gate_;
-  /// A lock that requests in flight share, and that `load` takes exclusively.
+  /// A reader-writer lock: requests in flight share it, and a weight update takes it exclusively.
   std::shared_mutex under_way_;
   std::optional<Loaded> loaded_;
   std::uint64_t loads_ = 0;
@@ -82,7 +82,7 @@ class InferenceProxy {
 };
 RLRUN_ACTOR(InferenceProxy, generate);
 
-/// The name of the proxies' actor group.
+/// The name of the actor group that contains all `InferenceProxy` actors.
 inline constexpr const char* kProxyGroup = "operator";
 
 }  // namespace rlrun::rl

@@ -1,5 +1,5 @@
-// The architecture that the built-in back end computes: Llama, and its variants Qwen2 and Qwen3.
-// Only code that computes a Llama, or writes its tensors, includes this file.
+// The architecture that the built-in PyTorch backend implements: Llama, and its variants Qwen2 and
+// Qwen3. Only code that runs a Llama or writes its tensors should include this file.
 #pragma once
 
 #include <rlrun/rl/assets.hpp>
@@ -10,9 +10,9 @@ namespace rlrun::rl {
 
 struct ConfigFile;
 
-/// The scaling of rotary position embeddings (RoPE). If `original_context` is set, it is Llama 3's
-/// scaling, which divides only the low frequencies by `factor`. Otherwise it is linear scaling,
-/// which divides all frequencies by `factor`.
+/// The scaling of rotary position embeddings (RoPE). If the model's original context length is set,
+/// Llama 3's scaling applies, which divides only the low frequencies by `factor`. Otherwise linear
+/// scaling applies, which divides all frequencies by `factor`.
 struct RopeScaling {
   double factor = 1;
   double original_context = 0;
@@ -20,7 +20,7 @@ struct RopeScaling {
   double high_frequency_factor = 0;
 };
 
-/// The sizes and variants of a Llama's layers.
+/// The hyperparameters of a Llama model: its layer sizes and architecture options.
 struct LlamaShape {
   std::string type{};  ///< The `model_type` in the model's config.json, such as "llama".
   std::int64_t layers = 0;
@@ -39,10 +39,11 @@ struct LlamaShape {
   bool qk_norm = false;
 };
 
-/// Throws, naming the cause, unless `config` describes a model that `Llama` computes correctly.
+/// Throws an error that names the unsupported setting, unless `config` describes a model that the
+/// built-in Llama implementation computes correctly.
 void require_llama(const ConfigFile& config, Head head);
 
-/// Returns the shape in the model's config.json.
+/// Returns the architecture and layer sizes that the model's config.json specifies.
 LlamaShape llama_shape_of(const ModelInfo& model);
 
 /// The name and shape of one parameter tensor.
@@ -55,8 +56,8 @@ struct Parameter {
   }
 };
 
-/// Returns the parameters in their order in the flat array: the embedding, the layers, the final
-/// norm and any head.
+/// Returns the parameters in the order in which they are flattened into one weight array: the
+/// embedding, the layers, the final norm and the output head, if there is one.
 std::vector<Parameter> llama_parameters(const LlamaShape& model, Head head = Head::policy);
 std::int64_t llama_size(const LlamaShape& model, Head head = Head::policy);
 

@@ -12,9 +12,9 @@ namespace rlrun::rl {
 namespace {
 
 constexpr int kMaxRounds = 10;
-/// The most tries for a prompt whose results are lost from the object store. After that many, the
-/// policy's published weights are assumed to be lost too, so the error is rethrown, and the run
-/// rolls back to its last checkpoint.
+/// The maximum number of attempts for a prompt whose results are lost from the object store. After
+/// that, the policy's published weights are assumed to be lost too: the error is rethrown, and the
+/// run rolls back to its last checkpoint.
 constexpr int kMaxTries = 3;
 /// If this many prompts fail in a step and none succeeds, the fault is assumed to be in the actors
 /// rather than in the prompts, and the run fails.

@@ -21,13 +21,15 @@ namespace {
 constexpr std::int64_t kMaxTrials = 10'000;
 const std::string kRanges = "search.ranges.";
 
-/// The search space of one key: a list of values, or else an interval.
+/// The search space of one hyperparameter: either a list of values or an interval.
 struct Range {
-  /// Returns the value at the fraction `share` of the interval, from 0 to 1.
+  /// Returns the value at a relative position in the interval: 0 is its low end, and 1 its high
+  /// end.
   [[nodiscard]] std::string at(double share) const {
     const double value = log ? low * std::pow(high / low, share) : std::lerp(low, high, share);
     if (is_whole) return std::to_string(std::llround(value));
-    // Round to four digits, which are easier to read and the same with any maths library.
+    // Round to four digits, so that the value is easy to read and does not depend on the platform's
+    // maths library.
     const double rounded = parse_number<double>(fmt::format("{:.4g}", value)).value_or(value);
     return fmt::format("{}", std::clamp(rounded, low, high));
   }

@@ -14,15 +14,15 @@ class Trial {
  public:
   static constexpr const char* kVariable = "RLRUN_TRIAL";
 
-  /// Returns this process's trial, or nothing if no search started it.
+  /// Returns the trial that this process runs, or nothing if `rlrun tune` did not start it.
   static std::optional<Trial> of_this_process();
 
   [[nodiscard]] std::string name_prefix() const;
   [[nodiscard]] bool has_rung_at(long step) const;
-  /// Returns whether the search had already stopped this trial at `step` when this process started.
-  /// That happens if the trial is restarted after it was told to stop, but before it could exit.
+  /// Returns whether the hyperparameter search had already decided, before this process started, to
+  /// stop this trial at `step`. That happens if a stopped trial is restarted before it can exit.
   [[nodiscard]] bool was_stopped_at(long step) const;
-  /// Reports the step's metric to the search, and returns whether the trial continues.
+  /// Reports the step's metric to the hyperparameter search, and returns whether to keep training.
   [[nodiscard]] bool goes_on(long step, bool is_last, const Metrics& metrics) const;
 
  private:

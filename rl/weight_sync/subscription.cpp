@@ -11,8 +11,8 @@
 namespace rlrun::rl {
 namespace {
 
-/// How long an engine waits for weights before it repeats its request. It must repeat it, since the
-/// trainer sends no reply to a request that it skips.
+/// How long an inference engine waits for weights before it requests them again. The retry is
+/// needed because the trainer may skip a request without replying.
 constexpr std::chrono::minutes kOrderAgainAfter{1};
 
 }  // namespace
@@ -42,8 +42,8 @@ void Subscription::renew() {
   for (std::optional<std::pair<Channel<detail::Receipt>, detail::Receipt>> owed;;) {
     try {
       prepare_(order_);
-      // Request the next weights before acknowledging the last ones. The trainer moves on once it
-      // has the acknowledgement, and its next transfer might otherwise leave out this engine.
+      // Request the next weights before acknowledging the ones just received. The trainer continues
+      // once it has the acknowledgement, so a later request could miss the trainer's next transfer.
       orders_.send(order_);
       if (const auto due = std::exchange(owed, {})) {
         try {

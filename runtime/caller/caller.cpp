@@ -3,12 +3,11 @@
 namespace rlrun::caller {
 namespace {
 
-/// A reserved request number for resubscribing to actor groups after a reconnect to the head. The
-/// head's replies carry this number, which distinguishes them from notifications that a group was
-/// resized.
+/// A reserved request id, used to resubscribe to actor groups after reconnecting to the head. It
+/// distinguishes the head's replies from its notifications that an actor group was resized.
 constexpr std::uint64_t kRestated = std::numeric_limits<std::uint64_t>::max();
-/// Sets how often unused entries are removed from the tables of actor submitters and task pools. If
-/// a cleanup leaves n entries, the next runs when the table has 2n + `kEntriesPerSweep`.
+/// Sets how often unused entries are removed from this process's tables of call queues for actors
+/// and tasks. If a cleanup leaves n entries, the next runs when the table has 2n plus this many.
 constexpr std::size_t kEntriesPerSweep = 32;
 
 }  // namespace

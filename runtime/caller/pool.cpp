@@ -49,12 +49,13 @@ void Pool::take_back(Call call) {
 }
 
 ActorSubmitter* Pool::choose_member(Method::Kind kind) {
-  // Choose round-robin, so that all members are used even when one alone could keep up.
+  // Choose round-robin, so that all of the pool's actors are used even when one could keep up
+  // alone.
   for (std::size_t left = members_.size(); left > 0; --left) {
     ActorSubmitter& member = *members_[next_member_++ % members_.size()];
     if (!member.is_free_for(kind)) continue;
-    // A member accepts thousands of coroutine calls at once, so plain round-robin would give a slow
-    // member a full share. Prefer the next member if it has fewer unanswered calls.
+    // An actor accepts thousands of coroutine calls at once, so plain round-robin would give a slow
+    // actor as many as a fast one. Prefer the next actor if it has fewer unanswered calls.
     ActorSubmitter& next = *members_[next_member_ % members_.size()];
     const bool yields = kind != Method::Kind::plain && next.unanswered() < member.unanswered() &&
                         next.is_free_for(kind);

@@ -1,8 +1,8 @@
-// A load balancer for calls that any of several actors, the pool's members, may run.
+// A load balancer that spreads calls over a pool of interchangeable actors (its "members").
 //
-// A call is assigned only when its arguments are ready and a member is free to start it at once. So
-// a call that needs its own thread never queues behind a member that hangs. Only this process's
-// calls are counted in deciding whether a member is free.
+// A call is assigned only when its arguments are ready and an actor is free to start it at once. So
+// a blocking call never queues behind a hung call. An actor counts as free based only on the calls
+// that this process has sent it.
 #pragma once
 
 #include <deque>
@@ -22,22 +22,22 @@ class Pool : public refs::Producer {
   void add_member(std::shared_ptr<ActorSubmitter> member);
   void set_members(std::vector<std::shared_ptr<ActorSubmitter>> members);
   void submit(Call call);
-  /// Assigns the calls whose arguments are ready to free members, round-robin.
+  /// Assigns the calls whose arguments are ready to the pool's free actors, round-robin.
   void dispatch();
 
-  /// Returns whether to retry `call`, which was unanswered when `member` died.
+  /// Returns whether to retry a call that was still unanswered when the actor running it died.
   [[nodiscard]] virtual bool retries(const Call& call, const ActorSubmitter& member) const;
   void take_back(Call call);
 
   [[nodiscard]] std::string describe() const override;
-  /// Returns the total `Call::weight` of the calls that are not assigned to a member yet.
+  /// Returns the total size in bytes of the calls that are not yet assigned to an actor.
   [[nodiscard]] virtual std::size_t weight() const { return weight_; }
 
  protected:
   /// Lets a subclass redirect a call to another pool once the call's arguments are ready. Returns
   /// the pool that should run the call.
   virtual Pool& pool_for(const Call& /*call*/) { return *this; }
-  /// Runs at the end of `dispatch`, when no more calls can be assigned to members.
+  /// A hook that runs after the pool has assigned as many calls to its actors as it can.
   virtual void after_dispatch();
   void fail_ready_calls(const Failure& why);
 
@@ -48,7 +48,7 @@ class Pool : public refs::Producer {
 
  private:
   void enqueue(Call call);
-  /// Returns a member that is free to run a method of the given `kind`, or null if there is none.
+  /// Returns an actor of the pool that is free to run a method of this `kind`, or null if none is.
   ActorSubmitter* choose_member(Method::Kind kind);
 
   std::size_t next_member_ = 0;

@@ -74,7 +74,8 @@ std::optional<Record> read_record(const std::string& name) {
   try {
     return parse(read_file(path));
   } catch (const std::exception& problem) {
-    // The file was removed while we read it, so its cluster has just ended.
+    // The discovery record was removed while we read it, so the cluster it described has just
+    // ended.
     if (!std::filesystem::exists(path, error)) return std::nullopt;
     throw Error(fmt::format("{} is not a cluster record that this rlrun can read: {}",
                             path.string(), problem.what()));
@@ -88,7 +89,8 @@ std::vector<Record> read_records() {
     try {
       if (file.path().extension() == ".json") records.push_back(parse(read_file(file.path())));
     } catch (const std::exception&) {
-      // Skip an unreadable record. `read_record` reports the error if it is asked for by name.
+      // Skip an unreadable record. Its error is reported only when that cluster is looked up by
+      // name.
       continue;
     }
   }

@@ -1,5 +1,5 @@
-// Decides when to reconnect a broken link, with exponential backoff, and when to give up. It has no
-// clock and does no I/O.
+// Decides when to retry a broken connection, with exponential backoff, and when to give up. The
+// policy reads no clock and does no I/O.
 #pragma once
 
 #include <algorithm>
@@ -12,15 +12,15 @@ namespace rlrun::link {
 
 class ReconnectPolicy {
  public:
-  /// Returns the delay before the next attempt, or nothing once the link has been broken for
-  /// `patience`.
+  /// Returns the delay before the next attempt to reconnect, or nothing (give up) once the
+  /// connection has been broken for the duration `patience`.
   std::optional<Duration> after_break(TimePoint now, Duration patience) {
     broken_since_ = std::min(broken_since_, now);
     const Duration left = patience - (now - broken_since_);
     if (left <= Duration::zero()) return std::nullopt;
     return std::min(left, std::exchange(pause_, std::clamp(2 * pause_, kShortest, kLongest)));
   }
-  /// Resets the backoff. Call it when the peer has responded, or has been given up on.
+  /// Resets the backoff. Call it when the peer responds, or when the caller stops retrying.
   void reset() { *this = {}; }
 
  private:

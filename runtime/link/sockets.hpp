@@ -21,7 +21,7 @@ struct Listeners {
   Fd remote;  ///< The TCP socket. It is empty if `address` has no host.
 };
 
-/// Listens under a fresh socket name and, unless `host` is empty, on a free port of `host`.
+/// Listens on a newly named Unix socket and, unless `host` is empty, on a free TCP port of `host`.
 Listeners open_listeners(const std::string& host);
 
 /// Listens on the IP address `host`. If no interface has that address, it is taken to be behind

@@ -57,17 +57,18 @@ class Channels final : link::Handler {
 
   void send(CallId asker, wire::ChannelUse::Reader send);
   void receive(CallId asker, wire::ChannelUse::Reader receive);
-  /// Returns whether the request `use` is for a channel that was created on this node and whose
-  /// driver is still alive. If so, a missing record means that the channel was closed, drained and
+  /// Returns whether the requested channel was created on this node by a driver that is still
+  /// alive. If such a channel is not in this service's table, it has been closed, drained and
   /// freed.
   [[nodiscard]] bool is_own(wire::ChannelUse::Reader use) const;
-  /// Queues a send or receive. If it is still blocked after `limit`, it fails with a message made
-  /// of the channel's name and the text `timeout`.
+  /// Queues a send or receive. If it is still blocked after `limit`, it fails. The error message is
+  /// the channel's name followed by the string `timeout`.
   void wait(ChannelId id, std::list<Waiter>& queue, Waiter waiter, Duration limit,
             const char* timeout);
-  /// Removes a blocked request from its queue, and returns its item.
+  /// Removes a blocked send or receive from its wait queue, and returns the item being sent, if
+  /// any.
   refs::Value dequeue(CallId asker);
-  /// Removes a blocked request, and answers it.
+  /// Removes a blocked send or receive from its wait queue, and replies to it with `outcome`.
   void finish(CallId asker, refs::Outcome outcome);
   /// Completes every blocked send and receive that can now complete, and frees the channel if it is
   /// closed and drained.

@@ -23,8 +23,8 @@ CAF_ALLOW_UNSAFE_MESSAGE_TYPE(rlrun::Action)
 namespace rlrun::service {
 namespace {
 
-/// The number of threads: one per service, so that none waits for another's disk I/O. It is sized
-/// for a daemon, which has more services than the head.
+/// The number of CAF scheduler threads. There is one per service, so that no service waits for
+/// another's disk I/O. It is sized for a node daemon, which has more services than the head.
 constexpr int kThreads = 7;
 
 using OnError = std::function<void(const std::exception&)>;
@@ -43,8 +43,8 @@ void take_over(const void* /*service*/) {}
 struct Turns {
   const OnError& on_error;
   std::atomic<bool> stopped = false;
-  /// The actions that are queued until a simulated pause of the service ends. It is set only during
-  /// such a pause.
+  /// The callbacks that wait for a simulated pause of the service to end. It is nullopt when the
+  /// service is not paused.
   std::optional<std::vector<Action>> held{};
 };
 
@@ -53,7 +53,7 @@ void take_turn(Action& letter, Turns& turns) {
   if (turns.stopped) return;
   if (turns.held) return turns.held->push_back(std::move(letter));
   try {
-    // Move the action out of the message, so that whatever it owns is destroyed as soon as it has
+    // Move the callback out of the message, so that its captures are destroyed as soon as it has
     // run.
     std::exchange(letter, nullptr)();
   } catch (const std::exception& error) {
@@ -86,8 +86,8 @@ struct OnErrors {
   _exit(1);
 }
 
-/// A handler that forwards a link's messages and its closing from the network thread to a service's
-/// mailbox.
+/// A handler that forwards a connection's events (incoming messages and disconnection) from the
+/// network thread to a service's mailbox.
 class Relay final : public link::Handler {
  public:
   Relay(link::Io& service, link::Handler& handler, const OnError& on_error)
@@ -115,7 +115,7 @@ class Relay final : public link::Handler {
   const OnError& on_error_;
 };
 
-/// The `Io` of one service, backed by a CAF actor.
+/// Provides one service with its event loop, timers and network access, using a CAF actor.
 class Service final : public link::Io {
  public:
   Service(caf::actor_system& system, bool is_real, link::Links& links, const OnErrors& on_errors)
@@ -145,8 +145,9 @@ class Service final : public link::Io {
   }
   [[nodiscard]] TimePoint monotonic() const override { return system_.clock().now(); }
   void after(Duration delay, Action action) override {
-    // CAF's timers use the monotonic clock, which counts the time for which the process was paused,
-    // while `now()` does not. So after a pause a timer fires early, and must be set again.
+    // CAF's timers use the monotonic clock, but the service's clock leaves out any time for which
+    // the process was paused. So after a pause a timer fires early by the service's clock, and must
+    // be set again for the remaining time.
     Action when_due = [this, due = later(now(), delay), action = std::move(action)]() mutable {
       const Duration left = due - now();
       left > Duration::zero() ? after(left, std::move(action)) : action();
@@ -168,7 +169,8 @@ class Service final : public link::Io {
 
   void resume() {
     paused_ += monotonic() - paused_at_;
-    // Run the actions that were queued during the pause now, or later messages would overtake them.
+    // Run the callbacks that were queued during the simulated pause right away, so that later
+    // messages cannot overtake them.
     std::vector<Action> letters = std::exchange(turns_.held, {}).value_or(std::vector<Action>{});
     for (Action& letter : letters) take_turn(letter, turns_);
   }

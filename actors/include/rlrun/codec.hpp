@@ -1,5 +1,5 @@
-// Codecs for the types that are serialized without any declaration by the user. Sender and receiver
-// share a byte order and type sizes, since they are one program or were built alike.
+// Codecs for the types that rlrun serializes automatically. They assume that sender and receiver
+// have the same byte order and type sizes, since both run the same program or compatible builds.
 #pragma once
 
 #include <rlrun/detail/type_schema.hpp>
@@ -36,7 +36,7 @@ concept Block = std::ranges::contiguous_range<T> && Scalar<typename T::value_typ
 template <class T>
 concept TupleLike = requires { std::tuple_size<T>::value; };
 
-/// A probe for `HasBase`: it converts only to the base classes of `Derived`.
+/// A probe value for detecting base classes: it converts only to the base classes of `Derived`.
 template <class Derived>
 struct OnlyBaseOf {
   template <class Base>
@@ -44,8 +44,9 @@ struct OnlyBaseOf {
   operator Base() const;  // NOLINT(google-explicit-constructor)
 };
 
-/// Whether the aggregate `T` has a base class. In aggregate initialization a base takes the first
-/// initializer, so this tests whether `T` accepts one that converts only to its bases.
+/// Whether the aggregate `T` has a base class. Aggregate initialization gives the first initializer
+/// to a base class, if there is one. So this tries to initialize `T` from a probe value that
+/// converts only to base classes of `T`.
 template <class T>
 concept HasBase = requires { T{OnlyBaseOf<T>{}}; } && !std::is_empty_v<T> &&
                   !requires { T{std::declval<OnlyBaseOf<void>>()}; };
@@ -61,7 +62,7 @@ TypeSchema tuple_schema(std::index_sequence<I...> /*indices*/) {
   return schema_with<std::tuple_element_t<I, T>...>(TypeSchema::Kind::tuple);
 }
 
-/// Returns the schema of a type that the primary `Codec` template covers.
+/// Returns the schema of a type that uses the default codec rather than a specialization.
 template <class T>
 TypeSchema plain_schema() {
   using enum TypeSchema::Kind;

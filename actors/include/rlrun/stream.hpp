@@ -14,9 +14,10 @@ void drop_stream(const FuturePtr& stream) noexcept;
 
 }  // namespace detail
 
-/// The return type of a coroutine that yields items of type `T`. It may also await, like an
-/// `Async`. The caller of such a method gets a `Stream<T>`. At each co_yield the actor's other
-/// calls may run, and the coroutine is destroyed there if its stream is dropped or cancelled.
+/// The return type of an asynchronous generator: a coroutine that yields items of type `T`, and may
+/// also await. Calling an actor method that returns one gives a `Stream<T>`. At each co_yield the
+/// actor's other calls may run. If the stream is dropped or cancelled, the coroutine is destroyed
+/// at a co_yield.
 template <class T>
 class [[nodiscard]] Generator : public detail::FrameOwner {
  public:
@@ -93,14 +94,14 @@ class Stream {
   }
   ~Stream() { detail::drop_stream(stream_); }
 
-  /// Returns a ref to the next item. After the last item, the ref has nullopt or the call's error.
-  /// If the previous ref was dropped unread, or a wait for it ended without its value, as at a
-  /// timeout, this returns that ref again, so that no item is lost.
+  /// Returns a ref to the next item. After the last item, the ref holds nullopt or the call's
+  /// error. If the previous ref was dropped unread, or a wait for it was abandoned (for example, it
+  /// timed out), that same ref is returned again, so that no item is lost.
   [[nodiscard]] Ref<std::optional<T>> next() const {
     return Ref<std::optional<T>>(detail::next_item(stream_));
   }
-  /// Stops the generator, unless it has ended. The items that have arrived can still be read, and
-  /// `Cancelled` follows them.
+  /// Stops the generator if it is still running. Items that have already arrived can still be read;
+  /// the read after the last of them fails with `Cancelled`.
   void cancel() const { detail::cancel(stream_); }
 
   [[nodiscard]] Iterator begin() const { return Iterator(*this); }

@@ -53,7 +53,7 @@ class ThreadPool {
  public:
   explicit ThreadPool(std::size_t max_threads);
   ThreadPool(const ThreadPool&) = delete;
-  /// Lets the threads exit once no work is left. It does not wait for them.
+  /// Lets the threads exit once no work is left. The destructor does not join them.
   ~ThreadPool();
 
   /// Returns a coroutine that runs `work` on a thread of the pool, and returns its result or throws

@@ -28,7 +28,7 @@ namespace rlrun::head {
 
 class ActorLifecycle {
  public:
-  /// The tables that the lifecycle uses.
+  /// The head's tables that the actor state machine reads and updates.
   struct Tables {
     ActorTable& actor_table;
     Supervisors& supervisors;
@@ -42,7 +42,7 @@ class ActorLifecycle {
   /// it.
   ActorLifecycle(Journal& journal, DirectoryApi& directory_api, Tables tables,
                  ActorScheduler& actor_scheduler, std::function<void(DriverId)> on_detached_end);
-  /// Resumes each actor in `living` from the state in which the previous head left it.
+  /// After a head restart, resumes managing each live actor from the state recorded for it.
   void restore(const std::vector<Actor*>& living);
 
   /// Starts an actor that has just been added to the actor table.
@@ -54,9 +54,9 @@ class ActorLifecycle {
 
   void on_report(NodeId node, wire::WorkerReport::Reader report);
   void on_node_lost(const Membership::Member& node, const std::string& why);
-  /// Kills the task workers that `client` had leased.
+  /// Kills the task workers that were assigned to run the tasks of `client`.
   void on_client_gone(ClientId client);
-  /// Ends an actor that can never be placed.
+  /// Permanently fails an actor whose resource request no node can ever satisfy.
   void on_infeasible(Actor& actor, const std::string& reason);
 
  private:
@@ -85,23 +85,24 @@ class ActorLifecycle {
   void on_finished(Actor& service);
   /// Schedules a check of whether a collective group's surviving ranks can now start or end. Ranks
   /// start together and end together, so the survivors may have been waiting for a rank that has
-  /// died. Calls made before the check runs share that one check.
+  /// died. Repeated calls schedule only one check until that check has run.
   void review_soon(const std::shared_ptr<ActorGroup>& actor_group);
   void end_if_finished(ActorGroup& actor_group);
   void on_exit(Actor& actor, const Death& death);
   void on_death(Actor& actor, const Death& death);
-  /// Returns a decision to restart `actor` at once, along with the actors that must restart with
-  /// it. The restart does not count toward any restart limit.
+  /// Returns a decision to restart `actor` immediately, along with the actors that must restart
+  /// with it. The restart does not count toward any restart limit.
   Supervisors::RestartDecision restart_uncounted(const Actor& actor);
-  /// Stops the actors that `decision` lists. The death or restart of the actor `first` is reported
-  /// as the cause.
+  /// Stops the actors that the supervisor's `decision` lists. `first` is the actor whose death or
+  /// restart triggered the decision, and is reported as the cause.
   void begin_restart_set(const Actor& first, const Supervisors::RestartDecision& decision);
   void add_to_restart_set(std::uint64_t restart_set, Actor& actor);
-  /// Once every actor in `restart_set` has stopped, restarts each one or ends it permanently.
+  /// Once all the actors that are being stopped together (`restart_set`) have stopped, restarts
+  /// each one or ends it permanently.
   void finish_if_fenced(std::uint64_t restart_set);
   void start_when_due(const Actor& actor);
-  /// Declares the actor permanently dead. The reported cause is the actor's `kill_reason` if that
-  /// is set, otherwise `cause` if that is given, and otherwise the actor's `last_death`.
+  /// Declares the actor permanently dead. If it was killed on purpose, the reason for the kill is
+  /// reported. Otherwise `cause` is reported if given, or else the cause of its most recent death.
   void end(Actor& actor, const std::optional<std::string>& cause = std::nullopt);
 
   Journal& journal_;

@@ -63,10 +63,10 @@ void PlacementGroupManager::resume() {
     placement_group.released ? scheduler_.withdraw(group) : tokens.push_back(ObjectId{raw(group)});
   }
   on_change_();
-  // Release the placement groups whose last handle was dropped while the head was down. Each handle
-  // is a reference to an empty object, the group's token, and freeing the token releases the group.
-  // Adding and then dropping a reference makes the object directory free every token that has no
-  // other reference.
+  // Release the placement groups whose last handle was dropped while the head was down. A handle is
+  // a reference to an empty object (a "token"), and a placement group is released when its token is
+  // freed. So briefly add a reference to each token: dropping that reference makes the object
+  // directory free the tokens that have no other.
   directory_api_.keep(tokens, {});
   directory_api_.let_go(tokens);
 }

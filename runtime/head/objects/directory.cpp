@@ -222,7 +222,7 @@ void Directory::ask_for_inventory(NodeId node) {
 void Directory::finish_recovery_if_ready() {
   if (!object_table_.is_open() && awaited_holders_.empty() && awaited_stores_.empty()) {
     // Recovery from a head restart is complete. Add the object references that were postponed
-    // during it before calling `open`, which frees every object that has no reference.
+    // during recovery first, because opening the object table frees every unreferenced object.
     run_postponed();
     object_table_.open();
   }

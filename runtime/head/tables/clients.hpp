@@ -1,7 +1,8 @@
-// The table of live clients (drivers, workers and daemons) and their links to the control service.
+// The table of live clients (drivers, workers and node daemons) and their connections to the head's
+// control service.
 //
-// A client outlives its link and may reconnect. Once removed, it is never admitted again (guarantee
-// S2).
+// A client stays in the table when its connection breaks, and may reconnect. A client that has been
+// removed from the table is never admitted again (guarantee S2).
 #pragma once
 
 #include <unordered_set>
@@ -28,8 +29,8 @@ class Clients {
   }
   [[nodiscard]] bool lives(ClientId client) const { return living_.contains(client); }
 
-  /// Binds `link` to the client that introduces itself. Returns false if that client is gone or
-  /// already has a newer link.
+  /// Associates a new connection with the client that `introduction` identifies. Returns false if
+  /// that client has been removed or already has a newer connection.
   bool admit(LinkId link, wire::Introduction::Reader introduction) {
     if (lives(ClientId{introduction.getClient()})) return sessions_.admit(link, introduction);
     sessions_.expel(link, kGoneClient);

@@ -1,4 +1,4 @@
-// The reporter of cluster events, such as an actor's death, to the cluster's log and to drivers.
+// Reports cluster events, such as an actor's death, to the cluster's log and to drivers.
 #pragma once
 
 #include "runtime/head/tables/actor_record.hpp"

@@ -13,7 +13,7 @@ namespace rlrun::head {
 class OrderCounter {
  public:
   std::uint64_t next() { return ++last_; }
-  /// Makes every later number greater than `order`.
+  /// Advances the counter, so that every number it issues from now on is greater than `order`.
   void advance_past(std::uint64_t order) { last_ = std::max(last_, order); }
 
  private:

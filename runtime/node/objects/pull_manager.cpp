@@ -17,8 +17,8 @@ using link::kChunkBytes;
 
 constexpr std::size_t kWindowBytes = 8 * kChunkBytes;
 constexpr int kFaultsToShunTransport = 2;
-/// How long a fetch may at first go without data before it counts as stalled. The timeout doubles
-/// with each stall, so that a slow link is not repeatedly mistaken for a dead one.
+/// The initial time that a fetch may go without receiving data before it counts as stalled. It
+/// doubles with each stall, so that a slow connection is not repeatedly mistaken for a dead one.
 constexpr Duration kFirstStallLimit = 1s;
 constexpr Duration kLongestStallLimit = 8s;
 /// How long to wait after a source node fails before asking the object directory for another, since
@@ -114,8 +114,8 @@ void PullManager::watch(const FetchPtr& fetch, Duration delay) {
     const Duration silence = io_.now() - fetch->progressed;
     if (silence < fetch->stall_limit) return watch(fetch, fetch->stall_limit - silence);
     if (patience_ != Duration::zero() && silence >= patience_) {
-      // Close the link, so that the next fetch from this source gets a new link and a new UCX
-      // endpoint.
+      // Close the connection, so that the next fetch from this node opens a new connection and a
+      // new UCX endpoint.
       io_.close(fetch->link);
       return finish(fetch->id,
                     Failure{Failure::Kind::unreachable,

@@ -1,7 +1,7 @@
 // A node's object store service, which creates and opens objects for the node's processes.
 //
-// 1. An object that a client has created or opened stays pinned until the client unpins it or its
-//    link closes.
+// 1. An object that a client has created or opened stays pinned until the client unpins it or
+//    disconnects.
 // 2. All requests for an object that is not on this node share one fetch (guarantee O2).
 #pragma once
 
@@ -28,7 +28,7 @@ class Store final : link::Handler, PullManager::Listener {
   /// If `transport` is null, objects go over the cluster's TLS connections instead of UCX.
   Store(link::Io& io, StoreSpec spec, objectstore::Transport* transport);
 
-  /// Connects to the object directory. Call it once the node has joined.
+  /// Connects to the object directory. Call it once this node has joined the cluster.
   void enrol() { directory_.open(); }
   [[nodiscard]] const objectstore::LocalObjectStore& local_store() const { return local_store_; }
 
@@ -54,8 +54,8 @@ class Store final : link::Handler, PullManager::Listener {
   void unpin(ObjectId id);
   void free(ObjectId id);
 
-  /// Fetches the object if needed. Runs `waiter` once the whole object is on this node, or passes
-  /// it the failure.
+  /// Fetches the object if needed. Calls `waiter` once the whole object is on this node, or with
+  /// the error if the fetch fails.
   void obtain(ObjectId id, std::size_t size, Waiter waiter);
   void wake(ObjectId id, const std::optional<Failure>& failure);
   /// Runs `attempt`, and retries for a short time while it throws `StoreFull`, since objects may be
@@ -70,8 +70,8 @@ class Store final : link::Handler, PullManager::Listener {
   objectstore::LocalObjectStore local_store_;
   ChunkServer chunk_server_;
   PullManager pull_manager_;
-  /// The objects that each client has pinned, by link. Every open link that has sent a message has
-  /// an entry.
+  /// The objects that each client has pinned, indexed by the client's connection. Every open
+  /// connection that has sent a message has an entry.
   std::map<LinkId, std::multiset<ObjectId>> pins_;
   std::map<ObjectId, std::vector<Waiter>> waiters_;
   bool trimming_ = false;

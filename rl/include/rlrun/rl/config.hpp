@@ -37,17 +37,19 @@ struct ModelConfig {
   std::string date{};  ///< The date that the chat template uses as today's.
 };
 
-/// The settings of the supervised training that turns the toy model into a base model.
+/// The settings of the toy model's supervised training, which runs before RL in place of
+/// pretraining.
 struct WarmUpConfig {
   std::int64_t steps = 300;
   std::int64_t batch_size = 64;
   double lr = 1.5e-3;
-  /// The toy model's task is to reverse digits. This is the fraction of its supervised examples
-  /// whose answer copies the digits instead.
+  /// The fraction of the toy model's supervised examples that have a deliberately wrong answer,
+  /// which copies the input digits. The task is to reverse them.
   double echo_share = 0.7;
 };
 
-/// The settings that only the toy model has: its size under `[model]`, and `[warm_up]`.
+/// The settings that only the toy model (a tiny Llama trained from scratch) has: its size, under
+/// `[model]`, and its initial supervised training, under `[warm_up]`.
 struct ToyConfig {
   std::int64_t layers = 2;
   std::int64_t hidden_size = 64;
@@ -68,7 +70,8 @@ struct SamplingConfig {
   /// Whether to shuffle the rewards across the batch, as a control experiment in which nothing
   /// should be learnt.
   bool shuffle_rewards = false;
-  bool drop_uniform_groups = false;  ///< Whether to replace groups whose rewards are all equal.
+  /// Whether to drop and replace a prompt whose episodes all get the same reward.
+  bool drop_uniform_groups = false;
   /// The length in tokens of DAPO's overlong buffer. The length penalty starts this many tokens
   /// before `max_tokens`, and grows linearly from there.
   std::int64_t overlong_buffer = 0;
@@ -77,8 +80,8 @@ struct SamplingConfig {
   std::vector<std::string> stop_tokens{};  ///< Stop tokens in addition to the model's EOS tokens.
 };
 
-/// The dataset and reward settings: the environment's `args`, or `[data]` for a command that has no
-/// environment.
+/// The dataset and reward settings. They come from the RL environment's `args` table, or from
+/// `[data]` for commands that use no environment.
 struct TaskConfig {
   /// The dataset to read: a path to a file or folder, or a Hugging Face dataset id.
   std::string dataset_name{};
@@ -93,8 +96,8 @@ struct TaskConfig {
   std::string pattern{};
   std::string reward_model{};
   std::string url{};
-  /// The command that starts the verifier, an HTTP server that scores episodes. If it is set, `url`
-  /// holds only the URL's path.
+  /// The command that starts the verifier, an HTTP server that scores episodes. With a command, the
+  /// `url` setting gives only the path to request on that server, not a full URL.
   std::vector<std::string> command{};
 };
 
@@ -106,7 +109,8 @@ struct InferenceConfig {
   Backend backend = Backend::built_in;
   std::int64_t tp = 1;
   std::int64_t dp = 1;
-  std::vector<std::string> command{};  ///< A replacement for the server's default command.
+  /// If set, this command starts the inference server instead of the default one.
+  std::vector<std::string> command{};
   std::vector<std::string> args{};
   double cpus = 0;
   double gpus = 0;
@@ -154,12 +158,14 @@ struct TrainerConfig {
   Loss loss = Loss::dapo;
   double clip_high = 0.2;
   Correction correction = Correction::token;
-  double correction_cap = 2;            ///< The upper limit on the importance-sampling weight.
-  std::int64_t epochs = 1;              ///< The number of optimizer updates for each batch.
-  std::int64_t micro_batch_size = 128;  ///< The most episodes that a rank has in memory at once.
+  double correction_cap = 2;  ///< The upper limit on the importance-sampling weight.
+  std::int64_t epochs = 1;    ///< The number of optimizer updates for each batch.
+  /// The maximum number of episodes in a trainer rank's micro-batch.
+  std::int64_t micro_batch_size = 128;
   double weight_decay = 0;
   CriticConfig critic{};
-  /// The most tokens in a micro-batch, counted as if each episode were padded to the longest.
+  /// The maximum number of tokens in a micro-batch, counted as if every episode were padded to the
+  /// length of the longest.
   std::int64_t micro_batch_tokens = 8192;
   Schedule schedule = Schedule::linear;
 
@@ -203,7 +209,8 @@ struct BroadcastConfig {
   double timeout = 30;
 };
 
-/// All of a run's settings. What the run makes or loads from them is in `RunAssets`.
+/// All of a training run's settings. Things that are created or loaded from these settings are kept
+/// separately, in `RunAssets`.
 struct Config {
   std::filesystem::path output_dir = "outputs";
   std::int64_t seed = 0;
@@ -214,10 +221,12 @@ struct Config {
   SamplingConfig sampling{};
   TrainerConfig trainer{};
   Roles roles{};
-  std::int64_t max_staleness = 0;  ///< The most steps by which a rollout's weights may lag.
+  /// The maximum staleness of a rollout's weights, in training steps.
+  std::int64_t max_staleness = 0;
   CheckpointConfig ckpt{};
   BroadcastConfig weight_broadcast{};
-  std::int64_t seq_len = 0;  ///< The most tokens in an episode; 0 means the model's context length.
+  /// The maximum number of tokens in an episode; 0 means the model's context length.
+  std::int64_t seq_len = 0;
   TaskConfig task{};
   InferenceConfig inference{};
   GenerateConfig generate{};

@@ -1,4 +1,4 @@
-// The roles that run a model without training it: rollout actors and the reference model.
+// The actors that run a model without training it: rollout actors and the reference model.
 #pragma once
 
 #include <rlrun/actor.hpp>
@@ -44,7 +44,7 @@ class Transcript {
 class Dialogue : public Transcript {
  public:
   /// Generates the policy's next turn and returns its text. Throws `Cancelled` if the rollout
-  /// actor's call is cancelled or this episode's group has failed.
+  /// actor's call is cancelled, or if sampling the group of episodes for this prompt has failed.
   std::string generate();
 
  private:
@@ -74,8 +74,8 @@ concept PlaysAsCoroutine = requires(E environment, const Prompt& prompt, AsyncDi
   { environment.play(prompt, dialogue) } -> std::same_as<Async<>>;
 };
 
-/// Whether `E` has a blocking `play` method. One that returns a coroutine is excluded, since the
-/// caller of a blocking `play` would never run that coroutine.
+/// Whether the environment `E` has a blocking `play` method. A `play` that returns a coroutine does
+/// not count, since calling it as a blocking function would never run its body.
 template <class E>
 concept PlaysBlocking = requires(E environment, const Prompt& prompt, Dialogue& dialogue) {
   environment.play(prompt, dialogue);
@@ -102,8 +102,8 @@ template <class E>
 concept Environment =
     detail::Configurable<E> && (detail::PlaysAsCoroutine<E> || detail::PlaysBlocking<E>);
 
-/// The default environment: one prompt and one completion. It has a coroutine `play` and a blocking
-/// one, so that any other environment can call it.
+/// The default environment: one prompt and one completion. Its `play` method has a coroutine
+/// overload and a blocking one, so that environments of either kind can delegate to it.
 struct SingleTurn {
   static Async<> play(const Prompt& prompt, AsyncDialogue& dialogue) {
     dialogue.observe(prompt);
@@ -124,9 +124,10 @@ class Rollout {
   explicit Rollout(const Config& config, const RunAssets& assets = own_assets())
       : config_(config), engine_(detail::make_engine(config, assets)) {}
 
-  /// Samples a group of episodes for the prompt. It uses the weights `at_least`, or a later version
-  /// if the inference engine already has one. A later version is not used if the run was rolled
-  /// back to a checkpoint between the two versions. This method is a coroutine if `E::play` is one.
+  /// Samples a group of episodes for the prompt. `at_least` is the oldest acceptable version of the
+  /// weights. An inference engine that already has a newer version uses that, unless the run was
+  /// rolled back to a checkpoint after one version and before the other was produced. This method
+  /// is a coroutine if the environment's `play` is one.
   std::conditional_t<detail::PlaysAsCoroutine<E>, Async<Samples>, Samples> generate(
       const Prompt& prompt, const Weights& at_least) {
     if constexpr (detail::PlaysAsCoroutine<E>) {
