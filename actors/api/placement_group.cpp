@@ -61,8 +61,7 @@ void PlacementGroup::wait(Duration limit) const {
     link::Lock lock = process.loop.lock();
     process.control.ask([&](wire::Builder message) { message.setAwaitPlacement(reservation_.id); },
                         [answered](wire::Reader /*answer*/) { *answered = true; });
-    process.wait(
-        lock, deadline, [&] { return *answered; }, [&] { return *reason; });
+    process.wait(lock, deadline, [&] { return *answered; }, [&] { return *reason; });
   }
   if (const auto still = why_it_waits(process, reservation_.id)) {
     throw Timeout("timed out waiting for " + *still);

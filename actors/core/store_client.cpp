@@ -118,8 +118,7 @@ std::shared_ptr<const View> view_of(const refs::HoldPtr& object, TimePoint deadl
   for (bool again = true; again;) {
     const NodeId node = process.node();
     request = request_pin(process, object, false);
-    if (!process.wait(
-            lock, deadline, [&] { return request->answered(); }, describe)) {
+    if (!process.wait(lock, deadline, [&] { return request->answered(); }, describe)) {
       throw Timeout("timed out waiting for " + describe());
     }
     again = process.await_new_store(lock, node, deadline);

@@ -19,7 +19,7 @@ struct Launch {
   std::optional<std::size_t> store_bytes{};
   std::filesystem::path spill_folder{};
   std::filesystem::path log_folder{};
-  std::string interface {};
+  std::string interface{};
   std::string name{};
   bool trusted_network = false;
   /// Marks this node's network as untrusted, even if `trusted_network` is set. It is set for a

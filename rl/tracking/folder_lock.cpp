@@ -89,8 +89,7 @@ FolderLock::FolderLock(const std::filesystem::path& folder)
   own.write_to(file_, path);
   if (own.job.empty()) return;
   watcher_ = std::jthread([=](const std::stop_token& done) {
-    if (!poll_until(
-            done, [&] { return Attempt::in(path).follows(own); }, std::chrono::seconds(1)))
+    if (!poll_until(done, [&] { return Attempt::in(path).follows(own); }, std::chrono::seconds(1)))
       return;
     report(fmt::format("a later attempt of this job has taken {} over", folder.string()));
     _exit(1);

@@ -25,7 +25,7 @@ std::string trimmed(const std::string& token, const std::string& source) {
 std::string user_token() {
   if (const auto token = variable("RLRUN_TOKEN")) return trimmed(*token, "RLRUN_TOKEN");
   const std::filesystem::path path = home_folder() / "token";
-  struct stat about {};
+  struct stat about{};
   if (stat(path.c_str(), &about) != 0) {
     make_folders(path.parent_path());
     // If several processes race to create the auth token file, only one succeeds. All of them then

@@ -146,7 +146,7 @@ class RingStream final : public Stream {
     }
     // Check the memfd's size and seals. If it is too short, or could be shrunk later, an access to
     // its mapping would kill this process with SIGBUS.
-    struct stat about {};
+    struct stat about{};
     if (files.size() != 1 || fstat(files[0].get(), &about) != 0) return false;
     const int seals = fcntl(files[0].get(), F_GET_SEALS);
     if (about.st_size != sizeof(Lanes) || seals < 0 || (seals & F_SEAL_SHRINK) == 0) return false;

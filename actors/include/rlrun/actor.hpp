@@ -44,8 +44,8 @@ class Actor {
   /// Calls the method `F` and returns a ref to its result, without waiting for it. One process's
   /// calls to one actor start in order.
   template <auto F, class... A>
-  requires Method<F, T, A...> RefOf<F> call(A&&... arguments)
-  const {
+    requires Method<F, T, A...>
+  RefOf<F> call(A&&... arguments) const {
     return RefOf<F>(detail::call(handle_, detail::method<T, F>(),
                                  detail::SignatureOf<F>::encode(std::forward<A>(arguments)...)));
   }
@@ -81,7 +81,8 @@ struct Codec<Actor<T>> {
 /// Spawns an actor of class `T`, constructed from `arguments`, and returns its handle. Waits for
 /// any refs among the arguments, but not for the actor to start.
 template <class T, class... A>
-requires detail::MadeFrom<T, A...> Actor<T> spawn(const Options& options, A&&... arguments) {
+  requires detail::MadeFrom<T, A...>
+Actor<T> spawn(const Options& options, A&&... arguments) {
   using Constructor = detail::ConstructorFor<T, A...>;
   return Actor<T>(detail::spawn(options, std::nullopt, *Constructor::callable,
                                 Constructor::encode(std::forward<A>(arguments)...)));

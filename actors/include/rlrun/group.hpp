@@ -40,8 +40,8 @@ class Group {
   /// Calls `F` on every actor of the group, and returns the result refs in rank order. The
   /// arguments are serialized only once.
   template <auto F, class... A>
-  requires Method<F, T, A&...> std::vector<RefOf<F>> call_all(A&&... arguments)
-  const {
+    requires Method<F, T, A&...>
+  std::vector<RefOf<F>> call_all(A&&... arguments) const {
     const auto futures = detail::call_all(detail::members(handle_), detail::method<T, F>(),
                                           detail::SignatureOf<F>::encode(arguments...));
     return std::vector<RefOf<F>>(futures.begin(), futures.end());
@@ -50,8 +50,8 @@ class Group {
   /// Calls `F` on each actor of the group, passing it `items[rank]`. Throws unless there is exactly
   /// one item per actor.
   template <auto F, class A>
-  requires Method<F, T, A> std::vector<RefOf<F>> scatter(const std::vector<A>& items)
-  const {
+    requires Method<F, T, A>
+  std::vector<RefOf<F>> scatter(const std::vector<A>& items) const {
     std::vector<RefOf<F>> results;
     results.reserve(items.size());
     for (const detail::ActorHandle& member : detail::members(handle_, items.size())) {
@@ -68,8 +68,8 @@ class Group {
   /// call whose actor dies goes to another actor. Calls made with this method may start in any
   /// order.
   template <auto F, class... A>
-  requires Method<F, T, A...> RefOf<F> call_any(A&&... arguments)
-  const {
+    requires Method<F, T, A...>
+  RefOf<F> call_any(A&&... arguments) const {
     return RefOf<F>(
         detail::call_any(handle_, detail::method<T, F>(),
                          detail::SignatureOf<F>::encode(std::forward<A>(arguments)...)));
@@ -108,8 +108,8 @@ struct Codec<Group<T>> {
 /// Spawns a group of `size` actors. Each gets the same options and arguments, and finds its rank in
 /// `self()`.
 template <class T, class... A>
-requires detail::MadeFrom<T, A...> Group<T> spawn_group(int size, const Options& options,
-                                                        A&&... arguments) {
+  requires detail::MadeFrom<T, A...>
+Group<T> spawn_group(int size, const Options& options, A&&... arguments) {
   using Constructor = detail::ConstructorFor<T, A...>;
   return Group<T>({detail::spawn(options, size, *Constructor::callable,
                                  Constructor::encode(std::forward<A>(arguments)...))

@@ -103,9 +103,8 @@ template <class T>
 /// Waits for all the refs and returns their values. Throws as soon as any ref fails, so one rank's
 /// error is reported even if other ranks hang while they wait for that rank.
 template <class T>
-requires(!std::is_void_v<T>) std::vector<T> get(const std::vector<Ref<T>>& refs,
-                                                Duration limit = forever)
-try {
+  requires(!std::is_void_v<T>)
+std::vector<T> get(const std::vector<Ref<T>>& refs, Duration limit = forever) try {
   const auto deadline = detail::deadline_in(limit);
   detail::await_all(detail::futures_of(refs), deadline);
   std::vector<T> values;

@@ -30,7 +30,7 @@ class Journaled {
   /// Sets a field without scheduling a journal write. Use it only for a value that was derived from
   /// the journal, and so is already saved.
   template <class Field>
-  void restore(Field State::*field, Field value) {
+  void restore(Field State::* field, Field value) {
     state_.*field = std::move(value);
   }
 

@@ -42,8 +42,7 @@ class ObjectTable {
   void let_go(ObjectId id);
   /// Replicates an object that the head itself references. `done` runs when the object has a second
   /// copy, or cannot get one for now.
-  void secure(
-      ObjectId id, const Action& done = [] {});
+  void secure(ObjectId id, const Action& done = [] {});
   /// Retries replication for the objects that the head itself references and that may lack a second
   /// copy.
   void secure_all();
