@@ -11,10 +11,11 @@ namespace rlrun::rl {
 
 class Subscription {
  public:
-  /// Starts sending requests for weights on the channel `orders`. Each request is a copy of
-  /// `order`, in which the caller sets only where the weights should go. `limit` is the timeout for
-  /// acknowledging a transfer. The callback `receive` performs one transfer, and returns whether
-  /// all weights arrived. The callback `prepare` runs before each request is sent, and may block.
+  /// Starts a thread that keeps asking the trainer for its next weights, by sending requests on the
+  /// channel `orders`. Only the fields of `order` that describe the engine's GPU and server ranks
+  /// are used. `prepare` runs before each request is sent, and may edit it or block. `receive`
+  /// performs one transfer and returns whether all weights arrived, and `limit` is the timeout for
+  /// reporting that result to the trainer.
   Subscription(
       Channel<detail::Order> orders, Duration limit, detail::Order order,
       std::function<bool(const detail::Delivery&)> receive,

@@ -31,8 +31,8 @@ std::uint64_t oom_kills() {
 }
 
 std::vector<CallId> read_running_calls(const Fd& file) {
-  // The file has a slot for each worker thread that runs calls, with the id of the call that it is
-  // running. Use a set, since several threads may be doing blocking work for the same call.
+  // `file` is an array in shared memory, where each thread of the worker stores the id of the call
+  // that it is running. The set drops duplicates: several threads may work for the same call.
   std::set<CallId> calls;
   std::array<CallId, 512> slots;
   for (ssize_t at = 0, size = 0; (size = pread(file.get(), slots.data(), sizeof slots, at)) > 0;
