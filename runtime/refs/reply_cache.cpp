@@ -169,9 +169,9 @@ void ReplyCache::expire_later(ClientId client) {
     caller.kept.clear();
     caller.retracted.clear();
     close_windows(client);
-    // Drop the caller's cached replies only if the head confirms that the caller has exited. A
-    // caller that was only paused will resend its requests, which must still be recognized as
-    // duplicates (guarantee C3).
+    // The replies are gone, but the record of which requests were seen stays until the head
+    // confirms that the caller has exited. A caller that was only paused will resend its requests,
+    // which must still be recognized as duplicates (guarantee C3).
     directory_.ask([&](wire::Builder message) { message.setHasEnded(raw(client)); },
                    [this, client, is_away](wire::Reader answer) {
                      if (!is_away()) return;
