@@ -31,6 +31,10 @@ struct Failure {
 
   Kind kind = Kind::error;
   std::string text;
+  /// For an exception from Python, its pickled form, from which a Python caller restores its class.
+  std::string exception{};
+  /// For a broken link, whether the peer's host closed it, and so had accepted it. This is not sent.
+  bool is_hang_up = false;
 
   /// Throws the exception that corresponds to `kind`.
   [[noreturn]] void raise() const;

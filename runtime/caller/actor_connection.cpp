@@ -95,7 +95,7 @@ void ActorConnection::on_closed(LinkId link, const Failure& why) {
   const Duration patience = context_.patience;
   const bool may_resume = resumes_ && why.kind == Failure::Kind::unreachable;
   const auto pause =
-      may_resume ? reconnect_policy_.after_break(context_.io.now(), patience) : patience;
+      may_resume ? reconnect_policy_.after_break(context_.io.now(), patience, why.is_hang_up) : patience;
   if (pause != forever) {
     context_.io.after(pause.value_or(Duration{}),
                       [this, lifetime = owner_.lifetime(), link, why, again = may_resume && pause] {

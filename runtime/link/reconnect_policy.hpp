@@ -13,12 +13,17 @@ namespace rlrun::link {
 class ReconnectPolicy {
  public:
   /// Returns the delay before the next attempt to reconnect, or nothing (give up) once the
-  /// connection has been broken for the duration `patience`.
-  std::optional<Duration> after_break(TimePoint now, Duration patience) {
+  /// connection has been broken for the duration `patience`. If the peer hung up, it had accepted
+  /// the last attempt and may only have been paused, so that attempt's time does not count (S7).
+  std::optional<Duration> after_break(TimePoint now, Duration patience, bool is_hang_up) {
+    if (is_hang_up && attempt_start_ < now) broken_since_ += now - attempt_start_;
     broken_since_ = std::min(broken_since_, now);
     const Duration left = patience - (now - broken_since_);
     if (left <= Duration::zero()) return std::nullopt;
-    return std::min(left, std::exchange(pause_, std::clamp(2 * pause_, kShortest, kLongest)));
+    const Duration pause =
+        std::min(left, std::exchange(pause_, std::clamp(2 * pause_, kShortest, kLongest)));
+    attempt_start_ = now + pause;
+    return pause;
   }
   /// Resets the backoff. Call it when the peer responds, or when the caller stops retrying.
   void reset() { *this = {}; }
@@ -28,6 +33,7 @@ class ReconnectPolicy {
   static constexpr Duration kLongest = std::chrono::milliseconds(250);
 
   TimePoint broken_since_ = kNever;
+  TimePoint attempt_start_ = kNever;
   Duration pause_{};
 };
 

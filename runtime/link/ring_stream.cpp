@@ -90,7 +90,7 @@ class RingStream final : public Stream {
     const std::size_t count =
         in_ == nullptr ? 0 : in_->ring.pop(reinterpret_cast<char*>(into.data()), into.size());
     if (count > 0) wake_if(in_->writer_sleeps);
-    if (count == 0 && peer_gone_) throw Broken("the connection was closed");
+    if (count == 0 && peer_gone_) throw Broken::closed();
     return count;
   }
 

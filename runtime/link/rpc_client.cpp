@@ -86,7 +86,7 @@ void RpcClient::on_message(LinkId link, wire::Reader message) {
 void RpcClient::on_closed(LinkId link, const Failure& why) {
   if (link != link_) return;
   link_ = {};
-  const auto pause = reconnect_policy_.after_break(io_.now(), patience_);
+  const auto pause = reconnect_policy_.after_break(io_.now(), patience_, why.is_hang_up);
   if (!pause || why.kind != Failure::Kind::unreachable) return lose(why);
   io_.after(*pause, [this, last = attempts_] {
     if (!lost_ && opened_ && attempts_ == last) connect();

@@ -17,7 +17,15 @@ struct Broken : std::exception {
   /// Describes a failed system call; `error` is its errno.
   explicit Broken(int error)
       : Broken(std::generic_category().message(error),
-               error == ECONNREFUSED ? Failure::Kind::absent : Failure::Kind::unreachable) {}
+               error == ECONNREFUSED ? Failure::Kind::absent : Failure::Kind::unreachable) {
+    why.is_hang_up = error == ECONNRESET || error == EPIPE;
+  }
+  /// Describes a connection that the peer has closed.
+  static Broken closed() {
+    Broken broken("the connection was closed");
+    broken.why.is_hang_up = true;
+    return broken;
+  }
   [[nodiscard]] const char* what() const noexcept override { return why.text.c_str(); }
 
   Failure why;

@@ -209,7 +209,7 @@ class TlsStream final : public Stream {
     }
     if (socket_error_ != 0) throw Broken(socket_error_);
     if (secured_ || reason == 0 || reason == SSL_R_UNEXPECTED_EOF_WHILE_READING) {
-      throw Broken("the connection was closed");
+      throw Broken::closed();
     }
     throw Broken("what listens there is not rlrun", Failure::Kind::error);
   }

@@ -7,7 +7,9 @@ namespace rlrun::simulation {
 namespace {
 
 constexpr Duration kTcpTimeout = 10s;
-const Failure kClosed{Failure::Kind::unreachable, "the link was closed"};
+const Failure kClosed{
+    .kind = Failure::Kind::unreachable, .text = "the link was closed", .is_hang_up = true};
+const Failure kTimedOut{Failure::Kind::unreachable, "the link timed out"};
 
 }  // namespace
 
@@ -37,22 +39,22 @@ bool Network::is_cut(const End& end) const {
 
 void Network::break_if_still_cut(LinkId link) {
   for (const LinkId side : {link, other_end(link)}) {
-    if (ends_.contains(side) && is_cut(ends_.at(side))) return break_link(link);
+    if (ends_.contains(side) && is_cut(ends_.at(side))) return break_link(link, kTimedOut);
   }
 }
 
 void Network::break_any_link() {
   std::erase_if(remote_, [&](LinkId link) { return !ends_.contains(link); });
-  if (!remote_.empty()) break_link(world_.pick(remote_));
+  if (!remote_.empty()) break_link(world_.pick(remote_), kClosed);
 }
 
-void Network::break_link(LinkId link) {
+void Network::break_link(LinkId link, const Failure& why) {
   for (const LinkId side : {link, other_end(link)}) {
     const auto end = ends_.find(side);
     if (end == ends_.end()) continue;
     end->second.broken = true;
     world_.after(world_.up_to(world_.one_in(4) ? 300ms : 2ms),
-                 [this, side] { close(side, kClosed); });
+                 [this, side, why] { close(side, why); });
   }
 }
 
@@ -187,7 +189,7 @@ void Process::kill(bool socket_stays) {
   for (const LinkId link : std::set(links_)) {
     const Network::End& end = network_.ends_.at(link);
     // What it had sent may still have been in its buffers.
-    if (end.machine != end.peers_machine && world_.one_in(2)) network_.break_link(link);
+    if (end.machine != end.peers_machine && world_.one_in(2)) network_.break_link(link, kClosed);
     close(link);
   }
 }

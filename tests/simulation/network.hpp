@@ -53,7 +53,7 @@ class Network {
   void deliver(LinkId to);
   bool accept(LinkId link, End& end);
   void close(LinkId link, const Failure& why);
-  void break_link(LinkId link);
+  void break_link(LinkId link, const Failure& why);
   void break_if_still_cut(LinkId link);
   [[nodiscard]] bool is_cut(const End& end) const;
 
