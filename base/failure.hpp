@@ -33,7 +33,8 @@ struct Failure {
   std::string text;
   /// For an exception from Python, its pickled form, from which a Python caller restores its class.
   std::string exception{};
-  /// For a broken link, whether the peer's host closed it, and so had accepted it. This is not sent.
+  /// For a broken link, whether the peer's host closed it, and so had accepted it. This is not
+  /// sent.
   bool is_hang_up = false;
 
   /// Throws the exception that corresponds to `kind`.

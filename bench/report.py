@@ -9,7 +9,7 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
-SIDES = "rlrun", "ray", "monarch", "bare"
+SIDES = "rlrun", "python", "ray", "monarch", "bare"
 Figures = dict[str, dict[str, float]]
 
 # How many times better than that side rlrun is meant to be. It should also be ahead of Monarch.
@@ -38,6 +38,14 @@ TARGETS: dict[str, dict[str, float]] = {
     "busy_many_to_many_per_s": {"ray": 30},
 }
 
+# How many times better than Python on Ray Python on rlrun is meant to be.
+PYTHON_TARGETS = {
+    "call_p50_us": 30,
+    "calls_per_s": 25,
+    "async_calls_per_s": 8,
+    "actor_start_ms": 10,
+}
+
 
 def read_figures(path: Path) -> Figures:
     repeats: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
@@ -57,14 +65,16 @@ def number(value: float) -> str:
 def verdicts(case: str, sides: dict[str, float]) -> str:
     """How many times better rlrun is than each other side, and which targets it misses."""
     targets = {"monarch": 1.0} | TARGETS.get(case, {})
+    pairs = [("rlrun", side, side, targets.get(side, 0)) for side in SIDES[2:]]
+    pairs.append(("python", "ray", "ray in Python", PYTHON_TARGETS.get(case, 0)))
     said = []
-    for side in SIDES[1:]:
-        if not (sides.get("rlrun") and sides.get(side)):
+    for ours, theirs, label, target in pairs:
+        if not (sides.get(ours) and sides.get(theirs)):
             continue
-        ratio = sides["rlrun"] / sides[side]
+        ratio = sides[ours] / sides[theirs]
         better = ratio if case.endswith("_per_s") else 1 / ratio
-        missed = f" (MISSES {number(targets[side])})" if better < targets.get(side, 0) else ""
-        said.append(f"{side} {number(better)}{missed}")
+        missed = f" (MISSES {number(target)})" if better < target else ""
+        said.append(f"{label} {number(better)}{missed}")
     return ", ".join(said)
 
 

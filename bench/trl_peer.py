@@ -13,10 +13,10 @@ import re
 import subprocess
 import sys
 import time
-import tomllib
 from typing import Any
 
 import datasets
+import tomllib
 import torch
 import transformers
 import trl

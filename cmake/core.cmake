@@ -42,11 +42,11 @@ set_source_files_properties(runtime/node/diagnostics/host_checks.cpp PROPERTIES
   COMPILE_DEFINITIONS RLRUN_VERSION="${PROJECT_VERSION}")
 
 rlrun_part(actors/core USES runtime/caller runtime/coroutines runtime/discovery
-  LIBRARIES Boost::headers)
+  LIBRARIES Boost::headers ${CMAKE_DL_LIBS})
 target_include_directories(rlrun_actors_core PUBLIC actors/include)
 rlrun_part(actors/api USES actors/core base/http)
 rlrun_part(actors/worker USES actors/api runtime/worker)
-rlrun_part(actors/driver USES actors/worker LIBRARIES ${CMAKE_DL_LIBS})
+rlrun_part(actors/driver USES actors/worker)
 set_source_files_properties(actors/driver/local_cluster.cpp PROPERTIES
   COMPILE_DEFINITIONS RLRUN_LIB_TO_BIN="${RLRUN_LIB_TO_BIN}")
 rlrun_library(rlrun PARTS actors/core actors/api actors/worker actors/driver

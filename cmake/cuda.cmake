@@ -37,6 +37,8 @@ target_compile_definitions(rlrun_cuda PRIVATE __CUDA_FP16_H__ __CUDA_BF16_H__ __
 target_link_libraries(rlrun_cuda PRIVATE ${RLRUN_CUDART} ${RLRUN_NCCL}
   -Wl,--push-state,--no-as-needed ${torch}/lib/libtorch_cuda.so -Wl,--pop-state)
 target_link_options(rlrun_cuda PRIVATE LINKER:--no-undefined)
-set_target_properties(rlrun_cuda PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+if(NOT SKBUILD)
+  set_target_properties(rlrun_cuda PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+endif()
 add_dependencies(rlrun_lib_rl rlrun_cuda)
 install(TARGETS rlrun_cuda DESTINATION ${CMAKE_INSTALL_LIBDIR})

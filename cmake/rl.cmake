@@ -59,10 +59,10 @@ target_compile_definitions(rlrun_rl_backends PRIVATE
   RLRUN_TORCH_VERSION="${torch_full_version}")
 
 # The Python helper is built in, so that it reaches every node that the library does.
-file(GLOB helper CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/rl/python/helper/*.py)
+file(GLOB helper CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/python/rlrun/_formats/*.py)
 set(helper_zip ${PROJECT_BINARY_DIR}/helper.zip)
 add_custom_command(OUTPUT ${helper_zip} DEPENDS ${helper}
-  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/rl/python
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/python/rlrun
   COMMAND ${CMAKE_COMMAND} -E tar cf ${helper_zip} --format=zip ${helper})
 set_source_files_properties(rl/python/python_process.cpp PROPERTIES
   COMPILE_DEFINITIONS RLRUN_HELPER_ZIP="${helper_zip}" OBJECT_DEPENDS ${helper_zip})
@@ -84,8 +84,11 @@ target_link_libraries(rlrun_lib_rl PUBLIC rlrun::rlrun
 # librlrun_rl loads this library on demand, and a program that passes tensors links it. It calls the
 # parts that it uses in librlrun_rl, so it must not link their archives.
 rlrun_library(torch PARTS rl/torch rl/torch/engine rl/torch/model rl/torch/trainer HEADERS rl/torch)
-set_target_properties(rlrun_lib_torch PROPERTIES
-  OUTPUT_NAME rlrun_torch INSTALL_RPATH "$ORIGIN;${torch}/lib" LINK_LIBRARIES "")
+set_target_properties(rlrun_lib_torch PROPERTIES OUTPUT_NAME rlrun_torch LINK_LIBRARIES "")
+# pip removes the torch that it builds with, so a wheel must not name that folder.
+if(NOT SKBUILD)
+  set_property(TARGET rlrun_lib_torch APPEND PROPERTY INSTALL_RPATH ${torch}/lib)
+endif()
 target_link_libraries(rlrun_lib_torch
   PUBLIC rlrun::rl $<BUILD_INTERFACE:rlrun_libtorch> PRIVATE Boost::json)
 # Its file name has no version, since it is loaded by that name.

@@ -3,7 +3,11 @@
 
 set(RLRUN_TORCH_DIR "" CACHE PATH "The folder with LibTorch's include/ and lib/; empty to search")
 set(torch ${RLRUN_TORCH_DIR})
-if(NOT torch)
+if(NOT torch AND SKBUILD)
+  execute_process(COMMAND ${Python_EXECUTABLE} -c
+    "import importlib.util as u; print(u.find_spec('torch').submodule_search_locations[0])"
+    OUTPUT_VARIABLE torch OUTPUT_STRIP_TRAILING_WHITESPACE)
+elseif(NOT torch)
   execute_process(COMMAND ${PROJECT_SOURCE_DIR}/scripts/find-torch
     OUTPUT_VARIABLE torch OUTPUT_STRIP_TRAILING_WHITESPACE)
 endif()
@@ -27,7 +31,9 @@ list(TRANSFORM torch_full_version REPLACE "^.* " "")
 list(JOIN torch_full_version . torch_full_version)
 
 file(CONFIGURE OUTPUT rlrunTorchFolder.cmake CONTENT "set(rlrun_torch [==[${torch}]==])\n" @ONLY)
-install(FILES ${PROJECT_BINARY_DIR}/rlrunTorchFolder.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/rlrun)
+if(NOT SKBUILD)
+  install(FILES ${PROJECT_BINARY_DIR}/rlrunTorchFolder.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/rlrun)
+endif()
 
 # Where that folder is not, rlrun-find-torch finds another of its version.
 set(finder ${PROJECT_SOURCE_DIR}/scripts/find-torch)

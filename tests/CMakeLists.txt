@@ -12,9 +12,12 @@ foreach(source IN LISTS api_programs)
   target_link_libraries(api_${name} PRIVATE rlrun::rlrun)
   list(APPEND programs api_${name})
 endforeach()
+add_executable(api_mixed api/python/mixed.cpp)
+target_link_libraries(api_mixed PRIVATE rlrun::rlrun)
+list(APPEND programs api_mixed)
 # It reads gigabytes byte by byte, which takes minutes in a sanitized build without this.
 target_compile_options(api_objects PRIVATE -O2 -fno-sanitize=thread)
-foreach(name stand_by roll_call fatal_role ledger under_load desk)
+foreach(name stand_by roll_call fatal_role ledger under_load desk bilingual)
   add_executable(${name} programs/${name}.cpp)
   target_link_libraries(${name} PRIVATE rlrun::rlrun)
   list(APPEND programs ${name})
@@ -78,7 +81,7 @@ function(rlrun_tests name)
   set_target_properties(${name}_tests PROPERTIES UNITY_BUILD ON)
   # The cluster's tests run OnThreeHosts, in a Slurm job, and scripts/stress runs Stress.
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-    TEST_FILTER -OnThreeHosts.*:Heavy.*:Slow.*:Stress.*
+    TEST_FILTER -OnThreeHosts.*:Heavy.*:Slow.*:Stress.*:Packaged.*
     PROPERTIES LABELS ${name} TIMEOUT 300)
 endfunction()
 
@@ -96,6 +99,24 @@ gtest_discover_tests(cluster_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
   TEST_FILTER Slow.* PROPERTIES LABELS cluster TIMEOUT 900 COST 900)
 add_dependencies(cli_tests ${programs} actor_tests)
 add_dependencies(cluster_tests ${programs} actor_tests)
+
+if(TARGET rlrun_python)
+  add_dependencies(cluster_tests rlrun_python)
+  file(GLOB suites CONFIGURE_DEPENDS python/test_*.py)
+  foreach(suite IN LISTS suites)
+    string(REGEX REPLACE ".*/test_(.*)\\.py" "\\1" name ${suite})
+    add_test(NAME Python.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/python/run ${PROJECT_BINARY_DIR} ${suite})
+    set_tests_properties(Python.${name} PROPERTIES LABELS python TIMEOUT 900)
+  endforeach()
+endif()
+
+if(TARGET rlrun_python AND RLRUN_WITH_TORCH)
+  add_test(NAME Packages.AreMade
+    COMMAND ${PROJECT_SOURCE_DIR}/scripts/package --as-built ${PROJECT_BINARY_DIR}/tests/packages)
+  set_tests_properties(Packages.AreMade PROPERTIES LABELS cluster FIXTURES_SETUP packages TIMEOUT 600)
+  gtest_discover_tests(cluster_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+    TEST_FILTER Packaged.* PROPERTIES LABELS cluster TIMEOUT 300 FIXTURES_REQUIRED packages)
+endif()
 
 if(RLRUN_WITH_TORCH)
   rlrun_tests(rl FILES rl/*.cpp driver/*.cpp LIBRARIES rlrun::torch)

@@ -81,7 +81,8 @@ FuturePtr call_any(const GroupHandle& group, const Callable& method, Writer argu
   return submit(process, lock, pool, method, std::move(call));
 }
 
-FuturePtr task(const TaskOptions& options, const Callable& function, Writer arguments) {
+FuturePtr task(const TaskOptions& options, const Callable& function, Writer arguments,
+               const std::vector<std::string>& python) {
   check_resources(function.method.name, options.resources);
   check_variables(function.method.name, options.env);
   if (options.retries < 0) throw Error(function.method.name + ": retries is negative");
@@ -93,9 +94,12 @@ FuturePtr task(const TaskOptions& options, const Callable& function, Writer argu
   if (const FuturePtr& token = options.on.bundle().reservation.token) {
     call.arguments.refs.push_back(token);
   }
-  const caller::TaskPool::Shape shape{
-      options.name.empty() ? "task" : options.name, request_of(options.resources, options.on),
-      options.retries, options.env, checked_call_limit(function.method.name, options.call_limit)};
+  const caller::TaskPool::Shape shape{options.name.empty() ? "task" : options.name,
+                                      request_of(options.resources, options.on),
+                                      options.retries,
+                                      options.env,
+                                      checked_call_limit(function.method.name, options.call_limit),
+                                      python};
   link::Lock lock = process.loop.lock();
   return submit(process, lock, *process.caller.task_pool(shape), function, std::move(call));
 }

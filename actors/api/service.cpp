@@ -46,13 +46,17 @@ void check_service(const Options& options, const Program& program) {
           "a service takes no calls, so it has no retry, snapshot, concurrency or call_limit");
 }
 
-std::vector<Service> start_services(const Options& options, std::optional<int> group_size,
-                                    const Program& program) {
-  check_spawn(kServiceType, options, group_size);
+}  // namespace
+
+std::vector<ActorHandle> start_services(const Options& options, std::optional<int> group_size,
+                                        const Program& program) {
   check_service(options, program);
+  check_spawn(kServiceType, options, group_size);
   const auto [ranks, name] =
       hire(kServiceType, options, group_size, [&](wire::Spawn::Builder spawn) {
         spawn.setConstructor(kServiceConstructor);
+        const std::vector<std::string>& python = Process::get().python;
+        if (!python.empty()) wire::write(spawn.initPython(python.size()), python);
         auto service = spawn.initService();
         wire::write(service.initCommand(program.command.size()), program.command);
         service.setProbe(wire::text(program.health.http));
@@ -66,8 +70,10 @@ std::vector<Service> start_services(const Options& options, std::optional<int> g
         Duration& longest = Process::get().longest_stop_grace;
         longest = std::max(longest, program.stop_grace);
       });
-  return std::vector<Service>(ranks.begin(), ranks.end());
+  return ranks;
 }
+
+namespace {
 
 /// Looks up a service by name, polling the head until the name is registered or the deadline
 /// passes.
@@ -126,11 +132,12 @@ Ref<void> Service::ready() const {
 }
 
 Service serve(const Options& options, const Program& program) {
-  return detail::start_services(options, std::nullopt, program).front();
+  return Service(detail::start_services(options, std::nullopt, program).front());
 }
 
 std::vector<Service> serve_group(int size, const Options& options, const Program& program) {
-  return detail::start_services(options, size, program);
+  const auto ranks = detail::start_services(options, size, program);
+  return std::vector<Service>(ranks.begin(), ranks.end());
 }
 
 Endpoint resolve(const std::string& name, Duration limit) {

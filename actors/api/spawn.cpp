@@ -25,13 +25,10 @@ void check_name(const std::string& name) {
   }
 }
 
-void check_snapshot(const Options& options, const Callable& constructor) {
+void check_snapshot(const Callable& constructor) {
   const std::string& type = class_name(constructor.type);
   if (snapshot_pair(constructor.type).save == nullptr) {
     throw Error(type + ": snapshot needs the public methods `State save()` and `restore(State)`");
-  }
-  if (options.concurrency != 1) {
-    throw Error(type + ": snapshot needs a concurrency of 1, or it could catch a call half done");
   }
   for (const Callable* one : methods_of(constructor.type)) {
     if (one->method.kind == caller::Method::Kind::plain) continue;
@@ -70,6 +67,9 @@ void check_spawn(const std::string& type, const Options& options, std::optional<
   if (options.max_open_calls < 1 || options.max_open_calls > kMaxOpenCalls) {
     throw Error(fmt::format("{}: max_open_calls is from 1 to {}, not {}", type, kMaxOpenCalls,
                             options.max_open_calls));
+  }
+  if (options.snapshot && options.concurrency != 1) {
+    throw Error(type + ": snapshot needs a concurrency of 1, or it could catch a call half done");
   }
   if (options.collective && options.env.contains("MASTER_PORT")) {
     throw Error(type + ": rlrun chooses a collective group's MASTER_PORT");
@@ -120,11 +120,23 @@ ActorHandle spawn(const Options& options, std::optional<int> group_size,
                   const Callable& constructor, Writer arguments) {
   const std::string& type = class_name(constructor.type);
   check_spawn(type, options, group_size);
-  if (options.snapshot) check_snapshot(options, constructor);
+  if (is_interface(constructor.type)) {
+    throw Error(type + " is an RLRUN_INTERFACE, which only spawn_python can start");
+  }
+  if (options.snapshot) check_snapshot(constructor);
+  return spawn_actors(type, options, group_size, {id_of_constructor(constructor)},
+                      std::move(arguments));
+}
+
+ActorHandle spawn_actors(const std::string& type, const Options& options,
+                         std::optional<int> group_size, const Construction& construction,
+                         Writer arguments) {
   Process& process = Process::get();
   const refs::Value value = settled_arguments(process, type, std::move(arguments));
   const auto [ranks, name] = hire(type, options, group_size, [&](wire::Spawn::Builder spawn) {
-    spawn.setConstructor(id_of_constructor(constructor));
+    spawn.setConstructor(construction.constructor);
+    const std::vector<std::string>& python = construction.python;
+    if (!python.empty()) wire::write(spawn.initPython(python.size()), python);
     refs::write(spawn.initArguments(), value, process.ids);
   });
   return {ranks.front().id, name};

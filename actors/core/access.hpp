@@ -17,6 +17,12 @@ struct Access {
   /// Returns a remote-call request that holds the serialized arguments. Its other fields are unset.
   static caller::Call call_of(Writer&& arguments);
 
+  /// Returns a serializer that holds bytes which were encoded elsewhere. `needed` and `stored` are
+  /// as in `caller::Call`.
+  static Writer writer_of(std::string bytes, std::vector<FuturePtr> refs,
+                          std::vector<std::uint32_t> needed, std::size_t stored);
+  static void prepend(Writer& writer, const std::string& bytes) { writer.bytes_.insert(0, bytes); }
+
   /// Returns a deserializer for `value`. The value must outlive the deserializer.
   static Reader reader_of(const refs::Value& value, TimePoint deadline);
   static const std::string& encoded_by(const Writer& writer) { return writer.bytes_; }

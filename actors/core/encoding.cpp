@@ -66,6 +66,16 @@ caller::Call Access::call_of(Writer&& arguments) {
   return call;
 }
 
+Writer Access::writer_of(std::string bytes, std::vector<FuturePtr> refs,
+                         std::vector<std::uint32_t> needed, std::size_t stored) {
+  Writer writer;
+  writer.bytes_ = std::move(bytes);
+  writer.refs_ = std::move(refs);
+  writer.needed_ = std::move(needed);
+  writer.stored_ = stored;
+  return writer;
+}
+
 Reader Access::reader_of(const refs::Value& value, TimePoint deadline) {
   Reader reader;
   reader.value_ = &value;

@@ -37,9 +37,10 @@ Process::Process(std::unique_ptr<discovery::HeadClient> client, wire::DriverInfo
 Process& Process::start(std::unique_ptr<discovery::HeadClient> head, wire::DriverInfo::Reader info,
                         const Role& role) {
   auto* process = new Process(std::move(head), info, role);
-  current = process;
-  pthread_atfork([] { get().loop.before_fork(); }, [] { get().loop.after_fork(false); },
-                 [] { get().loop.after_fork(true); });
+  if (current.exchange(process) == nullptr) {
+    pthread_atfork([] { get().loop.before_fork(); }, [] { get().loop.after_fork(false); },
+                   [] { get().loop.after_fork(true); });
+  }
   discount_pauses(process->node_timeout);
   process->loop.start_io_thread();
   return *process;
@@ -68,17 +69,24 @@ void Process::close() {
   try {
     head->ask([](wire::Builder message) { message.setCloseDriver(); },
               discovery::HeadClient::kAnswerLimit + longest_stop_grace);
-  } catch (const Error&) {
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
     // Ignore the error: if the head is gone, this driver's actors have already ended with it.
-    return;
   }
+  const link::Lock lock = loop.lock();
+  caller.on_head_lost({.text = "the session has ended"});
+  control.on_lost(nullptr);
+  control.close();
+  directory.close();
+  loop.notify();
 }
 
 bool Process::has_started() { return current != nullptr; }
 
 Process& Process::get() {
   Process* process = current.load(std::memory_order_acquire);
-  if (process == nullptr) throw Error("call rlrun::init(argc, argv) before anything else of rlrun");
+  if (process == nullptr)
+    throw Error(
+        "call rlrun::init(argc, argv), or rlrun.init() in Python, before anything else of rlrun");
   return *process;
 }
 
@@ -95,16 +103,17 @@ wire::Kept<wire::Message> Process::ask(link::RpcClient& service,
 }
 
 void Process::await_holds(link::Lock& lock) {
-  bool recorded = false;
-  holds.when_recorded([&] { recorded = true; });
+  const auto recorded = std::make_shared<bool>(false);
+  holds.when_recorded([recorded] { *recorded = true; });
   wait(
-      lock, kNever, [&] { return recorded; }, [&] { return "an answer from " + directory.peer(); });
+      lock, kNever, [&] { return *recorded; },
+      [&] { return "an answer from " + directory.peer(); });
 }
 
 bool Process::await_new_store(link::Lock& lock, NodeId old, TimePoint deadline) {
   if (role.actor != ActorId{} || (node() == old && !store.is_lost())) return false;
-  loop.wait(lock, std::min(deadline, steady_now() + kLongWait),
-            [&] { return node() != old || control.is_lost(); });
+  loop.block(lock, std::min(deadline, steady_now() + kLongWait),
+             [&] { return node() != old || control.is_lost(); });
   return node() != old;
 }
 

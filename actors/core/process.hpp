@@ -31,7 +31,7 @@ struct Role {
 class Process : public caller::Client {
  public:
   /// Creates the singleton and starts its I/O thread. It is never destroyed, since refs may be
-  /// dropped as late as in static destructors.
+  /// dropped as late as in static destructors. A Python driver's next session replaces it.
   static Process& start(std::unique_ptr<discovery::HeadClient> head, wire::DriverInfo::Reader info,
                         const Role& role);
   /// The kind of driver. A `client_only` driver just calls actors, so `rlrun stop` leaves it alone.
@@ -39,7 +39,7 @@ class Process : public caller::Client {
   /// Registers this process with the head as a driver, and creates the `Process` singleton.
   static Process& open(const discovery::Contact& cluster, Purpose purpose);
   /// Asks the head to end this driver's session and release everything that the driver created.
-  /// Detached actors keep running.
+  /// Detached actors keep running. Calls that are unanswered then fail, as all later ones do.
   void close();
   static bool has_started();
   /// Returns the `Process` singleton. Throws if `rlrun::init` has not been called yet.
@@ -53,14 +53,15 @@ class Process : public caller::Client {
     if (done()) return true;
     std::optional<Loan> loan;
     if (role.depth > 0) {
-      if (loop.wait(lock, std::min(deadline, steady_now() + kWaitBeforeLending), done)) return true;
+      if (loop.block(lock, std::min(deadline, steady_now() + kWaitBeforeLending), done))
+        return true;
       if (steady_now() < deadline) loan.emplace(*this);
     }
     const TimePoint long_wait = steady_now() + kLongWait;
-    if (loop.wait(lock, std::min(deadline, long_wait), done)) return true;
+    if (loop.block(lock, std::min(deadline, long_wait), done)) return true;
     if (deadline <= long_wait) return false;
     const LongWait shown(*this, describe());
-    return loop.wait(lock, deadline, done);
+    return loop.block(lock, deadline, done);
   }
 
   /// Sends a request to `service` and returns the reply. Throws if the reply reports a failure. The
@@ -105,6 +106,8 @@ class Process : public caller::Client {
   /// The longest shutdown grace period (`Program::stop_grace`) of any service that this process has
   /// started. `close` waits that much longer for the head's answer.
   Duration longest_stop_grace{};
+  /// In a Python process, the command that starts a worker like it. Its services run in those.
+  std::vector<std::string> python;
 
  private:
   static constexpr std::chrono::seconds kLongWait{10};

@@ -9,17 +9,11 @@
 #include <mutex>
 #include <unordered_map>
 
+#include "actors/core/method_table.hpp"
 #include "actors/core/schema.hpp"
 
 namespace rlrun::detail {
 namespace {
-
-/// Returns the FNV-1a hash, which is the same in every program; std::hash need not be.
-std::uint64_t hash_of(std::string_view text) {
-  std::uint64_t hash = 0xcbf29ce484222325;
-  for (const unsigned char c : text) hash = (hash ^ c) * 0x100000001b3;
-  return hash;
-}
 
 std::string readable(const char* mangled) { return boost::core::demangle(mangled); }
 
@@ -29,7 +23,7 @@ std::string readable(const char* mangled) { return boost::core::demangle(mangled
 class Table {
  public:
   void add(std::string_view key, Callable& callable) {
-    callable.method.id = hash_of(key) | 1U;
+    callable.method.id = stable_hash(key) | 1U;
     while (!by_id_.emplace(callable.method.id, &callable).second) callable.method.id += 2;
   }
 
@@ -70,7 +64,8 @@ const Callable& with_schema(Callable& callable) {
   caller::Method& method = callable.method;
   if (method.schema.empty()) {
     method.schema = schema_of(callable.type_schema);
-    method.signature_hash = hash_of(method.schema);
+    method.signature_hash = stable_hash(method.schema);
+    if (callable.invoker == nullptr) method.declaration = declaration_of(callable);
   }
   return callable;
 }
@@ -90,6 +85,12 @@ const Table& constructor_ids() {
 }
 
 }  // namespace
+
+std::uint64_t stable_hash(std::string_view text) {
+  std::uint64_t hash = 0xcbf29ce484222325;
+  for (const unsigned char c : text) hash = (hash ^ c) * 0x100000001b3;
+  return hash;
+}
 
 bool add_class(const std::type_info& type, const char* name, Invoker save, Invoker restore) {
   registry().classes[type].name = name;
@@ -124,7 +125,8 @@ const std::string& class_name(std::type_index type) {
   const auto found = registry().classes.find(type);
   if (found != registry().classes.end()) return found->second.name;
   throw Error(
-      fmt::format("{0} is not an actor class; add RLRUN_ACTOR({0}, its methods...) after it",
+      fmt::format("{0} is not an actor class; add RLRUN_ACTOR({0}, its methods...) after it, or "
+                  "RLRUN_INTERFACE for a Python class",
                   readable(type.name())));
 }
 
@@ -146,6 +148,11 @@ bool has_coroutines(const std::type_info& type) {
   return std::ranges::any_of(methods_of(type), [](const Callable* one) {
     return one->method.kind != caller::Method::Kind::plain;
   });
+}
+
+bool is_interface(std::type_index type) {
+  return std::ranges::any_of(registry().classes.at(type).by_tag,
+                             [](const auto& entry) { return entry.second.invoker == nullptr; });
 }
 
 SnapshotPair snapshot_pair(std::type_index type) { return registry().classes.at(type).snapshot; }

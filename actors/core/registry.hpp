@@ -19,8 +19,14 @@ struct Callable {
   TypeSchema::Of type_schema = nullptr;
 };
 
+/// Returns the FNV-1a hash, which is the same in every program; std::hash need not be.
+std::uint64_t stable_hash(std::string_view text);
+
 /// Returns the class's name as RLRUN_ACTOR spells it. Throws if the class is not registered.
 const std::string& class_name(std::type_index type);
+
+/// Returns whether the class is listed in RLRUN_INTERFACE, so that its methods have no bodies here.
+bool is_interface(std::type_index type);
 
 /// Type-erased functions that call an actor class's `save` and `restore` methods. Both are null
 /// unless the class has both methods.

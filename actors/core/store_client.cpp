@@ -32,11 +32,11 @@ std::shared_ptr<PinRequest> request_pin(Process& process, const refs::HoldPtr& o
         body.setId(raw(object->id));
         body.setSize(object->size);
       },
-      [request, object](wire::Reader answer) {
+      [&process, request, object](wire::Reader answer) {
         if (answer.isFailure()) {
           request->failure = wire::read(answer.getFailure());
         } else {
-          request->pin = std::make_shared<Pin>(object, wire::read(answer.getPath()));
+          request->pin = std::make_shared<Pin>(process, object, wire::read(answer.getPath()));
         }
       });
   return request;
@@ -51,8 +51,7 @@ void Pin::use_copy() {
 }
 
 Pin::~Pin() {
-  Process& process = Process::get();
-  process.loop.network().post([&process, id = hold_->id] {
+  process_.loop.network().post([&process = process_, id = hold_->id] {
     process.store.tell([&](wire::Builder message) { message.setUnpin(raw(id)); });
   });
 }

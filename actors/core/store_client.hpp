@@ -12,11 +12,14 @@
 
 namespace rlrun::detail {
 
+class Process;
+
 /// A pin on a stored object: while the pin exists, the object stays in the same shared-memory
 /// segment of the store. On a host that is not a node, the pin maps a local copy instead.
 class Pin {
  public:
-  Pin(refs::HoldPtr hold, std::string path) : hold_(std::move(hold)), path_(std::move(path)) {}
+  Pin(Process& process, refs::HoldPtr hold, std::string path)
+      : process_(process), hold_(std::move(hold)), path_(std::move(path)) {}
 
   Pin(const Pin&) = delete;
   ~Pin();
@@ -30,6 +33,7 @@ class Pin {
   void use_copy();
 
  private:
+  Process& process_;
   refs::HoldPtr hold_;
   std::string path_;
   Fd copy_;

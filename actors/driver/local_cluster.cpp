@@ -2,12 +2,12 @@
 
 #include <rlrun/errors.hpp>
 
-#include <dlfcn.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
 #include <array>
-#include <filesystem>
+
+#include "actors/core/installation.hpp"
 
 namespace rlrun::detail {
 namespace {
@@ -16,13 +16,8 @@ constexpr std::chrono::seconds kEndLimit{10};
 
 std::string find_rlrun() {
   if (const auto named = variable("RLRUN_BIN")) return *named;
-  Dl_info library{};
-  if (dladdr(reinterpret_cast<void*>(&find_rlrun), &library) != 0) {
-    const auto beside =
-        std::filesystem::path(library.dli_fname).parent_path() / RLRUN_LIB_TO_BIN / "rlrun";
-    if (access(beside.c_str(), X_OK) == 0) return beside;
-  }
-  return "rlrun";
+  const std::string beside = library_folder() / RLRUN_LIB_TO_BIN / "rlrun";
+  return access(beside.c_str(), X_OK) == 0 ? beside : "rlrun";
 }
 
 Child start_launcher(const Pipe& lifeline, const Pipe& answer) {

@@ -4,10 +4,9 @@
 
 #include <cstdlib>
 
-#include "actors/driver/console.hpp"
-#include "actors/driver/local_cluster.hpp"
+#include "actors/driver/driver.hpp"
 #include "actors/driver/stop_request.hpp"
-#include "actors/driver/worker_image.hpp"
+#include "actors/worker/cpp_executor.hpp"
 #include "actors/worker/worker.hpp"
 #include "base/log.hpp"
 #include "base/process/signals.hpp"
@@ -29,28 +28,34 @@ bool is_part_of_program() { return !variable(discovery::kSpecVariable); }
 
 }  // namespace
 
-class Driver {
- public:
-  Driver(int argc, char** argv) {
-    auto cluster = variable("RLRUN_CLUSTER");
-    if (!cluster) cluster = local_cluster_.emplace().name();
-    Process& process = Process::open(discovery::find_cluster(cluster), Process::Purpose::drive);
-    program_ = std::make_shared<WorkerImage>(argc, argv, *cluster);
+Driver::Driver(Spec spec) {
+  auto cluster = spec.cluster ? spec.cluster : variable("RLRUN_CLUSTER");
+  if (!cluster) cluster = local_cluster_.emplace().name();
+  Process& process = Process::open(discovery::find_cluster(cluster), Process::Purpose::drive);
+  program_ = std::make_shared<WorkerImage>(std::move(spec.arguments), *cluster);
+  if (spec.python.empty()) {
     process.before_first_worker([&process, program = program_] { program->publish(process); });
-    console_.emplace(process);
-    if (const auto folder = variable("RLRUN_LOG_DIR")) console_->log_to(*folder);
+  } else {
+    process.python = std::move(spec.python);
+    program_->register_with_head(process);
   }
+  console_.emplace(process);
+  if (const auto folder = variable("RLRUN_LOG_DIR")) console_->log_to(*folder);
+}
 
-  ~Driver() { Process::get().close(); }
+Session Driver::open(Spec spec) {
+  if (is_part_of_program() && StopNotice::inherited().has(StopNotice::Flag::stopped)) {
+    report("an earlier command has stopped for a requeue, so this one runs in the next attempt");
+    std::exit(kStoppedForRequeue);  // NOLINT(concurrency-mt-unsafe): there is no other thread yet
+  }
+  return Session(std::make_unique<Driver>(std::move(spec)));
+}
 
-  WorkerImage& program() { return *program_; }
-  Console& console() { return *console_; }  // NOLINT(bugprone-unchecked-optional-access)
-
- private:
-  std::optional<LocalCluster> local_cluster_;
-  std::shared_ptr<WorkerImage> program_;
-  std::optional<Console> console_;
-};
+int Driver::exit_status() {
+  if (!has_heard_notice || !is_part_of_program()) return 0;
+  StopNotice::inherited().raise(StopNotice::Flag::stopped);
+  return kStoppedForRequeue;
+}
 
 }  // namespace detail
 
@@ -101,22 +106,10 @@ Ref<void> Session::stopping() const { return Ref<void>(detail::await_stop_reques
 
 Session init(int argc, char** argv) {
   if (detail::Process::has_started()) throw Error("rlrun::init was called twice in this process");
-  if (const auto spec = numeric_variable(current_environment(), "RLRUN_WORKER")) {
-    // Unset RLRUN_WORKER, so that a program which this worker starts does not become a worker too.
-    unsetenv("RLRUN_WORKER");  // NOLINT(concurrency-mt-unsafe): init comes before other threads
-    try {
-      detail::run_worker(Fd(static_cast<int>(*spec)));
-    } catch (const std::exception& error) {
-      // Exit instead of throwing: the rest of `main` is driver code, which a worker must not run.
-      report(error.what());
-      _exit(1);
-    }
-  }
-  if (detail::is_part_of_program() && StopNotice::inherited().has(StopNotice::Flag::stopped)) {
-    report("an earlier command has stopped for a requeue, so this one runs in the next attempt");
-    std::exit(kStoppedForRequeue);  // NOLINT(concurrency-mt-unsafe): there is no other thread yet
-  }
-  return Session(std::make_unique<detail::Driver>(argc, argv));
+  detail::run_if_worker([](detail::CallServer& server, wire::StartWorker::Reader /*start*/) {
+    return std::make_unique<detail::CppExecutor>(server);
+  });
+  return detail::Driver::open({.arguments = {argv, argv + argc}});
 }
 
 void redact(const std::string& secret) { add_secret(secret); }
@@ -124,9 +117,7 @@ void redact(const std::string& secret) { add_secret(secret); }
 int run_main(int argc, char** argv, const std::function<void(const Session&)>& driver) {
   try {
     driver(init(argc, argv));
-    if (!detail::has_heard_notice || !detail::is_part_of_program()) return 0;
-    StopNotice::inherited().raise(StopNotice::Flag::stopped);
-    return kStoppedForRequeue;
+    return detail::Driver::exit_status();
   } catch (const std::exception& error) {
     report(error.what());
     return 1;

@@ -40,8 +40,8 @@ class StopRequest {
 FuturePtr await_stop_request() {
   Process& process = Process::get();
   const link::Lock lock = process.loop.lock();
-  static auto* const only = new StopRequest(process.loop.network());
-  return only->add_waiter();
+  static auto* const by_session = new std::map<const Process*, StopRequest>;
+  return by_session->try_emplace(&process, process.loop.network()).first->second.add_waiter();
 }
 
 }  // namespace rlrun::detail

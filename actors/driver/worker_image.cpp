@@ -34,8 +34,8 @@ void write_libraries(wire::Program::Builder program, const Paths& libraries) {
 
 }  // namespace
 
-WorkerImage::WorkerImage(int argc, char** argv, const std::string& cluster)
-    : arguments_(argv, argv + argc) {
+WorkerImage::WorkerImage(std::vector<std::string> arguments, const std::string& cluster)
+    : arguments_(std::move(arguments)) {
   if (arguments_.empty()) arguments_.emplace_back("rlrun-worker");
   environment_["RLRUN_CLUSTER"] = cluster;
   environment_.erase(discovery::Attachment::kVariable);
@@ -64,7 +64,7 @@ void WorkerImage::publish(Process& process) {
 }
 
 void WorkerImage::register_with_head(Process& process) {
-  Paths libraries = loaded_libraries();
+  Paths libraries = object_ != ObjectId{} ? loaded_libraries() : Paths{};
   libraries.insert(libraries.end(), brought_.begin(), brought_.end());
   process.ask(process.control, [&](wire::Builder message) {
     auto program = message.initProgram();

@@ -14,7 +14,7 @@ namespace rlrun::detail {
 class WorkerImage {
  public:
   /// Records this process's current arguments, environment and working directory for its workers.
-  WorkerImage(int argc, char** argv, const std::string& cluster);
+  WorkerImage(std::vector<std::string> arguments, const std::string& cluster);
 
   /// Adds a shared library and its dependencies to the image. Workers that are already running are
   /// not affected.
@@ -22,10 +22,10 @@ class WorkerImage {
 
   /// Puts the executable into the object store, and registers the image with the head.
   void publish(Process& process);
-
- private:
+  /// Registers the image with the head. A Python driver calls only this, and so has no executable.
   void register_with_head(Process& process);
 
+ private:
   std::vector<std::string> arguments_;
   Environment environment_ = current_environment();
   std::string folder_;

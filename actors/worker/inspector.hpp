@@ -1,8 +1,8 @@
-// The inspector answers the CLI's queries about a worker's methods, activity and timeline. It can
+// The inspector answers the CLI's queries about a worker's methods, activity and frames. It can
 // run on the I/O thread, so it answers even while the worker's call threads are busy.
 #pragma once
 
-#include "actors/worker/instance.hpp"
+#include "actors/worker/executor.hpp"
 #include "runtime/link/links.hpp"
 #include "runtime/worker/activity.hpp"
 
@@ -10,8 +10,8 @@ namespace rlrun::detail {
 
 class Inspector final : public link::Handler {
  public:
-  Inspector(link::Io& io, ClientId self, const Instance& instance, const worker::Activity& activity)
-      : io_(io), self_(self), instance_(instance), activity_(activity) {}
+  Inspector(link::Io& io, ClientId self, Executor& executor, const worker::Activity& activity)
+      : io_(io), self_(self), executor_(executor), activity_(activity) {}
 
  private:
   void on_message(LinkId link, wire::Reader message) override;
@@ -19,7 +19,7 @@ class Inspector final : public link::Handler {
 
   link::Io& io_;
   ClientId self_;
-  const Instance& instance_;
+  Executor& executor_;
   const worker::Activity& activity_;
 };
 

@@ -12,14 +12,14 @@ void Snapshots::restore(wire::Snapshot::Reader snapshot) {
     const refs::Value state = writer_.restore(snapshot, process_.holds);
     process_.await_holds(lock);
     lock.unlock();
-    instance_.restore(state);
+    executor_.restore(state);
   });
 }
 
 refs::Value Snapshots::save() {
   refs::Value state;
   daemon_.must("failed to save its snapshot", [&] {
-    state = instance_.save();
+    state = executor_.save();
     link::Lock lock = process_.loop.lock();
     if (const auto excess = settle(lock, state, "its snapshot")) excess->raise();
   });

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "actors/worker/daemon_link.hpp"
-#include "actors/worker/instance.hpp"
+#include "actors/worker/executor.hpp"
 #include "runtime/worker/snapshot_writer.hpp"
 
 namespace rlrun::detail {
@@ -10,10 +10,10 @@ namespace rlrun::detail {
 /// fails. The event loop's lock must be held for `commit`, and not for `save` or `restore`.
 class Snapshots {
  public:
-  Snapshots(Process& process, DaemonLink& daemon, Instance& instance, worker::Inbox& inbox)
+  Snapshots(Process& process, DaemonLink& daemon, Executor& executor, worker::Inbox& inbox)
       : process_(process),
         daemon_(daemon),
-        instance_(instance),
+        executor_(executor),
         writer_(process.control, inbox, process.ids, process.role.actor) {}
 
   void restore(wire::Snapshot::Reader snapshot);
@@ -32,7 +32,7 @@ class Snapshots {
 
   Process& process_;
   DaemonLink& daemon_;
-  Instance& instance_;
+  Executor& executor_;
   worker::SnapshotWriter writer_;
 };
 

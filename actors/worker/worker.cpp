@@ -1,14 +1,13 @@
 #include "actors/worker/worker.hpp"
 
-#include <fmt/format.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
 #include <cstdio>
 
-#include "actors/worker/call_runner.hpp"
 #include "actors/worker/inspector.hpp"
 #include "actors/worker/service_worker.hpp"
+#include "base/log.hpp"
 #include "base/process/signals.hpp"
 #include "runtime/discovery/worker_spec.hpp"
 #include "runtime/refs/value_wire.hpp"
@@ -19,24 +18,26 @@ namespace {
 /// A worker process. It owns the worker's components, and starts them in order.
 class Worker {
  public:
-  explicit Worker(Process& process) : process_(process) {}
+  Worker(Process& process, wire::StartWorker::Reader start, const MakeExecutor& make_executor)
+      : process_(process),
+        server_(process, daemon_, start),
+        executor_(make_executor(server_, start)) {}
 
-  [[noreturn]] void run(wire::StartWorker::Reader start) {
-    // Create the call runner before any user code runs. Its constructor closes an inherited
-    // shared-memory file descriptor, which would otherwise leak into processes that user code
-    // starts.
-    CallRunner& runner = runner_.emplace(process_, daemon_, instance_, start, title_);
+  void run(wire::StartWorker::Reader start) {
     if (start.hasService()) {
       service_.emplace(process_, daemon_, start.getService());
     } else if (start.getConstructor() != 0) {
       construct(start);
-      if (start.hasSnapshot()) runner.restore(start.getSnapshot());
+    }
+    if (start.getSaves()) {
+      Snapshots& snapshots = server_.keep_snapshots(*executor_);
+      if (start.hasSnapshot()) snapshots.restore(start.getSnapshot());
     }
     std::generate_n(std::back_inserter(threads_), start.getConcurrency() - 1,
-                    [&] { return start_thread("rlrun-call", [&runner] { runner.run(); }); });
-    listen(runner);
+                    [&] { return start_thread("rlrun-call", [this] { executor_->serve(); }); });
+    listen();
     if (service_) threads_.push_back(start_thread("rlrun-service", [this] { service_->watch(); }));
-    runner.run();
+    executor_->serve();
   }
 
  private:
@@ -46,20 +47,20 @@ class Worker {
       const refs::Value arguments = refs::read(start.getArguments(), process_.holds);
       process_.await_holds(lock);
       lock.unlock();
-      instance_.construct(start.getConstructor(), arguments);
+      executor_->construct(start.getConstructor(), arguments);
     });
   }
 
   /// Accepts calls, and tells the daemon that this worker is ready.
-  void listen(CallRunner& runner) {
+  void listen() {
     link::Listeners listeners = link::open_listeners(process_.daemon().host);
     const Address address = listeners.address;
     link::Network& network = process_.loop.network();
     const link::Lock lock = process_.loop.lock();
     network.accept(link::worker_target(process_.role.actor, process_.role.incarnation),
-                   runner.inbox());
+                   server_.inbox);
     network.accept(link::Target::inspector,
-                   inspector_.emplace(network, process_.role.client, instance_, runner.activity()));
+                   inspector_.emplace(network, process_.role.client, *executor_, server_.activity));
     network.listen(std::move(listeners));
     daemon_.tell([&](auto to) {
       wire::write(to.initReady(), address);
@@ -68,10 +69,11 @@ class Worker {
   }
 
   Process& process_;
-  std::string title_ = fmt::format("{} on {}", process_.role.name, process_.self.node.hostname);
   DaemonLink daemon_{process_};
-  Instance instance_{title_};
-  std::optional<CallRunner> runner_;
+  /// It comes before the executor, since it closes an inherited descriptor that would otherwise
+  /// leak into the processes that the user's code starts.
+  CallServer server_;
+  std::unique_ptr<Executor> executor_;
   std::optional<Inspector> inspector_;
   std::optional<ServiceWorker> service_;
   std::vector<std::jthread> threads_;
@@ -88,9 +90,7 @@ void restore_library_path(wire::StartWorker::Reader start) {
   meant.contains(kName) ? setenv(kName, meant.at(kName).c_str(), 1) : unsetenv(kName);
 }
 
-}  // namespace
-
-void run_worker(Fd spec_file) {
+void run_worker(Fd spec_file, const MakeExecutor& make_executor) {
   const auto spec = discovery::read_spec(spec_file.path());
   const auto start = spec->getStart();
   if (start.hasService()) {
@@ -111,8 +111,25 @@ void run_worker(Fd spec_file) {
       {wire::read(start.getName()),
        link::worker_client(ActorId{start.getActor()}, start.getIncarnation()),
        ActorId{start.getActor()}, start.getRank(), start.getIncarnation(), start.getDepth()});
+  process.python = wire::read(start.getPython());
   // The worker is never destroyed, even if this thread throws, since its other threads never end.
-  (new Worker(process))->run(start);
+  (new Worker(process, start, make_executor))->run(start);
+}
+
+}  // namespace
+
+void run_if_worker(const MakeExecutor& make_executor) {
+  const auto spec = numeric_variable(current_environment(), "RLRUN_WORKER");
+  if (!spec) return;
+  // Unset RLRUN_WORKER, so that a program which this worker starts does not become a worker too.
+  unsetenv("RLRUN_WORKER");  // NOLINT(concurrency-mt-unsafe): there is no other thread yet
+  try {
+    run_worker(Fd(static_cast<int>(*spec)), make_executor);
+  } catch (const std::exception& error) {
+    report(error.what());
+  }
+  // Exit instead of throwing: the rest of `main` is driver code, which a worker must not run.
+  _exit(1);
 }
 
 }  // namespace rlrun::detail

@@ -1,11 +1,14 @@
 #pragma once
 
-#include "base/os/fd.hpp"
+#include "actors/worker/call_server.hpp"
 
 namespace rlrun::detail {
 
-/// Runs a worker process: constructs its actor, if it has one, and serves calls until it is killed.
-/// `spec` is the worker spec file that the daemon passed.
-[[noreturn]] void run_worker(Fd spec);
+using MakeExecutor =
+    std::function<std::unique_ptr<Executor>(CallServer&, wire::StartWorker::Reader start)>;
+
+/// Returns at once unless a daemon has started this process as a worker. Otherwise it constructs
+/// the worker's actor, if it has one, and serves calls until the process is killed.
+void run_if_worker(const MakeExecutor& make_executor);
 
 }  // namespace rlrun::detail

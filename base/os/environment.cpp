@@ -58,10 +58,17 @@ std::filesystem::path home_folder() {
   throw Error("neither RLRUN_HOME nor HOME is set; set one to a folder for rlrun's records");
 }
 
-std::filesystem::path cache_folder() {
-  const std::string caches =
-      variable("XDG_CACHE_HOME").value_or(variable("HOME").value_or("") + "/.cache");
-  return std::filesystem::absolute(variable("RLRUN_CACHE").value_or(caches + "/rlrun"));
+std::filesystem::path cache_folder(const Environment& environment) {
+  const std::string caches = variable(environment, "XDG_CACHE_HOME")
+                                 .value_or(variable(environment, "HOME").value_or("") + "/.cache");
+  return std::filesystem::absolute(
+      variable(environment, "RLRUN_CACHE").value_or(caches + "/rlrun"));
+}
+
+std::string default_python(const Environment& environment) {
+  if (const auto named = variable(environment, "RLRUN_PYTHON")) return *named;
+  const std::string set_up = cache_folder(environment) / "models/bin/python";
+  return access(set_up.c_str(), X_OK) == 0 ? set_up : "python3";
 }
 
 std::string user_name() {

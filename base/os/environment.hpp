@@ -26,7 +26,10 @@ std::optional<std::uint64_t> numeric_variable(const Environment& environment,
 /// the discovery records through which processes find running clusters.
 std::filesystem::path home_folder();
 /// Returns RLRUN_CACHE, or else the folder rlrun in XDG_CACHE_HOME or ~/.cache.
-std::filesystem::path cache_folder();
+std::filesystem::path cache_folder(const Environment& environment = current_environment());
+/// Returns RLRUN_PYTHON, or else the Python that `scripts/setup models` has made in the cache
+/// folder, or else "python3".
+std::string default_python(const Environment& environment = current_environment());
 
 std::string host_name();
 /// Returns the login name, or the numeric user id if there is none.

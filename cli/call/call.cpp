@@ -2,10 +2,8 @@
 
 #include <rlrun/rlrun.hpp>
 
-#include <list>
-
+#include "actors/core/method_table.hpp"
 #include "actors/core/process.hpp"
-#include "actors/core/registry.hpp"
 #include "base/text.hpp"
 #include "cli/call/arguments.hpp"
 #include "cli/call/result.hpp"
@@ -51,6 +49,7 @@ struct Callee {
       throw Error(fmt::format("{} has no method '{}'; it has: {}", handle.name, name,
                               fmt::join(names, ", ")));
     }
+    if (is_python()) return arguments.write(words);
     try {
       arguments = encode_arguments(type_schema(), words);
     } catch (const Error& error) {
@@ -59,30 +58,39 @@ struct Callee {
     }
   }
 
-  [[nodiscard]] bool streams() const { return type_schema()[0].kind() == SchemaKind::stream; }
+  [[nodiscard]] caller::Method::Kind kind() const { return caller::Method::Kind{method.getKind()}; }
+  [[nodiscard]] bool streams() const { return kind() == caller::Method::Kind::generator; }
+  /// Returns whether the actor is written in Python, and so converts to and from JSON itself.
+  [[nodiscard]] bool is_python() const {
+    return method.getEncoding() != wire::Methods::Encoding::TYPED;
+  }
 
   void start() {
-    // The runtime requires a called method's metadata to live as long as the process, so store it
-    // in a list that is never freed.
-    static auto* const called = new std::list<detail::Callable>;
-    called->push_back({{method.getId(), method.getSignatureHash(), wire::read(method.getName()),
-                        type_schema().describe()},
-                       typeid(void),
-                       nullptr});
-    if (streams()) called->back().method.kind = caller::Method::Kind::generator;
-    result = detail::call(handle, called->back(), std::move(arguments));
+    const detail::Callable& called =
+        is_python() ? detail::untyped_method(wire::read(method.getName()), kind(),
+                                             wire::Methods::Encoding::WORDS)
+                    : detail::described_method(method, type_schema().describe());
+    result = detail::call(handle, called, std::move(arguments));
+  }
+
+  /// Decodes the method's result, or one item of its stream.
+  [[nodiscard]] json::value decode(Reader from) const {
+    if (is_python()) {
+      return json::parse(from.read_all<std::string>(), {}, {.max_depth = wire::kMaxNesting});
+    }
+    return decode_result(streams() ? type_schema()[0][0] : type_schema()[0], std::move(from));
   }
 
   /// Passes the remote method's result to the callback `take`. If the method returns a stream,
   /// passes each item as it arrives.
   void finish(TimePoint deadline, const std::function<void(json::value)>& take) const {
     try {
-      if (!streams()) return take(decode_result(type_schema()[0], detail::open(result, deadline)));
+      if (!streams()) return take(decode(detail::open(result, deadline)));
       for (;;) {
         const detail::FuturePtr item = detail::next_item(result);
         Reader from = detail::open(item, deadline);
         if (!from.read<bool>()) return;
-        take(decode_result(type_schema()[0][0], from));
+        take(decode(from));
         if (steady_now() >= deadline)
           throw Timeout("timed out reading " + handle.name + "'s stream");
       }
@@ -117,7 +125,7 @@ void call_actors(const Wanted& wanted, const std::vector<std::string>& words, Du
     const auto methods = methods_of(cluster, *actor);
     if (methods->getMethods().size() == 0) {
       throw Error(name + (actor->getIsService() ? " is a service; `rlrun resolve` gives its address"
-                                                : " has no method that RLRUN_ACTOR lists"));
+                                                : " has no method that can be called"));
     }
     callees.push_back({{actor->getId(), name}, methods});
     if (words.size() == 1) return print(callees.front().list_methods());

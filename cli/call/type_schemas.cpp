@@ -69,7 +69,9 @@ std::string TypeSchema::describe(std::set<std::string>& open_records) const {
 }
 
 std::string signature_of(wire::Methods::Reader all, wire::Methods::Method::Reader method) {
-  return wire::read(method.getName()) + TypeSchema(all, method.getTypeSchema()).describe();
+  return wire::read(method.getName()) + (method.hasSignature()
+                                             ? wire::read(method.getSignature())
+                                             : TypeSchema(all, method.getTypeSchema()).describe());
 }
 
 }  // namespace rlrun::cli

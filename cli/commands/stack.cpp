@@ -45,6 +45,15 @@ std::string open_calls(const Cluster& cluster, wire::ActorState::Reader actor) {
   return text;
 }
 
+/// Returns a Python actor's Python frames. It is empty for others, and if the actor does not
+/// answer.
+std::string python_frames(const Cluster& cluster, wire::ActorState::Reader actor) {
+  const auto answers = cluster.ask_each({{wire::read(actor.getAddress()), link::Target::inspector,
+                                          [&](auto to) { to.setGetFrames(client_of(actor)); }}},
+                                        std::chrono::seconds(3));
+  return answers[0]->isStacks() ? wire::read(answers[0]->getStacks()) : "";
+}
+
 std::string stacks_of(const Cluster& cluster, wire::Status::Reader status,
                       wire::ActorState::Reader actor) {
   for (const auto node : status.getNodes()) {
@@ -65,6 +74,7 @@ bool print_stacks(const Wanted& wanted, const std::string& pattern) {
   for (const auto& actor : cluster.select(pattern)) {
     print(fmt::format("{} on {}{}\n", actor->getName().cStr(), actor->getNode().cStr(),
                       open_calls(cluster, *actor)));
+    print(python_frames(cluster, *actor));
     try {
       print(stacks_of(cluster, *status, *actor));
     } catch (const Error& error) {

@@ -24,13 +24,7 @@ constexpr int kHelperSocket = 3;
 /// with the zip archive of the helper's code. Otherwise a user's `datasets/` folder could shadow
 /// Hugging Face's `datasets` package.
 constexpr const char* kHelperMain =
-    "import sys; sys.path[0] = sys.argv[1]; from helper.serve import main; main()";
-
-std::string find_python() {
-  if (const auto named = variable("RLRUN_PYTHON")) return *named;
-  const std::string set_up = cache_folder() / "models/bin/python";
-  return access(set_up.c_str(), X_OK) == 0 ? set_up : "python3";
-}
+    "import sys; sys.path[0] = sys.argv[1]; from _formats.serve import main; main()";
 
 }  // namespace
 
@@ -42,7 +36,7 @@ void PythonProcess::start() {
   const Fd nothing = open_nothing();
   try {
     process_.emplace(Child::spawn(
-        {.arguments = {find_python(), "-c", kHelperMain, archive.path()},
+        {.arguments = {default_python(), "-c", kHelperMain, archive.path()},
          .descriptors = {{STDIN_FILENO, nothing.get()}, {kHelperSocket, theirs.get()}}}));
   } catch (const Error& error) {
     throw Error(
@@ -64,7 +58,7 @@ std::optional<boost::json::value> PythonProcess::ask(const Call& call) {
   while (!line.ends_with('\n')) {
     if (!wait_readable(socket_.get(), call.limit)) {
       process_.reset();
-      throw Error(fmt::format("{} did not answer within {:g} s in {}", find_python(),
+      throw Error(fmt::format("{} did not answer within {:g} s in {}", default_python(),
                               in_seconds(call.limit), call.function));
     }
     if (!read_more(socket_.get(), line)) return std::nullopt;
@@ -89,7 +83,7 @@ boost::json::value PythonProcess::call(const Call& call) {
     const ExitStatus status = process_->wait();
     process_.reset();
     if (is_fresh)
-      throw Error(fmt::format("{} {} in {}", find_python(), status.describe(), call.function));
+      throw Error(fmt::format("{} {} in {}", default_python(), status.describe(), call.function));
   }
 }
 

@@ -1,4 +1,4 @@
-// Runs the Python helper, rl/python/helper, whose code is embedded in this library.
+// Runs the Python helper, python/rlrun/_formats, whose code is embedded in this library.
 #pragma once
 
 #include <boost/json/value.hpp>
@@ -13,8 +13,8 @@ namespace rlrun::rl {
 /// The time limit for a call that may download a model or a dataset.
 inline constexpr Duration kDownloadLimit = std::chrono::hours(24);
 
-/// A Python child process that runs the functions in rl/python/helper. The process starts at the
-/// first call, and is restarted if it has died. This class is thread-safe.
+/// A Python child process that runs the functions in python/rlrun/_formats. The process starts at
+/// the first call, and is restarted if it has died. This class is thread-safe.
 class PythonProcess {
  public:
   /// A call of one Python function, with keyword arguments.

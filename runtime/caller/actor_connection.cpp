@@ -49,6 +49,8 @@ void ActorConnection::send(const Call& call) {
     body.setMethod(call.method->id);
     body.setSignature(call.method->signature_hash);
     body.setAttempt(call.attempt);
+    if (!call.method->declaration.empty())
+      body.setDeclaration(wire::data(call.method->declaration));
     refs::write(body.initArguments(), call.arguments, context_.ids);
     if (!acknowledged_.empty()) write_acknowledged(body.initAcknowledged(acknowledged_.size()));
   });
@@ -95,7 +97,8 @@ void ActorConnection::on_closed(LinkId link, const Failure& why) {
   const Duration patience = context_.patience;
   const bool may_resume = resumes_ && why.kind == Failure::Kind::unreachable;
   const auto pause =
-      may_resume ? reconnect_policy_.after_break(context_.io.now(), patience, why.is_hang_up) : patience;
+      may_resume ? reconnect_policy_.after_break(context_.io.now(), patience, why.is_hang_up)
+                 : patience;
   if (pause != forever) {
     context_.io.after(pause.value_or(Duration{}),
                       [this, lifetime = owner_.lifetime(), link, why, again = may_resume && pause] {

@@ -49,6 +49,8 @@ class ActorSubmitter final : ActorConnection::Owner,
   /// Returns the running actor's incarnation (its restart count), or nothing if it is not running,
   /// so far as this process knows.
   [[nodiscard]] std::optional<int> incarnation() const;
+  /// Returns the address of the actor's worker, if it is running.
+  [[nodiscard]] const std::optional<Address>& address() const { return state_.address; }
   /// Returns the network address at which the running actor serves requests, if it is a service.
   [[nodiscard]] const Address& endpoint() const { return state_.endpoint; }
   /// Returns whether the actor could start a call of the given kind at once, assuming that this

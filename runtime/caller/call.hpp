@@ -24,6 +24,8 @@ struct Method {
   /// The result and argument types as text, with one line for each field or other nested type.
   std::string schema{};
   Kind kind = Kind::plain;
+  /// What a Python worker needs to know of the method, sent with each call: see `wire::Call`.
+  std::string declaration{};
 
   /// Creates the future for the result of a new call. For a generator method, it is a stream
   /// reader.

@@ -22,8 +22,8 @@ void count_bytes(const refs::Value& value, std::map<NodeId, std::size_t>& by_nod
 auto fields_of(const TaskPool::Shape& shape) {
   const auto& [resources, filter, group, bundle, preferred] = shape.request;
   const auto& [cpus, gpus, memory, custom] = resources;
-  return std::tie(shape.name, shape.retries, shape.environment, shape.call_limit, filter, group,
-                  bundle, preferred, cpus, gpus, memory, custom);
+  return std::tie(shape.name, shape.retries, shape.environment, shape.call_limit, shape.python,
+                  filter, group, bundle, preferred, cpus, gpus, memory, custom);
 }
 
 }  // namespace
@@ -105,6 +105,8 @@ void TaskPool::lease(bool first) {
         spawn.setDepth(context_.depth + 1);
         spawn.setFirstLease(first);
         spawn.setCallLimit(shape_.call_limit.count());
+        if (!shape_.python.empty())
+          wire::write(spawn.initPython(shape_.python.size()), shape_.python);
       },
       [this, worker](wire::Reader answer) {
         --asking_;

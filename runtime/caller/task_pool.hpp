@@ -19,6 +19,8 @@ class TaskPool final : public Pool {
     int retries = 0;
     Environment environment{};
     Duration call_limit{};  ///< The time limit of each task. Zero means no limit.
+    /// The command that starts a worker for Python tasks. It is empty for C++ tasks.
+    std::vector<std::string> python{};
 
     bool operator<(const Shape& other) const;
   };

@@ -46,9 +46,17 @@ class RunQueue {
   std::deque<Strand*> ready_;
 };
 
+/// A call that can be suspended, as diagnostics see it.
+class Suspendable {
+ public:
+  virtual ~Suspendable() = default;
+  /// Returns what the call is waiting for, or an empty string if a thread is running it.
+  [[nodiscard]] virtual std::string describe() const = 0;
+};
+
 /// A strand is the set of coroutines of one call: the call's own, and those that it has started.
 /// They never run in parallel. A new strand counts as running until the first `end_turn`.
-class Strand {
+class Strand : public Suspendable {
  public:
   explicit Strand(RunQueue& queue) : queue_(queue) {}
   Strand(const Strand&) = delete;
@@ -70,9 +78,7 @@ class Strand {
     if (!ready_.empty()) queue_.ready_.push_back(this);
   }
 
-  /// Returns a description of what this call's suspended coroutines are waiting for, or an empty
-  /// string if a thread is currently running them.
-  [[nodiscard]] std::string describe() const;
+  [[nodiscard]] std::string describe() const override;
 
  private:
   friend Wait;

@@ -18,7 +18,8 @@ struct HeadClient {
 
   explicit HeadClient(const Contact& contact)
       : description(contact.description),
-        loop(contact.credentials),
+        credentials(contact.credentials),
+        loop(credentials),
         control(loop.network(), contact.head, link::Target::control, description) {}
 
   /// Sends a request that the head answers at once, and returns the answer. Throws `Unreachable` if
@@ -27,6 +28,7 @@ struct HeadClient {
   wire::Kept<wire::ClusterInfo> cluster(Duration limit = kAnswerLimit);
 
   std::string description;
+  link::Credentials credentials;
   link::Loop loop;
   link::RpcClient control;
 };

@@ -102,7 +102,7 @@ wire::Kept<wire::Message> Loop::ask(RpcClient& service, const RpcClient::Build& 
   const auto answer = std::make_shared<wire::Kept<wire::Message>>();
   Lock held = lock();
   service.ask(build, [answer](wire::Reader message) { *answer = wire::keep(message); });
-  wait(held, deadline, [&] { return *answer != nullptr; });
+  block(held, deadline, [&] { return *answer != nullptr; });
   if (*answer && (*answer)->isFailure()) wire::read((*answer)->getFailure()).raise();
   return *answer;
 }

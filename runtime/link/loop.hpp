@@ -14,6 +14,7 @@
 
 #include "runtime/link/network.hpp"
 #include "runtime/link/rpc_client.hpp"
+#include "runtime/link/wait_hook.hpp"
 
 namespace rlrun::link {
 
@@ -52,6 +53,14 @@ class Loop {
       if (late) return done();
     }
     return true;
+  }
+
+  /// Waits as `wait` does, through this thread's `WaitHook` if it has one.
+  template <class Done>
+  bool block(Lock& lock, TimePoint deadline, const Done& done) {
+    WaitHook* const hook = WaitHook::current();
+    return hook != nullptr ? hook->wait(*this, lock, deadline, std::cref(done))
+                           : wait(lock, deadline, done);
   }
 
   /// Wakes the threads that are blocked in `wait`, so that they check their conditions again. A

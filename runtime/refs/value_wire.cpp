@@ -17,7 +17,9 @@ Fit measure(const Value& value, int depth, std::size_t& room) {
   if (depth > wire::kMaxNesting) return Fit::too_deep;
   std::size_t size = value.bytes.size() + kBytesPerRef * value.refs.size();
   for (const FuturePtr& ref : value.refs) {
-    if (const Failure* failure = ref->failure()) size += failure->text.size();
+    if (const Failure* failure = ref->failure()) {
+      size += failure->text.size() + failure->exception.size();
+    }
   }
   if (size > room) return Fit::too_long;
   room -= size;

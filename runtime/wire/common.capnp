@@ -47,6 +47,7 @@ struct Request {
 struct Failure {
   kind @0 :UInt8;  # rlrun::Failure::Kind
   text @1 :Text;
+  exception @2 :Data;  # A pickled Python exception.
 }
 
 struct CallId {
@@ -55,7 +56,7 @@ struct CallId {
 }
 
 struct Value {
-  # An encoded C++ value: `bytes`, or the stored `object` of `size` bytes if that is set.
+  # An encoded value: `bytes`, or the stored `object` of `size` bytes if that is set.
   bytes @0 :Data;
   object @1 :UInt64;
   size @2 :UInt64;

@@ -56,7 +56,7 @@ struct DriverInfo {
 }
 
 struct Program {
-  # How to start a driver's executable again.
+  # How to start a driver's workers. A Python driver sets only `environment` and `folder`.
   path @0 :Text;
   sha256 @1 :Data;
   object @2 :UInt64;  # The id of the executable's copy in the object store.
@@ -105,6 +105,9 @@ struct Spawn {
   makerRestarted @20 :Bool;
   service @21 :Service;
   maxOpenCalls @22 :Int32 = 1;
+  # If set, the worker is this Python command, and not the driver's executable. An empty first word
+  # stands for the node's default interpreter.
+  python @23 :List(Text);
 }
 
 struct Snapshot {
@@ -247,6 +250,7 @@ struct StartWorker {
   origin @17 :Common.Address;  # The file server on the driver's host, if there is one.
   service @18 :Service;
   maxOpenCalls @19 :Int32 = 1;
+  python @20 :List(Text);  # As in Spawn.
 }
 
 struct WorkerSpec {

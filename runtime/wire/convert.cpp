@@ -28,7 +28,8 @@ rlrun::Address read(Address::Reader from) {
 }
 
 rlrun::Failure read(Failure::Reader from) {
-  return {static_cast<rlrun::Failure::Kind>(from.getKind()), read(from.getText())};
+  return {static_cast<rlrun::Failure::Kind>(from.getKind()), read(from.getText()),
+          std::string(view(from.getException()))};
 }
 
 std::map<std::string, double> read(capnp::List<Resources::Amount>::Reader from) {
@@ -117,6 +118,7 @@ void write(Address::Builder to, const rlrun::Address& from) {
 void write(Failure::Builder to, const rlrun::Failure& from) {
   to.setKind(static_cast<std::uint8_t>(from.kind));
   to.setText(text(from.text));
+  if (!from.exception.empty()) to.setException(wire::data(from.exception));
 }
 
 void write(Resources::Builder to, const rlrun::Resources& from) {

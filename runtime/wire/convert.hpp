@@ -73,6 +73,11 @@ void write(Request::Builder to, const placement::Request& from);
 void write(Reserve::Builder to, const placement::GroupRequest& from);
 void write(Join::Builder to, const placement::NodeResources& from);
 
+/// Returns a method's name as messages give it: "add" for "Counter::add".
+inline std::string without_class(const std::string& method) {
+  return method.substr(method.rfind(':') + 1);
+}
+
 template <class Ids>
 void write(capnp::List<std::uint64_t>::Builder to, const Ids& from) {
   unsigned index = 0;

@@ -8,7 +8,10 @@ struct File {
   path @0 :Text;
   size @1 :UInt64;
   modified @2 :Int64;  # The mtime in whole seconds, since a copy may drop the fraction.
-  sha256 @3 :Text;     # In hexadecimal. Set only in answers.
+  sha256 @3 :Text;     # In hexadecimal. Set only in the answer to describeFile.
+  # The next two fields are set only in the answer to listFolder.
+  isFolder @4 :Bool;
+  modifiedFraction @5 :UInt32;  # In nanoseconds.
 }
 
 struct FilePart {

@@ -10,6 +10,7 @@ struct TypeSchema {
   type @1 :Text;
   size @2 :UInt64;
   parts @3 :List(Part);
+  item @4 :Int32 = -1;  # For a channel, the index of its items' schema.
 
   struct Part {
     typeSchema @0 :UInt32;  # An index into Methods.typeSchemas.
@@ -27,7 +28,17 @@ struct Methods {
     name @0 :Text;  # The method's name without its class.
     id @1 :UInt64;
     signatureHash @2 :UInt64;
-    typeSchema @3 :UInt32;
+    typeSchema @3 :UInt32;  # Set only if `encoding` is `typed`.
+    kind @4 :UInt8;         # rlrun::caller::Method::Kind
+    encoding @5 :Encoding;
+    signature @6 :Text;  # A Python method's parameters and result, as Python shows them.
+  }
+
+  enum Encoding {
+    # How a call's arguments and result are encoded.
+    typed @0;    # By a C++ type schema.
+    pickled @1;  # Between Python processes.
+    words @2;    # For `rlrun call` to Python: a list of strings, and a string of JSON in return.
   }
 }
 

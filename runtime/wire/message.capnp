@@ -24,6 +24,9 @@ struct Call {
   arguments @2 :Common.Value;
   attempt @3 :Int32;  # How many workers the call has been sent to before.
   acknowledged @4 :List(UInt64);
+  # For a Python worker, which has no types of its own: a serialized Inspect.Methods that describes
+  # the called method alone.
+  declaration @5 :Data;
 }
 
 struct StreamItem {
@@ -230,5 +233,12 @@ struct Message {
     # To the object directory: whether the process with this client id has ended.
     hasEnded @118 :UInt64;
     ended @119 :Bool;
+
+    # To a worker's inspector, with its client id. Answered with `stacks`, its Python frames.
+    getFrames @120 :UInt64;
+
+    # To a daemon's file server. Each entry's path is its name in the folder.
+    listFolder @121 :Text;
+    files @122 :List(Hosts.File);
   }
 }

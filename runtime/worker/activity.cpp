@@ -8,26 +8,22 @@ constexpr std::chrono::seconds kSilence{60};
 
 }  // namespace
 
-std::string without_class(const std::string& method) {
-  return method.substr(method.rfind(':') + 1);
-}
-
 std::uint32_t Activity::begin(ClientId caller, const std::string& method, TimePoint now,
-                              const coroutines::Strand* strand) {
+                              const coroutines::Suspendable* suspendable) {
   if (free_lanes_.empty()) {
     free_lanes_.push_back(running_.size());
     running_.emplace_back();
   }
   const std::uint32_t lane = free_lanes_.back();
   free_lanes_.pop_back();
-  running_[lane] = {caller, &method, now, now, lane, false, strand};
+  running_[lane] = {caller, &method, now, now, lane, false, suspendable};
   return lane;
 }
 
 void Activity::end(std::uint32_t lane, bool failed, TimePoint now) {
   Span span = std::exchange(running_[lane], {});
   free_lanes_.push_back(lane);
-  span.strand = nullptr;
+  span.suspendable = nullptr;
   span.end = now;
   span.failed = failed;
   (recent_.size() < kMaxSpans ? recent_.emplace_back() : recent_[ended_ % kMaxSpans]) = span;
@@ -54,7 +50,7 @@ void Activity::write(wire::Activity::Builder to, TimePoint now, Duration wall, b
   for (unsigned index = 0; const auto& [key, tally] : tallies_) {
     auto entry = tallies[index++];
     entry.setCaller(raw(key.first));
-    entry.setMethod(wire::text(without_class(*key.second)));
+    entry.setMethod(wire::text(wire::without_class(*key.second)));
     entry.setCalls(tally.calls);
     entry.setFailures(tally.failures);
     entry.setTime(tally.time.count());
@@ -65,12 +61,13 @@ void Activity::write(wire::Activity::Builder to, TimePoint now, Duration wall, b
     for (unsigned index = 0; const Span& span : spans) {
       auto entry = list[index++];
       entry.setCaller(raw(span.caller));
-      entry.setMethod(wire::text(without_class(*span.method)));
+      entry.setMethod(wire::text(wire::without_class(*span.method)));
       entry.setStart(Duration(wall - (now - span.start)).count());
       entry.setLength(Duration(span.end - span.start).count());
       entry.setLane(span.lane);
       entry.setFailed(span.failed);
-      if (in_full && span.strand != nullptr) entry.setAwaits(wire::text(span.strand->describe()));
+      if (in_full && span.suspendable != nullptr)
+        entry.setAwaits(wire::text(span.suspendable->describe()));
     }
   };
   std::vector<Span> running;

@@ -12,9 +12,6 @@
 
 namespace rlrun::worker {
 
-/// Returns a method's name without its class, as the CLI shows it: "add" for "Counter::add".
-std::string without_class(const std::string& method);
-
 class Activity {
  public:
   static constexpr std::size_t kMaxSpans = 2048;
@@ -22,10 +19,10 @@ class Activity {
   explicit Activity(TimePoint start) : start_(start) {}
 
   /// Records the start of a call, and returns an id that is unique among the calls in progress. The
-  /// method name must outlive this object. For a coroutine, `strand` points to its scheduling
-  /// state, which must outlive the call.
+  /// method name must outlive this object. For a call that may suspend, `suspendable` must
+  /// outlive the call.
   std::uint32_t begin(ClientId caller, const std::string& method, TimePoint now,
-                      const coroutines::Strand* strand = nullptr);
+                      const coroutines::Suspendable* suspendable = nullptr);
   void end(std::uint32_t lane, bool failed, TimePoint now);
 
   /// Serializes the call statistics. If `in_full` is true, the output also has the timeline of
@@ -39,7 +36,7 @@ class Activity {
     TimePoint start{}, end{};
     std::uint32_t lane = 0;
     bool failed = false;
-    const coroutines::Strand* strand = nullptr;
+    const coroutines::Suspendable* suspendable = nullptr;
   };
   struct Tally {
     std::uint64_t calls = 0, failures = 0;

@@ -29,7 +29,8 @@ void Inbox::on_message(LinkId link, wire::Reader message) {
   const auto call = message.getCall();
   const std::uint64_t position = taken_ + calls_.size();
   calls_.push_back({*id, call.getMethod(), call.getSignature(), call.getAttempt(),
-                    refs::read(call.getArguments(), holds_)});
+                    refs::read(call.getArguments(), holds_),
+                    std::string(wire::view(call.getDeclaration()))});
   if (refs::has_objects(calls_.back().arguments)) {
     unrecorded_.insert(position);
     holds_.when_recorded([this, position] { unrecorded_.erase(position); });
@@ -162,7 +163,7 @@ void Inbox::on_overdue(OpenCall& call) {
   answers_.answer(
       call.id, Failure{Failure::Kind::overdue, fmt::format("{} in {} {}", call.method, spec_.title,
                                                            passed(spec_.call_limit))});
-  if (call.slot != nullptr) demand_end(call);
+  if (call.slot != nullptr || spec_.may_stay_suspended) demand_end(call);
   call.scope.cancel();
 }
 

@@ -50,6 +50,7 @@ struct IncomingCall {
   std::uint64_t signature_hash = 0;
   int attempt = 0;
   refs::Value arguments;
+  std::string declaration;
   /// The state of the started call. It is set by `Inbox::take`, and valid until `Inbox::answer`.
   OpenCall* open = nullptr;
 };
@@ -71,6 +72,9 @@ class Inbox final : public link::Handler {
     /// A callback that kills this process when a timed-out call does not stop. Its argument is the
     /// cause of death to report.
     std::function<void(const std::string&)> on_stuck;
+    /// Whether a suspended call may never resume, as under asyncio, where code of no call can hold
+    /// the thread. An overdue call's grace period then does not wait for it to resume.
+    bool may_stay_suspended = false;
   };
 
   Inbox(link::Io& io, link::RpcClient& directory, refs::Holds& holds, IdSource& ids, Spec spec);

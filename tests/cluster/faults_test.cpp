@@ -45,6 +45,28 @@ class Faults : public Bed {
     return taken;
   }
 
+  void kill_and_cut_for(Duration time) {
+    const auto kill_actor = [&](const std::string& name) {
+      const json::value victim = actor(name);
+      std::ignore = signal("KILL", text(victim.at("node")), victim.at("pid"));
+    };
+    const TimePoint end = steady_now() + time;
+    for (int round = 0; steady_now() < end; ++round) {
+      const auto pause = [&] { std::this_thread::sleep_for(50ms * (1 + round % 7)); };
+      kill_actor("ledger");
+      pause();
+      kill_actor(fmt::format("caller{}", round % 4));
+      EXPECT_TRUE(signal("KILL", "node1", status().at("head_pid")));
+      pause();
+      const json::value node = status().at("nodes").at(round % 3);
+      EXPECT_TRUE(signal("KILL", text(node.at("hostname")), node.at("pid")));
+      pause();
+      EXPECT_TRUE(eventually(
+          [&] { return status().at("nodes").at(round % 3).at("pid") != node.at("pid"); }));
+      if (round % 8 == 3) move_ledger_by_a_cut();
+    }
+  }
+
   void expect_exact_ledger() {
     user_.folder.write("stop", "");
     const Outcome outcome = launchers_.front().finish();
@@ -60,25 +82,14 @@ class Faults : public Bed {
 
 TEST_F(Faults, C3_EveryAnsweredAddCountsOnceWhateverIsKilledOrCutOff) {
   ASSERT_TRUE(launch({"--node-timeout", "4"}, {"ledger"}).says("adding"));
-  const auto kill_actor = [&](const std::string& name) {
-    const json::value victim = actor(name);
-    std::ignore = signal("KILL", text(victim.at("node")), victim.at("pid"));
-  };
-  const TimePoint end = steady_now() + 60s;
-  for (int round = 0; steady_now() < end; ++round) {
-    const auto pause = [&] { std::this_thread::sleep_for(50ms * (1 + round % 7)); };
-    kill_actor("ledger");
-    pause();
-    kill_actor(fmt::format("caller{}", round % 4));
-    EXPECT_TRUE(signal("KILL", "node1", status().at("head_pid")));
-    pause();
-    const json::value node = status().at("nodes").at(round % 3);
-    EXPECT_TRUE(signal("KILL", text(node.at("hostname")), node.at("pid")));
-    pause();
-    EXPECT_TRUE(
-        eventually([&] { return status().at("nodes").at(round % 3).at("pid") != node.at("pid"); }));
-    if (round % 8 == 3) move_ledger_by_a_cut();
-  }
+  kill_and_cut_for(60s);
+  expect_exact_ledger();
+}
+
+TEST_F(Faults, C3_EveryAnsweredAddCountsOnceInPythonToo) {
+  const Words program = python_with_rlrun() + Words{SOURCE_DIR "/tests/programs/ledger.py"};
+  ASSERT_TRUE(launch({"--node-timeout", "4"}, program).says("adding"));
+  kill_and_cut_for(20s);
   expect_exact_ledger();
 }
 

@@ -18,6 +18,10 @@ inline std::string test_program(const std::string& name) { return BUILD_DIR "/te
 
 /// Where scripts/setup has put it.
 std::string in_cache(const std::string& path);
+/// The command of a Python that has this build's package, torch and Jupyter's kernel.
+inline Words python_with_rlrun() {
+  return {"env", "PYTHONPATH=" BUILD_DIR "/lib/rlrun/python", in_cache("pytest/bin/python")};
+}
 /// The first that it started. Throws if it has none.
 int child_of(int pid);
 

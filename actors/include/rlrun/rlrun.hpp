@@ -13,6 +13,7 @@
 #include <rlrun/options.hpp>
 #include <rlrun/placement_group.hpp>
 #include <rlrun/promise.hpp>
+#include <rlrun/python.hpp>
 #include <rlrun/ref.hpp>
 #include <rlrun/resources.hpp>
 #include <rlrun/service.hpp>

@@ -47,6 +47,11 @@ struct Endpoint {
   int incarnation = 0;
 };
 
+namespace detail {
+std::vector<ActorHandle> start_services(const Options& options, std::optional<int> group_size,
+                                        const Program& program);
+}
+
 /// A handle to a service. It can be copied and passed to any process.
 class Service {
  public:

@@ -53,7 +53,7 @@ class Session {
   [[nodiscard]] Ref<void> stopping() const;
 
  private:
-  friend Session init(int argc, char** argv);
+  friend detail::Driver;
   explicit Session(std::unique_ptr<detail::Driver> driver);
 
   std::unique_ptr<detail::Driver> driver_;

@@ -6,8 +6,10 @@
 
 namespace rlrun {
 namespace detail {
-FuturePtr task(const TaskOptions& options, const Callable& function, Writer arguments);
-}
+/// Submits a task. For a Python function, `python` is the command that starts its workers.
+FuturePtr task(const TaskOptions& options, const Callable& function, Writer arguments,
+               const std::vector<std::string>& python = {});
+}  // namespace detail
 
 /// Runs `F` as a task, and returns a ref to its result. `F` must be registered with RLRUN_TASK.
 template <auto F, class... A>

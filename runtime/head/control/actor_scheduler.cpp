@@ -250,6 +250,7 @@ void ActorScheduler::write(wire::StartWorker::Builder start, const Actor& actor)
   if (const auto snapshot = tables_.snapshots.find(actor.id)) start.setSnapshot(*snapshot);
   start.setCallLimit(spawn.getCallLimit());
   if (spawn.hasService()) start.setService(spawn.getService());
+  if (spawn.hasPython()) start.setPython(spawn.getPython());
 }
 
 void ActorScheduler::stop(Actor& actor) {

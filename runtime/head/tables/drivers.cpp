@@ -84,7 +84,9 @@ DriverId Drivers::open_detached(const Driver& creator) {
 void Drivers::set_program(Driver& driver, wire::Kept<wire::Program> program) {
   // Pin the driver's executable in the object store, but only at its first registration. A driver
   // registers again whenever it loads more shared libraries.
-  if (!driver.program) directory_api_.keep({ObjectId{program->getObject()}}, {});
+  if (!driver.program && program->getObject() != 0) {
+    directory_api_.keep({ObjectId{program->getObject()}}, {});
+  }
   driver.program = std::move(program);
   journal_.touch(Kind::DRIVER, driver.id);
 }
@@ -105,7 +107,7 @@ void Drivers::erase(DriverId id) {
   by_client_.erase(driver.client);
   for (const Action& waiter : driver.on_end) waiter();
   clients_.remove(driver.client);
-  if (!driver.program) return;
+  if (!driver.program || driver.program->getObject() == 0) return;
   journal_.then(
       [this, copy = ObjectId{driver.program->getObject()}] { directory_api_.let_go({copy}); });
 }

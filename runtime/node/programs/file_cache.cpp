@@ -16,9 +16,9 @@ namespace fs = std::filesystem;
 
 constexpr std::time_t kKeptSeconds = std::time_t{30} * 24 * 3600;
 
-fs::path copies_folder() { return cache_folder() / "copies"; }
-
 }  // namespace
+
+fs::path copies_folder() { return cache_folder() / "copies"; }
 
 fs::path copy_with(const std::string& sha256) {
   fs::path path = copies_folder() / sha256;

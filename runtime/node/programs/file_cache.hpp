@@ -9,6 +9,8 @@
 
 namespace rlrun::node {
 
+std::filesystem::path copies_folder();
+
 /// Returns the cache path for `sha256`, whether or not the file exists, and marks the file as just
 /// used.
 std::filesystem::path copy_with(const std::string& sha256);

@@ -1,5 +1,6 @@
-// The service from which other hosts read the files of the drivers that run here: their libraries
-// and their runs' metrics. It is a separate service because it blocks on disk I/O.
+// The service from which other hosts read the files of the drivers that run here: their libraries,
+// their Python modules and their runs' metrics. It is a separate service because it blocks on disk
+// I/O.
 #pragma once
 
 #include "runtime/link/links.hpp"

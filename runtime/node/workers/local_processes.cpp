@@ -63,6 +63,25 @@ bool is_far_from_driver(wire::WorkerSpec::Reader spec, const LocalProcesses::Sit
   return wire::read(spec.getStart().getOrigin().getMachine()) != site.daemon.machine;
 }
 
+/// Makes `command` start a Python worker. Away from the driver's host, RLRUN_MODULE_CACHE tells it
+/// where to keep its copies of the driver's modules.
+void run_python(Command& command, wire::WorkerSpec::Reader spec, const LocalProcesses::Site& site) {
+  command.arguments = wire::read(spec.getStart().getPython());
+  std::string& interpreter = command.arguments.at(0);
+  if (interpreter.empty()) interpreter = default_python(command.environment);
+  command.executable = interpreter;
+  if (!is_far_from_driver(spec, site)) return;
+  command.environment["RLRUN_MODULE_CACHE"] = copies_folder();
+  static std::once_flag evicted;
+  std::call_once(evicted, [] {
+    try {
+      make_room_for_copies();
+    } catch (const std::exception&) {
+      return;  // A worker that needs the cache reports what is wrong with it.
+    }
+  });
+}
+
 }  // namespace
 
 LocalProcesses::LocalProcesses(service::Server& server, link::Io& io, Libraries& libraries,
@@ -95,7 +114,8 @@ void LocalProcesses::start(wire::Kept<wire::WorkerSpec> spec, Listener& listener
   const auto on_libraries = [this, weak, spec](const std::variant<std::string, Failure>& copies) {
     io_.post([this, weak, spec, copies] { obtain_executable(weak, spec, copies); });
   };
-  is_far_from_driver(*spec, site_) ? libraries_.obtain(spec, on_libraries) : on_libraries("");
+  const bool needs_copies = is_far_from_driver(*spec, site_) && !spec->getStart().hasPython();
+  needs_copies ? libraries_.obtain(spec, on_libraries) : on_libraries("");
 }
 
 void LocalProcesses::forget_drivers(const HasEnded& has_ended) {
@@ -120,6 +140,7 @@ void LocalProcesses::obtain_executable(const std::weak_ptr<Process>& weak,
       };
   if (weak.expired()) return;
   if (const auto* failure = std::get_if<Failure>(&copies)) return on_executable(*failure);
+  if (spec->getStart().hasPython()) return on_executable(Executables::Executable{});
   executables_.obtain(DriverId{spec->getStart().getDriver()}, spec->getStart().getProgram(),
                       is_far_from_driver(*spec, site_), on_executable);
 }
@@ -132,6 +153,7 @@ void LocalProcesses::launch(const ProcessPtr& process, wire::WorkerSpec::Reader 
       .executable = executable.path,
       .environment = worker_environment(spec.getStart(), current_environment(), site_.interface)};
   command.environment["RLRUN_WORKER"] = std::to_string(wire::kSpecFd);
+  if (spec.getStart().hasPython()) run_python(command, spec, site_);
   if (executable.is_copy || !copies.empty()) {
     std::vector<std::string> folders{copies, command.environment["LD_LIBRARY_PATH"],
                                      wire::read(program.getLibraryPath())};

@@ -18,7 +18,7 @@ struct Tag {};
 /// Registers an actor class. `save` and `restore` are null unless the class has both methods.
 bool add_class(const std::type_info& type, const char* name, Invoker save, Invoker restore);
 /// Registers an actor method or a task function. Task functions have no class, so they are
-/// registered under the type `void`.
+/// registered under the type `void`. An interface's methods have no `invoker`.
 bool add_method(const std::type_info& type, const std::type_info& tag, const char* name,
                 const std::type_info& shape, Invoker invoker, TypeSchema::Of type_schema,
                 MethodKind kind);
@@ -126,9 +126,9 @@ concept MadeFrom = TakesAsGiven<T, A...> ||
 #define RLRUN_DETAIL_1(...) __VA_ARGS__
 #define RLRUN_DETAIL_LATER ()
 #define RLRUN_DETAIL_MORE() RLRUN_DETAIL_METHODS
-#define RLRUN_DETAIL_METHODS(Class, name, ...)              \
-  &&::rlrun::detail::add_method<Class, &Class::name>(#name) \
-      __VA_OPT__(RLRUN_DETAIL_MORE RLRUN_DETAIL_LATER(Class, __VA_ARGS__))
+#define RLRUN_DETAIL_METHODS(add, Class, name, ...)  \
+  &&::rlrun::detail::add<Class, &Class::name>(#name) \
+      __VA_OPT__(RLRUN_DETAIL_MORE RLRUN_DETAIL_LATER(add, Class, __VA_ARGS__))
 #define RLRUN_DETAIL_PASTE(a, b) a##b
 #define RLRUN_DETAIL_FLAG(n) [[maybe_unused]] static const bool RLRUN_DETAIL_PASTE(rlrun_listed_, n)
 
@@ -136,7 +136,7 @@ concept MadeFrom = TakesAsGiven<T, A...> ||
 /// namespace scope.
 #define RLRUN_ACTOR(Class, ...)                                              \
   RLRUN_DETAIL_FLAG(__COUNTER__) = ::rlrun::detail::add_class<Class>(#Class) \
-      __VA_OPT__(RLRUN_DETAIL_RESCAN(RLRUN_DETAIL_METHODS(Class, __VA_ARGS__)))
+      __VA_OPT__(RLRUN_DETAIL_RESCAN(RLRUN_DETAIL_METHODS(add_method, Class, __VA_ARGS__)))
 
 /// Registers a function that may run as a task.
 #define RLRUN_TASK(...) \

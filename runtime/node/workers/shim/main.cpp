@@ -59,7 +59,7 @@ void tell(Notice notice) { std::ignore = write(kDaemonFd, &notice, sizeof notice
   pthread_sigmask(SIG_SETMASK, &none, nullptr);
   // Start the worker only if its parent is still the shim, which may have died before
   // PR_SET_PDEATHSIG was set.
-  if (getppid() == shim) execv(command[0], command + 1);
+  if (getppid() == shim) execvp(command[0], command + 1);
   std::ignore = write(errors, &errno, sizeof errno);
   _exit(1);
 }

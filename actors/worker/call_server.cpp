@@ -1,0 +1,94 @@
+#include "actors/worker/call_server.hpp"
+
+#include <fmt/format.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/log.hpp"
+#include "base/os/fd.hpp"
+#include "runtime/wire/worker_files.hpp"
+
+namespace rlrun::detail {
+namespace {
+
+/// Maps the shared memory in which each thread records its current call, for the node daemon to
+/// read. It is never unmapped.
+std::span<CallId> map_running_calls(std::size_t count) {
+  const Fd file(wire::kRunningCallsFd);
+  void* slots =
+      mmap(nullptr, count * sizeof(CallId), PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
+  if (slots == MAP_FAILED) throw_errno("cannot map the list of running calls");
+  return {static_cast<CallId*>(slots), count};
+}
+
+}  // namespace
+
+CallServer::CallServer(Process& owner, DaemonLink& daemon, wire::StartWorker::Reader start)
+    : process(owner),
+      title(fmt::format("{} on {}", process.role.name, process.self.node.hostname)),
+      inbox(process.loop.network(), process.directory, process.holds, process.ids,
+            {title, worker::retention_for(start, process.node_timeout),
+             Duration{start.getCallLimit()}, static_cast<std::size_t>(start.getMaxOpenCalls()),
+             [this](const std::string& how) {
+               daemon_.tell([&](auto to) { to.setStuck(wire::text(how)); });
+             },
+             start.hasPython()}),
+      daemon_(daemon),
+      unused_slots_(map_running_calls(start.getConcurrency() + wire::kBlockingWorkSlots)) {
+  const link::Lock lock = process.loop.lock();
+  process.blocking_work_slots = unused_slots_.last(wire::kBlockingWorkSlots);
+}
+
+Snapshots& CallServer::keep_snapshots(Executor& executor) {
+  return snapshots_.emplace(process, daemon_, executor, inbox);
+}
+
+CallId& CallServer::claim_slot() {
+  return std::exchange(unused_slots_, unused_slots_.subspan(1)).front();
+}
+
+std::optional<worker::IncomingCall> CallServer::take(CallId& slot) {
+  auto call = inbox.take(slot);
+  if (!call) {
+    process.loop.network().flush();
+  } else if (process.role.depth > 0) {
+    process.self.incarnation = call->attempt;
+    process.maker = raw(call->id.caller) + call->method;
+  }
+  return call;
+}
+
+void CallServer::refuse(worker::OpenCall& call, const Failure& why) {
+  inbox.finish(call);
+  inbox.answer(call, why);
+  process.loop.network().flush();
+}
+
+void CallServer::end_if_forked(const refs::Outcome& outcome) const {
+  if (!process.loop.is_forked_copy()) return;
+  const auto* failure = std::get_if<Failure>(&outcome);
+  if (failure != nullptr) report("a forked child ends: " + failure->text);
+  _exit(failure != nullptr ? 1 : 0);
+}
+
+TimePoint CallServer::conclude(link::Lock& lock, worker::OpenCall& call, std::uint32_t lane,
+                               refs::Outcome outcome) {
+  end_if_forked(outcome);
+  auto* failure = std::get_if<Failure>(&outcome);
+  if (failure != nullptr && !call.scope.is_cancelled()) failure->text += daemon_.last_lines();
+  const refs::Value state = snapshots_ ? snapshots_->save() : refs::Value{};
+  lock.lock();
+  TimePoint now = steady_now();
+  activity.end(lane, failure != nullptr, now);
+  inbox.finish(call);
+  if (snapshots_) {
+    snapshots_->commit(lock, call, std::move(outcome), state);
+    now = steady_now();
+  } else {
+    inbox.answer(call, std::move(outcome));
+  }
+  process.loop.network().flush();
+  return now;
+}
+
+}  // namespace rlrun::detail

@@ -1,0 +1,1 @@
+"""The inside of a Python worker: the process that hosts one actor, or runs tasks."""
