@@ -52,9 +52,10 @@ void ChannelRequest::withdraw() const {
   client_->withdraw(request_);
 }
 
-FuturePtr ChannelRequest::take_item() const {
-  if (auto* item = std::get_if<refs::Value>(&answer_->outcome)) {
-    return std::make_shared<refs::Future>(std::move(*item));
+FuturePtr ChannelRequest::item() const {
+  if (auto* value = std::get_if<refs::Value>(&answer_->outcome)) {
+    if (!answer_->item) answer_->item = std::make_shared<refs::Future>(std::move(*value));
+    return answer_->item;
   }
   const auto* failure = std::get_if<Failure>(&answer_->outcome);
   if (failure == nullptr) return nullptr;
@@ -67,7 +68,7 @@ FuturePtr ChannelRequest::wait() const {
   link::Lock lock = process_.loop.lock();
   process_.wait(
       lock, kNever, [&] { return answered()->settled(); }, [&] { return answer_->label; });
-  return take_item();
+  return item();
 }
 
 Async<FuturePtr> ChannelRequest::async_wait() const {
@@ -79,7 +80,7 @@ Async<FuturePtr> ChannelRequest::async_wait() const {
   }
   answer.is_interruptible = false;
   co_await answer;
-  co_return take_item();
+  co_return item();
 }
 
 FuturePtr readiness_of(const refs::Value& item) {

@@ -24,9 +24,9 @@ class ChannelRequest {
   /// Asks the daemon to drop the request. Its answer says whether that was in time.
   void withdraw() const;
   /// Returns the item that the answer carries, or null if it has none. Throws if it is a failure.
-  [[nodiscard]] FuturePtr take_item() const;
+  [[nodiscard]] FuturePtr item() const;
 
-  /// Waits for the answer, and returns its item as `take_item` does.
+  /// Waits for the answer, and returns its item as `item` does.
   FuturePtr wait() const;  // NOLINT(*-nodiscard): it also just waits
   /// Like `wait`, for a coroutine. If the coroutine is cancelled, the request is withdrawn.
   [[nodiscard]] Async<FuturePtr> async_wait() const;
@@ -36,6 +36,7 @@ class ChannelRequest {
     std::string label;
     FuturePtr arrival = refs::Future::pending(label.c_str());
     refs::Outcome outcome{};
+    FuturePtr item{};  ///< The outcome's value, once it has been asked for.
   };
 
   Process& process_ = Process::get();

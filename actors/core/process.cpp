@@ -37,7 +37,9 @@ Process::Process(std::unique_ptr<discovery::HeadClient> client, wire::DriverInfo
 Process& Process::start(std::unique_ptr<discovery::HeadClient> head, wire::DriverInfo::Reader info,
                         const Role& role) {
   auto* process = new Process(std::move(head), info, role);
-  if (current.exchange(process) == nullptr) {
+  if (Process* const earlier = current.exchange(process)) {
+    earlier->loop.retire();
+  } else {
     pthread_atfork([] { get().loop.before_fork(); }, [] { get().loop.after_fork(false); },
                    [] { get().loop.after_fork(true); });
   }
@@ -73,6 +75,7 @@ void Process::close() {
     // Ignore the error: if the head is gone, this driver's actors have already ended with it.
   }
   const link::Lock lock = loop.lock();
+  has_closed = true;
   caller.on_head_lost({.text = "the session has ended"});
   control.on_lost(nullptr);
   control.close();

@@ -45,6 +45,18 @@ class Process : public caller::Client {
   /// Returns the `Process` singleton. Throws if `rlrun::init` has not been called yet.
   static Process& get();
 
+  /// A guard that lends a blocked task's CPUs, never its GPUs, back to the scheduler, so that the
+  /// tasks it waits for can run.
+  class Loan {
+   public:
+    explicit Loan(Process& process);
+    Loan(const Loan&) = delete;
+    ~Loan();
+
+   private:
+    Process& process_;
+  };
+
   /// Waits, and returns whether `done()` became true by the deadline. A wait longer than
   /// `kLongWait` shows what `describe()` returns, on stderr and in `rlrun status` (guarantee C5).
   /// Both callbacks run under the lock.
@@ -108,23 +120,12 @@ class Process : public caller::Client {
   Duration longest_stop_grace{};
   /// In a Python process, the command that starts a worker like it. Its services run in those.
   std::vector<std::string> python;
+  bool has_closed = false;
 
  private:
   static constexpr std::chrono::seconds kLongWait{10};
 
   static constexpr std::chrono::milliseconds kWaitBeforeLending{2};
-
-  /// A guard that lends a blocked task's CPUs, never its GPUs, back to the scheduler, so that the
-  /// tasks it waits for can run.
-  class Loan {
-   public:
-    explicit Loan(Process& process);
-    Loan(const Loan&) = delete;
-    ~Loan();
-
-   private:
-    Process& process_;
-  };
 
   /// A guard that reports a long wait on stderr, and shows it in `rlrun status` while it lasts.
   class LongWait {

@@ -23,6 +23,7 @@ struct PinRequest {
 
 std::shared_ptr<PinRequest> request_pin(Process& process, const refs::HoldPtr& object,
                                         bool create) {
+  if (process.has_closed) throw Error("the session has ended, and its stored objects with it");
   // Reconnect to a remote object store: the connection may have broken although the store is alive.
   if (process.is_remote && process.store.is_lost()) process.store.move_to(process.daemon());
   auto request = std::make_shared<PinRequest>();

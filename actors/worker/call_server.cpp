@@ -75,7 +75,10 @@ TimePoint CallServer::conclude(link::Lock& lock, worker::OpenCall& call, std::ui
                                refs::Outcome outcome) {
   end_if_forked(outcome);
   auto* failure = std::get_if<Failure>(&outcome);
-  if (failure != nullptr && !call.scope.is_cancelled()) failure->text += daemon_.last_lines();
+  // A Python error has its traceback instead, whose last line users read first.
+  if (failure != nullptr && !call.scope.is_cancelled() && process.python.empty()) {
+    failure->text += daemon_.last_lines();
+  }
   const refs::Value state = snapshots_ ? snapshots_->save() : refs::Value{};
   lock.lock();
   TimePoint now = steady_now();

@@ -20,8 +20,8 @@ void bind_channels(nb::module_& module) {
   nb::class_<ChannelRequest>(module, "ChannelRequest")
       .def("answered", [](const ChannelRequest& request) { return Future{request.answered()}; })
       .def("withdraw", &ChannelRequest::withdraw)
-      .def("take_item", [](const ChannelRequest& request) {
-        const refs::FuturePtr item = request.take_item();
+      .def("item", [](const ChannelRequest& request) {
+        const refs::FuturePtr item = request.item();
         return item ? std::optional(Future{item}) : std::nullopt;
       });
   nb::class_<ChannelHandle>(module, "ChannelHandle")

@@ -27,6 +27,28 @@ nb::list take(const SharedMailbox& mailbox) {
   return items;
 }
 
+/// Lends a task's CPUs back to the scheduler while an asyncio loop of the task's own waits.
+class Loan {
+ public:
+  Loan() {
+    const link::Lock lock = process_.loop.lock();
+    loan_.emplace(process_);
+    process_.loop.network().flush();
+  }
+  Loan(const Loan&) = delete;
+  ~Loan() { end(); }
+
+  void end() {
+    if (!loan_) return;
+    const link::Lock lock = process_.loop.lock();
+    loan_.reset();
+  }
+
+ private:
+  detail::Process& process_ = detail::Process::get();
+  std::optional<detail::Process::Loan> loan_;
+};
+
 }  // namespace
 
 Mailbox::Mailbox()
@@ -46,6 +68,7 @@ std::vector<Mailbox::Item> Mailbox::take() {
 }
 
 void bind_mailbox(nb::module_& module) {
+  nb::class_<Loan>(module, "Loan").def(nb::init<>()).def("end", &Loan::end);
   nb::class_<SharedMailbox>(module, "Mailbox")
       .def(nb::init<>())
       .def("fileno", [](const SharedMailbox& mailbox) { return mailbox.shared->fd(); })

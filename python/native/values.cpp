@@ -103,9 +103,8 @@ void settle(const Future& future, const std::function<void(const refs::FuturePtr
   process.loop.notify();
 }
 
-void resolve(const Future& future, const nb::bytes& data, const Futures& refs) {
-  const Blocking blocking;
-  const refs::Value value = value_of(span_of(data), refs);
+void resolve(const Future& future, const Future& like) {
+  const refs::Value& value = like.shared->value();
   settle(future, [&](const refs::FuturePtr& shared) {
     refs::when_ready(value, [shared, value] { shared->resolve(value); });
   });

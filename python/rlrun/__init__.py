@@ -1,5 +1,8 @@
 """An actor runtime for reinforcement learning. docs/python.md is its manual."""
 
+import typing as _typing
+
+from . import _from_ray
 from ._actors import Actor, ActorClass, Spawner, actor, find
 from ._buffers import MutableBuffer, allocate
 from ._channels import Channel, channel
@@ -49,3 +52,9 @@ __all__ = [
     "channel", "find", "find_group", "get", "init", "nodes", "put", "redact", "reserve", "resolve",
     "self", "serve", "serve_group", "sleep", "stored_bytes", "supervise", "task", "wait",
 ]  # fmt: skip
+
+
+if not _typing.TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        raise _from_ray.no_attribute("rlrun", name)

@@ -7,7 +7,7 @@ import functools
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NoReturn, Protocol, TypeVar, overload
 
-from . import _interpreter, _methods, _native, _options
+from . import _from_ray, _interpreter, _methods, _native, _options
 from ._native import ActorHandle
 from ._refs import Ref, completion
 
@@ -37,6 +37,9 @@ class Method:
 
     def __call__(self, *args: Any, **kwargs: Any) -> NoReturn:
         raise TypeError("an actor's method is called as actor.method.call(...), which gives a Ref")
+
+    def __getattr__(self, name: str) -> NoReturn:
+        raise _from_ray.no_attribute("a method", name)
 
 
 class Actor:
@@ -76,7 +79,7 @@ class Actor:
         return Actor(self._handle.pinned(), self._kinds)
 
     def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *(self._kinds or ())]
+        return list({*super().__dir__(), *(self._kinds or ())})
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Actor) and self._handle.id == other._handle.id
@@ -113,6 +116,9 @@ class Spawner:
         first, kinds = self._spawn(size, args, kwargs)
         return Group(_native.GroupHandle(first.id, []), kinds)
 
+    def __getattr__(self, name: str) -> NoReturn:
+        raise _from_ray.no_attribute("an actor class", name)
+
     def _spawn(
         self, size: int | None, args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> tuple[ActorHandle, dict[str, int]]:
@@ -148,7 +154,7 @@ def actor(kind: Any = None, /, **options: Any) -> Any:
     if isinstance(vars(kind).get("spawn"), _methods.SpawnAttribute):
         kind = type(kind)(kind.__name__, (kind,), {"__module__": kind.__module__})
     make_spawner = functools.partial(Spawner, options=options)
-    for name in "options", "spawn", "spawn_group":
+    for name in "options", "spawn", "spawn_group", "remote":
         hidden = _methods.own_attribute(kind, name)
         setattr(kind, name, _methods.SpawnAttribute(name, make_spawner, hidden))
     return kind

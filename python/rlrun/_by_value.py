@@ -2,18 +2,26 @@
 
 from __future__ import annotations
 
+import functools
 import io
 import marshal
 import pickle
 import sys
 from collections.abc import Callable
-from types import CodeType, FunctionType
+from types import CodeType
 from typing import Any
 
 import cloudpickle
 
 from . import _tensors
-from ._pickling import complete_from_main, load_code
+from ._pickling import classes_by_value, complete_definition, load_code
+
+# cloudpickle sends a function with a cache by its name, even one from `__main__`.
+_CachedFunction = type(functools.cache(len))
+
+
+def _cache(function: Callable[..., Any], parameters: dict[str, Any]) -> Any:
+    return functools.lru_cache(**parameters)(function)
 
 
 class _Pickler(cloudpickle.Pickler):
@@ -25,13 +33,15 @@ class _Pickler(cloudpickle.Pickler):
             return _reduce_array(value)
         if kind.__name__ == "Tensor" and kind.__module__ == "torch":
             return _tensors.reduce(value)
+        if kind is _CachedFunction and value.__module__ == "__main__":
+            return _cache, (value.__wrapped__, value.cache_parameters())
         reduced = super().reducer_override(value)
-        is_definition = isinstance(value, type | FunctionType) and reduced is not NotImplemented
-        if is_definition and value.__module__ == "__main__" and len(reduced) == 6:
-            make, arguments, state, *_, setter = reduced
-            if value.__qualname__ == value.__name__:
-                return make, arguments, (setter, state), None, None, complete_from_main
-        return reduced
+        if reduced is NotImplemented or len(reduced) < 6:
+            return reduced
+        if isinstance(value, type):
+            classes_by_value.setdefault(value, True)
+        make, arguments, state, *_, setter = reduced
+        return make, arguments, (setter, state), None, None, complete_definition
 
 
 def _reduce_array(array: Any) -> Any:
@@ -39,7 +49,9 @@ def _reduce_array(array: Any) -> Any:
     if array.dtype.hasobject or array.nbytes == 0:
         return NotImplemented
     order = "F" if array.flags.fnc else "C"
-    memory = pickle.PickleBuffer(array.ravel(order).view("uint8"))
+    flat = array.ravel(order)
+    # Go by its address, or a read-only array would arrive read-only.
+    memory = pickle.PickleBuffer(_tensors.memory_at(flat.ctypes.data, flat.nbytes, flat))
     return _load_array, (memory, array.dtype, array.shape, order)
 
 

@@ -35,7 +35,7 @@ class Channel(Generic[T]):
         _native.readiness_of(value).read(left())
         with _withdrawing(self._handle.send(value, left())) as request:
             request.answered().read(None)
-        request.take_item()
+        request.item()  # It raises if the send has failed.
 
     async def async_send(self, item: T, timeout: float | None = None) -> None:
         left, value = time_left(timeout), _native.put(*self._codec.encode(item))
@@ -48,7 +48,7 @@ class Channel(Generic[T]):
             ready.read(0)
         with _withdrawing(self._handle.send(value, left())) as request:
             await _mailboxes.settled(request.answered())
-        request.take_item()
+        request.item()  # It raises if the send has failed.
 
     def receive(self, timeout: float | None = None) -> T:
         """Return the next item. It raises `Closed` once the channel is closed and drained."""
@@ -85,9 +85,9 @@ class Channel(Generic[T]):
     def _item_in(self, request: ChannelRequest, is_new: bool) -> Future | None:
         if not is_new:
             with contextlib.suppress(Error):
-                return request.take_item()
+                return request.item()
             return None
-        if item := request.take_item():
+        if item := request.item():
             return item
         raise Closed(f"{self._handle.name} is closed, and has no more items")
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import pickle
+from types import MemberDescriptorType
 from typing import Any
 
 # An exception's class, arguments and attributes each travel only if they pickle into this much.
@@ -21,11 +22,16 @@ class RemoteError(Error):
     Its text has the remote traceback. It is also an instance of the class that was raised.
     """
 
+    # The exception as pickle restores it, or None if it cannot. Its class is not a RemoteError.
+    original: Exception | None = None
     _text: str | None = None
     _pickled = b""
 
     def __str__(self) -> str:
         return super().__str__() if self._text is None else self._text
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({str(self)!r})"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return remote_error, (str(self), self._pickled)
@@ -88,8 +94,8 @@ def error_named(cpp_class: str, text: str) -> Error:
 def pickle_exception(error: BaseException) -> bytes:
     """Return what `remote_error` needs to restore the error's class, arguments and attributes.
 
-    Each part is pickled alone, so that one which the caller cannot load spoils no other. The
-    exception itself is not pickled, since loading it would call a constructor with wrong arguments.
+    Each part is pickled alone, so that one which the caller cannot load spoils no other. Loading
+    the exception as a whole calls its constructor with its `args`, which fails for many classes.
     """
     if isinstance(error, RemoteError):
         return error._pickled
@@ -98,29 +104,45 @@ def pickle_exception(error: BaseException) -> bytes:
         error, Exception
     ):
         return b""
+    base = _builtin_base(type(error))
+    _, arguments, *state = base.__reduce__(error)
+    if base.__name__ in ("ExceptionGroup", "BaseExceptionGroup"):
+        arguments = arguments[0], [_as_remote(one) for one in arguments[1]]
     classes = [kind for kind in type(error).__mro__ if issubclass(kind, Exception)]
-    _, arguments, *state = _builtin_base(type(error)).__reduce__(error)
+    slots = [
+        name
+        for kind in classes
+        for name, member in vars(kind).items()
+        if "__slots__" in vars(kind) and isinstance(member, MemberDescriptorType)
+    ]
     attributes = {**(state[0] if state else {}), **vars(error)}
+    attributes |= {name: getattr(error, name) for name in slots if hasattr(error, name)}
     return pickle.dumps(
         (
             [_try_to_dump(kind) for kind in classes],
             _try_to_dump(arguments),
             {name: _try_to_dump(value) for name, value in attributes.items()},
+            _try_to_dump(error),
         )
     )
+
+
+def _as_remote(error: BaseException) -> RemoteError:
+    return remote_error(f"{type(error).__name__}: {error}", pickle_exception(error))
 
 
 def remote_error(text: str, pickled: bytes) -> RemoteError:
     """Return the error for a call that raised, of the nearest class that this process can load."""
     error = RemoteError(text)
-    classes, arguments, attributes = pickle.loads(pickled) if pickled else ([], b"", {})
+    classes, arguments, attributes, whole = pickle.loads(pickled) if pickled else ([], b"", {}, b"")
     for kind in classes:
         with contextlib.suppress(Exception):
             error = _restore(pickle.loads(kind), arguments, text)
             break
-    for name, value in attributes.items():
+    for name, value in {"original": whole, **attributes}.items():
         with contextlib.suppress(Exception):
-            setattr(error, name, pickle.loads(value))
+            # Go around the class's own `__setattr__`, which a frozen dataclass has.
+            BaseException.__setattr__(error, name, pickle.loads(value))
     vars(error).update(_text=text, _pickled=pickled)
     return error
 
@@ -131,7 +153,9 @@ def _restore(kind: Any, pickled_arguments: bytes, text: str) -> RemoteError:
     except Exception:
         arguments = (text,)
     base = _builtin_base(kind)
-    error: RemoteError = base.__new__(_also_remote(kind), *arguments)
+    # MemoryError's `__new__` refuses a subclass that has another base too.
+    make = Exception.__new__ if base is MemoryError else base.__new__
+    error: RemoteError = make(_also_remote(kind), *arguments)
     base.__init__(error, *arguments)
     return error
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import copyreg
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, NoReturn
 
-from . import _methods, _native
+from . import _from_ray, _methods, _native
 from ._actors import Actor, Method
 from ._errors import Error
 from ._native import GroupHandle
@@ -41,6 +41,9 @@ class GroupMethod:
         pairs = zip(members, items, strict=True)
         return [Method(member, self._signature).call(item) for member, item in pairs]
 
+    def __getattr__(self, name: str) -> NoReturn:
+        raise _from_ray.no_attribute("a group's method", name)
+
 
 class Group:
     """A handle to a group of actors, whose methods are its attributes. It is a sequence of them."""
@@ -72,6 +75,8 @@ class Group:
         return self._handle.size()
 
     def __getitem__(self, rank: int) -> Actor:
+        if not isinstance(rank, int):
+            raise TypeError(f"a group's index is a rank, not {rank!r}; list(group) can be sliced")
         size = len(self)
         if not -size <= rank < size:
             raise IndexError(f"a group of {size} has no member {rank}")

@@ -10,10 +10,12 @@ import weakref
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from ._native import Future, Mailbox
+from . import _context
+from ._native import Future, Loan, Mailbox
 
 if TYPE_CHECKING:
     import asyncio
+    from concurrent.futures import ThreadPoolExecutor
 
 
 class _Waiters:
@@ -54,10 +56,27 @@ async def settled(future: Future) -> None:
         loop.add_reader(waiters.mailbox.fileno(), waiters.run_due)
     news: asyncio.Future[None] = loop.create_future()
     token = waiters.add(future, lambda: None if news.done() else news.set_result(None))
+    loan = Loan() if _context.worker and _context.worker.runs_tasks else None
     try:
         await news
     finally:
         waiters.actions.pop(token, None)
+        if loan:
+            loan.end()
+
+
+@functools.cache
+def _fetching_threads() -> ThreadPoolExecutor:
+    from concurrent.futures import ThreadPoolExecutor
+
+    return ThreadPoolExecutor(16, "rlrun-read")
+
+
+async def fetch(read: Callable[[], Any]) -> Any:
+    """Read a stored value on another thread, and not in the pool that the user's work may fill."""
+    import asyncio
+
+    return await asyncio.get_running_loop().run_in_executor(_fetching_threads(), read)
 
 
 def start_reader(name: str, mailbox: Mailbox, read: Callable[[], None]) -> None:

@@ -6,23 +6,10 @@ import os
 from collections.abc import Mapping
 from typing import Any, TypedDict, TypeVar
 
-from . import _native
+from . import _from_ray, _native
 from ._cluster import Bundle, Node, PlacementGroup, Resources, Supervisor, native_resources
 
 Native = TypeVar("Native", _native.Options, _native.TaskOptions)
-
-_RAYS_NAMES = {
-    "num_cpus": "cpus",
-    "num_gpus": "gpus",
-    "resources": "custom",
-    "max_concurrency": "concurrency, or max_open_calls for async methods",
-    "max_restarts": "supervisor=rlrun.supervise(max_restarts=...)",
-    "max_task_retries": "retry",
-    "max_retries": "retries",
-    "lifetime": "detached",
-    "scheduling_strategy": "on",
-    "runtime_env": "env and python",
-}
 
 
 class SharedOptions(TypedDict, total=False):
@@ -66,8 +53,8 @@ def fill(native: Native, options: Mapping[str, Any]) -> Native:
     amounts = {"cpus": native.resources.cpus}
     for name, value in options.items():
         if name not in known:
-            hint = f"use {_RAYS_NAMES[name]}" if name in _RAYS_NAMES else "there are "
-            listed = "" if name in _RAYS_NAMES else ", ".join(known)
+            hint = f"use {_from_ray.OPTIONS[name]}" if name in _from_ray.OPTIONS else "there are "
+            listed = "" if name in _from_ray.OPTIONS else ", ".join(known)
             raise TypeError(f"'{name}' is no option here; {hint}{listed}")
         if value is None or name == "python":
             continue

@@ -12,6 +12,7 @@ import pickle
 import struct
 import sys
 import threading
+import weakref
 from collections.abc import Callable, Sequence
 from types import CodeType
 from typing import Any, Protocol
@@ -132,14 +133,26 @@ def load_code(version: tuple[int, int], code: bytes) -> CodeType:
     return loaded
 
 
-def complete_from_main(thing: Any, setter_and_state: tuple[Callable[..., Any], Any]) -> None:
-    """Finish loading a class or function of the driver's `__main__`.
+# The classes that travel by value: True for those defined here, and False for those loaded here.
+classes_by_value: weakref.WeakKeyDictionary[type, bool] = weakref.WeakKeyDictionary()
 
-    A worker also puts it into its own `__main__`, where `multiprocessing` looks for it by name. An
-    actor keeps the first copy, to which its methods refer.
+
+def complete_definition(thing: Any, setter_and_state: tuple[Callable[..., Any], Any]) -> None:
+    """Finish loading a class or function that travels by value.
+
+    cloudpickle finds a class that this process has already, and would overwrite its attributes with
+    the sender's. Only a task worker lets it, since no state of its own is to outlast a task.
+
+    A worker also puts what is from `__main__` into its own, where `multiprocessing` looks for it.
     """
     setter, state = setter_and_state
+    renews = _context.worker is not None and _context.worker.runs_tasks
+    if isinstance(thing, type):
+        if thing in classes_by_value and (classes_by_value[thing] or not renews):
+            return
+        classes_by_value[thing] = False
     setter(thing, state)
     names = vars(sys.modules["__main__"])
-    if _context.worker and (_context.worker.runs_tasks or thing.__name__ not in names):
+    is_from_main = thing.__module__ == "__main__" and thing.__qualname__ == thing.__name__
+    if _context.worker and is_from_main and (renews or thing.__name__ not in names):
         names[thing.__name__] = thing

@@ -39,12 +39,10 @@ class Ref(Generic[T]):
 
         After `timeout` seconds it raises `Timeout`, and the call goes on.
         """
-        if timeout is None:
-            return self._codec.decode(*self._future.read(None))  # type: ignore[no-any-return]
-        left = time_left(timeout)
+        left = None if timeout is None else time_left(timeout)
         data, refs = self._future.read(timeout)
         try:
-            return self._codec.decode(data, refs, left())  # type: ignore[no-any-return]
+            return self._codec.decode(data, refs, left and left())  # type: ignore[no-any-return]
         except BaseException:
             _native.give_up([self._future])
             raise
@@ -85,10 +83,7 @@ async def _await_value(future: Future, codec: Codec) -> Any:
         await _mailboxes.settled(future)
         if not future.has_objects():
             return codec.decode(*future.read(None))
-        import asyncio
-
-        # Fetching an object may take long, and must not hold up the loop.
-        value = await asyncio.to_thread(lambda: codec.decode(*future.peek()))
+        value = await _mailboxes.fetch(lambda: codec.decode(*future.peek()))
         future.mark_read()
         return value
     except BaseException as error:
@@ -185,8 +180,8 @@ class Promise(Generic[T]):
         return Ref(self._future, PICKLED)
 
     def set(self, value: T | None = None) -> None:
-        encoded = PICKLED.encode(value)
-        self._claim().resolve(*encoded)
+        stored = _native.put(*PICKLED.encode(value))
+        self._claim().resolve(stored)
 
     def fail(self, why: str) -> None:
         """Make the ref raise an `Error` with this message."""
@@ -225,7 +220,7 @@ def get(refs: Ref[T] | Iterable[Ref[T]], timeout: float | None = None) -> T | li
     """Return the value of one ref, or the values of many. It raises as soon as any fails."""
     if isinstance(refs, Ref):
         return refs.get(timeout)
-    refs, left = list(refs), time_left(timeout)
+    refs, left = list(refs) if isinstance(refs, Iterable) else [refs], time_left(timeout)
     futures = futures_of(refs)
     _native.await_all(futures, timeout)
     try:

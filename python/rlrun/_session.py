@@ -25,13 +25,16 @@ class Event(NamedTuple):
 class Session:
     """A driver's connection to a cluster. Its end ends all that the driver made and did not detach.
 
-    It ends with its `with` block, at `close()`, or with the process.
+    It ends with the `with` block that opened it, at `close()`, or with the process.
     """
 
     def __init__(self, cluster: str | None) -> None:
         self._cluster = cluster
         self._native = _native.Session(_interpreter.worker_command(), cluster)
         self._listeners: list[Callable[[Event], object]] = []
+        # Whether the last `init` opened this session, and the same for each `with` block on it.
+        self._is_new = True
+        self._blocks: list[bool] = []
 
     def on_event(self, listener: Callable[[Event], object]) -> None:
         """Call `listener` for each later event, in order, on another thread."""
@@ -78,9 +81,13 @@ class Session:
             self._native.close()
 
     def __enter__(self) -> Session:
+        self._blocks.append(self._is_new)
+        self._is_new = False
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        if not self._blocks.pop():
+            return
         self.close()
         if kind is None and (status := _native.Session.exit_status()):
             sys.exit(status)
@@ -103,7 +110,7 @@ def init(cluster: str | int | None = None) -> Session:
     """
     global _open
     wanted = None if cluster is None else str(cluster)
-    if _context.worker or "RLRUN_WORKER" in os.environ:
+    if _context.worker:
         raise Error(
             "rlrun.init was called in an actor or a task, which has joined its cluster already; if "
             'a module does so as it is imported, put that under `if __name__ == "__main__":`'
@@ -119,6 +126,8 @@ def init(cluster: str | int | None = None) -> Session:
         _context.sessions += 1
     elif wanted not in (None, _open._cluster):
         raise Error(f"this process has a session already; close() it before joining {wanted}")
+    else:
+        _open._is_new = False
     return _open
 
 

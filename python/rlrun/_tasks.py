@@ -6,9 +6,9 @@ import functools
 import importlib
 import sys
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, NoReturn, overload
 
-from . import _context, _interpreter, _methods, _native, _options
+from . import _context, _from_ray, _interpreter, _methods, _native, _options
 from ._native import Future
 from ._pickling import PICKLED
 
@@ -80,6 +80,9 @@ class Task:
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         return self._function.function(*args, **kwargs)
+
+    def __getattr__(self, name: str) -> NoReturn:
+        raise _from_ray.no_attribute("a task", name)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The function comes as state, so that a task can refer to itself.

@@ -16,9 +16,15 @@ def is_dense(tensor: Any) -> bool:
 def memory_of(tensor: Any) -> memoryview:
     """Return the elements of a dense tensor in row-major order, without a copy if they are so."""
     plain = tensor.detach().cpu().resolve_conj().resolve_neg().contiguous()
-    memory: Any = (ctypes.c_ubyte * plain.nbytes).from_address(plain.data_ptr())
-    memory.owner = plain
-    return memoryview(memory).cast("B")
+    return memory_at(plain.data_ptr(), plain.nbytes, plain)
+
+
+def memory_at(address: int, size: int, owner: object) -> memoryview:
+    """Return a view of memory that `owner` keeps valid."""
+    # ctypes keeps a class for each length of array, so use few lengths.
+    memory: Any = (ctypes.c_ubyte * (1 << size.bit_length())).from_address(address)
+    memory.owner = owner
+    return memoryview(memory).cast("B")[:size]
 
 
 def load(memory: Any, dtype: Any, shape: tuple[int, ...], requires_grad: bool = False) -> Any:

@@ -31,6 +31,15 @@ void Loop::stop_io_thread() {
   io_thread_.join();
 }
 
+void Loop::retire() {
+  stop_io_thread();
+  Lock held = lock();
+  if (reading_ || followers_ > 0) return;
+  network_.close_all();
+  step(held, steady_now());
+  network_.abandon();
+}
+
 void Loop::after_fork(bool in_child) {
   if (in_child) {
     is_forked_copy_ = true;

@@ -27,6 +27,9 @@ class Loop {
 
   void start_io_thread();
   void stop_io_thread();
+  /// Frees the thread and the descriptors of a loop that is no longer used, but cannot be
+  /// destroyed. The descriptors stay if a thread still waits in it.
+  void retire();
 
   /// Takes the loop's lock. Throws in a forked child, so that the child cannot use its parent's
   /// links (guarantee C6).

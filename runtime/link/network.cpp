@@ -181,6 +181,10 @@ void Network::close(LinkId id) {
   }
 }
 
+void Network::close_all() {
+  for (const auto& [id, link] : links_) close(id);
+}
+
 void Network::end(Link& link, Failure why) {
   if (!link.ending) link.ending = std::move(why);
   heat(link);

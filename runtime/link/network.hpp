@@ -42,6 +42,7 @@ class Network final : public Io {
   void send_parts(LinkId id, std::span<const std::byte> first,
                   std::span<const std::byte> second) override;
   void close(LinkId id) override;
+  void close_all();
   void flush();
   /// Closes a forked child's copies of the descriptors, without changing anything that it shares
   /// with the parent.

@@ -1,6 +1,8 @@
 import asyncio
+import gc
 import itertools
 import os
+import threading
 import time
 
 import pytest
@@ -207,10 +209,46 @@ def test_async_tasks_lend_their_cpus():
     assert depth.options(cpus=rlrun.nodes()[0].resources.cpus).call(3).get() == 3
 
 
-def test_no_item_is_lost_when_waits_for_it_time_out():
+def test_a_task_lends_its_cpus_also_in_a_loop_of_its_own():
+    async def ask():
+        return await depth.call(0)
+
+    outer = rlrun.task(lambda: asyncio.run(ask()), cpus=rlrun.nodes()[0].resources.cpus)
+    assert outer.call().get(60) == 0
+
+
+def test_a_stored_value_is_read_while_all_threads_of_to_thread_are_busy():
+    async def main():
+        gate = threading.Event()
+        busy = asyncio.gather(*(asyncio.to_thread(gate.wait, 60) for _ in range(40)))
+        await asyncio.sleep(0)
+        await rlrun.put(bytes(1 << 20))
+        gate.set()
+        return all(await busy)
+
+    assert asyncio.run(main())
+
+
+def test_a_cancelled_task_leaves_no_object_to_the_garbage_collector():
+    async def give_up(_self, _boxed):
+        async def child(_held):
+            await asyncio.sleep(600)
+
+        gc.disable()
+        task = asyncio.create_task(child(_boxed))
+        await asyncio.sleep(0)
+        task.cancel()
+        await asyncio.wait([task])
+
+    Agent.spawn().run.call(give_up, [rlrun.put(bytes(1 << 20))]).get()
+    eventually(lambda: rlrun.stored_bytes(rlrun.nodes()[0]) == 0)
+
+
+@pytest.mark.parametrize("size", [0, 100_000])
+def test_no_item_is_lost_when_waits_for_it_time_out(size):
     async def main():
         queue, items = rlrun.channel(capacity=4), []
-        rlrun.task(lambda: [queue.send(number) for number in range(300)]).call()
+        rlrun.task(lambda: [queue.send((number, bytes(size))) for number in range(300)]).call()
         for turn in itertools.count():
             wait = asyncio.create_task(queue.async_receive())
             for _ in range(turn % 40):
@@ -224,7 +262,7 @@ def test_no_item_is_lost_when_waits_for_it_time_out():
             if len(items) == 300:
                 return items
 
-    assert asyncio.run(main()) == list(range(300))
+    assert [number for number, _ in asyncio.run(main())] == list(range(300))
 
 
 def test_channels_time_out_and_close():

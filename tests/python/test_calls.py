@@ -1,3 +1,4 @@
+import dataclasses
 import os
 import pickle
 import signal
@@ -111,6 +112,34 @@ def test_an_exception_keeps_its_class_attributes_and_traceback():
     assert (missing.value.errno, missing.value.filename) == (2, "/no/such")
 
 
+def test_awkward_exceptions_keep_their_class_too():
+    import numpy
+
+    @dataclasses.dataclass(frozen=True)
+    class Frozen(Exception):
+        code: int
+
+    def error_of(make):
+        with pytest.raises(rlrun.RemoteError) as caught:
+            probe.run.call(lambda: fail_with(make())).get()
+        assert isinstance(caught.value, type(make()))
+        return caught.value
+
+    probe = Probe.spawn()
+    assert error_of(lambda: Frozen(3)).code == 3
+    assert error_of(lambda: numpy.exceptions.AxisError(5, 2)).axis == 5
+    assert type(error_of(lambda: MemoryError("x")).original) is MemoryError
+    if sys.version_info >= (3, 11):
+        group = error_of(lambda: ExceptionGroup("two", [KeyError(), Refused(status=1)]))  # noqa: F821
+        assert group.subgroup(Refused).exceptions[0].status == 1
+
+
+def test_rays_names_lead_to_ours():
+    for owner in rlrun, Probe, Probe.options(), Probe.spawn().note, fibonacci:
+        with pytest.raises(AttributeError, match="no attribute 'remote'; use "):
+            owner.remote()
+
+
 def test_an_exception_keeps_its_class_through_arguments_and_nested_calls():
     one, two = Probe.spawn(), Probe.spawn()
     with pytest.raises(KeyError):
@@ -138,6 +167,46 @@ def test_deaths_name_their_cause():
         Probe.spawn().run.call(sys.exit, 3).get()
     with pytest.raises(rlrun.ActorDied, match="failed in its constructor: TypeError.*'wrong'"):
         Probe.spawn(wrong=1).twice.call(1).get()
+
+
+def test_an_error_that_is_not_unicode_keeps_its_message():
+    with pytest.raises(rlrun.ActorDied, match=r"ValueError: bad .udcff name"):
+        rlrun.actor(
+            type(
+                "Bad",
+                (),
+                {"__init__": lambda _: fail_with(ValueError("bad \udcff name")), "ask": id},
+            )
+        ).spawn().ask.call().get()
+
+
+def test_a_class_that_comes_back_by_value_keeps_its_state():
+    class Ticket:
+        issued = 0
+
+    def issue():
+        Ticket.issued += 1
+        return Ticket.issued, Ticket()
+
+    probe = Probe.spawn()
+    assert [probe.run.call(issue).get()[0] for _ in range(3)] == [1, 2, 3]
+    assert Ticket.issued == 0
+
+
+def test_C7_an_interrupt_while_an_item_is_decoded_loses_no_item(monkeypatch):
+    def interrupt(_data):
+        monkeypatch.undo()
+        raise KeyboardInterrupt
+
+    stream = rlrun.task(lambda: (yield from range(3))).call()
+    monkeypatch.setattr(pickle, "loads", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        next(stream)
+    assert list(stream) == [0, 1, 2]
+
+
+def test_a_child_of_an_actor_is_no_worker():
+    assert Probe.spawn().run.call(lambda: os.environ.get("RLRUN_WORKER")).get() is None
 
 
 def test_timeout_wait_and_cancel():

@@ -138,15 +138,23 @@ def test_a_process_has_one_session_at_a_time(tmp_path):
     run_script(
         tmp_path,
         """
-        import numpy, rlrun
-        weights = numpy.ones(1 << 20)
-        total = rlrun.task(lambda: weights.sum())
+        import functools, os, numpy, rlrun
+        weights, held = numpy.ones(1 << 20), set()
+
+        @functools.cache
+        def cached(depth):
+            return cached(depth - 1) if depth else weights.sum()
+
+        total = rlrun.task(lambda: cached(2))
         for _ in range(3):
             with rlrun.init() as session:
-                assert rlrun.init() is session
+                with rlrun.init() as inner:
+                    assert inner is session
                 assert total.call().get() == 1 << 20
                 kept = rlrun.put(weights).get()
             assert kept.sum() == 1 << 20
+            held.add(len(os.listdir("/proc/self/fd")))
+        assert len(held) == 1, held
         """,
     )
 

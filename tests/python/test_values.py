@@ -49,6 +49,7 @@ ARRAYS = {
     "fortran": GRID.T,
     "strided": GRID[::3, ::-2],
     "broadcast": numpy.broadcast_to(GRID[0], (4, 300)),
+    "read_only": numpy.frombuffer(bytes(800)),
     "scalar": numpy.array(3.5),
     "empty": GRID[:0],
     "big_endian": GRID.astype(">i4"),
@@ -80,7 +81,7 @@ def test_arrays_and_tensors_arrive_equal():
     for name, array in ARRAYS.items():
         assert (type(arrays[name]), arrays[name].dtype) == (type(array), array.dtype), name
         assert arrays[name].tolist() == array.tolist(), name
-        assert arrays[name].flags.aligned, name
+        assert arrays[name].flags.aligned and arrays[name].flags.writeable, name
     for name, tensor in TENSORS.items():
         assert (type(tensors[name]), tensors[name].requires_grad) == (
             type(tensor),

@@ -44,7 +44,7 @@ class Typed:
         def convert() -> None:
             try:
                 if not converted.fail_like(value._future):
-                    converted.resolve(*self.encode(value.get()))
+                    converted.resolve(_native.put(*self.encode(value.get())))
             except Exception as error:
                 why = str(error) if isinstance(error, WrongType) else f"{self.place}: {error}"
                 converted.fail(why.encode(errors="replace"))

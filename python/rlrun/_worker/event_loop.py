@@ -51,6 +51,8 @@ class _Turns(Coroutine[Any, Any, Any]):
         try:
             return step(*arguments)
         finally:
+            # An exception's traceback leads here. A cycle would keep the call's objects alive.
+            del arguments
             if has_resumed:
                 self._worker.suspend(self._call)
 
@@ -58,7 +60,10 @@ class _Turns(Coroutine[Any, Any, Any]):
         return self._step(self._inner.send, value)
 
     def throw(self, *error: Any) -> Any:
-        return self._step(self._inner.throw, *error)
+        try:
+            return self._step(self._inner.throw, *error)
+        finally:
+            del error
 
     def close(self) -> None:
         self._inner.close()

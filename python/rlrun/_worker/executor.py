@@ -27,7 +27,7 @@ def _explained() -> Iterator[None]:
     try:
         yield
     except BaseException as error:
-        raise Error(failures.describe(error)) from None
+        raise Error(failures.describe(error).encode(errors="backslashreplace").decode()) from None
     finally:
         failures.flush()
 

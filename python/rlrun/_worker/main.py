@@ -26,6 +26,7 @@ def main() -> None:
 
     def make_executor(worker: _native.Worker) -> Executor:
         _context.worker = worker
+        os.environ.pop("RLRUN_WORKER")
         modules = None
         if _interpreter.module_cache and worker.has_origin:
             from .modules import DriverModules
