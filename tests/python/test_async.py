@@ -177,6 +177,7 @@ def test_C7_a_stream_runs_a_bounded_way_ahead_and_stops_when_dropped(padding, wi
 def test_C7_a_plain_generator_gives_its_items_and_then_its_error(concurrency):
     plain, items = Plain.options(concurrency=concurrency).spawn(), []
     endless = plain.count.call(10**9)
+    assert endless.next().get() == 0  # A generator that has not started has nothing to close.
     assert plain.own_loop.call().get() == "ran"
     endless.cancel()
     eventually(lambda: plain.is_closed.call().get())
