@@ -39,12 +39,14 @@ rl_part(rl/backends USES rl/rollout LIBRARIES ${CMAKE_DL_LIBS})
 rl_part(rl/model_source USES rl/backends)
 rl_part(rl/config USES rl/model_source rl/tracking base/toml base/http)
 rl_part(rl/checkpoint USES rl/config rl/data)
-rl_part(rl/inference USES rl/config rl/weight_sync rl/gpu LIBRARIES OpenSSL::Crypto)
+rl_part(rl/planning USES rl/checkpoint)
+rl_part(rl/hosted USES rl/backends rl/algorithms)
+rl_part(rl/inference USES rl/config rl/weight_sync rl/gpu rl/hosted LIBRARIES OpenSSL::Crypto)
 rl_part(rl/rewards USES rl/config)
 rl_part(rl/search USES rl/checkpoint)
 rl_part(rl/roles USES rl/inference rl/rewards)
-rl_part(rl/orchestrator USES rl/roles rl/search rl/algorithms)
-rl_part(rl/commands USES rl/roles rl/search)
+rl_part(rl/orchestrator USES rl/roles rl/search rl/planning)
+rl_part(rl/commands USES rl/roles rl/search rl/planning)
 rl_part(rl/main USES rl/common)
 
 rl_part(rl/torch/model USES rl/model rl/gpu)
@@ -71,8 +73,8 @@ set(guard ${PROJECT_SOURCE_DIR}/rl/inference/rlrun_guard.py)
 set_source_files_properties(rl/inference/vllm.cpp PROPERTIES
   COMPILE_DEFINITIONS RLRUN_VLLM_GUARD="${guard}" OBJECT_DEPENDS ${guard})
 
-set(parts algorithms backends checkpoint commands common config data gpu inference model model_source
-  orchestrator python rewards roles rollout search tracking weight_sync)
+set(parts algorithms backends checkpoint commands common config data gpu hosted inference model
+  model_source orchestrator planning python rewards roles rollout search tracking weight_sync)
 list(TRANSFORM parts PREPEND rl/)
 rlrun_library(rl PARTS ${parts} HEADERS rl)
 # librlrun must come before the archive of base/. A second copy of base/ would have a second state for

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <set>
 #include <sstream>
 #include <variant>
 
@@ -104,20 +105,21 @@ Scalar scalar_of(const toml::node& node) {
 }
 
 void flatten(const toml::node& node, const std::string& key, const std::string& file, int depth,
-             std::map<std::string, Entry>& entries) {
+             std::map<std::string, Entry>& entries, std::set<std::string>& empty_tables) {
   const auto origin = [&] { return fmt::format("{}:{}", file, node.source().begin.line); };
   if (depth > kMaxNesting) {
     throw Error(fmt::format("{}: tables nest deeper than the limit of {}", origin(), kMaxNesting));
   }
   if (const auto* table = node.as_table()) {
+    if (table->empty()) empty_tables.insert(key);
     for (const auto& [name, child] : *table) {
       flatten(child, fmt::format("{}{}{}", key, key.empty() ? "" : ".", name.str()), file,
-              depth + 1, entries);
+              depth + 1, entries, empty_tables);
     }
   } else if (node.is_array_of_tables()) {
     std::size_t index = 0;
     for (const auto& child : *node.as_array()) {
-      flatten(child, fmt::format("{}[{}]", key, index++), file, depth + 1, entries);
+      flatten(child, fmt::format("{}[{}]", key, index++), file, depth + 1, entries, empty_tables);
     }
   } else {
     entries[key] = {scalar_of(node), origin(), {}, elements_of(node), 0, "", node.is_array()};
@@ -142,10 +144,20 @@ void reject_long_keys(const std::string& text, const std::string& file) {
 
 struct Settings::State {
   std::map<std::string, Entry> entries;
+  std::set<std::string> empty_tables;
   std::vector<std::string> known;
   toml::table resolved;  ///< The final values, in a flat table indexed by full key path.
   int sources = 0;
   std::map<std::string, std::string> values;
+
+  /// Removes what a new value or table at `path` replaces: a value in the place of one of its
+  /// tables, and unless it is a table itself, the keys below it.
+  void make_room(const std::string& path, bool is_table) {
+    std::erase_if(entries, [&](const auto& entry) {
+      return is_at(path, entry.first) || (!is_table && is_at(entry.first, path));
+    });
+    if (!is_table) empty_tables.erase(path);
+  }
 
   const Entry* ask(const std::string& key) {
     known.push_back(key);
@@ -177,7 +189,11 @@ void Settings::merge_text(const std::string& text, const std::string& file) {
   }
   try {
     std::map<std::string, Entry> entries;
-    flatten(toml::parse(text), "", file, 0, entries);
+    std::set<std::string> empty_tables;
+    flatten(toml::parse(text), "", file, 0, entries, empty_tables);
+    for (const std::string& table : empty_tables) state_->make_room(table, true);
+    for (const auto& [key, entry] : entries) state_->make_room(key, false);
+    state_->empty_tables.merge(empty_tables);
     ++state_->sources;
     for (auto& [key, entry] : entries) {
       entry.source = state_->sources;
@@ -204,12 +220,17 @@ void Settings::assign(const std::string& assignment) {
   } catch (const toml::parse_error&) {
     entry.value = text;
   }
+  state_->make_room(assignment.substr(0, equals), false);
   state_->entries[assignment.substr(0, equals)] = entry;
 }
 
 void Settings::suggest(const std::string& assignment) {
   const std::string key = assignment.substr(0, assignment.find('='));
-  if (has(key)) return;
+  // A default must not replace a misplaced key, which is then never reported.
+  const auto clashes = [&](const auto& entry) {
+    return is_at(key, entry.first) || is_at(entry.first, key);
+  };
+  if (std::ranges::any_of(state_->entries, clashes)) return;
   assign(assignment);
   state_->entries[key].origin = "by default";
 }
@@ -219,6 +240,7 @@ void Settings::assign_text(const std::string& key, const std::string& text) {
 }
 
 void Settings::rename(const std::string& from, const std::string& to) {
+  if (state_->empty_tables.erase(from) > 0) state_->empty_tables.insert(to);
   for (const std::string& key : keys_at(from)) {
     const std::string renamed = to + key.substr(from.size());
     Entry moved = state_->entries.at(key);
@@ -235,6 +257,7 @@ void Settings::rename(const std::string& from, const std::string& to) {
 }
 
 void Settings::drop(const std::string& path) {
+  state_->empty_tables.erase(path);
   for (const std::string& key : keys_at(path)) state_->entries.erase(key);
 }
 
@@ -260,6 +283,10 @@ std::vector<std::string> Settings::literals_of(const std::string& key) const {
 }
 
 bool Settings::has(const std::string& key) const { return state_->entries.contains(key); }
+
+bool Settings::has_table(const std::string& path) const {
+  return state_->empty_tables.contains(path) || keys_at(path).size() > (has(path) ? 1U : 0U);
+}
 
 std::vector<std::string> Settings::names_in(const std::string& table) const {
   std::vector<std::string> names;

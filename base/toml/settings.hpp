@@ -44,6 +44,8 @@ class Settings {
   /// empty path returns every key.
   [[nodiscard]] std::vector<std::string> keys_at(const std::string& path) const;
   [[nodiscard]] bool has(const std::string& key) const;
+  /// Returns whether `path` is a table, even one without keys.
+  [[nodiscard]] bool has_table(const std::string& path) const;
   /// Returns a list's elements, or a single value, each as a literal that `assign` accepts. Returns
   /// none if the key is absent.
   [[nodiscard]] std::vector<std::string> literals_of(const std::string& key) const;

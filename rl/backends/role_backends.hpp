@@ -18,6 +18,14 @@ class TrainerBackend {
   virtual TrainerState save() = 0;
   virtual Weights publish(long version, long lineage, const std::vector<detail::Order>& orders) = 0;
   virtual std::vector<Episode> complete(const std::vector<Prompt>& prompts) = 0;
+  virtual void start_saving(const std::filesystem::path& /*folder*/) { refuse_files(); }
+  virtual std::optional<SavedShards> finish_saving(bool /*waits*/) { refuse_files(); }
+  virtual WrittenWeights write_model(const std::filesystem::path& /*folder*/, bool /*is_final*/) {
+    refuse_files();
+  }
+
+ private:
+  [[noreturn]] static void refuse_files() { throw Error("only FSDP2 trainers write files"); }
 };
 
 /// The back end that runs the reference model's forward passes.

@@ -27,15 +27,37 @@ constexpr std::array<std::pair<const char*, Buckets TrainerState::*>, 3> kPlainA
 /// Returns a checkpoint's file names in the order in which to delete them. AdamW's files come last:
 /// `is_own` uses them to recognize a folder that rlrun wrote, even a partly deleted one.
 std::vector<std::string> files_of_checkpoint(const ModelInfo& model) {
+  if (model.is_hosted()) return {kManifestFile};
   std::vector<std::string> names = files_of_llama(model);
   names.insert(names.begin(), kManifestFile);
   for (const auto& [name, member] : kPlainArrays) names.emplace_back(name);
   return names;
 }
 
+void check_size(const fs::path& path, const FileSum& listed) {
+  if (!fs::exists(path)) throw Damaged(path.string() + " is missing");
+  if (fs::file_size(path) != listed.bytes) {
+    throw Damaged(
+        fmt::format("{} has {} bytes, not {}", path.string(), fs::file_size(path), listed.bytes));
+  }
+}
+
+TrainerState verified_shards(const fs::path& folder, const Manifest& manifest,
+                             const FileSummer& summer) {
+  std::vector<fs::path> paths;
+  for (const auto& [name, sum] : manifest.files) check_size(paths.emplace_back(folder / name), sum);
+  auto listed = manifest.files.begin();
+  for (const FileSum& sum : summer ? summer(paths) : std::vector<FileSum>()) {
+    const auto& [name, expected] = *listed++;
+    if (sum != expected) throw Damaged((folder / name).string() + " does not match its checksum");
+  }
+  return {.updates = manifest.updates, .shards = paths.empty() ? "" : folder / kShardsFolder};
+}
+
 }  // namespace
 
 bool Checkpoints::is_own(const fs::path& path) const {
+  if (std::error_code unreadable; is_directory(path / kShardsFolder, unreadable)) return true;
   if (!files_matching(path, "adam_@(mean|square).bin*").empty()) return true;
   // rlrun 0.1 wrote the model before the optimizer state, so its unfinished checkpoints may lack
   // the AdamW files that identify a folder as rlrun's. Recognize such a checkpoint by its
@@ -61,20 +83,18 @@ std::vector<long> Checkpoints::steps() const {
   return steps;
 }
 
-Checkpoint Checkpoints::read(long step) const {
+Checkpoint Checkpoints::read(long step, const FileSummer& summer) const {
   const Manifest manifest = read_manifest(path_of(step) / kManifestFile);
   if (manifest.step != step) {
     throw Damaged(fmt::format("{} holds step {}", path_of(step).string(), manifest.step));
   }
+  if (manifest.is_sharded)
+    return {manifest, verified_shards(absolute(path_of(step)), manifest, summer)};
   const auto array = [&](const char* name) -> Buckets {
     const auto listed = manifest.files.find(name);
     if (listed == manifest.files.end()) return {};
     const fs::path path = path_of(step) / name;
-    if (!fs::exists(path)) throw Damaged(path.string() + " is missing");
-    if (fs::file_size(path) != listed->second.bytes) {
-      throw Damaged(fmt::format("{} has {} bytes, not {}", path.string(), fs::file_size(path),
-                                listed->second.bytes));
-    }
+    check_size(path, listed->second);
     ArrayFile file = read_array(path);
     if (file.sum != listed->second) throw Damaged(path.string() + " does not match its checksum");
     return std::move(file.array);
@@ -84,13 +104,13 @@ Checkpoint Checkpoints::read(long step) const {
   return {manifest, std::move(state)};
 }
 
-std::optional<Checkpoint> Checkpoints::newest(
-    const std::function<void(const Manifest&)>& vet) const {
+std::optional<Checkpoint> Checkpoints::newest(const std::function<void(const Manifest&)>& vet,
+                                              const FileSummer& summer) const {
   std::vector<std::pair<long, std::string>> damaged;
   for (const long step : steps()) {
     if (!fs::exists(path_of(step) / kManifestFile)) continue;
     try {
-      Checkpoint found = read(step);
+      Checkpoint found = read(step, summer);
       vet(found.manifest);
       for (const auto& [later, damage] : damaged) set_aside(later, damage);
       return found;
@@ -129,7 +149,7 @@ Manifest Checkpoints::prepare(Manifest manifest, const TrainerState& state,
                               const ModelInfo& model) const {
   const fs::path path = path_of(manifest.step);
   const std::vector<std::string> names = files_of_checkpoint(model);
-  if (is_own(path)) remove_files(path, names);
+  if (is_own(path)) remove_checkpoint_files(path, names);
   for (const std::string& name : names) {
     if (!exists(path / name)) continue;
     throw Error(
@@ -137,7 +157,8 @@ Manifest Checkpoints::prepare(Manifest manifest, const TrainerState& state,
                     "command again",
                     (path / name).string()));
   }
-  make_folders(path);
+  make_folders(manifest.is_sharded ? path / kShardsFolder : path);
+  if (manifest.is_sharded) return manifest;
   manifest.updates = state.updates;
   manifest.files.clear();
   for (const auto& [name, member] : std::views::reverse(kPlainArrays)) {
@@ -151,6 +172,7 @@ Manifest Checkpoints::prepare(Manifest manifest, const TrainerState& state,
 
 void Checkpoints::commit(const Manifest& manifest, const ModelInfo& model,
                          std::int64_t keep) const {
+  if (manifest.is_sharded) sync_folder(path_of(manifest.step) / kShardsFolder);
   replace_file(path_of(manifest.step) / kManifestFile, manifest_text(manifest));
   sync_folder(path_of(manifest.step));
   sync_folder(folder_);

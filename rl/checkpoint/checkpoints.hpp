@@ -14,7 +14,10 @@
 
 namespace rlrun::rl {
 
-/// A checkpoint that has been loaded into the object store.
+/// A function that returns the checksums of files.
+using FileSummer = std::function<std::vector<FileSum>(const std::vector<std::filesystem::path>&)>;
+
+/// A checkpoint that trainers can load. The built-in trainer's is in the object store.
 struct Checkpoint {
   Manifest manifest;
   TrainerState state;
@@ -30,14 +33,16 @@ class Checkpoints {
   /// Loads the newest intact checkpoint, or returns nothing if none was ever committed. Throws if
   /// all checkpoints are damaged. The callback `vet` receives the checkpoint's manifest, and may
   /// throw to reject it. If `vet` accepts the checkpoint, any newer checkpoints, which are all
-  /// damaged, get the suffix `.damaged` on their folders.
-  [[nodiscard]] std::optional<Checkpoint> newest(
-      const std::function<void(const Manifest&)>& vet) const;
+  /// damaged, get the suffix `.damaged` on their folders. The shards of FSDP2 trainers are verified
+  /// by `summer`; without one, only their sizes are.
+  [[nodiscard]] std::optional<Checkpoint> newest(const std::function<void(const Manifest&)>& vet,
+                                                 const FileSummer& summer = {}) const;
 
   /// Returns the newest manifest that can be read. It does not verify the checkpoint's arrays.
   [[nodiscard]] std::optional<Manifest> newest_manifest() const;
 
-  /// Writes a checkpoint's files, and returns `manifest` with their checksums.
+  /// Writes a checkpoint's files, and returns `manifest` with their checksums. For FSDP2 trainers
+  /// it only makes an empty folder, into which they write.
   [[nodiscard]] Manifest prepare(Manifest manifest, const TrainerState& state,
                                  const ModelInfo& model) const;
   /// Commits a checkpoint by writing its manifest, then deletes all but the newest `keep`
@@ -52,7 +57,7 @@ class Checkpoints {
   [[nodiscard]] bool is_own(const std::filesystem::path& path) const;
   /// Returns the steps that have a folder, with or without a manifest, newest first.
   [[nodiscard]] std::vector<long> steps() const;
-  [[nodiscard]] Checkpoint read(long step) const;
+  [[nodiscard]] Checkpoint read(long step, const FileSummer& summer) const;
   void set_aside(long step, const std::string& damage) const;
 
   std::filesystem::path folder_;

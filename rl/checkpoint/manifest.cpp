@@ -34,6 +34,7 @@ Manifest manifest_of(const json::value& content) {
   if (const auto* inputs = content.as_object().if_contains("inputs")) {
     manifest.inputs = json::value_to<Inputs>(*inputs);
   }
+  manifest.is_sharded = content.as_object().contains("backend");
   return manifest;
 }
 
@@ -45,14 +46,15 @@ std::string manifest_text(const Manifest& manifest) {
   const json::object data{{"next", manifest.data.next},
                           {"unsettled", json::value_from(manifest.data.unsettled)},
                           {"sha256", manifest.prompts}};
-  const json::object content{{"step", manifest.step},
-                             {"updates", manifest.updates},
-                             {"data", data},
-                             {"base", json_of(manifest.base)},
-                             {"files", files},
-                             {"settings", json::value_from(manifest.settings)},
-                             {"inputs", json::value_from(manifest.inputs)}};
-  return json::serialize(json::object{{"format", kCheckpointFormat},
+  json::object content{{"step", manifest.step},
+                       {"updates", manifest.updates},
+                       {"data", data},
+                       {"base", json_of(manifest.base)},
+                       {"files", files},
+                       {"settings", json::value_from(manifest.settings)},
+                       {"inputs", json::value_from(manifest.inputs)}};
+  if (manifest.is_sharded) content["backend"] = "fsdp2";
+  return json::serialize(json::object{{"format", manifest.is_sharded ? kCheckpointFormat : 1},
                                       {"sha256", checksum_of(content)},
                                       {"content", content}}) +
          "\n";

@@ -10,7 +10,11 @@ namespace rlrun::rl {
 
 inline constexpr const char* kManifestFile = "manifest.json";
 
-inline constexpr int kCheckpointFormat = 1;
+/// The folder in a checkpoint into which FSDP2 trainers write.
+inline constexpr const char* kShardsFolder = "shards";
+
+/// The newest format. It is that of FSDP2 trainers, and the built-in trainer writes format 1.
+inline constexpr int kCheckpointFormat = 2;
 
 /// The record that commits a checkpoint: its progress, its files' checksums, and the settings and
 /// inputs that produced it.
@@ -25,6 +29,7 @@ struct Manifest {
   /// The checksums of the run's inputs: the base model, its copy in the run's base/ folder, any
   /// reward model, and the held-out prompts. Manifests written by rlrun 0.1 lack these checksums.
   Inputs inputs{};
+  bool is_sharded = false;  ///< Whether FSDP2 trainers wrote the checkpoint.
 };
 
 /// The error for a corrupt checkpoint. An earlier one may still be usable.

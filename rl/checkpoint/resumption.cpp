@@ -21,9 +21,10 @@ Change kind_of(const std::string& key, const std::string& was, const std::string
   const auto among = [&](std::initializer_list<const char*> prefixes) {
     return std::ranges::any_of(prefixes, [&](const char* each) { return key.starts_with(each); });
   };
-  if (among({"output_dir", "max_steps", "roles.", "ckpt.", "weight_broadcast.",
-             "orchestrator.eval.", "eval.", "data.name", "data.eval_", "trainer.micro_batch_",
-             "inference."})) {
+  if (key.starts_with("trainer.model.lora.")) return Change::never;
+  if (among({"trainer.model.", "trainer.backend", "gpu_memory", "output_dir", "max_steps", "roles.",
+             "ckpt.", "weight_broadcast.", "orchestrator.eval.", "eval.", "data.name", "data.eval_",
+             "trainer.micro_batch_", "inference."})) {
     return Change::free;
   }
   // A dataset's path may change on resume, since changes to its content are detected separately, by

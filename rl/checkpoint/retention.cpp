@@ -13,8 +13,15 @@ void delete_old_checkpoints(const std::vector<std::filesystem::path>& folders, s
     // is retried after the next checkpoint is saved.
     std::error_code error;
     remove(folder / kManifestFile, error);
-    if (!error) remove_files(folder, names);
+    if (!error) remove_checkpoint_files(folder, names);
   }
+}
+
+void remove_checkpoint_files(const std::filesystem::path& folder,
+                             const std::vector<std::string>& names) {
+  remove_files(folder, names);
+  remove_files(folder / kShardsFolder, {"__+([0-9])_+([0-9]).distcp", ".metadata?(.tmp)"});
+  remove_files(folder, {});
 }
 
 }  // namespace rlrun::rl

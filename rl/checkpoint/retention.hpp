@@ -13,4 +13,8 @@ namespace rlrun::rl {
 void delete_old_checkpoints(const std::vector<std::filesystem::path>& folders, std::int64_t keep,
                             const std::vector<std::string>& names);
 
+/// Removes the files in `names` and any FSDP2 trainers' shards from a checkpoint's folder.
+void remove_checkpoint_files(const std::filesystem::path& folder,
+                             const std::vector<std::string>& names);
+
 }  // namespace rlrun::rl

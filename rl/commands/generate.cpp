@@ -21,6 +21,7 @@
 #include "rl/inference/servers.hpp"
 #include "rl/model/llama_files.hpp"
 #include "rl/model_source/base_model.hpp"
+#include "rl/planning/run_plan.hpp"
 #include "rl/rollout/engine.hpp"
 #include "rl/tracking/provenance.hpp"
 #include "rl/tracking/run_folder.hpp"
@@ -180,20 +181,24 @@ class Generation {
     config.roles.rollout = role;
     if (const auto library = role.gpus > 0 ? cuda_library() : std::nullopt)
       session_.bring_library(*library);
-    const LoadedModel base = load_base_model(BaseModelSettings::of(config), torch_backends());
+    const auto model = BaseModelSettings::of(config);
+    const bool is_hosted =
+        plan_generation(config, model_source(model.model.name, model.toy)->describe(std::nullopt));
+    const LoadedModel base = is_hosted ? link_base_model(folder_->path() / "base", model, {}).model
+                                       : load_base_model(model, torch_backends());
     const RunAssets assets{.model = base.info};
     weights_ = {.lineage = 1, .buckets = base.weights};
     const RolePlacement places(RoleDemands::of(config), assets.name_prefix, false);
-    const InferenceConfig& inference = config_.inference;
+    const InferenceConfig& inference = config.inference;
     if (inference.backend != Backend::built_in) {
       weights_ = {.lineage = 1, .folder = folder_->path() / "base"};
-      write_llama(weights_.folder, base.info, base.weights);
+      if (!is_hosted) write_llama(weights_.folder, base.info, base.weights);
       start_servers(config, assets, folder_->path() / "weights", places.of("inference"));
       usage_.add_gpus(static_cast<double>(inference.dp) * inference.gpus);
     }
     engines_ = spawn_group<Answerer>(static_cast<int>(role.replicas), places.options_for("rollout"),
                                      config, assets);
-    usage_.add_gpus(static_cast<double>(role.replicas) * role.gpus);
+    usage_.add_gpus(static_cast<double>(role.replicas) * config.roles.rollout.gpus);
   }
 
   [[nodiscard]] Ref<std::vector<Episode>> start(long batch) const {

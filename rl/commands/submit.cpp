@@ -17,6 +17,7 @@
 #include "rl/data/examples.hpp"
 #include "rl/data/prompts.hpp"
 #include "rl/model_source/base_model.hpp"
+#include "rl/planning/run_plan.hpp"
 #include "rl/search/plan.hpp"
 #include "rl/tracking/ownership.hpp"
 
@@ -143,12 +144,15 @@ void submit(const std::vector<std::string>& arguments) {
   submission.output_dir = absolute_output_dir(given.settings);
   submission.has_kinds_of_nodes = !is_search && job.train_nodes > 0 && job.infer_nodes > 0;
   if (!is_search) suggest_roles(given, job, submission.has_kinds_of_nodes);
-  const ResolvedConfig settings = read_config(given);
+  ResolvedConfig settings = read_config(given);
+  const std::vector<std::string> memory_plan =
+      given.kind == Kind::generate ? std::vector<std::string>() : plan_run(settings.config);
   check_room(RoleDemands::of(settings.config), given.kind, job, submission.has_kinds_of_nodes);
   const Claim claim{is_search ? "tune" : name_of(given.kind), settings.config.model.date, true};
   check_folder(submission.output_dir, claim);
   check_inputs(settings, is_search);
   for (const std::string& note : given.notes) report(note);
+  std::ranges::for_each(memory_plan, Progress::say);
 
   const fs::path folder = submission.output_dir / "configs";
   const auto files = config_files(given, is_search);

@@ -64,6 +64,15 @@ Job read_job(Settings& settings, Kind kind) {
   settings.read("deployment.num_infer_nodes", job.infer_nodes, infers ? 1 : 0,
                 kind == Kind::sft ? 0 : kMaxNodes);
   settings.read("deployment.gpus_per_node", job.gpus_per_node, 0, 4096);
+  if (infers) return job;
+  std::int64_t sharing = job.train_nodes;
+  settings.read("deployment.nodes_per_fsdp_group", sharing, 1, job.train_nodes);
+  if (job.train_nodes % sharing != 0) {
+    settings.reject("deployment.nodes_per_fsdp_group",
+                    fmt::format("must divide the {} training nodes", job.train_nodes));
+  }
+  if (sharing < job.train_nodes)
+    settings.suggest(fmt::format("trainer.model.dp_replicate={}", job.train_nodes / sharing));
   return job;
 }
 

@@ -9,6 +9,7 @@
 #include "base/log.hpp"
 #include "base/toml/settings.hpp"
 #include "rl/config/job.hpp"
+#include "rl/config/read_fsdp.hpp"
 #include "rl/config/read_task.hpp"
 #include "rl/config/secrets.hpp"
 #include "rl/model_source/model_source.hpp"
@@ -103,7 +104,7 @@ void read(Settings& settings, InferenceConfig& inference) {
     settings.suggest("inference.backend=vllm");
   }
   settings.read("inference.backend", inference.backend,
-                {"built-in", "vllm", "sglang", "llama-server"});
+                {"built-in", "vllm", "sglang", "llama-server", "transformers"});
   const bool needs_gpus =
       inference.backend == Backend::vllm || inference.backend == Backend::sglang;
   settings.read("inference.parallel.tp", inference.tp, 1, needs_gpus ? 1024 : 1);
@@ -183,6 +184,10 @@ void check_together(const Settings& settings, const Config& config) {
   require(sampling.batch_size % sampling.rollouts_per_example == 0, "orchestrator.batch_size",
           fmt::format("must be a multiple of the {} rollouts_per_example",
                       sampling.rollouts_per_example));
+  require(config.inference.backend != Backend::transformers ||
+              config.weight_broadcast.type != Carrier::store,
+          "weight_broadcast.type",
+          "is 'store', but transformers takes its weights only from files");
   if (config.weight_broadcast.type != Carrier::nccl) return;
   if (config.inference.backend == Backend::built_in) {
     require(config.roles.trainer.gpus > 0 && config.roles.rollout.gpus > 0, "weight_broadcast.type",
@@ -201,6 +206,9 @@ void read_learning(Settings& settings, Config& config) {
   settings.read("ckpt.interval", config.ckpt.interval, 1, kMaxSteps);
   settings.read("ckpt.keep", config.ckpt.keep, 1, kMaxSteps);
   settings.read("ckpt.allow_changes", config.ckpt.allow_changes);
+  settings.read("gpu_memory", config.gpu_memory, 0.001, 1e6);
+  settings.read("trainer.backend", config.trainer.backend, {"auto", "built-in", "fsdp2"});
+  read_fsdp(settings, config.trainer.fsdp);
   read_optimizer(settings, config.trainer);
   read(settings, "roles.trainer", config.roles.trainer);
 }
@@ -262,10 +270,10 @@ ResolvedConfig read_config(RawConfig& given) {
   settings.read("seq_len", config.seq_len, 0, 1024 * kMaxTokens);
   if (defaults.takes_toy_settings) read(settings, config.toy.warm_up);
   if (defaults.takes_template_settings) read_template_settings(settings, config);
+  read_job(settings, given.kind);
   if (given.kind == Kind::train) read_for_train(settings, config);
   if (given.kind == Kind::sft) read_for_sft(settings, config);
   if (given.kind == Kind::generate) read_for_generate(settings, config);
-  read_job(settings, given.kind);
   settings.reject_unknown_keys();
   check_together(settings, config);
 

@@ -19,7 +19,7 @@ struct RoleDemands {
   bool needs_reference = false;
 
   static RoleDemands of(const Config& config) {
-    return {config.roles, config.inference, config.trainer.needs_reference()};
+    return {config.roles, config.inference, config.trainer.needs_reference_actors()};
   }
 };
 

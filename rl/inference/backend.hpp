@@ -91,6 +91,10 @@ class InferenceBackend {
   virtual void load(const Server& server, const std::filesystem::path& model) = 0;
 
  protected:
+  [[nodiscard]] double temperature_of(const Request& request) const {
+    return request.is_greedy ? 0 : settings_.sampling.temperature;
+  }
+
   /// Returns the name of the model's dtype for a server's command line, such as "bfloat16".
   [[nodiscard]] std::string dtype() const {
     return computes_in_bf16(settings_.precision, settings_.inference.gpus > 0) ? "bfloat16"

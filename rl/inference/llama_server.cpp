@@ -104,7 +104,7 @@ class LlamaServer final : public InferenceBackend {
                             {"prompt", json::value_from(request.context)},
                             {"n_predict", request.max_tokens},
                             {"samplers", json::array{"temperature", "top_p"}},
-                            {"temperature", settings_.sampling.temperature},
+                            {"temperature", temperature_of(request)},
                             {"top_p", settings_.sampling.top_p},
                             {"seed", request.seed >> 33U},
                             {"n_probs", 1},

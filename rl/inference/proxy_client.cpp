@@ -1,10 +1,12 @@
 #include "rl/inference/proxy_client.hpp"
 
+#include "rl/hosted/hosted_roles.hpp"
 #include "rl/inference/proxy.hpp"
 
 namespace rlrun::rl {
 
-AsyncSampler outside_sampler(const std::string& name_prefix) {
+AsyncSampler outside_sampler(Backend backend, const std::string& name_prefix) {
+  if (backend == Backend::transformers) return transformers_sampler(name_prefix);
   const auto proxies = find_group<InferenceProxy>(name_prefix + kProxyGroup);
   if (!proxies) throw Error("there are no servers; a role needs its assets from a Run");
   return [proxies = *proxies](const std::vector<Request>& requests,

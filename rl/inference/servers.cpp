@@ -6,6 +6,7 @@
 #include "base/ids.hpp"
 #include "rl/config/role_placement.hpp"
 #include "rl/config/secrets.hpp"
+#include "rl/hosted/hosted_roles.hpp"
 #include "rl/inference/proxy.hpp"
 
 namespace rlrun::rl {
@@ -19,6 +20,13 @@ void start_servers(const Config& config, const RunAssets& assets,
                    const std::filesystem::path& folder, const Where& where) {
   const InferenceConfig& inference = config.inference;
   const Supervisor supervisor = hourly_supervisor(inference.max_restarts);
+  if (inference.backend == Backend::transformers) {
+    return start_transformers_engines(
+        config, assets,
+        {.resources = {.cpus = inference.cpus, .gpus = inference.gpus},
+         .on = where,
+         .supervisor = supervisor});
+  }
   const std::string key = fmt::format("{:016x}{:016x}", random_number(), random_number());
   // SGLang prints its flags, including the API key, so redact the key from the logs.
   keep_out_of_logs(key);

@@ -52,7 +52,7 @@ class Sglang final : public InferenceBackend {
                      {"return_logprob", true},
                      {"sampling_params",
                       json::object{{"max_new_tokens", request.max_tokens},
-                                   {"temperature", settings_.sampling.temperature},
+                                   {"temperature", temperature_of(request)},
                                    {"top_p", settings_.sampling.top_p},
                                    {"stop_token_ids", json::value_from(settings_.model.end_tokens)},
                                    {"no_stop_trim", true}}}});

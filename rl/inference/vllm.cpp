@@ -90,7 +90,7 @@ class Vllm final : public InferenceBackend {
         "/v1/completions", {{"model", kServedName},
                             {"prompt", json::value_from(request.context)},
                             {"max_tokens", request.max_tokens},
-                            {"temperature", settings_.sampling.temperature},
+                            {"temperature", temperature_of(request)},
                             {"top_p", settings_.sampling.top_p},
                             {"seed", request.seed >> 1U},
                             {"stop_token_ids", json::value_from(settings_.model.end_tokens)},

@@ -21,7 +21,7 @@ void train(Run& run) {
   const auto rollouts = run.hire<Player>("rollout");
   const auto judges = run.hire<Judge>("reward");
   std::optional<Group<Reference>> references;
-  if (config.trainer.kl > 0) references = run.hire<Reference>("reference");
+  if (config.trainer.needs_reference_actors()) references = run.hire<Reference>("reference");
 
   run.evaluate_with(
       [=](const Samples& samples) { return judges.call_any<&Judge::score>(samples); });

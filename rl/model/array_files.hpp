@@ -2,20 +2,12 @@
 // buckets, which are copied one at a time.
 #pragma once
 
-#include <rlrun/rl/weights.hpp>
+#include <rlrun/rl/trainer_state.hpp>
 
 namespace rlrun::rl {
 
 /// An array that is read from a file is split into objects of this size; the last may be smaller.
 inline constexpr std::size_t kBucketBytes = std::size_t{64} << 20U;
-
-/// A file's size and checksum.
-struct FileSum {
-  std::size_t bytes = 0;
-  std::string sha256{};
-
-  bool operator==(const FileSum&) const = default;
-};
 
 /// Writes `header` and the array atomically, and returns the file's checksum.
 FileSum write_array(const std::filesystem::path& path, std::string_view header,

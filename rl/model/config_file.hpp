@@ -35,6 +35,11 @@ struct ConfigFile {
     return value;
   }
 
+  /// Returns the language model's part of a multimodal model's config, or else the whole.
+  [[nodiscard]] ConfigFile text_part() const {
+    return {file, get<json::object>("text_config", keys)};
+  }
+
   [[nodiscard]] std::int64_t vocabulary_size() const { return size("vocab_size", 1 << 24); }
 
   [[noreturn]] void refuse(const std::string& why) const {

@@ -6,17 +6,12 @@
 #include "base/text.hpp"
 #include "rl/common/json.hpp"
 #include "rl/model/llama_shape.hpp"
+#include "rl/model/model_folder.hpp"
 
 namespace rlrun::rl {
 namespace {
 
 static_assert(std::endian::native == std::endian::little, "safetensors is little-endian");
-
-std::string config_json(const ModelInfo& model, bool bf16) {
-  json::object own = json::parse(model.files.at("config.json")).as_object();
-  for (const std::string& key : model.dtype_keys) own[key] = bf16 ? "bfloat16" : "float32";
-  return json::serialize(own) + "\n";
-}
 
 }  // namespace
 
@@ -46,11 +41,7 @@ std::vector<std::string> files_of_llama(const ModelInfo& model) {
 
 FileSum write_llama(const std::filesystem::path& folder, const ModelInfo& model,
                     const Buckets& weights, bool bf16) {
-  make_folders(folder);
-  for (const auto& [name, content] : model.files) {
-    if (name != "config.json") replace_file(folder / name, content);
-  }
-  replace_file(folder / "config.json", config_json(model, bf16));
+  write_companions(folder, model, bf16);
   return write_array(folder / kModelFile, safetensors_header(model, bf16), weights);
 }
 

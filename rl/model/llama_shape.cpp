@@ -11,53 +11,62 @@ namespace {
 const std::map<std::string, std::string> kFamilies{
     {"llama", "Llama"}, {"qwen2", "Qwen2"}, {"qwen3", "Qwen3"}};
 
-void check_architecture(const ConfigFile& config, Head head) {
+ConfigFile rope_of(const ConfigFile& config) {
+  return {config.file,
+          config.get<json::object>("rope_scaling",
+                                   config.get<json::object>("rope_parameters", json::object()))};
+}
+
+std::string type_of_rope(const ConfigFile& rope) {
+  return rope.get<std::string>("rope_type", rope.get<std::string>("type", "default"));
+}
+
+/// Returns the name of the first thing in `config` that the built-in Llama lacks, if any.
+std::optional<std::string> first_lack(const ConfigFile& config, Head head) {
   const char* kind = head == Head::policy ? "ForCausalLM" : "ForSequenceClassification";
   const auto type = config.get<std::string>("model_type", "");
   const auto classes =
       config.get<std::vector<std::string>>("architectures", std::vector<std::string>());
-  for (const char* key : {"num_experts", "num_local_experts", "n_routed_experts"}) {
-    if (config.get<std::int64_t>(key, 0) > 0) {
-      config.refuse(
-          fmt::format("the model is a '{}', a mixture of experts, and rlrun runs only dense ones",
-                      classes.empty() ? type : classes.front()));
-    }
-  }
   if (!kFamilies.contains(type) ||
       (!classes.empty() && classes.front() != kFamilies.at(type) + kind)) {
-    config.refuse(
-        fmt::format("the model is a '{0}', and rlrun runs only Llama{1}, Qwen2{1} and Qwen3{1}",
-                    classes.empty() ? type : classes.front(), kind));
+    return fmt::format("architecture '{}'", classes.empty() ? type : classes.front());
+  }
+  for (const char* key : {"num_experts", "num_local_experts", "n_routed_experts"}) {
+    if (config.get<std::int64_t>(key, 0) > 0) return "mixture of experts";
   }
   for (const char* key : {"mlp_bias", "use_sliding_window"}) {
-    if (config.get<bool>(key, false)) config.refuse(fmt::format("rlrun has no '{}'", key));
+    if (config.get<bool>(key, false)) return fmt::format("'{}'", key);
   }
-  if (!config.get<json::object>("quantization_config", json::object()).empty())
-    config.refuse("the model is quantized");
-  if (const auto activation = config.get<std::string>("hidden_act", "silu"); activation != "silu") {
-    config.refuse(fmt::format("rlrun has no activation '{}'", activation));
-  }
+  if (const auto activation = config.get<std::string>("hidden_act", "silu"); activation != "silu")
+    return fmt::format("activation '{}'", activation);
+  const ConfigFile rope = rope_of(config);
+  const std::string scaling = type_of_rope(rope);
+  if (scaling != "default" && scaling != "linear" && scaling != "llama3")
+    return fmt::format("rope scaling '{}'", scaling);
+  if (rope.get<double>("partial_rotary_factor", config.get<double>("partial_rotary_factor", 1)) !=
+      1)
+    return "'partial_rotary_factor'";
+  return std::nullopt;
+}
+
+ConfigFile config_of(const ModelInfo& model) {
+  const auto file = model.files.find("config.json");
+  if (file == model.files.end())
+    throw Error("there is no model; a role needs its assets from a Run");
+  return {file->first, json::parse(file->second).as_object()};
 }
 
 /// Reads the RoPE settings, which transformers 5 keeps together under `rope_parameters`.
 void read_rope(const ConfigFile& config, LlamaShape& model) {
-  const ConfigFile rope{config.file, config.get<json::object>(
-                                         "rope_scaling", config.get<json::object>("rope_parameters",
-                                                                                  json::object()))};
+  const ConfigFile rope = rope_of(config);
   model.rope_theta = rope.get<double>("rope_theta", config.get<double>("rope_theta", 10000));
-  const auto type = rope.get<std::string>("rope_type", rope.get<std::string>("type", "default"));
+  const std::string type = type_of_rope(rope);
   if (type == "linear") {
     model.rope_scaling = {rope.get<double>("factor")};
   } else if (type == "llama3") {
     model.rope_scaling = {
         rope.get<double>("factor"), rope.get<double>("original_max_position_embeddings"),
         rope.get<double>("low_freq_factor"), rope.get<double>("high_freq_factor")};
-  } else if (type != "default") {
-    config.refuse(fmt::format("rlrun has no rope scaling '{}'", type));
-  }
-  if (rope.get<double>("partial_rotary_factor", config.get<double>("partial_rotary_factor", 1)) !=
-      1) {
-    config.refuse("rlrun has no 'partial_rotary_factor'");
   }
 }
 
@@ -85,17 +94,14 @@ LlamaShape read_shape(const ConfigFile& config) {
 
 }  // namespace
 
-void require_llama(const ConfigFile& config, Head head) {
-  check_architecture(config, head);
-  read_shape(config);
+std::optional<std::string> why_not_llama(const ModelInfo& model, Head head) {
+  const ConfigFile config = config_of(model);
+  if (const auto lack = first_lack(config, head)) return "the built-in back end has no " + *lack;
+  read_shape(config);  // Throws for sizes that are wrong in themselves.
+  return std::nullopt;
 }
 
-LlamaShape llama_shape_of(const ModelInfo& model) {
-  const auto file = model.files.find("config.json");
-  if (file == model.files.end())
-    throw Error("there is no model; a role needs its assets from a Run");
-  return read_shape({file->first, json::parse(file->second).as_object()});
-}
+LlamaShape llama_shape_of(const ModelInfo& model) { return read_shape(config_of(model)); }
 
 std::vector<Parameter> llama_parameters(const LlamaShape& model, Head head) {
   const std::int64_t hidden = model.hidden_size;

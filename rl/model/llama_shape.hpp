@@ -8,8 +8,6 @@
 
 namespace rlrun::rl {
 
-struct ConfigFile;
-
 /// The scaling of rotary position embeddings (RoPE). If the model's original context length is set,
 /// Llama 3's scaling applies, which divides only the low frequencies by `factor`. Otherwise linear
 /// scaling applies, which divides all frequencies by `factor`.
@@ -39,9 +37,8 @@ struct LlamaShape {
   bool qk_norm = false;
 };
 
-/// Throws an error that names the unsupported setting, unless `config` describes a model that the
-/// built-in Llama implementation computes correctly.
-void require_llama(const ConfigFile& config, Head head);
+/// Returns why the built-in Llama implementation would compute this model wrongly, if it would.
+std::optional<std::string> why_not_llama(const ModelInfo& model, Head head);
 
 /// Returns the architecture and layer sizes that the model's config.json specifies.
 LlamaShape llama_shape_of(const ModelInfo& model);

@@ -4,7 +4,6 @@
 
 #include "base/os/files.hpp"
 #include "rl/model/config_file.hpp"
-#include "rl/model/llama_shape.hpp"
 #include "rl/model/tokenizer.hpp"
 #include "rl/python/python_process.hpp"
 
@@ -34,17 +33,55 @@ fs::path locate_files(const std::string& name, const std::vector<std::string>& f
 
 ConfigFile describe(const fs::path& file) { return {file, read_json_object(file)}; }
 
+void check_kind(const ConfigFile& config, Head head) {
+  if (!config.get<json::object>("quantization_config", json::object()).empty())
+    config.refuse("the model is quantized");
+  const auto classes =
+      config.get<std::vector<std::string>>("architectures", std::vector<std::string>());
+  if (classes.empty()) return;
+  const std::string& name = classes.front();
+  const bool is_causal =
+      name.ends_with("ForCausalLM") || name.ends_with("LMHeadModel") ||
+      (name.ends_with("ForConditionalGeneration") && config.keys.contains("text_config"));
+  if (head == Head::policy ? is_causal : name.ends_with("ForSequenceClassification")) return;
+  config.refuse(fmt::format(
+      "the model is a '{}', and not {}", name,
+      head == Head::policy ? "a causal language model" : "one for sequence classification"));
+}
+
+std::int64_t context_of(const ConfigFile& config) {
+  constexpr std::int64_t kMaxContext = 1 << 30;
+  return config.size(
+      "max_position_embeddings", kMaxContext,
+      config.size("n_positions", kMaxContext, config.size("max_seq_len", kMaxContext, 2048)));
+}
+
+/// Returns the language model's config. That of a multimodal model may list only what differs from
+/// its class's defaults, and transformers then supplies the rest.
+ConfigFile language_model_of(const ConfigFile& config, const fs::path& folder) {
+  ConfigFile text = config.text_part();
+  if (config.keys.contains("text_config") &&
+      !(text.keys.contains("vocab_size") && text.keys.contains("max_position_embeddings"))) {
+    text.keys = PythonProcess()
+                    .call({"model_config.text_config", {{"folder", folder.string()}}})
+                    .as_object();
+  }
+  return text;
+}
+
 }  // namespace
 
 ModelInfo read_description(const fs::path& folder, Head head) {
   const ConfigFile config = describe(folder / "config.json");
-  require_llama(config, head);
-  ModelInfo found{.vocabulary_size = config.vocabulary_size(),
-                  .context = config.size("max_position_embeddings", 1 << 30, 2048),
+  check_kind(config, head);
+  const ConfigFile text = language_model_of(config, folder);
+  ModelInfo found{.vocabulary_size = text.vocabulary_size(),
+                  .context = context_of(text),
                   .dtype_keys = {"dtype", "torch_dtype"}};
   if (const fs::path file = folder / "generation_config.json"; fs::exists(file))
     add_end_tokens(describe(file), found);
   add_end_tokens(config, found);
+  if (config.keys.contains("text_config")) add_end_tokens(text, found);
   for (const std::string& name : kCompanions) {
     if (fs::exists(folder / name))
       found.files[name] = without_mark(read_file(folder / name, kMaxCompanionBytes));
@@ -60,7 +97,7 @@ ModelInfo read_description(const fs::path& folder, Head head) {
 fs::path locate_description(const std::string& name) { return locate_files(name, kCompanions); }
 
 fs::path locate_weights(const std::string& name) {
-  return locate_files(name, {"model*.safetensors", "model.safetensors.index.json"});
+  return locate_files(name, {"model*.safetensors", kIndexFile});
 }
 
 }  // namespace rlrun::rl

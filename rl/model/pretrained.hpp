@@ -8,7 +8,7 @@
 namespace rlrun::rl {
 
 /// Reads the model in `folder`, except for its weights. Throws, naming the cause, for a model that
-/// rlrun would compute wrongly.
+/// no back end can take.
 ModelInfo read_description(const std::filesystem::path& folder, Head head);
 
 /// Returns `name` if it is a folder, or else downloads that model's config and tokenizer files and

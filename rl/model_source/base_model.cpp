@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 
+#include "rl/backends/torch_library.hpp"
 #include "rl/common/json.hpp"
 #include "rl/common/progress.hpp"
 #include "rl/model/llama_files.hpp"
+#include "rl/model/model_folder.hpp"
 #include "rl/model/tokenizer.hpp"
 
 namespace rlrun::rl {
@@ -65,6 +67,21 @@ ModelInfo completed(ModelInfo info, const BaseModelSettings& settings) {
   return info;
 }
 
+[[noreturn]] void refuse_other_weights(const std::filesystem::path& copy,
+                                       const ModelSource& source) {
+  throw Error(
+      fmt::format("cannot resume: {} is missing or damaged, and {}. Put it back from a copy",
+                  copy.string(), source.phrases().other_weights));
+}
+
+bool has_weights(const std::filesystem::path& folder, const FileSum& known) {
+  try {
+    return sum_of_weights(folder) == known;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 }  // namespace
 
 ModelInfo describe_base_model(const BaseModelSettings& settings) {
@@ -87,13 +104,34 @@ SavedModel obtain_base_model(const std::filesystem::path& folder, const BaseMode
     }
   }
   LoadedModel model = load_base_model(settings, backends);
-  if (known && sum_of(safetensors_header(model.info), model.weights) != known) {
-    throw Error(
-        fmt::format("cannot resume: {} is missing or damaged, and {}. Put it back from a copy",
-                    path.string(), source->phrases().other_weights));
-  }
+  if (known && sum_of(safetensors_header(model.info), model.weights) != known)
+    refuse_other_weights(path, *source);
   FileSum sum = write_llama(folder, model.info, model.weights);
   return {std::move(model), std::move(sum)};
+}
+
+SavedModel link_base_model(const std::filesystem::path& folder, const BaseModelSettings& settings,
+                           const std::optional<FileSum>& known) {
+  const auto source = source_of(settings);
+  const auto hosted = [&](ModelInfo info, FileSum sum) {
+    info.folder = absolute(folder);
+    return SavedModel{{std::move(info)}, std::move(sum)};
+  };
+  if (known && has_weights(folder, *known))
+    return hosted(completed(source->describe(folder), settings), *known);
+  const ModelInfo info = describe_base_model(settings);
+  const auto original = source->weights_folder();
+  if (original) {
+    if (known && !has_weights(*original, *known)) refuse_other_weights(folder, *source);
+    Progress::say(source->phrases().loading);
+    link_weights(*original, folder);
+    for (const auto& [name, content] : info.files) replace_file(folder / name, content);
+  } else {
+    write_llama(folder, info, load_base_model(settings, torch_backends()).weights);
+  }
+  FileSum sum = sum_of_weights(folder);
+  if (known && sum != known) refuse_other_weights(folder, *source);
+  return hosted(info, std::move(sum));
 }
 
 }  // namespace rlrun::rl

@@ -38,4 +38,9 @@ struct SavedModel {
 SavedModel obtain_base_model(const std::filesystem::path& folder, const BaseModelSettings& settings,
                              const BackendFactory& backends, const std::optional<FileSum>& known);
 
+/// Does what `obtain_base_model` does, for a model that transformers loads from `folder`. The
+/// weights are linked into that folder, and are never held in memory.
+SavedModel link_base_model(const std::filesystem::path& folder, const BaseModelSettings& settings,
+                           const std::optional<FileSum>& known);
+
 }  // namespace rlrun::rl

@@ -43,6 +43,9 @@ class ModelSource {
   /// Loads the weights of the model that `describe` returned as `info`. Where the weights
   /// contradict `info`, as they may about tied embeddings, the result has a corrected `info`.
   [[nodiscard]] virtual LoadedModel load(ModelInfo info, const BackendFactory& backends) const = 0;
+  /// Returns the folder that has the model's weights, after downloading them if need be. Returns
+  /// nothing for a model that has no files.
+  [[nodiscard]] virtual std::optional<std::filesystem::path> weights_folder() const = 0;
   /// Returns the checksums of the model's files, keyed by names that have the prefix `whose`. If
   /// the model is not on this machine and `may_download` is false, the result is empty.
   [[nodiscard]] virtual Inputs fingerprint(const std::string& whose, bool may_download) const = 0;

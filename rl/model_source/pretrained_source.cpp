@@ -1,6 +1,7 @@
 // Loads a model in Hugging Face's format from a local folder or from the Hub.
 #include "base/hash.hpp"
 #include "rl/common/json.hpp"
+#include "rl/model/llama_shape.hpp"
 #include "rl/model/pretrained.hpp"
 #include "rl/model_source/model_source.hpp"
 
@@ -37,11 +38,16 @@ class PretrainedSource final : public ModelSource {
   }
 
   [[nodiscard]] LoadedModel load(ModelInfo info, const BackendFactory& backends) const override {
+    if (const auto obstacle = why_not_llama(info, head_)) throw Error(*obstacle);
     const std::filesystem::path folder = locate_weights(name_);
     if (head_ == Head::policy && backends.is_wrongly_tied(folder, info))
       untie_embeddings(info.files);
     Buckets weights = backends.read_safetensors(folder, info, head_);
     return {std::move(info), std::move(weights)};
+  }
+
+  [[nodiscard]] std::optional<std::filesystem::path> weights_folder() const override {
+    return absolute(locate_weights(name_));
   }
 
   [[nodiscard]] Inputs fingerprint(const std::string& whose, bool may_download) const override {

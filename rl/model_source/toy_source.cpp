@@ -59,6 +59,10 @@ class ToySource final : public ModelSource {
     return {std::move(info), std::move(weights)};
   }
 
+  [[nodiscard]] std::optional<std::filesystem::path> weights_folder() const override {
+    return std::nullopt;
+  }
+
   [[nodiscard]] Inputs fingerprint(const std::string& /*whose*/,
                                    bool /*may_download*/) const override {
     return {};

@@ -39,7 +39,8 @@ std::variant<double, std::string> await_reward(const Rewards& rewards, double de
 
 }  // namespace
 
-Metrics Evaluator::evaluate(const Group<Trainer>& trainers, bool may_be_stopped) {
+Metrics Evaluator::evaluate(const Group<Trainer>& trainers, const GreedyAnswers& answer,
+                            bool may_be_stopped) {
   Metrics metrics;
   if (data_.overlap > 0) metrics["eval_overlap"] = static_cast<double>(data_.overlap);
   if (options_.is_supervised) {
@@ -47,7 +48,7 @@ Metrics Evaluator::evaluate(const Group<Trainer>& trainers, bool may_be_stopped)
     return metrics;
   }
   try {
-    metrics.merge(score(trainers, may_be_stopped));
+    metrics.merge(score(answer, may_be_stopped));
   } catch (const Cancelled&) {
     if (!session_.stop_requested()) throw;
     folder_.announce("drop", "the stop leaves this step without its evaluation");
@@ -64,26 +65,20 @@ Metrics Evaluator::supervised_loss(const Group<Trainer>& trainers) {
   return metrics;
 }
 
-Metrics Evaluator::score(const Group<Trainer>& trainers, bool may_be_stopped) const {
+Metrics Evaluator::score(const GreedyAnswers& answer, bool may_be_stopped) const {
   const std::vector<Prompt>& prompts = data_.held_out;
-  std::vector<std::vector<Prompt>> shares(trainers.size());
-  for (std::size_t index = 0; index < prompts.size(); ++index) {
-    shares[index * shares.size() / prompts.size()].push_back(prompts[index]);
-  }
   std::vector<Rewards> scores;
   std::vector<std::string> faults;
   double truncated = 0;
-  for (const std::vector<Episode>& answers : get(trainers.scatter<&Trainer::complete>(shares))) {
-    for (const Episode& answer : answers) {
-      const Prompt& prompt = prompts[scores.size() + faults.size()];
-      truncated += answer.truncated ? 1 : 0;
-      if (answer.policy_tokens() == 0) {
-        faults.push_back(
-            fmt::format("the prompt alone fills the {} tokens of seq_len", options_.max_length));
-      } else {
-        scores.push_back(judge_ ? judge_({prompt, {answer}})
-                                : put(std::vector{ExactMatch::score(prompt, answer)}));
-      }
+  for (const Episode& episode : answer(prompts)) {
+    const Prompt& prompt = prompts[scores.size() + faults.size()];
+    truncated += episode.truncated ? 1 : 0;
+    if (episode.policy_tokens() == 0) {
+      faults.push_back(
+          fmt::format("the prompt alone fills the {} tokens of seq_len", options_.max_length));
+    } else {
+      scores.push_back(judge_ ? judge_({prompt, {episode}})
+                              : put(std::vector{ExactMatch::score(prompt, episode)}));
     }
   }
   std::optional<StopWatcher> watcher;

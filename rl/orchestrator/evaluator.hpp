@@ -13,8 +13,10 @@
 namespace rlrun::rl {
 
 using Judge = std::function<Ref<std::vector<double>>(const Samples&)>;
+/// A function that returns a greedy completion of each prompt, with the trainers' current weights.
+using GreedyAnswers = std::function<std::vector<Episode>(const std::vector<Prompt>&)>;
 
-/// The evaluation of a run on its held-out prompts: the reward of the trainers' greedy completions,
+/// The evaluation of a run on its held-out prompts: the reward of greedy completions,
 /// or in a supervised run their loss.
 class Evaluator {
  public:
@@ -41,13 +43,14 @@ class Evaluator {
 
   /// Runs the evaluation and returns its metrics. If `may_be_stopped` is true, a request to stop
   /// the run cancels the evaluation, and the result then has no reward metrics.
-  [[nodiscard]] Metrics evaluate(const Group<Trainer>& trainers, bool may_be_stopped);
+  [[nodiscard]] Metrics evaluate(const Group<Trainer>& trainers, const GreedyAnswers& answer,
+                                 bool may_be_stopped);
 
  private:
   /// Generates and scores a completion for each held-out prompt, and returns the reward metrics. A
   /// prompt whose generation or scoring fails gets min(0, the lowest reward among the other
   /// prompts) as its reward (guarantee R9).
-  [[nodiscard]] Metrics score(const Group<Trainer>& trainers, bool may_be_stopped) const;
+  [[nodiscard]] Metrics score(const GreedyAnswers& answer, bool may_be_stopped) const;
   [[nodiscard]] Metrics supervised_loss(const Group<Trainer>& trainers);
 
   Options options_;

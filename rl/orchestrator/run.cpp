@@ -14,9 +14,13 @@
 #include "rl/data/prompts.hpp"
 #include "rl/gpu/gpu.hpp"
 #include "rl/inference/servers.hpp"
+#include "rl/model/llama_shape.hpp"
+#include "rl/orchestrator/background_save.hpp"
 #include "rl/orchestrator/collector.hpp"
 #include "rl/orchestrator/evaluator.hpp"
+#include "rl/orchestrator/greedy_answers.hpp"
 #include "rl/orchestrator/trainer_group.hpp"
+#include "rl/planning/run_plan.hpp"
 #include "rl/rewards/verifier.hpp"
 #include "rl/search/trial.hpp"
 #include "rl/tracking/provenance.hpp"
@@ -37,9 +41,18 @@ PromptSets prompts_for(Dataset data, const DataSettings& settings) {
   return is_given ? prompts_of(std::move(data), settings) : load_prompts(settings);
 }
 
-LoadedModel load_reward_model(const std::string& name, const BackendFactory& backends) {
+/// Returns the reward model. Its weights are left in their folder if transformers is to run it.
+LoadedModel load_reward_model(const std::string& name, bool is_hosted) {
   const auto source = pretrained_source(name, Head::critic);
-  return source->load(source->describe(std::nullopt), backends);
+  ModelInfo info = source->describe(std::nullopt);
+  if (!is_hosted && !why_not_llama(info, Head::critic)) return source->load(info, torch_backends());
+  info.folder = source->weights_folder().value_or("");
+  return {std::move(info)};
+}
+
+ResolvedConfig planned(ResolvedConfig settings) {
+  std::ranges::for_each(plan_run(settings.config), Progress::say);
+  return settings;
 }
 
 }  // namespace
@@ -52,10 +65,11 @@ class Run::State {
         data(prompts_for(std::move(dataset), DataSettings::of(config))) {}
 
   /// Rolls the data position and metrics.jsonl back to the last intact checkpoint, and returns that
-  /// checkpoint.
-  std::optional<Checkpoint> go_back() {
+  /// checkpoint. `summer` verifies the shards of FSDP2 trainers.
+  std::optional<Checkpoint> go_back(const FileSummer& summer = {}) {
     record = {};
-    std::optional<Checkpoint> checkpoint = checkpoint_manager.go_back();
+    background_save.abandon();
+    std::optional<Checkpoint> checkpoint = checkpoint_manager.go_back(summer);
     const long earlier = checkpoint ? checkpoint->manifest.step : 0;
     if (lineage++ > 0) {
       folder->announce("rollback",
@@ -69,8 +83,16 @@ class Run::State {
   }
 
   /// Writes the trainers' state as a new checkpoint. The checkpoint is not complete until the
-  /// caller passes the returned manifest to `commit_checkpoint`.
-  Manifest prepare_checkpoint(long done, const Group<Trainer>& trainers) {
+  /// caller passes the returned manifest to `commit_checkpoint`. FSDP2 trainers write in the
+  /// background; unless `is_urgent`, the manifest is then left to `commit_earlier_save`.
+  std::optional<Manifest> prepare_checkpoint(long done, const Group<Trainer>& trainers,
+                                             bool is_urgent) {
+    if (is_sharded) {
+      stop_deadline->set_writing(is_urgent);
+      background_save.start(checkpoint_manager.prepare(done, loader.position(), {}),
+                            checkpoint_manager.shards_of(done), trainers);
+      return is_urgent ? background_save.finish(trainers, true) : std::nullopt;
+    }
     const std::vector<TrainerState> parts = get(trainers.call_all<&Trainer::save>());
     stop_deadline->set_writing(true);
     return checkpoint_manager.prepare(done, loader.position(), parts);
@@ -80,6 +102,34 @@ class Run::State {
     checkpoint_manager.commit(manifest);
     saved_step = manifest.step;
     stop_deadline->set_writing(false);
+  }
+
+  /// Commits the checkpoint that FSDP2 trainers began at an earlier step, once they have written
+  /// it.
+  void commit_earlier_save(const Group<Trainer>& trainers, bool waits) {
+    stop_deadline->set_writing(waits);
+    if (const auto manifest = background_save.finish(trainers, waits)) commit_checkpoint(*manifest);
+    stop_deadline->set_writing(false);
+  }
+
+  /// Returns greedy completions with the weights after step `done`. No FSDP2 rank can generate, so
+  /// the engines then get those weights, and answer.
+  std::vector<Episode> answer(const Group<Trainer>& trainers, long done,
+                              const std::vector<Prompt>& prompts) {
+    if (!is_sharded) return answers_of_trainers(trainers, prompts);
+    if (!engines) engines = greedy_engine(config, assets);
+    return engines->answer_all(prompts, publisher.publish(trainers, done, lineage), 0);
+  }
+
+  /// Has FSDP2 trainers write final/, if the run has reached its last step.
+  void export_final(const Group<Trainer>& trainers) {
+    if (step != config.max_steps || !checkpoint_manager.awaits_final()) return;
+    stop_deadline->set_writing(true);
+    export_model(trainers, assets.model, checkpoint_manager.final_folder(), /*is_final=*/true);
+  }
+
+  [[nodiscard]] bool is_complete() const {
+    return step == config.max_steps && !checkpoint_manager.awaits_final();
   }
 
   /// Reports that the run did not stop in time after a stop request, and returns the exit status.
@@ -98,32 +148,36 @@ class Run::State {
     const bool last = done == config.max_steps;
     const bool is_judged = trial && (last || trial->has_rung_at(done));
     if ((last || is_judged || done % config.eval_interval == 0) && !data.held_out.empty()) {
-      record.metrics.merge(evaluator.evaluate(trainers, !last && !is_judged));
+      const auto greedy = [&](const auto& prompts) { return answer(trainers, done, prompts); };
+      record.metrics.merge(evaluator.evaluate(trainers, greedy, !last && !is_judged));
       record.end_phase("eval");
     }
     is_culled = is_judged && !trial->goes_on(done, last, record.metrics);
     const bool stopping = is_culled || (!last && session.stop_requested());
+    const bool is_due = last || stopping || done % config.ckpt.interval == 0;
+    commit_earlier_save(trainers, is_due);
     std::optional<Manifest> manifest;
-    if (last || stopping || done % config.ckpt.interval == 0) {
-      manifest = prepare_checkpoint(done, trainers);
+    if (is_due) {
+      manifest = prepare_checkpoint(done, trainers, last || stopping || done == 0);
       record.end_phase("checkpoint");
     }
     step = done;
     folder->add_metrics(step, record.metrics);
     session.log(Progress::line_for(step, record.metrics));
     progress.show(step, std::exchange(record, {}).metrics);
-    usage.note(manifest.has_value());
+    usage.note(is_due);
     if (manifest) commit_checkpoint(*manifest);
     stop_deadline->note_lap();
     if (done > furthest_step) rollbacks_in_vain = 0;
     furthest_step = std::max(furthest_step, done);
+    export_final(trainers);
     if (last || stopping) finish();
   }
 
   /// Ends the run. A checkpoint of the current step must already be committed.
   void finish() {
     stop_deadline.reset();
-    if (step == config.max_steps) {
+    if (is_complete()) {
       checkpoint_manager.write_final();
     } else if (is_culled) {
       folder->announce("stop",
@@ -140,16 +194,15 @@ class Run::State {
   const ResolvedConfig settings;
   const Config& config = settings.config;
   const bool is_supervised = config.trainer.loss == Loss::supervised;
-  /// The LibTorch back ends, from librlrun_torch. The driver always loads that library, even for a
-  /// resumed run, because it needs the library's path in order to copy the file to other hosts.
-  const BackendFactory& backends = torch_backends();
+  const bool is_sharded = config.trainer.backend == TrainerKind::fsdp2;
   PromptSets data;
   PromptLoader loader{data.training, config.seed};
   /// The run's output folder. The callback that handles cluster events shares ownership of it.
   std::shared_ptr<RunFolder> folder = std::make_shared<RunFolder>(
       config.output_dir, Claim{settings.values.at("command"), config.model.date});
   Usage usage{folder->path()};
-  CheckpointManager checkpoint_manager{*folder, settings, data, backends};
+  CheckpointManager checkpoint_manager{*folder, settings, data};
+  BackgroundSave background_save;
   std::optional<Trial> trial = Trial::of_this_process();
   RunAssets assets{.model = checkpoint_manager.base().info,
                    .base = checkpoint_manager.base().weights,
@@ -172,6 +225,8 @@ class Run::State {
                       *folder,
                       data,
                       examples};
+  /// The client through which FSDP2 trainers' weights are evaluated.
+  std::unique_ptr<Engine> engines;
   StepRecord record;
   /// The current step and the last checkpointed step. They are atomic because the watchdog thread
   /// for stop requests reads them.
@@ -190,23 +245,24 @@ class Run::State {
 Run::Run(const Session& session, int argc, char** argv, Dataset data, Method method)
     : state_(std::make_unique<State>(
           session,
-          read_config({argv + 1, argv + argc},
-                      method == Method::supervised ? Kind::sft : Kind::train),
+          planned(read_config({argv + 1, argv + argc},
+                              method == Method::supervised ? Kind::sft : Kind::train)),
           std::move(data))) {
   State& run = *state_;
   const Roles& roles = run.config.roles;
-  if (roles.trainer.gpus + roles.rollout.gpus + roles.reference.gpus + roles.reward.gpus > 0) {
+  if (!run.is_sharded &&
+      roles.trainer.gpus + roles.rollout.gpus + roles.reference.gpus + roles.reward.gpus > 0) {
     if (const auto library = cuda_library()) session.bring_library(*library);
   }
   write_provenance(run.folder->path(), run.settings.toml, libtorch_version());
   session.log_to(run.folder->path() / "logs");
   if (!run.trial) session.show_run(run.folder->path());
   session.on_event([folder = run.folder](const Event& event) { folder->add_event(event); });
-  if (run.step == run.config.max_steps) {
+  if (run.is_complete()) {
     run.finish();
     return;
   }
-  session.bring_library(torch_library_path());
+  if (!run.is_sharded) session.bring_library(torch_library_path());
   for (const std::string& note : run.data.notes) run.folder->announce("data", note);
   if (const auto steps = run.config.trainer.lr_warmup_steps; steps >= run.config.max_steps) {
     report(fmt::format(
@@ -220,7 +276,7 @@ Run::Run(const Session& session, int argc, char** argv, Dataset data, Method met
   }
   const TaskConfig& task = run.config.task;
   if (!task.reward_model.empty()) {
-    run.assets.reward_model = load_reward_model(task.reward_model, run.backends);
+    run.assets.reward_model = load_reward_model(task.reward_model, run.is_sharded);
   }
   if (!task.command.empty()) {
     start_verifier(task.command, roles.reward.max_restarts, run.assets.name_prefix);
@@ -302,22 +358,24 @@ void Run::until_finished(const Group<Trainer>& trainers,
 
 void Run::restore(const Group<Trainer>& trainers) {
   State& run = *state_;
-  const std::optional<Checkpoint> checkpoint = run.go_back();
+  const std::optional<Checkpoint> checkpoint = run.go_back(std::bind_front(checksums_by, trainers));
   // Call `stop_requested` unconditionally, for its side effect. Until its first call a stop signal
   // kills the driver; afterwards the signal only requests a clean stop.
   const bool stopping = run.session.stop_requested() || run.is_culled;
-  if (checkpoint && (stopping || run.step == run.config.max_steps)) return run.finish();
+  if (checkpoint && (stopping || run.is_complete())) return run.finish();
   if (!run.stop_deadline) run.stop_deadline.emplace([&run] { return run.give_up_stopping(); });
   run.stop_deadline->set_writing(false);
 
   run.trainer_group.load(trainers, checkpoint ? checkpoint->state : TrainerState{});
   run.record.end_phase("restore");
-  if (!checkpoint) run.complete_step(trainers, 0);
+  if (!checkpoint) return run.complete_step(trainers, 0);
+  run.export_final(trainers);
+  if (run.is_complete()) run.finish();
 }
 
 Weights Run::publish(const Group<Trainer>& trainers) {
-  Weights weights = state_->publisher.publish(trainers[0], state_->step, state_->lineage);
-  if (config().roles.trainer.gpus > 0) {
+  Weights weights = state_->publisher.publish(trainers, state_->step, state_->lineage);
+  if (config().roles.trainer.gpus > 0 && !state_->is_sharded) {
     state_->record.metrics["gpu_deliveries"] = static_cast<double>(weights.delivered.size());
   }
   state_->record.end_phase("publish");
@@ -349,8 +407,10 @@ void Run::commit(const Group<Trainer>& trainers, const std::vector<Metrics>& res
   if (run.finished) throw Error("commit was called after the run had finished");
   if (!run.stop_deadline) throw Error("commit was called before restore");
   if (run.record.abandoned) {
+    run.commit_earlier_save(trainers, /*waits=*/true);
     if (run.checkpoint_manager.last_step() != run.step) {
-      run.commit_checkpoint(run.prepare_checkpoint(run.step, trainers));
+      if (const auto manifest = run.prepare_checkpoint(run.step, trainers, /*is_urgent=*/true))
+        run.commit_checkpoint(*manifest);
     }
     return run.finish();
   }

@@ -12,7 +12,7 @@ std::shared_ptr<Engine> detail::make_engine(const Config& config, const RunAsset
       make_tokenizer(assets.model, config.model, config.sampling.stop_tokens),
       config.inference.backend == Backend::built_in
           ? on_threads(torch_backends().sampler(config, assets), config.roles.rollout.concurrency)
-          : outside_sampler(assets.name_prefix));
+          : outside_sampler(config.inference.backend, assets.name_prefix));
 }
 
 Samples detail::play_group(Engine& engine, const Prompt& prompt, const Weights& weights,

@@ -14,6 +14,9 @@ struct Request {
   Tokens context{};
   std::int64_t max_tokens = 0;  ///< The maximum number of tokens to generate. It is at least 1.
   std::uint64_t seed = 0;
+  /// Whether to decode greedily, whatever the run's temperature. Only engines outside the rollout
+  /// actors are asked for that.
+  bool is_greedy = false;
 };
 
 /// A thread-safe function that generates one completion for each request. It uses the given version

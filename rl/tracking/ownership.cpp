@@ -36,26 +36,30 @@ Patterns files_written_by(const Claim& claim) {
   if (claim.is_submission) {
     return {{"", "rl.sh"}, {"configs", "@(@(trainer|orchestrator|inference|search).toml|job.txt)"}};
   }
-  Patterns patterns{{"", "@(events.jsonl|usage.json)"},
-                    {"configs", "@(run.toml|@(versions|commit|hosts).txt)"},
-                    {"logs",
-                     "@(@(trainer|rollout|reward|reference|operator|inference)-+([0-9])|verifier|"
-                     "referee|trial+([0-9])).log?(.[1-3])"}};
-  const std::string model = fmt::format("@({}|{})", kModelFile, fmt::join(kCompanions, "|"));
+  Patterns patterns{
+      {"", "@(events.jsonl|usage.json)"},
+      {"configs", "@(run.toml|@(versions|commit|hosts).txt)"},
+      {"logs",
+       "@(@(trainer|rollout|reward|reference|operator|inference|fsdp2)-+([0-9])|verifier|"
+       "referee|trial+([0-9])).log?(.[1-3])"}};
+  const std::string model = fmt::format("@({}|{}|{}|{})", kModelFile, kIndexFile, kShardFiles,
+                                        fmt::join(kCompanions, "|"));
   const Patterns own =
       claim.command == "tune"
           ? Patterns{{"", "@(search.json|inputs.json|best.toml)"}, {"trials", "+([0-9])"}}
-      : claim.command == "generate" ? Patterns{{"", "@(generations.jsonl|generate.json)"},
-                                               {"shards", "+([0-9])"},
-                                               {"base", model},
-                                               {"weights", "server_+([0-9])"}}
-                                    : Patterns{{"", "metrics.jsonl"},
-                                               {"checkpoints", "step_+([0-9])"},
-                                               {"base", model},
-                                               {"final", model},
-                                               {"previous_final", model},
-                                               {"weights", "@(step_+([0-9]).|server_)+([0-9])"},
-                                               {"tensorboard", "events.out.tfevents.*.rlrun"}};
+      : claim.command == "generate"
+          ? Patterns{{"", "@(generations.jsonl|generate.json)"},
+                     {"shards", "+([0-9])"},
+                     {"base", model},
+                     {"weights", "server_+([0-9])"}}
+          : Patterns{{"", "metrics.jsonl"},
+                     {"checkpoints", "step_+([0-9])"},
+                     {"base", model},
+                     {"final", model},
+                     {"final/adapter", "adapter_@(config.json|model.safetensors)"},
+                     {"previous_final", model},
+                     {"weights", "@(step_+([0-9]).|server_)+([0-9])"},
+                     {"tensorboard", "events.out.tfevents.*.rlrun"}};
   patterns.insert(patterns.end(), own.begin(), own.end());
   return patterns;
 }

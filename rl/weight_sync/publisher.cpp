@@ -6,6 +6,7 @@
 
 #include "base/os/files.hpp"
 #include "rl/model/llama_files.hpp"
+#include "rl/model/model_folder.hpp"
 
 namespace rlrun::rl {
 namespace {
@@ -18,6 +19,13 @@ void try_to_remove(const std::filesystem::path& folder) {
 }
 
 }  // namespace
+
+void export_model(const Group<Trainer>& trainers, const ModelInfo& model,
+                  const std::filesystem::path& folder, bool is_final) {
+  make_folders(folder);
+  complete_model_folder(folder, model,
+                        get(trainers.call_all<&Trainer::write_model>(absolute(folder), is_final)));
+}
 
 Publisher::Publisher(const Options& options, const ModelInfo& model,
                      Channel<detail::Order> requests, std::filesystem::path folder)
@@ -34,11 +42,24 @@ Publisher::~Publisher() {
   if (!own.empty()) remove_files(folder_, {});
 }
 
-Weights Publisher::publish(const Actor<Trainer>& trainer, long version, long lineage) {
+Weights Publisher::publish(const Group<Trainer>& trainers, long version, long lineage) {
+  const std::filesystem::path folder = folder_of(version, lineage);
+  if (model_.is_hosted()) {
+    // An evaluation may have published this version already.
+    if (written_.empty() || written_.back() != folder) {
+      try_to_remove(folder);
+      export_model(trainers, model_, folder, /*is_final=*/false);
+      note_written(folder);
+    }
+    return {.version = version, .lineage = lineage, .folder = folder};
+  }
   if (options_.trainer_has_gpu) take_orders();
-  Weights weights = trainer.call<&Trainer::publish>(version, lineage, orders_).get();
+  Weights weights = trainers[0].call<&Trainer::publish>(version, lineage, orders_).get();
   orders_.clear();
-  if (options_.carrier == Carrier::filesystem) move_to_files(weights);
+  if (options_.carrier == Carrier::filesystem) {
+    write_llama(weights.folder = folder, model_, std::exchange(weights.buckets, {}), weights.bf16);
+    note_written(folder);
+  }
   return weights;
 }
 
@@ -62,10 +83,12 @@ void Publisher::take_orders() {
   }
 }
 
-void Publisher::move_to_files(Weights& weights) {
-  weights.folder = folder_ / fmt::format("step_{}.{}", weights.version, weights.lineage);
-  write_llama(weights.folder, model_, std::exchange(weights.buckets, {}), weights.bf16);
-  if (written_.empty() || written_.back() != weights.folder) written_.push_back(weights.folder);
+std::filesystem::path Publisher::folder_of(long version, long lineage) const {
+  return folder_ / fmt::format("step_{}.{}", version, lineage);
+}
+
+void Publisher::note_written(const std::filesystem::path& folder) {
+  if (written_.empty() || written_.back() != folder) written_.push_back(folder);
   // Delete only the weight versions that are too stale to train on. Rollouts in flight may still
   // load the newer ones.
   for (; std::ssize(written_) > options_.max_staleness + 2; written_.pop_front()) {

@@ -2,11 +2,16 @@
 // version of the weights, and writes them to files if the transport is the file system.
 #pragma once
 
+#include <rlrun/group.hpp>
 #include <rlrun/rl/trainer.hpp>
 
 #include <deque>
 
 namespace rlrun::rl {
+
+/// Has FSDP2 trainers write the policy to `folder`, in Hugging Face's format.
+void export_model(const Group<Trainer>& trainers, const ModelInfo& model,
+                  const std::filesystem::path& folder, bool is_final);
 
 class Publisher {
  public:
@@ -25,11 +30,13 @@ class Publisher {
   Publisher(const Publisher&) = delete;
   ~Publisher();
 
-  Weights publish(const Actor<Trainer>& trainer, long version, long lineage);
+  Weights publish(const Group<Trainer>& trainers, long version, long lineage);
 
  private:
   void take_orders();
-  void move_to_files(Weights& weights);
+  [[nodiscard]] std::filesystem::path folder_of(long version, long lineage) const;
+  /// Records a folder of weights, and deletes those that no engine needs any more.
+  void note_written(const std::filesystem::path& folder);
 
   Options options_;
   const ModelInfo& model_;

@@ -116,6 +116,43 @@ TEST_F(Stress, WithVllmTheExampleLearnsThroughAKillAndAFailedUpdate) {
              std::ranges::max(run_.figures("sampler_gap")));
 }
 
+TEST_F(Stress, AMixtureOfExpertsLearnsOnTwoFsdpRanksWithVllmThroughAKillOfEach) {
+  user_.environment["RLRUN_PYTHON"] = in_cache("pytest/bin/python");
+  std::string rows = "prompt\n";
+  for (int row = 0; row < 64; ++row) rows += fmt::format("{}?\n", row);
+  user_.folder.write("rows.csv", rows);
+  const std::string config = user_.folder.write("moe.toml", R"(
+output_dir = "outputs/reverse"
+max_steps = 24
+ckpt.interval = 3
+roles.trainer.replicas = 2
+trainer = { optim.lr = 3e-3, scheduler.warmup_steps = 0 }
+[orchestrator]
+batch_size = 64
+sampling.max_tokens = 2
+[[orchestrator.env]]
+id = "regex"
+args = { dataset_name = "rows.csv", held_out = 16, pattern = "^[a-z]" }
+)");
+  const Words settings = kVllm + Words{"model.name=" + (references() / "moe").string()};
+  const std::string job = submit(
+      "exec rlrun --symmetric -- " + shell_line(Words{kRlrun, "train", config} + set(settings)),
+      "--nodes=2");
+  for (const char* name : {"fsdp2/1", "inference/0"}) {
+    ASSERT_TRUE(makes_two_steps() && makes_two_steps()) << output_of_job(job);
+    const boost::json::value victim = actor(name);
+    ASSERT_TRUE(signal("KILL", std::string(victim.at("node").as_string()), victim.at("pid")));
+  }
+  ASSERT_THAT(finish(job), ExitsWith(0));
+  EXPECT_THAT(run_.events("rollback"), testing::SizeIs(1));
+  EXPECT_THAT(run_.events("restart"), testing::Contains(StartsWith("inference/0")));
+  EXPECT_THAT(run_.figures("sampler_gap"), Each(Lt(1e-4)));
+  const std::vector<double> rewards = run_.figures("reward_mean");
+  EXPECT_LT(rewards.front(), 0.3);
+  EXPECT_GT(rewards.back(), 0.7);
+  fmt::print("reward from {:.2f} to {:.2f}\n", rewards.front(), rewards.back());
+}
+
 /// The GPUs and NCCL are tests/programs/fake_cuda.cpp. vLLM's routes and its loader are real.
 class VllmByNccl : public Servers {
  protected:

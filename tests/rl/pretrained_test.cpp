@@ -131,13 +131,13 @@ TEST(ModelFolder, WhatWouldBeComputedWronglyIsRefusedByName) {
   std::filesystem::copy(references() / "qwen3", folder.path());
   const auto original = boost::json::parse(read_file(folder / "config.json")).as_object();
   const auto load = [&] {
-    std::ignore = rl::torch_backends().read_safetensors(
-        folder.path(), rl::read_description(folder.path(), rl::Head::policy), rl::Head::policy);
+    const auto source = rl::model_source(folder.path());
+    std::ignore = source->load(source->describe({}), rl::torch_backends());
   };
   const std::map<std::string, std::string> cases{
       {R"({"model_type": "qwen3_moe", "architectures": ["Qwen3MoeForCausalLM"]})",
-       "is a 'Qwen3MoeForCausalLM'"},
-      {R"({"architectures": ["Qwen3ForSequenceClassification"]})", "runs only LlamaForCausalLM"},
+       "no architecture 'Qwen3MoeForCausalLM'"},
+      {R"({"architectures": ["Qwen3ForSequenceClassification"]})", "not a causal language model"},
       {R"({"rope_scaling": {"type": "yarn", "factor": 4}})", "no rope scaling 'yarn'"},
       {R"({"use_sliding_window": true})", "no 'use_sliding_window'"},
       {R"({"quantization_config": {"bits": 4}})", "is quantized"},

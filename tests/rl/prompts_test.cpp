@@ -1,6 +1,8 @@
 // Prompts from files.
 #include "rl/data/prompts.hpp"
 
+#include <rlrun/errors.hpp>
+
 #include <fmt/format.h>
 
 #include "base/os/files.hpp"

@@ -5,13 +5,16 @@
 #include <ATen/ops/cat.h>
 #include <boost/algorithm/string/replace.hpp>
 
+#include "base/os/environment.hpp"
 #include "base/os/files.hpp"
 #include "driver/driver.hpp"
+#include "rl/model/llama_files.hpp"
 #include "rl/model/toy_tokenizer.hpp"
 #include "rl/models.hpp"
 #include "rl/torch/model/buckets.hpp"
 #include "rl/torch/model/device.hpp"
 #include "rl/torch/model/policy.hpp"
+#include "rl/weight_sync/publisher.hpp"
 #include "support/training.hpp"
 
 namespace rlrun::test {
@@ -99,6 +102,61 @@ TEST_P(EachLoss, SeveralRanksWithMicroBatchesAgreeWithOne) {
 
 INSTANTIATE_TEST_SUITE_P(Trainer, EachLoss,
                          testing::Values(rl::Loss::dapo, rl::Loss::grpo, rl::Loss::ppo));
+
+class BothBackEnds : public testing::TestWithParam<rl::Loss> {};
+
+TEST_P(BothBackEnds, GiveTheSameFiguresAndWeights) {
+  const std::string python = cache_folder() / "pytest/bin/python";
+  if (!std::filesystem::exists(python)) GTEST_SKIP() << "run scripts/setup pytest";
+  rl::Config config = small_config(GetParam());
+  config.trainer.micro_batch_size = 3;
+  config.trainer.weight_decay = 0.1;
+  config.sampling.temperature = 0.7;
+  if (GetParam() == rl::Loss::supervised) config.trainer.kl = 0;
+  if (GetParam() == rl::Loss::grpo) config.trainer.correction = rl::Correction::sequence;
+  if (GetParam() == rl::Loss::dr_grpo) config.trainer.correction = rl::Correction::none;
+  if (GetParam() == rl::Loss::dapo || GetParam() == rl::Loss::ppo) config.trainer.epochs = 2;
+  config.inference.backend = rl::Backend::vllm;
+  config.sampling.top_p = 0.8;
+  const Ranks built_in(1, config);
+
+  const Scratch folder;
+  rl::RunAssets assets = small_assets();
+  rl::write_llama(folder / "base", assets.model, assets.base);
+  assets.model.folder = folder / "base";
+  const auto fsdp = spawn_group<rl::Trainer>(
+      2, {.env = {{"RLRUN_PYTHON", python}}, .collective = true}, config, assets);
+  get(fsdp.call_all<&rl::Trainer::load>(rl::TrainerState{}, rl::detail::ProcessGroupPost()));
+
+  for (int step = 0; step < 3; ++step) {
+    const rl::Metrics expected = built_in.step(batch_of_seven()).front();
+    for (const rl::Metrics& metrics : get(fsdp.call_all<&rl::Trainer::step>(batch_of_seven()))) {
+      EXPECT_EQ(metrics.size(), expected.size());
+      for (const auto& [name, value] : expected) {
+        EXPECT_NEAR(metrics.at(name), value, 1e-5 * std::max(1.0, std::abs(value))) << name;
+      }
+    }
+  }
+  rl::Batch broken = batch_of_seven();
+  broken.groups[0].advantages[0] = broken.groups[0].rewards[0] = 1e300;
+  if (GetParam() != rl::Loss::supervised) {
+    EXPECT_EQ(get(fsdp.call_all<&rl::Trainer::step>(broken))[1].at("skipped_updates"),
+              config.trainer.epochs);
+  }
+  rl::export_model(fsdp, assets.model, folder / "final", /*is_final=*/true);
+  const rl::Buckets written =
+      rl::torch_backends().read_safetensors(folder / "final", assets.model, rl::Head::policy);
+  EXPECT_TRUE(rl::view_of(written.at(0).get(), at::kFloat)
+                  .allclose(built_in.saved(&rl::TrainerState::policy), 0, 2e-5));
+  const auto alone = fsdp[0].call<&rl::Trainer::complete>(std::vector<rl::Prompt>(1));
+  EXPECT_THAT(error_of<RemoteError>([&] { std::ignore = alone.get(); }),
+              HasSubstr("no rank holds the whole model"));
+  for (const int rank : {0, 1}) fsdp[rank].kill();
+}
+
+INSTANTIATE_TEST_SUITE_P(Trainer, BothBackEnds,
+                         testing::Values(rl::Loss::dapo, rl::Loss::grpo, rl::Loss::dr_grpo,
+                                         rl::Loss::ppo, rl::Loss::supervised));
 
 TEST(Trainer, AGroupWithoutAdvantagesIsNotComputedButStillCountsInTheMean) {
   rl::Config config = small_config();

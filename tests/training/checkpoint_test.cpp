@@ -196,8 +196,8 @@ TEST_F(Checkpoint, R5_WithoutAWholeOneARunNeverStartsOver) {
 
 TEST_F(Checkpoint, OneFromALaterReleaseIsRefused) {
   copy_stopped_run();
-  edit("checkpoints/step_3/manifest.json", R"("format":1)", R"("format":2)");
-  EXPECT_THAT(user_.run(kNumbered), ExitsWith(1, "has format 2, and this rlrun reads up to 1"));
+  edit("checkpoints/step_3/manifest.json", R"("format":1)", R"("format":3)");
+  EXPECT_THAT(user_.run(kNumbered), ExitsWith(1, "has format 3, and this rlrun reads up to 2"));
 }
 
 TEST_F(Checkpoint, WhatAnEditorOrACrashDoesToTheFolderIsHarmless) {

@@ -10,7 +10,7 @@ job_name = "run"
 num_train_nodes = 2
 num_infer_nodes = 1
 gpus_per_node = 4
-nodes_per_fsdp_group = 1
+nodes_per_fsdp_group = 2
 [wandb]
 project = "my project"
 [trainer.model]
@@ -55,9 +55,7 @@ class DryRun : public testing::Test {
 
 TEST_F(DryRun, BothSpellingsGiveTheSameJobAndOneWarning) {
   const Outcome outcome = submit(kEarlierSpelling);
-  ASSERT_THAT(
-      outcome,
-      ExitsWith(0, "ignored: nodes_per_fsdp_group, trainer.model.impl, trainer.model.ac.freq\n"));
+  ASSERT_THAT(outcome, ExitsWith(0, "ignored: trainer.model.impl\n"));
   EXPECT_THAT(outcome.output, HasSubstr("[wandb] is set, but rlrun sends nothing"));
   const std::string earlier = all_written();
   EXPECT_THAT(earlier, AllOf(HasSubstr("#SBATCH --nodes=3\n"), HasSubstr("#SBATCH --gres=gpu:4\n"),
@@ -89,14 +87,19 @@ TEST(Submit, AFailedSbatchIsAnErrorThoughTheParentIgnoresSigchld) {
 }
 
 TEST_F(DryRun, WhatTheJobWouldRefuseIsRefusedBeforeAnythingIsWritten) {
-  std::filesystem::create_directory(user_.folder / "moe");
-  user_.folder.write("moe/config.json", R"({"model_type": "qwen3_moe", "num_experts": 128})");
+  std::filesystem::create_directory(user_.folder / "bert");
+  user_.folder.write("bert/config.json", R"({"architectures": ["BertForMaskedLM"]})");
   for (const auto& [text, cause] : std::map<std::string, std::string>{
            {R"(job_name = "a\ntouch b")", "rl.toml:1: 'job_name' has a newline"},
            {R"(slurm.partition = "a\rb")", "has a newline"},
            {R"(output_dir = "a\nb")", "has a newline"},
-           {"model.name = 'moe'", "a mixture of experts"},
-           {"trainer.model.lora.rank = 8", "'trainer.model.lora.rank' would change the result"},
+           {"model.name = 'bert'", "not a causal language model"},
+           {"trainer.model.lora.dropout = 0.1", "'trainer.model.lora.dropout' would change"},
+           {"trainer.backend = 'built-in'\n[trainer.model.lora]", "has no LoRA"},
+           {"trainer.backend = 'fsdp2'\nroles.trainer = { replicas = 2, gpus = 0.5 }",
+            "a GPU for each FSDP2 rank"},
+           {"trainer.model.attn = 'someone/kernel'", "flash_attention_3"},
+           {"num_train_nodes = 3\nnodes_per_fsdp_group = 2", "must divide the 3 training nodes"},
            {"trainer.optim.type = 'muon'", "AdamW"},
            {"[orchestrator]\ngroup_size = 4\nrollouts_per_example = 8", "means the same as"},
            {"orchestrator.group_size = 0", "'orchestrator.group_size' must be"},
@@ -108,6 +111,72 @@ TEST_F(DryRun, WhatTheJobWouldRefuseIsRefusedBeforeAnythingIsWritten) {
     EXPECT_THAT(submit(text), ExitsWith(1, cause));
   }
   EXPECT_FALSE(std::filesystem::exists(user_.folder / "outputs"));
+}
+
+TEST_F(DryRun, OfNoneAndATableTheLaterOneHolds) {
+  const std::string on = user_.folder.write("on.toml", "[trainer.model.lora]");
+  const std::string off = user_.folder.write("off.toml", "trainer.model.lora = 'None'");
+  for (const auto& [layers, rank] :
+       std::map<Words, std::string>{{{off, on}, "rank = 16"},
+                                    {{on, off}, "rank = 0"},
+                                    {{off, "--set=trainer.model.lora.rank=4"}, "rank = 4"}}) {
+    ASSERT_THAT(submit("", layers), ExitsWith(0));
+    EXPECT_THAT(written("configs/trainer.toml"), HasSubstr(rank));
+  }
+}
+
+TEST_F(DryRun, AMultimodalConfigGetsTheDefaultsOfItsClass) {
+  user_.environment["RLRUN_PYTHON"] = in_cache("pytest/bin/python");
+  user_.folder.write("rows.jsonl", R"({"prompt": "1+1", "answer": "2"})");
+  std::filesystem::copy(references() / "qwen3", user_.folder / "model");
+  user_.folder.write("model/config.json", R"({"model_type": "gemma3", "text_config": {},
+      "architectures": ["Gemma3ForConditionalGeneration"]})");
+  EXPECT_THAT(submit("model.name = 'model'\nseq_len = 200000\ndata.name = 'rows.jsonl'"),
+              ExitsWith(1, "has a context of 131072"));
+}
+
+TEST_F(DryRun, TheLargeExamplesFitAnd70BOnOneNodeIsRefusedWithRemedies) {
+  // The sizes are those of each model's config.json, and the counts those of its model card.
+  const std::map<std::string, std::pair<std::string, std::string>> models{
+      {"qwen3-4b",
+       {R"("model_type": "qwen3", "num_hidden_layers": 36, "hidden_size": 2560,
+        "num_attention_heads": 32, "intermediate_size": 9728, "num_key_value_heads": 8,
+        "tie_word_embeddings": true, "vocab_size": 151936)",
+        "4.02 billion"}},
+      {"qwen3-30b-a3b",
+       {R"("model_type": "qwen3_moe", "num_hidden_layers": 48, "hidden_size": 2048,
+        "num_attention_heads": 32, "num_key_value_heads": 4, "num_experts": 128,
+        "num_experts_per_tok": 8, "moe_intermediate_size": 768, "vocab_size": 151936)",
+        "30.5 billion"}},
+      {"llama-70b",
+       {R"("model_type": "llama", "num_hidden_layers": 80, "hidden_size": 8192,
+        "num_attention_heads": 64, "intermediate_size": 28672, "num_key_value_heads": 8,
+        "vocab_size": 128256)",
+        "70.6 billion"}}};
+  user_.folder.write("sums.jsonl", R"({"question": "1+1", "answer": "2"})");
+  std::filesystem::copy(references() / "qwen3", user_.folder / "model");
+  const auto plan = [&](const std::string& name, const Words& more = {}) {
+    user_.folder.write("model/config.json",
+                       fmt::format(R"({{"head_dim": 128, "max_position_embeddings": 32768, {}}})",
+                                   models.at(name).first));
+    return submit(read_file(SOURCE_DIR "/examples/large/" + name + ".toml"),
+                  set({"model.name=model", "orchestrator.env[0].args.dataset_name=sums.jsonl",
+                       "orchestrator.env[0].args.held_out=0"}) +
+                      set(more));
+  };
+  for (const auto& [name, model] : models) {
+    const Outcome outcome = plan(name);
+    EXPECT_THAT(outcome, ExitsWith(0, model.second));
+    EXPECT_THAT(outcome.output, HasSubstr("The trainer is FSDP2"));
+  }
+  const Outcome refused = plan("llama-70b", {"deployment.num_train_nodes=1"});
+  EXPECT_THAT(refused, ExitsWith(1, "trainer.model.fsdp_cpu_offload = true"));
+  EXPECT_THAT(refused.output, AllOf(HasSubstr("32 trainers"), Not(HasSubstr("optim_cpu_offload"))));
+  EXPECT_THAT(
+      plan("llama-70b", {"deployment.num_train_nodes=1", "trainer.model.fsdp_cpu_offload=true"}),
+      ExitsWith(0));
+  EXPECT_THAT(plan("llama-70b", {"inference.parallel.tp=1"}),
+              ExitsWith(1, "inference.parallel.tp = 2"));
 }
 
 TEST_F(DryRun, ARealModelTakesAllGpusOfBothKindsOfNode) {

@@ -5,9 +5,9 @@
 #include <c10/core/GradMode.h>
 
 #include <cmath>
-#include <numbers>
 
 #include "base/clock.hpp"
+#include "rl/algorithms/lr_schedule.hpp"
 #include "rl/torch/engine/decoding.hpp"
 #include "rl/torch/model/buckets.hpp"
 #include "rl/torch/model/policy.hpp"
@@ -20,25 +20,9 @@ constexpr std::int64_t kPromptsAtOnce = 256;
 /// than in training, because a token takes less memory without gradients.
 constexpr std::int64_t kMicroBatchesAtOnce = 4;
 
-/// Returns the learning-rate decay factor. `done` is the fraction of the post-warm-up steps that
-/// have been completed.
-double decay_of(Schedule schedule, double done) {
-  if (schedule == Schedule::cosine) return (1 + std::cos(std::numbers::pi * done)) / 2;
-  return schedule == Schedule::linear ? 1 - done : 1;
-}
-
-/// Returns the optimizer's hyperparameters for `step`. The learning-rate schedules are those of
-/// transformers, whose warm-up begins at 0.
 Update update_for(const TrainerConfig& settings, std::int64_t max_steps, long step) {
-  const std::int64_t warm_up = settings.lr_warmup_steps;
-  const auto share = [](std::int64_t part, std::int64_t whole) {
-    return static_cast<double>(part) / static_cast<double>(std::max<std::int64_t>(whole, 1));
-  };
-  const double lr =
-      settings.lr * (step < warm_up
-                         ? share(step, warm_up)
-                         : decay_of(settings.schedule, share(step - warm_up, max_steps - warm_up)));
-  return {lr, settings.beta1, settings.beta2, settings.weight_decay, settings.max_norm};
+  return {learning_rate(settings, max_steps, step), settings.beta1, settings.beta2,
+          settings.weight_decay, settings.max_norm};
 }
 
 std::vector<Turn> complete_greedily(const Llama& model, std::span<const Request> requests,

@@ -13,17 +13,10 @@ namespace rlrun::rl {
 
 Objective::Objective(const Batch& batch, const LossSettings& settings, ProcessGroup& process_group,
                      const Models& start)
-    : settings_(settings) {
-  std::vector<Row> rows;
-  for (const Experience& group : batch.groups) {
-    for (std::size_t index = 0; index < group.samples.episodes.size(); ++index, ++episodes_) {
-      const std::size_t count = group.samples.episodes[index].policy_tokens();
-      if (count > 0 && counts({&group, index})) rows.push_back({&group, index});
-      tokens_ += count;
-    }
-  }
+    : settings_(settings), all_(batch, settings) {
   if (is_empty()) return;
 
+  const std::vector<TrainingRow>& rows = all_.rows();
   const std::size_t end = rows.size() * (process_group.rank() + 1) / process_group.size();
   for (auto own = std::span(rows).first(end).subspan(rows.size() * process_group.rank() /
                                                      process_group.size());
@@ -42,55 +35,26 @@ Objective::Objective(const Batch& batch, const LossSettings& settings, ProcessGr
   if (start.critic) estimate_with_critic(*start.critic, process_group);
 }
 
-bool Objective::counts(const Row& row) const {
-  // Treat an advantage below this threshold as zero. It is only rounding error, as when all
-  // rollouts of a prompt have the same reward.
-  constexpr double kNothing = 1e-9;
-  const bool has_none = std::abs(row.group->advantages.at(row.index)) < kNothing;
-  return !has_none || settings_.trainer.kl > 0 || settings_.trainer.loss == Loss::ppo;
-}
-
-std::size_t Objective::fitting(std::span<const Row> rows) const {
+std::size_t Objective::fitting(std::span<const TrainingRow> rows) const {
   return rows_that_fit(rows, settings_.trainer.micro_batch_size,
                        settings_.trainer.micro_batch_tokens,
-                       [](const Row& row) { return length_of(row.episode()); });
+                       [](const TrainingRow& row) { return length_of(row.episode()); });
 }
 
-double Objective::weight_of_token_in(const Episode& episode) const {
-  std::size_t divisor = tokens_;
-  if (settings_.trainer.loss == Loss::grpo) divisor = episodes_ * episode.policy_tokens();
-  if (settings_.trainer.loss == Loss::dr_grpo) divisor = episodes_ * settings_.sampling.max_tokens;
-  return 1 / static_cast<double>(divisor);
-}
-
-Objective::MicroBatch Objective::pack(std::span<const Row> rows, at::Device device) const {
+Objective::MicroBatch Objective::pack(std::span<const TrainingRow> rows, at::Device device) const {
   MicroBatch micro{{rows.begin(), rows.end()}};
   std::vector<std::int64_t> row_of;
-  std::vector<float> weights, sampled, reference, advantages;
-  for (const Row& row : rows) {
-    const std::size_t end = row_of.size() + row.episode().policy_tokens();
-    row_of.resize(end, std::ssize(micro.episodes));
+  TokenColumns columns;
+  for (const TrainingRow& row : rows) {
+    all_.append(row, settings_.trainer.kl > 0, columns);
+    row_of.resize(columns.weights.size(), std::ssize(micro.episodes));
     micro.episodes.push_back(&row.episode());
-    weights.resize(end, static_cast<float>(weight_of_token_in(row.episode())));
-    advantages.resize(end, static_cast<float>(row.group->advantages.at(row.index)));
-    for (const Turn& turn : row.episode().turns) {
-      if (turn.from_policy) std::ranges::copy(turn.logprobs, std::back_inserter(sampled));
-    }
-    if (sampled.size() != end)
-      throw Error("a turn's tokens and log-probabilities differ in number");
-    if (settings_.trainer.kl == 0) continue;
-    if (row.index < row.group->reference.size()) {
-      std::ranges::copy(row.group->reference[row.index], std::back_inserter(reference));
-    }
-    if (reference.size() != end) {
-      throw Error("trainer.loss.kl is above 0, so each token needs a reference log-probability");
-    }
   }
   micro.row_of = at::tensor(row_of, at::kLong).to(device);
-  micro.weights = tensor_of(weights).to(device);
-  micro.sampled = tensor_of(sampled).to(device);
-  micro.reference = tensor_of(reference).to(device);
-  micro.advantages = tensor_of(advantages).to(device);
+  micro.weights = tensor_of(columns.weights).to(device);
+  micro.sampled = tensor_of(columns.sampled).to(device);
+  micro.reference = tensor_of(columns.reference).to(device);
+  micro.advantages = tensor_of(columns.advantages).to(device);
   return micro;
 }
 
@@ -100,7 +64,7 @@ void Objective::estimate_with_critic(const Llama& critic, ProcessGroup& process_
     micro.old_values = critic_values(critic, micro.episodes);
     const std::vector<float> all = floats_of(micro.old_values);
     Estimates joined;
-    for (const Row& row : micro.rows) {
+    for (const TrainingRow& row : micro.rows) {
       std::vector<float> rewards(row.episode().policy_tokens());
       rewards.back() = static_cast<float>(row.group->rewards.at(row.index));
       const auto first = all.begin() + std::ssize(joined.returns);
@@ -115,7 +79,7 @@ void Objective::estimate_with_critic(const Llama& critic, ProcessGroup& process_
   }
 
   sums = process_group.sum(sums);
-  const auto count = static_cast<double>(tokens_);
+  const auto count = static_cast<double>(all_.tokens());
   const double mean = sums[0] / count;
   const double variance = std::max(0.0, sums[1] - count * mean * mean) / std::max(count - 1, 1.0);
   for (MicroBatch& micro : micro_batches_) {
@@ -149,7 +113,7 @@ Objective::Part Objective::part(std::size_t micro_batch, const Models& now) cons
 
   const auto add = [&](const at::Tensor& term, double factor) {
     terms = terms + factor * term;
-    return term.sum().item<double>() / static_cast<double>(tokens_);
+    return term.sum().item<double>() / static_cast<double>(all_.tokens());
   };
   Part part;
   part.gaps = log_ratio.abs().sum().item<double>();

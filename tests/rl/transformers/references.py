@@ -135,6 +135,10 @@ def make(folder):
     safetensors.torch.save_file(weights, folder / "only_head/model.safetensors", {"format": "pt"})
     classifier = transformers.Qwen3ForSequenceClassification
     save_random(folder / "reward", classifier, torch.float32, head_dim=16, num_labels=1)
+    experts = {"num_experts": 4, "num_experts_per_tok": 2, "moe_intermediate_size": 32}
+    save_random(
+        folder / "moe", transformers.Qwen3MoeForCausalLM, torch.float32, head_dim=32, **experts
+    )
 
     expected = {"chats": CHATS, "rates": rates()}
     for name in "qwen2", "qwen3", "llama3", "own_head", "only_head", "smollm":
@@ -152,5 +156,6 @@ def drift(base, final):
     print(f"drift {(before - after).abs().max().item()}")
 
 
-with torch.no_grad():
-    {"make": make, "drift": drift}[sys.argv[1]](*sys.argv[2:])
+if __name__ == "__main__":
+    with torch.no_grad():
+        {"make": make, "drift": drift}[sys.argv[1]](*sys.argv[2:])

@@ -23,7 +23,11 @@ struct ModelInfo {
   bool opens_thought = false;
   /// The keys of config.json that name the weights' dtype. Saving the model updates their values.
   std::vector<std::string> dtype_keys{};
+  /// The folder from which transformers loads the model. It is empty for a model of the built-in
+  /// back end, whose weights are in the object store.
+  std::filesystem::path folder{};
 
+  [[nodiscard]] bool is_hosted() const { return !folder.empty(); }
   [[nodiscard]] bool has_tokenizer_file() const { return files.contains("tokenizer.json"); }
   /// Returns an episode's token limit: `seq_len` if it is positive, or else the context length.
   [[nodiscard]] std::int64_t max_length(std::int64_t seq_len) const {
@@ -31,7 +35,7 @@ struct ModelInfo {
   }
 };
 
-/// A model whose weights are in the object store, in fp32.
+/// A model whose weights are in the object store, in fp32, unless `info` names their folder.
 struct LoadedModel {
   ModelInfo info{};
   Buckets weights{};

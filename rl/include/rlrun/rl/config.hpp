@@ -102,7 +102,7 @@ struct TaskConfig {
 };
 
 /// The inference engine that generates rollouts.
-enum class Backend { built_in, vllm, sglang, llama_server };
+enum class Backend { built_in, vllm, sglang, llama_server, transformers };
 
 /// The settings under `[inference]`: the inference engine, and how its servers are run.
 struct InferenceConfig {
@@ -146,6 +146,36 @@ struct CriticConfig {
   double weight = 0.1;  ///< The weight of the value loss relative to the policy loss.
 };
 
+/// The back end that trains the model.
+enum class TrainerKind {
+  automatic,  ///< Selects the built-in one if it can take the run. `Run` replaces this value.
+  built_in,
+  fsdp2
+};
+
+/// The settings of LoRA.
+struct LoraConfig {
+  std::int64_t rank = 0;  ///< The adapters' rank; 0 trains all weights instead.
+  double alpha = 32;
+  /// The names of the modules to adapt. If it is empty, all linear modules of the layers are.
+  std::vector<std::string> target_modules{};
+};
+
+/// The settings under `[trainer.model]`, which only the FSDP2 back end has.
+struct FsdpConfig {
+  std::string attention = "auto";  ///< transformers' `attn_implementation`.
+  /// Activation checkpointing applies to one in this many layers, or to none if it is 0.
+  std::int64_t checkpoint_every = 1;
+  bool offload_activations = false;
+  bool offload_optimizer = false;
+  /// Whether the weights, the gradients and the optimizer all stay on the host.
+  bool offload_weights = false;
+  bool compile = false;
+  std::int64_t replicas = 1;         ///< The number of whole models that the ranks hold together.
+  std::int64_t logits_chunk = 2048;  ///< The number of tokens whose logits exist at once.
+  LoraConfig lora{};
+};
+
 /// The settings of the optimizer, the loss and micro-batching.
 struct TrainerConfig {
   double lr = 3e-4;
@@ -168,8 +198,15 @@ struct TrainerConfig {
   /// length of the longest.
   std::int64_t micro_batch_tokens = 8192;
   Schedule schedule = Schedule::linear;
+  TrainerKind backend = TrainerKind::automatic;
+  FsdpConfig fsdp{};
 
   [[nodiscard]] bool needs_reference() const { return kl > 0; }
+  /// FSDP2 trainers compute the reference model's log-probabilities themselves, if a batch has
+  /// none.
+  [[nodiscard]] bool needs_reference_actors() const {
+    return needs_reference() && backend != TrainerKind::fsdp2;
+  }
 };
 
 /// The settings under `[roles.NAME]`: the number, resources and limits of one role's actors.
@@ -230,6 +267,7 @@ struct Config {
   TaskConfig task{};
   InferenceConfig inference{};
   GenerateConfig generate{};
+  double gpu_memory = 80;  ///< The memory of one GPU in GB, which the run is planned for.
 };
 
 }  // namespace rlrun::rl

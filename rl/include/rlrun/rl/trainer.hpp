@@ -31,6 +31,8 @@ class Trainer {
   /// Loads the model and optimizer state. Call it on all ranks at once, before they do any other
   /// work. If `state` is empty, training starts from the base model's weights.
   void load(const TrainerState& state, const detail::ProcessGroupPost& post);
+
+  // Only the built-in back end has the next three methods. An FSDP2 rank throws.
   /// Returns this rank's shard of the model weights and the optimizer state, for a checkpoint.
   [[nodiscard]] TrainerState save() const;
   /// Puts the policy's weights in the object store. It also sends them directly to the GPU of each
@@ -39,9 +41,22 @@ class Trainer {
   /// Returns a greedy completion of each prompt.
   [[nodiscard]] std::vector<Episode> complete(const std::vector<Prompt>& prompts) const;
 
+  // Only the FSDP2 back end has the next three methods. They are called on all ranks at once.
+  /// Copies this rank's state, and writes it to `folder` in the background.
+  void start_saving(const std::filesystem::path& folder);
+  /// Returns what `start_saving` has written, or nothing if that goes on and `waits` is false.
+  std::optional<SavedShards> finish_saving(bool waits);
+  /// Writes this rank's files of the policy's safetensors. The final model is in fp32, and any
+  /// other is in the compute dtype.
+  WrittenWeights write_model(const std::filesystem::path& folder, bool is_final);
+
+  /// Returns a file's checksum, so that the ranks can share the work of verifying a checkpoint.
+  [[nodiscard]] FileSum checksum(const std::filesystem::path& file) const;
+
  private:
   std::unique_ptr<TrainerBackend> backend_;
 };
-RLRUN_ACTOR(Trainer, step, loss, ping, load, save, publish, complete);
+RLRUN_ACTOR(Trainer, step, loss, ping, load, save, publish, complete, start_saving, finish_saving,
+            write_model, checksum);
 
 }  // namespace rlrun::rl

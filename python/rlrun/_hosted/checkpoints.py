@@ -1,0 +1,68 @@
+"""Saves and loads the weights and AdamW's moments as a torch distributed checkpoint."""
+
+import hashlib
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+import torch.distributed as dist
+import torch.distributed.checkpoint as dcp
+
+from rlrun._hosted.optimizer import ShardedAdamW
+
+
+def _sum_of(path: Path) -> dict[str, Any]:
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while piece := file.read(1 << 20):
+            digest.update(piece)
+    return {"bytes": path.stat().st_size, "sha256": digest.hexdigest()}
+
+
+class Checkpointer:
+    """One rank's part of checkpointing. One checkpoint at a time is written in the background."""
+
+    def __init__(self, optimizer: ShardedAdamW, seconds: float) -> None:
+        self._optimizer = optimizer
+        # The writers need their own group, since their collectives run beside those of training.
+        self._group = dist.new_group(backend="gloo", timeout=timedelta(seconds=seconds))
+        self._thread = ThreadPoolExecutor(1, "checkpoint")
+        self._saving: Future[dict[str, Any]] | None = None
+
+    def _state(self) -> dict[str, Any]:
+        optimizer = self._optimizer
+        weights = {name: each.detach() for name, each in optimizer.parameters.items()}
+        return {"weights": weights, "mean": optimizer.mean, "square": optimizer.square}
+
+    def load(self, folder: str, updates: int) -> None:
+        """Load a checkpoint, which any number of ranks may have written."""
+        if self._saving is not None:
+            wait([self._saving])
+        dcp.load(self._state(), checkpoint_id=folder, process_group=self._group)
+        self._optimizer.updates = updates
+
+    def start_saving(self, folder: Path) -> None:
+        """Copy this rank's state to the host's memory, and begin to write it."""
+        if self._saving is not None:
+            wait([self._saving])
+        written = dcp.async_save(self._state(), checkpoint_id=folder, process_group=self._group)
+        rank, updates = dist.get_rank(), self._optimizer.updates
+
+        def finish() -> dict[str, Any]:
+            written.result()
+            own = [*folder.glob(f"__{rank}_*.distcp"), *[folder / ".metadata"] * (rank == 0)]
+            return {"updates": updates, "files": {path.name: _sum_of(path) for path in own}}
+
+        self._saving = self._thread.submit(finish)
+
+    def finish_saving(self, waits: bool) -> dict[str, Any] | None:
+        """Return the checksums of this rank's files, or None while they are being written."""
+        if self._saving is None:
+            raise RuntimeError("no checkpoint is being saved")
+        try:
+            return self._saving.result() if waits or self._saving.done() else None
+        except dcp.CheckpointException as error:
+            # It is no `Exception`, and its text has each rank's traceback.
+            rank, (cause, _) = min(error.failures.items())
+            raise OSError(f"trainer/{rank} cannot write its checkpoint: {cause}") from None

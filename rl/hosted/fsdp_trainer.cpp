@@ -1,0 +1,144 @@
+// The C++ side of an FSDP2 rank. It cuts the rank's share out of each batch.
+#include <rlrun/cluster.hpp>
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "base/os/environment.hpp"
+#include "rl/algorithms/lr_schedule.hpp"
+#include "rl/hosted/hosted_roles.hpp"
+#include "rl/hosted/micro_batches.hpp"
+#include "rl/hosted/python_side.hpp"
+
+namespace rlrun::rl {
+namespace {
+
+/// The settings of python/rlrun/_hosted/trainer.py.
+struct RankSettings {
+  std::filesystem::path folder;
+  std::string model_name;
+  std::string precision;
+  TrainerConfig trainer;
+  bool is_supervised;
+  bool has_critic;
+  std::string correction;
+  double temperature;
+  double top_p;
+  std::int64_t seed;
+  double deadline;
+};
+
+struct FsdpRank {
+  void ping();
+  bool load(const std::filesystem::path& folder, std::int64_t updates);
+  Metrics step(const RankShare& share, double lr);
+  double loss(const RankShare& share);
+  void start_saving(const std::filesystem::path& folder);
+  std::optional<SavedShards> finish_saving(bool waits);
+  WrittenWeights write_model(const std::filesystem::path& folder, bool is_final);
+};
+RLRUN_INTERFACE(FsdpRank, ping, load, step, loss, start_saving, finish_saving, write_model);
+
+RankSettings rank_settings(const Config& config, const ModelInfo& model, double top_p) {
+  const TrainerConfig& trainer = config.trainer;
+  const std::array corrections{"token", "sequence", "none"};
+  return {model.folder,
+          config.model.name,
+          name_of(config.model.precision),
+          trainer,
+          trainer.loss == Loss::supervised,
+          trainer.loss == Loss::ppo,
+          corrections.at(static_cast<std::size_t>(trainer.correction)),
+          config.sampling.temperature,
+          top_p,
+          config.seed,
+          config.roles.trainer.deadline};
+}
+
+[[noreturn]] void refuse_alone(const char* method, const char* remedy) {
+  throw Error(
+      fmt::format("an FSDP2 trainer refuses Trainer::{}, since no rank holds the whole model; {}",
+                  method, remedy));
+}
+
+class FsdpTrainer final : public TrainerBackend {
+ public:
+  FsdpTrainer(const Config& config, const RunAssets& assets)
+      : settings_{config.trainer, config.sampling, config.inference.backend},
+        max_steps_(config.max_steps),
+        python_(fmt::format("{}fsdp2/{}", assets.name_prefix, self().rank),
+                "rlrun._hosted.trainer:Rank",
+                rank_settings(config, assets.model, settings_.top_p_of_sampled())) {
+    if (std::cmp_greater_equal(self().rank, ranks_))
+      throw Error("FSDP2 trainers must be a collective group, as Run::hire makes them");
+  }
+
+  void load(const TrainerState& state, const detail::ProcessGroupPost& /*post*/) override {
+    packs_.reset();
+    packs_ = python_.call<&FsdpRank::load>(state.shards, state.updates);
+  }
+
+  Metrics step(const Batch& batch) override {
+    const RankShare share = own_share(batch);
+    if (share.tokens == 0) return {{"skipped_updates", 0}};
+    return python_.call<&FsdpRank::step>(share,
+                                         learning_rate(settings_.trainer, max_steps_, batch.step));
+  }
+
+  double loss(const Batch& batch) override {
+    const RankShare share = own_share(batch);
+    return share.tokens == 0 ? std::nan("") : python_.call<&FsdpRank::loss>(share);
+  }
+
+  void start_saving(const std::filesystem::path& folder) override {
+    require_loaded();
+    python_.call<&FsdpRank::start_saving>(folder);
+  }
+
+  std::optional<SavedShards> finish_saving(bool waits) override {
+    require_loaded();
+    return python_.call<&FsdpRank::finish_saving>(waits);
+  }
+
+  WrittenWeights write_model(const std::filesystem::path& folder, bool is_final) override {
+    require_loaded();
+    return python_.call<&FsdpRank::write_model>(folder, is_final);
+  }
+
+  TrainerState save() override { refuse_alone("save", "Run::commit saves checkpoints"); }
+
+  Weights publish(long /*version*/, long /*lineage*/,
+                  const std::vector<detail::Order>& /*orders*/) override {
+    refuse_alone("publish", "use Run::publish");
+  }
+
+  std::vector<Episode> complete(const std::vector<Prompt>& /*prompts*/) override {
+    refuse_alone("complete", "ask a rollout actor");
+  }
+
+ private:
+  void require_loaded() const {
+    if (!packs_) throw Error("this trainer is blank: Run::restore must load a pinned group first");
+  }
+
+  [[nodiscard]] RankShare own_share(const Batch& batch) const {
+    require_loaded();
+    return share_of(batch, settings_, packs_.value_or(false), self().rank, ranks_);
+  }
+
+  LossSettings settings_;
+  std::int64_t max_steps_;
+  std::size_t ranks_ = numeric_variable(current_environment(), "WORLD_SIZE").value_or(1);
+  PythonSide<FsdpRank> python_;
+  /// Whether the model can take packed sequences. It is known once the model is loaded.
+  std::optional<bool> packs_;
+};
+
+}  // namespace
+
+std::unique_ptr<TrainerBackend> fsdp_trainer(const Config& config, const RunAssets& assets) {
+  return std::make_unique<FsdpTrainer>(config, assets);
+}
+
+}  // namespace rlrun::rl

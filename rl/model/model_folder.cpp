@@ -1,0 +1,74 @@
+#include "rl/model/model_folder.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "base/hash.hpp"
+#include "rl/model/config_file.hpp"
+
+namespace rlrun::rl {
+
+void write_companions(const std::filesystem::path& folder, const ModelInfo& model, bool bf16) {
+  make_folders(folder);
+  for (const auto& [name, content] : model.files) {
+    if (name != "config.json") replace_file(folder / name, content);
+  }
+  json::object config = json::parse(model.files.at("config.json")).as_object();
+  for (const std::string& key : model.dtype_keys) config[key] = bf16 ? "bfloat16" : "float32";
+  replace_file(folder / "config.json", json::serialize(config) + "\n");
+}
+
+void complete_model_folder(const std::filesystem::path& folder, const ModelInfo& model,
+                           const std::vector<WrittenWeights>& parts) {
+  write_companions(folder, model, parts.at(0).bf16);
+  std::map<std::string, std::string> files;
+  for (const WrittenWeights& part : parts) files.insert(part.files.begin(), part.files.end());
+  const json::object index{{"metadata", json::object()}, {"weight_map", json::value_from(files)}};
+  replace_file(folder / kIndexFile, json::serialize(index) + "\n");
+}
+
+std::vector<std::string> weight_files_in(const std::filesystem::path& folder) {
+  if (exists(folder / kModelFile)) return {kModelFile};
+  if (!exists(folder / kIndexFile)) {
+    throw Error(fmt::format("{} has neither {} nor {}; rlrun reads only safetensors",
+                            folder.string(), kModelFile, kIndexFile));
+  }
+  const ConfigFile index{folder / kIndexFile, read_json_object(folder / kIndexFile)};
+  std::set<std::string> files;
+  for (const auto& [tensor, file] : index.get<std::map<std::string, std::string>>("weight_map")) {
+    if (!files.insert(file).second) continue;
+    if (file.find('/') != std::string::npos || !file.ends_with(".safetensors") ||
+        !is_regular_file(folder / file)) {
+      index.refuse(fmt::format("it lists '{}', which is no safetensors file in its folder", file));
+    }
+  }
+  std::vector<std::string> names(files.begin(), files.end());
+  names.emplace_back(kIndexFile);
+  return names;
+}
+
+void link_weights(const std::filesystem::path& source, const std::filesystem::path& target) {
+  const std::vector<std::string> names = weight_files_in(source);
+  remove_files(target, {kIndexFile, kModelFile, kShardFiles});
+  make_folders(target);
+  for (const std::string& name : names) {
+    // The hub's cache holds symbolic links, which would lead nowhere from another folder.
+    const std::filesystem::path file = canonical(source / name);
+    remove(target / name);
+    std::error_code refused;
+    create_hard_link(file, target / name, refused);
+    if (refused) copy_file(file, target / name);
+  }
+}
+
+FileSum sum_of_weights(const std::filesystem::path& folder) {
+  FileSum all;
+  for (const std::string& name : weight_files_in(folder)) {
+    all.bytes += file_size(folder / name);
+    all.sha256 += sha256_of_file(folder / name);
+  }
+  return {all.bytes, hex_sha256(all.sha256)};
+}
+
+}  // namespace rlrun::rl

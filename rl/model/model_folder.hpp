@@ -1,0 +1,30 @@
+// A model's folder in Hugging Face's format, whose weights rlrun passes on without reading them.
+#pragma once
+
+#include <rlrun/rl/assets.hpp>
+#include <rlrun/rl/trainer_state.hpp>
+
+#include "rl/model/model_files.hpp"
+
+namespace rlrun::rl {
+
+/// Writes config.json, with the weights' dtype, and the tokenizer's files.
+void write_companions(const std::filesystem::path& folder, const ModelInfo& model, bool bf16);
+
+/// Completes a folder into which the trainers have written weights. The index is written last, so a
+/// folder that has one is whole.
+void complete_model_folder(const std::filesystem::path& folder, const ModelInfo& model,
+                           const std::vector<WrittenWeights>& parts);
+
+/// Returns the names of the files that hold a model's weights, with their index if there is one.
+/// Throws if one is missing.
+std::vector<std::string> weight_files_in(const std::filesystem::path& folder);
+
+/// Gives `target` the weights of the model in `source`, by hard links where the file system allows
+/// them, and otherwise by copies.
+void link_weights(const std::filesystem::path& source, const std::filesystem::path& target);
+
+/// Returns one checksum for all of a model's weight files.
+FileSum sum_of_weights(const std::filesystem::path& folder);
+
+}  // namespace rlrun::rl

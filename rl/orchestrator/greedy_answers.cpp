@@ -1,0 +1,50 @@
+#include "rl/orchestrator/greedy_answers.hpp"
+
+#include "rl/inference/proxy_client.hpp"
+
+namespace rlrun::rl {
+namespace {
+
+/// The number of prompts in one call. Several calls keep several engines busy.
+constexpr std::size_t kPromptsInACall = 32;
+
+Async<std::vector<Turn>> sample_greedily(const AsyncSampler& sampler,
+                                         const std::vector<Request>& requests,
+                                         const Weights& weights) {
+  std::vector<std::vector<Request>> calls;
+  for (const Request& request : requests) {
+    if (calls.empty() || calls.back().size() == kPromptsInACall) calls.emplace_back();
+    calls.back().emplace_back(request).is_greedy = true;
+  }
+  std::vector<Async<std::vector<Turn>>> pending;
+  pending.reserve(calls.size());
+  for (const std::vector<Request>& call : calls) pending.push_back(sampler(call, weights));
+  std::vector<std::vector<Turn>> answers = co_await when_all(std::move(pending));
+  std::vector<Turn> turns;
+  for (std::vector<Turn>& some : answers) std::ranges::move(some, std::back_inserter(turns));
+  co_return turns;
+}
+
+}  // namespace
+
+std::vector<Episode> answers_of_trainers(const Group<Trainer>& trainers,
+                                         const std::vector<Prompt>& prompts) {
+  std::vector<std::vector<Prompt>> shares(trainers.size());
+  for (std::size_t index = 0; index < prompts.size(); ++index) {
+    shares[index * shares.size() / prompts.size()].push_back(prompts[index]);
+  }
+  std::vector<Episode> answers;
+  for (std::vector<Episode>& some : get(trainers.scatter<&Trainer::complete>(shares)))
+    std::ranges::move(some, std::back_inserter(answers));
+  return answers;
+}
+
+std::unique_ptr<Engine> greedy_engine(const Config& config, const RunAssets& assets) {
+  return std::make_unique<Engine>(
+      TurnSettings::of(config, assets.model), 1,
+      make_tokenizer(assets.model, config.model, config.sampling.stop_tokens),
+      std::bind_front(sample_greedily,
+                      outside_sampler(config.inference.backend, assets.name_prefix)));
+}
+
+}  // namespace rlrun::rl

@@ -1,0 +1,152 @@
+#include "rl/planning/fit.hpp"
+
+#include <rlrun/errors.hpp>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "rl/planning/memory.hpp"
+
+namespace rlrun::rl {
+namespace {
+
+constexpr double kGigabyte = 1e9;
+/// The part of a GPU that tensors may fill. The rest is for CUDA's context and workspaces, NCCL's
+/// buffers and fragmentation.
+constexpr double kUsable = 0.9;
+/// The length of an episode that is planned for, if `seq_len` is not set.
+constexpr std::int64_t kUsualEpisode = 2048;
+constexpr std::int64_t kMaxRanks = 65536;
+
+std::string gigabytes(double bytes) {
+  return fmt::format("{:.{}f} GB", bytes / kGigabyte, bytes < 10 * kGigabyte ? 2 : 1);
+}
+
+/// Returns the memory for the tensors of an actor with `gpus`. Without any, it is not limited. A
+/// fraction of a GPU is only a reservation, and does not limit it either.
+double room_of(const Config& config, double gpus) {
+  return gpus > 0 ? kUsable * config.gpu_memory * kGigabyte : HUGE_VAL;
+}
+
+Memory rank_memory(const ModelSize& model, const Config& config, std::int64_t tokens) {
+  return config.trainer.backend == TrainerKind::fsdp2
+             ? fsdp_rank_memory(model, config, static_cast<double>(tokens))
+             : built_in_rank_memory(model, config);
+}
+
+bool rank_fits(const ModelSize& model, const Config& config, std::int64_t tokens) {
+  return rank_memory(model, config, tokens).device <= room_of(config, config.roles.trainer.gpus);
+}
+
+/// Returns the changes of settings with each of which a rank would fit.
+std::vector<std::string> remedies_for_rank(const ModelSize& model, const Config& config,
+                                           std::int64_t episode) {
+  std::vector<std::string> remedies;
+  const auto attempt = [&](const std::string& setting, const auto& change) {
+    Config changed = config;
+    change(changed);
+    const bool fits = rank_fits(model, changed, episode);
+    if (fits) remedies.push_back(setting);
+    return fits;
+  };
+  if (config.trainer.backend != TrainerKind::fsdp2) {
+    attempt("trainer.backend = \"fsdp2\"",
+            [](Config& each) { each.trainer.backend = TrainerKind::fsdp2; });
+  }
+  for (auto ranks = 2 * config.roles.trainer.replicas; ranks <= kMaxRanks; ranks *= 2) {
+    if (attempt(fmt::format("{} trainers (roles.trainer.replicas, or more num_train_nodes)", ranks),
+                [&](Config& each) { each.roles.trainer.replicas = ranks; })) {
+      break;
+    }
+  }
+  const auto attempt_fsdp = [&](const char* setting, auto member, auto value) {
+    attempt(std::string("trainer.model.") + setting,
+            [&](Config& each) { each.trainer.fsdp.*member = value; });
+  };
+  attempt_fsdp("dp_replicate = 1", &FsdpConfig::replicas, 1);
+  attempt_fsdp("ac.freq = 1", &FsdpConfig::checkpoint_every, 1);
+  attempt_fsdp("ac_offloading = true", &FsdpConfig::offload_activations, true);
+  attempt_fsdp("optim_cpu_offload = true", &FsdpConfig::offload_optimizer, true);
+  attempt_fsdp("fsdp_cpu_offload = true", &FsdpConfig::offload_weights, true);
+  attempt_fsdp("lora.rank = 16", &FsdpConfig::lora, LoraConfig{.rank = 16});
+  attempt("trainer.loss.kl = 0", [](Config& each) { each.trainer.kl = 0; });
+  for (std::int64_t shorter = episode / 2; shorter >= 256; shorter /= 2) {
+    if (!rank_fits(model, config, shorter)) continue;
+    remedies.push_back(fmt::format("seq_len = {}", shorter));
+    break;
+  }
+  return remedies;
+}
+
+[[noreturn]] void refuse_role(const char* role, double need, double room, const Config& config,
+                              const std::vector<std::string>& remedies) {
+  throw Error(fmt::format(
+      "{} needs about {} of a GPU, and has room for {} (gpu_memory is {:g}). {}{}", role,
+      gigabytes(need), gigabytes(room), config.gpu_memory,
+      remedies.empty() ? "No one setting makes it fit" : "It would fit with any of:\n  ",
+      fmt::join(remedies, "\n  ")));
+}
+
+std::string fit_trainer(const ModelSize& model, std::int64_t episode, Config& config) {
+  const RoleConfig& role = config.roles.trainer;
+  if (!rank_fits(model, config, episode)) {
+    refuse_role("a trainer", rank_memory(model, config, episode).device, room_of(config, role.gpus),
+                config, remedies_for_rank(model, config, episode));
+  }
+  std::int64_t& tokens = config.trainer.micro_batch_tokens;
+  while (tokens > episode && !rank_fits(model, config, tokens))
+    tokens = std::max(tokens / 2, episode);
+  const Memory memory = rank_memory(model, config, std::max(tokens, episode));
+  const std::string where =
+      role.gpus > 0 ? fmt::format("{} on its GPU and {} on its host", gigabytes(memory.device),
+                                  gigabytes(memory.host + memory.staged))
+                    : gigabytes(memory.device + memory.host + memory.staged) + " on its host";
+  return fmt::format("  trainer: {} x {}, with micro-batches of {} tokens", role.replicas, where,
+                     tokens);
+}
+
+std::string fit_engines(const ModelSize& model, std::int64_t episode, const Config& config) {
+  const InferenceConfig& inference = config.inference;
+  const bool is_built_in = inference.backend == Backend::built_in;
+  const double gpus = is_built_in ? config.roles.rollout.gpus : inference.gpus;
+  const double need = engine_memory(model, config, static_cast<double>(episode));
+  const double room = room_of(config, gpus);
+  if (need > room) {
+    std::int64_t tp = inference.tp;
+    while (need * static_cast<double>(inference.tp) / static_cast<double>(tp) > room) tp *= 2;
+    refuse_role("an engine", need, room, config,
+                {fmt::format("inference.parallel.tp = {}, on vLLM or SGLang", tp)});
+  }
+  return fmt::format("  engines: {} x {} on {}, for the weights and one episode",
+                     is_built_in ? config.roles.rollout.replicas : inference.dp, gigabytes(need),
+                     gpus == 0          ? "its host"
+                     : inference.tp > 1 ? fmt::format("each of its {} GPUs", inference.tp)
+                                        : "its GPU");
+}
+
+}  // namespace
+
+bool built_in_fits(const ModelSize& model, const Config& config) {
+  return built_in_rank_memory(model, config).device <= room_of(config, config.roles.trainer.gpus);
+}
+
+std::vector<std::string> fit_to_memory(const ModelSize& model, std::int64_t context,
+                                       Config& config) {
+  const std::int64_t episode =
+      config.seq_len > 0 ? config.seq_len : std::min(context, kUsualEpisode);
+  std::vector<std::string> lines{
+      fmt::format("The plan for {:.3g} billion parameters and episodes of {} tokens:",
+                  model.parameters() / 1e9, episode),
+      fit_trainer(model, episode, config)};
+  if (config.trainer.loss != Loss::supervised) {
+    lines.push_back(fit_engines(model, episode, config));
+    lines.push_back("  a weight update: " + gigabytes(model.parameters() * compute_bytes(config)));
+  }
+  // The next checkpoint is written before the oldest is deleted.
+  const double each = checkpoint_bytes(model, config);
+  lines.push_back(fmt::format("  checkpoints: {} each, and up to {} on disk", gigabytes(each),
+                              gigabytes(each * static_cast<double>(config.ckpt.keep + 1))));
+  return lines;
+}
+
+}  // namespace rlrun::rl

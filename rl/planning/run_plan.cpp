@@ -1,0 +1,155 @@
+#include "rl/planning/run_plan.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "rl/checkpoint/checkpoints.hpp"
+#include "rl/model/llama_shape.hpp"
+#include "rl/model_source/model_source.hpp"
+#include "rl/planning/fit.hpp"
+
+namespace rlrun::rl {
+namespace {
+
+/// The largest model that goes to the built-in back end by default. Its driver and each of its
+/// ranks hold the whole model.
+constexpr double kMaxBuiltInParameters = 3e9;
+
+bool is_large(const std::optional<ModelSize>& size) {
+  return size && size->parameters() > kMaxBuiltInParameters;
+}
+
+/// Returns why the built-in back end cannot train this run at all, if it cannot.
+std::optional<std::string> obstacle_to_built_in(const Config& config, const ModelInfo& model) {
+  if (config.trainer.fsdp.lora.rank > 0) return "the built-in back end has no LoRA";
+  return why_not_llama(model, Head::policy);
+}
+
+/// Returns why this run should have the FSDP2 trainer, or nothing if the built-in one will do.
+std::optional<std::string> reason_for_fsdp(const Config& config, const ModelInfo& model) {
+  const auto obstacle = obstacle_to_built_in(config, model);
+  if (config.trainer.backend == TrainerKind::fsdp2) return "trainer.backend asks for it";
+  if (obstacle && config.trainer.backend == TrainerKind::built_in)
+    throw Error(fmt::format("trainer.backend is 'built-in', but {}", *obstacle));
+  if (obstacle) return obstacle;
+  if (config.trainer.backend == TrainerKind::built_in ||
+      config.inference.backend == Backend::llama_server) {
+    return std::nullopt;
+  }
+  const auto size = size_of(model);
+  if (is_large(size) || (size && !built_in_fits(*size, config)))
+    return "the model is too large for the built-in back end";
+  return std::nullopt;
+}
+
+/// Gives the rollout actors' resources to engines that generate with transformers.
+void generate_with_transformers(Config& config) {
+  RoleConfig& rollout = config.roles.rollout;
+  InferenceConfig& inference = config.inference;
+  inference.backend = Backend::transformers;
+  inference.dp = rollout.replicas;
+  inference.cpus = std::exchange(rollout.cpus, 0);
+  inference.gpus = std::exchange(rollout.gpus, 0);
+  inference.labels = rollout.labels;
+  inference.max_restarts = rollout.max_restarts;
+}
+
+void adapt_to_fsdp(Config& config, std::vector<std::string>& lines) {
+  config.trainer.backend = TrainerKind::fsdp2;
+  if (config.roles.trainer.replicas % config.trainer.fsdp.replicas != 0) {
+    throw Error(fmt::format("trainer.model.dp_replicate is {}, which must divide the {} trainers",
+                            config.trainer.fsdp.replicas, config.roles.trainer.replicas));
+  }
+  if (const RoleConfig& role = config.roles.trainer;
+      role.replicas > 1 && role.gpus > 0 && role.gpus < 1)
+    throw Error(
+        "NCCL needs a GPU for each FSDP2 rank; set roles.trainer.gpus = 1, or replicas = 1");
+  if (config.trainer.loss == Loss::supervised) return;
+  if (config.inference.backend == Backend::llama_server) {
+    throw Error(
+        "llama-server takes weights only from the built-in trainer; set inference.backend to "
+        "'vllm', 'sglang' or 'transformers'");
+  }
+  if (config.inference.backend == Backend::built_in) {
+    generate_with_transformers(config);
+    lines.emplace_back("It generates with transformers; inference.backend = \"vllm\" is faster");
+  }
+  if (std::exchange(config.weight_broadcast.type, Carrier::filesystem) == Carrier::nccl)
+    lines.emplace_back("Weights go to the engines by files, since this trainer lacks 'nccl'");
+}
+
+/// Returns a warning that names the settings that only the FSDP2 trainer has, if any is set.
+std::optional<std::string> unused_by_built_in(const FsdpConfig& fsdp) {
+  const FsdpConfig usual;
+  std::vector<std::string> keys;
+  const auto compare = [&](const char* key, auto member) {
+    if (fsdp.*member != usual.*member) keys.push_back(fmt::format("trainer.model.{}", key));
+  };
+  compare("attn", &FsdpConfig::attention);
+  compare("ac", &FsdpConfig::checkpoint_every);
+  compare("ac_offloading", &FsdpConfig::offload_activations);
+  compare("optim_cpu_offload", &FsdpConfig::offload_optimizer);
+  compare("fsdp_cpu_offload", &FsdpConfig::offload_weights);
+  compare("compile", &FsdpConfig::compile);
+  compare("dp_replicate", &FsdpConfig::replicas);
+  compare("fused_lm_head_chunk_size", &FsdpConfig::logits_chunk);
+  if (keys.empty()) return std::nullopt;
+  return fmt::format("These keys are ignored unless trainer.backend is 'fsdp2': {}",
+                     fmt::join(keys, ", "));
+}
+
+/// Makes the run use the back end that wrote its checkpoint, which no other can read.
+void keep_backend_of(const Manifest& stored, Config& config) {
+  const TrainerKind was = stored.is_sharded ? TrainerKind::fsdp2 : TrainerKind::built_in;
+  const TrainerKind asked =
+      config.trainer.fsdp.lora.rank > 0 ? TrainerKind::fsdp2 : config.trainer.backend;
+  if (asked != TrainerKind::automatic && asked != was) {
+    throw Error(fmt::format(
+        "cannot resume {} from step {}: its trainer was '{}', and trainer.backend or LoRA now asks "
+        "for the other. Change that back, or start anew with another output_dir",
+        config.output_dir.string(), stored.step, stored.is_sharded ? "fsdp2" : "built-in"));
+  }
+  config.trainer.backend = was;
+}
+
+}  // namespace
+
+std::vector<std::string> plan_run(Config& config) {
+  // The run itself reports damaged checkpoints, once it has locked its folder.
+  const auto stored =
+      Checkpoints(config.output_dir / "checkpoints", [](const std::string&) {}).newest_manifest();
+  if (stored) keep_backend_of(*stored, config);
+  if (stored && !stored->is_sharded) return {};
+
+  const auto source = model_source(config.model.name, config.toy, config.seed);
+  const std::filesystem::path base = config.output_dir / "base";
+  const ModelInfo model =
+      source->describe(stored && exists(base / "config.json") ? std::optional(base) : std::nullopt);
+  std::vector<std::string> lines;
+  if (const auto reason = reason_for_fsdp(config, model)) {
+    lines.push_back(stored ? "The trainer is FSDP2" : "The trainer is FSDP2, since " + *reason);
+    adapt_to_fsdp(config, lines);
+  } else {
+    config.trainer.backend = TrainerKind::built_in;
+    if (const auto warning = unused_by_built_in(config.trainer.fsdp)) lines.push_back(*warning);
+  }
+  if (!source->defaults().gains_from_gpu) return lines;
+  if (const auto size = size_of(model)) {
+    std::ranges::move(fit_to_memory(*size, model.context, config), std::back_inserter(lines));
+  } else {
+    lines.emplace_back("Its memory cannot be planned, since config.json lacks the usual sizes");
+  }
+  return lines;
+}
+
+bool plan_generation(Config& config, const ModelInfo& model) {
+  const auto obstacle = why_not_llama(model, Head::policy);
+  const Backend backend = config.inference.backend;
+  if (backend == Backend::built_in && obstacle) generate_with_transformers(config);
+  if (backend == Backend::llama_server && obstacle)
+    throw Error("llama-server takes only the models that rlrun can convert, but " + *obstacle);
+  return obstacle || backend == Backend::transformers ||
+         (is_large(size_of(model)) && (backend == Backend::vllm || backend == Backend::sglang));
+}
+
+}  // namespace rlrun::rl
