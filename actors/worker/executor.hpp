@@ -23,6 +23,7 @@ class Executor {
   virtual void describe(wire::Methods::Builder to) const = 0;
   /// Passes `done` the stack frames that a native unwinder cannot see, as text. Both this function
   /// and `done` run under the event loop's lock.
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): Python's executor keeps `done`
   virtual void read_frames(std::function<void(const std::string&)> done) { done(""); }
 };
 

@@ -27,6 +27,7 @@ inline nb::bytes python_bytes(std::string_view bytes) {
 }
 /// Converts a message, which may quote bytes that are not UTF-8.
 inline nb::str python_text(std::string_view text) {
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size is passed too
   return nb::steal<nb::str>(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
 }
 

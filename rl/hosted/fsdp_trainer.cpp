@@ -12,7 +12,6 @@
 #include "rl/hosted/python_side.hpp"
 
 namespace rlrun::rl {
-namespace {
 
 /// The settings of python/rlrun/_hosted/trainer.py.
 struct RankSettings {
@@ -39,6 +38,8 @@ struct FsdpRank {
   WrittenWeights write_model(const std::filesystem::path& folder, bool is_final);
 };
 RLRUN_INTERFACE(FsdpRank, ping, load, step, loss, start_saving, finish_saving, write_model);
+
+namespace {
 
 RankSettings rank_settings(const Config& config, const ModelInfo& model, double top_p) {
   const TrainerConfig& trainer = config.trainer;

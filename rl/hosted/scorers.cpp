@@ -5,7 +5,6 @@
 #include "rl/hosted/python_side.hpp"
 
 namespace rlrun::rl {
-namespace {
 
 struct PythonReference {
   void ping();
@@ -19,6 +18,8 @@ struct PythonRewardModel {
   double score(const Tokens& tokens);
 };
 RLRUN_INTERFACE(PythonRewardModel, ping, score);
+
+namespace {
 
 class HostedReference final : public ReferenceBackend {
  public:

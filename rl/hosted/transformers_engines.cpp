@@ -5,7 +5,6 @@
 #include "rl/hosted/python_side.hpp"
 
 namespace rlrun::rl {
-namespace {
 
 constexpr const char* kEngineGroup = "inference";
 
@@ -31,8 +30,6 @@ struct TransformersEngine {
   EngineAnswers generate(const std::vector<Request>& requests, const Weights& weights);
 };
 RLRUN_INTERFACE(TransformersEngine, generate);
-
-}  // namespace
 
 void start_transformers_engines(const Config& config, const RunAssets& assets, Options options) {
   options.name = assets.name_prefix + kEngineGroup;

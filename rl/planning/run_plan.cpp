@@ -27,7 +27,7 @@ std::optional<std::string> obstacle_to_built_in(const Config& config, const Mode
 
 /// Returns why this run should have the FSDP2 trainer, or nothing if the built-in one will do.
 std::optional<std::string> reason_for_fsdp(const Config& config, const ModelInfo& model) {
-  const auto obstacle = obstacle_to_built_in(config, model);
+  auto obstacle = obstacle_to_built_in(config, model);
   if (config.trainer.backend == TrainerKind::fsdp2) return "trainer.backend asks for it";
   if (obstacle && config.trainer.backend == TrainerKind::built_in)
     throw Error(fmt::format("trainer.backend is 'built-in', but {}", *obstacle));

@@ -1,7 +1,7 @@
 // How a batch is divided over FSDP2 ranks.
 #include "rl/hosted/micro_batches.hpp"
 
-#include <numeric>
+#include <random>
 
 #include "support/basics.hpp"
 

@@ -36,7 +36,7 @@ class Coroutine : public coroutines::Strand {
   };
 
   Coroutine(const Host& host, const worker::IncomingCall& incoming);
-  ~Coroutine() { routine_.handle.destroy(); }
+  ~Coroutine() override { routine_.handle.destroy(); }
 
   [[nodiscard]] worker::OpenCall& call() const { return call_; }
   [[nodiscard]] std::coroutine_handle<> handle() const { return routine_.handle; }
