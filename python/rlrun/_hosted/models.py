@@ -54,14 +54,13 @@ def _whole(model_class: Any, folder: str, precision: str, **more: Any) -> Any:
     model, report = model_class.from_pretrained(
         folder,
         dtype=compute_dtype(precision),
-        device_map={"": own_device()},
         output_loading_info=True,
         **more,
     )
     # transformers would fill these with random numbers.
     if report["missing_keys"]:
         raise ValueError(f"{folder} has no {min(report['missing_keys'])}")
-    return model.eval()
+    return model.to(own_device()).eval()
 
 
 def whole_model(folder: str, precision: str) -> Any:
