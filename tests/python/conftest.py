@@ -29,18 +29,18 @@ def session():
         yield opened
 
 
-def eventually(condition):
-    deadline = time.monotonic() + PATIENCE
+def eventually(condition, patience=PATIENCE):
+    deadline = time.monotonic() + patience
     while not (result := condition()):
         assert time.monotonic() < deadline, "the condition never held"
         time.sleep(0.01)
     return result
 
 
-def run(*command, **options):
+def run(*command, timeout=2 * PATIENCE, **options):
     """Return the status and both streams of a command."""
     done = subprocess.run(
-        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=2 * PATIENCE, **options
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=timeout, **options
     )
     return done.returncode, done.stdout.decode(errors="replace")
 

@@ -9,9 +9,11 @@ import peft
 import pytest
 import torch
 import transformers
-from conftest import PATIENCE, eventually, run, write
+from conftest import eventually, run, write
 from tiny import load_model, save_model
 
+# Several processes import PyTorch at once, beside other tests.
+PATIENCE = 300
 SFT = """
     max_steps = 8
     model.name = "model"
@@ -40,7 +42,7 @@ GRPO = """
 
 def rlrun_in(folder, command, *settings):
     words = ["rlrun", command, "run.toml", *(f"--set={each}" for each in settings)]
-    return run(*words, cwd=folder)
+    return run(*words, cwd=folder, timeout=PATIENCE)
 
 
 def succeed(folder, command, *settings):
@@ -87,9 +89,9 @@ def test_sft_with_a_killed_rank_ends_with_the_unbroken_bytes(project):
     words = ["rlrun", "sft", "run.toml", *(f"--set={each}" for each in longer)]
     with subprocess.Popen(words, cwd=project) as broken:
         rank = eventually(lambda: pid_of("fsdp2/1"))
-        eventually((project / "outputs/checkpoints/step_4/manifest.json").exists)
+        eventually((project / "outputs/checkpoints/step_4/manifest.json").exists, PATIENCE)
         os.kill(rank, signal.SIGKILL)
-        assert broken.wait(3 * PATIENCE) == 0
+        assert broken.wait(PATIENCE) == 0
     assert "rollback" in (project / "outputs/events.jsonl").read_text()
     assert weights(project / "outputs") == weights(whole) != {}
 
