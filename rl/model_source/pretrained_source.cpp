@@ -52,7 +52,7 @@ class PretrainedSource final : public ModelSource {
 
   [[nodiscard]] Inputs fingerprint(const std::string& whose, bool may_download) const override {
     if (!may_download && !exists(std::filesystem::path(name_) / "config.json")) return {};
-    // Refuse an unsupported architecture before its weights are downloaded.
+    // Refuse a model that cannot be trained before its weights are downloaded.
     if (!std::filesystem::is_directory(name_)) std::ignore = describe(std::nullopt);
     const std::filesystem::path folder = locate_weights(name_);
     Inputs inputs = companions_in(folder, whose);

@@ -6,6 +6,7 @@
 
 #include "rl/common/json.hpp"
 #include "rl/model/array_files.hpp"
+#include "rl/model/model_files.hpp"
 #include "rl/torch/model/buckets.hpp"
 #include "rl/torch/model/device.hpp"
 
@@ -109,7 +110,7 @@ class Shards {
 
  private:
   std::filesystem::path folder_;
-  std::filesystem::path index_ = folder_ / "model.safetensors.index.json";
+  std::filesystem::path index_ = folder_ / kIndexFile;
   std::optional<boost::json::value> names_;
   std::map<std::string, Shard> open_;
 };
