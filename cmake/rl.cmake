@@ -40,7 +40,7 @@ rl_part(rl/model_source USES rl/backends)
 rl_part(rl/config USES rl/model_source rl/tracking base/toml base/http)
 rl_part(rl/checkpoint USES rl/config rl/data)
 rl_part(rl/planning USES rl/checkpoint)
-rl_part(rl/hosted USES rl/backends rl/algorithms)
+rl_part(rl/hosted USES rl/backends rl/algorithms rl/weight_sync)
 rl_part(rl/inference USES rl/config rl/weight_sync rl/gpu rl/hosted LIBRARIES OpenSSL::Crypto)
 rl_part(rl/rewards USES rl/config)
 rl_part(rl/search USES rl/checkpoint)
@@ -69,9 +69,10 @@ add_custom_command(OUTPUT ${helper_zip} DEPENDS ${helper}
 set_source_files_properties(rl/python/python_process.cpp PROPERTIES
   COMPILE_DEFINITIONS RLRUN_HELPER_ZIP="${helper_zip}" OBJECT_DEPENDS ${helper_zip})
 
-set(guard ${PROJECT_SOURCE_DIR}/rl/inference/rlrun_guard.py)
+set(plugins ${PROJECT_SOURCE_DIR}/rl/inference)
 set_source_files_properties(rl/inference/vllm.cpp PROPERTIES
-  COMPILE_DEFINITIONS RLRUN_VLLM_GUARD="${guard}" OBJECT_DEPENDS ${guard})
+  COMPILE_DEFINITIONS RLRUN_VLLM_PLUGINS="${plugins}"
+  OBJECT_DEPENDS "${plugins}/rlrun_guard.py;${plugins}/rlrun_worker.py")
 
 set(parts algorithms backends checkpoint commands common config data gpu hosted inference model
   model_source orchestrator planning python rewards roles rollout search tracking weight_sync)

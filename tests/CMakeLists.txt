@@ -81,7 +81,7 @@ function(rlrun_tests name)
   set_target_properties(${name}_tests PROPERTIES UNITY_BUILD ON)
   # The cluster's tests run OnThreeHosts, in a Slurm job, and scripts/stress runs Stress.
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-    TEST_FILTER -OnThreeHosts.*:Heavy.*:Slow.*:Stress.*:Packaged.*
+    TEST_FILTER -OnThreeHosts.*:Heavy.*:Slow.*:*Stress.*:Packaged.*
     PROPERTIES LABELS ${name} TIMEOUT 300)
 endfunction()
 
@@ -145,5 +145,7 @@ if(RLRUN_WITH_TORCH)
   target_link_libraries(gpu_tests PRIVATE test_support rlrun::torch GTest::gtest_main)
   rl_sees(gpu_tests rl/model_source rl/torch)
   target_precompile_headers(gpu_tests REUSE_FROM test_support)
-  add_dependencies(gpu_tests rlrun-train)
+  add_library(split_gpu MODULE gpu/split_gpu.cpp)
+  set_target_properties(split_gpu PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  add_dependencies(gpu_tests rlrun-train split_gpu)
 endif()

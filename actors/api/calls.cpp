@@ -40,33 +40,44 @@ void wait_for_room(Process& process, link::Lock& lock, const Target& target) {
 }
 
 template <class Target>
-FuturePtr submit(Process& process, link::Lock& lock, Target& target, const Callable& method,
-                 caller::Call call) {
-  wait_for_room(process, lock, target);
+FuturePtr enqueue(Target& target, const Callable& method, caller::Call call) {
   call.method = &method.method;
   FuturePtr result = call.result = method.method.new_result(target);
   target.submit(std::move(call));
   return result;
 }
 
-FuturePtr call_one(const ActorHandle& actor, const Callable& method, caller::Call call) {
-  Process& process = Process::get();
-  call.incarnation = actor.incarnation;
-  link::Lock lock = process.loop.lock();
-  return submit(process, lock, *submitter_for(process, actor), method, std::move(call));
+template <class Target>
+FuturePtr submit(Process& process, link::Lock& lock, Target& target, const Callable& method,
+                 caller::Call call) {
+  wait_for_room(process, lock, target);
+  return enqueue(target, method, std::move(call));
 }
 
 }  // namespace
 
 FuturePtr call(const ActorHandle& actor, const Callable& method, Writer arguments) {
-  return call_one(actor, method, Access::call_of(std::move(arguments)));
+  caller::Call call = Access::call_of(std::move(arguments));
+  call.incarnation = actor.incarnation;
+  Process& process = Process::get();
+  link::Lock lock = process.loop.lock();
+  return submit(process, lock, *submitter_for(process, actor), method, std::move(call));
 }
 
 std::vector<FuturePtr> call_all(const Members& members, const Callable& method, Writer arguments) {
-  const caller::Call call = Access::call_of(std::move(arguments));
+  caller::Call call = Access::call_of(std::move(arguments));
   std::vector<FuturePtr> results;
   results.reserve(members.size());
-  for (const ActorHandle& member : members) results.push_back(call_one(member, method, call));
+  Process& process = Process::get();
+  link::Lock lock = process.loop.lock();
+  // A wait releases the lock, so all waits come first. Two threads' calls then reach every member
+  // in the same order, as a collective needs.
+  for (const ActorHandle& member : members)
+    wait_for_room(process, lock, *submitter_for(process, member));
+  for (const ActorHandle& member : members) {
+    call.incarnation = member.incarnation;
+    results.push_back(enqueue(*submitter_for(process, member), method, call));
+  }
   return results;
 }
 

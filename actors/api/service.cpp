@@ -67,6 +67,7 @@ std::vector<ActorHandle> start_services(const Options& options, std::optional<in
         service.setReleasePort(program.release_port);
         service.setPermanent(program.permanent);
         service.setProbeKey(wire::text(program.health.key));
+        service.setProbesFirstRankOnly(program.health.first_rank_only);
         Duration& longest = Process::get().longest_stop_grace;
         longest = std::max(longest, program.stop_grace);
       });

@@ -55,7 +55,8 @@ void bind_service(nb::module_& module) {
   health.def(nb::init<>())
       .def_rw("http", &Health::http)
       .def_rw("misses", &Health::misses)
-      .def_rw("key", &Health::key);
+      .def_rw("key", &Health::key)
+      .def_rw("first_rank_only", &Health::first_rank_only);
   bind_seconds(health, "ready_within", &Health::ready_within);
   bind_seconds(health, "every", &Health::every);
   nb::class_<Program> program(module, "Program");

@@ -90,6 +90,7 @@ class Health:
     every: float
     misses: int
     key: str
+    first_rank_only: bool
 
 class Program:
     command: list[str]

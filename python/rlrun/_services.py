@@ -21,6 +21,7 @@ class Health(NamedTuple):
     every: float = 5
     misses: int = 3
     key: str = ""
+    first_rank_only: bool = False
 
 
 class Endpoint(NamedTuple):

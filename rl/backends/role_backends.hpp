@@ -23,6 +23,11 @@ class TrainerBackend {
   virtual WrittenWeights write_model(const std::filesystem::path& /*folder*/, bool /*is_final*/) {
     refuse_files();
   }
+  virtual void write_adapter(const std::filesystem::path& /*folder*/) { refuse_files(); }
+  virtual std::vector<std::uint64_t> broadcast(const Weights& /*weights*/,
+                                               const std::vector<detail::Order>& /*servers*/) {
+    throw Error("only FSDP2 trainers broadcast together; use Run::publish");
+  }
 
  private:
   [[noreturn]] static void refuse_files() { throw Error("only FSDP2 trainers write files"); }

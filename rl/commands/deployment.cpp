@@ -17,13 +17,17 @@ void suggest_labels(Settings& settings) {
     settings.suggest(fmt::format("{}.labels={}", role, kInferLabel));
 }
 
-void suggest_engines(Settings& settings, std::int64_t gpus) {
+void suggest_engines(Settings& settings, std::int64_t gpus, std::int64_t gpus_per_node) {
   settings.suggest("inference.backend=vllm");
   std::string backend;
   std::int64_t each = 1;
   settings.read("inference.backend", backend);
   settings.read("inference.parallel.tp", each, 1, 1024);
   settings.suggest(fmt::format("inference.parallel.dp={}", std::max<std::int64_t>(gpus / each, 1)));
+  if (backend == "vllm" && each > gpus_per_node) {
+    settings.suggest(
+        fmt::format("inference.parallel.nodes={}", (each + gpus_per_node - 1) / gpus_per_node));
+  }
   if (backend == "built-in") settings.suggest("roles.rollout.gpus=1");
 }
 
@@ -43,7 +47,8 @@ void suggest_roles(RawConfig& given, const Job& job, bool has_kinds) {
   std::int64_t trainers = job.train_nodes * job.gpus_per_node;
   if (given.kind == Kind::train) {
     const std::int64_t shared = has_kinds ? 0 : std::max<std::int64_t>(trainers / 2, 1);
-    suggest_engines(settings, has_kinds ? job.infer_nodes * job.gpus_per_node : shared);
+    suggest_engines(settings, has_kinds ? job.infer_nodes * job.gpus_per_node : shared,
+                    job.gpus_per_node);
     trainers = std::max<std::int64_t>(trainers - shared, 1);
     // A reference model on CPUs would slow down every step. Only the KL penalty needs that model,
     // so turn the penalty off by default if the model has no GPUs.
@@ -76,9 +81,11 @@ void check_room(const RoleDemands& demands, Kind kind, const Job& job, bool has_
     require("the engines", to_infer, job.infer_nodes);
   }
   require("the roles", to_train + to_infer + total(roles.reward), job.nodes());
-  if (servers > 0 && demands.inference.gpus > static_cast<double>(job.gpus_per_node)) {
-    throw Error(fmt::format("a server of {} GPUs does not fit on a node of {}",
-                            demands.inference.gpus, job.gpus_per_node));
+  const double on_one_node = demands.inference.gpus / static_cast<double>(demands.inference.nodes);
+  if (servers > 0 && on_one_node > static_cast<double>(job.gpus_per_node)) {
+    throw Error(fmt::format(
+        "a server of {} GPUs does not fit on a node of {}; vLLM can span inference.parallel.nodes",
+        on_one_node, job.gpus_per_node));
   }
 }
 

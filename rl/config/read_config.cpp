@@ -109,6 +109,7 @@ void read(Settings& settings, InferenceConfig& inference) {
       inference.backend == Backend::vllm || inference.backend == Backend::sglang;
   settings.read("inference.parallel.tp", inference.tp, 1, needs_gpus ? 1024 : 1);
   settings.read("inference.parallel.dp", inference.dp, 1, 65536);
+  settings.read("inference.parallel.nodes", inference.nodes, 1, 1024);
   read_with_secrets(settings, "inference.command", inference.command);
   read_with_secrets(settings, "inference.args", inference.args);
   settings.read("inference.cpus", inference.cpus, 0, 4096);
@@ -188,6 +189,11 @@ void check_together(const Settings& settings, const Config& config) {
               config.weight_broadcast.type != Carrier::store,
           "weight_broadcast.type",
           "is 'store', but transformers takes its weights only from files");
+  const InferenceConfig& inference = config.inference;
+  require(inference.nodes == 1 || inference.backend == Backend::vllm, "inference.parallel.nodes",
+          "is above 1, but only a vLLM server can span nodes");
+  require(inference.tp % inference.nodes == 0, "inference.parallel.nodes",
+          fmt::format("must divide inference.parallel.tp, which is {}", inference.tp));
   if (config.weight_broadcast.type != Carrier::nccl) return;
   if (config.inference.backend == Backend::built_in) {
     require(config.roles.trainer.gpus > 0 && config.roles.rollout.gpus > 0, "weight_broadcast.type",
@@ -211,6 +217,8 @@ void read_learning(Settings& settings, Config& config) {
   read_fsdp(settings, config.trainer.fsdp);
   read_optimizer(settings, config.trainer);
   read(settings, "roles.trainer", config.roles.trainer);
+  settings.read("roles.trainer.min_replicas", config.min_trainers, 0,
+                config.roles.trainer.replicas);
 }
 
 void read_for_train(Settings& settings, Config& config) {
@@ -220,6 +228,7 @@ void read_for_train(Settings& settings, Config& config) {
   settings.read("weight_broadcast.type", config.weight_broadcast.type,
                 {"store", "filesystem", "nccl"});
   settings.read("weight_broadcast.timeout", config.weight_broadcast.timeout, 0.01, kMaxSeconds);
+  settings.read("weight_broadcast.merge_lora", config.weight_broadcast.merge_lora);
   read(settings, config.sampling);
   read_task(settings, config.sampling.env, config.task);
   read_loss(settings, config.trainer);

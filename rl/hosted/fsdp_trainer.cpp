@@ -5,11 +5,11 @@
 
 #include <cmath>
 
+#include "base/clock.hpp"
 #include "base/os/environment.hpp"
 #include "rl/algorithms/lr_schedule.hpp"
 #include "rl/hosted/hosted_roles.hpp"
-#include "rl/hosted/micro_batches.hpp"
-#include "rl/hosted/python_side.hpp"
+#include "rl/hosted/server_broadcast.hpp"
 
 namespace rlrun::rl {
 
@@ -26,18 +26,8 @@ struct RankSettings {
   double top_p;
   std::int64_t seed;
   double deadline;
+  double broadcast_timeout;
 };
-
-struct FsdpRank {
-  void ping();
-  bool load(const std::filesystem::path& folder, std::int64_t updates);
-  Metrics step(const RankShare& share, double lr);
-  double loss(const RankShare& share);
-  void start_saving(const std::filesystem::path& folder);
-  std::optional<SavedShards> finish_saving(bool waits);
-  WrittenWeights write_model(const std::filesystem::path& folder, bool is_final);
-};
-RLRUN_INTERFACE(FsdpRank, ping, load, step, loss, start_saving, finish_saving, write_model);
 
 namespace {
 
@@ -54,7 +44,8 @@ RankSettings rank_settings(const Config& config, const ModelInfo& model, double 
           config.sampling.temperature,
           top_p,
           config.seed,
-          config.roles.trainer.deadline};
+          config.roles.trainer.deadline,
+          config.weight_broadcast.timeout};
 }
 
 [[noreturn]] void refuse_alone(const char* method, const char* remedy) {
@@ -68,8 +59,8 @@ class FsdpTrainer final : public TrainerBackend {
   FsdpTrainer(const Config& config, const RunAssets& assets)
       : settings_{config.trainer, config.sampling, config.inference.backend},
         max_steps_(config.max_steps),
-        python_(fmt::format("{}fsdp2/{}", assets.name_prefix, self().rank),
-                "rlrun._hosted.trainer:Rank",
+        broadcast_limit_(from_seconds(config.weight_broadcast.timeout)),
+        python_(fsdp_rank_name(assets.name_prefix, self().rank), "rlrun._hosted.trainer:Rank",
                 rank_settings(config, assets.model, settings_.top_p_of_sampled())) {
     if (std::cmp_greater_equal(self().rank, ranks_))
       throw Error("FSDP2 trainers must be a collective group, as Run::hire makes them");
@@ -107,6 +98,22 @@ class FsdpTrainer final : public TrainerBackend {
     return python_.call<&FsdpRank::write_model>(folder, is_final);
   }
 
+  void write_adapter(const std::filesystem::path& folder) override {
+    require_loaded();
+    python_.call<&FsdpRank::write_adapter>(folder);
+  }
+
+  std::vector<std::uint64_t> broadcast(const Weights& weights,
+                                       const std::vector<detail::Order>& servers) override {
+    require_loaded();
+    std::vector<detail::Order> own;
+    for (const detail::Order& server : servers) {
+      if (server.rank % static_cast<int>(ranks_) == self().rank) own.push_back(server);
+    }
+    if (!broadcast_) broadcast_.emplace(python_, broadcast_limit_);
+    return broadcast_->send(weights, own);
+  }
+
   TrainerState save() override { refuse_alone("save", "Run::commit saves checkpoints"); }
 
   Weights publish(long /*version*/, long /*lineage*/,
@@ -131,12 +138,18 @@ class FsdpTrainer final : public TrainerBackend {
   LossSettings settings_;
   std::int64_t max_steps_;
   std::size_t ranks_ = numeric_variable(current_environment(), "WORLD_SIZE").value_or(1);
+  Duration broadcast_limit_;
   PythonSide<FsdpRank> python_;
+  std::optional<ServerBroadcast> broadcast_;
   /// Whether the model can take packed sequences. It is known once the model is loaded.
   std::optional<bool> packs_;
 };
 
 }  // namespace
+
+std::string fsdp_rank_name(const std::string& name_prefix, std::size_t rank) {
+  return fmt::format("{}fsdp2/{}", name_prefix, rank);
+}
 
 std::unique_ptr<TrainerBackend> fsdp_trainer(const Config& config, const RunAssets& assets) {
   return std::make_unique<FsdpTrainer>(config, assets);

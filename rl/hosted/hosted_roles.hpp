@@ -11,6 +11,9 @@ namespace rlrun::rl {
 /// Returns the back end of one rank of an FSDP2 trainer.
 std::unique_ptr<TrainerBackend> fsdp_trainer(const Config& config, const RunAssets& assets);
 
+/// Returns the name of the Python actor that computes for that rank.
+std::string fsdp_rank_name(const std::string& name_prefix, std::size_t rank);
+
 /// Returns a reference model that holds one whole copy of the base model.
 std::unique_ptr<ReferenceBackend> hosted_reference(const Config& config, const RunAssets& assets);
 

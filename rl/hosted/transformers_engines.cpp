@@ -14,6 +14,8 @@ struct EngineSettings {
   double temperature;
   double top_p;
   Tokens end_tokens;
+  /// The base model's folder if each update is a LoRA adapter, and otherwise empty.
+  std::filesystem::path base_of_adapters;
 };
 
 struct EngineAnswer {
@@ -38,7 +40,8 @@ void start_transformers_engines(const Config& config, const RunAssets& assets, O
   spawn_python_group<TransformersEngine>(
       static_cast<int>(config.inference.dp), options, {.target = "rlrun._hosted.engine:Engine"},
       EngineSettings{name_of(config.model.precision), config.sampling.temperature,
-                     config.sampling.top_p, assets.model.end_tokens});
+                     config.sampling.top_p, assets.model.end_tokens,
+                     config.sends_adapters() ? assets.model.folder : ""});
 }
 
 AsyncSampler transformers_sampler(const std::string& name_prefix) {

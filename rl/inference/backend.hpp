@@ -48,6 +48,8 @@ struct ServerSettings {
   Carrier carrier = Carrier::filesystem;
   std::int64_t max_length = 0;  ///< The maximum number of tokens in an episode.
   ModelInfo model{};
+  /// The rank of the LoRA adapters that are the weight updates, or 0 if those are whole models.
+  std::int64_t adapter_rank = 0;
 
   static ServerSettings of(const Config& config, const ModelInfo& model) {
     return {config.inference,
@@ -55,7 +57,8 @@ struct ServerSettings {
             config.model.precision,
             config.weight_broadcast.type,
             model.max_length(config.seq_len),
-            model};
+            model,
+            config.sends_adapters() ? config.trainer.fsdp.lora.rank : 0};
   }
 };
 
@@ -125,7 +128,6 @@ int nccl_version_of(const Server& server);
 
 /// Makes a vLLM server receive the weights that the trainer broadcasts. Requests in flight are
 /// paused, and continue with the new weights.
-void receive_by_nccl(const Server& server, const ModelInfo& model, const detail::Delivery& delivery,
-                     bool has_joined);
+void receive_by_nccl(const Server& server, const detail::Delivery& delivery, bool has_joined);
 
 }  // namespace rlrun::rl

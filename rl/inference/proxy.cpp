@@ -8,6 +8,7 @@
 #include "base/http/http.hpp"
 #include "base/log.hpp"
 #include "rl/model/llama_files.hpp"
+#include "rl/weight_sync/files_on_demand.hpp"
 
 namespace rlrun::rl {
 namespace {
@@ -66,6 +67,7 @@ InferenceProxy::InferenceProxy(Config config, const RunAssets& assets,
                                const std::filesystem::path& folder, std::string key)
     : config_(std::move(config)),
       model_(assets.model),
+      demands_(assets.demands),
       key_(std::move(key)),
       service_(std::cmp_less(self().rank, servers.size()) ? servers[self().rank] : Service()),
       folder_(folder_of(folder, self().rank)),
@@ -178,7 +180,8 @@ std::vector<Turn> InferenceProxy::try_once(const Endpoint& endpoint,
   }
 }
 
-void InferenceProxy::load(const Endpoint& endpoint, const Weights& weights) {
+void InferenceProxy::load(const Endpoint& endpoint, Weights weights) {
+  if (weights.folder.empty() && model_.is_hosted()) weights = demand_files(demands_, weights);
   const std::unique_lock none_under_way(under_way_);
   std::filesystem::path model = weights.folder;
   if (model.empty()) write_llama(model = folder_ / "model", model_, weights.buckets, weights.bf16);
@@ -223,9 +226,9 @@ bool InferenceProxy::receive(const detail::Delivery& delivery) {
     const bool has_joined = communicator_.first == delivery.communicator;
     if (!gate || (has_joined && communicator_.second != endpoint.incarnation)) return false;
     communicator_ = {delivery.communicator, endpoint.incarnation};
-    update(endpoint, [&] {
-      receive_by_nccl(while_it_listens(server_at(endpoint, limit)), model_, delivery, has_joined);
-    });
+    // The trainers may spend one timeout on another server, which is no fault of this one.
+    const Server server = while_it_listens(server_at(endpoint, 2 * limit));
+    update(endpoint, [&] { receive_by_nccl(server, delivery, has_joined); });
     loaded_ = {endpoint.incarnation, delivery.lineage, delivery.version};
     return true;
   } catch (const std::exception& error) {

@@ -52,7 +52,7 @@ class InferenceProxy {
   void prepare_order(detail::Order& order) const;
   std::vector<Turn> try_once(const Endpoint& endpoint, const std::vector<Request>& requests,
                              const Weights& weights);
-  void load(const Endpoint& endpoint, const Weights& weights);
+  void load(const Endpoint& endpoint, Weights weights);
   [[nodiscard]] std::vector<Turn> ask_all(const Server& server,
                                           const std::vector<Request>& requests) const;
   /// Makes the server receive new weights from the trainer over NCCL. Returns whether it succeeded.
@@ -60,6 +60,7 @@ class InferenceProxy {
 
   Config config_;
   ModelInfo model_;
+  Channel<detail::Demand> demands_;
   std::string key_;
   Service service_;
   std::filesystem::path folder_;

@@ -14,6 +14,18 @@ namespace {
 
 constexpr int kGroupsAtOnce = 64;
 
+/// Starts one server, and returns the service that takes its requests.
+Service start_server(int nodes, Options options, const Program& program) {
+  if (nodes == 1) return serve(options, program);
+  options.resources.cpus /= nodes;
+  options.resources.gpus /= nodes;
+  options.collective = true;
+  // The server's parts restart together, at the cost of one restart to the servers' supervisor.
+  options.supervisor = supervise(
+      {.strategy = Restart::one_for_all, .max_restarts = 0, .parent = options.supervisor});
+  return serve_group(nodes, options, program).front();
+}
+
 }  // namespace
 
 void start_servers(const Config& config, const RunAssets& assets,
@@ -44,16 +56,22 @@ void start_servers(const Config& config, const RunAssets& assets,
     command.insert(command.end(), arguments.begin(), arguments.end());
     command.insert(command.end(), inference.args.begin(), inference.args.end());
     // The health check is lenient, since a server answers slowly while it loads weights.
-    const Health health{health_path, from_seconds(inference.ready_within), std::chrono::seconds(10),
-                        6, key};
-    servers.push_back(serve({.name = assets.name_prefix + "inference/" + std::to_string(rank),
-                             .resources = {.cpus = inference.cpus, .gpus = inference.gpus},
-                             .on = where,
-                             .supervisor = supervisor,
-                             .env = variables},
-                            // Restart the server on any exit: vLLM exits with 0 when its engine's
-                            // process dies.
-                            {.command = command, .health = health, .permanent = true}));
+    const Health health{health_path,
+                        from_seconds(inference.ready_within),
+                        std::chrono::seconds(10),
+                        6,
+                        key,
+                        /*first_rank_only=*/true};
+    servers.push_back(
+        start_server(static_cast<int>(inference.nodes),
+                     {.name = assets.name_prefix + "inference/" + std::to_string(rank),
+                      .resources = {.cpus = inference.cpus, .gpus = inference.gpus},
+                      .on = where,
+                      .supervisor = supervisor,
+                      .env = variables},
+                     // Restart the server on any exit: vLLM exits with 0 when its engine's
+                     // process dies.
+                     {.command = command, .health = health, .permanent = true}));
   }
   spawn_group<InferenceProxy>(
       static_cast<int>(inference.dp),

@@ -36,6 +36,11 @@ namespace {
 constexpr int kMaxRollbacksInVain = 10;
 constexpr std::size_t kMaxOrders = 65536;
 
+/// Leaves the user's loop at a checkpoint, so that more trainers can go on from it.
+struct Growth : Restarted {
+  using Restarted::Restarted;
+};
+
 PromptSets prompts_for(Dataset data, const DataSettings& settings) {
   const bool is_given = !data.training.empty() || !data.held_out.empty();
   return is_given ? prompts_of(std::move(data), settings) : load_prompts(settings);
@@ -71,7 +76,8 @@ class Run::State {
     background_save.abandon();
     std::optional<Checkpoint> checkpoint = checkpoint_manager.go_back(summer);
     const long earlier = checkpoint ? checkpoint->manifest.step : 0;
-    if (lineage++ > 0) {
+    const bool is_planned = std::exchange(grows, false) && earlier == step;
+    if (lineage++ > 0 && !is_planned) {
       folder->announce("rollback",
                        fmt::format("going back from step {} to the checkpoint of step {}",
                                    step.load(), earlier));
@@ -158,7 +164,9 @@ class Run::State {
     commit_earlier_save(trainers, is_due);
     std::optional<Manifest> manifest;
     if (is_due) {
-      manifest = prepare_checkpoint(done, trainers, last || stopping || done == 0);
+      const bool is_urgent = last || stopping || done == 0;
+      grows = !is_urgent && trainer_group.decide_to_grow();
+      manifest = prepare_checkpoint(done, trainers, is_urgent || grows);
       record.end_phase("checkpoint");
     }
     step = done;
@@ -172,6 +180,20 @@ class Run::State {
     furthest_step = std::max(furthest_step, done);
     export_final(trainers);
     if (last || stopping) finish();
+    if (grows) throw Growth("the trainers are replaced with more");
+  }
+
+  /// Lets the run go on with fewer trainers than `hired`, if its settings allow that. A search's
+  /// trial has one reservation for all its roles, and so keeps its size.
+  void allow_fewer_trainers(const Group<Trainer>& hired, RunAssets own_assets) {
+    const RoleConfig& role = config.roles.trainer;
+    if (config.min_trainers == 0 || trial || role.cpus + role.gpus == 0) return;
+    trainer_group.make_elastic(
+        {config, std::move(own_assets), places.options_for("trainer"), hired},
+        [this, gpus = role.gpus](std::size_t was, std::size_t is) {
+          usage.add_gpus((static_cast<double>(is) - static_cast<double>(was)) * gpus);
+          folder->announce("resize", fmt::format("going on with {} trainers, not {}", is, was));
+        });
   }
 
   /// Ends the run. A checkpoint of the current step must already be committed.
@@ -207,14 +229,14 @@ class Run::State {
   RunAssets assets{.model = checkpoint_manager.base().info,
                    .base = checkpoint_manager.base().weights,
                    .orders = channel<detail::Order>({"engines' orders", kMaxOrders}),
+                   .demands = channel<detail::Demand>({"servers' demands", kMaxOrders}),
                    .name_prefix = trial ? trial->name_prefix() : ""};
   const std::filesystem::path log_of_verifier =
       verifier_log(config.task, config.output_dir, assets.name_prefix);
-  Publisher publisher{
-      {config.weight_broadcast.type, config.roles.trainer.gpus > 0, config.max_staleness},
-      assets.model,
-      assets.orders,
-      folder->path() / "weights"};
+  Publisher publisher{{config.weight_broadcast.type, config.roles.trainer.gpus > 0,
+                       config.max_staleness, config.sends_adapters()},
+                      assets,
+                      folder->path() / "weights"};
   Progress progress{config.max_steps, is_supervised};
   RolePlacement places{RoleDemands::of(config), assets.name_prefix, trial.has_value()};
   Examples examples = Examples::of(config, assets.model);
@@ -236,6 +258,7 @@ class Run::State {
   long lineage = 0;
   int rollbacks_in_vain = 0;
   bool is_culled = false;  ///< Whether a hyperparameter search has stopped this run early.
+  bool grows = false;      ///< Whether the last checkpoint was made for more trainers to load.
   bool finished = false;
   /// The watchdog that ends the run if it takes too long to obey a stop request. It is created the
   /// first time that the trainers' state is restored.
@@ -297,7 +320,7 @@ RunAssets Run::assets(const std::string& role) const {
   const RunAssets& all = state_->assets;
   RunAssets own{.model = all.model, .name_prefix = all.name_prefix};
   if (role == "trainer" || role == "reference") own.base = all.base;
-  if (role == "rollout") own.orders = all.orders;
+  if (role == "rollout") std::tie(own.orders, own.demands) = std::tie(all.orders, all.demands);
   if (role == "reward") {
     own.model.files.clear();
     own.reward_model = all.reward_model;
@@ -329,21 +352,21 @@ void Run::until_finished(const Group<Trainer>& trainers,
                     "cause: {}",
                     kMaxRollbacksInVain, run.furthest_step, cause.what()));
   };
+  run.allow_fewer_trainers(trainers, assets("trainer"));
   while (!finished()) {
     try {
       // A run that is asked to stop must leave a checkpoint. If one exists, a stop request ends the
       // wait for the trainers to start. If none exists, the wait continues.
       const bool has_checkpoint = run.checkpoint_manager.last_step().has_value();
-      if (!run.trainer_group.await_start(trainers, has_checkpoint)) {
+      const auto ranks = run.trainer_group.await_start(trainers, has_checkpoint);
+      if (!ranks) {
         run.go_back();
         return run.finish();
       }
-      // Get handles whose calls throw `Restarted` once a trainer's current process has died. With
-      // ordinary handles, a trainer killed between two calls would restart without its state,
-      // unnoticed.
-      const Group<Trainer> ranks = trainers.pinned();
-      restore(ranks);
-      while (!finished()) train(ranks);
+      restore(*ranks);
+      while (!finished()) train(*ranks);
+    } catch (const Growth&) {
+      continue;
     } catch (const Restarted& error) {
       count_rollback(error);  // A restarted trainer has lost its weights and optimizer state.
     } catch (const Overdue& error) {
@@ -375,7 +398,8 @@ void Run::restore(const Group<Trainer>& trainers) {
 
 Weights Run::publish(const Group<Trainer>& trainers) {
   Weights weights = state_->publisher.publish(trainers, state_->step, state_->lineage);
-  if (config().roles.trainer.gpus > 0 && !state_->is_sharded) {
+  if (state_->is_sharded ? config().weight_broadcast.type == Carrier::nccl
+                         : config().roles.trainer.gpus > 0) {
     state_->record.metrics["gpu_deliveries"] = static_cast<double>(weights.delivered.size());
   }
   state_->record.end_phase("publish");

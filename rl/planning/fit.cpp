@@ -60,7 +60,7 @@ std::vector<std::string> remedies_for_rank(const ModelSize& model, const Config&
     }
   }
   const auto attempt_fsdp = [&](const char* setting, auto member, auto value) {
-    attempt(std::string("trainer.model.") + setting,
+    attempt(fmt::format("trainer.model.{}", setting),
             [&](Config& each) { each.trainer.fsdp.*member = value; });
   };
   attempt_fsdp("dp_replicate = 1", &FsdpConfig::replicas, 1);
@@ -87,15 +87,18 @@ std::vector<std::string> remedies_for_rank(const ModelSize& model, const Config&
       fmt::join(remedies, "\n  ")));
 }
 
-std::string fit_trainer(const ModelSize& model, std::int64_t episode, Config& config) {
+std::int64_t planned_episode(const Config& config, std::int64_t context) {
+  return config.seq_len > 0 ? config.seq_len : std::min(context, kUsualEpisode);
+}
+
+std::string fit_trainer(const ModelSize& model, std::int64_t context, Config& config) {
   const RoleConfig& role = config.roles.trainer;
-  if (!rank_fits(model, config, episode)) {
+  const std::int64_t episode = planned_episode(config, context);
+  if (!fit_micro_batch(model, context, config)) {
     refuse_role("a trainer", rank_memory(model, config, episode).device, room_of(config, role.gpus),
                 config, remedies_for_rank(model, config, episode));
   }
-  std::int64_t& tokens = config.trainer.micro_batch_tokens;
-  while (tokens > episode && !rank_fits(model, config, tokens))
-    tokens = std::max(tokens / 2, episode);
+  const std::int64_t tokens = config.trainer.micro_batch_tokens;
   const Memory memory = rank_memory(model, config, std::max(tokens, episode));
   const std::string where =
       role.gpus > 0 ? fmt::format("{} on its GPU and {} on its host", gigabytes(memory.device),
@@ -130,17 +133,25 @@ bool built_in_fits(const ModelSize& model, const Config& config) {
   return built_in_rank_memory(model, config).device <= room_of(config, config.roles.trainer.gpus);
 }
 
+bool fit_micro_batch(const ModelSize& model, std::int64_t context, Config& config) {
+  const std::int64_t episode = planned_episode(config, context);
+  if (!rank_fits(model, config, episode)) return false;
+  std::int64_t& tokens = config.trainer.micro_batch_tokens;
+  while (tokens > episode && !rank_fits(model, config, tokens))
+    tokens = std::max(tokens / 2, episode);
+  return true;
+}
+
 std::vector<std::string> fit_to_memory(const ModelSize& model, std::int64_t context,
                                        Config& config) {
-  const std::int64_t episode =
-      config.seq_len > 0 ? config.seq_len : std::min(context, kUsualEpisode);
+  const std::int64_t episode = planned_episode(config, context);
   std::vector<std::string> lines{
       fmt::format("The plan for {:.3g} billion parameters and episodes of {} tokens:",
                   model.parameters() / 1e9, episode),
-      fit_trainer(model, episode, config)};
+      fit_trainer(model, context, config)};
   if (config.trainer.loss != Loss::supervised) {
     lines.push_back(fit_engines(model, episode, config));
-    lines.push_back("  a weight update: " + gigabytes(model.parameters() * compute_bytes(config)));
+    lines.push_back("  a weight update: " + gigabytes(update_bytes(model, config)));
   }
   // The next checkpoint is written before the oldest is deleted.
   const double each = checkpoint_bytes(model, config);

@@ -92,6 +92,11 @@ double engine_memory(const ModelSize& model, const Config& config, double episod
   return bytes * (model.parameters() + cache) / static_cast<double>(inference.tp);
 }
 
+double update_bytes(const ModelSize& model, const Config& config) {
+  if (!config.sends_adapters()) return model.parameters() * compute_bytes(config);
+  return kFp32 * trained_parameters(model, config) / models_of(config);
+}
+
 double checkpoint_bytes(const ModelSize& model, const Config& config) {
   return 3 * kFp32 * trained_parameters(model, config);
 }

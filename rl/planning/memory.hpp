@@ -23,6 +23,9 @@ Memory built_in_rank_memory(const ModelSize& model, const Config& config);
 /// Returns what each GPU of an inference engine needs for the weights and one episode's KV cache.
 double engine_memory(const ModelSize& model, const Config& config, double episode_tokens);
 
+/// Returns the size of one weight update for one engine.
+double update_bytes(const ModelSize& model, const Config& config);
+
 double checkpoint_bytes(const ModelSize& model, const Config& config);
 
 }  // namespace rlrun::rl

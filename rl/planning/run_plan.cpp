@@ -54,6 +54,18 @@ void generate_with_transformers(Config& config) {
   inference.max_restarts = rollout.max_restarts;
 }
 
+/// FSDP2 trainers broadcast whole models to vLLM, and write files for all else.
+void choose_transport(Config& config, std::vector<std::string>& lines) {
+  const bool is_vllm = config.inference.backend == Backend::vllm;
+  if (is_vllm && config.trainer.fsdp.lora.rank > kMaxVllmAdapterRank)
+    config.weight_broadcast.merge_lora = true;
+  Carrier& carrier = config.weight_broadcast.type;
+  if (carrier == Carrier::nccl && is_vllm && !config.sends_adapters()) return;
+  if (std::exchange(carrier, Carrier::filesystem) != Carrier::nccl) return;
+  lines.push_back(fmt::format("Weights go to the engines by files, since 'nccl' is only for {}",
+                              is_vllm ? "whole models, and LoRA sends adapters" : "vLLM"));
+}
+
 void adapt_to_fsdp(Config& config, std::vector<std::string>& lines) {
   config.trainer.backend = TrainerKind::fsdp2;
   if (config.roles.trainer.replicas % config.trainer.fsdp.replicas != 0) {
@@ -74,8 +86,7 @@ void adapt_to_fsdp(Config& config, std::vector<std::string>& lines) {
     generate_with_transformers(config);
     lines.emplace_back("It generates with transformers; inference.backend = \"vllm\" is faster");
   }
-  if (std::exchange(config.weight_broadcast.type, Carrier::filesystem) == Carrier::nccl)
-    lines.emplace_back("Weights go to the engines by files, since this trainer lacks 'nccl'");
+  choose_transport(config, lines);
 }
 
 /// Returns a warning that names the settings that only the FSDP2 trainer has, if any is set.
@@ -140,6 +151,17 @@ std::vector<std::string> plan_run(Config& config) {
     lines.emplace_back("Its memory cannot be planned, since config.json lacks the usual sizes");
   }
   return lines;
+}
+
+std::optional<Config> with_trainers(Config config, const ModelInfo& model, std::int64_t ranks) {
+  // Whole replicas are kept where the ranks divide into them. Otherwise all ranks share one.
+  std::int64_t& replicas = config.trainer.fsdp.replicas;
+  const std::int64_t shards = std::max<std::int64_t>(config.roles.trainer.replicas / replicas, 1);
+  replicas = ranks % shards == 0 ? ranks / shards : 1;
+  config.roles.trainer.replicas = ranks;
+  const auto size = size_of(model);
+  if (size && !fit_micro_batch(*size, model.context, config)) return std::nullopt;
+  return config;
 }
 
 bool plan_generation(Config& config, const ModelInfo& model) {

@@ -11,6 +11,10 @@ namespace rlrun::rl {
 /// the lines that tell the user of the plan.
 std::vector<std::string> plan_run(Config& config);
 
+/// Returns the settings of a planned run that goes on with `ranks` trainers, or nothing if the
+/// model does not fit that many.
+std::optional<Config> with_trainers(Config config, const ModelInfo& model, std::int64_t ranks);
+
 /// Returns whether `rlrun generate` should leave the model's weights to its engines, and chooses
 /// transformers as the engine if the built-in one cannot take the model.
 bool plan_generation(Config& config, const ModelInfo& model);

@@ -40,6 +40,15 @@ WrittenWeights Trainer::write_model(const std::filesystem::path& folder, bool is
   return backend_->write_model(folder, is_final);
 }
 
+void Trainer::write_adapter(const std::filesystem::path& folder) {
+  backend_->write_adapter(folder);
+}
+
+std::vector<std::uint64_t> Trainer::broadcast(const Weights& weights,
+                                              const std::vector<detail::Order>& servers) {
+  return backend_->broadcast(weights, servers);
+}
+
 FileSum Trainer::checksum(const std::filesystem::path& file) const {
   return {file_size(file), sha256_of_file(file)};
 }

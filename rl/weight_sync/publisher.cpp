@@ -27,14 +27,21 @@ void export_model(const Group<Trainer>& trainers, const ModelInfo& model,
                         get(trainers.call_all<&Trainer::write_model>(absolute(folder), is_final)));
 }
 
-Publisher::Publisher(const Options& options, const ModelInfo& model,
-                     Channel<detail::Order> requests, std::filesystem::path folder)
+Publisher::Publisher(const Options& options, const RunAssets& assets, std::filesystem::path folder)
     : options_(options),
-      model_(model),
-      requests_(std::move(requests)),
-      folder_(std::move(folder)) {}
+      model_(assets.model),
+      requests_(assets.orders),
+      folder_(std::move(folder)) {
+  if (!model_.is_hosted() || options_.carrier != Carrier::nccl) return;
+  on_demand_.emplace(assets.demands, [this] {
+    const std::lock_guard lock(mutex_);
+    write_newest();
+    return newest_.value_or(Weights{});
+  });
+}
 
 Publisher::~Publisher() {
+  on_demand_.reset();
   // Remove the folders that hold published weights and the inference servers' files. This includes
   // any left behind by an earlier attempt of this run that was killed.
   const auto own = files_matching(folder_, "@(step_+([0-9]).|server_)+([0-9])");
@@ -43,16 +50,8 @@ Publisher::~Publisher() {
 }
 
 Weights Publisher::publish(const Group<Trainer>& trainers, long version, long lineage) {
+  if (model_.is_hosted()) return publish_sharded(trainers, version, lineage);
   const std::filesystem::path folder = folder_of(version, lineage);
-  if (model_.is_hosted()) {
-    // An evaluation may have published this version already.
-    if (written_.empty() || written_.back() != folder) {
-      try_to_remove(folder);
-      export_model(trainers, model_, folder, /*is_final=*/false);
-      note_written(folder);
-    }
-    return {.version = version, .lineage = lineage, .folder = folder};
-  }
   if (options_.trainer_has_gpu) take_orders();
   Weights weights = trainers[0].call<&Trainer::publish>(version, lineage, orders_).get();
   orders_.clear();
@@ -61,6 +60,39 @@ Weights Publisher::publish(const Group<Trainer>& trainers, long version, long li
     note_written(folder);
   }
   return weights;
+}
+
+Weights Publisher::publish_sharded(const Group<Trainer>& trainers, long version, long lineage) {
+  const std::lock_guard lock(mutex_);
+  // An evaluation may have published this version already.
+  if (!newest_ || newest_->version != version || newest_->lineage != lineage) {
+    newest_ = {.version = version, .lineage = lineage};
+    trainers_ = trainers;
+    if (options_.carrier == Carrier::nccl) take_orders();
+    if (const auto servers = std::exchange(orders_, {}); !servers.empty()) {
+      for (const auto& some : get(trainers.call_all<&Trainer::broadcast>(*newest_, servers)))
+        newest_->delivered.insert(newest_->delivered.end(), some.begin(), some.end());
+    }
+  }
+  Weights& weights = *newest_;
+  if (options_.carrier != Carrier::nccl) write_newest();
+  return weights;
+}
+
+void Publisher::write_newest() {
+  if (!newest_ || !newest_->folder.empty()) return;
+  // On demand, the trainers may be a step further. That is safe: samples then count as older than
+  // they are.
+  const std::filesystem::path folder = folder_of(newest_->version, newest_->lineage);
+  try_to_remove(folder);
+  if (options_.sends_adapters) {
+    make_folders(folder);
+    get(trainers_.call_all<&Trainer::write_adapter>(absolute(folder)));
+  } else {
+    export_model(trainers_, model_, folder, /*is_final=*/false);
+  }
+  newest_->folder = folder;
+  note_written(folder);
 }
 
 void Publisher::take_orders() {

@@ -79,6 +79,7 @@ struct Service {
   releasePort @6 :Bool;
   permanent @7 :Bool;
   probeKey @8 :Text;
+  probesFirstRankOnly @9 :Bool;
 }
 
 struct Spawn {

@@ -21,6 +21,19 @@ TEST(Groups, WithRetryADeadMembersCallGoesToAnother) {
   EXPECT_EQ(answer.get(kPatience).rank, 1);
 }
 
+TEST(Groups, CallsToAllFromTwoThreadsReachEveryMemberInOneOrder) {
+  const auto group = spawn_group<Probe>(4, {});
+  const auto send_notes = [&](int first) {
+    for (int number = first; number < first + 2000; ++number) group.call_all<&Probe::note>(number);
+  };
+  {
+    const std::jthread other(send_notes, 2000);
+    send_notes(0);
+  }
+  const auto notes = get(group.call_all<&Probe::notes>(), kPatience);
+  EXPECT_EQ(std::ranges::count(notes, notes.front()), 4);
+}
+
 TEST(Groups, MisuseIsExplained) {
   const auto group = spawn_group<Probe>(2, {});
   EXPECT_THAT(error_of<Error>([&] { group[2]; }), HasSubstr("no member 2"));

@@ -1,5 +1,6 @@
 // Outside programs under supervision. tests/api/services.cpp has the main cases.
 #include "actors/probe.hpp"
+#include "base/http/http.hpp"
 #include "base/process/captured.hpp"
 #include "base/text.hpp"
 
@@ -106,6 +107,16 @@ TEST(Services, ARankThatIsDoneRunsAgainWhenAnotherFails) {
       serve_group(2, {.collective = true}, script("[ $RANK = 0 ] || { sleep 0.3; exit 7; }"));
   loose[0].finished().get(kPatience);
   EXPECT_THAT(error_of<ActorDied>([&] { loose[1].finished().get(); }), HasSubstr("status 7"));
+}
+
+TEST(Services, AGroupMayBeProbedOnItsFirstRankAlone) {
+  Program program = script(R"([ "$RANK" = 0 ] || exec sleep 600; exec "$@")", kWebServer);
+  program.health = {.http = "/", .first_rank_only = true};
+  const auto ranks = serve_group(2, {.collective = true}, program);
+  EXPECT_EQ(ranks[1].endpoint(kPatience).incarnation, 0);
+  const Endpoint first = ranks[0].endpoint(kPatience);
+  EXPECT_TRUE(
+      http::ask({.url = http::url_of(first.host, first.port), .limit = kPatience}).is_success());
 }
 
 TEST(Services, S4_ANameResolvesAfterTheHeadsDeathAndWithoutTheToken) {

@@ -72,6 +72,29 @@ class Servers : public Bed {
     EXPECT_THAT(run_.figures("sampler_gap"), Each(Lt(1e-4)));
   }
 
+  /// Returns the command with which a tiny mixture of experts learns on two FSDP2 ranks and vLLM.
+  [[nodiscard]] Words train_experts(const Words& settings) {
+    user_.environment["RLRUN_PYTHON"] = in_cache("pytest/bin/python");
+    std::string rows = "prompt\n";
+    for (int row = 0; row < 64; ++row) rows += fmt::format("{}?\n", row);
+    user_.folder.write("rows.csv", rows);
+    const std::string config = user_.folder.write("moe.toml", R"(
+output_dir = "outputs/reverse"
+max_steps = 24
+ckpt.interval = 3
+roles.trainer.replicas = 2
+trainer = { optim.lr = 3e-3, scheduler.warmup_steps = 0 }
+[orchestrator]
+batch_size = 64
+sampling.max_tokens = 2
+[[orchestrator.env]]
+id = "regex"
+args = { dataset_name = "rows.csv", held_out = 16, pattern = "^[a-z]" }
+)");
+    return Words{kRlrun, "train", config} +
+           set(kVllm + Words{"model.name=" + (references() / "moe").string()} + settings);
+  }
+
   TrainingRun run_{user_.folder / "outputs/reverse"};
 };
 
@@ -117,27 +140,8 @@ TEST_F(Stress, WithVllmTheExampleLearnsThroughAKillAndAFailedUpdate) {
 }
 
 TEST_F(Stress, AMixtureOfExpertsLearnsOnTwoFsdpRanksWithVllmThroughAKillOfEach) {
-  user_.environment["RLRUN_PYTHON"] = in_cache("pytest/bin/python");
-  std::string rows = "prompt\n";
-  for (int row = 0; row < 64; ++row) rows += fmt::format("{}?\n", row);
-  user_.folder.write("rows.csv", rows);
-  const std::string config = user_.folder.write("moe.toml", R"(
-output_dir = "outputs/reverse"
-max_steps = 24
-ckpt.interval = 3
-roles.trainer.replicas = 2
-trainer = { optim.lr = 3e-3, scheduler.warmup_steps = 0 }
-[orchestrator]
-batch_size = 64
-sampling.max_tokens = 2
-[[orchestrator.env]]
-id = "regex"
-args = { dataset_name = "rows.csv", held_out = 16, pattern = "^[a-z]" }
-)");
-  const Words settings = kVllm + Words{"model.name=" + (references() / "moe").string()};
-  const std::string job = submit(
-      "exec rlrun --symmetric -- " + shell_line(Words{kRlrun, "train", config} + set(settings)),
-      "--nodes=2");
+  const std::string job =
+      submit("exec rlrun --symmetric -- " + shell_line(train_experts({})), "--nodes=2");
   for (const char* name : {"fsdp2/1", "inference/0"}) {
     ASSERT_TRUE(makes_two_steps() && makes_two_steps()) << output_of_job(job);
     const boost::json::value victim = actor(name);
@@ -151,6 +155,36 @@ args = { dataset_name = "rows.csv", held_out = 16, pattern = "^[a-z]" }
   EXPECT_LT(rewards.front(), 0.3);
   EXPECT_GT(rewards.back(), 0.7);
   fmt::print("reward from {:.2f} to {:.2f}\n", rewards.front(), rewards.back());
+}
+
+TEST_F(Stress, VllmTakesLoraAdaptersAloneAlsoAfterAKill) {
+  user_.environment["ENGINE_PID"] = user_.folder / "engine";
+  // With LoRA, vLLM computes experts only on GPUs, so this model is dense.
+  Running running = start_launcher(
+      Words{kRlrun, "--"} + train_experts({"trainer.model.lora.rank=4", "max_steps=100000",
+                                           "model.name=" + (references() / "qwen3").string()}));
+  ASSERT_TRUE(makes_two_steps() && makes_two_steps()) << running.output();
+  ASSERT_THAT(on("login", {"sh", "-c", "kill -KILL $(cat engine)"}), ExitsWith(0));
+  ASSERT_TRUE(makes_two_steps() && makes_two_steps()) << running.output();
+  EXPECT_THAT(on("login", {"sh", "-c", "ls outputs/reverse/weights/step_*"}).output,
+              AllOf(HasSubstr("adapter_model.safetensors"), Not(HasSubstr("model-0"))));
+  signal_launcher("TERM");
+  ASSERT_THAT(running.finish(), ExitsWith(0));
+  EXPECT_GT(run_.figures("kl").back(), 1e-3);
+  EXPECT_THAT(run_.figures("sampler_gap"), Each(Lt(1e-4)));
+}
+
+TEST_F(Stress, A2_AVllmServerSpansTwoNodesAndComesBackWhole) {
+  const Words settings{"inference.parallel.tp=2", "inference.parallel.nodes=2"};
+  const Words verdicts = listeners_with(kVllm + settings);
+  ASSERT_FALSE(HasFailure());
+  EXPECT_THAT(verdicts, Each(Not(StartsWith("EVERYWHERE"))));
+  const boost::json::value victim = actor("inference/0/1");
+  EXPECT_NE(victim.at("node"), actor("inference/0/0").at("node"));
+  ASSERT_TRUE(signal("KILL", std::string(victim.at("node").as_string()), victim.at("pid")));
+  ASSERT_TRUE(makes_two_steps());
+  EXPECT_THAT(run_.events("restart"), testing::SizeIs(2));
+  EXPECT_THAT(run_.figures("sampler_gap"), Each(Lt(1e-4)));
 }
 
 /// The GPUs and NCCL are tests/programs/fake_cuda.cpp. vLLM's routes and its loader are real.
@@ -174,6 +208,23 @@ TEST_F(VllmByNccl, ItTakesTheTrainersBroadcasts) {
   const Outcome outcome = train_with({});
   ASSERT_THAT(outcome, ExitsWith(0));
   EXPECT_EQ(run_.figures("gpu_deliveries").back(), 1) << outcome;
+  EXPECT_THAT(run_.figures("sampler_gap"), Each(Lt(1e-4)));
+}
+
+TEST_F(Slow, R2_VllmTakesTheBroadcastsOfFsdpRanksAndFilesOnlyWhenItHasMissedOne) {
+  const Scratch gpus;
+  const Words train =
+      train_experts({"max_steps=6", "weight_broadcast.type=nccl", "inference.gpus=1",
+                     "roles.trainer.gpus=1", "model.precision=fp32", "max_staleness=0"});
+  const Outcome outcome =
+      start_on("login",
+               Words{"env", "FAKE_GPUS=" + gpus.path().string(), "CUDA_VISIBLE_DEVICES=a,b,c",
+                     "PYTHONPATH=" SOURCE_DIR "/tests/engines/fake_nccl"} +
+                   train)
+          .finish(10 * kPatience);
+  ASSERT_THAT(outcome, ExitsWith(0));
+  // The server is still starting when the first version is published.
+  EXPECT_THAT(run_.figures("gpu_deliveries"), ElementsAre(testing::_, 1, 1, 1, 1, 1)) << outcome;
   EXPECT_THAT(run_.figures("sampler_gap"), Each(Lt(1e-4)));
 }
 

@@ -32,6 +32,31 @@ class SlurmTraining : public Bed {
 
   void expect_the_weights_of_one_node() const { EXPECT_EQ(run_.weights(), unbroken_weights()); }
 
+  /// Cuts off one of three trainers' nodes, and then lets it come back.
+  void expect_to_shrink_and_grow(const Words& settings) const {
+    const std::string job =
+        submit("exec rlrun --symmetric --node-timeout 4 --join-timeout 600 --num-cpus 1 -- " +
+               shell_line(kTrain + kShortRun + set(settings) +
+                          set({"max_steps=100000", "ckpt.interval=3", "roles.trainer.replicas=3",
+                               "roles.trainer.min_replicas=2", "roles.trainer.cpus=1"})));
+    const auto trains_after = [&](std::size_t resizes) {
+      return eventually([&] { return run_.events("resize").size() == resizes; }, 3 * kPatience) &&
+             run_.reaches_step(run_.steps().empty() ? 4 : run_.steps().back() + 4);
+    };
+    ASSERT_TRUE(trains_after(0)) << output_of_job(job);
+    control({"cut", "node3"});
+    ASSERT_TRUE(trains_after(1)) << output_of_job(job);
+    control({"heal", "node3"});
+    ASSERT_TRUE(trains_after(2)) << output_of_job(job);
+    EXPECT_THAT(on("login", {"rlrun", "stop", "--cluster", job}), ExitsWith(0));
+    ASSERT_THAT(finish(job), ExitsWith(0));
+    EXPECT_THAT(run_.events("resize"),
+                ElementsAre(HasSubstr("with 2 trainers, not 3"), HasSubstr("with 3 trainers")));
+    // Growing repeats no step.
+    EXPECT_THAT(run_.events("rollback"), testing::SizeIs(1));
+    EXPECT_EQ(run_.steps(), steps_to(run_.steps().back()));
+  }
+
   TrainingRun run_{user_.folder / "outputs/reverse"};
 };
 
@@ -87,6 +112,17 @@ TEST_F(SlurmTraining, R4_EachRoleTheHeadAndANodeDieAndTheWeightsAreTheSame) {
   EXPECT_THAT(output_of_job(job), HasSubstr("lost nodes 1, restarts of the head 1"));
   EXPECT_THAT(run_.events("rollback"), Not(IsEmpty()));
   expect_the_weights_of_one_node();
+}
+
+TEST_F(SlurmTraining, WithMinReplicasItGoesOnWithoutALostNodeAndGrowsWhenThatIsBack) {
+  expect_to_shrink_and_grow({});
+}
+
+using FsdpStress = SlurmTraining;
+
+TEST_F(FsdpStress, WithMinReplicasItGoesOnWithoutALostNodeAndGrowsWhenThatIsBack) {
+  user_.environment["RLRUN_PYTHON"] = in_cache("pytest/bin/python");
+  expect_to_shrink_and_grow({"trainer.backend=fsdp2", "roles.rollout.replicas=1"});
 }
 
 TEST_F(SlurmTraining, R4_StoppedAndResumedTheWeightsAreTheSame) {

@@ -38,7 +38,8 @@ class Group {
   explicit Group(detail::GroupHandle handle) : handle_(std::move(handle)) {}
 
   /// Calls `F` on every actor of the group, and returns the result refs in rank order. The
-  /// arguments are serialized only once.
+  /// arguments are serialized only once. Such calls from one process's threads reach all actors in
+  /// the same order.
   template <auto F, class... A>
     requires Method<F, T, A&...>
   std::vector<RefOf<F>> call_all(A&&... arguments) const {

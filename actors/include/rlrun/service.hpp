@@ -21,6 +21,8 @@ struct Health {
   /// Once the service is ready, this many failed probes in a row make it count as dead.
   int misses = 3;
   std::string key{};  ///< The bearer token that each probe sends.
+  /// Whether only rank 0 of a group is probed, for a server whose other ranks have no HTTP port.
+  bool first_rank_only = false;
 };
 
 /// The program that a service runs.

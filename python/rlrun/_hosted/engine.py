@@ -6,6 +6,7 @@ from typing import Any
 import torch
 import transformers
 
+from rlrun._hosted import lora
 from rlrun._hosted.models import whole_model
 
 MAX_BATCH = 64
@@ -47,13 +48,21 @@ class Engine:
         self._model: Any = None
         self._lineage = self._version = -1
 
+    def _load(self, folder: str) -> None:
+        base = self._settings.base_of_adapters
+        if not base or self._model is None:
+            self._model = None
+            self._model = whole_model(base or folder, self._settings.precision)
+            # The model's own file may ask for a repetition penalty, or for other sampling.
+            self._model.generation_config = transformers.GenerationConfig()
+        if base:
+            lora.load_adapter(self._model, folder)
+
     def generate(self, requests: list[Any], weights: Any) -> dict[str, Any]:
         """Complete each request, with these weights or newer ones (guarantee R2)."""
         if self._lineage != weights.lineage or self._version < weights.version:
-            self._model, self._lineage = None, -1
-            self._model = whole_model(weights.folder, self._settings.precision)
-            # The model's own file may ask for a repetition penalty, or for other sampling.
-            self._model.generation_config = transformers.GenerationConfig()
+            self._lineage = -1
+            self._load(weights.folder)
             self._lineage, self._version = weights.lineage, weights.version
         # Sequences run on until their batch ends, so only those with equal limits share one.
         alike: dict[tuple[int, bool], list[int]] = {}

@@ -8,9 +8,11 @@ from collections.abc import Iterator
 from typing import Any
 
 import torch
+from safetensors.torch import load_file
 from transformers.pytorch_utils import Conv1D
 
 ADAPTER = "default"
+ADAPTER_FILE = "adapter_model.safetensors"
 
 
 def inject(model: Any, layers: list[Any], settings: Any) -> Any:
@@ -43,6 +45,19 @@ def inject(model: Any, layers: list[Any], settings: Any) -> Any:
     )
     peft.inject_adapter_in_model(config, model, ADAPTER, low_cpu_mem_usage=True)
     return config
+
+
+def load_adapter(model: Any, folder: str) -> None:
+    """Give an unsharded model the adapter in `folder`, in place of any that it has."""
+    import peft
+
+    if not hasattr(model, "peft_config"):
+        peft.inject_adapter_in_model(peft.LoraConfig.from_pretrained(folder), model, ADAPTER)
+    stored = load_file(f"{folder}/{ADAPTER_FILE}")
+    with torch.no_grad():
+        for name, parameter in model.named_parameters():
+            if is_adapter(name):
+                parameter.copy_(stored[stored_name(name)])
 
 
 def is_adapter(name: str) -> bool:

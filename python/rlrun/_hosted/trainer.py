@@ -10,7 +10,8 @@ from typing import Any
 import torch
 import torch.distributed as dist
 
-from rlrun._hosted import lora, process_group
+from rlrun._hosted import lora, nccl, process_group
+from rlrun._hosted.broadcast import Broadcaster
 from rlrun._hosted.checkpoints import Checkpointer
 from rlrun._hosted.models import compute_dtype
 from rlrun._hosted.objective import Objective
@@ -121,6 +122,7 @@ class Rank:
     def __init__(self, owner: int, settings: Any) -> None:
         exit_with(owner)
         self._settings = settings
+        self._broadcaster = Broadcaster(settings.broadcast_timeout)
 
     def ping(self) -> None:
         """Return once PyTorch and transformers are imported."""
@@ -177,3 +179,21 @@ class Rank:
         if is_final and self._learner.policy.lora_config is not None:
             files.write_adapter(Path(folder) / "adapter", self._settings.model_name)
         return {"bf16": dtype == torch.bfloat16, "files": files.write_model(Path(folder), dtype)}
+
+    @_collective
+    def write_adapter(self, folder: str) -> None:
+        self._files["policy"].write_adapter(Path(folder), self._settings.model_name)
+
+    def nccl_version(self) -> int:
+        return nccl.version()
+
+    def new_communicator_id(self) -> bytes:
+        return nccl.new_id()
+
+    def describe_buckets(self) -> list[list[dict[str, Any]]]:
+        return self._files["policy"].describe_buckets(compute_dtype(self._settings.precision))
+
+    @_collective
+    def broadcast(self, servers: list[Any]) -> list[str]:
+        buckets = self._files["policy"].gather_buckets(compute_dtype(self._settings.precision))
+        return self._broadcaster.send(buckets, servers)

@@ -8,6 +8,7 @@ import contextlib
 import json
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +40,10 @@ def _local(tensor: Any) -> torch.Tensor:
 def _assign(model: Any, name: str, tensor: torch.Tensor) -> None:
     module, _, attribute = name.rpartition(".")
     setattr(model.get_submodule(module), attribute, torch.nn.Parameter(tensor))
+
+
+def _description(name: str, tensor: torch.Tensor) -> dict[str, Any]:
+    return {"name": name, "dtype": str(tensor.dtype).removeprefix("torch."), "shape": tensor.shape}
 
 
 def _save(tensors: dict[str, torch.Tensor], path: Path) -> None:
@@ -156,6 +161,31 @@ class WeightFiles:
             size += more
         return buckets
 
+    def describe_buckets(self, dtype: torch.dtype) -> list[list[dict[str, Any]]]:
+        """Return the name, dtype and shape of each tensor of `gather_buckets`."""
+        tensors, described = self._tensors(), []
+        for names in self._buckets(tensors, dtype):
+            empty = {
+                lora.plain_name(name): torch.empty(
+                    tensors[name].shape,
+                    dtype=dtype if isinstance(tensors[name], DTensor) else tensors[name].dtype,
+                    device="meta",
+                )
+                for name in names
+            }
+            stored = revert_weight_conversion(self._plain, empty)
+            described.append([_description(*each) for each in stored.items()])
+        return described
+
+    @torch.no_grad()
+    def gather_buckets(self, dtype: torch.dtype) -> Iterator[list[torch.Tensor]]:
+        """Yield the whole model on this rank's device, as its files have it, a bucket at a time."""
+        tensors = self._tensors()
+        for names in self._buckets(tensors, dtype):
+            whole = {lora.plain_name(name): self._gathered(tensors, name, dtype) for name in names}
+            yield list(revert_weight_conversion(self._plain, whole).values())
+            del whole
+
     @torch.no_grad()
     def write_model(self, folder: Path, dtype: torch.dtype) -> dict[str, str]:
         """Write the model, and return the file of each tensor that this rank has written.
@@ -193,4 +223,4 @@ class WeightFiles:
             config: Any = self._sharded.lora_config
             config.base_model_name_or_path = base_name
             config.save_pretrained(str(folder))
-            _save(adapter, folder / "adapter_model.safetensors")
+            _save(adapter, folder / lora.ADAPTER_FILE)

@@ -1,7 +1,6 @@
 #include "rl/torch/trainer/sender.hpp"
 
 #include "base/clock.hpp"
-#include "base/ids.hpp"
 #include "base/log.hpp"
 #include "rl/torch/model/buckets.hpp"
 #include "rl/torch/model/llama.hpp"
@@ -9,10 +8,13 @@
 namespace rlrun::rl {
 namespace {
 
-constexpr std::size_t kMaxReceipts = 65536;
-/// The timeout for notifying an inference engine that new weights are coming. It is short, because
-/// a notification blocks only if the engine is unresponsive and its message queue is full.
-constexpr std::chrono::seconds kNoticeLimit{1};
+/// Returns the policy's tensors as one bucket.
+std::vector<detail::TensorInfo> tensors_of(const LlamaShape& shape, bool bf16) {
+  std::vector<detail::TensorInfo> tensors;
+  for (const Parameter& parameter : llama_parameters(shape))
+    tensors.push_back({parameter.name, bf16 ? "bfloat16" : "float32", parameter.shape});
+  return tensors;
+}
 
 }  // namespace
 
@@ -20,16 +22,14 @@ Sender::Sender(Gpu& gpu, LlamaShape shape, const BroadcastConfig& broadcast)
     : gpu_(gpu),
       shape_(std::move(shape)),
       uses_nccl_(broadcast.type == Carrier::nccl),
-      limit_(from_seconds(broadcast.timeout)),
-      receipts_(channel<detail::Receipt>({"engines' receipts", kMaxReceipts})) {}
+      limit_(from_seconds(broadcast.timeout)) {}
 
 std::vector<std::uint64_t> Sender::deliver(const Weights& weights, const at::Tensor& policy,
                                            const std::string& shared_handle,
                                            std::vector<detail::Order> orders) {
   gpu_.synchronize();
   std::ranges::sort(orders, {}, &detail::Order::engine);
-  const detail::Delivery delivery{random_number(), weights.version, weights.lineage, weights.bf16,
-                                  receipts_};
+  const detail::Delivery delivery = deliveries_.begin(weights);
   detail::Delivery shared = delivery;
   shared.shared_memory = shared_handle;
 
@@ -39,46 +39,16 @@ std::vector<std::uint64_t> Sender::deliver(const Weights& weights, const at::Ten
   std::set<std::string> taken{gpu_.identity()};
   for (const detail::Order& order : orders) {
     if (order.server_ranks > 0) {
-      if (can_push_to(order) && push(order, delivery, policy)) awaited.insert(order.engine);
+      if (deliveries_.shares_nccl(order, gpu_.nccl_version()) && push(order, delivery, policy))
+        awaited.insert(order.engine);
     } else if (order.gpu == gpu_.identity()) {
-      if (!shared_handle.empty() && notify(order, shared)) awaited.insert(order.engine);
+      if (!shared_handle.empty() && Deliveries::notify(order, shared)) awaited.insert(order.engine);
     } else if (uses_nccl_ && taken.insert(order.gpu).second) {
       members.push_back(order);
     }
   }
   if (!members.empty()) awaited.merge(broadcast(members, delivery, policy));
-
-  std::vector<std::uint64_t> delivered;
-  try {
-    for (const TimePoint deadline = deadline_after(limit_); !awaited.empty();) {
-      const auto receipt = *receipts_.receive(std::max(deadline - steady_now(), Duration::zero()));
-      if (receipt.delivery != delivery.id) continue;
-      awaited.erase(receipt.engine);
-      if (receipt.whole) delivered.push_back(receipt.engine);
-    }
-  } catch (const Timeout&) {
-    report("an engine did not confirm its weights in time, and will read them in the store");
-  }
-  return delivered;
-}
-
-bool Sender::notify(const detail::Order& order, const detail::Delivery& delivery) {
-  try {
-    order.inbox.send(delivery, kNoticeLimit);
-    return true;
-  } catch (const Error&) {
-    return false;
-  }
-}
-
-bool Sender::can_push_to(const detail::Order& server) {
-  if (server.nccl_version == gpu_.nccl_version()) return true;
-  if (std::exchange(has_reported_version_, true)) return false;
-  report("weights go to inference/" + std::to_string(server.rank) + " through files: it has NCCL " +
-         std::to_string(server.nccl_version) + ", and the trainer has " +
-         std::to_string(gpu_.nccl_version()) +
-         "; set VLLM_NCCL_SO_PATH to a copy of the trainer's libnccl.so.2 on its node");
-  return false;
+  return deliveries_.await_receipts(delivery, std::move(awaited));
 }
 
 bool Sender::push(const detail::Order& server, detail::Delivery delivery,
@@ -89,7 +59,8 @@ bool Sender::push(const detail::Order& server, detail::Delivery delivery,
     delivery.communicator = link.id;
     delivery.rank = 1;
     delivery.size = server.server_ranks + 1;
-    if (!notify(server, delivery)) throw Error("its proxy is gone");
+    delivery.buckets = {tensors_of(shape_, delivery.bf16)};
+    if (!Deliveries::notify(server, delivery)) throw Error("its proxy is gone");
     if (!link.communicator) {
       link.communicator = gpu_.join(link.id, 0, delivery.size, limit_);
       // vLLM's ranks run an all-reduce as soon as they join a communicator, so take part in it.
@@ -100,8 +71,7 @@ bool Sender::push(const detail::Order& server, detail::Delivery delivery,
     return true;
   } catch (const Error& error) {
     link = {};
-    report("this step's weights go to inference/" + std::to_string(server.rank) +
-           " through files: " + error.what());
+    Deliveries::report_miss(server, error.what());
     return false;
   }
 }
@@ -117,7 +87,7 @@ std::set<std::uint64_t> Sender::broadcast(const std::vector<detail::Order>& memb
     for (const detail::Order& member : members) {
       members_.push_back(member.engine);
       ++delivery.rank;
-      if (!notify(member, delivery)) throw Error("an engine is gone");
+      if (!Deliveries::notify(member, delivery)) throw Error("an engine is gone");
     }
     if (!communicator_) communicator_ = gpu_.join(communicator_id_, 0, delivery.size, limit_);
     communicator_->broadcast(span_of(policy));

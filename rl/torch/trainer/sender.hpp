@@ -7,6 +7,7 @@
 
 #include "rl/model/llama_shape.hpp"
 #include "rl/torch/model/device.hpp"
+#include "rl/weight_sync/deliveries.hpp"
 
 namespace rlrun::rl {
 
@@ -22,9 +23,6 @@ class Sender {
                                      std::vector<detail::Order> orders);
 
  private:
-  /// Tells an inference engine how to receive the weights that it requested in `order`. Returns
-  /// false if that engine is gone.
-  static bool notify(const detail::Order& order, const detail::Delivery& delivery);
   /// Broadcasts the policy weights by NCCL to the inference engines in `members`. Returns the ids
   /// of all those engines on success, and an empty set on failure.
   std::set<std::uint64_t> broadcast(const std::vector<detail::Order>& members,
@@ -34,12 +32,7 @@ class Sender {
   /// expects. Returns false on failure.
   bool push(const detail::Order& server, detail::Delivery delivery, const at::Tensor& policy);
 
-  /// Returns whether the vLLM server uses the same NCCL version as this process. Only the first
-  /// mismatch is logged.
-  bool can_push_to(const detail::Order& server);
-
   Gpu& gpu_;
-  bool has_reported_version_ = false;
   LlamaShape shape_;
   bool uses_nccl_;
   Duration limit_;
@@ -48,7 +41,7 @@ class Sender {
   /// The ids of the inference engines in the NCCL communicator, in rank order. The trainer is rank
   /// 0, and is not listed.
   std::vector<std::uint64_t> members_;
-  Channel<detail::Receipt> receipts_;
+  Deliveries deliveries_{limit_};
 
   /// The NCCL connection to one vLLM server. Each server has its own communicator, so that one
   /// failure does not break the others.

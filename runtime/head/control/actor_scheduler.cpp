@@ -250,6 +250,8 @@ void ActorScheduler::write(wire::StartWorker::Builder start, const Actor& actor)
   if (const auto snapshot = tables_.snapshots.find(actor.id)) start.setSnapshot(*snapshot);
   start.setCallLimit(spawn.getCallLimit());
   if (spawn.hasService()) start.setService(spawn.getService());
+  if (actor.rank > 0 && spawn.getService().getProbesFirstRankOnly())
+    start.getService().setProbe("");
   if (spawn.hasPython()) start.setPython(spawn.getPython());
 }
 

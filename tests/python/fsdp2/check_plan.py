@@ -5,18 +5,13 @@ tracker sees one device, so both sides count the GPU and the host together. Neit
 of a checkpoint that is being written.
 """
 
-import json
-import re
-import subprocess
-import tempfile
-from pathlib import Path
 from unittest import mock
 
 import pytest
 import torch
 import torch.distributed as dist
-import transformers
-from tiny import byte_tokenizer, sft_settings, sft_share
+from plans import EPISODE, RUNS, plan_in
+from tiny import sft_settings, sft_share
 from torch._subclasses.fake_tensor import FakeTensorMode
 from torch.distributed._tools.mem_tracker import MemTracker
 from torch.distributed.device_mesh import init_device_mesh
@@ -24,26 +19,6 @@ from torch.testing._internal.distributed.fake_pg import FakeStore
 
 from rlrun._hosted import optimizer, sharding, trainer
 from rlrun._hosted.models import empty_model
-
-KEYS = [
-    "num_hidden_layers",
-    "hidden_size",
-    "num_attention_heads",
-    "num_key_value_heads",
-    "vocab_size",
-]
-EXPERTS = {"num_experts": 128, "num_experts_per_tok": 8, "moe_intermediate_size": 768}
-RUNS = {
-    "4B": (
-        8,
-        "qwen3",
-        (36, 2560, 32, 8, 151936),
-        {"intermediate_size": 9728, "tie_word_embeddings": True},
-    ),
-    "30B": (8, "qwen3_moe", (48, 2048, 32, 4, 151936), EXPERTS),
-    "70B": (64, "llama", (80, 8192, 64, 8, 128256), {"intermediate_size": 28672}),
-}
-EPISODE = 2048
 
 
 class PeakTracker(MemTracker):
@@ -67,7 +42,7 @@ def fake_model(*arguments):
     return model
 
 
-def tracked_bytes(folder, ranks, tokens, offloads):
+def tracked_bytes(folder, ranks, offloads, tokens):
     dist.init_process_group("fake", store=FakeStore(), rank=0, world_size=ranks)
     mesh = init_device_mesh("cpu", (ranks,))
     settings = sft_settings(folder, "bf16", offload_optimizer=offloads)
@@ -97,28 +72,9 @@ def tracked_bytes(folder, ranks, tokens, offloads):
     return tracker.peak
 
 
-def planned(folder, ranks, offloads):
-    """Return the plan's bytes and its micro-batch."""
-    (folder / "rows.jsonl").write_text(json.dumps({"prompt": "a", "answer": "b"}))
-    (folder / "run.toml").write_text(
-        f"model = {{ name = '.', optim_cpu_offload = {json.dumps(offloads)} }}\n"
-        f"seq_len = {EPISODE}\nnum_nodes = {ranks // 8}\ndata.name = 'rows.jsonl'"
-    )
-    output = subprocess.check_output(["rlrun", "submit", "run.toml", "--dry-run"], cwd=folder)
-    line = rb"([\d.]+) GB on its GPU and ([\d.]+) GB on its host, with micro-batches of (\d+)"
-    gpu, host, tokens = re.search(line, output).groups()
-    staged = float(re.search(rb"checkpoints: ([\d.]+) GB", output)[1]) / ranks
-    return (float(gpu) + float(host) - staged) * 1e9, int(tokens)
-
-
 @pytest.mark.parametrize("name", RUNS)
-def test_the_plan_is_within_15_percent_of_the_tracker(name):
-    ranks, kind, sizes, more = RUNS[name]
-    with tempfile.TemporaryDirectory() as path:
-        keys = dict(zip(KEYS, sizes, strict=True), head_dim=128, max_position_embeddings=EPISODE)
-        transformers.AutoConfig.for_model(kind, **keys, **more).save_pretrained(path)
-        byte_tokenizer().save_pretrained(path)
-        plan, tokens = planned(Path(path), ranks, name == "30B")
-        peak = tracked_bytes(path, ranks, tokens, name == "30B")
-    print(f"\n{name}, {tokens} tokens: planned {plan / 1e9:.1f} GB, tracked {peak / 1e9:.1f} GB")
-    assert plan == pytest.approx(peak, rel=0.15)
+def test_the_plan_is_within_15_percent_of_the_tracker(tmp_path, name):
+    plan = plan_in(tmp_path, name)
+    planned, peak = plan.gpu + plan.host, tracked_bytes(tmp_path, *plan[:3])
+    print(f"\n{name}, {plan.tokens} tokens: planned {planned:.3g} bytes, tracked {peak:.3g}")
+    assert planned == pytest.approx(peak, rel=0.15)

@@ -1,6 +1,7 @@
-"""Two FSDP2 ranks beside transformers' own unsharded model."""
+"""Two FSDP2 ranks, on GPUs if there are two, beside transformers' own unsharded model."""
 
 import json
+import os
 import random
 
 import pytest
@@ -9,6 +10,7 @@ from tiny import MODELS, load_model, save_model, sft_settings, sft_share
 
 import rlrun
 
+ON_GPUS = "," in os.environ.get("CUDA_VISIBLE_DEVICES", "")
 ROWS = [random.Random(n).choices(range(256), k=n) for n in (9, 4, 12, 7, 5)]
 TOKENS = sum(len(row) - 2 for row in ROWS)
 # The second rank has nothing for its second pass.
@@ -26,6 +28,7 @@ class Probe:
         """Return the loss and the gradient, and write the model after one update."""
         from torch.distributed.device_mesh import init_device_mesh
 
+        from rlrun._hosted.models import own_device
         from rlrun._hosted.objective import Objective
         from rlrun._hosted.trainer import Learner
         from rlrun._hosted.weight_files import WeightFiles
@@ -33,7 +36,8 @@ class Probe:
         shape, names = (2,), None
         if settings.trainer.fsdp.replicas == 2:
             shape, names = (2, 1), ("replicate", "shard")
-        learner = Learner(settings, init_device_mesh("cpu", shape, mesh_dim_names=names))
+        mesh = init_device_mesh(own_device().type, shape, mesh_dim_names=names)
+        learner = Learner(settings, mesh)
         files = WeightFiles(learner.policy, settings.folder)
         files.load_base(0)
         network = learner.policy.network
@@ -42,7 +46,7 @@ class Probe:
         loss = learner.loss(share)
         learner.backward(Objective(share, settings, learner.policy, None))
         gradients = {
-            name.removeprefix("model."): each.grad.full_tensor()
+            name.removeprefix("model."): each.grad.to(own_device()).full_tensor().cpu()
             for name, each in learner.policy.trained().items()
         }
         norm = learner.optimizer.descend(1e-2, torch.zeros(()))
@@ -53,7 +57,7 @@ class Probe:
 @pytest.fixture(scope="module")
 def ranks():
     with rlrun.init():
-        yield Probe.spawn_group(2)
+        yield Probe.options(gpus=int(ON_GPUS)).spawn_group(2)
 
 
 def loss_of(model):
@@ -80,6 +84,7 @@ OPTIONS = [
     {"logits_chunk": 3, "checkpoint_every": 0, "attention": "eager"},
     {"offload_activations": True, "offload_optimizer": True, "offload_weights": True},
     {"replicas": 2, "checkpoint_every": 2},
+    *[{"attention": "flex_attention"}, {"compile": True}] * ON_GPUS,
 ]
 
 
@@ -114,7 +119,8 @@ def test_lora_starts_as_the_base_model_and_is_written_merged(ranks, tmp_path, ki
 
 
 def test_bf16_computes_on_fp32_weights(ranks, tmp_path):
-    model, (loss, gradients, *_), _ = step(ranks, tmp_path, "qwen3_moe", precision="bf16")
+    model, (loss, gradients, _, packs, *_), _ = step(ranks, tmp_path, "qwen3_moe", precision="bf16")
+    assert packs
     assert 0 < abs(loss - loss_of(model).item()) < 0.05
     assert {each.dtype for each in gradients.values()} == {torch.float32}
 

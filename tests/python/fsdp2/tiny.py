@@ -64,6 +64,7 @@ def sft_settings(folder, precision="fp32", rank=0, **options):
         top_p=1,
         seed=0,
         deadline=600,
+        broadcast_timeout=30,
     )
 
 

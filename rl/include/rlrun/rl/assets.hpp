@@ -41,7 +41,7 @@ struct LoadedModel {
   Buckets weights{};
 };
 
-/// The models, the weight-sync channel and the actor-name prefix that a run passes to its actors.
+/// The models, the weight-sync channels and the actor-name prefix that a run passes to its actors.
 /// `Run::assets` leaves a field empty if the actor's role does not use it.
 struct RunAssets {
   ModelInfo model{};
@@ -49,6 +49,8 @@ struct RunAssets {
   LoadedModel reward_model{};
   /// The channel on which inference engines ask for new weights to be sent to their GPUs.
   Channel<detail::Order> orders{};
+  /// The channel on which inference servers ask for the files of weights that they have missed.
+  Channel<detail::Demand> demands{};
   /// The prefix of all actor names, so that the trials of a hyperparameter search can share a
   /// cluster.
   std::string name_prefix{};

@@ -118,6 +118,8 @@ struct InferenceConfig {
   std::int64_t max_restarts = 5;
   double ready_within = 1800;  ///< The time limit for a server's start, in seconds.
   Labels labels{};
+  /// The number of nodes that one vLLM server spans. They share its `gpus` and `cpus` equally.
+  std::int64_t nodes = 1;
 };
 
 /// The settings of `rlrun generate`.
@@ -160,6 +162,9 @@ struct LoraConfig {
   /// The names of the modules to adapt. If it is empty, all linear modules of the layers are.
   std::vector<std::string> target_modules{};
 };
+
+/// The highest rank of a LoRA adapter that vLLM loads.
+inline constexpr std::int64_t kMaxVllmAdapterRank = 512;
 
 /// The settings under `[trainer.model]`, which only the FSDP2 back end has.
 struct FsdpConfig {
@@ -242,8 +247,10 @@ enum class Carrier { store, filesystem, nccl };
 struct BroadcastConfig {
   Carrier type = Carrier::store;
   /// The timeout of a GPU-to-GPU transfer, in seconds. After it, an engine reads the weights from
-  /// the object store.
+  /// the object store or from files.
   double timeout = 30;
+  /// Whether engines get the whole model with LoRA merged into it, even if they can take adapters.
+  bool merge_lora = false;
 };
 
 /// All of a training run's settings. Things that are created or loaded from these settings are kept
@@ -268,6 +275,15 @@ struct Config {
   InferenceConfig inference{};
   GenerateConfig generate{};
   double gpu_memory = 80;  ///< The memory of one GPU in GB, which the run is planned for.
+  /// `roles.trainer.min_replicas`: the fewest trainers with which a run goes on after it has lost a
+  /// node. With 0, it waits for all.
+  std::int64_t min_trainers = 0;
+
+  /// Returns whether a weight update is a LoRA adapter alone.
+  [[nodiscard]] bool sends_adapters() const {
+    return trainer.fsdp.lora.rank > 0 && !weight_broadcast.merge_lora &&
+           (inference.backend == Backend::vllm || inference.backend == Backend::transformers);
+  }
 };
 
 }  // namespace rlrun::rl

@@ -60,7 +60,8 @@ class Run {
 
   /// Calls `train` repeatedly until the run is finished. `train` receives trainer handles whose
   /// calls throw `Restarted` if a trainer has died. The last checkpoint is restored at the start,
-  /// and again whenever a trainer dies or the published weights are lost.
+  /// and again whenever a trainer dies or the published weights are lost. With
+  /// `roles.trainer.min_replicas`, they may be handles to other trainers than `trainers`.
   void until_finished(const Group<Trainer>& trainers,
                       const std::function<void(const Group<Trainer>&)>& train);
   /// Rolls the trainers, the dataset position and metrics.jsonl back to the last intact checkpoint

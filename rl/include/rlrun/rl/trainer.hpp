@@ -41,7 +41,7 @@ class Trainer {
   /// Returns a greedy completion of each prompt.
   [[nodiscard]] std::vector<Episode> complete(const std::vector<Prompt>& prompts) const;
 
-  // Only the FSDP2 back end has the next three methods. They are called on all ranks at once.
+  // Only the FSDP2 back end has the next five methods. They are called on all ranks at once.
   /// Copies this rank's state, and writes it to `folder` in the background.
   void start_saving(const std::filesystem::path& folder);
   /// Returns what `start_saving` has written, or nothing if that goes on and `waits` is false.
@@ -49,6 +49,12 @@ class Trainer {
   /// Writes this rank's files of the policy's safetensors. The final model is in fp32, and any
   /// other is in the compute dtype.
   WrittenWeights write_model(const std::filesystem::path& folder, bool is_final);
+  /// Writes the LoRA adapter alone, as peft loads it.
+  void write_adapter(const std::filesystem::path& folder);
+  /// Sends the policy by NCCL to this rank's share of the vLLM servers, as the version that
+  /// `weights` names. Returns the ids of those that have confirmed it.
+  std::vector<std::uint64_t> broadcast(const Weights& weights,
+                                       const std::vector<detail::Order>& servers);
 
   /// Returns a file's checksum, so that the ranks can share the work of verifying a checkpoint.
   [[nodiscard]] FileSum checksum(const std::filesystem::path& file) const;
@@ -57,6 +63,6 @@ class Trainer {
   std::unique_ptr<TrainerBackend> backend_;
 };
 RLRUN_ACTOR(Trainer, step, loss, ping, load, save, publish, complete, start_saving, finish_saving,
-            write_model, checksum);
+            write_model, write_adapter, broadcast, checksum);
 
 }  // namespace rlrun::rl

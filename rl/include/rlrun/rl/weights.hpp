@@ -24,7 +24,7 @@ struct Weights {
   long lineage = 0;
   Buckets buckets{};
   /// The folder that holds the weights in Hugging Face format, if they were published to disk
-  /// instead of to the object store. Otherwise the path is empty.
+  /// instead of to the object store. With LoRA it may hold only the adapter.
   std::filesystem::path folder{};
   bool bf16 = false;  ///< Whether the weights are in bf16 rather than fp32.
   /// The ids of the inference engines that already have these weights on their GPUs.
@@ -38,6 +38,13 @@ struct Receipt {
   std::uint64_t engine = 0;
   std::uint64_t delivery = 0;
   bool whole = false;  ///< Whether all of the weights arrived.
+};
+
+/// One of a model's tensors, as its files in Hugging Face's format have it.
+struct TensorInfo {
+  std::string name{};
+  std::string dtype{};  ///< Its name in torch, such as "bfloat16".
+  std::vector<std::int64_t> shape{};
 };
 
 /// A message from the trainer that tells an inference engine how to receive the next weight update
@@ -54,6 +61,8 @@ struct Delivery {
   std::string communicator{};
   int rank = 0;
   int size = 0;
+  /// For a vLLM server, the tensors in the order of their broadcasts. Each bucket has the timeout.
+  std::vector<std::vector<TensorInfo>> buckets{};
 };
 
 /// An inference engine's request to receive the next weight update directly on its GPU. The trainer
@@ -67,6 +76,17 @@ struct Order {
   /// The number of ranks of the vLLM server that receives the weights, or 0 for a built-in engine.
   int server_ranks = 0;
   int nccl_version = 0;  ///< The vLLM server's NCCL version.
+};
+
+/// The driver's answer to a `Demand`.
+struct DemandedFiles {
+  Weights weights{};
+  std::string failure{};  ///< Why the trainers could not write them, or empty.
+};
+
+/// An inference server's request for the files of weights whose broadcast it has missed.
+struct Demand {
+  Channel<DemandedFiles> answers{};
 };
 
 }  // namespace detail
