@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "rl/commands/batch_script.hpp"
 #include "rl/model_source/model_source.hpp"
 
@@ -23,7 +25,12 @@ void suggest_engines(Settings& settings, std::int64_t gpus, std::int64_t gpus_pe
   std::int64_t each = 1;
   settings.read("inference.backend", backend);
   settings.read("inference.parallel.tp", each, 1, 1024);
-  settings.suggest(fmt::format("inference.parallel.dp={}", std::max<std::int64_t>(gpus / each, 1)));
+  // A server that fits on a node is not divided over two.
+  const std::int64_t servers = each > gpus_per_node ? gpus / each
+                                                    : gpus / gpus_per_node * (gpus_per_node / each) +
+                                                          gpus % gpus_per_node / each;
+  settings.suggest(fmt::format("inference.parallel.dp={}", std::max<std::int64_t>(servers, 1)));
+  if (backend == "transformers") settings.suggest("inference.gpus=1");
   if (backend == "vllm" && each > gpus_per_node) {
     settings.suggest(
         fmt::format("inference.parallel.nodes={}", (each + gpus_per_node - 1) / gpus_per_node));
@@ -86,6 +93,14 @@ void check_room(const RoleDemands& demands, Kind kind, const Job& job, bool has_
     throw Error(fmt::format(
         "a server of {} GPUs does not fit on a node of {}; vLLM can span inference.parallel.nodes",
         on_one_node, job.gpus_per_node));
+  }
+  if (servers == 0) return;
+  const double parts = static_cast<double>(has_kinds ? job.infer_nodes : job.nodes()) *
+                       std::floor(static_cast<double>(job.gpus_per_node) / on_one_node + 1e-9);
+  if (static_cast<double>(demands.inference.dp * demands.inference.nodes) > parts) {
+    throw Error(fmt::format("the nodes have room for {:g} servers of {} GPUs, and not for {}",
+                            std::floor(parts / static_cast<double>(demands.inference.nodes)),
+                            demands.inference.gpus, demands.inference.dp));
   }
 }
 

@@ -71,8 +71,13 @@ Job read_job(Settings& settings, Kind kind) {
     settings.reject("deployment.nodes_per_fsdp_group",
                     fmt::format("must divide the {} training nodes", job.train_nodes));
   }
-  if (sharing < job.train_nodes)
-    settings.suggest(fmt::format("trainer.model.dp_replicate={}", job.train_nodes / sharing));
+  if (!settings.has("deployment.nodes_per_fsdp_group")) return job;
+  const std::string copies = std::to_string(job.train_nodes / sharing);
+  settings.suggest("trainer.model.dp_replicate=" + copies);
+  if (settings.literals_of("trainer.model.dp_replicate") != std::vector{copies}) {
+    settings.reject("trainer.model.dp_replicate",
+                    fmt::format("is not {}, which deployment.nodes_per_fsdp_group implies", copies));
+  }
   return job;
 }
 

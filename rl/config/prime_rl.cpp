@@ -131,7 +131,8 @@ std::vector<std::string> accept_features(Settings& settings) {
   }
   if (is_off(table + "ac")) settings.assign(table + "ac.freq=0");
   take_word(table + "ac", {"true"});
-  if (!is_off(table + "lora") && settings.has_table(table + "lora"))
+  if (take_word(table + "lora", {"true", "{}"}) ||
+      (!is_off(table + "lora") && settings.has_table(table + "lora")))
     settings.suggest(table + "lora.rank=16");
   take_word(table + "fused_lm_head_chunk_size", {"\"auto\"", "\"disabled\""});
   return ignored;
@@ -151,6 +152,8 @@ std::vector<std::string> accept_prime_rl(Settings& settings, Kind kind) {
   std::vector<std::string> ignored = take_keys(settings, tuning);
   if (kind == Kind::sft) {
     for (const auto& [from, to] : kSftSpellings) settings.rename(from, to);
+  }
+  if (kind != Kind::generate) {
     for (const std::string& name : kModelKeys)
       settings.rename("model." + name, "trainer.model." + name);
   }

@@ -24,7 +24,15 @@ void read_fsdp(Settings& settings, FsdpConfig& fsdp) {
   settings.read(table + "fused_lm_head_chunk_size", fsdp.logits_chunk, 1, 1 << 20);
   settings.read(table + "lora.rank", fsdp.lora.rank, 0, 4096);
   settings.read(table + "lora.alpha", fsdp.lora.alpha, 1e-6, 1e6);
-  settings.read(table + "lora.target_modules", fsdp.lora.target_modules);
+  std::vector<std::string>& targets = fsdp.lora.target_modules;
+  settings.read(table + "lora.target_modules", targets);
+  if (targets == std::vector<std::string>{"all-linear"}) targets.clear();  // peft's word for that
+  for (const std::string& name : targets) {
+    if (name == "experts")
+      settings.reject(table + "lora.target_modules", "has 'experts', which rlrun cannot adapt");
+    if (name.empty() || name.find_first_of(", ") != std::string::npos)
+      settings.reject(table + "lora.target_modules", R"(must be a list such as ["q_proj", "v_proj"])");
+  }
 }
 
 }  // namespace rlrun::rl

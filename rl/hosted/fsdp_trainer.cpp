@@ -35,7 +35,8 @@ RankSettings rank_settings(const Config& config, const ModelInfo& model, double 
   const TrainerConfig& trainer = config.trainer;
   const std::array corrections{"token", "sequence", "none"};
   return {model.folder,
-          config.model.name,
+          // A folder of the user's may change, and the adapter fits only the run's own copy.
+          std::filesystem::is_directory(config.model.name) ? model.folder.string() : config.model.name,
           name_of(config.model.precision),
           trainer,
           trainer.loss == Loss::supervised,

@@ -32,9 +32,8 @@ json::value Server::post(const std::string& path, const json::object& body) cons
 json::value Server::get(const std::string& path) const { return ask_server(*this, path, ""); }
 
 std::string InferenceBackend::memory_fraction() const {
-  constexpr double kUsable = 0.85;
   const double share = settings_.inference.gpus / static_cast<double>(settings_.inference.tp);
-  return fmt::format("{:.4g}", kUsable * std::min(share, 1.0));
+  return fmt::format("{:.4g}", kServersShareOfGpu * std::min(share, 1.0));
 }
 
 std::unique_ptr<InferenceBackend> backend_of(const ServerSettings& settings,

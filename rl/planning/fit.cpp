@@ -14,6 +14,7 @@ constexpr double kGigabyte = 1e9;
 /// The part of a GPU that tensors may fill. The rest is for CUDA's context and workspaces, NCCL's
 /// buffers and fragmentation.
 constexpr double kUsable = 0.9;
+constexpr std::int64_t kUsualGpusOfNode = 8;
 /// The length of an episode that is planned for, if `seq_len` is not set.
 constexpr std::int64_t kUsualEpisode = 2048;
 constexpr std::int64_t kMaxRanks = 65536;
@@ -53,17 +54,22 @@ std::vector<std::string> remedies_for_rank(const ModelSize& model, const Config&
     attempt("trainer.backend = \"fsdp2\"",
             [](Config& each) { each.trainer.backend = TrainerKind::fsdp2; });
   }
-  for (auto ranks = 2 * config.roles.trainer.replicas; ranks <= kMaxRanks; ranks *= 2) {
-    if (attempt(fmt::format("{} trainers (roles.trainer.replicas, or more num_train_nodes)", ranks),
-                [&](Config& each) { each.roles.trainer.replicas = ranks; })) {
-      break;
-    }
+  const char* sharing = config.trainer.fsdp.replicas > 1
+                            ? " to share each copy (dp_replicate, or nodes_per_fsdp_group)"
+                            : " (more num_train_nodes, or without `submit` roles.trainer.replicas)";
+  for (auto ranks = config.roles.trainer.replicas / config.trainer.fsdp.replicas + 1;
+       ranks <= kMaxRanks; ++ranks) {
+    if (ranks > kUsualGpusOfNode && ranks % kUsualGpusOfNode != 0) continue;
+    const auto share_one_copy = [&](Config& each) {
+      each.roles.trainer.replicas = ranks;
+      each.trainer.fsdp.replicas = 1;
+    };
+    if (attempt(fmt::format("{} trainers{}", ranks, sharing), share_one_copy)) break;
   }
   const auto attempt_fsdp = [&](const char* setting, auto member, auto value) {
     attempt(fmt::format("trainer.model.{}", setting),
             [&](Config& each) { each.trainer.fsdp.*member = value; });
   };
-  attempt_fsdp("dp_replicate = 1", &FsdpConfig::replicas, 1);
   attempt_fsdp("ac.freq = 1", &FsdpConfig::checkpoint_every, 1);
   attempt_fsdp("ac_offloading = true", &FsdpConfig::offload_activations, true);
   attempt_fsdp("optim_cpu_offload = true", &FsdpConfig::offload_optimizer, true);
@@ -113,7 +119,12 @@ std::string fit_engines(const ModelSize& model, std::int64_t episode, const Conf
   const bool is_built_in = inference.backend == Backend::built_in;
   const double gpus = is_built_in ? config.roles.rollout.gpus : inference.gpus;
   const double need = engine_memory(model, config, static_cast<double>(episode));
-  const double room = room_of(config, gpus);
+  const bool is_sharded = inference.backend == Backend::vllm || inference.backend == Backend::sglang;
+  const double room = room_of(config, gpus) * (is_sharded ? kServersShareOfGpu / kUsable : 1);
+  if (std::fmod(model.heads, static_cast<double>(inference.tp)) != 0 && model.heads > 1) {
+    throw Error(fmt::format("inference.parallel.tp is {}, which must divide the model's {} heads",
+                            inference.tp, model.heads));
+  }
   if (need > room) {
     std::int64_t tp = inference.tp;
     while (need * static_cast<double>(inference.tp) / static_cast<double>(tp) > room) tp *= 2;
@@ -146,9 +157,11 @@ std::vector<std::string> fit_to_memory(const ModelSize& model, std::int64_t cont
                                        Config& config) {
   const std::int64_t episode = planned_episode(config, context);
   std::vector<std::string> lines{
-      fmt::format("The plan for {:.3g} billion parameters and episodes of {} tokens:",
+      fmt::format("The plan for about {:.3g} billion parameters and episodes of {} tokens:",
                   model.parameters() / 1e9, episode),
       fit_trainer(model, context, config)};
+  if (const auto rank = config.trainer.fsdp.lora.rank; rank > 0)
+    lines.back() += fmt::format(", and LoRA of rank {}", rank);
   if (config.trainer.loss != Loss::supervised) {
     lines.push_back(fit_engines(model, episode, config));
     lines.push_back("  a weight update: " + gigabytes(update_bytes(model, config)));

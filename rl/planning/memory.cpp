@@ -13,10 +13,24 @@ double models_of(const Config& config) { return config.trainer.loss == Loss::ppo
 
 /// Returns the fraction of a layer's parameters that is trained.
 double trained_share(const ModelSize& model, const Config& config) {
-  const auto rank = static_cast<double>(config.trainer.fsdp.lora.rank);
-  const double mlp = model.visits > 0 ? 0 : 3 * (model.hidden + model.inner);
-  const double attention = 4 * model.hidden + 2 * model.queries + 2 * model.keys;
-  return rank > 0 ? rank * (attention + mlp) / model.layer : 1;
+  const LoraConfig& lora = config.trainer.fsdp.lora;
+  if (lora.rank == 0) return 1;
+  const double mlp = model.visits > 0 ? 0 : model.hidden + model.inner;
+  const std::map<std::string, double> widths{{"q_proj", model.hidden + model.queries},
+                                             {"k_proj", model.hidden + model.keys},
+                                             {"v_proj", model.hidden + model.keys},
+                                             {"o_proj", model.hidden + model.queries},
+                                             {"gate_proj", mlp},
+                                             {"up_proj", mlp},
+                                             {"down_proj", mlp}};
+  // Modules with other names are taken to be all of them.
+  const auto is_usual = [&](const std::string& name) { return widths.contains(name); };
+  const auto& named = lora.target_modules;
+  const bool takes_all = named.empty() || !std::ranges::all_of(named, is_usual);
+  double width = 0;
+  for (const auto& [name, own] : widths)
+    width += takes_all || std::ranges::count(named, name) > 0 ? own : 0;
+  return static_cast<double>(lora.rank) * width / model.layer;
 }
 
 double trained_parameters(const ModelSize& model, const Config& config) {

@@ -21,6 +21,7 @@ std::optional<ModelSize> size_of(const ModelInfo& model) {
   if (size.layers == 0 || size.hidden == 0) return std::nullopt;
   const double heads = first({"num_attention_heads", "n_head", "n_heads"}, 1);
   const double head = first({"head_dim"}, size.hidden / heads);
+  size.heads = heads;
   size.queries = heads * head;
   size.keys = first({"num_key_value_heads"}, heads) * head;
   size.inner = first({"intermediate_size", "n_inner", "ffn_dim"}, 4 * size.hidden);
@@ -35,9 +36,12 @@ std::optional<ModelSize> size_of(const ModelInfo& model) {
     size.inner = size.visits * each + shared;
     all_inner = experts * each + shared;
   }
-  size.layer = size.hidden * (2 * size.queries + 2 * size.keys + 3 * all_inner + experts);
+  // Configs with GPT-2's keys have no gate in their MLP, and tie their embeddings by default.
+  const bool is_like_gpt2 = config.keys.contains("n_embd");
+  const double mlp = (is_like_gpt2 ? 2 : 3) * all_inner;
+  size.layer = size.hidden * (2 * size.queries + 2 * size.keys + mlp + experts);
   const bool is_tied =
-      config.get<bool>("tie_word_embeddings", whole.get<bool>("tie_word_embeddings", false));
+      config.get<bool>("tie_word_embeddings", whole.get<bool>("tie_word_embeddings", is_like_gpt2));
   size.outer = (is_tied ? 1 : 2) * size.vocabulary * size.hidden;
   return size;
 }

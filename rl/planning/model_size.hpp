@@ -12,6 +12,7 @@ struct ModelSize {
   double layers = 0;
   double hidden = 0;
   double vocabulary = 0;
+  double heads = 0;
   double queries = 0;  ///< The width of a token's queries, over all heads.
   double keys = 0;     ///< The width of its keys, which is also that of its values.
   double inner = 0;    ///< The width of the MLP, or of all experts that one token visits.
@@ -23,7 +24,7 @@ struct ModelSize {
 };
 
 /// Returns the model's size, or nothing if its config has none of the usual keys. Every layer is
-/// taken to have attention, a gated MLP and any experts, so the estimate errs on the large side.
+/// taken to have attention, an MLP and any experts, so the estimate errs on the large side.
 std::optional<ModelSize> size_of(const ModelInfo& model);
 
 }  // namespace rlrun::rl

@@ -57,8 +57,10 @@ void generate_with_transformers(Config& config) {
 /// FSDP2 trainers broadcast whole models to vLLM, and write files for all else.
 void choose_transport(Config& config, std::vector<std::string>& lines) {
   const bool is_vllm = config.inference.backend == Backend::vllm;
-  if (is_vllm && config.trainer.fsdp.lora.rank > kMaxVllmAdapterRank)
+  if (is_vllm && config.sends_adapters() && config.trainer.fsdp.lora.rank > kMaxVllmAdapterRank) {
     config.weight_broadcast.merge_lora = true;
+    lines.emplace_back("vLLM gets the merged model, since it takes no adapter of this rank");
+  }
   Carrier& carrier = config.weight_broadcast.type;
   if (carrier == Carrier::nccl && is_vllm && !config.sends_adapters()) return;
   if (std::exchange(carrier, Carrier::filesystem) != Carrier::nccl) return;
@@ -112,8 +114,9 @@ std::optional<std::string> unused_by_built_in(const FsdpConfig& fsdp) {
 /// Makes the run use the back end that wrote its checkpoint, which no other can read.
 void keep_backend_of(const Manifest& stored, Config& config) {
   const TrainerKind was = stored.is_sharded ? TrainerKind::fsdp2 : TrainerKind::built_in;
-  const TrainerKind asked =
-      config.trainer.fsdp.lora.rank > 0 ? TrainerKind::fsdp2 : config.trainer.backend;
+  TrainerKind asked = config.trainer.backend;
+  if (asked == TrainerKind::automatic && config.trainer.fsdp.lora.rank > 0)
+    asked = TrainerKind::fsdp2;
   if (asked != TrainerKind::automatic && asked != was) {
     throw Error(fmt::format(
         "cannot resume {} from step {}: its trainer was '{}', and trainer.backend or LoRA now asks "
@@ -147,6 +150,9 @@ std::vector<std::string> plan_run(Config& config) {
   if (!source->defaults().gains_from_gpu) return lines;
   if (const auto size = size_of(model)) {
     std::ranges::move(fit_to_memory(*size, model.context, config), std::back_inserter(lines));
+    std::int64_t fewest = config.min_trainers;
+    while (fewest > 0 && !with_trainers(config, model, fewest)) ++fewest;
+    if (fewest > 0) lines.push_back(fmt::format("  after a loss: at least {} trainers", fewest));
   } else {
     lines.emplace_back("Its memory cannot be planned, since config.json lacks the usual sizes");
   }

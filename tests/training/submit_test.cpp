@@ -171,12 +171,25 @@ TEST_F(DryRun, TheLargeExamplesFitAnd70BOnOneNodeIsRefusedWithRemedies) {
   }
   const Outcome refused = plan("llama-70b", {"deployment.num_train_nodes=1"});
   EXPECT_THAT(refused, ExitsWith(1, "trainer.model.fsdp_cpu_offload = true"));
-  EXPECT_THAT(refused.output, AllOf(HasSubstr("32 trainers"), Not(HasSubstr("optim_cpu_offload"))));
+  EXPECT_THAT(refused.output, AllOf(HasSubstr("24 trainers"), Not(HasSubstr("optim_cpu_offload"))));
   EXPECT_THAT(
       plan("llama-70b", {"deployment.num_train_nodes=1", "trainer.model.fsdp_cpu_offload=true"}),
       ExitsWith(0));
-  EXPECT_THAT(plan("llama-70b", {"inference.parallel.tp=1"}),
-              ExitsWith(1, "inference.parallel.tp = 2"));
+  const std::vector<std::tuple<Words, int, std::string>> cases{
+      {{"inference.parallel.tp=2"}, 1, "inference.parallel.tp = 4"},
+      {{"inference.parallel.tp=6"}, 1, "must divide the model's 64 heads"},
+      {{"inference.parallel.tp=16"}, 0, "engines: 2 x"},
+      {{"deployment.gpus_per_node=6", "inference.parallel.dp=5"}, 1, "room for 4 servers"},
+      {{"inference.backend=transformers", "inference.parallel.tp=1"}, 1, "an engine needs about"},
+      {{"deployment.nodes_per_fsdp_group=1"}, 1, "24 trainers to share each copy"},
+      {{"deployment.nodes_per_fsdp_group=4", "trainer.model.dp_replicate=4"}, 1, "is not 2"},
+      {{"roles.trainer.min_replicas=8"}, 0, "after a loss: at least 2"},
+      {{"trainer.model.lora=true"}, 0, "LoRA of rank 16"},
+      // 80 layers of 16 x (8192 + 8192) numbers in fp32.
+      {{"model.lora.target_modules=q_proj"}, 0, "a weight update: 0.08 GB"},
+      {{"model.lora.target_modules=q_proj,v_proj"}, 1, "must be a list such as"}};
+  for (const auto& [settings, status, text] : cases)
+    EXPECT_THAT(plan("llama-70b", settings), ExitsWith(status, text));
 }
 
 TEST_F(DryRun, ARealModelTakesAllGpusOfBothKindsOfNode) {

@@ -122,6 +122,10 @@ struct InferenceConfig {
   std::int64_t nodes = 1;
 };
 
+/// The part of its GPUs' memory that a server takes. The rest is for CUDA's context and for weight
+/// transfers.
+inline constexpr double kServersShareOfGpu = 0.85;
+
 /// The settings of `rlrun generate`.
 struct GenerateConfig {
   std::int64_t samples = 1;      ///< The number of completions for each prompt.
