@@ -14,6 +14,7 @@
 #include "cli/commands/drivers.hpp"
 #include "cli/commands/launch_flags.hpp"
 #include "cli/commands/runs.hpp"
+#include "cli/commands/samples.hpp"
 #include "cli/commands/up.hpp"
 #include "cli/output/print.hpp"
 #include "cli/shell/completion.hpp"
@@ -81,6 +82,7 @@ class Invocation : Commands {
     add("runs", "Compare the runs in some folders", [this] { print_runs(run_folders_); })
         ->add_option("FOLDER", run_folders_, "A run's output_dir, or a folder above several")
         ->required();
+    add_samples_command(*this);
     add_hidden_commands();
     add_launch_flags(app, request_);
     actions[&app] = [this] { return run_program(); };

@@ -44,9 +44,11 @@ rl_part(rl/hosted USES rl/backends rl/algorithms rl/weight_sync)
 rl_part(rl/inference USES rl/config rl/weight_sync rl/gpu rl/hosted LIBRARIES OpenSSL::Crypto)
 rl_part(rl/rewards USES rl/config)
 rl_part(rl/search USES rl/checkpoint)
-rl_part(rl/roles USES rl/inference rl/rewards)
-rl_part(rl/orchestrator USES rl/roles rl/search rl/planning)
-rl_part(rl/commands USES rl/roles rl/search rl/planning)
+rl_part(rl/environments USES rl/rewards rl/data)
+rl_part(rl/roles USES rl/inference rl/environments)
+rl_part(rl/evaluation USES rl/rewards rl/data)
+rl_part(rl/orchestrator USES rl/roles rl/search rl/planning rl/evaluation)
+rl_part(rl/commands USES rl/orchestrator)
 rl_part(rl/main USES rl/common)
 
 rl_part(rl/torch/model USES rl/model rl/gpu)
@@ -61,7 +63,8 @@ target_compile_definitions(rlrun_rl_backends PRIVATE
   RLRUN_TORCH_VERSION="${torch_full_version}")
 
 # The Python helper is built in, so that it reaches every node that the library does.
-file(GLOB helper CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/python/rlrun/_formats/*.py)
+file(GLOB helper CONFIGURE_DEPENDS python/rlrun/_formats/*.py python/rlrun/_environments/*.py
+  python/rlrun/_trackers/*.py)
 set(helper_zip ${PROJECT_BINARY_DIR}/helper.zip)
 add_custom_command(OUTPUT ${helper_zip} DEPENDS ${helper}
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/python/rlrun
@@ -74,8 +77,9 @@ set_source_files_properties(rl/inference/vllm.cpp PROPERTIES
   COMPILE_DEFINITIONS RLRUN_VLLM_PLUGINS="${plugins}"
   OBJECT_DEPENDS "${plugins}/rlrun_guard.py;${plugins}/rlrun_worker.py")
 
-set(parts algorithms backends checkpoint commands common config data gpu hosted inference model
-  model_source orchestrator planning python rewards roles rollout search tracking weight_sync)
+set(parts algorithms backends checkpoint commands common config data environments evaluation gpu
+  hosted inference model model_source
+  orchestrator planning python rewards roles rollout search tracking weight_sync)
 list(TRANSFORM parts PREPEND rl/)
 rlrun_library(rl PARTS ${parts} HEADERS rl)
 # librlrun must come before the archive of base/. A second copy of base/ would have a second state for

@@ -17,6 +17,7 @@ inline constexpr std::array kDriverCommands{
     DriverCommand{"generate", "Answer a file of prompts"},
     DriverCommand{"tune", "Search for the best settings"},
     DriverCommand{"submit", "Give one of these four to Slurm"},
+    DriverCommand{"eval", "Evaluate a model or a checkpoint"},
     DriverCommand{"group", "Run a SkyPilot job group"}};
 
 bool is_driver(const std::string& command);

@@ -12,6 +12,7 @@
 #include "base/text.hpp"
 #include "cli/dashboard/data_source.hpp"
 #include "cli/dashboard/metrics.hpp"
+#include "cli/dashboard/samples.hpp"
 #include "cli/output/assets.hpp"
 #include "cli/output/print.hpp"
 
@@ -64,8 +65,12 @@ http::Reply page() {
   return {"text/html; charset=utf-8", html, 200, {{"Content-Security-Policy", policy}}};
 }
 
+json::object object_in(const std::string& body) {
+  return body.empty() ? json::object() : json::parse(body).as_object();
+}
+
 json::object log_for(DataSource& data_source, const std::string& body) {
-  const json::object asked = body.empty() ? json::object() : json::parse(body).as_object();
+  const json::object asked = object_in(body);
   const json::value* from = asked.if_contains("from");
   return data_source.log(asked.contains("actor") ? std::string(asked.at("actor").as_string()) : "",
                          from != nullptr && from->is_number()
@@ -77,11 +82,13 @@ http::Reply route(DataSource& data_source, const http::Incoming& request) {
   if (request.path == "/") return page();
   if (request.path == "/state") return {kJsonType, json_line(data_source.state())};
   if (request.path == "/logs") return {kJsonType, json_line(log_for(data_source, request.body))};
+  if (request.path == "/samples")
+    return {kJsonType, json_line(samples_for(data_source.folder(), object_in(request.body)))};
   if (request.path == "/timeline") return {kJsonType, data_source.timeline()};
   if (request.path == "/metrics") {
     return {"text/plain; version=0.0.4; charset=utf-8", metrics_of(data_source.state())};
   }
-  return {kTextType, "there is /, /state, /logs, /timeline and /metrics\n", 404};
+  return {kTextType, "there is /, /state, /logs, /samples, /timeline and /metrics\n", 404};
 }
 
 }  // namespace

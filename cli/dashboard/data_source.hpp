@@ -23,6 +23,8 @@ class DataSource {
   /// the tail of the log.
   json::object log(const std::string& pattern, std::optional<std::uint64_t> from);
   std::string timeline();
+  /// Returns the run's folder, or an empty path if `state` has not found a run.
+  [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
 
  private:
   Cluster& cluster();

@@ -10,4 +10,5 @@ RLRUN_TEXT("rlrun_page_style", RLRUN_FILE("dashboard/page/page.css"));
 RLRUN_TEXT("rlrun_page_script",
            RLRUN_FILE("dashboard/page/elements.js") RLRUN_FILE("dashboard/page/graph.js")
                RLRUN_FILE("dashboard/page/charts.js") RLRUN_FILE("dashboard/page/panels.js")
-                   RLRUN_FILE("dashboard/page/trials.js") RLRUN_FILE("dashboard/page/main.js"));
+                   RLRUN_FILE("dashboard/page/trials.js") RLRUN_FILE("dashboard/page/samples.js")
+                       RLRUN_FILE("dashboard/page/main.js"));

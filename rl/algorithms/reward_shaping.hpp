@@ -6,8 +6,9 @@
 
 namespace rlrun::rl {
 
-/// Subtracts DAPO's overlong penalty from the rewards, and fills in the advantages. If
+/// Subtracts the length penalties from the rewards, and fills in the advantages. If
 /// `sampling.shuffle_rewards` is set, it shuffles the rewards first.
-void give_advantages(Batch& batch, const SamplingConfig& sampling, Loss loss, std::int64_t seed);
+void give_advantages(Batch& batch, const SamplingConfig& sampling, Advantage estimator,
+                     std::int64_t seed);
 
 }  // namespace rlrun::rl

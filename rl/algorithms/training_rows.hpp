@@ -7,6 +7,9 @@
 #include <rlrun/rl/config.hpp>
 #include <rlrun/rl/data.hpp>
 
+#include <deque>
+#include <span>
+
 namespace rlrun::rl {
 
 /// The settings that the loss depends on.
@@ -15,21 +18,30 @@ struct LossSettings {
   SamplingConfig sampling{};
   Backend sampler = Backend::built_in;
 
-  /// Returns the top-p value that the inference engine's log-probabilities reflect. For vLLM and
-  /// llama-server it is `top_p`, since they apply the temperature and then renormalize over the
-  /// tokens that top-p keeps. For other engines it is 1, since they normalize over the whole
+  /// Returns the truncation that the inference engine's log-probabilities reflect. vLLM and
+  /// llama-server renormalize over the tokens that are kept. Other engines normalize over the whole
   /// vocabulary.
-  [[nodiscard]] double top_p_of_sampled() const {
-    return sampler == Backend::vllm || sampler == Backend::llama_server ? sampling.top_p : 1;
+  [[nodiscard]] Truncation truncation_of_sampled() const {
+    const bool renormalizes = sampler == Backend::vllm || sampler == Backend::llama_server;
+    return renormalizes ? sampling.truncation() : Truncation{};
   }
 };
 
-/// One episode of a batch.
+/// The groups that one optimizer update is computed from.
+using Groups = std::span<const Experience>;
+
+/// Divides a batch into `count` runs of whole groups, some of which may be empty.
+std::vector<Groups> mini_batches_of(const Batch& batch, std::int64_t count);
+
+/// One token sequence of a batch: an episode, or one of its branches.
 struct TrainingRow {
   const Experience* group;
-  std::size_t index;
+  std::size_t index;  ///< The episode's index in its group.
+  const Episode* sequence;
+  std::size_t first_token = 0;  ///< The number of generated tokens in earlier branches.
 
-  [[nodiscard]] const Episode& episode() const { return group->samples.episodes[index]; }
+  [[nodiscard]] const Episode& episode() const { return *sequence; }
+  [[nodiscard]] const Episode& whole() const { return group->samples.episodes[index]; }
 };
 
 /// The loss's inputs, with an entry for each token that the policy generated.
@@ -44,7 +56,8 @@ struct TokenColumns {
 class TrainingRows {
  public:
   /// Both arguments must outlive this object.
-  TrainingRows(const Batch& batch, const LossSettings& settings);
+  TrainingRows(Groups groups, const LossSettings& settings);
+  TrainingRows(const TrainingRows&) = delete;
 
   [[nodiscard]] const std::vector<TrainingRow>& rows() const { return rows_; }
   /// Returns the number of generated tokens in the whole batch.
@@ -53,12 +66,15 @@ class TrainingRows {
   void append(const TrainingRow& row, bool with_reference, TokenColumns& columns) const;
 
  private:
+  void add_rows(const Experience& group, std::size_t index);
   [[nodiscard]] double weight_of_token_in(const Episode& episode) const;
 
   const LossSettings& settings_;
   std::vector<TrainingRow> rows_;
   std::size_t episodes_ = 0;
   std::size_t tokens_ = 0;
+  std::size_t contributing_tokens_ = 0;
+  std::deque<Episode> branches_;
 };
 
 }  // namespace rlrun::rl

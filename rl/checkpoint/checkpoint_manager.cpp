@@ -35,8 +35,7 @@ CheckpointManager::CheckpointManager(const RunFolder& folder, const ResolvedConf
     : folder_(folder),
       settings_(settings),
       prompts_(prompts),
-      inputs_(inputs_of_run(settings.config.model.name, settings.config.task.reward_model, prompts,
-                            true)),
+      inputs_(inputs_of_run(settings.config, prompts, true)),
       checkpoints_(folder.path() / "checkpoints",
                    [&folder](const std::string& text) { folder.announce("damage", text); }) {
   unused_ = read_newest();
@@ -160,6 +159,7 @@ void CheckpointManager::commit(const Manifest& manifest) {
   last_step_ = manifest.step;
   StopNotice::inherited().raise(StopNotice::Flag::progressed);
   folder_.add_event({"checkpoint", "", "", fmt::format("step {}", manifest.step)});
+  folder_.batches().thin(manifest.step, settings_.config.samples_gb * 1e9);
 }
 
 std::filesystem::path CheckpointManager::shards_of(long step) const {

@@ -38,6 +38,8 @@ class Checkpoints {
   [[nodiscard]] std::optional<Checkpoint> newest(const std::function<void(const Manifest&)>& vet,
                                                  const FileSummer& summer = {}) const;
 
+  /// Loads the checkpoint of `step`. Throws `Damaged` if it is not intact.
+  [[nodiscard]] Checkpoint read(long step, const FileSummer& summer) const;
   /// Returns the newest manifest that can be read. It does not verify the checkpoint's arrays.
   [[nodiscard]] std::optional<Manifest> newest_manifest() const;
 
@@ -57,7 +59,6 @@ class Checkpoints {
   [[nodiscard]] bool is_own(const std::filesystem::path& path) const;
   /// Returns the steps that have a folder, with or without a manifest, newest first.
   [[nodiscard]] std::vector<long> steps() const;
-  [[nodiscard]] Checkpoint read(long step, const FileSummer& summer) const;
   void set_aside(long step, const std::string& damage) const;
 
   std::filesystem::path folder_;

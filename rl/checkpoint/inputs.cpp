@@ -1,8 +1,35 @@
 #include "rl/checkpoint/inputs.hpp"
 
+#include "base/hash.hpp"
 #include "rl/model_source/model_source.hpp"
 
 namespace rlrun::rl {
+namespace {
+
+constexpr const char* kHeldOutInput = "the held-out prompts";
+constexpr const char* kCodeInput = "the code in ";
+
+}  // namespace
+
+bool may_change_on_request(const std::string& input) {
+  return input.starts_with(kHeldOutInput) || input.starts_with(kCodeInput);
+}
+
+Inputs inputs_of_functions(const Config& config) {
+  std::vector targets{config.trainer.advantage_function, config.trainer.loss_function};
+  for (std::size_t index = 0; index < config.source_count(); ++index) {
+    const TaskConfig task = config.source(index).task;
+    targets.push_back(task.environment);
+    targets.insert(targets.end(), task.rewards.begin(), task.rewards.end());
+  }
+  Inputs inputs;
+  for (const std::string& target : targets) {
+    const std::string file = target.substr(0, target.rfind(':'));
+    if (file.ends_with(".py") && std::filesystem::is_regular_file(file))
+      inputs[kCodeInput + file] = sha256_of_file(file);
+  }
+  return inputs;
+}
 
 Inputs inputs_of_model(const std::string& name, bool may_download) {
   return model_source(name)->fingerprint("the model's ", may_download);
@@ -17,13 +44,17 @@ Inputs inputs_of_task(const std::string& reward_model, const PromptSets& prompts
   }
   if (!prompts.held_out.empty())
     inputs[kHeldOutInput] = PromptTable(prompts.held_out).fingerprint();
+  for (const PromptSets& other : prompts.others) {
+    if (!other.held_out.empty())
+      inputs[kHeldOutInput + (" of " + other.name)] = PromptTable(other.held_out).fingerprint();
+  }
   return inputs;
 }
 
-Inputs inputs_of_run(const std::string& model, const std::string& reward_model,
-                     const PromptSets& prompts, bool may_download) {
-  Inputs inputs = inputs_of_model(model, false);
-  inputs.merge(inputs_of_task(reward_model, prompts, may_download));
+Inputs inputs_of_run(const Config& config, const PromptSets& prompts, bool may_download) {
+  Inputs inputs = inputs_of_model(config.model.name, false);
+  inputs.merge(inputs_of_task(config.task.reward_model, prompts, may_download));
+  inputs.merge(inputs_of_functions(config));
   return inputs;
 }
 

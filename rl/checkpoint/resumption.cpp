@@ -24,7 +24,7 @@ Change kind_of(const std::string& key, const std::string& was, const std::string
   if (key.starts_with("trainer.model.lora.")) return Change::never;
   if (among({"trainer.model.", "trainer.backend", "gpu_memory", "output_dir", "max_steps", "roles.",
              "ckpt.", "weight_broadcast.", "orchestrator.eval.", "eval.", "data.name", "data.eval_",
-             "trainer.micro_batch_", "inference."})) {
+             "trainer.micro_batch_", "inference.", "wandb.", "mlflow.", "samples_gb"})) {
     return Change::free;
   }
   // A dataset's path may change on resume, since changes to its content are detected separately, by
@@ -32,7 +32,11 @@ Change kind_of(const std::string& key, const std::string& was, const std::string
   if (key.ends_with("dataset_name") || key.ends_with(".url") || key.ends_with(".command")) {
     return Change::free;
   }
-  if (key == "model.precision") return Change::on_request;
+  if (key.ends_with("].name") || key.ends_with(".retries") || key.ends_with(".try_first"))
+    return Change::free;
+  if (key == "model.precision" || key.ends_with(".reward") || key.ends_with(".reward_weights") ||
+      key.ends_with(".environment") || key.ends_with(".args.max_turns"))
+    return Change::on_request;
   if (among({"command", "seed", "model.", "warm_up.", "orchestrator.env"})) return Change::never;
   // A run cannot switch to or from PPO, since only PPO's checkpoints have a critic.
   return key == "trainer.loss.type" && (was == "ppo" || is == "ppo") ? Change::never
@@ -61,7 +65,7 @@ std::vector<std::string> check_resumable(const Manifest& checkpoint, const Resol
     }
     for (const std::string& name : changed_inputs(checkpoint.inputs, inputs)) {
       all.push_back(name);
-      by_kind[name == kHeldOutInput ? Change::on_request : Change::never].push_back(name);
+      by_kind[may_change_on_request(name) ? Change::on_request : Change::never].push_back(name);
     }
   }
 

@@ -16,6 +16,9 @@ void submit(const std::vector<std::string>& arguments);
 /// it finished.
 bool generate_rows(const Session& session, const std::vector<std::string>& arguments);
 
+/// Evaluates a model on a config's evaluation sets. Returns false if it was asked to stop first.
+bool evaluate_model(const Session& session, std::vector<std::string> arguments);
+
 /// Runs the hyperparameter search that the config's `[search]` table defines, and ranks its trials.
 void tune(const Session& session, const std::vector<std::string>& arguments);
 

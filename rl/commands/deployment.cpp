@@ -12,9 +12,9 @@
 namespace rlrun::rl {
 namespace {
 
-void suggest_labels(Settings& settings) {
-  for (const char* role : {"roles.trainer", "roles.reference"})
-    settings.suggest(fmt::format("{}.labels={}", role, kTrainLabel));
+void suggest_labels(Settings& settings, Kind kind) {
+  settings.suggest(fmt::format("roles.trainer.labels={}", kTrainLabel));
+  if (kind == Kind::train) settings.suggest(fmt::format("roles.reference.labels={}", kTrainLabel));
   for (const char* role : {"roles.rollout", "inference"})
     settings.suggest(fmt::format("{}.labels={}", role, kInferLabel));
 }
@@ -26,9 +26,10 @@ void suggest_engines(Settings& settings, std::int64_t gpus, std::int64_t gpus_pe
   settings.read("inference.backend", backend);
   settings.read("inference.parallel.tp", each, 1, 1024);
   // A server that fits on a node is not divided over two.
-  const std::int64_t servers = each > gpus_per_node ? gpus / each
-                                                    : gpus / gpus_per_node * (gpus_per_node / each) +
-                                                          gpus % gpus_per_node / each;
+  const std::int64_t servers =
+      each > gpus_per_node
+          ? gpus / each
+          : gpus / gpus_per_node * (gpus_per_node / each) + gpus % gpus_per_node / each;
   settings.suggest(fmt::format("inference.parallel.dp={}", std::max<std::int64_t>(servers, 1)));
   if (backend == "transformers") settings.suggest("inference.gpus=1");
   if (backend == "vllm" && each > gpus_per_node) {
@@ -42,7 +43,7 @@ void suggest_engines(Settings& settings, std::int64_t gpus, std::int64_t gpus_pe
 
 void suggest_roles(RawConfig& given, const Job& job, bool has_kinds) {
   Settings& settings = given.settings;
-  if (has_kinds) suggest_labels(settings);
+  if (has_kinds) suggest_labels(settings, given.kind);
   ModelConfig model;
   settings.read("model.name", model.name);
   if (!model_source(model.name)->defaults().gains_from_gpu || job.gpus_per_node == 0) {
@@ -52,14 +53,17 @@ void suggest_roles(RawConfig& given, const Job& job, bool has_kinds) {
   }
   if (given.kind == Kind::generate) return;
   std::int64_t trainers = job.train_nodes * job.gpus_per_node;
-  if (given.kind == Kind::train) {
-    const std::int64_t shared = has_kinds ? 0 : std::max<std::int64_t>(trainers / 2, 1);
+  if (given.generates()) {
+    const std::int64_t shared = has_kinds            ? 0
+                                : job.infer_gpus > 0 ? job.infer_gpus
+                                                     : std::max<std::int64_t>(trainers / 2, 1);
     suggest_engines(settings, has_kinds ? job.infer_nodes * job.gpus_per_node : shared,
                     job.gpus_per_node);
     trainers = std::max<std::int64_t>(trainers - shared, 1);
     // A reference model on CPUs would slow down every step. Only the KL penalty needs that model,
     // so turn the penalty off by default if the model has no GPUs.
-    if (!settings.has("roles.reference.gpus")) settings.suggest("trainer.loss.kl=0");
+    if (given.kind == Kind::train && !settings.has("roles.reference.gpus"))
+      settings.suggest("trainer.loss.kl=0");
   }
   settings.suggest("roles.trainer.gpus=1");
   settings.suggest(fmt::format("roles.trainer.replicas={}", trainers));

@@ -16,6 +16,7 @@
 #include "rl/common/progress.hpp"
 #include "rl/data/examples.hpp"
 #include "rl/data/prompts.hpp"
+#include "rl/environments/trial.hpp"
 #include "rl/model_source/base_model.hpp"
 #include "rl/planning/run_plan.hpp"
 #include "rl/search/plan.hpp"
@@ -36,6 +37,7 @@ void check_inputs(const ResolvedConfig& settings, bool is_search) {
   }
   const PromptSets prompts = load_prompts(DataSettings::of(config));
   std::ranges::for_each(prompts.notes, report);
+  try_functions(config, prompts);
   if (config.trainer.loss == Loss::supervised && !is_search) {
     Examples::of(config, model)
         .require_something_to_learn(prompts.training, config.seed,
@@ -43,8 +45,7 @@ void check_inputs(const ResolvedConfig& settings, bool is_search) {
   }
   const Checkpoints checkpoints(config.output_dir / "checkpoints", report);
   if (const auto manifest = checkpoints.newest_manifest()) {
-    check_resumable(*manifest, settings, prompts,
-                    inputs_of_run(config.model.name, config.task.reward_model, prompts, false));
+    check_resumable(*manifest, settings, prompts, inputs_of_run(config, prompts, false));
   }
 }
 
@@ -77,7 +78,7 @@ std::map<std::string, std::string> config_files(const RawConfig& given, bool is_
   };
   const Settings& settings = given.settings;
   const auto is_kept = [&](const std::string& key) {
-    if (is_of_job(key) || is_at(key, "wandb") || key == "generate.shard") return false;
+    if (is_of_job(key) || key == "generate.shard") return false;
     return !is_search || settings.has(key);
   };
   std::map<std::string, std::string> files;

@@ -5,7 +5,9 @@
 
 #include <algorithm>
 #include <functional>
+#include <span>
 
+#include "rl/common/branches.hpp"
 #include "rl/common/json.hpp"
 
 namespace rlrun::rl {
@@ -21,6 +23,22 @@ inline json::array json_of(const std::vector<Message>& messages) {
     list.push_back(std::move(whole));
   }
   return list;
+}
+
+inline json::value parsed_or_empty(const std::string& object) {
+  return object.empty() ? json::object() : json::parse(object);
+}
+
+/// Returns a prompt as python/rlrun/_environments/prompts.py reads it. The columns stay JSON text,
+/// so that Python gets their numbers exactly as the dataset spells them.
+inline json::object json_of(const Prompt& prompt, const std::string& system_prompt) {
+  return {{"text", prompt.text},
+          {"answer", prompt.answer},
+          {"messages", json_of(prompt.messages)},
+          {"system_prompt", system_prompt},
+          {"template_arguments", prompt.template_arguments},
+          {"columns", prompt.columns},
+          {"step", prompt.step}};
 }
 
 /// Converts a prompt into the opening entry of an episode's conversation.
@@ -46,9 +64,10 @@ inline std::string last_said(const Episode& episode) {
   return turn == episode.turns.rend() ? "" : turn->text;
 }
 
+/// Returns the conversation as it stood at the episode's end, which is that of its last branch.
 inline std::vector<Message> messages_in(const Episode& episode) {
   std::vector<Message> all;
-  for (const Turn& turn : episode.turns) {
+  for (const Turn& turn : std::span(episode.turns).subspan(start_of_last_branch(episode))) {
     all.insert(all.end(), turn.messages.begin(), turn.messages.end());
     if (turn.messages.empty()) all.push_back({turn.from_policy ? "assistant" : "user", turn.text});
   }

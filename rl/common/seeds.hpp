@@ -19,7 +19,9 @@ enum class Purpose : std::uint8_t {
   prompt,
   shuffled_rewards,
   episode,
-  rows
+  rows,
+  evaluation,
+  environment
 };
 
 inline std::uint64_t seed_for(std::int64_t run, Purpose purpose, std::int64_t step = 0,

@@ -62,9 +62,20 @@ Job read_job(Settings& settings, Kind kind) {
   settings.read("deployment.num_train_nodes", job.train_nodes, infers ? 0 : 1,
                 infers ? 0 : kMaxNodes);
   settings.read("deployment.num_infer_nodes", job.infer_nodes, infers ? 1 : 0,
-                kind == Kind::sft ? 0 : kMaxNodes);
+                kind == Kind::sft && settings.keys_at("eval.env").empty() ? 0 : kMaxNodes);
   settings.read("deployment.gpus_per_node", job.gpus_per_node, 0, 4096);
   if (infers) return job;
+  settings.read("deployment.num_train_gpus", job.train_gpus, 0, job.gpus_per_node);
+  settings.read("deployment.num_infer_gpus", job.infer_gpus, 0, job.gpus_per_node - job.train_gpus);
+  if (job.train_gpus + job.infer_gpus > 0) {
+    const char* key =
+        job.train_gpus > 0 ? "deployment.num_train_gpus" : "deployment.num_infer_gpus";
+    if (job.nodes() > 1) settings.reject(key, "is only for a job of one node");
+    if (job.train_gpus == 0) job.train_gpus = 1;
+    if (job.infer_gpus == 0 && (kind == Kind::train || !settings.keys_at("eval.env").empty()))
+      job.infer_gpus = 1;
+    job.gpus_per_node = job.train_gpus + job.infer_gpus;
+  }
   std::int64_t sharing = job.train_nodes;
   settings.read("deployment.nodes_per_fsdp_group", sharing, 1, job.train_nodes);
   if (job.train_nodes % sharing != 0) {
@@ -75,8 +86,9 @@ Job read_job(Settings& settings, Kind kind) {
   const std::string copies = std::to_string(job.train_nodes / sharing);
   settings.suggest("trainer.model.dp_replicate=" + copies);
   if (settings.literals_of("trainer.model.dp_replicate") != std::vector{copies}) {
-    settings.reject("trainer.model.dp_replicate",
-                    fmt::format("is not {}, which deployment.nodes_per_fsdp_group implies", copies));
+    settings.reject(
+        "trainer.model.dp_replicate",
+        fmt::format("is not {}, which deployment.nodes_per_fsdp_group implies", copies));
   }
   return job;
 }

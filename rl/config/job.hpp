@@ -22,6 +22,9 @@ struct Job {
   std::int64_t train_nodes = 1;
   std::int64_t infer_nodes = 0;
   std::int64_t gpus_per_node = 8;
+  /// How the GPUs of a job of one node are divided. With 0 for both, each side gets half.
+  std::int64_t train_gpus = 0;
+  std::int64_t infer_gpus = 0;
   bool dry_run = false;
 
   [[nodiscard]] std::int64_t nodes() const { return train_nodes + infer_nodes; }

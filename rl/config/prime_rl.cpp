@@ -1,14 +1,23 @@
 #include "rl/config/prime_rl.hpp"
 
+#include <rlrun/rl/config.hpp>
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <utility>
 
+#include "base/text.hpp"
+#include "rl/config/prime_rl_features.hpp"
+#include "rl/config/prime_rl_sources.hpp"
+
 namespace rlrun::rl {
 namespace {
 
 using Pairs = std::vector<std::pair<std::string, std::string>>;
+
+constexpr const char* kOneModel =
+    "rlrun has no separate model for inference, such as a quantized one";
 
 const Pairs kSpellings{
     {"job_name", "slurm.job_name"},
@@ -28,8 +37,6 @@ const Pairs kSpellings{
     {"slurm.nodes_per_fsdp_group", "deployment.nodes_per_fsdp_group"},
     {"trainer.dp_replicate", "trainer.model.dp_replicate"},
     {"max_async_level", "max_staleness"},
-    {"orchestrator.group_size", "orchestrator.rollouts_per_example"},
-    {"orchestrator.sampling.max_completion_tokens", "orchestrator.sampling.max_tokens"},
     {"orchestrator.seq_len", "seq_len"},
     {"trainer.model.seq_len", "seq_len"},
     {"trainer.model.name", "model.name"},
@@ -37,138 +44,129 @@ const Pairs kSpellings{
     {"inference.model.name", "model.name"},
     {"trainer.ckpt", "ckpt"},
     {"orchestrator.ckpt", "ckpt"},
-    {"ckpt.keep_last", "ckpt.keep"}};
+    {"ckpt.keep_last", "ckpt.keep"},
+    {"inference.vllm.tensor_parallel_size", "inference.parallel.tp"},
+    {"orchestrator.renderer.enable_thinking", "model.chat_template_kwargs.enable_thinking"},
+    {"renderer.enable_thinking", "model.chat_template_kwargs.enable_thinking"},
+    {"orchestrator.sampling.extra_body.chat_template_kwargs", "model.chat_template_kwargs"},
+    {"trainer.weight_broadcast", "weight_broadcast"},
+    {"orchestrator.weight_broadcast", "weight_broadcast"},
+    {"inference.weight_broadcast", "weight_broadcast"},
+    {"trainer.max_steps", "max_steps"},
+    {"orchestrator.max_steps", "max_steps"},
+    {"trainer.output_dir", "output_dir"},
+    {"orchestrator.output_dir", "output_dir"},
+    {"monitors.wandb", "wandb"},
+    {"trainer.monitors.wandb", "wandb"},
+    {"orchestrator.monitors.wandb", "wandb"},
+    {"trainer.wandb", "wandb"},
+    {"orchestrator.wandb", "wandb"}};
 
 /// prime-rl's SFT configs are for the trainer alone, so their keys lack the `trainer.` prefix.
 const Pairs kSftSpellings{{"optim", "trainer.optim"},
                           {"scheduler", "trainer.scheduler"},
                           {"model.seq_len", "seq_len"},
                           {"data.seq_len", "seq_len"},
+                          {"data.seed", "seed"},
+                          {"deployment.num_gpus", "deployment.num_train_gpus"},
                           {"data.micro_batch_size", "trainer.micro_batch_size"}};
 
-/// prime-rl's performance-tuning keys under `trainer.model`, or under `model` for SFT. rlrun
-/// accepts and ignores them.
-const std::vector<std::string> kModelTuning{
-    "impl", "cp", "ep", "tp", "reshard_after_forward", "ac.mode", "ac.targets"};
-
-/// The keys in those tables that `read_fsdp` reads.
-const std::vector<std::string> kModelKeys{"attn",
-                                          "ac",
-                                          "ac_offloading",
-                                          "optim_cpu_offload",
-                                          "fsdp_cpu_offload",
-                                          "compile",
-                                          "dp_replicate",
-                                          "fused_lm_head_chunk_size",
-                                          "lora"};
-
-const std::vector<std::string> kTuning{"deployment.type",
-                                       "trainer.dist_timeout_seconds",
-                                       "log",
-                                       "trainer.log",
-                                       "orchestrator.log",
-                                       "weight_broadcast.port",
-                                       "inference.server",
-                                       "data.pack_function"};
-
-const Pairs kUnhonoured{
-    {"trainer.model.lora.dropout", "rlrun trains without dropout"},
-    {"trainer.model.lora.modules_to_save", "with LoRA, rlrun trains only the adapters"},
-    {"orchestrator.buffer", "rlrun has no buffer; see orchestrator.drop_uniform_groups"},
-    {"orchestrator.oversampling_factor", "rlrun samples just one batch a step"},
-    {"orchestrator.max_off_policy_steps", "rlrun bounds a sample's age by max_staleness alone"},
-    {"orchestrator.advantage", "advantages follow from trainer.loss.type"},
-    {"orchestrator.eval.env", "rlrun evaluates on the environment's eval_split or held_out"},
-    {"teacher_inference", "rlrun has no distillation"},
-    {"data.loss_mask", "rlrun trains on the assistant's turns, and on no others"},
-    {"ckpt.resume_step", "a run resumes from its last whole checkpoint"},
-    {"toml_files", "name those files on the command line, before this one"}};
-
-void refuse_unhonoured(Settings& settings) {
-  const auto drop_if = [&](const char* key, const char* harmless) {
-    if (settings.literals_of(key) == std::vector<std::string>{harmless}) settings.drop(key);
-  };
-  drop_if("ckpt.resume_step", "-1");
-  drop_if("trainer.model.lora.dropout", "0.0");
-  drop_if("trainer.model.lora.dropout", "0");
-  if (settings.literals_of("trainer.model.lora.modules_to_save").empty())
-    settings.drop("trainer.model.lora.modules_to_save");
-  drop_if("trainer.optim.type", "\"adamw\"");
-  Pairs refused = kUnhonoured;
-  refused.emplace_back("trainer.optim.type", "rlrun's optimizer is AdamW");
-  for (const auto& [path, why] : refused) {
-    for (const std::string& key : settings.keys_at(path)) {
-      settings.reject(key, "would change the result, and cannot be honoured: " + why);
-    }
-  }
-}
-
-std::vector<std::string> take_keys(Settings& settings, const std::vector<std::string>& paths) {
-  std::vector<std::string> keys;
-  for (const std::string& path : paths) {
-    for (const std::string& key : settings.keys_at(path)) keys.push_back(key);
-    settings.drop(path);
-  }
-  return keys;
-}
+/// The keys of `trainer.model`, which prime-rl's SFT files have under `model`.
+constexpr const char* kTrainersModelKeys =
+    "attn ac ac_offloading optim_cpu_offload fsdp_cpu_offload full_offload compile dp_replicate "
+    "fused_lm_head_chunk_size fused_lm_head_token_chunk_size lora impl cp cp_style ep tp "
+    "ep_comm_backend deepep_num_sms deepep_token_chunk_size conversion_dir reshard_after_forward "
+    "moe_use_grouped_mm moe_fused_kernel moe_router_dtype optimization_dtype reduce_dtype "
+    "quantization index_cache freeze_moe_router debug";
 
 /// Translates the ways in which prime-rl turns a feature on, by a table that may be empty, and off,
-/// by "None". Returns the keys in those tables that rlrun lacks.
-std::vector<std::string> accept_features(Settings& settings) {
+/// by "None". Adds the keys in those tables that rlrun lacks to `ignored`.
+void accept_switches(Settings& settings, std::vector<std::string>& ignored) {
   const std::string table = "trainer.model.";
-  const auto take_word = [&](const std::string& key, std::initializer_list<const char*> words) {
-    const auto given = settings.literals_of(key);
-    const bool is_given = given.size() == 1 && std::ranges::count(words, given.front()) > 0;
-    if (is_given) settings.drop(key);
-    return is_given;
+  const auto is_off = [&](const std::string& key) {
+    return drop_if(settings, key, {"\"None\"", "false"});
   };
-  const auto is_off = [&](const std::string& key) { return take_word(key, {"\"None\"", "false"}); };
-  std::vector<std::string> ignored;
-  for (const std::string& key : {table + "ac_offloading", table + "compile"}) {
-    if (is_off(key) || settings.has(key) || !settings.has_table(key)) continue;
-    std::ranges::move(take_keys(settings, {key}), std::back_inserter(ignored));
+  settings.rename(table + "full_offload", table + "fsdp_cpu_offload");
+  for (const char* name : {"ac_offloading", "compile", "fsdp_cpu_offload"}) {
+    const std::string key = table + name;
+    if (is_off(key)) settings.assign(key + "=false");
+    if (settings.has(key) || !settings.has_table(key)) continue;
+    take_keys(settings, {key}, ignored);
     settings.assign(key + "=true");
   }
   if (is_off(table + "ac")) settings.assign(table + "ac.freq=0");
-  take_word(table + "ac", {"true"});
-  if (take_word(table + "lora", {"true", "{}"}) ||
+  drop_if(settings, table + "ac", {"true"});
+  if (drop_if(settings, table + "lora", {"true", "{}"}) ||
       (!is_off(table + "lora") && settings.has_table(table + "lora")))
     settings.suggest(table + "lora.rank=16");
-  take_word(table + "fused_lm_head_chunk_size", {"\"auto\"", "\"disabled\""});
-  return ignored;
+  settings.rename(table + "fused_lm_head_token_chunk_size", table + "fused_lm_head_chunk_size");
+  drop_if(settings, table + "fused_lm_head_chunk_size", {"\"auto\"", "\"disabled\""});
+  is_off("wandb");
+}
+
+/// Translates the keys whose values combine with another key's.
+void accept_combined_keys(Settings& settings) {
+  std::int64_t replicas = 1;
+  std::int64_t nodes = 0;
+  if (settings.has("deployment.num_infer_replicas")) {
+    settings.read("deployment.num_infer_replicas", replicas, 1, 65536);
+    settings.read("deployment.num_infer_nodes", nodes, 0, 65536);
+    settings.assign(fmt::format("deployment.num_infer_nodes={}", nodes * replicas));
+    settings.drop("deployment.num_infer_replicas");
+  }
+  for (const char* key : {"run.dir", "run.name"}) {
+    const std::vector<std::string> name = settings.literals_of(key);
+    if (name.size() != 1 || !name.front().starts_with('"')) continue;
+    std::string folder = "outputs";
+    settings.read("output_dir", folder);
+    settings.assign_text("output_dir",
+                         folder + "/" + name.front().substr(1, name.front().size() - 2));
+    settings.drop("run");
+  }
+  const std::string served = "inference.vllm.model";
+  if (settings.has("model.name") && !drop_if(settings, served, settings.literals_of("model.name")))
+    refuse_feature(settings, served, kOneModel);
+  settings.rename(served, "model.name");
+  if (settings.literals_of("weight_broadcast.type") == std::vector<std::string>{"\"nixl\""})
+    refuse_feature(settings, "weight_broadcast.type", "rlrun has no NIXL transport");
 }
 
 }  // namespace
 
 std::vector<std::string> accept_prime_rl(Settings& settings, Kind kind) {
+  const bool has_sources = !settings.keys_at("orchestrator.train.source").empty();
+  std::vector<std::string> ignored;
+  accept_sources(settings, kind, ignored);
+  if (has_sources && settings.has("trainer.model.name") &&
+      !drop_if(settings, "orchestrator.model.name", settings.literals_of("trainer.model.name"))) {
+    refuse_feature(settings, "orchestrator.model.name", kOneModel);
+  }
   for (const auto& [from, to] : kSpellings) settings.rename(from, to);
-  std::vector<std::string> tuning = kTuning;
-  for (const std::string& name : kModelTuning) {
-    tuning.push_back((kind == Kind::sft ? "model." : "trainer.model.") + name);
-  }
   if (kind == Kind::generate) {
-    tuning.insert(tuning.end(), {"trainer.model", "deployment.nodes_per_fsdp_group"});
+    take_keys(settings, {"trainer.model", "deployment.nodes_per_fsdp_group", "wandb"}, ignored);
+  } else {
+    for (const std::string& name : split(kTrainersModelKeys, ' '))
+      settings.rename("model." + name, "trainer.model." + name);
   }
-  std::vector<std::string> ignored = take_keys(settings, tuning);
   if (kind == Kind::sft) {
     for (const auto& [from, to] : kSftSpellings) settings.rename(from, to);
   }
-  if (kind != Kind::generate) {
-    for (const std::string& name : kModelKeys)
-      settings.rename("model." + name, "trainer.model." + name);
-  }
-  refuse_unhonoured(settings);
-  std::ranges::move(accept_features(settings), std::back_inserter(ignored));
+  accept_combined_keys(settings);
+  sort_out_features(settings, ignored);
+  accept_switches(settings, ignored);
+  if (has_sources) suggest_prime_rl_defaults(settings);
 
   std::vector<std::string> notes;
+  if (has_sources) notes.emplace_back("this file has prime-rl's layout, and so gets its defaults");
+  if (has_sources && !settings.has("orchestrator.rollouts_per_example")) {
+    notes.push_back(
+        fmt::format("orchestrator.group_size is {} here, since with prime-rl's default of 1 every "
+                    "advantage is 0",
+                    SamplingConfig{}.rollouts_per_example));
+  }
   if (!ignored.empty()) {
     notes.push_back(fmt::format("these keys only tune prime-rl's own programs, and are ignored: {}",
                                 fmt::join(ignored, ", ")));
-  }
-  if (!take_keys(settings, {"wandb", "trainer.wandb", "orchestrator.wandb"}).empty()) {
-    notes.emplace_back(
-        "[wandb] is set, but rlrun sends nothing there. It writes metrics.jsonl and TensorBoard's "
-        "files to output_dir");
   }
   return notes;
 }

@@ -21,6 +21,11 @@ struct RawConfig {
   /// is missing too, the command is inferred from the TOML tables that are present.
   RawConfig(const std::vector<std::string>& arguments, std::optional<Kind> wanted);
 
+  /// Returns whether the run samples episodes, as SFT does only for its evaluation sets.
+  [[nodiscard]] bool generates() const {
+    return kind != Kind::sft || !settings.keys_at("eval.env").empty();
+  }
+
   Settings settings;  ///< The settings, with prime-rl's keys renamed to rlrun's.
   Kind kind = Kind::train;
   std::vector<std::string> notes;  ///< Messages about the config, which the caller prints once.

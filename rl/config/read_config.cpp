@@ -9,19 +9,18 @@
 #include "base/log.hpp"
 #include "base/toml/settings.hpp"
 #include "rl/config/job.hpp"
+#include "rl/config/limits.hpp"
 #include "rl/config/read_fsdp.hpp"
+#include "rl/config/read_loss.hpp"
+#include "rl/config/read_sources.hpp"
 #include "rl/config/read_task.hpp"
+#include "rl/config/read_trackers.hpp"
 #include "rl/config/secrets.hpp"
 #include "rl/model_source/model_source.hpp"
 #include "rl/tracking/ownership.hpp"
 
 namespace rlrun::rl {
 namespace {
-
-constexpr std::int64_t kMaxSteps = 1'000'000'000;
-constexpr std::int64_t kMaxBatch = 65536;
-constexpr std::int64_t kMaxTokens = 1 << 20;
-constexpr double kMaxSeconds = 1e7;
 
 void read_labels(Settings& settings, const std::string& key, Labels& labels) {
   std::vector<std::string> pairs;
@@ -77,25 +76,6 @@ void read(Settings& settings, WarmUpConfig& warm_up) {
   settings.read("warm_up.echo_share", warm_up.echo_share, 0, 1);
 }
 
-void read_decoding(Settings& settings, const std::string& table, double coldest,
-                   SamplingConfig& sampling) {
-  settings.read(table + ".max_tokens", sampling.max_tokens, 1, kMaxTokens);
-  settings.read(table + ".temperature", sampling.temperature, coldest, 100);
-  settings.read(table + ".top_p", sampling.top_p, 0.01, 1);
-  settings.read(table + ".stop_tokens", sampling.stop_tokens);
-}
-
-void read(Settings& settings, SamplingConfig& sampling) {
-  settings.read("orchestrator.env[0].id", sampling.env);
-  settings.read("orchestrator.batch_size", sampling.batch_size, 1, kMaxBatch);
-  settings.read("orchestrator.rollouts_per_example", sampling.rollouts_per_example, 2, kMaxBatch);
-  settings.read("orchestrator.shuffle_rewards", sampling.shuffle_rewards);
-  read_decoding(settings, "orchestrator.sampling", 0.01, sampling);
-  settings.read("orchestrator.drop_uniform_groups", sampling.drop_uniform_groups);
-  settings.read("orchestrator.overlong_buffer", sampling.overlong_buffer, 0, sampling.max_tokens);
-  settings.read("orchestrator.overlong_penalty", sampling.overlong_penalty, 0, 1e6);
-}
-
 void read(Settings& settings, InferenceConfig& inference) {
   // Default to the vLLM backend when tensor parallelism is on. The built-in engine does not support
   // it, and configs written for the prime-rl framework assume vLLM.
@@ -143,21 +123,6 @@ void read_optimizer(Settings& settings, TrainerConfig& trainer) {
   settings.read("trainer.scheduler.warmup_steps", trainer.lr_warmup_steps, 0, kMaxSteps);
   settings.read("trainer.micro_batch_size", trainer.micro_batch_size, 1, kMaxBatch);
   settings.read("trainer.micro_batch_tokens", trainer.micro_batch_tokens, 1, 1024 * kMaxTokens);
-}
-
-void read_loss(Settings& settings, TrainerConfig& trainer) {
-  settings.read("trainer.loss.clip", trainer.clip, 0, 1);
-  settings.read("trainer.loss.kl", trainer.kl, 0, 1000);
-  settings.read("trainer.loss.type", trainer.loss, {"dapo", "grpo", "dr_grpo", "ppo"});
-  trainer.clip_high = trainer.clip;
-  settings.read("trainer.loss.clip_high", trainer.clip_high, 0, 1000);
-  settings.read("trainer.loss.correction", trainer.correction, {"token", "sequence", "none"});
-  settings.read("trainer.loss.correction_cap", trainer.correction_cap, 1, 1e6);
-  settings.read("trainer.epochs", trainer.epochs, 1, 1000);
-  settings.read("trainer.critic.gamma", trainer.critic.gamma, 0, 1);
-  settings.read("trainer.critic.lambda", trainer.critic.lambda, 0, 1);
-  settings.read("trainer.critic.clip", trainer.critic.clip, 0, 1e6);
-  settings.read("trainer.critic.weight", trainer.critic.weight, 0, 1000);
 }
 
 void read(Settings& settings, const std::string& table, RoleConfig& role) {
@@ -219,21 +184,28 @@ void read_learning(Settings& settings, Config& config) {
   read(settings, "roles.trainer", config.roles.trainer);
   settings.read("roles.trainer.min_replicas", config.min_trainers, 0,
                 config.roles.trainer.replicas);
+  read_trackers(settings, config);
 }
 
-void read_for_train(Settings& settings, Config& config) {
-  read_learning(settings, config);
-  settings.read("orchestrator.eval.interval", config.eval_interval, 1, kMaxSteps);
-  settings.read("max_staleness", config.max_staleness, 0, 64);
+/// Reads the settings of the actors that sample and score episodes, and of their weights' way.
+void read_sampling_roles(Settings& settings, Config& config) {
   settings.read("weight_broadcast.type", config.weight_broadcast.type,
                 {"store", "filesystem", "nccl"});
   settings.read("weight_broadcast.timeout", config.weight_broadcast.timeout, 0.01, kMaxSeconds);
   settings.read("weight_broadcast.merge_lora", config.weight_broadcast.merge_lora);
-  read(settings, config.sampling);
-  read_task(settings, config.sampling.env, config.task);
-  read_loss(settings, config.trainer);
+  settings.read("samples_gb", config.samples_gb, 0, 1e6);
+  // An environment's episodes spend their time waiting for tools.
+  if (config.plays_in_python()) config.roles.rollout.concurrency = 16;
   read(settings, "roles.rollout", config.roles.rollout);
   read(settings, "roles.reward", config.roles.reward);
+}
+
+void read_for_train(Settings& settings, Config& config) {
+  read_learning(settings, config);
+  settings.read("max_staleness", config.max_staleness, 0, 64);
+  read_orchestrator(settings, config);
+  read_loss(settings, config.sampling, config.trainer);
+  read_sampling_roles(settings, config);
   read(settings, "roles.reference", config.roles.reference);
 }
 
@@ -242,9 +214,10 @@ void read_for_sft(Settings& settings, Config& config) {
   config.trainer.loss = Loss::supervised;
   config.trainer.kl = 0;
   config.sampling.rollouts_per_example = 1;
-  settings.read("eval.interval", config.eval_interval, 1, kMaxSteps);
   settings.read("data.batch_size", config.sampling.batch_size, 1, kMaxBatch);
   read_data(settings, Kind::sft, config);
+  read_sft_evaluation(settings, config);
+  if (config.generates()) read_sampling_roles(settings, config);
 }
 
 void read_for_generate(Settings& settings, Config& config) {
@@ -270,7 +243,7 @@ ResolvedConfig read_config(RawConfig& given) {
   } else {
     reject_toy_settings(settings, config.model.name);
   }
-  if (given.kind != Kind::sft) read(settings, config.inference);
+  if (given.generates()) read(settings, config.inference);
   choose_defaults(config, defaults, given.kind);
   std::string output_dir = config.output_dir;
   settings.read("output_dir", output_dir);
@@ -288,7 +261,7 @@ ResolvedConfig read_config(RawConfig& given) {
 
   auto values = settings.values();
   std::erase_if(values, [](const auto& entry) {
-    return is_of_job(entry.first) || is_at(entry.first, "search") || is_at(entry.first, "wandb");
+    return is_of_job(entry.first) || is_at(entry.first, "search");
   });
   return {config, settings.resolved([&](const std::string& key) { return values.contains(key); }),
           values};

@@ -31,7 +31,8 @@ void read_fsdp(Settings& settings, FsdpConfig& fsdp) {
     if (name == "experts")
       settings.reject(table + "lora.target_modules", "has 'experts', which rlrun cannot adapt");
     if (name.empty() || name.find_first_of(", ") != std::string::npos)
-      settings.reject(table + "lora.target_modules", R"(must be a list such as ["q_proj", "v_proj"])");
+      settings.reject(table + "lora.target_modules",
+                      R"(must be a list such as ["q_proj", "v_proj"])");
   }
 }
 

@@ -1,11 +1,30 @@
 #include "rl/data/prompt_loader.hpp"
 
+#include <algorithm>
 #include <numeric>
 #include <utility>
 
 #include "rl/common/seeds.hpp"
 
 namespace rlrun::rl {
+
+PromptLoader::PromptLoader(const std::vector<Share>& shares, std::int64_t seed) : seed_(seed) {
+  constexpr std::size_t kCycleLength = 1000;
+  double total = 0;
+  for (const Share& share : shares) {
+    sources_.push_back({share.prompts});
+    total += share.ratio;
+  }
+  // Smooth weighted round robin: any stretch of the order is within one prompt of the ratios.
+  std::vector<double> credits(shares.size());
+  while (cycle_.size() < kCycleLength) {
+    for (std::size_t index = 0; index < shares.size(); ++index)
+      credits[index] += shares[index].ratio;
+    const std::size_t next = std::ranges::max_element(credits) - credits.begin();
+    credits[next] -= total;
+    cycle_.push_back({next, sources_[next].turns++});
+  }
+}
 
 Prompt PromptLoader::take(long step, long position) {
   std::set<long>& returned = waiting_.unsettled;
@@ -21,13 +40,19 @@ Prompt PromptLoader::take(long step, long position) {
 }
 
 Prompt PromptLoader::at(long index) {
-  const auto [epoch, place] = std::div(index, std::ssize(prompts_));
-  if (std::exchange(epoch_, epoch) != epoch) {
-    order_.resize(prompts_.size());
-    std::iota(order_.begin(), order_.end(), 0);
-    order_ = shuffled(std::move(order_), seed_for(seed_, Purpose::epoch, epoch));
+  const auto [cycles, rest] = std::div(index, std::ssize(cycle_));
+  const Place& place = cycle_[rest];
+  auto& [prompts, turns, last_epoch, order] = sources_[place.source];
+  const auto [epoch, row] = std::div(cycles * turns + place.turn, std::ssize(prompts));
+  if (std::exchange(last_epoch, epoch) != epoch) {
+    order.resize(prompts.size());
+    std::iota(order.begin(), order.end(), 0);
+    order = shuffled(std::move(order), seed_for(seed_, Purpose::epoch, epoch,
+                                                static_cast<std::int64_t>(place.source)));
   }
-  return prompts_[order_[place]];
+  Prompt prompt = prompts[order[row]];
+  prompt.source = place.source;
+  return prompt;
 }
 
 void PromptLoader::give_back(long index) {

@@ -22,10 +22,18 @@ struct DataPosition {
 };
 
 /// The data loader: it hands out prompts in a seeded order that is shuffled anew for each epoch.
+/// Several environments take turns by their ratios, and each has its own epochs.
 class PromptLoader {
  public:
+  /// One environment's prompts, and its weight in the mixture.
+  struct Share {
+    PromptTable prompts;
+    double ratio = 1;
+  };
+
+  PromptLoader(const std::vector<Share>& shares, std::int64_t seed);
   PromptLoader(PromptTable prompts, std::int64_t seed)
-      : prompts_(std::move(prompts)), seed_(seed) {}
+      : PromptLoader(std::vector<Share>{{std::move(prompts)}}, seed) {}
 
   /// Returns the earliest prompt that is neither in flight nor consumed, and marks it as in flight.
   Prompt take(long step, long position);
@@ -37,16 +45,26 @@ class PromptLoader {
   void restore(DataPosition position);
 
  private:
+  struct Source {
+    PromptTable prompts;
+    long turns = 0;  ///< The number of its places in `cycle_`.
+    long epoch = -1;
+    std::vector<std::size_t> order{};  ///< The rows, in the shuffled order of that epoch.
+  };
+  /// One place in the cycle: its source, and how many earlier places that source has.
+  struct Place {
+    std::size_t source;
+    long turn;
+  };
+
   Prompt at(long index);
 
-  PromptTable prompts_;
+  std::vector<Source> sources_;
+  std::vector<Place> cycle_;
   std::int64_t seed_;
   DataPosition waiting_;
   /// Maps each prompt that is handed out but not yet consumed to the training step that took it.
   std::map<long, long> out_;
-  long epoch_ = -1;
-  /// The dataset's indices, in the shuffled order of the epoch `epoch_`.
-  std::vector<std::size_t> order_;
 };
 
 }  // namespace rlrun::rl

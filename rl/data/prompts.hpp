@@ -3,6 +3,8 @@
 
 #include <rlrun/rl/config.hpp>
 
+#include <span>
+
 #include "rl/data/prompt_table.hpp"
 
 namespace rlrun::rl {
@@ -13,9 +15,11 @@ struct DataSettings {
   std::string env{};
   bool is_supervised = false;
   std::int64_t seed = 0;
+  std::vector<SourceConfig> more_sources{};
 
   static DataSettings of(const Config& config) {
-    return {config.task, config.sampling.env, config.trainer.loss == Loss::supervised, config.seed};
+    return {config.task, config.sampling.env, config.trainer.loss == Loss::supervised, config.seed,
+            config.more_sources};
   }
 };
 
@@ -31,6 +35,16 @@ struct PromptSets {
   /// Computes the prompts' checksum as rlrun 0.1 did, for comparison with a checkpoint that it
   /// wrote. This is needed because rlrun 0.1 parsed some datasets differently.
   std::function<std::string()> fingerprint_of_0_1{};
+  /// The prompts of each of `Config::more_sources`. An environment's entry has its held-out prompts
+  /// too, and an evaluation set's has only those.
+  std::vector<PromptSets> others{};
+  std::string name{};
+
+  [[nodiscard]] const PromptSets& of(std::size_t source) const {
+    return source == 0 ? *this : others.at(source - 1);
+  }
+  /// Returns the prompts that are evaluated for that source, which are none for an environment.
+  [[nodiscard]] std::span<const Prompt> evaluated(const Config& config, std::size_t source) const;
 
   /// Returns whether `stored`, the prompts' checksum in a checkpoint, matches these prompts.
   /// `is_of_0_1` means that release 0.1 wrote the checkpoint.
@@ -40,7 +54,7 @@ struct PromptSets {
 /// Loads the settings' dataset. Throws for a bad row, naming its file and line.
 PromptSets load_prompts(const DataSettings& settings);
 
-/// Builds the training and evaluation prompts from a dataset that the user's program has made.
+/// Does the same, but the first environment's prompts are those that the user's program has made.
 PromptSets prompts_of(Dataset data, const DataSettings& settings);
 
 }  // namespace rlrun::rl

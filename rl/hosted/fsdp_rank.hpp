@@ -18,7 +18,7 @@ struct ServerLink {
 struct FsdpRank {
   void ping();
   bool load(const std::filesystem::path& folder, std::int64_t updates);
-  Metrics step(const RankShare& share, double lr);
+  Metrics step(const std::vector<RankShare>& shares, double lr);
   double loss(const RankShare& share);
   void start_saving(const std::filesystem::path& folder);
   std::optional<SavedShards> finish_saving(bool waits);

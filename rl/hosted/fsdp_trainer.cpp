@@ -19,11 +19,10 @@ struct RankSettings {
   std::string model_name;
   std::string precision;
   TrainerConfig trainer;
-  bool is_supervised;
-  bool has_critic;
+  std::string loss;
   std::string correction;
   double temperature;
-  double top_p;
+  Truncation truncation;
   std::int64_t seed;
   double deadline;
   double broadcast_timeout;
@@ -31,22 +30,18 @@ struct RankSettings {
 
 namespace {
 
-RankSettings rank_settings(const Config& config, const ModelInfo& model, double top_p) {
+RankSettings rank_settings(const Config& config, const ModelInfo& model,
+                           const Truncation& truncation) {
   const TrainerConfig& trainer = config.trainer;
   const std::array corrections{"token", "sequence", "none"};
-  return {model.folder,
-          // A folder of the user's may change, and the adapter fits only the run's own copy.
-          std::filesystem::is_directory(config.model.name) ? model.folder.string() : config.model.name,
-          name_of(config.model.precision),
-          trainer,
-          trainer.loss == Loss::supervised,
-          trainer.loss == Loss::ppo,
-          corrections.at(static_cast<std::size_t>(trainer.correction)),
-          config.sampling.temperature,
-          top_p,
-          config.seed,
-          config.roles.trainer.deadline,
-          config.weight_broadcast.timeout};
+  return {
+      model.folder,
+      // A folder of the user's may change, and the adapter fits only the run's own copy.
+      std::filesystem::is_directory(config.model.name) ? model.folder.string() : config.model.name,
+      name_of(config.model.precision), trainer,
+      kLossNames.at(static_cast<std::size_t>(trainer.loss)),
+      corrections.at(static_cast<std::size_t>(trainer.correction)), config.sampling.temperature,
+      truncation, config.seed, config.roles.trainer.deadline, config.weight_broadcast.timeout};
 }
 
 [[noreturn]] void refuse_alone(const char* method, const char* remedy) {
@@ -62,7 +57,7 @@ class FsdpTrainer final : public TrainerBackend {
         max_steps_(config.max_steps),
         broadcast_limit_(from_seconds(config.weight_broadcast.timeout)),
         python_(fsdp_rank_name(assets.name_prefix, self().rank), "rlrun._hosted.trainer:Rank",
-                rank_settings(config, assets.model, settings_.top_p_of_sampled())) {
+                rank_settings(config, assets.model, settings_.truncation_of_sampled())) {
     if (std::cmp_greater_equal(self().rank, ranks_))
       throw Error("FSDP2 trainers must be a collective group, as Run::hire makes them");
   }
@@ -73,14 +68,17 @@ class FsdpTrainer final : public TrainerBackend {
   }
 
   Metrics step(const Batch& batch) override {
-    const RankShare share = own_share(batch);
-    if (share.tokens == 0) return {{"skipped_updates", 0}};
-    return python_.call<&FsdpRank::step>(share,
+    std::vector<RankShare> shares;
+    for (const Groups groups : mini_batches_of(batch, settings_.trainer.mini_batches)) {
+      if (shares.emplace_back(own_share(groups)).tokens == 0) shares.pop_back();
+    }
+    if (shares.empty()) return {{"skipped_updates", 0}};
+    return python_.call<&FsdpRank::step>(shares,
                                          learning_rate(settings_.trainer, max_steps_, batch.step));
   }
 
   double loss(const Batch& batch) override {
-    const RankShare share = own_share(batch);
+    const RankShare share = own_share(batch.groups);
     return share.tokens == 0 ? std::nan("") : python_.call<&FsdpRank::loss>(share);
   }
 
@@ -131,9 +129,9 @@ class FsdpTrainer final : public TrainerBackend {
     if (!packs_) throw Error("this trainer is blank: Run::restore must load a pinned group first");
   }
 
-  [[nodiscard]] RankShare own_share(const Batch& batch) const {
+  [[nodiscard]] RankShare own_share(Groups groups) const {
     require_loaded();
-    return share_of(batch, settings_, packs_.value_or(false), self().rank, ranks_);
+    return share_of(groups, settings_, packs_.value_or(false), self().rank, ranks_);
   }
 
   LossSettings settings_;

@@ -71,10 +71,10 @@ Bins balance(std::span<const std::int64_t> lengths, std::size_t ranks,
   }
 }
 
-RankShare share_of(const Batch& batch, const LossSettings& settings, bool packs, std::size_t rank,
+RankShare share_of(Groups groups, const LossSettings& settings, bool packs, std::size_t rank,
                    std::size_t ranks) {
   const TrainerConfig& trainer = settings.trainer;
-  const TrainingRows all(batch, settings);
+  const TrainingRows all(groups, settings);
   const std::vector<TrainingRow>& rows = all.rows();
   RankShare share{.tokens = all.tokens(),
                   .needs_reference = trainer.kl > 0 && !std::ranges::all_of(rows, has_reference)};

@@ -48,8 +48,8 @@ struct MicroBatchLimits {
 std::vector<std::vector<std::size_t>> balance(std::span<const std::int64_t> lengths,
                                               std::size_t ranks, const MicroBatchLimits& limits);
 
-/// Returns the part of `batch` that the rank `rank` of `ranks` trains on.
-RankShare share_of(const Batch& batch, const LossSettings& settings, bool packs, std::size_t rank,
+/// Returns the part of `groups` that the rank `rank` of `ranks` trains on.
+RankShare share_of(Groups groups, const LossSettings& settings, bool packs, std::size_t rank,
                    std::size_t ranks);
 
 }  // namespace rlrun::rl

@@ -11,8 +11,6 @@ constexpr const char* kEngineGroup = "inference";
 /// The settings of python/rlrun/_hosted/engine.py.
 struct EngineSettings {
   std::string precision;
-  double temperature;
-  double top_p;
   Tokens end_tokens;
   /// The base model's folder if each update is a LoRA adapter, and otherwise empty.
   std::filesystem::path base_of_adapters;
@@ -39,8 +37,7 @@ void start_transformers_engines(const Config& config, const RunAssets& assets, O
   options.call_limit = from_seconds(config.roles.rollout.deadline + config.inference.ready_within);
   spawn_python_group<TransformersEngine>(
       static_cast<int>(config.inference.dp), options, {.target = "rlrun._hosted.engine:Engine"},
-      EngineSettings{name_of(config.model.precision), config.sampling.temperature,
-                     config.sampling.top_p, assets.model.end_tokens,
+      EngineSettings{name_of(config.model.precision), assets.model.end_tokens,
                      config.sends_adapters() ? assets.model.folder : ""});
 }
 

@@ -43,22 +43,22 @@ struct Server {
 /// The settings and the model that an inference server runs with.
 struct ServerSettings {
   InferenceConfig inference{};
-  SamplingConfig sampling{};
   Precision precision = Precision::automatic;
   Carrier carrier = Carrier::filesystem;
   std::int64_t max_length = 0;  ///< The maximum number of tokens in an episode.
   ModelInfo model{};
   /// The rank of the LoRA adapters that are the weight updates, or 0 if those are whole models.
   std::int64_t adapter_rank = 0;
+  std::int64_t group_size = 1;  ///< The number of episodes that training samples for a prompt.
 
   static ServerSettings of(const Config& config, const ModelInfo& model) {
     return {config.inference,
-            config.sampling,
             config.model.precision,
             config.weight_broadcast.type,
             model.max_length(config.seq_len),
             model,
-            config.sends_adapters() ? config.trainer.fsdp.lora.rank : 0};
+            config.sends_adapters() ? config.trainer.fsdp.lora.rank : 0,
+            config.sampling.rollouts_per_example};
   }
 };
 
@@ -94,10 +94,6 @@ class InferenceBackend {
   virtual void load(const Server& server, const std::filesystem::path& model) = 0;
 
  protected:
-  [[nodiscard]] double temperature_of(const Request& request) const {
-    return request.is_greedy ? 0 : settings_.sampling.temperature;
-  }
-
   /// Returns the name of the model's dtype for a server's command line, such as "bfloat16".
   [[nodiscard]] std::string dtype() const {
     return computes_in_bf16(settings_.precision, settings_.inference.gpus > 0) ? "bfloat16"

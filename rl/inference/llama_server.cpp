@@ -67,7 +67,7 @@ class LlamaServer final : public InferenceBackend {
     // files at startup, but reads one only when it is told to load it.
     make_folders(folder_);
     replace_file(file(), "");
-    const std::int64_t slots = std::min(settings_.sampling.rollouts_per_example, kMaxSlots);
+    const std::int64_t slots = std::min(settings_.group_size, kMaxSlots);
     return {{"llama-server"},
             {"--host",
              "${RLRUN_HOST}",
@@ -103,9 +103,11 @@ class LlamaServer final : public InferenceBackend {
                            {{"model", kServedName},
                             {"prompt", json::value_from(request.context)},
                             {"n_predict", request.max_tokens},
-                            {"samplers", json::array{"temperature", "top_p"}},
-                            {"temperature", temperature_of(request)},
-                            {"top_p", settings_.sampling.top_p},
+                            {"samplers", json::array{"temperature", "min_p", "top_k", "top_p"}},
+                            {"temperature", request.temperature},
+                            {"top_p", request.truncation.top_p},
+                            {"top_k", request.truncation.top_k},
+                            {"min_p", request.truncation.min_p},
                             {"seed", request.seed >> 33U},
                             {"n_probs", 1},
                             {"post_sampling_probs", true},

@@ -46,16 +46,18 @@ class Sglang final : public InferenceBackend {
   }
 
   [[nodiscard]] Turn generate(const Server& server, const Request& request) const override {
-    const json::value answer =
-        server.post("/generate",
-                    {{"input_ids", json::value_from(request.context)},
-                     {"return_logprob", true},
-                     {"sampling_params",
-                      json::object{{"max_new_tokens", request.max_tokens},
-                                   {"temperature", temperature_of(request)},
-                                   {"top_p", settings_.sampling.top_p},
-                                   {"stop_token_ids", json::value_from(settings_.model.end_tokens)},
-                                   {"no_stop_trim", true}}}});
+    const json::value answer = server.post(
+        "/generate",
+        {{"input_ids", json::value_from(request.context)},
+         {"return_logprob", true},
+         {"sampling_params",
+          json::object{{"max_new_tokens", request.max_tokens},
+                       {"temperature", request.temperature},
+                       {"top_p", request.truncation.top_p},
+                       {"top_k", request.truncation.top_k > 0 ? request.truncation.top_k : -1},
+                       {"min_p", request.truncation.min_p},
+                       {"stop_token_ids", json::value_from(settings_.model.end_tokens)},
+                       {"no_stop_trim", true}}}});
     const json::value& about = answer.at("meta_info");
     if (about.at("finish_reason").at("type") == "abort")
       throw ServerFault(server.url + " gave the request up");

@@ -1,4 +1,5 @@
-// `rlrun-train`, the executable behind `rlrun train`, `sft`, `generate`, `tune` and `submit`.
+// `rlrun-train`, the executable behind `rlrun train`, `sft`, `generate`, `eval`, `tune` and
+// `submit`.
 #include <rlrun/rl.hpp>
 
 #include <sysexits.h>
@@ -25,6 +26,9 @@ docs/experiments.md lists the keys; examples/experiments/sft.toml is a start.)"}
     {"generate",
      R"(Answers each prompt of a file, into output_dir/generations.jsonl. The same command resumes it.
 docs/experiments.md lists the keys; examples/experiments/generate.toml is a start.)"},
+    {"eval",
+     R"(Evaluates model.name, or the model, checkpoint or run that --model names, on the config's held-out
+prompts and evaluation sets. The results go to output_dir/evals. docs/evaluation.md lists the keys.)"},
     {"tune",
      R"(Runs the trials of the [search] table, ranks them, and writes the best settings to best.toml.
 docs/experiments.md lists the keys; examples/experiments/search.toml is a start.)"},
@@ -42,17 +46,19 @@ int main(int argc, char** argv) try {
   const std::vector<std::string> arguments(argv + 2, argv + argc);
   if (std::ranges::count(arguments, "--help") + std::ranges::count(arguments, "-h") > 0) {
     std::cout << "Usage: rlrun " << command << " CONFIG.toml... [--set KEY=VALUE]..."
-              << (command == "submit" ? " [--dry-run]" : "") << "\n\n"
+              << (command == "submit" ? " [--dry-run]" : "")
+              << (command == "eval" ? " [--model NAME]" : "") << "\n\n"
               << kHelp.at(command)
               << "\n\nLater files override earlier ones, and --set overrides them all.\n"
                  "--TABLE.KEY VALUE is short for --set TABLE.KEY=VALUE.\n";
     return 0;
   }
   if (command == "submit") return rl::submit(arguments), 0;
-  bool has_all_rows = true;
+  bool is_complete = true;
   const int status = rlrun::run_main(argc, argv, [&](const rlrun::Session& session) {
-    if (command == "generate") {
-      has_all_rows = rl::generate_rows(session, arguments);
+    if (command == "generate" || command == "eval") {
+      is_complete = command == "eval" ? rl::evaluate_model(session, arguments)
+                                      : rl::generate_rows(session, arguments);
       return;
     }
     if (command == "tune") return rl::tune(session, arguments);
@@ -61,7 +67,7 @@ int main(int argc, char** argv) try {
                 is_sft ? rl::Method::supervised : rl::Method::reinforcement);
     if (!run.finished()) (is_sft ? rl::fine_tune : rl::train)(run);
   });
-  return has_all_rows ? status : EX_TEMPFAIL;
+  return is_complete ? status : EX_TEMPFAIL;
 } catch (const std::exception& error) {
   rlrun::report(error.what());
   return 1;

@@ -7,30 +7,33 @@
 namespace rlrun::rl {
 namespace {
 
-using Player = Rollout<SingleTurn>;
-RLRUN_ACTOR(Player, generate);
-
-using Judge = Scorer<BuiltInReward>;
-RLRUN_ACTOR(Judge, score);
+/// Hires the rollout and reward actors, makes them evaluate, and returns how they play a prompt.
+EvaluationRecipe hire_players(Run& run) {
+  const auto rollouts = run.hire<BuiltInRollout>("rollout");
+  const auto judges = run.hire<BuiltInScorer>("reward");
+  run.evaluate_with(
+      [=](const Samples& samples) { return judges.call_any<&BuiltInScorer::assess>(samples); });
+  EvaluationRecipe play = [=](const Prompt& prompt, const Weights& weights) {
+    const auto samples = rollouts.call_any<&BuiltInRollout::generate>(prompt, weights);
+    return Work{.samples = samples, .scores = judges.call_any<&BuiltInScorer::assess>(samples)};
+  };
+  run.evaluate_with(play);
+  return play;
+}
 
 }  // namespace
 
 void train(Run& run) {
   const Config& config = run.config();
   const auto trainers = run.hire<Trainer>("trainer");
-  const auto rollouts = run.hire<Player>("rollout");
-  const auto judges = run.hire<Judge>("reward");
+  const EvaluationRecipe play = hire_players(run);
   std::optional<Group<Reference>> references;
   if (config.trainer.needs_reference_actors()) references = run.hire<Reference>("reference");
 
-  run.evaluate_with(
-      [=](const Samples& samples) { return judges.call_any<&Judge::score>(samples); });
-
   const auto sample = [&](long step, const Weights& weights) {
     return run.sample(step, [&, weights](const Prompt& prompt) {
-      const auto samples = rollouts.call_any<&Player::generate>(prompt, weights);
-      Work work{samples, judges.call_any<&Judge::score>(samples)};
-      if (references) work.reference = references->call_any<&Reference::logprobs>(samples);
+      Work work = play(prompt, weights);
+      if (references) work.reference = references->call_any<&Reference::logprobs>(work.samples);
       return work;
     });
   };
@@ -47,7 +50,9 @@ void train(Run& run) {
 }
 
 void fine_tune(Run& run) {
-  run.until_finished(run.hire<Trainer>("trainer"), [&](const Group<Trainer>& ranks) {
+  const auto trainers = run.hire<Trainer>("trainer");
+  if (run.config().generates()) hire_players(run);
+  run.until_finished(trainers, [&](const Group<Trainer>& ranks) {
     run.commit(ranks, get(ranks.call_all<&Trainer::step>(run.examples())));
   });
 }

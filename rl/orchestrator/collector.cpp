@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
-
 #include "rl/algorithms/reward_shaping.hpp"
 #include "rl/common/waiting.hpp"
+#include "rl/environments/users_advantages.hpp"
+#include "rl/evaluation/pending_work.hpp"
 #include "rl/rewards/verifier.hpp"
 
 namespace rlrun::rl {
@@ -20,27 +20,10 @@ constexpr int kMaxTries = 3;
 /// rather than in the prompts, and the run fails.
 constexpr std::size_t kHopelessFaults = 16;
 
-void cancel(const Work& work) {
-  work.samples.cancel();
-  work.rewards.cancel();
-  if (work.reference) work.reference->cancel();
-}
-
-/// Returns how long to wait for a prompt's results. Each actor call has its own deadline, so this
-/// timeout only matters if an actor has not started yet or has no node to run on.
-Duration patience(const Roles& roles) {
-  constexpr std::chrono::seconds kRestart{10};
-  const double later = std::max(roles.reward.deadline, roles.reference.deadline);
-  return from_seconds(roles.rollout.deadline + later) + kRestart;
-}
-
 /// Waits for a prompt's results. A stop request cancels the calls.
-Experience await(const Work& work, Duration limit, const Session& session) {
+Experience await(const Work& work, const Roles& roles, const Session& session) {
   const StopWatcher watcher(session, [&] { cancel(work); });
-  Experience group{.rewards = work.rewards.get(limit)};
-  if (work.reference) group.reference = work.reference->get(limit);
-  group.samples = work.samples.get(limit);
-  return group;
+  return experience_of(work, roles);
 }
 
 }  // namespace
@@ -88,9 +71,10 @@ Batch Collector::collect() {
     start_round(wanted_ - batch.groups.size());
   }
   record(batch);
-  give_advantages(batch, run_.config.sampling, run_.config.trainer.loss, run_.config.seed);
+  give_advantages_and_log(batch);
   taken_.clear();
   run_.record.end_phase("sample");
+  run_.on_collected();
   return batch;
 }
 
@@ -113,10 +97,13 @@ void Collector::settle(Job& job, Batch& batch) {
     settle(job, batch);
   };
   try {
-    Experience group = await(job.work, patience(run_.config.roles), run_.session);
-    count(group);
-    if (const auto why = judge(group, step_, run_.config.max_staleness, run_.config.sampling))
+    Experience group = await(job.work, run_.config.roles, run_.session);
+    figures_.add(group);
+    run_.faults_in_a_row.erase(job.prompt.source);
+    if (const auto why = judge(group, step_, run_.config.max_staleness, run_.config.sampling)) {
+      log_.add(group, why->reason);
       return drop(job, *why);
+    }
     batch.groups.push_back(std::move(group));
   } catch (const ObjectLost&) {
     again();
@@ -133,16 +120,21 @@ void Collector::settle(Job& job, Batch& batch) {
   }
 }
 
-void Collector::count(const Experience& group) {
-  for (const Episode& episode : group.samples.episodes) {
-    ++scored_.episodes;
-    scored_.truncated += episode.truncated ? 1 : 0;
+void Collector::give_advantages_and_log(Batch& batch) {
+  std::vector<std::vector<double>> scores;
+  scores.reserve(batch.groups.size());
+  for (const Experience& group : batch.groups) scores.push_back(group.rewards);
+  const Config& config = run_.config;
+  give_advantages(batch, config.sampling, config.trainer.advantage, config.seed);
+  if (!config.trainer.advantage_function.empty())
+    give_users_advantages(batch, config.trainer.advantage_function, run_.python);
+  // The log has the rewards that were scored, as `reward_mean` does, and not the shaped ones.
+  for (std::size_t index = 0; Experience & group : batch.groups) {
+    std::swap(group.rewards, scores[index]);
+    log_.add(group);
+    std::swap(group.rewards, scores[index++]);
   }
-  for (const double reward : group.rewards) {
-    if (!std::isfinite(reward)) continue;
-    scored_.rewards += reward;
-    ++scored_.finite_rewards;
-  }
+  run_.folder.batches().add(BatchKind::training, log_);
 }
 
 void Collector::drop(const Job& job, const Drop& why) {
@@ -151,6 +143,13 @@ void Collector::drop(const Job& job, const Drop& why) {
   if (why.reason == kUniform) return;
   const std::string text =
       fmt::format("step {} drops prompt {}: {}", step_ + 1, job.prompt.index, why.text);
+  // Otherwise the other environments would take a broken one's place for the rest of the run.
+  if (figures_.has_several_environments() &&
+      ++run_.faults_in_a_row[job.prompt.source] == 2 * kHopelessFaults) {
+    throw Error(fmt::format("the last {} prompts of '{}' have failed; the last: {}",
+                            2 * kHopelessFaults, run_.config.source(job.prompt.source).task.name,
+                            why.text));
+  }
   if (++faults_ > 1) return run_.folder.add_event({"drop", "", "", text});
   first_fault_ = why.text;
   run_.folder.announce("drop", text);
@@ -160,8 +159,8 @@ void Collector::record(const Batch& batch) const {
   long oldest = 0;
   for (const Experience& group : batch.groups) oldest = std::max(oldest, staleness(group, step_));
   Metrics& metrics = run_.record.metrics;
-  metrics["reward_mean"] = scored_.rewards / scored_.finite_rewards;
-  metrics["truncated_share"] = scored_.truncated / scored_.episodes;
+  for (const auto& [name, value] : figures_.result(in_seconds(steady_now() - start_)))
+    metrics[name] = value;
   metrics["staleness"] = static_cast<double>(oldest);
   metrics["dropped_prompts"] = static_cast<double>(taken_.size() - batch.groups.size());
   metrics["dropped_share"] = metrics["dropped_prompts"] / static_cast<double>(taken_.size());

@@ -11,6 +11,8 @@
 
 #include "rl/algorithms/group_filter.hpp"
 #include "rl/data/prompt_loader.hpp"
+#include "rl/orchestrator/batch_figures.hpp"
+#include "rl/python/python_process.hpp"
 #include "rl/tracking/run_folder.hpp"
 #include "rl/tracking/step_record.hpp"
 
@@ -27,6 +29,10 @@ class Collector {
     StepRecord& record;
     const long& lineage;
     const std::filesystem::path& verifier_log;
+    PythonProcess& python;  ///< The process of the user's advantage function.
+    /// For each environment, how many of its latest prompts have all failed.
+    std::map<std::size_t, std::size_t>& faults_in_a_row;
+    std::function<void()> on_collected;
   };
 
   Collector(const Context& run, long step, Recipe recipe);
@@ -50,7 +56,7 @@ class Collector {
   /// Waits until one prompt's episodes have been generated and scored. Then either adds the
   /// episodes to `batch`, drops the prompt, or retries the prompt.
   void settle(Job& job, Batch& batch);
-  void count(const Experience& group);
+  void give_advantages_and_log(Batch& batch);
   void drop(const Job& job, const Drop& why);
   void record(const Batch& batch) const;
 
@@ -64,10 +70,9 @@ class Collector {
   /// Any that remain go back to the loader when this object is destroyed.
   std::vector<long> taken_;
   std::map<std::string, std::size_t> dropped_;
-  /// Totals over all scored episodes, including those of groups that were then dropped.
-  struct Tally {
-    double episodes = 0, truncated = 0, rewards = 0, finite_rewards = 0;
-  } scored_;
+  BatchFigures figures_{run_.config};
+  BatchFile log_{run_.config, step_ + 1};
+  TimePoint start_ = steady_now();
   std::size_t faults_ = 0;
   std::string first_fault_;
 };

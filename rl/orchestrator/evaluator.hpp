@@ -2,63 +2,51 @@
 
 #include <rlrun/group.hpp>
 #include <rlrun/rl/trainer.hpp>
-#include <rlrun/session.hpp>
-
-#include <functional>
 
 #include "rl/data/examples.hpp"
-#include "rl/data/prompts.hpp"
-#include "rl/tracking/run_folder.hpp"
+#include "rl/evaluation/evaluation.hpp"
 
 namespace rlrun::rl {
 
-using Judge = std::function<Ref<std::vector<double>>(const Samples&)>;
-/// A function that returns a greedy completion of each prompt, with the trainers' current weights.
-using GreedyAnswers = std::function<std::vector<Episode>(const std::vector<Prompt>&)>;
-
-/// The evaluation of a run on its held-out prompts: the reward of greedy completions,
-/// or in a supervised run their loss.
+/// Decides which evaluations are due after a step of a run, and how their episodes are made.
 class Evaluator {
  public:
-  /// The settings of the evaluation.
-  struct Options {
-    bool is_supervised = false;
-    double reward_deadline = 0;   ///< The time limit for one call to a reward actor, in seconds.
-    std::int64_t max_length = 0;  ///< The maximum number of tokens in an episode.
-    std::filesystem::path verifier_log{};
+  /// A function that starts the reward calls for episodes that exist already.
+  using Judge = std::function<Work(const Samples&)>;
+  /// The ways to get at the weights after the step.
+  struct Policy {
+    /// Returns a greedy completion of each prompt, as one batch.
+    std::function<std::vector<Episode>(const std::vector<Prompt>&)> answer;
+    std::function<Weights()> publish;
+  };
+  /// An evaluation that has not finished.
+  struct Due {
+    std::unique_ptr<Evaluation> evaluation{};
+    bool is_sampled = false;  ///< Whether rollout actors have yet to make some of its episodes.
   };
 
-  /// The arguments passed by reference must outlive this object. Prompts whose evaluation fails are
-  /// recorded in the event log of `folder`.
-  Evaluator(Options options, const Session& session, const RunFolder& folder,
-            const PromptSets& data, Examples& examples)
-      : options_(std::move(options)),
-        session_(session),
-        folder_(folder),
-        data_(data),
-        examples_(examples) {}
+  /// `max_length` is the most tokens of an episode. `examples` must outlive this object.
+  Evaluator(const Evaluation::Context& run, std::int64_t max_length, Examples& examples)
+      : run_(run), max_length_(max_length), examples_(examples) {}
 
-  /// Sets the function that scores completions. By default they are scored by exact match.
+  /// Sets the function that scores greedy completions. By default they are scored by exact match.
   void set_judge(Judge judge) { judge_ = std::move(judge); }
+  void set_recipe(EvaluationRecipe recipe) { recipe_ = std::move(recipe); }
 
-  /// Runs the evaluation and returns its metrics. If `may_be_stopped` is true, a request to stop
-  /// the run cancels the evaluation, and the result then has no reward metrics.
-  [[nodiscard]] Metrics evaluate(const Group<Trainer>& trainers, const GreedyAnswers& answer,
-                                 bool may_be_stopped);
-
- private:
-  /// Generates and scores a completion for each held-out prompt, and returns the reward metrics. A
-  /// prompt whose generation or scoring fails gets min(0, the lowest reward among the other
-  /// prompts) as its reward (guarantee R9).
-  [[nodiscard]] Metrics score(const GreedyAnswers& answer, bool may_be_stopped) const;
+  /// Returns the evaluation of the sets whose interval divides `step`, or of all if `takes_all`.
+  [[nodiscard]] Due due_at(long step, bool takes_all, const Policy& policy) const;
+  /// Returns an SFT run's loss on its held-out examples.
   [[nodiscard]] Metrics supervised_loss(const Group<Trainer>& trainers);
 
-  Options options_;
-  const Session& session_;
-  const RunFolder& folder_;
-  const PromptSets& data_;
+ private:
+  [[nodiscard]] bool needs_only_greedy_answers(const SourceConfig& set) const;
+  [[nodiscard]] Evaluation::Start judging(std::vector<Episode> answers) const;
+
+  Evaluation::Context run_;
+  std::int64_t max_length_;
   Examples& examples_;
   Judge judge_;
+  EvaluationRecipe recipe_;
   /// The tokenized evaluation set of a supervised run, cached so that it is tokenized only once.
   Batch encoded_;
   Metrics encoding_metrics_;

@@ -8,13 +8,13 @@ namespace {
 /// The number of prompts in one call. Several calls keep several engines busy.
 constexpr std::size_t kPromptsInACall = 32;
 
-Async<std::vector<Turn>> sample_greedily(const AsyncSampler& sampler,
+Async<std::vector<Turn>> sample_in_parts(const AsyncSampler& sampler,
                                          const std::vector<Request>& requests,
                                          const Weights& weights) {
   std::vector<std::vector<Request>> calls;
   for (const Request& request : requests) {
     if (calls.empty() || calls.back().size() == kPromptsInACall) calls.emplace_back();
-    calls.back().emplace_back(request).is_greedy = true;
+    calls.back().push_back(request);
   }
   std::vector<Async<std::vector<Turn>>> pending;
   pending.reserve(calls.size());
@@ -40,10 +40,12 @@ std::vector<Episode> answers_of_trainers(const Group<Trainer>& trainers,
 }
 
 std::unique_ptr<Engine> greedy_engine(const Config& config, const RunAssets& assets) {
+  TurnSettings settings = TurnSettings::of(config, assets.model);
+  settings.temperature = 0;
   return std::make_unique<Engine>(
-      TurnSettings::of(config, assets.model), 1,
+      std::vector{settings},
       make_tokenizer(assets.model, config.model, config.sampling.stop_tokens),
-      std::bind_front(sample_greedily,
+      std::bind_front(sample_in_parts,
                       outside_sampler(config.inference.backend, assets.name_prefix)));
 }
 

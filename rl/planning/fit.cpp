@@ -119,7 +119,8 @@ std::string fit_engines(const ModelSize& model, std::int64_t episode, const Conf
   const bool is_built_in = inference.backend == Backend::built_in;
   const double gpus = is_built_in ? config.roles.rollout.gpus : inference.gpus;
   const double need = engine_memory(model, config, static_cast<double>(episode));
-  const bool is_sharded = inference.backend == Backend::vllm || inference.backend == Backend::sglang;
+  const bool is_sharded =
+      inference.backend == Backend::vllm || inference.backend == Backend::sglang;
   const double room = room_of(config, gpus) * (is_sharded ? kServersShareOfGpu / kUsable : 1);
   if (std::fmod(model.heads, static_cast<double>(inference.tp)) != 0 && model.heads > 1) {
     throw Error(fmt::format("inference.parallel.tp is {}, which must divide the model's {} heads",
@@ -162,7 +163,7 @@ std::vector<std::string> fit_to_memory(const ModelSize& model, std::int64_t cont
       fit_trainer(model, context, config)};
   if (const auto rank = config.trainer.fsdp.lora.rank; rank > 0)
     lines.back() += fmt::format(", and LoRA of rank {}", rank);
-  if (config.trainer.loss != Loss::supervised) {
+  if (config.generates()) {
     lines.push_back(fit_engines(model, episode, config));
     lines.push_back("  a weight update: " + gigabytes(update_bytes(model, config)));
   }

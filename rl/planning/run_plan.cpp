@@ -22,6 +22,7 @@ bool is_large(const std::optional<ModelSize>& size) {
 /// Returns why the built-in back end cannot train this run at all, if it cannot.
 std::optional<std::string> obstacle_to_built_in(const Config& config, const ModelInfo& model) {
   if (config.trainer.fsdp.lora.rank > 0) return "the built-in back end has no LoRA";
+  if (!config.trainer.loss_function.empty()) return "the built-in back end runs no Python loss";
   return why_not_llama(model, Head::policy);
 }
 
@@ -40,18 +41,6 @@ std::optional<std::string> reason_for_fsdp(const Config& config, const ModelInfo
   if (is_large(size) || (size && !built_in_fits(*size, config)))
     return "the model is too large for the built-in back end";
   return std::nullopt;
-}
-
-/// Gives the rollout actors' resources to engines that generate with transformers.
-void generate_with_transformers(Config& config) {
-  RoleConfig& rollout = config.roles.rollout;
-  InferenceConfig& inference = config.inference;
-  inference.backend = Backend::transformers;
-  inference.dp = rollout.replicas;
-  inference.cpus = std::exchange(rollout.cpus, 0);
-  inference.gpus = std::exchange(rollout.gpus, 0);
-  inference.labels = rollout.labels;
-  inference.max_restarts = rollout.max_restarts;
 }
 
 /// FSDP2 trainers broadcast whole models to vLLM, and write files for all else.
@@ -78,7 +67,7 @@ void adapt_to_fsdp(Config& config, std::vector<std::string>& lines) {
       role.replicas > 1 && role.gpus > 0 && role.gpus < 1)
     throw Error(
         "NCCL needs a GPU for each FSDP2 rank; set roles.trainer.gpus = 1, or replicas = 1");
-  if (config.trainer.loss == Loss::supervised) return;
+  if (!config.generates()) return;
   if (config.inference.backend == Backend::llama_server) {
     throw Error(
         "llama-server takes weights only from the built-in trainer; set inference.backend to "
@@ -115,11 +104,12 @@ std::optional<std::string> unused_by_built_in(const FsdpConfig& fsdp) {
 void keep_backend_of(const Manifest& stored, Config& config) {
   const TrainerKind was = stored.is_sharded ? TrainerKind::fsdp2 : TrainerKind::built_in;
   TrainerKind asked = config.trainer.backend;
-  if (asked == TrainerKind::automatic && config.trainer.fsdp.lora.rank > 0)
+  if (asked == TrainerKind::automatic &&
+      (config.trainer.fsdp.lora.rank > 0 || !config.trainer.loss_function.empty()))
     asked = TrainerKind::fsdp2;
   if (asked != TrainerKind::automatic && asked != was) {
     throw Error(fmt::format(
-        "cannot resume {} from step {}: its trainer was '{}', and trainer.backend or LoRA now asks "
+        "cannot resume {} from step {}: its trainer was '{}', and its settings now ask "
         "for the other. Change that back, or start anew with another output_dir",
         config.output_dir.string(), stored.step, stored.is_sharded ? "fsdp2" : "built-in"));
   }
@@ -168,6 +158,17 @@ std::optional<Config> with_trainers(Config config, const ModelInfo& model, std::
   const auto size = size_of(model);
   if (size && !fit_micro_batch(*size, model.context, config)) return std::nullopt;
   return config;
+}
+
+void generate_with_transformers(Config& config) {
+  RoleConfig& rollout = config.roles.rollout;
+  InferenceConfig& inference = config.inference;
+  inference.backend = Backend::transformers;
+  inference.dp = rollout.replicas;
+  inference.cpus = std::exchange(rollout.cpus, 0);
+  inference.gpus = std::exchange(rollout.gpus, 0);
+  inference.labels = rollout.labels;
+  inference.max_restarts = rollout.max_restarts;
 }
 
 bool plan_generation(Config& config, const ModelInfo& model) {

@@ -15,6 +15,9 @@ std::vector<std::string> plan_run(Config& config);
 /// model does not fit that many.
 std::optional<Config> with_trainers(Config config, const ModelInfo& model, std::int64_t ranks);
 
+/// Gives the rollout actors' resources to engines that generate with transformers.
+void generate_with_transformers(Config& config);
+
 /// Returns whether `rlrun generate` should leave the model's weights to its engines, and chooses
 /// transformers as the engine if the built-in one cannot take the model.
 bool plan_generation(Config& config, const ModelInfo& model);

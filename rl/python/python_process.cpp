@@ -20,11 +20,13 @@ namespace rlrun::rl {
 namespace {
 
 constexpr int kHelperSocket = 3;
-/// The Python code that starts the helper subprocess. It replaces the working folder in sys.path
-/// with the zip archive of the helper's code. Otherwise a user's `datasets/` folder could shadow
-/// Hugging Face's `datasets` package.
+/// The Python code that starts the helper subprocess. The zip archive of the helper's code becomes
+/// the package `_rlrun`, so the user's environment needs no rlrun. The working folder leaves
+/// sys.path, or a user's `datasets/` folder could shadow Hugging Face's `datasets` package.
 constexpr const char* kHelperMain =
-    "import sys; sys.path[0] = sys.argv[1]; from _formats.serve import main; main()";
+    "import sys; sys.path[:] = filter(None, sys.path); "
+    "sys.modules.setdefault('_rlrun', type(sys)('_rlrun')).__path__ = [sys.argv.pop()]; "
+    "from _rlrun._formats.serve import main; main()";
 
 }  // namespace
 
@@ -34,9 +36,13 @@ void PythonProcess::start() {
   Fd theirs;
   std::tie(socket_, theirs) = make_socket_pair(SOCK_STREAM);
   const Fd nothing = open_nothing();
+  // Tasks that are generated from sets of strings must come out the same in each process.
+  Environment environment = current_environment();
+  environment.insert_or_assign("PYTHONHASHSEED", std::string("0"));
   try {
     process_.emplace(Child::spawn(
-        {.arguments = {default_python(), "-c", kHelperMain, archive.path()},
+        {.arguments = {default_python(), "-u", "-c", kHelperMain, archive.path()},
+         .environment = environment,
          .descriptors = {{STDIN_FILENO, nothing.get()}, {kHelperSocket, theirs.get()}}}));
   } catch (const Error& error) {
     throw Error(

@@ -19,7 +19,9 @@ class PythonProcess {
  public:
   /// A call of one Python function, with keyword arguments.
   struct Call {
-    std::string function;  ///< The function's name, as MODULE.FUNCTION.
+    /// The function's name: MODULE.FUNCTION in `_formats`, or PACKAGE.MODULE.FUNCTION in
+    /// `_PACKAGE`.
+    std::string function;
     boost::json::object arguments;
     /// The call's time limit. If the call takes longer, the Python process is considered hung.
     Duration limit = std::chrono::minutes(30);

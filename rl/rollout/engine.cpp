@@ -33,13 +33,13 @@ AsyncSampler on_threads(Sampler blocking, std::size_t calls) {
 std::vector<Episode> Engine::answer_all(const std::vector<Prompt>& prompts, const Weights& weights,
                                         std::uint64_t seed) const {
   return answer_each(
-      prompts, settings_, *tokenizer_, seed,
+      prompts, sources_.at(0), *tokenizer_, seed,
       [&](const std::vector<Request>& requests) { return sync_wait(sampler_(requests, weights)); });
 }
 
-Async<> Engine::generate_turns(const std::vector<Episode*>& episodes, const Weights& weights,
-                               std::uint64_t seed) const {
-  NextTurns next(episodes, settings_, *tokenizer_, seed);
+Async<> Engine::generate_turns(const std::vector<Episode*>& episodes, const TurnSettings& settings,
+                               const Weights& weights, std::uint64_t seed) const {
+  NextTurns next(episodes, settings, *tokenizer_, seed);
   if (!next.requests().empty()) {
     std::vector<Turn> turns = co_await sampler_(next.requests(), weights);
     next.append(std::move(turns));
@@ -48,7 +48,7 @@ Async<> Engine::generate_turns(const std::vector<Episode*>& episodes, const Weig
     if (!episode->turns.back().tokens.empty()) continue;
     if (episode->policy_tokens() == 0) {
       throw Error(
-          fmt::format("the prompt alone fills the {} tokens of seq_len", settings_.max_length));
+          fmt::format("the prompt alone fills the {} tokens of seq_len", settings.max_length));
     }
     episode->turns.back().version = weights.version;
   }
@@ -56,11 +56,12 @@ Async<> Engine::generate_turns(const std::vector<Episode*>& episodes, const Weig
 
 Async<Samples> Engine::play_group(const Prompt& prompt, const Weights& weights,
                                   GroupBatcher::Environment environment) const {
+  const TurnSettings& settings = sources_.at(prompt.source);
   std::mt19937_64 seeds(prompt.seed);
   const GroupBatcher::Generate generate = [&](const std::vector<Episode*>& episodes) {
-    return generate_turns(episodes, weights, seeds());
+    return generate_turns(episodes, settings, weights, seeds());
   };
-  GroupBatcher group(group_size_, prompt.seed);
+  GroupBatcher group(settings.group_size, prompt.seed);
   Samples samples{prompt};
   samples.episodes = co_await group.run(environment, generate);
   if (environment.coroutine != nullptr && std::ranges::none_of(samples.episodes, has_generated)) {

@@ -16,14 +16,14 @@ AsyncSampler on_threads(Sampler blocking, std::size_t calls);
 /// process or asks external servers. It is thread-safe.
 class Engine {
  public:
-  Engine(TurnSettings settings, std::int64_t group_size, std::unique_ptr<const Tokenizer> tokenizer,
+  /// `sources` has the settings for each value of `Prompt::source`.
+  Engine(std::vector<TurnSettings> sources, std::unique_ptr<const Tokenizer> tokenizer,
          AsyncSampler sampler)
-      : settings_(std::move(settings)),
-        group_size_(group_size),
+      : sources_(std::move(sources)),
         tokenizer_(std::move(tokenizer)),
         sampler_(std::move(sampler)) {}
 
-  /// Generates one completion for each prompt, as one batch.
+  /// Generates one completion for each prompt, as one batch, with the first source's settings.
   [[nodiscard]] std::vector<Episode> answer_all(const std::vector<Prompt>& prompts,
                                                 const Weights& weights, std::uint64_t seed) const;
   /// Runs a group of episodes for one prompt. The arguments must outlive the coroutine.
@@ -36,11 +36,10 @@ class Engine {
 
  private:
   /// Generates the model's next reply for each episode, and appends it to that episode.
-  Async<> generate_turns(const std::vector<Episode*>& episodes, const Weights& weights,
-                         std::uint64_t seed) const;
+  Async<> generate_turns(const std::vector<Episode*>& episodes, const TurnSettings& settings,
+                         const Weights& weights, std::uint64_t seed) const;
 
-  TurnSettings settings_;
-  std::int64_t group_size_;
+  std::vector<TurnSettings> sources_;
   std::unique_ptr<const Tokenizer> tokenizer_;
   AsyncSampler sampler_;
   ThreadPool episode_threads_{std::numeric_limits<std::size_t>::max()};

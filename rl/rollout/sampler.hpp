@@ -14,9 +14,9 @@ struct Request {
   Tokens context{};
   std::int64_t max_tokens = 0;  ///< The maximum number of tokens to generate. It is at least 1.
   std::uint64_t seed = 0;
-  /// Whether to decode greedily, whatever the run's temperature. Only engines outside the rollout
-  /// actors are asked for that.
-  bool is_greedy = false;
+  // These two are the same for all requests of one call.
+  double temperature = 1;  ///< 0 means greedy decoding.
+  Truncation truncation{};
 };
 
 /// A thread-safe function that generates one completion for each request. It uses the given version

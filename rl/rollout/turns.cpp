@@ -16,13 +16,15 @@ class Encoder {
   Encoder(const std::string& system_prompt, const Tokenizer& tokenizer)
       : system_prompt_(system_prompt), tokenizer_(tokenizer) {}
 
-  /// Returns all of the episode's tokens. The chat template renders consecutive messages from the
-  /// RL environment together, so their tokens are all stored with the last of those messages.
+  /// Returns all tokens of the episode's last branch. The chat template renders consecutive
+  /// messages from the RL environment together, so their tokens are all stored with the last of
+  /// those messages.
   Tokens context_of(Episode& episode) {
     Tokens context;
     std::vector<Message> fresh;
     std::string arguments;
-    for (const Turn& turn : episode.turns) {
+    const std::span branch = std::span(episode.turns).subspan(start_of_last_branch(episode));
+    for (const Turn& turn : branch) {
       if (!turn.template_arguments.empty()) arguments = turn.template_arguments;
       context.insert(context.end(), turn.tokens.begin(), turn.tokens.end());
       if (turn.from_policy) fresh.clear();
@@ -30,7 +32,7 @@ class Encoder {
     }
     if (fresh.empty()) return context;
     if (context.empty() && add_system_prompt(fresh, system_prompt_)) {
-      auto& first = episode.turns.front().messages;
+      auto& first = branch.front().messages;
       first.insert(first.begin(), fresh.front());
     }
     const Tokens& tokens = episode.turns.back().tokens =
@@ -79,10 +81,12 @@ NextTurns::NextTurns(const std::vector<Episode*>& episodes, const TurnSettings& 
   for (Episode* episode : episodes) {
     Tokens context = encoder.context_of(*episode);
     if (context.empty()) throw Error("the prompt has no token");
-    const std::int64_t room =
-        std::min(settings.max_tokens, settings.max_length - std::ssize(context));
+    std::int64_t room = std::min(settings.max_tokens, settings.max_length - std::ssize(context));
+    if (const auto asked = episode->turns.back().max_reply_tokens; asked > 0)
+      room = std::min(room, asked);
     if (room > 0) {
-      requests_.push_back({std::move(context), room, seeds()});
+      requests_.push_back(
+          {std::move(context), room, seeds(), settings.temperature, settings.truncation});
       asking_.push_back(episode);
     } else {
       episode->turns.push_back({.from_policy = true});

@@ -6,18 +6,24 @@
 
 namespace rlrun::rl {
 
-/// The settings for generating an episode's turns: the system prompt, length limits and stop
-/// tokens.
+/// The settings for generating an episode's turns: the system prompt, length limits, stop
+/// tokens and sampling parameters.
 struct TurnSettings {
   std::string system_prompt{};
   /// The maximum number of tokens that the policy may generate in one turn.
   std::int64_t max_tokens = 0;
   std::int64_t max_length = 0;  ///< The maximum number of tokens in a whole episode.
   Tokens end_tokens{};
+  double temperature = 1;
+  Truncation truncation{};
+  std::int64_t group_size = 1;  ///< The number of episodes for one prompt.
 
-  static TurnSettings of(const Config& config, const ModelInfo& model) {
-    return {config.task.system_prompt, config.sampling.max_tokens, model.max_length(config.seq_len),
-            model.end_tokens};
+  static TurnSettings of(const Config& config, const ModelInfo& model, std::size_t source = 0) {
+    const SourceConfig own = config.source(source);
+    return {own.task.system_prompt,           own.sampling.max_tokens,
+            model.max_length(config.seq_len), model.end_tokens,
+            own.sampling.temperature,         own.sampling.truncation(),
+            own.sampling.rollouts_per_example};
   }
 };
 

@@ -27,10 +27,9 @@ class TorchFactory final : public BackendFactory {
   }
 
   [[nodiscard]] Sampler sampler(const Config& config, const RunAssets& assets) const override {
-    const SamplingConfig& sampling = config.sampling;
     const auto engine = std::make_shared<BuiltInEngine>(
         llama_shape_of(assets.model), Device(config.model.precision, config.roles.rollout.cpus),
-        Decoding{sampling.temperature, sampling.top_p, assets.model.end_tokens});
+        assets.model.end_tokens);
     if (config.roles.trainer.gpus > 0) {
       engine->subscribe(assets.orders, from_seconds(config.weight_broadcast.timeout));
     }

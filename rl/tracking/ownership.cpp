@@ -7,6 +7,7 @@
 
 #include "rl/common/json.hpp"
 #include "rl/model/model_files.hpp"
+#include "rl/tracking/batch_log.hpp"
 #include "rl/tracking/folder_lock.hpp"
 
 namespace rlrun::rl {
@@ -36,12 +37,12 @@ Patterns files_written_by(const Claim& claim) {
   if (claim.is_submission) {
     return {{"", "rl.sh"}, {"configs", "@(@(trainer|orchestrator|inference|search).toml|job.txt)"}};
   }
-  Patterns patterns{
-      {"", "@(events.jsonl|usage.json)"},
-      {"configs", "@(run.toml|@(versions|commit|hosts).txt)"},
-      {"logs",
-       "@(@(trainer|rollout|reward|reference|operator|inference|fsdp2)-+([0-9])|verifier|"
-       "referee|trial+([0-9])).log?(.[1-3])"}};
+  Patterns patterns{{"", "@(events.jsonl|usage.json)"},
+                    {"configs", "@(run.toml|@(versions|commit|hosts).txt)"},
+                    {"logs",
+                     "@(@(trainer|rollout|reward|reference|operator|inference|fsdp2|environment)-+("
+                     "[0-9])|verifier|"
+                     "referee|trial+([0-9])).log?(.[1-3])"}};
   const std::string model = fmt::format("@({}|{}|{}|{})", kModelFile, kIndexFile, kShardFiles,
                                         fmt::join(kCompanions, "|"));
   const Patterns own =
@@ -52,7 +53,8 @@ Patterns files_written_by(const Claim& claim) {
                      {"shards", "+([0-9])"},
                      {"base", model},
                      {"weights", "server_+([0-9])"}}
-          : Patterns{{"", "metrics.jsonl"},
+          : Patterns{{"", "@(metrics.jsonl|trackers.json)"},
+                     {"batches", kBatchFiles},
                      {"checkpoints", "step_+([0-9])"},
                      {"base", model},
                      {"final", model},

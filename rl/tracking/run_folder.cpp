@@ -87,6 +87,7 @@ long RunFolder::last_step() const {
 void RunFolder::cut_metrics(long step) const {
   step_ = std::max(step, 0L);
   cut_lines(step);
+  batches_.cut(step);
   std::ifstream lines(path_ / kMetricsFile);
   board_.emplace(path_ / "tensorboard", lines);
 }

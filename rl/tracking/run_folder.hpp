@@ -1,5 +1,5 @@
-// `RunFolder` is a run's output folder. It holds the lock, and writes metrics.jsonl, events.jsonl
-// and TensorBoard's files.
+// `RunFolder` is a run's output folder. It holds the lock, and writes metrics.jsonl, events.jsonl,
+// the batch log and TensorBoard's files.
 #pragma once
 
 #include <rlrun/resources.hpp>
@@ -10,6 +10,7 @@
 #include <optional>
 
 #include "base/os/fd.hpp"
+#include "rl/tracking/batch_log.hpp"
 #include "rl/tracking/folder_lock.hpp"
 #include "rl/tracking/ownership.hpp"
 #include "rl/tracking/tensorboard.hpp"
@@ -23,6 +24,7 @@ class RunFolder {
   RunFolder(const std::filesystem::path& path, const Claim& claim);
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  [[nodiscard]] BatchLog& batches() const { return batches_; }
 
   /// Appends to events.jsonl. It is thread-safe.
   void add_event(const Event& event) const;
@@ -34,7 +36,8 @@ class RunFolder {
   /// Returns the last step in metrics.jsonl, or -1 if there is none.
   [[nodiscard]] long last_step() const;
   /// Removes the lines after `step` from metrics.jsonl, and any partly written last line. It then
-  /// rewrites the TensorBoard event file to match, and later metrics go to both files.
+  /// rewrites the TensorBoard event file to match, and later metrics go to both files. The batch
+  /// log loses those steps too.
   void cut_metrics(long step) const;
 
  private:
@@ -44,6 +47,7 @@ class RunFolder {
   std::filesystem::path path_;
   std::optional<FolderLock> lock_;
   Fd events_;
+  mutable BatchLog batches_{path_ / "batches"};
   mutable std::optional<EventFile> board_;
   /// The last step in metrics.jsonl. Each line of events.jsonl records it.
   mutable std::atomic<long> step_ = 0;

@@ -113,7 +113,7 @@ TEST(Verdict, TheOverlongPenaltyRisesOverItsBuffer) {
   for (std::size_t i = 0; i < 3; ++i) {
     batch.groups[0].samples.episodes[i].turns[1].tokens.resize(6 + 2 * i);
   }
-  rl::give_advantages(batch, {.max_tokens = 10, .overlong_buffer = 4}, rl::Loss::dapo, 0);
+  rl::give_advantages(batch, {.max_tokens = 10, .overlong_buffer = 4}, rl::Advantage::group_std, 0);
   EXPECT_THAT(batch.groups[0].rewards, ElementsAre(1, 0.5, 0));
 }
 

@@ -39,9 +39,9 @@ TEST_F(Decoding, LayersAndLogitsThatAreComputedAgainGiveTheSameGradient) {
 
 TEST_F(Decoding, WithTopPItsLogProbabilitiesAreStillTheTrainers) {
   std::vector<rl::Episode> episodes(8, {{{.messages = {{"user", "1234="}}}}});
-  add_turns(episodes, {0.7, 0.6});
+  add_turns(episodes, {0.7, {0.6}});
   for (const rl::Episode& episode : episodes) {
-    const at::Tensor both = rl::logprobs_and_masses(model_, {&episode}, 0.7, 0.6);
+    const at::Tensor both = rl::logprobs_and_masses(model_, {&episode}, 0.7, {0.6});
     EXPECT_TRUE(both.select(1, 0).allclose(rl::tensor_of(episode.turns[1].logprobs), 1e-3, 1e-3));
     EXPECT_GE(both.select(1, 1).exp().min().item<double>(), 0.6);
   }
@@ -86,7 +86,7 @@ TEST_F(Decoding, TopPDrawsFromTheLikeliestTokensInTheirProportions) {
       rl::floats_of(model_.forward(rl::Packing({prompt}, at::kCPU), {2}).div(4).softmax(-1));
   std::map<std::int32_t, double> shares;
   std::map<std::int32_t, double> told;
-  for (const rl::Turn& turn : rl::generate(model_, requests, {4, 0.6})) {
+  for (const rl::Turn& turn : rl::generate(model_, requests, {4, {0.6}})) {
     shares[turn.tokens.at(0)] += 1.0 / 4000;
     told[turn.tokens[0]] = std::exp(turn.logprobs.at(0));
   }

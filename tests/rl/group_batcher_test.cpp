@@ -111,7 +111,7 @@ TEST(GroupBatcher, AThousandCoroutinesWaitTogetherWithoutAThread) {
 }
 
 TEST(GroupBatcher, ACoroutineThatNeverAwaitsItsTurnIsAnError) {
-  const rl::Engine engine({}, 2, nullptr, nullptr);
+  const rl::Engine engine({{.group_size = 2}}, nullptr, nullptr);
   const rl::detail::AsyncPlay play = [](rl::AsyncDialogue& dialogue) -> Async<> {
     dialogue.observe("1=");
     std::ignore = dialogue.generate();

@@ -116,8 +116,28 @@ TEST_P(BothBackEnds, GiveTheSameFiguresAndWeights) {
   if (GetParam() == rl::Loss::grpo) config.trainer.correction = rl::Correction::sequence;
   if (GetParam() == rl::Loss::dr_grpo) config.trainer.correction = rl::Correction::none;
   if (GetParam() == rl::Loss::dapo || GetParam() == rl::Loss::ppo) config.trainer.epochs = 2;
+  if (GetParam() == rl::Loss::gspo || GetParam() == rl::Loss::cispo) {
+    config.trainer.epochs = 2;
+    config.trainer.clip = config.trainer.clip_high = 1e-3;
+    config.trainer.masks_correction = GetParam() == rl::Loss::cispo;
+    config.trainer.correction_floor = 0.5;
+    config.trainer.entropy = 0.05;
+    config.sampling.top_k = 9;
+    config.sampling.min_p = 0.05;
+  }
   config.inference.backend = rl::Backend::vllm;
   config.sampling.top_p = 0.8;
+  // DPPO's case has two mini-batches, and an episode with two branches.
+  rl::Batch batch = batch_of_seven();
+  if (GetParam() == rl::Loss::dppo) {
+    config.trainer.mini_batches = 2;
+    config.trainer.clip = config.trainer.clip_high = 0.02;
+    rl::Experience& second = batch.groups.emplace_back(batch_of_seven().groups[0]);
+    std::vector<rl::Turn>& turns = second.samples.episodes[2].turns;
+    turns.push_back({.tokens = rl::encode_prompt("7="), .starts_over = true});
+    turns.push_back({true, 0, "", {7}, {-2}});
+    second.reference[2].push_back(-2);
+  }
   const Ranks built_in(1, config);
 
   const Scratch folder;
@@ -129,8 +149,8 @@ TEST_P(BothBackEnds, GiveTheSameFiguresAndWeights) {
   get(fsdp.call_all<&rl::Trainer::load>(rl::TrainerState{}, rl::detail::ProcessGroupPost()));
 
   for (int step = 0; step < 3; ++step) {
-    const rl::Metrics expected = built_in.step(batch_of_seven()).front();
-    for (const rl::Metrics& metrics : get(fsdp.call_all<&rl::Trainer::step>(batch_of_seven()))) {
+    const rl::Metrics expected = built_in.step(batch).front();
+    for (const rl::Metrics& metrics : get(fsdp.call_all<&rl::Trainer::step>(batch))) {
       EXPECT_EQ(metrics.size(), expected.size());
       for (const auto& [name, value] : expected) {
         EXPECT_NEAR(metrics.at(name), value, 1e-5 * std::max(1.0, std::abs(value))) << name;
@@ -156,7 +176,8 @@ TEST_P(BothBackEnds, GiveTheSameFiguresAndWeights) {
 
 INSTANTIATE_TEST_SUITE_P(Trainer, BothBackEnds,
                          testing::Values(rl::Loss::dapo, rl::Loss::grpo, rl::Loss::dr_grpo,
-                                         rl::Loss::ppo, rl::Loss::supervised));
+                                         rl::Loss::ppo, rl::Loss::gspo, rl::Loss::cispo,
+                                         rl::Loss::dppo, rl::Loss::supervised));
 
 TEST(Trainer, AGroupWithoutAdvantagesIsNotComputedButStillCountsInTheMean) {
   rl::Config config = small_config();

@@ -1,4 +1,5 @@
-// Against TRL's trainers. trl/make_expected.py made the figures.
+// Against TRL's trainers, and veRL's and prime-rl's functions. trl/make_expected.py made the
+// figures.
 #include <rlrun/rl/advantages.hpp>
 
 #include <boost/json.hpp>
@@ -29,10 +30,13 @@ class Trl : public testing::TestWithParam<std::size_t> {
   }
 
   [[nodiscard]] rl::Config config() const {
-    const std::map<std::string, rl::Loss> losses{{"grpo", rl::Loss::grpo},
-                                                 {"dapo", rl::Loss::dapo},
-                                                 {"dr_grpo", rl::Loss::dr_grpo},
-                                                 {"ppo", rl::Loss::ppo}};
+    const auto loss = std::ranges::find(rl::kLossNames, given<std::string>("loss_type"));
+    const std::map<std::string, rl::Advantage> estimators{
+        {"group", rl::Advantage::group_std},
+        {"none", rl::Advantage::group_mean},
+        {"rloo", rl::Advantage::rloo},
+        {"reinforce_plus_plus", rl::Advantage::reinforce_pp},
+        {"reinforce_plus_plus_baseline", rl::Advantage::reinforce_pp_baseline}};
     const std::map<std::string, rl::Correction> corrections{{"token", rl::Correction::token},
                                                             {"sequence", rl::Correction::sequence},
                                                             {"none", rl::Correction::none}};
@@ -44,12 +48,15 @@ class Trl : public testing::TestWithParam<std::size_t> {
             .sampling = {.max_tokens = given<long>("max_tokens"),
                          .temperature = given<double>("temperature")},
             .trainer = {.kl = given<double>("kl"),
-                        .loss = losses.at(given<std::string>("loss_type")),
+                        .loss = static_cast<rl::Loss>(loss - rl::kLossNames.begin()),
                         .clip_high = given<double>("clip_high"),
                         .correction = corrections.at(given<std::string>("correction")),
                         .epochs = 2,
                         .micro_batch_size = 3,
-                        .critic = {.gamma = given<double>("gamma")}}};
+                        .critic = {.gamma = given<double>("gamma")},
+                        .advantage = estimators.at(given<std::string>("estimator")),
+                        .entropy = given<double>("entropy"),
+                        .masks_correction = given<std::string>("mode") == "mask"}};
   }
 
   [[nodiscard]] rl::Batch batch() const {
@@ -64,7 +71,7 @@ class Trl : public testing::TestWithParam<std::size_t> {
       group.rewards.push_back(given<std::vector<double>>("rewards")[i]);
       group.reference.push_back(given<rl::Logprobs>("reference")[i]);
     }
-    rl::give_advantages(batch, config().sampling, config().trainer.loss, 0);
+    rl::give_advantages(batch, config().sampling, config().trainer.advantage, 0);
     return batch;
   }
 
@@ -101,7 +108,7 @@ TEST_P(Trl, TheLossAndTheGradientOfEachWeightAgree) {
     return models;
   };
   rl::ProcessGroup alone({}, 0, nullptr, forever);
-  const rl::Objective objective(episodes, settings, alone,
+  const rl::Objective objective(episodes.groups, settings, alone,
                                 split(rl::tensor_of(given<std::vector<float>>("start"))));
 
   const at::Tensor now = rl::tensor_of(given<std::vector<float>>("now")).requires_grad_();
@@ -117,7 +124,7 @@ TEST_P(Trl, TheLossAndTheGradientOfEachWeightAgree) {
                                                             given<std::vector<float>>("gradient")));
 }
 
-INSTANTIATE_TEST_SUITE_P(EachLoss, Trl, testing::Range<std::size_t>(0, 5));
+INSTANTIATE_TEST_SUITE_P(EachLoss, Trl, testing::Range<std::size_t>(0, 13));
 
 }  // namespace
 }  // namespace rlrun::test

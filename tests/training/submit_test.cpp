@@ -23,6 +23,7 @@ sampling.max_tokens = 7
 
 constexpr const char* kLaterSpelling = R"(
 slurm.job_name = "run"
+monitors.wandb.project = "my project"
 [deployment]
 num_train_nodes = 2
 num_infer_nodes = 1
@@ -56,10 +57,9 @@ class DryRun : public testing::Test {
 TEST_F(DryRun, BothSpellingsGiveTheSameJobAndOneWarning) {
   const Outcome outcome = submit(kEarlierSpelling);
   ASSERT_THAT(outcome, ExitsWith(0, "ignored: trainer.model.impl\n"));
-  EXPECT_THAT(outcome.output, HasSubstr("[wandb] is set, but rlrun sends nothing"));
   const std::string earlier = all_written();
   EXPECT_THAT(earlier, AllOf(HasSubstr("#SBATCH --nodes=3\n"), HasSubstr("#SBATCH --gres=gpu:4\n"),
-                             HasSubstr("rollouts_per_example = 16")));
+                             HasSubstr("rollouts_per_example = 16"), HasSubstr("my project")));
   ASSERT_THAT(submit(kLaterSpelling, {}), ExitsWith(0));
   EXPECT_EQ(all_written(), earlier);
   ASSERT_THAT(submit(kLaterSpelling, {"--slurm.job-name", "it's $(a) \"b\"",
@@ -196,13 +196,14 @@ TEST_F(DryRun, ARealModelTakesAllGpusOfBothKindsOfNode) {
   user_.folder.write("sums.jsonl", R"({"question": "1+1", "answer": "2"})");
   user_.environment["HF_HUB_OFFLINE"] = "1";
   ASSERT_THAT(
-      submit(kLaterSpelling, set({"model.name=" + kSmolLm, "inference.parallel.tp=2",
-                                  "weight_broadcast.type=nccl", "orchestrator.env[0].id=math-env",
-                                  "orchestrator.env[0].args.dataset_name=sums.jsonl"})),
+      submit(kLaterSpelling,
+             set({"model.name=" + kSmolLm, "inference.parallel.tp=3", "deployment.gpus_per_node=6",
+                  "weight_broadcast.type=nccl", "orchestrator.env[0].id=math-env",
+                  "orchestrator.env[0].args.dataset_name=sums.jsonl"})),
       ExitsWith(0));
   EXPECT_THAT(written("configs/inference.toml"),
               AllOf(HasSubstr("\"vllm\""), HasSubstr("dp = 2"), HasSubstr("kind=infer")));
-  EXPECT_THAT(written("configs/trainer.toml"), HasSubstr("replicas = 8"));
+  EXPECT_THAT(written("configs/trainer.toml"), HasSubstr("replicas = 12"));
 }
 
 TEST_F(DryRun, ATemplateGetsPrimeRlsVariablesAndMustQuoteOddOnes) {

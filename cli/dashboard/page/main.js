@@ -78,7 +78,7 @@ async function saveTimeline() {
 
 async function refresh() {
   try {
-    if (!document.hidden || recent.length === 0) await Promise.all([refreshState(), refreshLog()]);
+    if (!document.hidden || recent.length === 0) await Promise.all([refreshState().then(refreshSamples), refreshLog()]);
   } catch (error) {
     showCondition("bad", "not answering");
     showProblem(`rlrun dashboard gives no news: ${error.message}`);

@@ -64,7 +64,7 @@ def template_arguments_of(row: dict[str, Any]) -> str:
 
 
 class RowReader:
-    def __init__(self, prompt_key: str, answer_key: str, use: str) -> None:
+    def __init__(self, prompt_key: str, answer_key: str, use: str, keeps_row: bool = False) -> None:
         """`use` says what happens to the answer: "compare", "imitate", or "pass" to a reward."""
         self.prompt_keys = (column_name(prompt_key),) if prompt_key else PROMPT_KEYS
         usual = (
@@ -72,6 +72,7 @@ class RowReader:
         )
         self.answer_keys = (column_name(answer_key),) if answer_key else usual
         self.use = use
+        self.keeps_row = keeps_row
         self.prefers_chats = use == "imitate" and not answer_key
 
     def refuse(self, row: dict[str, Any], keys: tuple[str, ...]) -> Refusal:
@@ -111,6 +112,7 @@ class RowReader:
             completion = []
 
         others = {key: row[key] for key in row if key != prompt_column and key != answer_column}
+        others = row if self.keeps_row else others
         columns = as_json(others) if others and self.use != "imitate" else ""
         return text, answer, messages, completion, template_arguments_of(row), columns
 
@@ -147,8 +149,15 @@ def write_records(rows: Rows, record_of: Callable[[Any], Record], path: str) -> 
 
 
 def read(
-    name: str, subset: str, split: str, prompt_key: str, answer_key: str, use: str, into: str
+    name: str,
+    subset: str,
+    split: str,
+    prompt_key: str,
+    answer_key: str,
+    use: str,
+    into: str,
+    keeps_row: bool = False,
 ) -> None:
-    """Writes a record for each row to the file `into`."""
-    reader = RowReader(prompt_key, answer_key, use)
+    """Writes a record for each row to the file `into`. A Python reward gets the whole row."""
+    reader = RowReader(prompt_key, answer_key, use, keeps_row)
     write_records(rows_of(name, subset, split, Reading(reader.prompt_keys)), reader, into)

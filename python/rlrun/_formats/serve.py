@@ -15,9 +15,10 @@ from . import Refusal
 
 
 def answer(request: dict[str, Any]) -> dict[str, Any]:
-    module, function = request["call"].split(".")
+    module, function = request["call"].rsplit(".", 1)
+    name = f".._{module}" if "." in module else f".{module}"
     try:
-        call = getattr(importlib.import_module(f".{module}", __package__), function)
+        call = getattr(importlib.import_module(name, __package__), function)
         return {"value": call(**request["with"])}
     except ModuleNotFoundError as error:
         return {

@@ -8,6 +8,7 @@ import transformers
 
 from rlrun._hosted import lora
 from rlrun._hosted.models import whole_model
+from rlrun._hosted.truncation import cuts, truncated
 
 MAX_BATCH = 64
 
@@ -15,18 +16,17 @@ MAX_BATCH = 64
 class _Sampler(transformers.LogitsProcessor):
     """Draws each sequence's next token from its own seed, and leaves `generate` no other choice."""
 
-    def __init__(self, requests: list[Any], settings: Any) -> None:
+    def __init__(self, requests: list[Any]) -> None:
         self._randoms = [random.Random(request.seed) for request in requests]
-        self._temperature = 0 if requests[0].is_greedy else settings.temperature
-        self._top_p = settings.top_p
+        self._temperature, self._truncation = requests[0].temperature, requests[0].truncation
         self.logprobs: list[torch.Tensor] = []
         """For each position, the tokens' log-probabilities over the whole vocabulary."""
 
     def _draw(self, odds: torch.Tensor) -> torch.Tensor:
         order = None
-        if self._top_p < 1:
+        if cuts(self._truncation):
             odds, order = odds.sort(descending=True, stable=True)
-            odds = odds.masked_fill(odds.cumsum(-1) - odds >= self._top_p, 0)
+            odds = truncated(odds, self._truncation)
         # In fp32, a long cumulative sum would round the unlikely tokens away.
         sums = odds.cumsum(-1, dtype=torch.float64)
         aims = sums.new_tensor([[each.random()] for each in self._randoms]) * sums[:, -1:]
@@ -65,9 +65,9 @@ class Engine:
             self._load(weights.folder)
             self._lineage, self._version = weights.lineage, weights.version
         # Sequences run on until their batch ends, so only those with equal limits share one.
-        alike: dict[tuple[int, bool], list[int]] = {}
+        alike: dict[int, list[int]] = {}
         for index, request in enumerate(requests):
-            alike.setdefault((request.max_tokens, request.is_greedy), []).append(index)
+            alike.setdefault(request.max_tokens, []).append(index)
         answers: dict[int, dict[str, Any]] = {}
         for indices in alike.values():
             for first in range(0, len(indices), MAX_BATCH):
@@ -82,7 +82,7 @@ class Engine:
         width = max(map(len, contexts))
         tokens = [[ends[0]] * (width - len(each)) + each for each in contexts]
         mask = [[0] * (width - len(each)) + [1] * len(each) for each in contexts]
-        sampler = _Sampler(requests, self._settings)
+        sampler = _Sampler(requests)
         rows = self._model.generate(
             torch.tensor(tokens, device=self._model.device),
             attention_mask=torch.tensor(mask, device=self._model.device),

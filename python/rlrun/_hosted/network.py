@@ -12,6 +12,8 @@ from typing import Any
 import torch
 from torch.utils.checkpoint import checkpoint
 
+from rlrun._hosted.truncation import cuts, truncated
+
 
 @dataclass
 class Sequences:
@@ -23,10 +25,9 @@ class Sequences:
     """The indices in `tokens` of the tokens that the policy generated."""
 
 
-def _log_mass_of_nucleus(logprobs: torch.Tensor, top_p: float) -> torch.Tensor:
-    """Return, for each row, the log of the total probability that top-p sampling keeps."""
-    odds = logprobs.sort(descending=True).values.exp()
-    return odds.masked_fill(odds.cumsum(-1) - odds >= top_p, 0).sum(-1).log()
+def _log_mass_kept(logprobs: torch.Tensor, truncation: Any) -> torch.Tensor:
+    """Return, for each row, the log of the total probability that truncated sampling keeps."""
+    return truncated(logprobs.sort(descending=True).values.exp(), truncation).sum(-1).log()
 
 
 class Network(torch.nn.Module):
@@ -45,12 +46,16 @@ class Network(torch.nn.Module):
             self.value_head = torch.nn.Linear(width, 1, False, head.device, head.dtype)
 
     def forward(
-        self, sequences: Sequences, temperature: float = 1, top_p: float = 1
+        self,
+        sequences: Sequences,
+        temperature: float = 1,
+        truncation: Any = None,
+        with_entropy: bool = False,
     ) -> torch.Tensor:
-        """Return a critic's value before each target, or a policy's [targets, 2] tensor.
+        """Return a critic's value before each target, or a policy's [targets, 3] tensor.
 
-        Its columns are the target's log-probability, and the log of the probability of the top-p
-        nucleus at its position.
+        Its columns are the target's log-probability, the log of the probability that `truncation`
+        keeps at its position, and the entropy there or else 0.
         """
         # An FSDP rank without sequences must still take part in each layer's collectives.
         count = len(sequences.targets)
@@ -67,8 +72,11 @@ class Network(torch.nn.Module):
         def logprobs(some: torch.Tensor, chosen: torch.Tensor) -> torch.Tensor:
             rows = (self._logits(some, output_type).float() / temperature).log_softmax(-1)
             own = rows.gather(1, chosen[:, None])[:, 0]
-            mass = _log_mass_of_nucleus(rows.detach(), top_p) if top_p < 1 else own.new_zeros(1)
-            return torch.stack([own, mass.expand_as(own)], 1)
+            zeros = torch.zeros_like(own)
+            mass = _log_mass_kept(rows.detach(), truncation) if cuts(truncation) else zeros
+            # A model may rule tokens out with -inf, whose product with 0 is not a number.
+            entropy = -(rows.exp() * rows.clamp_min(-1e4)).sum(-1) if with_entropy else zeros
+            return torch.stack([own, mass, entropy], 1)
 
         if count <= self.chunk_size:
             return logprobs(states, tokens[targets])[:count]

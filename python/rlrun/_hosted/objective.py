@@ -13,10 +13,7 @@ from rlrun._hosted.models import own_device
 from rlrun._hosted.network import Sequences
 from rlrun._hosted.process_group import total
 from rlrun._hosted.sharding import ShardedModel
-
-
-def _bounded(log_ratio: torch.Tensor) -> torch.Tensor:
-    return log_ratio.clamp(-20, 20)
+from rlrun._hosted.surrogate import PolicyTokens, bounded, surrogate
 
 
 def _tensor(values: list[float]) -> torch.Tensor:
@@ -59,9 +56,9 @@ class Objective:
         """This rank's sums of the loss and of the other metrics, over all passes so far."""
         self._tokens = share.tokens
         self._settings = settings
-        if settings.trainer.epochs > 1:
+        if settings.trainer.epochs * settings.trainer.mini_batches > 1:
             for micro in self.micro_batches:
-                micro.old = policy.infer(micro.sequences, settings.temperature, settings.top_p)
+                micro.old = policy.infer(micro.sequences, settings.temperature, settings.truncation)
         if critic is not None:
             self._estimate_with(critic)
 
@@ -83,15 +80,6 @@ class Objective:
         for micro in self.micro_batches:
             micro.advantages = (micro.advantages - mean) / math.sqrt(variance + 1e-8)
 
-    def _correction(self, micro: MicroBatch, log_ratio: torch.Tensor) -> torch.Tensor | float:
-        """Return the importance-sampling weights for the engine's mismatch with the trainer."""
-        if self._settings.correction == "none" or not micro.counts:
-            return 1.0
-        if self._settings.correction == "sequence":
-            episodes = log_ratio.split(micro.counts)
-            log_ratio = torch.cat([each.sum().expand_as(each) for each in episodes])
-        return _bounded(log_ratio).exp().clamp_max(self._settings.trainer.correction_cap)
-
     def _weighted(self, micro: MicroBatch, terms: torch.Tensor) -> torch.Tensor:
         loss = (terms * micro.weights).sum()
         self.sums["loss"] += loss.detach().double()
@@ -100,21 +88,21 @@ class Objective:
     def policy_loss(self, micro: MicroBatch, policy: Any) -> torch.Tensor:
         """Return the part of the loss that depends on `policy`, a function like `Network`."""
         settings, trainer = self._settings, self._settings.trainer
-        top_p = settings.top_p if micro.old is None else 1
-        fresh = policy(micro.sequences, settings.temperature, top_p)
+        truncation = settings.truncation if micro.old is None else None
+        fresh = policy(micro.sequences, settings.temperature, truncation, trainer.entropy > 0)
         logprobs = fresh[:, 0]
-        if settings.is_supervised:
+        if settings.loss == "supervised":
             return self._weighted(micro, -logprobs)
-        old, mass = (fresh.detach() if micro.old is None else micro.old).unbind(1)
-        gap = old - mass - micro.sampled
-        self.sums["gaps"] += gap.abs().sum()
+        old, mass, _ = (fresh.detach() if micro.old is None else micro.old).unbind(1)
+        tokens = PolicyTokens(logprobs, old, mass, micro.sampled, micro.advantages, micro.counts)
+        terms, is_clipped = surrogate(tokens, settings)
+        self.sums["gaps"] += tokens.sampler_gap().abs().sum()
         self.sums["tokens"] += len(old)
-        ratio = _bounded(logprobs - old).exp()
-        clipped = ratio.clamp(1 - trainer.clip, 1 + trainer.clip_high)
-        gain = torch.minimum(ratio * micro.advantages, clipped * micro.advantages)
-        terms = -self._correction(micro, gap) * gain
+        self.sums["clipped"] += is_clipped.sum() / self._tokens
+        if trainer.entropy > 0:
+            terms = terms - trainer.entropy * fresh[:, 2]
         if trainer.kl > 0:
-            drift = _bounded(micro.reference - logprobs)
+            drift = bounded(micro.reference - logprobs)
             kl = drift.exp() - drift - 1
             self.sums["kl"] += kl.detach().sum() / self._tokens
             terms = terms + trainer.kl * kl

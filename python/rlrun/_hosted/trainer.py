@@ -46,7 +46,7 @@ class Learner:
     def __init__(self, settings: Any, mesh: Any) -> None:
         self._settings, self._mesh = settings, mesh
         self.models = {"policy": ShardedModel(settings, mesh, "policy")}
-        if settings.has_critic:
+        if settings.loss == "ppo":
             self.models["critic"] = ShardedModel(settings, mesh, "critic")
         self.policy, self.critic = self.models["policy"], self.models.get("critic")
         self._reference: ShardedModel | None = None
@@ -85,26 +85,31 @@ class Learner:
             if self.critic is not None:
                 (objective.critic_loss(micro, self.critic.network) * ranks).backward()
 
-    def step(self, share: Any, lr: float) -> dict[str, float]:
-        trainer, objective = self._settings.trainer, self._objective(share)
-        norms = []
-        for _ in range(trainer.epochs):
+    def step(self, shares: list[Any], lr: float) -> dict[str, float]:
+        """Train on this rank's share of each mini-batch."""
+        trainer = self._settings.trainer
+        # All are made before the first update, whose starting weights they need.
+        objectives, norms = [self._objective(share) for share in shares], []
+        for objective in objectives * trainer.epochs:
             self.backward(objective)
             norms.append(self.optimizer.descend(lr, objective.sums["loss"]))
-        names = ("loss", "kl", "value_loss", "gaps", "tokens")
-        loss, kl, value_loss, gaps, tokens = total([objective.sums[name] for name in names])
+        names = ("loss", "kl", "value_loss", "gaps", "tokens", "clipped")
+        sums = [sum(each.sums[name] for each in objectives) for name in names]
+        loss, kl, value_loss, gaps, tokens, clipped = total(sums)
         metrics = {
             "lr": lr,
-            "loss": loss / trainer.epochs,
-            "grad_norm": sum(norms) / trainer.epochs,
+            "loss": loss / len(norms),
+            "grad_norm": sum(norms) / len(norms),
             "skipped_updates": sum(not math.isfinite(norm) for norm in norms),
         }
         if tokens > 0:
             metrics["sampler_gap"] = gaps / tokens
+        if self._settings.loss != "supervised" and not trainer.loss_function:
+            metrics["clipped_share"] = clipped / len(norms)
         if trainer.kl > 0:
-            metrics["kl"] = kl / trainer.epochs
+            metrics["kl"] = kl / len(norms)
         if self.critic is not None:
-            metrics["value_loss"] = value_loss / trainer.epochs
+            metrics["value_loss"] = value_loss / len(norms)
         return metrics
 
     def loss(self, share: Any) -> float:
@@ -157,8 +162,8 @@ class Rank:
         return doubts == 0
 
     @_collective
-    def step(self, share: Any, lr: float) -> dict[str, float]:
-        return self._learner.step(share, lr)
+    def step(self, shares: list[Any], lr: float) -> dict[str, float]:
+        return self._learner.step(shares, lr)
 
     @_collective
     def loss(self, share: Any) -> float:

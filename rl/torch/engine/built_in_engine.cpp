@@ -12,7 +12,9 @@ void BuiltInEngine::subscribe(const Channel<detail::Order>& orders, Duration lim
 std::vector<Turn> BuiltInEngine::complete(const std::vector<Request>& requests,
                                           const Weights& weights) {
   const auto loaded = at_least(weights);
-  std::vector<Turn> turns = generate(loaded->model, requests, decoding_);
+  const Request& first = requests.at(0);
+  std::vector<Turn> turns =
+      generate(loaded->model, requests, {first.temperature, first.truncation, end_tokens_});
   for (Turn& turn : turns) turn.version = loaded->version;
   return turns;
 }

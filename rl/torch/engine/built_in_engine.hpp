@@ -11,8 +11,8 @@ namespace rlrun::rl {
 /// keeps no state, such as a KV cache, that was computed with older weights.
 class BuiltInEngine {
  public:
-  BuiltInEngine(LlamaShape shape, const Device& device, Decoding decoding)
-      : shape_(std::move(shape)), device_(device), decoding_(std::move(decoding)) {}
+  BuiltInEngine(LlamaShape shape, const Device& device, Tokens end_tokens)
+      : shape_(std::move(shape)), device_(device), end_tokens_(std::move(end_tokens)) {}
 
   /// Asks the trainer to send each version of the weights to this engine's GPU, if it has one.
   /// `limit` is the timeout of a transfer. Call it before the first `complete`.
@@ -35,7 +35,7 @@ class BuiltInEngine {
 
   LlamaShape shape_;
   Device device_;
-  Decoding decoding_;
+  Tokens end_tokens_;
   std::optional<Receiver> receiver_;
   std::mutex mutex_;
   std::shared_ptr<const Loaded> newest_;

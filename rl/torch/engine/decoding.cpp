@@ -26,11 +26,11 @@ Draws draw(const at::Tensor& logits, const Decoding& decoding, const std::vector
   }
   at::Tensor odds = (logits / decoding.temperature).softmax(-1);
   at::Tensor order;
-  at::Tensor whole;  // The total probability before top-p truncation.
-  if (decoding.top_p < 1) {
+  at::Tensor whole;  // The total probability before truncation.
+  if (decoding.truncation.cuts()) {
     whole = odds.sum(-1, true, at::kDouble);
     std::tie(odds, order) = odds.sort(/*stable=*/std::optional(true), -1, /*descending=*/true);
-    odds = odds.masked_fill(odds.cumsum(-1) - odds >= decoding.top_p, 0);
+    odds = truncated(odds, decoding.truncation);
   }
   // Sum in fp64: in fp32, a long cumulative sum would round the unlikely tokens away.
   const at::Tensor sums = odds.cumsum(-1, at::kDouble);

@@ -9,13 +9,13 @@ namespace rlrun::rl {
 /// The sampling parameters.
 struct Decoding {
   double temperature = 0;  ///< The sampling temperature; 0 means greedy decoding.
-  double top_p = 1;
+  Truncation truncation{};
   Tokens end_tokens{};
 };
 
 /// Generates one completion for each request, in a single batch. A sequence leaves the batch when
 /// it emits a stop token or reaches its token limit. Log-probabilities are normalized over the
-/// whole vocabulary, after temperature scaling and before top-p filtering.
+/// whole vocabulary, after temperature scaling and before truncation.
 std::vector<Turn> generate(const Llama& model, const std::vector<Request>& requests,
                            const Decoding& decoding);
 

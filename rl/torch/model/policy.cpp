@@ -62,18 +62,22 @@ Choices choices_in(const Llama& model, const std::vector<const Episode*>& episod
 }
 
 /// Returns, for each row of log-probabilities, the log of the total probability of the tokens that
-/// top-p (nucleus) sampling keeps.
-at::Tensor log_mass_of_nucleus(const at::Tensor& logprobs, double top_p) {
+/// truncated sampling keeps.
+at::Tensor log_mass_kept(const at::Tensor& logprobs, const Truncation& truncation) {
   const std::int64_t size = logprobs.size(1);
+  const std::int64_t most = truncation.top_k > 0 ? std::min(truncation.top_k, size) : size;
   std::vector<at::Tensor> masses;
   for (const at::Tensor& rows : logprobs.split(std::max<std::int64_t>((1 << 24) / size, 1))) {
-    // Try the 1024 most likely tokens first: they usually cover `top_p`, and sorting the whole
-    // vocabulary is slow.
-    for (std::int64_t count = std::min<std::int64_t>(size, 1024);; count = size) {
+    // Try the 1024 most likely tokens first: they usually have all that is kept, and sorting the
+    // whole vocabulary is slow.
+    for (std::int64_t count = std::min<std::int64_t>(most, 1024);; count = most) {
       const at::Tensor odds = std::get<0>(rows.topk(count)).exp();
-      const at::Tensor sums = odds.cumsum(-1);
-      if (count < size && sums.select(1, -1).min().item<double>() < top_p) continue;
-      masses.push_back(odds.masked_fill(sums - odds >= top_p, 0).sum(-1).log());
+      const bool has_all =
+          truncation.min_p > 0 || truncation.top_k > 0
+              ? odds.select(1, -1).lt(odds.select(1, 0) * truncation.min_p).all().item<bool>()
+              : odds.sum(-1).min().item<double>() >= truncation.top_p;
+      if (count < most && !has_all) continue;
+      masses.push_back(truncated(odds, truncation).sum(-1).log());
       break;
     }
   }
@@ -82,21 +86,33 @@ at::Tensor log_mass_of_nucleus(const at::Tensor& logprobs, double top_p) {
 
 }  // namespace
 
+at::Tensor truncated(at::Tensor odds, const Truncation& truncation) {
+  at::Tensor nucleus = odds.new_full({1}, truncation.top_p);
+  if (truncation.top_k > 0 || truncation.min_p > 0) {
+    odds = odds.masked_fill(odds < odds.slice(1, 0, 1) * truncation.min_p, 0);
+    if (truncation.top_k > 0) odds.slice(1, truncation.top_k).zero_();
+    nucleus = nucleus * odds.sum(-1, true);
+  }
+  return truncation.top_p < 1 ? odds.masked_fill(odds.cumsum(-1) - odds >= nucleus, 0) : odds;
+}
+
 at::Tensor policy_logprobs(const Llama& model, const std::vector<const Episode*>& episodes,
                            double temperature) {
-  return logprobs_and_masses(model, episodes, temperature, 1).select(1, 0);
+  return logprobs_and_masses(model, episodes, temperature, {}).select(1, 0);
 }
 
 at::Tensor logprobs_and_masses(const Llama& model, const std::vector<const Episode*>& episodes,
-                               double temperature, double top_p) {
-  const auto logprobs_of = [temperature, top_p](const Llama& head, const Choices& some) {
+                               double temperature, const Truncation& truncation,
+                               bool with_entropy) {
+  const auto logprobs_of = [=](const Llama& head, const Choices& some) {
     const at::Tensor logits = head.outputs_of(some.states);
     const at::Tensor all = (temperature == 1 ? logits : logits / temperature).log_softmax(-1);
     const at::Tensor chosen = all.flatten().gather(0, some.rows * all.size(1) + some.tokens);
-    const at::Tensor masses = top_p < 1
-                                  ? log_mass_of_nucleus(all.detach(), top_p).gather(0, some.rows)
+    const at::Tensor masses = truncation.cuts()
+                                  ? log_mass_kept(all.detach(), truncation).gather(0, some.rows)
                                   : chosen.new_zeros(chosen.sizes());
-    return at::stack({chosen, masses}, 1);
+    if (!with_entropy) return at::stack({chosen, masses}, 1);
+    return at::stack({chosen, masses, all.exp().mul(all).sum(-1).neg().gather(0, some.rows)}, 1);
   };
   const Choices choices = choices_in(model, episodes);
   const std::int64_t most =

@@ -1,6 +1,7 @@
 // Computes per-token log-probabilities and values of given episodes (teacher forcing).
 #pragma once
 
+#include <rlrun/rl/config.hpp>
 #include <rlrun/rl/data.hpp>
 
 #include "rl/torch/model/llama.hpp"
@@ -17,11 +18,14 @@ struct Models {
 /// a 1-D tensor. It has a gradient if the model does.
 at::Tensor policy_logprobs(const Llama& model, const std::vector<const Episode*>& episodes,
                            double temperature);
-/// Returns a [tokens, 2] tensor with a row for each generated token. Column 0 is the token's
-/// log-probability. Column 1 is the log of the total probability of the top-p nucleus at that
-/// position, and has no gradient.
+/// Returns a tensor with a row for each generated token. Column 0 is the token's log-probability.
+/// Column 1 is the log of the total probability that `truncation` keeps at that position, and has
+/// no gradient. With `with_entropy`, column 2 is the entropy there.
 at::Tensor logprobs_and_masses(const Llama& model, const std::vector<const Episode*>& episodes,
-                               double temperature, double top_p);
+                               double temperature, const Truncation& truncation,
+                               bool with_entropy = false);
+/// Returns rows of descending probabilities, with 0 for the tokens that `truncation` does not keep.
+at::Tensor truncated(at::Tensor odds, const Truncation& truncation);
 /// Returns the critic's value of the state before each generated token, in the order of
 /// `policy_logprobs`.
 at::Tensor critic_values(const Llama& critic, const std::vector<const Episode*>& episodes);

@@ -5,6 +5,7 @@
 #include <c10/core/GradMode.h>
 
 #include <cmath>
+#include <deque>
 
 #include "base/clock.hpp"
 #include "rl/algorithms/lr_schedule.hpp"
@@ -70,38 +71,47 @@ TrainerState BuiltInTrainer::save() { return loaded().save(); }
 Metrics BuiltInTrainer::step(const Batch& batch) {
   const TrainerConfig& trainer = settings_.trainer;
   ShardedParameters& learner = loaded();
-  const Objective objective(batch, settings_, *process_group_, learner.models());
-  if (objective.is_empty()) return {{"skipped_updates", 0}};
+  // All are made before the first update, whose starting weights they need.
+  std::deque<Objective> objectives;
+  for (const Groups groups : mini_batches_of(batch, trainer.mini_batches)) {
+    if (objectives.emplace_back(groups, settings_, *process_group_, learner.models()).is_empty())
+      objectives.pop_back();
+  }
+  if (objectives.empty()) return {{"skipped_updates", 0}};
 
   const Update update = update_for(trainer, max_steps_, batch.step);
   Metrics metrics{{"lr", update.lr}, {"skipped_updates", 0}};
-  std::vector<double> sums(5);
-  const auto epochs = static_cast<double>(trainer.epochs);
-  for (std::int64_t epoch = 0; epoch < trainer.epochs; ++epoch) {
+  std::vector<double> sums(6);
+  const std::size_t count = trainer.epochs * objectives.size();
+  const auto updates = static_cast<double>(count);
+  for (std::size_t done = 0; done < count; ++done) {
+    const Objective& objective = objectives[done % objectives.size()];
     for (std::size_t index = 0; index < objective.micro_batches(); ++index) {
       const Objective::Part part = objective.part(index, learner.models());
       learner.accumulate(part.loss);
-      sums = {sums[0] + part.loss.item<double>(), sums[1] + part.kl, sums[2] + part.value_loss,
-              sums[3] + part.gaps, sums[4] + part.tokens};
+      const std::array own{
+          part.loss.item<double>(), part.kl, part.value_loss, part.gaps, part.tokens, part.clipped};
+      std::ranges::transform(sums, own, sums.begin(), std::plus{});
     }
     const double norm = learner.descend(update);
-    metrics["grad_norm"] += norm / epochs;
+    metrics["grad_norm"] += norm / updates;
     metrics["skipped_updates"] += std::isfinite(norm) ? 0 : 1;
   }
   sums = process_group_->sum(sums);
-  const auto [loss, kl, value_loss, gaps, tokens] =
-      std::tie(sums[0], sums[1], sums[2], sums[3], sums[4]);
-  metrics["loss"] = loss / epochs;
+  const auto [loss, kl, value_loss, gaps, tokens, clipped] =
+      std::tie(sums[0], sums[1], sums[2], sums[3], sums[4], sums[5]);
+  metrics["loss"] = loss / updates;
   if (tokens > 0) metrics["sampler_gap"] = gaps / tokens;
-  if (trainer.kl > 0) metrics["kl"] = kl / epochs;
-  if (trainer.loss == Loss::ppo) metrics["value_loss"] = value_loss / epochs;
+  if (trainer.loss != Loss::supervised) metrics["clipped_share"] = clipped / updates;
+  if (trainer.kl > 0) metrics["kl"] = kl / updates;
+  if (trainer.loss == Loss::ppo) metrics["value_loss"] = value_loss / updates;
   return metrics;
 }
 
 double BuiltInTrainer::loss(const Batch& batch) {
   ShardedParameters& learner = loaded();
   const c10::NoGradGuard no_gradients;
-  const Objective objective(batch, settings_, *process_group_, learner.models());
+  const Objective objective(batch.groups, settings_, *process_group_, learner.models());
   if (objective.is_empty()) return std::nan("");
   double sum = 0;
   for (std::size_t index = 0; index < objective.micro_batches(); ++index) {

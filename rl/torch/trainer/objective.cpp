@@ -9,11 +9,13 @@
 
 #include <cmath>
 
+#include "rl/torch/trainer/surrogate.hpp"
+
 namespace rlrun::rl {
 
-Objective::Objective(const Batch& batch, const LossSettings& settings, ProcessGroup& process_group,
+Objective::Objective(Groups groups, const LossSettings& settings, ProcessGroup& process_group,
                      const Models& start)
-    : settings_(settings), all_(batch, settings) {
+    : settings_(settings), all_(groups, settings) {
   if (is_empty()) return;
 
   const std::vector<TrainingRow>& rows = all_.rows();
@@ -26,10 +28,10 @@ Objective::Objective(const Batch& batch, const LossSettings& settings, ProcessGr
   }
   const c10::NoGradGuard no_gradients;
 
-  if (settings.trainer.epochs > 1) {
+  if (settings.trainer.updates_per_batch() > 1) {
     for (MicroBatch& micro : micro_batches_) {
       micro.old = logprobs_and_masses(start.policy, micro.episodes, settings.sampling.temperature,
-                                      settings.top_p_of_sampled());
+                                      settings.truncation_of_sampled());
     }
   }
   if (start.critic) estimate_with_critic(*start.critic, process_group);
@@ -87,37 +89,29 @@ void Objective::estimate_with_critic(const Llama& critic, ProcessGroup& process_
   }
 }
 
-at::Tensor Objective::correction(const MicroBatch& micro, at::Tensor log_ratio) const {
-  if (settings_.trainer.correction == Correction::none) return log_ratio.new_ones({1});
-  if (settings_.trainer.correction == Correction::sequence) {
-    log_ratio = log_ratio.new_zeros({std::ssize(micro.rows)})
-                    .index_add(0, micro.row_of, log_ratio)
-                    .index_select(0, micro.row_of);
-  }
-  return truncated_importance(log_ratio, settings_.trainer.correction_cap);
-}
-
 Objective::Part Objective::part(std::size_t micro_batch, const Models& now) const {
   const MicroBatch& micro = micro_batches_.at(micro_batch);
   const TrainerConfig& settings = settings_.trainer;
-  const at::Tensor fresh =
-      logprobs_and_masses(now.policy, micro.episodes, settings_.sampling.temperature,
-                          micro.old.defined() ? 1 : settings_.top_p_of_sampled());
+  const at::Tensor fresh = logprobs_and_masses(
+      now.policy, micro.episodes, settings_.sampling.temperature,
+      micro.old.defined() ? Truncation{} : settings_.truncation_of_sampled(), settings.entropy > 0);
   const at::Tensor logprobs = fresh.select(1, 0);
   if (settings.loss == Loss::supervised) return {-(logprobs * micro.weights).sum()};
   const at::Tensor at_start = micro.old.defined() ? micro.old : fresh.detach();
-  const at::Tensor old = at_start.select(1, 0);
-  const at::Tensor log_ratio = old - at_start.select(1, 1) - micro.sampled;
-  at::Tensor terms = correction(micro, log_ratio) * policy_loss(logprobs, old, micro.advantages,
-                                                                settings.clip, settings.clip_high);
+  const PolicyTokens tokens{logprobs,      at_start.select(1, 0), at_start.select(1, 1),
+                            micro.sampled, micro.advantages,      micro.row_of};
+  const Surrogate surrogate = surrogate_of(tokens, settings);
+  at::Tensor terms = surrogate.terms;
+  if (settings.entropy > 0) terms = terms - settings.entropy * fresh.select(1, 2);
 
   const auto add = [&](const at::Tensor& term, double factor) {
     terms = terms + factor * term;
     return term.sum().item<double>() / static_cast<double>(all_.tokens());
   };
   Part part;
-  part.gaps = log_ratio.abs().sum().item<double>();
-  part.tokens = static_cast<double>(old.numel());
+  part.gaps = tokens.sampler_gap().abs().sum().item<double>();
+  part.tokens = static_cast<double>(logprobs.numel());
+  part.clipped = surrogate.is_clipped.sum().item<double>() / static_cast<double>(all_.tokens());
   if (settings.kl > 0) part.kl = add(kl_estimate(logprobs, micro.reference), settings.kl);
   if (settings.loss == Loss::ppo) {
     const at::Tensor values = critic_values(*now.critic, micro.episodes);

@@ -21,11 +21,12 @@ class Objective {
     /// log-probabilities.
     double gaps = 0;
     double tokens = 0;
+    double clipped = 0;  ///< The share of the whole batch's tokens that are clipped here.
   };
 
   /// This constructor is a collective operation: every rank must call it, with the model weights
-  /// from the start of the training step. `batch` and `settings` must outlive this object.
-  Objective(const Batch& batch, const LossSettings& settings, ProcessGroup& process_group,
+  /// from the start of the training step. `groups` and `settings` must outlive this object.
+  Objective(Groups groups, const LossSettings& settings, ProcessGroup& process_group,
             const Models& start);
 
   /// Returns true if no rank has a token to train on.
@@ -40,8 +41,8 @@ class Objective {
     std::vector<TrainingRow> rows{};
     std::vector<const Episode*> episodes{};
     at::Tensor row_of{}, weights{}, sampled{}, reference{}, advantages{};
-    /// The policy's log-probabilities, and the probability mass that top-p sampling keeps, before
-    /// the first update on this batch. When training for only one epoch the tensor is left
+    /// The policy's log-probabilities, and the probability mass that truncated sampling keeps,
+    /// before the first update on this batch. If there is only one update the tensor is left
     /// undefined, since the training forward pass gives the same values.
     at::Tensor old{};
     at::Tensor old_values{}, returns{};
@@ -53,9 +54,6 @@ class Objective {
   [[nodiscard]] MicroBatch pack(std::span<const TrainingRow> rows, at::Device device) const;
   /// Computes GAE advantages and returns, and whitens the advantages across all ranks.
   void estimate_with_critic(const Llama& critic, ProcessGroup& process_group);
-  /// Returns the importance-sampling weights that correct for the mismatch between the inference
-  /// engine's token probabilities and the trainer's.
-  [[nodiscard]] at::Tensor correction(const MicroBatch& micro, at::Tensor log_ratio) const;
 
   const LossSettings& settings_;
   TrainingRows all_;

@@ -67,7 +67,7 @@ def tracked_bytes(folder, ranks, offloads, tokens):
             tracker.track_external(*(each._local_tensor for each in tensors.values()))
         with tracker:
             tracker._mod_tracker.clear_user_hooks()
-            learner.step(share, 1e-6)
+            learner.step([share], 1e-6)
     dist.destroy_process_group()
     return tracker.peak
 

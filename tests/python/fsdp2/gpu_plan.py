@@ -43,7 +43,7 @@ def measure(folder, plan):
                 parameter.detach().to_local().normal_(std=0.02)
             torch.cuda.synchronize()
             start = time.monotonic()
-            learner.step(share, 1e-6)
+            learner.step([share], 1e-6)
             torch.cuda.synchronize()
     seconds = time.monotonic() - start
     return torch.cuda.max_memory_allocated(), torch.cuda.max_memory_reserved(), seconds

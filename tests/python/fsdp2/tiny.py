@@ -52,16 +52,16 @@ def sft_settings(folder, precision="fp32", rank=0, **options):
         "logits_chunk": 2048,
         "lora": Struct(rank=rank, alpha=32, target_modules=[]),
     }
+    loss = {"epochs": 1, "mini_batches": 1, "kl": 0, "entropy": 0}
     optimizer = {"beta1": 0.9, "beta2": 0.99, "weight_decay": 0.1, "max_norm": 1e9}
     return Struct(
         folder=str(folder),
         model_name=str(folder),
         precision=precision,
-        trainer=Struct(fsdp=Struct(**fsdp | options), epochs=1, kl=0, **optimizer),
-        is_supervised=True,
-        has_critic=False,
+        trainer=Struct(fsdp=Struct(**fsdp | options), **loss, **optimizer),
+        loss="supervised",
         temperature=1,
-        top_p=1,
+        truncation=None,
         seed=0,
         deadline=600,
         broadcast_timeout=30,

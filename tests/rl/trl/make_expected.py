@@ -1,15 +1,21 @@
 """Writes expected.json: what TRL's own trainers compute for a small Llama and fixed episodes.
 
-    pip install trl==1.0.0 && python make_expected.py
+    pip install trl==1.0.0 && python make_expected.py VERL PRIME_RL
 
-Later releases of TRL have no PPO. Each case is a batch's second update, so the ratios are not 1
+The arguments are the folders of the packages verl (0.9.1) and prime_rl, whose functions give what
+TRL lacks. Later releases of TRL have no PPO. Each case is a batch's second update, so the ratios are not 1
 and some are clipped.
 """
 
+import ast
+import collections
+import contextlib
 import inspect
 import json
+import sys
 import tempfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import datasets
 import tokenizers
@@ -79,19 +85,58 @@ def unpadded(rows, answers):
     return [row[: len(answer)] for row, answer in zip(rows.tolist(), answers, strict=True)]
 
 
-def grpo_case(folder, loss, correction):
+def functions_in(path, **names):
+    """Define a file's functions without its imports, which need Ray and GPUs."""
+    own = [each for each in ast.parse(path.read_text()).body if isinstance(each, ast.FunctionDef)]
+    for each in own:
+        each.decorator_list, each.args.kw_defaults = [], [None] * len(each.args.kw_defaults)
+    names |= {"torch": torch, "defaultdict": collections.defaultdict}
+    for each in own:
+        with contextlib.suppress(NameError):
+            exec(f"from __future__ import annotations\n{ast.unparse(each)}", names)
+    return SimpleNamespace(**names)
+
+
+def verls_advantages(verl, estimator, mask):
+    rewards = torch.zeros(mask.shape)
+    rewards[range(8), mask.sum(1) - 1] = torch.tensor(REWARDS)
+    compute = getattr(verl, f"compute_{estimator}_outcome_advantage")
+    given = {"index": [0] * 4 + [1] * 4, "config": SimpleNamespace(gamma=1)}
+    return compute(rewards, mask, **given)[0][:, 0]
+
+
+def prime_rls_loss(prime_rl, logprobs, inputs):
+    mask = inputs["completion_mask"].bool()
+    sampled = inputs["sampling_per_token_logps"]
+    settings = SimpleNamespace(dppo_mask_low=0.2, dppo_mask_high=0.28, adv_tau=1, kl_tau=1e-3)
+    tokens = SimpleNamespace(
+        trainer_logprobs=logprobs[mask],
+        inference_logprobs=sampled[mask],
+        advantages=inputs["advantages"][:, None].expand_as(mask)[mask],
+        loss_mask=mask[mask],
+        loss_weights=None,
+    )
+    result = prime_rl.default_loss_fn(tokens, settings)
+    assert 0 < result.metrics["is_masked"] < 1
+    return result.loss / mask.sum()
+
+
+def grpo_case(folder, peers, loss, correction, mode="truncate", estimator="group", entropy=0):
+    verl, prime_rl = peers
+    kl = 0 if loss == "dppo" else 0.1
     model = llama(transformers.LlamaForCausalLM, 0)
     settings = trl.GRPOConfig(
         output_dir=folder,
         num_generations=4,
         num_iterations=2,
         max_completion_length=MAX_TOKENS,
-        loss_type=loss,
-        scale_rewards="none" if loss == "dr_grpo" else "group",
+        loss_type={"gspo": "grpo", "dppo": "dapo"}.get(loss, loss),
+        importance_sampling_level="sequence" if loss == "gspo" else "token",
+        scale_rewards="none" if estimator == "none" else "group",
         epsilon=0.2,
-        epsilon_high=0.28,
+        epsilon_high=1.28 if loss == "cispo" else 0.28,
         vllm_importance_sampling_correction=correction != "none",
-        vllm_importance_sampling_mode=f"{correction}_truncate",
+        vllm_importance_sampling_mode=f"{correction}_{mode}",
         vllm_importance_sampling_cap=2.0,
         **COMMON,
     )
@@ -109,21 +154,36 @@ def grpo_case(folder, loss, correction):
     trainer.pad_token_id = 12
     trainer.current_gradient_accumulation_steps = 1
     sampled = [[-2.0 - 0.4 * ((i + t) % 5) for t in range(len(a))] for i, a in enumerate(ANSWERS)]
+    if loss == "dppo":
+        sampled = [[each + 1.8 for each in row] for row in sampled]
     count = torch.tensor(sum(map(len, ANSWERS)))
     trainer._generate = lambda _: (PROMPTS, ANSWERS, None, [""] * 8, count, sampled, {})
     model.train()
     inputs = trainer._generate_and_score_completions(rows)
 
+    mask = inputs["completion_mask"]
+    if estimator not in ("group", "none"):
+        inputs["advantages"] = verls_advantages(verl, estimator, mask)
     start = flat(model)
     for weight, other in zip(model.parameters(), trainer.ref_model.parameters(), strict=True):
         weight.data = weight.data.lerp(other.data, 0.25).round(decimals=3)
     value = trainer._compute_loss(model, inputs)
+    clipped = "cispo_clip_ratio" if loss == "cispo" else "clip_ratio/region_mean"
+    assert 0 < trainer._metrics["train"][clipped][0] < 1
+    tokens = torch.cat([inputs["prompt_ids"], inputs["completion_ids"]], 1)
+    logits = model(tokens).logits[:, len(PROMPTS[0]) - 1 : -1] / TEMPERATURE
+    if loss == "dppo":
+        logprobs = logits.log_softmax(-1).gather(-1, inputs["completion_ids"][..., None])[..., 0]
+        value = prime_rls_loss(prime_rl, logprobs, inputs)
+    value -= entropy * verl.agg_loss(verl.verl_F.entropy_from_logits(logits), mask, "token-mean")
     value.backward()
-    assert 0 < trainer._metrics["train"]["clip_ratio/region_mean"][0] < 1
     return {
         "loss_type": loss,
         "correction": correction,
-        "kl": 0.1,
+        "mode": mode,
+        "estimator": estimator,
+        "entropy": entropy,
+        "kl": kl,
         "clip_high": 0.28,
         "prompts": PROMPTS,
         "answers": ANSWERS,
@@ -199,10 +259,32 @@ def ppo_case(folder):
 
 def main():
     with tempfile.TemporaryDirectory() as folder:
-        kinds = [("grpo", "none"), ("dapo", "token"), ("dapo", "sequence"), ("dr_grpo", "token")]
-        cases = [grpo_case(folder, *kind) for kind in kinds] + [ppo_case(folder)]
+        verl, prime_rl = map(Path, sys.argv[1:])
+        tools = functions_in(verl / "utils/torch_functional.py")
+        peers = (
+            functions_in(verl / "trainer/ppo/core_algos.py", verl_F=tools),
+            functions_in(prime_rl / "trainer/rl/loss.py", LossOutputs=SimpleNamespace),
+        )
+        kinds = [
+            ("grpo", "none"),
+            ("dapo", "token"),
+            ("dapo", "sequence"),
+            ("dr_grpo", "token", "truncate", "none"),
+            ("gspo", "none"),
+            ("cispo", "token"),
+            ("dppo", "token", "truncate", "none"),
+            ("dapo", "token", "mask"),
+            ("dapo", "sequence", "mask"),
+            ("dapo", "none", "truncate", "rloo", 0.05),
+            ("dapo", "none", "truncate", "reinforce_plus_plus"),
+            ("dapo", "none", "truncate", "reinforce_plus_plus_baseline"),
+        ]
+        cases = [grpo_case(folder, peers, *kind) for kind in kinds] + [ppo_case(folder)]
     whole = {"trl": trl.__version__, "model": MODEL, "max_tokens": MAX_TOKENS, "gamma": 0.9}
     whole |= {"temperature": TEMPERATURE, "cases": cases}
+    # What a case shares with the first stands once, outside the cases.
+    whole |= cases[0]
+    whole["cases"] = [{k: v for k, v in case.items() if v != whole.get(k)} for case in cases]
     short = json.loads(json.dumps(whole), parse_float=lambda text: float(f"{float(text):.8g}"))
     Path(__file__).with_name("expected.json").write_text(json.dumps(short) + "\n")
 

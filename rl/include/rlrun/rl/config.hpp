@@ -3,9 +3,12 @@
 
 #include <rlrun/resources.hpp>
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -60,6 +63,23 @@ struct ToyConfig {
   WarmUpConfig warm_up{};
 };
 
+/// Which tokens sampling may choose. Min-p and top-k come first, and top-p applies to what they
+/// keep.
+struct Truncation {
+  double top_p = 1;
+  std::int64_t top_k = 0;  ///< 0 means no limit.
+  double min_p = 0;
+
+  [[nodiscard]] bool cuts() const { return top_p < 1 || top_k > 0 || min_p > 0; }
+};
+
+/// The weights of a penalty on each measure of an episode's length.
+struct LengthPenalty {
+  double output_tokens = 0;
+  double input_tokens = 0;
+  double turns = 0;
+};
+
 /// The settings under `[orchestrator]`: the environment, the batch and the sampling parameters.
 struct SamplingConfig {
   std::string env = "reverse-digits";
@@ -78,6 +98,11 @@ struct SamplingConfig {
   double overlong_penalty = 1;
   double top_p = 1;
   std::vector<std::string> stop_tokens{};  ///< Stop tokens in addition to the model's EOS tokens.
+  std::int64_t top_k = 0;
+  double min_p = 0;
+  LengthPenalty length_penalty{};
+
+  [[nodiscard]] Truncation truncation() const { return {top_p, top_k, min_p}; }
 };
 
 /// The dataset and reward settings. They come from the RL environment's `args` table, or from
@@ -99,6 +124,33 @@ struct TaskConfig {
   /// The command that starts the verifier, an HTTP server that scores episodes. With a command, the
   /// `url` setting gives only the path to request on that server, not a full URL.
   std::vector<std::string> command{};
+  std::string name{};  ///< The name under which its figures and samples appear.
+  double ratio = 1;    ///< Its share of the training prompts, relative to the other environments'.
+  /// The Python reward functions, each as "FILE.py:NAME" or "MODULE:NAME", and their weights.
+  std::vector<std::string> rewards{};
+  std::vector<double> reward_weights{};
+  std::string environment{};  ///< The Python function that plays an episode, or empty.
+  /// The settings that go to `verifiers` or to reasoning-gym, as a JSON object.
+  std::string options{};
+  std::int64_t size = 10'000;    ///< The number of tasks that are taken from an endless generator.
+  std::int64_t max_turns = 100;  ///< The most turns of the policy in a Python episode.
+  std::int64_t retries = 2;      ///< How often a Python function that raises is run again.
+  bool is_tried_first = true;    ///< Whether its functions are tried on one row before the run.
+};
+
+/// One source of prompts, with its reward and its sampling: an environment or an evaluation set.
+struct SourceConfig {
+  TaskConfig task{};
+  SamplingConfig sampling{};
+  /// For an evaluation set, the number of steps between evaluations. It is 0 for an environment.
+  std::int64_t interval = 0;
+  /// For the evaluation set that is an environment's held-out prompts, that environment's index.
+  std::optional<std::size_t> held_out_of{};
+  std::int64_t most_examples = -1;  ///< The most prompts that are evaluated, or -1 for all.
+
+  [[nodiscard]] bool is_played_in_python() const {
+    return !task.environment.empty() || sampling.env == "verifiers";
+  }
 };
 
 /// The inference engine that generates rollouts.
@@ -135,7 +187,12 @@ struct GenerateConfig {
 };
 
 /// The training objective. docs/algorithms.md has the formulas.
-enum class Loss { dapo, grpo, dr_grpo, ppo, supervised };
+enum class Loss { dapo, grpo, dr_grpo, ppo, gspo, cispo, dppo, supervised };
+inline constexpr std::array kLossNames{"dapo", "grpo",  "dr_grpo", "ppo",
+                                       "gspo", "cispo", "dppo",    "supervised"};
+
+/// How an episode's advantage follows from the rewards. PPO has its critic instead.
+enum class Advantage { group_std, group_mean, rloo, reinforce_pp, reinforce_pp_baseline, max_rl };
 
 /// The learning-rate schedule after warm-up.
 enum class Schedule { linear, constant, cosine };
@@ -198,7 +255,7 @@ struct TrainerConfig {
   double clip_high = 0.2;
   Correction correction = Correction::token;
   double correction_cap = 2;  ///< The upper limit on the importance-sampling weight.
-  std::int64_t epochs = 1;    ///< The number of optimizer updates for each batch.
+  std::int64_t epochs = 1;    ///< The number of passes over each batch.
   /// The maximum number of episodes in a trainer rank's micro-batch.
   std::int64_t micro_batch_size = 128;
   double weight_decay = 0;
@@ -209,7 +266,18 @@ struct TrainerConfig {
   Schedule schedule = Schedule::linear;
   TrainerKind backend = TrainerKind::automatic;
   FsdpConfig fsdp{};
+  Advantage advantage = Advantage::group_std;
+  /// Python functions of the user's own that take the place of `advantage` and of the loss's terms.
+  std::string advantage_function{};
+  std::string loss_function{};
+  double entropy = 0;           ///< The coefficient of the entropy bonus.
+  double sampler_kl = 1e-3;     ///< DPPO's coefficient of the squared log-ratio to the engine.
+  double correction_floor = 0;  ///< The lower limit on the importance-sampling weight.
+  /// Whether an importance-sampling weight outside its limits becomes 0, rather than the limit.
+  bool masks_correction = false;
+  std::int64_t mini_batches = 1;  ///< The number of parts of a batch, each with its own update.
 
+  [[nodiscard]] std::int64_t updates_per_batch() const { return epochs * mini_batches; }
   [[nodiscard]] bool needs_reference() const { return kl > 0; }
   /// FSDP2 trainers compute the reference model's log-probabilities themselves, if a batch has
   /// none.
@@ -282,7 +350,25 @@ struct Config {
   /// `roles.trainer.min_replicas`: the fewest trainers with which a run goes on after it has lost a
   /// node. With 0, it waits for all.
   std::int64_t min_trainers = 0;
+  /// The environments after the first, which is `task` and `sampling`, and then the evaluation
+  /// sets.
+  std::vector<SourceConfig> more_sources{};
+  double samples_gb = 2;  ///< The size above which the batch log's older steps are thinned.
+  /// The settings of each tracker, such as "wandb", as a JSON object.
+  std::map<std::string, std::string> trackers{};
 
+  [[nodiscard]] std::size_t source_count() const { return 1 + more_sources.size(); }
+  [[nodiscard]] SourceConfig source(std::size_t index) const {
+    return index == 0 ? SourceConfig{task, sampling} : more_sources.at(index - 1);
+  }
+  [[nodiscard]] bool plays_in_python() const {
+    return source(0).is_played_in_python() ||
+           std::ranges::any_of(more_sources, &SourceConfig::is_played_in_python);
+  }
+  /// Returns whether the run needs inference engines, as SFT does only for evaluation sets.
+  [[nodiscard]] bool generates() const {
+    return trainer.loss != Loss::supervised || !more_sources.empty();
+  }
   /// Returns whether a weight update is a LoRA adapter alone.
   [[nodiscard]] bool sends_adapters() const {
     return trainer.fsdp.lora.rank > 0 && !weight_broadcast.merge_lora &&

@@ -3,10 +3,13 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 namespace rlrun::rl {
+
+using Metrics = std::map<std::string, double>;
 
 /// One message of a chat.
 struct Message {
@@ -38,6 +41,8 @@ struct Prompt {
   std::string template_arguments{};
   /// The other columns of this prompt's dataset row, as a JSON object. The string may be empty.
   std::string columns{};
+  /// The environment or evaluation set that this prompt is from, for `Config::source`.
+  std::size_t source = 0;
 
   [[nodiscard]] std::vector<Message> as_messages() const {
     return messages.empty() ? std::vector<Message>{{"user", text}} : messages;
@@ -65,12 +70,20 @@ struct Turn {
   std::vector<Message> messages{};
   /// The prompt's chat-template arguments, which apply to the rest of the episode.
   std::string template_arguments{};
+  /// Whether this turn of the environment's replaces all earlier ones in what the policy reads, as
+  /// when an agent's harness rewrites its history. The earlier turns are still trained on.
+  bool starts_over = false;
+  /// If above 0, a lower limit than the run's on the tokens of the policy's reply to this turn.
+  std::int64_t max_reply_tokens = 0;
 };
 
 /// One rollout: a conversation between the environment and the policy, as a list of turns.
 struct Episode {
   std::vector<Turn> turns{};
   bool truncated = false;  ///< Whether generation was cut off by the token limit in this episode.
+  std::optional<double> reward{};  ///< The reward that a Python environment has given.
+  /// What its environment and its rewards have measured. A step reports the mean of each.
+  Metrics figures{};
 
   [[nodiscard]] std::size_t policy_tokens() const {
     std::size_t count = 0;
@@ -83,6 +96,12 @@ struct Episode {
 struct Samples {
   Prompt prompt{};
   std::vector<Episode> episodes{};
+};
+
+/// The rewards of a group's episodes, with what else the reward functions have measured.
+struct Scores {
+  std::vector<double> rewards{};
+  std::vector<Metrics> figures{};  ///< One entry for each episode, or none.
 };
 
 /// For each episode, the log-probability of each token that the policy generated.
@@ -104,7 +123,5 @@ struct Batch {
   /// The scored rollout groups, one per prompt, in prompt order.
   std::vector<Experience> groups{};
 };
-
-using Metrics = std::map<std::string, double>;
 
 }  // namespace rlrun::rl

@@ -1,6 +1,7 @@
 // Reward functions, and the actor that scores episodes with one.
 #pragma once
 
+#include <rlrun/actor.hpp>
 #include <rlrun/rl/assets.hpp>
 #include <rlrun/rl/data.hpp>
 
@@ -45,13 +46,20 @@ class Scorer {
     requires detail::TakesAssets<R>
       : reward_(config, assets) {}
 
-  std::vector<double> score(const Samples& samples) {
-    std::vector<double> rewards;
-    rewards.reserve(samples.episodes.size());
-    for (const Episode& episode : samples.episodes) {
-      rewards.push_back(reward_.score(samples.prompt, episode));
+  std::vector<double> score(const Samples& samples) { return assess(samples).rewards; }
+
+  /// Returns the rewards with their figures. Only a reward with such a method of its own has any.
+  Scores assess(const Samples& samples) {
+    if constexpr (requires {
+                    { reward_.assess(samples) } -> std::same_as<Scores>;
+                  }) {
+      return reward_.assess(samples);
+    } else {
+      Scores scores;
+      for (const Episode& episode : samples.episodes)
+        scores.rewards.push_back(reward_.score(samples.prompt, episode));
+      return scores;
     }
-    return rewards;
   }
 
  private:
@@ -64,17 +72,29 @@ struct ExactMatch {
   static double score(const Prompt& prompt, const Episode& episode);
 };
 
-/// The built-in reward function. The setting `orchestrator.env[0].id` selects how it scores.
+/// The built-in reward function. The `id` of the prompt's environment selects how it scores.
 class BuiltInReward {
  public:
   explicit BuiltInReward(const Config& config, const RunAssets& assets = own_assets());
 
   [[nodiscard]] double score(const Prompt& prompt, const Episode& episode) const {
-    return score_(prompt, episode);
+    return assess({prompt, {episode}}).rewards.at(0);
+  }
+  [[nodiscard]] Scores assess(const Samples& samples) const {
+    return sources_.at(samples.prompt.source)(samples);
   }
 
  private:
-  std::function<double(const Prompt&, const Episode&)> score_;
+  std::vector<std::function<Scores(const Samples&)>> sources_;
 };
+
+/// The actor class of the reward role in `rlrun train`.
+class BuiltInScorer : Scorer<BuiltInReward> {
+ public:
+  using Scorer::Scorer;
+
+  Scores assess(const Samples& samples) { return Scorer::assess(samples); }
+};
+RLRUN_ACTOR(BuiltInScorer, assess);
 
 }  // namespace rlrun::rl

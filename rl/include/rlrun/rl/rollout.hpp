@@ -12,6 +12,7 @@ namespace rlrun::rl {
 
 class Engine;
 class GroupBatcher;
+class PythonEnvironments;
 class ReferenceBackend;
 
 /// One episode as its environment sees it. Tokens are only appended, and earlier turns are never
@@ -37,6 +38,7 @@ class Transcript {
   Episode& episode_;
 
  private:
+  friend PythonEnvironments;
   std::uint64_t seed_;
 };
 
@@ -153,6 +155,21 @@ class Rollout {
   Config config_;
   std::shared_ptr<Engine> engine_;
 };
+
+/// The actor class that generates rollouts in the environments that the settings name: a single
+/// turn, a Python function, or a taskset of `verifiers`.
+class BuiltInRollout {
+ public:
+  explicit BuiltInRollout(const Config& config, const RunAssets& assets = own_assets());
+
+  /// Samples a group of episodes for the prompt, as `Rollout::generate` does.
+  Async<Samples> generate(const Prompt& prompt, const Weights& at_least);
+
+ private:
+  std::shared_ptr<Engine> engine_;
+  std::shared_ptr<PythonEnvironments> python_;
+};
+RLRUN_ACTOR(BuiltInRollout, generate);
 
 /// The reference model: an actor that computes the base model's log-probabilities of the policy's
 /// tokens, for the KL penalty.

@@ -55,8 +55,15 @@ class Run {
     }
   }
 
-  /// Makes evaluation score the held-out prompts with `score` instead of `ExactMatch`.
+  /// Makes evaluation score one greedy answer to each held-out prompt with `score`, instead of
+  /// `ExactMatch`. All the answers are generated as one batch.
   void evaluate_with(std::function<Ref<std::vector<double>>(const Samples&)> score);
+  /// Does the same with `Scorer::assess`, so that evaluation reports the rewards' figures too.
+  void evaluate_with(std::function<Ref<Scores>(const Samples&)> assess);
+  /// Makes evaluation sample its episodes with `recipe`, so in the pipeline's own environment. If
+  /// there is a `score` too, that takes the held-out prompts where one greedy turn is all they
+  /// need.
+  void evaluate_with(EvaluationRecipe recipe);
 
   /// Calls `train` repeatedly until the run is finished. `train` receives trainer handles whose
   /// calls throw `Restarted` if a trainer has died. The last checkpoint is restored at the start,

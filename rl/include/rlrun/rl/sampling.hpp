@@ -3,6 +3,7 @@
 
 #include <rlrun/ref.hpp>
 #include <rlrun/rl/data.hpp>
+#include <rlrun/rl/weights.hpp>
 
 #include <functional>
 #include <memory>
@@ -15,15 +16,20 @@ class Collector;
 /// The pending results of the rollout, reward and reference calls for one prompt.
 struct Work {
   Ref<Samples> samples;
-  Ref<std::vector<double>> rewards;
+  Ref<std::vector<double>> rewards{};
   /// The reference model's log-probabilities, which only a KL penalty needs.
   std::optional<Ref<Logprobs>> reference{};
+  /// Rewards with their figures, from `Scorer::assess`. If it is set, `rewards` may be left empty.
+  std::optional<Ref<Scores>> scores{};
 };
 
 /// A function that starts the rollout, reward and reference calls for one prompt. Whatever it
 /// captures must live until `Sampling::collect` returns, because `collect` calls it again for
 /// prompts that are retried or that replace dropped ones.
 using Recipe = std::function<Work(const Prompt&)>;
+
+/// A function that starts the rollout and reward calls for one prompt of an evaluation set.
+using EvaluationRecipe = std::function<Work(const Prompt&, const Weights&)>;
 
 /// A handle to one step's rollouts in flight. It must not outlive its `Run`. If it is destroyed
 /// before `collect`, the pending actor calls are cancelled and the prompts go back to the data

@@ -1,0 +1,71 @@
+"""Tries the user's functions before a run waits for GPUs. rl/environments/trial.cpp calls these."""
+
+import json
+from typing import Any
+
+from .._formats import Refusal
+from . import advantages, rewards
+from .dialogue import Reply
+from .functions import Function, failure_of, run
+from .host import Host
+from .sources import Prompt
+
+TURNS = 3
+SECONDS = 300
+
+
+async def _play(source: dict[str, Any], prompt: dict[str, Any], said: str) -> Any:
+    host = Host(json.dumps([source]), SECONDS, SECONDS)
+    move = await host.start(0, 0, json.dumps(prompt), 0)
+    if move.is_over and not move.failure:
+        raise Refusal(
+            f"{source['environment']} has ended without a turn of the policy; does it call "
+            "`dialogue.generate()`, with `await` if it is async?"
+        )
+    for _ in range(TURNS):
+        move = move if move.is_over else await host.resume(0, Reply(said))
+    await host.abandon(0)
+    return move
+
+
+def try_source(source: dict[str, Any], prompt: dict[str, Any]) -> None:
+    row = Prompt.of(prompt)
+    said = row.answer or "I do not know."
+    try:
+        if source["environment"]:
+            for _ in range(source["retries"] + 1):
+                if not (move := run(_play(source, prompt, said))).failure:
+                    break
+            else:
+                raise Refusal(move.failure)
+            if move.is_over and move.reward is None and source["id"] == "python":
+                if not source["rewards"] and not move.is_cut:
+                    raise Refusal("it has returned no reward, and args.reward names no function")
+        messages = [*row.messages, {"role": "assistant", "content": said}]
+        episode = {"completion": said, "messages": messages, "truncated": False, "tokens": [0]}
+        if source["rewards"]:
+            rewards.assess(source, prompt, [episode, episode])
+    except Refusal as error:
+        raise Refusal(f"'{source['name']}' fails when it is tried on one row: {error}") from error
+
+
+def try_advantages(target: str, size: int) -> None:
+    """Figures are left out of the trial, since only the run knows their names."""
+    if "figures" in Function.load(target).names:
+        return
+    own = [index % 2 for index in range(size)]
+    advantages.compute(target, [*map(float, own)], lengths=[1] * size, figures=[{}] * size, step=0)
+
+
+def try_loss(target: str) -> None:
+    import torch
+
+    function = Function.load(target)
+    logprobs = torch.tensor([-1.0, -2.0, -0.5], requires_grad=True)
+    others = dict.fromkeys(("old_logprobs", "sampled_logprobs", "advantages"), logprobs.detach())
+    try:
+        terms = function.call({"logprobs": logprobs, "lengths": [2, 1]} | others)
+    except Exception as error:
+        raise failure_of(target, error) from error
+    if getattr(terms, "shape", None) != logprobs.shape or not terms.requires_grad:
+        raise Refusal(f"{target} must return a tensor like `logprobs`, and computed from it")

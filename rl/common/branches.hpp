@@ -1,0 +1,32 @@
+// An episode whose harness rewrote its history has several branches. Each is one token sequence,
+// which a model reads from its start.
+#pragma once
+
+#include <rlrun/rl/data.hpp>
+
+#include <algorithm>
+
+namespace rlrun::rl {
+
+inline bool has_branches(const Episode& episode) {
+  return std::ranges::any_of(episode.turns, &Turn::starts_over);
+}
+
+/// Returns each branch as an episode of its own.
+inline std::vector<Episode> branches_of(const Episode& episode) {
+  std::vector<Episode> branches;
+  for (const Turn& turn : episode.turns) {
+    if (branches.empty() || turn.starts_over) branches.emplace_back();
+    branches.back().turns.push_back(turn);
+  }
+  return branches;
+}
+
+/// Returns the index of the turn with which the episode's last branch begins.
+inline std::size_t start_of_last_branch(const Episode& episode) {
+  std::size_t start = episode.turns.size();
+  while (start > 0 && !episode.turns[--start].starts_over) continue;
+  return start;
+}
+
+}  // namespace rlrun::rl

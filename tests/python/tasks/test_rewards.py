@@ -1,0 +1,152 @@
+"""Rewards from the user's Python functions."""
+
+import sys
+
+import pytest
+from project import ENVIRONMENTS, Project, environment, replies
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path)
+
+
+def test_a_model_learns_from_a_csv_file_and_each_convention_scores_alike(project):
+    rewards = ["task.py:exact", "task.py:as_in_trl", "task.py:as_in_verl"]
+    project.use(reward=rewards, reward_weights=[0.5, 0.25, 0.25], held_out=8)
+    project.train(
+        "max_steps=120", "orchestrator.batch_size=64", "orchestrator.sampling.max_tokens=1"
+    )
+    accuracies = project.figures("eval_accuracy")
+    assert accuracies[0] < 0.6 and accuracies[-1] > 0.8
+    for episode in project.samples("--step=1:3"):
+        right = replies(episode)[0] == episode["answer"]
+        assert episode["reward"] == right
+        assert episode["figures"] == {
+            "reward/exact": right,
+            "reward/exact/empty": replies(episode) == [""],
+            "reward/as_in_trl": right,
+            "reward/as_in_verl": right,
+        }
+    assert project.figures("reward/as_in_trl") == project.figures("reward_mean")
+    assert project.figures("eval/rows/reward/exact") == accuracies
+    entropies = project.figures("entropy")
+    assert entropies[0] == pytest.approx(2.4, abs=0.1) and entropies[-1] < 1
+
+
+def test_the_reward_functions_of_trl_and_verl_work_unchanged(project):
+    project.env["PYTHONPATH"] = str(ENVIRONMENTS / "peers")
+    project.write("rows.csv", "prompt,solution\n1,1\n2,2\n")
+    project.write(
+        "own.py",
+        """
+        from trl.rewards import get_soft_overlong_punishment
+        overlong = get_soft_overlong_punishment(max_completion_len=2, soft_punish_cache=1)
+        def length(completions, **_): return [len(each) for each in completions]
+        def unwilling(completions, **_): return [None for each in completions]
+    """,
+    )
+    verl = ENVIRONMENTS / "peers/verl/utils/reward_score"
+    own = ["own.py:overlong", "own.py:length", "own.py:unwilling"]
+    trls = ["trl.rewards:think_format_reward", "trl.rewards:accuracy_reward"]
+    project.use(reward=[*own, *trls, f"{verl}/math_dapo.py:compute_score"])
+    project.train()
+    for episode in project.samples():
+        figures = episode["figures"]
+        assert figures["reward/length"] == len(replies(episode)[0])
+        assert figures["reward/overlong"] == 1 - episode["length"]
+        assert (figures["reward/think_format_reward"], figures["reward/compute_score"]) == (0, -1)
+        assert figures["reward/compute_score/acc"] == 0 and "reward/accuracy_reward" in figures
+        parts = [value for name, value in figures.items() if name.count("/") == 1]
+        assert len(parts) == 5 and episode["reward"] == sum(parts)
+
+
+@pytest.mark.parametrize(
+    "code, words",
+    [
+        ("def f(completion):\n  return 1 / 0", ['own.py", line 2, in f', "ZeroDivisionError"]),
+        ("def f(completon): pass", ["the parameter 'completon'", "completion"]),
+        ("def g(): pass", ["no function 'f'; it has: g"]),
+        ("def f(:", ["SyntaxError", "line 1"]),
+        ("import absent_package", ["No module named 'absent_package'", "RLRUN_PYTHON"]),
+        ("def f(answer): return answer", ["which is not a number"]),
+        ("def f(completions): return 1.0", ["must return a list of 2 rewards"]),
+        ("def f(): return {'points': 1}", ["a dict without 'reward'"]),
+    ],
+)
+def test_a_function_that_fails_is_refused_before_the_queue(project, code, words):
+    project.write("own.py", code)
+    project.use(reward="own.py:f")
+    output = project.run("submit", "--dry-run", "deployment.gpus_per_node=0", status=1)
+    assert all(each in output for each in words), output
+    assert "_environments" not in output and not project.outputs.exists()
+
+
+def test_a_reward_is_called_again_and_one_that_hangs_or_dies_costs_only_its_prompt(project):
+    project.write(
+        "own.py",
+        """
+        import asyncio, os, pathlib, time
+        calls = 0
+        async def f(completion):
+            global calls
+            calls += 1
+            for fault, act in ("hang", lambda: time.sleep(600)), ("die", lambda: os._exit(3)):
+                if calls == 6 and not os.path.exists(fault):
+                    pathlib.Path(fault).touch()
+                    act()
+            if calls == 3:
+                raise ConnectionError("the judge is busy")
+            await asyncio.sleep(0)
+            return len(completion)
+    """,
+    )
+    project.use(reward="own.py:f")
+    assert "did not answer within 9 s" in project.train("roles.reward.deadline=10")
+    assert project.figures("dropped_prompts") == [1, 0]
+    assert (project.folder / "die").exists()
+    assert '"restart"' not in (project.outputs / "events.jsonl").read_text()
+
+
+def test_environments_mix_by_ratio_also_across_a_resumption(project):
+    project.write("more.jsonl", '{"prompt": "1+1", "answer": "2", "weight": 3}\n')
+    project.configure(
+        environment(keys="ratio = 3", reward="task.py:exact"),
+        environment(dataset_name="more.jsonl", reward="task.py:exact"),
+    )
+    project.train("max_steps=6", "output_dir=whole")
+    project.train("max_steps=3")
+    project.train("max_steps=6")
+    assert project.samples() == project.samples(folder="whole")
+    assert project.figures("env/rows/share") == [0.75] * 6
+    more = project.samples("--step=all", "--env=more")
+    assert {each["reward"] for each in more} == {0, 3}
+    assert sum(project.figures("env/more/reward_mean")) == pytest.approx(
+        sum(each["reward"] for each in more) / 4
+    )
+
+    with (project.folder / "task.py").open("a") as file:
+        file.write("# changed\n")
+    assert "you changed the code in task.py" in project.train("max_steps=7", status=1)
+    project.train("max_steps=7", "ckpt.allow_changes=true")
+
+
+def test_an_advantage_and_a_loss_of_the_users_own(project):
+    project.write(
+        "own.py",
+        """
+        def centred(rewards): return [each - sum(rewards) / len(rewards) for each in rewards]
+        def doubled(logprobs, old_logprobs, advantages):
+            return -2 * advantages * (logprobs - old_logprobs).exp()
+    """,
+    )
+    project.env["RLRUN_PYTHON"] = sys.executable
+    project.use(reward="task.py:as_in_verl")
+    shared = ["max_steps=1", "trainer.loss.correction=none", "orchestrator.batch_size=64"]
+    ours = ["trainer.loss.advantage=group_mean", "trainer.backend=fsdp2", "output_dir=ours"]
+    project.train(*shared, *ours)
+    own = ["trainer.loss.advantage_function=own.py:centred", "trainer.loss.function=own.py:doubled"]
+    assert "runs no Python loss" in project.train(*shared, *own)
+    assert project.samples() == project.samples(folder="ours")
+    (norm,) = project.figures("grad_norm", "ours")
+    assert norm > 0 and project.figures("grad_norm") == pytest.approx([2 * norm], rel=1e-4)
