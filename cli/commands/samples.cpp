@@ -25,7 +25,7 @@ struct SamplesRequest {
   std::string prompt_id;
   std::optional<double> min_reward;
   std::optional<double> max_reward;
-  std::optional<std::size_t> limit;
+  std::optional<long> limit;
   bool wants_evaluations = false;
   bool as_json = false;
 };
@@ -132,6 +132,7 @@ std::string lines_of_group(json::object group, const BatchFileName& file) {
 
 void print_samples(const SamplesRequest& request) {
   const bool shows_all = request.as_json || !request.prompt_id.empty();
+  if (request.limit.value_or(0) < 0) throw UsageError("--limit is negative; 0 shows all");
   std::size_t limit = request.limit.value_or(shows_all ? 0 : kUsualGroups);
   if (limit == 0) limit = SIZE_MAX;
   const auto is_left_out = [&](const json::value& episode) {

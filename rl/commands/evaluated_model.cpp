@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/os/files.hpp"
 #include "rl/backends/torch_library.hpp"
 #include "rl/checkpoint/checkpoints.hpp"
 #include "rl/model/llama_files.hpp"
@@ -27,6 +28,12 @@ EvaluatedModel::EvaluatedModel(const std::string& name, Config& config) {
     const auto newest = all.newest_manifest();
     if (!newest) throw Error(name + " has no checkpoint yet");
     path = all.path_of(newest->step);
+  }
+  if (!exists(path) && path.parent_path().filename() == "checkpoints") {
+    std::vector<std::string> kept;
+    for (const fs::path& step : files_matching(path.parent_path(), "step_+([0-9])"))
+      kept.push_back(step.filename());
+    throw Error(fmt::format("there is no {}; its folder has: {}", name, fmt::join(kept, ", ")));
   }
   if (!name.empty()) config.model.name = path;
   if (!name.empty() && exists(path / kManifestFile)) {

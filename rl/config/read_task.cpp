@@ -129,6 +129,8 @@ class Arguments {
   void read_rewards() {
     const std::string rewards = prefix_ + "reward";
     const std::string weights = prefix_ + "reward_weights";
+    if (settings_.has(rewards + "s"))
+      settings_.reject(rewards + "s", "is spelt `reward`, also for a list");
     settings_.read(rewards, task_.rewards);
     for (const std::string& target : task_.rewards) check_function(settings_, rewards, target);
     if (task_.rewards.empty() && task_.environment.empty())

@@ -41,7 +41,7 @@ void PythonProcess::start() {
   environment.insert_or_assign("PYTHONHASHSEED", std::string("0"));
   try {
     process_.emplace(Child::spawn(
-        {.arguments = {default_python(), "-u", "-c", kHelperMain, archive.path()},
+        {.arguments = {default_python(), "-u", "-Xutf8", "-c", kHelperMain, archive.path()},
          .environment = environment,
          .descriptors = {{STDIN_FILENO, nothing.get()}, {kHelperSocket, theirs.get()}}}));
   } catch (const Error& error) {

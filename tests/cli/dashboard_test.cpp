@@ -17,7 +17,8 @@ TEST_F(LiveDashboard, A1_NoRouteAnswersWithoutItsToken) {
               HasSubstr(fmt::format("ssh -N -L {0}:127.0.0.1:{0} ", dashboard.port)));
   EXPECT_THAT(read_file(user_.folder / "home/token"), Not(HasSubstr(dashboard.token)));
   const std::string almost = dashboard.token.substr(1);
-  for (const std::string path : {"/", "/state", "/logs", "/timeline", "/metrics", "/other"}) {
+  for (const std::string path :
+       {"/", "/state", "/logs", "/samples", "/timeline", "/metrics", "/other"}) {
     for (const auto& [query, header] : std::vector<std::pair<std::string, std::string>>{
              {"", ""},
              {"?token=", ""},
@@ -82,6 +83,32 @@ TEST(FolderDashboard, ItDrawsCurvesWithRestartsAndCountsWhatItCannotRead) {
     EXPECT_THAT(page, HasSubstr(text));
   }
   EXPECT_THAT(page, AllOf(Not(HasSubstr("NaN")), Not(HasSubstr("<i id"))));
+}
+
+TEST(FolderDashboard, ItShowsAGroupBestFirstAndKeepsAnswersAsText) {
+  const User user;
+  user.folder.write("metrics.jsonl", "{\"step\":2,\"reward_mean\":0.5}\n");
+  make_folders(user.folder / "batches");
+  const auto episode = [](const char* reward, const char* reply) {
+    return fmt::format(
+        R"({{"reward":{},"truncated":false,"length":1,"figures":{{}},"turns":[)"
+        R"({{"messages":[{{"role":"user","content":"Say it."}}]}},{{"reply":"{}"}}]}})",
+        reward, reply);
+  };
+  for (const int step : {1, 2}) {
+    user.folder.write(
+        fmt::format("batches/step_{}.jsonl", step),
+        fmt::format(R"({{"prompt_id":"abc","format":1,"step":{},"env":"e","prompt":"Say it.",)"
+                    R"("answer":"","episodes":[{},{}]}})"
+                    "\n{{\"prompt_id\":\"torn",
+                    step, episode("null", "worse"), episode("1", "<img src=x>\\u001b[2J")));
+  }
+  const Dashboard dashboard(user, {"."});
+  const std::string page = dashboard.page();
+  EXPECT_THAT(page, AllOf(HasSubstr("newest (step 2)"), HasSubstr("&lt;img src=x&gt;␛[2J"),
+                          Not(HasSubstr("<img")), Not(HasSubstr("NaN"))));
+  EXPECT_LT(page.find("reward 1"), page.find("reward none"));
+  EXPECT_THAT(page, HasSubstr("reward none"));
 }
 
 }  // namespace

@@ -27,7 +27,7 @@ function drawTurn(turn) {
 const openingOf = (episode) => JSON.stringify(episode.turns[0]?.messages);
 
 function drawEpisode(episode, group, heading) {
-  const lead = episode.advantage ?? episode.reward - meanReward(group);
+  const lead = heading ? 0 : episode.advantage ?? episode.reward - meanReward(group);
   const figures = Object.entries(episode.figures).filter(([name, value]) => name !== "retries" || value > 0);
   return html("article", `episode ${lead > 1e-9 ? "above" : lead < -1e-9 ? "below" : ""}`,
     heading,

@@ -3,7 +3,7 @@
 import asyncio
 import json
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -59,7 +59,9 @@ def _essence(message: Message) -> Any:
 class Dialogue:
     """The object that an async environment gets. All its methods run in the host's event loop."""
 
-    def __init__(self, seed: int, max_turns: int, open_endpoint: Callable[["Dialogue"], str]):
+    def __init__(
+        self, seed: int, max_turns: int, open_endpoint: Callable[["Dialogue"], str]
+    ) -> None:
         self.seed = seed
         self.api_key = "rlrun-" + secrets.token_hex(16)
         self.moves: asyncio.Queue[Move] = asyncio.Queue()
@@ -67,6 +69,10 @@ class Dialogue:
         self.loop = asyncio.get_running_loop()
         self.is_spent = False
         """Whether the policy has been refused a turn."""
+        self.unawaited = 0
+        """The number of calls of `generate` that have not begun to run."""
+        self.misuse = ""
+        """A mistake of the environment's that fails the episode, whatever that returns."""
         self._open_endpoint = open_endpoint
         self._turns_left = max_turns
         self._history: list[Any] = []
@@ -90,8 +96,13 @@ class Dialogue:
             raise TypeError(f"observe takes the prompt, a str or messages, not {what!r:.100}")
         self._fresh += what if isinstance(what, list) else [what]
 
-    async def generate(self, max_tokens: int = 0) -> str:
-        """Return the policy's next turn."""
+    def generate(self, max_tokens: int = 0) -> Coroutine[Any, Any, str]:
+        """Give the policy's next turn."""
+        self.unawaited += 1
+        return self._generate(max_tokens)
+
+    async def _generate(self, max_tokens: int) -> str:
+        self.unawaited -= 1
         async with self._turn:
             if not self._fresh:
                 raise RuntimeError("each `generate` needs an `observe` before it")

@@ -1,4 +1,4 @@
-"""OpenAI's chat API for episodes, on loopback. A request's key selects its episode (guarantee A2)."""
+"""OpenAI's chat API for episodes, on loopback. A request's key selects its episode (A2)."""
 
 import asyncio
 import concurrent.futures
@@ -15,7 +15,6 @@ from .sources import Message
 from .tool_calls import message_of
 
 MAX_REQUEST_BYTES = 16 << 20
-BLOCKED_LOOP_SECONDS = 30
 # What a request of the wrong shape makes the code that reads it raise.
 MALFORMED = (Refusal, ValueError, TypeError, KeyError, AttributeError, RecursionError)
 
@@ -138,8 +137,10 @@ class Endpoint(ThreadingHTTPServer):
 
     request_queue_size = 1024
 
-    def __init__(self) -> None:
+    def __init__(self, blocked_seconds: float) -> None:
+        """A request is refused if the episodes' event loop is blocked for `blocked_seconds`."""
         super().__init__(("127.0.0.1", 0), _Handler)
+        self._blocked_seconds = blocked_seconds
         self.dialogues: dict[bytes, Dialogue] = {}
         self._answers: dict[concurrent.futures.Future[Any], Dialogue] = {}
         threading.Thread(target=self.serve_forever, name="endpoint", daemon=True).start()
@@ -157,11 +158,12 @@ class Endpoint(ThreadingHTTPServer):
     def answer(self, dialogue: Dialogue, request: dict[str, Any]) -> Any:
         has_turned = threading.Event()
         dialogue.loop.call_soon_threadsafe(has_turned.set)
-        if not has_turned.wait(BLOCKED_LOOP_SECONDS):
-            raise Refusal(
-                "the environment's event loop is blocked; an async function needs an async client, "
-                "such as AsyncOpenAI, and a blocking client needs a plain `def`"
+        if not has_turned.wait(self._blocked_seconds):
+            dialogue.misuse = (
+                "has blocked the event loop; an async function needs an async client, such as "
+                "AsyncOpenAI, and a blocking client needs a plain `def`"
             )
+            raise Refusal(f"the environment {dialogue.misuse}")
         answer = asyncio.run_coroutine_threadsafe(_completion(dialogue, request), dialogue.loop)
         self._answers[answer] = dialogue
         try:

@@ -14,7 +14,9 @@ from types import ModuleType
 from typing import Any
 
 from .._formats import Refusal
+from .sources import ANSWER_HINT
 
+ANSWER_NAMES = ("answer", "solution", "ground_truth")
 OWN_FOLDER = os.path.dirname(os.path.dirname(__file__))
 BY_NAME = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
 
@@ -123,6 +125,7 @@ class Function:
                 raise Refusal(
                     f"{self.target} has the parameter '{name}', which is none of: "
                     + ", ".join(offered)
+                    + (f". For an answer, {ANSWER_HINT}" if name in ANSWER_NAMES else "")
                 )
         return {key: offered[key] for key in offered if self._takes_all or key in self.names}
 

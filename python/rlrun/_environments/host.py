@@ -38,17 +38,19 @@ async def _result_of(source: Source, prompt: Prompt, dialogue: Dialogue) -> Any:
     if source.id == "verifiers":
         return await tasksets.play(source.options, prompt, dialogue)
     function = Function.load(source.environment)
-    own = {"prompt": prompt, "dialogue": dialogue, "answer": prompt.answer, "row": prompt.row}
+    own = {"prompt": prompt, "dialogue": dialogue, "row": prompt.row} | prompt.answer_as("answer")
     call = Function.result if function.is_async else _on_own_thread
     return await call(function, prompt.row | own)
 
 
 class Host:
-    def __init__(self, sources: str, move_seconds: float, turn_seconds: float) -> None:
+    def __init__(
+        self, sources: str, move_seconds: float, turn_seconds: float, blocked_seconds: float = 30
+    ) -> None:
         """An environment has `move_seconds` between two turns, and the policy `turn_seconds`."""
         self._sources = [Source(**each) for each in json.loads(sources)]
         self._move_seconds, self._turn_seconds = move_seconds, turn_seconds
-        self._endpoint = Endpoint()
+        self._endpoint = Endpoint(blocked_seconds)
         self._episodes: dict[int, tuple[Dialogue, asyncio.Task[None]]] = {}
         self._timers: dict[int, asyncio.TimerHandle] = {}
 
@@ -110,4 +112,8 @@ class Host:
             # Running out of tokens or turns is the policy's doing, and so is no failure.
             failure = "" if dialogue.is_spent else str(failure_of(name, error))
             move = Move(is_over=True, is_cut=dialogue.is_spent, failure=failure)
+        if dialogue.unawaited > 0:
+            dialogue.misuse = "calls `dialogue.generate()` without `await`"
+        if dialogue.misuse:
+            move.failure = f"{name} {dialogue.misuse}"
         dialogue.moves.put_nowait(move)

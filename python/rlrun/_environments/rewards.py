@@ -6,6 +6,7 @@ called for each episode, with our names and veRL's.
 
 import asyncio
 import copy
+import functools
 import math
 import sys
 from collections.abc import Mapping
@@ -23,6 +24,11 @@ Figures = dict[str, float]
 TRLS_NAMES = {"completions", "completion_ids", "prompts"}
 # The functions for which a prompt that is plain text has turned out to need the form of a chat.
 _takes_chats: set[str] = set()
+
+
+@functools.lru_cache(maxsize=1)
+def _say_once(text: str) -> None:
+    print(text, file=sys.stderr)
 
 
 def split_result(name: str, result: Any) -> tuple[float | None, Figures]:
@@ -45,21 +51,17 @@ def _for_episode(source: Source, prompt: Prompt, episode: Episode) -> dict[str, 
     row = prompt.row
     in_verl = row.get("reward_model")
     truth = in_verl.get("ground_truth") if isinstance(in_verl, dict) else None
-    verls = {
-        "data_source": source.name,
-        "ground_truth": prompt.answer if truth is None else truth,
-        "extra_info": {},
-    }
+    verls: dict[str, Any] = {"data_source": source.name, "extra_info": {}}
+    verls |= prompt.answer_as("ground_truth") if truth is None else {"ground_truth": truth}
     own = {
         "completion": episode["completion"],
         "solution_str": episode["completion"],
-        "answer": prompt.answer,
         "prompt": prompt.text,
         "messages": episode["messages"],
         "truncated": episode["truncated"],
         "row": row,
     }
-    return verls | row | own
+    return verls | row | own | prompt.answer_as("answer")
 
 
 def _for_group(prompt: Prompt, episodes: list[Episode], as_chats: bool) -> dict[str, Any]:
@@ -71,7 +73,7 @@ def _for_group(prompt: Prompt, episodes: list[Episode], as_chats: bool) -> dict[
         chat = episode["messages"][starts[0] :] if starts else last
         return chat if as_chats else episode["completion"]
 
-    columns = {"answer": prompt.answer} | prompt.row
+    columns = prompt.answer_as("answer") | prompt.answer_as("solution") | prompt.row
     columns.pop("prompt", None)
     return {key: [value] * len(episodes) for key, value in columns.items()} | {
         "prompts": [prompt.messages if as_chats else prompt.text] * len(episodes),
@@ -115,7 +117,7 @@ async def _results(
             except (Exception, SystemExit) as error:
                 if isinstance(error, Refusal) or retries == source.retries:
                     raise failure_of(function.target, error) from error
-                print(f"{function.target} is called again after {error!r}", file=sys.stderr)
+                _say_once(f"{function.target} is called again after {error!r}")
                 await asyncio.sleep(0.05 * 4 ** min(retries, 3))
 
     async def of_episode(episode: Episode) -> Any:
@@ -160,5 +162,7 @@ def assess(source: dict[str, Any], prompt: dict[str, Any], episodes: list[Episod
                 terms[index].append(weight * reward)
             if reward is not None and math.isfinite(reward):
                 figures[index][f"reward/{name}"] = reward
-    sums = [sum(each) if each and math.isfinite(sum(each)) else None for each in terms]
+    if not all(terms):
+        raise Refusal(f"there is no reward, since {' and '.join(settings.rewards)} returned None")
+    sums = [sum(each) if math.isfinite(sum(each)) else None for each in terms]
     return {"rewards": sums, "figures": figures}

@@ -12,10 +12,12 @@ from .sources import Prompt
 
 TURNS = 3
 SECONDS = 300
+# Here no other episode can keep the event loop busy.
+BLOCKED_SECONDS = 3
 
 
 async def _play(source: dict[str, Any], prompt: dict[str, Any], said: str) -> Any:
-    host = Host(json.dumps([source]), SECONDS, SECONDS)
+    host = Host(json.dumps([source]), SECONDS, SECONDS, BLOCKED_SECONDS)
     move = await host.start(0, 0, json.dumps(prompt), 0)
     if move.is_over and not move.failure:
         raise Refusal(
@@ -30,7 +32,7 @@ async def _play(source: dict[str, Any], prompt: dict[str, Any], said: str) -> An
 
 def try_source(source: dict[str, Any], prompt: dict[str, Any]) -> None:
     row = Prompt.of(prompt)
-    said = row.answer or "I do not know."
+    said = row.given_answer or "I do not know."
     try:
         if source["environment"]:
             for _ in range(source["retries"] + 1):
@@ -38,9 +40,9 @@ def try_source(source: dict[str, Any], prompt: dict[str, Any]) -> None:
                     break
             else:
                 raise Refusal(move.failure)
-            if move.is_over and move.reward is None and source["id"] == "python":
-                if not source["rewards"] and not move.is_cut:
-                    raise Refusal("it has returned no reward, and args.reward names no function")
+            must_score = source["id"] == "python" and not source["rewards"]
+            if must_score and move.is_over and not move.is_cut and move.reward is None:
+                raise Refusal("it has returned no reward, and args.reward names no function")
         messages = [*row.messages, {"role": "assistant", "content": said}]
         episode = {"completion": said, "messages": messages, "truncated": False, "tokens": [0]}
         if source["rewards"]:

@@ -73,6 +73,8 @@ class RowReader:
         self.answer_keys = (column_name(answer_key),) if answer_key else usual
         self.use = use
         self.keeps_row = keeps_row
+        self.lacks_named_column = bool(answer_key)
+        """Whether `answer_key` names a column that no row so far has."""
         self.prefers_chats = use == "imitate" and not answer_key
 
     def refuse(self, row: dict[str, Any], keys: tuple[str, ...]) -> Refusal:
@@ -112,7 +114,11 @@ class RowReader:
             completion = []
 
         others = {key: row[key] for key in row if key != prompt_column and key != answer_column}
-        others = row if self.keeps_row else others
+        has_column = bool(places_of(self.answer_keys, tuple(row)))
+        self.lacks_named_column = self.lacks_named_column and not has_column
+        if self.keeps_row:
+            # The key tells a blank answer from a dataset that has none.
+            others = ({"answer": ""} if has_column and not answer else {}) | row
         columns = as_json(others) if others and self.use != "imitate" else ""
         return text, answer, messages, completion, template_arguments_of(row), columns
 
@@ -161,3 +167,6 @@ def read(
     """Writes a record for each row to the file `into`. A Python reward gets the whole row."""
     reader = RowReader(prompt_key, answer_key, use, keeps_row)
     write_records(rows_of(name, subset, split, Reading(reader.prompt_keys)), reader, into)
+    if reader.lacks_named_column and use == "pass":
+        for _, row in rows_of(name, subset, split, Reading(reader.prompt_keys)):
+            raise Refusal(f"{name} has no column '{answer_key}'; it has {', '.join(row)}")

@@ -6,9 +6,12 @@ A request is {"call": "MODULE.FUNCTION", "with": {...}}, and an answer {"value":
 
 import importlib
 import json
+import os
+import select
 import signal
 import socket
 import sys
+import threading
 from typing import Any
 
 from . import Refusal
@@ -31,6 +34,15 @@ def answer(request: dict[str, Any]) -> dict[str, Any]:
         return {"error": f"{type(error).__name__}: {error}"}
 
 
+def exit_if_orphaned(link: socket.socket, busy: threading.Event) -> None:
+    """End a call whose caller has gone. An idle process ends by itself, and in good order."""
+    watch = select.poll()
+    watch.register(link, select.POLLRDHUP)
+    watch.poll()
+    busy.wait()
+    os._exit(1)
+
+
 def main() -> None:
     # Slurm sends these to every process, and the run then still has a checkpoint to make.
     for number in (signal.SIGTERM, signal.SIGUSR1):
@@ -38,6 +50,10 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     link = socket.socket(fileno=3)
     link.set_inheritable(False)
+    busy = threading.Event()
+    threading.Thread(target=exit_if_orphaned, args=(link, busy), daemon=True).start()
     for line in link.makefile("r", encoding="utf-8", errors="replace", newline="\n"):
+        busy.set()
         text = json.dumps(answer(json.loads(line)), ensure_ascii=False)
         link.sendall(text.encode(errors="replace") + b"\n")
+        busy.clear()

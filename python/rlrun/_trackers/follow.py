@@ -111,7 +111,7 @@ class Follower(threading.Thread):
             self._record.save(self.name, self._known | {"sent": self._sent})
 
     def _send_tables(self, client: Wandb | Mlflow, lines: list[Line]) -> None:
-        """A table that fails is given up, since the store of tables may be out of reach for good."""
+        """A table that fails is given up, since the store of tables may never be in reach."""
         for line in lines:
             for name, rows in tables_of(self._folder, line["step"]).items():
                 try:

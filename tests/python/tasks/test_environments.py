@@ -98,6 +98,34 @@ def test_a_failed_episode_is_played_again_and_so_are_those_of_a_killed_host(proj
     assert "prompts that step 1 tried have failed" in output and "in fails_at_first" in output
 
 
+@pytest.mark.parametrize(
+    "line, words",
+    [
+        ("dialogue.generate()", "without `await`"),
+        (
+            "client.chat.completions.create(model='', messages=prompt.messages)",
+            "has blocked the event loop",
+        ),
+    ],
+    ids=["await", "blocking"],
+)
+def test_a_misuse_of_async_is_refused_before_the_run(project, line, words):
+    project.write(
+        "own.py",
+        f"""
+        from openai import OpenAI
+        async def play(prompt, dialogue):
+            dialogue.observe(prompt)
+            await dialogue.generate()
+            client = OpenAI(base_url=dialogue.base_url, api_key=dialogue.api_key)
+            {line}
+            return 1
+    """,
+    )
+    project.use(environment="own.py:play", retries=0)
+    assert words in project.train(status=1)
+
+
 def test_an_environment_that_always_fails_ends_a_run_of_several(project):
     project.write("own.py", "def play(): raise OSError('no sandbox')")
     broken = environment(keys='name = "broken"', environment="own.py:play", try_first=False)
@@ -115,8 +143,11 @@ def test_an_episode_that_reaches_max_turns_is_truncated_and_not_dropped(project)
 
 def test_verifiers_and_reasoning_gym_train_in_one_run_with_their_own_rewards(project):
     # The harness installs what it needs with the uv that it finds there.
-    uv = f'[ $1 != sync ] || set -- "$@" --no-index -f {ENVIRONMENTS}/wheels\nexec {ENVIRONMENTS}/bin/uv "$@"'
-    project.write(".local/bin/uv", f"#!/bin/sh\n{uv}\n").chmod(0o755)
+    uv = f"""#!/bin/sh
+        [ $1 != sync ] || set -- "$@" --no-index --find-links {ENVIRONMENTS}/wheels
+        exec {ENVIRONMENTS}/bin/uv "$@"
+    """
+    project.write(".local/bin/uv", uv).chmod(0o755)
     project.env["HOME"] = str(project.folder)
     project.write(
         "digits.py",
@@ -131,13 +162,14 @@ def test_verifiers_and_reasoning_gym_train_in_one_run_with_their_own_rewards(pro
                 return len(trace.last_reply) + int(self.data.answer)
         class Digits(vf.Taskset[Task, vf.TasksetConfig]):
             def load(self):
-                return [Task(Data(prompt=f"{n}+", answer=str(n)), self.config.task) for n in range(4)]
+                return [Task(Data(prompt=f"{n}+", answer=n), self.config.task) for n in "0123"]
     """,
     )
     project.configure("""
     [[orchestrator.env]]
     id = "verifiers"
-    args.env = { taskset.id = "digits", agent = { harness.id = "null", runtime.type = "subprocess" } }
+    args.env.taskset.id = "digits"
+    args.env.agent = { harness.id = "null", runtime.type = "subprocess" }
     [[orchestrator.env]]
     id = "reasoning-gym"
     ratio = 3
@@ -155,8 +187,9 @@ def test_verifiers_and_reasoning_gym_train_in_one_run_with_their_own_rewards(pro
     pairs = [(each["prompt"], replies(each)[0]) for each in gyms]
     assert [each["reward"] for each in gyms] == pytest.approx(
         project.python(f"""
-        import json, reasoning_gym
-        tasks = reasoning_gym.create_dataset("chain_sum", size=50, seed=7, max_terms=2, max_digits=1)
+        import json
+        from reasoning_gym import create_dataset
+        tasks = create_dataset("chain_sum", size=50, seed=7, max_terms=2, max_digits=1)
         entries = {{entry["question"]: entry for entry in tasks}}
         print(json.dumps([tasks.score_answer(said, entries[asked]) for asked, said in {pairs}]))
     """)

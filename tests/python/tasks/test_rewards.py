@@ -71,6 +71,7 @@ def test_the_reward_functions_of_trl_and_verl_work_unchanged(project):
         ("import absent_package", ["No module named 'absent_package'", "RLRUN_PYTHON"]),
         ("def f(answer): return answer", ["which is not a number"]),
         ("def f(completions): return 1.0", ["must return a list of 2 rewards"]),
+        ("def f(): pass", ["own.py:f returned None"]),
         ("def f(): return {'points': 1}", ["a dict without 'reward'"]),
     ],
 )
@@ -80,6 +81,21 @@ def test_a_function_that_fails_is_refused_before_the_queue(project, code, words)
     output = project.run("submit", "--dry-run", "deployment.gpus_per_node=0", status=1)
     assert all(each in output for each in words), output
     assert "_environments" not in output and not project.outputs.exists()
+
+
+def test_a_missing_column_of_answers_is_refused_and_a_blank_answer_is_not(project):
+    project.write("rows.csv", "Task,Right Answer (EN)\n1,\n2,2\n")
+    project.write("own.py", "def f(answer, right_answer_en): return answer == right_answer_en")
+    for arguments, words in (
+        ({}, "set question_key"),
+        ({"question_key": "task"}, "set args.answer_key"),
+        ({"question_key": "task", "answer_key": "Rihgt"}, "no column 'Rihgt'; it has Task, Right"),
+    ):
+        project.use(reward="own.py:f", **arguments)
+        assert words in project.train(status=1)
+    project.use(reward="own.py:f", question_key="task", answer_key="right answer (en)")
+    project.train()
+    assert project.figures("reward_mean") == [1, 1]
 
 
 def test_a_reward_is_called_again_and_one_that_hangs_or_dies_costs_only_its_prompt(project):

@@ -32,14 +32,16 @@ READ_BOTH = f"""
     (run,) = client.search_runs([client.get_experiment_by_name("rlrun").experiment_id])
     found = {{"mlflow": {{}}, "wandb": {{}}, "ids": [], "seed": run.data.params["seed"]}}
     for name in run.data.metrics:
-        for each in sorted(client.get_metric_history(run.info.run_id, name), key=lambda m: m.timestamp):
+        history = client.get_metric_history(run.info.run_id, name)
+        for each in sorted(history, key=lambda each: each.timestamp):
             found["mlflow"].setdefault(each.step, {{}})[name.replace("_at_", "@")] = each.value
     mlflow.set_tracking_uri("{URL}")
     found["table"] = mlflow.artifacts.load_dict(run.info.artifact_uri + "/samples/step_10.json")
     for path in sorted(glob.glob("outputs/wandb/offline-run-*/*.wandb")):
         for record in records_in(path):
             found["ids"] += [record.run.run_id] * record.HasField("run")
-            row = {{e.key or e.nested_key[0]: json.loads(e.value_json) for e in record.history.item}}
+            items = record.history.item
+            row = {{each.key or each.nested_key[0]: json.loads(each.value_json) for each in items}}
             if "timestamp" in row:
                 found["wandb"][row["step"]] = {{k: v for k, v in row.items() if k[0] != "_"}}
     print(json.dumps(found))

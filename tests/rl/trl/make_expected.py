@@ -3,8 +3,8 @@
     pip install trl==1.0.0 && python make_expected.py VERL PRIME_RL
 
 The arguments are the folders of the packages verl (0.9.1) and prime_rl, whose functions give what
-TRL lacks. Later releases of TRL have no PPO. Each case is a batch's second update, so the ratios are not 1
-and some are clipped.
+TRL lacks. Later releases of TRL have no PPO. Each case is a batch's second update,
+so the ratios are not 1 and some are clipped.
 """
 
 import ast
