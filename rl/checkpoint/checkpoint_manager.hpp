@@ -17,6 +17,7 @@ class CheckpointManager {
                     const PromptSets& prompts);
 
   [[nodiscard]] const LoadedModel& base() const { return base_.model; }
+  [[nodiscard]] const Inputs& inputs() const { return inputs_; }
 
   /// Returns the step of the newest checkpoint, or nothing until step 0's checkpoint is committed.
   [[nodiscard]] std::optional<long> last_step() const { return last_step_; }

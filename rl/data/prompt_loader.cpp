@@ -27,9 +27,13 @@ PromptLoader::PromptLoader(const std::vector<Share>& shares, std::int64_t seed) 
 }
 
 Prompt PromptLoader::take(long step, long position) {
-  std::set<long>& returned = waiting_.unsettled;
-  const long index =
-      returned.empty() ? waiting_.next++ : returned.extract(returned.begin()).value();
+  const std::set<long>& returned = waiting_.unsettled;
+  return take_at(returned.empty() ? waiting_.next : *returned.begin(), step, position);
+}
+
+Prompt PromptLoader::take_at(long index, long step, long position) {
+  while (waiting_.next <= index) waiting_.unsettled.insert(waiting_.next++);
+  waiting_.unsettled.erase(index);
   out_[index] = step;
   Prompt prompt = at(index);
   prompt.index = index;

@@ -37,6 +37,12 @@ class PromptLoader {
 
   /// Returns the earliest prompt that is neither in flight nor consumed, and marks it as in flight.
   Prompt take(long step, long position);
+  /// Returns whether the prompt at `index` in the order is neither in flight nor consumed.
+  [[nodiscard]] bool is_waiting(long index) const {
+    return index >= waiting_.next || waiting_.unsettled.contains(index);
+  }
+  /// Does what `take` does, for the waiting prompt at `index`.
+  Prompt take_at(long index, long step, long position);
   void give_back(long index);
   /// Marks the prompts that were handed out for training step `step` as consumed.
   void settle(long step);

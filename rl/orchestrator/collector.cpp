@@ -36,7 +36,20 @@ Collector::Collector(const Context& run, long step, Recipe recipe)
       wanted_(step < run.config.max_steps
                   ? run.config.sampling.batch_size / run.config.sampling.rollouts_per_example
                   : 0) {
-  start_round(wanted_);
+  if (wanted_ > 0 && !replay()) start_round(wanted_);
+}
+
+bool Collector::replay() {
+  replayed_ = run_.replay.take(step_ + 1, run_.loader);
+  if (!replayed_) return false;
+  std::vector<Prompt> prompts;
+  for (const long index : replayed_->prompts) {
+    prompts.push_back(run_.loader.take_at(index, step_, std::ssize(taken_)));
+    taken_.push_back(index);
+  }
+  for (Experience& group : replayed_->groups)
+    group.samples.prompt = prompts.at(group.samples.prompt.position);
+  return true;
 }
 
 Collector::~Collector() {
@@ -57,11 +70,32 @@ Batch Collector::collect() {
   if (run_.lineage != lineage_) throw Error("this Sampling is from before the last restore");
   if (wanted_ > 0 && taken_.empty()) throw Error("this Sampling has been collected already");
   Batch batch{step_};
+  if (replayed_) {
+    batch.groups = std::move(replayed_->groups);
+  } else if (!sample(batch)) {
+    run_.record.abandoned = true;
+    return {step_};
+  }
+  const Metrics figures = replayed_ ? replayed_->figures : figures_of(batch);
+  for (const auto& [name, value] : figures) run_.record.metrics[name] = value;
+  std::vector<std::vector<double>> scores;
+  scores.reserve(batch.groups.size());
+  for (const Experience& group : batch.groups) scores.push_back(group.rewards);
+  give_all_advantages(batch);
+  if (replayed_) {
+    run_.record.metrics["replayed"] = 1;
+  } else if (wanted_ > 0) {
+    log(batch, std::move(scores), figures);
+  }
+  taken_.clear();
+  run_.record.end_phase("sample");
+  run_.on_collected();
+  return batch;
+}
+
+bool Collector::sample(Batch& batch) {
   for (int round = 1;; ++round) {
-    if (!finish_round(batch)) {
-      run_.record.abandoned = true;
-      return {step_};
-    }
+    if (!finish_round(batch)) return false;
     if (batch.groups.size() == wanted_) break;
     if (faults_ == taken_.size() && (faults_ >= kHopelessFaults || round == kMaxRounds)) {
       throw Error(fmt::format("all {} prompts that step {} tried have failed; the first: {}",
@@ -70,12 +104,7 @@ Batch Collector::collect() {
     if (round == kMaxRounds) break;
     start_round(wanted_ - batch.groups.size());
   }
-  record(batch);
-  give_advantages_and_log(batch);
-  taken_.clear();
-  run_.record.end_phase("sample");
-  run_.on_collected();
-  return batch;
+  return true;
 }
 
 bool Collector::finish_round(Batch& batch) {
@@ -120,20 +149,21 @@ void Collector::settle(Job& job, Batch& batch) {
   }
 }
 
-void Collector::give_advantages_and_log(Batch& batch) {
-  std::vector<std::vector<double>> scores;
-  scores.reserve(batch.groups.size());
-  for (const Experience& group : batch.groups) scores.push_back(group.rewards);
+void Collector::give_all_advantages(Batch& batch) const {
   const Config& config = run_.config;
   give_advantages(batch, config.sampling, config.trainer.advantage, config.seed);
   if (!config.trainer.advantage_function.empty())
     give_users_advantages(batch, config.trainer.advantage_function, run_.python);
+}
+
+void Collector::log(Batch& batch, std::vector<std::vector<double>> scores, const Metrics& figures) {
   // The log has the rewards that were scored, as `reward_mean` does, and not the shaped ones.
   for (std::size_t index = 0; Experience & group : batch.groups) {
     std::swap(group.rewards, scores[index]);
     log_.add(group);
     std::swap(group.rewards, scores[index++]);
   }
+  log_.close({run_.replay.recipe_for(step_ + 1), taken_, figures});
   run_.folder.batches().add(BatchKind::training, log_);
 }
 
@@ -155,18 +185,17 @@ void Collector::drop(const Job& job, const Drop& why) {
   run_.folder.announce("drop", text);
 }
 
-void Collector::record(const Batch& batch) const {
+Metrics Collector::figures_of(const Batch& batch) const {
   long oldest = 0;
   for (const Experience& group : batch.groups) oldest = std::max(oldest, staleness(group, step_));
-  Metrics& metrics = run_.record.metrics;
-  for (const auto& [name, value] : figures_.result(in_seconds(steady_now() - start_)))
-    metrics[name] = value;
+  Metrics metrics = figures_.result(in_seconds(steady_now() - start_));
   metrics["staleness"] = static_cast<double>(oldest);
   metrics["dropped_prompts"] = static_cast<double>(taken_.size() - batch.groups.size());
   metrics["dropped_share"] = metrics["dropped_prompts"] / static_cast<double>(taken_.size());
   for (const auto& [reason, count] : dropped_) {
     metrics["dropped_" + reason] = static_cast<double>(count);
   }
+  return metrics;
 }
 
 Sampling::Sampling(std::unique_ptr<Collector> collector) : collector_(std::move(collector)) {}

@@ -12,6 +12,7 @@
 #include "rl/algorithms/group_filter.hpp"
 #include "rl/data/prompt_loader.hpp"
 #include "rl/orchestrator/batch_figures.hpp"
+#include "rl/orchestrator/replay.hpp"
 #include "rl/python/python_process.hpp"
 #include "rl/tracking/run_folder.hpp"
 #include "rl/tracking/step_record.hpp"
@@ -32,6 +33,7 @@ class Collector {
     PythonProcess& python;  ///< The process of the user's advantage function.
     /// For each environment, how many of its latest prompts have all failed.
     std::map<std::size_t, std::size_t>& faults_in_a_row;
+    Replay& replay;
     std::function<void()> on_collected;
   };
 
@@ -56,9 +58,15 @@ class Collector {
   /// Waits until one prompt's episodes have been generated and scored. Then either adds the
   /// episodes to `batch`, drops the prompt, or retries the prompt.
   void settle(Job& job, Batch& batch);
-  void give_advantages_and_log(Batch& batch);
+  /// Takes the step's prompts and groups from the batch log, if that has them.
+  bool replay();
+  /// Fills `batch` with new groups. Returns false if the run is asked to stop first.
+  bool sample(Batch& batch);
+  void give_all_advantages(Batch& batch) const;
+  /// `scores` has each group's rewards as they were before their shaping.
+  void log(Batch& batch, std::vector<std::vector<double>> scores, const Metrics& figures);
   void drop(const Job& job, const Drop& why);
-  void record(const Batch& batch) const;
+  [[nodiscard]] Metrics figures_of(const Batch& batch) const;
 
   Context run_;
   long lineage_;
@@ -66,6 +74,7 @@ class Collector {
   Recipe recipe_;
   std::size_t wanted_;
   std::deque<Job> jobs_;
+  std::optional<LoggedBatch> replayed_;
   /// The indices of the prompts taken from the data loader. `collect` clears the list on success.
   /// Any that remain go back to the loader when this object is destroyed.
   std::vector<long> taken_;

@@ -170,7 +170,7 @@ Sampling Run::sample(long step, Recipe recipe) {
   return Sampling(std::make_unique<Collector>(
       Collector::Context{run.config, run.session, *run.folder, run.loader, run.record, run.lineage,
                          run.log_of_verifier, run.advantage_process, run.faults_in_a_row,
-                         [&run] { run.start_held_evaluation(); }},
+                         run.replay, [&run] { run.start_held_evaluation(); }},
       step, std::move(recipe)));
 }
 

@@ -5,6 +5,8 @@
 namespace rlrun::rl {
 namespace {
 
+constexpr int kRollbacksWithReplay = 3;
+
 PromptSets prompts_for(Dataset data, const DataSettings& settings) {
   const bool is_given = !data.training.empty() || !data.held_out.empty();
   return is_given ? prompts_of(std::move(data), settings) : load_prompts(settings);
@@ -40,6 +42,8 @@ std::optional<Checkpoint> Run::State::go_back(const FileSummer& summer) {
                                              step.load(), earlier));
   }
   step = saved_step = earlier;
+  // A batch may itself be what kills the trainers, so a run that is stuck samples anew.
+  replay.rewind(earlier, /*is_trusted=*/checkpoint && rollbacks_in_vain < kRollbacksWithReplay);
   loader.restore(checkpoint ? checkpoint->manifest.data : DataPosition{});
   is_culled = trial && trial->was_stopped_at(earlier);
   return checkpoint;

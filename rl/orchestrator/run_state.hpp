@@ -9,6 +9,7 @@
 #include "rl/orchestrator/background_save.hpp"
 #include "rl/orchestrator/evaluator.hpp"
 #include "rl/orchestrator/greedy_answers.hpp"
+#include "rl/orchestrator/replay.hpp"
 #include "rl/orchestrator/trainer_group.hpp"
 #include "rl/rewards/verifier.hpp"
 #include "rl/search/trial.hpp"
@@ -94,6 +95,7 @@ class Run::State {
   Usage usage{folder->path()};
   CheckpointManager checkpoint_manager{*folder, settings, data};
   Trackers trackers{config, folder->path(), settings.values};
+  Replay replay{folder->batches(), settings, checkpoint_manager.inputs()};
   BackgroundSave background_save;
   std::optional<Trial> trial = Trial::of_this_process();
   RunAssets assets{.model = checkpoint_manager.base().info,

@@ -1,12 +1,12 @@
 // The batch log: each step's episodes, in batches/step_N.jsonl and batches/eval_N.jsonl.
-// docs/samples.md has the format, which `rlrun samples` and the dashboard read.
+// docs/samples.md has the format, which `rlrun samples` and the dashboard read. The batches after
+// the last checkpoint outlive a rollback, so that they can be replayed (guarantee R10).
 #pragma once
 
-#include <rlrun/rl/config.hpp>
-#include <rlrun/rl/data.hpp>
-
 #include <deque>
-#include <optional>
+#include <limits>
+
+#include "rl/tracking/batch_file.hpp"
 
 namespace rlrun::rl {
 
@@ -15,32 +15,16 @@ inline constexpr const char* kBatchFiles = "@(step|eval)_+([0-9])?(.thin).jsonl"
 
 enum class BatchKind { training, evaluation };
 
-/// The text of one step's file.
-class BatchFile {
- public:
-  /// `config` must outlive this object.
-  BatchFile(const Config& config, long step) : config_(config), step_(step) {}
-
-  /// Adds a line. `dropped` is the reason why the group is not trained on, or is empty.
-  void add(const Experience& group, const std::string& dropped = "");
-
-  [[nodiscard]] long step() const { return step_; }
-  [[nodiscard]] const std::string& text() const { return text_; }
-
- private:
-  const Config& config_;
-  long step_;
-  std::string text_;
-};
-
 class BatchLog {
  public:
   explicit BatchLog(std::filesystem::path folder) : folder_(std::move(folder)) {}
 
   /// Writes a step's file, which a reader sees whole or not at all.
   void add(BatchKind kind, const BatchFile& file);
-  /// Deletes the files of the steps after `step`.
-  void cut(long step);
+  /// Deletes the evaluations of the steps after `step`, and the batches after `last_batch`.
+  void cut(long step, long last_batch = std::numeric_limits<long>::max());
+  /// Returns the batch of `step`, unless its file is missing, torn or thinned.
+  [[nodiscard]] std::optional<LoggedBatch> read(long step) const;
   /// Thins the oldest files of steps before `checkpoint`, while the log is larger than `bytes`.
   void thin(long checkpoint, double bytes);
 

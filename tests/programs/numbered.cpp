@@ -54,6 +54,7 @@ class Player {
       throw rlrun::ObjectLost("the weights went with their node");
     }
     rl::Samples samples = rollout_.generate(prompt, weights);
+    std::ofstream("sampled.txt", std::ios::app) << prompt.step << '\n';
     // As an engine would whose cache outlives an update.
     if (has_fault("stale") && prompt.index % 4 == 0) samples.episodes[0].turns[1].version = 0;
     if (has_fault("nan") && prompt.step == 1) samples.episodes[0].turns[1].logprobs[0] = NAN;
@@ -105,6 +106,7 @@ int main(int argc, char** argv) {
     run.until_finished(trainers, [&](const rlrun::Group<rl::Trainer>& learners) {
       std::deque<rl::Sampling> ahead;
       for (long next = run.step(); !run.finished(); ahead.pop_front()) {
+        if (has_fault("killed-at-15") && run.step() == 15) std::raise(SIGKILL);
         const rl::Weights weights = run.publish(learners);
         while (next <= run.step() + run.config().max_staleness) {
           ahead.push_back(run.sample(next++, [&, weights](const rl::Prompt& prompt) {

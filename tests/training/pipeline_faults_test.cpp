@@ -1,6 +1,8 @@
 // Roles that die, hang, lie or change in number, on one node.
 #include <random>
 
+#include "base/os/files.hpp"
+#include "base/text.hpp"
 #include "support/training.hpp"
 
 namespace rlrun::test {
@@ -46,6 +48,71 @@ TEST_F(PipelineFaults, R3_WithStalenessAndKillsEachPromptIsTrainedOnOnce) {
   EXPECT_EQ(run_.steps(), steps_to(100));
   EXPECT_THAT(run_.events("rollback"), Not(IsEmpty()));
   EXPECT_EQ(std::ranges::max(run_.figures("staleness")), 2);
+}
+
+/// A run whose driver is killed after step 15, which is 15 steps after its checkpoint.
+class Replay : public PipelineFaults {
+ protected:
+  void break_off(const Words& more = {}) const {
+    ASSERT_THAT(run_with("killed-at-15", settings_ + more), Not(ExitsWith(0)));
+    std::filesystem::remove(user_.folder / "sampled.txt");
+  }
+
+  /// Returns the steps, from 1, for which an engine has sampled.
+  [[nodiscard]] std::set<long> sampled_steps() const {
+    std::set<long> steps;
+    const std::string text = read_file(user_.folder / "sampled.txt");
+    for (const std::string_view line : split_lines(text))
+      steps.insert(*parse_number<long>(line) + 1);
+    return steps;
+  }
+
+  const Words settings_{"max_steps=18", "ckpt.interval=100", "orchestrator.batch_size=4"};
+};
+
+TEST_F(Replay, R10_ANewStartSamplesNoCollectedBatchAndEndsWithTheUnbrokenWeights) {
+  const Words more{"orchestrator.drop_uniform_groups=true",
+                   "orchestrator.length_penalty.output_tokens=0.3"};
+  break_off(more);
+  ASSERT_THAT(run_with("", settings_ + more), ExitsWith(0));
+  EXPECT_THAT(sampled_steps(), testing::ElementsAre(16, 17, 18));
+  EXPECT_EQ(run_.total("replayed"), 15);
+  expect_the_weights_of(settings_ + more);
+  EXPECT_GT(run_.total("dropped_uniform"), 0);
+  for (const char* name : {"reward_mean", "dropped_prompts"})
+    EXPECT_EQ(run_.figures(name), TrainingRun(user_.folder / "whole").figures(name));
+}
+
+TEST_F(Replay, R10_ATornBatchIsSampledAgainAndSoAreThoseAfterIt) {
+  break_off();
+  std::filesystem::resize_file(run_ / "batches/step_14.jsonl", 100);
+  ASSERT_THAT(run_with("", settings_), ExitsWith(0));
+  EXPECT_THAT(sampled_steps(), testing::ElementsAre(14, 15, 16, 17, 18));
+  expect_the_weights_of(settings_);
+}
+
+TEST_F(Replay, R8_NothingIsReplayedUnderOtherSettings) {
+  break_off();
+  const Words other = settings_ + Words{"trainer.optim.lr=1e-3", "ckpt.allow_changes=true"};
+  ASSERT_THAT(run_with("", other), ExitsWith(0));
+  EXPECT_EQ(sampled_steps().size(), 18);
+}
+
+TEST_F(PipelineFaults, R10_AKilledTrainerCostsAtMostOneStepsSampling) {
+  const Words settings{"max_steps=60", "ckpt.interval=100", "orchestrator.batch_size=4"};
+  Running running = user_.start(kNumbered + set(settings));
+  const int pid = pid_of_actor(user_, "trainer/0");
+  ASSERT_TRUE(run_.reaches_step(12));
+  kill(pid, SIGKILL);
+  ASSERT_THAT(running.finish(), ExitsWith(0));
+  EXPECT_GE(run_.total("replayed"), 12);
+  const auto groups = [&] {
+    return std::ranges::count(read_file(user_.folder / "sampled.txt"), '\n');
+  };
+  const long broken = groups();
+  expect_the_weights_of(settings);
+  const long unbroken = groups() - broken;
+  EXPECT_LE(broken, unbroken + unbroken / 60);
 }
 
 TEST_F(PipelineFaults, ARolloutAndARewardThatNeverReturnAreDroppedAndReplaced) {

@@ -90,9 +90,10 @@ def find_header(path: str, wanted: Sequence[str]) -> tuple[int, str, bool]:
         if fitting:
             best = max(fitting, key=lambda mark: len(splits[mark]))
             return index, best, any(cell != cell.strip() for cell in splits[best])
+    first = next(lines_of(path), "")[:200].strip()
     raise Refusal(
         f"{path} has no header with a column {' or '.join(wanted)}; set question_key, or "
-        f"data.prompt_key, to the prompts' column. It begins: {next(lines_of(path), '')[:200].strip()}"
+        f"data.prompt_key, to the prompts' column. It begins: {first}"
     )
 
 

@@ -51,7 +51,7 @@ def _rows_of(path: Path) -> list[list[Any]]:
     rows = []
     with path.open(encoding="utf-8", errors="replace") as file:
         for group in map(json.loads, itertools.islice(file, TABLE_GROUPS)):
-            for episode in group["episodes"][:TABLE_EPISODES]:
+            for episode in group.get("episodes", [])[:TABLE_EPISODES]:
                 said = "\n\n".join(turn["reply"] for turn in episode["turns"] if "reply" in turn)
                 cells = group | episode | {"completion": said}
                 row = [cells.get(name) for name in COLUMNS]
