@@ -100,7 +100,7 @@ std::string text_of_group(const json::object& group, const BatchFileName& file) 
     if (const auto* advantage = episode.as_object().if_contains("advantage");
         advantage != nullptr && advantage->is_number())
       text += fmt::format("  advantage {:+.3g}", advantage->to_number<double>());
-    text += fmt::format("  tokens {}{}", number_in(episode, "length"),
+    text += fmt::format("  tokens {}{}", episode.at("length").to_number<long>(),
                         episode.at("truncated").as_bool() ? "  truncated" : "");
     const json::object& figures = episode.at("figures").as_object();
     for (const auto& [name, value] : figures) {

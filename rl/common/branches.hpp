@@ -24,9 +24,10 @@ inline std::vector<Episode> branches_of(const Episode& episode) {
 
 /// Returns the index of the turn with which the episode's last branch begins.
 inline std::size_t start_of_last_branch(const Episode& episode) {
-  std::size_t start = episode.turns.size();
-  while (start > 0 && !episode.turns[--start].starts_over) continue;
-  return start;
+  for (std::size_t index = episode.turns.size(); index > 0; --index) {
+    if (episode.turns[index - 1].starts_over) return index - 1;
+  }
+  return 0;
 }
 
 }  // namespace rlrun::rl
