@@ -48,7 +48,7 @@ bool ElasticTrainers::can_grow() const {
 
 std::optional<PlacementGroup> ElasticTrainers::room_for(std::size_t count, Duration limit) const {
   try {
-    const PlacementGroup room =
+    PlacementGroup room =
         reserve({std::vector(count, options_.resources),
                  options_.resources.gpus > 0 ? Placement::pack : Placement::spread,
                  config_.roles.trainer.labels});
