@@ -195,8 +195,15 @@ void read_sampling_roles(Settings& settings, Config& config) {
   settings.read("weight_broadcast.merge_lora", config.weight_broadcast.merge_lora);
   settings.read("samples_gb", config.samples_gb, 0, 1e6);
   // An environment's episodes spend their time waiting for tools.
-  if (config.plays_in_python()) config.roles.rollout.concurrency = 16;
-  read(settings, "roles.rollout", config.roles.rollout);
+  RoleConfig& rollout = config.roles.rollout;
+  if (config.plays_in_python()) rollout.concurrency = 16;
+  if (config.inference.backend != Backend::built_in) {
+    constexpr std::int64_t kGroupsForAServer = 32;
+    settings.read("roles.rollout.replicas", rollout.replicas, 1, 65536);
+    rollout.concurrency = std::clamp<std::int64_t>(
+        kGroupsForAServer * config.inference.dp / rollout.replicas, rollout.concurrency, 4096);
+  }
+  read(settings, "roles.rollout", rollout);
   read(settings, "roles.reward", config.roles.reward);
 }
 

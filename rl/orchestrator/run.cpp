@@ -96,7 +96,10 @@ void Run::evaluate_with(std::function<Ref<Scores>(const Samples&)> assess) {
 }
 
 void Run::evaluate_with(EvaluationRecipe recipe) {
-  state_->evaluator.set_recipe(std::move(recipe));
+  state_->evaluator.set_recipe(
+      [this, recipe = std::move(recipe)](const Prompt& prompt, const Weights& weights) {
+        return state_->idle_meter.watch(recipe(prompt, weights));
+      });
 }
 
 void Run::until_finished(const Group<Trainer>& trainers,
@@ -171,7 +174,9 @@ Sampling Run::sample(long step, Recipe recipe) {
       Collector::Context{run.config, run.session, *run.folder, run.loader, run.record, run.lineage,
                          run.log_of_verifier, run.advantage_process, run.faults_in_a_row,
                          run.replay, [&run] { run.start_held_evaluation(); }},
-      step, std::move(recipe)));
+      step, [&run, recipe = std::move(recipe)](const Prompt& prompt) {
+        return run.idle_meter.watch(recipe(prompt));
+      }));
 }
 
 Batch Run::examples() {

@@ -140,6 +140,21 @@ void Run::State::release_held_step() {
   if (own.manifest) commit_checkpoint(*own.manifest);
 }
 
+void Run::State::record_idle_times() {
+  const auto waited = record.metrics.find("time_sample");
+  const bool has_sampled = waited != record.metrics.end();
+  const IdleTimes lap = idle_meter.lap(has_sampled ? waited->second : 0);
+  if (!has_sampled) return;
+  record.metrics["idle_trainers"] = lap.trainers;
+  record.metrics["idle_engines"] = lap.engines;
+  // A start or a replay says nothing about the usual balance.
+  if (record.metrics.contains("time_restore") || record.metrics.contains("replayed") || step == 0)
+    return;
+  for (const auto part :
+       {&IdleTimes::all, &IdleTimes::trainers, &IdleTimes::engines, &IdleTimes::scoring})
+    idle.*part += lap.*part;
+}
+
 void Run::State::complete_step(const Group<Trainer>& trainers, long done) {
   release_held_step();
   const bool last = done == config.max_steps;
@@ -156,6 +171,7 @@ void Run::State::complete_step(const Group<Trainer>& trainers, long done) {
     manifest = prepare_checkpoint(done, trainers, is_urgent || grows);
     record.end_phase("checkpoint");
   }
+  record_idle_times();
   step = done;
   held = {done, std::exchange(record, {}).metrics, is_due, std::move(manifest), std::move(later)};
   stop_deadline->set_writing(false);
@@ -181,6 +197,7 @@ void Run::State::allow_fewer_trainers(const Group<Trainer>& hired, RunAssets own
 
 void Run::State::finish() {
   stop_deadline.reset();
+  if (idle.all > 0) Progress::say(advice_for(idle));
   if (is_complete()) {
     checkpoint_manager.write_final();
   } else if (is_culled) {

@@ -9,6 +9,7 @@
 #include "rl/orchestrator/background_save.hpp"
 #include "rl/orchestrator/evaluator.hpp"
 #include "rl/orchestrator/greedy_answers.hpp"
+#include "rl/orchestrator/idle_meter.hpp"
 #include "rl/orchestrator/replay.hpp"
 #include "rl/orchestrator/trainer_group.hpp"
 #include "rl/rewards/verifier.hpp"
@@ -72,6 +73,8 @@ class Run::State {
   void start_held_evaluation();
   /// Waits for the held step's evaluation, writes its line, and commits its checkpoint.
   void release_held_step();
+  /// Adds to the step's line how long the trainers and the engines stood idle.
+  void record_idle_times();
   /// Completes training step number `done`: records its metrics, and runs an evaluation and saves a
   /// checkpoint if they are due. The metrics are written after all calls to the trainers, so a
   /// trainer's failure cannot leave an unfinished step in metrics.jsonl.
@@ -124,6 +127,8 @@ class Run::State {
   /// The client through which FSDP2 trainers' weights are evaluated.
   std::unique_ptr<Engine> engines;
   StepRecord record;
+  IdleMeter idle_meter;
+  IdleTimes idle;  ///< The sums over the steps that this process has sampled.
   /// The current step and the last checkpointed step. They are atomic because the watchdog thread
   /// for stop requests reads them.
   std::atomic<long> step = checkpoint_manager.last_step().value_or(0);

@@ -202,7 +202,8 @@ TEST_F(DryRun, ARealModelTakesAllGpusOfBothKindsOfNode) {
                   "orchestrator.env[0].args.dataset_name=sums.jsonl"})),
       ExitsWith(0));
   EXPECT_THAT(written("configs/inference.toml"),
-              AllOf(HasSubstr("\"vllm\""), HasSubstr("dp = 2"), HasSubstr("kind=infer")));
+              AllOf(HasSubstr("\"vllm\""), HasSubstr("dp = 2"), HasSubstr("kind=infer"),
+                    HasSubstr("concurrency = 32")));
   EXPECT_THAT(written("configs/trainer.toml"), HasSubstr("replicas = 12"));
 }
 

@@ -77,6 +77,21 @@ def test_r9_a_rewritten_history_is_trained_on_as_it_was_sampled(project):
     assert project.figures("reward/forgets/completion_tokens") == [1, 1]
 
 
+def test_top_k_and_min_p_cut_alike_in_the_engine_the_trainer_and_an_evaluation(project):
+    project.use(reward="task.py:exact", held_out=4)
+    cuts = {"top_k": 6, "min_p": 0.5, "top_p": 0.8, "temperature": 0.3, "max_tokens": 1}
+    settings = [f"orchestrator.sampling.{key}={value}" for key, value in cuts.items()]
+    settings += ["orchestrator.eval.rollouts_per_example=8", "orchestrator.eval.sampling.top_k=1"]
+    project.train(*ENGINE, *settings, "orchestrator.batch_size=64")
+    assert max(project.figures("sampler_gap")) < 1e-4
+    project.run("eval", *ENGINE, *settings, "--model=outputs")
+    for folder in "outputs", "outputs/evals/1":
+        said = {
+            (each["prompt"], *replies(each)) for each in project.samples("--eval", folder=folder)
+        }
+        assert len(said) == 4
+
+
 def test_a2_the_endpoint_refuses_other_keys_and_bad_requests(project):
     project.use(environment="agents.py:sends_bad_requests", retries=0)
     project.train("max_steps=1", "orchestrator.batch_size=4")

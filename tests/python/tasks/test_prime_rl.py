@@ -74,6 +74,11 @@ def test_a_file_with_sources_gets_prime_rls_defaults_and_its_job_reads_them_back
     assert [path.read_text() for path in files] == written
 
 
+def test_a_runs_name_is_its_folder(project):
+    project.run("submit", "--dry-run", "seq_len=64", "run.name=first")
+    assert (project.outputs / "first/rl.sh").exists()
+
+
 @pytest.mark.parametrize(
     "setting, feature",
     [

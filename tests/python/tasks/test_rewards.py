@@ -124,6 +124,25 @@ def test_a_reward_is_called_again_and_one_that_hangs_or_dies_costs_only_its_prom
     assert '"restart"' not in (project.outputs / "events.jsonl").read_text()
 
 
+def test_the_summary_names_the_role_that_the_others_wait_for(project):
+    project.write(
+        "own.py",
+        """
+        import time
+        def score(): return time.sleep(0.1) or 0
+        def play(prompt, dialogue):
+            dialogue.observe(prompt)
+            dialogue.generate()
+            return time.sleep(1.5) or 0
+    """,
+    )
+    project.use(reward="own.py:score")
+    assert "give the rewards or the reference more" in project.train()
+    assert min(project.figures("idle_trainers")) > 1.5 and min(project.figures("idle_engines")) > 1
+    project.use(environment="own.py:play")
+    assert "give the engines more" in project.train("output_dir=other")
+
+
 def test_environments_mix_by_ratio_also_across_a_resumption(project):
     project.write("more.jsonl", '{"prompt": "1+1", "answer": "2", "weight": 3}\n')
     project.configure(

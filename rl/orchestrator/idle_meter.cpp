@@ -1,0 +1,52 @@
+#include "rl/orchestrator/idle_meter.hpp"
+
+#include <fmt/format.h>
+
+namespace rlrun::rl {
+
+std::string advice_for(const IdleTimes& times) {
+  const double for_engines = times.trainers - times.scoring;
+  const double for_trainers = times.engines - times.scoring;
+  const char* role = times.scoring > std::max(for_engines, for_trainers)
+                         ? "rewards or the reference"
+                     : for_engines > for_trainers ? "engines"
+                                                  : "trainers";
+  return fmt::format(
+      "The trainers stood idle for {:.0f}% of the time and the engines for {:.0f}%; for more "
+      "speed, "
+      "give the {} more",
+      100 * times.trainers / times.all, 100 * times.engines / times.all, role);
+}
+
+void IdleMeter::Shared::change(int rollouts_by, int scorings_by) {
+  const std::lock_guard lock(mutex);
+  const TimePoint now = steady_now();
+  const double seconds = in_seconds(now - std::exchange(since, now));
+  times.all += seconds;
+  if (rollouts == 0) times.engines += seconds;
+  if (rollouts == 0 && scorings > 0) times.scoring += seconds;
+  rollouts += rollouts_by;
+  scorings += scorings_by;
+}
+
+Work IdleMeter::watch(Work work) const {
+  const auto count = [this](const auto& ref, int rollouts, int scorings) {
+    shared_->change(rollouts, scorings);
+    ref.on_ready([shared = shared_, rollouts, scorings](const auto& /*ready*/) {
+      shared->change(-rollouts, -scorings);
+    });
+  };
+  count(work.samples, 1, 0);
+  work.scores ? count(*work.scores, 0, 1) : count(work.rewards, 0, 1);
+  if (work.reference) count(*work.reference, 0, 1);
+  return work;
+}
+
+IdleTimes IdleMeter::lap(double trainers) const {
+  shared_->change(0, 0);
+  const std::lock_guard lock(shared_->mutex);
+  shared_->times.trainers = trainers;
+  return std::exchange(shared_->times, {});
+}
+
+}  // namespace rlrun::rl
