@@ -115,7 +115,7 @@ seq_len = 128
 trainer = {optim.lr = 0.01, scheduler.warmup_steps = 0, loss.kl = 0}
 [orchestrator]
 batch_size = 16
-sampling = {max_tokens = 4, temperature = 0.8, top_p = 0.9, top_k = 40, min_p = 0.3}
+sampling = {max_tokens = 4, temperature = 0.8, top_p = 0.9}
 env = [{id = "regex", args = {dataset_name = "prompts.jsonl", held_out = 1, pattern = "[a-z]"}}]
 )");
     return Words{kRlrun, "train", "run.toml"} +
