@@ -15,4 +15,6 @@ set_target_properties(bench_rlrun PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SI
 if(TARGET rlrun::rl)
   add_executable(bench_step step.cpp)
   target_link_libraries(bench_step PRIVATE rlrun::rl rlrun::torch)
+  add_executable(bench_generation generation.cpp)
+  target_link_libraries(bench_generation PRIVATE rlrun::rl)
 endif()

@@ -80,7 +80,7 @@ double step_as_actors(rl::Run& run, const std::function<void()>& also) {
     for (long next = run.step(); !run.finished(); ahead.pop_front()) {
       steps.push_back(seconds_of([&] {
         const rl::Weights weights = run.publish(learners);
-        while (next <= run.step() + run.config().max_staleness) {
+        while (next <= run.step() + run.config().steps_ahead()) {
           ahead.push_back(sample(next++, weights));
         }
         const rl::Batch batch = ahead.front().collect();

@@ -35,7 +35,12 @@ rl_part(rl/data USES rl/model)
 rl_part(rl/rollout USES rl/model)
 rl_part(rl/tracking USES rl/model)
 rl_part(rl/weight_sync USES rl/model)
-rl_part(rl/backends USES rl/rollout LIBRARIES ${CMAKE_DL_LIBS})
+# Only its header is used.
+find_path(RLRUN_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+target_include_directories(rlrun_rl_weight_sync SYSTEM PRIVATE ${RLRUN_XXHASH_INCLUDE_DIR})
+rl_part(rl/batching USES rl/rollout)
+rl_part(rl/cpu WITH isa USES rl/batching rl/weight_sync)
+rl_part(rl/backends USES rl/batching LIBRARIES ${CMAKE_DL_LIBS})
 rl_part(rl/model_source USES rl/backends)
 rl_part(rl/config USES rl/model_source rl/tracking base/toml base/http)
 rl_part(rl/checkpoint USES rl/config rl/data)
@@ -45,7 +50,7 @@ rl_part(rl/inference USES rl/config rl/weight_sync rl/gpu rl/hosted LIBRARIES Op
 rl_part(rl/rewards USES rl/config)
 rl_part(rl/search USES rl/checkpoint)
 rl_part(rl/environments USES rl/rewards rl/data)
-rl_part(rl/roles USES rl/inference rl/environments)
+rl_part(rl/roles USES rl/inference rl/environments rl/cpu)
 rl_part(rl/evaluation USES rl/rewards rl/data)
 rl_part(rl/orchestrator USES rl/roles rl/search rl/planning rl/evaluation)
 rl_part(rl/commands USES rl/orchestrator)
@@ -55,12 +60,29 @@ rl_part(rl/torch/model USES rl/model rl/gpu)
 target_include_directories(rlrun_rl_torch_model PUBLIC rl/torch/include)
 target_link_libraries(rlrun_rl_torch_model PUBLIC rlrun_libtorch)
 rl_part(rl/torch/engine USES rl/torch/model rl/backends rl/weight_sync)
-rl_part(rl/torch/trainer USES rl/torch/engine rl/data rl/algorithms)
+rl_part(rl/torch/trainer USES rl/torch/engine rl/cpu rl/data rl/algorithms)
 rl_part(rl/torch USES rl/torch/trainer)
 
 target_compile_definitions(rlrun_rl_tracking PRIVATE RLRUN_VERSION="${PROJECT_VERSION}")
 target_compile_definitions(rlrun_rl_backends PRIVATE
   RLRUN_TORCH_VERSION="${torch_full_version}")
+
+# kernels_for(NAME FLAG...)
+#
+# Compiles rl/cpu/isa/NAME.cpp with the flags of its instruction set. The compiler may not fuse
+# operations of its own accord, since it might do so for one size of a tile and not for another.
+function(kernels_for name)
+  set(flags -O2 -ffp-contract=off ${ARGN})
+  set_source_files_properties(rl/cpu/isa/${name}.cpp PROPERTIES COMPILE_OPTIONS "${flags}"
+    SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
+  if(ARGN AND NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    set_source_files_properties(rl/cpu/isa/${name}.cpp PROPERTIES HEADER_FILE_ONLY ON)
+  endif()
+endfunction()
+kernels_for(portable)
+kernels_for(avx2 -mavx2 -mfma)
+kernels_for(avx512 -mavx512f -mavx512bw -mavx512dq -mfma)
+kernels_for(amx -mamx-tile -mamx-bf16)
 
 # The Python helper is built in, so that it reaches every node that the library does.
 file(GLOB helper CONFIGURE_DEPENDS python/rlrun/_formats/*.py python/rlrun/_environments/*.py
@@ -77,8 +99,8 @@ set_source_files_properties(rl/inference/vllm.cpp PROPERTIES
   COMPILE_DEFINITIONS RLRUN_VLLM_PLUGINS="${plugins}"
   OBJECT_DEPENDS "${plugins}/rlrun_guard.py;${plugins}/rlrun_worker.py")
 
-set(parts algorithms backends checkpoint commands common config data environments evaluation gpu
-  hosted inference model model_source
+set(parts algorithms backends batching checkpoint commands common config cpu data environments
+  evaluation gpu hosted inference model model_source
   orchestrator planning python rewards roles rollout search tracking weight_sync)
 list(TRANSFORM parts PREPEND rl/)
 rlrun_library(rl PARTS ${parts} HEADERS rl)

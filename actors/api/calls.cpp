@@ -1,4 +1,5 @@
 // Submits actor calls, group calls and tasks.
+#include <rlrun/detail/urgency.hpp>
 #include <rlrun/group.hpp>
 #include <rlrun/task.hpp>
 
@@ -19,6 +20,8 @@ constexpr std::size_t kMaxUnansweredBytes = std::size_t{64} << 20U;
 template <>
 constexpr std::size_t kMaxUnansweredBytes<caller::TaskPool> = std::size_t{512} << 20U;
 constexpr std::chrono::seconds kBacklogLimit{60};
+
+thread_local int urgent_scopes = 0;
 
 /// Applies backpressure (guarantee C4): waits until the unanswered calls to `target`, an actor or a
 /// pool of actors, take less memory than the limit. In a worker, throws `Backlog` after
@@ -81,11 +84,15 @@ std::vector<FuturePtr> call_all(const Members& members, const Callable& method, 
   return results;
 }
 
+UrgentCalls::UrgentCalls() { ++urgent_scopes; }
+UrgentCalls::~UrgentCalls() { --urgent_scopes; }
+
 FuturePtr call_any(const GroupHandle& group, const Callable& method, Writer arguments) {
   if (!group.pinned.empty()) {
     throw Error("call_any may go to any incarnation, so it cannot be used on a pinned group");
   }
   caller::Call call = Access::call_of(std::move(arguments));
+  call.is_urgent = urgent_scopes > 0;
   Process& process = Process::get();
   link::Lock lock = process.loop.lock();
   caller::Pool& pool = process.caller.pool_of(view_of(process, lock, group));

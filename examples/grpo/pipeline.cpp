@@ -50,7 +50,7 @@ int main(int argc, char** argv) {
       std::deque<rl::Sampling> ahead;
       for (long next = run.step(); !run.finished(); ahead.pop_front()) {
         const rl::Weights weights = run.publish(learners);
-        while (next <= run.step() + run.config().max_staleness) {
+        while (next <= run.step() + run.config().steps_ahead()) {
           ahead.push_back(sample(next++, weights));
         }
         const rl::Batch batch = ahead.front().collect();

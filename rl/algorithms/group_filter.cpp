@@ -12,9 +12,26 @@ long staleness(const Experience& group, long step) {
   for (const Episode& episode : group.samples.episodes) {
     for (const Turn& turn : episode.turns) {
       if (turn.from_policy) most = std::max(most, step - turn.version);
+      for (const VersionChange& change : turn.version_changes)
+        most = std::max(most, step - change.version);
     }
   }
   return most;
+}
+
+double mean_staleness(const Batch& batch) {
+  double sum = 0;
+  double tokens = 0;
+  for (const Experience& group : batch.groups) {
+    for (const Episode& episode : group.samples.episodes) {
+      tokens += static_cast<double>(episode.policy_tokens());
+      for (const Turn& turn : episode.turns) {
+        for (std::int64_t at = 0; turn.from_policy && at < std::ssize(turn.tokens); ++at)
+          sum += static_cast<double>(batch.step - turn.version_at(at));
+      }
+    }
+  }
+  return sum / tokens;
 }
 
 std::optional<Drop> judge(const Experience& group, long step, std::int64_t max_staleness,

@@ -24,6 +24,8 @@ inline constexpr const char* kUniform = "uniform";
 /// Returns a rollout group's staleness: how many training steps the oldest weights that generated
 /// any part of the group lag behind `step`.
 long staleness(const Experience& group, long step);
+/// Returns the mean age of the weights that made the batch's tokens, in steps.
+double mean_staleness(const Batch& batch);
 
 /// Returns why a rollout group must be dropped, or nullopt if it may be trained on at `step`.
 /// Throws if the group does not have exactly one reward per episode.

@@ -1,15 +1,15 @@
 #pragma once
 
 #include "rl/backends/role_backends.hpp"
+#include "rl/batching/engine_loop.hpp"
 #include "rl/model/model_files.hpp"
-#include "rl/rollout/sampler.hpp"
 
 namespace rlrun::rl {
 
 /// A thread-safe function that returns an episode's reward.
 using Score = std::function<double(const Prompt&, const Episode&)>;
 
-/// The interface through which the RL layer does all of its tensor computation. rl/torch implements
+/// The interface through which the RL layer does its computation in LibTorch. rl/torch implements
 /// it.
 class BackendFactory {
  public:
@@ -21,8 +21,9 @@ class BackendFactory {
   /// Returns the back end that runs the reference model.
   [[nodiscard]] virtual std::unique_ptr<ReferenceBackend> reference(
       const Config& config, const RunAssets& assets) const = 0;
-  /// Returns a sampler that runs the model in this process.
-  [[nodiscard]] virtual Sampler sampler(const Config& config, const RunAssets& assets) const = 0;
+  /// Returns the model of a built-in engine that has a GPU.
+  [[nodiscard]] virtual std::unique_ptr<EngineModel> gpu_model(const Config& config,
+                                                               const RunAssets& assets) const = 0;
   /// Returns a function that scores with the run's reward model.
   [[nodiscard]] virtual Score reward_model(const Config& config, const RunAssets& assets) const = 0;
   /// Returns the toy model's weights after random initialization and the supervised warm-up steps,

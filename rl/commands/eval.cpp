@@ -94,10 +94,12 @@ bool evaluate_model(const Session& session, std::vector<std::string> arguments) 
   std::ranges::for_each(data.notes, report);
   try_functions(config, data);
 
-  const EvaluatedModel policy(model, config);
+  const EvaluatedModel policy(model, settings, config);
   const auto folder =
       std::make_shared<RunFolder>(new_folder_in(config.output_dir / "evals"), Claim{"eval"});
-  write_provenance(folder->path(), settings.toml, libtorch_version());
+  const std::string heading =
+      model.empty() ? "" : "# --model took the place of model.name; see events.jsonl.\n";
+  write_provenance(folder->path(), heading + settings.toml, libtorch_version());
   session.log_to(folder->path() / "logs");
   session.on_event([folder](const Event& event) { folder->add_event(event); });
   folder->add_event({"model", "", "", model.empty() ? config.model.name : model});

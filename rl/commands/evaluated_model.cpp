@@ -16,12 +16,29 @@ namespace rlrun::rl {
 
 namespace fs = std::filesystem;
 
+namespace {
+
+/// Throws unless a checkpoint's adapters mean the same under these settings.
+void require_same_lora(const std::string& name, const Manifest& manifest,
+                       const ResolvedConfig& settings) {
+  for (const auto& [key, stored] : manifest.settings) {
+    if (!is_at(key, "trainer.model.lora")) continue;
+    const auto given = settings.values.find(key);
+    if (given == settings.values.end() || given->second == stored) continue;
+    throw Error(fmt::format("{} has a {} of {}; give `rlrun eval` the config of that run", name,
+                            key, stored));
+  }
+}
+
+}  // namespace
+
 ScratchFolders::~ScratchFolders() {
   std::error_code ignored;
   for (const fs::path& path : paths) remove_all(path, ignored);
 }
 
-EvaluatedModel::EvaluatedModel(const std::string& name, Config& config) {
+EvaluatedModel::EvaluatedModel(const std::string& name, const ResolvedConfig& settings,
+                               Config& config) {
   fs::path path = name;
   if (!name.empty() && exists(path / "checkpoints")) {
     const Checkpoints all(path / "checkpoints", [](const std::string&) {});
@@ -39,6 +56,7 @@ EvaluatedModel::EvaluatedModel(const std::string& name, Config& config) {
   if (!name.empty() && exists(path / kManifestFile)) {
     if (Manifest manifest = read_manifest(path / kManifestFile); manifest.is_sharded) {
       checkpoint_ = canonical(path);
+      require_same_lora(name, manifest, settings);
       sharded_ = std::move(manifest);
       config.model.name = checkpoint_.parent_path().parent_path() / "base";
     }
@@ -48,13 +66,6 @@ EvaluatedModel::EvaluatedModel(const std::string& name, Config& config) {
 
 void EvaluatedModel::export_checkpoint(const Session& session, Config config,
                                        const ModelInfo& model, const fs::path& folder) const {
-  const std::string key = "trainer.model.lora.rank";
-  const auto stored = sharded_->settings.find(key);
-  if (stored != sharded_->settings.end() &&
-      stored->second != std::to_string(config.trainer.fsdp.lora.rank)) {
-    throw Error(fmt::format("{} has a {} of {}; give `rlrun eval` the config of that run",
-                            checkpoint_.string(), key, stored->second));
-  }
   config.trainer.backend = TrainerKind::fsdp2;
   RolePlacement places(RoleDemands::of(config), "", false);
   const Options options = places.options_for("trainer");

@@ -4,6 +4,7 @@
 #include <rlrun/session.hpp>
 
 #include "rl/checkpoint/manifest.hpp"
+#include "rl/config/read_config.hpp"
 
 namespace rlrun::rl {
 
@@ -18,7 +19,7 @@ struct ScratchFolders {
 class EvaluatedModel {
  public:
   /// Makes `config` name the model, unless `name` is empty. Throws if there is no such model.
-  EvaluatedModel(const std::string& name, Config& config);
+  EvaluatedModel(const std::string& name, const ResolvedConfig& settings, Config& config);
 
   /// Loads the model for the engines, and may change which kind those are. Files go to base/ in
   /// `folder`. For a checkpoint of FSDP2, `roles.trainer` first writes it there as a whole model.

@@ -74,10 +74,7 @@ void suggest_shard(Settings& settings) {
 RoleConfig spread_engines(RoleConfig role, const InferenceConfig& inference, bool gains_from_gpu) {
   if (role.replicas > 0) return role;
   role.replicas = 1;
-  if (inference.backend != Backend::built_in) {
-    role.concurrency *= inference.dp;
-    return role;
-  }
+  if (inference.backend != Backend::built_in) return role;
   const std::vector<Node> all = nodes();
   const auto cpus_of = [](const Node& node) { return node.resources.cpus; };
   const bool has_gpus =

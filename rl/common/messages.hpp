@@ -25,11 +25,7 @@ inline json::array json_of(const std::vector<Message>& messages) {
   return list;
 }
 
-inline json::value parsed_or_empty(const std::string& object) {
-  return object.empty() ? json::object() : json::parse(object);
-}
-
-/// Returns a prompt as python/rlrun/_environments/prompts.py reads it. The columns stay JSON text,
+/// Returns a prompt as python/rlrun/_environments/sources.py reads it. The columns stay JSON text,
 /// so that Python gets their numbers exactly as the dataset spells them.
 inline json::object json_of(const Prompt& prompt, const std::string& system_prompt) {
   return {{"text", prompt.text},

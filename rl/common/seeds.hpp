@@ -20,8 +20,7 @@ enum class Purpose : std::uint8_t {
   shuffled_rewards,
   episode,
   rows,
-  evaluation,
-  environment
+  evaluation
 };
 
 inline std::uint64_t seed_for(std::int64_t run, Purpose purpose, std::int64_t step = 0,

@@ -102,7 +102,6 @@ const std::vector<Feature> kFeatures{
      "rlrun keeps all reasoning that was sampled"},
     {{"- orchestrator", "renderer"}, "rlrun has no renderers; see model.chat_template_kwargs"},
     {{"orchestrator", "buffer"}, "rlrun has no buffer; see orchestrator.drop_uniform_groups"},
-    {{"orchestrator", "oversampling_factor"}, "rlrun samples just one batch a step"},
     {{"orchestrator", "token_batch_size"}, "rlrun counts a batch in episodes"},
     {{"orchestrator", "tasks_per_minute"}, "rlrun has no rate limit on tasks"},
     {{"orchestrator", "max_off_policy_steps"},

@@ -10,6 +10,7 @@
 #include "base/toml/settings.hpp"
 #include "rl/config/job.hpp"
 #include "rl/config/limits.hpp"
+#include "rl/config/read_batching.hpp"
 #include "rl/config/read_fsdp.hpp"
 #include "rl/config/read_loss.hpp"
 #include "rl/config/read_sources.hpp"
@@ -110,7 +111,6 @@ void choose_defaults(Config& config, const ModelDefaults& defaults, Kind kind) {
     return;
   }
   config.weight_broadcast.type = Carrier::filesystem;
-  config.roles.rollout.concurrency = 16;
 }
 
 void read_optimizer(Settings& settings, TrainerConfig& trainer) {
@@ -132,7 +132,8 @@ void read(Settings& settings, const std::string& table, RoleConfig& role) {
   settings.read(table + ".gpus", role.gpus, 0, 4096);
   settings.read(table + ".max_restarts", role.max_restarts, 0, 1'000'000);
   settings.read(table + ".deadline", role.deadline, 0.01, kMaxSeconds);
-  settings.read(table + ".concurrency", role.concurrency, 1, table == "roles.trainer" ? 1 : 4096);
+  if (table != "roles.rollout")
+    settings.read(table + ".concurrency", role.concurrency, 1, table == "roles.trainer" ? 1 : 4096);
   read_labels(settings, table + ".labels", role.labels);
 }
 
@@ -154,6 +155,9 @@ void check_together(const Settings& settings, const Config& config) {
               config.weight_broadcast.type != Carrier::store,
           "weight_broadcast.type",
           "is 'store', but transformers takes its weights only from files");
+  require(sampling.oversampling_factor == 1 || config.max_staleness > 0,
+          "orchestrator.oversampling_factor",
+          "is above 1, so episodes are carried into the next step; set max_staleness to 1 or more");
   const InferenceConfig& inference = config.inference;
   require(inference.nodes == 1 || inference.backend == Backend::vllm, "inference.parallel.nodes",
           "is above 1, but only a vLLM server can span nodes");
@@ -194,16 +198,8 @@ void read_sampling_roles(Settings& settings, Config& config) {
   settings.read("weight_broadcast.timeout", config.weight_broadcast.timeout, 0.01, kMaxSeconds);
   settings.read("weight_broadcast.merge_lora", config.weight_broadcast.merge_lora);
   settings.read("samples_gb", config.samples_gb, 0, 1e6);
-  // An environment's episodes spend their time waiting for tools.
-  RoleConfig& rollout = config.roles.rollout;
-  if (config.plays_in_python()) rollout.concurrency = 16;
-  if (config.inference.backend != Backend::built_in) {
-    constexpr std::int64_t kGroupsForAServer = 32;
-    settings.read("roles.rollout.replicas", rollout.replicas, 1, 65536);
-    rollout.concurrency = std::clamp<std::int64_t>(
-        kGroupsForAServer * config.inference.dp / rollout.replicas, rollout.concurrency, 4096);
-  }
-  read(settings, "roles.rollout", rollout);
+  read(settings, "roles.rollout", config.roles.rollout);
+  read_batching(settings, config.sampling.rollouts_per_example, config);
   read(settings, "roles.reward", config.roles.reward);
 }
 
@@ -236,6 +232,7 @@ void read_for_generate(Settings& settings, Config& config) {
   settings.read("generate.shards", generate.shards, 1, kMaxBatch);
   settings.read("generate.shard", generate.shard, 0, generate.shards - 1);
   read(settings, "roles.rollout", config.roles.rollout);
+  read_batching(settings, generate.batch_size * generate.samples, config);
 }
 
 }  // namespace

@@ -157,6 +157,7 @@ void read_orchestrator(Settings& settings, Config& config) {
   SamplingConfig& sampling = config.sampling;
   settings.read("orchestrator.batch_size", sampling.batch_size, 1, kMaxBatch);
   settings.read("orchestrator.rollouts_per_example", sampling.rollouts_per_example, 1, kMaxBatch);
+  settings.read("orchestrator.oversampling_factor", sampling.oversampling_factor, 1, 2);
   settings.read("orchestrator.shuffle_rewards", sampling.shuffle_rewards);
   read_decoding(settings, "orchestrator.sampling", 0.01, sampling);
   settings.read("orchestrator.drop_uniform_groups", sampling.drop_uniform_groups);

@@ -44,6 +44,8 @@ class PromptLoader {
   /// Does what `take` does, for the waiting prompt at `index`.
   Prompt take_at(long index, long step, long position);
   void give_back(long index);
+  /// Makes a prompt that is in flight one of `step`.
+  void carry(long index, long step) { out_.at(index) = step; }
   /// Marks the prompts that were handed out for training step `step` as consumed.
   void settle(long step);
 

@@ -49,7 +49,6 @@ struct ServerSettings {
   ModelInfo model{};
   /// The rank of the LoRA adapters that are the weight updates, or 0 if those are whole models.
   std::int64_t adapter_rank = 0;
-  std::int64_t group_size = 1;  ///< The number of episodes that training samples for a prompt.
 
   static ServerSettings of(const Config& config, const ModelInfo& model) {
     return {config.inference,
@@ -57,9 +56,15 @@ struct ServerSettings {
             config.weight_broadcast.type,
             model.max_length(config.seq_len),
             model,
-            config.sends_adapters() ? config.trainer.fsdp.lora.rank : 0,
-            config.sampling.rollouts_per_example};
+            config.sends_adapters() ? config.trainer.fsdp.lora.rank : 0};
   }
+};
+
+/// A server's answer to one request.
+struct Completion {
+  Tokens tokens{};
+  std::vector<float> logprobs{};
+  bool is_interrupted = false;
 };
 
 /// The interface to one kind of inference server: how to start it, generate with it and update its
@@ -86,9 +91,10 @@ class InferenceBackend {
   /// the driver process. `base` is the folder of the base model.
   [[nodiscard]] virtual Start prepare(const std::filesystem::path& base) const = 0;
 
-  /// Generates one completion, and returns its tokens and their log-probabilities. It is
-  /// thread-safe.
-  [[nodiscard]] virtual Turn generate(const Server& server, const Request& request) const = 0;
+  /// Generates one completion. It is thread-safe.
+  [[nodiscard]] virtual Completion generate(const Server& server, const Request& request) const = 0;
+  /// Has the server end its requests at once with the tokens that they have, if it can do that.
+  virtual void interrupt(const Server& /*server*/) const {}
   /// Loads new weights from `model`, and clears all that was cached with the old ones. No request
   /// may be in flight.
   virtual void load(const Server& server, const std::filesystem::path& model) = 0;
@@ -122,8 +128,8 @@ std::unique_ptr<InferenceBackend> llama_backend(const ServerSettings& settings,
 /// Returns a vLLM server's NCCL version, as `ncclGetVersion` reports it.
 int nccl_version_of(const Server& server);
 
-/// Makes a vLLM server receive the weights that the trainer broadcasts. Requests in flight are
-/// paused, and continue with the new weights.
+/// Makes a vLLM server receive the weights that the trainer broadcasts. No request may be in
+/// flight.
 void receive_by_nccl(const Server& server, const detail::Delivery& delivery, bool has_joined);
 
 }  // namespace rlrun::rl

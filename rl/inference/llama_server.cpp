@@ -16,7 +16,6 @@ namespace rlrun::rl {
 namespace {
 
 constexpr std::chrono::milliseconds kStatusInterval{20};
-constexpr std::int64_t kMaxSlots = 16;
 
 json::object gguf_shape_of(const ModelInfo& info) {
   const LlamaShape model = llama_shape_of(info);
@@ -67,7 +66,7 @@ class LlamaServer final : public InferenceBackend {
     // files at startup, but reads one only when it is told to load it.
     make_folders(folder_);
     replace_file(file(), "");
-    const std::int64_t slots = std::min(settings_.group_size, kMaxSlots);
+    const std::int64_t slots = settings_.inference.max_sequences;
     return {{"llama-server"},
             {"--host",
              "${RLRUN_HOST}",
@@ -96,7 +95,7 @@ class LlamaServer final : public InferenceBackend {
             route("/health")};
   }
 
-  [[nodiscard]] Turn generate(const Server& server, const Request& request) const override {
+  [[nodiscard]] Completion generate(const Server& server, const Request& request) const override {
     json::value answer;
     try {
       answer = server.post(route("/completion"),
@@ -119,12 +118,12 @@ class LlamaServer final : public InferenceBackend {
       if (status_at(server) != "loaded") throw ServerFault(error.what());
       throw;
     }
-    Turn turn;
+    Completion completion;
     for (const json::value& entry : answer.at("completion_probabilities").as_array()) {
-      turn.tokens.push_back(json::value_to<std::int32_t>(entry.at("id")));
-      turn.logprobs.push_back(std::log(json::value_to<float>(entry.at("prob"))));
+      completion.tokens.push_back(json::value_to<std::int32_t>(entry.at("id")));
+      completion.logprobs.push_back(std::log(json::value_to<float>(entry.at("prob"))));
     }
-    return turn;
+    return completion;
   }
 
   void load(const Server& server, const std::filesystem::path& model) override {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <random>
 #include <thread>
 
 #include "base/clock.hpp"
@@ -15,6 +16,7 @@ namespace {
 
 constexpr int kMaxAsks = 3;
 constexpr std::chrono::milliseconds kLookInterval{50};
+constexpr std::chrono::milliseconds kInterruptInterval{200};
 /// How long to wait, after a failed request, for the cluster's head to report that the server has
 /// died. If no death is reported, the request is retried on the same server process.
 constexpr std::chrono::seconds kDeathNotice{2};
@@ -32,6 +34,17 @@ auto with_faults(const Server& server, const Talk& talk) {
         fmt::format("{} gave an answer that rlrun cannot read ({}); see docs/engines.md for the "
                     "versions that it knows",
                     server.url, error.what()));
+  }
+}
+
+/// Throws if a server's answer is not a completion.
+void check(const Completion& answer, const std::string& server, std::int64_t vocabulary_size) {
+  const auto is_token = [&](std::int32_t token) { return token >= 0 && token < vocabulary_size; };
+  if ((answer.tokens.empty() && !answer.is_interrupted) ||
+      answer.tokens.size() != answer.logprobs.size() ||
+      !std::ranges::all_of(answer.tokens, is_token)) {
+    throw Error(fmt::format("{} gave {} log-probabilities for the tokens [{}]", server,
+                            answer.logprobs.size(), fmt::join(answer.tokens, ", ")));
   }
 }
 
@@ -140,79 +153,112 @@ Server InferenceProxy::server_at(const Endpoint& endpoint, double seconds) const
   return {http::url_of(endpoint.host, endpoint.port), from_seconds(seconds), key_};
 }
 
-std::vector<Turn> InferenceProxy::generate(const std::vector<Request>& requests,
-                                           const Weights& weights) {
-  for (int asks = 1;; ++asks) {
+Async<std::vector<Turn>> InferenceProxy::generate(const std::vector<Request>& requests,
+                                                  const Weights& weights) {
+  if (config_.max_staleness > 0 &&
+      std::pair(weights.lineage, weights.version) >= std::pair(newest_.lineage, newest_.version))
+    newest_ = weights;
+  std::vector<Async<Turn>> pending;
+  pending.reserve(requests.size());
+  for (const Request& request : requests) pending.push_back(generate_one(request, weights));
+  std::vector<Turn> turns = co_await when_all(std::move(pending));
+  co_return turns;
+}
+
+Async<Turn> InferenceProxy::generate_one(const Request& request, const Weights& weights) {
+  const Slots::Ticket ticket(slots_, request.priority);
+  co_await ticket.admission();
+  const bool is_overtaken = newest_.lineage == weights.lineage && newest_.version > weights.version;
+  const Weights own = is_overtaken ? newest_ : weights;
+  const std::function<Turn(const std::stop_token&)> work = [&](const std::stop_token& stop) {
+    return complete(request, own, stop);
+  };
+  Turn turn = co_await request_threads_.run(work);
+  turn.slot_seconds = ticket.slot_seconds();
+  co_return turn;
+}
+
+Turn InferenceProxy::complete(Request request, const Weights& weights,
+                              const std::stop_token& stop) {
+  Turn turn;
+  for (int faults = 0;;) {
     const Endpoint endpoint = await_server();
+    const std::int64_t known = std::ssize(turn.tokens);
     try {
-      return try_once(endpoint, requests, weights);
+      if (try_once(endpoint, request, weights, stop, turn)) return turn;
     } catch (const ServerFault& fault) {
-      if (asks == kMaxAsks) throw Error(fmt::format("{}: {}", service_.name(), fault.what()));
+      if (++faults == kMaxAsks) throw Error(fmt::format("{}: {}", service_.name(), fault.what()));
+      std::ignore = has_died(endpoint);
+      continue;
     }
-    std::ignore = has_died(endpoint);
+    request.context.insert(request.context.end(), turn.tokens.begin() + known, turn.tokens.end());
+    request.max_tokens -= std::ssize(turn.tokens) - known;
+    if (request.max_tokens <= 0) return turn;
+    // The same seed would draw the same random numbers again.
+    request.seed = std::mt19937_64(request.seed)();
   }
 }
 
-std::vector<Turn> InferenceProxy::try_once(const Endpoint& endpoint,
-                                           const std::vector<Request>& requests,
-                                           const Weights& weights) {
+bool InferenceProxy::try_once(const Endpoint& endpoint, const Request& request,
+                              const Weights& weights, const std::stop_token& stop, Turn& turn) {
   std::unique_lock gate(gate_);
-  if (cancelled()) throw Cancelled("nobody waits for these turns any more");
+  if (stop.stop_requested()) throw Cancelled("nobody waits for this turn any more");
   if (loaded_ && loaded_->incarnation > endpoint.incarnation)
     throw ServerFault("it has been restarted");
   if (!loaded_ || loaded_->incarnation != endpoint.incarnation ||
       !suffices(loaded_->lineage, loaded_->version, weights)) {
     load(endpoint, weights);
   }
-  const auto [loaded, loads] = std::pair(*loaded_, loads_);
+  const auto [version, loads, interruptions] =
+      std::tuple(loaded_->version, loads_, interruptions_.load());
   std::shared_lock counted(under_way_);
   gate.unlock();
+  Server server = server_at(endpoint, config_.roles.rollout.deadline);
+  server.stop = stop;
+  Completion answer;
   try {
-    std::vector<Turn> turns =
-        ask_all(server_at(endpoint, config_.roles.rollout.deadline), requests);
-    for (Turn& turn : turns) turn.version = loaded.version;
-    return turns;
+    answer = with_faults(server, [&] { return backend_->generate(server, request); });
+    if (answer.is_interrupted && interruptions_ == interruptions)
+      throw ServerFault(server.url + " gave the request up");
   } catch (const ServerFault&) {
     counted.unlock();
     gate.lock();
     if (loads_ == loads) loaded_.reset();
     throw;
   }
+  check(answer, service_.name(), model_.vocabulary_size);
+  if (answer.tokens.empty()) return false;
+  continue_with_version(turn, version);
+  std::ranges::copy(answer.tokens, std::back_inserter(turn.tokens));
+  std::ranges::copy(answer.logprobs, std::back_inserter(turn.logprobs));
+  return !answer.is_interrupted || std::ranges::count(model_.end_tokens, turn.tokens.back()) > 0;
+}
+
+std::unique_lock<std::shared_timed_mutex> InferenceProxy::clear_server(const Endpoint& endpoint,
+                                                                       long lineage,
+                                                                       Duration limit) {
+  const bool interrupts = config_.max_staleness > 0 && loaded_ && loaded_->lineage == lineage;
+  const Server server = server_at(endpoint, config_.weight_broadcast.timeout);
+  std::unique_lock none_under_way(under_way_, std::try_to_lock);
+  // A request may still be on its way to the server, so one interruption may not be enough.
+  for (const TimePoint deadline = deadline_after(limit); !none_under_way && steady_now() < deadline;
+       std::ignore = none_under_way.try_lock_for(kInterruptInterval)) {
+    if (!interrupts) continue;
+    ++interruptions_;
+    backend_->interrupt(server);
+  }
+  return none_under_way;
 }
 
 void InferenceProxy::load(const Endpoint& endpoint, Weights weights) {
   if (weights.folder.empty() && model_.is_hosted()) weights = demand_files(demands_, weights);
-  const std::unique_lock none_under_way(under_way_);
+  const Buckets buckets = weights.folder.empty() ? replica_.fetch(weights) : Buckets();
+  const auto none_under_way = clear_server(endpoint, weights.lineage, forever);
   std::filesystem::path model = weights.folder;
-  if (model.empty()) write_llama(model = folder_ / "model", model_, weights.buckets, weights.bf16);
+  if (model.empty()) write_llama(model = folder_ / "model", model_, buckets, weights.bf16);
   const Server server = while_it_listens(server_at(endpoint, config_.inference.ready_within));
   update(endpoint, [&] { with_faults(server, [&] { backend_->load(server, model); }); });
   loaded_ = {endpoint.incarnation, weights.lineage, weights.version};
-}
-
-std::vector<Turn> InferenceProxy::ask_all(const Server& server,
-                                          const std::vector<Request>& requests) const {
-  std::vector<Async<Turn>> pending;
-  pending.reserve(requests.size());
-  for (const Request& request : requests) {
-    pending.push_back(request_threads_.run([&](const std::stop_token& stop) {
-      Server stoppable = server;
-      stoppable.stop = stop;
-      return with_faults(server, [&] { return backend_->generate(stoppable, request); });
-    }));
-  }
-  std::vector<Turn> turns = sync_wait(when_all(std::move(pending)));
-  const auto is_token = [&](std::int32_t token) {
-    return token >= 0 && token < model_.vocabulary_size;
-  };
-  for (const Turn& turn : turns) {
-    if (turn.tokens.empty() || turn.tokens.size() != turn.logprobs.size() ||
-        !std::ranges::all_of(turn.tokens, is_token)) {
-      throw Error(fmt::format("{} gave {} log-probabilities for the tokens [{}]", service_.name(),
-                              turn.logprobs.size(), fmt::join(turn.tokens, ", ")));
-    }
-  }
-  return turns;
 }
 
 bool InferenceProxy::receive(const detail::Delivery& delivery) {
@@ -225,6 +271,8 @@ bool InferenceProxy::receive(const detail::Delivery& delivery) {
     const Endpoint endpoint = service_.endpoint(from_seconds(limit / 4));
     const bool has_joined = communicator_.first == delivery.communicator;
     if (!gate || (has_joined && communicator_.second != endpoint.incarnation)) return false;
+    const auto none_under_way = clear_server(endpoint, delivery.lineage, from_seconds(limit / 4));
+    if (!none_under_way) throw Error("the server's requests did not end in time");
     communicator_ = {delivery.communicator, endpoint.incarnation};
     // The trainers may spend one timeout on another server, which is no fault of this one.
     const Server server = while_it_listens(server_at(endpoint, 2 * limit));

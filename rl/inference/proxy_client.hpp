@@ -5,8 +5,7 @@
 
 namespace rlrun::rl {
 
-/// Returns a sampler that sends each call to whichever of the run's inference servers, or of its
-/// transformers engines, is free.
-AsyncSampler outside_sampler(Backend backend, const std::string& name_prefix);
+/// Returns a client of the run's inference servers, or of its transformers engines.
+EngineClient outside_engines(Backend backend, const std::string& name_prefix);
 
 }  // namespace rlrun::rl

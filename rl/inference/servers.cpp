@@ -12,7 +12,8 @@
 namespace rlrun::rl {
 namespace {
 
-constexpr int kGroupsAtOnce = 64;
+/// Calls wait in the proxy by priority, and not before it in their order of arrival.
+constexpr int kMaxOpenCalls = 1 << 19;
 
 /// Starts one server, and returns the service that takes its requests.
 Service start_server(int nodes, Options options, const Program& program) {
@@ -78,8 +79,8 @@ void start_servers(const Config& config, const RunAssets& assets,
       {.name = assets.name_prefix + kProxyGroup,
        .supervisor = hourly_supervisor(config.roles.rollout.max_restarts),
        .retry = true,
-       .concurrency = kGroupsAtOnce,
-       .call_limit = from_seconds(config.roles.rollout.deadline + inference.ready_within)},
+       .call_limit = from_seconds(config.roles.rollout.deadline + inference.ready_within),
+       .max_open_calls = kMaxOpenCalls},
       config, assets, servers, folder, key);
 }
 

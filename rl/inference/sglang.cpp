@@ -45,7 +45,7 @@ class Sglang final : public InferenceBackend {
     return start;
   }
 
-  [[nodiscard]] Turn generate(const Server& server, const Request& request) const override {
+  [[nodiscard]] Completion generate(const Server& server, const Request& request) const override {
     const json::value answer = server.post(
         "/generate",
         {{"input_ids", json::value_from(request.context)},
@@ -59,14 +59,20 @@ class Sglang final : public InferenceBackend {
                        {"stop_token_ids", json::value_from(settings_.model.end_tokens)},
                        {"no_stop_trim", true}}}});
     const json::value& about = answer.at("meta_info");
-    if (about.at("finish_reason").at("type") == "abort")
-      throw ServerFault(server.url + " gave the request up");
-    Turn turn;
+    Completion completion{.is_interrupted = about.at("finish_reason").at("type") == "abort"};
+    // A request that was still waiting may have no list at all.
+    if (completion.is_interrupted && !about.as_object().contains("output_token_logprobs"))
+      return completion;
     for (const json::value& entry : about.at("output_token_logprobs").as_array()) {
-      turn.logprobs.push_back(json::value_to<float>(entry.at(0)));
-      turn.tokens.push_back(json::value_to<std::int32_t>(entry.at(1)));
+      completion.logprobs.push_back(json::value_to<float>(entry.at(0)));
+      completion.tokens.push_back(json::value_to<std::int32_t>(entry.at(1)));
     }
-    return turn;
+    return completion;
+  }
+
+  void interrupt(const Server& server) const override {
+    server.post("/pause_generation", {{"mode", "abort"}});
+    server.post("/continue_generation");
   }
 
   void load(const Server& server, const std::filesystem::path& model) override {

@@ -25,9 +25,7 @@ namespace {
 /// The model name under which a server has the policy's LoRA adapter.
 constexpr const char* kAdapterName = "adapter";
 
-/// Pauses the server, runs `update`, clears the prefix cache and resumes. The pause (`mode=keep`)
-/// does not abort requests in flight. It evicts them from the KV cache, so that they are recomputed
-/// with the new weights.
+/// Pauses the server, runs `update`, clears the prefix cache and resumes.
 void while_paused(const Server& server, const std::function<void()>& update) {
   server.post("/pause?mode=keep&clear_cache=true");
   update();
@@ -92,17 +90,19 @@ class Vllm final : public InferenceBackend {
   using InferenceBackend::InferenceBackend;
 
   [[nodiscard]] Start prepare(const std::filesystem::path& base) const override {
-    Start start{{"vllm", "serve"},
-                {base, "--host", "${RLRUN_HOST}", "--port", "${RLRUN_PORT}", "--served-model-name",
-                 kServedName, "--tensor-parallel-size", std::to_string(settings_.inference.tp),
-                 "--dtype", own_dtype(), "--middleware", "rlrun_guard.Guard", "--max-model-len",
-                 std::to_string(settings_.max_length), "--logprobs-mode", "processed_logprobs",
-                 // Keep the model's generation_config.json from changing the sampling parameters.
-                 "--generation-config", "vllm", "--disable-uvicorn-access-log"},
-                kPrologue,
-                {{"RLRUN_GUARD", rlrun_vllm_guard},
-                 // vLLM has its HTTP routes for weight updates only in development mode.
-                 {"VLLM_SERVER_DEV_MODE", "1"}}};
+    Start start{
+        {"vllm", "serve"},
+        {base, "--host", "${RLRUN_HOST}", "--port", "${RLRUN_PORT}", "--served-model-name",
+         kServedName, "--tensor-parallel-size", std::to_string(settings_.inference.tp), "--dtype",
+         own_dtype(), "--middleware", "rlrun_guard.Guard", "--max-model-len",
+         std::to_string(settings_.max_length), "--max-num-seqs",
+         std::to_string(settings_.inference.max_sequences), "--logprobs-mode", "processed_logprobs",
+         // Keep the model's generation_config.json from changing the sampling parameters.
+         "--generation-config", "vllm", "--disable-uvicorn-access-log"},
+        kPrologue,
+        {{"RLRUN_GUARD", rlrun_vllm_guard},
+         // vLLM has its HTTP routes for weight updates only in development mode.
+         {"VLLM_SERVER_DEV_MODE", "1"}}};
     add_topology(start);
     if (settings_.adapter_rank > 0) {
       start.arguments.insert(start.arguments.end(),
@@ -125,7 +125,7 @@ class Vllm final : public InferenceBackend {
     return start;
   }
 
-  [[nodiscard]] Turn generate(const Server& server, const Request& request) const override {
+  [[nodiscard]] Completion generate(const Server& server, const Request& request) const override {
     const json::value answer = server.post(
         "/v1/completions", {{"model", settings_.adapter_rank > 0 ? kAdapterName : kServedName},
                             {"prompt", json::value_from(request.context)},
@@ -140,12 +140,16 @@ class Vllm final : public InferenceBackend {
                             {"return_token_ids", true},
                             {"return_tokens_as_token_ids", true}});
     const json::value& choice = answer.at("choices").at(0);
-    if (choice.at("finish_reason") == "abort")
-      throw ServerFault(server.url + " gave the request up");
-    return {
-        .tokens = json::value_to<Tokens>(choice.at("token_ids")),
-        .logprobs = json::value_to<std::vector<float>>(choice.at("logprobs").at("token_logprobs"))};
+    Completion completion{.is_interrupted = choice.at("finish_reason") == "abort"};
+    if (completion.is_interrupted && choice.at("token_ids").is_null()) return completion;
+    completion.tokens = json::value_to<Tokens>(choice.at("token_ids"));
+    if (completion.tokens.empty()) return completion;
+    completion.logprobs =
+        json::value_to<std::vector<float>>(choice.at("logprobs").at("token_logprobs"));
+    return completion;
   }
+
+  void interrupt(const Server& server) const override { server.post("/abort_requests"); }
 
   void load(const Server& server, const std::filesystem::path& model) override {
     while_paused(server, [&] {

@@ -42,7 +42,7 @@ void train(Run& run) {
     std::deque<Sampling> ahead;
     for (long next = run.step(); !run.finished(); ahead.pop_front()) {
       const Weights weights = run.publish(ranks);
-      while (next <= run.step() + config.max_staleness) ahead.push_back(sample(next++, weights));
+      while (next <= run.step() + config.steps_ahead()) ahead.push_back(sample(next++, weights));
       const Batch batch = ahead.front().collect();
       run.commit(ranks, get(ranks.call_all<&Trainer::step>(batch)));
     }

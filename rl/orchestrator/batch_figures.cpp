@@ -28,6 +28,7 @@ void BatchFigures::add(const Experience& group) {
     tokens_ += static_cast<double>(episode.policy_tokens());
     longest_ = std::max(longest_, static_cast<double>(episode.policy_tokens()));
     for (const Turn& turn : episode.turns) {
+      slot_seconds_ += turn.slot_seconds;
       for (const float logprob : turn.logprobs) surprise_ -= logprob;
     }
   }

@@ -15,6 +15,7 @@ class BatchFigures {
   void add(const Experience& group);
   /// `seconds` is the time since the step's sampling began.
   [[nodiscard]] Metrics result(double seconds) const;
+  [[nodiscard]] double slot_seconds() const { return slot_seconds_; }
 
  private:
   /// The prefix of each environment's own figures. There are none if a run has one environment.
@@ -22,6 +23,7 @@ class BatchFigures {
   Means means_;
   double tokens_ = 0;
   double longest_ = 0;
+  double slot_seconds_ = 0;
   double surprise_ = 0;  ///< The sum of the sampled tokens' negative log-probabilities.
 };
 

@@ -1,6 +1,10 @@
 #include "rl/orchestrator/collector.hpp"
 
+#include <rlrun/detail/urgency.hpp>
+
 #include <fmt/format.h>
+
+#include <cmath>
 
 #include "rl/algorithms/reward_shaping.hpp"
 #include "rl/common/waiting.hpp"
@@ -36,7 +40,14 @@ Collector::Collector(const Context& run, long step, Recipe recipe)
       wanted_(step < run.config.max_steps
                   ? run.config.sampling.batch_size / run.config.sampling.rollouts_per_example
                   : 0) {
-  if (wanted_ > 0 && !replay()) start_round(wanted_);
+  if (wanted_ == 0 || replay()) return;
+  const double factor = run.config.sampling.oversampling_factor;
+  if (factor > 1 && step < run.trained + run.config.max_staleness) {
+    const std::int64_t full = std::llround(static_cast<double>(wanted_) * (factor - 1));
+    extra_ = std::max<std::int64_t>(std::max<std::int64_t>(full, 1) - run.surplus.size, 0);
+    run.surplus.size += extra_;
+  }
+  start(wanted_ + extra_);
 }
 
 bool Collector::replay() {
@@ -55,24 +66,34 @@ bool Collector::replay() {
 Collector::~Collector() {
   for (const Job& job : jobs_) cancel(job.work);
   if (run_.lineage != lineage_) return;
+  run_.surplus.size -= extra_;
   for (const long index : taken_) run_.loader.give_back(index);
+  for (const Job& job : jobs_) run_.loader.give_back(job.prompt.index);
 }
 
-void Collector::start_round(std::size_t count) {
+void Collector::start(std::size_t count) {
   for (; count > 0; --count) {
-    const Prompt prompt = run_.loader.take(step_, std::ssize(taken_));
+    const Prompt prompt = run_.loader.take(step_, started_++);
+    // Until `recipe_` has returned, only this list can give the prompt back.
     taken_.push_back(prompt.index);
-    jobs_.push_back({prompt, recipe_(prompt)});
+    jobs_.push_back({prompt, recipe_(prompt), run_.trained + run_.config.max_staleness});
+    taken_.pop_back();
   }
+}
+
+void Collector::replace(std::size_t count) {
+  const rlrun::detail::UrgentCalls urgent;
+  start(count);
 }
 
 Batch Collector::collect() {
   if (run_.lineage != lineage_) throw Error("this Sampling is from before the last restore");
-  if (wanted_ > 0 && taken_.empty()) throw Error("this Sampling has been collected already");
+  if (is_collected_) throw Error("this Sampling has been collected already");
   Batch batch{step_};
   if (replayed_) {
     batch.groups = std::move(replayed_->groups);
-  } else if (!sample(batch)) {
+  } else if (!(run_.config.sampling.oversampling_factor > 1 ? oversample(batch)
+                                                            : sample_in_rounds(batch))) {
     run_.record.abandoned = true;
     return {step_};
   }
@@ -88,45 +109,80 @@ Batch Collector::collect() {
     log(batch, std::move(scores), figures);
   }
   taken_.clear();
+  is_collected_ = wanted_ > 0;
+  run_.record.slot_seconds += figures_.slot_seconds();
   run_.record.end_phase("sample");
   run_.on_collected();
   return batch;
 }
 
-bool Collector::sample(Batch& batch) {
+bool Collector::sample_in_rounds(Batch& batch) {
   for (int round = 1;; ++round) {
-    if (!finish_round(batch)) return false;
-    if (batch.groups.size() == wanted_) break;
-    if (faults_ == taken_.size() && (faults_ >= kHopelessFaults || round == kMaxRounds)) {
-      throw Error(fmt::format("all {} prompts that step {} tried have failed; the first: {}",
-                              faults_, step_ + 1, first_fault_));
+    while (!jobs_.empty()) {
+      if (!settle_first(batch)) return false;
     }
-    if (round == kMaxRounds) break;
-    start_round(wanted_ - batch.groups.size());
+    if (batch.groups.size() == wanted_) return true;
+    require_hope(round == kMaxRounds);
+    if (round == kMaxRounds) return true;
+    replace(wanted_ - batch.groups.size());
+  }
+}
+
+bool Collector::oversample(Batch& batch) {
+  Surplus& surplus = run_.surplus;
+  for (; wanted_ > 0 && !surplus.carried.empty(); surplus.carried.pop_back(), ++extra_) {
+    jobs_.push_front(std::move(surplus.carried.back()));
+    run_.loader.carry(jobs_.front().prompt.index, step_);
+  }
+  while (batch.groups.size() < wanted_ && !jobs_.empty()) {
+    bring_next_forward(jobs_, step_, run_.session,
+                       from_seconds(run_.config.roles.rollout.deadline));
+    const std::size_t before = batch.groups.size();
+    if (!settle_first(batch)) return false;
+    if (batch.groups.size() > before) continue;
+    if (std::cmp_less(started_, kMaxRounds * wanted_)) replace(1);
+    require_hope(jobs_.empty());
+  }
+  surplus.size += std::ssize(jobs_) - std::exchange(extra_, 0);
+  for (; !jobs_.empty(); jobs_.pop_front()) {
+    run_.loader.carry(jobs_.front().prompt.index, step_ + 1);
+    surplus.carried.push_back(std::move(jobs_.front()));
   }
   return true;
 }
 
-bool Collector::finish_round(Batch& batch) {
-  for (; !jobs_.empty(); jobs_.pop_front()) {
-    try {
-      settle(jobs_.front(), batch);
-    } catch (const Cancelled&) {
-      if (run_.session.stop_requested()) return false;
-      throw;
-    }
+void Collector::require_hope(bool is_last_try) const {
+  if (faults_ == taken_.size() && (faults_ >= kHopelessFaults || is_last_try)) {
+    throw Error(fmt::format("all {} prompts that step {} tried have failed; the first: {}", faults_,
+                            step_ + 1, first_fault_));
   }
+}
+
+bool Collector::settle_first(Batch& batch) {
+  try {
+    settle(jobs_.front(), batch);
+  } catch (const Cancelled&) {
+    if (run_.session.stop_requested()) return false;
+    throw;
+  }
+  taken_.push_back(jobs_.front().prompt.index);
+  jobs_.pop_front();
   return true;
 }
 
 void Collector::settle(Job& job, Batch& batch) {
   const auto again = [&] {
     if (++job.tries > kMaxTries) throw;
-    cancel(std::exchange(job.work, recipe_(job.prompt)));
+    {
+      const rlrun::detail::UrgentCalls urgent;
+      cancel(std::exchange(job.work, recipe_(job.prompt)));
+    }
     settle(job, batch);
   };
   try {
     Experience group = await(job.work, run_.config.roles, run_.session);
+    group.samples.prompt.step = step_;
+    group.samples.prompt.position = std::ssize(taken_);
     figures_.add(group);
     run_.faults_in_a_row.erase(job.prompt.source);
     if (const auto why = judge(group, step_, run_.config.max_staleness, run_.config.sampling)) {
@@ -190,6 +246,9 @@ Metrics Collector::figures_of(const Batch& batch) const {
   for (const Experience& group : batch.groups) oldest = std::max(oldest, staleness(group, step_));
   Metrics metrics = figures_.result(in_seconds(steady_now() - start_));
   metrics["staleness"] = static_cast<double>(oldest);
+  if (run_.config.max_staleness > 0) metrics["staleness_mean"] = mean_staleness(batch);
+  if (run_.config.sampling.oversampling_factor > 1)
+    metrics["carried_prompts"] = static_cast<double>(run_.surplus.carried.size());
   metrics["dropped_prompts"] = static_cast<double>(taken_.size() - batch.groups.size());
   metrics["dropped_share"] = metrics["dropped_prompts"] / static_cast<double>(taken_.size());
   for (const auto& [reason, count] : dropped_) {

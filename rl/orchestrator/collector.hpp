@@ -2,7 +2,8 @@
 //
 // It works in rounds: it starts rollouts for as many prompts as the batch lacks, waits for all of
 // them, and only then starts replacements for the dropped prompts. So which prompts a step gets
-// never depends on the order in which results arrive (guarantee R4).
+// never depends on the order in which results arrive (guarantee R4). With oversampling it
+// does: the step takes the first prompts to finish, and carries the others into the next step.
 #pragma once
 
 #include <rlrun/rl/sampling.hpp>
@@ -12,6 +13,7 @@
 #include "rl/algorithms/group_filter.hpp"
 #include "rl/data/prompt_loader.hpp"
 #include "rl/orchestrator/batch_figures.hpp"
+#include "rl/orchestrator/jobs.hpp"
 #include "rl/orchestrator/replay.hpp"
 #include "rl/python/python_process.hpp"
 #include "rl/tracking/run_folder.hpp"
@@ -34,6 +36,8 @@ class Collector {
     /// For each environment, how many of its latest prompts have all failed.
     std::map<std::size_t, std::size_t>& faults_in_a_row;
     Replay& replay;
+    Surplus& surplus;
+    long trained;  ///< The number of steps that were complete when this one began.
     std::function<void()> on_collected;
   };
 
@@ -44,24 +48,21 @@ class Collector {
   Batch collect();
 
  private:
-  /// A prompt whose rollouts are being generated and scored.
-  struct Job {
-    Prompt prompt;
-    Work work;
-    int tries = 1;
-  };
-
-  void start_round(std::size_t count);
-  /// Waits until all prompts started so far have been rolled out and scored, and adds each prompt's
-  /// episodes to `batch` if they are usable. Returns false if the run is asked to stop first.
-  bool finish_round(Batch& batch);
+  void start(std::size_t count);
+  /// Starts prompts in the place of dropped ones. Their calls go ahead of later steps'.
+  void replace(std::size_t count);
+  /// Settles the first job. Returns false if the run is asked to stop first.
+  bool settle_first(Batch& batch);
   /// Waits until one prompt's episodes have been generated and scored. Then either adds the
   /// episodes to `batch`, drops the prompt, or retries the prompt.
   void settle(Job& job, Batch& batch);
   /// Takes the step's prompts and groups from the batch log, if that has them.
   bool replay();
-  /// Fills `batch` with new groups. Returns false if the run is asked to stop first.
-  bool sample(Batch& batch);
+  /// These two fill `batch` with new groups. They return false if the run is asked to stop first.
+  bool sample_in_rounds(Batch& batch);
+  bool oversample(Batch& batch);
+  /// Throws if every prompt has failed, and there is no hope or no try left.
+  void require_hope(bool is_last_try) const;
   void give_all_advantages(Batch& batch) const;
   /// `scores` has each group's rewards as they were before their shaping.
   void log(Batch& batch, std::vector<std::vector<double>> scores, const Metrics& figures);
@@ -75,8 +76,11 @@ class Collector {
   std::size_t wanted_;
   std::deque<Job> jobs_;
   std::optional<LoggedBatch> replayed_;
-  /// The indices of the prompts taken from the data loader. `collect` clears the list on success.
-  /// Any that remain go back to the loader when this object is destroyed.
+  long started_ = 0;
+  std::int64_t extra_ = 0;  ///< The jobs that this step has started beyond its need.
+  bool is_collected_ = false;
+  /// The indices of the prompts that are in the batch or dropped. `collect` clears the list on
+  /// success. Any that remain go back to the loader when this object is destroyed.
   std::vector<long> taken_;
   std::map<std::string, std::size_t> dropped_;
   BatchFigures figures_{run_.config};

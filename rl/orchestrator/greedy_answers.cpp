@@ -1,5 +1,7 @@
 #include "rl/orchestrator/greedy_answers.hpp"
 
+#include <deque>
+
 #include "rl/inference/proxy_client.hpp"
 
 namespace rlrun::rl {
@@ -8,7 +10,7 @@ namespace {
 /// The number of prompts in one call. Several calls keep several engines busy.
 constexpr std::size_t kPromptsInACall = 32;
 
-Async<std::vector<Turn>> sample_in_parts(const AsyncSampler& sampler,
+Async<std::vector<Turn>> sample_in_parts(const EngineClient& client,
                                          const std::vector<Request>& requests,
                                          const Weights& weights) {
   std::vector<std::vector<Request>> calls;
@@ -18,7 +20,9 @@ Async<std::vector<Turn>> sample_in_parts(const AsyncSampler& sampler,
   }
   std::vector<Async<std::vector<Turn>>> pending;
   pending.reserve(calls.size());
-  for (const std::vector<Request>& call : calls) pending.push_back(sampler(call, weights));
+  std::deque<AsyncSampler> samplers;
+  for (const std::vector<Request>& call : calls)
+    pending.push_back(samplers.emplace_back(client.open())(call, weights));
   std::vector<std::vector<Turn>> answers = co_await when_all(std::move(pending));
   std::vector<Turn> turns;
   for (std::vector<Turn>& some : answers) std::ranges::move(some, std::back_inserter(turns));
@@ -42,11 +46,12 @@ std::vector<Episode> answers_of_trainers(const Group<Trainer>& trainers,
 std::unique_ptr<Engine> greedy_engine(const Config& config, const RunAssets& assets) {
   TurnSettings settings = TurnSettings::of(config, assets.model);
   settings.temperature = 0;
+  const AsyncSampler sampler = std::bind_front(
+      sample_in_parts, outside_engines(config.inference.backend, assets.name_prefix));
   return std::make_unique<Engine>(
       std::vector{settings},
       make_tokenizer(assets.model, config.model, config.sampling.stop_tokens),
-      std::bind_front(sample_in_parts,
-                      outside_sampler(config.inference.backend, assets.name_prefix)));
+      EngineClient{[sampler] { return sampler; }});
 }
 
 }  // namespace rlrun::rl

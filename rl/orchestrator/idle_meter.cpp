@@ -11,11 +11,15 @@ std::string advice_for(const IdleTimes& times) {
                          ? "rewards or the reference"
                      : for_engines > for_trainers ? "engines"
                                                   : "trainers";
+  const auto percent = [&](double seconds) {
+    return fmt::format("{:.0f}%", 100 * seconds / times.all);
+  };
   return fmt::format(
-      "The trainers stood idle for {:.0f}% of the time and the engines for {:.0f}%; for more "
-      "speed, "
-      "give the {} more",
-      100 * times.trainers / times.all, 100 * times.engines / times.all, role);
+      "The trainers stood idle for {} of the time and the engines for {}{}; for more speed, give "
+      "the {} more",
+      percent(times.trainers), percent(times.engines),
+      times.full > 0 ? fmt::format(", with {} of their slots in use", percent(times.full)) : "",
+      role);
 }
 
 void IdleMeter::Shared::change(int rollouts_by, int scorings_by) {

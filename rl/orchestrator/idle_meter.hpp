@@ -15,6 +15,7 @@ struct IdleTimes {
   double trainers = 0;  ///< The trainers wait for a batch.
   double engines = 0;   ///< No rollout call is pending.
   double scoring = 0;   ///< No rollout call is pending, but a reward's or a reference's is.
+  double full = 0;      ///< The time for which all slots would have had to be in use to do as much.
 };
 
 /// Returns the sentence with which a run sums up these times.

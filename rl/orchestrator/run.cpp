@@ -77,10 +77,12 @@ long Run::step() const { return state_->step; }
 
 bool Run::finished() const { return state_->finished; }
 
-std::pair<int, Options> Run::terms_of(const std::string& role) const {
+std::pair<int, Options> Run::terms_of(const std::string& role, bool is_built_in) const {
   const RoleConfig& terms = role_named(config().roles, role);
   state_->usage.add_gpus(static_cast<double>(terms.replicas) * terms.gpus);
-  return {terms.replicas, state_->places.options_for(role)};
+  Options options = state_->places.options_for(role);
+  if (terms.is_concurrency_implied && !is_built_in) options.concurrency = 1;
+  return {terms.replicas, options};
 }
 
 void Run::evaluate_with(std::function<Ref<std::vector<double>>(const Samples&)> score) {
@@ -164,6 +166,7 @@ Weights Run::publish(const Group<Trainer>& trainers) {
                          : config().roles.trainer.gpus > 0) {
     state_->record.metrics["gpu_deliveries"] = static_cast<double>(weights.delivered.size());
   }
+  if (weights.delta) state_->record.metrics["delta_share"] = weights.delta->share;
   state_->record.end_phase("publish");
   return weights;
 }
@@ -173,7 +176,8 @@ Sampling Run::sample(long step, Recipe recipe) {
   return Sampling(std::make_unique<Collector>(
       Collector::Context{run.config, run.session, *run.folder, run.loader, run.record, run.lineage,
                          run.log_of_verifier, run.advantage_process, run.faults_in_a_row,
-                         run.replay, [&run] { run.start_held_evaluation(); }},
+                         run.replay, run.surplus, run.step,
+                         [&run] { run.start_held_evaluation(); }},
       step, [&run, recipe = std::move(recipe)](const Prompt& prompt) {
         return run.idle_meter.watch(recipe(prompt));
       }));

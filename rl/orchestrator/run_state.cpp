@@ -32,6 +32,7 @@ Run::State::State(const Session& given, ResolvedConfig resolved, Dataset dataset
 std::optional<Checkpoint> Run::State::go_back(const FileSummer& summer) {
   record = {};
   held.reset();
+  surplus.clear();
   evaluated_weights.reset();
   background_save.abandon();
   std::optional<Checkpoint> checkpoint = checkpoint_manager.go_back(summer);
@@ -140,18 +141,31 @@ void Run::State::release_held_step() {
   if (own.manifest) commit_checkpoint(*own.manifest);
 }
 
+std::int64_t Run::State::slots() {
+  const InferenceConfig& inference = config.inference;
+  if (inference.backend != Backend::built_in) return inference.dp * inference.max_sequences;
+  if (!rollouts) rollouts = find_group(assets.name_prefix + "rollout");
+  const std::int64_t engines =
+      rollouts ? static_cast<std::int64_t>(rollouts->size()) : config.roles.rollout.replicas;
+  return engines * inference.max_sequences;
+}
+
 void Run::State::record_idle_times() {
   const auto waited = record.metrics.find("time_sample");
   const bool has_sampled = waited != record.metrics.end();
-  const IdleTimes lap = idle_meter.lap(has_sampled ? waited->second : 0);
+  IdleTimes lap = idle_meter.lap(has_sampled ? waited->second : 0);
   if (!has_sampled) return;
   record.metrics["idle_trainers"] = lap.trainers;
   record.metrics["idle_engines"] = lap.engines;
+  if (record.slot_seconds > 0) {
+    lap.full = record.slot_seconds / static_cast<double>(slots());
+    record.metrics["slots_in_use"] = lap.full / lap.all;
+  }
   // A start or a replay says nothing about the usual balance.
   if (record.metrics.contains("time_restore") || record.metrics.contains("replayed") || step == 0)
     return;
-  for (const auto part :
-       {&IdleTimes::all, &IdleTimes::trainers, &IdleTimes::engines, &IdleTimes::scoring})
+  for (const auto part : {&IdleTimes::all, &IdleTimes::trainers, &IdleTimes::engines,
+                          &IdleTimes::scoring, &IdleTimes::full})
     idle.*part += lap.*part;
 }
 
@@ -197,6 +211,7 @@ void Run::State::allow_fewer_trainers(const Group<Trainer>& hired, RunAssets own
 
 void Run::State::finish() {
   stop_deadline.reset();
+  surplus.clear();
   if (idle.all > 0) Progress::say(advice_for(idle));
   if (is_complete()) {
     checkpoint_manager.write_final();

@@ -10,6 +10,7 @@
 #include "rl/orchestrator/evaluator.hpp"
 #include "rl/orchestrator/greedy_answers.hpp"
 #include "rl/orchestrator/idle_meter.hpp"
+#include "rl/orchestrator/jobs.hpp"
 #include "rl/orchestrator/replay.hpp"
 #include "rl/orchestrator/trainer_group.hpp"
 #include "rl/rewards/verifier.hpp"
@@ -73,6 +74,8 @@ class Run::State {
   void start_held_evaluation();
   /// Waits for the held step's evaluation, writes its line, and commits its checkpoint.
   void release_held_step();
+  /// Returns the number of sequence slots that all engines have now.
+  [[nodiscard]] std::int64_t slots();
   /// Adds to the step's line how long the trainers and the engines stood idle.
   void record_idle_times();
   /// Completes training step number `done`: records its metrics, and runs an evaluation and saves a
@@ -124,8 +127,10 @@ class Run::State {
   std::optional<Weights> evaluated_weights;
   PythonProcess advantage_process;
   std::map<std::size_t, std::size_t> faults_in_a_row;
+  Surplus surplus;
   /// The client through which FSDP2 trainers' weights are evaluated.
   std::unique_ptr<Engine> engines;
+  std::optional<Group<void>> rollouts;
   StepRecord record;
   IdleMeter idle_meter;
   IdleTimes idle;  ///< The sums over the steps that this process has sampled.

@@ -1,11 +1,29 @@
 #include <rlrun/rl/rollout.hpp>
 
 #include "rl/backends/torch_library.hpp"
+#include "rl/cpu/cpu_model.hpp"
 #include "rl/environments/python_environments.hpp"
+#include "rl/gpu/gpu.hpp"
 #include "rl/inference/proxy_client.hpp"
 #include "rl/rollout/engine.hpp"
 
 namespace rlrun::rl {
+namespace {
+
+EngineClient built_in_engine(const Config& config, const RunAssets& assets) {
+  const LlamaShape shape = llama_shape_of(assets.model);
+  Gpu* const gpu = own_gpu();
+  const bool bf16 = computes_in_bf16(config.model.precision, gpu != nullptr && gpu->has_bf16());
+  const auto threads = static_cast<std::int64_t>(std::max(1.0, config.roles.rollout.cpus));
+  const auto loop = std::make_shared<EngineLoop>(
+      EngineLoop::Options{batch_limits_of(config, shape, bf16), assets.model.end_tokens,
+                          /*takes_weights_in_flight=*/config.max_staleness > 0},
+      gpu != nullptr ? torch_backends().gpu_model(config, assets)
+                     : std::make_unique<cpu::CpuModel>(shape, bf16, threads));
+  return {[loop] { return std::bind_front(&EngineLoop::sample, loop); }};
+}
+
+}  // namespace
 
 std::shared_ptr<Engine> detail::make_engine(const Config& config, const RunAssets& assets) {
   std::vector<TurnSettings> sources(config.source_count());
@@ -14,8 +32,8 @@ std::shared_ptr<Engine> detail::make_engine(const Config& config, const RunAsset
   return std::make_shared<Engine>(
       std::move(sources), make_tokenizer(assets.model, config.model, config.sampling.stop_tokens),
       config.inference.backend == Backend::built_in
-          ? on_threads(torch_backends().sampler(config, assets), config.roles.rollout.concurrency)
-          : outside_sampler(config.inference.backend, assets.name_prefix));
+          ? built_in_engine(config, assets)
+          : outside_engines(config.inference.backend, assets.name_prefix));
 }
 
 Samples detail::play_group(Engine& engine, const Prompt& prompt, const Weights& weights,

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <deque>
 #include <random>
-#include <thread>
 
 namespace rlrun::rl {
 namespace {
@@ -13,57 +13,55 @@ bool has_generated(const Episode& episode) {
   return std::ranges::any_of(episode.turns, &Turn::from_policy);
 }
 
-}  // namespace
-
-AsyncSampler on_threads(Sampler blocking, std::size_t calls) {
-  if (calls == 1) {
-    return [blocking = std::move(blocking)](const std::vector<Request>& requests,
-                                            const Weights& weights) -> Async<std::vector<Turn>> {
-      co_return blocking(requests, weights);
-    };
-  }
-  const std::size_t cores = std::max(1U, std::thread::hardware_concurrency());
-  return
-      [blocking = std::move(blocking), pool = std::make_shared<ThreadPool>(std::min(calls, cores))](
-          const std::vector<Request>& requests, const Weights& weights) {
-        return pool->run([&] { return blocking(requests, weights); });
-      };
-}
-
-std::vector<Episode> Engine::answer_all(const std::vector<Prompt>& prompts, const Weights& weights,
-                                        std::uint64_t seed) const {
-  return answer_each(
-      prompts, sources_.at(0), *tokenizer_, seed,
-      [&](const std::vector<Request>& requests) { return sync_wait(sampler_(requests, weights)); });
-}
-
-Async<> Engine::generate_turns(const std::vector<Episode*>& episodes, const TurnSettings& settings,
-                               const Weights& weights, std::uint64_t seed) const {
-  NextTurns next(episodes, settings, *tokenizer_, seed);
+/// Generates the model's next reply for each episode, and appends it to that episode.
+Async<> generate_turns(NextTurns next, const std::vector<Episode*>& episodes,
+                       const AsyncSampler& sampler, const Weights& weights,
+                       std::int64_t max_length) {
   if (!next.requests().empty()) {
-    std::vector<Turn> turns = co_await sampler_(next.requests(), weights);
+    std::vector<Turn> turns = co_await sampler(next.requests(), weights);
     next.append(std::move(turns));
   }
   for (Episode* episode : episodes) {
     if (!episode->turns.back().tokens.empty()) continue;
-    if (episode->policy_tokens() == 0) {
-      throw Error(
-          fmt::format("the prompt alone fills the {} tokens of seq_len", settings.max_length));
-    }
+    if (episode->policy_tokens() == 0)
+      throw Error(fmt::format("the prompt alone fills the {} tokens of seq_len", max_length));
     episode->turns.back().version = weights.version;
   }
 }
 
+}  // namespace
+
+std::vector<Episode> Engine::answer_all(const std::vector<Prompt>& prompts, const Weights& weights,
+                                        std::uint64_t seed) const {
+  const AsyncSampler sampler = client_.open();
+  return answer_each(
+      prompts, sources_.at(0), *tokenizer_, seed,
+      [&](const std::vector<Request>& requests) { return sync_wait(sampler(requests, weights)); });
+}
+
 Async<Samples> Engine::play_group(const Prompt& prompt, const Weights& weights,
                                   GroupBatcher::Environment environment) const {
-  const TurnSettings& settings = sources_.at(prompt.source);
+  TurnSettings settings = sources_.at(prompt.source);
+  settings.priority = prompt.step;
+  const AsyncSampler sampler = client_.open();
+  ContextEncoder encoder(settings.system_prompt, *tokenizer_);
+  const std::int64_t together = client_.batches_by_call ? settings.group_size : 1;
   std::mt19937_64 seeds(prompt.seed);
-  const GroupBatcher::Generate generate = [&](const std::vector<Episode*>& episodes) {
-    return generate_turns(episodes, settings, weights, seeds());
-  };
-  GroupBatcher group(settings.group_size, prompt.seed);
+  std::deque<GroupBatcher> batchers;
+  std::vector<Async<std::vector<Episode>>> parts;
+  for (std::int64_t first = 0; first < settings.group_size; first += together) {
+    GroupBatcher::Generate generate =
+        [&, own = std::mt19937_64(seeds())](const std::vector<Episode*>& episodes) mutable {
+          return generate_turns({episodes, settings, encoder, own()}, episodes, sampler, weights,
+                                settings.max_length);
+        };
+    parts.push_back(
+        batchers.emplace_back(first, together, prompt.seed).run(environment, std::move(generate)));
+  }
+  std::vector<std::vector<Episode>> played = co_await when_all(std::move(parts));
   Samples samples{prompt};
-  samples.episodes = co_await group.run(environment, generate);
+  for (std::vector<Episode>& some : played)
+    std::ranges::move(some, std::back_inserter(samples.episodes));
   if (environment.coroutine != nullptr && std::ranges::none_of(samples.episodes, has_generated)) {
     throw Error("no episode has a turn of the policy; does `play` co_await `dialogue.generate()`?");
   }

@@ -21,8 +21,7 @@ Async<std::string> AsyncDialogue::generate() {
   co_return episode_.turns.back().text;
 }
 
-Async<std::vector<Episode>> GroupBatcher::run(const Environment& environment,
-                                              const Generate& generate) {
+Async<std::vector<Episode>> GroupBatcher::run(Environment environment, Generate generate) {
   std::vector<Async<>> parts;
   parts.reserve(episodes_.size() + 1);
   for (std::size_t index = 0; index < episodes_.size(); ++index) {
@@ -36,7 +35,7 @@ Async<std::vector<Episode>> GroupBatcher::run(const Environment& environment,
 Async<> GroupBatcher::play(std::size_t index, const Environment& environment) {
   Episode& episode = episodes_[index];
   const std::uint64_t seed = seed_for(static_cast<std::int64_t>(seed_), Purpose::episode, 0,
-                                      static_cast<std::int64_t>(index));
+                                      static_cast<std::int64_t>(first_ + index));
   if (environment.coroutine != nullptr) {
     AsyncDialogue dialogue(*this, episode, seed);
     co_await (*environment.coroutine)(dialogue);

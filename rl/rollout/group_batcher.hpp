@@ -1,8 +1,8 @@
-// `GroupBatcher` runs the episodes of a group concurrently, and generates their turns in batches.
+// `GroupBatcher` runs some episodes of a group concurrently, and generates their turns together.
 //
-// A batch is generated only when every episode has either asked for the policy's next turn or
-// ended. So a batch's content, and with it the floating-point rounding, never depends on timing
-// (guarantee R4).
+// A batch is generated only when each of them has either asked for the policy's next turn or ended,
+// so its content never depends on timing. An engine with continuous batching needs none of that:
+// each episode then has a batcher of its own, and waits for no other.
 #pragma once
 
 #include <rlrun/promise.hpp>
@@ -26,12 +26,13 @@ class GroupBatcher {
     const ThreadPool* threads = nullptr;
   };
 
-  GroupBatcher(std::size_t size, std::uint64_t seed)
-      : seed_(seed), episodes_(size), waiting_(size), playing_(size) {}
+  /// Takes `size` episodes from the index `first` on, of the group with this seed.
+  GroupBatcher(std::size_t first, std::size_t size, std::uint64_t seed)
+      : first_(first), seed_(seed), episodes_(size), waiting_(size), playing_(size) {}
 
   /// Runs all episodes to their end, and returns them. Call it only once. The first exception from
   /// an episode or from `generate` cancels the remaining episodes, and is rethrown.
-  Async<std::vector<Episode>> run(const Environment& environment, const Generate& generate);
+  Async<std::vector<Episode>> run(Environment environment, Generate generate);
 
   /// Both functions wait until the model's next reply has been appended to `episode`. `await_turn`
   /// suspends the calling coroutine, and `block_for_turn` blocks the calling thread.
@@ -45,6 +46,7 @@ class GroupBatcher {
   /// that it has ended. The caller must hold `mutex_`.
   void pause(const Episode& episode, bool waits);
 
+  std::size_t first_;
   std::uint64_t seed_;
   std::vector<Episode> episodes_;
   std::mutex mutex_;

@@ -2,6 +2,7 @@
 // policy's turns.
 #pragma once
 
+#include "rl/rollout/context_encoder.hpp"
 #include "rl/rollout/sampler.hpp"
 
 namespace rlrun::rl {
@@ -17,6 +18,7 @@ struct TurnSettings {
   double temperature = 1;
   Truncation truncation{};
   std::int64_t group_size = 1;  ///< The number of episodes for one prompt.
+  long priority = 0;
 
   static TurnSettings of(const Config& config, const ModelInfo& model, std::size_t source = 0) {
     const SourceConfig own = config.source(source);
@@ -38,7 +40,7 @@ class NextTurns {
   /// Tokenizes the environment's turns since the policy's last turn, and builds the requests. An
   /// episode that is already at `max_length` gets an empty turn instead, and is marked truncated.
   NextTurns(const std::vector<Episode*>& episodes, const TurnSettings& settings,
-            const Tokenizer& tokenizer, std::uint64_t seed);
+            ContextEncoder& encoder, std::uint64_t seed);
 
   [[nodiscard]] const std::vector<Request>& requests() const { return requests_; }
   /// Appends each generated turn to its episode. `turns` must be in the order of `requests()`.

@@ -1,8 +1,7 @@
 // The entry point of librlrun_torch: a factory that builds each back end from the run's config.
-#include "base/clock.hpp"
 #include "rl/backends/backend_factory.hpp"
-#include "rl/torch/engine/built_in_engine.hpp"
 #include "rl/torch/engine/built_in_reference.hpp"
+#include "rl/torch/engine/gpu_model.hpp"
 #include "rl/torch/engine/reward_model.hpp"
 #include "rl/torch/model/safetensors.hpp"
 #include "rl/torch/trainer/built_in_trainer.hpp"
@@ -26,14 +25,9 @@ class TorchFactory final : public BackendFactory {
         config.sampling.temperature);
   }
 
-  [[nodiscard]] Sampler sampler(const Config& config, const RunAssets& assets) const override {
-    const auto engine = std::make_shared<BuiltInEngine>(
-        llama_shape_of(assets.model), Device(config.model.precision, config.roles.rollout.cpus),
-        assets.model.end_tokens);
-    if (config.roles.trainer.gpus > 0) {
-      engine->subscribe(assets.orders, from_seconds(config.weight_broadcast.timeout));
-    }
-    return std::bind_front(&BuiltInEngine::complete, engine);
+  [[nodiscard]] std::unique_ptr<EngineModel> gpu_model(const Config& config,
+                                                       const RunAssets& assets) const override {
+    return std::make_unique<GpuModel>(config, assets);
   }
 
   [[nodiscard]] Score reward_model(const Config& config, const RunAssets& assets) const override {

@@ -42,6 +42,12 @@ std::string turn_text(const Turn& turn) {
   if (turn.from_policy) {
     text += fmt::format(R"("reply":{},"version":{},"logprobs":{})", json_string(turn.text),
                         turn.version, floats_text(turn.logprobs));
+    std::vector<std::string> changes;
+    changes.reserve(turn.version_changes.size());
+    for (const auto& [first_token, version] : turn.version_changes)
+      changes.push_back(fmt::format("[{},{}]", first_token, version));
+    if (!changes.empty())
+      text += fmt::format(R"(,"version_changes":[{}])", fmt::join(changes, ","));
   } else {
     text += R"("messages":)" + json::serialize(json_of(messages_in({{turn}})));
   }
@@ -95,6 +101,10 @@ Turn turn_in(const json::object& fields) {
     turn.version = fields.at("version").as_int64();
     turn.text = fields.at("reply").as_string();
     turn.logprobs = json::value_to<std::vector<float>>(fields.at("logprobs"));
+    if (const json::value* changes = fields.if_contains("version_changes")) {
+      for (const json::value& change : changes->as_array())
+        turn.version_changes.push_back({change.at(0).as_int64(), change.at(1).as_int64()});
+    }
     return turn;
   }
   for (const json::value& message : fields.at("messages").as_array())

@@ -16,6 +16,7 @@ struct StepRecord {
   }
 
   Metrics metrics{};
+  double slot_seconds = 0;  ///< The sum of `Turn::slot_seconds` over the step's episodes.
   TimePoint phase_start = steady_now();
   /// Whether the step was abandoned because the run was asked to stop before its batch of rollouts
   /// was complete.

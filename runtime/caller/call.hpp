@@ -64,6 +64,7 @@ struct Call {
   /// The total size in bytes of the argument buffers that were copied into the object store for
   /// this call alone.
   std::size_t stored = 0;
+  bool is_urgent = false;  ///< Whether it goes ahead of the other calls that wait in its pool.
 
   /// Returns `result` as a stream, or null unless the method is a generator.
   [[nodiscard]] refs::StreamReader* stream() const {

@@ -33,7 +33,9 @@ void Pool::enqueue(Call call) {
     call.result->pass_to(other);
     return other.submit(std::move(call));
   }
-  ready_.push_back(std::move(call));
+  const auto place =
+      call.is_urgent ? std::ranges::find(ready_, false, &Call::is_urgent) : ready_.end();
+  ready_.insert(place, std::move(call));
   dispatch();
 }
 

@@ -129,7 +129,34 @@ TEST_F(Slow, R2_VllmComesBackWithTheCurrentWeightsAfterAKillAndAFailedUpdate) {
                        false);
 }
 
+TEST_F(Slow, R1_VllmTakesWeightsInTheMiddleOfTurns) {
+  // The weights stay the same, so each part of a turn must have the trainer's probabilities.
+  const Words settings{"max_steps=6",
+                       "max_staleness=2",
+                       "warm_up.steps=0",
+                       "trainer.optim.lr=0",
+                       "orchestrator.batch_size=16",
+                       "orchestrator.sampling.max_tokens=50",
+                       "inference.max_sequences=8"};
+  ASSERT_THAT(start_on("login", kTrain + set(kVllm + settings)).finish(10 * kPatience),
+              ExitsWith(0));
+  EXPECT_GT(run_.turns_with_several_versions(), 0);
+  EXPECT_EQ(run_.total("dropped_prompts"), 0);
+  EXPECT_THAT(run_.figures("completion_tokens_max"), Each(testing::Le(50)));
+  EXPECT_THAT(run_.figures("sampler_gap"), Each(Lt(1e-4)));
+  EXPECT_THAT(run_.events("restart"), IsEmpty());
+}
+
 using Stress = Servers;
+
+TEST_F(Stress, WithVllmTheExampleLearnsWithWeightsInFlight) {
+  ASSERT_THAT(
+      start_on("login", kTrain + set(kVllm + Words{"max_staleness=2"})).finish(30 * kPatience),
+      ExitsWith(0));
+  EXPECT_GE(run_.accuracies().back(), 0.9);
+  fmt::print("accuracy {:.3f}, {} turns with several versions\n", run_.accuracies().back(),
+             run_.turns_with_several_versions());
+}
 
 TEST_F(Stress, WithVllmTheExampleLearnsThroughAKillAndAFailedUpdate) {
   train_through_faults({}, true);

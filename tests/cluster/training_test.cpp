@@ -94,6 +94,18 @@ TEST_F(SlurmTraining, R4_FiveRolloutActorsOnThreeNodesGiveTheSameWeights) {
   expect_the_weights_of_one_node();
 }
 
+TEST_F(SlurmTraining, R4_EnginesThatGetDeltasGiveTheSameWeights) {
+  const Words settings = kShortRun + set({"model.precision=bf16", "trainer.optim.lr=1e-6"});
+  const Outcome outcome =
+      finish(submit("exec rlrun --symmetric -- " + shell_line(kTrain + settings)));
+  ASSERT_THAT(outcome, ExitsWith(0));
+  EXPECT_THAT(run_.figures("delta_share"),
+              AllOf(testing::SizeIs(39), testing::Each(testing::Lt(0.1))));
+  EXPECT_GT(run_.total("delta_share"), 0);
+  EXPECT_THAT(outcome.output, Not(HasSubstr("fetched whole")));
+  EXPECT_EQ(run_.weights(), unbroken_weights(settings));
+}
+
 TEST_F(SlurmTraining, R4_EachRoleTheHeadAndANodeDieAndTheWeightsAreTheSame) {
   const std::string job = submit_example("");
   long step = 0;

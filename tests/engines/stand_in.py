@@ -2,7 +2,8 @@
 
 It refuses any flag, route or field that contract.json does not have, and any step out of order. For
 each new set of weights that it generates with, it adds their checksum to the file SERVED. It cuts
-one answer short, which no real server can be made to do.
+one answer short, which no real server can be made to do. With SECONDS_A_TOKEN it takes that long for
+each token, and a pause ends the answers under way.
 """
 
 import hashlib
@@ -13,6 +14,8 @@ import os
 import pathlib
 import random
 import sys
+import threading
+import time
 
 CONTRACT = json.loads(pathlib.Path(__file__).with_name("contract.json").read_text())
 assert not {word for word in sys.argv if word.startswith("--")} - {*CONTRACT["flags"]}
@@ -31,20 +34,26 @@ def keys_in(value):
 
 class Engine:
     weights = cached = told = None
-    paused = False
+    pauses = 0
+
+    def __init__(self):
+        self.running = threading.Event()
+        self.running.set()
 
     def health(self):
         pass
 
     def pause_generation(self, **_):
-        self.paused = True
+        self.running.clear()
+        self.pauses += 1
 
     def continue_generation(self):
-        self.paused = False
+        self.running.set()
 
     def generate(self, input_ids, return_logprob, sampling_params):
         assert return_logprob and 0 < len(input_ids) < int(flag("--context-length")) - 5
-        assert not self.paused and self.weights, "it has no weights of this run"
+        assert self.running.wait(10) and self.weights, "it has no weights of this run"
+        pauses = self.pauses
         assert self.cached in (None, self.weights), "its prefix cache is of older weights"
         self.cached = self.weights
         if self.told != self.weights:
@@ -52,15 +61,21 @@ class Engine:
             with open(os.environ["SERVED"], "a") as served:
                 print(self.weights, file=served)
         tokens = random.choices(range(10), k=random.randrange(sampling_params["max_new_tokens"]))
-        entries = [[-2.5, token, None] for token in tokens + sampling_params["stop_token_ids"][:1]]
+        reason, entries = "stop", []
+        for token in tokens + sampling_params["stop_token_ids"][:1]:
+            time.sleep(float(os.environ.get("SECONDS_A_TOKEN", 0)))
+            if self.pauses != pauses:
+                reason = "abort"
+                break
+            entries.append([-2.5, token, None])
         answer = {
-            "meta_info": {"finish_reason": {"type": "stop"}, "output_token_logprobs": entries}
+            "meta_info": {"finish_reason": {"type": reason}, "output_token_logprobs": entries}
         }
         assert keys_in(answer) <= {*CONTRACT["answer"]}
         return answer
 
     def update_weights_from_disk(self, model_path, flush_cache):
-        assert self.paused
+        assert not self.running.is_set()
         data = pathlib.Path(model_path, "model.safetensors").read_bytes()
         self.weights = hashlib.sha256(data[8 + int.from_bytes(data[:8], "little") :]).hexdigest()
         if flush_cache:

@@ -38,7 +38,7 @@ class Engine:
     def health(self):
         pass
 
-    pause = resume = health
+    pause = resume = abort_requests = health
 
     def reset_prefix_cache(self):
         return {"success": True}

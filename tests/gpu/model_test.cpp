@@ -1,6 +1,6 @@
 // LibTorch has other kernels on a GPU, for attention above all. They must agree with the CPU's.
+#include "rl/decoders.hpp"
 #include "rl/models.hpp"
-#include "rl/torch/engine/decoding.hpp"
 #include "rl/torch/model/device.hpp"
 #include "rl/torch/model/policy.hpp"
 #include "support/basics.hpp"
@@ -17,8 +17,8 @@ class ModelOnAGpu : public testing::TestWithParam<rl::Precision> {
     for (std::size_t row = 0; row < requests.size(); ++row) {
       requests[row] = {rl::Tokens(1 + row * 7 % 40, static_cast<int>(row % 10)), 50, row};
     }
-    const auto turns = rl::generate({shape_, weights_.to(device_.options)}, requests,
-                                    {.temperature = 1, .end_tokens = toy_model().end_tokens});
+    const auto turns = rl::generate(*tensor_decoder(shape_, weights_.to(device_.options)), requests,
+                                    toy_model().end_tokens, {.sequences = 16});
     for (std::size_t row = 0; row < turns.size(); ++row) {
       rl::Episode& episode = episodes_.emplace_back();
       episode.turns = {{.tokens = requests[row].context}, turns[row]};

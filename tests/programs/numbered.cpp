@@ -34,6 +34,7 @@ struct Uneven {
         rlrun::self().incarnation == 0) {
       std::raise(SIGSTOP);
     }
+    if (has_fault("hang-first") && prompt.index == 0) hang();
     if (has_fault("hang-at-3") && prompt.step == 3) hang();
     if (has_fault("throw") && prompt.step > 0) throw std::runtime_error("the engine broke");
     if (has_fault("die") && prompt.step > 0) {
@@ -108,7 +109,7 @@ int main(int argc, char** argv) {
       for (long next = run.step(); !run.finished(); ahead.pop_front()) {
         if (has_fault("killed-at-15") && run.step() == 15) std::raise(SIGKILL);
         const rl::Weights weights = run.publish(learners);
-        while (next <= run.step() + run.config().max_staleness) {
+        while (next <= run.step() + run.config().steps_ahead()) {
           ahead.push_back(run.sample(next++, [&, weights](const rl::Prompt& prompt) {
             const auto samples = players.call_any<&Player::generate>(prompt, weights);
             return rl::Work{samples, judges.call_any<&Judge::score>(samples)};

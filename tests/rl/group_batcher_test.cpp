@@ -1,6 +1,7 @@
 #include "rl/rollout/group_batcher.hpp"
 
 #include "driver/driver.hpp"
+#include "rl/models.hpp"
 #include "rl/rollout/engine.hpp"
 
 namespace rlrun::test {
@@ -20,7 +21,7 @@ std::vector<rl::Episode> play_group(std::size_t size,
     co_await sleep(1ms);
     generate(batch);
   };
-  return sync_wait(rl::GroupBatcher(size, 1).run(environment, later));
+  return sync_wait(rl::GroupBatcher(0, size, 1).run(environment, later));
 }
 
 std::vector<rl::Episode> on_threads(std::size_t size, const rl::detail::Play& play,
@@ -111,7 +112,8 @@ TEST(GroupBatcher, AThousandCoroutinesWaitTogetherWithoutAThread) {
 }
 
 TEST(GroupBatcher, ACoroutineThatNeverAwaitsItsTurnIsAnError) {
-  const rl::Engine engine({{.group_size = 2}}, nullptr, nullptr);
+  const rl::Engine engine({{.group_size = 2}}, rl::make_tokenizer(toy_model(), {}),
+                          {[] { return rl::AsyncSampler(); }});
   const rl::detail::AsyncPlay play = [](rl::AsyncDialogue& dialogue) -> Async<> {
     dialogue.observe("1=");
     std::ignore = dialogue.generate();

@@ -6,10 +6,10 @@
 #include "base/os/files.hpp"
 #include "driver/driver.hpp"
 #include "rl/common/messages.hpp"
+#include "rl/decoders.hpp"
 #include "rl/models.hpp"
 #include "rl/rewards/rewards.hpp"
 #include "rl/rollout/turns.hpp"
-#include "rl/torch/engine/decoding.hpp"
 #include "rl/torch/model/buckets.hpp"
 #include "rl/torch/model/device.hpp"
 #include "support/training.hpp"
@@ -86,8 +86,9 @@ TEST_P(Pretrained, TokensAndLogitsAgreeWithTransformers) {
   check_example();
 
   const rl::LlamaShape shape = rl::llama_shape_of(found_.model);
-  const rl::Llama model(shape,
-                        rl::load_array(found_.base, at::kFloat, rl::llama_size(shape), at::kFloat));
+  const at::Tensor weights =
+      rl::load_array(found_.base, at::kFloat, rl::llama_size(shape), at::kFloat);
+  const rl::Llama model(shape, weights);
   const at::Tensor theirs =
       rl::view_of(rl::read_array(references() / (GetParam() + ".logits")).array.at(0).get(),
                   at::kFloat)
@@ -99,15 +100,19 @@ TEST_P(Pretrained, TokensAndLogitsAgreeWithTransformers) {
   EXPECT_LT(gap, 1e-3);
   std::printf("The logits are at most %g apart\n", gap);
 
-  // The last token again, by way of a cache whose rows are of uneven length.
-  const rl::Indices last{rows_[0].back(), rows_[1].back()};
-  const at::Tensor wanted = theirs.index_select(
-      0, rl::tensor_on(at::kCPU, {std::ssize(rows_[0]) - 1, theirs.size(0) - 1}));
-  for (rl::Tokens& row : rows_) row.pop_back();
-  const rl::Packing prompts(rows_, at::kCPU);
-  rl::KvCache cache(prompts, 1);
-  model.forward(prompts, {0}, &cache);
-  EXPECT_LT(model.forward(last, cache).sub(wanted).abs().max().item<double>(), 1e-3);
+  // The engine's greedy token after each prefix of the two rows.
+  std::vector<rl::Request> requests;
+  for (const rl::Tokens& row : rows_) {
+    for (auto end = row.begin(); end != row.end();)
+      requests.push_back({{row.begin(), ++end}, 1, 0, 0});
+  }
+  const at::Tensor logprobs = theirs.log_softmax(-1);
+  for (const auto& decoder : {cpu_decoder(shape, weights), tensor_decoder(shape, weights)}) {
+    for (std::int64_t at = 0; const rl::Turn& turn : rl::generate(*decoder, requests, {})) {
+      EXPECT_NEAR(turn.logprobs.at(0), logprobs[at][turn.tokens.at(0)].item<double>(), 1e-3);
+      EXPECT_NEAR(turn.logprobs.at(0), logprobs[at++].max().item<double>(), 1e-3);
+    }
+  }
 }
 INSTANTIATE_TEST_SUITE_P(Models, Pretrained,
                          testing::Values("smollm", "qwen2", "qwen3", "llama3", "own_head",

@@ -96,6 +96,29 @@ std::set<std::string> TrainingRun::checkpoints() const {
   return names;
 }
 
+long TrainingRun::turns_with_several_versions() const {
+  long count = 0;
+  const auto check = [&](const boost::json::object& turn) {
+    if (!turn.contains("version_changes")) return;
+    ++count;
+    std::pair<long, long> last{0, turn.at("version").as_int64()};
+    for (const auto& change : turn.at("version_changes").as_array()) {
+      const auto own = boost::json::value_to<std::pair<long, long>>(change);
+      EXPECT_TRUE(own.first > last.first && own.second > last.second) << turn;
+      last = own;
+    }
+    EXPECT_LT(last.first, turn.at("tokens").as_array().size());
+  };
+  for (const auto& file : std::filesystem::directory_iterator(folder_ / "batches")) {
+    for (const boost::json::value& group : read_json_lines(file.path())) {
+      if (!group.as_object().contains("episodes")) continue;
+      for (const auto& episode : group.at("episodes").as_array())
+        check(episode.at("turns").at(1).as_object());
+    }
+  }
+  return count;
+}
+
 std::map<long, boost::json::array> TrainingRun::batches() const {
   std::map<long, boost::json::array> batches;
   for (const auto& line : read_json_lines(folder_ / "batches.jsonl")) {

@@ -59,6 +59,9 @@ class TrainingRun {
   [[nodiscard]] std::set<std::string> checkpoints() const;
   /// Of tests/programs/numbered.cpp: for each step, the groups of the last batch that it had.
   [[nodiscard]] std::map<long, boost::json::array> batches() const;
+  /// Counts the turns of the batch log in which the engine took newer weights, and checks that
+  /// their versions rise.
+  [[nodiscard]] long turns_with_several_versions() const;
 
  private:
   std::filesystem::path folder_;

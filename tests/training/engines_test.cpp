@@ -68,6 +68,18 @@ TEST_F(StandIn, R2_EachStepIsServedWithItsWeightsAlsoAfterARestart) {
   EXPECT_FALSE(std::filesystem::exists(run_ / "weights"));
 }
 
+TEST_F(StandIn, R1_NewWeightsInterruptTurnsWhichThenGoOn) {
+  user_.environment["SECONDS_A_TOKEN"] = "0.02";
+  ASSERT_THAT(user_.run(kNumbered + kStandIn +
+                        set({"inference.gpus=0", "max_steps=8", "orchestrator.batch_size=8",
+                             "max_staleness=2", "orchestrator.sampling.max_tokens=40",
+                             "inference.max_sequences=8", "seq_len=64"})),
+              ExitsWith(0));
+  EXPECT_GT(run_.turns_with_several_versions(), 0);
+  EXPECT_EQ(run_.total("dropped_prompts") + run_.total("truncated_share"), 0);
+  EXPECT_THAT(run_.figures("completion_tokens_max"), Each(testing::Le(40)));
+}
+
 TEST_F(StandIn, OfTheRolesOnlyThoseThatComputeMapLibTorch) {
   const Running running =
       user_.start(kTrain + kStandIn +

@@ -50,6 +50,41 @@ TEST_F(PipelineFaults, R3_WithStalenessAndKillsEachPromptIsTrainedOnOnce) {
   EXPECT_EQ(std::ranges::max(run_.figures("staleness")), 2);
 }
 
+TEST_F(PipelineFaults, R3_WithOversamplingAndAKillEachPromptIsTrainedOnOnce) {
+  Running running = user_.start(
+      kNumbered +
+      set({"orchestrator.batch_size=8", "orchestrator.oversampling_factor=2", "max_steps=45",
+           "max_staleness=2", "ckpt.interval=4", "roles.rollout.concurrency=8"}));
+  const int pid = pid_of_actor(user_, "trainer/0");
+  ASSERT_TRUE(run_.reaches_step(6));
+  kill(pid, SIGKILL);
+  ASSERT_THAT(running.finish(), ExitsWith(0));
+  const std::multiset<long> prompts = trained_prompts();
+  EXPECT_EQ(std::set(prompts.begin(), prompts.end()).size(), 90);
+  EXPECT_EQ(run_.total("dropped_prompts"), 0);
+  EXPECT_THAT(run_.figures("carried_prompts"), testing::Each(2));
+  EXPECT_THAT(run_.figures("staleness"), testing::Each(testing::Le(2)));
+  EXPECT_THAT(run_with("", {"orchestrator.oversampling_factor=2"}),
+              ExitsWith(1, "set max_staleness to 1 or more"));
+}
+
+TEST_F(PipelineFaults, AnOversamplingStepDoesNotWaitForASlowPrompt) {
+  ASSERT_THAT(run_with("hang-first",
+                       {"orchestrator.batch_size=8", "max_steps=3", "max_staleness=3",
+                        "orchestrator.oversampling_factor=1.5", "roles.rollout.concurrency=8"}),
+              ExitsWith(0));
+  EXPECT_EQ(trained_prompts().size(), 6);
+  EXPECT_EQ(run_.total("dropped_prompts"), 0);
+}
+
+TEST_F(PipelineFaults, ReplacementsGoAheadOfLaterSteps) {
+  ASSERT_THAT(run_with("", {"max_staleness=3", "orchestrator.drop_uniform_groups=true"}),
+              ExitsWith(0));
+  ASSERT_GT(run_.figures("dropped_prompts").front(), 0);
+  const std::string steps = read_file(user_.folder / "sampled.txt");
+  EXPECT_LT(steps.rfind('0'), steps.find('3'));
+}
+
 /// A run whose driver is killed after step 15, which is 15 steps after its checkpoint.
 class Replay : public PipelineFaults {
  protected:

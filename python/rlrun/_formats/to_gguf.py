@@ -43,6 +43,10 @@ def add_vocabulary(writer: Any, size: int, end_tokens: list[int]) -> None:
 
 
 def write(folder: str, path: str, shape: dict[str, Any]) -> None:
+    write_tensors(tensors_in(os.path.join(folder, "model.safetensors")), path, shape)
+
+
+def write_tensors(tensors: dict[str, Any], path: str, shape: dict[str, Any]) -> None:
     architecture = {name: key for key, name in gguf.MODEL_ARCH_NAMES.items()}[shape["type"]]
     writer = gguf.GGUFWriter(path + ".part", shape["type"])
     writer.add_context_length(shape["context"])
@@ -60,7 +64,7 @@ def write(folder: str, path: str, shape: dict[str, Any]) -> None:
         writer.add_tensor("rope_freqs.weight", numpy.array(shape["rope_divisors"], "<f4"))
 
     names = gguf.get_tensor_name_map(architecture, shape["layers"])
-    for name, tensor in tensors_in(os.path.join(folder, "model.safetensors")).items():
+    for name, tensor in tensors.items():
         if shape["type"] == "llama" and (".q_proj." in name or ".k_proj." in name):
             # Its Llama rotates neighbours, and Hugging Face's the two halves of a head.
             halves = tensor.reshape(-1, 2, shape["head_size"] // 2, *tensor.shape[1:])

@@ -15,6 +15,7 @@ struct Device {
   Device(Precision precision, double cpus);
 
   [[nodiscard]] at::TensorOptions fp32() const { return options.dtype(at::kFloat); }
+  [[nodiscard]] bool is_bf16() const { return options.dtype() == at::kBFloat16; }
 
   Gpu* gpu = own_gpu();
   at::TensorOptions options;  ///< The device and the model's compute dtype.

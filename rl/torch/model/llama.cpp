@@ -52,25 +52,19 @@ at::Tensor Llama::Linear::operator()(const at::Tensor& x) const {
   return at::linear(x, weight, bias);
 }
 
-at::Tensor Llama::forward(const Packing& packing, const Indices& wanted, KvCache* cache) const {
-  return outputs_of(states_at(packing, wanted, cache));
+at::Tensor Llama::forward(const Packing& packing, const Indices& wanted) const {
+  return outputs_of(states_at(packing, wanted));
 }
 
-at::Tensor Llama::states_at(const Packing& packing, const Indices& wanted, KvCache* cache) const {
+at::Tensor Llama::states_at(const Packing& packing, const Indices& wanted) const {
   // Copy `packing`: activation checkpointing may run this lambda again in the backward pass, after
   // the caller's `Packing` is destroyed.
-  const Attend with_tree = [tree = std::make_shared<const Packing>(packing), cache](
+  const Attend with_tree = [tree = std::make_shared<const Packing>(packing)](
                                std::size_t /*layer*/, const Projections& all) {
-    if (cache != nullptr) cache->fill(all);
     return attend(*tree, all);
   };
   return run_layers(packing.tokens, packing.positions, with_tree)
       .index_select(0, tensor_on(device(), wanted));
-}
-
-at::Tensor Llama::forward(const Indices& tokens, KvCache& cache) const {
-  return outputs_of(run_layers(tensor_on(device(), tokens), cache.extend(),
-                               std::bind_front(&KvCache::attend, &cache)));
 }
 
 at::Tensor Llama::run_layers(const at::Tensor& tokens, const at::Tensor& positions,

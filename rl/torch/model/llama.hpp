@@ -34,18 +34,19 @@ class Llama {
   [[nodiscard]] at::Device device() const { return norm_.device(); }
 
   /// Runs the forward pass on a batch that is packed as a prefix tree, and returns fp32 logits (or
-  /// values, for a value head) at the `wanted` token positions. Prefills the KV cache, if given
-  /// one.
-  at::Tensor forward(const Packing& packing, const Indices& wanted, KvCache* cache = nullptr) const;
-  /// Runs one decoding step: appends a token to each sequence in `cache`, and returns the outputs.
-  at::Tensor forward(const Indices& tokens, KvCache& cache) const;
+  /// values, for a value head) at the `wanted` token positions.
+  [[nodiscard]] at::Tensor forward(const Packing& packing, const Indices& wanted) const;
 
   /// The forward pass, split in two: `states_at` runs the transformer layers on a packed batch and
   /// returns the hidden states, and `outputs_of` applies the final norm and the output layer to
   /// them.
-  [[nodiscard]] at::Tensor states_at(const Packing& packing, const Indices& wanted,
-                                     KvCache* cache = nullptr) const;
+  [[nodiscard]] at::Tensor states_at(const Packing& packing, const Indices& wanted) const;
   [[nodiscard]] at::Tensor outputs_of(const at::Tensor& states) const;
+
+  using Attend = std::function<at::Tensor(std::size_t layer, const Projections&)>;
+  /// Returns the hidden states before the final norm: [tokens, hidden].
+  [[nodiscard]] at::Tensor run_layers(const at::Tensor& tokens, const at::Tensor& positions,
+                                      const Attend& attend) const;
 
   MemoryLimits limits;
 
@@ -60,11 +61,7 @@ class Llama {
     at::Tensor query_norm, key_norm, mlp_norm;
     Linear gate, up, down;
   };
-  using Attend = std::function<at::Tensor(std::size_t layer, const Projections&)>;
 
-  /// Returns the hidden states before the final norm: [tokens, hidden].
-  [[nodiscard]] at::Tensor run_layers(const at::Tensor& tokens, const at::Tensor& positions,
-                                      const Attend& attend) const;
   /// RoPE's cosines and signed sines for each token.
   using Rotation = std::pair<at::Tensor, at::Tensor>;
   [[nodiscard]] at::Tensor run_layer(std::size_t index, const at::Tensor& input,

@@ -1,5 +1,6 @@
 #include <rlrun/rl/adamw.hpp>
 
+#include <ATen/ops/_fused_adamw.h>
 #include <c10/core/GradMode.h>
 
 #include <cmath>
@@ -22,18 +23,14 @@ bool AdamW::descend(const at::Tensor& gradient, double norm, const Update& updat
   const c10::NoGradGuard no_gradients;
   ++updates;
   const double clipping = clip_coefficient(norm, update.max_norm);
+  const at::Tensor count = weights.new_full({}, updates, weights.options().dtype(at::kFloat));
   for (std::int64_t first = 0; first < weights.numel(); first += size) {
     const auto piece = [&](const at::Tensor& all) {
       return all.view(-1).slice(0, first, first + size);
     };
-    const at::Tensor clipped = piece(gradient).mul(clipping);
-    const at::Tensor first_moment = piece(mean).lerp_(clipped, 1 - update.beta1);
-    const at::Tensor second_moment = piece(square).lerp_(clipped.square(), 1 - update.beta2);
-    const at::Tensor scale =
-        second_moment.div(1 - std::pow(update.beta2, updates)).sqrt_().add_(kEpsilon);
-    piece(weights)
-        .mul_(1 - update.lr * update.weight_decay)
-        .addcdiv_(first_moment, scale, -update.lr / (1 - std::pow(update.beta1, updates)));
+    at::_fused_adamw_({piece(weights)}, {piece(gradient).mul(clipping)}, {piece(mean)},
+                      {piece(square)}, {}, {count}, update.lr, update.beta1, update.beta2,
+                      update.weight_decay, kEpsilon, /*amsgrad=*/false, /*maximize=*/false);
   }
   return true;
 }

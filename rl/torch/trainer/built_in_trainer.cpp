@@ -2,6 +2,7 @@
 
 #include <rlrun/cluster.hpp>
 
+#include <ATen/Parallel.h>
 #include <c10/core/GradMode.h>
 
 #include <cmath>
@@ -9,15 +10,18 @@
 
 #include "base/clock.hpp"
 #include "rl/algorithms/lr_schedule.hpp"
-#include "rl/torch/engine/decoding.hpp"
+#include "rl/batching/continuous_batch.hpp"
+#include "rl/cpu/cpu_decoder.hpp"
+#include "rl/torch/engine/tensor_decoder.hpp"
 #include "rl/torch/model/buckets.hpp"
 #include "rl/torch/model/policy.hpp"
+#include "rl/weight_sync/delta.hpp"
 
 namespace rlrun::rl {
 namespace {
 
 constexpr std::int64_t kPromptsAtOnce = 256;
-/// The token budget of an evaluation batch, as a multiple of `micro_batch_tokens`. It can be larger
+/// The KV cache of an evaluation, as a multiple of `micro_batch_tokens`. It can be larger
 /// than in training, because a token takes less memory without gradients.
 constexpr std::int64_t kMicroBatchesAtOnce = 4;
 
@@ -26,19 +30,16 @@ Update update_for(const TrainerConfig& settings, std::int64_t max_steps, long st
           settings.weight_decay, settings.max_norm};
 }
 
-std::vector<Turn> complete_greedily(const Llama& model, std::span<const Request> requests,
-                                    const Tokens& end_tokens, std::int64_t budget) {
-  std::vector<Turn> turns;
-  while (!requests.empty()) {
-    const auto some =
-        requests.first(rows_that_fit(requests, kPromptsAtOnce, budget, [](const Request& request) {
-          return std::ssize(request.context) + request.max_tokens;
-        }));
-    std::ranges::move(generate(model, {some.begin(), some.end()}, {.end_tokens = end_tokens}),
-                      std::back_inserter(turns));
-    requests = requests.subspan(some.size());
+std::unique_ptr<Decoder> decoder_of(const LlamaShape& shape, const at::Tensor& weights,
+                                    const Device& device, std::int64_t blocks) {
+  if (device.gpu != nullptr) {
+    auto decoder = std::make_unique<TensorDecoder>(blocks);
+    decoder->load({shape, weights});
+    return decoder;
   }
-  return turns;
+  auto decoder = std::make_unique<cpu::CpuDecoder>(shape, device.is_bf16(), at::get_num_threads());
+  decoder->load({{span_of(weights)}, device.is_bf16()});
+  return decoder;
 }
 
 }  // namespace
@@ -61,6 +62,9 @@ ShardedParameters& BuiltInTrainer::loaded() {
 
 void BuiltInTrainer::load(const TrainerState& state, const detail::ProcessGroupPost& post) {
   learner_.reset();
+  published_ = {};
+  // On one node all engines read the whole weights in place.
+  sends_deltas_ = broadcast_.type == Carrier::store && device_.is_bf16() && nodes().size() > 1;
   process_group_.emplace(post, self().rank, device_.gpu, exchange_limit_);
   learner_.emplace(shape_, settings_.trainer.loss == Loss::ppo, base_, device_, *process_group_,
                    state);
@@ -125,7 +129,11 @@ Weights BuiltInTrainer::publish(long version, long lineage,
   const at::Tensor policy = loaded().policy();
   // Write the weights to the object store even if all engines get them GPU-to-GPU, so that an
   // engine that starts later need not wait for the next step.
-  Weights weights{version, lineage, to_buckets(policy), {}, policy.scalar_type() == at::kBFloat16};
+  Weights weights{version, lineage, to_buckets(policy), {}, device_.is_bf16()};
+  if (sends_deltas_) {
+    weights.delta = delta_between(published_, weights);
+    published_ = {version, lineage, weights.buckets, {}, weights.bf16};
+  }
   if (orders.empty() || device_.gpu == nullptr) return weights;
   if (!sender_) sender_.emplace(*device_.gpu, shape_, broadcast_);
   weights.delivered = sender_->deliver(weights, policy, learner_->shared_handle(), orders);
@@ -133,12 +141,14 @@ Weights BuiltInTrainer::publish(long version, long lineage,
 }
 
 std::vector<Episode> BuiltInTrainer::complete(const std::vector<Prompt>& prompts) {
-  const Llama model(shape_, loaded().policy());
-  return answer_each(
-      prompts, turn_settings_, *tokenizer_, 0, [&](const std::vector<Request>& requests) {
-        return complete_greedily(model, requests, turn_settings_.end_tokens,
-                                 kMicroBatchesAtOnce * settings_.trainer.micro_batch_tokens);
-      });
+  const BatchLimits limits{kPromptsAtOnce,
+                           kMicroBatchesAtOnce * settings_.trainer.micro_batch_tokens};
+  const auto decoder = decoder_of(shape_, loaded().policy(), device_, limits.blocks);
+  TurnSettings greedy = turn_settings_;
+  greedy.temperature = 0;
+  return answer_each(prompts, greedy, *tokenizer_, 0, [&](const std::vector<Request>& requests) {
+    return generate(*decoder, requests, greedy.end_tokens, limits);
+  });
 }
 
 }  // namespace rlrun::rl

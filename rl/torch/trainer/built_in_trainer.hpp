@@ -37,6 +37,8 @@ class BuiltInTrainer final : public TrainerBackend {
   std::optional<ProcessGroup> process_group_;
   std::optional<ShardedParameters> learner_;
   std::optional<Sender> sender_;
+  bool sends_deltas_ = false;
+  Weights published_;  ///< The weights from which the next delta leads.
 };
 
 }  // namespace rlrun::rl

@@ -31,6 +31,8 @@ ShardedParameters::ShardedParameters(const LlamaShape& shape, bool has_critic, c
   gradient_ = at::zeros({padded}, device.fp32());
 
   share_ = AdamW::starting_at(process_group.share_of(gradient_));
+  // In fp32 the working weights are the master weights.
+  if (!device.is_bf16()) share_.weights = process_group.share_of(working_).zero_();
   if (state.policy.empty()) {
     read(base, 0, policy_size_, share_.weights);
     // The critic starts as a copy of the policy, except for its value head, which is zero.

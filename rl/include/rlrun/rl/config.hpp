@@ -101,6 +101,9 @@ struct SamplingConfig {
   std::int64_t top_k = 0;
   double min_p = 0;
   LengthPenalty length_penalty{};
+  /// The number of prompts that are sampled at once, as a multiple of a step's. The step takes
+  /// those that finish first, and the others go on for the next step.
+  double oversampling_factor = 1;
 
   [[nodiscard]] Truncation truncation() const { return {top_p, top_k, min_p}; }
 };
@@ -172,6 +175,9 @@ struct InferenceConfig {
   Labels labels{};
   /// The number of nodes that one vLLM server spans. They share its `gpus` and `cpus` equally.
   std::int64_t nodes = 1;
+  std::int64_t max_sequences = 64;  ///< The number of sequences that an engine generates at once.
+  /// The budget of a built-in engine's KV cache in GB, or 0 for one that suits its device.
+  double cache_gb = 0;
 };
 
 /// The part of its GPUs' memory that a server takes. The rest is for CUDA's context and for weight
@@ -296,6 +302,9 @@ struct RoleConfig {
   double deadline = 1800;  ///< The time limit for one actor call, in seconds.
   std::int64_t concurrency = 1;
   Labels labels{};  ///< The labels that a node must have to run this role.
+  /// Whether `concurrency` is a default that is meant only for rlrun's own classes, since a class
+  /// of the user's may not expect concurrent calls.
+  bool is_concurrency_implied = false;
 };
 
 struct Roles {
@@ -368,6 +377,11 @@ struct Config {
   /// Returns whether the run needs inference engines, as SFT does only for evaluation sets.
   [[nodiscard]] bool generates() const {
     return trainer.loss != Loss::supervised || !more_sources.empty();
+  }
+  /// Returns how many later steps a loop should sample while one trains. With oversampling it is
+  /// one less than `max_staleness`, so that an episode may end a step later than it was meant to.
+  [[nodiscard]] std::int64_t steps_ahead() const {
+    return max_staleness - (sampling.oversampling_factor > 1 ? 1 : 0);
   }
   /// Returns whether a weight update is a LoRA adapter alone.
   [[nodiscard]] bool sends_adapters() const {

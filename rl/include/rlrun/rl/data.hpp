@@ -55,12 +55,18 @@ struct Dataset {
   std::vector<Prompt> held_out{};  ///< The evaluation set. If it is empty, nothing is evaluated.
 };
 
+/// The place in a turn from which newer weights have generated it.
+struct VersionChange {
+  std::int64_t first_token = 0;
+  long version = 0;
+};
+
 /// One conversation turn of an episode, produced by either the policy or the environment.
 struct Turn {
   /// Whether the policy, not the environment, produced this conversation turn. Only the policy's
   /// turns are trained on.
   bool from_policy = false;
-  /// The version of the policy weights that generated this conversation turn (guarantee R1).
+  /// The version of the policy weights that generated this turn's first token (guarantee R1).
   long version = 0;
   std::string text{};
   std::vector<std::int32_t> tokens{};
@@ -75,6 +81,18 @@ struct Turn {
   bool starts_over = false;
   /// If above 0, a lower limit than the run's on the tokens of the policy's reply to this turn.
   std::int64_t max_reply_tokens = 0;
+  /// Where the engine took newer weights within this turn, in the order of the tokens.
+  std::vector<VersionChange> version_changes{};
+  double slot_seconds = 0;  ///< For how long this turn had one of an engine's sequence slots.
+
+  /// Returns the version of the weights that generated the token at `index`.
+  [[nodiscard]] long version_at(std::int64_t index) const {
+    long found = version;
+    for (const VersionChange& change : version_changes) {
+      if (change.first_token <= index) found = change.version;
+    }
+    return found;
+  }
 };
 
 /// One rollout: a conversation between the environment and the policy, as a list of turns.

@@ -123,6 +123,8 @@ struct SingleTurn {
 template <Environment E = SingleTurn>
 class Rollout {
  public:
+  using BuiltInRole = Rollout;
+
   explicit Rollout(const Config& config, const RunAssets& assets = own_assets())
       : config_(config), engine_(detail::make_engine(config, assets)) {}
 
@@ -160,6 +162,8 @@ class Rollout {
 /// turn, a Python function, or a taskset of `verifiers`.
 class BuiltInRollout {
  public:
+  using BuiltInRole = BuiltInRollout;
+
   explicit BuiltInRollout(const Config& config, const RunAssets& assets = own_assets());
 
   /// Samples a group of episodes for the prompt, as `Rollout::generate` does.

@@ -14,6 +14,15 @@ enum class Method {
   supervised  ///< Supervised fine-tuning, which takes the same config keys as `rlrun sft`.
 };
 
+namespace detail {
+
+/// Whether the `generate` of `Role` is one of rlrun's, which all take concurrent calls.
+template <class Role>
+concept HasBuiltInGenerate =
+    std::same_as<decltype(&Role::generate), decltype(&Role::BuiltInRole::generate)>;
+
+}  // namespace detail
+
 /// The driver's interface to a training run. For a training loop that uses it, see
 /// examples/grpo/pipeline.cpp.
 class Run {
@@ -40,7 +49,7 @@ class Run {
   /// arguments.
   template <class Role>
   [[nodiscard]] Group<Role> hire(const std::string& name) const {
-    auto [size, options] = terms_of(name);
+    auto [size, options] = terms_of(name, detail::HasBuiltInGenerate<Role>);
     // An actor with coroutine methods interleaves its calls on a single thread. For such an actor,
     // use the `concurrency` setting as the limit on calls in progress, not as a thread count.
     if (rlrun::detail::has_coroutines(typeid(Role))) {
@@ -92,7 +101,7 @@ class Run {
  private:
   /// Returns the replica count and spawn options for a role such as "trainer". It also records the
   /// role's GPUs in usage.json, the run's report of resource usage.
-  [[nodiscard]] std::pair<int, Options> terms_of(const std::string& role) const;
+  [[nodiscard]] std::pair<int, Options> terms_of(const std::string& role, bool is_built_in) const;
 
   class State;
   std::unique_ptr<State> state_;

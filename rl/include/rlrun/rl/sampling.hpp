@@ -51,7 +51,8 @@ class Sampling {
   /// - a reward is not finite (guarantee R6).
   ///
   /// Replacements are sampled in rounds. If the batch is not full after ten rounds, counting the
-  /// first, it is returned with fewer groups.
+  /// first, it is returned with fewer groups. With `oversampling_factor`, the batch has the first
+  /// prompts to finish, and the others go on for the next step's batch.
   Batch collect();
 
  private:

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,16 @@ namespace rlrun::rl {
 /// A flat array of numbers, such as weights. It is split into buckets so that no single object in
 /// the object store is as large as the whole model.
 using Buckets = std::vector<Ref<Buffer>>;
+
+/// The changes from one version of the weights to the next. It gives the new ones exactly.
+struct WeightsDelta {
+  long base_version = 0;   ///< The version that it applies to, in the same lineage.
+  std::uint64_t node = 0;  ///< The id of the node that has the whole weights, and needs no delta.
+  /// For each bucket, its changes and the checksum of the result.
+  Buckets changes{};
+  std::vector<std::uint64_t> checksums{};
+  double share = 0;  ///< Its size, as a share of the whole weights' bytes.
+};
 
 /// A small handle to one version of the policy's weights. It is passed to every call that needs the
 /// weights, so an inference engine can always load that version before it generates (guarantee R2).
@@ -29,6 +40,7 @@ struct Weights {
   bool bf16 = false;  ///< Whether the weights are in bf16 rather than fp32.
   /// The ids of the inference engines that already have these weights on their GPUs.
   std::vector<std::uint64_t> delivered{};
+  std::optional<WeightsDelta> delta{};
 };
 
 namespace detail {
