@@ -1,6 +1,7 @@
 // The scheduling of generation, without any model: the built-in engine's, and that for servers.
 #include "driver/driver.hpp"
 #include "rl/batching/sequence_scheduler.hpp"
+#include "rl/config/read_config.hpp"
 #include "rl/inference/server_loads.hpp"
 #include "rl/inference/slots.hpp"
 #include "support/property.hpp"
@@ -126,6 +127,19 @@ TEST(ServerLoads, AGroupGoesToTheServerWithTheLeastWork) {
     EXPECT_EQ(loads.add_group().server, 2);
   }
   EXPECT_EQ(loads.add_group().server, 1);
+}
+
+TEST(ServerLoads, CallsInFlightFollowTheNumberOfSlots) {
+  const Scratch folder;
+  const std::string file = folder.write("run.toml", "inference.backend = 'vllm'");
+  const auto calls_with = [&](const std::string& setting) {
+    return rl::read_config({file, "--set", setting}, rl::Kind::train)
+        .config.roles.rollout.concurrency;
+  };
+  EXPECT_EQ(calls_with("inference.parallel.dp=1"), 48);
+  EXPECT_EQ(calls_with("inference.parallel.dp=64"), 64 * 48);
+  EXPECT_EQ(calls_with("inference.max_sequences=512"), 2 * 48);
+  EXPECT_EQ(calls_with("roles.rollout.concurrency=5"), 5);
 }
 
 TEST(Slots, AServerGetsItsSlotsAndSomeMoreAndThenTheEarliestStep) {

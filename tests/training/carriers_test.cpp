@@ -6,6 +6,10 @@ namespace {
 
 using testing::Contains;
 
+/// On a GPU the engine's bits depend on its batch, so each sequence runs alone.
+const Words kExact{"max_steps=12", "roles.trainer.replicas=2", "inference.max_sequences=1",
+                   "trainer.loss.correction=none"};
+
 class Carriers : public testing::Test {
  protected:
   [[nodiscard]] Running start_on_gpus(const Words& settings) const {
@@ -15,12 +19,10 @@ class Carriers : public testing::Test {
                        kNumbered + set(settings));
   }
 
-  /// `settings` alone, with the store and in the type that GPUs use.
-  void expect_the_weights_of(const Words& settings) const {
-    ASSERT_THAT(
-        user_.run(kNumbered + set(settings + Words{"output_dir=plain", "model.precision=bf16",
-                                                   "roles.rollout.concurrency=8"})),
-        ExitsWith(0));
+  /// `shape` alone, with engines on GPUs that get their weights through the store.
+  void expect_the_weights_through_the_store(const Words& shape) const {
+    const Words plain{"output_dir=plain", "model.precision=bf16", "roles.rollout.gpus=1"};
+    ASSERT_THAT(start_on_gpus(shape + plain).finish(), ExitsWith(0));
     EXPECT_EQ(run_.weights(), TrainingRun(user_.folder / "plain").weights());
   }
 
@@ -49,29 +51,30 @@ TEST_F(Carriers, FilesCarryTheSameWeightsAndAreRemoved) {
   ASSERT_TRUE(eventually([&] { return std::filesystem::exists(run_ / "weights"); }));
   ASSERT_THAT(running.finish(), ExitsWith(0));
   EXPECT_FALSE(std::filesystem::exists(run_ / "weights"));
-  expect_the_weights_of({"max_steps=8"});
+  ASSERT_THAT(user_.run(kNumbered + set({"output_dir=plain", "model.precision=bf16", "max_steps=8",
+                                         "roles.rollout.concurrency=8"})),
+              ExitsWith(0));
+  EXPECT_EQ(run_.weights(), TrainingRun(user_.folder / "plain").weights());
 }
 
 TEST_F(Carriers, RolesThatShareAGpuPassWeightsInItsMemory) {
-  const Words shape{"max_steps=12", "roles.trainer.replicas=2"};
-  ASSERT_THAT(start_on_gpus(shape + Words{"roles.trainer.gpus=0.25", "roles.rollout.gpus=0.25",
-                                          "roles.rollout.replicas=2"})
+  ASSERT_THAT(start_on_gpus(kExact + Words{"roles.trainer.gpus=0.25", "roles.rollout.gpus=0.25",
+                                           "roles.rollout.replicas=2"})
                   .finish(),
               ExitsWith(0));
   EXPECT_THAT(run_.figures("gpu_deliveries"), Contains(2));
   EXPECT_EQ(communicators(), 0);
-  expect_the_weights_of(shape);
+  expect_the_weights_through_the_store(kExact);
 }
 
 TEST_F(Carriers, GradientsAndWeightsEachKeepOneCommunicator) {
-  const Words shape{"max_steps=12", "roles.trainer.replicas=2"};
-  ASSERT_THAT(start_on_gpus(shape + Words{"roles.trainer.gpus=1", "roles.rollout.gpus=1",
-                                          "weight_broadcast.type=nccl"})
+  ASSERT_THAT(start_on_gpus(kExact + Words{"roles.trainer.gpus=1", "roles.rollout.gpus=1",
+                                           "weight_broadcast.type=nccl"})
                   .finish(),
               ExitsWith(0));
   EXPECT_EQ(run_.figures("gpu_deliveries").back(), 1);
   EXPECT_EQ(communicators(), 2);
-  expect_the_weights_of(shape);
+  expect_the_weights_through_the_store(kExact);
 }
 
 TEST_F(Carriers, R2_ReceiversThatDieOrFreezeStopNoOtherAndTheirReplacementsJoin) {

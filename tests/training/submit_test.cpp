@@ -203,7 +203,7 @@ TEST_F(DryRun, ARealModelTakesAllGpusOfBothKindsOfNode) {
       ExitsWith(0));
   EXPECT_THAT(written("configs/inference.toml"),
               AllOf(HasSubstr("\"vllm\""), HasSubstr("dp = 2"), HasSubstr("kind=infer"),
-                    HasSubstr("concurrency = 32")));
+                    HasSubstr("max_sequences = 256")));
   EXPECT_THAT(written("configs/trainer.toml"), HasSubstr("replicas = 12"));
 }
 
