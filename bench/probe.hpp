@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstring>
 #include <deque>
 #include <vector>
 
@@ -52,11 +51,7 @@ struct Probe {
 };
 RLRUN_ACTOR(Probe, nop, next, pid, read, time_get);
 
-inline rlrun::Ref<rlrun::Buffer> put_bytes(std::span<const std::byte> source) {
-  rlrun::MutableBuffer buffer = rlrun::allocate(source.size());
-  std::memcpy(buffer.bytes().data(), source.data(), source.size());
-  return std::move(buffer).seal();
-}
+using rlrun::put_bytes;
 
 /// From a SIGKILL to the next answer. The victim must be on this node.
 double seconds_to_restart(const rlrun::Actor<Probe>& victim);

@@ -60,4 +60,10 @@ Ref<Buffer> MutableBuffer::seal() && {
 
 MutableBuffer allocate(std::size_t size) { return MutableBuffer(size); }
 
+Ref<Buffer> put_bytes(std::span<const std::byte> bytes) {
+  Writer encoded;
+  encoded.write_as_buffer(bytes);
+  return Ref<Buffer>(detail::put(std::move(encoded)));
+}
+
 }  // namespace rlrun

@@ -5,6 +5,7 @@
 
 #include "actors/core/process.hpp"
 #include "actors/core/remote_store.hpp"
+#include "base/parallel.hpp"
 #include "base/text.hpp"
 
 namespace rlrun::detail {
@@ -102,7 +103,7 @@ refs::Value UnsealedObject::seal() && {
 
 refs::Value copy_into_store(std::span<const std::byte> bytes, UnsealedObject::Place place) {
   UnsealedObject unsealed(bytes.size(), place);
-  copy_bytes(bytes, unsealed.bytes());
+  copy_in_parallel(bytes, unsealed.bytes());
   return std::move(unsealed).seal();
 }
 

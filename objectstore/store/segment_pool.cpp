@@ -7,6 +7,8 @@
 
 #include <csignal>
 
+#include "base/parallel.hpp"
+
 namespace rlrun::objectstore {
 namespace {
 
@@ -20,11 +22,15 @@ void take_huge_pages(int file, std::size_t from, std::size_t to) {
   constexpr std::size_t kHuge = Mapping::kHugePage;
   if (to < kHuge) return;
   const Mapping whole(file, to, Mapping::Access::write);
-  for (std::size_t at = from / kHuge * kHuge; at + kHuge <= to; at += kHuge) {
-    // MADV_COLLAPSE skips a range that has no page at all, so allocate one.
-    if (fallocate(file, 0, static_cast<off_t>(at), 1) != 0) return;
-    if (madvise(&whole.bytes()[at], kHuge, kCollapse) != 0) return;
-  }
+  const std::size_t start = from / kHuge * kHuge;
+  // Most of the time goes to zeroing the pages.
+  for_each_range(to - start, [&](std::size_t first, std::size_t end) {
+    for (std::size_t at = start + first; at + kHuge <= start + end; at += kHuge) {
+      // MADV_COLLAPSE skips a range that has no page at all, so allocate one.
+      if (fallocate(file, 0, static_cast<off_t>(at), 1) != 0) return;
+      if (madvise(&whole.bytes()[at], kHuge, kCollapse) != 0) return;
+    }
+  });
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "actors/core/access.hpp"
 #include "actors/core/process.hpp"
 #include "actors/core/store_client.hpp"
+#include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "runtime/refs/value_wire.hpp"
 
@@ -72,8 +73,8 @@ Future store(const std::vector<Bytes>& parts, const std::vector<std::size_t>& of
   const Blocking blocking;
   detail::UnsealedObject object(size);
   for (std::size_t index = 0; index < parts.size(); ++index) {
-    copy_bytes({static_cast<const std::byte*>(parts[index].data()), parts[index].nbytes()},
-               object.bytes().subspan(offsets.at(index)));
+    copy_in_parallel({static_cast<const std::byte*>(parts[index].data()), parts[index].nbytes()},
+                     object.bytes().subspan(offsets.at(index)));
   }
   return {std::make_shared<refs::Future>(std::move(object).seal()), size};
 }

@@ -7,6 +7,9 @@
 
 #include <cstring>
 
+#include "base/parallel.hpp"
+#include "base/text.hpp"
+
 namespace rlrun::rl {
 namespace {
 
@@ -15,12 +18,6 @@ constexpr unsigned kMoreFollows = 0x80;
 
 std::uint64_t checksum_of(std::span<const std::byte> bytes) {
   return XXH3_64bits(bytes.data(), bytes.size());
-}
-
-Ref<Buffer> stored(const std::string& bytes) {
-  MutableBuffer buffer = allocate(bytes.size());
-  std::ranges::copy(std::as_bytes(std::span(bytes)), buffer.bytes().begin());
-  return std::move(buffer).seal();
 }
 
 }  // namespace
@@ -71,7 +68,7 @@ std::optional<WeightsDelta> delta_between(const Weights& old, const Weights& fre
         encode_changes(old.buckets.at(index++).get().bytes(), bucket.bytes(), whole / 4 - bytes);
     if (!changes) return std::nullopt;
     bytes += changes->size();
-    delta.changes.push_back(stored(*changes));
+    delta.changes.push_back(put_bytes(bytes_of(*changes)));
     delta.checksums.push_back(checksum_of(bucket.bytes()));
   }
   delta.share = static_cast<double>(bytes) / static_cast<double>(whole);
@@ -84,7 +81,7 @@ std::optional<Buckets> patched(const Buckets& old, const WeightsDelta& delta) {
   for (const Buffer& changes : get(delta.changes)) {
     const Buffer before = old[buckets.size()].get();
     MutableBuffer after = allocate(before.bytes().size());
-    std::ranges::copy(before.bytes(), after.bytes().begin());
+    copy_in_parallel(before.bytes(), after.bytes());
     if (!apply_changes(changes.bytes(), after.bytes()) ||
         checksum_of(after.bytes()) != delta.checksums.at(buckets.size()))
       return std::nullopt;

@@ -66,4 +66,7 @@ class MutableBuffer {
 /// object store cannot make room.
 [[nodiscard]] MutableBuffer allocate(std::size_t size);
 
+/// Copies `bytes` into a new object. Several threads share a large copy.
+[[nodiscard]] Ref<Buffer> put_bytes(std::span<const std::byte> bytes);
+
 }  // namespace rlrun
