@@ -60,6 +60,7 @@ void FramedStream::queue(std::span<const std::byte> frame) {
 }
 
 void FramedStream::flush() {
+  stream_->flush();
   if (unsent() == 0) return;
   sent_ += stream_->write(std::span(out_).subspan(sent_));
   if (sent_ < unsent()) return;

@@ -126,16 +126,20 @@ void Network::send_frame(LinkId id, std::span<const std::byte> frame) {
   // asleep, the reply's arrival wakes it.
   if (!reactor_.sleeping()) heat(link);
   try {
-    if (link.frames.stream().in_memory() || std::exchange(link.written_in_turn, turn_) != turn_ ||
-        link.frames.unsent() + frame.size() >= kBatchBytes) {
+    Stream& stream = link.frames.stream();
+    const bool is_first = std::exchange(link.written_in_turn, turn_) != turn_;
+    if (stream.in_memory()) {
+      if (!is_first) stream.hold_wake_up();
       link.frames.write(frame);
+      if (!stream.owes_wake_up()) return;
+    } else if (is_first || link.frames.unsent() + frame.size() >= kBatchBytes) {
+      return link.frames.write(frame);
     } else {
       link.frames.queue(frame);
-      // Add this connection to the busy-polled set: only those connections have their queued
-      // messages flushed.
-      heat(link);
-      reactor_.interrupt();
     }
+    // Add this connection to the busy-polled set: only those connections are flushed.
+    heat(link);
+    reactor_.interrupt();
   } catch (const Broken& broken) {
     end(link, broken.why);
   }

@@ -37,7 +37,8 @@ class Network final : public Io {
   void accept(Target target, Handler& handler) override { acceptors_[target] = &handler; }
   /// Sends one message frame. On a TLS connection, the first frame in each event loop iteration is
   /// written immediately. Further frames are buffered, and written together at the next iteration
-  /// or `flush`.
+  /// or `flush`. In shared memory all are written at once, but only the first wakes the peer before
+  /// then.
   void send_frame(LinkId id, std::span<const std::byte> frame) override;
   void send_parts(LinkId id, std::span<const std::byte> first,
                   std::span<const std::byte> second) override;

@@ -103,8 +103,19 @@ class RingStream final : public Stream {
       fence();
       count += out_->ring.push(data + count, bytes.size() - count);
     }
-    if (count > 0) wake_if(out_->reader_sleeps);
+    if (std::exchange(holds_wake_up_, false) && count == bytes.size()) {
+      fence();
+      owes_wake_up_ = out_->reader_sleeps.load(std::memory_order_relaxed);
+    } else if (count > 0) {
+      wake_if(out_->reader_sleeps);
+    }
     return count;
+  }
+
+  void hold_wake_up() override { holds_wake_up_ = true; }
+  [[nodiscard]] bool owes_wake_up() const override { return owes_wake_up_; }
+  void flush() override {
+    if (std::exchange(owes_wake_up_, false)) wake_if(out_->reader_sleeps);
   }
 
   void watch() override {
@@ -164,6 +175,8 @@ class RingStream final : public Stream {
   Lane* in_ = nullptr;
   Lane* out_ = nullptr;
   bool peer_gone_ = false;
+  bool holds_wake_up_ = false;
+  bool owes_wake_up_ = false;
 };
 
 }  // namespace

@@ -51,6 +51,12 @@ class Stream {
   /// bytes that this one did not take.
   virtual std::size_t write(std::span<const std::byte> bytes) = 0;
 
+  /// Makes the next write leave the other end asleep until `flush`, unless the stream is full.
+  virtual void hold_wake_up() {}
+  /// Returns whether the other end sleeps on bytes that `flush` would wake it for.
+  [[nodiscard]] virtual bool owes_wake_up() const { return false; }
+  virtual void flush() {}
+
   /// Tells the other end of the stream that this end is busy-polling, and needs no wake-ups.
   virtual void watch() {}
   /// Asks the other end of the stream to signal new data on `fd`, so that the caller can sleep in

@@ -73,6 +73,26 @@ TEST_P(Links, MessagesOfAnySizeArriveWholeAndInOrder) {
   EXPECT_TRUE(received == sent);
 }
 
+TEST_P(Links, MessagesInARowArriveThoughTheirSenderNeverWaits) {
+  Loop loop(Credentials::from_token("right"));
+  RpcClient server(loop.network(), address(), Target::control, "the server");
+  const auto hello = [](wire::Builder message) { message.setFind("hello"); };
+  loop.ask(server, hello);
+  loop.start_io_thread();
+  std::atomic<int> answers = 0;
+  for (int sent = 2; sent <= 20; sent += 2) {
+    Lock lock = loop.lock();
+    for (int again = 0; again < 2; ++again) {
+      server.ask(hello, [&](wire::Reader /*answer*/) { ++answers; });
+      // The server has time to fall asleep, while this process's loop cannot turn.
+      std::this_thread::sleep_for(2ms);
+    }
+    lock.unlock();
+    ASSERT_TRUE(eventually([&] { return answers == sent; }));
+  }
+  loop.stop_io_thread();
+}
+
 TEST_P(Links, A1_WithoutTheTokenNoLinkOpens) {
   EXPECT_EQ(error_of<Error>([&] { std::ignore = echo(Credentials::from_token("wrong")); }),
             "cannot join the server: it has a different token");
