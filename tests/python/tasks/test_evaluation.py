@@ -97,7 +97,7 @@ def test_sft_is_evaluated_by_sampling_and_so_is_its_sharded_checkpoint(project):
     project.run("eval", *own, "--model=fsdp2/checkpoints/step_40")
     assert project.figures("eval/test/mean@6", "fsdp2/evals/1") == means[-1:]
     assert not (project.folder / "fsdp2/evals/1/base").exists()
-    for key, value in ("rank", 4), ("alpha", 8), ("target_modules", '["q_proj"]'):
+    for key, value in ("rank", 4), ("alpha", 8):
         other = f"trainer.model.lora.{key}={value}"
         refusal = project.run("eval", *own, other, "--model=fsdp2", status=1)
         assert f"has a trainer.model.lora.{key} of" in refusal

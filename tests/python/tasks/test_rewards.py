@@ -5,6 +5,9 @@ import sys
 import pytest
 from project import ENVIRONMENTS, Project, environment, replies
 
+# With these settings, an untrained model is sure to give some right answers.
+LUCKY = ["orchestrator.batch_size=64", "orchestrator.sampling.max_tokens=1"]
+
 
 @pytest.fixture
 def project(tmp_path):
@@ -149,21 +152,21 @@ def test_environments_mix_by_ratio_also_across_a_resumption(project):
         environment(keys="ratio = 3", reward="task.py:exact"),
         environment(dataset_name="more.jsonl", reward="task.py:exact"),
     )
-    project.train("max_steps=6", "output_dir=whole")
-    project.train("max_steps=3")
-    project.train("max_steps=6")
+    project.train(*LUCKY, "max_steps=6", "output_dir=whole")
+    project.train(*LUCKY, "max_steps=3")
+    project.train(*LUCKY, "max_steps=6")
     assert project.samples() == project.samples(folder="whole")
     assert project.figures("env/rows/share") == [0.75] * 6
     more = project.samples("--step=all", "--env=more")
     assert {each["reward"] for each in more} == {0, 3}
     assert sum(project.figures("env/more/reward_mean")) == pytest.approx(
-        sum(each["reward"] for each in more) / 4
+        sum(each["reward"] for each in more) / 16
     )
 
     with (project.folder / "task.py").open("a") as file:
         file.write("# changed\n")
-    assert "you changed the code in task.py" in project.train("max_steps=7", status=1)
-    project.train("max_steps=7", "ckpt.allow_changes=true")
+    assert "you changed the code in task.py" in project.train(*LUCKY, "max_steps=7", status=1)
+    project.train(*LUCKY, "max_steps=7", "ckpt.allow_changes=true")
 
 
 def test_an_advantage_and_a_loss_of_the_users_own(project):
@@ -177,7 +180,7 @@ def test_an_advantage_and_a_loss_of_the_users_own(project):
     )
     project.env["RLRUN_PYTHON"] = sys.executable
     project.use(reward="task.py:as_in_verl")
-    shared = ["max_steps=1", "trainer.loss.correction=none", "orchestrator.batch_size=64"]
+    shared = ["max_steps=1", "trainer.loss.correction=none", *LUCKY]
     ours = ["trainer.loss.advantage=group_mean", "trainer.backend=fsdp2", "output_dir=ours"]
     project.train(*shared, *ours)
     own = ["trainer.loss.advantage_function=own.py:centred", "trainer.loss.function=own.py:doubled"]
