@@ -1,13 +1,11 @@
 // Generation: bench_generation MODE CONFIG.toml... [--set KEY=VALUE]...
 //
 //     decode     the built-in engine's tokens a second, with even lengths and with uneven ones
-//     slots      a run whose episodes have a long-tailed number of turns
+//     slots      the engine's slots in use, in a run whose trainer takes one group of each batch
 //     delta      a run whose engine gets some updates as deltas, and some whole
 #include <rlrun/rl.hpp>
 
-#include <cmath>
 #include <deque>
-#include <random>
 
 #include "measure.hpp"
 
@@ -16,31 +14,14 @@ namespace {
 
 namespace rl = rlrun::rl;
 using Trainers = rlrun::Group<rl::Trainer>;
+using Player = rl::BuiltInRollout;
+using Judge = rl::Scorer<rl::BuiltInReward>;
+RLRUN_ACTOR(Judge, score);
 
 /// bench/llama_peer.py has the same lengths. The uneven ones have a mean of 96.
 constexpr long kEvenLength = 128;
 constexpr std::array kUnevenLengths{16L, 64L, 24L, 384L, 32L, 128L, 40L, 80L};
 constexpr long kUnevenRequests = 256;
-
-/// Asks the task's question again and again. The number of turns has a Pareto distribution, with a
-/// mean of about 4 and a limit of 64.
-struct LongTail {
-  static rlrun::Async<> play(const rl::Prompt& prompt, rl::AsyncDialogue& dialogue) {
-    std::mt19937_64 random(dialogue.seed());
-    const double turns = std::min(1 / (1 - std::uniform_real_distribution()(random)), 64.0);
-    for (int turn = 1; turn <= turns; ++turn) co_await rl::SingleTurn::play(prompt, dialogue);
-  }
-};
-using LongTailPlayer = rl::Rollout<LongTail>;
-RLRUN_ACTOR(LongTailPlayer, generate);
-
-struct FirstAnswer {
-  static double score(const rl::Prompt& prompt, const rl::Episode& episode) {
-    return episode.turns.at(1).text == prompt.answer ? 1 : 0;
-  }
-};
-using FirstAnswerJudge = rl::Scorer<FirstAnswer>;
-RLRUN_ACTOR(FirstAnswerJudge, score);
 
 /// An engine in this process that ignores end tokens. Each prompt's source gives its length.
 class FixedLengths {
@@ -105,10 +86,12 @@ void measure_decoding(const rl::Run& run) {
          static_cast<double>(tokens) / engine.seconds_for(kUnevenRequests, uneven));
 }
 
-/// The loop of `rlrun train`, without a reference model. `publish` gives each step's weights.
-template <class Player, class Judge>
-void train(rl::Run& run, const rlrun::Group<Player>& players,
-           const std::function<rl::Weights(const Trainers&)>& publish) {
+/// The loop of `rlrun train`, without a reference model. `publish` gives each step's weights,
+/// and `on_batch` may change its batch.
+void train(
+    rl::Run& run, const rlrun::Group<Player>& players,
+    const std::function<rl::Weights(const Trainers&)>& publish,
+    const std::function<void(rl::Batch&)>& on_batch = [](rl::Batch&) {}) {
   const auto judges = run.hire<Judge>("reward");
   run.until_finished(run.hire<rl::Trainer>("trainer"), [&](const Trainers& trainers) {
     std::deque<rl::Sampling> ahead;
@@ -116,29 +99,56 @@ void train(rl::Run& run, const rlrun::Group<Player>& players,
       const rl::Weights weights = publish(trainers);
       while (next <= run.step() + run.config().steps_ahead()) {
         ahead.push_back(run.sample(next++, [&, weights](const rl::Prompt& prompt) {
-          const auto samples = players.template call_any<&Player::generate>(prompt, weights);
-          return rl::Work{samples, judges.template call_any<&Judge::score>(samples)};
+          const auto samples = players.call_any<&Player::generate>(prompt, weights);
+          return rl::Work{samples, judges.call_any<&Judge::score>(samples)};
         }));
       }
-      const rl::Batch batch = ahead.front().collect();
+      rl::Batch batch = ahead.front().collect();
+      on_batch(batch);
       run.commit(trainers, rlrun::get(trainers.call_all<&rl::Trainer::step>(batch)));
     }
   });
 }
 
-using Judge = rl::Scorer<rl::BuiltInReward>;
-RLRUN_ACTOR(Judge, score);
+/// On the same cores the trainer would take longer than the engine, which would then stand idle. So
+/// it trains on one group, as if it had more cores. The time runs from the first weights to the
+/// last batch.
+void measure_slots(rl::Run& run) {
+  std::optional<std::chrono::steady_clock::time_point> start;
+  std::chrono::duration<double> time{};
+  double slot_seconds = 0;
+  std::vector<double> lengths;
+  const auto publish = [&](const Trainers& trainers) {
+    if (!start) start = std::chrono::steady_clock::now();
+    return run.publish(trainers);
+  };
+  const auto players = run.hire<Player>("rollout");
+  train(run, players, publish, [&](rl::Batch& batch) {
+    time = std::chrono::steady_clock::now() - start.value();
+    for (const rl::Experience& group : batch.groups) {
+      for (const rl::Episode& episode : group.samples.episodes) {
+        slot_seconds += episode.turns.back().slot_seconds;
+        lengths.push_back(static_cast<double>(episode.policy_tokens()));
+      }
+    }
+    batch.groups.resize(1);
+  });
+  const auto slots = static_cast<double>(run.config().inference.max_sequences * players.size());
+  report("slots_in_use", slot_seconds / slots / time.count());
+  report("answer_tokens_p50", percentile(lengths, 0.5));
+  report("answer_tokens_p99", percentile(lengths, 0.99));
+}
 
 /// Times each update after the warm-up, from its publication to the end of one group's sampling,
 /// less the time for such a group alone.
 void measure_updates(rl::Run& run) {
-  const auto players = run.hire<rl::BuiltInRollout>("rollout");
+  const auto players = run.hire<Player>("rollout");
   const auto play = [&](const rl::Weights& weights) {
-    players[0].call<&rl::BuiltInRollout::generate>(rl::Prompt{"1+1?"}, weights).get();
+    players[0].call<&Player::generate>(rl::Prompt{"1+1?"}, weights).get();
   };
   std::array<std::vector<double>, 2> seconds;
   std::vector<double> shares;
-  train<rl::BuiltInRollout, Judge>(run, players, [&](const Trainers& trainers) {
+  train(run, players, [&](const Trainers& trainers) {
     const bool is_whole = run.step() % 2 == 1;
     rl::Weights weights;
     const double with_update = seconds_of([&] {
@@ -161,8 +171,7 @@ void measure(const std::string& mode, rl::Run& run) {
   if (mode == "decode") return measure_decoding(run);
   if (mode == "delta") return measure_updates(run);
   if (mode != "slots") throw std::runtime_error("the mode is decode, slots or delta");
-  train<LongTailPlayer, FirstAnswerJudge>(run, run.hire<LongTailPlayer>("rollout"),
-                                          std::bind_front(&rl::Run::publish, &run));
+  measure_slots(run);
 }
 
 }  // namespace

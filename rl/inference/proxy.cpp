@@ -174,7 +174,7 @@ Async<Turn> InferenceProxy::generate_one(const Request& request, const Weights& 
     return complete(request, own, stop);
   };
   Turn turn = co_await request_threads_.run(work);
-  turn.slot_seconds = ticket.slot_seconds();
+  turn.slot_seconds *= ticket.share();
   co_return turn;
 }
 
@@ -216,6 +216,7 @@ bool InferenceProxy::try_once(const Endpoint& endpoint, const Request& request,
   Server server = server_at(endpoint, config_.roles.rollout.deadline);
   server.stop = stop;
   Completion answer;
+  const TimePoint sent_at = steady_now();
   try {
     answer = with_faults(server, [&] { return backend_->generate(server, request); });
     if (answer.is_interrupted && interruptions_ == interruptions)
@@ -226,6 +227,7 @@ bool InferenceProxy::try_once(const Endpoint& endpoint, const Request& request,
     if (loads_ == loads) loaded_.reset();
     throw;
   }
+  turn.slot_seconds += in_seconds(steady_now() - sent_at);
   check(answer, service_.name(), model_.vocabulary_size);
   if (answer.tokens.empty()) return false;
   continue_with_version(turn, version);

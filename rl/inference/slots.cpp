@@ -17,11 +17,17 @@ Slots::Ticket::~Ticket() {
   slots_.admit();
 }
 
+double Slots::Ticket::share() const {
+  const auto [real, own] = admitted_at_.value();
+  const double seconds = slots_.clock() - own;
+  return seconds / in_seconds(steady_now() - real);
+}
+
 void Slots::admit() {
   const std::int64_t spare = count_ / 4 + 1;
   while (!waiting_.empty() && admitted_ < count_ + spare) {
     Ticket& ticket = *waiting_.extract(waiting_.begin()).mapped();
-    ticket.admitted_at_ = clock();
+    ticket.admitted_at_ = {steady_now(), clock()};
     ++admitted_;
     ticket.admission_.set();
   }

@@ -27,8 +27,9 @@ class Slots {
 
     /// Returns a ref that is ready once the request may be sent.
     [[nodiscard]] Ref<void> admission() const { return admission_.ref(); }
-    /// Returns the request's share of the slots' time since its admission.
-    [[nodiscard]] double slot_seconds() const { return slots_.clock() - admitted_at_.value(); }
+    /// Returns for which share of the time since its admission the request has had a slot, if all
+    /// admitted requests take equal turns.
+    [[nodiscard]] double share() const;
 
    private:
     friend Slots;
@@ -36,7 +37,8 @@ class Slots {
     Slots& slots_;
     std::multimap<long, Ticket*>::iterator place_;
     Promise<> admission_;
-    std::optional<double> admitted_at_;
+    /// The time of the admission, by the real clock and by that of the slots.
+    std::optional<std::pair<TimePoint, double>> admitted_at_;
   };
 
  private:
