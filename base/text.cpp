@@ -124,8 +124,11 @@ bool selects(const std::string& pattern, const std::string& name) {
 }
 
 std::string nearest(std::string_view word, const std::vector<std::string>& candidates) {
-  const auto best = std::ranges::min_element(
-      candidates, {}, [&](const std::string& candidate) { return edit_distance(word, candidate); });
+  // Of equally near ones, take that which begins like the word, as an abbreviation does.
+  const auto best = std::ranges::min_element(candidates, {}, [&](const std::string& candidate) {
+    return std::pair(edit_distance(word, candidate),
+                     word.end() - std::ranges::mismatch(word, candidate).in1);
+  });
   return best == candidates.end() ? "" : *best;
 }
 

@@ -21,7 +21,7 @@ RLRUN_ACTOR(Judge, score);
 /// bench/llama_peer.py has the same lengths. The uneven ones have a mean of 96.
 constexpr long kEvenLength = 128;
 constexpr std::array kUnevenLengths{16L, 64L, 24L, 384L, 32L, 128L, 40L, 80L};
-constexpr long kUnevenRequests = 256;
+constexpr long kUnevenRequests = 128;
 
 /// An engine in this process that ignores end tokens. Each prompt's source gives its length.
 class FixedLengths {

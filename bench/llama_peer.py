@@ -27,7 +27,7 @@ from rlrun._formats import to_gguf
 SLOTS = 64
 PROMPT_TOKENS = 32
 EVEN_LENGTH = 128
-UNEVEN_LENGTHS = [16, 64, 24, 384, 32, 128, 40, 80] * 32
+UNEVEN_LENGTHS = [16, 64, 24, 384, 32, 128, 40, 80] * 16
 PORT = 8080
 
 

@@ -4,22 +4,28 @@
 
 namespace rlrun::rl {
 
-std::string advice_for(const IdleTimes& times) {
+std::string advice_for(const IdleTimes& times, double slots_in_use) {
+  // Engines that have calls but fewer sequences than this share of their slots are not the limit.
+  constexpr double kMostlyEmpty = 0.1;
   const double for_engines = times.trainers - times.scoring;
   const double for_trainers = times.engines - times.scoring;
-  const char* role = times.scoring > std::max(for_engines, for_trainers)
-                         ? "rewards or the reference"
-                     : for_engines > for_trainers ? "engines"
-                                                  : "trainers";
-  const auto percent = [&](double seconds) {
-    return fmt::format("{:.0f}%", 100 * seconds / times.all);
-  };
+  const double share_with_calls = 1 - times.engines / times.all;
+  const char* advice = "give the engines more";
+  if (times.scoring > std::max(for_engines, for_trainers)) {
+    advice = "give the rewards or the reference more";
+  } else if (for_engines <= for_trainers) {
+    advice = "give the trainers more";
+  } else if (slots_in_use > 0 && slots_in_use < kMostlyEmpty * share_with_calls) {
+    advice =
+        "raise max_staleness or roles.rollout.concurrency, since steps wait for tools or for a few "
+        "long episodes";
+  }
+  const auto percent = [](double share) { return fmt::format("{:.0f}%", 100 * share); };
   return fmt::format(
-      "The trainers stood idle for {} of the time and the engines for {}{}; for more speed, give "
-      "the {} more",
-      percent(times.trainers), percent(times.engines),
-      times.full > 0 ? fmt::format(", with {} of their slots in use", percent(times.full)) : "",
-      role);
+      "The trainers stood idle for {} of the time and the engines for {}{}; for more speed, {}",
+      percent(times.trainers / times.all), percent(times.engines / times.all),
+      slots_in_use > 0 ? fmt::format(", with {} of their slots in use", percent(slots_in_use)) : "",
+      advice);
 }
 
 void IdleMeter::Shared::change(int rollouts_by, int scorings_by) {

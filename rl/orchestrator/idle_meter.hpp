@@ -15,11 +15,11 @@ struct IdleTimes {
   double trainers = 0;  ///< The trainers wait for a batch.
   double engines = 0;   ///< No rollout call is pending.
   double scoring = 0;   ///< No rollout call is pending, but a reward's or a reference's is.
-  double full = 0;      ///< The time for which all slots would have had to be in use to do as much.
 };
 
-/// Returns the sentence with which a run sums up these times.
-std::string advice_for(const IdleTimes& times);
+/// Returns the sentence with which a run sums up these times. `slots_in_use` is the mean share of
+/// the engines' slots that were in use, or 0 if that is unknown.
+std::string advice_for(const IdleTimes& times, double slots_in_use);
 
 class IdleMeter {
  public:

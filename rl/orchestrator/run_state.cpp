@@ -153,19 +153,22 @@ std::int64_t Run::State::slots() {
 void Run::State::record_idle_times() {
   const auto waited = record.metrics.find("time_sample");
   const bool has_sampled = waited != record.metrics.end();
-  IdleTimes lap = idle_meter.lap(has_sampled ? waited->second : 0);
+  const IdleTimes lap = idle_meter.lap(has_sampled ? waited->second : 0);
   if (!has_sampled) return;
   record.metrics["idle_trainers"] = lap.trainers;
   record.metrics["idle_engines"] = lap.engines;
   if (record.slot_seconds > 0) {
-    lap.full = record.slot_seconds / static_cast<double>(slots());
-    record.metrics["slots_in_use"] = lap.full / lap.all;
+    const double share = record.slot_seconds / static_cast<double>(slots()) / lap.all;
+    record.metrics["slots_in_use"] = share;
+    // The first step counts too, since some of the later steps' episodes ran in its time.
+    slot_use.busy += share * lap.all;
+    slot_use.all += lap.all;
   }
   // A start or a replay says nothing about the usual balance.
   if (record.metrics.contains("time_restore") || record.metrics.contains("replayed") || step == 0)
     return;
-  for (const auto part : {&IdleTimes::all, &IdleTimes::trainers, &IdleTimes::engines,
-                          &IdleTimes::scoring, &IdleTimes::full})
+  for (const auto part :
+       {&IdleTimes::all, &IdleTimes::trainers, &IdleTimes::engines, &IdleTimes::scoring})
     idle.*part += lap.*part;
 }
 
@@ -212,7 +215,8 @@ void Run::State::allow_fewer_trainers(const Group<Trainer>& hired, RunAssets own
 void Run::State::finish() {
   stop_deadline.reset();
   surplus.clear();
-  if (idle.all > 0) Progress::say(advice_for(idle));
+  if (idle.all > 0)
+    Progress::say(advice_for(idle, slot_use.all > 0 ? slot_use.busy / slot_use.all : 0));
   if (is_complete()) {
     checkpoint_manager.write_final();
   } else if (is_culled) {

@@ -134,6 +134,11 @@ class Run::State {
   StepRecord record;
   IdleMeter idle_meter;
   IdleTimes idle;  ///< The sums over the steps that this process has sampled.
+  /// The seconds of those steps, and for how many of them a mean slot was in use.
+  struct {
+    double all = 0;
+    double busy = 0;
+  } slot_use;
   /// The current step and the last checkpointed step. They are atomic because the watchdog thread
   /// for stop requests reads them.
   std::atomic<long> step = checkpoint_manager.last_step().value_or(0);

@@ -11,6 +11,10 @@ TEST(Text, ControlCharactersAndBrokenUtf8NeverReachATerminal) {
   EXPECT_EQ(printable("\x97\xa5 cut"), "\uFFFD\uFFFD cut");
 }
 
+TEST(Text, OfTwoEquallyNearWordsTheSuggestionBeginsAlike) {
+  EXPECT_EQ(nearest("max_seqs", {"labels", "max_sequences"}), "max_sequences");
+}
+
 TEST(Text, ANumberMustBeTheWholeText) {
   EXPECT_EQ(parse_number<int>("-12"), -12);
   for (const char* text : {"", "12 ", "1.5", "99999999999"}) {

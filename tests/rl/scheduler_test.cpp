@@ -4,6 +4,7 @@
 #include "rl/config/read_config.hpp"
 #include "rl/inference/server_loads.hpp"
 #include "rl/inference/slots.hpp"
+#include "rl/orchestrator/idle_meter.hpp"
 #include "support/property.hpp"
 
 namespace rlrun::test {
@@ -140,6 +141,13 @@ TEST(ServerLoads, CallsInFlightFollowTheNumberOfSlots) {
   EXPECT_EQ(calls_with("inference.parallel.dp=64"), 64 * 48);
   EXPECT_EQ(calls_with("inference.max_sequences=512"), 2 * 48);
   EXPECT_EQ(calls_with("roles.rollout.concurrency=5"), 5);
+}
+
+TEST(Summary, MoreEnginesAreAdvisedOnlyIfTheirSlotsAreInUse) {
+  const rl::IdleTimes times{.all = 100, .trainers = 94, .engines = 1};
+  EXPECT_THAT(rl::advice_for(times, 0.9),
+              HasSubstr("90% of their slots in use; for more speed, give the engines"));
+  EXPECT_THAT(rl::advice_for(times, 0.01), HasSubstr("steps wait for tools"));
 }
 
 TEST(Slots, AServerGetsItsSlotsAndSomeMoreAndThenTheEarliestStep) {

@@ -143,7 +143,7 @@ def test_the_summary_names_the_role_that_the_others_wait_for(project):
     assert "give the rewards or the reference more" in project.train()
     assert min(project.figures("idle_trainers")) > 1.5 and min(project.figures("idle_engines")) > 1
     project.use(environment="own.py:play")
-    assert "give the engines more" in project.train("output_dir=other")
+    assert "steps wait for tools" in project.train("output_dir=other")
 
 
 def test_environments_mix_by_ratio_also_across_a_resumption(project):
