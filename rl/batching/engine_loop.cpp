@@ -10,6 +10,7 @@ EngineLoop::EngineLoop(Options options, std::unique_ptr<EngineModel> model)
 Async<std::vector<Turn>> EngineLoop::sample(const std::vector<Request>& requests,
                                             const Weights& weights) {
   if (requests.empty()) co_return {};
+  check_progress();
   const auto call = std::shared_ptr<Call>(new Call{requests, weights});
   const Ref<void> done = call->done.ref();
   {
@@ -21,10 +22,15 @@ Async<std::vector<Turn>> EngineLoop::sample(const std::vector<Request>& requests
     co_await done;
   } catch (const Cancelled&) {
     call->is_abandoned = true;
+    check_progress();
     throw;
   }
   if (call->failure) std::rethrow_exception(call->failure);
   co_return std::move(call->turns);
+}
+
+void EngineLoop::check_progress() const {
+  if (steady_now() > pass_deadline_.load()) options_.on_stuck();
 }
 
 void EngineLoop::run(const std::stop_token& stop) {
@@ -37,6 +43,7 @@ void EngineLoop::run(const std::stop_token& stop) {
     } catch (const std::exception&) {
       fail_batch();
     }
+    pass_deadline_ = kNever;
   }
 }
 
@@ -106,6 +113,7 @@ void EngineLoop::finish_fetch() {
 }
 
 void EngineLoop::step() {
+  pass_deadline_ = deadline_after(options_.pass_limit);
   for (auto& [id, turn] : batch_.step(*decoder_)) {
     const auto [call, index] = std::move(owners_.extract(id).mapped());
     call->turns[index] = std::move(turn);

@@ -12,6 +12,7 @@
 #include <future>
 #include <thread>
 
+#include "base/clock.hpp"
 #include "rl/batching/continuous_batch.hpp"
 
 namespace rlrun::rl {
@@ -33,6 +34,10 @@ class EngineLoop {
     BatchLimits limits{};
     Tokens end_tokens{};
     bool takes_weights_in_flight = false;
+    /// A call that finds a pass to have taken longer than `pass_limit` runs `on_stuck`. The calls
+    /// themselves obey their cancellation, so the runtime would never end such an actor.
+    Duration pass_limit = forever;
+    std::function<void()> on_stuck{};
   };
 
   EngineLoop(Options options, std::unique_ptr<EngineModel> model);
@@ -63,6 +68,7 @@ class EngineLoop {
     bool operator==(const Version&) const = default;
   };
 
+  void check_progress() const;
   void run(const std::stop_token& stop);
   /// Takes in new calls, and waits for one if there is no work. Returns false when told to stop.
   bool take_arrivals(const std::stop_token& stop);
@@ -85,6 +91,7 @@ class EngineLoop {
   Version fetched_;
   std::future<void> fetch_;
 
+  std::atomic<TimePoint> pass_deadline_ = kNever;
   std::mutex mutex_;
   std::condition_variable_any has_arrivals_;
   std::vector<std::shared_ptr<Call>> arrivals_;

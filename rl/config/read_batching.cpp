@@ -19,6 +19,8 @@ std::int64_t default_concurrency(const Config& config, std::int64_t per_call) {
   constexpr std::int64_t kLeastWithWaits = 16;
   const InferenceConfig& inference = config.inference;
   const bool is_built_in = inference.backend == Backend::built_in;
+  if (inference.backend == Backend::transformers)
+    return std::clamp(inference.dp * 2, kLeastWithWaits, kMaxConcurrency);
   const std::int64_t for_one = kCallsPerFullBatch * inference.max_sequences / per_call;
   const std::int64_t calls =
       is_built_in

@@ -168,6 +168,8 @@ void generate_with_transformers(Config& config) {
   inference.cpus = std::exchange(rollout.cpus, 0);
   inference.gpus = std::exchange(rollout.gpus, 0);
   inference.labels = rollout.labels;
+  // Such an engine takes one call at a time, and more would spend their deadline in its queue.
+  if (rollout.is_concurrency_implied) rollout.concurrency = 1;
   inference.max_restarts = rollout.max_restarts;
 }
 

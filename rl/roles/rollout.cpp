@@ -1,5 +1,8 @@
 #include <rlrun/rl/rollout.hpp>
 
+#include <unistd.h>
+
+#include "base/log.hpp"
 #include "rl/backends/torch_library.hpp"
 #include "rl/cpu/cpu_model.hpp"
 #include "rl/environments/python_environments.hpp"
@@ -10,6 +13,11 @@
 namespace rlrun::rl {
 namespace {
 
+void end_stuck_actor() {
+  report("this actor ends, since one pass of its engine has passed roles.rollout.deadline");
+  _exit(1);
+}
+
 EngineClient built_in_engine(const Config& config, const RunAssets& assets) {
   const LlamaShape shape = llama_shape_of(assets.model);
   Gpu* const gpu = own_gpu();
@@ -17,7 +25,8 @@ EngineClient built_in_engine(const Config& config, const RunAssets& assets) {
   const auto threads = static_cast<std::int64_t>(std::max(1.0, config.roles.rollout.cpus));
   const auto loop = std::make_shared<EngineLoop>(
       EngineLoop::Options{batch_limits_of(config, shape, bf16), assets.model.end_tokens,
-                          /*takes_weights_in_flight=*/config.max_staleness > 0},
+                          /*takes_weights_in_flight=*/config.max_staleness > 0,
+                          from_seconds(config.roles.rollout.deadline), end_stuck_actor},
       gpu != nullptr ? torch_backends().gpu_model(config, assets)
                      : std::make_unique<cpu::CpuModel>(shape, bf16, threads));
   return {[loop] { return std::bind_front(&EngineLoop::sample, loop); }};

@@ -138,6 +138,18 @@ TEST_F(EngineThread, ACancelledCallLeavesTheBatchAndABadOneLeavesTheEngineUsable
   EXPECT_EQ(ask(3, weights).get().version, 1);
 }
 
+TEST_F(EngineThread, S3_APassThatHangsIsNoticed) {
+  int notices = 0;
+  loop_.emplace(rl::EngineLoop::Options{.pass_limit = 10ms, .on_stuck = [&] { ++notices; }},
+                std::make_unique<SteppedModel>(counts_));
+  const std::vector<rl::Request> requests{{prompt_, 1}};
+  const rl::Weights weights{.version = 1};
+  EXPECT_TRUE(eventually([&] {
+    EXPECT_THROW(sync_wait(with_timeout(loop_->sample(requests, weights), 200ms)), Timeout);
+    return notices > 0;
+  }));
+}
+
 TEST(Rollouts, NoEpisodeWaitsForAnothersTool) {
   const rl::AsyncSampler say_seven =
       [](const std::vector<rl::Request>& requests,

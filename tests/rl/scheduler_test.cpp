@@ -141,6 +141,7 @@ TEST(ServerLoads, CallsInFlightFollowTheNumberOfSlots) {
   EXPECT_EQ(calls_with("inference.parallel.dp=64"), 64 * 48);
   EXPECT_EQ(calls_with("inference.max_sequences=512"), 2 * 48);
   EXPECT_EQ(calls_with("roles.rollout.concurrency=5"), 5);
+  EXPECT_EQ(calls_with("inference.backend=transformers"), 16);
 }
 
 TEST(Summary, MoreEnginesAreAdvisedOnlyIfTheirSlotsAreInUse) {
