@@ -11,7 +11,7 @@ Async<std::vector<Turn>> EngineLoop::sample(const std::vector<Request>& requests
                                             const Weights& weights) {
   if (requests.empty()) co_return {};
   check_progress();
-  const auto call = std::shared_ptr<Call>(new Call{requests, weights});
+  const auto call = std::make_shared<Call>(requests, weights);
   const Ref<void> done = call->done.ref();
   {
     const std::lock_guard lock(mutex_);

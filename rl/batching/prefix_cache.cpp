@@ -1,5 +1,7 @@
 #include "rl/batching/prefix_cache.hpp"
 
+#include <ranges>
+
 namespace rlrun::rl {
 
 PrefixCache::PrefixCache(std::int64_t capacity) : capacity_(capacity) { clear(); }
@@ -27,14 +29,14 @@ Block PrefixCache::hold(Block parent, std::int32_t token) {
 
 void PrefixCache::release(std::span<const Block> path) {
   // Children enter the eviction list before their parents, so its oldest block is always a leaf.
-  for (auto block = path.rbegin(); block != path.rend(); ++block) {
-    Node& node = nodes_[*block];
+  for (const Block block : std::views::reverse(path)) {
+    Node& node = nodes_[block];
     if (--node.holds > 0) continue;
     --held_;
     node.older = nodes_[kRoot].older;
     node.newer = kRoot;
-    nodes_[node.older].newer = *block;
-    nodes_[kRoot].older = *block;
+    nodes_[node.older].newer = block;
+    nodes_[kRoot].older = block;
   }
 }
 

@@ -46,12 +46,12 @@ std::vector<Episode> answers_of_trainers(const Group<Trainer>& trainers,
 std::unique_ptr<Engine> greedy_engine(const Config& config, const RunAssets& assets) {
   TurnSettings settings = TurnSettings::of(config, assets.model);
   settings.temperature = 0;
-  const AsyncSampler sampler = std::bind_front(
+  AsyncSampler sampler = std::bind_front(
       sample_in_parts, outside_engines(config.inference.backend, assets.name_prefix));
   return std::make_unique<Engine>(
       std::vector{settings},
       make_tokenizer(assets.model, config.model, config.sampling.stop_tokens),
-      EngineClient{[sampler] { return sampler; }});
+      EngineClient{[sampler = std::move(sampler)] { return sampler; }});
 }
 
 }  // namespace rlrun::rl

@@ -2,8 +2,8 @@
 
 It refuses any flag, route or field that contract.json does not have, and any step out of order. For
 each new set of weights that it generates with, it adds their checksum to the file SERVED. It cuts
-one answer short, which no real server can be made to do. With SECONDS_A_TOKEN it takes that long for
-each token, and a pause ends the answers under way.
+one answer short, which no real server can be made to do. With SECONDS_A_TOKEN it takes that long
+for each token, and a pause ends the answers under way.
 """
 
 import hashlib

@@ -151,9 +151,8 @@ TEST_F(EngineThread, S3_APassThatHangsIsNoticed) {
 }
 
 TEST(Rollouts, NoEpisodeWaitsForAnothersTool) {
-  const rl::AsyncSampler say_seven =
-      [](const std::vector<rl::Request>& requests,
-         const rl::Weights& /*weights*/) -> Async<std::vector<rl::Turn>> {
+  rl::AsyncSampler say_seven = [](const std::vector<rl::Request>& requests,
+                                  const rl::Weights& /*weights*/) -> Async<std::vector<rl::Turn>> {
     const rl::Turn seven{.tokens = {7}, .logprobs = {0}};
     co_return std::vector(requests.size(), seven);
   };
