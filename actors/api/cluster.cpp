@@ -3,21 +3,18 @@
 #include "actors/core/access.hpp"
 #include "actors/core/head_request.hpp"
 #include "actors/core/process.hpp"
+#include "runtime/refs/value_wire.hpp"
 
 namespace rlrun {
 namespace detail {
 namespace {
 
-void collect_objects(const refs::Value& value, std::set<ObjectId>& objects) {
-  if (value.object && value.object->size > 0) objects.insert(value.object->id);
-  for (const FuturePtr& ref : value.refs) collect_objects(ref->value(), objects);
-}
-
 void start_broadcast(Process& process, const FuturePtr& future, const std::vector<NodeId>& nodes,
                      const FuturePtr& result) {
-  if (const Failure* failure = future->failure()) return result->fail(*failure);
   std::set<ObjectId> objects;
-  collect_objects(future->value(), objects);
+  for (const refs::HoldPtr& hold : refs::holds_in(future->value())) {
+    if (hold->size > 0) objects.insert(hold->id);
+  }
   process.directory.ask(
       [&](wire::Builder message) {
         auto body = message.initBroadcast();
@@ -40,7 +37,9 @@ FuturePtr broadcast(const FuturePtr& future, const std::vector<Node>& nodes) {
   Process& process = Process::get();
   const link::Lock lock = process.loop.lock();
   refs::when_ready({.refs = {future}}, [&process, future, ids, result] {
-    start_broadcast(process, future, ids, result);
+    if (const Failure* failure = future->failure()) return result->fail(*failure);
+    process.holds.when_published(refs::holds_in(future->value()),
+                                 [=, &process] { start_broadcast(process, future, ids, result); });
   });
   return result;
 }

@@ -16,7 +16,8 @@ detail::Reservation make_token(Process& process) {
   const auto id = process.ids.next<ObjectId>();
   auto token = std::make_shared<refs::Future>(
       refs::Value{.object = process.holds.announce(id, 0, process.node())});
-  process.await_holds(lock);
+  lock.unlock();
+  process.publish(token->value());
   return {std::move(token), raw(id)};
 }
 

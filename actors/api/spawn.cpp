@@ -133,6 +133,7 @@ ActorHandle spawn_actors(const std::string& type, const Options& options,
                          Writer arguments) {
   Process& process = Process::get();
   const refs::Value value = settled_arguments(process, type, std::move(arguments));
+  process.publish(value);
   const auto [ranks, name] = hire(type, options, group_size, [&](wire::Spawn::Builder spawn) {
     spawn.setConstructor(construction.constructor);
     const std::vector<std::string>& python = construction.python;

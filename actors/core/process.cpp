@@ -9,6 +9,7 @@
 #include "base/log.hpp"
 #include "base/process/child.hpp"
 #include "runtime/discovery/attachment.hpp"
+#include "runtime/refs/value_wire.hpp"
 
 namespace rlrun::detail {
 namespace {
@@ -80,6 +81,7 @@ void Process::close() {
   control.on_lost(nullptr);
   control.close();
   directory.close();
+  holds.give_up();
   loop.notify();
 }
 
@@ -105,11 +107,18 @@ wire::Kept<wire::Message> Process::ask(link::RpcClient& service,
   return *answer;
 }
 
-void Process::await_holds(link::Lock& lock) {
+void Process::await_recorded(link::Lock& lock, const refs::HoldList& objects) {
   const auto recorded = std::make_shared<bool>(false);
-  holds.when_recorded([recorded] { *recorded = true; });
+  holds.when_recorded(objects, [recorded] { *recorded = true; });
+  wait(lock, kNever, [&] { return *recorded; }, [&] { return "an answer from " + holds.peer(); });
+}
+
+void Process::publish(const refs::Value& value) {
+  const auto published = std::make_shared<bool>(false);
+  link::Lock lock = loop.lock();
+  holds.when_published(refs::holds_in(value), [published] { *published = true; });
   wait(
-      lock, kNever, [&] { return *recorded; },
+      lock, kNever, [&] { return *published; },
       [&] { return "an answer from " + directory.peer(); });
 }
 

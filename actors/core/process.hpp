@@ -80,9 +80,11 @@ class Process : public caller::Client {
   /// caller must not hold the event loop's lock.
   wire::Kept<wire::Message> ask(link::RpcClient& service, const link::RpcClient::Build& build);
 
-  /// Waits until the head has recorded all the object references that this process has acquired so
-  /// far.
-  void await_holds(link::Lock& lock);
+  /// Waits until the holds are recorded.
+  void await_recorded(link::Lock& lock, const refs::HoldList& objects);
+  /// Waits until the head knows the objects in `value`, so that a request may name them. The caller
+  /// must not hold the event loop's lock.
+  void publish(const refs::Value& value);
   /// Waits for this driver's dead node daemon, whose node id was `old`, to be replaced. Returns
   /// true if a new daemon started before the deadline. The caller should then retry its object
   /// store request.

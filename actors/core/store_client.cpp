@@ -68,14 +68,13 @@ UnsealedObject::UnsealedObject(std::size_t size, Place place) {
   std::shared_ptr<PinRequest> request;
   for (bool again = true; again;) {
     const NodeId home = process.node();
-    // Register the object with the head's object directory before creating it, so that the object
-    // is freed no matter when this process dies.
+    // Register the object before sealing it, so that it is freed whenever this process dies.
     value_.object = process.holds.announce(process.ids.next<ObjectId>(), size, home);
     request = request_pin(process, value_.object, true);
     process.wait(
         lock, kNever, [&] { return request->answered(); },
         [&] { return fmt::format("{} in {}", format_bytes(size), process.store.peer()); });
-    process.await_holds(lock);
+    if (request->pin) process.await_recorded(lock, {value_.object});
     again = process.await_new_store(lock, home, kNever);
   }
   lock.unlock();

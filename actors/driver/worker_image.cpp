@@ -57,6 +57,7 @@ void WorkerImage::publish(Process& process) {
   const std::lock_guard guard(mutex_);
   const std::string bytes = read_file(kExecutable, std::numeric_limits<std::size_t>::max());
   const refs::Value stored = copy_into_store(bytes_of(bytes), UnsealedObject::Place::store);
+  process.publish(stored);
   object_ = stored.object->id;
   sha256_ = sha256(bytes);
   size_ = bytes.size();

@@ -11,14 +11,17 @@
 namespace rlrun::detail {
 namespace {
 
-/// Maps the shared memory in which each thread records its current call, for the node daemon to
-/// read. It is never unmapped.
-std::span<CallId> map_running_calls(std::size_t count) {
+/// Maps the memory that the node daemon reads after this process's death. It is never unmapped.
+wire::UnsentAnswers& map_shared(std::size_t slots) {
   const Fd file(wire::kRunningCallsFd);
-  void* slots =
-      mmap(nullptr, count * sizeof(CallId), PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
-  if (slots == MAP_FAILED) throw_errno("cannot map the list of running calls");
-  return {static_cast<CallId*>(slots), count};
+  void* start = mmap(nullptr, sizeof(wire::UnsentAnswers) + slots * sizeof(CallId),
+                     PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
+  if (start == MAP_FAILED) throw_errno("cannot map the list of running calls");
+  return *static_cast<wire::UnsentAnswers*>(start);
+}
+
+std::size_t slots_for(wire::StartWorker::Reader start) {
+  return start.getConcurrency() + wire::kBlockingWorkSlots;
 }
 
 }  // namespace
@@ -34,7 +37,8 @@ CallServer::CallServer(Process& owner, DaemonLink& daemon, wire::StartWorker::Re
              },
              start.hasPython()}),
       daemon_(daemon),
-      unused_slots_(map_running_calls(start.getConcurrency() + wire::kBlockingWorkSlots)) {
+      unsent_(map_shared(slots_for(start))),
+      unused_slots_(reinterpret_cast<CallId*>(&unsent_ + 1), slots_for(start)) {
   const link::Lock lock = process.loop.lock();
   process.blocking_work_slots = unused_slots_.last(wire::kBlockingWorkSlots);
 }
@@ -82,15 +86,18 @@ TimePoint CallServer::conclude(link::Lock& lock, worker::OpenCall& call, std::ui
   const refs::Value state = snapshots_ ? snapshots_->save() : refs::Value{};
   lock.lock();
   TimePoint now = steady_now();
-  activity.end(lane, failure != nullptr, now);
+  const Duration length = activity.end(lane, failure != nullptr, now);
   inbox.finish(call);
+  LinkId batched{};
   if (snapshots_) {
     snapshots_->commit(lock, call, std::move(outcome), state);
     now = steady_now();
   } else {
+    if (length < kLongCall) batched = inbox.log_unsent(call, outcome, unsent_);
     inbox.answer(call, std::move(outcome));
   }
-  process.loop.network().flush();
+  process.loop.network().flush(batched);
+  if (batched == LinkId{}) unsent_.clear();
   return now;
 }
 

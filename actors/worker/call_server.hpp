@@ -1,8 +1,10 @@
 // The life of a worker's calls, apart from running them: an `Executor` takes each call from here,
 // and gives back its outcome.
 //
-// 1. A call's answer is flushed before the thread runs more of the user's code, which might crash
-//    this process.
+// 1. The user's code might crash this process. So before the thread runs more of it, a call's
+// answer
+//    is flushed, or else is in the log of unsent answers. Only those of short calls from other
+//    nodes wait there, for the next calls' answers or until the I/O thread takes over.
 // 2. Only the worker itself answers. A forked child that returns from a method exits (C6).
 #pragma once
 
@@ -45,6 +47,7 @@ class CallServer {
 
  private:
   DaemonLink& daemon_;
+  wire::UnsentAnswers& unsent_;
   std::span<CallId> unused_slots_;
   std::optional<Snapshots> snapshots_;
 };

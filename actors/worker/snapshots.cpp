@@ -9,8 +9,8 @@ namespace rlrun::detail {
 void Snapshots::restore(wire::Snapshot::Reader snapshot) {
   daemon_.must("failed to restore its snapshot", [&] {
     link::Lock lock = process_.loop.lock();
-    const refs::Value state = writer_.restore(snapshot, process_.holds);
-    process_.await_holds(lock);
+    const refs::Value state = writer_.restore(snapshot);
+    process_.await_recorded(lock, process_.holds.all());
     lock.unlock();
     executor_.restore(state);
   });

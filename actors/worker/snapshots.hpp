@@ -14,7 +14,7 @@ class Snapshots {
       : process_(process),
         daemon_(daemon),
         executor_(executor),
-        writer_(process.control, inbox, process.ids, process.role.actor) {}
+        writer_(process.control, process.holds, inbox, process.ids, process.role.actor) {}
 
   void restore(wire::Snapshot::Reader snapshot);
   /// Serializes the actor's state and returns it, after waiting for any object refs in it to

@@ -45,7 +45,7 @@ class Worker {
     daemon_.must("failed in its constructor", [&] {
       link::Lock lock = process_.loop.lock();
       const refs::Value arguments = refs::read(start.getArguments(), process_.holds);
-      process_.await_holds(lock);
+      process_.await_recorded(lock, refs::holds_in(arguments));
       lock.unlock();
       executor_->construct(start.getConstructor(), arguments);
     });

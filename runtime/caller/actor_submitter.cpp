@@ -6,6 +6,7 @@
 
 #include "runtime/caller/pool.hpp"
 #include "runtime/refs/value_wire.hpp"
+#include "runtime/wire/unsent_answers.hpp"
 
 namespace rlrun::caller {
 namespace {
@@ -203,19 +204,24 @@ Failure ActorSubmitter::failure_in(wire::Reader answer, const Call& call) const 
   return {.text = call.method->contrast_with(failure.text, name_)};
 }
 
-void ActorSubmitter::after_recording(Action deliver) {
-  ++recording_;
-  context_.holds.when_recorded([this, self = shared_from_this(), deliver = std::move(deliver)] {
-    --recording_;
-    deliver();
+void ActorSubmitter::after_recording(const refs::HoldList& holds, Action deliver) {
+  const auto delivery = recording_.insert(recording_.end(), {std::move(deliver)});
+  context_.holds.when_recorded(holds, [this, self = shared_from_this(), delivery] {
+    delivery->is_ready = true;
+    while (!recording_.empty() && recording_.front().is_ready) {
+      const Action next = std::move(recording_.front().deliver);
+      recording_.pop_front();
+      next();
+    }
     next_state_ ? adopt_if_drained() : pump();
   });
 }
 
 void ActorSubmitter::record(std::uint64_t request, refs::Value value) {
-  after_recording([this, request, value = std::move(value)] {
+  const refs::HoldList holds = refs::holds_in(value);
+  after_recording(holds, [this, request, value = std::move(value)] {
     // The answer may refer to an object that has been freed. That happens only if the actor died
-    // before the head recorded our reference to the object. Leave such a call unanswered, so that
+    // before our hold on the object was recorded. Leave such a call unanswered, so that
     // it fails or is retried along with the actor's other unanswered calls.
     if (!sent_.contains(request) || refs::has_missed(value)) return;
     connection_.acknowledge_now(request);
@@ -224,8 +230,8 @@ void ActorSubmitter::record(std::uint64_t request, refs::Value value) {
 }
 
 void ActorSubmitter::on_stream_message(const Call& call, wire::Reader message) {
-  // Keep the stream in order. An earlier item is held back until the head has recorded this
-  // process's references to the objects in it, so later items and the end marker must wait too.
+  // Keep the stream in order. An earlier item is held back until this process's holds on the
+  // objects in it are recorded, so later items and the end marker must wait too.
   if (!message.isItem()) {
     const auto failure =
         message.isFailure() ? std::optional(failure_in(message, call)) : std::nullopt;
@@ -234,15 +240,17 @@ void ActorSubmitter::on_stream_message(const Call& call, wire::Reader message) {
       connection_.acknowledge_now(request);
       failure ? take_answered(request)->fail(*failure) : take_answered(request)->resolve({});
     };
-    if (recording_ > 0) return after_recording(end);
+    if (!recording_.empty()) return after_recording({}, end);
     end();
     return pump();
   }
   if (message.getItem().getIndex() != call.stream()->admitted()) return;
   refs::Value item = refs::read(message.getItem().getValue(), context_.holds);
   call.stream()->admit();
-  if (recording_ == 0 && !refs::has_objects(item)) return call.stream()->add(std::move(item));
-  after_recording([this, result = call.result, request = call.request, item = std::move(item)] {
+  const refs::HoldList holds = refs::holds_in(item);
+  if (recording_.empty() && holds.empty()) return call.stream()->add(std::move(item));
+  after_recording(holds, [this, result = call.result, request = call.request,
+                          item = std::move(item)] {
     if (!refs::has_missed(item)) return static_cast<refs::StreamReader&>(*result).add(item);
     result->fail({Failure::Kind::object_lost, "an item of a stream from " + name_ + " was freed"});
     on_cancelled(request);
@@ -284,6 +292,7 @@ void ActorSubmitter::on_state(wire::ActorState::Reader state) {
              .waits_for = wire::read(state.getWaitsFor()),
              .blamed = wire::read(state.getBlamed()),
              .blamed_are_overdue = state.getBlamedAreOverdue(),
+             .unsent_answers = std::string(wire::view(state.getUnsentAnswers())),
              .retry = state.getRetry(),
              .snapshot = state.getSnapshot(),
              .concurrency = static_cast<std::size_t>(state.getConcurrency()),
@@ -315,12 +324,21 @@ void ActorSubmitter::learn(State state) {
 void ActorSubmitter::adopt_if_drained() {
   if (connection_.state() == ActorConnection::State::open) return connection_.drain();
   connection_.close();
-  if (recording_ > 0 || !next_state_) return;
+  if (!recording_.empty() || !next_state_) return;
+  take_unsent_answers(std::exchange(next_state_->unsent_answers, {}));
   state_ = std::move(*next_state_);
   next_state_.reset();
   was_alive_ |= state_.address.has_value();
   after_death(std::exchange(sent_, {}));
   pump();
+}
+
+void ActorSubmitter::take_unsent_answers(std::string_view log) {
+  // A settled future may submit further calls. They stay queued, since `next_state_` is set.
+  for (const auto& [call, bytes] : wire::UnsentAnswers::parse(log)) {
+    if (call.caller != context_.client || !sent_.contains(call.request)) continue;
+    take_answered(call.request)->resolve({.bytes = std::string(bytes)});
+  }
 }
 
 void ActorSubmitter::adopt(State state) {

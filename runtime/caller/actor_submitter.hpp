@@ -5,13 +5,14 @@
 //    the later ones (guarantee C1).
 // 2. Only the head declares an actor dead. A broken link fails no call until it has stayed broken
 //    for `Context::patience`.
-// 3. Answers that arrived before the actor died are delivered before the death is handled.
+// 3. Answers that the actor gave before it died are delivered before the death is handled.
 // 4. A call is resent after a restart only if the actor has `retry` (guarantee C3) and, for a
 //    generator, no item has arrived yet (guarantee C7). The call keeps its request number, so an
 //    actor that was restored from a snapshot recognizes a duplicate.
 #pragma once
 
 #include <deque>
+#include <list>
 #include <map>
 #include <memory>
 #include <optional>
@@ -75,6 +76,7 @@ class ActorSubmitter final : ActorConnection::Owner,
     std::string waits_for{};
     std::vector<CallId> blamed{};
     bool blamed_are_overdue = false;
+    std::string unsent_answers{};
     bool retry = false;
     bool snapshot = false;
     std::size_t concurrency = 1;
@@ -82,6 +84,11 @@ class ActorSubmitter final : ActorConnection::Owner,
     bool recalled = false;
     Address endpoint{};
     bool finished = false;
+  };
+
+  struct Delivery {
+    Action deliver;
+    bool is_ready = false;
   };
 
   void on_message(wire::Reader message) override;
@@ -93,10 +100,9 @@ class ActorSubmitter final : ActorConnection::Owner,
 
   void record(std::uint64_t request, refs::Value value);
   void on_stream_message(const Call& call, wire::Reader message);
-  /// Defers `deliver` until the head has recorded all the object references that this process has
-  /// acquired so far. If the actor dies in the meantime, `deliver` still runs before the death is
-  /// handled.
-  void after_recording(Action deliver);
+  /// Defers `deliver` until `holds` are recorded, and earlier deliveries are made. If the actor
+  /// dies in the meantime, `deliver` still runs before the death is handled.
+  void after_recording(const refs::HoldList& holds, Action deliver);
   [[nodiscard]] Failure failure_in(wire::Reader answer, const Call& call) const;
   /// `count_in` adds a call to the running totals of unanswered calls (their size in bytes, and the
   /// number that are not coroutines). `count_out` subtracts a call from those totals.
@@ -108,6 +114,8 @@ class ActorSubmitter final : ActorConnection::Owner,
   void learn(State state);
   void adopt_if_drained();
   void adopt(State state);
+  /// Settles the calls whose answers the dead process had not sent yet.
+  void take_unsent_answers(std::string_view log);
   void after_death(std::map<std::uint64_t, Call> unanswered);
   void pump();
   /// Tries to send a queued call. Returns true if the call was sent or has failed, and false if it
@@ -136,9 +144,8 @@ class ActorSubmitter final : ActorConnection::Owner,
   ActorConnection connection_{context_, *this};
   /// Whether the worker is still running a call that has exceeded its time limit.
   bool stuck_ = false;
-  /// The number of replies whose delivery is delayed until the head has recorded this process's
-  /// references to the objects in them.
-  std::size_t recording_ = 0;
+  /// The replies that wait for this process's holds on the objects in them to be recorded.
+  std::list<Delivery> recording_;
   std::deque<Call> queued_;
   std::map<std::uint64_t, Call> sent_;
   std::uint64_t last_request_ = 0;

@@ -50,7 +50,7 @@ std::uint64_t ChannelClient::ask(const link::RpcClient::Build& build,
     if (!answer.isValue()) return finish({}, resumes_);
     refs::Value item = refs::read(answer.getValue(), context_.holds);
     if (!refs::has_objects(item)) return finish(std::move(item), resumes_);
-    context_.holds.when_recorded([finish, item] {
+    context_.holds.when_recorded(refs::holds_in(item), [finish, item] {
       if (!refs::has_missed(item)) return finish(item, true);
       finish(Failure{Failure::Kind::unreachable, "the item was freed on its way"}, true);
     });
@@ -63,8 +63,8 @@ std::uint64_t ChannelClient::ask(const link::RpcClient::Build& build,
 void ChannelClient::withdraw(std::uint64_t request) {
   if (!awaited_.contains(request)) return;
   // Repeat the cancellation until the original request is answered. The daemon ignores the
-  // cancellation of a request that it has not queued yet, such as a send that is waiting for the
-  // head to record its object references.
+  // cancellation of a request that it has not queued yet, such as a send that is waiting for its
+  // holds to be recorded.
   ask([&](wire::Builder message) { message.setWithdraw(request); },
       [this, request](const refs::Outcome& /*answer*/) {
         if (!awaited_.contains(request)) return;

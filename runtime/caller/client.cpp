@@ -11,7 +11,7 @@ Client::Client(link::Io& io, link::RpcClient& head, wire::DriverInfo::Reader inf
       directory(io, wire::read(info.getCluster().getHead()), link::Target::directory, head.peer()),
       store(io, wire::read(info.getDaemon()), link::Target::store,
             "the object store of " + wire::read(info.getNode().getHostname())),
-      holds(io, directory, identity.client),
+      holds(io, wire::read(info.getDaemon()), identity.client),
       context_{
           io, control, holds, ids, driver, identity.client,
           identity.machine.empty() ? wire::read(info.getDaemon().getMachine()) : identity.machine,
@@ -26,6 +26,7 @@ Client::Client(link::Io& io, link::RpcClient& head, wire::DriverInfo::Reader inf
   const Duration patience = identity.is_driver ? context_.patience : forever;
   control.set_patience(patience);
   directory.set_patience(patience);
+  directory.introduce_as(identity.client);
   control.introduce_as(identity.client);
   control.on_open([this] {
     caller.restate();
@@ -33,9 +34,13 @@ Client::Client(link::Io& io, link::RpcClient& head, wire::DriverInfo::Reader inf
   });
   control.on_notice([this](wire::Reader message) {
     if (message.isDriver()) return follow(message.getDriver());
+    if (message.isNoDaemon()) return holds.give_up();
     if (!caller.on_notice(message) && on_notice) on_notice(message);
   });
-  control.on_lost([this](const Failure& why) { caller.on_head_lost(why); });
+  control.on_lost([this](const Failure& why) {
+    caller.on_head_lost(why);
+    holds.give_up();
+  });
 }
 
 void Client::follow(wire::DriverInfo::Reader info) {
@@ -43,6 +48,11 @@ void Client::follow(wire::DriverInfo::Reader info) {
   if (std::exchange(node_, node) == node) return;
   daemon_ = wire::read(info.getDaemon());
   store.move_to(daemon_);
+  holds.move_to(daemon_, [this, node] {
+    if (node != node_) return;
+    control.ask([&](wire::Builder message) { message.setSettled(raw(node)); },
+                [](wire::Reader /*answer*/) {});
+  });
   if (on_new_daemon) on_new_daemon();
 }
 

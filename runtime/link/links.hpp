@@ -27,7 +27,8 @@ enum class Target : std::uint64_t {
   /// The service that answers the CLI's diagnostic queries. Both daemons and workers have one.
   inspector = 16,
   log_service = 18,
-  lease = 20
+  lease = 20,
+  holds = 22
 };
 
 /// Returns the id by which connections address an actor's worker process. The id changes with each

@@ -1,6 +1,7 @@
 #include "runtime/link/network.hpp"
 
 #include <fmt/format.h>
+#include <sched.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -24,6 +25,8 @@ constexpr auto kSweepInterval = 100us;
 /// How long a spin-wait polls only the shared-memory ring buffers before it also calls epoll. A
 /// process on the same node usually replies in less time than one epoll call takes.
 constexpr auto kRingsOnlySpin = 3us;
+/// The same on a shared core, where the reply must wait for other processes' turns.
+constexpr auto kRingsOnlyYield = 25us;
 
 void relax() {
 #if defined(__x86_64__)
@@ -168,8 +171,9 @@ void Network::abandon() {
   reactor_.abandon();
 }
 
-void Network::flush() {
+void Network::flush(LinkId except) {
   for (Link* link : hot_) {
+    if (link->id == except) continue;
     try {
       link->frames.flush();
     } catch (const Broken& broken) {
@@ -229,12 +233,18 @@ void Network::turn(Lock& lock, TimePoint deadline, Waiting waiting) {
 bool Network::spin(Lock& lock, TimePoint start) {
   const bool rings =
       std::ranges::any_of(hot_, [](Link* link) { return link->frames.stream().in_memory(); });
-  for (TimePoint now = start; now - start < SpinPolicy::kLimit; now = steady_now()) {
+  for (TimePoint now = start; now - start < SpinPolicy::kLimit;) {
+    const bool yields = spin_policy_.may_yield(now) &&
+                        (spin_policy_.shares_core() || now - start >= kRingsOnlySpin);
     lock.unlock();
-    relax();
+    const TimePoint before = yields ? steady_now() : now;
+    yields ? void(sched_yield()) : relax();
+    now = steady_now();
     lock.lock();
+    if (yields) spin_policy_.record_yield(before, now);
     if (interrupted_) return true;
-    if (rings && now - start < kRingsOnlySpin ? serve_hot_links() : poll(lock, now)) return true;
+    const Duration rings_only = spin_policy_.shares_core() ? kRingsOnlyYield : kRingsOnlySpin;
+    if (rings && now - start < rings_only ? serve_hot_links() : poll(lock, now)) return true;
   }
   return false;
 }

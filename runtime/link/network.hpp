@@ -44,7 +44,7 @@ class Network final : public Io {
                   std::span<const std::byte> second) override;
   void close(LinkId id) override;
   void close_all();
-  void flush();
+  void flush(LinkId except = {});
   /// Closes a forked child's copies of the descriptors, without changing anything that it shares
   /// with the parent.
   void abandon();

@@ -17,17 +17,18 @@ Failure closed() { return {Failure::Kind::closed, "is closed"}; }
 
 }  // namespace
 
-Channels::Channels(link::Io& io, const Address& head, NodeId node, Duration node_timeout,
-                   std::uint64_t seed)
+Channels::Channels(link::Io& io, const Address& head, const Address& daemon, NodeId node,
+                   Duration node_timeout, std::uint64_t seed)
     : io_(io),
       node_(node),
       directory_(io, head, link::Target::directory, "the head"),
-      holds_(io, directory_, link::daemon_client(node)),
+      holds_(io, daemon, link::daemon_client(node)),
       ids_(seed),
       answers_(io, directory_, ids_, refs::ReplyCache::retention_under(node_timeout)) {
   // Never time out on this connection. Only the node's heartbeat timeout decides that the head is
   // unreachable.
   directory_.set_patience(forever);
+  directory_.introduce_as(link::daemon_client(node));
   io_.accept(link::Target::channels, *this);
 }
 
@@ -69,18 +70,21 @@ bool Channels::is_own(wire::ChannelUse::Reader use) const {
 
 void Channels::send(CallId asker, wire::ChannelUse::Reader send) {
   Waiter sender{asker, refs::read(send.getItem(), holds_)};
-  holds_.when_recorded([this, id = ChannelId{send.getChannel()}, sender = std::move(sender),
-                        limit = Duration{send.getLimit()}, is_own = is_own(send)] {
-    if (answers_.sessions().link_of(sender.asker.caller) == LinkId{}) {
-      return answers_.retract(sender.asker);
-    }
-    if (refs::has_missed(sender.item)) {
-      return answers_.answer(sender.asker,
-                             Failure{Failure::Kind::object_lost, "the item was freed"});
-    }
-    if (!channels_.contains(id)) return answers_.answer(sender.asker, is_own ? closed() : gone());
-    wait(id, channels_.at(id).senders, sender, limit, "stayed full; the item was not sent");
-  });
+  const refs::HoldList objects = refs::holds_in(sender.item);
+  holds_.when_recorded(
+      objects, [this, id = ChannelId{send.getChannel()}, sender = std::move(sender),
+                limit = Duration{send.getLimit()}, is_own = is_own(send)] {
+        if (answers_.sessions().link_of(sender.asker.caller) == LinkId{}) {
+          return answers_.retract(sender.asker);
+        }
+        if (refs::has_missed(sender.item)) {
+          return answers_.answer(sender.asker,
+                                 Failure{Failure::Kind::object_lost, "the item was freed"});
+        }
+        if (!channels_.contains(id))
+          return answers_.answer(sender.asker, is_own ? closed() : gone());
+        wait(id, channels_.at(id).senders, sender, limit, "stayed full; the item was not sent");
+      });
 }
 
 void Channels::receive(CallId asker, wire::ChannelUse::Reader receive) {

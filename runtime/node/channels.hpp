@@ -3,7 +3,7 @@
 // 1. This service enforces the timeouts, so a send that timed out added no item, and a receive that
 //    timed out removed none.
 // 2. The service holds a reference to each object in an item, from before it answers the sender
-//    until the object directory has recorded the receiver's reference.
+//    until the receiver's reference has been recorded.
 // 3. When a process's link breaks, its blocked sends and receives are removed, so a dead process
 //    takes no item.
 // 4. A channel is freed once it is closed and drained. So a channel of which the service has no
@@ -22,8 +22,8 @@ namespace rlrun::node {
 
 class Channels final : link::Handler {
  public:
-  Channels(link::Io& io, const Address& head, NodeId node, Duration node_timeout,
-           std::uint64_t seed);
+  Channels(link::Io& io, const Address& head, const Address& daemon, NodeId node,
+           Duration node_timeout, std::uint64_t seed);
 
   void forget_drivers(const HasEnded& has_ended);
 

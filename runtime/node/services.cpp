@@ -25,7 +25,8 @@ Services::Services(Spec spec, const std::function<link::Io&()>& add_service, lin
       store_(store_io_,
              {id_, spec_.head, spec_.local_store, kTimeoutsPerFetch * spec_.node_timeout},
              transport),
-      channels_(channels_io_, spec_.head, id_, spec_.node_timeout, spec_.seed),
+      channels_(channels_io_, spec_.head, wire::read(spec_.node->getAddress()), id_,
+                spec_.node_timeout, spec_.seed),
       workers_(workers_io_, processes,
                {spec_.node, spec_.head, spec_.key, [this](const HasEnded& has_ended) {
                   channels_io_.post([this, has_ended] { channels_.forget_drivers(has_ended); });

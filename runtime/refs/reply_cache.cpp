@@ -199,6 +199,11 @@ void ReplyCache::forget(ClientId caller) {
   callers_.erase(caller);
 }
 
+LinkId ReplyCache::remote_link_of(ClientId caller) const {
+  const auto found = callers_.find(caller);
+  return found != callers_.end() && found->second.resumes ? sessions_.link_of(caller) : LinkId{};
+}
+
 void ReplyCache::tell_all(const link::RpcClient::Build& build) {
   for (const auto& [client, caller] : callers_) io_.send(sessions_.link_of(client), build);
 }
@@ -221,11 +226,13 @@ void ReplyCache::save(wire::Snapshot::Builder to, CallId call, const Outcome& ou
   }
 }
 
-std::vector<Outcome> ReplyCache::with_objects() const {
-  std::vector<Outcome> found;
+HoldList ReplyCache::holds() const {
+  HoldList found;
   for (const auto& [client, caller] : callers_) {
     for (const auto& [request, kept] : caller.kept) {
-      if (holds_objects(kept)) found.push_back(kept);
+      if (const auto* value = std::get_if<Value>(&kept)) {
+        std::ranges::move(holds_in(*value), std::back_inserter(found));
+      }
     }
   }
   return found;

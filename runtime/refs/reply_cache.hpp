@@ -62,14 +62,16 @@ class ReplyCache {
 
   [[nodiscard]] std::size_t callers() const { return callers_.size(); }
   [[nodiscard]] const link::Sessions& sessions() const { return sessions_; }
+  /// Returns the link of a caller that resends its requests, as those on other nodes do. Returns a
+  /// null id for any other.
+  [[nodiscard]] LinkId remote_link_of(ClientId caller) const;
   void tell_all(const link::RpcClient::Build& build);
 
   /// Saves the cache in an actor snapshot, as if `call` had already been answered with `outcome`.
   void save(wire::Snapshot::Builder to, CallId call, const Outcome& outcome) const;
-  /// Returns the cached answers that hold stored objects.
-  [[nodiscard]] std::vector<Outcome> with_objects() const;
-  /// Loads the cache from an actor snapshot. Afterwards, call `Holds::when_recorded` so that the
-  /// head records this process's references to the objects in the cached answers.
+  /// Returns the holds on the stored objects in the cached answers.
+  [[nodiscard]] HoldList holds() const;
+  /// Loads the cache from an actor snapshot. The holds in its answers must be recorded next.
   void restore(wire::Snapshot::Reader from, Holds& holds);
 
  private:

@@ -29,6 +29,11 @@ Fit measure(const Value& value, int depth, std::size_t& room) {
   return Fit::fits;
 }
 
+void add_holds(const Value& value, HoldList& holds) {
+  if (value.object) holds.push_back(value.object);
+  for (const FuturePtr& ref : value.refs) add_holds(ref->value(), holds);
+}
+
 }  // namespace
 
 std::optional<Failure> exceeds_limits(const Value& value, std::size_t limit) {
@@ -80,6 +85,12 @@ Value read(wire::Value::Reader from, Holds& holds) {
     }
   }
   return value;
+}
+
+HoldList holds_in(const Value& value) {
+  HoldList holds;
+  add_holds(value, holds);
+  return holds;
 }
 
 bool has_missed(const Value& value) {

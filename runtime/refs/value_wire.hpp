@@ -17,14 +17,15 @@ std::optional<Failure> exceeds_limits(const Value& value, std::size_t limit);
 void write(wire::Value::Builder to, const Value& value, IdSource& ids);
 
 /// Deserializes a value, and takes references to the stored objects that it refers to. Do not pass
-/// such a value to user code until the head has recorded those references (see
-/// `Holds::when_recorded`).
+/// such a value to user code until those references are recorded: see `Holds::when_recorded`.
 Value read(wire::Value::Reader from, Holds& holds);
+
+/// Returns the holds on the stored objects in `value`, at any depth. Its refs must have settled.
+HoldList holds_in(const Value& value);
 
 bool has_objects(const Value& value);
 /// Returns whether `value` refers to an object that was freed before this process could take a
-/// reference, because the sending process died. Call it only after the head has recorded this
-/// process's references (see `Holds::when_recorded`).
+/// reference, because the sending process died. Call it only after `Holds::when_recorded`.
 bool has_missed(const Value& value);
 
 }  // namespace rlrun::refs

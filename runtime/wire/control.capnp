@@ -211,6 +211,7 @@ struct ActorState {
   details @18 :Details;          # Set only inside a Status.
   blamedAreOverdue @19 :Bool;    # Whether it was killed because the `blamed` calls were overdue.
   maxOpenCalls @20 :Int32 = 1;
+  unsentAnswers @21 :Data;  # What the last incarnation left: see unsent_answers.hpp.
 
   struct Details {
     driver @0 :UInt64;
@@ -275,6 +276,7 @@ struct WorkerReport {
       lastLines @6 :Text;
       running @7 :List(Common.CallId);
       overdue @8 :Bool;
+      unsentAnswers @14 :Data;
     }
 
     # From the worker to its daemon only. The daemon answers `running` and `failing` with the last

@@ -18,7 +18,7 @@ struct Record {
     actor @6 :ActorRecord;
     snapshot @7 :Control.Snapshot;
     summary @8 :Control.Summary;
-    holder @9 :Void;  # A restarted object directory waits for this client to report its holds.
+    holder @9 :Void;  # Only release 0.1 writes these, and the head deletes them.
     gpuSeconds @10 :List(Common.Resources.Amount);  # The GPU time of ended processes, by role.
   }
 }

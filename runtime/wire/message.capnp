@@ -9,7 +9,7 @@ using Hosts = import "hosts.capnp";
 using Inspect = import "inspect.capnp";
 using Objects = import "objects.capnp";
 
-const protocolVersion :UInt32 = 1;
+const protocolVersion :UInt32 = 2;
 
 struct Hello {
   version @0 :UInt32;
@@ -43,8 +43,8 @@ struct Introduction {
   resumes @2 :Bool;          # The client resends requests, so keep answers until acknowledged.
   awaited @3 :List(UInt64);  # The requests still awaiting answers. All others are acknowledged.
 
-  # The next two fields are for the object directory. They list all the objects that the client
-  # holds, split by whether the head has recorded the hold. The client has released all others.
+  # The next two fields are for a node's holds service, and from there for the object directory.
+  # They list all the objects that the client holds, split by whether the hold has been recorded.
   recorded @4 :List(Objects.Object);
   unrecorded @5 :List(UInt64);
 
@@ -98,10 +98,12 @@ struct Message {
     liveDrivers @32 :Control.LiveDrivers;
     shutdown @33 :Void;
 
-    # To the head's object directory.
-    announce @34 :Objects.Object;  # Registers a new object, whose first holder is the sender.
-    hold @35 :List(UInt64);
+    # From a process to its node's holds service, and from there to the head's object directory.
+    announce @34 :List(Objects.Object);  # Registers new objects, whose first holder is the sender.
+    hold @35 :List(Objects.Object);
     release @36 :List(UInt64);
+
+    # To the head's object directory.
     inventory @37 :List(Objects.Object);  # The complete objects that a store has.
     locate @38 :Objects.Locate;
     copyMade @39 :UInt64;
@@ -240,5 +242,13 @@ struct Message {
     # To a daemon's file server. Each entry's path is its name in the folder.
     listFolder @121 :Text;
     files @122 :List(Hosts.File);
+
+    # From a process or the directory: asks a node to announce these objects to the directory. From
+    # the directory, an empty list means all.
+    publish @123 :List(UInt64);
+
+    # A driver tells the head that this node, whose daemon replaces a lost one, now counts its holds.
+    settled @124 :UInt64;
+    noDaemon @125 :Void;  # From the head: no daemon has replaced the driver's in time.
   }
 }

@@ -7,9 +7,9 @@ namespace rlrun::wire {
 
 /// The file that holds the worker's `WorkerSpec`.
 inline constexpr int kSpecFd = 3;
-/// The descriptor of a shared-memory array in which each worker thread stores the id of the call
-/// that it is running, or zeros when idle. After the worker dies, the daemon reads the array to
-/// learn which calls were running, so no messages are needed to track them.
+/// The memory that the daemon reads after the worker's death, so that no messages are needed
+/// before. It has an `UnsentAnswers`, and then an array in which each worker thread stores the id
+/// of the call that it is running, or zeros when idle.
 inline constexpr int kRunningCallsFd = 4;
 /// The number of extra slots in the shared-memory array that records which call each thread is
 /// running. They are reserved for the thread pool that does blocking work for coroutines.

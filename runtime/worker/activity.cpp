@@ -20,7 +20,7 @@ std::uint32_t Activity::begin(ClientId caller, const std::string& method, TimePo
   return lane;
 }
 
-void Activity::end(std::uint32_t lane, bool failed, TimePoint now) {
+Duration Activity::end(std::uint32_t lane, bool failed, TimePoint now) {
   Span span = std::exchange(running_[lane], {});
   free_lanes_.push_back(lane);
   span.suspendable = nullptr;
@@ -33,6 +33,7 @@ void Activity::end(std::uint32_t lane, bool failed, TimePoint now) {
   tally = {tally.calls + 1, tally.failures + (failed ? 1 : 0), tally.time + (now - span.start),
            now};
   if (tallies_.size() > kFewTallies + 2 * tallies_after_merge_) merge_silent(now);
+  return now - span.start;
 }
 
 void Activity::merge_silent(TimePoint now) {

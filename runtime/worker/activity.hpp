@@ -23,7 +23,8 @@ class Activity {
   /// outlive the call.
   std::uint32_t begin(ClientId caller, const std::string& method, TimePoint now,
                       const coroutines::Suspendable* suspendable = nullptr);
-  void end(std::uint32_t lane, bool failed, TimePoint now);
+  /// Records the end of a call, and returns how long it took.
+  Duration end(std::uint32_t lane, bool failed, TimePoint now);
 
   /// Serializes the call statistics. If `in_full` is true, the output also has the timeline of
   /// recent calls and every call in progress. `wall` is the current time since the Unix epoch.

@@ -33,7 +33,8 @@ void Inbox::on_message(LinkId link, wire::Reader message) {
                     std::string(wire::view(call.getDeclaration()))});
   if (refs::has_objects(calls_.back().arguments)) {
     unrecorded_.insert(position);
-    holds_.when_recorded([this, position] { unrecorded_.erase(position); });
+    holds_.when_recorded(refs::holds_in(calls_.back().arguments),
+                         [this, position] { unrecorded_.erase(position); });
   }
 }
 
@@ -43,6 +44,7 @@ OpenCall& Inbox::add_open(CallId id) {
   call.id = id;
   call.scope.reset();
   call.is_overdue = false;
+  call.is_stream = false;
   call.reprieves = 0;
   return call;
 }
@@ -105,6 +107,15 @@ void Inbox::answer(OpenCall& call, refs::Outcome outcome) {
   if (!closed.is_overdue) answer_when_ready(closed.id, std::move(outcome));
 }
 
+LinkId Inbox::log_unsent(const OpenCall& call, const refs::Outcome& outcome,
+                         wire::UnsentAnswers& log) {
+  const auto* result = std::get_if<refs::Value>(&outcome);
+  const bool is_plain = result != nullptr && !result->object && result->refs.empty();
+  if (calls_.empty() || !is_plain || call.is_overdue || call.is_stream) return {};
+  const LinkId link = answers_.remote_link_of(call.id.caller);
+  return link != LinkId{} && log.add(call.id, result->bytes) ? link : LinkId{};
+}
+
 void Inbox::answer_when_ready(CallId call, refs::Outcome outcome) {
   if (const auto* result = std::get_if<refs::Value>(&outcome)) {
     if (!refs::is_ready(*result)) {
@@ -116,6 +127,7 @@ void Inbox::answer_when_ready(CallId call, refs::Outcome outcome) {
 }
 
 void Inbox::open_stream(OpenCall& call) {
+  call.is_stream = true;
   answers_.open_stream(call.id);
   on_window_changed(call.id);
 }

@@ -1,8 +1,8 @@
 // A worker's queue of incoming calls, and its table of open calls (those in progress). It does I/O
 // only through `link::Io`.
 //
-// 1. Calls start in the order they arrived. Each waits until the head has recorded this process's
-//    references to the objects in its arguments, and fewer than `max_open_calls` are open.
+// 1. Calls start in the order they arrived. Each waits until this process's holds on the objects in
+//    its arguments are recorded, and fewer than `max_open_calls` are open.
 // 2. A result or a stream's item is sent once every ref in it has settled.
 // 3. A call that is cancelled while it is queued never starts. A stream that nobody reads any more
 //    counts as cancelled.
@@ -19,6 +19,7 @@
 #include "base/timers.hpp"
 #include "runtime/coroutines/cancel_scope.hpp"
 #include "runtime/refs/reply_cache.hpp"
+#include "runtime/wire/unsent_answers.hpp"
 
 namespace rlrun::worker {
 
@@ -36,6 +37,7 @@ struct OpenCall {
   /// the call must stop.
   Timers::Id timer{};
   bool is_overdue = false;
+  bool is_stream = false;
   /// The number of times that this timed-out call was given more time to stop, because it was
   /// suspended while another call occupied the thread.
   int reprieves = 0;
@@ -97,6 +99,11 @@ class Inbox final : public link::Handler {
   /// out, its caller already got a timeout error, and `outcome` is discarded.
   void answer(OpenCall& call, refs::Outcome outcome);
 
+  /// Writes the outcome into `log`, if its message may wait for the answers of the next calls: it
+  /// is a small result for another node, and another call is queued. Returns the link on which it
+  /// may wait, or a null id. Call it just before `answer`.
+  LinkId log_unsent(const OpenCall& call, const refs::Outcome& outcome, wire::UnsentAnswers& log);
+
   /// Opens the stream of items for a generator call. The call is cancelled if its caller has gone.
   void open_stream(OpenCall& call);
   /// Sends the next item of a streaming call. Returns null if the generator may continue at once.
@@ -134,8 +141,8 @@ class Inbox final : public link::Handler {
   std::map<CallId, OpenCall>::node_type spare_;
   std::set<CallId> cancelled_;  ///< The ids of calls that were cancelled before they started.
   std::uint64_t taken_ = 0;
-  /// The queued calls that cannot start until the head has recorded this process's references to
-  /// the objects in their arguments. Each is identified by its position among all calls ever
+  /// The queued calls that cannot start until this process's holds on the objects in their
+  /// arguments are recorded. Each is identified by its position among all calls ever
   /// received.
   std::set<std::uint64_t> unrecorded_;
   int overdue_ = 0;

@@ -4,19 +4,28 @@
 
 namespace rlrun::worker {
 
-refs::Value SnapshotWriter::restore(wire::Snapshot::Reader from, refs::Holds& holds) {
+refs::Value SnapshotWriter::restore(wire::Snapshot::Reader from) {
   last_ = from.getNumber();
-  inbox_.answers().restore(from, holds);
-  return refs::read(from.getState(), holds);
+  inbox_.answers().restore(from, holds_);
+  return refs::read(from.getState(), holds_);
 }
 
 void SnapshotWriter::commit(OpenCall& call, const refs::Outcome& outcome, const refs::Value& state,
                             Action done) {
-  // Keep the snapshot's objects referenced until the head has taken its own references. A snapshot
-  // includes cached replies to callers. Without these references, a caller that acknowledges a
-  // reply during the commit could cause that reply's objects to be freed.
-  std::vector<refs::Outcome> held = inbox_.answers().with_objects();
-  held.emplace_back(state);
+  // The snapshot's objects stay held until the head has taken its own references. They include
+  // those of cached replies, which their callers may acknowledge during the commit.
+  refs::HoldList held = inbox_.answers().holds();
+  std::ranges::move(refs::holds_in(state), std::back_inserter(held));
+  if (const auto* result = std::get_if<refs::Value>(&outcome)) {
+    std::ranges::move(refs::holds_in(*result), std::back_inserter(held));
+  }
+  holds_.when_published(held, [this, &call, outcome, state, held, done = std::move(done)] {
+    send(call, outcome, state, [held, done] { done(); });
+  });
+}
+
+void SnapshotWriter::send(OpenCall& call, const refs::Outcome& outcome, const refs::Value& state,
+                          Action done) {
   control_.ask(
       [&](wire::Builder message) {
         auto snapshot = message.initCommit();
@@ -25,7 +34,7 @@ void SnapshotWriter::commit(OpenCall& call, const refs::Outcome& outcome, const 
         refs::write(snapshot.initState(), state, ids_);
         inbox_.answers().save(snapshot, call.id, outcome);
       },
-      [this, &call, outcome, held = std::move(held), done = std::move(done)](wire::Reader answer) {
+      [this, &call, outcome, done = std::move(done)](wire::Reader answer) {
         if (!answer.isCommitted()) return;
         inbox_.answer(call, outcome);
         for (const std::uint64_t gone : answer.getCommitted()) {

@@ -19,13 +19,13 @@ inline Duration retention_for(wire::StartWorker::Reader start, Duration node_tim
 
 class SnapshotWriter {
  public:
-  SnapshotWriter(link::RpcClient& control, Inbox& inbox, IdSource& ids, ActorId actor)
-      : control_(control), inbox_(inbox), ids_(ids), actor_(actor) {}
+  SnapshotWriter(link::RpcClient& control, refs::Holds& holds, Inbox& inbox, IdSource& ids,
+                 ActorId actor)
+      : control_(control), holds_(holds), inbox_(inbox), ids_(ids), actor_(actor) {}
 
   /// Returns the actor state saved in a snapshot, and restores the cached replies to earlier calls.
-  /// Call `Holds::when_recorded` next, to tell the head that this process now references the
-  /// snapshot's objects.
-  refs::Value restore(wire::Snapshot::Reader from, refs::Holds& holds);
+  /// Next, wait until all of this process's holds are recorded.
+  refs::Value restore(wire::Snapshot::Reader from);
   /// Saves the actor's state on the head, and then sends the call's reply; do not also reply
   /// through `Inbox::answer`. The state and the reply must have no pending refs, and must fit in
   /// `wire::kMaxControlBytes`. The actor's next call must wait for the callback `done`, which never
@@ -33,7 +33,10 @@ class SnapshotWriter {
   void commit(OpenCall& call, const refs::Outcome& outcome, const refs::Value& state, Action done);
 
  private:
+  void send(OpenCall& call, const refs::Outcome& outcome, const refs::Value& state, Action done);
+
   link::RpcClient& control_;
+  refs::Holds& holds_;
   Inbox& inbox_;
   IdSource& ids_;
   ActorId actor_;

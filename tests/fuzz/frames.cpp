@@ -59,7 +59,7 @@ struct Receiver {
   Nowhere io;
   IdSource ids{1};
   link::RpcClient directory{io, {}, link::Target::directory, ""};
-  refs::Holds holds{io, directory, ClientId{1}};
+  refs::Holds holds{io, {}, ClientId{1}};
   refs::ReplyCache answers{io, directory, ids, forever};
 };
 

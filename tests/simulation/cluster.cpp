@@ -81,11 +81,8 @@ void Cluster::require_nothing_left() {
     require(!machine.daemon().is_alive() || machine.daemon().stored_bytes() == 0,
             "O1: a store is left with {} bytes", machine.daemon().stored_bytes());
   }
-  std::size_t holders = 0;
   for (const head::JournalStorage::Row& row : disk_.read()) {
     const head::Kind kind{row.kind};
-    // A daemon that has had a channel stays on record.
-    if (kind == head::Kind::HOLDER && ++holders <= machines.size()) continue;
     require(kind == head::Kind::NODE || kind == head::Kind::LAST_DRIVER ||
                 kind == head::Kind::SUMMARY || kind == head::Kind::GPU_SECONDS,
             "S5: the journal is left with record {} of kind {}", row.id, row.kind);

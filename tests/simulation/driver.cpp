@@ -1,5 +1,7 @@
 #include "simulation/driver.hpp"
 
+#include "runtime/refs/value_wire.hpp"
+
 namespace rlrun::simulation {
 
 Driver::Driver(Stage& given_stage, std::string name) : User(given_stage, 0, std::move(name)) {
@@ -13,7 +15,9 @@ Driver::Driver(Stage& given_stage, std::string name) : User(given_stage, 0, std:
       [this, id](wire::Reader answer) {
         require(answer.isDriver(), "a driver is refused");
         join(answer.getDriver(), {id, true});
-        put([this](const refs::FuturePtr& program) { publish(program); });
+        put([this](const refs::FuturePtr& program) {
+          client->holds.when_published({program->value().object}, [=, this] { publish(program); });
+        });
       });
 }
 
@@ -47,8 +51,17 @@ void Driver::supervise(SupervisorId id, wire::Supervise::Strategy strategy, int 
   });
 }
 
-void Driver::spawn(std::size_t count, bool is_gang,
-                   const std::function<void(wire::Spawn::Builder)>& fill, const Spawned& done) {
+void Driver::spawn(std::size_t count, bool is_gang, const refs::Value& arguments, const Fill& fill,
+                   const Spawned& done) {
+  const Token token = stage.checker.on_request(process);
+  client->holds.when_published(refs::holds_in(arguments), [=, this] {
+    stage.checker.on_done(token);
+    send_spawn(count, is_gang, arguments, fill, done);
+  });
+}
+
+void Driver::send_spawn(std::size_t count, bool is_gang, const refs::Value& arguments,
+                        const Fill& fill, const Spawned& done) {
   std::vector<ActorId> ids(count);
   std::ranges::generate(ids, [&] { return client->ids.next<ActorId>(); });
   ask(
@@ -60,12 +73,13 @@ void Driver::spawn(std::size_t count, bool is_gang,
         spawn.setType("Ledger");
         spawn.setConstructor(1);
         wire::write(spawn.initRequest(), placement::Request{});
+        refs::write(spawn.initArguments(), arguments, client->ids);
         fill(spawn);
         for (const ActorId id : ids) {
           stage.checker.on_spawn(id, {spawn.getRetry(), is_gang ? ids : std::vector<ActorId>{}});
         }
       },
-      [ids, done](wire::Reader answer) {
+      [ids, done, held = arguments](wire::Reader answer) {
         if (!answer.isFailure()) done(ids);
       });
 }

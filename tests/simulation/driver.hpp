@@ -7,6 +7,7 @@ namespace rlrun::simulation {
 
 class Driver : public User {
  public:
+  using Fill = std::function<void(wire::Spawn::Builder)>;
   using Spawned = std::function<void(const std::vector<ActorId>&)>;
 
   /// It runs on the head's machine, whose daemon must have joined.
@@ -20,11 +21,13 @@ class Driver : public User {
   void supervise(SupervisorId id, wire::Supervise::Strategy strategy, int max_restarts,
                  SupervisorId parent);
   /// `done` runs unless it is refused.
-  void spawn(std::size_t count, bool is_gang, const std::function<void(wire::Spawn::Builder)>& fill,
+  void spawn(std::size_t count, bool is_gang, const refs::Value& arguments, const Fill& fill,
              const Spawned& done);
   void close();
 
  private:
+  void send_spawn(std::size_t count, bool is_gang, const refs::Value& arguments, const Fill& fill,
+                  const Spawned& done);
   void publish(const refs::FuturePtr& program);
 
   bool ready_ = false;

@@ -109,21 +109,29 @@ std::optional<Token> InvariantChecker::unanswered() {
 void InvariantChecker::on_seen(const Process& process, const refs::Value& value) {
   for (const refs::FuturePtr& ref : value.refs) on_seen(process, ref->value());
   if (!value.object) return;
-  require(!freed_.contains(value.object->id), "O1: {} is given object {}, which has been freed",
+  require(!is_freed(*value.object), "O1: {} is given object {}, which has been freed",
           process.name(), raw(value.object->id));
   seen_.emplace(value.object->id, std::pair(&process, value.object));
 }
 
 void InvariantChecker::on_message(wire::Reader message) {
   if (message.isActorState()) check_fenced(message.getActorState());
-  if (!message.isFree()) return;
-  const ObjectId id{message.getFree()};
-  freed_.insert(id);
-  for (auto [holder, end] = seen_.equal_range(id); holder != end; ++holder) {
-    const auto& [process, hold] = holder->second;
-    require(!process->is_alive() || frozen_.contains(process) || hold.expired(),
-            "O1: object {} is freed while {} has it", raw(id), process->name());
-  }
+  if (message.isFree()) freed_.insert(ObjectId{message.getFree()});
+  std::erase_if(seen_, [&](const auto& entry) {
+    const Process& process = *entry.second.first;
+    const refs::HoldPtr hold = entry.second.second.lock();
+    if (!hold || !process.is_alive()) return true;
+    require(frozen_.contains(&process) || !is_freed(*hold),
+            "O1: object {} is freed while {} has it", raw(hold->id), process.name());
+    return false;
+  });
+}
+
+bool InvariantChecker::is_freed(const refs::Hold& hold) const {
+  // A node frees an object that it has not published without any message.
+  const auto home = stores_.find(hold.home);
+  return freed_.contains(hold.id) ||
+         (hold.size > 0 && home != stores_.end() && !home->second(hold.id));
 }
 
 void InvariantChecker::check_fenced(wire::ActorState::Reader state) {

@@ -55,6 +55,8 @@ class InvariantChecker {
   /// O1: user code has these refs, for as long as any copy of them lasts.
   void on_seen(const Process& process, const refs::Value& value);
   void on_message(wire::Reader message);
+  /// `has` tells whether the store of `node` has an object.
+  void on_store(NodeId node, std::function<bool(ObjectId)> has) { stores_[node] = std::move(has); }
 
   StreamChecker streams;
   /// Set while nothing has been done that may make a call fail or an actor die.
@@ -85,6 +87,7 @@ class InvariantChecker {
   };
 
   void take_assignment(const Process& worker, const Assignment& assignment);
+  [[nodiscard]] bool is_freed(const refs::Hold& hold) const;
   void check_fenced(wire::ActorState::Reader state);
 
   const World& world_;
@@ -96,6 +99,7 @@ class InvariantChecker {
   std::set<Token> open_;
   std::set<const Process*> frozen_;
   std::set<ObjectId> freed_;
+  std::map<NodeId, std::function<bool(ObjectId)>> stores_;
   std::multimap<ObjectId, std::pair<const Process*, std::weak_ptr<refs::Hold>>> seen_;
 };
 

@@ -11,8 +11,11 @@ Daemon::Daemon(Stage& stage, MachineSpec spec, std::uint32_t attempt,
       on_ended_(std::move(on_ended)),
       process_(stage.world, stage.network, spec.number,
                fmt::format("daemon{}@{}", spec.number, attempt)) {
+  const auto node = describe(attempt);
+  stage.checker.on_store(NodeId{node->getNode().getId()},
+                         [this](ObjectId id) { return services_->store().local_store().has(id); });
   services_.emplace(
-      node::Services::Spec{describe(attempt),
+      node::Services::Spec{node,
                            stage.head,
                            "",
                            {process_.name(), {1U << 20U, 1000}, "/nowhere"},
@@ -113,7 +116,7 @@ void Daemon::end_worker(ActorId actor, const Worker* which) {
   found->second->process().kill();
   workers_.erase(found);
   if (frozen_.erase(actor) == 0) stage_.checker.on_exit(actor);
-  workers_io_.post([this, actor, which] { listener_->on_exit(actor, "died", which->running()); });
+  workers_io_.post([this, actor, which] { listener_->on_exit(actor, "died", which->remains()); });
 }
 
 void Daemon::end_all_workers() {

@@ -146,7 +146,7 @@ std::uint64_t run_large(const Settings& settings, std::size_t nodes) {
   std::vector<ActorId> actors;
   for (std::size_t group = 0; group < kActorsPerNode; ++group) {
     driver.spawn(
-        nodes, false,
+        nodes, false, {},
         [&](wire::Spawn::Builder spawn) {
           wire::write(spawn.initRequest(), {.resources = {1, group < 4 ? 1.0 : 0.0}});
           spawn.setSupervisor(raw(supervisor));

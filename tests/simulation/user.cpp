@@ -73,7 +73,7 @@ void User::put(const std::function<void(refs::FuturePtr)>& done) {
       },
       [=, this](wire::Reader answer) {
         if (answer.isFailure()) return done(nullptr);
-        client->holds.when_recorded([=, this] {
+        client->holds.when_recorded({hold}, [=, this] {
           if (client->node() != home) return done(nullptr);
           client->store.tell([&](wire::Builder message) { message.setSeal(raw(hold->id)); });
           client->store.tell([&](wire::Builder message) { message.setUnpin(raw(hold->id)); });

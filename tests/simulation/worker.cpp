@@ -28,7 +28,8 @@ Worker::Worker(Stage& stage, int machine, wire::Kept<wire::WorkerSpec> worker_sp
                           }});
   host_.emplace(user_, actor_, *inbox_, timers_, run_queue_,
                 [this] { user_.io.post([this] { work(); }); });
-  if (start.getSaves()) snapshot_writer_.emplace(client.control, *inbox_, client.ids, actor_);
+  if (start.getSaves())
+    snapshot_writer_.emplace(client.control, client.holds, *inbox_, client.ids, actor_);
   user_.io.after(stage.world.up_to(10ms), [this] { construct(); });
 }
 
@@ -41,8 +42,8 @@ void Worker::construct() {
   refs::Holds& holds = user_.client->holds;
   const refs::Value arguments = refs::read(start.getArguments(), holds);
   const refs::Value state =
-      start.hasSnapshot() ? snapshot_writer_->restore(start.getSnapshot(), holds) : arguments;
-  holds.when_recorded([this, start, arguments, state] {
+      start.hasSnapshot() ? snapshot_writer_->restore(start.getSnapshot()) : arguments;
+  holds.when_recorded(holds.all(), [this, start, arguments, state] {
     InvariantChecker& checker = user_.stage.checker;
     checker.on_seen(user_.process, arguments);
     checker.on_seen(user_.process, state);
@@ -66,7 +67,8 @@ void Worker::report(const std::function<void(wire::WorkerReport::Builder)>& fill
 void Worker::on_message(LinkId link, wire::Reader message) {
   inbox_->on_message(link, message);
   work();
-  user_.client->holds.when_recorded([this] { work(); });
+  refs::Holds& holds = user_.client->holds;
+  for (const refs::HoldPtr& hold : holds.all()) holds.when_recorded({hold}, [this] { work(); });
 }
 
 void Worker::work() {
@@ -154,6 +156,7 @@ void Worker::finish(refs::Value result) {
     return snapshot_writer_->commit(
         *plain_call_, result, {fmt::format("{}", fmt::join(ledger_, " ")), nullptr, kept_}, next);
   }
+  if (inbox_->log_unsent(*plain_call_, result, unsent_) == LinkId{}) unsent_.clear();
   inbox_->answer(*plain_call_, std::move(result));
   next();
 }

@@ -2,6 +2,7 @@
 // object.
 #pragma once
 
+#include "runtime/node/workers/processes.hpp"
 #include "runtime/worker/snapshot_writer.hpp"
 #include "simulation/coroutine.hpp"
 
@@ -14,6 +15,7 @@ class Worker final : link::Handler {
 
   Process& process() { return user_.process; }
   [[nodiscard]] std::vector<CallId> running() const;
+  [[nodiscard]] node::Remains remains() const { return {running(), unsent_.contents()}; }
 
  private:
   void on_message(LinkId link, wire::Reader message) override;
@@ -39,6 +41,7 @@ class Worker final : link::Handler {
   std::optional<worker::SnapshotWriter> snapshot_writer_;
   worker::OpenCall* plain_call_ = nullptr;
   Token plain_token_ = 0;
+  wire::UnsentAnswers unsent_;
   bool busy_ = false;
   Timers timers_{user_.io};
   coroutines::RunQueue run_queue_;

@@ -79,7 +79,9 @@ void Workload::spawn() {
 
 void Workload::spawn_in(placement::RequestId group, std::size_t count, Resources each,
                         refs::Value held) {
-  const auto [supervisor, strategy] = world_.pick(supervisors_);
+  const auto& picked = world_.pick(supervisors_);
+  const SupervisorId supervisor = picked.first;
+  const Strategy strategy = picked.second;
   const bool supervised = !world_.one_in(8);
   const bool is_gang = supervised && strategy == Strategy::ONE_FOR_ALL;
   const bool collective = is_gang && count > 1 && world_.one_in(2);
@@ -89,9 +91,8 @@ void Workload::spawn_in(placement::RequestId group, std::size_t count, Resources
   const bool has_snapshots = world_.one_in(2);
   const refs::Value arguments{.refs = some_objects()};
   driver_.spawn(
-      count, is_gang,
-      [&](wire::Spawn::Builder spawn) {
-        refs::write(spawn.initArguments(), arguments, driver_.client->ids);
+      count, is_gang, arguments,
+      [=, this](wire::Spawn::Builder spawn) {
         wire::write(spawn.initRequest(), {.resources = each, .group = group});
         if (each.gpus == 0.5) wire::write(spawn.initEnvironment(1), {{"HALF_A_GPU", ""}});
         spawn.setSupervisor(supervised ? raw(supervisor) : 0);
@@ -107,7 +108,6 @@ void Workload::spawn_in(placement::RequestId group, std::size_t count, Resources
         spawn.setCallLimit(Duration(has_limit ? 500ms : 0ms).count());
       },
       [=, this, held = std::move(held)](const std::vector<ActorId>& ids) {
-        std::ignore = arguments;  // The caller holds them until the answer.
         for (const ActorId id : ids) actors_.push_back({id, has_limit, has_snapshots});
         if (count == 1) return;
         driver_.client->caller.group(ids[0]);
@@ -122,7 +122,7 @@ void Workload::reserve() {
                               client.holds.announce(client.ids.next<ObjectId>(), 0, client.node())};
   const placement::GroupRequest request{std::vector<Resources>(2, {1, 1}),
                                         static_cast<Placement>(world_.below(4))};
-  client.holds.when_recorded([=, this] {
+  client.holds.when_published({token.object}, [=, this] {
     driver_.ask(
         [&](wire::Builder message) {
           message.initReserve().setId(raw(token.object->id));

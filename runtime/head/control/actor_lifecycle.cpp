@@ -103,7 +103,8 @@ void ActorLifecycle::on_report(NodeId node, wire::WorkerReport::Reader report) {
   if (report.isExited()) {
     const auto exit = report.getExited();
     return on_exit(*actor, {wire::read(exit.getHow()), wire::read(exit.getLastLines()),
-                            wire::read(exit.getRunning()), exit.getOverdue()});
+                            wire::read(exit.getRunning()), exit.getOverdue(),
+                            std::string(wire::view(exit.getUnsentAnswers()))});
   }
   if (report.isFinished() && actor->state->phase != Phase::STOPPING) return on_finished(*actor);
   if (actor->state->phase != Phase::STARTING) return;
@@ -182,6 +183,7 @@ void ActorLifecycle::on_infeasible(Actor& actor, const std::string& reason) {
 
 void ActorLifecycle::on_exit(Actor& actor, const Death& death) {
   const ClientId client = actor.client();
+  actor.state.modify().unsent_answers = death.unsent_answers;
   actor_scheduler_.release(actor);
   if (actor.state->phase != Phase::STOPPING) {
     on_death(actor, death);

@@ -73,6 +73,7 @@ class ActorLifecycle {
     std::string last_lines{};
     std::vector<CallId> blamed{};
     bool overdue = false;
+    std::string unsent_answers{};
     NodeId lost_node{};
     /// Whether the actor's node left the cluster on purpose.
     bool foreseen = false;

@@ -37,7 +37,7 @@ Control::Control(Journal& journal, ClusterSpec cluster, DirectoryApi& directory_
       driver_manager_(journal,
                       {state_.info, state_.nodes, state_.clients, state_.drivers,
                        state_.actor_table, state_.supervisors},
-                      placement_groups_, lifecycle_, group_manager_),
+                      placement_groups_, lifecycle_, group_manager_, cluster_.join_timeout),
       autoscaling_(journal, directory_api, {state_.nodes, state_.drivers}, scheduler_),
       log_relay_({state_.nodes, state_.clients, state_.drivers, state_.actor_table}, cluster_.log) {
   directory_api.on_token_freed([this](ObjectId token) {
@@ -165,6 +165,9 @@ bool Control::on_driver_message(const link::ReplyTo& reply_to, wire::Reader mess
     reply_to.done(io_);
   } else if (message.isRunFolder()) {
     state_.drivers.set_run_folder(*driver, wire::read(message.getRunFolder()));
+    reply_to.done(io_);
+  } else if (message.isSettled()) {
+    state_.drivers.settle(*driver, NodeId{message.getSettled()});
     reply_to.done(io_);
   } else if (message.isCloseDriver()) {
     driver_manager_.close(driver->id, [this, reply_to] { reply_to.done(io_); });
@@ -317,6 +320,7 @@ void Control::on_node_lost(const Membership::Member& node, const std::string& wh
   state_.clients.remove(link::daemon_client(node.id()));
   io_.then([this, id = node.id()] { directory_api_.on_node_lost(id); });
   lifecycle_.on_node_lost(node, why);
+  driver_manager_.on_node_lost();
 }
 
 void Control::shut_down(Action done) {

@@ -10,6 +10,7 @@ void DriverManager::resume() {
       journal_.post([this, id = id] { kill_actors(id); });
     } else if (driver.client != ClientId{}) {
       await_return(driver);
+      await_daemon(driver);
     } else {
       journal_.post([this, id = id] { close_if_abandoned(id); });
     }
@@ -45,7 +46,11 @@ void DriverManager::write(wire::DriverInfo::Builder to, DriverId id,
 void DriverManager::on_present(const Drivers::Driver& driver) {
   if (driver.told_to_stop) tell_to_stop(driver);
   const Membership::Member* node = tables_.nodes.heir_of(driver.node);
-  if (node == nullptr) return;
+  if (node == nullptr) {
+    if (!driver.has_no_daemon) return;
+    return tables_.clients.send(driver.client,
+                                [](wire::Builder message) { message.setNoDaemon(); });
+  }
   tables_.clients.send(
       driver.client, [&](wire::Builder message) { write(message.initDriver(), driver.id, *node); });
 }
@@ -54,6 +59,20 @@ void DriverManager::on_node_joined(const Membership::Member& node) {
   for (const auto& [id, driver] : tables_.drivers.all()) {
     if (tables_.nodes.heir_of(driver.node) == &node) on_present(driver);
   }
+}
+
+void DriverManager::on_node_lost() {
+  for (const auto& [id, driver] : tables_.drivers.all()) await_daemon(driver);
+}
+
+void DriverManager::await_daemon(const Drivers::Driver& driver) {
+  if (driver.client == ClientId{} || tables_.nodes.heir_of(driver.node) != nullptr) return;
+  journal_.after(join_timeout_, [this, id = driver.id, node = driver.node] {
+    Drivers::Driver* same = tables_.drivers.find(id);
+    if (same == nullptr || same->node != node || tables_.nodes.heir_of(node) != nullptr) return;
+    tables_.drivers.give_up_daemon(*same);
+    on_present(*same);
+  });
 }
 
 void DriverManager::on_absent(const Drivers::Driver& driver) {

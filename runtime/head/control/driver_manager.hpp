@@ -26,12 +26,13 @@ class DriverManager {
   };
 
   DriverManager(Journal& journal, Tables tables, PlacementGroupManager& placement_groups,
-                ActorLifecycle& lifecycle, GroupManager& group_manager)
+                ActorLifecycle& lifecycle, GroupManager& group_manager, Duration join_timeout)
       : journal_(journal),
         tables_(tables),
         placement_groups_(placement_groups),
         lifecycle_(lifecycle),
-        group_manager_(group_manager) {}
+        group_manager_(group_manager),
+        join_timeout_(join_timeout) {}
   /// Resumes managing the drivers that were restored from the journal. Call it after all other
   /// state has been restored.
   void resume();
@@ -45,6 +46,7 @@ class DriverManager {
   void on_absent(const Drivers::Driver& driver);
   /// Tells the drivers on `node` the address of that node's new daemon.
   void on_node_joined(const Membership::Member& node);
+  void on_node_lost();
   /// Closes a driver: kills its actors, removes its record and runs `done`. Does nothing, and does
   /// not run `done`, if the driver is already gone.
   void close(DriverId id, Action done = {});
@@ -65,6 +67,8 @@ class DriverManager {
   void write(wire::DriverInfo::Builder to, DriverId id, const Membership::Member& node) const;
   void tell_to_stop(const Drivers::Driver& driver);
   void await_return(const Drivers::Driver& driver);
+  /// If the driver's daemon is lost, gives it `--join-timeout` to be replaced.
+  void await_daemon(const Drivers::Driver& driver);
   void kill_actors(DriverId id);
   void finish(DriverId id);
 
@@ -73,6 +77,7 @@ class DriverManager {
   PlacementGroupManager& placement_groups_;
   ActorLifecycle& lifecycle_;
   GroupManager& group_manager_;
+  Duration join_timeout_;
 };
 
 }  // namespace rlrun::head

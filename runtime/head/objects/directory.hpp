@@ -1,12 +1,13 @@
-// The head's object directory: the service that tracks which clients hold a reference to each
-// object, and which nodes store it.
+// The head's object directory: the service that tracks which nodes hold a reference to each
+// published object, and which nodes store it. Each node counts its own processes: see `NodeHolds`.
 //
-// 1. When a client is gone, its references are released only after a grace period, so that the
-//    processes to which it sent object refs have time to register their own. A request to reference
-//    an object that is already freed is answered with a `missed` message that lists the object.
-// 2. The journal does not record references, only the clients that may hold some. A restarted
-//    directory rebuilds its table from the reports of those clients, and then of each object store.
-//    Until it has all reports, it frees no object and declares none lost.
+// 1. A hold on an unknown object waits until the object's home node has been asked to publish it.
+//    If the object is still unknown then, it has been freed, and the answer lists it as `missed`.
+// 2. A lost node's holds are released after a grace period, so that the processes to which it sent
+//    refs have time to register their own. They also stay while any driver is stranded: its daemon
+//    is lost, and it has not yet registered its holds with the next.
+// 3. The journal records no holds. A restarted directory rebuilds its table from each node's holds,
+//    and then from each node's inventory. Until then it frees no object and declares none lost.
 #pragma once
 
 #include <list>
@@ -19,8 +20,6 @@ namespace rlrun::head {
 
 class Directory final : link::Handler, public DirectoryApi {
  public:
-  static constexpr std::chrono::seconds kGraceAfterDeath{2};
-
   Directory(Journal& journal, const Records& records, const Address& head);
 
   void keep(std::vector<ObjectId> objects, Action secured) override;
@@ -29,6 +28,7 @@ class Directory final : link::Handler, public DirectoryApi {
   void on_node_lost(NodeId node) override;
   void can_spare(NodeId node, std::function<void(bool)> answer) override;
   void on_client_started(ClientId client) override;
+  void on_driver_settled(ClientId driver, NodeId node) override;
   void on_client_gone(ClientId client) override;
   void on_restored() override;
   void on_token_freed(std::function<void(ObjectId)> listener) override {
@@ -43,40 +43,47 @@ class Directory final : link::Handler, public DirectoryApi {
     std::function<bool()> is_ready;
     Action action;
   };
+  /// How far the directory has come since the head started.
+  enum class Phase { restoring, collecting_holds, collecting_inventories, open };
 
   void on_message(LinkId link, wire::Reader message) override;
   void on_closed(LinkId link, const Failure& /*why*/) override { sessions_.on_closed(link); }
   void introduce(LinkId link, wire::Introduction::Reader introduction);
-  void on_holder_message(ClientId holder, const link::ReplyTo& reply_to, wire::Reader message);
+  void on_client_message(const link::ReplyTo& reply_to, wire::Reader message);
   void on_store_message(NodeId node, const link::ReplyTo& reply_to, wire::Reader message);
 
-  /// Replaces the object references recorded for a reconnecting client with those that it lists in
-  /// its handshake, `introduction`.
-  void restate(Held& held, wire::Introduction::Reader introduction);
-  /// Adds a client's reference to the object. Returns false if the object is unknown.
-  bool hold(Held& held, ObjectId id);
+  /// Replaces a reconnecting node's holds with those that it lists in `introduction`.
+  void restate(NodeId node, wire::Introduction::Reader introduction);
+  /// Adds the holds that a node has had all along, and any objects among them that it may vouch
+  /// for.
+  void add_own(NodeId node, capnp::List<wire::Object>::Reader objects);
+  void hold(NodeId node, const link::ReplyTo& reply_to, capnp::List<wire::Object>::Reader objects);
+  /// Adds a node's holds on those of the objects that are known, and returns the others.
+  std::vector<ObjectId> hold_known(NodeId node, std::vector<ObjectId> objects);
+  [[nodiscard]] bool has_stranded_driver() const;
 
   /// Returns whether a request can be answered while the directory is still recovering from a head
-  /// restart. The request must wait if reports from more clients or stores could change the answer.
+  /// restart. The request must wait if reports from more nodes could change the answer.
   [[nodiscard]] bool can_answer(wire::Reader message) const;
-  void stop_awaiting(ClientId holder);
   void ask_for_inventory(NodeId node);
-  /// Finishes recovery from a head restart, if every client and object store has reported its
-  /// objects. In any case, it runs the actions postponed by the recovery that are now ready.
-  void finish_recovery_if_ready();
+  /// Does what has become possible: releases lost nodes' holds, takes the next step of a recovery
+  /// from a head restart, and runs postponed actions.
+  void advance();
   void run_postponed();
 
   Journal& io_;
   link::Sessions sessions_{io_};
   StoreClients stores_{io_, sessions_};
   ObjectTable object_table_;
-  /// The objects to which each client holds a reference. Every live client has an entry.
-  std::unordered_map<ClientId, Held> holders_;
-  /// The clients that, according to the journal, may hold object references. After a head restart,
-  /// the directory waits for each of them to report its references.
-  std::unordered_set<ClientId> on_record_;
+  std::unordered_set<ClientId> clients_;  ///< The live drivers, workers and daemons.
+  std::unordered_map<NodeId, Held> holders_;
+  /// The node that counts each driver's holds.
+  std::unordered_map<ClientId, NodeId> drivers_;
+  /// The holds of the lost nodes whose grace period has passed.
+  std::vector<Held> lost_holds_;
 
-  std::set<ClientId> awaited_holders_;
+  Phase phase_ = Phase::restoring;
+  std::set<NodeId> awaited_holders_;
   std::set<NodeId> awaited_stores_;
   std::list<Postponed> postponed_;
 };

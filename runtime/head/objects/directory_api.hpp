@@ -26,8 +26,9 @@ class DirectoryApi {
   virtual void on_node_lost(NodeId node) = 0;
   /// Calls `answer` with whether every object on `node` also has a copy on another node.
   virtual void can_spare(NodeId node, std::function<void(bool)> answer) = 0;
-  /// Registers a live client. Only registered clients may hold references to objects.
   virtual void on_client_started(ClientId client) = 0;
+  /// Records the node that counts a driver's holds. A zero id means that no node will.
+  virtual void on_driver_settled(ClientId driver, NodeId node) = 0;
   virtual void on_client_gone(ClientId client) = 0;
   /// Signals that the head has finished reading its journal at startup, and has told the directory
   /// of every node, client and object recorded there.

@@ -16,6 +16,9 @@ void write(wire::ActorState::Builder to, const Actor& actor) {
   to.setWaitsFor(wire::text(actor.waits_for));
   wire::write(to.initBlamed(actor.state->blamed.size()), actor.state->blamed);
   to.setBlamedAreOverdue(actor.state->blamed_are_overdue);
+  if (!actor.state->unsent_answers.empty()) {
+    to.setUnsentAnswers(wire::data(actor.state->unsent_answers));
+  }
   to.setConcurrency(actor.concurrency);
   to.setMaxOpenCalls(actor.max_open_calls);
   to.setRecalled(actor.state->recalled);
@@ -86,6 +89,7 @@ Actor read(wire::ActorRecord::Reader from, Journal& journal,
                       .last_death = wire::read(state.getLastDeath()),
                       .blamed = wire::read(state.getBlamed()),
                       .blamed_are_overdue = state.getBlamedAreOverdue(),
+                      .unsent_answers = std::string(wire::view(state.getUnsentAnswers())),
                       .restart_set = from.getRound(),
                       .last_restart = from.getLastRestart(),
                       .kill_reason = from.hasKillReason()

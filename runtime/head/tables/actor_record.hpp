@@ -80,6 +80,7 @@ struct Actor {
     /// stopped by a restart request or because of another actor, and not by its own failure.
     std::vector<CallId> blamed{};
     bool blamed_are_overdue = false;
+    std::string unsent_answers{};  ///< The last incarnation's: see `wire::UnsentAnswers`.
     /// When several actors restart together, all must stop first. During that wait, this is the id
     /// of the joint restart; otherwise it is 0.
     std::uint64_t restart_set = 0;

@@ -57,6 +57,7 @@ Drivers::Driver& Drivers::add(Driver driver) {
   if (driver.client != ClientId{}) {
     by_client_[driver.client] = id;
     clients_.add(driver.client);
+    directory_api_.on_driver_settled(driver.client, driver.node);
   }
   return drivers_[id] = std::move(driver);
 }
@@ -94,6 +95,18 @@ void Drivers::set_program(Driver& driver, wire::Kept<wire::Program> program) {
 void Drivers::set_run_folder(Driver& driver, std::string folder) {
   driver.run_folder = std::move(folder);
   journal_.touch(Kind::DRIVER, driver.id);
+}
+
+void Drivers::settle(Driver& driver, NodeId node) {
+  driver.node = node;
+  driver.has_no_daemon = false;
+  journal_.touch(Kind::DRIVER, driver.id);
+  directory_api_.on_driver_settled(driver.client, node);
+}
+
+void Drivers::give_up_daemon(Driver& driver) {
+  driver.has_no_daemon = true;
+  directory_api_.on_driver_settled(driver.client, {});
 }
 
 bool Drivers::begin_ending(Driver& driver) {

@@ -18,7 +18,7 @@ class Drivers {
   struct Driver {
     DriverId id{};
     ClientId client{};
-    NodeId node{};
+    NodeId node{};  ///< The node whose daemon counts the driver's holds on objects.
     /// The driver that prints the output of this driver's actors, normally this driver itself.
     /// Detached actors are owned by a placeholder driver with no process, so their output goes to
     /// the real driver that created them.
@@ -37,6 +37,8 @@ class Drivers {
     /// Whether the driver was asked to stop. This is not journaled, since the client that asked
     /// repeats its request to a restarted head.
     bool told_to_stop = false;
+    /// Whether the head has stopped waiting for a daemon to replace that of `node`.
+    bool has_no_daemon = false;
 
     /// Returns the address of the file server for the driver's host, or an empty one if it has
     /// none.
@@ -52,6 +54,10 @@ class Drivers {
   DriverId open_detached(const Driver& creator);
   void set_program(Driver& driver, wire::Kept<wire::Program> program);
   void set_run_folder(Driver& driver, std::string folder);
+  /// Records that the driver has registered its holds with the daemon of `node`.
+  void settle(Driver& driver, NodeId node);
+  /// Stops keeping objects for a driver whose daemon has not been replaced.
+  void give_up_daemon(Driver& driver);
   /// Marks the driver as ending. Returns false if it already was.
   bool begin_ending(Driver& driver);
   void erase(DriverId id);

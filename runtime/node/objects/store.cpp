@@ -29,6 +29,7 @@ Store::Store(link::Io& io, StoreSpec spec, objectstore::Transport* transport)
     : io_(io),
       spec_(std::move(spec)),
       directory_(io, spec_.head, link::Target::directory, "the head"),
+      holds_(io, directory_, spec_.node, std::bind_front(&Store::free, this)),
       local_store_(
           spec_.local_store,
           [this](ObjectId id) {
@@ -39,7 +40,6 @@ Store::Store(link::Io& io, StoreSpec spec, objectstore::Transport* transport)
   // Never time out on the connection to the head's object directory. The node's heartbeat mechanism
   // alone decides when the head is unreachable.
   directory_.set_patience(forever);
-  directory_.introduce_as(link::store_client(spec_.node));
   directory_.on_notice([this](wire::Reader message) { on_directory_message(message); });
   io_.accept(link::Target::store, *this);
 }
@@ -126,6 +126,11 @@ void Store::on_directory_message(wire::Reader message) {
   if (message.isGetInventory()) send_inventory();
   if (message.isFree()) free(ObjectId{message.getFree()});
   if (message.isPromote()) local_store_.promote(ObjectId{message.getPromote()});
+  if (message.isPublish()) {
+    const auto objects = wire::read_ids<ObjectId>(message.getPublish());
+    holds_.publish(objects.empty() ? holds_.unpublished() : objects);
+    answer([](wire::Builder reply) { reply.setDone(); });
+  }
   if (message.isGetStoredBytes()) {
     answer([&](wire::Builder reply) { reply.setStoredBytes(local_store_.stored_bytes()); });
   }
@@ -140,7 +145,8 @@ void Store::on_directory_message(wire::Reader message) {
 }
 
 void Store::send_inventory() {
-  const std::map<ObjectId, std::size_t> whole = local_store_.inventory();
+  std::map<ObjectId, std::size_t> whole = local_store_.inventory();
+  std::erase_if(whole, [&](const auto& object) { return holds_.is_unpublished(object.first); });
   directory_.tell([&](wire::Builder message) {
     auto list = message.initInventory(whole.size());
     unsigned index = 0;

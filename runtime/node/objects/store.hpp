@@ -11,6 +11,7 @@
 
 #include "objectstore/store/local_object_store.hpp"
 #include "runtime/node/objects/chunk_server.hpp"
+#include "runtime/node/objects/node_holds.hpp"
 #include "runtime/node/objects/pull_manager.hpp"
 
 namespace rlrun::node {
@@ -67,6 +68,7 @@ class Store final : link::Handler, PullManager::Listener {
   link::Io& io_;
   StoreSpec spec_;
   link::RpcClient directory_;
+  NodeHolds holds_;
   objectstore::LocalObjectStore local_store_;
   ChunkServer chunk_server_;
   PullManager pull_manager_;

@@ -14,6 +14,7 @@
 #include "base/text.hpp"
 #include "runtime/node/workers/numa_binding.hpp"
 #include "runtime/node/workers/worker_environment.hpp"
+#include "runtime/wire/unsent_answers.hpp"
 #include "runtime/wire/worker_files.hpp"
 
 namespace rlrun::node {
@@ -31,17 +32,21 @@ std::uint64_t oom_kills() {
 }
 
 std::vector<CallId> read_running_calls(const Fd& file) {
-  // `file` is an array in shared memory, where each thread of the worker stores the id of the call
-  // that it is running. The set drops duplicates: several threads may work for the same call.
+  // The set drops duplicates: several threads may work for the same call.
   std::set<CallId> calls;
   std::array<CallId, 512> slots;
-  for (ssize_t at = 0, size = 0; (size = pread(file.get(), slots.data(), sizeof slots, at)) > 0;
-       at += size) {
+  for (ssize_t at = sizeof(wire::UnsentAnswers), size = 0;
+       (size = pread(file.get(), slots.data(), sizeof slots, at)) > 0; at += size) {
     for (const CallId& call : std::span(slots).first(size / sizeof(CallId))) {
       if (call.request != 0) calls.insert(call);
     }
   }
   return {calls.begin(), calls.end()};
+}
+
+std::string read_unsent_answers(const Fd& file) {
+  wire::UnsentAnswers log;
+  return pread(file.get(), &log, sizeof log, 0) == sizeof log ? log.contents() : "";
 }
 
 Fd write_spec(wire::WorkerSpec::Reader spec) {
@@ -176,7 +181,8 @@ void LocalProcesses::launch(const ProcessPtr& process, wire::WorkerSpec::Reader 
   const Fd spec_file = write_spec(spec);
   process->running_calls = make_memory_file("rlrun-calls");
   const int slots = spec.getStart().getConcurrency() + wire::kBlockingWorkSlots;
-  check(ftruncate(process->running_calls.get(), slots * off_t{sizeof(CallId)}),
+  check(ftruncate(process->running_calls.get(),
+                  off_t{sizeof(wire::UnsentAnswers)} + slots * off_t{sizeof(CallId)}),
         "cannot make the list of running calls");
   std::array pipes{make_pipe(), make_pipe()};
   command.descriptors = {{STDIN_FILENO, nothing.get()},
@@ -271,7 +277,9 @@ void LocalProcesses::finish(ActorId actor, const std::string& how) {
     for (int reads = 0; reads < kMaxReadsAtOnce && read_output(*process, stream); ++reads) {
     }
   }
-  process->listener.on_exit(actor, how, read_running_calls(process->running_calls));
+  process->listener.on_exit(
+      actor, how,
+      {read_running_calls(process->running_calls), read_unsent_answers(process->running_calls)});
 }
 
 }  // namespace rlrun::node

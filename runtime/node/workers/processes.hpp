@@ -14,6 +14,12 @@ namespace rlrun::node {
 
 enum class Stream { out, err };
 
+/// What a worker has left in the memory that it shares with the daemon.
+struct Remains {
+  std::vector<CallId> running{};
+  std::string unsent_answers{};
+};
+
 /// The interface for starting, observing and killing worker processes. Except for `drain_output`,
 /// no function calls the listener before it returns.
 class Processes {
@@ -28,8 +34,7 @@ class Processes {
     virtual void on_output(ActorId actor, Stream stream, std::string_view bytes) = 0;
     /// Called once for each `start`, after all output, when the worker's whole process tree is gone
     /// (guarantee P3). `how` is a phrase such as "died of SIGKILL".
-    virtual void on_exit(ActorId actor, const std::string& how,
-                         const std::vector<CallId>& running) = 0;
+    virtual void on_exit(ActorId actor, const std::string& how, const Remains& remains) = 0;
   };
 
   virtual ~Processes() = default;

@@ -186,7 +186,7 @@ void Workers::on_taken(ActorId actor, Worker& worker, std::size_t bytes) {
   if (worker.untaken < kMaxUntakenBytes) processes_.hold_output(actor, false);
 }
 
-void Workers::on_exit(ActorId actor, const std::string& how, const std::vector<CallId>& running) {
+void Workers::on_exit(ActorId actor, const std::string& how, const Remains& remains) {
   const auto entry = workers_.extract(actor);
   Worker& worker = entry.mapped();
   for (const Stream stream : {Stream::out, Stream::err}) {
@@ -203,9 +203,10 @@ void Workers::on_exit(ActorId actor, const std::string& how, const std::vector<C
         exited.setLastLines(wire::text(worker.output.at(raw(Stream::err)).last()));
         // If the worker was killed because a call exceeded its time limit, report only the overdue
         // calls as the cause, and not the others that were running.
-        const std::vector<CallId> blamed = worker.overdue.value_or(running);
+        const std::vector<CallId> blamed = worker.overdue.value_or(remains.running);
         wire::write(exited.initRunning(blamed.size()), blamed);
         exited.setOverdue(worker.overdue.has_value());
+        exited.setUnsentAnswers(wire::data(remains.unsent_answers));
       },
       [this, client] { exited_.erase(client); });
 }

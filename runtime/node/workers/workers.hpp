@@ -56,7 +56,7 @@ class Workers final : link::Handler, Processes::Listener {
   void on_closed(LinkId /*link*/, const Failure& /*why*/) override {}
   void on_started(ActorId actor, int pid, std::uint16_t port) override;
   void on_output(ActorId actor, Stream stream, std::string_view bytes) override;
-  void on_exit(ActorId actor, const std::string& how, const std::vector<CallId>& running) override;
+  void on_exit(ActorId actor, const std::string& how, const Remains& remains) override;
 
   void on_head_message(wire::Reader message);
   void start(wire::StartWorker::Reader start);
