@@ -22,6 +22,7 @@ int main(int argc, char** argv) {
                                                              {"crowds", crowds},
                                                              {"calls_across", calls_across},
                                                              {"objects_across", objects_across},
+                                                             {"pipeline", pipeline},
                                                              {"growth", growth},
                                                              {"all_nodes", all_nodes},
                                                              {"soak", soak},

@@ -1,6 +1,7 @@
 """Timing for the peers, by the methods of measure.hpp and probe.hpp."""
 
 import os
+import socket
 import statistics
 import sys
 import time
@@ -13,8 +14,9 @@ WINDOW_SECONDS = 1.5
 IN_FLIGHT, TOP_UP = 1000, 100
 MIB, GIB = 1 << 20, 1 << 30
 LARGE = 256 * MIB
-# The first two hosts of the test bed.
-NEAR, FAR = "10.77.0.101", "10.77.0.102"
+# The first four hosts of the test bed.
+HOSTS = [f"10.77.0.10{number}" for number in range(1, 5)]
+NEAR, FAR = HOSTS[:2]
 
 # The peers print notices too, which must not get among the figures.
 _figures = os.fdopen(os.dup(1), "w", buffering=1)
@@ -64,6 +66,10 @@ def pipelined_rate(submit: Callable[[], Any], wait: Callable[[list[Any]], Any]) 
     rate = TOP_UP * rate_of(advance, 10)
     wait(list(pending))
     return rate
+
+
+def own_address() -> str:
+    return socket.gethostbyname(socket.gethostname())
 
 
 def stay_idle() -> None:

@@ -4,9 +4,12 @@ It has no tasks, object store, placement groups or restarts by the runtime.
 """
 
 import itertools
+import subprocess
+import sys
 from typing import Any
 
 import measure
+import rl_step
 from measure import FAR, GIB, NEAR, median_of, pipelined_rate, report, timed
 from monarch.actor import (
     Actor,
@@ -49,6 +52,32 @@ class Probe(Actor):
         return timed(fetch)[0]
 
 
+class Role(Actor):
+    """Without refs, each role sends its data straight to those that need it."""
+
+    @endpoint
+    def publish(self, rollouts: Any) -> None:
+        self.weights: bytes = getattr(self, "weights", b"") or bytes(rl_step.WEIGHTS_BYTES)
+        rollouts.load.call(self.weights).get()
+
+    @endpoint
+    def load(self, weights: bytes) -> None:
+        self.loaded = weights
+
+    @endpoint
+    def generate(self, reward: Any, trainer: Any) -> None:
+        sample = bytes(rl_step.SAMPLE_BYTES)
+        trainer.add.call_one(sample, reward.score.call_one(sample).get()).get()
+
+    @endpoint
+    def score(self, sample: bytes) -> float:
+        return float(sample[-1])
+
+    @endpoint
+    def add(self, sample: bytes, reward: float) -> None:
+        self.read = reward + sample[-1]
+
+
 def ready_probes(count: int, host: Any = None) -> Any:
     probes = (host or this_host()).spawn_procs({"rank": count}).spawn("probe", Probe)
     probes.nop.call().get()
@@ -81,7 +110,9 @@ def crowds() -> None:
 
 
 def far_node() -> None:
-    run_worker_loop_forever(ca="trust_all_connections", address=f"tcp://{FAR}:7200")
+    run_worker_loop_forever(
+        ca="trust_all_connections", address=f"tcp://{measure.own_address()}:7200"
+    )
 
 
 def across() -> None:
@@ -97,5 +128,31 @@ def across() -> None:
         report(case, median_of(repeats, lambda: 1 / probe.time_fetch.call_one(source).get()))
 
 
+def pipeline() -> None:
+    near_node = subprocess.Popen([sys.executable, __file__, "far_node"])
+    enable_transport(f"tcp://{NEAR}:7201")
+    workers = [f"tcp://{host}:7200" for host in reversed(measure.HOSTS)]
+    hosts = attach_to_workers(ca="trust_all_connections", workers=workers)
+
+    def hire(name: str, nodes: int, each: int) -> tuple[Any, list[Any]]:
+        mesh = hosts.slice(hosts=slice(nodes)).spawn_procs({"rank": each}).spawn(name, Role)
+        return mesh, [mesh.slice(hosts=i % nodes, rank=i // nodes) for i in range(nodes * each)]
+
+    all_rollouts, rollouts = hire("rollout", 4, rl_step.ROLLOUTS // 4)
+    rewards = hire("reward", rl_step.REWARDS, 1)[1]
+    trainers = hire("trainer", rl_step.TRAINERS, 1)[1]
+
+    def generate(index: int) -> Any:
+        reward = rewards[index // len(rollouts) % len(rewards)]
+        trainer = trainers[index % len(trainers)]
+        return rollouts[index % len(rollouts)].generate.call_one(reward, trainer)
+
+    rl_step.report_steps(
+        lambda: trainers[0].publish.call_one(all_rollouts).get(),
+        lambda: wait([generate(index) for index in range(len(rollouts) * rl_step.SAMPLES_EACH)]),
+    )
+    near_node.kill()
+
+
 if __name__ == "__main__":
-    measure.run_part(calls, lives, idle, crowds, across, far_node)
+    measure.run_part(calls, lives, idle, crowds, across, pipeline, far_node)

@@ -17,6 +17,8 @@ void crowds();
 void calls_across();
 void stream_across();
 void objects_across();
+/// It needs four nodes.
+void pipeline();
 
 void growth();
 void all_nodes();

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import measure
+import rl_step
 from measure import GIB, LARGE, MIB, median_of, pipelined_rate, rate_of, report, timed
 
 import rlrun
@@ -126,5 +127,11 @@ def lives() -> None:
     report("actor_restart_ms", 1e3 * median_of(3, lambda: seconds_to_restart(victim)))
 
 
+def pipeline() -> None:
+    rlrun.init()
+    nodes, role = rlrun.nodes(), rlrun.actor(rl_step.Role)
+    rl_step.run(lambda index: role.options(on=nodes[-1 - index]).spawn(), "call", rlrun.get)
+
+
 if __name__ == "__main__":
-    measure.run_part(calls, coroutines, objects, lives)
+    measure.run_part(calls, coroutines, objects, lives, pipeline)

@@ -41,7 +41,10 @@ PrivateView Buffer::private_view() const {
 }
 
 MutableBuffer::MutableBuffer(std::size_t size)
-    : unsealed_(std::make_unique<detail::UnsealedObject>(size)) {}
+    : unsealed_(std::make_unique<detail::UnsealedObject>(size)) {
+  // Map it now, since several threads may call `bytes`.
+  std::ignore = unsealed_->bytes();
+}
 MutableBuffer::MutableBuffer(MutableBuffer&&) noexcept = default;
 MutableBuffer& MutableBuffer::operator=(MutableBuffer&&) noexcept = default;
 MutableBuffer::~MutableBuffer() = default;

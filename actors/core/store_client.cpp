@@ -1,6 +1,8 @@
 #include "actors/core/store_client.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "actors/core/process.hpp"
@@ -33,6 +35,7 @@ std::shared_ptr<PinRequest> request_pin(Process& process, const refs::HoldPtr& o
         auto body = create ? message.initCreate() : message.initOpen();
         body.setId(raw(object->id));
         body.setSize(object->size);
+        body.setHome(raw(object->home));
       },
       [&process, request, object](wire::Reader answer) {
         if (answer.isFailure()) {
@@ -42,6 +45,13 @@ std::shared_ptr<PinRequest> request_pin(Process& process, const refs::HoldPtr& o
         }
       });
   return request;
+}
+
+/// Returns `ulimit -f`, which applies to a `write` into shared memory too.
+std::size_t file_size_limit() {
+  rlimit limit{};
+  getrlimit(RLIMIT_FSIZE, &limit);
+  return limit.rlim_cur;
 }
 
 }  // namespace
@@ -81,17 +91,28 @@ UnsealedObject::UnsealedObject(std::size_t size, Place place) {
   if (request->failure) request->failure->raise();
   if (process.is_remote) request->pin->use_copy();
   pin_ = request->pin;
-  mapping_ = pin_->map(Mapping::Access::write);
 }
 
 std::span<std::byte> UnsealedObject::bytes() {
-  return pin_ ? mapping_.bytes() : std::as_writable_bytes(std::span(value_.bytes));
+  if (!pin_) return std::as_writable_bytes(std::span(value_.bytes));
+  if (mapping_.bytes().empty()) mapping_ = pin_->map(Mapping::Access::write);
+  return mapping_.bytes();
+}
+
+void UnsealedObject::fill(std::span<const std::byte> from) {
+  if (!pin_ || from.size() >= Mapping::kHugePage || from.size() > file_size_limit()) {
+    return copy_in_parallel(from, bytes());
+  }
+  // To map and unmap small pages takes longer than to fill them.
+  const Fd file(check(::open(pin_->path().c_str(), O_WRONLY | O_CLOEXEC),
+                      "cannot open an object in the store"));
+  write_all(file.get(), text_of(from), "cannot write an object in the store");
 }
 
 refs::Value UnsealedObject::seal() && {
   if (pin_) {
     Process& process = Process::get();
-    if (process.is_remote) upload(process, value_.object->id, mapping_.bytes());
+    if (process.is_remote) upload(process, value_.object->id, bytes());
     mapping_ = {};
     const link::Lock lock = process.loop.lock();
     process.store.tell([&](wire::Builder message) { message.setSeal(raw(value_.object->id)); });
@@ -102,7 +123,7 @@ refs::Value UnsealedObject::seal() && {
 
 refs::Value copy_into_store(std::span<const std::byte> bytes, UnsealedObject::Place place) {
   UnsealedObject unsealed(bytes.size(), place);
-  copy_in_parallel(bytes, unsealed.bytes());
+  unsealed.fill(bytes);
   return std::move(unsealed).seal();
 }
 

@@ -28,6 +28,8 @@ class Pin {
     return objectstore::Mapping::of_segment(path_, hold_->size, access);
   }
 
+  [[nodiscard]] const std::string& path() const { return path_; }
+
   /// Makes this pin map a new, zero-filled memfd instead of the store's shared memory. A driver on
   /// a host outside the cluster keeps its local copy of the object in that memfd.
   void use_copy();
@@ -46,6 +48,7 @@ struct UnsealedObject {
 
   explicit UnsealedObject(std::size_t size, Place place = Place::by_size);
   [[nodiscard]] std::span<std::byte> bytes();
+  void fill(std::span<const std::byte> from);
   refs::Value seal() &&;
 
  private:

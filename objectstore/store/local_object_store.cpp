@@ -10,18 +10,19 @@
 
 namespace rlrun::objectstore {
 
-LocalObjectStore::LocalObjectStore(const LocalStoreSpec& spec,
-                                   std::function<void(ObjectId)> on_dropped)
+LocalObjectStore::LocalObjectStore(const LocalStoreSpec& spec, Hooks hooks)
     : hostname_(spec.hostname),
       pool_(spec.limits),
       disk_(spec.spill_folder),
-      on_dropped_(std::move(on_dropped)) {}
+      hooks_(std::move(hooks)) {}
 
 SegmentPtr LocalObjectStore::create(ObjectId id, std::size_t size, Copy copy) {
   if (size == 0 || has(id)) throw Error("an object is empty, or was made twice");
   SegmentPtr segment = make_room(size);
+  if (!segment) return nullptr;
   objects_.emplace(id, Object{size, copy, segment});
   stored_bytes_ += size;
+  if (pool_.should_prepare_another()) prepare_ahead(size);
   return segment;
 }
 
@@ -42,18 +43,14 @@ std::map<ObjectId, std::size_t> LocalObjectStore::inventory() const {
 
 SegmentPtr LocalObjectStore::pin(ObjectId id) {
   Object& object = objects_.at(id);
-  if (object.segment) {
-    if (object.pins == 0) dequeue(object);
-  } else {
-    SegmentPtr segment = make_room(object.size);
-    try {
-      disk_.read(object.spilled.value_or(0), segment->bytes());
-    } catch (const Error&) {
-      pool_.give_back(std::move(segment));
-      throw;
-    }
-    object.segment = std::move(segment);
+  if (!object.read_error.empty()) throw Error(object.read_error);
+  if (!object.segment) {
+    // Only a read from the disk pins an object that has no segment.
+    if (object.pins > 0) return nullptr;
+    if (SegmentPtr segment = make_room(object.size)) restore(id, std::move(segment));
+    return nullptr;
   }
+  if (object.pins == 0) dequeue(object);
   ++object.pins;
   return object.segment;
 }
@@ -62,7 +59,7 @@ void LocalObjectStore::unpin(ObjectId id) {
   Object& object = objects_.at(id);
   if (--object.pins > 0) return;
   if (object.freed || object.filled < object.size) return erase(id);
-  enqueue(id, object);
+  if (object.segment) enqueue(id, object);
 }
 
 void LocalObjectStore::promote(ObjectId id) {
@@ -89,10 +86,18 @@ std::optional<Piece> LocalObjectStore::piece(ObjectId id, std::size_t offset, st
   if (offset >= object.size) throw Error("a chunk lies outside its object");
   const std::size_t length = std::min(most, object.size - offset);
   if (offset + length > object.filled) return std::nullopt;
-  if (object.segment) return Piece{object.segment->bytes().subspan(offset, length), object.segment};
-  const auto copy = std::make_shared<std::vector<std::byte>>(length);
-  disk_.read(object.spilled.value_or(0) + offset, *copy);
-  return Piece{*copy, copy};
+  return Piece{object.segment->bytes().subspan(offset, length), object.segment};
+}
+
+void LocalObjectStore::read_piece(ObjectId id, std::size_t offset, std::size_t most,
+                                  std::function<void(std::variant<Piece, std::string>)> done) {
+  const Object& object = objects_.at(id);
+  if (offset >= object.size) throw Error("a chunk lies outside its object");
+  const auto copy = std::make_shared<std::vector<std::byte>>(std::min(most, object.size - offset));
+  attempt([this, copy, at = object.spilled.value_or(0) + offset] { disk_.read(at, *copy); },
+          [copy, done = std::move(done)](const std::string& error) {
+            error.empty() ? done(Piece{*copy, copy}) : done(error);
+          });
 }
 
 LocalObjectStore::Queue& LocalObjectStore::queue_of(const Object& object) {
@@ -116,7 +121,9 @@ void LocalObjectStore::erase(ObjectId id) {
   Object& object = entry.mapped();
   stored_bytes_ -= object.size;
   if (object.segment) pool_.give_back(std::move(object.segment));
-  if (object.spilled) disk_.erase(*object.spilled, object.size);
+  if (!object.spilled) return;
+  hooks_.in_background([this, at = *object.spilled, size = object.size] { disk_.erase(at, size); },
+                       [] {});
 }
 
 SegmentPtr LocalObjectStore::make_room(std::size_t size) {
@@ -125,20 +132,25 @@ SegmentPtr LocalObjectStore::make_room(std::size_t size) {
     refuse(size,
            fmt::format("it holds {} in all; see --object-store-memory", format_bytes(capacity)));
   }
-  const std::size_t in_use = pool_.taken().bytes - evictable_bytes_;
+  // A segment that is being prepared will soon serve this request, or else make way for it.
+  if (preparing_ > 0 &&
+      (!pool_.has_room(size) || (2 * size > preparing_ && !pool_.has_idle(size)))) {
+    return nullptr;
+  }
+  const std::size_t in_use = pool_.taken().bytes - evictable_bytes_ - spilling_.bytes;
   if (size > capacity - in_use) {
     refuse(size, fmt::format("{} of its {} are being read or written; see --object-store-memory",
                              format_bytes(in_use), format_bytes(capacity)));
   }
-  for (;;) {
+  do {
     if (SegmentPtr segment = pool_.take(size)) return segment;
-    if (evictable_bytes_ == 0) break;
-    try {
-      evict();
-    } catch (const Error& error) {
-      refuse(size, error.what());
-    }
+  } while (evict());
+  if (!spill_error_.empty()) refuse(size, spill_error_);
+  while (!primaries_.empty() &&
+         (spilling_.segments == 0 || size > capacity - pool_.taken().bytes + spilling_.bytes)) {
+    spill(primaries_.front());
   }
+  if (spilling_.segments > 0) return nullptr;
   if (pool_.taken().segments < pool_.limits().segments) {
     refuse(size, "the system refuses the memory; see `ulimit -f` and the job's memory");
   }
@@ -147,20 +159,78 @@ SegmentPtr LocalObjectStore::make_room(std::size_t size) {
                      pool_.taken().segments));
 }
 
-void LocalObjectStore::evict() {
-  const ObjectId id = !spares_.empty()        ? spares_.front()
-                      : !on_disk_too_.empty() ? on_disk_too_.front()
-                                              : primaries_.front();
-  Object& object = objects_.at(id);
-  if (object.copy == Copy::spare) {
+bool LocalObjectStore::evict() {
+  if (!spares_.empty()) {
+    const ObjectId id = spares_.front();
     free(id);
-    return on_dropped_(id);
+    hooks_.on_dropped(id);
+    return true;
   }
-  const std::size_t offset =
-      object.spilled ? *object.spilled : disk_.write(object.segment->bytes());
+  if (on_disk_too_.empty()) return false;
+  Object& object = objects_.at(on_disk_too_.front());
   dequeue(object);
-  object.spilled = offset;
   pool_.give_back(std::move(object.segment));
+  return true;
+}
+
+void LocalObjectStore::spill(ObjectId id) {
+  const std::span<const std::byte> bytes = pin(id)->bytes();
+  spilling_.bytes += bytes.size();
+  ++spilling_.segments;
+  const auto offset = std::make_shared<std::size_t>();
+  attempt([this, bytes, offset] { *offset = disk_.write(bytes); },
+          [this, id, offset](const std::string& error) {
+            Object& object = objects_.at(id);
+            spilling_.bytes -= object.size;
+            --spilling_.segments;
+            if (error.empty()) object.spilled = *offset;
+            unpin(id);
+            spill_error_ = error;
+            hooks_.on_progress();
+            spill_error_.clear();
+          });
+}
+
+void LocalObjectStore::restore(ObjectId id, SegmentPtr segment) {
+  Object& spilled = objects_.at(id);
+  ++spilled.pins;
+  const auto into = std::make_shared<SegmentPtr>(std::move(segment));
+  attempt([this, into, at = spilled.spilled.value_or(0)] { disk_.read(at, (*into)->bytes()); },
+          [this, id, into](const std::string& error) {
+            Object& object = objects_.at(id);
+            object.read_error = error;
+            if (error.empty()) object.segment = std::move(*into);
+            if (!error.empty()) pool_.give_back(std::move(*into));
+            // The object is still pinned, so those who wait for it get it before it is evicted.
+            hooks_.on_progress();
+            object.read_error.clear();
+            unpin(id);
+          });
+}
+
+void LocalObjectStore::prepare_ahead(std::size_t size) {
+  if (preparing_ > 0) return;
+  const auto segment = std::make_shared<SegmentPtr>(pool_.take_empty(size));
+  if (!*segment) return;
+  preparing_ = size;
+  hooks_.in_background([segment, size] { std::ignore = (*segment)->resize(size); },
+                       [this, segment] {
+                         pool_.give_back(std::move(*segment), std::exchange(preparing_, 0));
+                         hooks_.on_progress();
+                       });
+}
+
+void LocalObjectStore::attempt(Action work, std::function<void(const std::string&)> done) {
+  const auto error = std::make_shared<std::string>();
+  hooks_.in_background(
+      [error, work = std::move(work)] {
+        try {
+          work();
+        } catch (const Error& thrown) {
+          *error = thrown.what();
+        }
+      },
+      [error, done = std::move(done)] { done(*error); });
 }
 
 void LocalObjectStore::refuse(std::size_t size, const std::string& why) const {

@@ -4,6 +4,9 @@
 // 2. To make room, the store first drops spare (secondary) copies of objects, and then spills
 //    primary copies to disk, each in LRU order. If that is not enough, it throws `StoreFull`
 //    (guarantee O3). Only `free` deletes a primary copy.
+// 3. A helper thread does the slow work: all use of the disk, and the zeroing of pages ahead of
+// need.
+//    A request that has to wait for it gets null, and is to be repeated after `on_progress`.
 #pragma once
 
 #include <functional>
@@ -11,7 +14,9 @@
 #include <map>
 #include <optional>
 #include <unordered_map>
+#include <variant>
 
+#include "base/clock.hpp"
 #include "base/ids.hpp"
 #include "objectstore/store/segment_pool.hpp"
 #include "objectstore/store/spill_file.hpp"
@@ -33,8 +38,17 @@ class LocalObjectStore {
   /// copy is dropped.
   enum class Copy { primary, spare };
 
-  /// `on_dropped` is called for each secondary copy of an object that is evicted to make room.
-  LocalObjectStore(const LocalStoreSpec& spec, std::function<void(ObjectId)> on_dropped);
+  /// How the store reaches its owner and its helper thread.
+  struct Hooks {
+    /// Runs `work` on the helper thread, after all earlier work, and then `done` on the store's.
+    std::function<void(Action work, Action done)> in_background;
+    /// Called when background work has ended, so that requests which got null may be repeated.
+    Action on_progress;
+    /// Called for each spare copy that is evicted to make room.
+    std::function<void(ObjectId)> on_dropped;
+  };
+
+  LocalObjectStore(const LocalStoreSpec& spec, Hooks hooks);
 
   /// Allocates an object that is not written yet, and returns its shared-memory segment. The object
   /// starts with one pin, which keeps it from being evicted.
@@ -58,9 +72,14 @@ class LocalObjectStore {
   [[nodiscard]] bool has_whole(ObjectId id) const;
   /// Returns the sizes of the objects that are fully written and not freed.
   [[nodiscard]] std::map<ObjectId, std::size_t> inventory() const;
-  /// Returns up to `most` bytes at `offset`, or nothing if they are not written yet. A spilled
-  /// object is read from disk without taking room in the store.
+  /// Returns up to `most` bytes at `offset` of an object in memory, or nothing if they are not
+  /// written yet.
   std::optional<Piece> piece(ObjectId id, std::size_t offset, std::size_t most);
+  [[nodiscard]] bool is_only_on_disk(ObjectId id) const { return !objects_.at(id).segment; }
+  /// Reads such a piece of a spilled object, without taking room in the store. `done` gets the
+  /// piece or an error's text.
+  void read_piece(ObjectId id, std::size_t offset, std::size_t most,
+                  std::function<void(std::variant<Piece, std::string>)> done);
 
   [[nodiscard]] std::size_t count() const { return objects_.size(); }
   [[nodiscard]] std::size_t stored_bytes() const { return stored_bytes_; }
@@ -80,6 +99,8 @@ class LocalObjectStore {
     std::size_t filled = 0;
     std::size_t pins = 1;
     bool freed = false;
+    /// Why the object could not be read back from the disk. It is set only during `on_progress`.
+    std::string read_error{};
     /// The object's entry in an eviction queue, valid while it is in memory and unpinned.
     Queue::iterator place{};
   };
@@ -90,19 +111,28 @@ class LocalObjectStore {
   void erase(ObjectId id);
 
   SegmentPtr make_room(std::size_t size);
-  void evict();
+  /// Takes the least valuable object out of memory, if that needs no write to the disk.
+  bool evict();
+  void spill(ObjectId id);
+  void restore(ObjectId id, SegmentPtr segment);
+  void prepare_ahead(std::size_t size);
+  /// Runs `work` in the background, and then passes the text of its error, if any, to `done`.
+  void attempt(Action work, std::function<void(const std::string&)> done);
   [[noreturn]] void refuse(std::size_t size, const std::string& why) const;
 
   std::string hostname_;
   SegmentPool pool_;
-  SpillFile disk_;
-  std::function<void(ObjectId)> on_dropped_;
+  SpillFile disk_;  ///< Only the helper thread uses it.
+  Hooks hooks_;
   std::unordered_map<ObjectId, Object> objects_;
   std::size_t stored_bytes_ = 0;
 
   /// The LRU eviction queues, from the cheapest to evict to the most expensive.
   Queue spares_, on_disk_too_, primaries_;
   std::size_t evictable_bytes_ = 0;
+  SegmentPool::Limits spilling_;  ///< What is being written to the disk.
+  std::string spill_error_;       ///< Why a spill has failed. It is set only during `on_progress`.
+  std::size_t preparing_ = 0;     ///< The size of the segment that is being made ahead of need.
 };
 
 }  // namespace rlrun::objectstore

@@ -13,6 +13,8 @@ namespace rlrun::objectstore {
 namespace {
 
 constexpr std::size_t kMaxIdleSegments = 256;
+/// Smaller segments are made in less time than it takes to hand the work to another thread.
+constexpr std::size_t kLeastToPrepare = std::size_t{4} << 20U;
 
 /// Backs a range of `file` with huge pages. With small pages, mapping a segment costs as much as
 /// filling it. Most systems do not use huge pages for shared memory by default, but MADV_COLLAPSE
@@ -31,6 +33,11 @@ void take_huge_pages(int file, std::size_t from, std::size_t to) {
       if (madvise(&whole.bytes()[at], kHuge, kCollapse) != 0) return;
     }
   });
+}
+
+SegmentPtr make_segment() {
+  Fd file(memfd_create("rlrun-object", MFD_CLOEXEC));
+  return file ? std::make_shared<Segment>(std::move(file)) : nullptr;
 }
 
 }  // namespace
@@ -65,25 +72,45 @@ SegmentPool::SegmentPool(Limits limits) : limits_(limits) {
   std::signal(SIGXFSZ, SIG_IGN);
 }
 
+bool SegmentPool::has_room(std::size_t size) const {
+  return size <= limits_.bytes - taken_.bytes && taken_.segments < limits_.segments;
+}
+
 SegmentPtr SegmentPool::take(std::size_t size) {
-  if (size > limits_.bytes - taken_.bytes || taken_.segments >= limits_.segments) return nullptr;
-  SegmentPtr segment = take_idle(size);
+  if (!has_room(size)) return nullptr;
+  const auto idle = find_idle(size);
+  SegmentPtr segment = idle == idle_.end() ? nullptr : remove_idle(idle);
   while (taken_.bytes + idle_bytes_ + size > limits_.bytes ||
          taken_.segments + idle_.size() >= limits_.segments) {
     remove_idle(idle_.begin());
   }
-  if (!segment) {
-    Fd file(memfd_create("rlrun-object", MFD_CLOEXEC));
-    if (!file) return nullptr;
-    segment = std::make_shared<Segment>(std::move(file));
+  if (!segment) segment = make_segment();
+  if (!segment || !segment->resize(size)) return nullptr;
+  taken_.bytes += size;
+  ++taken_.segments;
+  is_growing_ = false;
+  if (std::exchange(segment->is_unused, false) && size >= kLeastToPrepare) {
+    const std::size_t last = std::exchange(last_fresh_size_, size);
+    is_growing_ = 2 * std::min(last, size) > std::max(last, size);
   }
-  if (!segment->resize(size)) return nullptr;
+  return segment;
+}
+
+bool SegmentPool::should_prepare_another() const {
+  return is_growing_ && !has_idle(last_fresh_size_) &&
+         taken_.bytes + idle_bytes_ + last_fresh_size_ <= limits_.bytes / 2 &&
+         taken_.segments + idle_.size() < limits_.segments / 2;
+}
+
+SegmentPtr SegmentPool::take_empty(std::size_t size) {
+  SegmentPtr segment = make_segment();
+  if (!segment) return nullptr;
   taken_.bytes += size;
   ++taken_.segments;
   return segment;
 }
 
-SegmentPtr SegmentPool::take_idle(std::size_t size) {
+std::list<SegmentPool::Idle>::const_iterator SegmentPool::find_idle(std::size_t size) const {
   auto best = idle_.end();
   // Reuse only a segment whose size is within a factor of two of `size`. Otherwise, resizing it
   // would free or allocate more pages than it reuses.
@@ -95,20 +122,26 @@ SegmentPtr SegmentPool::take_idle(std::size_t size) {
     least = misfit;
     best = idle;
   }
-  return best == idle_.end() ? nullptr : remove_idle(best);
+  return best;
 }
 
-SegmentPtr SegmentPool::remove_idle(std::list<Idle>::iterator idle) {
-  SegmentPtr segment = std::move(idle->segment);
+SegmentPtr SegmentPool::remove_idle(std::list<Idle>::const_iterator idle) {
+  SegmentPtr segment = idle->segment;
   idle_.erase(idle);
   idle_bytes_ -= segment->size();
   return segment;
 }
 
 void SegmentPool::give_back(SegmentPtr segment) {
-  taken_.bytes -= segment->size();
+  const std::size_t size = segment->size();
+  give_back(std::move(segment), size);
+}
+
+void SegmentPool::give_back(SegmentPtr segment, std::size_t counted) {
+  taken_.bytes -= counted;
   --taken_.segments;
-  if (segment.use_count() > 1 || segment->is_mapped_elsewhere()) return;
+  if (segment->size() != counted || segment.use_count() > 1 || segment->is_mapped_elsewhere())
+    return;
   idle_bytes_ += segment->size();
   idle_.push_back({std::move(segment)});
   if (idle_.size() > kMaxIdleSegments) remove_idle(idle_.begin());

@@ -29,6 +29,8 @@ class Segment {
   [[nodiscard]] bool resize(std::size_t size);
   [[nodiscard]] bool is_mapped_elsewhere() const;
 
+  bool is_unused = true;  ///< Whether it has never held an object.
+
  private:
   Fd file_;
   std::size_t size_ = 0;
@@ -50,8 +52,17 @@ class SegmentPool {
 
   /// Returns a segment of `size` bytes, or null if there is no room. A recycled one is not zeroed.
   SegmentPtr take(std::size_t size);
+  [[nodiscard]] bool has_room(std::size_t size) const;
+  [[nodiscard]] bool has_idle(std::size_t size) const { return find_idle(size) != idle_.end(); }
+  /// Returns whether `take` has just had to make a large segment for the second time in a row, of a
+  /// similar size, while no other is idle, and one more would leave half of the pool free.
+  [[nodiscard]] bool should_prepare_another() const;
+  /// Counts `size` bytes as taken, and returns a segment that the caller is to resize to them.
+  SegmentPtr take_empty(std::size_t size);
   /// Releases a segment. It is kept for reuse, unless someone else still holds or maps it.
   void give_back(SegmentPtr segment);
+  /// The same for one from `take_empty`, whose resizing may have failed.
+  void give_back(SegmentPtr segment, std::size_t counted);
   /// Frees the segments that have been idle since the previous call.
   void trim();
 
@@ -65,13 +76,15 @@ class SegmentPool {
     bool stale = false;
   };
 
-  SegmentPtr take_idle(std::size_t size);
-  SegmentPtr remove_idle(std::list<Idle>::iterator idle);
+  [[nodiscard]] std::list<Idle>::const_iterator find_idle(std::size_t size) const;
+  SegmentPtr remove_idle(std::list<Idle>::const_iterator idle);
 
   Limits limits_;
   Limits taken_;
   std::list<Idle> idle_;  ///< The segments kept for reuse, oldest first.
   std::size_t idle_bytes_ = 0;
+  std::size_t last_fresh_size_ = 0;
+  bool is_growing_ = false;
 };
 
 }  // namespace rlrun::objectstore

@@ -71,6 +71,10 @@ nb::object private_view(const Future& future, std::optional<double> timeout) {
 Future store(const std::vector<Bytes>& parts, const std::vector<std::size_t>& offsets,
              std::size_t size) {
   const Blocking blocking;
+  if (parts.size() == 1 && parts[0].nbytes() == size) {
+    const std::span whole(static_cast<const std::byte*>(parts[0].data()), size);
+    return {std::make_shared<refs::Future>(detail::copy_into_store(whole)), size};
+  }
   detail::UnsealedObject object(size);
   for (std::size_t index = 0; index < parts.size(); ++index) {
     copy_in_parallel({static_cast<const std::byte*>(parts[index].data()), parts[index].nbytes()},

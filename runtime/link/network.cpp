@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <sched.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -17,7 +18,6 @@ constexpr std::size_t kMaxHandshakeBytes = 1024;
 /// The time limit for the handshake of an incoming connection. Outgoing connections have none: a
 /// peer that accepts a connection and stays silent may merely be paused (guarantee S7).
 constexpr auto kHandshakeDeadline = 10s;
-constexpr std::size_t kMaxStrangers = 512;
 constexpr std::size_t kBatchBytes = std::size_t{16} << 10U;
 /// How often epoll is checked while shared-memory connections are being busy-polled. This limits
 /// how long that polling can delay timers and other connections.
@@ -27,6 +27,14 @@ constexpr auto kSweepInterval = 100us;
 constexpr auto kRingsOnlySpin = 3us;
 /// The same on a shared core, where the reply must wait for other processes' turns.
 constexpr auto kRingsOnlyYield = 25us;
+
+/// Returns how many incoming links may be in their handshake. All nodes reconnect at once to a
+/// restarted head, and with a low limit they would keep evicting each other.
+std::size_t max_strangers() {
+  rlimit descriptors{};
+  getrlimit(RLIMIT_NOFILE, &descriptors);
+  return std::clamp<std::size_t>(descriptors.rlim_cur / 3, 512, 16384);
+}
 
 void relax() {
 #if defined(__x86_64__)
@@ -62,6 +70,7 @@ void Network::listen(Listeners listeners) {
 }
 
 void Network::admit(const Fd& listener, bool remote) {
+  const std::size_t most_strangers = max_strangers();
   for (int count = 0; count < 64; ++count) {
     Fd socket = accept_from(listener);
     if (!socket) break;
@@ -76,7 +85,7 @@ void Network::admit(const Fd& listener, bool remote) {
       // Drop a connection that could not be set up. No report is needed: the peer sees it close.
       continue;
     }
-    if (strangers_.size() > kMaxStrangers) close(strangers_.extract(strangers_.begin()).value());
+    if (strangers_.size() > most_strangers) close(strangers_.extract(strangers_.begin()).value());
   }
   const Action again = [this, &listener, remote] { admit(listener, remote); };
   try {

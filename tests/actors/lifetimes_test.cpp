@@ -70,6 +70,23 @@ TEST(Lifetimes, O1_HoldsEndWithANodeThatFallsSilent) {
   ::kill(daemon, SIGCONT);
 }
 
+TEST(Lifetimes, O1_ADriversHoldsOutliveItsDaemonAndTheHead) {
+  if (ran_in({.nodes = 2})) return;
+  const auto maker = holder_on(nodes()[1]);
+  const Node far = nodes()[1];
+  maker.call<&Holder::make>(1, kMiB);
+  Ref<Buffer> ref = maker.call<&Holder::give>(1).get();
+  maker.call<&Holder::drop>(1).get();
+  const std::uint64_t old = self().node.id;
+  ::kill(daemon_pid(0), SIGKILL);
+  kill_head();
+  ASSERT_TRUE(eventually([&] { return self().node.id != old; }));
+  outwait_the_dead();
+  EXPECT_TRUE(is_intact(1, ref.get(kPatience)));
+  ref = {};
+  EXPECT_TRUE(eventually([&] { return stored_bytes(far) == program_bytes(); }));
+}
+
 TEST(Lifetimes, O1_AForkedChildCannotWriteIntoALaterObject) {
   const Pipe go = make_pipe();
   const std::size_t before = bytes_in_all_stores();

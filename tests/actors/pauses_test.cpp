@@ -1,4 +1,5 @@
 // Processes that are stopped for longer than --node-timeout.
+#include "actors/holder.hpp"
 #include "actors/probe.hpp"
 
 namespace rlrun::test {
@@ -19,6 +20,31 @@ TEST(Pauses, S7_WhileOnlyTheHeadIsStoppedActorsWorkAndNoNodeIsLost) {
   EXPECT_EQ(incarnation_of(spawn<Probe>({.on = before[1]})), 0);
   EXPECT_EQ(nodes().at(1).id, before[1].id);
   EXPECT_EQ(probe.call<&Probe::pid>().get(kPatience), pid);
+}
+
+TEST(Pauses, S7_WhileTheHeadIsStoppedObjectsAreMadeAndPassedOnANode) {
+  if (ran_in({.nodes = 2})) return;
+  const auto one = holder_on(nodes()[0]);
+  const auto other = holder_on(nodes()[0]);
+  const auto far = holder_on(nodes()[1]);
+  far.call<&Holder::make>(0, kMiB);
+  one.call<&Holder::take>(0, far.call<&Holder::give>(0));
+  one.call<&Holder::pass>(0, other, false).get(kPatience);
+  ASSERT_TRUE(other.call<&Holder::check>(0).get(kPatience));
+  const int head = head_pid();
+  ::kill(head, SIGSTOP);
+  int key = 1;
+  for (const TimePoint end = deadline_after(5s); steady_now() < end; ++key) {
+    one.call<&Holder::make>(key, kMiB);
+    for (const int passed : {0, key}) {
+      one.call<&Holder::pass>(passed, other, false).get(kPatience);
+      ASSERT_TRUE(other.call<&Holder::check>(passed).get(kPatience));
+      other.call<&Holder::drop>(passed);
+    }
+    one.call<&Holder::drop>(key);
+  }
+  ::kill(head, SIGCONT);
+  EXPECT_TRUE(eventually([] { return stored_bytes(self().node) == program_bytes() + kMiB; }));
 }
 
 TEST(Pauses, S3_AStoppedActorIsEndedAtItsCallLimit) {

@@ -17,6 +17,12 @@ TEST(Simulation, TwoThousandNodesWithFortyThousandActors) {
   EXPECT_THAT(simulate({"--nodes", "2000"}), ExitsWith(0, "1 of 1 seeds passed"));
 }
 
+TEST(Simulation, CallsThatPassObjectsOnOneNodeLeaveTheHeadAlone) {
+  const Outcome outcome = simulate({"--object-calls", "2000"});
+  ASSERT_THAT(outcome, ExitsWith(0, "reached the head"));
+  EXPECT_LT(std::stoi(outcome.output), 20);
+}
+
 TEST(Simulation, ItCatchesWorkersThatAreNotFenced) {
   EXPECT_THAT(simulate({"--count", "100", "--plant", "no-fencing"}), ExitsWith(1, "S2: "));
 }

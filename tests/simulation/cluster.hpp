@@ -31,6 +31,7 @@ class Cluster {
   void add_machine(double cpus, int gpus);
   /// Its launcher starts another.
   void kill_head();
+  [[nodiscard]] std::size_t messages_to_head() const { return heads_.back().process.received(); }
   void pause_head(Duration time);
   /// Stops all of a machine's processes.
   void pause_machine(int number, Duration time);

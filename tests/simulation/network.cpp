@@ -100,6 +100,7 @@ void Network::deliver(LinkId to) {
     end.coming.pop_front();
     if (packet.end) return close(to, *packet.end);
     if (!packet.frame.empty()) {
+      ++end.process->received_;
       end.handler->on_message(to, wire::FrameReader(packet.frame).root());
     } else if (!accept(to, end)) {
       return;

@@ -83,6 +83,8 @@ class Process final : link::Links {
 
   [[nodiscard]] bool is_alive() const { return alive_; }
   [[nodiscard]] bool is_paused() const { return pauses_ > 0; }
+  /// How many messages it has been given.
+  [[nodiscard]] std::size_t received() const { return received_; }
   [[nodiscard]] int machine() const { return machine_; }
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] Address address() const { return address_of(machine_, name_); }
@@ -108,6 +110,7 @@ class Process final : link::Links {
   std::string name_;
   bool alive_ = true;
   int pauses_ = 0;
+  std::size_t received_ = 0;
   std::vector<link::Io*> services_;
   std::map<link::Target, link::Handler*> acceptors_;
   std::set<LinkId> links_;

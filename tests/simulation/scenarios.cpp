@@ -180,4 +180,28 @@ std::uint64_t run_large(const Settings& settings, std::size_t nodes) {
   return stage.world.steps();
 }
 
+std::size_t run_object_stream(const Settings& settings, std::size_t calls) {
+  Stage stage(settings.seed, settings.traced);
+  stage.checker.gentle = true;
+  Cluster cluster(stage, 1, 10s, settings.bug);
+  cluster.add_machine(4, 0);
+  stage.world.run(200ms);
+  Driver driver(stage, "driver");
+  await(stage, driver);
+  std::vector<ActorId> actors;
+  driver.spawn(2, false, {}, [](auto /*spawn*/) {}, [&](const auto& ids) { actors = ids; });
+  settle(stage, "to a spawn");
+  const auto call = [&](ActorId actor, Method method, std::vector<refs::FuturePtr> refs) {
+    return driver.call(driver.submitter(actor), actor, false, method, {}, std::move(refs));
+  };
+  const auto make_and_pass = [&] {
+    call(actors.at(1), Method::keep, {call(actors.at(0), Method::make, {})});
+    settle(stage, "from an actor");
+  };
+  make_and_pass();
+  const std::size_t before = cluster.messages_to_head();
+  for (std::size_t made = 0; made < calls; made += 2) make_and_pass();
+  return cluster.messages_to_head() - before;
+}
+
 }  // namespace rlrun::simulation

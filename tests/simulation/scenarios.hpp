@@ -19,5 +19,7 @@ std::uint64_t run_seed(const Settings& settings);
 /// Twenty actors a node. All are called; then the head and a hundredth of the nodes die, and all
 /// are called again.
 std::uint64_t run_large(const Settings& settings, std::size_t nodes);
+/// Returns how many messages the head gets while `calls` calls pass new objects on one node.
+std::size_t run_object_stream(const Settings& settings, std::size_t calls);
 
 }  // namespace rlrun::simulation

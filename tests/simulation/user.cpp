@@ -91,6 +91,7 @@ void User::get(const refs::Value& value) {
       [&](wire::Builder message) {
         message.initOpen().setId(raw(value.object->id));
         message.getOpen().setSize(value.object->size);
+        message.getOpen().setHome(raw(value.object->home));
       },
       [this, token, hold = value.object](wire::Reader answer) {
         stage.checker.on_done(token, answer);

@@ -30,13 +30,24 @@ void ChunkServer::on_change(ObjectId id) {
 
 void ChunkServer::serve(ObjectId id, const Pull& pull) {
   try {
-    if (local_store_.has(id)) {
+    if (!local_store_.has(id)) return refuse(pull);
+    if (!local_store_.is_only_on_disk(id)) {
       auto piece = local_store_.piece(id, pull.offset, link::kChunkBytes);
       return piece ? send(pull, std::move(*piece)) : early_[id].push_back(pull);
     }
+    local_store_.read_piece(id, pull.offset, link::kChunkBytes, [this, pull](auto outcome) {
+      if (auto* piece = std::get_if<objectstore::Piece>(&outcome))
+        return send(pull, std::move(*piece));
+      report(std::get<std::string>(outcome));
+      refuse(pull);
+    });
   } catch (const Error& error) {
     report(error.what());
+    refuse(pull);
   }
+}
+
+void ChunkServer::refuse(const Pull& pull) {
   links_.send(pull.receiver,
               [&](wire::Builder message) { message.setPullFailed(raw(pull.transfer)); });
 }

@@ -35,6 +35,7 @@ class ChunkServer {
   };
 
   void serve(ObjectId id, const Pull& pull);
+  void refuse(const Pull& pull);
   void send(const Pull& pull, objectstore::Piece piece);
 
   link::Links& links_;

@@ -27,13 +27,15 @@ constexpr Duration kRetryPause = 50ms;
 
 }  // namespace
 
-void PullManager::start(ObjectId id, objectstore::SegmentPtr into) {
+void PullManager::start(ObjectId id, NodeId home, objectstore::SegmentPtr into) {
   const auto fetch = std::make_shared<Fetch>(Fetch{.id = id,
                                                    .segment = std::move(into),
                                                    .progressed = io_.now(),
                                                    .stall_limit = kFirstStallLimit});
   fetches_[id] = fetch;
-  locate(fetch);
+  // A single chunk gains nothing from a chain of readers, so it needs no word from the head.
+  const bool is_direct = fetch->segment->size() <= kChunkBytes && sources_.contains(home);
+  is_direct ? use_source(fetch, home) : locate(fetch);
   watch(fetch, fetch->stall_limit);
 }
 
@@ -49,17 +51,18 @@ void PullManager::locate(const FetchPtr& fetch) {
         fetch->locating = false;
         if (!fetch->segment) return;
         if (answer.isFailure()) return finish(fetch->id, wire::read(answer.getFailure()));
-        use_source(fetch, answer.getSource());
+        connect(answer.getSource());
+        use_source(fetch, NodeId{answer.getSource().getNode()});
       });
 }
 
-void PullManager::use_source(const FetchPtr& fetch, wire::StoreInfo::Reader source) {
-  if (fetch->transfer != TransferId{} && fetch->source == NodeId{source.getNode()}) return;
+void PullManager::use_source(const FetchPtr& fetch, NodeId source) {
+  if (fetch->transfer != TransferId{} && fetch->source == source) return;
   leave_source(*fetch);
   fetch->transfer = TransferId{++last_transfer_};
-  fetch->source = NodeId{source.getNode()};
-  fetch->source_name = wire::read(source.getHostname());
-  fetch->link = link_to(source);
+  fetch->source = source;
+  fetch->source_name = sources_.at(source).hostname;
+  fetch->link = sources_.at(source).link;
   fetch->asked = fetch->filled;
   transfers_[fetch->transfer] = fetch;
   {
@@ -79,16 +82,15 @@ void PullManager::use_source(const FetchPtr& fetch, wire::StoreInfo::Reader sour
   pull(*fetch);
 }
 
-LinkId PullManager::link_to(wire::StoreInfo::Reader source) {
-  const auto [entry, is_new] = links_.try_emplace(NodeId{source.getNode()});
-  if (!is_new) return entry->second;
-  entry->second = io_.connect(wire::read(source.getAddress()), link::Target::store, *this);
-  if (transport_ != nullptr) {
-    io_.send(entry->second, [&](wire::Builder message) {
-      message.setTransportAddress(wire::data(transport_->address()));
-    });
-  }
-  return entry->second;
+void PullManager::connect(wire::StoreInfo::Reader source) {
+  const auto [entry, is_new] = sources_.try_emplace(NodeId{source.getNode()});
+  if (!is_new) return;
+  entry->second = {io_.connect(wire::read(source.getAddress()), link::Target::store, *this),
+                   wire::read(source.getHostname())};
+  if (transport_ == nullptr) return;
+  io_.send(entry->second.link, [&](wire::Builder message) {
+    message.setTransportAddress(wire::data(transport_->address()));
+  });
 }
 
 void PullManager::leave_source(Fetch& fetch) {
@@ -179,7 +181,7 @@ void PullManager::judge_transport(Fetch& fetch, bool has_delivered) {
 }
 
 void PullManager::on_closed(LinkId link, const Failure& /*why*/) {
-  std::erase_if(links_, [&](const auto& entry) { return entry.second == link; });
+  std::erase_if(sources_, [&](const auto& entry) { return entry.second.link == link; });
   for (const auto& [id, fetch] : fetches_) {
     if (fetch->transfer != TransferId{} && fetch->link == link) on_source_failed(fetch);
   }

@@ -43,7 +43,8 @@ class PullManager final : link::Handler {
         listener_(listener),
         patience_(patience) {}
 
-  void start(ObjectId id, objectstore::SegmentPtr into);
+  /// `home` is the node that made the object, or a zero id.
+  void start(ObjectId id, NodeId home, objectstore::SegmentPtr into);
   /// Aborts the object's fetch, if there is one.
   void fail(ObjectId id, const Failure& why) { finish(id, why); }
 
@@ -74,6 +75,11 @@ class PullManager final : link::Handler {
     std::set<std::size_t> ahead{};  ///< The offsets of the chunks that arrived out of order.
   };
   using FetchPtr = std::shared_ptr<Fetch>;
+  /// A node to which there is a link.
+  struct Source {
+    LinkId link{};
+    std::string hostname;
+  };
 
   /// Copies a received chunk straight into the object's shared memory, on the network thread.
   bool intercept(wire::Reader message) override;
@@ -81,8 +87,8 @@ class PullManager final : link::Handler {
   void on_closed(LinkId link, const Failure& why) override;
 
   void locate(const FetchPtr& fetch);
-  void use_source(const FetchPtr& fetch, wire::StoreInfo::Reader source);
-  LinkId link_to(wire::StoreInfo::Reader source);
+  void use_source(const FetchPtr& fetch, NodeId source);
+  void connect(wire::StoreInfo::Reader source);
   void leave_source(Fetch& fetch);
   void on_source_failed(const FetchPtr& fetch);
   void watch(const FetchPtr& fetch, Duration delay);
@@ -99,7 +105,7 @@ class PullManager final : link::Handler {
   Duration patience_;
   std::map<ObjectId, FetchPtr> fetches_;
   std::map<TransferId, FetchPtr> transfers_;
-  std::map<NodeId, LinkId> links_;
+  std::map<NodeId, Source> sources_;
   std::uint64_t last_transfer_ = 0;
   /// For each source node, the number of consecutive times that a transfer stalled over UCX and
   /// then succeeded over TLS.

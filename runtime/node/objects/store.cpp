@@ -25,16 +25,27 @@ const Failure& freed() {
 
 }  // namespace
 
-Store::Store(link::Io& io, StoreSpec spec, objectstore::Transport* transport)
+Store::Store(link::Io& io, Clock& helper, StoreSpec spec, objectstore::Transport* transport)
     : io_(io),
       spec_(std::move(spec)),
       directory_(io, spec_.head, link::Target::directory, "the head"),
       holds_(io, directory_, spec_.node, std::bind_front(&Store::free, this)),
       local_store_(
           spec_.local_store,
-          [this](ObjectId id) {
-            directory_.tell([&](wire::Builder message) { message.setCopyDropped(raw(id)); });
-          }),
+          {[this, &helper](Action work, Action done) {
+             helper.post([this, work = std::move(work), done = std::move(done)] {
+               work();
+               io_.post(done);
+             });
+           },
+           [this] {
+             for (RoomRequest& request : std::exchange(awaiting_helper_, {}))
+               with_room(std::move(request));
+             trim_later();
+           },
+           [this](ObjectId id) {
+             directory_.tell([&](wire::Builder message) { message.setCopyDropped(raw(id)); });
+           }}),
       chunk_server_(io, local_store_, transport),
       pull_manager_(io, directory_, transport, *this, spec_.fetch_patience) {
   // Never time out on the connection to the head's object directory. The node's heartbeat mechanism
@@ -62,7 +73,7 @@ void Store::on_message(LinkId link, wire::Reader message) {
       return wake(id, std::nullopt);
     }
     case wire::Message::OPEN:
-      return open(asker, ObjectId{message.getOpen().getId()}, message.getOpen().getSize());
+      return open(asker, message.getOpen());
     case wire::Message::UNPIN:
       if (pins.extract(ObjectId{message.getUnpin()})) unpin(ObjectId{message.getUnpin()});
       return;
@@ -135,12 +146,11 @@ void Store::on_directory_message(wire::Reader message) {
     answer([&](wire::Builder reply) { reply.setStoredBytes(local_store_.stored_bytes()); });
   }
   if (message.isFetch()) {
-    obtain(ObjectId{message.getFetch().getId()}, message.getFetch().getSize(),
-           [answer](const std::optional<Failure>& failure) {
-             answer([&](wire::Builder reply) {
-               failure ? wire::write(reply.initFailure(), *failure) : reply.setDone();
-             });
-           });
+    obtain(message.getFetch(), [answer](const std::optional<Failure>& failure) {
+      answer([&](wire::Builder reply) {
+        failure ? wire::write(reply.initFailure(), *failure) : reply.setDone();
+      });
+    });
   }
 }
 
@@ -159,24 +169,27 @@ void Store::send_inventory() {
 
 void Store::lend(const link::ReplyTo& asker, ObjectId id,
                  std::function<objectstore::SegmentPtr()> pin) {
-  with_room(
-      [this, asker, id, pin = std::move(pin)] {
-        if (!pins_.contains(asker.link)) return;
-        const std::string path = pin()->path();
-        pins_[asker.link].insert(id);
-        asker.answer(io_, [&](wire::Builder message) { message.setPath(wire::text(path)); });
-      },
-      [this, asker](const Failure& why) { asker.fail(io_, why); });
+  with_room({[this, asker, id, pin = std::move(pin)] {
+               if (!pins_.contains(asker.link)) return true;
+               const objectstore::SegmentPtr segment = pin();
+               if (!segment) return false;
+               pins_[asker.link].insert(id);
+               asker.answer(
+                   io_, [&](wire::Builder reply) { reply.setPath(wire::text(segment->path())); });
+               return true;
+             },
+             [this, asker](const Failure& why) { asker.fail(io_, why); }});
 }
 
-void Store::open(const link::ReplyTo& asker, ObjectId id, std::size_t size) {
-  obtain(id, size, [this, asker, id](const std::optional<Failure>& failure) {
-    if (failure) return asker.fail(io_, *failure);
-    lend(asker, id, [this, id] {
-      if (!local_store_.has_whole(id)) throw Error(freed().text);
-      return local_store_.pin(id);
-    });
-  });
+void Store::open(const link::ReplyTo& asker, wire::Object::Reader object) {
+  obtain(object,
+         [this, asker, id = ObjectId{object.getId()}](const std::optional<Failure>& failure) {
+           if (failure) return asker.fail(io_, *failure);
+           lend(asker, id, [this, id] {
+             if (!local_store_.has_whole(id)) throw Error(freed().text);
+             return local_store_.pin(id);
+           });
+         });
 }
 
 void Store::unpin(ObjectId id) {
@@ -193,16 +206,19 @@ void Store::free(ObjectId id) {
   trim_later();
 }
 
-void Store::obtain(ObjectId id, std::size_t size, Waiter waiter) {
+void Store::obtain(wire::Object::Reader object, Waiter waiter) {
+  const ObjectId id{object.getId()};
   if (local_store_.has_whole(id)) return waiter(std::nullopt);
   auto& waiters = waiters_[id];
   waiters.push_back(std::move(waiter));
   if (waiters.size() > 1 || local_store_.has(id)) return;
-  with_room(
-      [this, id, size] {
-        pull_manager_.start(id, local_store_.create(id, size, LocalObjectStore::Copy::spare));
-      },
-      [this, id](const Failure& why) { wake(id, why); });
+  with_room({[this, id, size = object.getSize(), home = NodeId{object.getHome()}] {
+               auto segment = local_store_.create(id, size, LocalObjectStore::Copy::spare);
+               if (!segment) return false;
+               pull_manager_.start(id, home, std::move(segment));
+               return true;
+             },
+             [this, id](const Failure& why) { wake(id, why); }});
 }
 
 void Store::on_filled(ObjectId id, std::size_t bytes) {
@@ -226,19 +242,17 @@ void Store::wake(ObjectId id, const std::optional<Failure>& failure) {
   for (const Waiter& waiter : entry.mapped()) waiter(failure);
 }
 
-void Store::with_room(Action attempt, std::function<void(const Failure&)> on_failure,
-                      TimePoint until) {
+void Store::with_room(RoomRequest request) {
   try {
-    attempt();
+    if (!request.attempt()) awaiting_helper_.push_back(std::move(request));
   } catch (const StoreFull& full) {
-    until = std::min(until, io_.now() + kRoomWait);
-    if (io_.now() >= until || local_store_.stored_bytes() == 0) {
-      return on_failure({Failure::Kind::store_full, full.what()});
+    request.until = std::min(request.until, io_.now() + kRoomWait);
+    if (io_.now() >= request.until || local_store_.stored_bytes() == 0) {
+      return request.on_failure({Failure::Kind::store_full, full.what()});
     }
-    io_.after(kRoomPause, [this, attempt = std::move(attempt), on_failure = std::move(on_failure),
-                           until] { with_room(attempt, on_failure, until); });
+    io_.after(kRoomPause, [this, request = std::move(request)] { with_room(request); });
   } catch (const Error& error) {
-    on_failure({Failure::Kind::object_lost, error.what()});
+    request.on_failure({Failure::Kind::object_lost, error.what()});
   }
 }
 

@@ -26,8 +26,9 @@ struct StoreSpec {
 
 class Store final : link::Handler, PullManager::Listener {
  public:
-  /// If `transport` is null, objects go over the cluster's TLS connections instead of UCX.
-  Store(link::Io& io, StoreSpec spec, objectstore::Transport* transport);
+  /// If `transport` is null, objects go over the cluster's TLS connections instead of UCX. `helper`
+  /// is another service, which does the work that would hold this one up.
+  Store(link::Io& io, Clock& helper, StoreSpec spec, objectstore::Transport* transport);
 
   /// Connects to the object directory. Call it once this node has joined the cluster.
   void enrol() { directory_.open(); }
@@ -35,6 +36,11 @@ class Store final : link::Handler, PullManager::Listener {
 
  private:
   using Waiter = std::function<void(const std::optional<Failure>&)>;
+  struct RoomRequest {
+    std::function<bool()> attempt;
+    std::function<void(const Failure&)> on_failure;
+    TimePoint until = kNever;
+  };
 
   void on_message(LinkId link, wire::Reader message) override;
   void on_closed(LinkId link, const Failure& why) override;
@@ -46,7 +52,7 @@ class Store final : link::Handler, PullManager::Listener {
   /// Pins the object for the requesting client by calling `pin`, and answers with the path of the
   /// object's shared-memory segment.
   void lend(const link::ReplyTo& asker, ObjectId id, std::function<objectstore::SegmentPtr()> pin);
-  void open(const link::ReplyTo& asker, ObjectId id, std::size_t size);
+  void open(const link::ReplyTo& asker, wire::Object::Reader object);
   /// `put_bytes` and `get_bytes` write and read a pinned object for a driver on another host, which
   /// cannot map this node's shared memory.
   void put_bytes(const link::ReplyTo& asker, wire::Chunk::Reader chunk);
@@ -57,12 +63,11 @@ class Store final : link::Handler, PullManager::Listener {
 
   /// Fetches the object if needed. Calls `waiter` once the whole object is on this node, or with
   /// the error if the fetch fails.
-  void obtain(ObjectId id, std::size_t size, Waiter waiter);
+  void obtain(wire::Object::Reader object, Waiter waiter);
   void wake(ObjectId id, const std::optional<Failure>& failure);
-  /// Runs `attempt`, and retries for a short time while it throws `StoreFull`, since objects may be
-  /// about to be freed.
-  void with_room(Action attempt, std::function<void(const Failure&)> on_failure,
-                 TimePoint until = kNever);
+  /// Runs the request's attempt. It is repeated after background work if it returns false, and for
+  /// a short time while it throws `StoreFull`, since objects may be about to be freed.
+  void with_room(RoomRequest request);
   void trim_later();
 
   link::Io& io_;
@@ -76,6 +81,7 @@ class Store final : link::Handler, PullManager::Listener {
   /// connection that has sent a message has an entry.
   std::map<LinkId, std::multiset<ObjectId>> pins_;
   std::map<ObjectId, std::vector<Waiter>> waiters_;
+  std::vector<RoomRequest> awaiting_helper_;
   bool trimming_ = false;
 };
 

@@ -1,6 +1,9 @@
+#include "objectstore/store/local_object_store.hpp"
+
 #include <rlrun/errors.hpp>
 
-#include "objectstore/store/local_object_store.hpp"
+#include <deque>
+
 #include "support/basics.hpp"
 #include "support/property.hpp"
 
@@ -11,16 +14,41 @@ using namespace objectstore;
 
 constexpr std::size_t kUnit = 4 * kKiB;
 
-/// Four units of memory. Each object is filled with its id.
+/// A store whose background work is done by hand. Each object is filled with its id.
 struct SmallLocalStore {
+  explicit SmallLocalStore(std::size_t memory = 4 * kUnit)
+      : local_store({"node1", {memory, 100}, folder.path()},
+                    {[this](Action work, Action done) {
+                       background.emplace_back(std::move(work), std::move(done));
+                     },
+                     [this] { on_progress(); },
+                     [this](ObjectId id) { dropped.push_back(static_cast<int>(id)); }}) {}
+
+  void work_once() {
+    const auto [work, done] = std::move(background.front());
+    background.pop_front();
+    work();
+    done();
+  }
+
+  /// Repeats the request as the store's service does.
+  SegmentPtr await(const std::function<SegmentPtr()>& request) {
+    SegmentPtr segment = request();
+    on_progress = [&] { segment = request(); };
+    while (!segment) work_once();
+    on_progress = [] {};
+    return segment;
+  }
+
   void add(int id, LocalObjectStore::Copy copy, std::size_t size = kUnit) {
-    std::ranges::fill(local_store.create(ObjectId(id), size, copy)->bytes(), std::byte(id));
+    std::ranges::fill(await([&] { return local_store.create(ObjectId(id), size, copy); })->bytes(),
+                      std::byte(id));
     local_store.seal(ObjectId(id));
     local_store.unpin(ObjectId(id));
   }
 
   bool is_intact(int id) {
-    const auto bytes = local_store.pin(ObjectId(id))->bytes();
+    const auto bytes = await([&] { return local_store.pin(ObjectId(id)); })->bytes();
     const bool intact = std::ranges::count(bytes, std::byte(id)) == std::ssize(bytes);
     local_store.unpin(ObjectId(id));
     return intact;
@@ -28,9 +56,36 @@ struct SmallLocalStore {
 
   Scratch folder;
   std::vector<int> dropped;
-  LocalObjectStore local_store{{"node1", {4 * kUnit, 100}, folder.path()},
-                               [this](ObjectId id) { dropped.push_back(static_cast<int>(id)); }};
+  std::deque<std::pair<Action, Action>> background;
+  Action on_progress = [] {};
+  LocalObjectStore local_store;
 };
+
+TEST(LocalObjectStore, ServesOtherRequestsWhileItSpills) {
+  SmallLocalStore store;
+  for (const int id : {1, 2, 3, 4}) store.add(id, LocalObjectStore::Copy::primary);
+  ASSERT_EQ(store.local_store.create(ObjectId{5}, 2 * kUnit, LocalObjectStore::Copy::primary),
+            nullptr);
+  for (const int id : {1, 3}) EXPECT_TRUE(store.is_intact(id));
+  EXPECT_EQ(store.background.size(), 2) << "the reads have not waited for the two spills";
+  store.local_store.free(ObjectId{2});
+  store.add(5, LocalObjectStore::Copy::primary, 2 * kUnit);
+  for (const int id : {1, 3, 4, 5}) EXPECT_TRUE(store.is_intact(id));
+  EXPECT_FALSE(store.local_store.has(ObjectId{2}));
+}
+
+TEST(LocalObjectStore, PreparesPagesOnlyWhileLargeObjectsPileUp) {
+  constexpr std::size_t kLarge = 4 * kMiB;
+  SmallLocalStore store(7 * kLarge);
+  store.add(1, LocalObjectStore::Copy::primary, kLarge);
+  EXPECT_THAT(store.background, IsEmpty());
+  store.add(2, LocalObjectStore::Copy::primary, kLarge);
+  store.work_once();
+  EXPECT_EQ(store.local_store.pool().idle_bytes(), kLarge);
+  store.add(3, LocalObjectStore::Copy::primary, kLarge);
+  EXPECT_EQ(store.local_store.pool().idle_bytes(), 0);
+  EXPECT_THAT(store.background, IsEmpty()) << "a fourth would take over half of the store";
+}
 
 TEST(LocalObjectStore, O3_DropsSpareCopiesBeforeItSpills) {
   SmallLocalStore store;
@@ -69,6 +124,7 @@ TEST(LocalObjectStore, KeepsEveryPrimaryIntactWithinItsMemory) {
     for (int step = 0; step < 60; ++step) {
       const int id = *rc::gen::resize(100, rc::gen::inRange(1, 20));
       if (!sizes.contains(id)) {
+        while (store.local_store.has(ObjectId(id))) store.work_once();
         store.add(id, LocalObjectStore::Copy::primary,
                   sizes[id] = *rc::gen::resize(100, rc::gen::inRange<std::size_t>(1, 3 * kUnit)));
       } else if (*rc::gen::arbitrary<bool>()) {
@@ -81,6 +137,7 @@ TEST(LocalObjectStore, KeepsEveryPrimaryIntactWithinItsMemory) {
                 4 * kUnit);
     }
     for (const auto& [id, size] : sizes) store.local_store.free(ObjectId(id));
+    while (!store.background.empty()) store.work_once();
     RC_ASSERT(store.local_store.stored_bytes() == 0U);
   });
 }
