@@ -83,31 +83,6 @@ TEST(Deaths, C2_AKillForWantOfMemoryIsToldFromAnyOtherSigkill) {
   EXPECT_THAT(error_of<ActorDied>(die), tells("died of SIGKILL"));
 }
 
-/// Queues 100 short calls and then `last` behind a gate, so that their answers are batched.
-std::vector<Ref<int>> echoes_before(const std::function<void(const Actor<Probe>&)>& last) {
-  const auto probe = spawn<Probe>({.on = nodes()[1]}).pinned();
-  const auto gate = channel<int>({});
-  probe.call<&Probe::when_released>(gate);
-  std::vector<Ref<int>> echoes(100);
-  for (int number = 0; Ref<int> & echo : echoes) echo = probe.call<&Probe::echo>(number++);
-  last(probe);
-  gate.send(0);
-  return echoes;
-}
-
-TEST(Deaths, C2_ACrashLosesNoAnswerThatWasWaitingForItsBatch) {
-  if (ran_in({.nodes = 2})) return;
-  const auto echoes =
-      echoes_before([](const auto& probe) { probe.template call<&Probe::crash>(SIGKILL, ""); });
-  for (int number = 0; const Ref<int>& echo : echoes) EXPECT_EQ(echo.get(kPatience), number++);
-}
-
-TEST(Deaths, C2_ACallThatHangsHoldsBackNoEarlierAnswer) {
-  if (ran_in({.nodes = 2})) return;
-  const auto echoes = echoes_before([](const auto& probe) { probe.template call<&Probe::hang>(); });
-  EXPECT_EQ(echoes.back().get(kPatience), 99);
-}
-
 TEST(Deaths, P3_AGpuIsFreeOnlyWhenTheWholeTreeIsGone) {
   if (ran_in({.flags = {"--num-gpus", "1"}})) return;
   auto holder = spawn<Mortal>({.resources = {.gpus = 1}});

@@ -71,17 +71,21 @@ TEST(Lifetimes, O1_HoldsEndWithANodeThatFallsSilent) {
 }
 
 TEST(Lifetimes, O1_ADriversHoldsOutliveItsDaemonAndTheHead) {
-  if (ran_in({.nodes = 2})) return;
+  if (ran_in({.nodes = 2, .flags = {"--node-timeout", "2"}})) return;
   const auto maker = holder_on(nodes()[1]);
   const Node far = nodes()[1];
   maker.call<&Holder::make>(1, kMiB);
   Ref<Buffer> ref = maker.call<&Holder::give>(1).get();
   maker.call<&Holder::drop>(1).get();
   const std::uint64_t old = self().node.id;
-  ::kill(daemon_pid(0), SIGKILL);
-  kill_head();
-  ASSERT_TRUE(eventually([&] { return self().node.id != old; }));
+  const int daemon = daemon_pid(0);
+  ::kill(daemon, SIGSTOP);
+  ASSERT_TRUE(eventually([] { return nodes().size() == 1; }));
   outwait_the_dead();
+  kill_head();
+  ASSERT_EQ(nodes().size(), 1);
+  ::kill(daemon, SIGCONT);
+  ASSERT_TRUE(eventually([&] { return self().node.id != old; }));
   EXPECT_TRUE(is_intact(1, ref.get(kPatience)));
   ref = {};
   EXPECT_TRUE(eventually([&] { return stored_bytes(far) == program_bytes(); }));

@@ -93,6 +93,14 @@ TEST_F(Faults, C3_EveryAnsweredAddCountsOnceInPythonToo) {
   expect_exact_ledger();
 }
 
+TEST_F(Faults, C2_ACrashLosesNoAnswerThatWasWaitingForItsBatch) {
+  EXPECT_THAT(launch({}, {"burst", "crash"}).finish(), ExitsWith(0, "100 answered"));
+}
+
+TEST_F(Faults, C2_ACallThatHangsHoldsBackNoEarlierAnswer) {
+  EXPECT_THAT(launch({}, {"burst", "hang"}).finish(), ExitsWith(0, "100 answered"));
+}
+
 TEST_F(Faults, S3_ACutNodesActorIsFencedAndMovesAndTheNodeComesBack) {
   ASSERT_TRUE(launch({}, {"ledger"}).says("adding"));
   fmt::print("the ledger was back after {:.2f} s\n", in_seconds(move_ledger_by_a_cut()));

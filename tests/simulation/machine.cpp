@@ -151,7 +151,9 @@ void Machine::start_daemon() {
   if (crashed_) return;
   daemons_.emplace_back(stage_, spec_, daemons_.size(), [this](Ending ending) {
     if (ending != Ending::cut_off) return;
-    stage_.world.after(stage_.world.up_to(50ms), [this] { start_daemon(); });
+    // Some take longer than the grace period of the holds that the last one counted.
+    World& world = stage_.world;
+    world.after(world.up_to(world.one_in(4) ? 6s : 50ms), [this] { start_daemon(); });
   });
 }
 
