@@ -12,6 +12,7 @@
 #include "cli/commands/doctor.hpp"
 #include "cli/commands/down.hpp"
 #include "cli/commands/drivers.hpp"
+#include "cli/commands/forwarding.hpp"
 #include "cli/commands/launch_flags.hpp"
 #include "cli/commands/runs.hpp"
 #include "cli/commands/samples.hpp"
@@ -20,7 +21,9 @@
 #include "cli/shell/completion.hpp"
 #include "launchers/local/attach.hpp"
 #include "launchers/local/local.hpp"
+#include "launchers/remote/on_head.hpp"
 #include "launchers/ssh/remote_agent.hpp"
+#include "launchers/task_entry/task_entry.hpp"
 
 namespace rlrun::cli {
 namespace {
@@ -122,7 +125,8 @@ class Invocation : Commands {
     if (chosen != &app && name != "attach" && dashes != arguments.end())
       return refuse(fmt::format("`rlrun {}` runs no program", name));
     try {
-      return actions.at(chosen)();
+      const auto status = forward_if_remote(*chosen, cluster, arguments, request_.launch.program);
+      return status ? *status : actions.at(chosen)();
     } catch (const UsageError& error) {
       return refuse(error.what());
     }
@@ -141,12 +145,17 @@ class Invocation : Commands {
         ->add_option("--interface", request_.launch.interface,
                      "By which nodes reach this host. Default: the one that reaches the head")
         ->type_name("NAME");
-    CLI::App* down = with_cluster(add("down", "End a cluster, and delete its VMs",
-                                      [this] { take_down(cluster, request_.launch.cloud_file); }));
+    CLI::App* down = with_cluster(add("down", "End a cluster, and delete its VMs", [this] {
+      take_down(cluster, request_.launch.cloud_file, discards_);
+    }));
     down->add_option("NAME", cluster, "The same as --cluster");
     down->add_option("--name", cluster, "The same as --cluster")->type_name("NAME");
     down->add_option("--cloud", request_.launch.cloud_file, "Find its VMs by this file alone")
         ->type_name("FILE");
+    down->add_flag("--discard", discards_, "Do without the results of a remote head");
+    with_cluster(add("fetch", "Copy a remote head's results to this host", [this] {
+      fetch(cluster);
+    }))->add_option("NAME", cluster, "The same as --cluster");
     add_launch_flags(
         *with_cluster(add("doctor", "Check, from every node, what a job will need",
                           [this] { return doctor(); }),
@@ -189,7 +198,7 @@ class Invocation : Commands {
   }
 
   int up() {
-    if (request_.dry_run) return start(request_, line_);
+    if (request_.dry_run || request_.remote_head) return start(request_, line_);
     if (request_.symmetric && !request_.as_job && !variable("SLURM_JOB_ID")) {
       return refuse(
           "outside Slurm, use `rlrun up --interface NAME` on one host, and `rlrun join` on the "
@@ -211,12 +220,20 @@ class Invocation : Commands {
   std::vector<std::string> run_folders_;
   LaunchRequest request_;
   pid_t driver_ = 0;
+  bool discards_ = false;
 };
 
 }  // namespace
 
 int run(const std::vector<std::string>& arguments) {
-  if (!arguments.empty() && is_driver(arguments.front())) become_driver(arguments);
+  const std::string command = arguments.empty() ? "" : arguments.front();
+  // rlrun runs these two itself, with arguments that may look like flags.
+  if (command == "on-head") return remote::run_on_head({arguments.begin() + 1, arguments.end()});
+  if (command == "enter-task") task_entry::enter_task({arguments.begin() + 1, arguments.end()});
+  if (is_driver(command)) {
+    if (const auto status = attach_if_remote(arguments)) return *status;
+    become_driver(arguments);
+  }
   const launchers::CommandLine line(arguments);
   return Invocation(line).run();
 }

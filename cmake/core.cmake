@@ -63,11 +63,17 @@ rlrun_part(launchers/ssh USES launchers/common LIBRARIES Boost::json)
 set_source_files_properties(launchers/ssh/remote_node_spec.cpp PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON)
 rlrun_part(launchers/cloud USES launchers/ssh base/toml LIBRARIES Boost::json)
+rlrun_part(launchers/remote USES launchers/cloud LIBRARIES Boost::json)
+include(cmake/task_entry.cmake)
 rlrun_part(launchers/jobgroup USES base LIBRARIES yaml-cpp OWN_PCH)
 target_link_libraries(rlrun_launchers_jobgroup PUBLIC rlrun::rlrun)
 add_executable(rlrun-group launchers/jobgroup/main.cpp)
 target_link_libraries(rlrun-group PRIVATE rlrun_launchers_jobgroup)
-set_target_properties(rlrun-group PROPERTIES INSTALL_RPATH $ORIGIN/${RLRUN_BIN_TO_LIB})
+rlrun_part(launchers/ray USES base OWN_PCH)
+target_link_libraries(rlrun_launchers_ray PUBLIC rlrun::rlrun)
+add_executable(rlrun-ray launchers/ray/main.cpp)
+target_link_libraries(rlrun-ray PRIVATE rlrun_launchers_ray)
+set_target_properties(rlrun-group rlrun-ray PROPERTIES INSTALL_RPATH $ORIGIN/${RLRUN_BIN_TO_LIB})
 
 rlrun_part(cli/output USES base)
 rlrun_part(cli/inspect USES cli/output runtime/discovery runtime/logs
@@ -77,7 +83,7 @@ rlrun_part(cli/dashboard USES cli/inspect base/http
   LIBRARIES Boost::json PkgConfig::prometheus OpenSSL::Crypto)
 rlrun_part(cli/shell USES cli/call LIBRARIES CLI11::CLI11 PkgConfig::libedit)
 rlrun_part(cli/commands USES cli/dashboard cli/shell launchers/local launchers/symmetric
-  launchers/cloud LIBRARIES CLI11::CLI11 Boost::json)
+  launchers/remote launchers/task_entry LIBRARIES CLI11::CLI11 Boost::json)
 rlrun_part(cli USES cli/commands LIBRARIES CLI11::CLI11)
 set_source_files_properties(cli/command_line.cpp cli/commands/doctor.cpp PROPERTIES
   COMPILE_DEFINITIONS RLRUN_VERSION="${PROJECT_VERSION}")
@@ -88,4 +94,4 @@ install(FILES cli/completion.bash RENAME rlrun
   DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 add_executable(rlrun cli/main.cpp)
 target_link_libraries(rlrun PRIVATE rlrun_cli)
-install(TARGETS rlrun rlrun-group)
+install(TARGETS rlrun rlrun-group rlrun-ray)

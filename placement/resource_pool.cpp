@@ -141,6 +141,7 @@ std::vector<std::string> ResourcePool::gpu_ids(const Allocation& allocation) con
 
 ResourcePool ResourcePool::part(const Allocation& allocation) const {
   ResourcePool resource_pool(allocation.amounts, {});
+  resource_pool.is_node_ = false;
   for (const std::size_t index : allocation.gpus) {
     resource_pool.gpus_.push_back(
         {gpus_[index].id, gpus_[index].place, std::min(allocation.amounts.at("gpus"), kWhole)});

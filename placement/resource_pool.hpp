@@ -59,7 +59,8 @@ class ResourcePool {
   [[nodiscard]] std::optional<Shortage> shortage(const Amounts& wanted,
                                                  const Amounts& set_aside = {}) const;
   [[nodiscard]] std::int64_t free(const std::string& resource) const {
-    return amount_in(free_, resource);
+    // Every node has one of each port, without offering it.
+    return amount_in(free_, resource) + (is_node_ && resource.starts_with("port:") ? kWhole : 0);
   }
 
   /// Returns the possible ways to allocate `wanted`, best first; the pool must have enough free.
@@ -84,6 +85,7 @@ class ResourcePool {
 
   Amounts free_;
   std::vector<Device> gpus_;
+  bool is_node_ = true;
 };
 
 }  // namespace rlrun::placement

@@ -44,7 +44,7 @@ target_precompile_headers(test_support PRIVATE
 target_compile_options(test_support PUBLIC -O0)
 set_source_files_properties(support/pattern.cpp PROPERTIES
   COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
-add_dependencies(test_support rlrun rlrun-group)
+add_dependencies(test_support rlrun rlrun-group rlrun-ray)
 
 # Stands in for the NVIDIA driver's library, for tests that put it on LD_LIBRARY_PATH.
 add_library(fake_nvml MODULE programs/fake_nvml.cpp)

@@ -79,6 +79,15 @@ void Session::log_to(const std::filesystem::path& folder) const {
 void Session::log(const std::string& text) const { driver_->console().log_own(text); }
 
 void Session::show_run(const std::filesystem::path& folder) const {
+  if (const auto fetched = variable("RLRUN_FETCHED_FOLDER")) {
+    const auto path = std::filesystem::relative(folder, *fetched);
+    if (!path.empty() && *path.begin() == "..") {
+      throw Error(
+          "with --remote-head, only the working folder is fetched before the VMs are deleted, so "
+          "output_dir must be in it, and " +
+          folder.string() + " is not");
+    }
+  }
   detail::Process& process = detail::Process::get();
   process.ask(process.control, [&](wire::Builder message) {
     message.setRunFolder(wire::text(std::filesystem::absolute(folder)));

@@ -8,6 +8,7 @@
 
 #include "base/http/http.hpp"
 #include "base/process/process_tree.hpp"
+#include "runtime/link/hosts.hpp"
 #include "runtime/link/sockets.hpp"
 #include "runtime/wire/worker_files.hpp"
 
@@ -29,9 +30,9 @@ void catch_end_request() {
 }
 
 std::string with_variables(std::string word, const Environment& environment) {
-  constexpr std::array kNames{"RLRUN_HOST",  "RLRUN_PORT", "RLRUN_INCARNATION", "RLRUN_SCRATCH",
-                              "RANK",        "LOCAL_RANK", "WORLD_SIZE",        "LOCAL_WORLD_SIZE",
-                              "MASTER_ADDR", "MASTER_PORT"};
+  constexpr std::array kNames{"RLRUN_HOST",       "RLRUN_BIND",  "RLRUN_PORT", "RLRUN_INCARNATION",
+                              "RLRUN_SCRATCH",    "RANK",        "LOCAL_RANK", "WORLD_SIZE",
+                              "LOCAL_WORLD_SIZE", "MASTER_ADDR", "MASTER_PORT"};
   for (std::size_t at = 0; (at = word.find("${", at)) != std::string::npos;) {
     const std::size_t end = word.find('}', at);
     const std::string name = end == std::string::npos ? "" : word.substr(at + 2, end - at - 2);
@@ -43,6 +44,11 @@ std::string with_variables(std::string word, const Environment& environment) {
     at += environment.at(name).size();
   }
   return word;
+}
+
+/// A cloud translates a public address outside the VM, to that of the interface that leads there.
+std::string address_to_bind(const std::string& host) {
+  return link::is_own(host) ? host : link::source_address_for(host).value_or(host);
 }
 
 [[noreturn]] void end_like(ExitStatus status) {
@@ -62,11 +68,13 @@ ServiceHost::ServiceHost(wire::Service::Reader service, const std::string& host,
     : service_(wire::keep(service)),
       port_(link::reserve_port(host)),
       endpoint_{.host = host, .port = link::port_of(port_)},
+      bound_(address_to_bind(host)),
       program_(start(incarnation)) {}
 
 Child ServiceHost::start(int incarnation) {
   Command command;
   command.environment["RLRUN_HOST"] = endpoint_.host;
+  command.environment["RLRUN_BIND"] = bound_;
   command.environment["RLRUN_PORT"] = std::to_string(endpoint_.port);
   command.environment["RLRUN_INCARNATION"] = std::to_string(incarnation);
   for (const std::string& word : wire::read(service_->getCommand())) {
@@ -78,8 +86,7 @@ Child ServiceHost::start(int incarnation) {
 }
 
 std::optional<std::string> ServiceHost::probe(Duration limit) const {
-  const std::string url =
-      http::url_of(endpoint_.host, endpoint_.port) + wire::read(service_->getProbe());
+  const std::string url = http::url_of(bound_, endpoint_.port) + wire::read(service_->getProbe());
   try {
     const http::Response response = http::ask(
         {url, "", limit,

@@ -42,6 +42,7 @@ class ServiceHost {
   wire::Kept<wire::Service> service_;
   Fd port_;
   Address endpoint_;
+  std::string bound_;  ///< The address on which the program is to listen.
   Child program_;
 };
 

@@ -15,8 +15,9 @@ namespace {
 
 Child spawn_into(Command command, const Fd& output, const Fd& errors) {
   const Fd nothing = open_nothing();
-  command.descriptors = {
-      {STDIN_FILENO, nothing.get()}, {STDOUT_FILENO, output.get()}, {STDERR_FILENO, errors.get()}};
+  command.descriptors.insert({{STDIN_FILENO, nothing.get()},
+                              {STDOUT_FILENO, output.get()},
+                              {STDERR_FILENO, errors.get()}});
   return Child::spawn(command);
 }
 

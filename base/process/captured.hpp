@@ -6,7 +6,7 @@
 namespace rlrun {
 
 /// A child process whose stdout and stderr are captured. It starts on construction, with /dev/null
-/// as stdin.
+/// as stdin unless the command has its own.
 class Captured {
  public:
   /// `name` identifies the command in error messages.

@@ -4,6 +4,7 @@
 #include <CLI/App.hpp>
 
 #include "base/clock.hpp"
+#include "cli/commands/usage_error.hpp"
 #include "cli/inspect/cluster.hpp"
 
 namespace rlrun::cli {
@@ -44,10 +45,5 @@ struct Commands {
 
 /// Adds the commands that inspect or change a running cluster.
 void add_cluster_commands(Commands& commands);
-
-/// The error for a usage mistake: a command line that is invalid regardless of the cluster's state.
-struct UsageError : std::runtime_error {
-  using runtime_error::runtime_error;
-};
 
 }  // namespace rlrun::cli

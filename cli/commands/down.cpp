@@ -12,6 +12,7 @@
 #include "base/process/process_tree.hpp"
 #include "launchers/cloud/cloud_state.hpp"
 #include "launchers/cloud/teardown.hpp"
+#include "launchers/remote/remote_launch.hpp"
 #include "runtime/discovery/find.hpp"
 
 namespace rlrun::cli {
@@ -70,11 +71,16 @@ std::optional<std::string> only_cloud() {
 
 }  // namespace
 
-void take_down(std::optional<std::string> cluster, const std::filesystem::path& cloud_file) {
+void take_down(std::optional<std::string> cluster, const std::filesystem::path& cloud_file,
+               bool discards) {
   std::optional<cloud::Cloud> cloud;
   if (!cloud_file.empty()) {
     cloud = cloud::parse_cloud(cloud::read_source(cloud_file), cluster.value_or(""));
     cluster = cloud->name;
+  }
+  if (const auto remote = remote::find_remote(cluster)) {
+    remote::take_down(*remote, discards);
+    return report(fmt::format("cluster {} is down", remote->name));
   }
   if (!cluster) cluster = variable("RLRUN_CLUSTER");
   if (!cluster) cluster = only_cloud();

@@ -9,6 +9,7 @@ namespace rlrun::cli {
 
 /// Lets the drivers stop, ends the cluster, and deletes its VMs. With a `cloud_file`, it finds the
 /// VMs even if this host has no record of them.
-void take_down(std::optional<std::string> cluster, const std::filesystem::path& cloud_file);
+void take_down(std::optional<std::string> cluster, const std::filesystem::path& cloud_file,
+               bool discards);
 
 }  // namespace rlrun::cli

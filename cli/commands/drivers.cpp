@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "base/process/captured.hpp"
+#include "base/process/replace.hpp"
 
 namespace rlrun::cli {
 namespace {
@@ -50,12 +51,7 @@ void become_driver(std::vector<std::string> arguments) {
     throw Error("`rlrun " + command + "` needs " + program + ", which is built only with LibTorch");
   }
   arguments.insert(arguments.begin(), program);
-  std::vector<char*> pointers;
-  pointers.reserve(arguments.size() + 1);
-  for (std::string& argument : arguments) pointers.push_back(argument.data());
-  pointers.push_back(nullptr);
-  execv(program.c_str(), pointers.data());
-  throw_errno("cannot run " + program);
+  replace_process(std::move(arguments));
 }
 
 }  // namespace rlrun::cli

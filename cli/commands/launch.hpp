@@ -9,6 +9,8 @@ namespace rlrun::cli {
 struct LaunchRequest {
   launchers::Launch launch{};
   bool symmetric = false;
+  bool remote_head = false;
+  bool with_ray = false;
   bool dry_run = false;
   bool as_job = false;
   std::vector<std::string> sbatch_options{};

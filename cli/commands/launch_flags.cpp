@@ -116,6 +116,12 @@ void add_node_flags(CLI::App& app, launchers::Launch& launch) {
             [&](const auto& text) { launch.spill_folder = text; });
   flags.add("--interface", "NAME", "The network interface for the cluster's traffic",
             [&](const auto& text) { launch.interface = text; });
+  flags.add("--container", "IMAGE", "Run this node's processes in Apptainer",
+            [&](const auto& text) { launch.container = text; });
+  flags
+      .add("--container-mount", "PATH", "Another folder that the container needs; may be repeated",
+           [&](const auto& text) { launch.container_mounts.emplace_back(text); })
+      ->take_all();
   CLI::Option* trusted =
       app.add_flag("--trusted-network", launch.trusted_network,
                    "Also send objects by UCX's TCP, which lets anyone on the network take over")
@@ -149,7 +155,9 @@ constexpr const char* kSlurm = "In a Slurm job";
 void add_meeting_flags(CLI::App& app, launchers::Launch& launch) {
   Flags(app, kSeveral)
       .add("--join-timeout", "SECONDS", "How long nodes wait for each other (default: 30)",
-           [&](const auto& text) { launch.join_timeout = seconds_in(text, 0.1); });
+           [&](const auto& text) {
+             launch.import_timeout = launch.join_timeout = seconds_in(text, 0.1);
+           });
   Flags(app, kSlurm)
       .add("--srun-option", "OPTION", "One more argument for rlrun's own srun; may be repeated",
            [&](const auto& text) { launch.srun_options.push_back(text); })
@@ -189,6 +197,9 @@ void add_launcher_flags(CLI::App& app, LaunchRequest& request) {
       if (one != other) one->excludes(other);
     }
   }
+  app.add_flag("--remote-head", request.remote_head,
+               "Run the head and PROGRAM on the first host or VM, and not on this host")
+      ->group(kSeveral);
   app.add_flag("--dry-run", request.dry_run, "Print what --cloud would make")
       ->group(kSeveral)
       ->needs(ways.back());
@@ -216,6 +227,11 @@ void add_launch_flags(CLI::App& app, LaunchRequest& request) {
            [&](const auto& text) { launch.min_nodes = number_in<std::size_t>(text, 1, 65536); });
   add_join_flags(app, launch);
   add_cluster_flags(app, launch);
+  if (app.get_parent() == nullptr) {
+    app.add_flag("--with-ray", request.with_ray,
+                 "Start your Ray on the nodes, and set RAY_ADDRESS for PROGRAM")
+        ->group(kSeveral);
+  }
   Flags slurm(app, kSlurm);
   slurm.add("--stop-before", "SECONDS",
             "How long before the time limit drivers are told to stop (default: a tenth of it, from "

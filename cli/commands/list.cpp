@@ -11,6 +11,7 @@
 #include "cli/output/print.hpp"
 #include "cli/output/table.hpp"
 #include "launchers/cloud/cloud_state.hpp"
+#include "launchers/remote/remote_head.hpp"
 #include "runtime/discovery/find.hpp"
 
 namespace rlrun::cli {
@@ -35,6 +36,10 @@ std::vector<Listed> find_all() {
     } catch (const Error&) {
       cluster.state = "silent";
     }
+  }
+  for (const std::string& name : remote::remote_names()) {
+    if (const auto remote = remote::read_remote(name))
+      all.push_back({name, "remote", remote->head.host.label()});
   }
   for (const std::string& name : cloud::clusters_with_state()) {
     if (std::ranges::count(all, name, &Listed::name) == 0) all.push_back({name, "abandoned"});

@@ -2,7 +2,6 @@
 
 #include <rlrun/errors.hpp>
 
-#include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -11,6 +10,7 @@
 #include "launchers/cloud/cloud_state.hpp"
 #include "launchers/cloud/scaling_policy.hpp"
 #include "launchers/cloud/teardown.hpp"
+#include "launchers/cloud/vm_session.hpp"
 #include "launchers/ssh/remote_nodes.hpp"
 #include "runtime/link/hosts.hpp"
 
@@ -72,7 +72,7 @@ class Autoscaler {
     remove(moves.remove);
     for (const auto& [pool, count] : moves.create) create(cloud_.pool(pool), count);
     for (const Vm& vm : scaling_policy_.reachable()) {
-      if (!remote_nodes_.has(vm.id)) remote_nodes_.add(vm.id, session_for(vm));
+      if (!remote_nodes_.has(vm.id)) add_session(vm);
     }
   }
 
@@ -113,32 +113,10 @@ class Autoscaler {
     return needs;
   }
 
-  [[nodiscard]] ssh::SshSession session_for(const Vm& vm) const {
-    const Pool& pool = cloud_.pool(vm.pool);
-    const std::string address = link::resolve(vm.address).front();
-    ssh::SshSession session{{address, cloud_.ssh.user, static_cast<std::uint16_t>(cloud_.ssh.port)},
-                            remote_nodes_.spec_for(vm.id, launch_),
-                            {},
-                            pool.set_up};
-    launchers::Launch& there = session.spec.launch;
-    there.pool = pool.name;
-    there.offer = offer_of(pool, launch_);
-    there.offer.labels["vm"] = vm.id;
-    there.untrusted_network |= is_untrusted(cloud_, address);
-    if (cloud_.public_addresses) session.spec.own_address = address;
-
-    // A new VM's host key cannot be known in advance. Clouds reuse addresses, so the key is stored
-    // under the VM's identity.
-    session.ssh_options = {
-        "-oStrictHostKeyChecking=accept-new", "-oHostKeyAlias=" + session.spec.identity,
-        fmt::format("-oUserKnownHostsFile=\"{}\"",
-                    boost::replace_all_copy(host_keys_file(cloud_.name).string(), "%", "%%"))};
-    if (const std::string& key = cloud_.ssh.key; !key.empty()) {
-      const auto path =
-          key.starts_with('~') ? key : (cloud_.source.path.parent_path() / key).string();
-      session.ssh_options.insert(session.ssh_options.end(), {"-i", path});
-    }
-    return session;
+  void add_session(const Vm& vm) {
+    ssh::SshSession session = session_for(cloud_, vm, remote_nodes_.spec_for(vm.id, launch_));
+    session.ssh_options = ssh_options_for(cloud_, session.spec.identity);
+    remote_nodes_.add(vm.id, std::move(session));
   }
 
   void create(const Pool& pool, std::size_t count) {

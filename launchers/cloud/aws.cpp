@@ -123,9 +123,12 @@ class Aws final : public Provider {
 
   json::value run(const char* action, const json::object& request) {
     Command command{words_for(action, request)};
-    // Ignore this shell's AWS_PROFILE, so that only the profile that the cluster started with is
-    // used. Also turn off the CLI's prompts, since it runs unattended.
+    // AWS_PROFILE is the one that the cluster started with. It stays a variable, since --profile
+    // would turn off any keys in the environment.
     command.environment.erase("AWS_PROFILE");
+    if (const std::string& profile = cloud_.source.aws_profile; !profile.empty()) {
+      command.environment["AWS_PROFILE"] = profile;
+    }
     command.environment["AWS_CLI_AUTO_PROMPT"] = "off";
     const std::string name = fmt::format("aws ec2 {}", action);
     json::error_code error;

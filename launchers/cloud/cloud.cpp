@@ -30,8 +30,8 @@ std::string heads_address(const Cloud& cloud, const Launch& launch) {
                                   : launchers::address_of_interface(launch.interface);
 }
 
-/// Throws if VMs with this cluster's tag may already exist. Otherwise the new cluster would take
-/// over VMs that may belong to a running cluster.
+}  // namespace
+
 void refuse_if_vms_exist(const Cloud& cloud) {
   if (read_cloud_state(cloud.name) || !provider_of(cloud)->list().empty()) {
     throw Error(
@@ -40,8 +40,6 @@ void refuse_if_vms_exist(const Cloud& cloud) {
                     cloud.name, shell_word(cloud.source.path.string())));
   }
 }
-
-}  // namespace
 
 int run_in_cloud(Launch launch) {
   const Cloud cloud = cloud_of(launch);
@@ -77,14 +75,15 @@ int run_in_cloud(Launch launch) {
   return status;
 }
 
-std::string describe_plan(const Launch& launch) {
+std::string describe_plan(const Launch& launch, bool has_remote_head) {
   const Cloud cloud = cloud_of(launch);
-  const std::string address = heads_address(cloud, launch);
+  const std::string address = has_remote_head ? "127.0.0.1" : heads_address(cloud, launch);
   std::string text = fmt::format(
-      "cluster {}, with its head on this host at {}\nVMs are tagged {}, and reached at their {} "
+      "cluster {}, with its head on {}\nVMs are tagged {}, and reached at their {} "
       "addresses\n"
       "objects travel {}\n",
-      cloud.name, address, cloud.tag(), cloud.public_addresses ? "public" : "private",
+      cloud.name, has_remote_head ? "the first VM" : "this host at " + address, cloud.tag(),
+      cloud.public_addresses ? "public" : "private",
       launch.untrusted_network || is_untrusted(cloud, address) ? "over TLS (--untrusted-network)"
       : launch.trusted_network                                 ? "by UCX (--trusted-network)"
                                : "over TLS, or by UCX where there is RDMA");

@@ -133,7 +133,6 @@ Cloud parse_cloud(const Source& source, const std::string& name) {
   settings.read("ssh.user", cloud.ssh.user);
   settings.read("ssh.key", cloud.ssh.key);
   settings.read("ssh.port", cloud.ssh.port, 1, 65535);
-  cloud.aws.profile = source.aws_profile;
   settings.read("aws.region", cloud.aws.region);
   settings.read("aws.profile", cloud.aws.profile);
   settings.read("aws.endpoint_url", cloud.aws.endpoint_url);

@@ -27,10 +27,16 @@ struct Launch {
   bool untrusted_network = false;
   Duration node_timeout = std::chrono::seconds(10);
 
+  std::string container{};  ///< The Apptainer image in which each node's processes run.
+  std::vector<std::filesystem::path> container_mounts{};
+
   // Settings for a launch on several nodes.
   std::string address{};
   std::optional<std::size_t> min_nodes{};
   Duration join_timeout = std::chrono::seconds(30);
+  /// The limit for the first meeting in a container, whose image each node may first have to
+  /// import.
+  Duration import_timeout = std::chrono::minutes(15);
   /// If too few nodes join, run the user's command anyway and fail the launch afterwards.
   bool goes_on_short = false;
   std::string hosts{};

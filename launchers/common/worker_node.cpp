@@ -8,6 +8,7 @@
 
 #include "base/log.hpp"
 #include "launchers/common/addresses.hpp"
+#include "launchers/common/container.hpp"
 
 namespace rlrun::launchers {
 namespace {
@@ -23,7 +24,7 @@ struct Found {
 };
 
 Found await_head(Subreaper& parent, const Launch& launch, const WorkerNode::FindHead& find_head) {
-  const TimePoint deadline = deadline_after(launch.join_timeout);
+  const TimePoint deadline = deadline_after(first_meeting_limit(launch));
   for (Duration pause = kFirstPause;; pause = std::min(pause * 3 / 2, kLongestPause)) {
     try {
       discovery::Contact contact = find_head();
@@ -34,7 +35,7 @@ Found await_head(Subreaper& parent, const Launch& launch, const WorkerNode::Find
     } catch (const Unreachable& error) {
       if (steady_now() >= deadline) {
         throw Error(fmt::format("{} found no head within {:g} s (--join-timeout): {}", host_name(),
-                                in_seconds(launch.join_timeout), error.what()));
+                                in_seconds(first_meeting_limit(launch)), error.what()));
       }
     }
     parent.pause(pause);

@@ -6,43 +6,18 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
+#include <regex>
 #include <set>
 
 #include "base/clock.hpp"
 #include "base/text.hpp"
-#include "launchers/jobgroup/yaml.hpp"
+#include "launchers/jobgroup/task_resources.hpp"
 
 namespace rlrun::jobgroup {
 namespace {
 
-using Units = std::map<std::string, double>;
-
 constexpr int kMaxNodes = 65536;
 constexpr std::size_t kMaxNameLength = 63;
-constexpr double kGiB = 1U << 30U;
-const Units kCounts{{"", 1}, {"+", 1}};
-const Units kTimes{{"", 1}, {"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86400}};
-const Units kSizes{{"", kGiB}, {"mb", kGiB / 1024}, {"gb", kGiB}, {"tb", kGiB * 1024}};
-const std::vector<std::string> kCloudKeys{
-    "infra",     "cloud",           "region",       "zone",     "instance_type", "use_spot",
-    "disk_size", "disk_tier",       "network_tier", "image_id", "ports",         "labels",
-    "autostop",  "accelerator_args"};
-
-double quantity(const Field& field, const std::string& text, const Units& units,
-                const char* example) {
-  const std::size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
-  const auto number = parse_number<double>(text.substr(0, digits));
-  const auto unit = units.find(boost::to_lower_copy(boost::trim_copy(text.substr(digits))));
-  if (!number || *number > 1e5 * (units.contains("mb") ? 100 : 1) || unit == units.end()) {
-    field.reject(fmt::format("is '{}', but must be such as {}", field.node.Scalar(), example));
-  }
-  return *number * unit->second;
-}
-
-Duration duration_in(const Field& field) {
-  return from_seconds(quantity(field, field.text(), kTimes, "30s, 5m or 1h"));
-}
 
 bool has_only(const std::string& text, std::string_view marks) {
   return !text.empty() && std::ranges::all_of(text, [&](unsigned char c) {
@@ -60,46 +35,23 @@ std::string name_in(const Field& document) {
   return field.text();
 }
 
-/// Returns the GPU count in `H100`, `H100:8` or `{H100: 8}`. In a list, the first entry counts.
-double gpus_in(const Field& accelerators) {
-  if (accelerators.list().empty()) return 0;
-  const Field first = accelerators.list().front();
-  std::string text = first.node.Scalar();
-  if (first.node.IsMap() && first.node.size() > 0) {
-    const auto entry = *first.node.begin();
-    text = entry.first.Scalar() + (entry.second.IsScalar() ? ":" + entry.second.Scalar() : "");
-  }
-  const std::size_t colon = text.rfind(':');
-  if (colon == std::string::npos)
-    return parse_number<double>(text) ? quantity(first, text, kCounts, "H100:8") : 1;
-  return quantity(first, boost::trim_copy(text.substr(colon + 1)), kCounts, "H100:8");
-}
-
-void read_resources(const Field& resources, Task& task, std::set<std::string>& ignored) {
-  std::vector<std::string> known{"accelerators", "cpus", "memory", "job_recovery"};
-  known.insert(known.end(), kCloudKeys.begin(), kCloudKeys.end());
-  resources.allow_only(known);
-  for (const std::string& key : kCloudKeys) {
-    if (resources[key]) ignored.insert(key);
-  }
-  task.resources.gpus = gpus_in(resources["accelerators"]);
-  if (const Field cpus = resources["cpus"])
-    task.resources.cpus = quantity(cpus, cpus.text(), kCounts, "4 or 4+");
-  if (const Field memory = resources["memory"]) {
-    const std::string text = boost::trim_right_copy_if(memory.text(), boost::is_any_of("+"));
-    task.resources.memory = std::llround(quantity(memory, text, kSizes, "32, 32+ or 512MB"));
-  }
-  if (const Field recovery = resources["job_recovery"]; recovery.node.IsMap()) {
-    if (const Field most = recovery["max_restarts_on_errors"])
-      task.max_restarts = most.whole_number(0, 1'000'000);
-  }
-}
-
 Environment variables_in(const Field& document, Environment variables,
                          const Environment& environment) {
-  for (const char* table : {"secrets", "envs"}) {
-    for (const auto& [name, field] : document[table].entries()) {
-      if (!has_only(name, "_")) field.reject("must have a name of letters, digits and '_'");
+  std::map<std::string, Field> secrets;
+  if (const Field listed = document["secrets"]; listed.node.IsSequence()) {
+    // These name secrets of SkyPilot's server. Here they are the user's variables of those names.
+    for (const Field& entry : listed.list()) {
+      const std::string name = entry.text().substr(entry.text().find_last_of(":.") + 1);
+      secrets.emplace(name, Field{entry.file, entry.line, "secrets." + name});
+    }
+  } else {
+    for (const auto& [name, field] : listed.entries())
+      secrets.emplace(name.substr(name.find_last_of(":.") + 1), field);
+  }
+  for (const auto& table : {secrets, document["envs"].entries()}) {
+    for (const auto& [name, field] : table) {
+      if (!has_only(name, "_") || std::isdigit(name.front()) != 0)
+        field.reject("must have a name of letters, digits and '_', with no digit first");
       if (!field && !variables.contains(name) && !environment.contains(name)) {
         field.reject(fmt::format("has no value; set {0}, or pass --env {0}=VALUE", name));
       }
@@ -109,14 +61,82 @@ Environment variables_in(const Field& document, Environment variables,
   return variables;
 }
 
-std::string workdir_in(const Field& field, const Environment& environment) {
-  std::string path = field.text();
+/// Expands the task's variables, as $NAME or ${NAME}, and a leading ~.
+std::filesystem::path path_in(const std::string& text, const Task& task,
+                              const Environment& environment) {
+  static const std::regex kVariable(R"(\$\{?\b([a-zA-Z_]\w*)\b\}?)");
+  std::string path;
+  auto rest = text.cbegin();
+  for (std::smatch found; std::regex_search(rest, text.cend(), found, kVariable);
+       rest = found[0].second) {
+    path += found.prefix().str() + variable(task.variables, found[1].str()).value_or(found[0]);
+  }
+  path.append(rest, text.cend());
   if (path == "~" || path.starts_with("~/"))
     path.replace(0, 1, variable(environment, "HOME").value_or("~"));
-  std::error_code absent;
-  if (field && !std::filesystem::is_directory(path, absent))
-    field.reject(fmt::format("is '{}', which is no folder", path));
-  return field ? std::filesystem::absolute(path) : "";
+  return path;
+}
+
+void read_workdir(const Field& field, const Environment& environment, Task& task) {
+  if (field.node.IsMap()) {
+    field.allow_only({"url", "ref"});
+    if (!field["url"]) field.reject("needs a `url`");
+    task.git_url = field["url"].text();
+    task.git_ref = field["ref"].text();
+  } else if (field) {
+    const std::filesystem::path path = path_in(field.text(), task, environment);
+    std::error_code absent;
+    if (!is_directory(path, absent))
+      field.reject(fmt::format("is '{}', which is no folder", path.string()));
+    task.workdir = absolute(path);
+  }
+}
+
+void read_mounts(const Field& mounts, const Environment& environment, Task& task) {
+  for (const auto& [name, field] : mounts.entries()) {
+    if (field.node.IsMap() || field.text().find("://") != std::string::npos) {
+      field.reject("needs a cloud's bucket; name a file or a folder instead");
+    }
+    const std::filesystem::path source = path_in(field.text(), task, environment);
+    std::error_code absent;
+    if (!exists(source, absent))
+      field.reject(fmt::format("is '{}', which does not exist", source.string()));
+    const std::filesystem::path target = path_in(name, task, environment);
+    if (target.is_relative() && !task.git_url.empty())
+      field.reject("must be absolute beside a workdir from git");
+    if (!target.has_relative_path()) field.reject("must name a place below the root folder");
+    task.mounts.emplace_back(absolute(source), absolute(task.workdir / target));
+  }
+}
+
+Task task_in(const Field& document, const Environment& overrides, const Environment& environment,
+             std::set<std::string>& ignored) {
+  const std::map<std::string, const char*> refused{{"volumes", "a cloud's volumes"},
+                                                   {"volume_mounts", "a cloud's volumes"},
+                                                   {"managed_secrets", "SkyPilot's server"},
+                                                   {"service", "SkyPilot's server"},
+                                                   {"pool", "SkyPilot's server"}};
+  std::vector<std::string> known{"config", "job",     "api_server_access",  "event_callback",
+                                 "inputs", "outputs", "file_mounts_mapping"};
+  for (const std::string& key : known) {
+    if (document[key]) ignored.insert(key);
+  }
+  for (const auto& [key, what] : refused) {
+    if (document[key].node.size() > 0) document[key].reject(fmt::format("needs {}", what));
+    known.push_back(key);
+  }
+  known.insert(known.end(), {"name", "num_nodes", "resources", "envs", "secrets", "workdir",
+                             "setup", "run", "file_mounts"});
+  document.allow_only(known);
+  Task task{.name = name_in(document),
+            .variables = variables_in(document, overrides, environment),
+            .setup = document["setup"].text(),
+            .run = document["run"].text()};
+  if (const Field nodes = document["num_nodes"]) task.nodes = nodes.whole_number(1, kMaxNodes);
+  read_workdir(document["workdir"], environment, task);
+  read_mounts(document["file_mounts"], environment, task);
+  read_resources(document["resources"], task, ignored);
+  return task;
 }
 
 Task& task_named(Job& job, const std::string& name, const Field& field) {
@@ -156,36 +176,36 @@ Job parse_job(const std::string& text, const std::string& file, const Environmen
                 "after each --- a task");
   }
   const Field& header = documents.front();
-  header.allow_only({"name", "execution", "primary_tasks", "termination_delay"});
   if (header["execution"].text() != "parallel")
     header["execution"].reject("must be parallel, since all tasks start together");
   Job job{name_in(header)};
 
+  try {
+    header.allow_only(
+        {"name", "execution", "primary_tasks", "termination_delay", "inter_connection"});
+  } catch (const Error& unknown) {
+    job.warnings.emplace_back(unknown.what());
+  }
+  if (const Field flag = header["inter_connection"];
+      flag && flag.node.as<bool>(true) != flag.node.as<bool>(false)) {
+    flag.reject("must be true or false");
+  }
+
   std::set<std::string> ignored;
   std::set<std::string> names;
   for (const Field& document : std::span(documents).subspan(1)) {
-    for (const char* key : {"file_mounts", "volumes"}) {
-      if (document[key].node.size() > 0)
-        document[key].reject("is not supported; tasks see their node's own files");
-    }
-    document.allow_only({"name", "num_nodes", "resources", "envs", "secrets", "workdir", "setup",
-                         "run", "file_mounts", "volumes", "config"});
-    if (document["config"]) ignored.insert("config");
-    Task task{.name = name_in(document),
-              .variables = variables_in(document, overrides, environment),
-              .workdir = workdir_in(document["workdir"], environment),
-              .setup = document["setup"].text(),
-              .run = document["run"].text()};
-    if (!names.insert(peer_variable(task, 0)).second)
+    job.tasks.push_back(task_in(document, overrides, environment, ignored));
+    if (!names.insert(peer_variable(job.tasks.back(), 0)).second)
       document["name"].reject(
           "is an earlier task's too, or differs from it only in case, '-' or '_'");
-    if (!document["run"]) document.reject("needs a `run`");
-    if (const Field nodes = document["num_nodes"]) task.nodes = nodes.whole_number(1, kMaxNodes);
-    read_resources(document["resources"], task, ignored);
-    job.tasks.push_back(std::move(task));
   }
+  claim_ports(job.tasks);
   read_header(header, job);
-  job.ignored_keys = {ignored.begin(), ignored.end()};
+  if (!ignored.empty()) {
+    job.warnings.push_back(
+        fmt::format("these keys are for a cloud or SkyPilot's server, and are ignored: {}",
+                    fmt::join(ignored, ", ")));
+  }
   return job;
 }
 

@@ -18,6 +18,9 @@ struct Task {
   Resources resources{};  ///< The resources that the task requests on each of its nodes.
   Environment variables{};
   std::string workdir{}, setup{}, run{};
+  std::string git_url{}, git_ref{};  ///< The repository that is cloned in place of a `workdir`.
+  std::vector<std::pair<std::string, std::string>> mounts{};  ///< Each source, and its target.
+  std::vector<std::pair<int, int>> ports{};  ///< The first and the last port of each range.
   int max_restarts = 3;
   bool is_primary = true;
   /// How long a non-primary task may run on after the last primary task has ended.
@@ -28,8 +31,7 @@ struct Task {
 struct Job {
   std::string name{};
   std::vector<Task> tasks{};
-  /// The keys in the file that rlrun ignores, because they only select cloud machines.
-  std::vector<std::string> ignored_keys{};
+  std::vector<std::string> warnings{};  ///< About the keys that are ignored.
 };
 
 /// Parses a job group's YAML. Errors name `file` and the line. The environment variables in

@@ -9,7 +9,6 @@
 
 #include "base/clock.hpp"
 #include "base/ids.hpp"
-#include "base/log.hpp"
 #include "base/text.hpp"
 
 namespace rlrun::jobgroup {
@@ -74,7 +73,7 @@ Environment shared_variables(const Job& job, const std::vector<PlacementGroup>& 
 /// Returns the wrapper script that runs one rank of a task. Each task runs as a group of rlrun
 /// services, which get the same environment variables in every rank and after every restart. The
 /// script therefore sets the variables that vary: the node rank and the nodes' addresses. It takes
-/// the task's `workdir`, `setup` and `run` as arguments.
+/// the task's `workdir`, `setup`, `run` and repository as arguments.
 Program program_of(const Job& job, const Task& task) {
   std::string script = R"(
 refresh() { found=$(rlrun resolve --host --timeout "$3" "$2" 2>/dev/null) && export "$1=$found"; }
@@ -92,12 +91,22 @@ if [ "$RLRUN_INCARNATION" != 0 ]; then
   }
   script += fmt::format(R"(fi
 export SKYPILOT_NODE_RANK=$RANK SKYPILOT_NODE_IPS="{}"
+if [ -n "$4" ]; then
+  git clone --quiet -- "$4" "$RLRUN_SCRATCH/workdir" && cd "$RLRUN_SCRATCH/workdir" || exit
+  if [ -n "$5" ]; then git checkout --quiet "$5" -- || exit; fi
+fi
 if [ -n "$1" ]; then cd -- "$1" || exit; fi
 if [ -n "$2" ]; then bash -c "$2" setup || exit; fi
 exec bash -c "$3" run
 )",
                         fmt::join(own_nodes, "\n"));
-  return {{"bash", "-c", script, task.name, task.workdir, task.setup, task.run}};
+  Program program{{"rlrun", "enter-task"}};
+  for (const auto& [source, target] : task.mounts)
+    program.command.insert(program.command.end(), {source, target});
+  program.command.insert(program.command.end(),
+                         {"--", "bash", "-c", script, task.name, task.workdir, task.setup, task.run,
+                          task.git_url, task.git_ref});
+  return program;
 }
 
 std::vector<Service> start(const Job& job, const Task& task, const PlacementGroup& place,
@@ -133,10 +142,6 @@ void stop_after(Duration delay, const std::vector<Service>& ranks,
 }  // namespace
 
 void run_job(const Job& job) {
-  if (!job.ignored_keys.empty()) {
-    report(fmt::format("these keys choose a cloud's machines, and are ignored: {}",
-                       fmt::join(job.ignored_keys, ", ")));
-  }
   std::vector<PlacementGroup> places = reserve_nodes(job);
   const Environment shared = shared_variables(job, places);
   std::vector<std::vector<Service>> ranks;

@@ -8,21 +8,11 @@
 #include <ranges>
 #include <sstream>
 
-#include "base/process/captured.hpp"
 #include "base/text.hpp"
+#include "launchers/slurm/relay.hpp"
 
 namespace rlrun::slurm {
 namespace {
-
-std::string ask_controller(const std::vector<std::string>& arguments) {
-  Command command{arguments};
-  // Unset the user's SQUEUE_* and SCANCEL_* environment variables. They could hide jobs from
-  // squeue, or make scancel ask for confirmation.
-  std::erase_if(command.environment, [](const auto& entry) {
-    return entry.first.starts_with("SQUEUE_") || entry.first.starts_with("SCANCEL_");
-  });
-  return Captured(arguments.front(), command).finish(std::chrono::seconds(30));
-}
 
 /// Parses one line of `scontrol show` into KEY=VALUE pairs. User-supplied text can look like such
 /// pairs, so two precautions are taken. The job's name, near the start of the line, is removed

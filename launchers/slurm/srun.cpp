@@ -9,10 +9,14 @@
 #include "base/os/environment.hpp"
 #include "base/os/files.hpp"
 #include "base/text.hpp"
+#include "launchers/common/container.hpp"
 #include "launchers/common/subreaper.hpp"
 #include "launchers/slurm/controller.hpp"
 #include "launchers/slurm/own_job.hpp"
+#include "launchers/slurm/relay.hpp"
 #include "launchers/slurm/step_shape.hpp"
+#include "runtime/discovery/home.hpp"
+#include "runtime/discovery/record.hpp"
 
 namespace rlrun::slurm {
 namespace {
@@ -57,16 +61,21 @@ void pass_on(const Job& job, const std::string& name, Child& srun, int signal) {
 
 }  // namespace
 
-int run_on_every_node(const Job& job, const std::vector<std::string>& srun_options,
+int run_on_every_node(const Job& job, const launchers::Launch& launch,
                       const std::vector<std::string>& arguments) {
   const std::string name = fmt::format("rlrun-{:08x}", random_number() >> 32U);
   const StatusFile status(name);
+  // On NFS, a node that had looked for these in vain would not see them for up to a minute.
+  make_folders(discovery::record_path("any").parent_path());
+  discovery::user_token();
+  const auto [srun_options, prefix] = launchers::container_for(launch);
   // Each of these options overrides a value that srun would otherwise inherit from sbatch or from
   // the site's defaults.
   std::vector<std::string> common{
       "--kill-on-bad-exit=0", "--wait=0", "--no-kill", "--export=ALL",
       "--cpu-bind=none",      "--whole",  "--input=0", "--job-name=" + name};
   common.insert(common.end(), srun_options.begin(), srun_options.end());
+  common.insert(common.end(), prefix.begin(), prefix.end());
   common.insert(common.end(),
                 {own_executable(), fmt::format("{}{}", kTaskFlag, status.path.string())});
   const std::vector<Fields> components = components_of(job);
@@ -86,10 +95,14 @@ int run_on_every_node(const Job& job, const std::vector<std::string>& srun_optio
     for (const std::string& each : arguments) words.push_back(is_colons(each) ? each + ":" : each);
   }
 
+  std::optional<Relay> relay;
+  if (!prefix.empty()) relay.emplace(status.path.string() + ".relay", srun.environment);
   launchers::Subreaper parent;
   Child& step = parent.spawn(srun);
   while (!launchers::has_ended(step)) {
-    if (const auto signal = parent.wait(forever)) pass_on(job, name, step, signal->number);
+    if (const auto signal = parent.wait(relay ? Duration(Relay::kInterval) : forever))
+      pass_on(job, name, step, signal->number);
+    if (relay) relay->serve();
   }
   return parse_number<int>(read_file(status.path)).value_or(step.wait().as_code());
 }

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 
+#include "launchers/common/launch.hpp"
 #include "launchers/slurm/job.hpp"
 
 namespace rlrun::slurm {
@@ -10,7 +11,7 @@ namespace rlrun::slurm {
 /// Runs rlrun with `arguments` on every node, as a Slurm job step that survives the loss of a node.
 /// Forwards signals to the step. Returns the exit status that the head node recorded, or else
 /// srun's.
-int run_on_every_node(const Job& job, const std::vector<std::string>& srun_options,
+int run_on_every_node(const Job& job, const launchers::Launch& launch,
                       const std::vector<std::string>& arguments);
 
 /// Represents the current process as one of the srun tasks that `run_on_every_node` starts.

@@ -23,6 +23,8 @@ set_up() {
   [ ! -e "$cache/set-up-$1" ] || return 0
   finished=$cache/set-up-$1
   shift
+  # sshd answers before cloud-init has finished with the package manager.
+  ! command -v cloud-init >/dev/null || cloud-init status --wait >/dev/null 2>&1 </dev/null
   for command; do
     sh -c "$command" </dev/null >&2 || { say "$set_up_failed"; fail "this failed: $command"; }
   done
@@ -52,8 +54,6 @@ if ! mkdir -p -m 700 "$cache/copies" 2>/dev/null || [ ! -w "$cache/copies" ]; th
   mkdir -p -m 700 "$cache" && [ -O "$cache" ] && [ ! -h "$cache" ] && mkdir -p "$cache/copies" ||
     fail "neither the home folder nor $cache can take rlrun's files"
 fi
-names=$cache/copies/$luggage
-mkdir -p "$names" && touch -a "$names"
 )sh";
 
 }  // namespace
@@ -72,6 +72,17 @@ Payload pack_rlrun() {
   return payload;
 }
 
+std::string set_up_script(const std::vector<std::string>& set_up, const std::string& identity) {
+  utsname system{};
+  uname(&system);
+  std::string script = fmt::format(
+      "mark={} wants={} set_up_failed={} system={}\n{}", shell_word(kMark), shell_word(kWants),
+      kSetUpFailed, shell_word(fmt::format("{} {}", system.sysname, system.machine)), kFunctions);
+  if (set_up.empty()) return script;
+  return script + fmt::format("set_up {} {}\n", hex_sha256(identity + shell_line(set_up)),
+                              shell_line(set_up));
+}
+
 std::string bootstrap_script(const Payload& payload, const std::vector<std::string>& set_up,
                              const std::string& identity) {
   std::string bring;
@@ -81,16 +92,9 @@ std::string bootstrap_script(const Payload& payload, const std::vector<std::stri
     bring += index == 0 ? "; rlrun=$place\n" : "\n";
     if (index++ > 0) libraries.push_back(path);
   }
-  utsname system{};
-  uname(&system);
-  std::string script = fmt::format("mark={} wants={} set_up_failed={} system={} luggage={}\n{}",
-                                   shell_word(kMark), shell_word(kWants), kSetUpFailed,
-                                   shell_word(fmt::format("{} {}", system.sysname, system.machine)),
-                                   hex_sha256(bring), kFunctions);
-  if (!set_up.empty()) {
-    script += fmt::format("set_up {} {}\n", hex_sha256(identity + shell_line(set_up)),
-                          shell_line(set_up));
-  }
+  const std::string script =
+      fmt::format("{}names=$cache/copies/{}\nmkdir -p \"$names\" && touch -a \"$names\"\n",
+                  set_up_script(set_up, identity), hex_sha256(bring));
   // Wrap the script in braces, so that the shell reads the whole script before it runs any of it.
   return fmt::format(
       "{{\n{}{}RLRUN_CACHE=$cache LD_LIBRARY_PATH=$names:{} exec \"$rlrun\" remote-agent\n}}\n",

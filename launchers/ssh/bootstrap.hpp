@@ -28,8 +28,12 @@ using Payload = std::vector<Item>;
 /// Returns the files that a remote host needs: this executable first, then its shared libraries.
 Payload pack_rlrun();
 
-/// Returns the shell script that starts rlrun on a remote host. The script runs the setup commands
-/// only once per value of `identity`, so reconnecting to a host does not repeat them.
+/// Returns the start of a script, which checks the host's architecture, defines `say` and `fail`,
+/// and runs the setup commands. It runs them once for each `identity`, so reconnecting repeats
+/// none.
+std::string set_up_script(const std::vector<std::string>& set_up, const std::string& identity);
+
+/// Returns the shell script that sets a remote host up, and starts rlrun there.
 std::string bootstrap_script(const Payload& payload, const std::vector<std::string>& set_up,
                              const std::string& identity);
 

@@ -23,4 +23,9 @@ struct Host {
 std::vector<Host> parse_hosts(const std::string& list);
 std::vector<Host> read_host_file(const std::filesystem::path& path);
 
+/// Returns the hosts of --hosts or of --hostfile, whichever is given.
+inline std::vector<Host> hosts_of(const std::string& list, const std::filesystem::path& file) {
+  return file.empty() ? parse_hosts(list) : read_host_file(file);
+}
+
 }  // namespace rlrun::ssh

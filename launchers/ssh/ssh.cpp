@@ -40,21 +40,24 @@ std::string real_name_of(const Host& host) {
   return host.name;
 }
 
-std::string heads_address(const Launch& launch, const std::vector<Host>& others) {
+std::string heads_address(const Launch& launch, const std::vector<SshSession>& others) {
   if (!launch.interface.empty()) return launchers::address_of_interface(launch.interface);
   if (others.empty()) return "";
-  return launchers::address_for_peers({real_name_of(others.front())});
+  return launchers::address_for_peers({real_name_of(others.front().host)});
 }
 
 /// Starts a cluster node on each host over ssh, and restarts the nodes that die. The user's driver
 /// still starts if at most `spare` hosts fail to join.
-void keep_hosts(const launchers::Fleet& fleet, const Launch& launch, const std::vector<Host>& hosts,
-                std::size_t spare) {
+void keep_hosts(const launchers::Fleet& fleet, const Launch& launch,
+                const std::vector<SshSession>& sessions, std::size_t spare) {
   RemoteNodes remote_nodes(fleet);
-  for (const Host& host : hosts) {
-    RemoteNodeSpec spec = remote_nodes.spec_for(host.label(), launch);
-    spec.launch.pool = host.label();
-    remote_nodes.add(host.label(), {host, spec});
+  for (SshSession session : sessions) {
+    const std::string label = session.host.label();
+    const std::string own_address = session.spec.own_address;
+    session.spec = remote_nodes.spec_for(label, session.spec.launch);
+    session.spec.own_address = own_address;
+    session.spec.launch.pool = label;
+    remote_nodes.add(label, std::move(session));
   }
   std::size_t failed = 0;
   do {
@@ -74,23 +77,27 @@ void keep_hosts(const launchers::Fleet& fleet, const Launch& launch, const std::
 }  // namespace
 
 int run_on_hosts(Launch launch) {
-  const std::vector<Host> listed =
-      launch.host_file.empty() ? parse_hosts(launch.hosts) : read_host_file(launch.host_file);
-  launchers::Quorum quorum{.limit = launch.join_timeout};
-  std::vector<Host> others;
-  std::vector<placement::Pool> pools;
+  const std::vector<Host> listed = hosts_of(launch.hosts, launch.host_file);
+  std::vector<SshSession> others;
   for (const Host& host : listed) {
-    if (!is_this_host(host)) {
-      others.push_back(host);
-      pools.push_back({host.label(), launch.offer, 1, true});
-      quorum.expected.push_back(host.label());
-    }
+    if (!is_this_host(host)) others.push_back({host, {launch, "", ""}});
   }
   launch.only_by_name = others.size() == listed.size();
+  return run_with_hosts(launch, others, "");
+}
+
+int run_with_hosts(const Launch& launch, const std::vector<SshSession>& others,
+                   std::string address) {
+  launchers::Quorum quorum{.limit = launch.join_timeout};
+  std::vector<placement::Pool> pools;
+  for (const SshSession& session : others) {
+    pools.push_back({session.host.label(), session.spec.launch.offer, 1, true});
+    quorum.expected.push_back(session.host.label());
+  }
   const std::size_t count = others.size() + (launch.only_by_name ? 0 : 1);
   quorum.needed = launch.min_nodes.value_or(count);
 
-  const std::string address = heads_address(launch, others);
+  if (address.empty()) address = heads_address(launch, others);
   launchers::Subreaper parent;
   launchers::HeadNode node(parent, launch,
                            {{launchers::cluster_name(launch)},

@@ -2,10 +2,15 @@
 // driver program, whether or not it is in the list.
 #pragma once
 
-#include "launchers/common/launch.hpp"
+#include "launchers/ssh/ssh_session.hpp"
 
 namespace rlrun::ssh {
 
 int run_on_hosts(launchers::Launch launch);
+
+/// Runs the head and a node here, and a node by each of the sessions, whose specs need only their
+/// settings. An empty `address` stands for that of this host's route to them.
+int run_with_hosts(const launchers::Launch& launch, const std::vector<SshSession>& others,
+                   std::string address);
 
 }  // namespace rlrun::ssh

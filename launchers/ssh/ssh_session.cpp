@@ -18,24 +18,8 @@ namespace rlrun::ssh {
 namespace {
 
 std::vector<std::string> ssh_command(const SshSession& session) {
-  // Use BatchMode, because many hosts cannot prompt for passwords at once. The other options
-  // override an ssh config written for interactive use. Such a config could run another command, or
-  // make this connection the ControlMaster for the user's own ssh sessions.
-  std::vector<std::string> words{"ssh",
-                                 "-T",
-                                 "-x",
-                                 "-oBatchMode=yes",
-                                 "-oRemoteCommand=none",
-                                 "-oClearAllForwardings=yes",
-                                 "-oControlMaster=no",
-                                 "-oConnectTimeout=10"};
-  if (const Duration patience = session.spec.patience(); patience != forever) {
-    words.push_back(fmt::format("-oServerAliveInterval={}", kBeatInterval.count()));
-    words.push_back(fmt::format("-oServerAliveCountMax={}", patience / kBeatInterval));
-  }
-  words.insert(words.end(), session.ssh_options.begin(), session.ssh_options.end());
-  if (!session.host.user.empty()) words.insert(words.end(), {"-l", session.host.user});
-  if (session.host.port != 0) words.insert(words.end(), {"-p", std::to_string(session.host.port)});
+  std::vector<std::string> words =
+      ssh_words(session.host, session.ssh_options, session.spec.patience());
   // Run the script in `sh`, since the user's login shell may not be a POSIX shell. Every shell
   // understands `exec sh`.
   words.insert(words.end(), {"--", session.host.name, "exec sh"});
@@ -146,6 +130,29 @@ class Conversation {
 };
 
 }  // namespace
+
+std::vector<std::string> ssh_words(const Host& host, const std::vector<std::string>& options,
+                                   Duration patience) {
+  // Use BatchMode, because many hosts cannot prompt for passwords at once. The other options
+  // override an ssh config written for interactive use. Such a config could run another command, or
+  // make this connection the ControlMaster for the user's own ssh sessions.
+  std::vector<std::string> words{"ssh",
+                                 "-T",
+                                 "-x",
+                                 "-oBatchMode=yes",
+                                 "-oRemoteCommand=none",
+                                 "-oClearAllForwardings=yes",
+                                 "-oControlMaster=no",
+                                 "-oConnectTimeout=10"};
+  if (patience != forever) {
+    words.push_back(fmt::format("-oServerAliveInterval={}", kBeatInterval.count()));
+    words.push_back(fmt::format("-oServerAliveCountMax={}", patience / kBeatInterval));
+  }
+  words.insert(words.end(), options.begin(), options.end());
+  if (!host.user.empty()) words.insert(words.end(), {"-l", host.user});
+  if (host.port != 0) words.insert(words.end(), {"-p", std::to_string(host.port)});
+  return words;
+}
 
 SessionResult run_session(const SshSession& session, const Payload& payload) {
   try {

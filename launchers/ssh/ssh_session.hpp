@@ -29,6 +29,11 @@ struct SessionResult {
   std::string cause{};
 };
 
+/// Returns ssh's command line for `host`, up to but without its name. ssh gives up on a connection
+/// that has been silent for `patience`.
+std::vector<std::string> ssh_words(const Host& host, const std::vector<std::string>& options,
+                                   Duration patience);
+
 /// Connects, bootstraps rlrun on the host, and blocks until the session ends.
 SessionResult run_session(const SshSession& session, const Payload& payload);
 

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "launchers/common/addresses.hpp"
+#include "launchers/common/container.hpp"
 #include "launchers/common/worker_node.hpp"
 #include "launchers/slurm/requeue.hpp"
 #include "launchers/symmetric/skypilot.hpp"
@@ -63,7 +64,7 @@ int lead(const Plan& plan, link::Listeners listeners) {
   {
     HeadNode node(parent, launch,
                   {plan.record, std::move(listeners), host, std::max(needed, plan.nodes.size())});
-    status = run_program(parent, node, launch, {needed, plan.nodes, launch.join_timeout},
+    status = run_program(parent, node, launch, {needed, plan.nodes, first_meeting_limit(launch)},
                          time_limit_monitor ? &*time_limit_monitor : nullptr);
     if (needed < plan.nodes.size() && !node.tend())
       node.await_nodes(plan.nodes.size(), kWaitForLatecomers);
@@ -154,16 +155,21 @@ int meet_in_task(Plan plan, const SkyPilotTask& task) {
 /// returns srun's status. Inside a step, all tasks but the first on each node get status 0.
 std::optional<int> leave_to_others(const std::optional<slurm::Job>& job, const Launch& launch,
                                    const CommandLine& line) {
-  if (job && !job->step) return slurm::run_on_every_node(*job, launch.srun_options, line.arguments);
+  if (job && !job->step) return slurm::run_on_every_node(*job, launch, line.arguments);
   // A node gets one daemon, however many tasks Slurm starts on it.
-  return job && !job->step->first_on_node ? std::optional(0) : std::nullopt;
+  if (job && !job->step->first_on_node) return 0;
+  enter_container(launch, line.arguments);
+  return std::nullopt;
 }
 
 }  // namespace
 
 int run_symmetric(const Launch& launch, const CommandLine& line) {
   const auto task = read_skypilot_task(current_environment());
-  if (task && launch.address.empty()) return meet_in_task({launch, line, std::nullopt}, *task);
+  if (task && launch.address.empty()) {
+    enter_container(launch, line.arguments);
+    return meet_in_task({launch, line, std::nullopt}, *task);
+  }
 
   const auto job = line.task.job();
   if (const auto status = leave_to_others(job, launch, line)) return *status;

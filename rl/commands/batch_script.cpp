@@ -56,12 +56,17 @@ std::string launch_line_of(const Submission& submission) {
     words.insert(words.end(), {fmt::format("--label-nodes={}:{}", kTrainLabel, job.train_nodes),
                                fmt::format("--label-nodes={}:{}", kInferLabel, job.infer_nodes)});
   }
-  if (!job.container_image.empty()) {
-    words.insert(words.end(),
-                 {"--srun-option=--container-image=" + job.container_image,
-                  "--srun-option=--container-workdir=" + submission.project_dir.string()});
+  if (!job.container.empty()) words.push_back("--container=" + job.container);
+  if (!job.container_image.empty())
+    words.push_back("--srun-option=--container-image=" + job.container_image);
+  if (!job.container.empty() || !job.container_image.empty()) {
+    for (const auto& path : submission.used_paths)
+      words.push_back("--container-mount=" + path.string());
   }
-  if (!job.container_mounts.empty()) {
+  if (!job.container.empty()) {
+    for (const std::string& path : job.container_mounts)
+      words.push_back("--container-mount=" + path);
+  } else if (!job.container_mounts.empty()) {
     words.push_back(
         fmt::format("--srun-option=--container-mounts={}", fmt::join(job.container_mounts, ",")));
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,8 @@ struct Submission {
   std::vector<std::string> command{};
   bool has_kinds_of_nodes = false;  ///< Whether training and inference have separate nodes.
   std::int64_t array_size = 1;
+  /// The folders that the settings name. A container needs them.
+  std::set<std::filesystem::path> used_paths{};
 
   [[nodiscard]] std::filesystem::path log_for(const std::string& job_id) const;
 };

@@ -110,6 +110,25 @@ fs::path absolute_output_dir(Settings& settings) {
   return path;
 }
 
+/// Returns output_dir, and the folders outside the project that the config files name.
+std::set<fs::path> paths_in(const std::map<std::string, std::string>& files,
+                            const Submission& submission) {
+  std::set<fs::path> paths{submission.output_dir};
+  for (const auto& [name, text] : files) {
+    for (const char quote : {'"', '\''}) {
+      for (const std::string& part : split(text, quote)) {
+        if (!part.starts_with('/') && !part.starts_with("../")) continue;
+        // A reward is FILE:FUNCTION, and a glob's files are in its folder.
+        fs::path path = part.substr(0, part.find_first_of(":*"));
+        std::error_code absent;
+        if (!is_directory(path, absent)) path = path.parent_path();
+        if (path.has_relative_path() && exists(path, absent)) paths.insert(fs::canonical(path));
+      }
+    }
+  }
+  return paths;
+}
+
 void queue(const Submission& submission, const fs::path& script, const fs::path& record) {
   const std::string printed = output_of({"sbatch", "--parsable", script});
   const std::string id = printed.substr(0, printed.find_first_of(";\n"));
@@ -158,6 +177,7 @@ void submit(const std::vector<std::string>& arguments) {
   const fs::path folder = submission.output_dir / "configs";
   const auto files = config_files(given, is_search);
   submission.array_size = settings.config.generate.shards;
+  submission.used_paths = paths_in(files, submission);
   submission.command = {claim.command};
   for (const auto& [name, text] : files) submission.command.push_back(folder / name);
   const std::string text =

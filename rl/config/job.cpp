@@ -50,6 +50,11 @@ Job read_job(Settings& settings, Kind kind) {
   settings.read("slurm.pre_run_command", job.pre_run_command);
   job.pre_run_command = without_literal_secrets(job.pre_run_command);
   settings.read("slurm.container_image", job.container_image);
+  settings.read("slurm.container", job.container);
+  if (!job.container.empty() && !job.container_image.empty()) {
+    settings.reject("slurm.container",
+                    "is for Apptainer, and slurm.container_image for Pyxis; choose one");
+  }
   settings.read("slurm.container_mounts", job.container_mounts);
   settings.read("slurm.node_flags", job.node_flags);
   settings.read("slurm.dry_run", job.dry_run);

@@ -14,6 +14,7 @@ struct Job {
   std::string project_dir = ".";
   std::string template_path{};
   std::string pre_run_command{};
+  std::string container{};  ///< An image for Apptainer. `container_image` is one for Pyxis.
   std::string container_image{};
   std::vector<std::string> container_mounts{};
   /// Extra options for sbatch, each as `--NAME=VALUE` or `--NAME`.

@@ -32,6 +32,10 @@ namespace {
 
 RankSettings rank_settings(const Config& config, const ModelInfo& model,
                            const Truncation& truncation) {
+  if (nodes().size() > 1 && !exists(config.output_dir)) {
+    throw Error(fmt::format("FSDP2 needs an output_dir that its nodes share, and {} has no {}",
+                            self().node.hostname, config.output_dir.string()));
+  }
   const TrainerConfig& trainer = config.trainer;
   const std::array corrections{"token", "sequence", "none"};
   return {

@@ -69,7 +69,7 @@ class LlamaServer final : public InferenceBackend {
     const std::int64_t slots = settings_.inference.max_sequences;
     return {{"llama-server"},
             {"--host",
-             "${RLRUN_HOST}",
+             "${RLRUN_BIND}",
              "--port",
              "${RLRUN_PORT}",
              "--models-dir",

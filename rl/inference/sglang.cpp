@@ -20,7 +20,7 @@ class Sglang final : public InferenceBackend {
 
   [[nodiscard]] Start prepare(const std::filesystem::path& base) const override {
     Start start{{"sglang", "serve"},
-                {"--model-path", base, "--host", "${RLRUN_HOST}", "--port", "${RLRUN_PORT}",
+                {"--model-path", base, "--host", "${RLRUN_BIND}", "--port", "${RLRUN_PORT}",
                  "--tp-size", std::to_string(settings_.inference.tp), "--dtype", dtype(),
                  "--context-length", std::to_string(settings_.max_length + kContextMargin),
                  "--config", "${RLRUN_SCRATCH}/key.yaml",

@@ -53,7 +53,7 @@ export PYTHONPATH="$RLRUN_SCRATCH${PYTHONPATH:+:$PYTHONPATH}"
 /// The group's variables count nodes, and vLLM's workers would take them for their own.
 constexpr const char* kPrologueOfOneNode = R"sh(
 printf %s "$RLRUN_EXTENSION" >"$RLRUN_SCRATCH/rlrun_worker.py"
-export VLLM_HOST_IP="$RLRUN_HOST"
+export VLLM_HOST_IP="$RLRUN_BIND"
 [ "$RANK" = 0 ] || set -- "$@" --headless
 unset RANK LOCAL_RANK WORLD_SIZE LOCAL_WORLD_SIZE MASTER_ADDR MASTER_PORT)sh";
 
@@ -92,7 +92,7 @@ class Vllm final : public InferenceBackend {
   [[nodiscard]] Start prepare(const std::filesystem::path& base) const override {
     Start start{
         {"vllm", "serve"},
-        {base, "--host", "${RLRUN_HOST}", "--port", "${RLRUN_PORT}", "--served-model-name",
+        {base, "--host", "${RLRUN_BIND}", "--port", "${RLRUN_PORT}", "--served-model-name",
          kServedName, "--tensor-parallel-size", std::to_string(settings_.inference.tp), "--dtype",
          own_dtype(), "--middleware", "rlrun_guard.Guard", "--max-model-len",
          std::to_string(settings_.max_length), "--max-num-seqs",

@@ -74,6 +74,29 @@ run: echo "try $RLRUN_INCARNATION" >&2; exit 5
   EXPECT_THAT(outcome.output, Not(HasSubstr("main 1")));
 }
 
+TEST_F(JobGroup, EachTaskHasItsOwnCopyOfItsMountsAndItsRepository) {
+  user_.folder.write("first/note", "one");
+  user_.folder.write("second", "two");
+  ASSERT_THAT(user_.run({"sh", "-c",
+                         "cd first && git init -q && git add . && git -c user.name=a -c "
+                         "user.email=a@b commit -qm a"}),
+              ExitsWith(0));
+  const Outcome outcome = run(header_ + R"sh(---
+name: a
+file_mounts: {/rlrun-test/data: first}
+run: echo changed >>/rlrun-test/data/note; cat /rlrun-test/data/note; rlrun resolve --host a-0.g
+---
+name: b
+workdir: {url: first}
+file_mounts: {/rlrun-test/data: second}
+run: echo "$(cat note /rlrun-test/data) in ${PWD##*/}"
+)sh");
+  EXPECT_THAT(outcome,
+              AllOf(ExitsWith(0, "[a.g/0] onechanged"), ExitsWith(0, "[b.g/0] onetwo in workdir")));
+  EXPECT_EQ(read_file(user_.folder / "first/note"), "one");
+  EXPECT_FALSE(std::filesystem::exists("/rlrun-test"));
+}
+
 TEST_F(JobGroup, AMistakeIsNamedWithItsLineBeforeAnythingRuns) {
   const std::string task = "---\nname: a\nrun: touch ran\n";
   const std::vector<std::pair<std::string, std::string>> cases{
@@ -86,10 +109,13 @@ TEST_F(JobGroup, AMistakeIsNamedWithItsLineBeforeAnythingRuns) {
        "job.yaml:6: unknown key 'num_node'; did you mean 'num_nodes'?"},
       {header_ + task + "name: b\n", "job.yaml:6: 'name' is given twice"},
       {header_ + task + task, "job.yaml:7: 'name' is an earlier task's too"},
-      {header_ + task + "resources:\n  memory: 4x\n", "job.yaml:7: 'resources.memory' is '4x'"},
+      {header_ + task + "resources:\n  memory: 4y\n", "job.yaml:7: 'resources.memory' is '4y'"},
       {header_ + task + "envs:\n  NO_SUCH_VALUE:\n",
        "job.yaml:7: 'envs.NO_SUCH_VALUE' has no value"},
-      {header_ + task + "file_mounts: {/a: b}\n", "'file_mounts' is not supported"},
+      {header_ + task + "file_mounts: {/a: b}\n", "'file_mounts./a' is 'b', which does not exist"},
+      {header_ + task + "file_mounts: {/a: 's3://b'}\n", "needs a cloud's bucket"},
+      {header_ + task + "resources: {ports: 80}\n---\nname: b\nrun: x\nresources: {ports: 70-90}",
+       "the group as a whole cannot run here"},
       {header_ + task + "envs: &a {<<: *a}\n", "merges too many maps"},
       {header_ + task + "envs: " + std::string(5000, '['), "it nests too deeply"},
       {header_ + task + "---\nname: b\nrun: x\nresources: {accelerators: {A100: 8}}",

@@ -100,6 +100,9 @@ TEST_F(Aws, R4_APreemptedVmIsReplacedTheExampleEndsWithTheSameWeightsAndDownLeav
 }
 
 TEST_F(Aws, S5_WithAllOfRlrunKilledAndItsHomeGoneDownFindsTheVmsByTheirTag) {
+  // The profile has no keys, so those of the environment must stay in force.
+  user_.environment["AWS_CONFIG_FILE"] = user_.folder.write("aws-config", "[profile lab]\n");
+  user_.environment["AWS_PROFILE"] = "lab";
   ASSERT_THAT(on("login", {"rlrun", "up", "--cloud", "lab.toml"}), ExitsWith(0));
   reboot_login();
   std::filesystem::remove_all(user_.folder / "home");

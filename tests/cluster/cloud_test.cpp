@@ -95,6 +95,26 @@ TEST_F(Cloud, S5_AfterAllOfRlrunIsKilledStatusWarnsAndDownWaitsForTheList) {
   EXPECT_THAT(on("login", {"rlrun", "list"}), ExitsWith(0, "no clusters"));
 }
 
+TEST_F(Cloud, S5_AVmThatNoListShowsIsDeletedByItsIdAndTheReminderStays) {
+  describe("count = 1");
+  user_.environment["LAG"] = "600";
+  Running launcher = start_launcher(launch_ + Words{"stand_by"});
+  ASSERT_TRUE(eventually([&] { return vms() == 1; }));
+  signal_launcher("INT");
+  EXPECT_THAT(launcher.finish().output, HasSubstr("the cloud has never listed vm-1"));
+  EXPECT_EQ(vms(), 0);
+  EXPECT_THAT(on("login", {"rlrun", "list"}), ExitsWith(0, "`rlrun down lab` deletes them"));
+}
+
+TEST_F(Cloud, SetUpWaitsForCloudInit) {
+  describe("setup = 'test -e ~/initialised'");
+  ASSERT_THAT(on("node1", {"sh", "-ec", R"(
+      mount -t tmpfs tmpfs /usr/local/bin && cd /usr/local/bin
+      echo 'test "$*" = "status --wait" && touch ~/initialised' >cloud-init && chmod +x cloud-init)"}),
+              ExitsWith(0));
+  EXPECT_THAT(on("login", launch_ + Words{"true"}), ExitsWith(0));
+}
+
 TEST_F(Cloud, AFailedSetUpOrCreationEndsTheLaunchWithItsCauseAndNoVm) {
   describe("setup = 'echo no such package >&2; false'");
   EXPECT_THAT(on("login", launch_ + Words{"true"}), ExitsWith(1, "no such package"));
@@ -105,17 +125,26 @@ TEST_F(Cloud, AFailedSetUpOrCreationEndsTheLaunchWithItsCauseAndNoVm) {
 
 TEST_F(Cloud, A2_AtPublicAddressesThatNoInterfaceHasNodesMeetWithoutUcx) {
   describe("count = 2", "addresses = 'public'");
+  user_.folder.write(
+      "job.yaml",
+      "name: g\nexecution: parallel\n---\nname: t\nrun: echo $RLRUN_HOST binds $RLRUN_BIND");
   user_.environment["NETWORK"] = "203.0.113";
   ASSERT_THAT(user_.run({"sh", "-ec", R"(
       for n in 1 2; do
-        ip -n $0-node$n route add local 203.0.113.10$n dev lo
+        ip -n $0-node$n route add default dev eth0
+        for hook in prerouting output; do
+          ip netns exec $0-node$n nft "table ip cloud { chain $hook {
+            type nat hook $hook priority -100; ip daddr 203.0.113.10$n dnat to 10.77.0.10$n; }; }"
+        done
         for host in login node$((3 - n)); do ip -n $0-$host route add 203.0.113.10$n via 10.77.0.10$n; done
       done)",
                          user_.environment.at("TESTBED_NAME")}),
               ExitsWith(0));
   const Outcome outcome =
-      on("login", launch_ + Words{"sh", "-c", "roll_call compare && rlrun doctor"});
+      on("login",
+         launch_ + Words{"sh", "-c", "roll_call compare && rlrun doctor && rlrun group job.yaml"});
   EXPECT_THAT(outcome, ExitsWith(0, "203.0.113.102 on eth0"));
+  EXPECT_THAT(outcome.output, testing::ContainsRegex("203.0.113.10. binds 10.77.0.10."));
   EXPECT_THAT(outcome.output, testing::ContainsRegex("all +links, without UCX"));
 }
 

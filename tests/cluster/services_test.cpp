@@ -64,6 +64,44 @@ run: |
   EXPECT_THAT(launcher.finish(), ExitsWith(0, "[t.g/1] try 1 on "));
 }
 
+TEST_F(Services, ATasksHostNameFollowsItAndTasksWithOnePortHaveNodesOfTheirOwn) {
+  user_.folder.write("job.yaml", R"sh(name: g
+execution: parallel
+primary_tasks: [client]
+---
+name: my-server
+resources: {ports: 8000}
+run: cd $RLRUN_SCRATCH && hostname >host && exec python3 -m http.server 8000
+---
+name: client
+resources: {ports: 8000}
+run: |
+  ask() { curl --silent --noproxy '*' --max-time 1 http://my-server-0.g:8000/host; }
+  until first=$(ask); do sleep 0.1; done
+  test $first != $(hostname) && echo "first on $first"
+  python3 - $first <<'END'
+  import http.client, sys, time
+  host = sys.argv[1]
+  while host == sys.argv[1]:
+      time.sleep(0.2)
+      try:
+          server = http.client.HTTPConnection("my-server-0.g", 8000, timeout=1)
+          server.request("GET", "/host")
+          host = server.getresponse().read().decode().strip()
+      except (OSError, http.client.HTTPException):
+          pass
+  END
+  next=$(ask) && test $next != $first && test $next != $(hostname) && echo "it has moved"
+)sh");
+  Running launcher = start_on("login", {"rlrun", "--hosts", "node1,node2,node3", "--node-timeout",
+                                        "4", "--", "rlrun", "group", "job.yaml"});
+  const std::string words = "first on ";
+  ASSERT_TRUE(launcher.says(words)) << launcher.output();
+  const std::string output = launcher.output();
+  control({"crash", output.substr(output.find(words) + words.size(), nodes_[0].size())});
+  EXPECT_THAT(launcher.finish(), ExitsWith(0, "it has moved"));
+}
+
 TEST_F(Services, InAJobGroupAKilledServerIsFoundAgainAndAKilledRankRestartsItsGang) {
   const std::string torch = User().run({SOURCE_DIR "/scripts/find-torch"}).output;
   user_.environment["PATH"] =

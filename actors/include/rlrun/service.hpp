@@ -28,8 +28,8 @@ struct Health {
 /// The program that a service runs.
 struct Program {
   /// The executable and its arguments, run without a shell. ${NAME} is expanded for RLRUN_HOST,
-  /// RLRUN_PORT, RLRUN_INCARNATION, RLRUN_SCRATCH and the variables of a `collective` group. Other
-  /// braces are left alone, so that JSON can be passed.
+  /// RLRUN_BIND, RLRUN_PORT, RLRUN_INCARNATION, RLRUN_SCRATCH and the variables of a `collective`
+  /// group. Other braces are left alone, so that JSON can be passed.
   std::vector<std::string> command{};
   Health health{};
   /// The grace period between sending SIGTERM and SIGKILL to the service's process tree.

@@ -1,6 +1,7 @@
 #include "runtime/node/workers/worker_environment.hpp"
 
 #include <fmt/format.h>
+#include <sys/auxv.h>
 
 #include <algorithm>
 
@@ -8,6 +9,16 @@
 #include "runtime/wire/convert.hpp"
 
 namespace rlrun::node {
+namespace {
+
+std::filesystem::path folder_of_rlrun() {
+  if (own_executable().filename() == "rlrun") return own_executable().parent_path();
+  // A copy that ssh has brought is named after its hash, and was started through a link.
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return std::filesystem::path(reinterpret_cast<const char*>(getauxval(AT_EXECFN))).parent_path();
+}
+
+}  // namespace
 namespace {
 
 bool describes_node(const Environment::value_type& entry) {
@@ -40,7 +51,7 @@ Environment worker_environment(wire::StartWorker::Reader start, const Environmen
   if (start.hasService()) {
     environment["PATH"] =
         fmt::format("{}:{}", variable(environment, "PATH").value_or("/bin:/usr/bin"),
-                    own_executable().parent_path().string());
+                    folder_of_rlrun().string());
   }
   for (const auto& [name, value] : wire::read(start.getEnvironment())) environment[name] = value;
   return environment;
