@@ -101,7 +101,8 @@ void add_to_last_lines(std::string& last, std::string_view lines) {
 
 std::string quote_last_lines(std::string_view last) {
   std::string quoted = last.empty() ? "" : "; its last lines:";
-  for (const std::string& line : split(last, '\n')) {
+  for (std::string& line : split(last, '\n')) {
+    if (line.ends_with('\r')) line.pop_back();  // ssh ends its messages with CR LF.
     if (!line.empty()) quoted += "\n    " + printable(line);
   }
   return quoted;

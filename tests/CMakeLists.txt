@@ -17,7 +17,7 @@ target_link_libraries(api_mixed PRIVATE rlrun::rlrun)
 list(APPEND programs api_mixed)
 # It reads gigabytes byte by byte, which takes minutes in a sanitized build without this.
 target_compile_options(api_objects PRIVATE -O2 -fno-sanitize=thread)
-foreach(name stand_by roll_call fatal_role ledger under_load desk bilingual burst)
+foreach(name stand_by roll_call fatal_role ledger under_load desk bilingual burst glutton)
   add_executable(${name} programs/${name}.cpp)
   target_link_libraries(${name} PRIVATE rlrun::rlrun)
   list(APPEND programs ${name})

@@ -13,8 +13,8 @@ ChannelHandle open_channel(const ChannelSpec& spec) {
   const Address& daemon = process.daemon();
   ChannelHandle channel{raw(process.ids.next<ChannelId>()),
                         name,
-                        process.self.node.id,
-                        process.self.node.hostname,
+                        process.self().node.id,
+                        process.self().node.hostname,
                         daemon.machine,
                         daemon.socket,
                         daemon.host,

@@ -46,7 +46,7 @@ FuturePtr broadcast(const FuturePtr& future, const std::vector<Node>& nodes) {
 
 }  // namespace detail
 
-const Self& self() { return detail::Process::get().self; }
+const Self& self() { return detail::Process::get().self(); }
 
 std::vector<Node> nodes() {
   auto& process = detail::Process::get();

@@ -107,7 +107,7 @@ std::pair<std::vector<ActorHandle>, std::string> hire(
     spawn.setCallLimit(checked_call_limit(type, options.call_limit).count());
     spawn.setMaker(process.maker);
     spawn.setMakerClient(raw(process.role.client));
-    spawn.setMakerRestarted(process.self.incarnation > 0);
+    spawn.setMakerRestarted(process.self().incarnation > 0);
   });
   const std::string name = wire::read(answer->getName());
   for (int rank = 0; ActorHandle & handle : ranks) {

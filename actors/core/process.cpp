@@ -26,13 +26,16 @@ Process::Process(std::unique_ptr<discovery::HeadClient> client, wire::DriverInfo
       head(std::move(client)),
       loop(head->loop),
       role(given_role),
-      self{role.rank, role.incarnation, wire::read(info.getNode())} {
+      selves_{Self{role.rank, role.incarnation, wire::read(info.getNode())}} {
   loop.network().set_cluster(ClusterId{info.getCluster().getId()});
   on_restate = [this] {
     if (role.depth > 0) tell_of_loan();
     for (const auto& [number, what] : long_waits_) tell_of_long_wait(number);
   };
-  on_new_daemon = [this] { self.node.id = raw(node()); };
+  on_new_daemon = [this] {
+    selves_.emplace_back(self()).node.id = raw(node());
+    self_ = &selves_.back();
+  };
 }
 
 Process& Process::start(std::unique_ptr<discovery::HeadClient> head, wire::DriverInfo::Reader info,

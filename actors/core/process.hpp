@@ -3,7 +3,9 @@
 
 #include <rlrun/cluster.hpp>
 
+#include <atomic>
 #include <functional>
+#include <list>
 #include <map>
 #include <memory>
 
@@ -110,9 +112,9 @@ class Process : public caller::Client {
   /// stable across restarts. In an actor it is the actor's id, in a task it is derived from the
   /// caller and the task's function, and in a driver it is 0.
   std::uint64_t maker = raw(role.actor);
-  /// This process's identity, as `rlrun::self()` returns it. It changes only between tasks, or when
-  /// a driver's node daemon is replaced.
-  Self self;
+  /// Returns this process's identity. It changes between tasks. A driver whose daemon is replaced
+  /// gets a new one, and the earlier ones stay, since other threads may be reading them.
+  Self& self() { return *self_.load(); }
   Timers timers{loop.network()};
   /// In a worker, shared memory with the ids of the calls that have work running on a `ThreadPool`.
   /// If this process dies, the node daemon reads it to learn which calls were running.
@@ -143,6 +145,9 @@ class Process : public caller::Client {
 
   Process(std::unique_ptr<discovery::HeadClient> client, wire::DriverInfo::Reader info,
           const Role& given_role);
+
+  std::list<Self> selves_;
+  std::atomic<Self*> self_ = &selves_.back();
 
   void tell_of_loan();
   void tell_of_long_wait(std::uint64_t number);

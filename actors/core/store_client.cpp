@@ -133,7 +133,7 @@ std::shared_ptr<const View> view_of(const refs::HoldPtr& object, TimePoint deadl
   if (const auto shared = object->view.lock()) return std::static_pointer_cast<const View>(shared);
   const auto describe = [&] {
     return fmt::format("an object of {} to reach {}", format_bytes(object->size),
-                       process.self.node.hostname);
+                       process.self().node.hostname);
   };
   std::shared_ptr<PinRequest> request;
   for (bool again = true; again;) {

@@ -28,7 +28,7 @@ std::size_t slots_for(wire::StartWorker::Reader start) {
 
 CallServer::CallServer(Process& owner, DaemonLink& daemon, wire::StartWorker::Reader start)
     : process(owner),
-      title(fmt::format("{} on {}", process.role.name, process.self.node.hostname)),
+      title(fmt::format("{} on {}", process.role.name, process.self().node.hostname)),
       inbox(process.loop.network(), process.directory, process.holds, process.ids,
             {title, worker::retention_for(start, process.node_timeout),
              Duration{start.getCallLimit()}, static_cast<std::size_t>(start.getMaxOpenCalls()),
@@ -56,7 +56,7 @@ std::optional<worker::IncomingCall> CallServer::take(CallId& slot) {
   if (!call) {
     process.loop.network().flush();
   } else if (process.role.depth > 0) {
-    process.self.incarnation = call->attempt;
+    process.self().incarnation = call->attempt;
     process.maker = raw(call->id.caller) + call->method;
   }
   return call;

@@ -5,7 +5,7 @@ namespace rlrun::detail {
 ServiceWorker::ServiceWorker(Process& process, DaemonLink& daemon, wire::Service::Reader service)
     : process_(process), daemon_(daemon) {
   daemon_.must("could not start", [&] {
-    host_.emplace(service, process_.self.node.address, process_.role.incarnation);
+    host_.emplace(service, process_.self().node.address, process_.role.incarnation);
   });
   bool ready = false;
   tend([&] { ready = host_->await_ready(); });

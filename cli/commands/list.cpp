@@ -56,7 +56,7 @@ void print_clusters(bool as_json) {
   for (const auto& [name, state, head, job, nodes] : find_all()) {
     objects.push_back(boost::json::object{
         {"name", name}, {"state", state}, {"nodes", nodes}, {"head", head}, {"job", job}});
-    rows.push_back({name, state, std::to_string(nodes), head, job});
+    rows.push_back({name, state, state == "remote" ? "" : std::to_string(nodes), head, job});
     if (state == "abandoned")
       advice += fmt::format("{0} may have left VMs; `rlrun down {0}` deletes them\n", name);
   }

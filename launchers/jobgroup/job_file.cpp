@@ -111,11 +111,12 @@ void read_mounts(const Field& mounts, const Environment& environment, Task& task
 
 Task task_in(const Field& document, const Environment& overrides, const Environment& environment,
              std::set<std::string>& ignored) {
-  const std::map<std::string, const char*> refused{{"volumes", "a cloud's volumes"},
-                                                   {"volume_mounts", "a cloud's volumes"},
-                                                   {"managed_secrets", "SkyPilot's server"},
-                                                   {"service", "SkyPilot's server"},
-                                                   {"pool", "SkyPilot's server"}};
+  const std::map<std::string, const char*> refused{
+      {"volumes", "a cloud's volumes; use a folder that the nodes share instead"},
+      {"volume_mounts", "a cloud's volumes"},
+      {"managed_secrets", "SkyPilot's server"},
+      {"service", "SkyPilot's server"},
+      {"pool", "SkyPilot's server"}};
   std::vector<std::string> known{"config", "job",     "api_server_access",  "event_callback",
                                  "inputs", "outputs", "file_mounts_mapping"};
   for (const std::string& key : known) {
@@ -180,11 +181,14 @@ Job parse_job(const std::string& text, const std::string& file, const Environmen
     header["execution"].reject("must be parallel, since all tasks start together");
   Job job{name_in(header)};
 
-  try {
-    header.allow_only(
-        {"name", "execution", "primary_tasks", "termination_delay", "inter_connection"});
-  } catch (const Error& unknown) {
-    job.warnings.emplace_back(unknown.what());
+  // SkyPilot only warns of these too, and its own files have keys that it has since dropped.
+  const std::set<std::string> known{"name", "execution", "primary_tasks", "termination_delay",
+                                    "inter_connection"};
+  for (const auto& [name, field] : header.entries()) {
+    if (known.contains(name)) continue;
+    job.warnings.push_back(fmt::format("{}:{}: '{}' is ignored, since it is none of {}", file,
+                                       field.line, printable(name.substr(0, 200)),
+                                       fmt::join(known, ", ")));
   }
   if (const Field flag = header["inter_connection"];
       flag && flag.node.as<bool>(true) != flag.node.as<bool>(false)) {

@@ -95,7 +95,10 @@ if [ -n "$4" ]; then
   git clone --quiet -- "$4" "$RLRUN_SCRATCH/workdir" && cd "$RLRUN_SCRATCH/workdir" || exit
   if [ -n "$5" ]; then git checkout --quiet "$5" -- || exit; fi
 fi
-if [ -n "$1" ]; then cd -- "$1" || exit; fi
+if [ -n "$1" ] && ! cd -- "$1" 2>/dev/null; then
+  echo "workdir must be on every node, and $HOSTNAME has no $1" >&2
+  exit 1
+fi
 if [ -n "$2" ]; then bash -c "$2" setup || exit; fi
 exec bash -c "$3" run
 )",

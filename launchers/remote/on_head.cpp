@@ -124,7 +124,8 @@ int remove_everything(const fs::path& folder) {
     try {
       second_of(plan).run("rm -rf " + shell_word(copy_of(folder)));
     } catch (const Error& error) {
-      say(fmt::format("{}its copy stays in {}: {}", ssh::kMark, copy_of(folder), error.what()));
+      say(fmt::format("{}any copy of the working folder stays in {}: {}", ssh::kMark,
+                      copy_of(folder), error.what()));
     }
   }
   fs::remove_all(folder);

@@ -84,7 +84,7 @@ TEST_F(JobGroup, EachTaskHasItsOwnCopyOfItsMountsAndItsRepository) {
   const Outcome outcome = run(header_ + R"sh(---
 name: a
 file_mounts: {/rlrun-test/data: first}
-run: echo changed >>/rlrun-test/data/note; cat /rlrun-test/data/note; rlrun resolve --host a-0.g
+run: echo changed >>/rlrun-test/data/note; cat /rlrun-test/data/note; getent hosts a-0.g
 ---
 name: b
 workdir: {url: first}
@@ -95,6 +95,11 @@ run: echo "$(cat note /rlrun-test/data) in ${PWD##*/}"
               AllOf(ExitsWith(0, "[a.g/0] onechanged"), ExitsWith(0, "[b.g/0] onetwo in workdir")));
   EXPECT_EQ(read_file(user_.folder / "first/note"), "one");
   EXPECT_FALSE(std::filesystem::exists("/rlrun-test"));
+}
+
+TEST_F(JobGroup, AnUnknownKeyOfTheFirstDocumentIsSaidToBeIgnored) {
+  EXPECT_THAT(run(header_ + "placement: x\n---\nname: a\nrun: 'true'"),
+              ExitsWith(0, "job.yaml:3: 'placement' is ignored"));
 }
 
 TEST_F(JobGroup, AMistakeIsNamedWithItsLineBeforeAnythingRuns) {

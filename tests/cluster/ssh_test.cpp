@@ -95,7 +95,7 @@ TEST_F(Ssh, ThisHostMayBeReachedBySshUnderAnotherName) {
 TEST_F(Ssh, AHostThatCannotBeUsedIsNamedWithTheCause) {
   EXPECT_THAT(on("login", {"rlrun", "--hosts", "node1,node2:23", "--", "echo", "ran"}),
               AllOf(ExitsWith(1, "cannot start a node on node2:23: ssh exited"),
-                    ExitsWith(1, "Connection refused")));
+                    ExitsWith(1, "Connection refused\n")));
   EXPECT_THAT(on("login", {"rlrun", "--hosts", "node1", "--spill-dir", "/absent", "--", "true"}),
               ExitsWith(1, "cannot use --spill-dir /absent on node1"));
   EXPECT_THAT(

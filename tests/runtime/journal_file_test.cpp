@@ -57,7 +57,8 @@ TEST(SqliteStorage, AHeadGoesOnFromAJournalOfFormat1) {
   EXPECT_THAT(actors, ElementsAre("ledger 1 2", "rank/0 0 2", "rank/1 0 2"));
   const auto summary = head.ask([](wire::Builder message) { message.setGetSummary(); });
   EXPECT_THAT(wire::read(summary->getSummary().getFirstCause()), HasSubstr("exited with status 7"));
-  EXPECT_EQ(file.read().size(), records);
+  // One record only marks a client as a holder of objects. Nodes restate their holds, so it goes.
+  EXPECT_EQ(file.read().size(), records - 1);
 }
 
 TEST(SqliteStorage, S3_S4_AStalledDiskHoldsBackAnswersButNoHeartbeat) {

@@ -122,7 +122,7 @@ TEST(Handshake, AnotherVersionIsRefusedWithBothNamed) {
   write_hello(message, credentials, Target::control);
   message.getHello().setVersion(99);
   EXPECT_THAT(refusal_of(message.asReader(), credentials),
-              testing::Optional(AllOf(HasSubstr("version 1 "), HasSubstr("version 99"))));
+              testing::Optional(AllOf(HasSubstr("version 2 "), HasSubstr("version 99"))));
 }
 
 }  // namespace

@@ -94,6 +94,10 @@ int getaddrinfo(const char* name, const char* service, const addrinfo* hints, ad
 
 hostent* gethostbyname(const char* name) { return next(gethostbyname, __func__)(translate(name)); }
 
+hostent* gethostbyname2(const char* name, int family) {
+  return next(gethostbyname2, __func__)(translate(name), family);
+}
+
 int gethostbyname_r(const char* name, hostent* entry, char* buffer, std::size_t size,
                     hostent** found, int* error) {
   return next(gethostbyname_r, __func__)(translate(name), entry, buffer, size, found, error);
