@@ -12,6 +12,8 @@
 #include "base/log.hpp"
 #include "base/os/files.hpp"
 #include "base/text.hpp"
+#include "launchers/cloud/cloud_state.hpp"
+#include "launchers/cloud/teardown.hpp"
 #include "launchers/common/subreaper.hpp"
 #include "launchers/remote/plan.hpp"
 #include "launchers/remote/remote_head.hpp"
@@ -120,6 +122,11 @@ int await_end(const fs::path& folder) {
 }
 
 int remove_everything(const fs::path& folder) {
+  // PROGRAM may have launched in a cloud from here, and this folder has the reminders of that.
+  for (const std::string& name : cloud::clusters_with_state()) {
+    if (const auto state = cloud::read_cloud_state(name))
+      cloud::teardown(cloud::parse_cloud(state->source, name));
+  }
   if (const Plan plan = read_plan(folder / "plan.json"); !plan.others.empty()) {
     try {
       second_of(plan).run("rm -rf " + shell_word(copy_of(folder)));

@@ -134,6 +134,30 @@ TEST_F(RemoteHead, VmsStayUntilTheirResultsAreFetchedAndAFolderThatWouldBeLostIs
   expect_nothing_left();
 }
 
+TEST_F(RemoteHead, S5_AHeadThatLaunchesInACloudItselfKeepsItsFilesWhileItMayHaveVms) {
+  describe_cloud();
+  ASSERT_THAT(on("node1", {"umount", "/etc/ssh/user_key"}), ExitsWith(0));
+  std::filesystem::copy(test_program("roll_call"), project_);
+  user_.folder.write("project/lab.toml", fmt::format(R"(
+      timeouts = {{list_lag = 1, list_interval = 0.5}}
+      pools.small = {{min = 0, max = 1, resources.slot = 1}}
+      [commands]
+      create = "cd {0} && ./mock create"
+      list = "cd {0} && ./mock list"
+      delete = "cd {0} && test ! -e refuse && ./mock delete")",
+                                                     user_.folder.path().string()));
+  make_folders(user_.folder / "vms/1");  // So that the first VM is node2.
+  for (const char* file : {"refuse", "project/release", "project/forget", "project/end"})
+    user_.folder.write(file, "");
+  EXPECT_THAT(run({"rlrun", "--remote-head", "--hosts", "node1", "--", "rlrun", "--cloud",
+                   "lab.toml", "--", "./roll_call", "hold", "1", "0"}),
+              AllOf(ExitsWith(1, "is on node2"), ExitsWith(1, "keeps its files and any VMs")));
+  EXPECT_TRUE(std::filesystem::exists(user_.folder / "vms/2"));
+  std::filesystem::remove(user_.folder / "refuse");
+  EXPECT_THAT(run({"rlrun", "down"}), ExitsWith(0));
+  EXPECT_FALSE(std::filesystem::exists(user_.folder / "vms/2"));
+}
+
 TEST_F(RemoteHead, WhenTheHeadsHostIsLostTheSecondHostsCopyIsFetched) {
   ASSERT_THAT(on("login", {"ip", "route", "delete", "prohibit", "10.77.0.102/31"}), ExitsWith(0));
   ASSERT_THAT(run({"rlrun", "up", "--remote-head", "--hosts", "node1,node2"}), ExitsWith(0));
