@@ -43,9 +43,8 @@ wait_until(pathlib.Path(other).exists)
 
 if status == "0":
     before = live_nodes()
-    next(
-        h for h, (host, _) in zip(holders, places) if host != socket.gethostname()
-    ).kill_raylet.remote()
+    far = next(i for i, (host, _) in enumerate(places) if host != socket.gethostname())
+    holders[far].kill_raylet.remote()
     wait_until(lambda: live_nodes() - before)
     print("the lost node is back", flush=True)
 sys.exit(int(status))
