@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(rlrun VERSION 0.1.0 LANGUAGES CXX)
+project(rlrun VERSION 0.2.0 LANGUAGES CXX)
 
 option(RLRUN_WITH_TORCH "Build the RL layer and `rlrun train`, which need LibTorch" ON)
 option(RLRUN_WITH_PYTHON "Build the Python package, if there is a Python with nanobind" ON)
