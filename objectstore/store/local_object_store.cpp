@@ -213,11 +213,12 @@ void LocalObjectStore::prepare_ahead(std::size_t size) {
   const auto segment = std::make_shared<SegmentPtr>(pool_.take_empty(size));
   if (!*segment) return;
   preparing_ = size;
-  hooks_.in_background([segment, size] { std::ignore = (*segment)->resize(size); },
-                       [this, segment] {
-                         pool_.give_back(std::move(*segment), std::exchange(preparing_, 0));
-                         hooks_.on_progress();
-                       });
+  // Nobody has asked for this segment, so a failure is no error. The pool then drops it.
+  attempt([segment, size] { std::ignore = (*segment)->resize(size); },
+          [this, segment](const std::string& /*error*/) {
+            pool_.give_back(std::move(*segment), std::exchange(preparing_, 0));
+            hooks_.on_progress();
+          });
 }
 
 void LocalObjectStore::attempt(Action work, std::function<void(const std::string&)> done) {

@@ -2,7 +2,11 @@
 
 #include <rlrun/errors.hpp>
 
+#include <sys/resource.h>
+#include <unistd.h>
+
 #include <deque>
+#include <fstream>
 
 #include "support/basics.hpp"
 #include "support/property.hpp"
@@ -85,6 +89,25 @@ TEST(LocalObjectStore, PreparesPagesOnlyWhileLargeObjectsPileUp) {
   store.add(3, LocalObjectStore::Copy::primary, kLarge);
   EXPECT_EQ(store.local_store.pool().idle_bytes(), 0);
   EXPECT_THAT(store.background, IsEmpty()) << "a fourth would take over half of the store";
+}
+
+TEST(LocalObjectStore, GoesOnWhenPagesCannotBePrepared) {
+  constexpr std::size_t kLarge = 8 * kMiB;
+  SmallLocalStore store(7 * kLarge);
+  for (const int id : {1, 2}) store.add(id, LocalObjectStore::Copy::primary, kLarge);
+  ASSERT_EQ(store.background.size(), 1);
+  std::size_t pages = 0;
+  std::ifstream statm("/proc/self/statm");
+  statm >> pages;
+  rlimit usual{};
+  ASSERT_EQ(getrlimit(RLIMIT_AS, &usual), 0);
+  const rlimit tight{pages * static_cast<std::size_t>(getpagesize()) + kLarge / 2, usual.rlim_max};
+  ASSERT_EQ(setrlimit(RLIMIT_AS, &tight), 0);
+  EXPECT_NO_THROW(store.work_once());
+  ASSERT_EQ(setrlimit(RLIMIT_AS, &usual), 0);
+  ASSERT_EQ(store.local_store.pool().taken().bytes, 2 * kLarge);
+  store.add(3, LocalObjectStore::Copy::primary, kLarge);
+  EXPECT_TRUE(store.is_intact(3));
 }
 
 TEST(LocalObjectStore, O3_DropsSpareCopiesBeforeItSpills) {
