@@ -56,10 +56,10 @@ TEST(HeadRestart, ANewPlacementGroupDoesNotGetTheNameOfAnOldOne) {
   std::optional first = reserve({.bundles = {{.cpus = 0.01}}});
   const auto second = reserve({.bundles = {{.cpus = 0.01}}});
   first.reset();
-  ASSERT_TRUE(eventually([&] { return tables().find("placement group 1") == std::string::npos; }));
+  ASSERT_TRUE(eventually([&] { return tables().find("placement group #1") == std::string::npos; }));
   kill_head();
   const auto third = reserve({.bundles = {{.cpus = 0.01}}});
-  EXPECT_THAT(tables(), AllOf(HasSubstr("placement group 2"), HasSubstr("placement group 3")));
+  EXPECT_THAT(tables(), AllOf(HasSubstr("placement group #2"), HasSubstr("placement group #3")));
 }
 
 TEST(HeadRestart, O1_HeldObjectsStayAndTheOthersGo) {

@@ -28,8 +28,8 @@ TEST(PlacementGroups, LastUntilTheLastHandleAndTheLastActorAreGone) {
 
   keeper.kill();
   EXPECT_THAT(error_of<Timeout>([&] { second.wait(3s); }),
-              HasSubstr("placement group 2 (needs 1 gpus; "));
-  EXPECT_THAT(output_of({kRlrun, "status"}), AllOf(HasSubstr("placement group 2  needs 1 gpus"),
+              HasSubstr("placement group #2 (needs 1 gpus; "));
+  EXPECT_THAT(output_of({kRlrun, "status"}), AllOf(HasSubstr("placement group #2  needs 1 gpus"),
                                                    HasSubstr("its placement group needs 1 gpus")));
   tenant.kill();
   second.wait(kPatience);

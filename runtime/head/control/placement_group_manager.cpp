@@ -10,7 +10,7 @@
 namespace rlrun::head {
 namespace {
 
-constexpr std::string_view kNameStem = "placement group ";
+constexpr std::string_view kNameStem = "placement group #";
 
 }  // namespace
 
