@@ -34,8 +34,7 @@ CallServer::CallServer(Process& owner, DaemonLink& daemon, wire::StartWorker::Re
              Duration{start.getCallLimit()}, static_cast<std::size_t>(start.getMaxOpenCalls()),
              [this](const std::string& how) {
                daemon_.tell([&](auto to) { to.setStuck(wire::text(how)); });
-             },
-             start.hasPython()}),
+             }}),
       daemon_(daemon),
       unsent_(map_shared(slots_for(start))),
       unused_slots_(reinterpret_cast<CallId*>(&unsent_ + 1), slots_for(start)) {
@@ -78,15 +77,10 @@ void CallServer::end_if_forked(const refs::Outcome& outcome) const {
 TimePoint CallServer::conclude(link::Lock& lock, worker::OpenCall& call, std::uint32_t lane,
                                refs::Outcome outcome) {
   end_if_forked(outcome);
-  auto* failure = std::get_if<Failure>(&outcome);
-  // A Python error has its traceback instead, whose last line users read first.
-  if (failure != nullptr && !call.scope.is_cancelled() && process.python.empty()) {
-    failure->text += daemon_.last_lines();
-  }
   const refs::Value state = snapshots_ ? snapshots_->save() : refs::Value{};
   lock.lock();
   TimePoint now = steady_now();
-  const Duration length = activity.end(lane, failure != nullptr, now);
+  const Duration length = activity.end(lane, std::holds_alternative<Failure>(outcome), now);
   inbox.finish(call);
   LinkId batched{};
   if (snapshots_) {

@@ -2,9 +2,8 @@
 // and gives back its outcome.
 //
 // 1. The user's code might crash this process. So before the thread runs more of it, a call's
-// answer
-//    is flushed, or else is in the log of unsent answers. Only those of short calls from other
-//    nodes wait there, for the next calls' answers or until the I/O thread takes over.
+//    answer is flushed, or else is in the log of unsent answers. Only those of short calls from
+//    other nodes wait there, for the next calls' answers or until the I/O thread takes over.
 // 2. Only the worker itself answers. A forked child that returns from a method exits (C6).
 #pragma once
 
@@ -33,9 +32,12 @@ class CallServer {
   /// Fails a call that was taken, but cannot be run.
   void refuse(worker::OpenCall& call, const Failure& why);
   /// Sends a method's result or exception to its caller, and returns the time. `lock` must be
-  /// unlocked, and is locked on return. Only a failure or a snapshot makes it wait.
+  /// unlocked, and is locked on return. Only a snapshot makes it wait.
   TimePoint conclude(link::Lock& lock, worker::OpenCall& call, std::uint32_t lane,
                      refs::Outcome outcome);
+  /// Returns the last lines of this worker's stderr, quoted for an error message. Call it without
+  /// the event loop's lock.
+  std::string last_lines() { return daemon_.last_lines(); }
   [[nodiscard]] bool has_snapshots() const { return snapshots_.has_value(); }
   /// Exits if this process is a child that the user's code has forked.
   void end_if_forked(const refs::Outcome& outcome) const;

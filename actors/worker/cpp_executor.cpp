@@ -51,8 +51,7 @@ void CppExecutor::start_call(Thread& thread) {
   thread.lock.unlock();
   const InCall inner({open.id, &open.scope});
   EncodedLater none;
-  thread.now =
-      server_.conclude(thread.lock, open, lane, instance_.run(method, call->arguments, none));
+  conclude(thread, open, lane, instance_.run(method, call->arguments, none));
 }
 
 void CppExecutor::start_coroutine(Thread& thread, worker::IncomingCall& call,
@@ -67,7 +66,7 @@ void CppExecutor::start_coroutine(Thread& thread, worker::IncomingCall& call,
   const InCall inner({open.id, &open.scope, &coroutine});
   refs::Outcome unread = instance_.run(method, call.arguments, coroutine.root);
   if (!coroutine.root) {
-    thread.now = server_.conclude(thread.lock, open, coroutine.lane, std::move(unread));
+    conclude(thread, open, coroutine.lane, std::move(unread));
     coroutines_.erase(coroutine.position);
     return;
   }
@@ -93,8 +92,18 @@ void CppExecutor::end_turn(Thread& thread, OpenCoroutine& coroutine) {
     return coroutine.end_turn();
   }
   refs::Outcome outcome = instance_.outcome_of(coroutine.method, std::move(coroutine.root));
-  thread.now = server_.conclude(thread.lock, coroutine.call, coroutine.lane, std::move(outcome));
+  conclude(thread, coroutine.call, coroutine.lane, std::move(outcome));
   coroutines_.erase(coroutine.position);
+}
+
+void CppExecutor::conclude(Thread& thread, worker::OpenCall& call, std::uint32_t lane,
+                           refs::Outcome outcome) {
+  auto* failure = std::get_if<Failure>(&outcome);
+  if (failure != nullptr && !call.scope.is_cancelled()) {
+    server_.end_if_forked(outcome);  // A forked child cannot ask the daemon.
+    failure->text += server_.last_lines();
+  }
+  thread.now = server_.conclude(thread.lock, call, lane, std::move(outcome));
 }
 
 }  // namespace rlrun::detail

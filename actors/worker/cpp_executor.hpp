@@ -42,6 +42,9 @@ class CppExecutor final : public Executor {
   /// result to the caller. It must be called without the event loop's lock, and it returns with
   /// that lock held.
   void end_turn(Thread& thread, OpenCoroutine& coroutine);
+  /// Answers the call, as `CallServer::conclude` does. A C++ exception has no traceback, so its
+  /// message gets the last lines of stderr.
+  void conclude(Thread& thread, worker::OpenCall& call, std::uint32_t lane, refs::Outcome outcome);
 
   CallServer& server_;
   Process& process_ = server_.process;

@@ -46,7 +46,9 @@ class PythonExecutor final : public detail::Executor {
   PythonExecutor(detail::CallServer& server, wire::StartWorker::Reader start, nb::handle make)
       : worker_(server, start),
         python_(make(nb::cast(&worker_, nb::rv_policy::reference))),
-        frames_(python_.attr("frames")) {}
+        frames_(python_.attr("frames")) {
+    server.inbox.start_grace_while_suspended();
+  }
 
   void construct(std::uint64_t constructor, const refs::Value& arguments) override {
     in_python([&] {

@@ -175,7 +175,7 @@ void Inbox::on_overdue(OpenCall& call) {
   answers_.answer(
       call.id, Failure{Failure::Kind::overdue, fmt::format("{} in {} {}", call.method, spec_.title,
                                                            passed(spec_.call_limit))});
-  if (call.slot != nullptr || spec_.may_stay_suspended) demand_end(call);
+  if (call.slot != nullptr || starts_grace_while_suspended_) demand_end(call);
   call.scope.cancel();
 }
 

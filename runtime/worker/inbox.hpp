@@ -74,12 +74,13 @@ class Inbox final : public link::Handler {
     /// A callback that kills this process when a timed-out call does not stop. Its argument is the
     /// cause of death to report.
     std::function<void(const std::string&)> on_stuck;
-    /// Whether a suspended call may never resume, as under asyncio, where code of no call can hold
-    /// the thread. An overdue call's grace period then does not wait for it to resume.
-    bool may_stay_suspended = false;
   };
 
   Inbox(link::Io& io, link::RpcClient& directory, refs::Holds& holds, IdSource& ids, Spec spec);
+
+  /// Starts an overdue call's grace period at once, even if the call is suspended. This is for
+  /// asyncio, where code that belongs to no call can keep a call from ever resuming.
+  void start_grace_while_suspended() { starts_grace_while_suspended_ = true; }
 
   [[nodiscard]] bool has_call() const {
     return !calls_.empty() && open_.size() < spec_.max_open_calls &&
@@ -142,9 +143,9 @@ class Inbox final : public link::Handler {
   std::set<CallId> cancelled_;  ///< The ids of calls that were cancelled before they started.
   std::uint64_t taken_ = 0;
   /// The queued calls that cannot start until this process's holds on the objects in their
-  /// arguments are recorded. Each is identified by its position among all calls ever
-  /// received.
+  /// arguments are recorded. Each is identified by its position among all calls ever received.
   std::set<std::uint64_t> unrecorded_;
+  bool starts_grace_while_suspended_ = false;
   int overdue_ = 0;
   int running_ = 0;  ///< The number of calls that threads are currently executing.
 };
