@@ -10,7 +10,6 @@
 namespace rlrun {
 
 void for_each_range(std::size_t bytes, const std::function<void(std::size_t, std::size_t)>& work) {
-  constexpr std::size_t kHugePage = std::size_t{2} << 20U;
   constexpr std::size_t kLeastForAThread = 4 * kHugePage;
   constexpr std::size_t kMaxThreads = 8;
   if (bytes < 2 * kLeastForAThread) return work(0, bytes);

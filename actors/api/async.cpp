@@ -51,7 +51,7 @@ Async<void> join(std::vector<Frame*> coroutines, Duration limit) {
   bool has_timed_out = false;
   {
     const link::Lock lock = Process::get().loop.lock();
-    if (cancelled()) throw Cancelled("the call was cancelled");
+    if (cancelled()) throw_cancelled();
     if (outer != nullptr) listener = outer->on_cancel([&state] { state.scope.cancel(); });
     timer = Process::get().timers.at(deadline_after(limit), [&state, &has_timed_out] {
       has_timed_out = !state.scope.is_cancelled();

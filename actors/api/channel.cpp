@@ -2,6 +2,7 @@
 
 #include "actors/api/channel_request.hpp"
 #include "actors/core/access.hpp"
+#include "actors/core/call_context.hpp"
 
 namespace rlrun::detail {
 
@@ -61,7 +62,7 @@ FuturePtr receive(const ChannelHandle& channel, Duration limit) {
 
 Async<FuturePtr> async_receive(ChannelHandle channel, Duration limit) {
   // Check for cancellation first, or a loop over a channel that is never empty would not notice it.
-  if (cancelled()) throw Cancelled("the call was cancelled");
+  if (cancelled()) throw_cancelled();
   const ChannelRequest request = ChannelRequest::receive(channel, limit);
   FuturePtr item = co_await request.async_wait();
   co_return item;

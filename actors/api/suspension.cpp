@@ -84,7 +84,7 @@ void Suspension::await_resume() const {
   const Wait::End end = state_ != nullptr                         ? state_->end()
                         : awaited_.futures.empty() && cancelled() ? Wait::End::cancelled
                                                                   : Wait::End::settled;
-  if (end == Wait::End::cancelled) throw Cancelled("the call was cancelled");
+  if (end == Wait::End::cancelled) throw_cancelled();
   if (end != Wait::End::timed_out) return;
   const link::Lock lock = Process::get().loop.lock();
   throw Timeout("timed out waiting for " + state_->describe());

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <rlrun/errors.hpp>
+
 #include "runtime/coroutines/strand.hpp"
 #include "runtime/wire/convert.hpp"
 
@@ -16,6 +18,8 @@ struct CallContext {
 };
 
 inline thread_local constinit CallContext this_call;
+
+[[noreturn]] inline void throw_cancelled() { throw Cancelled("the call was cancelled"); }
 
 /// A guard that sets this thread's current call context, and restores the previous context when it
 /// is destroyed.

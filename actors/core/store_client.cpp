@@ -100,7 +100,7 @@ std::span<std::byte> UnsealedObject::bytes() {
 }
 
 void UnsealedObject::fill(std::span<const std::byte> from) {
-  if (!pin_ || from.size() >= Mapping::kHugePage || from.size() > file_size_limit()) {
+  if (!pin_ || from.size() >= kHugePage || from.size() > file_size_limit()) {
     return copy_in_parallel(from, bytes());
   }
   // To map and unmap small pages takes longer than to fill them.

@@ -9,6 +9,7 @@
 #include <memory>
 
 #include "base/os/fd.hpp"
+#include "base/parallel.hpp"
 
 namespace rlrun::objectstore {
 
@@ -17,15 +18,15 @@ namespace {
 /// Reserves an address range aligned to a huge page, or returns null. The kernel maps huge pages
 /// only at aligned addresses.
 void* reserve_aligned(std::size_t size) {
-  std::size_t space = size + Mapping::kHugePage;
+  std::size_t space = size + kHugePage;
   void* const first =
       mmap(nullptr, space, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (first == MAP_FAILED) return nullptr;
   void* aligned = first;
-  std::align(Mapping::kHugePage, size, aligned, space);
+  std::align(kHugePage, size, aligned, space);
   const auto page = static_cast<std::size_t>(getpagesize());
   const std::size_t used = (size + page - 1) / page * page;
-  munmap(first, size + Mapping::kHugePage - space);
+  munmap(first, size + kHugePage - space);
   if (space > used) munmap(static_cast<std::byte*>(aligned) + used, space - used);
   return aligned;
 }

@@ -17,8 +17,6 @@ class Mapping {
     copy_on_write,  ///< Writes are private to this mapping, and do not reach the file.
   };
 
-  static constexpr std::size_t kHugePage = std::size_t{2} << 20U;
-
   Mapping() = default;
   /// Maps the first `size` bytes of `fd`. Pages are faulted in as they are touched.
   Mapping(int fd, std::size_t size, Access access);

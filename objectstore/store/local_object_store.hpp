@@ -4,9 +4,8 @@
 // 2. To make room, the store first drops spare (secondary) copies of objects, and then spills
 //    primary copies to disk, each in LRU order. If that is not enough, it throws `StoreFull`
 //    (guarantee O3). Only `free` deletes a primary copy.
-// 3. A helper thread does the slow work: all use of the disk, and the zeroing of pages ahead of
-// need.
-//    A request that has to wait for it gets null, and is to be repeated after `on_progress`.
+// 3. A helper thread does the slow work: all use of the disk, and the zeroing of pages in advance.
+//    `create` and `pin` return null if they must wait for it. Call them again after `on_progress`.
 #pragma once
 
 #include <functional>
@@ -76,8 +75,8 @@ class LocalObjectStore {
   /// written yet.
   std::optional<Piece> piece(ObjectId id, std::size_t offset, std::size_t most);
   [[nodiscard]] bool is_only_on_disk(ObjectId id) const { return !objects_.at(id).segment; }
-  /// Reads such a piece of a spilled object, without taking room in the store. `done` gets the
-  /// piece or an error's text.
+  /// Reads up to `most` bytes at `offset` of a spilled object, without taking room in the store.
+  /// `done` gets the piece or an error's text.
   void read_piece(ObjectId id, std::size_t offset, std::size_t most,
                   std::function<void(std::variant<Piece, std::string>)> done);
 

@@ -21,16 +21,15 @@ constexpr std::size_t kLeastToPrepare = std::size_t{4} << 20U;
 /// forces them on Linux 6.1 and later. If it fails, the pages stay small.
 void take_huge_pages(int file, std::size_t from, std::size_t to) {
   constexpr int kCollapse = 25;  // MADV_COLLAPSE, which Debian 12's headers lack.
-  constexpr std::size_t kHuge = Mapping::kHugePage;
-  if (to < kHuge) return;
+  if (to < kHugePage) return;
   const Mapping whole(file, to, Mapping::Access::write);
-  const std::size_t start = from / kHuge * kHuge;
+  const std::size_t start = from / kHugePage * kHugePage;
   // Most of the time goes to zeroing the pages.
   for_each_range(to - start, [&](std::size_t first, std::size_t end) {
-    for (std::size_t at = start + first; at + kHuge <= start + end; at += kHuge) {
+    for (std::size_t at = start + first; at + kHugePage <= start + end; at += kHugePage) {
       // MADV_COLLAPSE skips a range that has no page at all, so allocate one.
       if (fallocate(file, 0, static_cast<off_t>(at), 1) != 0) return;
-      if (madvise(&whole.bytes()[at], kHuge, kCollapse) != 0) return;
+      if (madvise(&whole.bytes()[at], kHugePage, kCollapse) != 0) return;
     }
   });
 }

@@ -61,7 +61,8 @@ class SegmentPool {
   SegmentPtr take_empty(std::size_t size);
   /// Releases a segment. It is kept for reuse, unless someone else still holds or maps it.
   void give_back(SegmentPtr segment);
-  /// The same for one from `take_empty`, whose resizing may have failed.
+  /// Releases a segment for which `take_empty` counted `counted` bytes. If it was not resized to
+  /// them, it is dropped.
   void give_back(SegmentPtr segment, std::size_t counted);
   /// Frees the segments that have been idle since the previous call.
   void trim();

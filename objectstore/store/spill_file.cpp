@@ -18,7 +18,7 @@ namespace {
 constexpr std::size_t kBlock = 4096;
 constexpr std::size_t kMostSpared = std::size_t{256} << 20U;
 /// The unit in which space is returned to the file system. Each truncation or hole punch can take
-/// milliseconds, whatever its size, and blocks the store meanwhile.
+/// milliseconds, whatever its size, and delays spills and restores meanwhile.
 constexpr std::size_t kPiece = std::size_t{4} << 20U;
 
 std::size_t round_down(std::size_t size, std::size_t unit) { return size / unit * unit; }

@@ -13,7 +13,7 @@ class ChannelClient {
   ChannelClient(const Context& context, NodeId node, Address daemon, const std::string& hostname);
 
   /// Sends a channel request, and returns its request number. `done` is called with the reply, but
-  /// only after the head has recorded this process's references to any objects in the reply.
+  /// only after the daemon has recorded this process's holds on any objects in the reply.
   std::uint64_t ask(const link::RpcClient::Build& build, std::function<void(refs::Outcome)> done);
   /// Asks the node daemon to cancel a pending send or receive on a channel. The reply to that send
   /// or receive shows whether it completed or was cancelled.

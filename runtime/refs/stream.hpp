@@ -56,8 +56,8 @@ class StreamReader final : public Future {
   FuturePtr next();
 
   /// A stream item is received in two steps. `admit` counts it on arrival. `add` makes it readable,
-  /// once the head has recorded this process's references to the objects in it. Items must be added
-  /// in order of arrival.
+  /// once the daemon has recorded this process's holds on the objects in it. Items must be added in
+  /// order of arrival.
   void admit() { ++admitted_; }
   void add(Value item);
   /// Returns how many items have arrived, which is also the index of the next item.

@@ -247,7 +247,7 @@ struct Message {
     # the directory, an empty list means all.
     publish @123 :List(UInt64);
 
-    # A driver tells the head that this node, whose daemon replaces a lost one, now counts its holds.
+    # Driver to head: the id of the node that now counts its holds, after its daemon was replaced.
     settled @124 :UInt64;
     noDaemon @125 :Void;  # From the head: no daemon has replaced the driver's in time.
   }

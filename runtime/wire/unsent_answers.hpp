@@ -13,7 +13,7 @@
 
 namespace rlrun::wire {
 
-/// Memory that is all zeros is an empty log.
+/// An append-only log of fixed size. It needs no constructor call: zeroed memory is an empty log.
 class UnsentAnswers {
  public:
   struct Answer {
@@ -29,7 +29,8 @@ class UnsentAnswers {
   static std::vector<Answer> parse(std::string_view contents);
 
  private:
-  /// It grows only after an entry is written, since the worker may be killed at any instruction.
+  /// The bytes in use. It grows only after an entry is written, since the worker may be killed
+  /// at any instruction.
   std::atomic<std::uint64_t> size_ = 0;
   std::array<char, (std::size_t{16} << 10U) - sizeof size_> entries_{};
 };

@@ -13,6 +13,7 @@ NodeId node_of_store(ClientId client) { return NodeId{~raw(client)}; }
 
 Directory::Directory(Journal& journal, const Records& records, const Address& head)
     : io_(journal), object_table_(journal, stores_, head) {
+  // An older journal may have records of holders. Delete them, since nodes restate their holds.
   io_.declare(Kind::HOLDER,
               [](std::uint64_t /*id*/, wire::Record::Builder /*to*/) { return false; });
   for (const auto& [id, record] : records.of(Kind::HOLDER)) io_.touch(Kind::HOLDER, id);

@@ -54,8 +54,8 @@ class Directory final : link::Handler, public DirectoryApi {
 
   /// Replaces a reconnecting node's holds with those that it lists in `introduction`.
   void restate(NodeId node, wire::Introduction::Reader introduction);
-  /// Adds the holds that a node has had all along, and any objects among them that it may vouch
-  /// for.
+  /// Adds the holds that a node announces or restates. An unknown object among them is added too,
+  /// if this node or a lost one is its home, or if the directory is recovering.
   void add_own(NodeId node, capnp::List<wire::Object>::Reader objects);
   void hold(NodeId node, const link::ReplyTo& reply_to, capnp::List<wire::Object>::Reader objects);
   /// Adds a node's holds on those of the objects that are known, and returns the others.

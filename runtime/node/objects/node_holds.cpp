@@ -70,8 +70,8 @@ void NodeHolds::add_own(Held& held, Objects objects) {
   for (const auto object : objects) {
     const ObjectId id{object.getId()};
     add(held, object, State::unpublished);
-    // This does not rely on another process's request, which a recovering head may not answer
-    // before it has heard of these holds.
+    // Announce the object even if another process's `hold` of it is under way: a recovering head
+    // may not answer that request until it has heard of these holds.
     if (object.getHome() != raw(node_) && objects_.at(id).state != State::recorded) {
       foreign.push_back(id);
     }

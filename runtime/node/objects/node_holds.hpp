@@ -59,6 +59,7 @@ class NodeHolds final : link::Handler {
   bool add(Held& held, wire::Object::Reader object, State first_state);
   void release(ObjectId id);
   void drop_if_unheld(ObjectId id);
+  /// Releases a disconnected process's holds once the head says that it has ended.
   void await_end(ClientId client, std::uint64_t attempt);
   /// Runs `action` once none of the objects waits for the head.
   void when_settled(const std::vector<ObjectId>& objects, Action action);
@@ -78,7 +79,7 @@ class NodeHolds final : link::Handler {
   std::unordered_map<ClientId, Held> clients_;
   std::unordered_map<ObjectId, Entry> objects_;
   /// The holds that wait for the next request, by home node. A home has an entry while a request
-  /// for it is due or under way. Homes are apart because the head may have to wait for one.
+  /// for it is due or under way. Each home has its own requests, so a slow one delays no other.
   std::unordered_map<NodeId, std::vector<ObjectId>> unsent_;
   std::vector<ObjectId> unheld_;  ///< The recorded objects that are about to be released.
 };

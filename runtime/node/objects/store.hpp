@@ -27,7 +27,7 @@ struct StoreSpec {
 class Store final : link::Handler, PullManager::Listener {
  public:
   /// If `transport` is null, objects go over the cluster's TLS connections instead of UCX. `helper`
-  /// is another service, which does the work that would hold this one up.
+  /// is the service whose thread spills, restores and prepares pages.
   Store(link::Io& io, Clock& helper, StoreSpec spec, objectstore::Transport* transport);
 
   /// Connects to the object directory. Call it once this node has joined the cluster.
