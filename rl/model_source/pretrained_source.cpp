@@ -2,6 +2,7 @@
 #include "base/hash.hpp"
 #include "rl/common/json.hpp"
 #include "rl/model/llama_shape.hpp"
+#include "rl/model/model_folder.hpp"
 #include "rl/model/pretrained.hpp"
 #include "rl/model_source/model_source.hpp"
 
@@ -59,7 +60,7 @@ class PretrainedSource final : public ModelSource {
     std::string sums;
     for (const auto& file :
          files_matching(folder, exists(folder / kModelFile) ? kModelFile : "*.safetensors")) {
-      sums += sha256_of_file(file);
+      sums += sha256_of_weight_file(file);
     }
     if (!sums.empty()) inputs[whose + "weights"] = hex_sha256(sums);
     return inputs;

@@ -8,6 +8,7 @@
 #include <map>
 
 #include "base/hash.hpp"
+#include "base/text.hpp"
 #include "rl/common/messages.hpp"
 
 namespace rlrun::rl {
@@ -70,6 +71,35 @@ std::string episode_text(const Experience& group, std::size_t index) {
   return text + fmt::format(R"(,"truncated":{},"length":{},"figures":{},"turns":[{}]}})",
                             episode.truncated, episode.policy_tokens(),
                             figures_text(episode.figures), fmt::join(turns, ","));
+}
+
+/// Returns the next number in a piece of JSON, and removes it and all before it from `text`.
+std::string_view take_number_text(std::string_view& text) {
+  std::size_t first = 0;
+  for (bool is_quoted = false;; ++first) {
+    const char letter = text.at(first);
+    if (!is_quoted && (letter == '-' || (letter >= '0' && letter <= '9'))) break;
+    if (letter == '"') is_quoted = !is_quoted;
+    if (letter == '\\') ++first;
+  }
+  text.remove_prefix(first);
+  const std::string_view number = text.substr(0, text.find_first_not_of("+-.0123456789eE"));
+  text.remove_prefix(number.size());
+  return number;
+}
+
+/// Reads the doubles in `value` again from `text`, which it was parsed from. Boost.JSON 1.81 may
+/// get their last bit wrong, and a replayed batch must equal the sampled one.
+void reread_doubles(json::value& value, std::string_view& text) {
+  if (value.is_array()) {
+    for (json::value& each : value.get_array()) reread_doubles(each, text);
+  } else if (value.is_object()) {
+    for (auto& entry : value.get_object()) reread_doubles(entry.value(), text);
+  } else if (value.is_number()) {
+    const std::string_view number = take_number_text(text);
+    if (!value.is_double() && number != "-0") return;
+    if (const auto exact = parse_number<double>(number)) value = *exact;
+  }
 }
 
 double number_of(const json::value& value) {
@@ -165,7 +195,9 @@ std::optional<LoggedBatch> read_batch_file(const std::filesystem::path& path) tr
   Checksum sum;
   std::ifstream file(path);
   for (std::string text; std::getline(file, text); sum.add(text + "\n")) {
-    const json::value value = json::parse(text, {}, {.allow_invalid_utf8 = true});
+    json::value value = json::parse(text, {}, {.allow_invalid_utf8 = true});
+    std::string_view unread = text;
+    reread_doubles(value, unread);
     const json::object& line = value.as_object();
     if (line.contains("episodes")) {
       if (!line.contains("dropped")) batch.groups.push_back(group_in(line));

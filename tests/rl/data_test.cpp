@@ -1,10 +1,17 @@
 // What the driver decides: the order of the prompts, and what is trained on.
 #include <rlrun/rl/advantages.hpp>
 
+#include <cmath>
+#include <fstream>
+#include <random>
+
+#include "base/hash.hpp"
 #include "rl/algorithms/group_filter.hpp"
 #include "rl/algorithms/reward_shaping.hpp"
 #include "rl/data/prompt_loader.hpp"
 #include "rl/data/reverse_digits.hpp"
+#include "rl/model/model_folder.hpp"
+#include "rl/tracking/batch_file.hpp"
 #include "support/basics.hpp"
 #include "support/property.hpp"
 
@@ -115,6 +122,44 @@ TEST(Verdict, TheOverlongPenaltyRisesOverItsBuffer) {
   }
   rl::give_advantages(batch, {.max_tokens = 10, .overlong_buffer = 4}, rl::Advantage::group_std, 0);
   EXPECT_THAT(batch.groups[0].rewards, ElementsAre(1, 0.5, 0));
+}
+
+TEST(BatchFile, R10_DoublesComeBackBitForBit) {
+  rl::Experience group;
+  group.rewards = {-0.0, 1, 1e-300};
+  std::mt19937_64 random(1);
+  while (group.rewards.size() < 1000)
+    group.rewards.push_back(std::uniform_real_distribution<double>(-1, 1)(random));
+  const rl::Turn reply{.from_policy = true, .text = "1.5 \"-2\" \\", .tokens = {7}};
+  group.samples.episodes.assign(group.rewards.size(), rl::Episode{.turns = {reply}});
+  const rl::Config config{};
+  rl::BatchFile file(config, 1);
+  file.add(group);
+  file.close({.figures = {{"pass@1", group.rewards.back()}}});
+
+  const Scratch folder;
+  const auto batch = rl::read_batch_file(folder.write("step_1.jsonl", file.text()));
+  ASSERT_TRUE(batch.has_value());
+  EXPECT_EQ(batch->groups.at(0).rewards, group.rewards);
+  EXPECT_TRUE(std::signbit(batch->groups.at(0).rewards.at(0)));
+  EXPECT_EQ(batch->figures.at("pass@1"), group.rewards.back());
+}
+
+TEST(WeightFiles, AnUnchangedOneIsReadOnceByAnyOfItsLinks) {
+  namespace fs = std::filesystem;
+  const Scratch folder;
+  const std::string file = folder.write("a", "old");
+  const auto written = fs::last_write_time(file) - std::chrono::hours(1);
+  fs::last_write_time(file, written);
+  EXPECT_EQ(rl::sha256_of_weight_file(file), hex_sha256("old"));
+
+  // Only a second reading could see a change that keeps the size and the time.
+  fs::create_hard_link(file, folder / "b");
+  std::ofstream(file) << "new";
+  fs::last_write_time(file, written);
+  EXPECT_EQ(rl::sha256_of_weight_file(folder / "b"), hex_sha256("old"));
+  fs::last_write_time(file, written + std::chrono::minutes(1));
+  EXPECT_EQ(rl::sha256_of_weight_file(folder / "b"), hex_sha256("new"));
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "rl/common/json.hpp"
 #include "rl/model/array_files.hpp"
 #include "rl/model/model_files.hpp"
+#include "rl/model/model_folder.hpp"
 #include "rl/torch/model/buckets.hpp"
 #include "rl/torch/model/device.hpp"
 
@@ -84,34 +85,26 @@ class Shard {
 /// A model's safetensors files: either a single one, or shards with an index.
 class Shards {
  public:
-  explicit Shards(std::filesystem::path folder) : folder_(std::move(folder)) {
-    if (std::filesystem::exists(folder_ / kModelFile)) return;
-    if (!std::filesystem::exists(index_))
-      throw Error(folder_.string() + " has no " + kModelFile + ", and no index of shards");
-    names_ = read_json_object(index_)["weight_map"];
-  }
+  explicit Shards(std::filesystem::path folder) : folder_(std::move(folder)) {}
 
   bool has(const std::string& name) {
-    if (names_) return names_->is_object() && names_->get_object().contains(name);
-    return open_.try_emplace(kModelFile, folder_ / kModelFile).first->second.has(name);
+    return files_ ? files_->contains(name) : shard(kModelFile).has(name);
   }
 
   at::Tensor read(const Parameter& parameter) {
-    std::string file = kModelFile;
-    if (names_) {
-      const auto* name =
-          names_->is_object() ? names_->get_object().if_contains(parameter.name) : nullptr;
-      if (name == nullptr || !name->is_string())
-        throw Error(index_.string() + " has no " + parameter.name);
-      file = name->get_string();
-    }
-    return open_.try_emplace(file, folder_ / file).first->second.read(parameter);
+    if (!files_) return shard(kModelFile).read(parameter);
+    if (!files_->contains(parameter.name))
+      throw Error((folder_ / kIndexFile).string() + " has no " + parameter.name);
+    return shard(files_->at(parameter.name)).read(parameter);
   }
 
  private:
+  Shard& shard(const std::string& file) {
+    return open_.try_emplace(file, folder_ / file).first->second;
+  }
+
   std::filesystem::path folder_;
-  std::filesystem::path index_ = folder_ / kIndexFile;
-  std::optional<boost::json::value> names_;
+  std::optional<WeightMap> files_ = read_weight_map(folder_);
   std::map<std::string, Shard> open_;
 };
 
