@@ -14,7 +14,9 @@ namespace rlrun::rl {
 Buckets Replica::fetch(const Weights& weights) {
   if (!weights.folder.empty()) return read_array(weights.folder / kModelFile).array;
   Buckets buckets = by_delta(weights).value_or(weights.buckets);
-  last_ = {weights.version, weights.lineage, weights.bf16 ? buckets : Buckets()};
+  const bool is_beside_trainer = weights.delta && weights.delta->node == self().node.id;
+  const bool may_take_delta = weights.bf16 && !is_beside_trainer;
+  last_ = {weights.version, weights.lineage, may_take_delta ? buckets : Buckets()};
   return buckets;
 }
 

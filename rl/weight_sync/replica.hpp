@@ -4,8 +4,9 @@
 
 namespace rlrun::rl {
 
-/// An engine's copy of the weights that the built-in trainer publishes. On another node than the
-/// trainer's it keeps the last version, so that a delta gives the next.
+/// An engine's copy of the weights that the built-in trainer publishes. It keeps the last version,
+/// so that a delta gives the next, unless that version's delta shows that the trainer is on this
+/// node.
 class Replica {
  public:
   /// Returns the buckets of `weights`. They are the trainer's own if this copy is behind, or if the

@@ -231,6 +231,7 @@ TEST_F(Deltas, TheWholeIsUsedWhereItIsFaster) {
   rl::Weights here = step(50);
   here.delta->node = self().node.id;
   EXPECT_FALSE(takes_delta(here));
+  EXPECT_FALSE(takes_delta(step(50))) << "on the trainer's node it keeps no version";
   EXPECT_FALSE(step(2).delta.has_value());
 }
 

@@ -90,7 +90,9 @@ const at::Tensor& TensorDecoder::cache(std::size_t layer, const Projections& fre
   if (layer == layers_.size()) layers_.push_back(both.slice(0, 0, 0));
   at::Tensor& own = layers_[layer];
   if (own.size(0) < extent) {
-    const std::int64_t size = std::clamp(most_blocks_, extent + extent / 8, 2 * extent);
+    // Past the budget it grows by an eighth, so that it is not copied for each token.
+    const std::int64_t size =
+        extent <= most_blocks_ ? std::min(2 * extent, most_blocks_) : extent + extent / 8;
     const at::Tensor old =
         std::exchange(own, both.new_empty({size, 2, both.size(2), both.size(3)}));
     own.narrow(0, 0, old.size(0)).copy_(old);
