@@ -21,8 +21,10 @@ namespace {
 /// Throws unless a checkpoint's adapters mean the same under these settings.
 void require_same_lora(const std::string& name, const Manifest& manifest,
                        const ResolvedConfig& settings) {
+  // At rank 0 there are no adapters, so the other keys mean nothing.
+  const bool has_lora = settings.config.trainer.fsdp.lora.rank > 0;
   for (const auto& [key, stored] : manifest.settings) {
-    if (!is_at(key, "trainer.model.lora")) continue;
+    if (!is_at(key, has_lora ? "trainer.model.lora" : "trainer.model.lora.rank")) continue;
     const auto given = settings.values.find(key);
     if (given == settings.values.end() || given->second == stored) continue;
     throw Error(fmt::format("{} has a {} of {}; give `rlrun eval` the config of that run", name,

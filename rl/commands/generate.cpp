@@ -38,9 +38,10 @@ class Answerer {
   Answerer(const Config& config, const RunAssets& assets)
       : engine_(detail::make_engine(config, assets)) {}
 
-  std::vector<Episode> answer(const std::vector<Prompt>& prompts, const Weights& weights,
-                              std::uint64_t seed) {
-    return engine_->answer_all(prompts, weights, seed);
+  Async<std::vector<Episode>> answer(const std::vector<Prompt>& prompts, const Weights& weights,
+                                     std::uint64_t seed) {
+    std::vector<Episode> answers = co_await engine_->answer_all(prompts, weights, seed);
+    co_return answers;
   }
 
  private:
@@ -193,8 +194,10 @@ class Generation {
       start_servers(config, assets, folder_->path() / "weights", places.of("inference"));
       usage_.add_gpus(static_cast<double>(inference.dp) * inference.gpus);
     }
-    engines_ = spawn_group<Answerer>(static_cast<int>(role.replicas), places.options_for("rollout"),
-                                     config, assets);
+    Options options = places.options_for("rollout");
+    // `answer` is a coroutine, so one thread serves all of an actor's calls.
+    options.max_open_calls = std::exchange(options.concurrency, 1);
+    engines_ = spawn_group<Answerer>(static_cast<int>(role.replicas), options, config, assets);
     usage_.add_gpus(static_cast<double>(role.replicas) * config.roles.rollout.gpus);
   }
 

@@ -5,10 +5,11 @@ namespace {
 
 constexpr std::int64_t kMaxConcurrency = 4096;
 
-std::int64_t default_slots(const Config& config, std::int64_t per_call) {
+std::int64_t default_slots(const Config& config) {
   const Backend backend = config.inference.backend;
   // llama-server reserves a whole context for each slot.
-  if (backend == Backend::llama_server) return std::min<std::int64_t>(per_call, 16);
+  if (backend == Backend::llama_server)
+    return std::min<std::int64_t>(config.sampling.rollouts_per_example, 16);
   return backend == Backend::built_in && config.roles.rollout.gpus == 0 ? 64 : 256;
 }
 
@@ -34,7 +35,7 @@ std::int64_t default_concurrency(const Config& config, std::int64_t per_call) {
 
 void read_batching(Settings& settings, std::int64_t per_call, Config& config) {
   InferenceConfig& inference = config.inference;
-  inference.max_sequences = default_slots(config, per_call);
+  inference.max_sequences = default_slots(config);
   settings.read("inference.max_sequences", inference.max_sequences, 1, 4096);
   settings.read("inference.cache_gb", inference.cache_gb, 0, 1e4);
   std::int64_t given = 0;

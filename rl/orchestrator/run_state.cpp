@@ -79,7 +79,7 @@ std::vector<Episode> Run::State::answer(const Group<Trainer>& trainers, long don
                                         const std::vector<Prompt>& prompts) {
   if (!is_sharded) return answers_of_trainers(trainers, prompts);
   if (!engines) engines = greedy_engine(config, assets);
-  return engines->answer_all(prompts, publisher.publish(trainers, done, lineage), 0);
+  return sync_wait(engines->answer_all(prompts, publisher.publish(trainers, done, lineage), 0));
 }
 
 void Run::State::export_final(const Group<Trainer>& trainers) {

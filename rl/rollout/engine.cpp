@@ -31,12 +31,18 @@ Async<> generate_turns(NextTurns next, const std::vector<Episode*>& episodes,
 
 }  // namespace
 
-std::vector<Episode> Engine::answer_all(const std::vector<Prompt>& prompts, const Weights& weights,
-                                        std::uint64_t seed) const {
+Async<std::vector<Episode>> Engine::answer_all(const std::vector<Prompt>& prompts,
+                                               const Weights& weights, std::uint64_t seed) const {
+  const TurnSettings& settings = sources_.at(0);
   const AsyncSampler sampler = client_.open();
-  return answer_each(
-      prompts, sources_.at(0), *tokenizer_, seed,
-      [&](const std::vector<Request>& requests) { return sync_wait(sampler(requests, weights)); });
+  ContextEncoder encoder(settings.system_prompt, *tokenizer_);
+  std::vector<Episode> episodes;
+  NextTurns next(open_episodes(prompts, episodes), settings, encoder, seed);
+  if (!next.requests().empty()) {
+    std::vector<Turn> turns = co_await sampler(next.requests(), weights);
+    next.append(std::move(turns));
+  }
+  co_return episodes;
 }
 
 Async<Samples> Engine::play_group(const Prompt& prompt, const Weights& weights,

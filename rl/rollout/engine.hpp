@@ -19,8 +19,9 @@ class Engine {
         client_(std::move(client)) {}
 
   /// Generates one completion for each prompt, as one batch, with the first source's settings.
-  [[nodiscard]] std::vector<Episode> answer_all(const std::vector<Prompt>& prompts,
-                                                const Weights& weights, std::uint64_t seed) const;
+  /// The arguments must outlive the coroutine.
+  Async<std::vector<Episode>> answer_all(const std::vector<Prompt>& prompts, const Weights& weights,
+                                         std::uint64_t seed) const;
   /// Runs a group of episodes for one prompt. The arguments must outlive the coroutine.
   Async<Samples> play_group(const Prompt& prompt, const Weights& weights,
                             GroupBatcher::Environment environment) const;

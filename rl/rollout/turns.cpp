@@ -67,16 +67,22 @@ void add_turns(const std::vector<Episode*>& episodes, const TurnSettings& settin
   if (!next.requests().empty()) next.append(complete(next.requests()));
 }
 
-std::vector<Episode> answer_each(const std::vector<Prompt>& prompts, const TurnSettings& settings,
-                                 const Tokenizer& tokenizer, std::uint64_t seed,
-                                 const Complete& complete) {
-  std::vector<Episode> episodes(prompts.size());
+std::vector<Episode*> open_episodes(const std::vector<Prompt>& prompts,
+                                    std::vector<Episode>& episodes) {
+  episodes.resize(prompts.size());
   std::vector<Episode*> all;
   for (const Prompt& prompt : prompts) {
     all.push_back(&episodes[all.size()]);
     all.back()->turns = {turn_of(prompt)};
   }
-  add_turns(all, settings, tokenizer, seed, complete);
+  return all;
+}
+
+std::vector<Episode> answer_each(const std::vector<Prompt>& prompts, const TurnSettings& settings,
+                                 const Tokenizer& tokenizer, std::uint64_t seed,
+                                 const Complete& complete) {
+  std::vector<Episode> episodes;
+  add_turns(open_episodes(prompts, episodes), settings, tokenizer, seed, complete);
   return episodes;
 }
 

@@ -57,6 +57,10 @@ class NextTurns {
 void add_turns(const std::vector<Episode*>& episodes, const TurnSettings& settings,
                const Tokenizer& tokenizer, std::uint64_t seed, const Complete& complete);
 
+/// Fills `episodes` with one for each prompt, which has only that prompt. Returns their addresses.
+std::vector<Episode*> open_episodes(const std::vector<Prompt>& prompts,
+                                    std::vector<Episode>& episodes);
+
 /// Returns a single-turn episode for each prompt.
 std::vector<Episode> answer_each(const std::vector<Prompt>& prompts, const TurnSettings& settings,
                                  const Tokenizer& tokenizer, std::uint64_t seed,

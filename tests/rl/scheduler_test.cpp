@@ -144,6 +144,15 @@ TEST(ServerLoads, CallsInFlightFollowTheNumberOfSlots) {
   EXPECT_EQ(calls_with("inference.backend=transformers"), 16);
 }
 
+TEST(ServerLoads, LlamaServerHasEightSlotsWhateverTheBatchOfGenerate) {
+  const Scratch folder;
+  const std::string rows = folder.write("rows.csv", "prompt\n12=\n");
+  const std::string file = folder.write(
+      "run.toml",
+      "inference.backend = 'llama-server'\ngenerate.batch_size = 64\ndata.name = '" + rows + "'");
+  EXPECT_EQ(rl::read_config({file}, rl::Kind::generate).config.inference.max_sequences, 8);
+}
+
 TEST(Summary, MoreEnginesAreAdvisedOnlyIfTheirSlotsAreInUse) {
   const rl::IdleTimes times{.all = 100, .trainers = 94, .engines = 1};
   EXPECT_THAT(rl::advice_for(times, 0.9),
