@@ -1,5 +1,6 @@
 // Runs with an outside engine: the real llama-server, and tests/engines/stand_in.py for SGLang.
 // The real vLLM's are in tests/cluster.
+#include <cmath>
 #include <thread>
 
 #include "base/hash.hpp"
@@ -166,6 +167,36 @@ TEST_P(LlamaServer, R2_KilledInMidStepItComesBackWithTheCurrentWeights) {
 }
 INSTANTIATE_TEST_SUITE_P(Engines, LlamaServer, testing::Values("qwen3", "llama3"),
                          [](const auto& info) { return info.param; });
+
+class LlamaServerTruncation : public RealModel {
+ protected:
+  void SetUp() override {
+    if (!std::filesystem::exists(program_)) GTEST_SKIP() << "`scripts/setup llama` installs it";
+  }
+
+  /// Trains for one step, with `setting` as the only truncation.
+  void expect_gap_below(const std::string& setting, double bound) {
+    ASSERT_THAT(user_.run(command("qwen3") +
+                          set({"inference.backend=llama-server", "inference.command=" + program_,
+                               "max_steps=1", "orchestrator.sampling.top_p=1.0",
+                               "orchestrator.sampling." + setting})),
+                ExitsWith(0));
+    EXPECT_THAT(run_.figures("sampler_gap"), AllOf(testing::SizeIs(1), Each(Lt(bound))));
+  }
+
+  const std::string program_ = in_cache("llama/bin/llama-server");
+};
+
+// Rounding can only swap tokens of nearly equal probability at the cut, which keeps the mass.
+TEST_F(LlamaServerTruncation, TopKKeepsTheMassThatTheTrainerComputes) {
+  expect_gap_below("top_k=40", 0.01);
+}
+
+// Rounding can keep a token at the cut on one side only. That token has 0.3 of the likeliest one's
+// probability, so the kept mass differs by a factor of at most 1.3.
+TEST_F(LlamaServerTruncation, MinPKeepsTheMassThatTheTrainerComputesButForOneToken) {
+  expect_gap_below("min_p=0.3", std::log(1.3) + 0.01);
+}
 
 }  // namespace
 }  // namespace rlrun::test
