@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
+#include "rl/common/means.hpp"
 #include "rl/common/seeds.hpp"
 
 namespace rlrun::rl {
@@ -37,14 +37,10 @@ double overlong_penalty(const Episode& episode, const SamplingConfig& config) {
          static_cast<double>(config.overlong_buffer);
 }
 
-double mean_of(const std::vector<double>& values) {
-  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
-}
-
 /// Subtracts a penalty for each measure of an episode's length, relative to the group's longest. It
 /// is scaled by the group's mean reward, so brevity counts only once the task is being solved.
 void subtract_length_penalty(Experience& group, const LengthPenalty& weights) {
-  const double mean = mean_of(group.rewards);
+  const double mean = average(group.rewards);
   const auto subtract = [&](double weight, const auto& of_turn) {
     std::vector<double> lengths;
     for (const Episode& episode : group.samples.episodes) {
@@ -66,7 +62,7 @@ std::vector<double> advantages_in_group(const std::vector<double>& rewards, Adva
   if (estimator == Advantage::reinforce_pp) return rewards;
   std::vector<double> advantages = group_advantages(rewards, estimator == Advantage::group_std);
   const auto count = static_cast<double>(rewards.size());
-  const double mean = mean_of(rewards);
+  const double mean = average(rewards);
   for (double& each : advantages) {
     if (estimator == Advantage::rloo && count > 1) each *= count / (count - 1);
     if (estimator == Advantage::max_rl) each = mean > 0 ? each / mean : 0;

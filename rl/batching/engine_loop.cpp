@@ -34,7 +34,8 @@ void EngineLoop::check_progress() const {
 }
 
 void EngineLoop::run(const std::stop_token& stop) {
-  while (take_arrivals(stop)) {
+  while (await_work(stop)) {
+    take_arrivals();
     try {
       admit();
       if (!pending_.empty() && !fetch_.valid()) start_fetch();
@@ -47,13 +48,18 @@ void EngineLoop::run(const std::stop_token& stop) {
   }
 }
 
-bool EngineLoop::take_arrivals(const std::stop_token& stop) {
-  std::unique_lock lock(mutex_);
-  if (batch_.is_empty() && pending_.empty())
+bool EngineLoop::await_work(const std::stop_token& stop) {
+  if (batch_.is_empty() && pending_.empty()) {
+    std::unique_lock lock(mutex_);
     has_arrivals_.wait(lock, stop, [&] { return !arrivals_.empty(); });
+  }
+  return !stop.stop_requested();
+}
+
+void EngineLoop::take_arrivals() {
+  const std::lock_guard lock(mutex_);
   std::ranges::move(arrivals_, std::back_inserter(pending_));
   arrivals_.clear();
-  return !stop.stop_requested();
 }
 
 void EngineLoop::admit() {
@@ -106,9 +112,7 @@ void EngineLoop::finish_fetch() {
   loaded_ = fetched_;
   batch_.set_version(fetched_.number);
   // The calls that have come meanwhile share the first pass.
-  std::unique_lock lock(mutex_);
-  std::ranges::move(std::exchange(arrivals_, {}), std::back_inserter(pending_));
-  lock.unlock();
+  take_arrivals();
   admit();
 }
 

@@ -70,8 +70,9 @@ class EngineLoop {
 
   void check_progress() const;
   void run(const std::stop_token& stop);
-  /// Takes in new calls, and waits for one if there is no work. Returns false when told to stop.
-  bool take_arrivals(const std::stop_token& stop);
+  /// Waits for a call if there is no work. Returns false when told to stop.
+  bool await_work(const std::stop_token& stop);
+  void take_arrivals();
   void admit();
   void start_fetch();
   void finish_fetch();

@@ -2,7 +2,13 @@
 
 #include <rlrun/rl/data.hpp>
 
+#include <numeric>
+
 namespace rlrun::rl {
+
+inline double average(const std::vector<double>& values) {
+  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+}
 
 /// The running mean of each of several named figures.
 class Means {

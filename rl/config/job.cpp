@@ -67,7 +67,7 @@ Job read_job(Settings& settings, Kind kind) {
   settings.read("deployment.num_train_nodes", job.train_nodes, infers ? 0 : 1,
                 infers ? 0 : kMaxNodes);
   settings.read("deployment.num_infer_nodes", job.infer_nodes, infers ? 1 : 0,
-                kind == Kind::sft && settings.keys_at("eval.env").empty() ? 0 : kMaxNodes);
+                samples_episodes(kind, settings) ? kMaxNodes : 0);
   settings.read("deployment.gpus_per_node", job.gpus_per_node, 0, 4096);
   if (infers) return job;
   settings.read("deployment.num_train_gpus", job.train_gpus, 0, job.gpus_per_node);
@@ -77,8 +77,7 @@ Job read_job(Settings& settings, Kind kind) {
         job.train_gpus > 0 ? "deployment.num_train_gpus" : "deployment.num_infer_gpus";
     if (job.nodes() > 1) settings.reject(key, "is only for a job of one node");
     if (job.train_gpus == 0) job.train_gpus = 1;
-    if (job.infer_gpus == 0 && (kind == Kind::train || !settings.keys_at("eval.env").empty()))
-      job.infer_gpus = 1;
+    if (job.infer_gpus == 0 && samples_episodes(kind, settings)) job.infer_gpus = 1;
     job.gpus_per_node = job.train_gpus + job.infer_gpus;
   }
   std::int64_t sharing = job.train_nodes;

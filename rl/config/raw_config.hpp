@@ -14,6 +14,11 @@ enum class Kind { train, sft, generate };
 
 std::string name_of(Kind kind);
 
+/// Returns whether a run samples episodes, as SFT does only for its evaluation sets.
+inline bool samples_episodes(Kind kind, const Settings& settings) {
+  return kind != Kind::sft || !settings.keys_at("eval.env").empty();
+}
+
 /// The merged settings of a command line, before they are validated and read into a `Config`.
 struct RawConfig {
   /// `arguments` are `[@] CONFIG.toml... [--set KEY=VALUE]...`. `wanted` is the command that the
@@ -21,10 +26,7 @@ struct RawConfig {
   /// is missing too, the command is inferred from the TOML tables that are present.
   RawConfig(const std::vector<std::string>& arguments, std::optional<Kind> wanted);
 
-  /// Returns whether the run samples episodes, as SFT does only for its evaluation sets.
-  [[nodiscard]] bool generates() const {
-    return kind != Kind::sft || !settings.keys_at("eval.env").empty();
-  }
+  [[nodiscard]] bool generates() const { return samples_episodes(kind, settings); }
 
   Settings settings;  ///< The settings, with prime-rl's keys renamed to rlrun's.
   Kind kind = Kind::train;

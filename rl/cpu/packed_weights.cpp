@@ -23,10 +23,11 @@ void read_numbers(const FlatWeights& flat, std::int64_t first, std::int64_t coun
   }
 }
 
-/// Writes the two bf16 numbers of a word.
-void widen_word(Word word, float* out) {
-  out[0] = std::bit_cast<float>(word << 16U);
-  out[1] = std::bit_cast<float>(word & 0xFFFF0000U);
+/// Writes the two bf16 numbers of a word in fp32, as floats or as their bits.
+template <class Out>
+void widen_word(Word word, Out* out) {
+  out[0] = std::bit_cast<Out>(word << 16U);
+  out[1] = std::bit_cast<Out>(word & 0xFFFF0000U);
 }
 
 }  // namespace
@@ -140,10 +141,8 @@ void PackedWeights::copy(const Piece& piece, const FlatWeights& flat, Word* scra
       kernels_.narrow(reinterpret_cast<const float*>(unconverted), stride,
                       reinterpret_cast<std::uint16_t*>(own));
     }
-    for (std::int64_t word = 0; flat.bf16 && !narrows && word < stride / 2; ++word) {
-      own[2 * word] = unconverted[word] << 16U;
-      own[2 * word + 1] = unconverted[word] & 0xFFFF0000U;
-    }
+    for (std::int64_t word = 0; flat.bf16 && !narrows && word < stride / 2; ++word)
+      widen_word(unconverted[word], own + 2 * word);
   }
   if (piece.vector != nullptr) {
     std::memcpy(piece.vector, scratch, piece.depth * sizeof(float));

@@ -4,14 +4,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+
+#include "rl/common/means.hpp"
 
 namespace rlrun::rl {
 namespace {
-
-double average(const std::vector<double>& values) {
-  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
-}
 
 /// Returns the chance that `drawn` of these episodes, drawn without replacement, have a pass.
 double pass_chance(const std::vector<double>& rewards, long drawn) {

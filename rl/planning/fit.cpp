@@ -117,7 +117,7 @@ std::string fit_trainer(const ModelSize& model, std::int64_t context, Config& co
 std::string fit_engines(const ModelSize& model, std::int64_t episode, const Config& config) {
   const InferenceConfig& inference = config.inference;
   const bool is_built_in = inference.backend == Backend::built_in;
-  const double gpus = is_built_in ? config.roles.rollout.gpus : inference.gpus;
+  const double gpus = engine_gpus(config);
   const double need = engine_memory(model, config, static_cast<double>(episode));
   const bool is_sharded =
       inference.backend == Backend::vllm || inference.backend == Backend::sglang;

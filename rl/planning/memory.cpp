@@ -97,13 +97,16 @@ Memory built_in_rank_memory(const ModelSize& model, const Config& config) {
   return {models_of(config) * each * model.parameters() + activations + logits};
 }
 
+double engine_gpus(const Config& config) {
+  return config.inference.backend == Backend::built_in ? config.roles.rollout.gpus
+                                                       : config.inference.gpus;
+}
+
 double engine_memory(const ModelSize& model, const Config& config, double episode_tokens) {
-  const InferenceConfig& inference = config.inference;
-  const double gpus =
-      inference.backend == Backend::built_in ? config.roles.rollout.gpus : inference.gpus;
-  const double bytes = computes_in_bf16(config.model.precision, gpus > 0) ? 2 : kFp32;
+  const bool has_gpu = engine_gpus(config) > 0;
+  const double bytes = computes_in_bf16(config.model.precision, has_gpu) ? 2 : kFp32;
   const double cache = 2 * model.layers * model.keys * episode_tokens;
-  return bytes * (model.parameters() + cache) / static_cast<double>(inference.tp);
+  return bytes * (model.parameters() + cache) / static_cast<double>(config.inference.tp);
 }
 
 double update_bytes(const ModelSize& model, const Config& config) {

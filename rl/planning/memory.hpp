@@ -1,4 +1,4 @@
-// Estimates what a run's roles need of memory and disk. All results are in bytes.
+// Estimates what a run's roles need of memory and disk. All sizes are in bytes.
 #pragma once
 
 #include "rl/planning/model_size.hpp"
@@ -19,6 +19,9 @@ double compute_bytes(const Config& config);
 /// Returns the memory of one trainer rank, whose micro-batch has `tokens` tokens.
 Memory fsdp_rank_memory(const ModelSize& model, const Config& config, double tokens);
 Memory built_in_rank_memory(const ModelSize& model, const Config& config);
+
+/// Returns the number of GPUs of one inference engine.
+double engine_gpus(const Config& config);
 
 /// Returns what each GPU of an inference engine needs for the weights and one episode's KV cache.
 double engine_memory(const ModelSize& model, const Config& config, double episode_tokens);

@@ -67,9 +67,9 @@ void BatchLog::cut(long step, long last_batch) {
 }
 
 void BatchLog::thin(long checkpoint, double bytes) {
-  for (; !whole_.empty() && whole_.front().step<checkpoint&& static_cast<double>(bytes_)> bytes;
-       whole_.pop_front()) {
+  for (; !whole_.empty() && static_cast<double>(bytes_) > bytes; whole_.pop_front()) {
     const WholeFile& file = whole_.front();
+    if (file.step >= checkpoint) return;
     const std::string text = thinned_batch_file(file.path);
     if (!text.empty()) replace_file(fs::path(file.path).replace_extension(".thin.jsonl"), text);
     fs::remove(file.path);
