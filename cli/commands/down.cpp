@@ -84,20 +84,20 @@ void take_down(std::optional<std::string> cluster, const std::filesystem::path& 
   }
   if (!cluster) cluster = variable("RLRUN_CLUSTER");
   if (!cluster) cluster = only_cloud();
-  const auto is_reminded = [&] {
+  const auto has_cloud_state = [&] {
     return std::ranges::count(cloud::clusters_with_state(), cluster) > 0;
   };
-  const bool was_reminded = is_reminded();
+  const bool had_cloud_state = has_cloud_state();
 
   try {
     cluster = end_cluster(discovery::find_cluster(cluster));
   } catch (const Unreachable&) {
     // A cloud cluster's VMs must be deleted even if its head is unreachable.
-    if (!cloud && !was_reminded) throw;
+    if (!cloud && !had_cloud_state) throw;
   }
   // Delete the VMs, unless the cluster's cloud state file disappeared during the shutdown above. In
   // that case the launcher has already deleted them.
-  if (cloud && (is_reminded() || !was_reminded)) {
+  if (cloud && (has_cloud_state() || !had_cloud_state)) {
     cloud::teardown(*cloud);
   } else if (const auto cloud_state = cloud::read_cloud_state(*cluster)) {
     cloud::teardown(cloud::parse_cloud(cloud_state->source, *cluster));

@@ -49,8 +49,7 @@ class LogPrinter {
 /// Returns the names of the clusters that have logs and match `wanted`, which is a cluster name or
 /// a Slurm job id. One job may have run several clusters. If no cluster is named, it returns the
 /// one that logged most recently.
-std::vector<std::string> logs_for(Wanted wanted) {
-  if (!wanted) wanted = variable("RLRUN_CLUSTER");
+std::vector<std::string> logs_for(const Wanted& wanted) {
   std::vector<std::string> names = discovery::logged_clusters();
   if (!wanted) return names.empty() ? names : std::vector{names.back()};
   if (std::ranges::count(names, *wanted) > 0) return {*wanted};
@@ -58,6 +57,14 @@ std::vector<std::string> logs_for(Wanted wanted) {
     return logs::job_of(discovery::log_folder_of(name)) != *wanted;
   });
   return names;
+}
+
+std::string describe_missing_log(const Wanted& wanted) {
+  const std::string folder = (home_folder() / "logs").string();
+  const std::vector<std::string> others = discovery::logged_clusters();
+  if (!wanted || others.empty()) return fmt::format("no cluster has left a log in {}", folder);
+  return fmt::format("'{}' has left no log in {}; for the latest there, pass --cluster {}", *wanted,
+                     folder, others.back());
 }
 
 void print_live(const Cluster& cluster, LogPrinter& printer, bool follow) {
@@ -80,8 +87,10 @@ void print_logs(const Wanted& wanted, const LogRequest& request) {
   try {
     cluster.emplace(wanted);
   } catch (const Unreachable& error) {
-    const std::vector<std::string> names = logs_for(wanted);
-    if (names.empty()) throw;
+    const Wanted named = wanted ? wanted : variable("RLRUN_CLUSTER");
+    const std::vector<std::string> names = logs_for(named);
+    if (names.empty())
+      throw Error(fmt::format("{}\n  Also, {}", describe_missing_log(named), error.what()));
     report(
         fmt::format("{}\n  This is what {} has logged:", error.what(), fmt::join(names, " and ")));
     for (const std::string& name : names) {

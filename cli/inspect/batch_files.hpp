@@ -19,7 +19,8 @@ struct BatchFileName {
 std::vector<BatchFileName> batch_files_of(const std::filesystem::path& folder);
 
 /// Calls `take` with each group whose prompt id begins with `prompt_id`, until it returns false. A
-/// line that is not a group is skipped, and so is a file that the run has just removed.
+/// line that is not a group is skipped, and so is a file that the run has just removed. Throws
+/// for a line of more than 256 MiB.
 void read_groups(const BatchFileName& file, const std::string& prompt_id,
                  const std::function<bool(json::object&)>& take);
 

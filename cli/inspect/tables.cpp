@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
 #include <ranges>
 #include <set>
@@ -26,6 +27,15 @@ std::string time_for(double seconds) {
                         : fmt::format("{:.3g} h", seconds / 3600);
 }
 
+/// Returns such as "1 GiB/2 GiB + 5 GiB spilled".
+std::string store_cell(const json::value& store) {
+  const auto all = store.at("bytes").to_number<std::size_t>();
+  // The store's memory also counts a segment that is being prepared, and holds no object yet.
+  const std::size_t in_memory = std::min(all, store.at("in_memory").to_number<std::size_t>());
+  const std::string cell = format_bytes(in_memory) + "/" + bytes_in(store, "capacity");
+  return all == in_memory ? cell : cell + " + " + format_bytes(all - in_memory) + " spilled";
+}
+
 Rows node_rows(const json::value& status) {
   Rows rows{{"NODE", "STATE", "CPUS", "GPUS", "MEMORY", "OTHER", "STORE", "OBJECTS", "OBJECTS BY"}};
   for (const json::value& node : status.at("nodes").as_array()) {
@@ -46,8 +56,7 @@ Rows node_rows(const json::value& status) {
         {text_in(node, "hostname"), text_in(node, "state"), share("cpus"), share("gpus"),
          (number_in(taken, "memory") > 0 ? bytes_in(taken, "memory") : "0") + "/" +
              bytes_in(all, "memory"),
-         fmt::format("{}", fmt::join(others, ", ")),
-         store.is_null() ? "silent" : bytes_in(store, "bytes") + "/" + bytes_in(store, "capacity"),
+         fmt::format("{}", fmt::join(others, ", ")), store.is_null() ? "silent" : store_cell(store),
          store.is_null() ? "" : json::serialize(store.at("objects")), text_in(node, "transport")});
   }
   return rows;

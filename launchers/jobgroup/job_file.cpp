@@ -16,7 +16,12 @@
 namespace rlrun::jobgroup {
 namespace {
 
-constexpr int kMaxNodes = 65536;
+// Each rank gets the address of every other, and each port range is compared with every other.
+constexpr std::size_t kMaxTasks = 128;
+constexpr int kMaxNodes = 1024;
+constexpr std::size_t kMaxPortRanges = 256;
+constexpr std::size_t kMaxMounts = 128;
+constexpr std::size_t kMaxPathBytes = 4096;
 constexpr std::size_t kMaxNameLength = 63;
 
 bool has_only(const std::string& text, std::string_view marks) {
@@ -61,15 +66,21 @@ Environment variables_in(const Field& document, Environment variables,
   return variables;
 }
 
-/// Expands the task's variables, as $NAME or ${NAME}, and a leading ~.
-std::filesystem::path path_in(const std::string& text, const Task& task,
+/// Expands the task's variables, as $NAME or ${NAME}, and a leading ~. Errors name `field`.
+std::filesystem::path path_in(const Field& field, const std::string& text, const Task& task,
                               const Environment& environment) {
   static const std::regex kVariable(R"(\$\{?\b([a-zA-Z_]\w*)\b\}?)");
+  const auto check_length = [&](const std::string& each) {
+    if (each.size() > kMaxPathBytes)
+      field.reject(fmt::format("has a path of more than {} bytes", kMaxPathBytes));
+  };
+  check_length(text);
   std::string path;
   auto rest = text.cbegin();
   for (std::smatch found; std::regex_search(rest, text.cend(), found, kVariable);
        rest = found[0].second) {
     path += found.prefix().str() + variable(task.variables, found[1].str()).value_or(found[0]);
+    check_length(path);
   }
   path.append(rest, text.cend());
   if (path == "~" || path.starts_with("~/"))
@@ -83,8 +94,9 @@ void read_workdir(const Field& field, const Environment& environment, Task& task
     if (!field["url"]) field.reject("needs a `url`");
     task.git_url = field["url"].text();
     task.git_ref = field["ref"].text();
+    if (task.git_ref.starts_with('-')) field["ref"].reject("cannot begin with '-'");
   } else if (field) {
-    const std::filesystem::path path = path_in(field.text(), task, environment);
+    const std::filesystem::path path = path_in(field, field.text(), task, environment);
     std::error_code absent;
     if (!is_directory(path, absent))
       field.reject(fmt::format("is '{}', which is no folder", path.string()));
@@ -94,14 +106,16 @@ void read_workdir(const Field& field, const Environment& environment, Task& task
 
 void read_mounts(const Field& mounts, const Environment& environment, Task& task) {
   for (const auto& [name, field] : mounts.entries()) {
+    if (task.mounts.size() == kMaxMounts)
+      mounts.reject(fmt::format("has more than {} entries", kMaxMounts));
     if (field.node.IsMap() || field.text().find("://") != std::string::npos) {
       field.reject("needs a cloud's bucket; name a file or a folder instead");
     }
-    const std::filesystem::path source = path_in(field.text(), task, environment);
+    const std::filesystem::path source = path_in(field, field.text(), task, environment);
     std::error_code absent;
     if (!exists(source, absent))
       field.reject(fmt::format("is '{}', which does not exist", source.string()));
-    const std::filesystem::path target = path_in(name, task, environment);
+    const std::filesystem::path target = path_in(field, name, task, environment);
     if (target.is_relative() && !task.git_url.empty())
       field.reject("must be absolute beside a workdir from git");
     if (!target.has_relative_path()) field.reject("must name a place below the root folder");
@@ -163,19 +177,24 @@ void read_header(const Field& header, Job& job) {
 
 }  // namespace
 
+std::string peer_prefix(const Task& task) {
+  return "RLRUN_PEER_" + boost::to_upper_copy(boost::replace_all_copy(task.name, "-", "_")) + "_";
+}
+
 std::string peer_variable(const Task& task, int index) {
-  return fmt::format("RLRUN_PEER_{}_{}",
-                     boost::to_upper_copy(boost::replace_all_copy(task.name, "-", "_")), index);
+  return peer_prefix(task) + std::to_string(index);
 }
 
 Job parse_job(const std::string& text, const std::string& file, const Environment& overrides,
               const Environment& environment) {
-  const std::vector<Field> documents = Field::documents(text, file);
+  const std::vector<Field> documents = Field::documents(text, file, kMaxJobFileBytes);
   if (documents.size() < 2) {
     throw Error(file +
                 " is no job group: that has a document with `name` and `execution: parallel`, and "
                 "after each --- a task");
   }
+  if (documents.size() - 1 > kMaxTasks)
+    throw Error(fmt::format("{} has more than {} tasks", file, kMaxTasks));
   const Field& header = documents.front();
   if (header["execution"].text() != "parallel")
     header["execution"].reject("must be parallel, since all tasks start together");
@@ -197,9 +216,17 @@ Job parse_job(const std::string& text, const std::string& file, const Environmen
 
   std::set<std::string> ignored;
   std::set<std::string> names;
+  int nodes = 0;
+  std::size_t port_ranges = 0;
   for (const Field& document : std::span(documents).subspan(1)) {
     job.tasks.push_back(task_in(document, overrides, environment, ignored));
-    if (!names.insert(peer_variable(job.tasks.back(), 0)).second)
+    nodes += job.tasks.back().nodes;
+    if (nodes > kMaxNodes)
+      document.reject(fmt::format("brings the job to more than {} nodes", kMaxNodes));
+    port_ranges += job.tasks.back().ports.size();
+    if (port_ranges > kMaxPortRanges)
+      document.reject(fmt::format("brings the job to more than {} port ranges", kMaxPortRanges));
+    if (!names.insert(peer_prefix(job.tasks.back())).second)
       document["name"].reject(
           "is an earlier task's too, or differs from it only in case, '-' or '_'");
   }

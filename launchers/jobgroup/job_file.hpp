@@ -1,4 +1,4 @@
-// Parses a SkyPilot job group's YAML file. docs/services.md lists the differences from SkyPilot.
+// Parses a SkyPilot job group's YAML file. docs/job-groups.md says what differs from SkyPilot.
 #pragma once
 
 #include <rlrun/duration.hpp>
@@ -10,6 +10,8 @@
 #include "base/os/environment.hpp"
 
 namespace rlrun::jobgroup {
+
+inline constexpr std::size_t kMaxJobFileBytes = std::size_t{1} << 20U;
 
 /// One task of a job group: a shell command that runs on one or more nodes.
 struct Task {
@@ -43,5 +45,7 @@ Job parse_job(const std::string& text, const std::string& file, const Environmen
 /// Returns the name of the variable, such as RLRUN_PEER_DATA_SERVER_0, that gives every task the
 /// address of this task's node `index`.
 std::string peer_variable(const Task& task, int index);
+/// Returns that name without the index.
+std::string peer_prefix(const Task& task);
 
 }  // namespace rlrun::jobgroup

@@ -25,11 +25,21 @@ rlrun::Environment overrides_in(const std::vector<std::string>& assignments) {
   return overrides;
 }
 
+std::string describe_request(const rlrun::Resources& resources) {
+  std::vector<std::string> parts;
+  const auto count = [&](double amount, const char* unit) {
+    if (amount > 0) parts.push_back(fmt::format("{:g} {}{}", amount, unit, amount == 1 ? "" : "s"));
+  };
+  count(resources.cpus, "CPU");
+  count(resources.gpus, "GPU");
+  if (resources.memory > 0) parts.push_back(rlrun::format_bytes(resources.memory));
+  return parts.empty() ? "no CPUs, GPUs or memory" : fmt::format("{}", fmt::join(parts, ", "));
+}
+
 void print_tasks(const rlrun::jobgroup::Job& job) {
   for (const auto& task : job.tasks) {
-    fmt::print("{}.{}: {} x ({:g} CPUs, {:g} GPUs, {}){}\n", task.name, job.name, task.nodes,
-               task.resources.cpus, task.resources.gpus, rlrun::format_bytes(task.resources.memory),
-               task.is_primary ? "" : ", auxiliary");
+    fmt::print("{}.{}: {} x ({}){}\n", task.name, job.name, task.nodes,
+               describe_request(task.resources), task.is_primary ? "" : ", auxiliary");
   }
 }
 
@@ -41,7 +51,7 @@ int main(int argc, char** argv) {
   bool is_dry_run = false;
   std::string log_folder;
   std::vector<std::string> assignments;
-  CLI::App app("Runs a SkyPilot job group. docs/services.md says what differs.", "rlrun group");
+  CLI::App app("Runs a SkyPilot job group. docs/job-groups.md says what differs.", "rlrun group");
   app.add_option("JOB.yaml", file, "The group, and a document for each task")
       ->required()
       ->type_name("");
@@ -63,7 +73,8 @@ int main(int argc, char** argv) {
     return 2;
   }
   const auto read_job = [&] {
-    auto job = rlrun::jobgroup::parse_job(rlrun::read_file(file), file, overrides_in(assignments),
+    const std::string text = rlrun::read_file(file, rlrun::jobgroup::kMaxJobFileBytes);
+    auto job = rlrun::jobgroup::parse_job(text, file, overrides_in(assignments),
                                           rlrun::current_environment());
     std::ranges::for_each(job.warnings, rlrun::report);
     return job;

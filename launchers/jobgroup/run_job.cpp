@@ -73,22 +73,29 @@ Environment shared_variables(const Job& job, const std::vector<PlacementGroup>& 
 /// Returns the wrapper script that runs one rank of a task. Each task runs as a group of rlrun
 /// services, which get the same environment variables in every rank and after every restart. The
 /// script therefore sets the variables that vary: the node rank and the nodes' addresses. It takes
-/// the task's `workdir`, `setup`, `run` and repository as arguments.
+/// the task's `workdir`, `setup`, `run` and repository from the variables RLRUN_JOB_*.
 Program program_of(const Job& job, const Task& task) {
   std::string script = R"(
-refresh() { found=$(rlrun resolve --host --timeout "$3" "$2" 2>/dev/null) && export "$1=$found"; }
+set -- "$RLRUN_JOB_WORKDIR" "$RLRUN_JOB_SETUP" "$RLRUN_JOB_RUN" "$RLRUN_JOB_URL" "$RLRUN_JOB_REF"
+unset RLRUN_JOB_WORKDIR RLRUN_JOB_SETUP RLRUN_JOB_RUN RLRUN_JOB_URL RLRUN_JOB_REF
+refresh() {
+  local rank found
+  for ((rank = 0; rank < $3; ++rank)); do
+    found=$(rlrun resolve --host --timeout "$4" "$2/$rank" 2>/dev/null) && export "$1$rank=$found"
+  done
+}
 if [ "$RLRUN_INCARNATION" != 0 ]; then
 )";
-  std::vector<std::string> own_nodes;
   for (const Task& peer : job.tasks) {
-    for (int index = 0; index < peer.nodes; ++index) {
-      // Wait only for the addresses of this task's own ranks. Another task of the job may already
-      // have finished, in which case looking up its address would never succeed.
-      script += fmt::format("  refresh {} {}.{}/{} {}\n", peer_variable(peer, index), peer.name,
-                            job.name, index, &peer == &task ? 600 : 0);
-      if (&peer == &task) own_nodes.push_back("$" + peer_variable(peer, index));
-    }
+    // Wait only for the addresses of this task's own ranks. Another task of the job may already
+    // have finished, in which case looking up its address would never succeed.
+    script += fmt::format("  refresh {} {}.{} {} {}\n", peer_prefix(peer), peer.name, job.name,
+                          peer.nodes, &peer == &task ? 600 : 0);
   }
+  std::vector<std::string> own_nodes;
+  own_nodes.reserve(task.nodes);
+  for (int index = 0; index < task.nodes; ++index)
+    own_nodes.push_back("$" + peer_variable(task, index));
   script += fmt::format(R"(fi
 export SKYPILOT_NODE_RANK=$RANK SKYPILOT_NODE_IPS="{}"
 if [ -n "$4" ]; then
@@ -106,9 +113,7 @@ exec bash -c "$3" run
   Program program{{"rlrun", "enter-task"}};
   for (const auto& [source, target] : task.mounts)
     program.command.insert(program.command.end(), {source, target});
-  program.command.insert(program.command.end(),
-                         {"--", "bash", "-c", script, task.name, task.workdir, task.setup, task.run,
-                          task.git_url, task.git_ref});
+  program.command.insert(program.command.end(), {"--", "bash", "-c", script, task.name});
   return program;
 }
 
@@ -121,6 +126,12 @@ std::vector<Service> start(const Job& job, const Task& task, const PlacementGrou
        {"SKYPILOT_NUM_GPUS_PER_NODE", fmt::format("{:g}", std::ceil(task.resources.gpus))},
        {"SKYPILOT_TASK_ID", fmt::format("{}_{}_{:016x}", job.name, task.name, random_number())},
        {"PYTHONUNBUFFERED", "1"}});
+  // These are not arguments, since a service would replace ${RANK} and the like in those.
+  variables["RLRUN_JOB_WORKDIR"] = task.workdir;
+  variables["RLRUN_JOB_SETUP"] = task.setup;
+  variables["RLRUN_JOB_RUN"] = task.run;
+  variables["RLRUN_JOB_URL"] = task.git_url;
+  variables["RLRUN_JOB_REF"] = task.git_ref;
   const Supervisor supervisor = supervise(
       {.strategy = Restart::one_for_all, .max_restarts = task.max_restarts, .within = kWholeJob});
   return serve_group(task.nodes,

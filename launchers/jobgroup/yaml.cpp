@@ -14,10 +14,29 @@ namespace {
 
 constexpr int kMaxMergeDepth = 4;
 constexpr std::size_t kMaxMerged = 8;
+/// An alias may refer to its own parent. No key is read at this depth, even through merges.
+constexpr int kMeasuredDepth = 64;
+/// A value may become an argument or a variable, of which Linux takes 128 KiB.
+constexpr std::size_t kMaxValueBytes = std::size_t{100} << 10U;
+
+/// Takes the size of `node`, with its aliases expanded, from `budget`. Returns false if that runs
+/// out.
+bool fits_expanded(const YAML::Node& node, std::size_t& budget, int depth = 0) {
+  const std::size_t size = 1 + node.Scalar().size();
+  if (size > budget) return false;
+  budget -= size;
+  if (depth == kMeasuredDepth) return true;
+  const auto fits = [&](const YAML::Node& part) { return fits_expanded(part, budget, depth + 1); };
+  for (const auto& entry : node) {
+    if (node.IsMap() ? !fits(entry.first) || !fits(entry.second) : !fits(entry)) return false;
+  }
+  return true;
+}
 
 }  // namespace
 
-std::vector<Field> Field::documents(const std::string& text, const std::string& file) {
+std::vector<Field> Field::documents(const std::string& text, const std::string& file,
+                                    std::size_t limit) {
   std::vector<Field> fields;
   try {
     for (const YAML::Node& node : YAML::LoadAll(text)) {
@@ -34,12 +53,19 @@ std::vector<Field> Field::documents(const std::string& text, const std::string& 
                             line.starts_with('\t') ? "it is indented with a tab" : error.msg,
                             line.substr(0, 200)));
   }
+  for (std::size_t budget = limit; const Field& document : fields) {
+    if (fits_expanded(document.node, budget)) continue;
+    throw Error(fmt::format("{}:{}: with its aliases expanded, it is longer than the limit of {}",
+                            file, document.line, format_bytes(limit)));
+  }
   return fields;
 }
 
 std::string Field::text() const {
   if (*this && !node.IsScalar()) reject("must be one value, not a list or a map");
   if (node.Scalar().find('\0') != std::string::npos) reject("has a NUL character");
+  if (node.Scalar().size() > kMaxValueBytes)
+    reject("is longer than the limit of " + format_bytes(kMaxValueBytes));
   return node.Scalar();
 }
 

@@ -15,8 +15,10 @@ struct Field {
   std::string key{};
   YAML::Node node{};  ///< Null if the key is absent, or has no value.
 
-  /// Parses `text`, and returns its non-empty documents.
-  static std::vector<Field> documents(const std::string& text, const std::string& file);
+  /// Parses `text`, and returns its non-empty documents. Throws if they would be longer than
+  /// `limit` bytes with their aliases expanded.
+  static std::vector<Field> documents(const std::string& text, const std::string& file,
+                                      std::size_t limit);
 
   explicit operator bool() const { return !node.IsNull(); }
   [[nodiscard]] std::string text() const;

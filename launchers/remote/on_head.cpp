@@ -122,7 +122,7 @@ int await_end(const fs::path& folder) {
 }
 
 int remove_everything(const fs::path& folder) {
-  // PROGRAM may have launched in a cloud from here, and this folder has the reminders of that.
+  // PROGRAM may have launched in a cloud from here, and this folder has the state files of that.
   for (const std::string& name : cloud::clusters_with_state()) {
     if (const auto state = cloud::read_cloud_state(name))
       cloud::teardown(cloud::parse_cloud(state->source, name));

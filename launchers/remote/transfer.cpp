@@ -28,6 +28,16 @@ export PYTHONPATH="$folder/lib/rlrun/python${PYTHONPATH:+:$PYTHONPATH}"
 cd "$folder/work" && exec "$@"
 )sh";
 
+/// rsync tries each pattern on each file.
+constexpr std::size_t kMaxIgnoreBytes = std::size_t{64} << 10U;
+
+void check_ignore_file(const fs::path& folder) {
+  const fs::path file = folder / ".rlrunignore";
+  if (!fs::is_regular_file(file) || fs::file_size(file) <= kMaxIgnoreBytes) return;
+  throw Error(fmt::format("{} is longer than the limit of {}; name folders, or use wildcards",
+                          file.string(), format_bytes(kMaxIgnoreBytes)));
+}
+
 /// LibTorch and CUDA's libraries take gigabytes, so the host must have its own.
 bool is_from_pip(const fs::path& library) {
   const fs::path folder = library.parent_path();
@@ -64,6 +74,7 @@ fs::path working_folder() {
                     "it in your project's folder",
                     folder.string()));
   }
+  check_ignore_file(folder);
   return folder;
 }
 
@@ -74,11 +85,12 @@ std::string prepare_host(const RemoteHead& remote, const Words& set_up) {
 folder=${{RLRUN_HOME:-$HOME/.local/state/rlrun}}/heads/{}
 mkdir -p "${{folder%/*}}" && mkdir -m 700 "$folder" && cd "$folder" && mkdir -p work home/logs || exit
 say "$PWD")sh",
-      ssh::set_up_script(set_up, id), id));
+      ssh::set_up_script(set_up, id), shell_word(id)));
   return std::string(split_lines(after_mark(output)).at(0));
 }
 
 Words bring_files(const RemoteHead& remote, Words program) {
+  check_ignore_file(remote.local_folder);
   const launchers::ProgramFiles files = launchers::files_for(program);
   const TemporaryFolder stage("stage");
   lay_out(files, stage.path());

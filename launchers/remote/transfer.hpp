@@ -5,7 +5,8 @@
 
 namespace rlrun::remote {
 
-/// Returns the current folder. Throws if it holds the home folder, and so the user's credentials.
+/// Returns the current folder. Throws if it holds the home folder, and so the user's credentials,
+/// or if its .rlrunignore is too long.
 std::filesystem::path working_folder();
 
 /// Runs the set-up commands on the head's host, and makes the cluster's folder there. Returns its

@@ -21,6 +21,19 @@ constexpr const char* kRelayVariable = "RLRUN_SLURM_RELAY";
 constexpr std::chrono::seconds kCommandLimit{30};
 /// An answer begins with one of these, and goes on with the output or the error.
 constexpr char kSucceeded = '+', kFailed = '-';
+constexpr std::size_t kMaxRequestBytes = 4096;
+
+/// Returns a request's command line, which has a word on each line.
+std::vector<std::string> parse_request(const std::string& text) {
+  if (text.size() > kMaxRequestBytes) {
+    throw Error("a container's request is longer than the limit of " +
+                format_bytes(kMaxRequestBytes));
+  }
+  const std::string name = text.substr(0, text.find('\n'));
+  if (name != "squeue" && name != "scontrol" && name != "scancel")
+    throw Error("a container may ask only for squeue, scontrol and scancel");
+  return split(text, '\n');
+}
 
 std::string run_here(const std::vector<std::string>& arguments) {
   Command command{arguments};
@@ -68,9 +81,9 @@ void Relay::serve() const {
   for (const fs::path& request : files_matching(folder_, "+([0-9a-f]).request")) {
     std::string answer;
     try {
-      const std::vector<std::string> arguments = split(read_file(request), '\n');
+      const std::string text = read_part(request, 0, kMaxRequestBytes + 1);
       remove_files(folder_, {request.filename()});
-      answer = kSucceeded + run_here(arguments);
+      answer = kSucceeded + run_here(parse_request(text));
     } catch (const Error& error) {
       answer = kFailed + std::string(error.what());
     }

@@ -85,12 +85,12 @@ void mount_copies(const std::vector<Mount>& mounts, const fs::path& scratch) {
   std::map<fs::path, fs::path> copies;
   std::set<fs::path> opened;
   make_folders(scratch / ".mounts");
-  for (const auto& [source, given] : mounts) {
+  for (std::size_t number = 0; const auto& [source, given] : mounts) {
     if (!exists(source)) {
       throw Error(fmt::format("file_mounts needs {} on {}", source.string(), host_name()));
     }
     const fs::path target = fs::weakly_canonical(given);
-    const fs::path copy = copies[target] = scratch / ".mounts" / std::to_string(copies.size());
+    const fs::path copy = copies[target] = scratch / ".mounts" / std::to_string(number++);
     output_of({"cp", "-a", "--reflink=auto", fs::canonical(source), copy});
     fs::path parent = target;
     while (!exists(parent)) parent = parent.parent_path();

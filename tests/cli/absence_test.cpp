@@ -29,6 +29,14 @@ using Absence = Office;
 
 TEST(NoCluster, EachCommandSaysSo) { expect_all_to_say(User(), "no running cluster"); }
 
+TEST(NoCluster, LogsSaysThatThereIsNoLogAndWhichIsTheLatest) {
+  const User user;
+  EXPECT_THAT(user.run({kRlrun, "logs"}), ExitsWith(1, "no cluster has left a log in"));
+  make_folders(user.folder / "home/logs/old.output");
+  EXPECT_THAT(user.run({kRlrun, "logs", "--cluster=new"}),
+              AllOf(ExitsWith(1, "'new' has left no log"), ExitsWith(1, "--cluster old")));
+}
+
 TEST_F(Absence, WithSeveralClustersEachCommandListsThem) {
   const Running second = start({"--name=annex", "--", desk_, "stay"});
   ASSERT_TRUE(second.says("ready"));

@@ -43,6 +43,11 @@ run: |
                     ExitsWith(0, "are ignored: infra")));
 }
 
+TEST_F(JobGroup, OnlyBashExpandsAScriptsVariables) {
+  EXPECT_THAT(run(header_ + "---\nname: a\nrun: MASTER_PORT=7; echo ${MASTER_PORT} '${RANK}'"),
+              ExitsWith(0, "[a.g/0] 7 ${RANK}\n"));
+}
+
 TEST_F(JobGroup, TheOtherTasksAreStoppedEachAfterItsDelay) {
   const Outcome outcome = run(header_ + R"(primary_tasks: [main]
 termination_delay: {default: 0s, patient: 1h}
@@ -102,6 +107,34 @@ TEST_F(JobGroup, AnUnknownKeyOfTheFirstDocumentIsSaidToBeIgnored) {
               ExitsWith(0, "job.yaml:3: 'placement' is ignored"));
 }
 
+TEST_F(JobGroup, ADryRunPrintsOnlyWhatEachTaskReserves) {
+  EXPECT_THAT(run(header_ + "---\nname: a\nresources: {cpus: 1, accelerators: 'H100:2'}\n" +
+                      "---\nname: b\nresources: {cpus: 2, memory: 4}\n",
+                  {"--dry-run"}),
+              ExitsWith(0, "a.g: 1 x (1 CPU, 2 GPUs)\nb.g: 1 x (2 CPUs, 4 GiB)\n"));
+}
+
+TEST_F(JobGroup, AFileBeyondALimitIsRefused) {
+  const auto repeat = [](int count, const std::string& before, const std::string& after) {
+    std::string text;
+    for (int number = 1; number <= count; ++number) text += before + std::to_string(number) + after;
+    return text;
+  };
+  const std::string task = "---\nname: a\n";
+  const std::string big(50 * kKiB, 'x');
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"#" + std::string(kMiB, 'x'), "job.yaml is longer than the limit of 1 MiB"},
+      {task + "envs:\n  A: &a " + big + repeat(30, "\n  B", ": *a"), "its aliases expanded"},
+      {task + "run: " + big + big + big, "'run' is longer than the limit of 100 KiB"},
+      {task + "workdir: $" + big, "has a path of more than 4096 bytes"},
+      {repeat(129, "---\nname: t", "\n"), "has more than 128 tasks"},
+      {repeat(2, "---\nname: t", "\nnum_nodes: 513\n"), "more than 1024 nodes"},
+      {task + "resources:\n  ports:" + repeat(257, "\n  - ", ""), "more than 256 port ranges"},
+      {task + "file_mounts:" + repeat(129, "\n  /m", ": ."), "has more than 128 entries"}};
+  for (const auto& [yaml, message] : cases)
+    EXPECT_THAT(run(header_ + yaml, {"--dry-run"}), ExitsWith(1, message));
+}
+
 TEST_F(JobGroup, AMistakeIsNamedWithItsLineBeforeAnythingRuns) {
   const std::string task = "---\nname: a\nrun: touch ran\n";
   const std::vector<std::pair<std::string, std::string>> cases{
@@ -121,6 +154,7 @@ TEST_F(JobGroup, AMistakeIsNamedWithItsLineBeforeAnythingRuns) {
       {header_ + task + "file_mounts: {/a: 's3://b'}\n", "needs a cloud's bucket"},
       {header_ + task + "resources: {ports: 80}\n---\nname: b\nrun: x\nresources: {ports: 70-90}",
        "the group as a whole cannot run here"},
+      {header_ + task + "workdir: {url: a, ref: -f}\n", "'workdir.ref' cannot begin with '-'"},
       {header_ + task + "envs: &a {<<: *a}\n", "merges too many maps"},
       {header_ + task + "envs: " + std::string(5000, '['), "it nests too deeply"},
       {header_ + task + "---\nname: b\nrun: x\nresources: {accelerators: {A100: 8}}",

@@ -7,6 +7,7 @@
 #include "launchers/common/hostlist.hpp"
 #include "launchers/slurm/controller.hpp"
 #include "launchers/slurm/own_job.hpp"
+#include "launchers/slurm/relay.hpp"
 #include "launchers/slurm/step_shape.hpp"
 #include "support/basics.hpp"
 
@@ -110,6 +111,21 @@ TEST(SlurmJob, SrunTakesNoVariableAsAnOptionAndItsTasksGetThemBack) {
   task = slurm::restore_variables(task);
   EXPECT_EQ(variable(task, "SLURM_CPUS_PER_TASK"), "1");
   EXPECT_EQ(variable(task, "SLURM_NTASKS"), "2");
+}
+
+TEST(SlurmRelay, RefusesOtherCommandsAndLongRequestsOnce) {
+  const Scratch scratch;
+  Environment tasks;
+  const slurm::Relay relay(scratch / "relay", tasks);
+  const std::map<std::string, std::string> cases{{"", "may ask only for squeue"},
+                                                 {"echo\nhello", "may ask only for squeue"},
+                                                 {std::string(5000, 'x'), "limit of 4 KiB"}};
+  for (const auto& [request, message] : cases) {
+    replace_file(scratch / "relay/1.request", request);
+    relay.serve();
+    EXPECT_THAT(read_file(scratch / "relay/1.answer"), HasSubstr(message));
+    EXPECT_FALSE(std::filesystem::exists(scratch / "relay/1.request"));
+  }
 }
 
 }  // namespace
