@@ -94,8 +94,10 @@ void LocalObjectStore::read_piece(ObjectId id, std::size_t offset, std::size_t m
   const Object& object = objects_.at(id);
   if (offset >= object.size) throw Error("a chunk lies outside its object");
   const auto copy = std::make_shared<std::vector<std::byte>>(std::min(most, object.size - offset));
-  attempt([this, copy, at = object.spilled.value_or(0) + offset] { disk_.read(at, *copy); },
-          [copy, done = std::move(done)](const std::string& error) {
+  ++pieces_being_read_;
+  attempt(hooks_.reader, [this, copy, at = object.spilled.value_or(0) + offset] { disk_.read(at, *copy); },
+          [this, copy, done = std::move(done)](const std::string& error) {
+            --pieces_being_read_;
             error.empty() ? done(Piece{*copy, copy}) : done(error);
           });
 }
@@ -122,8 +124,11 @@ void LocalObjectStore::erase(ObjectId id) {
   stored_bytes_ -= object.size;
   if (object.segment) pool_.give_back(std::move(object.segment));
   if (!object.spilled) return;
-  hooks_.in_background([this, at = *object.spilled, size = object.size] { disk_.erase(at, size); },
-                       [] {});
+  const Action release = [this, at = *object.spilled, size = object.size] {
+    hooks_.helper([this, at, size] { disk_.erase(at, size); }, [] {});
+  };
+  // The range must not be reused while a piece of it is being read.
+  pieces_being_read_ > 0 ? hooks_.reader([] {}, release) : release();
 }
 
 SegmentPtr LocalObjectStore::make_room(std::size_t size) {
@@ -174,11 +179,13 @@ bool LocalObjectStore::evict() {
 }
 
 void LocalObjectStore::spill(ObjectId id) {
-  const std::span<const std::byte> bytes = pin(id)->bytes();
+  // The mapping may fail, so it comes before the pin.
+  const std::span<const std::byte> bytes = objects_.at(id).segment->bytes();
+  pin(id);
   spilling_.bytes += bytes.size();
   ++spilling_.segments;
   const auto offset = std::make_shared<std::size_t>();
-  attempt([this, bytes, offset] { *offset = disk_.write(bytes); },
+  attempt(hooks_.helper, [this, bytes, offset] { *offset = disk_.write(bytes); },
           [this, id, offset](const std::string& error) {
             Object& object = objects_.at(id);
             spilling_.bytes -= object.size;
@@ -195,7 +202,7 @@ void LocalObjectStore::restore(ObjectId id, SegmentPtr segment) {
   Object& spilled = objects_.at(id);
   ++spilled.pins;
   const auto into = std::make_shared<SegmentPtr>(std::move(segment));
-  attempt([this, into, at = spilled.spilled.value_or(0)] { disk_.read(at, (*into)->bytes()); },
+  attempt(hooks_.helper, [this, into, at = spilled.spilled.value_or(0)] { disk_.read(at, (*into)->bytes()); },
           [this, id, into](const std::string& error) {
             Object& object = objects_.at(id);
             object.read_error = error;
@@ -214,16 +221,16 @@ void LocalObjectStore::prepare_ahead(std::size_t size) {
   if (!*segment) return;
   preparing_ = size;
   // Nobody has asked for this segment, so a failure is no error. The pool then drops it.
-  attempt([segment, size] { std::ignore = (*segment)->resize(size); },
+  attempt(hooks_.helper, [segment, size] { std::ignore = (*segment)->resize(size); },
           [this, segment](const std::string& /*error*/) {
             pool_.give_back(std::move(*segment), std::exchange(preparing_, 0));
             hooks_.on_progress();
           });
 }
 
-void LocalObjectStore::attempt(Action work, std::function<void(const std::string&)> done) {
+void LocalObjectStore::attempt(const Thread& thread, Action work, std::function<void(const std::string&)> done) {
   const auto error = std::make_shared<std::string>();
-  hooks_.in_background(
+  thread(
       [error, work = std::move(work)] {
         try {
           work();

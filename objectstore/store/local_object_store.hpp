@@ -4,8 +4,10 @@
 // 2. To make room, the store first drops spare (secondary) copies of objects, and then spills
 //    primary copies to disk, each in LRU order. If that is not enough, it throws `StoreFull`
 //    (guarantee O3). Only `free` deletes a primary copy.
-// 3. A helper thread does the slow work: all use of the disk, and the zeroing of pages in advance.
+// 3. A helper thread does the slow work: spilling, restoring, and the zeroing of pages in advance.
 //    `create` and `pin` return null if they must wait for it. Call them again after `on_progress`.
+// 4. A reader thread reads pieces of spilled objects for other nodes. Behind a long spill, those
+//    nodes would take this one for unreachable.
 #pragma once
 
 #include <functional>
@@ -37,10 +39,12 @@ class LocalObjectStore {
   /// copy is dropped.
   enum class Copy { primary, spare };
 
-  /// How the store reaches its owner and its helper thread.
+  /// Runs `work` on another thread, after all its earlier work, and then `done` on the store's.
+  using Thread = std::function<void(Action work, Action done)>;
+
+  /// How the store reaches its owner and its other threads.
   struct Hooks {
-    /// Runs `work` on the helper thread, after all earlier work, and then `done` on the store's.
-    std::function<void(Action work, Action done)> in_background;
+    Thread helper, reader;
     /// Called when background work has ended, so that requests which got null may be repeated.
     Action on_progress;
     /// Called for each spare copy that is evicted to make room.
@@ -115,13 +119,14 @@ class LocalObjectStore {
   void spill(ObjectId id);
   void restore(ObjectId id, SegmentPtr segment);
   void prepare_ahead(std::size_t size);
-  /// Runs `work` in the background, and then passes the text of its error, if any, to `done`.
-  void attempt(Action work, std::function<void(const std::string&)> done);
+  /// Runs `work` on `thread`, and then passes the text of its error, if any, to `done`.
+  static void attempt(const Thread& thread, Action work,
+                      std::function<void(const std::string&)> done);
   [[noreturn]] void refuse(std::size_t size, const std::string& why) const;
 
   std::string hostname_;
   SegmentPool pool_;
-  SpillFile disk_;  ///< Only the helper thread uses it.
+  SpillFile disk_;  ///< Only the helper thread changes it.
   Hooks hooks_;
   std::unordered_map<ObjectId, Object> objects_;
   std::size_t stored_bytes_ = 0;
@@ -131,6 +136,7 @@ class LocalObjectStore {
   std::size_t evictable_bytes_ = 0;
   SegmentPool::Limits spilling_;  ///< What is being written to the disk.
   std::string spill_error_;       ///< Why a spill has failed. It is set only during `on_progress`.
+  std::size_t pieces_being_read_ = 0;
   std::size_t preparing_ = 0;     ///< The size of the segment that is being made ahead of need.
 };
 

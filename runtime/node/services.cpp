@@ -22,7 +22,7 @@ Services::Services(Spec spec, const std::function<link::Io&()>& add_service, lin
       workers_io_(workers_io),
       processes_(processes),
       lease_(lease_io_, spec_.head, *this, spec_.vouch_for_head),
-      store_(store_io_, add_service(),
+      store_(store_io_, add_service(), add_service(),
              {id_, spec_.head, spec_.local_store, kTimeoutsPerFetch * spec_.node_timeout},
              transport),
       channels_(channels_io_, spec_.head, wire::read(spec_.node->getAddress()), id_,

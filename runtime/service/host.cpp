@@ -25,7 +25,7 @@ namespace {
 
 /// The number of CAF scheduler threads. There is one per service, so that no service waits for
 /// another's disk I/O. It is sized for a node daemon, which has more services than the head.
-constexpr int kThreads = 8;
+constexpr int kThreads = 9;
 
 using OnError = std::function<void(const std::exception&)>;
 

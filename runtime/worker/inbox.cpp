@@ -56,7 +56,12 @@ OpenCall* Inbox::find_open(CallId id) {
 
 void Inbox::cancel(CallId call) {
   if (OpenCall* open = find_open(call)) return open->scope.cancel();
-  if (!calls_.empty()) cancelled_.insert(call);
+  cancelled_.insert(call);
+  if (cancelled_.size() <= 2 * calls_.size()) return;
+  // Most of them are for calls that were answered before their cancellation came.
+  std::set<CallId> queued;
+  for (const IncomingCall& each : calls_) queued.insert(cancelled_.extract(each.id));
+  cancelled_ = std::move(queued);
 }
 
 std::optional<IncomingCall> Inbox::take(CallId& slot) {
@@ -64,8 +69,6 @@ std::optional<IncomingCall> Inbox::take(CallId& slot) {
   calls_.pop_front();
   ++taken_;
   const bool cancelled = cancelled_.erase(call.id) == 1;
-  // The queue is empty, so any remaining cancellations are for calls that were already answered.
-  if (calls_.empty()) cancelled_.clear();
   if (cancelled || refs::has_missed(call.arguments)) {
     answers_.answer(call.id, cancelled ? Failure{Failure::Kind::cancelled, "it was cancelled"}
                                        : Failure{Failure::Kind::object_lost,

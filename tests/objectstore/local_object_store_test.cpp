@@ -25,12 +25,18 @@ struct SmallLocalStore {
                     {[this](Action work, Action done) {
                        background.emplace_back(std::move(work), std::move(done));
                      },
+                     [this](Action work, Action done) {
+                       reads.emplace_back(std::move(work), std::move(done));
+                     },
                      [this] { on_progress(); },
                      [this](ObjectId id) { dropped.push_back(static_cast<int>(id)); }}) {}
 
-  void work_once() {
-    const auto [work, done] = std::move(background.front());
-    background.pop_front();
+  using Queue = std::deque<std::pair<Action, Action>>;
+
+  void work_once() { work_once(background); }
+  static void work_once(Queue& queue) {
+    const auto [work, done] = std::move(queue.front());
+    queue.pop_front();
     work();
     done();
   }
@@ -60,10 +66,32 @@ struct SmallLocalStore {
 
   Scratch folder;
   std::vector<int> dropped;
-  std::deque<std::pair<Action, Action>> background;
+  Queue background, reads;
   Action on_progress = [] {};
   LocalObjectStore local_store;
 };
+
+TEST(LocalObjectStore, APieceForAnotherNodeWaitsForNoSpillAndOutlastsItsObject) {
+  SmallLocalStore store;
+  for (const int id : {1, 2, 3, 4, 5}) store.add(id, LocalObjectStore::Copy::primary);
+  ASSERT_TRUE(store.local_store.is_only_on_disk(ObjectId{1}));
+  std::ptrdiff_t intact = 0;
+  const auto read_first = [&] {
+    store.local_store.read_piece(ObjectId{1}, 0, kUnit, [&](const auto& piece) {
+      intact += std::ranges::count(std::get<Piece>(piece).bytes, std::byte{1});
+    });
+  };
+  ASSERT_EQ(store.local_store.create(ObjectId{6}, kUnit, LocalObjectStore::Copy::primary), nullptr);
+  read_first();
+  SmallLocalStore::work_once(store.reads);
+  EXPECT_EQ(intact, kUnit);
+
+  read_first();
+  store.local_store.free(ObjectId{1});
+  for (const int id : {6, 7, 8}) store.add(id, LocalObjectStore::Copy::primary);
+  SmallLocalStore::work_once(store.reads);
+  EXPECT_EQ(intact, 2 * kUnit);
+}
 
 TEST(LocalObjectStore, ServesOtherRequestsWhileItSpills) {
   SmallLocalStore store;

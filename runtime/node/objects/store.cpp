@@ -23,21 +23,25 @@ const Failure& freed() {
   return failure;
 }
 
+LocalObjectStore::Thread thread_of(Clock& service, Clock& store) {
+  return [&service, &store](Action work, Action done) {
+    service.post([&store, work = std::move(work), done = std::move(done)] {
+      work();
+      store.post(done);
+    });
+  };
+}
+
 }  // namespace
 
-Store::Store(link::Io& io, Clock& helper, StoreSpec spec, objectstore::Transport* transport)
+Store::Store(link::Io& io, Clock& helper, Clock& reader, StoreSpec spec, objectstore::Transport* transport)
     : io_(io),
       spec_(std::move(spec)),
       directory_(io, spec_.head, link::Target::directory, "the head"),
       holds_(io, directory_, spec_.node, std::bind_front(&Store::free, this)),
       local_store_(
           spec_.local_store,
-          {[this, &helper](Action work, Action done) {
-             helper.post([this, work = std::move(work), done = std::move(done)] {
-               work();
-               io_.post(done);
-             });
-           },
+          {thread_of(helper, io), thread_of(reader, io),
            [this] {
              for (RoomRequest& request : std::exchange(awaiting_helper_, {}))
                with_room(std::move(request));
