@@ -81,7 +81,7 @@ function(rlrun_tests name)
   set_target_properties(${name}_tests PROPERTIES UNITY_BUILD ON)
   # The cluster's tests run OnThreeHosts, in a Slurm job, and scripts/stress runs Stress.
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-    TEST_FILTER -OnThreeHosts.*:Heavy.*:Slow.*:*Stress.*:Packaged.*
+    TEST_FILTER -OnThreeHosts.*:Heavy.*:Slow.*:Tutorial.*:*Stress.*:Packaged.*
     PROPERTIES LABELS ${name} TIMEOUT 300)
 endfunction()
 
@@ -96,7 +96,7 @@ foreach(name actor cluster)
     TEST_FILTER Heavy.* PROPERTIES LABELS ${name} TIMEOUT 300 RUN_SERIAL ON)
 endforeach()
 gtest_discover_tests(cluster_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-  TEST_FILTER Slow.* PROPERTIES LABELS cluster TIMEOUT 900 COST 900)
+  TEST_FILTER Slow.*:Tutorial.* PROPERTIES LABELS cluster TIMEOUT 900 COST 900)
 add_dependencies(cli_tests ${programs} actor_tests)
 add_dependencies(cluster_tests ${programs} actor_tests)
 
