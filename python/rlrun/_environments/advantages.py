@@ -13,9 +13,9 @@ def compute(target: str, rewards: list[float], **offered: Any) -> list[float]:
         result = run(function.result({"rewards": [float(each) for each in rewards]} | offered))
     except Exception as error:
         raise failure_of(target, error) from error
-    given = map(as_number, result) if hasattr(result, "__iter__") else ()
+    given = [*map(as_number, result)] if hasattr(result, "__iter__") else []
     advantages = [each for each in given if each is not None and math.isfinite(each)]
-    if len(advantages) != len(rewards):
+    if not len(given) == len(advantages) == len(rewards):
         raise Refusal(
             f"{target} must return a finite number for each of the rewards {rewards}, but "
             f"returned {result!r:.200}"

@@ -136,3 +136,11 @@ class Function:
         """Call the function, and await its result if that is awaitable."""
         value = self.call(offered)
         return await value if inspect.isawaitable(value) else value
+
+
+def loss_terms(target: str, offered: Mapping[str, Any]) -> Any:
+    """Call the user's loss function, and return its term for each token."""
+    terms = Function.load(target).call(offered)
+    if getattr(terms, "shape", None) != offered["logprobs"].shape or not terms.requires_grad:
+        raise Refusal(f"{target} must return a tensor like `logprobs`, and computed from it")
+    return terms

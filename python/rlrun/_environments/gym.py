@@ -37,13 +37,18 @@ def read(name: str, options: str, size: int, seed: int, split: str, into: str) -
     write_records(((f"{name}, task {index}", index) for index in range(size)), record_of, into)
 
 
-def score(source: Source, prompt: Prompt, episode: dict[str, Any]) -> float:
+def score(source: Source, prompt: Prompt, episodes: list[dict[str, Any]]) -> list[float]:
     from reasoning_gym.utils import extract_answer
 
     dataset = _dataset(source.dataset, source.options, prompt.row["seed"], prompt.row["size"])
     entry = dataset[prompt.row["index"]]
     if entry["question"] != prompt.text:
         raise Refusal(f"reasoning-gym's '{source.dataset}' makes another task from the same seed")
-    said = episode["completion"].rpartition("</think>")[2]
-    tagged = extract_answer(said)
-    return float(dataset.score_answer(said.strip() if tagged is None else tagged, entry))
+
+    def reward_of(episode: dict[str, Any]) -> float:
+        said = episode["completion"].rpartition("</think>")[2]
+        # The package's search is quadratic in the unclosed tags after the last closed one.
+        tagged = extract_answer("".join(said.rpartition("</answer>")[:2]))
+        return float(dataset.score_answer(said.strip() if tagged is None else tagged, entry))
+
+    return [reward_of(each) for each in episodes]

@@ -16,7 +16,10 @@ from .sources import Prompt, Source
 
 
 async def _on_own_thread(function: Function, offered: dict[str, Any]) -> Any:
-    """A pool would deadlock, since a group's turns are sampled only once all have asked."""
+    """Run a plain function on a new thread.
+
+    A pool would deadlock, since a group's turns may be sampled only once all have asked.
+    """
     blocking = BlockingDialogue(offered["dialogue"])
     outcome: concurrent.futures.Future[Any] = concurrent.futures.Future()
     outcome.set_running_or_notify_cancel()

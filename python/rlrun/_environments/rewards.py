@@ -147,7 +147,7 @@ def assess(source: dict[str, Any], prompt: dict[str, Any], episodes: list[Episod
     """Return the weighted sums and the figures. A sum that is not a finite number is None."""
     settings, row = Source(**source), Prompt.of(prompt)
     if settings.id == "reasoning-gym":
-        return {"rewards": [gym.score(settings, row, each) for each in episodes], "figures": []}
+        return {"rewards": gym.score(settings, row, episodes), "figures": []}
     functions = [Function.load(target) for target in settings.rewards]
     results = run(_all(_results(each, settings, row, episodes) for each in functions))
     terms: list[list[float]] = [[] for _ in episodes]

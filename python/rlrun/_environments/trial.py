@@ -6,7 +6,7 @@ from typing import Any
 from .._formats import Refusal
 from . import advantages, rewards
 from .dialogue import Reply
-from .functions import Function, failure_of, run
+from .functions import Function, failure_of, loss_terms, run
 from .host import Host
 from .sources import Prompt
 
@@ -52,7 +52,7 @@ def try_source(source: dict[str, Any], prompt: dict[str, Any]) -> None:
 
 
 def try_advantages(target: str, size: int) -> None:
-    """Figures are left out of the trial, since only the run knows their names."""
+    """Try the function, unless it takes `figures`, whose names only the run knows."""
     if "figures" in Function.load(target).names:
         return
     own = [index % 2 for index in range(size)]
@@ -62,12 +62,9 @@ def try_advantages(target: str, size: int) -> None:
 def try_loss(target: str) -> None:
     import torch
 
-    function = Function.load(target)
     logprobs = torch.tensor([-1.0, -2.0, -0.5], requires_grad=True)
     others = dict.fromkeys(("old_logprobs", "sampled_logprobs", "advantages"), logprobs.detach())
     try:
-        terms = function.call({"logprobs": logprobs, "lengths": [2, 1]} | others)
+        loss_terms(target, {"logprobs": logprobs, "lengths": [2, 1]} | others)
     except Exception as error:
         raise failure_of(target, error) from error
-    if getattr(terms, "shape", None) != logprobs.shape or not terms.requires_grad:
-        raise Refusal(f"{target} must return a tensor like `logprobs`, and computed from it")

@@ -17,7 +17,7 @@ Span = tuple[int, int]
 
 
 def shared_length(first: str, second: str) -> int:
-    """Of their common prefix. Bisection compares in C, where a loop would take a step a letter."""
+    """Return the length of the common prefix. Bisection compares in C, and so beats a loop."""
     lengths = range(1, min(len(first), len(second)) + 1)
     return bisect.bisect_left(lengths, True, key=lambda length: first[:length] != second[:length])
 
@@ -88,11 +88,11 @@ class Example:
         return max(found + len(re.sub(r"<[^<>]*\Z", "", shared)), earliest)
 
     def token_at(self, position: int) -> int:
-        """The first that reaches beyond it."""
+        """Return the index of the first token that ends after that position in the text."""
         return bisect.bisect_right(self.offsets, position, key=lambda span: span[1])
 
     def first_token_of(self, start: int) -> int:
-        """One that is half the prompt's counts too, unless only space is in the turn."""
+        """Return a turn's first token. One across `start` counts, unless only space is after it."""
         first = self.token_at(start)
         begin, end = self.offsets[first] if first < len(self.offsets) else (start, start)
         return first + (begin < start and not self.text[start:end].strip())

@@ -13,7 +13,7 @@ from .tables import BATCH_ROWS, Reading, Rows, arrow_rows, file_rows, reader_of
 
 
 def files_by_split(name: str, subset: str) -> dict[str, list[str]]:
-    """Empty unless all are in a format that tables.py reads."""
+    """Return each split's files, or nothing unless tables.py can read them all."""
     import datasets
 
     config = datasets.load_dataset_builder(name, subset or None).config

@@ -84,7 +84,7 @@ def functions_in(messages: Messages) -> list[dict[str, Any]]:
 
 
 def forms_of(messages: Messages) -> Iterator[Messages]:
-    """The given form first. A message without a content may need an empty one, or None."""
+    """Yield the chat as given, then with other forms of tool arguments and absent content."""
     for convert in dict, with_other_arguments:
         for absent in {}, {"content": ""}, {"content": None}:
             with contextlib.suppress(ValueError):
@@ -114,7 +114,7 @@ class Template:
         self.understands = functools.cache(self.understands_uncached)
 
     def render(self, messages: Messages, awaits_reply: bool, arguments: Arguments) -> str:
-        """`messages` are from `adapt`, or plain."""
+        """Render messages that are plain, or that `adapt` has given."""
         variables = self.defaults | arguments
         has_own = variables["tools"] is not None and "tool_use" in self.compiled
         template = self.compiled["tool_use" if has_own else "default"]
@@ -126,7 +126,7 @@ class Template:
             refuse(error)
 
     def try_render(self, messages: Messages, awaits_reply: bool = False) -> str:
-        """Empty if the template refuses."""
+        """Render the messages, or return "" if the template refuses them."""
         try:
             return self.render(messages, awaits_reply, {})
         except Refusal:

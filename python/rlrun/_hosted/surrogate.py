@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from rlrun._environments.functions import Function
+from rlrun._environments.functions import loss_terms
 
 
 @dataclass
@@ -69,10 +69,7 @@ def _users_terms(tokens: PolicyTokens, target: str) -> torch.Tensor:
         "advantages": tokens.advantages,
         "lengths": tokens.lengths,
     }
-    terms = Function.load(target).call(offered)
-    if getattr(terms, "shape", None) != tokens.logprobs.shape or not terms.requires_grad:
-        raise ValueError(f"{target} must return a tensor like `logprobs`, and computed from it")
-    return terms
+    return loss_terms(target, offered)
 
 
 def surrogate(tokens: PolicyTokens, settings: Any) -> tuple[torch.Tensor, torch.Tensor]:
