@@ -7,6 +7,7 @@ from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, field
 from typing import Any
 
+from .._formats import Refusal
 from .._formats.cells import as_message
 from .sources import Message, Prompt
 
@@ -45,14 +46,20 @@ def _for_template(message: Message) -> dict[str, str]:
 
 def _essence(message: Message) -> Any:
     """Return what must be equal for a harness's copy of a message to count as the same message."""
-    own = _for_template({"content": None} | message)
-    calls = [call["function"] for call in message.get("tool_calls") or []]
-    for index, call in enumerate(calls):
-        arguments = call.get("arguments") or "{}"
-        calls[index] = (
-            call["name"],
-            json.loads(arguments) if isinstance(arguments, str) else arguments,
-        )
+    try:
+        own = _for_template({"content": None} | message)
+        calls = [call["function"] for call in message.get("tool_calls") or []]
+        for index, call in enumerate(calls):
+            arguments = call.get("arguments") or "{}"
+            calls[index] = (
+                call["name"],
+                json.loads(arguments) if isinstance(arguments, str) else arguments,
+            )
+    except (ValueError, TypeError, KeyError, AttributeError) as error:
+        raise Refusal(
+            "a message must be an object, and each of its tool calls needs a 'function' with a "
+            f"'name' and with 'arguments' in JSON: {message!r:.200}"
+        ) from error
     return own["role"], own["content"].strip(), calls
 
 
@@ -106,7 +113,8 @@ class Dialogue:
         async with self._turn:
             if not self._fresh:
                 raise RuntimeError("each `generate` needs an `observe` before it")
-            reply = await self._ask(Move(max_reply_tokens=max_tokens))
+            fresh, self._fresh = self._fresh, []
+            reply = await self._ask(Move(max_reply_tokens=max_tokens), fresh, self._arguments)
             self._history.append(_essence({"role": "assistant", "content": reply.text}))
             return reply.text
 
@@ -125,10 +133,9 @@ class Dialogue:
                 and arguments == self._arguments
                 and [_essence(each) for each in messages[:known]] == self._history
             )
-            if not goes_on:
-                self._history, self._arguments = [], arguments
-            self._fresh = messages[len(self._history) :]
-            reply = await self._ask(Move(starts_over=not goes_on, max_reply_tokens=max_tokens))
+            move = Move(starts_over=not goes_on, max_reply_tokens=max_tokens)
+            self._fresh = []
+            reply = await self._ask(move, messages[known:] if goes_on else messages, arguments)
             if reply.tokens == 0:
                 raise EpisodeOver(
                     "the messages exceed the maximum context length, which is seq_len"
@@ -142,15 +149,16 @@ class Dialogue:
         messages = [_for_template(each) for each in fresh]
         return Move(messages, is_over=True, is_cut=self.is_spent)
 
-    async def _ask(self, move: Move) -> Reply:
+    async def _ask(self, move: Move, fresh: list[Message], arguments: dict[str, Any]) -> Reply:
         if self._turns_left == 0:
             self.is_spent = True
-            self._fresh = []
             raise EpisodeOver("the episode has reached its max_turns")
-        fresh, self._fresh = self._fresh, []
+        # A malformed message raises here, before the branch has changed.
         move.messages = [_for_template(each) for each in fresh]
-        move.template_arguments = json.dumps(self._arguments) if self._arguments else ""
-        self._history += map(_essence, fresh)
+        move.template_arguments = json.dumps(arguments) if arguments else ""
+        essences = [_essence(each) for each in fresh]
+        self._history = essences if move.starts_over else self._history + essences
+        self._arguments = arguments
         self._turns_left -= 1
         self.moves.put_nowait(move)
         waiting = asyncio.ensure_future(self.replies.get())

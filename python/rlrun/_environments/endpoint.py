@@ -2,6 +2,7 @@
 
 import asyncio
 import concurrent.futures
+import contextlib
 import hashlib
 import json
 import threading
@@ -15,12 +16,27 @@ from .sources import Message
 from .tool_calls import message_of
 
 MAX_REQUEST_BYTES = 16 << 20
-# What a request of the wrong shape makes the code that reads it raise.
-MALFORMED = (Refusal, ValueError, TypeError, KeyError, AttributeError, RecursionError)
 
 
 def _digest(key: str) -> bytes:
     return hashlib.sha256(key.encode(errors="replace")).digest()
+
+
+def _parse(body: bytes) -> dict[str, Any]:
+    try:
+        request = json.loads(body)
+        # The texts go to C++ as bytes.
+        json.dumps(request, ensure_ascii=False).encode(errors="surrogateescape")
+    except ValueError as error:
+        raise Refusal(f"the request is not JSON in UTF-8: {error}") from error
+    if not isinstance(request, dict):
+        raise Refusal("the request must be a JSON object")
+    return request
+
+
+def _is_tool(tool: Any) -> bool:
+    function = tool.get("function") if isinstance(tool, dict) else None
+    return isinstance(function, dict) and isinstance(function.get("name"), str)
 
 
 async def _completion(dialogue: Dialogue, request: dict[str, Any]) -> dict[str, Any]:
@@ -32,22 +48,26 @@ async def _completion(dialogue: Dialogue, request: dict[str, Any]) -> dict[str, 
     limit = request.get("max_completion_tokens") or request.get("max_tokens") or 0
     if not isinstance(limit, int) or limit < 0:
         raise Refusal("'max_tokens' must be a whole number")
-    arguments = dict(request.get("chat_template_kwargs") or {}) | (
-        {"tools": tools} if tools else {}
-    )
     callable_tools = [] if request.get("tool_choice") == "none" else tools
-    label = f"c{len(messages):05}"
-    message_of("", callable_tools, label)  # Malformed tools must not cost a turn.
+    if not isinstance(tools, list) or not all(map(_is_tool, callable_tools)):
+        raise Refusal("'tools' must be a list of objects, each with a 'function' that has a 'name'")
+    arguments = request.get("chat_template_kwargs") or {}
+    if not isinstance(arguments, dict):
+        raise Refusal("'chat_template_kwargs' must be an object")
     stops = request.get("stop") or []
+    stops = stops if isinstance(stops, list) else [stops]
+    if not all(isinstance(stop, str | None) for stop in stops):
+        raise Refusal("'stop' must be a text or a list of texts")
 
+    label = f"c{len(messages):05}"
     message, reply = await dialogue.complete(
         messages,
-        arguments,
+        arguments | ({"tools": tools} if tools else {}),
         min(limit, 1 << 30),
         lambda text: message_of(text, callable_tools, label),
     )
     reason = "tool_calls" if "tool_calls" in message else "length" if reply.is_cut else "stop"
-    for stop in [stops] if isinstance(stops, str) else stops:
+    for stop in stops:
         if stop and stop in (message["content"] or ""):
             message, reason = message | {"content": message["content"].partition(stop)[0]}, "stop"
     return {
@@ -82,6 +102,11 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, format: str, *args: Any) -> None:
         pass
+
+    def handle(self) -> None:
+        # A client may hang up at any time, as one does whose episode is cancelled.
+        with contextlib.suppress(ConnectionError):
+            super().handle()
 
     def _send(self, status: int, body: bytes, kind: str = "application/json") -> None:
         self.send_response(status)
@@ -118,15 +143,18 @@ class _Handler(BaseHTTPRequestHandler):
         length = self.headers.get("Content-Length", "")
         if not length.isdecimal():
             return self._refuse(411, "the request needs a Content-Length")
-        if int(length) > MAX_REQUEST_BYTES:
+        # `int` raises on thousands of digits.
+        if len(length) > 20 or int(length) > MAX_REQUEST_BYTES:
             return self._refuse(413, "the request is longer than the limit of 16 MiB")
         try:
-            request = json.loads(self.rfile.read(int(length)))
+            request = _parse(self.rfile.read(int(length)))
             completion = self.server.answer(dialogue, request)
         except (EpisodeOver, concurrent.futures.CancelledError) as error:
             return self._refuse(400, str(error) or "the episode is over", "context_length_exceeded")
-        except MALFORMED as error:
-            return self._refuse(400, str(error) if isinstance(error, Refusal) else repr(error))
+        except RecursionError:
+            return self._refuse(400, "the request nests too deeply")
+        except Refusal as error:
+            return self._refuse(400, str(error))
         if request.get("stream"):
             return self._send(200, _as_events(completion), "text/event-stream")
         self._send(200, json.dumps(completion).encode())

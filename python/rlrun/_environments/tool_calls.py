@@ -8,19 +8,24 @@ from .sources import Message
 
 Call = tuple[str, Any]
 
-TAGGED = re.compile(r"<tool_call>(.*?)</tool_call>", re.DOTALL)
+# An unclosed tag matches to the end of the text. If it failed to match, the search would go on
+# from each later tag, in quadratic time.
+TAGGED = re.compile(r"<tool_call>(.*?)(</tool_call>|\Z)", re.DOTALL)
 # Qwen3-Coder's and GLM's forms of a call's name and arguments.
 XML_NAME = re.compile(r"\s*(?:<function=([^>\n]+)>|([\w.-]+)\s*(?:<arg_key>|$))")
 XML_ARGUMENT = re.compile(
-    r"<parameter=([^>\n]+)>\n?(.*?)\n?</parameter>"
-    r"|<arg_key>([^<]*)</arg_key>\s*<arg_value>(.*?)</arg_value>",
+    r"<parameter=([^<>\n]+)>\n?(.*?)\n?(</parameter>|\Z)"
+    r"|<arg_key>([^<]*)</arg_key>\s*<arg_value>(.*?)(</arg_value>|\Z)",
     re.DOTALL,
 )
 
 
 def _json_or_none(text: str) -> Any:
     try:
-        return json.loads(text)
+        value = json.loads(text)
+        # Python also reads NaN and half a surrogate pair, which a harness could not send back.
+        json.dumps([value], ensure_ascii=False, allow_nan=False).encode()
+        return value
     except (ValueError, RecursionError):
         return None
 
@@ -38,29 +43,45 @@ def _json_calls(text: str) -> list[Call]:
     return calls if all(isinstance(arguments, dict) for _, arguments in calls) else []
 
 
+def _is_string(schema: Any, key: str) -> bool:
+    """Return whether a tool's JSON schema, of any shape, declares that parameter a string."""
+    for step in "properties", key, "type":
+        schema = schema.get(step) if isinstance(schema, dict) else None
+    return bool(schema == "string")
+
+
 def _xml_calls(text: str, tools: dict[str, Any]) -> list[Call]:
     if not (head := XML_NAME.match(text)):
         return []
     name, arguments = head[1] or head[2], {}
-    schemas = (tools.get(name) or {}).get("properties") or {}
     for match in XML_ARGUMENT.finditer(text):
-        key, value = (match[1], match[2]) if match[1] else (match[3], match[4])
-        typed = None if schemas.get(key, {}).get("type") == "string" else _json_or_none(value)
+        key, value, closing = match.group(1, 2, 3) if match[1] else match.group(4, 5, 6)
+        if not closing:
+            return []
+        typed = None if _is_string(tools.get(name), key) else _json_or_none(value)
         arguments[key] = value if typed is None else typed
     return [(name, arguments)]
 
 
+def _mistral_calls(text: str) -> list[Call]:
+    calls = []
+    for part in text.split("[TOOL_CALLS]"):
+        name, _, rest = part.partition("[ARGS]")
+        if not isinstance(arguments := _json_or_none(rest), dict):
+            return []
+        calls.append((name.strip(), arguments))
+    return calls
+
+
 def _split_calls(text: str, tools: dict[str, Any]) -> tuple[str, list[Call]]:
-    if blocks := TAGGED.findall(text):
+    if blocks := [block for block, closing in TAGGED.findall(text) if closing]:
         parsed = [_json_calls(each) or _xml_calls(each, tools) for each in blocks]
         calls = [call for some in parsed for call in some]
-        return (TAGGED.sub("", text), calls) if all(parsed) else (text, [])
-    content, mark, rest = text.partition("[TOOL_CALLS]")  # Mistral's
+        content = TAGGED.sub(lambda block: "" if block[2] else block[0], text)
+        return (content, calls) if all(parsed) else (text, [])
+    content, mark, rest = text.partition("[TOOL_CALLS]")
     if mark:
-        calls = _json_calls(rest)
-        for part in [] if calls else rest.split(mark):
-            name, _, arguments = part.partition("[ARGS]")
-            calls += _json_calls(json.dumps({"name": name.strip(), "arguments": arguments}))
+        calls = _json_calls(rest) or _mistral_calls(rest)
         return (content, calls) if calls else (text, [])
     calls = _json_calls(text.strip().removeprefix("<|python_tag|>"))  # Llama's
     return ("", calls) if calls and all(name in tools for name, _ in calls) else (text, [])

@@ -6,6 +6,7 @@ import decimal
 import json
 import math
 import re
+import sys
 from typing import Any
 
 from . import Refusal
@@ -34,7 +35,7 @@ ENCODER = json.JSONEncoder(
 
 
 def as_json(value: Any) -> str:
-    """A number that is not finite becomes null."""
+    """Encode a value as JSON, with null for a number that is not finite."""
     try:
         return ENCODER.encode(value)
     except ValueError:
@@ -67,10 +68,17 @@ def parse_cell(text: str, what: str) -> Any:
     """In a CSV cell, a list or an object is JSON, or what Python or NumPy printed."""
     try:
         return JSON.decode(text)
-    except json.JSONDecodeError:
+    except ValueError:
+        source = re.sub(r"\}\n\s*\{", "}, {", text).lstrip(" \t")
         try:
-            return ast.literal_eval(re.sub(r"\}\n\s*\{", "}, {", text))
-        except (SyntaxError, ValueError) as error:
+            if sys.version_info < (3, 11):
+                # This raises on a long chain of operators, on which `literal_eval` would crash.
+                compile(source, "cell", "eval")
+            value = ast.literal_eval(source)
+            as_json(value)  # A literal may have keys that JSON cannot.
+            return value
+        # Python's parser raises MemoryError when its stack is full.
+        except (SyntaxError, ValueError, TypeError, OverflowError, MemoryError) as error:
             raise Refusal(f"its {what} is neither JSON nor a Python literal") from error
 
 
@@ -126,7 +134,7 @@ def as_message(item: Any, is_from_arrow: bool) -> Message:
 
 
 def as_messages(given: Any, is_from_arrow: bool) -> list[Message]:
-    """Empty, if the cell is a plain text."""
+    """Return the messages in a cell, or none if it is a plain text."""
     if isinstance(given, str) and MESSAGES_AS_TEXT.match(given):
         given, is_from_arrow = parse_cell(given, "list of messages"), False
     return [as_message(item, is_from_arrow) for item in given] if isinstance(given, list) else []

@@ -8,12 +8,11 @@ from typing import Any
 THOUGHT_TAGS = "think|thinking|thought|reasoning|seed:think"
 THOUGHT_START = re.compile(rf"<(?:{THOUGHT_TAGS})>|\[THINK\]|<\|begin_of_thought\|>")
 THOUGHT_END = re.compile(rf"</(?:{THOUGHT_TAGS})>|\[/THINK\]|<\|end_of_thought\|>")
-TAGGED = re.compile(r"<answer>(.*?)</answer>", re.DOTALL)
 LABEL = re.compile(r"(?:####|\banswer\**(?: is\b\**:?| ?:))[\s*]*", re.IGNORECASE)
 # Display maths, or else up to the end of the sentence or the line.
 STATEMENT = re.compile(r"\$\$[^$]+\$\$|\\\[[\s\S]+?\\\]|.*?\.(?= +[A-Z])|.+")
 THIN_SPACE = re.compile(r"(?<=\d)\\[, ](?=\d{3}\b)")
-SCALED = re.compile(r"\s*\\(?:text|mathrm)\{\s*(thousand|million|billion)\b[^}]*\}")
+SCALED = re.compile(r"(?<!\s)\s*\\(?:text|mathrm)\{\s*(thousand|million|billion)\b[^}]*\}")
 SCALES = {"thousand": 3, "million": 6, "billion": 9}
 # Such as "18 eggs". "2 million" and "3 or more" are not 2 and 3.
 WITH_UNIT = re.compile(r"(\S*[\d%$}])\**((?: +[^\W\d]{2,}){1,3})")
@@ -21,7 +20,8 @@ NO_UNIT = re.compile(r"\b(or|not|pi|squared|cubed|dozen|hundred|thousand|\w+illi
 
 DECIMAL = r"(?<![\w.])(\d+(?:\.\d+)?)"
 TIMES_TEN = re.compile(
-    DECIMAL + r"\s*(?:\\times|\\cdot|[*×x])\s*10\s*\^\s*(?:\{\s*([-+]?\d{1,3})\s*\}|([-+]?\d+))"
+    DECIMAL + r"\s*(?:\\times|\\cdot|[*×x])\s*10\s*\^\s*"
+    r"(?:\{\s*([-+]?\d{1,3})\s*\}|([-+]?\d{1,3})(?!\d))"
 )
 WITH_E = re.compile(DECIMAL + r"[eE]([-+]?\d{1,3})(?![\w.])()")
 MAX_EXPONENT = 999
@@ -29,7 +29,7 @@ MAX_RESULT_LENGTH = 2000
 
 
 def after_thinking(text: str, is_opened: bool) -> str:
-    """Empty if the thinking never ends. `is_opened` says that the prompt has begun it."""
+    """Return what follows the thinking, if that ends. `is_opened`: the prompt has begun it."""
     *thoughts, rest = THOUGHT_END.split(text)
     return "" if THOUGHT_START.search(rest) or (is_opened and not thoughts) else rest
 
@@ -51,7 +51,7 @@ def has_words(text: str) -> bool:
 
 
 def bare(result: str) -> str:
-    """Without a full stop, emphasis or delimiters around it."""
+    """Strip a full stop, emphasis and math delimiters from a result."""
     result = THIN_SPACE.sub("", result).strip().removesuffix(".").strip("* ").removesuffix(".")
     for opening, closing in ("$$", "$$"), ("$", "$"), ("\\(", "\\)"), ("\\[", "\\]"):
         if result.startswith(opening) and result.endswith(closing):
@@ -60,11 +60,12 @@ def bare(result: str) -> str:
 
 
 def marked_result(text: str) -> str:
-    """Only a marked result counts, or a reply that lists many numbers could win."""
+    """Return the marked result. If any number counted, a reply that lists many could win."""
     if "\\boxed" in text.replace("\\boxed{}", ""):
         return bare(last_box(text) or "")
-    if tagged := TAGGED.findall(text):
-        text = tagged[-1]
+    _, tagged, inside = text.rpartition("</answer>")[0].rpartition("<answer>")
+    if tagged:
+        text = inside.partition("</answer>")[0]
     if labels := list(LABEL.finditer(text)):
         rest = text[labels[-1].end() :]
         text = statement[0] if (statement := STATEMENT.match(rest)) else ""
@@ -78,15 +79,13 @@ def marked_result(text: str) -> str:
 
 
 def written_out(number: re.Match[str]) -> str:
-    """In binary, 4.5 times 10^33 would not be 45 times 10^32."""
+    """Write a number without its exponent. As floats, 4.5e33 and 45e32 could differ."""
     exponent = int(number[2] or number[3])
-    if abs(exponent) > MAX_EXPONENT:
-        return number[0]
     return format(decimal.Decimal(f"{number[1]}e{exponent}"), "f")
 
 
 def leading_zeros(expressions: list[Any]) -> int:
-    """After the point, of the smallest number in them."""
+    """Count the zeros after the decimal point of the smallest number in the expressions."""
     import sympy
 
     zeros = 0

@@ -29,13 +29,13 @@ Record = tuple[str, str, list[Message], list[Message], str, str]
 @functools.lru_cache(maxsize=1024)
 def places_of(keys: tuple[str, ...], columns: tuple[str, ...]) -> list[tuple[str, str]]:
     """For each of the keys that these columns may have: the column, and any key inside it."""
-    spellings = {column_name(column): column for column in columns}
+    spellings = {column_name(str(column)): column for column in columns}
     splits = ((key, "") if key in spellings else key.partition(".")[::2] for key in keys)
     return [(spellings[outer], inner) for outer, inner in splits if outer in spellings]
 
 
 def cell(row: dict[str, Any], keys: tuple[str, ...]) -> tuple[Any, str | None]:
-    """The first of these that has a value, with its column. A dot in a key goes into an object."""
+    """Return the first value under `keys`, and its column. A dot in a key goes into an object."""
     for column, inner in places_of(keys, tuple(row)):
         value = row[column]
         if inner:
@@ -114,7 +114,7 @@ class RowReader:
             completion = []
 
         others = {key: row[key] for key in row if key != prompt_column and key != answer_column}
-        has_column = bool(places_of(self.answer_keys, tuple(row)))
+        has_column = said is not None or bool(places_of(self.answer_keys, tuple(row)))
         self.lacks_named_column = self.lacks_named_column and not has_column
         if self.keeps_row:
             # The key tells a blank answer from a dataset that has none.
@@ -140,7 +140,7 @@ def is_chat(value: Any) -> bool:
 
 
 def write_records(rows: Rows, record_of: Callable[[Any], Record], path: str) -> None:
-    """In the format of rl/data/prompt_table.hpp."""
+    """Write a record for each row, in the format of rl/data/prompt_table.hpp."""
     gc.set_threshold(100_000)  # Or looking for cycles would take a fifth of the time.
     with open(path, "wb", buffering=1 << 20) as file:
         for where, row in rows:
@@ -148,6 +148,8 @@ def write_records(rows: Rows, record_of: Callable[[Any], Record], path: str) -> 
                 text, answer, messages, completion, arguments, columns = record_of(row)
             except Refusal as error:
                 raise Refusal(f"{where}: {error}") from error
+            except RecursionError as error:
+                raise Refusal(f"{where}: it nests too deeply") from error
             fields = ["" if messages else text, answer, arguments, columns, str(len(messages))]
             for message in messages + completion:
                 fields += message

@@ -1,5 +1,6 @@
 """The rows of a JSON Lines, CSV or Parquet file, each with its place for errors."""
 
+import collections
 import csv
 import dataclasses
 import gzip
@@ -7,6 +8,7 @@ import itertools
 import json
 import os
 import re
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
@@ -68,6 +70,8 @@ def parse_json(text: str, path: str, line: int) -> Any:
     except json.JSONDecodeError as error:
         where = f"{path}:{line + error.lineno - 1}"
         raise Refusal(f"{where}: this is not JSON: {error.msg}, column {error.colno}") from error
+    except ValueError as error:
+        raise Refusal(f"{path}:{line}: a number has too many digits; put it in quotes") from error
     except RecursionError as error:
         raise Refusal(f"{path}:{line}: it nests too deeply") from error
 
@@ -83,7 +87,7 @@ def json_rows(path: str, _: Reading) -> Rows:
 
 
 def find_header(path: str, wanted: Sequence[str]) -> tuple[int, str, bool]:
-    """Its line's index, the delimiter that splits it best, and whether its cells are padded."""
+    """Return the header's line index, its delimiter, and whether its cells are padded."""
     for index, line in enumerate(itertools.islice(lines_of(path), MAX_TITLE_LINES)):
         splits = {mark: next(csv.reader([line], delimiter=mark), []) for mark in ",;\t|"}
         fitting = [mark for mark, cells in splits.items() if {*map(column_name, cells)} & {*wanted}]
@@ -98,7 +102,7 @@ def find_header(path: str, wanted: Sequence[str]) -> tuple[int, str, bool]:
 
 
 def csv_rows(path: str, reading: Reading) -> Rows:
-    """Space around a cell is a part of its text, unless the header is padded too."""
+    """Yield the rows. Space around a cell is kept, unless the header is padded too."""
     csv.field_size_limit(MAX_LINE)
     skipped, delimiter, is_padded = find_header(path, reading.prompt_keys)
     reader = csv.reader(
@@ -113,7 +117,7 @@ def csv_rows(path: str, reading: Reading) -> Rows:
         while names[-1] == "":
             names.pop()
         header = [*map(column_name, names)]
-        if twice := [name for name in header if name and header.count(name) > 1]:
+        if twice := [name for name, n in collections.Counter(header).items() if name and n > 1]:
             raise Refusal(f"{where}: the column '{twice[0]}' comes twice")
         while True:
             where = f"{path}:{skipped + reader.line_num + 1}"
@@ -197,5 +201,5 @@ def file_rows(path: str, reading: Reading) -> Rows:
         raise Refusal(f"the name of {path} must end in .jsonl, .json, .csv, .tsv or .parquet")
     try:
         yield from read(path, reading)
-    except (OSError, EOFError) as error:
+    except (OSError, EOFError, zlib.error) as error:
         raise Refusal(f"cannot read {path}: {getattr(error, 'strerror', '') or error}") from error
