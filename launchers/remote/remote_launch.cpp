@@ -128,7 +128,7 @@ void delete_vms(const std::string& name,
 /// Fetches what a cluster that has ended has left, and then removes all of it.
 void conclude(const RemoteHead& remote, bool discards) {
   try {
-    if (discards || fetch_results(remote)) {
+    if (discards || fetch_results(remote, true)) {
       if (!discards) fetch_log(remote);
       if (const std::string problem = on_head(remote, {"remove"}); !problem.empty())
         report(problem);

@@ -63,6 +63,16 @@ void lay_out(const launchers::ProgramFiles& files, const fs::path& stage) {
   replace_file(stage / "enter", kEnter);
 }
 
+/// Removes the folder unless there is a file below it, and returns whether it is gone.
+bool remove_if_hollow(const fs::path& folder) {
+  if (!exists(folder)) return true;
+  for (const auto& entry : fs::recursive_directory_iterator(folder)) {
+    if (!entry.is_directory()) return false;
+  }
+  remove_all(folder);
+  return true;
+}
+
 }  // namespace
 
 fs::path working_folder() {
@@ -111,22 +121,34 @@ Words bring_files(const RemoteHead& remote, Words program) {
   return program;
 }
 
-bool fetch_results(const RemoteHead& remote) {
-  const std::string here = (remote.local_folder / "").string();
+bool fetch_results(const RemoteHead& remote, bool is_last) {
+  const auto fetch = [&](const Connection& host, const std::string& folder, const Words& options,
+                         const std::string& files) {
+    const auto copy = [&](Words words, const fs::path& target) {
+      words.insert(words.end(), options.begin(), options.end());
+      words.insert(words.end(), {host.at(folder + "/work/"), (target / "").string()});
+      host.copy(words, files);
+    };
+    copy({"--update", "--delay-updates", "--keep-dirlinks"}, remote.local_folder);
+    if (!is_last) return;
+    // What still differs was skipped as newer here, which may be only a clock's fault.
+    const fs::path aside = remote.local_folder / ("fetched-" + fs::path(folder).filename().string());
+    copy({"--compare-dest=" + remote.local_folder.string(), "--no-perms", "--no-links"}, aside);
+    if (!remove_if_hollow(aside))
+      report(fmt::format("some files were newer here; the host's are in {}", aside.string()));
+  };
   try {
     const std::string changed = after_mark(remote.head.run(
         fmt::format("cd {}/work && printf %s {} && find . ! -type d -cnewer ../brought -print0",
                     shell_word(remote.folder), shell_word(ssh::kMark))));
-    remote.head.copy({"--update", "--delay-updates", "--ignore-missing-args", "--from0",
-                      "--files-from=-", remote.head.at(remote.folder + "/work/"), here},
-                     changed);
+    fetch(remote.head, remote.folder, {"--ignore-missing-args", "--from0", "--files-from=-"},
+          changed);
     return true;
   } catch (const Error& error) {
     if (!remote.second) throw;
     report(fmt::format("{}\n  Trying the copy on {}", error.what(), remote.second->host.label()));
   }
-  remote.second->copy({"--update", "--delay-updates", "--exclude=.~tmp~",
-                       remote.second->at(copy_of(remote.folder) + "/work/"), here});
+  fetch(*remote.second, copy_of(remote.folder), {"--exclude=.~tmp~"}, "");
   return false;
 }
 

@@ -18,8 +18,9 @@ std::string prepare_host(const RemoteHead& remote, const Words& set_up);
 Words bring_files(const RemoteHead& remote, Words program);
 
 /// Copies the files that have changed there, unless they are newer here. If the head's host cannot
-/// be reached, the second host's copy serves, and the function returns false.
-bool fetch_results(const RemoteHead& remote);
+/// be reached, the second host's copy serves, and the function returns false. `is_last` means that
+/// the host's files are about to go, so those that were skipped get a folder of their own here.
+bool fetch_results(const RemoteHead& remote, bool is_last = false);
 
 /// Copies the cluster's log into this host's RLRUN_HOME.
 void fetch_log(const RemoteHead& remote);

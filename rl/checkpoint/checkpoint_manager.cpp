@@ -123,8 +123,8 @@ std::optional<Checkpoint> CheckpointManager::read_newest(const FileSummer& summe
 std::optional<Checkpoint> CheckpointManager::go_back(const FileSummer& summer) {
   if (write_times_of(base().info) != base_times_) {
     throw Error(
-        fmt::format("the weights in {}, or those that they link to, were written to during "
-                    "the run. If they are the same, the same command resumes it",
+        fmt::format("the weights in {} were written to during the run. If they are the same, "
+                    "the same command resumes it",
                     base().info.folder.string()));
   }
   std::optional<Checkpoint> found = std::exchange(unused_, {});

@@ -55,7 +55,7 @@ class CheckpointManager {
   Checkpoints checkpoints_;
   SavedModel base_;
   /// When each weight file in base/ was last written, for FSDP2 trainers, which read them again at
-  /// each rollback. The files are hard links, so whoever overwrites the original changes them.
+  /// each rollback.
   std::vector<std::filesystem::file_time_type> base_times_;
   std::optional<long> last_step_;
   /// The newest checkpoint, which the constructor has loaded. It is cached so that restoring the

@@ -1,7 +1,9 @@
 #include "rl/checkpoint/inputs.hpp"
 
 #include "base/hash.hpp"
+#include "rl/common/json.hpp"
 #include "rl/model_source/model_source.hpp"
+#include "rl/python/python_process.hpp"
 
 namespace rlrun::rl {
 namespace {
@@ -17,17 +19,23 @@ bool may_change_on_request(const std::string& input) {
 
 Inputs inputs_of_functions(const Config& config) {
   std::vector targets{config.trainer.advantage_function, config.trainer.loss_function};
+  json::array places;
   for (std::size_t index = 0; index < config.source_count(); ++index) {
     const TaskConfig task = config.source(index).task;
     targets.push_back(task.environment);
     targets.insert(targets.end(), task.rewards.begin(), task.rewards.end());
+    for (const std::string& word : task.command) {
+      if (word.ends_with(".py")) places.emplace_back(word);
+    }
+  }
+  for (const std::string& target : targets) {
+    if (!target.empty()) places.emplace_back(target.substr(0, target.rfind(':')));
   }
   Inputs inputs;
-  for (const std::string& target : targets) {
-    const std::string file = target.substr(0, target.rfind(':'));
-    if (file.ends_with(".py") && std::filesystem::is_regular_file(file))
-      inputs[kCodeInput + file] = sha256_of_file(file);
-  }
+  if (places.empty()) return inputs;
+  const json::value files = PythonProcess().call({"imports.own_files", {{"places", places}}});
+  for (const std::string& file : json::value_to<std::vector<std::string>>(files))
+    inputs[kCodeInput + file] = sha256_of_file(file);
   return inputs;
 }
 

@@ -10,7 +10,8 @@ namespace rlrun::rl {
 /// Returns whether a run may go on after a change to that input, if `ckpt.allow_changes` is set.
 bool may_change_on_request(const std::string& input);
 
-/// Returns the checksums of the Python files that the settings name functions in.
+/// Returns the checksums of the Python files that the settings name, and of the user's own
+/// modules that those import.
 Inputs inputs_of_functions(const Config& config);
 
 /// Returns the checksums of a model's config, tokenizer and weights. `name` is a folder or a

@@ -67,12 +67,14 @@ void link_weights(const std::filesystem::path& source, const std::filesystem::pa
   remove_files(target, {kIndexFile, kModelFile, kShardFiles});
   make_folders(target);
   for (const std::string& name : names) {
-    // The hub's cache holds symbolic links, which would lead nowhere from another folder.
+    // The hub's cache has symbolic links to blobs, which never change. Any other file may be
+    // overwritten in place, and a link to it would then lose the run's base model.
     const std::filesystem::path file = canonical(source / name);
+    const bool is_blob = is_symlink(source / name) && file.parent_path().filename() == "blobs";
     remove(target / name);
     std::error_code refused;
-    create_hard_link(file, target / name, refused);
-    if (refused) copy_file(file, target / name);
+    if (is_blob) create_hard_link(file, target / name, refused);
+    if (!is_blob || refused) copy_file(file, target / name);
   }
 }
 

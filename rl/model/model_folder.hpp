@@ -31,8 +31,8 @@ std::optional<WeightMap> read_weight_map(const std::filesystem::path& folder);
 /// Throws if one is missing.
 std::vector<std::string> weight_files_in(const std::filesystem::path& folder);
 
-/// Gives `target` the weights of the model in `source`, by hard links where the file system allows
-/// them, and otherwise by copies.
+/// Gives `target` the weights of the model in `source`, as copies. Files of the hub's cache are
+/// hard links instead, where the file system allows that.
 void link_weights(const std::filesystem::path& source, const std::filesystem::path& target);
 
 /// Returns what `sha256_of_file` does. A large model takes minutes to read, so a process reads an

@@ -58,10 +58,10 @@ std::string turn_text(const Turn& turn) {
   return text + fmt::format(R"(,"tokens":[{}]}})", fmt::join(turn.tokens, ","));
 }
 
-std::string episode_text(const Experience& group, std::size_t index) {
+std::string episode_text(const Experience& group, std::size_t index, bool has_critic) {
   const Episode& episode = group.samples.episodes[index];
   std::string text = R"({"reward":)" + number_text(group.rewards.at(index));
-  if (index < group.advantages.size())
+  if (!has_critic && index < group.advantages.size())
     text += R"(,"advantage":)" + number_text(group.advantages[index]);
   if (episode.reward) text += R"(,"environment_reward":)" + number_text(*episode.reward);
   if (index < group.reference.size())
@@ -172,7 +172,7 @@ void BatchFile::add(const Experience& group, const std::string& dropped) {
                                     prompt.answer + prompt.columns);
   std::vector<std::string> episodes(group.samples.episodes.size());
   for (std::size_t index = 0; index < episodes.size(); ++index)
-    episodes[index] = episode_text(group, index);
+    episodes[index] = episode_text(group, index, config_.trainer.loss == Loss::ppo);
   text_ += fmt::format(
       R"({{"prompt_id":"{}","format":{},"step":{},"position":{},"env":{},"prompt":{},"answer":{},{}"episodes":[{}]}})"
       "\n",

@@ -53,6 +53,7 @@ class RemoteHead : public Bed {
     EXPECT_THAT(trained.events("start"), testing::Contains(HasSubstr("on node3")));
     EXPECT_THAT(run({"rlrun", "logs"}), ExitsWith(0, "step 40"));
     EXPECT_FALSE(has("node1", "") || has("node2", ""));
+    EXPECT_THAT(files_matching(project_, "fetched-*"), IsEmpty());
     expect_nothing_left();
   }
 
@@ -132,6 +133,21 @@ TEST_F(RemoteHead, VmsStayUntilTheirResultsAreFetchedAndAFolderThatWouldBeLostIs
   EXPECT_EQ(read_file(project_ / "late"), "kept\n");
   EXPECT_FALSE(has_vms());
   expect_nothing_left();
+}
+
+TEST_F(RemoteHead, AResultThatIsNewerHereIsKeptBesideItAndALinkedFolderStaysALink) {
+  make_folders(user_.folder / "disk");
+  create_directory_symlink("../disk", project_ / "outputs");
+  const std::string log = user_.folder.write("project/log", "");
+  ASSERT_THAT(run({"rlrun", "up", "--remote-head", "--hosts", "node1"}), ExitsWith(0));
+  ASSERT_THAT(on("node1", {"sh", "-c",
+                           "cd ~root/.local/state/rlrun/heads/*/work && echo there >log && "
+                           "echo model >outputs/final"}),
+              ExitsWith(0));
+  std::filesystem::last_write_time(log, std::filesystem::last_write_time(log) + 1h);
+  EXPECT_THAT(run({"rlrun", "down"}), ExitsWith(0, "some files were newer here"));
+  EXPECT_EQ(run({"sh", "-c", "cat log $(find fetched-* -type f)"}).output, "there\n");
+  EXPECT_EQ(read_file(user_.folder / "disk/final"), "model\n");
 }
 
 TEST_F(RemoteHead, S5_AHeadThatLaunchesInACloudItselfKeepsItsFilesWhileItMayHaveVms) {

@@ -145,6 +145,21 @@ TEST(BatchFile, R10_DoublesComeBackBitForBit) {
   EXPECT_EQ(batch->figures.at("pass@1"), group.rewards.back());
 }
 
+TEST(WeightFiles, ABaseModelOutlivesAnOriginalThatIsOverwrittenAndSharesTheHubsBlobs) {
+  namespace fs = std::filesystem;
+  const Scratch folder;
+  for (const char* name : {"own", "blobs", "snapshot"}) fs::create_directory(folder / name);
+  const std::string original = folder.write("own/model.safetensors", "old");
+  rl::link_weights(folder / "own", folder / "base");
+  std::ofstream(original) << "new";
+  EXPECT_EQ(sha256_of_file(folder / "base/model.safetensors"), hex_sha256("old"));
+
+  const std::string blob = folder.write("blobs/0a", "blob");
+  fs::create_symlink("../blobs/0a", folder / "snapshot/model.safetensors");
+  rl::link_weights(folder / "snapshot", folder / "base");
+  EXPECT_EQ(fs::hard_link_count(blob), 2);
+}
+
 TEST(WeightFiles, AnUnchangedOneIsReadOnceByAnyOfItsLinks) {
   namespace fs = std::filesystem;
   const Scratch folder;

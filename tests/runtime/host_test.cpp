@@ -10,7 +10,7 @@ namespace rlrun::test {
 namespace {
 
 TEST(ServiceHost, S3_AServiceRunsWhileAllOthersOfADaemonAreBlocked) {
-  constexpr int kServicesOfADaemon = 7;
+  constexpr int kServicesOfADaemon = 9;
   Nowhere links;
   std::atomic<int> running = 0;
   std::promise<void> release;

@@ -1,15 +1,45 @@
 """Saves and loads the weights and AdamW's moments as a torch distributed checkpoint."""
 
 import hashlib
+import pickle
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
+import torch
 import torch.distributed as dist
 import torch.distributed.checkpoint as dcp
 
 from rlrun._hosted.optimizer import ShardedAdamW
+
+# What the metadata of tensors consists of, besides their types.
+_METADATA = {
+    "torch": ["Size"],
+    "torch.serialization": ["_get_layout"],
+    "torch.distributed.checkpoint.filesystem": ["_StorageInfo"],
+    "torch.distributed.checkpoint.metadata": [
+        *["Metadata", "MetadataIndex", "StorageMeta", "ChunkStorageMetadata"],
+        *["TensorStorageMetadata", "TensorProperties", "_MEM_FORMAT_ENCODING"],
+    ],
+    **{module: ["PosixPath"] for module in ("pathlib", "pathlib._local")},
+}
+
+
+class _MetadataUnpickler(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        is_dtype = module == "torch" and isinstance(vars(torch).get(name), torch.dtype)
+        if not is_dtype and name not in _METADATA.get(module, []):
+            raise pickle.UnpicklingError(f"the checkpoint's .metadata would run {module}.{name}")
+        return super().find_class(module, name)
+
+
+class Reader(dcp.FileSystemReader):
+    """Reads a checkpoint without running its code, as torch's own reader of the metadata would."""
+
+    def read_metadata(self, *_: Any, **__: Any) -> Any:
+        with (Path(self.path) / ".metadata").open("rb") as file:
+            return _MetadataUnpickler(file).load()
 
 
 def _sum_of(path: Path) -> dict[str, Any]:
@@ -39,7 +69,7 @@ class Checkpointer:
         """Load a checkpoint, which any number of ranks may have written."""
         if self._saving is not None:
             wait([self._saving])
-        dcp.load(self._state(), checkpoint_id=folder, process_group=self._group)
+        dcp.load(self._state(), storage_reader=Reader(folder), process_group=self._group)
         self._optimizer.updates = updates
 
     def start_saving(self, folder: Path) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import signal
 import subprocess
 
@@ -11,6 +12,8 @@ import torch
 import transformers
 from conftest import eventually, run, write
 from tiny import load_model, save_model
+
+from rlrun._hosted.checkpoints import Reader
 
 # Several processes import PyTorch at once, beside other tests.
 PATIENCE = 300
@@ -115,6 +118,17 @@ def test_a_run_resumes_on_other_ranks_from_its_last_whole_checkpoint(project):
     for setting in "trainer.backend=built-in", "trainer.model.lora.rank=4":
         status, output = rlrun_in(project, "sft", "max_steps=12", setting)
         assert status == 1 and "cannot resume" in output, output
+
+
+def test_a_checkpoints_metadata_runs_no_code(tmp_path):
+    class Trap:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "ran"),)
+
+    (tmp_path / ".metadata").write_bytes(pickle.dumps(Trap()))
+    with pytest.raises(pickle.UnpicklingError, match="would run posix.mkdir"):
+        Reader(tmp_path).read_metadata()
+    assert not (tmp_path / "ran").exists()
 
 
 def test_grpo_with_lora_a_reward_model_and_no_server(project):

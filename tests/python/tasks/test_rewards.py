@@ -1,5 +1,6 @@
 """Rewards from the user's Python functions."""
 
+import shutil
 import sys
 
 import pytest
@@ -167,6 +168,20 @@ def test_environments_mix_by_ratio_also_across_a_resumption(project):
         file.write("# changed\n")
     assert "you changed the code in task.py" in project.train(*LUCKY, "max_steps=7", status=1)
     project.train(*LUCKY, "max_steps=7", "ckpt.allow_changes=true")
+
+
+def test_R8_a_changed_module_that_a_reward_imports_is_refused_and_not_replayed(project):
+    (project.folder / "rules").mkdir()
+    project.write("rules/points.py", "from .scale import SCALE")
+    project.write("rules/scale.py", "SCALE = 1")
+    project.write("own.py", "def fixed():\n from rules import points\n return points.SCALE")
+    project.use(reward="own:fixed")
+    project.train("ckpt.interval=1")
+    shutil.rmtree(project.folder / "outputs/checkpoints/step_2")
+    project.write("rules/scale.py", "SCALE = 20")
+    assert "you changed the code in rules/scale.py" in project.train(status=1)
+    project.train("ckpt.allow_changes=true")
+    assert project.figures("reward_mean") == [1, 20]
 
 
 def test_an_advantage_and_a_loss_of_the_users_own(project):
