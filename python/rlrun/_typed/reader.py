@@ -42,8 +42,7 @@ class Reader:
 
     def raw(self) -> bytes:
         size = self.number("Q")
-        self._offset += size
-        return bytes(self._data[self._offset - size : self._offset])
+        return bytes(self._numbers("s", size)[0])
 
     def text(self, _schema: Schema | None = None) -> str:
         return self.raw().decode(errors="surrogateescape")
