@@ -23,8 +23,9 @@ system_libraries_of() {
 }
 
 # build [-DSETTING=VALUE]... [TARGET]...: a release in build/. RLRUN_CMAKE_FLAGS adds settings.
+# With `preset` set, it is that preset of CMake's, in build-PRESET/.
 build() {
-  local jobs memory_gib settings
+  local jobs memory_gib settings folder=$root/build${preset:+-$preset}
   read -ra settings <<<"${RLRUN_CMAKE_FLAGS:-}"
   while [[ ${1:-} == -D* ]]; do
     settings+=("$1")
@@ -34,6 +35,6 @@ build() {
   memory_gib=$(awk '$1 == "MemAvailable:" {print int($2 / 1048576)}' /proc/meminfo)
   jobs=$(nproc)
   ((jobs <= memory_gib / 2)) || jobs=$((memory_gib < 4 ? 1 : memory_gib / 2))
-  (cd "$root" && cmake --preset release --log-level=WARNING "${settings[@]}" >/dev/null)
-  cmake --build "$root/build" --parallel "$jobs" --target "${@:-all}"
+  (cd "$root" && cmake --preset "${preset:-release}" --log-level=WARNING "${settings[@]}" >/dev/null)
+  cmake --build "$folder" --parallel "$jobs" --target "${@:-all}"
 }
