@@ -5,6 +5,9 @@ root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 # Downloads stay outside the checkout.
 cache=${RLRUN_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/rlrun}
 
+# The preset of CMake's that `build` uses, if it is not the release.
+preset=
+
 die() {
   echo "$(basename "$0"): $*" >&2
   exit 1
@@ -23,7 +26,6 @@ system_libraries_of() {
 }
 
 # build [-DSETTING=VALUE]... [TARGET]...: a release in build/. RLRUN_CMAKE_FLAGS adds settings.
-# With `preset` set, it is that preset of CMake's, in build-PRESET/.
 build() {
   local jobs memory_gib settings folder=$root/build${preset:+-$preset}
   read -ra settings <<<"${RLRUN_CMAKE_FLAGS:-}"
