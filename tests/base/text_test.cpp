@@ -1,5 +1,6 @@
 #include "base/text.hpp"
 
+#include "base/log.hpp"
 #include "support/basics.hpp"
 
 namespace rlrun::test {
@@ -9,6 +10,15 @@ TEST(Text, ControlCharactersAndBrokenUtf8NeverReachATerminal) {
   EXPECT_EQ(printable("a\x1b[2J\tb\r\n"), "a\\x1b[2J\tb\\x0d\n");
   EXPECT_EQ(printable("\xc2\x9b größe 日本"), "\\u009b größe 日本");
   EXPECT_EQ(printable("\x97\xa5 cut"), "\uFFFD\uFFFD cut");
+}
+
+TEST(Text, ASecretThatContainsAnotherIsRedactedWholeWhicheverCameFirst) {
+  for (const char* secret : {"zq-one", "left-zq-one-right", "up-zq-two-down", "zq-two"}) {
+    add_secret(secret);
+  }
+  EXPECT_EQ(without_secrets("a left-zq-one-right b up-zq-two-down c zq-one"),
+            "a [redacted] b [redacted] c [redacted]");
+  EXPECT_EQ(without_secrets("nothing to hide"), "nothing to hide");
 }
 
 TEST(Text, OfTwoEquallyNearWordsTheSuggestionBeginsAlike) {
