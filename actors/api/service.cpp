@@ -53,7 +53,7 @@ std::vector<ActorHandle> start_services(const Options& options, std::optional<in
   check_service(options, program);
   check_spawn(kServiceType, options, group_size);
   const auto [ranks, name] =
-      hire(kServiceType, options, group_size, [&](wire::Spawn::Builder spawn) {
+      request_spawn(kServiceType, options, group_size, [&](wire::Spawn::Builder spawn) {
         spawn.setConstructor(kServiceConstructor);
         const std::vector<std::string>& python = Process::get().python;
         if (!python.empty()) wire::write(spawn.initPython(python.size()), python);

@@ -78,7 +78,7 @@ void check_spawn(const std::string& type, const Options& options, std::optional<
   checked_call_limit(type, options.call_limit);
 }
 
-std::pair<std::vector<ActorHandle>, std::string> hire(
+std::pair<std::vector<ActorHandle>, std::string> request_spawn(
     const std::string& type, const Options& options, std::optional<int> group_size,
     const std::function<void(wire::Spawn::Builder)>& fill) {
   Process& process = Process::get();
@@ -134,12 +134,13 @@ ActorHandle spawn_actors(const std::string& type, const Options& options,
   Process& process = Process::get();
   const refs::Value value = settled_arguments(process, type, std::move(arguments));
   process.publish(value);
-  const auto [ranks, name] = hire(type, options, group_size, [&](wire::Spawn::Builder spawn) {
-    spawn.setConstructor(construction.constructor);
-    const std::vector<std::string>& python = construction.python;
-    if (!python.empty()) wire::write(spawn.initPython(python.size()), python);
-    refs::write(spawn.initArguments(), value, process.ids);
-  });
+  const auto [ranks, name] =
+      request_spawn(type, options, group_size, [&](wire::Spawn::Builder spawn) {
+        spawn.setConstructor(construction.constructor);
+        const std::vector<std::string>& python = construction.python;
+        if (!python.empty()) wire::write(spawn.initPython(python.size()), python);
+        refs::write(spawn.initArguments(), value, process.ids);
+      });
   return {ranks.front().id, name};
 }
 

@@ -24,7 +24,7 @@ ActorHandle spawn_actors(const std::string& type, const Options& options,
 /// Asks the head to spawn an actor or an actor group, and returns the actors' handles and their
 /// shared name. The callback `fill` completes the request with what to run: an actor's constructor,
 /// or an external command for a service.
-std::pair<std::vector<ActorHandle>, std::string> hire(
+std::pair<std::vector<ActorHandle>, std::string> request_spawn(
     const std::string& type, const Options& options, std::optional<int> group_size,
     const std::function<void(wire::Spawn::Builder)>& fill);
 

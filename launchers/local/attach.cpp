@@ -67,8 +67,8 @@ bool has_unstarted_detached_actor(discovery::HeadClient& head) {
 /// Tells the head that the user's command has exited, so that the head does not wait for a killed
 /// driver to reconnect. Then waits while detached actors may still need to copy shared libraries
 /// from this host.
-void take_leave(Subreaper& parent, const discovery::Contact& contact,
-                const discovery::Attachment& attachment) {
+void close_attachment(Subreaper& parent, const discovery::Contact& contact,
+                      const discovery::Attachment& attachment) {
   try {
     discovery::HeadClient head(contact);
     head.ask([&](wire::Builder message) { message.setCloseAttachment(attachment.id); });
@@ -103,7 +103,7 @@ int run_attached(const Launch& launch, const discovery::Contact& head, const std
     if (signal && !signal->from_terminal) program->signal(signal->number);
   }
   report_death(launch, program->wait());
-  take_leave(parent, head, attachment);
+  close_attachment(parent, head, attachment);
   return program->wait().as_code();
 }
 

@@ -50,7 +50,7 @@ std::vector<RemoteNodes::SessionFailure> RemoteNodes::tend() {
     recent_starts_ = 0;
     next_burst_ = deadline_after(kBurstInterval);
   }
-  std::vector<SessionFailure> mishaps;
+  std::vector<SessionFailure> failures;
   for (auto& [key, member] : members_) {
     if (member.process == nullptr) {
       if (member.due <= steady_now() && recent_starts_++ < kStartsInABurst) start(member);
@@ -69,10 +69,10 @@ std::vector<RemoteNodes::SessionFailure> RemoteNodes::tend() {
     if (session_result.session_exit == SessionExit::orderly) {
       member.due = kNever;
     } else {
-      mishaps.push_back({key, session_result, member.in_a_row, member.ever_ran});
+      failures.push_back({key, session_result, member.in_a_row, member.ever_ran});
     }
   }
-  return mishaps;
+  return failures;
 }
 
 Duration RemoteNodes::pause() const {
