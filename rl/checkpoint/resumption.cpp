@@ -49,7 +49,10 @@ std::vector<std::string> check_resumable(const Manifest& checkpoint, const Resol
                                          const PromptSets& prompts, const Inputs& inputs) {
   std::vector<std::string> all;
   std::map<Change, std::vector<std::string>> by_kind;
+  const bool has_lora = settings.config.trainer.fsdp.lora.rank > 0;
   for (const auto& [key, was] : checkpoint.settings) {
+    // At rank 0 there are no adapters, so LoRA's other keys mean nothing.
+    if (!has_lora && is_at(key, "trainer.model.lora") && !key.ends_with(".rank")) continue;
     const auto is = settings.values.find(key);
     if (is == settings.values.end() || is->second == was) continue;
     // Do not print the values of URLs, commands or arguments: checkpoints from release 0.1 store

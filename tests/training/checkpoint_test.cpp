@@ -210,6 +210,13 @@ TEST_F(Checkpoint, WhatAnEditorOrACrashDoesToTheFolderIsHarmless) {
   EXPECT_EQ(run_.steps(), steps_to(4));
 }
 
+TEST_F(Checkpoint, WithoutAdaptersAnotherLoraAlphaIsNoChange) {
+  const Words command = kNumbered + set({"trainer.model.lora.rank=0"});
+  ASSERT_THAT(user_.run(command + set({"max_steps=1"})), ExitsWith(0));
+  EXPECT_THAT(user_.run(command + set({"max_steps=2", "trainer.model.lora.alpha=7"})),
+              ExitsWith(0, "Resuming from step 1"));
+}
+
 TEST_F(Checkpoint, ChangedSettingsAreRefusedByNameAndNothingIsLost) {
   copy_stopped_run();
   const std::map<Words, std::string> refusals{
