@@ -7,9 +7,12 @@ constexpr std::int64_t kMaxConcurrency = 4096;
 
 std::int64_t default_slots(const Config& config) {
   const Backend backend = config.inference.backend;
+  // SFT has no rollout groups, so its evaluations get the slots of a group of the default size.
+  const std::int64_t group = config.trainer.loss == Loss::supervised
+                                 ? SamplingConfig{}.rollouts_per_example
+                                 : config.sampling.rollouts_per_example;
   // llama-server reserves a whole context for each slot.
-  if (backend == Backend::llama_server)
-    return std::min<std::int64_t>(config.sampling.rollouts_per_example, 16);
+  if (backend == Backend::llama_server) return std::min<std::int64_t>(group, 16);
   return backend == Backend::built_in && config.roles.rollout.gpus == 0 ? 64 : 256;
 }
 

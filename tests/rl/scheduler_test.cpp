@@ -153,6 +153,13 @@ TEST(ServerLoads, LlamaServerHasEightSlotsWhateverTheBatchOfGenerate) {
   EXPECT_EQ(rl::read_config({file}, rl::Kind::generate).config.inference.max_sequences, 8);
 }
 
+TEST(ServerLoads, LlamaServerHasEightSlotsForTheEvaluationsOfSft) {
+  const Scratch folder;
+  const std::string file = folder.write(
+      "run.toml", "inference.backend = 'llama-server'\n[[eval.env]]\nid = 'reverse-digits'");
+  EXPECT_EQ(rl::read_config({file}, rl::Kind::sft).config.inference.max_sequences, 8);
+}
+
 TEST(Summary, MoreEnginesAreAdvisedOnlyIfTheirSlotsAreInUse) {
   const rl::IdleTimes times{.all = 100, .trainers = 94, .engines = 1};
   EXPECT_THAT(rl::advice_for(times, 0.9),
