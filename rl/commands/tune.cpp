@@ -17,6 +17,7 @@
 #include "rl/common/progress.hpp"
 #include "rl/config/role_placement.hpp"
 #include "rl/data/prompts.hpp"
+#include "rl/evaluation/evaluation.hpp"
 #include "rl/search/plan.hpp"
 #include "rl/search/search_inputs.hpp"
 #include "rl/search/search_state_file.hpp"
@@ -58,6 +59,13 @@ SearchState resumed(SearchState search_state, const std::filesystem::path& file)
   }
   search_state.results = was.results;
   return search_state;
+}
+
+/// Returns whether a run has the prompts that `metric`, a figure of its evaluations, comes from.
+bool has_prompts_for(const std::string& metric, const Config& config) {
+  const PromptSets data = load_prompts(DataSettings::of(config));
+  if (!data.held_out.empty()) return true;
+  return metric != "eval_loss" && !Evaluation::sets_of(config, data).empty();
 }
 
 std::string outcome_of(const Result& result, const std::string& metric) {
@@ -222,7 +230,7 @@ void tune(const Session& session, const std::vector<std::string>& arguments) {
   const Plan plan(given, arguments);
   for (const std::string& note : given.notes) report(note);
   if (plan.search.command.empty() && plan.search.metric.starts_with("eval_") &&
-      load_prompts(DataSettings::of(plan.base.config)).held_out.empty()) {
+      !has_prompts_for(plan.search.metric, plan.base.config)) {
     given.settings.reject("search.metric",
                           fmt::format("is '{}', which needs held-out prompts", plan.search.metric));
   }

@@ -196,6 +196,19 @@ rungs = 3
               AllOf(HasSubstr("<title>Trial 4</title>"), HasSubstr("<td>stopped</td>")));
 }
 
+TEST_F(Experiment, ASearchMayRankItsTrialsByAnEvaluationSet) {
+  const std::string search = user_.folder.write("search.toml", R"(
+max_steps = 1
+search = { method = "grid", ranges.seq_len = [64] }
+[[eval.env]]
+id = "reverse-digits"
+num_examples = 4)");
+  const Words tune = Words{kRlrun, "tune", kExperiments + "sft.toml", search} +
+                     set({"data.name=" + write_digits(100)});
+  EXPECT_THAT(user_.run(tune), ExitsWith(1, "'eval_loss', which needs held-out prompts"));
+  EXPECT_THAT(user_.run(tune + set({"search.metric=eval_accuracy"})), ExitsWith(0, "1. trial 0"));
+}
+
 TEST_F(Experiment, ASearchChecksEveryTrialFirstAndOutlivesOneThatFails) {
   const std::string search = user_.folder.write(
       "search.toml", "max_steps = 1\n[search]\nmethod = 'grid'\nmax_restarts = 0");
