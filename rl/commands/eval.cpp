@@ -83,7 +83,7 @@ bool evaluate_model(const Session& session, std::vector<std::string> arguments) 
   for (const std::string& note : given.notes) report(note);
   Config config = settings.config;
   PromptSets data = load_prompts(DataSettings::of(config));
-  // The default environment is not what a file with evaluation sets alone asks for.
+  // If the config names only evaluation sets, do not also evaluate the default environment.
   if (!has_environment && config.more_sources.size() > 1) data.held_out.clear();
   if (Evaluation::sets_of(config, data).empty()) {
     throw Error(

@@ -49,8 +49,8 @@ class StopDeadline {
   /// Records the end of a training step, because the shutdown timeout scales with the longest step.
   /// Time spent restoring a checkpoint counts toward the step that follows it.
   void note_lap();
-  /// Pauses the shutdown watchdog while the driver writes a checkpoint to disk. The write does not
-  /// wait for any other process, so it is allowed to finish.
+  /// Pauses the shutdown watchdog while the driver or FSDP2 trainers write a checkpoint or the
+  /// final model, so that the write can finish.
   void set_writing(bool is_writing);
 
  private:

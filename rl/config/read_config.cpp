@@ -191,7 +191,7 @@ void read_learning(Settings& settings, Config& config) {
   read_trackers(settings, config);
 }
 
-/// Reads the settings of the actors that sample and score episodes, and of their weights' way.
+/// Reads the settings of the rollout and reward actors, and of the weight broadcast.
 void read_sampling_roles(Settings& settings, Config& config) {
   settings.read("weight_broadcast.type", config.weight_broadcast.type,
                 {"store", "filesystem", "nccl"});

@@ -5,7 +5,7 @@
 namespace rlrun::rl {
 namespace {
 
-/// Reads the trust region. Each loss has the defaults of its paper or of its makers' code.
+/// Reads the clipping range. Each loss has the defaults of its paper or its reference code.
 void read_clipping(Settings& settings, TrainerConfig& trainer) {
   const bool is_gspo = trainer.loss == Loss::gspo;
   if (is_gspo) trainer.clip = 3e-4;

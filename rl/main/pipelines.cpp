@@ -7,7 +7,8 @@
 namespace rlrun::rl {
 namespace {
 
-/// Hires the rollout and reward actors, makes them evaluate, and returns how they play a prompt.
+/// Spawns the rollout and reward actors, and has the run's evaluations use them. Returns the
+/// function that starts one prompt's rollout and reward calls.
 EvaluationRecipe hire_players(Run& run) {
   const auto rollouts = run.hire<BuiltInRollout>("rollout");
   const auto judges = run.hire<BuiltInScorer>("reward");

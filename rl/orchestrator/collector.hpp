@@ -61,7 +61,7 @@ class Collector {
   /// These two fill `batch` with new groups. They return false if the run is asked to stop first.
   bool sample_in_rounds(Batch& batch);
   bool oversample(Batch& batch);
-  /// Throws if every prompt has failed, and there is no hope or no try left.
+  /// Throws if every prompt so far has failed, once many have or if `is_last_try`.
   void require_hope(bool is_last_try) const;
   void give_all_advantages(Batch& batch) const;
   /// `scores` has each group's rewards as they were before their shaping.

@@ -134,7 +134,7 @@ class Run::State {
   StepRecord record;
   IdleMeter idle_meter;
   IdleTimes idle;  ///< The sums over the steps that this process has sampled.
-  /// The seconds of those steps, and for how many of them a mean slot was in use.
+  /// The duration of the sampled steps, and the mean busy time of an engine's slot, in seconds.
   struct {
     double all = 0;
     double busy = 0;

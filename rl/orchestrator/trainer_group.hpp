@@ -11,7 +11,7 @@ namespace rlrun::rl {
 /// the channels through which they exchange tensors.
 class TrainerGroup {
  public:
-  /// Is told of each change in the number of trainers.
+  /// A callback for each change in the number of trainers.
   using OnResize = std::function<void(std::size_t was, std::size_t is)>;
 
   /// All arguments must outlive this object.

@@ -12,7 +12,7 @@ namespace rlrun::rl {
 
 /// A request by an rlrun command, such as `rlrun train`, to own an output folder.
 struct Claim {
-  std::string command;  ///< The rlrun subcommand: "train", "sft", "generate" or "tune".
+  std::string command;  ///< The subcommand: "train", "sft", "generate", "eval" or "tune".
   std::string date{};   ///< The run's `model.date` setting, or empty if it is unset.
   /// Whether the request comes from `rlrun submit`, which reserves the folder before the Slurm job
   /// starts.

@@ -37,7 +37,7 @@ class RunFolder {
   [[nodiscard]] long last_step() const;
   /// Removes the lines after `step` from metrics.jsonl, and any partly written last line. It then
   /// rewrites the TensorBoard event file to match, and later metrics go to both files. The batch
-  /// log loses their evaluations.
+  /// log loses the evaluations of the removed steps.
   void cut_metrics(long step) const;
 
  private:
