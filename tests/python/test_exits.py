@@ -5,7 +5,7 @@ import uuid
 from pathlib import Path
 
 import pytest
-from conftest import PATIENCE, eventually, write
+from conftest import PATIENCE, eventually, run_script, write
 
 DRIVER = """
     import os, signal, subprocess, sys, threading, time, rlrun
@@ -69,3 +69,20 @@ def test_S5_a_driver_that_ends_neither_hangs_nor_leaves_a_process(tmp_path, endi
         assert done.returncode == status, done.stderr
         assert done.stderr.count("Traceback") == (ending == "exception"), done.stderr
         eventually(lambda mark=mark: not processes_with(mark))
+
+
+def test_a_python_side_ends_with_its_owner_also_in_condas_python(tmp_path):
+    run_script(
+        tmp_path,
+        """
+        import os, subprocess, time
+
+        vars(os).pop("pidfd_open", None)
+        from rlrun._hosted.owner import exit_with
+
+        owner = subprocess.Popen(["cat"], stdin=subprocess.PIPE)
+        exit_with(owner.pid)
+        owner.stdin.close()
+        time.sleep(600)
+        """,
+    )
