@@ -70,7 +70,7 @@ std::vector<ContinuousBatch::Finished> ContinuousBatch::step(Decoder& decoder) {
         std::ranges::count(end_tokens_, draw.token) == 0) {
       scheduler_.extend(id, draw.token);
     } else {
-      // A copy leaves the unused room behind.
+      // Copy the turn: a move would keep the capacity that was reserved for `max_tokens`.
       finished.push_back({id, turn});
       remove(id);
     }

@@ -73,7 +73,7 @@ void EngineLoop::admit() {
     if (!loaded_ || !suffices(loaded_->lineage, loaded_->number, call->weights)) return false;
     for (std::size_t index = 0; index < call->requests.size(); ++index)
       owners_[batch_.add(call->requests[index])] = {call, index};
-    // Held any longer, the weights would stay in the store.
+    // Drop the refs to the weights, so that the store can free them while this call runs.
     call->weights = {};
     return true;
   });

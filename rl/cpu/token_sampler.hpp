@@ -6,7 +6,7 @@
 
 namespace rlrun::rl::cpu {
 
-/// It has the scratch memory of one thread.
+/// Samples tokens from logits. It owns its scratch memory, so each thread needs its own.
 class TokenSampler {
  public:
   TokenSampler(std::int64_t vocabulary_size, const Kernels& kernels);

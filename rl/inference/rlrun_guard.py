@@ -12,7 +12,7 @@ App = Callable[[dict[str, Any], Any, Send], Awaitable[None]]
 
 
 def nccl_version() -> int:
-    """Of the library that the workers load for weights. Ranks of different versions hang."""
+    """Return the version of the workers' NCCL. A broadcast between different versions hangs."""
     from vllm.utils.nccl import find_nccl_library
 
     version = ctypes.c_int()

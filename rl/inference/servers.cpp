@@ -12,7 +12,8 @@
 namespace rlrun::rl {
 namespace {
 
-/// Calls wait in the proxy by priority, and not before it in their order of arrival.
+/// The limit on a proxy's open calls. It is high, so that calls wait in the proxy's priority queue,
+/// and not in the runtime's FIFO queue.
 constexpr int kMaxOpenCalls = 1 << 19;
 
 /// Starts one server, and returns the service that takes its requests.

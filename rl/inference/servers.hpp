@@ -1,4 +1,4 @@
-// Starts the external inference servers (vLLM or SGLang) from the driver.
+// Starts the external inference servers, or the transformers engines, from the driver.
 #pragma once
 
 #include <rlrun/options.hpp>

@@ -12,7 +12,8 @@
 
 namespace rlrun::rl {
 
-/// It is not thread-safe, since the proxy's coroutines share one thread.
+/// Admits requests to a server by priority. It is not thread-safe, since the proxy's coroutines
+/// share one thread.
 class Slots {
  public:
   explicit Slots(std::int64_t count) : count_(count) {}

@@ -8,7 +8,7 @@
 namespace rlrun::rl {
 namespace {
 
-/// Returns the policy's tensors as one bucket.
+/// Returns the name, dtype and shape of each of the policy's parameters, as vLLM needs them.
 std::vector<detail::TensorInfo> tensors_of(const LlamaShape& shape, bool bf16) {
   std::vector<detail::TensorInfo> tensors;
   for (const Parameter& parameter : llama_parameters(shape))
