@@ -72,7 +72,14 @@ void read_groups(const BatchFileName& file, const std::string& prompt_id,
     if (group == nullptr || !(*group)["format"].is_int64()) return true;
     if (group->at("format").get_int64() > kBatchFormat)
       throw Error(file.path.string() + " was written by a later release of rlrun");
-    return !(*group)["episodes"].is_array() || take(*group);
+    try {
+      return !(*group)["episodes"].is_array() || take(*group);
+    } catch (const Error&) {
+      throw;
+    } catch (const std::exception&) {
+      throw Error(fmt::format("{} has a line in which a key is missing or of the wrong type: {}",
+                              file.path.string(), line.substr(0, start.size() + 40)));
+    }
   });
 }
 

@@ -132,7 +132,8 @@ bool fetch_results(const RemoteHead& remote, bool is_last) {
     copy({"--update", "--delay-updates", "--keep-dirlinks"}, remote.local_folder);
     if (!is_last) return;
     // What still differs was skipped as newer here, which may be only a clock's fault.
-    const fs::path aside = remote.local_folder / ("fetched-" + fs::path(folder).filename().string());
+    const fs::path aside =
+        remote.local_folder / ("fetched-" + fs::path(folder).filename().string());
     copy({"--compare-dest=" + remote.local_folder.string(), "--no-perms", "--no-links"}, aside);
     if (!remove_if_hollow(aside))
       report(fmt::format("some files were newer here; the host's are in {}", aside.string()));

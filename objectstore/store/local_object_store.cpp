@@ -95,11 +95,13 @@ void LocalObjectStore::read_piece(ObjectId id, std::size_t offset, std::size_t m
   if (offset >= object.size) throw Error("a chunk lies outside its object");
   const auto copy = std::make_shared<std::vector<std::byte>>(std::min(most, object.size - offset));
   ++pieces_being_read_;
-  attempt(hooks_.reader, [this, copy, at = object.spilled.value_or(0) + offset] { disk_.read(at, *copy); },
-          [this, copy, done = std::move(done)](const std::string& error) {
-            --pieces_being_read_;
-            error.empty() ? done(Piece{*copy, copy}) : done(error);
-          });
+  attempt(
+      hooks_.reader,
+      [this, copy, at = object.spilled.value_or(0) + offset] { disk_.read(at, *copy); },
+      [this, copy, done = std::move(done)](const std::string& error) {
+        --pieces_being_read_;
+        error.empty() ? done(Piece{*copy, copy}) : done(error);
+      });
 }
 
 LocalObjectStore::Queue& LocalObjectStore::queue_of(const Object& object) {
@@ -185,34 +187,37 @@ void LocalObjectStore::spill(ObjectId id) {
   spilling_.bytes += bytes.size();
   ++spilling_.segments;
   const auto offset = std::make_shared<std::size_t>();
-  attempt(hooks_.helper, [this, bytes, offset] { *offset = disk_.write(bytes); },
-          [this, id, offset](const std::string& error) {
-            Object& object = objects_.at(id);
-            spilling_.bytes -= object.size;
-            --spilling_.segments;
-            if (error.empty()) object.spilled = *offset;
-            unpin(id);
-            spill_error_ = error;
-            hooks_.on_progress();
-            spill_error_.clear();
-          });
+  attempt(
+      hooks_.helper, [this, bytes, offset] { *offset = disk_.write(bytes); },
+      [this, id, offset](const std::string& error) {
+        Object& object = objects_.at(id);
+        spilling_.bytes -= object.size;
+        --spilling_.segments;
+        if (error.empty()) object.spilled = *offset;
+        unpin(id);
+        spill_error_ = error;
+        hooks_.on_progress();
+        spill_error_.clear();
+      });
 }
 
 void LocalObjectStore::restore(ObjectId id, SegmentPtr segment) {
   Object& spilled = objects_.at(id);
   ++spilled.pins;
   const auto into = std::make_shared<SegmentPtr>(std::move(segment));
-  attempt(hooks_.helper, [this, into, at = spilled.spilled.value_or(0)] { disk_.read(at, (*into)->bytes()); },
-          [this, id, into](const std::string& error) {
-            Object& object = objects_.at(id);
-            object.read_error = error;
-            if (error.empty()) object.segment = std::move(*into);
-            if (!error.empty()) pool_.give_back(std::move(*into));
-            // The object is still pinned, so those who wait for it get it before it is evicted.
-            hooks_.on_progress();
-            object.read_error.clear();
-            unpin(id);
-          });
+  attempt(
+      hooks_.helper,
+      [this, into, at = spilled.spilled.value_or(0)] { disk_.read(at, (*into)->bytes()); },
+      [this, id, into](const std::string& error) {
+        Object& object = objects_.at(id);
+        object.read_error = error;
+        if (error.empty()) object.segment = std::move(*into);
+        if (!error.empty()) pool_.give_back(std::move(*into));
+        // The object is still pinned, so those who wait for it get it before it is evicted.
+        hooks_.on_progress();
+        object.read_error.clear();
+        unpin(id);
+      });
 }
 
 void LocalObjectStore::prepare_ahead(std::size_t size) {
@@ -221,14 +226,16 @@ void LocalObjectStore::prepare_ahead(std::size_t size) {
   if (!*segment) return;
   preparing_ = size;
   // Nobody has asked for this segment, so a failure is no error. The pool then drops it.
-  attempt(hooks_.helper, [segment, size] { std::ignore = (*segment)->resize(size); },
-          [this, segment](const std::string& /*error*/) {
-            pool_.give_back(std::move(*segment), std::exchange(preparing_, 0));
-            hooks_.on_progress();
-          });
+  attempt(
+      hooks_.helper, [segment, size] { std::ignore = (*segment)->resize(size); },
+      [this, segment](const std::string& /*error*/) {
+        pool_.give_back(std::move(*segment), std::exchange(preparing_, 0));
+        hooks_.on_progress();
+      });
 }
 
-void LocalObjectStore::attempt(const Thread& thread, Action work, std::function<void(const std::string&)> done) {
+void LocalObjectStore::attempt(const Thread& thread, Action work,
+                               std::function<void(const std::string&)> done) {
   const auto error = std::make_shared<std::string>();
   thread(
       [error, work = std::move(work)] {

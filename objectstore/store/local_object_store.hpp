@@ -137,7 +137,7 @@ class LocalObjectStore {
   SegmentPool::Limits spilling_;  ///< What is being written to the disk.
   std::string spill_error_;       ///< Why a spill has failed. It is set only during `on_progress`.
   std::size_t pieces_being_read_ = 0;
-  std::size_t preparing_ = 0;     ///< The size of the segment that is being made ahead of need.
+  std::size_t preparing_ = 0;  ///< The size of the segment that is being made ahead of need.
 };
 
 }  // namespace rlrun::objectstore

@@ -40,7 +40,8 @@ double overlong_penalty(const Episode& episode, const SamplingConfig& config) {
 /// Subtracts a penalty for each measure of an episode's length, relative to the group's longest. It
 /// is scaled by the group's mean reward, so brevity counts only once the task is being solved.
 void subtract_length_penalty(Experience& group, const LengthPenalty& weights) {
-  const double mean = average(group.rewards);
+  // A negative mean would turn the penalty into a bonus.
+  const double mean = std::max(0.0, average(group.rewards));
   const auto subtract = [&](double weight, const auto& of_turn) {
     std::vector<double> lengths;
     for (const Episode& episode : group.samples.episodes) {

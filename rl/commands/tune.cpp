@@ -84,7 +84,7 @@ class Tuner {
       if (!search_state_.is_over(trial)) waiting_.push_back(trial);
     }
     check_unchanged();
-    inputs_.check(plan.base.config.model.name, DataSettings::of(plan.base.config), {}, has_begun());
+    inputs_.check(plan.base.config, {}, has_begun());
     write_search_state(file, search_state_);
     write_provenance(folder_.path(), plan.base.toml, libtorch_version());
     session.log_to(folder_.path() / "logs");
@@ -175,8 +175,7 @@ class Tuner {
 
   void start(long trial) {
     const ResolvedConfig own = plan_.settings_of(search_state_.trials[trial], folder_of(trial));
-    inputs_.check(own.config.model.name, DataSettings::of(own.config), search_state_.trials[trial],
-                  true);
+    inputs_.check(own.config, search_state_.trials[trial], true);
     make_folders(folder_of(trial));
     const std::filesystem::path settings = folder_of(trial) / "trial.toml";
     replace_file(settings, own.toml);

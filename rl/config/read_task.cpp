@@ -92,9 +92,9 @@ class Arguments {
     take("size", task_.size, is_packaged, 1, 10'000'000);
     need("task", task_.dataset_name, "reasoning-gym");
     if (admits("options", id_ == "reasoning-gym"))
-      task_.options = settings_.read_json(prefix_ + "options");
+      task_.options = read_json_without_secrets(settings_, prefix_ + "options");
     if (!admits("env", id_ == "verifiers")) return;
-    task_.options = settings_.read_json(prefix_ + "env");
+    task_.options = read_json_without_secrets(settings_, prefix_ + "env");
     if (!settings_.has(prefix_ + "env.taskset.id"))
       settings_.reject(prefix_ + "env.taskset.id", "is needed for the environment 'verifiers'");
     settings_.read(prefix_ + "env.taskset.id", task_.dataset_name);

@@ -131,6 +131,17 @@ void read_url_with_secrets(Settings& settings, const std::string& key, std::stri
   settings.restate(key, concealed({url}, url.starts_with('/') ? "http://HOST" + url : url).front());
 }
 
+std::string read_json_without_secrets(Settings& settings, const std::string& table) {
+  static const std::regex name(
+      R"(((api|access|auth|secret|hf|hub)[-_]?(key|token)|secret|password|authorization)$)",
+      std::regex::icase);
+  for (const std::string& key : settings.keys_at(table)) {
+    if (std::regex_search(key, name))
+      settings.reject(key, "is a secret, which the run would record; pass it in a variable");
+  }
+  return settings.read_json(table);
+}
+
 std::string without_literal_secrets(const std::string& script) {
   std::string code = script;
   if (code.empty()) return code;

@@ -18,6 +18,10 @@ void read_with_secrets(Settings& settings, const std::string& key, std::vector<s
 /// but becomes `${secret:NAME}` in the run's saved settings.
 void read_url_with_secrets(Settings& settings, const std::string& key, std::string& url);
 
+/// Returns a table that goes to another package, as JSON. It is recorded as it is, so a key whose
+/// name says that it holds a secret is refused.
+std::string read_json_without_secrets(Settings& settings, const std::string& table);
+
 /// Returns the shell script `script` with each literal secret replaced by a command substitution
 /// that reads the secret from a private file.
 std::string without_literal_secrets(const std::string& script);

@@ -180,8 +180,8 @@ class Vllm final : public InferenceBackend {
          "--worker-extension-cls", "rlrun_worker.Extension"});
   }
 
-  /// Returns the value for --dtype. With "auto", vLLM uses bf16 if the GPU supports it, and
-  /// otherwise fp16.
+  /// Returns the value for --dtype. With "auto", vLLM uses fp16 if the model's config says so
+  /// or the GPU lacks bf16, and otherwise bf16.
   [[nodiscard]] std::string own_dtype() const {
     const bool chooses =
         settings_.precision == Precision::automatic && settings_.inference.gpus > 0;

@@ -81,7 +81,7 @@ void link_weights(const std::filesystem::path& source, const std::filesystem::pa
 std::string sha256_of_weight_file(const std::filesystem::path& file) {
   // A write in the same tick of the file system's clock as the last would leave the time as it is.
   constexpr std::time_t kSettledSeconds = 2;
-  struct stat status {};
+  struct stat status{};
   check(::stat(file.c_str(), &status), "cannot read " + file.string());
   if (std::time(nullptr) - status.st_mtim.tv_sec <= kSettledSeconds) return sha256_of_file(file);
 

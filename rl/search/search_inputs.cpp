@@ -8,11 +8,13 @@
 namespace rlrun::rl {
 namespace {
 
-/// Returns the checksums of the models and data that a hyperparameter search trial uses, or an
-/// empty map if they cannot be read.
-Inputs inputs_of_trial(const std::string& model, const DataSettings& data) try {
+/// Returns the checksums of the models, data and code that a hyperparameter search trial uses, or
+/// an empty map if they cannot be read.
+Inputs inputs_of_trial(const Config& config) try {
+  const DataSettings data = DataSettings::of(config);
   const PromptSets prompts = load_prompts(data);
-  Inputs inputs = inputs_of_model(model, true);
+  Inputs inputs = inputs_of_model(config.model.name, true);
+  inputs.merge(inputs_of_functions(config));
   inputs.merge(inputs_of_task(data.task.reward_model, prompts, true));
   inputs["the prompts"] = prompts.fingerprint;
   return inputs;
@@ -29,8 +31,7 @@ SearchInputs::SearchInputs(std::filesystem::path file) : file_(std::move(file)) 
   }
 }
 
-void SearchInputs::check(const std::string& model, const DataSettings& data, const Choice& trial,
-                         bool is_binding) {
+void SearchInputs::check(const Config& config, const Choice& trial, bool is_binding) {
   // Some of the searched settings, such as `model.name`, change which model and data a trial reads.
   // So record the input checksums separately for each combination of those settings.
   Choice own = trial;
@@ -40,7 +41,7 @@ void SearchInputs::check(const std::string& model, const DataSettings& data, con
            (!is_at(key, "data") || key == "data.batch_size");
   });
   Inputs inputs;
-  for (const auto& [name, sum] : inputs_of_trial(model, data)) {
+  for (const auto& [name, sum] : inputs_of_trial(config)) {
     inputs[own.empty() ? name : fmt::format("{} with {}", name, describe(own))] = sum;
   }
   if (!is_binding) known_.clear();

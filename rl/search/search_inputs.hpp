@@ -12,11 +12,10 @@ class SearchInputs {
  public:
   explicit SearchInputs(std::filesystem::path file);
 
-  /// Records the checksums of the model and data that `trial` uses. If `is_binding` is true, it
+  /// Records the checksums of the inputs that `trial` uses. If `is_binding` is true, it
   /// throws when they differ from the recorded checksums; otherwise it discards the old checksums.
   /// Unreadable inputs are skipped, since the trial itself will report the error.
-  void check(const std::string& model, const DataSettings& data, const Choice& trial,
-             bool is_binding);
+  void check(const Config& config, const Choice& trial, bool is_binding);
 
  private:
   std::filesystem::path file_;

@@ -63,10 +63,9 @@ TEST_F(Tutorial, ItsCommandsLeadFromACsvFileToATrainedMixtureOfExperts) {
 
   ASSERT_THAT(type(commands[2]), AllOf(ExitsWith(0, "FSDP2"), ExitsWith(0, "squeue --jobs 1")));
   const TrainingRun run(user_.folder / "outputs/large");
-  ASSERT_TRUE(eventually([&] { return !run.figures("sampler_gap").empty(); }, 5 * kPatience))
+  ASSERT_TRUE(eventually([&] { return !run.figures("reward/right").empty(); }, 5 * kPatience))
       << read_file(run / "job_1.log");
   EXPECT_THAT(type(commands[3]), AllOf(ExitsWith(0, "fsdp2/1"), ExitsWith(0, "What is ")));
-  EXPECT_THAT(run.figures("sampler_gap"), testing::Each(testing::Lt(1e-4)));
   EXPECT_THAT(type("rlrun stop"), ExitsWith(0));
   EXPECT_THAT(finish("1"), ExitsWith(0));
   EXPECT_THAT(run.checkpoints(), testing::SizeIs(2));

@@ -12,9 +12,22 @@ namespace rlrun::test {
 void for_mutations(const std::string& sample, int count,
                    const std::function<void(const std::string&)>& check) {
   constexpr std::string_view kMarks = "{}[]:,=\"'\\\n -.#&*|>+\xff";
-  const std::vector<std::string> values{
-      "null", "true", "-1", "0", "1e999", "nan", "0.5", "99999999999999999999", "2147483648",
-      "[]",   "[[]]", "{}", "\"\"", "\"x\"", std::string(1, '\0'), std::string(5000, '[')};
+  const std::vector<std::string> values{"null",
+                                        "true",
+                                        "-1",
+                                        "0",
+                                        "1e999",
+                                        "nan",
+                                        "0.5",
+                                        "99999999999999999999",
+                                        "2147483648",
+                                        "[]",
+                                        "[[]]",
+                                        "{}",
+                                        "\"\"",
+                                        "\"x\"",
+                                        std::string(1, '\0'),
+                                        std::string(5000, '[')};
   std::mt19937 random(1);  // NOLINT(*-msc*, *-random-generator-seed): every run is the same.
   const auto below = [&](std::size_t end) { return random() % end; };
   count *= std::stoi(variable("FUZZ_ROUNDS").value_or("1"));

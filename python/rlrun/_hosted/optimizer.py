@@ -11,6 +11,16 @@ from rlrun._hosted.process_group import total
 EPSILON = 1e-8
 
 
+def squared_norm(tensors: list[torch.Tensor]) -> torch.Tensor:
+    # On a CPU, torch's fp32 norm of a large tensor is too low, by 2% at 10^8 elements.
+    pieces = [
+        piece
+        for each in tensors
+        for piece in (each.reshape(-1).split(1 << 20) if each.is_cpu else [each])
+    ]
+    return torch.stack([torch.linalg.vector_norm(each) for each in pieces]).double().square().sum()
+
+
 class ShardedAdamW:
     """The optimizer. With offload, its moments stay on the host and visit the GPU one by one."""
 
@@ -38,8 +48,7 @@ class ShardedAdamW:
         If that or any rank's `loss` is not finite, no rank updates anything (guarantee R6).
         """
         used = {name: each for name, each in self.parameters.items() if each.grad is not None}
-        norms = [torch.linalg.vector_norm(each.grad.to_local()) for each in used.values()]
-        squares, losses = total([torch.stack(norms).double().square().sum(), loss])
+        squares, losses = total([squared_norm([p.grad.to_local() for p in used.values()]), loss])
         # Each replica has the same gradient, and was summed too.
         norm = math.sqrt(squares / self._settings.fsdp.replicas)
         if not math.isfinite(losses):

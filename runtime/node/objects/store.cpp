@@ -34,7 +34,8 @@ LocalObjectStore::Thread thread_of(Clock& service, Clock& store) {
 
 }  // namespace
 
-Store::Store(link::Io& io, Clock& helper, Clock& reader, StoreSpec spec, objectstore::Transport* transport)
+Store::Store(link::Io& io, Clock& helper, Clock& reader, StoreSpec spec,
+             objectstore::Transport* transport)
     : io_(io),
       spec_(std::move(spec)),
       directory_(io, spec_.head, link::Target::directory, "the head"),

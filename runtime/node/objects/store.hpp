@@ -29,7 +29,8 @@ class Store final : link::Handler, PullManager::Listener {
   /// If `transport` is null, objects go over the cluster's TLS connections instead of UCX. `helper`
   /// is the service whose thread spills, restores and prepares pages, and `reader` the one that
   /// reads spilled objects for other nodes.
-  Store(link::Io& io, Clock& helper, Clock& reader, StoreSpec spec, objectstore::Transport* transport);
+  Store(link::Io& io, Clock& helper, Clock& reader, StoreSpec spec,
+        objectstore::Transport* transport);
 
   /// Connects to the object directory. Call it once this node has joined the cluster.
   void enrol() { directory_.open(); }

@@ -9,6 +9,7 @@ import torch
 from tiny import MODELS, load_model, save_model, sft_settings, sft_share
 
 import rlrun
+from rlrun._hosted.optimizer import squared_norm
 
 ON_GPUS = "," in os.environ.get("CUDA_VISIBLE_DEVICES", "")
 ROWS = [random.Random(n).choices(range(256), k=n) for n in (9, 4, 12, 7, 5)]
@@ -137,3 +138,9 @@ def test_weights_that_do_not_match_the_config_are_refused_by_name(ranks, tmp_pat
         for ref in ranks.step.call_all(sft_settings(base), tmp_path):
             with pytest.raises(ValueError, match=cause):
                 ref.get(300)
+
+
+def test_the_norm_of_a_large_gradient_is_not_too_low():
+    large = torch.randn(50_000_000, generator=torch.Generator().manual_seed(0))
+    expected = large.double().square().sum().item()
+    assert squared_norm([large, torch.empty(0)]).item() == pytest.approx(expected, rel=1e-4)

@@ -46,6 +46,13 @@ def project(tmp_path):
     return project
 
 
+def test_R8_a_key_among_a_tasksets_settings_is_refused_and_not_recorded(project):
+    project.write("run.toml", FILE.replace('"null"', '"null", harness.api_key = "hunter2"'))
+    output = project.run("submit", "--dry-run", status=1)
+    assert "api_key' is a secret" in output and "hunter2" not in output
+    assert not project.outputs.exists()
+
+
 def test_a_file_with_sources_gets_prime_rls_defaults_and_its_job_reads_them_back(project):
     output = project.run("submit", "--dry-run", "seq_len=64")
     assert "ignored: trainer.model.impl" in output and "are trained on in first" in output

@@ -183,6 +183,21 @@ def test_R8_a_changed_module_that_a_reward_imports_is_refused_and_not_replayed(p
     project.train("ckpt.allow_changes=true")
     assert project.figures("reward_mean") == [1, 20]
 
+    search = ["output_dir=search", "search.trials=1", "search.method=random", "max_steps=1"]
+    search += ["search.metric=reward_mean", "search.ranges.seed=[1]"]
+    project.run("tune", *search)
+    project.write("rules/scale.py", "SCALE = 300")
+    assert "you changed the code in rules/scale.py" in project.run("tune", *search, status=1)
+
+
+def test_a_length_penalty_is_no_bonus_where_rewards_are_negative(project):
+    project.write("own.py", "def fixed(): return -1")
+    project.use(reward="own.py:fixed")
+    project.train(*LUCKY, "max_steps=1", "orchestrator.length_penalty.output_tokens=0.5")
+    episodes = project.samples()
+    assert {each["length"] for each in episodes} == {1, 2}
+    assert {each["advantage"] for each in episodes} == {0}
+
 
 def test_an_advantage_and_a_loss_of_the_users_own(project):
     project.write(
