@@ -66,11 +66,11 @@ struct Callee {
   }
 
   void start() {
-    const detail::Callable& called =
-        is_python() ? detail::untyped_method(wire::read(method.getName()), kind(),
-                                             wire::Methods::Encoding::WORDS)
-                    : detail::described_method(method, type_schema().describe());
-    result = detail::call(handle, called, std::move(arguments));
+    result = detail::call(handle,
+                          is_python() ? detail::untyped_method(wire::read(method.getName()), kind(),
+                                                               wire::Methods::Encoding::WORDS)
+                                      : detail::described_method(method, type_schema().describe()),
+                          std::move(arguments));
   }
 
   /// Decodes the method's result, or one item of its stream.

@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include <map>
+
 #include "base/ids.hpp"
 #include "base/log.hpp"
 #include "base/os/environment.hpp"
@@ -61,6 +63,21 @@ void lay_out(const launchers::ProgramFiles& files, const fs::path& stage) {
   }
   link(files.library_folder / "rlrun/python", "lib/rlrun");
   replace_file(stage / "enter", kEnter);
+}
+
+/// Sorts a list of paths, each ended by a null byte, by the last symbolic link to a folder that
+/// they pass through under `root`, and makes them relative to it. rsync would replace that link.
+std::map<fs::path, std::string> by_linked_folder(const std::string& files, const fs::path& root) {
+  std::map<fs::path, std::string> lists;
+  for (const std::string& name : split(files, '\0')) {
+    if (name.empty()) continue;
+    const fs::path file = fs::path(name).lexically_normal();
+    fs::path link = file.parent_path();
+    while (!link.empty() && !(is_symlink(root / link) && is_directory(root / link)))
+      link = link.parent_path();
+    lists[link] += "./" + (link.empty() ? file : file.lexically_relative(link)).string() + '\0';
+  }
+  return lists;
 }
 
 /// Removes the folder unless there is a file below it, and returns whether it is gone.
@@ -122,34 +139,35 @@ Words bring_files(const RemoteHead& remote, Words program) {
 }
 
 bool fetch_results(const RemoteHead& remote, bool is_last) {
-  const auto fetch = [&](const Connection& host, const std::string& folder, const Words& options,
-                         const std::string& files) {
-    const auto copy = [&](Words words, const fs::path& target) {
-      words.insert(words.end(), options.begin(), options.end());
-      words.insert(words.end(), {host.at(folder + "/work/"), (target / "").string()});
-      host.copy(words, files);
-    };
-    copy({"--update", "--delay-updates", "--keep-dirlinks"}, remote.local_folder);
-    if (!is_last) return;
-    // What still differs was skipped as newer here, which may be only a clock's fault.
-    const fs::path aside =
-        remote.local_folder / ("fetched-" + fs::path(folder).filename().string());
-    copy({"--compare-dest=" + remote.local_folder.string(), "--no-perms", "--no-links"}, aside);
-    if (!remove_if_hollow(aside))
+  const auto fetch = [&](const Connection& host, const fs::path& folder, const char* condition) {
+    const std::string files = after_mark(
+        host.run(fmt::format("cd {}/work && printf %s {} && find . ! -type d {} -print0",
+                             shell_word(folder.string()), shell_word(ssh::kMark), condition)));
+    const fs::path aside = remote.local_folder / ("fetched-" + folder.filename().string());
+    for (const auto& part : by_linked_folder(files, remote.local_folder)) {
+      const auto copy = [&](Words words, const fs::path& target) {
+        make_folders(target);
+        words.insert(words.end(), {"--ignore-missing-args", "--from0", "--files-from=-",
+                                   host.at(folder / "work" / part.first / ""), target / ""});
+        host.copy(words, part.second);
+      };
+      const fs::path here = weakly_canonical(remote.local_folder / part.first);
+      copy({"--update", "--delay-updates"}, here);
+      // What still differs was skipped as newer here, which may be only a clock's fault.
+      if (is_last)
+        copy({"--compare-dest=" + here.string(), "--no-perms", "--no-links"}, aside / part.first);
+    }
+    if (is_last && !remove_if_hollow(aside))
       report(fmt::format("some files were newer here; the host's are in {}", aside.string()));
   };
   try {
-    const std::string changed = after_mark(remote.head.run(
-        fmt::format("cd {}/work && printf %s {} && find . ! -type d -cnewer ../brought -print0",
-                    shell_word(remote.folder), shell_word(ssh::kMark))));
-    fetch(remote.head, remote.folder, {"--ignore-missing-args", "--from0", "--files-from=-"},
-          changed);
+    fetch(remote.head, remote.folder, "-cnewer ../brought");
     return true;
   } catch (const Error& error) {
     if (!remote.second) throw;
     report(fmt::format("{}\n  Trying the copy on {}", error.what(), remote.second->host.label()));
   }
-  fetch(*remote.second, copy_of(remote.folder), {"--exclude=.~tmp~"}, "");
+  fetch(*remote.second, copy_of(remote.folder), "! -path '*/.~tmp~/*'");
   return false;
 }
 

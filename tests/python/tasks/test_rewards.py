@@ -193,7 +193,7 @@ def test_R8_a_changed_module_that_a_reward_imports_is_refused_and_not_replayed(p
 def test_a_length_penalty_is_no_bonus_where_rewards_are_negative(project):
     project.write("own.py", "def fixed(): return -1")
     project.use(reward="own.py:fixed")
-    project.train(*LUCKY, "max_steps=1", "orchestrator.length_penalty.output_tokens=0.5")
+    project.train(LUCKY[0], "max_steps=1", "orchestrator.length_penalty.output_tokens=0.5")
     episodes = project.samples()
     assert {each["length"] for each in episodes} == {1, 2}
     assert {each["advantage"] for each in episodes} == {0}
