@@ -77,7 +77,8 @@ boost::json::value User::status() const {
   Outcome outcome;
   EXPECT_TRUE(eventually([&] {
     outcome = run({kRlrun, "status", "--json"});
-    return outcome.status == 0;
+    return outcome.status == 0 &&
+           !boost::json::parse(outcome.output).at("nodes").as_array().empty();
   })) << outcome;
   return boost::json::parse(outcome.output);
 }
