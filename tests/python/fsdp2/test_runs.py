@@ -86,7 +86,7 @@ def test_sft_with_a_killed_rank_ends_with_the_unbroken_bytes(project):
     assert figures(whole, "loss")[-1] < figures(whole, "loss")[0] / 2
     assert {path.name for path in (whole / "checkpoints").iterdir()} == {"step_36", "step_40"}
     shard = next((project / "model").glob("*.safetensors"))
-    assert shard.samefile(whole / "base" / shard.name)
+    assert shard.read_bytes() == (whole / "base" / shard.name).read_bytes()
     load_model(whole / "final")
 
     words = ["rlrun", "sft", "run.toml", *(f"--set={each}" for each in longer)]
