@@ -1,5 +1,6 @@
 // `rlrun group` on one node.
 #include <boost/algorithm/string/replace.hpp>
+#include <fmt/format.h>
 
 #include "base/os/files.hpp"
 #include "support/running.hpp"
@@ -117,7 +118,8 @@ TEST_F(JobGroup, ADryRunPrintsOnlyWhatEachTaskReserves) {
 TEST_F(JobGroup, AFileBeyondALimitIsRefused) {
   const auto repeat = [](int count, const std::string& before, const std::string& after) {
     std::string text;
-    for (int number = 1; number <= count; ++number) text += before + std::to_string(number) + after;
+    for (int number = 1; number <= count; ++number)
+      text += fmt::format("{}{}{}", before, number, after);
     return text;
   };
   const std::string task = "---\nname: a\n";

@@ -77,7 +77,7 @@ void Workload::spawn() {
            {static_cast<double>(world_.below(2)), world_.pick(kGpus)}, {});
 }
 
-void Workload::spawn_in(placement::RequestId group, std::size_t count, Resources each,
+void Workload::spawn_in(placement::RequestId group, std::size_t count, const Resources& each,
                         refs::Value held) {
   const auto& picked = world_.pick(supervisors_);
   const SupervisorId supervisor = picked.first;

@@ -31,7 +31,8 @@ class Workload {
 
   void supervise();
   void spawn();
-  void spawn_in(placement::RequestId group, std::size_t count, Resources each, refs::Value held);
+  void spawn_in(placement::RequestId group, std::size_t count, const Resources& each,
+                refs::Value held);
   void reserve();
   void call();
   void call_coroutine();
