@@ -146,13 +146,17 @@ class Invocation : Commands {
                      "By which nodes reach this host. Default: the one that reaches the head")
         ->type_name("NAME");
     CLI::App* down = with_cluster(add("down", "End a cluster, and delete its VMs", [this] {
-      take_down(cluster, request_.launch.cloud_file, discards_);
+      take_down(cluster, request_.launch.cloud_file, discards_, from_seconds(grace_seconds_));
     }));
     down->add_option("NAME", cluster, "The same as --cluster");
     down->add_option("--name", cluster, "The same as --cluster")->type_name("NAME");
     down->add_option("--cloud", request_.launch.cloud_file, "Find its VMs by this file alone")
         ->type_name("FILE");
     down->add_flag("--discard", discards_, "Do without the results of a remote head");
+    down->add_option("--timeout", grace_seconds_, "How long drivers get to checkpoint and stop")
+        ->type_name("SECONDS")
+        ->check(CLI::Range(0.0, 1e7).description(""))
+        ->capture_default_str();
     with_cluster(add("fetch", "Copy a remote head's results to this host", [this] {
       fetch(cluster);
     }))->add_option("NAME", cluster, "The same as --cluster");
@@ -221,6 +225,7 @@ class Invocation : Commands {
   LaunchRequest request_;
   pid_t driver_ = 0;
   bool discards_ = false;
+  double grace_seconds_ = in_seconds(launchers::kCheckpointGrace);
 };
 
 }  // namespace

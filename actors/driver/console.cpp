@@ -36,6 +36,7 @@ Console::Console(Process& process)
     // Handle a stop request at once instead of queueing it, since a blocked terminal can stall the
     // queue.
     if (message.isStop()) return static_cast<void>(::kill(getpid(), SIGTERM));
+    if (message.isTimeIsShort()) return record_job_signal(SIGTERM);
     const std::lock_guard guard(mutex_);
     queue_.push_back(wire::keep(message));
     wake_.notify_one();

@@ -38,6 +38,13 @@ std::atomic<pid_t> outliving_process = 0;
 std::atomic<int> job_signal_bell = -1;
 }  // namespace
 
+void record_job_signal(int number) {
+  // Never overwrite a recorded SIGTERM with a later SIGUSR1: SIGTERM means that the Slurm job is
+  // ending, whatever signal follows.
+  if (last_job_signal != SIGTERM) last_job_signal = number;
+  if (job_signal_bell >= 0) eventfd_write(job_signal_bell, 1);
+}
+
 void outlive_job_signals() {
   outliving_process = getpid();
   struct sigaction action{};
@@ -47,10 +54,7 @@ void outlive_job_signals() {
       std::signal(number, SIG_DFL);
       std::raise(number);
     }
-    // Never overwrite a recorded SIGTERM with a later SIGUSR1: SIGTERM means that the Slurm job is
-    // ending, whatever signal follows.
-    if (last_job_signal != SIGTERM) last_job_signal = number;
-    if (job_signal_bell >= 0) eventfd_write(job_signal_bell, 1);
+    record_job_signal(number);
   };
   action.sa_flags = SA_RESTART;
   sigaction(SIGTERM, &action, nullptr);

@@ -38,6 +38,8 @@ int job_signal();
 /// Returns a descriptor that becomes readable once SIGTERM or SIGUSR1 has arrived. Like
 /// `job_signal`, it installs the handler for those signals.
 int job_signal_fd();
+/// Makes `job_signal` report that this signal has arrived, without sending it.
+void record_job_signal(int number);
 
 /// Starts a named thread without blocking signals. It is for users' code, whose child processes
 /// would inherit blocked signals.

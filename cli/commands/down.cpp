@@ -18,8 +18,7 @@
 namespace rlrun::cli {
 namespace {
 
-/// How long drivers get to stop, which leaves time for a checkpoint.
-constexpr std::chrono::seconds kDriversGrace{60};
+constexpr std::chrono::seconds kSilentWait{3};
 constexpr std::chrono::seconds kHeadsGrace{30};
 
 bool still_answers(const discovery::Contact& contact) {
@@ -30,8 +29,26 @@ bool still_answers(const discovery::Contact& contact) {
   }
 }
 
+void stop_drivers_within(discovery::HeadClient& head, Duration grace) {
+  const auto have_stopped_by = [&](TimePoint deadline) {
+    return head.loop.ask(
+               head.control, [](wire::Builder message) { message.setAwaitStop(); }, deadline) !=
+           nullptr;
+  };
+  const TimePoint deadline = deadline_after(grace);
+  if (have_stopped_by(std::min(deadline, deadline_after(kSilentWait)))) return;
+  if (grace > kSilentWait) {
+    report(fmt::format("waiting up to {:g} s for the drivers to checkpoint and stop (--timeout)",
+                       in_seconds(grace)));
+    if (have_stopped_by(deadline)) return;
+  }
+  report(fmt::format(
+      "the drivers have not stopped in {:g} s, so the cluster ends without their checkpoints",
+      in_seconds(grace)));
+}
+
 /// Stops the drivers, ends the cluster, waits until it is gone, and returns its name.
-std::string end_cluster(const discovery::Contact& contact) {
+std::string end_cluster(const discovery::Contact& contact, Duration grace) {
   discovery::HeadClient head(contact);
   const auto cluster = head.cluster();
   // If the cluster's launcher process is on this host, watch for its exit, which means that the
@@ -39,9 +56,7 @@ std::string end_cluster(const discovery::Contact& contact) {
   const bool is_here = wire::read(cluster->getHead().getMachine()) == link::machine_id();
   const Fd launcher = is_here ? watch_process(cluster->getLauncherPid()) : Fd();
   try {
-    head.loop.ask(
-        head.control, [](wire::Builder message) { message.setAwaitStop(); },
-        deadline_after(kDriversGrace));
+    stop_drivers_within(head, grace);
     head.ask([](wire::Builder message) { message.setDown(); });
   } catch (const Unreachable&) {
     // If the head no longer answers, the cluster has already ended. Most clusters end as soon as
@@ -72,14 +87,14 @@ std::optional<std::string> only_cloud() {
 }  // namespace
 
 void take_down(std::optional<std::string> cluster, const std::filesystem::path& cloud_file,
-               bool discards) {
+               bool discards, Duration grace) {
   std::optional<cloud::Cloud> cloud;
   if (!cloud_file.empty()) {
     cloud = cloud::parse_cloud(cloud::read_source(cloud_file), cluster.value_or(""));
     cluster = cloud->name;
   }
   if (const auto remote = remote::find_remote(cluster)) {
-    remote::take_down(*remote, discards);
+    remote::take_down(*remote, discards, grace);
     return report(fmt::format("cluster {} is down", remote->name));
   }
   if (!cluster) cluster = variable("RLRUN_CLUSTER");
@@ -90,7 +105,7 @@ void take_down(std::optional<std::string> cluster, const std::filesystem::path& 
   const bool had_cloud_state = has_cloud_state();
 
   try {
-    cluster = end_cluster(discovery::find_cluster(cluster));
+    cluster = end_cluster(discovery::find_cluster(cluster), grace);
   } catch (const Unreachable&) {
     // A cloud cluster's VMs must be deleted even if its head is unreachable.
     if (!cloud && !had_cloud_state) throw;

@@ -1,5 +1,7 @@
 #include "cli/commands/up.hpp"
 
+#include <rlrun/errors.hpp>
+
 #include <boost/algorithm/string/replace.hpp>
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -42,6 +44,22 @@ Background start_here(const Words& command, const Fd& log) {
           [pid] { kill(pid, SIGTERM); }};
 }
 
+/// Returns a sentence about the job's state, or nothing once the job has ended.
+std::optional<std::string> news_of(const std::string& id) {
+  try {
+    const slurm::Standing job = slurm::standing_of({id, id});
+    if (job.state.empty()) return std::nullopt;
+    return fmt::format("job {} is {}{}", id, job.state,
+                       job.reason == "None" ? "" : " for " + job.reason);
+  } catch (const Error& error) {
+    // Slurm forgets a job some time after its end. Any other failure leaves the job in the queue,
+    // where it would take its nodes with nobody waiting for it.
+    if (std::string_view(error.what()).find("Invalid job id") != std::string_view::npos)
+      return std::nullopt;
+    return fmt::format("cannot ask about job {}, and will try again: {}", id, error.what());
+  }
+}
+
 Background start_as_job(const Words& command, const Words& options, const std::string& name,
                         const std::filesystem::path& log) {
   Words sbatch{"sbatch", "--parsable", "--no-kill", "--job-name=" + name};
@@ -54,11 +72,9 @@ Background start_as_job(const Words& command, const Words& options, const std::s
   return {[id, next_look = TimePoint{}, shown = std::string()]() mutable {
             if (steady_now() < next_look) return false;
             next_look = deadline_after(std::chrono::seconds(2));
-            const slurm::Standing job = slurm::standing_of({id, id});
-            const std::string news = job.state + (job.reason == "None" ? "" : " for " + job.reason);
-            if (!job.state.empty() && std::exchange(shown, news) != news)
-              report(fmt::format("job {} is {}", id, news));
-            return job.state.empty();
+            const std::optional<std::string> news = news_of(id);
+            if (news && std::exchange(shown, *news) != *news) report(*news);
+            return !news;
           },
           [id] { output_of({"scancel", id}); }};
 }

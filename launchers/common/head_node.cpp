@@ -122,8 +122,7 @@ std::vector<HeadNode::Joined> HeadNode::await_nodes(std::size_t count, Duration 
 }
 
 void HeadNode::stop_drivers() {
-  constexpr std::chrono::seconds kGrace{60};
-  for (const TimePoint deadline = deadline_after(kGrace); steady_now() < deadline;) {
+  for (const TimePoint deadline = deadline_after(kCheckpointGrace); steady_now() < deadline;) {
     try {
       ask([](wire::Builder message) { message.setAwaitStop(); }, deadline - steady_now());
       return;
@@ -136,6 +135,10 @@ void HeadNode::stop_drivers() {
       return;  // The cluster has already failed, so do not wait for the drivers to exit.
     }
   }
+}
+
+void HeadNode::warn_of_time_limit() {
+  ask([](wire::Builder message) { message.setTimeIsShort(); }, kAnswerLimit);
 }
 
 void HeadNode::report_summary() {

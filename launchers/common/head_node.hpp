@@ -40,6 +40,8 @@ class HeadNode {
   std::vector<Joined> await_nodes(std::size_t count, Duration limit);
   /// Asks the drivers to stop, and gives them time to write a checkpoint.
   void stop_drivers();
+  /// Tells the drivers that the job's time limit is near.
+  void warn_of_time_limit();
   /// Prints a summary of the failures since the cluster started, if there were any.
   void report_summary();
   /// Restarts any of this node's processes that has died: the head, the node daemon, or the

@@ -12,6 +12,9 @@
 
 namespace rlrun::launchers {
 
+/// How long drivers get to stop by default, which is enough for a large model's checkpoint.
+inline constexpr std::chrono::minutes kCheckpointGrace{10};
+
 struct Launch {
   /// The user's command line. If it is empty, the cluster stays up until it is told to end.
   std::vector<std::string> program{};

@@ -14,6 +14,8 @@ namespace rlrun::launchers {
 namespace {
 
 constexpr std::size_t kMaxNamesShown = 20;
+/// The warning of the time limit is repeated, for drivers that attach later.
+constexpr std::chrono::seconds kWarningInterval{1};
 
 std::string describe_absence(const Quorum& quorum, const std::vector<HeadNode::Joined>& joined) {
   std::set<std::string> known;
@@ -33,11 +35,20 @@ std::string describe_absence(const Quorum& quorum, const std::vector<HeadNode::J
                      fmt::join(shown, ", "));
 }
 
-int stay(Subreaper& parent, HeadNode& node) {
+int stay(Subreaper& parent, HeadNode& node, ProgramHooks* hooks) {
   report(readiness_of(node.name()));
   for (;;) {
     if (const auto lost = node.tend()) throw Error(*lost + ", which ends the cluster");
-    const auto signal = parent.wait(forever);
+    Duration pause = hooks != nullptr ? hooks->tend() : forever;
+    if (hooks != nullptr && hooks->is_late()) {
+      try {
+        node.warn_of_time_limit();
+      } catch (const Interrupted&) {
+        return 0;
+      }
+      pause = kWarningInterval;
+    }
+    const auto signal = parent.wait(pause);
     if (signal && asks_to_end(signal->number)) return 0;
   }
 }
@@ -110,7 +121,7 @@ int run_program(Subreaper& parent, HeadNode& node, const Launch& launch, const Q
   const auto joined = node.await_nodes(quorum.needed, quorum.limit);
   const bool is_short = joined.size() < quorum.needed;
   if (is_short && !launch.goes_on_short) throw Error(describe_absence(quorum, joined));
-  if (launch.program.empty()) return stay(parent, node);
+  if (launch.program.empty()) return stay(parent, node, hooks);
 
   Command command = command_for(launch, node.name());
   if (hooks != nullptr) {

@@ -28,6 +28,8 @@ class ProgramHooks {
   virtual void on_signal(int number) = 0;
   /// Does periodic work. Returns the longest time that may pass before the next call.
   virtual Duration tend() = 0;
+  /// Returns whether the job's time limit is so near that drivers should stop.
+  [[nodiscard]] virtual bool is_late() const = 0;
 };
 
 /// Waits for the quorum, runs the program and forwards signals to it. Returns its exit status as a

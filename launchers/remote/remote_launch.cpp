@@ -207,7 +207,7 @@ int launch_remotely(Launch launch) {
     if (const auto signal = signals.take()) throw launchers::Interrupted(signal->number);
     on_head(remote, {"start"});
   } catch (const std::exception&) {
-    take_down(remote, true);
+    take_down(remote, true, launchers::kCheckpointGrace);
     throw;
   }
   const Follower::End end = Follower(remote, signals, stays).run();
@@ -259,11 +259,13 @@ int attach(const RemoteHead& remote, const Words& program) {
   return status;
 }
 
-void take_down(const RemoteHead& remote, bool discards) {
+void take_down(const RemoteHead& remote, bool discards, Duration grace) {
   try {
     // `rlrun down` lets the drivers checkpoint. It fails if the cluster has ended, or is not up
     // yet.
-    remote.head.run(fmt::format("({}) || true", remote.command({"rlrun", "down", remote.name})));
+    remote.head.run(fmt::format("({}) || true",
+                                remote.command({"rlrun", "down", remote.name,
+                                                fmt::format("--timeout={}", in_seconds(grace))})));
     on_head(remote, {"signal", std::to_string(SIGTERM)});
     on_head(remote, {"wait"});
   } catch (const Error& error) {

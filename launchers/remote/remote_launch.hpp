@@ -22,6 +22,6 @@ int forward(const RemoteHead& remote, const Words& arguments, std::uint16_t port
 int attach(const RemoteHead& remote, const Words& program);
 
 /// Ends the cluster, fetches its results unless they are to be discarded, and deletes any VMs.
-void take_down(const RemoteHead& remote, bool discards);
+void take_down(const RemoteHead& remote, bool discards, Duration grace);
 
 }  // namespace rlrun::remote

@@ -92,7 +92,8 @@ void TimeLimitMonitor::read_limit() {
   try {
     const Standing standing = standing_of(job_);
     end_ = standing.limit ? deadline_after(standing.left) : kNever;
-    margin_ = std::clamp<Duration>(standing.limit.value_or(0s) / 10, 20s, 10min);
+    margin_ =
+        std::clamp<Duration>(standing.limit.value_or(0s) / 10, 20s, launchers::kCheckpointGrace);
   } catch (const Error& error) {
     if (next_look_ == TimePoint{})
       report(std::string("cannot read the job's time limit: ") + error.what());

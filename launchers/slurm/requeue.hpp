@@ -19,6 +19,7 @@ class TimeLimitMonitor final : public launchers::ProgramHooks {
   void prepare(Environment& programs) override { notice_.show_to(programs); }
   void on_signal(int number) override;
   Duration tend() override;
+  [[nodiscard]] bool is_late() const override { return is_late_; }
 
   /// Requeues the job if it needs another attempt. Call it after the cluster has ended, with the
   /// exit status of the user's program.

@@ -250,5 +250,9 @@ struct Message {
     # Driver to head: the id of the node that now counts its holds, after its daemon was replaced.
     settled @124 :UInt64;
     noDaemon @125 :Void;  # From the head: no daemon has replaced the driver's in time.
+
+    # Launcher to head, and from there to every driver: the job's time limit is near. Unlike `stop`,
+    # it does not end a driver that never checks for a stop request.
+    timeIsShort @126 :Void;
   }
 }

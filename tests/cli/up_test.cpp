@@ -45,6 +45,16 @@ TEST_F(Up, DownEndsAProgramThatIgnoresSigterm) {
   EXPECT_THAT(launcher.finish(), ExitsWith(128 + SIGKILL));
 }
 
+TEST_F(Up, DownSaysThatItWaitsForADriverAndThatItHasGivenUp) {
+  ASSERT_THAT(rlrun({"up", "--name=a"}), ExitsWith(0));
+  Running driver =
+      user_.start({"env", "--ignore-signal=TERM", "RLRUN_CLUSTER=a", test_program("stand_by")});
+  ASSERT_TRUE(driver.says("standing by"));
+  EXPECT_THAT(rlrun({"down", "--timeout=4"}),
+              AllOf(ExitsWith(0, "waiting up to 4 s"), ExitsWith(0, "have not stopped in 4 s")));
+  EXPECT_THAT(driver.finish(), ExitsWith(1));
+}
+
 TEST_F(Up, A1_OnlyAClusterWithAnInterfaceCanBeJoined) {
   ASSERT_THAT(rlrun({"up", "--name=a"}), ExitsWith(0));
   EXPECT_THAT(rlrun({"join"}), ExitsWith(1, "listens on no network"));

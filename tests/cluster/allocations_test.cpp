@@ -95,6 +95,16 @@ TEST_F(Allocations, ASecondJobsNodesJoinAndLeaveAtNoCost) {
   EXPECT_THAT(finish(third), ExitsWith(0));
 }
 
+TEST_F(Allocations, UpGoesOnWaitingWhenSqueueFails) {
+  const std::filesystem::path squeue =
+      user_.folder.write("failing/squeue", "#!/bin/sh\necho Socket timed out >&2; exit 1\n");
+  permissions(squeue, std::filesystem::perms::owner_all);
+  EXPECT_THAT(on("login", {"sh", "-c", R"(PATH=$0:$PATH rlrun up --slurm --name=lab)",
+                           squeue.parent_path()}),
+              AllOf(ExitsWith(0, "will try again"), ExitsWith(0, "\nlab\n")));
+  EXPECT_THAT(on("login", {"rlrun", "down"}), ExitsWith(0));
+}
+
 TEST_F(Allocations, UpSubmitsAJobAndDownEndsIt) {
   EXPECT_THAT(on("login", {"rlrun", "up", "--slurm", "--sbatch-option=--partition=none"}),
               ExitsWith(1, "invalid partition"));

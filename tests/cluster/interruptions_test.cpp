@@ -95,6 +95,20 @@ TEST_F(Interruptions, R7_AJobThatMakesNoProgressStopsRequeueing) {
   EXPECT_THAT(outcome.output, HasSubstr("two attempts in a row have made no progress"));
 }
 
+TEST_F(Interruptions, R7_ARunOnAClusterThatStaysCheckpointsBeforeTheTimeLimit) {
+  set_up_for_training();
+  // The time is short from the start.
+  ASSERT_THAT(on("login", {"rlrun", "up", "--name=lab", "--slurm", "--stop-before=600",
+                           "--sbatch-option=--time=5"}),
+              ExitsWith(0));
+  const Words attach{"rlrun", "attach", "--cluster=lab", "--"};
+  EXPECT_THAT(on("login", attach + kTrain + set({"max_steps=100000"})), ExitsWith(0, "stopped"));
+  EXPECT_FALSE(std::filesystem::exists(user_.folder / "outputs/reverse/final"));
+  // A driver that never asks whether to stop is left to run.
+  EXPECT_THAT(on("login", attach + Words{"stand_by", "3"}), ExitsWith(0));
+  EXPECT_THAT(on("login", {"rlrun", "down"}), ExitsWith(0));
+}
+
 TEST_F(Interruptions, R7_AScriptDoesNotGoOnAfterACommandThatStoppedForARequeue) {
   set_up_for_training();
   const std::string script = user_.folder.write(

@@ -153,6 +153,11 @@ bool Control::on_driver_message(const link::ReplyTo& reply_to, wire::Reader mess
     driver_manager_.stop_all([this, reply_to] { reply_to.done(io_); });
     return true;
   }
+  if (message.isTimeIsShort()) {
+    driver_manager_.warn_of_time_limit();
+    reply_to.done(io_);
+    return true;
+  }
   if (message.isCloseAttachment()) {
     driver_manager_.close_attachment(message.getCloseAttachment(),
                                      [this, reply_to] { reply_to.done(io_); });

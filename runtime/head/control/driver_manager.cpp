@@ -134,6 +134,13 @@ bool DriverManager::stop_all(const Action& ended) {
   return !running.empty();
 }
 
+void DriverManager::warn_of_time_limit() {
+  for (const auto& [id, driver] : tables_.drivers.all()) {
+    if (driver.client == ClientId{} || driver.about->getIsClientOnly()) continue;
+    tables_.clients.send(driver.client, [](wire::Builder message) { message.setTimeIsShort(); });
+  }
+}
+
 void DriverManager::tell_to_stop(const Drivers::Driver& driver) {
   tables_.clients.send(driver.client, [](wire::Builder message) { message.setStop(); });
 }

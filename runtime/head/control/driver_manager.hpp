@@ -59,6 +59,8 @@ class DriverManager {
   /// Asks the drivers to stop, except those that connected only to call existing actors, and calls
   /// `ended` once they have all ended. Returns false if there was no driver to ask.
   bool stop_all(const Action& ended);
+  /// Tells the drivers that the job's time limit is near.
+  void warn_of_time_limit();
 
   /// Sends a daemon the list of live drivers.
   void list_to(ClientId daemon);
