@@ -13,6 +13,10 @@ TEST(Simulation, AThousandSeedsKeepEveryGuarantee) {
   EXPECT_THAT(simulate({"--count", "1000"}), ExitsWith(0, "1000 of 1000 seeds passed"));
 }
 
+TEST(Simulation, S2_ARenewalThatHasAlreadyExpiredStillFences) {
+  EXPECT_THAT(simulate({"--seed", "43730"}), ExitsWith(0, "1 of 1 seeds passed"));
+}
+
 TEST(Simulation, TwoThousandNodesWithFortyThousandActors) {
   EXPECT_THAT(simulate({"--nodes", "2000"}), ExitsWith(0, "1 of 1 seeds passed"));
 }

@@ -126,7 +126,7 @@ void Daemon::end_all_workers() {
 void Daemon::set_lease(const node::LeaseTerm& term) {
   World& world = stage_.world;
   lease_end_ = term.end;
-  if (!spec_.fences || term.end <= world.now()) return;
+  if (!spec_.fences) return;
   // Outside the lease's turn, since a worker that thaws takes its own turns at once.
   world.after({}, [this] {
     for (const ActorId actor : std::set(frozen_)) {
@@ -139,8 +139,9 @@ void Daemon::set_lease(const node::LeaseTerm& term) {
     for (const auto& [actor, worker_spec] : std::exchange(unborn_, {}))
       start(worker_spec, *listener_);
   });
-  // As late as a shim may be.
-  world.after(term.limit - world.now(), [this, term] {
+  // As late as a shim may be. A term may have expired already, if a pause held up the head's
+  // answer.
+  world.after(std::max(term.limit - world.now(), Duration::zero()), [this, term] {
     if (lease_end_ != term.end) return;
     if (resumed_ < term.start) return end_all_workers();
     for (const auto& [actor, worker] : workers_) freeze(actor);
