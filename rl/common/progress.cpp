@@ -51,6 +51,7 @@ void Progress::show(long step, const Metrics& metrics) {
     held_out_ =
         fmt::format("  {} {:.3f}", metrics.contains("eval_loss") ? "held-out loss" : "accuracy",
                     metrics.at(score));
+    held_out_step_ = step;
   }
   const bool terminal = isatty(STDOUT_FILENO) == 1;
   if (!terminal && !evaluated && steady_now() < last_shown_ + kLogInterval) return;
@@ -58,11 +59,14 @@ void Progress::show(long step, const Metrics& metrics) {
   const char* gain = is_supervised_ ? "loss" : "reward_mean";
   const std::string latest =
       metrics.contains(gain) ? fmt::format("{:.2f}", metrics.at(gain)) : "   -";
+  const std::string held_out = evaluated || held_out_.empty()
+                                   ? held_out_
+                                   : fmt::format("{} at step {}", held_out_, held_out_step_);
   // On a terminal, end with a carriage return, so that later output overwrites the progress bar.
   print(fmt::format("[{:<{}}] step {:>{}}/{}  {} {}{}{}{}{}",
                     std::string(step * kBarWidth / steps_, '#'), kBarWidth, step,
                     std::to_string(steps_).size(), steps_, is_supervised_ ? "loss" : "reward",
-                    latest, held_out_, shares, terminal ? "\x1b[K" : "",
+                    latest, held_out, shares, terminal ? "\x1b[K" : "",
                     terminal && step > 0 && step < steps_ ? "\r" : "\n"));
 }
 

@@ -27,7 +27,8 @@ class Progress {
 
   long steps_;
   bool is_supervised_;
-  std::string held_out_;             ///< The latest evaluation result, as progress bar text.
+  std::string held_out_;  ///< The latest evaluation result, as progress bar text.
+  long held_out_step_ = 0;
   std::set<std::string> explained_;  ///< The metrics already explained to the user.
   TimePoint last_shown_ = steady_now();
 };

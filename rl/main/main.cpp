@@ -10,6 +10,7 @@
 
 #include "base/log.hpp"
 #include "rl/commands/commands.hpp"
+#include "rl/main/interrupt.hpp"
 #include "rl/main/pipelines.hpp"
 
 namespace {
@@ -56,6 +57,7 @@ int main(int argc, char** argv) try {
   if (command == "submit") return rl::submit(arguments), 0;
   bool is_complete = true;
   const int status = rlrun::run_main(argc, argv, [&](const rlrun::Session& session) {
+    rl::stop_on_interrupt();
     if (command == "generate" || command == "eval") {
       is_complete = command == "eval" ? rl::evaluate_model(session, arguments)
                                       : rl::generate_rows(session, arguments);
@@ -67,6 +69,7 @@ int main(int argc, char** argv) try {
                 is_sft ? rl::Method::supervised : rl::Method::reinforcement);
     if (!run.finished()) (is_sft ? rl::fine_tune : rl::train)(run);
   });
+  rl::end_if_interrupted();
   return is_complete ? status : EX_TEMPFAIL;
 } catch (const std::exception& error) {
   rlrun::report(error.what());

@@ -10,11 +10,11 @@ std::string advice_for(const IdleTimes& times, double slots_in_use) {
   const double for_engines = times.trainers - times.scoring;
   const double for_trainers = times.engines - times.scoring;
   const double share_with_calls = 1 - times.engines / times.all;
-  const char* advice = "give the engines more";
+  const char* advice = "give the engines more CPUs, GPUs or replicas";
   if (times.scoring > std::max(for_engines, for_trainers)) {
-    advice = "give the rewards or the reference more";
+    advice = "give the rewards or the reference more CPUs, GPUs or replicas";
   } else if (for_engines <= for_trainers) {
-    advice = "give the trainers more";
+    advice = "give the trainers more CPUs, GPUs or replicas";
   } else if (slots_in_use > 0 && slots_in_use < kMostlyEmpty * share_with_calls) {
     advice =
         "raise max_staleness or roles.rollout.concurrency, since steps wait for tools or for a few "

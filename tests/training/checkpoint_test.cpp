@@ -148,6 +148,16 @@ TEST_F(Checkpoint, R7_ADriverLeavesOneThoughTheSignalEndsItsScriptAtOnce) {
               ElementsAre("step_0", fmt::format("step_{}", run_.steps().back())));
 }
 
+TEST_F(Checkpoint, R7_CtrlCLeavesOneAndStillEndsByItsSignal) {
+  Running running = user_.start(Words{"env", "--default-signal=INT"} + kTrain + kShortRun +
+                                set({"max_steps=9999", "ckpt.interval=9999", "output_dir=run"}));
+  const TrainingRun run{user_.folder / "run"};
+  ASSERT_TRUE(run.reaches_step(2));
+  running.signal(SIGINT);
+  ASSERT_THAT(running.finish(), ExitsWith(128 + SIGINT, "with a checkpoint"));
+  EXPECT_THAT(run.checkpoints(), ElementsAre("step_0", fmt::format("step_{}", run.steps().back())));
+}
+
 TEST_F(Checkpoint, R7_AStopDoesNotWaitForRollouts) {
   user_.environment["FAULT"] = "hang-at-3";
   Running running = user_.start(kNumbered);

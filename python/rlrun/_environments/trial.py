@@ -1,6 +1,8 @@
 """Tries the user's functions before a run waits for GPUs. rl/environments/trial.cpp calls these."""
 
 import json
+import reprlib
+import sys
 from typing import Any
 
 from .._formats import Refusal
@@ -46,7 +48,14 @@ def try_source(source: dict[str, Any], prompt: dict[str, Any]) -> None:
         messages = [*row.messages, {"role": "assistant", "content": said}]
         episode = {"completion": said, "messages": messages, "truncated": False, "tokens": [0]}
         if source["rewards"]:
-            rewards.assess(source, prompt, [episode, episode])
+            reward = rewards.assess(source, prompt, [episode, episode])["rewards"][0]
+            if reward == 0 and row.given_answer and not source["environment"]:
+                print(
+                    f"rlrun: '{source['name']}' gives a reward of 0 to a completion that is just "
+                    f"the row's answer, {reprlib.repr(said)}. Unless it wants a certain format, "
+                    "check how it compares them",
+                    file=sys.stderr,
+                )
     except Refusal as error:
         raise Refusal(f"'{source['name']}' fails when it is tried on one row: {error}") from error
 

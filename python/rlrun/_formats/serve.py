@@ -44,10 +44,9 @@ def exit_if_orphaned(link: socket.socket, busy: threading.Event) -> None:
 
 
 def main() -> None:
-    # Slurm sends these to every process, and the run then still has a checkpoint to make.
-    for number in (signal.SIGTERM, signal.SIGUSR1):
+    # Slurm or a terminal sends these to every process, while the run has a checkpoint to make.
+    for number in (signal.SIGTERM, signal.SIGUSR1, signal.SIGINT):
         signal.signal(number, lambda *_: None)
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
     link = socket.socket(fileno=3)
     link.set_inheritable(False)
     busy = threading.Event()

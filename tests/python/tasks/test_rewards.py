@@ -38,6 +38,14 @@ def test_a_model_learns_from_a_csv_file_and_each_convention_scores_alike(project
     assert entropies[0] == pytest.approx(2.4, abs=0.1) and entropies[-1] < 1
 
 
+def test_a_reward_that_refuses_the_rows_own_answer_is_pointed_out(project):
+    project.write("typo.py", "def right(completion, answer):\n    return [completion] == answer\n")
+    project.use(reward="typo.py:right")
+    assert "gives a reward of 0" in project.train("max_steps=1")
+    project.use(reward="task.py:exact")
+    assert "gives a reward of 0" not in project.train("max_steps=1", "output_dir=other")
+
+
 def test_the_reward_functions_of_trl_and_verl_work_unchanged(project):
     project.env["PYTHONPATH"] = str(ENVIRONMENTS / "peers")
     project.write("rows.csv", "prompt,solution\n1,1\n2,2\n")
