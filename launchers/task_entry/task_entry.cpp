@@ -53,6 +53,8 @@ void enter_task(const std::vector<std::string>& arguments) {
   if (names.find_first_of(" :") != std::string::npos) names = inherit(names);
   const auto preloaded = variable("LD_PRELOAD");
   environment["LD_PRELOAD"] = preloaded ? fmt::format("{}:{}", names, *preloaded) : names;
+  // A program built with AddressSanitizer would refuse to start after a preloaded library.
+  environment["ASAN_OPTIONS"].insert(0, "verify_asan_link_order=0:");
   environment["RLRUN_RESOLVER"] = own_executable();
 
   std::vector<Mount> mounts;

@@ -44,6 +44,12 @@ run: |
                     ExitsWith(0, "are ignored: infra")));
 }
 
+TEST_F(JobGroup, AProgramWithAddressSanitizerStarts) {
+  user_.folder.write("main.cpp", "int main() {}");
+  ASSERT_THAT(user_.run({"g++", "-fsanitize=address", "main.cpp"}), ExitsWith(0));
+  EXPECT_THAT(run(header_ + "---\nname: a\nrun: ./a.out"), ExitsWith(0));
+}
+
 TEST_F(JobGroup, OnlyBashExpandsAScriptsVariables) {
   EXPECT_THAT(run(header_ + "---\nname: a\nrun: MASTER_PORT=7; echo ${MASTER_PORT} '${RANK}'"),
               ExitsWith(0, "[a.g/0] 7 ${RANK}\n"));
