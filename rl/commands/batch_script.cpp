@@ -27,7 +27,7 @@ std::string directive(const std::string& option) {
 }
 
 std::string directives_of(const Submission& submission) {
-  const Job& job = submission.job;
+  const JobConfig& job = submission.job;
   const bool is_array = submission.array_size > 1;
   const std::string folder =
       fmt::to_string(fmt::join(split(submission.output_dir.string(), '%'), "%%"));
@@ -49,7 +49,7 @@ std::string directives_of(const Submission& submission) {
 }
 
 std::string launch_line_of(const Submission& submission) {
-  const Job& job = submission.job;
+  const JobConfig& job = submission.job;
   const std::string rlrun = own_executable().parent_path() / "rlrun";
   std::vector<std::string> words{rlrun, "--symmetric"};
   if (submission.has_kinds_of_nodes) {
@@ -92,7 +92,7 @@ std::string batch_script(const Submission& submission) {
 }
 
 std::string batch_script(const Submission& submission, const std::filesystem::path& file) {
-  const Job& job = submission.job;
+  const JobConfig& job = submission.job;
   const boost::json::object texts{{"job_name", job.name},
                                   {"project_dir", submission.project_dir.string()},
                                   {"output_dir", submission.output_dir.string()},

@@ -12,7 +12,7 @@ namespace rlrun::rl {
 
 /// Everything that a batch script is generated from.
 struct Submission {
-  Job job;
+  JobConfig job;
   std::filesystem::path project_dir{};  ///< `project_dir` and `output_dir` are absolute paths.
   std::filesystem::path output_dir{};
   /// The arguments of rlrun, such as `train` and its config files.

@@ -41,7 +41,7 @@ void suggest_engines(Settings& settings, std::int64_t gpus, std::int64_t gpus_pe
 
 }  // namespace
 
-void suggest_roles(RawConfig& given, const Job& job, bool has_kinds) {
+void suggest_roles(RawConfig& given, const JobConfig& job, bool has_kinds) {
   Settings& settings = given.settings;
   if (has_kinds) suggest_labels(settings, given.kind);
   ModelConfig model;
@@ -69,7 +69,7 @@ void suggest_roles(RawConfig& given, const Job& job, bool has_kinds) {
   settings.suggest(fmt::format("roles.trainer.replicas={}", trainers));
 }
 
-void check_room(const RoleDemands& demands, Kind kind, const Job& job, bool has_kinds) {
+void check_room(const RoleDemands& demands, Kind kind, const JobConfig& job, bool has_kinds) {
   const auto total = [](const RoleConfig& role) {
     return static_cast<double>(role.replicas) * role.gpus;
   };

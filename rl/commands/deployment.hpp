@@ -9,9 +9,9 @@ namespace rlrun::rl {
 /// Fills in defaults for the settings of each role (trainer, rollout and so on) that the user has
 /// left out. `has_kinds` says whether the job has separate training and inference nodes. If so,
 /// trainers default to the training nodes, and inference engines to the inference nodes.
-void suggest_roles(RawConfig& given, const Job& job, bool has_kinds);
+void suggest_roles(RawConfig& given, const JobConfig& job, bool has_kinds);
 
 /// Throws if the roles need more GPUs than their nodes have.
-void check_room(const RoleDemands& demands, Kind kind, const Job& job, bool has_kinds);
+void check_room(const RoleDemands& demands, Kind kind, const JobConfig& job, bool has_kinds);
 
 }  // namespace rlrun::rl

@@ -52,7 +52,7 @@ void check_inputs(const ResolvedConfig& settings, bool is_search) {
 /// Throws if an earlier job with this output_dir is still in the Slurm queue, unless the new job
 /// has a `--dependency`. Submitting would overwrite the config files, which the earlier job reads
 /// only when it starts.
-void check_not_queued(const fs::path& record, const Job& job) {
+void check_not_queued(const fs::path& record, const JobConfig& job) {
   const auto waits = [](const std::string& option) { return option.starts_with("--dependency"); };
   if (!exists(record) || std::ranges::any_of(job.sbatch_options, waits)) return;
   const std::string id = headline(read_file(record));
@@ -150,7 +150,7 @@ void submit(const std::vector<std::string>& arguments) {
   std::ranges::replace(words, std::string("--dry-run"), std::string("--set=slurm.dry_run=true"));
   RawConfig given(words, std::nullopt);
   Submission submission{read_job(given.settings, given.kind)};
-  const Job& job = submission.job;
+  const JobConfig& job = submission.job;
   const bool is_search = !given.settings.keys_at("search").empty();
   if (!fs::is_directory(job.project_dir))
     given.settings.reject("slurm.project_dir", "is not a folder");

@@ -40,8 +40,8 @@ void read_sbatch_options(Settings& settings, std::vector<std::string>& options) 
 
 }  // namespace
 
-Job read_job(Settings& settings, Kind kind) {
-  Job job;
+JobConfig read_job(Settings& settings, Kind kind) {
+  JobConfig job;
   settings.read("slurm.job_name", job.name);
   require_one_line(settings, "slurm.job_name", job.name);
   if (job.name.empty()) settings.reject("slurm.job_name", "is empty");

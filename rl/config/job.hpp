@@ -1,4 +1,5 @@
-// `Job` holds the settings under `[slurm]` and `[deployment]`: what `rlrun submit` asks Slurm for.
+// `JobConfig` holds the settings under `[slurm]` and `[deployment]`: what `rlrun submit` asks Slurm
+// for.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +10,7 @@
 
 namespace rlrun::rl {
 
-struct Job {
+struct JobConfig {
   std::string name = "rlrun";
   std::string project_dir = ".";
   std::string template_path{};
@@ -31,7 +32,7 @@ struct Job {
   [[nodiscard]] std::int64_t nodes() const { return train_nodes + infer_nodes; }
 };
 
-Job read_job(Settings& settings, Kind kind);
+JobConfig read_job(Settings& settings, Kind kind);
 
 /// Returns whether the key configures the Slurm job, and so is not part of the run's settings.
 bool is_of_job(const std::string& key);
