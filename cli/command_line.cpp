@@ -153,9 +153,7 @@ class Invocation : Commands {
     down->add_option("--cloud", request_.launch.cloud_file, "Find its VMs by this file alone")
         ->type_name("FILE");
     down->add_flag("--discard", discards_, "Do without the results of a remote head");
-    down->add_option("--timeout", grace_seconds_, "How long drivers get to checkpoint and stop")
-        ->type_name("SECONDS")
-        ->check(CLI::Range(0.0, 1e7).description(""))
+    add_timeout(down, grace_seconds_, "How long drivers get to checkpoint and stop")
         ->capture_default_str();
     with_cluster(add("fetch", "Copy a remote head's results to this host", [this] {
       fetch(cluster);

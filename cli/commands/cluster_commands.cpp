@@ -37,12 +37,6 @@ struct Given {
   DashboardRequest dashboard;
 };
 
-void add_timeout(CLI::App* command, auto& seconds, const char* help) {
-  command->add_option("--timeout", seconds, help)
-      ->type_name("SECONDS")
-      ->check(CLI::Range(0.0, 1e7).description(""));
-}
-
 void add_looking_commands(Commands& all, Given& given) {
   all.add("list", "Show your clusters", [&] { print_clusters(given.as_json); })
       ->add_flag("--json", given.as_json, "As one line of JSON");

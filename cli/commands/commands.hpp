@@ -43,6 +43,13 @@ struct Commands {
   Wanted cluster{};
 };
 
+/// Adds the --timeout option to `command`, and returns the option.
+CLI::Option* add_timeout(CLI::App* command, auto& seconds, const char* help) {
+  return command->add_option("--timeout", seconds, help)
+      ->type_name("SECONDS")
+      ->check(CLI::Range(0.0, 1e7).description(""));
+}
+
 /// Adds the commands that inspect or change a running cluster.
 void add_cluster_commands(Commands& commands);
 

@@ -3,6 +3,14 @@
 #include <fmt/format.h>
 
 namespace rlrun::head {
+namespace {
+
+/// Returns whether the driver is running, and has not connected only to call existing actors.
+bool takes_stop_requests(const Drivers::Driver& driver) {
+  return driver.client != ClientId{} && !driver.about->getIsClientOnly();
+}
+
+}  // namespace
 
 void DriverManager::resume() {
   for (const auto& [id, driver] : tables_.drivers.all()) {
@@ -121,9 +129,7 @@ void DriverManager::close_attachment(std::uint64_t attachment, const Action& don
 bool DriverManager::stop_all(const Action& ended) {
   std::vector<Drivers::Driver*> running;
   for (const auto& [id, driver] : tables_.drivers.all()) {
-    if (driver.client != ClientId{} && !driver.about->getIsClientOnly()) {
-      running.push_back(tables_.drivers.find(id));
-    }
+    if (takes_stop_requests(driver)) running.push_back(tables_.drivers.find(id));
   }
   const Action one_less = countdown(running.size() + 1, ended);
   for (Drivers::Driver* driver : running) {
@@ -136,7 +142,7 @@ bool DriverManager::stop_all(const Action& ended) {
 
 void DriverManager::warn_of_time_limit() {
   for (const auto& [id, driver] : tables_.drivers.all()) {
-    if (driver.client == ClientId{} || driver.about->getIsClientOnly()) continue;
+    if (!takes_stop_requests(driver)) continue;
     tables_.clients.send(driver.client, [](wire::Builder message) { message.setTimeIsShort(); });
   }
 }
