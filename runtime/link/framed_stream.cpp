@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::size_t kFirstBufferBytes = 2048;
 constexpr std::size_t kBusyBufferBytes = std::size_t{32} << 10U;
+constexpr std::size_t kBlockBytes = std::size_t{256} << 10U;
 constexpr std::size_t kKeptBufferBytes = std::size_t{4} << 20U;
 /// The maximum number of unsent bytes that a connection may buffer before it is closed. Senders
 /// limit their own bytes in flight, so this is only a backstop against a peer that has stopped
@@ -56,16 +57,26 @@ void FramedStream::queue(std::span<const std::byte> frame) {
   if (unsent() + frame.size() > kMaxUnsentBytes) {
     throw Broken("it has left " + format_bytes(kMaxUnsentBytes) + " unread");
   }
-  out_.insert(out_.end(), frame.begin(), frame.end());
+  // A frame is never split, since a stream must be offered again all that it did not take.
+  if (out_.empty() || (unsent_ > 0 && out_.back().size() + frame.size() > kBlockBytes)) {
+    out_.emplace_back();
+  }
+  out_.back().insert(out_.back().end(), frame.begin(), frame.end());
+  unsent_ += frame.size();
 }
 
 void FramedStream::flush() {
   stream_->flush();
-  if (unsent() == 0) return;
-  sent_ += stream_->write(std::span(out_).subspan(sent_));
-  if (sent_ < unsent()) return;
-  out_.erase(out_.begin(), out_.begin() + static_cast<std::ptrdiff_t>(std::exchange(sent_, 0)));
-  if (out_.empty() && out_.capacity() > kKeptBufferBytes) out_.shrink_to_fit();
+  while (unsent_ > 0) {
+    std::vector<std::byte>& block = out_.front();
+    const std::size_t count = stream_->write(std::span(block).subspan(sent_));
+    sent_ += count;
+    unsent_ -= count;
+    if (sent_ < block.size()) return;
+    sent_ = 0;
+    // The last block is kept, so that a busy link does not allocate for each batch.
+    unsent_ == 0 && block.capacity() <= kKeptBufferBytes ? block.clear() : out_.pop_front();
+  }
 }
 
 }  // namespace rlrun::link

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <list>
 #include <memory>
 #include <optional>
 #include <span>
@@ -28,7 +29,7 @@ class FramedStream {
   /// Buffers the frame until `flush`.
   void queue(std::span<const std::byte> frame);
   void flush();
-  [[nodiscard]] std::size_t unsent() const { return out_.size() - sent_; }
+  [[nodiscard]] std::size_t unsent() const { return unsent_; }
 
  private:
   std::unique_ptr<Stream> stream_;
@@ -38,8 +39,12 @@ class FramedStream {
   /// The length in bytes of the partly received frame. Until the frame's header has arrived, this
   /// is only a lower bound.
   std::size_t wanted_ = 0;
-  std::vector<std::byte> out_;
+  /// The frames that wait to be sent, in blocks that are freed as they go out. A single buffer
+  /// would keep what has been sent, and hold all of it twice while it grows.
+  std::list<std::vector<std::byte>> out_;
+  /// How much of the first block has been sent.
   std::size_t sent_ = 0;
+  std::size_t unsent_ = 0;
 };
 
 }  // namespace rlrun::link

@@ -1,7 +1,10 @@
 #include <rlrun/errors.hpp>
 
+#include <malloc.h>
+
 #include <random>
 
+#include "runtime/link/framed_stream.hpp"
 #include "runtime/link/loop.hpp"
 #include "support/basics.hpp"
 
@@ -113,6 +116,36 @@ TEST_P(Links, AClosedLinkFailsWhatWasUnanswered) {
   RpcClient server(loop.network(), address(), Target::control, "the server");
   EXPECT_THROW(loop.ask(server, [](wire::Builder message) { message.setShutdown(); }), Unreachable);
   EXPECT_THROW(loop.ask(server, [](wire::Builder message) { message.setFind(""); }), Unreachable);
+}
+
+/// A stream whose peer reads only as much as `room` allows.
+struct SlowStream final : Stream {
+  [[nodiscard]] int fd() const override { return -1; }
+  [[nodiscard]] bool in_memory() const override { return false; }
+  void on_edge() override {}
+  bool rest() override { return true; }
+  std::size_t read(std::span<std::byte> /*into*/) override { return 0; }
+  std::size_t write(std::span<const std::byte> bytes) override {
+    const std::size_t count = std::min(room, bytes.size());
+    room -= count;
+    return count;
+  }
+
+  std::size_t room = 0;
+};
+
+TEST(BackPressure, C4_ALinkHoldsLittleMoreThanWhatItHasNotSent) {
+  const auto allocated = [] { return mallinfo2().uordblks + mallinfo2().hblkhd; };
+  const std::vector<std::byte> frame(60 * kKiB);
+  FramedStream frames(std::make_unique<SlowStream>());
+  const std::size_t before = allocated();
+  while (frames.unsent() < 16 * kMiB) frames.write(frame);
+  for (int round = 0; round < 1000; ++round) {
+    static_cast<SlowStream&>(frames.stream()).room = frame.size();
+    frames.write(frame);
+    ASSERT_LT(allocated(), before + 18 * kMiB) << round;
+  }
+  EXPECT_LT(frames.unsent(), 17 * kMiB);
 }
 
 TEST(Handshake, AnotherVersionIsRefusedWithBothNamed) {
