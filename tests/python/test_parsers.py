@@ -246,6 +246,16 @@ def test_a_prompt_file_has_limits(tmp_path):
         read(tmp_path / "rows.csv", ",".join([*map(str, range(MANY)), "prompt", "prompt"]))
 
 
+def test_an_array_on_one_line_may_pass_the_limit_of_a_line(tmp_path, monkeypatch):
+    rows = [{"prompt": f"{n} {'x' * (1 << 20)}", "answer": n} for n in range(17)]
+    path = tmp_path / "rows.json"
+    path.write_text(json.dumps(rows))
+    assert [row for _, row in tables.json_rows(str(path), None)] == rows
+    monkeypatch.setattr(tables, "MAX_ARRAY_LINE", 17 << 20)
+    with pytest.raises(Refusal, match="limit of 17 MiB"):
+        list(tables.json_rows(str(path), None))
+
+
 class Episode:
     """An endpoint with one episode, whose policy always calls a tool."""
 

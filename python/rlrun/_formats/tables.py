@@ -17,6 +17,8 @@ from . import Refusal
 Rows = Iterator[tuple[str, Any]]
 
 MAX_LINE = 16 << 20
+# `json.dump` and pandas write a whole array on one line.
+MAX_ARRAY_LINE = 1 << 30
 # A title or a spreadsheet's `sep=` line may stand above the header.
 MAX_TITLE_LINES = 20
 BATCH_ROWS = 1024
@@ -55,8 +57,13 @@ def lines_of(path: str) -> Iterator[str]:
     open_file: Any = gzip.open if path.lower().endswith(".gz") else open
     with open_file(path, "rt", encoding="utf-8-sig", errors="surrogateescape") as file:
         for number, line in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), 1):
-            if len(line) > MAX_LINE:
-                raise Refusal(f"{path}:{number}: the line is longer than the limit of 16 MiB")
+            limit = MAX_ARRAY_LINE if line.lstrip().startswith("[") else MAX_LINE
+            if not line.endswith("\n"):
+                line += file.readline(limit + 1 - len(line))
+            if len(line) > limit:
+                raise Refusal(
+                    f"{path}:{number}: the line is longer than the limit of {limit >> 20} MiB"
+                )
             if not line.isascii() and re.search("[\udc80-\udcff]", line):
                 raise Refusal(f"{path}:{number}: this is not UTF-8; save the file as UTF-8")
             if "\0" in line:
