@@ -105,6 +105,15 @@ TEST_F(Allocations, UpGoesOnWaitingWhenSqueueFails) {
   EXPECT_THAT(on("login", {"rlrun", "down"}), ExitsWith(0));
 }
 
+TEST_F(Allocations, UpStopsWaitingForAJobThatSlurmHasForgotten) {
+  // The real squeue knows no job of this number.
+  const std::filesystem::path sbatch =
+      user_.folder.write("forgetful/sbatch", "#!/bin/sh\necho 987654\n");
+  permissions(sbatch, std::filesystem::perms::owner_all);
+  EXPECT_THAT(on("login", {"sh", "-c", "PATH=$0:$PATH rlrun up --slurm", sbatch.parent_path()}),
+              ExitsWith(1));
+}
+
 TEST_F(Allocations, UpSubmitsAJobAndDownEndsIt) {
   EXPECT_THAT(on("login", {"rlrun", "up", "--slurm", "--sbatch-option=--partition=none"}),
               ExitsWith(1, "invalid partition"));

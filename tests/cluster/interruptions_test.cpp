@@ -103,6 +103,7 @@ TEST_F(Interruptions, R7_ARunOnAClusterThatStaysCheckpointsBeforeTheTimeLimit) {
               ExitsWith(0));
   const Words attach{"rlrun", "attach", "--cluster=lab", "--"};
   EXPECT_THAT(on("login", attach + kTrain + set({"max_steps=100000"})), ExitsWith(0, "stopped"));
+  EXPECT_THAT(run_.checkpoints(), testing::Contains(fmt::format("step_{}", run_.steps().back())));
   EXPECT_FALSE(std::filesystem::exists(user_.folder / "outputs/reverse/final"));
   // A driver that never asks whether to stop is left to run.
   EXPECT_THAT(on("login", attach + Words{"stand_by", "3"}), ExitsWith(0));

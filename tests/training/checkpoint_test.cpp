@@ -158,6 +158,19 @@ TEST_F(Checkpoint, R7_CtrlCLeavesOneAndStillEndsByItsSignal) {
   EXPECT_THAT(run.checkpoints(), ElementsAre("step_0", fmt::format("step_{}", run.steps().back())));
 }
 
+TEST_F(Checkpoint, ASecondCtrlCDoesNotWaitForIt) {
+  Running running = user_.start(Words{"env", "--default-signal=INT"} + kTrain + kShortRun +
+                                set({"max_steps=9999", "ckpt.interval=9999", "output_dir=run"}));
+  const TrainingRun run{user_.folder / "run"};
+  ASSERT_TRUE(run.reaches_step(2));
+  kill(pid_of_actor(user_, "trainer/0"), SIGSTOP);
+  running.signal(SIGINT);
+  ASSERT_TRUE(running.says("a second Ctrl-C"));
+  running.signal(SIGINT);
+  EXPECT_THAT(running.finish(), ExitsWith(128 + SIGINT));
+  EXPECT_THAT(run.checkpoints(), ElementsAre("step_0"));
+}
+
 TEST_F(Checkpoint, R7_AStopDoesNotWaitForRollouts) {
   user_.environment["FAULT"] = "hang-at-3";
   Running running = user_.start(kNumbered);

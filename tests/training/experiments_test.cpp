@@ -156,6 +156,41 @@ TEST_F(Experiment, AGenerationThatIsStoppedDoesNotEndAsASuccess) {
   EXPECT_THAT(running.finish(), ExitsWith(75, "the same command resumes"));
 }
 
+TEST_F(Experiment, R7_CtrlCSavesTheWorkOfSftGenerateAndTune) {
+  // A terminal signals the whole process group.
+  const auto interrupt = [&](const Words& command, const std::string& work) {
+    Running running = user_.start(Words{"env", "--default-signal=INT"} + command);
+    EXPECT_TRUE(eventually([&] {
+      return std::filesystem::exists(user_.folder / work) &&
+             std::ranges::count(read_file(user_.folder / work), '\n') > 2;
+    })) << running.output();
+    kill(-running.pid(), SIGINT);
+    return running.finish();
+  };
+  const auto expect_a_checkpoint_of_the_last_step = [&](const std::string& folder) {
+    const TrainingRun run(user_.folder / folder);
+    EXPECT_THAT(run.checkpoints(), testing::Contains(fmt::format("step_{}", run.steps().back())));
+  };
+  const Words endless = set({"max_steps=99999", "ckpt.interval=99999", "output_dir=sft"});
+  EXPECT_THAT(
+      interrupt(Words{kRlrun, "sft", kExperiments + "sft.toml"} + endless, "sft/metrics.jsonl"),
+      ExitsWith(128 + SIGINT));
+  expect_a_checkpoint_of_the_last_step("sft");
+
+  const std::string search = user_.folder.write(
+      "search.toml",
+      "search = { trials = 1, rungs = 1, ranges = { 'trainer.optim.lr' = [1e-4, 1e-3] } }");
+  EXPECT_THAT(interrupt(Words{kRlrun, "tune", kExperiments + "sft.toml", search} + endless +
+                            set({"output_dir=search"}),
+                        "search/trials/0/metrics.jsonl"),
+              ExitsWith(128 + SIGINT));
+  expect_a_checkpoint_of_the_last_step("search/trials/0");
+
+  std::ignore = write_digits(100'000);
+  EXPECT_THAT(interrupt(generate("out"), "out/generations.jsonl"),
+              ExitsWith(128 + SIGINT, "the same command resumes"));
+}
+
 TEST_F(Experiment, AKilledSearchGoesOnAndItsBestSettingsRun) {
   const std::string search = user_.folder.write("search.toml", R"(
 output_dir = "search"
