@@ -47,11 +47,12 @@ void Progress::show(long step, const Metrics& metrics) {
   const std::string shares = large_shares(step, metrics);
   const char* score = metrics.contains("eval_loss") ? "eval_loss" : "eval_accuracy";
   const bool evaluated = metrics.contains(score);
+  std::string held_out = held_out_;
   if (evaluated) {
-    held_out_ =
+    held_out =
         fmt::format("  {} {:.3f}", metrics.contains("eval_loss") ? "held-out loss" : "accuracy",
                     metrics.at(score));
-    held_out_step_ = step;
+    held_out_ = fmt::format("{} at step {}", held_out, step);
   }
   const bool terminal = isatty(STDOUT_FILENO) == 1;
   if (!terminal && !evaluated && steady_now() < last_shown_ + kLogInterval) return;
@@ -59,9 +60,6 @@ void Progress::show(long step, const Metrics& metrics) {
   const char* gain = is_supervised_ ? "loss" : "reward_mean";
   const std::string latest =
       metrics.contains(gain) ? fmt::format("{:.2f}", metrics.at(gain)) : "   -";
-  const std::string held_out = evaluated || held_out_.empty()
-                                   ? held_out_
-                                   : fmt::format("{} at step {}", held_out_, held_out_step_);
   // On a terminal, end with a carriage return, so that later output overwrites the progress bar.
   print(fmt::format("[{:<{}}] step {:>{}}/{}  {} {}{}{}{}{}",
                     std::string(step * kBarWidth / steps_, '#'), kBarWidth, step,

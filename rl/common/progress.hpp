@@ -27,8 +27,7 @@ class Progress {
 
   long steps_;
   bool is_supervised_;
-  std::string held_out_;  ///< The latest evaluation result, as progress bar text.
-  long held_out_step_ = 0;
+  std::string held_out_;  ///< The latest evaluation result and its step, as progress bar text.
   std::set<std::string> explained_;  ///< The metrics already explained to the user.
   TimePoint last_shown_ = steady_now();
 };
