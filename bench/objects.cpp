@@ -14,6 +14,9 @@ void free_all(Objects& objects) {
   for (const rlrun::Node& node : rlrun::nodes()) {
     while (rlrun::stored_bytes(node) >= kLarge) std::this_thread::yield();
   }
+  // Every side pauses so. The store may still be preparing a segment for one more put, which would
+  // take a core from the next case.
+  std::this_thread::sleep_for(std::chrono::milliseconds(1500));
 }
 
 void measure_small() {
