@@ -238,6 +238,8 @@ def test_a_damaged_gzip_file_is_refused(tmp_path):
 def test_a_prompt_file_has_limits(tmp_path):
     with pytest.raises(Refusal, match="limit of 16 MiB"):
         read(tmp_path / "rows.jsonl", "x" * (tables.MAX_LINE + 1))
+    with pytest.raises(Refusal, match="limit of 16 MiB"):
+        read(tmp_path / "rows.csv", "prompt\n[" + "," * tables.MAX_LINE)
     with pytest.raises(Refusal, match="nests too deeply"):
         read(tmp_path / "rows.json", "[" * MANY)
     with pytest.raises(Refusal, match="nests too deeply|neither JSON"):

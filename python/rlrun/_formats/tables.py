@@ -53,11 +53,11 @@ def column_name(text: str) -> str:
     return text.strip().lower()
 
 
-def lines_of(path: str) -> Iterator[str]:
+def lines_of(path: str, array_limit: int = MAX_LINE) -> Iterator[str]:
     open_file: Any = gzip.open if path.lower().endswith(".gz") else open
     with open_file(path, "rt", encoding="utf-8-sig", errors="surrogateescape") as file:
         for number, line in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), 1):
-            limit = MAX_ARRAY_LINE if line.lstrip().startswith("[") else MAX_LINE
+            limit = array_limit if line.lstrip().startswith("[") else MAX_LINE
             if not line.endswith("\n"):
                 line += file.readline(limit + 1 - len(line))
             if len(line) > limit:
@@ -84,7 +84,7 @@ def parse_json(text: str, path: str, line: int) -> Any:
 
 
 def json_rows(path: str, _: Reading) -> Rows:
-    lines = enumerate(lines_of(path), 1)
+    lines = enumerate(lines_of(path, MAX_ARRAY_LINE), 1)
     for number, line in lines:
         if line.lstrip().startswith("["):
             whole = parse_json(line + "".join(rest for _, rest in lines), path, number)
