@@ -73,7 +73,8 @@ Background start_as_job(const Words& command, const Words& options, const std::s
             if (steady_now() < next_look) return false;
             next_look = deadline_after(std::chrono::seconds(2));
             const std::optional<std::string> news = news_of(id);
-            if (news && std::exchange(shown, *news) != *news) report(*news);
+            const std::string line = news.value_or(fmt::format("job {} has ended", id));
+            if (std::exchange(shown, line) != line) report(line);
             return !news;
           },
           [id] { output_of({"scancel", id}); }};

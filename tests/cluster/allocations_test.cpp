@@ -111,7 +111,7 @@ TEST_F(Allocations, UpStopsWaitingForAJobThatSlurmHasForgotten) {
       user_.folder.write("forgetful/sbatch", "#!/bin/sh\necho 987654\n");
   permissions(sbatch, std::filesystem::perms::owner_all);
   EXPECT_THAT(on("login", {"sh", "-c", "PATH=$0:$PATH rlrun up --slurm", sbatch.parent_path()}),
-              ExitsWith(1));
+              ExitsWith(1, "job 987654 has ended"));
 }
 
 TEST_F(Allocations, UpSubmitsAJobAndDownEndsIt) {
