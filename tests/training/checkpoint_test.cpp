@@ -52,6 +52,12 @@ class Checkpoint : public testing::Test {
     replace_file(run_ / file, text.replace(text.find(from), from.size(), to));
   }
 
+  /// Starts a run that takes Ctrl-C, and that saves no checkpoint of its own accord after step 0.
+  Running start_endless_run() {
+    return user_.start(Words{"env", "--default-signal=INT"} + kTrain + kShortRun +
+                       set({"max_steps=9999", "ckpt.interval=9999", "output_dir=out"}));
+  }
+
   User user_;
   TrainingRun run_{user_.folder / "out"};
   TrainingRun whole_{user_.folder / "whole"};
@@ -149,26 +155,22 @@ TEST_F(Checkpoint, R7_ADriverLeavesOneThoughTheSignalEndsItsScriptAtOnce) {
 }
 
 TEST_F(Checkpoint, R7_CtrlCLeavesOneAndStillEndsByItsSignal) {
-  Running running = user_.start(Words{"env", "--default-signal=INT"} + kTrain + kShortRun +
-                                set({"max_steps=9999", "ckpt.interval=9999", "output_dir=run"}));
-  const TrainingRun run{user_.folder / "run"};
-  ASSERT_TRUE(run.reaches_step(2));
+  Running running = start_endless_run();
+  ASSERT_TRUE(run_.reaches_step(2));
   running.signal(SIGINT);
   ASSERT_THAT(running.finish(), ExitsWith(128 + SIGINT, "with a checkpoint"));
-  EXPECT_THAT(run.checkpoints(), ElementsAre("step_0", fmt::format("step_{}", run.steps().back())));
+  EXPECT_THAT(run_.checkpoints(), ElementsAre("step_0", fmt::format("step_{}", run_.steps().back())));
 }
 
 TEST_F(Checkpoint, ASecondCtrlCDoesNotWaitForIt) {
-  Running running = user_.start(Words{"env", "--default-signal=INT"} + kTrain + kShortRun +
-                                set({"max_steps=9999", "ckpt.interval=9999", "output_dir=run"}));
-  const TrainingRun run{user_.folder / "run"};
-  ASSERT_TRUE(run.reaches_step(2));
+  Running running = start_endless_run();
+  ASSERT_TRUE(run_.reaches_step(2));
   kill(pid_of_actor(user_, "trainer/0"), SIGSTOP);
   running.signal(SIGINT);
   ASSERT_TRUE(running.says("a second Ctrl-C"));
   running.signal(SIGINT);
   EXPECT_THAT(running.finish(), ExitsWith(128 + SIGINT));
-  EXPECT_THAT(run.checkpoints(), ElementsAre("step_0"));
+  EXPECT_THAT(run_.checkpoints(), ElementsAre("step_0"));
 }
 
 TEST_F(Checkpoint, R7_AStopDoesNotWaitForRollouts) {
