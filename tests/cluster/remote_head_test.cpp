@@ -150,6 +150,22 @@ TEST_F(RemoteHead, AResultThatIsNewerHereIsKeptBesideItAndALinkedFolderStaysALin
   EXPECT_EQ(read_file(user_.folder / "disk/final"), "model\n");
 }
 
+TEST_F(RemoteHead, ALinkToTheHomeFolderIsRefusedUnlessItIsIgnored) {
+  const std::filesystem::path home = user_.folder / "people/me";
+  make_folders(home);
+  make_folders(project_ / "data");
+  create_directory_symlink(home.parent_path(), project_ / "data/all");
+  const Words launch{"env",     "HOME=" + home.string(),
+                     "rlrun",   "--remote-head",
+                     "--hosts", "node1",
+                     "--",      "test",
+                     "!",       "-e",
+                     "data/all"};
+  EXPECT_THAT(run(launch), ExitsWith(1, "data/all holds your home folder"));
+  user_.folder.write("project/.rlrunignore", "data/all\n");
+  EXPECT_THAT(run(launch), ExitsWith(0));
+}
+
 TEST_F(RemoteHead, S5_AHeadThatLaunchesInACloudItselfKeepsItsFilesWhileItMayHaveVms) {
   describe_cloud();
   ASSERT_THAT(on("node1", {"umount", "/etc/ssh/user_key"}), ExitsWith(0));
