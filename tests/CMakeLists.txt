@@ -143,8 +143,10 @@ if(RLRUN_WITH_TORCH)
   target_link_libraries(fake_cuda PRIVATE rlrun_rl_gpu)
   set_target_properties(fake_cuda PROPERTIES
     OUTPUT_NAME rlrun_cuda LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/fake_cuda)
+  add_library(no_flock MODULE programs/no_flock.cpp)
+  set_target_properties(no_flock PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   rlrun_tests(training FILES training/*.cpp LIBRARIES GTest::gtest_main)
-  add_dependencies(training_tests rlrun-train numbered fake_cuda cartpole)
+  add_dependencies(training_tests rlrun-train numbered fake_cuda no_flock cartpole)
   add_dependencies(cluster_tests rlrun-train open_notebook ask_policy fake_cuda)
 
   # Not for ctest: scripts/gpu-test runs it.

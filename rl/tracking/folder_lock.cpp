@@ -54,10 +54,11 @@ struct Attempt {
   }
 };
 
-/// Tries to lock the file, and returns false only if another process holds the lock. On a shared
-/// file system without lock support it returns true, so that the run can still start.
-bool try_lock(const Fd& file) {
-  return flock(file.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+bool try_lock(const Fd& file) { return flock(file.get(), LOCK_EX | LOCK_NB) == 0; }
+
+[[noreturn]] void yield_to(const char* taker, const std::filesystem::path& folder) {
+  report(fmt::format("{} has taken {} over", taker, folder.string()));
+  _exit(1);
 }
 
 }  // namespace
@@ -75,7 +76,15 @@ FolderLock::FolderLock(const std::filesystem::path& folder)
     throw Error(fmt::format("another run is writing to {}; give this one its own output_dir",
                             folder.string()));
   };
-  if (!try_lock(file_)) {
+  const bool is_locked = try_lock(file_);
+  if (!is_locked && errno != EWOULDBLOCK) {
+    if (own.follows(Attempt::in(path))) {
+      own.write_to(file_, path);
+      std::this_thread::sleep_for(kHandOverLimit);
+    }
+    lease_.emplace(folder / ".rlrun-lease", [=] { yield_to("another run", folder); });
+    if (!lease_->is_held()) refuse();
+  } else if (!is_locked) {
     if (!own.follows(Attempt::in(path))) refuse();
     own.write_to(file_, path);
     const TimePoint deadline = deadline_after(kHandOverLimit);
@@ -89,10 +98,8 @@ FolderLock::FolderLock(const std::filesystem::path& folder)
   own.write_to(file_, path);
   if (own.job.empty()) return;
   watcher_ = std::jthread([=](const std::stop_token& done) {
-    if (!poll_until(done, [&] { return Attempt::in(path).follows(own); }, std::chrono::seconds(1)))
-      return;
-    report(fmt::format("a later attempt of this job has taken {} over", folder.string()));
-    _exit(1);
+    if (poll_until(done, [&] { return Attempt::in(path).follows(own); }, std::chrono::seconds(1)))
+      yield_to("a later attempt of this job", folder);
   });
 }
 

@@ -3,12 +3,16 @@
 // A requeued Slurm job takes the lock over from its earlier attempt, because that attempt may never
 // release it: NFS keeps a lost node's locks, and a node that is cut off from the cluster may still
 // be running and see the folder. An attempt that finds its lock taken over exits at once.
+//
+// Where the file system has no locks, a `Lease` keeps other runs out.
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <thread>
 
 #include "base/os/fd.hpp"
+#include "rl/tracking/lease.hpp"
 
 namespace rlrun::rl {
 
@@ -23,6 +27,7 @@ class FolderLock {
 
  private:
   Fd file_;
+  std::optional<Lease> lease_;
   std::jthread watcher_;
 };
 

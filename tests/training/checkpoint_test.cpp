@@ -159,7 +159,8 @@ TEST_F(Checkpoint, R7_CtrlCLeavesOneAndStillEndsByItsSignal) {
   ASSERT_TRUE(run_.reaches_step(2));
   running.signal(SIGINT);
   ASSERT_THAT(running.finish(), ExitsWith(128 + SIGINT, "with a checkpoint"));
-  EXPECT_THAT(run_.checkpoints(), ElementsAre("step_0", fmt::format("step_{}", run_.steps().back())));
+  EXPECT_THAT(run_.checkpoints(),
+              ElementsAre("step_0", fmt::format("step_{}", run_.steps().back())));
 }
 
 TEST_F(Checkpoint, ASecondCtrlCDoesNotWaitForIt) {

@@ -1,0 +1,59 @@
+// Runs that meet in one folder, on a file system without locks.
+#include <csignal>
+
+#include "support/training.hpp"
+
+namespace rlrun::test {
+namespace {
+
+class WithoutLocks : public testing::Test {
+ protected:
+  WithoutLocks() { user_.environment["LD_PRELOAD"] = BUILD_DIR "/tests/libno_flock.so"; }
+
+  Running start_endless_run() {
+    return user_.start(kTrain + kShortRun + set({"max_steps=999999", "output_dir=out"}));
+  }
+  Outcome run_one_step() {
+    return user_.run(kTrain + kShortRun + set({"max_steps=1", "output_dir=out"}));
+  }
+
+  User user_;
+  TrainingRun run_{user_.folder / "out"};
+};
+
+TEST_F(WithoutLocks, R8_ASecondRunIsRefusedUntilTheFirstHasBeenKilled) {
+  Running first = start_endless_run();
+  ASSERT_TRUE(run_.reaches_step(1));
+  EXPECT_THAT(run_one_step(), ExitsWith(1, "another run is writing to"));
+  first.signal(SIGKILL);
+  ASSERT_THAT(first.finish(), ExitsWith(128 + SIGKILL));
+
+  Running third = start_endless_run();
+  ASSERT_TRUE(third.says("Resuming"));
+  third.signal(SIGTERM);
+  EXPECT_THAT(third.finish(), ExitsWith(0));
+  EXPECT_FALSE(exists(run_ / ".rlrun-lease"));
+}
+
+TEST_F(WithoutLocks, R8_ARunThatHasLostItsLeaseEnds) {
+  Running first = start_endless_run();
+  ASSERT_TRUE(run_.reaches_step(1));
+  first.signal(SIGSTOP);
+  const Running second = start_endless_run();
+  ASSERT_TRUE(second.says("Resuming"));
+  first.signal(SIGCONT);
+  EXPECT_THAT(first.finish(), ExitsWith(1, "another run has taken"));
+}
+
+TEST_F(WithoutLocks, ALaterAttemptOfTheJobTakesOver) {
+  user_.environment["SLURM_JOB_ID"] = "7";
+  Running first = start_endless_run();
+  ASSERT_TRUE(run_.reaches_step(1));
+  user_.environment["SLURM_RESTART_COUNT"] = "1";
+  const Running second = start_endless_run();
+  EXPECT_THAT(first.finish(), ExitsWith(1, "a later attempt"));
+  EXPECT_TRUE(second.says("Resuming"));
+}
+
+}  // namespace
+}  // namespace rlrun::test
