@@ -19,7 +19,7 @@ class Ucx : public testing::Test {
 
 TEST_F(Ucx, TheNewestCarriesObjects) {
   const std::string folder = in_cache("ucx/lib");
-  ASSERT_TRUE(std::filesystem::exists(folder + "/libucp.so.0")) << "run `scripts/setup ucx`";
+  if (!std::filesystem::exists(folder + "/libucp.so.0")) GTEST_SKIP() << "run `scripts/setup ucx`";
   const Words newest{"env", "LD_LIBRARY_PATH=" + folder};
   ASSERT_THAT(user_.run(newest + Words{"ldd", kRlrun}), ExitsWith(0, folder + "/libucp"));
   const Outcome outcome = send_objects(newest);

@@ -103,8 +103,10 @@ TEST_F(Servers, A2_WithTheBuiltInEngineEverySocketRefusesAClientWithoutTheKey) {
 }
 
 TEST_F(Servers, A2_WithLlamaServerEverySocketRefusesAClientWithoutTheKey) {
-  Words verdicts = listeners_with({"inference.backend=llama-server",
-                                   "inference.command=" + in_cache("llama/bin/llama-server")});
+  const std::string program = in_cache("llama/bin/llama-server");
+  if (!std::filesystem::exists(program)) GTEST_SKIP() << "`scripts/setup llama` installs it";
+  Words verdicts =
+      listeners_with({"inference.backend=llama-server", "inference.command=" + program});
   // The router's child lives for one step, so a probe may miss it.
   const auto has_child = testing::Contains(HasSubstr(" llama-server 127.0.0.1:"));
   for (int round = 0; round < 60 && !testing::Value(verdicts, has_child); ++round) {
