@@ -28,8 +28,9 @@ TEST_F(WithoutLocks, R8_ASecondRunIsRefusedUntilTheFirstHasBeenKilled) {
   first.signal(SIGKILL);
   ASSERT_THAT(first.finish(), ExitsWith(128 + SIGKILL));
 
+  const auto last = run_.steps().back();
   Running third = start_endless_run();
-  ASSERT_TRUE(third.says("Resuming"));
+  ASSERT_TRUE(run_.reaches_step(last + 1));
   third.signal(SIGTERM);
   EXPECT_THAT(third.finish(), ExitsWith(0));
   EXPECT_FALSE(exists(run_ / ".rlrun-lease"));
