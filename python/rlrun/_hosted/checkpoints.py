@@ -1,5 +1,6 @@
 """Saves and loads the weights and AdamW's moments as a torch distributed checkpoint."""
 
+import enum
 import hashlib
 import pickle
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -26,8 +27,17 @@ _METADATA = {
 }
 
 
+def _enum_member(kind: Any, name: str) -> Any:
+    if not isinstance(kind, enum.EnumMeta):
+        raise pickle.UnpicklingError("the checkpoint's .metadata would run builtins.getattr")
+    return kind.__members__[name]
+
+
 class _MetadataUnpickler(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
+        # Early releases of Python 3.11, such as Debian 12's, pickle an enum's member so.
+        if (module, name) == ("builtins", "getattr"):
+            return _enum_member
         is_dtype = module == "torch" and isinstance(vars(torch).get(name), torch.dtype)
         if not is_dtype and name not in _METADATA.get(module, []):
             raise pickle.UnpicklingError(f"the checkpoint's .metadata would run {module}.{name}")
@@ -37,9 +47,14 @@ class _MetadataUnpickler(pickle.Unpickler):
 class Reader(dcp.FileSystemReader):
     """Reads a checkpoint without running its code, as torch's own reader of the metadata would."""
 
+    def __init__(self, folder: str) -> None:
+        super().__init__(folder)
+        # `dcp.load` would hide an error of `read_metadata`.
+        with (Path(folder) / ".metadata").open("rb") as file:
+            self._metadata = _MetadataUnpickler(file).load()
+
     def read_metadata(self, *_: Any, **__: Any) -> Any:
-        with (Path(self.path) / ".metadata").open("rb") as file:
-            return _MetadataUnpickler(file).load()
+        return self._metadata
 
 
 def _sum_of(path: Path) -> dict[str, Any]:

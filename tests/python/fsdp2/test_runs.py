@@ -12,6 +12,7 @@ import torch
 import transformers
 from conftest import eventually, run, write
 from tiny import load_model, save_model
+from torch.distributed.checkpoint import metadata
 
 from rlrun._hosted.checkpoints import Reader
 
@@ -127,8 +128,24 @@ def test_a_checkpoints_metadata_runs_no_code(tmp_path):
 
     (tmp_path / ".metadata").write_bytes(pickle.dumps(Trap()))
     with pytest.raises(pickle.UnpicklingError, match="would run posix.mkdir"):
-        Reader(tmp_path).read_metadata()
+        Reader(tmp_path)
     assert not (tmp_path / "ran").exists()
+
+
+def test_metadata_may_name_an_enums_member_as_debians_python_does(tmp_path):
+    class Attribute:
+        def __init__(self, *arguments):
+            self.arguments = arguments
+
+        def __reduce__(self):
+            return getattr, self.arguments
+
+    member = metadata._MEM_FORMAT_ENCODING.TORCH_CONTIGUOUS_FORMAT
+    (tmp_path / ".metadata").write_bytes(pickle.dumps(Attribute(type(member), member.name)))
+    assert Reader(tmp_path).read_metadata() is member
+    (tmp_path / ".metadata").write_bytes(pickle.dumps(Attribute(metadata.Metadata, "__init__")))
+    with pytest.raises(pickle.UnpicklingError, match="would run builtins.getattr"):
+        Reader(tmp_path)
 
 
 def test_grpo_with_lora_a_reward_model_and_no_server(project):
