@@ -12,6 +12,7 @@
 #include "launchers/common/program.hpp"
 #include "launchers/remote/cloud_hosts.hpp"
 #include "launchers/remote/transfer.hpp"
+#include "launchers/remote/working_folder.hpp"
 #include "runtime/discovery/record.hpp"
 
 namespace rlrun::remote {
@@ -176,7 +177,9 @@ RemoteHead prepare(Launch launch, SignalQueue& signals) {
   if (!launch.cloud_file.empty())
     cloud = cloud::parse_cloud(cloud::read_source(launch.cloud_file), launch.name);
   launch.name = cloud ? cloud->name : launchers::cluster_name(launch);
-  RemoteHead remote{.name = launch.name, .head = {}, .local_folder = working_folder()};
+  RemoteHead remote{
+      .name = launch.name, .head = {}, .local_folder = std::filesystem::current_path()};
+  check_working_folder(remote.local_folder);
   if (read_remote(remote.name) || discovery::read_record(remote.name)) {
     throw Error(fmt::format(
         "there is a cluster named {0}; choose another --name, or `rlrun down {0}`", remote.name));
@@ -252,6 +255,7 @@ int forward(const RemoteHead& remote, const Words& arguments, std::uint16_t port
 }
 
 int attach(const RemoteHead& remote, const Words& program) {
+  check_working_folder(remote.local_folder);
   Words arguments{"attach", "--"};
   std::ranges::move(bring_files(remote, program), std::back_inserter(arguments));
   const int status = forward(remote, arguments);

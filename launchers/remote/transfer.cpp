@@ -8,12 +8,11 @@
 
 #include "base/ids.hpp"
 #include "base/log.hpp"
-#include "base/os/environment.hpp"
 #include "base/os/files.hpp"
 #include "base/os/temporary_folder.hpp"
-#include "base/process/captured.hpp"
 #include "base/text.hpp"
 #include "launchers/common/program_files.hpp"
+#include "launchers/remote/working_folder.hpp"
 #include "launchers/ssh/bootstrap.hpp"
 #include "runtime/discovery/log_folders.hpp"
 
@@ -30,55 +29,6 @@ export PYTHONPATH="$folder/lib/rlrun/python${PYTHONPATH:+:$PYTHONPATH}"
 [ ! -e "$folder/on-vms" ] || export RLRUN_FETCHED_FOLDER="$folder/work"
 cd "$folder/work" && exec "$@"
 )sh";
-
-constexpr const char* kLeaveOutGit = "--exclude=.git";
-constexpr const char* kLeaveOutIgnored = "--filter=dir-merge,- .rlrunignore";
-
-/// rsync tries each pattern on each file.
-constexpr std::size_t kMaxIgnoreBytes = std::size_t{64} << 10U;
-
-void check_ignore_file(const fs::path& folder) {
-  const fs::path file = folder / ".rlrunignore";
-  if (!fs::is_regular_file(file) || fs::file_size(file) <= kMaxIgnoreBytes) return;
-  throw Error(fmt::format("{} is longer than the limit of {}; name folders, or use wildcards",
-                          file.string(), format_bytes(kMaxIgnoreBytes)));
-}
-
-/// Throws if `path` is, or links to, the home folder or a folder above it.
-void refuse_home(const fs::path& path, const char* remedy) {
-  if (!launchers::is_within(fs::weakly_canonical(variable("HOME").value_or("/")),
-                            fs::canonical(path)))
-    return;
-  throw Error(fmt::format(
-      "--remote-head copies the working folder, and {} holds your home folder with its keys; {}",
-      path.string(), remedy));
-}
-
-/// Throws if the folder must not be copied. A link that leaves it is copied as what it points to.
-void check_working_folder(const fs::path& folder) {
-  refuse_home(folder, "start it in your project's folder");
-  check_ignore_file(folder);
-  // A dry run lists what is not ignored. Its errors are left for the copy to report.
-  const TemporaryFolder empty("listing");
-  const Words list{"sh",
-                   "-c",
-                   R"(rsync "$@" 2>/dev/null || true)",
-                   "sh",
-                   "--dry-run",
-                   "--recursive",
-                   "--links",
-                   "--8-bit-output",
-                   "--out-format=%n",
-                   kLeaveOutGit,
-                   kLeaveOutIgnored,
-                   folder / "",
-                   empty.path()};
-  for (const std::string& name : split(output_of(list), '\n')) {
-    std::error_code dangling;
-    if (is_symlink(folder / name, dangling) && is_directory(folder / name, dangling))
-      refuse_home(folder / name, "remove that link, or name it in .rlrunignore");
-  }
-}
 
 /// LibTorch and CUDA's libraries take gigabytes, so the host must have its own.
 bool is_from_pip(const fs::path& library) {
@@ -132,12 +82,6 @@ bool remove_if_hollow(const fs::path& folder) {
 
 }  // namespace
 
-fs::path working_folder() {
-  fs::path folder = fs::current_path();
-  check_working_folder(folder);
-  return folder;
-}
-
 std::string prepare_host(const RemoteHead& remote, const Words& set_up) {
   const std::string id = fmt::format("{}-{:08x}", remote.name, random_number() >> 32U);
   const std::string output = remote.head.run(fmt::format(
@@ -150,14 +94,15 @@ say "$PWD")sh",
 }
 
 Words bring_files(const RemoteHead& remote, Words program) {
-  check_working_folder(remote.local_folder);
   const launchers::ProgramFiles files = launchers::files_for(program);
   const TemporaryFolder stage("stage");
   lay_out(files, stage.path());
   remote.head.copy({"--copy-links", "--compress", "--exclude=__pycache__",
                     (stage.path() / "").string(), remote.head.at(remote.folder)});
-  remote.head.copy({"--update", "--copy-unsafe-links", kLeaveOutGit, kLeaveOutIgnored,
-                    (remote.local_folder / "").string(), remote.head.at(remote.folder + "/work")});
+  Words words = working_folder_options();
+  words.insert(words.end(),
+               {"--update", remote.local_folder / "", remote.head.at(remote.folder + "/work")});
+  remote.head.copy(words);
   remote.head.run(fmt::format(
       R"({}cd {} && link_missing lib "$PWD"/system/* && {{ [ -e brought ] || : >brought; }})",
       launchers::kLinkMissing, shell_word(remote.folder)));

@@ -5,16 +5,13 @@
 
 namespace rlrun::remote {
 
-/// Returns the current folder. Throws if it holds the home folder, and so the user's credentials,
-/// or if its .rlrunignore is too long.
-std::filesystem::path working_folder();
-
 /// Runs the set-up commands on the head's host, and makes the cluster's folder there. Returns its
 /// path.
 std::string prepare_host(const RemoteHead& remote, const Words& set_up);
 
 /// Copies rlrun, and the working folder's files that are newer here. If `program` is a driver from
 /// outside that folder, it is copied too. Returns the program's command line for that host.
+/// The folder must have passed `check_working_folder`.
 Words bring_files(const RemoteHead& remote, Words program);
 
 /// Copies the files that have changed there, unless they are newer here. If the head's host cannot

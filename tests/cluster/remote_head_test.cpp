@@ -150,18 +150,25 @@ TEST_F(RemoteHead, AResultThatIsNewerHereIsKeptBesideItAndALinkedFolderStaysALin
   EXPECT_EQ(read_file(user_.folder / "disk/final"), "model\n");
 }
 
-TEST_F(RemoteHead, ALinkToTheHomeFolderIsRefusedUnlessItIsIgnored) {
+TEST_F(RemoteHead, ALinkToTheUsersKeysIsRefusedUnlessItIsIgnored) {
   const std::filesystem::path home = user_.folder / "people/me";
-  make_folders(home);
-  make_folders(project_ / "data");
-  create_directory_symlink(home.parent_path(), project_ / "data/all");
-  const Words launch{"env",     "HOME=" + home.string(),
-                     "rlrun",   "--remote-head",
-                     "--hosts", "node1",
-                     "--",      "test",
-                     "!",       "-e",
-                     "data/all"};
-  EXPECT_THAT(run(launch), ExitsWith(1, "data/all holds your home folder"));
+  user_.folder.write("people/me/.ssh/id", "key");
+  make_folders(user_.folder / "disk");
+  create_directory_symlink(user_.folder / "disk", project_ / "data");
+  const Words launch = Words{"env", "HOME=" + home.string(), "rlrun", "--remote-head"} +
+                       Words{"--hosts", "node1", "--", "test", "!", "-e", "data/all"};
+  const auto expect_refusal = [&](const std::string& link, const std::filesystem::path& target,
+                                  const std::string& cause) {
+    create_symlink(target, project_ / link);
+    EXPECT_THAT(run(launch), ExitsWith(1, cause));
+    remove(project_ / link);
+  };
+  expect_refusal("data/all", home.parent_path(), "data/all holds your home folder");
+  expect_refusal("two\nlines \\#101 é", home, "holds your home folder");
+  expect_refusal("keys", home / ".ssh", "keys leads to your keys in ~/.ssh");
+  expect_refusal("data/key", home / ".ssh/id", "data/key leads to your keys in ~/.ssh");
+
+  create_directory_symlink(home, project_ / "data/all");
   user_.folder.write("project/.rlrunignore", "data/all\n");
   EXPECT_THAT(run(launch), ExitsWith(0));
 }
