@@ -54,7 +54,12 @@ struct Attempt {
   }
 };
 
-bool try_lock(const Fd& file) { return flock(file.get(), LOCK_EX | LOCK_NB) == 0; }
+enum class Locking : std::uint8_t { taken, busy, unsupported };
+
+Locking try_lock(const Fd& file) {
+  if (flock(file.get(), LOCK_EX | LOCK_NB) == 0) return Locking::taken;
+  return errno == EWOULDBLOCK ? Locking::busy : Locking::unsupported;
+}
 
 [[noreturn]] void yield_to(const char* taker, const std::filesystem::path& folder) {
   report(fmt::format("{} has taken {} over", taker, folder.string()));
@@ -76,24 +81,23 @@ FolderLock::FolderLock(const std::filesystem::path& folder)
     throw Error(fmt::format("another run is writing to {}; give this one its own output_dir",
                             folder.string()));
   };
-  const bool is_locked = try_lock(file_);
-  if (!is_locked && errno != EWOULDBLOCK) {
-    if (own.follows(Attempt::in(path))) {
-      own.write_to(file_, path);
-      std::this_thread::sleep_for(kHandOverLimit);
-    }
-    lease_.emplace(folder / ".rlrun-lease", [=] { yield_to("another run", folder); });
-    if (!lease_->is_held()) refuse();
-  } else if (!is_locked) {
-    if (!own.follows(Attempt::in(path))) refuse();
+  const auto takes_lock = [&] { return try_lock(file_) == Locking::taken; };
+  const Locking locking = try_lock(file_);
+  if (locking != Locking::taken && own.follows(Attempt::in(path))) {
     own.write_to(file_, path);
     const TimePoint deadline = deadline_after(kHandOverLimit);
-    poll_until({}, [&] { return try_lock(file_) || steady_now() >= deadline; });
-    if (!try_lock(file_)) {
+    poll_until({}, [&] { return takes_lock() || steady_now() >= deadline; });
+    if (locking == Locking::busy && !takes_lock()) {
       remove(path);
       file_ = open_to_append(path);
-      if (!try_lock(file_)) refuse();
+      if (!takes_lock()) refuse();
     }
+  } else if (locking == Locking::busy) {
+    refuse();
+  }
+  if (locking == Locking::unsupported) {
+    lease_.emplace(folder / ".rlrun-lease", [=] { yield_to("another run", folder); });
+    if (!lease_->is_held()) refuse();
   }
   own.write_to(file_, path);
   if (own.job.empty()) return;

@@ -13,9 +13,6 @@ class WithoutLocks : public testing::Test {
   Running start_endless_run() {
     return user_.start(kTrain + kShortRun + set({"max_steps=999999", "output_dir=out"}));
   }
-  Outcome run_one_step() {
-    return user_.run(kTrain + kShortRun + set({"max_steps=1", "output_dir=out"}));
-  }
 
   User user_;
   TrainingRun run_{user_.folder / "out"};
@@ -24,7 +21,7 @@ class WithoutLocks : public testing::Test {
 TEST_F(WithoutLocks, R8_ASecondRunIsRefusedUntilTheFirstHasBeenKilled) {
   Running first = start_endless_run();
   ASSERT_TRUE(run_.reaches_step(1));
-  EXPECT_THAT(run_one_step(), ExitsWith(1, "another run is writing to"));
+  EXPECT_THAT(start_endless_run().finish(), ExitsWith(1, "another run is writing to"));
   first.signal(SIGKILL);
   ASSERT_THAT(first.finish(), ExitsWith(128 + SIGKILL));
 
@@ -34,6 +31,17 @@ TEST_F(WithoutLocks, R8_ASecondRunIsRefusedUntilTheFirstHasBeenKilled) {
   third.signal(SIGTERM);
   EXPECT_THAT(third.finish(), ExitsWith(0));
   EXPECT_FALSE(exists(run_ / ".rlrun-lease"));
+}
+
+TEST_F(WithoutLocks, R8_OfTwoRunsThatStartTogetherOneTrains) {
+  Running first = start_endless_run();
+  Running second = start_endless_run();
+  const auto is_refused = [](const Running& running) {
+    return running.output().find("another run is writing to") != std::string::npos;
+  };
+  ASSERT_TRUE(eventually([&] { return is_refused(first) || is_refused(second); }));
+  ASSERT_TRUE(run_.reaches_step(3));
+  EXPECT_NE(is_refused(first), is_refused(second));
 }
 
 TEST_F(WithoutLocks, R8_ARunThatHasLostItsLeaseEnds) {
