@@ -22,7 +22,7 @@ sources() {
 # system_libraries_of PROGRAM...: those of Debian's that another host may lack. Its own C and C++
 # libraries must be used, since users' programs are built against them.
 system_libraries_of() {
-  ldd "$@" | awk '$3 ~ /^\/(usr\/)?lib/ {print $3}' | grep -vE '/lib(c|m|stdc\+\+|gcc_s)\.so' | sort -u
+  ldd "$@" | awk '$3 ~ /^\/(usr\/)?lib/ {print $3}' | grep -vE '/lib(c|m|dl|rt|pthread|util|stdc\+\+|gcc_s)\.so' | sort -u
 }
 
 # build [-DSETTING=VALUE]... [TARGET]...: a release in build/. RLRUN_CMAKE_FLAGS adds settings.
