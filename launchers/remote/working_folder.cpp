@@ -5,6 +5,9 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <map>
+
+#include "base/os/files.hpp"
 #include "base/os/temporary_folder.hpp"
 #include "base/process/child.hpp"
 #include "base/text.hpp"
@@ -17,6 +20,8 @@ namespace fs = std::filesystem;
 
 /// rsync tries each pattern on each file.
 constexpr std::size_t kMaxIgnoreBytes = std::size_t{64} << 10U;
+/// rsync's status when a file was deleted while it ran.
+constexpr int kFileVanished = 24;
 
 void check_ignore_file(const fs::path& folder) {
   const fs::path file = folder / ".rlrunignore";
@@ -25,23 +30,44 @@ void check_ignore_file(const fs::path& folder) {
                           file.string(), format_bytes(kMaxIgnoreBytes)));
 }
 
-/// Throws if `path` leads to the home folder, to a folder above it, or into its .ssh or .aws.
-void refuse_keys(const fs::path& path, const char* remedy) {
-  const auto refuse = [&](const std::string& what) {
-    throw Error(fmt::format("--remote-head copies the working folder, and {} {}; {}", path.string(),
-                            what, remedy));
-  };
-  std::error_code unreadable;
-  const fs::path target = canonical(path, unreadable);
-  if (unreadable) return;
-  const fs::path home = fs::weakly_canonical(variable("HOME").value_or("/"));
-  if (launchers::is_within(home, target)) refuse("holds your home folder with its keys");
-  for (const char* keys : {".ssh", ".aws"}) {
-    const fs::path folder = canonical(home / keys, unreadable);
-    if (!unreadable && launchers::is_within(target, folder))
-      refuse(fmt::format("leads to your keys in ~/{}", keys));
+/// Where the user's keys really are. A manager of dotfiles makes links of these files and folders.
+class Keys {
+ public:
+  Keys() {
+    for (const char* folder : {".ssh", ".aws"}) {
+      add(home_ / folder);
+      std::error_code absent;
+      for (const auto& entry : fs::directory_iterator(home_ / folder, absent)) {
+        if (entry.is_symlink()) add(entry);
+      }
+    }
   }
-}
+
+  /// Throws if `path` leads to keys, to the home folder or to a folder above it.
+  void refuse(const fs::path& path, const char* remedy) const {
+    const auto fail = [&](const std::string& what) {
+      throw Error(fmt::format("--remote-head copies the working folder, and {} {}; {}",
+                              path.string(), what, remedy));
+    };
+    std::error_code unreadable;
+    const fs::path target = canonical(path, unreadable);
+    if (unreadable) return;
+    if (launchers::is_within(home_, target)) fail("holds your home folder with its keys");
+    for (const auto& [place, name] : names_) {
+      if (launchers::is_within(target, place)) fail("leads to your keys in ~/" + name);
+    }
+  }
+
+ private:
+  void add(const fs::path& path) {
+    std::error_code absent;
+    const fs::path place = canonical(path, absent);
+    if (!absent) names_.emplace(place, path.lexically_relative(home_));
+  }
+
+  fs::path home_ = fs::weakly_canonical(variable("HOME").value_or("/"));
+  std::map<fs::path, std::string> names_;
+};
 
 /// Returns the path in a line of rsync's listing, where an unprintable byte is `\#` and three octal
 /// digits, and a folder's name ends in a slash.
@@ -62,17 +88,18 @@ std::vector<std::string> working_folder_options() {
 }
 
 void check_working_folder(const fs::path& folder) {
-  refuse_keys(folder, "start it in your project's folder");
+  const Keys keys;
+  keys.refuse(folder, "start it in your project's folder");
   check_ignore_file(folder);
 
-  // A dry run lists what the copy would take. Its errors are left for the copy to report.
+  // A dry run lists what the copy would take.
   const TemporaryFolder empty("listing");
   std::vector<std::string> words = working_folder_options();
   words.insert(words.begin(), {"rsync", "--dry-run", "--recursive", "--links", "--out-format=%n"});
   words.insert(words.end(), {folder / "", empty.path()});
   Pipe listing = make_pipe();
   const Fd errors = make_memory_file("errors");
-  const Child rsync = Child::spawn(
+  Child rsync = Child::spawn(
       {.arguments = words,
        .descriptors = {{STDOUT_FILENO, listing.write.get()}, {STDERR_FILENO, errors.get()}},
        .own_session = true});
@@ -80,12 +107,15 @@ void check_working_folder(const fs::path& folder) {
 
   // Each line is checked as it comes, since a link to the root would list the whole machine.
   for (std::string text; read_more(listing.read.get(), text);) {
-    while (const auto line = take_line(text)) {
-      const fs::path path = folder / listed_path(*line);
-      std::error_code gone;
-      if (is_symlink(path, gone)) refuse_keys(path, "remove that link, or name it in .rlrunignore");
-    }
+    while (const auto line = take_line(text))
+      keys.refuse(folder / listed_path(*line), "remove it, or name it in .rlrunignore");
   }
+  if (const int status = rsync.wait().as_code(); status == 0 || status == kFileVanished) return;
+  std::string last;
+  add_to_last_lines(last, read_file(errors.path(), std::numeric_limits<std::size_t>::max()));
+  throw Error(
+      "rsync cannot read all of the working folder; mend these, or name them in .rlrunignore" +
+      quote_last_lines(last));
 }
 
 }  // namespace rlrun::remote

@@ -11,7 +11,8 @@ namespace rlrun::remote {
 /// copied as what it points to.
 std::vector<std::string> working_folder_options();
 
-/// Throws if a copy of `folder` would hold the user's keys, or if its .rlrunignore is too long.
+/// Throws if a copy of `folder` would hold the user's keys or would fail, or if its .rlrunignore is
+/// too long.
 void check_working_folder(const std::filesystem::path& folder);
 
 }  // namespace rlrun::remote

@@ -167,6 +167,10 @@ TEST_F(RemoteHead, ALinkToTheUsersKeysIsRefusedUnlessItIsIgnored) {
   expect_refusal("two\nlines \\#101 é", home, "holds your home folder");
   expect_refusal("keys", home / ".ssh", "keys leads to your keys in ~/.ssh");
   expect_refusal("data/key", home / ".ssh/id", "data/key leads to your keys in ~/.ssh");
+  user_.folder.write("dotfiles/other", "key");
+  create_symlink(user_.folder / "dotfiles/other", home / ".ssh/other");
+  expect_refusal("dot", user_.folder / "dotfiles", "dot/other leads to your keys in ~/.ssh/other");
+  expect_refusal("latest", user_.folder / "gone", "cannot read all of the working folder");
 
   create_directory_symlink(home, project_ / "data/all");
   user_.folder.write("project/.rlrunignore", "data/all\n");
