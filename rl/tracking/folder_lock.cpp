@@ -95,10 +95,9 @@ FolderLock::FolderLock(const std::filesystem::path& folder)
   } else if (locking == Locking::busy) {
     refuse();
   }
-  if (locking == Locking::unsupported) {
-    lease_.emplace(folder / ".rlrun-lease", [=] { yield_to("another run", folder); });
-    if (!lease_->is_held()) refuse();
-  }
+  lease_.emplace(folder / ".rlrun-lease", locking != Locking::unsupported,
+                 [=] { yield_to("another run", folder); });
+  if (!lease_->is_held()) refuse();
   own.write_to(file_, path);
   if (own.job.empty()) return;
   watcher_ = std::jthread([=](const std::stop_token& done) {

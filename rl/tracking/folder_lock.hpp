@@ -4,7 +4,7 @@
 // release it: NFS keeps a lost node's locks, and a node that is cut off from the cluster may still
 // be running and see the folder. An attempt that finds its lock taken over exits at once.
 //
-// Where the file system has no locks, a `Lease` keeps other runs out.
+// Each run also holds a `Lease`, since it cannot tell whether other nodes see its lock.
 #pragma once
 
 #include <filesystem>

@@ -1,5 +1,5 @@
-// `Lease` takes the place of a file lock on a file system that has none, such as Lustre when it is
-// mounted with `noflock`.
+// `Lease` keeps other runs out where a file lock does not: on a file system that has no locks, such
+// as Lustre with `noflock`, or whose locks hold only within a node, as with `localflock`.
 //
 // Its holder rewrites a file every second, and a file that stays the same for five seconds is free.
 // Only changes are compared, so the nodes' clocks need not agree.
@@ -14,9 +14,10 @@ namespace rlrun::rl {
 
 class Lease {
  public:
-  /// Tries to take the lease, which takes some seconds. If this process is later stopped for so
-  /// long that another takes the lease, `on_loss` runs on a thread of its own.
-  Lease(std::filesystem::path path, Action on_loss);
+  /// Tries to take the lease, which may take some seconds. `has_lock` says whether this process has
+  /// the file lock. If it is later stopped for so long that another takes the lease, `on_loss` runs
+  /// on a thread of its own.
+  Lease(std::filesystem::path path, bool has_lock, Action on_loss);
   Lease(const Lease&) = delete;
   ~Lease();
 
@@ -30,6 +31,7 @@ class Lease {
 
   std::filesystem::path path_;
   std::string holder_;
+  std::string locked_on_;  ///< The host on which the holder has the file lock, if it has.
   std::uint64_t renewals_ = 0;
   std::jthread renewer_;
 };

@@ -1,4 +1,4 @@
-// Runs that meet in one folder, on a file system without locks.
+// Runs that meet in one folder, on a file system whose locks do not keep them apart.
 #include <csignal>
 
 #include "support/training.hpp"
@@ -6,13 +6,14 @@
 namespace rlrun::test {
 namespace {
 
+constexpr const char* kNoLocks = BUILD_DIR "/tests/libno_flock.so";
+const Words kEndlessRun = kTrain + kShortRun + set({"max_steps=999999", "output_dir=out"});
+
 class WithoutLocks : public testing::Test {
  protected:
-  WithoutLocks() { user_.environment["LD_PRELOAD"] = BUILD_DIR "/tests/libno_flock.so"; }
+  WithoutLocks() { user_.environment["LD_PRELOAD"] = kNoLocks; }
 
-  Running start_endless_run() {
-    return user_.start(kTrain + kShortRun + set({"max_steps=999999", "output_dir=out"}));
-  }
+  Running start_endless_run() { return user_.start(kEndlessRun); }
 
   User user_;
   TrainingRun run_{user_.folder / "out"};
@@ -31,6 +32,30 @@ TEST_F(WithoutLocks, R8_ASecondRunIsRefusedUntilTheFirstHasBeenKilled) {
   third.signal(SIGTERM);
   EXPECT_THAT(third.finish(), ExitsWith(0));
   EXPECT_FALSE(exists(run_ / ".rlrun-lease"));
+}
+
+TEST_F(WithoutLocks, R8_ARunThatHasLocksAndOneThatHasNoneKeepEachOtherOut) {
+  for (const auto& [first, second] : {std::pair{kNoLocks, ""}, {"", kNoLocks}}) {
+    std::filesystem::remove_all(user_.folder / "out");
+    user_.environment["LD_PRELOAD"] = first;
+    Running holder = start_endless_run();
+    ASSERT_TRUE(run_.reaches_step(1));
+    user_.environment["LD_PRELOAD"] = second;
+    EXPECT_THAT(start_endless_run().finish(), ExitsWith(1, "another run is writing to"));
+    holder.signal(SIGTERM);
+    ASSERT_THAT(holder.finish(), ExitsWith(0));
+  }
+}
+
+TEST_F(WithoutLocks, R8_ALockThatAnotherHostDoesNotSeeIsNotEnough) {
+  user_.environment.erase("LD_PRELOAD");
+  const Running first = start_endless_run();
+  ASSERT_TRUE(run_.reaches_step(1));
+  // The second run then locks another file, as it would on a mount with `localflock`.
+  remove(run_ / ".lock");
+  const Words elsewhere{
+      "unshare", "--map-root-user", "--uts", "sh", "-c", R"(hostname far && exec "$@")", "sh"};
+  EXPECT_THAT(user_.run(elsewhere + kEndlessRun), ExitsWith(1, "another run is writing to"));
 }
 
 TEST_F(WithoutLocks, R8_OfTwoRunsThatStartTogetherOneTrains) {
