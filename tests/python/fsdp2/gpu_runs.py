@@ -9,9 +9,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+import torch
+import transformers
 from conftest import eventually, write
-from test_runs import PATIENCE, SFT, figures, pid_of, project, succeed  # noqa: F401
+from test_runs import GRPO, PATIENCE, SFT, figures, pid_of, project, succeed  # noqa: F401
 from tiny import load_model, save_model
+
+import rlrun
 
 ROOT = Path(__file__).parents[3]
 REGEX = """
@@ -50,6 +54,25 @@ def test_the_example_learns_with_each_kind_of_offload_and_with_lora(tmp_path):
     with ThreadPoolExecutor() as threads:
         for found in list(threads.map(accuracies, VARIANTS)):
             assert found[0] < 0.3 and found[-1] > 0.8
+
+
+def test_one_gpu_holds_the_trainer_an_engine_and_a_reward_model(project):  # noqa: F811
+    classifier = transformers.AutoModelForSequenceClassification
+    save_model(project / "judge", "gpt2", classifier, num_labels=1)
+    write(project / "run.toml", GRPO)
+    shares = [f"roles.{role}.gpus=0.3" for role in ("trainer", "rollout", "reward")]
+    succeed(project, "train", "roles.trainer.replicas=1", "model.precision=fp32", *shares)
+    outputs = project / "outputs"
+    assert max(figures(outputs, "sampler_gap")) < 1e-4
+    assert figures(outputs, "kl")[0] < 1e-8 < 1e-5 < figures(outputs, "kl")[-1]
+    assert figures(outputs, "dropped_prompts") == [0, 0, 0]
+    load_model(outputs / "final")
+
+
+def test_one_gpu_takes_a_tensor_from_another_actor(session):
+    on_gpu = rlrun.task(lambda: torch.arange(6, device="cuda")).options(gpus=0.5).call()
+    described = rlrun.task(lambda tensor: (tensor.device.type, tensor.tolist()))
+    assert described.options(gpus=0.5).call(on_gpu).get() == ("cuda", list(range(6)))
 
 
 def test_sft_goes_on_after_a_killed_rank(project):  # noqa: F811
