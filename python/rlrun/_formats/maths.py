@@ -3,6 +3,8 @@
 import decimal
 import math
 import re
+import signal
+from collections.abc import Callable
 from typing import Any
 
 THOUGHT_TAGS = "think|thinking|thought|reasoning|seed:think"
@@ -26,6 +28,7 @@ TIMES_TEN = re.compile(
 WITH_E = re.compile(DECIMAL + r"[eE]([-+]?\d{1,3})(?![\w.])()")
 MAX_EXPONENT = 999
 MAX_RESULT_LENGTH = 2000
+MAX_CPU_SECONDS = 5
 
 
 def after_thinking(text: str, is_opened: bool) -> str:
@@ -101,19 +104,42 @@ def leading_zeros(expressions: list[Any]) -> int:
     return min(zeros, MAX_EXPONENT)
 
 
-def have_same_value(wanted: str, said: str) -> bool:
-    import math_verify
-    from math_verify.errors import TimeoutException
-    from math_verify.utils import timeout
+def within_cpu_limit(function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
+    """Call the function, and interrupt it as math-verify does, but by CPU time.
 
-    latex = [math_verify.LatexExtractionConfig()]
-    gold, target = (math_verify.parse(f"\\boxed{{{each}}}", latex) for each in (wanted, said))
+    By the wall clock, a right answer would get 0 on a busy node, or in a job that was suspended.
+    """
+    from math_verify.errors import TimeoutException
+
+    def interrupt(*_: object) -> None:
+        raise TimeoutException
+
+    signal.signal(signal.SIGVTALRM, interrupt)
+    # It repeats, since math-verify catches the exception and goes on to other readings.
+    signal.setitimer(signal.ITIMER_VIRTUAL, MAX_CPU_SECONDS, MAX_CPU_SECONDS)
     try:
-        zeros = timeout(5)(leading_zeros)(gold + target)
+        return function(*arguments, **keywords)
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+
+
+def have_same_value(wanted: str, said: str) -> bool:
+    from math_verify import LatexExtractionConfig, parse, verify
+    from math_verify.errors import TimeoutException
+
+    never = 10**8  # Given no limit of its own, math-verify would warn.
+    latex = [LatexExtractionConfig()]
+    try:
+        gold, target = (
+            within_cpu_limit(parse, f"\\boxed{{{each}}}", latex, parsing_timeout=never)
+            for each in (wanted, said)
+        )
+        zeros = within_cpu_limit(leading_zeros, gold + target)
+        # By itself it rounds to six places, so that all small numbers would be equal.
+        places = 6 + zeros, 15 + zeros
+        return bool(within_cpu_limit(verify, gold, target, *places, timeout_seconds=never))
     except (TimeoutException, ArithmeticError, TypeError, ValueError):
         return False
-    # By itself it rounds to six places, so that all small numbers would be equal.
-    return bool(math_verify.verify(gold, target, 6 + zeros, 15 + zeros))
 
 
 def is_right(text: str, answer: str, opens_thought: bool) -> bool:

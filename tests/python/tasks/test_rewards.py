@@ -1,6 +1,7 @@
 """Rewards from the user's Python functions."""
 
 import shutil
+import subprocess
 import sys
 
 import pytest
@@ -226,3 +227,23 @@ def test_an_advantage_and_a_loss_of_the_users_own(project):
     assert project.samples() == project.samples(folder="ours")
     (norm,) = project.figures("grad_norm", "ours")
     assert norm > 0 and project.figures("grad_norm") == pytest.approx([2 * norm], rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("delay", "verdict"), [("time.sleep(6)", "True"), ("while True: pass", "False")]
+)
+def test_a_maths_comparison_is_limited_by_cpu_time_and_not_by_the_clock(delay, verdict):
+    program = f"""
+import time
+from math_verify import grader
+from rlrun._formats import maths
+
+def delayed(*arguments, compare=grader.sympy_expr_eq):
+    {delay}
+    return compare(*arguments)
+
+grader.sympy_expr_eq = delayed
+print(maths.is_right("#### x^2 + 2x + 1", "(x+1)^2", False))
+"""
+    output = subprocess.check_output([ENVIRONMENTS / "bin/python", "-c", program], text=True)
+    assert output.strip() == verdict
