@@ -80,9 +80,10 @@ function(rlrun_tests name)
   target_precompile_headers(${name}_tests REUSE_FROM test_support)
   set_target_properties(${name}_tests PROPERTIES UNITY_BUILD ON)
   # The cluster's tests run OnThreeHosts, in a Slurm job, and scripts/stress runs Stress.
+  # Tests share the cores, so LibTorch's threads must not spin at a barrier.
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
     TEST_FILTER -OnThreeHosts.*:Heavy.*:Slow.*:Tutorial.*:*Stress.*:Packaged.*
-    PROPERTIES LABELS ${name} TIMEOUT 300)
+    PROPERTIES LABELS ${name} TIMEOUT 600 ENVIRONMENT OMP_WAIT_POLICY=passive)
 endfunction()
 
 rlrun_tests(unit FILES base/*.cpp placement/*.cpp objectstore/*.cpp runtime/*.cpp launchers/*.cpp
