@@ -50,11 +50,10 @@ TEST_F(Container, R7_TheExampleTrainsAndRequeuesOnTwoNodes) {
 TEST_F(Container, SubmitMountsAnOutputFolderOutsideTheProject) {
   // The working folder of a test is in /tmp, which Apptainer mounts anyway.
   const std::string outputs = BUILD_DIR / user_.folder.path().filename();
-  ASSERT_THAT(
-      on("login", Words{"rlrun", "submit", "examples/grpo/reverse.toml"} + kShortRun +
-                      set({"slurm.container=" + image_, "max_steps=2", "deployment.gpus_per_node=0",
-                           "output_dir=" + outputs})),
-      ExitsWith(0));
+  ASSERT_THAT(on("login", Words{"rlrun", "submit", "examples/grpo/reverse.toml"} + kShortRun +
+                              set({"slurm.container=" + image_, "max_steps=2",
+                                   "deployment.gpus_per_node=0", "output_dir=" + outputs})),
+              ExitsWith(0));
   EXPECT_THAT(finish("1"), ExitsWith(0));
   EXPECT_EQ(TrainingRun(outputs).steps(), steps_to(2));
   std::filesystem::remove_all(outputs);
