@@ -138,8 +138,9 @@ def test_a_process_has_one_session_at_a_time(tmp_path):
     run_script(
         tmp_path,
         """
-        import functools, os, numpy, rlrun
+        import functools, os, pathlib, time, numpy, rlrun
         weights, held = numpy.ones(1 << 20), set()
+        descriptors = pathlib.Path("/proc/self/fd")
 
         @functools.cache
         def cached(depth):
@@ -153,7 +154,12 @@ def test_a_process_has_one_session_at_a_time(tmp_path):
                 assert total.call().get() == 1 << 20
                 kept = rlrun.put(weights).get()
             assert kept.sum() == 1 << 20
-            held.add(len(os.listdir("/proc/self/fd")))
+            # The I/O thread closes the session's sockets when it reads their end.
+            deadline = time.monotonic() + 20
+            while any(fd.is_socket() and int(fd.name) > 2 for fd in descriptors.iterdir()):
+                assert time.monotonic() < deadline, "an ended session keeps a socket"
+                time.sleep(0.01)
+            held.add(len(os.listdir(descriptors)))
         assert len(held) == 1, held
         """,
     )
